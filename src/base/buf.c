@@ -1,0 +1,91 @@
+#include "base/buf.h"
+
+#include <stdio.h>
+
+#define SMALLEST_CAPACITY 128
+#define INT64_DIGITS 20
+
+void buf_reserve(struct buf *buf, size_t extra)
+{
+    size_t needed = buf->size + extra + 1; /* one for the terminator */
+
+    if (needed <= buf->capacity)
+        return;
+
+    size_t capacity = buf->capacity == 0 ? SMALLEST_CAPACITY : buf->capacity * 2;
+
+    if (capacity < needed)
+        capacity = needed;
+
+    char *data = arena_alloc(buf->arena, capacity);
+
+    if (buf->size > 0)
+        memcpy(data, buf->data, buf->size);
+    buf->data = data;
+    buf->capacity = capacity;
+}
+
+/* Every reply carries ids, and printf costs ten times this loop. */
+void buf_add_int(struct buf *buf, int64_t value)
+{
+    char digits[INT64_DIGITS];
+    char *end = digits + sizeof digits;
+    char *start = end;
+    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
+
+    do {
+        *--start = (char)('0' + rest % 10);
+        rest /= 10;
+    } while (rest > 0);
+
+    if (value < 0)
+        buf_add_char(buf, '-');
+    buf_add(buf, slice_between(start, end));
+}
+
+void buf_vprintf(struct buf *buf, const char *format, va_list args)
+{
+    va_list measuring;
+
+    va_copy(measuring, args);
+    int size = vsnprintf(NULL, 0, format, measuring);
+    va_end(measuring);
+
+    REQUIRE(size >= 0);
+    buf_reserve(buf, (size_t)size);
+    vsnprintf(buf->data + buf->size, (size_t)size + 1, format, args);
+    buf->size += (size_t)size;
+}
+
+void buf_printf(struct buf *buf, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    buf_vprintf(buf, format, args);
+    va_end(args);
+}
+
+const char *buf_text(struct buf *buf)
+{
+    if (buf->data == NULL)
+        return "";
+    buf->data[buf->size] = '\0';
+    return buf->data;
+}
+
+struct slice buf_slice(struct buf *buf)
+{
+    return (struct slice){ buf_text(buf), buf->size };
+}
+
+const char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    struct buf buf = buf_in(arena);
+    va_list args;
+
+    va_start(args, format);
+    buf_vprintf(&buf, format, args);
+    va_end(args);
+    return buf_text(&buf);
+}

@@ -1,0 +1,34 @@
+/* clock.h - reading clocks, and times and durations as text. Any thread.
+ * Times are milliseconds since 1970 in UTC; nothing here looks at the local zone. */
+#ifndef BASE_CLOCK_H
+#define BASE_CLOCK_H
+
+#include "base/buf.h"
+
+#define SECOND_MS INT64_C(1000)
+#define MINUTE_MS (60 * SECOND_MS)
+#define HOUR_MS (60 * MINUTE_MS)
+#define DAY_MS (24 * HOUR_MS)
+#define YEAR_MS (365 * DAY_MS)
+
+/* A limit that is never reached, and to which a time can still be added. */
+#define UNLIMITED (INT64_MAX / 4)
+
+int64_t clock_wall_ms(void);
+
+/* For measuring waits: it has no meaning as a date, and never jumps. */
+int64_t clock_steady_ms(void);
+
+/* Appends RFC 3339 with milliseconds: 2026-01-02T03:04:05.678Z. */
+void time_format(struct buf *out, int64_t at_ms);
+
+/* Reads RFC 3339, which must name its offset, or Unix seconds. Years 1970 to 9999. */
+MUST_USE bool time_parse(const char *text, int64_t *at_ms);
+
+/* Appends a duration for people, rounded down to its two largest units: 1h30m. */
+void duration_format(struct buf *out, int64_t ms);
+
+/* Reads seconds ("0.2") or amounts with units ("30m", "1h30m", "2 days"), up to 100 years. */
+MUST_USE bool duration_parse(const char *text, int64_t *ms);
+
+#endif

@@ -1,0 +1,21 @@
+/* crypto.h - the OpenSSL calls that bida needs, on slices and arenas. Any thread. */
+#ifndef BASE_CRYPTO_H
+#define BASE_CRYPTO_H
+
+#include "base/arena.h"
+
+#define SHA256_SIZE 32
+
+struct slice crypto_hmac_sha256(struct arena *arena, struct slice key, struct slice message);
+
+/* Compares in a time that does not depend on where the two differ. */
+bool crypto_equal(struct slice a, struct slice b);
+
+uint64_t crypto_random(void);
+
+const char *base64_encode(struct arena *arena, struct slice bytes);
+
+/* Absent if `text` is not padded standard Base64. */
+struct slice base64_decode(struct arena *arena, const char *text);
+
+#endif

@@ -1,0 +1,45 @@
+/* error.h - a code for the program and a sentence for the person. Any thread. */
+#ifndef BASE_ERROR_H
+#define BASE_ERROR_H
+
+#include "base/base.h"
+
+enum rc {
+    RC_OK,
+    RC_INVALID,         /* the input is wrong */
+    RC_UNAUTHORIZED,    /* no valid token */
+    RC_FORBIDDEN,       /* the caller may not */
+    RC_NOT_FOUND,       /* no such record or route */
+    RC_WRONG_METHOD,    /* the route exists, for other methods */
+    RC_CONFLICT,        /* the record's state does not allow it */
+    RC_TOO_LARGE,       /* past a documented limit */
+    RC_UNAVAILABLE,     /* nothing was stored, and trying later may work */
+    RC_CONTENDED,       /* another transaction was in the way; run this one again */
+    RC_OUTCOME_UNKNOWN, /* the change may or may not be stored */
+    RC_INTERNAL,        /* a fault of ours or of the store */
+};
+
+#define ERR_FIELD_SIZE 128
+#define ERR_DETAIL_SIZE 384
+
+struct err {
+    enum rc rc;
+    const char *code;             /* a stable name for clients, or NULL for the rc's own */
+    char field[ERR_FIELD_SIZE];   /* a JSON pointer to the input at fault, or empty */
+    char detail[ERR_DETAIL_SIZE]; /* the cause; cut short if need be */
+};
+
+void err_clear(struct err *err);
+
+/* These fill `err` and return its code, so that a caller can `return err_set(...)`. */
+enum rc err_set(struct err *err, enum rc rc, const char *format, ...) PRINTF_LIKE(3);
+enum rc err_coded(struct err *err, enum rc rc, const char *code, const char *format, ...)
+    PRINTF_LIKE(4);
+
+/* Puts context before the detail: "context: detail". */
+enum rc err_wrap(struct err *err, const char *format, ...) PRINTF_LIKE(2);
+
+/* Names the input at fault. */
+enum rc err_at(struct err *err, const char *format, ...) PRINTF_LIKE(2);
+
+#endif

@@ -1,0 +1,68 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buf.h"
+
+#define FOLDER_MODE 0750
+
+enum rc file_read(struct arena *arena, const char *path, struct slice *contents, struct err *err)
+{
+    FILE *file = fopen(path, "rbe");
+    struct buf text = buf_in(arena);
+    char chunk[4 * KIB];
+    size_t size = sizeof chunk;
+    enum rc rc = RC_OK;
+
+    if (file == NULL)
+        return err_set(err, RC_INVALID, "cannot read %s: %s", path, strerror(errno));
+
+    while (size == sizeof chunk && text.size <= FILE_MAX_SIZE) {
+        size = fread(chunk, 1, sizeof chunk, file);
+        buf_add(&text, (struct slice){ chunk, size });
+    }
+    if (ferror(file))
+        rc = err_set(err, RC_INVALID, "cannot read %s: %s", path, strerror(errno));
+    else if (text.size > FILE_MAX_SIZE)
+        rc = err_set(err, RC_TOO_LARGE, "%s is larger than %zu MB", path, FILE_MAX_SIZE / MIB);
+
+    fclose(file);
+    *contents = buf_slice(&text);
+    return rc;
+}
+
+/* A new folder survives a power cut only once the folder that lists it is synced. */
+static bool make_folder(struct arena *arena, const char *path)
+{
+    if (mkdir(path, FOLDER_MODE) != 0)
+        return errno == EEXIST;
+
+    int parent = open(arena_printf(arena, "%s/..", path), O_RDONLY | O_CLOEXEC);
+    bool synced = parent >= 0 && fsync(parent) == 0;
+
+    if (parent >= 0)
+        close(parent);
+    return synced;
+}
+
+enum rc file_make_parents(const char *path, struct err *err)
+{
+    struct arena *arena = arena_new();
+    enum rc rc = RC_OK;
+
+    for (const char *at = path; *at != '\0' && rc == RC_OK; at++) {
+        if (*at != '/' || at == path)
+            continue;
+
+        const char *folder = arena_text(arena, slice_between(path, at));
+
+        if (!make_folder(arena, folder))
+            rc = err_set(err, RC_UNAVAILABLE, "cannot make %s: %s", folder, strerror(errno));
+    }
+    arena_free(arena);
+    return rc;
+}

@@ -1,0 +1,17 @@
+/* file.h - small files and folders. Any thread. Errors name the path and the system's reason. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+#define FILE_MAX_SIZE (4 * MIB)
+
+/* Reads a whole file of at most FILE_MAX_SIZE bytes. The result is NUL-terminated. */
+MUST_USE enum rc file_read(struct arena *arena, const char *path, struct slice *contents,
+                           struct err *err);
+
+/* Makes the missing folders above `path`, durably. */
+MUST_USE enum rc file_make_parents(const char *path, struct err *err);
+
+#endif

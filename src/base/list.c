@@ -1,0 +1,45 @@
+#include "base/list.h"
+
+#define SMALLEST_CAPACITY 8
+
+void list_add(struct list *list, const void *item)
+{
+    REQUIRE(item != NULL);
+
+    if (list->count + 1 >= list->capacity) {
+        size_t capacity = list->capacity == 0 ? SMALLEST_CAPACITY : list->capacity * 2;
+        void **items = arena_alloc(list->arena, capacity * sizeof *items);
+
+        if (list->count > 0)
+            memcpy(items, list->items, list->count * sizeof *items);
+        list->items = items;
+        list->capacity = capacity;
+    }
+    list->items[list->count++] = (void *)item;
+    list->items[list->count] = NULL;
+}
+
+struct list list_of(struct arena *arena, const void *only_item)
+{
+    struct list list = list_in(arena);
+
+    list_add(&list, only_item);
+    return list;
+}
+
+void *list_pop(struct list *list)
+{
+    REQUIRE(list->count > 0);
+
+    void *item = list->items[--list->count];
+
+    list->items[list->count] = NULL;
+    return item;
+}
+
+void *list_slots(const struct list *list)
+{
+    static void *no_items[] = { NULL };
+
+    return list->count == 0 ? no_items : list->items;
+}

@@ -1,0 +1,31 @@
+/* map.h - a hash table from bytes to pointers, in an arena. Entries are never removed.
+ * Any number of threads may read a map that none writes. */
+#ifndef BASE_MAP_H
+#define BASE_MAP_H
+
+#include "base/arena.h"
+
+struct map_slot;
+
+struct map {
+    struct arena *arena;
+    struct map_slot *slots;
+    size_t count;
+    size_t capacity;
+};
+
+static inline struct map map_in(struct arena *arena)
+{
+    return (struct map){ .arena = arena };
+}
+
+/* NULL if the key is absent. */
+void *map_get(const struct map *map, struct slice key);
+
+/* Adds or replaces. The key is copied; the value is borrowed. */
+void map_put(struct map *map, struct slice key, const void *value);
+
+void *map_get_id(const struct map *map, int64_t id);
+void map_put_id(struct map *map, int64_t id, const void *value);
+
+#endif
