@@ -1,0 +1,165 @@
+#include "db/db.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "db/driver.h"
+
+static const struct db_driver *const drivers[] = { &sqlite_driver };
+
+static const struct db_driver *find_driver(const char *url)
+{
+    for (size_t i = 0; i < COUNT_OF(drivers); i++) {
+        for (size_t j = 0; j < COUNT_OF(drivers[i]->schemes); j++) {
+            const char *scheme = drivers[i]->schemes[j];
+
+            if (scheme != NULL && strncmp(url, scheme, strlen(scheme)) == 0)
+                return drivers[i];
+        }
+    }
+    return NULL;
+}
+
+enum rc db_check_url(const char *url, struct err *err)
+{
+    const struct db_driver *driver = find_driver(url);
+
+    /* The URL is not quoted back, as it may hold a password. */
+    if (driver == NULL)
+        return err_set(err, RC_INVALID, "a store's URL looks like sqlite:data/bida.db");
+    return driver->check_url(url, err);
+}
+
+enum rc db_open(const char *url, enum db_access access, struct db **db, struct err *err)
+{
+    *db = NULL;
+    if (db_check_url(url, err) != RC_OK)
+        return err->rc;
+
+    struct arena *arena = arena_new();
+    struct db *opened = arena_zalloc(arena, sizeof *opened);
+
+    opened->driver = find_driver(url);
+    opened->arena = arena;
+    opened->url = arena_strdup(arena, url);
+    opened->access = access;
+    opened->statements = map_in(arena);
+
+    if (opened->driver->open(opened, err) != RC_OK) {
+        err_wrap(err, "cannot open the store %s", opened->name);
+        db_close(opened);
+        return err->rc;
+    }
+    *db = opened;
+    return RC_OK;
+}
+
+void db_close(struct db *db)
+{
+    if (db == NULL)
+        return;
+    db->driver->close(db);
+    arena_free(db->arena);
+}
+
+const char *db_name(const struct db *db)
+{
+    return db->name;
+}
+
+bool db_is_shared(const struct db *db)
+{
+    return db->driver->is_shared;
+}
+
+void db_begin(struct db *db)
+{
+    err_clear(&db->fault);
+    db->has_written = false;
+    db->driver->begin(db);
+}
+
+enum rc db_commit(struct db *db, struct err *err)
+{
+    if (!db_failed(db))
+        db->driver->commit(db);
+    if (db_failed(db)) {
+        *err = db->fault;
+        db->driver->rollback(db);
+        return err->rc;
+    }
+    return RC_OK;
+}
+
+bool db_failed(const struct db *db)
+{
+    return db->fault.rc != RC_OK;
+}
+
+bool db_has_recovered(const struct db *db)
+{
+    /* A full disk can still be read. */
+    return db->has_written;
+}
+
+void db_fail(struct db *db, enum rc rc, const char *format, ...)
+{
+    va_list args;
+
+    if (db_failed(db))
+        return;
+    db->fault.rc = rc;
+    va_start(args, format);
+    vsnprintf(db->fault.detail, sizeof db->fault.detail, format, args);
+    va_end(args);
+}
+
+struct db_args db_args_in(struct arena *arena, size_t capacity)
+{
+    return (struct db_args){ arena_alloc(arena, capacity * sizeof(struct db_value)), 0 };
+}
+
+int64_t db_exec(struct db *db, const char *sql, struct db_args args)
+{
+    db->has_written = true;
+    return db_failed(db) ? 0 : db->driver->run(db, sql, args, NULL);
+}
+
+static void keep_row(struct db_reader *reader, const struct db_value *row, size_t width)
+{
+    struct db_value *copy = arena_alloc(reader->arena, width * sizeof *copy);
+
+    for (size_t i = 0; i < width; i++) {
+        copy[i] = row[i];
+        copy[i].bytes = arena_copy(reader->arena, row[i].bytes);
+    }
+    list_add(&reader->rows, copy);
+}
+
+struct list db_query(struct db *db, struct arena *arena, const char *sql, struct db_args args)
+{
+    struct db_reader reader = { .take = keep_row, .arena = arena, .rows = list_in(arena) };
+
+    if (!db_failed(db))
+        db->driver->run(db, sql, args, &reader);
+    return db_failed(db) ? list_in(arena) : reader.rows;
+}
+
+int64_t db_query_int(struct db *db, const char *sql, struct db_args args)
+{
+    struct arena *arena = arena_new();
+    const struct db_value *row = list_first(db_query(db, arena, sql, args));
+    int64_t value = row == NULL ? 0 : row[0].integer;
+
+    arena_free(arena);
+    return value;
+}
+
+const char *db_expand(const struct db *db, struct arena *arena, const char *sql)
+{
+    for (const struct db_word *word = db->driver->words; word->word != NULL; word++) {
+        if (strstr(sql, word->word) != NULL)
+            sql = text_replace(arena, sql, word->word, word->sql);
+    }
+    return sql;
+}

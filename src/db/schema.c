@@ -1,0 +1,128 @@
+/* The store's format. To change it, append a migration; never edit one that has been released.
+ *
+ * Besides the words of db.h, a definition may use:
+ *
+ *   {id}           a 64-bit integer that is the primary key
+ *   {name}         a short text that is indexed, and compared byte for byte
+ *   {text}         any text
+ *   {bytes}        any bytes
+ *   {table}        after a table whose key is an {id}
+ *   {keyed_table}  after a table with any other key
+ *   {and_id}       ends an index with the id, on the stores that do not add it themselves
+ *
+ * Times are milliseconds since 1970. The struct that is read from a table explains its columns. */
+#include "db/schema.h"
+
+static const struct db_step first_tables[] = {
+    { .sql = "CREATE TABLE bida_sequence ("
+             "  id {id} PRIMARY KEY,"
+             "  next_id BIGINT NOT NULL"
+             ") {table}" },
+    { .sql = "INSERT INTO bida_sequence (id, next_id) VALUES (1, 0)" },
+
+    { .sql = "CREATE TABLE bida_counters ("
+             "  kind {name} NOT NULL,"
+             "  tenant {name} NOT NULL,"
+             "  subject {name} NOT NULL,"
+             "  state SMALLINT NOT NULL,"
+             "  slot SMALLINT NOT NULL,"
+             "  total BIGINT NOT NULL,"
+             "  PRIMARY KEY (kind, tenant, subject, state, slot)"
+             ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_keys ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  record_id BIGINT NOT NULL,"
+             "  fingerprint BIGINT NOT NULL,"
+             "  expires_at BIGINT,"
+             "  last_state {text}"
+             ") {keyed_table}" },
+    { .sql = "CREATE INDEX bida_keys_expiring ON bida_keys (expires_at)",
+      .only_where = "expires_at IS NOT NULL" },
+
+    { .sql = "CREATE TABLE bida_actions ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  done_at BIGINT NOT NULL,"
+             "  actor {text} NOT NULL,"
+             "  verb {text} NOT NULL,"
+             "  subject {text} NOT NULL,"
+             "  reason {text},"
+             "  affected BIGINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_actions_by_tenant ON bida_actions (tenant {and_id})" },
+    { .sql = "CREATE INDEX bida_actions_by_age ON bida_actions (done_at)" },
+
+    { .sql = "CREATE TABLE bida_queues ("
+             "  tenant {name} NOT NULL,"
+             "  name {name} NOT NULL,"
+             "  is_paused SMALLINT NOT NULL,"
+             "  rate_clock_us BIGINT NOT NULL,"
+             "  PRIMARY KEY (tenant, name)"
+             ") {keyed_table}" },
+
+    /* The long columns come last, so that reading the others touches no overflow page. */
+    { .sql = "CREATE TABLE bida_jobs ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  queue {name} NOT NULL,"
+             "  state SMALLINT NOT NULL,"
+             "  is_due SMALLINT NOT NULL,"
+             "  priority BIGINT NOT NULL,"
+             "  run_at BIGINT NOT NULL,"
+             "  wake_at BIGINT,"
+             "  finished_at BIGINT,"
+             "  created_at BIGINT NOT NULL,"
+             "  first_due_at BIGINT NOT NULL,"
+             "  expires_at BIGINT,"
+             "  started_at BIGINT,"
+             "  attempt BIGINT NOT NULL,"
+             "  token BIGINT,"
+             "  ended_by SMALLINT NOT NULL,"
+             "  flags SMALLINT NOT NULL,"
+             "  error_class SMALLINT NOT NULL,"
+             "  reference {name},"
+             "  idempotency_key {text},"
+             "  provider {text},"
+             "  retry {text},"
+             "  error {text},"
+             "  attempts {text},"
+             "  actions {text},"
+             "  payload {bytes} NOT NULL"
+             ") {table}" },
+
+    /* Leases read only due jobs, so that any number of scheduled ones costs them nothing. */
+    { .sql = "CREATE INDEX bida_jobs_due"
+             " ON bida_jobs (tenant, queue, is_due, priority, run_at {and_id})",
+      .only_where = "is_due = 1" },
+    { .sql = "CREATE INDEX bida_jobs_waking ON bida_jobs (wake_at)",
+      .only_where = "wake_at IS NOT NULL" },
+    { .sql = "CREATE INDEX bida_jobs_by_state ON bida_jobs (tenant, queue, state {and_id})" },
+    { .sql = "CREATE INDEX bida_jobs_finished ON bida_jobs (state, finished_at)",
+      .only_where = "finished_at IS NOT NULL" },
+    { .sql = "CREATE INDEX bida_jobs_by_reference ON bida_jobs (tenant, reference {and_id})",
+      .only_where = "reference IS NOT NULL" },
+
+    { .sql = "CREATE TABLE bida_messages ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  channel SMALLINT NOT NULL,"
+             "  kind SMALLINT NOT NULL,"
+             "  state SMALLINT NOT NULL,"
+             "  recipient {name} NOT NULL,"
+             "  reference {name},"
+             "  body {text}"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_messages_by_state ON bida_messages (tenant, state {and_id})" },
+    { .sql = "CREATE INDEX bida_messages_by_recipient"
+             " ON bida_messages (tenant, recipient {and_id})" },
+    { .sql = "CREATE INDEX bida_messages_by_reference"
+             " ON bida_messages (tenant, reference {and_id})",
+      .only_where = "reference IS NOT NULL" },
+};
+
+static const struct db_migration migrations[] = {
+    { first_tables, COUNT_OF(first_tables) },
+};
+
+const struct db_schema bida_schema = { migrations, COUNT_OF(migrations) };

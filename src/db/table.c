@@ -1,0 +1,168 @@
+#include "db/table.h"
+
+#include "db/driver.h"
+
+struct db_value db_field_value(const struct db_column *column, const void *record)
+{
+    const void *field = (const char *)record + column->offset;
+
+    switch (column->field) {
+    case FIELD_INT64:
+        return db_int(*(const int64_t *)field);
+    case FIELD_INT64_OR_NULL:
+        return *(const int64_t *)field == 0 ? db_text(NULL) : db_int(*(const int64_t *)field);
+    case FIELD_ENUM:
+        return db_int(*(const int *)field);
+    case FIELD_BOOL:
+        return db_int(*(const bool *)field);
+    case FIELD_TEXT:
+        return db_text(*(const char *const *)field);
+    case FIELD_BYTES:
+        return db_bytes(*(const struct slice *)field);
+    }
+    return db_text(NULL);
+}
+
+static void set_field(struct arena *arena, const struct db_column *column, void *record,
+                      const struct db_value *value)
+{
+    void *field = (char *)record + column->offset;
+
+    switch (column->field) {
+    case FIELD_INT64:
+    case FIELD_INT64_OR_NULL:
+        *(int64_t *)field = value->integer;
+        break;
+    case FIELD_ENUM:
+        *(int *)field = (int)value->integer;
+        break;
+    case FIELD_BOOL:
+        *(bool *)field = value->integer != 0;
+        break;
+    case FIELD_TEXT:
+        *(const char **)field = arena_text(arena, value->bytes);
+        break;
+    case FIELD_BYTES:
+        *(struct slice *)field = arena_copy(arena, value->bytes);
+        break;
+    }
+}
+
+static void keep_record(struct db_reader *reader, const struct db_value *row, size_t width)
+{
+    const struct db_table *table = reader->table;
+    void *record = arena_zalloc(reader->arena, table->record_size);
+
+    REQUIRE(width == table->column_count);
+    for (size_t i = 0; i < width; i++) {
+        if (row[i].type != DB_NULL)
+            set_field(reader->arena, &table->columns[i], record, &row[i]);
+    }
+    list_add(&reader->rows, record);
+}
+
+static struct db_reader record_reader(struct arena *arena, const struct db_table *table)
+{
+    return (struct db_reader){
+        .take = keep_record,
+        .arena = arena,
+        .table = table,
+        .rows = list_in(arena),
+    };
+}
+
+static struct buf start_select(struct arena *arena, const struct db_table *table)
+{
+    struct buf sql = buf_in(arena);
+
+    buf_reserve(&sql, KIB / 2);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct db_column *column = &table->columns[i];
+
+        buf_add_text(&sql, i == 0 ? "SELECT " : ", ");
+        buf_add_text(&sql, column->read_as != NULL ? column->read_as : column->name);
+    }
+    buf_add_text(&sql, " FROM ");
+    buf_add_text(&sql, table->name);
+    buf_add_char(&sql, ' ');
+    return sql;
+}
+
+struct list db_select(struct db *db, struct arena *arena, const struct db_table *table,
+                      const char *clauses, struct db_args args)
+{
+    struct db_reader reader = record_reader(arena, table);
+    struct buf sql = start_select(arena, table);
+
+    buf_add_text(&sql, clauses);
+    if (!db_failed(db))
+        db->driver->run(db, buf_text(&sql), args, &reader);
+    return db_failed(db) ? list_in(arena) : reader.rows;
+}
+
+struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *table,
+                     struct db_args keys, enum db_locking locking)
+{
+    struct db_reader reader = record_reader(arena, table);
+
+    if (keys.count == 0 || db_failed(db))
+        return reader.rows;
+
+    struct buf sql = start_select(arena, table);
+
+    db_list_columns(&sql, table, KEY_COLUMNS, "WHERE $ IN (?)", "");
+    if (locking == DB_LOCK)
+        db_list_columns(&sql, table, KEY_COLUMNS, " ORDER BY $ {lock}", "");
+    db->driver->run_for_keys(db, buf_text(&sql), keys, &reader);
+    return db_failed(db) ? list_in(arena) : reader.rows;
+}
+
+void db_write(struct db *db, const struct db_table *table, enum db_write how,
+              const struct list *records)
+{
+    if (records->count == 0 || db_failed(db))
+        return;
+    db->has_written = true;
+    db->driver->write(db, table, how, records);
+}
+
+unsigned db_columns_written(enum db_write how)
+{
+    if (how == DB_DELETE)
+        return KEY_COLUMNS;
+    return how == DB_UPDATE ? KEY_COLUMNS | CHANGING_COLUMNS : STORED_COLUMNS;
+}
+
+void db_list_columns(struct buf *sql, const struct db_table *table, unsigned roles,
+                     const char *pattern, const char *separator)
+{
+    const char *before = "";
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (!db_column_in(&table->columns[i], roles))
+            continue;
+        buf_add_text(sql, before);
+        for (const char *at = pattern; *at != '\0'; at++) {
+            if (*at == '$')
+                buf_add_text(sql, table->columns[i].name);
+            else
+                buf_add_char(sql, *at);
+        }
+        before = separator;
+    }
+}
+
+void db_add_on_conflict(struct buf *sql, const struct db_table *table, enum db_write how)
+{
+    if (how == DB_INSERT_IF_NEW)
+        buf_add_text(sql, " ON CONFLICT DO NOTHING");
+
+    if (how == DB_INSERT_OR_ADD) {
+        const char *sum = arena_printf(sql->arena, "$ = %s.$ + excluded.$", table->name);
+
+        buf_add_text(sql, " ON CONFLICT (");
+        db_list_columns(sql, table, KEY_COLUMNS, "$", ", ");
+        buf_add_text(sql, ") DO UPDATE SET ");
+        db_list_columns(sql, table, CHANGING_COLUMNS, sum, ", ");
+    }
+}

@@ -1,0 +1,80 @@
+/* table.h - moves C structs to and from a table's rows, many at a time. One thread at a time.
+ *
+ * Each call takes a whole list of records, so that a driver can do it in the way that is cheapest
+ * for its store. Failure is sticky, as db.h describes. */
+#ifndef DB_TABLE_H
+#define DB_TABLE_H
+
+#include "db/db.h"
+
+/* How a column is held in the struct. */
+enum db_field {
+    FIELD_INT64,
+    FIELD_INT64_OR_NULL, /* 0 in the struct is NULL in the row */
+    FIELD_ENUM,          /* an enum or an int */
+    FIELD_BOOL,
+    FIELD_TEXT,  /* const char *; NULL is NULL */
+    FIELD_BYTES, /* struct slice; absent is NULL */
+};
+
+enum db_role {
+    COLUMN_KEY,      /* part of the primary key */
+    COLUMN_FIXED,    /* written when the row is inserted */
+    COLUMN_CHANGING, /* written by updates too */
+    COLUMN_DERIVED,  /* only read */
+};
+
+struct db_column {
+    const char *name;
+    size_t offset;
+    enum db_field field;
+    enum db_role role;
+    const char *read_as; /* an expression to select in place of the name, or NULL */
+};
+
+/* A column that is named as its struct member is. */
+#define DB_COLUMN(record, member, field, role)               \
+    {                                                        \
+#member, offsetof(record, member), field, role, NULL \
+    }
+
+struct db_table {
+    const char *name;
+    size_t record_size;
+    const struct db_column *columns; /* those of the key come first */
+    size_t column_count;
+};
+
+#define DB_TABLE(name, record, columns)                  \
+    {                                                    \
+        name, sizeof(record), columns, COUNT_OF(columns) \
+    }
+
+/* The records that match. `clauses` follow "SELECT ... FROM table". */
+struct list db_select(struct db *db, struct arena *arena, const struct db_table *table,
+                      const char *clauses, struct db_args args);
+
+enum db_locking {
+    DB_NO_LOCK,
+    DB_LOCK, /* in key order, until the commit */
+};
+
+/* The records that exist for `keys`, in no set order. The table's key is one column, and no key
+ * is given twice. */
+struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *table,
+                     struct db_args keys, enum db_locking locking);
+
+enum db_write {
+    DB_INSERT,        /* a taken key fails the transaction with RC_CONTENDED */
+    DB_INSERT_IF_NEW, /* a taken key leaves its row as it is */
+    DB_INSERT_OR_ADD, /* a taken key adds the changing columns to its row */
+    DB_UPDATE,
+    DB_DELETE,
+    DB_WRITE_COUNT,
+};
+
+/* No two of `records` have the same key. */
+void db_write(struct db *db, const struct db_table *table, enum db_write how,
+              const struct list *records);
+
+#endif
