@@ -1,0 +1,190 @@
+#include "engine/backlog.h"
+
+#include "base/clock.h"
+
+#define NS_PER_MS 1000000
+
+void backlog_init(struct backlog *backlog)
+{
+    pthread_condattr_t steady;
+
+    *backlog = (struct backlog){
+        .last_ready_link = &backlog->first_ready,
+        .last_asleep_link = &backlog->first_asleep,
+        .next_wake_ms = UNLIMITED,
+    };
+    pthread_mutex_init(&backlog->lock, NULL);
+    pthread_condattr_init(&steady);
+    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+    pthread_cond_init(&backlog->has_work, &steady);
+    pthread_condattr_destroy(&steady);
+}
+
+void backlog_fini(struct backlog *backlog)
+{
+    pthread_cond_destroy(&backlog->has_work);
+    pthread_mutex_destroy(&backlog->lock);
+}
+
+static void append(struct op ***last_link, struct op *op)
+{
+    op->next = NULL;
+    **last_link = op;
+    *last_link = &op->next;
+}
+
+static void make_ready(struct backlog *backlog, struct op *op)
+{
+    append(&backlog->last_ready_link, op);
+    backlog->ready_count++;
+}
+
+static void wake_no_later(struct backlog *backlog, struct op *op, int64_t at_ms)
+{
+    op->wake_at_ms = min_i64(op->wake_at_ms, at_ms);
+    if (op->wake_at_ms < backlog->next_wake_ms) {
+        backlog->next_wake_ms = op->wake_at_ms;
+        pthread_cond_signal(&backlog->has_work);
+    }
+}
+
+/* There is a sleeper for each long poll, so thousands at most, and one pass over them costs far
+ * less than the commit that follows. That is why they are a list and not a heap. */
+static void wake_those_due(struct backlog *backlog)
+{
+    int64_t now_ms = clock_steady_ms();
+    struct op *op = backlog->first_asleep;
+
+    if (now_ms < backlog->next_wake_ms && !backlog->is_stopping)
+        return;
+
+    backlog->first_asleep = NULL;
+    backlog->last_asleep_link = &backlog->first_asleep;
+    backlog->next_wake_ms = UNLIMITED;
+
+    while (op != NULL) {
+        struct op *next = op->next;
+
+        if (op->wake_at_ms <= now_ms || backlog->is_stopping) {
+            make_ready(backlog, op);
+        } else {
+            append(&backlog->last_asleep_link, op);
+            backlog->next_wake_ms = min_i64(backlog->next_wake_ms, op->wake_at_ms);
+        }
+        op = next;
+    }
+}
+
+bool backlog_add(struct backlog *backlog, struct op *op, size_t limit)
+{
+    pthread_mutex_lock(&backlog->lock);
+
+    bool has_room = backlog->ready_count < limit;
+
+    if (has_room)
+        make_ready(backlog, op);
+    pthread_mutex_unlock(&backlog->lock);
+    pthread_cond_signal(&backlog->has_work);
+    return has_room;
+}
+
+static void wait_for_work(struct backlog *backlog)
+{
+    wake_those_due(backlog);
+    while (backlog->first_ready == NULL && !backlog->is_closing) {
+        int64_t until_ms = min_i64(backlog->next_wake_ms, clock_steady_ms() + HOUR_MS);
+        struct timespec until = { until_ms / SECOND_MS, until_ms % SECOND_MS * NS_PER_MS };
+
+        pthread_cond_timedwait(&backlog->has_work, &backlog->lock, &until);
+        wake_those_due(backlog);
+    }
+}
+
+bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *group)
+{
+    size_t weight = 0;
+
+    pthread_mutex_lock(&backlog->lock);
+    wait_for_work(backlog);
+
+    while (backlog->first_ready != NULL && weight < max_weight) {
+        struct op *op = backlog->first_ready;
+
+        backlog->first_ready = op->next;
+        backlog->ready_count--;
+        op->is_nudged = false;
+        weight += op->weight == 0 ? 1 : op->weight;
+        list_add(&group->ops, op);
+    }
+    if (backlog->first_ready == NULL)
+        backlog->last_ready_link = &backlog->first_ready;
+    else
+        pthread_cond_signal(&backlog->has_work); /* for another thread */
+
+    group->is_stopping = backlog->is_stopping;
+    pthread_mutex_unlock(&backlog->lock);
+    return group->ops.count > 0;
+}
+
+static void put_to_sleep(struct backlog *backlog, struct op *op, int64_t now_ms)
+{
+    int64_t delay_ms = op->is_nudged ? 0 : op->sequel.delay_ms;
+
+    op->wake_at_ms = op->wait_until_ms == 0 ? UNLIMITED : op->wait_until_ms;
+    append(&backlog->last_asleep_link, op);
+    wake_no_later(backlog, op, now_ms + delay_ms);
+}
+
+void backlog_return(struct backlog *backlog, const struct list *ops, const struct txn *txn)
+{
+    bool has_signals = txn != NULL && txn->signals.count > 0;
+
+    if (ops->count == 0 && !has_signals)
+        return;
+
+    int64_t now_ms = clock_steady_ms();
+
+    pthread_mutex_lock(&backlog->lock);
+    LIST_EACH (struct op, op, ops)
+        put_to_sleep(backlog, op, now_ms);
+    for (struct op *op = backlog->first_asleep; has_signals && op != NULL; op = op->next)
+        wake_no_later(backlog, op, now_ms + txn_signalled(txn, op->sequel.topic));
+    pthread_mutex_unlock(&backlog->lock);
+}
+
+void backlog_nudge(struct backlog *backlog, struct op *op)
+{
+    pthread_mutex_lock(&backlog->lock);
+    op->is_nudged = true;
+    wake_no_later(backlog, op, 0);
+    pthread_mutex_unlock(&backlog->lock);
+}
+
+size_t backlog_ready_count(struct backlog *backlog)
+{
+    pthread_mutex_lock(&backlog->lock);
+
+    size_t count = backlog->ready_count;
+
+    pthread_mutex_unlock(&backlog->lock);
+    return count;
+}
+
+static void raise_flag(struct backlog *backlog, bool *flag)
+{
+    pthread_mutex_lock(&backlog->lock);
+    *flag = true;
+    pthread_cond_broadcast(&backlog->has_work);
+    pthread_mutex_unlock(&backlog->lock);
+}
+
+void backlog_stop(struct backlog *backlog)
+{
+    raise_flag(backlog, &backlog->is_stopping);
+}
+
+void backlog_close(struct backlog *backlog)
+{
+    backlog_stop(backlog);
+    raise_flag(backlog, &backlog->is_closing);
+}

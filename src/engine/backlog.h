@@ -1,0 +1,54 @@
+/* backlog.h - the operations that are not running: those that are ready, in order of arrival, and
+ * those asleep until a signal or a time. Any thread; it has its own lock. Private to engine/. */
+#ifndef ENGINE_BACKLOG_H
+#define ENGINE_BACKLOG_H
+
+#include <pthread.h>
+
+#include "engine/txn.h"
+
+struct backlog {
+    pthread_mutex_t lock;
+    pthread_cond_t has_work;
+    struct op *first_ready;
+    struct op **last_ready_link;
+    size_t ready_count;
+    struct op *first_asleep;
+    struct op **last_asleep_link;
+    int64_t next_wake_ms;
+    bool is_stopping;
+    bool is_closing;
+};
+
+/* Operations that run in one transaction. */
+struct group {
+    struct list ops;
+    bool is_stopping;
+};
+
+void backlog_init(struct backlog *backlog);
+void backlog_fini(struct backlog *backlog);
+
+/* False, and nothing is added, if `limit` operations are ready already. */
+bool backlog_add(struct backlog *backlog, struct op *op, size_t limit);
+
+/* Waits for work, and takes at least one operation and at most about `max_weight`. False once the
+ * backlog is closed and empty. */
+bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *group);
+
+/* Puts `ops` to sleep as their sequels ask, then applies the signals of `txn`, which has committed
+ * or is NULL. */
+void backlog_return(struct backlog *backlog, const struct list *ops, const struct txn *txn);
+
+/* Wakes `op` if it is asleep, and keeps it from falling asleep if it is running. */
+void backlog_nudge(struct backlog *backlog, struct op *op);
+
+size_t backlog_ready_count(struct backlog *backlog);
+
+/* Wakes everything; from now on nothing sleeps. */
+void backlog_stop(struct backlog *backlog);
+
+/* Also lets backlog_take return false. */
+void backlog_close(struct backlog *backlog);
+
+#endif

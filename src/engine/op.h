@@ -1,0 +1,71 @@
+/* op.h - an operation: one request to read or change the store, and its answer.
+ *
+ * The submitter owns an operation's memory, and leaves it alone from engine_submit until `done`.
+ *
+ * An operation may run more than once: after a rollback, and after each wait. So `run` treats its
+ * input as constant, does no I/O but SQL, refuses before it writes, and leaves anything else that
+ * lasts to txn_on_commit. */
+#ifndef ENGINE_OP_H
+#define ENGINE_OP_H
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "base/list.h"
+
+struct op;
+struct txn;
+
+/* The order of work in a commit. It lets a lease take the jobs and the free slots that its own
+ * commit brings, and lets a worker's report beat the timer that would end its lease. */
+enum op_stage {
+    STAGE_CHANGE,
+    STAGE_TIMERS,
+    STAGE_LEASE,
+    STAGE_WATCH,
+    STAGE_COUNT,
+};
+
+struct op_kind {
+    enum op_stage stage;
+    bool reads_only; /* runs on a reader, and may not wait */
+
+    /* One of these. A hot kind takes all its waiting operations at once, which share a context. */
+    void (*run)(struct txn *txn, struct op *op);
+    void (*run_all)(struct txn *txn, const struct list *ops);
+};
+
+/* What becomes of an operation once its transaction has committed. */
+struct op_sequel {
+    const struct op_kind *kind; /* NULL: it is done */
+    uint64_t topic;
+    int64_t delay_ms;
+    bool has_stored;
+};
+
+struct op {
+    /* From the submitter. */
+    const struct op_kind *kind;
+    void *context; /* the feature that it belongs to */
+    void *input;
+    size_t weight;         /* about how many records it touches */
+    int64_t wait_until_ms; /* by the steady clock; 0 if it may not wait */
+    bool is_persistent;    /* when the store fails, try again later instead of giving up */
+    bool (*is_abandoned)(const struct op *op); /* may be NULL */
+    void (*done)(struct op *op);               /* on an engine thread; may be NULL */
+    void *owner;
+
+    /* The answer. `reply` is in the submitter's arena. */
+    struct err err;
+    struct buf reply;
+    bool has_created;
+
+    /* The engine's own. */
+    struct op_sequel sequel;
+    struct op *next;
+    int64_t wake_at_ms;
+    bool has_waited;
+    bool has_stored; /* in an earlier commit */
+    bool is_nudged;
+};
+
+#endif

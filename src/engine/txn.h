@@ -1,0 +1,72 @@
+/* txn.h - what an operation has while it runs: the open transaction, the time, and ways to ask
+ * for things to happen once the commit is safe. Only on the engine thread that runs it. */
+#ifndef ENGINE_TXN_H
+#define ENGINE_TXN_H
+
+#include "base/log.h"
+#include "base/map.h"
+#include "db/table.h"
+#include "engine/op.h"
+
+/* Ids that one connection has reserved. */
+struct id_block {
+    int64_t next;
+    int64_t end;
+    int64_t reserved_at_ms;
+};
+
+struct txn {
+    struct db *db;
+    struct arena *arena; /* lasts until the commit's hooks have run */
+    int64_t now_ms;
+    bool is_stopping; /* start no new work */
+
+    /* The engine's own. */
+    struct id_block ids;
+    struct map signals;
+    struct map counters_by_name;
+    struct list counters;
+    struct list hooks;
+};
+
+/* A positive number that this store has never given out, even if it was restored from a backup.
+ * Ids rise with time but do not commit in order, so they cannot mark progress. */
+int64_t txn_new_id(struct txn *txn);
+
+/* Calls `hook` when the transaction has ended, before any operation is answered. */
+void txn_on_end(struct txn *txn, void (*hook)(void *subject, bool committed), void *subject);
+
+/* Logs if the transaction commits. */
+void txn_log(struct txn *txn, enum log_level level, const char *format, ...) PRINTF_LIKE(3);
+
+/* Names something to wait for. Two topics may collide, which only wakes a waiter in vain. */
+uint64_t txn_topic(const char *kind, const char *tenant, const char *name);
+
+/* After the commit, wakes the operations that wait for `topic`, at most `delay_ms` later. */
+void txn_signal(struct txn *txn, uint64_t topic, int64_t delay_ms);
+
+/* False once the operation's time is up, or the server is stopping. */
+bool txn_may_wait(const struct txn *txn, const struct op *op);
+
+/* Holds back the answer, and runs the operation again when `topic` is signalled, `delay_ms` has
+ * passed or its own time is up. Wake-ups can be early. */
+void txn_wait(struct op *op, uint64_t topic, int64_t delay_ms);
+
+/* Holds back the answer, and goes on as `kind` in a later commit. The operation has stored
+ * something, so from now on a failure is reported as an unknown outcome. */
+void txn_continue(struct op *op, const struct op_kind *kind);
+
+/* The rest is for the engine. */
+
+/* `ids` is what the connection has left from its last transaction. */
+void txn_begin(struct txn *txn, struct db *db, struct id_block ids, bool is_stopping);
+
+/* Writes the counters, commits and runs the hooks. */
+MUST_USE enum rc txn_commit(struct txn *txn, struct err *err);
+
+/* How soon the transaction asked for `topic` to be woken; UNLIMITED if it did not. */
+int64_t txn_signalled(const struct txn *txn, uint64_t topic);
+
+void txn_fini(struct txn *txn);
+
+#endif
