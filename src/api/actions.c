@@ -1,0 +1,110 @@
+#include "api/actions.h"
+
+#include "api/page.h"
+#include "base/json_write.h"
+#include "base/text.h"
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct action, id, FIELD_INT64, COLUMN_KEY),
+    DB_COLUMN(struct action, tenant, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct action, done_at, FIELD_INT64, COLUMN_FIXED),
+    DB_COLUMN(struct action, actor, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct action, verb, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct action, subject, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct action, reason, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct action, affected, FIELD_INT64, COLUMN_FIXED),
+};
+
+static const struct db_table table = DB_TABLE("bida_actions", struct action, columns);
+
+struct listing {
+    struct map actions; /* by id */
+    bool is_masked;
+};
+
+struct action action_by(const struct txn *txn, const struct request *request, const char *verb,
+                        const char *reason)
+{
+    return (struct action){
+        .tenant = request->caller->tenant,
+        .done_at = txn->now_ms,
+        .actor = request->caller->name,
+        .verb = verb,
+        .reason = reason,
+        .affected = 1,
+    };
+}
+
+void actions_record(struct txn *txn, struct action action)
+{
+    struct list rows = list_of(txn->arena, &action);
+
+    action.id = txn_new_id(txn);
+    db_write(txn->db, &table, DB_INSERT, &rows);
+    txn_log(txn, LOG_INFO, "%s %s tenant=%s count=%" PRId64 " by=%s reason=%s", action.verb,
+            action.subject, action.tenant, action.affected, log_quote(txn->arena, action.actor),
+            log_quote(txn->arena, action.reason));
+}
+
+size_t actions_prune(struct txn *txn, int64_t cutoff_ms, size_t limit)
+{
+    struct list rows =
+        db_select(txn->db, txn->arena, &table, "WHERE done_at <= ? ORDER BY done_at LIMIT ?",
+                  DB_ARGS(db_int(cutoff_ms), db_int((int64_t)limit)));
+
+    db_write(txn->db, &table, DB_DELETE, &rows);
+    return rows.count;
+}
+
+static void read_list(struct request *request, struct fields *query)
+{
+    struct page_request *page = request_new_input(request, sizeof *page);
+
+    *page = page_read(query);
+}
+
+static void put_action(void *context, int64_t id, struct buf *out)
+{
+    const struct listing *listing = context;
+    const struct action *action = map_get_id(&listing->actions, id);
+
+    if (action == NULL)
+        return;
+
+    json_begin_object(out, NULL);
+    json_put_id(out, "id", action->id);
+    json_put_time(out, "at", action->done_at);
+    json_put_text(out, "by", action->actor);
+    json_put_text(out, "action", action->verb);
+    json_put_text(out, "subject", action->subject);
+    json_put_text(out, "reason",
+                  listing->is_masked ? text_mask_phones(out->arena, action->reason)
+                                     : action->reason);
+    json_put_int(out, "count", action->affected);
+    json_end_object(out);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct caller *caller = request_of(op)->caller;
+    struct page page = page_start(txn, *(struct page_request *)op->input);
+    struct listing listing = { map_in(txn->arena), caller_is_masked(caller) };
+
+    struct page_query query = page_query(txn, table.name, caller->tenant);
+
+    page_collect(txn, &page, &query);
+
+    struct list actions = db_fetch(txn->db, txn->arena, &table, page.ids, DB_NO_LOCK);
+
+    LIST_EACH (struct action, action, &actions)
+        map_put_id(&listing.actions, action->id, action);
+    page_write(&page, &op->reply, put_action, &listing);
+}
+
+static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
+
+static const struct route routes[] = {
+    { "GET", "/v1/actions", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
+};
+
+const struct routes action_routes = { routes, COUNT_OF(routes) };

@@ -1,0 +1,220 @@
+#include "api/keys.h"
+
+#include "base/json_write.h"
+#include "base/text.h"
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct key_row, name, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct key_row, record_id, FIELD_INT64, COLUMN_FIXED),
+    DB_COLUMN(struct key_row, fingerprint, FIELD_INT64, COLUMN_FIXED),
+    DB_COLUMN(struct key_row, expires_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    DB_COLUMN(struct key_row, last_state, FIELD_TEXT, COLUMN_CHANGING),
+};
+
+static const struct db_table table = DB_TABLE("bida_keys", struct key_row, columns);
+
+/* These say how to ask, not what to create, so a repeat may differ in them. */
+static const char *const not_in_fingerprint[] = { "key", "wait", NULL };
+
+/* The keys that a transaction has met. */
+struct ledger {
+    struct txn *txn;
+    struct map rows; /* by name; a row with no record_id is a key that is free */
+    struct list added;
+};
+
+const char *keys_full_name(struct arena *arena, const char *tenant, const char *scope,
+                           const char *key)
+{
+    struct buf name = buf_in(arena);
+
+    /* Neither a tenant nor a scope can hold a space. */
+    buf_add_text(&name, tenant);
+    buf_add_char(&name, ' ');
+    buf_add_text(&name, scope);
+    buf_add_char(&name, ' ');
+    buf_add_text(&name, key);
+    return buf_text(&name);
+}
+
+static const char *key_from_header(struct request *request, struct fields *item, const char *own)
+{
+    const char *header = request->idempotency_key;
+    const char *clean = text_excerpt(request->arena, slice_of(header), KEY_MAX_SIZE);
+
+    if (strcmp(header, clean) != 0 && fields_ok(item))
+        err_set(item->err, RC_INVALID, "Idempotency-Key must be UTF-8, of at most %d bytes",
+                KEY_MAX_SIZE);
+
+    /* One header stands for a whole list, so each item gets it with its place: "key/0". */
+    if (request_has_list(request))
+        return own != NULL ? own : arena_printf(request->arena, "%s%s", header, item->pointer);
+
+    if (own != NULL && strcmp(own, header) != 0)
+        fields_refuse(item, "key", "differs from the Idempotency-Key header; send one of them");
+    return header;
+}
+
+void keys_read(struct creation *creation, struct request *request, struct fields *item,
+               struct slice json, const char *scope)
+{
+    const char *own = fields_text(item, "key", KEY_MAX_SIZE);
+    bool has_header = request->idempotency_key != NULL && *request->idempotency_key != '\0';
+
+    creation->key = has_header ? key_from_header(request, item, own) : own;
+    if (creation->key == NULL || !fields_ok(item))
+        return;
+
+    uint64_t fingerprint = json_fingerprint(request->arena, json, not_in_fingerprint);
+
+    /* The first item vouches for the whole list, so that a longer or shorter one conflicts. */
+    if (own == NULL && strcmp(item->pointer, "/0") == 0)
+        fingerprint = json_fingerprint(request->arena, request->body, NULL);
+
+    creation->fingerprint = (int64_t)fingerprint;
+    creation->full_name =
+        keys_full_name(request->arena, request->caller->tenant, scope, creation->key);
+}
+
+static const struct list *creations_of(const struct op *op)
+{
+    return op->input;
+}
+
+static void load_ledger(struct ledger *ledger, const struct list *ops)
+{
+    struct txn *txn = ledger->txn;
+    size_t most = 0;
+
+    LIST_EACH (struct op, op, ops)
+        most += creations_of(op)->count;
+
+    struct db_args names = db_args_in(txn->arena, most);
+
+    LIST_EACH (struct op, op, ops) {
+        LIST_EACH (struct creation, creation, creations_of(op)) {
+            struct slice name = slice_of(creation->full_name);
+
+            if (name.data == NULL || map_get(&ledger->rows, name) != NULL)
+                continue;
+            map_put(&ledger->rows, name, arena_zalloc(txn->arena, sizeof(struct key_row)));
+            db_args_add(&names, db_text(name.data));
+        }
+    }
+
+    struct list stored = db_fetch(txn->db, txn->arena, &table, names, DB_NO_LOCK);
+
+    LIST_EACH (struct key_row, row, &stored)
+        map_put(&ledger->rows, slice_of(row->name), row);
+}
+
+/* False if the key was used for another body. */
+static bool resolve(struct ledger *ledger, struct creation *creation, struct arena *arena)
+{
+    struct key_row *row =
+        creation->key == NULL ? NULL : map_get(&ledger->rows, slice_of(creation->full_name));
+
+    creation->is_new = row == NULL || row->record_id == 0;
+    if (!creation->is_new) {
+        creation->id = row->record_id;
+        creation->last_state = arena_strdup(arena, row->last_state);
+        return row->fingerprint == creation->fingerprint;
+    }
+
+    creation->id = txn_new_id(ledger->txn);
+    creation->last_state = NULL;
+    if (row != NULL) {
+        row->name = creation->full_name;
+        row->record_id = creation->id;
+        row->fingerprint = creation->fingerprint;
+        list_add(&ledger->added, row);
+    }
+    return true;
+}
+
+static void refuse_conflict(struct request *request, const struct creation *creation, size_t index)
+{
+    struct err *err = &request->op.err;
+
+    err_coded(err, RC_CONFLICT, "key_conflict", "the key \"%s\" was used with a different body",
+              creation->key);
+    if (request_has_list(request))
+        err_at(err, "/%zu/key", index);
+    else
+        err_at(err, "/key");
+    request->op.has_created = false;
+}
+
+static void resolve_all_or_none(struct ledger *ledger, struct request *request)
+{
+    const struct list *creations = creations_of(&request->op);
+    size_t added_before = ledger->added.count;
+
+    for (size_t i = 0; i < creations->count; i++) {
+        struct creation *creation = creations->items[i];
+
+        if (!resolve(ledger, creation, request->arena)) {
+            refuse_conflict(request, creation, i);
+            break;
+        }
+        request->op.has_created = request->op.has_created || creation->is_new;
+    }
+
+    while (request->op.err.rc != RC_OK && ledger->added.count > added_before) {
+        struct key_row *row = list_pop(&ledger->added);
+
+        row->record_id = 0;
+    }
+}
+
+void keys_resolve(struct txn *txn, const struct list *ops)
+{
+    struct ledger ledger = { txn, map_in(txn->arena), list_in(txn->arena) };
+
+    load_ledger(&ledger, ops);
+    LIST_EACH (struct op, op, ops) {
+        if (op->err.rc == RC_OK)
+            resolve_all_or_none(&ledger, request_of(op));
+    }
+
+    /* If another node stores one of these first, the insert fails and the transaction runs again.
+     */
+    db_write(txn->db, &table, DB_INSERT, &ledger.added);
+}
+
+void keys_put_pruned(struct buf *out, const struct creation *creation)
+{
+    json_begin_object(out, NULL);
+    json_put_id(out, "id", creation->id);
+    json_put_text(out, "state", creation->last_state);
+    json_put_text(out, "key", creation->key);
+    json_put_bool(out, "pruned", true);
+    json_end_object(out);
+}
+
+int64_t keys_find(struct txn *txn, const char *full_name)
+{
+    return db_query_int(txn->db, "SELECT record_id FROM bida_keys WHERE name = ?",
+                        DB_ARGS(db_text(full_name)));
+}
+
+void keys_release(struct txn *txn, const struct list *rows)
+{
+    struct list expired = list_in(txn->arena);
+    struct list lingering = list_in(txn->arena);
+
+    LIST_EACH (struct key_row, row, rows)
+        list_add(row->expires_at <= txn->now_ms ? &expired : &lingering, row);
+    db_write(txn->db, &table, DB_DELETE, &expired);
+    db_write(txn->db, &table, DB_UPDATE, &lingering);
+}
+
+size_t keys_prune(struct txn *txn, size_t limit)
+{
+    struct list rows =
+        db_select(txn->db, txn->arena, &table, "WHERE expires_at <= ? ORDER BY expires_at LIMIT ?",
+                  DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
+
+    db_write(txn->db, &table, DB_DELETE, &rows);
+    return rows.count;
+}

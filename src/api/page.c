@@ -1,0 +1,89 @@
+#include "api/page.h"
+
+#include <stdlib.h>
+
+#include "base/json_write.h"
+
+#define CURSOR_MAX_SIZE 32
+#define MOST_QUERY_VALUES 12
+
+struct page_request page_read(struct fields *query)
+{
+    const char *cursor = fields_text(query, "cursor", CURSOR_MAX_SIZE);
+    struct page_request request = {
+        .before_id = cursor == NULL ? INT64_MAX : request_parse_id(cursor),
+        .limit = (size_t)fields_int(query, "limit", 1, PAGE_MAX_LIMIT, PAGE_DEFAULT_LIMIT),
+    };
+
+    if (request.before_id == 0)
+        fields_refuse(query, "cursor", "must be the \"next\" of an earlier page");
+    return request;
+}
+
+struct page page_start(struct txn *txn, struct page_request request)
+{
+    return (struct page){ request, db_args_in(txn->arena, 2 * (request.limit + 1)) };
+}
+
+static int highest_first(const void *a, const void *b)
+{
+    const struct db_value *left = a;
+    const struct db_value *right = b;
+
+    return (left->integer < right->integer) - (left->integer > right->integer);
+}
+
+struct page_query page_query(struct txn *txn, const char *table, const char *tenant)
+{
+    struct page_query query = { buf_in(txn->arena), db_args_in(txn->arena, MOST_QUERY_VALUES) };
+
+    buf_printf(&query.sql, "SELECT id FROM %s WHERE tenant = ?", table);
+    db_args_add(&query.args, db_text(tenant));
+    return query;
+}
+
+void page_match(struct page_query *query, const char *column, struct db_value value,
+                bool may_use_index)
+{
+    /* No store looks for an expression in an index on the bare column. */
+    buf_printf(&query->sql, may_use_index ? " AND %s = ?" : " AND COALESCE(%s, NULL) = ?", column);
+    db_args_add(&query->args, value);
+}
+
+void page_collect(struct txn *txn, struct page *page, struct page_query *query)
+{
+    size_t wanted = page->request.limit + 1;
+    int64_t lowest_kept = page->ids.count == wanted ? page->ids.values[wanted - 1].integer : 0;
+
+    buf_add_text(&query->sql, " AND id < ? AND id > ? ORDER BY id DESC LIMIT ?");
+    db_args_add(&query->args, db_int(page->request.before_id));
+    db_args_add(&query->args, db_int(lowest_kept));
+    db_args_add(&query->args, db_int((int64_t)wanted));
+
+    struct list rows = db_query(txn->db, txn->arena, buf_text(&query->sql), query->args);
+
+    if (rows.count == 0)
+        return;
+    LIST_EACH (struct db_value, row, &rows)
+        db_args_add(&page->ids, row[0]);
+    qsort(page->ids.values, page->ids.count, sizeof *page->ids.values, highest_first);
+    page->ids.count = min_size(page->ids.count, wanted);
+}
+
+void page_write(const struct page *page, struct buf *out,
+                void (*put)(void *context, int64_t id, struct buf *out), void *context)
+{
+    size_t on_page = min_size(page->ids.count, page->request.limit);
+    size_t written = 0;
+
+    json_begin_object(out, NULL);
+    json_begin_array(out, "items");
+    while (written < on_page && out->size < REPLY_SOFT_LIMIT)
+        put(context, page->ids.values[written++].integer, out);
+    json_end_array(out);
+
+    bool has_more = written < page->ids.count;
+
+    json_put_id(out, "next", has_more ? page->ids.values[written - 1].integer : 0);
+    json_end_object(out);
+}

@@ -1,0 +1,50 @@
+/* page.h - one page of a list, newest first, with a cursor that stays right while records come
+ * and go. page_read runs where the request is read; the rest on a reader. */
+#ifndef API_PAGE_H
+#define API_PAGE_H
+
+#include "api/request.h"
+#include "engine/txn.h"
+
+#define PAGE_DEFAULT_LIMIT 50
+#define PAGE_MAX_LIMIT 1000
+
+struct page_request {
+    int64_t before_id;
+    size_t limit;
+};
+
+/* The ids of a page, highest first, and one more if another page follows. */
+struct page {
+    struct page_request request;
+    struct db_args ids;
+};
+
+/* Reads `limit` and `cursor`. */
+struct page_request page_read(struct fields *query);
+
+struct page page_start(struct txn *txn, struct page_request request);
+
+/* A search of one tenant's rows in a table whose key is `id`. */
+struct page_query {
+    struct buf sql;
+    struct db_args args;
+};
+
+struct page_query page_query(struct txn *txn, const char *table, const char *tenant);
+
+/* Adds "column = value". Where two indexes could serve, `may_use_index` keeps the store from
+ * choosing the one that narrows the search less. */
+void page_match(struct page_query *query, const char *column, struct db_value value,
+                bool may_use_index);
+
+/* Merges in the ids that the query finds. A list that no one index covers is the merge of several
+ * queries, which must find different records. */
+void page_collect(struct txn *txn, struct page *page, struct page_query *query);
+
+/* Writes {"items": [...], "next": ...}. `put` writes the record with that id, if it is still
+ * there. A page of large records ends early. */
+void page_write(const struct page *page, struct buf *out,
+                void (*put)(void *context, int64_t id, struct buf *out), void *context);
+
+#endif

@@ -1,0 +1,100 @@
+#include "api/request.h"
+
+#include "base/clock.h"
+#include "base/json_write.h"
+#include "base/text.h"
+
+struct request *request_new(void)
+{
+    struct arena *arena = arena_new();
+    struct request *request = arena_zalloc(arena, sizeof *request);
+
+    request->arena = arena;
+    request->op.reply = buf_in(arena);
+    return request;
+}
+
+void request_free(struct request *request)
+{
+    arena_free(request->arena);
+}
+
+void *request_new_input(struct request *request, size_t size)
+{
+    request->op.input = arena_zalloc(request->arena, size);
+    return request->op.input;
+}
+
+int64_t request_parse_id(const char *text)
+{
+    int64_t id;
+
+    return text_to_int(slice_of(text), &id) && id > 0 ? id : 0;
+}
+
+bool request_has_list(const struct request *request)
+{
+    return json_kind(request->body) == JSON_KIND_ARRAY;
+}
+
+static void read_item(struct request *request, struct slice json, const char *pointer,
+                      void (*read)(struct request *, struct fields *, struct slice))
+{
+    struct fields item;
+
+    fields_open(&item, request->arena, json, pointer, &request->op.err);
+    read(request, &item, json);
+    fields_close(&item);
+    request->op.weight++;
+}
+
+void request_items(struct request *request,
+                   void (*read)(struct request *request, struct fields *item, struct slice json))
+{
+    struct json_walk walk = json_walk(request->body);
+    struct err *err = &request->op.err;
+    struct buf pointer = buf_in(request->arena);
+
+    if (!request_has_list(request)) {
+        read_item(request, request->body, "", read);
+        return;
+    }
+
+    for (int64_t index = 0; err->rc == RC_OK && json_next(&walk); index++) {
+        if (index == REQUEST_MAX_ITEMS) {
+            err_set(err, RC_TOO_LARGE, "the list has more than %d items; send it in parts",
+                    REQUEST_MAX_ITEMS);
+            return;
+        }
+        pointer.size = 0;
+        buf_add_char(&pointer, '/');
+        buf_add_int(&pointer, index);
+        read_item(request, walk.value, buf_text(&pointer), read);
+        if (err->rc != RC_OK)
+            err_wrap(err, "item %" PRId64, index);
+    }
+}
+
+void request_allow_wait(struct request *request, int64_t wait_ms)
+{
+    /* One more, as the clock rounds down and a wait must not end early. */
+    if (wait_ms > 0)
+        request->op.wait_until_ms =
+            max_i64(request->op.wait_until_ms, clock_steady_ms() + wait_ms + 1);
+}
+
+void request_begin_items(struct request *request)
+{
+    if (request_has_list(request)) {
+        json_begin_object(&request->op.reply, NULL);
+        json_begin_array(&request->op.reply, "items");
+    }
+}
+
+void request_end_items(struct request *request)
+{
+    if (request_has_list(request)) {
+        json_end_array(&request->op.reply);
+        json_end_object(&request->op.reply);
+    }
+}

@@ -1,0 +1,87 @@
+/* request.h - a call to the API, apart from the transport that brought it, and the routes that
+ * turn calls into operations. A request belongs to one thread at a time. */
+#ifndef API_REQUEST_H
+#define API_REQUEST_H
+
+#include "api/access.h"
+#include "engine/op.h"
+
+#define REQUEST_MAX_PARAMS 3
+#define REQUEST_MAX_ITEMS 10000
+
+/* A reply that lists records stops taking more once it has this many bytes. */
+#define REPLY_SOFT_LIMIT (8 * MIB)
+
+struct request {
+    struct op op; /* first, for request_of */
+    struct arena *arena;
+
+    /* From the transport. */
+    const char *method;
+    const char *path;   /* still percent-encoded */
+    struct slice query; /* as a JSON object of texts, or absent */
+    struct slice body;
+    const char *idempotency_key;
+    const struct caller *caller;
+
+    /* From the router. */
+    const struct route *route;
+    const char *params[REQUEST_MAX_PARAMS]; /* the path's {parts}, decoded */
+    const char *allowed_methods;            /* set with RC_WRONG_METHOD */
+};
+
+struct route {
+    const char *method;
+    const char *path;
+    enum role role;
+
+    /* Checks the input and sets op.input, on the transport's thread. `fields` are those of the
+     * query for a GET, and otherwise of the body. Faults go to fields->err, which is op.err. NULL
+     * if the route takes no input. */
+    void (*read)(struct request *request, struct fields *fields);
+
+    /* NULL if `read` writes the reply itself. */
+    const struct op_kind *kind;
+
+    /* The body is one item or a list of them. `read` gets no fields, and calls request_items. */
+    bool takes_items;
+
+    const char *content_type; /* of the reply; NULL for JSON */
+};
+
+struct routes {
+    const struct route *items;
+    size_t count;
+};
+
+/* A request with nothing filled in, in an arena of its own. */
+struct request *request_new(void);
+void request_free(struct request *request);
+
+/* Only for an operation that a route made. */
+static inline struct request *request_of(struct op *op)
+{
+    return (struct request *)op;
+}
+
+/* Allocates op.input, zeroed. */
+void *request_new_input(struct request *request, size_t size);
+
+/* An id as users write it. 0 if it is not one, and no record has that id. */
+int64_t request_parse_id(const char *text);
+
+bool request_has_list(const struct request *request);
+
+/* Calls `read` with the fields of each item of the body, until there is a fault. It also sets the
+ * operation's weight. */
+void request_items(struct request *request,
+                   void (*read)(struct request *request, struct fields *item, struct slice json));
+
+/* Lets the operation wait for this long from now. */
+void request_allow_wait(struct request *request, int64_t wait_ms);
+
+/* Bracket the reply to request_items: {"items": [...]} for a list, and nothing for one item. */
+void request_begin_items(struct request *request);
+void request_end_items(struct request *request);
+
+#endif

@@ -1,0 +1,108 @@
+#include "api/system.h"
+
+#include "base/clock.h"
+#include "base/json_write.h"
+
+void system_init(struct system *system, struct arena *arena, struct engine *engine,
+                 const struct router *router)
+{
+    *system = (struct system){ engine, router, list_in(arena), clock_wall_ms() };
+}
+
+void system_add_metrics(struct system *system, struct metrics_source source)
+{
+    struct metrics_source *kept = arena_alloc(system->metrics_sources.arena, sizeof *kept);
+
+    *kept = source;
+    list_add(&system->metrics_sources, kept);
+}
+
+/* It answers without the engine, so that it is quick however busy the store is. */
+static void answer_health(struct request *request, struct fields *query)
+{
+    struct system *system = request->op.context;
+
+    if (fields_ok(query) && engine_health(system->engine, &request->op.err) == RC_OK)
+        buf_add_text(&request->op.reply, "{\"status\":\"ok\"}");
+}
+
+static void answer_status(struct request *request, struct fields *query)
+{
+    struct system *system = request->op.context;
+    struct buf *out = &request->op.reply;
+    struct err fault;
+    bool is_healthy = engine_health(system->engine, &fault) == RC_OK;
+
+    (void)query;
+    json_begin_object(out, NULL);
+    json_put_text(out, "version", BIDA_VERSION);
+    json_put_time(out, "started_at", system->started_at_ms);
+    json_put_text(out, "fault", is_healthy ? NULL : fault.detail);
+    if (request->caller->role == ROLE_OPERATOR)
+        json_put_text(out, "store", engine_store_name(system->engine));
+
+    json_begin_object(out, "caller");
+    json_put_text(out, "name", request->caller->name);
+    json_put_text(out, "tenant", request->caller->tenant);
+    json_put_text(out, "role", role_names[request->caller->role]);
+    json_end_object(out);
+    json_end_object(out);
+}
+
+static void answer_routes(struct request *request, struct fields *query)
+{
+    struct system *system = request->op.context;
+    struct buf *out = &request->op.reply;
+
+    (void)query;
+    json_begin_object(out, NULL);
+    json_begin_array(out, "items");
+    LIST_EACH (struct mounted_route, mounted, &system->router->routes) {
+        json_begin_object(out, NULL);
+        json_put_text(out, "method", mounted->route->method);
+        json_put_text(out, "path", mounted->route->path);
+        json_put_text(out, "role", role_names[mounted->route->role]);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_put_text(out, "next", NULL);
+    json_end_object(out);
+}
+
+static void run_metrics(struct txn *txn, struct op *op)
+{
+    struct system *system = op->context;
+    struct engine_stats stats = engine_stats(system->engine);
+    struct buf *out = &op->reply;
+    struct err fault;
+
+    metrics_describe(out, "bida_build_info", "gauge", "Always 1; the label has the version.");
+    metrics_put(out, "bida_build_info", LABELS("version", BIDA_VERSION), 1);
+    metrics_put_single(out, "bida_start_time_seconds", "gauge", "When this process started.",
+                       (double)system->started_at_ms / SECOND_MS);
+    metrics_put_single(out, "bida_store_up", "gauge", "Whether the store can be written.",
+                       engine_health(system->engine, &fault) == RC_OK);
+    metrics_put_single(out, "bida_commits_total", "counter", "Transactions committed.",
+                       (double)stats.commits);
+    metrics_put_single(out, "bida_rollbacks_total", "counter", "Transactions that failed.",
+                       (double)stats.rollbacks);
+    metrics_put_single(out, "bida_operations_total", "counter", "Operations in those commits.",
+                       (double)stats.operations);
+    metrics_put_single(out, "bida_operations_waiting", "gauge", "Operations waiting their turn.",
+                       (double)stats.waiting);
+
+    LIST_EACH (struct metrics_source, source, &system->metrics_sources)
+        source->write(source->context, txn, out);
+}
+
+static const struct op_kind metrics_kind = { .run = run_metrics, .reads_only = true };
+
+static const struct route routes[] = {
+    { "GET", "/healthz", ROLE_ANYONE, .read = answer_health },
+    { "GET", "/metrics", ROLE_OPERATOR, .kind = &metrics_kind,
+      .content_type = "text/plain; version=0.0.4; charset=utf-8" },
+    { "GET", "/v1/status", ROLE_VIEWER, .read = answer_status },
+    { "GET", "/v1/routes", ROLE_VIEWER, .read = answer_routes },
+};
+
+const struct routes system_routes = { routes, COUNT_OF(routes) };

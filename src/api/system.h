@@ -1,0 +1,25 @@
+/* system.h - the routes about the server itself: health, metrics, status and the route list.
+ * Filled in before the server starts; after that, any thread. */
+#ifndef API_SYSTEM_H
+#define API_SYSTEM_H
+
+#include "api/metrics.h"
+#include "api/router.h"
+#include "engine/engine.h"
+
+/* The context of system_routes. */
+struct system {
+    struct engine *engine;
+    const struct router *router;
+    struct list metrics_sources;
+    int64_t started_at_ms;
+};
+
+void system_init(struct system *system, struct arena *arena, struct engine *engine,
+                 const struct router *router);
+
+void system_add_metrics(struct system *system, struct metrics_source source);
+
+extern const struct routes system_routes;
+
+#endif

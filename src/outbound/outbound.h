@@ -1,0 +1,62 @@
+/* outbound.h - HTTP requests to other servers, many at once, on one thread.
+ * Any thread may start a transfer. outbound_new and outbound_free belong to the thread that starts
+ * the server. */
+#ifndef OUTBOUND_OUTBOUND_H
+#define OUTBOUND_OUTBOUND_H
+
+#include "base/buf.h"
+#include "base/fields.h"
+#include "base/thread.h"
+
+/* More of a reply than this is not read. */
+#define TRANSFER_MAX_REPLY (64 * KIB)
+
+struct outbound;
+
+/* A POST and what came of it. The starter keeps it, and all it points to, until `done`. */
+struct transfer {
+    const char *url;
+    struct list headers; /* "Name: value" */
+    struct slice body;
+    int64_t timeout_ms;
+
+    /* The receiver cannot recognise a repeat, so the request is never written twice. */
+    bool is_at_most_once;
+
+    void (*done)(struct transfer *transfer); /* on the outbound thread; must not block */
+    void *owner;
+
+    /* What came of it. `reply` must be set to a buffer beforehand. */
+    int status; /* 0 if none arrived */
+    struct buf reply;
+    int64_t retry_after_ms;
+    bool may_have_arrived; /* a connection was made, so the request may have been read */
+    const char *failure;   /* why the reply is missing or partial, or NULL; never has the URL */
+
+    /* outbound's own. */
+    struct outbound *outbound;
+    struct letter letter;
+    void *curl;
+    void *curl_headers;
+    struct transfer *previous;
+    struct transfer *next;
+};
+
+struct outbound *outbound_new(void);
+
+void outbound_start(struct outbound *outbound, struct transfer *transfer);
+
+/* Waits up to `grace_ms` for the transfers under way, and cuts off the rest. Each gets its `done`,
+ * as does any that is started later. */
+void outbound_stop(struct outbound *outbound, int64_t grace_ms);
+
+/* After outbound_stop, and once nothing can start a transfer. */
+void outbound_free(struct outbound *outbound);
+
+/* Reads an http or https URL from the settings. NULL if it is absent. */
+const char *outbound_read_url(struct fields *entry, const char *name);
+
+/* `text`, percent-encoded for a URL or a form. */
+const char *outbound_escape(struct arena *arena, const char *text);
+
+#endif

@@ -1,0 +1,14 @@
+/* webhook.h - signing as Standard Webhooks 1.0.0 describes, with symmetric keys. Any thread. */
+#ifndef OUTBOUND_WEBHOOK_H
+#define OUTBOUND_WEBHOOK_H
+
+#include "base/fields.h"
+
+/* Reads a "whsec_..." secret, or a list of them for changing over. Gives the keys, as slices. */
+struct list webhook_read_keys(struct fields *entry, const char *name);
+
+/* Adds webhook-id, webhook-timestamp and, if there are keys, webhook-signature. */
+void webhook_add_headers(struct list *headers, const struct list *keys, const char *id,
+                         int64_t now_s, struct slice body);
+
+#endif
