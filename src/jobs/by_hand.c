@@ -1,0 +1,130 @@
+#include "jobs/by_hand.h"
+
+#include "api/actions.h"
+#include "base/json_write.h"
+#include "jobs/store.h"
+
+#define SLICE 500
+
+struct progress {
+    int64_t started_at;
+    int64_t last_id;
+    int64_t count;
+};
+
+struct bulk_retry {
+    struct bulk_scope scope;
+    const char *reason;
+    enum error_class class;
+    int64_t since;
+    bool is_dry_run;
+    struct progress committed;
+    struct progress pending;
+};
+
+static void save_and_record(struct jobs *jobs, struct txn *txn, struct job *job,
+                            const char *collection, struct action action)
+{
+    struct list changed = list_of(txn->arena, job);
+
+    jobs_save(jobs, txn, &changed);
+    action.subject = arena_printf(txn->arena, "%s/%" PRId64, collection, job->id);
+    actions_record(txn, action);
+}
+
+void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
+                   struct job *job, const char *collection, const char *reason)
+{
+    job_retry(job, moment_of(txn), request->caller->name, reason);
+    save_and_record(jobs, txn, job, collection, action_by(txn, request, "retry", reason));
+}
+
+void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
+                    struct job *job, const char *collection, const char *reason)
+{
+    job_cancel(job, moment_of(txn), request->caller->name, reason);
+    save_and_record(jobs, txn, job, collection, action_by(txn, request, "cancel", reason));
+}
+
+void bulk_retry_read(struct request *request, struct fields *body, struct bulk_scope scope)
+{
+    struct bulk_retry *bulk = request_new_input(request, sizeof *bulk);
+
+    bulk->scope = scope;
+    bulk->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    bulk->class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
+    bulk->since = fields_past_time(body, "since");
+    bulk->is_dry_run = fields_bool(body, "dry_run", false);
+    request->op.weight = SLICE;
+}
+
+static bool covers(const struct bulk_retry *bulk, const struct job *job)
+{
+    bool class_fits = bulk->class == CLASS_NONE
+                          ? (bulk->scope.classes_if_named & 1U << job->error_class) == 0
+                          : job->error_class == bulk->class;
+
+    /* What fails while this runs is not what the person looked at. */
+    return class_fits && (job->flags & bulk->scope.skipped_flags) == 0 &&
+           job->finished_at >= bulk->since && job->finished_at <= bulk->pending.started_at;
+}
+
+static void keep_progress(void *subject, bool committed)
+{
+    struct bulk_retry *bulk = subject;
+
+    if (committed)
+        bulk->committed = bulk->pending;
+}
+
+static void finish(struct txn *txn, struct request *request, const struct bulk_retry *bulk)
+{
+    struct buf *out = &request->op.reply;
+
+    if (!bulk->is_dry_run && bulk->pending.count > 0) {
+        struct action action = action_by(txn, request, "retry", bulk->reason);
+
+        action.subject = bulk->scope.subject;
+        action.affected = bulk->pending.count;
+        actions_record(txn, action);
+    }
+    json_begin_object(out, NULL);
+    json_put_int(out, "count", bulk->pending.count);
+    json_put_bool(out, "dry_run", bulk->is_dry_run);
+    json_end_object(out);
+}
+
+static void run_bulk_retry(struct txn *txn, struct op *op)
+{
+    const struct caller *caller = request_of(op)->caller;
+    struct bulk_retry *bulk = op->input;
+    struct list retried = list_in(txn->arena);
+    struct list failed = job_store_in_state(txn, caller->tenant, bulk->scope.queue, JOB_FAILED,
+                                            bulk->committed.last_id, SLICE);
+
+    bulk->pending = bulk->committed;
+    if (bulk->pending.started_at == 0)
+        bulk->pending.started_at = txn->now_ms;
+    txn_on_end(txn, keep_progress, bulk);
+
+    LIST_EACH (struct job, job, &failed) {
+        bulk->pending.last_id = job->id;
+        if (!covers(bulk, job))
+            continue;
+        bulk->pending.count++;
+        if (!bulk->is_dry_run) {
+            job_retry(job, moment_of(txn), caller->name, bulk->reason);
+            list_add(&retried, job);
+        }
+    }
+    jobs_save(bulk->scope.jobs, txn, &retried);
+
+    if (failed.count < SLICE)
+        finish(txn, request_of(op), bulk);
+    else if (retried.count > 0)
+        txn_continue(op, op->kind);
+    else
+        txn_wait(op, 0, 0);
+}
+
+const struct op_kind bulk_retry_kind = { .run = run_bulk_retry };

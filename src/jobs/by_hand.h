@@ -1,0 +1,30 @@
+/* by_hand.h - retrying and cancelling on a person's word, for jobs and the records that ride on
+ * them. Each change records who and why, with the job and in the log of actions.
+ * The `read` function runs where the request is read; the rest on an engine thread. */
+#ifndef JOBS_BY_HAND_H
+#define JOBS_BY_HAND_H
+
+#include "jobs/jobs.h"
+
+/* `job` is locked, and job_can_move allows the change. `collection` is "jobs" or "messages". */
+void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
+                   struct job *job, const char *collection, const char *reason);
+void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
+                    struct job *job, const char *collection, const char *reason);
+
+/* Which dead letters a bulk retry covers. */
+struct bulk_scope {
+    struct jobs *jobs;
+    const char *queue;
+    const char *subject;       /* for the log of actions */
+    unsigned classes_if_named; /* a bit for each class that is left alone unless it is asked for */
+    int skipped_flags;
+};
+
+/* Reads `reason`, `class`, `since` and `dry_run`, as the input of bulk_retry_kind. */
+void bulk_retry_read(struct request *request, struct fields *body, struct bulk_scope scope);
+
+/* Works in slices, a commit for each, and answers with the count when all are done. */
+extern const struct op_kind bulk_retry_kind;
+
+#endif

@@ -1,0 +1,64 @@
+#include "jobs/draft.h"
+
+#include "base/clock.h"
+#include "jobs/jobs.h"
+
+void draft_read(struct draft *draft, struct request *request, struct fields *item,
+                struct slice json, const char *key_scope)
+{
+    struct retry_policy checked = retry_default;
+
+    draft->delay_ms = fields_duration(item, "delay", 0, LONGEST_DELAY_MS, 0);
+    draft->run_at = fields_time(item, "run_at");
+    if (draft->run_at != 0 && draft->delay_ms != 0)
+        fields_refuse(item, "run_at", "cannot be given together with \"delay\"");
+
+    draft->reference = fields_text(item, "reference", JOB_MAX_REFERENCE);
+    draft->retry = retry_read(item, &checked);
+    keys_read(&draft->creation, request, item, json, key_scope);
+}
+
+struct job *draft_make_job(const struct draft *draft, struct txn *txn, const char *tenant,
+                           const char *queue)
+{
+    struct job *job = arena_alloc(txn->arena, sizeof *job);
+    int64_t run_at = draft->run_at != 0 ? draft->run_at : txn->now_ms + draft->delay_ms;
+
+    *job = (struct job){
+        .id = draft->creation.id,
+        .tenant = tenant,
+        .queue = queue,
+        .priority = draft->priority,
+        .flags = draft->flags,
+        .idempotency_key = draft->creation.key,
+        .reference = draft->reference,
+        .retry = draft->retry,
+        .payload = draft->payload,
+    };
+    job_admit(job, moment_of(txn), run_at, draft->ttl_ms);
+    return job;
+}
+
+struct db_args draft_repeated_ids(struct txn *txn, const struct list *ops, const struct map *made)
+{
+    struct map seen = map_in(txn->arena);
+    struct list repeats = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        if (op->err.rc != RC_OK)
+            continue;
+        LIST_EACH (struct creation, creation, op->input) {
+            if (creation->is_new || map_get_id(made, creation->id) != NULL ||
+                map_get_id(&seen, creation->id) != NULL)
+                continue;
+            map_put_id(&seen, creation->id, creation);
+            list_add(&repeats, creation);
+        }
+    }
+
+    struct db_args ids = db_args_in(txn->arena, repeats.count);
+
+    LIST_EACH (struct creation, creation, &repeats)
+        db_args_add(&ids, db_int(creation->id));
+    return ids;
+}

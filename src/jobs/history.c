@@ -1,0 +1,108 @@
+#include "jobs/history.h"
+
+#include "base/json_write.h"
+#include "base/text.h"
+
+static void put_attempt(struct buf *out, const struct job *job, const char *outcome,
+                        int64_t ended_at, enum error_class class)
+{
+    json_begin_object(out, NULL);
+    json_put_int(out, "attempt", job->attempt);
+    json_put_time(out, "started_at", job->started_at);
+    json_put_time(out, "ended_at", ended_at);
+    json_put_text(out, "outcome", outcome);
+    json_put_text(out, "class", error_class_names[class]);
+    json_put_text(out, "error", class == CLASS_NONE ? NULL : job->error);
+    if (job->provider != NULL)
+        json_put_text(out, "provider", job->provider);
+    json_end_object(out);
+}
+
+static const char *append(const char *array, struct buf *entry)
+{
+    struct slice old = slice_of(array);
+    struct json_walk walk = json_walk(old);
+    struct buf out = buf_in(entry->arena);
+    size_t size = old.size + entry->size + 1;
+
+    json_begin_array(&out, NULL);
+    while (json_next(&walk)) {
+        if (size > HISTORY_MAX_SIZE)
+            size -= walk.value.size + 1;
+        else
+            json_put_raw(&out, NULL, walk.value);
+    }
+    json_put_raw(&out, NULL, buf_slice(entry));
+    json_end_array(&out);
+    return buf_text(&out);
+}
+
+const char *history_add_attempt(struct arena *arena, const struct job *job, int64_t now_ms)
+{
+    struct buf entry = buf_in(arena);
+    const char *outcome = job->error_class == CLASS_UNKNOWN ? "unknown" : "failed";
+
+    put_attempt(&entry, job, outcome, now_ms, job->error_class);
+    return append(job->attempts, &entry);
+}
+
+const char *history_add_action(struct arena *arena, const struct job *job, int64_t now_ms,
+                               const char *verb, const char *actor, const char *reason)
+{
+    struct buf entry = buf_in(arena);
+
+    json_begin_object(&entry, NULL);
+    json_put_text(&entry, "action", verb);
+    json_put_time(&entry, "at", now_ms);
+    json_put_text(&entry, "by", actor);
+    json_put_text(&entry, "reason", reason);
+    json_end_object(&entry);
+    return append(job->actions, &entry);
+}
+
+static void put_masked_entry(struct buf *out, struct slice entry)
+{
+    struct json_walk walk = json_walk(entry);
+
+    json_begin_object(out, NULL);
+    while (json_next(&walk)) {
+        struct slice name = json_decode(out->arena, walk.name);
+        const char *text = json_find_text(out->arena, walk.value, "");
+
+        json_put_name(out, name);
+        if (slice_is(name, "error") || slice_is(name, "reason"))
+            json_put_text(out, NULL, text_mask_phones(out->arena, text));
+        else
+            json_put_raw(out, NULL, walk.value);
+    }
+    json_end_object(out);
+}
+
+static void put_entries(struct buf *out, const char *array, bool masks_phones)
+{
+    struct json_walk walk = json_walk(slice_of(array));
+
+    while (json_next(&walk)) {
+        if (masks_phones)
+            put_masked_entry(out, walk.value);
+        else
+            json_put_raw(out, NULL, walk.value);
+    }
+}
+
+void history_put(struct buf *out, const struct job *job, bool masks_phones)
+{
+    json_put_text(out, "class", error_class_names[job->error_class]);
+    json_put_text(out, "error",
+                  masks_phones ? text_mask_phones(out->arena, job->error) : job->error);
+
+    json_begin_array(out, "attempts");
+    put_entries(out, job->attempts, masks_phones);
+    if (job->started_at != 0)
+        put_attempt(out, job, job_state_names[job->state], job->finished_at, CLASS_NONE);
+    json_end_array(out);
+
+    json_begin_array(out, "actions");
+    put_entries(out, job->actions, masks_phones);
+    json_end_array(out);
+}

@@ -1,0 +1,23 @@
+/* history.h - a job's attempts, and what people did to it. Pure; any thread.
+ *
+ * Each is a JSON array in the job's own row, in the form that the API shows. So a job is read with
+ * one look-up and pruned with one delete. */
+#ifndef JOBS_HISTORY_H
+#define JOBS_HISTORY_H
+
+#include "jobs/job.h"
+
+/* Past this size an array drops its oldest entries. It holds about 200 ordinary attempts. */
+#define HISTORY_MAX_SIZE (32 * KIB)
+
+/* job->attempts with the current attempt added, as failed with the job's class and error. */
+const char *history_add_attempt(struct arena *arena, const struct job *job, int64_t now_ms);
+
+/* job->actions with one more. */
+const char *history_add_action(struct arena *arena, const struct job *job, int64_t now_ms,
+                               const char *verb, const char *actor, const char *reason);
+
+/* Writes the members `class`, `error`, `attempts` and `actions`. */
+void history_put(struct buf *out, const struct job *job, bool masks_phones);
+
+#endif

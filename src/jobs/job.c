@@ -1,0 +1,181 @@
+#include "jobs/job.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "jobs/history.h"
+
+/* Being throttled costs no attempt, so with no wait at all it could spin for a day. */
+#define SHORTEST_THROTTLED_WAIT_MS 50
+
+#define STATE(name) (1U << JOB_##name)
+
+const char *const job_state_names[JOB_STATE_COUNT] = {
+    [JOB_WAITING] = "waiting", [JOB_RUNNING] = "running",     [JOB_SUCCEEDED] = "succeeded",
+    [JOB_FAILED] = "failed",   [JOB_CANCELLED] = "cancelled",
+};
+
+static const unsigned legal_moves[JOB_STATE_COUNT] = {
+    [JOB_UNSTORED] = STATE(WAITING),
+    [JOB_WAITING] = STATE(RUNNING) | STATE(CANCELLED),
+    [JOB_RUNNING] = STATE(WAITING) | STATE(SUCCEEDED) | STATE(FAILED),
+    [JOB_SUCCEEDED] = 0,
+    [JOB_FAILED] = STATE(WAITING) | STATE(CANCELLED),
+    [JOB_CANCELLED] = STATE(WAITING),
+};
+
+bool job_can_move(const struct job *job, enum job_state to)
+{
+    return (legal_moves[job->state] & 1U << to) != 0;
+}
+
+/* The one place where a job's state changes. */
+static void move(struct job *job, struct moment at, enum job_state to, enum job_ending ending)
+{
+    REQUIRE(job_can_move(job, to));
+    job->state = to;
+    job->ended_by = ending;
+    job->is_due = false;
+    job->wake_at = 0;
+    job->finished_at = job_state_is_final(to) ? at.now_ms : 0;
+}
+
+static bool is_too_late(const struct job *job, int64_t at_ms)
+{
+    return job->expires_at != 0 && at_ms >= job->expires_at;
+}
+
+/* For a waiting job. One that could not start in time expires now, so that its owner knows. */
+static void schedule(struct job *job, struct moment at, int64_t run_at)
+{
+    if (is_too_late(job, max_i64(run_at, at.now_ms))) {
+        move(job, at, JOB_CANCELLED, ENDED_BY_DEADLINE);
+        return;
+    }
+    job->run_at = run_at;
+    job->is_due = run_at <= at.now_ms;
+    job->wake_at = job->is_due ? job->expires_at : run_at;
+}
+
+static void begin_round(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms)
+{
+    job->attempt = 0;
+    job->first_due_at = run_at;
+    job->expires_at = ttl_ms == 0 ? 0 : run_at + ttl_ms;
+    schedule(job, at, run_at);
+}
+
+void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms)
+{
+    move(job, at, JOB_WAITING, ENDED_BY_NOTHING);
+    job->created_at = at.now_ms;
+    job->payload_size = (int64_t)job->payload.size;
+    begin_round(job, at, max_i64(run_at, at.now_ms), ttl_ms);
+}
+
+void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t lease_ms)
+{
+    REQUIRE(job->is_due);
+    move(job, at, JOB_RUNNING, ENDED_BY_NOTHING);
+    job->attempt++;
+    job->token = max_i64(fresh_id, job->token + 1);
+    job->started_at = at.now_ms;
+    job_extend(job, at, lease_ms);
+}
+
+void job_extend(struct job *job, struct moment at, int64_t lease_ms)
+{
+    REQUIRE(job->state == JOB_RUNNING);
+    job->wake_at = at.now_ms + lease_ms;
+}
+
+void job_succeed(struct job *job, struct moment at)
+{
+    move(job, at, JOB_SUCCEEDED, ENDED_BY_ACK);
+    job->error_class = CLASS_NONE;
+    job->error = NULL;
+    job->has_ended_attempt = true;
+}
+
+void job_snooze(struct job *job, struct moment at, int64_t delay_ms)
+{
+    move(job, at, JOB_WAITING, ENDED_BY_SNOOZE);
+    job->attempt--;
+    job->started_at = 0;
+    schedule(job, at, at.now_ms + delay_ms);
+}
+
+static bool class_allows_retry(const struct job *job)
+{
+    if (job->error_class == CLASS_UNKNOWN)
+        return (job->flags & JOB_HOLDS_UNKNOWN) == 0;
+    return job->error_class == CLASS_TRANSIENT || job->error_class == CLASS_RATE_LIMITED;
+}
+
+static void end_attempt(struct job *job, struct moment at, struct verdict verdict,
+                        const struct retry_policy *policy, int64_t wait_ms, enum job_ending ending)
+{
+    const char *error = verdict.error;
+
+    job->error_class = verdict.class;
+    job->error = error == NULL ? NULL : text_excerpt(at.arena, slice_of(error), JOB_MAX_ERROR);
+    job->attempts = history_add_attempt(at.arena, job, at.now_ms);
+    job->started_at = 0;
+    job->has_ended_attempt = true;
+    if (verdict.class == CLASS_RATE_LIMITED)
+        job->attempt--;
+
+    bool is_retried = class_allows_retry(job) && job->attempt < policy->max_attempts &&
+                      at.now_ms + wait_ms <= job->first_due_at + policy->within_ms;
+
+    move(job, at, is_retried ? JOB_WAITING : JOB_FAILED, ending);
+    if (is_retried)
+        schedule(job, at, at.now_ms + wait_ms);
+}
+
+void job_fail(struct job *job, struct moment at, struct verdict verdict,
+              const struct retry_policy *policy)
+{
+    /* Jitter only has to differ between jobs, and no two leases share a token. */
+    int64_t backoff_ms = retry_wait_ms(policy, job->attempt, hash_mix((uint64_t)job->token));
+    int64_t wait_ms = max_i64(backoff_ms, verdict.retry_after_ms);
+
+    REQUIRE(verdict.class != CLASS_NONE);
+    if (verdict.class == CLASS_RATE_LIMITED) {
+        wait_ms = verdict.retry_after_ms > 0 ? verdict.retry_after_ms : backoff_ms;
+        wait_ms = max_i64(wait_ms, SHORTEST_THROTTLED_WAIT_MS);
+    }
+    end_attempt(job, at, verdict, policy, wait_ms, ENDED_BY_FAIL);
+}
+
+void job_abandon(struct job *job, struct moment at, const char *why,
+                 const struct retry_policy *policy)
+{
+    struct verdict verdict = { .class = CLASS_UNKNOWN, .error = why };
+
+    end_attempt(job, at, verdict, policy, 0, ENDED_BY_SILENCE);
+}
+
+void job_wake(struct job *job, struct moment at, const struct retry_policy *policy)
+{
+    REQUIRE(job->wake_at != 0 && job->wake_at <= at.now_ms);
+    if (job->state == JOB_RUNNING)
+        job_abandon(job, at, "the lease expired before the worker reported back", policy);
+    else
+        schedule(job, at, job->run_at);
+}
+
+void job_cancel(struct job *job, struct moment at, const char *actor, const char *reason)
+{
+    move(job, at, JOB_CANCELLED, ENDED_BY_PERSON);
+    job->actions = history_add_action(at.arena, job, at.now_ms, "cancel", actor, reason);
+}
+
+void job_retry(struct job *job, struct moment at, const char *actor, const char *reason)
+{
+    int64_t ttl_ms = job->expires_at == 0 ? 0 : job->expires_at - job->first_due_at;
+
+    REQUIRE(job_state_is_final(job->state));
+    move(job, at, JOB_WAITING, ENDED_BY_PERSON);
+    job->actions = history_add_action(at.arena, job, at.now_ms, "retry", actor, reason);
+    begin_round(job, at, at.now_ms, ttl_ms);
+}

@@ -1,0 +1,137 @@
+/* job.h - a job and its state machine. These rules change only the struct; jobs_save stores the
+ * result. Any thread.
+ *
+ *               +----------- snooze, or a failure that may be retried ----+
+ *               v                                                         |
+ *   new --> waiting ------------------- lease ------------------------> running --> succeeded
+ *            |  ^ ^                                                       |
+ *            |  | +------ retry by hand ------ failed <-------------------+
+ *            v  |                                |
+ *          cancelled <---------------------------+
+ *
+ * A job whose deadline passes is cancelled, with ENDED_BY_DEADLINE. */
+#ifndef JOBS_JOB_H
+#define JOBS_JOB_H
+
+#include "base/clock.h"
+#include "jobs/retry.h"
+#include "outbound/verdict.h"
+
+#define JOB_DEFAULT_PRIORITY 1024
+#define JOB_MAX_PRIORITY INT64_C(4294967295)
+#define JOB_MAX_PAYLOAD (4 * MIB)
+#define JOB_MAX_REFERENCE 255
+#define JOB_MAX_ERROR 2000 /* a longer one is cut */
+
+#define DEFAULT_LEASE_MS MINUTE_MS
+#define LONGEST_LEASE_MS (7 * DAY_MS)
+
+/* The numbers of these three enums are stored. */
+enum job_state {
+    JOB_UNSTORED,
+    JOB_WAITING,
+    JOB_RUNNING,
+    JOB_SUCCEEDED,
+    JOB_FAILED,
+    JOB_CANCELLED,
+    JOB_STATE_COUNT,
+};
+
+/* What last ended a lease or a wait. */
+enum job_ending {
+    ENDED_BY_NOTHING,
+    ENDED_BY_ACK,
+    ENDED_BY_FAIL,
+    ENDED_BY_SNOOZE,
+    ENDED_BY_SILENCE, /* the lease ran out */
+    ENDED_BY_DEADLINE,
+    ENDED_BY_PERSON,
+};
+
+enum job_flag {
+    JOB_HOLDS_UNKNOWN = 1, /* doing it twice is worse than not doing it */
+    JOB_IS_EVENT = 2,      /* it reports an outcome, so its own outcome makes no event */
+    JOB_IS_SINGLE_USE = 4, /* its content is erased when it ends */
+};
+
+extern const char *const job_state_names[JOB_STATE_COUNT];
+
+/* Times are milliseconds since 1970, and 0 for none. */
+struct job {
+    int64_t id;
+    const char *tenant;
+    const char *queue;
+    enum job_state state;
+    bool is_due; /* waiting, and ready to be leased */
+    int64_t priority;
+    int flags;
+
+    int64_t created_at;
+    int64_t run_at;       /* when it is, or last was, due */
+    int64_t first_due_at; /* where the policy's `within` starts */
+    int64_t expires_at;   /* the deadline: no attempt starts from then on */
+    int64_t wake_at;      /* when job_wake has work: it comes due or expires, or its lease ends */
+    int64_t finished_at;
+
+    int64_t attempt; /* attempts spent, counting one that is running */
+    int64_t token;   /* of the latest lease; each is higher than the last */
+    enum job_ending ended_by;
+    const char *provider; /* who makes the latest attempt, if bida does */
+
+    /* Most jobs succeed at once, so a running or successful attempt is not copied into
+     * `attempts`. It is there if `started_at` is not 0. */
+    int64_t started_at;
+    const char *attempts; /* history.h */
+    const char *actions;  /* history.h */
+    enum error_class error_class;
+    const char *error;
+
+    const char *idempotency_key;
+    const char *reference;
+    const char *retry; /* JSON that overrides the queue's policy, or NULL */
+    int64_t payload_size;
+    struct slice payload; /* a large one is absent until job_store_load_payloads */
+
+    /* For jobs_save. */
+    enum job_state stored_state;
+    bool has_ended_attempt;
+};
+
+/* What the rules need to know of the world. New texts go in the arena. */
+struct moment {
+    struct arena *arena;
+    int64_t now_ms;
+};
+
+static inline bool job_state_is_final(enum job_state state)
+{
+    return state >= JOB_SUCCEEDED;
+}
+
+bool job_can_move(const struct job *job, enum job_state to);
+
+/* Makes a new job wait until `run_at`, or for no time if that has passed. `ttl_ms` may be 0. */
+void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms);
+
+/* Starts an attempt of a job that is due. `fresh_id` is a number that no lease has had. */
+void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t lease_ms);
+
+/* These four are for a job that is running. */
+void job_extend(struct job *job, struct moment at, int64_t lease_ms);
+void job_succeed(struct job *job, struct moment at);
+void job_snooze(struct job *job, struct moment at, int64_t delay_ms);
+void job_fail(struct job *job, struct moment at, struct verdict verdict,
+              const struct retry_policy *policy);
+
+/* Ends a running attempt whose worker is gone. A retry is due at once. */
+void job_abandon(struct job *job, struct moment at, const char *why,
+                 const struct retry_policy *policy);
+
+/* Does whatever `wake_at` was set for. That time must have come. */
+void job_wake(struct job *job, struct moment at, const struct retry_policy *policy);
+
+/* By hand, if job_can_move allows it. A retry restarts the attempts, `within` and the deadline. */
+void job_cancel(struct job *job, struct moment at, const char *actor, const char *reason);
+void job_retry(struct job *job, struct moment at, const char *actor, const char *reason);
+
+#endif

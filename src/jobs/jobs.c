@@ -1,0 +1,173 @@
+#include "jobs/jobs.h"
+
+#include "jobs/lane.h"
+#include "jobs/prune.h"
+#include "jobs/routes.h"
+#include "jobs/store.h"
+#include "jobs/timers.h"
+
+struct queue_name {
+    struct jobs *jobs;
+    struct slice key;
+};
+
+struct jobs *jobs_new(const struct job_settings *settings, struct engine *engine,
+                      struct outbound *outbound)
+{
+    struct arena *arena = arena_new();
+    struct jobs *jobs = arena_zalloc(arena, sizeof *jobs);
+
+    jobs->arena = arena;
+    jobs->settings = settings;
+    jobs->engine = engine;
+    jobs->outbound = outbound;
+    jobs->builtin_queues = list_in(arena);
+    jobs->lanes = list_in(arena);
+    jobs->known_queues = map_in(arena_new());
+    pthread_mutex_init(&jobs->known_lock, NULL);
+    return jobs;
+}
+
+void jobs_add_builtin(struct jobs *jobs, const struct queue *queue)
+{
+    REQUIRE(queue_is_builtin(queue->name) && queue->handler != NULL);
+    list_add(&jobs->builtin_queues, queue);
+}
+
+void jobs_free(struct jobs *jobs)
+{
+    if (jobs == NULL)
+        return;
+    pthread_mutex_destroy(&jobs->known_lock);
+    arena_free(jobs->known_queues.arena);
+    arena_free(jobs->arena);
+}
+
+const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name)
+{
+    const struct queue *queue = job_settings_queue(jobs->settings, tenant, name);
+
+    LIST_EACH (struct queue, builtin, &jobs->builtin_queues) {
+        if (strcmp(builtin->name, name) == 0)
+            queue = builtin;
+    }
+    return queue != NULL ? queue : &jobs->settings->default_queue;
+}
+
+struct retry_policy jobs_policy(const struct jobs *jobs, struct txn *txn, const struct job *job)
+{
+    return retry_override(txn->arena, &jobs_queue(jobs, job->tenant, job->queue)->retry,
+                          job->retry);
+}
+
+static bool is_known(struct jobs *jobs, struct slice key)
+{
+    pthread_mutex_lock(&jobs->known_lock);
+
+    bool known = map_get(&jobs->known_queues, key) != NULL;
+
+    pthread_mutex_unlock(&jobs->known_lock);
+    return known;
+}
+
+static void remember_queue(void *subject, bool committed)
+{
+    struct queue_name *name = subject;
+
+    if (!committed)
+        return;
+    pthread_mutex_lock(&name->jobs->known_lock);
+    map_put(&name->jobs->known_queues, name->key, name->jobs);
+    pthread_mutex_unlock(&name->jobs->known_lock);
+}
+
+static void store_queue(struct txn *txn, const char *tenant, const char *name)
+{
+    queue_store_write(txn, DB_INSERT_IF_NEW, &(struct queue_row){ .tenant = tenant, .name = name });
+}
+
+bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant, const char *name,
+                    struct err *err)
+{
+    struct queue_key room;
+    struct slice key = queue_key(&room, tenant, name);
+
+    if (is_known(jobs, key))
+        return true;
+
+    if (queue_store_find(txn, tenant, name, DB_NO_LOCK) == NULL) {
+        if (queue_store_count(txn, tenant) >= TENANT_MAX_QUEUES) {
+            err_coded(err, RC_CONFLICT, "too_many_queues",
+                      "the tenant has %d queues, which is the limit; use one of them",
+                      TENANT_MAX_QUEUES);
+            return false;
+        }
+        store_queue(txn, tenant, name);
+    }
+
+    struct queue_name *stored = arena_alloc(txn->arena, sizeof *stored);
+
+    *stored = (struct queue_name){ jobs, arena_copy(txn->arena, key) };
+    txn_on_end(txn, remember_queue, stored);
+    return true;
+}
+
+static void run_startup(struct txn *txn, struct op *op)
+{
+    struct jobs *jobs = op->context;
+
+    LIST_EACH (struct queue, queue, &jobs->settings->queues)
+        store_queue(txn, queue->tenant, queue->name);
+    LIST_EACH (struct subscription, subscription, &jobs->settings->subscriptions)
+        store_queue(txn, subscription->tenant, subscription->queue);
+
+    LIST_EACH (struct lane, lane, &jobs->lanes) {
+        store_queue(txn, lane->tenant, lane->queue->name);
+        lane_recover(lane, txn);
+    }
+    prune_schedule(jobs, txn);
+}
+
+static void add_lanes(struct jobs *jobs, const struct list *tenants)
+{
+    LIST_EACH (struct queue, queue, &jobs->settings->queues) {
+        if (queue->handler != NULL)
+            list_add(&jobs->lanes, lane_new(jobs, queue->tenant, queue));
+    }
+    LIST_EACH (struct queue, queue, &jobs->builtin_queues) {
+        LIST_EACH (const char, tenant, tenants)
+            list_add(&jobs->lanes, lane_new(jobs, tenant, queue));
+    }
+
+    const struct queue *pruning = prune_queue(jobs);
+
+    jobs_add_builtin(jobs, pruning);
+    list_add(&jobs->lanes, lane_new(jobs, SYSTEM_TENANT, pruning));
+}
+
+enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err)
+{
+    static const struct op_kind startup_kind = { .run = run_startup };
+    struct op startup = { .kind = &startup_kind, .context = jobs };
+
+    add_lanes(jobs, tenants);
+    if (engine_call(jobs->engine, &startup) != RC_OK) {
+        *err = startup.err;
+        return err_wrap(err, "cannot prepare the store");
+    }
+
+    timers_start(jobs);
+    LIST_EACH (struct lane, lane, &jobs->lanes)
+        lane_start(lane);
+    return RC_OK;
+}
+
+void jobs_add_routes(struct jobs *jobs, struct router *router)
+{
+    static const struct routes *const tables[] = {
+        &post_routes, &lease_routes, &report_routes, &query_routes, &manage_routes, &queue_routes,
+    };
+
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        router_add(router, tables[i], jobs);
+}

@@ -1,0 +1,96 @@
+/* jobs.h - the job engine as other features see it.
+ *
+ * It is set up on the thread that starts the server: jobs_new, any jobs_add_builtin, jobs_start.
+ * The functions that take a transaction are for engine threads. */
+#ifndef JOBS_JOBS_H
+#define JOBS_JOBS_H
+
+#include "api/metrics.h"
+#include "api/router.h"
+#include "engine/engine.h"
+#include "jobs/job.h"
+#include "jobs/settings.h"
+
+#define TENANT_MAX_QUEUES 10000
+
+/* Counters, by queue: jobs by their state, and ended attempts by their class. */
+#define JOB_COUNTS "jobs"
+#define ATTEMPT_COUNTS "attempts"
+
+struct lane;
+
+/* How bida runs a queue's jobs itself. Each function gets the queue's handler_context. */
+struct job_handler {
+    const char *noun; /* what the log calls one of its jobs */
+
+    /* The jobs have just been leased, with their payloads. For each, either apply a rule of job.h
+     * here and now, or make an attempt (lane.h). They are saved afterwards. */
+    void (*start)(void *context, struct lane *lane, struct txn *txn, const struct list *started);
+
+    /* The rest are for built-in queues whose jobs stand for records of another feature. */
+
+    /* The jobs have reached a final state, or have left one. */
+    void (*settled)(void *context, struct txn *txn, const struct list *settled);
+
+    /* The jobs are being deleted. */
+    void (*pruned)(void *context, struct txn *txn, const struct list *pruned);
+
+    /* Where their keys are kept, and what a key remembers of a pruned one. */
+    const char *key_scope;
+    const char *(*state_name)(const struct job *job);
+};
+
+struct jobs {
+    struct arena *arena;
+    const struct job_settings *settings;
+    struct engine *engine;
+    struct outbound *outbound;
+    struct list builtin_queues;
+    struct list lanes;
+    struct op timers;
+
+    pthread_mutex_t known_lock;
+    struct map known_queues; /* those that are certainly in the store; in an arena of its own */
+};
+
+struct jobs *jobs_new(const struct job_settings *settings, struct engine *engine,
+                      struct outbound *outbound);
+
+/* Adds a queue that each tenant has, with a handler. `queue` must outlive `jobs`. */
+void jobs_add_builtin(struct jobs *jobs, const struct queue *queue);
+
+/* Ends the attempts that the last run left open, then starts the timers and the handlers.
+ * `tenants` are those whose built-in queues this node serves. */
+MUST_USE enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err);
+
+/* After engine_free. NULL is allowed. */
+void jobs_free(struct jobs *jobs);
+
+void jobs_add_routes(struct jobs *jobs, struct router *router);
+struct metrics_source jobs_metrics(struct jobs *jobs);
+
+/* The queue's settings; never NULL. */
+const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name);
+
+struct retry_policy jobs_policy(const struct jobs *jobs, struct txn *txn, const struct job *job);
+
+/* Makes sure that the queue is in the store. False if that would be one too many. */
+MUST_USE bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant,
+                             const char *name, struct err *err);
+
+/* Stores jobs that are new or that a rule has changed, each listed once. In the same commit it
+ * keeps the counts, tells the handlers, queues the events and wakes whoever waits. */
+void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed);
+
+static inline struct moment moment_of(const struct txn *txn)
+{
+    return (struct moment){ txn->arena, txn->now_ms };
+}
+
+/* Signalled when a queue may have a job to lease. */
+static inline uint64_t queue_topic(const char *tenant, const char *name)
+{
+    return txn_topic("queue", tenant, name);
+}
+
+#endif

@@ -1,0 +1,144 @@
+#include "jobs/lane.h"
+
+#include "base/clock.h"
+#include "jobs/offer.h"
+
+#define MOST_LEASED_AT_ONCE 1000
+
+/* How long after an attempt's own time-out its verdict may take to reach the store. */
+#define LEASE_MARGIN_MS (10 * SECOND_MS)
+
+static void run_lane(struct txn *txn, struct op *op)
+{
+    struct lane *lane = op->input;
+    const struct queue *queue = lane->queue;
+    struct offer offer;
+
+    if (txn->is_stopping)
+        return;
+
+    offer_open(&offer, lane->jobs, txn, lane->tenant, queue->name, MOST_LEASED_AT_ONCE);
+    while (offer_peek(&offer) != NULL)
+        offer_take(&offer, queue->timeout_ms + LEASE_MARGIN_MS);
+    offer_load_payloads(&offer);
+
+    if (offer.taken.count > 0 && !db_failed(txn->db))
+        queue->handler->start(queue->handler_context, lane, txn, &offer.taken);
+    txn_wait(op, queue_topic(lane->tenant, queue->name), offer_close(&offer));
+}
+
+struct lane *lane_new(struct jobs *jobs, const char *tenant, const struct queue *queue)
+{
+    static const struct op_kind kind = { .stage = STAGE_LEASE, .run = run_lane };
+    struct lane *lane = arena_alloc(jobs->arena, sizeof *lane);
+
+    *lane = (struct lane){
+        .jobs = jobs,
+        .tenant = tenant,
+        .queue = queue,
+        .op = { .kind = &kind, .context = jobs, .input = lane, .is_persistent = true },
+    };
+    return lane;
+}
+
+void lane_start(struct lane *lane)
+{
+    engine_submit(lane->jobs->engine, &lane->op);
+}
+
+void lane_recover(struct lane *lane, struct txn *txn)
+{
+    /* On a shared store they may be another node's, so they are left until their leases end. */
+    if (db_is_shared(txn->db))
+        return;
+
+    struct list orphans = job_store_in_state(txn, lane->tenant, lane->queue->name, JOB_RUNNING, 0,
+                                             QUEUE_MAX_CONCURRENCY);
+
+    LIST_EACH (struct job, job, &orphans) {
+        struct retry_policy policy = jobs_policy(lane->jobs, txn, job);
+
+        job_abandon(job, moment_of(txn), "the server stopped in the middle of the attempt",
+                    &policy);
+    }
+    jobs_save(lane->jobs, txn, &orphans);
+}
+
+static void begin_or_drop(void *subject, bool committed)
+{
+    struct attempt *attempt = subject;
+
+    if (committed)
+        attempt->begin(attempt);
+    else
+        arena_free(attempt->arena);
+}
+
+struct attempt *attempt_new(struct lane *lane, struct txn *txn, const struct job *job,
+                            void (*begin)(struct attempt *attempt))
+{
+    struct arena *arena = arena_new();
+    struct attempt *attempt = arena_zalloc(arena, sizeof *attempt);
+
+    attempt->arena = arena;
+    attempt->lane = lane;
+    attempt->begin = begin;
+    attempt->transfer.headers = list_in(arena);
+    attempt->transfer.reply = buf_in(arena);
+    attempt->report.job_id = job->id;
+    attempt->report.token = job->token;
+    txn_on_end(txn, begin_or_drop, attempt);
+    return attempt;
+}
+
+static void judge_transfer(struct transfer *transfer)
+{
+    struct attempt *attempt = transfer->owner;
+
+    attempt_end(attempt, attempt->judge(attempt));
+}
+
+void attempt_transfer(struct attempt *attempt, struct verdict (*judge)(struct attempt *attempt))
+{
+    attempt->judge = judge;
+    attempt->transfer.owner = attempt;
+    attempt->transfer.done = judge_transfer;
+    outbound_start(attempt->lane->jobs->outbound, &attempt->transfer);
+}
+
+static void free_attempt(struct op *op)
+{
+    struct attempt *attempt = op->owner;
+
+    if (op->err.rc != RC_OK || !attempt->report.is_accepted) {
+        log_line(LOG_WARN, "a verdict came too late to be stored id=%" PRId64 " verdict=%s",
+                 attempt->report.job_id,
+                 attempt->report.verb == REPORT_ACK ? "succeeded" : "failed");
+    }
+    arena_free(attempt->arena);
+}
+
+void attempt_end(struct attempt *attempt, struct verdict verdict)
+{
+    struct lane *lane = attempt->lane;
+
+    attempt->report.verb = verdict.class == CLASS_NONE ? REPORT_ACK : REPORT_FAIL;
+    attempt->report.verdict = verdict;
+    attempt->reports = (struct reports){
+        .tenant = lane->tenant,
+        .is_from_handler = true,
+        .items = list_of(attempt->arena, &attempt->report),
+    };
+    attempt->op = (struct op){
+        .kind = &report_kind,
+        .context = lane->jobs,
+        .input = &attempt->reports,
+        .is_persistent = true,
+        .done = free_attempt,
+        .owner = attempt,
+    };
+    engine_submit(lane->jobs->engine, &attempt->op);
+
+    /* The freed slot is then filled in the same commit, and not in the next. */
+    engine_nudge(lane->jobs->engine, &lane->op);
+}

@@ -1,0 +1,91 @@
+/* The jobs' part of /metrics. It comes from the store, so every node reports the same. */
+#include "jobs/jobs.h"
+
+#include "base/clock.h"
+#include "engine/counters.h"
+#include "jobs/prune.h"
+#include "jobs/store.h"
+
+static struct list users_counts(struct txn *txn, const char *kind)
+{
+    struct list all = counters_list(txn, kind, NULL);
+    struct list kept = list_in(txn->arena);
+
+    LIST_EACH (struct counts, counts, &all) {
+        if (strcmp(counts->tenant, SYSTEM_TENANT) != 0)
+            list_add(&kept, counts);
+    }
+    return kept;
+}
+
+static void write_states(struct buf *out, const struct list *queues)
+{
+    metrics_describe(out, "bida_jobs", "gauge", "Stored jobs, by state.");
+    LIST_EACH (struct counts, counts, queues) {
+        for (enum job_state state = JOB_WAITING; state < JOB_STATE_COUNT; state++) {
+            metrics_put(out, "bida_jobs",
+                        LABELS("tenant", counts->tenant, "queue", counts->subject, "state",
+                               job_state_names[state]),
+                        (double)counts->of[state]);
+        }
+    }
+}
+
+static void write_ages(struct txn *txn, struct buf *out, const struct list *queues)
+{
+    const char *name = "bida_oldest_due_job_age_seconds";
+
+    metrics_describe(out, name, "gauge", "How long the oldest due job has waited.");
+    LIST_EACH (struct counts, counts, queues) {
+        bool has_waiting = counts->of[JOB_WAITING] > 0;
+        int64_t oldest =
+            has_waiting ? job_store_oldest_due(txn, counts->tenant, counts->subject) : 0;
+        int64_t age_ms = oldest == 0 ? 0 : max_i64(0, txn->now_ms - oldest);
+
+        metrics_put(out, name, LABELS("tenant", counts->tenant, "queue", counts->subject),
+                    (double)age_ms / SECOND_MS);
+    }
+}
+
+static void write_attempts(struct txn *txn, struct buf *out)
+{
+    const char *name = "bida_attempts_total";
+    struct list queues = users_counts(txn, ATTEMPT_COUNTS);
+
+    metrics_describe(out, name, "counter", "Ended attempts: succeeded, or the class of failure.");
+    LIST_EACH (struct counts, counts, &queues) {
+        for (enum error_class class = CLASS_NONE; class < CLASS_COUNT; class ++) {
+            const char *outcome = class == CLASS_NONE ? "succeeded" : error_class_names[class];
+
+            metrics_put(
+                out, name,
+                LABELS("tenant", counts->tenant, "queue", counts->subject, "outcome", outcome),
+                (double)counts->of[class]);
+        }
+    }
+}
+
+static void write_pauses(struct txn *txn, struct buf *out)
+{
+    struct list paused = queue_store_paused(txn);
+
+    metrics_describe(out, "bida_queue_paused", "gauge", "1 for each queue that is paused.");
+    LIST_EACH (struct queue_row, row, &paused)
+        metrics_put(out, "bida_queue_paused", LABELS("tenant", row->tenant, "queue", row->name), 1);
+}
+
+static void write_metrics(void *context, struct txn *txn, struct buf *out)
+{
+    struct list queues = users_counts(txn, JOB_COUNTS);
+
+    (void)context;
+    write_states(out, &queues);
+    write_ages(txn, out, &queues);
+    write_attempts(txn, out);
+    write_pauses(txn, out);
+}
+
+struct metrics_source jobs_metrics(struct jobs *jobs)
+{
+    return (struct metrics_source){ write_metrics, jobs };
+}

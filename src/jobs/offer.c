@@ -1,0 +1,114 @@
+#include "jobs/offer.h"
+
+#include "base/clock.h"
+#include "engine/counters.h"
+
+static bool has_rate(const struct offer *offer)
+{
+    return offer->queue->rate.interval_us > 0;
+}
+
+static int64_t allowance(struct offer *offer, int64_t wanted)
+{
+    const struct queue *queue = offer->queue;
+    const struct queue_row *row = offer->row;
+
+    if (row == NULL || row->is_paused)
+        return 0;
+    if (has_rate(offer))
+        wanted =
+            min_i64(wanted, rate_allowance(queue->rate, row->rate_clock_us, offer->txn->now_ms));
+    if (queue->concurrency > 0 && wanted > 0) {
+        struct counts counts = counters_read(offer->txn, JOB_COUNTS, row->tenant, row->name);
+
+        wanted = min_i64(wanted, queue->concurrency - counts.of[JOB_RUNNING]);
+    }
+    return wanted;
+}
+
+void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const char *tenant,
+                const char *name, size_t wanted)
+{
+    const struct queue *queue = jobs_queue(jobs, tenant, name);
+
+    /* The lock makes nodes take turns at a limit that they share. */
+    bool is_limited = queue->rate.interval_us > 0 || queue->concurrency > 0;
+
+    *offer = (struct offer){
+        .jobs = jobs,
+        .txn = txn,
+        .queue = queue,
+        .row = queue_store_find(txn, tenant, name, is_limited ? DB_LOCK : DB_NO_LOCK),
+        .due = list_in(txn->arena),
+        .taken = list_in(txn->arena),
+        .expired = list_in(txn->arena),
+    };
+
+    int64_t allowed = allowance(offer, (int64_t)wanted);
+
+    if (allowed <= 0)
+        return;
+
+    struct list found = job_store_due(txn, tenant, name, (size_t)allowed);
+
+    /* The timers may be a moment behind, and a late code must not go out. */
+    LIST_EACH (struct job, job, &found) {
+        bool has_expired = job->wake_at != 0 && job->wake_at <= txn->now_ms;
+
+        if (has_expired)
+            job_wake(job, moment_of(txn), &queue->retry);
+        list_add(has_expired ? &offer->expired : &offer->due, job);
+    }
+    offer->may_have_more = found.count == wanted || offer->expired.count > 0;
+}
+
+const struct job *offer_peek(const struct offer *offer)
+{
+    if (offer->taken.count == offer->due.count || offer->taken_bytes >= OFFER_MAX_BYTES)
+        return NULL;
+    return offer->due.items[offer->taken.count];
+}
+
+struct job *offer_take(struct offer *offer, int64_t lease_ms)
+{
+    REQUIRE(offer_peek(offer) != NULL);
+
+    struct job *job = offer->due.items[offer->taken.count];
+
+    job_start(job, moment_of(offer->txn), txn_new_id(offer->txn), lease_ms);
+    offer->taken_bytes += (size_t)job->payload_size;
+    list_add(&offer->taken, job);
+    return job;
+}
+
+void offer_load_payloads(struct offer *offer)
+{
+    job_store_load_payloads(offer->txn, &offer->taken);
+}
+
+/* Returns how long the rate bars the next start. */
+static int64_t charge_rate(struct offer *offer)
+{
+    struct queue_row *row = offer->row;
+    struct rate rate = offer->queue->rate;
+    int64_t now_ms = offer->txn->now_ms;
+    int64_t clock_us = rate_spend(rate, row->rate_clock_us, now_ms, (int64_t)offer->taken.count);
+
+    if (offer->taken.count > 0 || clock_us < row->rate_clock_us) {
+        row->rate_clock_us = clock_us;
+        queue_store_write(offer->txn, DB_UPDATE, row);
+    }
+    return rate_wait_ms(rate, clock_us, now_ms);
+}
+
+int64_t offer_close(struct offer *offer)
+{
+    int64_t barred_ms = offer->row != NULL && has_rate(offer) ? charge_rate(offer) : 0;
+
+    jobs_save(offer->jobs, offer->txn, &offer->taken);
+    jobs_save(offer->jobs, offer->txn, &offer->expired);
+
+    if (barred_ms > 0)
+        return barred_ms;
+    return offer->may_have_more || offer->taken.count < offer->due.count ? 0 : UNLIMITED;
+}

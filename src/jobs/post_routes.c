@@ -1,0 +1,98 @@
+/* Posting jobs. The operation's input is a list of drafts. */
+#include "jobs/routes.h"
+
+#include "jobs/draft.h"
+#include "jobs/store.h"
+#include "jobs/view.h"
+
+static void read_job(struct request *request, struct fields *item, struct slice json)
+{
+    struct draft *draft = arena_zalloc(request->arena, sizeof *draft);
+
+    draft->payload = fields_raw(item, "payload", JOB_MAX_PAYLOAD);
+    draft->priority = fields_int(item, "priority", 0, JOB_MAX_PRIORITY, JOB_DEFAULT_PRIORITY);
+    draft_read(draft, request, item, json, request->params[0]);
+    if (draft->payload.data == NULL)
+        fields_require(item, "payload");
+    list_add(request->op.input, draft);
+}
+
+static void read_post(struct request *request, struct fields *none)
+{
+    struct list *drafts = request_new_input(request, sizeof *drafts);
+
+    *drafts = list_in(request->arena);
+    route_read_queue(request, none);
+    if (fields_ok(none))
+        request_items(request, read_job);
+}
+
+static void make_jobs(struct txn *txn, struct request *request, struct list *made,
+                      struct map *by_id)
+{
+    LIST_EACH (struct draft, draft, request->op.input) {
+        if (!draft->creation.is_new)
+            continue;
+
+        struct job *job = draft_make_job(draft, txn, request->caller->tenant, request->params[0]);
+
+        list_add(made, job);
+        map_put_id(by_id, job->id, job);
+    }
+}
+
+static void answer(struct txn *txn, struct request *request, const struct map *by_id)
+{
+    request_begin_items(request);
+    LIST_EACH (struct draft, draft, request->op.input) {
+        struct job *job = map_get_id(by_id, draft->creation.id);
+
+        if (job == NULL)
+            keys_put_pruned(&request->op.reply, &draft->creation);
+        else
+            job_view_put(txn, &request->op.reply, job, VIEW_WHOLE);
+    }
+    request_end_items(request);
+}
+
+static void run_posts(struct txn *txn, const struct list *ops)
+{
+    const struct op *first = list_first(*ops);
+    struct jobs *jobs = first->context;
+    struct list accepted = list_in(txn->arena);
+    struct list made = list_in(txn->arena);
+    struct map by_id = map_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        const struct request *request = request_of(op);
+
+        if (jobs_use_queue(jobs, txn, request->caller->tenant, request->params[0], &op->err))
+            list_add(&accepted, op);
+    }
+
+    keys_resolve(txn, &accepted);
+    LIST_EACH (struct op, op, &accepted) {
+        if (op->err.rc == RC_OK)
+            make_jobs(txn, request_of(op), &made, &by_id);
+    }
+    jobs_save(jobs, txn, &made);
+
+    struct db_args repeated_ids = draft_repeated_ids(txn, &accepted, &by_id);
+    struct list repeated = job_store_fetch(txn, repeated_ids, DB_NO_LOCK);
+
+    LIST_EACH (struct job, job, &repeated)
+        map_put_id(&by_id, job->id, job);
+    LIST_EACH (struct op, op, &accepted) {
+        if (op->err.rc == RC_OK)
+            answer(txn, request_of(op), &by_id);
+    }
+}
+
+static const struct op_kind post_kind = { .run_all = run_posts };
+
+static const struct route routes[] = {
+    { "POST", "/v1/queues/{queue}/jobs", ROLE_APP, .read = read_post, .kind = &post_kind,
+      .takes_items = true },
+};
+
+const struct routes post_routes = { routes, COUNT_OF(routes) };

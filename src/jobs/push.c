@@ -1,0 +1,60 @@
+#include "jobs/push.h"
+
+#include "base/clock.h"
+#include "base/json_write.h"
+#include "jobs/lane.h"
+#include "jobs/view.h"
+#include "outbound/webhook.h"
+
+static struct verdict judge(struct attempt *attempt)
+{
+    struct verdict verdict = verdict_from_status(&attempt->transfer);
+    struct slice body;
+    struct err ignored;
+
+    if (verdict.class == CLASS_NONE ||
+        json_check(buf_slice(&attempt->transfer.reply), &body, &ignored) != RC_OK)
+        return verdict;
+
+    enum error_class class = error_class_parse(json_find_text(attempt->arena, body, "/class"));
+    const char *error = json_find_text(attempt->arena, body, "/error");
+
+    if (class != CLASS_NONE)
+        verdict.class = class;
+    if (error != NULL)
+        verdict.error = error;
+    return verdict;
+}
+
+static void begin(struct attempt *attempt)
+{
+    struct transfer *transfer = &attempt->transfer;
+
+    /* Ids are not reused even after a restore, so the job's own id serves the receiver as a key. */
+    const char *id = arena_printf(attempt->arena, "job_%" PRId64, attempt->report.job_id);
+
+    list_add(&transfer->headers, "Content-Type: application/json");
+    webhook_add_headers(&transfer->headers, &attempt->lane->queue->signing_keys, id,
+                        clock_wall_ms() / SECOND_MS, transfer->body);
+    attempt_transfer(attempt, judge);
+}
+
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+{
+    (void)context;
+    LIST_EACH (struct job, job, started) {
+        struct attempt *attempt = attempt_new(lane, txn, job, begin);
+        struct buf body = buf_in(attempt->arena);
+
+        json_begin_object(&body, NULL);
+        job_view_put_work(&body, job);
+        json_put_text(&body, "queue", job->queue);
+        json_end_object(&body);
+
+        attempt->transfer.url = lane->queue->url;
+        attempt->transfer.timeout_ms = lane->queue->timeout_ms;
+        attempt->transfer.body = buf_slice(&body);
+    }
+}
+
+const struct job_handler push_handler = { .noun = "job", .start = start };

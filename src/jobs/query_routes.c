@@ -1,0 +1,109 @@
+/* Looking jobs up. */
+#include "jobs/routes.h"
+
+#include "engine/counters.h"
+#include "jobs/store.h"
+#include "jobs/view.h"
+
+struct list_request {
+    struct job_filter filter;
+    struct page_request page;
+};
+
+struct listing {
+    struct txn *txn;
+    struct map jobs; /* by id */
+    enum job_view view;
+};
+
+struct job *route_find_job(struct txn *txn, struct request *request, enum db_locking locking)
+{
+    int64_t id = request_parse_id(request->params[0]);
+    struct job *job = job_store_find(txn, request->caller->tenant, id, locking);
+
+    if (job != NULL && !queue_is_builtin(job->queue))
+        return job;
+    err_set(&request->op.err, RC_NOT_FOUND, "there is no job %.40s", request->params[0]);
+    return NULL;
+}
+
+static void run_get(struct txn *txn, struct op *op)
+{
+    struct job *job = route_find_job(txn, request_of(op), DB_NO_LOCK);
+
+    if (job != NULL)
+        job_view_put(txn, &op->reply, job, job_view_for(request_of(op)->caller));
+}
+
+static void read_list(struct request *request, struct fields *query)
+{
+    struct list_request *asked = request_new_input(request, sizeof *asked);
+    struct job_filter *filter = &asked->filter;
+
+    filter->tenant = request->caller->tenant;
+    filter->queue = fields_text(query, "queue", QUEUE_NAME_MAX_SIZE);
+    queue_check_name(query, "queue", filter->queue);
+    filter->state = fields_choice(query, "state", job_state_names, JOB_STATE_COUNT, JOB_UNSTORED);
+    filter->reference = fields_text(query, "reference", JOB_MAX_REFERENCE);
+    filter->class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
+    asked->page = page_read(query);
+}
+
+/* The index is by queue and state, so this merges the pairs that the counts show to have jobs. */
+static void collect_by_state(struct txn *txn, struct page *page, const struct job_filter *filter)
+{
+    struct list queues = counters_list(txn, JOB_COUNTS, filter->tenant);
+
+    LIST_EACH (struct counts, counts, &queues) {
+        struct job_filter part = *filter;
+
+        part.queue = counts->subject;
+        if (queue_is_builtin(part.queue) ||
+            (filter->queue != NULL && strcmp(filter->queue, part.queue) != 0))
+            continue;
+
+        for (part.state = JOB_WAITING; part.state < JOB_STATE_COUNT; part.state++) {
+            bool is_wanted = filter->state == JOB_UNSTORED || filter->state == part.state;
+
+            if (is_wanted && counts->of[part.state] > 0)
+                job_store_collect(txn, page, &part);
+        }
+    }
+}
+
+static void put_listed(void *context, int64_t id, struct buf *out)
+{
+    struct listing *listing = context;
+    struct job *job = map_get_id(&listing->jobs, id);
+
+    if (job != NULL)
+        job_view_put(listing->txn, out, job, listing->view);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct list_request *asked = op->input;
+    struct page page = page_start(txn, asked->page);
+    struct listing listing = { txn, map_in(txn->arena), job_view_for(request_of(op)->caller) };
+
+    if (asked->filter.reference != NULL)
+        job_store_collect(txn, &page, &asked->filter);
+    else
+        collect_by_state(txn, &page, &asked->filter);
+
+    struct list found = job_store_fetch(txn, page.ids, DB_NO_LOCK);
+
+    LIST_EACH (struct job, job, &found)
+        map_put_id(&listing.jobs, job->id, job);
+    page_write(&page, &op->reply, put_listed, &listing);
+}
+
+static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
+static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
+
+static const struct route routes[] = {
+    { "GET", "/v1/jobs", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
+    { "GET", "/v1/jobs/{id}", ROLE_VIEWER, .kind = &get_kind },
+};
+
+const struct routes query_routes = { routes, COUNT_OF(routes) };

@@ -1,0 +1,163 @@
+/* Looking at queues, and pausing them. */
+#include "jobs/routes.h"
+
+#include "api/actions.h"
+#include "base/clock.h"
+#include "base/json_write.h"
+#include "engine/counters.h"
+#include "jobs/store.h"
+
+struct list_request {
+    const char *after_name;
+    size_t limit;
+};
+
+struct pause_request {
+    bool pauses;
+    const char *reason;
+};
+
+void route_read_queue(struct request *request, struct fields *fields)
+{
+    if (!fields_ok(fields))
+        return;
+    queue_check_name(fields, "queue", request->params[0]);
+    fields->err->field[0] = '\0'; /* it is in the path, where no pointer leads */
+}
+
+static void put_limit(struct buf *out, const char *name, double limit)
+{
+    if (limit > 0)
+        json_put_real(out, name, limit);
+    else
+        json_put_text(out, name, NULL);
+}
+
+static void put_queue(struct txn *txn, struct op *op, const struct queue_row *row)
+{
+    const struct queue *queue = jobs_queue(op->context, row->tenant, row->name);
+    struct counts counts = counters_read(txn, JOB_COUNTS, row->tenant, row->name);
+    int64_t oldest =
+        counts.of[JOB_WAITING] > 0 ? job_store_oldest_due(txn, row->tenant, row->name) : 0;
+    int64_t age_ms = oldest == 0 ? 0 : max_i64(0, txn->now_ms - oldest);
+    struct buf *out = &op->reply;
+
+    json_begin_object(out, NULL);
+    json_put_text(out, "name", row->name);
+    json_put_bool(out, "paused", row->is_paused);
+    json_put_bool(out, "pushed", queue->url != NULL);
+    put_limit(out, "rate", queue->starts_per_second);
+    put_limit(out, "concurrency", (double)queue->concurrency);
+
+    json_begin_object(out, "counts");
+    for (enum job_state state = JOB_WAITING; state < JOB_STATE_COUNT; state++)
+        json_put_int(out, job_state_names[state], counts.of[state]);
+    json_end_object(out);
+
+    json_put_time(out, "oldest_due_at", oldest);
+    json_put_real(out, "oldest_due_age", (double)age_ms / SECOND_MS);
+    json_end_object(out);
+}
+
+static void run_get(struct txn *txn, struct op *op)
+{
+    const struct request *request = request_of(op);
+    const char *name = request->params[0];
+    const struct queue_row *row = queue_store_find(txn, request->caller->tenant, name, DB_NO_LOCK);
+
+    if (row != NULL)
+        put_queue(txn, op, row);
+    else
+        err_set(&op->err, RC_NOT_FOUND, "the queue %s has never had a job", name);
+}
+
+static void read_list(struct request *request, struct fields *query)
+{
+    struct list_request *asked = request_new_input(request, sizeof *asked);
+    const char *cursor = fields_text(query, "cursor", QUEUE_NAME_MAX_SIZE);
+
+    asked->after_name = cursor == NULL ? "" : cursor;
+    asked->limit = (size_t)fields_int(query, "limit", 1, PAGE_MAX_LIMIT, PAGE_DEFAULT_LIMIT);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct list_request *asked = op->input;
+    const char *tenant = request_of(op)->caller->tenant;
+    struct list rows = queue_store_list(txn, tenant, asked->after_name, asked->limit + 1);
+    bool has_more = rows.count > asked->limit;
+    const char *last_name = NULL;
+
+    if (has_more)
+        list_pop(&rows);
+
+    json_begin_object(&op->reply, NULL);
+    json_begin_array(&op->reply, "items");
+    LIST_EACH (struct queue_row, row, &rows) {
+        put_queue(txn, op, row);
+        last_name = row->name;
+    }
+    json_end_array(&op->reply);
+    json_put_text(&op->reply, "next", has_more ? last_name : NULL);
+    json_end_object(&op->reply);
+}
+
+static void read_switch(struct request *request, struct fields *body, bool pauses)
+{
+    struct pause_request *asked = request_new_input(request, sizeof *asked);
+
+    route_read_queue(request, body);
+    asked->pauses = pauses;
+    asked->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+}
+
+static void read_pause(struct request *request, struct fields *body)
+{
+    read_switch(request, body, true);
+}
+
+static void read_resume(struct request *request, struct fields *body)
+{
+    read_switch(request, body, false);
+}
+
+static void run_switch(struct txn *txn, struct op *op)
+{
+    const struct request *request = request_of(op);
+    const struct pause_request *asked = op->input;
+    const char *tenant = request->caller->tenant;
+    const char *name = request->params[0];
+
+    if (!jobs_use_queue(op->context, txn, tenant, name, &op->err))
+        return;
+
+    struct queue_row *row = queue_store_find(txn, tenant, name, DB_LOCK);
+
+    if (row == NULL)
+        return; /* the transaction has failed */
+
+    if (row->is_paused != asked->pauses) {
+        struct action action =
+            action_by(txn, request, asked->pauses ? "pause" : "resume", asked->reason);
+
+        row->is_paused = asked->pauses;
+        queue_store_write(txn, DB_UPDATE, row);
+        action.subject = arena_printf(txn->arena, "queues/%s", name);
+        actions_record(txn, action);
+        txn_signal(txn, queue_topic(tenant, name), 0);
+    }
+    put_queue(txn, op, row);
+}
+
+static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
+static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
+static const struct op_kind switch_kind = { .run = run_switch };
+
+static const struct route routes[] = {
+    { "GET", "/v1/queues", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
+    { "GET", "/v1/queues/{queue}", ROLE_VIEWER, .read = route_read_queue, .kind = &get_kind },
+    { "POST", "/v1/queues/{queue}/pause", ROLE_ADMIN, .read = read_pause, .kind = &switch_kind },
+    { "POST", "/v1/queues/{queue}/resume", ROLE_ADMIN, .read = read_resume, .kind = &switch_kind },
+};
+
+const struct routes queue_routes = { routes, COUNT_OF(routes) };

@@ -1,0 +1,37 @@
+/* report.h - the operation by which the holder of a lease says how it went. Workers that pull and
+ * bida's own attempts both use it. Its context is the struct jobs. */
+#ifndef JOBS_REPORT_H
+#define JOBS_REPORT_H
+
+#include "jobs/jobs.h"
+
+enum report_verb {
+    REPORT_ACK,
+    REPORT_FAIL,
+    REPORT_SNOOZE,
+    REPORT_EXTEND,
+};
+
+struct report {
+    int64_t job_id;
+    int64_t token;
+    enum report_verb verb;
+    struct verdict verdict; /* to fail */
+    int64_t duration_ms;    /* to snooze or extend */
+
+    /* What came of it; valid while `answer` runs. */
+    struct job *job;  /* NULL if the tenant has no such job */
+    bool is_accepted; /* also when it repeats the report that ended this lease */
+};
+
+/* The operation's input. */
+struct reports {
+    const char *tenant;
+    bool is_from_handler; /* only then can it reach a built-in queue's job */
+    struct list items;
+    void (*answer)(struct txn *txn, struct op *op); /* may be NULL */
+};
+
+extern const struct op_kind report_kind;
+
+#endif

@@ -1,0 +1,182 @@
+/* jobs_save: everything that must commit together with a job's change. */
+#include "jobs/jobs.h"
+
+#include "base/clock.h"
+#include "engine/counters.h"
+#include "jobs/events.h"
+#include "jobs/store.h"
+#include "jobs/timers.h"
+#include "jobs/view.h"
+
+/* The jobs of one queue within a save. */
+struct share {
+    const char *tenant;
+    const char *name;
+    const struct queue *queue;
+    struct counts *states;
+    struct counts *attempts;
+    struct list settled;
+    bool may_offer_more;
+};
+
+struct save {
+    struct jobs *jobs;
+    struct txn *txn;
+    struct list shares;
+    struct map shares_by_name;
+    struct share *last_share;
+    int64_t next_wake_ms;
+};
+
+static struct share *share_of(struct save *save, const struct job *job)
+{
+    struct txn *txn = save->txn;
+    struct share *share = save->last_share;
+    struct queue_key room;
+
+    if (share != NULL && strcmp(share->name, job->queue) == 0 &&
+        strcmp(share->tenant, job->tenant) == 0)
+        return share;
+
+    share = map_get(&save->shares_by_name, queue_key(&room, job->tenant, job->queue));
+    if (share == NULL) {
+        share = arena_alloc(txn->arena, sizeof *share);
+        *share = (struct share){
+            .tenant = job->tenant,
+            .name = job->queue,
+            .queue = jobs_queue(save->jobs, job->tenant, job->queue),
+            .states = counters_change(txn, JOB_COUNTS, job->tenant, job->queue),
+            .attempts = counters_change(txn, ATTEMPT_COUNTS, job->tenant, job->queue),
+            .settled = list_in(txn->arena),
+        };
+        map_put(&save->shares_by_name, queue_key(&room, job->tenant, job->queue), share);
+        list_add(&save->shares, share);
+    }
+    save->last_share = share;
+    return share;
+}
+
+static const char *headline(const struct job *job)
+{
+    if (job->ended_by == ENDED_BY_DEADLINE)
+        return "expired";
+    if (job->state == JOB_WAITING)
+        return "will be retried";
+    return job->error_class == CLASS_UNKNOWN ? "stopped with an unknown outcome"
+                                             : job_state_names[job->state];
+}
+
+static void log_outcome(struct txn *txn, const struct queue *queue, const struct job *job)
+{
+    enum log_level level = job->state == JOB_SUCCEEDED ? LOG_DEBUG
+                           : job->state == JOB_FAILED  ? LOG_ERROR
+                                                       : LOG_WARN;
+    struct buf line = buf_in(txn->arena);
+
+    if (!log_wants(level))
+        return;
+
+    buf_printf(&line, "%s %s id=%" PRId64 " tenant=%s",
+               queue->handler != NULL ? queue->handler->noun : "job", headline(job), job->id,
+               job->tenant);
+    if (!queue_is_builtin(job->queue))
+        buf_printf(&line, " queue=%s", job->queue);
+    if (job->provider != NULL)
+        buf_printf(&line, " provider=%s", job->provider);
+    buf_printf(&line, " attempts=%" PRId64, job->attempt);
+    if (job->state == JOB_WAITING) {
+        buf_add_text(&line, " next_in=");
+        duration_format(&line, job->run_at - txn->now_ms);
+    }
+    if (job->error_class != CLASS_NONE) {
+        buf_printf(&line, " class=%s error=%s", error_class_names[job->error_class],
+                   log_quote(txn->arena, job->error));
+    }
+    txn_log(txn, level, "%s", buf_text(&line));
+}
+
+static void account_for(struct save *save, struct job *job)
+{
+    struct share *share = share_of(save, job);
+    enum job_state from = job->stored_state;
+    bool has_moved = from != job->state;
+
+    if (from != JOB_UNSTORED)
+        share->states->of[from]--;
+    share->states->of[job->state]++;
+    if (job->has_ended_attempt)
+        share->attempts->of[job->error_class]++;
+
+    if (has_moved && (job_state_is_final(from) || job_state_is_final(job->state)))
+        list_add(&share->settled, job);
+    if (job->has_ended_attempt || (has_moved && job->ended_by == ENDED_BY_DEADLINE))
+        log_outcome(save->txn, share->queue, job);
+
+    bool frees_a_slot = from == JOB_RUNNING && has_moved && share->queue->concurrency > 0;
+
+    share->may_offer_more = share->may_offer_more || job->is_due || frees_a_slot;
+    if (job->wake_at != 0)
+        save->next_wake_ms = min_i64(save->next_wake_ms, job->wake_at);
+
+    job->stored_state = job->state;
+    job->has_ended_attempt = false;
+}
+
+static void announce(struct jobs *jobs, struct txn *txn, const struct list *settled)
+{
+    struct list events = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, settled) {
+        const char *type = job_event_types[job->state];
+
+        if ((job->flags & JOB_IS_EVENT) != 0 || !events_wanted(jobs, job->tenant, type))
+            continue;
+
+        struct buf data = buf_in(txn->arena);
+
+        job_view_put(txn, &data, job, VIEW_WHOLE);
+        events_make(jobs, txn, &events,
+                    (struct event){ job->tenant, type, job->reference, buf_slice(&data) });
+    }
+    jobs_save(jobs, txn, &events);
+}
+
+static void follow_up(struct save *save, const struct share *share)
+{
+    const struct job_handler *handler = share->queue->handler;
+
+    if (share->may_offer_more)
+        txn_signal(save->txn, queue_topic(share->tenant, share->name), 0);
+    if (share->settled.count == 0)
+        return;
+
+    if (!queue_is_builtin(share->name))
+        announce(save->jobs, save->txn, &share->settled);
+    else if (handler != NULL && handler->settled != NULL)
+        handler->settled(share->queue->handler_context, save->txn, &share->settled);
+}
+
+void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
+{
+    struct save save = {
+        .jobs = jobs,
+        .txn = txn,
+        .shares = list_in(txn->arena),
+        .shares_by_name = map_in(txn->arena),
+        .next_wake_ms = UNLIMITED,
+    };
+    struct list inserts = list_in(txn->arena);
+    struct list updates = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, changed) {
+        list_add(job->stored_state == JOB_UNSTORED ? &inserts : &updates, job);
+        account_for(&save, job);
+    }
+    job_store_write(txn, DB_INSERT, &inserts);
+    job_store_write(txn, DB_UPDATE, &updates);
+
+    if (save.next_wake_ms != UNLIMITED)
+        timers_wake_by(txn, save.next_wake_ms);
+    LIST_EACH (struct share, share, &save.shares)
+        follow_up(&save, share);
+}

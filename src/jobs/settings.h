@@ -1,0 +1,75 @@
+/* settings.h - what the settings say about queues, events and retention.
+ * Constant once read, so any thread. */
+#ifndef JOBS_SETTINGS_H
+#define JOBS_SETTINGS_H
+
+#include "base/map.h"
+#include "jobs/rate.h"
+#include "jobs/retry.h"
+
+#define QUEUE_NAME_MAX_SIZE 200
+#define QUEUE_MAX_CONCURRENCY 10000
+
+/* Names of bida's own queues start with this, and users' names cannot. */
+#define BUILTIN_QUEUE_MARK '@'
+
+struct job_handler;
+
+struct queue {
+    const char *tenant; /* NULL for a built-in queue, which each tenant has */
+    const char *name;
+    struct retry_policy retry;
+    double starts_per_second; /* 0: no limit */
+    struct rate rate;
+    int64_t concurrency; /* 0: no limit */
+    int64_t timeout_ms;  /* of an attempt that bida makes; otherwise the default lease */
+
+    const struct job_handler *handler; /* NULL if workers pull its jobs */
+    void *handler_context;
+
+    const char *url;          /* where its jobs are pushed, or NULL */
+    struct list signing_keys; /* webhook.h */
+};
+
+/* Outcomes of one type go to one queue. */
+struct subscription {
+    const char *tenant;
+    const char *type;
+    const char *queue;
+};
+
+struct job_settings {
+    struct queue default_queue; /* for any that the settings do not name */
+    struct list queues;
+    struct map queues_by_name;
+    struct list subscriptions;
+    int64_t retention_ms;
+    int64_t failed_retention_ms; /* may be UNLIMITED */
+    int64_t key_retention_ms;
+};
+
+/* `event_types` are those that other features add to the jobs' own. */
+void job_settings_read(struct job_settings *settings, struct fields *root,
+                       const struct list *event_types);
+
+/* NULL if the settings do not name the queue. */
+const struct queue *job_settings_queue(const struct job_settings *settings, const char *tenant,
+                                       const char *name);
+
+/* Refuses, as the field `field`, a name that a user's queue cannot have. NULL is let through. */
+void queue_check_name(struct fields *fields, const char *field, const char *name);
+
+static inline bool queue_is_builtin(const char *name)
+{
+    return name[0] == BUILTIN_QUEUE_MARK;
+}
+
+/* Room for a tenant, a space and a queue's name. */
+struct queue_key {
+    char text[QUEUE_NAME_MAX_SIZE + 80];
+};
+
+/* One key for a tenant's queue, for maps. It lives in `room`. */
+struct slice queue_key(struct queue_key *room, const char *tenant, const char *name);
+
+#endif

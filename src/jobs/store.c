@@ -1,0 +1,223 @@
+#include "jobs/store.h"
+
+#define MOST_PRIORITIES_SEARCHED 100
+
+/* Bounds what one read of many jobs can bring into memory. */
+#define SMALL_PAYLOAD "CASE WHEN length(payload) <= 4096 THEN payload END"
+
+#define JOB_COLUMN(member, field, role) DB_COLUMN(struct job, member, field, role)
+
+static const struct db_column job_columns[] = {
+    JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
+    JOB_COLUMN(tenant, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(queue, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(state, FIELD_ENUM, COLUMN_CHANGING),
+    JOB_COLUMN(is_due, FIELD_BOOL, COLUMN_CHANGING),
+    JOB_COLUMN(priority, FIELD_INT64, COLUMN_FIXED),
+    JOB_COLUMN(run_at, FIELD_INT64, COLUMN_CHANGING),
+    JOB_COLUMN(wake_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(finished_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(created_at, FIELD_INT64, COLUMN_FIXED),
+    JOB_COLUMN(first_due_at, FIELD_INT64, COLUMN_CHANGING),
+    JOB_COLUMN(expires_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(started_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(attempt, FIELD_INT64, COLUMN_CHANGING),
+    JOB_COLUMN(token, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(ended_by, FIELD_ENUM, COLUMN_CHANGING),
+    JOB_COLUMN(flags, FIELD_ENUM, COLUMN_FIXED),
+    JOB_COLUMN(error_class, FIELD_ENUM, COLUMN_CHANGING),
+    JOB_COLUMN(reference, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(idempotency_key, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(provider, FIELD_TEXT, COLUMN_CHANGING),
+    JOB_COLUMN(retry, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(error, FIELD_TEXT, COLUMN_CHANGING),
+    JOB_COLUMN(attempts, FIELD_TEXT, COLUMN_CHANGING),
+    JOB_COLUMN(actions, FIELD_TEXT, COLUMN_CHANGING),
+    { "payload", offsetof(struct job, payload), FIELD_BYTES, COLUMN_FIXED, SMALL_PAYLOAD },
+    { "payload_size", offsetof(struct job, payload_size), FIELD_INT64, COLUMN_DERIVED,
+      "length(payload)" },
+    { "stored_state", offsetof(struct job, stored_state), FIELD_ENUM, COLUMN_DERIVED, "state" },
+};
+
+static const struct db_column payload_columns[] = {
+    JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
+    JOB_COLUMN(payload, FIELD_BYTES, COLUMN_CHANGING),
+};
+
+static const struct db_column queue_columns[] = {
+    DB_COLUMN(struct queue_row, tenant, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct queue_row, name, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct queue_row, is_paused, FIELD_BOOL, COLUMN_CHANGING),
+    DB_COLUMN(struct queue_row, rate_clock_us, FIELD_INT64, COLUMN_CHANGING),
+};
+
+static const struct db_table jobs_table = DB_TABLE("bida_jobs", struct job, job_columns);
+static const struct db_table payloads_table = DB_TABLE("bida_jobs", struct job, payload_columns);
+static const struct db_table queues_table =
+    DB_TABLE("bida_queues", struct queue_row, queue_columns);
+
+static struct list select_jobs(struct txn *txn, const char *clauses, struct db_args args)
+{
+    return db_select(txn->db, txn->arena, &jobs_table, clauses, args);
+}
+
+struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking)
+{
+    return db_fetch(txn->db, txn->arena, &jobs_table, ids, locking);
+}
+
+struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id, enum db_locking locking)
+{
+    struct job *job = list_first(job_store_fetch(txn, DB_ARGS(db_int(id)), locking));
+
+    return job != NULL && strcmp(job->tenant, tenant) == 0 ? job : NULL;
+}
+
+void job_store_load_payloads(struct txn *txn, const struct list *jobs)
+{
+    struct db_args ids = db_args_in(txn->arena, jobs->count);
+    struct map lacking = map_in(txn->arena);
+
+    LIST_EACH (struct job, job, jobs) {
+        if (job->payload.data == NULL) {
+            db_args_add(&ids, db_int(job->id));
+            map_put_id(&lacking, job->id, job);
+        }
+    }
+
+    struct list loaded = db_fetch(txn->db, txn->arena, &payloads_table, ids, DB_NO_LOCK);
+
+    LIST_EACH (struct job, row, &loaded) {
+        struct job *job = map_get_id(&lacking, row->id);
+
+        job->payload = row->payload;
+    }
+}
+
+void job_store_set_payload(struct txn *txn, const struct job *job)
+{
+    struct list jobs = list_of(txn->arena, job);
+
+    db_write(txn->db, &payloads_table, DB_UPDATE, &jobs);
+}
+
+void job_store_write(struct txn *txn, enum db_write how, const struct list *jobs)
+{
+    db_write(txn->db, &jobs_table, how, jobs);
+}
+
+struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit)
+{
+    return select_jobs(txn,
+                       "WHERE tenant = ? AND queue = ? AND is_due = 1"
+                       " ORDER BY priority, run_at, id LIMIT ? {lock_free}",
+                       DB_ARGS(db_text(tenant), db_text(queue), db_int((int64_t)limit)));
+}
+
+struct list job_store_waking(struct txn *txn, size_t limit)
+{
+    return select_jobs(txn, "WHERE wake_at <= ? ORDER BY wake_at LIMIT ? {lock_free}",
+                       DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
+}
+
+struct list job_store_finished(struct txn *txn, enum job_state state, int64_t until_ms,
+                               size_t limit)
+{
+    return select_jobs(txn,
+                       "WHERE state = ? AND finished_at <= ?"
+                       " ORDER BY finished_at LIMIT ? {lock_free}",
+                       DB_ARGS(db_int(state), db_int(until_ms), db_int((int64_t)limit)));
+}
+
+struct list job_store_in_state(struct txn *txn, const char *tenant, const char *queue,
+                               enum job_state state, int64_t after_id, size_t limit)
+{
+    return select_jobs(txn,
+                       "WHERE tenant = ? AND queue = ? AND state = ? AND id > ?"
+                       " ORDER BY id LIMIT ? {lock}",
+                       DB_ARGS(db_text(tenant), db_text(queue), db_int(state), db_int(after_id),
+                               db_int((int64_t)limit)));
+}
+
+int64_t job_store_next_wake(struct txn *txn)
+{
+    return db_query_int(
+        txn->db, "SELECT wake_at FROM bida_jobs WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1",
+        DB_NO_ARGS);
+}
+
+/* The index has the oldest job of each priority first, so this hops from one to the next. */
+int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *queue)
+{
+    const char *sql = "SELECT priority, run_at FROM bida_jobs"
+                      " WHERE tenant = ? AND queue = ? AND is_due = 1 AND priority >= ?"
+                      " ORDER BY priority, run_at LIMIT 1";
+    int64_t priority = 0;
+    int64_t oldest = 0;
+
+    for (int hop = 0; hop < MOST_PRIORITIES_SEARCHED; hop++) {
+        struct db_args args = DB_ARGS(db_text(tenant), db_text(queue), db_int(priority));
+        const struct db_value *row = list_first(db_query(txn->db, txn->arena, sql, args));
+
+        if (row == NULL)
+            break;
+        priority = row[0].integer + 1;
+        oldest = oldest == 0 ? row[1].integer : min_i64(oldest, row[1].integer);
+    }
+    return oldest;
+}
+
+void job_store_collect(struct txn *txn, struct page *page, const struct job_filter *filter)
+{
+    struct page_query query = page_query(txn, "bida_jobs", filter->tenant);
+
+    if (filter->reference != NULL)
+        page_match(&query, "reference", db_text(filter->reference), true);
+    if (filter->queue != NULL)
+        page_match(&query, "queue", db_text(filter->queue), filter->reference == NULL);
+    if (filter->state != JOB_UNSTORED)
+        page_match(&query, "state", db_int(filter->state), filter->reference == NULL);
+    if (filter->class != CLASS_NONE)
+        page_match(&query, "error_class", db_int(filter->class), false);
+    page_collect(txn, page, &query);
+}
+
+static struct list select_queues(struct txn *txn, const char *clauses, struct db_args args)
+{
+    return db_select(txn->db, txn->arena, &queues_table, clauses, args);
+}
+
+struct queue_row *queue_store_find(struct txn *txn, const char *tenant, const char *name,
+                                   enum db_locking locking)
+{
+    const char *clauses = locking == DB_LOCK ? "WHERE tenant = ? AND name = ? {lock}"
+                                             : "WHERE tenant = ? AND name = ?";
+
+    return list_first(select_queues(txn, clauses, DB_ARGS(db_text(tenant), db_text(name))));
+}
+
+void queue_store_write(struct txn *txn, enum db_write how, const struct queue_row *row)
+{
+    struct list rows = list_of(txn->arena, row);
+
+    db_write(txn->db, &queues_table, how, &rows);
+}
+
+int64_t queue_store_count(struct txn *txn, const char *tenant)
+{
+    return db_query_int(txn->db, "SELECT COUNT(*) FROM bida_queues WHERE tenant = ?",
+                        DB_ARGS(db_text(tenant)));
+}
+
+struct list queue_store_list(struct txn *txn, const char *tenant, const char *after_name,
+                             size_t limit)
+{
+    return select_queues(
+        txn, "WHERE tenant = ? AND name > ? AND name NOT LIKE '@%' ORDER BY name LIMIT ?",
+        DB_ARGS(db_text(tenant), db_text(after_name), db_int((int64_t)limit)));
+}
+
+struct list queue_store_paused(struct txn *txn)
+{
+    return select_queues(txn, "WHERE is_paused = 1", DB_NO_ARGS);
+}

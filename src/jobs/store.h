@@ -1,0 +1,68 @@
+/* store.h - the SQL of jobs and queues. Engine threads only. Results live in the transaction's
+ * arena. To store a job's change, call jobs_save, which also does what must go with it. */
+#ifndef JOBS_STORE_H
+#define JOBS_STORE_H
+
+#include "api/page.h"
+#include "jobs/job.h"
+
+struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking);
+
+/* NULL if the tenant has no such job. */
+struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id,
+                           enum db_locking locking);
+
+/* Fills in the payloads that were too large to be read with their jobs. */
+void job_store_load_payloads(struct txn *txn, const struct list *jobs);
+
+void job_store_set_payload(struct txn *txn, const struct job *job);
+void job_store_write(struct txn *txn, enum db_write how, const struct list *jobs);
+
+/* These lock what they return. The first three pass over jobs that are locked already. */
+struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit);
+struct list job_store_waking(struct txn *txn, size_t limit);
+struct list job_store_finished(struct txn *txn, enum job_state state, int64_t until_ms,
+                               size_t limit);
+struct list job_store_in_state(struct txn *txn, const char *tenant, const char *queue,
+                               enum job_state state, int64_t after_id, size_t limit);
+
+/* The earliest wake_at of any job, or 0. */
+int64_t job_store_next_wake(struct txn *txn);
+
+/* When the job that has been due for longest came due, or 0. It looks at the 100 most urgent
+ * priorities. */
+int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *queue);
+
+/* NULL and 0 match anything. */
+struct job_filter {
+    const char *tenant;
+    const char *queue;
+    const char *reference;
+    enum job_state state;
+    enum error_class class;
+};
+
+/* The filter must have a reference, or both a queue and a state. */
+void job_store_collect(struct txn *txn, struct page *page, const struct job_filter *filter);
+
+struct queue_row {
+    const char *tenant;
+    const char *name;
+    bool is_paused;
+    int64_t rate_clock_us; /* rate.h */
+};
+
+/* NULL if the queue has never been used. */
+struct queue_row *queue_store_find(struct txn *txn, const char *tenant, const char *name,
+                                   enum db_locking locking);
+void queue_store_write(struct txn *txn, enum db_write how, const struct queue_row *row);
+int64_t queue_store_count(struct txn *txn, const char *tenant);
+
+/* A tenant's queues by name, without the built-in ones. */
+struct list queue_store_list(struct txn *txn, const char *tenant, const char *after_name,
+                             size_t limit);
+
+/* Every tenant's paused queues. */
+struct list queue_store_paused(struct txn *txn);
+
+#endif

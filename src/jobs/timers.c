@@ -1,0 +1,50 @@
+#include "jobs/timers.h"
+
+#include "base/clock.h"
+#include "jobs/store.h"
+
+/* A million jobs may come due in the same second; requests get their turn between slices. */
+#define SLICE 1000
+
+/* Sleep is timed by the steady clock, so this bounds the delay when the date is set forward. */
+#define LONGEST_SLEEP_MS (10 * SECOND_MS)
+
+static uint64_t timers_topic(void)
+{
+    return txn_topic("timers", "", "");
+}
+
+void timers_wake_by(struct txn *txn, int64_t at_ms)
+{
+    txn_signal(txn, timers_topic(), max_i64(0, at_ms - txn->now_ms));
+}
+
+static void run_timers(struct txn *txn, struct op *op)
+{
+    struct jobs *jobs = op->context;
+
+    if (txn->is_stopping)
+        return;
+
+    struct list waking = job_store_waking(txn, SLICE);
+
+    LIST_EACH (struct job, job, &waking) {
+        struct retry_policy policy = jobs_policy(jobs, txn, job);
+
+        job_wake(job, moment_of(txn), &policy);
+    }
+    jobs_save(jobs, txn, &waking);
+
+    int64_t next_ms = job_store_next_wake(txn);
+    int64_t sleep_ms = next_ms == 0 ? LONGEST_SLEEP_MS : next_ms - txn->now_ms;
+
+    txn_wait(op, timers_topic(), max_i64(1, min_i64(sleep_ms, LONGEST_SLEEP_MS)));
+}
+
+void timers_start(struct jobs *jobs)
+{
+    static const struct op_kind kind = { .stage = STAGE_TIMERS, .run = run_timers };
+
+    jobs->timers = (struct op){ .kind = &kind, .context = jobs, .is_persistent = true };
+    engine_submit(jobs->engine, &jobs->timers);
+}

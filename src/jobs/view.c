@@ -1,0 +1,48 @@
+#include "jobs/view.h"
+
+#include "base/json_write.h"
+#include "base/text.h"
+#include "jobs/history.h"
+#include "jobs/store.h"
+
+/* About what the members beside the payload take, so that the reply is allocated once. */
+#define USUAL_OVERHEAD 512
+
+void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_view view)
+{
+    bool is_masked = view == VIEW_MASKED;
+    const char *key = job->idempotency_key;
+
+    if (view == VIEW_WHOLE && job->payload.data == NULL) {
+        struct list only = list_of(txn->arena, job);
+
+        job_store_load_payloads(txn, &only);
+    }
+
+    buf_reserve(out, USUAL_OVERHEAD + job->payload.size);
+    json_begin_object(out, NULL);
+    json_put_id(out, "id", job->id);
+    json_put_text(out, "queue", job->queue);
+    json_put_text(out, "state", job_state_names[job->state]);
+    if (view != VIEW_WITHOUT_PAYLOAD)
+        json_put_raw(out, "payload", is_masked ? NO_SLICE : job->payload);
+    json_put_int(out, "priority", job->priority);
+    json_put_text(out, "key", is_masked ? text_mask_phones(txn->arena, key) : key);
+    json_put_text(out, "reference", job->reference);
+    json_put_raw(out, "retry", slice_of(job->retry));
+    json_put_time(out, "created_at", job->created_at);
+    json_put_time(out, "run_at", job->run_at);
+    json_put_time(out, "lease_expires_at", job->state == JOB_RUNNING ? job->wake_at : 0);
+    json_put_time(out, "finished_at", job->finished_at);
+    history_put(out, job, is_masked);
+    json_end_object(out);
+}
+
+void job_view_put_work(struct buf *out, const struct job *job)
+{
+    json_put_id(out, "id", job->id);
+    json_put_int(out, "attempt", job->attempt);
+    json_put_raw(out, "payload", job->payload);
+    json_put_text(out, "reference", job->reference);
+    json_put_text(out, "batch", NULL);
+}
