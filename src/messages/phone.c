@@ -1,0 +1,189 @@
+#include "messages/phone.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+
+#define E164_MIN_DIGITS 7
+#define E164_MAX_DIGITS 15
+#define AMBIGUOUS_DIGITS 11 /* from this length a number may or may not include its country */
+
+#define FULL_WIDTH_FIRST 0xff01
+#define FULL_WIDTH_LAST 0xff5e
+#define FULL_WIDTH_SHIFT 0xfee0
+
+/* A country whose mobile numbers all have one length, so that a prefix is easy to tell. */
+struct plan {
+    const char *country;
+    size_t digits;
+    char trunk_prefix;
+    const char *first_digits;
+    const char *second_digits;
+    const char *fault;
+};
+
+static const struct plan plans[] = {
+    { "86", 11, '0', "1", "3456789",
+      "is not a Chinese mobile number, which has 11 digits and starts with 13 to 19; "
+      "for another country, start with + and its code" },
+    { "1", 10, '1', "23456789", "0123456789",
+      "is not a North American number, which has 10 digits after +1" },
+    { "7", 10, '8', "3456789", "0123456789", "does not have 10 digits after +7" },
+};
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* The ASCII character that this one stands for in a number, or "?". */
+static char fold(uint32_t point)
+{
+    bool is_invisible = (point >= 0x2000 && point <= 0x200f) || /* spaces, direction marks */
+                        (point >= 0x202a && point <= 0x202f) || /* as phones add when copying */
+                        point == 0xa0 || point == 0x3000 || point == 0xfeff;
+
+    if (point < 0x80)
+        return (char)point;
+    if (point >= FULL_WIDTH_FIRST && point <= FULL_WIDTH_LAST)
+        return (char)(point - FULL_WIDTH_SHIFT);
+    if (point == 0x2018 || point == 0x2019)
+        return '\'';
+    if (point >= 0x2010 && point <= 0x2015)
+        return '-';
+    return is_invisible ? ' ' : '?';
+}
+
+/* In ASCII, and without spaces. */
+static char *fold_all(struct arena *arena, const char *typed)
+{
+    char *folded = arena_alloc(arena, strlen(typed) + 1);
+    size_t size = 0;
+
+    for (struct slice rest = slice_of(typed); rest.size > 0;) {
+        uint32_t point = '?';
+        size_t length = utf8_decode(rest, &point);
+
+        if (!isspace((unsigned char)fold(point)))
+            folded[size++] = fold(point);
+        rest = slice_between(rest.data + (length == 0 ? 1 : length), rest.data + rest.size);
+    }
+    folded[size] = '\0';
+    return folded;
+}
+
+/* A spreadsheet writes a number as 13800138000.0, or protects it with a leading apostrophe. */
+static char *strip_spreadsheet_marks(char *text)
+{
+    char *dot = strchr(text, '.');
+
+    if (dot != NULL && (strcmp(dot, ".0") == 0 || strcmp(dot, ".00") == 0))
+        *dot = '\0';
+    return *text == '\'' ? text + 1 : text;
+}
+
+static bool is_scientific(const char *text)
+{
+    const char *after_digits = text + strspn(text, "+0123456789.,");
+
+    return after_digits > text && (*after_digits == 'E' || *after_digits == 'e') &&
+           (after_digits[1] == '+' || isdigit((unsigned char)after_digits[1]));
+}
+
+/* Leaves the digits and a leading "+". False if there is anything else but punctuation. */
+static bool keep_digits(char *text)
+{
+    char *out = text;
+
+    for (const char *at = text; *at != '\0'; at++) {
+        if (*text == '+' && starts_with(at, "(0)"))
+            at += 2; /* as in +44 (0) 20: dialled only inside the country */
+        else if (isdigit((unsigned char)*at) || (*at == '+' && out == text))
+            *out++ = *at;
+        else if (strchr("-.()", *at) == NULL)
+            return false;
+    }
+    *out = '\0';
+    return true;
+}
+
+/* The plan of the country whose code starts `digits`, or NULL. */
+static const struct plan *find_plan(const char *digits)
+{
+    for (size_t i = 0; i < COUNT_OF(plans); i++) {
+        if (starts_with(digits, plans[i].country))
+            return &plans[i];
+    }
+    return NULL;
+}
+
+/* The digits that follow the country's code, or NULL if that is not certain. */
+static const char *national_part(const char *digits, const char *country)
+{
+    const struct plan *plan = find_plan(country);
+    size_t count = strlen(digits);
+
+    if (plan != NULL) {
+        if (count == plan->digits + strlen(country) && starts_with(digits, country))
+            return digits + strlen(country);
+        return count == plan->digits + 1 && *digits == plan->trunk_prefix ? digits + 1 : digits;
+    }
+    if (starts_with(digits, country) && count >= AMBIGUOUS_DIGITS)
+        return NULL;
+
+    /* Italy alone keeps the leading 0 after its code. */
+    return *digits == '0' && strcmp(country, "39") != 0 ? digits + 1 : digits;
+}
+
+static const char *find_fault(const char *international)
+{
+    const struct plan *plan = find_plan(international);
+    size_t count = strlen(international);
+
+    if (plan != NULL) {
+        const char *national = international + strlen(plan->country);
+        bool fits = strlen(national) == plan->digits &&
+                    strchr(plan->first_digits, national[0]) != NULL &&
+                    strchr(plan->second_digits, national[1]) != NULL;
+
+        return fits ? NULL : plan->fault;
+    }
+    if (count < E164_MIN_DIGITS || count > E164_MAX_DIGITS)
+        return "must have 7 to 15 digits, counting the country's code";
+    return *international == '0' ? "has a country code that starts with 0" : NULL;
+}
+
+const char *phone_normalize(struct arena *arena, const char *typed, const char *country,
+                            const char **fault)
+{
+    char *text = strip_spreadsheet_marks(fold_all(arena, typed));
+    const char *digits = NULL;
+
+    if (is_scientific(text)) {
+        *fault = "is in scientific notation, so a spreadsheet may have dropped its last digits; "
+                 "format the column as text and enter the number again";
+        return NULL;
+    }
+    if (!keep_digits(text)) {
+        *fault = "must be one phone number: digits, with + before a country's code";
+        return NULL;
+    }
+
+    if (*text == '+' || starts_with(text, "00")) {
+        digits = text + (*text == '+' ? 1 : 2);
+        country = "";
+    } else if ((digits = national_part(text, country)) == NULL) {
+        *fault = "may or may not include its country's code; start it with + and the code";
+        return NULL;
+    }
+
+    const char *number = arena_printf(arena, "+%s%s", country, digits);
+
+    *fault = find_fault(number + 1);
+    return *fault == NULL ? number : NULL;
+}
+
+const char *phone_national(const char *number, const char *country)
+{
+    return number + 1 + (starts_with(number + 1, country) ? strlen(country) : 0);
+}

@@ -1,0 +1,22 @@
+/* shape.h - a request body that the settings describe: a JSON object whose texts may hold {{id}},
+ * {{phone}}, {{national_phone}} and {{content}}. Pure; any thread. */
+#ifndef MESSAGES_PROVIDERS_SHAPE_H
+#define MESSAGES_PROVIDERS_SHAPE_H
+
+#include "messages/providers/provider.h"
+
+enum shape_format {
+    SHAPE_JSON,
+    SHAPE_FORM, /* application/x-www-form-urlencoded; the object must be flat */
+};
+
+/* Refuses, as the field `name`, a shape that cannot be filled or that leaves the text out.
+ * Its other texts, which may be passwords, are added to `constants`. */
+void shape_check(struct fields *entry, const char *name, struct slice shape,
+                 enum shape_format format, struct list *constants);
+
+/* What is filled in stays text: it is never searched for {{fields}} again. */
+struct slice shape_fill(struct arena *arena, struct slice shape, enum shape_format format,
+                        const struct outgoing *outgoing);
+
+#endif

@@ -1,0 +1,142 @@
+/* Looking messages and providers up. */
+#include "messages/routes.h"
+
+#include "base/json_write.h"
+#include "base/text.h"
+#include "engine/counters.h"
+#include "jobs/store.h"
+#include "messages/store.h"
+#include "messages/view.h"
+
+struct list_request {
+    struct message_filter filter;
+    struct page_request page;
+};
+
+struct listing {
+    struct map messages; /* by id */
+    bool is_masked;
+};
+
+struct message *route_find_message(struct txn *txn, struct request *request,
+                                   enum db_locking locking)
+{
+    int64_t id = request_parse_id(request->params[0]);
+    struct job *job = job_store_find(txn, request->caller->tenant, id, locking);
+    struct list jobs = job == NULL ? list_in(txn->arena) : list_of(txn->arena, job);
+    struct message *message = list_first(message_store_of_jobs(txn, &jobs));
+
+    if (message == NULL)
+        err_set(&request->op.err, RC_NOT_FOUND, "there is no message %.40s", request->params[0]);
+    return message;
+}
+
+static void run_get(struct txn *txn, struct op *op)
+{
+    const struct message *message = route_find_message(txn, request_of(op), DB_NO_LOCK);
+
+    if (message != NULL)
+        message_view_put(&op->reply, message, caller_is_masked(request_of(op)->caller));
+}
+
+/* In a query string an unescaped "+" arrives as a space, and without it +1 415... would be read as
+ * a Chinese number. */
+static void restore_plus(struct fields *query)
+{
+    for (size_t i = 0; i < query->present_count; i++) {
+        struct field *field = &query->present[i];
+
+        if (slice_is(field->name, "to") && field->value.data[1] == ' ') {
+            const char *rest = arena_text(query->arena, field->value) + strlen("\" ");
+
+            field->value = slice_of(arena_printf(query->arena, "\"+%s", rest));
+        }
+    }
+}
+
+static void read_list(struct request *request, struct fields *query)
+{
+    const struct messages *messages = request->op.context;
+    struct list_request *asked = request_new_input(request, sizeof *asked);
+    struct message_filter *filter = &asked->filter;
+
+    restore_plus(query);
+    filter->tenant = request->caller->tenant;
+    filter->recipient = message_read_phone(messages->settings, query, "to");
+    filter->state =
+        fields_choice(query, "state", message_state_names, MESSAGE_STATE_COUNT, MESSAGE_ANY_STATE);
+    filter->reference = fields_text(query, "reference", JOB_MAX_REFERENCE);
+    asked->page = page_read(query);
+}
+
+static void put_listed(void *context, int64_t id, struct buf *out)
+{
+    const struct listing *listing = context;
+    const struct message *message = map_get_id(&listing->messages, id);
+
+    if (message != NULL)
+        message_view_put(out, message, listing->is_masked);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct list_request *asked = op->input;
+    struct page page = page_start(txn, asked->page);
+    struct listing listing = { map_in(txn->arena), caller_is_masked(request_of(op)->caller) };
+
+    message_store_collect(txn, &page, &asked->filter);
+    message_store_load(txn, page.ids, &listing.messages);
+    page_write(&page, &op->reply, put_listed, &listing);
+}
+
+static void run_counts(struct txn *txn, struct op *op)
+{
+    struct list channels = counters_list(txn, MESSAGE_COUNTS, request_of(op)->caller->tenant);
+
+    json_begin_object(&op->reply, NULL);
+    json_begin_object(&op->reply, "counts");
+    for (enum message_state state = MESSAGE_QUEUED; state < MESSAGE_STATE_COUNT; state++) {
+        int64_t total = 0;
+
+        LIST_EACH (struct counts, counts, &channels)
+            total += counts->of[state];
+        json_put_int(&op->reply, message_state_names[state], total);
+    }
+    json_end_object(&op->reply);
+    json_end_object(&op->reply);
+}
+
+static void answer_providers(struct request *request, struct fields *query)
+{
+    const struct messages *messages = request->op.context;
+    struct buf *out = &request->op.reply;
+
+    (void)query;
+    json_begin_object(out, NULL);
+    json_begin_array(out, "items");
+    LIST_EACH (struct provider, provider, &messages->settings->providers) {
+        if (!provider_serves(provider, request->caller->tenant))
+            continue;
+        json_begin_object(out, NULL);
+        json_put_text(out, "name", provider->name);
+        json_put_text(out, "type", provider->type->name);
+        json_put_bool(out, "shared", provider->tenant == NULL);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_put_text(out, "next", NULL);
+    json_end_object(out);
+}
+
+static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
+static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
+static const struct op_kind counts_kind = { .run = run_counts, .reads_only = true };
+
+static const struct route routes[] = {
+    { "GET", "/v1/messages", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
+    { "GET", "/v1/messages/counts", ROLE_VIEWER, .kind = &counts_kind },
+    { "GET", "/v1/messages/{id}", ROLE_VIEWER, .kind = &get_kind },
+    { "GET", "/v1/providers", ROLE_VIEWER, .read = answer_providers },
+};
+
+const struct routes message_query_routes = { routes, COUNT_OF(routes) };

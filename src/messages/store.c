@@ -1,0 +1,94 @@
+#include "messages/store.h"
+
+#include "engine/counters.h"
+#include "jobs/store.h"
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct message, id, FIELD_INT64, COLUMN_KEY),
+    DB_COLUMN(struct message, tenant, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct message, channel, FIELD_ENUM, COLUMN_FIXED),
+    DB_COLUMN(struct message, kind, FIELD_ENUM, COLUMN_FIXED),
+    DB_COLUMN(struct message, state, FIELD_ENUM, COLUMN_CHANGING),
+    DB_COLUMN(struct message, recipient, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct message, reference, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct message, body, FIELD_TEXT, COLUMN_CHANGING),
+};
+
+static const struct db_table table = DB_TABLE("bida_messages", struct message, columns);
+
+struct list message_store_fetch(struct txn *txn, struct db_args ids)
+{
+    return db_fetch(txn->db, txn->arena, &table, ids, DB_NO_LOCK);
+}
+
+struct list message_store_of_jobs(struct txn *txn, const struct list *jobs)
+{
+    struct db_args ids = db_args_in(txn->arena, jobs->count);
+    struct map by_id = map_in(txn->arena);
+    struct list in_order = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, jobs)
+        db_args_add(&ids, db_int(job->id));
+
+    struct list found = message_store_fetch(txn, ids);
+
+    LIST_EACH (struct message, message, &found)
+        map_put_id(&by_id, message->id, message);
+
+    LIST_EACH (struct job, job, jobs) {
+        struct message *message = map_get_id(&by_id, job->id);
+
+        if (message != NULL) {
+            message->job = job;
+            list_add(&in_order, message);
+        }
+    }
+    return in_order;
+}
+
+void message_store_load(struct txn *txn, struct db_args ids, struct map *by_id)
+{
+    struct list jobs = job_store_fetch(txn, ids, DB_NO_LOCK);
+    struct list messages = message_store_of_jobs(txn, &jobs);
+
+    LIST_EACH (struct message, message, &messages)
+        map_put_id(by_id, message->id, message);
+}
+
+void message_store_write(struct txn *txn, enum db_write how, const struct list *messages)
+{
+    db_write(txn->db, &table, how, messages);
+}
+
+void message_store_count(struct txn *txn, const struct message *message, int64_t change)
+{
+    const char *channel = channel_names[message->channel];
+
+    counters_change(txn, MESSAGE_COUNTS, message->tenant, channel)->of[message->state] += change;
+}
+
+static void collect_matching(struct txn *txn, struct page *page, struct message_filter filter)
+{
+    struct page_query query = page_query(txn, table.name, filter.tenant);
+    bool has_narrower = filter.recipient != NULL || filter.reference != NULL;
+
+    if (filter.recipient != NULL)
+        page_match(&query, "recipient", db_text(filter.recipient), true);
+    if (filter.reference != NULL)
+        page_match(&query, "reference", db_text(filter.reference), filter.recipient == NULL);
+    if (filter.state != MESSAGE_ANY_STATE)
+        page_match(&query, "state", db_int(filter.state), !has_narrower);
+    page_collect(txn, page, &query);
+}
+
+void message_store_collect(struct txn *txn, struct page *page, const struct message_filter *filter)
+{
+    struct message_filter part = *filter;
+
+    if (part.recipient != NULL || part.reference != NULL || part.state != MESSAGE_ANY_STATE) {
+        collect_matching(txn, page, part);
+        return;
+    }
+    for (part.state = MESSAGE_QUEUED; part.state < MESSAGE_STATE_COUNT; part.state++)
+        collect_matching(txn, page, part);
+}

@@ -1,0 +1,36 @@
+/* store.h - the SQL of messages. Engine threads only. Results live in the transaction's arena.
+ * A message changes only under its job's lock, so nothing here locks. */
+#ifndef MESSAGES_STORE_H
+#define MESSAGES_STORE_H
+
+#include "api/page.h"
+#include "messages/message.h"
+
+/* The counter of messages by state, for each channel. */
+#define MESSAGE_COUNTS "messages"
+
+/* The messages of these ids, without their jobs. */
+struct list message_store_fetch(struct txn *txn, struct db_args ids);
+
+/* The messages that ride on `jobs`, each with its `job` set. */
+struct list message_store_of_jobs(struct txn *txn, const struct list *jobs);
+
+/* Reads messages with their jobs into `by_id`. */
+void message_store_load(struct txn *txn, struct db_args ids, struct map *by_id);
+
+void message_store_write(struct txn *txn, enum db_write how, const struct list *messages);
+
+/* Adds to the count of the message's present state. */
+void message_store_count(struct txn *txn, const struct message *message, int64_t change);
+
+/* NULL and 0 match anything. */
+struct message_filter {
+    const char *tenant;
+    const char *recipient;
+    const char *reference;
+    enum message_state state;
+};
+
+void message_store_collect(struct txn *txn, struct page *page, const struct message_filter *filter);
+
+#endif
