@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.22)
+project(bida VERSION 0.1.0 LANGUAGES C)
+
+option(BIDA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(BIDA_TESTS "Build the unit tests" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+
+add_compile_definitions(_GNU_SOURCE BIDA_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes)
+if(BIDA_SANITIZE)
+    add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+else()
+    add_compile_options(-fstack-protector-strong)
+    add_link_options(-Wl,-z,relro,-z,now)
+    # Small helpers such as buf_add are called across files on every hot path.
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+                  sqlite3>=3.37 libmicrohttpd>=0.9.75 libuv libcurl>=7.80 jansson yaml-0.1
+                  libcrypto>=3)
+
+# Everything but main(), so that the unit tests link what the program runs.
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
+list(FILTER SOURCES EXCLUDE REGEX "/cli/main\\.c$")
+add_library(core STATIC ${SOURCES})
+target_include_directories(core PUBLIC src)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+
+add_executable(bida src/cli/main.c)
+target_link_libraries(bida PRIVATE core)
+
+if(BIDA_TESTS)
+    enable_testing()
+    pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+    file(GLOB UNIT_TESTS CONFIGURE_DEPENDS tests/unit/test_*.c)
+    foreach(source ${UNIT_TESTS})
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${name} ${source} tests/unit/support.c)
+        target_link_libraries(${name} PRIVATE core PkgConfig::CMOCKA)
+        add_test(NAME ${name} COMMAND ${name})
+    endforeach()
+endif()

@@ -1,0 +1,203 @@
+/* The commands that list jobs or messages, or show one with its attempts. */
+#include <stdio.h>
+
+#include "base/json_scan.h"
+#include "base/text.h"
+#include "cli/client.h"
+#include "cli/table.h"
+
+#define DEFAULT_LIMIT "50"
+
+struct collection {
+    const char *name;
+    const struct column *columns;
+    const struct column *lines;
+};
+
+static const struct column attempt_columns[] = {
+    { "ATTEMPT", "/attempt", CELL_TEXT },
+    { "STARTED", "/started_at", CELL_TEXT },
+    { "OUTCOME", "/outcome", CELL_TEXT },
+    { "PROVIDER", "/provider", CELL_TEXT },
+    { "CLASS", "/class", CELL_TEXT },
+    { "ERROR", "/error", CELL_TEXT },
+    { 0 },
+};
+
+static const struct column action_columns[] = {
+    { "ACTION", "/action", CELL_TEXT },
+    { "AT", "/at", CELL_TEXT },
+    { "BY", "/by", CELL_TEXT },
+    { "REASON", "/reason", CELL_TEXT },
+    { 0 },
+};
+
+static const struct column job_columns[] = {
+    { "ID", "/id", CELL_TEXT },         { "QUEUE", "/queue", CELL_TEXT },
+    { "STATE", "/state", CELL_TEXT },   { "ATTEMPTS", "/attempts", CELL_COUNT },
+    { "RUN AT", "/run_at", CELL_TEXT }, { "REFERENCE", "/reference", CELL_TEXT },
+    { "ERROR", "/error", CELL_TEXT },   { 0 },
+};
+
+static const struct column job_lines[] = {
+    { "id", "/id", CELL_TEXT },
+    { "queue", "/queue", CELL_TEXT },
+    { "state", "/state", CELL_TEXT },
+    { "priority", "/priority", CELL_TEXT },
+    { "key", "/key", CELL_TEXT },
+    { "reference", "/reference", CELL_TEXT },
+    { "created", "/created_at", CELL_TEXT },
+    { "run at", "/run_at", CELL_TEXT },
+    { "finished", "/finished_at", CELL_TEXT },
+    { "error", "/error", CELL_TEXT },
+    { "payload", "/payload", CELL_TEXT },
+    { 0 },
+};
+
+static const struct column message_columns[] = {
+    { "ID", "/id", CELL_TEXT },
+    { "TO", "/to", CELL_TEXT },
+    { "KIND", "/kind", CELL_TEXT },
+    { "STATE", "/state", CELL_TEXT },
+    { "ATTEMPTS", "/attempts", CELL_COUNT },
+    { "CREATED", "/created_at", CELL_TEXT },
+    { "ERROR", "/error", CELL_TEXT },
+    { 0 },
+};
+
+static const struct column message_lines[] = {
+    { "id", "/id", CELL_TEXT },
+    { "to", "/to", CELL_TEXT },
+    { "kind", "/kind", CELL_TEXT },
+    { "state", "/state", CELL_TEXT },
+    { "key", "/key", CELL_TEXT },
+    { "reference", "/reference", CELL_TEXT },
+    { "created", "/created_at", CELL_TEXT },
+    { "run at", "/run_at", CELL_TEXT },
+    { "expires", "/expires_at", CELL_TEXT },
+    { "finished", "/finished_at", CELL_TEXT },
+    { "error", "/error", CELL_TEXT },
+    { "text", "/text", CELL_TEXT },
+    { 0 },
+};
+
+static void print_history(struct arena *arena, struct slice record, const char *pointer,
+                          const struct column *columns)
+{
+    struct slice entries = json_find(arena, record, pointer);
+
+    if (json_find(arena, entries, "/0").data != NULL) {
+        putchar('\n');
+        table_print(arena, entries, columns);
+    }
+}
+
+static enum exit_status show(const struct invocation *call, const struct collection *collection)
+{
+    struct arena *arena = call->arena;
+    const char *id = outbound_escape(arena, list_first(call->operands));
+    const char *path = arena_printf(arena, "/v1/%s/%s", collection->name, id);
+    struct slice record;
+    struct err err;
+
+    if (client_call(call, path, NO_SLICE, &record, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    if (client_printed_json(call, record))
+        return EXIT_DONE;
+
+    table_print_record(arena, record, collection->lines);
+    print_history(arena, record, "/attempts", attempt_columns);
+    print_history(arena, record, "/actions", action_columns);
+    return EXIT_DONE;
+}
+
+/* Each of the command's options but the limit is a filter of the same name. */
+static const char *list_path(const struct invocation *call, const struct collection *collection)
+{
+    struct buf path = buf_in(call->arena);
+
+    buf_printf(&path, "/v1/%s?", collection->name);
+    for (const struct command_option *option = call->command->options; option->name; option++) {
+        const char *value = command_option(call, option->name);
+
+        if (value != NULL && strcmp(option->name, "limit") != 0)
+            buf_printf(&path, "%s=%s&", option->name, outbound_escape(call->arena, value));
+    }
+    return buf_text(&path);
+}
+
+static enum exit_status list(const struct invocation *call, const struct collection *collection)
+{
+    const char *typed_limit = command_option(call, "limit");
+    struct slice reply;
+    struct err err;
+    int64_t limit;
+
+    if (!text_to_int(slice_of(typed_limit ? typed_limit : DEFAULT_LIMIT), &limit) || limit < 1)
+        return command_misused(call, "--limit must be a whole number, 1 or more");
+    if (client_list(call, list_path(call, collection), limit, &reply, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    if (client_printed_json(call, reply))
+        return EXIT_DONE;
+
+    if (json_find(call->arena, reply, "/items/0").data == NULL)
+        printf("no %s match\n", collection->name);
+    else
+        table_print(call->arena, json_find(call->arena, reply, "/items"), collection->columns);
+    if (json_find_text(call->arena, reply, "/next") != NULL)
+        printf("There are more; raise --limit to see them.\n");
+    return EXIT_DONE;
+}
+
+static enum exit_status run_jobs(struct invocation *call)
+{
+    static const struct collection jobs = { "jobs", job_columns, job_lines };
+
+    return call->operands.count > 0 ? show(call, &jobs) : list(call, &jobs);
+}
+
+static enum exit_status run_messages(struct invocation *call)
+{
+    static const struct collection messages = { "messages", message_columns, message_lines };
+
+    return call->operands.count > 0 ? show(call, &messages) : list(call, &messages);
+}
+
+static const struct command_option job_options[] = {
+    { "queue", "NAME", "only this queue's" },
+    { "state", "STATE", "waiting, running, succeeded, failed or cancelled" },
+    { "reference", "TEXT", "only those with this reference" },
+    { "class", "CLASS", "only those whose last failure had this class" },
+    { "limit", "N", "how many, newest first; default 50" },
+    { 0 },
+};
+
+static const struct command_option message_options[] = {
+    { "to", "PHONE", "only this recipient's" },
+    { "state", "STATE", "queued, sent, unknown, held, failed, expired or cancelled" },
+    { "reference", "TEXT", "only those with this reference" },
+    { "limit", "N", "how many, newest first; default 50" },
+    { 0 },
+};
+
+const struct command jobs_command = {
+    .name = "jobs",
+    .summary = "List jobs, or show one with its attempts",
+    .operands = "[ID]",
+    .max_operands = 1,
+    .example = "  bida jobs --queue orders --state failed",
+    .options = job_options,
+    .is_client = true,
+    .run = run_jobs,
+};
+
+const struct command messages_command = {
+    .name = "messages",
+    .summary = "List messages, or show one with its attempts",
+    .operands = "[ID]",
+    .max_operands = 1,
+    .example = "  bida messages --to 13800138000",
+    .options = message_options,
+    .is_client = true,
+    .run = run_messages,
+};

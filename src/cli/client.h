@@ -1,0 +1,27 @@
+/* client.h - how the commands call a running server. Main thread only.
+ * Replies are checked JSON in the invocation's arena. */
+#ifndef CLI_CLIENT_H
+#define CLI_CLIENT_H
+
+#include "base/error.h"
+#include "cli/command.h"
+#include "outbound/outbound.h"
+
+/* `body` is absent for a GET. A refusal gives RC_NOT_FOUND for a 404, and otherwise RC_INVALID,
+ * with the server's own detail. */
+MUST_USE enum rc client_call(const struct invocation *call, const char *path, struct slice body,
+                             struct slice *reply, struct err *err);
+
+/* Gets a list, page by page, until it has `limit` items. `path` ends with "?" or "&". The reply is
+ * one {"items": [...], "next": ...}. */
+MUST_USE enum rc client_list(const struct invocation *call, const char *path, int64_t limit,
+                             struct slice *reply, struct err *err);
+
+/* For each of the options that was given, adds a member of the same name, with "_" for "-", to an
+ * object that is open. `names` ends with NULL. */
+void client_put_options(const struct invocation *call, struct buf *body, const char *const *names);
+
+/* With --json, prints the reply and returns true. */
+bool client_printed_json(const struct invocation *call, struct slice reply);
+
+#endif

@@ -1,0 +1,137 @@
+#include "cli/command.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+#define MOST_OPTIONS 32
+#define HELP_COLUMN 24
+
+static const struct command_option client_options[] = {
+    { "url", "URL", "the server; default $BIDA_URL, or http://127.0.0.1:8740" },
+    { "token", "TOKEN", "default $BIDA_TOKEN" },
+    { "json", NULL, "print the server's JSON instead of a table" },
+    { 0 },
+};
+
+static const struct command_option help_option = { "help", NULL, "show this help" };
+
+static struct list options_of(const struct command *command, struct arena *arena)
+{
+    struct list options = list_in(arena);
+
+    for (const struct command_option *own = command->options; own->name != NULL; own++)
+        list_add(&options, own);
+    for (size_t i = 0; command->is_client && client_options[i].name != NULL; i++)
+        list_add(&options, &client_options[i]);
+    list_add(&options, &help_option);
+    REQUIRE(options.count < MOST_OPTIONS);
+    return options;
+}
+
+static void print_help(const struct command *command, const struct list *options)
+{
+    printf("Usage: bida %s [OPTIONS]%s%s\n\n%s.\n\nOptions:\n", command->name,
+           command->operands == NULL ? "" : " ", command->operands == NULL ? "" : command->operands,
+           command->summary);
+    LIST_EACH (struct command_option, option, options) {
+        int width = printf("  --%s %s", option->name, option->argument ? option->argument : "");
+
+        printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
+    }
+    printf("\nExample:\n%s\n", command->example);
+}
+
+static enum exit_status refuse_option(const struct invocation *call, const struct list *options,
+                                      const char *typed)
+{
+    const char *names[MOST_OPTIONS];
+    struct slice name = { typed, strcspn(typed, "=") };
+    const char *shown = arena_text(call->arena, name);
+
+    for (size_t i = 0; i < options->count; i++)
+        names[i] = ((const struct command_option *)options->items[i])->name;
+
+    const char *meant = text_closest(shown + strspn(shown, "-"), names, options->count);
+
+    if (meant != NULL)
+        return command_misused(call, "%s is not an option; did you mean --%s?", shown, meant);
+    return command_misused(call, "%s is not an option", shown);
+}
+
+static enum exit_status read_arguments(struct invocation *call, const struct list *options,
+                                       int argc, char **argv)
+{
+    struct option table[MOST_OPTIONS] = { 0 };
+    int found;
+    int index;
+
+    for (size_t i = 0; i < options->count; i++) {
+        const struct command_option *option = options->items[i];
+
+        table[i].name = option->name;
+        table[i].has_arg = option->argument == NULL ? no_argument : required_argument;
+    }
+
+    while ((found = getopt_long(argc, argv, ":h", table, &index)) != -1) {
+        if (found == ':')
+            return command_misused(call, "%s needs a value", argv[optind - 1]);
+        if (found == '?' && optopt != 0)
+            return command_misused(call, "-%c is not an option; put -- before such a text", optopt);
+        if (found == '?')
+            return refuse_option(call, options, argv[optind - 1]);
+        map_put(&call->options, slice_of(found == 'h' ? "help" : table[index].name),
+                optarg == NULL ? "true" : optarg);
+    }
+
+    for (int i = optind; i < argc; i++)
+        list_add(&call->operands, argv[i]);
+    if (call->operands.count > call->command->max_operands)
+        return command_misused(call, "too many arguments; put a text with spaces in quotes");
+    return EXIT_DONE;
+}
+
+enum exit_status command_run(const struct command *command, int argc, char **argv)
+{
+    struct arena *arena = arena_new();
+    struct invocation call = { command, arena, map_in(arena), list_in(arena) };
+    struct list options = options_of(command, arena);
+    enum exit_status status = read_arguments(&call, &options, argc, argv);
+
+    if (status == EXIT_DONE && command_option(&call, "help") != NULL)
+        print_help(command, &options);
+    else if (status == EXIT_DONE)
+        status = command->run(&call);
+    arena_free(arena);
+    return status;
+}
+
+const char *command_option(const struct invocation *call, const char *name)
+{
+    return map_get(&call->options, slice_of(name));
+}
+
+enum exit_status command_failed(const char *format, ...)
+{
+    va_list args;
+
+    fputs("bida: ", stderr);
+    va_start(args, format);
+    vfprintf(stderr, format, args);
+    va_end(args);
+    fputc('\n', stderr);
+    return EXIT_FAILED;
+}
+
+enum exit_status command_misused(const struct invocation *call, const char *format, ...)
+{
+    va_list args;
+
+    fprintf(stderr, "bida %s: ", call->command->name);
+    va_start(args, format);
+    vfprintf(stderr, format, args);
+    va_end(args);
+    fprintf(stderr, "\nTry: bida %s --help\n", call->command->name);
+    return EXIT_MISUSED;
+}

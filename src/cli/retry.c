@@ -1,0 +1,107 @@
+#include <stdio.h>
+
+#include "base/json_scan.h"
+#include "base/json_write.h"
+#include "cli/client.h"
+
+static struct slice request_body(const struct invocation *call)
+{
+    static const char *const passed_on[] = { "reason", "class", "since", "dry-run", NULL };
+    struct buf body = buf_in(call->arena);
+
+    json_begin_object(&body, NULL);
+    client_put_options(call, &body, passed_on);
+    json_end_object(&body);
+    return buf_slice(&body);
+}
+
+/* Jobs and messages draw on the same ids, so the user need not say which it is. */
+static enum exit_status retry_one(const struct invocation *call, const char *id)
+{
+    static const char *const nouns[] = { "job", "message" };
+    struct arena *arena = call->arena;
+    struct slice reply;
+    struct err err;
+
+    for (size_t i = 0; i < COUNT_OF(nouns); i++) {
+        const char *path =
+            arena_printf(arena, "/v1/%ss/%s/retry", nouns[i], outbound_escape(arena, id));
+        enum rc rc = client_call(call, path, request_body(call), &reply, &err);
+
+        if (rc == RC_NOT_FOUND)
+            continue;
+        if (rc != RC_OK)
+            return command_failed("%s", err.detail);
+        if (!client_printed_json(call, reply))
+            printf("%s %s: %s\n", nouns[i], id, json_find_text(arena, reply, "/state"));
+        return EXIT_DONE;
+    }
+    return command_failed("there is no job or message %s", id);
+}
+
+static enum exit_status retry_each(const struct invocation *call)
+{
+    enum exit_status status = EXIT_DONE;
+
+    if (command_option(call, "class") != NULL || command_option(call, "since") != NULL ||
+        command_option(call, "dry-run") != NULL)
+        return command_misused(call,
+                               "--class, --since and --dry-run go with --queue or --messages");
+
+    LIST_EACH (const char, id, &call->operands) {
+        if (retry_one(call, id) != EXIT_DONE)
+            status = EXIT_FAILED;
+    }
+    return status;
+}
+
+static enum exit_status retry_all(const struct invocation *call, const char *path)
+{
+    struct slice reply;
+    struct err err;
+
+    if (client_call(call, path, request_body(call), &reply, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    if (!client_printed_json(call, reply)) {
+        printf("%s %s\n", command_option(call, "dry-run") != NULL ? "would retry" : "retried",
+               json_find_text(call->arena, reply, "/count"));
+    }
+    return EXIT_DONE;
+}
+
+static enum exit_status run(struct invocation *call)
+{
+    const char *queue = command_option(call, "queue");
+    bool of_messages = command_option(call, "messages") != NULL;
+    int targets = (call->operands.count > 0) + (queue != NULL) + of_messages;
+
+    if (targets != 1)
+        return command_misused(call, "give ids, or --queue, or --messages");
+    if (of_messages)
+        return retry_all(call, "/v1/messages/retry");
+    if (queue == NULL)
+        return retry_each(call);
+    return retry_all(call, arena_printf(call->arena, "/v1/queues/%s/retry",
+                                        outbound_escape(call->arena, queue)));
+}
+
+static const struct command_option options[] = {
+    { "reason", "TEXT", "why; it is recorded with your token's name" },
+    { "queue", "NAME", "retry this queue's dead letters" },
+    { "messages", NULL, "retry the failed messages" },
+    { "class", "CLASS", "only those that failed with this class" },
+    { "since", "TIME", "only those that failed since then, or within a duration: 2h" },
+    { "dry-run", NULL, "count them, and change nothing" },
+    { 0 },
+};
+
+const struct command retry_command = {
+    .name = "retry",
+    .summary = "Retry failed jobs or messages, by id or in bulk",
+    .operands = "[ID...]",
+    .max_operands = SIZE_MAX,
+    .example = "  bida retry --queue orders --since 2h --reason \"the ERP is back\"",
+    .options = options,
+    .is_client = true,
+    .run = run,
+};

@@ -1,0 +1,159 @@
+/* Wires the parts together, runs until a signal, and takes them apart in the reverse order. */
+#include <malloc.h>
+#include <signal.h>
+
+#include "api/actions.h"
+#include "api/system.h"
+#include "cli/settings.h"
+#include "http/server.h"
+#include "messages/messages.h"
+
+/* How long a stop waits for replies from gateways and endpoints. */
+#define STOP_GRACE_MS (10 * SECOND_MS)
+
+/* Each commit frees what the next one needs. Left to itself, malloc hands that back to the kernel
+ * and faults it in again; and it keeps what one huge request needed for good. */
+#define KEPT_FREE_MEMORY (8 * MIB)
+#define LARGE_ALLOCATION MIB
+
+static const int stop_signals[] = { SIGTERM, SIGINT };
+
+struct server {
+    struct arena *arena;
+    struct settings settings;
+    uv_loop_t loop;
+    uv_signal_t signals[COUNT_OF(stop_signals)];
+    struct engine *engine;
+    struct outbound *outbound;
+    struct jobs *jobs;
+    struct messages messages;
+    struct router router;
+    struct system system;
+    struct http_server *http;
+};
+
+static void on_stop_signal(uv_signal_t *signal, int number)
+{
+    struct server *server = signal->data;
+
+    log_line(LOG_INFO, "stopping signal=%s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    engine_begin_stop(server->engine);
+    http_server_drain(server->http);
+}
+
+static void watch_signals(struct server *server)
+{
+    /* A peer that hangs up is an error to handle, and so is a limit on a file's size. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+        uv_signal_init(&server->loop, &server->signals[i]);
+        server->signals[i].data = server;
+        uv_signal_start(&server->signals[i], on_stop_signal, stop_signals[i]);
+    }
+}
+
+static void add_features(struct server *server)
+{
+    server->jobs = jobs_new(&server->settings.jobs, server->engine, server->outbound);
+    messages_init(&server->messages, &server->settings.messages, server->jobs);
+
+    router_init(&server->router, server->arena);
+    jobs_add_routes(server->jobs, &server->router);
+    messages_add_routes(&server->messages, &server->router);
+    router_add(&server->router, &action_routes, NULL);
+    router_add(&server->router, &system_routes, &server->system);
+
+    system_init(&server->system, server->arena, server->engine, &server->router);
+    system_add_metrics(&server->system, jobs_metrics(server->jobs));
+    system_add_metrics(&server->system, messages_metrics(&server->messages));
+}
+
+static enum rc start(struct server *server, struct err *err)
+{
+    struct settings *settings = &server->settings;
+    struct list tenants = access_tenants(&settings->access, server->arena);
+
+    if (engine_new(&settings->engine, &server->engine, err) != RC_OK)
+        return err->rc;
+    add_features(server);
+
+    struct http_parts parts = {
+        &settings->http, &settings->access, &server->router, server->engine, &server->loop,
+    };
+
+    /* Listening comes first, so that a server that cannot listen sends nothing. */
+    if (http_server_new(&parts, &server->http, err) != RC_OK)
+        return err->rc;
+    system_add_metrics(&server->system, http_server_metrics(server->http));
+    return jobs_start(server->jobs, &tenants, err);
+}
+
+static void announce(const struct server *server)
+{
+    struct list warnings = settings_warnings(&server->settings, server->arena);
+
+    LIST_EACH (const char, warning, &warnings)
+        log_line(LOG_WARN, "%s", warning);
+    log_line(LOG_INFO, "bida " BIDA_VERSION " is listening url=%s store=%s tokens=%zu",
+             http_server_url(server->http), engine_store_name(server->engine),
+             server->settings.access.callers.count);
+}
+
+/* Each step ends the flow of work into the next: requests, transfers, their verdicts. */
+static void take_down(struct server *server)
+{
+    http_server_free(server->http);
+    outbound_stop(server->outbound, STOP_GRACE_MS);
+    engine_free(server->engine);
+    outbound_free(server->outbound);
+    jobs_free(server->jobs);
+
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        uv_close((uv_handle_t *)&server->signals[i], NULL);
+    uv_run(&server->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&server->loop);
+}
+
+static enum exit_status run(struct invocation *call)
+{
+    struct server server = { .arena = call->arena };
+    struct err err;
+    enum exit_status status = settings_load(&server.settings, call);
+
+    if (status != EXIT_DONE)
+        return status;
+
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_MEMORY);
+    mallopt(M_MMAP_THRESHOLD, LARGE_ALLOCATION);
+    log_set_level(server.settings.log_level);
+    REQUIRE(uv_loop_init(&server.loop) == 0);
+    watch_signals(&server);
+    server.outbound = outbound_new();
+
+    if (start(&server, &err) != RC_OK) {
+        take_down(&server);
+        return command_failed("%s", err.detail);
+    }
+    announce(&server);
+    uv_run(&server.loop, UV_RUN_DEFAULT);
+    take_down(&server);
+    log_line(LOG_INFO, "stopped");
+    return EXIT_DONE;
+}
+
+static const struct command_option options[] = {
+    { "config", "FILE", "the settings, in YAML; none is needed" },
+    { "listen", "HOST:PORT", "default 127.0.0.1:8740" },
+    { "store", "URL", "default sqlite:data/bida.db" },
+    { 0 },
+};
+
+const struct command serve_command = {
+    .name = "serve",
+    .summary = "Run the server, until SIGTERM or Ctrl-C",
+    .example = "  bida serve --config bida.yaml",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,111 @@
+#include "cli/settings.h"
+
+#include <limits.h>
+
+#include "base/yaml_file.h"
+#include "db/db.h"
+#include "messages/messages.h"
+
+#define DEFAULT_STORE "sqlite:data/bida.db"
+#define DEFAULT_MAX_WAITING 10000
+#define MOST_WAITING 1000000
+#define SHORTEST_SAFE_TOKEN 16
+
+static void read_engine(struct engine_settings *engine, struct fields *root, struct fields *limits)
+{
+    const char *url = fields_text(root, "store", PATH_MAX);
+    struct err err;
+
+    engine->store_url = url == NULL ? DEFAULT_STORE : url;
+    if (db_check_url(engine->store_url, &err) != RC_OK)
+        fields_refuse(root, "store", "is not valid: %s", err.detail);
+    engine->max_waiting =
+        (size_t)fields_int(limits, "waiting_operations", 1, MOST_WAITING, DEFAULT_MAX_WAITING);
+}
+
+static enum rc read_all(struct settings *settings, struct arena *arena, struct slice json,
+                        struct err *err)
+{
+    struct list event_types = list_in(arena);
+    struct fields root;
+    struct fields limits;
+
+    fields_open(&root, arena, json, "", err);
+    fields_open_child(&limits, &root, "limits");
+    http_settings_read(&settings->http, &root, &limits);
+    read_engine(&settings->engine, &root, &limits);
+    fields_close(&limits);
+
+    settings->log_level = fields_choice(&root, "log", log_level_names, LOG_LEVEL_COUNT, LOG_INFO);
+    access_read_settings(&settings->access, &root);
+    messages_list_event_types(&event_types);
+    job_settings_read(&settings->jobs, &root, &event_types);
+    message_settings_read(&settings->messages, &root, &settings->jobs.default_queue.retry);
+    return fields_close(&root);
+}
+
+static enum exit_status apply_options(struct settings *settings, const struct invocation *call)
+{
+    const char *listen = command_option(call, "listen");
+    const char *store = command_option(call, "store");
+    struct err err;
+
+    if (listen != NULL && address_parse(listen, &settings->http.address, &err) != RC_OK)
+        return command_misused(call, "--listen %s", err.detail);
+    if (store != NULL && db_check_url(store, &err) != RC_OK)
+        return command_misused(call, "--store is not valid: %s", err.detail);
+    if (store != NULL)
+        settings->engine.store_url = store;
+
+    if (settings->access.callers.count == 0 && !address_is_loopback(&settings->http.address)) {
+        return command_failed("cannot listen on %s without tokens, as anyone who reaches it could "
+                              "send texts; add \"tokens\" to the settings, or listen on 127.0.0.1",
+                              address_text(call->arena, &settings->http.address));
+    }
+    return EXIT_DONE;
+}
+
+enum exit_status settings_load(struct settings *settings, const struct invocation *call)
+{
+    const char *path = command_option(call, "config");
+    struct yaml_file file = { .path = "the default settings" };
+    struct err err = { .rc = RC_OK };
+
+    if (path != NULL && yaml_file_read(&file, call->arena, path, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    if (read_all(settings, call->arena, file.json, &err) != RC_OK) {
+        yaml_file_locate(&file, &err);
+        return command_failed("%s", err.detail);
+    }
+    return apply_options(settings, call);
+}
+
+struct list settings_warnings(const struct settings *settings, struct arena *arena)
+{
+    struct list warnings = list_in(arena);
+    bool is_exposed = !address_is_loopback(&settings->http.address);
+
+    LIST_EACH (struct provider, provider, &settings->messages.providers) {
+        if (provider->type == &print_provider) {
+            list_add(&warnings, arena_printf(arena,
+                                             "the provider \"%s\" only prints texts to standard "
+                                             "output and sends nothing; set \"providers\" to send",
+                                             provider->name));
+        }
+    }
+    LIST_EACH (struct queue, queue, &settings->jobs.queues) {
+        if (queue->url != NULL && queue->signing_keys.count == 0) {
+            list_add(&warnings, arena_printf(arena,
+                                             "the queue %s has no secret, so its endpoint cannot "
+                                             "tell bida's requests from others",
+                                             queue->name));
+        }
+    }
+    LIST_EACH (struct caller, caller, &settings->access.callers) {
+        if (is_exposed && caller->token.size < SHORTEST_SAFE_TOKEN) {
+            list_add(&warnings, arena_printf(arena, "the token of %s is short enough to guess",
+                                             log_quote(arena, caller->name)));
+        }
+    }
+    return warnings;
+}

@@ -1,0 +1,26 @@
+/* settings.h - all of a server's settings: the file, then the command line. Main thread only. */
+#ifndef CLI_SETTINGS_H
+#define CLI_SETTINGS_H
+
+#include "base/log.h"
+#include "cli/command.h"
+#include "engine/engine.h"
+#include "http/settings.h"
+#include "messages/settings.h"
+
+struct settings {
+    enum log_level log_level;
+    struct engine_settings engine;
+    struct http_settings http;
+    struct access access;
+    struct job_settings jobs;
+    struct message_settings messages;
+};
+
+/* Reads the options `config`, `listen` and `store`; none is required. Prints any fault. */
+enum exit_status settings_load(struct settings *settings, const struct invocation *call);
+
+/* Sentences about settings that are valid, but may not be what was meant. */
+struct list settings_warnings(const struct settings *settings, struct arena *arena);
+
+#endif

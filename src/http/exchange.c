@@ -1,0 +1,204 @@
+#include "http/exchange.h"
+
+#include <poll.h>
+
+#include "api/problem.h"
+#include "base/json_write.h"
+#include "base/text.h"
+
+/* All the bodies in memory may add up to this many of the largest. */
+#define BODIES_AT_ONCE 16
+#define SMALLEST_BODY_BUDGET (64 * MIB)
+
+/* Most clients write the whole body before they read, and would see only a broken pipe if it were
+ * refused at once. So a refused body is read and dropped, up to this far past the limit. */
+#define MOST_DROPPED (64 * MIB)
+
+#define RETRY_AFTER_SECONDS "1"
+
+struct exchange *exchange_new(struct listener *listener, const char *method, const char *path)
+{
+    struct request *request = request_new();
+    struct exchange *exchange = arena_zalloc(request->arena, sizeof *exchange);
+
+    request->method = method;
+    request->path = path;
+    exchange->listener = listener;
+    exchange->request = request;
+    exchange->body = buf_in(request->arena);
+    listener->open_count++;
+    return exchange;
+}
+
+void exchange_free(struct exchange *exchange)
+{
+    exchange->listener->open_count--;
+    exchange->listener->body_bytes -= exchange->body.size;
+    request_free(exchange->request);
+}
+
+static bool is_refused(const struct exchange *exchange)
+{
+    return exchange->request->op.err.rc != RC_OK;
+}
+
+static void refuse_size(struct exchange *exchange)
+{
+    err_set(&exchange->request->op.err, RC_TOO_LARGE,
+            "the body is larger than the limit of %zu bytes",
+            exchange->listener->settings->max_body);
+}
+
+bool exchange_begin(struct exchange *exchange, const struct gate_headers *headers,
+                    const char *length, bool awaits_continue)
+{
+    const struct listener *listener = exchange->listener;
+    size_t max_body = listener->settings->max_body;
+    int64_t size = 0;
+
+    if (length != NULL && !text_to_int(slice_of(length), &size))
+        size = INT64_MAX;
+
+    if (exchange->is_excess) {
+        err_coded(&exchange->request->op.err, RC_UNAVAILABLE, "overloaded",
+                  "the server is at its limit of connections");
+    } else if (gate_admit(listener->router, listener->access, headers, exchange->request) ==
+               RC_OK) {
+        if ((size_t)size > max_body)
+            refuse_size(exchange);
+        else
+            buf_reserve(&exchange->body, (size_t)size);
+    }
+    return !is_refused(exchange) || (!awaits_continue && (size_t)size <= max_body + MOST_DROPPED);
+}
+
+bool exchange_add_body(struct exchange *exchange, struct slice part)
+{
+    struct listener *listener = exchange->listener;
+    size_t max_body = listener->settings->max_body;
+    size_t budget = BODIES_AT_ONCE * max_body + SMALLEST_BODY_BUDGET;
+
+    exchange->received += part.size;
+    if (is_refused(exchange))
+        return exchange->received <= max_body + MOST_DROPPED;
+
+    if (exchange->received > max_body) {
+        refuse_size(exchange);
+    } else if (listener->body_bytes + part.size > budget) {
+        err_coded(&exchange->request->op.err, RC_UNAVAILABLE, "overloaded",
+                  "too many large requests are arriving at once");
+    } else {
+        buf_add(&exchange->body, part);
+        listener->body_bytes += part.size;
+    }
+    return true;
+}
+
+/* On an engine thread. Nobody watches a connection while its request waits, so ask the socket. */
+static bool has_hung_up(const struct op *op)
+{
+    const struct exchange *exchange = op->owner;
+    struct pollfd socket = { .fd = exchange->socket, .events = POLLRDHUP };
+
+    return poll(&socket, 1, 0) > 0;
+}
+
+/* On an engine thread. */
+static void post_answer(struct op *op)
+{
+    struct exchange *exchange = op->owner;
+
+    mailbox_post(&exchange->listener->answers, &exchange->letter, exchange);
+}
+
+bool exchange_submit(struct exchange *exchange)
+{
+    struct listener *listener = exchange->listener;
+    struct request *request = exchange->request;
+    struct op *op = &request->op;
+
+    request->body = buf_slice(&exchange->body);
+    if (is_refused(exchange) || router_read(request) != RC_OK || op->kind == NULL)
+        return false;
+
+    op->owner = exchange;
+    op->done = post_answer;
+    op->is_abandoned = has_hung_up;
+    if (engine_offer(listener->engine, op) != RC_OK)
+        return false;
+
+    exchange->was_submitted = true;
+    listener->submitted_count++;
+    return true;
+}
+
+static void add_header(struct reply *reply, const char *name, const char *value)
+{
+    REQUIRE(reply->header_count < MOST_REPLY_HEADERS);
+    reply->headers[reply->header_count++] = (struct text_pair){ name, value };
+}
+
+static void explain_problem(struct reply *reply, struct request *request)
+{
+    const struct err *err = &request->op.err;
+    struct buf *body = &request->op.reply;
+
+    body->size = 0;
+    json_begin_object(body, NULL);
+    problem_put_members(body, err);
+    json_end_object(body);
+
+    reply->status = problem_status(err->rc);
+    add_header(reply, "Content-Type", PROBLEM_CONTENT_TYPE);
+    if (reply->status == STATUS_UNAVAILABLE)
+        add_header(reply, "Retry-After", RETRY_AFTER_SECONDS);
+    else if (err->rc == RC_UNAUTHORIZED)
+        add_header(reply, "WWW-Authenticate", "Bearer");
+    else if (err->rc == RC_WRONG_METHOD)
+        add_header(reply, "Allow", request->allowed_methods);
+
+    if (log_wants(LOG_DEBUG)) {
+        log_line(LOG_DEBUG, "request refused status=%u route=%s field=%s", reply->status,
+                 request->route == NULL ? "none" : request->route->path,
+                 log_quote(request->arena, err->field));
+    }
+}
+
+struct reply exchange_reply(struct exchange *exchange)
+{
+    struct request *request = exchange->request;
+    struct reply reply = { .status = request->op.has_created ? STATUS_CREATED : STATUS_OK };
+    const char *content_type = is_refused(exchange) ? NULL : request->route->content_type;
+
+    if (is_refused(exchange))
+        explain_problem(&reply, request);
+    else
+        add_header(&reply, "Content-Type",
+                   content_type != NULL ? content_type : "application/json");
+
+    if (content_type == NULL)
+        buf_add_char(&request->op.reply, '\n'); /* for those who read it in a terminal */
+    if (exchange->is_excess || exchange->listener->is_stopping)
+        add_header(&reply, "Connection", "close");
+
+    exchange->listener->replies[reply.status / 100]++;
+    reply.body = buf_slice(&request->op.reply);
+    return reply;
+}
+
+void listener_write_metrics(void *listener, struct txn *txn, struct buf *out)
+{
+    static const char *const classes[STATUS_CLASSES] = { [2] = "2xx", [4] = "4xx", [5] = "5xx" };
+    const struct listener *counted = listener;
+
+    (void)txn;
+    metrics_put_single(out, "bida_http_connections", "gauge", "Open connections.",
+                       (double)counted->connection_count);
+    metrics_describe(out, "bida_http_replies_total", "counter", "Replies, by class of status.");
+    for (size_t i = 0; i < STATUS_CLASSES; i++) {
+        if (classes[i] != NULL) {
+            metrics_put(out, "bida_http_replies_total", LABELS("status", classes[i]),
+                        (double)counted->replies[i]);
+        }
+    }
+}

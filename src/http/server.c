@@ -1,0 +1,353 @@
+/* The one file that knows libmicrohttpd. It runs inside our event loop, with no thread of its own,
+ * and a connection is suspended while the engine has its request. */
+#include "http/server.h"
+
+#include <microhttpd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/json_write.h"
+#include "http/exchange.h"
+
+/* Connections past the limit are still accepted, so that they can be told why they are refused. */
+#define EXCESS_CONNECTIONS 128
+#define EXCESS_IDLE_SECONDS 2U
+
+#define HEADERS_MEMORY (16 * KIB)
+#define DRAIN_GRACE_MS (5 * SECOND_MS)
+
+struct http_server {
+    struct listener listener;
+    struct arena *arena;
+    struct MHD_Daemon *daemon;
+    const char *url;
+    size_t max_connections;
+    uv_loop_t *loop;
+    uv_poll_t sockets;
+    uv_timer_t timer;
+    uv_check_t turn;
+    int64_t drain_until_ms;
+};
+
+static const char *header(struct MHD_Connection *connection, const char *name)
+{
+    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+/* A path is decoded only after it is split, so that %2F can be part of a name. */
+// NOLINTNEXTLINE(readability-non-const-parameter): libmicrohttpd sets the signature
+static size_t keep_escapes(void *context, struct MHD_Connection *connection, char *text)
+{
+    (void)context;
+    (void)connection;
+    return strlen(text);
+}
+
+static struct slice unescaped(struct arena *arena, const char *text)
+{
+    char *copy = (char *)arena_strdup(arena, text == NULL ? "" : text);
+
+    return (struct slice){ copy, MHD_http_unescape(copy) };
+}
+
+static enum MHD_Result add_argument(void *context, enum MHD_ValueKind kind, const char *name,
+                                    const char *value)
+{
+    struct buf *query = context;
+
+    (void)kind;
+    if (*name == '\0')
+        return MHD_YES; /* as after a trailing "?" or "&" */
+    if (query->size == 0)
+        json_begin_object(query, NULL);
+    json_put_name(query, unescaped(query->arena, name));
+    json_put_string(query, NULL, unescaped(query->arena, value));
+    return MHD_YES;
+}
+
+static struct slice read_query(struct MHD_Connection *connection, struct arena *arena)
+{
+    struct buf query = buf_in(arena);
+
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, &query);
+    if (query.size == 0)
+        return NO_SLICE;
+    json_end_object(&query);
+    return buf_slice(&query);
+}
+
+static enum MHD_Result send_reply(struct exchange *exchange)
+{
+    struct reply reply = exchange_reply(exchange);
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        reply.body.size, (void *)reply.body.data, MHD_RESPMEM_PERSISTENT);
+
+    REQUIRE(response != NULL);
+    for (size_t i = 0; i < reply.header_count; i++)
+        MHD_add_response_header(response, reply.headers[i].name, reply.headers[i].value);
+
+    enum MHD_Result result = MHD_queue_response(exchange->connection, reply.status, response);
+
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result on_headers(struct exchange *exchange, struct MHD_Connection *connection)
+{
+    struct request *request = exchange->request;
+    struct gate_headers headers = {
+        .host = header(connection, "Host"),
+        .origin = header(connection, "Origin"),
+        .authorization = header(connection, "Authorization"),
+    };
+
+    exchange->connection = connection;
+    exchange->socket =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    exchange->is_excess =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    request->query = read_query(connection, request->arena);
+    request->idempotency_key = header(connection, "Idempotency-Key");
+
+    if (exchange_begin(exchange, &headers, header(connection, "Content-Length"),
+                       header(connection, "Expect") != NULL))
+        return MHD_YES;
+    return send_reply(exchange);
+}
+
+/* Called for the headers, for each part of the body, at its end, and again after a resume. */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *part, size_t *part_size, void **request_context)
+{
+    struct http_server *server = context;
+    struct exchange *exchange = *request_context;
+
+    (void)version;
+    if (exchange == NULL) {
+        *request_context = exchange_new(&server->listener, method, path);
+        return on_headers(*request_context, connection);
+    }
+
+    if (*part_size > 0) {
+        bool goes_on = exchange_add_body(exchange, (struct slice){ part, *part_size });
+
+        *part_size = 0;
+        return goes_on ? MHD_YES : MHD_NO;
+    }
+
+    if (exchange->was_submitted || !exchange_submit(exchange))
+        return send_reply(exchange);
+    MHD_suspend_connection(connection);
+    return MHD_YES;
+}
+
+static void on_answer(void *subject)
+{
+    struct exchange *exchange = subject;
+
+    exchange->listener->submitted_count--;
+    MHD_resume_connection(exchange->connection);
+}
+
+static void on_request_end(void *context, struct MHD_Connection *connection, void **request_context,
+                           enum MHD_RequestTerminationCode why)
+{
+    (void)context;
+    (void)connection;
+    (void)why;
+    if (*request_context != NULL)
+        exchange_free(*request_context);
+    *request_context = NULL;
+}
+
+/* A connection's context is not NULL if it is past the limit. */
+static void on_connection(void *context, struct MHD_Connection *connection, void **socket_context,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    struct http_server *server = context;
+    struct listener *listener = &server->listener;
+
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        listener->connection_count -= *socket_context == NULL ? 1 : 0;
+    } else if (listener->connection_count < server->max_connections) {
+        listener->connection_count++;
+    } else {
+        *socket_context = server;
+        MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, EXCESS_IDLE_SECONDS);
+    }
+}
+
+/* The sockets and the timer only have to wake the loop; take_turn does the work. */
+static void on_sockets(uv_poll_t *poll, int status, int events)
+{
+    (void)poll;
+    (void)status;
+    (void)events;
+}
+
+static void on_timer(uv_timer_t *timer);
+
+static bool has_drained(const struct http_server *server)
+{
+    const struct listener *listener = &server->listener;
+
+    return listener->is_stopping && listener->submitted_count == 0 &&
+           (listener->open_count == 0 || clock_steady_ms() >= server->drain_until_ms);
+}
+
+static void take_turn(struct http_server *server)
+{
+    MHD_UNSIGNED_LONG_LONG timeout_ms = HOUR_MS;
+
+    MHD_run(server->daemon);
+    if (has_drained(server))
+        uv_stop(server->loop);
+
+    MHD_get_timeout(server->daemon, &timeout_ms);
+    if (server->listener.is_stopping && timeout_ms > SECOND_MS)
+        timeout_ms = SECOND_MS;
+
+    /* With work left, ring our own bell: the loop then looks at signals and answers first. */
+    if (timeout_ms > 0)
+        uv_timer_start(&server->timer, on_timer, timeout_ms, 0);
+    else
+        uv_async_send(&server->listener.answers.bell);
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    take_turn(timer->data);
+}
+
+static void on_turn(uv_check_t *turn)
+{
+    take_turn(turn->data);
+}
+
+/* Raises the limit on open files, and returns how many connections fit. A quarter of the files is
+ * left for the store and for outbound requests. */
+static size_t fit_connections(size_t wanted)
+{
+    struct rlimit files;
+
+    REQUIRE(getrlimit(RLIMIT_NOFILE, &files) == 0);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+
+    size_t room = files.rlim_max / 4 * 3;
+    size_t fitting = min_size(wanted, room > EXCESS_CONNECTIONS ? room - EXCESS_CONNECTIONS : 1);
+
+    if (fitting < wanted)
+        log_line(LOG_WARN, "the limit on open files allows only %zu connections", fitting);
+    return fitting;
+}
+
+static struct MHD_Daemon *start_daemon(struct http_server *server, int fd)
+{
+    const struct http_settings *settings = server->listener.settings;
+    bool has_tls = settings->tls_certificate != NULL;
+    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0);
+    struct MHD_OptionItem options[] = {
+        { MHD_OPTION_LISTEN_SOCKET, fd, NULL },
+        { MHD_OPTION_CONNECTION_LIMIT, (intptr_t)server->max_connections + EXCESS_CONNECTIONS,
+          NULL },
+        { MHD_OPTION_CONNECTION_TIMEOUT, settings->idle_ms / SECOND_MS, NULL },
+        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADERS_MEMORY, NULL },
+        { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_request_end, server },
+        { MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server },
+        { MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)keep_escapes, NULL },
+        { has_tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
+          (void *)settings->tls_certificate },
+        { MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)settings->tls_key },
+        { MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1" },
+        { MHD_OPTION_END, 0, NULL },
+    };
+
+    return MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,
+                            MHD_OPTION_END);
+}
+
+static void join_loop(struct http_server *server)
+{
+    int epoll_fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+
+    mailbox_init(&server->listener.answers, server->loop, on_answer);
+    REQUIRE(uv_poll_init(server->loop, &server->sockets, epoll_fd) == 0);
+    uv_poll_start(&server->sockets, UV_READABLE, on_sockets);
+    uv_timer_init(server->loop, &server->timer);
+    uv_check_init(server->loop, &server->turn);
+    uv_check_start(&server->turn, on_turn);
+    server->timer.data = server;
+    server->turn.data = server;
+}
+
+enum rc http_server_new(const struct http_parts *parts, struct http_server **server,
+                        struct err *err)
+{
+    struct address address = parts->settings->address;
+    bool has_tls = parts->settings->tls_certificate != NULL;
+    int fd;
+
+    *server = NULL;
+    if (address_listen(&address, &fd, err) != RC_OK)
+        return err->rc;
+
+    struct arena *arena = arena_new();
+    struct http_server *made = arena_zalloc(arena, sizeof *made);
+
+    made->arena = arena;
+    made->loop = parts->loop;
+    made->url =
+        arena_printf(arena, "http%s://%s", has_tls ? "s" : "", address_text(arena, &address));
+    made->max_connections = fit_connections(parts->settings->max_connections);
+    made->listener.settings = parts->settings;
+    made->listener.access = parts->access;
+    made->listener.router = parts->router;
+    made->listener.engine = parts->engine;
+
+    made->daemon = start_daemon(made, fd);
+    if (made->daemon == NULL) {
+        arena_free(arena);
+        return err_set(err, RC_INVALID, "cannot start the listener%s",
+                       has_tls ? "; is tls/key the key of tls/cert, without a passphrase?" : "");
+    }
+    join_loop(made);
+    *server = made;
+    return RC_OK;
+}
+
+const char *http_server_url(const struct http_server *server)
+{
+    return server->url;
+}
+
+struct metrics_source http_server_metrics(struct http_server *server)
+{
+    return (struct metrics_source){ listener_write_metrics, &server->listener };
+}
+
+void http_server_drain(struct http_server *server)
+{
+    if (server->listener.is_stopping)
+        return;
+    server->listener.is_stopping = true;
+    server->drain_until_ms = clock_steady_ms() + DRAIN_GRACE_MS;
+    close(MHD_quiesce_daemon(server->daemon));
+}
+
+void http_server_free(struct http_server *server)
+{
+    if (server == NULL)
+        return;
+
+    mailbox_fini(&server->listener.answers);
+    uv_close((uv_handle_t *)&server->sockets, NULL);
+    uv_close((uv_handle_t *)&server->timer, NULL);
+    uv_close((uv_handle_t *)&server->turn, NULL);
+    uv_run(server->loop, UV_RUN_NOWAIT); /* a handle is closed on the loop's next turn */
+
+    MHD_stop_daemon(server->daemon);
+    arena_free(server->arena);
+}
