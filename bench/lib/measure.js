@@ -1,0 +1,110 @@
+// Running contestants in turns, and printing what they reached.
+
+/** @typedef {{rounds: number, seconds: number}} Plan */
+
+/**
+ * @typedef {object} Contestant
+ * @property {string} name
+ * @property {() => Promise<number>} run Starts afresh, and gives a rate per second.
+ * @property {boolean} [isPeer] Ratios are to the best of these.
+ * @property {number} [target] The ratio that it should reach.
+ */
+
+export const CONNECTIONS = 64;
+
+/** 200 bytes as JSON. */
+export const PAYLOAD = { order: 1042, note: 'x'.repeat(176) };
+
+const WARM_UP_MS = 500;
+
+/** @param {number[]} values */
+export function median(values) {
+  const sorted = [...values].sort((a, b) => a - b);
+  return sorted[Math.floor(sorted.length / 2)];
+}
+
+/** @param {number} value */
+export function whole(value) {
+  return Math.round(value).toLocaleString('en-US');
+}
+
+/** @param {boolean} isMet */
+export function verdict(isMet) {
+  return isMet ? 'met' : 'MISSED';
+}
+
+/**
+ * @param {string} title
+ * @param {string[][]} rows The first has the titles of the columns.
+ */
+export function printTable(title, rows) {
+  const lines = [rows[0], rows[0].map(() => '---'), ...rows.slice(1)];
+  console.log(`\n${title}\n`);
+  for (const cells of lines) {
+    console.log(`| ${cells.join(' | ')} |`);
+  }
+}
+
+/**
+ * Runs every step again and again, all at once, and gives the steps finished per second.
+ * @param {(() => Promise<unknown>)[]} steps
+ * @param {number} seconds
+ */
+export async function sustain(steps, seconds) {
+  const start = performance.now() + WARM_UP_MS;
+  const end = start + seconds * 1000;
+  let count = 0;
+
+  await Promise.all(
+    steps.map(async (step) => {
+      for (let now = 0; now < end; ) {
+        await step();
+        now = performance.now();
+        count += now >= start && now < end ? 1 : 0;
+      }
+    }),
+  );
+  return count / seconds;
+}
+
+/**
+ * The rate at which `work` does `count` things.
+ * @param {number} count
+ * @param {() => Promise<unknown>} work
+ */
+export async function rateOf(count, work) {
+  const start = performance.now();
+  await work();
+  return count / ((performance.now() - start) / 1000);
+}
+
+/**
+ * Each round runs every contestant once, so that a noisy minute hurts them alike.
+ * @param {string} title
+ * @param {Plan} plan
+ * @param {Contestant[]} contestants
+ */
+export async function compare(title, plan, contestants) {
+  /** @type {number[][]} */
+  const rates = contestants.map(() => []);
+
+  for (let round = 0; round < plan.rounds; round++) {
+    for (const [index, contestant] of contestants.entries()) {
+      rates[index].push(await contestant.run());
+    }
+  }
+
+  const medians = rates.map(median);
+  const peer = Math.max(...medians.filter((_, index) => contestants[index].isPeer));
+  const rows = contestants.map(({ name, target }, index) => {
+    const ratio = medians[index] / peer;
+    return [
+      name,
+      whole(medians[index]),
+      `${whole(Math.min(...rates[index]))} to ${whole(Math.max(...rates[index]))}`,
+      ratio.toFixed(2),
+      target === undefined ? '' : `${target}: ${verdict(ratio >= target)}`,
+    ];
+  });
+  printTable(title, [['', 'Per second', 'Range', 'Ratio', 'Target'], ...rows]);
+}

@@ -1,0 +1,86 @@
+// Starting and stopping the servers that are measured.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = path.resolve(fileURLToPath(import.meta.url), '../../..');
+
+/** @typedef {{pid: number, stop: (signal?: NodeJS.Signals) => Promise<unknown>}} Running */
+
+/** @type {Set<import('node:child_process').ChildProcess>} */
+const children = new Set();
+
+process.on('exit', () => children.forEach((child) => child.kill('SIGKILL')));
+
+export async function freePort() {
+  const server = net.createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = /** @type {net.AddressInfo} */ (server.address());
+  await once(server.close(), 'close');
+  return port;
+}
+
+/**
+ * Starts a program, and waits until it prints `readyText`.
+ * @param {string[]} command
+ * @param {string} readyText
+ * @returns {Promise<Running>}
+ */
+export async function start([program, ...args], readyText) {
+  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'] });
+  const exited = once(child, 'exit');
+  let output = '';
+
+  children.add(child);
+  await new Promise((resolve, reject) => {
+    exited.then(() => reject(new Error(`${program} ended:\n${output}`)), reject);
+    for (const stream of [child.stdout, child.stderr]) {
+      stream.on('data', (chunk) => {
+        output = output.slice(-4096) + chunk;
+        if (output.includes(readyText)) {
+          resolve(null);
+        }
+      });
+    }
+  });
+
+  return {
+    pid: Number(child.pid),
+    stop(signal = 'SIGTERM') {
+      child.kill(signal);
+      return exited.then(() => children.delete(child));
+    },
+  };
+}
+
+/**
+ * Gives `work` an empty folder. It is inside the checkout, as /tmp is often memory and never syncs.
+ * @template T
+ * @param {(folder: string) => Promise<T>} work
+ */
+export async function withFolder(work) {
+  const folder = fs.mkdtempSync(path.join(ROOT, 'build', 'bench-'));
+  try {
+    return await work(folder);
+  } finally {
+    fs.rmSync(folder, { recursive: true });
+  }
+}
+
+/**
+ * @template T
+ * @param {(url: string) => Promise<T>} work
+ */
+export async function withEndpoint(work) {
+  const port = await freePort();
+  const script = path.join(ROOT, 'bench/lib/endpoint.js');
+  const endpoint = await start([process.execPath, script, String(port)], 'listening');
+  try {
+    return await work(`http://127.0.0.1:${port}/jobs`);
+  } finally {
+    await endpoint.stop();
+  }
+}

@@ -1,0 +1,59 @@
+// Single enqueues: 64 callers, each waiting for its reply before it sends again.
+import { randomUUID } from 'node:crypto';
+
+import { QUEUE, connect, withBida } from '../lib/bida.js';
+import { openQueue, withRedis } from '../lib/bullmq.js';
+import { CONNECTIONS, PAYLOAD, compare, sustain } from '../lib/measure.js';
+
+const PAYLOAD_JSON = JSON.stringify(PAYLOAD);
+
+/** Shaped as a UUIDv7: the millisecond first, then random digits. */
+function timeOrderedKey() {
+  const time = Date.now().toString(16).padStart(12, '0');
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
+}
+
+/**
+ * @param {number} seconds
+ * @param {(() => string) | null} makeKey
+ * @param {object} [settings]
+ */
+export function bidaEnqueueRate(seconds, makeKey, settings = {}) {
+  const body = () => `{"payload":${PAYLOAD_JSON}${makeKey ? `,"key":"${makeKey()}"` : ''}}`;
+
+  return withBida(settings, async (bida) => {
+    const connections = await connect(bida, CONNECTIONS);
+    const steps = connections.map((connection) => () => connection.call(`${QUEUE}/jobs`, body()));
+    return sustain(steps, seconds);
+  });
+}
+
+/**
+ * @param {number} seconds
+ * @param {number} connectionCount Fewer than the callers lets them pipeline.
+ */
+function bullmqRate(seconds, connectionCount) {
+  return withRedis(async (redis) => {
+    const queues = await Promise.all(Array.from({ length: connectionCount }, () => openQueue(redis)));
+    const steps = Array.from(
+      { length: CONNECTIONS },
+      (_, index) => () => queues[index % connectionCount].add('job', PAYLOAD),
+    );
+    const rate = await sustain(steps, seconds);
+    await Promise.all(queues.map((queue) => queue.close()));
+    return rate;
+  });
+}
+
+/** @param {import('../lib/measure.js').Plan} plan */
+export function enqueue(plan) {
+  const { seconds } = plan;
+
+  return compare('Single enqueues', plan, [
+    { name: 'BullMQ, 64 connections', run: () => bullmqRate(seconds, CONNECTIONS), isPeer: true },
+    { name: 'BullMQ, 64 callers on one', run: () => bullmqRate(seconds, 1), isPeer: true },
+    { name: 'bida', run: () => bidaEnqueueRate(seconds, null), target: 1.3 },
+    { name: 'bida, time-ordered keys', run: () => bidaEnqueueRate(seconds, timeOrderedKey) },
+    { name: 'bida, random keys', run: () => bidaEnqueueRate(seconds, randomUUID) },
+  ]);
+}
