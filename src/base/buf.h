@@ -25,7 +25,7 @@ static inline void buf_add(struct buf *buf, struct slice bytes)
 {
     if (bytes.size == 0)
         return;
-    if (buf->size + bytes.size >= buf->capacity)
+    if (buf->data == NULL || buf->size + bytes.size >= buf->capacity)
         buf_reserve(buf, bytes.size);
     memcpy(buf->data + buf->size, bytes.data, bytes.size);
     buf->size += bytes.size;

@@ -34,6 +34,7 @@ static const char *server_url(const struct invocation *call)
     return arena_text(call->arena, url);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature
 static size_t keep_reply(char *bytes, size_t size, size_t count, void *context)
 {
     buf_add(context, (struct slice){ bytes, size * count });
@@ -111,7 +112,7 @@ enum rc client_list(const struct invocation *call, const char *path, int64_t lim
         const char *page_path =
             arena_printf(arena, "%slimit=%" PRId64 "&cursor=%s", path, min_i64(limit, LARGEST_PAGE),
                          outbound_escape(arena, cursor));
-        struct slice page;
+        struct slice page = NO_SLICE;
 
         if (client_call(call, page_path, NO_SLICE, &page, err) != RC_OK)
             return err->rc;

@@ -133,7 +133,7 @@ static void read_event(struct fields *entry, void *context)
     queue_check_name(entry, "queue", queue);
     fields_require(entry, "queue");
     fields_require(entry, "types");
-    if (!fields_ok(entry))
+    if (queue == NULL || !fields_ok(entry))
         return;
 
     LIST_EACH (const char, type, &types)

@@ -12,6 +12,7 @@ void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_vi
 {
     bool is_masked = view == VIEW_MASKED;
     const char *key = job->idempotency_key;
+    const char *reference = job->reference;
 
     if (view == VIEW_WHOLE && job->payload.data == NULL) {
         struct list only = list_of(txn->arena, job);
@@ -28,7 +29,8 @@ void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_vi
         json_put_raw(out, "payload", is_masked ? NO_SLICE : job->payload);
     json_put_int(out, "priority", job->priority);
     json_put_text(out, "key", is_masked ? text_mask_phones(txn->arena, key) : key);
-    json_put_text(out, "reference", job->reference);
+    json_put_text(out, "reference",
+                  is_masked ? text_mask_phones(txn->arena, reference) : reference);
     json_put_raw(out, "retry", slice_of(job->retry));
     json_put_time(out, "created_at", job->created_at);
     json_put_time(out, "run_at", job->run_at);

@@ -13,15 +13,13 @@
 
 struct outbound;
 
-/* A POST and what came of it. The starter keeps it, and all it points to, until `done`. */
+/* A POST, which is written at most once, and what came of it. The starter keeps it, and all that it
+ * points to, until `done`. */
 struct transfer {
     const char *url;
     struct list headers; /* "Name: value" */
     struct slice body;
     int64_t timeout_ms;
-
-    /* The receiver cannot recognise a repeat, so the request is never written twice. */
-    bool is_at_most_once;
 
     void (*done)(struct transfer *transfer); /* on the outbound thread; must not block */
     void *owner;

@@ -11,8 +11,9 @@
 
 /* A server may close an idle connection just as a request is written to it, and then nobody knows
  * whether it was read. Servers keep one for at least two seconds, so stay under that. */
-#define AT_MOST_ONCE_MAX_IDLE_S 1L
+#define LONGEST_IDLE_S 1L
 
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature
 static size_t keep_reply(char *bytes, size_t size, size_t count, void *context)
 {
     struct transfer *transfer = context;
@@ -24,7 +25,7 @@ static size_t keep_reply(char *bytes, size_t size, size_t count, void *context)
 }
 
 /* libcurl calls this before it writes the request. When a reused connection dies without a reply
- * it writes the request again on a new one, which would send a text twice. */
+ * it writes the request again on a new one, which would send a text twice and leave no record. */
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature
 static int before_request(void *context, char *peer_ip, char *own_ip, int peer_port, int own_port)
 {
@@ -34,7 +35,7 @@ static int before_request(void *context, char *peer_ip, char *own_ip, int peer_p
     (void)own_ip;
     (void)peer_port;
     (void)own_port;
-    if (transfer->may_have_arrived && transfer->is_at_most_once)
+    if (transfer->may_have_arrived)
         return CURL_PREREQFUNC_ABORT;
     transfer->may_have_arrived = true;
     return CURL_PREREQFUNC_OK;
@@ -63,8 +64,7 @@ void transfer_prepare(struct transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_request);
     curl_easy_setopt(curl, CURLOPT_PREREQDATA, transfer);
-    if (transfer->is_at_most_once)
-        curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, AT_MOST_ONCE_MAX_IDLE_S);
+    curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, LONGEST_IDLE_S);
 }
 
 static const char *explain(struct transfer *transfer, CURLcode result)

@@ -240,7 +240,6 @@ static void send_text(struct attempt *attempt)
     transfer->headers = gateway->headers;
     transfer->body = shape_fill(attempt->arena, gateway->shape, gateway->format, outgoing);
     transfer->timeout_ms = outgoing->provider->timeout_ms;
-    transfer->is_at_most_once = true;
     attempt_transfer(attempt, judge);
 }
 
