@@ -34,6 +34,7 @@ lint: sanitized bench/node_modules
 
 format:
 	find src tests -name '*.[ch]' -exec clang-format -i {} +
+	black --quiet --line-length 100 conftest.py tests
 
 # ARGS name the suites to run: make bench ARGS="enqueue push"
 bench:

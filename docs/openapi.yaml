@@ -1,0 +1,827 @@
+openapi: 3.1.0
+info:
+  title: bida
+  version: 0.1.0
+  license: {name: MIT, identifier: MIT}
+  description: |
+    Creating answers 201 and anything else 200. Ids are strings. Times go out as RFC 3339 in UTC.
+
+    An unknown field is refused by name. Null and "" count as absent, except in `payload`,
+    `max_attempts` and `within`. As PHP sends them, `[]` passes for an empty object, a number for a
+    text, and a text for a number.
+
+    `x-role` is the least role that may call a route. In rising order they are viewer, app, admin
+    and operator. A server with no tokens needs none.
+servers:
+  - url: http://127.0.0.1:8740
+security:
+  - token: []
+
+paths:
+  /v1/queues/{queue}/jobs:
+    parameters:
+      - $ref: '#/components/parameters/queue'
+      - $ref: '#/components/parameters/idempotencyKey'
+    post:
+      summary: Post a job, or a list of jobs that commit together or not at all
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: '#/components/schemas/NewJob'
+                - {type: array, maxItems: 10000, items: {$ref: '#/components/schemas/NewJob'}}
+      responses:
+        '201': {$ref: '#/components/responses/PostedJobs'}
+        '200': {$ref: '#/components/responses/PostedJobs'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/queues/{queue}/leases:
+    parameters: [$ref: '#/components/parameters/queue']
+    post:
+      summary: Lease due jobs, waiting for one if need be
+      description: A pushed queue answers 409 `queue_is_pushed`.
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                max: {type: integer, minimum: 1, maximum: 1000, default: 1}
+                lease:
+                  $ref: '#/components/schemas/Duration'
+                  description: Up to 7 days. The default is the queue's `timeout`, or 60.
+                wait: {$ref: '#/components/schemas/Duration', default: 0, description: Up to 60.}
+      responses:
+        '200':
+          description: The jobs, which may be none
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  items: {type: array, items: {$ref: '#/components/schemas/Lease'}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/acks:
+    post:
+      summary: Ack many jobs, each with its own result
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: '#/components/schemas/Ack'
+                - {type: array, maxItems: 10000, items: {$ref: '#/components/schemas/Ack'}}
+      responses:
+        '200':
+          description: A result for each, in order
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      description: With `status` 404 or 409 it has the members of a Problem.
+                      properties:
+                        id: {type: [string, 'null']}
+                        status: {enum: [200, 404, 409]}
+                        state: {const: succeeded}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/jobs/{id}/ack:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Finish a leased job
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [token]
+              properties:
+                token: {type: string}
+      responses:
+        '200': {$ref: '#/components/responses/Reported'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/jobs/{id}/fail:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Report a failure; the job is retried if its class and policy allow
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [token]
+              properties:
+                token: {type: string}
+                error: {type: string, description: 'Cut to 2,000 bytes.'}
+                class: {$ref: '#/components/schemas/ErrorClass', default: transient}
+                retry_after: {$ref: '#/components/schemas/Duration', description: No retry sooner.}
+      responses:
+        '200': {$ref: '#/components/responses/Reported'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/jobs/{id}/snooze:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Put a leased job back for later, at no cost in attempts
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [token, delay]
+              properties:
+                token: {type: string}
+                delay: {$ref: '#/components/schemas/Duration'}
+      responses:
+        '200': {$ref: '#/components/responses/Reported'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/jobs/{id}/extend:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Make a lease end this long from now
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [token]
+              properties:
+                token: {type: string}
+                lease: {$ref: '#/components/schemas/Duration', default: 60}
+      responses:
+        '200': {$ref: '#/components/responses/Reported'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/jobs:
+    get:
+      summary: List jobs, newest first
+      x-role: viewer
+      parameters:
+        - {name: queue, in: query, schema: {type: string}}
+        - {name: state, in: query, schema: {$ref: '#/components/schemas/JobState'}}
+        - {name: reference, in: query, schema: {type: string}}
+        - {name: class, in: query, schema: {$ref: '#/components/schemas/ErrorClass'}}
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Job'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/jobs/{id}:
+    parameters: [$ref: '#/components/parameters/id']
+    get:
+      summary: Read a job with its attempts
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Job'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/jobs/{id}/retry:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Retry a failed or cancelled job, with a fresh budget of attempts
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: {$ref: '#/components/schemas/Reason'}
+                payload: {description: Replaces the payload, unless it is null.}
+      responses:
+        '200': {$ref: '#/components/responses/Job'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/jobs/{id}/cancel:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Cancel a waiting job, or dismiss a dead letter
+      description: A running or succeeded job answers 409 `wrong_state`.
+      x-role: app
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Job'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/queues/{queue}/cancel:
+    parameters: [$ref: '#/components/parameters/queue']
+    post:
+      summary: Cancel the job that has this key
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [key]
+              properties:
+                key: {type: string}
+                reason: {$ref: '#/components/schemas/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Job'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/queues/{queue}/retry:
+    parameters: [$ref: '#/components/parameters/queue']
+    post:
+      summary: Retry a queue's dead letters
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/BulkRetry'}
+      responses:
+        '200': {$ref: '#/components/responses/Retried'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/queues:
+    get:
+      summary: List queues by name
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Queue'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/queues/{queue}:
+    parameters: [$ref: '#/components/parameters/queue']
+    get:
+      summary: Read a queue's counts
+      description: A queue exists once it has had a job, has been paused or is in the settings.
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Queue'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/queues/{queue}/pause:
+    parameters: [$ref: '#/components/parameters/queue']
+    post:
+      summary: Stop leasing and pushing; posts are still taken
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Queue'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/queues/{queue}/resume:
+    parameters: [$ref: '#/components/parameters/queue']
+    post:
+      summary: Undo a pause
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Queue'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/messages:
+    parameters: [$ref: '#/components/parameters/idempotencyKey']
+    post:
+      summary: Send a message, or a list of messages that commit together or not at all
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: '#/components/schemas/NewMessage'
+                - {type: array, maxItems: 10000, items: {$ref: '#/components/schemas/NewMessage'}}
+      responses:
+        '201': {$ref: '#/components/responses/PostedMessages'}
+        '200': {$ref: '#/components/responses/PostedMessages'}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      summary: List messages, newest first
+      x-role: viewer
+      parameters:
+        - {name: to, in: query, schema: {type: string}, description: A phone, in any spelling.}
+        - {name: state, in: query, schema: {$ref: '#/components/schemas/MessageState'}}
+        - {name: reference, in: query, schema: {type: string}}
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Message'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/messages/counts:
+    get:
+      summary: Count the stored messages by state
+      x-role: viewer
+      responses:
+        '200':
+          description: The counts
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  counts: {type: object, additionalProperties: {type: integer}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/messages/retry:
+    post:
+      summary: Retry the failed messages
+      description: |
+        Messages that are `unknown` or `held` are covered only when `class` is `unknown` or
+        `content`. Codes never are, as their texts are erased.
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/BulkRetry'}
+      responses:
+        '200': {$ref: '#/components/responses/Retried'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/messages/{id}:
+    parameters: [$ref: '#/components/parameters/id']
+    get:
+      summary: Read a message with its attempts
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Message'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/messages/{id}/retry:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Send a message that has stopped, under the same id
+      description: A code needs a new text, or it is 409 `text_erased`.
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: {$ref: '#/components/schemas/Reason'}
+                text: {type: string}
+      responses:
+        '200': {$ref: '#/components/responses/Message'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/messages/{id}/cancel:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Cancel a message that is neither sent nor being sent
+      x-role: app
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Message'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/providers:
+    get:
+      summary: List the providers that serve the caller's tenant
+      x-role: viewer
+      responses:
+        '200':
+          description: All of them, in the order of the settings
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties:
+                  items:
+                    items:
+                      type: object
+                      properties:
+                        name: {type: string}
+                        type: {type: string}
+                        shared: {type: boolean}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/actions:
+    get:
+      summary: List who retried, cancelled, paused or resumed what, newest first
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Action'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/status:
+    get:
+      summary: Describe the server and the caller
+      x-role: viewer
+      responses:
+        '200':
+          description: The status
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  version: {type: string}
+                  started_at: {$ref: '#/components/schemas/Time'}
+                  fault: {type: [string, 'null'], description: Why the store cannot be written.}
+                  store: {type: string, description: For an operator only.}
+                  caller:
+                    type: object
+                    properties: {name: {type: string}, tenant: {type: string}, role: {type: string}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/routes:
+    get:
+      summary: List this server's routes
+      x-role: viewer
+      responses:
+        '200':
+          description: Items of `method`, `path` and `role`
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Page'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /healthz:
+    get:
+      summary: Say whether the store can be written
+      security: []
+      responses:
+        '200':
+          description: It can
+          content:
+            application/json:
+              schema: {type: object, properties: {status: {const: ok}}}
+        '503': {$ref: '#/components/responses/Problem'}
+
+  /metrics:
+    get:
+      summary: Metrics for Prometheus
+      x-role: operator
+      responses:
+        '200':
+          description: The text format
+          content:
+            text/plain:
+              schema: {type: string}
+        default: {$ref: '#/components/responses/Problem'}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    queue:
+      name: queue
+      in: path
+      required: true
+      schema: {type: string, pattern: '^[A-Za-z0-9_.:+/;$()-]{1,200}$'}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+    cursor: {name: cursor, in: query, schema: {type: string}, description: The last page's `next`.}
+    idempotencyKey:
+      name: Idempotency-Key
+      in: header
+      schema: {type: string, maxLength: 255}
+      description: The same as `key`. In a list, item n gets the key `KEY/n` unless it has its own.
+
+  requestBodies:
+    Reason:
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              reason: {$ref: '#/components/schemas/Reason'}
+    BulkRetry:
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              reason: {$ref: '#/components/schemas/Reason'}
+              class: {$ref: '#/components/schemas/ErrorClass'}
+              since:
+                type: [string, number]
+                description: Only what failed since this time, or within a duration such as "2h".
+              dry_run: {type: boolean, default: false}
+
+  responses:
+    Problem:
+      description: An error. A 503 has `Retry-After`.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+    Job:
+      description: The job
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Job'}
+    Reported:
+      description: |
+        The job, without its payload. Repeating the report that ended a lease answers the same. Any
+        other report with a token that does not hold the lease is 409 `lease_lost`.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Job'}
+    PostedJobs:
+      description: 201 if any is new, and 200 if all repeat a key
+      content:
+        application/json:
+          schema:
+            anyOf:
+              - $ref: '#/components/schemas/Job'
+              - $ref: '#/components/schemas/Pruned'
+              - $ref: '#/components/schemas/Items'
+    PostedMessages:
+      description: 201 if any is new, and 200 if all repeat a key
+      content:
+        application/json:
+          schema:
+            anyOf:
+              - $ref: '#/components/schemas/Message'
+              - $ref: '#/components/schemas/Pruned'
+              - $ref: '#/components/schemas/Items'
+    Message:
+      description: The message
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Message'}
+    Queue:
+      description: The queue
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Queue'}
+    Retried:
+      description: How many were, or would be, retried
+      content:
+        application/json:
+          schema: {type: object, properties: {count: {type: integer}, dry_run: {type: boolean}}}
+
+  schemas:
+    Time: {type: [string, 'null'], format: date-time}
+    Duration:
+      type: [number, string]
+      description: Seconds, or a text such as "30m" or "1h30m", with ms, s, m, h or d.
+    RunAt:
+      type: [string, number]
+      description: RFC 3339 with its offset, or Unix seconds. Not together with `delay`.
+    Key:
+      type: string
+      description: |
+        Up to 255 bytes. A repeat answers 200 with the same record. The same key with another body
+        is 409 `key_conflict`; the order of fields and `wait` do not count.
+    Reference: {type: string, description: Up to 255 bytes; your own name for it, to search by.}
+    Reason: {type: string, description: 'Up to 2,000 bytes; recorded with the name of the token.'}
+    JobState: {enum: [waiting, running, succeeded, failed, cancelled]}
+    MessageState:
+      enum: [queued, sent, delivered, undelivered, unknown, held, failed, expired, cancelled]
+    ErrorClass:
+      enum:
+        [transient, rate_limited, balance, auth, invalid_recipient, content, permanent, unknown, null]
+
+    RetryPolicy:
+      type: [object, 'null']
+      description: What is left out comes from the settings.
+      properties:
+        max_attempts: {type: [integer, 'null'], minimum: 1, default: 4}
+        backoff:
+          default: [5, 30, 120]
+          anyOf:
+            - {type: array, maxItems: 32, items: {$ref: '#/components/schemas/Duration'}}
+            - {$ref: '#/components/schemas/Duration'}
+            - {const: exponential}
+        jitter: {type: number, minimum: 0, maximum: 1, default: 0.1}
+        within: {type: [number, string, 'null'], default: 24h}
+
+    NewJob:
+      type: object
+      required: [payload]
+      properties:
+        payload: {description: Any JSON of up to 4 MB. It is kept as the bytes that were sent.}
+        priority: {type: integer, minimum: 0, maximum: 4294967295, default: 1024}
+        delay: {$ref: '#/components/schemas/Duration'}
+        run_at: {$ref: '#/components/schemas/RunAt'}
+        retry: {$ref: '#/components/schemas/RetryPolicy'}
+        key: {$ref: '#/components/schemas/Key'}
+        reference: {$ref: '#/components/schemas/Reference'}
+
+    NewMessage:
+      type: object
+      required: [to, text]
+      properties:
+        channel: {enum: [sms], default: sms}
+        to: {type: string}
+        text: {type: string, description: 'Up to 8,192 bytes.'}
+        kind: {enum: [code, notice, promotion], default: notice}
+        ttl:
+          $ref: '#/components/schemas/Duration'
+          description: From when it is due. The default is 5 minutes for a code, and otherwise none.
+        on_unknown:
+          enum: [retry, hold]
+          description: The default is `hold` for a promotion, and otherwise `retry`.
+        delay: {$ref: '#/components/schemas/Duration'}
+        run_at: {$ref: '#/components/schemas/RunAt'}
+        retry: {$ref: '#/components/schemas/RetryPolicy'}
+        key: {$ref: '#/components/schemas/Key'}
+        reference: {$ref: '#/components/schemas/Reference'}
+        wait:
+          $ref: '#/components/schemas/Duration'
+          description: Answer when it leaves `queued`, or after this long. Up to 60.
+
+    Ack:
+      type: object
+      required: [id, token]
+      properties:
+        id: {type: string}
+        token: {type: string}
+
+    Lease:
+      type: object
+      properties:
+        id: {type: string}
+        token: {type: string, description: An integer that is higher for each lease of a job.}
+        attempt: {type: integer, minimum: 1}
+        payload: {}
+        reference: {type: [string, 'null']}
+        batch: {type: 'null'}
+        lease_expires_at: {$ref: '#/components/schemas/Time'}
+
+    Attempts:
+      type: array
+      description: Oldest first.
+      items:
+        type: object
+        additionalProperties: false
+        properties:
+          attempt: {type: integer}
+          started_at: {$ref: '#/components/schemas/Time'}
+          ended_at: {$ref: '#/components/schemas/Time'}
+          outcome: {enum: [running, succeeded, failed, unknown]}
+          class: {$ref: '#/components/schemas/ErrorClass'}
+          error: {type: [string, 'null']}
+          provider: {type: string, description: For a message.}
+
+    Actions:
+      type: array
+      description: Retries and cancellations by hand, oldest first.
+      items:
+        type: object
+        additionalProperties: false
+        properties:
+          action: {enum: [retry, cancel]}
+          at: {$ref: '#/components/schemas/Time'}
+          by: {type: string}
+          reason: {type: [string, 'null']}
+
+    Job:
+      type: object
+      required: [id, queue, state, attempts]
+      properties:
+        id: {type: string}
+        queue: {type: string}
+        state: {$ref: '#/components/schemas/JobState'}
+        payload: {description: Null for a viewer.}
+        priority: {type: integer}
+        key: {type: [string, 'null']}
+        reference: {type: [string, 'null']}
+        retry: {description: As it was posted.}
+        created_at: {$ref: '#/components/schemas/Time'}
+        run_at: {$ref: '#/components/schemas/Time', description: 'When it is, or last was, due.'}
+        lease_expires_at: {$ref: '#/components/schemas/Time'}
+        finished_at: {$ref: '#/components/schemas/Time'}
+        class: {$ref: '#/components/schemas/ErrorClass', description: Of the last failure.}
+        error: {type: [string, 'null']}
+        attempts: {$ref: '#/components/schemas/Attempts'}
+        actions: {$ref: '#/components/schemas/Actions'}
+
+    Message:
+      type: object
+      required: [id, state, to, attempts]
+      properties:
+        id: {type: string}
+        state: {$ref: '#/components/schemas/MessageState'}
+        channel: {enum: [sms]}
+        kind: {enum: [code, notice, promotion]}
+        to: {type: string, description: E.164; masked for a viewer.}
+        text: {type: [string, 'null'], description: 'Null for a viewer, and once a code has ended.'}
+        key: {type: [string, 'null']}
+        reference: {type: [string, 'null']}
+        on_unknown: {enum: [retry, hold]}
+        retry: {description: As it was posted.}
+        created_at: {$ref: '#/components/schemas/Time'}
+        run_at: {$ref: '#/components/schemas/Time'}
+        expires_at: {$ref: '#/components/schemas/Time'}
+        finished_at: {$ref: '#/components/schemas/Time'}
+        class: {$ref: '#/components/schemas/ErrorClass'}
+        error: {type: [string, 'null']}
+        attempts: {$ref: '#/components/schemas/Attempts'}
+        actions: {$ref: '#/components/schemas/Actions'}
+
+    Pruned:
+      type: object
+      description: What a key still knows of a record whose retention has passed.
+      required: [pruned]
+      properties:
+        id: {type: string}
+        state: {type: string}
+        key: {type: string}
+        pruned: {const: true}
+
+    Queue:
+      type: object
+      properties:
+        name: {type: string}
+        paused: {type: boolean}
+        pushed: {type: boolean}
+        rate: {type: [number, 'null']}
+        concurrency: {type: [integer, 'null']}
+        counts:
+          type: object
+          description: Stored jobs by state. Pruning lowers them.
+          additionalProperties: {type: integer}
+        oldest_due_at: {$ref: '#/components/schemas/Time'}
+        oldest_due_age: {type: number, description: In seconds; 0 if no job is due.}
+
+    Action:
+      type: object
+      properties:
+        id: {type: string}
+        at: {$ref: '#/components/schemas/Time'}
+        by: {type: string}
+        action: {enum: [retry, cancel, pause, resume]}
+        subject: {type: string, examples: [jobs/1798227812506003, queues/orders, messages]}
+        reason: {type: [string, 'null']}
+        count: {type: integer}
+
+    Items:
+      type: object
+      description: The reply to a list, in the same order.
+      required: [items]
+      properties:
+        items: {type: array}
+
+    Page:
+      type: object
+      required: [items, next]
+      properties:
+        items: {type: array}
+        next: {type: [string, 'null'], description: Null on the last page.}
+
+    Problem:
+      type: object
+      required: [status, code, detail]
+      properties:
+        title: {type: string}
+        status: {type: integer}
+        code:
+          description: Only after `outcome_unknown` may anything have been stored.
+          enum:
+            - invalid             # 400
+            - unauthorized        # 401
+            - forbidden           # 403
+            - not_found           # 404
+            - method_not_allowed  # 405
+            - key_conflict        # 409
+            - lease_lost          # 409
+            - wrong_state         # 409
+            - text_erased         # 409
+            - queue_is_pushed     # 409
+            - too_many_queues     # 409
+            - no_provider         # 409
+            - too_large           # 413
+            - internal            # 500
+            - unavailable         # 503
+            - overloaded          # 503
+            - outcome_unknown     # 503
+        detail: {type: string}
+        field: {type: string, description: A JSON pointer to the input at fault.}

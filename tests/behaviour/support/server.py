@@ -1,0 +1,220 @@
+"""The real program, running, and a client for its API."""
+import http.client
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import threading
+
+import yaml
+
+from .waiting import until
+
+PHONE = "13800138000"
+
+
+class Reply:
+    def __init__(self, response):
+        self.status = response.status
+        self.headers = response.headers
+        self.raw = response.read()
+
+    @property
+    def json(self):
+        return json.loads(self.raw)
+
+    def expect(self, *statuses):
+        assert self.status in statuses, self.raw
+        return self.json
+
+    def refused(self, status, code):
+        problem = self.expect(status)
+        assert self.headers["Content-Type"] == "application/problem+json"
+        assert (problem["code"], problem["status"]) == (code, status)
+        assert problem["detail"]
+        return problem
+
+
+class Client:
+    """Keeps one connection for each thread that uses it."""
+
+    def __init__(self, server, token=None):
+        self.server = server
+        self.token = token
+        self.local = threading.local()
+
+    def connection(self):
+        if getattr(self.local, "run", None) != self.server.run:
+            self.local.connection = http.client.HTTPConnection("127.0.0.1", self.server.port, 60)
+            self.local.run = self.server.run
+        return self.local.connection
+
+    def call(self, method, path, body=None, headers=None):
+        if body is not None and not isinstance(body, bytes):
+            body = json.dumps(body).encode()
+        headers = dict(headers or {})
+        if self.token is not None:
+            headers["Authorization"] = f"Bearer {self.token}"
+
+        connection = self.connection()
+        try:
+            connection.request(method, path, body, headers)
+            return Reply(connection.getresponse())
+        except (OSError, http.client.HTTPException):
+            connection.close()
+            raise
+
+    def get(self, path):
+        return self.call("GET", path)
+
+    def post(self, path, body=None, **headers):
+        return self.call("POST", path, body, headers)
+
+    def items(self, path):
+        """Every item of a list, through all its pages."""
+        found, cursor = [], ""
+        while cursor is not None:
+            page = self.get(f"{path}{'&' if '?' in path else '?'}limit=1000&cursor={cursor}")
+            found += page.expect(200)["items"]
+            cursor = page.json["next"]
+        return found
+
+    def items_of(self, path):
+        """The items of a list that has no pages."""
+        return self.get(path).expect(200)["items"]
+
+    def put(self, payload=1, queue="q", **fields):
+        return self.post(f"/v1/queues/{queue}/jobs", {"payload": payload, **fields}).expect(201)
+
+    def put_many(self, count, queue="q", **fields):
+        jobs = [{"payload": number, **fields} for number in range(count)]
+        return self.post(f"/v1/queues/{queue}/jobs", jobs).expect(201)["items"]
+
+    def lease(self, queue="q", **fields):
+        return self.post(f"/v1/queues/{queue}/leases", fields).expect(200)["items"]
+
+    def lease_one(self, queue="q", **fields):
+        [item] = self.lease(queue, wait=20, **fields)
+        return item
+
+    def report(self, verb, item, **fields):
+        return self.post(f"/v1/jobs/{item['id']}/{verb}", {"token": item["token"], **fields})
+
+    def ack_all(self, items):
+        acks = [{"id": item["id"], "token": item["token"]} for item in items]
+        return self.post("/v1/acks", acks).expect(200)["items"]
+
+    def dead_letter(self, queue="q", error_class="permanent", **fields):
+        self.put(queue=queue, **fields)
+        return self.report("fail", self.lease_one(queue), **{"class": error_class}).expect(200)
+
+    def job(self, record):
+        return self.get(f"/v1/jobs/{record['id']}").expect(200)
+
+    def counts(self, queue="q"):
+        """Without the states that have none."""
+        counts = self.get(f"/v1/queues/{queue}").expect(200)["counts"]
+        return {state: count for state, count in counts.items() if count}
+
+    def send(self, text="Your order has shipped", to=PHONE, **fields):
+        return self.post("/v1/messages", {"to": to, "text": text, **fields}).expect(201)
+
+    def message(self, record):
+        return self.get(f"/v1/messages/{record['id']}").expect(200)
+
+    def settled_message(self, record):
+        return until(lambda: (seen := self.message(record))["state"] != "queued" and seen)
+
+    def settled_job(self, record):
+        return until(lambda: (seen := self.job(record))["finished_at"] and seen)
+
+    def metric(self, name):
+        """`name` has its labels, as they are written."""
+        lines = self.get("/metrics").raw.decode().splitlines()
+        [value] = [line.split()[-1] for line in lines if line.startswith(f"{name} ")]
+        return float(value)
+
+
+class Server(Client):
+    def __init__(self, program, folder, store_url, settings, env=None):
+        super().__init__(self)
+        self.program = program
+        self.folder = folder
+        self.settings = {"listen": "127.0.0.1:0", "store": store_url, **settings}
+        self.env = {**os.environ, **(env or {})}
+        self.process = None
+        self.port = None
+        self.run = 0
+        folder.mkdir()
+
+    def launch(self):
+        config = self.folder / "bida.yaml"
+        config.write_text(yaml.safe_dump(self.settings, allow_unicode=True))
+        with open(self.folder / "log", "ab") as log, open(self.folder / "out", "ab") as out:
+            self.log_start = log.tell()
+            command = [self.program, "serve", "--config", config]
+            self.process = subprocess.Popen(command, stdout=out, stderr=log, env=self.env)
+
+    def await_ready(self):
+        def banner():
+            assert self.process.poll() is None, self.log
+            news = (self.folder / "log").read_bytes()[self.log_start :]
+            return re.search(rb"is listening url=\S+:(\d+) ", news)
+
+        self.port = int(until(banner, 60)[1])
+        self.run += 1
+        return self
+
+    def start(self):
+        self.launch()
+        return self.await_ready()
+
+    def stop(self, how=signal.SIGTERM):
+        process, self.process = self.process, None
+        process.send_signal(how)
+        try:
+            return process.wait(30)
+        finally:
+            process.kill()
+
+    def kill(self):
+        self.stop(signal.SIGKILL)
+
+    def restart(self, **changed_settings):
+        assert self.stop() == 0, self.log
+        self.settings.update(changed_settings)
+        self.start()
+
+    def client(self, token):
+        return Client(self, token)
+
+    def socket(self):
+        return socket.create_connection(("127.0.0.1", self.port), 20)
+
+    def cli(self, *arguments, **env):
+        env = {**self.env, "BIDA_URL": f"http://127.0.0.1:{self.port}", **env}
+        return run_program(self.program, *arguments, env=env)
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    @property
+    def output(self):
+        return (self.folder / "out").read_text()
+
+
+def run_program(program, *arguments, **options):
+    done = subprocess.run(
+        [program, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
+    )
+    assert "Sanitizer" not in done.stderr, done.stderr
+    return done
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

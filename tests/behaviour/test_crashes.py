@@ -1,0 +1,45 @@
+import random
+import time
+
+import pytest
+
+from support.ledger import Ledger
+from support.waiting import until
+
+
+@pytest.mark.parametrize("kills", [4, pytest.param(50, marks=pytest.mark.slow)])
+def test_nothing_acknowledged_is_lost_or_undone_by_kill_9(start_sms, peer, kills):
+    bida = start_sms({"timeout": 2})
+    rng = random.Random(kills)
+
+    with Ledger([bida], seed=kills) as ledger:
+        for _ in range(kills):
+            confirmed = len(ledger.jobs)
+            until(lambda: len(ledger.jobs) > confirmed)
+            time.sleep(rng.uniform(0, 0.3))
+            bida.kill()
+
+            if rng.random() < 0.2:  # and again, while it recovers
+                bida.launch()
+                time.sleep(rng.uniform(0, 0.05))
+                bida.kill()
+            bida.start()
+
+    assert min(len(ledger.jobs), len(ledger.texts), len(ledger.acked)) > kills
+    ledger.check_jobs(bida)
+
+    until(
+        lambda: bida.ack_all(bida.lease(max=1000)) == [] and set(bida.counts()) == {"succeeded"}, 90
+    )
+    until(lambda: bida.get("/v1/messages/counts").json["counts"]["queued"] == 0, 90)
+    ledger.check_jobs(bida)
+    ledger.check_texts(bida, peer)
+
+
+def test_a_store_from_a_newer_version_is_refused_by_name(bida, store):
+    bida.stop()
+    store.sql("INSERT INTO bida_schema (version) VALUES (999)")
+    done = bida.cli("serve", "--config", bida.folder / "bida.yaml")
+
+    assert done.returncode == 1
+    assert "version 999, from a newer bida" in done.stderr

@@ -1,0 +1,173 @@
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from support.waiting import until
+
+JOBS = "/v1/queues/q/jobs"
+HEAD = b"POST /v1/queues/q/jobs HTTP/1.1\r\nHost: localhost\r\n"
+
+
+def test_every_error_has_the_one_format(bida):
+    bida.get("/v1/nothing").refused(404, "not_found")
+    bida.get("/v1/jobs/abc").refused(404, "not_found")
+    bida.get("/v1/jobs/%ff%fe").refused(404, "not_found")
+    assert bida.get("/v1/jobs?stat=failed").refused(400, "invalid")["field"] == "/stat"
+    assert "query" in bida.post(f"{JOBS}?delay=5", {"payload": 1}).refused(400, "invalid")["detail"]
+    assert "at byte 1" in bida.post(JOBS, b"payload=1").refused(400, "invalid")["detail"]
+    assert "UTF-8" in bida.post(JOBS, '{"payload":"你好"}'.encode("gbk")).json["detail"]
+
+    wrong_method = bida.call("DELETE", "/v1/messages")
+    wrong_method.refused(405, "method_not_allowed")
+    assert wrong_method.headers["Allow"] == "POST, GET"
+
+
+def test_sizes_and_depth_are_taken_up_to_their_limits(bida):
+    def post(payload, padding=0):
+        return bida.post(JOBS, b'{"payload":' + payload + b"}" + b" " * padding)
+
+    largest = b'"' + b"x" * (4 * 2**20 - 2) + b'"'
+    post(largest).expect(201)
+    assert post(largest[:-1] + b'x"').refused(413, "too_large")["field"] == "/payload"
+
+    post(b"1", 16 * 2**20 - 13).expect(201)
+    post(b"1", 16 * 2**20 - 12).refused(413, "too_large")
+
+    assert post(b"[" * 511 + b"]" * 511).status == 201
+    assert "depth" in post(b"[" * 512 + b"]" * 512).refused(400, "invalid")["detail"]
+
+
+def test_a_body_is_refused_before_it_is_sent_or_as_its_chunks_pass_the_limit(start):
+    bida = start(limits={"body": "4KB"})
+    with bida.socket() as client:
+        client.sendall(HEAD + b"Content-Length: 99999999999\r\n\r\n")
+        assert client.recv(4096).startswith(b"HTTP/1.1 413")
+
+    for chunks, status in [(3, 201), (5, 413)]:
+        connection = bida.connection()
+        connection.request("POST", JOBS, iter([b'{"payload": 1}', *[b" " * 1000] * chunks]))
+        reply = connection.getresponse()
+        assert (reply.status, bool(reply.read())) == (status, True)
+
+
+def test_split_and_pipelined_requests_are_served(bida):
+    request = HEAD + b'Content-Length: 13\r\n\r\n{"payload":1}'
+    with bida.socket() as client:
+        for start in range(0, len(request), 7):
+            client.sendall(request[start : start + 7])
+            time.sleep(0.005)
+        client.sendall(request * 2)
+
+        replies = b""
+        while replies.count(b"201 Created") < 3:
+            replies += client.recv(4096)
+    assert bida.counts() == {"waiting": 3}
+
+
+def test_a_connection_past_the_limit_is_told_so(start):
+    bida = start(limits={"connections": 3})
+    with ExitStack() as held:
+        for _ in range(3):
+            held.enter_context(bida.socket())
+        refusal = bida.get("/healthz")
+        refusal.refused(503, "overloaded")
+        assert refusal.headers["Retry-After"] == "1"
+    until(lambda: bida.get("/healthz").status == 200)
+
+
+def test_an_idle_connection_is_closed_but_a_long_poll_is_not(start):
+    bida = start(limits={"idle": 1})
+    with bida.socket() as idle:
+        idle.sendall(HEAD)
+        assert bida.lease(wait=2.5) == []
+        assert idle.recv(1) == b""
+
+
+def test_a_stop_answers_the_long_polls_and_ends_despite_idle_clients(bida):
+    with ThreadPoolExecutor() as pool, bida.socket():
+        poll = pool.submit(bida.lease, wait=60)
+        waiting = pool.submit(bida.send, delay="1h", wait=60)
+        until(lambda: bida.items("/v1/messages") and bida.metric("bida_http_connections") == 4)
+        time.sleep(0.2)
+
+        assert bida.stop() == 0
+        assert (poll.result(), waiting.result()["state"]) == ([], "queued")
+
+
+def test_metrics_count_what_happened(bida):
+    bida.dead_letter(error_class="auth")
+    bida.send(wait=20)
+    bida.get("/nothing")
+    bida.post("/v1/queues/q/pause")
+
+    assert bida.metric('bida_jobs{tenant="default",queue="q",state="failed"}') == 1
+    assert bida.metric('bida_attempts_total{tenant="default",queue="q",outcome="auth"}') == 1
+    assert bida.metric('bida_messages{tenant="default",channel="sms",state="sent"}') == 1
+    assert bida.metric('bida_queue_paused{tenant="default",queue="q"}') == 1
+    assert bida.metric('bida_http_replies_total{status="4xx"}') == 1
+    for line in bida.get("/metrics").raw.decode().splitlines():
+        assert re.fullmatch(r'# (HELP|TYPE) bida_\w+ .+|bida_\w+({(\w+="[^"]*",?)+})? [\d.]+', line)
+
+
+@pytest.fixture(scope="module")
+def openapi():
+    return yaml.safe_load((Path(__file__).parents[2] / "docs/openapi.yaml").read_text())
+
+
+def resolved(openapi, node):
+    while "$ref" in node:
+        *_, section, name = node["$ref"].split("/")
+        node = openapi["components"][section][name]
+    return node
+
+
+def operations(openapi):
+    return [
+        (method.upper(), path, operation)
+        for path, methods in openapi["paths"].items()
+        for method, operation in methods.items()
+        if method != "parameters"
+    ]
+
+
+def test_the_reference_lists_exactly_the_routes_with_their_roles(bida, openapi):
+    served = {(r["method"], r["path"], r["role"]) for r in bida.items_of("/v1/routes")}
+
+    assert served == {(method, path, op.get("x-role")) for method, path, op in operations(openapi)}
+
+
+def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, openapi):
+    for method, path, operation in operations(openapi):
+        path = re.sub(r"{\w+}", "7", path)
+        if method == "GET":
+            parameters = [resolved(openapi, entry) for entry in operation.get("parameters", [])]
+            documented = {parameter["name"] for parameter in parameters}
+            reply = bida.get(f"{path}?no_such_field=1")
+        else:
+            body = resolved(openapi, operation["requestBody"])["content"]["application/json"]
+            schema = body["schema"].get("oneOf", [body["schema"]])[0]
+            documented = set(resolved(openapi, schema)["properties"])
+            reply = bida.post(path, {"no_such_field": 1})
+
+        _, _, choices = reply.refused(400, "invalid")["detail"].partition("the choices are ")
+        assert set(re.findall(r"\w+", choices)) == documented, path
+
+
+def test_replies_have_the_documented_shapes(bida, openapi):
+    def check(name, value):
+        jsonschema.validate(value, {**openapi, "$ref": f"#/components/schemas/{name}"})
+        assert set(value) == set(openapi["components"]["schemas"][name]["properties"])
+
+    job = bida.post(f"/v1/jobs/{bida.dead_letter(key='k')['id']}/retry").json
+    check("Job", job)
+    check("Lease", bida.lease_one())
+    check("Message", bida.send(wait=20))
+    check("Queue", bida.get("/v1/queues/q").json)
+    check("Action", bida.items("/v1/actions")[0])
+    check("Problem", bida.post(JOBS).json)

@@ -1,0 +1,139 @@
+import base64
+import hashlib
+import hmac
+import time
+from email.utils import formatdate
+
+import pytest
+
+from support.peer import DROP, ENDLESS, HANG, Answer
+from support.server import free_port
+from support.waiting import seconds, until
+
+KEY = bytes(range(32))
+SECRET = "whsec_" + base64.b64encode(KEY).decode()
+
+
+@pytest.fixture
+def start_push(start, peer):
+    def start_server(**queue):
+        usual = {"name": "q", "url": peer.url, "secret": SECRET, "retry": {"backoff": [0.05]}}
+        return start(queues=[{**usual, **queue}])
+
+    return start_server
+
+
+def is_signed(call):
+    content = f"{call.headers['webhook-id']}.{call.headers['webhook-timestamp']}.".encode()
+    digest = hmac.new(KEY, content + call.body, hashlib.sha256).digest()
+    return (
+        call.headers["webhook-signature"] == "v1," + base64.b64encode(digest).decode()
+        and abs(int(call.headers["webhook-timestamp"]) - call.at) < 60
+    )
+
+
+def test_a_job_is_pushed_signed_and_under_one_id_until_it_is_accepted(start_push, peer):
+    peer.answers(Answer(500), lambda call: Answer(204 if is_signed(call) else 401))
+    bida = start_push()
+    job = bida.post("/v1/queues/q/jobs", b'{"payload": [19.990], "reference": "r"}').json
+
+    assert bida.settled_job(job)["state"] == "succeeded"
+    first, second = peer.calls
+    assert first.headers["webhook-id"] == second.headers["webhook-id"]
+    assert b"[19.990]" in second.body
+    assert second.json == {
+        "id": job["id"],
+        "attempt": 2,
+        "payload": [19.99],
+        "reference": "r",
+        "batch": None,
+        "queue": "q",
+    }
+    bida.post("/v1/queues/q/leases").refused(409, "queue_is_pushed")
+
+
+def test_each_reply_gets_its_class(start_push, peer):
+    cases = [
+        (Answer(500, b"<html>"), "transient", "HTTP 500"),
+        (Answer(404), "transient", "HTTP 404"),
+        (Answer(302, headers={"Location": peer.url}), "transient", "HTTP 302"),
+        (Answer(401), "auth", "HTTP 401"),
+        (Answer(410), "permanent", "HTTP 410"),
+        (Answer(500, {"class": "permanent", "error": "no such order"}), "permanent", "no such"),
+        (Answer(400, {"class": "made up", "error": "hm"}), "permanent", "hm"),
+        (HANG, "unknown", "no reply within 1s"),
+        (DROP, "unknown", "closed without a reply"),
+    ]
+    peer.answers(lambda call: cases[call.json["payload"]][0])
+    bida = start_push(timeout=1, retry={"max_attempts": 1})
+
+    for job, (_, error_class, words) in zip(bida.put_many(len(cases)), cases):
+        dead = bida.settled_job(job)
+        assert (dead["state"], dead["class"]) == ("failed", error_class)
+        assert words in dead["error"]
+
+
+def test_an_endpoint_that_is_down_is_transient_and_its_url_stays_out_of_the_log(start_push):
+    bida = start_push(url=f"http://user:hunter2@127.0.0.1:{free_port()}/jobs?token=hunter2")
+    dead = bida.settled_job(bida.put())
+
+    assert [attempt["class"] for attempt in dead["attempts"]] == ["transient"] * 4
+    assert "Connection refused" in bida.log and "hunter2" not in bida.log
+
+
+def test_a_reply_without_end_is_cut_off(start_push, peer):
+    peer.answers(ENDLESS)
+    bida = start_push()
+
+    assert bida.settled_job(bida.put())["state"] == "succeeded"
+
+
+def test_retry_after_is_honoured_and_costs_no_attempt(start_push, peer):
+    peer.answers(Answer(429, headers={"Retry-After": 1}), Answer())
+    bida = start_push(retry={"max_attempts": 1, "backoff": [0.01]})
+
+    assert bida.settled_job(bida.put())["state"] == "succeeded"
+    assert peer.gaps()[0] >= 0.999
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_retry_after_of_a_year_is_capped(start_push, peer, as_date):
+    year = 365 * 86400
+    wait = formatdate(time.time() + year, usegmt=True) if as_date else year
+    peer.answers(Answer(429, headers={"Retry-After": wait}))
+    bida = start_push()
+    job = bida.put()
+
+    waiting = until(lambda: (seen := bida.job(job))["class"] and seen)
+    assert waiting["state"] == "waiting"
+    assert seconds(waiting["run_at"]) - seconds(waiting["attempts"][0]["ended_at"]) == 3600
+
+
+def test_transfers_run_side_by_side_up_to_the_concurrency(start_push, peer):
+    peer.answers(Answer(delay=0.5))
+    bida = start_push(concurrency=20)
+    bida.put_many(50)
+
+    until(lambda: bida.counts() == {"succeeded": 50})
+    assert (peer.most_open, len(peer.calls)) == (20, 50)
+
+
+@pytest.mark.slow
+def test_twenty_jobs_at_two_a_second_all_succeed_on_their_one_attempt(start_push, peer):
+    bida = start_push(rate=2, retry={"max_attempts": 1})
+    bida.put_many(20)
+
+    until(lambda: bida.counts() == {"succeeded": 20}, 30)
+    assert [call.json["attempt"] for call in peer.calls] == [1] * 20
+    assert sum(peer.gaps()) > 9
+
+
+def test_a_clean_stop_waits_for_the_transfer_under_way(start_push, peer):
+    peer.answers(Answer(delay=0.5))
+    bida = start_push(concurrency=1)
+    first, second = bida.put_many(2)
+    peer.await_calls(1)
+    bida.restart()
+
+    assert [len(bida.settled_job(job)["attempts"]) for job in (first, second)] == [1, 1]
+    assert len(peer.calls) == 2

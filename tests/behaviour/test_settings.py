@@ -1,0 +1,80 @@
+import os
+
+import pytest
+
+from support.server import run_program
+
+WRONG = [
+    ("lisen: 127.0.0.1:1", ["bida.yaml:1", 'did you mean "listen"']),
+    ("listen: 8740", ["listen", "HOST:PORT"]),
+    ("store: oracle://scott:hunter2@db", ["store", "sqlite:"]),
+    ("retention: 1M", ["retention", "30m"]),
+    ("log: loud", ["debug, info, warn, error"]),
+    ("retention: 1d\nretention: 2d", ["twice"]),
+    (
+        "queues:\n  - name: a\n  - name: b\n    concurency: 2",
+        ["bida.yaml:4", "queues/1", "concurrency"],
+    ),
+    ("queues:\n  name: a", ["queues", '"- "']),
+    ("queues: [{name: a}, {name: a}]", ["earlier queue"]),
+    ("queues: [{name: a, url: 'shop/jobs.php'}]", ["url", "http://"]),
+    ("queues: [{name: a, url: 'http://shop', secret: hunter2}]", ["whsec_", "openssl rand"]),
+    ("events: [{queue: a, types: [job.dead]}]", ["job.dead", "job.failed"]),
+    ("providers: [{name: a, url: 'http://gateway'}]", ["type", "http, print"]),
+    ("providers: [{type: http}]", ["url", "required"]),
+    ("providers: [{type: http, url: 'http://g', body: {a: '{{text}}'}}]", ["{{content}}"]),
+    ("providers:\n  - type: http\n    body:\n      a: {{content}}", ["bida.yaml:4", "quotes"]),
+    ("tokens: [{name: a, token: hunter2}, {name: b, token: hunter2}]", ['that of "a"']),
+    ("tokens: [{name: a, token: hunter2, role: root}]", ["viewer, app, admin, operator"]),
+    ("tokens:\n  - {name: a, token: '${BIDA_UNSET}'}", ["bida.yaml:2", "BIDA_UNSET is not set"]),
+    ("tokens: [{name: a, token: '${BIDA_EMPTY}'}]", ["token", "required"]),
+    ("listen: 0.0.0.0:8740", ["without tokens"]),
+    ("tls: {cert: /no/such.pem, key: /no/such.key}", ["/no/such.pem"]),
+    ("limits:\n\tbody: 1MB", ["bida.yaml:2", "not tabs"]),
+    ("log: info\n---\ntokens: []", ["second document"]),
+    ("a: &a [*a]", ["too deeply"]),
+]
+
+
+def check(program, tmp_path, contents):
+    path = tmp_path / "bida.yaml"
+    path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+    return run_program(program, "check", "--config", path, env={**os.environ, "BIDA_EMPTY": ""})
+
+
+@pytest.mark.parametrize("settings, words", WRONG, ids=range(len(WRONG)))
+def test_a_wrong_setting_is_named_with_a_hint_and_no_secret(program, tmp_path, settings, words):
+    done = check(program, tmp_path, settings)
+
+    assert done.returncode == 1
+    assert [word for word in words if word not in done.stderr] == [], done.stderr
+    assert "hunter2" not in done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_is_read_as_editors_save_it(program, tmp_path, encoding):
+    text = "---\r\n# 设置\r\n\r\nlog: WARN  \r\nretention: 30 Days\r\nqueues:\r\nevents: []\r\n"
+
+    assert check(program, tmp_path, text.encode(encoding)).returncode == 0
+    assert check(program, tmp_path, (text + "x: 1").encode(encoding)).returncode == 1
+
+
+def test_an_empty_file_is_valid_and_a_missing_or_gbk_one_is_explained(program, tmp_path):
+    assert check(program, tmp_path, "").returncode == 0
+    assert "UTF-8" in check(program, tmp_path, "# 设置".encode("gbk")).stderr
+    assert "No such file" in run_program(program, "check", "--config", tmp_path / "no").stderr
+
+
+def test_values_come_from_the_environment_and_stay_text(start):
+    token = "a:#{b}'\"${C}"
+    bida = start(
+        env={"SHOP_TOKEN": token, "RATE": "5"},
+        tokens=[{"name": "$${literal}", "token": "${SHOP_TOKEN}", "role": "${ROLE:-viewer}"}],
+        queues=[{"name": "q", "rate": "${RATE}"}],
+    )
+    client = bida.client(token)
+
+    caller = client.get("/v1/status").expect(200)["caller"]
+    assert caller == {"name": "${literal}", "tenant": "default", "role": "viewer"}
+    assert client.get("/v1/queues/q").json["rate"] == 5
+    assert token not in bida.log
