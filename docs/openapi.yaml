@@ -163,7 +163,7 @@ paths:
               required: [token]
               properties:
                 token: {type: string}
-                lease: {$ref: '#/components/schemas/Duration', default: 60}
+                lease: {$ref: '#/components/schemas/Duration', description: As for a new lease.}
       responses:
         '200': {$ref: '#/components/responses/Reported'}
         default: {$ref: '#/components/responses/Problem'}
@@ -512,7 +512,7 @@ components:
       name: Idempotency-Key
       in: header
       schema: {type: string, maxLength: 255}
-      description: The same as `key`. In a list, item n gets the key `KEY/n` unless it has its own.
+      description: The same as `key`. In a list, items without their own get `KEY`, `KEY/1` and on.
 
   requestBodies:
     Reason:
@@ -749,13 +749,13 @@ components:
 
     Pruned:
       type: object
-      description: What a key still knows of a record whose retention has passed.
+      description: A repeat of a record that has been pruned, or that a very long reply has no room for.
       required: [pruned]
       properties:
         id: {type: string}
         state: {type: string}
         key: {type: string}
-        pruned: {const: true}
+        pruned: {type: boolean}
 
     Queue:
       type: object

@@ -37,6 +37,11 @@ const char *keys_full_name(struct arena *arena, const char *tenant, const char *
     return buf_text(&name);
 }
 
+static bool is_first_of_list(const struct fields *item)
+{
+    return strcmp(item->pointer, "/0") == 0;
+}
+
 static const char *key_from_header(struct request *request, struct fields *item, const char *own)
 {
     const char *header = request->idempotency_key;
@@ -46,9 +51,11 @@ static const char *key_from_header(struct request *request, struct fields *item,
         err_set(item->err, RC_INVALID, "Idempotency-Key must be UTF-8, of at most %d bytes",
                 KEY_MAX_SIZE);
 
-    /* One header stands for a whole list, so each item gets it with its place: "key/0". */
-    if (request_has_list(request))
-        return own != NULL ? own : arena_printf(request->arena, "%s%s", header, item->pointer);
+    /* One header stands for a whole list, so later items get it with their place: "key/1". */
+    if (request_has_list(request) && own != NULL)
+        return own;
+    if (request_has_list(request) && !is_first_of_list(item))
+        return arena_printf(request->arena, "%s%s", header, item->pointer);
 
     if (own != NULL && strcmp(own, header) != 0)
         fields_refuse(item, "key", "differs from the Idempotency-Key header; send one of them");
@@ -67,9 +74,9 @@ void keys_read(struct creation *creation, struct request *request, struct fields
 
     uint64_t fingerprint = json_fingerprint(request->arena, json, not_in_fingerprint);
 
-    /* The first item vouches for the whole list, so that a longer or shorter one conflicts. */
-    if (own == NULL && strcmp(item->pointer, "/0") == 0)
-        fingerprint = json_fingerprint(request->arena, request->body, NULL);
+    /* The first item vouches for the list's length, so that a longer or shorter one conflicts. */
+    if (own == NULL && is_first_of_list(item))
+        fingerprint += json_count(request->body);
 
     creation->fingerprint = (int64_t)fingerprint;
     creation->full_name =
@@ -182,14 +189,22 @@ void keys_resolve(struct txn *txn, const struct list *ops)
     db_write(txn->db, &table, DB_INSERT, &ledger.added);
 }
 
-void keys_put_pruned(struct buf *out, const struct creation *creation)
+bool keys_answer_briefly(struct request *request, const struct creation *creation,
+                         const char *state)
 {
+    struct buf *out = &request->op.reply;
+    bool is_pruned = state == NULL;
+
+    if (!is_pruned && (creation->is_new || out->size < REPLY_SOFT_LIMIT + 2 * request->body.size))
+        return false;
+
     json_begin_object(out, NULL);
     json_put_id(out, "id", creation->id);
-    json_put_text(out, "state", creation->last_state);
+    json_put_text(out, "state", is_pruned ? creation->last_state : state);
     json_put_text(out, "key", creation->key);
-    json_put_bool(out, "pruned", true);
+    json_put_bool(out, "pruned", is_pruned);
     json_end_object(out);
+    return true;
 }
 
 int64_t keys_find(struct txn *txn, const char *full_name)

@@ -36,8 +36,11 @@ void keys_read(struct creation *creation, struct request *request, struct fields
  * is refused, and none of its keys is stored. Those that are refused already are passed over. */
 void keys_resolve(struct txn *txn, const struct list *ops);
 
-/* Writes what is left of a pruned record. */
-void keys_put_pruned(struct buf *out, const struct creation *creation);
+/* Answers a creation with just its id and state, and returns true, if its record has been pruned
+ * (`state` is NULL), or if it is a repeat and the reply has outgrown the request. A short list
+ * could otherwise ask for a large record ten thousand times. */
+bool keys_answer_briefly(struct request *request, const struct creation *creation,
+                         const char *state);
 
 /* The id of the key's record, or 0. */
 int64_t keys_find(struct txn *txn, const char *full_name);

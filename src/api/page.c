@@ -20,6 +20,12 @@ struct page_request page_read(struct fields *query)
     return request;
 }
 
+void page_refuse_empty(struct fields *query, const char *name)
+{
+    if (slice_is(fields_raw(query, name, SIZE_MAX), "\"\""))
+        fields_refuse(query, name, "is empty; give it a value, or leave it out");
+}
+
 struct page page_start(struct txn *txn, struct page_request request)
 {
     return (struct page){ request, db_args_in(txn->arena, 2 * (request.limit + 1)) };

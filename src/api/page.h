@@ -23,6 +23,10 @@ struct page {
 /* Reads `limit` and `cursor`. */
 struct page_request page_read(struct fields *query);
 
+/* Refuses a filter that is there but empty. It comes from a variable that was not set, and taking
+ * it as no filter would show one customer the records of all. */
+void page_refuse_empty(struct fields *query, const char *name);
+
 struct page page_start(struct txn *txn, struct page_request request);
 
 /* A search of one tenant's rows in a table whose key is `id`. */

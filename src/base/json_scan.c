@@ -115,6 +115,16 @@ bool json_next(struct json_walk *walk)
     return true;
 }
 
+size_t json_count(struct slice container)
+{
+    struct json_walk walk = json_walk(container);
+    size_t count = 0;
+
+    while (json_next(&walk))
+        count++;
+    return count;
+}
+
 struct slice json_decode(struct arena *arena, struct slice value)
 {
     if (json_kind(value) != JSON_KIND_STRING)

@@ -37,6 +37,8 @@ struct json_walk {
 struct json_walk json_walk(struct slice container);
 bool json_next(struct json_walk *walk);
 
+size_t json_count(struct slice container);
+
 /* A string's contents, or any other value as it was written. It may point into `value` and may
  * hold NUL. Absent if the string holds half a surrogate pair. */
 struct slice json_decode(struct arena *arena, struct slice value);

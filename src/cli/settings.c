@@ -80,8 +80,18 @@ enum exit_status settings_load(struct settings *settings, const struct invocatio
     return apply_options(settings, call);
 }
 
+static bool has_tenant(const struct list *tenants, const char *wanted)
+{
+    LIST_EACH (const char, tenant, tenants) {
+        if (strcmp(tenant, wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
 struct list settings_warnings(const struct settings *settings, struct arena *arena)
 {
+    struct list tenants = access_tenants(&settings->access, arena);
     struct list warnings = list_in(arena);
     bool is_exposed = !address_is_loopback(&settings->http.address);
 
@@ -94,6 +104,11 @@ struct list settings_warnings(const struct settings *settings, struct arena *are
         }
     }
     LIST_EACH (struct queue, queue, &settings->jobs.queues) {
+        if (!has_tenant(&tenants, queue->tenant)) {
+            list_add(&warnings,
+                     arena_printf(arena, "the queue %s is of the tenant %s, which no token has",
+                                  queue->name, queue->tenant));
+        }
         if (queue->url != NULL && queue->signing_keys.count == 0) {
             list_add(&warnings, arena_printf(arena,
                                              "the queue %s has no secret, so its endpoint cannot "

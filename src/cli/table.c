@@ -19,20 +19,15 @@
 static const char *cell_text(struct arena *arena, struct slice item, const struct column *column)
 {
     const char *text = json_find_text(arena, item, column->pointer);
-    struct json_walk walk = json_walk(json_find(arena, item, column->pointer));
     struct buf out = buf_in(arena);
-    int64_t count = 0;
 
     if (text == NULL || column->form == CELL_TEXT)
         return text;
 
-    if (column->form == CELL_SECONDS) {
+    if (column->form == CELL_SECONDS)
         duration_format(&out, (int64_t)strtod(text, NULL) * SECOND_MS);
-        return buf_text(&out);
-    }
-    while (json_next(&walk))
-        count++;
-    buf_add_int(&out, count);
+    else
+        buf_add_int(&out, (int64_t)json_count(json_find(arena, item, column->pointer)));
     return buf_text(&out);
 }
 

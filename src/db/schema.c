@@ -61,7 +61,6 @@ static const struct db_step first_tables[] = {
              "  PRIMARY KEY (tenant, name)"
              ") {keyed_table}" },
 
-    /* The long columns come last, so that reading the others touches no overflow page. */
     { .sql = "CREATE TABLE bida_jobs ("
              "  id {id} PRIMARY KEY,"
              "  tenant {name} NOT NULL,"
@@ -88,6 +87,13 @@ static const struct db_step first_tables[] = {
              "  error {text},"
              "  attempts {text},"
              "  actions {text},"
+             "  payload_size BIGINT NOT NULL,"
+             "  payload {bytes}"
+             ") {table}" },
+
+    /* A large payload is kept apart, or each change of its job would write it again. */
+    { .sql = "CREATE TABLE bida_payloads ("
+             "  id {id} PRIMARY KEY,"
              "  payload {bytes} NOT NULL"
              ") {table}" },
 

@@ -19,7 +19,8 @@ struct txn {
     struct db *db;
     struct arena *arena; /* lasts until the commit's hooks have run */
     int64_t now_ms;
-    bool is_stopping; /* start no new work */
+    bool is_stopping;   /* start no new work */
+    bool is_recovering; /* the store has just been failing, so reports may be held up */
 
     /* The engine's own. */
     struct id_block ids;

@@ -9,6 +9,9 @@
 
 #define PERSISTENT_RETRY_MS 250
 
+/* Longer than that, and than the Retry-After which clients were given. */
+#define RECOVERY_MS (3 * SECOND_MS)
+
 /* Runs all the operations that are of one kind, in the order of their arrival. */
 static void run_kind(struct txn *txn, const struct list *ops, const struct op_kind *kind)
 {
@@ -95,6 +98,7 @@ static void note_health(struct vitals *vitals, const struct err *fault)
     else if (strcmp(fault->detail, vitals->fault.detail) != 0)
         log_line(LOG_ERROR, "the store failed: %s", fault->detail);
     vitals->fault = *fault;
+    vitals->recovering_until_ms = fault->rc == RC_OK ? clock_steady_ms() + RECOVERY_MS : UNLIMITED;
     vitals->has_fault = fault->rc != RC_OK;
     pthread_mutex_unlock(&vitals->lock);
 }
@@ -131,6 +135,7 @@ static enum ending try_group(struct worker *worker, const struct group *group, s
 
     err_clear(err);
     txn_begin(&txn, worker->db, worker->ids, group->is_stopping);
+    txn.is_recovering = clock_steady_ms() < worker->vitals->recovering_until_ms;
 
     enum ending ending = db_failed(txn.db) ? NOT_BEGUN : ROLLED_BACK;
 

@@ -11,6 +11,7 @@ struct vitals {
     pthread_mutex_t lock;
     struct err fault; /* why the store cannot be written; RC_OK if it can */
     atomic_bool has_fault;
+    atomic_int_fast64_t recovering_until_ms; /* by the steady clock */
     atomic_int_fast64_t commits;
     atomic_int_fast64_t operations;
     atomic_int_fast64_t rollbacks;

@@ -14,6 +14,9 @@
  * refused at once. So a refused body is read and dropped, up to this far past the limit. */
 #define MOST_DROPPED (64 * MIB)
 
+/* Room is made at once for a body up to this size; a larger one must first arrive. */
+#define MOST_RESERVED (2 * MIB)
+
 #define RETRY_AFTER_SECONDS "1"
 
 struct exchange *exchange_new(struct listener *listener, const char *method, const char *path)
@@ -67,7 +70,7 @@ bool exchange_begin(struct exchange *exchange, const struct gate_headers *header
         if ((size_t)size > max_body)
             refuse_size(exchange);
         else
-            buf_reserve(&exchange->body, (size_t)size);
+            buf_reserve(&exchange->body, min_size((size_t)size, MOST_RESERVED));
     }
     return !is_refused(exchange) || (!awaits_continue && (size_t)size <= max_body + MOST_DROPPED);
 }
@@ -79,7 +82,8 @@ bool exchange_add_body(struct exchange *exchange, struct slice part)
     size_t budget = BODIES_AT_ONCE * max_body + SMALLEST_BODY_BUDGET;
 
     exchange->received += part.size;
-    if (is_refused(exchange))
+    /* A GET has no use for a body, and may come from someone without a token. */
+    if (is_refused(exchange) || strcmp(exchange->request->route->method, "GET") == 0)
         return exchange->received <= max_body + MOST_DROPPED;
 
     if (exchange->received > max_body) {

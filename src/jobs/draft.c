@@ -10,6 +10,8 @@ void draft_read(struct draft *draft, struct request *request, struct fields *ite
 
     draft->delay_ms = fields_duration(item, "delay", 0, LONGEST_DELAY_MS, 0);
     draft->run_at = fields_time(item, "run_at");
+    if (draft->run_at != 0 && draft->run_at > clock_wall_ms() + LONGEST_DELAY_MS)
+        fields_refuse(item, "run_at", "is more than 10 years from now");
     if (draft->run_at != 0 && draft->delay_ms != 0)
         fields_refuse(item, "run_at", "cannot be given together with \"delay\"");
 

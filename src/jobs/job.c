@@ -141,7 +141,12 @@ void job_fail(struct job *job, struct moment at, struct verdict verdict,
 
     REQUIRE(verdict.class != CLASS_NONE);
     if (verdict.class == CLASS_RATE_LIMITED) {
-        wait_ms = verdict.retry_after_ms > 0 ? verdict.retry_after_ms : backoff_ms;
+        /* With no attempt spent, it is the time that has passed that makes the waits grow. */
+        int64_t grown_ms =
+            min_i64((at.now_ms - job->first_due_at) / 2, policy->waits_ms[policy->wait_count - 1]);
+
+        wait_ms =
+            verdict.retry_after_ms > 0 ? verdict.retry_after_ms : max_i64(backoff_ms, grown_ms);
         wait_ms = max_i64(wait_ms, SHORTEST_THROTTLED_WAIT_MS);
     }
     end_attempt(job, at, verdict, policy, wait_ms, ENDED_BY_FAIL);

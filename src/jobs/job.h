@@ -92,7 +92,8 @@ struct job {
     int64_t payload_size;
     struct slice payload; /* a large one is absent until job_store_load_payloads */
 
-    /* For jobs_save. */
+    /* For jobs_save and the store. */
+    struct slice small_payload;
     enum job_state stored_state;
     bool has_ended_attempt;
 };
@@ -130,7 +131,8 @@ void job_abandon(struct job *job, struct moment at, const char *why,
 /* Does whatever `wake_at` was set for. That time must have come. */
 void job_wake(struct job *job, struct moment at, const struct retry_policy *policy);
 
-/* By hand, if job_can_move allows it. A retry restarts the attempts, `within` and the deadline. */
+/* By hand, if job_can_move allows it. A retry is due at once, and restarts the attempts, `within`
+ * and the deadline. */
 void job_cancel(struct job *job, struct moment at, const char *actor, const char *reason);
 void job_retry(struct job *job, struct moment at, const char *actor, const char *reason);
 

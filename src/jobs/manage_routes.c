@@ -48,10 +48,8 @@ static void run_retry(struct txn *txn, struct op *op)
         return;
     }
 
-    if (order->new_payload.data != NULL) {
-        job->payload = order->new_payload;
-        job_store_set_payload(txn, job);
-    }
+    if (order->new_payload.data != NULL)
+        job_store_replace_payload(txn, job, order->new_payload);
     by_hand_retry(op->context, txn, request_of(op), job, "jobs", order->reason);
     job_view_put(txn, &op->reply, job, VIEW_WHOLE);
 }

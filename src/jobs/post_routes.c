@@ -47,9 +47,8 @@ static void answer(struct txn *txn, struct request *request, const struct map *b
     LIST_EACH (struct draft, draft, request->op.input) {
         struct job *job = map_get_id(by_id, draft->creation.id);
 
-        if (job == NULL)
-            keys_put_pruned(&request->op.reply, &draft->creation);
-        else
+        if (!keys_answer_briefly(request, &draft->creation,
+                                 job ? job_state_names[job->state] : NULL))
             job_view_put(txn, &request->op.reply, job, VIEW_WHOLE);
     }
     request_end_items(request);

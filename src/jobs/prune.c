@@ -11,6 +11,7 @@
 
 /* Rows of each kind in one commit; requests get their turn between slices. */
 #define SLICE 500
+#define SLICE_BYTES (16 * MIB)
 
 #define SHORTEST_PAUSE_MS 100
 #define LONGEST_PAUSE_MS MINUTE_MS
@@ -51,17 +52,25 @@ static void tell_handlers(struct jobs *jobs, struct txn *txn, const struct list 
     }
 }
 
-static size_t prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
-                         int64_t retention_ms)
+/* Returns whether there may be more. */
+static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
+                       int64_t retention_ms)
 {
-    struct list pruned = job_store_finished(txn, state, txn->now_ms - retention_ms, SLICE);
+    struct list found = job_store_finished(txn, state, txn->now_ms - retention_ms, SLICE);
+    struct list pruned = list_in(txn->arena);
+    size_t bytes = 0;
 
-    LIST_EACH (struct job, job, &pruned)
+    LIST_EACH (struct job, job, &found) {
+        if (bytes >= SLICE_BYTES)
+            break;
+        bytes += (size_t)job->payload_size;
         counters_change(txn, JOB_COUNTS, job->tenant, job->queue)->of[state]--;
+        list_add(&pruned, job);
+    }
     tell_handlers(jobs, txn, &pruned);
     release_keys(jobs, txn, &pruned);
     job_store_write(txn, DB_DELETE, &pruned);
-    return pruned.count;
+    return pruned.count == SLICE || bytes >= SLICE_BYTES;
 }
 
 /* Short retentions are swept often, so that nothing outstays one by much. */
@@ -77,17 +86,17 @@ static void start(void *context, struct lane *lane, struct txn *txn, const struc
 {
     struct jobs *jobs = context;
     const struct job_settings *settings = jobs->settings;
-    size_t deleted = 0;
+    bool has_more = false;
 
     (void)lane;
-    deleted += prune_jobs(jobs, txn, JOB_SUCCEEDED, settings->retention_ms);
-    deleted += prune_jobs(jobs, txn, JOB_CANCELLED, settings->retention_ms);
-    deleted += prune_jobs(jobs, txn, JOB_FAILED, settings->failed_retention_ms);
-    deleted += keys_prune(txn, SLICE);
-    deleted += actions_prune(txn, txn->now_ms - settings->retention_ms, SLICE);
+    has_more |= prune_jobs(jobs, txn, JOB_SUCCEEDED, settings->retention_ms);
+    has_more |= prune_jobs(jobs, txn, JOB_CANCELLED, settings->retention_ms);
+    has_more |= prune_jobs(jobs, txn, JOB_FAILED, settings->failed_retention_ms);
+    has_more |= keys_prune(txn, SLICE) == SLICE;
+    has_more |= actions_prune(txn, txn->now_ms - settings->retention_ms, SLICE) == SLICE;
 
     LIST_EACH (struct job, job, started)
-        job_snooze(job, moment_of(txn), deleted >= SLICE ? 0 : pause_ms(settings));
+        job_snooze(job, moment_of(txn), has_more ? 0 : pause_ms(settings));
 }
 
 const struct queue *prune_queue(struct jobs *jobs)

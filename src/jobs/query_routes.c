@@ -45,6 +45,7 @@ static void read_list(struct request *request, struct fields *query)
     queue_check_name(query, "queue", filter->queue);
     filter->state = fields_choice(query, "state", job_state_names, JOB_STATE_COUNT, JOB_UNSTORED);
     filter->reference = fields_text(query, "reference", JOB_MAX_REFERENCE);
+    page_refuse_empty(query, "reference");
     filter->class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
     asked->page = page_read(query);
 }

@@ -73,7 +73,9 @@ static bool apply(const struct jobs *jobs, struct txn *txn, struct report *repor
     } else if (report->verb == REPORT_SNOOZE) {
         job_snooze(job, moment_of(txn), report->duration_ms);
     } else if (report->verb == REPORT_EXTEND) {
-        job_extend(job, moment_of(txn), report->duration_ms);
+        int64_t usual_ms = jobs_queue(jobs, job->tenant, job->queue)->timeout_ms;
+
+        job_extend(job, moment_of(txn), report->duration_ms > 0 ? report->duration_ms : usual_ms);
     } else {
         struct retry_policy policy = jobs_policy(jobs, txn, job);
 

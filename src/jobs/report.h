@@ -17,7 +17,7 @@ struct report {
     int64_t token;
     enum report_verb verb;
     struct verdict verdict; /* to fail */
-    int64_t duration_ms;    /* to snooze or extend */
+    int64_t duration_ms;    /* to snooze; or to extend, where 0 is the queue's usual lease */
 
     /* What came of it; valid while `answer` runs. */
     struct job *job;  /* NULL if the tenant has no such job */

@@ -122,7 +122,7 @@ static void read_extend(struct request *request, struct fields *body)
 {
     struct report *report = read_one(request, body, REPORT_EXTEND);
 
-    report->duration_ms = fields_duration(body, "lease", 1, LONGEST_LEASE_MS, DEFAULT_LEASE_MS);
+    report->duration_ms = fields_duration(body, "lease", 1, LONGEST_LEASE_MS, 0);
 }
 
 static void read_listed_ack(struct request *request, struct fields *item, struct slice json)

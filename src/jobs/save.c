@@ -8,6 +8,9 @@
 #include "jobs/timers.h"
 #include "jobs/view.h"
 
+/* One short list of acks could otherwise copy gigabytes in a single commit. */
+#define LARGEST_PAYLOAD_IN_AN_EVENT (64 * KIB)
+
 /* The jobs of one queue within a save. */
 struct share {
     const char *tenant;
@@ -133,8 +136,9 @@ static void announce(struct jobs *jobs, struct txn *txn, const struct list *sett
             continue;
 
         struct buf data = buf_in(txn->arena);
+        bool is_large = job->payload_size > (int64_t)LARGEST_PAYLOAD_IN_AN_EVENT;
 
-        job_view_put(txn, &data, job, VIEW_WHOLE);
+        job_view_put(txn, &data, job, is_large ? VIEW_WITHOUT_PAYLOAD : VIEW_WHOLE);
         events_make(jobs, txn, &events,
                     (struct event){ job->tenant, type, job->reference, buf_slice(&data) });
     }

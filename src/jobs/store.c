@@ -2,8 +2,8 @@
 
 #define MOST_PRIORITIES_SEARCHED 100
 
-/* Bounds what one read of many jobs can bring into memory. */
-#define SMALL_PAYLOAD "CASE WHEN length(payload) <= 4096 THEN payload END"
+/* A larger payload is not in its job's row. This also bounds what a read of many jobs loads. */
+#define LARGEST_SMALL_PAYLOAD 4096
 
 #define JOB_COLUMN(member, field, role) DB_COLUMN(struct job, member, field, role)
 
@@ -33,15 +33,20 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(error, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(attempts, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(actions, FIELD_TEXT, COLUMN_CHANGING),
-    { "payload", offsetof(struct job, payload), FIELD_BYTES, COLUMN_FIXED, SMALL_PAYLOAD },
-    { "payload_size", offsetof(struct job, payload_size), FIELD_INT64, COLUMN_DERIVED,
-      "length(payload)" },
+    JOB_COLUMN(payload_size, FIELD_INT64, COLUMN_FIXED),
+    { "payload", offsetof(struct job, small_payload), FIELD_BYTES, COLUMN_FIXED, NULL },
     { "stored_state", offsetof(struct job, stored_state), FIELD_ENUM, COLUMN_DERIVED, "state" },
 };
 
 static const struct db_column payload_columns[] = {
     JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
-    JOB_COLUMN(payload, FIELD_BYTES, COLUMN_CHANGING),
+    JOB_COLUMN(payload, FIELD_BYTES, COLUMN_FIXED),
+};
+
+static const struct db_column small_payload_columns[] = {
+    JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
+    JOB_COLUMN(payload_size, FIELD_INT64, COLUMN_CHANGING),
+    { "payload", offsetof(struct job, small_payload), FIELD_BYTES, COLUMN_CHANGING, NULL },
 };
 
 static const struct db_column queue_columns[] = {
@@ -52,18 +57,28 @@ static const struct db_column queue_columns[] = {
 };
 
 static const struct db_table jobs_table = DB_TABLE("bida_jobs", struct job, job_columns);
-static const struct db_table payloads_table = DB_TABLE("bida_jobs", struct job, payload_columns);
+static const struct db_table payloads_table =
+    DB_TABLE("bida_payloads", struct job, payload_columns);
+static const struct db_table small_payloads_table =
+    DB_TABLE("bida_jobs", struct job, small_payload_columns);
 static const struct db_table queues_table =
     DB_TABLE("bida_queues", struct queue_row, queue_columns);
 
+static struct list with_small_payloads(struct list jobs)
+{
+    LIST_EACH (struct job, job, &jobs)
+        job->payload = job->small_payload;
+    return jobs;
+}
+
 static struct list select_jobs(struct txn *txn, const char *clauses, struct db_args args)
 {
-    return db_select(txn->db, txn->arena, &jobs_table, clauses, args);
+    return with_small_payloads(db_select(txn->db, txn->arena, &jobs_table, clauses, args));
 }
 
 struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking)
 {
-    return db_fetch(txn->db, txn->arena, &jobs_table, ids, locking);
+    return with_small_payloads(db_fetch(txn->db, txn->arena, &jobs_table, ids, locking));
 }
 
 struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id, enum db_locking locking)
@@ -94,15 +109,43 @@ void job_store_load_payloads(struct txn *txn, const struct list *jobs)
     }
 }
 
-void job_store_set_payload(struct txn *txn, const struct job *job)
+/* Sets each job's small_payload, and returns the jobs that have a large one. */
+static struct list sort_payloads(struct txn *txn, const struct list *jobs)
 {
-    struct list jobs = list_of(txn->arena, job);
+    struct list large = list_in(txn->arena);
 
-    db_write(txn->db, &payloads_table, DB_UPDATE, &jobs);
+    LIST_EACH (struct job, job, jobs) {
+        bool is_large = job->payload_size > LARGEST_SMALL_PAYLOAD;
+
+        job->small_payload = is_large ? NO_SLICE : job->payload;
+        if (is_large)
+            list_add(&large, job);
+    }
+    return large;
+}
+
+void job_store_replace_payload(struct txn *txn, struct job *job, struct slice payload)
+{
+    struct list only = list_of(txn->arena, job);
+    struct list old = sort_payloads(txn, &only);
+
+    db_write(txn->db, &payloads_table, DB_DELETE, &old);
+    job->payload = payload;
+    job->payload_size = (int64_t)payload.size;
+
+    struct list large = sort_payloads(txn, &only);
+
+    db_write(txn->db, &payloads_table, DB_INSERT, &large);
+    db_write(txn->db, &small_payloads_table, DB_UPDATE, &only);
 }
 
 void job_store_write(struct txn *txn, enum db_write how, const struct list *jobs)
 {
+    if (how != DB_UPDATE) {
+        struct list large = sort_payloads(txn, jobs);
+
+        db_write(txn->db, &payloads_table, how, &large);
+    }
     db_write(txn->db, &jobs_table, how, jobs);
 }
 

@@ -15,7 +15,9 @@ struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id,
 /* Fills in the payloads that were too large to be read with their jobs. */
 void job_store_load_payloads(struct txn *txn, const struct list *jobs);
 
-void job_store_set_payload(struct txn *txn, const struct job *job);
+void job_store_replace_payload(struct txn *txn, struct job *job, struct slice payload);
+
+/* `how` is DB_INSERT, DB_UPDATE or DB_DELETE. */
 void job_store_write(struct txn *txn, enum db_write how, const struct list *jobs);
 
 /* These lock what they return. The first three pass over jobs that are locked already. */

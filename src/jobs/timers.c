@@ -9,6 +9,8 @@
 /* Sleep is timed by the steady clock, so this bounds the delay when the date is set forward. */
 #define LONGEST_SLEEP_MS (10 * SECOND_MS)
 
+#define REPRIEVE_MS SECOND_MS
+
 static uint64_t timers_topic(void)
 {
     return txn_topic("timers", "", "");
@@ -31,7 +33,12 @@ static void run_timers(struct txn *txn, struct op *op)
     LIST_EACH (struct job, job, &waking) {
         struct retry_policy policy = jobs_policy(jobs, txn, job);
 
-        job_wake(job, moment_of(txn), &policy);
+        /* Its report may be one that the store could not take. Ending the lease first would do
+         * again what has been done. */
+        if (job->state == JOB_RUNNING && txn->is_recovering)
+            job_extend(job, moment_of(txn), REPRIEVE_MS);
+        else
+            job_wake(job, moment_of(txn), &policy);
     }
     jobs_save(jobs, txn, &waking);
 

@@ -8,7 +8,7 @@
 
 enum job_view {
     VIEW_WHOLE,
-    VIEW_WITHOUT_PAYLOAD, /* for a worker, which has it already */
+    VIEW_WITHOUT_PAYLOAD, /* as for a worker, which has it already */
     VIEW_MASKED,          /* no payload, and no phone number */
 };
 

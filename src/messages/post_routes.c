@@ -90,10 +90,9 @@ static void answer(struct request *request, const struct map *by_id)
     request_begin_items(request);
     LIST_EACH (struct creation, creation, &post->drafts) {
         const struct message *message = map_get_id(by_id, creation->id);
+        const char *state = message == NULL ? NULL : message_state_names[message->state];
 
-        if (message == NULL)
-            keys_put_pruned(&request->op.reply, creation);
-        else
+        if (!keys_answer_briefly(request, creation, state))
             message_view_put(&request->op.reply, message, false);
         request->op.has_created = request->op.has_created || creation->is_new;
     }

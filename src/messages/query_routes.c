@@ -63,9 +63,11 @@ static void read_list(struct request *request, struct fields *query)
     restore_plus(query);
     filter->tenant = request->caller->tenant;
     filter->recipient = message_read_phone(messages->settings, query, "to");
+    page_refuse_empty(query, "to");
     filter->state =
         fields_choice(query, "state", message_state_names, MESSAGE_STATE_COUNT, MESSAGE_ANY_STATE);
     filter->reference = fields_text(query, "reference", JOB_MAX_REFERENCE);
+    page_refuse_empty(query, "reference");
     asked->page = page_read(query);
 }
 

@@ -4,8 +4,14 @@
 #include "base/text.h"
 
 #define QUOTED_BYTES 8
-#define QUOTED_DIGITS 4
+#define CODE_BYTES 4
 #define SHORTEST_SECRET 3 /* less than this is in every sentence */
+
+/* Digits and capitals, as in 4829 or A7K2. */
+static bool starts_like_a_code(const char *text)
+{
+    return strspn(text, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") >= CODE_BYTES;
+}
 
 static void mark_quotes(const char *error, const char *text, bool *is_quoted)
 {
@@ -16,8 +22,8 @@ static void mark_quotes(const char *error, const char *text, bool *is_quoted)
         return;
 
     for (size_t at = 0; at < error_size; at++) {
-        bool is_number = strspn(error + at, "0123456789") >= QUOTED_DIGITS;
-        size_t size = min_size(is_number ? QUOTED_DIGITS : QUOTED_BYTES, text_size);
+        size_t size =
+            min_size(starts_like_a_code(error + at) ? CODE_BYTES : QUOTED_BYTES, text_size);
 
         if (at + size <= error_size && memmem(text, text_size, error + at, size) != NULL)
             memset(is_quoted + at, true, size);

@@ -8,7 +8,7 @@
 #define REDACTED "[...]"
 
 /* `error` without anything that it seems to quote from one of the `private` texts: a run of 8
- * bytes, a number of 4 digits, or a short text whole. Providers cut and reword what they quote, so
+ * bytes, 4 digits or capitals, or a short text whole. Providers cut and reword what they quote, so
  * looking for a whole text would not be enough. */
 const char *redact(struct arena *arena, const char *error, const struct list *private);
 

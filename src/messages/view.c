@@ -4,20 +4,6 @@
 #include "base/text.h"
 #include "jobs/history.h"
 
-/* Enough of a number's end to recognise it in a key or a reference. */
-#define TELLING_DIGITS 7
-
-/* An order number stays whole, so that support staff can still match it. */
-static const char *mask_if_about(struct arena *arena, const char *text, const char *recipient)
-{
-    size_t size = strlen(recipient);
-    const char *ending = recipient + size - min_size(size, TELLING_DIGITS);
-
-    if (text == NULL || strstr(text, ending) == NULL)
-        return text;
-    return text_replace(arena, text, ending, text_mask_phones(arena, ending));
-}
-
 void message_view_put(struct buf *out, const struct message *message, bool is_masked)
 {
     const struct job *job = message->job;
@@ -26,8 +12,8 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     const char *reference = message->reference;
 
     if (is_masked) {
-        key = mask_if_about(out->arena, key, to);
-        reference = mask_if_about(out->arena, reference, to);
+        key = text_mask_phones(out->arena, key);
+        reference = text_mask_phones(out->arena, reference);
         to = text_mask_phones(out->arena, to);
     }
 

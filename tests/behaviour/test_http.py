@@ -171,3 +171,12 @@ def test_replies_have_the_documented_shapes(bida, openapi):
     check("Queue", bida.get("/v1/queues/q").json)
     check("Action", bida.items("/v1/actions")[0])
     check("Problem", bida.post(JOBS).json)
+
+
+def test_a_body_sent_to_healthz_takes_no_room_from_others(start):
+    bida = start(limits={"body": "1MB"})
+    head = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nContent-Length: 1048576\r\n\r\n"
+    with ExitStack() as held:
+        for _ in range(90):
+            held.enter_context(bida.socket()).sendall(head + b" " * 1048575)
+        bida.put("x" * 900_000)

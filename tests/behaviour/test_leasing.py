@@ -214,3 +214,11 @@ def test_large_payloads_are_leased_a_few_at_a_time(bida):
         bida.put("x" * 3_000_000)
 
     assert [len(bida.lease(max=100)) for _ in range(3)] == [3, 2, 0]
+
+
+def test_extend_without_a_length_gives_the_queues_usual_lease(start):
+    bida = start(queues=[{"name": "q", "timeout": "30m"}])
+    bida.put()
+    item = bida.lease_one()
+
+    assert bida.report("extend", item).expect(200)["lease_expires_at"] >= item["lease_expires_at"]

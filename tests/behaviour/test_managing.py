@@ -90,6 +90,8 @@ def test_lists_filter_and_page_newest_first(bida):
     rest = bida.get(f"/v1/jobs?limit=4&cursor={first['next']}").json
     assert [job["id"] for job in first["items"] + rest["items"]] == ids("")[1:]
     assert rest["next"] is None
+    for unset in ["jobs?reference=", "messages?reference=", "messages?to="]:
+        bida.get(f"/v1/{unset}").refused(400, "invalid")
     assert "waiting" in bida.get("/v1/jobs?state=dead").refused(400, "invalid")["detail"]
 
 
@@ -132,20 +134,20 @@ def test_outcomes_become_events_and_events_make_no_more(start):
 def test_finished_work_is_pruned_and_its_key_outlives_it(start, store):
     bida = start(retention=0.3)
     dead = bida.dead_letter()
-    done = bida.put("p", key="k")
+    done = bida.put("p" * 5000, key="k")
     bida.report("ack", bida.lease_one())
     bida.post(f"/v1/jobs/{bida.put()['id']}/cancel")
     text = bida.send(key="k")
 
     until(lambda: bida.counts() == {"failed": 1} and not bida.items("/v1/messages"))
     bida.get(f"/v1/jobs/{done['id']}").refused(404, "not_found")
-    repeat = bida.post("/v1/queues/q/jobs", {"payload": "p", "key": "k"}).expect(200)
+    repeat = bida.post("/v1/queues/q/jobs", {"payload": "p" * 5000, "key": "k"}).expect(200)
     resend = bida.post("/v1/messages", {"to": "13800138000", "text": text["text"], "key": "k"})
 
     assert repeat == {"id": done["id"], "state": "succeeded", "key": "k", "pruned": True}
     assert (resend.expect(200)["id"], resend.json["state"]) == (text["id"], "sent")
     assert bida.job(dead)["state"] == "failed"
-    assert store.sql("SELECT COUNT(*) FROM bida_messages") == [(0,)]
+    assert store.sql("SELECT id FROM bida_messages UNION SELECT id FROM bida_payloads") == []
     until(lambda: not bida.items("/v1/actions"))
 
 
@@ -169,3 +171,18 @@ def test_a_tenant_has_at_most_ten_thousand_queues(start):
     bida.put(queue="last")  # with the queue of texts, that makes 10,000
     bida.post("/v1/queues/more/jobs", {"payload": 1}).refused(409, "too_many_queues")
     bida.put(queue="q7")
+
+
+def test_an_event_leaves_out_a_large_payload(start):
+    bida = start(events=[{"queue": "bad", "types": "job.failed"}])
+    dead = bida.dead_letter(payload="x" * 70_000)
+
+    assert bida.lease_one("bad")["payload"]["data"] == dead
+    assert "payload" not in dead
+
+
+def test_a_payload_can_be_replaced_by_one_of_any_size(bida):
+    job = bida.dead_letter()
+    for payload in ["a" * 9000, "b" * 8000, "c", "d"]:
+        bida.post(f"/v1/jobs/{job['id']}/retry", {"payload": payload}).expect(200)
+        assert bida.post(f"/v1/jobs/{job['id']}/cancel").expect(200)["payload"] == payload

@@ -103,6 +103,7 @@ def test_the_header_is_a_key_for_one_job_or_a_whole_list(bida):
     pair = [{"payload": 1}, {"payload": 1}]
     assert post(pair, "list").expect(201) == post(pair, "list").expect(200)
     post(pair + pair, "list").refused(409, "key_conflict")
+    post(pair[0], "list").refused(409, "key_conflict")
     assert bida.counts() == {"waiting": 3}
 
 
@@ -157,3 +158,11 @@ def test_a_queues_name_may_be_escaped_and_cannot_be_a_builtin_one(bida):
         for route in ["jobs", "leases", "pause", "retry"]:
             body = {"payload": 1} if route == "jobs" else {}
             bida.post(f"/v1/queues/{name}/{route}", body).refused(400, "invalid")
+
+
+def test_a_short_list_of_repeats_cannot_ask_for_a_huge_reply(bida):
+    job = bida.post(JOBS, b'{"key": "k", "payload": [' + b" " * 4_000_000 + b"]}").expect(201)
+    reply = bida.post(JOBS, [{"key": "k", "payload": []}] * 1000)
+
+    assert [item["id"] for item in reply.expect(200)["items"]] == [job["id"]] * 1000
+    assert len(reply.raw) < 13_000_000

@@ -2,8 +2,10 @@
 import random
 import resource
 import shutil
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 
 import pytest
 
@@ -93,6 +95,17 @@ def test_a_store_that_cannot_grow_refuses_by_name_and_recovers(bida, store):
     resource.prlimit(bida.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
     bida.post("/v1/queues/q/jobs", large).expect(201)
     bida.get("/healthz").expect(200)
+
+
+def test_a_lease_does_not_end_while_the_store_cannot_take_its_report(bida, store):
+    bida.put()
+    item = bida.lease_one(lease=1)
+    with closing(sqlite3.connect(store.path, isolation_level=None)) as other_program:
+        other_program.execute("BEGIN IMMEDIATE")
+        assert "locked" in bida.report("ack", item).refused(503, "unavailable")["detail"]
+
+    assert bida.lease(wait=1) == []
+    bida.report("ack", item).expect(200)
 
 
 @pytest.fixture

@@ -108,6 +108,18 @@ TEST(each_class_is_retried_or_final)
     }
 }
 
+TEST(being_throttled_again_and_again_slows_down)
+{
+    int calls = 0;
+
+    post("{\"backoff\": \"exponential\"}", 0);
+    for (; job.state == JOB_WAITING; calls++) {
+        lease_when_due();
+        job_fail(&job, now, (struct verdict){ .class = CLASS_RATE_LIMITED }, &policy);
+    }
+    assert_in_range(calls, 24, 60); /* in a day */
+}
+
 TEST(a_retry_by_hand_restarts_the_attempts_and_the_window)
 {
     post("{\"jitter\": 0, \"max_attempts\": 2, \"within\": 10}", 0);
@@ -205,6 +217,7 @@ int main(void)
         RUN(a_deadline_ends_the_retries),
         RUN(the_window_bars_retries_but_never_a_first_attempt),
         RUN(each_class_is_retried_or_final),
+        RUN(being_throttled_again_and_again_slows_down),
         RUN(a_retry_by_hand_restarts_the_attempts_and_the_window),
         RUN(history_keeps_the_latest_attempts_within_its_size),
         RUN(no_sequence_of_events_strands_a_job_or_overspends_it),

@@ -46,9 +46,10 @@ TEST(a_slip_is_matched_and_a_different_word_is_not)
 
 TEST(quotes_of_a_text_are_redacted_even_in_part)
 {
-    struct list private = list_of(scratch, "您的验证码是 482913, valid for five minutes");
+    struct list private = list_of(scratch, "您的验证码是 482913 or A7K2Q9, valid for five minutes");
 
     assert_string_equal(redact(scratch, "out of credit", &private), "out of credit");
+    assert_string_equal(redact(scratch, "(A7K2Q9)", &private), "(" REDACTED ")");
     assert_string_equal(redact(scratch, "bad code:482913", &private), "bad code:" REDACTED);
     assert_string_equal(redact(scratch, "拒绝“您的验证…”", &private), "拒绝“" REDACTED "…”");
     assert_string_equal(redact(scratch, "in 'valid for five'", &private), "in '" REDACTED "'");

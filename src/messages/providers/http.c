@@ -75,8 +75,8 @@ static const void *read_settings(struct fields *entry)
 
     gateway->secrets = list_in(entry->arena);
     gateway->url = outbound_read_url(entry, "url");
-    if (gateway->url != NULL && strchr(gateway->url, '?') != NULL)
-        list_add(&gateway->secrets, strchr(gateway->url, '?'));
+    if (gateway->url != NULL)
+        list_add(&gateway->secrets, gateway->url); /* its login, path or query may hold a key */
 
     gateway->format = fields_choice(entry, "format", formats, COUNT_OF(formats), SHAPE_JSON);
     gateway->shape = fields_raw(entry, "body", SIZE_MAX);
@@ -151,7 +151,7 @@ static enum error_class class_of_answer(const struct gateway *gateway, const str
         return CLASS_NONE;
 
     bool is_refusal = field_is(answer, "/success", "false") || field_is(answer, "/success", "0") ||
-                      named_class(answer) != CLASS_NONE;
+                      slice_is(answer->json, "false") || named_class(answer) != CLASS_NONE;
 
     return is_refusal ? CLASS_TRANSIENT : CLASS_NONE;
 }
@@ -198,9 +198,11 @@ static const char *describe(struct attempt *attempt, const struct answer *answer
             list_add(&private, secret);
         reason = text_excerpt(attempt->arena, slice_of(reason), LONGEST_REASON);
         buf_printf(&error, ": %s", redact(attempt->arena, reason, &private));
-    } else if (status_is_success(transfer->status)) {
-        buf_add_text(&error, ", with a reply that is not a success");
     }
+    if (status_is_success(transfer->status) && transfer->failure == NULL && !answer->is_markup &&
+        (reason == NULL || answer->json.data == NULL))
+        buf_add_text(&error,
+                     " (if that reply means success, say so in the provider's \"success\")");
     return buf_text(&error);
 }
 
