@@ -50,7 +50,7 @@ static void read_token(struct fields *entry, void *context)
         if (slice_equal(other->token, caller->token))
             fields_refuse(entry, "token", "is the same as that of \"%s\"", other->name);
     }
-    list_add(&access->callers, caller);
+    list_append(&access->callers, caller);
 }
 
 void access_read_settings(struct access *access, struct fields *settings)
@@ -67,7 +67,7 @@ struct list access_tenants(const struct access *access, struct arena *arena)
     map_put(&seen, slice_of(DEFAULT_TENANT), &local_caller);
     LIST_EACH (struct caller, caller, &access->callers) {
         if (map_get(&seen, slice_of(caller->tenant)) == NULL)
-            list_add(&tenants, caller->tenant);
+            list_append(&tenants, caller->tenant);
         map_put(&seen, slice_of(caller->tenant), caller);
     }
     return tenants;

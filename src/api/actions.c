@@ -90,7 +90,8 @@ static void run_list(struct txn *txn, struct op *op)
     struct page page = page_start(txn, *(struct page_request *)op->input);
     struct listing listing = { map_in(txn->arena), caller_is_masked(caller) };
 
-    struct page_query query = page_query(txn, table.name, caller->tenant);
+    struct page_query query =
+        page_query(txn, table.name, DB_BY_INDEX("bida_actions_by_tenant"), caller->tenant);
 
     page_collect(txn, &page, &query);
 

@@ -1,5 +1,7 @@
 #include "api/keys.h"
 
+#include <stdlib.h>
+
 #include "base/json_write.h"
 #include "base/text.h"
 
@@ -134,7 +136,7 @@ static bool resolve(struct ledger *ledger, struct creation *creation, struct are
         row->name = creation->full_name;
         row->record_id = creation->id;
         row->fingerprint = creation->fingerprint;
-        list_add(&ledger->added, row);
+        list_append(&ledger->added, row);
     }
     return true;
 }
@@ -174,6 +176,14 @@ static void resolve_all_or_none(struct ledger *ledger, struct request *request)
     }
 }
 
+static int by_name(const void *a, const void *b)
+{
+    const struct key_row *left = *(void *const *)a;
+    const struct key_row *right = *(void *const *)b;
+
+    return strcmp(left->name, right->name);
+}
+
 void keys_resolve(struct txn *txn, const struct list *ops)
 {
     struct ledger ledger = { txn, map_in(txn->arena), list_in(txn->arena) };
@@ -185,7 +195,8 @@ void keys_resolve(struct txn *txn, const struct list *ops)
     }
 
     /* If another node stores one of these first, the insert fails and the transaction runs again.
-     */
+     * In order, two nodes cannot each wait for a key of the other's. */
+    qsort(list_slots(&ledger.added), ledger.added.count, sizeof(void *), by_name);
     db_write(txn->db, &table, DB_INSERT, &ledger.added);
 }
 
@@ -207,6 +218,19 @@ bool keys_answer_briefly(struct request *request, const struct creation *creatio
     return true;
 }
 
+struct db_args keys_distinct_ids(struct txn *txn, const struct list *creations)
+{
+    struct db_args ids = db_args_in(txn->arena, creations->count);
+    struct map seen = map_in(txn->arena);
+
+    LIST_EACH (struct creation, creation, creations) {
+        if (map_get_id(&seen, creation->id) == NULL)
+            db_args_add(&ids, db_int(creation->id));
+        map_put_id(&seen, creation->id, creation);
+    }
+    return ids;
+}
+
 int64_t keys_find(struct txn *txn, const char *full_name)
 {
     return db_query_int(txn->db, "SELECT record_id FROM bida_keys WHERE name = ?",
@@ -219,7 +243,7 @@ void keys_release(struct txn *txn, const struct list *rows)
     struct list lingering = list_in(txn->arena);
 
     LIST_EACH (struct key_row, row, rows)
-        list_add(row->expires_at <= txn->now_ms ? &expired : &lingering, row);
+        list_append(row->expires_at <= txn->now_ms ? &expired : &lingering, row);
     db_write(txn->db, &table, DB_DELETE, &expired);
     db_write(txn->db, &table, DB_UPDATE, &lingering);
 }

@@ -42,6 +42,9 @@ void keys_resolve(struct txn *txn, const struct list *ops);
 bool keys_answer_briefly(struct request *request, const struct creation *creation,
                          const char *state);
 
+/* The ids that a list of resolved creations have, each once. */
+struct db_args keys_distinct_ids(struct txn *txn, const struct list *creations);
+
 /* The id of the key's record, or 0. */
 int64_t keys_find(struct txn *txn, const char *full_name);
 

@@ -39,20 +39,21 @@ static int highest_first(const void *a, const void *b)
     return (left->integer < right->integer) - (left->integer > right->integer);
 }
 
-struct page_query page_query(struct txn *txn, const char *table, const char *tenant)
+struct page_query page_query(struct txn *txn, const char *table, const char *index,
+                             const char *tenant)
 {
     struct page_query query = { buf_in(txn->arena), db_args_in(txn->arena, MOST_QUERY_VALUES) };
 
-    buf_printf(&query.sql, "SELECT id FROM %s WHERE tenant = ?", table);
+    buf_printf(&query.sql, "SELECT id FROM %s %s WHERE tenant = ?", table, index);
     db_args_add(&query.args, db_text(tenant));
     return query;
 }
 
 void page_match(struct page_query *query, const char *column, struct db_value value,
-                bool may_use_index)
+                bool is_in_index)
 {
-    /* No store looks for an expression in an index on the bare column. */
-    buf_printf(&query->sql, may_use_index ? " AND %s = ?" : " AND COALESCE(%s, NULL) = ?", column);
+    /* PostgreSQL cannot be told an index, but an expression keeps it from choosing another. */
+    buf_printf(&query->sql, is_in_index ? " AND %s = ?" : " AND COALESCE(%s, NULL) = ?", column);
     db_args_add(&query->args, value);
 }
 
@@ -61,7 +62,8 @@ void page_collect(struct txn *txn, struct page *page, struct page_query *query)
     size_t wanted = page->request.limit + 1;
     int64_t lowest_kept = page->ids.count == wanted ? page->ids.values[wanted - 1].integer : 0;
 
-    buf_add_text(&query->sql, " AND id < ? AND id > ? ORDER BY id DESC LIMIT ?");
+    buf_add_text(&query->sql,
+                 " AND {last_id} < ? AND {last_id} > ? ORDER BY {last_id} DESC LIMIT ?");
     db_args_add(&query->args, db_int(page->request.before_id));
     db_args_add(&query->args, db_int(lowest_kept));
     db_args_add(&query->args, db_int((int64_t)wanted));

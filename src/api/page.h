@@ -35,12 +35,13 @@ struct page_query {
     struct db_args args;
 };
 
-struct page_query page_query(struct txn *txn, const char *table, const char *tenant);
+/* `index` is a DB_BY_INDEX for one that starts with the tenant and ends with the id. */
+struct page_query page_query(struct txn *txn, const char *table, const char *index,
+                             const char *tenant);
 
-/* Adds "column = value". Where two indexes could serve, `may_use_index` keeps the store from
- * choosing the one that narrows the search less. */
+/* Adds "column = value". */
 void page_match(struct page_query *query, const char *column, struct db_value value,
-                bool may_use_index);
+                bool is_in_index);
 
 /* Merges in the ids that the query finds. A list that no one index covers is the merge of several
  * queries, which must find different records. */

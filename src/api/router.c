@@ -15,7 +15,7 @@ void router_add(struct router *router, const struct routes *routes, void *contex
         struct mounted_route *mounted = arena_alloc(router->routes.arena, sizeof *mounted);
 
         *mounted = (struct mounted_route){ &routes->items[i], context };
-        list_add(&router->routes, mounted);
+        list_append(&router->routes, mounted);
     }
 }
 

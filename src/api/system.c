@@ -14,7 +14,7 @@ void system_add_metrics(struct system *system, struct metrics_source source)
     struct metrics_source *kept = arena_alloc(system->metrics_sources.arena, sizeof *kept);
 
     *kept = source;
-    list_add(&system->metrics_sources, kept);
+    list_append(&system->metrics_sources, kept);
 }
 
 /* It answers without the engine, so that it is quick however busy the store is. */
@@ -88,6 +88,8 @@ static void run_metrics(struct txn *txn, struct op *op)
                        (double)stats.rollbacks);
     metrics_put_single(out, "bida_operations_total", "counter", "Operations in those commits.",
                        (double)stats.operations);
+    metrics_put_single(out, "bida_statements_total", "counter",
+                       "Statements that they sent to a database server.", (double)stats.statements);
     metrics_put_single(out, "bida_operations_waiting", "gauge", "Operations waiting their turn.",
                        (double)stats.waiting);
 

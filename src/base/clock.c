@@ -6,7 +6,8 @@
 #include <strings.h>
 #include <time.h>
 
-#define NS_PER_MS 1000000
+#define NS_PER_US 1000
+#define US_PER_MS 1000
 #define LAST_TIME_MS INT64_C(253402300799999) /* the end of the year 9999 */
 #define LONGEST_DURATION_MS (100 * YEAR_MS)
 
@@ -24,22 +25,32 @@ static const struct unit units[] = {
     { 1, "ms", { "millisecond" } },
 };
 
-static int64_t read_clock(clockid_t clock)
+static int64_t read_clock_us(clockid_t clock)
 {
     struct timespec now;
 
     clock_gettime(clock, &now);
-    return now.tv_sec * SECOND_MS + now.tv_nsec / NS_PER_MS;
+    return now.tv_sec * SECOND_MS * US_PER_MS + now.tv_nsec / NS_PER_US;
 }
 
 int64_t clock_wall_ms(void)
 {
-    return read_clock(CLOCK_REALTIME);
+    return read_clock_us(CLOCK_REALTIME) / US_PER_MS;
 }
 
 int64_t clock_steady_ms(void)
 {
-    return read_clock(CLOCK_MONOTONIC);
+    return clock_steady_us() / US_PER_MS;
+}
+
+int64_t clock_steady_us(void)
+{
+    return read_clock_us(CLOCK_MONOTONIC);
+}
+
+void clock_sleep_ms(int64_t ms)
+{
+    nanosleep(&(struct timespec){ ms / SECOND_MS, ms % SECOND_MS * US_PER_MS * NS_PER_US }, NULL);
 }
 
 void time_format(struct buf *out, int64_t at_ms)

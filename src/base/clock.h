@@ -18,6 +18,9 @@ int64_t clock_wall_ms(void);
 
 /* For measuring waits: it has no meaning as a date, and never jumps. */
 int64_t clock_steady_ms(void);
+int64_t clock_steady_us(void);
+
+void clock_sleep_ms(int64_t ms);
 
 /* Appends RFC 3339 with milliseconds: 2026-01-02T03:04:05.678Z. */
 void time_format(struct buf *out, int64_t at_ms);

@@ -207,7 +207,7 @@ static void add_limited(struct fields *fields, const char *name, struct list *li
     if (list->count == max_count)
         fields_refuse(fields, name, "has more than %zu entries", max_count);
     if (fields_ok(fields))
-        list_add(list, item);
+        list_append(list, item);
 }
 
 struct list fields_texts(struct fields *fields, const char *name, size_t max_count)

@@ -2,7 +2,7 @@
 
 #define SMALLEST_CAPACITY 8
 
-void list_add(struct list *list, const void *item)
+void list_append(struct list *list, const void *item)
 {
     REQUIRE(item != NULL);
 
@@ -23,7 +23,7 @@ struct list list_of(struct arena *arena, const void *only_item)
 {
     struct list list = list_in(arena);
 
-    list_add(&list, only_item);
+    list_append(&list, only_item);
     return list;
 }
 

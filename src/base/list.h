@@ -17,7 +17,7 @@ static inline struct list list_in(struct arena *arena)
 }
 
 /* `item` must not be NULL. The list does not remember whether it was const. */
-void list_add(struct list *list, const void *item);
+void list_append(struct list *list, const void *item);
 
 struct list list_of(struct arena *arena, const void *only_item);
 

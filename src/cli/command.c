@@ -22,10 +22,10 @@ static struct list options_of(const struct command *command, struct arena *arena
     struct list options = list_in(arena);
 
     for (const struct command_option *own = command->options; own->name != NULL; own++)
-        list_add(&options, own);
+        list_append(&options, own);
     for (size_t i = 0; command->is_client && client_options[i].name != NULL; i++)
-        list_add(&options, &client_options[i]);
-    list_add(&options, &help_option);
+        list_append(&options, &client_options[i]);
+    list_append(&options, &help_option);
     REQUIRE(options.count < MOST_OPTIONS);
     return options;
 }
@@ -86,7 +86,7 @@ static enum exit_status read_arguments(struct invocation *call, const struct lis
     }
 
     for (int i = optind; i < argc; i++)
-        list_add(&call->operands, argv[i]);
+        list_append(&call->operands, argv[i]);
     if (call->operands.count > call->command->max_operands)
         return command_misused(call, "too many arguments; put a text with spaces in quotes");
     return EXIT_DONE;

@@ -45,6 +45,7 @@ extern const struct command status_command;
 extern const struct command jobs_command;
 extern const struct command messages_command;
 extern const struct command retry_command;
+extern const struct command copy_command;
 
 /* Reads the arguments and runs the command, or prints its help. argv[0] is the command's name. */
 enum exit_status command_run(const struct command *command, int argc, char **argv);

@@ -6,7 +6,7 @@
 
 static const struct command *const commands[] = {
     &serve_command, &check_command,    &send_command,  &status_command,
-    &jobs_command,  &messages_command, &retry_command,
+    &jobs_command,  &messages_command, &retry_command, &copy_command,
 };
 
 static void print_usage(FILE *out)

@@ -146,7 +146,7 @@ static enum exit_status run(struct invocation *call)
 static const struct command_option options[] = {
     { "config", "FILE", "the settings, in YAML; none is needed" },
     { "listen", "HOST:PORT", "default 127.0.0.1:8740" },
-    { "store", "URL", "default sqlite:data/bida.db" },
+    { "store", "URL", "sqlite:, mysql:// or postgres://; default sqlite:data/bida.db" },
     { 0 },
 };
 

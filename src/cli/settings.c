@@ -97,29 +97,31 @@ struct list settings_warnings(const struct settings *settings, struct arena *are
 
     LIST_EACH (struct provider, provider, &settings->messages.providers) {
         if (provider->type == &print_provider) {
-            list_add(&warnings, arena_printf(arena,
-                                             "the provider \"%s\" only prints texts to standard "
-                                             "output and sends nothing; set \"providers\" to send",
-                                             provider->name));
+            list_append(&warnings,
+                        arena_printf(arena,
+                                     "the provider \"%s\" only prints texts to standard "
+                                     "output and sends nothing; set \"providers\" to send",
+                                     provider->name));
         }
     }
     LIST_EACH (struct queue, queue, &settings->jobs.queues) {
         if (!has_tenant(&tenants, queue->tenant)) {
-            list_add(&warnings,
-                     arena_printf(arena, "the queue %s is of the tenant %s, which no token has",
-                                  queue->name, queue->tenant));
+            list_append(&warnings,
+                        arena_printf(arena, "the queue %s is of the tenant %s, which no token has",
+                                     queue->name, queue->tenant));
         }
         if (queue->url != NULL && queue->signing_keys.count == 0) {
-            list_add(&warnings, arena_printf(arena,
-                                             "the queue %s has no secret, so its endpoint cannot "
-                                             "tell bida's requests from others",
-                                             queue->name));
+            list_append(&warnings,
+                        arena_printf(arena,
+                                     "the queue %s has no secret, so its endpoint cannot "
+                                     "tell bida's requests from others",
+                                     queue->name));
         }
     }
     LIST_EACH (struct caller, caller, &settings->access.callers) {
         if (is_exposed && caller->token.size < SHORTEST_SAFE_TOKEN) {
-            list_add(&warnings, arena_printf(arena, "the token of %s is short enough to guess",
-                                             log_quote(arena, caller->name)));
+            list_append(&warnings, arena_printf(arena, "the token of %s is short enough to guess",
+                                                log_quote(arena, caller->name)));
         }
     }
     return warnings;

@@ -50,14 +50,14 @@ void table_print(struct arena *arena, struct slice items, const struct column *c
 
     setlocale(LC_CTYPE, "C.UTF-8");
     for (; columns[count].title != NULL; count++)
-        list_add(&cells, columns[count].title);
+        list_append(&cells, columns[count].title);
     REQUIRE(count > 0 && count <= MOST_COLUMNS);
 
     while (json_next(&walk)) {
         for (size_t i = 0; i < count; i++) {
             const char *text = cell_text(arena, walk.value, &columns[i]);
 
-            list_add(&cells, text == NULL ? "-" : text_printable(arena, text, LONGEST_CELL));
+            list_append(&cells, text == NULL ? "-" : text_printable(arena, text, LONGEST_CELL));
         }
     }
 

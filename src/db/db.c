@@ -2,10 +2,12 @@
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "base/text.h"
-#include "db/driver.h"
+#include "db/server.h"
 
-static const struct db_driver *const drivers[] = { &sqlite_driver };
+static const struct db_driver *const drivers[] = { &sqlite_driver, &mysql_driver,
+                                                   &postgres_driver };
 
 static const struct db_driver *find_driver(const char *url)
 {
@@ -25,9 +27,20 @@ enum rc db_check_url(const char *url, struct err *err)
     const struct db_driver *driver = find_driver(url);
 
     /* The URL is not quoted back, as it may hold a password. */
-    if (driver == NULL)
-        return err_set(err, RC_INVALID, "a store's URL looks like sqlite:data/bida.db");
+    if (driver == NULL) {
+        return err_set(err, RC_INVALID,
+                       "a store's URL looks like sqlite:data/bida.db, "
+                       "mysql://user:password@host/db or postgres://user:password@host/db");
+    }
     return driver->check_url(url, err);
+}
+
+static enum rc reach_server(struct db *db, struct err *err)
+{
+    if (!db_is_shared(db))
+        return RC_OK;
+    db_begin(db);
+    return db_commit(db, err);
 }
 
 enum rc db_open(const char *url, enum db_access access, struct db **db, struct err *err)
@@ -44,8 +57,9 @@ enum rc db_open(const char *url, enum db_access access, struct db **db, struct e
     opened->url = arena_strdup(arena, url);
     opened->access = access;
     opened->statements = map_in(arena);
+    opened->writes = map_in(arena);
 
-    if (opened->driver->open(opened, err) != RC_OK) {
+    if (opened->driver->open(opened, err) != RC_OK || reach_server(opened, err) != RC_OK) {
         err_wrap(err, "cannot open the store %s", opened->name);
         db_close(opened);
         return err->rc;
@@ -69,14 +83,35 @@ const char *db_name(const struct db *db)
 
 bool db_is_shared(const struct db *db)
 {
-    return db->driver->is_shared;
+    return db->driver->server != NULL;
+}
+
+int db_slot(const struct db *db)
+{
+    return db->slot;
+}
+
+int64_t db_now_ms(const struct db *db)
+{
+    return db_is_shared(db) ? server_now_ms(db) : clock_wall_ms();
+}
+
+int64_t db_statement_count(const struct db *db)
+{
+    return db->statement_count;
 }
 
 void db_begin(struct db *db)
 {
     err_clear(&db->fault);
     db->has_written = false;
-    db->driver->begin(db);
+    db->is_committing = false;
+    db->is_away = false;
+
+    if (db_is_shared(db))
+        server_prepare(db);
+    if (!db_failed(db))
+        db->driver->begin(db);
 }
 
 enum rc db_commit(struct db *db, struct err *err)
@@ -96,10 +131,14 @@ bool db_failed(const struct db *db)
     return db->fault.rc != RC_OK;
 }
 
-bool db_has_recovered(const struct db *db)
+bool db_has_written(const struct db *db)
 {
-    /* A full disk can still be read. */
     return db->has_written;
+}
+
+bool db_is_away(const struct db *db)
+{
+    return db->is_away;
 }
 
 void db_fail(struct db *db, enum rc rc, const char *format, ...)
@@ -119,10 +158,11 @@ struct db_args db_args_in(struct arena *arena, size_t capacity)
     return (struct db_args){ arena_alloc(arena, capacity * sizeof(struct db_value)), 0 };
 }
 
-int64_t db_exec(struct db *db, const char *sql, struct db_args args)
+void db_exec(struct db *db, const char *sql, struct db_args args)
 {
     db->has_written = true;
-    return db_failed(db) ? 0 : db->driver->run(db, sql, args, NULL);
+    if (!db_failed(db))
+        db->driver->run(db, sql, args, NULL);
 }
 
 static void keep_row(struct db_reader *reader, const struct db_value *row, size_t width)
@@ -133,7 +173,7 @@ static void keep_row(struct db_reader *reader, const struct db_value *row, size_
         copy[i] = row[i];
         copy[i].bytes = arena_copy(reader->arena, row[i].bytes);
     }
-    list_add(&reader->rows, copy);
+    list_append(&reader->rows, copy);
 }
 
 struct list db_query(struct db *db, struct arena *arena, const char *sql, struct db_args args)

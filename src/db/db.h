@@ -3,7 +3,8 @@
  *
  * Failure is sticky. Once a statement fails, the rest of the transaction does nothing and finds no
  * rows, and db_commit reports the first fault. Callers therefore do not check each statement;
- * they only keep from acting on the outside world before the commit.
+ * they only keep from acting on the outside world before the commit. It also lets a driver hold
+ * writes back, and send them with the next read or with the commit in one round trip.
  *
  * SQL marks its values with "?" and is prepared once, so it must be built from constant parts
  * alone. Where the stores differ it uses these words, which the driver replaces:
@@ -11,6 +12,7 @@
  *   {lock}       after a SELECT: lock its rows until the commit
  *   {lock_free}  the same, passing over rows that another transaction has locked
  *   {sum}        after SUM(...): make it a 64-bit integer
+ *   {last_id}    the id, as the last column of an index that ends with {and_id}
  *
  * schema.c lists the words for defining tables. */
 #ifndef DB_DB_H
@@ -21,9 +23,14 @@
 
 struct db;
 
+/* After a table's name: read it by this index, whatever the statistics say. */
+#define DB_BY_INDEX(name) "{index}" name "{/index} "
+
 enum db_access {
-    DB_READ_WRITE,
-    DB_READ_ONLY,
+    DB_READ_WRITE, /* for the engine */
+    DB_READ_ONLY,  /* each transaction sees one moment of the store */
+    DB_MAINTAIN,   /* to migrate or fill a store: it has no time-outs */
+    DB_EXPORT,     /* the same, to read one that must exist */
 };
 
 enum db_type {
@@ -75,7 +82,8 @@ static inline void db_args_add(struct db_args *args, struct db_value value)
 /* Checks the form of a store's URL without opening it. */
 MUST_USE enum rc db_check_url(const char *url, struct err *err);
 
-/* Opening SQLite for writing makes the file if need be, and shuts other processes out of it. */
+/* But for DB_READ_ONLY, opening SQLite shuts other processes out of the file. A connection to a
+ * server that breaks later is made again by db_begin. */
 MUST_USE enum rc db_open(const char *url, enum db_access access, struct db **db, struct err *err);
 
 /* NULL is allowed. */
@@ -87,22 +95,32 @@ const char *db_name(const struct db *db);
 /* Whether other nodes may be using the store too. */
 bool db_is_shared(const struct db *db);
 
+/* A number that no other connection which writes to the store has at present. */
+int db_slot(const struct db *db);
+
+/* The time by the store's clock, which all nodes share. */
+int64_t db_now_ms(const struct db *db);
+
+/* How many statements have been sent to a server. */
+int64_t db_statement_count(const struct db *db);
+
 /* Starts a transaction, and forgets the fault of the last one. */
 void db_begin(struct db *db);
 
-/* On RC_OK the changes are on disk. On RC_OUTCOME_UNKNOWN they may be. Otherwise they are not. */
+/* On RC_OK the changes are on disk. On RC_OUTCOME_UNKNOWN they may be. Otherwise they are not, and
+ * after RC_CONTENDED it is worth running the transaction again. */
 MUST_USE enum rc db_commit(struct db *db, struct err *err);
 
 bool db_failed(const struct db *db);
 
-/* After a commit: whether it shows that whatever made the store unavailable is over. */
-bool db_has_recovered(const struct db *db);
+/* Of the latest transaction: whether it wrote, and whether it failed to reach the server. */
+bool db_has_written(const struct db *db);
+bool db_is_away(const struct db *db);
 
 /* Fails the transaction, unless it has failed already. */
 void db_fail(struct db *db, enum rc rc, const char *format, ...) PRINTF_LIKE(3);
 
-/* Returns the number of rows changed. */
-int64_t db_exec(struct db *db, const char *sql, struct db_args args);
+void db_exec(struct db *db, const char *sql, struct db_args args);
 
 /* A list of rows, each an array of db_value. */
 struct list db_query(struct db *db, struct arena *arena, const char *sql, struct db_args args);

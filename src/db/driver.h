@@ -16,8 +16,19 @@ struct db {
     const char *name;
     enum db_access access;
     struct map statements; /* SQL to what the driver prepared from it */
+    struct map writes;     /* the same, by db_write_id */
+    int64_t statement_count;
+
+    /* Of the present transaction. */
     struct err fault;
-    bool has_written; /* in this transaction */
+    bool has_written;
+    bool is_committing;
+    bool is_away;
+
+    /* Of the present connection to a server; see server.h. */
+    int slot;
+    int64_t clock_offset_us;
+    int64_t clock_read_at_us;
 };
 
 /* Takes each row of a result. The values are valid only during the call. */
@@ -34,12 +45,18 @@ struct db_word {
     const char *sql;
 };
 
-/* The functions that return no rc report by db_fail, and are not called after a failure. */
+/* The functions that return no rc report by db_fail, and are not called after a failure.
+ * A driver may hold back the statements that have no reader, and send them with the next that has
+ * one, or with the commit. */
 struct db_driver {
     const char *schemes[2];
-    bool is_shared;
-    bool has_partial_indexes;
     const struct db_word *words; /* ends with an empty entry */
+    bool has_partial_indexes;
+    bool can_roll_back_definitions;
+
+    /* Given a table's name: for each column in order, its name, its type as the store spells it,
+     * and 1 if it may be NULL. */
+    const char *columns_sql;
 
     enum rc (*check_url)(const char *url, struct err *err);
     enum rc (*open)(struct db *db, struct err *err);
@@ -49,8 +66,8 @@ struct db_driver {
     void (*commit)(struct db *db);
     void (*rollback)(struct db *db); /* called after a failure, and never fails */
 
-    /* Returns the number of rows changed. `reader` may be NULL. */
-    int64_t (*run)(struct db *db, const char *sql, struct db_args args, struct db_reader *reader);
+    /* `reader` may be NULL. */
+    void (*run)(struct db *db, const char *sql, struct db_args args, struct db_reader *reader);
 
     /* `sql` has one "IN (?)", which stands for all of `keys`. */
     void (*run_for_keys)(struct db *db, const char *sql, struct db_args keys,
@@ -58,9 +75,13 @@ struct db_driver {
 
     void (*write)(struct db *db, const struct db_table *table, enum db_write how,
                   const struct list *records);
+
+    const struct db_server *server; /* NULL if the store is a file */
 };
 
 extern const struct db_driver sqlite_driver;
+extern const struct db_driver mysql_driver;
+extern const struct db_driver postgres_driver;
 
 /* `sql` with the driver's words replaced. */
 const char *db_expand(const struct db *db, struct arena *arena, const char *sql);
@@ -86,5 +107,12 @@ void db_list_columns(struct buf *sql, const struct db_table *table, unsigned rol
 void db_add_on_conflict(struct buf *sql, const struct db_table *table, enum db_write how);
 
 struct db_value db_field_value(const struct db_column *column, const void *record);
+bool db_value_equal(struct db_value a, struct db_value b);
+
+/* Tells one table's kinds of write from all others, for a driver that prepares each once. */
+static inline int64_t db_write_id(const struct db_table *table, enum db_write how)
+{
+    return (intptr_t)table + how;
+}
 
 #endif

@@ -1,7 +1,34 @@
 #include "db/schema.h"
 
 #include "base/log.h"
-#include "db/driver.h"
+#include "db/server.h"
+
+/* A row for each migration that has begun. Only MySQL can be left with steps to do. */
+#define CREATE_SCHEMA_TABLE                    \
+    "CREATE TABLE IF NOT EXISTS bida_schema (" \
+    "  version {id} PRIMARY KEY,"              \
+    "  steps_left BIGINT NOT NULL DEFAULT 0"   \
+    ") {table}"
+
+struct progress {
+    int64_t version;
+    int64_t steps_left;
+};
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct progress, version, FIELD_INT64, COLUMN_KEY),
+    DB_COLUMN(struct progress, steps_left, FIELD_INT64, COLUMN_CHANGING),
+};
+
+static const struct db_table table = DB_TABLE("bida_schema", struct progress, columns);
+
+static struct progress read_progress(struct db *db)
+{
+    const struct progress *latest =
+        list_first(db_select(db, db->arena, &table, "ORDER BY version DESC LIMIT 1", DB_NO_ARGS));
+
+    return latest == NULL ? (struct progress){ 0 } : *latest;
+}
 
 static void run_step(struct db *db, const struct db_step *step)
 {
@@ -12,41 +39,75 @@ static void run_step(struct db *db, const struct db_step *step)
     db_exec(db, sql, DB_NO_ARGS);
 }
 
-static enum rc apply(struct db *db, const struct db_migration *migration, int64_t version,
-                     struct err *err)
+/* One transaction: the rest of the migration or, where that could not be undone, one step. */
+static enum rc advance(struct db *db, const struct db_migration *migration,
+                       struct progress *progress, struct err *err)
 {
-    db_begin(db);
-    for (size_t i = 0; i < migration->step_count; i++)
-        run_step(db, &migration->steps[i]);
-    db_exec(db, "INSERT INTO bida_schema (version) VALUES (?)", DB_ARGS(db_int(version)));
+    struct list rows = list_of(db->arena, progress);
 
-    if (db_commit(db, err) != RC_OK)
-        return err_wrap(err, "cannot bring the store %s to version %" PRId64, db->name, version);
-    if (version > 1)
-        log_line(LOG_INFO, "store migrated version=%" PRId64, version);
+    db_begin(db);
+    do {
+        run_step(db, &migration->steps[migration->step_count - (size_t)progress->steps_left--]);
+    } while (progress->steps_left > 0 && db->driver->can_roll_back_definitions);
+    db_write(db, &table, DB_INSERT_OR_SET, &rows);
+
+    if (db_commit(db, err) != RC_OK) {
+        return err_wrap(err, "cannot bring the store %s to version %" PRId64, db->name,
+                        progress->version);
+    }
+    if (progress->steps_left == 0)
+        log_line(LOG_INFO, "store migrated version=%" PRId64, progress->version);
     return RC_OK;
+}
+
+static enum rc refuse_newer(const struct db *db, const struct db_schema *schema, int64_t version,
+                            struct err *err)
+{
+    if (version <= (int64_t)schema->version)
+        return RC_OK;
+    return err_set(err, RC_UNAVAILABLE,
+                   "the store %s has version %" PRId64
+                   ", from a newer bida; this one knows versions up to %zu",
+                   db->name, version, schema->version);
 }
 
 enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *err)
 {
     db_begin(db);
-    db_exec(db, "CREATE TABLE IF NOT EXISTS bida_schema (version {id} PRIMARY KEY) {table}",
-            DB_NO_ARGS);
+    if (db_is_shared(db))
+        server_lock_for_maintenance(db);
+    db_exec(db, CREATE_SCHEMA_TABLE, DB_NO_ARGS);
 
-    int64_t found = db_query_int(db, "SELECT MAX(version) FROM bida_schema", DB_NO_ARGS);
+    struct progress progress = read_progress(db);
 
     if (db_commit(db, err) != RC_OK)
         return err_wrap(err, "cannot read the store %s", db->name);
-    if (found > (int64_t)schema->version) {
-        return err_set(err, RC_UNAVAILABLE,
-                       "the store %s has version %" PRId64 ", from a newer bida; this one knows "
-                       "versions up to %zu",
-                       db->name, found, schema->version);
-    }
+    if (refuse_newer(db, schema, progress.version, err) != RC_OK)
+        return err->rc;
 
-    for (int64_t version = found + 1; version <= (int64_t)schema->version; version++) {
-        if (apply(db, &schema->migrations[version - 1], version, err) != RC_OK)
+    while (progress.steps_left > 0 || progress.version < (int64_t)schema->version) {
+        if (progress.steps_left == 0)
+            progress.steps_left = (int64_t)schema->migrations[progress.version++].step_count;
+        if (advance(db, &schema->migrations[progress.version - 1], &progress, err) != RC_OK)
             return err->rc;
     }
     return RC_OK;
+}
+
+enum rc db_check_version(struct db *db, const struct db_schema *schema, struct err *err)
+{
+    db_begin(db);
+    if (db_is_shared(db))
+        server_lock_for_maintenance(db);
+
+    struct progress progress = read_progress(db);
+
+    if (db_commit(db, err) != RC_OK)
+        return err_wrap(err, "%s does not seem to be a bida store", db->name);
+    if (progress.steps_left > 0 || progress.version < (int64_t)schema->version) {
+        return err_set(err, RC_UNAVAILABLE,
+                       "the store %s is from an older bida; run this one on it once, to migrate it",
+                       db->name);
+    }
+    return refuse_newer(db, schema, progress.version, err);
 }

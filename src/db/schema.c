@@ -8,9 +8,10 @@
  *   {bytes}        any bytes
  *   {table}        after a table whose key is an {id}
  *   {keyed_table}  after a table with any other key
- *   {and_id}       ends an index with the id, on the stores that do not add it themselves
+ *   {and_id}       ends an index with the id, which SQL then names as {last_id}
  *
- * Times are milliseconds since 1970. The struct that is read from a table explains its columns. */
+ * An integer that may be NULL is never 0. Times are milliseconds since 1970. The struct that is
+ * read from a table explains its columns. */
 #include "db/schema.h"
 
 static const struct db_step first_tables[] = {
@@ -28,6 +29,11 @@ static const struct db_step first_tables[] = {
              "  slot SMALLINT NOT NULL,"
              "  total BIGINT NOT NULL,"
              "  PRIMARY KEY (kind, tenant, subject, state, slot)"
+             ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_bells ("
+             "  slot SMALLINT NOT NULL PRIMARY KEY,"
+             "  rings {bytes} NOT NULL"
              ") {keyed_table}" },
 
     { .sql = "CREATE TABLE bida_keys ("
@@ -131,4 +137,11 @@ static const struct db_migration migrations[] = {
     { first_tables, COUNT_OF(first_tables) },
 };
 
-const struct db_schema bida_schema = { migrations, COUNT_OF(migrations) };
+static const struct db_listing tables[] = {
+    { "bida_sequence", 1, NULL }, { "bida_counters", 5, NULL },
+    { "bida_keys", 1, "1 = 1" },  { "bida_actions", 1, "1 = 1" },
+    { "bida_queues", 2, NULL },   { "bida_jobs", 1, "tenant <> '@system'" },
+    { "bida_payloads", 1, NULL }, { "bida_messages", 1, NULL },
+};
+
+const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

@@ -15,16 +15,30 @@ struct db_migration {
     size_t step_count;
 };
 
+/* What a copy must know of a table. */
+struct db_listing {
+    const char *name;
+    size_t key_width;       /* its key is this many of its first columns */
+    const char *users_rows; /* a condition for rows that a mere start does not make, or NULL */
+};
+
 /* Migration n takes a store from version n - 1 to version n. */
 struct db_schema {
     const struct db_migration *migrations;
     size_t version;
+    const struct db_listing *tables; /* all that hold anything worth keeping */
+    size_t table_count;
 };
 
 extern const struct db_schema bida_schema;
 
-/* Brings the store up to the schema's version, one transaction for each migration. Refuses a store
- * that a newer bida has written. */
+/* These two refuse a store that a newer bida has written. They need a connection without time-outs,
+ * and keep other nodes from starting until it is closed. */
+
+/* Brings the store up to the schema's version. If that is cut off, the next call finishes it. */
 MUST_USE enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *err);
+
+/* Refuses a store that is not at the schema's version, and changes nothing. */
+MUST_USE enum rc db_check_version(struct db *db, const struct db_schema *schema, struct err *err);
 
 #endif

@@ -31,15 +31,14 @@
 struct link {
     sqlite3 *sqlite;
     int lock_fd;
-    struct map writes; /* write_id to its statement */
 };
 
 static const struct db_word words[] = {
     { "{lock}", "" }, /* the one writer holds the whole file */
-    { "{lock_free}", "" }, { "{sum}", "" },
-    { "{id}", "INTEGER" }, { "{name}", "TEXT" },
-    { "{text}", "TEXT" },  { "{bytes}", "BLOB" },
-    { "{table}", "" },     { "{keyed_table}", "WITHOUT ROWID" },
+    { "{lock_free}", "" }, { "{sum}", "" },      { "{index}", "INDEXED BY " },
+    { "{/index}", "" },    { "{by_key}", "" },   { "{last_id}", "id" },
+    { "{id}", "INTEGER" }, { "{name}", "TEXT" }, { "{text}", "TEXT" },
+    { "{bytes}", "BLOB" }, { "{table}", "" },    { "{keyed_table}", "WITHOUT ROWID" },
     { "{and_id}", "" },    { NULL, NULL },
 };
 
@@ -89,12 +88,15 @@ static void note_failure(struct db *db)
 }
 
 /* SQLite's own locks would let two servers take turns, and each would miss the other's jobs. */
-static enum rc lock_file(struct link *link, const char *path, struct err *err)
+static enum rc lock_file(struct db *db, const char *path, struct err *err)
 {
-    if (file_make_parents(path, err) != RC_OK)
+    struct link *link = db->link;
+    bool may_create = db->access != DB_EXPORT;
+
+    if (may_create && file_make_parents(path, err) != RC_OK)
         return err->rc;
 
-    link->lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
+    link->lock_fd = open(path, O_RDWR | O_CLOEXEC | (may_create ? O_CREAT : 0), FILE_MODE);
     if (link->lock_fd >= 0 && flock(link->lock_fd, LOCK_EX | LOCK_NB) == 0)
         return RC_OK;
     if (errno == EWOULDBLOCK)
@@ -105,11 +107,10 @@ static enum rc lock_file(struct link *link, const char *path, struct err *err)
 static enum rc open_store(struct db *db, struct err *err)
 {
     struct link *link = arena_zalloc(db->arena, sizeof *link);
-    bool writes = db->access == DB_READ_WRITE;
+    bool writes = db->access != DB_READ_ONLY;
     int flags = SQLITE_OPEN_NOMUTEX | (writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
 
     link->lock_fd = -1;
-    link->writes = map_in(db->arena);
     db->link = link;
     db->name = db->url;
 
@@ -117,7 +118,7 @@ static enum rc open_store(struct db *db, struct err *err)
     if (writes)
         sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
-    if (writes && lock_file(link, path_of(db->url), err) != RC_OK)
+    if (writes && lock_file(db, path_of(db->url), err) != RC_OK)
         return err->rc;
     if (sqlite3_open_v2(path_of(db->url), &link->sqlite, flags, NULL) != SQLITE_OK ||
         sqlite3_exec(link->sqlite, writes ? WRITER_SETUP : READER_SETUP, NULL, NULL, NULL) != 0)
@@ -205,19 +206,17 @@ static void step_through(struct db *db, sqlite3_stmt *statement, struct db_reade
     sqlite3_reset(statement);
 }
 
-static int64_t run(struct db *db, const char *sql, struct db_args args, struct db_reader *reader)
+static void run(struct db *db, const char *sql, struct db_args args, struct db_reader *reader)
 {
-    struct link *link = db->link;
     sqlite3_stmt *statement = prepare(db, sql);
 
     if (statement == NULL)
-        return 0;
+        return;
 
     REQUIRE((size_t)sqlite3_bind_parameter_count(statement) == args.count);
     for (size_t i = 0; i < args.count; i++)
         bind_value(statement, (int)i + 1, args.values[i]);
     step_through(db, statement, reader);
-    return sqlite3_changes64(link->sqlite);
 }
 
 static void run_for_keys(struct db *db, const char *sql, struct db_args keys,
@@ -277,14 +276,12 @@ static const char *write_sql(struct arena *arena, const struct db_table *table, 
 static void write_records(struct db *db, const struct db_table *table, enum db_write how,
                           const struct list *records)
 {
-    struct link *link = db->link;
-    int64_t write_id = (intptr_t)table + how;
-    sqlite3_stmt *statement = map_get_id(&link->writes, write_id);
+    sqlite3_stmt *statement = map_get_id(&db->writes, db_write_id(table, how));
     unsigned roles = db_columns_written(how);
 
     if (statement == NULL) {
         statement = prepare(db, write_sql(db->arena, table, how));
-        map_put_id(&link->writes, write_id, statement);
+        map_put_id(&db->writes, db_write_id(table, how), statement);
     }
 
     for (size_t i = 0; i < records->count && !db_failed(db); i++) {
@@ -302,7 +299,7 @@ static void write_records(struct db *db, const struct db_table *table, enum db_w
 
 static void begin(struct db *db)
 {
-    run(db, db->access == DB_READ_WRITE ? "BEGIN IMMEDIATE" : "BEGIN", DB_NO_ARGS, NULL);
+    run(db, db->access == DB_READ_ONLY ? "BEGIN" : "BEGIN IMMEDIATE", DB_NO_ARGS, NULL);
 }
 
 static void commit(struct db *db)
@@ -321,8 +318,11 @@ static void rollback(struct db *db)
 
 const struct db_driver sqlite_driver = {
     .schemes = { SCHEME },
-    .has_partial_indexes = true,
     .words = words,
+    .has_partial_indexes = true,
+    .can_roll_back_definitions = true,
+    .columns_sql =
+        "SELECT name, type, NOT (\"notnull\" OR pk) FROM pragma_table_info(?) ORDER BY cid",
     .check_url = check_url,
     .open = open_store,
     .close = close_store,

@@ -1,5 +1,7 @@
 #include "db/table.h"
 
+#include <stdlib.h>
+
 #include "db/driver.h"
 
 struct db_value db_field_value(const struct db_column *column, const void *record)
@@ -21,6 +23,11 @@ struct db_value db_field_value(const struct db_column *column, const void *recor
         return db_bytes(*(const struct slice *)field);
     }
     return db_text(NULL);
+}
+
+bool db_value_equal(struct db_value a, struct db_value b)
+{
+    return a.type == b.type && a.integer == b.integer && slice_equal(a.bytes, b.bytes);
 }
 
 static void set_field(struct arena *arena, const struct db_column *column, void *record,
@@ -58,7 +65,7 @@ static void keep_record(struct db_reader *reader, const struct db_value *row, si
         if (row[i].type != DB_NULL)
             set_field(reader->arena, &table->columns[i], record, &row[i]);
     }
-    list_add(&reader->rows, record);
+    list_append(&reader->rows, record);
 }
 
 static struct db_reader record_reader(struct arena *arena, const struct db_table *table)
@@ -100,6 +107,14 @@ struct list db_select(struct db *db, struct arena *arena, const struct db_table 
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 
+static int lowest_first(const void *a, const void *b)
+{
+    const struct db_value *left = a;
+    const struct db_value *right = b;
+
+    return (left->integer > right->integer) - (left->integer < right->integer);
+}
+
 struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *table,
                      struct db_args keys, enum db_locking locking)
 {
@@ -110,9 +125,11 @@ struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *
 
     struct buf sql = start_select(arena, table);
 
-    db_list_columns(&sql, table, KEY_COLUMNS, "WHERE $ IN (?)", "");
-    if (locking == DB_LOCK)
+    db_list_columns(&sql, table, KEY_COLUMNS, "{by_key} WHERE $ IN (?)", "");
+    if (locking == DB_LOCK) {
+        qsort(keys.values, keys.count, sizeof *keys.values, lowest_first);
         db_list_columns(&sql, table, KEY_COLUMNS, " ORDER BY $ {lock}", "");
+    }
     db->driver->run_for_keys(db, buf_text(&sql), keys, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
@@ -157,12 +174,13 @@ void db_add_on_conflict(struct buf *sql, const struct db_table *table, enum db_w
     if (how == DB_INSERT_IF_NEW)
         buf_add_text(sql, " ON CONFLICT DO NOTHING");
 
-    if (how == DB_INSERT_OR_ADD) {
+    if (how == DB_INSERT_OR_SET || how == DB_INSERT_OR_ADD) {
         const char *sum = arena_printf(sql->arena, "$ = %s.$ + excluded.$", table->name);
 
         buf_add_text(sql, " ON CONFLICT (");
         db_list_columns(sql, table, KEY_COLUMNS, "$", ", ");
         buf_add_text(sql, ") DO UPDATE SET ");
-        db_list_columns(sql, table, CHANGING_COLUMNS, sum, ", ");
+        db_list_columns(sql, table, CHANGING_COLUMNS,
+                        how == DB_INSERT_OR_ADD ? sum : "$ = excluded.$", ", ");
     }
 }

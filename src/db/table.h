@@ -56,7 +56,7 @@ struct list db_select(struct db *db, struct arena *arena, const struct db_table 
 
 enum db_locking {
     DB_NO_LOCK,
-    DB_LOCK, /* in key order, until the commit */
+    DB_LOCK, /* in key order, until the commit; the keys are integers, and are sorted */
 };
 
 /* The records that exist for `keys`, in no set order. The table's key is one column, and no key
@@ -67,10 +67,10 @@ struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *
 enum db_write {
     DB_INSERT,        /* a taken key fails the transaction with RC_CONTENDED */
     DB_INSERT_IF_NEW, /* a taken key leaves its row as it is */
+    DB_INSERT_OR_SET, /* a taken key updates its row */
     DB_INSERT_OR_ADD, /* a taken key adds the changing columns to its row */
     DB_UPDATE,
     DB_DELETE,
-    DB_WRITE_COUNT,
 };
 
 /* No two of `records` have the same key. */

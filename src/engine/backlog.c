@@ -12,6 +12,7 @@ void backlog_init(struct backlog *backlog)
         .last_ready_link = &backlog->first_ready,
         .last_asleep_link = &backlog->first_asleep,
         .next_wake_ms = UNLIMITED,
+        .longest_sleep_ms = UNLIMITED,
     };
     pthread_mutex_init(&backlog->lock, NULL);
     pthread_condattr_init(&steady);
@@ -109,12 +110,16 @@ bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *grou
 
     while (backlog->first_ready != NULL && weight < max_weight) {
         struct op *op = backlog->first_ready;
+        bool runs_alone = op->contended_since_ms != 0;
 
+        if (runs_alone && weight > 0)
+            break;
         backlog->first_ready = op->next;
         backlog->ready_count--;
         op->is_nudged = false;
-        weight += op->weight == 0 ? 1 : op->weight;
-        list_add(&group->ops, op);
+        op->taken_at_ring = backlog->ring_count;
+        weight += runs_alone ? max_weight : op->weight == 0 ? 1 : op->weight;
+        list_append(&group->ops, op);
     }
     if (backlog->first_ready == NULL)
         backlog->last_ready_link = &backlog->first_ready;
@@ -128,11 +133,23 @@ bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *grou
 
 static void put_to_sleep(struct backlog *backlog, struct op *op, int64_t now_ms)
 {
-    int64_t delay_ms = op->is_nudged ? 0 : op->sequel.delay_ms;
+    bool was_signalled = backlog->last_rings[bell_of(op->sequel.topic)] > op->taken_at_ring;
+    int64_t delay_ms = op->is_nudged || was_signalled
+                           ? 0
+                           : min_i64(op->sequel.delay_ms, backlog->longest_sleep_ms);
 
     op->wake_at_ms = op->wait_until_ms == 0 ? UNLIMITED : op->wait_until_ms;
     append(&backlog->last_asleep_link, op);
     wake_no_later(backlog, op, now_ms + delay_ms);
+}
+
+static void apply_signals(struct backlog *backlog, const struct txn *txn, int64_t now_ms)
+{
+    backlog->ring_count++;
+    LIST_EACH (struct signal, signal, &txn->signals)
+        backlog->last_rings[bell_of(signal->topic)] = backlog->ring_count;
+    for (struct op *op = backlog->first_asleep; op != NULL; op = op->next)
+        wake_no_later(backlog, op, now_ms + txn_signalled(txn, op->sequel.topic));
 }
 
 void backlog_return(struct backlog *backlog, const struct list *ops, const struct txn *txn)
@@ -147,8 +164,23 @@ void backlog_return(struct backlog *backlog, const struct list *ops, const struc
     pthread_mutex_lock(&backlog->lock);
     LIST_EACH (struct op, op, ops)
         put_to_sleep(backlog, op, now_ms);
-    for (struct op *op = backlog->first_asleep; has_signals && op != NULL; op = op->next)
-        wake_no_later(backlog, op, now_ms + txn_signalled(txn, op->sequel.topic));
+    if (has_signals)
+        apply_signals(backlog, txn, now_ms);
+    pthread_mutex_unlock(&backlog->lock);
+}
+
+void backlog_ring(struct backlog *backlog, const bool has_rung[BELL_COUNT])
+{
+    pthread_mutex_lock(&backlog->lock);
+    backlog->ring_count++;
+    for (size_t bell = 0; bell < BELL_COUNT; bell++) {
+        if (has_rung[bell])
+            backlog->last_rings[bell] = backlog->ring_count;
+    }
+    for (struct op *op = backlog->first_asleep; op != NULL; op = op->next) {
+        if (has_rung[bell_of(op->sequel.topic)])
+            wake_no_later(backlog, op, 0);
+    }
     pthread_mutex_unlock(&backlog->lock);
 }
 

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "engine/txn.h"
+#include "engine/bells.h"
 
 struct backlog {
     pthread_mutex_t lock;
@@ -16,6 +16,11 @@ struct backlog {
     struct op *first_asleep;
     struct op **last_asleep_link;
     int64_t next_wake_ms;
+    int64_t longest_sleep_ms;
+
+    /* A signal can come while its waiter is still running, and must not be missed. */
+    int64_t ring_count;
+    int64_t last_rings[BELL_COUNT];
     bool is_stopping;
     bool is_closing;
 };
@@ -39,6 +44,9 @@ bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *grou
 /* Puts `ops` to sleep as their sequels ask, then applies the signals of `txn`, which has committed
  * or is NULL. */
 void backlog_return(struct backlog *backlog, const struct list *ops, const struct txn *txn);
+
+/* Wakes whatever waits on the bells that have rung. */
+void backlog_ring(struct backlog *backlog, const bool has_rung[BELL_COUNT]);
 
 /* Wakes `op` if it is asleep, and keeps it from falling asleep if it is running. */
 void backlog_nudge(struct backlog *backlog, struct op *op);

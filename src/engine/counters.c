@@ -54,7 +54,7 @@ struct counts *counters_change(struct txn *txn, const char *kind, const char *te
     if (counts == NULL) {
         counts = counts_new(txn->arena, kind, tenant, subject);
         map_put(&txn->counters_by_name, slice_between(name, end), counts);
-        list_add(&txn->counters, counts);
+        list_append(&txn->counters, counts);
     }
     return counts;
 }
@@ -74,7 +74,7 @@ static struct list query_sums(struct txn *txn, const char *kind, const char *sql
         if (counts == NULL || !slice_is(tenant, counts->tenant) ||
             !slice_is(subject, counts->subject)) {
             counts = counts_new(txn->arena, kind, tenant.data, subject.data);
-            list_add(&subjects, counts);
+            list_append(&subjects, counts);
         }
         REQUIRE(state >= 0 && state < COUNTER_STATES);
         counts->of[state] = row[SUM_TOTAL].integer;
@@ -122,9 +122,10 @@ void counters_write(struct txn *txn)
                 .tenant = counts->tenant,
                 .subject = counts->subject,
                 .state = state,
+                .slot = db_slot(txn->db),
                 .total = counts->of[state],
             };
-            list_add(&rows, row);
+            list_append(&rows, row);
         }
     }
     db_write(txn->db, &table, DB_INSERT_OR_ADD, &rows);

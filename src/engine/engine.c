@@ -2,46 +2,79 @@
 
 #include <semaphore.h>
 
+#include "base/clock.h"
 #include "db/schema.h"
 #include "engine/worker.h"
 
 #define READER_COUNT 2
 #define MAX_WORKERS 8
 
+/* One can go on while the other waits for the server or for a lock. */
+#define SHARED_WRITER_COUNT 2
+
+/* No signal comes when a transaction that had rows locked is rolled back, or its node dies. */
+#define SHARED_LONGEST_SLEEP_MS (2 * SECOND_MS)
+
 struct engine {
     struct arena *arena;
     size_t max_waiting;
     struct backlog writes;
     struct backlog reads;
+    struct backlog listening; /* has only the listener, so that no long read holds it up */
+    struct bell_listener listener;
+    struct id_pool id_pool;
     struct vitals vitals;
     struct worker workers[MAX_WORKERS]; /* the first one writes */
     size_t worker_count;
 };
 
-static enum rc add_worker(struct engine *engine, const char *url, enum db_access access,
-                          struct err *err)
+static enum rc add_workers(struct engine *engine, const char *url, struct backlog *backlog,
+                           int count, struct err *err)
 {
-    struct worker *worker = &engine->workers[engine->worker_count];
+    for (int i = 0; i < count; i++) {
+        struct worker *worker = &engine->workers[engine->worker_count];
 
-    REQUIRE(engine->worker_count < MAX_WORKERS);
-    if (db_open(url, access, &worker->db, err) != RC_OK)
-        return err->rc;
-
-    worker->access = access;
-    worker->backlog = access == DB_READ_ONLY ? &engine->reads : &engine->writes;
-    worker->vitals = &engine->vitals;
-    engine->worker_count++;
+        REQUIRE(engine->worker_count < MAX_WORKERS);
+        worker->access = backlog == &engine->writes ? DB_READ_WRITE : DB_READ_ONLY;
+        worker->backlog = backlog;
+        worker->id_pool = &engine->id_pool;
+        worker->vitals = &engine->vitals;
+        if (db_open(url, worker->access, &worker->db, err) != RC_OK)
+            return err->rc;
+        engine->worker_count++;
+    }
     return RC_OK;
+}
+
+static enum rc join_other_nodes(struct engine *engine, const char *url, struct err *err)
+{
+    if (add_workers(engine, url, &engine->writes, SHARED_WRITER_COUNT, err) != RC_OK)
+        return err->rc;
+    engine->writes.longest_sleep_ms = SHARED_LONGEST_SLEEP_MS;
+    bell_listener_init(&engine->listener, &engine->writes);
+    backlog_add(&engine->listening, &engine->listener.op, SIZE_MAX);
+    return add_workers(engine, url, &engine->listening, 1, err);
 }
 
 static enum rc open_store(struct engine *engine, const char *url, struct err *err)
 {
-    enum rc rc = add_worker(engine, url, DB_READ_WRITE, err);
+    struct db *migrator;
 
+    if (db_open(url, DB_MAINTAIN, &migrator, err) != RC_OK)
+        return err->rc;
+
+    bool is_shared = db_is_shared(migrator);
+    enum rc rc = db_migrate(migrator, &bida_schema, err);
+
+    /* It stays open until the writers have their slots, so that no copy can start in between. */
+    if (rc == RC_OK && is_shared)
+        rc = join_other_nodes(engine, url, err);
+    db_close(migrator);
+
+    if (rc == RC_OK && !is_shared)
+        rc = add_workers(engine, url, &engine->writes, 1, err);
     if (rc == RC_OK)
-        rc = db_migrate(engine->workers[0].db, &bida_schema, err);
-    for (int i = 0; i < READER_COUNT && rc == RC_OK; i++)
-        rc = add_worker(engine, url, DB_READ_ONLY, err);
+        rc = add_workers(engine, url, &engine->reads, READER_COUNT, err);
     return rc;
 }
 
@@ -53,6 +86,8 @@ static void close_store(struct engine *engine)
 
     backlog_fini(&engine->writes);
     backlog_fini(&engine->reads);
+    backlog_fini(&engine->listening);
+    pthread_mutex_destroy(&engine->id_pool.lock);
     pthread_mutex_destroy(&engine->vitals.lock);
     arena_free(engine->arena);
 }
@@ -66,6 +101,8 @@ enum rc engine_new(const struct engine_settings *settings, struct engine **engin
     made->max_waiting = settings->max_waiting;
     backlog_init(&made->writes);
     backlog_init(&made->reads);
+    backlog_init(&made->listening);
+    pthread_mutex_init(&made->id_pool.lock, NULL);
     pthread_mutex_init(&made->vitals.lock, NULL);
 
     *engine = NULL;
@@ -92,6 +129,9 @@ void engine_submit(struct engine *engine, struct op *op)
 
 enum rc engine_offer(struct engine *engine, struct op *op)
 {
+    /* The listener keeps trying the store, so a client need not wait for a time-out of its own. */
+    if (engine->vitals.is_away && engine_health(engine, &op->err) != RC_OK)
+        return op->err.rc;
     if (backlog_add(backlog_for(engine, op), op, engine->max_waiting))
         return RC_OK;
     return err_coded(&op->err, RC_UNAVAILABLE, "overloaded",
@@ -139,6 +179,7 @@ struct engine_stats engine_stats(struct engine *engine)
     return (struct engine_stats){
         .commits = engine->vitals.commits,
         .operations = engine->vitals.operations,
+        .statements = engine->vitals.statements,
         .rollbacks = engine->vitals.rollbacks,
         .waiting = (int64_t)waiting,
     };
@@ -159,6 +200,7 @@ void engine_free(struct engine *engine)
     if (engine == NULL)
         return;
 
+    backlog_close(&engine->listening);
     backlog_close(&engine->reads);
     backlog_close(&engine->writes);
     for (size_t i = 0; i < engine->worker_count; i++)

@@ -15,6 +15,7 @@ struct engine_settings {
 struct engine_stats {
     int64_t commits;
     int64_t operations;
+    int64_t statements;
     int64_t rollbacks;
     int64_t waiting;
 };
@@ -26,7 +27,8 @@ MUST_USE enum rc engine_new(const struct engine_settings *settings, struct engin
 /* Queues an operation of bida's own, which is never refused. */
 void engine_submit(struct engine *engine, struct op *op);
 
-/* Queues a client's operation. If too many wait, it fills op->err and `done` is not called. */
+/* Queues a client's operation. If too many wait, or the store is out of reach, it fills op->err
+ * and `done` is not called. */
 MUST_USE enum rc engine_offer(struct engine *engine, struct op *op);
 
 /* Runs an operation and waits for its answer. It sets `done` and `owner`. */

@@ -27,7 +27,7 @@ enum op_stage {
 
 struct op_kind {
     enum op_stage stage;
-    bool reads_only; /* runs on a reader, and may not wait */
+    bool reads_only; /* runs on a reader, where no signal wakes it */
 
     /* One of these. A hot kind takes all its waiting operations at once, which share a context. */
     void (*run)(struct txn *txn, struct op *op);
@@ -63,6 +63,8 @@ struct op {
     struct op_sequel sequel;
     struct op *next;
     int64_t wake_at_ms;
+    int64_t taken_at_ring;      /* the backlog's count of rings when this run began */
+    int64_t contended_since_ms; /* while not 0, it runs in a transaction of its own */
     bool has_waited;
     bool has_stored; /* in an earlier commit */
     bool is_nudged;

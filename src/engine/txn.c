@@ -4,12 +4,6 @@
 #include "base/hash.h"
 #include "engine/counters.h"
 
-/* A block starts at the clock's microsecond, so a store that is put back to yesterday still gives
- * new ids. Giving up an old block keeps the ids of several nodes close to the order of time. */
-#define IDS_PER_MS 1000
-#define ID_BLOCK_SIZE 20000
-#define ID_BLOCK_LIFE_MS (2 * SECOND_MS)
-
 struct hook {
     void (*call)(void *subject, bool committed);
     void *subject;
@@ -20,22 +14,15 @@ struct pending_line {
     struct buf text;
 };
 
-static void reserve_ids(struct txn *txn)
-{
-    int64_t stored =
-        db_query_int(txn->db, "SELECT next_id FROM bida_sequence WHERE id = 1 {lock}", DB_NO_ARGS);
-
-    txn->ids.next = max_i64(stored, txn->now_ms * IDS_PER_MS);
-    txn->ids.end = txn->ids.next + ID_BLOCK_SIZE;
-    txn->ids.reserved_at_ms = txn->now_ms;
-    db_exec(txn->db, "UPDATE bida_sequence SET next_id = ? WHERE id = 1",
-            DB_ARGS(db_int(txn->ids.end)));
-}
-
 int64_t txn_new_id(struct txn *txn)
 {
-    if (txn->ids.next == txn->ids.end || txn->now_ms > txn->ids.reserved_at_ms + ID_BLOCK_LIFE_MS)
-        reserve_ids(txn);
+    if (txn->ids.next == txn->ids.end) {
+        int64_t pooled = txn->ids.end == 0 ? id_pool_take(txn->id_pool, txn->now_ms) : 0;
+
+        if (pooled != 0)
+            return pooled;
+        txn->ids = ids_reserve(txn->db, txn->now_ms);
+    }
     return txn->ids.next++;
 }
 
@@ -44,7 +31,7 @@ void txn_on_end(struct txn *txn, void (*hook)(void *subject, bool committed), vo
     struct hook *entry = arena_alloc(txn->arena, sizeof *entry);
 
     *entry = (struct hook){ hook, subject };
-    list_add(&txn->hooks, entry);
+    list_append(&txn->hooks, entry);
 }
 
 static void write_line(void *subject, bool committed)
@@ -77,21 +64,22 @@ uint64_t txn_topic(const char *kind, const char *tenant, const char *name)
 
 void txn_signal(struct txn *txn, uint64_t topic, int64_t delay_ms)
 {
-    int64_t *soonest = map_get_id(&txn->signals, (int64_t)topic);
+    struct signal *signal = map_get_id(&txn->signals_by_topic, (int64_t)topic);
 
-    if (soonest == NULL) {
-        soonest = arena_alloc(txn->arena, sizeof *soonest);
-        *soonest = UNLIMITED;
-        map_put_id(&txn->signals, (int64_t)topic, soonest);
+    if (signal == NULL) {
+        signal = arena_alloc(txn->arena, sizeof *signal);
+        *signal = (struct signal){ topic, UNLIMITED };
+        map_put_id(&txn->signals_by_topic, (int64_t)topic, signal);
+        list_append(&txn->signals, signal);
     }
-    *soonest = min_i64(*soonest, delay_ms);
+    signal->delay_ms = min_i64(signal->delay_ms, delay_ms);
 }
 
 int64_t txn_signalled(const struct txn *txn, uint64_t topic)
 {
-    const int64_t *soonest = map_get_id(&txn->signals, (int64_t)topic);
+    const struct signal *signal = map_get_id(&txn->signals_by_topic, (int64_t)topic);
 
-    return soonest == NULL ? UNLIMITED : *soonest;
+    return signal == NULL ? UNLIMITED : signal->delay_ms;
 }
 
 bool txn_may_wait(const struct txn *txn, const struct op *op)
@@ -109,7 +97,7 @@ void txn_continue(struct op *op, const struct op_kind *kind)
     op->sequel = (struct op_sequel){ .kind = kind, .has_stored = true };
 }
 
-void txn_begin(struct txn *txn, struct db *db, struct id_block ids, bool is_stopping)
+void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
 {
     struct arena *arena = arena_new();
 
@@ -117,10 +105,10 @@ void txn_begin(struct txn *txn, struct db *db, struct id_block ids, bool is_stop
     *txn = (struct txn){
         .db = db,
         .arena = arena,
-        .now_ms = clock_wall_ms(),
-        .is_stopping = is_stopping,
-        .ids = ids,
-        .signals = map_in(arena),
+        .now_ms = db_now_ms(db),
+        .id_pool = id_pool,
+        .signals_by_topic = map_in(arena),
+        .signals = list_in(arena),
         .counters_by_name = map_in(arena),
         .counters = list_in(arena),
         .hooks = list_in(arena),
@@ -133,8 +121,8 @@ enum rc txn_commit(struct txn *txn, struct err *err)
 
     enum rc rc = db_commit(txn->db, err);
 
-    if (rc != RC_OK)
-        txn->ids = (struct id_block){ 0 }; /* its reservation may have been undone */
+    if (rc == RC_OK)
+        id_pool_refill(txn->id_pool, txn->ids);
     LIST_EACH (struct hook, hook, &txn->hooks)
         hook->call(hook->subject, rc == RC_OK);
     return rc;

@@ -6,25 +6,26 @@
 #include "base/log.h"
 #include "base/map.h"
 #include "db/table.h"
+#include "engine/ids.h"
 #include "engine/op.h"
 
-/* Ids that one connection has reserved. */
-struct id_block {
-    int64_t next;
-    int64_t end;
-    int64_t reserved_at_ms;
+struct signal {
+    uint64_t topic;
+    int64_t delay_ms;
 };
 
 struct txn {
     struct db *db;
     struct arena *arena; /* lasts until the commit's hooks have run */
-    int64_t now_ms;
-    bool is_stopping;   /* start no new work */
-    bool is_recovering; /* the store has just been failing, so reports may be held up */
+    int64_t now_ms;      /* by the store's clock, as the transaction began */
+    bool is_stopping;    /* start no new work */
+    bool is_recovering;  /* the store has just been failing, so reports may be held up */
 
     /* The engine's own. */
-    struct id_block ids;
-    struct map signals;
+    struct id_pool *id_pool;
+    struct id_block ids; /* reserved by this transaction, if the pool ran out */
+    struct map signals_by_topic;
+    struct list signals;
     struct map counters_by_name;
     struct list counters;
     struct list hooks;
@@ -43,7 +44,8 @@ void txn_log(struct txn *txn, enum log_level level, const char *format, ...) PRI
 /* Names something to wait for. Two topics may collide, which only wakes a waiter in vain. */
 uint64_t txn_topic(const char *kind, const char *tenant, const char *name);
 
-/* After the commit, wakes the operations that wait for `topic`, at most `delay_ms` later. */
+/* After the commit, wakes the operations on any node that wait for `topic`, about `delay_ms` later.
+ */
 void txn_signal(struct txn *txn, uint64_t topic, int64_t delay_ms);
 
 /* False once the operation's time is up, or the server is stopping. */
@@ -59,8 +61,7 @@ void txn_continue(struct op *op, const struct op_kind *kind);
 
 /* The rest is for the engine. */
 
-/* `ids` is what the connection has left from its last transaction. */
-void txn_begin(struct txn *txn, struct db *db, struct id_block ids, bool is_stopping);
+void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool);
 
 /* Writes the counters, commits and runs the hooks. */
 MUST_USE enum rc txn_commit(struct txn *txn, struct err *err);

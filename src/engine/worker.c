@@ -2,6 +2,7 @@
 #include "engine/worker.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/thread.h"
 
 /* Bounds how long one commit keeps the next waiting: a few tens of milliseconds. */
@@ -9,8 +10,13 @@
 
 #define PERSISTENT_RETRY_MS 250
 
-/* Longer than that, and than the Retry-After which clients were given. */
-#define RECOVERY_MS (3 * SECOND_MS)
+/* A deadlock or a lost race is over at once, so the whole group is run again a few times. */
+#define GROUP_TRIES 4
+#define GROUP_PATIENCE_MS 1500
+
+/* After that an operation is tried alone, between other groups, for this long. */
+#define CONTENTION_PATIENCE_MS (20 * SECOND_MS)
+#define LONGEST_CONTENTION_PAUSE_MS 20
 
 /* Runs all the operations that are of one kind, in the order of their arrival. */
 static void run_kind(struct txn *txn, const struct list *ops, const struct op_kind *kind)
@@ -19,7 +25,7 @@ static void run_kind(struct txn *txn, const struct list *ops, const struct op_ki
 
     LIST_EACH (struct op, op, ops) {
         if (op->kind == kind)
-            list_add(&alike, op);
+            list_append(&alike, op);
     }
 
     if (kind->run_all != NULL) {
@@ -38,7 +44,7 @@ static void run_ops(struct txn *txn, const struct list *ops)
     LIST_EACH (struct op, op, ops) {
         if (map_get_id(&seen, (intptr_t)op->kind) == NULL) {
             map_put_id(&seen, (intptr_t)op->kind, op);
-            list_add(&kinds, op->kind);
+            list_append(&kinds, op->kind);
         }
     }
 
@@ -64,11 +70,13 @@ static void release(struct worker *worker, const struct list *ops, const struct 
     struct list unfinished = list_in(ops->arena);
 
     LIST_EACH (struct op, op, ops) {
+        if (txn != NULL)
+            op->contended_since_ms = 0;
         if (op->sequel.kind != NULL) {
             op->kind = op->sequel.kind;
             op->has_waited = true;
             op->has_stored = op->has_stored || op->sequel.has_stored;
-            list_add(&unfinished, op);
+            list_append(&unfinished, op);
         } else if (op->done != NULL) {
             op->done(op);
         }
@@ -76,95 +84,110 @@ static void release(struct worker *worker, const struct list *ops, const struct 
     backlog_return(worker->backlog, &unfinished, txn);
 }
 
-static void fail_all(struct worker *worker, const struct group *group, const struct err *err)
+/* Random, so that two nodes that collided do not do so again. */
+static int64_t contention_pause_ms(void)
 {
-    LIST_EACH (struct op, op, &group->ops) {
-        forget_answer(op);
-        op->err = *err;
-        if (op->has_stored)
-            op->err.rc = RC_OUTCOME_UNKNOWN;
-        if (op->is_persistent && !group->is_stopping)
-            txn_wait(op, 0, PERSISTENT_RETRY_MS);
-    }
-    release(worker, &group->ops, NULL);
+    return (int64_t)(hash_mix((uint64_t)clock_steady_us()) % LONGEST_CONTENTION_PAUSE_MS);
 }
 
-/* Logs when the store starts or stops failing, and not for each transaction in between. */
-static void note_health(struct vitals *vitals, const struct err *fault)
+static void fail_or_put_off(struct op *op, const struct err *err, bool is_stopping)
 {
-    pthread_mutex_lock(&vitals->lock);
-    if (fault->rc == RC_OK && vitals->fault.rc != RC_OK)
-        log_line(LOG_INFO, "the store works again");
-    else if (strcmp(fault->detail, vitals->fault.detail) != 0)
-        log_line(LOG_ERROR, "the store failed: %s", fault->detail);
-    vitals->fault = *fault;
-    vitals->recovering_until_ms = fault->rc == RC_OK ? clock_steady_ms() + RECOVERY_MS : UNLIMITED;
-    vitals->has_fault = fault->rc != RC_OK;
-    pthread_mutex_unlock(&vitals->lock);
+    int64_t now_ms = clock_steady_ms();
+
+    forget_answer(op);
+    op->err = *err;
+    if (op->has_stored)
+        op->err.rc = RC_OUTCOME_UNKNOWN;
+    if (is_stopping)
+        return;
+
+    if (err->rc == RC_CONTENDED && op->contended_since_ms == 0)
+        op->contended_since_ms = now_ms;
+    if (err->rc == RC_CONTENDED && now_ms < op->contended_since_ms + CONTENTION_PATIENCE_MS)
+        txn_wait(op, 0, contention_pause_ms());
+    else if (op->is_persistent)
+        txn_wait(op, 0, PERSISTENT_RETRY_MS);
 }
 
-static void note_outcome(struct worker *worker, const struct group *group, const struct err *err)
+static bool is_shared_writer(const struct worker *worker)
 {
-    struct vitals *vitals = worker->vitals;
-
-    if (worker->access == DB_READ_ONLY)
-        return;
-
-    if (err->rc != RC_OK) {
-        vitals->rollbacks++;
-        if (err->rc == RC_UNAVAILABLE)
-            note_health(vitals, err);
-        return;
-    }
-
-    vitals->commits++;
-    vitals->operations += (int64_t)group->ops.count;
-    if (vitals->has_fault && db_has_recovered(worker->db))
-        note_health(vitals, err);
+    return worker->access == DB_READ_WRITE && db_is_shared(worker->db);
 }
 
 enum ending {
     COMMITTED,
-    NOT_BEGUN,
     ROLLED_BACK,
+    STORE_FAILED, /* no operation is the cause, or it is not known that nothing was stored */
 };
 
 static enum ending try_group(struct worker *worker, const struct group *group, struct err *err)
 {
+    int64_t statements_before = db_statement_count(worker->db);
     struct txn txn;
 
     err_clear(err);
-    txn_begin(&txn, worker->db, worker->ids, group->is_stopping);
-    txn.is_recovering = clock_steady_ms() < worker->vitals->recovering_until_ms;
+    txn_begin(&txn, worker->db, worker->id_pool);
+    txn.is_stopping = group->is_stopping;
+    txn.is_recovering = vitals_are_recovering(worker->vitals);
 
-    enum ending ending = db_failed(txn.db) ? NOT_BEGUN : ROLLED_BACK;
+    bool has_begun = !db_failed(txn.db);
 
     LIST_EACH (struct op, op, &group->ops)
         forget_answer(op);
     run_ops(&txn, &group->ops);
-    if (txn_commit(&txn, err) == RC_OK)
-        ending = COMMITTED;
+    if (is_shared_writer(worker))
+        bells_ring(&worker->bells, &txn);
 
-    worker->ids = txn.ids;
-    note_outcome(worker, group, err);
-    if (ending == COMMITTED)
+    enum rc rc = txn_commit(&txn, err);
+
+    vitals_note_health(worker->vitals, worker->db, worker->access, err);
+    if (worker->access == DB_READ_WRITE) {
+        vitals_count(worker->vitals, rc, group->ops.count,
+                     db_statement_count(worker->db) - statements_before);
+    }
+    if (rc == RC_OK)
         release(worker, &group->ops, &txn);
     txn_fini(&txn);
+
+    if (rc == RC_OK)
+        return COMMITTED;
+    if (rc == RC_OUTCOME_UNKNOWN || db_is_away(worker->db) || (!has_begun && rc != RC_CONTENDED))
+        return STORE_FAILED;
+    return ROLLED_BACK;
+}
+
+static enum ending try_through_contention(struct worker *worker, const struct group *group,
+                                          struct err *err)
+{
+    int64_t give_up_at_ms = clock_steady_ms() + GROUP_PATIENCE_MS;
+    enum ending ending = try_group(worker, group, err);
+
+    for (int tries = 1; tries < GROUP_TRIES; tries++) {
+        if (err->rc != RC_CONTENDED || clock_steady_ms() >= give_up_at_ms)
+            break;
+        if (tries > 1)
+            clock_sleep_ms(contention_pause_ms());
+        ending = try_group(worker, group, err);
+    }
     return ending;
 }
 
 static void run_group(struct worker *worker, const struct group *group)
 {
     struct err err;
-    enum ending ending = try_group(worker, group, &err);
+    enum ending ending = try_through_contention(worker, group, &err);
 
     if (ending == COMMITTED)
         return;
 
-    if (ending == NOT_BEGUN || err.rc == RC_OUTCOME_UNKNOWN || group->ops.count == 1) {
+    if (ending == STORE_FAILED || err.rc == RC_CONTENDED || group->ops.count == 1) {
         if (err.rc == RC_INTERNAL)
             log_line(LOG_ERROR, "an operation failed: %s", err.detail);
-        fail_all(worker, group, &err);
+        if (err.rc == RC_OUTCOME_UNKNOWN)
+            log_line(LOG_WARN, "operations=%zu: %s", group->ops.count, err.detail);
+        LIST_EACH (struct op, op, &group->ops)
+            fail_or_put_off(op, &err, group->is_stopping);
+        release(worker, &group->ops, NULL);
         return;
     }
 
@@ -174,6 +197,23 @@ static void run_group(struct worker *worker, const struct group *group)
 
         run_group(worker, &single);
     }
+}
+
+/* In a commit of its own, so that the lock which every node needs is held only for a moment. If it
+ * fails, a transaction that needs ids reserves them itself. */
+static void top_up_ids(struct worker *worker)
+{
+    struct txn txn;
+    struct err err = { .rc = RC_OK };
+
+    if (worker->vitals->has_fault || !id_pool_is_low(worker->id_pool, db_now_ms(worker->db)))
+        return;
+
+    txn_begin(&txn, worker->db, worker->id_pool);
+    txn.ids = ids_reserve(txn.db, txn.now_ms);
+    if (txn_commit(&txn, &err) != RC_OK)
+        vitals_note_health(worker->vitals, worker->db, worker->access, &err);
+    txn_fini(&txn);
 }
 
 static void *work(void *context)
@@ -186,6 +226,8 @@ static void *work(void *context)
         struct group group = { .ops = list_in(arena_new()) };
 
         has_work = backlog_take(worker->backlog, max_weight, &group);
+        if (has_work && is_shared_writer(worker))
+            top_up_ids(worker);
         if (has_work)
             run_group(worker, &group);
         arena_free(group.ops.arena);

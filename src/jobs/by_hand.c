@@ -114,7 +114,7 @@ static void run_bulk_retry(struct txn *txn, struct op *op)
         bulk->pending.count++;
         if (!bulk->is_dry_run) {
             job_retry(job, moment_of(txn), caller->name, bulk->reason);
-            list_add(&retried, job);
+            list_append(&retried, job);
         }
     }
     jobs_save(bulk->scope.jobs, txn, &retried);

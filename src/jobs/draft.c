@@ -43,24 +43,15 @@ struct job *draft_make_job(const struct draft *draft, struct txn *txn, const cha
 
 struct db_args draft_repeated_ids(struct txn *txn, const struct list *ops, const struct map *made)
 {
-    struct map seen = map_in(txn->arena);
     struct list repeats = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
         if (op->err.rc != RC_OK)
             continue;
         LIST_EACH (struct creation, creation, op->input) {
-            if (creation->is_new || map_get_id(made, creation->id) != NULL ||
-                map_get_id(&seen, creation->id) != NULL)
-                continue;
-            map_put_id(&seen, creation->id, creation);
-            list_add(&repeats, creation);
+            if (map_get_id(made, creation->id) == NULL)
+                list_append(&repeats, creation);
         }
     }
-
-    struct db_args ids = db_args_in(txn->arena, repeats.count);
-
-    LIST_EACH (struct creation, creation, &repeats)
-        db_args_add(&ids, db_int(creation->id));
-    return ids;
+    return keys_distinct_ids(txn, &repeats);
 }

@@ -49,6 +49,6 @@ void events_make(const struct jobs *jobs, struct txn *txn, struct list *made, st
             .payload = buf_slice(&payload),
         };
         job_admit(job, moment_of(txn), txn->now_ms, 0);
-        list_add(made, job);
+        list_append(made, job);
     }
 }

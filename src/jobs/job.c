@@ -75,6 +75,9 @@ void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms
 void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t lease_ms)
 {
     REQUIRE(job->is_due);
+
+    /* Another connection may have made it due since this one read the time. */
+    at.now_ms = max_i64(at.now_ms, job->run_at);
     move(job, at, JOB_RUNNING, ENDED_BY_NOTHING);
     job->attempt++;
     job->token = max_i64(fresh_id, job->token + 1);

@@ -31,7 +31,7 @@ struct jobs *jobs_new(const struct job_settings *settings, struct engine *engine
 void jobs_add_builtin(struct jobs *jobs, const struct queue *queue)
 {
     REQUIRE(queue_is_builtin(queue->name) && queue->handler != NULL);
-    list_add(&jobs->builtin_queues, queue);
+    list_append(&jobs->builtin_queues, queue);
 }
 
 void jobs_free(struct jobs *jobs)
@@ -132,17 +132,17 @@ static void add_lanes(struct jobs *jobs, const struct list *tenants)
 {
     LIST_EACH (struct queue, queue, &jobs->settings->queues) {
         if (queue->handler != NULL)
-            list_add(&jobs->lanes, lane_new(jobs, queue->tenant, queue));
+            list_append(&jobs->lanes, lane_new(jobs, queue->tenant, queue));
     }
     LIST_EACH (struct queue, queue, &jobs->builtin_queues) {
         LIST_EACH (const char, tenant, tenants)
-            list_add(&jobs->lanes, lane_new(jobs, tenant, queue));
+            list_append(&jobs->lanes, lane_new(jobs, tenant, queue));
     }
 
     const struct queue *pruning = prune_queue(jobs);
 
     jobs_add_builtin(jobs, pruning);
-    list_add(&jobs->lanes, lane_new(jobs, SYSTEM_TENANT, pruning));
+    list_append(&jobs->lanes, lane_new(jobs, SYSTEM_TENANT, pruning));
 }
 
 enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err)

@@ -59,7 +59,7 @@ static void grant(struct offer *offer, struct op *op)
         struct job *job = offer_take(offer, asked->lease_ms);
 
         bytes += (size_t)job->payload_size;
-        list_add(&asked->granted, job);
+        list_append(&asked->granted, job);
     }
 }
 
@@ -122,9 +122,9 @@ static void run_leases(struct txn *txn, const struct list *ops)
             group = arena_alloc(txn->arena, sizeof *group);
             *group = list_in(txn->arena);
             map_put(&by_queue, key, group);
-            list_add(&groups, group);
+            list_append(&groups, group);
         }
-        list_add(group, op);
+        list_append(group, op);
     }
 
     LIST_EACH (struct list, group, &groups)

@@ -13,7 +13,7 @@ static struct list users_counts(struct txn *txn, const char *kind)
 
     LIST_EACH (struct counts, counts, &all) {
         if (strcmp(counts->tenant, SYSTEM_TENANT) != 0)
-            list_add(&kept, counts);
+            list_append(&kept, counts);
     }
     return kept;
 }

@@ -57,7 +57,7 @@ void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const c
 
         if (has_expired)
             job_wake(job, moment_of(txn), &queue->retry);
-        list_add(has_expired ? &offer->expired : &offer->due, job);
+        list_append(has_expired ? &offer->expired : &offer->due, job);
     }
     offer->may_have_more = found.count == wanted || offer->expired.count > 0;
 }
@@ -77,7 +77,7 @@ struct job *offer_take(struct offer *offer, int64_t lease_ms)
 
     job_start(job, moment_of(offer->txn), txn_new_id(offer->txn), lease_ms);
     offer->taken_bytes += (size_t)job->payload_size;
-    list_add(&offer->taken, job);
+    list_append(&offer->taken, job);
     return job;
 }
 
@@ -103,12 +103,19 @@ static int64_t charge_rate(struct offer *offer)
 
 int64_t offer_close(struct offer *offer)
 {
-    int64_t barred_ms = offer->row != NULL && has_rate(offer) ? charge_rate(offer) : 0;
+    if (offer->row == NULL)
+        return UNLIMITED;
+
+    int64_t barred_ms = has_rate(offer) ? charge_rate(offer) : 0;
 
     jobs_save(offer->jobs, offer->txn, &offer->taken);
     jobs_save(offer->jobs, offer->txn, &offer->expired);
 
+    /* Other nodes have passed over these while they were locked here. */
+    if (offer->taken.count < offer->due.count)
+        txn_signal(offer->txn, queue_topic(offer->row->tenant, offer->row->name), 0);
+
     if (barred_ms > 0)
         return barred_ms;
-    return offer->may_have_more || offer->taken.count < offer->due.count ? 0 : UNLIMITED;
+    return offer->may_have_more ? 0 : UNLIMITED;
 }

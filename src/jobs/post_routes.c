@@ -14,7 +14,7 @@ static void read_job(struct request *request, struct fields *item, struct slice 
     draft_read(draft, request, item, json, request->params[0]);
     if (draft->payload.data == NULL)
         fields_require(item, "payload");
-    list_add(request->op.input, draft);
+    list_append(request->op.input, draft);
 }
 
 static void read_post(struct request *request, struct fields *none)
@@ -36,7 +36,7 @@ static void make_jobs(struct txn *txn, struct request *request, struct list *mad
 
         struct job *job = draft_make_job(draft, txn, request->caller->tenant, request->params[0]);
 
-        list_add(made, job);
+        list_append(made, job);
         map_put_id(by_id, job->id, job);
     }
 }
@@ -66,7 +66,7 @@ static void run_posts(struct txn *txn, const struct list *ops)
         const struct request *request = request_of(op);
 
         if (jobs_use_queue(jobs, txn, request->caller->tenant, request->params[0], &op->err))
-            list_add(&accepted, op);
+            list_append(&accepted, op);
     }
 
     keys_resolve(txn, &accepted);

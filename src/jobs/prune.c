@@ -33,7 +33,7 @@ static void release_keys(struct jobs *jobs, struct txn *txn, const struct list *
                            job->idempotency_key);
         key->last_state = is_plain ? job_state_names[job->state] : handler->state_name(job);
         key->expires_at = job->created_at + jobs->settings->key_retention_ms;
-        list_add(&keys, key);
+        list_append(&keys, key);
     }
     keys_release(txn, &keys);
 }
@@ -45,7 +45,7 @@ static void tell_handlers(struct jobs *jobs, struct txn *txn, const struct list 
 
         LIST_EACH (struct job, job, pruned) {
             if (strcmp(job->queue, queue->name) == 0)
-                list_add(&own, job);
+                list_append(&own, job);
         }
         if (own.count > 0 && queue->handler->pruned != NULL)
             queue->handler->pruned(queue->handler_context, txn, &own);
@@ -65,7 +65,7 @@ static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
             break;
         bytes += (size_t)job->payload_size;
         counters_change(txn, JOB_COUNTS, job->tenant, job->queue)->of[state]--;
-        list_add(&pruned, job);
+        list_append(&pruned, job);
     }
     tell_handlers(jobs, txn, &pruned);
     release_keys(jobs, txn, &pruned);

@@ -33,7 +33,7 @@ static void begin(struct attempt *attempt)
     /* Ids are not reused even after a restore, so the job's own id serves the receiver as a key. */
     const char *id = arena_printf(attempt->arena, "job_%" PRId64, attempt->report.job_id);
 
-    list_add(&transfer->headers, "Content-Type: application/json");
+    list_append(&transfer->headers, "Content-Type: application/json");
     webhook_add_headers(&transfer->headers, &attempt->lane->queue->signing_keys, id,
                         clock_wall_ms() / SECOND_MS, transfer->body);
     attempt_transfer(attempt, judge);

@@ -6,6 +6,10 @@
 #define US_PER_SECOND 1e6
 #define DEFAULT_BURST_SECONDS 0.1
 
+/* A transaction reads the time before it waits for the queue's lock, and meanwhile another node
+ * may move the clock on. */
+#define STALEST_NOW_US 10000000
+
 struct rate rate_per_second(double starts, int64_t burst)
 {
     return (struct rate){
@@ -16,16 +20,20 @@ struct rate rate_per_second(double starts, int64_t burst)
 
 static int64_t debt_us(struct rate rate, int64_t clock_us, int64_t now_ms)
 {
-    return max_i64(0, min_i64(clock_us - now_ms * US_PER_MS, rate.burst * rate.interval_us));
+    int64_t ahead_us = clock_us - now_ms * US_PER_MS;
+    int64_t full_us = rate.burst * rate.interval_us;
+
+    /* Further ahead than starts can put it, the settings have changed or the date was set back. */
+    return ahead_us > full_us + STALEST_NOW_US ? full_us : max_i64(0, ahead_us);
 }
 
 int64_t rate_allowance(struct rate rate, int64_t clock_us, int64_t now_ms)
 {
-    return (rate.burst * rate.interval_us - debt_us(rate, clock_us, now_ms)) / rate.interval_us;
+    int64_t room_us = rate.burst * rate.interval_us - debt_us(rate, clock_us, now_ms);
+
+    return max_i64(0, room_us / rate.interval_us);
 }
 
-/* It also pulls back a clock that is further ahead than a burst can put it, as after the settings
- * changed or the time was set back. */
 int64_t rate_spend(struct rate rate, int64_t clock_us, int64_t now_ms, int64_t starts)
 {
     return now_ms * US_PER_MS + debt_us(rate, clock_us, now_ms) + starts * rate.interval_us;

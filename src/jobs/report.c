@@ -101,7 +101,7 @@ static void run_reports(struct txn *txn, const struct list *ops)
             report->job = may_reach(reports, entry->job) ? entry->job : NULL;
             if (apply(jobs, txn, report) && !entry->is_changed) {
                 entry->is_changed = true;
-                list_add(&changed, entry->job);
+                list_append(&changed, entry->job);
             }
         }
         if (reports->answer != NULL)

@@ -76,7 +76,7 @@ static struct report *add_report(struct request *request, struct fields *fields,
     report->verb = verb;
     report->job_id = request_parse_id(id);
     report->token = request_parse_id(fields_text(fields, "token", NUMBER_MAX_SIZE));
-    list_add(&reports->items, report);
+    list_append(&reports->items, report);
     return report;
 }
 

@@ -53,7 +53,7 @@ static struct share *share_of(struct save *save, const struct job *job)
             .settled = list_in(txn->arena),
         };
         map_put(&save->shares_by_name, queue_key(&room, job->tenant, job->queue), share);
-        list_add(&save->shares, share);
+        list_append(&save->shares, share);
     }
     save->last_share = share;
     return share;
@@ -111,7 +111,7 @@ static void account_for(struct save *save, struct job *job)
         share->attempts->of[job->error_class]++;
 
     if (has_moved && (job_state_is_final(from) || job_state_is_final(job->state)))
-        list_add(&share->settled, job);
+        list_append(&share->settled, job);
     if (job->has_ended_attempt || (has_moved && job->ended_by == ENDED_BY_DEADLINE))
         log_outcome(save->txn, share->queue, job);
 
@@ -173,7 +173,7 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
     struct list updates = list_in(txn->arena);
 
     LIST_EACH (struct job, job, changed) {
-        list_add(job->stored_state == JOB_UNSTORED ? &inserts : &updates, job);
+        list_append(job->stored_state == JOB_UNSTORED ? &inserts : &updates, job);
         account_for(&save, job);
     }
     job_store_write(txn, DB_INSERT, &inserts);

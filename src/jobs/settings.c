@@ -97,7 +97,7 @@ static void read_queue(struct fields *entry, void *context)
     if (job_settings_queue(settings, queue->tenant, queue->name) != NULL)
         fields_refuse(entry, "name", "is that of an earlier queue of the same tenant");
     map_put(&settings->queues_by_name, queue_key(&room, queue->tenant, queue->name), queue);
-    list_add(&settings->queues, queue);
+    list_append(&settings->queues, queue);
 }
 
 static void subscribe(struct event_reader *reader, struct fields *entry, struct subscription wanted)
@@ -121,7 +121,7 @@ static void subscribe(struct event_reader *reader, struct fields *entry, struct 
     struct subscription *kept = arena_alloc(entry->arena, sizeof *kept);
 
     *kept = wanted;
-    list_add(&reader->settings->subscriptions, kept);
+    list_append(&reader->settings->subscriptions, kept);
 }
 
 static void read_event(struct fields *entry, void *context)
@@ -147,10 +147,10 @@ static void read_events(struct job_settings *settings, struct fields *root,
 
     for (int state = 0; state < JOB_STATE_COUNT; state++) {
         if (job_event_types[state] != NULL)
-            list_add(&reader.types, job_event_types[state]);
+            list_append(&reader.types, job_event_types[state]);
     }
     LIST_EACH (const char, type, other_types)
-        list_add(&reader.types, type);
+        list_append(&reader.types, type);
     fields_each(root, "events", read_event, &reader);
 }
 

@@ -5,6 +5,12 @@
 /* A larger payload is not in its job's row. This also bounds what a read of many jobs loads. */
 #define LARGEST_SMALL_PAYLOAD 4096
 
+#define BY_DUE DB_BY_INDEX("bida_jobs_due")
+#define BY_WAKING DB_BY_INDEX("bida_jobs_waking")
+#define BY_FINISHED DB_BY_INDEX("bida_jobs_finished")
+#define BY_STATE DB_BY_INDEX("bida_jobs_by_state")
+#define BY_REFERENCE DB_BY_INDEX("bida_jobs_by_reference")
+
 #define JOB_COLUMN(member, field, role) DB_COLUMN(struct job, member, field, role)
 
 static const struct db_column job_columns[] = {
@@ -119,7 +125,7 @@ static struct list sort_payloads(struct txn *txn, const struct list *jobs)
 
         job->small_payload = is_large ? NO_SLICE : job->payload;
         if (is_large)
-            list_add(&large, job);
+            list_append(&large, job);
     }
     return large;
 }
@@ -152,14 +158,14 @@ void job_store_write(struct txn *txn, enum db_write how, const struct list *jobs
 struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit)
 {
     return select_jobs(txn,
-                       "WHERE tenant = ? AND queue = ? AND is_due = 1"
-                       " ORDER BY priority, run_at, id LIMIT ? {lock_free}",
+                       BY_DUE "WHERE tenant = ? AND queue = ? AND is_due = 1"
+                              " ORDER BY priority, run_at, {last_id} LIMIT ? {lock_free}",
                        DB_ARGS(db_text(tenant), db_text(queue), db_int((int64_t)limit)));
 }
 
 struct list job_store_waking(struct txn *txn, size_t limit)
 {
-    return select_jobs(txn, "WHERE wake_at <= ? ORDER BY wake_at LIMIT ? {lock_free}",
+    return select_jobs(txn, BY_WAKING "WHERE wake_at <= ? ORDER BY wake_at LIMIT ? {lock_free}",
                        DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
 }
 
@@ -167,8 +173,8 @@ struct list job_store_finished(struct txn *txn, enum job_state state, int64_t un
                                size_t limit)
 {
     return select_jobs(txn,
-                       "WHERE state = ? AND finished_at <= ?"
-                       " ORDER BY finished_at LIMIT ? {lock_free}",
+                       BY_FINISHED "WHERE state = ? AND finished_at <= ?"
+                                   " ORDER BY finished_at LIMIT ? {lock_free}",
                        DB_ARGS(db_int(state), db_int(until_ms), db_int((int64_t)limit)));
 }
 
@@ -176,24 +182,25 @@ struct list job_store_in_state(struct txn *txn, const char *tenant, const char *
                                enum job_state state, int64_t after_id, size_t limit)
 {
     return select_jobs(txn,
-                       "WHERE tenant = ? AND queue = ? AND state = ? AND id > ?"
-                       " ORDER BY id LIMIT ? {lock}",
+                       BY_STATE "WHERE tenant = ? AND queue = ? AND state = ? AND {last_id} > ?"
+                                " ORDER BY {last_id} LIMIT ? {lock}",
                        DB_ARGS(db_text(tenant), db_text(queue), db_int(state), db_int(after_id),
                                db_int((int64_t)limit)));
 }
 
 int64_t job_store_next_wake(struct txn *txn)
 {
-    return db_query_int(
-        txn->db, "SELECT wake_at FROM bida_jobs WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1",
-        DB_NO_ARGS);
+    return db_query_int(txn->db,
+                        "SELECT wake_at FROM bida_jobs " BY_WAKING
+                        "WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1",
+                        DB_NO_ARGS);
 }
 
 /* The index has the oldest job of each priority first, so this hops from one to the next. */
 int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *queue)
 {
-    const char *sql = "SELECT priority, run_at FROM bida_jobs"
-                      " WHERE tenant = ? AND queue = ? AND is_due = 1 AND priority >= ?"
+    const char *sql = "SELECT priority, run_at FROM bida_jobs " BY_DUE
+                      "WHERE tenant = ? AND queue = ? AND is_due = 1 AND priority >= ?"
                       " ORDER BY priority, run_at LIMIT 1";
     int64_t priority = 0;
     int64_t oldest = 0;
@@ -212,7 +219,8 @@ int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *qu
 
 void job_store_collect(struct txn *txn, struct page *page, const struct job_filter *filter)
 {
-    struct page_query query = page_query(txn, "bida_jobs", filter->tenant);
+    const char *index = filter->reference != NULL ? BY_REFERENCE : BY_STATE;
+    struct page_query query = page_query(txn, jobs_table.name, index, filter->tenant);
 
     if (filter->reference != NULL)
         page_match(&query, "reference", db_text(filter->reference), true);

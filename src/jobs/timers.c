@@ -9,6 +9,9 @@
 /* Sleep is timed by the steady clock, so this bounds the delay when the date is set forward. */
 #define LONGEST_SLEEP_MS (10 * SECOND_MS)
 
+/* Before another look at jobs that are due but locked, most likely by another node's timers. */
+#define LOCKED_PAUSE_MS 20
+
 #define REPRIEVE_MS SECOND_MS
 
 static uint64_t timers_topic(void)
@@ -45,7 +48,9 @@ static void run_timers(struct txn *txn, struct op *op)
     int64_t next_ms = job_store_next_wake(txn);
     int64_t sleep_ms = next_ms == 0 ? LONGEST_SLEEP_MS : next_ms - txn->now_ms;
 
-    txn_wait(op, timers_topic(), max_i64(1, min_i64(sleep_ms, LONGEST_SLEEP_MS)));
+    if (sleep_ms <= 0 && waking.count < SLICE)
+        sleep_ms = LOCKED_PAUSE_MS;
+    txn_wait(op, timers_topic(), min_i64(sleep_ms, LONGEST_SLEEP_MS));
 }
 
 void timers_start(struct jobs *jobs)

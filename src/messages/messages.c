@@ -144,6 +144,6 @@ void messages_list_event_types(struct list *types)
 {
     for (int state = 0; state < MESSAGE_STATE_COUNT; state++) {
         if (message_event_types[state] != NULL)
-            list_add(types, message_event_types[state]);
+            list_append(types, message_event_types[state]);
     }
 }

@@ -66,7 +66,7 @@ static void read_message(struct request *request, struct fields *item, struct sl
     request_allow_wait(request, wait_ms);
     fields_require(item, "to");
     fields_require(item, "text");
-    list_add(&post->drafts, asked);
+    list_append(&post->drafts, asked);
 }
 
 static void read_post(struct request *request, struct fields *none)
@@ -99,41 +99,36 @@ static void answer(struct request *request, const struct map *by_id)
     request_end_items(request);
 }
 
-/* The ids of some of the drafts, each once. */
-static struct db_args ids_of(struct txn *txn, const struct list *drafts, size_t first, size_t end)
+static size_t slice_end(const struct post *post)
 {
-    struct db_args ids = db_args_in(txn->arena, end - first);
-    struct map seen = map_in(txn->arena);
-
-    for (size_t i = first; i < end; i++) {
-        const struct creation *creation = drafts->items[i];
-
-        if (map_get_id(&seen, creation->id) == NULL)
-            db_args_add(&ids, db_int(creation->id));
-        map_put_id(&seen, creation->id, creation);
-    }
-    return ids;
+    return min_size(post->settled_count + WATCH_SLICE, post->drafts.count);
 }
 
-/* The id of an awaited message that is still queued, or 0. */
-static int64_t find_queued(struct txn *txn, struct post *post)
+/* The ids of the operations' drafts, each once: all of them, or the slice that each is to look at
+ * next. */
+static struct db_args ids_of(struct txn *txn, const struct list *ops, bool only_next_slice)
 {
-    while (post->settled_count < post->drafts.count) {
-        size_t end = min_size(post->settled_count + WATCH_SLICE, post->drafts.count);
-        struct db_args ids = ids_of(txn, &post->drafts, post->settled_count, end);
-        struct list found = message_store_fetch(txn, ids);
-        struct map queued = map_in(txn->arena);
+    struct list creations = list_in(txn->arena);
 
-        LIST_EACH (struct message, message, &found) {
-            if (message->state == MESSAGE_QUEUED)
-                map_put_id(&queued, message->id, message);
-        }
-        for (; post->settled_count < end; post->settled_count++) {
-            const struct message_draft *asked = post->drafts.items[post->settled_count];
+    LIST_EACH (struct op, op, ops) {
+        const struct post *post = op->input;
+        size_t end = only_next_slice ? slice_end(post) : post->drafts.count;
 
-            if (asked->is_awaited && map_get_id(&queued, asked->draft.creation.id) != NULL)
-                return asked->draft.creation.id;
-        }
+        for (size_t i = only_next_slice ? post->settled_count : 0; i < end; i++)
+            list_append(&creations, post->drafts.items[i]);
+    }
+    return keys_distinct_ids(txn, &creations);
+}
+
+/* Moves on through the next slice. Gives the id of an awaited message that is still queued, or 0.
+ */
+static int64_t find_queued(struct post *post, const struct map *queued)
+{
+    for (size_t end = slice_end(post); post->settled_count < end; post->settled_count++) {
+        const struct message_draft *asked = post->drafts.items[post->settled_count];
+
+        if (asked->is_awaited && map_get_id(queued, asked->draft.creation.id) != NULL)
+            return asked->draft.creation.id;
     }
     return 0;
 }
@@ -146,22 +141,35 @@ static void look_again_from_the_start(void *subject, bool committed)
         post->settled_count = 0;
 }
 
-static void run_watch(struct txn *txn, struct op *op)
+static void run_watches(struct txn *txn, const struct list *ops)
 {
-    struct post *post = op->input;
-    int64_t queued_id = txn_may_wait(txn, op) ? find_queued(txn, post) : 0;
+    struct list watched = message_store_fetch(txn, ids_of(txn, ops, true));
+    struct map queued = map_in(txn->arena);
+    struct list finished = list_in(txn->arena);
     struct map by_id = map_in(txn->arena);
 
-    txn_on_end(txn, look_again_from_the_start, post);
-    if (queued_id != 0) {
-        txn_wait(op, message_topic(queued_id), UNLIMITED);
-        return;
+    LIST_EACH (struct message, message, &watched) {
+        if (message->state == MESSAGE_QUEUED)
+            map_put_id(&queued, message->id, message);
     }
-    message_store_load(txn, ids_of(txn, &post->drafts, 0, post->drafts.count), &by_id);
-    answer(request_of(op), &by_id);
+
+    LIST_EACH (struct op, op, ops) {
+        struct post *post = op->input;
+        int64_t queued_id = find_queued(post, &queued);
+
+        txn_on_end(txn, look_again_from_the_start, post);
+        if (post->settled_count == post->drafts.count || !txn_may_wait(txn, op))
+            list_append(&finished, op);
+        else
+            txn_wait(op, message_topic(queued_id), queued_id == 0 ? 0 : UNLIMITED);
+    }
+
+    message_store_load(txn, ids_of(txn, &finished, false), &by_id);
+    LIST_EACH (struct op, op, &finished)
+        answer(request_of(op), &by_id);
 }
 
-static const struct op_kind watch_kind = { .stage = STAGE_WATCH, .run = run_watch };
+static const struct op_kind watch_kind = { .stage = STAGE_WATCH, .run_all = run_watches };
 
 static void make_messages(struct txn *txn, const struct post *post, struct list *made)
 {
@@ -175,7 +183,7 @@ static void make_messages(struct txn *txn, const struct post *post, struct list 
         message->job = draft_make_job(&asked->draft, txn, message->tenant, SMS_QUEUE);
         message->id = message->job->id;
         message->state = MESSAGE_QUEUED;
-        list_add(made, message);
+        list_append(made, message);
     }
 }
 
@@ -196,7 +204,7 @@ static void run_posts(struct txn *txn, const struct list *ops)
     LIST_EACH (struct message, message, &made) {
         message_store_count(txn, message, 1);
         map_put_id(&by_id, message->id, message);
-        list_add(&jobs, message->job);
+        list_append(&jobs, message->job);
     }
     message_store_write(txn, DB_INSERT, &made);
     jobs_save(messages->jobs, txn, &jobs);

@@ -40,7 +40,7 @@ struct list message_store_of_jobs(struct txn *txn, const struct list *jobs)
 
         if (message != NULL) {
             message->job = job;
-            list_add(&in_order, message);
+            list_append(&in_order, message);
         }
     }
     return in_order;
@@ -69,7 +69,10 @@ void message_store_count(struct txn *txn, const struct message *message, int64_t
 
 static void collect_matching(struct txn *txn, struct page *page, struct message_filter filter)
 {
-    struct page_query query = page_query(txn, table.name, filter.tenant);
+    const char *index = filter.recipient != NULL   ? DB_BY_INDEX("bida_messages_by_recipient")
+                        : filter.reference != NULL ? DB_BY_INDEX("bida_messages_by_reference")
+                                                   : DB_BY_INDEX("bida_messages_by_state");
+    struct page_query query = page_query(txn, table.name, index, filter.tenant);
     bool has_narrower = filter.recipient != NULL || filter.reference != NULL;
 
     if (filter.recipient != NULL)

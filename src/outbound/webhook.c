@@ -23,7 +23,7 @@ struct list webhook_read_keys(struct fields *entry, const char *name)
                           "with: echo whsec_$(openssl rand -base64 32)",
                           SHORTEST_KEY);
         }
-        list_add(&keys, key);
+        list_append(&keys, key);
     }
     return keys;
 }
@@ -35,8 +35,8 @@ void webhook_add_headers(struct list *headers, const struct list *keys, const ch
     struct buf content = buf_in(arena);
     struct buf signatures = buf_in(arena);
 
-    list_add(headers, arena_printf(arena, "webhook-id: %s", id));
-    list_add(headers, arena_printf(arena, "webhook-timestamp: %" PRId64, now_s));
+    list_append(headers, arena_printf(arena, "webhook-id: %s", id));
+    list_append(headers, arena_printf(arena, "webhook-timestamp: %" PRId64, now_s));
     if (keys->count == 0)
         return;
 
@@ -48,5 +48,5 @@ void webhook_add_headers(struct list *headers, const struct list *keys, const ch
         buf_add_text(&signatures,
                      base64_encode(arena, crypto_hmac_sha256(arena, *key, buf_slice(&content))));
     }
-    list_add(headers, buf_text(&signatures));
+    list_append(headers, buf_text(&signatures));
 }

@@ -140,7 +140,7 @@ static enum rc migrate(struct db *db, size_t version, const char *second_step, s
     const struct db_step second[] = { { .sql = "UPDATE t SET a = a * 6" }, { .sql = second_step } };
     const struct db_migration migrations[] = { { first, 2 }, { second, 2 } };
 
-    return db_migrate(db, &(struct db_schema){ migrations, version }, err);
+    return db_migrate(db, &(struct db_schema){ .migrations = migrations, .version = version }, err);
 }
 
 TEST(a_migration_happens_once_and_whole_or_not_at_all)
@@ -148,7 +148,7 @@ TEST(a_migration_happens_once_and_whole_or_not_at_all)
     struct db *db;
     struct err err;
 
-    assert_int_equal(db_open(store_url(), DB_READ_WRITE, &db, &err), RC_OK);
+    assert_int_equal(db_open(store_url(), DB_MAINTAIN, &db, &err), RC_OK);
     assert_int_equal(migrate(db, 1, NULL, &err), RC_OK);
     assert_int_equal(migrate(db, 2, "NOT SQL", &err), RC_INTERNAL);
     assert_int_equal(migrate(db, 2, "ALTER TABLE t ADD b BIGINT", &err), RC_OK);

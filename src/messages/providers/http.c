@@ -45,14 +45,15 @@ static void read_headers(struct fields *entry, struct gateway *gateway)
             strpbrk(pair->value, "\r\n") != NULL)
             fields_refuse(entry, "headers", "has a name or a line break that HTTP does not allow");
         has_content_type = has_content_type || strcasecmp(pair->name, "Content-Type") == 0;
-        list_add(&gateway->headers, arena_printf(entry->arena, "%s: %s", pair->name, pair->value));
-        list_add(&gateway->secrets, pair->value);
+        list_append(&gateway->headers,
+                    arena_printf(entry->arena, "%s: %s", pair->name, pair->value));
+        list_append(&gateway->secrets, pair->value);
     }
 
     if (!has_content_type) {
-        list_add(&gateway->headers, gateway->format == SHAPE_FORM
-                                        ? "Content-Type: application/x-www-form-urlencoded"
-                                        : "Content-Type: application/json");
+        list_append(&gateway->headers, gateway->format == SHAPE_FORM
+                                           ? "Content-Type: application/x-www-form-urlencoded"
+                                           : "Content-Type: application/json");
     }
 }
 
@@ -76,7 +77,7 @@ static const void *read_settings(struct fields *entry)
     gateway->secrets = list_in(entry->arena);
     gateway->url = outbound_read_url(entry, "url");
     if (gateway->url != NULL)
-        list_add(&gateway->secrets, gateway->url); /* its login, path or query may hold a key */
+        list_append(&gateway->secrets, gateway->url); /* its login, path or query may hold a key */
 
     gateway->format = fields_choice(entry, "format", formats, COUNT_OF(formats), SHAPE_JSON);
     gateway->shape = fields_raw(entry, "body", SIZE_MAX);
@@ -195,7 +196,7 @@ static const char *describe(struct attempt *attempt, const struct answer *answer
         struct list private = list_of(attempt->arena, outgoing->text);
 
         LIST_EACH (const char, secret, &gateway->secrets)
-            list_add(&private, secret);
+            list_append(&private, secret);
         reason = text_excerpt(attempt->arena, slice_of(reason), LONGEST_REASON);
         buf_printf(&error, ": %s", redact(attempt->arena, reason, &private));
     }

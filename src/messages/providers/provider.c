@@ -53,7 +53,7 @@ static void read_provider(struct fields *entry, void *context)
         fields_duration(entry, "timeout", 1, LONGEST_TIMEOUT_MS, DEFAULT_TIMEOUT_MS);
     if (provider->type->read_settings != NULL)
         provider->details = provider->type->read_settings(entry);
-    list_add(providers, provider);
+    list_append(providers, provider);
 }
 
 struct list providers_read_settings(struct fields *root)
@@ -62,6 +62,6 @@ struct list providers_read_settings(struct fields *root)
 
     fields_each(root, "providers", read_provider, &providers);
     if (providers.count == 0)
-        list_add(&providers, &default_provider);
+        list_append(&providers, &default_provider);
     return providers;
 }

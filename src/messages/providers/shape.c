@@ -52,7 +52,7 @@ static void collect_texts(struct list *texts, struct slice value)
     struct json_walk walk = json_walk(value);
 
     if (json_kind(value) == JSON_KIND_STRING)
-        list_add(texts, json_find_text(texts->arena, value, ""));
+        list_append(texts, json_find_text(texts->arena, value, ""));
     while (json_next(&walk))
         collect_texts(texts, walk.value);
 }
@@ -79,7 +79,7 @@ void shape_check(struct fields *entry, const char *name, struct slice shape,
                           "may use only {{id}}, {{phone}}, {{national_phone}} and " TEXT_FIELD);
         }
         if (strstr(text, "{{") == NULL)
-            list_add(constants, text);
+            list_append(constants, text);
         has_text = has_text || strstr(text, TEXT_FIELD) != NULL;
     }
     if (!has_text)

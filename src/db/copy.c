@@ -1,0 +1,240 @@
+#include "db/copy.h"
+
+#include "db/schema.h"
+#include "db/server.h"
+
+#define ROWS_A_SLICE 2000
+#define BYTES_A_SLICE (16 * MIB)
+
+#define IN_USE "it is in use by another bida; stop every node first"
+
+struct copy {
+    const struct copy_order *order;
+    struct arena *arena;
+    struct db *from;
+    struct db *to;
+    struct copy_progress progress;
+};
+
+/* A place in a table, which is read in the order of its key. */
+struct cursor {
+    const struct db_table *table;
+    struct arena *arena; /* holds the slice */
+    struct list slice;
+    const char *clauses; /* those that found the slice */
+    struct db_args args;
+};
+
+static enum db_field field_for(const char *type, bool may_be_null)
+{
+    if (strcasestr(type, "int") != NULL)
+        return may_be_null ? FIELD_INT64_OR_NULL : FIELD_INT64;
+    return strcasestr(type, "blob") != NULL || strcmp(type, "bytea") == 0 ? FIELD_BYTES
+                                                                          : FIELD_TEXT;
+}
+
+/* The store itself says what the columns are, so a migration need not be repeated here. */
+static const struct db_table *describe(struct copy *copy, const struct db_listing *listing)
+{
+    struct list found = db_query(copy->to, copy->arena, copy->to->driver->columns_sql,
+                                 DB_ARGS(db_text(listing->name)));
+    struct db_column *columns = arena_zalloc(copy->arena, (found.count + 1) * sizeof *columns);
+    struct db_table *table = arena_alloc(copy->arena, sizeof *table);
+
+    for (size_t i = 0; i < found.count; i++) {
+        const struct db_value *row = found.items[i];
+
+        columns[i].name = row[0].bytes.data;
+        columns[i].offset = i * sizeof(struct slice); /* the largest kind of field */
+        columns[i].field = field_for(row[1].bytes.data, row[2].integer != 0);
+        columns[i].role = i < listing->key_width ? COLUMN_KEY : COLUMN_FIXED;
+    }
+    *table = (struct db_table){ listing->name, found.count * sizeof(struct slice), columns,
+                                found.count };
+    return table;
+}
+
+/* Sets the clauses and values that select what follows `last`, or the start if it is NULL. The
+ * final value is the limit. */
+static void aim_after(struct cursor *cursor, const void *last)
+{
+    const struct db_table *table = cursor->table;
+    struct buf clauses = buf_in(cursor->arena);
+
+    cursor->args = db_args_in(cursor->arena, DB_MAX_COLUMNS);
+    if (last != NULL) {
+        buf_add_text(&clauses, "WHERE (");
+        db_list_columns(&clauses, table, KEY_COLUMNS, "$", ", ");
+        buf_add_text(&clauses, ") > (");
+        db_list_columns(&clauses, table, KEY_COLUMNS, "?", ", ");
+        buf_add_text(&clauses, ") ");
+    }
+    for (size_t i = 0; last != NULL && table->columns[i].role == COLUMN_KEY; i++) {
+        struct db_value value = db_field_value(&table->columns[i], last);
+
+        value.bytes = arena_copy(cursor->arena, value.bytes);
+        db_args_add(&cursor->args, value);
+    }
+
+    buf_add_text(&clauses, "ORDER BY ");
+    db_list_columns(&clauses, table, KEY_COLUMNS, "$", ", ");
+    buf_add_text(&clauses, " LIMIT ?");
+    db_args_add(&cursor->args, db_int(ROWS_A_SLICE));
+    cursor->clauses = buf_text(&clauses);
+}
+
+/* Lowers the limit if the next rows have large payloads. */
+static void fit_to_memory(struct cursor *cursor, struct db *db)
+{
+    const struct db_table *table = cursor->table;
+    struct db_value *limit = &cursor->args.values[cursor->args.count - 1];
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].field != FIELD_BYTES)
+            continue;
+
+        const char *sql = arena_printf(cursor->arena, "SELECT length(%s) FROM %s %s",
+                                       table->columns[i].name, table->name, cursor->clauses);
+        struct list sizes = db_query(db, cursor->arena, sql, cursor->args);
+        int64_t bytes = 0;
+        int64_t count = 0;
+
+        LIST_EACH (struct db_value, size, &sizes) {
+            bytes += size->integer;
+            count++;
+            if (bytes >= (int64_t)BYTES_A_SLICE)
+                limit->integer = min_i64(limit->integer, count);
+        }
+    }
+}
+
+static void read_next_slice(struct cursor *cursor, struct db *db)
+{
+    struct arena *previous = cursor->arena;
+    const void *last = cursor->slice.count == 0 ? NULL : list_pop(&cursor->slice);
+
+    cursor->arena = arena_new();
+    aim_after(cursor, last);
+    arena_free(previous);
+    fit_to_memory(cursor, db);
+    cursor->slice = db_select(db, cursor->arena, cursor->table, cursor->clauses, cursor->args);
+}
+
+static bool records_equal(const struct db_table *table, const void *a, const void *b)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct db_column *column = &table->columns[i];
+
+        if (!db_value_equal(db_field_value(column, a), db_field_value(column, b)))
+            return false;
+    }
+    return true;
+}
+
+static void verify_slice(struct copy *copy, const struct cursor *cursor)
+{
+    const struct db_table *table = cursor->table;
+    struct list copied = db_select(copy->to, cursor->arena, table, cursor->clauses, cursor->args);
+    bool is_same = copied.count == cursor->slice.count;
+
+    for (size_t i = 0; is_same && i < copied.count; i++)
+        is_same = records_equal(table, cursor->slice.items[i], copied.items[i]);
+    if (!is_same && !db_failed(copy->from))
+        db_fail(copy->to, RC_INTERNAL, "the copy of %s differs from the source", table->name);
+}
+
+static void pass_over(struct copy *copy, const struct db_table *table)
+{
+    struct cursor cursor = { .table = table };
+
+    do {
+        read_next_slice(&cursor, copy->from);
+        if (copy->progress.is_verifying)
+            verify_slice(copy, &cursor);
+        else
+            db_write(copy->to, table, DB_INSERT, &cursor.slice);
+        copy->progress.rows_done += (int64_t)cursor.slice.count;
+        copy->order->report(&copy->progress);
+    } while (cursor.slice.count > 0 && !db_failed(copy->to));
+    arena_free(cursor.arena);
+}
+
+/* A store on which bida has only been started counts as empty, and its few rows are dropped. */
+static void prepare_table(struct copy *copy, const struct db_listing *listing)
+{
+    const char *count_sql = arena_printf(copy->arena, "SELECT COUNT(*) FROM %s", listing->name);
+
+    if (listing->users_rows != NULL) {
+        const char *sql = arena_printf(copy->arena, "%s WHERE %s", count_sql, listing->users_rows);
+
+        if (db_query_int(copy->to, sql, DB_NO_ARGS) > 0)
+            db_fail(copy->to, RC_CONFLICT, "it is not empty, and stores cannot be merged");
+    }
+    db_exec(copy->to, arena_printf(copy->arena, "DELETE FROM %s", listing->name), DB_NO_ARGS);
+    copy->progress.row_count += db_query_int(copy->from, count_sql, DB_NO_ARGS);
+}
+
+static enum rc copy_all(struct copy *copy, struct err *err)
+{
+    struct list tables = list_in(copy->arena);
+
+    db_begin(copy->from);
+    db_begin(copy->to);
+    if (db_is_shared(copy->from) && server_has_nodes(copy->from))
+        db_fail(copy->from, RC_CONFLICT, IN_USE);
+    for (size_t i = 0; i < bida_schema.table_count; i++) {
+        prepare_table(copy, &bida_schema.tables[i]);
+        list_append(&tables, describe(copy, &bida_schema.tables[i]));
+    }
+
+    for (int pass = 0; pass < 2; pass++) {
+        copy->progress.is_verifying = pass == 1;
+        copy->progress.rows_done = 0;
+        LIST_EACH (struct db_table, table, &tables) {
+            if (!db_failed(copy->from) && !db_failed(copy->to))
+                pass_over(copy, table);
+        }
+    }
+
+    /* Closing the target without a commit undoes it all. */
+    if (db_commit(copy->from, err) != RC_OK)
+        return err_wrap(err, "cannot copy from %s", copy->from->name);
+    if (db_commit(copy->to, err) != RC_OK)
+        return err_wrap(err, "cannot copy to %s", copy->to->name);
+    return RC_OK;
+}
+
+/* Waiting would never end if the lock is the one that this copy holds on its source. */
+static enum rc refuse_busy_target(struct db *db, struct err *err)
+{
+    db_begin(db);
+    if (db_is_shared(db) && !server_try_lock_for_maintenance(db))
+        db_fail(db, RC_CONFLICT, "it is the same store, or another bida is busy with it");
+    if (db_is_shared(db) && server_has_nodes(db))
+        db_fail(db, RC_CONFLICT, IN_USE);
+    if (db_commit(db, err) != RC_OK)
+        return err_wrap(err, "cannot copy to %s", db->name);
+    return RC_OK;
+}
+
+enum rc db_copy(const struct copy_order *order, struct err *err)
+{
+    struct copy copy = { .order = order, .arena = arena_new() };
+    enum rc rc = db_open(order->from_url, DB_EXPORT, &copy.from, err);
+
+    if (rc == RC_OK)
+        rc = db_check_version(copy.from, &bida_schema, err);
+    if (rc == RC_OK)
+        rc = db_open(order->to_url, DB_MAINTAIN, &copy.to, err);
+    if (rc == RC_OK)
+        rc = refuse_busy_target(copy.to, err);
+    if (rc == RC_OK)
+        rc = db_migrate(copy.to, &bida_schema, err);
+    if (rc == RC_OK)
+        rc = copy_all(&copy, err);
+
+    db_close(copy.to);
+    db_close(copy.from);
+    arena_free(copy.arena);
+    return rc;
+}

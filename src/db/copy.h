@@ -1,0 +1,23 @@
+/* copy.h - moves everything in a stopped store to an empty one, of any kind. One thread. */
+#ifndef DB_COPY_H
+#define DB_COPY_H
+
+#include "db/db.h"
+
+struct copy_progress {
+    bool is_verifying;
+    int64_t rows_done;
+    int64_t row_count;
+};
+
+struct copy_order {
+    const char *from_url;
+    const char *to_url;
+    void (*report)(const struct copy_progress *progress);
+};
+
+/* Copies every row, then reads both stores again and compares them value by value. It is all one
+ * transaction, so the target gets everything or stays empty. The source is not changed. */
+MUST_USE enum rc db_copy(const struct copy_order *order, struct err *err);
+
+#endif

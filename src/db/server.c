@@ -1,0 +1,133 @@
+#include "db/server.h"
+
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#define US_PER_MS 1000
+#define CLOCK_READING_LIFE_US (5 * SECOND_MS * US_PER_MS)
+
+/* The slots are the locks from 1 up. */
+#define MAINTENANCE_LOCK 0
+#define MAINTENANCE_POLL_MS 20
+
+#define LONGEST_REASON 250
+
+static void drop_connection(struct db *db)
+{
+    db->driver->server->disconnect(db);
+    db->slot = 0;
+    db->clock_read_at_us = 0;
+}
+
+void server_fail(struct db *db, enum server_fault fault, const char *reason)
+{
+    struct arena *arena = arena_new();
+    bool is_broken = fault == FAULT_LOST || fault == FAULT_AWAY || fault == FAULT_READ_ONLY;
+
+    /* The first line only: later ones are hints, or quote the row. */
+    reason = text_excerpt(arena, (struct slice){ reason, strcspn(reason, "\n") }, LONGEST_REASON);
+
+    if (db->is_committing && db->has_written && fault != FAULT_CONTENTION) {
+        db_fail(db, RC_OUTCOME_UNKNOWN,
+                "the database did not confirm the commit; repeat the request with its key: %s",
+                reason);
+    } else if (fault == FAULT_CONTENTION) {
+        db_fail(db, RC_CONTENDED, "other transactions kept this one waiting for too long");
+    } else if (fault == FAULT_LOST) {
+        db_fail(db, RC_CONTENDED, "the connection to the database broke: %s", reason);
+    } else if (fault == FAULT_OTHER) {
+        db_fail(db, RC_INTERNAL, "the database said: %s", reason);
+    } else {
+        db_fail(db, RC_UNAVAILABLE, "the database is not available: %s", reason);
+    }
+
+    db->is_away = db->is_away || fault == FAULT_AWAY;
+    if (is_broken)
+        drop_connection(db);
+    arena_free(arena);
+}
+
+/* Between transactions a server has nothing to say but goodbye. Noticing that now keeps a restart
+ * of the database from turning the next commit into an unknown outcome. */
+static bool is_alive(const struct db *db)
+{
+    struct pollfd socket = { .fd = db->driver->server->socket(db), .events = POLLIN };
+
+    return socket.fd >= 0 && poll(&socket, 1, 0) == 0;
+}
+
+/* Every node tells the time by the database's clock, so their own clocks may disagree freely. */
+static void read_clock(struct db *db)
+{
+    int64_t asked_at_us = clock_steady_us();
+    int64_t server_us = db_query_int(db, db->driver->server->clock_sql, DB_NO_ARGS);
+    int64_t answered_at_us = clock_steady_us();
+
+    if (db_failed(db))
+        return;
+
+    /* The server read its clock somewhere in between. Moving no further than that requires keeps
+     * a slow answer from disturbing a good reading, and the time is never ahead of the server's. */
+    int64_t lowest_us = server_us - answered_at_us;
+    int64_t highest_us = server_us - asked_at_us;
+    bool still_fits = db->clock_offset_us >= lowest_us && db->clock_offset_us <= highest_us;
+
+    db->clock_offset_us = still_fits ? db->clock_offset_us : lowest_us;
+    db->clock_read_at_us = answered_at_us;
+}
+
+static bool try_lock(struct db *db, int number)
+{
+    return db_query_int(db, db->driver->server->try_lock_sql, DB_ARGS(db_int(number))) == 1;
+}
+
+static void take_slot(struct db *db)
+{
+    for (int slot = 1; slot <= SLOT_COUNT && !db_failed(db); slot++) {
+        if (try_lock(db, slot)) {
+            db->slot = slot;
+            return;
+        }
+    }
+    server_fail(db, FAULT_AWAY, "it has as many bida nodes as it can have");
+}
+
+void server_prepare(struct db *db)
+{
+    if (!is_alive(db)) {
+        drop_connection(db);
+        db->driver->server->connect(db);
+    }
+    if (db->clock_read_at_us == 0 ||
+        clock_steady_us() > db->clock_read_at_us + CLOCK_READING_LIFE_US)
+        read_clock(db);
+    if (db->access == DB_READ_WRITE && db->slot == 0 && !db_failed(db))
+        take_slot(db);
+}
+
+int64_t server_now_ms(const struct db *db)
+{
+    return (clock_steady_us() + db->clock_offset_us) / US_PER_MS;
+}
+
+bool server_try_lock_for_maintenance(struct db *db)
+{
+    return try_lock(db, MAINTENANCE_LOCK);
+}
+
+void server_lock_for_maintenance(struct db *db)
+{
+    while (!server_try_lock_for_maintenance(db) && !db_failed(db))
+        clock_sleep_ms(MAINTENANCE_POLL_MS);
+}
+
+bool server_has_nodes(struct db *db)
+{
+    for (int slot = 1; slot <= SLOT_COUNT; slot++) {
+        if (!try_lock(db, slot))
+            return !db_failed(db);
+    }
+    return false;
+}

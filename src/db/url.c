@@ -1,0 +1,116 @@
+#include "db/url.h"
+
+#include "base/buf.h"
+#include "base/text.h"
+
+#define LAST_PORT 65535
+#define EXAMPLE "user:password@host:port/database"
+
+/* The text up to one of `ends`, decoded, or NULL if there is none. It moves `*rest` there. */
+static const char *take_until(struct arena *arena, const char **rest, const char *ends)
+{
+    struct slice part = { *rest, strcspn(*rest, ends) };
+
+    *rest += part.size;
+    return part.size == 0 ? NULL : text_percent_decode(arena, part);
+}
+
+static bool take_mark(const char **rest, char mark)
+{
+    if (**rest != mark)
+        return false;
+    (*rest)++;
+    return true;
+}
+
+/* The last "@" ends it, so a password works even if its "@", "/" or "#" was not encoded. */
+static void take_login(struct arena *arena, const char **rest, struct db_url *url)
+{
+    const char *end = strrchr(*rest, '@');
+
+    if (end == NULL)
+        return;
+
+    const char *login = arena_text(arena, slice_between(*rest, end));
+
+    url->user = take_until(arena, &login, ":");
+    if (take_mark(&login, ':'))
+        url->password = take_until(arena, &login, "");
+    *rest = end + 1;
+}
+
+static enum rc take_place(struct arena *arena, const char **rest, struct db_url *url,
+                          struct err *err)
+{
+    bool is_ipv6 = take_mark(rest, '[');
+    int64_t port = 1;
+
+    url->host = take_until(arena, rest, is_ipv6 ? "]" : ":/?");
+    take_mark(rest, ']');
+    if (take_mark(rest, ':'))
+        url->port = take_until(arena, rest, "/?");
+    if (url->port != NULL &&
+        (!text_to_int(slice_of(url->port), &port) || port < 1 || port > LAST_PORT))
+        return err_set(err, RC_INVALID, "the port must be a number, as in " EXAMPLE);
+
+    if (take_mark(rest, '/'))
+        url->database = take_until(arena, rest, "?");
+    if (url->database == NULL)
+        return err_set(err, RC_INVALID, "the URL must name a database, as in " EXAMPLE);
+    return RC_OK;
+}
+
+static enum rc check_option(const char *name, const struct list *known, struct err *err)
+{
+    const char *const *names = list_slots(known);
+    const char *meant = text_closest(name, names, known->count);
+
+    if (meant != NULL && strcmp(meant, name) == 0)
+        return RC_OK;
+    if (meant != NULL)
+        return err_set(err, RC_INVALID, "\"%s\" is not an option; did you mean \"%s\"?", name,
+                       meant);
+    return err_set(err, RC_INVALID, "\"%.40s\" is not an option; the choices are %s", name,
+                   text_join(known->arena, names, known->count));
+}
+
+enum rc db_url_parse(struct arena *arena, const char *text, const struct list *known_options,
+                     struct db_url *url, struct err *err)
+{
+    const char *rest = strstr(text, "://") + strlen("://");
+    const char *scheme = arena_text(arena, slice_between(text, rest));
+
+    *url = (struct db_url){ .options = list_in(arena) };
+    take_login(arena, &rest, url);
+
+    const char *place = rest;
+
+    if (take_place(arena, &rest, url, err) != RC_OK)
+        return err->rc;
+    url->shown =
+        arena_printf(arena, "%s%s%s%s", scheme, url->user == NULL ? "" : url->user,
+                     url->user == NULL ? "" : "@", arena_text(arena, slice_between(place, rest)));
+
+    while (take_mark(&rest, '?') || take_mark(&rest, '&')) {
+        struct text_pair *option = arena_zalloc(arena, sizeof *option);
+
+        option->name = take_until(arena, &rest, "=&");
+        if (take_mark(&rest, '='))
+            option->value = take_until(arena, &rest, "&");
+        if (option->name == NULL)
+            continue;
+        if (check_option(option->name, known_options, err) != RC_OK)
+            return err->rc;
+        list_append(&url->options, option);
+    }
+    return RC_OK;
+}
+
+const char *db_url_option(const struct db_url *url, const char *name)
+{
+    LIST_EACH (struct text_pair, option, &url->options) {
+        if (strcmp(option->name, name) == 0)
+            return option->value;
+    }
+    return NULL;
+}
