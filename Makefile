@@ -27,7 +27,7 @@ test:
 
 quick: sanitized
 	cd build/sanitized && ctest --output-on-failure
-	$(PYTEST) --bida build/sanitized/bida -m "not slow"
+	$(PYTEST) --bida build/sanitized/bida --stores sqlite -m "not slow"
 
 lint: sanitized bench/node_modules
 	scripts/lint

@@ -4,7 +4,21 @@ import pytest
 
 from support.peer import Peer
 from support.server import Server
-from support.stores import SqliteStore
+from support.stores import DATABASE_SERVERS, SqliteStore
+
+
+def pytest_generate_tests(metafunc):
+    """Each test that has a store runs on every kind; one marked `shared`, on the servers alone."""
+    kinds = metafunc.config.getoption("--stores").split(",")
+    if metafunc.definition.get_closest_marker("shared"):
+        kinds = [kind for kind in kinds if kind != "sqlite"]
+    if "store_kind" in metafunc.fixturenames and kinds:
+        metafunc.parametrize("store_kind", kinds)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--stores") == "sqlite":
+        items[:] = [item for item in items if not item.get_closest_marker("shared")]
 
 
 @pytest.fixture(scope="session")
@@ -12,20 +26,52 @@ def program(request):
     return str(Path(request.config.getoption("--bida")).resolve())
 
 
-@pytest.fixture
-def store(tmp_path):
-    return SqliteStore(tmp_path)
+@pytest.fixture(scope="session")
+def database_server(request):
+    """Gives the server of a kind, started when first asked for. Each test process has its own, so a
+    test may stop it."""
+    running = {}
+
+    def get(kind):
+        if kind not in running:
+            running[kind] = DATABASE_SERVERS[kind](request.config)
+            request.addfinalizer(running[kind].remove)
+        return running[kind].start()
+
+    return get
 
 
 @pytest.fixture
-def start_on(program, tmp_path):
+def new_store(database_server, tmp_path):
+    made = []
+
+    def make(kind):
+        if kind == "sqlite":
+            made.append(SqliteStore(tmp_path / f"sqlite{len(made)}"))
+        else:
+            made.append(database_server(kind).new_store())
+        return made[-1]
+
+    yield make
+    for store in made:
+        store.remove()
+
+
+@pytest.fixture
+def store(new_store, store_kind):
+    return new_store(store_kind)
+
+
+@pytest.fixture
+def start_on(program, tmp_path, new_store):
     """Starts a server on a store. Each must stop cleanly, which is when sanitizers report leaks."""
     servers = []
 
-    def start_server(store, env=None, **settings):
+    def start_server(store, env=None, waits=True, **settings):
         server = Server(program, tmp_path / f"node{len(servers)}", store.url, settings, env)
         servers.append(server)
-        return server.start()
+        server.launch()
+        return server.await_ready() if waits else server
 
     yield start_server
     exits = [(server.stop(), server) for server in servers if server.process is not None]

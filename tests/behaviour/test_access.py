@@ -1,10 +1,10 @@
 import http.client
 import re
 import ssl
-import subprocess
 
 import pytest
 
+from support.certificate import make_certificate
 from support.peer import Answer
 from support.server import PHONE
 
@@ -103,30 +103,7 @@ def test_without_tokens_a_foreign_host_or_origin_is_refused(bida):
 
 @pytest.fixture
 def certificate(tmp_path):
-    files = {"cert": str(tmp_path / "cert.pem"), "key": str(tmp_path / "key.pem")}
-    subprocess.run(
-        [
-            "openssl",
-            "req",
-            "-x509",
-            "-newkey",
-            "ec",
-            "-pkeyopt",
-            "ec_paramgen_curve:P-256",
-            "-nodes",
-            "-subj",
-            "/CN=bida",
-            "-addext",
-            "subjectAltName=IP:127.0.0.1",
-            "-out",
-            files["cert"],
-            "-keyout",
-            files["key"],
-        ],
-        check=True,
-        capture_output=True,
-    )
-    return files
+    return make_certificate(tmp_path)
 
 
 def test_the_listener_speaks_tls(start, certificate):

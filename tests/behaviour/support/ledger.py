@@ -16,7 +16,10 @@ ENDLESS_RETRY = {"max_attempts": None, "backoff": [0.01]}
 class Ledger:
     """Each job and text has a unique number as its content. Use it with `with`."""
 
-    def __init__(self, servers, seed):
+    def __init__(self, servers, seed, posts=True, workers=3, lease=1):
+        posters = [self.post_job, self.post_job, self.post_list, self.post_text] if posts else []
+        self.steps = posters + [self.work] * workers
+        self.lease = lease
         self.servers = servers
         self.seed = seed
         self.numbers = itertools.count()
@@ -31,9 +34,7 @@ class Ledger:
         self.threads = []
 
     def __enter__(self):
-        for step in [self.post_job, self.post_job, self.post_list, self.post_text] + [
-            self.work
-        ] * 3:
+        for step in self.steps:
             self.spawn(step)
         return self
 
@@ -42,11 +43,11 @@ class Ledger:
         for thread in self.threads:
             thread.join()
 
-    def spawn(self, step):
+    def spawn(self, step, pause=0):
         rng = random.Random(f"{self.seed}/{len(self.threads)}")
 
         def repeat():
-            while not self.stopping.is_set():
+            while not self.stopping.wait(pause):
                 step(rng.choice(self.servers), rng)
 
         self.threads.append(threading.Thread(target=repeat))
@@ -62,7 +63,7 @@ class Ledger:
 
         if reply.status < 300:
             return reply.json
-        if reply.status != 503 or "deadlock" in reply.json["detail"].lower():
+        if reply.status != 503 or reply.json["code"] == "overloaded":
             self.surprises.append(reply.raw)
         time.sleep(0.01)
         return self if reply.json["code"] == "outcome_unknown" else None
@@ -91,8 +92,8 @@ class Ledger:
         text["on_unknown"] = rng.choice(["retry", "hold"])
         self.record(self.texts, [number], self.post(server, "/v1/messages", text))
 
-    def work(self, server, rng, lease=1):
-        order = {"max": rng.randint(1, 30), "lease": lease, "wait": 0.1}
+    def work(self, server, rng):
+        order = {"max": rng.randint(1, 30), "lease": self.lease, "wait": 0.1}
         leased = self.post(server, "/v1/queues/q/leases", order)
         if leased in (None, self):
             return

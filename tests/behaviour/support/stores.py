@@ -1,16 +1,215 @@
-"""The stores that the tests run on."""
+"""The stores that the tests run on, and real database servers in temporary folders."""
+import itertools
+import os
+import shutil
+import signal
 import sqlite3
+import subprocess
+import tempfile
 from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+
+import psycopg2
+import pymysql
+
+from .certificate import make_certificate
+from .server import free_port
+from .waiting import until
+
+PASSWORD = "p@ss:w/rd?#%41"
+
+# The servers refuse to run as root.
+AS_OWNER = {"user": "nobody", "group": "nogroup"} if os.geteuid() == 0 else {}
 
 
-class SqliteStore:
+class Store:
+    def sql(self, statement):
+        with closing(self.connect()) as connection:
+            cursor = connection.cursor()
+            cursor.execute(statement)
+            return list(cursor.fetchall()) if cursor.description else []
+
+
+class SqliteStore(Store):
     def __init__(self, folder):
         self.path = folder / "store" / "bida.db"
         self.url = f"sqlite:{self.path}"
 
-    def sql(self, statement):
-        with closing(sqlite3.connect(self.path, isolation_level=None)) as connection:
-            return connection.execute(statement).fetchall()
+    def connect(self):
+        return sqlite3.connect(self.path, isolation_level=None)
 
     def bytes_on_disk(self):
         return sum(file.stat().st_size for file in self.path.parent.iterdir())
+
+    def remove(self):
+        shutil.rmtree(self.path.parent, ignore_errors=True)
+
+
+class ServerStore(Store):
+    """A database on a server, which bida reaches as a user with no other rights."""
+
+    def __init__(self, server, name):
+        self.server = server
+        self.name = name
+        self.url = self.url_at(f"127.0.0.1:{server.port}")
+
+    def url_at(self, place, password=PASSWORD):
+        return f"{self.server.scheme}://shop:{quote(password, safe='')}@{place}/{self.name}"
+
+    def connect(self):
+        return self.server.connect(self.name)
+
+    def remove(self):
+        self.server.start().admin.sql(self.server.drop_sql.format(self.name))
+
+
+class DatabaseServer:
+    def __init__(self, config):
+        self.config = config
+        self.folder = Path(tempfile.mkdtemp(prefix="bida-db-"))
+        self.port = free_port()
+        self.certificate = make_certificate(self.folder)
+        self.numbers = itertools.count()
+        self.process = None
+        self.admin = ServerStore(self, self.admin_database)
+        for path in [self.folder, *self.certificate.values()] if AS_OWNER else []:
+            shutil.chown(path, **AS_OWNER)
+
+        assert self.run(self.install_command()).wait() == 0, (self.folder / "log").read_text()
+        self.start()
+        for statement in self.setup_sql:
+            self.admin.sql(statement)
+
+    def run(self, command):
+        # As it starts, MariaDB deletes whatever temporary tables it finds, others' too.
+        options = {"cwd": self.folder, "env": {**os.environ, "TMPDIR": str(self.folder)}}
+        with open(self.folder / "log", "ab") as log:
+            return subprocess.Popen(command, stdout=log, stderr=log, **options, **AS_OWNER)
+
+    def is_ready(self):
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        try:
+            return self.admin.sql("SELECT 1")
+        except (pymysql.Error, psycopg2.Error):
+            return False
+
+    def start(self):
+        if self.process is None:
+            self.process = self.run(self.serve_command())
+            until(self.is_ready, 120)
+        return self
+
+    def stop(self, crash=False):
+        process, self.process = self.process, None
+        process.send_signal(self.crash_signal if crash else self.stop_signal)
+        process.wait(120)
+
+    def new_store(self):
+        name = f"shop{next(self.numbers)}"
+        self.admin.sql(self.create_sql.format(name))
+        return ServerStore(self, name)
+
+    def remove(self):
+        if self.process is not None:
+            self.stop(crash=True)
+        shutil.rmtree(self.folder)
+
+
+class Mariadb(DatabaseServer):
+    scheme = "mysql"
+    admin_database = "mysql"
+    stop_signal = signal.SIGTERM
+    crash_signal = signal.SIGKILL
+    setup_sql = [
+        f"CREATE USER shop IDENTIFIED BY '{PASSWORD}'",
+        f"CREATE USER shop@localhost IDENTIFIED BY '{PASSWORD}'",
+        "GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, INDEX, ALTER"
+        " ON `shop%`.* TO shop, shop@localhost",
+    ]
+    create_sql = "CREATE DATABASE {} CHARACTER SET latin1"  # bida must not depend on the default
+    drop_sql = "DROP DATABASE {}"
+    tables_sql = "SHOW TABLES"
+    read_only_sql = ["SET GLOBAL read_only = 1"]
+    read_write_sql = ["SET GLOBAL read_only = 0"]
+
+    def install_command(self):
+        options = ["--auth-root-authentication-method=normal", "--skip-test-db"]
+        return ["mariadb-install-db", "--no-defaults", f"--datadir={self.folder}/data", *options]
+
+    def program(self):
+        return ["/usr/sbin/mariadbd", "--no-defaults"]
+
+    def serve_command(self):
+        return [
+            *self.program(),
+            f"--datadir={self.folder}/data",
+            f"--socket={self.folder}/socket",
+            f"--port={self.port}",
+            "--bind-address=127.0.0.1",
+            f"--ssl-cert={self.certificate['cert']}",
+            f"--ssl-key={self.certificate['key']}",
+            "--sql-mode=ANSI,NO_BACKSLASH_ESCAPES",
+            "--default-time-zone=+08:00",
+        ]
+
+    def connect(self, database):
+        socket = f"{self.folder}/socket"
+        return pymysql.connect(unix_socket=socket, user="root", db=database, autocommit=True)
+
+    def socket_option(self):
+        return f"socket={self.folder}/socket"
+
+
+class Mysql(Mariadb):
+    def program(self):
+        return [self.config.getoption("--mysqld"), "--no-defaults", "--loose-mysqlx=OFF"]
+
+    def install_command(self):
+        return [*self.program(), "--initialize-insecure", f"--datadir={self.folder}/data"]
+
+
+class Postgres(DatabaseServer):
+    scheme = "postgres"
+    admin_database = "postgres"
+    stop_signal = signal.SIGINT
+    crash_signal = signal.SIGQUIT
+    setup_sql = [f"CREATE USER shop PASSWORD '{PASSWORD}'"]
+    create_sql = "CREATE DATABASE {} OWNER shop"
+    drop_sql = "DROP DATABASE {} WITH (FORCE)"
+    tables_sql = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+    read_only_sql = [
+        "ALTER SYSTEM SET default_transaction_read_only = on",
+        "SELECT pg_reload_conf()",
+    ]
+    read_write_sql = ["ALTER SYSTEM RESET ALL", "SELECT pg_reload_conf()"]
+
+    def program(self, name):
+        return max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+
+    def install_command(self):
+        options = (
+            "--no-sync -U root -E UTF8 --no-locale --auth-local trust --auth-host scram-sha-256"
+        )
+        return [self.program("initdb"), "-D", "data", *options.split()]
+
+    def serve_command(self):
+        return [
+            self.program("postgres"),
+            *["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder, "-l"],
+            f"--ssl_cert_file={self.certificate['cert']}",
+            f"--ssl_key_file={self.certificate['key']}",
+        ]
+
+    def connect(self, database):
+        connection = psycopg2.connect(
+            host=self.folder, port=self.port, user="root", dbname=database
+        )
+        connection.autocommit = True
+        return connection
+
+    def socket_option(self):
+        return f"host={self.folder}&port={self.port}"
+
+
+DATABASE_SERVERS = {"mariadb": Mariadb, "mysql": Mysql, "postgres": Postgres}

@@ -1,0 +1,141 @@
+import pytest
+
+from support.peer import HANG, Answer
+from support.server import run_program
+from support.waiting import until
+
+pytestmark = pytest.mark.shared
+
+TRICKY = "A a 😀 ' \\ ? {lock} \n"
+
+
+@pytest.fixture
+def copy(program):
+    return lambda source, target: run_program(
+        program, "copy", "--from", source.url, "--to", target.url
+    )
+
+
+def snapshot(bida):
+    queues = [{**queue, "oldest_due_age": 0} for queue in bida.items("/v1/queues")]
+    lists = [bida.items(f"/v1/{name}") for name in ["jobs", "messages", "actions"]]
+    return queues, lists, bida.get("/v1/messages/counts").json
+
+
+def make_work_in_every_state(bida, peer):
+    peer.answers(Answer(), Answer(401), Answer(400, {"error_class": "content"}), HANG, Answer())
+    states = [bida.send(TRICKY, on_unknown="hold", wait=20)["state"] for _ in range(4)]
+    assert states == ["sent", "failed", "held", "unknown"]
+    bida.send(delay="1h")
+
+    bida.dead_letter(reference=TRICKY)
+    bida.put(key="done")
+    bida.report("ack", bida.lease_one())
+    bida.post(f"/v1/jobs/{bida.put()['id']}/cancel", {"reason": TRICKY})
+    bida.put("running")
+    running = bida.lease_one(lease="1h")
+
+    for key in ["A", "a", "a ", TRICKY]:
+        bida.put(key, key=key)
+    bida.put(delay="365d")
+    bida.post("/v1/queues/paused/pause")
+    bida.put_many(4500, queue="paused")
+    for _ in range(6):
+        bida.put("长" * 690_000, queue="large")
+    return running
+
+
+def test_work_in_every_state_is_copied_there_and_back_and_carries_on(
+    start_on, new_store, store, peer, copy
+):
+    settings = {"providers": [{"type": "http", "url": peer.url, "timeout": 1}]}
+    first, last = new_store("sqlite"), new_store("sqlite")
+    bida = start_on(first, **settings)
+    running = make_work_in_every_state(bida, peer)
+    before = snapshot(bida)
+    bida.stop()
+
+    start_on(store).stop()  # a store that has only been tried out is still empty
+    done = copy(first, store)
+    assert done.returncode == 0, done.stderr
+    assert "verifying" in done.stderr and "100%" in done.stderr
+
+    bida = start_on(store, **settings)
+    assert snapshot(bida) == before
+    bida.report("ack", running).expect(200)
+    bida.post("/v1/queues/q/jobs", {"payload": 1, "key": "done"}).expect(200)
+    assert [item["payload"] for item in bida.lease(max=9)] == ["A", "a", "a ", TRICKY]
+    assert bida.lease("paused") == []
+    assert int(bida.put()["id"]) > int(before[1][0][0]["id"])
+    assert bida.post("/v1/messages/retry").json["count"] == 1
+    until(lambda: bida.get("/v1/messages/counts").json["counts"]["sent"] == 2)
+
+    before = snapshot(bida)
+    bida.stop()
+    assert copy(store, last).returncode == 0
+    assert snapshot(start_on(last, **settings)) == before
+
+
+def test_a_copy_goes_from_one_kind_of_server_to_the_other(bida, store, new_store, start_on, copy):
+    target = new_store("mariadb" if store.server.scheme == "postgres" else "postgres")
+    for key in ["B", "a", "A", "a ", "é"]:
+        bida.put(key=key, queue=key[0].replace("é", "_"))
+    before = snapshot(bida)
+    bida.stop()
+
+    assert copy(store, target).returncode == 0
+    assert snapshot(start_on(target)) == before
+
+
+def test_every_table_but_the_bookkeeping_is_copied(bida, store, new_store, copy):
+    target = new_store("sqlite")
+    bida.post(f"/v1/jobs/{bida.put('x' * 5000, key='k')['id']}/cancel")
+    bida.send(wait=20)
+    bida.stop()
+    assert copy(store, target).returncode == 0
+
+    for [table] in store.sql(store.server.tables_sql):
+        count = f"SELECT COUNT(*) FROM {table}"
+        assert table == "bida_bells" or target.sql(count) == store.sql(count) != [(0,)], table
+
+
+def test_a_store_that_is_running_missing_or_not_empty_is_refused(
+    bida, store, new_store, start_on, copy
+):
+    def refusal(source, target):
+        done = copy(source, target)
+        assert done.returncode == 1
+        return done.stderr
+
+    file = new_store("sqlite")
+    assert "No such file" in refusal(file, store)
+    assert "in use by another bida" in refusal(store, file)
+
+    other = start_on(file)
+    other.put()
+    assert "in use by another bida" in refusal(file, store)
+    other.stop()
+    assert "in use by another bida" in refusal(file, store)
+
+    job = bida.put()
+    bida.stop()
+    assert "not empty" in refusal(file, store)
+    assert "same store" in refusal(store, store)
+    assert bida.start().items("/v1/jobs") == [job]
+
+
+def test_a_copy_that_differs_is_reported_and_leaves_the_target_empty(
+    bida, store, new_store, start_on, copy
+):
+    target = new_store("sqlite")
+    start_on(target).stop()
+    target.sql(
+        "CREATE TRIGGER damage AFTER INSERT ON bida_jobs"
+        " BEGIN UPDATE bida_jobs SET priority = 7 WHERE id = NEW.id; END"
+    )
+    bida.put()
+    bida.stop()
+    done = copy(store, target)
+
+    assert (done.returncode, "bida_jobs differs" in done.stderr) == (1, True)
+    assert target.sql("SELECT id FROM bida_jobs") == [(1,)]

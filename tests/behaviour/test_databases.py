@@ -1,0 +1,207 @@
+"""Reaching a database server, and what happens when it fails."""
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from support.certificate import make_certificate
+from support.proxy import Proxy
+from support.server import run_program
+from support.stores import PASSWORD
+from support.waiting import until
+
+pytestmark = pytest.mark.shared
+
+JOBS = "/v1/queues/q/jobs"
+
+
+def refusal_to_serve(program, url):
+    done = run_program(program, "serve", "--listen", "127.0.0.1:0", "--store", url)
+    assert done.returncode in (1, 2)
+    return done.stderr
+
+
+def test_a_password_works_encoded_and_is_never_shown(bida, program, store):
+    shown = bida.log + bida.cli("status").stdout
+    assert f"://shop@127.0.0.1:{store.server.port}/{store.name}" in shown
+    assert PASSWORD not in shown and "p%40ss" not in shown
+
+    wrong = refusal_to_serve(program, store.url_at(f"127.0.0.1:{store.server.port}", "hunter2"))
+    assert "hunter2" not in wrong and ("denied" in wrong or "authentication failed" in wrong)
+    assert 'did you mean "sslmode"' in refusal_to_serve(program, store.url + "?ssl-mode=require")
+
+
+def test_a_database_is_reached_by_its_socket(bida, store):
+    job = bida.put()
+    bida.restart(store=f"{store.url_at('')}?{store.server.socket_option()}")
+
+    assert bida.job(job) == job
+
+
+def test_tls_is_used_and_the_certificate_is_checked(bida, program, store, tmp_path):
+    verified = f"{store.url}?sslmode=verify-full&sslrootcert="
+    job = bida.put("x" * 100_000)
+
+    for url in [f"{store.url}?sslmode=require", verified + store.server.certificate["cert"]]:
+        bida.restart(store=url)
+        assert bida.job(job) == job
+    stranger = make_certificate(tmp_path)["cert"]
+    assert "certificate" in refusal_to_serve(program, verified + stranger).lower()
+
+
+def test_while_the_database_is_away_requests_are_refused_and_then_all_goes_on(bida, store):
+    bida.put()
+    item = bida.lease_one(lease=2)
+    store.server.stop()
+
+    health = until(lambda: (reply := bida.get("/healthz")).status != 200 and reply)
+    assert "database" in health.refused(503, "unavailable")["detail"]
+    for reply in [bida.post(JOBS, {"payload": 2}), bida.get("/v1/jobs"), bida.report("ack", item)]:
+        reply.refused(503, "unavailable")
+        assert reply.headers["Retry-After"] == "1"
+    assert bida.cli("status").returncode == 1
+    time.sleep(2)
+
+    store.server.start()
+    until(lambda: bida.get("/healthz").status == 200)
+    bida.report("ack", item).expect(200)  # its lease waited for it
+    assert bida.counts() == {"succeeded": 1}
+    assert "the store failed" in bida.log and "the store works again" in bida.log
+
+
+def test_a_node_stops_cleanly_while_the_database_is_away(bida, store):
+    store.server.stop()
+    until(lambda: bida.get("/healthz").status == 503)
+
+    assert bida.stop() == 0
+
+
+def test_a_database_that_has_become_read_only_is_named_and_still_read(bida, store):
+    job = bida.put()
+    try:
+        for statement in store.server.read_only_sql:
+            store.sql(statement)
+        refused = until(lambda: (reply := bida.post(JOBS, {"payload": 1})).status != 201 and reply)
+        assert "read" in refused.refused(503, "unavailable")["detail"]
+        assert bida.job(job) == job
+    finally:
+        for statement in store.server.read_write_sql:
+            store.sql(statement)
+    until(lambda: bida.post(JOBS, {"payload": 1}).status == 201)
+
+
+@pytest.fixture
+def proxy(store):
+    with closing(Proxy(store.server.port)) as running:
+        store.url = store.url_at(running.place) + "?sslmode=disable"
+        yield running
+
+
+@pytest.mark.parametrize("commits", [True, False])
+def test_an_unconfirmed_commit_is_unknown_and_its_key_settles_it(proxy, bida, commits):
+    job = {"payload": "goes with the commit", "key": "k"}
+    bida.put("warm-up", key="so that each statement is prepared")
+    proxy.cut_at(b"goes with the commit", lets_it_through=commits)
+
+    bida.post(JOBS, job).refused(503, "outcome_unknown")
+    bida.post(JOBS, job).expect(200 if commits else 201)
+    assert bida.counts() == {"waiting": 2}
+
+
+def test_a_connection_that_breaks_before_the_commit_goes_unnoticed(proxy, bida):
+    proxy.cut_at(b"looked up first", lets_it_through=True)
+
+    bida.put(key="looked up first")
+    assert (proxy.mark, bida.counts()) == (None, {"waiting": 1})
+
+
+@pytest.mark.slow
+def test_a_database_that_falls_silent_is_given_up_on(proxy, bida):
+    proxy.flowing.clear()
+    until(lambda: bida.get("/healthz").status == 503, 40)
+    bida.post(JOBS, {"payload": 1}).refused(503, "unavailable")
+
+    proxy.flowing.set()
+    until(lambda: bida.post(JOBS, {"payload": 1, "key": "k"}).status in (200, 201), 60)
+
+
+@pytest.fixture
+def other_program(store):
+    """Runs SQL in one open transaction."""
+    with closing(store.connect()) as connection:
+        cursor = connection.cursor()
+        cursor.execute("BEGIN")
+        yield cursor.execute
+
+
+def lock(job):
+    return f"SELECT id FROM bida_jobs WHERE id = {job['id']} FOR UPDATE"
+
+
+def test_a_lease_passes_over_a_locked_job_and_gets_it_later(bida, other_program):
+    locked, free = bida.put_many(2)
+    other_program(lock(locked))
+
+    assert [item["id"] for item in bida.lease(max=2)] == [free["id"]]
+    other_program("ROLLBACK")
+    assert bida.lease_one()["id"] == locked["id"]
+
+
+def test_a_lock_time_out_is_retried_and_others_are_served_meanwhile(bida, other_program):
+    bida.put()
+    item = bida.lease_one()
+    other_program(lock(item))
+
+    with ThreadPoolExecutor() as pool:
+        ack = pool.submit(bida.report, "ack", item)
+        until(lambda: bida.metric("bida_rollbacks_total") >= 1)
+        bida.put()
+        assert not ack.done()
+        other_program("COMMIT")
+        ack.result().expect(200)
+
+
+def test_a_deadlock_is_retried(bida, store, other_program):
+    bida.put_many(2)
+    first, second = bida.lease(max=2)
+
+    # MySQL gives up whichever has changed less, and PostgreSQL whichever has waited longer.
+    store.sql("CREATE TABLE ballast (id INT)")
+    other_program("INSERT INTO ballast VALUES " + ", ".join(["(1)"] * 200))
+    other_program(lock(second))
+    with ThreadPoolExecutor() as pool:
+        acks = pool.submit(bida.ack_all, [first, second])
+        time.sleep(0.4)
+        other_program(lock(first))
+        other_program("COMMIT")
+        assert [result["status"] for result in acks.result()] == [200, 200]
+    assert bida.metric("bida_rollbacks_total") >= 1
+
+
+def test_a_commit_takes_a_few_statements_however_many_operations_it_has(bida, other_program):
+    def statements_a_commit(work, inputs):
+        names = [f"bida_{name}_total" for name in ["statements", "commits"]]
+        before = [bida.metric(name) for name in names]
+        with ThreadPoolExecutor(32) as pool:
+            results = list(pool.map(work, inputs))
+        statements, commits = [bida.metric(name) - old for name, old in zip(names, before)]
+        assert statements / commits < 15
+        return results
+
+    def post(turn):
+        return bida.post(JOBS, [{"payload": 1, "key": f"{turn}/{n}"} for n in range(10)]).expect(
+            201
+        )
+
+    statements_a_commit(post, range(32))
+    leased = statements_a_commit(lambda _: bida.lease(max=10), range(32))
+    statements_a_commit(bida.ack_all, leased)
+
+
+def test_a_migration_that_was_cut_off_is_finished(proxy, program, store, start):
+    proxy.cut_at(b"CREATE INDEX bida_jobs_waking", lets_it_through=True)
+    assert "cannot bring the store" in refusal_to_serve(program, store.url)
+
+    bida = start()
+    assert bida.send(wait=20)["state"] == "sent"
