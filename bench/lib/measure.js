@@ -7,6 +7,7 @@
  * @property {string} name
  * @property {() => Promise<number>} run Starts afresh, and gives a rate per second.
  * @property {boolean} [isPeer] Ratios are to the best of these.
+ * @property {string} [against] Its ratio is to the contestant of this name instead.
  * @property {number} [target] The ratio that it should reach.
  */
 
@@ -96,8 +97,9 @@ export async function compare(title, plan, contestants) {
 
   const medians = rates.map(median);
   const peer = Math.max(...medians.filter((_, index) => contestants[index].isPeer));
-  const rows = contestants.map(({ name, target }, index) => {
-    const ratio = medians[index] / peer;
+  const rows = contestants.map(({ name, against, target }, index) => {
+    const other = contestants.findIndex((contestant) => contestant.name === against);
+    const ratio = medians[index] / (other < 0 ? peer : medians[other]);
     return [
       name,
       whole(medians[index]),

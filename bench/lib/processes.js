@@ -27,10 +27,11 @@ export async function freePort() {
  * Starts a program, and waits until it prints `readyText`.
  * @param {string[]} command
  * @param {string} readyText
+ * @param {import('node:child_process').SpawnOptions} [options]
  * @returns {Promise<Running>}
  */
-export async function start([program, ...args], readyText) {
-  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'] });
+export async function start([program, ...args], readyText, options = {}) {
+  const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
   const exited = once(child, 'exit');
   let output = '';
 
@@ -57,12 +58,12 @@ export async function start([program, ...args], readyText) {
 }
 
 /**
- * Gives `work` an empty folder. It is inside the checkout, as /tmp is often memory and never syncs.
+ * Gives `work` an empty folder. It is under /var/tmp, as /tmp is often memory and never syncs.
  * @template T
  * @param {(folder: string) => Promise<T>} work
  */
 export async function withFolder(work) {
-  const folder = fs.mkdtempSync(path.join(ROOT, 'build', 'bench-'));
+  const folder = fs.mkdtempSync('/var/tmp/bida-bench-');
   try {
     return await work(folder);
   } finally {
