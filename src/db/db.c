@@ -58,6 +58,7 @@ enum rc db_open(const char *url, enum db_access access, struct db **db, struct e
     opened->access = access;
     opened->statements = map_in(arena);
     opened->writes = map_in(arena);
+    opened->narrowed = map_in(arena);
 
     if (opened->driver->open(opened, err) != RC_OK || reach_server(opened, err) != RC_OK) {
         err_wrap(err, "cannot open the store %s", opened->name);

@@ -17,6 +17,7 @@ struct db {
     enum db_access access;
     struct map statements; /* SQL to what the driver prepared from it */
     struct map writes;     /* the same, by db_write_id */
+    struct map narrowed;   /* tables with fewer changing columns, for db_update_changes */
     int64_t statement_count;
 
     /* Of the present transaction. */

@@ -2,11 +2,11 @@
  * has a fixed number of rows, and cannot share a packet with others. */
 #include "db/mysql_link.h"
 
-/* An update's CASE is searched once for each row, so its cost grows with the square of this. */
-#define ROWS_AN_UPDATE 128
-
 /* MariaDB turns a list of 1,000 values into a subquery, and may then scan and lock the table. */
-#define KEYS_A_SELECT 900
+#define KEYS_A_STATEMENT 900
+
+/* An update's CASE is searched once for each row, so it may have only a few branches. */
+#define MOST_UNUSUAL_ROWS 32
 
 #define TABLE_OPTIONS "ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4"
 
@@ -112,8 +112,8 @@ static void run(struct db *db, const char *sql, struct db_args args, struct db_r
 static void run_for_keys(struct db *db, const char *sql, struct db_args keys,
                          struct db_reader *reader)
 {
-    for (size_t done = 0; done < keys.count && !db_failed(db); done += KEYS_A_SELECT) {
-        struct db_args part = { keys.values + done, min_size(KEYS_A_SELECT, keys.count - done) };
+    for (size_t done = 0; done < keys.count && !db_failed(db); done += KEYS_A_STATEMENT) {
+        struct db_args part = { keys.values + done, min_size(KEYS_A_STATEMENT, keys.count - done) };
 
         send_sql(db, sql, part, part.count, reader);
     }
@@ -164,18 +164,42 @@ static bool has_simple_key(const struct db_table *table)
     return table->column_count == 1 || table->columns[1].role != COLUMN_KEY;
 }
 
+/* Whether a record's new values differ from those of the first. */
+static bool is_unusual(const struct db_table *table, const void *record, const void *first)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct db_column *column = &table->columns[i];
+
+        if (column->role == COLUMN_CHANGING &&
+            !db_value_equal(db_field_value(column, record), db_field_value(column, first)))
+            return true;
+    }
+    return false;
+}
+
+static size_t bytes_written(const struct db_table *table, enum db_write how, const void *record)
+{
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (db_column_in(&table->columns[i], db_columns_written(how)))
+            bytes += db_field_value(&table->columns[i], record).bytes.size;
+    }
+    return bytes;
+}
+
 /* How many of the rows one UPDATE or DELETE can take. */
 static size_t fitting_count(const struct db_table *table, enum db_write how, struct rows rows)
 {
-    size_t most = min_size(rows.count, has_simple_key(table) ? ROWS_AN_UPDATE : 1);
+    size_t most = min_size(rows.count, has_simple_key(table) ? KEYS_A_STATEMENT : 1);
+    size_t unusual = 0;
     size_t bytes = 0;
     size_t count = 0;
 
-    for (; count < most && bytes < MYSQL_BATCH_SIZE; count++) {
-        for (size_t i = 0; i < table->column_count; i++) {
-            if (db_column_in(&table->columns[i], db_columns_written(how)))
-                bytes += db_field_value(&table->columns[i], rows.records[count]).bytes.size;
-        }
+    for (; count < most && bytes < MYSQL_BATCH_SIZE && unusual < MOST_UNUSUAL_ROWS; count++) {
+        bytes += bytes_written(table, how, rows.records[count]);
+        if (how == DB_UPDATE && is_unusual(table, rows.records[count], rows.records[0]))
+            unusual++;
     }
     return count;
 }

@@ -67,22 +67,23 @@ static const struct db_step first_tables[] = {
              "  PRIMARY KEY (tenant, name)"
              ") {keyed_table}" },
 
+    /* What a lease and an ack change is never NULL, so that InnoDB can write it in place. */
     { .sql = "CREATE TABLE bida_jobs ("
              "  id {id} PRIMARY KEY,"
              "  tenant {name} NOT NULL,"
              "  queue {name} NOT NULL,"
              "  state SMALLINT NOT NULL,"
+             "  outcome SMALLINT NOT NULL,"
              "  is_due SMALLINT NOT NULL,"
              "  priority BIGINT NOT NULL,"
              "  run_at BIGINT NOT NULL,"
-             "  wake_at BIGINT,"
-             "  finished_at BIGINT,"
+             "  clock_at BIGINT NOT NULL,"
              "  created_at BIGINT NOT NULL,"
              "  first_due_at BIGINT NOT NULL,"
              "  expires_at BIGINT,"
-             "  started_at BIGINT,"
+             "  started_at BIGINT NOT NULL,"
              "  attempt BIGINT NOT NULL,"
-             "  token BIGINT,"
+             "  lease_number BIGINT NOT NULL,"
              "  ended_by SMALLINT NOT NULL,"
              "  flags SMALLINT NOT NULL,"
              "  error_class SMALLINT NOT NULL,"
@@ -107,11 +108,12 @@ static const struct db_step first_tables[] = {
     { .sql = "CREATE INDEX bida_jobs_due"
              " ON bida_jobs (tenant, queue, is_due, priority, run_at {and_id})",
       .only_where = "is_due = 1" },
-    { .sql = "CREATE INDEX bida_jobs_waking ON bida_jobs (wake_at)",
-      .only_where = "wake_at IS NOT NULL" },
-    { .sql = "CREATE INDEX bida_jobs_by_state ON bida_jobs (tenant, queue, state {and_id})" },
-    { .sql = "CREATE INDEX bida_jobs_finished ON bida_jobs (state, finished_at)",
-      .only_where = "finished_at IS NOT NULL" },
+    /* Moving a job in an index is most of the cost of a change, so these two are shaped to be moved
+     * in seldom. One serves the timers and pruning alike. The other lists jobs, and a lease leaves
+     * it alone. */
+    { .sql = "CREATE INDEX bida_jobs_by_clock ON bida_jobs (state, clock_at)",
+      .only_where = "clock_at > 0" },
+    { .sql = "CREATE INDEX bida_jobs_by_outcome ON bida_jobs (tenant, queue, outcome {and_id})" },
     { .sql = "CREATE INDEX bida_jobs_by_reference ON bida_jobs (tenant, reference {and_id})",
       .only_where = "reference IS NOT NULL" },
 

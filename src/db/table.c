@@ -83,12 +83,8 @@ static struct buf start_select(struct arena *arena, const struct db_table *table
     struct buf sql = buf_in(arena);
 
     buf_reserve(&sql, KIB / 2);
-    for (size_t i = 0; i < table->column_count; i++) {
-        const struct db_column *column = &table->columns[i];
-
-        buf_add_text(&sql, i == 0 ? "SELECT " : ", ");
-        buf_add_text(&sql, column->read_as != NULL ? column->read_as : column->name);
-    }
+    buf_add_text(&sql, "SELECT ");
+    db_list_columns(&sql, table, STORED_COLUMNS, "$", ", ");
     buf_add_text(&sql, " FROM ");
     buf_add_text(&sql, table->name);
     buf_add_char(&sql, ' ');
@@ -141,6 +137,53 @@ void db_write(struct db *db, const struct db_table *table, enum db_write how,
         return;
     db->has_written = true;
     db->driver->write(db, table, how, records);
+}
+
+static bool has_changed(const struct db_column *column, const struct list *records,
+                        const struct list *originals)
+{
+    for (size_t i = 0; column->role == COLUMN_CHANGING && i < records->count; i++) {
+        if (!db_value_equal(db_field_value(column, records->items[i]),
+                            db_field_value(column, originals->items[i])))
+            return true;
+    }
+    return false;
+}
+
+/* `table`, in which only the columns whose bits are set can change. Each is kept, so that a driver
+ * prepares its statement once; columns change in a few usual sets. */
+static const struct db_table *narrow(struct db *db, const struct db_table *table, uint64_t changed)
+{
+    const uint64_t name[] = { (uintptr_t)table, changed };
+    struct slice key = { (const char *)name, sizeof name };
+    struct db_table *narrowed = map_get(&db->narrowed, key);
+
+    if (narrowed != NULL)
+        return narrowed;
+
+    struct db_column *columns = arena_alloc(db->arena, table->column_count * sizeof *columns);
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        columns[i] = table->columns[i];
+        if (columns[i].role == COLUMN_CHANGING && (changed >> i & 1) == 0)
+            columns[i].role = COLUMN_FIXED;
+    }
+    narrowed = arena_alloc(db->arena, sizeof *narrowed);
+    *narrowed = *table;
+    narrowed->columns = columns;
+    map_put(&db->narrowed, key, narrowed);
+    return narrowed;
+}
+
+void db_update_changes(struct db *db, const struct db_table *table, const struct list *records,
+                       const struct list *originals)
+{
+    uint64_t changed = 0;
+
+    for (size_t i = 0; i < table->column_count; i++)
+        changed |= (uint64_t)has_changed(&table->columns[i], records, originals) << i;
+    if (changed != 0)
+        db_write(db, narrow(db, table, changed), DB_UPDATE, records);
 }
 
 unsigned db_columns_written(enum db_write how)

@@ -21,7 +21,6 @@ enum db_role {
     COLUMN_KEY,      /* part of the primary key */
     COLUMN_FIXED,    /* written when the row is inserted */
     COLUMN_CHANGING, /* written by updates too */
-    COLUMN_DERIVED,  /* only read */
 };
 
 struct db_column {
@@ -29,13 +28,12 @@ struct db_column {
     size_t offset;
     enum db_field field;
     enum db_role role;
-    const char *read_as; /* an expression to select in place of the name, or NULL */
 };
 
 /* A column that is named as its struct member is. */
-#define DB_COLUMN(record, member, field, role)               \
-    {                                                        \
-#member, offsetof(record, member), field, role, NULL \
+#define DB_COLUMN(record, member, field, role)         \
+    {                                                  \
+#member, offsetof(record, member), field, role \
     }
 
 struct db_table {
@@ -76,5 +74,10 @@ enum db_write {
 /* No two of `records` have the same key. */
 void db_write(struct db *db, const struct db_table *table, enum db_write how,
               const struct list *records);
+
+/* A DB_UPDATE of only those columns in which some record differs from its original, the one at the
+ * same place in `originals`. That spares the store the indexes on the others. */
+void db_update_changes(struct db *db, const struct db_table *table, const struct list *records,
+                       const struct list *originals);
 
 #endif

@@ -99,8 +99,8 @@ static void run_bulk_retry(struct txn *txn, struct op *op)
     const struct caller *caller = request_of(op)->caller;
     struct bulk_retry *bulk = op->input;
     struct list retried = list_in(txn->arena);
-    struct list failed = job_store_in_state(txn, caller->tenant, bulk->scope.queue, JOB_FAILED,
-                                            bulk->committed.last_id, SLICE);
+    struct list failed =
+        job_store_failed(txn, caller->tenant, bulk->scope.queue, bulk->committed.last_id, SLICE);
 
     bulk->pending = bulk->committed;
     if (bulk->pending.started_at == 0)

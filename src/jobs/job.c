@@ -80,7 +80,7 @@ void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t leas
     at.now_ms = max_i64(at.now_ms, job->run_at);
     move(job, at, JOB_RUNNING, ENDED_BY_NOTHING);
     job->attempt++;
-    job->token = max_i64(fresh_id, job->token + 1);
+    job->token = max_i64(job->id + fresh_id, job->token + 1);
     job->started_at = at.now_ms;
     job_extend(job, at, lease_ms);
 }
@@ -138,7 +138,7 @@ static void end_attempt(struct job *job, struct moment at, struct verdict verdic
 void job_fail(struct job *job, struct moment at, struct verdict verdict,
               const struct retry_policy *policy)
 {
-    /* Jitter only has to differ between jobs, and no two leases share a token. */
+    /* Jitter only has to differ between jobs, as their tokens do. */
     int64_t backoff_ms = retry_wait_ms(policy, job->attempt, hash_mix((uint64_t)job->token));
     int64_t wait_ms = max_i64(backoff_ms, verdict.retry_after_ms);
 

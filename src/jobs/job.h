@@ -92,10 +92,15 @@ struct job {
     int64_t payload_size;
     struct slice payload; /* a large one is absent until job_store_load_payloads */
 
-    /* For jobs_save and the store. */
-    struct slice small_payload;
-    enum job_state stored_state;
+    /* For jobs_save. */
+    const struct job *original; /* as it was read; NULL if it is new */
     bool has_ended_attempt;
+
+    /* The store's own spelling of some of the above. */
+    enum job_state outcome;     /* the state if it is final, and otherwise 0 */
+    int64_t clock_at;           /* finished_at or wake_at, of which a job has at most one */
+    int64_t lease_number;       /* token less id, which jobs that are leased together share */
+    struct slice small_payload; /* absent if the payload is kept apart */
 };
 
 /* What the rules need to know of the world. New texts go in the arena. */
@@ -114,7 +119,8 @@ bool job_can_move(const struct job *job, enum job_state to);
 /* Makes a new job wait until `run_at`, or for no time if that has passed. `ttl_ms` may be 0. */
 void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms);
 
-/* Starts an attempt of a job that is due. `fresh_id` is a number that no lease has had. */
+/* Starts an attempt of a job that is due. `fresh_id` comes from txn_new_id; jobs that are leased
+ * together may share it, and still get different tokens. */
 void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t lease_ms);
 
 /* These four are for a job that is running. */

@@ -78,8 +78,9 @@ struct retry_policy jobs_policy(const struct jobs *jobs, struct txn *txn, const 
 MUST_USE bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant,
                              const char *name, struct err *err);
 
-/* Stores jobs that are new or that a rule has changed, each listed once. In the same commit it
- * keeps the counts, tells the handlers, queues the events and wakes whoever waits. */
+/* Stores jobs that are new or that a rule has changed, once for each time that they were read. In
+ * the same commit it keeps the counts, tells the handlers, queues the events and wakes whoever
+ * waits. */
 void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed);
 
 static inline struct moment moment_of(const struct txn *txn)

@@ -52,8 +52,7 @@ void lane_recover(struct lane *lane, struct txn *txn)
     if (db_is_shared(txn->db))
         return;
 
-    struct list orphans = job_store_in_state(txn, lane->tenant, lane->queue->name, JOB_RUNNING, 0,
-                                             QUEUE_MAX_CONCURRENCY);
+    struct list orphans = job_store_running(txn, lane->tenant, lane->queue->name);
 
     LIST_EACH (struct job, job, &orphans) {
         struct retry_policy policy = jobs_policy(lane->jobs, txn, job);

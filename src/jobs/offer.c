@@ -75,7 +75,9 @@ struct job *offer_take(struct offer *offer, int64_t lease_ms)
 
     struct job *job = offer->due.items[offer->taken.count];
 
-    job_start(job, moment_of(offer->txn), txn_new_id(offer->txn), lease_ms);
+    if (offer->fresh_id == 0)
+        offer->fresh_id = txn_new_id(offer->txn);
+    job_start(job, moment_of(offer->txn), offer->fresh_id, lease_ms);
     offer->taken_bytes += (size_t)job->payload_size;
     list_append(&offer->taken, job);
     return job;

@@ -18,6 +18,7 @@ struct offer {
     struct list taken;
     struct list expired;
     size_t taken_bytes;
+    int64_t fresh_id;
     bool may_have_more;
 };
 

@@ -56,7 +56,7 @@ static void tell_handlers(struct jobs *jobs, struct txn *txn, const struct list 
 static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
                        int64_t retention_ms)
 {
-    struct list found = job_store_finished(txn, state, txn->now_ms - retention_ms, SLICE);
+    struct list found = job_store_by_clock(txn, state, txn->now_ms - retention_ms, SLICE);
     struct list pruned = list_in(txn->arena);
     size_t bytes = 0;
 
@@ -69,7 +69,7 @@ static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
     }
     tell_handlers(jobs, txn, &pruned);
     release_keys(jobs, txn, &pruned);
-    job_store_write(txn, DB_DELETE, &pruned);
+    job_store_delete(txn, &pruned);
     return pruned.count == SLICE || bytes >= SLICE_BYTES;
 }
 
@@ -121,7 +121,7 @@ void prune_schedule(struct jobs *jobs, struct txn *txn)
         .tenant = SYSTEM_TENANT,
         .queue = PRUNE_QUEUE,
         .payload = slice_of(""),
-        .stored_state = stored == NULL ? JOB_UNSTORED : stored->state,
+        .original = stored,
     };
     struct list changed = list_of(txn->arena, &job);
 

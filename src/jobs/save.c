@@ -101,7 +101,7 @@ static void log_outcome(struct txn *txn, const struct queue *queue, const struct
 static void account_for(struct save *save, struct job *job)
 {
     struct share *share = share_of(save, job);
-    enum job_state from = job->stored_state;
+    enum job_state from = job->original == NULL ? JOB_UNSTORED : job->original->state;
     bool has_moved = from != job->state;
 
     if (from != JOB_UNSTORED)
@@ -120,9 +120,6 @@ static void account_for(struct save *save, struct job *job)
     share->may_offer_more = share->may_offer_more || job->is_due || frees_a_slot;
     if (job->wake_at != 0)
         save->next_wake_ms = min_i64(save->next_wake_ms, job->wake_at);
-
-    job->stored_state = job->state;
-    job->has_ended_attempt = false;
 }
 
 static void announce(struct jobs *jobs, struct txn *txn, const struct list *settled)
@@ -173,11 +170,11 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
     struct list updates = list_in(txn->arena);
 
     LIST_EACH (struct job, job, changed) {
-        list_append(job->stored_state == JOB_UNSTORED ? &inserts : &updates, job);
+        list_append(job->original == NULL ? &inserts : &updates, job);
         account_for(&save, job);
     }
-    job_store_write(txn, DB_INSERT, &inserts);
-    job_store_write(txn, DB_UPDATE, &updates);
+    job_store_insert(txn, &inserts);
+    job_store_update(txn, &updates);
 
     if (save.next_wake_ms != UNLIMITED)
         timers_wake_by(txn, save.next_wake_ms);

@@ -6,9 +6,8 @@
 #define LARGEST_SMALL_PAYLOAD 4096
 
 #define BY_DUE DB_BY_INDEX("bida_jobs_due")
-#define BY_WAKING DB_BY_INDEX("bida_jobs_waking")
-#define BY_FINISHED DB_BY_INDEX("bida_jobs_finished")
-#define BY_STATE DB_BY_INDEX("bida_jobs_by_state")
+#define BY_CLOCK DB_BY_INDEX("bida_jobs_by_clock")
+#define BY_OUTCOME DB_BY_INDEX("bida_jobs_by_outcome")
 #define BY_REFERENCE DB_BY_INDEX("bida_jobs_by_reference")
 
 #define JOB_COLUMN(member, field, role) DB_COLUMN(struct job, member, field, role)
@@ -18,17 +17,17 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(tenant, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(queue, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(state, FIELD_ENUM, COLUMN_CHANGING),
+    JOB_COLUMN(outcome, FIELD_ENUM, COLUMN_CHANGING),
     JOB_COLUMN(is_due, FIELD_BOOL, COLUMN_CHANGING),
     JOB_COLUMN(priority, FIELD_INT64, COLUMN_FIXED),
     JOB_COLUMN(run_at, FIELD_INT64, COLUMN_CHANGING),
-    JOB_COLUMN(wake_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
-    JOB_COLUMN(finished_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(clock_at, FIELD_INT64, COLUMN_CHANGING),
     JOB_COLUMN(created_at, FIELD_INT64, COLUMN_FIXED),
     JOB_COLUMN(first_due_at, FIELD_INT64, COLUMN_CHANGING),
     JOB_COLUMN(expires_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
-    JOB_COLUMN(started_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(started_at, FIELD_INT64, COLUMN_CHANGING),
     JOB_COLUMN(attempt, FIELD_INT64, COLUMN_CHANGING),
-    JOB_COLUMN(token, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(lease_number, FIELD_INT64, COLUMN_CHANGING),
     JOB_COLUMN(ended_by, FIELD_ENUM, COLUMN_CHANGING),
     JOB_COLUMN(flags, FIELD_ENUM, COLUMN_FIXED),
     JOB_COLUMN(error_class, FIELD_ENUM, COLUMN_CHANGING),
@@ -40,8 +39,7 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(attempts, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(actions, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(payload_size, FIELD_INT64, COLUMN_FIXED),
-    { "payload", offsetof(struct job, small_payload), FIELD_BYTES, COLUMN_FIXED, NULL },
-    { "stored_state", offsetof(struct job, stored_state), FIELD_ENUM, COLUMN_DERIVED, "state" },
+    { "payload", offsetof(struct job, small_payload), FIELD_BYTES, COLUMN_FIXED },
 };
 
 static const struct db_column payload_columns[] = {
@@ -52,7 +50,7 @@ static const struct db_column payload_columns[] = {
 static const struct db_column small_payload_columns[] = {
     JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
     JOB_COLUMN(payload_size, FIELD_INT64, COLUMN_CHANGING),
-    { "payload", offsetof(struct job, small_payload), FIELD_BYTES, COLUMN_CHANGING, NULL },
+    { "payload", offsetof(struct job, small_payload), FIELD_BYTES, COLUMN_CHANGING },
 };
 
 static const struct db_column queue_columns[] = {
@@ -70,21 +68,40 @@ static const struct db_table small_payloads_table =
 static const struct db_table queues_table =
     DB_TABLE("bida_queues", struct queue_row, queue_columns);
 
-static struct list with_small_payloads(struct list jobs)
+static struct list unpack(struct list jobs)
 {
-    LIST_EACH (struct job, job, &jobs)
+    LIST_EACH (struct job, job, &jobs) {
         job->payload = job->small_payload;
+        job->token = job->lease_number == 0 ? 0 : job->id + job->lease_number;
+        job->finished_at = job_state_is_final(job->state) ? job->clock_at : 0;
+        job->wake_at = job_state_is_final(job->state) ? 0 : job->clock_at;
+        job->original = memcpy(arena_alloc(jobs.arena, sizeof *job), job, sizeof *job);
+    }
     return jobs;
+}
+
+static enum job_state outcome_of(enum job_state state)
+{
+    return job_state_is_final(state) ? state : JOB_UNSTORED;
+}
+
+static void pack(const struct list *jobs)
+{
+    LIST_EACH (struct job, job, jobs) {
+        job->outcome = outcome_of(job->state);
+        job->lease_number = job->token == 0 ? 0 : job->token - job->id;
+        job->clock_at = job_state_is_final(job->state) ? job->finished_at : job->wake_at;
+    }
 }
 
 static struct list select_jobs(struct txn *txn, const char *clauses, struct db_args args)
 {
-    return with_small_payloads(db_select(txn->db, txn->arena, &jobs_table, clauses, args));
+    return unpack(db_select(txn->db, txn->arena, &jobs_table, clauses, args));
 }
 
 struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking)
 {
-    return with_small_payloads(db_fetch(txn->db, txn->arena, &jobs_table, ids, locking));
+    return unpack(db_fetch(txn->db, txn->arena, &jobs_table, ids, locking));
 }
 
 struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id, enum db_locking locking)
@@ -145,14 +162,31 @@ void job_store_replace_payload(struct txn *txn, struct job *job, struct slice pa
     db_write(txn->db, &small_payloads_table, DB_UPDATE, &only);
 }
 
-void job_store_write(struct txn *txn, enum db_write how, const struct list *jobs)
+void job_store_insert(struct txn *txn, const struct list *jobs)
 {
-    if (how != DB_UPDATE) {
-        struct list large = sort_payloads(txn, jobs);
+    struct list large = sort_payloads(txn, jobs);
 
-        db_write(txn->db, &payloads_table, how, &large);
-    }
-    db_write(txn->db, &jobs_table, how, jobs);
+    pack(jobs);
+    db_write(txn->db, &payloads_table, DB_INSERT, &large);
+    db_write(txn->db, &jobs_table, DB_INSERT, jobs);
+}
+
+void job_store_update(struct txn *txn, const struct list *jobs)
+{
+    struct list originals = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, jobs)
+        list_append(&originals, job->original);
+    pack(jobs);
+    db_update_changes(txn->db, &jobs_table, jobs, &originals);
+}
+
+void job_store_delete(struct txn *txn, const struct list *jobs)
+{
+    struct list large = sort_payloads(txn, jobs);
+
+    db_write(txn->db, &payloads_table, DB_DELETE, &large);
+    db_write(txn->db, &jobs_table, DB_DELETE, jobs);
 }
 
 struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit)
@@ -163,37 +197,41 @@ struct list job_store_due(struct txn *txn, const char *tenant, const char *queue
                        DB_ARGS(db_text(tenant), db_text(queue), db_int((int64_t)limit)));
 }
 
-struct list job_store_waking(struct txn *txn, size_t limit)
-{
-    return select_jobs(txn, BY_WAKING "WHERE wake_at <= ? ORDER BY wake_at LIMIT ? {lock_free}",
-                       DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
-}
-
-struct list job_store_finished(struct txn *txn, enum job_state state, int64_t until_ms,
+struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit)
 {
     return select_jobs(txn,
-                       BY_FINISHED "WHERE state = ? AND finished_at <= ?"
-                                   " ORDER BY finished_at LIMIT ? {lock_free}",
+                       BY_CLOCK "WHERE state = ? AND clock_at > 0 AND clock_at <= ?"
+                                " ORDER BY clock_at LIMIT ? {lock_free}",
                        DB_ARGS(db_int(state), db_int(until_ms), db_int((int64_t)limit)));
 }
 
-struct list job_store_in_state(struct txn *txn, const char *tenant, const char *queue,
-                               enum job_state state, int64_t after_id, size_t limit)
+struct list job_store_failed(struct txn *txn, const char *tenant, const char *queue,
+                             int64_t after_id, size_t limit)
 {
     return select_jobs(txn,
-                       BY_STATE "WHERE tenant = ? AND queue = ? AND state = ? AND {last_id} > ?"
-                                " ORDER BY {last_id} LIMIT ? {lock}",
-                       DB_ARGS(db_text(tenant), db_text(queue), db_int(state), db_int(after_id),
-                               db_int((int64_t)limit)));
+                       BY_OUTCOME "WHERE tenant = ? AND queue = ? AND outcome = ? AND {last_id} > ?"
+                                  " ORDER BY {last_id} LIMIT ? {lock}",
+                       DB_ARGS(db_text(tenant), db_text(queue), db_int(JOB_FAILED),
+                               db_int(after_id), db_int((int64_t)limit)));
 }
 
-int64_t job_store_next_wake(struct txn *txn)
+struct list job_store_running(struct txn *txn, const char *tenant, const char *queue)
 {
-    return db_query_int(txn->db,
-                        "SELECT wake_at FROM bida_jobs " BY_WAKING
-                        "WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT 1",
-                        DB_NO_ARGS);
+    return select_jobs(txn,
+                       BY_CLOCK "WHERE state = ? AND clock_at > 0"
+                                " AND tenant = ? AND queue = ? {lock}",
+                       DB_ARGS(db_int(JOB_RUNNING), db_text(tenant), db_text(queue)));
+}
+
+int64_t job_store_next_wake(struct txn *txn, enum job_state state)
+{
+    int64_t at_ms = db_query_int(txn->db,
+                                 "SELECT clock_at FROM bida_jobs " BY_CLOCK
+                                 "WHERE state = ? AND clock_at > 0 ORDER BY clock_at LIMIT 1",
+                                 DB_ARGS(db_int(state)));
+
+    return at_ms == 0 ? UNLIMITED : at_ms;
 }
 
 /* The index has the oldest job of each priority first, so this hops from one to the next. */
@@ -219,15 +257,24 @@ int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *qu
 
 void job_store_collect(struct txn *txn, struct page *page, const struct job_filter *filter)
 {
-    const char *index = filter->reference != NULL ? BY_REFERENCE : BY_STATE;
+    /* The few jobs that run are quicker to sort than to find among all those that wait. */
+    bool by_reference = filter->reference != NULL;
+    bool by_clock = !by_reference && filter->state == JOB_RUNNING;
+    bool by_outcome = !by_reference && !by_clock;
+    const char *index = by_reference ? BY_REFERENCE : by_clock ? BY_CLOCK : BY_OUTCOME;
     struct page_query query = page_query(txn, jobs_table.name, index, filter->tenant);
 
-    if (filter->reference != NULL)
+    if (by_reference)
         page_match(&query, "reference", db_text(filter->reference), true);
+    if (by_clock)
+        buf_add_text(&query.sql, " AND clock_at > 0");
+    if (by_outcome)
+        page_match(&query, "outcome", db_int(outcome_of(filter->state)), true);
+
     if (filter->queue != NULL)
-        page_match(&query, "queue", db_text(filter->queue), filter->reference == NULL);
+        page_match(&query, "queue", db_text(filter->queue), by_outcome);
     if (filter->state != JOB_UNSTORED)
-        page_match(&query, "state", db_int(filter->state), filter->reference == NULL);
+        page_match(&query, "state", db_int(filter->state), by_clock);
     if (filter->class != CLASS_NONE)
         page_match(&query, "error_class", db_int(filter->class), false);
     page_collect(txn, page, &query);

@@ -17,19 +17,23 @@ void job_store_load_payloads(struct txn *txn, const struct list *jobs);
 
 void job_store_replace_payload(struct txn *txn, struct job *job, struct slice payload);
 
-/* `how` is DB_INSERT, DB_UPDATE or DB_DELETE. */
-void job_store_write(struct txn *txn, enum db_write how, const struct list *jobs);
+void job_store_insert(struct txn *txn, const struct list *jobs);
+void job_store_update(struct txn *txn, const struct list *jobs);
+void job_store_delete(struct txn *txn, const struct list *jobs);
 
-/* These lock what they return. The first three pass over jobs that are locked already. */
+/* These two lock what they return, and pass over jobs that are locked already. */
 struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit);
-struct list job_store_waking(struct txn *txn, size_t limit);
-struct list job_store_finished(struct txn *txn, enum job_state state, int64_t until_ms,
+/* Those whose wake_at or, in a final state, finished_at is no later than `until_ms`. */
+struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit);
-struct list job_store_in_state(struct txn *txn, const char *tenant, const char *queue,
-                               enum job_state state, int64_t after_id, size_t limit);
 
-/* The earliest wake_at of any job, or 0. */
-int64_t job_store_next_wake(struct txn *txn);
+/* These two lock what they return, and wait for that. */
+struct list job_store_failed(struct txn *txn, const char *tenant, const char *queue,
+                             int64_t after_id, size_t limit);
+struct list job_store_running(struct txn *txn, const char *tenant, const char *queue);
+
+/* The earliest wake_at of any job in the state, or UNLIMITED. */
+int64_t job_store_next_wake(struct txn *txn, enum job_state state);
 
 /* When the job that has been due for longest came due, or 0. It looks at the 100 most urgent
  * priorities. */

@@ -24,33 +24,41 @@ void timers_wake_by(struct txn *txn, int64_t at_ms)
     txn_signal(txn, timers_topic(), max_i64(0, at_ms - txn->now_ms));
 }
 
-static void run_timers(struct txn *txn, struct op *op)
+/* Returns how long the jobs in this state can be left alone. */
+static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state state)
 {
-    struct jobs *jobs = op->context;
-
-    if (txn->is_stopping)
-        return;
-
-    struct list waking = job_store_waking(txn, SLICE);
+    struct list waking = job_store_by_clock(txn, state, txn->now_ms, SLICE);
 
     LIST_EACH (struct job, job, &waking) {
         struct retry_policy policy = jobs_policy(jobs, txn, job);
 
         /* Its report may be one that the store could not take. Ending the lease first would do
          * again what has been done. */
-        if (job->state == JOB_RUNNING && txn->is_recovering)
+        if (state == JOB_RUNNING && txn->is_recovering)
             job_extend(job, moment_of(txn), REPRIEVE_MS);
         else
             job_wake(job, moment_of(txn), &policy);
     }
     jobs_save(jobs, txn, &waking);
 
-    int64_t next_ms = job_store_next_wake(txn);
-    int64_t sleep_ms = next_ms == 0 ? LONGEST_SLEEP_MS : next_ms - txn->now_ms;
+    if (waking.count == SLICE)
+        return 0;
 
-    if (sleep_ms <= 0 && waking.count < SLICE)
-        sleep_ms = LOCKED_PAUSE_MS;
-    txn_wait(op, timers_topic(), min_i64(sleep_ms, LONGEST_SLEEP_MS));
+    int64_t sleep_ms = job_store_next_wake(txn, state) - txn->now_ms;
+
+    return sleep_ms > 0 ? sleep_ms : LOCKED_PAUSE_MS;
+}
+
+static void run_timers(struct txn *txn, struct op *op)
+{
+    if (txn->is_stopping)
+        return;
+
+    int64_t for_leases_ms = wake_jobs(op->context, txn, JOB_RUNNING);
+    int64_t for_schedules_ms = wake_jobs(op->context, txn, JOB_WAITING);
+
+    txn_wait(op, timers_topic(),
+             min_i64(min_i64(for_leases_ms, for_schedules_ms), LONGEST_SLEEP_MS));
 }
 
 void timers_start(struct jobs *jobs)

@@ -83,6 +83,9 @@ def test_lists_filter_and_page_newest_first(bida):
     assert ids("queue=a") == ids("reference=a&state=waiting") == [jobs[3], jobs[0]]
     assert ids("state=failed") == ids("class=permanent") == [dead]
     assert ids("reference=%E8%AE%A2%E5%8D%95+7%268&queue=b") == [dead]
+    running = bida.lease_one("c")["id"]
+    assert ids("state=running") == ids("state=running&queue=c") == [running]
+    assert ids("state=waiting&queue=c") == [jobs[5]]
     assert ids("queue=a&state=failed") == ids("queue=none") == []
 
     first = bida.get("/v1/jobs?limit=4").json
