@@ -5,12 +5,12 @@
 #define SMALLEST_CAPACITY 128
 #define INT64_DIGITS 20
 
-void buf_reserve(struct buf *buf, size_t extra)
+char *buf_reserve(struct buf *buf, size_t extra)
 {
     size_t needed = buf->size + extra + 1; /* one for the terminator */
 
-    if (needed <= buf->capacity)
-        return;
+    if (buf->data != NULL && needed <= buf->capacity)
+        return buf->data + buf->size;
 
     size_t capacity = buf->capacity == 0 ? SMALLEST_CAPACITY : buf->capacity * 2;
 
@@ -19,10 +19,11 @@ void buf_reserve(struct buf *buf, size_t extra)
 
     char *data = arena_alloc(buf->arena, capacity);
 
-    if (buf->size > 0)
+    if (buf->data != NULL)
         memcpy(data, buf->data, buf->size);
     buf->data = data;
     buf->capacity = capacity;
+    return data + buf->size;
 }
 
 /* Every reply carries ids, and printf costs ten times this loop. */
@@ -52,8 +53,7 @@ void buf_vprintf(struct buf *buf, const char *format, va_list args)
     va_end(measuring);
 
     REQUIRE(size >= 0);
-    buf_reserve(buf, (size_t)size);
-    vsnprintf(buf->data + buf->size, (size_t)size + 1, format, args);
+    vsnprintf(buf_reserve(buf, (size_t)size), (size_t)size + 1, format, args);
     buf->size += (size_t)size;
 }
 

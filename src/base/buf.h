@@ -18,16 +18,17 @@ static inline struct buf buf_in(struct arena *arena)
     return (struct buf){ .arena = arena };
 }
 
-/* Makes room for `extra` more bytes, so that adding them moves nothing. */
-void buf_reserve(struct buf *buf, size_t extra);
+/* Makes room for `extra` more bytes, so that adding them moves nothing. Returns where they go. */
+char *buf_reserve(struct buf *buf, size_t extra) __attribute__((returns_nonnull));
 
 static inline void buf_add(struct buf *buf, struct slice bytes)
 {
     if (bytes.size == 0)
         return;
-    if (buf->data == NULL || buf->size + bytes.size >= buf->capacity)
-        buf_reserve(buf, bytes.size);
-    memcpy(buf->data + buf->size, bytes.data, bytes.size);
+
+    bool fits = buf->data != NULL && buf->size + bytes.size < buf->capacity;
+
+    memcpy(fits ? buf->data + buf->size : buf_reserve(buf, bytes.size), bytes.data, bytes.size);
     buf->size += bytes.size;
 }
 
