@@ -16,7 +16,7 @@ const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string' }, seconds: { type: 'string' } },
   allowPositionals: true,
 });
-const plan = { rounds: Number(values.rounds ?? 5), seconds: Number(values.seconds ?? 3) };
+const plan = { rounds: Number(values.rounds ?? 5), seconds: Number(values.seconds ?? 2) };
 const names = positionals.length > 0 ? positionals : Object.keys(SUITES);
 const unknown = names.find((name) => !(name in SUITES));
 

@@ -15,18 +15,9 @@
 #define STATUS_FIRST_ERROR 300
 #define STATUS_NOT_FOUND 404
 
-static const char *setting(const struct invocation *call, const char *option, const char *variable)
-{
-    const char *value = command_option(call, option);
-
-    if (value == NULL)
-        value = getenv(variable);
-    return value == NULL || *value == '\0' ? NULL : value;
-}
-
 static const char *server_url(const struct invocation *call)
 {
-    const char *given = setting(call, "url", "BIDA_URL");
+    const char *given = command_setting(call, "url", "BIDA_URL");
     struct slice url = slice_of(given == NULL ? DEFAULT_URL : given);
 
     while (url.size > 0 && url.data[url.size - 1] == '/')
@@ -44,7 +35,7 @@ static size_t keep_reply(char *bytes, size_t size, size_t count, void *context)
 static CURLcode transfer(const struct invocation *call, const char *path, struct slice body,
                          struct buf *reply, long *status)
 {
-    const char *token = setting(call, "token", "BIDA_TOKEN");
+    const char *token = command_setting(call, "token", "BIDA_TOKEN");
     const char *trusted = getenv("CURL_CA_BUNDLE");
     struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
     CURL *curl = curl_easy_init();

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 
@@ -110,6 +111,15 @@ enum exit_status command_run(const struct command *command, int argc, char **arg
 const char *command_option(const struct invocation *call, const char *name)
 {
     return map_get(&call->options, slice_of(name));
+}
+
+const char *command_setting(const struct invocation *call, const char *option, const char *variable)
+{
+    const char *value = command_option(call, option);
+
+    if (value == NULL)
+        value = getenv(variable);
+    return value == NULL || *value == '\0' ? NULL : value;
 }
 
 enum exit_status command_failed(const char *format, ...)

@@ -53,6 +53,10 @@ enum exit_status command_run(const struct command *command, int argc, char **arg
 /* The option's argument, "true" if it takes none, or NULL if it was not given. */
 const char *command_option(const struct invocation *call, const char *name);
 
+/* The option's argument, or else the environment variable; NULL if that is unset or empty. */
+const char *command_setting(const struct invocation *call, const char *option,
+                            const char *variable);
+
 /* These print to standard error, and return the status to exit with. */
 enum exit_status command_failed(const char *format, ...) PRINTF_LIKE(1);
 enum exit_status command_misused(const struct invocation *call, const char *format, ...)

@@ -34,8 +34,8 @@ static void show_progress(const struct copy_progress *progress)
 static enum exit_status run(struct invocation *call)
 {
     struct copy_order order = {
-        .from_url = command_option(call, "from"),
-        .to_url = command_option(call, "to"),
+        .from_url = command_setting(call, "from", "BIDA_FROM"),
+        .to_url = command_setting(call, "to", "BIDA_TO"),
         .report = show_progress,
     };
     struct err err;
@@ -56,8 +56,8 @@ static enum exit_status run(struct invocation *call)
 }
 
 static const struct command_option options[] = {
-    { "from", "URL", "the store to copy; no bida may be running on it" },
-    { "to", "URL", "an empty store, of any kind" },
+    { "from", "URL", "a store that no bida is running on; default $BIDA_FROM" },
+    { "to", "URL", "an empty store, of any kind; default $BIDA_TO" },
     { 0 },
 };
 

@@ -6,8 +6,6 @@
 #define ROWS_A_SLICE 2000
 #define BYTES_A_SLICE (16 * MIB)
 
-#define IN_USE "it is in use by another bida; stop every node first"
-
 struct copy {
     const struct copy_order *order;
     struct arena *arena;
@@ -180,8 +178,6 @@ static enum rc copy_all(struct copy *copy, struct err *err)
 
     db_begin(copy->from);
     db_begin(copy->to);
-    if (db_is_shared(copy->from) && server_has_nodes(copy->from))
-        db_fail(copy->from, RC_CONFLICT, IN_USE);
     for (size_t i = 0; i < bida_schema.table_count; i++) {
         prepare_table(copy, &bida_schema.tables[i]);
         list_append(&tables, describe(copy, &bida_schema.tables[i]));
@@ -204,30 +200,28 @@ static enum rc copy_all(struct copy *copy, struct err *err)
     return RC_OK;
 }
 
-/* Waiting would never end if the lock is the one that this copy holds on its source. */
-static enum rc refuse_busy_target(struct db *db, struct err *err)
+static enum rc open_alone(const char *url, enum db_access access, struct db **db, struct err *err)
 {
-    db_begin(db);
-    if (db_is_shared(db) && !server_try_lock_for_maintenance(db))
-        db_fail(db, RC_CONFLICT, "it is the same store, or another bida is busy with it");
-    if (db_is_shared(db) && server_has_nodes(db))
-        db_fail(db, RC_CONFLICT, IN_USE);
-    if (db_commit(db, err) != RC_OK)
-        return err_wrap(err, "cannot copy to %s", db->name);
+    if (db_open(url, access, db, err) != RC_OK)
+        return err->rc;
+
+    db_begin(*db);
+    if (db_is_shared(*db))
+        server_lock_for_copy(*db);
+    if (db_commit(*db, err) != RC_OK)
+        return err_wrap(err, "cannot open the store %s", (*db)->name);
     return RC_OK;
 }
 
 enum rc db_copy(const struct copy_order *order, struct err *err)
 {
     struct copy copy = { .order = order, .arena = arena_new() };
-    enum rc rc = db_open(order->from_url, DB_EXPORT, &copy.from, err);
+    enum rc rc = open_alone(order->from_url, DB_EXPORT, &copy.from, err);
 
     if (rc == RC_OK)
         rc = db_check_version(copy.from, &bida_schema, err);
     if (rc == RC_OK)
-        rc = db_open(order->to_url, DB_MAINTAIN, &copy.to, err);
-    if (rc == RC_OK)
-        rc = refuse_busy_target(copy.to, err);
+        rc = open_alone(order->to_url, DB_MAINTAIN, &copy.to, err);
     if (rc == RC_OK)
         rc = db_migrate(copy.to, &bida_schema, err);
     if (rc == RC_OK)

@@ -106,6 +106,7 @@ void db_begin(struct db *db)
 {
     err_clear(&db->fault);
     db->has_written = false;
+    db->waits_for_no_lock = false;
     db->is_committing = false;
     db->is_away = false;
 
@@ -113,6 +114,16 @@ void db_begin(struct db *db)
         server_prepare(db);
     if (!db_failed(db))
         db->driver->begin(db);
+}
+
+void db_wait_for_no_lock(struct db *db)
+{
+    db->waits_for_no_lock = db_is_shared(db);
+}
+
+const char *db_with_patience(const struct db *db, struct arena *arena, const char *sql)
+{
+    return db->waits_for_no_lock ? text_replace(arena, sql, "{lock}", "{lock} NOWAIT") : sql;
 }
 
 enum rc db_commit(struct db *db, struct err *err)
@@ -182,7 +193,7 @@ struct list db_query(struct db *db, struct arena *arena, const char *sql, struct
     struct db_reader reader = { .take = keep_row, .arena = arena, .rows = list_in(arena) };
 
     if (!db_failed(db))
-        db->driver->run(db, sql, args, &reader);
+        db->driver->run(db, db_with_patience(db, arena, sql), args, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 

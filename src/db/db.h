@@ -107,6 +107,9 @@ int64_t db_statement_count(const struct db *db);
 /* Starts a transaction, and forgets the fault of the last one. */
 void db_begin(struct db *db);
 
+/* For the rest of the transaction, {lock} fails with RC_CONTENDED where it would have waited. */
+void db_wait_for_no_lock(struct db *db);
+
 /* On RC_OK the changes are on disk. On RC_OUTCOME_UNKNOWN they may be. Otherwise they are not, and
  * after RC_CONTENDED it is worth running the transaction again. */
 MUST_USE enum rc db_commit(struct db *db, struct err *err);

@@ -23,6 +23,7 @@ struct db {
     /* Of the present transaction. */
     struct err fault;
     bool has_written;
+    bool waits_for_no_lock;
     bool is_committing;
     bool is_away;
 
@@ -86,6 +87,9 @@ extern const struct db_driver postgres_driver;
 
 /* `sql` with the driver's words replaced. */
 const char *db_expand(const struct db *db, struct arena *arena, const char *sql);
+
+/* `sql`, changed if db_wait_for_no_lock asks for that. */
+const char *db_with_patience(const struct db *db, struct arena *arena, const char *sql);
 
 /* Sets of columns, as masks of roles. */
 #define KEY_COLUMNS (1U << COLUMN_KEY)

@@ -75,7 +75,7 @@ enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *er
 {
     db_begin(db);
     if (db_is_shared(db))
-        server_lock_for_maintenance(db);
+        server_lock_for_migration(db);
     db_exec(db, CREATE_SCHEMA_TABLE, DB_NO_ARGS);
 
     struct progress progress = read_progress(db);
@@ -97,9 +97,6 @@ enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *er
 enum rc db_check_version(struct db *db, const struct db_schema *schema, struct err *err)
 {
     db_begin(db);
-    if (db_is_shared(db))
-        server_lock_for_maintenance(db);
-
     struct progress progress = read_progress(db);
 
     if (db_commit(db, err) != RC_OK)

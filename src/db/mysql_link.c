@@ -22,7 +22,11 @@
 /* Each server's headers lack the other's numbers. */
 #define MARIADB_CONNECTION_KILLED 1927
 #define MYSQL_IDLE_TIMEOUT 4031
+#define MYSQL_LOCK_NOWAIT 3572
 #define READ_ONLY_MODE 1836
+
+/* A lock's name holds for the whole server, and has at most 64 characters. */
+#define LOCK_NAME "CONCAT('bida ', CRC32(DATABASE()), LEFT(DATABASE(), 40), ' ', ?)"
 
 #define SESSION_SETUP                                                                    \
     "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1," \
@@ -56,13 +60,10 @@ static enum rc parse_url(struct arena *arena, const char *text, struct link *lin
     if (db_url_parse(arena, text, &known, &link->url, err) != RC_OK)
         return err->rc;
 
-    const char *mode = db_url_option(&link->url, "sslmode");
+    const char *mode = db_url_tls_mode(&link->url);
 
-    /* Whoever names a certificate means it to be used. */
-    if (mode == NULL && db_url_option(&link->url, "sslrootcert") != NULL)
-        mode = tls_modes[TLS_VERIFY_FULL];
     if (mode == NULL)
-        mode = tls_modes[db_url_option(&link->url, "sslcert") != NULL ? TLS_REQUIRE : TLS_DISABLE];
+        mode = tls_modes[TLS_DISABLE];
 
     for (link->tls_mode = 0; link->tls_mode < TLS_MODE_COUNT; link->tls_mode++) {
         if (strcmp(mode, tls_modes[link->tls_mode]) == 0)
@@ -239,6 +240,7 @@ static enum server_fault classify(unsigned code)
     case ER_DUP_ENTRY:
     case ER_LOCK_DEADLOCK:
     case ER_LOCK_WAIT_TIMEOUT:
+    case MYSQL_LOCK_NOWAIT:
     case ER_CHECKREAD:
         return FAULT_CONTENTION;
     case ER_SERVER_SHUTDOWN:
@@ -249,6 +251,7 @@ static enum server_fault classify(unsigned code)
     case ER_OPTION_PREVENTS_STATEMENT:
     case READ_ONLY_MODE:
         return FAULT_READ_ONLY;
+    case ER_BINLOG_STMT_MODE_AND_ROW_ENGINE:
     case ER_DISK_FULL:
     case ER_RECORD_FILE_FULL:
     case ER_OUTOFMEMORY:
@@ -350,10 +353,8 @@ void my_rollback(struct db *db)
 
 const struct db_server my_server = {
     .clock_sql = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
-
-    /* A lock's name holds for the whole server, and has at most 64 characters. */
-    .try_lock_sql = "SELECT GET_LOCK(CONCAT('bida ', CRC32(DATABASE()), LEFT(DATABASE(), 40),"
-                    " ' ', ?), 0)",
+    .try_lock_sql = "SELECT GET_LOCK(" LOCK_NAME ", 0)",
+    .is_locked_sql = "SELECT IS_USED_LOCK(" LOCK_NAME ") IS NOT NULL",
     .socket = socket_of,
     .connect = connect_to_server,
     .disconnect = disconnect,

@@ -21,6 +21,14 @@
     "SELECT set_config('synchronous_commit', 'on', false)" \
     " WHERE current_setting('synchronous_commit') = 'off'"
 
+/* So that the server notices a machine that has died, and frees its slots, within 30 seconds. */
+#define KEEPALIVE_SETUP                                      \
+    "SELECT set_config('tcp_keepalives_idle', '10', false)," \
+    " set_config('tcp_keepalives_interval', '5', false),"    \
+    " set_config('tcp_keepalives_count', '4', false)"
+
+#define LOCK_NAME "hashtext('bida ' || current_schema()), ?::int"
+
 #define TIMEOUTS_SETUP                             \
     "SELECT set_config('lock_timeout', ?, false)," \
     " set_config('idle_in_transaction_session_timeout', ?, false)"
@@ -99,10 +107,15 @@ static PGconn *dial(const struct db_url *url, struct arena *arena)
 {
     const char *timeout = arena_printf(arena, "%d", CONNECT_TIMEOUT_S);
     const struct text_pair usual[] = {
-        { "user", url->user },          { "password", url->password },
-        { "host", url->host },          { "port", url->port },
-        { "dbname", url->database },    { "connect_timeout", timeout },
-        { "application_name", "bida" }, { "client_encoding", "UTF8" },
+        { "user", url->user },
+        { "password", url->password },
+        { "host", url->host },
+        { "port", url->port },
+        { "dbname", url->database },
+        { "connect_timeout", timeout },
+        { "application_name", "bida" },
+        { "client_encoding", "UTF8" },
+        { "sslmode", db_url_tls_mode(url) },
     };
     size_t count = COUNT_OF(usual) + url->options.count;
     const char **names = arena_zalloc(arena, (count + 1) * sizeof *names);
@@ -123,6 +136,7 @@ static void set_up_session(struct db *db, struct arena *arena)
 {
     db_query(db, arena, PLANNER_SETUP, DB_NO_ARGS);
     db_query(db, arena, DURABILITY_SETUP, DB_NO_ARGS);
+    db_query(db, arena, KEEPALIVE_SETUP, DB_NO_ARGS);
     if (server_is_hurried(db)) {
         db_query(db, arena, TIMEOUTS_SETUP,
                  DB_ARGS(db_text(arena_printf(arena, "%ds", LOCK_TIMEOUT_S)),
@@ -366,8 +380,8 @@ void pg_rollback(struct db *db)
 
 const struct db_server pg_server = {
     .clock_sql = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
-    .try_lock_sql =
-        "SELECT pg_try_advisory_lock(hashtext('bida ' || current_schema()), ?::int)::int",
+    .try_lock_sql = "SELECT pg_try_advisory_lock(" LOCK_NAME ")::int",
+    .is_locked_sql = "SELECT (NOT pg_try_advisory_xact_lock_shared(" LOCK_NAME "))::int",
     .socket = socket_of,
     .connect = connect_to_server,
     .disconnect = pg_disconnect,

@@ -32,10 +32,10 @@ struct db_schema {
 
 extern const struct db_schema bida_schema;
 
-/* These two refuse a store that a newer bida has written. They need a connection without time-outs,
- * and keep other nodes from starting until it is closed. */
+/* These two refuse a store that a newer bida has written. */
 
-/* Brings the store up to the schema's version. If that is cut off, the next call finishes it. */
+/* Brings the store up to the schema's version. If that is cut off, the next call finishes it.
+ * The connection is a DB_MAINTAIN one, and keeps other nodes from starting until it is closed. */
 MUST_USE enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *err);
 
 /* Refuses a store that is not at the schema's version, and changes nothing. */

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 
 #define US_PER_MS 1000
@@ -10,7 +11,9 @@
 
 /* The slots are the locks from 1 up. */
 #define MAINTENANCE_LOCK 0
+#define COPY_LOCK (SLOT_COUNT + 1)
 #define MAINTENANCE_POLL_MS 20
+#define POLLS_BEFORE_A_WORD 100
 
 #define LONGEST_REASON 250
 
@@ -112,22 +115,30 @@ int64_t server_now_ms(const struct db *db)
     return (clock_steady_us() + db->clock_offset_us) / US_PER_MS;
 }
 
-bool server_try_lock_for_maintenance(struct db *db)
+static bool is_locked(struct db *db, int number)
 {
-    return try_lock(db, MAINTENANCE_LOCK);
+    return db_query_int(db, db->driver->server->is_locked_sql, DB_ARGS(db_int(number))) == 1;
 }
 
-void server_lock_for_maintenance(struct db *db)
+void server_lock_for_migration(struct db *db)
 {
-    while (!server_try_lock_for_maintenance(db) && !db_failed(db))
+    for (int polls = 1; !try_lock(db, MAINTENANCE_LOCK) && !db_failed(db); polls++) {
+        if (is_locked(db, COPY_LOCK))
+            db_fail(db, RC_CONFLICT, "bida copy is using it");
+        if (polls == POLLS_BEFORE_A_WORD)
+            log_line(LOG_INFO, "waiting for another bida to finish migrating the store");
         clock_sleep_ms(MAINTENANCE_POLL_MS);
+    }
 }
 
-bool server_has_nodes(struct db *db)
+void server_lock_for_copy(struct db *db)
 {
-    for (int slot = 1; slot <= SLOT_COUNT; slot++) {
+    if (!try_lock(db, MAINTENANCE_LOCK) || !try_lock(db, COPY_LOCK))
+        db_fail(db, RC_CONFLICT, "it is the same store, or another bida is busy with it");
+
+    /* Holding the slots also keeps out a node that is only waiting to reconnect. */
+    for (int slot = 1; slot <= SLOT_COUNT && !db_failed(db); slot++) {
         if (!try_lock(db, slot))
-            return !db_failed(db);
+            db_fail(db, RC_CONFLICT, "it is in use by another bida; stop every node first");
     }
-    return false;
 }

@@ -7,7 +7,7 @@
 #include "db/driver.h"
 
 #define CONNECT_TIMEOUT_S 3
-#define LOCK_TIMEOUT_S 2
+#define LOCK_TIMEOUT_S 1
 #define SILENCE_TIMEOUT_S 10
 
 /* The server ends a transaction after this long without a word from us, so that a node that has
@@ -23,6 +23,9 @@ struct db_server {
 
     /* Given a number, gives 1 if it took that lock for this connection, and otherwise 0. */
     const char *try_lock_sql;
+
+    /* Given a number, gives 1 if another connection has that lock. */
+    const char *is_locked_sql;
 
     /* The socket, or -1 if there is no connection. */
     int (*socket)(const struct db *db);
@@ -54,13 +57,13 @@ static inline bool server_is_hurried(const struct db *db)
     return db->access == DB_READ_WRITE || db->access == DB_READ_ONLY;
 }
 
-/* Waits until no other process is migrating or copying the store, and keeps them out until the
- * connection closes. */
-void server_lock_for_maintenance(struct db *db);
+/* These two keep others from starting on the store until the connection closes. */
 
-bool server_try_lock_for_maintenance(struct db *db);
+/* Waits for any other migration. Fails if the store is being copied: a node that waited for the
+ * end would then do the work that has moved away. */
+void server_lock_for_migration(struct db *db);
 
-/* Whether a node is running on the store. */
-bool server_has_nodes(struct db *db);
+/* Fails if any other bida is using the store. */
+void server_lock_for_copy(struct db *db);
 
 #endif

@@ -99,7 +99,7 @@ struct list db_select(struct db *db, struct arena *arena, const struct db_table 
 
     buf_add_text(&sql, clauses);
     if (!db_failed(db))
-        db->driver->run(db, buf_text(&sql), args, &reader);
+        db->driver->run(db, db_with_patience(db, arena, buf_text(&sql)), args, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 
@@ -126,7 +126,7 @@ struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *
         qsort(keys.values, keys.count, sizeof *keys.values, lowest_first);
         db_list_columns(&sql, table, KEY_COLUMNS, " ORDER BY $ {lock}", "");
     }
-    db->driver->run_for_keys(db, buf_text(&sql), keys, &reader);
+    db->driver->run_for_keys(db, db_with_patience(db, arena, buf_text(&sql)), keys, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #define LAST_PORT 65535
+#define LONGEST_OPTION 40
 #define EXAMPLE "user:password@host:port/database"
 
 /* The text up to one of `ends`, decoded, or NULL if there is none. It moves `*rest` there. */
@@ -57,6 +58,12 @@ static enum rc take_place(struct arena *arena, const char **rest, struct db_url 
         url->database = take_until(arena, rest, "?");
     if (url->database == NULL)
         return err_set(err, RC_INVALID, "the URL must name a database, as in " EXAMPLE);
+
+    /* These are slips that would put a password where it is shown. */
+    if (strpbrk(url->database, "&;=") != NULL)
+        return err_set(err, RC_INVALID, "options must follow a \"?\"");
+    if (url->user != NULL && strchr(url->user, ':') != NULL)
+        return err_set(err, RC_INVALID, "the \":\" after the user must not be encoded");
     return RC_OK;
 }
 
@@ -70,7 +77,7 @@ static enum rc check_option(const char *name, const struct list *known, struct e
     if (meant != NULL)
         return err_set(err, RC_INVALID, "\"%s\" is not an option; did you mean \"%s\"?", name,
                        meant);
-    return err_set(err, RC_INVALID, "\"%.40s\" is not an option; the choices are %s", name,
+    return err_set(err, RC_INVALID, "\"%s\" is not an option; the choices are %s", name,
                    text_join(known->arena, names, known->count));
 }
 
@@ -99,6 +106,8 @@ enum rc db_url_parse(struct arena *arena, const char *text, const struct list *k
             option->value = take_until(arena, &rest, "&");
         if (option->name == NULL)
             continue;
+        if (option->value == NULL || !text_is_name(option->name, LONGEST_OPTION, "-_"))
+            return err_set(err, RC_INVALID, "each option must be name=value, with a value");
         if (check_option(option->name, known_options, err) != RC_OK)
             return err->rc;
         list_append(&url->options, option);
@@ -113,4 +122,13 @@ const char *db_url_option(const struct db_url *url, const char *name)
             return option->value;
     }
     return NULL;
+}
+
+const char *db_url_tls_mode(const struct db_url *url)
+{
+    if (db_url_option(url, "sslmode") != NULL)
+        return db_url_option(url, "sslmode");
+    if (db_url_option(url, "sslrootcert") != NULL)
+        return "verify-full";
+    return db_url_option(url, "sslcert") != NULL ? "require" : NULL;
 }

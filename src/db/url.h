@@ -24,4 +24,7 @@ MUST_USE enum rc db_url_parse(struct arena *arena, const char *text,
 /* NULL if the URL does not have it. */
 const char *db_url_option(const struct db_url *url, const char *name);
 
+/* The `sslmode` that the URL gives, or that a certificate in it implies; otherwise NULL. */
+const char *db_url_tls_mode(const struct db_url *url);
+
 #endif

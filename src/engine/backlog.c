@@ -110,12 +110,13 @@ bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *grou
 
     while (backlog->first_ready != NULL && weight < max_weight) {
         struct op *op = backlog->first_ready;
-        bool runs_alone = op->contended_since_ms != 0;
+        bool runs_alone = op->contended_since_ms != 0 && !backlog->is_stopping;
 
         if (runs_alone && weight > 0)
             break;
         backlog->first_ready = op->next;
         backlog->ready_count--;
+        group->is_contended = runs_alone;
         op->is_nudged = false;
         op->taken_at_ring = backlog->ring_count;
         weight += runs_alone ? max_weight : op->weight == 0 ? 1 : op->weight;

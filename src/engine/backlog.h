@@ -29,6 +29,7 @@ struct backlog {
 struct group {
     struct list ops;
     bool is_stopping;
+    bool is_contended; /* it is one operation, which has met a lock before */
 };
 
 void backlog_init(struct backlog *backlog);

@@ -4,7 +4,7 @@
  *
  * An operation may run more than once: after a rollback, and after each wait. So `run` treats its
  * input as constant, does no I/O but SQL, refuses before it writes, and leaves anything else that
- * lasts to txn_on_commit. */
+ * lasts to txn_on_end. */
 #ifndef ENGINE_OP_H
 #define ENGINE_OP_H
 
@@ -50,6 +50,7 @@ struct op {
     size_t weight;         /* about how many records it touches */
     int64_t wait_until_ms; /* by the steady clock; 0 if it may not wait */
     bool is_persistent;    /* when the store fails, try again later instead of giving up */
+    bool outlasts_a_stop;  /* and go on trying for a while, even if the server is stopping */
     bool (*is_abandoned)(const struct op *op); /* may be NULL */
     void (*done)(struct op *op);               /* on an engine thread; may be NULL */
     void *owner;
@@ -64,7 +65,7 @@ struct op {
     struct op *next;
     int64_t wake_at_ms;
     int64_t taken_at_ring;      /* the backlog's count of rings when this run began */
-    int64_t contended_since_ms; /* while not 0, it runs in a transaction of its own */
+    int64_t contended_since_ms; /* while not 0, it runs alone and waits for no lock */
     bool has_waited;
     bool has_stored; /* in an earlier commit */
     bool is_nudged;

@@ -39,9 +39,14 @@ void vitals_note_health(struct vitals *vitals, const struct db *db, enum db_acce
     if (db_is_away(db) || (outcome->rc == RC_UNAVAILABLE && access == DB_READ_WRITE))
         note_fault(vitals, outcome, db_is_away(db));
 
-    /* A full disk can still be read, so only a write shows that there is room again. */
-    if (outcome->rc == RC_OK && vitals->has_fault && (vitals->is_away || db_has_written(db)))
+    if (outcome->rc != RC_OK || !vitals->has_fault)
+        return;
+
+    /* A store that is full, read-only or waiting for a replica can still be read. */
+    if (db_has_written(db))
         note_recovery(vitals);
+    else
+        vitals->is_away = false;
 }
 
 void vitals_count(struct vitals *vitals, enum rc outcome, size_t operations, int64_t statements)

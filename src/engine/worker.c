@@ -9,12 +9,14 @@
 #define MAX_GROUP_WEIGHT 4096
 
 #define PERSISTENT_RETRY_MS 250
+#define STOP_PATIENCE_MS (10 * SECOND_MS)
 
 /* A deadlock or a lost race is over at once, so the whole group is run again a few times. */
 #define GROUP_TRIES 4
-#define GROUP_PATIENCE_MS 1500
+#define GROUP_PATIENCE_MS 500
 
-/* After that an operation is tried alone, between other groups, for this long. */
+/* After that each operation is tried alone, between other groups, for this long. It waits for no
+ * lock then, so one row that stays locked does not hold up the rest. */
 #define CONTENTION_PATIENCE_MS (20 * SECOND_MS)
 #define LONGEST_CONTENTION_PAUSE_MS 20
 
@@ -98,13 +100,18 @@ static void fail_or_put_off(struct op *op, const struct err *err, bool is_stoppi
     op->err = *err;
     if (op->has_stored)
         op->err.rc = RC_OUTCOME_UNKNOWN;
-    if (is_stopping)
+    if (is_stopping) {
+        if (op->outlasts_a_stop && op->wait_until_ms == 0)
+            op->wait_until_ms = now_ms + STOP_PATIENCE_MS;
+        if (op->outlasts_a_stop && now_ms < op->wait_until_ms)
+            txn_wait(op, 0, 0);
         return;
+    }
 
     if (err->rc == RC_CONTENDED && op->contended_since_ms == 0)
         op->contended_since_ms = now_ms;
     if (err->rc == RC_CONTENDED && now_ms < op->contended_since_ms + CONTENTION_PATIENCE_MS)
-        txn_wait(op, 0, contention_pause_ms());
+        txn_wait(op, 0, contention_pause_ms() + (now_ms - op->contended_since_ms) / 20);
     else if (op->is_persistent)
         txn_wait(op, 0, PERSISTENT_RETRY_MS);
 }
@@ -127,6 +134,8 @@ static enum ending try_group(struct worker *worker, const struct group *group, s
 
     err_clear(err);
     txn_begin(&txn, worker->db, worker->id_pool);
+    if (group->is_contended)
+        db_wait_for_no_lock(txn.db);
     txn.is_stopping = group->is_stopping;
     txn.is_recovering = vitals_are_recovering(worker->vitals);
 
@@ -162,7 +171,7 @@ static enum ending try_through_contention(struct worker *worker, const struct gr
     int64_t give_up_at_ms = clock_steady_ms() + GROUP_PATIENCE_MS;
     enum ending ending = try_group(worker, group, err);
 
-    for (int tries = 1; tries < GROUP_TRIES; tries++) {
+    for (int tries = 1; tries < GROUP_TRIES && !group->is_contended; tries++) {
         if (err->rc != RC_CONTENDED || clock_steady_ms() >= give_up_at_ms)
             break;
         if (tries > 1)
@@ -188,31 +197,38 @@ static void run_group(struct worker *worker, const struct group *group)
         LIST_EACH (struct op, op, &group->ops)
             fail_or_put_off(op, &err, group->is_stopping);
         release(worker, &group->ops, NULL);
+        if (group->is_stopping)
+            clock_sleep_ms(contention_pause_ms()); /* as no operation sleeps any more */
         return;
     }
 
     /* One by one, so that the failure stays with the operation that causes it. */
     LIST_EACH (struct op, op, &group->ops) {
-        struct group single = { list_of(group->ops.arena, op), group->is_stopping };
+        struct group single = { list_of(group->ops.arena, op), group->is_stopping, false };
 
         run_group(worker, &single);
     }
 }
 
 /* In a commit of its own, so that the lock which every node needs is held only for a moment. If it
- * fails, a transaction that needs ids reserves them itself. */
+ * fails, a transaction that needs ids reserves them itself.
+ *
+ * It is also the write that shows a faulty store to work again. No client's would come, as a load
+ * balancer sends nothing to a node that is not healthy. */
 static void top_up_ids(struct worker *worker)
 {
     struct txn txn;
     struct err err = { .rc = RC_OK };
+    bool is_needed =
+        worker->vitals->has_fault || id_pool_is_low(worker->id_pool, db_now_ms(worker->db));
 
-    if (worker->vitals->has_fault || !id_pool_is_low(worker->id_pool, db_now_ms(worker->db)))
+    if (!is_needed || worker->vitals->is_away)
         return;
 
     txn_begin(&txn, worker->db, worker->id_pool);
     txn.ids = ids_reserve(txn.db, txn.now_ms);
-    if (txn_commit(&txn, &err) != RC_OK)
-        vitals_note_health(worker->vitals, worker->db, worker->access, &err);
+    err.rc = txn_commit(&txn, &err);
+    vitals_note_health(worker->vitals, worker->db, worker->access, &err);
     txn_fini(&txn);
 }
 

@@ -81,11 +81,6 @@ static void remember_queue(void *subject, bool committed)
     pthread_mutex_unlock(&name->jobs->known_lock);
 }
 
-static void store_queue(struct txn *txn, const char *tenant, const char *name)
-{
-    queue_store_write(txn, DB_INSERT_IF_NEW, &(struct queue_row){ .tenant = tenant, .name = name });
-}
-
 bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant, const char *name,
                     struct err *err)
 {
@@ -102,7 +97,7 @@ bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant, cons
                       TENANT_MAX_QUEUES);
             return false;
         }
-        store_queue(txn, tenant, name);
+        queue_store_add(txn, tenant, name);
     }
 
     struct queue_name *stored = arena_alloc(txn->arena, sizeof *stored);
@@ -117,12 +112,12 @@ static void run_startup(struct txn *txn, struct op *op)
     struct jobs *jobs = op->context;
 
     LIST_EACH (struct queue, queue, &jobs->settings->queues)
-        store_queue(txn, queue->tenant, queue->name);
+        queue_store_add(txn, queue->tenant, queue->name);
     LIST_EACH (struct subscription, subscription, &jobs->settings->subscriptions)
-        store_queue(txn, subscription->tenant, subscription->queue);
+        queue_store_add(txn, subscription->tenant, subscription->queue);
 
     LIST_EACH (struct lane, lane, &jobs->lanes) {
-        store_queue(txn, lane->tenant, lane->queue->name);
+        queue_store_add(txn, lane->tenant, lane->queue->name);
         lane_recover(lane, txn);
     }
     prune_schedule(jobs, txn);

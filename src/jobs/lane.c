@@ -133,6 +133,7 @@ void attempt_end(struct attempt *attempt, struct verdict verdict)
         .context = lane->jobs,
         .input = &attempt->reports,
         .is_persistent = true,
+        .outlasts_a_stop = true,
         .done = free_attempt,
         .owner = attempt,
     };

@@ -26,19 +26,33 @@ static int64_t allowance(struct offer *offer, int64_t wanted)
     return wanted;
 }
 
+/* NULL if the queue has never had a job. */
+static struct queue_row *find_row(struct txn *txn, const struct queue *queue, const char *tenant,
+                                  const char *name)
+{
+    /* The lock makes nodes take turns at a limit that they share. */
+    bool is_limited = queue->rate.interval_us > 0 || queue->concurrency > 0;
+    enum db_locking locking = is_limited ? DB_LOCK : DB_NO_LOCK;
+    struct queue_row *row = queue_store_find(txn, tenant, name, locking);
+
+    /* A restore or a failover can take away a row that the nodes remember having stored. */
+    if (row == NULL && job_store_oldest_due(txn, tenant, name) != 0) {
+        queue_store_add(txn, tenant, name);
+        row = queue_store_find(txn, tenant, name, locking);
+    }
+    return row;
+}
+
 void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const char *tenant,
                 const char *name, size_t wanted)
 {
     const struct queue *queue = jobs_queue(jobs, tenant, name);
 
-    /* The lock makes nodes take turns at a limit that they share. */
-    bool is_limited = queue->rate.interval_us > 0 || queue->concurrency > 0;
-
     *offer = (struct offer){
         .jobs = jobs,
         .txn = txn,
         .queue = queue,
-        .row = queue_store_find(txn, tenant, name, is_limited ? DB_LOCK : DB_NO_LOCK),
+        .row = find_row(txn, queue, tenant, name),
         .due = list_in(txn->arena),
         .taken = list_in(txn->arena),
         .expired = list_in(txn->arena),
@@ -98,7 +112,7 @@ static int64_t charge_rate(struct offer *offer)
 
     if (offer->taken.count > 0 || clock_us < row->rate_clock_us) {
         row->rate_clock_us = clock_us;
-        queue_store_write(offer->txn, DB_UPDATE, row);
+        queue_store_update(offer->txn, row);
     }
     return rate_wait_ms(rate, clock_us, now_ms);
 }

@@ -130,6 +130,7 @@ static void run_switch(struct txn *txn, struct op *op)
 
     if (!jobs_use_queue(op->context, txn, tenant, name, &op->err))
         return;
+    queue_store_add(txn, tenant, name); /* in case a restore has taken it away */
 
     struct queue_row *row = queue_store_find(txn, tenant, name, DB_LOCK);
 
@@ -141,7 +142,7 @@ static void run_switch(struct txn *txn, struct op *op)
             action_by(txn, request, asked->pauses ? "pause" : "resume", asked->reason);
 
         row->is_paused = asked->pauses;
-        queue_store_write(txn, DB_UPDATE, row);
+        queue_store_update(txn, row);
         action.subject = arena_printf(txn->arena, "queues/%s", name);
         actions_record(txn, action);
         txn_signal(txn, queue_topic(tenant, name), 0);

@@ -294,11 +294,18 @@ struct queue_row *queue_store_find(struct txn *txn, const char *tenant, const ch
     return list_first(select_queues(txn, clauses, DB_ARGS(db_text(tenant), db_text(name))));
 }
 
-void queue_store_write(struct txn *txn, enum db_write how, const struct queue_row *row)
+void queue_store_add(struct txn *txn, const char *tenant, const char *name)
+{
+    struct list rows = list_of(txn->arena, &(struct queue_row){ .tenant = tenant, .name = name });
+
+    db_write(txn->db, &queues_table, DB_INSERT_IF_NEW, &rows);
+}
+
+void queue_store_update(struct txn *txn, const struct queue_row *row)
 {
     struct list rows = list_of(txn->arena, row);
 
-    db_write(txn->db, &queues_table, how, &rows);
+    db_write(txn->db, &queues_table, DB_UPDATE, &rows);
 }
 
 int64_t queue_store_count(struct txn *txn, const char *tenant)

@@ -61,7 +61,10 @@ struct queue_row {
 /* NULL if the queue has never been used. */
 struct queue_row *queue_store_find(struct txn *txn, const char *tenant, const char *name,
                                    enum db_locking locking);
-void queue_store_write(struct txn *txn, enum db_write how, const struct queue_row *row);
+/* Leaves a queue that is there already as it is. */
+void queue_store_add(struct txn *txn, const char *tenant, const char *name);
+
+void queue_store_update(struct txn *txn, const struct queue_row *row);
 int64_t queue_store_count(struct txn *txn, const char *tenant);
 
 /* A tenant's queues by name, without the built-in ones. */

@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
 import pytest
 
 from support.peer import HANG, Answer
@@ -139,3 +142,18 @@ def test_a_copy_that_differs_is_reported_and_leaves_the_target_empty(
 
     assert (done.returncode, "bida_jobs differs" in done.stderr) == (1, True)
     assert target.sql("SELECT id FROM bida_jobs") == [(1,)]
+
+
+def test_a_node_does_not_start_on_a_store_that_is_being_copied(bida, store, new_store, copy):
+    bida.stop()
+    with closing(store.connect()) as other_program, ThreadPoolExecutor() as pool:
+        other_program.cursor().execute("BEGIN")
+        other_program.cursor().execute(store.server.lock_table_sql.format("bida_messages"))
+        target = new_store("sqlite")
+        copying = pool.submit(copy, store, target)  # held up by that lock
+        until(target.path.exists)
+
+        refused = bida.cli("serve", "--config", bida.folder / "bida.yaml")
+        other_program.cursor().execute(store.server.unlock_table_sql)
+        assert (refused.returncode, "bida copy is using it" in refused.stderr) == (1, True)
+        assert copying.result().returncode == 0

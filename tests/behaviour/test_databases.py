@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from support.certificate import make_certificate
+from support.peer import Answer
 from support.proxy import Proxy
 from support.server import run_program
 from support.stores import PASSWORD
@@ -32,6 +33,15 @@ def test_a_password_works_encoded_and_is_never_shown(bida, program, store):
     assert 'did you mean "sslmode"' in refusal_to_serve(program, store.url + "?ssl-mode=require")
 
 
+def test_a_mistyped_url_is_refused_without_showing_the_password(program, store):
+    tails = ["&password=hunter2", ";password=hunter2", "?password:hunter2", "?sslmode="]
+    for url in [store.url + tail for tail in tails] + [
+        store.url.replace("shop:", "shop%3Ahunter2")
+    ]:
+        refusal = refusal_to_serve(program, url)
+        assert "not valid" in refusal and "hunter2" not in refusal
+
+
 def test_a_database_is_reached_by_its_socket(bida, store):
     job = bida.put()
     bida.restart(store=f"{store.url_at('')}?{store.server.socket_option()}")
@@ -47,7 +57,8 @@ def test_tls_is_used_and_the_certificate_is_checked(bida, program, store, tmp_pa
         bida.restart(store=url)
         assert bida.job(job) == job
     stranger = make_certificate(tmp_path)["cert"]
-    assert "certificate" in refusal_to_serve(program, verified + stranger).lower()
+    for url in [verified + stranger, f"{store.url}?sslrootcert={stranger}"]:
+        assert "certificate" in refusal_to_serve(program, url).lower()
 
 
 def test_while_the_database_is_away_requests_are_refused_and_then_all_goes_on(bida, store):
@@ -88,7 +99,16 @@ def test_a_database_that_has_become_read_only_is_named_and_still_read(bida, stor
     finally:
         for statement in store.server.read_write_sql:
             store.sql(statement)
-    until(lambda: bida.post(JOBS, {"payload": 1}).status == 201)
+    until(lambda: bida.get("/healthz").status == 200)  # with no client's write to show it
+    bida.put()
+
+
+def test_a_queue_that_a_restore_took_away_works_again(bida, store):
+    bida.put()
+    store.sql("DELETE FROM bida_queues WHERE name = 'q'")
+
+    assert bida.lease_one()["attempt"] == 1
+    assert bida.counts() == {"running": 1}
 
 
 @pytest.fixture
@@ -153,13 +173,28 @@ def test_a_lock_time_out_is_retried_and_others_are_served_meanwhile(bida, other_
     item = bida.lease_one()
     other_program(lock(item))
 
-    with ThreadPoolExecutor() as pool:
-        ack = pool.submit(bida.report, "ack", item)
-        until(lambda: bida.metric("bida_rollbacks_total") >= 1)
+    with ThreadPoolExecutor(6) as pool:
+        acks = [pool.submit(bida.report, "ack", item) for _ in range(6)]
+        until(lambda: bida.metric("bida_rollbacks_total") >= 60)
         bida.put()
-        assert not ack.done()
+        assert not any(ack.done() for ack in acks)
         other_program("COMMIT")
-        ack.result().expect(200)
+        assert [ack.result().status for ack in acks] == [200] * 6
+
+
+def test_a_stop_waits_to_store_that_a_text_was_sent(start_sms, peer, store, other_program):
+    peer.answers(Answer(delay=0.5))
+    bida = start_sms()
+    message = bida.send()
+    peer.await_calls(1)
+    other_program(lock(message))
+
+    with ThreadPoolExecutor() as pool:
+        stopped = pool.submit(bida.stop)
+        time.sleep(4)
+        other_program("COMMIT")
+        assert stopped.result() == 0
+    assert bida.start().message(message)["state"] == "sent"
 
 
 def test_a_deadlock_is_retried(bida, store, other_program):

@@ -130,6 +130,8 @@ class Mariadb(DatabaseServer):
     create_sql = "CREATE DATABASE {} CHARACTER SET latin1"  # bida must not depend on the default
     drop_sql = "DROP DATABASE {}"
     tables_sql = "SHOW TABLES"
+    lock_table_sql = "LOCK TABLES {} WRITE"
+    unlock_table_sql = "UNLOCK TABLES"
     read_only_sql = ["SET GLOBAL read_only = 1"]
     read_write_sql = ["SET GLOBAL read_only = 0"]
 
@@ -178,6 +180,8 @@ class Postgres(DatabaseServer):
     create_sql = "CREATE DATABASE {} OWNER shop"
     drop_sql = "DROP DATABASE {} WITH (FORCE)"
     tables_sql = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+    lock_table_sql = "LOCK TABLE {}"
+    unlock_table_sql = "COMMIT"
     read_only_sql = [
         "ALTER SYSTEM SET default_transaction_read_only = on",
         "SELECT pg_reload_conf()",
