@@ -5,13 +5,34 @@
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 
+static struct slice hmac(struct arena *arena, const EVP_MD *hash, struct slice key,
+                         struct slice message)
+{
+    unsigned char *digest = arena_alloc(arena, EVP_MAX_MD_SIZE);
+    const unsigned char *bytes = (const unsigned char *)message.data;
+    unsigned size = 0;
+
+    REQUIRE(HMAC(hash, key.data, (int)key.size, bytes, message.size, digest, &size) != NULL);
+    return (struct slice){ (const char *)digest, size };
+}
+
 struct slice crypto_hmac_sha256(struct arena *arena, struct slice key, struct slice message)
 {
-    unsigned char *digest = arena_alloc(arena, SHA256_SIZE);
-    const unsigned char *bytes = (const unsigned char *)message.data;
+    return hmac(arena, EVP_sha256(), key, message);
+}
 
-    REQUIRE(HMAC(EVP_sha256(), key.data, (int)key.size, bytes, message.size, digest, NULL) != NULL);
-    return (struct slice){ (const char *)digest, SHA256_SIZE };
+struct slice crypto_hmac_sha1(struct arena *arena, struct slice key, struct slice message)
+{
+    return hmac(arena, EVP_sha1(), key, message);
+}
+
+const char *crypto_sha256_hex(struct arena *arena, struct slice message)
+{
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned size = 0;
+
+    REQUIRE(EVP_Digest(message.data, message.size, digest, &size, EVP_sha256(), NULL) == 1);
+    return hex_encode(arena, (struct slice){ (const char *)digest, size });
 }
 
 bool crypto_equal(struct slice a, struct slice b)
@@ -25,6 +46,18 @@ uint64_t crypto_random(void)
 
     REQUIRE(RAND_bytes((unsigned char *)&value, sizeof value) == 1);
     return value;
+}
+
+const char *hex_encode(struct arena *arena, struct slice bytes)
+{
+    static const char digits[] = "0123456789abcdef";
+    char *text = arena_zalloc(arena, 2 * bytes.size + 1);
+
+    for (size_t i = 0; i < bytes.size; i++) {
+        text[2 * i] = digits[(unsigned char)bytes.data[i] >> 4];
+        text[2 * i + 1] = digits[bytes.data[i] & 0xf];
+    }
+    return text;
 }
 
 const char *base64_encode(struct arena *arena, struct slice bytes)

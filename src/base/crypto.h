@@ -4,14 +4,19 @@
 
 #include "base/arena.h"
 
-#define SHA256_SIZE 32
-
 struct slice crypto_hmac_sha256(struct arena *arena, struct slice key, struct slice message);
+struct slice crypto_hmac_sha1(struct arena *arena, struct slice key, struct slice message);
+
+/* The digest, in hexadecimal. */
+const char *crypto_sha256_hex(struct arena *arena, struct slice message);
 
 /* Compares in a time that does not depend on where the two differ. */
 bool crypto_equal(struct slice a, struct slice b);
 
 uint64_t crypto_random(void);
+
+/* In lower case. */
+const char *hex_encode(struct arena *arena, struct slice bytes);
 
 const char *base64_encode(struct arena *arena, struct slice bytes);
 

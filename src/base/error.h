@@ -13,6 +13,7 @@ enum rc {
     RC_WRONG_METHOD,    /* the route exists, for other methods */
     RC_CONFLICT,        /* the record's state does not allow it */
     RC_TOO_LARGE,       /* past a documented limit */
+    RC_TOO_MANY,        /* past a rate; `retry_after_ms` says for how long */
     RC_UNAVAILABLE,     /* nothing was stored, and trying later may work */
     RC_CONTENDED,       /* another transaction was in the way; run this one again */
     RC_OUTCOME_UNKNOWN, /* the change may or may not be stored */
@@ -27,6 +28,7 @@ struct err {
     const char *code;             /* a stable name for clients, or NULL for the rc's own */
     char field[ERR_FIELD_SIZE];   /* a JSON pointer to the input at fault, or empty */
     char detail[ERR_DETAIL_SIZE]; /* the cause; cut short if need be */
+    int64_t retry_after_ms;       /* only with RC_TOO_MANY */
 };
 
 void err_clear(struct err *err);

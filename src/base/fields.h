@@ -12,7 +12,7 @@
 #include "base/json_scan.h"
 #include "base/list.h"
 
-#define FIELDS_MAX 48
+#define FIELDS_MAX 64
 
 struct field {
     struct slice name;
@@ -81,6 +81,9 @@ size_t fields_size(struct fields *fields, const char *name, size_t min, size_t m
 /* The index of the value among `choices`, in any letter case. NULL choices are skipped. */
 int fields_choice(struct fields *fields, const char *name, const char *const *choices, size_t count,
                   int fallback);
+
+/* The same for the field `type`, which is required, and decides what other fields there are. */
+int fields_type(struct fields *fields, const char *const *types, size_t count);
 
 /* Calls `read` with the fields of each object in the list `name`, until there is a fault. */
 void fields_each(struct fields *fields, const char *name,

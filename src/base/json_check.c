@@ -190,3 +190,11 @@ enum rc json_check(struct slice text, struct slice *value, struct err *err)
     return err_set(err, RC_INVALID, "not JSON: %s, at byte %td", scanner.problem,
                    scanner.at - text.data + 1);
 }
+
+struct slice json_or_absent(struct slice text)
+{
+    struct slice value = NO_SLICE;
+    struct err ignored;
+
+    return json_check(text, &value, &ignored) == RC_OK ? value : NO_SLICE;
+}

@@ -23,6 +23,9 @@ enum json_kind {
 /* Checks that `text` is one UTF-8 JSON value, and gives it without the space around it. */
 MUST_USE enum rc json_check(struct slice text, struct slice *value, struct err *err);
 
+/* The same for someone else's reply: absent if it is not JSON. */
+struct slice json_or_absent(struct slice text);
+
 enum json_kind json_kind(struct slice value);
 
 /* Steps through an array's items or an object's members. Any other value has none. */

@@ -57,6 +57,21 @@ void map_put(struct map *map, struct slice key, const void *value)
     slot->value = (void *)value;
 }
 
+struct list map_pick(const struct map *map, const struct list *keys)
+{
+    struct list values = list_in(map->arena);
+    struct map seen = map_in(map->arena);
+
+    LIST_EACH (const char, key, keys) {
+        void *value = map_get(map, slice_of(key));
+
+        if (value != NULL && map_get(&seen, slice_of(key)) == NULL)
+            list_append(&values, value);
+        map_put(&seen, slice_of(key), key);
+    }
+    return values;
+}
+
 void *map_get_id(const struct map *map, int64_t id)
 {
     return map_get(map, (struct slice){ (const char *)&id, sizeof id });

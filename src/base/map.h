@@ -3,7 +3,7 @@
 #ifndef BASE_MAP_H
 #define BASE_MAP_H
 
-#include "base/arena.h"
+#include "base/list.h"
 
 struct map_slot;
 
@@ -24,6 +24,9 @@ void *map_get(const struct map *map, struct slice key);
 
 /* Adds or replaces. The key is copied; the value is borrowed. */
 void map_put(struct map *map, struct slice key, const void *value);
+
+/* The values of `keys`, which are texts that may repeat. Each is given once; the absent, never. */
+struct list map_pick(const struct map *map, const struct list *keys);
 
 void *map_get_id(const struct map *map, int64_t id);
 void map_put_id(struct map *map, int64_t id, const void *value);

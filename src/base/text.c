@@ -144,6 +144,32 @@ const char *text_replace(struct arena *arena, const char *text, const char *soug
     return buf_text(&out);
 }
 
+const char *text_escape_markup(struct arena *arena, const char *text, const char *escaped)
+{
+    static const char *const entities[] = {
+        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;",
+    };
+    struct buf out = buf_in(arena);
+
+    for (const char *found; (found = strpbrk(text, escaped)) != NULL; text = found + 1) {
+        buf_add(&out, slice_between(text, found));
+        buf_add_text(&out, entities[(unsigned char)*found]);
+    }
+    if (out.size == 0)
+        return text;
+    buf_add_text(&out, text);
+    return buf_text(&out);
+}
+
+struct slice text_trim(struct slice text)
+{
+    while (text.size > 0 && isspace((unsigned char)text.data[text.size - 1]))
+        text.size--;
+    while (text.size > 0 && isspace((unsigned char)text.data[0]))
+        text = (struct slice){ text.data + 1, text.size - 1 };
+    return text;
+}
+
 const char *text_percent_decode(struct arena *arena, struct slice text)
 {
     char *decoded = (char *)arena_text(arena, text);

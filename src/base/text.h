@@ -4,6 +4,17 @@
 
 #include "base/buf.h"
 
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether `text` is not NULL, and is the same as `other`. */
+static inline bool text_is(const char *text, const char *other)
+{
+    return text != NULL && strcmp(text, other) == 0;
+}
+
 /* The length of the UTF-8 character at the start of `text`, or 0 if there is no valid one. */
 size_t utf8_length(struct slice text);
 
@@ -23,6 +34,12 @@ const char *text_mask_phones(struct arena *arena, const char *text);
 /* A copy with `replacement` in place of each `sought`. An empty `sought` matches nothing. */
 const char *text_replace(struct arena *arena, const char *text, const char *sought,
                          const char *replacement);
+
+/* `text` with an HTML entity for each of `escaped`, which are among & < > " and '. */
+const char *text_escape_markup(struct arena *arena, const char *text, const char *escaped);
+
+/* Without the ASCII space around it. */
+struct slice text_trim(struct slice text);
 
 /* Decodes each %XX but %00, which would cut the text short. Absent gives NULL. */
 const char *text_percent_decode(struct arena *arena, struct slice text);

@@ -197,6 +197,17 @@ struct list db_query(struct db *db, struct arena *arena, const char *sql, struct
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 
+struct db_args db_query_ids(struct db *db, struct arena *arena, const char *sql,
+                            struct db_args args)
+{
+    struct list rows = db_query(db, arena, sql, args);
+    struct db_args ids = db_args_in(arena, rows.count);
+
+    LIST_EACH (struct db_value, row, &rows)
+        db_args_add(&ids, row[0]);
+    return ids;
+}
+
 int64_t db_query_int(struct db *db, const char *sql, struct db_args args)
 {
     struct arena *arena = arena_new();

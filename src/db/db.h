@@ -128,6 +128,10 @@ void db_exec(struct db *db, const char *sql, struct db_args args);
 /* A list of rows, each an array of db_value. */
 struct list db_query(struct db *db, struct arena *arena, const char *sql, struct db_args args);
 
+/* The first value of each row, which must be an integer. */
+struct db_args db_query_ids(struct db *db, struct arena *arena, const char *sql,
+                            struct db_args args);
+
 /* The first value of the first row; 0 if that is NULL or there is no row. */
 int64_t db_query_int(struct db *db, const char *sql, struct db_args args);
 

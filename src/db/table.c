@@ -108,6 +108,8 @@ static int lowest_first(const void *a, const void *b)
     const struct db_value *left = a;
     const struct db_value *right = b;
 
+    if (left->type == DB_TEXT)
+        return strcmp(left->bytes.data, right->bytes.data);
     return (left->integer > right->integer) - (left->integer < right->integer);
 }
 
@@ -130,6 +132,60 @@ struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 
+static struct db_args distinct_names(struct arena *arena, const struct list *names)
+{
+    struct db_args keys = db_args_in(arena, names->count);
+    struct map seen = map_in(arena);
+
+    LIST_EACH (const char, name, names) {
+        if (map_get(&seen, slice_of(name)) == NULL)
+            db_args_add(&keys, db_text(name));
+        map_put(&seen, slice_of(name), name);
+    }
+    return keys;
+}
+
+static void map_by_key(struct map *by_key, const struct db_table *table, const struct list *records)
+{
+    LIST_EACH (void, record, records)
+        map_put(by_key, db_field_value(&table->columns[0], record).bytes, record);
+}
+
+struct map db_fetch_named(struct db *db, struct arena *arena, const struct db_table *table,
+                          const struct list *names, enum db_locking locking)
+{
+    struct list found = db_fetch(db, arena, table, distinct_names(arena, names), locking);
+    struct map by_key = map_in(arena);
+
+    map_by_key(&by_key, table, &found);
+    return by_key;
+}
+
+struct map db_claim_named(struct db *db, struct arena *arena, const struct db_table *table,
+                          const struct list *names)
+{
+    struct db_args keys = distinct_names(arena, names);
+    struct list blanks = list_in(arena);
+    struct map by_key = map_in(arena);
+
+    if (keys.count > 0)
+        qsort(keys.values, keys.count, sizeof *keys.values, lowest_first);
+    for (size_t i = 0; i < keys.count; i++) {
+        void *blank = arena_zalloc(arena, table->record_size);
+
+        set_field(arena, &table->columns[0], blank, &keys.values[i]);
+        list_append(&blanks, blank);
+    }
+    db_write(db, table, DB_INSERT_IF_NEW, &blanks);
+
+    struct list found = db_fetch(db, arena, table, keys, DB_LOCK);
+
+    if (found.count < blanks.count)
+        db_fail(db, RC_CONTENDED, "a row of %s was deleted as it was being locked", table->name);
+    map_by_key(&by_key, table, db_failed(db) ? &blanks : &found);
+    return by_key;
+}
+
 void db_write(struct db *db, const struct db_table *table, enum db_write how,
               const struct list *records)
 {
@@ -137,6 +193,15 @@ void db_write(struct db *db, const struct db_table *table, enum db_write how,
         return;
     db->has_written = true;
     db->driver->write(db, table, how, records);
+}
+
+size_t db_delete_selected(struct db *db, struct arena *arena, const struct db_table *table,
+                          const char *clauses, struct db_args args)
+{
+    struct list records = db_select(db, arena, table, clauses, args);
+
+    db_write(db, table, DB_DELETE, &records);
+    return records.count;
 }
 
 static bool has_changed(const struct db_column *column, const struct list *records,

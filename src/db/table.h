@@ -5,6 +5,7 @@
 #ifndef DB_TABLE_H
 #define DB_TABLE_H
 
+#include "base/map.h"
 #include "db/db.h"
 
 /* How a column is held in the struct. */
@@ -54,13 +55,22 @@ struct list db_select(struct db *db, struct arena *arena, const struct db_table 
 
 enum db_locking {
     DB_NO_LOCK,
-    DB_LOCK, /* in key order, until the commit; the keys are integers, and are sorted */
+    DB_LOCK, /* in key order, until the commit; it sorts the keys that it is given */
 };
 
 /* The records that exist for `keys`, in no set order. The table's key is one column, and no key
  * is given twice. */
 struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *table,
                      struct db_args keys, enum db_locking locking);
+
+/* The same for a table whose key is one text, by key. `names` may repeat. */
+struct map db_fetch_named(struct db *db, struct arena *arena, const struct db_table *table,
+                          const struct list *names, enum db_locking locking);
+
+/* Locks the row of each of `names`, which may repeat, in a table whose key is one text. An absent
+ * row cannot be locked, so a row of zeros is inserted for it. Gives every record, by key. */
+struct map db_claim_named(struct db *db, struct arena *arena, const struct db_table *table,
+                          const struct list *names);
 
 enum db_write {
     DB_INSERT,        /* a taken key fails the transaction with RC_CONTENDED */
@@ -74,6 +84,10 @@ enum db_write {
 /* No two of `records` have the same key. */
 void db_write(struct db *db, const struct db_table *table, enum db_write how,
               const struct list *records);
+
+/* Deletes what db_select finds, and returns how many. */
+size_t db_delete_selected(struct db *db, struct arena *arena, const struct db_table *table,
+                          const char *clauses, struct db_args args);
 
 /* A DB_UPDATE of only those columns in which some record differs from its original, the one at the
  * same place in `originals`. That spares the store the indexes on the others. */
