@@ -48,19 +48,9 @@ void actions_record(struct txn *txn, struct action action)
 
 size_t actions_prune(struct txn *txn, int64_t cutoff_ms, size_t limit)
 {
-    struct list rows =
-        db_select(txn->db, txn->arena, &table, "WHERE done_at <= ? ORDER BY done_at LIMIT ?",
-                  DB_ARGS(db_int(cutoff_ms), db_int((int64_t)limit)));
-
-    db_write(txn->db, &table, DB_DELETE, &rows);
-    return rows.count;
-}
-
-static void read_list(struct request *request, struct fields *query)
-{
-    struct page_request *page = request_new_input(request, sizeof *page);
-
-    *page = page_read(query);
+    return db_delete_selected(txn->db, txn->arena, &table,
+                              "WHERE done_at <= ? ORDER BY done_at LIMIT ?",
+                              DB_ARGS(db_int(cutoff_ms), db_int((int64_t)limit)));
 }
 
 static void put_action(void *context, int64_t id, struct buf *out)
@@ -105,7 +95,7 @@ static void run_list(struct txn *txn, struct op *op)
 static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
 
 static const struct route routes[] = {
-    { "GET", "/v1/actions", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
+    { "GET", "/v1/actions", ROLE_VIEWER, .read = page_read_plain, .kind = &list_kind },
 };
 
 const struct routes action_routes = { routes, COUNT_OF(routes) };

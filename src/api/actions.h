@@ -12,7 +12,7 @@ struct action {
     const char *tenant;
     int64_t done_at;
     const char *actor;   /* the token's name */
-    const char *verb;    /* retry, cancel, pause, resume */
+    const char *verb;    /* such as retry, pause or erase */
     const char *subject; /* as in a path: jobs/17, queues/orders */
     const char *reason;  /* may be NULL */
     int64_t affected;

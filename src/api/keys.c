@@ -23,6 +23,8 @@ struct ledger {
     struct txn *txn;
     struct map rows; /* by name; a row with no record_id is a key that is free */
     struct list added;
+    void (*vet)(void *context, struct request *request); /* may be NULL */
+    void *vet_context;
 };
 
 const char *keys_full_name(struct arena *arena, const char *tenant, const char *scope,
@@ -169,6 +171,9 @@ static void resolve_all_or_none(struct ledger *ledger, struct request *request)
         request->op.has_created = request->op.has_created || creation->is_new;
     }
 
+    if (request->op.err.rc == RC_OK && ledger->vet != NULL)
+        ledger->vet(ledger->vet_context, request);
+
     while (request->op.err.rc != RC_OK && ledger->added.count > added_before) {
         struct key_row *row = list_pop(&ledger->added);
 
@@ -186,7 +191,13 @@ static int by_name(const void *a, const void *b)
 
 void keys_resolve(struct txn *txn, const struct list *ops)
 {
-    struct ledger ledger = { txn, map_in(txn->arena), list_in(txn->arena) };
+    keys_resolve_vetted(txn, ops, NULL, NULL);
+}
+
+void keys_resolve_vetted(struct txn *txn, const struct list *ops,
+                         void (*vet)(void *context, struct request *request), void *context)
+{
+    struct ledger ledger = { txn, map_in(txn->arena), list_in(txn->arena), vet, context };
 
     load_ledger(&ledger, ops);
     LIST_EACH (struct op, op, ops) {
@@ -250,10 +261,7 @@ void keys_release(struct txn *txn, const struct list *rows)
 
 size_t keys_prune(struct txn *txn, size_t limit)
 {
-    struct list rows =
-        db_select(txn->db, txn->arena, &table, "WHERE expires_at <= ? ORDER BY expires_at LIMIT ?",
-                  DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
-
-    db_write(txn->db, &table, DB_DELETE, &rows);
-    return rows.count;
+    return db_delete_selected(txn->db, txn->arena, &table,
+                              "WHERE expires_at <= ? ORDER BY expires_at LIMIT ?",
+                              DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
 }

@@ -36,6 +36,11 @@ void keys_read(struct creation *creation, struct request *request, struct fields
  * is refused, and none of its keys is stored. Those that are refused already are passed over. */
 void keys_resolve(struct txn *txn, const struct list *ops);
 
+/* The same, but `vet` sees each operation once it is known which of its creations are new, and may
+ * still refuse it. A repeat is thus answered even if its record could not be made now. */
+void keys_resolve_vetted(struct txn *txn, const struct list *ops,
+                         void (*vet)(void *context, struct request *request), void *context);
+
 /* Answers a creation with just its id and state, and returns true, if its record has been pruned
  * (`state` is NULL), or if it is a repeat and the reply has outgrown the request. A short list
  * could otherwise ask for a large record ten thousand times. */

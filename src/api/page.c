@@ -4,7 +4,7 @@
 
 #include "base/json_write.h"
 
-#define CURSOR_MAX_SIZE 32
+#define CURSOR_MAX_SIZE 255
 #define MOST_QUERY_VALUES 12
 
 struct page_request page_read(struct fields *query)
@@ -20,10 +20,39 @@ struct page_request page_read(struct fields *query)
     return request;
 }
 
+void page_read_plain(struct request *request, struct fields *query)
+{
+    struct page_request *page = request_new_input(request, sizeof *page);
+
+    *page = page_read(query);
+}
+
 void page_refuse_empty(struct fields *query, const char *name)
 {
     if (slice_is(fields_raw(query, name, SIZE_MAX), "\"\""))
         fields_refuse(query, name, "is empty; give it a value, or leave it out");
+}
+
+void page_read_by_name(struct request *request, struct fields *query)
+{
+    struct name_page *page = request_new_input(request, sizeof *page);
+    const char *cursor = fields_text(query, "cursor", CURSOR_MAX_SIZE);
+
+    page->after_name = cursor == NULL ? "" : cursor;
+    page->limit = (size_t)fields_int(query, "limit", 1, PAGE_MAX_LIMIT, PAGE_DEFAULT_LIMIT);
+}
+
+void page_begin(struct buf *out)
+{
+    json_begin_object(out, NULL);
+    json_begin_array(out, "items");
+}
+
+void page_end(struct buf *out, const char *next)
+{
+    json_end_array(out);
+    json_put_text(out, "next", next);
+    json_end_object(out);
 }
 
 struct page page_start(struct txn *txn, struct page_request request)
@@ -84,8 +113,7 @@ void page_write(const struct page *page, struct buf *out,
     size_t on_page = min_size(page->ids.count, page->request.limit);
     size_t written = 0;
 
-    json_begin_object(out, NULL);
-    json_begin_array(out, "items");
+    page_begin(out);
     while (written < on_page && out->size < REPLY_SOFT_LIMIT)
         put(context, page->ids.values[written++].integer, out);
     json_end_array(out);

@@ -23,9 +23,25 @@ struct page {
 /* Reads `limit` and `cursor`. */
 struct page_request page_read(struct fields *query);
 
+/* The `read` of a list that has no filters. It sets the operation's input to a page_request. */
+void page_read_plain(struct request *request, struct fields *query);
+
 /* Refuses a filter that is there but empty. It comes from a variable that was not set, and taking
  * it as no filter would show one customer the records of all. */
 void page_refuse_empty(struct fields *query, const char *name);
+
+/* A page of a list that is in the order of its names. */
+struct name_page {
+    const char *after_name;
+    size_t limit;
+};
+
+/* The `read` of such a list. It sets the operation's input to a struct name_page. */
+void page_read_by_name(struct request *request, struct fields *query);
+
+/* Bracket the items of a list that page_write does not write. `next` may be NULL. */
+void page_begin(struct buf *out);
+void page_end(struct buf *out, const char *next);
 
 struct page page_start(struct txn *txn, struct page_request request);
 

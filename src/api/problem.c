@@ -17,6 +17,7 @@ static const struct problem_kind kinds[] = {
     [RC_WRONG_METHOD] = { 405, "Method Not Allowed", "method_not_allowed" },
     [RC_CONFLICT] = { 409, "Conflict", "conflict" },
     [RC_TOO_LARGE] = { 413, "Content Too Large", "too_large" },
+    [RC_TOO_MANY] = { 429, "Too Many Requests", "rate_limited" },
     [RC_UNAVAILABLE] = { STATUS_UNAVAILABLE, "Service Unavailable", "unavailable" },
     [RC_CONTENDED] = { STATUS_UNAVAILABLE, "Service Unavailable", "overloaded" },
     [RC_OUTCOME_UNKNOWN] = { STATUS_UNAVAILABLE, "Service Unavailable", "outcome_unknown" },

@@ -32,6 +32,12 @@ int64_t request_parse_id(const char *text)
     return text_to_int(slice_of(text), &id) && id > 0 ? id : 0;
 }
 
+void request_refuse_param(struct request *request, const char *name, const char *fault)
+{
+    if (request->op.err.rc == RC_OK)
+        err_set(&request->op.err, RC_INVALID, "the %s in the path %s", name, fault);
+}
+
 bool request_has_list(const struct request *request)
 {
     return json_kind(request->body) == JSON_KIND_ARRAY;

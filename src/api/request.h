@@ -23,6 +23,8 @@ struct request {
     struct slice body;
     const char *idempotency_key;
     const struct caller *caller;
+    void *connection;
+    const char *(*header)(const struct request *request, const char *name); /* during `read` */
 
     /* From the router. */
     const struct route *route;
@@ -35,6 +37,9 @@ struct route {
     const char *path;
     enum role role;
 
+    /* For a route that needs no token: may refuse by the path, before the body is read. */
+    enum rc (*admit)(struct request *request);
+
     /* Checks the input and sets op.input, on the transport's thread. `fields` are those of the
      * query for a GET, and otherwise of the body. Faults go to fields->err, which is op.err. NULL
      * if the route takes no input. */
@@ -45,6 +50,9 @@ struct route {
 
     /* The body is one item or a list of them. `read` gets no fields, and calls request_items. */
     bool takes_items;
+
+    /* The body and the query are in someone else's format. `read` gets no fields. */
+    bool takes_raw_body;
 
     const char *content_type; /* of the reply; NULL for JSON */
 };
@@ -69,6 +77,9 @@ void *request_new_input(struct request *request, size_t size);
 
 /* An id as users write it. 0 if it is not one, and no record has that id. */
 int64_t request_parse_id(const char *text);
+
+/* Refuses the part of the path that the route calls {name}. */
+void request_refuse_param(struct request *request, const char *name, const char *fault);
 
 bool request_has_list(const struct request *request);
 

@@ -105,7 +105,9 @@ enum rc router_read(struct request *request)
     struct slice object = request->query;
     struct fields fields;
 
-    if (strcmp(route->method, "GET") != 0) {
+    if (route->takes_raw_body) {
+        object = NO_SLICE;
+    } else if (strcmp(route->method, "GET") != 0) {
         if (check_body(request) != RC_OK)
             return request->op.err.rc;
         object = route->takes_items ? NO_SLICE : request->body;

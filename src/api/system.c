@@ -1,5 +1,6 @@
 #include "api/system.h"
 
+#include "api/page.h"
 #include "base/clock.h"
 #include "base/json_write.h"
 
@@ -55,8 +56,7 @@ static void answer_routes(struct request *request, struct fields *query)
     struct buf *out = &request->op.reply;
 
     (void)query;
-    json_begin_object(out, NULL);
-    json_begin_array(out, "items");
+    page_begin(out);
     LIST_EACH (struct mounted_route, mounted, &system->router->routes) {
         json_begin_object(out, NULL);
         json_put_text(out, "method", mounted->route->method);
@@ -64,9 +64,7 @@ static void answer_routes(struct request *request, struct fields *query)
         json_put_text(out, "role", role_names[mounted->route->role]);
         json_end_object(out);
     }
-    json_end_array(out);
-    json_put_text(out, "next", NULL);
-    json_end_object(out);
+    page_end(out, NULL);
 }
 
 static void run_metrics(struct txn *txn, struct op *op)

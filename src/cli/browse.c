@@ -1,4 +1,4 @@
-/* The commands that list jobs or messages, or show one with its attempts. */
+/* The commands that list jobs, messages or alerts, or show one record with its attempts. */
 #include <stdio.h>
 
 #include "base/json_scan.h"
@@ -67,6 +67,7 @@ static const struct column message_columns[] = {
 
 static const struct column message_lines[] = {
     { "id", "/id", CELL_TEXT },
+    { "channel", "/channel", CELL_TEXT },
     { "to", "/to", CELL_TEXT },
     { "kind", "/kind", CELL_TEXT },
     { "state", "/state", CELL_TEXT },
@@ -77,7 +78,20 @@ static const struct column message_lines[] = {
     { "expires", "/expires_at", CELL_TEXT },
     { "finished", "/finished_at", CELL_TEXT },
     { "error", "/error", CELL_TEXT },
+    { "receipt", "/receipt/at", CELL_TEXT },
+    { "cause", "/receipt/error", CELL_TEXT },
+    { "template", "/template", CELL_TEXT },
+    { "params", "/params", CELL_TEXT },
+    { "subject", "/subject", CELL_TEXT },
     { "text", "/text", CELL_TEXT },
+    { 0 },
+};
+
+static const struct column alert_columns[] = {
+    { "RAISED", "/raised_at", CELL_TEXT },
+    { "STATE", "/state", CELL_TEXT },
+    { "TYPE", "/type", CELL_TEXT },
+    { "DETAIL", "/detail", CELL_WHOLE },
     { 0 },
 };
 
@@ -163,6 +177,13 @@ static enum exit_status run_messages(struct invocation *call)
     return call->operands.count > 0 ? show(call, &messages) : list(call, &messages);
 }
 
+static enum exit_status run_alerts(struct invocation *call)
+{
+    static const struct collection alerts = { "alerts", alert_columns, NULL };
+
+    return list(call, &alerts);
+}
+
 static const struct command_option job_options[] = {
     { "queue", "NAME", "only this queue's" },
     { "state", "STATE", "waiting, running, succeeded, failed or cancelled" },
@@ -173,9 +194,18 @@ static const struct command_option job_options[] = {
 };
 
 static const struct command_option message_options[] = {
-    { "to", "PHONE", "only this recipient's" },
-    { "state", "STATE", "queued, sent, unknown, held, failed, expired or cancelled" },
+    { "to", "RECIPIENT", "only this phone's or address's" },
+    { "channel", "CHANNEL", "sms, email, webhook or inbox" },
+    { "state", "STATE",
+      "queued, sent, delivered, undelivered, unknown, held, failed, expired or cancelled" },
     { "reference", "TEXT", "only those with this reference" },
+    { "limit", "N", "how many, newest first; default 50" },
+    { 0 },
+};
+
+static const struct command_option alert_options[] = {
+    { "state", "STATE", "open or resolved" },
+    { "type", "TYPE", "only this type, such as provider_paused" },
     { "limit", "N", "how many, newest first; default 50" },
     { 0 },
 };
@@ -200,4 +230,13 @@ const struct command messages_command = {
     .options = message_options,
     .is_client = true,
     .run = run_messages,
+};
+
+const struct command alerts_command = {
+    .name = "alerts",
+    .summary = "List alerts",
+    .example = "  bida alerts --state open",
+    .options = alert_options,
+    .is_client = true,
+    .run = run_alerts,
 };

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "cli/settings.h"
+#include "cli/warnings.h"
 
 static enum exit_status run(struct invocation *call)
 {

@@ -5,8 +5,8 @@
 #include "cli/command.h"
 
 static const struct command *const commands[] = {
-    &serve_command, &check_command,    &send_command,  &status_command,
-    &jobs_command,  &messages_command, &retry_command, &copy_command,
+    &serve_command,    &check_command, &send_command,      &status_command, &jobs_command,
+    &messages_command, &retry_command, &providers_command, &alerts_command, &copy_command,
 };
 
 static void print_usage(FILE *out)
@@ -15,7 +15,7 @@ static void print_usage(FILE *out)
           "Usage: bida COMMAND [OPTIONS]\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nRun \"bida COMMAND --help\" for its options and an example.\n", out);
 }
 

@@ -7,16 +7,39 @@
 
 #define DEFAULT_WAIT "5"
 
-static struct slice request_body(const struct invocation *call, const char *to, const char *text)
+static bool is_utf8(const struct invocation *call, const char *text)
+{
+    return strcmp(text, text_excerpt(call->arena, slice_of(text), SIZE_MAX)) == 0;
+}
+
+/* Each of `pairs` has the form NAME=VALUE. */
+static void put_params(struct buf *body, const char *const *pairs)
+{
+    json_begin_object(body, "params");
+    for (; *pairs != NULL; pairs++) {
+        const char *equals = strchr(*pairs, '=');
+
+        json_put_name(body, slice_between(*pairs, equals));
+        json_put_text(body, NULL, equals + 1);
+    }
+    json_end_object(body);
+}
+
+static struct slice request_body(const struct invocation *call, const char *to, const char *text,
+                                 const char *const *pairs)
 {
     static const char *const passed_on[] = {
-        "kind", "key", "reference", "ttl", "delay", "on-unknown", "wait", NULL,
+        "channel",   "subject", "template", "topic",      "kind", "key",
+        "reference", "ttl",     "delay",    "on-unknown", "wait", NULL,
     };
     struct buf body = buf_in(call->arena);
 
     json_begin_object(&body, NULL);
     json_put_text(&body, "to", to);
-    json_put_text(&body, "text", text);
+    if (text != NULL)
+        json_put_text(&body, "text", text);
+    if (*pairs != NULL)
+        put_params(&body, pairs);
     client_put_options(call, &body, passed_on);
     if (command_option(call, "wait") == NULL && command_option(call, "delay") == NULL)
         json_put_text(&body, "wait", DEFAULT_WAIT);
@@ -52,26 +75,37 @@ static enum exit_status run(struct invocation *call)
     const char *const *operands = list_slots(&call->operands);
     const char *to = command_option(call, "to");
     const char *text = command_option(call, "text");
+    bool has_template = command_option(call, "template") != NULL;
     struct slice message;
     struct err err;
 
     if (to == NULL && *operands != NULL)
         to = *operands++;
-    if (text == NULL && *operands != NULL)
+    if (text == NULL && *operands != NULL && !has_template)
         text = *operands++;
-    if (to == NULL || text == NULL || *operands != NULL)
-        return command_misused(call, "give one phone number and one text");
-    if (strcmp(text, text_excerpt(call->arena, slice_of(text), SIZE_MAX)) != 0)
+    if (to == NULL || (!has_template && (text == NULL || *operands != NULL)))
+        return command_misused(call, "give one recipient, and one text or a --template");
+    if (text != NULL && !is_utf8(call, text))
         return command_misused(call, "the text is not UTF-8; check the terminal's encoding");
+    for (const char *const *pair = operands; *pair != NULL; pair++) {
+        if (strchr(*pair, '=') == NULL || !is_utf8(call, *pair))
+            return command_misused(call,
+                                   "give each of the template's fields as NAME=VALUE, in UTF-8");
+    }
 
-    if (client_call(call, "/v1/messages", request_body(call, to, text), &message, &err) != RC_OK)
+    if (client_call(call, "/v1/messages", request_body(call, to, text, operands), &message, &err) !=
+        RC_OK)
         return command_failed("%s", err.detail);
     return report(call, message);
 }
 
 static const struct command_option options[] = {
-    { "to", "PHONE", "the same as the first argument" },
+    { "to", "RECIPIENT", "the same as the first argument" },
     { "text", "TEXT", "the same as the second argument" },
+    { "template", "NAME", "instead of a text; NAME=VALUE arguments fill its fields" },
+    { "channel", "CHANNEL", "sms (the default), email, webhook or inbox" },
+    { "subject", "TEXT", "required for an e-mail" },
+    { "topic", "TEXT", "replaces the recipient's unsent message with this topic" },
     { "kind", "KIND", "code, notice (the default) or promotion" },
     { "key", "KEY", "running it again with this key sends nothing more" },
     { "reference", "TEXT", "your own name for it, such as an order number" },
@@ -84,10 +118,11 @@ static const struct command_option options[] = {
 
 const struct command send_command = {
     .name = "send",
-    .summary = "Send a text message",
-    .operands = "PHONE TEXT",
-    .max_operands = 2,
-    .example = "  bida send 13800138000 \"Your order has shipped\" --key order-1042-shipped",
+    .summary = "Send a text, an e-mail or another message",
+    .operands = "RECIPIENT TEXT | RECIPIENT [NAME=VALUE...]",
+    .max_operands = SIZE_MAX,
+    .example = "  bida send 13800138000 \"Your order has shipped\" --key order-1042-shipped\n"
+               "  bida send 13800138000 --kind code --template login code=482913",
     .options = options,
     .is_client = true,
     .run = run,

@@ -3,8 +3,9 @@
 #include <signal.h>
 
 #include "api/actions.h"
+#include "api/hooks.h"
 #include "api/system.h"
-#include "cli/settings.h"
+#include "cli/warnings.h"
 #include "http/server.h"
 #include "messages/messages.h"
 
@@ -26,7 +27,9 @@ struct server {
     struct engine *engine;
     struct outbound *outbound;
     struct jobs *jobs;
+    struct alerts alerts;
     struct messages messages;
+    struct list hooks;
     struct router router;
     struct system system;
     struct http_server *http;
@@ -57,17 +60,23 @@ static void watch_signals(struct server *server)
 static void add_features(struct server *server)
 {
     server->jobs = jobs_new(&server->settings.jobs, server->engine, server->outbound);
-    messages_init(&server->messages, &server->settings.messages, server->jobs);
+    alerts_init(&server->alerts, &server->settings.alerts, server->jobs);
+    messages_init(&server->messages, &server->settings.messages, server->jobs, &server->alerts);
+
+    server->hooks = list_in(server->arena);
 
     router_init(&server->router, server->arena);
     jobs_add_routes(server->jobs, &server->router);
-    messages_add_routes(&server->messages, &server->router);
+    messages_add_routes(&server->messages, &server->router, &server->hooks);
+    router_add(&server->router, &hook_routes, &server->hooks);
+    router_add(&server->router, &alert_routes, &server->alerts);
     router_add(&server->router, &action_routes, NULL);
     router_add(&server->router, &system_routes, &server->system);
 
     system_init(&server->system, server->arena, server->engine, &server->router);
     system_add_metrics(&server->system, jobs_metrics(server->jobs));
     system_add_metrics(&server->system, messages_metrics(&server->messages));
+    system_add_metrics(&server->system, alert_metrics);
 }
 
 static enum rc start(struct server *server, struct err *err)

@@ -9,7 +9,6 @@
 #define DEFAULT_STORE "sqlite:data/bida.db"
 #define DEFAULT_MAX_WAITING 10000
 #define MOST_WAITING 1000000
-#define SHORTEST_SAFE_TOKEN 16
 
 static void read_engine(struct engine_settings *engine, struct fields *root, struct fields *limits)
 {
@@ -41,6 +40,7 @@ static enum rc read_all(struct settings *settings, struct arena *arena, struct s
     messages_list_event_types(&event_types);
     job_settings_read(&settings->jobs, &root, &event_types);
     message_settings_read(&settings->messages, &root, &settings->jobs.default_queue.retry);
+    alert_settings_read(&settings->alerts, &root);
     return fields_close(&root);
 }
 
@@ -78,51 +78,4 @@ enum exit_status settings_load(struct settings *settings, const struct invocatio
         return command_failed("%s", err.detail);
     }
     return apply_options(settings, call);
-}
-
-static bool has_tenant(const struct list *tenants, const char *wanted)
-{
-    LIST_EACH (const char, tenant, tenants) {
-        if (strcmp(tenant, wanted) == 0)
-            return true;
-    }
-    return false;
-}
-
-struct list settings_warnings(const struct settings *settings, struct arena *arena)
-{
-    struct list tenants = access_tenants(&settings->access, arena);
-    struct list warnings = list_in(arena);
-    bool is_exposed = !address_is_loopback(&settings->http.address);
-
-    LIST_EACH (struct provider, provider, &settings->messages.providers) {
-        if (provider->type == &print_provider) {
-            list_append(&warnings,
-                        arena_printf(arena,
-                                     "the provider \"%s\" only prints texts to standard "
-                                     "output and sends nothing; set \"providers\" to send",
-                                     provider->name));
-        }
-    }
-    LIST_EACH (struct queue, queue, &settings->jobs.queues) {
-        if (!has_tenant(&tenants, queue->tenant)) {
-            list_append(&warnings,
-                        arena_printf(arena, "the queue %s is of the tenant %s, which no token has",
-                                     queue->name, queue->tenant));
-        }
-        if (queue->url != NULL && queue->signing_keys.count == 0) {
-            list_append(&warnings,
-                        arena_printf(arena,
-                                     "the queue %s has no secret, so its endpoint cannot "
-                                     "tell bida's requests from others",
-                                     queue->name));
-        }
-    }
-    LIST_EACH (struct caller, caller, &settings->access.callers) {
-        if (is_exposed && caller->token.size < SHORTEST_SAFE_TOKEN) {
-            list_append(&warnings, arena_printf(arena, "the token of %s is short enough to guess",
-                                                log_quote(arena, caller->name)));
-        }
-    }
-    return warnings;
 }

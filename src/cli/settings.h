@@ -2,6 +2,7 @@
 #ifndef CLI_SETTINGS_H
 #define CLI_SETTINGS_H
 
+#include "alerts/settings.h"
 #include "base/log.h"
 #include "cli/command.h"
 #include "engine/engine.h"
@@ -15,12 +16,10 @@ struct settings {
     struct access access;
     struct job_settings jobs;
     struct message_settings messages;
+    struct alert_settings alerts;
 };
 
 /* Reads the options `config`, `listen` and `store`; none is required. Prints any fault. */
 enum exit_status settings_load(struct settings *settings, const struct invocation *call);
-
-/* Sentences about settings that are valid, but may not be what was meant. */
-struct list settings_warnings(const struct settings *settings, struct arena *arena);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/json_scan.h"
 #include "base/json_write.h"
+#include "base/text.h"
 #include "cli/client.h"
 #include "cli/table.h"
 
@@ -33,6 +34,7 @@ struct status {
     struct slice providers;
     struct slice messages;
     struct slice queues;
+    struct slice alerts;
 };
 
 static void print_providers(struct arena *arena, struct slice providers)
@@ -40,12 +42,27 @@ static void print_providers(struct arena *arena, struct slice providers)
     struct json_walk walk = json_walk(json_find(arena, providers, "/items"));
 
     while (json_next(&walk)) {
-        struct slice type = json_find(arena, walk.value, "/type");
+        const char *type = json_find_text(arena, walk.value, "/type");
+        const char *state = json_find_text(arena, walk.value, "/state");
 
-        printf("provider   %s (%s)%s\n", json_find_text(arena, walk.value, "/name"),
-               json_find_text(arena, type, ""),
-               slice_is(type, "\"print\"") ? ": texts are only printed, and nothing is sent" : "");
+        printf("provider   %s (%s)", json_find_text(arena, walk.value, "/name"), type);
+        if (!text_is(state, "up"))
+            printf(" is %s", state);
+        puts(text_is(type, "print") ? ": texts are only printed, and nothing is sent" : "");
     }
+}
+
+static void print_alerts(struct arena *arena, struct slice alerts)
+{
+    struct json_walk walk = json_walk(json_find(arena, alerts, "/items"));
+
+    while (json_next(&walk)) {
+        const char *detail = json_find_text(arena, walk.value, "/detail");
+
+        printf("ALERT      %s\n", text_printable(arena, detail, SIZE_MAX));
+    }
+    if (json_find_text(arena, alerts, "/next") != NULL)
+        puts("ALERT      there are more: bida alerts --state open");
 }
 
 static void print_message_counts(struct arena *arena, struct slice messages)
@@ -74,6 +91,7 @@ static void print_status(const struct invocation *call, const struct status *sta
     json_put_raw(&all, "providers", json_find(arena, status->providers, "/items"));
     json_put_raw(&all, "messages", status->messages);
     json_put_raw(&all, "queues", queues);
+    json_put_raw(&all, "alerts", json_find(arena, status->alerts, "/items"));
     json_end_object(&all);
     if (client_printed_json(call, buf_slice(&all)))
         return;
@@ -81,6 +99,7 @@ static void print_status(const struct invocation *call, const struct status *sta
     table_print_record(arena, status->server, server_lines);
     print_providers(arena, status->providers);
     print_message_counts(arena, status->messages);
+    print_alerts(arena, status->alerts);
     if (json_find(arena, queues, "/0").data != NULL) {
         putchar('\n');
         table_print(arena, queues, queue_columns);
@@ -100,6 +119,8 @@ static enum exit_status run(struct invocation *call)
     if (!has_fault &&
         (client_call(call, "/v1/providers", NO_SLICE, &status.providers, &err) != RC_OK ||
          client_call(call, "/v1/messages/counts", NO_SLICE, &status.messages, &err) != RC_OK ||
+         client_call(call, "/v1/alerts?state=open&limit=5", NO_SLICE, &status.alerts, &err) !=
+             RC_OK ||
          client_list(call, "/v1/queues?", INT64_MAX, &status.queues, &err) != RC_OK))
         return command_failed("%s", err.detail);
 
@@ -113,7 +134,7 @@ static const struct command_option options[] = {
 
 const struct command status_command = {
     .name = "status",
-    .summary = "Show the server's health, providers and queues",
+    .summary = "Show the server's health, providers, open alerts and queues",
     .example = "  bida status --url http://127.0.0.1:8740",
     .options = options,
     .is_client = true,

@@ -21,7 +21,7 @@ static const char *cell_text(struct arena *arena, struct slice item, const struc
     const char *text = json_find_text(arena, item, column->pointer);
     struct buf out = buf_in(arena);
 
-    if (text == NULL || column->form == CELL_TEXT)
+    if (text == NULL || column->form == CELL_TEXT || column->form == CELL_WHOLE)
         return text;
 
     if (column->form == CELL_SECONDS)
@@ -56,8 +56,9 @@ void table_print(struct arena *arena, struct slice items, const struct column *c
     while (json_next(&walk)) {
         for (size_t i = 0; i < count; i++) {
             const char *text = cell_text(arena, walk.value, &columns[i]);
+            size_t longest = columns[i].form == CELL_WHOLE ? SIZE_MAX : LONGEST_CELL;
 
-            list_append(&cells, text == NULL ? "-" : text_printable(arena, text, LONGEST_CELL));
+            list_append(&cells, text == NULL ? "-" : text_printable(arena, text, longest));
         }
     }
 

@@ -7,6 +7,7 @@
 
 enum cell_form {
     CELL_TEXT,
+    CELL_WHOLE,   /* a text that is never cut; for the last column, which needs no width */
     CELL_COUNT,   /* of a list's items */
     CELL_SECONDS, /* as a duration */
 };

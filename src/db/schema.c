@@ -117,6 +117,27 @@ static const struct db_step first_tables[] = {
     { .sql = "CREATE INDEX bida_jobs_by_reference ON bida_jobs (tenant, reference {and_id})",
       .only_where = "reference IS NOT NULL" },
 
+    { .sql = "CREATE TABLE bida_mentions ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  person {name} NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_mentions_by_person ON bida_mentions (tenant, person)" },
+
+    { .sql = "CREATE TABLE bida_alerts ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  cause {name} NOT NULL,"
+             "  type {text} NOT NULL,"
+             "  subject {text} NOT NULL,"
+             "  detail {text} NOT NULL,"
+             "  raised_at BIGINT NOT NULL,"
+             "  ends_at BIGINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_alerts_by_tenant ON bida_alerts (tenant {and_id})" },
+    { .sql = "CREATE INDEX bida_alerts_by_cause ON bida_alerts (cause)" },
+    { .sql = "CREATE INDEX bida_alerts_by_end ON bida_alerts (ends_at)" },
+
     { .sql = "CREATE TABLE bida_messages ("
              "  id {id} PRIMARY KEY,"
              "  tenant {name} NOT NULL,"
@@ -125,7 +146,18 @@ static const struct db_step first_tables[] = {
              "  state SMALLINT NOT NULL,"
              "  recipient {name} NOT NULL,"
              "  reference {name},"
-             "  body {text}"
+             "  topic {text},"
+             "  template_name {text},"
+             "  params {text},"
+             "  subject {text},"
+             "  has_own_subject SMALLINT NOT NULL,"
+             "  body {text},"
+             "  after_id BIGINT,"
+             "  inquiry_id BIGINT,"
+             "  receipt SMALLINT NOT NULL,"
+             "  receipt_at BIGINT,"
+             "  receipt_error {text},"
+             "  read_at BIGINT"
              ") {table}" },
     { .sql = "CREATE INDEX bida_messages_by_state ON bida_messages (tenant, state {and_id})" },
     { .sql = "CREATE INDEX bida_messages_by_recipient"
@@ -133,6 +165,65 @@ static const struct db_step first_tables[] = {
     { .sql = "CREATE INDEX bida_messages_by_reference"
              " ON bida_messages (tenant, reference {and_id})",
       .only_where = "reference IS NOT NULL" },
+
+    { .sql = "CREATE TABLE bida_templates ("
+             "  tenant {name} NOT NULL,"
+             "  name {name} NOT NULL,"
+             "  updated_at BIGINT NOT NULL,"
+             "  providers {text},"
+             "  body {text},"
+             "  subject {text},"
+             "  html {text},"
+             "  PRIMARY KEY (tenant, name)"
+             ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_suppressions ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  position_id BIGINT NOT NULL,"
+             "  recipient {text} NOT NULL,"
+             "  scope SMALLINT NOT NULL,"
+             "  created_at BIGINT NOT NULL,"
+             "  actor {text} NOT NULL,"
+             "  reason {text}"
+             ") {keyed_table}" },
+    { .sql =
+          "CREATE INDEX bida_suppressions_by_tenant ON bida_suppressions (tenant, position_id)" },
+
+    { .sql = "CREATE TABLE bida_topics ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  message_id BIGINT NOT NULL,"
+             "  after_id BIGINT NOT NULL"
+             ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_tallies ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  expires_at BIGINT NOT NULL,"
+             "  times {text}"
+             ") {keyed_table}" },
+    { .sql = "CREATE INDEX bida_tallies_expiring ON bida_tallies (expires_at)" },
+
+    { .sql = "CREATE TABLE bida_vendor_ids ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  expires_at BIGINT NOT NULL,"
+             "  message_id BIGINT NOT NULL,"
+             "  state SMALLINT NOT NULL,"
+             "  error {text}"
+             ") {keyed_table}" },
+    { .sql = "CREATE INDEX bida_vendor_ids_expiring ON bida_vendor_ids (expires_at)" },
+
+    { .sql = "CREATE TABLE bida_providers ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  state SMALLINT NOT NULL,"
+             "  epoch BIGINT NOT NULL,"
+             "  failures BIGINT NOT NULL,"
+             "  changed_at BIGINT NOT NULL,"
+             "  rest_ms BIGINT NOT NULL,"
+             "  probe_at BIGINT NOT NULL,"
+             "  rate_clock_us BIGINT NOT NULL,"
+             "  error_class SMALLINT NOT NULL,"
+             "  error {text}"
+             ") {keyed_table}" },
 };
 
 static const struct db_migration migrations[] = {
@@ -140,10 +231,14 @@ static const struct db_migration migrations[] = {
 };
 
 static const struct db_listing tables[] = {
-    { "bida_sequence", 1, NULL }, { "bida_counters", 5, NULL },
-    { "bida_keys", 1, "1 = 1" },  { "bida_actions", 1, "1 = 1" },
-    { "bida_queues", 2, NULL },   { "bida_jobs", 1, "tenant <> '@system'" },
-    { "bida_payloads", 1, NULL }, { "bida_messages", 1, NULL },
+    { "bida_sequence", 1, NULL },     { "bida_counters", 5, NULL },
+    { "bida_keys", 1, "1 = 1" },      { "bida_actions", 1, "1 = 1" },
+    { "bida_queues", 2, NULL },       { "bida_jobs", 1, "tenant <> '@system'" },
+    { "bida_payloads", 1, NULL },     { "bida_messages", 1, NULL },
+    { "bida_mentions", 1, NULL },     { "bida_alerts", 1, "1 = 1" },
+    { "bida_templates", 2, "1 = 1" }, { "bida_suppressions", 1, "1 = 1" },
+    { "bida_topics", 1, NULL },       { "bida_tallies", 1, NULL },
+    { "bida_vendor_ids", 1, NULL },   { "bida_providers", 1, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

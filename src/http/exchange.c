@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "api/problem.h"
+#include "base/clock.h"
 #include "base/json_write.h"
 #include "base/text.h"
 
@@ -156,6 +157,9 @@ static void explain_problem(struct reply *reply, struct request *request)
     add_header(reply, "Content-Type", PROBLEM_CONTENT_TYPE);
     if (reply->status == STATUS_UNAVAILABLE)
         add_header(reply, "Retry-After", RETRY_AFTER_SECONDS);
+    else if (err->rc == RC_TOO_MANY)
+        add_header(reply, "Retry-After",
+                   arena_printf(request->arena, "%" PRId64, err->retry_after_ms / SECOND_MS + 1));
     else if (err->rc == RC_UNAUTHORIZED)
         add_header(reply, "WWW-Authenticate", "Bearer");
     else if (err->rc == RC_WRONG_METHOD)

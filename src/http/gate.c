@@ -33,7 +33,7 @@ enum rc gate_admit(const struct router *router, const struct access *access,
     if (router_match(router, request) != RC_OK)
         return err->rc;
     if (request->route->role == ROLE_ANYONE)
-        return RC_OK;
+        return request->route->admit == NULL ? RC_OK : request->route->admit(request);
     if (access_identify(access, headers->authorization, &request->caller, err) != RC_OK)
         return err->rc;
     return router_authorize(request);

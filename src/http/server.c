@@ -35,6 +35,11 @@ static const char *header(struct MHD_Connection *connection, const char *name)
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
+static const char *request_header(const struct request *request, const char *name)
+{
+    return header(request->connection, name);
+}
+
 /* A path is decoded only after it is split, so that %2F can be part of a name. */
 // NOLINTNEXTLINE(readability-non-const-parameter): libmicrohttpd sets the signature
 static size_t keep_escapes(void *context, struct MHD_Connection *connection, char *text)
@@ -107,6 +112,8 @@ static enum MHD_Result on_headers(struct exchange *exchange, struct MHD_Connecti
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     exchange->is_excess =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    request->connection = connection;
+    request->header = request_header;
     request->query = read_query(connection, request->arena);
     request->idempotency_key = header(connection, "Idempotency-Key");
 

@@ -2,12 +2,14 @@
 
 #include "api/actions.h"
 #include "base/json_write.h"
+#include "base/text.h"
 #include "jobs/store.h"
 
 #define SLICE 500
 
 struct progress {
     int64_t started_at;
+    size_t queue_index;
     int64_t last_id;
     int64_t count;
 };
@@ -25,9 +27,11 @@ struct bulk_retry {
 static void save_and_record(struct jobs *jobs, struct txn *txn, struct job *job,
                             const char *collection, struct action action)
 {
-    struct list changed = list_of(txn->arena, job);
+    jobs_save_one(jobs, txn, job);
 
-    jobs_save(jobs, txn, &changed);
+    /* A message can be erased, and this entry would outlive it. */
+    if (queue_is_builtin(job->queue))
+        action.reason = text_mask_phones(txn->arena, action.reason);
     action.subject = arena_printf(txn->arena, "%s/%" PRId64, collection, job->id);
     actions_record(txn, action);
 }
@@ -99,8 +103,9 @@ static void run_bulk_retry(struct txn *txn, struct op *op)
     const struct caller *caller = request_of(op)->caller;
     struct bulk_retry *bulk = op->input;
     struct list retried = list_in(txn->arena);
+    const char *queue = bulk->scope.queues.items[bulk->committed.queue_index];
     struct list failed =
-        job_store_failed(txn, caller->tenant, bulk->scope.queue, bulk->committed.last_id, SLICE);
+        job_store_failed(txn, caller->tenant, queue, bulk->committed.last_id, SLICE);
 
     bulk->pending = bulk->committed;
     if (bulk->pending.started_at == 0)
@@ -119,7 +124,11 @@ static void run_bulk_retry(struct txn *txn, struct op *op)
     }
     jobs_save(bulk->scope.jobs, txn, &retried);
 
-    if (failed.count < SLICE)
+    if (failed.count < SLICE) {
+        bulk->pending.queue_index++;
+        bulk->pending.last_id = 0;
+    }
+    if (bulk->pending.queue_index == bulk->scope.queues.count)
         finish(txn, request_of(op), bulk);
     else if (retried.count > 0)
         txn_continue(op, op->kind);

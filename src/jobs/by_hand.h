@@ -15,7 +15,7 @@ void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *re
 /* Which dead letters a bulk retry covers. */
 struct bulk_scope {
     struct jobs *jobs;
-    const char *queue;
+    struct list queues;
     const char *subject;       /* for the log of actions */
     unsigned classes_if_named; /* a bit for each class that is left alone unless it is asked for */
     int skipped_flags;

@@ -1,6 +1,7 @@
 #include "jobs/events.h"
 
 #include "base/json_write.h"
+#include "jobs/mentions.h"
 
 const char *const job_event_types[JOB_STATE_COUNT] = {
     [JOB_SUCCEEDED] = "job.succeeded",
@@ -26,6 +27,7 @@ bool events_wanted(const struct jobs *jobs, const char *tenant, const char *type
 void events_make(const struct jobs *jobs, struct txn *txn, struct list *made, struct event event)
 {
     struct buf payload = buf_in(txn->arena);
+    struct list own = list_in(txn->arena);
 
     json_begin_object(&payload, NULL);
     json_put_text(&payload, "type", event.type);
@@ -37,10 +39,7 @@ void events_make(const struct jobs *jobs, struct txn *txn, struct list *made, st
         if (!listens(subscription, event.tenant, event.type))
             continue;
 
-        struct job *job = arena_alloc(txn->arena, sizeof *job);
-
-        *job = (struct job){
-            .id = txn_new_id(txn),
+        struct job model = {
             .tenant = subscription->tenant,
             .queue = subscription->queue,
             .priority = JOB_DEFAULT_PRIORITY,
@@ -48,7 +47,12 @@ void events_make(const struct jobs *jobs, struct txn *txn, struct list *made, st
             .reference = event.reference,
             .payload = buf_slice(&payload),
         };
-        job_admit(job, moment_of(txn), txn->now_ms, 0);
-        list_append(made, job);
+
+        list_append(&own, jobs_make(txn, model, 0));
     }
+
+    if (event.person != NULL)
+        mentions_add(txn, &own, event.person);
+    LIST_EACH (struct job, job, &own)
+        list_append(made, job);
 }

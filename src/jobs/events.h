@@ -13,6 +13,7 @@ struct event {
     const char *type;
     const char *reference; /* may be NULL */
     struct slice data;     /* the record, as GET shows it */
+    const char *person;    /* whose details it holds, or NULL; see mentions.h */
 };
 
 /* Spares writing the data when nobody listens. `type` may be NULL. */

@@ -60,6 +60,28 @@ const char *history_add_action(struct arena *arena, const struct job *job, int64
     return append(job->actions, &entry);
 }
 
+int64_t history_last_time(struct arena *arena, const struct job *job, const char *pointer)
+{
+    struct json_walk walk = json_walk(slice_of(job->attempts));
+    const char *text = NULL;
+    int64_t at_ms = 0;
+
+    while (json_next(&walk))
+        text = json_find_text(arena, walk.value, pointer);
+    return text != NULL && time_parse(text, &at_ms) ? at_ms : 0;
+}
+
+bool history_has(struct arena *arena, const struct job *job, const char *pointer, const char *value)
+{
+    struct json_walk walk = json_walk(slice_of(job->attempts));
+
+    while (json_next(&walk)) {
+        if (text_is(json_find_text(arena, walk.value, pointer), value))
+            return true;
+    }
+    return false;
+}
+
 static void put_masked_entry(struct buf *out, struct slice entry)
 {
     struct json_walk walk = json_walk(entry);

@@ -17,6 +17,14 @@ const char *history_add_attempt(struct arena *arena, const struct job *job, int6
 const char *history_add_action(struct arena *arena, const struct job *job, int64_t now_ms,
                                const char *verb, const char *actor, const char *reason);
 
+/* A member of the last attempt that failed, such as "/started_at", as a time. 0 if there is none.
+ */
+int64_t history_last_time(struct arena *arena, const struct job *job, const char *pointer);
+
+/* Whether any attempt that failed has this value in this member. */
+bool history_has(struct arena *arena, const struct job *job, const char *pointer,
+                 const char *value);
+
 /* Writes the members `class`, `error`, `attempts` and `actions`. */
 void history_put(struct buf *out, const struct job *job, bool masks_phones);
 

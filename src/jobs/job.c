@@ -16,11 +16,11 @@ const char *const job_state_names[JOB_STATE_COUNT] = {
 
 static const unsigned legal_moves[JOB_STATE_COUNT] = {
     [JOB_UNSTORED] = STATE(WAITING),
-    [JOB_WAITING] = STATE(RUNNING) | STATE(CANCELLED),
+    [JOB_WAITING] = STATE(RUNNING) | STATE(SUCCEEDED) | STATE(FAILED) | STATE(CANCELLED),
     [JOB_RUNNING] = STATE(WAITING) | STATE(SUCCEEDED) | STATE(FAILED),
     [JOB_SUCCEEDED] = 0,
-    [JOB_FAILED] = STATE(WAITING) | STATE(CANCELLED),
-    [JOB_CANCELLED] = STATE(WAITING),
+    [JOB_FAILED] = STATE(WAITING) | STATE(SUCCEEDED) | STATE(CANCELLED),
+    [JOB_CANCELLED] = STATE(WAITING) | STATE(SUCCEEDED),
 };
 
 bool job_can_move(const struct job *job, enum job_state to)
@@ -47,6 +47,10 @@ static bool is_too_late(const struct job *job, int64_t at_ms)
 /* For a waiting job. One that could not start in time expires now, so that its owner knows. */
 static void schedule(struct job *job, struct moment at, int64_t run_at)
 {
+    if ((job->flags & JOB_IS_WITHDRAWN) != 0) {
+        move(job, at, JOB_CANCELLED, job->ended_by);
+        return;
+    }
     if (is_too_late(job, max_i64(run_at, at.now_ms))) {
         move(job, at, JOB_CANCELLED, ENDED_BY_DEADLINE);
         return;
@@ -124,11 +128,12 @@ static void end_attempt(struct job *job, struct moment at, struct verdict verdic
     job->attempts = history_add_attempt(at.arena, job, at.now_ms);
     job->started_at = 0;
     job->has_ended_attempt = true;
-    if (verdict.class == CLASS_RATE_LIMITED)
+    if (verdict.class == CLASS_RATE_LIMITED || verdict.is_blameless)
         job->attempt--;
 
-    bool is_retried = class_allows_retry(job) && job->attempt < policy->max_attempts &&
+    bool has_budget = job->attempt < policy->max_attempts &&
                       at.now_ms + wait_ms <= job->first_due_at + policy->within_ms;
+    bool is_retried = verdict.is_blameless || (class_allows_retry(job) && has_budget);
 
     move(job, at, is_retried ? JOB_WAITING : JOB_FAILED, ending);
     if (is_retried)
@@ -152,6 +157,8 @@ void job_fail(struct job *job, struct moment at, struct verdict verdict,
             verdict.retry_after_ms > 0 ? verdict.retry_after_ms : max_i64(backoff_ms, grown_ms);
         wait_ms = max_i64(wait_ms, SHORTEST_THROTTLED_WAIT_MS);
     }
+    if (verdict.has_fallback || verdict.is_blameless)
+        wait_ms = 0;
     end_attempt(job, at, verdict, policy, wait_ms, ENDED_BY_FAIL);
 }
 
@@ -185,5 +192,57 @@ void job_retry(struct job *job, struct moment at, const char *actor, const char 
     REQUIRE(job_state_is_final(job->state));
     move(job, at, JOB_WAITING, ENDED_BY_PERSON);
     job->actions = history_add_action(at.arena, job, at.now_ms, "retry", actor, reason);
+    job->flags &= ~JOB_IS_WITHDRAWN;
     begin_round(job, at, at.now_ms, ttl_ms);
+}
+
+void job_put_back(struct job *job)
+{
+    const struct job *original = job->original;
+
+    *job = *original;
+    job->original = original;
+}
+
+void job_refuse(struct job *job, struct moment at, enum error_class class, const char *error)
+{
+    if (job->state == JOB_RUNNING)
+        job->attempt--;
+    move(job, at, JOB_FAILED, ENDED_BY_FAIL);
+    job->started_at = 0;
+    job->error_class = class;
+    job->error = error;
+}
+
+void job_resume(struct job *job, struct moment at)
+{
+    REQUIRE(job->state == JOB_WAITING || job->state == JOB_FAILED);
+    if (job->state == JOB_FAILED)
+        move(job, at, JOB_WAITING, job->ended_by);
+    schedule(job, at, at.now_ms);
+}
+
+void job_confirm(struct job *job, struct moment at, const char *actor, const char *reason)
+{
+    bool was_running = job->state == JOB_RUNNING;
+
+    job_succeed(job, at);
+    job->has_ended_attempt = was_running;
+    if (!was_running)
+        job->actions = history_add_action(at.arena, job, at.now_ms, "confirm", actor, reason);
+}
+
+bool job_withdraw(struct job *job, struct moment at, const char *actor, const char *reason)
+{
+    if (job->state == JOB_SUCCEEDED || job->state == JOB_CANCELLED)
+        return false;
+    if ((job->flags & JOB_IS_WITHDRAWN) != 0)
+        return false;
+
+    job->flags |= JOB_IS_WITHDRAWN;
+    if (job->state == JOB_WAITING)
+        job_cancel(job, at, actor, reason);
+    else
+        job->actions = history_add_action(at.arena, job, at.now_ms, "withdraw", actor, reason);
+    return true;
 }

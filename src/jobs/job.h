@@ -9,7 +9,9 @@
  *            v  |                                |
  *          cancelled <---------------------------+
  *
- * A job whose deadline passes is cancelled, with ENDED_BY_DEADLINE. */
+ * A job whose deadline passes is cancelled, with ENDED_BY_DEADLINE. The feature that owns a job
+ * may also fail it without an attempt (job_refuse), or learn late that it succeeded (job_confirm).
+ */
 #ifndef JOBS_JOB_H
 #define JOBS_JOB_H
 
@@ -49,9 +51,11 @@ enum job_ending {
 };
 
 enum job_flag {
-    JOB_HOLDS_UNKNOWN = 1, /* doing it twice is worse than not doing it */
-    JOB_IS_EVENT = 2,      /* it reports an outcome, so its own outcome makes no event */
-    JOB_IS_SINGLE_USE = 4, /* its content is erased when it ends */
+    JOB_HOLDS_UNKNOWN = 1,    /* doing it twice is worse than not doing it */
+    JOB_IS_EVENT = 2,         /* it reports an outcome, so its own outcome makes no event */
+    JOB_IS_SINGLE_USE = 4,    /* its content is erased when it ends */
+    JOB_IS_WITHDRAWN = 8,     /* it is not wanted any more: where it would wait, it is cancelled */
+    JOB_MENTIONS_PERSON = 16, /* mentions.h */
 };
 
 extern const char *const job_state_names[JOB_STATE_COUNT];
@@ -141,5 +145,23 @@ void job_wake(struct job *job, struct moment at, const struct retry_policy *poli
  * and the deadline. */
 void job_cancel(struct job *job, struct moment at, const char *actor, const char *reason);
 void job_retry(struct job *job, struct moment at, const char *actor, const char *reason);
+
+/* The rest are for the feature that owns the job. */
+
+/* Undoes job_start, as if the job had only been read. */
+void job_put_back(struct job *job);
+
+/* Fails a job that is waiting or has just been started, and records no attempt. */
+void job_refuse(struct job *job, struct moment at, enum error_class class, const char *error);
+
+/* Makes a waiting or failed job due now. Unlike job_retry, it restarts nothing. */
+void job_resume(struct job *job, struct moment at);
+
+/* `actor` says that an attempt did succeed. The job has not succeeded yet. */
+void job_confirm(struct job *job, struct moment at, const char *actor, const char *reason);
+
+/* Cancels a waiting job. A running one may finish its attempt, and a failed one stays failed, but
+ * only job_retry starts either again. Returns whether the job changed. */
+bool job_withdraw(struct job *job, struct moment at, const char *actor, const char *reason);
 
 #endif

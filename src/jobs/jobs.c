@@ -1,5 +1,6 @@
 #include "jobs/jobs.h"
 
+#include "jobs/chore.h"
 #include "jobs/lane.h"
 #include "jobs/prune.h"
 #include "jobs/routes.h"
@@ -22,9 +23,11 @@ struct jobs *jobs_new(const struct job_settings *settings, struct engine *engine
     jobs->engine = engine;
     jobs->outbound = outbound;
     jobs->builtin_queues = list_in(arena);
+    jobs->chores = list_in(arena);
     jobs->lanes = list_in(arena);
     jobs->known_queues = map_in(arena_new());
     pthread_mutex_init(&jobs->known_lock, NULL);
+    chores_add(jobs, (struct chore){ CHORE_PRUNE, "@prune", prune_run, jobs });
     return jobs;
 }
 
@@ -45,12 +48,15 @@ void jobs_free(struct jobs *jobs)
 
 const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name)
 {
+    if (queue_is_builtin(name)) {
+        LIST_EACH (struct queue, builtin, &jobs->builtin_queues) {
+            if (strcmp(builtin->name, name) == 0)
+                return builtin;
+        }
+    }
+
     const struct queue *queue = job_settings_queue(jobs->settings, tenant, name);
 
-    LIST_EACH (struct queue, builtin, &jobs->builtin_queues) {
-        if (strcmp(builtin->name, name) == 0)
-            queue = builtin;
-    }
     return queue != NULL ? queue : &jobs->settings->default_queue;
 }
 
@@ -58,6 +64,16 @@ struct retry_policy jobs_policy(const struct jobs *jobs, struct txn *txn, const 
 {
     return retry_override(txn->arena, &jobs_queue(jobs, job->tenant, job->queue)->retry,
                           job->retry);
+}
+
+struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms)
+{
+    struct job *job = arena_alloc(txn->arena, sizeof *job);
+
+    *job = model;
+    job->id = txn_new_id(txn);
+    job_admit(job, moment_of(txn), model.run_at, ttl_ms);
+    return job;
 }
 
 static bool is_known(struct jobs *jobs, struct slice key)
@@ -120,7 +136,7 @@ static void run_startup(struct txn *txn, struct op *op)
         queue_store_add(txn, lane->tenant, lane->queue->name);
         lane_recover(lane, txn);
     }
-    prune_schedule(jobs, txn);
+    chores_schedule(jobs, txn);
 }
 
 static void add_lanes(struct jobs *jobs, const struct list *tenants)
@@ -130,14 +146,11 @@ static void add_lanes(struct jobs *jobs, const struct list *tenants)
             list_append(&jobs->lanes, lane_new(jobs, queue->tenant, queue));
     }
     LIST_EACH (struct queue, queue, &jobs->builtin_queues) {
-        LIST_EACH (const char, tenant, tenants)
+        struct list owners = queue->tenant == NULL ? *tenants : list_of(jobs->arena, queue->tenant);
+
+        LIST_EACH (const char, tenant, &owners)
             list_append(&jobs->lanes, lane_new(jobs, tenant, queue));
     }
-
-    const struct queue *pruning = prune_queue(jobs);
-
-    jobs_add_builtin(jobs, pruning);
-    list_append(&jobs->lanes, lane_new(jobs, SYSTEM_TENANT, pruning));
 }
 
 enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err)

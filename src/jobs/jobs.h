@@ -24,8 +24,12 @@ struct job_handler {
     const char *noun; /* what the log calls one of its jobs */
 
     /* The jobs have just been leased, with their payloads. For each, either apply a rule of job.h
-     * here and now, or make an attempt (lane.h). They are saved afterwards. */
-    void (*start)(void *context, struct lane *lane, struct txn *txn, const struct list *started);
+     * here and now, or make an attempt (lane.h). They are saved afterwards. Returns how soon to
+     * offer again those that it has put back. */
+    int64_t (*start)(void *context, struct lane *lane, struct txn *txn, const struct list *started);
+
+    /* May be NULL. The attempts have ended, and the jobs of those that were in time are saved. */
+    void (*reported)(void *context, struct txn *txn, const struct list *attempts);
 
     /* The rest are for built-in queues whose jobs stand for records of another feature. */
 
@@ -46,6 +50,7 @@ struct jobs {
     struct engine *engine;
     struct outbound *outbound;
     struct list builtin_queues;
+    struct list chores;
     struct list lanes;
     struct op timers;
 
@@ -56,7 +61,7 @@ struct jobs {
 struct jobs *jobs_new(const struct job_settings *settings, struct engine *engine,
                       struct outbound *outbound);
 
-/* Adds a queue that each tenant has, with a handler. `queue` must outlive `jobs`. */
+/* Adds a queue with a handler. If it names no tenant, each has it. It must outlive `jobs`. */
 void jobs_add_builtin(struct jobs *jobs, const struct queue *queue);
 
 /* Ends the attempts that the last run left open, then starts the timers and the handlers.
@@ -82,6 +87,12 @@ MUST_USE bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *ten
  * the same commit it keeps the counts, tells the handlers, queues the events and wakes whoever
  * waits. */
 void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed);
+
+void jobs_save_one(struct jobs *jobs, struct txn *txn, struct job *job);
+
+/* A job of bida's own making, waiting and ready for jobs_save. `model` has its tenant, queue and
+ * payload, and may have its priority, flags, reference and run_at. */
+struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms);
 
 static inline struct moment moment_of(const struct txn *txn)
 {

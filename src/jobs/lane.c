@@ -4,27 +4,48 @@
 #include "jobs/offer.h"
 
 #define MOST_LEASED_AT_ONCE 1000
+#define SMALLEST_APPETITE 8
 
 /* How long after an attempt's own time-out its verdict may take to reach the store. */
 #define LEASE_MARGIN_MS (10 * SECOND_MS)
+
+/* Returns how soon the handler needs another turn. */
+static int64_t hand_over(struct lane *lane, struct offer *offer)
+{
+    const struct queue *queue = lane->queue;
+    int64_t delay_ms =
+        queue->handler->start(queue->handler_context, lane, offer->txn, &offer->taken);
+    bool is_held_back = offer_drop_put_back(offer) > 0;
+
+    /* While the handler is held to a pace, reading a full load each time would be wasted. */
+    lane->appetite = is_held_back ? SMALLEST_APPETITE + 2 * offer->taken.count : 2 * lane->appetite;
+    lane->appetite = min_size(lane->appetite, MOST_LEASED_AT_ONCE);
+
+    LIST_EACH (struct job, job, &offer->taken) {
+        if (job->state != JOB_RUNNING && queue->concurrency > 0)
+            return 0; /* its slot is free again */
+    }
+    return delay_ms;
+}
 
 static void run_lane(struct txn *txn, struct op *op)
 {
     struct lane *lane = op->input;
     const struct queue *queue = lane->queue;
+    int64_t delay_ms = UNLIMITED;
     struct offer offer;
 
     if (txn->is_stopping)
         return;
 
-    offer_open(&offer, lane->jobs, txn, lane->tenant, queue->name, MOST_LEASED_AT_ONCE);
+    offer_open(&offer, lane->jobs, txn, lane->tenant, queue->name, lane->appetite);
     while (offer_peek(&offer) != NULL)
         offer_take(&offer, queue->timeout_ms + LEASE_MARGIN_MS);
     offer_load_payloads(&offer);
 
     if (offer.taken.count > 0 && !db_failed(txn->db))
-        queue->handler->start(queue->handler_context, lane, txn, &offer.taken);
-    txn_wait(op, queue_topic(lane->tenant, queue->name), offer_close(&offer));
+        delay_ms = hand_over(lane, &offer);
+    txn_wait(op, queue_topic(lane->tenant, queue->name), min_i64(delay_ms, offer_close(&offer)));
 }
 
 struct lane *lane_new(struct jobs *jobs, const char *tenant, const struct queue *queue)
@@ -36,6 +57,7 @@ struct lane *lane_new(struct jobs *jobs, const char *tenant, const struct queue 
         .jobs = jobs,
         .tenant = tenant,
         .queue = queue,
+        .appetite = MOST_LEASED_AT_ONCE,
         .op = { .kind = &kind, .context = jobs, .input = lane, .is_persistent = true },
     };
     return lane;
@@ -125,7 +147,7 @@ void attempt_end(struct attempt *attempt, struct verdict verdict)
     attempt->report.verdict = verdict;
     attempt->reports = (struct reports){
         .tenant = lane->tenant,
-        .is_from_handler = true,
+        .queue = lane->queue,
         .items = list_of(attempt->arena, &attempt->report),
     };
     attempt->op = (struct op){

@@ -12,6 +12,7 @@ struct lane {
     struct jobs *jobs;
     const char *tenant;
     const struct queue *queue;
+    size_t appetite; /* how many jobs the next turn reads */
     struct op op;
 };
 
@@ -27,7 +28,8 @@ void lane_recover(struct lane *lane, struct txn *txn);
 struct attempt {
     struct arena *arena;
     struct lane *lane;
-    void *subject; /* the handler's own */
+    void *subject;        /* the handler's own */
+    struct report report; /* for the handler to read in `reported` */
 
     /* Ready for the handler to fill in and send, if the attempt is an HTTP request. */
     struct transfer transfer;
@@ -35,7 +37,6 @@ struct attempt {
     /* The lane's own. */
     void (*begin)(struct attempt *attempt);
     struct verdict (*judge)(struct attempt *attempt);
-    struct report report;
     struct reports reports;
     struct op op;
 };

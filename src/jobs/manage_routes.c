@@ -106,7 +106,7 @@ static void read_bulk_retry(struct request *request, struct fields *body)
 {
     struct bulk_scope scope = {
         .jobs = request->op.context,
-        .queue = request->params[0],
+        .queues = list_of(request->arena, request->params[0]),
         .subject = arena_printf(request->arena, "queues/%s", request->params[0]),
     };
 

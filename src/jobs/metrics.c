@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "engine/counters.h"
-#include "jobs/prune.h"
+#include "jobs/chore.h"
 #include "jobs/store.h"
 
 static struct list users_counts(struct txn *txn, const char *kind)

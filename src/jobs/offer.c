@@ -102,6 +102,23 @@ void offer_load_payloads(struct offer *offer)
     job_store_load_payloads(offer->txn, &offer->taken);
 }
 
+size_t offer_drop_put_back(struct offer *offer)
+{
+    struct list kept = list_in(offer->txn->arena);
+    size_t count_before = offer->taken.count;
+
+    LIST_EACH (struct job, job, &offer->taken) {
+        if (job->token != job->original->token)
+            list_append(&kept, job);
+    }
+    if (kept.count < count_before) {
+        offer->taken = kept;
+        offer->due = kept;
+        offer->may_have_more = offer->expired.count > 0;
+    }
+    return count_before - kept.count;
+}
+
 /* Returns how long the rate bars the next start. */
 static int64_t charge_rate(struct offer *offer)
 {

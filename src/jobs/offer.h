@@ -33,6 +33,10 @@ struct job *offer_take(struct offer *offer, int64_t lease_ms);
 
 void offer_load_payloads(struct offer *offer);
 
+/* Forgets the taken jobs that job_put_back has restored, and returns how many. Take no more
+ * afterwards. */
+size_t offer_drop_put_back(struct offer *offer);
+
 /* Saves what was taken. Returns how soon to look again, if the queue's topic is not signalled. */
 int64_t offer_close(struct offer *offer);
 

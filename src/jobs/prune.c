@@ -4,19 +4,16 @@
 #include "api/keys.h"
 #include "base/clock.h"
 #include "engine/counters.h"
+#include "jobs/mentions.h"
 #include "jobs/store.h"
 
-#define PRUNE_QUEUE "@prune"
-#define PRUNE_JOB_ID 1 /* below any that txn_new_id gives */
-
-/* Rows of each kind in one commit; requests get their turn between slices. */
-#define SLICE 500
 #define SLICE_BYTES (16 * MIB)
 
 #define SHORTEST_PAUSE_MS 100
 #define LONGEST_PAUSE_MS MINUTE_MS
 
-static void release_keys(struct jobs *jobs, struct txn *txn, const struct list *pruned)
+static void release_keys(struct jobs *jobs, struct txn *txn, const struct list *pruned,
+                         bool keys_linger)
 {
     struct list keys = list_in(txn->arena);
 
@@ -32,7 +29,7 @@ static void release_keys(struct jobs *jobs, struct txn *txn, const struct list *
             keys_full_name(txn->arena, job->tenant, is_plain ? job->queue : handler->key_scope,
                            job->idempotency_key);
         key->last_state = is_plain ? job_state_names[job->state] : handler->state_name(job);
-        key->expires_at = job->created_at + jobs->settings->key_retention_ms;
+        key->expires_at = keys_linger ? job->created_at + jobs->settings->key_retention_ms : 0;
         list_append(&keys, key);
     }
     keys_release(txn, &keys);
@@ -52,11 +49,31 @@ static void tell_handlers(struct jobs *jobs, struct txn *txn, const struct list 
     }
 }
 
+static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *gone,
+                        bool keys_linger)
+{
+    LIST_EACH (struct job, job, gone)
+        counters_change(txn, JOB_COUNTS, job->tenant, job->queue)->of[job->state]--;
+    tell_handlers(jobs, txn, gone);
+    release_keys(jobs, txn, gone, keys_linger);
+    mentions_forget(txn, gone);
+    job_store_delete(txn, gone);
+}
+
+void prune_erase(struct jobs *jobs, struct txn *txn, const struct list *erased)
+{
+    delete_jobs(jobs, txn, erased, false);
+    LIST_EACH (struct job, job, erased) {
+        if (job->state == JOB_RUNNING)
+            txn_signal(txn, queue_topic(job->tenant, job->queue), 0); /* its slot is free */
+    }
+}
+
 /* Returns whether there may be more. */
 static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
                        int64_t retention_ms)
 {
-    struct list found = job_store_by_clock(txn, state, txn->now_ms - retention_ms, SLICE);
+    struct list found = job_store_by_clock(txn, state, txn->now_ms - retention_ms, PRUNE_SLICE);
     struct list pruned = list_in(txn->arena);
     size_t bytes = 0;
 
@@ -64,13 +81,10 @@ static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
         if (bytes >= SLICE_BYTES)
             break;
         bytes += (size_t)job->payload_size;
-        counters_change(txn, JOB_COUNTS, job->tenant, job->queue)->of[state]--;
         list_append(&pruned, job);
     }
-    tell_handlers(jobs, txn, &pruned);
-    release_keys(jobs, txn, &pruned);
-    job_store_delete(txn, &pruned);
-    return pruned.count == SLICE || bytes >= SLICE_BYTES;
+    delete_jobs(jobs, txn, &pruned, true);
+    return pruned.count == PRUNE_SLICE || bytes >= SLICE_BYTES;
 }
 
 /* Short retentions are swept often, so that nothing outstays one by much. */
@@ -82,49 +96,17 @@ static int64_t pause_ms(const struct job_settings *settings)
     return max_i64(SHORTEST_PAUSE_MS, min_i64(shortest_ms / 4, LONGEST_PAUSE_MS));
 }
 
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+int64_t prune_run(void *context, struct txn *txn)
 {
     struct jobs *jobs = context;
     const struct job_settings *settings = jobs->settings;
     bool has_more = false;
 
-    (void)lane;
     has_more |= prune_jobs(jobs, txn, JOB_SUCCEEDED, settings->retention_ms);
     has_more |= prune_jobs(jobs, txn, JOB_CANCELLED, settings->retention_ms);
     has_more |= prune_jobs(jobs, txn, JOB_FAILED, settings->failed_retention_ms);
-    has_more |= keys_prune(txn, SLICE) == SLICE;
-    has_more |= actions_prune(txn, txn->now_ms - settings->retention_ms, SLICE) == SLICE;
-
-    LIST_EACH (struct job, job, started)
-        job_snooze(job, moment_of(txn), has_more ? 0 : pause_ms(settings));
-}
-
-const struct queue *prune_queue(struct jobs *jobs)
-{
-    static const struct job_handler handler = { .noun = "pruning", .start = start };
-    struct queue *queue = arena_alloc(jobs->arena, sizeof *queue);
-
-    *queue = (struct queue){
-        .name = PRUNE_QUEUE,
-        .retry = retry_default,
-        .handler = &handler,
-        .handler_context = jobs,
-    };
-    return queue;
-}
-
-void prune_schedule(struct jobs *jobs, struct txn *txn)
-{
-    struct job *stored = job_store_find(txn, SYSTEM_TENANT, PRUNE_JOB_ID, DB_LOCK);
-    struct job job = {
-        .id = PRUNE_JOB_ID,
-        .tenant = SYSTEM_TENANT,
-        .queue = PRUNE_QUEUE,
-        .payload = slice_of(""),
-        .original = stored,
-    };
-    struct list changed = list_of(txn->arena, &job);
-
-    job_admit(&job, moment_of(txn), txn->now_ms, 0);
-    jobs_save(jobs, txn, &changed);
+    has_more |= keys_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
+    has_more |=
+        actions_prune(txn, txn->now_ms - settings->retention_ms, PRUNE_SLICE) == PRUNE_SLICE;
+    return has_more ? 0 : pause_ms(settings);
 }

@@ -1,17 +1,16 @@
-/* prune.h - deletes finished work, keys and logged actions once their retention has passed.
- * It is one job that snoozes itself for ever, so it runs once however many nodes there are. */
+/* prune.h - deletes finished work, keys and logged actions once their retention has passed. */
 #ifndef JOBS_PRUNE_H
 #define JOBS_PRUNE_H
 
 #include "jobs/jobs.h"
 
-/* Owns bida's own recurring jobs. No token can have this tenant. */
-#define SYSTEM_TENANT "@system"
+/* Rows of each kind that a chore deletes in one commit; requests get their turn between slices. */
+#define PRUNE_SLICE 500
 
-/* Its built-in queue. For the thread that starts the server. */
-const struct queue *prune_queue(struct jobs *jobs);
+/* The chore. Its context is the struct jobs. */
+int64_t prune_run(void *context, struct txn *txn);
 
-/* At start-up: makes sure that the job exists, and has it run now. */
-void prune_schedule(struct jobs *jobs, struct txn *txn);
+/* On an engine thread: deletes locked jobs now, whatever their state, with their keys. */
+void prune_erase(struct jobs *jobs, struct txn *txn, const struct list *erased);
 
 #endif

@@ -9,13 +9,11 @@
 static struct verdict judge(struct attempt *attempt)
 {
     struct verdict verdict = verdict_from_status(&attempt->transfer);
-    struct slice body;
-    struct err ignored;
 
-    if (verdict.class == CLASS_NONE ||
-        json_check(buf_slice(&attempt->transfer.reply), &body, &ignored) != RC_OK)
+    if (verdict.class == CLASS_NONE)
         return verdict;
 
+    struct slice body = json_or_absent(buf_slice(&attempt->transfer.reply));
     enum error_class class = error_class_parse(json_find_text(attempt->arena, body, "/class"));
     const char *error = json_find_text(attempt->arena, body, "/error");
 
@@ -39,7 +37,7 @@ static void begin(struct attempt *attempt)
     attempt_transfer(attempt, judge);
 }
 
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     (void)context;
     LIST_EACH (struct job, job, started) {
@@ -55,6 +53,7 @@ static void start(void *context, struct lane *lane, struct txn *txn, const struc
         attempt->transfer.timeout_ms = lane->queue->timeout_ms;
         attempt->transfer.body = buf_slice(&body);
     }
+    return UNLIMITED;
 }
 
 const struct job_handler push_handler = { .noun = "job", .start = start };

@@ -92,10 +92,7 @@ static void run_list(struct txn *txn, struct op *op)
     else
         collect_by_state(txn, &page, &asked->filter);
 
-    struct list found = job_store_fetch(txn, page.ids, DB_NO_LOCK);
-
-    LIST_EACH (struct job, job, &found)
-        map_put_id(&listing.jobs, job->id, job);
+    listing.jobs = job_store_by_id(txn, page.ids, DB_NO_LOCK);
     page_write(&page, &op->reply, put_listed, &listing);
 }
 

@@ -7,11 +7,6 @@
 #include "engine/counters.h"
 #include "jobs/store.h"
 
-struct list_request {
-    const char *after_name;
-    size_t limit;
-};
-
 struct pause_request {
     bool pauses;
     const char *reason;
@@ -46,7 +41,7 @@ static void put_queue(struct txn *txn, struct op *op, const struct queue_row *ro
     json_put_text(out, "name", row->name);
     json_put_bool(out, "paused", row->is_paused);
     json_put_bool(out, "pushed", queue->url != NULL);
-    put_limit(out, "rate", queue->starts_per_second);
+    put_limit(out, "rate", queue->rate.per_second);
     put_limit(out, "concurrency", (double)queue->concurrency);
 
     json_begin_object(out, "counts");
@@ -71,18 +66,9 @@ static void run_get(struct txn *txn, struct op *op)
         err_set(&op->err, RC_NOT_FOUND, "the queue %s has never had a job", name);
 }
 
-static void read_list(struct request *request, struct fields *query)
-{
-    struct list_request *asked = request_new_input(request, sizeof *asked);
-    const char *cursor = fields_text(query, "cursor", QUEUE_NAME_MAX_SIZE);
-
-    asked->after_name = cursor == NULL ? "" : cursor;
-    asked->limit = (size_t)fields_int(query, "limit", 1, PAGE_MAX_LIMIT, PAGE_DEFAULT_LIMIT);
-}
-
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct list_request *asked = op->input;
+    const struct name_page *asked = op->input;
     const char *tenant = request_of(op)->caller->tenant;
     struct list rows = queue_store_list(txn, tenant, asked->after_name, asked->limit + 1);
     bool has_more = rows.count > asked->limit;
@@ -91,15 +77,12 @@ static void run_list(struct txn *txn, struct op *op)
     if (has_more)
         list_pop(&rows);
 
-    json_begin_object(&op->reply, NULL);
-    json_begin_array(&op->reply, "items");
+    page_begin(&op->reply);
     LIST_EACH (struct queue_row, row, &rows) {
         put_queue(txn, op, row);
         last_name = row->name;
     }
-    json_end_array(&op->reply);
-    json_put_text(&op->reply, "next", has_more ? last_name : NULL);
-    json_end_object(&op->reply);
+    page_end(&op->reply, has_more ? last_name : NULL);
 }
 
 static void read_switch(struct request *request, struct fields *body, bool pauses)
@@ -155,7 +138,7 @@ static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
 static const struct op_kind switch_kind = { .run = run_switch };
 
 static const struct route routes[] = {
-    { "GET", "/v1/queues", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
+    { "GET", "/v1/queues", ROLE_VIEWER, .read = page_read_by_name, .kind = &list_kind },
     { "GET", "/v1/queues/{queue}", ROLE_VIEWER, .read = route_read_queue, .kind = &get_kind },
     { "POST", "/v1/queues/{queue}/pause", ROLE_ADMIN, .read = read_pause, .kind = &switch_kind },
     { "POST", "/v1/queues/{queue}/resume", ROLE_ADMIN, .read = read_resume, .kind = &switch_kind },

@@ -5,6 +5,9 @@
 #define US_PER_MS 1000
 #define US_PER_SECOND 1e6
 #define DEFAULT_BURST_SECONDS 0.1
+#define SLOWEST_RATE 0.00001 /* about one a day */
+#define FASTEST_RATE 1000000
+#define LARGEST_BURST 1000000
 
 /* A transaction reads the time before it waits for the queue's lock, and meanwhile another node
  * may move the clock on. */
@@ -15,7 +18,18 @@ struct rate rate_per_second(double starts, int64_t burst)
     return (struct rate){
         .interval_us = (int64_t)ceil(US_PER_SECOND / starts),
         .burst = burst > 0 ? burst : max_i64(1, (int64_t)(starts * DEFAULT_BURST_SECONDS)),
+        .per_second = starts,
     };
+}
+
+struct rate rate_read(struct fields *entry)
+{
+    double starts = fields_real(entry, "rate", SLOWEST_RATE, FASTEST_RATE, 0);
+    int64_t burst = fields_int(entry, "burst", 1, LARGEST_BURST, 0);
+
+    if (burst > 0)
+        fields_require(entry, "rate");
+    return starts > 0 ? rate_per_second(starts, burst) : (struct rate){ 0 };
 }
 
 static int64_t debt_us(struct rate rate, int64_t clock_us, int64_t now_ms)

@@ -5,12 +5,16 @@
 #ifndef JOBS_RATE_H
 #define JOBS_RATE_H
 
-#include "base/base.h"
+#include "base/fields.h"
 
 struct rate {
     int64_t interval_us; /* 0: no limit */
     int64_t burst;
+    double per_second; /* as it was set */
 };
+
+/* Reads `rate` and `burst` from the settings. */
+struct rate rate_read(struct fields *entry);
 
 /* `burst` may be 0 for the default: what a tenth of a second allows, and at least 1. */
 struct rate rate_per_second(double starts, int64_t burst);

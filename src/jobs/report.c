@@ -52,7 +52,7 @@ static struct map lock_jobs(struct txn *txn, const struct list *ops)
 static bool may_reach(const struct reports *reports, const struct job *job)
 {
     return job != NULL && strcmp(job->tenant, reports->tenant) == 0 &&
-           (reports->is_from_handler || !queue_is_builtin(job->queue));
+           (reports->queue != NULL || !queue_is_builtin(job->queue));
 }
 
 /* Returns whether the job changed. */
@@ -85,6 +85,22 @@ static bool apply(const struct jobs *jobs, struct txn *txn, struct report *repor
     return true;
 }
 
+static void tell_handlers(struct jobs *jobs, struct txn *txn, const struct list *ops)
+{
+    LIST_EACH (struct queue, queue, &jobs->builtin_queues) {
+        struct list attempts = list_in(txn->arena);
+
+        if (queue->handler->reported == NULL)
+            continue;
+        LIST_EACH (struct op, op, ops) {
+            if (reports_of(op)->queue == queue)
+                list_append(&attempts, op->owner);
+        }
+        if (attempts.count > 0)
+            queue->handler->reported(queue->handler_context, txn, &attempts);
+    }
+}
+
 static void run_reports(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
@@ -108,6 +124,7 @@ static void run_reports(struct txn *txn, const struct list *ops)
             reports->answer(txn, op);
     }
     jobs_save(jobs, txn, &changed);
+    tell_handlers(jobs, txn, ops);
 }
 
 const struct op_kind report_kind = { .run_all = run_reports };

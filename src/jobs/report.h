@@ -27,7 +27,9 @@ struct report {
 /* The operation's input. */
 struct reports {
     const char *tenant;
-    bool is_from_handler; /* only then can it reach a built-in queue's job */
+    /* Set for an attempt of bida's own, which is then the operation's owner. Only such a report
+     * can reach a built-in queue's job. */
+    const struct queue *queue;
     struct list items;
     void (*answer)(struct txn *txn, struct op *op); /* may be NULL */
 };

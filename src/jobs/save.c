@@ -65,6 +65,8 @@ static const char *headline(const struct job *job)
         return "expired";
     if (job->state == JOB_WAITING)
         return "will be retried";
+    if (job->state == JOB_CANCELLED)
+        return "is not retried, as it was withdrawn";
     return job->error_class == CLASS_UNKNOWN ? "stopped with an unknown outcome"
                                              : job_state_names[job->state];
 }
@@ -137,7 +139,7 @@ static void announce(struct jobs *jobs, struct txn *txn, const struct list *sett
 
         job_view_put(txn, &data, job, is_large ? VIEW_WITHOUT_PAYLOAD : VIEW_WHOLE);
         events_make(jobs, txn, &events,
-                    (struct event){ job->tenant, type, job->reference, buf_slice(&data) });
+                    (struct event){ job->tenant, type, job->reference, buf_slice(&data), NULL });
     }
     jobs_save(jobs, txn, &events);
 }
@@ -180,4 +182,11 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
         timers_wake_by(txn, save.next_wake_ms);
     LIST_EACH (struct share, share, &save.shares)
         follow_up(&save, share);
+}
+
+void jobs_save_one(struct jobs *jobs, struct txn *txn, struct job *job)
+{
+    struct list changed = list_of(txn->arena, job);
+
+    jobs_save(jobs, txn, &changed);
 }

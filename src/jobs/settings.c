@@ -16,9 +16,6 @@
 
 #define DEFAULT_PUSH_TIMEOUT_MS (30 * SECOND_MS)
 #define DEFAULT_PUSH_CONCURRENCY 8
-#define SLOWEST_RATE 0.00001 /* about one a day */
-#define FASTEST_RATE 1000000
-#define LARGEST_BURST 1000000
 
 struct event_reader {
     struct job_settings *settings;
@@ -67,14 +64,7 @@ static void read_limits(struct fields *entry, struct queue *queue)
     queue->concurrency =
         fields_int(entry, "concurrency", 1, QUEUE_MAX_CONCURRENCY, queue->concurrency);
     queue->timeout_ms = fields_duration(entry, "timeout", 1, DAY_MS, queue->timeout_ms);
-    queue->starts_per_second = fields_real(entry, "rate", SLOWEST_RATE, FASTEST_RATE, 0);
-
-    int64_t burst = fields_int(entry, "burst", 1, LARGEST_BURST, 0);
-
-    if (queue->starts_per_second > 0)
-        queue->rate = rate_per_second(queue->starts_per_second, burst);
-    else if (burst > 0)
-        fields_require(entry, "rate");
+    queue->rate = rate_read(entry);
 }
 
 static void read_queue(struct fields *entry, void *context)

@@ -16,10 +16,10 @@
 struct job_handler;
 
 struct queue {
-    const char *tenant; /* NULL for a built-in queue, which each tenant has */
+    const char *tenant; /* NULL for a built-in queue that each tenant has */
     const char *name;
+    const char *title; /* of a built-in queue that users care about: what they call its jobs */
     struct retry_policy retry;
-    double starts_per_second; /* 0: no limit */
     struct rate rate;
     int64_t concurrency; /* 0: no limit */
     int64_t timeout_ms;  /* of an attempt that bida makes; otherwise the default lease */

@@ -29,7 +29,7 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(attempt, FIELD_INT64, COLUMN_CHANGING),
     JOB_COLUMN(lease_number, FIELD_INT64, COLUMN_CHANGING),
     JOB_COLUMN(ended_by, FIELD_ENUM, COLUMN_CHANGING),
-    JOB_COLUMN(flags, FIELD_ENUM, COLUMN_FIXED),
+    JOB_COLUMN(flags, FIELD_ENUM, COLUMN_CHANGING),
     JOB_COLUMN(error_class, FIELD_ENUM, COLUMN_CHANGING),
     JOB_COLUMN(reference, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(idempotency_key, FIELD_TEXT, COLUMN_FIXED),
@@ -102,6 +102,16 @@ static struct list select_jobs(struct txn *txn, const char *clauses, struct db_a
 struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking)
 {
     return unpack(db_fetch(txn->db, txn->arena, &jobs_table, ids, locking));
+}
+
+struct map job_store_by_id(struct txn *txn, struct db_args ids, enum db_locking locking)
+{
+    struct list jobs = job_store_fetch(txn, ids, locking);
+    struct map by_id = map_in(txn->arena);
+
+    LIST_EACH (struct job, job, &jobs)
+        map_put_id(&by_id, job->id, job);
+    return by_id;
 }
 
 struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id, enum db_locking locking)

@@ -8,6 +8,9 @@
 
 struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking);
 
+/* The same, by id. */
+struct map job_store_by_id(struct txn *txn, struct db_args ids, enum db_locking locking);
+
 /* NULL if the tenant has no such job. */
 struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id,
                            enum db_locking locking);

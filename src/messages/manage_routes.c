@@ -3,12 +3,15 @@
 
 #include "api/actions.h"
 #include "jobs/by_hand.h"
+#include "jobs/store.h"
 #include "messages/store.h"
+#include "messages/suppressions.h"
 #include "messages/view.h"
+#include "messages/wording.h"
 
 struct order {
     const char *reason;
-    const char *new_text;
+    struct wording edit;
 };
 
 static void read_cancel(struct request *request, struct fields *body)
@@ -24,7 +27,7 @@ static void read_retry(struct request *request, struct fields *body)
 
     struct order *order = request->op.input;
 
-    order->new_text = fields_text(body, "text", MESSAGE_MAX_TEXT);
+    order->edit = wording_read(body);
 }
 
 static void refuse_state(struct op *op, const struct message *message, const char *rule)
@@ -35,30 +38,59 @@ static void refuse_state(struct op *op, const struct message *message, const cha
               is_going ? "being sent" : message_state_names[message->state], rule);
 }
 
+static enum rc check_retry(struct txn *txn, struct op *op, const struct message *message)
+{
+    const struct order *order = op->input;
+    const struct wording *edit = &order->edit;
+    struct list only = list_of(txn->arena, message);
+    struct map suppressions = suppressions_load(txn, &only);
+    const char *bar = suppressions_bar(&suppressions, message);
+
+    if (message->job->state != JOB_FAILED && message->job->state != JOB_CANCELLED) {
+        refuse_state(op, message, "only one that has stopped without being sent can be retried");
+    } else if (bar != NULL) {
+        err_coded(&op->err, RC_CONFLICT, "suppressed", "%s", bar);
+    } else if (message_is_erased(message) && edit->text == NULL && edit->params == NULL &&
+               edit->html.data == NULL) {
+        err_coded(&op->err, RC_CONFLICT, "text_erased",
+                  "this code's text has been erased; give a new \"text\" or \"params\" to send it "
+                  "again");
+    }
+    return op->err.rc;
+}
+
+/* Also without an edit, as its template may have been corrected. */
+static enum rc reword(struct txn *txn, struct op *op, struct message *message)
+{
+    const struct order *order = op->input;
+    struct job *job = message->job;
+    struct list only_job = list_of(txn->arena, job);
+    struct list only_message = list_of(txn->arena, message);
+    struct map templates = map_in(txn->arena);
+
+    job_store_load_payloads(txn, &only_job);
+
+    struct slice html = job->payload;
+
+    if (wording_apply(op->context, txn, &templates, &order->edit, message, &html, &op->err) !=
+        RC_OK)
+        return op->err.rc;
+    if (!slice_equal(html, job->payload))
+        job_store_replace_payload(txn, job, html.data == NULL ? slice_of("") : html);
+    message->inquiry_id = 0;
+    message_store_update(txn, &only_message);
+    return RC_OK;
+}
+
 static void run_retry(struct txn *txn, struct op *op)
 {
     const struct messages *messages = op->context;
     const struct order *order = op->input;
     struct message *message = route_find_message(txn, request_of(op), DB_LOCK);
 
-    if (message == NULL)
+    if (message == NULL || check_retry(txn, op, message) != RC_OK ||
+        reword(txn, op, message) != RC_OK)
         return;
-    if (message->job->state != JOB_FAILED && message->job->state != JOB_CANCELLED) {
-        refuse_state(op, message, "only one that has stopped without being sent can be retried");
-        return;
-    }
-    if (message->body == NULL && order->new_text == NULL) {
-        err_coded(&op->err, RC_CONFLICT, "text_erased",
-                  "this code's text has been erased; give a new \"text\" to send it again");
-        return;
-    }
-
-    if (order->new_text != NULL) {
-        struct list edited = list_of(txn->arena, message);
-
-        message->body = order->new_text;
-        message_store_write(txn, DB_UPDATE, &edited);
-    }
     by_hand_retry(messages->jobs, txn, request_of(op), message->job, "messages", order->reason);
     message_follow_job(message);
     message_view_put(&op->reply, message, false);
@@ -88,14 +120,21 @@ static void read_bulk_retry(struct request *request, struct fields *body)
 {
     const struct messages *messages = request->op.context;
 
-    /* An unknown one may have arrived, a held one needs an edit, and a code has lost its text. */
+    /* An unknown one may have arrived, a held one needs an edit, a code has lost its text, and a
+     * withdrawn one has been replaced. */
     struct bulk_scope scope = {
         .jobs = messages->jobs,
-        .queue = SMS_QUEUE,
+        .queues = list_in(request->arena),
         .subject = "messages",
         .classes_if_named = 1U << CLASS_UNKNOWN | 1U << CLASS_CONTENT,
-        .skipped_flags = JOB_IS_SINGLE_USE,
+        .skipped_flags = JOB_IS_SINGLE_USE | JOB_IS_WITHDRAWN,
     };
+    int only = fields_choice(body, "channel", channel_names, CHANNEL_COUNT, CHANNEL_COUNT);
+
+    for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (only == channel || only == CHANNEL_COUNT)
+            list_append(&scope.queues, channel_traits[channel].queue);
+    }
 
     bulk_retry_read(request, body, scope);
 }

@@ -9,9 +9,10 @@ const char *const message_state_names[MESSAGE_STATE_COUNT] = {
 };
 
 const char *const message_event_types[MESSAGE_STATE_COUNT] = {
-    [MESSAGE_SENT] = "message.sent",       [MESSAGE_UNKNOWN] = "message.unknown",
-    [MESSAGE_HELD] = "message.held",       [MESSAGE_FAILED] = "message.failed",
-    [MESSAGE_EXPIRED] = "message.expired", [MESSAGE_CANCELLED] = "message.cancelled",
+    [MESSAGE_SENT] = "message.sent",           [MESSAGE_UNKNOWN] = "message.unknown",
+    [MESSAGE_HELD] = "message.held",           [MESSAGE_FAILED] = "message.failed",
+    [MESSAGE_EXPIRED] = "message.expired",     [MESSAGE_CANCELLED] = "message.cancelled",
+    [MESSAGE_DELIVERED] = "message.delivered", [MESSAGE_UNDELIVERED] = "message.undelivered",
 };
 
 const char *const message_kind_names[KIND_COUNT] = {
@@ -22,6 +23,16 @@ const char *const message_kind_names[KIND_COUNT] = {
 
 const char *const channel_names[CHANNEL_COUNT] = {
     [CHANNEL_SMS] = "sms",
+    [CHANNEL_EMAIL] = "email",
+    [CHANNEL_WEBHOOK] = "webhook",
+    [CHANNEL_INBOX] = "inbox",
+};
+
+const struct channel_traits channel_traits[CHANNEL_COUNT] = {
+    [CHANNEL_SMS] = { "@sms", "texts", 8 * KIB },
+    [CHANNEL_EMAIL] = { "@email", "e-mails", MESSAGE_MAX_TEXT },
+    [CHANNEL_WEBHOOK] = { "@webhook", "webhook messages", MESSAGE_MAX_TEXT },
+    [CHANNEL_INBOX] = { "@inbox", "inbox messages", MESSAGE_MAX_TEXT },
 };
 
 const struct kind_defaults kind_defaults[KIND_COUNT] = {
@@ -49,6 +60,28 @@ enum message_state message_state_of(const struct job *job)
 void message_follow_job(struct message *message)
 {
     message->state = message_state_of(message->job);
-    if (message->state != MESSAGE_QUEUED && (message->job->flags & JOB_IS_SINGLE_USE) != 0)
+    if (message->state == MESSAGE_SENT && message->receipt != MESSAGE_ANY_STATE)
+        message->state = message->receipt;
+    if (message_is_erased(message)) {
+        message->params = NULL;
+        message->subject = NULL;
+        message->has_own_subject = false;
         message->body = NULL;
+    }
+}
+
+bool message_is_erased(const struct message *message)
+{
+    return message->kind == KIND_CODE && message->state != MESSAGE_QUEUED;
+}
+
+bool receipt_outranks(enum message_state news, enum message_state known)
+{
+    static const int ranks[MESSAGE_STATE_COUNT] = {
+        [MESSAGE_SENT] = 1,
+        [MESSAGE_UNDELIVERED] = 2,
+        [MESSAGE_DELIVERED] = 3,
+    };
+
+    return ranks[news] > ranks[known];
 }

@@ -1,14 +1,17 @@
 /* message.h - a message, and how its state follows from its job's. Pure; any thread.
  *
  * A message rides on a job of the same id. The job has the schedule, the attempts and the key; the
- * message has what is sent and to whom. */
+ * message has what is sent and to whom. An e-mail's HTML, which can be large, is the job's payload.
+ */
 #ifndef MESSAGES_MESSAGE_H
 #define MESSAGES_MESSAGE_H
 
 #include "jobs/job.h"
 
-#define SMS_QUEUE "@sms"
-#define MESSAGE_MAX_TEXT (8 * KIB)
+#define MESSAGE_MAX_SUBJECT 998
+#define MESSAGE_MAX_TEXT (64 * KIB) /* on any channel; an SMS has less */
+#define MESSAGE_MAX_HTML (256 * KIB)
+#define MESSAGE_MAX_TOPIC 255
 
 /* The numbers of these three enums are stored. */
 enum message_state {
@@ -34,6 +37,9 @@ enum message_kind {
 
 enum channel {
     CHANNEL_SMS,
+    CHANNEL_EMAIL,
+    CHANNEL_WEBHOOK,
+    CHANNEL_INBOX,
     CHANNEL_COUNT,
 };
 
@@ -51,22 +57,56 @@ struct kind_defaults {
 
 extern const struct kind_defaults kind_defaults[KIND_COUNT];
 
+/* Each channel has a queue of its own, so that one that is down holds up no other. */
+struct channel_traits {
+    const char *queue;
+    const char *title;
+    size_t max_text;
+};
+
+extern const struct channel_traits channel_traits[CHANNEL_COUNT];
+
 struct message {
     int64_t id;
     const char *tenant;
     enum channel channel;
     enum message_kind kind;
     enum message_state state;
-    const char *recipient;
+    const char *recipient; /* recipient.h */
     const char *reference;
-    const char *body; /* NULL once erased */
+    const char *topic;
 
-    struct job *job; /* not stored; set by those who have read it */
+    /* Any of these may be NULL. A code loses the last three once it has ended. */
+    const char *template_name;
+    const char *params; /* params.h */
+    const char *subject;
+    const char *body;
+    bool has_own_subject; /* so its template's is not used */
+
+    int64_t after_id;   /* the older message of its topic that was being sent when it came */
+    int64_t inquiry_id; /* the job that asks the vendor about its latest attempt */
+
+    enum message_state receipt; /* delivered or undelivered, or 0 while there is none */
+    int64_t receipt_at;
+    const char *receipt_error;
+    int64_t read_at; /* in an inbox */
+
+    /* Not stored; set by those who have read it. */
+    struct job *job;
+    const struct message *original;
 };
 
+/* The state that a job implies, leaving receipts aside. */
 enum message_state message_state_of(const struct job *job);
 
-/* Takes the state that its job implies. A code loses its text once it is sent or given up. */
+/* Takes the state that its job and its receipt imply. */
 void message_follow_job(struct message *message);
+
+/* Whether it is a code that has been sent or given up, and so has lost its words. */
+bool message_is_erased(const struct message *message);
+
+/* Whether `news` says more than `known`. Receipts come in any order, so `sent` gives way to both
+ * outcomes, and `undelivered` to `delivered`. Either may be 0. */
+bool receipt_outranks(enum message_state news, enum message_state known);
 
 #endif

@@ -1,129 +1,96 @@
-/* The handler of the SMS queue: starts each send, and keeps a message in step with its job. */
+/* Puts the parts of the feature together. */
 #include "messages/messages.h"
 
 #include "engine/counters.h"
-#include "jobs/events.h"
-#include "messages/phone.h"
+#include "jobs/chore.h"
+#include "jobs/prune.h"
+#include "messages/dispatch.h"
+#include "messages/follow.h"
+#include "messages/health_store.h"
+#include "messages/inquiry.h"
+#include "messages/outcome.h"
+#include "messages/receipts.h"
 #include "messages/routes.h"
 #include "messages/store.h"
-#include "messages/view.h"
+#include "messages/vendor_ids.h"
 
-static void start_send(const struct messages *messages, struct lane *lane, struct txn *txn,
-                       const struct message *message, const struct provider *provider)
-{
-    struct attempt *attempt = attempt_new(lane, txn, message->job, provider->type->send);
-    struct outgoing *outgoing = arena_alloc(attempt->arena, sizeof *outgoing);
-
-    outgoing->provider = provider;
-    outgoing->id = message->id;
-    outgoing->to = arena_strdup(attempt->arena, message->recipient);
-    outgoing->national_to = phone_national(outgoing->to, messages->settings->default_country);
-    outgoing->text = arena_strdup(attempt->arena, message->body);
-    attempt->subject = outgoing;
-    message->job->provider = provider->name;
-}
-
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
-{
-    const struct messages *messages = context;
-    const struct provider *provider = message_settings_provider(messages->settings, lane->tenant);
-    struct list due = message_store_of_jobs(txn, started);
-
-    LIST_EACH (struct message, message, &due) {
-        struct verdict nobody = { CLASS_PERMANENT, "no provider serves this tenant", 0 };
-
-        if (provider != NULL)
-            start_send(messages, lane, txn, message, provider);
-        else
-            job_fail(message->job, moment_of(txn), nobody, &lane->queue->retry);
-    }
-}
-
-static void announce(const struct messages *messages, struct txn *txn,
-                     const struct message *message, struct list *events)
-{
-    const char *type = message_event_types[message->state];
-    struct buf data = buf_in(txn->arena);
-
-    if (!events_wanted(messages->jobs, message->tenant, type))
-        return;
-    message_view_put(&data, message, false);
-    events_make(messages->jobs, txn, events,
-                (struct event){ message->tenant, type, message->reference, buf_slice(&data) });
-}
-
-static void follow_jobs(void *context, struct txn *txn, const struct list *settled)
-{
-    const struct messages *messages = context;
-    struct list changed = message_store_of_jobs(txn, settled);
-    struct list events = list_in(txn->arena);
-
-    LIST_EACH (struct message, message, &changed) {
-        message_store_count(txn, message, -1);
-        message_follow_job(message);
-        message_store_count(txn, message, 1);
-        announce(messages, txn, message, &events);
-        txn_signal(txn, message_topic(message->id), 0);
-    }
-    message_store_write(txn, DB_UPDATE, &changed);
-    jobs_save(messages->jobs, txn, &events);
-}
-
-static void prune(void *context, struct txn *txn, const struct list *pruned)
-{
-    struct list gone = message_store_of_jobs(txn, pruned);
-
-    (void)context;
-    LIST_EACH (struct message, message, &gone)
-        message_store_count(txn, message, -1);
-    message_store_write(txn, DB_DELETE, &gone);
-}
+#define SWEEP_PAUSE_MS MINUTE_MS
 
 static const char *state_name(const struct job *job)
 {
     return message_state_names[message_state_of(job)];
 }
 
-static const struct job_handler sms_handler = {
+static const struct job_handler handler = {
     .noun = "message",
-    .start = start,
-    .settled = follow_jobs,
-    .pruned = prune,
+    .start = dispatch_start,
+    .reported = outcome_reported,
+    .settled = follow_settled,
+    .pruned = follow_pruned,
     .key_scope = MESSAGE_KEY_SCOPE,
     .state_name = state_name,
 };
 
+static int64_t longest_timeout_ms(const struct message_settings *settings, enum channel channel)
+{
+    int64_t longest_ms = 0;
+
+    LIST_EACH (struct provider, provider, &settings->providers) {
+        if (provider_has_channel(provider, channel))
+            longest_ms = max_i64(longest_ms, provider->timeout_ms);
+    }
+    return longest_ms;
+}
+
+static int64_t sweep(void *context, struct txn *txn)
+{
+    bool has_more = false;
+
+    (void)context;
+    has_more |= tallies_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
+    has_more |= vendor_ids_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
+    return has_more ? 0 : SWEEP_PAUSE_MS;
+}
+
 void messages_init(struct messages *messages, const struct message_settings *settings,
-                   struct jobs *jobs)
+                   struct jobs *jobs, const struct alerts *alerts)
 {
-    struct queue *queue = &messages->sms_queue;
+    *messages = (struct messages){ .settings = settings, .jobs = jobs, .alerts = alerts };
 
-    messages->settings = settings;
-    messages->jobs = jobs;
-    *queue = (struct queue){
-        .name = SMS_QUEUE,
-        .retry = settings->retry,
-        .concurrency = settings->concurrency,
-        .handler = &sms_handler,
-        .handler_context = messages,
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        messages->queues[channel] = (struct queue){
+            .name = channel_traits[channel].queue,
+            .title = channel_traits[channel].title,
+            .retry = settings->retry,
+            .concurrency = settings->concurrency[channel],
+            .timeout_ms = longest_timeout_ms(settings, channel),
+            .handler = &handler,
+            .handler_context = messages,
+        };
+        jobs_add_builtin(jobs, &messages->queues[channel]);
+    }
+
+    messages->inquiry_queue = inquiry_queue(messages);
+    jobs_add_builtin(jobs, &messages->inquiry_queue);
+    chores_add(jobs, (struct chore){ CHORE_SWEEP_MESSAGES, "@sweep", sweep, NULL });
+}
+
+void messages_add_routes(struct messages *messages, struct router *router, struct list *hooks)
+{
+    static const struct routes *const tables[] = {
+        &message_post_routes, &message_query_routes, &message_manage_routes, &template_routes,
+        &suppression_routes,  &inbox_routes,         &provider_routes,       &erasure_routes,
     };
-    LIST_EACH (struct provider, provider, &settings->providers)
-        queue->timeout_ms = max_i64(queue->timeout_ms, provider->timeout_ms);
-    jobs_add_builtin(jobs, queue);
+
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        router_add(router, tables[i], messages);
+    receipts_add_hooks(messages, hooks);
 }
 
-void messages_add_routes(struct messages *messages, struct router *router)
-{
-    router_add(router, &message_post_routes, messages);
-    router_add(router, &message_query_routes, messages);
-    router_add(router, &message_manage_routes, messages);
-}
-
-static void write_metrics(void *context, struct txn *txn, struct buf *out)
+static void write_counts(struct txn *txn, struct buf *out)
 {
     struct list channels = counters_list(txn, MESSAGE_COUNTS, NULL);
 
-    (void)context;
     metrics_describe(out, "bida_messages", "gauge", "Stored messages, by state.");
     LIST_EACH (struct counts, counts, &channels) {
         for (enum message_state state = MESSAGE_QUEUED; state < MESSAGE_STATE_COUNT; state++) {
@@ -131,6 +98,26 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
                         LABELS("tenant", counts->tenant, "channel", counts->subject, "state",
                                message_state_names[state]),
                         (double)counts->of[state]);
+        }
+    }
+}
+
+static void write_metrics(void *context, struct txn *txn, struct buf *out)
+{
+    const struct messages *messages = context;
+    const struct list *providers = &messages->settings->providers;
+    struct list healths = health_store_read(txn, providers);
+
+    write_counts(txn, out);
+    metrics_describe(out, "bida_provider_up", "gauge",
+                     "1, or 0 while a provider is resting, throttled or paused.");
+    for (size_t i = 0; i < providers->count; i++) {
+        const struct provider *provider = providers->items[i];
+        const struct health *health = healths.items[i];
+
+        if (!provider->is_stand_in) {
+            metrics_put(out, "bida_provider_up", LABELS("provider", provider->name),
+                        health->state == PROVIDER_UP ? 1 : 0);
         }
     }
 }

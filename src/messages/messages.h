@@ -1,8 +1,13 @@
-/* messages.h - sending texts, as jobs with a built-in handler. It is set up on the thread that
- * starts the server, before jobs_start. */
+/* messages.h - texts, e-mails, webhooks and in-site messages, as jobs with a built-in handler. It
+ * is set up on the thread that starts the server, before jobs_start.
+ *
+ * A message's way through the files: intake (it is worded, checked and stored), dispatch (it is
+ * given to a provider), outcome (what the reply says of provider and recipient), inquiry and
+ * receipts (what the vendor says later). Whenever its job ends, follow keeps it in step. */
 #ifndef MESSAGES_MESSAGES_H
 #define MESSAGES_MESSAGES_H
 
+#include "alerts/alerts.h"
 #include "messages/settings.h"
 
 #define MESSAGE_KEY_SCOPE "@messages"
@@ -10,13 +15,17 @@
 struct messages {
     const struct message_settings *settings;
     struct jobs *jobs;
-    struct queue sms_queue;
+    const struct alerts *alerts;
+    struct queue queues[CHANNEL_COUNT];
+    struct queue inquiry_queue;
 };
 
 void messages_init(struct messages *messages, const struct message_settings *settings,
-                   struct jobs *jobs);
+                   struct jobs *jobs, const struct alerts *alerts);
 
-void messages_add_routes(struct messages *messages, struct router *router);
+/* `hooks` is the context of hook_routes, and gets one for each provider that takes receipts. */
+void messages_add_routes(struct messages *messages, struct router *router, struct list *hooks);
+
 struct metrics_source messages_metrics(struct messages *messages);
 
 /* Appends the types of event that messages make. */

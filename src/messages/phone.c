@@ -31,11 +31,6 @@ static const struct plan plans[] = {
     { "7", 10, '8', "3456789", "0123456789", "does not have 10 digits after +7" },
 };
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* The ASCII character that this one stands for in a number, or "?". */
 static char fold(uint32_t point)
 {
@@ -96,7 +91,7 @@ static bool keep_digits(char *text)
     char *out = text;
 
     for (const char *at = text; *at != '\0'; at++) {
-        if (*text == '+' && starts_with(at, "(0)"))
+        if (*text == '+' && text_starts_with(at, "(0)"))
             at += 2; /* as in +44 (0) 20: dialled only inside the country */
         else if (isdigit((unsigned char)*at) || (*at == '+' && out == text))
             *out++ = *at;
@@ -111,7 +106,7 @@ static bool keep_digits(char *text)
 static const struct plan *find_plan(const char *digits)
 {
     for (size_t i = 0; i < COUNT_OF(plans); i++) {
-        if (starts_with(digits, plans[i].country))
+        if (text_starts_with(digits, plans[i].country))
             return &plans[i];
     }
     return NULL;
@@ -124,11 +119,11 @@ static const char *national_part(const char *digits, const char *country)
     size_t count = strlen(digits);
 
     if (plan != NULL) {
-        if (count == plan->digits + strlen(country) && starts_with(digits, country))
+        if (count == plan->digits + strlen(country) && text_starts_with(digits, country))
             return digits + strlen(country);
         return count == plan->digits + 1 && *digits == plan->trunk_prefix ? digits + 1 : digits;
     }
-    if (starts_with(digits, country) && count >= AMBIGUOUS_DIGITS)
+    if (text_starts_with(digits, country) && count >= AMBIGUOUS_DIGITS)
         return NULL;
 
     /* Italy alone keeps the leading 0 after its code. */
@@ -169,7 +164,7 @@ const char *phone_normalize(struct arena *arena, const char *typed, const char *
         return NULL;
     }
 
-    if (*text == '+' || starts_with(text, "00")) {
+    if (*text == '+' || text_starts_with(text, "00")) {
         digits = text + (*text == '+' ? 1 : 2);
         country = "";
     } else if ((digits = national_part(text, country)) == NULL) {
@@ -185,5 +180,5 @@ const char *phone_normalize(struct arena *arena, const char *typed, const char *
 
 const char *phone_national(const char *number, const char *country)
 {
-    return number + 1 + (starts_with(number + 1, country) ? strlen(country) : 0);
+    return number + 1 + (text_starts_with(number + 1, country) ? strlen(country) : 0);
 }

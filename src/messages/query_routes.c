@@ -1,10 +1,8 @@
-/* Looking messages and providers up. */
+/* Looking messages up. */
 #include "messages/routes.h"
 
 #include "base/json_write.h"
-#include "base/text.h"
 #include "engine/counters.h"
-#include "jobs/store.h"
 #include "messages/store.h"
 #include "messages/view.h"
 
@@ -17,19 +15,6 @@ struct listing {
     struct map messages; /* by id */
     bool is_masked;
 };
-
-struct message *route_find_message(struct txn *txn, struct request *request,
-                                   enum db_locking locking)
-{
-    int64_t id = request_parse_id(request->params[0]);
-    struct job *job = job_store_find(txn, request->caller->tenant, id, locking);
-    struct list jobs = job == NULL ? list_in(txn->arena) : list_of(txn->arena, job);
-    struct message *message = list_first(message_store_of_jobs(txn, &jobs));
-
-    if (message == NULL)
-        err_set(&request->op.err, RC_NOT_FOUND, "there is no message %.40s", request->params[0]);
-    return message;
-}
 
 static void run_get(struct txn *txn, struct op *op)
 {
@@ -62,7 +47,9 @@ static void read_list(struct request *request, struct fields *query)
 
     restore_plus(query);
     filter->tenant = request->caller->tenant;
-    filter->recipient = message_read_phone(messages->settings, query, "to");
+    filter->channel = fields_choice(query, "channel", channel_names, CHANNEL_COUNT, CHANNEL_COUNT);
+    filter->has_channel = filter->channel != CHANNEL_COUNT;
+    filter->recipient = message_read_recipient(messages->settings, query, filter->channel);
     page_refuse_empty(query, "to");
     filter->state =
         fields_choice(query, "state", message_state_names, MESSAGE_STATE_COUNT, MESSAGE_ANY_STATE);
@@ -87,7 +74,7 @@ static void run_list(struct txn *txn, struct op *op)
     struct listing listing = { map_in(txn->arena), caller_is_masked(request_of(op)->caller) };
 
     message_store_collect(txn, &page, &asked->filter);
-    message_store_load(txn, page.ids, &listing.messages);
+    message_store_load(txn, page.ids, DB_NO_LOCK, &listing.messages);
     page_write(&page, &op->reply, put_listed, &listing);
 }
 
@@ -108,28 +95,6 @@ static void run_counts(struct txn *txn, struct op *op)
     json_end_object(&op->reply);
 }
 
-static void answer_providers(struct request *request, struct fields *query)
-{
-    const struct messages *messages = request->op.context;
-    struct buf *out = &request->op.reply;
-
-    (void)query;
-    json_begin_object(out, NULL);
-    json_begin_array(out, "items");
-    LIST_EACH (struct provider, provider, &messages->settings->providers) {
-        if (!provider_serves(provider, request->caller->tenant))
-            continue;
-        json_begin_object(out, NULL);
-        json_put_text(out, "name", provider->name);
-        json_put_text(out, "type", provider->type->name);
-        json_put_bool(out, "shared", provider->tenant == NULL);
-        json_end_object(out);
-    }
-    json_end_array(out);
-    json_put_text(out, "next", NULL);
-    json_end_object(out);
-}
-
 static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
 static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
 static const struct op_kind counts_kind = { .run = run_counts, .reads_only = true };
@@ -138,7 +103,6 @@ static const struct route routes[] = {
     { "GET", "/v1/messages", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
     { "GET", "/v1/messages/counts", ROLE_VIEWER, .kind = &counts_kind },
     { "GET", "/v1/messages/{id}", ROLE_VIEWER, .kind = &get_kind },
-    { "GET", "/v1/providers", ROLE_VIEWER, .read = answer_providers },
 };
 
 const struct routes message_query_routes = { routes, COUNT_OF(routes) };

@@ -3,16 +3,27 @@
 #ifndef MESSAGES_ROUTES_H
 #define MESSAGES_ROUTES_H
 
-#include "messages/message.h"
 #include "messages/messages.h"
 
 extern const struct routes message_post_routes;
 extern const struct routes message_query_routes;
 extern const struct routes message_manage_routes;
+extern const struct routes template_routes;
+extern const struct routes suppression_routes;
+extern const struct routes inbox_routes;
+extern const struct routes provider_routes;
+extern const struct routes erasure_routes;
 
 /* The message whose {id} is in the path, with its job. If the caller has none, refuses and returns
  * NULL. */
 struct message *route_find_message(struct txn *txn, struct request *request,
                                    enum db_locking locking);
+
+/* The {to} in the path, on any channel. If it is not valid, refuses and returns NULL. */
+const char *route_read_recipient(struct request *request);
+
+/* Logs an action about a recipient. The entry outlasts an erasure, so it is masked. */
+void route_record_about(struct txn *txn, const struct request *request, const char *verb,
+                        const char *recipient, const char *reason, int64_t affected);
 
 #endif

@@ -1,10 +1,19 @@
 #include "messages/settings.h"
 
+#include "base/text.h"
+#include "jobs/settings.h"
 #include "messages/phone.h"
+#include "messages/recipient.h"
 
 #define DEFAULT_COUNTRY "86"
-#define DEFAULT_CONCURRENCY 64
 #define MOST_COUNTRY_DIGITS 3
+
+#define DEFAULT_CONCURRENCY 64
+#define DEFAULT_EMAIL_CONCURRENCY 8
+#define MOST_EMAIL_CONCURRENCY 256 /* each is a thread */
+
+#define HIGHEST_CAP 1000
+#define LONGEST_CAP_PERIOD_MS YEAR_MS
 
 static const char *read_country(struct fields *section)
 {
@@ -21,6 +30,28 @@ static const char *read_country(struct fields *section)
     return digits;
 }
 
+static void read_cap(struct fields *entry, void *caps)
+{
+    struct cap *cap = arena_alloc(entry->arena, sizeof *cap);
+
+    cap->sort = fields_choice(entry, "kind", message_kind_names, KIND_COUNT, TALLY_ANY_KIND);
+    cap->window.most = fields_int(entry, "max", 1, HIGHEST_CAP, 1);
+    cap->window.period_ms = fields_duration(entry, "per", 1, LONGEST_CAP_PERIOD_MS, 1);
+    fields_require(entry, "max");
+    fields_require(entry, "per");
+    list_append(caps, cap);
+}
+
+static void read_concurrency(int64_t concurrency[CHANNEL_COUNT], struct fields *section)
+{
+    concurrency[CHANNEL_SMS] =
+        fields_int(section, "concurrency", 1, QUEUE_MAX_CONCURRENCY, DEFAULT_CONCURRENCY);
+    concurrency[CHANNEL_WEBHOOK] = concurrency[CHANNEL_SMS];
+    concurrency[CHANNEL_EMAIL] = fields_int(section, "email_concurrency", 1, MOST_EMAIL_CONCURRENCY,
+                                            DEFAULT_EMAIL_CONCURRENCY);
+    concurrency[CHANNEL_INBOX] = 0;
+}
+
 void message_settings_read(struct message_settings *settings, struct fields *root,
                            const struct retry_policy *retry)
 {
@@ -28,37 +59,56 @@ void message_settings_read(struct message_settings *settings, struct fields *roo
 
     fields_open_child(&section, root, "messages");
     settings->default_country = read_country(&section);
-    settings->concurrency =
-        fields_int(&section, "concurrency", 1, QUEUE_MAX_CONCURRENCY, DEFAULT_CONCURRENCY);
+    read_concurrency(settings->concurrency, &section);
     settings->retry = *retry;
     retry_read(&section, &settings->retry);
+    settings->quiet = quiet_read(&section);
+    settings->caps = list_in(root->arena);
+    fields_each(&section, "caps", read_cap, &settings->caps);
     fields_close(&section);
 
     settings->providers = providers_read_settings(root);
 }
 
+struct list message_settings_providers(const struct message_settings *settings, struct arena *arena,
+                                       const char *tenant, enum channel channel)
+{
+    struct list serving = list_in(arena);
+
+    LIST_EACH (struct provider, provider, &settings->providers) {
+        if (provider_serves(provider, tenant) && provider_has_channel(provider, channel) &&
+            (!provider->is_stand_in || serving.count == 0))
+            list_append(&serving, provider);
+    }
+    return serving;
+}
+
 const struct provider *message_settings_provider(const struct message_settings *settings,
-                                                 const char *tenant)
+                                                 const char *name)
 {
     LIST_EACH (struct provider, provider, &settings->providers) {
-        if (provider_serves(provider, tenant))
+        if (!provider->is_stand_in && text_is(name, provider->name))
             return provider;
     }
     return NULL;
 }
 
-const char *message_read_phone(const struct message_settings *settings, struct fields *fields,
-                               const char *name)
+const char *message_read_recipient(const struct message_settings *settings, struct fields *fields,
+                                   enum channel channel)
 {
-    const char *typed = fields_text(fields, name, PHONE_MAX_TYPED_SIZE);
+    size_t max_size = channel == CHANNEL_SMS ? PHONE_MAX_TYPED_SIZE : RECIPIENT_MAX_SIZE;
+    const char *typed = fields_text(fields, "to", max_size);
+    const char *country = settings->default_country;
     const char *fault = NULL;
 
     if (typed == NULL)
         return NULL;
 
-    const char *number = phone_normalize(fields->arena, typed, settings->default_country, &fault);
+    const char *recipient = channel == CHANNEL_COUNT
+                                ? recipient_guess(fields->arena, typed, country, &fault)
+                                : recipient_parse(fields->arena, channel, typed, country, &fault);
 
-    if (number == NULL)
-        fields_refuse(fields, name, "%s", fault);
-    return number;
+    if (recipient == NULL)
+        fields_refuse(fields, "to", "%s", fault);
+    return recipient;
 }

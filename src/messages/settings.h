@@ -4,24 +4,39 @@
 #define MESSAGES_SETTINGS_H
 
 #include "messages/providers/provider.h"
+#include "messages/quiet.h"
+#include "messages/tally.h"
+
+/* A limit on the texts that one phone gets. */
+struct cap {
+    int sort; /* a message_kind, or TALLY_ANY_KIND */
+    struct window window;
+};
 
 struct message_settings {
-    const char *default_country; /* a calling code, as digits */
-    int64_t concurrency;         /* sends in flight, for each tenant */
+    const char *default_country;        /* a calling code, as digits */
+    int64_t concurrency[CHANNEL_COUNT]; /* sends in flight, for each tenant; 0 is no limit */
     struct retry_policy retry;
-    struct list providers; /* never empty */
+    struct quiet_hours quiet;
+    struct list caps;
+    struct list providers;
 };
 
 /* Reads `messages` and `providers`. `retry` is the policy that messages start from. */
 void message_settings_read(struct message_settings *settings, struct fields *root,
                            const struct retry_policy *retry);
 
-/* The provider that sends a tenant's texts, or NULL. */
-const struct provider *message_settings_provider(const struct message_settings *settings,
-                                                 const char *tenant);
+/* The providers that serve a tenant on a channel, in the order in which they are tried. */
+struct list message_settings_providers(const struct message_settings *settings, struct arena *arena,
+                                       const char *tenant, enum channel channel);
 
-/* Reads a phone number as E.164. NULL if the field is absent or refused. */
-const char *message_read_phone(const struct message_settings *settings, struct fields *fields,
-                               const char *name);
+/* The provider of this name that the settings list, or NULL. `name` may be NULL. */
+const struct provider *message_settings_provider(const struct message_settings *settings,
+                                                 const char *name);
+
+/* Reads the field `to`. With CHANNEL_COUNT its spelling tells the channel. NULL if it is absent or
+ * refused. */
+const char *message_read_recipient(const struct message_settings *settings, struct fields *fields,
+                                   enum channel channel);
 
 #endif

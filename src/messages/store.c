@@ -11,7 +11,18 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct message, state, FIELD_ENUM, COLUMN_CHANGING),
     DB_COLUMN(struct message, recipient, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct message, reference, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct message, topic, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct message, template_name, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN(struct message, params, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN(struct message, subject, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN(struct message, has_own_subject, FIELD_BOOL, COLUMN_CHANGING),
     DB_COLUMN(struct message, body, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN(struct message, after_id, FIELD_INT64_OR_NULL, COLUMN_FIXED),
+    DB_COLUMN(struct message, inquiry_id, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    DB_COLUMN(struct message, receipt, FIELD_ENUM, COLUMN_CHANGING),
+    DB_COLUMN(struct message, receipt_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    DB_COLUMN(struct message, receipt_error, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN(struct message, read_at, FIELD_INT64_OR_NULL, COLUMN_FIXED),
 };
 
 static const struct db_table table = DB_TABLE("bida_messages", struct message, columns);
@@ -36,19 +47,25 @@ struct list message_store_of_jobs(struct txn *txn, const struct list *jobs)
         map_put_id(&by_id, message->id, message);
 
     LIST_EACH (struct job, job, jobs) {
-        struct message *message = map_get_id(&by_id, job->id);
+        const struct message *original = map_get_id(&by_id, job->id);
 
-        if (message != NULL) {
-            message->job = job;
-            list_append(&in_order, message);
-        }
+        if (original == NULL)
+            continue;
+
+        struct message *message = arena_alloc(txn->arena, sizeof *message);
+
+        *message = *original;
+        message->original = original;
+        message->job = job;
+        list_append(&in_order, message);
     }
     return in_order;
 }
 
-void message_store_load(struct txn *txn, struct db_args ids, struct map *by_id)
+void message_store_load(struct txn *txn, struct db_args ids, enum db_locking locking,
+                        struct map *by_id)
 {
-    struct list jobs = job_store_fetch(txn, ids, DB_NO_LOCK);
+    struct list jobs = job_store_fetch(txn, ids, locking);
     struct list messages = message_store_of_jobs(txn, &jobs);
 
     LIST_EACH (struct message, message, &messages)
@@ -58,6 +75,15 @@ void message_store_load(struct txn *txn, struct db_args ids, struct map *by_id)
 void message_store_write(struct txn *txn, enum db_write how, const struct list *messages)
 {
     db_write(txn->db, &table, how, messages);
+}
+
+void message_store_update(struct txn *txn, const struct list *messages)
+{
+    struct list originals = list_in(txn->arena);
+
+    LIST_EACH (struct message, message, messages)
+        list_append(&originals, message->original);
+    db_update_changes(txn->db, &table, messages, &originals);
 }
 
 void message_store_count(struct txn *txn, const struct message *message, int64_t change)
@@ -81,6 +107,10 @@ static void collect_matching(struct txn *txn, struct page *page, struct message_
         page_match(&query, "reference", db_text(filter.reference), filter.recipient == NULL);
     if (filter.state != MESSAGE_ANY_STATE)
         page_match(&query, "state", db_int(filter.state), !has_narrower);
+    if (filter.has_channel)
+        page_match(&query, "channel", db_int(filter.channel), false);
+    if (filter.is_unread)
+        buf_add_text(&query.sql, " AND read_at IS NULL");
     page_collect(txn, page, &query);
 }
 
@@ -94,4 +124,36 @@ void message_store_collect(struct txn *txn, struct page *page, const struct mess
     }
     for (part.state = MESSAGE_QUEUED; part.state < MESSAGE_STATE_COUNT; part.state++)
         collect_matching(txn, page, part);
+}
+
+struct db_args message_store_newest(struct txn *txn, const struct message_filter *filter,
+                                    size_t limit)
+{
+    struct page page = page_start(txn, (struct page_request){ INT64_MAX, limit });
+
+    message_store_collect(txn, &page, filter);
+    return page.ids;
+}
+
+int64_t message_store_count_unread(struct txn *txn, const char *tenant, const char *recipient)
+{
+    const char *sql = "SELECT COUNT(*) FROM bida_messages " //
+        DB_BY_INDEX("bida_messages_by_recipient")           //
+        "WHERE tenant = ? AND recipient = ? AND COALESCE(state, NULL) = ? AND read_at IS NULL";
+
+    return db_query_int(txn->db, sql,
+                        DB_ARGS(db_text(tenant), db_text(recipient), db_int(MESSAGE_SENT)));
+}
+
+void message_store_mark_read(struct txn *txn, const struct list *messages)
+{
+    static const struct db_column mark_columns[] = {
+        DB_COLUMN(struct message, id, FIELD_INT64, COLUMN_KEY),
+        DB_COLUMN(struct message, read_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    };
+    static const struct db_table marks = DB_TABLE("bida_messages", struct message, mark_columns);
+
+    LIST_EACH (struct message, message, messages)
+        message->read_at = txn->now_ms;
+    db_write(txn->db, &marks, DB_UPDATE, messages);
 }

@@ -3,10 +3,12 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
+#include "outbound/mail.h"
 #include "outbound/transfer.h"
 
 #define MAX_IDLE_CONNECTIONS 1024L
-#define STOPPED "the server stopped before the reply came"
+#define MAIL_POLL_MS 5
 
 struct outbound {
     pthread_t thread;
@@ -15,6 +17,7 @@ struct outbound {
     uv_timer_t grace_timer;
     struct mailbox starts;
     struct mailbox stops;
+    struct mailbox finished_mails;
     struct letter stop_letter;
     CURLM *multi;
     struct transfer *first_active;
@@ -58,6 +61,12 @@ static void conclude(struct outbound *outbound, struct transfer *transfer, CURLc
     transfer_conclude(transfer, result);
 }
 
+static void stop_if_drained(struct outbound *outbound)
+{
+    if (outbound->is_draining && outbound->first_active == NULL)
+        uv_stop(&outbound->loop);
+}
+
 static void act(struct outbound *outbound, curl_socket_t socket, int events)
 {
     CURLMsg *message;
@@ -71,8 +80,7 @@ static void act(struct outbound *outbound, curl_socket_t socket, int events)
         conclude(outbound, transfer, message->data.result);
         transfer->done(transfer);
     }
-    if (outbound->is_draining && outbound->first_active == NULL)
-        uv_stop(&outbound->loop);
+    stop_if_drained(outbound);
 }
 
 static void on_socket_ready(uv_poll_t *poll, int status, int events)
@@ -140,12 +148,36 @@ static int on_timer_change(CURLM *multi, long timeout_ms, void *context)
     return 0;
 }
 
+static void *run_mail(void *context)
+{
+    struct transfer *transfer = context;
+
+    mail_deliver(transfer);
+    mailbox_post(&transfer->outbound->finished_mails, &transfer->letter, transfer);
+    return NULL;
+}
+
+static void end_mail(void *subject)
+{
+    struct transfer *transfer = subject;
+    struct outbound *outbound = transfer->outbound;
+
+    pthread_join(transfer->mail->thread, NULL);
+    unlink_active(outbound, transfer);
+    transfer->done(transfer);
+    stop_if_drained(outbound);
+}
+
 static void begin_transfer(void *subject)
 {
     struct transfer *transfer = subject;
 
-    transfer_prepare(transfer);
     link_active(transfer->outbound, transfer);
+    if (transfer->mail != NULL) {
+        transfer->mail->thread = thread_start("bida-mail", run_mail, transfer);
+        return;
+    }
+    transfer_prepare(transfer);
     REQUIRE(curl_multi_add_handle(transfer->outbound->multi, transfer->curl) == CURLM_OK);
 }
 
@@ -164,21 +196,39 @@ static void begin_drain(void *subject)
                    outbound->first_active == NULL ? 0 : (uint64_t)outbound->grace_ms, 0);
 }
 
+static void cut_off_all(struct outbound *outbound)
+{
+    struct transfer *next = outbound->first_active;
+
+    outbound->is_draining = false; /* the loop has stopped already */
+    while (next != NULL) {
+        struct transfer *transfer = next;
+
+        next = transfer->next;
+        if (transfer->mail != NULL) {
+            transfer->mail->is_cut_off = true;
+            continue;
+        }
+        conclude(outbound, transfer, CURLE_ABORTED_BY_CALLBACK);
+        transfer->failure = TRANSFER_STOPPED;
+        transfer->done(transfer);
+    }
+
+    while (outbound->first_active != NULL) {
+        clock_sleep_ms(MAIL_POLL_MS);
+        mailbox_deliver(&outbound->finished_mails);
+    }
+}
+
 static void *run_loop(void *context)
 {
     struct outbound *outbound = context;
 
     uv_run(&outbound->loop, UV_RUN_DEFAULT);
-
-    while (outbound->first_active != NULL) {
-        struct transfer *transfer = outbound->first_active;
-
-        conclude(outbound, transfer, CURLE_ABORTED_BY_CALLBACK);
-        transfer->failure = STOPPED;
-        transfer->done(transfer);
-    }
+    cut_off_all(outbound);
 
     curl_multi_cleanup(outbound->multi);
+    mailbox_fini(&outbound->finished_mails);
     mailbox_fini(&outbound->starts);
     mailbox_fini(&outbound->stops);
     uv_close((uv_handle_t *)&outbound->curl_timer, NULL);
@@ -198,6 +248,7 @@ struct outbound *outbound_new(void)
     outbound->curl_timer.data = outbound;
     mailbox_init(&outbound->starts, &outbound->loop, begin_transfer);
     mailbox_init(&outbound->stops, &outbound->loop, begin_drain);
+    mailbox_init(&outbound->finished_mails, &outbound->loop, end_mail);
     pthread_mutex_init(&outbound->gate, NULL);
 
     outbound->multi = curl_multi_init();
@@ -225,7 +276,7 @@ void outbound_start(struct outbound *outbound, struct transfer *transfer)
     pthread_mutex_unlock(&outbound->gate);
 
     if (is_closed) {
-        transfer->failure = STOPPED;
+        transfer->failure = TRANSFER_STOPPED;
         transfer->done(transfer);
     }
 }

@@ -1,4 +1,4 @@
-/* outbound.h - HTTP requests to other servers, many at once, on one thread.
+/* outbound.h - HTTP requests to other servers, many at once on one thread; and e-mails.
  * Any thread may start a transfer. outbound_new and outbound_free belong to the thread that starts
  * the server. */
 #ifndef OUTBOUND_OUTBOUND_H
@@ -11,6 +11,8 @@
 /* More of a reply than this is not read. */
 #define TRANSFER_MAX_REPLY (64 * KIB)
 
+struct guard;
+struct mail;
 struct outbound;
 
 /* A POST, which is written at most once, and what came of it. The starter keeps it, and all that it
@@ -20,6 +22,8 @@ struct transfer {
     struct list headers; /* "Name: value" */
     struct slice body;
     int64_t timeout_ms;
+    const struct guard *guard; /* NULL if the URL is from the settings, and so is trusted */
+    struct mail *mail;         /* makes it an e-mail instead; see mail.h */
 
     void (*done)(struct transfer *transfer); /* on the outbound thread; must not block */
     void *owner;
@@ -31,7 +35,10 @@ struct transfer {
     bool may_have_arrived; /* a connection was made, so the request may have been read */
     const char *failure;   /* why the reply is missing or partial, or NULL; never has the URL */
 
+    bool was_barred; /* by the guard, at every address */
+
     /* outbound's own. */
+    bool has_dialled;
     struct outbound *outbound;
     struct letter letter;
     void *curl;
@@ -50,6 +57,17 @@ void outbound_stop(struct outbound *outbound, int64_t grace_ms);
 
 /* After outbound_stop, and once nothing can start a transfer. */
 void outbound_free(struct outbound *outbound);
+
+struct url {
+    const char *scheme; /* in lower case */
+    const char *host;
+    const char *port;      /* the scheme's own if the URL names none */
+    const char *authority; /* as in a Host header */
+    const char *path;
+};
+
+MUST_USE bool outbound_parse_url(struct arena *arena, const char *text, struct url *url);
+bool outbound_is_http_url(struct arena *arena, const char *text);
 
 /* Reads an http or https URL from the settings. NULL if it is absent. */
 const char *outbound_read_url(struct fields *entry, const char *name);

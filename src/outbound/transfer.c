@@ -1,10 +1,9 @@
 #include "outbound/transfer.h"
 
-#include <strings.h>
+#include <netdb.h>
 
 #include "base/clock.h"
-
-#define URL_MAX_SIZE 2000
+#include "outbound/guard.h"
 
 /* A peer that asks for a longer wait gets this one. */
 #define LONGEST_RETRY_AFTER_MS HOUR_MS
@@ -31,43 +30,87 @@ static int before_request(void *context, char *peer_ip, char *own_ip, int peer_p
 {
     struct transfer *transfer = context;
 
-    (void)peer_ip;
     (void)own_ip;
     (void)peer_port;
     (void)own_port;
     if (transfer->may_have_arrived)
         return CURL_PREREQFUNC_ABORT;
+    /* The connection may be one that was opened for a trusted URL, and kept. */
+    if (transfer->guard != NULL && !guard_allows(transfer->guard, peer_ip)) {
+        transfer->was_barred = true;
+        return CURL_PREREQFUNC_ABORT;
+    }
     transfer->may_have_arrived = true;
     return CURL_PREREQFUNC_OK;
 }
 
-void transfer_prepare(struct transfer *transfer)
+/* It judges the address that is dialled and not the name, which can resolve anew at any time. */
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature
+static curl_socket_t open_guarded(void *context, curlsocktype purpose, struct curl_sockaddr *peer)
+{
+    struct transfer *transfer = context;
+    char address[NI_MAXHOST] = "";
+
+    (void)purpose;
+    getnameinfo(&peer->addr, peer->addrlen, address, sizeof address, NULL, 0, NI_NUMERICHOST);
+    if (!guard_allows(transfer->guard, address)) {
+        transfer->was_barred = !transfer->has_dialled;
+        return CURL_SOCKET_BAD;
+    }
+    transfer->was_barred = false;
+    transfer->has_dialled = true;
+    return socket(peer->family, peer->socktype, peer->protocol);
+}
+
+void transfer_open(struct transfer *transfer)
 {
     CURL *curl = curl_easy_init();
-    struct curl_slist *headers = curl_slist_append(NULL, "Expect:"); /* saves a round trip */
 
-    LIST_EACH (const char, header, &transfer->headers)
-        headers = curl_slist_append(headers, header);
-    REQUIRE(curl != NULL && headers != NULL);
+    REQUIRE(curl != NULL);
     transfer->curl = curl;
-    transfer->curl_headers = headers;
+    LIST_EACH (const char, header, &transfer->headers) {
+        transfer->curl_headers = curl_slist_append(transfer->curl_headers, header);
+        REQUIRE(transfer->curl_headers != NULL);
+    }
 
     curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(curl, CURLOPT_URL, transfer->url);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->curl_headers);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)transfer->timeout_ms);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+}
+
+void transfer_close(struct transfer *transfer)
+{
+    curl_easy_cleanup(transfer->curl);
+    curl_slist_free_all(transfer->curl_headers);
+}
+
+void transfer_prepare(struct transfer *transfer)
+{
+    REQUIRE(transfer->body.data != NULL);       /* libcurl would read standard input */
+    list_append(&transfer->headers, "Expect:"); /* saves a round trip */
+    transfer_open(transfer);
+
+    CURL *curl = transfer->curl;
+
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "bida/" BIDA_VERSION);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)transfer->body.size);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, transfer->body.data);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)transfer->timeout_ms);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_reply);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_request);
     curl_easy_setopt(curl, CURLOPT_PREREQDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, LONGEST_IDLE_S);
+
+    if (transfer->guard != NULL) {
+        curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* a proxy would dial what the guard never saw */
+        curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, open_guarded);
+        curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, transfer);
+    }
 }
 
-static const char *explain(struct transfer *transfer, CURLcode result)
+const char *transfer_explain(struct transfer *transfer, CURLcode result)
 {
     struct buf text = buf_in(transfer->reply.arena);
     long system_error = 0;
@@ -104,38 +147,6 @@ void transfer_conclude(struct transfer *transfer, CURLcode result)
     transfer->status = status < 200 ? 0 : (int)status; /* 1xx is not the reply yet */
     transfer->retry_after_ms =
         min_i64(max_i64(retry_after_s, 0), LONGEST_RETRY_AFTER_MS / SECOND_MS) * SECOND_MS;
-    transfer->failure = explain(transfer, result);
-
-    curl_easy_cleanup(transfer->curl);
-    curl_slist_free_all(transfer->curl_headers);
-}
-
-static bool is_http_url(const char *url)
-{
-    CURLU *parsed = curl_url();
-    bool is_http = strncasecmp(url, "http://", strlen("http://")) == 0 ||
-                   strncasecmp(url, "https://", strlen("https://")) == 0;
-    bool is_valid = is_http && curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK;
-
-    curl_url_cleanup(parsed);
-    return is_valid;
-}
-
-const char *outbound_read_url(struct fields *entry, const char *name)
-{
-    const char *url = fields_text(entry, name, URL_MAX_SIZE);
-
-    if (url != NULL && !is_http_url(url))
-        fields_refuse(entry, name, "must be a URL that starts with http:// or https://");
-    return url;
-}
-
-const char *outbound_escape(struct arena *arena, const char *text)
-{
-    char *escaped = curl_easy_escape(NULL, text, 0);
-    const char *copy = arena_strdup(arena, escaped);
-
-    REQUIRE(copy != NULL);
-    curl_free(escaped);
-    return copy;
+    transfer->failure = transfer_explain(transfer, result);
+    transfer_close(transfer);
 }

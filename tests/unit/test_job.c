@@ -5,7 +5,7 @@
 
 #define START_MS INT64_C(1800000000000)
 
-static const struct verdict transient = { CLASS_TRANSIENT, "HTTP 500", 0 };
+static const struct verdict transient = { .class = CLASS_TRANSIENT, .error = "HTTP 500" };
 
 static struct job job;
 static struct moment now;

@@ -1,26 +1,22 @@
 /* The provider type `http`: a gateway that takes a POST, in bida's shape or in one of its own. */
-#include <ctype.h>
 #include <strings.h>
 
 #include "base/text.h"
-#include "messages/providers/provider.h"
 #include "messages/providers/shape.h"
-#include "messages/redact.h"
+#include "messages/providers/vendor.h"
+#include "outbound/form.h"
 
 #define MOST_HEADERS 32
 #define MOST_SUCCESS_FIELDS 8
-#define LONGEST_SETTING 2000
-#define LONGEST_REASON 300
 
 #define DEFAULT_FORM "{\"id\":\"{{id}}\",\"phone\":\"{{phone}}\",\"content\":\"{{content}}\""
-#define DEFAULT_JSON DEFAULT_FORM ",\"template_id\":null,\"params\":{}"
+#define DEFAULT_JSON DEFAULT_FORM ",\"template_id\":\"{{template_id}}\",\"params\":\"{{params}}\""
 
 struct gateway {
     const char *url;
     struct list headers;
     enum shape_format format;
     struct slice shape;
-    struct list secrets;
 
     /* At most one of these is set. */
     struct list success_fields; /* of text_pair: a JSON pointer, and the value it must have */
@@ -34,26 +30,26 @@ static const char *as_pointer(struct arena *arena, const char *name)
     return name == NULL || *name == '/' ? name : arena_printf(arena, "/%s", name);
 }
 
-static void read_headers(struct fields *entry, struct gateway *gateway)
+static void read_headers(struct fields *entry, struct gateway *gateway, struct list *secrets)
 {
     struct list pairs = fields_pairs(entry, "headers", MOST_HEADERS);
     bool has_content_type = false;
 
     gateway->headers = list_in(entry->arena);
     LIST_EACH (struct text_pair, pair, &pairs) {
-        if (!text_is_name(pair->name, LONGEST_SETTING, "-_") ||
+        if (!text_is_name(pair->name, PROVIDER_LONGEST_SETTING, "-_") ||
             strpbrk(pair->value, "\r\n") != NULL)
             fields_refuse(entry, "headers", "has a name or a line break that HTTP does not allow");
         has_content_type = has_content_type || strcasecmp(pair->name, "Content-Type") == 0;
         list_append(&gateway->headers,
                     arena_printf(entry->arena, "%s: %s", pair->name, pair->value));
-        list_append(&gateway->secrets, pair->value);
+        list_append(secrets, pair->value);
     }
 
     if (!has_content_type) {
         list_append(&gateway->headers, gateway->format == SHAPE_FORM
-                                           ? "Content-Type: application/x-www-form-urlencoded"
-                                           : "Content-Type: application/json");
+                                           ? FORM_CONTENT_TYPE
+                                           : "Content-Type: " JSON_CONTENT_TYPE);
     }
 }
 
@@ -62,31 +58,31 @@ static void read_success(struct fields *entry, struct gateway *gateway)
     if (json_kind(fields_raw(entry, "success", SIZE_MAX)) == JSON_KIND_OBJECT)
         gateway->success_fields = fields_pairs(entry, "success", MOST_SUCCESS_FIELDS);
     else
-        gateway->success_text = fields_text(entry, "success", LONGEST_SETTING);
+        gateway->success_text = fields_text(entry, "success", PROVIDER_LONGEST_SETTING);
 
     LIST_EACH (struct text_pair, pair, &gateway->success_fields)
         pair->name = as_pointer(entry->arena, pair->name);
-    gateway->error_pointer = as_pointer(entry->arena, fields_text(entry, "error", LONGEST_SETTING));
+    gateway->error_pointer =
+        as_pointer(entry->arena, fields_text(entry, "error", PROVIDER_LONGEST_SETTING));
 }
 
-static const void *read_settings(struct fields *entry)
+static const void *read_settings(struct fields *entry, struct provider *provider)
 {
     static const char *const formats[] = { [SHAPE_JSON] = "json", [SHAPE_FORM] = "form" };
     struct gateway *gateway = arena_zalloc(entry->arena, sizeof *gateway);
 
-    gateway->secrets = list_in(entry->arena);
     gateway->url = outbound_read_url(entry, "url");
     if (gateway->url != NULL)
-        list_append(&gateway->secrets, gateway->url); /* its login, path or query may hold a key */
+        list_append(&provider->secrets, gateway->url); /* its login, path or query may hold a key */
 
     gateway->format = fields_choice(entry, "format", formats, COUNT_OF(formats), SHAPE_JSON);
     gateway->shape = fields_raw(entry, "body", SIZE_MAX);
     if (json_kind(gateway->shape) == JSON_KIND_NULL)
         gateway->shape =
             slice_of(gateway->format == SHAPE_FORM ? DEFAULT_FORM "}" : DEFAULT_JSON "}");
-    shape_check(entry, "body", gateway->shape, gateway->format, &gateway->secrets);
+    shape_check(entry, "body", gateway->shape, gateway->format, &provider->secrets);
 
-    read_headers(entry, gateway);
+    read_headers(entry, gateway, &provider->secrets);
     read_success(entry, gateway);
     fields_require(entry, "url");
     return gateway;
@@ -100,19 +96,12 @@ struct answer {
     bool is_markup;
 };
 
-static struct answer read_answer(struct attempt *attempt)
+static struct answer read_answer(struct arena *arena, const struct transfer *transfer)
 {
-    struct answer answer = { .arena = attempt->arena, .text = buf_slice(&attempt->transfer.reply) };
-    struct slice json;
-    struct err ignored;
+    struct slice reply = { transfer->reply.data, transfer->reply.size };
+    struct answer answer = { .arena = arena, .text = arena_copy(arena, text_trim(reply)) };
 
-    while (answer.text.size > 0 && isspace((unsigned char)answer.text.data[answer.text.size - 1]))
-        answer.text.size--;
-    while (answer.text.size > 0 && isspace((unsigned char)answer.text.data[0]))
-        answer.text = (struct slice){ answer.text.data + 1, answer.text.size - 1 };
-
-    if (json_check(answer.text, &json, &ignored) == RC_OK)
-        answer.json = json;
+    answer.json = json_or_absent(answer.text);
     answer.is_markup = answer.text.size > 0 && answer.text.data[0] == '<';
     return answer;
 }
@@ -181,25 +170,18 @@ static const char *stated_reason(const struct gateway *gateway, const struct ans
     return NULL;
 }
 
-static const char *describe(struct attempt *attempt, const struct answer *answer)
+static const char *describe(const struct outgoing *outgoing, const struct transfer *transfer,
+                            const struct answer *answer)
 {
-    const struct outgoing *outgoing = attempt->subject;
     const struct gateway *gateway = outgoing->provider->details;
-    const struct transfer *transfer = &attempt->transfer;
     const char *reason = stated_reason(gateway, answer);
-    struct buf error = buf_in(attempt->arena);
+    struct buf error = buf_in(outgoing->arena);
 
     buf_printf(&error, "HTTP %d", transfer->status);
-    if (transfer->failure != NULL) {
+    if (transfer->failure != NULL)
         buf_printf(&error, ", then %s", transfer->failure);
-    } else if (reason != NULL) {
-        struct list private = list_of(attempt->arena, outgoing->text);
-
-        LIST_EACH (const char, secret, &gateway->secrets)
-            list_append(&private, secret);
-        reason = text_excerpt(attempt->arena, slice_of(reason), LONGEST_REASON);
-        buf_printf(&error, ": %s", redact(attempt->arena, reason, &private));
-    }
+    else if (reason != NULL)
+        buf_printf(&error, ": %s", vendor_redact(outgoing, reason));
     if (status_is_success(transfer->status) && transfer->failure == NULL && !answer->is_markup &&
         (reason == NULL || answer->json.data == NULL))
         buf_add_text(&error,
@@ -207,16 +189,14 @@ static const char *describe(struct attempt *attempt, const struct answer *answer
     return buf_text(&error);
 }
 
-static struct verdict judge(struct attempt *attempt)
+static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
 {
-    const struct outgoing *outgoing = attempt->subject;
-    const struct transfer *transfer = &attempt->transfer;
     struct verdict verdict = verdict_from_status(transfer);
 
     if (transfer->status == 0)
         return verdict;
 
-    struct answer answer = read_answer(attempt);
+    struct answer answer = read_answer(outgoing->arena, transfer);
 
     if (status_is_success(transfer->status)) {
         verdict.class = transfer->failure != NULL
@@ -228,26 +208,42 @@ static struct verdict judge(struct attempt *attempt)
 
     if (named_class(&answer) != CLASS_NONE)
         verdict.class = named_class(&answer);
-    verdict.error = describe(attempt, &answer);
+    verdict.error = describe(outgoing, transfer, &answer);
     verdict.retry_after_ms = transfer->retry_after_ms;
     return verdict;
 }
 
-static void send_text(struct attempt *attempt)
+static void compose(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer)
 {
-    const struct outgoing *outgoing = attempt->subject;
     const struct gateway *gateway = outgoing->provider->details;
-    struct transfer *transfer = &attempt->transfer;
 
+    (void)now_ms;
+    LIST_EACH (const char, header, &gateway->headers)
+        list_append(&transfer->headers, header);
     transfer->url = gateway->url;
-    transfer->headers = gateway->headers;
-    transfer->body = shape_fill(attempt->arena, gateway->shape, gateway->format, outgoing);
-    transfer->timeout_ms = outgoing->provider->timeout_ms;
-    attempt_transfer(attempt, judge);
+    transfer->body = shape_fill(outgoing->arena, gateway->shape, gateway->format, outgoing);
+}
+
+static void read_receipts(const struct provider *provider, struct request *request,
+                          struct list *receipts)
+{
+    static const struct receipt_shape shape = {
+        .message_id = "/id",
+        .status = "/status",
+        .delivered = "delivered",
+        .undelivered = "undelivered failed",
+        .words = "/error",
+    };
+
+    vendor_read_receipts(provider, request, "", &shape, receipts);
 }
 
 const struct provider_type http_provider = {
     .name = "http",
+    .has_account = true,
     .read_settings = read_settings,
-    .send = send_text,
+    .compose = compose,
+    .judge = judge,
+    .read_receipts = read_receipts,
+    .receipt_reply = "{\"success\":true}",
 };

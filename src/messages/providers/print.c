@@ -1,31 +1,60 @@
-/* The provider type `print`: writes each text to standard output, and sends nothing. */
+/* The provider type `print`: writes each message to standard output, and sends nothing. */
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/json_write.h"
+#include "base/text.h"
 #include "messages/providers/provider.h"
 
-static void send_text(struct attempt *attempt)
-{
-    const struct outgoing *outgoing = attempt->subject;
-    struct verdict verdict = { .class = CLASS_NONE };
-    struct buf quoted = buf_in(attempt->arena);
+/* So that an e-mail fits in the room that a writable pipe is sure to have. */
+#define LONGEST_MAIL_EXCERPT (PIPE_BUF / 4)
 
-    /* Quoted, so that a text is one line and cannot steer the terminal. */
-    json_put_text(&quoted, NULL, outgoing->text);
+static const void *read_settings(struct fields *entry, struct provider *provider)
+{
+    provider->channels =
+        1U << fields_choice(entry, "channel", channel_names, CHANNEL_EMAIL + 1, CHANNEL_SMS);
+    return NULL;
+}
+
+/* Quoted, so that a message is one line and cannot steer the terminal. */
+static const char *line_of(const struct outgoing *outgoing)
+{
+    const char *text = outgoing->text == NULL ? outgoing->html : outgoing->text;
+    struct buf quoted = buf_in(outgoing->arena);
+    bool is_mail = outgoing->channel == CHANNEL_EMAIL;
+
+    if (is_mail) {
+        text = arena_printf(outgoing->arena, "%s: %s", outgoing->subject, text);
+        text = text_excerpt(outgoing->arena, slice_of(text), LONGEST_MAIL_EXCERPT);
+    }
+    json_put_text(&quoted, NULL, text);
+    return arena_printf(outgoing->arena, "%s %" PRId64 " to %s: %s", is_mail ? "E-mail" : "SMS",
+                        outgoing->id, outgoing->to, buf_text(&quoted));
+}
+
+static struct verdict print(struct outgoing *outgoing, const struct transfer *unused)
+{
+    struct verdict verdict = { .class = CLASS_NONE };
+
+    (void)unused;
 
     /* This is the engine's thread, which must not wait for a pipe that nobody reads. */
     if (poll(&(struct pollfd){ .fd = STDOUT_FILENO, .events = POLLOUT }, 1, 0) == 0) {
-        verdict = (struct verdict){ CLASS_RATE_LIMITED, "standard output is full", SECOND_MS };
-    } else if (printf("SMS %" PRId64 " to %s: %s\n", outgoing->id, outgoing->to,
-                      buf_text(&quoted)) < 0 ||
-               fflush(stdout) != 0) {
+        verdict.class = CLASS_RATE_LIMITED;
+        verdict.error = "standard output is full";
+        verdict.retry_after_ms = SECOND_MS;
+    } else if (puts(line_of(outgoing)) < 0 || fflush(stdout) != 0) {
         verdict.class = CLASS_TRANSIENT;
-        verdict.error = arena_printf(attempt->arena, "standard output: %s", strerror(errno));
+        verdict.error = arena_printf(outgoing->arena, "standard output: %s", strerror(errno));
     }
-    attempt_end(attempt, verdict);
+    return verdict;
 }
 
-const struct provider_type print_provider = { .name = "print", .send = send_text };
+const struct provider_type print_provider = {
+    .name = "print",
+    .read_settings = read_settings,
+    .judge = print,
+};

@@ -1,20 +1,36 @@
 #include "messages/providers/provider.h"
 
+#include "api/hooks.h"
 #include "base/text.h"
 
-#define PROVIDER_NAME_MAX_SIZE 64
 #define DEFAULT_TIMEOUT_MS (10 * SECOND_MS)
 #define LONGEST_TIMEOUT_MS (10 * MINUTE_MS)
+#define DEFAULT_ASK_AFTER_MS (3 * SECOND_MS)
 
 static const struct provider_type *const types[] = {
-    &http_provider,
-    &print_provider,
+    &aliyun_provider, &tencent_provider, &qiniu_provider,   &twilio_provider,
+    &http_provider,   &smtp_provider,    &webhook_provider, &print_provider,
 };
 
 static const struct provider default_provider = {
     .name = "print",
     .type = &print_provider,
+    .channels = 1U << CHANNEL_SMS | 1U << CHANNEL_EMAIL,
     .timeout_ms = DEFAULT_TIMEOUT_MS,
+};
+
+/* These channels need no account anywhere, so they work with no settings. */
+static const struct provider stand_ins[] = {
+    { .name = "webhook",
+      .type = &webhook_provider,
+      .channels = 1U << CHANNEL_WEBHOOK,
+      .is_stand_in = true,
+      .timeout_ms = DEFAULT_TIMEOUT_MS },
+    { .name = "inbox",
+      .type = &inbox_provider,
+      .channels = 1U << CHANNEL_INBOX,
+      .is_stand_in = true,
+      .timeout_ms = DEFAULT_TIMEOUT_MS },
 };
 
 static const struct provider_type *read_type(struct fields *entry)
@@ -23,36 +39,51 @@ static const struct provider_type *read_type(struct fields *entry)
 
     for (size_t i = 0; i < COUNT_OF(types); i++)
         names[i] = types[i]->name;
+    return types[fields_type(entry, names, COUNT_OF(names))];
+}
 
-    /* Without a type every other field is unknown, and that would be the wrong complaint. */
-    if (!fields_has(entry, "type")) {
-        fields_refuse(entry, "type", "is required: one of %s",
-                      text_join(entry->arena, names, COUNT_OF(names)));
+static const char *read_name(struct fields *entry, const char *fallback, const struct list *earlier)
+{
+    const char *name = fields_text(entry, "name", PROVIDER_NAME_MAX_SIZE);
+
+    if (name == NULL)
+        name = fallback;
+    if (!text_is_name(name, PROVIDER_NAME_MAX_SIZE, "-_."))
+        fields_refuse(entry, "name", "may hold only ASCII letters, digits and - _ .");
+    LIST_EACH (struct provider, other, earlier) {
+        if (strcmp(other->name, name) == 0)
+            fields_refuse(entry, "name", "must differ from that of each earlier provider");
     }
-    return types[fields_choice(entry, "type", names, COUNT_OF(names), 0)];
+    return name;
 }
 
 static void read_provider(struct fields *entry, void *context)
 {
     struct list *providers = context;
     struct provider *provider = arena_zalloc(entry->arena, sizeof *provider);
+    const struct provider_type *type = read_type(entry);
 
-    provider->type = read_type(entry);
-    provider->name = fields_text(entry, "name", PROVIDER_NAME_MAX_SIZE);
-    if (provider->name == NULL)
-        provider->name = provider->type->name;
-    if (!text_is_name(provider->name, PROVIDER_NAME_MAX_SIZE, "-_."))
-        fields_refuse(entry, "name", "may hold only ASCII letters, digits and - _ .");
-    LIST_EACH (struct provider, other, providers) {
-        if (strcmp(other->name, provider->name) == 0)
-            fields_refuse(entry, "name", "must differ from that of each earlier provider");
-    }
-
+    provider->type = type;
+    provider->name = read_name(entry, type->name, providers);
     provider->tenant = access_read_tenant(entry, NULL);
+    provider->channels = 1U << type->channel;
+    provider->secrets = list_in(entry->arena);
     provider->timeout_ms =
         fields_duration(entry, "timeout", 1, LONGEST_TIMEOUT_MS, DEFAULT_TIMEOUT_MS);
-    if (provider->type->read_settings != NULL)
-        provider->details = provider->type->read_settings(entry);
+    provider->rate = rate_read(entry);
+
+    if (type->has_account)
+        provider->breaker = breaker_read(entry);
+    if (type->read_receipts != NULL)
+        provider->hook_secret = hook_read_secret(entry, "hook_secret");
+    if (provider->hook_secret != NULL)
+        list_append(&provider->secrets, provider->hook_secret);
+    if (type->ask != NULL) {
+        provider->ask_after_ms =
+            fields_duration(entry, "ask_after", 1, MINUTE_MS, DEFAULT_ASK_AFTER_MS);
+    }
+    if (type->read_settings != NULL)
+        provider->details = type->read_settings(entry, provider);
     list_append(providers, provider);
 }
 
@@ -63,5 +94,17 @@ struct list providers_read_settings(struct fields *root)
     fields_each(root, "providers", read_provider, &providers);
     if (providers.count == 0)
         list_append(&providers, &default_provider);
+    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
+        list_append(&providers, &stand_ins[i]);
     return providers;
+}
+
+bool provider_can_carry(struct arena *arena, const struct provider *provider,
+                        const struct message *message, const struct template *template)
+{
+    if (message->channel != CHANNEL_SMS)
+        return true;
+    if (message->body != NULL && !provider->type->needs_template)
+        return true;
+    return template_vendor_id(arena, template, provider->name) != NULL;
 }

@@ -1,46 +1,134 @@
 /* provider.h - who carries a message. To add a type, write one file and add it to the table in
- * provider.c. A provider is constant once read, so any thread. */
+ * provider.c. A provider is constant once read, and a type's functions touch no store, so any
+ * thread. */
 #ifndef MESSAGES_PROVIDERS_PROVIDER_H
 #define MESSAGES_PROVIDERS_PROVIDER_H
 
-#include "jobs/lane.h"
+#include "api/request.h"
+#include "jobs/rate.h"
+#include "messages/health.h"
+#include "messages/template.h"
+#include "outbound/outbound.h"
+
+#define PROVIDER_NAME_MAX_SIZE 64
+#define PROVIDER_LONGEST_SETTING 2000
 
 struct provider {
     const char *name;
     const char *tenant; /* NULL: it serves every tenant */
     const struct provider_type *type;
+    unsigned channels; /* a bit for each */
+    bool is_stand_in;  /* not from the settings; it serves whoever has no other on its channel */
     int64_t timeout_ms;
-    const void *details; /* the type's own settings */
+    struct rate rate;
+    struct breaker breaker;
+    const char *hook_secret; /* NULL if it takes no receipts */
+    int64_t ask_after_ms;    /* from an attempt with an unknown outcome to the first question */
+    struct list secrets;     /* what its errors must not quote */
+    const void *details;     /* the type's own settings */
 };
 
-/* The subject of an attempt at a message; all of it is in the attempt's arena or constant. */
+/* A message on its way out. All of it is in `arena`, or constant. */
 struct outgoing {
+    struct arena *arena;
+    const struct provider *provider;
+    int64_t id;
+    int64_t created_at;
+    int64_t expires_at; /* 0: never */
+    enum channel channel;
+    const char *to;
+    const char *national_to;
+
+    /* Any of these may be NULL. */
+    const char *reference;
+    const char *text;
+    const char *subject;
+    const char *html;
+    const char *template_id; /* the provider's own */
+
+    struct list params; /* of text_pair */
+    bool has_ordered_params;
+
+    /* From the type's `judge`. */
+    const char *vendor_id;     /* by which receipts will name it, or NULL */
+    bool is_account_throttled; /* a rate_limited verdict is not about this recipient alone */
+};
+
+/* A vendor's word on a message. It has at least one of the two ids. */
+struct receipt {
+    const struct provider *provider;
+    int64_t message_id;
+    const char *vendor_id;
+    enum message_state state; /* sent, delivered or undelivered */
+    const char *error;        /* why it is undelivered; may be NULL */
+};
+
+/* "Did you get this one?", about an attempt whose outcome is unknown. */
+struct question {
+    struct arena *arena;
     const struct provider *provider;
     int64_t id;
     const char *to;
-    const char *national_to;
-    const char *text;
+    int64_t started_at;
+    int64_t ended_at;
+
+    /* From the type's `read_answer`. A receipt without a message_id may be another message's. */
+    struct list receipts;
+    bool is_list_whole; /* the vendor has listed all that it took in that time */
 };
 
 struct provider_type {
     const char *name;
+    enum channel channel;
+    bool needs_template; /* it sends only wordings that the vendor has approved */
+    bool has_account;    /* it can fail as a whole, and so has a health (health.h) */
 
-    /* Reads the type's own settings and returns them, in the entry's arena. May be NULL. */
-    const void *(*read_settings)(struct fields *entry);
+    /* Reads the type's own settings and returns them, in the entry's arena. It adds to the
+     * provider's secrets. May be NULL. */
+    const void *(*read_settings)(struct fields *entry, struct provider *provider);
 
-    /* As `begin` in lane.h. */
-    void (*send)(struct attempt *attempt);
+    /* Fills in the transfer; the time-out is set already. NULL if the type reaches no server. */
+    void (*compose)(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer);
+
+    /* What came of the transfer. A type that reaches no server does its work here, unblocking. */
+    struct verdict (*judge)(struct outgoing *outgoing, const struct transfer *transfer);
+
+    /* May be NULL. Appends the receipts of a push, or refuses the request. */
+    void (*read_receipts)(const struct provider *provider, struct request *request,
+                          struct list *receipts);
+    const char *receipt_reply;
+
+    /* Both or neither. A failed query leaves the question as it was. */
+    void (*ask)(const struct question *question, int64_t now_ms, struct transfer *transfer);
+    void (*read_answer)(struct question *question, const struct transfer *transfer);
 };
 
+extern const struct provider_type aliyun_provider;
 extern const struct provider_type http_provider;
+extern const struct provider_type inbox_provider;
 extern const struct provider_type print_provider;
+extern const struct provider_type qiniu_provider;
+extern const struct provider_type smtp_provider;
+extern const struct provider_type tencent_provider;
+extern const struct provider_type twilio_provider;
+extern const struct provider_type webhook_provider;
 
-/* Reads `providers`. With none set, the list has one of the type `print`. */
+/* Reads `providers`, and adds the stand-ins. With none set, one of the type `print` takes texts and
+ * e-mails. */
 struct list providers_read_settings(struct fields *root);
 
 static inline bool provider_serves(const struct provider *provider, const char *tenant)
 {
     return provider->tenant == NULL || strcmp(provider->tenant, tenant) == 0;
 }
+
+static inline bool provider_has_channel(const struct provider *provider, enum channel channel)
+{
+    return (provider->channels & 1U << channel) != 0;
+}
+
+/* Whether it can send the message as that is worded. `template` is the message's, or NULL. */
+bool provider_can_carry(struct arena *arena, const struct provider *provider,
+                        const struct message *message, const struct template *template);
 
 #endif

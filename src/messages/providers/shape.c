@@ -1,8 +1,17 @@
 #include "messages/providers/shape.h"
 
 #include "base/json_write.h"
+#include "base/text.h"
+#include "outbound/form.h"
 
 #define TEXT_FIELD "{{content}}"
+#define TEMPLATE_FIELD "{{template_id}}"
+#define PARAMS_FIELD "{{params}}"
+
+static const char *or_empty(const char *text)
+{
+    return text == NULL ? "" : text;
+}
 
 /* The value of the field that `text` starts with, or NULL. `*size` is the field's own length. */
 static const char *field_at(struct arena *arena, const char *text, const struct outgoing *outgoing,
@@ -18,7 +27,11 @@ static const char *field_at(struct arena *arena, const char *text, const struct 
         return outgoing->to;
     if (slice_is(field, "{{national_phone}}"))
         return outgoing->national_to;
-    return slice_is(field, TEXT_FIELD) ? outgoing->text : NULL;
+    if (slice_is(field, TEMPLATE_FIELD))
+        return or_empty(outgoing->template_id);
+    if (slice_is(field, PARAMS_FIELD))
+        return params_json(arena, &outgoing->params);
+    return slice_is(field, TEXT_FIELD) ? or_empty(outgoing->text) : NULL;
 }
 
 /* NULL if the pattern has a field that is not known. */
@@ -76,14 +89,26 @@ void shape_check(struct fields *entry, const char *name, struct slice shape,
     LIST_EACH (const char, text, &texts) {
         if (fill_text(entry->arena, text, &sample) == NULL) {
             fields_refuse(entry, name,
-                          "may use only {{id}}, {{phone}}, {{national_phone}} and " TEXT_FIELD);
+                          "may use only {{id}}, {{phone}}, {{national_phone}}, " TEXT_FIELD
+                          ", " TEMPLATE_FIELD " and " PARAMS_FIELD);
         }
         if (strstr(text, "{{") == NULL)
             list_append(constants, text);
-        has_text = has_text || strstr(text, TEXT_FIELD) != NULL;
+        has_text =
+            has_text || strstr(text, TEXT_FIELD) != NULL || strstr(text, PARAMS_FIELD) != NULL;
     }
     if (!has_text)
         fields_refuse(entry, name, "must use \"" TEXT_FIELD "\", in quotes, for the text");
+}
+
+static void fill_string(struct buf *out, const char *pattern, const struct outgoing *outgoing)
+{
+    if (text_is(pattern, PARAMS_FIELD))
+        params_put(out, NULL, &outgoing->params);
+    else if (text_is(pattern, TEMPLATE_FIELD))
+        json_put_text(out, NULL, outgoing->template_id);
+    else
+        json_put_text(out, NULL, fill_text(out->arena, pattern, outgoing));
 }
 
 static void fill_json(struct buf *out, struct slice value, const struct outgoing *outgoing)
@@ -91,9 +116,7 @@ static void fill_json(struct buf *out, struct slice value, const struct outgoing
     struct json_walk walk = json_walk(value);
 
     if (json_kind(value) == JSON_KIND_STRING) {
-        const char *pattern = json_find_text(out->arena, value, "");
-
-        json_put_text(out, NULL, fill_text(out->arena, pattern, outgoing));
+        fill_string(out, json_find_text(out->arena, value, ""), outgoing);
         return;
     }
     if (!is_container(value)) {
@@ -117,13 +140,8 @@ static void fill_form(struct buf *out, struct slice shape, const struct outgoing
     while (json_next(&walk)) {
         const char *pattern = json_find_text(out->arena, walk.value, "");
 
-        if (out->size > 0)
-            buf_add_char(out, '&');
-        buf_add_text(out, outbound_escape(out->arena, json_find_text(out->arena, walk.name, "")));
-        buf_add_char(out, '=');
-        if (pattern != NULL)
-            buf_add_text(out,
-                         outbound_escape(out->arena, fill_text(out->arena, pattern, outgoing)));
+        form_add(out, json_find_text(out->arena, walk.name, ""),
+                 fill_text(out->arena, or_empty(pattern), outgoing));
     }
 }
 

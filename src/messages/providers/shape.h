@@ -1,5 +1,7 @@
 /* shape.h - a request body that the settings describe: a JSON object whose texts may hold {{id}},
- * {{phone}}, {{national_phone}} and {{content}}. Pure; any thread. */
+ * {{phone}}, {{national_phone}}, {{content}}, {{template_id}} and {{params}}. In JSON, a text that
+ * is only {{params}} becomes an object, and only {{template_id}} may become null. Pure; any thread.
+ */
 #ifndef MESSAGES_PROVIDERS_SHAPE_H
 #define MESSAGES_PROVIDERS_SHAPE_H
 

@@ -1,0 +1,17 @@
+/* destination.h - where alerts go: a webhook or a chat robot. Each is a built-in queue, and so has
+ * its own pace and retries. Constant once read, so any thread. */
+#ifndef ALERTS_DESTINATION_H
+#define ALERTS_DESTINATION_H
+
+#include "jobs/jobs.h"
+
+struct destination {
+    const struct robot *robot;
+    const char *secret; /* of a robot that signs with one; a webhook's keys are its queue's */
+    struct queue queue; /* also has its tenant and URL */
+};
+
+/* Reads one entry of `alerts`, and appends it to `destinations`, a struct list. */
+void destination_read(struct fields *entry, void *destinations);
+
+#endif

@@ -1,0 +1,208 @@
+#include "messages/dispatch.h"
+
+#include "jobs/store.h"
+#include "messages/inquiry.h"
+#include "messages/phone.h"
+#include "messages/send.h"
+#include "messages/store.h"
+#include "messages/suppressions.h"
+#include "messages/template_store.h"
+
+/* How soon a message looks again at the older one of its topic, which is being sent. */
+#define TOPIC_WAIT_MS 250
+
+#define SHORTEST_ASIDE_MS SECOND_MS
+#define LONGEST_ASIDE_MS MINUTE_MS
+
+/* One turn of one tenant's lane on one channel. */
+struct dispatch {
+    const struct messages *messages;
+    struct lane *lane;
+    struct txn *txn;
+    struct roster roster;
+    struct map suppressions;
+    struct map templates;
+    int64_t quiet_ms;
+    struct list changed; /* messages, besides their jobs */
+    struct list inquiries;
+    int64_t look_again_ms;
+};
+
+static bool is_older_one_going(struct txn *txn, const struct message *message)
+{
+    if (message->after_id == 0)
+        return false;
+
+    const struct job *older = job_store_find(txn, message->tenant, message->after_id, DB_NO_LOCK);
+
+    return older != NULL && older->state == JOB_RUNNING;
+}
+
+/* How long the message must wait, whichever provider is free. */
+static int64_t delay_for(struct dispatch *dispatch, struct message *message)
+{
+    if (message->kind == KIND_PROMOTION && dispatch->quiet_ms > 0)
+        return dispatch->quiet_ms;
+    if (is_older_one_going(dispatch->txn, message))
+        return TOPIC_WAIT_MS;
+
+    /* A person who retries has taken the risk of a second copy. */
+    if (message->job->original->ended_by == ENDED_BY_PERSON)
+        return 0;
+
+    int64_t asking_ms =
+        inquiry_open(dispatch->messages, dispatch->txn, message, &dispatch->inquiries);
+
+    if (asking_ms > 0)
+        list_append(&dispatch->changed, message);
+    return asking_ms;
+}
+
+static struct outgoing outgoing_for(const struct dispatch *dispatch, const struct message *message,
+                                    const struct provider *provider)
+{
+    struct arena *arena = dispatch->txn->arena;
+    const struct job *job = message->job;
+
+    return (struct outgoing){
+        .provider = provider,
+        .id = message->id,
+        .created_at = job->created_at,
+        .expires_at = job->expires_at,
+        .channel = message->channel,
+        .to = message->recipient,
+        .national_to =
+            message->channel == CHANNEL_SMS
+                ? phone_national(message->recipient, dispatch->messages->settings->default_country)
+                : NULL,
+        .reference = message->reference,
+        .text = message->body,
+        .subject = message->subject,
+        .html = job->payload_size == 0 ? NULL : arena_text(arena, job->payload),
+        .params = params_list(arena, message->params),
+    };
+}
+
+static void send_now(struct dispatch *dispatch, struct message *message,
+                     const struct template *template, struct choice choice)
+{
+    struct txn *txn = dispatch->txn;
+    const char *name = choice.provider->name;
+    struct outgoing outgoing = outgoing_for(dispatch, message, choice.provider);
+
+    outgoing.template_id = template_vendor_id(txn->arena, template, name);
+    if (outgoing.template_id != NULL) {
+        struct vendor_params picked =
+            template_vendor_params(txn->arena, template, name, &outgoing.params);
+
+        if (picked.missing != NULL) {
+            job_refuse(message->job, moment_of(txn), CLASS_CONTENT,
+                       arena_printf(txn->arena, "the template %s now needs the parameter %s",
+                                    template->name, picked.missing));
+            return;
+        }
+        outgoing.params = picked.params;
+        outgoing.has_ordered_params = picked.is_ordered;
+    }
+
+    if (message->inquiry_id != 0) {
+        message->inquiry_id = 0;
+        list_append(&dispatch->changed, message);
+    }
+    message->job->provider = name;
+    send_start(dispatch->lane, txn, message->job, &outgoing, choice);
+}
+
+/* The settings or its template have changed since it was posted. */
+static void refuse_for_want_of_provider(const struct dispatch *dispatch, struct job *job)
+{
+    struct moment at = moment_of(dispatch->txn);
+
+    if (dispatch->roster.standings.count == 0)
+        job_refuse(job, at, CLASS_PERMANENT, "no provider serves this tenant on this channel");
+    else
+        job_refuse(job, at, CLASS_CONTENT, "no provider can send it as it is worded");
+}
+
+/* A resume cannot wake a message that has been put off, so the wait grows only with its age. */
+static void step_aside(const struct dispatch *dispatch, struct job *job)
+{
+    int64_t age_ms = dispatch->txn->now_ms - job->first_due_at;
+
+    job_snooze(job, moment_of(dispatch->txn),
+               max_i64(SHORTEST_ASIDE_MS, min_i64(age_ms / 2, LONGEST_ASIDE_MS)));
+}
+
+static void offer_to_providers(struct dispatch *dispatch, struct message *message)
+{
+    const struct template *template =
+        message->channel != CHANNEL_SMS
+            ? NULL
+            : template_store_recall(dispatch->txn, &dispatch->templates, message->tenant,
+                                    message->template_name);
+    struct choice choice = roster_choose(&dispatch->roster, message, template);
+
+    switch (choice.kind) {
+    case CHOICE_SEND:
+        send_now(dispatch, message, template, choice);
+        break;
+    case CHOICE_KEEP_PLACE:
+        job_put_back(message->job);
+        dispatch->look_again_ms = min_i64(dispatch->look_again_ms, choice.wait_ms);
+        break;
+    case CHOICE_STEP_ASIDE:
+        step_aside(dispatch, message->job);
+        break;
+    case CHOICE_NOBODY:
+        refuse_for_want_of_provider(dispatch, message->job);
+        break;
+    }
+}
+
+static void dispatch_one(struct dispatch *dispatch, struct message *message)
+{
+    struct moment at = moment_of(dispatch->txn);
+    const char *bar = suppressions_bar(&dispatch->suppressions, message);
+
+    if (bar != NULL) {
+        job_refuse(message->job, at, CLASS_INVALID_RECIPIENT, bar);
+        return;
+    }
+
+    int64_t delay_ms = delay_for(dispatch, message);
+
+    if (delay_ms > 0)
+        job_snooze(message->job, at, delay_ms);
+    else
+        offer_to_providers(dispatch, message);
+}
+
+int64_t dispatch_start(void *context, struct lane *lane, struct txn *txn,
+                       const struct list *started)
+{
+    const struct messages *messages = context;
+    const struct message_settings *settings = messages->settings;
+    enum channel channel = (enum channel)(lane->queue - messages->queues);
+    struct list providers = message_settings_providers(settings, txn->arena, lane->tenant, channel);
+    struct list due = message_store_of_jobs(txn, started);
+    struct dispatch dispatch = {
+        .messages = messages,
+        .lane = lane,
+        .txn = txn,
+        .roster = roster_open(txn, &providers),
+        .suppressions = suppressions_load(txn, &due),
+        .templates = map_in(txn->arena),
+        .quiet_ms = channel == CHANNEL_INBOX ? 0 : quiet_wait_ms(&settings->quiet, txn->now_ms),
+        .changed = list_in(txn->arena),
+        .inquiries = list_in(txn->arena),
+        .look_again_ms = UNLIMITED,
+    };
+
+    LIST_EACH (struct message, message, &due)
+        dispatch_one(&dispatch, message);
+
+    roster_close(&dispatch.roster);
+    message_store_update(txn, &dispatch.changed);
+    jobs_save(messages->jobs, txn, &dispatch.inquiries);
+    return dispatch.look_again_ms;
+}

@@ -1,0 +1,12 @@
+/* dispatch.h - decides, for each message that is due, whether it goes now and through whom.
+ * Engine threads only. */
+#ifndef MESSAGES_DISPATCH_H
+#define MESSAGES_DISPATCH_H
+
+#include "jobs/lane.h"
+
+/* The `start` of the channels' handler. Its context is the struct messages. */
+int64_t dispatch_start(void *context, struct lane *lane, struct txn *txn,
+                       const struct list *started);
+
+#endif

@@ -1,0 +1,104 @@
+/* Erasing everything that is stored about one recipient. It works in slices, a commit for each, so
+ * a call that fails half-way can be made again. */
+#include "messages/routes.h"
+
+#include "api/actions.h"
+#include "base/json_write.h"
+#include "jobs/mentions.h"
+#include "jobs/prune.h"
+#include "jobs/store.h"
+#include "messages/follow.h"
+#include "messages/store.h"
+#include "messages/suppressions.h"
+
+struct progress {
+    int64_t messages;
+    int64_t events;
+};
+
+struct erasure {
+    struct message_filter whose;
+    const char *reason;
+    bool keeps_suppression;
+    struct progress committed;
+    struct progress pending;
+};
+
+static void read_erasure(struct request *request, struct fields *body)
+{
+    struct erasure *erasure = request_new_input(request, sizeof *erasure);
+
+    erasure->whose.tenant = request->caller->tenant;
+    erasure->whose.recipient = route_read_recipient(request);
+    erasure->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    erasure->keeps_suppression = fields_bool(body, "keep_suppression", false);
+    request->op.weight = PRUNE_SLICE;
+}
+
+static void keep_progress(void *subject, bool committed)
+{
+    struct erasure *erasure = subject;
+
+    if (committed)
+        erasure->committed = erasure->pending;
+}
+
+static int64_t erase_jobs(const struct messages *messages, struct txn *txn, struct db_args ids)
+{
+    struct list jobs = job_store_fetch(txn, ids, DB_LOCK);
+
+    prune_erase(messages->jobs, txn, &jobs);
+    return (int64_t)jobs.count;
+}
+
+static void finish(struct txn *txn, struct request *request, const struct erasure *erasure)
+{
+    const char *tenant = erasure->whose.tenant;
+    const char *recipient = erasure->whose.recipient;
+    const struct suppression *suppression = suppressions_find(txn, tenant, recipient);
+    struct buf *out = &request->op.reply;
+
+    tallies_erase(txn, tenant, recipient);
+    alerts_erase(txn, follow_failures_cause(tenant, recipient));
+    if (suppression != NULL && !erasure->keeps_suppression)
+        suppressions_delete(txn, suppression);
+    route_record_about(txn, request, "erase", recipient, erasure->reason,
+                       erasure->pending.messages);
+
+    json_begin_object(out, NULL);
+    json_put_int(out, "messages", erasure->pending.messages);
+    json_put_int(out, "events", erasure->pending.events);
+    json_put_bool(out, "suppressed", suppression != NULL && erasure->keeps_suppression);
+    json_end_object(out);
+}
+
+static void run_erasure(struct txn *txn, struct op *op)
+{
+    const struct messages *messages = op->context;
+    struct erasure *erasure = op->input;
+    const struct message_filter *whose = &erasure->whose;
+
+    erasure->pending = erasure->committed;
+    txn_on_end(txn, keep_progress, erasure);
+
+    /* Messages go first: while one is left, it can still make an event. */
+    int64_t message_count =
+        erase_jobs(messages, txn, message_store_newest(txn, whose, PRUNE_SLICE));
+    int64_t event_count =
+        erase_jobs(messages, txn, mentions_find(txn, whose->tenant, whose->recipient, PRUNE_SLICE));
+
+    erasure->pending.messages += message_count;
+    erasure->pending.events += event_count;
+    if (message_count > 0 || event_count > 0)
+        txn_continue(op, op->kind);
+    else
+        finish(txn, request_of(op), erasure);
+}
+
+static const struct op_kind erasure_kind = { .run = run_erasure };
+
+static const struct route routes[] = {
+    { "DELETE", "/v1/recipients/{to}", ROLE_ADMIN, .read = read_erasure, .kind = &erasure_kind },
+};
+
+const struct routes erasure_routes = { routes, COUNT_OF(routes) };

@@ -1,0 +1,115 @@
+/* Listing providers with their health, and pausing and resuming them. */
+#include "messages/routes.h"
+
+#include "api/actions.h"
+#include "api/page.h"
+#include "base/json_write.h"
+#include "base/text.h"
+#include "messages/health_store.h"
+
+struct order {
+    const struct provider *provider;
+    const char *reason;
+};
+
+static void put_provider(struct txn *txn, struct buf *out, const struct provider *provider,
+                         const struct health *health)
+{
+    bool is_probed = health->state != PROVIDER_UP && health->rest_ms != UNLIMITED;
+
+    json_begin_object(out, NULL);
+    json_put_text(out, "name", provider->name);
+    json_put_text(out, "type", provider->type->name);
+    json_begin_array(out, "channels");
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (provider_has_channel(provider, channel))
+            json_put_text(out, NULL, channel_names[channel]);
+    }
+    json_end_array(out);
+    json_put_bool(out, "shared", provider->tenant == NULL);
+    json_put_bool(out, "receipts", provider->hook_secret != NULL);
+
+    json_put_text(out, "state", provider_state_names[health->state]);
+    json_put_time(out, "since", health->changed_at);
+    json_put_text(out, "class", error_class_names[health->error_class]);
+    json_put_text(out, "error", health->error);
+    json_put_time(out, "probe_at", is_probed ? max_i64(health->probe_at, txn->now_ms) : 0);
+    json_end_object(out);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct messages *messages = op->context;
+    const struct list *providers = &messages->settings->providers;
+    struct list healths = health_store_read(txn, providers);
+
+    page_begin(&op->reply);
+    for (size_t i = 0; i < providers->count; i++) {
+        const struct provider *provider = providers->items[i];
+
+        if (!provider->is_stand_in && provider_serves(provider, request_of(op)->caller->tenant))
+            put_provider(txn, &op->reply, provider, healths.items[i]);
+    }
+    page_end(&op->reply, NULL);
+}
+
+static void read_order(struct request *request, struct fields *body)
+{
+    const struct messages *messages = request->op.context;
+    const char *name = request->params[0];
+    const struct provider *provider = message_settings_provider(messages->settings, name);
+    struct order *order = request_new_input(request, sizeof *order);
+
+    order->provider = provider;
+    order->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    if (provider == NULL || !provider_serves(provider, request->caller->tenant)) {
+        err_set(body->err, RC_NOT_FOUND, "there is no provider %s",
+                text_printable(request->arena, name, PROVIDER_NAME_MAX_SIZE));
+    } else if (provider->tenant == NULL && request->caller->role < ROLE_OPERATOR) {
+        err_set(body->err, RC_FORBIDDEN,
+                "the provider %s is shared by all tenants, so this needs the role operator; or "
+                "give the provider a \"tenant\" in the settings",
+                name);
+    }
+}
+
+static void change_health(struct txn *txn, struct op *op, bool pauses)
+{
+    const struct order *order = op->input;
+    struct health *health = health_store_lock(txn, order->provider);
+    enum provider_state before = health->state;
+    struct action action =
+        action_by(txn, request_of(op), pauses ? "pause" : "resume", order->reason);
+
+    if (pauses)
+        health_pause(health, arena_printf(txn->arena, "paused by %s", action.actor), txn->now_ms);
+    else
+        health_resume(health, txn->now_ms);
+    health_store_save(op->context, txn, order->provider, health, before);
+
+    action.subject = arena_printf(txn->arena, "providers/%s", order->provider->name);
+    actions_record(txn, action);
+    put_provider(txn, &op->reply, order->provider, health);
+}
+
+static void run_pause(struct txn *txn, struct op *op)
+{
+    change_health(txn, op, true);
+}
+
+static void run_resume(struct txn *txn, struct op *op)
+{
+    change_health(txn, op, false);
+}
+
+static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
+static const struct op_kind pause_kind = { .run = run_pause };
+static const struct op_kind resume_kind = { .run = run_resume };
+
+static const struct route routes[] = {
+    { "GET", "/v1/providers", ROLE_VIEWER, .kind = &list_kind },
+    { "POST", "/v1/providers/{name}/pause", ROLE_ADMIN, .read = read_order, .kind = &pause_kind },
+    { "POST", "/v1/providers/{name}/resume", ROLE_ADMIN, .read = read_order, .kind = &resume_kind },
+};
+
+const struct routes provider_routes = { routes, COUNT_OF(routes) };

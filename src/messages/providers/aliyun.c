@@ -1,0 +1,187 @@
+/* The provider type `aliyun`: Alibaba Cloud's SMS API, version 2017-05-25. */
+#include "base/crypto.h"
+#include "base/text.h"
+#include "messages/phone.h"
+#include "messages/providers/signatures.h"
+#include "messages/providers/vendor.h"
+
+/* Aliyun files a send under its date in Beijing. */
+#define BEIJING_OFFSET_MS (8 * HOUR_MS)
+#define PAGE_SIZE 50
+
+struct account {
+    struct endpoint endpoint;
+    struct access_key key;
+    const char *sign_name;
+};
+
+static const struct code_class classes[] = {
+    { "isp.SYSTEM_ERROR SignatureNonceUsed", CLASS_TRANSIENT },
+    { "*Throttling* isv.DAY_LIMIT_CONTROL isv.MONTH_LIMIT_CONTROL isv.BUSINESS_LIMIT_CONTROL",
+      CLASS_RATE_LIMITED },
+    { "isv.OUT_OF_SERVICE isv.AMOUNT_NOT_ENOUGH", CLASS_BALANCE },
+    { "isp.RAM_PERMISSION_DENY isv.ACCOUNT_NOT_EXISTS isv.ACCOUNT_ABNORMAL isv.DENY_IP_RANGE "
+      "isv.PRODUCT_UN_SUBSCRIPT isv.PRODUCT_UNSUBSCRIBE isv.SECURITY_FROZEN_ACCOUNT "
+      "SignatureDoesNotMatch InvalidAccessKeyId* InvalidTimeStamp*",
+      CLASS_AUTH },
+    { "isv.MOBILE_NUMBER_ILLEGAL", CLASS_INVALID_RECIPIENT },
+    { "isv.SMS_CONTENT_ILLEGAL isv.SMS_SIGN_ILLEGAL isv.SIGN_STATE_ILLEGAL "
+      "isv.SMS_SIGNATURE_SCENE_ILLEGAL isv.SMS_SIGNATURE_ILLEGAL isv.SMS_TEMPLATE_ILLEGAL "
+      "isv.TEMPLATE_MISSING_PARAMETERS isv.TEMPLATE_PARAMS_ILLEGAL isv.INVALID_JSON_PARAM "
+      "isv.PARAM_LENGTH_LIMIT isv.PARAM_NOT_SUPPORT_URL isv.BLACK_KEY_CONTROL_LIMIT",
+      CLASS_CONTENT },
+    { "isv.EXTEND_CODE_ERROR isv.DOMESTIC_NUMBER_NOT_SUPPORTED isv.INVALID_PARAMETERS "
+      "isv.MOBILE_COUNT_OVER_LIMIT InvalidVersion InvalidAction.NotFound",
+      CLASS_PERMANENT },
+    { 0 },
+};
+
+static const struct refusal_codes codes = { classes, "isv.BUSINESS_LIMIT_CONTROL" };
+
+static const void *read_settings(struct fields *entry, struct provider *provider)
+{
+    struct account *account = arena_alloc(entry->arena, sizeof *account);
+
+    account->endpoint = vendor_read_endpoint(entry, "https://dysmsapi.aliyuncs.com");
+    account->key.id = vendor_read_secret(entry, "access_key_id", provider);
+    account->key.secret = vendor_read_secret(entry, "access_key_secret", provider);
+    account->sign_name = vendor_read_required(entry, "sign_name");
+    return account;
+}
+
+static void add_pair(struct list *pairs, const char *name, const char *value)
+{
+    struct text_pair *pair = arena_alloc(pairs->arena, sizeof *pair);
+
+    *pair = (struct text_pair){ name, value };
+    list_append(pairs, pair);
+}
+
+static void call(const struct account *account, const char *action, struct list query,
+                 int64_t now_ms, struct transfer *transfer)
+{
+    struct arena *arena = query.arena;
+    const struct endpoint *endpoint = &account->endpoint;
+    struct aliyun_request request = { endpoint->url.path, query, list_in(arena) };
+    uint64_t nonce[] = { crypto_random(), crypto_random() };
+
+    add_pair(&request.headers, "host", endpoint->url.authority);
+    add_pair(&request.headers, "x-acs-action", action);
+    add_pair(&request.headers, "x-acs-version", "2017-05-25");
+    add_pair(&request.headers, "x-acs-date", vendor_time(arena, "%Y-%m-%dT%H:%M:%SZ", now_ms));
+    add_pair(&request.headers, "x-acs-signature-nonce",
+             hex_encode(arena, (struct slice){ (const char *)nonce, sizeof nonce }));
+    add_pair(&request.headers, "x-acs-content-sha256", crypto_sha256_hex(arena, slice_of("")));
+
+    LIST_EACH (struct text_pair, header, &request.headers)
+        vendor_add_header(transfer, header->name, header->value);
+    vendor_add_header(transfer, "Authorization", aliyun_sign(arena, account->key, &request));
+    vendor_add_header(transfer, "Accept", JSON_CONTENT_TYPE);
+    list_append(&transfer->headers, "Content-Type:"); /* libcurl's own would have to be signed */
+
+    transfer->url = arena_printf(arena, "%s?%s", endpoint->base, aliyun_query(arena, &query));
+    transfer->body = slice_of("");
+}
+
+static void compose(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer)
+{
+    const struct account *account = outgoing->provider->details;
+    struct list query = list_in(outgoing->arena);
+
+    add_pair(&query, "PhoneNumbers", phone_national(outgoing->to, CHINA));
+    add_pair(&query, "SignName", account->sign_name);
+    add_pair(&query, "TemplateCode", outgoing->template_id);
+    add_pair(&query, "OutId", vendor_decimal(outgoing->arena, outgoing->id));
+    if (outgoing->params.count > 0)
+        add_pair(&query, "TemplateParam", params_json(outgoing->arena, &outgoing->params));
+    call(account, "SendSms", query, now_ms, transfer);
+}
+
+static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
+{
+    struct arena *arena = outgoing->arena;
+    struct slice reply = vendor_reply(transfer);
+    const char *code = json_find_text(arena, reply, "/Code");
+
+    if (!text_is(code, "OK")) {
+        return vendor_refusal(outgoing, transfer, &codes, code,
+                              json_find_text(arena, reply, "/Message"));
+    }
+    outgoing->vendor_id = json_find_text(arena, reply, "/BizId");
+    return (struct verdict){ .class = CLASS_NONE };
+}
+
+static void read_receipts(const struct provider *provider, struct request *request,
+                          struct list *receipts)
+{
+    static const struct receipt_shape shape = {
+        .message_id = "/out_id",
+        .vendor_id = "/biz_id",
+        .status = "/success",
+        .delivered = "true 1",
+        .undelivered = "false 0",
+        .code = "/err_code",
+        .words = "/err_msg",
+    };
+
+    vendor_read_receipts(provider, request, "", &shape, receipts);
+}
+
+static const char *filing_date(struct arena *arena, int64_t at_ms)
+{
+    return vendor_time(arena, "%Y%m%d", at_ms + BEIJING_OFFSET_MS);
+}
+
+static void ask(const struct question *question, int64_t now_ms, struct transfer *transfer)
+{
+    struct list query = list_in(question->arena);
+
+    add_pair(&query, "PhoneNumber", phone_national(question->to, CHINA));
+    add_pair(&query, "SendDate", filing_date(question->arena, question->started_at));
+    add_pair(&query, "PageSize", vendor_decimal(question->arena, PAGE_SIZE));
+    add_pair(&query, "CurrentPage", "1");
+    call(question->provider->details, "QuerySendDetails", query, now_ms, transfer);
+}
+
+static void read_answer(struct question *question, const struct transfer *transfer)
+{
+    static const struct receipt_shape shape = {
+        .message_id = "/OutId",
+        .status = "/SendStatus",
+        .delivered = "3",
+        .undelivered = "2",
+        .code = "/ErrCode",
+    };
+    struct arena *arena = question->arena;
+    struct slice reply = vendor_reply(transfer);
+    struct slice sends = json_find(arena, reply, "/SmsSendDetailDTOs/SmsSendDetailDTO");
+    struct json_walk walk = json_walk(sends);
+
+    if (!text_is(json_find_text(arena, reply, "/Code"), "OK"))
+        return;
+
+    while (json_next(&walk)) {
+        struct receipt *found = vendor_read_receipt(arena, question->provider, walk.value, &shape);
+
+        if (found != NULL && found->message_id == question->id)
+            list_append(&question->receipts, found);
+    }
+
+    /* An attempt that spans midnight may be filed under the other date. */
+    question->is_list_whole = json_count(sends) < PAGE_SIZE &&
+                              strcmp(filing_date(arena, question->started_at - MINUTE_MS),
+                                     filing_date(arena, question->ended_at + MINUTE_MS)) == 0;
+}
+
+const struct provider_type aliyun_provider = {
+    .name = "aliyun",
+    .needs_template = true,
+    .has_account = true,
+    .read_settings = read_settings,
+    .compose = compose,
+    .judge = judge,
+    .read_receipts = read_receipts,
+    .receipt_reply = "{\"code\":0,\"msg\":\"ok\"}",
+    .ask = ask,
+    .read_answer = read_answer,
+};

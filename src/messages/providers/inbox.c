@@ -1,0 +1,16 @@
+/* The provider of in-site messages. An inbox is a user's sent messages, so there is nothing to
+ * carry. */
+#include "messages/providers/provider.h"
+
+static struct verdict accept_message(struct outgoing *outgoing, const struct transfer *unused)
+{
+    (void)outgoing;
+    (void)unused;
+    return (struct verdict){ .class = CLASS_NONE };
+}
+
+const struct provider_type inbox_provider = {
+    .name = "inbox",
+    .channel = CHANNEL_INBOX,
+    .judge = accept_message,
+};

@@ -1,0 +1,133 @@
+#include "messages/providers/signatures.h"
+
+#include <stdlib.h>
+
+#include "base/crypto.h"
+#include "base/text.h"
+#include "messages/providers/vendor.h"
+#include "outbound/form.h"
+
+#define ALIYUN_ALGORITHM "ACS3-HMAC-SHA256"
+#define TENCENT_ALGORITHM "TC3-HMAC-SHA256"
+#define TENCENT_SIGNED_HEADERS "content-type;host"
+
+static int by_name_then_value(const void *a, const void *b)
+{
+    const struct text_pair *left = *(void *const *)a;
+    const struct text_pair *right = *(void *const *)b;
+    int order = strcmp(left->name, right->name);
+
+    return order != 0 ? order : strcmp(left->value, right->value);
+}
+
+static struct list sorted(struct arena *arena, const struct list *pairs)
+{
+    struct list copy = list_in(arena);
+
+    LIST_EACH (struct text_pair, pair, pairs)
+        list_append(&copy, pair);
+    qsort(list_slots(&copy), copy.count, sizeof(void *), by_name_then_value);
+    return copy;
+}
+
+static struct slice hmac(struct arena *arena, struct slice key, const char *text)
+{
+    return crypto_hmac_sha256(arena, key, slice_of(text));
+}
+
+const char *aliyun_query(struct arena *arena, const struct list *query)
+{
+    struct list in_order = sorted(arena, query);
+    struct buf text = buf_in(arena);
+
+    LIST_EACH (struct text_pair, pair, &in_order)
+        form_add(&text, pair->name, pair->value);
+    return buf_text(&text);
+}
+
+const char *aliyun_sign(struct arena *arena, struct access_key key,
+                        const struct aliyun_request *request)
+{
+    struct list headers = sorted(arena, &request->headers);
+    struct buf canonical = buf_in(arena);
+    struct buf names = buf_in(arena);
+
+    buf_printf(&canonical, "POST\n%s\n%s\n", request->path, aliyun_query(arena, &request->query));
+    LIST_EACH (struct text_pair, header, &headers) {
+        buf_printf(&canonical, "%s:%s\n", header->name, header->value);
+        buf_printf(&names, "%s%s", names.size == 0 ? "" : ";", header->name);
+    }
+    buf_printf(&canonical, "\n%s\n%s", buf_text(&names), crypto_sha256_hex(arena, slice_of("")));
+
+    const char *to_sign = arena_printf(arena, ALIYUN_ALGORITHM "\n%s",
+                                       crypto_sha256_hex(arena, buf_slice(&canonical)));
+    const char *signature = hex_encode(arena, hmac(arena, slice_of(key.secret), to_sign));
+
+    return arena_printf(arena, ALIYUN_ALGORITHM " Credential=%s,SignedHeaders=%s,Signature=%s",
+                        key.id, buf_text(&names), signature);
+}
+
+const char *tencent_sign(struct arena *arena, struct access_key key,
+                         const struct tencent_request *request)
+{
+    const char *date = vendor_time(arena, "%Y-%m-%d", request->at_s * SECOND_MS);
+    const char *scope = arena_printf(arena, "%s/%s/tc3_request", date, request->service);
+    const char *canonical = arena_printf(
+        arena, "POST\n%s\n\ncontent-type:%s\nhost:%s\n\n" TENCENT_SIGNED_HEADERS "\n%s",
+        request->path, request->content_type, request->host,
+        crypto_sha256_hex(arena, request->body));
+    const char *to_sign =
+        arena_printf(arena, TENCENT_ALGORITHM "\n%" PRId64 "\n%s\n%s", request->at_s, scope,
+                     crypto_sha256_hex(arena, slice_of(canonical)));
+    struct slice signing_key = slice_of(arena_printf(arena, "TC3%s", key.secret));
+
+    signing_key = hmac(arena, signing_key, date);
+    signing_key = hmac(arena, signing_key, request->service);
+    signing_key = hmac(arena, signing_key, "tc3_request");
+    return arena_printf(arena,
+                        TENCENT_ALGORITHM " Credential=%s/%s, SignedHeaders=" TENCENT_SIGNED_HEADERS
+                                          ", Signature=%s",
+                        key.id, scope, hex_encode(arena, hmac(arena, signing_key, to_sign)));
+}
+
+const char *qiniu_sign(struct arena *arena, struct access_key key,
+                       const struct qiniu_request *request)
+{
+    struct buf to_sign = buf_in(arena);
+
+    buf_printf(&to_sign, "%s %s\nHost: %s\nContent-Type: %s\n\n", request->method, request->target,
+               request->host, request->content_type);
+    buf_add(&to_sign, request->body);
+
+    struct slice digest = crypto_hmac_sha1(arena, slice_of(key.secret), buf_slice(&to_sign));
+    const char *url_safe = text_replace(arena, base64_encode(arena, digest), "+", "-");
+
+    return arena_printf(arena, "Qiniu %s:%s", key.id, text_replace(arena, url_safe, "/", "_"));
+}
+
+const char *basic_authorization(struct arena *arena, struct access_key key)
+{
+    const char *login = arena_printf(arena, "%s:%s", key.id, key.secret);
+
+    return arena_printf(arena, "Basic %s", base64_encode(arena, slice_of(login)));
+}
+
+const char *twilio_sign(struct arena *arena, const char *secret, bool uses_sha256, const char *url,
+                        const struct list *form)
+{
+    struct list fields = sorted(arena, form);
+    struct buf to_sign = buf_in(arena);
+    const struct text_pair *previous = NULL;
+
+    buf_add_text(&to_sign, url);
+    LIST_EACH (struct text_pair, field, &fields) {
+        if (previous == NULL || by_name_then_value(&previous, &field) != 0)
+            buf_printf(&to_sign, "%s%s", field->name, field->value);
+        previous = field;
+    }
+
+    struct slice (*digest)(struct arena *, struct slice, struct slice) =
+        uses_sha256 ? crypto_hmac_sha256 : crypto_hmac_sha1;
+
+    return base64_encode(arena, digest(arena, slice_of(secret), buf_slice(&to_sign)));
+}

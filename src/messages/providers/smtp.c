@@ -1,0 +1,162 @@
+/* The provider type `smtp`: e-mail, through a server that relays it. */
+#include <unistd.h>
+
+#include "base/text.h"
+#include "messages/providers/vendor.h"
+#include "messages/recipient.h"
+#include "outbound/mail.h"
+
+#define SMTP_FIRST_FINAL 500
+#define SMTP_LOGIN_NEEDED 530
+#define SMTP_LOGIN_FAILED 535
+#define SMTP_TOO_LARGE 552
+
+struct mail_address {
+    const char *address;
+    const char *header; /* with the name, if it has one */
+};
+
+struct relay {
+    const char *url;
+    struct mail model;
+    struct mail_address from;
+    struct mail_address reply_to; /* its parts may be NULL */
+};
+
+/* Reads "shop@example.com" or "The Shop <shop@example.com>". */
+static struct mail_address read_mailbox(struct fields *entry, const char *field)
+{
+    struct arena *arena = entry->arena;
+    const char *typed = fields_text(entry, field, MESSAGE_MAX_SUBJECT);
+    const char *bracket = typed == NULL ? NULL : strrchr(typed, '<');
+    struct mail_address mailbox = { typed, typed };
+
+    if (bracket != NULL) {
+        const char *name = arena_text(arena, text_trim(slice_between(typed, bracket)));
+
+        mailbox.address =
+            arena_text(arena, (struct slice){ bracket + 1, strcspn(bracket + 1, ">") });
+        mailbox.header = arena_printf(
+            arena, "%s\r\n <%s>", mail_encode_header(arena, text_replace(arena, name, "\"", "")),
+            mailbox.address);
+        if (*name == '\0')
+            mailbox.header = mailbox.address;
+    }
+    if (typed != NULL && !email_is_valid(mailbox.address))
+        fields_refuse(entry, field, "must be like shop@example.com or The Shop <shop@example.com>");
+    return mailbox;
+}
+
+static bool is_this_machine(const char *host)
+{
+    return text_is(host, "localhost") || text_is(host, "127.0.0.1") || text_is(host, "[::1]");
+}
+
+static const void *read_settings(struct fields *entry, struct provider *provider)
+{
+    struct relay *relay = arena_zalloc(entry->arena, sizeof *relay);
+    struct mail *model = &relay->model;
+    struct url url = { 0 };
+
+    relay->url = vendor_read_secret(entry, "url", provider);
+    if (*relay->url != '\0' && (!outbound_parse_url(entry->arena, relay->url, &url) ||
+                                !verdict_code_is_in("smtp smtps", url.scheme)))
+        fields_refuse(entry, "url", "must be like smtp://host:587 or smtps://host:465");
+    model->requires_tls = fields_bool(entry, "starttls", !is_this_machine(url.host));
+
+    if (fields_has(entry, "username") || fields_has(entry, "password")) {
+        model->username = vendor_read_required(entry, "username");
+        model->password = vendor_read_secret(entry, "password", provider);
+    }
+    model->ca_file = fields_text(entry, "ca_file", PROVIDER_LONGEST_SETTING);
+    if (model->ca_file != NULL && access(model->ca_file, R_OK) != 0)
+        fields_refuse(entry, "ca_file", "names a file that cannot be read");
+
+    relay->from = read_mailbox(entry, "from");
+    relay->reply_to = read_mailbox(entry, "reply_to");
+    model->sender = relay->from.address;
+    fields_require(entry, "from");
+    return relay;
+}
+
+static void compose(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer)
+{
+    const struct relay *relay = outgoing->provider->details;
+    struct arena *arena = outgoing->arena;
+    struct mail *mail = arena_alloc(arena, sizeof *mail);
+
+    *mail = relay->model;
+    mail->recipient = outgoing->to;
+    mail->text = outgoing->text;
+    mail->html = outgoing->html;
+    transfer->mail = mail;
+    transfer->url = relay->url;
+
+    vendor_add_header(transfer, "From", relay->from.header);
+    vendor_add_header(transfer, "To", outgoing->to);
+    if (relay->reply_to.header != NULL)
+        vendor_add_header(transfer, "Reply-To", relay->reply_to.header);
+    vendor_add_header(transfer, "Subject", mail_encode_header(arena, outgoing->subject));
+    vendor_add_header(transfer, "Date", vendor_time(arena, "%a, %d %b %Y %H:%M:%S +0000", now_ms));
+
+    /* It is the same at every attempt, so a mailbox can drop a second copy. */
+    vendor_add_header(transfer, "Message-ID",
+                      arena_printf(arena, "<bida.%" PRId64 "%s>", outgoing->id,
+                                   strchr(relay->from.address, '@')));
+}
+
+static enum error_class class_of_refusal(const struct transfer *transfer, const char *words)
+{
+    int code = transfer->status;
+
+    if (code < SMTP_FIRST_FINAL)
+        return CLASS_TRANSIENT;
+    if (code == SMTP_LOGIN_NEEDED || code == SMTP_LOGIN_FAILED)
+        return CLASS_AUTH;
+
+    switch (transfer->mail->step) {
+    case MAIL_STEP_SENDER:
+        return code == SMTP_TOO_LARGE ? CLASS_CONTENT : CLASS_AUTH;
+    case MAIL_STEP_RECIPIENT:
+        /* A policy, a full mailbox or a refusal to relay says nothing against the address. */
+        if (code == SMTP_TOO_LARGE || strstr(words, "5.7.") != NULL ||
+            strcasestr(words, "relay") != NULL)
+            return CLASS_PERMANENT;
+        return CLASS_INVALID_RECIPIENT;
+    case MAIL_STEP_DATA:
+        return CLASS_CONTENT;
+    default:
+        return transfer->mail->is_login_denied ? CLASS_AUTH : CLASS_TRANSIENT;
+    }
+}
+
+static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
+{
+    struct arena *arena = outgoing->arena;
+
+    if (transfer->status == SMTP_OK)
+        return (struct verdict){ .class = CLASS_NONE };
+    if (transfer->status == 0 && transfer->mail->is_login_denied)
+        return (struct verdict){ .class = CLASS_AUTH, .error = transfer->failure };
+    if (transfer->status == 0)
+        return verdict_from_status(transfer);
+
+    const char *words =
+        arena_text(arena, (struct slice){ transfer->reply.data, transfer->reply.size });
+
+    /* The error is logged, and may become a provider's, which every tenant sees. */
+    words = text_replace(arena, words, outgoing->to, recipient_shown(arena, outgoing->to, true));
+    return (struct verdict){
+        .class = class_of_refusal(transfer, words),
+        .error = arena_printf(arena, "SMTP %s", vendor_redact(outgoing, words)),
+    };
+}
+
+const struct provider_type smtp_provider = {
+    .name = "smtp",
+    .channel = CHANNEL_EMAIL,
+    .has_account = true,
+    .read_settings = read_settings,
+    .compose = compose,
+    .judge = judge,
+};

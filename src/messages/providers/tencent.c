@@ -1,0 +1,200 @@
+/* The provider type `tencent`: Tencent Cloud's SMS API, version 2021-01-11. */
+#include "base/json_write.h"
+#include "base/text.h"
+#include "messages/providers/signatures.h"
+#include "messages/providers/vendor.h"
+
+#define DEFAULT_REGION "ap-guangzhou"
+#define PAGE_SIZE 100
+
+struct account {
+    struct endpoint endpoint;
+    struct access_key key;
+    const char *app_id;
+    const char *region;
+    const char *sign_name; /* these two may be NULL */
+    const char *sender_id;
+};
+
+/* The first row that has a code decides, so particular codes come before their families. */
+static const struct code_class classes[] = {
+    { "InternalError.Timeout InternalError.SendAndRecvFail", CLASS_UNKNOWN },
+    { "FailedOperation.InsufficientBalanceInSmsPackage UnauthorizedOperation.*SuspendDueToArrears",
+      CLASS_BALANCE },
+    { "AuthFailure* UnauthorizedOperation* IpInBlacklist IpNotInWhitelist "
+      "InvalidParameterValue.SdkAppIdNotExist InternalError.RequestTimeException "
+      "InternalError.SigVerificationFail InternalError.SigFieldMissing",
+      CLASS_AUTH },
+    { "InvalidParameterValue.IncorrectPhoneNumber FailedOperation.PhoneNumberInBlacklist",
+      CLASS_INVALID_RECIPIENT },
+    { "FailedOperation.ContainSensitiveWord FailedOperation.SignatureIncorrectOrUnapproved "
+      "FailedOperation.TemplateIncorrectOrUnapproved "
+      "FailedOperation.TemplateParamSetNotMatchApprovedTemplate "
+      "InvalidParameterValue.ContentLengthLimit InvalidParameterValue.TemplateParameter* "
+      "InvalidParameterValue.ProhibitedUseUrlInTemplateParameter",
+      CLASS_CONTENT },
+    { "LimitExceeded.PhoneNumberCountLimit LimitExceeded.AppCountryOrRegionInBlacklist "
+      "UnsupportedOperation* MissingParameter* InvalidParameter* FailedOperation.FailResolvePacket "
+      "FailedOperation.JsonParseFail InvalidAction NoSuchVersion",
+      CLASS_PERMANENT },
+    { "RequestLimitExceeded* LimitExceeded* FailedOperation.MarketingSendTimeConstraint",
+      CLASS_RATE_LIMITED },
+    { "InternalError*", CLASS_TRANSIENT },
+    { 0 },
+};
+
+/* The last two are limits of the account, but holding it back would stop codes for no reason. */
+static const struct refusal_codes codes = {
+    classes,
+    "LimitExceeded.PhoneNumber* LimitExceeded.AppCountryOrRegionDailyLimit "
+    "FailedOperation.MarketingSendTimeConstraint",
+};
+
+static const void *read_settings(struct fields *entry, struct provider *provider)
+{
+    struct account *account = arena_alloc(entry->arena, sizeof *account);
+
+    account->endpoint = vendor_read_endpoint(entry, "https://sms.tencentcloudapi.com");
+    account->key.id = vendor_read_secret(entry, "secret_id", provider);
+    account->key.secret = vendor_read_secret(entry, "secret_key", provider);
+    account->app_id = vendor_read_required(entry, "sdk_app_id");
+    account->sign_name = fields_text(entry, "sign_name", PROVIDER_LONGEST_SETTING);
+    account->sender_id = fields_text(entry, "sender_id", PROVIDER_LONGEST_SETTING);
+    account->region =
+        fields_has(entry, "region") ? vendor_read_required(entry, "region") : DEFAULT_REGION;
+    return account;
+}
+
+static void call(const struct account *account, const char *action, struct buf *body,
+                 int64_t now_ms, struct transfer *transfer)
+{
+    const struct tencent_request request = {
+        .service = "sms",
+        .host = account->endpoint.url.authority,
+        .path = account->endpoint.url.path,
+        .content_type = JSON_CONTENT_TYPE,
+        .body = buf_slice(body),
+        .at_s = now_ms / SECOND_MS,
+    };
+
+    vendor_add_header(transfer, "Host", request.host);
+    vendor_add_header(transfer, "Content-Type", request.content_type);
+    vendor_add_header(transfer, "X-TC-Action", action);
+    vendor_add_header(transfer, "X-TC-Version", "2021-01-11");
+    vendor_add_header(transfer, "X-TC-Region", account->region);
+    vendor_add_header(transfer, "X-TC-Timestamp", vendor_decimal(body->arena, request.at_s));
+    vendor_add_header(transfer, "Authorization", tencent_sign(body->arena, account->key, &request));
+    transfer->url = account->endpoint.base;
+    transfer->body = request.body;
+}
+
+static void compose(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer)
+{
+    const struct account *account = outgoing->provider->details;
+    struct buf body = buf_in(outgoing->arena);
+
+    json_begin_object(&body, NULL);
+    json_begin_array(&body, "PhoneNumberSet");
+    json_put_text(&body, NULL, outgoing->to);
+    json_end_array(&body);
+    json_put_text(&body, "SmsSdkAppId", account->app_id);
+    if (account->sign_name != NULL)
+        json_put_text(&body, "SignName", account->sign_name);
+    if (account->sender_id != NULL)
+        json_put_text(&body, "SenderId", account->sender_id);
+
+    json_put_text(&body, "TemplateId", outgoing->template_id);
+    json_begin_array(&body, "TemplateParamSet");
+    LIST_EACH (struct text_pair, param, &outgoing->params)
+        json_put_text(&body, NULL, param->value);
+    json_end_array(&body);
+    json_put_id(&body, "SessionContext", outgoing->id);
+    json_end_object(&body);
+    call(account, "SendSms", &body, now_ms, transfer);
+}
+
+static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
+{
+    struct arena *arena = outgoing->arena;
+    struct slice reply = vendor_reply(transfer);
+    struct slice result = json_find(arena, reply, "/Response/Error");
+
+    if (json_kind(result) != JSON_KIND_OBJECT)
+        result = json_find(arena, reply, "/Response/SendStatusSet/0");
+
+    const char *code = json_find_text(arena, result, "/Code");
+
+    if (!text_is(code, "Ok")) {
+        return vendor_refusal(outgoing, transfer, &codes, code,
+                              json_find_text(arena, result, "/Message"));
+    }
+    outgoing->vendor_id = json_find_text(arena, result, "/SerialNo");
+    return (struct verdict){ .class = CLASS_NONE };
+}
+
+static void read_receipts(const struct provider *provider, struct request *request,
+                          struct list *receipts)
+{
+    static const struct receipt_shape shape = {
+        .vendor_id = "/sid",
+        .status = "/report_status",
+        .delivered = "SUCCESS",
+        .undelivered = "FAIL*",
+        .code = "/errmsg",
+        .words = "/description",
+    };
+
+    vendor_read_receipts(provider, request, "", &shape, receipts);
+}
+
+static void ask(const struct question *question, int64_t now_ms, struct transfer *transfer)
+{
+    const struct account *account = question->provider->details;
+    struct buf body = buf_in(question->arena);
+
+    json_begin_object(&body, NULL);
+    json_put_text(&body, "PhoneNumber", question->to);
+    json_put_text(&body, "SmsSdkAppId", account->app_id);
+    json_put_int(&body, "BeginTime", question->started_at / SECOND_MS);
+    json_put_int(&body, "Offset", 0);
+    json_put_int(&body, "Limit", PAGE_SIZE);
+    json_end_object(&body);
+    call(account, "PullSmsSendStatusByPhoneNumber", &body, now_ms, transfer);
+}
+
+/* Tencent lists a send only once the carrier has reported on it, so the list is never whole. It
+ * fills in SessionContext only for accounts that have asked for that. */
+static void read_answer(struct question *question, const struct transfer *transfer)
+{
+    static const struct receipt_shape shape = {
+        .message_id = "/SessionContext",
+        .vendor_id = "/SerialNo",
+        .status = "/ReportStatus",
+        .delivered = "SUCCESS",
+        .undelivered = "FAIL*",
+        .words = "/Description",
+    };
+    struct arena *arena = question->arena;
+    struct json_walk walk =
+        json_walk(json_find(arena, vendor_reply(transfer), "/Response/PullSmsSendStatusSet"));
+
+    while (json_next(&walk)) {
+        struct receipt *found = vendor_read_receipt(arena, question->provider, walk.value, &shape);
+
+        if (found != NULL && (found->message_id == question->id || found->message_id == 0))
+            list_append(&question->receipts, found);
+    }
+}
+
+const struct provider_type tencent_provider = {
+    .name = "tencent",
+    .needs_template = true,
+    .has_account = true,
+    .read_settings = read_settings,
+    .compose = compose,
+    .judge = judge,
+    .read_receipts = read_receipts,
+    .receipt_reply = "{\"result\":0,\"errmsg\":\"OK\"}",
+    .ask = ask,
+    .read_answer = read_answer,
+};

@@ -1,0 +1,218 @@
+/* The provider type `twilio`: Twilio's Messages API. */
+#include "base/crypto.h"
+#include "base/text.h"
+#include "messages/providers/signatures.h"
+#include "messages/providers/vendor.h"
+#include "outbound/form.h"
+
+#define LONGEST_VALIDITY_S 36000
+
+/* Without this Twilio drops a receipt that meets a 503. */
+#define CALLBACK_RETRIES "#rc=3&rp=ct,rt,5xx"
+
+struct account {
+    const char *messages_url;
+    struct access_key key;
+    const char *from; /* one of these may be NULL */
+    const char *service_sid;
+    const char *hook_url;    /* as Twilio reaches it; NULL if there are no receipts */
+    const char *webhook_key; /* may be NULL */
+};
+
+static const struct code_class classes[] = {
+    { "20500 20503", CLASS_TRANSIENT },
+    { "20429 21611", CLASS_RATE_LIMITED },
+    { "20003 20005", CLASS_AUTH },
+    { "21211 21614 21610", CLASS_INVALID_RECIPIENT },
+    { "21602 21617", CLASS_CONTENT },
+    { "20404 21212 21606 21408 21603 21604 21608 21609 21612", CLASS_PERMANENT },
+    { 0 },
+};
+
+static const struct refusal_codes codes = { classes, "" };
+
+static const char *read_hook_url(struct fields *entry, const struct provider *provider)
+{
+    const char *public_url = outbound_read_url(entry, "public_url");
+
+    if (public_url != NULL)
+        fields_require(entry, "hook_secret");
+    if (provider->hook_secret != NULL && public_url == NULL) {
+        fields_refuse(entry, "public_url",
+                      "is required for receipts: the address at which Twilio reaches bida, such as "
+                      "https://bida.example.com");
+    }
+    if (public_url == NULL || provider->hook_secret == NULL)
+        return NULL;
+
+    const char *slash = public_url[strlen(public_url) - 1] == '/' ? "" : "/";
+
+    return arena_printf(entry->arena, "%s%sv1/hooks/%s/%s", public_url, slash, provider->name,
+                        provider->hook_secret);
+}
+
+static const void *read_settings(struct fields *entry, struct provider *provider)
+{
+    struct account *account = arena_alloc(entry->arena, sizeof *account);
+    struct endpoint endpoint = vendor_read_endpoint(entry, "https://api.twilio.com");
+
+    account->key.id = vendor_read_secret(entry, "account_sid", provider);
+    account->key.secret = vendor_read_secret(entry, "auth_token", provider);
+    account->messages_url =
+        arena_printf(entry->arena, "%s/2010-04-01/Accounts/%s/Messages.json", endpoint.base,
+                     outbound_escape(entry->arena, account->key.id));
+
+    account->from = fields_text(entry, "from", PROVIDER_LONGEST_SETTING);
+    account->service_sid = fields_text(entry, "messaging_service_sid", PROVIDER_LONGEST_SETTING);
+    if (account->service_sid == NULL)
+        fields_require(entry, "from");
+    account->hook_url = read_hook_url(entry, provider);
+    account->webhook_key = fields_text(entry, "webhook_key", PROVIDER_LONGEST_SETTING);
+    return account;
+}
+
+/* Twilio's templates number their variables, unless they were given names. */
+static const char *content_variables(const struct outgoing *outgoing)
+{
+    struct list numbered = list_in(outgoing->arena);
+
+    LIST_EACH (struct text_pair, param, &outgoing->params) {
+        struct text_pair *variable = arena_alloc(outgoing->arena, sizeof *variable);
+
+        variable->name = vendor_decimal(outgoing->arena, (int64_t)numbered.count + 1);
+        variable->value = param->value;
+        list_append(&numbered, variable);
+    }
+    return params_json(outgoing->arena,
+                       outgoing->has_ordered_params ? &numbered : &outgoing->params);
+}
+
+static void compose(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer)
+{
+    const struct account *account = outgoing->provider->details;
+    struct arena *arena = outgoing->arena;
+    struct buf form = buf_in(arena);
+
+    form_add(&form, "To", outgoing->to);
+    form_add(&form, "From", account->from);
+    form_add(&form, "MessagingServiceSid", account->service_sid);
+    if (outgoing->template_id == NULL) {
+        form_add(&form, "Body", outgoing->text);
+    } else {
+        form_add(&form, "ContentSid", outgoing->template_id);
+        form_add(&form, "ContentVariables", content_variables(outgoing));
+    }
+
+    if (outgoing->expires_at != 0) {
+        int64_t left_s = max_i64(1, (outgoing->expires_at - now_ms) / SECOND_MS);
+
+        form_add(&form, "ValidityPeriod",
+                 vendor_decimal(arena, min_i64(left_s, LONGEST_VALIDITY_S)));
+    }
+    if (account->hook_url != NULL) {
+        form_add(&form, "StatusCallback",
+                 arena_printf(arena, "%s?id=%" PRId64 CALLBACK_RETRIES, account->hook_url,
+                              outgoing->id));
+    }
+
+    list_append(&transfer->headers, FORM_CONTENT_TYPE);
+    vendor_add_header(transfer, "Accept", JSON_CONTENT_TYPE);
+    vendor_add_header(transfer, "Authorization", basic_authorization(arena, account->key));
+    transfer->url = account->messages_url;
+    transfer->body = buf_slice(&form);
+}
+
+static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
+{
+    struct arena *arena = outgoing->arena;
+    struct slice reply = vendor_reply(transfer);
+    const char *sid = json_find_text(arena, reply, "/sid");
+
+    if (!status_is_success(transfer->status) || sid == NULL) {
+        return vendor_refusal(outgoing, transfer, &codes, json_find_text(arena, reply, "/code"),
+                              json_find_text(arena, reply, "/message"));
+    }
+    outgoing->vendor_id = sid;
+    return (struct verdict){ .class = CLASS_NONE };
+}
+
+/* Twilio signs the URL with its port or without it, whichever way the URL was given. */
+static struct list signed_urls(const struct account *account, struct request *request)
+{
+    struct arena *arena = request->arena;
+    struct list urls = list_in(arena);
+    const char *query = request->query.size == 0
+                            ? ""
+                            : arena_printf(arena, "?%s", arena_text(arena, request->query));
+    struct url url;
+
+    REQUIRE(outbound_parse_url(arena, account->hook_url, &url));
+    list_append(&urls, arena_printf(arena, "%s://%s%s%s", url.scheme, url.host, url.path, query));
+    list_append(&urls, arena_printf(arena, "%s://%s:%s%s%s", url.scheme, url.host, url.port,
+                                    url.path, query));
+    return urls;
+}
+
+static bool is_signed(const struct account *account, struct request *request,
+                      const struct list *form)
+{
+    const char *signature = request->header(request, "X-Twilio-Signature");
+    const char *settings = request->header(request, "X-Twilio-Webhooks-Signature-Settings");
+    const char *secret = settings == NULL ? account->key.secret : account->webhook_key;
+    bool uses_sha256 = settings != NULL && strstr(settings, "HMAC_SHA256") != NULL;
+    struct list urls = signed_urls(account, request);
+
+    if (signature == NULL || secret == NULL)
+        return false;
+
+    LIST_EACH (const char, url, &urls) {
+        const char *expected = twilio_sign(request->arena, secret, uses_sha256, url, form);
+
+        if (crypto_equal(slice_of(expected), slice_of(signature)))
+            return true;
+    }
+    return false;
+}
+
+static void read_receipts(const struct provider *provider, struct request *request,
+                          struct list *receipts)
+{
+    static const struct receipt_shape shape = {
+        .message_id = "/id",
+        .vendor_id = "/MessageSid",
+        .status = "/MessageStatus",
+        .delivered = "delivered read",
+        .undelivered = "undelivered failed canceled",
+        .code = "/ErrorCode",
+        .words = "/ErrorMessage",
+    };
+    struct arena *arena = request->arena;
+    struct list fields = form_parse(arena, request->body);
+    struct list query = form_parse(arena, request->query);
+
+    if (!is_signed(provider->details, request, &fields)) {
+        err_coded(&request->op.err, RC_FORBIDDEN, "bad_signature",
+                  "X-Twilio-Signature does not match; check the provider's \"public_url\", and its "
+                  "\"auth_token\" or \"webhook_key\"");
+        return;
+    }
+
+    LIST_EACH (struct text_pair, field, &query)
+        list_append(&fields, field);
+
+    const struct receipt *receipt =
+        vendor_read_receipt(arena, provider, slice_of(params_json(arena, &fields)), &shape);
+
+    if (receipt != NULL)
+        list_append(receipts, receipt);
+}
+
+const struct provider_type twilio_provider = {
+    .name = "twilio",
+    .has_account = true,
+    .read_settings = read_settings,
+    .compose = compose,
+    .judge = judge,
+    .read_receipts = read_receipts,
+    .receipt_reply = "{}",
+};

@@ -1,0 +1,189 @@
+#include "messages/providers/vendor.h"
+
+#include <time.h>
+
+#include "base/text.h"
+#include "messages/redact.h"
+
+#define LONGEST_CODE 100
+#define LONGEST_WORDS 300
+#define LONGEST_VENDOR_ID 200
+#define LONGEST_TIME 64
+
+const char *vendor_read_required(struct fields *entry, const char *name)
+{
+    const char *value = fields_text(entry, name, PROVIDER_LONGEST_SETTING);
+
+    fields_require(entry, name);
+    if (value != NULL && strpbrk(value, "\r\n") != NULL)
+        fields_refuse(entry, name, "must not hold a line break");
+    return value == NULL ? "" : value;
+}
+
+const char *vendor_read_secret(struct fields *entry, const char *name, struct provider *provider)
+{
+    const char *secret = vendor_read_required(entry, name);
+
+    list_append(&provider->secrets, secret);
+    return secret;
+}
+
+struct endpoint vendor_read_endpoint(struct fields *entry, const char *usual)
+{
+    const char *typed = outbound_read_url(entry, "url");
+    struct slice base = slice_of(typed == NULL ? usual : typed);
+    struct endpoint endpoint = { 0 };
+
+    while (base.size > 0 && base.data[base.size - 1] == '/')
+        base.size--;
+    endpoint.base = arena_text(entry->arena, base);
+    if (!outbound_parse_url(entry->arena, endpoint.base, &endpoint.url) ||
+        strpbrk(endpoint.base, "?#@") != NULL)
+        fields_refuse(entry, "url", "must be a plain address, such as %s", usual);
+    return endpoint;
+}
+
+void vendor_add_header(struct transfer *transfer, const char *name, const char *value)
+{
+    list_append(&transfer->headers, arena_printf(transfer->headers.arena, "%s: %s", name, value));
+}
+
+struct slice vendor_reply(const struct transfer *transfer)
+{
+    return json_or_absent((struct slice){ transfer->reply.data, transfer->reply.size });
+}
+
+const char *vendor_redact(const struct outgoing *outgoing, const char *words)
+{
+    const char *parts[] = { outgoing->text, outgoing->subject };
+    struct list private = list_in(outgoing->arena);
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i] != NULL)
+            list_append(&private, parts[i]);
+    }
+    LIST_EACH (struct text_pair, param, &outgoing->params)
+        list_append(&private, param->value);
+    LIST_EACH (const char, secret, &outgoing->provider->secrets)
+        list_append(&private, secret);
+    return redact(outgoing->arena, text_excerpt(outgoing->arena, slice_of(words), LONGEST_WORDS),
+                  &private);
+}
+
+struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *transfer,
+                              const struct refusal_codes *codes, const char *code,
+                              const char *words)
+{
+    struct verdict verdict = verdict_from_status(transfer);
+    struct arena *arena = outgoing->arena;
+
+    if (code == NULL && verdict.class == CLASS_NONE) {
+        verdict.class = CLASS_UNKNOWN;
+        verdict.error = arena_printf(arena, "HTTP %d, but not with a reply that %s gives",
+                                     transfer->status, outgoing->provider->type->name);
+    } else if (code != NULL) {
+        code = text_printable(arena, code, LONGEST_CODE);
+        verdict.class = verdict_class_of_code(
+            codes->classes, code, verdict.class == CLASS_NONE ? CLASS_TRANSIENT : verdict.class);
+        verdict.error = words == NULL
+                            ? code
+                            : arena_printf(arena, "%s: %s", code, vendor_redact(outgoing, words));
+    }
+
+    outgoing->is_account_throttled =
+        verdict.class == CLASS_RATE_LIMITED &&
+        (code == NULL || !verdict_code_is_in(codes->about_one_message, code));
+    return verdict;
+}
+
+const char *vendor_receipt_error(struct arena *arena, const char *code, const char *words)
+{
+    const char *parts = code == NULL ? words : code;
+
+    if (code != NULL && words != NULL && strcmp(code, words) != 0)
+        parts = arena_printf(arena, "%s: %s", code, words);
+    if (parts == NULL)
+        return NULL;
+
+    /* It may be stored before anyone knows whose it is, where no erasure could find it. */
+    return text_mask_phones(arena, text_excerpt(arena, slice_of(parts), LONGEST_WORDS));
+}
+
+/* NULL if there is no such part, or it is empty. */
+static const char *part_of(struct arena *arena, struct slice item, const char *pointer)
+{
+    const char *text = pointer == NULL ? NULL : json_find_text(arena, item, pointer);
+
+    return text == NULL || *text == '\0' ? NULL : text;
+}
+
+struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *provider,
+                                    struct slice item, const struct receipt_shape *shape)
+{
+    struct receipt *receipt = arena_zalloc(arena, sizeof *receipt);
+    const char *own_id = part_of(arena, item, shape->message_id);
+    const char *vendor_id = part_of(arena, item, shape->vendor_id);
+    const char *status = part_of(arena, item, shape->status);
+
+    receipt->provider = provider;
+    receipt->message_id = own_id == NULL ? 0 : request_parse_id(own_id);
+    if (vendor_id != NULL)
+        receipt->vendor_id = text_printable(arena, vendor_id, LONGEST_VENDOR_ID);
+    if (status == NULL || (receipt->message_id == 0 && (own_id != NULL || vendor_id == NULL)))
+        return NULL;
+
+    receipt->state = MESSAGE_SENT;
+    if (verdict_code_is_in(shape->delivered, status)) {
+        receipt->state = MESSAGE_DELIVERED;
+    } else if (verdict_code_is_in(shape->undelivered, status)) {
+        receipt->state = MESSAGE_UNDELIVERED;
+        receipt->error = vendor_receipt_error(arena, part_of(arena, item, shape->code),
+                                              part_of(arena, item, shape->words));
+    }
+    return receipt;
+}
+
+void vendor_read_receipts(const struct provider *provider, struct request *request,
+                          const char *pointer, const struct receipt_shape *shape,
+                          struct list *receipts)
+{
+    struct arena *arena = request->arena;
+    struct slice items = json_find(arena, json_or_absent(request->body), pointer);
+
+    if (json_kind(items) == JSON_KIND_OBJECT)
+        items = slice_of(arena_printf(arena, "[%s]", arena_text(arena, items)));
+    if (json_kind(items) != JSON_KIND_ARRAY) {
+        err_set(&request->op.err, RC_INVALID, "the body is not the JSON of receipts that %s sends",
+                provider->type->name);
+        return;
+    }
+    if (json_count(items) > REQUEST_MAX_ITEMS) {
+        err_set(&request->op.err, RC_TOO_LARGE, "a push may hold at most %d receipts",
+                REQUEST_MAX_ITEMS);
+        return;
+    }
+
+    struct json_walk walk = json_walk(items);
+
+    while (json_next(&walk)) {
+        const struct receipt *receipt = vendor_read_receipt(arena, provider, walk.value, shape);
+
+        if (receipt != NULL)
+            list_append(receipts, receipt);
+    }
+}
+
+const char *vendor_time(struct arena *arena, const char *format, int64_t at_ms)
+{
+    time_t seconds = at_ms / SECOND_MS;
+    char *text = arena_alloc(arena, LONGEST_TIME);
+    struct tm parts;
+
+    REQUIRE(strftime(text, LONGEST_TIME, format, gmtime_r(&seconds, &parts)) > 0);
+    return text;
+}
+
+const char *vendor_decimal(struct arena *arena, int64_t id)
+{
+    return arena_printf(arena, "%" PRId64, id);
+}

@@ -1,0 +1,19 @@
+/* quiet.h - the hours of the day in which no promotion goes out. Any thread. */
+#ifndef MESSAGES_QUIET_H
+#define MESSAGES_QUIET_H
+
+#include "base/fields.h"
+
+struct quiet_hours {
+    const char *zone; /* NULL if there are none */
+    int64_t from_ms;  /* since midnight; it may be later than `to_ms` */
+    int64_t to_ms;
+};
+
+/* Reads the object `quiet_hours`. */
+struct quiet_hours quiet_read(struct fields *section);
+
+/* How long until they end. 0 if they are not now. */
+int64_t quiet_wait_ms(const struct quiet_hours *quiet, int64_t now_ms);
+
+#endif

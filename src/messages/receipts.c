@@ -1,0 +1,147 @@
+#include "messages/receipts.h"
+
+#include "api/hooks.h"
+#include "base/text.h"
+#include "jobs/history.h"
+#include "messages/follow.h"
+#include "messages/store.h"
+#include "messages/vendor_ids.h"
+
+struct push {
+    const struct provider *provider;
+    struct list receipts;
+};
+
+static struct db_args distinct_ids(struct txn *txn, const struct list *receipts)
+{
+    struct db_args ids = db_args_in(txn->arena, receipts->count);
+    struct map seen = map_in(txn->arena);
+
+    LIST_EACH (struct receipt, receipt, receipts) {
+        if (receipt->message_id != 0 && map_get_id(&seen, receipt->message_id) == NULL)
+            db_args_add(&ids, db_int(receipt->message_id));
+        map_put_id(&seen, receipt->message_id, receipt);
+    }
+    return ids;
+}
+
+static bool concerns(struct txn *txn, const struct receipt *receipt, const struct message *message)
+{
+    const char *name = receipt->provider->name;
+
+    if (message == NULL || !provider_serves(receipt->provider, message->tenant))
+        return false;
+    if (text_is(message->job->provider, name))
+        return true;
+
+    /* That an earlier provider could not deliver it says nothing of the later one's copy. */
+    return receipt->state != MESSAGE_UNDELIVERED &&
+           history_has(txn->arena, message->job, "/provider", name);
+}
+
+static void apply(struct txn *txn, const struct receipt *receipt, struct message *message)
+{
+    struct job *job = message->job;
+
+    if (receipt->state != MESSAGE_SENT && receipt_outranks(receipt->state, message->receipt)) {
+        message->receipt = receipt->state;
+        message->receipt_at = txn->now_ms;
+        message->receipt_error = receipt->error;
+    }
+    if (job->state == JOB_SUCCEEDED)
+        return;
+
+    if (job->state != JOB_RUNNING)
+        job->provider = receipt->provider->name;
+    job_confirm(job, moment_of(txn), receipt->provider->name, "the provider says that it took it");
+}
+
+void receipts_apply(const struct messages *messages, struct txn *txn, const struct list *receipts)
+{
+    struct db_args ids = distinct_ids(txn, receipts);
+    struct map by_id = map_in(txn->arena);
+    struct list confirmed = list_in(txn->arena);
+    struct list confirmed_jobs = list_in(txn->arena);
+    struct list sent_before = list_in(txn->arena);
+
+    message_store_load(txn, ids, DB_LOCK, &by_id);
+    LIST_EACH (struct receipt, receipt, receipts) {
+        struct message *message = map_get_id(&by_id, receipt->message_id);
+
+        if (concerns(txn, receipt, message))
+            apply(txn, receipt, message);
+    }
+
+    for (size_t i = 0; i < ids.count; i++) {
+        struct message *message = map_get_id(&by_id, ids.values[i].integer);
+
+        if (message == NULL)
+            continue;
+        if (message->job->state != message->job->original->state) {
+            list_append(&confirmed, message);
+            list_append(&confirmed_jobs, message->job);
+        } else if (message->receipt != message->original->receipt) {
+            list_append(&sent_before, message);
+        }
+    }
+
+    /* Saving a job has its message follow it, from the receipt that is in the store by then. */
+    message_store_update(txn, &confirmed);
+    jobs_save(messages->jobs, txn, &confirmed_jobs);
+    follow_messages(messages, txn, &sent_before);
+}
+
+static void run_pushes(struct txn *txn, const struct list *ops)
+{
+    const struct op *first = list_first(*ops);
+    struct list receipts = list_in(txn->arena);
+    struct list nameless = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        const struct push *push = op->input;
+
+        LIST_EACH (struct receipt, pushed, &push->receipts) {
+            struct receipt *receipt = arena_alloc(txn->arena, sizeof *receipt);
+
+            *receipt = *pushed;
+            list_append(&receipts, receipt);
+            if (receipt->message_id == 0)
+                list_append(&nameless, receipt);
+        }
+        buf_add_text(&op->reply, push->provider->type->receipt_reply);
+    }
+    vendor_ids_meet(txn, &nameless);
+    receipts_apply(first->context, txn, &receipts);
+}
+
+static void read_push(struct request *request, const void *subject)
+{
+    struct push *push = request_new_input(request, sizeof *push);
+
+    push->provider = subject;
+    push->receipts = list_in(request->arena);
+    push->provider->type->read_receipts(push->provider, request, &push->receipts);
+    request->op.weight = push->receipts.count;
+}
+
+void receipts_add_hooks(struct messages *messages, struct list *hooks)
+{
+    static const struct op_kind kind = { .run_all = run_pushes };
+
+    LIST_EACH (struct provider, provider, &messages->settings->providers) {
+        if (provider->hook_secret == NULL)
+            continue;
+
+        struct hook *hook = arena_alloc(hooks->arena, sizeof *hook);
+
+        *hook = (struct hook){
+            .name = provider->name,
+            .secret = provider->hook_secret,
+            .read = read_push,
+            .kind = &kind,
+            .context = messages,
+            .subject = provider,
+        };
+        list_append(hooks, hook);
+    }
+}

@@ -1,0 +1,115 @@
+#include "messages/recipient.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+#include "messages/phone.h"
+
+#define INBOX_PREFIX "inbox:"
+#define EMAIL_MAX_SIZE 254
+#define USER_MAX_SIZE 200
+
+static bool has_stray_dot(const char *part)
+{
+    return *part == '.' || part[strlen(part) - 1] == '.' || strstr(part, "..") != NULL;
+}
+
+bool email_is_valid(const char *address)
+{
+    char local[EMAIL_MAX_SIZE + 1] = "";
+    const char *at = strchr(address, '@');
+
+    if (at == NULL || strlen(address) > EMAIL_MAX_SIZE)
+        return false;
+    memcpy(local, address, (size_t)(at - address));
+    return text_is_name(local, EMAIL_MAX_SIZE, ".!#$%&'*+-/=?^_`{|}~") && !has_stray_dot(local) &&
+           text_is_name(at + 1, EMAIL_MAX_SIZE, ".-") && !has_stray_dot(at + 1);
+}
+
+static const char *parse_email(struct arena *arena, const char *typed, const char **fault)
+{
+    char *address = (char *)arena_text(arena, text_trim(slice_of(typed)));
+
+    for (char *at = address; *at != '\0'; at++)
+        *at = (char)tolower((unsigned char)*at);
+    *fault = "must be one e-mail address in ASCII, such as li@example.com";
+    return email_is_valid(address) ? address : NULL;
+}
+
+static const char *parse_url(struct arena *arena, const char *typed, const char **fault)
+{
+    *fault = "must be a URL of up to 500 bytes that starts with http:// or https://";
+    if (strlen(typed) > RECIPIENT_MAX_SIZE || !outbound_is_http_url(arena, typed))
+        return NULL;
+    return typed;
+}
+
+static const char *parse_user(struct arena *arena, const char *typed, const char **fault)
+{
+    *fault = "must be a user's id of 1 to 200 bytes of UTF-8, without control characters";
+    if (*typed == '\0' || strcmp(typed, text_printable(arena, typed, USER_MAX_SIZE)) != 0)
+        return NULL;
+    return arena_printf(arena, INBOX_PREFIX "%s", typed);
+}
+
+const char *recipient_parse(struct arena *arena, enum channel channel, const char *typed,
+                            const char *country, const char **fault)
+{
+    switch (channel) {
+    case CHANNEL_EMAIL:
+        return parse_email(arena, typed, fault);
+    case CHANNEL_WEBHOOK:
+        return parse_url(arena, typed, fault);
+    case CHANNEL_INBOX:
+        return parse_user(arena, typed, fault);
+    default:
+        if (strchr(typed, '@') == NULL)
+            return phone_normalize(arena, typed, country, fault);
+        *fault = "must be a phone number; to send an e-mail, set \"channel\" to email";
+        return NULL;
+    }
+}
+
+enum channel recipient_channel(const char *recipient)
+{
+    if (text_starts_with(recipient, INBOX_PREFIX))
+        return CHANNEL_INBOX;
+    if (strstr(recipient, "://") != NULL)
+        return CHANNEL_WEBHOOK;
+    return strchr(recipient, '@') != NULL ? CHANNEL_EMAIL : CHANNEL_SMS;
+}
+
+const char *recipient_guess(struct arena *arena, const char *typed, const char *country,
+                            const char **fault)
+{
+    enum channel channel = recipient_channel(typed);
+
+    if (strcmp(typed, text_excerpt(arena, slice_of(typed), SIZE_MAX)) != 0) {
+        *fault = "must be UTF-8";
+        return NULL;
+    }
+    if (channel == CHANNEL_SMS && isalpha((unsigned char)*typed)) {
+        *fault = "must be a phone number, an e-mail address, a URL, or inbox: and a user's id";
+        return NULL;
+    }
+    if (channel == CHANNEL_INBOX)
+        typed += strlen(INBOX_PREFIX);
+    return recipient_parse(arena, channel, typed, country, fault);
+}
+
+const char *recipient_shown(struct arena *arena, const char *recipient, bool is_masked)
+{
+    enum channel channel = recipient_channel(recipient);
+    struct url url;
+
+    if (channel == CHANNEL_INBOX)
+        recipient += strlen(INBOX_PREFIX);
+    if (!is_masked)
+        return recipient;
+
+    if (channel == CHANNEL_WEBHOOK && outbound_parse_url(arena, recipient, &url))
+        return arena_printf(arena, "%s://%s/***", url.scheme, url.authority);
+    if (channel == CHANNEL_EMAIL)
+        return arena_printf(arena, "%c***%s", *recipient, strchr(recipient, '@'));
+    return text_mask_phones(arena, recipient);
+}

@@ -1,0 +1,28 @@
+/* recipient.h - one spelling for whoever gets a message, on any channel. Pure; any thread.
+ *
+ * It is a phone number as E.164, an e-mail address in lower case, a URL, or "inbox:" and a user's
+ * id. No two channels share a spelling, so it can name a recipient by itself. */
+#ifndef MESSAGES_RECIPIENT_H
+#define MESSAGES_RECIPIENT_H
+
+#include "messages/message.h"
+
+#define RECIPIENT_MAX_SIZE 500
+
+/* `country` is as for phone_normalize. Returns NULL and sets `*fault` if it is not valid. */
+const char *recipient_parse(struct arena *arena, enum channel channel, const char *typed,
+                            const char *country, const char **fault);
+
+/* The same where no channel is named, as in a path: the spelling tells. */
+const char *recipient_guess(struct arena *arena, const char *typed, const char *country,
+                            const char **fault);
+
+enum channel recipient_channel(const char *recipient);
+
+/* As the API shows it. Masked, it has no whole number or address, and of a URL only the host. */
+const char *recipient_shown(struct arena *arena, const char *recipient, bool is_masked);
+
+/* Whether it is an address that SMTP takes as it stands, in any letter case. */
+bool email_is_valid(const char *address);
+
+#endif

@@ -1,0 +1,175 @@
+#include "messages/roster.h"
+
+#include "base/text.h"
+#include "messages/health_store.h"
+
+/* How soon to look again at a provider whose row another transaction has locked. */
+#define LOCKED_WAIT_MS 5
+
+struct standing {
+    const struct provider *provider;
+    struct health *health;
+    bool is_locked;
+    bool is_changed;
+};
+
+static bool has_rate(const struct standing *standing)
+{
+    return standing->provider->rate.interval_us > 0;
+}
+
+static bool may_probe(const struct roster *roster, const struct standing *standing)
+{
+    return standing->is_locked && health_may_probe(standing->health, roster->txn->now_ms);
+}
+
+struct roster roster_open(struct txn *txn, const struct list *providers)
+{
+    struct roster roster = { .txn = txn, .standings = list_in(txn->arena) };
+    struct list healths = health_store_read(txn, providers);
+
+    for (size_t i = 0; i < providers->count; i++) {
+        struct standing *standing = arena_alloc(txn->arena, sizeof *standing);
+
+        *standing =
+            (struct standing){ .provider = providers->items[i], .health = healths.items[i] };
+
+        /* Only a rate and a probe are shared out, so most turns lock nothing. */
+        if (has_rate(standing) || health_may_probe(standing->health, txn->now_ms)) {
+            struct health *locked = health_store_try_lock(txn, standing->provider);
+
+            standing->is_locked = locked != NULL;
+            if (locked != NULL)
+                standing->health = locked;
+        }
+        list_append(&roster.standings, standing);
+    }
+    return roster;
+}
+
+/* After a fault of the provider's the next one has its turn. A number that has hit a vendor's cap
+ * stays with that vendor, as going round the cap is what the cap is there to stop. */
+static size_t first_place(const struct roster *roster, const struct job *job)
+{
+    const struct job *before = job->original;
+    bool moves_on = before->error_class == CLASS_TRANSIENT || before->error_class == CLASS_UNKNOWN;
+
+    if (before->ended_by == ENDED_BY_PERSON ||
+        (!moves_on && before->error_class != CLASS_RATE_LIMITED))
+        return 0;
+
+    for (size_t i = 0; i < roster->standings.count; i++) {
+        const struct standing *standing = roster->standings.items[i];
+
+        if (text_is(before->provider, standing->provider->name))
+            return moves_on ? i + 1 : i;
+    }
+    return 0;
+}
+
+/* The providers that can carry one message, and the first of each sort in its order of trying. */
+struct candidates {
+    size_t count;
+    int64_t up_count;
+    struct standing *up;
+    struct standing *probe; /* only if it comes before `up` */
+    struct standing *resting;
+    int64_t next_probe_at;
+};
+
+static struct candidates survey(const struct roster *roster, const struct message *message,
+                                const struct template *template)
+{
+    struct candidates able = { .next_probe_at = roster->txn->now_ms + UNLIMITED };
+    size_t count = roster->standings.count;
+    size_t first = first_place(roster, message->job);
+
+    for (size_t i = 0; i < count; i++) {
+        struct standing *standing = roster->standings.items[(first + i) % count];
+        enum provider_state state = standing->health->state;
+
+        if (!provider_can_carry(roster->txn->arena, standing->provider, message, template))
+            continue;
+        able.count++;
+        if (state == PROVIDER_UP && able.up_count++ == 0)
+            able.up = standing;
+        if (able.up == NULL && able.probe == NULL && may_probe(roster, standing))
+            able.probe = standing;
+        if (state == PROVIDER_RESTING && able.resting == NULL)
+            able.resting = standing;
+        able.next_probe_at = min_i64(able.next_probe_at, standing->health->probe_at);
+    }
+    return able;
+}
+
+/* NULL if each is paused or throttled. */
+static struct standing *pick(const struct candidates *able, const struct message *message)
+{
+    /* Someone is waiting for a code, so it is not risked on a probe while another way is open. */
+    if (able->probe != NULL && (message->kind != KIND_CODE || able->up == NULL))
+        return able->probe;
+    return able->up != NULL ? able->up : able->resting;
+}
+
+/* Spends one start of its rate, or returns how long until there is one. */
+static int64_t charge_rate(struct standing *standing, int64_t now_ms)
+{
+    struct rate rate = standing->provider->rate;
+    struct health *health = standing->health;
+
+    if (!standing->is_locked)
+        return LOCKED_WAIT_MS;
+
+    bool is_allowed = rate_allowance(rate, health->rate_clock_us, now_ms) > 0;
+    int64_t clock_us = rate_spend(rate, health->rate_clock_us, now_ms, is_allowed ? 1 : 0);
+
+    standing->is_changed = standing->is_changed || clock_us != health->rate_clock_us;
+    health->rate_clock_us = clock_us;
+    return is_allowed ? 0 : max_i64(1, rate_wait_ms(rate, clock_us, now_ms));
+}
+
+struct choice roster_choose(struct roster *roster, const struct message *message,
+                            const struct template *template)
+{
+    int64_t now_ms = roster->txn->now_ms;
+    struct candidates able = survey(roster, message, template);
+    struct standing *chosen = pick(&able, message);
+
+    if (able.count == 0)
+        return (struct choice){ .kind = CHOICE_NOBODY };
+    if (chosen == NULL) {
+        bool is_all_shut = able.count == roster->standings.count;
+
+        return (struct choice){
+            .kind = is_all_shut ? CHOICE_KEEP_PLACE : CHOICE_STEP_ASIDE,
+            .wait_ms = max_i64(LOCKED_WAIT_MS, able.next_probe_at - now_ms),
+        };
+    }
+
+    int64_t barred_ms = has_rate(chosen) ? charge_rate(chosen, now_ms) : 0;
+
+    if (barred_ms > 0)
+        return (struct choice){ .kind = CHOICE_KEEP_PLACE, .wait_ms = barred_ms };
+    if (chosen == able.probe) {
+        health_start_probe(chosen->health, now_ms);
+        chosen->is_changed = true;
+    }
+
+    int64_t way_count = able.up_count + (chosen == able.up ? 0 : 1);
+
+    return (struct choice){
+        .kind = CHOICE_SEND,
+        .provider = chosen->provider,
+        .epoch = chosen->health->epoch,
+        .has_fallback = message->job->attempt < way_count,
+        .is_probing_pause = chosen->health->state == PROVIDER_PAUSED,
+    };
+}
+
+void roster_close(struct roster *roster)
+{
+    LIST_EACH (struct standing, standing, &roster->standings) {
+        if (standing->is_changed)
+            health_store_write(roster->txn, standing->health);
+    }
+}

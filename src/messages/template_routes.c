@@ -1,0 +1,196 @@
+/* Writing, reading and deleting templates. */
+#include "messages/routes.h"
+
+#include "api/actions.h"
+#include "api/page.h"
+#include "base/json_write.h"
+#include "base/text.h"
+#include "messages/template_store.h"
+
+#define TENANT_MAX_TEMPLATES 10000
+#define VENDOR_ID_MAX_SIZE 100
+
+static void read_name(struct request *request, struct fields *none)
+{
+    const char *fault = template_name_fault(request->arena, request->params[0]);
+
+    (void)none;
+    if (fault != NULL)
+        request_refuse_param(request, "template's name", fault);
+}
+
+static const char *read_pattern(struct fields *body, const char *name, size_t max_size)
+{
+    const char *pattern = fields_text(body, name, max_size);
+    const char *fault = template_pattern_fault(body->arena, pattern);
+
+    if (fault != NULL)
+        fields_refuse(body, name, "%s", fault);
+    return pattern;
+}
+
+static void read_entry(struct fields *entries, const char *provider, struct buf *out)
+{
+    struct fields entry;
+
+    fields_open_child(&entry, entries, provider);
+    json_begin_object(out, provider);
+    json_put_text(out, "id", fields_text(&entry, "id", VENDOR_ID_MAX_SIZE));
+
+    struct list order = fields_texts(&entry, "order", PARAMS_MAX_COUNT);
+
+    if (fields_has(&entry, "order")) {
+        json_begin_array(out, "order");
+        LIST_EACH (const char, name, &order)
+            json_put_text(out, NULL, name);
+        json_end_array(out);
+    }
+    json_end_object(out);
+    fields_require(&entry, "id");
+    fields_close(&entry);
+}
+
+/* A misspelt provider would be passed over in silence, so each must be in the settings. */
+static const char *read_entries(struct request *request, struct fields *body)
+{
+    const struct messages *messages = request->op.context;
+    struct list providers = message_settings_providers(messages->settings, request->arena,
+                                                       request->caller->tenant, CHANNEL_SMS);
+    struct buf out = buf_in(request->arena);
+    struct fields entries;
+    size_t count = 0;
+
+    fields_open_child(&entries, body, "providers");
+    json_begin_object(&out, NULL);
+    LIST_EACH (struct provider, provider, &providers) {
+        if (json_kind(fields_raw(&entries, provider->name, SIZE_MAX)) == JSON_KIND_NULL)
+            continue;
+        read_entry(&entries, provider->name, &out);
+        count++;
+    }
+    json_end_object(&out);
+    fields_close(&entries);
+    return count == 0 ? NULL : buf_text(&out);
+}
+
+static void read_put(struct request *request, struct fields *body)
+{
+    struct template *template = request_new_input(request, sizeof *template);
+
+    read_name(request, body);
+    template->tenant = request->caller->tenant;
+    template->name = request->params[0];
+    template->body = read_pattern(body, "text", MESSAGE_MAX_TEXT);
+    template->subject = read_pattern(body, "subject", MESSAGE_MAX_SUBJECT);
+    template->html = read_pattern(body, "html", MESSAGE_MAX_HTML);
+    template->providers = read_entries(request, body);
+
+    if (template->html == NULL && template->providers == NULL)
+        fields_require(body, "text");
+    if (fields_ok(body) && template_fields(request->arena, template).count > PARAMS_MAX_COUNT)
+        err_set(body->err, RC_INVALID, "the template has more than %d fields", PARAMS_MAX_COUNT);
+}
+
+static void put_template(struct buf *out, const struct template *template)
+{
+    struct list fields = template_fields(out->arena, template);
+
+    json_begin_object(out, NULL);
+    json_put_text(out, "name", template->name);
+    json_put_text(out, "text", template->body);
+    json_put_text(out, "subject", template->subject);
+    json_put_text(out, "html", template->html);
+    json_put_raw(out, "providers",
+                 slice_of(template->providers == NULL ? "{}" : template->providers));
+    json_begin_array(out, "fields");
+    LIST_EACH (const char, name, &fields)
+        json_put_text(out, NULL, name);
+    json_end_array(out);
+    json_put_time(out, "updated_at", template->updated_at);
+    json_end_object(out);
+}
+
+static void record(struct txn *txn, const struct request *request, const char *verb)
+{
+    struct action action = action_by(txn, request, verb, NULL);
+
+    action.subject = arena_printf(txn->arena, "templates/%s", request->params[0]);
+    actions_record(txn, action);
+}
+
+static void run_put(struct txn *txn, struct op *op)
+{
+    struct template template = *(const struct template *)op->input;
+
+    op->has_created = template_store_find(txn, template.tenant, template.name) == NULL;
+    if (op->has_created && template_store_count(txn, template.tenant) >= TENANT_MAX_TEMPLATES) {
+        err_coded(&op->err, RC_CONFLICT, "too_many_templates",
+                  "the tenant has %d templates, which is the limit; delete one",
+                  TENANT_MAX_TEMPLATES);
+        return;
+    }
+    template.updated_at = txn->now_ms;
+    template_store_write(txn, DB_INSERT_OR_SET, &template);
+    record(txn, request_of(op), "edit");
+    put_template(&op->reply, &template);
+}
+
+static const struct template *find(struct txn *txn, struct request *request)
+{
+    const char *name = request->params[0];
+    const struct template *template = template_store_find(txn, request->caller->tenant, name);
+
+    if (template == NULL)
+        err_set(&request->op.err, RC_NOT_FOUND, "there is no template %s", name);
+    return template;
+}
+
+static void run_get(struct txn *txn, struct op *op)
+{
+    const struct template *template = find(txn, request_of(op));
+
+    if (template != NULL)
+        put_template(&op->reply, template);
+}
+
+static void run_delete(struct txn *txn, struct op *op)
+{
+    const struct template *template = find(txn, request_of(op));
+
+    if (template == NULL)
+        return;
+    template_store_write(txn, DB_DELETE, template);
+    record(txn, request_of(op), "delete");
+    put_template(&op->reply, template);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct name_page *page = op->input;
+    const char *tenant = request_of(op)->caller->tenant;
+    struct list names = template_store_names(txn, tenant, page->after_name, page->limit + 1);
+    size_t written = 0;
+
+    page_begin(&op->reply);
+    while (written < min_size(names.count, page->limit) && op->reply.size < REPLY_SOFT_LIMIT) {
+        const struct template *template = template_store_find(txn, tenant, names.items[written++]);
+
+        if (template != NULL)
+            put_template(&op->reply, template);
+    }
+    page_end(&op->reply, written < names.count ? names.items[written - 1] : NULL);
+}
+
+static const struct op_kind put_kind = { .run = run_put };
+static const struct op_kind delete_kind = { .run = run_delete };
+static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
+static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
+
+static const struct route routes[] = {
+    { "GET", "/v1/templates", ROLE_VIEWER, .read = page_read_by_name, .kind = &list_kind },
+    { "GET", "/v1/templates/{name}", ROLE_VIEWER, .read = read_name, .kind = &get_kind },
+    { "PUT", "/v1/templates/{name}", ROLE_ADMIN, .read = read_put, .kind = &put_kind },
+    { "DELETE", "/v1/templates/{name}", ROLE_ADMIN, .read = read_name, .kind = &delete_kind },
+};
+
+const struct routes template_routes = { routes, COUNT_OF(routes) };

@@ -1,0 +1,133 @@
+#include "messages/wording.h"
+
+#include "messages/template_store.h"
+
+struct wording wording_read(struct fields *item)
+{
+    struct wording wording;
+
+    wording.text = fields_text(item, "text", MESSAGE_MAX_TEXT);
+    wording.html = slice_of(fields_text(item, "html", MESSAGE_MAX_HTML));
+    wording.subject = fields_text(item, "subject", MESSAGE_MAX_SUBJECT);
+    wording.template_name = fields_text(item, "template", TEMPLATE_NAME_MAX_SIZE);
+    wording.params = params_read(item, "params");
+
+    if (wording.template_name != NULL && (wording.text != NULL || wording.html.data != NULL))
+        fields_refuse(item, "template", "cannot be given together with \"text\" or \"html\"");
+    return wording;
+}
+
+static enum rc refuse(struct err *err, const char *field, const char *fault)
+{
+    err_set(err, RC_INVALID, "\"%s\" %s", field, fault);
+    return err_at(err, "/%s", field);
+}
+
+static enum rc check_fit(struct arena *arena, const struct wording *wording, enum channel channel,
+                         struct err *err)
+{
+    size_t max_text = channel_traits[channel].max_text;
+
+    if (wording->html.data != NULL && channel != CHANNEL_EMAIL)
+        return refuse(err, "html", "is only for the channel email");
+    if (wording->subject != NULL && channel == CHANNEL_SMS)
+        return refuse(err, "subject", "is not for the channel sms");
+    if (slice_of(wording->text).size > max_text) {
+        return refuse(err, "text",
+                      arena_printf(arena, "is past the limit of %zu bytes for the channel %s",
+                                   max_text, channel_names[channel]));
+    }
+    return RC_OK;
+}
+
+static void merge(const struct wording *wording, struct message *message, struct slice *html)
+{
+    if (wording->text != NULL || wording->html.data != NULL) {
+        message->template_name = NULL;
+        message->body = wording->text;
+        *html = wording->html;
+        if (message->channel != CHANNEL_WEBHOOK)
+            message->params = NULL;
+    }
+    if (wording->template_name != NULL)
+        message->template_name = wording->template_name;
+    if (wording->params != NULL)
+        message->params = wording->params;
+    if (wording->subject != NULL) {
+        message->subject = wording->subject;
+        message->has_own_subject = true;
+    }
+}
+
+static enum rc check_whole(const struct message *message, struct slice html, struct err *err)
+{
+    bool has_template = message->template_name != NULL;
+    bool is_webhook = message->channel == CHANNEL_WEBHOOK;
+    bool says_something = message->body != NULL || html.size > 0 ||
+                          (is_webhook && message->params != NULL) ||
+                          (message->channel == CHANNEL_SMS && has_template);
+
+    if (message->params != NULL && !has_template && !is_webhook)
+        return refuse(err, "params", "are filled into a \"template\", and there is none");
+    if (!says_something && has_template)
+        return refuse(err, "template", "has no text, which this channel needs");
+    if (!says_something)
+        return refuse(err, "text", "is required, or else a \"template\"");
+    if (message->channel == CHANNEL_EMAIL && message->subject == NULL)
+        return refuse(err, "subject", "is required for an e-mail, here or in its template");
+    return RC_OK;
+}
+
+static enum rc check_carrier(const struct messages *messages, struct arena *arena,
+                             const struct message *message, const struct template *template,
+                             struct err *err)
+{
+    struct list providers =
+        message_settings_providers(messages->settings, arena, message->tenant, message->channel);
+
+    LIST_EACH (struct provider, provider, &providers) {
+        if (provider_can_carry(arena, provider, message, template))
+            return RC_OK;
+    }
+
+    if (providers.count == 0) {
+        return err_coded(err, RC_CONFLICT, "no_provider",
+                         "no provider in the settings serves the tenant %s on the channel %s",
+                         message->tenant, channel_names[message->channel]);
+    }
+
+    const struct provider *first = list_first(providers);
+
+    err_coded(err, RC_CONFLICT, "no_provider",
+              "no provider can send it as it is worded: give a \"template\" that has the vendor's "
+              "own id for it, as in \"providers\": {\"%s\": {\"id\": \"...\"}}",
+              first->name);
+    return err_at(err, "/template");
+}
+
+enum rc wording_apply(const struct messages *messages, struct txn *txn, struct map *templates,
+                      const struct wording *wording, struct message *message, struct slice *html,
+                      struct err *err)
+{
+    if (check_fit(txn->arena, wording, message->channel, err) != RC_OK)
+        return err->rc;
+    merge(wording, message, html);
+
+    const char *name = message->template_name;
+    const struct template *template = template_store_recall(txn, templates, message->tenant, name);
+
+    /* A message whose template has been deleted can still go out as it was worded. */
+    if (name != NULL && template == NULL &&
+        (wording->template_name != NULL || wording->params != NULL)) {
+        err_coded(err, RC_INVALID, "unknown_template", "there is no template %s", name);
+        return err_at(err, "/template");
+    }
+
+    if (template != NULL && !message->has_own_subject)
+        message->subject = NULL;
+    if (template != NULL && template_word(txn->arena, template, message, html, err) != RC_OK)
+        return err->rc;
+    if (check_whole(message, *html, err) != RC_OK)
+        return err->rc;
+    return check_carrier(messages, txn->arena, message, template, err);
+}

@@ -1,0 +1,28 @@
+/* wording.h - what a message says: reading that from a request, filling in its template, and
+ * checking that a provider can send the result.
+ * wording_read runs where the request is read; wording_apply on an engine thread. */
+#ifndef MESSAGES_WORDING_H
+#define MESSAGES_WORDING_H
+
+#include "messages/messages.h"
+
+/* Any of these may be absent. */
+struct wording {
+    const char *template_name;
+    const char *params;
+    const char *subject;
+    const char *text;
+    struct slice html;
+};
+
+/* Reads `text`, `html`, `subject`, `template` and `params`. */
+struct wording wording_read(struct fields *item);
+
+/* Changes the message, and `*html`, by what `wording` has, and fills in the template if it then has
+ * one. `templates` is for template_store_recall. A fault names its field as at the top of a body.
+ */
+MUST_USE enum rc wording_apply(const struct messages *messages, struct txn *txn,
+                               struct map *templates, const struct wording *wording,
+                               struct message *message, struct slice *html, struct err *err);
+
+#endif

@@ -1,0 +1,18 @@
+/* guard.h - which addresses may be dialled for a URL that came through the API. Without it, whoever
+ * can name a webhook could reach the services behind the firewall. Pure; any thread. */
+#ifndef OUTBOUND_GUARD_H
+#define OUTBOUND_GUARD_H
+
+#include "base/fields.h"
+
+struct guard {
+    struct list allowed; /* networks that are let through although they are not public */
+};
+
+/* Reads a list of addresses and networks, such as 10.1.0.0/16. */
+struct guard guard_read(struct fields *entry, const char *name);
+
+/* `address` is a numeric IPv4 or IPv6 address. Anything else is refused. */
+bool guard_allows(const struct guard *guard, const char *address);
+
+#endif
