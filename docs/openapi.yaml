@@ -321,7 +321,8 @@ paths:
       summary: List messages, newest first
       x-role: viewer
       parameters:
-        - {name: to, in: query, schema: {type: string}, description: A phone, in any spelling.}
+        - {name: channel, in: query, schema: {$ref: '#/components/schemas/Channel'}}
+        - {name: to, in: query, schema: {$ref: '#/components/schemas/Recipient'}}
         - {name: state, in: query, schema: {$ref: '#/components/schemas/MessageState'}}
         - {name: reference, in: query, schema: {type: string}}
         - $ref: '#/components/parameters/limit'
@@ -356,9 +357,19 @@ paths:
       summary: Retry the failed messages
       description: |
         Messages that are `unknown` or `held` are covered only when `class` is `unknown` or
-        `content`. Codes never are, as their texts are erased.
+        `content`. Codes never are, as their texts are erased, nor messages that were replaced.
       x-role: admin
-      requestBody: {$ref: '#/components/requestBodies/BulkRetry'}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: {$ref: '#/components/schemas/Reason'}
+                class: {$ref: '#/components/schemas/ErrorClass'}
+                channel: {$ref: '#/components/schemas/Channel'}
+                since: {$ref: '#/components/schemas/Since'}
+                dry_run: {type: boolean, default: false}
       responses:
         '200': {$ref: '#/components/responses/Retried'}
         default: {$ref: '#/components/responses/Problem'}
@@ -376,7 +387,9 @@ paths:
     parameters: [$ref: '#/components/parameters/id']
     post:
       summary: Send a message that has stopped, under the same id
-      description: A code needs a new text, or it is 409 `text_erased`.
+      description: |
+        Its template is filled in anew. A code needs a new `text` or `params`, or it is 409
+        `text_erased`.
       x-role: admin
       requestBody:
         content:
@@ -386,6 +399,10 @@ paths:
               properties:
                 reason: {$ref: '#/components/schemas/Reason'}
                 text: {type: string}
+                html: {type: string}
+                subject: {type: string}
+                template: {type: string}
+                params: {$ref: '#/components/schemas/Params'}
       responses:
         '200': {$ref: '#/components/responses/Message'}
         default: {$ref: '#/components/responses/Problem'}
@@ -400,6 +417,175 @@ paths:
         '200': {$ref: '#/components/responses/Message'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/templates:
+    get:
+      summary: List templates by name
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Template'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/templates/{name}:
+    parameters: [$ref: '#/components/parameters/name']
+    get:
+      summary: Read a template
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Template'}
+        default: {$ref: '#/components/responses/Problem'}
+    put:
+      summary: Create or replace a template
+      description: It needs at least one of `text`, `html` and `providers`.
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                text: {type: string}
+                subject: {type: string}
+                html: {type: string}
+                providers: {$ref: '#/components/schemas/VendorTemplates'}
+      responses:
+        '201': {$ref: '#/components/responses/Template'}
+        '200': {$ref: '#/components/responses/Template'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      summary: Delete a template
+      x-role: admin
+      responses:
+        '200': {$ref: '#/components/responses/Template'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/suppressions:
+    get:
+      summary: List the suppressed recipients, newest first
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Suppression'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/suppressions/{to}:
+    parameters: [$ref: '#/components/parameters/to']
+    get:
+      summary: Read a recipient's suppression
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Suppression'}
+        default: {$ref: '#/components/responses/Problem'}
+    put:
+      summary: Stop messages, or only promotions, to a recipient
+      description: Only an admin can narrow `all` to `promotion`.
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                scope: {enum: [all, promotion], default: all}
+                reason: {$ref: '#/components/schemas/Reason'}
+      responses:
+        '201': {$ref: '#/components/responses/Suppression'}
+        '200': {$ref: '#/components/responses/Suppression'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      summary: Lift a suppression
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Suppression'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/recipients/{to}:
+    parameters: [$ref: '#/components/parameters/to']
+    delete:
+      summary: Erase everything that is stored about a recipient
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: {$ref: '#/components/schemas/Reason'}
+                keep_suppression: {type: boolean, default: false}
+      responses:
+        '200':
+          description: What was erased
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  messages: {type: integer}
+                  events: {type: integer}
+                  suppressed: {type: boolean, description: Whether a suppression was kept.}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/inbox/{user}:
+    parameters: [$ref: '#/components/parameters/user']
+    get:
+      summary: List a user's in-site messages, newest first
+      x-role: viewer
+      parameters:
+        - {name: unread, in: query, schema: {type: boolean}}
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties:
+                  items: {items: {$ref: '#/components/schemas/InboxItem'}}
+                  unread: {type: integer, description: On all pages together.}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/inbox/{user}/read:
+    parameters: [$ref: '#/components/parameters/user']
+    post:
+      summary: Mark some or all of a user's messages as read
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                ids: {type: array, items: {type: string}, description: 'Without it, all.'}
+      responses:
+        '200':
+          description: How many are still unread
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  unread: {type: integer}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/providers:
     get:
       summary: List the providers that serve the caller's tenant
@@ -411,19 +597,65 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Page'
-                properties:
-                  items:
-                    items:
-                      type: object
-                      properties:
-                        name: {type: string}
-                        type: {type: string}
-                        shared: {type: boolean}
+                properties: {items: {items: {$ref: '#/components/schemas/Provider'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/providers/{name}/pause:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Stop sending through a provider until it is resumed
+      description: A shared provider needs an operator.
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Provider'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/providers/{name}/resume:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Send through a provider again
+      description: A shared provider needs an operator.
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Provider'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/hooks/{name}/{secret}:
+    parameters:
+      - $ref: '#/components/parameters/name'
+      - {name: secret, in: path, required: true, schema: {type: string}}
+    post:
+      summary: Take a provider's delivery receipts
+      description: The body and the reply are as the vendor has them. A wrong name or secret is 404.
+      security: []
+      responses:
+        '200': {description: The receipts are stored}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/alerts:
+    get:
+      summary: List alerts, newest first
+      x-role: viewer
+      parameters:
+        - {name: type, in: query, schema: {type: string}}
+        - {name: state, in: query, schema: {enum: [open, resolved]}}
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Alert'}}}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/actions:
     get:
-      summary: List who retried, cancelled, paused or resumed what, newest first
+      summary: List who changed what by hand, newest first
       x-role: viewer
       parameters:
         - $ref: '#/components/parameters/limit'
@@ -501,6 +733,9 @@ components:
 
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}}
+    name: {name: name, in: path, required: true, schema: {type: string}}
+    user: {name: user, in: path, required: true, schema: {type: string}}
+    to: {name: to, in: path, required: true, schema: {$ref: '#/components/schemas/Recipient'}}
     queue:
       name: queue
       in: path
@@ -530,14 +765,12 @@ components:
             properties:
               reason: {$ref: '#/components/schemas/Reason'}
               class: {$ref: '#/components/schemas/ErrorClass'}
-              since:
-                type: [string, number]
-                description: Only what failed since this time, or within a duration such as "2h".
+              since: {$ref: '#/components/schemas/Since'}
               dry_run: {type: boolean, default: false}
 
   responses:
     Problem:
-      description: An error. A 503 has `Retry-After`.
+      description: An error. A 429 or a 503 has `Retry-After`.
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
@@ -581,6 +814,21 @@ components:
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Queue'}
+    Template:
+      description: The template
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Template'}
+    Suppression:
+      description: The suppression
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Suppression'}
+    Provider:
+      description: The provider
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Provider'}
     Retried:
       description: How many were, or would be, retried
       content:
@@ -595,6 +843,9 @@ components:
     RunAt:
       type: [string, number]
       description: RFC 3339 with its offset, or Unix seconds. Not together with `delay`.
+    Since:
+      type: [string, number]
+      description: Only what failed since this time, or within a duration such as "2h".
     Key:
       type: string
       description: |
@@ -605,6 +856,22 @@ components:
     JobState: {enum: [waiting, running, succeeded, failed, cancelled]}
     MessageState:
       enum: [queued, sent, delivered, undelivered, unknown, held, failed, expired, cancelled]
+    Channel: {enum: [sms, email, webhook, inbox]}
+    Recipient:
+      type: string
+      description: A phone in any spelling, an e-mail address, a URL, or `inbox:` and a user's id.
+    Params:
+      type: [object, array, 'null']
+      description: Up to 100 texts or numbers, of 64 KB in all. A list's are named 1, 2 and on.
+    VendorTemplates:
+      type: object
+      description: By the name of an SMS provider.
+      additionalProperties:
+        type: object
+        required: [id]
+        properties:
+          id: {type: string, description: The vendor's own id of the template.}
+          order: {type: array, items: {type: string}, description: The parameters that it takes.}
     ErrorClass:
       enum:
         [transient, rate_limited, balance, auth, invalid_recipient, content, permanent, unknown, null]
@@ -637,11 +904,16 @@ components:
 
     NewMessage:
       type: object
-      required: [to, text]
+      required: [to]
       properties:
-        channel: {enum: [sms], default: sms}
-        to: {type: string}
-        text: {type: string, description: 'Up to 8,192 bytes.'}
+        channel: {$ref: '#/components/schemas/Channel', default: sms}
+        to: {type: string, description: 'A phone, an e-mail address, a URL or a user''s id.'}
+        text: {type: string, description: 'Up to 8 KB in an SMS, and otherwise 64 KB.'}
+        html: {type: string, description: For an e-mail; up to 256 KB.}
+        subject: {type: string, description: 'Required for an e-mail, and not for an SMS.'}
+        template: {type: string, description: Instead of `text` and `html`.}
+        params: {$ref: '#/components/schemas/Params'}
+        topic: {type: string, description: Cancels the recipient's unsent message with this topic.}
         kind: {enum: [code, notice, promotion], default: notice}
         ttl:
           $ref: '#/components/schemas/Duration'
@@ -693,12 +965,12 @@ components:
 
     Actions:
       type: array
-      description: Retries and cancellations by hand, oldest first.
+      description: Retries, cancellations and a provider's late word of success, oldest first.
       items:
         type: object
         additionalProperties: false
         properties:
-          action: {enum: [retry, cancel]}
+          action: {enum: [retry, cancel, confirm, withdraw]}
           at: {$ref: '#/components/schemas/Time'}
           by: {type: string}
           reason: {type: [string, 'null']}
@@ -730,10 +1002,23 @@ components:
       properties:
         id: {type: string}
         state: {$ref: '#/components/schemas/MessageState'}
-        channel: {enum: [sms]}
+        channel: {$ref: '#/components/schemas/Channel'}
         kind: {enum: [code, notice, promotion]}
-        to: {type: string, description: E.164; masked for a viewer.}
+        to: {type: string, description: A phone is E.164. Masked for a viewer.}
+        template: {type: [string, 'null']}
+        params: {type: [object, 'null'], description: Null when `text` is hidden or erased.}
+        subject: {type: [string, 'null']}
         text: {type: [string, 'null'], description: 'Null for a viewer, and once a code has ended.'}
+        html_size: {type: integer, description: In bytes.}
+        topic: {type: [string, 'null']}
+        provider: {type: [string, 'null'], description: Of the latest attempt.}
+        receipt:
+          type: [object, 'null']
+          properties:
+            state: {enum: [delivered, undelivered]}
+            at: {$ref: '#/components/schemas/Time', description: When it reached bida.}
+            error: {type: [string, 'null']}
+        read_at: {$ref: '#/components/schemas/Time', description: In an inbox.}
         key: {type: [string, 'null']}
         reference: {type: [string, 'null']}
         on_unknown: {enum: [retry, hold]}
@@ -746,6 +1031,66 @@ components:
         error: {type: [string, 'null']}
         attempts: {$ref: '#/components/schemas/Attempts'}
         actions: {$ref: '#/components/schemas/Actions'}
+
+    Template:
+      type: object
+      properties:
+        name: {type: string}
+        text: {type: [string, 'null']}
+        subject: {type: [string, 'null']}
+        html: {type: [string, 'null']}
+        providers: {$ref: '#/components/schemas/VendorTemplates'}
+        fields: {type: array, items: {type: string}, description: The parameters that it needs.}
+        updated_at: {$ref: '#/components/schemas/Time'}
+
+    Suppression:
+      type: object
+      properties:
+        to: {type: string}
+        channel: {$ref: '#/components/schemas/Channel'}
+        scope: {enum: [all, promotion]}
+        reason: {type: [string, 'null']}
+        by: {type: string, description: 'A token''s name, or a provider''s.'}
+        created_at: {$ref: '#/components/schemas/Time'}
+
+    InboxItem:
+      type: object
+      properties:
+        id: {type: string}
+        kind: {enum: [notice, promotion]}
+        subject: {type: [string, 'null']}
+        text: {type: [string, 'null']}
+        params: {type: [object, 'null']}
+        reference: {type: [string, 'null']}
+        sent_at: {$ref: '#/components/schemas/Time'}
+        read: {type: boolean}
+        read_at: {$ref: '#/components/schemas/Time'}
+
+    Provider:
+      type: object
+      properties:
+        name: {type: string}
+        type: {type: string}
+        channels: {type: array, items: {$ref: '#/components/schemas/Channel'}}
+        shared: {type: boolean}
+        receipts: {type: boolean, description: Whether it has a `hook_secret`.}
+        state: {enum: [up, resting, throttled, paused]}
+        since: {$ref: '#/components/schemas/Time'}
+        class: {$ref: '#/components/schemas/ErrorClass', description: Why it is not up.}
+        error: {type: [string, 'null']}
+        probe_at: {$ref: '#/components/schemas/Time', description: When it may next be tried.}
+
+    Alert:
+      type: object
+      properties:
+        id: {type: string}
+        type: {type: string, examples: [provider_paused, phone_failures, dead_letters, backlog]}
+        state: {enum: [open, resolved]}
+        tenant: {type: [string, 'null'], description: Null if it is about a shared provider.}
+        subject: {type: string, description: 'The provider, the queue or the masked phone.'}
+        detail: {type: string}
+        raised_at: {$ref: '#/components/schemas/Time'}
+        resolved_at: {$ref: '#/components/schemas/Time'}
 
     Pruned:
       type: object
@@ -778,7 +1123,7 @@ components:
         id: {type: string}
         at: {$ref: '#/components/schemas/Time'}
         by: {type: string}
-        action: {enum: [retry, cancel, pause, resume]}
+        action: {enum: [retry, cancel, pause, resume, edit, delete, suppress, lift, erase]}
         subject: {type: string, examples: [jobs/1798227812506003, queues/orders, messages]}
         reason: {type: [string, 'null']}
         count: {type: integer}
@@ -807,8 +1152,10 @@ components:
           description: Only after `outcome_unknown` may anything have been stored.
           enum:
             - invalid             # 400
+            - unknown_template    # 400
             - unauthorized        # 401
             - forbidden           # 403
+            - bad_signature       # 403
             - not_found           # 404
             - method_not_allowed  # 405
             - key_conflict        # 409
@@ -818,7 +1165,10 @@ components:
             - queue_is_pushed     # 409
             - too_many_queues     # 409
             - no_provider         # 409
+            - suppressed          # 409
+            - too_many_templates  # 409
             - too_large           # 413
+            - recipient_capped    # 429
             - internal            # 500
             - unavailable         # 503
             - overloaded          # 503

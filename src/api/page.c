@@ -107,8 +107,8 @@ void page_collect(struct txn *txn, struct page *page, struct page_query *query)
     page->ids.count = min_size(page->ids.count, wanted);
 }
 
-void page_write(const struct page *page, struct buf *out,
-                void (*put)(void *context, int64_t id, struct buf *out), void *context)
+void page_write_unclosed(const struct page *page, struct buf *out,
+                         void (*put)(void *context, int64_t id, struct buf *out), void *context)
 {
     size_t on_page = min_size(page->ids.count, page->request.limit);
     size_t written = 0;
@@ -121,5 +121,11 @@ void page_write(const struct page *page, struct buf *out,
     bool has_more = written < page->ids.count;
 
     json_put_id(out, "next", has_more ? page->ids.values[written - 1].integer : 0);
+}
+
+void page_write(const struct page *page, struct buf *out,
+                void (*put)(void *context, int64_t id, struct buf *out), void *context)
+{
+    page_write_unclosed(page, out, put, context);
     json_end_object(out);
 }

@@ -68,4 +68,8 @@ void page_collect(struct txn *txn, struct page *page, struct page_query *query);
 void page_write(const struct page *page, struct buf *out,
                 void (*put)(void *context, int64_t id, struct buf *out), void *context);
 
+/* The same, but the caller adds members of its own and then ends the object. */
+void page_write_unclosed(const struct page *page, struct buf *out,
+                         void (*put)(void *context, int64_t id, struct buf *out), void *context);
+
 #endif

@@ -6,7 +6,9 @@
 
 static struct slice request_body(const struct invocation *call)
 {
-    static const char *const passed_on[] = { "reason", "class", "since", "dry-run", NULL };
+    static const char *const passed_on[] = {
+        "reason", "channel", "class", "since", "dry-run", NULL
+    };
     struct buf body = buf_in(call->arena);
 
     json_begin_object(&body, NULL);
@@ -77,6 +79,8 @@ static enum exit_status run(struct invocation *call)
 
     if (targets != 1)
         return command_misused(call, "give ids, or --queue, or --messages");
+    if (!of_messages && command_option(call, "channel") != NULL)
+        return command_misused(call, "--channel goes with --messages");
     if (of_messages)
         return retry_all(call, "/v1/messages/retry");
     if (queue == NULL)
@@ -89,6 +93,7 @@ static const struct command_option options[] = {
     { "reason", "TEXT", "why; it is recorded with your token's name" },
     { "queue", "NAME", "retry this queue's dead letters" },
     { "messages", NULL, "retry the failed messages" },
+    { "channel", "CHANNEL", "only the messages on this channel" },
     { "class", "CLASS", "only those that failed with this class" },
     { "since", "TIME", "only those that failed since then, or within a duration: 2h" },
     { "dry-run", NULL, "count them, and change nothing" },

@@ -84,7 +84,7 @@ static enum exit_status run(struct invocation *call)
     if (text == NULL && *operands != NULL && !has_template)
         text = *operands++;
     if (to == NULL || (!has_template && (text == NULL || *operands != NULL)))
-        return command_misused(call, "give one recipient, and one text or a --template");
+        return command_misused(call, "give one recipient, and one text in quotes or a --template");
     if (text != NULL && !is_utf8(call, text))
         return command_misused(call, "the text is not UTF-8; check the terminal's encoding");
     for (const char *const *pair = operands; *pair != NULL; pair++) {

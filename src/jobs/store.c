@@ -320,7 +320,8 @@ void queue_store_update(struct txn *txn, const struct queue_row *row)
 
 int64_t queue_store_count(struct txn *txn, const char *tenant)
 {
-    return db_query_int(txn->db, "SELECT COUNT(*) FROM bida_queues WHERE tenant = ?",
+    return db_query_int(txn->db,
+                        "SELECT COUNT(*) FROM bida_queues WHERE tenant = ? AND name NOT LIKE '@%'",
                         DB_ARGS(db_text(tenant)));
 }
 

@@ -68,9 +68,9 @@ struct queue_row *queue_store_find(struct txn *txn, const char *tenant, const ch
 void queue_store_add(struct txn *txn, const char *tenant, const char *name);
 
 void queue_store_update(struct txn *txn, const struct queue_row *row);
-int64_t queue_store_count(struct txn *txn, const char *tenant);
 
-/* A tenant's queues by name, without the built-in ones. */
+/* These two leave out the built-in queues. The list is by name. */
+int64_t queue_store_count(struct txn *txn, const char *tenant);
 struct list queue_store_list(struct txn *txn, const char *tenant, const char *after_name,
                              size_t limit);
 

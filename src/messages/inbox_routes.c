@@ -69,10 +69,8 @@ static void put_listed(void *context, int64_t id, struct buf *out)
     json_end_object(out);
 }
 
-/* Adds the user's count of unread messages to the object that the reply has just closed. */
-static void append_unread(struct txn *txn, struct buf *out, const struct message_filter *user)
+static void end_with_unread(struct txn *txn, struct buf *out, const struct message_filter *user)
 {
-    out->size--;
     json_put_int(out, "unread", message_store_count_unread(txn, user->tenant, user->recipient));
     json_end_object(out);
 }
@@ -85,8 +83,8 @@ static void run_list(struct txn *txn, struct op *op)
 
     message_store_collect(txn, &page, &asked->filter);
     message_store_load(txn, page.ids, DB_NO_LOCK, &listing.messages);
-    page_write(&page, &op->reply, put_listed, &listing);
-    append_unread(txn, &op->reply, &asked->filter);
+    page_write_unclosed(&page, &op->reply, put_listed, &listing);
+    end_with_unread(txn, &op->reply, &asked->filter);
 }
 
 static void read_marking(struct request *request, struct fields *body)
@@ -133,9 +131,7 @@ static void run_marking(struct txn *txn, struct op *op)
         return;
     }
     json_begin_object(&op->reply, NULL);
-    json_put_int(&op->reply, "unread",
-                 message_store_count_unread(txn, user->tenant, user->recipient));
-    json_end_object(&op->reply);
+    end_with_unread(txn, &op->reply, user);
 }
 
 static const struct op_kind list_kind = { .run = run_list, .reads_only = true };

@@ -137,13 +137,10 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
 }
 
 /* Twilio signs the URL with its port or without it, whichever way the URL was given. */
-static struct list signed_urls(const struct account *account, struct request *request)
+static struct list signed_urls(const struct account *account, struct arena *arena, const char *id)
 {
-    struct arena *arena = request->arena;
     struct list urls = list_in(arena);
-    const char *query = request->query.size == 0
-                            ? ""
-                            : arena_printf(arena, "?%s", arena_text(arena, request->query));
+    const char *query = id == NULL ? "" : arena_printf(arena, "?id=%s", id);
     struct url url;
 
     REQUIRE(outbound_parse_url(arena, account->hook_url, &url));
@@ -153,14 +150,14 @@ static struct list signed_urls(const struct account *account, struct request *re
     return urls;
 }
 
-static bool is_signed(const struct account *account, struct request *request,
+static bool is_signed(const struct account *account, struct request *request, const char *id,
                       const struct list *form)
 {
     const char *signature = request->header(request, "X-Twilio-Signature");
     const char *settings = request->header(request, "X-Twilio-Webhooks-Signature-Settings");
     const char *secret = settings == NULL ? account->key.secret : account->webhook_key;
     bool uses_sha256 = settings != NULL && strstr(settings, "HMAC_SHA256") != NULL;
-    struct list urls = signed_urls(account, request);
+    struct list urls = signed_urls(account, request->arena, id);
 
     if (signature == NULL || secret == NULL)
         return false;
@@ -188,17 +185,17 @@ static void read_receipts(const struct provider *provider, struct request *reque
     };
     struct arena *arena = request->arena;
     struct list fields = form_parse(arena, request->body);
-    struct list query = form_parse(arena, request->query);
+    struct text_pair id = { "id", json_find_text(arena, request->query, "/id") };
 
-    if (!is_signed(provider->details, request, &fields)) {
+    if (!is_signed(provider->details, request, id.value, &fields)) {
         err_coded(&request->op.err, RC_FORBIDDEN, "bad_signature",
                   "X-Twilio-Signature does not match; check the provider's \"public_url\", and its "
                   "\"auth_token\" or \"webhook_key\"");
         return;
     }
 
-    LIST_EACH (struct text_pair, field, &query)
-        list_append(&fields, field);
+    if (id.value != NULL)
+        list_append(&fields, &id);
 
     const struct receipt *receipt =
         vendor_read_receipt(arena, provider, slice_of(params_json(arena, &fields)), &shape);
