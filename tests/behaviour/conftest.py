@@ -87,6 +87,15 @@ def start(store, start_on):
 
 
 @pytest.fixture
+def start_nodes(start):
+    def start_together(count, **settings):
+        launched = [start(waits=False, **settings) for _ in range(count)]
+        return [node.await_ready() for node in launched]
+
+    return start_together
+
+
+@pytest.fixture
 def bida(start):
     return start()
 
@@ -94,6 +103,13 @@ def bida(start):
 @pytest.fixture
 def peer():
     """An SMS gateway, or a shop's endpoint."""
+    with Peer() as running:
+        yield running
+
+
+@pytest.fixture
+def spare():
+    """A second one."""
     with Peer() as running:
         yield running
 

@@ -16,7 +16,8 @@ TOKENS += [{"name": "theirs", "token": "other-token", "role": "admin", "tenant":
 def test_every_route_checks_the_token_and_the_role(start):
     bida = start(tokens=TOKENS)
     routes = bida.client("viewer-token").get("/v1/routes").expect(200)["items"]
-    assert [route["path"] for route in routes if route["role"] is None] == ["/healthz"]
+    open_paths = {route["path"] for route in routes if route["role"] is None}
+    assert open_paths == {"/healthz", "/v1/hooks/{name}/{secret}"}
     bida.get("/healthz").expect(200)
 
     for route in filter(lambda route: route["role"], routes):

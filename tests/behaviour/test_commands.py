@@ -45,7 +45,7 @@ def test_a_server_that_is_not_there_is_a_failure(program):
 
 
 def test_send_reports_the_outcome_and_the_attempts_can_be_read_back(start_sms, peer):
-    peer.answers(Answer(500), Answer(503), Answer(), Answer(401))
+    peer.answers(Answer(500), Answer(503), Answer(), Answer(400))
     bida = start_sms(retry={"backoff": [0.05]})
     sent = bida.cli("send", PHONE, "你好", "--key", "k", "--wait", "20")
     message_id = re.fullmatch(r"message (\d+): sent\n", sent.stdout)[1]
@@ -56,7 +56,7 @@ def test_send_reports_the_outcome_and_the_attempts_can_be_read_back(start_sms, p
     assert message_id in bida.cli("messages", "--to", "+86" + PHONE).stdout
 
     failed = bida.cli("send", PHONE, "again", "--wait", "20")
-    assert (failed.returncode, "HTTP 401" in failed.stdout) == (1, True)
+    assert (failed.returncode, "HTTP 400" in failed.stdout) == (1, True)
     assert bida.cli("retry", "--messages", "--dry-run").stdout == "would retry 1\n"
     assert "queued" in bida.cli("retry", re.search(r"\d+", failed.stdout)[0]).stdout
     assert "11 digits" in bida.cli("send", "1380013800", "hi").stderr

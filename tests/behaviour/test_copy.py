@@ -5,10 +5,12 @@ import pytest
 
 from support.peer import HANG, Answer
 from support.server import run_program
+from support.vendors import Tencent
 from support.waiting import until
 
 pytestmark = pytest.mark.shared
 
+TENCENT_OK = {"Code": "Ok", "SerialNo": "1"}
 TRICKY = "A a 😀 ' \\ ? {lock} \n"
 
 
@@ -26,7 +28,7 @@ def snapshot(bida):
 
 
 def make_work_in_every_state(bida, peer):
-    peer.answers(Answer(), Answer(401), Answer(400, {"error_class": "content"}), HANG, Answer())
+    peer.answers(Answer(), Answer(400), Answer(400, {"error_class": "content"}), HANG, Answer())
     states = [bida.send(TRICKY, on_unknown="hold", wait=20)["state"] for _ in range(4)]
     assert states == ["sent", "failed", "held", "unknown"]
     bida.send(delay="1h")
@@ -90,10 +92,18 @@ def test_a_copy_goes_from_one_kind_of_server_to_the_other(bida, store, new_store
     assert snapshot(start_on(target)) == before
 
 
-def test_every_table_but_the_bookkeeping_is_copied(bida, store, new_store, copy):
+def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, new_store, copy):
+    bida = start(
+        providers=[{"type": "http", "url": peer.url}, Tencent.settings_at(peer.url)],
+        messages={"caps": [{"max": 9, "per": "1d"}]},
+        events=[{"queue": "events", "types": "message.sent"}],
+    )
+    peer.answers(Answer(401), Answer(200, {"Response": {"SendStatusSet": [TENCENT_OK]}}))
     target = new_store("sqlite")
     bida.post(f"/v1/jobs/{bida.put('x' * 5000, key='k')['id']}/cancel")
-    bida.send(wait=20)
+    bida.template("t", text="hi", providers={"tencent": {"id": "1"}})
+    bida.send(None, template="t", topic="news", wait=20)
+    bida.call("PUT", "/v1/suppressions/13900139000").expect(201)
     bida.stop()
     assert copy(store, target).returncode == 0
 
@@ -141,7 +151,7 @@ def test_a_copy_that_differs_is_reported_and_leaves_the_target_empty(
     done = copy(store, target)
 
     assert (done.returncode, "bida_jobs differs" in done.stderr) == (1, True)
-    assert target.sql("SELECT id FROM bida_jobs") == [(1,)]
+    assert target.sql("SELECT id FROM bida_jobs WHERE tenant <> '@system'") == []
 
 
 def test_a_node_does_not_start_on_a_store_that_is_being_copied(bida, store, new_store, copy):

@@ -229,6 +229,12 @@ def test_a_commit_takes_a_few_statements_however_many_operations_it_has(bida, ot
             201
         )
 
+    def is_idle():
+        commits = bida.metric("bida_commits_total")
+        time.sleep(0.2)
+        return bida.metric("bida_commits_total") == commits
+
+    until(is_idle)  # the chores run at a start
     statements_a_commit(post, range(32))
     leased = statements_a_commit(lambda _: bida.lease(max=10), range(32))
     statements_a_commit(bida.ack_all, leased)

@@ -8,6 +8,7 @@ import jsonschema
 import pytest
 import yaml
 
+from support.server import PHONE
 from support.waiting import until
 
 JOBS = "/v1/queues/q/jobs"
@@ -144,22 +145,29 @@ def test_the_reference_lists_exactly_the_routes_with_their_roles(bida, openapi):
 
 def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, openapi):
     for method, path, operation in operations(openapi):
-        path = re.sub(r"{\w+}", "7", path)
+        if "/hooks/" in path:
+            continue  # the body is the vendor's
+        path = re.sub(r"{\w+}", "7", path.replace("{to}", PHONE).replace("{name}", "print"))
         if method == "GET":
             parameters = [resolved(openapi, entry) for entry in operation.get("parameters", [])]
             documented = {parameter["name"] for parameter in parameters}
             reply = bida.get(f"{path}?no_such_field=1")
+        elif "requestBody" not in operation:
+            documented = set()
+            reply = bida.call(method, path, {"no_such_field": 1})
         else:
             body = resolved(openapi, operation["requestBody"])["content"]["application/json"]
             schema = body["schema"].get("oneOf", [body["schema"]])[0]
             documented = set(resolved(openapi, schema)["properties"])
-            reply = bida.post(path, {"no_such_field": 1})
+            reply = bida.call(method, path, {"no_such_field": 1})
 
         _, _, choices = reply.refused(400, "invalid")["detail"].partition("the choices are ")
         assert set(re.findall(r"\w+", choices)) == documented, path
 
 
-def test_replies_have_the_documented_shapes(bida, openapi):
+def test_replies_have_the_documented_shapes(start, openapi):
+    bida = start(alert_thresholds={"dead_letters": 0, "check_every": 0.1})
+
     def check(name, value):
         jsonschema.validate(value, {**openapi, "$ref": f"#/components/schemas/{name}"})
         assert set(value) == set(openapi["components"]["schemas"][name]["properties"])
@@ -171,6 +179,13 @@ def test_replies_have_the_documented_shapes(bida, openapi):
     check("Queue", bida.get("/v1/queues/q").json)
     check("Action", bida.items("/v1/actions")[0])
     check("Problem", bida.post(JOBS).json)
+    check("Template", bida.template("t", text="{{a}}", providers={"print": {"id": "1"}}))
+    check("Suppression", bida.call("PUT", f"/v1/suppressions/{PHONE}").json)
+    check("Provider", bida.post("/v1/providers/print/pause").json)
+    bida.send(channel="inbox", to="7")
+    check("InboxItem", bida.items("/v1/inbox/7")[0])
+    bida.dead_letter(queue="dead")
+    check("Alert", until(lambda: bida.items("/v1/alerts"))[0])
 
 
 def test_a_body_sent_to_healthz_takes_no_room_from_others(start):

@@ -169,9 +169,9 @@ def test_a_key_lasts_as_long_as_its_record_and_then_is_free(start):
 
 @pytest.mark.slow
 def test_a_tenant_has_at_most_ten_thousand_queues(start):
-    bida = start(queues=[{"name": f"q{number}"} for number in range(9998)])
+    bida = start(queues=[{"name": f"q{number}"} for number in range(9999)])
 
-    bida.put(queue="last")  # with the queue of texts, that makes 10,000
+    bida.put(queue="last")
     bida.post("/v1/queues/more/jobs", {"payload": 1}).refused(409, "too_many_queues")
     bida.put(queue="q7")
 

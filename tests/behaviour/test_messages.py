@@ -3,16 +3,10 @@ from urllib.parse import parse_qs, quote
 
 import pytest
 
+from support.messages import ONCE, QUICK, classes
 from support.peer import DROP, ENDLESS, HANG, Answer
 from support.server import PHONE, free_port
 from support.waiting import seconds, until
-
-QUICK = {"backoff": [0.05]}
-ONCE = {"max_attempts": 1}
-
-
-def classes(message):
-    return [attempt["class"] for attempt in message["attempts"]]
 
 
 def test_with_no_provider_a_text_is_printed_and_the_server_says_so(bida):
@@ -71,7 +65,7 @@ def test_only_a_clear_yes_counts_as_sent(start_sms, peer):
         (Answer(204), "sent", None),
         (Answer(200, {"sid": "7"}), "sent", None),
         (Answer(200, refusal), "failed", "transient"),
-        (Answer(200, {**refusal, "error_class": "balance"}), "failed", "balance"),
+        (Answer(200, {**refusal, "error_class": "permanent"}), "failed", "permanent"),
         (Answer(400, {"error_class": "content"}), "held", "content"),
         (Answer(200, b"out of credit"), "unknown", "unknown"),
         (Answer(200, b"\n<html>Sign in</html>"), "unknown", "unknown"),
@@ -270,12 +264,12 @@ def test_a_message_is_cancelled_edited_and_retried(start_sms, peer):
 
 
 def test_failed_messages_are_retried_in_bulk_but_not_codes(start_sms, peer):
-    peer.answers(Answer(401))
+    peer.answers(Answer(400))
     bida = start_sms(events=[{"queue": "q", "types": ["message.failed"]}])
     notice, code = bida.send(wait=20), bida.send(kind="code", wait=20)
     peer.answers(Answer())
 
-    assert bida.post("/v1/messages/retry", {"class": "auth"}).json["count"] == 1
+    assert bida.post("/v1/messages/retry", {"class": "permanent"}).json["count"] == 1
     until(lambda: bida.message(notice)["state"] == "sent")
     assert bida.message(code)["state"] == "failed"
     assert [event["payload"]["data"] for event in bida.lease(max=9)] == [notice, code]

@@ -15,15 +15,6 @@ from support.waiting import seconds, until
 pytestmark = pytest.mark.shared
 
 
-@pytest.fixture
-def start_nodes(start):
-    def start_together(count, **settings):
-        launched = [start(waits=False, **settings) for _ in range(count)]
-        return [node.await_ready() for node in launched]
-
-    return start_together
-
-
 def test_nodes_that_start_together_migrate_once_and_touch_only_their_tables(start_nodes, store):
     store.sql("CREATE TABLE jobs (id INT)")
     nodes = start_nodes(4)
@@ -31,7 +22,7 @@ def test_nodes_that_start_together_migrate_once_and_touch_only_their_tables(star
     assert sum(node.log.count("store migrated") for node in nodes) == 1
     tables = [name for [name] in store.sql(store.server.tables_sql)]
     assert [name for name in tables if not name.startswith("bida_")] == ["jobs"]
-    assert store.sql("SELECT COUNT(*) FROM bida_jobs") == [(1,)]  # the one that prunes
+    assert store.sql("SELECT COUNT(*) FROM bida_jobs WHERE queue = '@prune'") == [(1,)]
 
 
 def test_any_node_takes_any_request(start_nodes):

@@ -1,6 +1,3 @@
-import base64
-import hashlib
-import hmac
 import time
 from email.utils import formatdate
 
@@ -9,9 +6,7 @@ import pytest
 from support.peer import DROP, ENDLESS, HANG, Answer
 from support.server import free_port
 from support.waiting import seconds, until
-
-KEY = bytes(range(32))
-SECRET = "whsec_" + base64.b64encode(KEY).decode()
+from support.webhooks import SECRET, is_signed
 
 
 @pytest.fixture
@@ -21,15 +16,6 @@ def start_push(start, peer):
         return start(queues=[{**usual, **queue}])
 
     return start_server
-
-
-def is_signed(call):
-    content = f"{call.headers['webhook-id']}.{call.headers['webhook-timestamp']}.".encode()
-    digest = hmac.new(KEY, content + call.body, hashlib.sha256).digest()
-    return (
-        call.headers["webhook-signature"] == "v1," + base64.b64encode(digest).decode()
-        and abs(int(call.headers["webhook-timestamp"]) - call.at) < 60
-    )
 
 
 def test_a_job_is_pushed_signed_and_under_one_id_until_it_is_accepted(start_push, peer):

@@ -4,6 +4,7 @@ import pytest
 
 from support.server import run_program
 
+TWILIO = "type: twilio, account_sid: AC1, auth_token: hunter2, from: Shop"
 WRONG = [
     ("lisen: 127.0.0.1:1", ["bida.yaml:1", 'did you mean "listen"']),
     ("listen: 8740", ["listen", "HOST:PORT"]),
@@ -20,7 +21,18 @@ WRONG = [
     ("queues: [{name: a, url: 'shop/jobs.php'}]", ["url", "http://"]),
     ("queues: [{name: a, url: 'http://shop', secret: hunter2}]", ["whsec_", "openssl rand"]),
     ("events: [{queue: a, types: [job.dead]}]", ["job.dead", "job.failed"]),
-    ("providers: [{name: a, url: 'http://gateway'}]", ["type", "http, print"]),
+    ("providers: [{name: a, url: 'http://gateway'}]", ["type", "twilio, http"]),
+    ("providers: [{type: aliyun, access_key_secret: hunter2}]", ["access_key_id", "required"]),
+    (f"providers: [{{{TWILIO}, hook_secret: hunter2}}]", ["public_url", "required"]),
+    (f"providers: [{{{TWILIO}, hook_secret: hunter2/}}]", ["hook_secret", "goes in a URL"]),
+    ("providers: [{type: smtp, url: 'mail:25', from: a@b.c}]", ["smtp://host:587"]),
+    ("providers: [{type: smtp, url: 'smtp://mail', from: Shop}]", ["shop@example.com"]),
+    ("providers: [{type: webhook, allow: [intranet]}]", ["intranet", "10.1.0.0/16"]),
+    ("messages: {quiet_hours: {from: '21:00', to: '8:00'}}", ["timezone", "required"]),
+    ("messages: {quiet_hours: {from: 9pm, to: '8:00', timezone: UTC}}", ["21:00"]),
+    ("messages: {quiet_hours: {from: '21:00', to: '8:00', timezone: Asia/Beijing}}", ["timezone"]),
+    ("messages: {caps: [{max: 5}]}", ["per", "required"]),
+    ("alerts: [{type: teams, url: 'http://a'}]", ["dingtalk, wecom, feishu, slack"]),
     ("providers: [{type: http}]", ["url", "required"]),
     ("providers: [{type: http, url: 'http://g', body: {a: '{{text}}'}}]", ["{{content}}"]),
     ("providers:\n  - type: http\n    body:\n      a: {{content}}", ["bida.yaml:4", "quotes"]),

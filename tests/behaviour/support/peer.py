@@ -23,6 +23,7 @@ class Answer:
 @dataclass
 class Call:
     at: float
+    path: str
     headers: object
     body: bytes
 
@@ -38,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         peer = self.server
         size = int(self.headers["Content-Length"])
-        call = Call(time.time(), self.headers, self.rfile.read(size))
+        call = Call(time.time(), self.path, self.headers, self.rfile.read(size))
         if len(call.body) < size:
             return  # the sender was killed
 

@@ -127,6 +127,16 @@ class Client:
     def settled_message(self, record):
         return until(lambda: (seen := self.message(record))["state"] != "queued" and seen)
 
+    def await_state(self, message, state):
+        return until(lambda: (seen := self.message(message))["state"] == state and seen)
+
+    def template(self, name, **fields):
+        return self.call("PUT", f"/v1/templates/{name}", fields).expect(200, 201)
+
+    def provider(self, name):
+        [found] = [entry for entry in self.items_of("/v1/providers") if entry["name"] == name]
+        return found
+
     def settled_job(self, record):
         return until(lambda: (seen := self.job(record))["finished_at"] and seen)
 

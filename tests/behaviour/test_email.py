@@ -1,0 +1,202 @@
+"""E-mail, against a real SMTP server."""
+import asyncio
+import email
+import email.policy
+import ssl
+from contextlib import ExitStack
+
+import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+from support.certificate import make_certificate
+from support.messages import ONCE, QUICK, classes, gateway
+from support.server import free_port
+from support.waiting import until
+
+TO = "li@example.com"
+LOGIN = {"username": "shop", "password": "mail-password"}
+
+
+class Mailbox:
+    def __init__(self):
+        self.mails = []
+        self.refusals = {}  # by recipient
+        self.data_reply = "250 OK"  # None: it never answers
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        envelope.rcpt_tos.append(address)
+        return self.refusals.get(address, "250 OK")
+
+    async def handle_DATA(self, server, session, envelope):
+        mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        mail.envelope = envelope
+        mail.is_encrypted = server.transport.get_extra_info("ssl_object") is not None
+        mail.is_authenticated = session.authenticated
+        self.mails.append(mail)
+        return self.data_reply or await asyncio.sleep(3600)
+
+
+def check_login(server, session, envelope, mechanism, login):
+    given = [login.login.decode(), login.password.decode()]
+    return AuthResult(success=given == list(LOGIN.values()), handled=False)
+
+
+@pytest.fixture
+def mailbox():
+    return Mailbox()
+
+
+@pytest.fixture
+def start_mail(start, mailbox, tmp_path):
+    """`tls` is what the mail server offers: None, "starttls" or "smtps"."""
+
+    def start_both(tls=None, provider=None, others=(), **settings):
+        port = free_port()
+        scheme = "smtps" if tls == "smtps" else "smtp"
+        entry = {
+            "type": "smtp",
+            "url": f"{scheme}://127.0.0.1:{port}",
+            "from": "必达 <a@shop.example>",
+        }
+        options = {"authenticator": check_login, "auth_require_tls": tls == "starttls"}
+        if tls is not None:
+            files = make_certificate(tmp_path)
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            context.load_cert_chain(files["cert"], files["key"])
+            options["ssl_context" if tls == "smtps" else "tls_context"] = context
+            entry.update(ca_file=files["cert"], starttls=True, **LOGIN)
+
+        server = Controller(mailbox, "127.0.0.1", port, ready_timeout=30, **options)
+        server.start()
+        running.callback(server.stop)
+        return start(providers=[{**entry, **(provider or {})}, *others], **settings)
+
+    with ExitStack() as running:
+        yield start_both
+
+
+def send(bida, text="Shipped", **fields):
+    return bida.send(text, **{"channel": "email", "to": TO, "subject": "Hi", "wait": 20, **fields})
+
+
+@pytest.mark.parametrize("tls", [None, "starttls", "smtps"])
+def test_an_email_arrives_intact(start_mail, mailbox, tls):
+    subject = "您的订单已发货 😀 =?x?= " * 8 + "end"
+    text = "第一行\n.\n.dot\r\nFrom me  \n" + "长" * 5000
+    html = "<p>" + "é" * 100_000 + "</p>"
+    bida = start_mail(tls, {"reply_to": "help@shop.example"})
+    message = send(bida, text, to=" Li@Example.COM", subject=subject, html=html)
+
+    assert (message["state"], message["to"]) == ("sent", TO), message["error"]
+    [mail] = mailbox.mails
+    assert (mail.envelope.mail_from, mail.envelope.rcpt_tos) == ("a@shop.example", [TO])
+    assert (mail["From"], mail["To"], mail["Subject"]) == ("必达 <a@shop.example>", TO, subject)
+    assert (mail["Reply-To"], mail.get_content_type()) == (
+        "help@shop.example",
+        "multipart/alternative",
+    )
+    assert [part.get_content() for part in mail.iter_parts()] == [text, html]
+    assert mail["Date"].datetime and message["id"] in mail["Message-ID"]
+    assert max(map(len, mail.envelope.content.splitlines())) < 100  # SMTP's limit is 998
+    assert (mail.is_encrypted, bool(mail.is_authenticated)) == (tls is not None,) * 2
+
+
+def test_a_line_break_in_a_subject_and_markup_in_a_parameter_stay_text(start_mail, mailbox):
+    bida = start_mail()
+    bida.template("t", subject="For {{name}}", text="{{name}} {{x}}", html="<i>{{name}}</i>")
+    name = '<b>{{x}}"\r\nBcc: other@example.com'
+    send(bida, None, subject=None, template="t", params={"name": name, "x": 1})
+
+    [mail] = mailbox.mails
+    assert (mail["Bcc"], mail.envelope.rcpt_tos) == (None, [TO])
+    assert mail["Subject"].split() == ["For", *name.split()]
+    assert [part.get_content() for part in mail.iter_parts()] == [
+        f"{name} 1",
+        "<i>&lt;b&gt;{{x}}&quot;\r\nBcc: other@example.com</i>",
+    ]
+
+
+def test_an_email_may_have_only_text_or_only_html(start_mail, mailbox):
+    bida = start_mail()
+    send(bida, "plain")
+    send(bida, None, html="<p>rich</p>")
+
+    bodies = [mail.get_body() for mail in mailbox.mails]
+    assert [(body.get_content_type(), body.get_content()) for body in bodies] == [
+        ("text/plain", "plain"),
+        ("text/html", "<p>rich</p>"),
+    ]
+
+
+@pytest.mark.parametrize("tls, provider", [(None, LOGIN), ("starttls", {"ca_file": None})])
+def test_nothing_is_sent_without_the_tls_that_was_asked_for(start_mail, mailbox, tls, provider):
+    message = send(start_mail(tls, {"starttls": True, **provider}, retry=ONCE))
+
+    assert (message["state"], message["class"], mailbox.mails) == ("failed", "transient", [])
+
+
+def test_a_wrong_password_pauses_the_provider(start_mail):
+    bida = start_mail("starttls", {"password": "wrong-password"})
+    send(bida, wait=0)
+
+    [alert] = until(lambda: bida.items("/v1/alerts"))
+    assert "535" in alert["detail"] and "wrong-password" not in bida.log
+
+
+def test_refusals_are_sorted_and_only_a_bad_address_is_suppressed(start_mail, mailbox):
+    bida = start_mail(retry=ONCE)
+    cases = {
+        "later@example.com": ("451 4.3.0 try later", "transient"),
+        "nobody@example.com": ("550 5.1.1 <nobody@example.com> is unknown", "invalid_recipient"),
+        "policy@example.com": ("550 5.7.1 blocked", "permanent"),
+        "full@example.com": ("552 5.2.2 over quota", "permanent"),
+    }
+    for to, (reply, error_class) in cases.items():
+        mailbox.refusals[to] = reply
+        assert send(bida, to=to)["class"] == error_class
+
+    assert [entry["to"] for entry in bida.items("/v1/suppressions")] == ["nobody@example.com"]
+    assert "nobody@" not in bida.log
+    mailbox.data_reply = "554 5.7.1 looks like spam"
+    assert send(bida)["state"] == "held"
+
+
+def test_silence_after_the_data_is_unknown_and_a_copy_has_the_same_id(start_mail, mailbox):
+    mailbox.data_reply = None
+    message = send(start_mail(provider={"timeout": 1}, retry={**QUICK, "max_attempts": 2}))
+
+    assert classes(message) == ["unknown", "unknown"]
+    assert len({mail["Message-ID"] for mail in mailbox.mails}) == 1
+
+
+def test_a_mail_server_that_hangs_holds_up_neither_texts_nor_a_stop(start_mail, mailbox, peer):
+    mailbox.data_reply = None
+    bida = start_mail(provider={"timeout": "5m"}, others=[gateway("sms", peer)])
+    message = send(bida, on_unknown="hold", wait=0)
+    until(lambda: mailbox.mails)
+
+    assert bida.send(wait=20)["state"] == "sent"
+    bida.restart()
+    assert bida.settled_message(message)["state"] == "unknown"
+
+
+def test_a_codes_html_is_erased_too(start_mail, store):
+    message = send(start_mail(), None, html="482913" + " " * 9000, subject="482913", kind="code")
+
+    assert (message["state"], message["subject"], message["html_size"]) == ("sent", None, 0)
+    assert store.sql("SELECT COUNT(*) FROM bida_payloads") == [(0,)]
+
+
+def test_what_cannot_be_an_email_is_refused(bida):
+    good = {"channel": "email", "to": TO, "subject": "Hi", "text": "a"}
+    for change, field in [
+        ({"to": "a@example.com, b@example.com"}, "/to"),
+        ({"to": "a@example.com>\r\nRCPT TO:<b@example.com"}, "/to"),
+        ({"subject": None}, "/subject"),
+        ({"text": None}, "/text"),
+        ({"channel": "sms"}, "/to"),
+    ]:
+        assert (
+            bida.post("/v1/messages", {**good, **change}).refused(400, "invalid")["field"] == field
+        )

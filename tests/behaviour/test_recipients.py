@@ -1,0 +1,176 @@
+"""Who is spared a message: suppression, caps, topics, quiet hours and erasure."""
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from support.messages import ONCE, QUICK, gateway, phone, refusal
+from support.peer import Answer
+from support.server import PHONE
+from support.waiting import seconds, until
+
+TEXT = {"to": PHONE, "text": "hi"}
+SUPPRESSION = f"/v1/suppressions/{PHONE}"
+
+
+def test_a_suppressed_recipient_is_refused_and_in_a_list_fails_alone(bida):
+    before = bida.send(delay=1, key="before")
+    entry = bida.call("PUT", "/v1/suppressions/+86%20138-0013-8000", {"reason": "asked"}).expect(
+        201
+    )
+
+    bida.post("/v1/messages", {**TEXT, "key": "k"}).refused(409, "suppressed")
+    rows = [{**TEXT, "wait": 20}, {"to": phone(1), "text": "hi", "wait": 20}]
+    assert [m["state"] for m in bida.post("/v1/messages", rows).json["items"]] == ["failed", "sent"]
+    assert bida.settled_message(before)["class"] == "invalid_recipient"
+    assert (PHONE in bida.output, bida.items("/v1/suppressions")) == (False, [entry])
+
+    bida.call("DELETE", SUPPRESSION).expect(200)
+    bida.call("DELETE", SUPPRESSION).refused(404, "not_found")
+    bida.post("/v1/messages", {**TEXT, "key": "k"}).expect(201)
+
+
+def test_an_opt_out_stops_only_promotions_and_cannot_lift_a_ban(start):
+    tokens = [{"name": role, "token": role, "role": role} for role in ["viewer", "app", "admin"]]
+    bida = start(tokens=[*tokens, {"name": "theirs", "token": "theirs", "tenant": "other"}])
+    app = bida.client("app")
+
+    app.call("PUT", SUPPRESSION, {"scope": "promotion"}).expect(201)
+    app.post("/v1/messages", {**TEXT, "kind": "promotion"}).refused(409, "suppressed")
+    app.send()
+    bida.client("theirs").send(kind="promotion")
+
+    bida.client("admin").call("PUT", SUPPRESSION).expect(200)
+    assert app.call("PUT", SUPPRESSION, {"scope": "promotion"}).json["scope"] == "all"
+    assert PHONE not in str(bida.client("viewer").items("/v1/suppressions"))
+
+
+def test_caps_count_each_phone_by_kind_and_in_all(start):
+    bida = start(
+        messages={"caps": [{"kind": "code", "max": 1, "per": 60}, {"max": 3, "per": "1d"}]}
+    )
+    code = {**TEXT, "kind": "code"}
+    bida.post("/v1/messages", {**code, "key": "k"}).expect(201)
+    bida.post("/v1/messages", {**code, "key": "k"}).expect(200)
+    bida.restart()
+
+    reply = bida.post("/v1/messages", code)
+    assert "1 code in 1m" in reply.refused(429, "recipient_capped")["detail"]
+    assert 30 < int(reply.headers["Retry-After"]) <= 60
+    bida.send(to=phone(1), kind="code")
+    items = bida.post("/v1/messages", [TEXT] * 3).json["items"]
+    assert [item["state"] for item in items] == ["queued", "queued", "failed"]
+
+
+def test_a_cap_holds_under_a_rush(start_nodes, store_kind):
+    caps = [{"max": 5, "per": "1h"}]
+    nodes = start_nodes(1 if store_kind == "sqlite" else 2, messages={"caps": caps})
+
+    with ThreadPoolExecutor(16) as pool:
+        replies = list(
+            pool.map(lambda n: nodes[n % len(nodes)].post("/v1/messages", TEXT), range(64))
+        )
+    assert sorted(reply.status for reply in replies) == [201] * 5 + [429] * 59
+
+
+def test_a_topic_cancels_the_recipients_older_unsent_message(bida):
+    older = bida.send(topic="parcel", delay="1h")
+    others = [
+        bida.send(topic="order", delay="1h"),
+        bida.send(to=phone(1), topic="parcel", delay="1h"),
+    ]
+    rows = [{**TEXT, "topic": "parcel", "wait": 20}] * 2
+    replaced, newest = bida.post("/v1/messages", rows).json["items"]
+
+    states = [bida.message(message)["state"] for message in [older, replaced, newest, *others]]
+    assert states == ["cancelled", "cancelled", "sent", "queued", "queued"]
+    assert replaced["id"] in bida.message(older)["actions"][0]["reason"]
+
+
+@pytest.mark.parametrize("status, state", [(200, "sent"), (500, "cancelled")])
+def test_an_older_message_that_is_being_sent_never_arrives_after_the_newer(
+    start_sms, peer, status, state
+):
+    peer.answers(Answer(status, delay=1), Answer())
+    bida = start_sms(retry=QUICK)
+    older = bida.send("in transit", topic="parcel")
+    peer.await_calls(1)
+
+    assert bida.send("delivered", topic="parcel", wait=20)["state"] == "sent"
+    assert bida.message(older)["state"] == state
+    assert [call.json["content"] for call in peer.calls] == ["in transit", "delivered"]
+    assert peer.most_open == 1
+
+
+def test_a_bulk_retry_leaves_out_a_message_that_was_replaced(start_sms, peer):
+    peer.answers(Answer(400), Answer())
+    bida = start_sms()
+    bida.send("in transit", topic="parcel", wait=20)
+    bida.send("delivered", topic="parcel", wait=20)
+
+    assert bida.post("/v1/messages/retry").json["count"] == 0
+
+
+def test_promotions_alone_wait_for_the_end_of_quiet_hours(start):
+    now = datetime.now(ZoneInfo("Asia/Shanghai")).replace(microsecond=0)
+    end = now + timedelta(seconds=6)
+    hours = {"from": f"{now - timedelta(hours=3):%H:%M}", "to": f"{end:%H:%M:%S}"}
+    bida = start(messages={"quiet_hours": {**hours, "timezone": "Asia/Shanghai"}})
+    promotion = bida.send(kind="promotion")
+
+    assert len(bida.send(wait=20)["attempts"]) == 1
+    [attempt] = bida.await_state(promotion, "sent")["attempts"]
+    assert seconds(attempt["started_at"]) >= end.timestamp()
+
+
+def whole_store(store):
+    listing = "SELECT name FROM sqlite_master WHERE type = 'table'"
+    tables = store.sql(store.server.tables_sql if hasattr(store, "server") else listing)
+    rows = [row for [table] in tables for row in store.sql(f"SELECT * FROM {table}")]
+    cells = [bytes(cell) if isinstance(cell, memoryview) else cell for row in rows for cell in row]
+    return str(cells)
+
+
+def test_one_call_erases_everything_about_a_recipient(start_sms, peer, store):
+    types = ["message.sent", "message.failed"]
+    bida = start_sms(
+        retry=ONCE,
+        messages={"caps": [{"max": 1000, "per": "1d"}]},
+        events=[{"queue": "q", "types": types}],
+        alert_thresholds={"phone_failures": 0},
+    )
+    peer.answers(Answer(), Answer(), refusal("invalid_recipient"))
+    kept = bida.send(to=phone(1), wait=20)
+    bida.send("private words", key=f"hello-{PHONE}", reference=PHONE, topic="news", wait=20)
+    bida.post("/v1/messages", [{**TEXT, "delay": "1h"}] * 900).expect(201)
+    bida.send("private words", wait=20)
+    assert bida.items("/v1/alerts") and PHONE in whole_store(store)
+
+    erased = bida.call("DELETE", f"/v1/recipients/{PHONE}", {"reason": f"{PHONE} asked"})
+    assert erased.expect(200) == {"messages": 902, "events": 2, "suppressed": False}
+    assert PHONE not in whole_store(store) and "private words" not in whole_store(store)
+    assert (bida.items("/v1/messages"), bida.items("/v1/alerts")) == ([kept], [])
+    assert sum(bida.get("/v1/messages/counts").json["counts"].values()) == 1
+    assert (bida.counts(), bida.items("/v1/actions")[0]["action"]) == ({"waiting": 1}, "erase")
+
+
+def test_an_erasure_may_keep_the_opt_out(bida):
+    bida.call("PUT", "/v1/suppressions/li@example.com").expect(201)
+    erased = bida.call("DELETE", "/v1/recipients/Li@example.com", {"keep_suppression": True})
+
+    assert erased.json["suppressed"] and bida.get("/v1/suppressions/li@example.com").status == 200
+
+
+def test_a_recipient_who_is_erased_in_mid_send_is_not_stored_again(start, peer, store):
+    peer.answers(refusal("invalid_recipient", delay=0.5), Answer())
+    bida = start(providers=[gateway("main", peer)], messages={"concurrency": 1})
+    bida.send()
+    peer.await_calls(1)
+    bida.call("DELETE", f"/v1/recipients/{PHONE}").expect(200)
+
+    until(lambda: peer.open_count == 0)
+    time.sleep(0.2)
+    assert bida.send(to=phone(1), wait=20)["state"] == "sent"
+    assert PHONE not in whole_store(store)
