@@ -6,11 +6,12 @@ import { parseArgs } from 'node:util';
 import { databases } from './suites/databases.js';
 import { enqueue } from './suites/enqueue.js';
 import { footprint } from './suites/footprint.js';
+import { messages } from './suites/messages.js';
 import { processing } from './suites/processing.js';
 import { push } from './suites/push.js';
 
 /** @type {Record<string, (plan: import('./lib/measure.js').Plan) => Promise<void>>} */
-const SUITES = { enqueue, processing, push, footprint, databases };
+const SUITES = { enqueue, processing, push, messages, footprint, databases };
 
 const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string' }, seconds: { type: 'string' } },

@@ -3,6 +3,7 @@ import { Queue, Worker } from 'bullmq';
 
 import { PAYLOAD, rateOf } from './measure.js';
 import { freePort, start, withFolder } from './processes.js';
+import { Connection } from './wire.js';
 
 const FILL_PART = 1000;
 
@@ -71,5 +72,25 @@ export function processingRate(count, { workers: workerCount, concurrency }, han
     const rate = await rateOf(count, finish);
     await Promise.all(workers.map((worker) => worker.close()));
     return rate;
+  });
+}
+
+/**
+ * A worker POSTs each job, through this benchmark's own client, which is quicker than fetch or
+ * node:http.
+ * @param {number} count
+ * @param {string} url
+ * @param {number} concurrency
+ */
+export async function postingRate(count, url, concurrency) {
+  const { port, pathname } = new URL(url);
+  const idle = await Promise.all(
+    Array.from({ length: concurrency }, () => Connection.open(Number(port))),
+  );
+
+  return processingRate(count, { workers: 1, concurrency }, async (job) => {
+    const connection = /** @type {Connection} */ (idle.pop());
+    await connection.call(pathname, JSON.stringify({ id: job.id, payload: job.data }));
+    idle.push(connection);
   });
 }

@@ -74,11 +74,12 @@ export async function withFolder(work) {
 /**
  * @template T
  * @param {(url: string) => Promise<T>} work
+ * @param {number} [delayMs] Before each answer.
  */
-export async function withEndpoint(work) {
+export async function withEndpoint(work, delayMs = 0) {
   const port = await freePort();
   const script = path.join(ROOT, 'bench/lib/endpoint.js');
-  const endpoint = await start([process.execPath, script, String(port)], 'listening');
+  const endpoint = await start([process.execPath, script, `${port}`, `${delayMs}`], 'listening');
   try {
     return await work(`http://127.0.0.1:${port}/jobs`);
   } finally {

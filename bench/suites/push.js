@@ -3,10 +3,9 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { QUEUE, connect, fill, withBida } from '../lib/bida.js';
-import { processingRate } from '../lib/bullmq.js';
+import { postingRate } from '../lib/bullmq.js';
 import { CONNECTIONS, compare, rateOf } from '../lib/measure.js';
 import { withEndpoint } from '../lib/processes.js';
-import { Connection } from '../lib/wire.js';
 
 const POLL_MS = 10;
 
@@ -32,30 +31,13 @@ function bidaRate(count, url) {
   });
 }
 
-/**
- * The worker POSTs through this benchmark's own client, which is quicker than fetch or node:http.
- * @param {number} count
- * @param {string} url
- */
-async function bullmqRate(count, url) {
-  const { port, pathname } = new URL(url);
-  const idle = await Promise.all(
-    Array.from({ length: CONNECTIONS }, () => Connection.open(Number(port))),
-  );
-
-  return processingRate(count, { workers: 1, concurrency: CONNECTIONS }, async (job) => {
-    const connection = /** @type {Connection} */ (idle.pop());
-    await connection.call(pathname, JSON.stringify({ id: job.id, payload: job.data }));
-    idle.push(connection);
-  });
-}
-
 /** @param {import('../lib/measure.js').Plan} plan */
 export function push(plan) {
   const count = 15000 * plan.seconds;
+  const peerRate = () => withEndpoint((url) => postingRate(count, url, CONNECTIONS));
 
   return compare('Pushes to a local endpoint', plan, [
-    { name: 'BullMQ worker', run: () => withEndpoint((url) => bullmqRate(count, url)), isPeer: true },
+    { name: 'BullMQ worker', run: peerRate, isPeer: true },
     { name: 'bida', run: () => withEndpoint((url) => bidaRate(count, url)), target: 1.2 },
   ]);
 }
