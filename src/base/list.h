@@ -24,6 +24,12 @@ struct list list_of(struct arena *arena, const void *only_item);
 /* Removes and returns the last item, which must exist. */
 void *list_pop(struct list *list);
 
+static inline void *list_at(const struct list *list, size_t index)
+{
+    REQUIRE(index < list->count);
+    return list->items[index];
+}
+
 /* NULL if the list is empty. */
 static inline void *list_first(struct list list)
 {

@@ -98,7 +98,7 @@ static void send_now(struct dispatch *dispatch, struct message *message,
         if (picked.missing != NULL) {
             job_refuse(message->job, moment_of(txn), CLASS_CONTENT,
                        arena_printf(txn->arena, "the template %s now needs the parameter %s",
-                                    template->name, picked.missing));
+                                    message->template_name, picked.missing));
             return;
         }
         outgoing.params = picked.params;

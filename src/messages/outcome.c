@@ -103,7 +103,7 @@ static void note_successes(const struct messages *messages, struct txn *txn,
     vendor_ids_meet(txn, &receipts);
 
     for (size_t i = 0; i < receipts.count; i++) {
-        const struct attempt *attempt = succeeded->items[i];
+        const struct attempt *attempt = list_at(succeeded, i);
         const struct receipt *receipt = receipts.items[i];
 
         if (receipt->state != MESSAGE_SENT || !attempt->report.is_accepted)

@@ -85,7 +85,7 @@ void topics_replace(const struct messages *messages, struct txn *txn, const stru
 
     for (size_t i = 0; i < newer.count; i++) {
         struct message *message = newer.items[i];
-        struct topic_row *row = map_get(&by_name, slice_of(names.items[i]));
+        struct topic_row *row = map_get(&by_name, slice_of(list_at(&names, i)));
         struct job *older = map_get_id(&jobs, row->message_id);
 
         if (replace(txn, row, older, message) && older->original != NULL)
