@@ -154,6 +154,7 @@ paths:
     parameters: [$ref: '#/components/parameters/id']
     post:
       summary: Make a lease end this long from now
+      description: The reply also has `batch_cancelled`, on which the worker may stop early.
       x-role: app
       requestBody:
         content:
@@ -211,6 +212,7 @@ paths:
               properties:
                 reason: {$ref: '#/components/schemas/Reason'}
                 payload: {description: Replaces the payload, unless it is null.}
+                idempotency_checked: {$ref: '#/components/schemas/Confirmation'}
       responses:
         '200': {$ref: '#/components/responses/Job'}
         default: {$ref: '#/components/responses/Problem'}
@@ -358,6 +360,7 @@ paths:
       description: |
         Messages that are `unknown` or `held` are covered only when `class` is `unknown` or
         `content`. Codes never are, as their texts are erased, nor messages that were replaced.
+        Those that were suppressed or capped are covered only when `class` names theirs.
       x-role: admin
       requestBody:
         content:
@@ -403,6 +406,7 @@ paths:
                 subject: {type: string}
                 template: {type: string}
                 params: {$ref: '#/components/schemas/Params'}
+                idempotency_checked: {$ref: '#/components/schemas/Confirmation'}
       responses:
         '200': {$ref: '#/components/responses/Message'}
         default: {$ref: '#/components/responses/Problem'}
@@ -415,6 +419,170 @@ paths:
       requestBody: {$ref: '#/components/requestBodies/Reason'}
       responses:
         '200': {$ref: '#/components/responses/Message'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/batches:
+    post:
+      summary: Make a batch, with its first jobs or messages
+      x-role: app
+      parameters: [$ref: '#/components/parameters/idempotencyKey']
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Unless it is `open`, it needs `jobs` or `messages`, which may be empty.
+              properties:
+                name: {type: string, description: Up to 255 bytes.}
+                allow_failures: {type: boolean, default: false}
+                open: {type: boolean, default: false, description: More items follow, then a seal.}
+                key: {$ref: '#/components/schemas/Key'}
+                queue: {type: string}
+                jobs: {$ref: '#/components/schemas/BatchJobs'}
+                messages: {$ref: '#/components/schemas/BatchMessages'}
+                then: {$ref: '#/components/schemas/Callback'}
+                catch: {$ref: '#/components/schemas/Callback'}
+                finally: {$ref: '#/components/schemas/Callback'}
+      responses:
+        '201': {$ref: '#/components/responses/AddedToBatch'}
+        '200': {$ref: '#/components/responses/AddedToBatch'}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      summary: List batches, newest first
+      x-role: viewer
+      parameters:
+        - {name: state, in: query, schema: {$ref: '#/components/schemas/BatchState'}}
+        - {name: name, in: query, schema: {type: string}}
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Batch'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/batches/{id}:
+    parameters: [$ref: '#/components/parameters/id']
+    get:
+      summary: Read a batch
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Batch'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/batches/{id}/items:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Add jobs or messages to an open batch, together or not at all
+      description: Any other batch answers 409 `wrong_state`.
+      x-role: app
+      parameters: [$ref: '#/components/parameters/idempotencyKey']
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                key: {$ref: '#/components/schemas/Key', description: Of this part; a repeat adds nothing.}
+                queue: {type: string, description: The default is the batch's.}
+                jobs: {$ref: '#/components/schemas/BatchJobs'}
+                messages: {$ref: '#/components/schemas/BatchMessages'}
+      responses:
+        '201': {$ref: '#/components/responses/AddedToBatch'}
+        '200': {$ref: '#/components/responses/AddedToBatch'}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      summary: List a batch's jobs or messages, newest first
+      x-role: viewer
+      parameters:
+        - {name: state, in: query, schema: {enum: [pending, succeeded, failed, skipped]}}
+        - {name: class, in: query, schema: {$ref: '#/components/schemas/ErrorClass'}}
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties:
+                  items:
+                    items:
+                      anyOf:
+                        - $ref: '#/components/schemas/Job'
+                        - $ref: '#/components/schemas/Message'
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/batches/{id}/failures:
+    parameters: [$ref: '#/components/parameters/id']
+    get:
+      summary: Group a batch's failed items by class and cause, the commonest first
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: All the groups, on one page whatever the `limit`
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Cause'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/batches/{id}/seal:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Say that no more items follow
+      x-role: app
+      responses:
+        '200': {$ref: '#/components/responses/Batch'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/batches/{id}/cancel:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Skip the items that have not started
+      description: A batch that has succeeded or failed answers 409 `wrong_state`.
+      x-role: app
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Batch'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/batches/{id}/retry:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Open a new round with the failed and skipped items
+      description: |
+        It is 409 `wrong_state` until an earlier cancellation or retry has taken its full effect,
+        and 409 `nothing_to_retry` if no item matches.
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              description: A dry run needs neither `reason` nor `idempotency_checked`.
+              properties:
+                reason: {$ref: '#/components/schemas/Reason'}
+                idempotency_checked: {const: true}
+                class: {$ref: '#/components/schemas/ErrorClass'}
+                dry_run: {type: boolean, default: false}
+      responses:
+        '200':
+          description: The batch, and how many items were, or would be, taken
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+                properties: {count: {type: integer}, dry_run: {type: boolean}}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/templates:
@@ -685,6 +853,7 @@ paths:
                   version: {type: string}
                   started_at: {$ref: '#/components/schemas/Time'}
                   fault: {type: [string, 'null'], description: Why the store cannot be written.}
+                  default_country: {type: string, description: 'For phone numbers, such as +86.'}
                   store: {type: string, description: For an operator only.}
                   caller:
                     type: object
@@ -833,7 +1002,28 @@ components:
       description: How many were, or would be, retried
       content:
         application/json:
-          schema: {type: object, properties: {count: {type: integer}, dry_run: {type: boolean}}}
+          schema:
+            type: object
+            properties:
+              count: {type: integer}
+              in_batches: {type: integer, description: Those that are left to their batches' retry.}
+              dry_run: {type: boolean}
+    Batch:
+      description: The batch
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Batch'}
+    AddedToBatch:
+      description: 201 if anything is new
+      content:
+        application/json:
+          schema:
+            anyOf:
+              - $ref: '#/components/schemas/Batch'
+                properties:
+                  added: {type: integer}
+                  repeated: {type: integer, description: Items that were left out as repeats.}
+              - $ref: '#/components/schemas/Pruned'
 
   schemas:
     Time: {type: [string, 'null'], format: date-time}
@@ -856,6 +1046,11 @@ components:
     JobState: {enum: [waiting, running, succeeded, failed, cancelled]}
     MessageState:
       enum: [queued, sent, delivered, undelivered, unknown, held, failed, expired, cancelled]
+    BatchState: {enum: [open, running, succeeded, failed, cancelled]}
+    BatchId: {type: [string, 'null'], format: uuid}
+    Confirmation:
+      type: boolean
+      description: For an item of a batch it must be true, and `reason` is required.
     Channel: {enum: [sms, email, webhook, inbox]}
     Recipient:
       type: string
@@ -945,7 +1140,7 @@ components:
         attempt: {type: integer, minimum: 1}
         payload: {}
         reference: {type: [string, 'null']}
-        batch: {type: 'null'}
+        batch: {$ref: '#/components/schemas/BatchId'}
         lease_expires_at: {$ref: '#/components/schemas/Time'}
 
     Attempts:
@@ -986,6 +1181,7 @@ components:
         priority: {type: integer}
         key: {type: [string, 'null']}
         reference: {type: [string, 'null']}
+        batch: {$ref: '#/components/schemas/BatchId'}
         retry: {description: As it was posted.}
         created_at: {$ref: '#/components/schemas/Time'}
         run_at: {$ref: '#/components/schemas/Time', description: 'When it is, or last was, due.'}
@@ -1021,6 +1217,7 @@ components:
         read_at: {$ref: '#/components/schemas/Time', description: In an inbox.}
         key: {type: [string, 'null']}
         reference: {type: [string, 'null']}
+        batch: {$ref: '#/components/schemas/BatchId'}
         on_unknown: {enum: [retry, hold]}
         retry: {description: As it was posted.}
         created_at: {$ref: '#/components/schemas/Time'}
@@ -1092,6 +1289,68 @@ components:
         raised_at: {$ref: '#/components/schemas/Time'}
         resolved_at: {$ref: '#/components/schemas/Time'}
 
+    BatchJobs: {type: array, maxItems: 10000, items: {$ref: '#/components/schemas/NewJob'}}
+    BatchMessages:
+      type: array
+      description: They do not take `wait`.
+      maxItems: 10000
+      items: {$ref: '#/components/schemas/NewMessage'}
+
+    Callback:
+      type: object
+      required: [queue]
+      properties:
+        queue: {type: string}
+        payload: {description: Any JSON, up to 64 KB.}
+
+    Batch:
+      type: object
+      required: [id, state, round, counts]
+      properties:
+        id: {type: string, format: uuid}
+        name: {type: [string, 'null']}
+        state: {$ref: '#/components/schemas/BatchState'}
+        round: {type: integer, minimum: 1}
+        counts:
+          type: object
+          description: The last four add up to `total`. Pruning does not lower them.
+          properties:
+            total: {type: integer}
+            pending: {type: integer}
+            succeeded: {type: integer}
+            failed: {type: integer}
+            skipped: {type: integer}
+        queue: {type: [string, 'null']}
+        allow_failures: {type: boolean}
+        sealed: {type: boolean}
+        cancelled_by: {type: [string, 'null'], description: '`failure`, or the name of a token.'}
+        key: {type: [string, 'null']}
+        created_at: {$ref: '#/components/schemas/Time'}
+        finished_at: {$ref: '#/components/schemas/Time', description: When this round ended.}
+        actions:
+          type: array
+          description: Oldest first.
+          items:
+            type: object
+            additionalProperties: false
+            properties:
+              action: {enum: [retry, cancel]}
+              at: {$ref: '#/components/schemas/Time'}
+              by: {type: string}
+              reason: {type: [string, 'null']}
+              round: {type: integer}
+              count: {type: integer, description: 'The items that were retried, or were pending.'}
+              class: {$ref: '#/components/schemas/ErrorClass'}
+              idempotency_checked: {const: true}
+
+    Cause:
+      type: object
+      properties:
+        class: {$ref: '#/components/schemas/ErrorClass'}
+        error: {type: [string, 'null'], description: 'With "#" for numbers, if its items differ in them.'}
+        count: {type: integer}
+        example: {type: string, description: The id of one item.}
+
     Pruned:
       type: object
       description: A repeat of a record that has been pruned, or that a very long reply has no room for.
@@ -1158,6 +1417,8 @@ components:
             - bad_signature       # 403
             - not_found           # 404
             - method_not_allowed  # 405
+            - mixed_batch         # 409
+            - nothing_to_retry    # 409
             - key_conflict        # 409
             - lease_lost          # 409
             - wrong_state         # 409

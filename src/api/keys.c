@@ -25,6 +25,8 @@ struct ledger {
     struct list added;
     void (*vet)(void *context, struct request *request); /* may be NULL */
     void *vet_context;
+    const struct list *inner; /* if not NULL, these are resolved, and not the operation's own */
+    const char *inner_name;
 };
 
 const char *keys_full_name(struct arena *arena, const char *tenant, const char *scope,
@@ -87,9 +89,9 @@ void keys_read(struct creation *creation, struct request *request, struct fields
         keys_full_name(request->arena, request->caller->tenant, scope, creation->key);
 }
 
-static const struct list *creations_of(const struct op *op)
+static const struct list *creations_of(const struct ledger *ledger, const struct op *op)
 {
-    return op->input;
+    return ledger->inner != NULL ? ledger->inner : op->input;
 }
 
 static void load_ledger(struct ledger *ledger, const struct list *ops)
@@ -98,12 +100,12 @@ static void load_ledger(struct ledger *ledger, const struct list *ops)
     size_t most = 0;
 
     LIST_EACH (struct op, op, ops)
-        most += creations_of(op)->count;
+        most += creations_of(ledger, op)->count;
 
     struct db_args names = db_args_in(txn->arena, most);
 
     LIST_EACH (struct op, op, ops) {
-        LIST_EACH (struct creation, creation, creations_of(op)) {
+        LIST_EACH (struct creation, creation, creations_of(ledger, op)) {
             struct slice name = slice_of(creation->full_name);
 
             if (name.data == NULL || map_get(&ledger->rows, name) != NULL)
@@ -143,13 +145,16 @@ static bool resolve(struct ledger *ledger, struct creation *creation, struct are
     return true;
 }
 
-static void refuse_conflict(struct request *request, const struct creation *creation, size_t index)
+static void refuse_conflict(const struct ledger *ledger, struct request *request,
+                            const struct creation *creation, size_t index)
 {
     struct err *err = &request->op.err;
 
     err_coded(err, RC_CONFLICT, "key_conflict", "the key \"%s\" was used with a different body",
               creation->key);
-    if (request_has_list(request))
+    if (ledger->inner != NULL)
+        err_at(err, "/%s/%zu/key", ledger->inner_name, index);
+    else if (request_has_list(request))
         err_at(err, "/%zu/key", index);
     else
         err_at(err, "/key");
@@ -158,14 +163,14 @@ static void refuse_conflict(struct request *request, const struct creation *crea
 
 static void resolve_all_or_none(struct ledger *ledger, struct request *request)
 {
-    const struct list *creations = creations_of(&request->op);
+    const struct list *creations = creations_of(ledger, &request->op);
     size_t added_before = ledger->added.count;
 
     for (size_t i = 0; i < creations->count; i++) {
         struct creation *creation = creations->items[i];
 
         if (!resolve(ledger, creation, request->arena)) {
-            refuse_conflict(request, creation, i);
+            refuse_conflict(ledger, request, creation, i);
             break;
         }
         request->op.has_created = request->op.has_created || creation->is_new;
@@ -189,16 +194,12 @@ static int by_name(const void *a, const void *b)
     return strcmp(left->name, right->name);
 }
 
-void keys_resolve(struct txn *txn, const struct list *ops)
+static void resolve_ops(struct ledger ledger, const struct list *ops)
 {
-    keys_resolve_vetted(txn, ops, NULL, NULL);
-}
+    struct txn *txn = ledger.txn;
 
-void keys_resolve_vetted(struct txn *txn, const struct list *ops,
-                         void (*vet)(void *context, struct request *request), void *context)
-{
-    struct ledger ledger = { txn, map_in(txn->arena), list_in(txn->arena), vet, context };
-
+    ledger.rows = map_in(txn->arena);
+    ledger.added = list_in(txn->arena);
     load_ledger(&ledger, ops);
     LIST_EACH (struct op, op, ops) {
         if (op->err.rc == RC_OK)
@@ -209,6 +210,33 @@ void keys_resolve_vetted(struct txn *txn, const struct list *ops,
      * In order, two nodes cannot each wait for a key of the other's. */
     qsort(list_slots(&ledger.added), ledger.added.count, sizeof(void *), by_name);
     db_write(txn->db, &table, DB_INSERT, &ledger.added);
+}
+
+void keys_resolve(struct txn *txn, const struct list *ops)
+{
+    resolve_ops((struct ledger){ .txn = txn }, ops);
+}
+
+void keys_resolve_vetted(struct txn *txn, const struct list *ops,
+                         void (*vet)(void *context, struct request *request), void *context)
+{
+    resolve_ops((struct ledger){ .txn = txn, .vet = vet, .vet_context = context }, ops);
+}
+
+void keys_resolve_inner(struct txn *txn, struct request *request, const struct list *creations,
+                        const char *name, void (*vet)(void *context, struct request *request),
+                        void *context)
+{
+    struct list only = list_of(txn->arena, &request->op);
+    struct ledger ledger = {
+        .txn = txn,
+        .vet = vet,
+        .vet_context = context,
+        .inner = creations,
+        .inner_name = name,
+    };
+
+    resolve_ops(ledger, &only);
 }
 
 bool keys_answer_briefly(struct request *request, const struct creation *creation,

@@ -41,6 +41,11 @@ void keys_resolve(struct txn *txn, const struct list *ops);
 void keys_resolve_vetted(struct txn *txn, const struct list *ops,
                          void (*vet)(void *context, struct request *request), void *context);
 
+/* From within `vet`: the same for the creations in the list that is the body's field `name`. */
+void keys_resolve_inner(struct txn *txn, struct request *request, const struct list *creations,
+                        const char *name, void (*vet)(void *context, struct request *request),
+                        void *context);
+
 /* Answers a creation with just its id and state, and returns true, if its record has been pruned
  * (`state` is NULL), or if it is a repeat and the reply has outgrown the request. A short list
  * could otherwise ask for a large record ten thousand times. */

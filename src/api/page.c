@@ -71,10 +71,16 @@ static int highest_first(const void *a, const void *b)
 struct page_query page_query(struct txn *txn, const char *table, const char *index,
                              const char *tenant)
 {
+    return page_query_by(txn, table, index, "tenant", db_text(tenant));
+}
+
+struct page_query page_query_by(struct txn *txn, const char *table, const char *index,
+                                const char *column, struct db_value value)
+{
     struct page_query query = { buf_in(txn->arena), db_args_in(txn->arena, MOST_QUERY_VALUES) };
 
-    buf_printf(&query.sql, "SELECT id FROM %s %s WHERE tenant = ?", table, index);
-    db_args_add(&query.args, db_text(tenant));
+    buf_printf(&query.sql, "SELECT id FROM %s %s WHERE %s = ?", table, index, column);
+    db_args_add(&query.args, value);
     return query;
 }
 

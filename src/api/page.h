@@ -55,6 +55,10 @@ struct page_query {
 struct page_query page_query(struct txn *txn, const char *table, const char *index,
                              const char *tenant);
 
+/* The same for an index that starts with another column, which keeps to one tenant. */
+struct page_query page_query_by(struct txn *txn, const char *table, const char *index,
+                                const char *column, struct db_value value);
+
 /* Adds "column = value". */
 void page_match(struct page_query *query, const char *column, struct db_value value,
                 bool is_in_index);

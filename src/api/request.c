@@ -43,42 +43,65 @@ bool request_has_list(const struct request *request)
     return json_kind(request->body) == JSON_KIND_ARRAY;
 }
 
+struct item_reader {
+    item_reading *read;
+    void *context;
+};
+
 static void read_item(struct request *request, struct slice json, const char *pointer,
-                      void (*read)(struct request *, struct fields *, struct slice))
+                      struct item_reader reader)
 {
     struct fields item;
 
     fields_open(&item, request->arena, json, pointer, &request->op.err);
-    read(request, &item, json);
+    reader.read(reader.context, request, &item, json);
     fields_close(&item);
     request->op.weight++;
 }
 
-void request_items(struct request *request,
-                   void (*read)(struct request *request, struct fields *item, struct slice json))
+/* `place` is the list's own pointer. */
+static void read_list(struct request *request, struct slice list, const char *place,
+                      struct item_reader reader)
 {
-    struct json_walk walk = json_walk(request->body);
+    struct json_walk walk = json_walk(list);
     struct err *err = &request->op.err;
-    struct buf pointer = buf_in(request->arena);
-
-    if (!request_has_list(request)) {
-        read_item(request, request->body, "", read);
-        return;
-    }
 
     for (int64_t index = 0; err->rc == RC_OK && json_next(&walk); index++) {
+        struct buf pointer = buf_in(request->arena);
+
         if (index == REQUEST_MAX_ITEMS) {
             err_set(err, RC_TOO_LARGE, "the list has more than %d items; send it in parts",
                     REQUEST_MAX_ITEMS);
             return;
         }
-        pointer.size = 0;
+        buf_add_text(&pointer, place);
         buf_add_char(&pointer, '/');
         buf_add_int(&pointer, index);
-        read_item(request, walk.value, buf_text(&pointer), read);
+        read_item(request, walk.value, buf_text(&pointer), reader);
         if (err->rc != RC_OK)
             err_wrap(err, "item %" PRId64, index);
     }
+}
+
+void request_items(struct request *request, item_reading *read)
+{
+    struct item_reader reader = { read, request->op.input };
+
+    if (request_has_list(request))
+        read_list(request, request->body, "", reader);
+    else
+        read_item(request, request->body, "", reader);
+}
+
+void request_inner_items(struct request *request, struct fields *body, const char *name,
+                         item_reading *read, void *context)
+{
+    struct slice list = fields_raw(body, name, SIZE_MAX);
+
+    if (json_kind(list) != JSON_KIND_ARRAY && json_kind(list) != JSON_KIND_NULL)
+        fields_refuse(body, name, "must be a list; in PHP, pass it through array_values()");
+    read_list(request, list, arena_printf(request->arena, "/%s", name),
+              (struct item_reader){ read, context });
 }
 
 void request_allow_wait(struct request *request, int64_t wait_ms)

@@ -83,10 +83,17 @@ void request_refuse_param(struct request *request, const char *name, const char 
 
 bool request_has_list(const struct request *request);
 
-/* Calls `read` with the fields of each item of the body, until there is a fault. It also sets the
+/* Reads one item. `json` is all of it. */
+typedef void item_reading(void *context, struct request *request, struct fields *item,
+                          struct slice json);
+
+/* Calls `read` with op.input and each item of the body, until there is a fault. It also sets the
  * operation's weight. */
-void request_items(struct request *request,
-                   void (*read)(struct request *request, struct fields *item, struct slice json));
+void request_items(struct request *request, item_reading *read);
+
+/* The same for the list that is the field `name` of the body, if it has one. */
+void request_inner_items(struct request *request, struct fields *body, const char *name,
+                         item_reading *read, void *context);
 
 /* Lets the operation wait for this long from now. */
 void request_allow_wait(struct request *request, int64_t wait_ms);

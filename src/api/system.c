@@ -5,9 +5,9 @@
 #include "base/json_write.h"
 
 void system_init(struct system *system, struct arena *arena, struct engine *engine,
-                 const struct router *router)
+                 const struct router *router, const char *default_country)
 {
-    *system = (struct system){ engine, router, list_in(arena), clock_wall_ms() };
+    *system = (struct system){ engine, router, list_in(arena), clock_wall_ms(), default_country };
 }
 
 void system_add_metrics(struct system *system, struct metrics_source source)
@@ -39,6 +39,7 @@ static void answer_status(struct request *request, struct fields *query)
     json_put_text(out, "version", BIDA_VERSION);
     json_put_time(out, "started_at", system->started_at_ms);
     json_put_text(out, "fault", is_healthy ? NULL : fault.detail);
+    json_put_text(out, "default_country", arena_printf(out->arena, "+%s", system->default_country));
     if (request->caller->role == ROLE_OPERATOR)
         json_put_text(out, "store", engine_store_name(system->engine));
 

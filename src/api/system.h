@@ -13,10 +13,11 @@ struct system {
     const struct router *router;
     struct list metrics_sources;
     int64_t started_at_ms;
+    const char *default_country; /* as digits; for clients that check phone numbers themselves */
 };
 
 void system_init(struct system *system, struct arena *arena, struct engine *engine,
-                 const struct router *router);
+                 const struct router *router, const char *default_country);
 
 void system_add_metrics(struct system *system, struct metrics_source source);
 

@@ -5,6 +5,7 @@
 #include "api/actions.h"
 #include "api/hooks.h"
 #include "api/system.h"
+#include "batches/batches.h"
 #include "cli/warnings.h"
 #include "http/server.h"
 #include "messages/messages.h"
@@ -29,6 +30,7 @@ struct server {
     struct jobs *jobs;
     struct alerts alerts;
     struct messages messages;
+    struct batches batches;
     struct list hooks;
     struct router router;
     struct system system;
@@ -62,18 +64,21 @@ static void add_features(struct server *server)
     server->jobs = jobs_new(&server->settings.jobs, server->engine, server->outbound);
     alerts_init(&server->alerts, &server->settings.alerts, server->jobs);
     messages_init(&server->messages, &server->settings.messages, server->jobs, &server->alerts);
+    batches_init(&server->batches, server->jobs, &server->messages);
 
     server->hooks = list_in(server->arena);
 
     router_init(&server->router, server->arena);
     jobs_add_routes(server->jobs, &server->router);
     messages_add_routes(&server->messages, &server->router, &server->hooks);
+    batches_add_routes(&server->batches, &server->router);
     router_add(&server->router, &hook_routes, &server->hooks);
     router_add(&server->router, &alert_routes, &server->alerts);
     router_add(&server->router, &action_routes, NULL);
     router_add(&server->router, &system_routes, &server->system);
 
-    system_init(&server->system, server->arena, server->engine, &server->router);
+    system_init(&server->system, server->arena, server->engine, &server->router,
+                server->settings.messages.default_country);
     system_add_metrics(&server->system, jobs_metrics(server->jobs));
     system_add_metrics(&server->system, messages_metrics(&server->messages));
     system_add_metrics(&server->system, alert_metrics);

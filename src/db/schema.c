@@ -87,6 +87,8 @@ static const struct db_step first_tables[] = {
              "  ended_by SMALLINT NOT NULL,"
              "  flags SMALLINT NOT NULL,"
              "  error_class SMALLINT NOT NULL,"
+             "  batch_id BIGINT,"
+             "  standing SMALLINT NOT NULL,"
              "  reference {name},"
              "  idempotency_key {text},"
              "  provider {text},"
@@ -116,6 +118,55 @@ static const struct db_step first_tables[] = {
     { .sql = "CREATE INDEX bida_jobs_by_outcome ON bida_jobs (tenant, queue, outcome {and_id})" },
     { .sql = "CREATE INDEX bida_jobs_by_reference ON bida_jobs (tenant, reference {and_id})",
       .only_where = "reference IS NOT NULL" },
+
+    /* The standing of a job outside any batch never changes, so that job is never moved here. */
+    { .sql = "CREATE INDEX bida_jobs_by_batch ON bida_jobs (batch_id, standing {and_id})",
+      .only_where = "batch_id IS NOT NULL" },
+
+    { .sql = "CREATE TABLE bida_batches ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  name {name},"
+             "  idempotency_key {text},"
+             "  queue {text},"
+             "  content SMALLINT NOT NULL,"
+             "  allows_failures SMALLINT NOT NULL,"
+             "  is_sealed SMALLINT NOT NULL,"
+             "  state SMALLINT NOT NULL,"
+             "  pending BIGINT NOT NULL,"
+             "  succeeded BIGINT NOT NULL,"
+             "  failed BIGINT NOT NULL,"
+             "  skipped BIGINT NOT NULL,"
+             "  members BIGINT NOT NULL,"
+             "  retryable {text} NOT NULL,"
+             "  round BIGINT NOT NULL,"
+             "  has_failure SMALLINT NOT NULL,"
+             "  has_caught SMALLINT NOT NULL,"
+             "  cancelled_by {text},"
+             "  sweep_kind SMALLINT NOT NULL,"
+             "  sweep_actor {text},"
+             "  sweep_started_at BIGINT NOT NULL,"
+             "  sweep_class SMALLINT NOT NULL,"
+             "  sweep_standing SMALLINT NOT NULL,"
+             "  sweep_after_id BIGINT NOT NULL,"
+             "  created_at BIGINT NOT NULL,"
+             "  finished_at BIGINT,"
+             "  spent_at BIGINT,"
+             "  actions {text}"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_batches_by_state ON bida_batches (tenant, state {and_id})" },
+    { .sql = "CREATE INDEX bida_batches_spent ON bida_batches (spent_at)",
+      .only_where = "spent_at IS NOT NULL" },
+
+    { .sql = "CREATE TABLE bida_callbacks ("
+             "  id {id} PRIMARY KEY,"
+             "  catch_queue {text},"
+             "  then_queue {text},"
+             "  finally_queue {text},"
+             "  catch_payload {bytes},"
+             "  then_payload {bytes},"
+             "  finally_payload {bytes}"
+             ") {table}" },
 
     { .sql = "CREATE TABLE bida_mentions ("
              "  id {id} PRIMARY KEY,"
@@ -239,6 +290,7 @@ static const struct db_listing tables[] = {
     { "bida_templates", 2, "1 = 1" }, { "bida_suppressions", 1, "1 = 1" },
     { "bida_topics", 1, NULL },       { "bida_tallies", 1, NULL },
     { "bida_vendor_ids", 1, NULL },   { "bida_providers", 1, NULL },
+    { "bida_batches", 1, "1 = 1" },   { "bida_callbacks", 1, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

@@ -16,11 +16,13 @@ struct op;
 struct txn;
 
 /* The order of work in a commit. It lets a lease take the jobs and the free slots that its own
- * commit brings, and lets a worker's report beat the timer that would end its lease. */
+ * commit brings, and lets a worker's report beat the timer that would end its lease. Batches
+ * come late, as they are locked after jobs and queues. */
 enum op_stage {
     STAGE_CHANGE,
     STAGE_TIMERS,
     STAGE_LEASE,
+    STAGE_BATCHES,
     STAGE_WATCH,
     STAGE_COUNT,
 };

@@ -9,6 +9,11 @@ struct hook {
     void *subject;
 };
 
+struct closer {
+    void (*call)(struct txn *txn, void *subject);
+    void *subject;
+};
+
 struct pending_line {
     enum log_level level;
     struct buf text;
@@ -32,6 +37,33 @@ void txn_on_end(struct txn *txn, void (*hook)(void *subject, bool committed), vo
 
     *entry = (struct hook){ hook, subject };
     list_append(&txn->hooks, entry);
+}
+
+void txn_on_closing(struct txn *txn, void (*closer)(struct txn *txn, void *subject), void *subject)
+{
+    struct closer *entry = arena_alloc(txn->arena, sizeof *entry);
+
+    *entry = (struct closer){ closer, subject };
+    list_append(&txn->closers, entry);
+}
+
+void *txn_closing_subject(const struct txn *txn, void (*closer)(struct txn *txn, void *subject))
+{
+    LIST_EACH (struct closer, entry, &txn->closers) {
+        if (entry->call == closer)
+            return entry->subject;
+    }
+    return NULL;
+}
+
+void txn_run_closers(struct txn *txn)
+{
+    /* One may add another. */
+    for (size_t i = 0; i < txn->closers.count; i++) {
+        const struct closer *entry = txn->closers.items[i];
+
+        entry->call(txn, entry->subject);
+    }
 }
 
 static void write_line(void *subject, bool committed)
@@ -111,6 +143,7 @@ void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
         .signals = list_in(arena),
         .counters_by_name = map_in(arena),
         .counters = list_in(arena),
+        .closers = list_in(arena),
         .hooks = list_in(arena),
     };
 }

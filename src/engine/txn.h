@@ -28,6 +28,7 @@ struct txn {
     struct list signals;
     struct map counters_by_name;
     struct list counters;
+    struct list closers;
     struct list hooks;
 };
 
@@ -37,6 +38,13 @@ int64_t txn_new_id(struct txn *txn);
 
 /* Calls `hook` when the transaction has ended, before any operation is answered. */
 void txn_on_end(struct txn *txn, void (*hook)(void *subject, bool committed), void *subject);
+
+/* Calls `closer` inside the transaction, once all its operations have run. It is for work that is
+ * gathered from many of them. */
+void txn_on_closing(struct txn *txn, void (*closer)(struct txn *txn, void *subject), void *subject);
+
+/* The subject with which `closer` was added to this transaction, or NULL. */
+void *txn_closing_subject(const struct txn *txn, void (*closer)(struct txn *txn, void *subject));
 
 /* Logs if the transaction commits. */
 void txn_log(struct txn *txn, enum log_level level, const char *format, ...) PRINTF_LIKE(3);
@@ -62,6 +70,8 @@ void txn_continue(struct op *op, const struct op_kind *kind);
 /* The rest is for the engine. */
 
 void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool);
+
+void txn_run_closers(struct txn *txn);
 
 /* Writes the counters, commits and runs the hooks. */
 MUST_USE enum rc txn_commit(struct txn *txn, struct err *err);

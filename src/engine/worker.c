@@ -144,6 +144,7 @@ static enum ending try_group(struct worker *worker, const struct group *group, s
     LIST_EACH (struct op, op, &group->ops)
         forget_answer(op);
     run_ops(&txn, &group->ops);
+    txn_run_closers(&txn);
     if (is_shared_writer(worker))
         bells_ring(&worker->bells, &txn);
 

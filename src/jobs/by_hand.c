@@ -12,6 +12,7 @@ struct progress {
     size_t queue_index;
     int64_t last_id;
     int64_t count;
+    int64_t in_batches;
 };
 
 struct bulk_retry {
@@ -36,9 +37,21 @@ static void save_and_record(struct jobs *jobs, struct txn *txn, struct job *job,
     actions_record(txn, action);
 }
 
+enum rc by_hand_check_retry(struct jobs *jobs, struct txn *txn, struct request *request,
+                            const struct job *job, const char *reason, bool is_confirmed)
+{
+    if (job->batch_id == 0)
+        return RC_OK;
+    if (members_check_confirmed(reason, is_confirmed, &request->op.err) != RC_OK)
+        return request->op.err.rc;
+    return jobs->batches.check_retry(jobs->batches.context, txn, request, job);
+}
+
 void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
                    struct job *job, const char *collection, const char *reason)
 {
+    if (job->batch_id != 0)
+        jobs->batches.retrying(jobs->batches.context, txn, request, job, reason);
     job_retry(job, moment_of(txn), request->caller->name, reason);
     save_and_record(jobs, txn, job, collection, action_by(txn, request, "retry", reason));
 }
@@ -94,6 +107,7 @@ static void finish(struct txn *txn, struct request *request, const struct bulk_r
     }
     json_begin_object(out, NULL);
     json_put_int(out, "count", bulk->pending.count);
+    json_put_int(out, "in_batches", bulk->pending.in_batches);
     json_put_bool(out, "dry_run", bulk->is_dry_run);
     json_end_object(out);
 }
@@ -116,6 +130,10 @@ static void run_bulk_retry(struct txn *txn, struct op *op)
         bulk->pending.last_id = job->id;
         if (!covers(bulk, job))
             continue;
+        if (job->batch_id != 0) {
+            bulk->pending.in_batches++;
+            continue;
+        }
         bulk->pending.count++;
         if (!bulk->is_dry_run) {
             job_retry(job, moment_of(txn), caller->name, bulk->reason);

@@ -6,13 +6,18 @@
 
 #include "jobs/jobs.h"
 
+/* Before by_hand_retry: refuses the request if the job is in a batch that does not allow it.
+ * `is_confirmed` is the request's `idempotency_checked`. */
+MUST_USE enum rc by_hand_check_retry(struct jobs *jobs, struct txn *txn, struct request *request,
+                                     const struct job *job, const char *reason, bool is_confirmed);
+
 /* `job` is locked, and job_can_move allows the change. `collection` is "jobs" or "messages". */
 void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
                    struct job *job, const char *collection, const char *reason);
 void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
                     struct job *job, const char *collection, const char *reason);
 
-/* Which dead letters a bulk retry covers. */
+/* Which dead letters a bulk retry covers. It leaves those of a batch to the batch's own retry. */
 struct bulk_scope {
     struct jobs *jobs;
     struct list queues;

@@ -13,6 +13,7 @@ enum chore_id {
     CHORE_PRUNE = 1,
     CHORE_WATCH,
     CHORE_SWEEP_MESSAGES,
+    CHORE_PRUNE_BATCHES,
 };
 
 struct chore {

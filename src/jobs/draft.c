@@ -20,6 +20,19 @@ void draft_read(struct draft *draft, struct request *request, struct fields *ite
     keys_read(&draft->creation, request, item, json, key_scope);
 }
 
+struct draft *draft_read_job(struct request *request, struct fields *item, struct slice json,
+                             const char *queue)
+{
+    struct draft *draft = arena_zalloc(request->arena, sizeof *draft);
+
+    draft->payload = fields_raw(item, "payload", JOB_MAX_PAYLOAD);
+    draft->priority = fields_int(item, "priority", 0, JOB_MAX_PRIORITY, JOB_DEFAULT_PRIORITY);
+    draft_read(draft, request, item, json, queue);
+    if (draft->payload.data == NULL)
+        fields_require(item, "payload");
+    return draft;
+}
+
 struct job *draft_make_job(const struct draft *draft, struct txn *txn, const char *tenant,
                            const char *queue)
 {
@@ -32,6 +45,7 @@ struct job *draft_make_job(const struct draft *draft, struct txn *txn, const cha
         .queue = queue,
         .priority = draft->priority,
         .flags = draft->flags,
+        .batch_id = draft->batch_id,
         .idempotency_key = draft->creation.key,
         .reference = draft->reference,
         .retry = draft->retry,

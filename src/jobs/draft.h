@@ -14,7 +14,8 @@ struct draft {
     const char *retry;
     int64_t delay_ms;
     int64_t run_at;
-    int64_t ttl_ms; /* these four are the feature's to set */
+    int64_t batch_id; /* set, like the id, as the operation runs */
+    int64_t ttl_ms;   /* these four are the feature's to set */
     int64_t priority;
     int flags;
     struct slice payload;
@@ -23,6 +24,10 @@ struct draft {
 /* Reads `key`, `reference`, `retry`, and `delay` or `run_at`. */
 void draft_read(struct draft *draft, struct request *request, struct fields *item,
                 struct slice json, const char *key_scope);
+
+/* The same for a plain job, with its `payload` and `priority`. It is in the request's arena. */
+struct draft *draft_read_job(struct request *request, struct fields *item, struct slice json,
+                             const char *queue);
 
 /* The new job, waiting and ready for jobs_save. keys_resolve must have given the draft its id. */
 struct job *draft_make_job(const struct draft *draft, struct txn *txn, const char *tenant,

@@ -18,7 +18,7 @@ static void put_attempt(struct buf *out, const struct job *job, const char *outc
     json_end_object(out);
 }
 
-static const char *append(const char *array, struct buf *entry)
+const char *history_append(const char *array, struct buf *entry)
 {
     struct slice old = slice_of(array);
     struct json_walk walk = json_walk(old);
@@ -43,7 +43,7 @@ const char *history_add_attempt(struct arena *arena, const struct job *job, int6
     const char *outcome = job->error_class == CLASS_UNKNOWN ? "unknown" : "failed";
 
     put_attempt(&entry, job, outcome, now_ms, job->error_class);
-    return append(job->attempts, &entry);
+    return history_append(job->attempts, &entry);
 }
 
 const char *history_add_action(struct arena *arena, const struct job *job, int64_t now_ms,
@@ -57,7 +57,7 @@ const char *history_add_action(struct arena *arena, const struct job *job, int64
     json_put_text(&entry, "by", actor);
     json_put_text(&entry, "reason", reason);
     json_end_object(&entry);
-    return append(job->actions, &entry);
+    return history_append(job->actions, &entry);
 }
 
 int64_t history_last_time(struct arena *arena, const struct job *job, const char *pointer)
@@ -124,7 +124,12 @@ void history_put(struct buf *out, const struct job *job, bool masks_phones)
         put_attempt(out, job, job_state_names[job->state], job->finished_at, CLASS_NONE);
     json_end_array(out);
 
+    history_put_actions(out, job->actions, masks_phones);
+}
+
+void history_put_actions(struct buf *out, const char *actions, bool masks_phones)
+{
     json_begin_array(out, "actions");
-    put_entries(out, job->actions, masks_phones);
+    put_entries(out, actions, masks_phones);
     json_end_array(out);
 }

@@ -10,6 +10,9 @@
 /* Past this size an array drops its oldest entries. It holds about 200 ordinary attempts. */
 #define HISTORY_MAX_SIZE (32 * KIB)
 
+/* `array`, which may be NULL, with one more entry. */
+const char *history_append(const char *array, struct buf *entry);
+
 /* job->attempts with the current attempt added, as failed with the job's class and error. */
 const char *history_add_attempt(struct arena *arena, const struct job *job, int64_t now_ms);
 
@@ -27,5 +30,8 @@ bool history_has(struct arena *arena, const struct job *job, const char *pointer
 
 /* Writes the members `class`, `error`, `attempts` and `actions`. */
 void history_put(struct buf *out, const struct job *job, bool masks_phones);
+
+/* Writes just the member `actions`. */
+void history_put_actions(struct buf *out, const char *actions, bool masks_phones);
 
 #endif

@@ -7,6 +7,8 @@
 /* Being throttled costs no attempt, so with no wait at all it could spin for a day. */
 #define SHORTEST_THROTTLED_WAIT_MS 50
 
+#define UNWANTED (JOB_IS_WITHDRAWN | JOB_IS_SKIPPED)
+
 #define STATE(name) (1U << JOB_##name)
 
 const char *const job_state_names[JOB_STATE_COUNT] = {
@@ -47,7 +49,7 @@ static bool is_too_late(const struct job *job, int64_t at_ms)
 /* For a waiting job. One that could not start in time expires now, so that its owner knows. */
 static void schedule(struct job *job, struct moment at, int64_t run_at)
 {
-    if ((job->flags & JOB_IS_WITHDRAWN) != 0) {
+    if ((job->flags & UNWANTED) != 0) {
         move(job, at, JOB_CANCELLED, job->ended_by);
         return;
     }
@@ -192,7 +194,7 @@ void job_retry(struct job *job, struct moment at, const char *actor, const char 
     REQUIRE(job_state_is_final(job->state));
     move(job, at, JOB_WAITING, ENDED_BY_PERSON);
     job->actions = history_add_action(at.arena, job, at.now_ms, "retry", actor, reason);
-    job->flags &= ~JOB_IS_WITHDRAWN;
+    job->flags &= ~UNWANTED;
     begin_round(job, at, at.now_ms, ttl_ms);
 }
 
@@ -232,17 +234,30 @@ void job_confirm(struct job *job, struct moment at, const char *actor, const cha
         job->actions = history_add_action(at.arena, job, at.now_ms, "confirm", actor, reason);
 }
 
-bool job_withdraw(struct job *job, struct moment at, const char *actor, const char *reason)
+static bool call_off(struct job *job, struct moment at, enum job_flag flag, const char *actor,
+                     const char *reason)
 {
-    if (job->state == JOB_SUCCEEDED || job->state == JOB_CANCELLED)
-        return false;
-    if ((job->flags & JOB_IS_WITHDRAWN) != 0)
+    /* A cancelled member could still come back with its batch. */
+    bool is_over =
+        job->state == JOB_SUCCEEDED || (job->state == JOB_CANCELLED && job->batch_id == 0);
+
+    if (is_over || (job->flags & flag) != 0)
         return false;
 
-    job->flags |= JOB_IS_WITHDRAWN;
+    job->flags |= flag;
     if (job->state == JOB_WAITING)
         job_cancel(job, at, actor, reason);
     else
         job->actions = history_add_action(at.arena, job, at.now_ms, "withdraw", actor, reason);
     return true;
+}
+
+bool job_withdraw(struct job *job, struct moment at, const char *actor, const char *reason)
+{
+    return call_off(job, at, JOB_IS_WITHDRAWN, actor, reason);
+}
+
+bool job_skip(struct job *job, struct moment at, const char *actor)
+{
+    return call_off(job, at, JOB_IS_SKIPPED, actor, "its batch was cancelled");
 }

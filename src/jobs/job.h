@@ -28,7 +28,7 @@
 #define DEFAULT_LEASE_MS MINUTE_MS
 #define LONGEST_LEASE_MS (7 * DAY_MS)
 
-/* The numbers of these three enums are stored. */
+/* The numbers of these four enums are stored. */
 enum job_state {
     JOB_UNSTORED,
     JOB_WAITING,
@@ -56,6 +56,17 @@ enum job_flag {
     JOB_IS_SINGLE_USE = 4,    /* its content is erased when it ends */
     JOB_IS_WITHDRAWN = 8,     /* it is not wanted any more: where it would wait, it is cancelled */
     JOB_MENTIONS_PERSON = 16, /* mentions.h */
+    JOB_IS_SKIPPED = 32,      /* like a withdrawn one, but only until its batch is retried */
+};
+
+/* How a job counts in its batch. */
+enum standing {
+    STANDING_NONE,
+    STANDING_PENDING,
+    STANDING_SUCCEEDED,
+    STANDING_FAILED,
+    STANDING_SKIPPED,
+    STANDING_COUNT,
 };
 
 extern const char *const job_state_names[JOB_STATE_COUNT];
@@ -69,6 +80,8 @@ struct job {
     bool is_due; /* waiting, and ready to be leased */
     int64_t priority;
     int flags;
+    int64_t batch_id;       /* 0 if it is in none; members.h */
+    enum standing standing; /* as of its last save */
 
     int64_t created_at;
     int64_t run_at;       /* when it is, or last was, due */
@@ -163,5 +176,8 @@ void job_confirm(struct job *job, struct moment at, const char *actor, const cha
 /* Cancels a waiting job. A running one may finish its attempt, and a failed one stays failed, but
  * only job_retry starts either again. Returns whether the job changed. */
 bool job_withdraw(struct job *job, struct moment at, const char *actor, const char *reason);
+
+/* The same, as its batch has been cancelled. */
+bool job_skip(struct job *job, struct moment at, const char *actor);
 
 #endif

@@ -8,7 +8,7 @@
 #include "api/metrics.h"
 #include "api/router.h"
 #include "engine/engine.h"
-#include "jobs/job.h"
+#include "jobs/members.h"
 #include "jobs/settings.h"
 
 #define TENANT_MAX_QUEUES 10000
@@ -53,6 +53,7 @@ struct jobs {
     struct list chores;
     struct list lanes;
     struct op timers;
+    struct batch_hooks batches; /* set before jobs_start */
 
     pthread_mutex_t known_lock;
     struct map known_queues; /* those that are certainly in the store; in an arena of its own */
@@ -93,6 +94,12 @@ void jobs_save_one(struct jobs *jobs, struct txn *txn, struct job *job);
 /* A job of bida's own making, waiting and ready for jobs_save. `model` has its tenant, queue and
  * payload, and may have its priority, flags, reference and run_at. */
 struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms);
+
+static inline struct map jobs_batch_cancellers(const struct jobs *jobs, struct txn *txn,
+                                               const struct list *members)
+{
+    return jobs->batches.cancellers(jobs->batches.context, txn, members);
+}
 
 static inline struct moment moment_of(const struct txn *txn)
 {

@@ -10,6 +10,7 @@
 struct order {
     const char *reason;
     struct slice new_payload;
+    bool is_confirmed;
     const char *key;
 };
 
@@ -25,6 +26,8 @@ static void read_retry(struct request *request, struct fields *body)
 {
     struct order *order = read_order(request, body);
     struct slice payload = fields_raw(body, "payload", JOB_MAX_PAYLOAD);
+
+    order->is_confirmed = fields_bool(body, "idempotency_checked", false);
 
     /* A client that fills in its optional fields with null does not mean to erase the payload. */
     order->new_payload = json_kind(payload) == JSON_KIND_NULL ? NO_SLICE : payload;
@@ -47,6 +50,9 @@ static void run_retry(struct txn *txn, struct op *op)
         refuse_state(op, job, "only a failed or cancelled job can be retried");
         return;
     }
+    if (by_hand_check_retry(op->context, txn, request_of(op), job, order->reason,
+                            order->is_confirmed) != RC_OK)
+        return;
 
     if (order->new_payload.data != NULL)
         job_store_replace_payload(txn, job, order->new_payload);

@@ -43,6 +43,23 @@ static struct queue_row *find_row(struct txn *txn, const struct queue *queue, co
     return row;
 }
 
+/* The timers and a batch's sweep may be behind, and what is late or cancelled must not go out. */
+static void sort_out(struct offer *offer, const struct list *found)
+{
+    struct txn *txn = offer->txn;
+    struct map cancellers = jobs_batch_cancellers(offer->jobs, txn, found);
+
+    LIST_EACH (struct job, job, found) {
+        const char *canceller = map_get_id(&cancellers, job->batch_id);
+
+        if (canceller != NULL)
+            job_skip(job, moment_of(txn), canceller);
+        else if (job->wake_at != 0 && job->wake_at <= txn->now_ms)
+            job_wake(job, moment_of(txn), &offer->queue->retry);
+        list_append(job->is_due ? &offer->due : &offer->expired, job);
+    }
+}
+
 void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const char *tenant,
                 const char *name, size_t wanted)
 {
@@ -65,14 +82,7 @@ void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const c
 
     struct list found = job_store_due(txn, tenant, name, (size_t)allowed);
 
-    /* The timers may be a moment behind, and a late code must not go out. */
-    LIST_EACH (struct job, job, &found) {
-        bool has_expired = job->wake_at != 0 && job->wake_at <= txn->now_ms;
-
-        if (has_expired)
-            job_wake(job, moment_of(txn), &queue->retry);
-        list_append(has_expired ? &offer->expired : &offer->due, job);
-    }
+    sort_out(offer, &found);
     offer->may_have_more = found.count == wanted || offer->expired.count > 0;
 }
 

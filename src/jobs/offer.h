@@ -16,7 +16,7 @@ struct offer {
     struct queue_row *row;
     struct list due; /* locked, in the order in which they go */
     struct list taken;
-    struct list expired;
+    struct list expired; /* or skipped, as their batches are cancelled */
     size_t taken_bytes;
     int64_t fresh_id;
     bool may_have_more;

@@ -5,16 +5,9 @@
 #include "jobs/store.h"
 #include "jobs/view.h"
 
-static void read_job(struct request *request, struct fields *item, struct slice json)
+static void read_job(void *drafts, struct request *request, struct fields *item, struct slice json)
 {
-    struct draft *draft = arena_zalloc(request->arena, sizeof *draft);
-
-    draft->payload = fields_raw(item, "payload", JOB_MAX_PAYLOAD);
-    draft->priority = fields_int(item, "priority", 0, JOB_MAX_PRIORITY, JOB_DEFAULT_PRIORITY);
-    draft_read(draft, request, item, json, request->params[0]);
-    if (draft->payload.data == NULL)
-        fields_require(item, "payload");
-    list_append(request->op.input, draft);
+    list_append(drafts, draft_read_job(request, item, json, request->params[0]));
 }
 
 static void read_post(struct request *request, struct fields *none)

@@ -52,8 +52,11 @@ static void tell_handlers(struct jobs *jobs, struct txn *txn, const struct list 
 static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *gone,
                         bool keys_linger)
 {
-    LIST_EACH (struct job, job, gone)
+    LIST_EACH (struct job, job, gone) {
         counters_change(txn, JOB_COUNTS, job->tenant, job->queue)->of[job->state]--;
+        if (job->batch_id != 0)
+            jobs->batches.deleting(jobs->batches.context, txn, job);
+    }
     tell_handlers(jobs, txn, gone);
     release_keys(jobs, txn, gone, keys_linger);
     mentions_forget(txn, gone);
@@ -88,7 +91,7 @@ static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
 }
 
 /* Short retentions are swept often, so that nothing outstays one by much. */
-static int64_t pause_ms(const struct job_settings *settings)
+int64_t prune_pause_ms(const struct job_settings *settings)
 {
     int64_t shortest_ms = min_i64(min_i64(settings->retention_ms, settings->failed_retention_ms),
                                   settings->key_retention_ms);
@@ -108,5 +111,5 @@ int64_t prune_run(void *context, struct txn *txn)
     has_more |= keys_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |=
         actions_prune(txn, txn->now_ms - settings->retention_ms, PRUNE_SLICE) == PRUNE_SLICE;
-    return has_more ? 0 : pause_ms(settings);
+    return has_more ? 0 : prune_pause_ms(settings);
 }

@@ -29,8 +29,17 @@ static void answer_one(struct txn *txn, struct op *op)
     const struct reports *reports = op->input;
     const struct report *report = list_first(reports->items);
 
-    if (check_accepted(report, &op->err) == RC_OK)
-        job_view_put(txn, &op->reply, report->job, VIEW_WITHOUT_PAYLOAD);
+    if (check_accepted(report, &op->err) != RC_OK)
+        return;
+
+    job_view_put_unclosed(txn, &op->reply, report->job, VIEW_WITHOUT_PAYLOAD);
+    if (report->verb == REPORT_EXTEND) {
+        struct list only = list_of(txn->arena, report->job);
+
+        json_put_bool(&op->reply, "batch_cancelled",
+                      jobs_batch_cancellers(op->context, txn, &only).count > 0);
+    }
+    json_end_object(&op->reply);
 }
 
 static void answer_each(struct txn *txn, struct op *op)
@@ -125,8 +134,10 @@ static void read_extend(struct request *request, struct fields *body)
     report->duration_ms = fields_duration(body, "lease", 1, LONGEST_LEASE_MS, 0);
 }
 
-static void read_listed_ack(struct request *request, struct fields *item, struct slice json)
+static void read_listed_ack(void *reports, struct request *request, struct fields *item,
+                            struct slice json)
 {
+    (void)reports;
     (void)json;
     add_report(request, item, fields_text(item, "id", NUMBER_MAX_SIZE), REPORT_ACK);
     fields_require(item, "id");

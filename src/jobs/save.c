@@ -8,9 +8,6 @@
 #include "jobs/timers.h"
 #include "jobs/view.h"
 
-/* One short list of acks could otherwise copy gigabytes in a single commit. */
-#define LARGEST_PAYLOAD_IN_AN_EVENT (64 * KIB)
-
 /* The jobs of one queue within a save. */
 struct share {
     const char *tenant;
@@ -135,9 +132,8 @@ static void announce(struct jobs *jobs, struct txn *txn, const struct list *sett
             continue;
 
         struct buf data = buf_in(txn->arena);
-        bool is_large = job->payload_size > (int64_t)LARGEST_PAYLOAD_IN_AN_EVENT;
 
-        job_view_put(txn, &data, job, is_large ? VIEW_WITHOUT_PAYLOAD : VIEW_WHOLE);
+        job_view_put(txn, &data, job, job_view_in_event(job));
         events_make(jobs, txn, &events,
                     (struct event){ job->tenant, type, job->reference, buf_slice(&data), NULL });
     }
@@ -174,6 +170,8 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
     LIST_EACH (struct job, job, changed) {
         list_append(job->original == NULL ? &inserts : &updates, job);
         account_for(&save, job);
+        if (job->batch_id != 0)
+            jobs->batches.saving(jobs->batches.context, txn, job);
     }
     job_store_insert(txn, &inserts);
     job_store_update(txn, &updates);

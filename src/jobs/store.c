@@ -10,6 +10,10 @@
 #define BY_OUTCOME DB_BY_INDEX("bida_jobs_by_outcome")
 #define BY_REFERENCE DB_BY_INDEX("bida_jobs_by_reference")
 
+#define BY_BATCH DB_BY_INDEX("bida_jobs_by_batch")
+
+#define IN_RANGE BY_BATCH "WHERE batch_id = ? AND standing = ? AND {last_id} > ?"
+
 #define JOB_COLUMN(member, field, role) DB_COLUMN(struct job, member, field, role)
 
 static const struct db_column job_columns[] = {
@@ -31,6 +35,8 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(ended_by, FIELD_ENUM, COLUMN_CHANGING),
     JOB_COLUMN(flags, FIELD_ENUM, COLUMN_CHANGING),
     JOB_COLUMN(error_class, FIELD_ENUM, COLUMN_CHANGING),
+    JOB_COLUMN(batch_id, FIELD_INT64_OR_NULL, COLUMN_FIXED),
+    JOB_COLUMN(standing, FIELD_ENUM, COLUMN_CHANGING),
     JOB_COLUMN(reference, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(idempotency_key, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(provider, FIELD_TEXT, COLUMN_CHANGING),
@@ -287,6 +293,60 @@ void job_store_collect(struct txn *txn, struct page *page, const struct job_filt
         page_match(&query, "state", db_int(filter->state), by_clock);
     if (filter->class != CLASS_NONE)
         page_match(&query, "error_class", db_int(filter->class), false);
+    page_collect(txn, page, &query);
+}
+
+#define RANGE_ARGS(range, last)                                                           \
+    DB_ARGS(db_int((range).batch_id), db_int((range).standing), db_int((range).after_id), \
+            db_int((int64_t)(last)))
+
+struct db_args job_store_member_ids(struct txn *txn, struct member_range range, size_t limit)
+{
+    return db_query_ids(txn->db, txn->arena,
+                        "SELECT id FROM bida_jobs " IN_RANGE " ORDER BY {last_id} LIMIT ?",
+                        RANGE_ARGS(range, limit));
+}
+
+struct list job_store_free_members(struct txn *txn, struct member_range range, int64_t last_id)
+{
+    return select_jobs(txn, IN_RANGE " AND {last_id} <= ? ORDER BY {last_id} {lock_free}",
+                       RANGE_ARGS(range, last_id));
+}
+
+struct list job_store_member_errors(struct txn *txn, struct arena *arena, struct member_range range,
+                                    size_t limit)
+{
+    static const struct db_column columns[] = {
+        JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
+        JOB_COLUMN(state, FIELD_ENUM, COLUMN_FIXED),
+        JOB_COLUMN(error_class, FIELD_ENUM, COLUMN_FIXED),
+        JOB_COLUMN(error, FIELD_TEXT, COLUMN_FIXED),
+    };
+    static const struct db_table errors = DB_TABLE("bida_jobs", struct job, columns);
+
+    return db_select(txn->db, arena, &errors, IN_RANGE " ORDER BY {last_id} LIMIT ?",
+                     RANGE_ARGS(range, limit));
+}
+
+bool job_store_has_running_member(struct txn *txn, int64_t batch_id)
+{
+    struct member_range pending = { batch_id, STANDING_PENDING, 0 };
+
+    return db_query_int(txn->db,
+                        "SELECT id FROM bida_jobs " IN_RANGE
+                        " AND COALESCE(state, NULL) = ? LIMIT 1",
+                        RANGE_ARGS(pending, JOB_RUNNING)) != 0;
+}
+
+void job_store_collect_members(struct txn *txn, struct page *page, int64_t batch_id,
+                               enum standing standing, enum error_class class)
+{
+    struct page_query query =
+        page_query_by(txn, jobs_table.name, BY_BATCH, "batch_id", db_int(batch_id));
+
+    page_match(&query, "standing", db_int(standing), true);
+    if (class != CLASS_NONE)
+        page_match(&query, "error_class", db_int(class), false);
     page_collect(txn, page, &query);
 }
 

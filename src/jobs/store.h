@@ -54,6 +54,28 @@ struct job_filter {
 /* The filter must have a reference, or both a queue and a state. */
 void job_store_collect(struct txn *txn, struct page *page, const struct job_filter *filter);
 
+/* The members of a batch that have one standing, in the order of their ids. */
+struct member_range {
+    int64_t batch_id;
+    enum standing standing;
+    int64_t after_id;
+};
+
+struct db_args job_store_member_ids(struct txn *txn, struct member_range range, size_t limit);
+
+/* Locks those up to `last_id`, and passes over any that are locked already. */
+struct list job_store_free_members(struct txn *txn, struct member_range range, int64_t last_id);
+
+/* Jobs in `arena` that have only their id, state, class and error. */
+struct list job_store_member_errors(struct txn *txn, struct arena *arena, struct member_range range,
+                                    size_t limit);
+
+bool job_store_has_running_member(struct txn *txn, int64_t batch_id);
+
+/* CLASS_NONE matches any class. */
+void job_store_collect_members(struct txn *txn, struct page *page, int64_t batch_id,
+                               enum standing standing, enum error_class class);
+
 struct queue_row {
     const char *tenant;
     const char *name;

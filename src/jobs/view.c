@@ -2,13 +2,14 @@
 
 #include "base/json_write.h"
 #include "base/text.h"
+#include "base/uuid.h"
 #include "jobs/history.h"
 #include "jobs/store.h"
 
 /* About what the members beside the payload take, so that the reply is allocated once. */
 #define USUAL_OVERHEAD 512
 
-void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_view view)
+void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, enum job_view view)
 {
     bool is_masked = view == VIEW_MASKED;
     const char *key = job->idempotency_key;
@@ -31,12 +32,18 @@ void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_vi
     json_put_text(out, "key", is_masked ? text_mask_phones(txn->arena, key) : key);
     json_put_text(out, "reference",
                   is_masked ? text_mask_phones(txn->arena, reference) : reference);
+    json_put_text(out, "batch", uuid_of_id(txn->arena, job->batch_id));
     json_put_raw(out, "retry", slice_of(job->retry));
     json_put_time(out, "created_at", job->created_at);
     json_put_time(out, "run_at", job->run_at);
     json_put_time(out, "lease_expires_at", job->state == JOB_RUNNING ? job->wake_at : 0);
     json_put_time(out, "finished_at", job->finished_at);
     history_put(out, job, is_masked);
+}
+
+void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_view view)
+{
+    job_view_put_unclosed(txn, out, job, view);
     json_end_object(out);
 }
 
@@ -46,5 +53,5 @@ void job_view_put_work(struct buf *out, const struct job *job)
     json_put_int(out, "attempt", job->attempt);
     json_put_raw(out, "payload", job->payload);
     json_put_text(out, "reference", job->reference);
-    json_put_text(out, "batch", NULL);
+    json_put_text(out, "batch", uuid_of_id(out->arena, job->batch_id));
 }

@@ -17,8 +17,18 @@ static inline enum job_view job_view_for(const struct caller *caller)
     return caller_is_masked(caller) ? VIEW_MASKED : VIEW_WHOLE;
 }
 
+/* Inside another job's payload. One short list of acks could otherwise copy gigabytes in a single
+ * commit. */
+static inline enum job_view job_view_in_event(const struct job *job)
+{
+    return job->payload_size > (int64_t)(64 * KIB) ? VIEW_WITHOUT_PAYLOAD : VIEW_WHOLE;
+}
+
 /* Reads the payload if it is needed and not loaded. */
 void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_view view);
+
+/* The same, but the caller adds members of its own and then ends the object. */
+void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, enum job_view view);
 
 /* Appends what a worker needs to an object that is open. The payload must be loaded. */
 void job_view_put_work(struct buf *out, const struct job *job);

@@ -118,7 +118,7 @@ static void refuse_for_want_of_provider(const struct dispatch *dispatch, struct 
 {
     struct moment at = moment_of(dispatch->txn);
 
-    if (dispatch->roster.standings.count == 0)
+    if (dispatch->roster.seats.count == 0)
         job_refuse(job, at, CLASS_PERMANENT, "no provider serves this tenant on this channel");
     else
         job_refuse(job, at, CLASS_CONTENT, "no provider can send it as it is worded");

@@ -7,12 +7,14 @@
 #include "messages/store.h"
 #include "messages/topics.h"
 #include "messages/view.h"
+#include "messages/wording.h"
 
 struct following {
     const struct messages *messages;
     struct txn *txn;
     struct list new_jobs;
     struct list failures; /* messages that count against their phones */
+    struct map templates;
 };
 
 static void announce(struct following *following, const struct message *message, const char *type)
@@ -45,6 +47,18 @@ static bool counts_against_phone(const struct message *message)
                                                (is_given_up && message->job->has_ended_attempt));
 }
 
+/* Its template may have been corrected since. If that no longer fits, it goes as it was worded. */
+static void start_afresh(struct following *following, struct message *message)
+{
+    static const struct wording no_edit;
+    struct err ignored = { .rc = RC_OK };
+
+    message->inquiry_id = 0;
+    if (message->template_name != NULL)
+        wording_revise(following->messages, following->txn, &following->templates, &no_edit,
+                       message, &ignored);
+}
+
 static void follow_one(struct following *following, struct message *message)
 {
     struct txn *txn = following->txn;
@@ -60,6 +74,8 @@ static void follow_one(struct following *following, struct message *message)
 
     if (message_is_erased(message) && message->job->payload_size > 0)
         job_store_replace_payload(txn, message->job, slice_of(""));
+    if (message->state == MESSAGE_QUEUED && message->job->ended_by == ENDED_BY_PERSON)
+        start_afresh(following, message);
     if (message->state == MESSAGE_UNKNOWN)
         inquiry_open(following->messages, txn, message, &following->new_jobs);
     if (counts_against_phone(message))
@@ -121,7 +137,9 @@ static void tally_failures(const struct following *following)
 
 void follow_messages(const struct messages *messages, struct txn *txn, const struct list *changed)
 {
-    struct following following = { messages, txn, list_in(txn->arena), list_in(txn->arena) };
+    struct following following = {
+        messages, txn, list_in(txn->arena), list_in(txn->arena), map_in(txn->arena),
+    };
 
     LIST_EACH (struct message, message, changed)
         follow_one(&following, message);

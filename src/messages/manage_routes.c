@@ -12,6 +12,7 @@
 struct order {
     const char *reason;
     struct wording edit;
+    bool is_confirmed;
 };
 
 static void read_cancel(struct request *request, struct fields *body)
@@ -28,6 +29,7 @@ static void read_retry(struct request *request, struct fields *body)
     struct order *order = request->op.input;
 
     order->edit = wording_read(body);
+    order->is_confirmed = fields_bool(body, "idempotency_checked", false);
 }
 
 static void refuse_state(struct op *op, const struct message *message, const char *rule)
@@ -59,26 +61,16 @@ static enum rc check_retry(struct txn *txn, struct op *op, const struct message 
     return op->err.rc;
 }
 
-/* Also without an edit, as its template may have been corrected. */
+/* Also without an edit, so that a template which no longer fits is refused and not passed over. */
 static enum rc reword(struct txn *txn, struct op *op, struct message *message)
 {
     const struct order *order = op->input;
-    struct job *job = message->job;
-    struct list only_job = list_of(txn->arena, job);
-    struct list only_message = list_of(txn->arena, message);
+    struct list only = list_of(txn->arena, message);
     struct map templates = map_in(txn->arena);
 
-    job_store_load_payloads(txn, &only_job);
-
-    struct slice html = job->payload;
-
-    if (wording_apply(op->context, txn, &templates, &order->edit, message, &html, &op->err) !=
-        RC_OK)
+    if (wording_revise(op->context, txn, &templates, &order->edit, message, &op->err) != RC_OK)
         return op->err.rc;
-    if (!slice_equal(html, job->payload))
-        job_store_replace_payload(txn, job, html.data == NULL ? slice_of("") : html);
-    message->inquiry_id = 0;
-    message_store_update(txn, &only_message);
+    message_store_update(txn, &only);
     return RC_OK;
 }
 
@@ -89,6 +81,8 @@ static void run_retry(struct txn *txn, struct op *op)
     struct message *message = route_find_message(txn, request_of(op), DB_LOCK);
 
     if (message == NULL || check_retry(txn, op, message) != RC_OK ||
+        by_hand_check_retry(messages->jobs, txn, request_of(op), message->job, order->reason,
+                            order->is_confirmed) != RC_OK ||
         reword(txn, op, message) != RC_OK)
         return;
     by_hand_retry(messages->jobs, txn, request_of(op), message->job, "messages", order->reason);

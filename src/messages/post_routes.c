@@ -20,10 +20,11 @@ struct post {
     size_t settled_count; /* while it waits: the drafts before this one need no more looking at */
 };
 
-static void read_message(struct request *request, struct fields *item, struct slice json)
+static void read_message(void *context, struct request *request, struct fields *item,
+                         struct slice json)
 {
     const struct messages *messages = request->op.context;
-    struct post *post = request->op.input;
+    struct post *post = context;
     struct posted *posted = arena_zalloc(request->arena, sizeof *posted);
 
     message_draft_read(&posted->asked, messages->settings, request, item, json);

@@ -6,43 +6,43 @@
 /* How soon to look again at a provider whose row another transaction has locked. */
 #define LOCKED_WAIT_MS 5
 
-struct standing {
+/* One provider, as this turn sees it. */
+struct seat {
     const struct provider *provider;
     struct health *health;
     bool is_locked;
     bool is_changed;
 };
 
-static bool has_rate(const struct standing *standing)
+static bool has_rate(const struct seat *seat)
 {
-    return standing->provider->rate.interval_us > 0;
+    return seat->provider->rate.interval_us > 0;
 }
 
-static bool may_probe(const struct roster *roster, const struct standing *standing)
+static bool may_probe(const struct roster *roster, const struct seat *seat)
 {
-    return standing->is_locked && health_may_probe(standing->health, roster->txn->now_ms);
+    return seat->is_locked && health_may_probe(seat->health, roster->txn->now_ms);
 }
 
 struct roster roster_open(struct txn *txn, const struct list *providers)
 {
-    struct roster roster = { .txn = txn, .standings = list_in(txn->arena) };
+    struct roster roster = { .txn = txn, .seats = list_in(txn->arena) };
     struct list healths = health_store_read(txn, providers);
 
     for (size_t i = 0; i < providers->count; i++) {
-        struct standing *standing = arena_alloc(txn->arena, sizeof *standing);
+        struct seat *seat = arena_alloc(txn->arena, sizeof *seat);
 
-        *standing =
-            (struct standing){ .provider = providers->items[i], .health = healths.items[i] };
+        *seat = (struct seat){ .provider = providers->items[i], .health = healths.items[i] };
 
         /* Only a rate and a probe are shared out, so most turns lock nothing. */
-        if (has_rate(standing) || health_may_probe(standing->health, txn->now_ms)) {
-            struct health *locked = health_store_try_lock(txn, standing->provider);
+        if (has_rate(seat) || health_may_probe(seat->health, txn->now_ms)) {
+            struct health *locked = health_store_try_lock(txn, seat->provider);
 
-            standing->is_locked = locked != NULL;
+            seat->is_locked = locked != NULL;
             if (locked != NULL)
-                standing->health = locked;
+                seat->health = locked;
         }
-        list_append(&roster.standings, standing);
+        list_append(&roster.seats, seat);
     }
     return roster;
 }
@@ -58,10 +58,10 @@ static size_t first_place(const struct roster *roster, const struct job *job)
         (!moves_on && before->error_class != CLASS_RATE_LIMITED))
         return 0;
 
-    for (size_t i = 0; i < roster->standings.count; i++) {
-        const struct standing *standing = roster->standings.items[i];
+    for (size_t i = 0; i < roster->seats.count; i++) {
+        const struct seat *seat = roster->seats.items[i];
 
-        if (text_is(before->provider, standing->provider->name))
+        if (text_is(before->provider, seat->provider->name))
             return moves_on ? i + 1 : i;
     }
     return 0;
@@ -71,9 +71,9 @@ static size_t first_place(const struct roster *roster, const struct job *job)
 struct candidates {
     size_t count;
     int64_t up_count;
-    struct standing *up;
-    struct standing *probe; /* only if it comes before `up` */
-    struct standing *resting;
+    struct seat *up;
+    struct seat *probe; /* only if it comes before `up` */
+    struct seat *resting;
     int64_t next_probe_at;
 };
 
@@ -81,29 +81,29 @@ static struct candidates survey(const struct roster *roster, const struct messag
                                 const struct template *template)
 {
     struct candidates able = { .next_probe_at = roster->txn->now_ms + UNLIMITED };
-    size_t count = roster->standings.count;
+    size_t count = roster->seats.count;
     size_t first = first_place(roster, message->job);
 
     for (size_t i = 0; i < count; i++) {
-        struct standing *standing = roster->standings.items[(first + i) % count];
-        enum provider_state state = standing->health->state;
+        struct seat *seat = roster->seats.items[(first + i) % count];
+        enum provider_state state = seat->health->state;
 
-        if (!provider_can_carry(roster->txn->arena, standing->provider, message, template))
+        if (!provider_can_carry(roster->txn->arena, seat->provider, message, template))
             continue;
         able.count++;
         if (state == PROVIDER_UP && able.up_count++ == 0)
-            able.up = standing;
-        if (able.up == NULL && able.probe == NULL && may_probe(roster, standing))
-            able.probe = standing;
+            able.up = seat;
+        if (able.up == NULL && able.probe == NULL && may_probe(roster, seat))
+            able.probe = seat;
         if (state == PROVIDER_RESTING && able.resting == NULL)
-            able.resting = standing;
-        able.next_probe_at = min_i64(able.next_probe_at, standing->health->probe_at);
+            able.resting = seat;
+        able.next_probe_at = min_i64(able.next_probe_at, seat->health->probe_at);
     }
     return able;
 }
 
 /* NULL if each is paused or throttled. */
-static struct standing *pick(const struct candidates *able, const struct message *message)
+static struct seat *pick(const struct candidates *able, const struct message *message)
 {
     /* Someone is waiting for a code, so it is not risked on a probe while another way is open. */
     if (able->probe != NULL && (message->kind != KIND_CODE || able->up == NULL))
@@ -112,18 +112,18 @@ static struct standing *pick(const struct candidates *able, const struct message
 }
 
 /* Spends one start of its rate, or returns how long until there is one. */
-static int64_t charge_rate(struct standing *standing, int64_t now_ms)
+static int64_t charge_rate(struct seat *seat, int64_t now_ms)
 {
-    struct rate rate = standing->provider->rate;
-    struct health *health = standing->health;
+    struct rate rate = seat->provider->rate;
+    struct health *health = seat->health;
 
-    if (!standing->is_locked)
+    if (!seat->is_locked)
         return LOCKED_WAIT_MS;
 
     bool is_allowed = rate_allowance(rate, health->rate_clock_us, now_ms) > 0;
     int64_t clock_us = rate_spend(rate, health->rate_clock_us, now_ms, is_allowed ? 1 : 0);
 
-    standing->is_changed = standing->is_changed || clock_us != health->rate_clock_us;
+    seat->is_changed = seat->is_changed || clock_us != health->rate_clock_us;
     health->rate_clock_us = clock_us;
     return is_allowed ? 0 : max_i64(1, rate_wait_ms(rate, clock_us, now_ms));
 }
@@ -133,12 +133,12 @@ struct choice roster_choose(struct roster *roster, const struct message *message
 {
     int64_t now_ms = roster->txn->now_ms;
     struct candidates able = survey(roster, message, template);
-    struct standing *chosen = pick(&able, message);
+    struct seat *chosen = pick(&able, message);
 
     if (able.count == 0)
         return (struct choice){ .kind = CHOICE_NOBODY };
     if (chosen == NULL) {
-        bool is_all_shut = able.count == roster->standings.count;
+        bool is_all_shut = able.count == roster->seats.count;
 
         return (struct choice){
             .kind = is_all_shut ? CHOICE_KEEP_PLACE : CHOICE_STEP_ASIDE,
@@ -168,8 +168,8 @@ struct choice roster_choose(struct roster *roster, const struct message *message
 
 void roster_close(struct roster *roster)
 {
-    LIST_EACH (struct standing, standing, &roster->standings) {
-        if (standing->is_changed)
-            health_store_write(roster->txn, standing->health);
+    LIST_EACH (struct seat, seat, &roster->seats) {
+        if (seat->is_changed)
+            health_store_write(roster->txn, seat->health);
     }
 }

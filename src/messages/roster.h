@@ -6,7 +6,7 @@
 
 struct roster {
     struct txn *txn;
-    struct list standings;
+    struct list seats;
 };
 
 /* `providers` are those of one tenant and channel, in the order of the settings. */

@@ -64,6 +64,7 @@ static bool replace(struct txn *txn, struct topic_row *row, struct job *older,
         return false;
     if (message_state_of(older) != MESSAGE_HELD)
         return job_withdraw(older, moment_of(txn), "topic", reason);
+    older->flags |= JOB_IS_WITHDRAWN;
     job_cancel(older, moment_of(txn), "topic", reason);
     return true;
 }

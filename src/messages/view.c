@@ -2,6 +2,7 @@
 
 #include "base/json_write.h"
 #include "base/text.h"
+#include "base/uuid.h"
 #include "jobs/history.h"
 #include "messages/recipient.h"
 
@@ -48,6 +49,7 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     put_label(out, "key", job->idempotency_key, is_masked);
     put_label(out, "reference", message->reference, is_masked);
     put_label(out, "topic", message->topic, is_masked);
+    json_put_text(out, "batch", uuid_of_id(out->arena, job->batch_id));
     json_put_text(out, "on_unknown", (job->flags & JOB_HOLDS_UNKNOWN) != 0 ? "hold" : "retry");
     json_put_raw(out, "retry", slice_of(job->retry));
     json_put_time(out, "created_at", job->created_at);

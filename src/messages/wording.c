@@ -1,5 +1,6 @@
 #include "messages/wording.h"
 
+#include "jobs/store.h"
 #include "messages/template_store.h"
 
 struct wording wording_read(struct fields *item)
@@ -130,4 +131,23 @@ enum rc wording_apply(const struct messages *messages, struct txn *txn, struct m
     if (check_whole(message, *html, err) != RC_OK)
         return err->rc;
     return check_carrier(messages, txn->arena, message, template, err);
+}
+
+enum rc wording_revise(const struct messages *messages, struct txn *txn, struct map *templates,
+                       const struct wording *wording, struct message *message, struct err *err)
+{
+    struct job *job = message->job;
+    struct list only = list_of(txn->arena, job);
+    struct message revised = *message;
+
+    job_store_load_payloads(txn, &only);
+
+    struct slice html = job->payload;
+
+    if (wording_apply(messages, txn, templates, wording, &revised, &html, err) != RC_OK)
+        return err->rc;
+    if (!slice_equal(html, job->payload))
+        job_store_replace_payload(txn, job, html.data == NULL ? slice_of("") : html);
+    *message = revised;
+    return RC_OK;
 }

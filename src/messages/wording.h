@@ -25,4 +25,9 @@ MUST_USE enum rc wording_apply(const struct messages *messages, struct txn *txn,
                                struct map *templates, const struct wording *wording,
                                struct message *message, struct slice *html, struct err *err);
 
+/* The same for a stored message, whose job is locked. If it is refused, nothing changes. Otherwise
+ * the HTML is stored, and the caller stores the message. */
+enum rc wording_revise(const struct messages *messages, struct txn *txn, struct map *templates,
+                       const struct wording *wording, struct message *message, struct err *err);
+
 #endif

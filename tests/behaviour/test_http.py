@@ -184,6 +184,12 @@ def test_replies_have_the_documented_shapes(start, openapi):
     check("Provider", bida.post("/v1/providers/print/pause").json)
     bida.send(channel="inbox", to="7")
     check("InboxItem", bida.items("/v1/inbox/7")[0])
+    batch = bida.batch([1], queue="b")
+    bida.report("fail", bida.lease_one("b"), **{"class": "auth"}).expect(200)
+    bida.retry_batch(batch).expect(200)
+    bida.report("fail", bida.lease_one("b"), **{"class": "auth"}).expect(200)
+    check("Batch", bida.seen_batch(batch))
+    check("Cause", bida.items(f"/v1/batches/{batch['id']}/failures")[0])
     bida.dead_letter(queue="dead")
     check("Alert", until(lambda: bida.items("/v1/alerts"))[0])
 

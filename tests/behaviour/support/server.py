@@ -140,6 +140,20 @@ class Client:
     def settled_job(self, record):
         return until(lambda: (seen := self.job(record))["finished_at"] and seen)
 
+    def batch(self, payloads, queue="q", **fields):
+        jobs = [{"payload": payload} for payload in payloads]
+        return self.post("/v1/batches", {"queue": queue, "jobs": jobs, **fields}).expect(201)
+
+    def seen_batch(self, batch):
+        return self.get(f"/v1/batches/{batch['id']}").expect(200)
+
+    def ended_batch(self, batch, timeout=20):
+        return until(lambda: (seen := self.seen_batch(batch))["finished_at"] and seen, timeout)
+
+    def retry_batch(self, batch, **fields):
+        order = {"reason": "fixed", "idempotency_checked": True, **fields}
+        return self.post(f"/v1/batches/{batch['id']}/retry", order)
+
     def metric(self, name):
         """`name` has its labels, as they are written."""
         lines = self.get("/metrics").raw.decode().splitlines()

@@ -1,0 +1,201 @@
+#include "batches/batch.h"
+
+#include "base/json_write.h"
+#include "jobs/history.h"
+#include "jobs/settings.h"
+#include "messages/message.h"
+
+const char *const batch_state_names[BATCH_STATE_COUNT] = {
+    [BATCH_OPEN] = "open",     [BATCH_RUNNING] = "running",     [BATCH_SUCCEEDED] = "succeeded",
+    [BATCH_FAILED] = "failed", [BATCH_CANCELLED] = "cancelled",
+};
+
+const char *const standing_names[STANDING_COUNT] = {
+    [STANDING_PENDING] = "pending",
+    [STANDING_SUCCEEDED] = "succeeded",
+    [STANDING_FAILED] = "failed",
+    [STANDING_SKIPPED] = "skipped",
+};
+
+const char *const callback_names[CALLBACK_COUNT] = {
+    [ON_CATCH] = "catch",
+    [ON_THEN] = "then",
+    [ON_FINALLY] = "finally",
+};
+
+enum standing member_standing(const struct job *job)
+{
+    bool is_message = queue_is_builtin(job->queue);
+
+    switch (job->state) {
+    case JOB_SUCCEEDED:
+        return STANDING_SUCCEEDED;
+    case JOB_FAILED:
+        /* One that is held or unknown waits for a person, or for the vendor's word. */
+        return is_message && message_state_of(job) != MESSAGE_FAILED ? STANDING_PENDING
+                                                                     : STANDING_FAILED;
+    case JOB_CANCELLED:
+        return job->ended_by == ENDED_BY_DEADLINE ? STANDING_FAILED : STANDING_SKIPPED;
+    default:
+        return STANDING_PENDING;
+    }
+}
+
+bool member_is_retryable(const struct job *job)
+{
+    return (job->standing == STANDING_FAILED || job->standing == STANDING_SKIPPED) &&
+           (job->flags & (JOB_IS_SINGLE_USE | JOB_IS_WITHDRAWN)) == 0;
+}
+
+bool member_failure_is_fatal(const struct job *job)
+{
+    bool is_turned_away =
+        job->state == JOB_FAILED && !job->has_ended_attempt &&
+        (job->error_class == CLASS_INVALID_RECIPIENT || job->error_class == CLASS_RATE_LIMITED);
+
+    return !is_turned_away;
+}
+
+void batch_counts_add_member(struct batch_counts *counts, const struct job *job, int64_t times)
+{
+    counts->of[job->standing] += times;
+    counts->stored += times;
+    if (member_is_retryable(job))
+        counts->retryable[job->error_class] += times;
+}
+
+void batch_counts_add(struct batch_counts *counts, const struct batch_counts *change)
+{
+    for (size_t i = 0; i < STANDING_COUNT; i++)
+        counts->of[i] += change->of[i];
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        counts->retryable[i] += change->retryable[i];
+    counts->stored += change->stored;
+}
+
+int64_t batch_total(const struct batch *batch)
+{
+    int64_t total = 0;
+
+    for (size_t i = 0; i < STANDING_COUNT; i++)
+        total += batch->counts.of[i];
+    return total;
+}
+
+int64_t batch_retryable(const struct batch *batch, enum error_class class)
+{
+    int64_t count = 0;
+
+    for (enum error_class each = CLASS_NONE; each < CLASS_COUNT; each++) {
+        if (class == CLASS_NONE || class == each)
+            count += batch->counts.retryable[each];
+    }
+    return count;
+}
+
+static void record(struct batch *batch, struct moment at, bool is_retry, struct batch_order order)
+{
+    struct buf entry = buf_in(at.arena);
+
+    json_begin_object(&entry, NULL);
+    json_put_text(&entry, "action", is_retry ? "retry" : "cancel");
+    json_put_time(&entry, "at", at.now_ms);
+    json_put_text(&entry, "by", order.actor);
+    json_put_text(&entry, "reason", order.reason);
+    json_put_int(&entry, "round", batch->round);
+    json_put_int(&entry, "count", order.count);
+    if (is_retry) {
+        json_put_text(&entry, "class", error_class_names[order.class]);
+        json_put_bool(&entry, "idempotency_checked", true);
+    }
+    json_end_object(&entry);
+    batch->actions = history_append(batch->actions, &entry);
+}
+
+static void begin_sweep(struct batch *batch, struct moment at, enum sweep_kind kind,
+                        struct batch_order order)
+{
+    batch->sweep = (struct sweep){
+        .kind = kind,
+        .actor = order.actor,
+        .started_at = at.now_ms,
+        .class = order.class,
+        .standing = kind == SWEEP_CANCEL ? STANDING_PENDING : STANDING_FAILED,
+        .is_new = true,
+    };
+}
+
+void batch_cancel(struct batch *batch, struct moment at, struct batch_order order)
+{
+    REQUIRE(batch->finished_at == 0 && batch->cancelled_by == NULL);
+    batch->cancelled_by = order.actor;
+    record(batch, at, false, order);
+    begin_sweep(batch, at, SWEEP_CANCEL, order);
+}
+
+void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id, bool is_fatal)
+{
+    batch->has_failure = true;
+    if (!is_fatal || batch->allows_failures || batch->cancelled_by != NULL ||
+        batch->finished_at != 0)
+        return;
+
+    struct batch_order order = {
+        .actor = BY_FAILURE,
+        .reason = arena_printf(at.arena, "item %" PRId64 " failed", member_id),
+        .count = batch->counts.of[STANDING_PENDING],
+    };
+
+    batch_cancel(batch, at, order);
+}
+
+void batch_open_round(struct batch *batch, struct moment at, struct batch_order order)
+{
+    REQUIRE(batch->sweep.kind == SWEEP_NONE);
+    batch->round++;
+    batch->has_failure = false;
+    batch->has_caught = false;
+    batch->cancelled_by = NULL;
+    batch->finished_at = 0;
+    batch->state = batch->is_sealed ? BATCH_RUNNING : BATCH_OPEN;
+    record(batch, at, true, order);
+}
+
+void batch_retry(struct batch *batch, struct moment at, struct batch_order order)
+{
+    batch_open_round(batch, at, order);
+    begin_sweep(batch, at, SWEEP_RETRY, order);
+}
+
+static enum batch_state implied_state(const struct batch *batch, bool is_idle)
+{
+    if (batch->cancelled_by != NULL)
+        return BATCH_CANCELLED;
+    if (!batch->is_sealed)
+        return BATCH_OPEN;
+    if (!is_idle)
+        return BATCH_RUNNING;
+    return batch->counts.of[STANDING_SUCCEEDED] == batch_total(batch) ? BATCH_SUCCEEDED
+                                                                      : BATCH_FAILED;
+}
+
+unsigned batch_advance(struct batch *batch, int64_t now_ms)
+{
+    bool is_idle = batch->counts.of[STANDING_PENDING] == 0 && batch->sweep.kind != SWEEP_RETRY;
+    enum batch_state state = implied_state(batch, is_idle);
+    unsigned due = 0;
+
+    if (batch->has_failure && !batch->has_caught) {
+        batch->has_caught = true;
+        due |= 1U << ON_CATCH;
+    }
+    if (state == BATCH_SUCCEEDED && batch->state != BATCH_SUCCEEDED)
+        due |= 1U << ON_THEN;
+    if (is_idle && state != BATCH_OPEN && batch->finished_at == 0) {
+        batch->finished_at = now_ms;
+        batch->sweep = (struct sweep){ .kind = SWEEP_NONE };
+        due |= 1U << ON_FINALLY;
+    }
+    batch->state = state;
+    return due;
+}

@@ -1,0 +1,141 @@
+/* batch.h - a batch, and how its state follows from its counts. Pure; any thread.
+ *
+ *   open --seal--> running --+--> succeeded
+ *     |             |  ^     +--> failed -----+
+ *     |             |  +------ retry ---------+
+ *     +-------------+-----------> cancelled --+
+ *
+ * A round ends once nothing is pending. A cancelled batch can still have items that are running. */
+#ifndef BATCHES_BATCH_H
+#define BATCHES_BATCH_H
+
+#include "jobs/job.h"
+
+#define BATCH_MAX_ITEMS 1000000
+#define BATCH_MAX_NAME 255
+
+/* What `cancelled_by` says when no person did. */
+#define BY_FAILURE "failure"
+
+/* The numbers of these three enums are stored. */
+enum batch_state {
+    BATCH_ANY_STATE,
+    BATCH_OPEN,
+    BATCH_RUNNING,
+    BATCH_SUCCEEDED,
+    BATCH_FAILED,
+    BATCH_CANCELLED,
+    BATCH_STATE_COUNT,
+};
+
+enum batch_content {
+    HOLDS_NOTHING_YET,
+    HOLDS_JOBS,
+    HOLDS_MESSAGES,
+};
+
+enum sweep_kind {
+    SWEEP_NONE,
+    SWEEP_CANCEL,
+    SWEEP_RETRY,
+};
+
+/* In the order in which they are made. */
+enum callback_event {
+    ON_CATCH,
+    ON_THEN,
+    ON_FINALLY,
+    CALLBACK_COUNT,
+};
+
+extern const char *const batch_state_names[BATCH_STATE_COUNT];
+extern const char *const standing_names[STANDING_COUNT];
+extern const char *const callback_names[CALLBACK_COUNT];
+
+/* A batch's counts, or a change to them. */
+struct batch_counts {
+    int64_t of[STANDING_COUNT];     /* a member that is pruned stays counted */
+    int64_t retryable[CLASS_COUNT]; /* what a retry would take, by class */
+    int64_t stored;                 /* members that have not been pruned */
+};
+
+/* A cancellation or a retry that is on its way through the members (sweep.h). */
+struct sweep {
+    enum sweep_kind kind;
+    const char *actor;
+    int64_t started_at;
+    enum error_class class; /* of a retry; CLASS_NONE takes all */
+    enum standing standing; /* it has come this far */
+    int64_t after_id;
+    bool is_new; /* not stored */
+};
+
+struct batch {
+    int64_t id;
+    const char *tenant;
+    const char *name;
+    const char *idempotency_key;
+    const char *queue; /* where its jobs go, unless a part names another; may be NULL */
+    enum batch_content content;
+    bool allows_failures;
+    bool is_sealed;
+
+    enum batch_state state;
+    struct batch_counts counts;
+    int64_t round;
+    bool has_failure; /* in this round */
+    bool has_caught;
+    const char *cancelled_by;
+    struct sweep sweep;
+
+    int64_t created_at;
+    int64_t finished_at; /* when the round ended */
+    const char *actions; /* jobs/history.h */
+
+    /* The store's own. */
+    const struct batch *original;
+    const char *retryable;
+    int64_t spent_at; /* finished_at, once no member is stored */
+};
+
+/* How a member counts, as its job is now. */
+enum standing member_standing(const struct job *job);
+
+/* By its stored standing. A code has lost its text, and a withdrawn message has been replaced. */
+bool member_is_retryable(const struct job *job);
+
+/* Whether a member that has just failed stops a batch that allows no failures. One that bida turned
+ * away, as suppressed or capped, fails alone. */
+bool member_failure_is_fatal(const struct job *job);
+
+/* Adds the member to the counts `times` times, by its stored standing. */
+void batch_counts_add_member(struct batch_counts *counts, const struct job *job, int64_t times);
+
+void batch_counts_add(struct batch_counts *counts, const struct batch_counts *change);
+int64_t batch_total(const struct batch *batch);
+
+/* How many items a retry of one class would take, or of all with CLASS_NONE. */
+int64_t batch_retryable(const struct batch *batch, enum error_class class);
+
+/* Who does something to a batch, and why. */
+struct batch_order {
+    const char *actor;
+    const char *reason; /* may be NULL */
+    enum error_class class;
+    int64_t count; /* of the items that it concerns */
+};
+
+/* For a batch whose round has not ended, and that is not cancelled. */
+void batch_cancel(struct batch *batch, struct moment at, struct batch_order order);
+
+void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id, bool is_fatal);
+
+/* Opens the next round. batch_retry also has the failed and skipped members swept into it. */
+void batch_open_round(struct batch *batch, struct moment at, struct batch_order order);
+void batch_retry(struct batch *batch, struct moment at, struct batch_order order);
+
+/* Takes the state that the rest implies. Returns a bit for each callback that is now due; none is
+ * due twice in a round. */
+unsigned batch_advance(struct batch *batch, int64_t now_ms);
+
+#endif

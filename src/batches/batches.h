@@ -1,0 +1,23 @@
+/* batches.h - many jobs or messages that are counted, cancelled and retried as one. It is set up on
+ * the thread that starts the server, before jobs_start.
+ *
+ * A member is an ordinary job with a batch's id. The way through the files: parts (members are
+ * added), books (their changes reach the counts), batch (the counts decide the state), and then
+ * callbacks, or a sweep that cancels or retries the members. */
+#ifndef BATCHES_BATCHES_H
+#define BATCHES_BATCHES_H
+
+#include "messages/messages.h"
+
+#define BATCH_KEY_SCOPE "@batches"
+
+struct batches {
+    struct jobs *jobs;
+    const struct messages *messages;
+    struct queue sweep_queue;
+};
+
+void batches_init(struct batches *batches, struct jobs *jobs, const struct messages *messages);
+void batches_add_routes(struct batches *batches, struct router *router);
+
+#endif

@@ -1,0 +1,103 @@
+#include "batches/causes.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/buf.h"
+
+#define OTHER_CAUSES "(other causes)"
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_"
+#define WORD LETTERS "0123456789"
+
+static const char *const code_words[] = { "http", "smtp", "code", "status", "error", "errno" };
+
+struct causes causes_in(struct arena *arena)
+{
+    return (struct causes){ list_in(arena), map_in(arena) };
+}
+
+/* Whether the word at `at` names the error: "21211: ...", "HTTP 503" or "MK:0001". */
+static bool is_code(const char *error, const char *at)
+{
+    const char *word_end = at;
+
+    if (at == error)
+        return at[strspn(at, WORD)] == ':';
+    if (at[-1] == ':' && at - error > 1 && isupper((unsigned char)at[-2]))
+        return true;
+
+    while (word_end > error && strchr(" :=\"[(", word_end[-1]) != NULL)
+        word_end--;
+    for (size_t i = 0; i < COUNT_OF(code_words); i++) {
+        size_t size = strlen(code_words[i]);
+
+        if ((size_t)(word_end - error) >= size &&
+            strncasecmp(word_end - size, code_words[i], size) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const char *pattern_of(struct arena *arena, const char *error)
+{
+    struct buf pattern = buf_in(arena);
+
+    for (const char *at = error; *at != '\0';) {
+        struct slice between = { at, strcspn(at, WORD) };
+        struct slice word = { at + between.size, strspn(at + between.size, WORD) };
+        bool has_digit = strspn(word.data, LETTERS) < word.size;
+
+        buf_add(&pattern, between);
+        buf_add(&pattern, has_digit && !is_code(error, word.data) ? slice_of("#") : word);
+        at = word.data + word.size;
+    }
+    return buf_text(&pattern);
+}
+
+static struct slice key_of(struct arena *arena, enum error_class class, const char *pattern)
+{
+    return slice_of(arena_printf(arena, "%d %s", class, pattern));
+}
+
+void causes_add(struct causes *causes, struct arena *scratch, int64_t id, enum error_class class,
+                const char *error)
+{
+    struct arena *arena = causes->list.arena;
+    const char *pattern = pattern_of(scratch, error == NULL ? "" : error);
+    struct cause *cause = map_get(&causes->by_pattern, key_of(scratch, class, pattern));
+
+    if (cause == NULL && causes->list.count >= CAUSES_MAX_COUNT) {
+        error = OTHER_CAUSES;
+        pattern = OTHER_CAUSES;
+        cause = map_get(&causes->by_pattern, key_of(scratch, class, pattern));
+    }
+    if (cause == NULL) {
+        cause = arena_alloc(arena, sizeof *cause);
+        *cause = (struct cause){ class, arena_strdup(arena, error), 0, id };
+        map_put(&causes->by_pattern, key_of(scratch, class, pattern), cause);
+        list_append(&causes->list, cause);
+    }
+
+    struct slice shown = slice_of(cause->error);
+
+    if (!slice_is(shown, error) && !slice_is(shown, pattern))
+        cause->error = arena_strdup(arena, pattern);
+    cause->count++;
+}
+
+static int commonest_first(const void *a, const void *b)
+{
+    const struct cause *left = *(void *const *)a;
+    const struct cause *right = *(void *const *)b;
+
+    if (left->count != right->count)
+        return left->count < right->count ? 1 : -1;
+    return (left->example_id > right->example_id) - (left->example_id < right->example_id);
+}
+
+void causes_sort(struct causes *causes)
+{
+    qsort(list_slots(&causes->list), causes->list.count, sizeof(void *), commonest_first);
+}

@@ -1,0 +1,35 @@
+/* causes.h - groups failures by their class and cause. Pure; any thread.
+ *
+ * Errors that differ only in words with digits, such as an order's id or a time, have one cause.
+ * But one that follows "HTTP", "code" or the like is part of the cause. */
+#ifndef BATCHES_CAUSES_H
+#define BATCHES_CAUSES_H
+
+#include "base/error_class.h"
+#include "base/map.h"
+
+/* Failures of further causes are put together, in one group for each class. */
+#define CAUSES_MAX_COUNT 200
+
+struct cause {
+    enum error_class class;
+    const char *error; /* with "#" for the numbers, if its failures differ in them; may be NULL */
+    int64_t count;
+    int64_t example_id;
+};
+
+struct causes {
+    struct list list;
+    struct map by_pattern;
+};
+
+struct causes causes_in(struct arena *arena);
+
+/* `error` may be NULL, and is copied if it is kept. `scratch` need not last. */
+void causes_add(struct causes *causes, struct arena *scratch, int64_t id, enum error_class class,
+                const char *error);
+
+/* The commonest first. */
+void causes_sort(struct causes *causes);
+
+#endif

@@ -1,0 +1,131 @@
+/* Sealing, cancelling and retrying a batch. */
+#include "batches/routes.h"
+
+#include "api/actions.h"
+#include "base/json_write.h"
+#include "base/uuid.h"
+#include "batches/books.h"
+#include "batches/rounds.h"
+#include "batches/view.h"
+
+/* Each of these may change a slice of the members. */
+#define WEIGHT 500
+
+struct asked {
+    struct batch_order order;
+    bool is_dry_run;
+};
+
+static void run_seal(struct txn *txn, struct op *op)
+{
+    struct batch *batch = route_find_batch(txn, request_of(op), DB_LOCK);
+
+    if (batch == NULL)
+        return;
+    batch->is_sealed = true;
+    books_settle(op->context, txn, batch);
+    batch_view_put(&op->reply, batch, false);
+}
+
+static void read_cancel(struct request *request, struct fields *body)
+{
+    struct asked *asked = request_new_input(request, sizeof *asked);
+
+    asked->order.actor = request->caller->name;
+    asked->order.reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    request->op.weight = WEIGHT;
+}
+
+static void read_retry(struct request *request, struct fields *body)
+{
+    read_cancel(request, body);
+
+    struct asked *asked = request->op.input;
+    bool is_confirmed = fields_bool(body, "idempotency_checked", false);
+
+    asked->order.class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
+    asked->is_dry_run = fields_bool(body, "dry_run", false);
+
+    /* A dry run is how a person finds out what there is to check. */
+    if (fields_close(body) == RC_OK && !asked->is_dry_run)
+        members_check_confirmed(asked->order.reason, is_confirmed, body->err);
+}
+
+static void record(struct txn *txn, struct op *op, const char *verb, const struct batch *batch,
+                   struct batch_order order)
+{
+    struct action action = action_by(txn, request_of(op), verb, order.reason);
+
+    action.subject = arena_printf(txn->arena, "batches/%s", uuid_of_id(txn->arena, batch->id));
+    action.affected = order.count;
+    actions_record(txn, action);
+}
+
+static void run_cancel(struct txn *txn, struct op *op)
+{
+    const struct asked *asked = op->input;
+    struct batch *batch = route_find_batch(txn, request_of(op), DB_LOCK);
+    struct batch_order order = asked->order;
+
+    if (batch == NULL)
+        return;
+    if (batch->state == BATCH_SUCCEEDED || batch->state == BATCH_FAILED) {
+        err_coded(&op->err, RC_CONFLICT, "wrong_state",
+                  "the batch has %s; it is too late to cancel it", batch_state_names[batch->state]);
+        return;
+    }
+
+    if (batch->cancelled_by == NULL) {
+        order.count = batch->counts.of[STANDING_PENDING];
+        batch_cancel(batch, moment_of(txn), order);
+        record(txn, op, "cancel", batch, order);
+        books_settle(op->context, txn, batch);
+    }
+    batch_view_put(&op->reply, batch, false);
+}
+
+static void refuse_for_want_of_items(struct op *op, enum error_class class)
+{
+    err_coded(&op->err, RC_CONFLICT, "nothing_to_retry",
+              "the batch has no failed or skipped item%s%s that can be run again",
+              class == CLASS_NONE ? "" : " of the class ",
+              class == CLASS_NONE ? "" : error_class_names[class]);
+}
+
+static void run_retry(struct txn *txn, struct op *op)
+{
+    const struct asked *asked = op->input;
+    struct batch *batch = route_find_batch(txn, request_of(op), DB_LOCK);
+    struct batch_order order = asked->order;
+
+    if (batch == NULL || rounds_check(txn, batch, &op->err) != RC_OK)
+        return;
+
+    order.count = batch_retryable(batch, order.class);
+    if (!asked->is_dry_run && order.count == 0) {
+        refuse_for_want_of_items(op, order.class);
+        return;
+    }
+    if (!asked->is_dry_run) {
+        batch_retry(batch, moment_of(txn), order);
+        record(txn, op, "retry", batch, order);
+        books_settle(op->context, txn, batch);
+    }
+
+    batch_view_put_unclosed(&op->reply, batch, false);
+    json_put_int(&op->reply, "count", order.count);
+    json_put_bool(&op->reply, "dry_run", asked->is_dry_run);
+    json_end_object(&op->reply);
+}
+
+static const struct op_kind seal_kind = { .stage = STAGE_BATCHES, .run = run_seal };
+static const struct op_kind cancel_kind = { .stage = STAGE_BATCHES, .run = run_cancel };
+static const struct op_kind retry_kind = { .stage = STAGE_BATCHES, .run = run_retry };
+
+static const struct route routes[] = {
+    { "POST", "/v1/batches/{id}/seal", ROLE_APP, .kind = &seal_kind },
+    { "POST", "/v1/batches/{id}/cancel", ROLE_APP, .read = read_cancel, .kind = &cancel_kind },
+    { "POST", "/v1/batches/{id}/retry", ROLE_ADMIN, .read = read_retry, .kind = &retry_kind },
+};
+
+const struct routes batch_manage_routes = { routes, COUNT_OF(routes) };

@@ -1,0 +1,195 @@
+/* Making a batch, and adding to an open one. */
+#include "batches/routes.h"
+
+#include "api/keys.h"
+#include "base/json_write.h"
+#include "base/uuid.h"
+#include "batches/books.h"
+#include "batches/callbacks.h"
+#include "batches/parts.h"
+#include "batches/view.h"
+
+struct post {
+    struct list own; /* first, for keys_resolve; it holds just the next member */
+    struct creation creation;
+    struct part part;
+
+    /* Of a new batch. */
+    const char *name;
+    bool allows_failures;
+    bool stays_open;
+    struct callbacks callbacks;
+};
+
+/* One run of the operation. */
+struct posting {
+    struct txn *txn;
+    struct batch *batch;
+    int64_t added;
+};
+
+static struct post *read_post(struct request *request, struct fields *body, const char *key_scope)
+{
+    struct post *post = request_new_input(request, sizeof *post);
+
+    post->own = list_of(request->arena, &post->creation);
+    keys_read(&post->creation, request, body, request->body, key_scope);
+    part_read(&post->part, request, body);
+    return post;
+}
+
+static bool names_items(struct fields *body)
+{
+    return fields_has(body, "jobs") || fields_has(body, "messages");
+}
+
+static void read_new(struct request *request, struct fields *body)
+{
+    struct post *post = read_post(request, body, BATCH_KEY_SCOPE);
+
+    post->name = fields_text(body, "name", BATCH_MAX_NAME);
+    post->allows_failures = fields_bool(body, "allow_failures", false);
+    post->stays_open = fields_bool(body, "open", false);
+    post->callbacks = callbacks_read(body);
+    if (!post->stays_open && !names_items(body))
+        fields_require(body, "jobs");
+}
+
+static void read_items(struct request *request, struct fields *body)
+{
+    int64_t id = uuid_to_id(request->params[0]);
+
+    read_post(request, body, arena_printf(request->arena, BATCH_KEY_SCOPE "/%" PRId64, id));
+    if (!names_items(body))
+        fields_require(body, "jobs");
+}
+
+static void answer(struct request *request, const struct posting *posting)
+{
+    const struct post *post = request->op.input;
+    struct buf *out = &request->op.reply;
+
+    batch_view_put_unclosed(out, posting->batch, false);
+    json_put_int(out, "added", posting->added);
+    json_put_int(out, "repeated", (int64_t)post->part.drafts.count - posting->added);
+    json_end_object(out);
+}
+
+static void answer_for_pruned(struct buf *out, const struct creation *creation)
+{
+    json_begin_object(out, NULL);
+    json_put_text(out, "id", uuid_of_id(out->arena, creation->id));
+    json_put_text(out, "state", creation->last_state);
+    json_put_text(out, "key", creation->key);
+    json_put_bool(out, "pruned", true);
+    json_end_object(out);
+}
+
+static void make_batch(void *context, struct request *request)
+{
+    struct batches *batches = request->op.context;
+    const struct post *post = request->op.input;
+    const char *tenant = request->caller->tenant;
+    struct posting *posting = context;
+    struct txn *txn = posting->txn;
+
+    if (!post->creation.is_new ||
+        !callbacks_use_queues(batches->jobs, txn, tenant, &post->callbacks, &request->op.err))
+        return;
+
+    posting->batch = arena_alloc(txn->arena, sizeof *posting->batch);
+    *posting->batch = (struct batch){
+        .id = post->creation.id,
+        .tenant = tenant,
+        .name = post->name,
+        .idempotency_key = post->creation.key,
+        .allows_failures = post->allows_failures,
+        .is_sealed = !post->stays_open,
+        .round = 1,
+        .created_at = txn->now_ms,
+    };
+    posting->added = part_add(batches, txn, request, posting->batch, &post->part);
+}
+
+static void run_new(struct txn *txn, struct op *op)
+{
+    struct request *request = request_of(op);
+    const struct post *post = op->input;
+    struct list only = list_of(txn->arena, op);
+    struct posting posting = { .txn = txn };
+
+    keys_resolve_vetted(txn, &only, make_batch, &posting);
+    if (op->err.rc != RC_OK)
+        return;
+
+    if (post->creation.is_new) {
+        callbacks_keep(txn, posting.batch, post->callbacks);
+        books_settle(op->context, txn, posting.batch);
+    } else {
+        posting.batch =
+            batch_store_find(txn, request->caller->tenant, post->creation.id, DB_NO_LOCK);
+    }
+
+    if (posting.batch != NULL)
+        answer(request, &posting);
+    else
+        answer_for_pruned(&op->reply, &post->creation);
+}
+
+static void add_part(void *context, struct request *request)
+{
+    const struct post *post = request->op.input;
+    struct posting *posting = context;
+    struct batch *batch = posting->batch;
+
+    if (!post->creation.is_new)
+        return;
+    if (batch->state == BATCH_OPEN) {
+        posting->added = part_add(request->op.context, posting->txn, request, batch, &post->part);
+        return;
+    }
+    err_coded(&request->op.err, RC_CONFLICT, "wrong_state",
+              "the batch is %s; only an open one takes more items",
+              batch->is_sealed ? "sealed" : "cancelled");
+}
+
+/* A part is no record, so its key lasts just for the key retention. */
+static void let_key_expire(const struct batches *batches, struct txn *txn, const char *full_name)
+{
+    struct key_row key = {
+        .name = full_name,
+        .expires_at = txn->now_ms + batches->jobs->settings->key_retention_ms,
+    };
+    struct list only = list_of(txn->arena, &key);
+
+    keys_release(txn, &only);
+}
+
+static void run_items(struct txn *txn, struct op *op)
+{
+    const struct post *post = op->input;
+    struct list only = list_of(txn->arena, op);
+    struct posting posting = { txn, route_find_batch(txn, request_of(op), DB_LOCK), 0 };
+
+    if (posting.batch == NULL)
+        return;
+    keys_resolve_vetted(txn, &only, add_part, &posting);
+    if (op->err.rc != RC_OK)
+        return;
+
+    if (post->creation.is_new && post->creation.key != NULL)
+        let_key_expire(op->context, txn, post->creation.full_name);
+    books_settle(op->context, txn, posting.batch);
+    op->has_created = posting.added > 0;
+    answer(request_of(op), &posting);
+}
+
+static const struct op_kind new_kind = { .run = run_new };
+static const struct op_kind items_kind = { .stage = STAGE_BATCHES, .run = run_items };
+
+static const struct route routes[] = {
+    { "POST", "/v1/batches", ROLE_APP, .read = read_new, .kind = &new_kind },
+    { "POST", "/v1/batches/{id}/items", ROLE_APP, .read = read_items, .kind = &items_kind },
+};
+
+const struct routes batch_post_routes = { routes, COUNT_OF(routes) };

@@ -1,0 +1,199 @@
+/* Looking batches up, with their members and their failures. */
+#include "batches/routes.h"
+
+#include "base/json_write.h"
+#include "base/text.h"
+#include "base/uuid.h"
+#include "batches/causes.h"
+#include "batches/view.h"
+#include "jobs/store.h"
+#include "jobs/view.h"
+#include "messages/store.h"
+#include "messages/view.h"
+
+#define FAILURES_A_READ 2000
+
+struct list_request {
+    struct batch_filter filter;
+    struct page_request page;
+};
+
+struct items_request {
+    enum standing standing;
+    enum error_class class;
+    struct page_request page;
+};
+
+struct listing {
+    struct txn *txn;
+    const struct caller *caller;
+    struct map records; /* by id */
+};
+
+struct batch *route_find_batch(struct txn *txn, struct request *request, enum db_locking locking)
+{
+    int64_t id = uuid_to_id(request->params[0]);
+    struct batch *batch = batch_store_find(txn, request->caller->tenant, id, locking);
+
+    if (batch == NULL)
+        err_set(&request->op.err, RC_NOT_FOUND, "there is no batch %.40s", request->params[0]);
+    return batch;
+}
+
+static void run_get(struct txn *txn, struct op *op)
+{
+    const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
+
+    if (batch != NULL)
+        batch_view_put(&op->reply, batch, caller_is_masked(request_of(op)->caller));
+}
+
+static void read_list(struct request *request, struct fields *query)
+{
+    struct list_request *asked = request_new_input(request, sizeof *asked);
+
+    asked->filter.tenant = request->caller->tenant;
+    asked->filter.name = fields_text(query, "name", BATCH_MAX_NAME);
+    asked->filter.state =
+        fields_choice(query, "state", batch_state_names, BATCH_STATE_COUNT, BATCH_ANY_STATE);
+    asked->page = page_read(query);
+}
+
+static void put_batch(void *context, int64_t id, struct buf *out)
+{
+    const struct listing *listing = context;
+    const struct batch *batch = map_get_id(&listing->records, id);
+
+    if (batch != NULL)
+        batch_view_put(out, batch, caller_is_masked(listing->caller));
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct list_request *asked = op->input;
+    struct listing listing = { txn, request_of(op)->caller, map_in(txn->arena) };
+    struct page page = page_start(txn, asked->page);
+
+    batch_store_collect(txn, &page, &asked->filter);
+
+    struct list found = batch_store_fetch(txn, page.ids, DB_NO_LOCK);
+
+    LIST_EACH (struct batch, batch, &found)
+        map_put_id(&listing.records, batch->id, batch);
+    page_write(&page, &op->reply, put_batch, &listing);
+}
+
+static void read_items(struct request *request, struct fields *query)
+{
+    struct items_request *asked = request_new_input(request, sizeof *asked);
+
+    asked->standing = fields_choice(query, "state", standing_names, STANDING_COUNT, STANDING_NONE);
+    asked->class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
+    asked->page = page_read(query);
+}
+
+static void put_job(void *context, int64_t id, struct buf *out)
+{
+    const struct listing *listing = context;
+    struct job *job = map_get_id(&listing->records, id);
+
+    if (job != NULL)
+        job_view_put(listing->txn, out, job, job_view_for(listing->caller));
+}
+
+static void put_message(void *context, int64_t id, struct buf *out)
+{
+    const struct listing *listing = context;
+    const struct message *message = map_get_id(&listing->records, id);
+
+    if (message != NULL)
+        message_view_put(out, message, caller_is_masked(listing->caller));
+}
+
+static void run_items(struct txn *txn, struct op *op)
+{
+    const struct items_request *asked = op->input;
+    const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
+    struct listing listing = { txn, request_of(op)->caller, map_in(txn->arena) };
+    struct page page = page_start(txn, asked->page);
+
+    if (batch == NULL)
+        return;
+    for (enum standing standing = STANDING_PENDING; standing < STANDING_COUNT; standing++) {
+        /* A success has no class, and there may be a million to look through in vain. */
+        bool may_match = standing != STANDING_SUCCEEDED || asked->class == CLASS_NONE;
+
+        if (may_match && (asked->standing == STANDING_NONE || asked->standing == standing))
+            job_store_collect_members(txn, &page, batch->id, standing, asked->class);
+    }
+
+    if (batch->content == HOLDS_JOBS)
+        listing.records = job_store_by_id(txn, page.ids, DB_NO_LOCK);
+    else
+        message_store_load(txn, page.ids, DB_NO_LOCK, &listing.records);
+    page_write(&page, &op->reply, batch->content == HOLDS_JOBS ? put_job : put_message, &listing);
+}
+
+/* Reads a few at a time, so that a million failures take no more memory than a thousand. */
+static struct causes gather_causes(struct txn *txn, const struct batch *batch)
+{
+    struct member_range range = { batch->id, STANDING_FAILED, 0 };
+    struct causes causes = causes_in(txn->arena);
+    bool has_more = true;
+
+    while (has_more) {
+        struct arena *scratch = arena_new();
+        struct list failed = job_store_member_errors(txn, scratch, range, FAILURES_A_READ);
+
+        LIST_EACH (struct job, job, &failed) {
+            bool has_only_expired = job->state == JOB_CANCELLED && job->error == NULL;
+
+            causes_add(&causes, scratch, job->id, job->error_class,
+                       has_only_expired ? "its ttl passed before it was sent" : job->error);
+            range.after_id = job->id;
+        }
+        has_more = failed.count == FAILURES_A_READ;
+        arena_free(scratch);
+    }
+    causes_sort(&causes);
+    return causes;
+}
+
+static void run_failures(struct txn *txn, struct op *op)
+{
+    const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
+    bool is_masked = caller_is_masked(request_of(op)->caller);
+    struct buf *out = &op->reply;
+
+    if (batch == NULL)
+        return;
+
+    struct causes causes = gather_causes(txn, batch);
+
+    page_begin(out);
+    LIST_EACH (struct cause, cause, &causes.list) {
+        json_begin_object(out, NULL);
+        json_put_text(out, "class", error_class_names[cause->class]);
+        json_put_text(out, "error",
+                      is_masked ? text_mask_phones(txn->arena, cause->error) : cause->error);
+        json_put_int(out, "count", cause->count);
+        json_put_id(out, "example", cause->example_id);
+        json_end_object(out);
+    }
+    page_end(out, NULL);
+}
+
+static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
+static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
+static const struct op_kind items_kind = { .run = run_items, .reads_only = true };
+static const struct op_kind failures_kind = { .run = run_failures, .reads_only = true };
+
+static const struct route routes[] = {
+    { "GET", "/v1/batches", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
+    { "GET", "/v1/batches/{id}", ROLE_VIEWER, .kind = &get_kind },
+    { "GET", "/v1/batches/{id}/items", ROLE_VIEWER, .read = read_items, .kind = &items_kind },
+    { "GET", "/v1/batches/{id}/failures", ROLE_VIEWER, .read = page_read_plain,
+      .kind = &failures_kind },
+};
+
+const struct routes batch_query_routes = { routes, COUNT_OF(routes) };

@@ -1,0 +1,42 @@
+#include "batches/rounds.h"
+
+#include "batches/store.h"
+#include "jobs/store.h"
+
+enum rc rounds_check(struct txn *txn, const struct batch *batch, struct err *err)
+{
+    if (batch->sweep.kind != SWEEP_NONE) {
+        return err_coded(err, RC_CONFLICT, "wrong_state",
+                         "the batch is still being %s; try again when that is done",
+                         batch->sweep.kind == SWEEP_CANCEL ? "cancelled" : "retried");
+    }
+    if (batch->cancelled_by != NULL && job_store_has_running_member(txn, batch->id)) {
+        return err_coded(err, RC_CONFLICT, "wrong_state",
+                         "the batch is cancelled, but some of its items are still running; try "
+                         "again when they have ended");
+    }
+    return RC_OK;
+}
+
+enum rc rounds_check_member(void *context, struct txn *txn, struct request *request,
+                            const struct job *job)
+{
+    const struct batch *batch = batch_store_find(txn, job->tenant, job->batch_id, DB_LOCK);
+
+    (void)context;
+    return batch == NULL ? RC_OK : rounds_check(txn, batch, &request->op.err);
+}
+
+void rounds_open_for_member(void *context, struct txn *txn, const struct request *request,
+                            const struct job *job, const char *reason)
+{
+    struct batch *batch = batch_store_find(txn, job->tenant, job->batch_id, DB_LOCK);
+    struct batch_order order = { .actor = request->caller->name, .reason = reason, .count = 1 };
+
+    /* The member's own change has the batch settled, as the transaction closes. */
+    (void)context;
+    if (batch != NULL) {
+        batch_open_round(batch, moment_of(txn), order);
+        batch_store_save(txn, batch);
+    }
+}

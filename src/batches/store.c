@@ -1,0 +1,165 @@
+#include "batches/store.h"
+
+#include <stdlib.h>
+
+#define BATCH_COLUMN(member, field, role) DB_COLUMN(struct batch, member, field, role)
+
+/* A changing column for a part of a nested struct. */
+#define PART(name, member, field)                                    \
+    {                                                                \
+        name, offsetof(struct batch, member), field, COLUMN_CHANGING \
+    }
+
+static const struct db_column columns[] = {
+    BATCH_COLUMN(id, FIELD_INT64, COLUMN_KEY),
+    BATCH_COLUMN(tenant, FIELD_TEXT, COLUMN_FIXED),
+    BATCH_COLUMN(name, FIELD_TEXT, COLUMN_FIXED),
+    BATCH_COLUMN(idempotency_key, FIELD_TEXT, COLUMN_FIXED),
+    BATCH_COLUMN(queue, FIELD_TEXT, COLUMN_CHANGING),
+    BATCH_COLUMN(content, FIELD_ENUM, COLUMN_CHANGING),
+    BATCH_COLUMN(allows_failures, FIELD_BOOL, COLUMN_FIXED),
+    BATCH_COLUMN(is_sealed, FIELD_BOOL, COLUMN_CHANGING),
+    BATCH_COLUMN(state, FIELD_ENUM, COLUMN_CHANGING),
+    PART("pending", counts.of[STANDING_PENDING], FIELD_INT64),
+    PART("succeeded", counts.of[STANDING_SUCCEEDED], FIELD_INT64),
+    PART("failed", counts.of[STANDING_FAILED], FIELD_INT64),
+    PART("skipped", counts.of[STANDING_SKIPPED], FIELD_INT64),
+    PART("members", counts.stored, FIELD_INT64),
+    BATCH_COLUMN(retryable, FIELD_TEXT, COLUMN_CHANGING),
+    BATCH_COLUMN(round, FIELD_INT64, COLUMN_CHANGING),
+    BATCH_COLUMN(has_failure, FIELD_BOOL, COLUMN_CHANGING),
+    BATCH_COLUMN(has_caught, FIELD_BOOL, COLUMN_CHANGING),
+    BATCH_COLUMN(cancelled_by, FIELD_TEXT, COLUMN_CHANGING),
+    PART("sweep_kind", sweep.kind, FIELD_ENUM),
+    PART("sweep_actor", sweep.actor, FIELD_TEXT),
+    PART("sweep_started_at", sweep.started_at, FIELD_INT64),
+    PART("sweep_class", sweep.class, FIELD_ENUM),
+    PART("sweep_standing", sweep.standing, FIELD_ENUM),
+    PART("sweep_after_id", sweep.after_id, FIELD_INT64),
+    BATCH_COLUMN(created_at, FIELD_INT64, COLUMN_FIXED),
+    BATCH_COLUMN(finished_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    BATCH_COLUMN(spent_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    BATCH_COLUMN(actions, FIELD_TEXT, COLUMN_CHANGING),
+};
+
+static const struct db_column callback_columns[] = {
+    DB_COLUMN(struct callbacks, id, FIELD_INT64, COLUMN_KEY),
+    { "catch_queue", offsetof(struct callbacks, queues[ON_CATCH]), FIELD_TEXT, COLUMN_FIXED },
+    { "then_queue", offsetof(struct callbacks, queues[ON_THEN]), FIELD_TEXT, COLUMN_FIXED },
+    { "finally_queue", offsetof(struct callbacks, queues[ON_FINALLY]), FIELD_TEXT, COLUMN_FIXED },
+    { "catch_payload", offsetof(struct callbacks, payloads[ON_CATCH]), FIELD_BYTES, COLUMN_FIXED },
+    { "then_payload", offsetof(struct callbacks, payloads[ON_THEN]), FIELD_BYTES, COLUMN_FIXED },
+    { "finally_payload", offsetof(struct callbacks, payloads[ON_FINALLY]), FIELD_BYTES,
+      COLUMN_FIXED },
+};
+
+static const struct db_table table = DB_TABLE("bida_batches", struct batch, columns);
+static const struct db_table callbacks_table =
+    DB_TABLE("bida_callbacks", struct callbacks, callback_columns);
+
+static void remember_original(struct arena *arena, struct batch *batch)
+{
+    batch->original = memcpy(arena_alloc(arena, sizeof *batch), batch, sizeof *batch);
+}
+
+static struct list unpack(struct list batches)
+{
+    LIST_EACH (struct batch, batch, &batches) {
+        char *numbers = (char *)batch->retryable;
+
+        for (size_t i = 0; i < CLASS_COUNT; i++)
+            batch->counts.retryable[i] = strtoll(numbers, &numbers, 10);
+        remember_original(batches.arena, batch);
+    }
+    return batches;
+}
+
+static void pack(struct arena *arena, struct batch *batch)
+{
+    struct buf numbers = buf_in(arena);
+
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        buf_printf(&numbers, "%" PRId64 " ", batch->counts.retryable[i]);
+    batch->retryable = buf_text(&numbers);
+    batch->spent_at = batch->counts.stored == 0 ? batch->finished_at : 0;
+}
+
+struct list batch_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking)
+{
+    return unpack(db_fetch(txn->db, txn->arena, &table, ids, locking));
+}
+
+struct batch *batch_store_find(struct txn *txn, const char *tenant, int64_t id,
+                               enum db_locking locking)
+{
+    struct batch *batch = list_first(batch_store_fetch(txn, DB_ARGS(db_int(id)), locking));
+
+    return batch != NULL && strcmp(batch->tenant, tenant) == 0 ? batch : NULL;
+}
+
+void batch_store_save(struct txn *txn, struct batch *batch)
+{
+    struct list rows = list_of(txn->arena, batch);
+
+    pack(txn->arena, batch);
+    if (batch->original == NULL) {
+        db_write(txn->db, &table, DB_INSERT, &rows);
+    } else {
+        struct list originals = list_of(txn->arena, batch->original);
+
+        db_update_changes(txn->db, &table, &rows, &originals);
+    }
+    remember_original(txn->arena, batch);
+}
+
+void batch_store_collect(struct txn *txn, struct page *page, const struct batch_filter *filter)
+{
+    for (enum batch_state state = BATCH_OPEN; state < BATCH_STATE_COUNT; state++) {
+        if (filter->state != BATCH_ANY_STATE && filter->state != state)
+            continue;
+
+        struct page_query query =
+            page_query(txn, table.name, DB_BY_INDEX("bida_batches_by_state"), filter->tenant);
+
+        page_match(&query, "state", db_int(state), true);
+        if (filter->name != NULL)
+            page_match(&query, "name", db_text(filter->name), false);
+        page_collect(txn, page, &query);
+    }
+}
+
+struct list batch_store_spent(struct txn *txn, int64_t cutoff_ms, size_t limit)
+{
+    const char *clauses = DB_BY_INDEX("bida_batches_spent") //
+        "WHERE spent_at <= ? ORDER BY spent_at LIMIT ? {lock_free}";
+
+    return unpack(db_select(txn->db, txn->arena, &table, clauses,
+                            DB_ARGS(db_int(cutoff_ms), db_int((int64_t)limit))));
+}
+
+void batch_store_delete(struct txn *txn, const struct list *batches)
+{
+    struct list rows = list_in(txn->arena);
+
+    LIST_EACH (struct batch, batch, batches) {
+        struct callbacks *callbacks = arena_zalloc(txn->arena, sizeof *callbacks);
+
+        callbacks->id = batch->id;
+        list_append(&rows, callbacks);
+    }
+    db_write(txn->db, &callbacks_table, DB_DELETE, &rows);
+    db_write(txn->db, &table, DB_DELETE, batches);
+}
+
+void callback_store_insert(struct txn *txn, const struct callbacks *callbacks)
+{
+    struct list rows = list_of(txn->arena, callbacks);
+
+    db_write(txn->db, &callbacks_table, DB_INSERT, &rows);
+}
+
+struct callbacks *callback_store_find(struct txn *txn, int64_t batch_id)
+{
+    return list_first(
+        db_fetch(txn->db, txn->arena, &callbacks_table, DB_ARGS(db_int(batch_id)), DB_NO_LOCK));
+}

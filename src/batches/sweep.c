@@ -1,0 +1,132 @@
+#include "batches/sweep.h"
+
+#include "batches/books.h"
+#include "batches/store.h"
+#include "jobs/chore.h"
+#include "jobs/store.h"
+
+#define SLICE 500
+
+/* Between slices. It keeps a sweep that meets a locked member from spinning. */
+#define PAUSE_MS 1
+
+/* These two return whether the member changed. */
+static bool skip(struct txn *txn, const struct batch *batch, struct job *job)
+{
+    bool has_changed = job_skip(job, moment_of(txn), batch->sweep.actor);
+
+    /* An unknown one is left as it is: it may have arrived, and a retry would send it again. */
+    if (job->state == JOB_FAILED && message_state_of(job) == MESSAGE_HELD) {
+        job_cancel(job, moment_of(txn), batch->sweep.actor, NULL);
+        has_changed = true;
+    }
+    return has_changed;
+}
+
+static bool retry(struct txn *txn, const struct batch *batch, struct job *job)
+{
+    const struct sweep *sweep = &batch->sweep;
+    bool class_fits = sweep->class == CLASS_NONE || sweep->class == job->error_class;
+
+    /* What fails while this runs is not what the person looked at. */
+    if (!member_is_retryable(job) || !class_fits || job->finished_at > sweep->started_at)
+        return false;
+    job_retry(job, moment_of(txn), sweep->actor,
+              arena_printf(txn->arena, "round %" PRId64 " of its batch", batch->round));
+    return true;
+}
+
+/* Goes through up to `limit` members, and returns how many. */
+static size_t sweep_standing(struct batches *batches, struct txn *txn, struct batch *batch,
+                             size_t limit)
+{
+    struct sweep *sweep = &batch->sweep;
+    struct member_range range = { batch->id, sweep->standing, sweep->after_id };
+    struct db_args ids = job_store_member_ids(txn, range, limit);
+    struct list changed = list_in(txn->arena);
+    struct map reached = map_in(txn->arena);
+
+    if (ids.count == 0)
+        return 0;
+
+    /* Whoever has a member locked will want the batch next, so waiting would be a deadlock. */
+    struct list locked = job_store_free_members(txn, range, ids.values[ids.count - 1].integer);
+
+    LIST_EACH (struct job, job, &locked) {
+        map_put_id(&reached, job->id, job);
+        if (sweep->kind == SWEEP_CANCEL ? skip(txn, batch, job) : retry(txn, batch, job))
+            list_append(&changed, job);
+    }
+    jobs_save(batches->jobs, txn, &changed);
+
+    /* The next slice starts at the first one that was passed over. */
+    for (size_t i = 0; i < ids.count; i++) {
+        if (map_get_id(&reached, ids.values[i].integer) == NULL)
+            return limit;
+        sweep->after_id = ids.values[i].integer;
+    }
+    return ids.count;
+}
+
+void sweep_slice(struct batches *batches, struct txn *txn, struct batch *batch)
+{
+    struct sweep *sweep = &batch->sweep;
+    size_t left = SLICE;
+
+    while (sweep->kind != SWEEP_NONE) {
+        left -= sweep_standing(batches, txn, batch, left);
+        if (left == 0)
+            return;
+
+        if (sweep->standing == STANDING_FAILED) {
+            sweep->standing = STANDING_SKIPPED;
+            sweep->after_id = 0;
+        } else {
+            *sweep = (struct sweep){ .kind = SWEEP_NONE };
+        }
+    }
+}
+
+void sweep_schedule(struct batches *batches, struct txn *txn, struct batch *batch)
+{
+    struct job model = {
+        .tenant = SYSTEM_TENANT,
+        .queue = batches->sweep_queue.name,
+        .payload = slice_of(arena_printf(txn->arena, "%" PRId64, batch->id)),
+    };
+
+    batch->sweep.is_new = false;
+    jobs_save_one(batches->jobs, txn, jobs_make(txn, model, 0));
+}
+
+static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+{
+    (void)lane;
+    LIST_EACH (struct job, job, started) {
+        int64_t id = request_parse_id(arena_text(txn->arena, job->payload));
+        const struct batch *batch =
+            list_first(batch_store_fetch(txn, DB_ARGS(db_int(id)), DB_NO_LOCK));
+
+        if (batch == NULL || batch->sweep.kind == SWEEP_NONE) {
+            job_succeed(job, moment_of(txn));
+        } else {
+            books_ask_for_slice(context, txn, id);
+            job_snooze(job, moment_of(txn), PAUSE_MS);
+        }
+    }
+    return UNLIMITED;
+}
+
+struct queue sweep_queue(struct batches *batches)
+{
+    static const struct job_handler handler = { .noun = "a batch's sweep", .start = start };
+
+    return (struct queue){
+        .tenant = SYSTEM_TENANT,
+        .name = "@batches",
+        .retry = retry_default,
+        .concurrency = 1, /* so that a commit has one slice, however many batches are swept */
+        .handler = &handler,
+        .handler_context = batches,
+    };
+}
