@@ -60,7 +60,7 @@ static void check_queue(const struct watch *watch, const struct counts *queue, c
     struct reading dead = {
         { queue->tenant, "dead_letters", queue->subject },
         queue->subject,
-        queue->of[JOB_FAILED],
+        queue->of[JOB_FAILED] - queue->of[COUNT_OF_TURNED_AWAY],
         thresholds->dead_letters,
     };
     struct reading age = {

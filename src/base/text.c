@@ -129,6 +129,31 @@ const char *text_mask_phones(struct arena *arena, const char *text)
     return copy;
 }
 
+static bool is_in_address(char c)
+{
+    return isalnum((unsigned char)c) || strchr(".+-_", c) != NULL;
+}
+
+const char *text_mask_contacts(struct arena *arena, const char *text)
+{
+    char *copy = (char *)text_mask_phones(arena, text);
+
+    for (char *sign = copy; sign != NULL && (sign = strchr(sign, '@')) != NULL; sign++) {
+        for (char *at = sign; at - copy > 1 && is_in_address(at[-1]) && is_in_address(at[-2]); at--)
+            at[-1] = '*';
+    }
+    return copy;
+}
+
+const char *text_lower(struct arena *arena, const char *text)
+{
+    char *copy = (char *)arena_strdup(arena, text);
+
+    for (char *at = copy; *at != '\0'; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return copy;
+}
+
 const char *text_replace(struct arena *arena, const char *text, const char *sought,
                          const char *replacement)
 {

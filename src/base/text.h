@@ -31,6 +31,12 @@ const char *text_printable(struct arena *arena, const char *text, size_t max_siz
 /* A copy in which all that may be a phone number has four digits hidden: 138****8000. */
 const char *text_mask_phones(struct arena *arena, const char *text);
 
+/* The same, and of each e-mail address only the first letter and the domain are left. */
+const char *text_mask_contacts(struct arena *arena, const char *text);
+
+/* A copy with its ASCII letters in lower case. */
+const char *text_lower(struct arena *arena, const char *text);
+
 /* A copy with `replacement` in place of each `sought`. An empty `sought` matches nothing. */
 const char *text_replace(struct arena *arena, const char *text, const char *sought,
                          const char *replacement);

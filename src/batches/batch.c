@@ -49,11 +49,7 @@ bool member_is_retryable(const struct job *job)
 
 bool member_failure_is_fatal(const struct job *job)
 {
-    bool is_turned_away =
-        job->state == JOB_FAILED && !job->has_ended_attempt &&
-        (job->error_class == CLASS_INVALID_RECIPIENT || job->error_class == CLASS_RATE_LIMITED);
-
-    return !is_turned_away;
+    return (job->flags & JOB_IS_TURNED_AWAY) == 0;
 }
 
 void batch_counts_add_member(struct batch_counts *counts, const struct job *job, int64_t times)

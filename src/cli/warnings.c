@@ -83,6 +83,11 @@ struct list settings_warnings(const struct settings *settings, struct arena *are
         check_provider(settings, &tenants, provider, &warnings);
     LIST_EACH (struct queue, queue, &settings->jobs.queues)
         check_queue(&tenants, queue, &warnings);
+    LIST_EACH (const char, tenant, &tenants) {
+        if (settings->alerts.destinations.count > 0 && !has_alerts_for(settings, tenant))
+            warn(&warnings, "no entry in \"alerts\" has the tenant %s, so its alerts reach nobody",
+                 tenant);
+    }
     LIST_EACH (struct caller, caller, &settings->access.callers) {
         if (is_exposed && caller->token.size < SHORTEST_SAFE_SECRET)
             warn(&warnings, "the token of %s is short enough to guess",

@@ -32,7 +32,7 @@ static void save_and_record(struct jobs *jobs, struct txn *txn, struct job *job,
 
     /* A message can be erased, and this entry would outlive it. */
     if (queue_is_builtin(job->queue))
-        action.reason = text_mask_phones(txn->arena, action.reason);
+        action.reason = text_mask_contacts(txn->arena, action.reason);
     action.subject = arena_printf(txn->arena, "%s/%" PRId64, collection, job->id);
     actions_record(txn, action);
 }
@@ -77,9 +77,9 @@ void bulk_retry_read(struct request *request, struct fields *body, struct bulk_s
 
 static bool covers(const struct bulk_retry *bulk, const struct job *job)
 {
-    bool class_fits = bulk->class == CLASS_NONE
-                          ? (bulk->scope.classes_if_named & 1U << job->error_class) == 0
-                          : job->error_class == bulk->class;
+    bool needs_naming = (bulk->scope.classes_if_named & 1U << job->error_class) != 0 ||
+                        (job->flags & JOB_IS_TURNED_AWAY) != 0;
+    bool class_fits = bulk->class == CLASS_NONE ? !needs_naming : job->error_class == bulk->class;
 
     /* What fails while this runs is not what the person looked at. */
     return class_fits && (job->flags & bulk->scope.skipped_flags) == 0 &&

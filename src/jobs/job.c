@@ -35,6 +35,7 @@ static void move(struct job *job, struct moment at, enum job_state to, enum job_
 {
     REQUIRE(job_can_move(job, to));
     job->state = to;
+    job->flags &= ~JOB_IS_TURNED_AWAY;
     job->ended_by = ending;
     job->is_due = false;
     job->wake_at = 0;
@@ -133,8 +134,8 @@ static void end_attempt(struct job *job, struct moment at, struct verdict verdic
     if (verdict.class == CLASS_RATE_LIMITED || verdict.is_blameless)
         job->attempt--;
 
-    bool has_budget = job->attempt < policy->max_attempts &&
-                      at.now_ms + wait_ms <= job->first_due_at + policy->within_ms;
+    bool is_in_time = at.now_ms + wait_ms <= job->first_due_at + policy->within_ms;
+    bool has_budget = job->attempt < policy->max_attempts && (is_in_time || verdict.has_fallback);
     bool is_retried = verdict.is_blameless || (class_allows_retry(job) && has_budget);
 
     move(job, at, is_retried ? JOB_WAITING : JOB_FAILED, ending);
@@ -146,7 +147,8 @@ void job_fail(struct job *job, struct moment at, struct verdict verdict,
               const struct retry_policy *policy)
 {
     /* Jitter only has to differ between jobs, as their tokens do. */
-    int64_t backoff_ms = retry_wait_ms(policy, job->attempt, hash_mix((uint64_t)job->token));
+    int64_t backoff_ms =
+        retry_wait_ms(policy, job->attempt - verdict.fallbacks, hash_mix((uint64_t)job->token));
     int64_t wait_ms = max_i64(backoff_ms, verdict.retry_after_ms);
 
     REQUIRE(verdict.class != CLASS_NONE);
@@ -214,6 +216,12 @@ void job_refuse(struct job *job, struct moment at, enum error_class class, const
     job->started_at = 0;
     job->error_class = class;
     job->error = error;
+}
+
+void job_turn_away(struct job *job, struct moment at, enum error_class class, const char *error)
+{
+    job_refuse(job, at, class, error);
+    job->flags |= JOB_IS_TURNED_AWAY;
 }
 
 void job_resume(struct job *job, struct moment at)

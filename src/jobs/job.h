@@ -57,6 +57,7 @@ enum job_flag {
     JOB_IS_WITHDRAWN = 8,     /* it is not wanted any more: where it would wait, it is cancelled */
     JOB_MENTIONS_PERSON = 16, /* mentions.h */
     JOB_IS_SKIPPED = 32,      /* like a withdrawn one, but only until its batch is retried */
+    JOB_IS_TURNED_AWAY = 64,  /* it failed by a rule of the shop's own, and needs nobody's care */
 };
 
 /* How a job counts in its batch. */
@@ -166,6 +167,9 @@ void job_put_back(struct job *job);
 
 /* Fails a job that is waiting or has just been started, and records no attempt. */
 void job_refuse(struct job *job, struct moment at, enum error_class class, const char *error);
+
+/* The same, where that is what the shop has asked for, as with a suppressed recipient. */
+void job_turn_away(struct job *job, struct moment at, enum error_class class, const char *error);
 
 /* Makes a waiting or failed job due now. Unlike job_retry, it restarts nothing. */
 void job_resume(struct job *job, struct moment at);

@@ -17,6 +17,10 @@
 #define JOB_COUNTS "jobs"
 #define ATTEMPT_COUNTS "attempts"
 
+/* Beside the states in JOB_COUNTS: how many of the failed jobs were turned away. */
+#define COUNT_OF_TURNED_AWAY JOB_STATE_COUNT
+
+struct counts;
 struct lane;
 
 /* How bida runs a queue's jobs itself. Each function gets the queue's handler_context. */
@@ -90,6 +94,9 @@ MUST_USE bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *ten
 void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed);
 
 void jobs_save_one(struct jobs *jobs, struct txn *txn, struct job *job);
+
+/* Adds a stored job to its queue's JOB_COUNTS, `times` times. */
+void jobs_count(struct counts *counts, const struct job *job, int64_t times);
 
 /* A job of bida's own making, waiting and ready for jobs_save. `model` has its tenant, queue and
  * payload, and may have its priority, flags, reference and run_at. */

@@ -53,7 +53,7 @@ static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *g
                         bool keys_linger)
 {
     LIST_EACH (struct job, job, gone) {
-        counters_change(txn, JOB_COUNTS, job->tenant, job->queue)->of[job->state]--;
+        jobs_count(counters_change(txn, JOB_COUNTS, job->tenant, job->queue), job, -1);
         if (job->batch_id != 0)
             jobs->batches.deleting(jobs->batches.context, txn, job);
     }

@@ -97,15 +97,22 @@ static void log_outcome(struct txn *txn, const struct queue *queue, const struct
     txn_log(txn, level, "%s", buf_text(&line));
 }
 
+void jobs_count(struct counts *counts, const struct job *job, int64_t times)
+{
+    counts->of[job->state] += times;
+    if ((job->flags & JOB_IS_TURNED_AWAY) != 0)
+        counts->of[COUNT_OF_TURNED_AWAY] += times;
+}
+
 static void account_for(struct save *save, struct job *job)
 {
     struct share *share = share_of(save, job);
     enum job_state from = job->original == NULL ? JOB_UNSTORED : job->original->state;
     bool has_moved = from != job->state;
 
-    if (from != JOB_UNSTORED)
-        share->states->of[from]--;
-    share->states->of[job->state]++;
+    if (job->original != NULL)
+        jobs_count(share->states, job->original, -1);
+    jobs_count(share->states, job, 1);
     if (job->has_ended_attempt)
         share->attempts->of[job->error_class]++;
 

@@ -165,7 +165,7 @@ static void dispatch_one(struct dispatch *dispatch, struct message *message)
     const char *bar = suppressions_bar(&dispatch->suppressions, message);
 
     if (bar != NULL) {
-        job_refuse(message->job, at, CLASS_INVALID_RECIPIENT, bar);
+        job_turn_away(message->job, at, CLASS_INVALID_RECIPIENT, bar);
         return;
     }
 

@@ -2,6 +2,8 @@
 
 #include "jobs/lane.h"
 
+#define ALARMING_THROTTLE_MS MINUTE_MS
+
 static const struct db_column columns[] = {
     DB_COLUMN(struct health, name, FIELD_TEXT, COLUMN_KEY),
     DB_COLUMN(struct health, state, FIELD_ENUM, COLUMN_CHANGING),
@@ -90,6 +92,26 @@ static void raise_alert(const struct messages *messages, struct txn *txn, struct
     alerts_raise(messages->alerts, txn, alarm);
 }
 
+/* A limit for the second is over before anyone could act, but one for the day is not. */
+static void watch_throttle(const struct messages *messages, struct txn *txn,
+                           const struct provider *provider, const struct health *health,
+                           enum provider_state before)
+{
+    struct alarm alarm = { .cause = { provider->tenant, "provider_throttled", provider->name } };
+
+    if (health->state != PROVIDER_THROTTLED && before == PROVIDER_THROTTLED)
+        alerts_resolve(txn, alarm.cause);
+    if (health->state != PROVIDER_THROTTLED || health->rest_ms < ALARMING_THROTTLE_MS)
+        return;
+
+    alarm.subject = arena_printf(txn->arena, "providers/%s", health->name);
+    alarm.detail = arena_printf(txn->arena,
+                                "The provider %s is limiting the account (%s). Messages go to the "
+                                "next provider, or wait.",
+                                health->name, health->error);
+    alerts_raise(messages->alerts, txn, alarm);
+}
+
 static void wake_lanes(const struct messages *messages, struct txn *txn,
                        const struct provider *provider)
 {
@@ -109,6 +131,7 @@ void health_store_save(const struct messages *messages, struct txn *txn,
     struct alert_cause cause = { provider->tenant, "provider_paused", provider->name };
 
     health_store_write(txn, health);
+    watch_throttle(messages, txn, provider, health, before);
     if (health->state == before)
         return;
 

@@ -7,7 +7,7 @@
 #include "messages/store.h"
 #include "messages/vendor_ids.h"
 
-#define CONCURRENCY 16
+#define LEAST_CONCURRENCY 16
 
 /* For the look's job to be leased and its answer stored. */
 #define MARGIN_MS (10 * SECOND_MS)
@@ -59,21 +59,32 @@ static struct job *make_look(const struct messages *messages, struct txn *txn,
     return job;
 }
 
+static bool is_look_to_come(struct txn *txn, const struct message *message)
+{
+    const struct job *look = job_store_find(txn, message->tenant, message->inquiry_id, DB_NO_LOCK);
+
+    return look != NULL && !job_state_is_final(look->state);
+}
+
 int64_t inquiry_open(const struct messages *messages, struct txn *txn, struct message *message,
                      struct list *made)
 {
     const struct job *job = message->job;
     const struct provider *provider = provider_to_ask(messages, job);
 
-    if (provider == NULL || message->inquiry_id != 0)
+    if (provider == NULL)
         return 0;
-    list_append(made, make_look(messages, txn, message, provider, 0));
 
     /* A slow answer must not use up the time in which a resend is still of use. */
-    int64_t left_ms = job->expires_at == 0 ? UNLIMITED : job->expires_at - txn->now_ms;
+    int64_t spare_ms = job->expires_at == 0 ? UNLIMITED : (job->expires_at - txn->now_ms) / 2;
+    int64_t wait_ms = provider->ask_after_ms + provider->timeout_ms + MARGIN_MS;
 
-    return max_i64(1,
-                   min_i64(provider->ask_after_ms + provider->timeout_ms + MARGIN_MS, left_ms / 2));
+    /* After an outage, the look may be queued behind many others. */
+    if (message->inquiry_id != 0)
+        return wait_ms < spare_ms && is_look_to_come(txn, message) ? wait_ms : 0;
+
+    list_append(made, make_look(messages, txn, message, provider, 0));
+    return max_i64(1, min_i64(wait_ms, spare_ms));
 }
 
 /* Whether the message still waits for the answer to the look that has this job. */
@@ -150,7 +161,7 @@ static int64_t start(void *context, struct lane *lane, struct txn *txn, const st
 }
 
 /* Whether another message to the phone may have left a send that bida has no id for. */
-static bool has_rival(struct txn *txn, const char *tenant, const struct question *question)
+static bool has_rival_in(struct txn *txn, const char *tenant, const struct question *question)
 {
     struct message_filter filter = { .tenant = tenant, .recipient = question->to };
     struct list jobs =
@@ -168,6 +179,17 @@ static bool has_rival(struct txn *txn, const char *tenant, const struct question
     return false;
 }
 
+/* The vendor's list has the sends of every tenant that shares the provider. */
+static bool has_rival(struct txn *txn, const struct lane *asking, const struct question *question)
+{
+    LIST_EACH (struct lane, lane, &asking->jobs->lanes) {
+        if (lane->queue == asking->queue && provider_serves(question->provider, lane->tenant) &&
+            has_rival_in(txn, lane->tenant, question))
+            return true;
+    }
+    return false;
+}
+
 /* Those of the vendor's reports that are about the message. */
 static struct list own_receipts(struct txn *txn, const struct attempt *attempt)
 {
@@ -177,7 +199,7 @@ static struct list own_receipts(struct txn *txn, const struct attempt *attempt)
 
     LIST_EACH (struct receipt, found, &question->receipts) {
         if (found->message_id == 0 &&
-            (vendor_ids_owner(txn, found) != 0 || has_rival(txn, attempt->lane->tenant, question)))
+            (vendor_ids_owner(txn, found) != 0 || has_rival(txn, attempt->lane, question)))
             continue;
 
         struct receipt *receipt = arena_alloc(txn->arena, sizeof *receipt);
@@ -245,7 +267,7 @@ struct queue inquiry_queue(struct messages *messages)
     return (struct queue){
         .name = "@inquiries",
         .retry = retry_default,
-        .concurrency = CONCURRENCY,
+        .concurrency = max_i64(LEAST_CONCURRENCY, messages->queues[CHANNEL_SMS].concurrency),
         .timeout_ms = messages->queues[CHANNEL_SMS].timeout_ms,
         .handler = &handler,
         .handler_context = messages,

@@ -83,9 +83,9 @@ static enum rc check_recipient(struct intake *intake, struct message *message, e
         return RC_OK;
 
     if (bar == BAR_FAILS_ALONE) {
-        job_refuse(message->job, moment_of(intake->txn),
-                   suppressed != NULL ? CLASS_INVALID_RECIPIENT : CLASS_RATE_LIMITED,
-                   suppressed != NULL ? suppressed : capped);
+        job_turn_away(message->job, moment_of(intake->txn),
+                      suppressed != NULL ? CLASS_INVALID_RECIPIENT : CLASS_RATE_LIMITED,
+                      suppressed != NULL ? suppressed : capped);
         return RC_OK;
     }
 

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "jobs/history.h"
 #include "messages/follow.h"
+#include "messages/params.h"
+#include "messages/redact.h"
 #include "messages/store.h"
 #include "messages/vendor_ids.h"
 
@@ -39,6 +41,20 @@ static bool concerns(struct txn *txn, const struct receipt *receipt, const struc
            history_has(txn->arena, message->job, "/provider", name);
 }
 
+/* Viewers see the error, and it may quote the text. */
+static const char *without_wording(struct arena *arena, const char *error,
+                                   const struct message *message)
+{
+    struct list params = params_list(arena, message->params);
+    struct list private = list_in(arena);
+
+    if (message->body != NULL)
+        list_append(&private, message->body);
+    LIST_EACH (struct text_pair, param, &params)
+        list_append(&private, param->value);
+    return error == NULL ? NULL : redact(arena, error, &private);
+}
+
 static void apply(struct txn *txn, const struct receipt *receipt, struct message *message)
 {
     struct job *job = message->job;
@@ -46,7 +62,7 @@ static void apply(struct txn *txn, const struct receipt *receipt, struct message
     if (receipt->state != MESSAGE_SENT && receipt_outranks(receipt->state, message->receipt)) {
         message->receipt = receipt->state;
         message->receipt_at = txn->now_ms;
-        message->receipt_error = receipt->error;
+        message->receipt_error = without_wording(txn->arena, receipt->error, message);
     }
     if (job->state == JOB_SUCCEEDED)
         return;

@@ -28,10 +28,8 @@ bool email_is_valid(const char *address)
 
 static const char *parse_email(struct arena *arena, const char *typed, const char **fault)
 {
-    char *address = (char *)arena_text(arena, text_trim(slice_of(typed)));
+    const char *address = text_lower(arena, arena_text(arena, text_trim(slice_of(typed))));
 
-    for (char *at = address; *at != '\0'; at++)
-        *at = (char)tolower((unsigned char)*at);
     *fault = "must be one e-mail address in ASCII, such as li@example.com";
     return email_is_valid(address) ? address : NULL;
 }
@@ -46,6 +44,8 @@ static const char *parse_url(struct arena *arena, const char *typed, const char 
 
 static const char *parse_user(struct arena *arena, const char *typed, const char **fault)
 {
+    if (text_starts_with(typed, INBOX_PREFIX))
+        typed += strlen(INBOX_PREFIX);
     *fault = "must be a user's id of 1 to 200 bytes of UTF-8, without control characters";
     if (*typed == '\0' || strcmp(typed, text_printable(arena, typed, USER_MAX_SIZE)) != 0)
         return NULL;
@@ -92,8 +92,6 @@ const char *recipient_guess(struct arena *arena, const char *typed, const char *
         *fault = "must be a phone number, an e-mail address, a URL, or inbox: and a user's id";
         return NULL;
     }
-    if (channel == CHANNEL_INBOX)
-        typed += strlen(INBOX_PREFIX);
     return recipient_parse(arena, channel, typed, country, fault);
 }
 

@@ -102,11 +102,18 @@ static struct candidates survey(const struct roster *roster, const struct messag
     return able;
 }
 
+/* Someone is waiting for a code; and a message that is held when its outcome is unknown would be
+ * stranded by a provider that still gives no answer. */
+static bool is_risky_probe(const struct seat *probed, const struct message *message)
+{
+    return message->kind == KIND_CODE || (probed->health->error_class == CLASS_UNKNOWN &&
+                                          (message->job->flags & JOB_HOLDS_UNKNOWN) != 0);
+}
+
 /* NULL if each is paused or throttled. */
 static struct seat *pick(const struct candidates *able, const struct message *message)
 {
-    /* Someone is waiting for a code, so it is not risked on a probe while another way is open. */
-    if (able->probe != NULL && (message->kind != KIND_CODE || able->up == NULL))
+    if (able->probe != NULL && (able->up == NULL || !is_risky_probe(able->probe, message)))
         return able->probe;
     return able->up != NULL ? able->up : able->resting;
 }
@@ -162,6 +169,7 @@ struct choice roster_choose(struct roster *roster, const struct message *message
         .provider = chosen->provider,
         .epoch = chosen->health->epoch,
         .has_fallback = message->job->attempt < way_count,
+        .fallbacks = min_i64(message->job->attempt, way_count) - 1,
         .is_probing_pause = chosen->health->state == PROVIDER_PAUSED,
     };
 }

@@ -27,6 +27,7 @@ struct choice {
     const struct provider *provider;
     int64_t epoch;
     bool has_fallback; /* if this attempt fails, a provider that is up has yet to be tried */
+    int64_t fallbacks; /* as in a verdict */
     bool is_probing_pause;
 };
 

@@ -40,7 +40,7 @@ void route_record_about(struct txn *txn, const struct request *request, const ch
 
     if (reason != NULL) {
         reason = text_replace(txn->arena, reason, recipient, masked);
-        action.reason = text_mask_phones(txn->arena, reason);
+        action.reason = text_mask_contacts(txn->arena, reason);
     }
     action.subject = arena_printf(txn->arena, "recipients/%s", masked);
     action.affected = affected;

@@ -18,6 +18,7 @@ static struct verdict judge(struct attempt *attempt)
     verdict.is_blameless =
         type->has_account && (observation_blames_account(&observation) || is_failed_probe);
     verdict.has_fallback = send->choice.has_fallback && verdict.class == CLASS_TRANSIENT;
+    verdict.fallbacks = send->choice.fallbacks;
     return verdict;
 }
 

@@ -1,6 +1,7 @@
 #include "messages/template.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "base/map.h"
 #include "base/text.h"
@@ -197,6 +198,25 @@ const char *template_vendor_id(struct arena *arena, const struct template *templ
     return json_find_text(arena, entry_of(arena, template, provider), "/id");
 }
 
+static int lowest_number_first(const void *a, const void *b)
+{
+    const char *left = *(void *const *)a;
+    const char *right = *(void *const *)b;
+
+    return strlen(left) != strlen(right) ? (int)strlen(left) - (int)strlen(right)
+                                         : strcmp(left, right);
+}
+
+/* "{{2}} ... {{1}}" mirrors a vendor's numbered template, which takes the first value first. */
+static void sort_if_numbered(struct list *names)
+{
+    LIST_EACH (const char, name, names) {
+        if (name[strspn(name, "0123456789")] != '\0')
+            return;
+    }
+    qsort(list_slots(names), names->count, sizeof(void *), lowest_number_first);
+}
+
 struct vendor_params template_vendor_params(struct arena *arena, const struct template *template,
                                             const char *provider, const struct list *params)
 {
@@ -207,8 +227,10 @@ struct vendor_params template_vendor_params(struct arena *arena, const struct te
         .is_ordered = json_kind(json_find(arena, entry, "/order")) == JSON_KIND_ARRAY,
     };
 
-    if (!picked.is_ordered)
+    if (!picked.is_ordered) {
         add_fields(&names, template->body);
+        sort_if_numbered(&names.list);
+    }
     if (!picked.is_ordered && names.list.count == 0)
         picked.params = *params;
 

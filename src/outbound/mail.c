@@ -44,6 +44,11 @@ const char *mail_encode_header(struct arena *arena, const char *text)
 
 static void note_command(struct transfer *transfer, const char *line)
 {
+    /* libcurl goes on after some refusals, as with HELO after EHLO. */
+    if (!text_starts_with(line, "QUIT\r")) {
+        transfer->status = 0;
+        transfer->reply.size = 0;
+    }
     if (text_starts_with(line, "MAIL FROM:"))
         transfer->mail->step = MAIL_STEP_SENDER;
     else if (text_starts_with(line, "RCPT TO:"))

@@ -12,6 +12,7 @@ struct verdict {
 
     /* For work that has several ways out, as a message has providers. */
     bool has_fallback; /* another way has not been tried yet, so a retry need not wait */
+    int64_t fallbacks; /* how many attempts did not wait for that reason, and so used no backoff */
     bool is_blameless; /* the fault is the way's own: it costs no attempt, and is never final */
 };
 

@@ -150,7 +150,8 @@ def test_refusals_are_sorted_and_only_a_bad_address_is_suppressed(start_mail, ma
         "later@example.com": ("451 4.3.0 try later", "transient"),
         "nobody@example.com": ("550 5.1.1 <nobody@example.com> is unknown", "invalid_recipient"),
         "policy@example.com": ("550 5.7.1 blocked", "permanent"),
-        "full@example.com": ("552 5.2.2 over quota", "permanent"),
+        "full@example.com": ("550 5.2.2 Mailbox full", "permanent"),
+        "vague@example.com": ("550 no", "permanent"),
     }
     for to, (reply, error_class) in cases.items():
         mailbox.refusals[to] = reply
@@ -200,3 +201,21 @@ def test_what_cannot_be_an_email_is_refused(bida):
         assert (
             bida.post("/v1/messages", {**good, **change}).refused(400, "invalid")["field"] == field
         )
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "504 5.5.2 <vm>: Helo command rejected: need fully-qualified hostname",
+        "550 5.1.0 <a@shop.example>: Sender address rejected: User unknown",
+        "550 SMTP AUTH is required",
+        "550 5.4.5 Daily sending quota exceeded",
+    ],
+)
+def test_the_senders_fault_at_the_recipient_pauses_the_provider(start_mail, mailbox, reply):
+    bida = start_mail()
+    mailbox.refusals[TO] = reply
+    message = send(bida, wait=0)
+
+    until(lambda: bida.provider("smtp")["state"] == "paused")
+    assert (bida.message(message)["state"], bida.items("/v1/suppressions")) == ("queued", [])

@@ -224,3 +224,22 @@ def test_nodes_share_a_providers_rate_and_its_pause(start_nodes, peer):
     first.post("/v1/providers/main/resume").expect(200)
     await_sent(first, 40)
     assert peer.calls[-1].at - peer.calls[0].at > 1.7
+
+
+def test_a_failover_is_not_barred_by_within_and_uses_no_backoff(start_two, peer, spare):
+    peer.answers(Answer(500, delay=0.1))
+    bida = start_two()
+    assert providers(bida.send(retry={"within": 0.01}, wait=20)) == ["main", "spare"]
+
+    spare.answers(Answer(500), Answer())
+    message = bida.send(retry={"backoff": [0.1, 0.1, 60], "max_attempts": 4}, wait=20)
+    assert providers(message) == ["main", "spare", "main", "spare"]
+
+
+def test_a_silent_provider_is_not_probed_with_a_message_that_would_be_held(start_two, peer):
+    peer.answers(HANG)
+    bida = start_two({"timeout": 0.2, "breaker": {"failures": 1, "rest": 0.05}}, retry=QUICK)
+    bida.send(wait=20)
+    time.sleep(0.1)
+
+    assert providers(bida.send(kind="promotion", wait=20)) == ["spare"]

@@ -174,3 +174,20 @@ def test_a_recipient_who_is_erased_in_mid_send_is_not_stored_again(start, peer, 
     time.sleep(0.2)
     assert bida.send(to=phone(1), wait=20)["state"] == "sent"
     assert PHONE not in whole_store(store)
+
+
+def test_capped_texts_are_no_dead_letters_and_are_retried_only_by_name(start):
+    thresholds = {"dead_letters": 0, "check_every": 0.1}
+    bida = start(messages={"caps": [{"max": 1, "per": "1d"}]}, alert_thresholds=thresholds)
+    bida.post("/v1/messages", [TEXT] * 3).expect(201)
+    bida.dead_letter()
+
+    assert [alert["subject"] for alert in until(lambda: bida.items("/v1/alerts"))] == ["q"]
+    assert bida.post("/v1/messages/retry").json["count"] == 0
+    assert bida.post("/v1/messages/retry", {"class": "rate_limited"}).json["count"] == 2
+
+
+def test_an_erased_address_is_masked_in_reasons_however_it_is_typed(bida):
+    bida.call("DELETE", "/v1/recipients/li.na@example.com", {"reason": "Li.Na@Example.com asked"})
+
+    assert bida.items("/v1/actions")[0]["reason"] == "L****@Example.com asked"

@@ -95,3 +95,14 @@ def test_a_held_message_goes_out_with_new_parameters_or_a_corrected_template(sta
         "good one",
         "good two",
     ]
+
+
+def test_a_bulk_retry_uses_the_corrected_template(start_sms, peer):
+    peer.answers(refusal("content"), Answer())
+    bida = start_sms()
+    bida.template("t", text="Casino")
+    message = bida.send(None, template="t", wait=20)
+    bida.template("t", text="Sale")
+    bida.post("/v1/messages/retry", {"class": "content"}).expect(200)
+
+    assert bida.await_state(message, "sent")["text"] == peer.calls[1].json["content"] == "Sale"

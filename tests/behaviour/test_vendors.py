@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from support.messages import ONCE, QUICK, classes, gateway, phone, providers
+from support.peer import Answer
 from support.server import PHONE
 from support.vendors import (
     ACCEPT,
@@ -265,3 +266,52 @@ def test_a_text_that_no_vendor_can_send_is_refused_at_once(start_vendor):
     problem = bida.post("/v1/messages", {"to": PHONE, "text": "hi"}).refused(409, "no_provider")
 
     assert "template" in problem["detail"]
+
+
+@pytest.mark.slow
+def test_a_resend_waits_for_its_question_however_long_that_is_queued(start_vendor, store):
+    bida, vendor = start_vendor(Aliyun, {"ask_after": 0.1, "timeout": 0.5})
+    store.sql("UPDATE bida_queues SET is_paused = 1 WHERE name = '@inquiries'")
+    vendor.will(LOSE_REPLY, ACCEPT)
+    message = send(bida, wait=12)  # longer than one wait for an answer
+    assert (message["state"], len(vendor.texts)) == ("queued", 1)
+
+    store.sql("UPDATE bida_queues SET is_paused = 0")
+    bida.restart()
+    assert (classes(bida.await_state(message, "sent")), len(vendor.texts)) == (["unknown"], 1)
+
+
+def test_a_nameless_report_is_not_taken_if_it_may_be_another_tenants(start):
+    with Tencent() as vendor:
+        tokens = [{"name": n, "token": n, "role": "admin", "tenant": n} for n in "ab"]
+        server = start(providers=[{**vendor.settings, "ask_after": 1}], tokens=tokens)
+        a, b = map(server.client, "ab")
+        vendor.will(LOSE_REQUEST, LOSE_REPLY)
+        vendor.before_reply = lambda text: setattr(text, "delivered", True)
+        for tenant in [a, b]:
+            tenant.template("t", providers={"tencent": {"id": "T1"}})
+        lost, _ = send(a, on_unknown="hold"), send(b, on_unknown="hold")
+
+        until(lambda: vendor.questions >= 2)
+        time.sleep(0.3)
+        assert a.message(lost)["state"] == "unknown"
+
+
+def test_numbered_fields_go_to_the_vendor_by_their_numbers(start_vendor):
+    bida, vendor = start_vendor(Tencent)
+    bida.template("t", text="{{2}} has order {{1}}", providers={"tencent": {"id": "T1"}})
+    send(bida, params=["1042", "SF"])
+
+    assert vendor.texts[0].params == ["1042", "SF"]
+
+
+def test_a_long_throttle_raises_an_alert(start_vendor, peer):
+    bida, vendor = start_vendor(Twilio, others=[gateway("spare", peer)])
+    vendor.answers(Answer(429, {"code": 20429}, {"Retry-After": 600}))
+
+    assert providers(send(bida)) == ["twilio", "spare"]
+    assert [alert["type"] for alert in bida.items("/v1/alerts?state=open")] == [
+        "provider_throttled"
+    ]
+    bida.post("/v1/providers/twilio/resume").expect(200)
+    assert bida.items("/v1/alerts?state=open") == []

@@ -105,6 +105,24 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
                                    strchr(relay->from.address, '@')));
 }
 
+/* Many servers put off their refusal of the sender until the recipient is named. So a recipient is
+ * blamed, and suppressed, only on the server's plain word. The first row that fits decides. */
+static const struct code_class recipient_refusals[] = {
+    { "*5.4.5* *sending?quota* *sending?limit*", CLASS_BALANCE },
+    { "*helo[!a-z]* *ehlo[!a-z]* *sender?address* *sender?verif* *auth*required* *authenticate*",
+      CLASS_AUTH },
+    { "*5.7.* *5.2.2* *relay*", CLASS_PERMANENT },
+    { "*5.1.[1236]* *5.2.1* *user?unknown* *unknown?user* *no?such?user* *user?not?found* "
+      "*mailbox?not?found* *not?exist* *invalid?recipient*",
+      CLASS_INVALID_RECIPIENT },
+    { 0 },
+};
+
+static enum error_class class_of_recipient_refusal(struct arena *arena, const char *words)
+{
+    return verdict_class_of_code(recipient_refusals, text_lower(arena, words), CLASS_PERMANENT);
+}
+
 static enum error_class class_of_refusal(const struct transfer *transfer, const char *words)
 {
     int code = transfer->status;
@@ -118,11 +136,7 @@ static enum error_class class_of_refusal(const struct transfer *transfer, const 
     case MAIL_STEP_SENDER:
         return code == SMTP_TOO_LARGE ? CLASS_CONTENT : CLASS_AUTH;
     case MAIL_STEP_RECIPIENT:
-        /* A policy, a full mailbox or a refusal to relay says nothing against the address. */
-        if (code == SMTP_TOO_LARGE || strstr(words, "5.7.") != NULL ||
-            strcasestr(words, "relay") != NULL)
-            return CLASS_PERMANENT;
-        return CLASS_INVALID_RECIPIENT;
+        return class_of_recipient_refusal(transfer->reply.arena, words);
     case MAIL_STEP_DATA:
         return CLASS_CONTENT;
     default:
@@ -145,10 +159,12 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
         arena_text(arena, (struct slice){ transfer->reply.data, transfer->reply.size });
 
     /* The error is logged, and may become a provider's, which every tenant sees. */
-    words = text_replace(arena, words, outgoing->to, recipient_shown(arena, outgoing->to, true));
+    const char *masked =
+        text_replace(arena, words, outgoing->to, recipient_shown(arena, outgoing->to, true));
+
     return (struct verdict){
-        .class = class_of_refusal(transfer, words),
-        .error = arena_printf(arena, "SMTP %s", vendor_redact(outgoing, words)),
+        .class = class_of_refusal(transfer, text_replace(arena, words, outgoing->to, "")),
+        .error = arena_printf(arena, "SMTP %s", vendor_redact(outgoing, masked)),
     };
 }
 
