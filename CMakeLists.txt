@@ -35,13 +35,14 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   sqlite3>=3.37 libmicrohttpd>=0.9.75 libuv libcurl>=7.80 jansson yaml-0.1
                   libcrypto>=3 libmariadb>=3.1 libpq>=14 glib-2.0>=2.68)
+find_library(LIBCSV csv REQUIRED) # it comes without a file for pkg-config
 
 # Everything but main(), so that the unit tests link what the program runs.
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/cli/main\\.c$")
 add_library(core STATIC ${SOURCES})
 target_include_directories(core PUBLIC src)
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${LIBCSV} Threads::Threads m)
 
 add_executable(bida src/cli/main.c)
 target_link_libraries(bida PRIVATE core)

@@ -232,3 +232,10 @@ uint64_t json_fingerprint(struct arena *arena, struct slice value, const char *c
 
     return hash_value(arena, &at, value.data + value.size, ignored);
 }
+
+int64_t json_find_int(struct arena *arena, struct slice value, const char *pointer)
+{
+    int64_t number;
+
+    return text_to_int(slice_of(json_find_text(arena, value, pointer)), &number) ? number : 0;
+}

@@ -52,6 +52,9 @@ struct slice json_find(struct arena *arena, struct slice value, const char *poin
 /* The same, decoded and NUL-terminated; NULL if it is absent or null. */
 const char *json_find_text(struct arena *arena, struct slice value, const char *pointer);
 
+/* The same as a whole number; 0 if it is not one. */
+int64_t json_find_int(struct arena *arena, struct slice value, const char *pointer);
+
 /* A hash that ignores spacing, the order of members and the way that strings are escaped.
  * Members of the outermost object are left out if they are named in `ignored`, which ends with
  * NULL. */

@@ -1,18 +1,13 @@
 /* The commands that list jobs, messages or alerts, or show one record with its attempts. */
+#include "cli/browse.h"
+
 #include <stdio.h>
 
 #include "base/json_scan.h"
 #include "base/text.h"
 #include "cli/client.h"
-#include "cli/table.h"
 
 #define DEFAULT_LIMIT "50"
-
-struct collection {
-    const char *name;
-    const struct column *columns;
-    const struct column *lines;
-};
 
 static const struct column attempt_columns[] = {
     { "ATTEMPT", "/attempt", CELL_TEXT },
@@ -42,6 +37,7 @@ static const struct column job_columns[] = {
 static const struct column job_lines[] = {
     { "id", "/id", CELL_TEXT },
     { "queue", "/queue", CELL_TEXT },
+    { "batch", "/batch", CELL_TEXT },
     { "state", "/state", CELL_TEXT },
     { "priority", "/priority", CELL_TEXT },
     { "key", "/key", CELL_TEXT },
@@ -70,6 +66,7 @@ static const struct column message_lines[] = {
     { "channel", "/channel", CELL_TEXT },
     { "to", "/to", CELL_TEXT },
     { "kind", "/kind", CELL_TEXT },
+    { "batch", "/batch", CELL_TEXT },
     { "state", "/state", CELL_TEXT },
     { "key", "/key", CELL_TEXT },
     { "reference", "/reference", CELL_TEXT },
@@ -95,6 +92,10 @@ static const struct column alert_columns[] = {
     { 0 },
 };
 
+const struct collection job_collection = { "jobs", job_columns, job_lines, action_columns };
+const struct collection message_collection = { "messages", message_columns, message_lines,
+                                               action_columns };
+
 static void print_history(struct arena *arena, struct slice record, const char *pointer,
                           const struct column *columns)
 {
@@ -106,11 +107,12 @@ static void print_history(struct arena *arena, struct slice record, const char *
     }
 }
 
-static enum exit_status show(const struct invocation *call, const struct collection *collection)
+enum exit_status browse_show(const struct invocation *call, const struct collection *collection,
+                             const char *id)
 {
     struct arena *arena = call->arena;
-    const char *id = outbound_escape(arena, list_first(call->operands));
-    const char *path = arena_printf(arena, "/v1/%s/%s", collection->name, id);
+    const char *path =
+        arena_printf(arena, "/v1/%s/%s", collection->name, outbound_escape(arena, id));
     struct slice record;
     struct err err;
 
@@ -121,16 +123,15 @@ static enum exit_status show(const struct invocation *call, const struct collect
 
     table_print_record(arena, record, collection->lines);
     print_history(arena, record, "/attempts", attempt_columns);
-    print_history(arena, record, "/actions", action_columns);
+    print_history(arena, record, "/actions", collection->actions);
     return EXIT_DONE;
 }
 
-/* Each of the command's options but the limit is a filter of the same name. */
-static const char *list_path(const struct invocation *call, const struct collection *collection)
+static const char *with_filters(const struct invocation *call, const char *bare_path)
 {
     struct buf path = buf_in(call->arena);
 
-    buf_printf(&path, "/v1/%s?", collection->name);
+    buf_printf(&path, "%s?", bare_path);
     for (const struct command_option *option = call->command->options; option->name; option++) {
         const char *value = command_option(call, option->name);
 
@@ -140,7 +141,8 @@ static const char *list_path(const struct invocation *call, const struct collect
     return buf_text(&path);
 }
 
-static enum exit_status list(const struct invocation *call, const struct collection *collection)
+enum exit_status browse_list(const struct invocation *call, const struct collection *collection,
+                             const char *path)
 {
     const char *typed_limit = command_option(call, "limit");
     struct slice reply;
@@ -149,7 +151,7 @@ static enum exit_status list(const struct invocation *call, const struct collect
 
     if (!text_to_int(slice_of(typed_limit ? typed_limit : DEFAULT_LIMIT), &limit) || limit < 1)
         return command_misused(call, "--limit must be a whole number, 1 or more");
-    if (client_list(call, list_path(call, collection), limit, &reply, &err) != RC_OK)
+    if (client_list(call, with_filters(call, path), limit, &reply, &err) != RC_OK)
         return command_failed("%s", err.detail);
     if (client_printed_json(call, reply))
         return EXIT_DONE;
@@ -163,25 +165,28 @@ static enum exit_status list(const struct invocation *call, const struct collect
     return EXIT_DONE;
 }
 
+static enum exit_status browse(const struct invocation *call, const struct collection *collection)
+{
+    if (call->operands.count > 0)
+        return browse_show(call, collection, list_first(call->operands));
+    return browse_list(call, collection, arena_printf(call->arena, "/v1/%s", collection->name));
+}
+
 static enum exit_status run_jobs(struct invocation *call)
 {
-    static const struct collection jobs = { "jobs", job_columns, job_lines };
-
-    return call->operands.count > 0 ? show(call, &jobs) : list(call, &jobs);
+    return browse(call, &job_collection);
 }
 
 static enum exit_status run_messages(struct invocation *call)
 {
-    static const struct collection messages = { "messages", message_columns, message_lines };
-
-    return call->operands.count > 0 ? show(call, &messages) : list(call, &messages);
+    return browse(call, &message_collection);
 }
 
 static enum exit_status run_alerts(struct invocation *call)
 {
-    static const struct collection alerts = { "alerts", alert_columns, NULL };
+    static const struct collection alerts = { .name = "alerts", .columns = alert_columns };
 
-    return list(call, &alerts);
+    return browse(call, &alerts);
 }
 
 static const struct command_option job_options[] = {

@@ -83,11 +83,12 @@ enum rc client_call(const struct invocation *call, const char *path, struct slic
         return RC_OK;
 
     const char *detail = json_find_text(call->arena, *reply, "/detail");
+    const char *code = json_find_text(call->arena, *reply, "/code");
 
-    if (slice_is(json_find(call->arena, *reply, "/code"), "\"unauthorized\""))
+    if (text_is(code, "unauthorized"))
         detail = "the server needs one of its tokens; give it with --token or BIDA_TOKEN";
-    return err_set(err, status == STATUS_NOT_FOUND ? RC_NOT_FOUND : RC_INVALID, "%s",
-                   detail == NULL ? "the server refused" : detail);
+    return err_coded(err, status == STATUS_NOT_FOUND ? RC_NOT_FOUND : RC_INVALID, code, "%s",
+                     detail == NULL ? "the server refused" : detail);
 }
 
 enum rc client_list(const struct invocation *call, const char *path, int64_t limit,

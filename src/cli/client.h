@@ -8,7 +8,7 @@
 #include "outbound/outbound.h"
 
 /* `body` is absent for a GET. A refusal gives RC_NOT_FOUND for a 404, and otherwise RC_INVALID,
- * with the server's own detail. */
+ * with the server's own detail and code. */
 MUST_USE enum rc client_call(const struct invocation *call, const char *path, struct slice body,
                              struct slice *reply, struct err *err);
 

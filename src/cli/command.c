@@ -7,7 +7,7 @@
 #include "base/text.h"
 
 #define MOST_OPTIONS 32
-#define HELP_COLUMN 24
+#define HELP_COLUMN 26
 
 static const struct command_option client_options[] = {
     { "url", "URL", "the server; default $BIDA_URL, or http://127.0.0.1:8740" },
@@ -120,6 +120,30 @@ const char *command_setting(const struct invocation *call, const char *option, c
     if (value == NULL)
         value = getenv(variable);
     return value == NULL || *value == '\0' ? NULL : value;
+}
+
+enum exit_status command_choose_action(const struct invocation *call, const char *const *names,
+                                       size_t count, size_t *index)
+{
+    for (*index = 0; *index < count; (*index)++) {
+        if (text_is(list_first(call->operands), names[*index]))
+            return EXIT_DONE;
+    }
+    return command_misused(call, "the first argument must be one of: %s",
+                           text_join(call->arena, names, count));
+}
+
+const char *command_stray_option(const struct invocation *call, const char *const *allowed)
+{
+    for (const struct command_option *option = call->command->options; option->name; option++) {
+        const char *const *name = allowed;
+
+        while (*name != NULL && strcmp(*name, option->name) != 0)
+            name++;
+        if (*name == NULL && command_option(call, option->name) != NULL)
+            return option->name;
+    }
+    return NULL;
 }
 
 enum exit_status command_failed(const char *format, ...)

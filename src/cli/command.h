@@ -44,6 +44,7 @@ extern const struct command send_command;
 extern const struct command status_command;
 extern const struct command jobs_command;
 extern const struct command messages_command;
+extern const struct command batch_command;
 extern const struct command retry_command;
 extern const struct command providers_command;
 extern const struct command alerts_command;
@@ -58,6 +59,15 @@ const char *command_option(const struct invocation *call, const char *name);
 /* The option's argument, or else the environment variable; NULL if that is unset or empty. */
 const char *command_setting(const struct invocation *call, const char *option,
                             const char *variable);
+
+/* For a command whose first argument says what to do: its index among `names`, or a misuse. */
+MUST_USE enum exit_status command_choose_action(const struct invocation *call,
+                                                const char *const *names, size_t count,
+                                                size_t *index);
+
+/* One of the command's own options that was given, and is not among `allowed`; or else NULL.
+ * `allowed` ends with NULL. */
+const char *command_stray_option(const struct invocation *call, const char *const *allowed);
 
 /* These print to standard error, and return the status to exit with. */
 enum exit_status command_failed(const char *format, ...) PRINTF_LIKE(1);

@@ -7,7 +7,7 @@
 static struct slice request_body(const struct invocation *call)
 {
     static const char *const passed_on[] = {
-        "reason", "channel", "class", "since", "dry-run", NULL
+        "reason", "idempotency-checked", "channel", "class", "since", "dry-run", NULL,
     };
     struct buf body = buf_in(call->arena);
 
@@ -64,10 +64,15 @@ static enum exit_status retry_all(const struct invocation *call, const char *pat
 
     if (client_call(call, path, request_body(call), &reply, &err) != RC_OK)
         return command_failed("%s", err.detail);
-    if (!client_printed_json(call, reply)) {
-        printf("%s %s\n", command_option(call, "dry-run") != NULL ? "would retry" : "retried",
-               json_find_text(call->arena, reply, "/count"));
-    }
+    if (client_printed_json(call, reply))
+        return EXIT_DONE;
+
+    int64_t in_batches = json_find_int(call->arena, reply, "/in_batches");
+
+    printf("%s %s\n", command_option(call, "dry-run") != NULL ? "would retry" : "retried",
+           json_find_text(call->arena, reply, "/count"));
+    if (in_batches > 0)
+        printf("left %" PRId64 " in batches; for those, use: bida batch retry\n", in_batches);
     return EXIT_DONE;
 }
 
@@ -81,6 +86,8 @@ static enum exit_status run(struct invocation *call)
         return command_misused(call, "give ids, or --queue, or --messages");
     if (!of_messages && command_option(call, "channel") != NULL)
         return command_misused(call, "--channel goes with --messages");
+    if (call->operands.count == 0 && command_option(call, "idempotency-checked") != NULL)
+        return command_misused(call, "--idempotency-checked goes with ids");
     if (of_messages)
         return retry_all(call, "/v1/messages/retry");
     if (queue == NULL)
@@ -91,6 +98,7 @@ static enum exit_status run(struct invocation *call)
 
 static const struct command_option options[] = {
     { "reason", "TEXT", "why; it is recorded with your token's name" },
+    { "idempotency-checked", NULL, "for an item of a batch: running it again is safe" },
     { "queue", "NAME", "retry this queue's dead letters" },
     { "messages", NULL, "retry the failed messages" },
     { "channel", "CHANNEL", "only the messages on this channel" },

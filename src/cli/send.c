@@ -3,6 +3,7 @@
 #include "base/json_scan.h"
 #include "base/json_write.h"
 #include "base/text.h"
+#include "cli/campaign.h"
 #include "cli/client.h"
 
 #define DEFAULT_WAIT "5"
@@ -12,21 +13,27 @@ static bool is_utf8(const struct invocation *call, const char *text)
     return strcmp(text, text_excerpt(call->arena, slice_of(text), SIZE_MAX)) == 0;
 }
 
-/* Each of `pairs` has the form NAME=VALUE. */
-static void put_params(struct buf *body, const char *const *pairs)
+/* Reads NAME=VALUE arguments into a list of text_pair. */
+static enum exit_status read_params(const struct invocation *call, const char *const *arguments,
+                                    struct list *params)
 {
-    json_begin_object(body, "params");
-    for (; *pairs != NULL; pairs++) {
-        const char *equals = strchr(*pairs, '=');
+    *params = list_in(call->arena);
+    for (; *arguments != NULL; arguments++) {
+        const char *equals = strchr(*arguments, '=');
+        struct text_pair *param = arena_alloc(call->arena, sizeof *param);
 
-        json_put_name(body, slice_between(*pairs, equals));
-        json_put_text(body, NULL, equals + 1);
+        if (equals == NULL || !is_utf8(call, *arguments))
+            return command_misused(call,
+                                   "give each of the template's fields as NAME=VALUE, in UTF-8");
+        param->name = arena_text(call->arena, slice_between(*arguments, equals));
+        param->value = equals + 1;
+        list_append(params, param);
     }
-    json_end_object(body);
+    return EXIT_DONE;
 }
 
 static struct slice request_body(const struct invocation *call, const char *to, const char *text,
-                                 const char *const *pairs)
+                                 const struct list *params)
 {
     static const char *const passed_on[] = {
         "channel",   "subject", "template", "topic",      "kind", "key",
@@ -38,8 +45,8 @@ static struct slice request_body(const struct invocation *call, const char *to, 
     json_put_text(&body, "to", to);
     if (text != NULL)
         json_put_text(&body, "text", text);
-    if (*pairs != NULL)
-        put_params(&body, pairs);
+    if (params->count > 0)
+        params_put(&body, "params", params);
     client_put_options(call, &body, passed_on);
     if (command_option(call, "wait") == NULL && command_option(call, "delay") == NULL)
         json_put_text(&body, "wait", DEFAULT_WAIT);
@@ -70,12 +77,13 @@ static enum exit_status report(const struct invocation *call, struct slice messa
     return is_queued || is_sent ? EXIT_DONE : EXIT_FAILED;
 }
 
-static enum exit_status run(struct invocation *call)
+static enum exit_status send_one(const struct invocation *call)
 {
     const char *const *operands = list_slots(&call->operands);
     const char *to = command_option(call, "to");
     const char *text = command_option(call, "text");
     bool has_template = command_option(call, "template") != NULL;
+    struct list params;
     struct slice message;
     struct err err;
 
@@ -87,16 +95,35 @@ static enum exit_status run(struct invocation *call)
         return command_misused(call, "give one recipient, and one text in quotes or a --template");
     if (text != NULL && !is_utf8(call, text))
         return command_misused(call, "the text is not UTF-8; check the terminal's encoding");
-    for (const char *const *pair = operands; *pair != NULL; pair++) {
-        if (strchr(*pair, '=') == NULL || !is_utf8(call, *pair))
-            return command_misused(call,
-                                   "give each of the template's fields as NAME=VALUE, in UTF-8");
-    }
+    if (read_params(call, operands, &params) != EXIT_DONE)
+        return EXIT_MISUSED;
 
-    if (client_call(call, "/v1/messages", request_body(call, to, text, operands), &message, &err) !=
+    if (client_call(call, "/v1/messages", request_body(call, to, text, &params), &message, &err) !=
         RC_OK)
         return command_failed("%s", err.detail);
     return report(call, message);
+}
+
+static enum exit_status send_to_list(const struct invocation *call)
+{
+    struct list constants;
+
+    if (command_option(call, "template") == NULL || command_option(call, "text") != NULL ||
+        command_option(call, "to") != NULL)
+        return command_misused(call, "--csv takes a --template, and no recipient or text");
+    if (read_params(call, list_slots(&call->operands), &constants) != EXIT_DONE)
+        return EXIT_MISUSED;
+    return campaign_run(call, constants);
+}
+
+static enum exit_status run(struct invocation *call)
+{
+    if (command_option(call, "csv") != NULL)
+        return send_to_list(call);
+    if (command_option(call, "column") != NULL || command_option(call, "encoding") != NULL ||
+        command_option(call, "dry-run") != NULL)
+        return command_misused(call, "--column, --encoding and --dry-run go with --csv");
+    return send_one(call);
 }
 
 static const struct command_option options[] = {
@@ -106,23 +133,28 @@ static const struct command_option options[] = {
     { "channel", "CHANNEL", "sms (the default), email, webhook or inbox" },
     { "subject", "TEXT", "required for an e-mail" },
     { "topic", "TEXT", "replaces the recipient's unsent message with this topic" },
-    { "kind", "KIND", "code, notice (the default) or promotion" },
+    { "kind", "KIND", "code, notice (the default) or promotion (the default with --csv)" },
     { "key", "KEY", "running it again with this key sends nothing more" },
     { "reference", "TEXT", "your own name for it, such as an order number" },
     { "ttl", "DURATION", "give up if it is not sent within this time" },
     { "delay", "DURATION", "send it this much later" },
     { "on-unknown", "WHAT", "retry or hold, if the gateway never answers" },
-    { "wait", "DURATION", "how long to wait for the outcome; default 5s" },
+    { "wait", "DURATION", "how long to wait for the outcome; default 5s, or 0 with --csv" },
+    { "csv", "FILE", "send to each row of this list; its columns fill the template" },
+    { "column", "HEADER", "with --csv: the column of the recipients, if that is unclear" },
+    { "encoding", "NAME", "with --csv: the file's, if it is not UTF-8, such as gbk" },
+    { "dry-run", NULL, "with --csv: check the list and show its first messages" },
     { 0 },
 };
 
 const struct command send_command = {
     .name = "send",
     .summary = "Send a text, an e-mail or another message",
-    .operands = "RECIPIENT TEXT | RECIPIENT [NAME=VALUE...]",
+    .operands = "RECIPIENT TEXT | (RECIPIENT | --csv FILE) [NAME=VALUE...]",
     .max_operands = SIZE_MAX,
     .example = "  bida send 13800138000 \"Your order has shipped\" --key order-1042-shipped\n"
-               "  bida send 13800138000 --kind code --template login code=482913",
+               "  bida send 13800138000 --kind code --template login code=482913\n"
+               "  bida send --csv customers.csv --template spring-sale --dry-run",
     .options = options,
     .is_client = true,
     .run = run,

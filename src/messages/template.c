@@ -101,9 +101,8 @@ static struct list order_of(struct arena *arena, struct slice entry)
     return order;
 }
 
-/* Those that a message on this channel needs; on any if it is CHANNEL_COUNT. */
-static struct list fields_for(struct arena *arena, const struct template *template,
-                              enum channel channel)
+struct list template_fields(struct arena *arena, const struct template *template,
+                            enum channel channel)
 {
     struct names names = { list_in(arena), map_in(arena) };
     struct json_walk entries = json_walk(slice_of(template->providers));
@@ -121,11 +120,6 @@ static struct list fields_for(struct arena *arena, const struct template *templa
             add_name(&names, slice_of(name));
     }
     return names.list;
-}
-
-struct list template_fields(struct arena *arena, const struct template *template)
-{
-    return fields_for(arena, template, CHANNEL_COUNT);
 }
 
 struct filling {
@@ -165,7 +159,7 @@ enum rc template_word(struct arena *arena, const struct template *template, stru
                       struct slice *html, struct err *err)
 {
     struct filling filling = { template, params_list(arena, message->params), err };
-    struct list needed = fields_for(arena, template, message->channel);
+    struct list needed = template_fields(arena, template, message->channel);
     size_t max_text = channel_traits[message->channel].max_text;
 
     LIST_EACH (const char, name, &needed) {

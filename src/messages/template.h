@@ -26,8 +26,9 @@ const char *template_name_fault(struct arena *arena, const char *name);
 /* Why `pattern` is not valid, or NULL. */
 const char *template_pattern_fault(struct arena *arena, const char *pattern);
 
-/* The names of all the fields that it needs, each once. */
-struct list template_fields(struct arena *arena, const struct template *template);
+/* The names of the fields that it needs on a channel, or on any with CHANNEL_COUNT; each once. */
+struct list template_fields(struct arena *arena, const struct template *template,
+                            enum channel channel);
 
 /* Sets the message's text and subject, and `*html`, from its params. A value is never searched for
  * fields, and is escaped in HTML. A fault names its field as "/params" or "/template". */

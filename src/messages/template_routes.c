@@ -87,13 +87,14 @@ static void read_put(struct request *request, struct fields *body)
 
     if (template->html == NULL && template->providers == NULL)
         fields_require(body, "text");
-    if (fields_ok(body) && template_fields(request->arena, template).count > PARAMS_MAX_COUNT)
+    if (fields_ok(body) &&
+        template_fields(request->arena, template, CHANNEL_COUNT).count > PARAMS_MAX_COUNT)
         err_set(body->err, RC_INVALID, "the template has more than %d fields", PARAMS_MAX_COUNT);
 }
 
 static void put_template(struct buf *out, const struct template *template)
 {
-    struct list fields = template_fields(out->arena, template);
+    struct list fields = template_fields(out->arena, template, CHANNEL_COUNT);
 
     json_begin_object(out, NULL);
     json_put_text(out, "name", template->name);

@@ -101,6 +101,7 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, new_store
     peer.answers(Answer(401), Answer(200, {"Response": {"SendStatusSet": [TENCENT_OK]}}))
     target = new_store("sqlite")
     bida.post(f"/v1/jobs/{bida.put('x' * 5000, key='k')['id']}/cancel")
+    bida.batch([1], queue="sync", then={"queue": "done"})
     bida.template("t", text="hi", providers={"tencent": {"id": "1"}})
     bida.send(None, template="t", topic="news", wait=20)
     bida.call("PUT", "/v1/suppressions/13900139000").expect(201)

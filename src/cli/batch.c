@@ -1,0 +1,251 @@
+/* `bida batch`: looking at batches, and deciding about them. */
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/json_scan.h"
+#include "base/json_write.h"
+#include "base/text.h"
+#include "cli/browse.h"
+#include "cli/client.h"
+#include "cli/watch.h"
+
+#define MOST_ACTION_OPTIONS 5
+
+struct batch_action {
+    const char *name;
+    enum exit_status (*run)(const struct invocation *call, const struct batch_action *action,
+                            const char *id);
+    const char *options[MOST_ACTION_OPTIONS]; /* ends with NULL */
+};
+
+static const struct column batch_columns[] = {
+    { "ID", "/id", CELL_TEXT },
+    { "STATE", "/state", CELL_TEXT },
+    { "TOTAL", "/counts/total", CELL_TEXT },
+    { "PENDING", "/counts/pending", CELL_TEXT },
+    { "SUCCEEDED", "/counts/succeeded", CELL_TEXT },
+    { "FAILED", "/counts/failed", CELL_TEXT },
+    { "SKIPPED", "/counts/skipped", CELL_TEXT },
+    { "CREATED", "/created_at", CELL_TEXT },
+    { "NAME", "/name", CELL_TEXT },
+    { 0 },
+};
+
+static const struct column batch_lines[] = {
+    { "id", "/id", CELL_TEXT },
+    { "name", "/name", CELL_TEXT },
+    { "state", "/state", CELL_TEXT },
+    { "stopped by", "/cancelled_by", CELL_TEXT },
+    { "round", "/round", CELL_TEXT },
+    { "queue", "/queue", CELL_TEXT },
+    { "key", "/key", CELL_TEXT },
+    { "total", "/counts/total", CELL_TEXT },
+    { "pending", "/counts/pending", CELL_TEXT },
+    { "succeeded", "/counts/succeeded", CELL_TEXT },
+    { "failed", "/counts/failed", CELL_TEXT },
+    { "skipped", "/counts/skipped", CELL_TEXT },
+    { "created", "/created_at", CELL_TEXT },
+    { "finished", "/finished_at", CELL_TEXT },
+    { 0 },
+};
+
+static const struct column action_columns[] = {
+    { "ACTION", "/action", CELL_TEXT },
+    { "AT", "/at", CELL_TEXT },
+    { "BY", "/by", CELL_TEXT },
+    { "CLASS", "/class", CELL_TEXT },
+    { "ITEMS", "/count", CELL_TEXT },
+    { "REASON", "/reason", CELL_WHOLE },
+    { 0 },
+};
+
+static const struct column cause_columns[] = {
+    { "COUNT", "/count", CELL_TEXT },
+    { "CLASS", "/class", CELL_TEXT },
+    { "EXAMPLE", "/example", CELL_TEXT },
+    { "ERROR", "/error", CELL_WHOLE },
+    { 0 },
+};
+
+static const struct collection batches = { "batches", batch_columns, batch_lines, action_columns };
+
+static const char *path_of(const struct invocation *call, const char *id, const char *rest)
+{
+    return arena_printf(call->arena, "/v1/batches/%s%s", outbound_escape(call->arena, id), rest);
+}
+
+static enum exit_status list(const struct invocation *call, const struct batch_action *action,
+                             const char *id)
+{
+    (void)action;
+    (void)id;
+    return browse_list(call, &batches, "/v1/batches");
+}
+
+static enum exit_status show(const struct invocation *call, const struct batch_action *action,
+                             const char *id)
+{
+    (void)action;
+    return browse_show(call, &batches, id);
+}
+
+static enum exit_status items(const struct invocation *call, const struct batch_action *action,
+                              const char *id)
+{
+    struct slice batch;
+    struct err err;
+
+    (void)action;
+    if (client_call(call, path_of(call, id, ""), NO_SLICE, &batch, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+
+    bool has_jobs = json_find_text(call->arena, batch, "/queue") != NULL;
+
+    return browse_list(call, has_jobs ? &job_collection : &message_collection,
+                       path_of(call, id, "/items"));
+}
+
+static enum exit_status failures(const struct invocation *call, const struct batch_action *action,
+                                 const char *id)
+{
+    struct slice reply;
+    struct err err;
+
+    (void)action;
+    if (client_call(call, path_of(call, id, "/failures"), NO_SLICE, &reply, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    if (client_printed_json(call, reply))
+        return EXIT_DONE;
+
+    if (json_find(call->arena, reply, "/items/0").data == NULL)
+        puts("the batch has no failed item");
+    else
+        table_print(call->arena, json_find(call->arena, reply, "/items"), cause_columns);
+    return EXIT_DONE;
+}
+
+static enum exit_status watch(const struct invocation *call, const struct batch_action *action,
+                              const char *id)
+{
+    struct slice batch;
+    struct err err;
+
+    (void)action;
+    if (watch_batch(call, id, UNLIMITED, &batch, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    if (!client_printed_json(call, batch))
+        watch_print_summary(call->arena, batch);
+    return watch_went_wrong(call->arena, batch) ? EXIT_FAILED : EXIT_DONE;
+}
+
+/* The action's name is its route's, and its options are the body's fields. */
+static enum rc post(const struct invocation *call, const struct batch_action *action,
+                    const char *id, struct slice *batch, struct err *err)
+{
+    const char *path = path_of(call, id, arena_printf(call->arena, "/%s", action->name));
+    struct buf body = buf_in(call->arena);
+
+    json_begin_object(&body, NULL);
+    client_put_options(call, &body, action->options);
+    json_end_object(&body);
+    return client_call(call, path, buf_slice(&body), batch, err);
+}
+
+static enum exit_status retry(const struct invocation *call, const struct batch_action *action,
+                              const char *id)
+{
+    bool is_dry_run = command_option(call, "dry-run") != NULL;
+    bool is_confirmed = command_option(call, "idempotency-checked") != NULL;
+    struct slice batch;
+    struct err err;
+
+    if (!is_dry_run && (command_option(call, "reason") == NULL || !is_confirmed)) {
+        return command_misused(call, "a retry needs --reason TEXT, and --idempotency-checked to "
+                                     "confirm that running an item again does no harm");
+    }
+    if (post(call, action, id, &batch, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    if (client_printed_json(call, batch))
+        return EXIT_DONE;
+
+    int64_t count = json_find_int(call->arena, batch, "/count");
+
+    if (is_dry_run) {
+        printf("would retry %" PRId64 "\n", count);
+    } else {
+        printf("retrying %" PRId64 " in round %" PRId64 "\n", count,
+               json_find_int(call->arena, batch, "/round"));
+    }
+    return EXIT_DONE;
+}
+
+static enum exit_status cancel(const struct invocation *call, const struct batch_action *action,
+                               const char *id)
+{
+    struct slice batch;
+    struct err err;
+
+    if (post(call, action, id, &batch, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    if (!client_printed_json(call, batch))
+        watch_print_summary(call->arena, batch);
+    return EXIT_DONE;
+}
+
+static const struct batch_action actions[] = {
+    { "list", list, { "state", "name", "limit" } },
+    { "show", show, { NULL } },
+    { "items", items, { "state", "class", "limit" } },
+    { "failures", failures, { NULL } },
+    { "watch", watch, { NULL } },
+    { "retry", retry, { "reason", "idempotency-checked", "class", "dry-run" } },
+    { "cancel", cancel, { "reason" } },
+};
+
+static enum exit_status run(struct invocation *call)
+{
+    const char *names[COUNT_OF(actions)];
+
+    for (size_t i = 0; i < COUNT_OF(actions); i++)
+        names[i] = actions[i].name;
+
+    size_t index;
+
+    if (command_choose_action(call, names, COUNT_OF(names), &index) != EXIT_DONE)
+        return EXIT_MISUSED;
+
+    const struct batch_action *action = &actions[index];
+    const char *stray = command_stray_option(call, action->options);
+    const char *id = call->operands.count > 1 ? list_at(&call->operands, 1) : NULL;
+
+    if (stray != NULL)
+        return command_misused(call, "--%s does not go with %s", stray, action->name);
+    if (action->run == list && id != NULL)
+        return command_misused(call, "list takes no id; to see one batch, use show");
+    if (action->run != list && id == NULL)
+        return command_misused(call, "%s needs the batch's id", action->name);
+    return action->run(call, action, id);
+}
+
+static const struct command_option options[] = {
+    { "state", "STATE", "list, items: only those in this state" },
+    { "name", "TEXT", "list: only those with this name" },
+    { "limit", "N", "list, items: how many, newest first; default 50" },
+    { "class", "CLASS", "items, retry: only those that failed with this class" },
+    { "reason", "TEXT", "retry, cancel: why; it is recorded with your token's name" },
+    { "idempotency-checked", NULL, "retry: you have checked that running an item again is safe" },
+    { "dry-run", NULL, "retry: count the items, and change nothing" },
+    { 0 },
+};
+
+const struct command batch_command = {
+    .name = "batch",
+    .summary = "List, watch, retry or cancel batches",
+    .operands = "list | (show | items | failures | watch | retry | cancel) ID",
+    .max_operands = 2,
+    .example = "  bida batch failures $id\n"
+               "  bida batch retry $id --class auth --reason \"new API key\" --idempotency-checked",
+    .options = options,
+    .is_client = true,
+    .run = run,
+};

@@ -1,0 +1,26 @@
+/* browse.h - lists and shows the server's records. Main thread only. */
+#ifndef CLI_BROWSE_H
+#define CLI_BROWSE_H
+
+#include "cli/command.h"
+#include "cli/table.h"
+
+struct collection {
+    const char *name; /* in the plural, as in its path */
+    const struct column *columns;
+    const struct column *lines;
+    const struct column *actions;
+};
+
+extern const struct collection job_collection;
+extern const struct collection message_collection;
+
+/* One record, with its attempts and what people did to it. */
+enum exit_status browse_show(const struct invocation *call, const struct collection *collection,
+                             const char *id);
+
+/* The records at `path`. Each option that was given, but --limit, is a filter of that name. */
+enum exit_status browse_list(const struct invocation *call, const struct collection *collection,
+                             const char *path);
+
+#endif

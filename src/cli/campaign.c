@@ -1,0 +1,199 @@
+#include "cli/campaign.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/json_write.h"
+#include "base/text.h"
+#include "cli/campaign_upload.h"
+#include "cli/client.h"
+#include "cli/table.h"
+#include "cli/watch.h"
+
+static const struct column preview_columns[] = {
+    { "LINE", "/line", CELL_TEXT },
+    { "TO", "/to", CELL_TEXT },
+    { "TEXT", "/text", CELL_TEXT },
+    { 0 },
+};
+
+static bool choose_channel(struct campaign *campaign)
+{
+    const char *typed = command_option(campaign->call, "channel");
+    const char *name = text_lower(campaign->call->arena, typed == NULL ? "sms" : typed);
+
+    for (enum channel channel = CHANNEL_SMS; channel < CHANNEL_COUNT; channel++) {
+        campaign->channel = channel;
+        if (text_is(name, channel_names[channel]))
+            return true;
+    }
+    return false;
+}
+
+/* Rows are checked here by the server's own rules, which need its country and the template. */
+static enum rc ask_server(struct campaign *campaign, struct err *err)
+{
+    struct arena *arena = campaign->call->arena;
+    struct template *template = &campaign->template;
+    const char *path =
+        arena_printf(arena, "/v1/templates/%s", outbound_escape(arena, template->name));
+    struct slice status;
+    struct slice found;
+
+    if (client_call(campaign->call, path, NO_SLICE, &found, err) != RC_OK ||
+        client_call(campaign->call, "/v1/status", NO_SLICE, &status, err) != RC_OK)
+        return err->rc;
+
+    const char *country = json_find_text(arena, status, "/default_country");
+
+    if (country == NULL)
+        return err_set(err, RC_UNAVAILABLE, "the server does not say what its country is");
+    campaign->country = country + strlen("+");
+    template->body = json_find_text(arena, found, "/text");
+    template->subject = json_find_text(arena, found, "/subject");
+    template->html = json_find_text(arena, found, "/html");
+    template->providers = json_find_text(arena, found, "/providers");
+    return RC_OK;
+}
+
+static enum rc sort_out_fields(struct campaign *campaign, struct err *err)
+{
+    struct arena *arena = campaign->call->arena;
+    struct list needed = template_fields(arena, &campaign->template, campaign->channel);
+
+    campaign->fields = list_in(arena);
+    LIST_EACH (const char, name, &needed) {
+        if (params_find(&campaign->constants, slice_of(name)) == NULL)
+            list_append(&campaign->fields, name);
+    }
+    if (campaign->fields.count + campaign->constants.count > PARAMS_MAX_COUNT)
+        return err_set(err, RC_INVALID, "a message takes at most %d values", PARAMS_MAX_COUNT);
+    return RC_OK;
+}
+
+static void put_tally(struct buf *out, const struct campaign_list *list)
+{
+    json_put_int(out, "recipients", list->accepted);
+    json_put_int(out, "duplicates", list->duplicates);
+    json_put_int(out, "refused", list->refused);
+}
+
+static void print_tally(const struct campaign_list *list)
+{
+    puts(list->layout);
+    printf("rows: %" PRId64 " accepted, %" PRId64 " listed twice, %" PRId64 " refused\n",
+           list->accepted, list->duplicates, list->refused);
+}
+
+static enum exit_status report_dry_run(const struct invocation *call, struct campaign_list *list)
+{
+    struct buf out = buf_in(call->arena);
+
+    json_begin_object(&out, NULL);
+    put_tally(&out, list);
+    json_put_raw(&out, "preview", buf_slice(&list->preview));
+    json_end_object(&out);
+
+    if (!client_printed_json(call, buf_slice(&out))) {
+        table_print(call->arena, buf_slice(&list->preview), preview_columns);
+        putchar('\n');
+        print_tally(list);
+        puts("dry run: nothing was sent");
+    }
+    return list->refused > 0 ? EXIT_FAILED : EXIT_DONE;
+}
+
+static void print_upload(struct arena *arena, const struct campaign_list *list,
+                         const struct upload *upload)
+{
+    const char *id = json_find_text(arena, upload->batch, "/id");
+    const char *state = json_find_text(arena, upload->batch, "/state");
+
+    print_tally(list);
+    printf("messages: %" PRId64 " new, %" PRId64 " left out as this campaign has them already\n",
+           upload->added, list->accepted - upload->added);
+    if (upload->added == 0)
+        puts("to send to all of them again, name a new campaign with --key");
+
+    if (json_find(arena, upload->batch, "/counts").data != NULL)
+        watch_print_summary(arena, upload->batch);
+    if (text_is(state, "running"))
+        printf("to follow it: bida batch watch %s\n", id);
+    if (text_is(state, "cancelled"))
+        printf("to go on with it: bida batch retry %s, and then this command again\n", id);
+}
+
+static enum exit_status send_list(const struct campaign *campaign, const struct campaign_list *list,
+                                  int64_t wait_ms)
+{
+    const struct invocation *call = campaign->call;
+    struct buf out = buf_in(call->arena);
+    struct upload upload = { 0 };
+    struct err err;
+
+    if (campaign_upload(&upload, campaign, list, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+
+    const char *id = json_find_text(call->arena, upload.batch, "/id");
+    bool is_running = text_is(json_find_text(call->arena, upload.batch, "/state"), "running");
+
+    if (is_running && wait_ms > 0 && watch_batch(call, id, wait_ms, &upload.batch, &err) != RC_OK)
+        return command_failed("the batch %s is stored, but: %s", id, err.detail);
+
+    json_begin_object(&out, NULL);
+    put_tally(&out, list);
+    json_put_int(&out, "added", upload.added);
+    json_put_raw(&out, "batch", upload.batch);
+    json_end_object(&out);
+    if (!client_printed_json(call, buf_slice(&out)))
+        print_upload(call->arena, list, &upload);
+    return list->refused > 0 || watch_went_wrong(call->arena, upload.batch) ? EXIT_FAILED
+                                                                            : EXIT_DONE;
+}
+
+static enum exit_status read_and_send(const struct campaign *campaign, int64_t wait_ms)
+{
+    const struct invocation *call = campaign->call;
+    const char *path = command_option(call, "csv");
+    struct campaign_list list = { .messages = tmpfile() };
+    enum exit_status status;
+    struct err err;
+
+    if (list.messages == NULL)
+        return command_failed("cannot make a temporary file: %s", strerror(errno));
+
+    err_clear(&err);
+    if (campaign_list_read(&list, campaign, &err) != RC_OK)
+        status = command_failed("%s: %s; nothing was sent", path, err.detail);
+    else if (list.accepted == 0)
+        status = command_failed("%s has no row that can be sent", path);
+    else if (command_option(call, "dry-run") != NULL)
+        status = report_dry_run(call, &list);
+    else
+        status = send_list(campaign, &list, wait_ms);
+
+    fclose(list.messages);
+    return status;
+}
+
+enum exit_status campaign_run(const struct invocation *call, struct list constants)
+{
+    const char *key = command_option(call, "key");
+    const char *wait = command_option(call, "wait");
+    struct campaign campaign = {
+        .call = call,
+        .template.name = command_option(call, "template"),
+        .constants = constants,
+    };
+    int64_t wait_ms = 0;
+    struct err err;
+
+    campaign.name = key != NULL ? key : campaign.template.name;
+    if (!choose_channel(&campaign))
+        return command_misused(call, "--channel must be sms, email, webhook or inbox");
+    if (wait != NULL && !duration_parse(wait, &wait_ms))
+        return command_misused(call, "--wait must be a duration, such as 10m");
+    if (ask_server(&campaign, &err) != RC_OK || sort_out_fields(&campaign, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    return read_and_send(&campaign, wait_ms);
+}

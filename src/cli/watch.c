@@ -1,0 +1,73 @@
+#include "cli/watch.h"
+
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/json_scan.h"
+#include "base/text.h"
+#include "cli/client.h"
+#include "cli/progress.h"
+
+#define POLL_MS 500
+
+static const char *describe(struct arena *arena, struct slice batch)
+{
+    return arena_printf(
+        arena,
+        "%s: %" PRId64 " succeeded, %" PRId64 " failed, %" PRId64 " skipped, %" PRId64 " pending",
+        json_find_text(arena, batch, "/state"), json_find_int(arena, batch, "/counts/succeeded"),
+        json_find_int(arena, batch, "/counts/failed"),
+        json_find_int(arena, batch, "/counts/skipped"),
+        json_find_int(arena, batch, "/counts/pending"));
+}
+
+static void draw(struct arena *arena, struct slice batch)
+{
+    int64_t total = json_find_int(arena, batch, "/counts/total");
+    int64_t failed = json_find_int(arena, batch, "/counts/failed");
+
+    progress_draw(total - json_find_int(arena, batch, "/counts/pending"), total,
+                  arena_printf(arena, "ended, %" PRId64 " failed", failed));
+}
+
+enum rc watch_batch(const struct invocation *call, const char *id, int64_t limit_ms,
+                    struct slice *batch, struct err *err)
+{
+    const char *path =
+        arena_printf(call->arena, "/v1/batches/%s", outbound_escape(call->arena, id));
+    int64_t deadline = clock_steady_ms() + limit_ms;
+    struct invocation poll = *call;
+    enum rc rc;
+
+    for (;;) {
+        poll.arena = arena_new(); /* a watch can go on for days */
+        rc = client_call(&poll, path, NO_SLICE, batch, err);
+        if (rc != RC_OK || json_find_text(poll.arena, *batch, "/finished_at") != NULL ||
+            clock_steady_ms() >= deadline)
+            break;
+        draw(poll.arena, *batch);
+        arena_free(poll.arena);
+        clock_sleep_ms(POLL_MS);
+    }
+
+    progress_clear();
+    *batch = rc == RC_OK ? arena_copy(call->arena, *batch) : NO_SLICE;
+    arena_free(poll.arena);
+    return rc;
+}
+
+void watch_print_summary(struct arena *arena, struct slice batch)
+{
+    const char *id = json_find_text(arena, batch, "/id");
+
+    printf("batch %s %s\n", id, describe(arena, batch));
+    if (json_find_int(arena, batch, "/counts/failed") > 0)
+        printf("to see why: bida batch failures %s\n", id);
+}
+
+bool watch_went_wrong(struct arena *arena, struct slice batch)
+{
+    const char *state = json_find_text(arena, batch, "/state");
+
+    return text_is(state, "failed") || text_is(state, "cancelled");
+}

@@ -1,0 +1,18 @@
+/* watch.h - follows a batch until its round ends. Main thread only. */
+#ifndef CLI_WATCH_H
+#define CLI_WATCH_H
+
+#include "base/error.h"
+#include "cli/command.h"
+
+/* Shows progress for at most `limit_ms`, which may be UNLIMITED. Gives the batch as last seen. */
+MUST_USE enum rc watch_batch(const struct invocation *call, const char *id, int64_t limit_ms,
+                             struct slice *batch, struct err *err);
+
+/* Prints its state and counts on one line. */
+void watch_print_summary(struct arena *arena, struct slice batch);
+
+/* Whether it has failed or been cancelled. */
+bool watch_went_wrong(struct arena *arena, struct slice batch);
+
+#endif

@@ -1,0 +1,194 @@
+import json
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+from support.batches import counts
+from support.waiting import until
+
+CLEAN = 'phone,name\n13800138000,张三\n13900139000,"Li, Si"\n'
+EXPECTED = [("+8613800138000", "Hi 张三"), ("+8613900139000", "Hi Li, Si")]
+
+SAVED = {
+    "clean": CLEAN,
+    "mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "semicolons": "phone;name\n13800138000;张三\n13900139000;Li, Si",
+    "tabs": "name\tphone\n张三\t13800138000\nLi, Si\t13900139000\n",
+    "title": "Spring sale, 2026-03-01\n,\nName\n" + CLEAN,
+    "separator hint": "sep=,\n" + CLEAN,
+    "empty rows": "\n,,\n" + CLEAN.replace("\n", ",,\n,,\n\n"),
+    "empty column": "," + CLEAN.replace("\n1", "\n,1"),
+    "capitals": CLEAN.replace("phone,name", " Phone , NAME"),
+    "Chinese header": CLEAN.replace("phone", "手机号"),
+    "unknown header": CLEAN.replace("phone", "contact"),
+    "pasted together": CLEAN + CLEAN,
+    "typed numbers": CLEAN.replace("13800138000", '="138 0013 8000"').replace("139", "+86139", 1),
+}
+
+BARE = {
+    "bare": "13800138000\n13900139000",
+    "bare with mark": "\ufeff13800138000\r\n\r\n13900139000\r\n",
+    "bare with title": "2026 客户名单\n13800138000\n13900139000\n",
+    "no header": "1,13800138000,张三\n2,13900139000,李四\n",
+}
+
+
+@pytest.fixture
+def send(tmp_path):
+    def send_list(bida, contents, *options, template="sale"):
+        path = tmp_path / "list.csv"
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return bida.cli("send", "--csv", path, "--template", template, *options)
+
+    return send_list
+
+
+@pytest.fixture
+def shop(start_sms):
+    bida = start_sms()
+    bida.template("sale", text="Hi {{name}}")
+    bida.template("plain", text="Sale")
+    return bida
+
+
+def stored(bida, done):
+    assert done.returncode == 0, done.stderr
+    batch = json.loads(done.stdout)["batch"]
+    return sorted(
+        (item["to"], item["text"]) for item in bida.items(f"/v1/batches/{batch['id']}/items")
+    )
+
+
+def long_list(count):
+    return "phone,name\n" + "".join(f"{13800000000 + row},n{row}\n" for row in range(count))
+
+
+def test_a_list_gives_the_same_recipients_however_it_was_saved(shop, send):
+    for way, contents in SAVED.items():
+        assert stored(shop, send(shop, contents, "--json", "--key", way)) == EXPECTED, way
+    for encoding in ["gbk", "utf-16"]:
+        contents = SAVED["Chinese header"].encode(encoding)
+        done = send(shop, contents, "--json", "--key", encoding, "--encoding", encoding)
+        assert stored(shop, done) == EXPECTED
+    for way, contents in BARE.items():
+        done = send(shop, contents, "--json", "--key", way, template="plain")
+        assert stored(shop, done) == [(to, "Sale") for to, _ in EXPECTED], way
+
+
+def test_running_it_again_sends_only_what_is_new(shop, send, peer):
+    assert "2 succeeded" in send(shop, CLEAN, "--wait", "20").stdout
+    assert "0 new, 2 left out" in send(shop, SAVED["tabs"], "--wait", "20").stdout
+    assert len(shop.items("/v1/batches")) == 1
+
+    grown = CLEAN.replace("\n", "\n13700137000,Wang\n", 1)
+    assert "1 new, 2 left out" in send(shop, grown, "--wait", "20").stdout
+    assert "other options" in send(shop, CLEAN, "--ttl", "1h").stderr
+    assert sorted(call.json["content"] for call in peer.calls) == ["Hi Li, Si", "Hi Wang", "Hi 张三"]
+    assert {message["kind"] for message in shop.items("/v1/messages")} == {"promotion"}
+
+    assert "2 new" in send(shop, CLEAN, "--key", "june").stdout
+
+
+def test_bad_rows_are_reported_by_line_and_the_rest_go(shop, send):
+    rows = [
+        "136001312000",
+        "phone,name",
+        '13800138000,"two\nlines"',
+        "",
+        "1380013800,short",
+        "1.39E+10,rounded",
+        "13700137000,",
+        ",nobody",
+        "13500135000,Li, Si",
+        "138-0013-8000,another",
+        "13400134000," + "x" * 20000,
+        "13300133000,\x1b[2Jlast",
+    ]
+    tried = send(shop, "\n".join(rows), "--dry-run")
+    assert (tried.returncode, shop.items("/v1/batches")) == (1, [])
+    assert (
+        re.search(r"3 +\+8613800138000 +Hi two lines", tried.stdout) and "\x1b" not in tried.stdout
+    )
+
+    done = send(shop, "\n".join(rows))
+    assert (done.returncode, done.stderr) == (1, tried.stderr)
+    assert "2 accepted, 0 listed twice, 8 refused" in done.stdout
+    expected = {
+        1: "above the header",
+        6: "11 digits",
+        7: "scientific",
+        8: '"name" is empty',
+        9: "recipient is empty",
+        10: "3 cells",
+        11: "line 3",
+        12: "limit",
+    }
+    for report, (line, words) in zip(done.stderr.splitlines(), expected.items(), strict=True):
+        assert report.startswith(f"line {line}: ") and words in report
+    assert len(shop.items("/v1/messages")) == 2
+
+
+def test_a_list_that_cannot_be_read_with_certainty_sends_nothing(shop, send):
+    cases = [
+        (
+            (long_list(5000) + "13900139000,张三\n").encode("gbk"),
+            [],
+            "line 5002 is not UTF-8.*--encoding gbk",
+        ),
+        (CLEAN.encode("utf-16"), [], "--encoding utf-16"),
+        (b"phone,name\n13800138000,\xff\xff\n", ["--encoding", "gbk"], "line 2 is not gbk"),
+        (CLEAN, ["--encoding", "klingon"], "klingon is not known"),
+        ("\n\n", [], "empty"),
+        ("phone,name\n", [], "no row"),
+        ("电话,手机,name\n1,2,3\n", [], "columns 1 and 2.*--column"),
+        (CLEAN, ["--column", "mobile"], 'no column has the header "mobile"'),
+        ("phone,姓名\n13800138000,a\n", [], 'needs "name".*phone, 姓名'),
+        ("phone,name,Name\n13800138000,a,b\n", [], "both called"),
+        ("email,name\nli@example.com,a\n", [], "--channel"),
+        ('phone,name\n13800138000,"a\n13900139000,b\n', [], "line 2 has a quote"),
+        (CLEAN, ["--kind", "advert"], "kind"),
+    ]
+    for contents, options, words in cases:
+        done = send(shop, contents, *options)
+        assert (done.returncode, bool(re.search(words, done.stderr))) == (1, True), done.stderr
+
+    assert "no template" in send(shop, CLEAN, template="other").stderr
+    assert "No such file" in shop.cli("send", "--csv", "/no/list.csv", "--template", "sale").stderr
+    assert shop.items("/v1/batches") == []
+
+
+def test_options_choose_the_column_the_channel_and_values_for_all(shop, send):
+    shop.template("gift", text="{{name}}: {{coupon}}", subject="For {{name}}")
+    contents = "电话,手机,User ID,name\n02088886666,13800138000,u7,Li\n"
+
+    texts = send(shop, contents, "coupon=C1", "--column", "手机", "--json", template="gift")
+    assert stored(shop, texts) == [("+8613800138000", "Li: C1")]
+    notes = send(shop, contents, "coupon=C2", "--channel", "inbox", "--json", template="gift")
+    assert stored(shop, notes) == [("u7", "Li: C2")]
+
+
+@pytest.mark.slow
+def test_an_import_that_was_cut_off_goes_on_where_it_stopped(shop, tmp_path):
+    path = tmp_path / "long.csv"
+    path.write_text(long_list(12000))
+    arguments = ["send", "--csv", path, "--template", "sale", "--delay", "1h"]
+    env = {**os.environ, "BIDA_URL": f"http://127.0.0.1:{shop.port}"}
+    screen, terminal = pty.openpty()
+
+    with subprocess.Popen([shop.program, *arguments], env=env, stderr=terminal) as first:
+        drawn = b""
+        while b"500/12000" not in drawn:
+            drawn += os.read(screen, 100)
+        first.kill()
+    os.close(screen)
+    os.close(terminal)
+    [batch] = until(lambda: shop.items("/v1/batches"))
+    assert batch["state"] == "open" and 500 <= batch["counts"]["total"] < 12000
+
+    assert shop.cli(*arguments).returncode == 0
+    [batch] = shop.items("/v1/batches")
+    assert (batch["state"], counts(batch)) == ("running", {"pending": 12000})
