@@ -3,6 +3,7 @@
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 
+import { batches, campaigns } from './suites/batches.js';
 import { databases } from './suites/databases.js';
 import { enqueue } from './suites/enqueue.js';
 import { footprint } from './suites/footprint.js';
@@ -11,7 +12,7 @@ import { processing } from './suites/processing.js';
 import { push } from './suites/push.js';
 
 /** @type {Record<string, (plan: import('./lib/measure.js').Plan) => Promise<void>>} */
-const SUITES = { enqueue, processing, push, messages, footprint, databases };
+const SUITES = { enqueue, processing, push, messages, batches, campaigns, footprint, databases };
 
 const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string' }, seconds: { type: 'string' } },

@@ -6,6 +6,7 @@ import { PAYLOAD } from './measure.js';
 import { ROOT, freePort, start, withFolder } from './processes.js';
 import { Connection } from './wire.js';
 
+export const PROGRAM = path.join(ROOT, 'build/bida');
 export const QUEUE = '/v1/queues/bench';
 
 const FILL_PART = 5000;
@@ -24,8 +25,7 @@ export async function startBida(folder, settings = {}) {
   const all = { listen: `127.0.0.1:${port}`, store: `sqlite:${folder}/bida.db`, ...settings };
 
   fs.writeFileSync(file, JSON.stringify(all));
-  const program = path.join(ROOT, 'build/bida');
-  return { ...(await start([program, 'serve', '--config', file], 'is listening')), port };
+  return { ...(await start([PROGRAM, 'serve', '--config', file], 'is listening')), port };
 }
 
 /**

@@ -35,6 +35,18 @@ export function verdict(isMet) {
 }
 
 /**
+ * A row for a figure that should stay under a limit.
+ * @param {string} name
+ * @param {number} value
+ * @param {number} limit
+ * @param {string} unit
+ */
+export function limitRow(name, value, limit, unit) {
+  const shown = value.toFixed(value < 1 ? 3 : 0);
+  return [name, `${shown} ${unit}`, `under ${limit} ${unit}: ${verdict(value < limit)}`];
+}
+
+/**
  * @param {string} title
  * @param {string[][]} rows The first has the titles of the columns.
  */

@@ -86,3 +86,12 @@ export async function withEndpoint(work, delayMs = 0) {
     await endpoint.stop();
   }
 }
+
+/**
+ * The most resident memory that the process has had, in MB.
+ * @param {number} pid
+ */
+export function peakMegabytes(pid) {
+  const status = fs.readFileSync(`/proc/${pid}/status`, 'utf8');
+  return (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6;
+}

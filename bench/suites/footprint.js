@@ -3,38 +3,18 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { QUEUE, connect, drain, fill, startBida, withBida } from '../lib/bida.js';
-import { CONNECTIONS, compare, printTable, rateOf, verdict } from '../lib/measure.js';
-import { withFolder } from '../lib/processes.js';
+import { CONNECTIONS, compare, limitRow, printTable, rateOf } from '../lib/measure.js';
+import { peakMegabytes, withFolder } from '../lib/processes.js';
 
 const MILLION = 1_000_000;
 const DRAINED = 64 * 1500;
 const IDLE_SECONDS = 30;
-
-/**
- * The most resident memory that the process has had, in MB.
- * @param {number} pid
- */
-function peakMegabytes(pid) {
-  const status = fs.readFileSync(`/proc/${pid}/status`, 'utf8');
-  return (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6;
-}
 
 /** @param {number} pid */
 function cpuMilliseconds(pid) {
   const threads = fs.readdirSync(`/proc/${pid}/task`);
   const times = threads.map((id) => fs.readFileSync(`/proc/${pid}/task/${id}/schedstat`, 'utf8'));
   return times.reduce((sum, line) => sum + parseInt(line, 10) / 1e6, 0);
-}
-
-/**
- * @param {string} name
- * @param {number} value
- * @param {number} limit
- * @param {string} unit
- */
-function row(name, value, limit, unit) {
-  const shown = value.toFixed(value < 1 ? 3 : 0);
-  return [name, `${shown} ${unit}`, `under ${limit} ${unit}: ${verdict(value < limit)}`];
 }
 
 function idleRows() {
@@ -44,7 +24,10 @@ function idleRows() {
     await sleep(IDLE_SECONDS * 1000);
     const percent = (cpuMilliseconds(pid) - before) / (IDLE_SECONDS * 10);
 
-    return [row('Idle: memory', peakMegabytes(pid), 25, 'MB'), row('Idle: CPU', percent, 0.1, '%')];
+    return [
+      limitRow('Idle: memory', peakMegabytes(pid), 25, 'MB'),
+      limitRow('Idle: CPU', percent, 0.1, '%'),
+    ];
   });
 }
 
@@ -65,9 +48,9 @@ function millionRows() {
     const working = peakMegabytes(second.pid);
     await second.stop();
     return [
-      row('A million waiting: peak memory while they are posted', filling, 100, 'MB'),
-      row('A million waiting: peak memory under 64 workers', working, 100, 'MB'),
-      row('A million waiting: from a start after kill -9 to the first lease', readyMs, 1000, 'ms'),
+      limitRow('A million waiting: peak memory while they are posted', filling, 100, 'MB'),
+      limitRow('A million waiting: peak memory under 64 workers', working, 100, 'MB'),
+      limitRow('A million waiting: from a start after kill -9 to the first lease', readyMs, 1000, 'ms'),
     ];
   });
 }

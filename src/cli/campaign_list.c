@@ -15,7 +15,7 @@
 #define FEWEST_DIGITS 7 /* of a phone number */
 
 /* A table that never needs to grow. Its pages are not backed until they are used. */
-#define SEEN_SLOTS ((size_t)BATCH_MAX_ITEMS * 3 / 2)
+#define SEEN_SLOTS ((size_t)BATCH_MAX_ITEMS * 5 / 4)
 
 struct seen {
     uint64_t recipient; /* a hash */
