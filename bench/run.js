@@ -10,9 +10,20 @@ import { footprint } from './suites/footprint.js';
 import { messages } from './suites/messages.js';
 import { processing } from './suites/processing.js';
 import { push } from './suites/push.js';
+import { tracking } from './suites/tracking.js';
 
 /** @type {Record<string, (plan: import('./lib/measure.js').Plan) => Promise<void>>} */
-const SUITES = { enqueue, processing, push, messages, batches, campaigns, footprint, databases };
+const SUITES = {
+  enqueue,
+  processing,
+  push,
+  messages,
+  batches,
+  campaigns,
+  tracking,
+  footprint,
+  databases,
+};
 
 const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string' }, seconds: { type: 'string' } },

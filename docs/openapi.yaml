@@ -707,6 +707,7 @@ paths:
                 properties:
                   messages: {type: integer}
                   events: {type: integer}
+                  parcels: {type: integer, description: Those that no longer notify the recipient.}
                   suppressed: {type: boolean, description: Whether a suppression was kept.}
         default: {$ref: '#/components/responses/Problem'}
 
@@ -790,16 +791,268 @@ paths:
         '200': {$ref: '#/components/responses/Provider'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/parcels:
+    get:
+      summary: List parcels, newest first
+      x-role: viewer
+      parameters:
+        - {name: status, in: query, schema: {$ref: '#/components/schemas/ParcelStatus'}}
+        - {name: carrier, in: query, schema: {type: string}}
+        - {name: reference, in: query, schema: {type: string}}
+        - name: silent
+          in: query
+          schema: {type: boolean}
+          description: Only those that are past `tracking.silent_after`.
+        - name: silent_for
+          in: query
+          schema: {$ref: '#/components/schemas/Duration'}
+          description: Without `status`, it leaves out the delivered and the returned.
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/ParcelHead'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/parcels/{carrier}/{number}:
+    parameters:
+      - $ref: '#/components/parameters/carrier'
+      - $ref: '#/components/parameters/number'
+    get:
+      summary: Read a parcel, with its events
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Parcel'}
+        default: {$ref: '#/components/responses/Problem'}
+    put:
+      summary: Register a parcel, or replace what was said of it
+      description: It keeps its events, and sends no notice.
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reference: {type: string, maxLength: 255}
+                notify: {type: array, maxItems: 20, items: {$ref: '#/components/schemas/Subscriber'}}
+                via: {type: string, description: The entry of `tracking.pushes` at which to subscribe it.}
+                phone: {type: string, description: Its last four digits go with the subscription.}
+      responses:
+        '201': {$ref: '#/components/responses/Parcel'}
+        '200': {$ref: '#/components/responses/Parcel'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      summary: Delete a parcel and its events
+      x-role: admin
+      responses:
+        '200':
+          description: The parcel as it was
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/ParcelHead'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/parcels/{carrier}/{number}/events:
+    parameters:
+      - $ref: '#/components/parameters/carrier'
+      - $ref: '#/components/parameters/number'
+    post:
+      summary: Add an event, or a list of events that commit together and change the parcel once
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: '#/components/schemas/NewParcelEvent'
+                - {type: array, items: {$ref: '#/components/schemas/NewParcelEvent'}}
+      responses:
+        '201': {$ref: '#/components/responses/ParcelChanges'}
+        '200': {$ref: '#/components/responses/ParcelChanges'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/parcel-statuses:
+    get:
+      summary: List the standard statuses
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/StandardStatus'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/carriers:
+    get:
+      summary: List carriers by id
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Carrier'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/carriers/{carrier}:
+    parameters: [$ref: '#/components/parameters/carrier']
+    get:
+      summary: Read a carrier, with its counts
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Carrier'}
+        default: {$ref: '#/components/responses/Problem'}
+    put:
+      summary: Add or replace a carrier
+      description: What is left out is as it ships with bida, if the carrier does.
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: {type: string, maxLength: 100}
+                tracking_url: {type: [string, 'null'], description: 'With `{number}`. Null is none.'}
+                timezone: {type: string, default: Asia/Shanghai}
+                known_as: {$ref: '#/components/schemas/KnownAs'}
+      responses:
+        '201': {$ref: '#/components/responses/Carrier'}
+        '200': {$ref: '#/components/responses/Carrier'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      summary: Delete a carrier that has no parcels, with its map
+      x-role: admin
+      responses:
+        '200': {$ref: '#/components/responses/Carrier'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/carriers/{carrier}/codes:
+    parameters: [$ref: '#/components/parameters/carrier']
+    get:
+      summary: List a carrier's map by code
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Code'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/carriers/{carrier}/codes.csv:
+    parameters: [$ref: '#/components/parameters/carrier']
+    get:
+      summary: Export a carrier's map
+      x-role: viewer
+      responses:
+        '200':
+          description: The columns code, status, name, visible and rank
+          content: {text/csv: {}}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      summary: Add or change the codes in a file, all or none
+      x-role: admin
+      requestBody:
+        content: {text/csv: {}}
+      responses:
+        '200':
+          description: How many codes there were of each sort
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  added: {type: integer}
+                  changed: {type: integer}
+                  unchanged: {type: integer}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/carriers/{carrier}/codes/{code}:
+    parameters:
+      - $ref: '#/components/parameters/carrier'
+      - {name: code, in: path, required: true, schema: {type: string, maxLength: 100}}
+    get:
+      summary: Read what a code means
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Code'}
+        default: {$ref: '#/components/responses/Problem'}
+    put:
+      summary: Map a code
+      description: The parcels that have it are evaluated again in the background.
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [status]
+              properties:
+                status: {$ref: '#/components/schemas/ParcelStatus'}
+                name: {type: string, maxLength: 100, description: By default the status's own.}
+                visible: {type: boolean, default: true}
+                rank: {type: integer, minimum: 0, maximum: 1000, description: By default the status's own.}
+      responses:
+        '201': {$ref: '#/components/responses/Code'}
+        '200': {$ref: '#/components/responses/Code'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      summary: Delete the tenant's own entry, so that the shipped one applies, or none
+      x-role: admin
+      responses:
+        '200': {$ref: '#/components/responses/Code'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/unmapped-codes:
+    get:
+      summary: List the codes that have come and are not mapped
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/UnmappedCode'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/hooks/{name}/{secret}:
     parameters:
       - $ref: '#/components/parameters/name'
       - {name: secret, in: path, required: true, schema: {type: string}}
     post:
-      summary: Take a provider's delivery receipts
+      summary: Take a provider's delivery receipts, or a carrier's events
       description: The body and the reply are as the vendor has them. A wrong name or secret is 404.
       security: []
       responses:
-        '200': {description: The receipts are stored}
+        '200': {description: They are stored}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/alerts:
@@ -903,6 +1156,8 @@ components:
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}}
     name: {name: name, in: path, required: true, schema: {type: string}}
+    carrier: {name: carrier, in: path, required: true, schema: {type: string, maxLength: 64}}
+    number: {name: number, in: path, required: true, schema: {type: string, maxLength: 64}}
     user: {name: user, in: path, required: true, schema: {type: string}}
     to: {name: to, in: path, required: true, schema: {$ref: '#/components/schemas/Recipient'}}
     queue:
@@ -948,6 +1203,29 @@ components:
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Job'}
+    Parcel:
+      description: The parcel
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Parcel'}
+    Carrier:
+      description: The carrier
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Carrier'}
+    Code:
+      description: The code
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Code'}
+    ParcelChanges:
+      description: What each event did, in order. 201 if any is new, and 200 if the parcel had them all
+      content:
+        application/json:
+          schema:
+            anyOf:
+              - $ref: '#/components/schemas/ParcelChange'
+              - $ref: '#/components/schemas/Items'
     Reported:
       description: |
         The job, without its payload. Repeating the report that ended a lease answers the same. Any
@@ -1277,6 +1555,135 @@ components:
         error: {type: [string, 'null']}
         probe_at: {$ref: '#/components/schemas/Time', description: When it may next be tried.}
 
+    ParcelStatus:
+      enum: [pending, info_received, picked_up, in_transit, customs, out_for_delivery,
+             ready_for_pickup, attempt_failed, exception, delivered, returning, returned]
+    StandardStatus:
+      type: object
+      properties:
+        status: {$ref: '#/components/schemas/ParcelStatus'}
+        name_zh: {type: string}
+        name_en: {type: string}
+        visible: {type: boolean}
+        rank: {type: integer}
+    KnownAs:
+      type: object
+      description: What the aggregators call the carrier. Without it they tell it by the number.
+      properties:
+        kuaidi100: {type: [string, 'null'], examples: [yuantong]}
+        17track: {type: [string, 'null'], examples: ['190157']}
+    Carrier:
+      type: object
+      properties:
+        carrier: {type: string}
+        name: {type: string}
+        tracking_url: {type: [string, 'null']}
+        timezone: {type: string}
+        known_as: {$ref: '#/components/schemas/KnownAs'}
+        built_in: {type: boolean}
+        parcels: {type: integer}
+        silent_parcels: {type: integer}
+        events: {type: integer, description: All that have come with one of its codes.}
+        unmapped_events: {type: integer, description: Those whose code is still not mapped.}
+        unmapped_share: {type: number}
+        reviewing: {type: boolean, description: The tenant's parcels are being evaluated again.}
+    Code:
+      type: object
+      properties:
+        carrier: {type: string}
+        code: {type: string}
+        status: {$ref: '#/components/schemas/ParcelStatus'}
+        name: {type: string}
+        visible: {type: boolean}
+        rank: {type: integer}
+        built_in: {type: boolean}
+    UnmappedCode:
+      type: object
+      properties:
+        carrier: {type: string}
+        code: {type: string}
+        count: {type: integer}
+        first_seen_at: {type: string, format: date-time}
+        last_seen_at: {type: string, format: date-time}
+        sample:
+          type: object
+          description: The latest event that had it.
+          properties:
+            carrier: {type: string}
+            number: {type: string}
+            location: {type: [string, 'null']}
+            description: {type: [string, 'null']}
+    Subscriber:
+      type: object
+      required: [to]
+      properties:
+        channel: {enum: [sms, email, webhook, inbox], default: sms}
+        to: {$ref: '#/components/schemas/Recipient'}
+        statuses: {type: [array, 'null'], items: {$ref: '#/components/schemas/ParcelStatus'}}
+        template: {type: [string, 'null']}
+        params: {type: [object, 'null']}
+    NewParcelEvent:
+      type: object
+      required: [code]
+      properties:
+        code: {type: string, maxLength: 100}
+        at: {type: [string, number], description: 'RFC 3339, Unix seconds, or a time in the carrier''s zone.'}
+        location: {type: string, maxLength: 255}
+        description: {type: string, maxLength: 2000}
+    ParcelEvent:
+      type: object
+      properties:
+        at: {type: string, format: date-time}
+        code: {type: [string, 'null']}
+        map: {type: string, description: The carrier in whose map the code is looked up.}
+        status: {type: [string, 'null'], description: Null if the code is not mapped.}
+        name: {type: [string, 'null']}
+        visible: {type: boolean}
+        location: {type: [string, 'null']}
+        description: {type: [string, 'null']}
+        received_at: {type: string, format: date-time}
+    ParcelChange:
+      type: object
+      description: Also the `data` of a `parcel.changed` event.
+      properties:
+        carrier: {type: string}
+        number: {type: string}
+        reference: {type: [string, 'null']}
+        old_status: {$ref: '#/components/schemas/ParcelStatus'}
+        old_name: {type: string}
+        status: {$ref: '#/components/schemas/ParcelStatus'}
+        name: {type: string}
+        visible: {type: boolean}
+        changed: {type: boolean}
+        leg: {type: integer}
+        at: {type: [string, 'null'], description: Of the latest event that bears on the status.}
+        location: {type: [string, 'null']}
+    ParcelHead:
+      type: object
+      properties:
+        carrier: {type: string}
+        number: {type: string}
+        reference: {type: [string, 'null']}
+        status: {$ref: '#/components/schemas/ParcelStatus'}
+        name: {type: string}
+        visible: {type: boolean}
+        leg: {type: integer}
+        tracking_url: {type: [string, 'null']}
+        silent: {type: boolean}
+        last_seen_at: {type: string, description: 'The time of its latest event, or else `created_at`.'}
+        created_at: {type: string, format: date-time}
+        registered_at: {type: [string, 'null'], description: Null if only events have come.}
+        via: {type: [string, 'null']}
+    Parcel:
+      $ref: '#/components/schemas/ParcelHead'
+      properties:
+        subscription:
+          type: [object, 'null']
+          properties:
+            state: {enum: [subscribing, subscribed, failed, stopped]}
+            error: {type: [string, 'null']}
+        notify: {type: array, items: {$ref: '#/components/schemas/Subscriber'}}
+        events: {type: array, items: {$ref: '#/components/schemas/ParcelEvent'}, description: Oldest first.}
     Alert:
       type: object
       properties:
@@ -1412,6 +1819,7 @@ components:
           enum:
             - invalid             # 400
             - unknown_template    # 400
+            - not_utf8            # 400
             - unauthorized        # 401
             - forbidden           # 403
             - bad_signature       # 403
@@ -1428,6 +1836,11 @@ components:
             - no_provider         # 409
             - suppressed          # 409
             - too_many_templates  # 409
+            - too_many_carriers   # 409
+            - too_many_codes      # 409
+            - carrier_in_use      # 409
+            - number_taken        # 409
+            - trail_full          # 413
             - too_large           # 413
             - recipient_capped    # 429
             - internal            # 500

@@ -9,6 +9,7 @@
  * @property {boolean} [isPeer] Ratios are to the best of these.
  * @property {string} [against] Its ratio is to the contestant of this name instead.
  * @property {number} [target] The ratio that it should reach.
+ * @property {{against: string, target: number}} [also] A second ratio, in a row of its own.
  */
 
 export const CONNECTIONS = 64;
@@ -109,16 +110,24 @@ export async function compare(title, plan, contestants) {
 
   const medians = rates.map(median);
   const peer = Math.max(...medians.filter((_, index) => contestants[index].isPeer));
-  const rows = contestants.map(({ name, against, target }, index) => {
+  /**
+   * @param {number} index
+   * @param {{against?: string, target?: number}} aim
+   */
+  function ratioCells(index, { against, target }) {
     const other = contestants.findIndex((contestant) => contestant.name === against);
     const ratio = medians[index] / (other < 0 ? peer : medians[other]);
-    return [
-      name,
-      whole(medians[index]),
-      `${whole(Math.min(...rates[index]))} to ${whole(Math.max(...rates[index]))}`,
-      ratio.toFixed(2),
-      target === undefined ? '' : `${target}: ${verdict(ratio >= target)}`,
-    ];
+    return [ratio.toFixed(2), target === undefined ? '' : `${target}: ${verdict(ratio >= target)}`];
+  }
+
+  const rows = contestants.flatMap((contestant, index) => {
+    const { name, also } = contestant;
+    const range = `${whole(Math.min(...rates[index]))} to ${whole(Math.max(...rates[index]))}`;
+    const row = [name, whole(medians[index]), range, ...ratioCells(index, contestant)];
+    if (also === undefined) {
+      return [row];
+    }
+    return [row, [`The same, to "${also.against}"`, '', '', ...ratioCells(index, also)]];
   });
   printTable(title, [['', 'Per second', 'Range', 'Ratio', 'Target'], ...rows]);
 }

@@ -26,13 +26,23 @@ struct slice crypto_hmac_sha1(struct arena *arena, struct slice key, struct slic
     return hmac(arena, EVP_sha1(), key, message);
 }
 
-const char *crypto_sha256_hex(struct arena *arena, struct slice message)
+static const char *digest_hex(struct arena *arena, const EVP_MD *hash, struct slice message)
 {
     unsigned char digest[EVP_MAX_MD_SIZE];
     unsigned size = 0;
 
-    REQUIRE(EVP_Digest(message.data, message.size, digest, &size, EVP_sha256(), NULL) == 1);
+    REQUIRE(EVP_Digest(message.data, message.size, digest, &size, hash, NULL) == 1);
     return hex_encode(arena, (struct slice){ (const char *)digest, size });
+}
+
+const char *crypto_md5_hex(struct arena *arena, struct slice message)
+{
+    return digest_hex(arena, EVP_md5(), message);
+}
+
+const char *crypto_sha256_hex(struct arena *arena, struct slice message)
+{
+    return digest_hex(arena, EVP_sha256(), message);
 }
 
 bool crypto_equal(struct slice a, struct slice b)

@@ -7,7 +7,8 @@
 struct slice crypto_hmac_sha256(struct arena *arena, struct slice key, struct slice message);
 struct slice crypto_hmac_sha1(struct arena *arena, struct slice key, struct slice message);
 
-/* The digest, in hexadecimal. */
+/* The digest, in hexadecimal. MD5 is only for checking what others sign with it. */
+const char *crypto_md5_hex(struct arena *arena, struct slice message);
 const char *crypto_sha256_hex(struct arena *arena, struct slice message);
 
 /* Compares in a time that does not depend on where the two differ. */

@@ -43,3 +43,12 @@ void *list_slots(const struct list *list)
 
     return list->count == 0 ? no_items : list->items;
 }
+
+struct list list_copy(const struct list *list)
+{
+    struct list copy = list_in(list->arena);
+
+    for (size_t i = 0; i < list->count; i++)
+        list_append(&copy, list->items[i]);
+    return copy;
+}

@@ -21,6 +21,9 @@ void list_append(struct list *list, const void *item);
 
 struct list list_of(struct arena *arena, const void *only_item);
 
+/* A list of the same items, in the same arena. */
+struct list list_copy(const struct list *list);
+
 /* Removes and returns the last item, which must exist. */
 void *list_pop(struct list *list);
 

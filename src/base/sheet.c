@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SAMPLED_LINES 20
 
 struct sheet {
@@ -171,10 +170,10 @@ static void take_row(int ending, void *context)
 
 enum rc sheet_feed(struct sheet *sheet, struct slice piece, struct err *err)
 {
-    size_t mark_size = strlen(BYTE_ORDER_MARK);
+    size_t mark_size = strlen(SHEET_BYTE_ORDER_MARK);
 
     if (!sheet->has_begun) {
-        if (piece.size >= mark_size && memcmp(piece.data, BYTE_ORDER_MARK, mark_size) == 0)
+        if (piece.size >= mark_size && memcmp(piece.data, SHEET_BYTE_ORDER_MARK, mark_size) == 0)
             piece = slice_between(piece.data + mark_size, piece.data + piece.size);
         csv_set_delim(&sheet->parser, (unsigned char)choose_separator(piece));
         sheet->has_begun = true;

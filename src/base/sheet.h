@@ -9,6 +9,7 @@
 #include "base/list.h"
 
 #define SHEET_MAX_ROW_SIZE MIB
+#define SHEET_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* The `code` of the error for text that is not UTF-8. */
 #define SHEET_NOT_UTF8 "not_utf8"

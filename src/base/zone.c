@@ -47,3 +47,18 @@ int64_t zone_offset_ms(const char *zone, int64_t at_ms)
     g_time_zone_unref(found);
     return offset_ms;
 }
+
+int64_t zone_to_utc(const char *zone, int64_t local_ms)
+{
+    GTimeZone *found = g_time_zone_new_identifier(zone);
+    gint64 local = local_ms / SECOND_MS;
+
+    if (found == NULL)
+        return local_ms;
+
+    int interval = g_time_zone_adjust_time(found, G_TIME_TYPE_DAYLIGHT, &local);
+    int64_t utc = local - g_time_zone_get_offset(found, interval);
+
+    g_time_zone_unref(found);
+    return utc * SECOND_MS + local_ms % SECOND_MS;
+}

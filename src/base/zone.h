@@ -10,4 +10,7 @@ const char *zone_read(struct fields *fields, const char *name);
 /* What to add to UTC to get the zone's time. `zone` is one that zone_read has accepted. */
 int64_t zone_offset_ms(const char *zone, int64_t at_ms);
 
+/* The time at which the zone's clocks show `local_ms`. Of an hour that is repeated, the first. */
+int64_t zone_to_utc(const char *zone, int64_t local_ms);
+
 #endif

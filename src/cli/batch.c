@@ -67,7 +67,8 @@ static const struct column cause_columns[] = {
     { 0 },
 };
 
-static const struct collection batches = { "batches", batch_columns, batch_lines, action_columns };
+static const struct collection batches = { "batches", batch_columns, batch_lines, action_columns,
+                                           0 };
 
 static const char *path_of(const struct invocation *call, const char *id, const char *rest)
 {

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/client.h"
 
-#define DEFAULT_LIMIT "50"
+#define DEFAULT_LIMIT 50
 
 static const struct column attempt_columns[] = {
     { "ATTEMPT", "/attempt", CELL_TEXT },
@@ -92,12 +92,12 @@ static const struct column alert_columns[] = {
     { 0 },
 };
 
-const struct collection job_collection = { "jobs", job_columns, job_lines, action_columns };
+const struct collection job_collection = { "jobs", job_columns, job_lines, action_columns, 0 };
 const struct collection message_collection = { "messages", message_columns, message_lines,
-                                               action_columns };
+                                               action_columns, 0 };
 
-static void print_history(struct arena *arena, struct slice record, const char *pointer,
-                          const struct column *columns)
+void browse_print_part(struct arena *arena, struct slice record, const char *pointer,
+                       const struct column *columns)
 {
     struct slice entries = json_find(arena, record, pointer);
 
@@ -122,8 +122,8 @@ enum exit_status browse_show(const struct invocation *call, const struct collect
         return EXIT_DONE;
 
     table_print_record(arena, record, collection->lines);
-    print_history(arena, record, "/attempts", attempt_columns);
-    print_history(arena, record, "/actions", collection->actions);
+    browse_print_part(arena, record, "/attempts", attempt_columns);
+    browse_print_part(arena, record, "/actions", collection->actions);
     return EXIT_DONE;
 }
 
@@ -136,7 +136,8 @@ static const char *with_filters(const struct invocation *call, const char *bare_
         const char *value = command_option(call, option->name);
 
         if (value != NULL && strcmp(option->name, "limit") != 0)
-            buf_printf(&path, "%s=%s&", option->name, outbound_escape(call->arena, value));
+            buf_printf(&path, "%s=%s&", text_replace(call->arena, option->name, "-", "_"),
+                       outbound_escape(call->arena, value));
     }
     return buf_text(&path);
 }
@@ -147,9 +148,9 @@ enum exit_status browse_list(const struct invocation *call, const struct collect
     const char *typed_limit = command_option(call, "limit");
     struct slice reply;
     struct err err;
-    int64_t limit;
+    int64_t limit = collection->usual_limit > 0 ? collection->usual_limit : DEFAULT_LIMIT;
 
-    if (!text_to_int(slice_of(typed_limit ? typed_limit : DEFAULT_LIMIT), &limit) || limit < 1)
+    if (typed_limit != NULL && (!text_to_int(slice_of(typed_limit), &limit) || limit < 1))
         return command_misused(call, "--limit must be a whole number, 1 or more");
     if (client_list(call, with_filters(call, path), limit, &reply, &err) != RC_OK)
         return command_failed("%s", err.detail);

@@ -32,7 +32,7 @@ static size_t keep_reply(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
-static CURLcode transfer(const struct invocation *call, const char *path, struct slice body,
+static CURLcode transfer(const struct invocation *call, struct client_request request,
                          struct buf *reply, long *status)
 {
     const char *token = command_setting(call, "token", "BIDA_TOKEN");
@@ -45,10 +45,14 @@ static CURLcode transfer(const struct invocation *call, const char *path, struct
         curl_slist_append(headers, arena_printf(call->arena, "Authorization: Bearer %s", token));
     if (trusted != NULL)
         curl_easy_setopt(curl, CURLOPT_CAINFO, trusted);
-    if (body.data != NULL)
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, arena_text(call->arena, body));
+    if (request.body.data != NULL) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)request.body.size);
+    }
 
-    curl_easy_setopt(curl, CURLOPT_URL, arena_printf(call->arena, "%s%s", server_url(call), path));
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method);
+    curl_easy_setopt(curl, CURLOPT_URL,
+                     arena_printf(call->arena, "%s%s", server_url(call), request.path));
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_TIMEOUT_S);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, TIMEOUT_S);
@@ -66,14 +70,24 @@ static CURLcode transfer(const struct invocation *call, const char *path, struct
 enum rc client_call(const struct invocation *call, const char *path, struct slice body,
                     struct slice *reply, struct err *err)
 {
+    return client_send(call, (struct client_request){ .path = path, .body = body }, reply, err);
+}
+
+enum rc client_send(const struct invocation *call, struct client_request request,
+                    struct slice *reply, struct err *err)
+{
     struct buf text = buf_in(call->arena);
     long status = 0;
-    CURLcode result = transfer(call, path, body, &text, &status);
+    CURLcode result = transfer(call, request, &text, &status);
 
     if (result != CURLE_OK) {
         return err_set(err, RC_UNAVAILABLE, "no answer from %s: %s%s", server_url(call),
                        curl_easy_strerror(result),
                        result == CURLE_COULDNT_CONNECT ? "; is \"bida serve\" running there?" : "");
+    }
+    if (request.wants_file && status < STATUS_FIRST_ERROR) {
+        *reply = buf_slice(&text);
+        return RC_OK;
     }
     if (json_check(buf_slice(&text), reply, err) != RC_OK) {
         return err_set(err, RC_UNAVAILABLE, "%s answered HTTP %ld, but not as bida does",

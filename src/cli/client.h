@@ -12,6 +12,17 @@
 MUST_USE enum rc client_call(const struct invocation *call, const char *path, struct slice body,
                              struct slice *reply, struct err *err);
 
+struct client_request {
+    const char *method; /* NULL: GET, or POST if there is a body */
+    const char *path;
+    struct slice body;
+    bool wants_file; /* a reply that is no refusal need not be JSON */
+};
+
+/* The same, for any request. */
+MUST_USE enum rc client_send(const struct invocation *call, struct client_request request,
+                             struct slice *reply, struct err *err);
+
 /* Gets a list, page by page, until it has `limit` items. `path` ends with "?" or "&". The reply is
  * one {"items": [...], "next": ...}. */
 MUST_USE enum rc client_list(const struct invocation *call, const char *path, int64_t limit,

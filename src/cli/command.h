@@ -45,6 +45,7 @@ extern const struct command status_command;
 extern const struct command jobs_command;
 extern const struct command messages_command;
 extern const struct command batch_command;
+extern const struct command parcel_command;
 extern const struct command retry_command;
 extern const struct command providers_command;
 extern const struct command alerts_command;

@@ -8,7 +8,7 @@
 #include "batches/batches.h"
 #include "cli/warnings.h"
 #include "http/server.h"
-#include "messages/messages.h"
+#include "tracking/tracking.h"
 
 /* How long a stop waits for replies from gateways and endpoints. */
 #define STOP_GRACE_MS (10 * SECOND_MS)
@@ -31,6 +31,7 @@ struct server {
     struct alerts alerts;
     struct messages messages;
     struct batches batches;
+    struct tracking tracking;
     struct list hooks;
     struct router router;
     struct system system;
@@ -65,6 +66,7 @@ static void add_features(struct server *server)
     alerts_init(&server->alerts, &server->settings.alerts, server->jobs);
     messages_init(&server->messages, &server->settings.messages, server->jobs, &server->alerts);
     batches_init(&server->batches, server->jobs, &server->messages);
+    tracking_init(&server->tracking, &server->settings.tracking, &server->messages);
 
     server->hooks = list_in(server->arena);
 
@@ -72,6 +74,7 @@ static void add_features(struct server *server)
     jobs_add_routes(server->jobs, &server->router);
     messages_add_routes(&server->messages, &server->router, &server->hooks);
     batches_add_routes(&server->batches, &server->router);
+    tracking_add_routes(&server->tracking, &server->router, &server->hooks);
     router_add(&server->router, &hook_routes, &server->hooks);
     router_add(&server->router, &alert_routes, &server->alerts);
     router_add(&server->router, &action_routes, NULL);
@@ -81,6 +84,7 @@ static void add_features(struct server *server)
                 server->settings.messages.default_country);
     system_add_metrics(&server->system, jobs_metrics(server->jobs));
     system_add_metrics(&server->system, messages_metrics(&server->messages));
+    system_add_metrics(&server->system, tracking_metrics);
     system_add_metrics(&server->system, alert_metrics);
 }
 

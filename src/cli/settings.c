@@ -4,7 +4,7 @@
 
 #include "base/yaml_file.h"
 #include "db/db.h"
-#include "messages/messages.h"
+#include "tracking/tracking.h"
 
 #define DEFAULT_STORE "sqlite:data/bida.db"
 #define DEFAULT_MAX_WAITING 10000
@@ -38,9 +38,11 @@ static enum rc read_all(struct settings *settings, struct arena *arena, struct s
     settings->log_level = fields_choice(&root, "log", log_level_names, LOG_LEVEL_COUNT, LOG_INFO);
     access_read_settings(&settings->access, &root);
     messages_list_event_types(&event_types);
+    list_append(&event_types, PARCEL_CHANGED);
     job_settings_read(&settings->jobs, &root, &event_types);
     message_settings_read(&settings->messages, &root, &settings->jobs.default_queue.retry);
     alert_settings_read(&settings->alerts, &root);
+    tracking_settings_read(&settings->tracking, &root, &settings->messages);
     return fields_close(&root);
 }
 

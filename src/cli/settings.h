@@ -8,6 +8,7 @@
 #include "engine/engine.h"
 #include "http/settings.h"
 #include "messages/settings.h"
+#include "tracking/settings.h"
 
 struct settings {
     enum log_level log_level;
@@ -17,6 +18,7 @@ struct settings {
     struct job_settings jobs;
     struct message_settings messages;
     struct alert_settings alerts;
+    struct tracking_settings tracking;
 };
 
 /* Reads the options `config`, `listen` and `store`; none is required. Prints any fault. */

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 #define PIECE_SIZE (64 * KIB)
@@ -47,10 +48,7 @@ enum rc sheet_file_read(const char *path, const char *encoding, sheet_visit visi
         explain(error, encoding, sheet_line(sheet), err);
         g_error_free(error);
     } else if (rc != RC_OK && text_is(err->code, SHEET_NOT_UTF8)) {
-        err_set(err, RC_INVALID,
-                "line %" PRId64 " is not UTF-8 text. For CSV from Excel or WPS on Chinese Windows, "
-                "add --encoding gbk; for \"Unicode Text\", --encoding utf-16. A workbook must "
-                "first be saved as CSV",
+        err_set(err, RC_INVALID, "line %" PRId64 " is not UTF-8 text. " SHEET_ENCODING_HINT,
                 sheet_line(sheet));
     }
 
@@ -58,4 +56,23 @@ enum rc sheet_file_read(const char *path, const char *encoding, sheet_visit visi
         g_io_channel_unref(file);
     sheet_free(sheet);
     return rc;
+}
+
+enum rc sheet_file_load(struct arena *arena, const char *path, const char *encoding,
+                        struct slice *contents, struct err *err)
+{
+    enum rc rc = file_read(arena, path, contents, err);
+    gsize size = 0;
+
+    if (rc != RC_OK || encoding == NULL)
+        return rc;
+
+    char *text =
+        g_convert(contents->data, (gssize)contents->size, "UTF-8", encoding, NULL, &size, NULL);
+
+    if (text == NULL)
+        return err_set(err, RC_INVALID, "%s is not %s text; check --encoding", path, encoding);
+    *contents = arena_copy(arena, (struct slice){ text, size });
+    g_free(text);
+    return RC_OK;
 }

@@ -73,6 +73,15 @@ static void check_queue(const struct list *tenants, const struct queue *queue,
     }
 }
 
+static void check_feed(const struct list *tenants, const struct feed *feed, struct list *warnings)
+{
+    if (!has_tenant(tenants, feed->tenant))
+        warn(warnings, "the push %s is of the tenant %s, which no token has", feed->name,
+             feed->tenant);
+    if (strlen(feed->secret) < SHORTEST_SAFE_SECRET)
+        warn(warnings, "the secret of the push %s is short enough to guess", feed->name);
+}
+
 struct list settings_warnings(const struct settings *settings, struct arena *arena)
 {
     struct list tenants = access_tenants(&settings->access, arena);
@@ -83,6 +92,8 @@ struct list settings_warnings(const struct settings *settings, struct arena *are
         check_provider(settings, &tenants, provider, &warnings);
     LIST_EACH (struct queue, queue, &settings->jobs.queues)
         check_queue(&tenants, queue, &warnings);
+    LIST_EACH (struct feed, feed, &settings->tracking.feeds)
+        check_feed(&tenants, feed, &warnings);
     LIST_EACH (const char, tenant, &tenants) {
         if (settings->alerts.destinations.count > 0 && !has_alerts_for(settings, tenant))
             warn(&warnings, "no entry in \"alerts\" has the tenant %s, so its alerts reach nobody",

@@ -275,6 +275,80 @@ static const struct db_step first_tables[] = {
              "  error_class SMALLINT NOT NULL,"
              "  error {text}"
              ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_carriers ("
+             "  full_name {name} NOT NULL PRIMARY KEY,"
+             "  tenant {text} NOT NULL,"
+             "  carrier {text} NOT NULL,"
+             "  name {text} NOT NULL,"
+             "  tracking_url {text},"
+             "  timezone {text} NOT NULL,"
+             "  at_kuaidi100 {text},"
+             "  at_17track {text}"
+             ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_codes ("
+             "  full_name {name} NOT NULL PRIMARY KEY,"
+             "  tenant {text} NOT NULL,"
+             "  carrier {text} NOT NULL,"
+             "  code {text} NOT NULL,"
+             "  status SMALLINT NOT NULL,"
+             "  status_name {text},"
+             "  status_rank BIGINT NOT NULL,"
+             "  is_visible SMALLINT NOT NULL,"
+             "  sightings BIGINT NOT NULL,"
+             "  first_seen_at BIGINT,"
+             "  last_seen_at BIGINT,"
+             "  lowest_parcel_id BIGINT,"
+             "  sample {text}"
+             ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_reviews ("
+             "  tenant {name} NOT NULL PRIMARY KEY,"
+             "  from_id BIGINT NOT NULL"
+             ") {keyed_table}" },
+
+    /* A scan that changes no status moves its parcel in none of these indexes. */
+    { .sql = "CREATE TABLE bida_parcels ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  carrier {name} NOT NULL,"
+             "  number {text} NOT NULL,"
+             "  status SMALLINT NOT NULL,"
+             "  status_name {text},"
+             "  status_rank BIGINT NOT NULL,"
+             "  is_visible SMALLINT NOT NULL,"
+             "  leg BIGINT NOT NULL,"
+             "  registered_at BIGINT,"
+             "  reference {name},"
+             "  via {text},"
+             "  subscription_id BIGINT,"
+             "  created_at BIGINT NOT NULL,"
+             "  updated_at BIGINT NOT NULL,"
+             "  seen_at BIGINT NOT NULL,"
+             "  is_silent SMALLINT NOT NULL,"
+             "  check_at BIGINT NOT NULL,"
+             "  subscribers {text},"
+             "  trail {text}"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_parcels_by_tenant ON bida_parcels (tenant {and_id})" },
+    { .sql = "CREATE INDEX bida_parcels_by_status"
+             " ON bida_parcels (tenant, status, is_silent {and_id})" },
+    { .sql = "CREATE INDEX bida_parcels_by_reference ON bida_parcels (tenant, reference {and_id})",
+      .only_where = "reference IS NOT NULL" },
+    { .sql = "CREATE INDEX bida_parcels_by_check ON bida_parcels (check_at)" },
+
+    { .sql = "CREATE TABLE bida_parcel_names ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  parcel_id BIGINT NOT NULL"
+             ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_subscribers ("
+             "  recipient {name} NOT NULL,"
+             "  parcel_id BIGINT NOT NULL,"
+             "  tenant {name} NOT NULL,"
+             "  PRIMARY KEY (recipient, parcel_id)"
+             ") {keyed_table}" },
 };
 
 static const struct db_migration migrations[] = {
@@ -291,6 +365,9 @@ static const struct db_listing tables[] = {
     { "bida_topics", 1, NULL },       { "bida_tallies", 1, NULL },
     { "bida_vendor_ids", 1, NULL },   { "bida_providers", 1, NULL },
     { "bida_batches", 1, "1 = 1" },   { "bida_callbacks", 1, NULL },
+    { "bida_carriers", 1, "1 = 1" },  { "bida_codes", 1, "1 = 1" },
+    { "bida_reviews", 1, NULL },      { "bida_parcels", 1, "1 = 1" },
+    { "bida_parcel_names", 1, NULL }, { "bida_subscribers", 2, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

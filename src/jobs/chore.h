@@ -14,6 +14,7 @@ enum chore_id {
     CHORE_WATCH,
     CHORE_SWEEP_MESSAGES,
     CHORE_PRUNE_BATCHES,
+    CHORE_WATCH_PARCELS,
 };
 
 struct chore {

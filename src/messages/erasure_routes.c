@@ -12,6 +12,7 @@
 #include "messages/suppressions.h"
 
 struct progress {
+    int64_t parcels;
     int64_t messages;
     int64_t events;
 };
@@ -68,6 +69,7 @@ static void finish(struct txn *txn, struct request *request, const struct erasur
     json_begin_object(out, NULL);
     json_put_int(out, "messages", erasure->pending.messages);
     json_put_int(out, "events", erasure->pending.events);
+    json_put_int(out, "parcels", erasure->pending.parcels);
     json_put_bool(out, "suppressed", suppression != NULL && erasure->keeps_suppression);
     json_end_object(out);
 }
@@ -81,15 +83,18 @@ static void run_erasure(struct txn *txn, struct op *op)
     erasure->pending = erasure->committed;
     txn_on_end(txn, keep_progress, erasure);
 
-    /* Messages go first: while one is left, it can still make an event. */
+    /* In this order, as a parcel can still make a message, and a message an event. */
+    int64_t parcel_count =
+        messages->erase_from_parcels(txn, whose->tenant, whose->recipient, PRUNE_SLICE);
     int64_t message_count =
         erase_jobs(messages, txn, message_store_newest(txn, whose, PRUNE_SLICE));
     int64_t event_count =
         erase_jobs(messages, txn, mentions_find(txn, whose->tenant, whose->recipient, PRUNE_SLICE));
 
+    erasure->pending.parcels += parcel_count;
     erasure->pending.messages += message_count;
     erasure->pending.events += event_count;
-    if (message_count > 0 || event_count > 0)
+    if (parcel_count > 0 || message_count > 0 || event_count > 0)
         txn_continue(op, op->kind);
     else
         finish(txn, request_of(op), erasure);

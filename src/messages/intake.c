@@ -19,10 +19,11 @@ struct intake intake_open(const struct messages *messages, struct txn *txn,
         .suppressions = suppressions_load(txn, &addressed),
         .caps = caps_open(messages->settings, txn, &addressed),
         .made = list_in(txn->arena),
+        .faults = map_in(txn->arena),
     };
 }
 
-/* NULL if it is refused. */
+/* If it cannot be worded, `err` says why, and it has what wording there was. */
 static struct message *make(struct intake *intake, const struct message_draft *asked,
                             struct err *err)
 {
@@ -32,10 +33,8 @@ static struct message *make(struct intake *intake, const struct message_draft *a
 
     *message = asked->message;
     if (wording_apply(intake->messages, txn, &intake->templates, &asked->wording, message,
-                      &draft.payload, err) != RC_OK) {
-        err_at(err, "%s%s", asked->pointer, arena_strdup(txn->arena, err->field));
-        return NULL;
-    }
+                      &draft.payload, err) != RC_OK)
+        draft.payload = NO_SLICE;
     if (draft.payload.data == NULL)
         draft.payload = slice_of("");
 
@@ -57,8 +56,8 @@ static enum rc make_all(struct intake *intake, const struct list *drafts, struct
 
         const struct message *message = make(intake, asked, err);
 
-        if (message == NULL)
-            return err->rc;
+        if (err->rc != RC_OK)
+            return err_at(err, "%s%s", asked->pointer, arena_strdup(made->arena, err->field));
         list_append(made, message);
 
         bytes += slice_of(message->body).size + message->job->payload.size;
@@ -114,6 +113,23 @@ enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake
     return RC_OK;
 }
 
+void intake_add_regardless(struct intake *intake, const struct list *drafts)
+{
+    LIST_EACH (struct message_draft, asked, drafts) {
+        struct err err;
+
+        err_clear(&err);
+
+        struct message *message = make(intake, asked, &err);
+
+        if (err.rc != RC_OK)
+            map_put_id(&intake->faults, message->id, arena_strdup(intake->txn->arena, err.detail));
+        else
+            check_recipient(intake, message, BAR_FAILS_ALONE, &err);
+        list_append(&intake->made, message);
+    }
+}
+
 /* Storing it is all that there is to do, and the site's next page should show it. */
 static void deliver_to_inbox(struct txn *txn, struct job *job)
 {
@@ -131,6 +147,11 @@ void intake_close(struct intake *intake)
     topics_replace(intake->messages, txn, &intake->made);
 
     LIST_EACH (struct message, message, &intake->made) {
+        const char *fault = map_get_id(&intake->faults, message->id);
+
+        /* Only now, so that it has its place in its topic, where a newer one can replace it. */
+        if (fault != NULL && message->job->state == JOB_WAITING)
+            job_refuse(message->job, moment_of(txn), CLASS_CONTENT, fault);
         if (message->channel == CHANNEL_INBOX && message->job->is_due && message->after_id == 0)
             deliver_to_inbox(txn, message->job);
         message_store_count(txn, message, 1);

@@ -16,7 +16,8 @@ struct intake {
     struct map templates;
     struct map suppressions;
     struct caps caps;
-    struct list made; /* messages, each with its job */
+    struct list made;  /* messages, each with its job */
+    struct map faults; /* by id: why a message could not be worded */
 };
 
 /* `drafts` are all those that may be added. */
@@ -32,6 +33,10 @@ enum intake_bar {
 /* Makes a message of each draft that keys_resolve has found new, or else of none. */
 enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake_bar bar,
                    struct err *err);
+
+/* For messages of bida's own making, which nobody is there to correct. Each draft has its id. One
+ * that cannot be worded is stored as held, with the cause. */
+void intake_add_regardless(struct intake *intake, const struct list *drafts);
 
 /* Stores what was made. Afterwards each message is as the store has it. */
 void intake_close(struct intake *intake);

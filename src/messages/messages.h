@@ -18,6 +18,10 @@ struct messages {
     const struct alerts *alerts;
     struct queue queues[CHANNEL_COUNT];
     struct queue inquiry_queue;
+
+    /* Set before jobs_start. Takes a recipient off up to `limit` parcels, and returns how many. */
+    int64_t (*erase_from_parcels)(struct txn *txn, const char *tenant, const char *recipient,
+                                  size_t limit);
 };
 
 void messages_init(struct messages *messages, const struct message_settings *settings,

@@ -5,6 +5,7 @@ import pytest
 
 from support.peer import HANG, Answer
 from support.server import run_program
+from support.tracking import Parcel, add_carrier
 from support.vendors import Tencent
 from support.waiting import until
 
@@ -101,6 +102,8 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, new_store
     peer.answers(Answer(401), Answer(200, {"Response": {"SendStatusSet": [TENCENT_OK]}}))
     target = new_store("sqlite")
     bida.post(f"/v1/jobs/{bida.put('x' * 5000, key='k')['id']}/cancel")
+    add_carrier(bida)
+    Parcel(bida).register()
     bida.batch([1], queue="sync", then={"queue": "done"})
     bida.template("t", text="hi", providers={"tencent": {"id": "1"}})
     bida.send(None, template="t", topic="news", wait=20)

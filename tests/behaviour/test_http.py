@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from support.server import PHONE
+from support.tracking import Parcel
 from support.waiting import until
 
 JOBS = "/v1/queues/q/jobs"
@@ -145,8 +146,8 @@ def test_the_reference_lists_exactly_the_routes_with_their_roles(bida, openapi):
 
 def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, openapi):
     for method, path, operation in operations(openapi):
-        if "/hooks/" in path:
-            continue  # the body is the vendor's
+        if method == "POST" and re.search(r"/hooks/|\.csv", path):
+            continue  # the body is the vendor's, or a file
         path = re.sub(r"{\w+}", "7", path.replace("{to}", PHONE).replace("{name}", "print"))
         if method == "GET":
             parameters = [resolved(openapi, entry) for entry in operation.get("parameters", [])]
@@ -170,7 +171,8 @@ def test_replies_have_the_documented_shapes(start, openapi):
 
     def check(name, value):
         jsonschema.validate(value, {**openapi, "$ref": f"#/components/schemas/{name}"})
-        assert set(value) == set(openapi["components"]["schemas"][name]["properties"])
+        schema = openapi["components"]["schemas"][name]
+        assert set(value) == {*schema["properties"], *resolved(openapi, schema)["properties"]}
 
     job = bida.post(f"/v1/jobs/{bida.dead_letter(key='k')['id']}/retry").json
     check("Job", job)
@@ -190,6 +192,16 @@ def test_replies_have_the_documented_shapes(start, openapi):
     bida.report("fail", bida.lease_one("b"), **{"class": "auth"}).expect(200)
     check("Batch", bida.seen_batch(batch))
     check("Cause", bida.items(f"/v1/batches/{batch['id']}/failures")[0])
+    parcel = Parcel(bida, carrier="sf").register()
+    check("ParcelChange", parcel.scan(999))
+    check("Parcel", parcel.seen())
+    check("ParcelEvent", parcel.seen()["events"][0])
+    check("Subscriber", parcel.seen()["notify"][0])
+    check("ParcelHead", bida.items("/v1/parcels")[0])
+    check("StandardStatus", bida.items("/v1/parcel-statuses")[0])
+    check("Carrier", bida.items("/v1/carriers")[0])
+    check("Code", bida.items("/v1/carriers/sf/codes")[0])
+    check("UnmappedCode", bida.items("/v1/unmapped-codes")[0])
     bida.dead_letter(queue="dead")
     check("Alert", until(lambda: bida.items("/v1/alerts"))[0])
 

@@ -149,7 +149,7 @@ def test_one_call_erases_everything_about_a_recipient(start_sms, peer, store):
     assert bida.items("/v1/alerts") and PHONE in whole_store(store)
 
     erased = bida.call("DELETE", f"/v1/recipients/{PHONE}", {"reason": f"{PHONE} asked"})
-    assert erased.expect(200) == {"messages": 902, "events": 2, "suppressed": False}
+    assert erased.expect(200) == {"messages": 902, "events": 2, "parcels": 0, "suppressed": False}
     assert PHONE not in whole_store(store) and "private words" not in whole_store(store)
     assert (bida.items("/v1/messages"), bida.items("/v1/alerts")) == ([kept], [])
     assert sum(bida.get("/v1/messages/counts").json["counts"].values()) == 1

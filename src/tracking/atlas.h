@@ -1,0 +1,42 @@
+/* atlas.h - the carriers and codes that one transaction has looked up. Engine threads only.
+ * Nothing is kept beyond the transaction, so an edit takes effect on every node at once. */
+#ifndef TRACKING_ATLAS_H
+#define TRACKING_ATLAS_H
+
+#include "engine/txn.h"
+#include "tracking/carrier.h"
+
+struct atlas {
+    struct txn *txn;
+    struct map carriers;
+    struct map entries;
+    struct list unread;
+};
+
+/* One code of one carrier. */
+struct atlas_entry {
+    struct code code; /* as stored; or else with its names, and the shipped meaning or none */
+    bool is_stored;
+    bool is_locked;
+};
+
+struct atlas atlas_in(struct txn *txn);
+
+/* NULL if there is none. */
+const struct carrier *atlas_carrier(struct atlas *atlas, const char *tenant, const char *id);
+
+/* The same, but the lack of one is a refusal that names it. */
+const struct carrier *atlas_require_carrier(struct atlas *atlas, const char *tenant, const char *id,
+                                            struct err *err);
+
+/* The code's entry. It has its meaning only after the next atlas_read, so that one query serves
+ * many. */
+struct atlas_entry *atlas_entry(struct atlas *atlas, const char *tenant, const char *carrier,
+                                const char *code);
+
+void atlas_read(struct atlas *atlas);
+
+/* Reads these entries again, and locks those that are stored. */
+void atlas_lock(struct atlas *atlas, const struct list *entries);
+
+#endif

@@ -1,0 +1,15 @@
+/* code_sheet.h - a code map as a CSV file. Pure; any thread. */
+#ifndef TRACKING_CODE_SHEET_H
+#define TRACKING_CODE_SHEET_H
+
+#include "base/error.h"
+#include "tracking/carrier.h"
+
+/* Gives a list of struct code, each with just `code` and `meaning`. A fault names its line. */
+MUST_USE enum rc code_sheet_read(struct arena *arena, struct slice file, struct list *codes,
+                                 struct err *err);
+
+/* Excel opens it as it is, and takes no cell for a formula or strips its zeros. */
+void code_sheet_write(struct buf *out, const struct list *codes);
+
+#endif

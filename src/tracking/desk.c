@@ -1,0 +1,174 @@
+#include "tracking/desk.h"
+
+#include "jobs/events.h"
+#include "tracking/notices.h"
+#include "tracking/parcel_store.h"
+#include "tracking/view.h"
+
+struct desk desk_open(const struct tracking *tracking, struct txn *txn)
+{
+    return (struct desk){
+        .tracking = tracking,
+        .txn = txn,
+        .atlas = atlas_in(txn),
+        .by_name = map_in(txn->arena),
+        .parcels = list_in(txn->arena),
+        .new_names = list_in(txn->arena),
+        .notices = list_in(txn->arena),
+        .jobs = list_in(txn->arena),
+        .templates = map_in(txn->arena),
+    };
+}
+
+void desk_lock(struct desk *desk, struct db_args ids)
+{
+    desk->parcels = parcel_store_fetch(desk->txn, ids, DB_LOCK);
+}
+
+void desk_lock_named(struct desk *desk, const struct list *names)
+{
+    struct txn *txn = desk->txn;
+    struct map stored = parcel_store_names(txn, names);
+    struct list rows = map_pick(&stored, names);
+    struct db_args ids = db_args_in(txn->arena, rows.count);
+    struct map asked = map_in(txn->arena);
+    struct map by_id = map_in(txn->arena);
+
+    LIST_EACH (struct parcel_name, row, &rows) {
+        if (map_get_id(&asked, row->parcel_id) == NULL)
+            db_args_add(&ids, db_int(row->parcel_id));
+        map_put_id(&asked, row->parcel_id, row);
+    }
+
+    desk_lock(desk, ids);
+    if (desk->parcels.count < ids.count)
+        db_fail(txn->db, RC_CONTENDED, "a parcel was deleted as it was being locked");
+
+    LIST_EACH (struct parcel, parcel, &desk->parcels)
+        map_put_id(&by_id, parcel->id, parcel);
+    LIST_EACH (struct parcel_name, row, &rows)
+        map_put(&desk->by_name, slice_of(row->name), map_get_id(&by_id, row->parcel_id));
+}
+
+struct parcel *desk_draft(const struct desk *desk, const char *tenant, const char *carrier,
+                          const char *number)
+{
+    struct txn *txn = desk->txn;
+    struct parcel *parcel = arena_alloc(txn->arena, sizeof *parcel);
+
+    *parcel = (struct parcel){
+        .tenant = tenant,
+        .carrier = carrier,
+        .number = number,
+        .position = position_at_start(),
+        .created_at = txn->now_ms,
+        .updated_at = txn->now_ms,
+        .seen_at = txn->now_ms,
+        .check_at = INT64_MAX,
+        .trail = list_in(txn->arena),
+    };
+    return parcel;
+}
+
+void desk_add_name(struct desk *desk, struct parcel *parcel, const char *name)
+{
+    struct parcel_name *row = arena_alloc(desk->txn->arena, sizeof *row);
+
+    *row = (struct parcel_name){ name, parcel->id };
+    list_append(&desk->new_names, row);
+    map_put(&desk->by_name, slice_of(name), parcel);
+}
+
+void desk_add(struct desk *desk, struct parcel *parcel)
+{
+    struct arena *arena = desk->txn->arena;
+
+    parcel->id = txn_new_id(desk->txn);
+    list_append(&desk->parcels, parcel);
+    desk_add_name(desk, parcel,
+                  parcel_name(arena, parcel->tenant, parcel->carrier, parcel->number));
+}
+
+static void announce(struct desk *desk, const struct parcel *parcel, const struct position *before)
+{
+    const struct tracking *tracking = desk->tracking;
+    struct buf data = buf_in(desk->txn->arena);
+    struct change change = { parcel, before, &parcel->position };
+    struct event event = {
+        .tenant = parcel->tenant,
+        .type = PARCEL_CHANGED,
+        .reference = parcel->reference != NULL ? parcel->reference : parcel->number,
+    };
+
+    if (!events_wanted(tracking->jobs, event.tenant, event.type))
+        return;
+    change_view_put(&data, change, tracking->settings->language);
+    event.data = buf_slice(&data);
+    events_make(tracking->jobs, desk->txn, &desk->jobs, event);
+}
+
+bool desk_settle(struct desk *desk, struct parcel *parcel)
+{
+    struct position before = parcel->position;
+
+    parcel->position = fold(&parcel->trail);
+    if (!position_has_changed(&before, &parcel->position))
+        return false;
+    announce(desk, parcel, &before);
+    return true;
+}
+
+void desk_notify(struct desk *desk, const struct parcel *parcel)
+{
+    if (parcel->subscribers == NULL || !parcel->position.meaning.is_visible)
+        return;
+    notices_draft(desk->tracking, desk->txn, parcel,
+                  atlas_carrier(&desk->atlas, parcel->tenant, parcel->carrier), &desk->templates,
+                  &desk->notices);
+}
+
+void desk_close(struct desk *desk)
+{
+    const struct parcel_limits *limits = &desk->tracking->settings->limits;
+    struct txn *txn = desk->txn;
+
+    LIST_EACH (struct parcel, parcel, &desk->parcels) {
+        parcel->is_silent = parcel->is_silent && parcel_is_overdue(parcel, limits, txn->now_ms);
+        parcel->check_at =
+            min_i64(parcel->check_at, parcel_next_check(parcel, limits, txn->now_ms));
+    }
+    parcel_store_add_names(txn, &desk->new_names);
+    parcel_store_save(txn, &desk->parcels);
+    notices_store(desk->tracking, txn, &desk->notices);
+    jobs_save(desk->tracking->jobs, txn, &desk->jobs);
+}
+
+struct atlas_entry *atlas_entry_of_scan(struct atlas *atlas, const struct parcel *parcel,
+                                        const struct scan *scan)
+{
+    const char *carrier = scan->coded_by != NULL ? scan->coded_by : parcel->carrier;
+
+    return *scan->code == '\0' ? NULL : atlas_entry(atlas, parcel->tenant, carrier, scan->code);
+}
+
+void parcel_interpret(struct atlas *atlas, struct parcel *parcel)
+{
+    LIST_EACH (struct scan, scan, &parcel->trail) {
+        const struct atlas_entry *entry = atlas_entry_of_scan(atlas, parcel, scan);
+
+        if (entry != NULL)
+            scan->meaning = entry->code.meaning;
+    }
+}
+
+void parcels_read_trails(struct atlas *atlas, const struct list *parcels)
+{
+    LIST_EACH (struct parcel, parcel, parcels) {
+        parcel->trail = trail_parse(atlas->txn->arena, parcel->stored_trail);
+        LIST_EACH (struct scan, scan, &parcel->trail)
+            atlas_entry_of_scan(atlas, parcel, scan);
+    }
+    atlas_read(atlas);
+    LIST_EACH (struct parcel, parcel, parcels)
+        parcel_interpret(atlas, parcel);
+}

@@ -1,0 +1,59 @@
+/* desk.h - the parcels that one step of a transaction works on: it locks them, makes those that are
+ * new, and stores each change together with its notices. Engine threads only. */
+#ifndef TRACKING_DESK_H
+#define TRACKING_DESK_H
+
+#include "tracking/atlas.h"
+#include "tracking/tracking.h"
+
+struct desk {
+    const struct tracking *tracking;
+    struct txn *txn;
+    struct atlas atlas;
+    struct map by_name;    /* the parcels, by name and by alias */
+    struct list parcels;   /* all that are locked or made */
+    struct list new_names; /* of struct parcel_name */
+    struct list notices;   /* of struct message_draft */
+    struct list jobs;      /* events and subscriptions */
+    struct map templates;  /* for template_store_recall */
+};
+
+struct desk desk_open(const struct tracking *tracking, struct txn *txn);
+
+/* Locks the parcels that have these names, which may repeat. Call one of these two, once. */
+void desk_lock_named(struct desk *desk, const struct list *names);
+void desk_lock(struct desk *desk, struct db_args ids);
+
+/* NULL if no parcel on the desk has the name. */
+static inline struct parcel *desk_find(const struct desk *desk, const char *name)
+{
+    return map_get(&desk->by_name, slice_of(name));
+}
+
+/* A parcel that is not on the desk until desk_add. The texts must last for the transaction. */
+struct parcel *desk_draft(const struct desk *desk, const char *tenant, const char *carrier,
+                          const char *number);
+void desk_add(struct desk *desk, struct parcel *parcel);
+void desk_add_name(struct desk *desk, struct parcel *parcel, const char *name);
+
+/* Folds a parcel whose scans have their meanings. Returns whether that was a change, and if so
+ * queues the event for it. */
+bool desk_settle(struct desk *desk, struct parcel *parcel);
+
+/* Queues the notices of a change. */
+void desk_notify(struct desk *desk, const struct parcel *parcel);
+
+/* Stores the parcels, and all that is queued. */
+void desk_close(struct desk *desk);
+
+/* The entry for a scan's code; NULL if it has none. */
+struct atlas_entry *atlas_entry_of_scan(struct atlas *atlas, const struct parcel *parcel,
+                                        const struct scan *scan);
+
+/* Parses each parcel's trail, and gives the scans their meanings. */
+void parcels_read_trails(struct atlas *atlas, const struct list *parcels);
+
+/* Gives one parcel's scans the meanings that the atlas has read. */
+void parcel_interpret(struct atlas *atlas, struct parcel *parcel);
+
+#endif

@@ -1,0 +1,109 @@
+/* feed.h - a source of pushed scans: an entry of `tracking.pushes` in the settings, and the format
+ * that it speaks. Constant once read, so any thread. A new format is one file and one line. */
+#ifndef FEEDS_FEED_H
+#define FEEDS_FEED_H
+
+#include "api/request.h"
+#include "jobs/retry.h"
+#include "outbound/verdict.h"
+#include "tracking/carrier.h"
+#include "tracking/delivery.h"
+
+#define FEED_MAX_NAME 64
+
+struct feed {
+    const char *name;
+    const struct feed_format *format;
+    const char *tenant;
+    const char *secret; /* in its URL */
+
+    /* Each may be NULL, and only some formats take it. */
+    const char *key;      /* for calls to the sender */
+    const char *url;      /* of those calls */
+    const char *base_url; /* where the sender reaches bida */
+    const char *salt;     /* with which it signs */
+    const char *header;   /* in which it sends `token` */
+    const char *token;
+
+    int64_t timeout_ms;
+    struct retry_policy retry;
+};
+
+/* One push, as it is being read. Faults go to the request's operation. */
+struct push {
+    const struct feed *feed;
+    struct request *request;
+    struct delivery *delivery;
+};
+
+struct feed_format {
+    const char *name;    /* also the carrier whose map has its codes */
+    const char *receipt; /* the reply that tells the sender to stop resending */
+    void (*read_settings)(struct fields *entry, struct feed *feed); /* may be NULL */
+
+    /* Verifies the push, and fills in its delivery. */
+    enum rc (*read)(const struct push *push);
+
+    /* It pushes any carrier's parcels, but only those that are subscribed. */
+    bool is_aggregator;
+    enum aggregator aggregator;
+    bool needs_base_url;
+
+    /* For calls to the sender, if there are any. `order` is the job's payload. `judge` may be NULL;
+     * it gets the body of a 2xx, which is absent if it is not JSON. */
+    const char *usual_url;
+    double calls_a_second; /* 0: no limit */
+    void (*compose)(const struct feed *feed, struct slice order, struct transfer *transfer);
+    struct verdict (*judge)(struct arena *arena, struct slice reply);
+};
+
+extern const struct feed_format sf_format;
+extern const struct feed_format dhl_format;
+extern const struct feed_format kuaidi100_format;
+extern const struct feed_format track17_format;
+
+/* Reads an entry of the settings. NULL if it is refused. */
+const struct feed *feed_read(struct fields *entry);
+
+/* Why numbers cannot be subscribed with these settings, as a phrase; or NULL. */
+const char *feed_subscribing_fault(const struct feed *feed);
+
+struct feed_request {
+    const struct carrier *carrier;
+    const char *number;
+    const char *phone;       /* as the shop gave it for this purpose, or NULL */
+    const char *other_phone; /* a subscriber's, for a carrier that insists on one; or NULL */
+};
+
+/* The payload of the job that subscribes a number: `number`, and `carrier` and `phone` or null. */
+const char *feed_order(struct arena *arena, const struct feed *feed,
+                       const struct feed_request *request);
+
+/* The rest are for the formats. */
+
+/* A scan as a push has it. Each text may be NULL. */
+struct pushed_scan {
+    const char *time;
+    const char *code;
+    const char *location;
+    const char *description;
+    bool is_from_history;
+};
+
+/* The body as checked JSON; absent, with a fault, if it is not. */
+struct slice push_json(const struct push *push, struct slice body);
+
+/* The text at a pointer; NULL if it is absent, null or empty. */
+const char *push_text(const struct push *push, struct slice json, const char *pointer);
+
+/* `number` may be NULL. Gives NULL, with a fault, if it is not valid. */
+struct item *push_item(const struct push *push, const char *number);
+
+/* Long texts are cut, as nobody is there to shorten them. `item` may be NULL after a fault. */
+void push_scan(const struct push *push, struct item *item, struct pushed_scan scan);
+
+/* Compares a signature in any letter case. `given` may be NULL. */
+MUST_USE enum rc push_check_signature(const struct push *push, const char *given,
+                                      const char *expected);
+
+#endif

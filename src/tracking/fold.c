@@ -1,0 +1,104 @@
+#include "tracking/fold.h"
+
+#include <stdlib.h>
+
+struct walk {
+    struct position progress;
+    const struct scan *problem; /* NULL if there is none */
+};
+
+struct position position_at_start(void)
+{
+    return (struct position){ meaning_of_status(STATUS_PENDING), 1, NULL };
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    const struct scan *left = *(void *const *)a;
+    const struct scan *right = *(void *const *)b;
+
+    if (left->at != right->at)
+        return left->at < right->at ? -1 : 1;
+    if (left->meaning.rank != right->meaning.rank)
+        return left->meaning.rank < right->meaning.rank ? -1 : 1;
+
+    int order = strcmp(left->code, right->code);
+
+    /* The rest only makes the order complete. One code can have two meanings, in two maps. */
+    if (order == 0)
+        order = (int)left->meaning.status - (int)right->meaning.status;
+    if (order == 0)
+        order = strcmp(left->location, right->location);
+    return order != 0 ? order : strcmp(left->description, right->description);
+}
+
+void fold_sort(struct list *trail)
+{
+    /* A trail is stored sorted, and most scans arrive in order. */
+    for (size_t i = 1; i < trail->count; i++) {
+        if (earliest_first(&trail->items[i - 1], &trail->items[i]) > 0) {
+            qsort(trail->items, trail->count, sizeof *trail->items, earliest_first);
+            return;
+        }
+    }
+}
+
+static bool opens_next_leg(const struct position *ended, const struct scan *scan)
+{
+    enum parcel_status status = scan->meaning.status;
+
+    return (status == STATUS_PICKED_UP || status == STATUS_RETURNING) && scan->is_stamped &&
+           scan->at > ended->cause->at;
+}
+
+static bool advances(const struct meaning *progress, const struct meaning *news)
+{
+    if (status_is_ending(news->status) || news->rank > progress->rank)
+        return true;
+    if (news->rank < progress->rank)
+        return false;
+
+    /* More of the same leaves the name as it is, unless customers could not see that one. */
+    return news->status != progress->status || (news->is_visible && !progress->is_visible);
+}
+
+static void step(struct walk *walk, const struct scan *scan)
+{
+    struct position *progress = &walk->progress;
+    enum status_sort sort = status_traits[scan->meaning.status].sort;
+
+    if (sort == SORT_NOTHING)
+        return;
+
+    if (status_is_ending(progress->meaning.status)) {
+        if (opens_next_leg(progress, scan))
+            *progress = (struct position){ scan->meaning, progress->leg + 1, scan };
+    } else if (sort == SORT_PROBLEM) {
+        walk->problem = scan;
+    } else {
+        walk->problem = NULL;
+        if (advances(&progress->meaning, &scan->meaning))
+            *progress = (struct position){ scan->meaning, progress->leg, scan };
+        else if (progress->cause != NULL)
+            progress->cause = scan;
+    }
+}
+
+struct position fold(struct list *trail)
+{
+    struct walk walk = { position_at_start(), NULL };
+
+    fold_sort(trail);
+    LIST_EACH (struct scan, scan, trail)
+        step(&walk, scan);
+
+    if (walk.problem != NULL)
+        return (struct position){ walk.problem->meaning, walk.progress.leg, walk.problem };
+    return walk.progress;
+}
+
+bool position_has_changed(const struct position *before, const struct position *after)
+{
+    return after->meaning.status != before->meaning.status || after->leg != before->leg ||
+           after->meaning.rank > before->meaning.rank;
+}

@@ -1,0 +1,113 @@
+#include "tracking/review.h"
+
+#include "jobs/chore.h"
+#include "tracking/desk.h"
+#include "tracking/parcel_store.h"
+
+#define SLICE 200
+#define PAUSE_MS 1
+
+/* Correcting a map must not text the customers of parcels that went quiet long ago. */
+#define STILL_NEWS_MS (7 * DAY_MS)
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct review, tenant, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct review, from_id, FIELD_INT64, COLUMN_CHANGING),
+};
+
+static const struct db_table table = DB_TABLE("bida_reviews", struct review, columns);
+
+struct review *review_lock(struct txn *txn, const char *tenant)
+{
+    struct list only = list_of(txn->arena, tenant);
+    struct map locked = db_claim_named(txn->db, txn->arena, &table, &only);
+
+    return map_get(&locked, slice_of(tenant));
+}
+
+static void save(struct txn *txn, const struct review *review)
+{
+    struct list only = list_of(txn->arena, review);
+
+    db_write(txn->db, &table, DB_UPDATE, &only);
+}
+
+void review_from(const struct tracking *tracking, struct txn *txn, struct review *review,
+                 int64_t parcel_id)
+{
+    struct job model = {
+        .tenant = SYSTEM_TENANT,
+        .queue = tracking->review_queue.name,
+        .payload = slice_of(review->tenant),
+    };
+
+    if (review->from_id == 0)
+        jobs_save_one(tracking->jobs, txn, jobs_make(txn, model, 0));
+    review->from_id = review->from_id == 0 ? parcel_id : min_i64(review->from_id, parcel_id);
+    save(txn, review);
+}
+
+bool review_is_under_way(struct txn *txn, const char *tenant)
+{
+    return db_query_int(txn->db, "SELECT from_id FROM bida_reviews WHERE tenant = ?",
+                        DB_ARGS(db_text(tenant))) != 0;
+}
+
+static void refold(struct desk *desk, struct parcel *parcel)
+{
+    struct position before = parcel->position;
+
+    /* That a code was given a higher rank is no news to a customer. */
+    if (desk_settle(desk, parcel) && parcel->updated_at + STILL_NEWS_MS > desk->txn->now_ms &&
+        (parcel->position.meaning.status != before.meaning.status ||
+         parcel->position.leg != before.leg))
+        desk_notify(desk, parcel);
+}
+
+/* Returns whether more is to come. */
+static bool review_slice(const struct tracking *tracking, struct txn *txn, const char *tenant)
+{
+    struct review *review = review_lock(txn, tenant);
+    struct desk desk = desk_open(tracking, txn);
+
+    if (review->from_id == 0)
+        return false;
+
+    struct db_args ids = parcel_store_from(txn, tenant, review->from_id, SLICE);
+
+    review->from_id = ids.count == SLICE ? ids.values[SLICE - 1].integer + 1 : 0;
+    save(txn, review);
+
+    desk_lock(&desk, ids);
+    parcels_read_trails(&desk.atlas, &desk.parcels);
+    LIST_EACH (struct parcel, parcel, &desk.parcels)
+        refold(&desk, parcel);
+    desk_close(&desk);
+    return review->from_id != 0;
+}
+
+static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+{
+    (void)lane;
+    LIST_EACH (struct job, job, started) {
+        if (review_slice(context, txn, arena_text(txn->arena, job->payload)))
+            job_snooze(job, moment_of(txn), PAUSE_MS);
+        else
+            job_succeed(job, moment_of(txn));
+    }
+    return UNLIMITED;
+}
+
+struct queue review_queue(struct tracking *tracking)
+{
+    static const struct job_handler handler = { .noun = "a review of parcels", .start = start };
+
+    return (struct queue){
+        .tenant = SYSTEM_TENANT,
+        .name = "@reviews",
+        .retry = retry_default,
+        .concurrency = 1, /* so that a commit has one slice */
+        .handler = &handler,
+        .handler_context = tracking,
+    };
+}

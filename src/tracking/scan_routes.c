@@ -1,0 +1,54 @@
+/* Scans that a shop posts itself. */
+#include "tracking/routes.h"
+
+#include "tracking/arrivals.h"
+#include "tracking/delivery.h"
+
+#define LONGEST_TIME 64
+
+static const char *text_or_empty(struct fields *item, const char *name, size_t max_size)
+{
+    const char *text = fields_text(item, name, max_size);
+
+    return text != NULL ? text : "";
+}
+
+static void read_scan(void *context, struct request *request, struct fields *item,
+                      struct slice json)
+{
+    struct delivery *delivery = context;
+    struct sighting *sighting = item_add_sighting(list_first(delivery->items));
+    const char *code = fields_text(item, "code", SCAN_MAX_CODE);
+    const char *at = fields_text(item, "at", LONGEST_TIME);
+    const char *fault = NULL;
+
+    (void)json;
+    sighting->scan.location = text_or_empty(item, "location", SCAN_MAX_LOCATION);
+    sighting->scan.description = text_or_empty(item, "description", SCAN_MAX_DESCRIPTION);
+    if (code != NULL && (sighting->scan.code = code_parse(request->arena, code, &fault)) == NULL)
+        fields_refuse(item, "code", "%s", fault);
+    if (at != NULL && (fault = sighting_read_time(sighting, request->arena, at)) != NULL)
+        fields_refuse(item, "at", "%s", fault);
+    fields_require(item, "code");
+}
+
+static void read_scans(struct request *request, struct fields *none)
+{
+    struct delivery *delivery = request_new_input(request, sizeof *delivery);
+    const char *carrier = route_read_carrier(request);
+    const char *number = route_read_number(request);
+
+    (void)none;
+    if (carrier == NULL || number == NULL)
+        return;
+    delivery_init(delivery, request->arena, request->caller->tenant, carrier);
+    delivery_item(delivery, number);
+    request_items(request, read_scan);
+}
+
+static const struct route routes[] = {
+    { "POST", "/v1/parcels/{carrier}/{number}/events", ROLE_APP, .read = read_scans,
+      .kind = &arrivals_kind, .takes_items = true },
+};
+
+const struct routes scan_routes = { routes, COUNT_OF(routes) };

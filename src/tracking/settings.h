@@ -1,0 +1,23 @@
+/* settings.h - what the settings say about tracking. Constant once read, so any thread. */
+#ifndef TRACKING_SETTINGS_H
+#define TRACKING_SETTINGS_H
+
+#include "messages/settings.h"
+#include "tracking/feeds/feed.h"
+#include "tracking/parcel.h"
+
+struct tracking_settings {
+    enum language language;
+    struct parcel_limits limits;
+    struct list feeds; /* the entries of `pushes` */
+};
+
+/* Reads `tracking`. A feed may not have the name of one of the providers. */
+void tracking_settings_read(struct tracking_settings *settings, struct fields *root,
+                            const struct message_settings *messages);
+
+/* NULL if the tenant has none of this name. */
+const struct feed *tracking_settings_feed(const struct tracking_settings *settings,
+                                          const char *tenant, const char *name);
+
+#endif

@@ -1,0 +1,187 @@
+"""Pushes as the carriers and aggregators send them, and mocks of the services that bida calls.
+Each history here is of one parcel: picked up, in transit, and then delivered."""
+import hashlib
+import json
+from urllib.parse import parse_qs, urlencode
+
+from .peer import Answer, Peer
+
+SECRET = "a-long-enough-push-secret"
+KEY = "FAKE-API-KEY"
+SALT = "fake-salt"
+TIMES = ["2026-03-01T02:00:00.000Z", "2026-03-01T14:30:00.000Z", "2026-03-02T01:15:07.000Z"]
+IN_CHINA = ["2026-03-01 10:00:00", "2026-03-01 22:30:00", "2026-03-02 09:15:07"]
+PLACES = ["深圳市", "广州市", "杭州市"]
+REMARKS = ["已收取快件", "快件已发车 +加急 & 易碎 100%", "已签收，如有疑问请致电 13912345678"]
+
+
+def encode(body):
+    return json.dumps(body, ensure_ascii=False).encode()
+
+
+class Sf:
+    settings = {"format": "sf"}
+    receipt = {"return_code": "0000", "return_msg": "成功"}
+
+    @staticmethod
+    def push(number, count, key=None):
+        routes = [
+            {
+                "id": str(1500 + i),
+                "mailno": number,
+                "orderid": "1042",
+                "acceptTime": IN_CHINA[i],
+                "acceptAddress": PLACES[i],
+                "remark": REMARKS[i],
+                "opCode": code,
+                "reasonCode": "",
+                "reasonName": "",
+            }
+            for i, code in enumerate(["50", "36", "80"][:count])
+        ]
+        return encode({"Body": {"WaybillRoute": routes}}), {}
+
+
+class Kuaidi100(Peer):
+    settings = {
+        "format": "kuaidi100",
+        "key": KEY,
+        "salt": SALT,
+        "base_url": "https://shop.example/",
+    }
+    receipt = {"result": True, "returnCode": "200", "message": "成功"}
+
+    def __init__(self):
+        super().__init__()
+        self.subscribed = {}
+        self.answers(self.subscribe)
+
+    def subscribe(self, call):
+        form = parse_qs(call.body.decode())
+        param = json.loads(form["param"][0])
+        options = param["parameters"]
+        if param["key"] != KEY or form["schema"] != ["json"]:
+            code = "600"
+        elif param["company"] == "shunfeng" and not options.get("phone"):
+            code = "700"
+        elif not param["company"] and options.get("autoCom") != "1":
+            code = "702"
+        else:
+            code = "501" if param["number"] in self.subscribed else "200"
+            self.subscribed[param["number"]] = param
+        return Answer(
+            200, {"result": code == "200", "returnCode": code, "message": f"POLL:{param['key']}"}
+        )
+
+    @staticmethod
+    def push(number, count, key=SALT, is_detailed=True, status="polling"):
+        data = [
+            {"context": REMARKS[i], "time": IN_CHINA[i], "ftime": IN_CHINA[i]}
+            | ({"statusCode": code, "areaName": PLACES[i], "location": None} if is_detailed else {})
+            for i, code in enumerate(["103", "1002", "301"][:count])
+        ]
+        result = {
+            "message": "ok",
+            "com": "shunfeng",
+            "nu": number,
+            "state": [1, 0, 3][count - 1],
+            "ischeck": "0",
+            "data": data[::-1],
+        }
+        param = encode({"status": status, "autoCheck": "0", "lastResult": result})
+        sign = hashlib.md5(param + key.encode()).hexdigest().upper()
+        return urlencode({"param": param, "sign": sign}).encode(), {}
+
+
+class Track17(Peer):
+    settings = {"format": "17track", "key": KEY}
+    receipt = {}
+
+    def __init__(self):
+        super().__init__()
+        self.subscribed = {}
+        self.answers(self.subscribe)
+
+    def subscribe(self, call):
+        if call.headers["17token"] != KEY:
+            return Answer(401)
+        data = {"accepted": [], "rejected": []}
+        for entry in call.json:
+            if entry["number"] in self.subscribed or len(entry["number"]) < 5:
+                code = -18019901 if len(entry["number"]) >= 5 else -18010012
+                data["rejected"].append(
+                    {"number": entry["number"], "error": {"code": code, "message": "no"}}
+                )
+            else:
+                self.subscribed[entry["number"]] = entry
+                data["accepted"].append({"number": entry["number"], "carrier": 100012})
+        return Answer(200, {"code": 0, "data": data})
+
+    @staticmethod
+    def push(number, count, key=KEY):
+        events = [
+            {
+                "time_iso": IN_CHINA[i].replace(" ", "T") + "+08:00",
+                "time_utc": TIMES[i][:19] + "Z",
+                "description": REMARKS[i],
+                "location": PLACES[i],
+                "stage": stage,
+            }
+            for i, stage in enumerate(["PickedUp", None, "Delivered"][:count])
+        ][::-1]
+        latest = ["InTransit_PickedUp", "InTransit_Other", "Delivered_Other"][count - 1]
+        info = {
+            "latest_status": {"status": latest.split("_")[0], "sub_status": latest},
+            "latest_event": events[0],
+            "milestone": [],
+            "tracking": {"providers": [{"provider": {"key": 100012}, "events": events}]},
+        }
+        body = encode(
+            {
+                "event": "TRACKING_UPDATED",
+                "data": {"number": number, "carrier": 100012, "tag": None, "track_info": info},
+            }
+        )
+        return body, {"sign": hashlib.sha256(body + f"/{key}".encode()).hexdigest()}
+
+
+class Dhl(Peer):
+    settings = {"format": "dhl", "key": KEY, "header": "X-Shop", "token": SALT}
+    receipt = {}
+    HOOK_SECRET = "3f1c-hook-secret"
+
+    def __init__(self):
+        super().__init__()
+        self.active = []
+        self.answers(self.activate)
+
+    def activate(self, call):
+        if (call.headers["DHL-API-Key"], call.headers["DHL-API-Hook-Secret"]) != (
+            KEY,
+            self.HOOK_SECRET,
+        ):
+            return Answer(401)
+        self.active.append(call.path)
+        return Answer(200, {"scope": "subscription.activate"})
+
+    @staticmethod
+    def push(number, count, key=SALT):
+        times = ["2026-03-01T03:00:00", "2026-03-01T22:30:00+08:00", "2026-03-02T02:15:07"]
+        events = [
+            {
+                "timestamp": times[i],
+                "location": {"address": {"addressLocality": PLACES[i]}},
+                "statusCode": state,
+                "status": checkpoint,
+                "description": REMARKS[i],
+            }
+            for i, (state, checkpoint) in enumerate(
+                [("transit", "PU"), ("transit", "Departed"), ("delivered", "OK")][:count]
+            )
+        ][::-1]
+        shipment = {"id": number, "service": "express", "status": events[0], "events": events}
+        return encode({"scope": "subscription.push", "shipments": [shipment]}), {"X-Shop": key}
+
+
+def push(bida, name, body, headers, secret=SECRET):
+    return bida.call("POST", f"/v1/hooks/{name}/{secret}", body, headers)

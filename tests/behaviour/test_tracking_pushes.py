@@ -1,0 +1,192 @@
+"""The carriers' and aggregators' own formats."""
+import json
+
+import pytest
+
+from support.carriers import (
+    KEY,
+    PLACES,
+    REMARKS,
+    SALT,
+    SECRET,
+    TIMES,
+    Dhl,
+    Kuaidi100,
+    Sf,
+    Track17,
+    push,
+)
+from support.messages import QUICK
+from support.peer import Answer
+from support.tracking import Parcel, add_carrier, await_review, map_code
+from support.waiting import until
+
+NUMBER = "SF1234567890123"
+
+
+@pytest.fixture
+def start_feed(start):
+    def start_server(sender, **settings):
+        if isinstance(sender, (Kuaidi100, Track17, Dhl)):
+            settings = {"url": sender.url, "retry": QUICK, **settings}
+        return start(
+            tracking={"pushes": [{"name": "in", "secret": SECRET, **sender.settings, **settings}]}
+        )
+
+    return start_server
+
+
+def await_subscription(parcel, state):
+    return until(lambda: (seen := parcel.seen()["subscription"])["state"] == state and seen)
+
+
+@pytest.mark.parametrize("sender", [Sf, Kuaidi100, Track17, Dhl])
+def test_a_push_its_repeat_and_a_wrong_secret(start_feed, sender):
+    bida = start_feed(sender)
+    parcel = Parcel(bida, NUMBER, sender.settings["format"]).register()
+    push(bida, "in", *sender.push(NUMBER, 3), secret="wrong").refused(404, "not_found")
+    if sender is not Sf:
+        push(bida, "in", *sender.push(NUMBER, 3, key="wrong")).refused(403, "bad_signature")
+        assert "push refused" in bida.log
+    assert parcel.codes() == []
+
+    for count, status, notices in [
+        (2, "in_transit", 1),
+        (2, "in_transit", 1),
+        (3, "delivered", 2),
+        (1, "delivered", 2),
+        (3, "delivered", 2),
+    ]:
+        assert push(bida, "in", *sender.push(NUMBER, count)).expect(200) == sender.receipt
+        assert (parcel.seen()["status"], len(parcel.notices())) == (status, notices)
+
+    events = parcel.seen()["events"]
+    assert [(e["at"], e["location"], e["description"]) for e in events] == list(
+        zip(TIMES, PLACES, REMARKS)
+    )
+    assert [event["status"] for event in events] == ["picked_up", "in_transit", "delivered"]
+    assert bida.items("/v1/unmapped-codes") == []
+
+
+@pytest.mark.parametrize("sender", [Sf, Kuaidi100, Track17, Dhl])
+def test_a_push_in_another_shape_is_refused_with_its_cause(start, sender):
+    bida = start(tracking={"pushes": [{"format": sender.settings["format"], "secret": SECRET}]})
+    bodies = [
+        b"",
+        b"content=%3Cxml",
+        b"[1]",
+        b"{}",
+        b"param=%7B%7D",
+        b'{"data": 1, "shipments": [1], "Body": {"WaybillRoute": [null]}}',
+        sender.push("no/number", 1)[0],
+    ]
+    for body in bodies:
+        push(bida, sender.settings["format"], body, {}).refused(400, "invalid")
+    assert bida.items("/v1/parcels") == []
+
+
+def test_sf_pushes_several_parcels_and_its_closing_route_tells_nobody(start_feed):
+    bida = start_feed(Sf)
+    parcel = Parcel(bida, "SF1", "sf").register(via="in")
+    routes = [("SF1", "80"), ("SF2", "501"), ("SF1", "8000")]
+    body = [
+        {"mailno": n, "opCode": c, "acceptTime": f"2026-03-01 10:00:0{i}", "remark": "长" * 900}
+        for i, (n, c) in enumerate(routes)
+    ]
+    push(bida, "in", {"Body": {"WaybillRoute": body}}, {}).expect(200)
+
+    assert (parcel.codes(), len(parcel.notices())) == (["80", "8000"], 1)
+    assert [code["code"] for code in bida.items("/v1/unmapped-codes")] == ["501"]
+
+
+def test_a_history_without_codes_gets_them_from_its_states(start_feed):
+    bida = start_feed(Kuaidi100)
+    parcel = Parcel(bida, NUMBER, "kuaidi100")
+    for count in [3, 2, 3]:
+        push(bida, "in", *Kuaidi100.push(NUMBER, count, is_detailed=False)).expect(200)
+
+    assert (parcel.codes(), parcel.seen()["status"]) == ([None, "0", "3"], "delivered")
+    assert bida.items("/v1/unmapped-codes") == []
+
+
+def test_via_subscribes_at_kuaidi100_whose_pushes_then_reach_that_parcel(start_feed):
+    with Kuaidi100() as service:
+        service.answers(Answer(503), service.subscribe)
+        bida = start_feed(service)
+        parcel = Parcel(bida, NUMBER, "sf").register(via="in").register(via="in")
+        await_subscription(parcel, "subscribed")
+
+        options = {
+            "callbackurl": f"https://shop.example/v1/hooks/in/{SECRET}",
+            "salt": SALT,
+            "phone": "8000",
+            "resultv2": "4",
+        }
+        assert service.subscribed == {
+            NUMBER: {"company": "shunfeng", "number": NUMBER, "key": KEY, "parameters": options}
+        }
+        Parcel(bida, NUMBER, "dhl").put(via="in").refused(409, "number_taken")
+        assert len(service.calls) == 2
+
+        push(bida, "in", *service.push(NUMBER, 2, status="abort")).expect(200)
+        assert (parcel.seen()["status"], len(parcel.notices())) == ("in_transit", 1)
+        map_code(bida, 1002, "customs", "kuaidi100")
+        await_review(bida)
+        assert parcel.seen()["status"] == "customs"
+
+        await_subscription(parcel, "stopped")
+        await_subscription(parcel.register(via="in"), "subscribed")
+        assert len(service.calls) == 3
+
+        parcel.register()
+        await_subscription(Parcel(bida, NUMBER, "kuaidi100").register(via="in"), "subscribed")
+
+
+def test_a_refused_subscription_is_shown_raised_and_tried_again(start_feed):
+    with Kuaidi100() as service:
+        bida = start_feed(service, key="WRONG-KEY")
+        parcel = Parcel(bida, NUMBER, "sf").register(via="in")
+        error = await_subscription(parcel, "failed")["error"]
+        assert "600" in error and "WRONG-KEY" not in error + bida.log
+        assert [alert["type"] for alert in bida.items("/v1/alerts")] == ["subscription_failed"]
+
+        bida.settings["tracking"]["pushes"][0]["key"] = KEY
+        bida.restart()
+        await_subscription(parcel.register(via="in"), "subscribed")
+
+
+def test_via_subscribes_at_17track(start_feed):
+    with Track17() as service:
+        bida = start_feed(service)
+        add_carrier(bida, known_as={"17track": 190157})
+        service.subscribed["KNOWN"] = {}
+        new, known, short = (
+            Parcel(bida, number).register(via="in") for number in ["YT001", "KNOWN", "X"]
+        )
+
+        await_subscription(new, "subscribed")
+        await_subscription(known, "subscribed")
+        assert "-18010012" in await_subscription(short, "failed")["error"]
+        assert service.subscribed["YT001"] == {"number": "YT001", "carrier": 190157}
+        push(bida, "in", *service.push("yt001", 3)).expect(200)
+        assert (new.seen()["status"], new.seen()["events"][0]["map"]) == ("delivered", "17track")
+
+
+def test_via_needs_an_entry_that_can_subscribe(start):
+    bida = start(tracking={"pushes": [{"format": "kuaidi100", "secret": SECRET, "key": KEY}]})
+
+    for via, words in [("other", "tracking.pushes"), ("kuaidi100", "base_url")]:
+        assert words in Parcel(bida, carrier="sf").put(via=via).refused(400, "invalid")["detail"]
+
+
+def test_dhls_subscription_is_confirmed_at_the_url_from_the_settings(start_feed):
+    with Dhl() as service:
+        bida = start_feed(service)
+        body = json.dumps(
+            {"self": "https://api.example/subscription/ab-12", "scope": "subscription.validate"}
+        )
+        headers = {"X-Shop": SALT, "DHL-API-Hook-Secret": Dhl.HOOK_SECRET}
+        push(bida, "in", body.encode(), headers).expect(200)
+        push(bida, "in", {"scope": "subscription.ready"}, headers).expect(200)
+
+        assert until(lambda: service.active) == ["/in/ab-12"]
