@@ -1729,6 +1729,8 @@ components:
             skipped: {type: integer}
         queue: {type: [string, 'null']}
         allow_failures: {type: boolean}
+        held: {type: integer, description: Pending messages that are held.}
+        unknown: {type: integer, description: Pending messages whose outcome is unknown.}
         sealed: {type: boolean}
         cancelled_by: {type: [string, 'null'], description: '`failure`, or the name of a token.'}
         key: {type: [string, 'null']}

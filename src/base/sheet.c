@@ -23,7 +23,7 @@ struct sheet {
 static void start_row(struct sheet *sheet)
 {
     arena_free(sheet->row.cells.arena);
-    sheet->row = (struct sheet_row){ sheet->line, list_in(arena_new()) };
+    sheet->row = (struct sheet_row){ .line = sheet->line, .cells = list_in(arena_new()) };
     sheet->row_size = 0;
 }
 
@@ -157,6 +157,8 @@ static void take_row(int ending, void *context)
 
     if (sheet->err.rc != RC_OK)
         return;
+    sheet->row.width = cells->count;
+    sheet->row.separator = (char)csv_get_delim(&sheet->parser);
     while (cells->count > 0 && *sheet_cell(&sheet->row, cells->count - 1) == '\0')
         list_pop(cells);
     if (cells->count > 0)
@@ -211,10 +213,27 @@ struct sheet_row *sheet_copy_row(struct arena *arena, const struct sheet_row *ro
 {
     struct sheet_row *copy = arena_alloc(arena, sizeof *copy);
 
-    *copy = (struct sheet_row){ row->line, list_in(arena) };
+    *copy = *row;
+    copy->cells = list_in(arena);
     LIST_EACH (const char, cell, &row->cells)
         list_append(&copy->cells, arena_strdup(arena, cell));
     return copy;
+}
+
+const char *sheet_cell_damage(const char *cell)
+{
+    static const char *const errors[] = {
+        "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!",
+    };
+    const char *exponent = cell + strspn(cell, "0123456789.,");
+
+    for (size_t i = 0; i < COUNT_OF(errors); i++) {
+        if (strcmp(cell, errors[i]) == 0)
+            return "is a formula's error";
+    }
+    if (exponent > cell && text_starts_with(exponent, "E+") && g_ascii_isdigit(exponent[2]))
+        return "is in scientific notation, and may have lost digits; format the column as text";
+    return NULL;
 }
 
 /* Its letters and digits, in one case and width. To be freed with g_free. */

@@ -17,6 +17,8 @@
 struct sheet_row {
     int64_t line;      /* where it starts, from 1 */
     struct list cells; /* texts without space around them; the last one is never empty */
+    size_t width;      /* its cells as they were written, with the empty ones at the end */
+    char separator;
 };
 
 /* Sees each row that is not empty. The row and the arena of its cells last for the call. */
@@ -39,6 +41,9 @@ int64_t sheet_line(const struct sheet *sheet);
 const char *sheet_cell(const struct sheet_row *row, size_t column);
 
 struct sheet_row *sheet_copy_row(struct arena *arena, const struct sheet_row *row);
+
+/* Why a cell is what a spreadsheet has left of a value, such as #N/A; or NULL. */
+const char *sheet_cell_damage(const char *cell);
 
 /* Whether a header is `name`, leaving aside letter case, width, spaces and punctuation. */
 bool sheet_header_is(const char *header, const char *name);

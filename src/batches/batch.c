@@ -41,10 +41,19 @@ enum standing member_standing(const struct job *job)
     }
 }
 
-bool member_is_retryable(const struct job *job)
+bool member_is_stuck(const struct job *job)
 {
-    return (job->standing == STANDING_FAILED || job->standing == STANDING_SKIPPED) &&
-           (job->flags & (JOB_IS_SINGLE_USE | JOB_IS_WITHDRAWN)) == 0;
+    return job->standing == STANDING_PENDING && job->state == JOB_FAILED;
+}
+
+bool member_is_retryable(const struct job *job, enum error_class class)
+{
+    if ((job->flags & (JOB_IS_SINGLE_USE | JOB_IS_WITHDRAWN)) != 0 ||
+        (class != CLASS_NONE && class != job->error_class))
+        return false;
+    if (member_is_stuck(job))
+        return job->error_class != CLASS_UNKNOWN || class == CLASS_UNKNOWN;
+    return job->standing == STANDING_FAILED || job->standing == STANDING_SKIPPED;
 }
 
 bool member_failure_is_fatal(const struct job *job)
@@ -56,8 +65,15 @@ void batch_counts_add_member(struct batch_counts *counts, const struct job *job,
 {
     counts->of[job->standing] += times;
     counts->stored += times;
-    if (member_is_retryable(job))
+    if (!member_is_retryable(job, job->error_class))
+        return;
+
+    if (!member_is_stuck(job))
         counts->retryable[job->error_class] += times;
+    else if (job->error_class == CLASS_UNKNOWN)
+        counts->unknown += times;
+    else
+        counts->held += times;
 }
 
 void batch_counts_add(struct batch_counts *counts, const struct batch_counts *change)
@@ -67,6 +83,8 @@ void batch_counts_add(struct batch_counts *counts, const struct batch_counts *ch
     for (size_t i = 0; i < CLASS_COUNT; i++)
         counts->retryable[i] += change->retryable[i];
     counts->stored += change->stored;
+    counts->held += change->held;
+    counts->unknown += change->unknown;
 }
 
 int64_t batch_total(const struct batch *batch)
@@ -78,9 +96,16 @@ int64_t batch_total(const struct batch *batch)
     return total;
 }
 
+static int64_t stuck_retryable(const struct batch *batch, enum error_class class)
+{
+    if (class == CLASS_UNKNOWN)
+        return batch->counts.unknown;
+    return class == CLASS_NONE || class == CLASS_CONTENT ? batch->counts.held : 0;
+}
+
 int64_t batch_retryable(const struct batch *batch, enum error_class class)
 {
-    int64_t count = 0;
+    int64_t count = stuck_retryable(batch, class);
 
     for (enum error_class each = CLASS_NONE; each < CLASS_COUNT; each++) {
         if (class == CLASS_NONE || class == each)
@@ -111,12 +136,14 @@ static void record(struct batch *batch, struct moment at, bool is_retry, struct 
 static void begin_sweep(struct batch *batch, struct moment at, enum sweep_kind kind,
                         struct batch_order order)
 {
+    bool takes_pending = kind == SWEEP_CANCEL || stuck_retryable(batch, order.class) > 0;
+
     batch->sweep = (struct sweep){
         .kind = kind,
         .actor = order.actor,
         .started_at = at.now_ms,
         .class = order.class,
-        .standing = kind == SWEEP_CANCEL ? STANDING_PENDING : STANDING_FAILED,
+        .standing = takes_pending ? STANDING_PENDING : STANDING_FAILED,
         .is_new = true,
     };
 }

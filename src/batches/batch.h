@@ -57,6 +57,8 @@ struct batch_counts {
     int64_t of[STANDING_COUNT];     /* a member that is pruned stays counted */
     int64_t retryable[CLASS_COUNT]; /* what a retry would take, by class */
     int64_t stored;                 /* members that have not been pruned */
+    int64_t held;                   /* these two are pending, and wait for a person */
+    int64_t unknown;
 };
 
 /* A cancellation or a retry that is on its way through the members (sweep.h). */
@@ -101,8 +103,13 @@ struct batch {
 /* How a member counts, as its job is now. */
 enum standing member_standing(const struct job *job);
 
-/* By its stored standing. A code has lost its text, and a withdrawn message has been replaced. */
-bool member_is_retryable(const struct job *job);
+/* Whether it is a message that is held or unknown, by its stored standing. */
+bool member_is_stuck(const struct job *job);
+
+/* Whether a retry of this class, or of all with CLASS_NONE, takes it, by its stored standing. A
+ * code has lost its text, and a withdrawn item has been replaced or cancelled by itself. An unknown
+ * message may have arrived, so its class must be named. */
+bool member_is_retryable(const struct job *job, enum error_class class);
 
 /* Whether a member that has just failed stops a batch that allows no failures. One that bida turned
  * away, as suppressed or capped, fails alone. */

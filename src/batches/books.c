@@ -63,7 +63,8 @@ void books_note_saving(void *context, struct txn *txn, struct job *job)
     enum standing from = before == NULL ? STANDING_NONE : before->standing;
 
     job->standing = member_standing(job);
-    if (from == STANDING_PENDING && job->standing == STANDING_PENDING)
+    if (from == STANDING_PENDING && job->standing == STANDING_PENDING && !member_is_stuck(before) &&
+        !member_is_stuck(job))
         return;
 
     struct entry *entry = entry_of(context, txn, job->batch_id);

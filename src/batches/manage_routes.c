@@ -102,7 +102,10 @@ static void run_retry(struct txn *txn, struct op *op)
         return;
 
     order.count = batch_retryable(batch, order.class);
-    if (!asked->is_dry_run && order.count == 0) {
+
+    /* One that was cancelled half-built can be opened again, even if all that it has succeeded. */
+    if (!asked->is_dry_run && order.count == 0 &&
+        (batch->is_sealed || batch->cancelled_by == NULL)) {
         refuse_for_want_of_items(op, order.class);
         return;
     }

@@ -135,10 +135,8 @@ static void run_items(struct txn *txn, struct op *op)
 }
 
 /* Reads a few at a time, so that a million failures take no more memory than a thousand. */
-static struct causes gather_causes(struct txn *txn, const struct batch *batch)
+static void gather_causes(struct txn *txn, struct member_range range, struct causes *causes)
 {
-    struct member_range range = { batch->id, STANDING_FAILED, 0 };
-    struct causes causes = causes_in(txn->arena);
     bool has_more = true;
 
     while (has_more) {
@@ -148,15 +146,15 @@ static struct causes gather_causes(struct txn *txn, const struct batch *batch)
         LIST_EACH (struct job, job, &failed) {
             bool has_only_expired = job->state == JOB_CANCELLED && job->error == NULL;
 
-            causes_add(&causes, scratch, job->id, job->error_class,
-                       has_only_expired ? "its ttl passed before it was sent" : job->error);
             range.after_id = job->id;
+            if (job_state_is_final(job->state)) {
+                causes_add(causes, scratch, job->id, job->error_class,
+                           has_only_expired ? "its ttl passed before it was sent" : job->error);
+            }
         }
         has_more = failed.count == FAILURES_A_READ;
         arena_free(scratch);
     }
-    causes_sort(&causes);
-    return causes;
 }
 
 static void run_failures(struct txn *txn, struct op *op)
@@ -168,7 +166,12 @@ static void run_failures(struct txn *txn, struct op *op)
     if (batch == NULL)
         return;
 
-    struct causes causes = gather_causes(txn, batch);
+    struct causes causes = causes_in(txn->arena);
+
+    gather_causes(txn, (struct member_range){ batch->id, STANDING_FAILED, 0 }, &causes);
+    if (batch->counts.held + batch->counts.unknown > 0)
+        gather_causes(txn, (struct member_range){ batch->id, STANDING_PENDING, 0 }, &causes);
+    causes_sort(&causes);
 
     page_begin(out);
     LIST_EACH (struct cause, cause, &causes.list) {

@@ -25,6 +25,8 @@ static const struct db_column columns[] = {
     PART("failed", counts.of[STANDING_FAILED], FIELD_INT64),
     PART("skipped", counts.of[STANDING_SKIPPED], FIELD_INT64),
     PART("members", counts.stored, FIELD_INT64),
+    PART("held", counts.held, FIELD_INT64),
+    PART("in_doubt", counts.unknown, FIELD_INT64),
     BATCH_COLUMN(retryable, FIELD_TEXT, COLUMN_CHANGING),
     BATCH_COLUMN(round, FIELD_INT64, COLUMN_CHANGING),
     BATCH_COLUMN(has_failure, FIELD_BOOL, COLUMN_CHANGING),

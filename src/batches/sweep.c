@@ -26,10 +26,9 @@ static bool skip(struct txn *txn, const struct batch *batch, struct job *job)
 static bool retry(struct txn *txn, const struct batch *batch, struct job *job)
 {
     const struct sweep *sweep = &batch->sweep;
-    bool class_fits = sweep->class == CLASS_NONE || sweep->class == job->error_class;
 
     /* What fails while this runs is not what the person looked at. */
-    if (!member_is_retryable(job) || !class_fits || job->finished_at > sweep->started_at)
+    if (!member_is_retryable(job, sweep->class) || job->finished_at > sweep->started_at)
         return false;
     job_retry(job, moment_of(txn), sweep->actor,
               arena_printf(txn->arena, "round %" PRId64 " of its batch", batch->round));
@@ -78,8 +77,9 @@ void sweep_slice(struct batches *batches, struct txn *txn, struct batch *batch)
         if (left == 0)
             return;
 
-        if (sweep->standing == STANDING_FAILED) {
-            sweep->standing = STANDING_SKIPPED;
+        if (sweep->kind == SWEEP_RETRY && sweep->standing != STANDING_SKIPPED) {
+            sweep->standing =
+                sweep->standing == STANDING_PENDING ? STANDING_FAILED : STANDING_SKIPPED;
             sweep->after_id = 0;
         } else {
             *sweep = (struct sweep){ .kind = SWEEP_NONE };

@@ -41,6 +41,8 @@ static const struct column batch_lines[] = {
     { "key", "/key", CELL_TEXT },
     { "total", "/counts/total", CELL_TEXT },
     { "pending", "/counts/pending", CELL_TEXT },
+    { "  held", "/held", CELL_TEXT },
+    { "  unknown", "/unknown", CELL_TEXT },
     { "succeeded", "/counts/succeeded", CELL_TEXT },
     { "failed", "/counts/failed", CELL_TEXT },
     { "skipped", "/counts/skipped", CELL_TEXT },
@@ -180,8 +182,8 @@ static enum exit_status retry(const struct invocation *call, const struct batch_
     return EXIT_DONE;
 }
 
-static enum exit_status cancel(const struct invocation *call, const struct batch_action *action,
-                               const char *id)
+static enum exit_status seal_or_cancel(const struct invocation *call,
+                                       const struct batch_action *action, const char *id)
 {
     struct slice batch;
     struct err err;
@@ -200,7 +202,8 @@ static const struct batch_action actions[] = {
     { "failures", failures, { NULL } },
     { "watch", watch, { NULL } },
     { "retry", retry, { "reason", "idempotency-checked", "class", "dry-run" } },
-    { "cancel", cancel, { "reason" } },
+    { "cancel", seal_or_cancel, { "reason" } },
+    { "seal", seal_or_cancel, { NULL } },
 };
 
 static enum exit_status run(struct invocation *call)
@@ -242,7 +245,7 @@ static const struct command_option options[] = {
 const struct command batch_command = {
     .name = "batch",
     .summary = "List, watch, retry or cancel batches",
-    .operands = "list | (show | items | failures | watch | retry | cancel) ID",
+    .operands = "list | (show | items | failures | watch | retry | cancel | seal) ID",
     .max_operands = 2,
     .example = "  bida batch failures $id\n"
                "  bida batch retry $id --class auth --reason \"new API key\" --idempotency-checked",

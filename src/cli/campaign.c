@@ -10,6 +10,8 @@
 #include "cli/table.h"
 #include "cli/watch.h"
 
+#define EARLIER_BATCHES_SHOWN 10
+
 static const struct column preview_columns[] = {
     { "LINE", "/line", CELL_TEXT },
     { "TO", "/to", CELL_TEXT },
@@ -56,6 +58,50 @@ static enum rc ask_server(struct campaign *campaign, struct err *err)
     return RC_OK;
 }
 
+/* So that a dry run finds a mistyped option too. The server has the last word on their ranges. */
+static enum rc check_options(const struct invocation *call, struct err *err)
+{
+    static const char *const names[] = { "kind", "ttl", "delay", "wait", "on-unknown", NULL };
+    struct buf json = buf_in(call->arena);
+    struct fields options;
+
+    json_begin_object(&json, NULL);
+    client_put_options(call, &json, names);
+    json_end_object(&json);
+
+    err_clear(err);
+    fields_open(&options, call->arena, buf_slice(&json), "", err);
+    fields_choice(&options, "kind", message_kind_names, KIND_COUNT, 0);
+    fields_choice(&options, "on_unknown", (const char *const[]){ "retry", "hold" }, 2, 0);
+    fields_duration(&options, "ttl", 1, UNLIMITED, 0);
+    fields_duration(&options, "delay", 0, UNLIMITED, 0);
+    fields_duration(&options, "wait", 0, UNLIMITED, 0);
+    return fields_close(&options);
+}
+
+/* A misspelt one would be passed over in silence. A vendor's template with no text takes any. */
+static enum rc check_constants(const struct campaign *campaign, const struct list *needed,
+                               struct err *err)
+{
+    struct arena *arena = campaign->call->arena;
+    bool takes_any = needed->count == 0 && campaign->template.body == NULL;
+
+    LIST_EACH (struct text_pair, constant, &campaign->constants) {
+        bool is_needed = takes_any;
+
+        LIST_EACH (const char, name, needed)
+            is_needed |= strcmp(name, constant->name) == 0;
+        if (!is_needed) {
+            return err_set(
+                err, RC_INVALID, "the template has no field \"%s\"; it has: %s", constant->name,
+                needed->count == 0 ? "none" : text_join(arena, list_slots(needed), needed->count));
+        }
+        if (params_find(&campaign->constants, slice_of(constant->name)) != constant)
+            return err_set(err, RC_INVALID, "\"%s\" is given twice", constant->name);
+    }
+    return RC_OK;
+}
+
 static enum rc sort_out_fields(struct campaign *campaign, struct err *err)
 {
     struct arena *arena = campaign->call->arena;
@@ -68,7 +114,7 @@ static enum rc sort_out_fields(struct campaign *campaign, struct err *err)
     }
     if (campaign->fields.count + campaign->constants.count > PARAMS_MAX_COUNT)
         return err_set(err, RC_INVALID, "a message takes at most %d values", PARAMS_MAX_COUNT);
-    return RC_OK;
+    return check_constants(campaign, &needed, err);
 }
 
 static void put_tally(struct buf *out, const struct campaign_list *list)
@@ -80,7 +126,7 @@ static void put_tally(struct buf *out, const struct campaign_list *list)
 
 static void print_tally(const struct campaign_list *list)
 {
-    puts(list->layout);
+    printf("%.*s\n", (int)list->layout.size, list->layout.data);
     printf("rows: %" PRId64 " accepted, %" PRId64 " listed twice, %" PRId64 " refused\n",
            list->accepted, list->duplicates, list->refused);
 }
@@ -103,24 +149,56 @@ static enum exit_status report_dry_run(const struct invocation *call, struct cam
     return list->refused > 0 ? EXIT_FAILED : EXIT_DONE;
 }
 
-static void print_upload(struct arena *arena, const struct campaign_list *list,
+/* They hold the rows that this run has left out, and may need someone. */
+static void print_earlier_batches(const struct campaign *campaign, const char *own_id)
+{
+    struct arena *arena = campaign->call->arena;
+    const char *path =
+        arena_printf(arena, "/v1/batches?limit=%d&name=%s", EARLIER_BATCHES_SHOWN + 1,
+                     outbound_escape(arena, campaign->name));
+    struct slice page = NO_SLICE;
+    struct err err;
+
+    if (client_call(campaign->call, path, NO_SLICE, &page, &err) != RC_OK)
+        return;
+    for (struct json_walk walk = json_walk(json_find(arena, page, "/items")); json_next(&walk);) {
+        if (!text_is(json_find_text(arena, walk.value, "/id"), own_id) &&
+            !text_is(json_find_text(arena, walk.value, "/state"), "succeeded")) {
+            fputs("earlier ", stdout);
+            watch_print_summary(arena, walk.value);
+        }
+    }
+}
+
+static void print_upload(const struct campaign *campaign, const struct campaign_list *list,
                          const struct upload *upload)
 {
+    struct arena *arena = campaign->call->arena;
     const char *id = json_find_text(arena, upload->batch, "/id");
     const char *state = json_find_text(arena, upload->batch, "/state");
+    int64_t left_out = list->accepted - upload->added;
 
     print_tally(list);
+    if (slice_is(json_find(arena, upload->batch, "/sealed"), "false")) {
+        watch_print_summary(arena, upload->batch);
+        printf("it was cancelled before the whole list was stored; to go on: bida batch retry %s, "
+               "and then this command again\n",
+               id);
+        return;
+    }
+
     printf("messages: %" PRId64 " new, %" PRId64 " left out as this campaign has them already\n",
-           upload->added, list->accepted - upload->added);
+           upload->added, left_out);
     if (upload->added == 0)
         puts("to send to all of them again, name a new campaign with --key");
-
-    if (json_find(arena, upload->batch, "/counts").data != NULL)
+    if (left_out > 0)
+        print_earlier_batches(campaign, id);
+    if (json_find_int(arena, upload->batch, "/counts/total") > 0)
         watch_print_summary(arena, upload->batch);
     if (text_is(state, "running"))
         printf("to follow it: bida batch watch %s\n", id);
     if (text_is(state, "cancelled"))
-        printf("to go on with it: bida batch retry %s, and then this command again\n", id);
+        printf("to send what it skipped: bida batch retry %s\n", id);
 }
 
 static enum exit_status send_list(const struct campaign *campaign, const struct campaign_list *list,
@@ -146,7 +224,7 @@ static enum exit_status send_list(const struct campaign *campaign, const struct 
     json_put_raw(&out, "batch", upload.batch);
     json_end_object(&out);
     if (!client_printed_json(call, buf_slice(&out)))
-        print_upload(call->arena, list, &upload);
+        print_upload(campaign, list, &upload);
     return list->refused > 0 || watch_went_wrong(call->arena, upload.batch) ? EXIT_FAILED
                                                                             : EXIT_DONE;
 }
@@ -191,8 +269,8 @@ enum exit_status campaign_run(const struct invocation *call, struct list constan
     campaign.name = key != NULL ? key : campaign.template.name;
     if (!choose_channel(&campaign))
         return command_misused(call, "--channel must be sms, email, webhook or inbox");
-    if (wait != NULL && !duration_parse(wait, &wait_ms))
-        return command_misused(call, "--wait must be a duration, such as 10m");
+    if (check_options(call, &err) != RC_OK || (wait != NULL && !duration_parse(wait, &wait_ms)))
+        return command_misused(call, "%s", err.detail);
     if (ask_server(&campaign, &err) != RC_OK || sort_out_fields(&campaign, &err) != RC_OK)
         return command_failed("%s", err.detail);
     return read_and_send(&campaign, wait_ms);

@@ -70,6 +70,24 @@ static size_t count_fields_named(const struct campaign *campaign, const struct s
     return count;
 }
 
+bool columns_is_recipient(const struct campaign *campaign, struct arena *arena, const char *cell)
+{
+    const char *fault;
+
+    /* Any text can be a user's id, so there only a header tells. */
+    return campaign->channel != CHANNEL_INBOX &&
+           recipient_parse(arena, campaign->channel, cell, campaign->country, &fault) != NULL;
+}
+
+static bool has_recipient(const struct campaign *campaign, const struct sheet_row *row)
+{
+    LIST_EACH (const char, cell, &row->cells) {
+        if (columns_is_recipient(campaign, row->cells.arena, cell))
+            return true;
+    }
+    return false;
+}
+
 /* The first row that names the most of what is needed; a title may name some of it by chance. */
 static const struct sheet_row *find_header(const struct campaign *campaign,
                                            const struct list *sample)
@@ -81,7 +99,7 @@ static const struct sheet_row *find_header(const struct campaign *campaign,
         size_t score = count_fields_named(campaign, row) +
                        min_size(match_recipient_header(campaign, row).count, 1);
 
-        if (score > best_score) {
+        if (score > best_score && !has_recipient(campaign, row)) {
             best = row;
             best_score = score;
         }
@@ -89,20 +107,12 @@ static const struct sheet_row *find_header(const struct campaign *campaign,
     return best;
 }
 
-static bool is_recipient(const struct campaign *campaign, const char *cell)
-{
-    const char *fault;
-
-    return recipient_parse(campaign->call->arena, campaign->channel, cell, campaign->country,
-                           &fault) != NULL;
-}
-
 /* The first row that has a recipient in the column, or NULL. */
 static const struct sheet_row *first_with_recipient(const struct campaign *campaign,
                                                     const struct list *sample, size_t column)
 {
     LIST_EACH (struct sheet_row, row, sample) {
-        if (is_recipient(campaign, sheet_cell(row, column)))
+        if (columns_is_recipient(campaign, campaign->call->arena, sheet_cell(row, column)))
             return row;
     }
     return NULL;
@@ -122,8 +132,7 @@ static struct matches match_contents(const struct campaign *campaign, const stru
     struct matches matches = { 0 };
     size_t width = widest(sample);
 
-    /* Any text can be a user's id, so only a header tells. */
-    for (size_t column = 0; campaign->channel != CHANNEL_INBOX && column < width; column++) {
+    for (size_t column = 0; column < width; column++) {
         if (first_with_recipient(campaign, sample, column) != NULL)
             add_match(&matches, column);
     }
@@ -145,7 +154,7 @@ static enum rc find_recipients(struct columns *columns, const struct campaign *c
         matches = match_recipient_header(campaign, columns->header);
     if (matches.count == 0 && chosen != NULL)
         return err_set(err, RC_INVALID, "no column has the header \"%s\"", chosen);
-    if (matches.count == 0)
+    if (matches.count == 0 || (matches.count > 1 && match_contents(campaign, sample).count == 1))
         matches = match_contents(campaign, sample);
 
     if (matches.count == 0) {
@@ -194,6 +203,18 @@ static enum rc find_field(struct columns *columns, const struct campaign *campai
     return RC_OK;
 }
 
+/* Some programs end each row but the header with a separator. */
+static size_t usual_width(const struct sheet_row *header, const struct list *sample)
+{
+    size_t narrowest = SIZE_MAX;
+
+    LIST_EACH (struct sheet_row, row, sample) {
+        if (row->line > header->line)
+            narrowest = min_size(narrowest, row->width);
+    }
+    return narrowest > header->width ? narrowest : header->width;
+}
+
 enum rc columns_find(struct columns *columns, const struct campaign *campaign,
                      const struct list *sample, struct err *err)
 {
@@ -208,9 +229,11 @@ enum rc columns_find(struct columns *columns, const struct campaign *campaign,
     if (columns->header != NULL) {
         columns->first_line = columns->header->line + 1;
         columns->count = columns->header->cells.count;
+        columns->width = usual_width(columns->header, sample);
     } else {
         columns->first_line = first_with_recipient(campaign, sample, columns->recipient)->line;
         columns->count = widest(sample);
+        columns->width = SIZE_MAX;
     }
     return RC_OK;
 }

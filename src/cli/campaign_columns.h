@@ -12,6 +12,7 @@ struct columns {
     const struct sheet_row *header; /* NULL if there is none */
     int64_t first_line;             /* what is above it is a title or the header */
     size_t count;
+    size_t width; /* of a usual row as it is written, with empty cells at its end */
     size_t recipient;
     size_t of_field[PARAMS_MAX_COUNT]; /* for each of the campaign's fields */
 };
@@ -20,6 +21,8 @@ struct columns {
  * error says how to settle it. */
 MUST_USE enum rc columns_find(struct columns *columns, const struct campaign *campaign,
                               const struct list *sample, struct err *err);
+
+bool columns_is_recipient(const struct campaign *campaign, struct arena *arena, const char *cell);
 
 /* For people: which column was taken for the recipients, and which are left unused. */
 const char *columns_describe(const struct columns *columns, const struct campaign *campaign);

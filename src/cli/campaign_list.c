@@ -6,13 +6,13 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "batches/batch.h"
-#include "cli/campaign_columns.h"
+#include "cli/campaign_row.h"
 #include "cli/client.h"
 #include "cli/sheet_file.h"
 #include "messages/recipient.h"
 
 #define LONGEST_ECHO 40
-#define FEWEST_DIGITS 7 /* of a phone number */
+#define FEWEST_DIGITS 9 /* of a cell that is taken for a phone number; a date has 8 */
 
 /* A table that never needs to grow. Its pages are not backed until they are used. */
 #define SEEN_SLOTS ((size_t)BATCH_MAX_ITEMS * 5 / 4)
@@ -31,64 +31,6 @@ struct reader {
     struct columns columns;
     struct seen *seen;
 };
-
-static const char *echo(const struct sheet_row *row, const char *text)
-{
-    return text_printable(row->cells.arena, text, LONGEST_ECHO);
-}
-
-/* A row's message, worded as the server will word it. False if the row is at fault. */
-static bool word(const struct reader *reader, const struct sheet_row *row, struct message *message,
-                 struct err *fault)
-{
-    const struct campaign *campaign = reader->campaign;
-    struct arena *arena = row->cells.arena;
-    struct list params = list_in(arena);
-    struct slice html;
-
-    LIST_EACH (struct text_pair, constant, &campaign->constants)
-        list_append(&params, constant);
-    for (size_t i = 0; i < campaign->fields.count; i++) {
-        struct text_pair *param = arena_alloc(arena, sizeof *param);
-
-        param->name = list_at(&campaign->fields, i);
-        param->value = sheet_cell(row, reader->columns.of_field[i]);
-        list_append(&params, param);
-        if (*param->value == '\0')
-            err_set(fault, RC_INVALID, "\"%s\" is empty, and the template needs it", param->name);
-    }
-
-    message->params = params_json(arena, &params);
-    if (strlen(message->params) > PARAMS_MAX_SIZE)
-        err_set(fault, RC_INVALID, "its values are past the limit of %zu bytes", PARAMS_MAX_SIZE);
-    return fault->rc == RC_OK &&
-           template_word(arena, &campaign->template, message, &html, fault) == RC_OK;
-}
-
-static bool read_message(const struct reader *reader, const struct sheet_row *row,
-                         struct message *message, struct err *fault)
-{
-    const struct campaign *campaign = reader->campaign;
-    const char *typed = sheet_cell(row, reader->columns.recipient);
-    const char *why = NULL;
-
-    message->channel = campaign->channel;
-    message->subject = command_option(campaign->call, "subject");
-    message->recipient =
-        recipient_parse(row->cells.arena, campaign->channel, typed, campaign->country, &why);
-
-    if (*typed == '\0') {
-        err_set(fault, RC_INVALID, "the recipient is empty");
-    } else if (message->recipient == NULL) {
-        err_set(fault, RC_INVALID, "\"%s\" %s", echo(row, typed), why);
-    } else if (row->cells.count > reader->columns.count && campaign->fields.count > 0) {
-        err_set(
-            fault, RC_INVALID,
-            "it has %zu cells under %zu headers; put a value that holds the separator in quotes",
-            row->cells.count, reader->columns.count);
-    }
-    return fault->rc == RC_OK && word(reader, row, message, fault);
-}
 
 /* The recipient's slot, which is free if it is new. */
 static struct seen *find_seen(const struct reader *reader, uint64_t recipient)
@@ -139,7 +81,7 @@ static void keep_row(struct reader *reader, const struct sheet_row *row,
     json_end_object(&out);
     fprintf(list->messages, "%s\n", buf_text(&out));
 
-    list->digest = hash_mix(list->digest + with_values);
+    list->digest += hash_mix(with_values);
     if (list->accepted++ < LIST_PREVIEW_ROWS)
         add_to_preview(list, row, message);
 }
@@ -150,16 +92,37 @@ static void refuse(struct reader *reader, const struct sheet_row *row, const cha
     reader->list->refused++;
 }
 
+/* Lists that were pasted together repeat their header. If that differs, so do the rows under it. */
+static enum rc take_faulty(struct reader *reader, const struct sheet_row *row, const char *why,
+                           struct err *err)
+{
+    const struct sheet_row *header = reader->columns.header;
+    bool is_header = false;
+    bool is_same = true;
+
+    for (size_t column = 0; header != NULL && column < row->cells.count; column++) {
+        const char *cell = sheet_cell(row, column);
+        const char *known = sheet_cell(header, column);
+
+        is_header |= sheet_header_is(cell, sheet_cell(header, reader->columns.recipient));
+        is_same &= strcmp(cell, known) == 0 || sheet_header_is(cell, known);
+    }
+
+    if (!is_header)
+        refuse(reader, row, why);
+    else if (!is_same)
+        return err_set(err, RC_INVALID,
+                       "line %" PRId64 " is a header with other columns than the first", row->line);
+    return RC_OK;
+}
+
 static enum rc take_data(struct reader *reader, const struct sheet_row *row, struct err *err)
 {
     struct message message = { 0 };
     struct err fault;
 
-    err_clear(&fault);
-    if (!read_message(reader, row, &message, &fault)) {
-        refuse(reader, row, fault.detail);
-        return RC_OK;
-    }
+    if (!campaign_row_read(reader->campaign, &reader->columns, row, &message, &fault))
+        return take_faulty(reader, row, fault.detail, err);
 
     struct seen own = {
         .recipient = hash_bytes(0, slice_of(message.recipient)),
@@ -195,7 +158,7 @@ static bool looks_like_data(const struct reader *reader, const char *cell)
         return strchr(cell, '@') != NULL || strstr(cell, "://") != NULL;
     for (const char *at = cell; *at != '\0'; at++)
         digits += g_ascii_isdigit(*at) ? 1 : 0;
-    return digits >= FEWEST_DIGITS && strspn(cell, "0123456789 +-.,()'Ee") == strlen(cell);
+    return digits >= FEWEST_DIGITS && 3 * digits > 2 * strlen(cell);
 }
 
 static enum rc take_row(struct reader *reader, const struct sheet_row *row, struct err *err)
@@ -203,18 +166,22 @@ static enum rc take_row(struct reader *reader, const struct sheet_row *row, stru
     const struct columns *columns = &reader->columns;
     const char *cell = sheet_cell(row, columns->recipient);
 
-    if (row->line < columns->first_line && !looks_like_data(reader, cell))
+    if (row->line >= columns->first_line)
+        return take_data(reader, row, err);
+    if (row == columns->header)
         return RC_OK;
-    if (row->line < columns->first_line && columns->header != NULL) {
-        refuse(reader, row, "it is above the header");
-        return RC_OK;
-    }
 
-    /* Lists that were pasted together repeat their header. */
-    if (columns->header != NULL && *cell != '\0' &&
-        strcmp(cell, sheet_cell(columns->header, columns->recipient)) == 0)
-        return RC_OK;
-    return take_data(reader, row, err);
+    if (!looks_like_data(reader, cell)) {
+        const char *all = text_join(row->cells.arena, list_slots(&row->cells), row->cells.count);
+
+        buf_printf(&reader->list->layout, "\nline %" PRId64 " is taken for a title: %s", row->line,
+                   text_printable(row->cells.arena, all, LONGEST_ECHO));
+    } else if (columns->header != NULL) {
+        refuse(reader, row, "it is above the header");
+    } else {
+        return take_data(reader, row, err);
+    }
+    return RC_OK;
 }
 
 static enum rc take_sample(struct reader *reader, struct err *err)
@@ -225,7 +192,7 @@ static enum rc take_sample(struct reader *reader, struct err *err)
         return err->rc;
 
     reader->knows_columns = true;
-    reader->list->layout = columns_describe(&reader->columns, reader->campaign);
+    buf_add_text(&reader->list->layout, columns_describe(&reader->columns, reader->campaign));
     LIST_EACH (struct sheet_row, row, &reader->sample) {
         if (take_row(reader, row, err) != RC_OK)
             return err->rc;
@@ -254,6 +221,7 @@ enum rc campaign_list_read(struct campaign_list *list, const struct campaign *ca
         .seen = g_new0(struct seen, SEEN_SLOTS),
     };
 
+    list->layout = buf_in(call->arena);
     list->preview = buf_in(call->arena);
     json_begin_array(&list->preview, NULL);
 

@@ -15,8 +15,8 @@ struct campaign_list {
     int64_t accepted;
     int64_t duplicates;
     int64_t refused;    /* each has been reported on standard error */
-    uint64_t digest;    /* of the accepted rows */
-    const char *layout; /* for people */
+    uint64_t digest;    /* of the accepted rows, in any order */
+    struct buf layout;  /* for people: the columns that were used, and the titles that were not */
     struct buf preview; /* a JSON array of the first few, as they would read */
 };
 

@@ -15,7 +15,7 @@
 struct uploader {
     const struct campaign *campaign;
     const struct campaign_list *list;
-    const char *path; /* the batch's, once it is known */
+    const char *path; /* the batch's */
     int64_t posted;
     bool is_open;
 };
@@ -36,44 +36,45 @@ static void put_part(struct uploader *uploader, struct buf *body)
     free(line);
 }
 
-static void put_new_batch(const struct uploader *uploader, struct buf *body)
+static enum rc open_batch(struct uploader *uploader, struct upload *upload, struct err *err)
 {
-    json_put_text(body, "name", uploader->campaign->name);
-    json_put_text(body, "key",
-                  arena_printf(body->arena, "csv-%016" PRIx64, uploader->list->digest));
-    json_put_bool(body, "allow_failures", true);
-    json_put_bool(body, "open", true);
+    const struct invocation *call = uploader->campaign->call;
+    struct arena *arena = call->arena;
+    struct buf body = buf_in(arena);
+
+    json_begin_object(&body, NULL);
+    json_put_text(&body, "name", uploader->campaign->name);
+    json_put_text(&body, "key", arena_printf(arena, "csv-%016" PRIx64, uploader->list->digest));
+    json_put_bool(&body, "allow_failures", true);
+    json_put_bool(&body, "open", true);
+    json_end_object(&body);
+    if (client_call(call, "/v1/batches", buf_slice(&body), &upload->batch, err) != RC_OK)
+        return err->rc;
+
+    uploader->path =
+        arena_printf(arena, "/v1/batches/%s", json_find_text(arena, upload->batch, "/id"));
+    uploader->is_open = text_is(json_find_text(arena, upload->batch, "/state"), "open");
+    return RC_OK;
 }
 
-/* The first part makes the batch, so that a campaign which the server refuses leaves none. */
 static enum rc post_part(struct uploader *uploader, struct upload *upload, struct err *err)
 {
     struct invocation call = *uploader->campaign->call;
     struct arena *lasting = call.arena;
     struct arena *scratch = arena_new();
     struct buf body = buf_in(scratch);
-    bool is_first = uploader->path == NULL;
     struct slice reply;
 
     call.arena = scratch;
     json_begin_object(&body, NULL);
-    if (is_first)
-        put_new_batch(uploader, &body);
     put_part(uploader, &body);
     json_end_object(&body);
 
-    const char *path = is_first ? "/v1/batches" : arena_printf(scratch, "%s/items", uploader->path);
+    const char *path = arena_printf(scratch, "%s/items", uploader->path);
     enum rc rc = client_call(&call, path, buf_slice(&body), &reply, err);
 
-    if (rc == RC_OK) {
+    if (rc == RC_OK)
         upload->added += json_find_int(scratch, reply, "/added");
-        uploader->is_open = text_is(json_find_text(scratch, reply, "/state"), "open");
-    }
-    if (rc == RC_OK && is_first) {
-        upload->batch = arena_copy(lasting, reply);
-        uploader->path =
-            arena_printf(lasting, "/v1/batches/%s", json_find_text(scratch, reply, "/id"));
-    }
     err->code = arena_strdup(lasting, err->code);
     arena_free(scratch);
     return rc;
@@ -83,7 +84,7 @@ static enum rc explain(struct err *err, const struct upload *upload)
 {
     if (text_is(err->code, "key_conflict")) {
         return err_set(err, RC_CONFLICT,
-                       "rows of this list were already sent in this campaign, with other options; "
+                       "this campaign already has rows of this list, with other options; "
                        "give the same options to go on, or a new --key to send to all again");
     }
     if (err->rc == RC_UNAVAILABLE || upload->added > 0)
@@ -94,12 +95,13 @@ static enum rc explain(struct err *err, const struct upload *upload)
 enum rc campaign_upload(struct upload *upload, const struct campaign *campaign,
                         const struct campaign_list *list, struct err *err)
 {
-    struct uploader uploader = { .campaign = campaign, .list = list, .is_open = true };
-    enum rc rc = RC_OK;
+    struct uploader uploader = { .campaign = campaign, .list = list };
 
     err_clear(err);
     if (ferror(list->messages) || fseek(list->messages, 0, SEEK_SET) != 0)
         return err_set(err, RC_INTERNAL, "cannot write a temporary file: %s", strerror(errno));
+
+    enum rc rc = open_batch(&uploader, upload, err);
 
     while (rc == RC_OK && uploader.is_open && uploader.posted < list->accepted) {
         progress_draw(uploader.posted, list->accepted, "stored");

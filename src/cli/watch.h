@@ -1,4 +1,5 @@
-/* watch.h - follows a batch until its round ends. Main thread only. */
+/* watch.h - follows a batch until its round ends, or only a person can move it on. Main thread
+ * only. */
 #ifndef CLI_WATCH_H
 #define CLI_WATCH_H
 
@@ -12,7 +13,7 @@ MUST_USE enum rc watch_batch(const struct invocation *call, const char *id, int6
 /* Prints its state and counts on one line. */
 void watch_print_summary(struct arena *arena, struct slice batch);
 
-/* Whether it has failed or been cancelled. */
+/* Whether it has failed, has been cancelled, or waits for a person. */
 bool watch_went_wrong(struct arena *arena, struct slice batch);
 
 #endif

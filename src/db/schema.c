@@ -138,6 +138,8 @@ static const struct db_step first_tables[] = {
              "  failed BIGINT NOT NULL,"
              "  skipped BIGINT NOT NULL,"
              "  members BIGINT NOT NULL,"
+             "  held BIGINT NOT NULL,"
+             "  in_doubt BIGINT NOT NULL,"
              "  retryable {text} NOT NULL,"
              "  round BIGINT NOT NULL,"
              "  has_failure SMALLINT NOT NULL,"

@@ -59,6 +59,9 @@ void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *req
 void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
                     struct job *job, const char *collection, const char *reason)
 {
+    /* A retry of its batch must not undo this. */
+    if (job->batch_id != 0)
+        job->flags |= JOB_IS_WITHDRAWN;
     job_cancel(job, moment_of(txn), request->caller->name, reason);
     save_and_record(jobs, txn, job, collection, action_by(txn, request, "cancel", reason));
 }

@@ -15,6 +15,12 @@ struct following {
     struct list new_jobs;
     struct list failures; /* messages that count against their phones */
     struct map templates;
+    struct list misfits; /* messages that were retried, and no longer fit their templates */
+};
+
+struct misfit {
+    int64_t id;
+    struct err err;
 };
 
 static void announce(struct following *following, const struct message *message, const char *type)
@@ -47,16 +53,45 @@ static bool counts_against_phone(const struct message *message)
                                                (is_given_up && message->job->has_ended_attempt));
 }
 
-/* Its template may have been corrected since. If that no longer fits, it goes as it was worded. */
+/* Its template may have been corrected since. */
 static void start_afresh(struct following *following, struct message *message)
 {
     static const struct wording no_edit;
-    struct err ignored = { .rc = RC_OK };
+    struct misfit misfit = { .id = message->id };
 
     message->inquiry_id = 0;
-    if (message->template_name != NULL)
+    if (message->template_name == NULL ||
         wording_revise(following->messages, following->txn, &following->templates, &no_edit,
-                       message, &ignored);
+                       message, &misfit.err) == RC_OK)
+        return;
+
+    struct misfit *kept = arena_alloc(following->txn->arena, sizeof *kept);
+
+    *kept = misfit;
+    list_append(&following->misfits, kept);
+}
+
+/* They must not go out in the words that someone has just corrected. */
+static void hold_misfits(const struct following *following)
+{
+    struct txn *txn = following->txn;
+    struct db_args ids = db_args_in(txn->arena, following->misfits.count);
+    struct list held = list_in(txn->arena);
+
+    LIST_EACH (struct misfit, misfit, &following->misfits)
+        db_args_add(&ids, db_int(misfit->id));
+
+    struct map jobs = job_store_by_id(txn, ids, DB_LOCK);
+
+    LIST_EACH (struct misfit, misfit, &following->misfits) {
+        struct job *job = map_get_id(&jobs, misfit->id);
+
+        if (job != NULL) {
+            job_refuse(job, moment_of(txn), CLASS_CONTENT, misfit->err.detail);
+            list_append(&held, job);
+        }
+    }
+    jobs_save(following->messages->jobs, txn, &held);
 }
 
 static void follow_one(struct following *following, struct message *message)
@@ -138,7 +173,12 @@ static void tally_failures(const struct following *following)
 void follow_messages(const struct messages *messages, struct txn *txn, const struct list *changed)
 {
     struct following following = {
-        messages, txn, list_in(txn->arena), list_in(txn->arena), map_in(txn->arena),
+        messages,
+        txn,
+        list_in(txn->arena),
+        list_in(txn->arena),
+        map_in(txn->arena),
+        list_in(txn->arena),
     };
 
     LIST_EACH (struct message, message, changed)
@@ -146,6 +186,8 @@ void follow_messages(const struct messages *messages, struct txn *txn, const str
     message_store_update(txn, changed);
     jobs_save(messages->jobs, txn, &following.new_jobs);
     tally_failures(&following);
+    if (following.misfits.count > 0)
+        hold_misfits(&following);
 }
 
 void follow_settled(void *context, struct txn *txn, const struct list *settled)

@@ -412,3 +412,55 @@ def test_cancelling_and_retrying_under_workers_runs_each_job_once(start_nodes, s
     rounds = nodes[0].seen_batch(batch)["round"]
     assert (sorted(done), rounds > 1) == (list(range(4000)), True)
     assert events(nodes[0]) == ["finally"] * (rounds - 1) + ["then", "finally"]
+
+
+def test_held_and_unknown_messages_are_retried_by_class_but_not_once_dismissed(start_sms, peer):
+    replies = {"held": refusal("content"), "lost": DROP}
+    peer.answers(lambda call: replies.get(call.json["content"], Answer()))
+    bida = start_sms()
+    texts = ["held", "held", "lost", "lost", "fine"]
+    messages = [
+        {"to": phone(n), "text": text, "on_unknown": "hold"} for n, text in enumerate(texts)
+    ]
+    batch = bida.post("/v1/batches", {"messages": messages}).expect(201)
+
+    watched = bida.cli("batch", "watch", batch["id"])
+    assert (watched.returncode, "waiting for a person: 4" in watched.stdout) == (1, True)
+    causes = bida.items(f"/v1/batches/{batch['id']}/failures")
+    assert {(cause["class"], cause["count"]) for cause in causes} == {
+        ("content", 2),
+        ("unknown", 2),
+    }
+
+    arrived = bida.items("/v1/messages?state=unknown")[0]
+    bida.post(f"/v1/messages/{arrived['id']}/cancel", {"reason": "it arrived"}).expect(200)
+    replies.clear()
+    assert bida.retry_batch(batch).expect(200)["count"] == 2
+    assert bida.retry_batch(batch, **{"class": "unknown"}).expect(200)["count"] == 1
+    assert (counts(bida.ended_batch(batch)), len(peer.calls)) == ({"succeeded": 4, "skipped": 1}, 8)
+    bida.retry_batch(batch).refused(409, "nothing_to_retry")
+
+
+def test_a_retry_never_sends_the_words_that_were_corrected(start_sms, peer):
+    bida = start_sms()
+    bida.template("t", text="wrong {{name}}")
+    message = {"to": phone(1), "template": "t", "params": {"name": "Li"}, "delay": "1h"}
+    batch = bida.post("/v1/batches", {"messages": [message]}).expect(201)
+    act(bida, batch, "cancel").expect(200)
+
+    bida.template("t", text="right {{name}} {{coupon}}")
+    assert bida.retry_batch(batch).expect(200)["held"] == 1
+    assert "coupon" in bida.items(f"/v1/batches/{batch['id']}/failures")[0]["error"]
+    bida.template("t", text="right {{name}}")
+    bida.retry_batch(batch).expect(200)
+    assert bida.ended_batch(batch)["state"] == "succeeded"
+    assert [call.json["content"] for call in peer.calls] == ["right Li"]
+
+
+def test_a_half_built_batch_can_be_opened_again_with_nothing_to_retry(bida):
+    batch = bida.batch([1], open=True)
+    bida.ack_all(bida.lease())
+    act(bida, batch, "cancel").expect(200)
+
+    assert bida.retry_batch(batch).expect(200)["state"] == "open"
+    assert "succeeded" in bida.cli("batch", "seal", batch["id"]).stdout

@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-from support.batches import counts
 from support.waiting import until
 
 CLEAN = 'phone,name\n13800138000,张三\n13900139000,"Li, Si"\n'
@@ -25,7 +24,9 @@ SAVED = {
     "capitals": CLEAN.replace("phone,name", " Phone , NAME"),
     "Chinese header": CLEAN.replace("phone", "手机号"),
     "unknown header": CLEAN.replace("phone", "contact"),
-    "pasted together": CLEAN + CLEAN,
+    "pasted together": CLEAN + "\ufeff" + CLEAN,
+    "separator after each row": "phone,name\n" + CLEAN.partition("\n")[2].replace("\n", ",\n"),
+    "a name called recipient": "phone,name,Recipient\n" + CLEAN.partition("\n")[2],
     "typed numbers": CLEAN.replace("13800138000", '="138 0013 8000"').replace("139", "+86139", 1),
 }
 
@@ -33,7 +34,7 @@ BARE = {
     "bare": "13800138000\n13900139000",
     "bare with mark": "\ufeff13800138000\r\n\r\n13900139000\r\n",
     "bare with title": "2026 客户名单\n13800138000\n13900139000\n",
-    "no header": "1,13800138000,张三\n2,13900139000,李四\n",
+    "no header": "1,13800138000,mobile\n2,13900139000,李四\n",
 }
 
 
@@ -81,12 +82,14 @@ def test_a_list_gives_the_same_recipients_however_it_was_saved(shop, send):
 
 def test_running_it_again_sends_only_what_is_new(shop, send, peer):
     assert "2 succeeded" in send(shop, CLEAN, "--wait", "20").stdout
-    assert "0 new, 2 left out" in send(shop, SAVED["tabs"], "--wait", "20").stdout
+    shop.template("sale", text="Hi {{ name }}")
+    resorted = "name\tphone\nLi, Si\t13900139000\n张三\t13800138000\n"
+    assert "0 new, 2 left out" in send(shop, resorted, "--wait", "20").stdout
     assert len(shop.items("/v1/batches")) == 1
 
     grown = CLEAN.replace("\n", "\n13700137000,Wang\n", 1)
     assert "1 new, 2 left out" in send(shop, grown, "--wait", "20").stdout
-    assert "other options" in send(shop, CLEAN, "--ttl", "1h").stderr
+    assert "other options" in send(shop, long_list(1) + "13800138000,张三", "--ttl", "1h").stderr
     assert sorted(call.json["content"] for call in peer.calls) == ["Hi Li, Si", "Hi Wang", "Hi 张三"]
     assert {message["kind"] for message in shop.items("/v1/messages")} == {"promotion"}
 
@@ -150,12 +153,14 @@ def test_a_list_that_cannot_be_read_with_certainty_sends_nothing(shop, send):
         ("phone,name,Name\n13800138000,a,b\n", [], "both called"),
         ("email,name\nli@example.com,a\n", [], "--channel"),
         ('phone,name\n13800138000,"a\n13900139000,b\n', [], "line 2 has a quote"),
-        (CLEAN, ["--kind", "advert"], "kind"),
+        (CLEAN + "name,phone\na,13700137000", [], "line 4 is a header with other columns"),
+        (CLEAN, ["Name=Li"], 'no field "Name"'),
     ]
     for contents, options, words in cases:
         done = send(shop, contents, *options)
         assert (done.returncode, bool(re.search(words, done.stderr))) == (1, True), done.stderr
 
+    assert send(shop, CLEAN, "--dry-run", "--ttl", "banana").returncode == 2
     assert "no template" in send(shop, CLEAN, template="other").stderr
     assert "No such file" in shop.cli("send", "--csv", "/no/list.csv", "--template", "sale").stderr
     assert shop.items("/v1/batches") == []
@@ -189,6 +194,49 @@ def test_an_import_that_was_cut_off_goes_on_where_it_stopped(shop, tmp_path):
     [batch] = until(lambda: shop.items("/v1/batches"))
     assert batch["state"] == "open" and 500 <= batch["counts"]["total"] < 12000
 
+    shop.cli("batch", "cancel", batch["id"])
+    assert "before the whole list was stored" in shop.cli(*arguments).stdout
+    shop.ended_batch(batch)
+    shop.retry_batch(batch).expect(200)
     assert shop.cli(*arguments).returncode == 0
     [batch] = shop.items("/v1/batches")
-    assert (batch["state"], counts(batch)) == ("running", {"pending": 12000})
+    assert (batch["state"], batch["counts"]["total"]) == ("running", 12000)
+
+
+def test_the_order_of_the_fields_does_not_make_a_new_message(shop, send):
+    shop.template("two", text="{{name}} {{a}} {{b}}")
+    assert "2 new" in send(shop, CLEAN, "a=1", "b=2", template="two").stdout
+    shop.template("two", text="{{b}} {{a}} {{name}}")
+    assert "0 new" in send(shop, CLEAN, "b=2", "a=1", template="two").stdout
+
+
+def test_no_row_is_lost_or_garbled_in_silence(shop, send):
+    good = "13600136000,a,\n"
+    cases = [
+        (
+            'phone,name,note\n13800138000,a,"vip\n13900139000,b,\n13700137000,c,27"\n',
+            "sale",
+            "line 2: .*quote",
+        ),
+        ("phone,name,note\n13800138000,Li, Ming,\n", "sale", "line 2: it has 4 cells"),
+        ("phone,name,note\n13800138000,#N/A,\n", "sale", "line 2: .*formula"),
+        ("phone,name,note\n13800138000,1.23457E+11,\n", "sale", "line 2: .*scientific"),
+        ("phone,name\n13800138000,a,13900139000\n", "plain", "line 2: it has 3 cells"),
+        ("1380013800O,a,\n", "plain", "line 1: "),
+    ]
+    for rows, template, words in cases:
+        done = send(shop, rows + good, "--dry-run", template=template)
+        assert re.match(words, done.stderr) and "1 accepted" in done.stdout, rows
+    assert "line 1 is taken for a title: Spring" in send(shop, SAVED["title"], "--dry-run").stdout
+
+
+def test_a_rerun_tells_of_the_batches_that_hold_its_rows(shop, send):
+    batch = json.loads(send(shop, CLEAN, "--delay", "1h", "--json").stdout)["batch"]
+    shop.cli("batch", "cancel", batch["id"])
+
+    again = send(shop, CLEAN, "--delay", "1h")
+    assert (again.returncode, f"bida batch retry {batch['id']}" in again.stdout) == (1, True)
+    assert (
+        f"earlier batch {batch['id']} cancelled"
+        in send(shop, CLEAN + "13700137000,W", "--delay", "1h").stdout
+    )
