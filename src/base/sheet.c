@@ -7,6 +7,9 @@
 
 #define SAMPLED_LINES 20
 
+/* libcsv grows a cell's buffer by this much at a time; its own 128 bytes make that quadratic. */
+#define BUFFER_STEP (64 * KIB)
+
 struct sheet {
     struct csv_parser parser;
     sheet_visit visit;
@@ -32,6 +35,7 @@ struct sheet *sheet_new(sheet_visit visit, void *context)
     struct sheet *sheet = g_new0(struct sheet, 1);
 
     REQUIRE(csv_init(&sheet->parser, CSV_REPALL_NL | CSV_APPEND_NULL) == 0);
+    csv_set_blk_size(&sheet->parser, BUFFER_STEP);
     sheet->visit = visit;
     sheet->context = context;
     sheet->line = 1;

@@ -310,7 +310,9 @@ static const struct db_step first_tables[] = {
              "  from_id BIGINT NOT NULL"
              ") {keyed_table}" },
 
-    /* A scan that changes no status moves its parcel in none of these indexes. */
+    /* A scan that changes no status touches none of these indexes. One that does touches one page,
+     * as the status follows the id; in return, a list of a rare status reads far into that index.
+     */
     { .sql = "CREATE TABLE bida_parcels ("
              "  id {id} PRIMARY KEY,"
              "  tenant {name} NOT NULL,"
@@ -333,9 +335,8 @@ static const struct db_step first_tables[] = {
              "  subscribers {text},"
              "  trail {text}"
              ") {table}" },
-    { .sql = "CREATE INDEX bida_parcels_by_tenant ON bida_parcels (tenant {and_id})" },
-    { .sql = "CREATE INDEX bida_parcels_by_status"
-             " ON bida_parcels (tenant, status, is_silent {and_id})" },
+    { .sql = "CREATE INDEX bida_parcels_by_tenant"
+             " ON bida_parcels (tenant, {last_id}, status, is_silent)" },
     { .sql = "CREATE INDEX bida_parcels_by_reference ON bida_parcels (tenant, reference {and_id})",
       .only_where = "reference IS NOT NULL" },
     { .sql = "CREATE INDEX bida_parcels_by_check ON bida_parcels (check_at)" },

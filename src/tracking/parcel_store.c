@@ -263,42 +263,27 @@ struct db_args parcel_store_notifying(struct txn *txn, const char *tenant, const
                         DB_ARGS(db_text(recipient), db_text(tenant), db_int((int64_t)limit)));
 }
 
-static void collect(struct txn *txn, struct page *page, struct page_query *query,
-                    const struct parcel_filter *filter)
-{
-    if (filter->carrier != NULL)
-        page_match(query, "carrier", db_text(filter->carrier), false);
-    if (filter->seen_before != 0) {
-        buf_add_text(&query->sql, " AND seen_at <= ?");
-        db_args_add(&query->args, db_int(filter->seen_before));
-    }
-    page_collect(txn, page, query);
-}
-
-static void collect_status(struct txn *txn, struct page *page, const struct parcel_filter *filter,
-                           enum parcel_status status)
-{
-    bool is_by_status = filter->reference == NULL;
-    const char *index = is_by_status ? DB_BY_INDEX("bida_parcels_by_status")
-                                     : DB_BY_INDEX("bida_parcels_by_reference");
-
-    for (int is_silent = filter->only_silent ? 1 : 0; is_silent <= 1; is_silent++) {
-        struct page_query query = page_query(txn, table.name, index, filter->tenant);
-
-        if (!is_by_status)
-            page_match(&query, "reference", db_text(filter->reference), true);
-        page_match(&query, "status", db_int(status), is_by_status);
-        page_match(&query, "is_silent", db_int(is_silent), is_by_status);
-        collect(txn, page, &query, filter);
-    }
-}
-
 void parcel_store_collect(struct txn *txn, struct page *page, const struct parcel_filter *filter)
 {
-    for (enum parcel_status status = STATUS_PENDING; status < STATUS_COUNT; status++) {
-        bool is_left_out = filter->seen_before != 0 && status_is_ending(status);
+    bool is_by_tenant = filter->reference == NULL;
+    const char *index = is_by_tenant ? DB_BY_INDEX("bida_parcels_by_tenant")
+                                     : DB_BY_INDEX("bida_parcels_by_reference");
+    struct page_query query = page_query(txn, table.name, index, filter->tenant);
 
-        if (filter->status == status || (filter->status == STATUS_NONE && !is_left_out))
-            collect_status(txn, page, filter, status);
+    if (filter->reference != NULL)
+        page_match(&query, "reference", db_text(filter->reference), true);
+    if (filter->status != STATUS_NONE)
+        page_match(&query, "status", db_int(filter->status), is_by_tenant);
+    if (filter->only_silent)
+        page_match(&query, "is_silent", db_int(1), is_by_tenant);
+    if (filter->carrier != NULL)
+        page_match(&query, "carrier", db_text(filter->carrier), false);
+
+    if (filter->seen_before != 0 && filter->status == STATUS_NONE)
+        buf_printf(&query.sql, " AND status NOT IN (%d, %d)", STATUS_DELIVERED, STATUS_RETURNED);
+    if (filter->seen_before != 0) {
+        buf_add_text(&query.sql, " AND seen_at <= ?");
+        db_args_add(&query.args, db_int(filter->seen_before));
     }
+    page_collect(txn, page, &query);
 }
