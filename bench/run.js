@@ -4,6 +4,7 @@ import os from 'node:os';
 import { parseArgs } from 'node:util';
 
 import { batches, campaigns } from './suites/batches.js';
+import { collectors } from './suites/collectors.js';
 import { databases } from './suites/databases.js';
 import { enqueue } from './suites/enqueue.js';
 import { footprint } from './suites/footprint.js';
@@ -21,6 +22,7 @@ const SUITES = {
   batches,
   campaigns,
   tracking,
+  collectors,
   footprint,
   databases,
 };

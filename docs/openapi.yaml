@@ -988,6 +988,7 @@ paths:
                   added: {type: integer}
                   changed: {type: integer}
                   unchanged: {type: integer}
+                  ignored_columns: {type: array, items: {type: string}}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/carriers/{carrier}/codes/{code}:
@@ -1041,6 +1042,154 @@ paths:
               schema:
                 $ref: '#/components/schemas/Page'
                 properties: {items: {items: {$ref: '#/components/schemas/UnmappedCode'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/collectors:
+    get:
+      summary: List the collectors, all on one page
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Collector'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/collectors/{name}:
+    parameters: [$ref: '#/components/parameters/name']
+    get:
+      summary: Read a collector's counts
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Collector'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/collectors/{name}/records:
+    parameters:
+      - $ref: '#/components/parameters/name'
+      - $ref: '#/components/parameters/idempotencyKey'
+    post:
+      summary: Post a record, or a list of records that commit together or not at all
+      description: A collector that has its full backlog answers 429 `backlog_full`.
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: '#/components/schemas/NewRecord'
+                - {type: array, maxItems: 10000, items: {$ref: '#/components/schemas/NewRecord'}}
+      responses:
+        '201': {$ref: '#/components/responses/PostedRecords'}
+        '200': {$ref: '#/components/responses/PostedRecords'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/collectors/{name}/flush:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Have the buffered records written now, without waiting for that
+      x-role: app
+      responses:
+        '200': {$ref: '#/components/responses/Collector'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/collectors/{name}/rejects:
+    parameters: [$ref: '#/components/parameters/name']
+    get:
+      summary: List a collector's rejects, newest first
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Reject'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/collectors/{name}/rejects/retry:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Buffer them again, and flush
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Rejects'}
+      responses:
+        '200': {$ref: '#/components/responses/Rejects'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/collectors/{name}/rejects/dismiss:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Delete them
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Rejects'}
+      responses:
+        '200': {$ref: '#/components/responses/Rejects'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/sources:
+    get:
+      summary: List the sources as this node sees them, all on one page
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Source'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/sources/{name}/rejects:
+    parameters: [$ref: '#/components/parameters/name']
+    get:
+      summary: List a source's rejects, newest first
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Reject'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/sources/{name}/rejects/retry:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Read them again, by the present settings
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Rejects'}
+      responses:
+        '200': {$ref: '#/components/responses/Rejects'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/sources/{name}/rejects/dismiss:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Delete them
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Rejects'}
+      responses:
+        '200': {$ref: '#/components/responses/Rejects'}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/hooks/{name}/{secret}:
@@ -1181,6 +1330,14 @@ components:
             type: object
             properties:
               reason: {$ref: '#/components/schemas/Reason'}
+    Rejects:
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              ids: {type: array, maxItems: 1000, items: {type: string}, description: By default, all.}
+              reason: {$ref: '#/components/schemas/Reason'}
     BulkRetry:
       content:
         application/json:
@@ -1226,6 +1383,28 @@ components:
             anyOf:
               - $ref: '#/components/schemas/ParcelChange'
               - $ref: '#/components/schemas/Items'
+    Collector:
+      description: The collector
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Collector'}
+    PostedRecords:
+      description: 201 if any is new, and 200 if all repeat a key
+      content:
+        application/json:
+          schema:
+            anyOf:
+              - $ref: '#/components/schemas/Record'
+              - $ref: '#/components/schemas/Items'
+    Rejects:
+      description: How many were taken, and how many are there now
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              count: {type: integer}
+              left: {type: integer}
     Reported:
       description: |
         The job, without its payload. Repeating the report that ended a lease answers the same. Any
@@ -1684,6 +1863,56 @@ components:
             error: {type: [string, 'null']}
         notify: {type: array, items: {$ref: '#/components/schemas/Subscriber'}}
         events: {type: array, items: {$ref: '#/components/schemas/ParcelEvent'}, description: Oldest first.}
+    NewRecord:
+      type: object
+      required: [data]
+      properties:
+        data: {type: object}
+        key: {type: string, maxLength: 255}
+    Record:
+      type: object
+      properties:
+        id: {type: string}
+        key: {type: [string, 'null']}
+        filtered: {type: boolean, description: '`where` has left it out.'}
+    Collector:
+      type: object
+      properties:
+        name: {type: string}
+        counts:
+          type: object
+          properties:
+            buffered: {type: integer}
+            written: {type: integer}
+            filtered: {type: integer}
+            rejected: {type: integer, description: The rejects that are kept now.}
+        oldest_at: {type: [string, 'null'], description: When the oldest buffered record came.}
+        flushed_at: {type: [string, 'null']}
+        error: {type: [string, 'null'], description: Why the sink is failing.}
+    Reject:
+      type: object
+      properties:
+        id: {type: string}
+        rejected_at: {type: string, format: date-time}
+        error: {type: string}
+        method: {type: [string, 'null'], description: Of an outbox row.}
+        path: {type: [string, 'null'], description: Of an outbox row.}
+        data: {description: 'JSON as it came, or else a text. Null for a viewer.'}
+        data_base64: {type: [string, 'null'], description: 'The bytes, if they are not JSON.'}
+    Source:
+      type: object
+      properties:
+        name: {type: string}
+        type: {enum: [amqp, redis, outbox]}
+        into: {type: [string, 'null']}
+        state: {enum: [connecting, running, paused, failing]}
+        since: {type: string, format: date-time}
+        error: {type: [string, 'null']}
+        counts:
+          type: object
+          properties:
+            received: {type: integer}
+            rejected: {type: integer}
     Alert:
       type: object
       properties:
@@ -1845,6 +2074,7 @@ components:
             - trail_full          # 413
             - too_large           # 413
             - recipient_capped    # 429
+            - backlog_full        # 429
             - internal            # 500
             - unavailable         # 503
             - overloaded          # 503

@@ -140,6 +140,8 @@ static bool resolve(struct ledger *ledger, struct creation *creation, struct are
         row->name = creation->full_name;
         row->record_id = creation->id;
         row->fingerprint = creation->fingerprint;
+        row->expires_at =
+            creation->key_lasts_ms == 0 ? 0 : ledger->txn->now_ms + creation->key_lasts_ms;
         list_append(&ledger->added, row);
     }
     return true;

@@ -16,6 +16,7 @@ struct creation {
     const char *key;       /* as the user gave it, or NULL */
     const char *full_name; /* with its tenant and scope */
     int64_t fingerprint;
+    int64_t key_lasts_ms; /* 0: until keys_release */
 
     /* From keys_resolve. */
     int64_t id;

@@ -127,7 +127,7 @@ size_t json_count(struct slice container)
 
 struct slice json_decode(struct arena *arena, struct slice value)
 {
-    if (json_kind(value) != JSON_KIND_STRING)
+    if (value.data == NULL || json_kind(value) != JSON_KIND_STRING)
         return value;
     if (memchr(value.data, '\\', value.size) == NULL)
         return (struct slice){ value.data + 1, value.size - 2 };

@@ -145,6 +145,15 @@ const char *text_mask_contacts(struct arena *arena, const char *text)
     return copy;
 }
 
+const char *text_upper(struct arena *arena, const char *text)
+{
+    char *upper = (char *)arena_strdup(arena, text);
+
+    for (char *at = upper; *at != '\0'; at++)
+        *at = (char)toupper((unsigned char)*at);
+    return upper;
+}
+
 const char *text_lower(struct arena *arena, const char *text)
 {
     char *copy = (char *)arena_strdup(arena, text);

@@ -34,7 +34,8 @@ const char *text_mask_phones(struct arena *arena, const char *text);
 /* The same, and of each e-mail address only the first letter and the domain are left. */
 const char *text_mask_contacts(struct arena *arena, const char *text);
 
-/* A copy with its ASCII letters in lower case. */
+/* A copy with its ASCII letters in upper or lower case. */
+const char *text_upper(struct arena *arena, const char *text);
 const char *text_lower(struct arena *arena, const char *text);
 
 /* A copy with `replacement` in place of each `sought`. An empty `sought` matches nothing. */

@@ -179,6 +179,9 @@ static enum exit_status import_codes(const struct invocation *call)
         printf("codes: %" PRId64 " added, %" PRId64 " changed, %" PRId64 " unchanged\n",
                json_find_int(arena, reply, "/added"), json_find_int(arena, reply, "/changed"),
                json_find_int(arena, reply, "/unchanged"));
+        if (json_find(arena, reply, "/ignored_columns/0").data != NULL)
+            printf("columns that were not used: %s\n",
+                   json_find_text(arena, reply, "/ignored_columns"));
     }
     return EXIT_DONE;
 }

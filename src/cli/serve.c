@@ -7,7 +7,9 @@
 #include "api/system.h"
 #include "batches/batches.h"
 #include "cli/warnings.h"
+#include "collectors/flusher.h"
 #include "http/server.h"
+#include "sources/sources.h"
 #include "tracking/tracking.h"
 
 /* How long a stop waits for replies from gateways and endpoints. */
@@ -32,6 +34,8 @@ struct server {
     struct messages messages;
     struct batches batches;
     struct tracking tracking;
+    struct collectors collectors;
+    struct sources sources;
     struct list hooks;
     struct router router;
     struct system system;
@@ -43,6 +47,8 @@ static void on_stop_signal(uv_signal_t *signal, int number)
     struct server *server = signal->data;
 
     log_line(LOG_INFO, "stopping signal=%s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    stopper_set(&server->sources.stopper);
+    stopper_set(&server->collectors.stopper);
     engine_begin_stop(server->engine);
     http_server_drain(server->http);
 }
@@ -67,6 +73,9 @@ static void add_features(struct server *server)
     messages_init(&server->messages, &server->settings.messages, server->jobs, &server->alerts);
     batches_init(&server->batches, server->jobs, &server->messages);
     tracking_init(&server->tracking, &server->settings.tracking, &server->messages);
+    collectors_init(&server->collectors, &server->settings.collectors, server->jobs,
+                    &server->alerts);
+    sources_init(&server->sources, &server->settings.sources, &server->collectors, &server->router);
 
     server->hooks = list_in(server->arena);
 
@@ -75,6 +84,9 @@ static void add_features(struct server *server)
     messages_add_routes(&server->messages, &server->router, &server->hooks);
     batches_add_routes(&server->batches, &server->router);
     tracking_add_routes(&server->tracking, &server->router, &server->hooks);
+    router_add(&server->router, &record_routes, &server->collectors);
+    router_add(&server->router, &collector_routes, &server->collectors);
+    router_add(&server->router, &source_routes, &server->sources);
     router_add(&server->router, &hook_routes, &server->hooks);
     router_add(&server->router, &alert_routes, &server->alerts);
     router_add(&server->router, &action_routes, NULL);
@@ -85,6 +97,8 @@ static void add_features(struct server *server)
     system_add_metrics(&server->system, jobs_metrics(server->jobs));
     system_add_metrics(&server->system, messages_metrics(&server->messages));
     system_add_metrics(&server->system, tracking_metrics);
+    system_add_metrics(&server->system, collectors_metrics(&server->collectors));
+    system_add_metrics(&server->system, sources_metrics(&server->sources));
     system_add_metrics(&server->system, alert_metrics);
 }
 
@@ -105,7 +119,12 @@ static enum rc start(struct server *server, struct err *err)
     if (http_server_new(&parts, &server->http, err) != RC_OK)
         return err->rc;
     system_add_metrics(&server->system, http_server_metrics(server->http));
-    return jobs_start(server->jobs, &tenants, err);
+    if (jobs_start(server->jobs, &tenants, err) != RC_OK)
+        return err->rc;
+
+    flushers_start(&server->collectors);
+    sources_start(&server->sources);
+    return RC_OK;
 }
 
 static void announce(const struct server *server)
@@ -123,6 +142,10 @@ static void announce(const struct server *server)
 static void take_down(struct server *server)
 {
     http_server_free(server->http);
+    if (server->engine != NULL) {
+        sources_stop(&server->sources);
+        flushers_stop(&server->collectors);
+    }
     outbound_stop(server->outbound, STOP_GRACE_MS);
     engine_free(server->engine);
     outbound_free(server->outbound);

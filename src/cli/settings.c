@@ -43,6 +43,8 @@ static enum rc read_all(struct settings *settings, struct arena *arena, struct s
     message_settings_read(&settings->messages, &root, &settings->jobs.default_queue.retry);
     alert_settings_read(&settings->alerts, &root);
     tracking_settings_read(&settings->tracking, &root, &settings->messages);
+    settings->collectors = collectors_read_settings(&root);
+    settings->sources = sources_read_settings(&root, &settings->collectors);
     return fields_close(&root);
 }
 

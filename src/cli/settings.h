@@ -8,6 +8,7 @@
 #include "engine/engine.h"
 #include "http/settings.h"
 #include "messages/settings.h"
+#include "sources/source.h"
 #include "tracking/settings.h"
 
 struct settings {
@@ -19,6 +20,8 @@ struct settings {
     struct message_settings messages;
     struct alert_settings alerts;
     struct tracking_settings tracking;
+    struct list collectors;
+    struct list sources;
 };
 
 /* Reads the options `config`, `listen` and `store`; none is required. Prints any fault. */

@@ -3,8 +3,8 @@
 #include "base/json_scan.h"
 #include "base/json_write.h"
 #include "base/text.h"
+#include "cli/browse.h"
 #include "cli/client.h"
-#include "cli/table.h"
 
 static const struct column server_lines[] = {
     { "version", "/version", CELL_TEXT },
@@ -28,6 +28,27 @@ static const struct column queue_columns[] = {
     { 0 },
 };
 
+static const struct column collector_columns[] = {
+    { "COLLECTOR", "/name", CELL_TEXT },
+    { "BUFFERED", "/counts/buffered", CELL_TEXT },
+    { "WRITTEN", "/counts/written", CELL_TEXT },
+    { "FILTERED", "/counts/filtered", CELL_TEXT },
+    { "REJECTED", "/counts/rejected", CELL_TEXT },
+    { "ERROR", "/error", CELL_WHOLE },
+    { 0 },
+};
+
+static const struct column source_columns[] = {
+    { "SOURCE", "/name", CELL_TEXT },
+    { "TYPE", "/type", CELL_TEXT },
+    { "INTO", "/into", CELL_TEXT },
+    { "STATE", "/state", CELL_TEXT },
+    { "RECEIVED", "/counts/received", CELL_TEXT },
+    { "REJECTED", "/counts/rejected", CELL_TEXT },
+    { "ERROR", "/error", CELL_WHOLE },
+    { 0 },
+};
+
 /* The server's part is required; the others are asked for only if its store works. */
 struct status {
     struct slice server;
@@ -35,6 +56,8 @@ struct status {
     struct slice messages;
     struct slice queues;
     struct slice alerts;
+    struct slice collectors;
+    struct slice sources;
 };
 
 static void print_providers(struct arena *arena, struct slice providers)
@@ -83,14 +106,15 @@ static void print_message_counts(struct arena *arena, struct slice messages)
 static void print_status(const struct invocation *call, const struct status *status)
 {
     struct arena *arena = call->arena;
-    struct slice queues = json_find(arena, status->queues, "/items");
     struct buf all = buf_in(arena);
 
     json_begin_object(&all, NULL);
     json_put_raw(&all, "server", status->server);
     json_put_raw(&all, "providers", json_find(arena, status->providers, "/items"));
     json_put_raw(&all, "messages", status->messages);
-    json_put_raw(&all, "queues", queues);
+    json_put_raw(&all, "queues", json_find(arena, status->queues, "/items"));
+    json_put_raw(&all, "collectors", json_find(arena, status->collectors, "/items"));
+    json_put_raw(&all, "sources", json_find(arena, status->sources, "/items"));
     json_put_raw(&all, "alerts", json_find(arena, status->alerts, "/items"));
     json_end_object(&all);
     if (client_printed_json(call, buf_slice(&all)))
@@ -100,10 +124,9 @@ static void print_status(const struct invocation *call, const struct status *sta
     print_providers(arena, status->providers);
     print_message_counts(arena, status->messages);
     print_alerts(arena, status->alerts);
-    if (json_find(arena, queues, "/0").data != NULL) {
-        putchar('\n');
-        table_print(arena, queues, queue_columns);
-    }
+    browse_print_part(arena, status->queues, "/items", queue_columns);
+    browse_print_part(arena, status->collectors, "/items", collector_columns);
+    browse_print_part(arena, status->sources, "/items", source_columns);
 }
 
 static enum exit_status run(struct invocation *call)
@@ -121,6 +144,8 @@ static enum exit_status run(struct invocation *call)
          client_call(call, "/v1/messages/counts", NO_SLICE, &status.messages, &err) != RC_OK ||
          client_call(call, "/v1/alerts?state=open&limit=5", NO_SLICE, &status.alerts, &err) !=
              RC_OK ||
+         client_call(call, "/v1/collectors", NO_SLICE, &status.collectors, &err) != RC_OK ||
+         client_call(call, "/v1/sources", NO_SLICE, &status.sources, &err) != RC_OK ||
          client_list(call, "/v1/queues?", INT64_MAX, &status.queues, &err) != RC_OK))
         return command_failed("%s", err.detail);
 
@@ -134,7 +159,7 @@ static const struct command_option options[] = {
 
 const struct command status_command = {
     .name = "status",
-    .summary = "Show the server's health, providers, open alerts and queues",
+    .summary = "Show the server's health, alerts, providers, queues, collectors and sources",
     .example = "  bida status --url http://127.0.0.1:8740",
     .options = options,
     .is_client = true,

@@ -94,6 +94,11 @@ struct list settings_warnings(const struct settings *settings, struct arena *are
         check_queue(&tenants, queue, &warnings);
     LIST_EACH (struct feed, feed, &settings->tracking.feeds)
         check_feed(&tenants, feed, &warnings);
+    LIST_EACH (struct source, source, &settings->sources) {
+        if (!has_tenant(&tenants, source->caller.tenant))
+            warn(&warnings, "the source %s is of the tenant %s, which no token has", source->name,
+                 source->caller.tenant);
+    }
     LIST_EACH (const char, tenant, &tenants) {
         if (settings->alerts.destinations.count > 0 && !has_alerts_for(settings, tenant))
             warn(&warnings, "no entry in \"alerts\" has the tenant %s, so its alerts reach nobody",

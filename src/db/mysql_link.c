@@ -128,11 +128,11 @@ static int socket_of(const struct db *db)
     return link->connection == NULL ? -1 : (int)mysql_get_socket(link->connection);
 }
 
-static void set_options(const struct db *db, const struct link *link)
+/* A `silence_s` of 0 waits for ever. */
+static void set_options(const struct link *link, unsigned silence_s)
 {
     MYSQL *connection = link->connection;
     unsigned connect_s = CONNECT_TIMEOUT_S;
-    unsigned silence_s = SILENCE_TIMEOUT_S;
     unsigned reads_local_files = 0;
     my_bool encrypts = link->tls_mode != TLS_DISABLE;
     my_bool verifies = link->tls_mode == TLS_VERIFY_FULL;
@@ -145,7 +145,7 @@ static void set_options(const struct db *db, const struct link *link)
     mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     mysql_options(connection, MYSQL_OPT_LOCAL_INFILE, &reads_local_files);
     mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &connect_s);
-    if (server_is_hurried(db)) {
+    if (silence_s > 0) {
         mysql_options(connection, MYSQL_OPT_READ_TIMEOUT, &silence_s);
         mysql_options(connection, MYSQL_OPT_WRITE_TIMEOUT, &silence_s);
     }
@@ -160,7 +160,7 @@ static void set_options(const struct db *db, const struct link *link)
 }
 
 /* Connects, and returns why the connection is of no use, or NULL. */
-static const char *dial(struct link *link)
+static const char *dial(struct link *link, unsigned long flags)
 {
     const struct db_url *url = &link->url;
     const char *socket = db_url_option(url, "socket");
@@ -168,16 +168,28 @@ static const char *dial(struct link *link)
     MYSQL *connection = link->connection;
 
     if (mysql_real_connect(connection, socket != NULL ? NULL : url->host, url->user, url->password,
-                           url->database, port, socket, CLIENT_MULTI_STATEMENTS) == NULL)
+                           url->database, port, socket, flags) == NULL)
         return mysql_error(connection);
 
     /* Some versions of the library go on without TLS when the server has none. */
     if (link->tls_mode != TLS_DISABLE && mysql_get_ssl_cipher(connection) == NULL)
         return "sslmode asks for TLS, and the server does not offer it";
-    if (mysql_get_server_version(connection) <
-        (mariadb_connection(connection) ? OLDEST_MARIADB : OLDEST_MYSQL))
-        return "bida needs MySQL 8.0 or MariaDB 10.6, or later";
     return NULL;
+}
+
+const char *my_dial(MYSQL *connection, const char *url, unsigned silence_s)
+{
+    struct arena *arena = arena_new();
+    struct link link = { .connection = connection };
+    struct err err;
+
+    REQUIRE(parse_url(arena, url, &link, &err) == RC_OK);
+    set_options(&link, silence_s);
+
+    const char *obstacle = dial(&link, 0);
+
+    arena_free(arena);
+    return obstacle;
 }
 
 static void set_up_session(struct db *db)
@@ -210,9 +222,14 @@ static void connect_to_server(struct db *db)
 
     link->connection = mysql_init(NULL);
     REQUIRE(link->connection != NULL);
-    set_options(db, link);
+    set_options(link, server_is_hurried(db) ? SILENCE_TIMEOUT_S : 0);
 
-    const char *obstacle = dial(link);
+    const char *obstacle = dial(link, CLIENT_MULTI_STATEMENTS);
+
+    if (obstacle == NULL &&
+        mysql_get_server_version(link->connection) <
+            (mariadb_connection(link->connection) ? OLDEST_MARIADB : OLDEST_MYSQL))
+        obstacle = "bida needs MySQL 8.0 or MariaDB 10.6, or later";
 
     if (obstacle != NULL)
         server_fail(db, FAULT_AWAY, obstacle);

@@ -6,6 +6,8 @@
 
 #include "db/server.h"
 
+struct st_mysql; /* MYSQL */
+
 /* A batch is sent, and a long INSERT is ended, once it has this many bytes. */
 #define MYSQL_BATCH_SIZE (MIB / 2)
 
@@ -14,6 +16,9 @@ struct buf *my_statement(struct db *db);
 
 /* Sends the batch and waits for it. The last statement's rows go to `reader`, which may be NULL. */
 void my_flush(struct db *db, struct db_reader *reader);
+
+/* For foreign.h: connects by a URL that has been checked. Returns why it could not, or NULL. */
+const char *my_dial(struct st_mysql *connection, const char *url, unsigned silence_s);
 
 /* These are the driver's own functions. */
 enum rc my_check_url(const char *url, struct err *err);

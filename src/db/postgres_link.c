@@ -132,6 +132,21 @@ static PGconn *dial(const struct db_url *url, struct arena *arena)
     return PQconnectdbParams(names, values, 0);
 }
 
+PGconn *pg_dial(const char *url)
+{
+    struct arena *arena = arena_new();
+    struct db_url parsed;
+    struct err err;
+
+    REQUIRE(parse_url(arena, url, &parsed, &err) == RC_OK);
+
+    PGconn *connection = dial(&parsed, arena);
+
+    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    arena_free(arena);
+    return connection;
+}
+
 static void set_up_session(struct db *db, struct arena *arena)
 {
     db_query(db, arena, PLANNER_SETUP, DB_NO_ARGS);
@@ -170,9 +185,8 @@ static void connect_to_server(struct db *db)
     struct link *link = db->link;
     struct arena *arena = arena_new();
 
-    link->connection = dial(&link->url, arena);
+    link->connection = pg_dial(db->url);
     link->connection_number++;
-    PQsetNoticeProcessor(link->connection, ignore_notice, NULL);
 
     const char *obstacle = find_obstacle(link->connection);
 

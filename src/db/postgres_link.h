@@ -36,6 +36,9 @@ void pg_send(struct db *db, struct pg_statement *statement, const struct pg_para
 /* Waits for all that has been sent. Rows go to `reader`, which may be NULL. */
 void pg_collect(struct db *db, struct db_reader *reader);
 
+/* For foreign.h: connects by a URL that has been checked. PQstatus says whether it could. */
+PGconn *pg_dial(const char *url);
+
 /* These are the driver's own functions. */
 enum rc pg_check_url(const char *url, struct err *err);
 enum rc pg_open(struct db *db, struct err *err);

@@ -323,6 +323,9 @@ static const struct db_step first_tables[] = {
              "  status_rank BIGINT NOT NULL,"
              "  is_visible SMALLINT NOT NULL,"
              "  leg BIGINT NOT NULL,"
+             "  told_status SMALLINT NOT NULL,"
+             "  told_rank BIGINT NOT NULL,"
+             "  told_leg BIGINT NOT NULL,"
              "  registered_at BIGINT,"
              "  reference {name},"
              "  via {text},"
@@ -352,6 +355,44 @@ static const struct db_step first_tables[] = {
              "  tenant {name} NOT NULL,"
              "  PRIMARY KEY (recipient, parcel_id)"
              ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_collectors ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  requested_at BIGINT NOT NULL,"
+             "  flush_id {text},"
+             "  holder BIGINT NOT NULL,"
+             "  held_until BIGINT NOT NULL,"
+             "  flushed_at BIGINT NOT NULL,"
+             "  failures BIGINT NOT NULL,"
+             "  error {text},"
+             "  members {text}"
+             ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_records ("
+             "  id {id} PRIMARY KEY,"
+             "  received_at BIGINT NOT NULL,"
+             "  size BIGINT NOT NULL,"
+             "  owner {name} NOT NULL,"
+             "  data {bytes} NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_records_by_owner ON bida_records (owner {and_id})" },
+
+    { .sql = "CREATE TABLE bida_rejects ("
+             "  id {id} PRIMARY KEY,"
+             "  owner {name} NOT NULL,"
+             "  rejected_at BIGINT NOT NULL,"
+             "  error {text} NOT NULL,"
+             "  method {text},"
+             "  path {text},"
+             "  data {bytes} NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_rejects_by_owner ON bida_rejects (owner {and_id})" },
+
+    { .sql = "CREATE TABLE bida_sources ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  version BIGINT NOT NULL,"
+             "  receipt {text}"
+             ") {keyed_table}" },
 };
 
 static const struct db_migration migrations[] = {
@@ -371,6 +412,8 @@ static const struct db_listing tables[] = {
     { "bida_carriers", 1, "1 = 1" },  { "bida_codes", 1, "1 = 1" },
     { "bida_reviews", 1, NULL },      { "bida_parcels", 1, "1 = 1" },
     { "bida_parcel_names", 1, NULL }, { "bida_subscribers", 2, NULL },
+    { "bida_collectors", 1, NULL },   { "bida_records", 1, "1 = 1" },
+    { "bida_rejects", 1, "1 = 1" },   { "bida_sources", 1, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

@@ -47,6 +47,16 @@ static struct map lock_latest(struct txn *txn, const struct list *rows)
     return job_store_by_id(txn, ids, DB_LOCK);
 }
 
+/* Returns whether the job changed. */
+static bool withdraw(struct txn *txn, struct job *job, const char *reason)
+{
+    if (message_state_of(job) != MESSAGE_HELD)
+        return job_withdraw(job, moment_of(txn), "topic", reason);
+    job->flags |= JOB_IS_WITHDRAWN;
+    job_cancel(job, moment_of(txn), "topic", reason);
+    return true;
+}
+
 /* Returns whether the older job changed. */
 static bool replace(struct txn *txn, struct topic_row *row, struct job *older,
                     struct message *newer)
@@ -60,13 +70,7 @@ static bool replace(struct txn *txn, struct topic_row *row, struct job *older,
         row->after_id = older->id;
     newer->after_id = row->after_id;
 
-    if (older == NULL)
-        return false;
-    if (message_state_of(older) != MESSAGE_HELD)
-        return job_withdraw(older, moment_of(txn), "topic", reason);
-    older->flags |= JOB_IS_WITHDRAWN;
-    job_cancel(older, moment_of(txn), "topic", reason);
-    return true;
+    return older != NULL && withdraw(txn, older, reason);
 }
 
 void topics_replace(const struct messages *messages, struct txn *txn, const struct list *made)
@@ -94,6 +98,24 @@ void topics_replace(const struct messages *messages, struct txn *txn, const stru
         map_put_id(&jobs, message->id, message->job);
     }
     db_write(txn->db, &table, DB_UPDATE, &rows);
+    jobs_save(messages->jobs, txn, &changed);
+}
+
+void topics_withdraw(const struct messages *messages, struct txn *txn, const struct list *addresses,
+                     const char *reason)
+{
+    struct list names = names_of(txn, addresses);
+    struct map by_name = db_fetch_named(txn->db, txn->arena, &table, &names, DB_LOCK);
+    struct list rows = map_pick(&by_name, &names);
+    struct map jobs = lock_latest(txn, &rows);
+    struct list changed = list_in(txn->arena);
+
+    LIST_EACH (struct topic_row, row, &rows) {
+        struct job *job = map_get_id(&jobs, row->message_id);
+
+        if (job != NULL && withdraw(txn, job, reason))
+            list_append(&changed, job);
+    }
     jobs_save(messages->jobs, txn, &changed);
 }
 

@@ -9,6 +9,11 @@
  * replace, among themselves too, and sets each one's `after_id`. */
 void topics_replace(const struct messages *messages, struct txn *txn, const struct list *made);
 
+/* Withdraws the latest message of each topic, with nothing in its place. Each of `addresses` is a
+ * message that has its tenant, recipient and topic. */
+void topics_withdraw(const struct messages *messages, struct txn *txn, const struct list *addresses,
+                     const char *reason);
+
 /* The messages are being deleted. */
 void topics_forget(struct txn *txn, const struct list *gone);
 

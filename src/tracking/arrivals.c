@@ -70,7 +70,7 @@ static struct parcel *parcel_for(const struct desk *desk, const struct delivery 
     return parcel != NULL ? parcel : desk_draft(desk, tenant, delivery->carrier, number);
 }
 
-static struct scan *make_scan(const struct desk *desk, const struct sighting *sighting,
+static struct scan *make_scan(struct desk *desk, const struct sighting *sighting,
                               const struct parcel *parcel, const struct carrier *sender)
 {
     struct scan *scan = arena_alloc(desk->txn->arena, sizeof *scan);
@@ -81,6 +81,11 @@ static struct scan *make_scan(const struct desk *desk, const struct sighting *si
         scan->coded_by = sender->id;
     if (sighting->is_local)
         scan->at = zone_to_utc(sender->timezone, scan->at);
+
+    const struct atlas_entry *entry = atlas_entry_of_scan(&desk->atlas, parcel, scan);
+
+    if (entry != NULL)
+        scan->meaning = entry->code.meaning;
     return scan;
 }
 
@@ -142,7 +147,6 @@ static void take_news(struct desk *desk, struct unmapped *unmapped, const struct
 
         if (entry == NULL)
             continue;
-        scan->meaning = entry->code.meaning;
         counters_change(desk->txn, TRACKING_COUNTS, parcel->tenant, entry->code.carrier)
             ->of[COUNT_SCANS]++;
         if (scan->meaning.status == STATUS_NONE)
@@ -175,21 +179,52 @@ static void carry_out(struct desk *desk, struct unmapped *unmapped, const struct
     parcel->updated_at = desk->txn->now_ms;
 }
 
+static void report_left_out(const struct desk *desk, const struct delivery *delivery,
+                            const char *fault)
+{
+    struct alarm alarm = {
+        .cause = { delivery->tenant, "push_incomplete", delivery->feed_name },
+        .subject = delivery->feed_name,
+        .detail = arena_printf(desk->txn->arena, "a part of a push from %s was left out: %s",
+                               delivery->feed_name, fault),
+        .lasts_ms = DAY_MS,
+    };
+
+    alerts_raise(desk->tracking->alerts, desk->txn, alarm);
+}
+
+/* A feed would only send the same again, so one parcel's fault must not hold up the others. */
+static struct list make_plans(struct desk *desk, const struct delivery *delivery, struct err *err)
+{
+    struct list plans = list_in(desk->txn->arena);
+
+    if (delivery->fault != NULL)
+        report_left_out(desk, delivery, delivery->fault);
+    LIST_EACH (struct item, item, &delivery->items) {
+        struct err fault;
+        const struct plan *plan = make_plan(desk, delivery, item, &fault);
+
+        if (plan != NULL)
+            list_append(&plans, plan);
+        else if (delivery->feed_name != NULL)
+            report_left_out(desk, delivery, fault.detail);
+        else
+            *err = fault;
+    }
+    return plans;
+}
+
 static void deliver(struct desk *desk, struct unmapped *unmapped, struct op *op)
 {
     const struct delivery *delivery = op->input;
-    struct list plans = list_in(desk->txn->arena);
 
     if (atlas_require_carrier(&desk->atlas, delivery->tenant, delivery->carrier, &op->err) == NULL)
         return;
-    LIST_EACH (struct item, item, &delivery->items) {
-        const struct plan *plan = make_plan(desk, delivery, item, &op->err);
 
-        if (plan == NULL)
-            return;
-        list_append(&plans, plan);
-    }
+    struct list plans = make_plans(desk, delivery, &op->err);
 
+    if (op->err.rc != RC_OK)
+        return;
     if (delivery->receipt == NULL)
         request_begin_items(request_of(op));
     LIST_EACH (struct plan, plan, &plans)
@@ -200,7 +235,7 @@ static void deliver(struct desk *desk, struct unmapped *unmapped, struct op *op)
         buf_add_text(&op->reply, delivery->receipt);
 
     if (delivery->feed_order != NULL)
-        subscribing_order(desk, delivery->feed_name, delivery->feed_order);
+        subscribing_order(desk, delivery->feed_name, delivery->feed_order, 0);
 }
 
 static void run_all(struct txn *txn, const struct list *ops)

@@ -1,4 +1,4 @@
-/* arrivals.h - stores the scans of deliveries, each delivery whole or not at all.
+/* arrivals.h - stores the scans of deliveries, those for each parcel whole or not at all.
  *
  * However many scans a delivery has for a parcel, the parcel changes once, so a push of ten old
  * scans makes one notice. */

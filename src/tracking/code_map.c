@@ -57,13 +57,25 @@ static int64_t lowest_parcel_with(const struct code *code)
     return code->count > 0 ? code->lowest_parcel_id : NO_PARCEL;
 }
 
+static struct meaning merge(const struct map_edit *edit, const struct meaning *old,
+                            struct meaning given)
+{
+    if (edit->keeps_visibility && status_is_visible(old->status))
+        given.is_visible = given.is_visible && old->is_visible;
+    if (edit->keeps_name && given.status == old->status)
+        given.name = old->name;
+    if (edit->keeps_rank && given.status == old->status)
+        given.rank = old->rank;
+    return given;
+}
+
 static void apply(struct editing *editing, struct atlas_entry *entry, struct meaning meaning)
 {
     struct code *code = &entry->code;
     struct meaning shipped = meaning_of_status(preset_status(code->carrier, code->code));
 
-    if (meaning.status == STATUS_NONE)
-        meaning = shipped;
+    meaning =
+        meaning.status == STATUS_NONE ? shipped : merge(editing->edit, &code->meaning, meaning);
     if (meaning_equal(&meaning, &code->meaning))
         return;
 

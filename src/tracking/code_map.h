@@ -13,6 +13,12 @@ struct map_edit {
     const char *carrier;
     struct list codes; /* each with just `code` and `meaning`, and no two the same */
 
+    /* A file that lacks a column leaves that as each code has it; its rank, if its status stays. */
+    bool keeps_name;
+    bool keeps_visibility;
+    bool keeps_rank;
+    struct list ignored_columns;
+
     /* From code_map_edit. */
     int64_t added;
     int64_t changed;

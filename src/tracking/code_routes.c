@@ -63,8 +63,7 @@ static void read_import(struct request *request, struct fields *none)
 {
     struct map_edit *edit = read_edit(request);
 
-    if (fields_ok(none) &&
-        code_sheet_read(request->arena, request->body, &edit->codes, none->err) == RC_OK)
+    if (fields_ok(none) && code_sheet_read(request->arena, request->body, edit, none->err) == RC_OK)
         request->op.weight = edit->codes.count;
 }
 
@@ -161,6 +160,10 @@ static void run_import(struct txn *txn, struct op *op)
     json_put_int(&op->reply, "added", edit.added);
     json_put_int(&op->reply, "changed", edit.changed);
     json_put_int(&op->reply, "unchanged", (int64_t)edit.codes.count - edit.added - edit.changed);
+    json_begin_array(&op->reply, "ignored_columns");
+    LIST_EACH (const char, header, &edit.ignored_columns)
+        json_put_text(&op->reply, NULL, header);
+    json_end_array(&op->reply);
     json_end_object(&op->reply);
 }
 

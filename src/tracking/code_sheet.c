@@ -22,14 +22,15 @@ enum code_column {
     COLUMN_COUNT,
 };
 
-#define MOST_SPELLINGS 7
+#define MOST_SPELLINGS 9
 
 /* Each list ends with NULL. */
 static const char *const headers[COLUMN_COUNT][MOST_SPELLINGS] = {
     [COLUMN_CODE] = { "code", "carrier code", "代码", "编码", "状态码" },
     [COLUMN_STATUS] = { "status", "状态", "标准状态" },
     [COLUMN_NAME] = { "name", "status name", "名称", "状态名称" },
-    [COLUMN_VISIBLE] = { "visible", "可见", "是否可见" },
+    [COLUMN_VISIBLE] = { "visible", "is visible", "notify", "可见", "是否可见", "显示", "是否显示",
+                         "是否通知" },
     [COLUMN_RANK] = { "rank", "优先级", "排序" },
 };
 
@@ -38,7 +39,7 @@ static const char *const no[] = { "false", "no", "n", "0", "否", NULL };
 
 struct reader {
     struct arena *arena;
-    struct list *codes;
+    struct map_edit *edit;
     struct map lines; /* of struct listed, by the code in lower case */
     size_t titles;
     size_t width; /* 0 until the header is found */
@@ -73,6 +74,24 @@ static enum rc refuse_headless(struct err *err)
                    "name, visible and rank");
 }
 
+static void note_columns(const struct reader *reader, const struct sheet_row *header)
+{
+    struct map_edit *edit = reader->edit;
+
+    edit->keeps_name = reader->columns[COLUMN_NAME] == NO_COLUMN;
+    edit->keeps_visibility = reader->columns[COLUMN_VISIBLE] == NO_COLUMN;
+    edit->keeps_rank = reader->columns[COLUMN_RANK] == NO_COLUMN;
+    for (size_t column = 0; column < header->cells.count; column++) {
+        bool is_ignored = *sheet_cell(header, column) != '\0';
+
+        for (enum code_column kind = 0; kind < COLUMN_COUNT; kind++)
+            is_ignored &= reader->columns[kind] != column;
+        if (is_ignored)
+            list_append(&edit->ignored_columns,
+                        arena_strdup(reader->arena, sheet_cell(header, column)));
+    }
+}
+
 static enum rc try_header(struct reader *reader, const struct sheet_row *row, struct err *err)
 {
     const char *twice = NULL;
@@ -91,6 +110,7 @@ static enum rc try_header(struct reader *reader, const struct sheet_row *row, st
     if (reader->columns[COLUMN_CODE] == NO_COLUMN || reader->columns[COLUMN_STATUS] == NO_COLUMN)
         return ++reader->titles < MOST_TITLE_ROWS ? RC_OK : refuse_headless(err);
     reader->width = row->cells.count;
+    note_columns(reader, row);
     return twice == NULL ? RC_OK : refuse(row, "header", twice, "repeats an earlier one", err);
 }
 
@@ -170,14 +190,14 @@ static enum rc add(struct reader *reader, const struct sheet_row *row, struct li
     }
     if (earlier != NULL)
         return RC_OK;
-    if (reader->codes->count == CARRIER_MAX_CODES)
+    if (reader->edit->codes.count == CARRIER_MAX_CODES)
         return err_set(err, RC_TOO_LARGE, "the file has more than %d codes", CARRIER_MAX_CODES);
 
     struct listed *kept = arena_alloc(reader->arena, sizeof *kept);
 
     *kept = *listed;
     map_put(&reader->lines, key, kept);
-    list_append(reader->codes, &kept->code);
+    list_append(&reader->edit->codes, &kept->code);
     return RC_OK;
 }
 
@@ -203,13 +223,14 @@ static enum rc visit(void *context, const struct sheet_row *row, struct err *err
     return add(reader, row, &listed, err);
 }
 
-enum rc code_sheet_read(struct arena *arena, struct slice file, struct list *codes, struct err *err)
+enum rc code_sheet_read(struct arena *arena, struct slice file, struct map_edit *edit,
+                        struct err *err)
 {
-    struct reader reader = { .arena = arena, .codes = codes, .lines = map_in(arena) };
+    struct reader reader = { .arena = arena, .edit = edit, .lines = map_in(arena) };
     struct sheet *sheet = sheet_new(visit, &reader);
     enum rc rc;
 
-    *codes = list_in(arena);
+    edit->ignored_columns = list_in(arena);
     rc = sheet_feed(sheet, file, err);
     if (rc == RC_OK)
         rc = sheet_finish(sheet, err);

@@ -2,11 +2,10 @@
 #ifndef TRACKING_CODE_SHEET_H
 #define TRACKING_CODE_SHEET_H
 
-#include "base/error.h"
-#include "tracking/carrier.h"
+#include "tracking/code_map.h"
 
-/* Gives a list of struct code, each with just `code` and `meaning`. A fault names its line. */
-MUST_USE enum rc code_sheet_read(struct arena *arena, struct slice file, struct list *codes,
+/* Fills in what an edit takes from a file. A fault names its line. */
+MUST_USE enum rc code_sheet_read(struct arena *arena, struct slice file, struct map_edit *edit,
                                  struct err *err);
 
 /* Excel opens it as it is, and takes no cell for a formula or strips its zeros. */

@@ -3,6 +3,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 
+/* As Unix seconds, 20260301 would be a day in 1970. */
+#define EARLIEST_MS (INT64_C(1000000000) * SECOND_MS)
+
 void delivery_init(struct delivery *delivery, struct arena *arena, const char *tenant,
                    const char *carrier)
 {
@@ -57,6 +60,8 @@ const char *sighting_read_time(struct sighting *sighting, struct arena *arena, c
     if (sighting->is_local && !parse_local(arena, text, at))
         return "must be a time such as 2026-03-01T08:30:00+08:00, 2026-03-01 08:30:00 or Unix "
                "seconds";
+    if (*at < EARLIEST_MS)
+        return "is before 2001; write a date with its time, as in 2026-03-01 08:30:00";
     if (*at > clock_wall_ms() + YEAR_MS)
         return "is more than a year ahead; Unix time must be in seconds";
     return NULL;

@@ -29,6 +29,7 @@ struct delivery {
 
     const char *receipt;    /* a feed's reply; NULL for the API's, which has one item */
     const char *feed_name;  /* NULL for the API */
+    const char *fault;      /* why a part of a push was left out, or NULL */
     const char *feed_order; /* a payload for the feed's queue, or NULL */
 };
 

@@ -1,6 +1,7 @@
 #include "tracking/desk.h"
 
 #include "jobs/events.h"
+#include "messages/topics.h"
 #include "tracking/notices.h"
 #include "tracking/parcel_store.h"
 #include "tracking/view.h"
@@ -15,6 +16,7 @@ struct desk desk_open(const struct tracking *tracking, struct txn *txn)
         .parcels = list_in(txn->arena),
         .new_names = list_in(txn->arena),
         .notices = list_in(txn->arena),
+        .outdated = list_in(txn->arena),
         .jobs = list_in(txn->arena),
         .templates = map_in(txn->arena),
     };
@@ -118,9 +120,46 @@ bool desk_settle(struct desk *desk, struct parcel *parcel)
     return true;
 }
 
-void desk_notify(struct desk *desk, const struct parcel *parcel)
+void desk_withdraw(struct desk *desk, const struct parcel *parcel,
+                   const struct subscriber *subscriber)
 {
-    if (parcel->subscribers == NULL || !parcel->position.meaning.is_visible)
+    struct message *message = arena_alloc(desk->txn->arena, sizeof *message);
+
+    *message = notice_address(desk->txn->arena, parcel, subscriber);
+    list_append(&desk->outdated, message);
+}
+
+/* Once it has arrived, "ready for pickup" must not follow, even for one who is not told of that. */
+static void withdraw_from_the_untold(struct desk *desk, const struct parcel *parcel, bool is_told)
+{
+    struct list subscribers = subscribers_parse(desk->txn->arena, parcel->subscribers);
+    struct map told = map_in(desk->txn->arena);
+
+    LIST_EACH (struct subscriber, subscriber, &subscribers) {
+        if (is_told && subscriber_wants(subscriber, parcel->position.meaning.status))
+            map_put(&told, slice_of(subscriber->recipient), subscriber);
+    }
+    LIST_EACH (struct subscriber, subscriber, &subscribers) {
+        if (map_get(&told, slice_of(subscriber->recipient)) == NULL)
+            desk_withdraw(desk, parcel, subscriber);
+    }
+}
+
+void desk_notify(struct desk *desk, struct parcel *parcel)
+{
+    const struct position *position = &parcel->position;
+
+    parcel->told.meaning.is_visible = true;
+
+    bool is_news = position_has_changed(&parcel->told, position);
+
+    if (is_news && status_is_ending(position->meaning.status))
+        withdraw_from_the_untold(desk, parcel, position->meaning.is_visible);
+    if (!is_news || !position->meaning.is_visible)
+        return;
+
+    parcel->told = *position;
+    if (parcel->subscribers == NULL)
         return;
     notices_draft(desk->tracking, desk->txn, parcel,
                   atlas_carrier(&desk->atlas, parcel->tenant, parcel->carrier), &desk->templates,
@@ -140,6 +179,7 @@ void desk_close(struct desk *desk)
     parcel_store_add_names(txn, &desk->new_names);
     parcel_store_save(txn, &desk->parcels);
     notices_store(desk->tracking, txn, &desk->notices);
+    topics_withdraw(desk->tracking->messages, txn, &desk->outdated, "its parcel has moved on");
     jobs_save(desk->tracking->jobs, txn, &desk->jobs);
 }
 

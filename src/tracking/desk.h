@@ -4,6 +4,7 @@
 #define TRACKING_DESK_H
 
 #include "tracking/atlas.h"
+#include "tracking/subscribers.h"
 #include "tracking/tracking.h"
 
 struct desk {
@@ -14,6 +15,7 @@ struct desk {
     struct list parcels;   /* all that are locked or made */
     struct list new_names; /* of struct parcel_name */
     struct list notices;   /* of struct message_draft */
+    struct list outdated;  /* of struct message, with just its recipient and topic */
     struct list jobs;      /* events and subscriptions */
     struct map templates;  /* for template_store_recall */
 };
@@ -40,8 +42,12 @@ void desk_add_name(struct desk *desk, struct parcel *parcel, const char *name);
  * queues the event for it. */
 bool desk_settle(struct desk *desk, struct parcel *parcel);
 
-/* Queues the notices of a change. */
-void desk_notify(struct desk *desk, const struct parcel *parcel);
+/* Queues the notices of a change, unless it is hidden, or is what the last ones said. */
+void desk_notify(struct desk *desk, struct parcel *parcel);
+
+/* Cancels a subscriber's notice of this parcel, if one has not gone out. */
+void desk_withdraw(struct desk *desk, const struct parcel *parcel,
+                   const struct subscriber *subscriber);
 
 /* Stores the parcels, and all that is queued. */
 void desk_close(struct desk *desk);

@@ -48,7 +48,7 @@ static bool opens_next_leg(const struct position *ended, const struct scan *scan
     enum parcel_status status = scan->meaning.status;
 
     return (status == STATUS_PICKED_UP || status == STATUS_RETURNING) && scan->is_stamped &&
-           scan->at > ended->cause->at;
+           ended->cause != NULL && scan->at > ended->cause->at;
 }
 
 static bool advances(const struct meaning *progress, const struct meaning *news)
@@ -62,26 +62,44 @@ static bool advances(const struct meaning *progress, const struct meaning *news)
     return news->status != progress->status || (news->is_visible && !progress->is_visible);
 }
 
-static void step(struct walk *walk, const struct scan *scan)
+static void step_after_ending(struct position *ended, const struct scan *scan)
+{
+    if (opens_next_leg(ended, scan))
+        *ended = (struct position){ scan->meaning, ended->leg + 1, scan };
+    else if (scan->meaning.status == ended->meaning.status && scan->meaning.is_visible &&
+             !ended->meaning.is_visible)
+        ended->meaning = scan->meaning;
+}
+
+static void move(struct walk *walk, const struct scan *scan)
 {
     struct position *progress = &walk->progress;
+
+    if (advances(&progress->meaning, &scan->meaning)) {
+        *progress = (struct position){ scan->meaning, progress->leg, scan };
+    } else if (progress->cause != NULL) {
+        progress->cause = scan;
+
+        /* Back at the depot after a failed attempt, it is not out for delivery again yet. */
+        if (walk->problem != NULL && scan->meaning.rank < progress->meaning.rank)
+            progress->meaning.is_visible = false;
+    }
+    walk->problem = NULL;
+}
+
+static void step(struct walk *walk, const struct scan *scan)
+{
     enum status_sort sort = status_traits[scan->meaning.status].sort;
 
     if (sort == SORT_NOTHING)
         return;
 
-    if (status_is_ending(progress->meaning.status)) {
-        if (opens_next_leg(progress, scan))
-            *progress = (struct position){ scan->meaning, progress->leg + 1, scan };
-    } else if (sort == SORT_PROBLEM) {
+    if (status_is_ending(walk->progress.meaning.status))
+        step_after_ending(&walk->progress, scan);
+    else if (sort == SORT_PROBLEM)
         walk->problem = scan;
-    } else {
-        walk->problem = NULL;
-        if (advances(&progress->meaning, &scan->meaning))
-            *progress = (struct position){ scan->meaning, progress->leg, scan };
-        else if (progress->cause != NULL)
-            progress->cause = scan;
-    }
+    else
+        move(walk, scan);
 }
 
 struct position fold(struct list *trail)
@@ -100,5 +118,6 @@ struct position fold(struct list *trail)
 bool position_has_changed(const struct position *before, const struct position *after)
 {
     return after->meaning.status != before->meaning.status || after->leg != before->leg ||
-           after->meaning.rank > before->meaning.rank;
+           after->meaning.rank > before->meaning.rank ||
+           (after->meaning.is_visible && !before->meaning.is_visible);
 }

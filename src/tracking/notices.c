@@ -115,7 +115,7 @@ static struct wording word(struct txn *txn, struct map *templates, const struct 
     return wording;
 }
 
-static struct message address(struct arena *arena, const struct parcel *parcel,
+struct message notice_address(struct arena *arena, const struct parcel *parcel,
                               const struct subscriber *subscriber)
 {
     return (struct message){
@@ -141,7 +141,7 @@ void notices_draft(const struct tracking *tracking, struct txn *txn, const struc
 
         struct message_draft *asked = arena_zalloc(txn->arena, sizeof *asked);
 
-        asked->message = address(txn->arena, parcel, subscriber);
+        asked->message = notice_address(txn->arena, parcel, subscriber);
         asked->wording = word(txn, templates, &news, subscriber);
         asked->draft.creation.id = txn_new_id(txn);
         asked->draft.priority = defaults->priority;
@@ -173,7 +173,7 @@ static enum rc check_one(const struct tracking *tracking, struct txn *txn, struc
 
         struct news news = news_of(tracking, txn->arena, &parcel, NULL);
         struct wording wording = word(txn, templates, &news, subscriber);
-        struct message message = address(txn->arena, &parcel, subscriber);
+        struct message message = notice_address(txn->arena, &parcel, subscriber);
         struct slice html = NO_SLICE;
 
         err_clear(err);

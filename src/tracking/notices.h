@@ -4,7 +4,12 @@
 #ifndef TRACKING_NOTICES_H
 #define TRACKING_NOTICES_H
 
+#include "tracking/subscribers.h"
 #include "tracking/tracking.h"
+
+/* Whom a notice is for, and under which topic; not what it says. */
+struct message notice_address(struct arena *arena, const struct parcel *parcel,
+                              const struct subscriber *subscriber);
 
 /* Appends a message_draft for each subscriber who wants the parcel's status. `carrier` may be NULL.
  * `templates` is for template_store_recall. */

@@ -28,6 +28,7 @@ struct parcel {
     const char *carrier;
     const char *number; /* as it was first spelled */
     struct position position;
+    struct position told;     /* of the latest notice: just its status, rank and leg */
     const char *stored_trail; /* NULL if it has no scan */
 
     /* What the shop has said of it. Any of these may be NULL. */

@@ -9,6 +9,7 @@ struct preset {
     const char *codes[STATUS_COUNT]; /* separated by spaces */
 };
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a long list of codes takes several lines
 static const struct preset presets[] = {
     {
         .carrier = {
@@ -106,6 +107,7 @@ static const struct preset presets[] = {
         },
     },
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static const struct preset *find_preset(const char *id)
 {

@@ -15,8 +15,11 @@ static void read_push(struct request *request, const void *subject)
     delivery->via = feed->format->is_aggregator ? feed->name : NULL;
     delivery->receipt = feed->format->receipt;
 
+    if (feed->format->read(&push) == RC_OK && delivery->items.count == 0 && delivery->fault != NULL)
+        err_set(&request->op.err, RC_INVALID, "%s", delivery->fault);
+
     /* Only the sender sees the refusal, and it will not tell the shop. */
-    if (feed->format->read(&push) != RC_OK) {
+    if (request->op.err.rc != RC_OK) {
         log_line(LOG_WARN, "push refused name=%s cause=%s", feed->name,
                  log_quote(request->arena, request->op.err.detail));
     }

@@ -114,7 +114,9 @@ static const struct job *subscribe(struct desk *desk, const struct registration 
 {
     const char *via = asked->feed != NULL ? asked->feed->name : NULL;
 
-    if (!slice_equal(slice_of(via), slice_of(parcel->via))) {
+    bool is_same_feed = slice_equal(slice_of(via), slice_of(parcel->via));
+
+    if (!is_same_feed) {
         if (parcel->via != NULL)
             drop_alias(desk, parcel);
         if (via != NULL)
@@ -125,10 +127,31 @@ static const struct job *subscribe(struct desk *desk, const struct registration 
     if (via == NULL)
         return NULL;
 
-    struct feed_request request = { carrier, parcel->number, asked->phone,
-                                    first_phone(&asked->subscribers) };
+    struct feed_request request = {
+        .carrier = carrier,
+        .number = parcel->number,
+        .phone = asked->phone,
+        .other_phone = first_phone(&asked->subscribers),
+        .was_given_up = is_same_feed && parcel->subscription_id == 0,
+    };
 
     return subscribing_ensure(desk, asked->feed, parcel, &request);
+}
+
+/* A number that was mistyped must not get what is still queued for it. */
+static void withdraw_from_the_unlisted(struct desk *desk, const struct parcel *parcel,
+                                       const struct list *kept)
+{
+    struct list before = subscribers_parse(desk->txn->arena, parcel->subscribers);
+
+    LIST_EACH (struct subscriber, subscriber, &before) {
+        bool is_kept = false;
+
+        LIST_EACH (struct subscriber, other, kept)
+            is_kept |= strcmp(other->recipient, subscriber->recipient) == 0;
+        if (!is_kept)
+            desk_withdraw(desk, parcel, subscriber);
+    }
 }
 
 static void put_one(struct desk *desk, struct op *op)
@@ -153,6 +176,7 @@ static void put_one(struct desk *desk, struct op *op)
         parcel->registered_at = txn->now_ms;
         parcel->updated_at = txn->now_ms;
     }
+    withdraw_from_the_unlisted(desk, parcel, &asked->subscribers);
     parcel->reference = asked->reference;
     parcel->subscribers = asked->stored_subscribers;
 
@@ -199,7 +223,13 @@ static void run_delete(struct txn *txn, struct op *op)
         err_set(&op->err, RC_NOT_FOUND, "%s has no parcel %s", asked->carrier, asked->number);
         return;
     }
-    parcel_store_delete(txn, &desk.parcels);
+
+    struct list deleted = desk.parcels;
+
+    withdraw_from_the_unlisted(&desk, list_first(deleted), &asked->subscribers);
+    parcel_store_delete(txn, &deleted);
+    desk.parcels = list_in(txn->arena);
+    desk_close(&desk);
     action.subject = arena_printf(txn->arena, "parcels/%s/%s", asked->carrier, asked->number);
     actions_record(txn, action);
 
@@ -208,7 +238,7 @@ static void run_delete(struct txn *txn, struct op *op)
         .carrier = atlas_carrier(&desk.atlas, asked->tenant, asked->carrier),
     };
 
-    parcel_view_put(&op->reply, list_first(desk.parcels), view);
+    parcel_view_put(&op->reply, list_first(deleted), view);
 }
 
 static const struct op_kind put_kind = { .run_all = run_puts };

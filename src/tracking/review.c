@@ -55,12 +55,15 @@ bool review_is_under_way(struct txn *txn, const char *tenant)
 
 static void refold(struct desk *desk, struct parcel *parcel)
 {
-    struct position before = parcel->position;
+    const struct position *now = &parcel->position;
+    enum parcel_status before = now->meaning.status;
 
-    /* That a code was given a higher rank is no news to a customer. */
-    if (desk_settle(desk, parcel) && parcel->updated_at + STILL_NEWS_MS > desk->txn->now_ms &&
-        (parcel->position.meaning.status != before.meaning.status ||
-         parcel->position.leg != before.leg))
+    if (!desk_settle(desk, parcel) || parcel->updated_at + STILL_NEWS_MS <= desk->txn->now_ms)
+        return;
+
+    /* A step back, or a higher rank for the same status, is the map's news and not the parcel's. */
+    if (now->meaning.status != before &&
+        (now->leg > parcel->told.leg || now->meaning.rank > parcel->told.meaning.rank))
         desk_notify(desk, parcel);
 }
 

@@ -117,9 +117,14 @@ void subscribing_add_queues(struct tracking *tracking)
     }
 }
 
-const struct job *subscribing_order(struct desk *desk, const char *feed_name, const char *order)
+const struct job *subscribing_order(struct desk *desk, const char *feed_name, const char *order,
+                                    int64_t delay_ms)
 {
-    struct job model = { .priority = JOB_DEFAULT_PRIORITY, .payload = slice_of(order) };
+    struct job model = {
+        .priority = JOB_DEFAULT_PRIORITY,
+        .run_at = desk->txn->now_ms + delay_ms,
+        .payload = slice_of(order),
+    };
 
     LIST_EACH (struct feed_queue, own, &desk->tracking->feed_queues) {
         if (strcmp(own->feed->name, feed_name) == 0) {
@@ -159,7 +164,8 @@ const struct job *subscribing_ensure(struct desk *desk, const struct feed *feed,
     }
 
     const struct job *job =
-        subscribing_order(desk, feed->name, feed_order(desk->txn->arena, feed, request));
+        subscribing_order(desk, feed->name, feed_order(desk->txn->arena, feed, request),
+                          request->was_given_up ? feed->format->cooling_off_ms : 0);
 
     parcel->subscription_id = job->id;
     return job;

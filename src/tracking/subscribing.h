@@ -9,7 +9,8 @@
 void subscribing_add_queues(struct tracking *tracking);
 
 /* The rest are for engine threads. Gives the job, which is stored as the desk closes. */
-const struct job *subscribing_order(struct desk *desk, const char *feed_name, const char *order);
+const struct job *subscribing_order(struct desk *desk, const char *feed_name, const char *order,
+                                    int64_t delay_ms);
 
 /* Orders a subscription unless the parcel has one, or one is on its way. Gives its job, or NULL if
  * that has been pruned. */

@@ -92,10 +92,15 @@ static bool says_the_same(const struct scan *known, const struct scan *scan)
         !slice_equal(slice_of(known->coded_by), slice_of(scan->coded_by)))
         return false;
 
-    /* A history has the code of its newest scan for sure, and may fill in places later. */
-    if (scan->is_from_history && *scan->description != '\0')
-        return true;
-    return strcasecmp(known->code, scan->code) == 0 && strcmp(known->location, scan->location) == 0;
+    bool is_same_code = strcasecmp(known->code, scan->code) == 0;
+
+    if (!scan->is_from_history || *scan->description == '\0')
+        return is_same_code && strcmp(known->location, scan->location) == 0;
+
+    /* A history may leave a code out, spell it more coarsely, or fill in the place later. A code
+     * with another meaning is a correction, and joins the trail. */
+    return is_same_code || *known->code == '\0' || *scan->code == '\0' ||
+           (scan->meaning.status != STATUS_NONE && scan->meaning.status == known->meaning.status);
 }
 
 /* The place of the scan that this one repeats, or the trail's count. */

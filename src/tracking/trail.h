@@ -34,8 +34,9 @@ struct scan {
 struct list trail_parse(struct arena *arena, const char *stored);
 const char *trail_write(const struct list *trail);
 
-/* Adds a scan that has its received_at, and its `at` if it is stamped. Returns false if the trail
- * has it already. A repeat that brings a code which the trail lacked counts as new. */
+/* Adds a scan that has its received_at and its meaning, and its `at` if it is stamped. Returns
+ * false if the trail has it already. A repeat that brings a code which the trail lacked counts as
+ * new. */
 bool trail_add(struct list *trail, struct scan *scan);
 
 bool trail_is_within_limits(const struct list *trail);

@@ -15,6 +15,10 @@ def pytest_generate_tests(metafunc):
     if "store_kind" in metafunc.fixturenames and kinds:
         metafunc.parametrize("store_kind", kinds)
 
+    # The shop's own database, which is a sink or has an outbox.
+    if "shop_kind" in metafunc.fixturenames:
+        metafunc.parametrize("shop_kind", metafunc.config.getoption("--stores").split(","))
+
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--stores") == "sqlite":
@@ -60,6 +64,15 @@ def new_store(database_server, tmp_path):
 @pytest.fixture
 def store(new_store, store_kind):
     return new_store(store_kind)
+
+
+@pytest.fixture
+def shop_db(new_store, shop_kind):
+    made = new_store(shop_kind)
+    if shop_kind == "sqlite":
+        made.path.parent.mkdir(parents=True)
+        made.sql("PRAGMA journal_mode = WAL")
+    return made
 
 
 @pytest.fixture

@@ -90,6 +90,16 @@ def test_a_corrected_map_corrects_every_parcel_and_tells_only_those_still_waitin
     assert (len(recent.notices()), len(stale.notices())) == (1, 0)
 
 
+def test_a_slip_in_a_map_and_its_undoing_tell_nobody(shop):
+    parcel = Parcel(shop).register()
+    parcel.scan(102)
+    parcel.scan(200)
+    for status, expected in [("pending", "in_transit"), ("delivered", "delivered")]:
+        map_code(shop, 200, status)
+        await_review(shop)
+        assert (parcel.seen()["status"], len(parcel.notices())) == (expected, 2)
+
+
 def test_a_tenants_entry_overrides_a_shipped_one_until_it_is_deleted(shop):
     parcel = Parcel(shop, carrier="dhl")
     assert [parcel.scan(code)["status"] for code in ["IT", "dl"]] == ["in_transit", "delivered"]
@@ -116,14 +126,18 @@ def test_a_tenants_entry_overrides_a_shipped_one_until_it_is_deleted(shop):
 
 
 def test_a_map_gives_the_same_codes_however_it_was_saved(shop, tmp_path):
-    assert shop.post(CSV, CLEAN.encode()).expect(200) == {"added": 0, "changed": 2, "unchanged": 0}
+    assert shop.post(CSV, CLEAN.encode()).expect(200) == {
+        "added": 0,
+        "changed": 2,
+        "unchanged": 0,
+        "ignored_columns": [],
+    }
+    assert shop.post(CSV, b"code,status,visable\n103,in_transit,true").json["ignored_columns"] == [
+        "visable"
+    ]
     assert meanings(shop)["103"] == ("in_transit", "到达中转枢纽", False, 30)
     for contents in SAVED:
-        assert shop.post(CSV, contents.encode()).expect(200) == {
-            "added": 0,
-            "changed": 0,
-            "unchanged": 2,
-        }
+        assert shop.post(CSV, contents.encode()).expect(200)["unchanged"] == 2
 
     path = tmp_path / "codes.csv"
     path.write_bytes(CLEAN.encode("gbk"))

@@ -93,15 +93,22 @@ def test_a_copy_goes_from_one_kind_of_server_to_the_other(bida, store, new_store
     assert snapshot(start_on(target)) == before
 
 
-def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, new_store, copy):
+def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kind, new_store, copy):
+    outbox = new_store(store_kind)
     bida = start(
         providers=[{"type": "http", "url": peer.url}, Tencent.settings_at(peer.url)],
         messages={"caps": [{"max": 9, "per": "1d"}]},
         events=[{"queue": "events", "types": "message.sent"}],
+        collectors=[{"name": "c", "sink": {"queue": "groups"}}],
+        sources=[{"type": "outbox", "url": outbox.url}],
     )
     peer.answers(Answer(401), Answer(200, {"Response": {"SendStatusSet": [TENCENT_OK]}}))
     target = new_store("sqlite")
     bida.post(f"/v1/jobs/{bida.put('x' * 5000, key='k')['id']}/cancel")
+    bida.post("/v1/collectors/c/records", {"data": {}}).expect(201)
+    until(lambda: bida.items("/v1/sources")[0]["state"] == "running")
+    outbox.sql("INSERT INTO bida_outbox (path) VALUES ('/nowhere')")
+    until(lambda: bida.items("/v1/sources/outbox/rejects"))
     add_carrier(bida)
     Parcel(bida).register()
     bida.batch([1], queue="sync", then={"queue": "done"})

@@ -1,7 +1,8 @@
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import jsonschema
@@ -166,8 +167,14 @@ def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, open
         assert set(re.findall(r"\w+", choices)) == documented, path
 
 
-def test_replies_have_the_documented_shapes(start, openapi):
-    bida = start(alert_thresholds={"dead_letters": 0, "check_every": 0.1})
+def test_replies_have_the_documented_shapes(start, openapi, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as shop:
+        shop.execute("CREATE TABLE bida_outbox AS SELECT 1 id, 'PUT' method, '/' path, '{}' body")
+    bida = start(
+        alert_thresholds={"dead_letters": 0, "check_every": 0.1},
+        collectors=[{"name": "c", "sink": {"queue": "groups"}}],
+        sources=[{"type": "outbox", "url": f"sqlite:{tmp_path}/shop.db"}],
+    )
 
     def check(name, value):
         jsonschema.validate(value, {**openapi, "$ref": f"#/components/schemas/{name}"})
@@ -192,6 +199,10 @@ def test_replies_have_the_documented_shapes(start, openapi):
     bida.report("fail", bida.lease_one("b"), **{"class": "auth"}).expect(200)
     check("Batch", bida.seen_batch(batch))
     check("Cause", bida.items(f"/v1/batches/{batch['id']}/failures")[0])
+    check("Record", bida.post("/v1/collectors/c/records", {"data": {}}).json)
+    check("Collector", bida.items("/v1/collectors")[0])
+    check("Source", bida.items("/v1/sources")[0])
+    check("Reject", until(lambda: bida.items("/v1/sources/outbox/rejects"))[0])
     parcel = Parcel(bida, carrier="sf").register()
     check("ParcelChange", parcel.scan(999))
     check("Parcel", parcel.seen())

@@ -61,6 +61,8 @@ def test_each_change_is_answered_queued_and_told(shop, peer):
 def test_the_status_rule(shop):
     map_code(shop, 104, "in_transit", rank=30)
     map_code(shop, 105, "out_for_delivery", visible=False)
+    map_code(shop, 106, "out_for_delivery")
+    map_code(shop, 311, "exception", visible=False)
     cases = [  # scans as code, hour and place; then the status, the leg, the trail's length and the notices
         ([(200,), (101,)], "delivered", 1, 2, 1),
         ([(102,), (310,), (200,)], "delivered", 1, 3, 3),
@@ -73,6 +75,9 @@ def test_the_status_rule(shop):
         ([(200, 1), (101, 49), (200, 60)], "delivered", 2, 3, 3),
         ([(200, 9), (310, 5), (101, 1)], "delivered", 1, 3, 1),
         ([(105,)], "out_for_delivery", 1, 1, 0),
+        ([(105,), (106,)], "out_for_delivery", 1, 2, 1),
+        ([(106,), (310,), (102,), (106,)], "out_for_delivery", 1, 4, 3),
+        ([(102,), (311,), (102,)], "in_transit", 1, 3, 1),
     ]
     for index, (scans, *expected) in enumerate(cases):
         parcel = Parcel(shop, f"N{index}").register()
@@ -161,6 +166,23 @@ def test_an_old_notice_never_follows_a_newer_one(start_shop, peer, delay):
     older, newer = map(shop.settled_message, parcel.notices())
     assert (older["state"], newer["state"]) == ("cancelled", "sent")
     assert ["已签收" in call.json["content"] for call in peer.calls] == [False, True]
+
+
+def test_an_unsent_notice_is_cancelled_once_it_is_wrong(start_shop, peer):
+    peer.answers(Answer(503))
+    shop = start_shop(retry={"backoff": [600]})
+    parcels = [
+        Parcel(shop, f"N{n}").register({"to": PHONE, "statuses": "picked_up"}) for n in range(4)
+    ]
+    for parcel in parcels:
+        parcel.scan(101)
+    peer.await_calls(4)
+
+    parcels[0].scan(200)
+    parcels[1].register({"to": "13900139000"})
+    shop.call("DELETE", parcels[2].path).expect(200)
+    parcels[3].scan(102)
+    until(lambda: [p.notices()[0]["state"] for p in parcels] == ["cancelled"] * 3 + ["queued"])
 
 
 def test_events_before_registration_are_kept_and_parcels_are_kept_apart(start):

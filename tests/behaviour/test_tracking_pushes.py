@@ -99,6 +99,33 @@ def test_sf_pushes_several_parcels_and_its_closing_route_tells_nobody(start_feed
     assert [code["code"] for code in bida.items("/v1/unmapped-codes")] == ["501"]
 
 
+def test_a_bad_route_does_not_hold_up_the_others(start_feed):
+    bida = start_feed(Sf)
+    routes = [
+        {"mailno": "", "opCode": "50"},
+        {"mailno": "SF1", "opCode": "80", "acceptTime": "2026-03-01 10:00:00"},
+        {"mailno": "SF2", "opCode": "50", "acceptTime": "yesterday"},
+    ]
+    for _ in range(2):
+        assert push(bida, "in", {"Body": {"WaybillRoute": routes}}, {}).expect(200) == Sf.receipt
+
+    assert [Parcel(bida, number, "sf").codes() for number in ["SF1", "SF2"]] == [["80"], ["50"]]
+    assert [alert["type"] for alert in bida.items("/v1/alerts")] == ["push_incomplete"]
+
+
+def test_a_status_that_changes_without_a_new_event_is_taken(start):
+    bida = start(tracking={"pushes": [{"format": "17track", "secret": SECRET}]})
+    body = Track17.push(NUMBER, 2)[0]
+    for pushed in [body, body.replace(b"InTransit_Other", b"Delivered_Other"), body]:
+        push(bida, "17track", pushed, {}).expect(200)
+
+    assert Parcel(bida, NUMBER, "17track").codes() == [
+        "PickedUp",
+        "InTransit_Other",
+        "Delivered_Other",
+    ]
+
+
 def test_a_history_without_codes_gets_them_from_its_states(start_feed):
     bida = start_feed(Kuaidi100)
     parcel = Parcel(bida, NUMBER, "kuaidi100")
@@ -135,8 +162,8 @@ def test_via_subscribes_at_kuaidi100_whose_pushes_then_reach_that_parcel(start_f
         assert parcel.seen()["status"] == "customs"
 
         await_subscription(parcel, "stopped")
-        await_subscription(parcel.register(via="in"), "subscribed")
-        assert len(service.calls) == 3
+        assert parcel.put(via="in").expect(200)["subscription"]["state"] == "subscribing"
+        assert len(service.calls) == 2  # it must wait for half an hour
 
         parcel.register()
         await_subscription(Parcel(bida, NUMBER, "kuaidi100").register(via="in"), "subscribed")

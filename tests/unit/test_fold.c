@@ -85,6 +85,25 @@ TEST(only_a_pickup_or_a_return_stamped_later_opens_the_next_leg)
     assert_string_equal(after("xt", 0), "exception/75/1");
 }
 
+TEST(a_status_that_only_comes_back_is_hidden_until_it_recurs)
+{
+    struct list trail = list_in(scratch);
+
+    add(&trail, 'o', 1, "");
+    add(&trail, 'a', 2, "");
+    add(&trail, 't', 3, "");
+
+    struct position at_depot = fold(&trail);
+
+    add(&trail, 'o', 4, "");
+
+    struct position out_again = fold(&trail);
+
+    assert_false(at_depot.meaning.is_visible);
+    assert_true(out_again.meaning.is_visible);
+    assert_true(position_has_changed(&at_depot, &out_again));
+}
+
 TEST(a_scan_without_a_time_repeats_only_the_latest)
 {
     struct list trail = list_in(scratch);
@@ -195,6 +214,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RUN(progress_never_goes_back_and_a_problem_passes),
         RUN(only_a_pickup_or_a_return_stamped_later_opens_the_next_leg),
+        RUN(a_status_that_only_comes_back_is_hidden_until_it_recurs),
         RUN(a_scan_without_a_time_repeats_only_the_latest),
         RUN(the_order_of_arrival_plays_no_part),
         RUN(no_shipped_map_lists_a_code_twice),

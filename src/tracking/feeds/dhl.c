@@ -41,32 +41,40 @@ static const char *code_of(const struct push *push, struct slice shipment, struc
     return push_text(push, event, "/statusCode");
 }
 
-static void read_event(const struct push *push, struct item *item, struct slice shipment,
-                       struct slice event)
+static struct pushed_scan scan_of(const struct push *push, struct slice shipment,
+                                  struct slice event)
 {
     const char *description = push_text(push, event, "/description");
-    struct pushed_scan scan = {
+
+    return (struct pushed_scan){
         .time = push_text(push, event, "/timestamp"),
         .code = code_of(push, shipment, event),
         .location = push_text(push, event, "/location/address/addressLocality"),
         .description = description != NULL ? description : push_text(push, event, "/status"),
         .is_from_history = true,
     };
-
-    push_scan(push, item, scan);
 }
 
+/* The status is usually one of the events too, though not always in the same words. */
 static void read_shipment(const struct push *push, struct slice shipment)
 {
     struct arena *arena = push->request->arena;
     struct item *item = push_item(push, push_text(push, shipment, "/id"));
     struct json_walk events = json_walk(json_find(arena, shipment, "/events"));
     struct slice status = json_find(arena, shipment, "/status");
+    struct pushed_scan latest = scan_of(push, shipment, status);
 
-    while (json_next(&events))
-        read_event(push, item, shipment, events.value);
+    while (json_next(&events)) {
+        struct pushed_scan scan = scan_of(push, shipment, events.value);
+
+        scan.is_old = status.data != NULL;
+        if (scan.time != NULL && text_is(latest.time, scan.time) &&
+            slice_equal(slice_of(latest.code), slice_of(scan.code)))
+            status = NO_SLICE;
+        push_scan(push, item, scan);
+    }
     if (json_kind(status) == JSON_KIND_OBJECT)
-        read_event(push, item, shipment, status);
+        push_scan(push, item, latest);
 }
 
 /* Only the id is taken from the push's link, so that it cannot send the key elsewhere. */

@@ -111,6 +111,7 @@ const char *feed_order(struct arena *arena, const struct feed *feed,
 
     json_begin_object(&order, NULL);
     json_put_text(&order, "number", request->number);
+    json_put_bool(&order, "again", request->was_given_up);
     json_put_text(&order, "carrier", carrier->known_as[feed->format->aggregator]);
     json_put_text(&order, "phone",
                   last_digits(arena, request->phone == NULL && insists ? request->other_phone
@@ -137,14 +138,13 @@ const char *push_text(const struct push *push, struct slice json, const char *po
     return text == NULL || *text == '\0' ? NULL : text;
 }
 
-static void refuse(const struct push *push, const char *what, const char *text, const char *fault)
+static void leave_out(const struct push *push, const char *what, const char *text,
+                      const char *fault)
 {
-    struct request *request = push->request;
+    struct arena *arena = push->request->arena;
 
-    if (request->op.err.rc == RC_OK) {
-        err_set(&request->op.err, RC_INVALID, "the %s \"%s\" %s", what,
-                text_printable(request->arena, text, LONGEST_ECHO), fault);
-    }
+    push->delivery->fault = arena_printf(arena, "the %s \"%s\" %s", what,
+                                         text_printable(arena, text, LONGEST_ECHO), fault);
 }
 
 /* Counts a parcel or a scan towards the limit. */
@@ -165,8 +165,8 @@ struct item *push_item(const struct push *push, const char *number)
     const char *parsed = parcel_parse_number(push->request->arena, typed, &fault);
 
     if (parsed == NULL)
-        refuse(push, "number", typed, fault);
-    return has_room(push) ? delivery_item(push->delivery, parsed) : NULL;
+        leave_out(push, "number", typed, fault);
+    return has_room(push) && parsed != NULL ? delivery_item(push->delivery, parsed) : NULL;
 }
 
 static const char *cut(struct arena *arena, const char *text, size_t max_size)
@@ -179,18 +179,23 @@ void push_scan(const struct push *push, struct item *item, struct pushed_scan sc
     struct arena *arena = push->request->arena;
     const char *fault = NULL;
 
-    if (!has_room(push))
+    if (!has_room(push) || item == NULL)
         return;
 
     struct sighting *sighting = item_add_sighting(item);
 
     sighting->scan.location = cut(arena, scan.location, SCAN_MAX_LOCATION);
     sighting->scan.description = cut(arena, scan.description, SCAN_MAX_DESCRIPTION);
-    sighting->scan.is_from_history = scan.is_from_history;
-    if (scan.code != NULL && (sighting->scan.code = code_parse(arena, scan.code, &fault)) == NULL)
-        refuse(push, "code", scan.code, fault);
-    if (scan.time != NULL && (fault = sighting_read_time(sighting, arena, scan.time)) != NULL)
-        refuse(push, "time", scan.time, fault);
+    if (scan.time != NULL && (fault = sighting_read_time(sighting, arena, scan.time)) != NULL) {
+        leave_out(push, "time", scan.time, fault);
+        sighting->scan.is_stamped = false;
+        sighting->is_local = false;
+    }
+
+    sighting->scan.is_from_history = scan.is_from_history || !sighting->scan.is_stamped;
+    if (scan.code != NULL && (sighting->scan.is_stamped || !scan.is_old))
+        sighting->scan.code =
+            arena_text(arena, text_trim(slice_of(text_printable(arena, scan.code, SCAN_MAX_CODE))));
 }
 
 enum rc push_check_signature(const struct push *push, const char *given, const char *expected)

@@ -52,7 +52,8 @@ struct feed_format {
     /* For calls to the sender, if there are any. `order` is the job's payload. `judge` may be NULL;
      * it gets the body of a 2xx, which is absent if it is not JSON. */
     const char *usual_url;
-    double calls_a_second; /* 0: no limit */
+    int64_t cooling_off_ms; /* before a number that it has given up can be subscribed again */
+    double calls_a_second;  /* 0: no limit */
     void (*compose)(const struct feed *feed, struct slice order, struct transfer *transfer);
     struct verdict (*judge)(struct arena *arena, struct slice reply);
 };
@@ -73,9 +74,11 @@ struct feed_request {
     const char *number;
     const char *phone;       /* as the shop gave it for this purpose, or NULL */
     const char *other_phone; /* a subscriber's, for a carrier that insists on one; or NULL */
+    bool was_given_up;
 };
 
-/* The payload of the job that subscribes a number: `number`, and `carrier` and `phone` or null. */
+/* The payload of the job that subscribes a number: `number`, `again`, and `carrier` and `phone` or
+ * null. */
 const char *feed_order(struct arena *arena, const struct feed *feed,
                        const struct feed_request *request);
 
@@ -88,6 +91,7 @@ struct pushed_scan {
     const char *location;
     const char *description;
     bool is_from_history;
+    bool is_old; /* a later one follows it, so without a time it must not pass for the latest */
 };
 
 /* The body as checked JSON; absent, with a fault, if it is not. */
@@ -96,10 +100,11 @@ struct slice push_json(const struct push *push, struct slice body);
 /* The text at a pointer; NULL if it is absent, null or empty. */
 const char *push_text(const struct push *push, struct slice json, const char *pointer);
 
-/* `number` may be NULL. Gives NULL, with a fault, if it is not valid. */
+/* `number` may be NULL. If it is not valid, it gives NULL, and notes that in the delivery. */
 struct item *push_item(const struct push *push, const char *number);
 
-/* Long texts are cut, as nobody is there to shorten them. `item` may be NULL after a fault. */
+/* Nobody is there to correct it, so long texts are cut, and a time that cannot be read is dropped.
+ * `item` may be NULL. */
 void push_scan(const struct push *push, struct item *item, struct pushed_scan scan);
 
 /* Compares a signature in any letter case. `given` may be NULL. */

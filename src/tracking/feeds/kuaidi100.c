@@ -1,12 +1,15 @@
 /* Kuaidi100: a form whose `param` has one parcel's whole history, newest first. */
 #include "tracking/feeds/feed.h"
 
+#include "base/clock.h"
 #include "base/crypto.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "outbound/form.h"
 
 #define SALT_MAX_SIZE 200
+#define SIGNED_FOR "3"
+#define RETURNED "4"
 
 static const struct code_class return_codes[] = {
     { "200 501", CLASS_NONE }, /* 501: it is subscribed already */
@@ -34,9 +37,15 @@ static void read_result(const struct push *push, struct item *item, struct slice
             .location = location != NULL ? location : push_text(push, walk.value, "/areaName"),
             .description = push_text(push, walk.value, "/context"),
             .is_from_history = true,
+            .is_old = state == NULL,
         };
 
         push_scan(push, item, scan);
+
+        /* It can learn that a parcel has arrived without a scan that says so. */
+        scan.code = state;
+        if (code != NULL && (text_is(state, SIGNED_FOR) || text_is(state, RETURNED)))
+            push_scan(push, item, scan);
     }
 }
 
@@ -135,6 +144,7 @@ const struct feed_format kuaidi100_format = {
     .is_aggregator = true,
     .aggregator = AT_KUAIDI100,
     .needs_base_url = true,
+    .cooling_off_ms = 30 * MINUTE_MS,
     .usual_url = "https://poll.kuaidi100.com/poll",
     .compose = compose,
     .judge = judge,

@@ -30,26 +30,27 @@ static bool is_same_event(const struct push *push, struct slice a, struct slice 
                        slice_of(push_text(push, b, "/description")));
 }
 
-/* Most events have no code of their own. The latest has the parcel's. */
+/* Most events have no code of their own. The latest also has the parcel's, which can change without
+ * a new event, as when it expires. */
 static void read_event(const struct push *push, struct item *item, struct slice info,
                        struct slice event, bool is_latest)
 {
-    const char *code = push_text(push, event, "/sub_status");
-
-    if (code == NULL && is_latest) {
-        code = either(push_text(push, info, "/latest_status/sub_status"),
-                      push_text(push, info, "/latest_status/status"));
-    }
-
+    const char *own = push_text(push, event, "/sub_status");
+    const char *status = either(push_text(push, info, "/latest_status/sub_status"),
+                                push_text(push, info, "/latest_status/status"));
     struct pushed_scan scan = {
         .time = time_of(push, event),
-        .code = either(code, push_text(push, event, "/stage")),
+        .code = either(either(own, is_latest ? status : NULL), push_text(push, event, "/stage")),
         .location = push_text(push, event, "/location"),
         .description = push_text(push, event, "/description"),
         .is_from_history = true,
+        .is_old = !is_latest,
     };
 
     push_scan(push, item, scan);
+    scan.code = status;
+    if (is_latest && own != NULL)
+        push_scan(push, item, scan);
 }
 
 static void read_history(const struct push *push, struct item *item, struct slice info)
@@ -120,6 +121,8 @@ static void compose(const struct feed *feed, struct slice order, struct transfer
     json_end_object(&body);
     json_end_array(&body);
 
+    if (text_is(json_find_text(arena, order, "/again"), "true"))
+        transfer->url = text_replace(arena, feed->url, "/register", "/retrack");
     list_append(&transfer->headers, "Content-Type: application/json");
     list_append(&transfer->headers, arena_printf(arena, "17token: %s", feed->key));
     transfer->body = buf_slice(&body);

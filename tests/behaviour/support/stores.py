@@ -188,6 +188,12 @@ class Postgres(DatabaseServer):
     ]
     read_write_sql = ["ALTER SYSTEM RESET ALL", "SELECT pg_reload_conf()"]
 
+    def new_store(self):
+        """The tests make the shop's own tables as the administrator."""
+        store = super().new_store()
+        store.sql("ALTER DEFAULT PRIVILEGES GRANT SELECT, INSERT, UPDATE ON TABLES TO shop")
+        return store
+
     def program(self, name):
         return max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
 

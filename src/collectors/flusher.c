@@ -1,0 +1,102 @@
+#include "collectors/flusher.h"
+
+#include "base/crypto.h"
+#include "base/thread.h"
+#include "collectors/sink.h"
+#include "collectors/turn.h"
+
+#define PRUNE_EVERY_MS (10 * MINUTE_MS)
+
+struct flusher {
+    struct collectors *collectors;
+    const struct collector *collector;
+    pthread_t thread;
+
+    struct foreign *db; /* NULL while it is not connected */
+    int64_t failures;
+    int64_t prune_at_ms;
+};
+
+static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct err *err)
+{
+    const struct collector *collector = flusher->collector;
+    struct err ignored;
+
+    if (flusher->db == NULL)
+        flusher->db = sink_open(collector, err);
+    if (flusher->db == NULL || sink_write(flusher->db, collector, flush, err) != RC_OK) {
+        foreign_close(flusher->db);
+        flusher->db = NULL;
+        return RC_UNAVAILABLE;
+    }
+
+    if (clock_steady_ms() >= flusher->prune_at_ms) {
+        flusher->prune_at_ms = clock_steady_ms() + PRUNE_EVERY_MS;
+        if (sink_prune(flusher->db, collector, flush, &ignored) != RC_OK)
+            log_line(LOG_WARN, "old rows of bida_flushes cannot be deleted collector=%s",
+                     collector->name);
+    }
+    return RC_OK;
+}
+
+/* Gives the next flush, which has an arena even if it has no id. */
+static struct flush take_turn(const struct flusher *flusher, struct turn *turn)
+{
+    struct op op = {
+        .kind = &turn_kind, .context = flusher->collectors, .input = turn, .is_persistent = true
+    };
+
+    turn->next = (struct flush){ .records = list_in(arena_new()) };
+
+    /* If the report is lost, the flush is sent again, and the sink knows it. */
+    if (engine_call(flusher->collectors->jobs->engine, &op) != RC_OK)
+        turn->next.id = NULL;
+    arena_free(turn->last.records.arena);
+    return turn->next;
+}
+
+static void *run(void *context)
+{
+    struct flusher *flusher = context;
+    struct stopper *stopper = &flusher->collectors->stopper;
+    struct turn turn = { .collector = flusher->collector,
+                         .holder = (int64_t)(crypto_random() >> 1) };
+    struct err err;
+
+    do {
+        bool has_failed = turn.error != NULL;
+
+        turn.last = take_turn(flusher, &turn);
+        turn.error = NULL;
+        if (has_failed)
+            stopper_pause(stopper, reconnect_pause_ms(++flusher->failures));
+        else if (turn.last.id != NULL && write_flush(flusher, &turn.last, &err) != RC_OK)
+            turn.error = err.detail;
+        else
+            flusher->failures = 0;
+    } while (turn.last.id != NULL || !stopper->is_set);
+
+    arena_free(turn.last.records.arena);
+    foreign_close(flusher->db);
+    return NULL;
+}
+
+void flushers_start(struct collectors *collectors)
+{
+    LIST_EACH (struct collector, collector, collectors->all) {
+        struct flusher *flusher = arena_zalloc(collectors->flushers.arena, sizeof *flusher);
+
+        flusher->collectors = collectors;
+        flusher->collector = collector;
+        flusher->thread = thread_start("bida-flusher", run, flusher);
+        list_append(&collectors->flushers, flusher);
+    }
+}
+
+void flushers_stop(struct collectors *collectors)
+{
+    stopper_set(&collectors->stopper);
+    LIST_EACH (struct flusher, flusher, &collectors->flushers)
+        pthread_join(flusher->thread, NULL);
+    stopper_fini(&collectors->stopper);
+}

@@ -1,0 +1,247 @@
+#include "collectors/sink.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/json_write.h"
+#include "base/map.h"
+#include "base/text.h"
+#include "collectors/insert.h"
+
+/* Longer than a node that has stalled could hold on to a flush that another has finished. */
+#define NOTE_RETENTION_MS (7 * DAY_MS)
+
+#define CREATE_NOTES(collector_type, rejects_type)                                    \
+    "CREATE TABLE IF NOT EXISTS bida_flushes (collector " collector_type " NOT NULL," \
+    " id VARCHAR(32) NOT NULL, rejects " rejects_type ", PRIMARY KEY (collector, id))"
+
+static const char *const create_notes[DIALECT_COUNT] = {
+    [DIALECT_SQLITE] = CREATE_NOTES("TEXT", "TEXT"),
+    [DIALECT_MYSQL] = CREATE_NOTES("VARBINARY(190)", "MEDIUMBLOB") " ENGINE = InnoDB",
+    [DIALECT_POSTGRES] = CREATE_NOTES("TEXT", "TEXT"),
+};
+
+struct writing {
+    struct foreign *db;
+    const struct sink *sink;
+    struct flush *flush;
+    struct err *err;
+};
+
+/* Consecutive records of the flush. */
+struct span {
+    size_t first;
+    size_t count;
+};
+
+/* A table that cannot roll back would get rows twice after a crash. */
+static enum rc check_engines(struct foreign *db, struct arena *arena, const struct sink *sink,
+                             struct err *err)
+{
+    const char *table = sink->table != NULL ? sink->table : "";
+    const char *sql =
+        arena_printf(arena,
+                     "SELECT table_name, engine FROM information_schema.tables"
+                     " WHERE engine IN ('MyISAM', 'Aria', 'MEMORY', 'ARCHIVE', 'CSV')"
+                     " AND table_schema = DATABASE() AND table_name IN ('bida_flushes', '%s')",
+                     table);
+    struct list rows = list_in(arena);
+
+    if (sink->dialect != DIALECT_MYSQL || foreign_query(db, sql, &rows, err) != RC_OK ||
+        rows.count == 0)
+        return err->rc;
+
+    const struct slice *row = list_first(rows);
+
+    return err_set(err, RC_UNAVAILABLE,
+                   "the table %s is %s, which has no transactions; convert it to InnoDB",
+                   row[0].data, row[1].data);
+}
+
+struct foreign *sink_open(const struct collector *collector, struct err *err)
+{
+    const struct sink *sink = &collector->sink;
+    struct foreign *db = foreign_open(sink->url, err);
+
+    if (db == NULL)
+        return NULL;
+
+    struct arena *arena = arena_new();
+    enum rc rc = foreign_ensure_table(db, "bida_flushes", create_notes[sink->dialect], err);
+
+    if (rc == RC_OK) {
+        err_clear(err);
+        rc = check_engines(db, arena, sink, err);
+    }
+    arena_free(arena);
+    if (rc == RC_OK)
+        return db;
+    foreign_close(db);
+    return NULL;
+}
+
+static enum rc say(const struct writing *writing, const char *sql)
+{
+    return foreign_query(writing->db, sql, NULL, writing->err);
+}
+
+static enum rc write_span(const struct writing *writing, struct span span)
+{
+    void *const *records = writing->flush->records.items + span.first;
+    const struct sink *sink = writing->sink;
+    struct arena *arena = arena_new();
+    struct statement statement = { 0 };
+    enum rc rc = RC_OK;
+
+    for (size_t done = 0; rc == RC_OK && sink->table != NULL && done < span.count;
+         done += statement.record_count) {
+        rc = insert_statement(arena, sink, records + done, span.count - done, &statement,
+                              writing->err);
+        if (rc == RC_OK)
+            rc = foreign_run(writing->db, statement.sql, statement.values, writing->err);
+    }
+    for (size_t i = 0; rc == RC_OK && sink->statement != NULL && i < span.count; i++) {
+        rc = own_statement(arena, sink, records[i], &statement, writing->err);
+        if (rc == RC_OK)
+            rc = foreign_run(writing->db, statement.sql, statement.values, writing->err);
+    }
+    arena_free(arena);
+    return rc;
+}
+
+/* Writes all of the span, in groups of `rows`, or none of it. */
+static enum rc try_span(const struct writing *writing, struct span span, size_t rows)
+{
+    enum rc rc = say(writing, "SAVEPOINT part");
+
+    for (size_t done = 0; rc == RC_OK && done < span.count; done += rows)
+        rc = write_span(writing,
+                        (struct span){ span.first + done, min_size(rows, span.count - done) });
+    if (rc != RC_OK && rc != RC_INVALID)
+        return rc;
+
+    struct err cause = *writing->err;
+
+    if ((rc == RC_INVALID && say(writing, "ROLLBACK TO SAVEPOINT part") != RC_OK) ||
+        say(writing, "RELEASE SAVEPOINT part") != RC_OK)
+        return RC_UNAVAILABLE;
+    *writing->err = cause;
+    return rc;
+}
+
+/* After a refusal it tries half as many, until one record is to blame; after a success, twice as
+ * many. One bad record thus costs a few statements, and a flush of bad ones costs one each. */
+static enum rc write_good_records(const struct writing *writing, size_t rows)
+{
+    struct list *records = &writing->flush->records;
+    struct span span = { 0, records->count };
+
+    while (span.first < records->count) {
+        span.count = min_size(span.count, records->count - span.first);
+
+        enum rc rc = try_span(writing, span, rows);
+
+        if (rc == RC_OK) {
+            span = (struct span){ span.first + span.count, 2 * span.count };
+        } else if (rc != RC_INVALID) {
+            return rc;
+        } else if (span.count > 1) {
+            span.count /= 2;
+        } else {
+            struct record *record = list_at(records, span.first++);
+
+            record->error = arena_strdup(records->arena, writing->err->detail);
+        }
+    }
+    return RC_OK;
+}
+
+/* The note has the errors, by the records' ids, for whoever finds the flush written already. */
+static enum rc note_rejects(const struct writing *writing, const struct collector *collector)
+{
+    const struct flush *flush = writing->flush;
+    struct buf rejects = buf_in(flush->records.arena);
+    bool has_any = false;
+
+    json_begin_object(&rejects, NULL);
+    LIST_EACH (struct record, record, &flush->records) {
+        if (record->error != NULL)
+            json_put_text(&rejects, arena_printf(rejects.arena, "%" PRId64, record->id),
+                          record->error);
+        has_any |= record->error != NULL;
+    }
+    json_end_object(&rejects);
+    if (!has_any)
+        return RC_OK;
+    return foreign_run(
+        writing->db, "UPDATE bida_flushes SET rejects = ? WHERE collector = ? AND id = ?",
+        DB_ARGS(db_text(buf_text(&rejects)), db_text(collector->full_name), db_text(flush->id)),
+        writing->err);
+}
+
+static enum rc recall_rejects(const struct writing *writing, const struct collector *collector)
+{
+    struct flush *flush = writing->flush;
+    struct arena *arena = flush->records.arena;
+    struct list rows = list_in(arena);
+    struct map errors = map_in(arena);
+
+    /* Neither the name nor the id can hold a quote. */
+    const char *sql =
+        arena_printf(arena, "SELECT rejects FROM bida_flushes WHERE collector = '%s' AND id = '%s'",
+                     collector->full_name, flush->id);
+
+    if (say(writing, "ROLLBACK") != RC_OK ||
+        foreign_query(writing->db, sql, &rows, writing->err) != RC_OK)
+        return writing->err->rc;
+    if (rows.count == 0)
+        return err_set(writing->err, RC_UNAVAILABLE,
+                       "the primary key of bida_flushes must be (collector, id)");
+
+    struct json_walk walk = json_walk(json_or_absent(*(const struct slice *)list_first(rows)));
+
+    while (json_next(&walk))
+        map_put_id(&errors, json_find_int(arena, walk.name, ""),
+                   json_find_text(arena, walk.value, ""));
+    LIST_EACH (struct record, record, &flush->records)
+        record->error = map_get_id(&errors, record->id);
+    return RC_OK;
+}
+
+enum rc sink_write(struct foreign *db, const struct collector *collector, struct flush *flush,
+                   struct err *err)
+{
+    const struct sink *sink = &collector->sink;
+    struct writing writing = { db, sink, flush, err };
+
+    if (say(&writing, sink->dialect == DIALECT_SQLITE ? "BEGIN IMMEDIATE" : "BEGIN") != RC_OK)
+        return err->rc;
+
+    /* The note comes first, so a second writer of this flush waits here for the first one's fate.
+     */
+    if (foreign_run(db, "INSERT INTO bida_flushes (collector, id) VALUES (?, ?)",
+                    DB_ARGS(db_text(collector->full_name), db_text(flush->id)), err) != RC_OK)
+        return text_is(err->code, FOREIGN_DUPLICATE) ? recall_rejects(&writing, collector)
+                                                     : err->rc;
+
+    /* A constraint that waited for the commit could not be pinned on a record. */
+    if (sink->dialect == DIALECT_POSTGRES &&
+        say(&writing, "SET CONSTRAINTS ALL IMMEDIATE") != RC_OK)
+        return err->rc;
+    if (write_good_records(&writing, (size_t)collector->rows) != RC_OK ||
+        note_rejects(&writing, collector) != RC_OK)
+        return RC_UNAVAILABLE;
+    return say(&writing, "COMMIT");
+}
+
+enum rc sink_prune(struct foreign *db, const struct collector *collector, const struct flush *flush,
+                   struct err *err)
+{
+    struct arena *arena = flush->records.arena;
+    int64_t made_at =
+        strtoll(arena_text(arena, (struct slice){ flush->id, FLUSH_TIME_DIGITS }), NULL, 16);
+    const char *cutoff = arena_printf(arena, FLUSH_TIME_FORMAT, made_at - NOTE_RETENTION_MS);
+
+    return foreign_run(db, "DELETE FROM bida_flushes WHERE collector = ? AND id < ?",
+                       DB_ARGS(db_text(collector->full_name), db_text(cutoff)), err);
+}

@@ -1,0 +1,202 @@
+/* A thread for each source: it connects, takes a haul, lands it, releases it, and goes on. */
+#include "sources/sources.h"
+
+#include <stdio.h>
+
+#include "base/thread.h"
+#include "sources/landing.h"
+#include "sources/translate.h"
+
+#define FULL_PAUSE_MS SECOND_MS
+
+/* About eight seconds of them; a broker's restart is not worth an alert. */
+#define FAILURES_BEFORE_ALERT 6
+
+struct pump_status pump_status(const struct pump *pump)
+{
+    pthread_mutex_lock(&pump->sources->lock);
+
+    struct pump_status status = pump->status;
+
+    pthread_mutex_unlock(&pump->sources->lock);
+    return status;
+}
+
+static void set_state(struct pump *pump, enum pump_state state, const char *error)
+{
+    if (state == pump->status.state && strcmp(error, pump->status.error) == 0)
+        return;
+
+    struct arena *arena = arena_new();
+
+    if (state == PUMP_RUNNING)
+        log_line(LOG_INFO, "source is running name=%s", pump->source->name);
+    else
+        log_line(LOG_WARN, "source is waiting name=%s cause=%s", pump->source->name,
+                 log_quote(arena, error));
+    arena_free(arena);
+
+    pthread_mutex_lock(&pump->sources->lock);
+    if (state != pump->status.state)
+        pump->status.since = clock_wall_ms();
+    pump->status.state = state;
+    snprintf(pump->status.error, sizeof pump->status.error, "%s", error);
+    pthread_mutex_unlock(&pump->sources->lock);
+}
+
+static void report_outage(struct pump *pump, const char *error)
+{
+    struct outage outage = { pump->source, error };
+    struct op op = { .kind = &outage_kind, .context = pump->sources, .input = &outage };
+
+    pump->may_have_alert = engine_call(pump->sources->engine, &op) != RC_OK || error != NULL;
+}
+
+static enum rc land(struct pump *pump, struct landing *landing, struct err *err)
+{
+    struct arena *arena = landing->haul.finds.arena;
+    struct op op = { .kind = &landing_kind, .context = pump->sources, .input = landing };
+
+    landing->source = pump->source;
+    landing->version = pump->version;
+    landing->requests = list_in(arena);
+    LIST_EACH (struct find, find, &landing->haul.finds)
+        list_append(&landing->requests,
+                    translate(arena, pump->sources->router, pump->source, find));
+    op.weight = landing->requests.count;
+
+    enum rc rc = engine_call(pump->sources->engine, &op);
+
+    *err = op.err;
+    return rc;
+}
+
+/* Lands the haul and releases it. If another was landed first, that one is released instead, and
+ * this one is left to be taken again. */
+static enum rc settle(struct pump *pump, struct haul haul, struct err *err)
+{
+    const struct source_type *type = pump->source->type;
+    struct landing landing = { .haul = haul };
+    enum rc rc = land(pump, &landing, err);
+
+    if (rc != RC_OK && rc != RC_CONFLICT)
+        return rc;
+    pump->version = landing.stored_version;
+    pump->has_stored_receipt = type->has_lasting_receipts && landing.stored_receipt != NULL;
+    return landing.stored_receipt == NULL ? RC_OK
+                                          : type->release(pump->link, landing.stored_receipt, err);
+}
+
+static enum rc connect_when_there_is_room(struct pump *pump, struct haul empty, struct err *err)
+{
+    const struct source *source = pump->source;
+    struct landing probe = { .haul = empty };
+
+    /* A broker sends as soon as it is asked, and would only have to take it all back. */
+    if (!source->type->has_lasting_receipts && land(pump, &probe, err) != RC_OK)
+        return err->rc;
+
+    pump->version = UNKNOWN_VERSION;
+    pump->link = source->type->open(source, err);
+    if (pump->link == NULL)
+        return RC_UNAVAILABLE;
+    return source->type->has_lasting_receipts ? settle(pump, empty, err) : RC_OK;
+}
+
+static enum rc pump_once(struct pump *pump, struct arena *arena, struct err *err)
+{
+    struct haul haul = { .finds = list_in(arena) };
+    enum rc rc = pump->link == NULL ? connect_when_there_is_room(pump, haul, err) : RC_OK;
+
+    if (rc == RC_OK)
+        rc = pump->source->type->take(pump->link, &haul, err);
+
+    /* An old receipt is cleared, as a table that is emptied may give out the same ids again. */
+    if (rc == RC_OK && (haul.finds.count > 0 || pump->has_stored_receipt))
+        return settle(pump, haul, err);
+    if (rc == RC_OK)
+        stopper_pause(&pump->sources->stopper, pump->source->poll_ms);
+    return rc;
+}
+
+static void disconnect(struct pump *pump)
+{
+    if (pump->link != NULL)
+        pump->source->type->close(pump->link);
+    pump->link = NULL;
+}
+
+/* Disconnecting hands back what has not been stored, so no broker's time-out on acks runs. */
+static void wait_out(struct pump *pump, enum rc rc, const struct err *err)
+{
+    bool is_full = rc == RC_TOO_MANY;
+
+    disconnect(pump);
+    set_state(pump, is_full ? PUMP_PAUSED : PUMP_FAILING, err->detail);
+    if (!is_full && ++pump->failures == FAILURES_BEFORE_ALERT)
+        report_outage(pump, err->detail);
+    stopper_pause(&pump->sources->stopper,
+                  is_full ? FULL_PAUSE_MS : reconnect_pause_ms(pump->failures));
+}
+
+static void *run(void *context)
+{
+    struct pump *pump = context;
+
+    while (!pump->sources->stopper.is_set) {
+        struct arena *arena = arena_new();
+        struct err err = { .rc = RC_OK };
+        enum rc rc = pump_once(pump, arena, &err);
+
+        arena_free(arena);
+        if (rc != RC_OK) {
+            wait_out(pump, rc, &err);
+            continue;
+        }
+        pump->failures = 0;
+        set_state(pump, PUMP_RUNNING, "");
+        if (pump->may_have_alert)
+            report_outage(pump, NULL);
+    }
+    disconnect(pump);
+    return NULL;
+}
+
+void sources_init(struct sources *sources, const struct list *all,
+                  const struct collectors *collectors, const struct router *router)
+{
+    sources->all = all;
+    sources->engine = collectors->jobs->engine;
+    sources->alerts = collectors->alerts;
+    sources->router = router;
+    sources->pumps = list_in(collectors->jobs->arena);
+    stopper_init(&sources->stopper);
+    pthread_mutex_init(&sources->lock, NULL);
+
+    LIST_EACH (struct source, source, all) {
+        struct pump *pump = arena_alloc(sources->pumps.arena, sizeof *pump);
+
+        *pump = (struct pump){
+            .sources = sources,
+            .source = source,
+            .status.since = clock_wall_ms(),
+            .may_have_alert = true, /* from before a restart */
+        };
+        list_append(&sources->pumps, pump);
+    }
+}
+
+void sources_start(struct sources *sources)
+{
+    LIST_EACH (struct pump, pump, &sources->pumps)
+        pump->thread = thread_start("bida-source", run, pump);
+    sources->has_started = true;
+}
+
+void sources_stop(struct sources *sources)
+{
+    stopper_set(&sources->stopper);
+    for (size_t i = 0; sources->has_started && i < sources->pumps.count; i++)
+        pthread_join(((struct pump *)sources->pumps.items[i])->thread, NULL);
+    stopper_fini(&sources->stopper);
+}

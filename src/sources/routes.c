@@ -1,0 +1,153 @@
+/* Looking at sources, and dealing with their rejects. */
+#include "sources/sources.h"
+
+#include "api/page.h"
+#include "base/json_write.h"
+#include "engine/counters.h"
+#include "sources/landing.h"
+#include "sources/translate.h"
+
+static const char *const state_names[PUMP_STATE_COUNT] = {
+    [PUMP_CONNECTING] = "connecting",
+    [PUMP_RUNNING] = "running",
+    [PUMP_PAUSED] = "paused",
+    [PUMP_FAILING] = "failing",
+};
+
+static void put_source(struct txn *txn, struct buf *out, const struct pump *pump)
+{
+    const struct source *source = pump->source;
+    struct pump_status status = pump_status(pump);
+
+    json_begin_object(out, NULL);
+    json_put_text(out, "name", source->name);
+    json_put_text(out, "type", source->type->name);
+    json_put_text(out, "into", source->into);
+    json_put_text(out, "state", state_names[status.state]);
+    json_put_time(out, "since", status.since);
+    json_put_text(out, "error", *status.error == '\0' ? NULL : status.error);
+    json_begin_object(out, "counts");
+    json_put_int(out, "received",
+                 counters_read(txn, SOURCE_COUNTS, source->caller.tenant, source->name).of[0]);
+    json_put_int(out, "rejected", rejects_count(txn, source_shelf(txn->arena, source)));
+    json_end_object(out);
+    json_end_object(out);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct sources *sources = op->context;
+
+    page_begin(&op->reply);
+    LIST_EACH (struct pump, pump, &sources->pumps) {
+        if (strcmp(pump->source->caller.tenant, request_of(op)->caller->tenant) == 0)
+            put_source(txn, &op->reply, pump);
+    }
+    page_end(&op->reply, NULL);
+}
+
+/* Each is read anew, by the settings as they are now. One that is refused again is a new reject. */
+static struct list land_again(void *context, const void *subject, struct txn *txn,
+                              const struct list *rejects)
+{
+    const struct sources *sources = context;
+    struct landing landing = { .source = subject,
+                               .haul.finds = list_in(txn->arena),
+                               .requests = list_in(txn->arena) };
+    struct err full;
+
+    LIST_EACH (struct reject, reject, rejects) {
+        struct find *find = haul_add(&landing.haul, reject->data);
+
+        find->method = reject->method != NULL ? reject->method : "";
+        find->path = reject->path != NULL ? reject->path : "";
+        if (landing.source->target != INTO_ANYTHING)
+            *find = (struct find){ .body = find->body };
+        list_append(&landing.requests,
+                    translate(txn->arena, sources->router, landing.source, find));
+    }
+    return landing_apply(sources, txn, &landing, &full) == RC_OK ? *rejects : list_in(txn->arena);
+}
+
+/* The fields are checked first, as on every route, so this comes in two steps. */
+static const struct source *source_in_path(const struct request *request, struct shelf *shelf)
+{
+    const struct sources *sources = request->op.context;
+    const struct source *source =
+        sources_find(sources->all, request->caller->tenant, request->params[0]);
+
+    *shelf = source != NULL ? source_shelf(request->arena, source) : (struct shelf){ 0 };
+    return source;
+}
+
+static void require_source(struct request *request, struct fields *fields,
+                           const struct source *source)
+{
+    if (fields_close(fields) == RC_OK && source == NULL)
+        err_set(fields->err, RC_NOT_FOUND, "the settings have no source %.100s",
+                request->params[0]);
+}
+
+static void read_rejects(struct request *request, struct fields *query)
+{
+    struct shelf shelf;
+    const struct source *source = source_in_path(request, &shelf);
+
+    rejects_read_list(request, query, shelf);
+    require_source(request, query, source);
+}
+
+static void read_retry(struct request *request, struct fields *body)
+{
+    struct shelf shelf;
+    const struct source *source = source_in_path(request, &shelf);
+
+    rejects_read_order(request, body, shelf, land_again, source);
+    require_source(request, body, source);
+
+    /* The sink's rejects are on that shelf too, and their keys would make them look like repeats.
+     */
+    if (fields_ok(body) && source != NULL && source->collector != NULL)
+        err_coded(body->err, RC_CONFLICT, "wrong_state",
+                  "its rejects are its collector's; retry them at /v1/%s/rejects/retry",
+                  source->into);
+}
+
+static void read_dismissal(struct request *request, struct fields *body)
+{
+    struct shelf shelf;
+    const struct source *source = source_in_path(request, &shelf);
+
+    rejects_read_order(request, body, shelf, NULL, source);
+    require_source(request, body, source);
+}
+
+static void write_metrics(void *context, struct txn *txn, struct buf *out)
+{
+    const struct sources *sources = context;
+
+    (void)txn;
+    metrics_describe(out, "bida_source_up", "gauge",
+                     "1 while this node is taking from the source.");
+    LIST_EACH (struct pump, pump, &sources->pumps) {
+        metrics_put(out, "bida_source_up",
+                    LABELS("tenant", pump->source->caller.tenant, "source", pump->source->name),
+                    pump_status(pump).state == PUMP_RUNNING);
+    }
+}
+
+struct metrics_source sources_metrics(struct sources *sources)
+{
+    return (struct metrics_source){ write_metrics, sources };
+}
+
+static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
+
+static const struct route routes[] = {
+    { "GET", "/v1/sources", ROLE_VIEWER, .read = page_read_plain, .kind = &list_kind },
+    { "GET", "/v1/sources/{name}/rejects", ROLE_VIEWER, .read = read_rejects },
+    { "POST", "/v1/sources/{name}/rejects/retry", ROLE_ADMIN, .read = read_retry },
+    { "POST", "/v1/sources/{name}/rejects/dismiss", ROLE_ADMIN, .read = read_dismissal },
+};
+
+const struct routes source_routes = { routes, COUNT_OF(routes) };

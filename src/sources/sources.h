@@ -1,0 +1,70 @@
+/* sources.h - takes work from RabbitMQ, Redis and outbox tables. It is set up on the thread that
+ * starts the server.
+ *
+ * An item's way through the files: its type (amqp, redis, outbox) adds it to a haul, translate
+ * makes it a request, landing stores the haul, and only then does pump have the source let go of
+ * it. */
+#ifndef SOURCES_SOURCES_H
+#define SOURCES_SOURCES_H
+
+#include "collectors/collectors.h"
+#include "sources/source.h"
+
+enum pump_state {
+    PUMP_CONNECTING,
+    PUMP_RUNNING,
+    PUMP_PAUSED,
+    PUMP_FAILING,
+    PUMP_STATE_COUNT,
+};
+
+struct pump_status {
+    enum pump_state state;
+    int64_t since;
+    char error[ERR_DETAIL_SIZE]; /* why it is paused or failing, or empty */
+};
+
+/* A source's thread on this node. */
+struct pump {
+    struct sources *sources;
+    const struct source *source;
+    pthread_t thread;
+    struct pump_status status; /* under the sources' lock */
+
+    /* The thread's own. */
+    void *link;
+    int64_t version;
+    bool has_stored_receipt;
+    int64_t failures;
+    bool may_have_alert;
+};
+
+struct sources {
+    const struct list *all; /* of struct source */
+    struct engine *engine;
+    const struct alerts *alerts;
+    const struct router *router;
+    struct list pumps;
+    bool has_started;
+    struct stopper stopper;
+    pthread_mutex_t lock;
+};
+
+void sources_init(struct sources *sources, const struct list *all,
+                  const struct collectors *collectors, const struct router *router);
+
+/* Once the routes are added and the jobs started. */
+void sources_start(struct sources *sources);
+
+/* Before engine_free. It lets each source finish the haul that it has. */
+void sources_stop(struct sources *sources);
+
+/* Any thread. */
+struct pump_status pump_status(const struct pump *pump);
+
+/* Their context is the struct sources. */
+extern const struct routes source_routes;
+
+struct metrics_source sources_metrics(struct sources *sources);
+
+#endif

@@ -1,0 +1,138 @@
+"""A real broker, published to by php-amqplib. These are few and long, as it is slow to start."""
+import json
+import random
+import time
+
+import pytest
+
+from support.brokers import Rabbit
+from support.collectors import (
+    await_counts,
+    await_source,
+    calls_collector,
+    counts,
+    create_calls,
+    numbers,
+)
+from support.waiting import until
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def rabbit():
+    broker = Rabbit()
+    try:
+        yield broker.start()
+    finally:
+        broker.remove()
+
+
+def source_at(rabbit, **settings):
+    return {
+        "type": "amqp",
+        "url": rabbit.url,
+        "exchange": "calls",
+        "queue": "calls",
+        "routing_key": "call",
+        "into": "collectors/calls",
+        **settings,
+    }
+
+
+def test_messages_are_acked_once_stored_known_again_and_held_back_when_full(
+    rabbit, start_on, new_store
+):
+    source = source_at(rabbit, key=["/mailno", "/at"], prefetch=5, heartbeat=1)
+    collector = {
+        "name": "calls",
+        "flush": {"rows": 50},
+        "backlog": 50,
+        "sink": {"url": "sqlite:/nowhere", "table": "t", "columns": {"n": "n"}},
+    }
+    bida = start_on(new_store("sqlite"), sources=[source], collectors=[collector])
+    since = await_source(bida, "running")["since"]
+    time.sleep(4)  # silent, but for the heartbeats
+
+    keyed, named, plain = (
+        (b'{"mailno": "SF1", "at": 1}', None),
+        (b'{"n": 2}', "id-2"),
+        (b'{"n": 3}', None),
+    )
+    junk = [(b"", None), (b"\xff<xml>", None), (b"[1]", None)]
+    rabbit.publish(
+        "calls",
+        "call",
+        [keyed, named, plain] * 2 + junk + [(b'{"n": %d}' % n, None) for n in range(30)],
+    )
+    await_counts(bida, buffered=34, rejected=3)
+    assert await_source(bida, "running")["since"] == since
+    assert [reject["data"] for reject in bida.items("/v1/collectors/calls/rejects")] == [
+        [1],
+        "\ufffd<xml>",
+        "",
+    ]
+    assert bida.post("/v1/collectors/calls/rejects/retry").json == {"count": 0, "left": 3}
+
+    assert bida.stop() == 0
+    assert rabbit.ready_in("calls") == 0  # though nothing has been flushed
+
+    rabbit.publish("calls", "call", [plain] * 100)
+    await_source(bida.start(), "paused")
+    until(lambda: counts(bida)["buffered"] + rabbit.ready_in("calls") == 134)
+    assert counts(bida)["buffered"] < 60
+
+    parts = {
+        "type": "amqp",
+        "host": "localhost",
+        "port": rabbit.tls_port,
+        "login": "shop",
+        "password": "p@ss/word",
+        "vhost": "orders",
+        "queue": "calls",
+        "declare": False,
+        "into": "queues/q",
+    }
+    trusting = {**parts, "tls": {"ca": rabbit.certificate["cert"]}}
+    for faulty, words in [
+        ({**parts, "tls": True}, "SSL"),
+        ({**trusting, "queue": "other"}, "NOT_FOUND"),
+        ({**trusting, "password": "wrong"}, "ACCESS_REFUSED"),
+    ]:
+        bida.restart(sources=[faulty])
+        assert words in await_source(bida, "failing")["error"]
+    bida.restart(sources=[trusting])
+    assert bida.lease_one()["payload"] == {"n": 3} and "p@ss" not in bida.log
+
+
+def test_each_row_arrives_once_though_everything_is_restarted(rabbit, start_on, new_store):
+    sink = new_store("mariadb")
+    create_calls(sink)
+    collector = calls_collector(sink.url, where={"type": "delivery"}, flush={"rows": 50, "age": 1})
+    bida = start_on(
+        new_store("sqlite"), sources=[source_at(rabbit, prefetch=500)], collectors=[collector]
+    )
+    await_source(bida, "running")
+    assert bida.stop() == 0
+
+    bodies = [{"n": n, "type": "pickup" if n % 10 == 0 else "delivery"} for n in range(100_000)]
+    rabbit.publish(
+        "calls", "call", [(json.dumps(body).encode(), f"m{body['n']}") for body in bodies]
+    )
+    rng = random.Random(7)
+
+    for kill in range(10):
+        bida.start()
+        taken = sum(counts(bida).values())
+        if kill == 3:
+            rabbit.stop()
+            rabbit.start()
+        if kill == 6:
+            sink.server.stop(crash=True)
+            sink.server.start()
+        until(lambda: sum(counts(bida).values()) >= min(taken + 2000, 100_000), 90)
+        time.sleep(rng.uniform(0, 0.05))
+        bida.kill()
+
+    await_counts(bida.start(), timeout=180, written=90_000, filtered=10_000)
+    assert numbers(sink) == [n for n in range(100_000) if n % 10 != 0]
