@@ -35,7 +35,9 @@ export function withRabbit(work) {
 
     fs.writeFileSync(`${folder}/rabbit.conf`, `listeners.tcp.1 = 127.0.0.1:${port}\n`);
     const epmd = await start(['epmd', '-d'], 'epmd running', { env });
-    const broker = await start(['/usr/lib/rabbitmq/bin/rabbitmq-server'], 'completed with', { env });
+    const broker = await start(['/usr/lib/rabbitmq/bin/rabbitmq-server'], 'completed with', {
+      env,
+    });
     try {
       return await work(port);
     } finally {

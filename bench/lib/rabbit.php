@@ -3,6 +3,8 @@
 // The peer of the collectors' benchmark, and the filling of its queue.
 // Usage: php rabbit.php fill AMQP_PORT COUNT | php rabbit.php consume AMQP_PORT COUNT MYSQL_PORT
 
+// phpcs:disable PSR1.Files.SideEffects -- it is a script
+
 declare(strict_types=1);
 
 use PhpAmqpLib\Channel\AMQPChannel;

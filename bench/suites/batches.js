@@ -7,7 +7,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { PROGRAM, QUEUE, connect, drain, withBida } from '../lib/bida.js';
 import { withMariadb, withPostgres } from '../lib/databases.js';
-import { CONNECTIONS, PAYLOAD, compare, limitRow, median, printTable, rateOf, whole } from '../lib/measure.js';
+import {
+  CONNECTIONS,
+  PAYLOAD,
+  compare,
+  limitRow,
+  median,
+  printTable,
+  rateOf,
+  whole,
+} from '../lib/measure.js';
 import { peakMegabytes, withEndpoint, withFolder } from '../lib/processes.js';
 import { bidaProcessingRate } from './processing.js';
 
@@ -113,7 +122,10 @@ async function timesWhileCancelling(bida) {
  */
 async function campaignRows(bida, file) {
   let commandPeak = 0;
-  const importRate = await rateOf(MILLION, async () => (commandPeak = await importList(bida, file)));
+  const importRate = await rateOf(
+    MILLION,
+    async () => (commandPeak = await importList(bida, file)),
+  );
   const peak = commandPeak + peakMegabytes(bida.pid);
   const { times, rate } = await timesWhileCancelling(bida);
 
@@ -135,7 +147,9 @@ function campaign(onStore) {
     fs.writeFileSync(file, `手机号,name,code\n${rows.join('')}`);
     return withEndpoint((url) => {
       const providers = [{ type: 'http', url }];
-      return onStore((store) => withBida({ ...store, providers }, (bida) => campaignRows(bida, file)));
+      return onStore((store) =>
+        withBida({ ...store, providers }, (bida) => campaignRows(bida, file)),
+      );
     }, GATEWAY_DELAY_MS);
   });
 }
@@ -151,13 +165,20 @@ export async function batches(plan) {
         run: () => onStore((store) => bidaProcessingRate(count, CONNECTIONS, store)),
         isPeer: true,
       },
-      { name: 'Jobs of one batch', run: () => onStore((store) => batchRate(count, store)), target: 0.8 },
+      {
+        name: 'Jobs of one batch',
+        run: () => onStore((store) => batchRate(count, store)),
+        target: 0.8,
+      },
     ]);
   }
 }
 
 export async function campaigns() {
   for (const [name, onStore] of Object.entries(STORES)) {
-    printTable(`A list of a million, on ${name}`, [['', 'Measured', 'Target'], ...(await campaign(onStore))]);
+    printTable(`A list of a million, on ${name}`, [
+      ['', 'Measured', 'Target'],
+      ...(await campaign(onStore)),
+    ]);
   }
 }

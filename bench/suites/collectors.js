@@ -30,7 +30,12 @@ function sql(url, statement) {
 
 /** @param {string} url */
 function collectorInto(url) {
-  const columns = { mailno: '/mailno', call_time: '/callTime', ring_time: '/ringTime', note: '/note' };
+  const columns = {
+    mailno: '/mailno',
+    call_time: '/callTime',
+    ring_time: '/ringTime',
+    note: '/note',
+  };
   const sink = { url, table: 'call_log', columns };
   return { name: 'calls', where: { businessType: 'delivery' }, flush: { rows: 50 }, sink };
 }
@@ -58,7 +63,10 @@ async function postRecords(bida, count) {
     while (next < count) {
       const items = Array.from({ length: RECORDS_A_POST }, () => {
         const call = { mailno: `SF${1e12 + ++next}`, callTime: next, ringTime: 12 };
-        return { key: call.mailno, data: { ...call, businessType: 'delivery', note: 'x'.repeat(100) } };
+        return {
+          key: call.mailno,
+          data: { ...call, businessType: 'delivery', note: 'x'.repeat(100) },
+        };
       });
       await connection.call(`${CALLS}/records`, JSON.stringify(items));
     }
@@ -90,7 +98,16 @@ async function intoEmptyTable(url, count, work) {
  */
 function contestants(url, port, count) {
   const collectors = [collectorInto(url)];
-  const sources = [{ type: 'amqp', host: '127.0.0.1', port, queue: 'calls', key: ['/mailno', '/callTime'], into: 'collectors/calls' }];
+  const sources = [
+    {
+      type: 'amqp',
+      host: '127.0.0.1',
+      port,
+      queue: 'calls',
+      key: ['/mailno', '/callTime'],
+      into: 'collectors/calls',
+    },
+  ];
 
   async function php() {
     await runPhp('fill', port, count);
@@ -113,9 +130,17 @@ function contestants(url, port, count) {
   }
 
   return [
-    { name: 'php-amqplib, from RabbitMQ', run: () => intoEmptyTable(url, count, php), isPeer: true },
+    {
+      name: 'php-amqplib, from RabbitMQ',
+      run: () => intoEmptyTable(url, count, php),
+      isPeer: true,
+    },
     { name: 'bida, from RabbitMQ', run: () => intoEmptyTable(url, count, fromRabbit), target: 1 },
-    { name: 'bida, from lists of 1,000 over HTTP', run: () => intoEmptyTable(url, count, fromHttp), target: 3 },
+    {
+      name: 'bida, from lists of 1,000 over HTTP',
+      run: () => intoEmptyTable(url, count, fromHttp),
+      target: 3,
+    },
   ];
 }
 
@@ -139,7 +164,12 @@ export function collectors(plan) {
   const count = 50_000 * plan.seconds;
 
   return withMariadb(async (url) => {
-    await withRabbit((port) => compare('Rows into MariaDB, 50 to an insert', plan, contestants(url, port, count)));
-    printTable('A million records buffered', [['', 'Measured', 'Target'], ...(await backlogRows(url))]);
+    await withRabbit((port) =>
+      compare('Rows into MariaDB, 50 to an insert', plan, contestants(url, port, count)),
+    );
+    printTable('A million records buffered', [
+      ['', 'Measured', 'Target'],
+      ...(await backlogRows(url)),
+    ]);
   });
 }

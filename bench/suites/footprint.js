@@ -50,7 +50,12 @@ function millionRows() {
     return [
       limitRow('A million waiting: peak memory while they are posted', filling, 100, 'MB'),
       limitRow('A million waiting: peak memory under 64 workers', working, 100, 'MB'),
-      limitRow('A million waiting: from a start after kill -9 to the first lease', readyMs, 1000, 'ms'),
+      limitRow(
+        'A million waiting: from a start after kill -9 to the first lease',
+        readyMs,
+        1000,
+        'ms',
+      ),
     ];
   });
 }
@@ -70,7 +75,11 @@ function leasingRate(due, dueNextYear) {
 
 /** @param {import('../lib/measure.js').Plan} plan */
 export async function footprint(plan) {
-  printTable('Footprint', [['', 'Measured', 'Target'], ...(await idleRows()), ...(await millionRows())]);
+  printTable('Footprint', [
+    ['', 'Measured', 'Target'],
+    ...(await idleRows()),
+    ...(await millionRows()),
+  ]);
 
   await compare('Leasing and acking, by what is stored', plan, [
     { name: '100,000 waiting', run: () => leasingRate(100_000, 0), isPeer: true },

@@ -14,7 +14,7 @@ const SETTINGS = { tracking: { pushes: [{ format: 'sf', secret: SECRET }] } };
 /** Each parcel starts with these: picked up, sorted and departed. */
 const FIRST_CODES = ['50', '30', '36'];
 
-/** Seven in ten only add to the trail. The others change the status, if the parcel is not past it. */
+/** Seven in ten only add to the trail. The others change the status, unless it is past them. */
 const LATER_CODES = ['31', '30', '36', '31', '30', '36', '123', '204', '70', '80'];
 
 const LOCATION = 'Shenzhen Nanshan';
@@ -45,7 +45,10 @@ async function fill(folder, count) {
       acceptAddress: LOCATION,
       remark: DESCRIPTION,
     }));
-    await connection.call(`/v1/hooks/sf/${SECRET}`, JSON.stringify({ Body: { WaybillRoute: routes } }));
+    await connection.call(
+      `/v1/hooks/sf/${SECRET}`,
+      JSON.stringify({ Body: { WaybillRoute: routes } }),
+    );
   }
   await bida.stop();
 }
@@ -85,7 +88,12 @@ export function tracking(plan) {
       await compare('Single events for random parcels', plan, [
         { name: ENQUEUES, run: () => bidaEnqueueRate(seconds, null), isPeer: true },
         { name: FEWER, run: () => eventRate(fewer, 100_000, seconds) },
-        { name: MORE, run: () => eventRate(more, 1_000_000, seconds), target: 0.34, also: { against: FEWER, target: 0.7 } },
+        {
+          name: MORE,
+          run: () => eventRate(more, 1_000_000, seconds),
+          target: 0.34,
+          also: { against: FEWER, target: 0.7 },
+        },
       ]);
     }),
   );

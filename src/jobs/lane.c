@@ -112,6 +112,16 @@ struct attempt *attempt_new(struct lane *lane, struct txn *txn, const struct job
     return attempt;
 }
 
+void attempts_of_payloads(struct lane *lane, struct txn *txn, const struct list *started,
+                          void (*begin)(struct attempt *attempt))
+{
+    LIST_EACH (struct job, job, started) {
+        struct attempt *attempt = attempt_new(lane, txn, job, begin);
+
+        attempt->subject = (void *)arena_text(attempt->arena, job->payload);
+    }
+}
+
 static void judge_transfer(struct transfer *transfer)
 {
     struct attempt *attempt = transfer->owner;

@@ -46,6 +46,10 @@ struct attempt {
 struct attempt *attempt_new(struct lane *lane, struct txn *txn, const struct job *job,
                             void (*begin)(struct attempt *attempt));
 
+/* The same for each of `started`, with a copy of its payload, as a text, for its subject. */
+void attempts_of_payloads(struct lane *lane, struct txn *txn, const struct list *started,
+                          void (*begin)(struct attempt *attempt));
+
 /* Sends attempt->transfer, then ends the attempt with what `judge` makes of it. */
 void attempt_transfer(struct attempt *attempt, struct verdict (*judge)(struct attempt *attempt));
 

@@ -53,11 +53,7 @@ static void begin(struct attempt *attempt)
 static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     (void)context;
-    LIST_EACH (struct job, job, started) {
-        struct attempt *attempt = attempt_new(lane, txn, job, begin);
-
-        attempt->subject = (void *)arena_text(attempt->arena, job->payload);
-    }
+    attempts_of_payloads(lane, txn, started, begin);
     return UNLIMITED;
 }
 

@@ -25,9 +25,10 @@ def payloads(bida, queue="q"):
     return [job["payload"] for job in bida.items(f"/v1/jobs?queue={queue}")[::-1]]
 
 
-def row(path, body, method="POST", number="DEFAULT"):
-    columns, values = ("", "") if number == "DEFAULT" else ("id, ", f"{number}, ")
-    return f"INSERT INTO bida_outbox ({columns}method, path, body) VALUES ({values}'{method}', '{path}', '{json.dumps(body)}')"
+def row(path, body, method="POST", number=None):
+    values = {"id": number, "method": method, "path": path, "body": json.dumps(body)}
+    given = {column: f"'{value}'" for column, value in values.items() if value is not None}
+    return f"INSERT INTO bida_outbox ({', '.join(given)}) VALUES ({', '.join(given.values())})"
 
 
 def text_row(to, **options):

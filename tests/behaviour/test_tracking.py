@@ -63,7 +63,8 @@ def test_the_status_rule(shop):
     map_code(shop, 105, "out_for_delivery", visible=False)
     map_code(shop, 106, "out_for_delivery")
     map_code(shop, 311, "exception", visible=False)
-    cases = [  # scans as code, hour and place; then the status, the leg, the trail's length and the notices
+    # Scans as code, hour and place; then the status, the leg, the trail's length and the notices.
+    cases = [
         ([(200,), (101,)], "delivered", 1, 2, 1),
         ([(102,), (310,), (200,)], "delivered", 1, 3, 3),
         ([(102,), (310,), (102,)], "in_transit", 1, 3, 3),

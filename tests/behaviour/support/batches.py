@@ -1,5 +1,6 @@
 """What the tests of batches share."""
 
+CONFIRMED = {"reason": "fixed", "idempotency_checked": True}
 CALLBACKS = {
     event: {"queue": "callbacks", "payload": {"for": event}}
     for event in ["then", "catch", "finally"]

@@ -7,8 +7,8 @@ RECORDS = "/v1/collectors/calls/records"
 def create_calls(db, engine=""):
     charset = "CHARACTER SET utf8mb4" if db.url.startswith("mysql") else ""
     db.sql(
-        f"CREATE TABLE calls (n BIGINT NOT NULL, seconds INT DEFAULT 7, note VARCHAR(200) {charset},"
-        f" CHECK (seconds >= 0)) {engine}"
+        f"CREATE TABLE calls (n BIGINT NOT NULL, seconds INT DEFAULT 7,"
+        f" note VARCHAR(200) {charset}, CHECK (seconds >= 0)) {engine}"
     )
 
 
