@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.batches import CALLBACKS, CONFIRMED, act, add_jobs, callbacks, counts, events, fail
-from support.messages import phone
 from support.peer import Answer
 from support.server import PHONE
 from support.waiting import until
