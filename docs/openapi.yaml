@@ -1099,6 +1099,15 @@ paths:
         '200': {$ref: '#/components/responses/Collector'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/collectors/{name}/force:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Have the flush that is failing reject each record for which the sink gives any error
+      x-role: admin
+      responses:
+        '200': {$ref: '#/components/responses/Collector'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/collectors/{name}/rejects:
     parameters: [$ref: '#/components/parameters/name']
     get:
@@ -1895,8 +1904,8 @@ components:
         id: {type: string}
         rejected_at: {type: string, format: date-time}
         error: {type: string}
-        method: {type: [string, 'null'], description: Of an outbox row.}
-        path: {type: [string, 'null'], description: Of an outbox row.}
+        method: {type: [string, 'null'], description: Of the request that a source made.}
+        path: {type: [string, 'null']}
         data: {description: 'JSON as it came, or else a text. Null for a viewer.'}
         data_base64: {type: [string, 'null'], description: 'The bytes, if they are not JSON.'}
     Source:

@@ -19,6 +19,7 @@ struct record {
 struct flush {
     const char *id;      /* the time in hexadecimal, so that ids sort by age, and a random part */
     struct list records; /* by id */
+    bool is_forced;      /* a person has said that whatever fails is the record's fault */
 };
 
 #define FLUSH_TIME_FORMAT "%012" PRIx64

@@ -13,22 +13,32 @@ struct flusher {
     pthread_t thread;
 
     struct foreign *db; /* NULL while it is not connected */
+    int64_t used_at_ms;
     int64_t failures;
     int64_t prune_at_ms;
 };
+
+static void disconnect(struct flusher *flusher)
+{
+    foreign_close(flusher->db);
+    flusher->db = NULL;
+}
 
 static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct err *err)
 {
     const struct collector *collector = flusher->collector;
     struct err ignored;
 
+    if (clock_steady_ms() > flusher->used_at_ms + FOREIGN_IDLE_S * SECOND_MS)
+        disconnect(flusher);
     if (flusher->db == NULL)
         flusher->db = sink_open(collector, err);
-    if (flusher->db == NULL || sink_write(flusher->db, collector, flush, err) != RC_OK) {
-        foreign_close(flusher->db);
-        flusher->db = NULL;
+    if (flusher->db == NULL ||
+        sink_write(flusher->db, collector, flush, &flusher->collectors->stopper, err) != RC_OK) {
+        disconnect(flusher);
         return RC_UNAVAILABLE;
     }
+    flusher->used_at_ms = clock_steady_ms();
 
     if (clock_steady_ms() >= flusher->prune_at_ms) {
         flusher->prune_at_ms = clock_steady_ms() + PRUNE_EVERY_MS;

@@ -19,7 +19,7 @@ struct reject {
     const char *owner;
     int64_t rejected_at;
     const char *error;
-    const char *method; /* these two are an outbox row's, or NULL */
+    const char *method; /* these two are of the request that a source made, or NULL */
     const char *path;
     struct slice data; /* any bytes */
 };

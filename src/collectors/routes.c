@@ -1,6 +1,7 @@
 /* Looking at collectors, asking for a flush, and dealing with their rejects. */
 #include "collectors/collectors.h"
 
+#include "api/actions.h"
 #include "api/page.h"
 #include "base/json_write.h"
 #include "collectors/rejects.h"
@@ -65,7 +66,29 @@ static void run_flush(struct txn *txn, struct op *op)
     put_collector(txn, &op->reply, collector);
 }
 
-/* What a source could not read as a record stays where it is. */
+static void run_force(struct txn *txn, struct op *op)
+{
+    const struct collector *collector = route_find_collector(request_of(op));
+
+    if (collector == NULL)
+        return;
+
+    struct flush_state *state = flush_state_read(txn, collector, DB_LOCK);
+    struct action action = action_by(txn, request_of(op), "force", NULL);
+
+    if (state->error == NULL) {
+        err_coded(&op->err, RC_CONFLICT, "wrong_state",
+                  "the collector has no flush that is failing");
+        return;
+    }
+    state->is_forced = true;
+    flush_state_save(txn, state);
+    action.subject = arena_printf(txn->arena, "collectors/%s", collector->name);
+    actions_record(txn, action);
+    put_collector(txn, &op->reply, collector);
+}
+
+/* A source's rejects never were records, and have not passed `where` or their keys. They stay. */
 static struct list buffer_again(void *context, const void *subject, struct txn *txn,
                                 const struct list *rejects)
 {
@@ -75,14 +98,12 @@ static struct list buffer_again(void *context, const void *subject, struct txn *
     (void)context;
     request_flush(txn, subject);
     LIST_EACH (struct reject, reject, rejects) {
-        struct slice data = json_or_absent(reject->data);
-
-        if (json_kind(data) != JSON_KIND_OBJECT || data.size > RECORD_MAX_SIZE)
+        if (reject->method != NULL)
             continue;
 
         struct record *record = arena_alloc(txn->arena, sizeof *record);
 
-        *record = (struct record){ .id = txn_new_id(txn), .data = data };
+        *record = (struct record){ .id = txn_new_id(txn), .data = reject->data };
         list_append(&records, record);
         list_append(&taken, reject);
     }
@@ -128,11 +149,13 @@ static void read_dismissal(struct request *request, struct fields *body)
 static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
 static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
 static const struct op_kind flush_kind = { .run = run_flush };
+static const struct op_kind force_kind = { .run = run_force };
 
 static const struct route routes[] = {
     { "GET", "/v1/collectors", ROLE_VIEWER, .read = page_read_plain, .kind = &list_kind },
     { "GET", "/v1/collectors/{name}", ROLE_VIEWER, .kind = &get_kind },
     { "POST", "/v1/collectors/{name}/flush", ROLE_APP, .kind = &flush_kind },
+    { "POST", "/v1/collectors/{name}/force", ROLE_ADMIN, .kind = &force_kind },
     { "GET", "/v1/collectors/{name}/rejects", ROLE_VIEWER, .read = read_rejects },
     { "POST", "/v1/collectors/{name}/rejects/retry", ROLE_ADMIN, .read = read_retry },
     { "POST", "/v1/collectors/{name}/rejects/dismiss", ROLE_ADMIN, .read = read_dismissal },

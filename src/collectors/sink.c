@@ -25,7 +25,9 @@ struct writing {
     struct foreign *db;
     const struct sink *sink;
     struct flush *flush;
+    const struct stopper *stopper;
     struct err *err;
+    bool goes_one_by_one; /* a refusal here ends the whole transaction, as SQLite's triggers can */
 };
 
 /* Consecutive records of the flush. */
@@ -34,50 +36,25 @@ struct span {
     size_t count;
 };
 
-/* A table that cannot roll back would get rows twice after a crash. */
-static enum rc check_engines(struct foreign *db, struct arena *arena, const struct sink *sink,
-                             struct err *err)
-{
-    const char *table = sink->table != NULL ? sink->table : "";
-    const char *sql =
-        arena_printf(arena,
-                     "SELECT table_name, engine FROM information_schema.tables"
-                     " WHERE engine IN ('MyISAM', 'Aria', 'MEMORY', 'ARCHIVE', 'CSV')"
-                     " AND table_schema = DATABASE() AND table_name IN ('bida_flushes', '%s')",
-                     table);
-    struct list rows = list_in(arena);
-
-    if (sink->dialect != DIALECT_MYSQL || foreign_query(db, sql, &rows, err) != RC_OK ||
-        rows.count == 0)
-        return err->rc;
-
-    const struct slice *row = list_first(rows);
-
-    return err_set(err, RC_UNAVAILABLE,
-                   "the table %s is %s, which has no transactions; convert it to InnoDB",
-                   row[0].data, row[1].data);
-}
-
 struct foreign *sink_open(const struct collector *collector, struct err *err)
 {
     const struct sink *sink = &collector->sink;
     struct foreign *db = foreign_open(sink->url, err);
 
-    if (db == NULL)
-        return NULL;
-
-    struct arena *arena = arena_new();
-    enum rc rc = foreign_ensure_table(db, "bida_flushes", create_notes[sink->dialect], err);
-
-    if (rc == RC_OK) {
-        err_clear(err);
-        rc = check_engines(db, arena, sink, err);
-    }
-    arena_free(arena);
-    if (rc == RC_OK)
+    if (db != NULL &&
+        foreign_ensure_table(db, "bida_flushes", create_notes[sink->dialect], err) == RC_OK &&
+        foreign_check_engine(db, "bida_flushes", err) == RC_OK &&
+        (sink->table == NULL || foreign_check_engine(db, sink->table, err) == RC_OK))
         return db;
     foreign_close(db);
     return NULL;
+}
+
+static enum rc run(const struct writing *writing, const struct statement *statement)
+{
+    if (writing->stopper->is_set)
+        return err_set(writing->err, RC_UNAVAILABLE, "the server is stopping");
+    return foreign_run(writing->db, statement->sql, statement->values, writing->err);
 }
 
 static enum rc say(const struct writing *writing, const char *sql)
@@ -98,35 +75,38 @@ static enum rc write_span(const struct writing *writing, struct span span)
         rc = insert_statement(arena, sink, records + done, span.count - done, &statement,
                               writing->err);
         if (rc == RC_OK)
-            rc = foreign_run(writing->db, statement.sql, statement.values, writing->err);
+            rc = run(writing, &statement);
     }
     for (size_t i = 0; rc == RC_OK && sink->statement != NULL && i < span.count; i++) {
         rc = own_statement(arena, sink, records[i], &statement, writing->err);
         if (rc == RC_OK)
-            rc = foreign_run(writing->db, statement.sql, statement.values, writing->err);
+            rc = run(writing, &statement);
     }
     arena_free(arena);
     return rc;
 }
 
-/* Writes all of the span, in groups of `rows`, or none of it. */
+/* Writes all of the span, in groups of `rows`, or none of it. RC_INVALID: it was refused.
+ * RC_CONTENDED: the same, and the transaction has ended. */
 static enum rc try_span(const struct writing *writing, struct span span, size_t rows)
 {
-    enum rc rc = say(writing, "SAVEPOINT part");
+    enum rc rc = RC_OK;
+    struct err ignored;
 
+    if (say(writing, "SAVEPOINT part") != RC_OK)
+        return RC_UNAVAILABLE;
     for (size_t done = 0; rc == RC_OK && done < span.count; done += rows)
         rc = write_span(writing,
                         (struct span){ span.first + done, min_size(rows, span.count - done) });
-    if (rc != RC_OK && rc != RC_INVALID)
+
+    if (rc != RC_OK && rc != RC_INVALID && (!writing->flush->is_forced || writing->stopper->is_set))
         return rc;
-
-    struct err cause = *writing->err;
-
-    if ((rc == RC_INVALID && say(writing, "ROLLBACK TO SAVEPOINT part") != RC_OK) ||
-        say(writing, "RELEASE SAVEPOINT part") != RC_OK)
+    if (rc != RC_OK &&
+        foreign_query(writing->db, "ROLLBACK TO SAVEPOINT part", NULL, &ignored) != RC_OK)
+        return rc == RC_INVALID ? RC_CONTENDED : rc;
+    if (say(writing, "RELEASE SAVEPOINT part") != RC_OK)
         return RC_UNAVAILABLE;
-    *writing->err = cause;
-    return rc;
+    return rc == RC_OK ? RC_OK : RC_INVALID;
 }
 
 /* After a refusal it tries half as many, until one record is to blame; after a success, twice as
@@ -137,21 +117,24 @@ static enum rc write_good_records(const struct writing *writing, size_t rows)
     struct span span = { 0, records->count };
 
     while (span.first < records->count) {
-        span.count = min_size(span.count, records->count - span.first);
+        struct record *first = list_at(records, span.first);
 
-        enum rc rc = try_span(writing, span, rows);
+        span.count =
+            writing->goes_one_by_one ? 1 : min_size(span.count, records->count - span.first);
 
-        if (rc == RC_OK) {
+        enum rc rc = first->error != NULL ? RC_OK : try_span(writing, span, rows);
+
+        if (span.count == 1 && (rc == RC_INVALID || rc == RC_CONTENDED))
+            first->error = arena_strdup(records->arena, writing->err->detail);
+
+        if (rc == RC_OK)
             span = (struct span){ span.first + span.count, 2 * span.count };
-        } else if (rc != RC_INVALID) {
+        else if (rc != RC_INVALID)
             return rc;
-        } else if (span.count > 1) {
+        else if (span.count > 1)
             span.count /= 2;
-        } else {
-            struct record *record = list_at(records, span.first++);
-
-            record->error = arena_strdup(records->arena, writing->err->detail);
-        }
+        else
+            span.first++;
     }
     return RC_OK;
 }
@@ -208,30 +191,42 @@ static enum rc recall_rejects(const struct writing *writing, const struct collec
     return RC_OK;
 }
 
-enum rc sink_write(struct foreign *db, const struct collector *collector, struct flush *flush,
-                   struct err *err)
+static enum rc transact(const struct writing *writing, const struct collector *collector)
 {
-    const struct sink *sink = &collector->sink;
-    struct writing writing = { db, sink, flush, err };
+    enum dialect dialect = writing->sink->dialect;
+    struct err *err = writing->err;
 
-    if (say(&writing, sink->dialect == DIALECT_SQLITE ? "BEGIN IMMEDIATE" : "BEGIN") != RC_OK)
+    if (say(writing, dialect == DIALECT_SQLITE ? "BEGIN IMMEDIATE" : "BEGIN") != RC_OK)
         return err->rc;
 
     /* The note comes first, so a second writer of this flush waits here for the first one's fate.
      */
-    if (foreign_run(db, "INSERT INTO bida_flushes (collector, id) VALUES (?, ?)",
-                    DB_ARGS(db_text(collector->full_name), db_text(flush->id)), err) != RC_OK)
-        return text_is(err->code, FOREIGN_DUPLICATE) ? recall_rejects(&writing, collector)
-                                                     : err->rc;
+    if (foreign_run(writing->db, "INSERT INTO bida_flushes (collector, id) VALUES (?, ?)",
+                    DB_ARGS(db_text(collector->full_name), db_text(writing->flush->id)),
+                    err) != RC_OK)
+        return text_is(err->code, FOREIGN_DUPLICATE) ? recall_rejects(writing, collector) : err->rc;
 
     /* A constraint that waited for the commit could not be pinned on a record. */
-    if (sink->dialect == DIALECT_POSTGRES &&
-        say(&writing, "SET CONSTRAINTS ALL IMMEDIATE") != RC_OK)
+    if (dialect == DIALECT_POSTGRES && say(writing, "SET CONSTRAINTS ALL IMMEDIATE") != RC_OK)
         return err->rc;
-    if (write_good_records(&writing, (size_t)collector->rows) != RC_OK ||
-        note_rejects(&writing, collector) != RC_OK)
-        return RC_UNAVAILABLE;
-    return say(&writing, "COMMIT");
+
+    enum rc rc = write_good_records(writing, (size_t)collector->rows);
+
+    if (rc == RC_OK)
+        rc = note_rejects(writing, collector);
+    return rc == RC_OK ? say(writing, "COMMIT") : rc;
+}
+
+enum rc sink_write(struct foreign *db, const struct collector *collector, struct flush *flush,
+                   const struct stopper *stopper, struct err *err)
+{
+    struct writing writing = { db, &collector->sink, flush, stopper, err, false };
+    enum rc rc;
+
+    /* Each further round has found one more record to leave out. */
+    while ((rc = transact(&writing, collector)) == RC_CONTENDED)
+        writing.goes_one_by_one = true;
+    return rc;
 }
 
 enum rc sink_prune(struct foreign *db, const struct collector *collector, const struct flush *flush,

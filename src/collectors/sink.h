@@ -2,6 +2,7 @@
 #ifndef COLLECTORS_SINK_H
 #define COLLECTORS_SINK_H
 
+#include "base/stopper.h"
 #include "collectors/flush.h"
 #include "collectors/settings.h"
 
@@ -9,9 +10,10 @@
 struct foreign *sink_open(const struct collector *collector, struct err *err);
 
 /* Writes the records in one transaction, or finds that an earlier try has. Either way, those that
- * the sink has refused get their `error`. After an error, close the connection and try again. */
+ * the sink has refused get their `error`. After an error, close the connection and try again. It
+ * gives up if `stopper` is set. */
 MUST_USE enum rc sink_write(struct foreign *db, const struct collector *collector,
-                            struct flush *flush, struct err *err);
+                            struct flush *flush, const struct stopper *stopper, struct err *err);
 
 /* Deletes the sink's notes of flushes that are much older than this one. */
 MUST_USE enum rc sink_prune(struct foreign *db, const struct collector *collector,

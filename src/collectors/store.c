@@ -8,6 +8,7 @@ static const struct db_column state_columns[] = {
     DB_COLUMN(struct flush_state, flush_id, FIELD_TEXT, COLUMN_CHANGING),
     DB_COLUMN(struct flush_state, holder, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct flush_state, held_until, FIELD_INT64, COLUMN_CHANGING),
+    DB_COLUMN(struct flush_state, is_forced, FIELD_BOOL, COLUMN_CHANGING),
     DB_COLUMN(struct flush_state, flushed_at, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct flush_state, failures, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct flush_state, error, FIELD_TEXT, COLUMN_CHANGING),

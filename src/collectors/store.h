@@ -25,6 +25,7 @@ struct flush_state {
     const char *members; /* its records' ids, separated by spaces */
     int64_t holder;      /* a node's random number */
     int64_t held_until;
+    bool is_forced; /* flush.h */
 
     int64_t flushed_at;
     int64_t failures; /* in a row */

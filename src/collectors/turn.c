@@ -27,7 +27,7 @@ static void note_failure(const struct collectors *collectors, struct txn *txn,
                          const struct turn *turn, struct flush_state *state)
 {
     const struct collector *collector = turn->collector;
-    const char *error = text_mask_phones(txn->arena, turn->error);
+    const char *error = text_mask_contacts(txn->arena, turn->error);
     struct alarm alarm = {
         .cause = cause_of(collector),
         .subject = collector->name,
@@ -175,8 +175,9 @@ static int64_t take_next(const struct collectors *collectors, struct txn *txn, s
     }
     state->holder = turn->holder;
     state->held_until = txn->now_ms + HOLD_MS;
-    turn->next = (struct flush){ arena_strdup(arena, state->flush_id),
-                                 records_fetch(txn, arena, members_of(txn, state)) };
+    turn->next =
+        (struct flush){ arena_strdup(arena, state->flush_id),
+                        records_fetch(txn, arena, members_of(txn, state)), state->is_forced };
     return 0;
 }
 
@@ -189,7 +190,9 @@ static void run_turn(struct txn *txn, struct op *op)
     bool has_news = turn->last.id != NULL && text_is(state->flush_id, turn->last.id);
 
     turn->next.id = NULL;
-    if (has_news && turn->error != NULL)
+    if (has_news && turn->error != NULL && txn->is_stopping)
+        state->held_until = 0; /* the stop has cut it short, and another node can go on at once */
+    else if (has_news && turn->error != NULL)
         note_failure(op->context, txn, turn, state);
     else if (has_news)
         note_success(op->context, txn, turn->collector, &turn->last.records, state);

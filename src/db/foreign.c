@@ -77,9 +77,34 @@ enum rc foreign_ensure_table(struct foreign *db, const char *table, const char *
     if (foreign_query(db, arena_printf(db->arena, "SELECT 1 FROM %s WHERE 1 = 0", table), NULL,
                       err) == RC_OK)
         return RC_OK;
+
+    struct err unreadable = *err;
+
     if (foreign_query(db, create_sql, NULL, err) == RC_OK)
         return RC_OK;
-    return err_wrap(err, "the table %s can be neither read nor made", table);
+    return err_wrap(err, "the table %s can be neither read (%s) nor made", table,
+                    unreadable.detail);
+}
+
+enum rc foreign_check_engine(struct foreign *db, const char *table, struct err *err)
+{
+    const char *dot = strchr(table, '.');
+    const char *schema =
+        dot == NULL ? "DATABASE()" : arena_printf(db->arena, "'%.*s'", (int)(dot - table), table);
+    const char *sql = arena_printf(db->arena,
+                                   "SELECT engine FROM information_schema.tables"
+                                   " WHERE table_schema = %s AND table_name = '%s'"
+                                   " AND engine IN ('MyISAM', 'Aria', 'MEMORY', 'ARCHIVE', 'CSV')",
+                                   schema, dot == NULL ? table : dot + 1);
+    struct list rows = list_in(db->arena);
+    enum rc rc = db->driver == &foreign_mysql ? foreign_query(db, sql, &rows, err) : RC_OK;
+    const struct slice *row = list_first(rows);
+
+    if (rc != RC_OK || row == NULL)
+        return rc;
+    return err_set(err, RC_UNAVAILABLE,
+                   "the table %s is %s, which has no transactions; convert it to InnoDB", table,
+                   row[0].data);
 }
 
 bool foreign_is_name(const char *name)

@@ -11,6 +11,7 @@
 #include "db/db.h"
 
 #define FOREIGN_TIMEOUT_S 30
+#define FOREIGN_IDLE_S 20 /* after a longer silence, the server may have closed the connection */
 #define FOREIGN_LOCK_TIMEOUT_S 10
 #define FOREIGN_MAX_VALUES 30000 /* in one statement */
 
@@ -52,6 +53,9 @@ MUST_USE enum rc foreign_query(struct foreign *db, const char *sql, struct list 
 /* Runs `create_sql` unless the table is there. So a user who has made it needs no right to. */
 MUST_USE enum rc foreign_ensure_table(struct foreign *db, const char *table, const char *create_sql,
                                       struct err *err);
+
+/* Refuses a MySQL table that cannot roll back, as a MyISAM one cannot. */
+MUST_USE enum rc foreign_check_engine(struct foreign *db, const char *table, struct err *err);
 
 /* Whether it can be the name of a table or a column, and so is safe in quotes of any kind. */
 bool foreign_is_name(const char *name);

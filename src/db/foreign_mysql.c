@@ -13,11 +13,14 @@
 
 #define MYSQL_CHECK_VIOLATED 3819 /* MariaDB's headers lack it */
 
-/* Without strict mode the server would cut or zero a value that does not fit, and say nothing. */
-#define SESSION_SETUP                                                                         \
-    "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'),"     \
-    " autocommit = 1, completion_type = 'NO_CHAIN', innodb_lock_wait_timeout = " G_STRINGIFY( \
-        FOREIGN_LOCK_TIMEOUT_S) ", lock_wait_timeout = " G_STRINGIFY(FOREIGN_LOCK_TIMEOUT_S)
+/* Without strict mode the server would cut or zero a value that does not fit, and say nothing. The
+ * last setting frees the locks of a node that has lost power. */
+#define SESSION_SETUP                                                                              \
+    "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'),"          \
+    " autocommit = 1, completion_type = 'NO_CHAIN', innodb_lock_wait_timeout = " LOCK_TIMEOUT_TEXT \
+    ", lock_wait_timeout = " LOCK_TIMEOUT_TEXT ", wait_timeout = " TIMEOUT_TEXT
+#define LOCK_TIMEOUT_TEXT G_STRINGIFY(FOREIGN_LOCK_TIMEOUT_S)
+#define TIMEOUT_TEXT G_STRINGIFY(FOREIGN_TIMEOUT_S)
 
 struct prepared {
     char *sql;
@@ -32,15 +35,18 @@ struct link {
 
 static enum rc fail(struct err *err, unsigned code, const char *state, const char *reason)
 {
-    bool is_data = text_starts_with(state, "22") || text_starts_with(state, "23");
-    bool is_signalled = code == ER_SIGNAL_EXCEPTION; /* by a trigger */
+    /* Data, constraints, a view's check option, and a trigger's SIGNAL. */
+    bool is_data = text_starts_with(state, "22") || text_starts_with(state, "23") ||
+                   text_starts_with(state, "44");
+    bool is_signalled = text_starts_with(state, "45") || code == ER_SIGNAL_EXCEPTION;
 
     if (code == ER_DUP_ENTRY)
         return foreign_fail(err, FAULT_OF_DUPLICATE, reason);
     if (code != ER_NON_UNIQ_ERROR && /* "ambiguous column", whose state is 23000 */
         (is_data || is_signalled || code == ER_NO_DEFAULT_FOR_FIELD ||
          code == WARN_DATA_TRUNCATED || code == ER_TRUNCATED_WRONG_VALUE_FOR_FIELD ||
-         code == MYSQL_CHECK_VIOLATED || code == ER_NO_PARTITION_FOR_GIVEN_VALUE ||
+         code == MYSQL_CHECK_VIOLATED || code == ER_SUBQUERY_NO_1_ROW ||
+         code == ER_VIEW_CHECK_FAILED || code == ER_NO_PARTITION_FOR_GIVEN_VALUE ||
          code == ER_CANT_AGGREGATE_2COLLATIONS))
         return foreign_fail(err, FAULT_OF_VALUES, reason);
     return foreign_fail(err, FAULT_OF_DATABASE, reason);

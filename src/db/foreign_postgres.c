@@ -21,8 +21,10 @@
 
 static enum rc fail(const PGresult *result, struct err *err)
 {
-    /* Cardinality, data, constraints, an index entry that is too large, and a trigger's RAISE. */
-    static const char *const of_values[] = { "21", "22", "23", "54000", "P0001" };
+    /* Cardinality, data, constraints, a view's check option, an index entry that is too large, what
+     * PL/pgSQL raises, and the classes that are left to users' own triggers. */
+    static const char *const of_values[] = { "21",    "22", "23", "44", "45",
+                                             "54000", "P0", "U",  "9",  "Z" };
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     enum foreign_fault fault = FAULT_OF_DATABASE;

@@ -40,6 +40,22 @@ static void close_file(void *sqlite)
     sqlite3_close(sqlite);
 }
 
+/* What goes wrong only as a prepared statement runs, as with a text that is not JSON, comes from
+ * its values. So does a foreign key that would otherwise wait to fail the commit. */
+static enum rc judge_write(sqlite3 *sqlite, int result, struct err *err)
+{
+    int broken_keys = 0;
+    int unused;
+
+    if (result == SQLITE_ERROR)
+        return foreign_fail(err, FAULT_OF_VALUES, sqlite3_errmsg(sqlite));
+    if (result != SQLITE_DONE)
+        return fail(sqlite, err);
+    sqlite3_db_status(sqlite, SQLITE_DBSTATUS_DEFERRED_FKS, &broken_keys, &unused, 0);
+    return broken_keys == 0 ? RC_OK
+                            : foreign_fail(err, FAULT_OF_VALUES, "FOREIGN KEY constraint failed");
+}
+
 static void keep_row(sqlite3_stmt *statement, struct list *rows)
 {
     int width = sqlite3_column_count(statement);
@@ -76,7 +92,12 @@ static enum rc step_through(sqlite3 *sqlite, const char *sql, struct db_args val
             keep_row(statement, rows);
     }
 
-    enum rc rc = result == SQLITE_DONE ? RC_OK : fail(sqlite, err);
+    enum rc rc = RC_OK;
+
+    if (values.count > 0)
+        rc = judge_write(sqlite, result, err);
+    else if (result != SQLITE_DONE)
+        rc = fail(sqlite, err);
 
     sqlite3_finalize(statement);
     return rc;

@@ -362,6 +362,7 @@ static const struct db_step first_tables[] = {
              "  flush_id {text},"
              "  holder BIGINT NOT NULL,"
              "  held_until BIGINT NOT NULL,"
+             "  is_forced SMALLINT NOT NULL,"
              "  flushed_at BIGINT NOT NULL,"
              "  failures BIGINT NOT NULL,"
              "  error {text},"

@@ -105,8 +105,8 @@ static void keep_rejects(const struct sources *sources, struct txn *txn,
 
         struct reject *reject = reject_new(txn, find->body, request->op.err.detail);
 
-        reject->method = find->method;
-        reject->path = find->path;
+        reject->method = find->method != NULL ? find->method : "POST";
+        reject->path = find->path != NULL ? find->path : landing->source->path;
         list_append(&rejects, reject);
     }
     rejects_add(sources->alerts, txn, source_shelf(txn->arena, landing->source), &rejects);

@@ -4,6 +4,8 @@
  * progress that a row which commits late could fall behind. */
 #include "sources/source.h"
 
+#include <glib.h>
+
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -15,6 +17,14 @@
     "CREATE TABLE IF NOT EXISTS bida_outbox (id " id_type \
     ", method VARCHAR(10) NOT NULL DEFAULT 'POST',"       \
     " path VARCHAR(500) NOT NULL, body " body_type ")"
+
+#define SELECT_SIZES(body) \
+    "SELECT id, LENGTH(" body ") FROM bida_outbox ORDER BY id LIMIT " ROWS_A_HAUL
+
+struct link {
+    struct foreign *db;
+    const char *sizes_sql;
+};
 
 enum outbox_column {
     OUTBOX_ID,
@@ -40,26 +50,40 @@ static const void *read_settings(struct fields *entry, struct source *source)
     return url;
 }
 
+static void close_link(void *context)
+{
+    struct link *link = context;
+
+    foreign_close(link->db);
+    g_free(link);
+}
+
+static enum rc prepare(struct foreign *db, enum dialect dialect, struct err *err)
+{
+    if (foreign_ensure_table(db, "bida_outbox", create_outbox[dialect], err) != RC_OK ||
+        foreign_check_engine(db, "bida_outbox", err) != RC_OK)
+        return err->rc;
+
+    /* A server that is set to READ UNCOMMITTED would show rows that are later rolled back. */
+    if (dialect == DIALECT_MYSQL)
+        return foreign_query(db, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", NULL,
+                             err);
+    return RC_OK;
+}
+
 static void *open_link(const struct source *source, struct err *err)
 {
     const char *url = source->details;
     enum dialect dialect = foreign_dialect(url);
-    struct foreign *db = foreign_open(url, err);
+    struct link *link = g_new0(struct link, 1);
 
-    /* A server that is set to READ UNCOMMITTED would show rows that are later rolled back. */
-    if (db != NULL &&
-        foreign_ensure_table(db, "bida_outbox", create_outbox[dialect], err) == RC_OK &&
-        (dialect != DIALECT_MYSQL ||
-         foreign_query(db, "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", NULL, err) ==
-             RC_OK))
-        return db;
-    foreign_close(db);
+    link->sizes_sql =
+        dialect == DIALECT_POSTGRES ? SELECT_SIZES("body::text") : SELECT_SIZES("body");
+    link->db = foreign_open(url, err);
+    if (link->db != NULL && prepare(link->db, dialect, err) == RC_OK)
+        return link;
+    close_link(link);
     return NULL;
-}
-
-static void close_link(void *db)
-{
-    foreign_close(db);
 }
 
 /* A receipt has " ID:HASH" for each row, so that a later row under an old id is not taken for it.
@@ -73,26 +97,50 @@ static const char *mark_of(struct arena *arena, const struct slice *row)
     return arena_printf(arena, " %s:%016" PRIx64, row[OUTBOX_ID].data, hash);
 }
 
+static enum rc select_rows(struct foreign *db, const char *ids, struct list *rows, struct err *err)
+{
+    return foreign_query(
+        db, arena_printf(rows->arena, SELECT_ROWS "WHERE id IN (%s) ORDER BY id", ids), rows, err);
+}
+
 static const char *clean(struct arena *arena, struct slice text, const char *usual)
 {
     return text.data == NULL ? usual : text_excerpt(arena, text_trim(text), LONGEST_PATH);
 }
 
-static enum rc take(void *db, struct haul *haul, struct err *err)
+/* It asks for their sizes first, so that a few large rows make a haul by themselves. */
+static enum rc read_rows(const struct link *link, struct list *rows, struct err *err)
+{
+    struct list sizes = list_in(rows->arena);
+    struct buf ids = buf_in(rows->arena);
+    int64_t bytes = 0;
+
+    if (foreign_query(link->db, link->sizes_sql, &sizes, err) != RC_OK)
+        return err->rc;
+
+    for (size_t i = 0; i < sizes.count && bytes < (int64_t)HAUL_MAX_BYTES; i++) {
+        const struct slice *row = sizes.items[i];
+        int64_t number;
+
+        if (!text_to_int(row[0], &number))
+            return err_set(err, RC_UNAVAILABLE,
+                           "the column id of bida_outbox must be a whole number");
+        buf_printf(&ids, "%s%" PRId64, i == 0 ? "" : ",", number);
+        bytes += text_to_int(row[1], &number) ? number : 0;
+    }
+    return sizes.count == 0 ? RC_OK : select_rows(link->db, buf_text(&ids), rows, err);
+}
+
+static enum rc take(void *link, struct haul *haul, struct err *err)
 {
     struct arena *arena = haul->finds.arena;
     struct list rows = list_in(arena);
     struct buf receipt = buf_in(arena);
-    int64_t id;
 
-    if (foreign_query(db, SELECT_ROWS "ORDER BY id LIMIT " ROWS_A_HAUL, &rows, err) != RC_OK)
+    if (read_rows(link, &rows, err) != RC_OK)
         return err->rc;
 
     LIST_EACH (struct slice, row, &rows) {
-        if (!text_to_int(row[OUTBOX_ID], &id))
-            return err_set(err, RC_UNAVAILABLE,
-                           "the column id of bida_outbox must be a whole number");
-
         struct find *find = haul_add(haul, row[OUTBOX_BODY]);
 
         find->method = text_upper(arena, clean(arena, row[OUTBOX_METHOD], "POST"));
@@ -131,13 +179,12 @@ static enum rc delete_rows(struct foreign *db, const struct list *rows, const ch
     return rc == RC_OK ? foreign_query(db, "COMMIT", NULL, err) : rc;
 }
 
-static enum rc release(void *db, const char *receipt, struct err *err)
+static enum rc release(void *link, const char *receipt, struct err *err)
 {
+    struct foreign *db = ((struct link *)link)->db;
     struct arena *arena = arena_new();
     struct list rows = list_in(arena);
-    const char *sql =
-        arena_printf(arena, SELECT_ROWS "WHERE id IN (%s) ORDER BY id", ids_in(arena, receipt));
-    enum rc rc = foreign_query(db, sql, &rows, err);
+    enum rc rc = select_rows(db, ids_in(arena, receipt), &rows, err);
 
     if (rc == RC_OK && rows.count > 0)
         rc = delete_rows(db, &rows, receipt, err);

@@ -31,7 +31,10 @@ static const char take_script[] =
     "end\n"
     "local count, bytes = 0, 0\n"
     "local item = redis.call('EXISTS', KEYS[2]) == 0 and peek()\n"
-    "if item then redis.call('RPUSH', KEYS[2], ARGV[2]) end\n"
+    "if item then\n"
+    "  redis.call('DEL', KEYS[2]) -- after any write, a Redis that is full lets the script finish\n"
+    "  redis.call('RPUSH', KEYS[2], ARGV[2])\n"
+    "end\n"
     "while item do\n"
     "  redis.call('RPUSH', KEYS[2], item)\n"
     "  if ARGV[1] == 'zset' then redis.call('ZREM', KEYS[1], item)\n"
@@ -51,13 +54,14 @@ struct redis_settings {
     const char *password;
     int64_t database;
     const char *key;
-    const char *haul_key;
     const char *order; /* left, right or zset */
 };
 
 struct link {
     const struct redis_settings *settings;
     redisContext *redis;
+    char *
+        haul_key; /* with the source's name, or two sources of one list would both take each haul */
 };
 
 static const char *unless_empty(struct arena *arena, const char *text)
@@ -109,8 +113,6 @@ static const void *read_settings(struct fields *entry, struct source *source)
     settings->order =
         zset != NULL ? "zset" : ends[fields_choice(entry, "from", ends, COUNT_OF(ends), 0)];
     settings->key = zset != NULL ? zset : list;
-    if (settings->key != NULL)
-        settings->haul_key = arena_printf(entry->arena, "%s:bida", settings->key);
     source->name = settings->key;
     return settings;
 }
@@ -137,6 +139,7 @@ static void close_link(void *context)
     struct link *link = context;
 
     redisFree(link->redis);
+    g_free(link->haul_key);
     g_free(link);
 }
 
@@ -166,6 +169,8 @@ static void *open_link(const struct source *source, struct err *err)
     struct link *link = g_new0(struct link, 1);
 
     link->settings = settings;
+    link->haul_key =
+        g_strdup_printf("%s:bida:%s:%s", settings->key, source->caller.tenant, source->name);
     link->redis = redisConnectWithTimeout(settings->host, settings->port,
                                           (struct timeval){ .tv_sec = CONNECT_TIMEOUT_S });
     REQUIRE(link->redis != NULL);
@@ -181,8 +186,8 @@ static enum rc take(void *context, struct haul *haul, struct err *err)
     const struct redis_settings *settings = link->settings;
     struct arena *arena = haul->finds.arena;
     redisReply *reply = redisCommand(
-        link->redis, "EVAL %s 2 %s %s %s %s %lld %d %d", take_script, settings->key,
-        settings->haul_key, settings->order, arena_printf(arena, "%016" PRIx64, crypto_random()),
+        link->redis, "EVAL %s 2 %s %s %s %s %lld %d %d", take_script, settings->key, link->haul_key,
+        settings->order, arena_printf(arena, "%016" PRIx64, crypto_random()),
         (long long)clock_wall_ms(), HAUL_MAX_ITEMS, (int)HAUL_MAX_BYTES);
 
     if (check(link, reply, &reply, err) != RC_OK)
@@ -203,10 +208,9 @@ static enum rc release(void *context, const char *receipt, struct err *err)
 {
     const struct link *link = context;
 
-    return check(link,
-                 redisCommand(link->redis, "EVAL %s 1 %s %s", release_script,
-                              link->settings->haul_key, receipt),
-                 NULL, err);
+    return check(
+        link, redisCommand(link->redis, "EVAL %s 1 %s %s", release_script, link->haul_key, receipt),
+        NULL, err);
 }
 
 const struct source_type redis_source = {

@@ -59,10 +59,10 @@ static struct list land_again(void *context, const void *subject, struct txn *tx
     LIST_EACH (struct reject, reject, rejects) {
         struct find *find = haul_add(&landing.haul, reject->data);
 
-        find->method = reject->method != NULL ? reject->method : "";
-        find->path = reject->path != NULL ? reject->path : "";
-        if (landing.source->target != INTO_ANYTHING)
-            *find = (struct find){ .body = find->body };
+        if (landing.source->target == INTO_ANYTHING) {
+            find->method = reject->method;
+            find->path = reject->path;
+        }
         list_append(&landing.requests,
                     translate(txn->arena, sources->router, landing.source, find));
     }
@@ -109,8 +109,7 @@ static void read_retry(struct request *request, struct fields *body)
      */
     if (fields_ok(body) && source != NULL && source->collector != NULL)
         err_coded(body->err, RC_CONFLICT, "wrong_state",
-                  "its rejects are its collector's; retry them at /v1/%s/rejects/retry",
-                  source->into);
+                  "its rejects are its collector's; see /v1/%s/rejects", source->into);
 }
 
 static void read_dismissal(struct request *request, struct fields *body)

@@ -95,10 +95,18 @@ static void read_source(struct fields *entry, void *context)
     source->fields = list_in(entry->arena);
     source->details = source->type->read_settings(entry, source);
     if (source->type->has_lasting_receipts)
-        source->poll_ms = fields_duration(entry, "poll", 1, HOUR_MS, DEFAULT_POLL_MS);
+        source->poll_ms =
+            fields_duration(entry, "poll", 1, FOREIGN_IDLE_S * SECOND_MS, DEFAULT_POLL_MS);
     if (!source->type->holds_requests)
         read_target(entry, source, reading->collectors);
     read_name(entry, source, &reading->all);
+
+    /* Each would apply every row. */
+    LIST_EACH (struct source, other, &reading->all) {
+        if (fields_ok(entry) && source->type == &outbox_source && other->type == &outbox_source &&
+            strcmp(other->details, source->details) == 0)
+            fields_refuse(entry, "url", "is that of an earlier outbox");
+    }
     list_append(&reading->all, source);
 }
 

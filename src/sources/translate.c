@@ -71,9 +71,12 @@ static struct slice as_json_text(struct arena *arena, const struct source *sourc
 {
     struct buf json = buf_in(arena);
 
-    if (!source->type->takes_plain_text || source->target != INTO_QUEUE || body.size == 0 ||
-        !slice_is(body, text_excerpt(arena, body, SIZE_MAX)))
+    if (!source->type->takes_plain_text || source->target != INTO_QUEUE || body.size == 0)
         return NO_SLICE;
+    for (size_t at = 0, length = 0; at < body.size; at += length) {
+        if ((length = utf8_length((struct slice){ body.data + at, body.size - at })) == 0)
+            return NO_SLICE;
+    }
     json_put_string(&json, NULL, body);
     return buf_slice(&json);
 }
@@ -100,13 +103,14 @@ static enum rc address_to_target(struct request *request, const struct source *s
     return RC_OK;
 }
 
-/* Nobody would see the answer to a question, or work on a job that was leased. */
+/* Nobody would see the answer to a question, or work on a job that was leased; and marking an inbox
+ * as read can take several commits. */
 static enum rc check_route(struct request *request)
 {
     const struct route *route = request->route;
 
     if (route->role == ROLE_APP && strcmp(route->method, "GET") != 0 &&
-        strstr(route->path, "/leases") == NULL)
+        strstr(route->path, "/leases") == NULL && strstr(route->path, "/inbox") == NULL)
         return RC_OK;
     return err_set(&request->op.err, RC_FORBIDDEN,
                    "a source may only post or cancel work, as the role app may");

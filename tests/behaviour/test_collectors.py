@@ -147,6 +147,42 @@ def test_a_bad_row_is_set_aside_with_its_error_and_can_be_retried(start_calls, s
     assert (numbers(shop_db), bida.items("/v1/alerts?state=open")) == (list(range(50)), [])
 
 
+def refuse_thirteen(db, kind, is_plain):
+    """With an error that shows the row to be the cause, or with one that does not."""
+    if kind == "sqlite":
+        action = "RAISE(ROLLBACK, 'unlucky')" if is_plain else "json('unlucky')"
+        db.sql(
+            f"CREATE TRIGGER t BEFORE INSERT ON calls WHEN NEW.n = 13 BEGIN SELECT {action}; END"
+        )
+    elif kind == "postgres":
+        body = f"IF NEW.n = 13 THEN RAISE SQLSTATE '{'U0001' if is_plain else '42501'}'; END IF"
+        db.sql(
+            f"CREATE FUNCTION f() RETURNS trigger AS $$BEGIN {body}; RETURN NEW; END$$ LANGUAGE plpgsql"
+        )
+        db.sql("CREATE TRIGGER t BEFORE INSERT ON calls FOR EACH ROW EXECUTE FUNCTION f()")
+    else:
+        signal = f"SIGNAL SQLSTATE '{'45000' if is_plain else '42000'}' SET MYSQL_ERRNO = 30001"
+        db.sql(
+            f"CREATE TRIGGER t BEFORE INSERT ON calls FOR EACH ROW IF NEW.n = 13 THEN {signal}; END IF"
+        )
+
+
+@pytest.mark.parametrize("is_plain", [True, False])
+def test_a_row_that_a_trigger_refuses_does_not_block_the_others(
+    start_calls, calls, shop_kind, is_plain
+):
+    refuse_thirteen(calls, shop_kind, is_plain)
+    bida = start_calls()
+    bida.post("/v1/collectors/calls/force").refused(409, "wrong_state")
+    post(bida, numbered(50))
+    if not is_plain and shop_kind != "sqlite":
+        until(lambda: bida.get("/v1/collectors/calls").json["error"])
+        bida.post("/v1/collectors/calls/force").expect(200)
+
+    await_counts(bida, written=49, rejected=1)
+    assert numbers(calls) == [n for n in range(50) if n != 13]
+
+
 def test_many_bad_rows_are_told_from_the_good_and_can_be_dismissed(start_calls, calls):
     bida = start_calls()
     bad = [{"ring": {"seconds": -1}}, {"n": None}, {"note": "\ud800"}]
@@ -279,7 +315,12 @@ def test_two_nodes_write_each_record_once(start_nodes, new_store, store_kind):
 def test_a_table_without_transactions_is_not_written_to(start_on, new_store, store, store_kind):
     is_mysql = store_kind != "postgres"
     create_calls(store, "ENGINE = MyISAM" if is_mysql else "")
-    bida = start_on(new_store("sqlite"), collectors=[calls_collector(store.url)])
+    bida = start_on(
+        new_store("sqlite"),
+        collectors=[
+            calls_collector(store.url, {"table": f"{store.name if is_mysql else 'public'}.calls"})
+        ],
+    )
     post(bida, numbered(50))
 
     seen = until(

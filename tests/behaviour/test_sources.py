@@ -47,7 +47,8 @@ def kill_now_and_then(bida, is_done, seed):
 
 
 def test_a_list_is_drained_in_order_and_waits_while_the_queue_is_full(start, redis):
-    redis.client.lpush("notices", '{"order": 19.990}', "A-17", b"\xff", 'a:1:{i:0;s:1:"x";}')
+    redis.client.lpush("notices", '{"order": 19.990}', "A-17", b"\xff", 's:3:"\0*\0";')
+    redis.client.config_set("maxmemory", 1)
     source = {
         "type": "redis",
         "url": redis.url,
@@ -59,7 +60,8 @@ def test_a_list_is_drained_in_order_and_waits_while_the_queue_is_full(start, red
     bida = start(sources=[source])
 
     until(lambda: not redis.client.keys())
-    assert payloads(bida) == [{"order": 19.99}, "A-17", 'a:1:{i:0;s:1:"x";}']
+    assert payloads(bida) == [{"order": 19.99}, "A-17", 's:3:"\0*\0";']
+    redis.client.config_set("maxmemory", 0)
     [reject] = bida.items("/v1/sources/notices/rejects")
     assert reject["data_base64"] == "/w=="
 
@@ -118,6 +120,15 @@ def test_kills_and_a_restart_of_redis_neither_lose_nor_double_an_item(start, red
     assert sorted(data["n"] for group in payloads(bida) for data in group) == sorted(
         [*range(10_000)] * 2
     )
+
+
+def test_two_sources_of_one_list_share_its_items(start, redis):
+    redis.client.rpush("l", *range(5000))
+    source = {"type": "redis", "url": redis.url, "list": "l", "into": "queues/q"}
+    bida = start(sources=[{**source, "name": name} for name in "ab"])
+
+    until(lambda: not redis.client.keys())
+    assert bida.counts() == {"waiting": 5000}
 
 
 @pytest.mark.shared
