@@ -1,4 +1,6 @@
 // Events for random parcels, by how many parcels are stored.
+import { execFileSync } from 'node:child_process';
+
 import { connect, startBida } from '../lib/bida.js';
 import { CONNECTIONS, compare, sustain } from '../lib/measure.js';
 import { withFolder } from '../lib/processes.js';
@@ -54,11 +56,23 @@ async function fill(folder, count) {
 }
 
 /**
+ * Some kernels drop idle files from memory within a minute, so each run says which state it wants.
+ * @param {string} folder
+ * @param {boolean} isCached
+ */
+function prepareCache(folder, isCached) {
+  const how = isCached ? ['bs=1M'] : ['iflag=nocache', 'count=0'];
+  execFileSync('dd', [`if=${folder}/bida.db`, 'of=/dev/null', 'status=none', ...how]);
+}
+
+/**
  * @param {string} folder
  * @param {number} count
  * @param {number} seconds
+ * @param {boolean} [isCached] Whether the store starts in the kernel's page cache.
  */
-async function eventRate(folder, count, seconds) {
+async function eventRate(folder, count, seconds, isCached = true) {
+  prepareCache(folder, isCached);
   const bida = await startBida(folder, SETTINGS);
   const connections = await connect(bida, CONNECTIONS);
   const steps = connections.map((connection) => () => {
@@ -94,6 +108,7 @@ export function tracking(plan) {
           target: 0.34,
           also: { against: FEWER, target: 0.7 },
         },
+        { name: `${MORE}, none cached`, run: () => eventRate(more, 1_000_000, seconds, false) },
       ]);
     }),
   );
