@@ -157,13 +157,15 @@ def refuse_thirteen(db, kind, is_plain):
     elif kind == "postgres":
         body = f"IF NEW.n = 13 THEN RAISE SQLSTATE '{'U0001' if is_plain else '42501'}'; END IF"
         db.sql(
-            f"CREATE FUNCTION f() RETURNS trigger AS $$BEGIN {body}; RETURN NEW; END$$ LANGUAGE plpgsql"
+            "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql"
+            f" AS $$BEGIN {body}; RETURN NEW; END$$"
         )
         db.sql("CREATE TRIGGER t BEFORE INSERT ON calls FOR EACH ROW EXECUTE FUNCTION f()")
     else:
         signal = f"SIGNAL SQLSTATE '{'45000' if is_plain else '42000'}' SET MYSQL_ERRNO = 30001"
         db.sql(
-            f"CREATE TRIGGER t BEFORE INSERT ON calls FOR EACH ROW IF NEW.n = 13 THEN {signal}; END IF"
+            "CREATE TRIGGER t BEFORE INSERT ON calls FOR EACH ROW"
+            f" IF NEW.n = 13 THEN {signal}; END IF"
         )
 
 
