@@ -15,6 +15,11 @@ static inline bool text_is(const char *text, const char *other)
     return text != NULL && strcmp(text, other) == 0;
 }
 
+static inline const char *text_or(const char *text, const char *fallback)
+{
+    return text != NULL ? text : fallback;
+}
+
 /* The length of the UTF-8 character at the start of `text`, or 0 if there is no valid one. */
 size_t utf8_length(struct slice text);
 

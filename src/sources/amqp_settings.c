@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #define SHORT_TEXT 255 /* the protocol's limit on a name */
 #define PLAIN_PORT 5672
@@ -15,11 +16,9 @@
                           */
 #define MOST_ROUTING_KEYS 100
 
-static const char *text_or(struct fields *entry, const char *name, const char *usual)
+static const char *read_short_text(struct fields *entry, const char *name, const char *usual)
 {
-    const char *text = fields_text(entry, name, SHORT_TEXT);
-
-    return text != NULL ? text : usual;
+    return text_or(fields_text(entry, name, SHORT_TEXT), usual);
 }
 
 /* `tls` is true, or an object with files. */
@@ -57,14 +56,14 @@ static void read_broker(struct amqp_settings *settings, struct fields *entry)
         fields_require(entry, "url");
 
     read_tls(settings, entry, parts.ssl != 0);
-    settings->host = text_or(entry, "host", parts.host);
+    settings->host = read_short_text(entry, "host", parts.host);
     settings->port = fields_int(entry, "port", 1, LAST_PORT,
                                 url != NULL         ? parts.port
                                 : settings->has_tls ? TLS_PORT
                                                     : PLAIN_PORT);
-    settings->login = text_or(entry, "login", parts.user);
-    settings->password = text_or(entry, "password", parts.password);
-    settings->vhost = text_or(entry, "vhost", *parts.vhost == '\0' ? "/" : parts.vhost);
+    settings->login = read_short_text(entry, "login", parts.user);
+    settings->password = read_short_text(entry, "password", parts.password);
+    settings->vhost = read_short_text(entry, "vhost", *parts.vhost == '\0' ? "/" : parts.vhost);
 }
 
 const void *amqp_settings_read(struct fields *entry, struct source *source)
@@ -76,10 +75,10 @@ const void *amqp_settings_read(struct fields *entry, struct source *source)
         fields_duration(entry, "heartbeat", SECOND_MS, HOUR_MS, DEFAULT_HEARTBEAT_MS) / SECOND_MS;
     settings->prefetch = fields_int(entry, "prefetch", 1, UINT16_MAX, DEFAULT_PREFETCH);
 
-    settings->queue = text_or(entry, "queue", NULL);
+    settings->queue = read_short_text(entry, "queue", NULL);
     settings->declares = fields_bool(entry, "declare", true);
-    settings->exchange = text_or(entry, "exchange", NULL);
-    settings->exchange_type = text_or(entry, "exchange_type", "direct");
+    settings->exchange = read_short_text(entry, "exchange", NULL);
+    settings->exchange_type = read_short_text(entry, "exchange_type", "direct");
     settings->routing_keys = fields_texts(entry, "routing_key", MOST_ROUTING_KEYS);
     fields_require(entry, "queue");
     if (settings->routing_keys.count > 0)

@@ -51,11 +51,6 @@ static void read_known_as(struct carrier *carrier, struct fields *body)
     fields_close(&names);
 }
 
-static const char *or_else(const char *text, const char *fallback)
-{
-    return text != NULL ? text : fallback;
-}
-
 static void read_put(struct request *request, struct fields *body)
 {
     read_id(request, body);
@@ -69,14 +64,14 @@ static void read_put(struct request *request, struct fields *body)
     const struct carrier *usual =
         preset_carrier(carrier->id) != NULL ? preset_carrier(carrier->id) : &blank;
 
-    carrier->name = or_else(fields_text(body, "name", CARRIER_MAX_NAME), usual->name);
-    carrier->timezone = or_else(zone_read(body, "timezone"), usual->timezone);
+    carrier->name = text_or(fields_text(body, "name", CARRIER_MAX_NAME), usual->name);
+    carrier->timezone = text_or(zone_read(body, "timezone"), usual->timezone);
     carrier->tracking_url = read_page_url(body);
     if (!fields_is_null(body, "tracking_url"))
-        carrier->tracking_url = or_else(carrier->tracking_url, usual->tracking_url);
+        carrier->tracking_url = text_or(carrier->tracking_url, usual->tracking_url);
     read_known_as(carrier, body);
     for (enum aggregator at = 0; at < AGGREGATOR_COUNT; at++)
-        carrier->known_as[at] = or_else(carrier->known_as[at], usual->known_as[at]);
+        carrier->known_as[at] = text_or(carrier->known_as[at], usual->known_as[at]);
 }
 
 static void put_carrier(struct txn *txn, struct op *op, const struct carrier *carrier,

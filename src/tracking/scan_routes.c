@@ -1,17 +1,11 @@
 /* Scans that a shop posts itself. */
 #include "tracking/routes.h"
 
+#include "base/text.h"
 #include "tracking/arrivals.h"
 #include "tracking/delivery.h"
 
 #define LONGEST_TIME 64
-
-static const char *text_or_empty(struct fields *item, const char *name, size_t max_size)
-{
-    const char *text = fields_text(item, name, max_size);
-
-    return text != NULL ? text : "";
-}
 
 static void read_scan(void *context, struct request *request, struct fields *item,
                       struct slice json)
@@ -23,8 +17,9 @@ static void read_scan(void *context, struct request *request, struct fields *ite
     const char *fault = NULL;
 
     (void)json;
-    sighting->scan.location = text_or_empty(item, "location", SCAN_MAX_LOCATION);
-    sighting->scan.description = text_or_empty(item, "description", SCAN_MAX_DESCRIPTION);
+    sighting->scan.location = text_or(fields_text(item, "location", SCAN_MAX_LOCATION), "");
+    sighting->scan.description =
+        text_or(fields_text(item, "description", SCAN_MAX_DESCRIPTION), "");
     if (code != NULL && (sighting->scan.code = code_parse(request->arena, code, &fault)) == NULL)
         fields_refuse(item, "code", "%s", fault);
     if (at != NULL && (fault = sighting_read_time(sighting, request->arena, at)) != NULL)

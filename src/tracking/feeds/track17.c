@@ -13,14 +13,9 @@ static const struct code_class error_codes[] = {
     { 0 },
 };
 
-static const char *either(const char *text, const char *other)
-{
-    return text != NULL ? text : other;
-}
-
 static const char *time_of(const struct push *push, struct slice event)
 {
-    return either(push_text(push, event, "/time_utc"), push_text(push, event, "/time_iso"));
+    return text_or(push_text(push, event, "/time_utc"), push_text(push, event, "/time_iso"));
 }
 
 static bool is_same_event(const struct push *push, struct slice a, struct slice b)
@@ -36,11 +31,11 @@ static void read_event(const struct push *push, struct item *item, struct slice 
                        struct slice event, bool is_latest)
 {
     const char *own = push_text(push, event, "/sub_status");
-    const char *status = either(push_text(push, info, "/latest_status/sub_status"),
-                                push_text(push, info, "/latest_status/status"));
+    const char *status = text_or(push_text(push, info, "/latest_status/sub_status"),
+                                 push_text(push, info, "/latest_status/status"));
     struct pushed_scan scan = {
         .time = time_of(push, event),
-        .code = either(either(own, is_latest ? status : NULL), push_text(push, event, "/stage")),
+        .code = text_or(text_or(own, is_latest ? status : NULL), push_text(push, event, "/stage")),
         .location = push_text(push, event, "/location"),
         .description = push_text(push, event, "/description"),
         .is_from_history = true,
@@ -146,7 +141,7 @@ static struct verdict judge(struct arena *arena, struct slice reply)
     return (struct verdict){
         .class = verdict_class_of_code(error_codes, code, CLASS_PERMANENT),
         .error = arena_printf(arena, "code %s: %s", code,
-                              either(json_find_text(arena, error, "/message"), "")),
+                              text_or(json_find_text(arena, error, "/message"), "")),
     };
 }
 
