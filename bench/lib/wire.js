@@ -99,6 +99,9 @@ export class Connection {
    */
   call(path, body) {
     return new Promise((resolve, reject) => {
+      if (this.#socket.destroyed) {
+        throw new Error('the connection has closed');
+      }
       this.#waiter = { resolve, reject };
       this.#socket.write(
         `${body === undefined ? 'GET' : 'POST'} ${path} HTTP/1.1\r\nHost: 127.0.0.1\r\n` +

@@ -27,12 +27,14 @@ const PHONE = 13800000000;
  * @param {number} stored
  */
 async function fillStore(bida, stored) {
+  await fill(bida, stored, { retry: { max_attempts: 1 } });
+  await drain(await connect(bida, CONNECTIONS), 64 * Math.floor(stored / 2 / 64));
+
+  // Not sooner: on a large store it would be idle for so long that bida closed it.
   const [connection] = await connect(bida, 1);
   const post = async (/** @type {string} */ path, /** @type {unknown} */ body) =>
     JSON.parse(await connection.call(path, JSON.stringify(body)));
 
-  await fill(bida, stored, { retry: { max_attempts: 1 } });
-  await drain(await connect(bida, CONNECTIONS), 64 * Math.floor(stored / 2 / 64));
   for (let count = 0; count < stored / 10; count += 1000) {
     await post(`${QUEUE}/leases`, { max: 1000, lease: 0.001 });
   }

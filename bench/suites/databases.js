@@ -65,7 +65,9 @@ function wakeUpRows(name, times) {
 /** @param {import('../lib/measure.js').Plan} plan */
 export async function databases(plan) {
   const seconds = plan.seconds * plan.scale;
-  const count = 64 * 200 * seconds;
+  // pg-boss slows with each job that waits, and would take half an hour over ten times as many.
+  const bossCount = 64 * 200 * plan.seconds;
+  const count = bossCount * plan.scale;
 
   await compare('Single enqueues, on a database server', plan, [
     { name: 'pg-boss, 64 connections', run: () => bossEnqueueRate(seconds, 64), isPeer: true },
@@ -73,8 +75,8 @@ export async function databases(plan) {
     ...bidaOnBoth((settings) => bidaEnqueueRate(seconds, null, settings), 3),
   ]);
   await compare('Leasing and acking 64 at a time, on a database server', plan, [
-    { name: 'pg-boss, 64 workers', run: () => bossProcessingRate(count, 64), isPeer: true },
-    { name: 'pg-boss, 4 workers', run: () => bossProcessingRate(count, 4), isPeer: true },
+    { name: 'pg-boss, 64 workers', run: () => bossProcessingRate(bossCount, 64), isPeer: true },
+    { name: 'pg-boss, 4 workers', run: () => bossProcessingRate(bossCount, 4), isPeer: true },
     ...bidaOnBoth((settings) => bidaProcessingRate(count, CONNECTIONS, settings), 2),
   ]);
   report(`From a post at one node to a lease at another, ${WAKE_UPS} times`, [
