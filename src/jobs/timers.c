@@ -27,6 +27,12 @@ void timers_wake_by(struct txn *txn, int64_t at_ms)
 /* Returns how long the jobs in this state can be left alone. */
 static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state state)
 {
+    int64_t sleep_ms = job_store_next_wake(txn, state) - txn->now_ms;
+
+    /* Mostly none is due. To find that out with locks, InnoDB would try each running job's. */
+    if (sleep_ms > 0)
+        return sleep_ms;
+
     struct list waking = job_store_by_clock(txn, state, txn->now_ms, SLICE);
 
     LIST_EACH (struct job, job, &waking) {
@@ -44,8 +50,7 @@ static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state stat
     if (waking.count == SLICE)
         return 0;
 
-    int64_t sleep_ms = job_store_next_wake(txn, state) - txn->now_ms;
-
+    sleep_ms = job_store_next_wake(txn, state) - txn->now_ms;
     return sleep_ms > 0 ? sleep_ms : LOCKED_PAUSE_MS;
 }
 
