@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "db/driver.h"
+#include "db/sqlite_commit.h"
 #include "db/sqlite_snapshot.h"
 
 #define SCHEME "sqlite:"
@@ -326,7 +327,16 @@ static void begin(struct db *db)
 
 static void commit(struct db *db)
 {
-    run(db, "COMMIT", DB_NO_ARGS, NULL);
+    sqlite3_stmt *statement = prepare(db, "COMMIT");
+
+    if (statement == NULL)
+        return;
+
+    int result = db->has_written ? sqlite_step_commit(statement) : sqlite3_step(statement);
+
+    if (result != SQLITE_DONE)
+        note_failure(db);
+    sqlite3_reset(statement);
 }
 
 static void rollback(struct db *db)
