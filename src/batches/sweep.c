@@ -7,6 +7,9 @@
 
 #define SLICE 500
 
+/* After the first. On a database server 500 can take 100 ms, and a request may share the commit. */
+#define SHARED_SLICE 100
+
 /* Between slices. It keeps a sweep that meets a locked member from spinning. */
 #define PAUSE_MS 1
 
@@ -70,7 +73,7 @@ static size_t sweep_standing(struct batches *batches, struct txn *txn, struct ba
 void sweep_slice(struct batches *batches, struct txn *txn, struct batch *batch)
 {
     struct sweep *sweep = &batch->sweep;
-    size_t left = SLICE;
+    size_t left = sweep->is_new || !db_is_shared(txn->db) ? SLICE : SHARED_SLICE;
 
     while (sweep->kind != SWEEP_NONE) {
         left -= sweep_standing(batches, txn, batch, left);
