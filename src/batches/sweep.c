@@ -7,7 +7,8 @@
 
 #define SLICE 500
 
-/* After the first. On a database server 500 can take 100 ms, and a request may share the commit. */
+/* For each slice but the first, on a database server. There 500 can take 200 ms, and a request may
+ * share their commit. */
 #define SHARED_SLICE 100
 
 /* Between slices. It keeps a sweep that meets a locked member from spinning. */

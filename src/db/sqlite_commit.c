@@ -5,6 +5,8 @@
 /* SQLite's own file layer takes less than 128 KiB in a write. */
 #define MOST_GATHERED (120 * KIB)
 
+#define LOG_HEADER_SIZE 32
+
 /* The log's methods during a commit, and the bytes that they have not passed on yet. */
 struct gatherer {
     sqlite3_io_methods methods; /* first, for gatherer_of */
@@ -56,13 +58,17 @@ static int read_log(sqlite3_file *log, void *bytes, int size, sqlite3_int64 offs
     return result == SQLITE_OK ? gatherer_of(log)->real->xRead(log, bytes, size, offset) : result;
 }
 
-/* This ends the gathering: no later sync is sure to come and send on what follows. */
+/* A log that starts afresh has its header synced first. Any other sync ends the gathering, as no
+ * later one is sure to come and send on what follows. */
 static int sync_log(sqlite3_file *log, int flags)
 {
+    const struct gatherer *gatherer = gatherer_of(log);
+    bool is_of_header = gatherer->offset == 0 && gatherer->size == LOG_HEADER_SIZE;
     int result = pass_on(log);
 
-    log->pMethods = gatherer_of(log)->real;
-    return result == SQLITE_OK ? log->pMethods->xSync(log, flags) : result;
+    if (!is_of_header)
+        log->pMethods = gatherer->real;
+    return result == SQLITE_OK ? gatherer->real->xSync(log, flags) : result;
 }
 
 int sqlite_step_commit(sqlite3_stmt *commit)

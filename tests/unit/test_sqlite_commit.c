@@ -109,6 +109,19 @@ TEST(twenty_pages_take_one_write)
     sqlite3_close(sqlite);
 }
 
+TEST(a_log_that_starts_afresh_takes_one_more)
+{
+    sqlite3 *sqlite = open_store();
+
+    execute(sqlite, "PRAGMA wal_checkpoint; BEGIN IMMEDIATE");
+    add_pages(sqlite, 20);
+    write_count = 0;
+    assert_int_equal(commit(sqlite), SQLITE_DONE);
+    assert_int_equal(write_count, 2);
+    assert_int_equal(sum_after_a_crash(), 20);
+    sqlite3_close(sqlite);
+}
+
 /* With a small cache, SQLite writes pages early, overwrites them in the log and reads them back. */
 TEST(any_commit_outlasts_a_crash)
 {
@@ -159,6 +172,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RUN(twenty_pages_take_one_write),
+        RUN(a_log_that_starts_afresh_takes_one_more),
         RUN(any_commit_outlasts_a_crash),
         RUN(a_full_disk_fails_the_commit_and_spares_the_next),
     };
