@@ -96,29 +96,25 @@ static int64_t sum_after_a_crash(void)
     return sum;
 }
 
-TEST(twenty_pages_take_one_write)
+static int writes_to_commit(sqlite3 *sqlite, int64_t pages)
 {
-    sqlite3 *sqlite = open_store();
-
     execute(sqlite, "BEGIN IMMEDIATE");
-    add_pages(sqlite, 20);
+    add_pages(sqlite, pages);
     write_count = 0;
     assert_int_equal(commit(sqlite), SQLITE_DONE);
-    assert_int_equal(write_count, 1);
-    assert_int_equal(sum_after_a_crash(), 20);
-    sqlite3_close(sqlite);
+    return write_count;
 }
 
-TEST(a_log_that_starts_afresh_takes_one_more)
+TEST(twenty_pages_take_one_write_and_a_fresh_log_one_more)
 {
     sqlite3 *sqlite = open_store();
 
-    execute(sqlite, "PRAGMA wal_checkpoint; BEGIN IMMEDIATE");
-    add_pages(sqlite, 20);
-    write_count = 0;
-    assert_int_equal(commit(sqlite), SQLITE_DONE);
-    assert_int_equal(write_count, 2);
+    assert_int_equal(writes_to_commit(sqlite, 20), 1);
     assert_int_equal(sum_after_a_crash(), 20);
+
+    execute(sqlite, "PRAGMA wal_checkpoint");
+    assert_int_equal(writes_to_commit(sqlite, 20), 2);
+    assert_int_equal(sum_after_a_crash(), 40);
     sqlite3_close(sqlite);
 }
 
@@ -171,8 +167,7 @@ TEST(a_full_disk_fails_the_commit_and_spares_the_next)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        RUN(twenty_pages_take_one_write),
-        RUN(a_log_that_starts_afresh_takes_one_more),
+        RUN(twenty_pages_take_one_write_and_a_fresh_log_one_more),
         RUN(any_commit_outlasts_a_crash),
         RUN(a_full_disk_fails_the_commit_and_spares_the_next),
     };
