@@ -1,3 +1,4 @@
+import socket
 import time
 from email.utils import formatdate
 
@@ -5,6 +6,7 @@ import pytest
 
 from support.peer import DROP, ENDLESS, HANG, RESET, Answer
 from support.server import free_port
+from support.shims import preloading
 from support.waiting import seconds, until
 from support.webhooks import SECRET, is_signed
 
@@ -74,6 +76,31 @@ def test_an_endpoint_that_is_down_is_transient_and_its_url_stays_out_of_the_log(
 
     assert [attempt["class"] for attempt in dead["attempts"]] == ["transient"] * 4
     assert "Connection refused" in bida.log and "hunter2" not in bida.log
+
+
+def test_a_name_lookup_that_hangs_holds_up_no_other_queue(start, peer, tmp_path):
+    silent = {"url": "http://silent.invalid/", "timeout": 0.2, "retry": {"max_attempts": 1}}
+    queues = [{"name": "silent", **silent}, {"name": "q", "url": peer.url}]
+    bida = start(queues=queues, env=preloading(tmp_path, "lookup", "-D_GNU_SOURCE"))
+
+    dead = bida.settled_job(bida.put(queue="silent"))
+    assert dead["class"] == "transient" and "no connection within" in dead["error"]
+    assert bida.settled_job(bida.put())["state"] == "succeeded"
+
+
+def test_an_endpoint_is_not_offered_http_2(start_push):
+    """Its ordinary goodbye would leave the outcome of the requests in flight unknown."""
+    alpn_with_http_1_1_alone = b"\x00\x10\x00\x0b\x00\x09\x08http/1.1"
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(20)
+        start_push(url=f"https://127.0.0.1:{listener.getsockname()[1]}/").put()
+        connection, _ = listener.accept()
+        with connection, connection.makefile("rb") as stream:
+            record_header = stream.read(5)
+            hello = stream.read(int.from_bytes(record_header[3:], "big"))
+
+    assert alpn_with_http_1_1_alone in hello
 
 
 def test_a_reply_without_end_is_cut_off(start_push, peer):
