@@ -73,12 +73,6 @@ def test_a_list_is_drained_in_order_and_waits_while_the_queue_is_full(start, red
 
 
 def test_a_sorted_set_gives_its_items_when_they_are_due(start_sms, redis, peer):
-    now = time.time()
-    scores = {0: now - 60, 1: now * 1000, 2: now + 2, 3: now + 3600, 4: (now + 3600) * 1000}
-    redis.client.zadd(
-        "sms_queue", {json.dumps({"phone": phone(n), "content": n}): at for n, at in scores.items()}
-    )
-    redis.client.zadd("sms_queue", {json.dumps({"mobile": PHONE, "content": "late"}): 0})
     source = {
         "type": "redis",
         "url": redis.url,
@@ -88,12 +82,16 @@ def test_a_sorted_set_gives_its_items_when_they_are_due(start_sms, redis, peer):
     }
     bida = start_sms(sources=[source])
 
-    calls = peer.await_calls(3)
-    assert (calls[2].json["content"], calls[2].at >= now + 2, redis.client.zcard("sms_queue")) == (
-        "2",
-        True,
-        2,
+    redis.client.zadd("sms_queue", {json.dumps({"mobile": PHONE, "content": "late"}): 0})
+    now = time.time()
+    scores = {0: now - 60, 1: now * 1000, 2: now + 2, 3: now + 3600, 4: (now + 3600) * 1000}
+    redis.client.zadd(
+        "sms_queue", {json.dumps({"phone": phone(n), "content": n}): at for n, at in scores.items()}
     )
+
+    sent_at = {call.json["content"]: call.at for call in peer.await_calls(3)}
+    assert sorted(sent_at) == ["0", "1", "2"] and sent_at["2"] >= now + 2
+    assert redis.client.zcard("sms_queue") == 2
     assert '"to" is required' in bida.items("/v1/sources/sms_queue/rejects")[0]["error"]
 
     source["fields"]["to"] = "/mobile"
