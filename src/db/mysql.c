@@ -38,6 +38,12 @@ struct rows {
     size_t count;
 };
 
+/* The columns that an INSERT names. */
+struct inserted {
+    const struct db_column *columns[DB_MAX_COLUMNS];
+    size_t count;
+};
+
 static bool is_plain(struct slice bytes)
 {
     for (size_t i = 0; i < bytes.size; i++) {
@@ -119,35 +125,59 @@ static void run_for_keys(struct db *db, const char *sql, struct db_args keys,
     }
 }
 
-static void add_tuple(struct buf *sql, const struct db_table *table, unsigned roles,
-                      const void *record)
+static bool has_any_value(const struct db_column *column, const struct list *records)
 {
-    char before = '(';
+    LIST_EACH (const void, record, records) {
+        if (db_field_value(column, record).type != DB_NULL)
+            return true;
+    }
+    return false;
+}
 
+/* Parsing takes the server as long as storing does, and a third of a job's columns are usually
+ * NULL. So a column that is NULL in every record is left out. */
+static void choose_columns(struct inserted *inserted, const struct db_table *table,
+                           const struct list *records)
+{
+    inserted->count = 0;
     for (size_t i = 0; i < table->column_count; i++) {
-        if (db_column_in(&table->columns[i], roles)) {
-            buf_add_char(sql, before);
-            add_value(sql, db_field_value(&table->columns[i], record));
-            before = ',';
-        }
+        const struct db_column *column = &table->columns[i];
+
+        if (db_column_in(column, STORED_COLUMNS) && has_any_value(column, records))
+            inserted->columns[inserted->count++] = column;
+    }
+}
+
+static void add_tuple(struct buf *sql, const struct inserted *inserted, const void *record)
+{
+    for (size_t i = 0; i < inserted->count; i++) {
+        buf_add_char(sql, i == 0 ? '(' : ',');
+        add_value(sql, db_field_value(inserted->columns[i], record));
     }
     buf_add_char(sql, ')');
 }
 
 /* Writes as many of the rows as fit, and returns how many. */
-static size_t add_insert(struct buf *sql, const struct db_table *table, enum db_write how,
-                         struct rows rows)
+static size_t add_insert(struct buf *sql, const struct db_table *table,
+                         const struct inserted *inserted, struct rows rows)
 {
     size_t count = 0;
 
-    buf_printf(sql, "INSERT INTO %s (", table->name);
-    db_list_columns(sql, table, STORED_COLUMNS, "$", ",");
+    buf_printf(sql, "INSERT INTO %s ", table->name);
+    for (size_t i = 0; i < inserted->count; i++) {
+        buf_add_char(sql, i == 0 ? '(' : ',');
+        buf_add_text(sql, inserted->columns[i]->name);
+    }
     buf_add_text(sql, ") VALUES ");
     do {
         buf_add_text(sql, count == 0 ? "" : ",");
-        add_tuple(sql, table, STORED_COLUMNS, rows.records[count++]);
+        add_tuple(sql, inserted, rows.records[count++]);
     } while (count < rows.count && sql->size < MYSQL_BATCH_SIZE);
+    return count;
+}
 
+static void add_on_duplicate(struct buf *sql, const struct db_table *table, enum db_write how)
+{
     if (how != DB_INSERT)
         buf_add_text(sql, " ON DUPLICATE KEY UPDATE ");
     if (how == DB_INSERT_IF_NEW)
@@ -156,7 +186,21 @@ static size_t add_insert(struct buf *sql, const struct db_table *table, enum db_
         db_list_columns(sql, table, CHANGING_COLUMNS, "$ = VALUES($)", ",");
     else if (how == DB_INSERT_OR_ADD)
         db_list_columns(sql, table, CHANGING_COLUMNS, "$ = $ + VALUES($)", ",");
-    return count;
+}
+
+static void insert_records(struct db *db, const struct db_table *table, enum db_write how,
+                           const struct list *records)
+{
+    struct inserted inserted;
+
+    choose_columns(&inserted, table, records);
+    for (size_t done = 0; done < records->count && !db_failed(db);) {
+        struct rows rows = { records->items + done, records->count - done };
+        struct buf *sql = my_statement(db);
+
+        done += add_insert(sql, table, &inserted, rows);
+        add_on_duplicate(sql, table, how);
+    }
 }
 
 static bool has_simple_key(const struct db_table *table)
@@ -255,17 +299,12 @@ static void add_update(struct buf *sql, const struct db_table *table, struct row
     }
 }
 
-static void write_records(struct db *db, const struct db_table *table, enum db_write how,
-                          const struct list *records)
+static void change_records(struct db *db, const struct db_table *table, enum db_write how,
+                           const struct list *records)
 {
     for (size_t done = 0; done < records->count && !db_failed(db);) {
         struct rows rows = { records->items + done, records->count - done };
         struct buf *sql = my_statement(db);
-
-        if (how != DB_UPDATE && how != DB_DELETE) {
-            done += add_insert(sql, table, how, rows);
-            continue;
-        }
 
         /* Only this form of DELETE takes a hint. A scan would wait at every row that is locked. */
         rows.count = fitting_count(table, how, rows);
@@ -276,6 +315,15 @@ static void write_records(struct db *db, const struct db_table *table, enum db_w
         add_where(sql, table, rows);
         done += rows.count;
     }
+}
+
+static void write_records(struct db *db, const struct db_table *table, enum db_write how,
+                          const struct list *records)
+{
+    if (how == DB_UPDATE || how == DB_DELETE)
+        change_records(db, table, how, records);
+    else
+        insert_records(db, table, how, records);
 }
 
 static void begin(struct db *db)

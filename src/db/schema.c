@@ -10,8 +10,9 @@
  *   {keyed_table}  after a table with any other key
  *   {and_id}       ends an index with the id, which SQL then names as {last_id}
  *
- * An integer that may be NULL is never 0. Times are milliseconds since 1970. The struct that is
- * read from a table explains its columns. */
+ * A column that may be NULL has no DEFAULT, as an insert may leave it out. If it is an integer, it
+ * is never 0. Times are milliseconds since 1970. The struct that is read from a table explains its
+ * columns. */
 #include "db/schema.h"
 
 static const struct db_step first_tables[] = {

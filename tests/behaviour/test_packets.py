@@ -263,6 +263,13 @@ def test_the_limit_of_an_address_can_be_set(start, most, statuses):
     assert [packet.claim(n, ip=f"2001:db8::{n}").status for n in range(1, 5)] == statuses
 
 
+def test_a_block_that_is_put_again_without_a_reason_loses_the_old_one(bida):
+    bida.call("PUT", "/v1/blocks/user/a", {"reason": "a script"}).expect(201)
+    bida.call("PUT", "/v1/blocks/user/a").expect(200)
+
+    assert bida.get("/v1/blocks/user/a").expect(200)["reason"] is None
+
+
 def test_blocked_users_addresses_and_devices_get_nothing(bida):
     packet = Packet(bida)
     [won] = packet.win("early")
