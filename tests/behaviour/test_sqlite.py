@@ -23,6 +23,17 @@ def serve(program, url):
     return run_program(program, "serve", "--listen", "127.0.0.1:0", "--store", url)
 
 
+def test_no_column_that_may_be_null_has_a_default(bida, store):
+    """On MySQL it would take the place of a NULL, which an insert leaves out."""
+    columns = store.sql(
+        "SELECT t.name, c.name, c.dflt_value FROM sqlite_schema t, pragma_table_info(t.name) c"
+        ' WHERE NOT c."notnull"'
+    )
+
+    assert ("bida_jobs", "expires_at", None) in columns
+    assert [column for column in columns if column[2] is not None] == []
+
+
 def test_a_file_that_another_bida_holds_is_refused_by_name(bida, program, store, tmp_path):
     alias = tmp_path / "alias.db"
     alias.symlink_to(store.path)

@@ -144,6 +144,20 @@ TEST(any_commit_outlasts_a_crash)
     sqlite3_close(sqlite);
 }
 
+/* The commit overwrites the log's last page, and reads it back while that write is still held. */
+TEST(a_page_that_is_read_back_is_the_one_last_written)
+{
+    sqlite3 *sqlite = open_store();
+
+    add_pages(sqlite, 2);
+    execute(sqlite, "BEGIN IMMEDIATE; UPDATE pages SET number = 2 WHERE rowid = 1");
+    assert_int_equal(sqlite3_db_cacheflush(sqlite), SQLITE_OK);
+    execute(sqlite, "UPDATE pages SET number = 3");
+    assert_int_equal(commit(sqlite), SQLITE_DONE);
+    assert_int_equal(sum_after_a_crash(), 6);
+    sqlite3_close(sqlite);
+}
+
 TEST(a_full_disk_fails_the_commit_and_spares_the_next)
 {
     static const int64_t sizes[] = { 1, 100 }; /* it shows at the sync, or before */
@@ -169,6 +183,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RUN(twenty_pages_take_one_write_and_a_fresh_log_one_more),
         RUN(any_commit_outlasts_a_crash),
+        RUN(a_page_that_is_read_back_is_the_one_last_written),
         RUN(a_full_disk_fails_the_commit_and_spares_the_next),
     };
 
