@@ -158,6 +158,23 @@ TEST(a_page_that_is_read_back_is_the_one_last_written)
     sqlite3_close(sqlite);
 }
 
+/* Where a power cut may spoil a whole sector, SQLite pads the log, and syncs inside the padding. */
+TEST(what_follows_the_sync_is_written_too)
+{
+    sqlite3 *sqlite;
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI;
+    const char *uri = arena_printf(scratch, "file:%s?psow=0", temporary_path("store"));
+
+    sqlite3_close(open_store());
+    assert_int_equal(sqlite3_open_v2(uri, &sqlite, flags, NULL), SQLITE_OK);
+    execute(sqlite, "PRAGMA synchronous = FULL");
+
+    writes_to_commit(sqlite, 3);
+    writes_to_commit(sqlite, 3);
+    assert_int_equal(sum_after_a_crash(), 6);
+    sqlite3_close(sqlite);
+}
+
 TEST(a_full_disk_fails_the_commit_and_spares_the_next)
 {
     static const int64_t sizes[] = { 1, 100 }; /* it shows at the sync, or before */
@@ -184,6 +201,7 @@ int main(void)
         RUN(twenty_pages_take_one_write_and_a_fresh_log_one_more),
         RUN(any_commit_outlasts_a_crash),
         RUN(a_page_that_is_read_back_is_the_one_last_written),
+        RUN(what_follows_the_sync_is_written_too),
         RUN(a_full_disk_fails_the_commit_and_spares_the_next),
     };
 
