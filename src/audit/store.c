@@ -3,10 +3,8 @@
 #define BY_TENANT DB_BY_INDEX("bida_audits_by_tenant")
 #define BY_END DB_BY_INDEX("bida_audits_by_end")
 
-#define RESULT_COLUMN(member, field)                                           \
-    {                                                                          \
-#member, offsetof(struct audit, result.member), field, COLUMN_CHANGING \
-    }
+#define RESULT_COLUMN(member, field) \
+    DB_COLUMN_AS(#member, struct audit, result.member, field, COLUMN_CHANGING)
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct audit, id, FIELD_INT64, COLUMN_KEY),

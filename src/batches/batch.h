@@ -32,12 +32,14 @@ enum batch_content {
     HOLDS_NOTHING_YET,
     HOLDS_JOBS,
     HOLDS_MESSAGES,
+    BATCH_CONTENT_COUNT,
 };
 
 enum sweep_kind {
     SWEEP_NONE,
     SWEEP_CANCEL,
     SWEEP_RETRY,
+    SWEEP_KIND_COUNT,
 };
 
 /* In the order in which they are made. */

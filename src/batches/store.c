@@ -6,10 +6,7 @@
 #define BATCH_COLUMN(member, field, role) DB_COLUMN(struct batch, member, field, role)
 
 /* A changing column for a part of a nested struct. */
-#define PART(name, member, field)                                    \
-    {                                                                \
-        name, offsetof(struct batch, member), field, COLUMN_CHANGING \
-    }
+#define PART(name, member, field) DB_COLUMN_AS(name, struct batch, member, field, COLUMN_CHANGING)
 
 static const struct db_column columns[] = {
     BATCH_COLUMN(id, FIELD_INT64, COLUMN_KEY),
@@ -17,10 +14,10 @@ static const struct db_column columns[] = {
     BATCH_COLUMN(name, FIELD_TEXT, COLUMN_FIXED),
     BATCH_COLUMN(idempotency_key, FIELD_TEXT, COLUMN_FIXED),
     BATCH_COLUMN(queue, FIELD_TEXT, COLUMN_CHANGING),
-    BATCH_COLUMN(content, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM(struct batch, content, BATCH_CONTENT_COUNT, COLUMN_CHANGING),
     BATCH_COLUMN(allows_failures, FIELD_BOOL, COLUMN_FIXED),
     BATCH_COLUMN(is_sealed, FIELD_BOOL, COLUMN_CHANGING),
-    BATCH_COLUMN(state, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM(struct batch, state, BATCH_STATE_COUNT, COLUMN_CHANGING),
     PART("pending", counts.of[STANDING_PENDING], FIELD_INT64),
     PART("succeeded", counts.of[STANDING_SUCCEEDED], FIELD_INT64),
     PART("failed", counts.of[STANDING_FAILED], FIELD_INT64),
@@ -33,11 +30,11 @@ static const struct db_column columns[] = {
     BATCH_COLUMN(has_failure, FIELD_BOOL, COLUMN_CHANGING),
     BATCH_COLUMN(has_caught, FIELD_BOOL, COLUMN_CHANGING),
     BATCH_COLUMN(cancelled_by, FIELD_TEXT, COLUMN_CHANGING),
-    PART("sweep_kind", sweep.kind, FIELD_ENUM),
+    DB_ENUM_AS("sweep_kind", struct batch, sweep.kind, SWEEP_KIND_COUNT, COLUMN_CHANGING),
     PART("sweep_actor", sweep.actor, FIELD_TEXT),
     PART("sweep_started_at", sweep.started_at, FIELD_INT64),
-    PART("sweep_class", sweep.class, FIELD_ENUM),
-    PART("sweep_standing", sweep.standing, FIELD_ENUM),
+    DB_ENUM_AS("sweep_class", struct batch, sweep.class, CLASS_COUNT, COLUMN_CHANGING),
+    DB_ENUM_AS("sweep_standing", struct batch, sweep.standing, STANDING_COUNT, COLUMN_CHANGING),
     PART("sweep_after_id", sweep.after_id, FIELD_INT64),
     BATCH_COLUMN(created_at, FIELD_INT64, COLUMN_FIXED),
     BATCH_COLUMN(finished_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
@@ -47,13 +44,13 @@ static const struct db_column columns[] = {
 
 static const struct db_column callback_columns[] = {
     DB_COLUMN(struct callbacks, id, FIELD_INT64, COLUMN_KEY),
-    { "catch_queue", offsetof(struct callbacks, queues[ON_CATCH]), FIELD_TEXT, COLUMN_FIXED },
-    { "then_queue", offsetof(struct callbacks, queues[ON_THEN]), FIELD_TEXT, COLUMN_FIXED },
-    { "finally_queue", offsetof(struct callbacks, queues[ON_FINALLY]), FIELD_TEXT, COLUMN_FIXED },
-    { "catch_payload", offsetof(struct callbacks, payloads[ON_CATCH]), FIELD_BYTES, COLUMN_FIXED },
-    { "then_payload", offsetof(struct callbacks, payloads[ON_THEN]), FIELD_BYTES, COLUMN_FIXED },
-    { "finally_payload", offsetof(struct callbacks, payloads[ON_FINALLY]), FIELD_BYTES,
-      COLUMN_FIXED },
+    DB_COLUMN_AS("catch_queue", struct callbacks, queues[ON_CATCH], FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN_AS("then_queue", struct callbacks, queues[ON_THEN], FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN_AS("finally_queue", struct callbacks, queues[ON_FINALLY], FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN_AS("catch_payload", struct callbacks, payloads[ON_CATCH], FIELD_BYTES, COLUMN_FIXED),
+    DB_COLUMN_AS("then_payload", struct callbacks, payloads[ON_THEN], FIELD_BYTES, COLUMN_FIXED),
+    DB_COLUMN_AS("finally_payload", struct callbacks, payloads[ON_FINALLY], FIELD_BYTES,
+                 COLUMN_FIXED),
 };
 
 static const struct db_table table = DB_TABLE("bida_batches", struct batch, columns);

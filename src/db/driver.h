@@ -36,6 +36,7 @@ struct db {
 /* Takes each row of a result. The values are valid only during the call. */
 struct db_reader {
     void (*take)(struct db_reader *reader, const struct db_value *row, size_t width);
+    struct db *db;
     struct arena *arena;
     const struct db_table *table;
     struct list rows;

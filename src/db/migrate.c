@@ -71,6 +71,39 @@ static enum rc refuse_newer(const struct db *db, const struct db_schema *schema,
                    db->name, version, schema->version);
 }
 
+static bool is_behind(struct progress progress, const struct db_schema *schema)
+{
+    return progress.steps_left > 0 || progress.version < (int64_t)schema->version;
+}
+
+/* `change` is one of server.h's pair. Nothing else can have a file open, so that needs neither. */
+static enum rc control_nodes(struct db *db, void (*change)(struct db *db), struct err *err)
+{
+    if (!db_is_shared(db))
+        return RC_OK;
+
+    db_begin(db);
+    change(db);
+    if (db_commit(db, err) != RC_OK)
+        return err_wrap(err, "cannot migrate the store %s", db->name);
+    return RC_OK;
+}
+
+static enum rc catch_up(struct db *db, const struct db_schema *schema, struct progress progress,
+                        struct err *err)
+{
+    if (control_nodes(db, server_shut_out_nodes, err) != RC_OK)
+        return err->rc;
+
+    while (is_behind(progress, schema)) {
+        if (progress.steps_left == 0)
+            progress.steps_left = (int64_t)schema->migrations[progress.version++].step_count;
+        if (advance(db, &schema->migrations[progress.version - 1], &progress, err) != RC_OK)
+            return err->rc;
+    }
+    return control_nodes(db, server_let_nodes_in, err);
+}
+
 enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *err)
 {
     db_begin(db);
@@ -84,14 +117,7 @@ enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *er
         return err_wrap(err, "cannot read the store %s", db->name);
     if (refuse_newer(db, schema, progress.version, err) != RC_OK)
         return err->rc;
-
-    while (progress.steps_left > 0 || progress.version < (int64_t)schema->version) {
-        if (progress.steps_left == 0)
-            progress.steps_left = (int64_t)schema->migrations[progress.version++].step_count;
-        if (advance(db, &schema->migrations[progress.version - 1], &progress, err) != RC_OK)
-            return err->rc;
-    }
-    return RC_OK;
+    return is_behind(progress, schema) ? catch_up(db, schema, progress, err) : RC_OK;
 }
 
 enum rc db_check_version(struct db *db, const struct db_schema *schema, struct err *err)
@@ -101,7 +127,7 @@ enum rc db_check_version(struct db *db, const struct db_schema *schema, struct e
 
     if (db_commit(db, err) != RC_OK)
         return err_wrap(err, "%s does not seem to be a bida store", db->name);
-    if (progress.steps_left > 0 || progress.version < (int64_t)schema->version) {
+    if (is_behind(progress, schema)) {
         return err_set(err, RC_UNAVAILABLE,
                        "the store %s is from an older bida; run this one on it once, to migrate it",
                        db->name);

@@ -398,6 +398,7 @@ const struct db_server my_server = {
     .clock_sql = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
     .try_lock_sql = "SELECT GET_LOCK(" LOCK_NAME ", 0)",
     .is_locked_sql = "SELECT IS_USED_LOCK(" LOCK_NAME ") IS NOT NULL",
+    .unlock_sql = "SELECT RELEASE_LOCK(" LOCK_NAME ")",
     .socket = socket_of,
     .connect = connect_to_server,
     .disconnect = disconnect,

@@ -392,6 +392,7 @@ void pg_rollback(struct db *db)
 const struct db_server pg_server = {
     .clock_sql = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
     .try_lock_sql = "SELECT pg_try_advisory_lock(" LOCK_NAME ")::int",
+    .unlock_sql = "SELECT pg_advisory_unlock(" LOCK_NAME ")::int",
     .is_locked_sql = "SELECT (NOT pg_try_advisory_xact_lock_shared(" LOCK_NAME "))::int",
     .socket = socket_of,
     .connect = connect_to_server,

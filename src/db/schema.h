@@ -35,7 +35,8 @@ extern const struct db_schema bida_schema;
 /* These two refuse a store that a newer bida has written. */
 
 /* Brings the store up to the schema's version. If that is cut off, the next call finishes it.
- * The connection is a DB_MAINTAIN one, and keeps other nodes from starting until it is closed. */
+ * The connection is a DB_MAINTAIN one, and keeps other nodes from starting until it is closed.
+ * It refuses while a node is running, as that one is older. */
 MUST_USE enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *err);
 
 /* Refuses a store that is not at the schema's version, and changes nothing. */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "db/schema.h"
 
 #define CLOCK_READING_LIFE_US (5 * SECOND_MS * US_PER_MS)
 
@@ -13,6 +14,9 @@
 #define COPY_LOCK (SLOT_COUNT + 1)
 #define MAINTENANCE_POLL_MS 20
 #define POLLS_BEFORE_A_WORD 100
+
+/* How long the server may take to notice that a node has just stopped. */
+#define SLOT_RELEASE_MS SECOND_MS
 
 #define LONGEST_REASON 250
 
@@ -85,11 +89,26 @@ static bool try_lock(struct db *db, int number)
     return db_query_int(db, db->driver->server->try_lock_sql, DB_ARGS(db_int(number))) == 1;
 }
 
+static bool is_locked(struct db *db, int number)
+{
+    return db_query_int(db, db->driver->server->is_locked_sql, DB_ARGS(db_int(number))) == 1;
+}
+
+/* While this node had no connection it held no slot, and so nothing kept a migration out. */
+static void check_version(struct db *db)
+{
+    int64_t version = db_query_int(db, "SELECT MAX(version) FROM bida_schema", DB_NO_ARGS);
+
+    if (version > (int64_t)bida_schema.version)
+        server_fail(db, FAULT_AWAY, "a newer bida has migrated it; upgrade this node");
+}
+
 static void take_slot(struct db *db)
 {
     for (int slot = 1; slot <= SLOT_COUNT && !db_failed(db); slot++) {
         if (try_lock(db, slot)) {
             db->slot = slot;
+            check_version(db);
             return;
         }
     }
@@ -114,11 +133,6 @@ int64_t server_now_ms(const struct db *db)
     return (clock_steady_us() + db->clock_offset_us) / US_PER_MS;
 }
 
-static bool is_locked(struct db *db, int number)
-{
-    return db_query_int(db, db->driver->server->is_locked_sql, DB_ARGS(db_int(number))) == 1;
-}
-
 void server_lock_for_migration(struct db *db)
 {
     for (int polls = 1; !try_lock(db, MAINTENANCE_LOCK) && !db_failed(db); polls++) {
@@ -130,14 +144,34 @@ void server_lock_for_migration(struct db *db)
     }
 }
 
+/* Holding the slots also keeps out a node that is only waiting to reconnect. */
+static void lock_slots(struct db *db, const char *refusal)
+{
+    int64_t give_up_at_ms = clock_steady_ms() + SLOT_RELEASE_MS;
+
+    for (int slot = 1; slot <= SLOT_COUNT; slot++) {
+        while (!try_lock(db, slot) && !db_failed(db)) {
+            if (clock_steady_ms() >= give_up_at_ms)
+                db_fail(db, RC_CONFLICT, "%s", refusal);
+            clock_sleep_ms(MAINTENANCE_POLL_MS);
+        }
+    }
+}
+
+void server_shut_out_nodes(struct db *db)
+{
+    lock_slots(db, "an older bida is still using it; stop every node, then start this version");
+}
+
+void server_let_nodes_in(struct db *db)
+{
+    for (int slot = 1; slot <= SLOT_COUNT; slot++)
+        db_query_int(db, db->driver->server->unlock_sql, DB_ARGS(db_int(slot)));
+}
+
 void server_lock_for_copy(struct db *db)
 {
     if (!try_lock(db, MAINTENANCE_LOCK) || !try_lock(db, COPY_LOCK))
         db_fail(db, RC_CONFLICT, "it is the same store, or another bida is busy with it");
-
-    /* Holding the slots also keeps out a node that is only waiting to reconnect. */
-    for (int slot = 1; slot <= SLOT_COUNT && !db_failed(db); slot++) {
-        if (!try_lock(db, slot))
-            db_fail(db, RC_CONFLICT, "it is in use by another bida; stop every node first");
-    }
+    lock_slots(db, "it is in use by another bida; stop every node first");
 }

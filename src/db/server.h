@@ -27,6 +27,9 @@ struct db_server {
     /* Given a number, gives 1 if another connection has that lock. */
     const char *is_locked_sql;
 
+    /* Given a number, gives up that lock. */
+    const char *unlock_sql;
+
     /* The socket, or -1 if there is no connection. */
     int (*socket)(const struct db *db);
 
@@ -65,5 +68,10 @@ void server_lock_for_migration(struct db *db);
 
 /* Fails if any other bida is using the store. */
 void server_lock_for_copy(struct db *db);
+
+/* These two bracket a migration, which no running node could follow. The first fails if there is
+ * one. */
+void server_shut_out_nodes(struct db *db);
+void server_let_nodes_in(struct db *db);
 
 #endif

@@ -1,5 +1,7 @@
 #include "db/table.h"
 
+#include <inttypes.h>
+
 #include "db/driver.h"
 
 struct db_value db_field_value(const struct db_column *column, const void *record)
@@ -11,7 +13,7 @@ struct db_value db_field_value(const struct db_column *column, const void *recor
         return db_int(*(const int64_t *)field);
     case FIELD_INT64_OR_NULL:
         return *(const int64_t *)field == 0 ? db_text(NULL) : db_int(*(const int64_t *)field);
-    case FIELD_ENUM:
+    case FIELD_INT:
         return db_int(*(const int *)field);
     case FIELD_BOOL:
         return db_int(*(const bool *)field);
@@ -38,7 +40,7 @@ static void set_field(struct arena *arena, const struct db_column *column, void 
     case FIELD_INT64_OR_NULL:
         *(int64_t *)field = value->integer;
         break;
-    case FIELD_ENUM:
+    case FIELD_INT:
         *(int *)field = (int)value->integer;
         break;
     case FIELD_BOOL:
@@ -53,6 +55,16 @@ static void set_field(struct arena *arena, const struct db_column *column, void 
     }
 }
 
+static void check_range(const struct db_reader *reader, const struct db_column *column,
+                        int64_t value)
+{
+    if (column->enum_count == 0 || (value >= 0 && value < column->enum_count))
+        return;
+    db_fail(reader->db, RC_INTERNAL,
+            "%s has a row whose %s is %" PRId64 ", which this bida does not know",
+            reader->table->name, column->name, value);
+}
+
 static void keep_record(struct db_reader *reader, const struct db_value *row, size_t width)
 {
     const struct db_table *table = reader->table;
@@ -60,16 +72,20 @@ static void keep_record(struct db_reader *reader, const struct db_value *row, si
 
     REQUIRE(width == table->column_count);
     for (size_t i = 0; i < width; i++) {
-        if (row[i].type != DB_NULL)
-            set_field(reader->arena, &table->columns[i], record, &row[i]);
+        if (row[i].type == DB_NULL)
+            continue;
+        check_range(reader, &table->columns[i], row[i].integer);
+        set_field(reader->arena, &table->columns[i], record, &row[i]);
     }
     list_append(&reader->rows, record);
 }
 
-static struct db_reader record_reader(struct arena *arena, const struct db_table *table)
+static struct db_reader record_reader(struct db *db, struct arena *arena,
+                                      const struct db_table *table)
 {
     return (struct db_reader){
         .take = keep_record,
+        .db = db,
         .arena = arena,
         .table = table,
         .rows = list_in(arena),
@@ -92,7 +108,7 @@ static struct buf start_select(struct arena *arena, const struct db_table *table
 struct list db_select(struct db *db, struct arena *arena, const struct db_table *table,
                       const char *clauses, struct db_args args)
 {
-    struct db_reader reader = record_reader(arena, table);
+    struct db_reader reader = record_reader(db, arena, table);
     struct buf sql = start_select(arena, table);
 
     buf_add_text(&sql, clauses);
@@ -116,7 +132,7 @@ struct list db_select_each(struct db *db, struct arena *arena, const struct db_t
 struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *table,
                      struct db_args keys, enum db_locking locking)
 {
-    struct db_reader reader = record_reader(arena, table);
+    struct db_reader reader = record_reader(db, arena, table);
 
     if (keys.count == 0 || db_failed(db))
         return reader.rows;
@@ -127,6 +143,8 @@ struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *
     if (locking == DB_LOCK) {
         db_args_sort(keys);
         db_list_columns(&sql, table, KEY_COLUMNS, " ORDER BY $ {lock}", "");
+    } else if (locking == DB_LOCK_FREE) {
+        buf_add_text(&sql, " {lock_free}");
     }
     db->driver->run_for_keys(db, db_with_patience(db, arena, buf_text(&sql)), keys, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;

@@ -12,7 +12,7 @@
 enum db_field {
     FIELD_INT64,
     FIELD_INT64_OR_NULL, /* 0 in the struct is NULL in the row */
-    FIELD_ENUM,          /* an enum or an int */
+    FIELD_INT,           /* an int, or with DB_ENUM an enum */
     FIELD_BOOL,
     FIELD_TEXT,  /* const char *; NULL is NULL */
     FIELD_BYTES, /* struct slice; absent is NULL */
@@ -29,13 +29,24 @@ struct db_column {
     size_t offset;
     enum db_field field;
     enum db_role role;
+    int enum_count; /* if not 0, a stored value must be below it */
 };
 
-/* A column that is named as its struct member is. */
-#define DB_COLUMN(record, member, field, role)         \
-    {                                                  \
-#member, offsetof(record, member), field, role \
+#define DB_COLUMN_AS(name, record, member, field, role) \
+    {                                                   \
+        name, offsetof(record, member), field, role, 0  \
     }
+
+/* A value that is out of range fails the transaction that reads it. A newer bida may have written
+ * it, and enums index arrays. */
+#define DB_ENUM_AS(name, record, member, count, role)          \
+    {                                                          \
+        name, offsetof(record, member), FIELD_INT, role, count \
+    }
+
+/* The same two, for a column that is named as its struct member is. */
+#define DB_COLUMN(record, member, field, role) DB_COLUMN_AS(#member, record, member, field, role)
+#define DB_ENUM(record, member, count, role) DB_ENUM_AS(#member, record, member, count, role)
 
 struct db_table {
     const char *name;
@@ -60,7 +71,8 @@ struct list db_select_each(struct db *db, struct arena *arena, const struct db_t
 
 enum db_locking {
     DB_NO_LOCK,
-    DB_LOCK, /* in key order, until the commit; it sorts the keys that it is given */
+    DB_LOCK,      /* in key order, until the commit; it sorts the keys that it is given */
+    DB_LOCK_FREE, /* the same, but in any order, and passing over rows that are locked already */
 };
 
 /* The records that exist for `keys`, in no set order. The table's key is one column, and no key

@@ -13,7 +13,7 @@ struct bell_row {
 };
 
 static const struct db_column columns[] = {
-    DB_COLUMN(struct bell_row, slot, FIELD_ENUM, COLUMN_KEY),
+    DB_COLUMN(struct bell_row, slot, FIELD_INT, COLUMN_KEY),
     DB_COLUMN(struct bell_row, rings, FIELD_BYTES, COLUMN_CHANGING),
 };
 

@@ -25,8 +25,8 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct counter_row, kind, FIELD_TEXT, COLUMN_KEY),
     DB_COLUMN(struct counter_row, tenant, FIELD_TEXT, COLUMN_KEY),
     DB_COLUMN(struct counter_row, subject, FIELD_TEXT, COLUMN_KEY),
-    DB_COLUMN(struct counter_row, state, FIELD_ENUM, COLUMN_KEY),
-    DB_COLUMN(struct counter_row, slot, FIELD_ENUM, COLUMN_KEY),
+    DB_COLUMN(struct counter_row, state, FIELD_INT, COLUMN_KEY),
+    DB_COLUMN(struct counter_row, slot, FIELD_INT, COLUMN_KEY),
     DB_COLUMN(struct counter_row, total, FIELD_INT64, COLUMN_CHANGING),
 };
 
@@ -76,8 +76,10 @@ static struct list query_sums(struct txn *txn, const char *kind, const char *sql
             counts = counts_new(txn->arena, kind, tenant.data, subject.data);
             list_append(&subjects, counts);
         }
-        REQUIRE(state >= 0 && state < COUNTER_STATES);
-        counts->of[state] = row[SUM_TOTAL].integer;
+        if (state >= 0 && state < COUNTER_STATES)
+            counts->of[state] = row[SUM_TOTAL].integer;
+        else
+            db_fail(txn->db, RC_INTERNAL, "bida_counters has a state that this bida does not know");
     }
     return subjects;
 }

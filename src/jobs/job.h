@@ -48,6 +48,7 @@ enum job_ending {
     ENDED_BY_SILENCE, /* the lease ran out */
     ENDED_BY_DEADLINE,
     ENDED_BY_PERSON,
+    JOB_ENDING_COUNT,
 };
 
 enum job_flag {

@@ -37,8 +37,8 @@ struct list job_store_member_errors(struct txn *txn, struct arena *arena, struct
 {
     static const struct db_column columns[] = {
         JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
-        JOB_COLUMN(state, FIELD_ENUM, COLUMN_FIXED),
-        JOB_COLUMN(error_class, FIELD_ENUM, COLUMN_FIXED),
+        DB_ENUM(struct job, state, JOB_STATE_COUNT, COLUMN_FIXED),
+        DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_FIXED),
         JOB_COLUMN(error, FIELD_TEXT, COLUMN_FIXED),
     };
     static const struct db_table errors = DB_TABLE("bida_jobs", struct job, columns);

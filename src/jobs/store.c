@@ -21,8 +21,8 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
     JOB_COLUMN(tenant, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(queue, FIELD_TEXT, COLUMN_FIXED),
-    JOB_COLUMN(state, FIELD_ENUM, COLUMN_CHANGING),
-    JOB_COLUMN(outcome, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM(struct job, state, JOB_STATE_COUNT, COLUMN_CHANGING),
+    DB_ENUM(struct job, outcome, JOB_STATE_COUNT, COLUMN_CHANGING),
     JOB_COLUMN(is_due, FIELD_BOOL, COLUMN_CHANGING),
     JOB_COLUMN(priority, FIELD_INT64, COLUMN_CHANGING),
     JOB_COLUMN(run_at, FIELD_INT64, COLUMN_CHANGING),
@@ -33,11 +33,11 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(started_at, FIELD_INT64, COLUMN_CHANGING),
     JOB_COLUMN(attempt, FIELD_INT64, COLUMN_CHANGING),
     JOB_COLUMN(lease_number, FIELD_INT64, COLUMN_CHANGING),
-    JOB_COLUMN(ended_by, FIELD_ENUM, COLUMN_CHANGING),
-    JOB_COLUMN(flags, FIELD_ENUM, COLUMN_CHANGING),
-    JOB_COLUMN(error_class, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM(struct job, ended_by, JOB_ENDING_COUNT, COLUMN_CHANGING),
+    JOB_COLUMN(flags, FIELD_INT, COLUMN_CHANGING),
+    DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_CHANGING),
     JOB_COLUMN(batch_id, FIELD_INT64_OR_NULL, COLUMN_FIXED),
-    JOB_COLUMN(standing, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM(struct job, standing, STANDING_COUNT, COLUMN_CHANGING),
     JOB_COLUMN(reference, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(idempotency_key, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(provider, FIELD_TEXT, COLUMN_CHANGING),
@@ -47,7 +47,7 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(attempts, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(actions, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(payload_size, FIELD_INT64, COLUMN_FIXED),
-    { "payload", offsetof(struct job, small_payload), FIELD_BYTES, COLUMN_FIXED },
+    DB_COLUMN_AS("payload", struct job, small_payload, FIELD_BYTES, COLUMN_FIXED),
 };
 
 static const struct db_column payload_columns[] = {
@@ -58,7 +58,7 @@ static const struct db_column payload_columns[] = {
 static const struct db_column small_payload_columns[] = {
     JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
     JOB_COLUMN(payload_size, FIELD_INT64, COLUMN_CHANGING),
-    { "payload", offsetof(struct job, small_payload), FIELD_BYTES, COLUMN_CHANGING },
+    DB_COLUMN_AS("payload", struct job, small_payload, FIELD_BYTES, COLUMN_CHANGING),
 };
 
 static const struct db_table jobs_table = DB_TABLE("bida_jobs", struct job, job_columns);
@@ -332,9 +332,9 @@ struct list job_store_referring(struct txn *txn, struct arena *arena,
     static const struct db_column columns[] = {
         JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
         JOB_COLUMN(queue, FIELD_TEXT, COLUMN_FIXED),
-        JOB_COLUMN(state, FIELD_ENUM, COLUMN_FIXED),
-        JOB_COLUMN(flags, FIELD_ENUM, COLUMN_FIXED),
-        { "payload", offsetof(struct job, small_payload), FIELD_BYTES, COLUMN_FIXED },
+        DB_ENUM(struct job, state, JOB_STATE_COUNT, COLUMN_FIXED),
+        JOB_COLUMN(flags, FIELD_INT, COLUMN_FIXED),
+        DB_COLUMN_AS("payload", struct job, small_payload, FIELD_BYTES, COLUMN_FIXED),
     };
     static const struct db_table referring = DB_TABLE("bida_jobs", struct job, columns);
 

@@ -6,14 +6,14 @@
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct health, name, FIELD_TEXT, COLUMN_KEY),
-    DB_COLUMN(struct health, state, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM(struct health, state, PROVIDER_STATE_COUNT, COLUMN_CHANGING),
     DB_COLUMN(struct health, epoch, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct health, failures, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct health, changed_at, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct health, rest_ms, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct health, probe_at, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct health, rate_clock_us, FIELD_INT64, COLUMN_CHANGING),
-    DB_COLUMN(struct health, error_class, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM(struct health, error_class, CLASS_COUNT, COLUMN_CHANGING),
     DB_COLUMN(struct health, error, FIELD_TEXT, COLUMN_CHANGING),
 };
 

@@ -10,7 +10,7 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct suppression, tenant, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct suppression, position_id, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct suppression, recipient, FIELD_TEXT, COLUMN_FIXED),
-    DB_COLUMN(struct suppression, scope, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM(struct suppression, scope, SUPPRESSION_SCOPE_COUNT, COLUMN_CHANGING),
     DB_COLUMN(struct suppression, created_at, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct suppression, actor, FIELD_TEXT, COLUMN_CHANGING),
     DB_COLUMN(struct suppression, reason, FIELD_TEXT, COLUMN_CHANGING),

@@ -19,7 +19,7 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct vendor_id, name, FIELD_TEXT, COLUMN_KEY),
     DB_COLUMN(struct vendor_id, expires_at, FIELD_INT64, COLUMN_FIXED),
     DB_COLUMN(struct vendor_id, message_id, FIELD_INT64, COLUMN_CHANGING),
-    DB_COLUMN(struct vendor_id, state, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM(struct vendor_id, state, MESSAGE_STATE_COUNT, COLUMN_CHANGING),
     DB_COLUMN(struct vendor_id, error, FIELD_TEXT, COLUMN_CHANGING),
 };
 

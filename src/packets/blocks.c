@@ -10,7 +10,7 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct block, name, FIELD_TEXT, COLUMN_KEY),
     DB_COLUMN(struct block, tenant, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct block, position_id, FIELD_INT64, COLUMN_CHANGING),
-    DB_COLUMN(struct block, kind, FIELD_ENUM, COLUMN_FIXED),
+    DB_ENUM(struct block, kind, BLOCK_KIND_COUNT, COLUMN_FIXED),
     DB_COLUMN(struct block, target, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct block, created_at, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct block, actor, FIELD_TEXT, COLUMN_CHANGING),

@@ -1,13 +1,8 @@
 #include "tracking/carrier_store.h"
 
-#define CARRIER_COLUMN(name, member, role)                       \
-    {                                                            \
-        name, offsetof(struct carrier, member), FIELD_TEXT, role \
-    }
-#define CODE_COLUMN(name, member, field, role)           \
-    {                                                    \
-        name, offsetof(struct code, member), field, role \
-    }
+#define CARRIER_COLUMN(name, member, role) \
+    DB_COLUMN_AS(name, struct carrier, member, FIELD_TEXT, role)
+#define CODE_COLUMN(name, member, field, role) DB_COLUMN_AS(name, struct code, member, field, role)
 
 /* A key's parts are joined by spaces, and "!" is the next character. */
 #define UNDER_PREFIX "WHERE full_name > ? AND full_name < ? "
@@ -28,7 +23,7 @@ static const struct db_column code_columns[] = {
     CODE_COLUMN("tenant", tenant, FIELD_TEXT, COLUMN_FIXED),
     CODE_COLUMN("carrier", carrier, FIELD_TEXT, COLUMN_FIXED),
     CODE_COLUMN("code", code, FIELD_TEXT, COLUMN_FIXED),
-    CODE_COLUMN("status", meaning.status, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM_AS("status", struct code, meaning.status, STATUS_COUNT, COLUMN_CHANGING),
     CODE_COLUMN("status_name", meaning.name, FIELD_TEXT, COLUMN_CHANGING),
     CODE_COLUMN("status_rank", meaning.rank, FIELD_INT64, COLUMN_CHANGING),
     CODE_COLUMN("is_visible", meaning.is_visible, FIELD_BOOL, COLUMN_CHANGING),

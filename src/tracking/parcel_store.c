@@ -5,10 +5,7 @@
 #include "engine/counters.h"
 #include "tracking/subscribers.h"
 
-#define RENAMED(name, member, field, role)                 \
-    {                                                      \
-        name, offsetof(struct parcel, member), field, role \
-    }
+#define RENAMED(name, member, field, role) DB_COLUMN_AS(name, struct parcel, member, field, role)
 
 struct link {
     const char *recipient;
@@ -21,12 +18,12 @@ static const struct db_column parcel_columns[] = {
     DB_COLUMN(struct parcel, tenant, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct parcel, carrier, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct parcel, number, FIELD_TEXT, COLUMN_FIXED),
-    RENAMED("status", position.meaning.status, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM_AS("status", struct parcel, position.meaning.status, STATUS_COUNT, COLUMN_CHANGING),
     RENAMED("status_name", position.meaning.name, FIELD_TEXT, COLUMN_CHANGING),
     RENAMED("status_rank", position.meaning.rank, FIELD_INT64, COLUMN_CHANGING),
     RENAMED("is_visible", position.meaning.is_visible, FIELD_BOOL, COLUMN_CHANGING),
     RENAMED("leg", position.leg, FIELD_INT64, COLUMN_CHANGING),
-    RENAMED("told_status", told.meaning.status, FIELD_ENUM, COLUMN_CHANGING),
+    DB_ENUM_AS("told_status", struct parcel, told.meaning.status, STATUS_COUNT, COLUMN_CHANGING),
     RENAMED("told_rank", told.meaning.rank, FIELD_INT64, COLUMN_CHANGING),
     RENAMED("told_leg", told.leg, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct parcel, registered_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
