@@ -92,7 +92,8 @@ def start_on(program, tmp_path, new_store):
     for status, server in exits:
         assert status == 0, server.log
     for server in servers:
-        assert "Sanitizer" not in server.log and "an operation failed" not in server.log, server.log
+        assert "Sanitizer" not in server.log, server.log
+        assert server.expects_failure or "an operation failed" not in server.log, server.log
 
 
 @pytest.fixture

@@ -33,12 +33,3 @@ def test_nothing_acknowledged_is_lost_or_undone_by_kill_9(start_sms, peer):
     until(lambda: bida.get("/v1/messages/counts").json["counts"]["queued"] == 0, 90)
     ledger.check_jobs(bida)
     ledger.check_texts(bida, peer)
-
-
-def test_a_store_from_a_newer_version_is_refused_by_name(bida, store):
-    bida.stop()
-    store.sql("INSERT INTO bida_schema (version) VALUES (999)")
-    done = bida.cli("serve", "--config", bida.folder / "bida.yaml")
-
-    assert done.returncode == 1
-    assert "version 999, from a newer bida" in done.stderr

@@ -172,6 +172,7 @@ class Server(Client):
         self.settings = {"listen": "127.0.0.1:0", "store": store_url, **PATIENT, **settings}
         self.env = {**os.environ, **(env or {})}
         self.options = []
+        self.expects_failure = False
         self.process = None
         self.port = None
         self.run = 0

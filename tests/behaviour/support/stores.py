@@ -39,6 +39,15 @@ class SqliteStore(Store):
     def connect(self):
         return sqlite3.connect(self.path, isolation_level=None)
 
+    def dump(self):
+        with closing(self.connect()) as connection:
+            return "\n".join(connection.iterdump()).encode()
+
+    def load(self, dump):
+        self.path.parent.mkdir(parents=True)
+        with closing(self.connect()) as connection:
+            connection.executescript(dump.decode())
+
     def bytes_on_disk(self):
         return sum(file.stat().st_size for file in self.path.parent.iterdir())
 
@@ -59,6 +68,12 @@ class ServerStore(Store):
 
     def connect(self):
         return self.server.connect(self.name)
+
+    def dump(self):
+        return subprocess.check_output(self.server.dump_command(self.name))
+
+    def load(self, dump):
+        subprocess.check_output(self.server.load_command(self.name), input=dump)
 
     def remove(self):
         self.server.start().admin.sql(self.server.drop_sql.format(self.name))
@@ -162,6 +177,16 @@ class Mariadb(DatabaseServer):
     def socket_option(self):
         return f"socket={self.folder}/socket"
 
+    def client_command(self, program, *arguments):
+        return [program, "--no-defaults", f"--{self.socket_option()}", "--user=root", *arguments]
+
+    def dump_command(self, database):
+        return self.client_command("mariadb-dump", "--compact", "--hex-blob", database)
+
+    def load_command(self, database):
+        options = ["--default-character-set=utf8mb4", "--init-command=SET sql_mode = ''"]
+        return self.client_command("mariadb", *options, database)
+
 
 class Mysql(Mariadb):
     def program(self):
@@ -220,6 +245,16 @@ class Postgres(DatabaseServer):
 
     def socket_option(self):
         return f"host={self.folder}&port={self.port}"
+
+    def client_command(self, program, database, *options):
+        place = ["-h", self.folder, "-p", str(self.port), "-U", "shop", "-d", database]
+        return [self.program(program), *place, *options]
+
+    def dump_command(self, database):
+        return self.client_command("pg_dump", database, "--no-owner", "--no-privileges")
+
+    def load_command(self, database):
+        return self.client_command("psql", database, "--quiet", "--set=ON_ERROR_STOP=1")
 
 
 DATABASE_SERVERS = {"mariadb": Mariadb, "mysql": Mysql, "postgres": Postgres}
