@@ -8,10 +8,13 @@ from support.stores import DATABASE_SERVERS, SqliteStore
 
 
 def pytest_generate_tests(metafunc):
-    """Each test that has a store runs on every kind; one marked `shared`, on the servers alone."""
+    """A test that has a store runs on every kind, unless a marker in pytest.ini says otherwise."""
     kinds = metafunc.config.getoption("--stores").split(",")
-    if metafunc.definition.get_closest_marker("shared"):
+    marker = metafunc.definition.get_closest_marker
+    if marker("shared"):
         kinds = [kind for kind in kinds if kind != "sqlite"]
+    elif marker("one_store") and not marker("each_store"):
+        kinds = kinds[:1]
     if "store_kind" in metafunc.fixturenames and kinds:
         metafunc.parametrize("store_kind", kinds)
 

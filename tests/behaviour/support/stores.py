@@ -23,6 +23,12 @@ PASSWORD = "p@ss:w/rd?#%41"
 AS_OWNER = {"user": "nobody", "group": "nogroup"} if os.geteuid() == 0 else {}
 
 
+def memory_folder():
+    """The servers make and sync 40 tables for each test, which is far quicker in memory. A
+    container often has too little of that."""
+    return "/dev/shm" if shutil.disk_usage("/dev/shm").free > 4 << 30 else None
+
+
 class Store:
     def sql(self, statement):
         with closing(self.connect()) as connection:
@@ -82,7 +88,7 @@ class ServerStore(Store):
 class DatabaseServer:
     def __init__(self, config):
         self.config = config
-        self.folder = Path(tempfile.mkdtemp(prefix="bida-db-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="bida-db-", dir=memory_folder()))
         self.port = free_port()
         self.certificate = make_certificate(self.folder)
         self.numbers = itertools.count()
