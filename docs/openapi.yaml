@@ -282,6 +282,20 @@ paths:
       responses:
         '200': {$ref: '#/components/responses/Queue'}
         default: {$ref: '#/components/responses/Problem'}
+    delete:
+      summary: Delete a queue that is no longer used, with its pause
+      description: |
+        A queue that has a waiting, running or failed job, or that the settings name, is 409
+        `queue_in_use`. Its finished jobs and their keys stay until they are pruned.
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200':
+          description: It is gone
+          content:
+            application/json:
+              schema: {type: object, properties: {name: {type: string}}}
+        default: {$ref: '#/components/responses/Problem'}
 
   /v1/queues/{queue}/pause:
     parameters: [$ref: '#/components/parameters/queue']
@@ -403,6 +417,7 @@ paths:
                 reason: {$ref: '#/components/schemas/Reason'}
                 text: {type: string}
                 html: {type: string}
+                payload: {description: For a webhook.}
                 subject: {type: string}
                 template: {type: string}
                 params: {$ref: '#/components/schemas/Params'}
@@ -662,7 +677,7 @@ paths:
         default: {$ref: '#/components/responses/Problem'}
     put:
       summary: Stop messages, or only promotions, to a recipient
-      description: Only an admin can narrow `all` to `promotion`.
+      description: It is added to the causes that the recipient has, and narrows none of them.
       x-role: app
       requestBody:
         content:
@@ -677,9 +692,17 @@ paths:
         '200': {$ref: '#/components/responses/Suppression'}
         default: {$ref: '#/components/responses/Problem'}
     delete:
-      summary: Lift a suppression
+      summary: Lift one cause of a suppression
+      description: The reply is the cause that was lifted, and its `causes` are those that stand.
       x-role: admin
-      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                cause: {$ref: '#/components/schemas/SuppressionKind', description: The default is the first.}
+                reason: {$ref: '#/components/schemas/Reason'}
       responses:
         '200': {$ref: '#/components/responses/Suppression'}
         default: {$ref: '#/components/responses/Problem'}
@@ -709,6 +732,24 @@ paths:
                   events: {type: integer}
                   parcels: {type: integer, description: Those that no longer notify the recipient.}
                   suppressed: {type: boolean, description: Whether a suppression was kept.}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/recipients/{to}/secret:
+    parameters: [$ref: '#/components/parameters/to']
+    get:
+      summary: Read the secret that signs the webhooks to one URL
+      description: The call is logged as the action `reveal`.
+      x-role: admin
+      responses:
+        '200':
+          description: The secret
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  to: {type: string}
+                  secret: {type: string, description: '`whsec_` and Base64.'}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/inbox/{user}:
@@ -1752,6 +1793,7 @@ components:
             properties:
               count: {type: integer}
               in_batches: {type: integer, description: Those that are left to their batches' retry.}
+              held_back: {type: integer, description: 'Those past their `ttl`, or over a cap.'}
               dry_run: {type: boolean}
     Batch:
       description: The batch
@@ -1850,6 +1892,7 @@ components:
         to: {type: string, description: 'A phone, an e-mail address, a URL or a user''s id.'}
         text: {type: string, description: 'Up to 8 KB in an SMS, and otherwise 64 KB.'}
         html: {type: string, description: For an e-mail; up to 256 KB.}
+        payload: {description: 'For a webhook: any JSON up to 256 KB, which arrives as it was sent.'}
         subject: {type: string, description: 'Required for an e-mail, and not for an SMS.'}
         template: {type: string, description: Instead of `text` and `html`.}
         params: {$ref: '#/components/schemas/Params'}
@@ -1953,6 +1996,7 @@ components:
         subject: {type: [string, 'null']}
         text: {type: [string, 'null'], description: 'Null for a viewer, and once a code has ended.'}
         html_size: {type: integer, description: In bytes.}
+        payload: {description: 'Only for a webhook. Null for a viewer.'}
         topic: {type: [string, 'null']}
         provider: {type: [string, 'null'], description: Of the latest attempt.}
         receipt:
@@ -1987,11 +2031,20 @@ components:
         fields: {type: array, items: {type: string}, description: The parameters that it needs.}
         updated_at: {$ref: '#/components/schemas/Time'}
 
+    SuppressionKind: {enum: [invalid_recipient, ban, opt_out]}
+
     Suppression:
-      type: object
+      $ref: '#/components/schemas/SuppressionCause'
+      description: It has the fields of its first cause.
       properties:
         to: {type: string}
         channel: {$ref: '#/components/schemas/Channel'}
+        causes: {type: array, items: {$ref: '#/components/schemas/SuppressionCause'}}
+
+    SuppressionCause:
+      type: object
+      properties:
+        cause: {$ref: '#/components/schemas/SuppressionKind'}
         scope: {enum: [all, promotion]}
         reason: {type: [string, 'null']}
         by: {type: string, description: 'A token''s name, or a provider''s.'}
@@ -2104,13 +2157,17 @@ components:
         read_at: {$ref: '#/components/schemas/Time'}
 
     Provider:
-      type: object
+      $ref: '#/components/schemas/Health'
       properties:
         name: {type: string}
         type: {type: string}
         channels: {type: array, items: {$ref: '#/components/schemas/Channel'}}
         shared: {type: boolean}
         receipts: {type: boolean, description: Whether it has a `hook_secret`.}
+
+    Health:
+      type: object
+      properties:
         state: {enum: [up, resting, throttled, paused]}
         since: {$ref: '#/components/schemas/Time'}
         class: {$ref: '#/components/schemas/ErrorClass', description: Why it is not up.}
@@ -2300,7 +2357,7 @@ components:
       type: object
       properties:
         id: {type: string}
-        type: {type: string, examples: [provider_paused, phone_failures, dead_letters, backlog]}
+        type: {type: string, examples: [provider_down, endpoint_down, dead_letters, backlog]}
         state: {enum: [open, resolved]}
         tenant: {type: [string, 'null'], description: Null if it is about a shared provider.}
         subject: {type: string, description: 'The provider, the queue or the masked phone.'}
@@ -2389,6 +2446,9 @@ components:
         paused: {type: boolean}
         paused_until: {$ref: '#/components/schemas/Time', description: Of a beanstalk pause-tube.}
         pushed: {type: boolean}
+        endpoint:
+          description: Null unless the queue is pushed.
+          oneOf: [{$ref: '#/components/schemas/Health'}, {type: 'null'}]
         rate: {type: [number, 'null']}
         concurrency: {type: [integer, 'null']}
         counts:
@@ -2405,7 +2465,8 @@ components:
         at: {$ref: '#/components/schemas/Time'}
         by: {type: string}
         action:
-          enum: [retry, cancel, pause, resume, edit, delete, suppress, lift, erase, close, block, unblock]
+          enum: [retry, cancel, pause, resume, edit, delete, suppress, lift, erase, reveal, close,
+                 block, unblock]
         subject: {type: string, examples: [jobs/1798227812506003, queues/orders, messages]}
         reason: {type: [string, 'null']}
         count: {type: integer}
@@ -2452,6 +2513,7 @@ components:
             - wrong_state         # 409
             - text_erased         # 409
             - queue_is_pushed     # 409
+            - queue_in_use        # 409
             - too_many_queues     # 409
             - no_provider         # 409
             - suppressed          # 409

@@ -21,8 +21,8 @@ retention: 30d
 #  - {name: support, token: "${SUPPORT_TOKEN}", role: admin}
 #  - {name: operations, token: "${OPERATOR_TOKEN}", role: operator}
 
-# With no providers, texts are only printed, which under systemd puts them in the journal.
-#providers:
+# Until you set a provider in place of the [], texts and e-mails are refused with "no_provider".
+providers: []
 #  - name: main
 #    type: aliyun
 #    access_key_id: "${ALIYUN_KEY_ID}"

@@ -1,5 +1,6 @@
 #include "alerts/alerts.h"
 
+#include "alerts/outages.h"
 #include "alerts/store.h"
 #include "alerts/watch.h"
 #include "jobs/chore.h"
@@ -11,7 +12,7 @@
 
 static void add_queues(struct jobs *jobs, const struct alert_settings *settings)
 {
-    LIST_EACH (struct destination, destination, &settings->destinations)
+    LIST_EACH (struct alert_destination, destination, &settings->destinations)
         jobs_add_builtin(jobs, &destination->queue);
 }
 
@@ -19,7 +20,7 @@ static void add_queues(struct jobs *jobs, const struct alert_settings *settings)
 void alerts_renew(struct alerts *alerts, const struct alert_settings *settings)
 {
     add_queues(alerts->jobs, settings);
-    LIST_EACH (struct destination, destination, &alerts->settings->destinations)
+    LIST_EACH (struct alert_destination, destination, &alerts->settings->destinations)
         jobs_remove_builtin(alerts->jobs, &destination->queue);
     alerts->settings = settings;
 }
@@ -27,6 +28,7 @@ void alerts_renew(struct alerts *alerts, const struct alert_settings *settings)
 void alerts_init(struct alerts *alerts, const struct alert_settings *settings, struct jobs *jobs)
 {
     *alerts = (struct alerts){ .settings = settings, .jobs = jobs };
+    jobs->health_watcher = (struct health_watcher){ outage_alerts_follow, alerts };
     add_queues(jobs, settings);
     chores_add(jobs, (struct chore){ CHORE_WATCH, "@watch", watch_run, alerts });
 }
@@ -39,7 +41,7 @@ static void deliver(const struct alerts *alerts, struct txn *txn, const struct a
     struct buf payload = buf_in(txn->arena);
 
     alert_view_put(&payload, alert, txn->now_ms);
-    LIST_EACH (struct destination, destination, &alerts->settings->destinations) {
+    LIST_EACH (struct alert_destination, destination, &alerts->settings->destinations) {
         struct job model = {
             .tenant = tenant,
             .queue = destination->queue.name,

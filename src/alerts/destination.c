@@ -2,7 +2,7 @@
 
 #include "alerts/robots.h"
 #include "base/text.h"
-#include "jobs/lane.h"
+#include "jobs/attempt.h"
 #include "outbound/webhook.h"
 
 #define SECRET_MAX_SIZE 200
@@ -19,14 +19,14 @@ static const struct retry_policy usual_retry = {
 
 static struct verdict judge(struct attempt *attempt)
 {
-    const struct destination *destination = attempt->lane->queue->handler_context;
+    const struct alert_destination *destination = attempt->lane->queue->handler_context;
 
     return robot_judge(destination->robot, &attempt->transfer);
 }
 
 static void begin(struct attempt *attempt)
 {
-    const struct destination *destination = attempt->lane->queue->handler_context;
+    const struct alert_destination *destination = attempt->lane->queue->handler_context;
     struct transfer *transfer = &attempt->transfer;
 
     transfer->url = destination->queue.url;
@@ -36,21 +36,21 @@ static void begin(struct attempt *attempt)
     attempt_transfer(attempt, judge);
 }
 
-static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     (void)context;
     attempts_of_payloads(lane, txn, started, begin);
-    return UNLIMITED;
 }
 
 static const struct job_handler handler = { .noun = "an alert's delivery", .start = start };
 
 /* It stays the same when a URL is corrected, so the pending deliveries then go to the new one. */
-static const char *queue_name(const struct destination *destination, const struct list *earlier)
+static const char *queue_name(const struct alert_destination *destination,
+                              const struct list *earlier)
 {
     size_t place = 1;
 
-    LIST_EACH (struct destination, other, earlier) {
+    LIST_EACH (struct alert_destination, other, earlier) {
         if (other->robot == destination->robot &&
             strcmp(other->queue.tenant, destination->queue.tenant) == 0)
             place++;
@@ -61,7 +61,7 @@ static const char *queue_name(const struct destination *destination, const struc
 
 void destination_read(struct fields *entry, void *destinations)
 {
-    struct destination *destination = arena_zalloc(entry->arena, sizeof *destination);
+    struct alert_destination *destination = arena_zalloc(entry->arena, sizeof *destination);
     const struct robot *robot = robot_read_type(entry);
     struct queue *queue = &destination->queue;
 
@@ -82,6 +82,8 @@ void destination_read(struct fields *entry, void *destinations)
 
     queue->name = queue_name(destination, destinations);
     queue->concurrency = 1;
+    queue->destination = queue_endpoint(entry->arena, queue, queue->name);
+    queue->destination.subject = NULL; /* it could not be delivered */
     queue->handler = &handler;
     queue->handler_context = destination;
     if (robot->per_second > 0)

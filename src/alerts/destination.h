@@ -5,7 +5,7 @@
 
 #include "jobs/jobs.h"
 
-struct destination {
+struct alert_destination {
     const struct robot *robot;
     const char *secret; /* of a robot that signs with one; a webhook's keys are its queue's */
     struct queue queue; /* also has its tenant and URL */

@@ -21,7 +21,7 @@ static const char *line_for(struct arena *arena, struct slice alert)
     return text_excerpt(arena, buf_slice(&line), LONGEST_LINE);
 }
 
-static void compose_webhook(const struct destination *destination, struct slice alert,
+static void compose_webhook(const struct alert_destination *destination, struct slice alert,
                             int64_t now_ms, struct transfer *transfer)
 {
     struct arena *arena = transfer->reply.arena;
@@ -32,8 +32,8 @@ static void compose_webhook(const struct destination *destination, struct slice 
                         now_ms / SECOND_MS, alert);
 }
 
-static void compose_wecom(const struct destination *destination, struct slice alert, int64_t now_ms,
-                          struct transfer *transfer)
+static void compose_wecom(const struct alert_destination *destination, struct slice alert,
+                          int64_t now_ms, struct transfer *transfer)
 {
     struct buf body = buf_in(transfer->reply.arena);
 
@@ -49,7 +49,7 @@ static void compose_wecom(const struct destination *destination, struct slice al
 }
 
 /* Its body is as WeCom's. The secret is the key, and the signature goes in the URL. */
-static void compose_dingtalk(const struct destination *destination, struct slice alert,
+static void compose_dingtalk(const struct alert_destination *destination, struct slice alert,
                              int64_t now_ms, struct transfer *transfer)
 {
     struct arena *arena = transfer->reply.arena;
@@ -68,7 +68,7 @@ static void compose_dingtalk(const struct destination *destination, struct slice
 }
 
 /* Here the time and the secret are the key, and what is signed is empty. */
-static void compose_feishu(const struct destination *destination, struct slice alert,
+static void compose_feishu(const struct alert_destination *destination, struct slice alert,
                            int64_t now_ms, struct transfer *transfer)
 {
     struct arena *arena = transfer->reply.arena;
@@ -91,8 +91,8 @@ static void compose_feishu(const struct destination *destination, struct slice a
     transfer->body = buf_slice(&body);
 }
 
-static void compose_slack(const struct destination *destination, struct slice alert, int64_t now_ms,
-                          struct transfer *transfer)
+static void compose_slack(const struct alert_destination *destination, struct slice alert,
+                          int64_t now_ms, struct transfer *transfer)
 {
     struct arena *arena = transfer->reply.arena;
     struct buf body = buf_in(arena);
@@ -125,6 +125,7 @@ static const struct code_class feishu_codes[] = {
     { "11232", CLASS_RATE_LIMITED },
     { "19001 19021 19022", CLASS_AUTH },
     { "19024", CLASS_CONTENT },
+    { "9499", CLASS_PERMANENT },
     { 0 },
 };
 
@@ -180,7 +181,7 @@ struct verdict robot_judge(const struct robot *robot, struct transfer *transfer)
     if (robot->code_pointer == NULL || transfer->status == 0)
         return verdict;
 
-    struct slice reply = json_or_absent(buf_slice(&transfer->reply));
+    struct slice reply = json_of_reply(arena, buf_slice(&transfer->reply));
     const char *code = json_find_text(arena, reply, robot->code_pointer);
     const char *words = json_find_text(arena, reply, robot->words_pointer);
 
@@ -190,6 +191,8 @@ struct verdict robot_judge(const struct robot *robot, struct transfer *transfer)
         return verdict;
 
     verdict.class = verdict_class_of_code(robot->codes, code, CLASS_TRANSIENT);
+    if (verdict.class != CLASS_TRANSIENT)
+        verdict.blame = BLAME_ITEM;
     verdict.error =
         arena_printf(arena, "%.20s: %s", code, text_excerpt(arena, slice_of(words), LONGEST_WORDS));
     return verdict;

@@ -19,7 +19,7 @@ struct robot {
     int64_t burst;
 
     /* Sets the transfer's body, and signs it. `alert` is as the API shows it. */
-    void (*compose)(const struct destination *destination, struct slice alert, int64_t now_ms,
+    void (*compose)(const struct alert_destination *destination, struct slice alert, int64_t now_ms,
                     struct transfer *transfer);
 
     /* Where its reply has a code, of which 0 is success, and the words for it; or NULL. */

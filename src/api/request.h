@@ -59,6 +59,9 @@ struct route {
     /* The body and the query are in someone else's format. `read` gets no fields. */
     bool takes_raw_body;
 
+    /* A byte of the body that is not UTF-8 becomes "?", as refusing it would lose a verdict. */
+    bool mends_text;
+
     const char *content_type; /* of the reply; NULL for JSON */
 
     /* The operation's, unless `read` lowers it. A list of items is bulk, unless it is vital. */

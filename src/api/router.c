@@ -105,6 +105,8 @@ static enum rc check_body(struct request *request)
         request->body = slice_of("{}");
         return RC_OK;
     }
+    if (request->route->mends_text)
+        request->body = slice_of(text_excerpt(request->arena, request->body, SIZE_MAX));
     if (json_check(request->body, &request->body, err) != RC_OK)
         return err_wrap(err, "the body");
     return RC_OK;

@@ -92,6 +92,9 @@ static void run_metrics(struct txn *txn, struct op *op)
                        system->is_paused);
     metrics_put_single(out, "bida_reload_failed", "gauge", "Whether the latest SIGHUP was refused.",
                        system->has_stale_settings);
+    metrics_put_single(out, "bida_log_dropped_total", "counter",
+                       "Lines dropped, as the log was not being read.",
+                       (double)log_dropped_count());
     metrics_put_single(out, "bida_commits_total", "counter", "Transactions committed.",
                        (double)stats.commits);
     metrics_put_single(out, "bida_rollbacks_total", "counter", "Transactions that failed.",

@@ -198,3 +198,8 @@ struct slice json_or_absent(struct slice text)
 
     return json_check(text, &value, &ignored) == RC_OK ? value : NO_SLICE;
 }
+
+struct slice json_of_reply(struct arena *arena, struct slice text)
+{
+    return json_or_absent(slice_of(text_excerpt(arena, text, SIZE_MAX)));
+}

@@ -23,8 +23,11 @@ enum json_kind {
 /* Checks that `text` is one UTF-8 JSON value, and gives it without the space around it. */
 MUST_USE enum rc json_check(struct slice text, struct slice *value, struct err *err);
 
-/* The same for someone else's reply: absent if it is not JSON. */
+/* The same, but absent if it is not JSON. */
 struct slice json_or_absent(struct slice text);
+
+/* The same for someone else's reply, in which a byte that is not UTF-8 becomes "?". */
+struct slice json_of_reply(struct arena *arena, struct slice text);
 
 enum json_kind json_kind(struct slice value);
 

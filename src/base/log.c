@@ -1,9 +1,8 @@
 #include "base/log.h"
 
-#include <stdio.h>
-
 #include "base/clock.h"
 #include "base/json_write.h"
+#include "base/log_writer.h"
 #include "base/text.h"
 
 #define LONGEST_QUOTE 400
@@ -42,8 +41,7 @@ void log_line(enum log_level level, const char *format, ...)
     va_end(args);
     buf_add_char(&line, '\n');
 
-    /* One call, so that lines from several threads do not mix. */
-    fwrite(line.data, 1, line.size, stderr);
+    log_writer_put(buf_slice(&line));
     arena_free(line.arena);
 }
 

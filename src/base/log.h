@@ -22,6 +22,12 @@ void log_set_level(enum log_level level);
 bool log_wants(enum log_level level);
 void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
 
+/* A line never waits for standard error to be read. This is how many were dropped instead. */
+int64_t log_dropped_count(void);
+
+/* Before the exit: gives a slow reader a moment to take the last lines. */
+void log_finish(void);
+
 /* `text` made fit for a line: quoted, escaped, shortened, and with phone numbers masked. */
 const char *log_quote(struct arena *arena, const char *text);
 

@@ -11,6 +11,7 @@
 void stopper_init(struct stopper *stopper)
 {
     atomic_init(&stopper->is_set, false);
+    atomic_init(&stopper->busy_count, 0);
     sem_init(&stopper->bell, 0, 0);
 }
 

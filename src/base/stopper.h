@@ -9,6 +9,7 @@
 
 struct stopper {
     atomic_bool is_set;
+    atomic_int busy_count; /* threads that are at work which a stop should wait for */
     sem_t bell;
 };
 

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <stdlib.h>
 
 #define ELLIPSIS "..."
@@ -202,6 +203,32 @@ const char *text_escape_markup(struct arena *arena, const char *text, const char
     if (out.size == 0)
         return text;
     buf_add_text(&out, text);
+    return buf_text(&out);
+}
+
+static bool is_invisible(uint32_t character)
+{
+    bool is_variation_selector = character >= 0xfe00 && character <= 0xfe0f;
+    bool is_filler = character == 0x34f || character == 0x3164 || character == 0xffa0;
+
+    return g_unichar_type(character) == G_UNICODE_FORMAT || is_variation_selector || is_filler;
+}
+
+const char *text_visible(struct arena *arena, const char *text)
+{
+    struct buf out = buf_in(arena);
+
+    for (struct slice rest = slice_of(text); rest.size > 0;) {
+        uint32_t character = '?';
+        size_t length = utf8_decode(rest, &character);
+        struct slice bytes = { rest.data, length == 0 ? 1 : length };
+
+        if (g_unichar_isspace(character))
+            buf_add_char(&out, ' ');
+        else if (!is_invisible(character))
+            buf_add(&out, bytes);
+        rest = slice_between(rest.data + bytes.size, rest.data + rest.size);
+    }
     return buf_text(&out);
 }
 

@@ -52,6 +52,10 @@ const char *text_replace(struct arena *arena, const char *text, const char *soug
 /* `text` with an HTML entity for each of `escaped`, which are among & < > " and '. */
 const char *text_escape_markup(struct arena *arena, const char *text, const char *escaped);
 
+/* A copy without the characters that cannot be seen, such as the marks of direction that a phone
+ * adds to what is copied from it. Every kind of space becomes an ASCII one. */
+const char *text_visible(struct arena *arena, const char *text);
+
 /* Without the ASCII space around it. */
 struct slice text_trim(struct slice text);
 

@@ -6,6 +6,7 @@
 #include "base/uuid.h"
 #include "batches/causes.h"
 #include "batches/view.h"
+#include "jobs/history.h"
 #include "jobs/member_store.h"
 #include "jobs/view.h"
 #include "messages/store.h"
@@ -168,6 +169,7 @@ static void run_failures(struct txn *txn, struct op *op)
         return;
 
     struct causes causes = causes_in(txn->arena);
+    enum masking for_viewer = batch->content == HOLDS_JOBS ? MASK_ERRORS : MASK_PHONES;
 
     gather_causes(txn, (struct member_range){ batch->id, STANDING_FAILED, 0 }, &causes);
     if (batch->counts.held + batch->counts.unknown > 0)
@@ -178,8 +180,9 @@ static void run_failures(struct txn *txn, struct op *op)
     LIST_EACH (struct cause, cause, &causes.list) {
         json_begin_object(out, NULL);
         json_put_text(out, "class", error_class_names[cause->class]);
-        json_put_text(out, "error",
-                      is_masked ? text_mask_phones(txn->arena, cause->error) : cause->error);
+        json_put_text(
+            out, "error",
+            history_shown_error(txn->arena, cause->error, is_masked ? for_viewer : MASK_NOTHING));
         json_put_int(out, "count", cause->count);
         json_put_id(out, "example", cause->example_id);
         json_end_object(out);

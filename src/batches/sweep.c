@@ -14,7 +14,7 @@
 /* Between slices. It keeps a sweep that meets a locked member from spinning. */
 #define PAUSE_MS 1
 
-/* These two return whether the member changed. */
+/* Returns whether the member changed. */
 static bool skip(struct txn *txn, const struct batch *batch, struct job *job)
 {
     bool has_changed = job_skip(job, moment_of(txn), batch->sweep.actor);
@@ -27,16 +27,36 @@ static bool skip(struct txn *txn, const struct batch *batch, struct job *job)
     return has_changed;
 }
 
-static bool retry(struct txn *txn, const struct batch *batch, struct job *job)
+/* These two give the members that they have changed. */
+static struct list skip_all(struct txn *txn, const struct batch *batch, const struct list *members)
+{
+    struct list changed = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, members) {
+        if (skip(txn, batch, job))
+            list_append(&changed, job);
+    }
+    return changed;
+}
+
+static struct list retry_all(const struct jobs *jobs, struct txn *txn, const struct batch *batch,
+                             const struct list *members)
 {
     const struct sweep *sweep = &batch->sweep;
+    const char *reason = arena_printf(txn->arena, "round %" PRId64 " of its batch", batch->round);
+    struct list wanted = list_in(txn->arena);
 
     /* What fails while this runs is not what the person looked at. */
-    if (!member_is_retryable(job, sweep->class) || job->finished_at > sweep->started_at)
-        return false;
-    job_retry(job, moment_of(txn), sweep->actor,
-              arena_printf(txn->arena, "round %" PRId64 " of its batch", batch->round));
-    return true;
+    LIST_EACH (struct job, job, members) {
+        if (member_is_retryable(job, sweep->class) && job->finished_at <= sweep->started_at)
+            list_append(&wanted, job);
+    }
+
+    struct list admitted = jobs_admit_retries(jobs, txn, &wanted, false);
+
+    LIST_EACH (struct job, job, &admitted)
+        job_retry_in_bulk(job, moment_of(txn), sweep->actor, reason);
+    return admitted;
 }
 
 /* Goes through up to `limit` members, and returns how many. */
@@ -46,7 +66,6 @@ static size_t sweep_standing(struct batches *batches, struct txn *txn, struct ba
     struct sweep *sweep = &batch->sweep;
     struct member_range range = { batch->id, sweep->standing, sweep->after_id };
     struct db_args ids = job_store_member_ids(txn, range, limit);
-    struct list changed = list_in(txn->arena);
     struct map reached = map_in(txn->arena);
 
     if (ids.count == 0)
@@ -54,12 +73,12 @@ static size_t sweep_standing(struct batches *batches, struct txn *txn, struct ba
 
     /* Whoever has a member locked will want the batch next, so waiting would be a deadlock. */
     struct list locked = job_store_free_members(txn, range, ids.values[ids.count - 1].integer);
+    struct list changed = sweep->kind == SWEEP_CANCEL
+                              ? skip_all(txn, batch, &locked)
+                              : retry_all(batches->jobs, txn, batch, &locked);
 
-    LIST_EACH (struct job, job, &locked) {
+    LIST_EACH (struct job, job, &locked)
         map_put_id(&reached, job->id, job);
-        if (sweep->kind == SWEEP_CANCEL ? skip(txn, batch, job) : retry(txn, batch, job))
-            list_append(&changed, job);
-    }
     jobs_save(batches->jobs, txn, &changed);
 
     /* The next slice starts at the first one that was passed over. */
@@ -103,7 +122,7 @@ void sweep_schedule(struct batches *batches, struct txn *txn, struct batch *batc
     jobs_save_one(batches->jobs, txn, jobs_make(txn, model, 0));
 }
 
-static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     (void)lane;
     LIST_EACH (struct job, job, started) {
@@ -118,7 +137,6 @@ static int64_t start(void *context, struct lane *lane, struct txn *txn, const st
             job_snooze(job, moment_of(txn), PAUSE_MS);
         }
     }
-    return UNLIMITED;
 }
 
 struct queue sweep_queue(struct batches *batches)

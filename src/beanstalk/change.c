@@ -21,6 +21,20 @@ static bool is_held(const struct order *order, const struct job *job)
     return job->state == JOB_RUNNING && job->token == holds_token(order->holds, job->id);
 }
 
+/* A worker whose connection bida broke, by a stop or a crash, is still at work on its job, and
+ * reports on a new one. */
+static bool may_finish(struct txn *txn, const struct order *order, const struct job *job)
+{
+    if (is_held(order, job))
+        return true;
+    if ((job->flags & JOB_IS_RESERVED) == 0)
+        return false;
+
+    int64_t holder = ticket_of(order->op.context, job).holder;
+
+    return holder == 0 || !db_has_process(txn->db, holder);
+}
+
 /* Deleting does not say that a job succeeded, so it leaves no record. But a batch counts its
  * members, an audit its payouts, and a key must go on refusing repeats. */
 static bool must_leave_record(const struct job *job)
@@ -34,7 +48,7 @@ static bool delete_job(struct txn *txn, struct order *order, struct target *targ
     bool is_running = job->state == JOB_RUNNING;
 
     /* Only an admin may cancel a payout. */
-    if (is_running ? !is_held(order, job) : (job->flags & JOB_IS_PAYOUT) != 0)
+    if (is_running ? !may_finish(txn, order, job) : (job->flags & JOB_IS_PAYOUT) != 0)
         return false;
 
     if (!must_leave_record(job)) {
@@ -59,7 +73,7 @@ static bool release(struct txn *txn, struct order *order, struct target *target)
     struct ticket ticket = ticket_of(order->op.context, job);
     struct verdict verdict = { .class = CLASS_TRANSIENT, .error = "released by its worker" };
 
-    if (!is_held(order, job))
+    if (!may_finish(txn, order, job))
         return false;
 
     job->priority = order->command.priority;
@@ -77,7 +91,7 @@ static bool bury(struct txn *txn, struct order *order, struct target *target)
     struct ticket ticket = ticket_of(order->op.context, job);
     struct verdict verdict = { .class = CLASS_PERMANENT, .error = "buried by its worker" };
 
-    if (!is_held(order, job))
+    if (!may_finish(txn, order, job))
         return false;
 
     job->priority = order->command.priority;
@@ -91,12 +105,13 @@ static bool bury(struct txn *txn, struct order *order, struct target *target)
 static bool touch(struct txn *txn, struct order *order, struct target *target)
 {
     struct job *job = target->job;
+    struct ticket ticket = ticket_of(order->op.context, job);
 
-    if (!is_held(order, job))
+    if (!may_finish(txn, order, job))
         return false;
 
-    job_extend(job, moment_of(txn), ticket_of(order->op.context, job).ttr * SECOND_MS);
-    order_hold(order, txn, job);
+    job_extend(job, moment_of(txn), ticket.ttr * SECOND_MS);
+    order_hold(order, txn, job, ticket);
     reply_line(&order->op.reply, "TOUCHED");
     return true;
 }
@@ -129,8 +144,7 @@ static bool reserve(struct txn *txn, struct order *order, struct target *target)
 
     *job = resumed;
     job_start(job, moment_of(txn), txn_new_id(txn), ticket.ttr * SECOND_MS);
-    ticket_keep(txn->arena, job, ticket);
-    order_hold(order, txn, job);
+    order_hold(order, txn, job, ticket);
     job_store_load_payloads(txn, &only);
     reply_job(&order->op.reply, "RESERVED", job->id, job->payload);
     return true;

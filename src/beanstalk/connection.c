@@ -31,17 +31,27 @@ struct connection {
     struct letter letter;
 
     bool is_reading;
-    bool has_read_all; /* the peer has closed its half, and the commands that came are answered */
-    bool is_over;      /* no more commands are run */
+    bool has_read_all;   /* the peer has closed its half, and the commands that came are answered */
+    bool is_over;        /* no more commands are run */
+    bool was_cut_off;    /* by bida, while the peer may still be at work */
+    bool is_worker_busy; /* it is counted in the lobby's busy_count */
     bool is_closed;
 };
 
 static void advance(struct connection *connection);
 
+static void count_as_busy(struct connection *connection, bool is_busy)
+{
+    if (is_busy != connection->is_worker_busy)
+        connection->lobby->busy_count += is_busy ? 1 : -1;
+    connection->is_worker_busy = is_busy;
+}
+
 static void free_connection(struct connection *connection)
 {
     struct lobby *lobby = connection->lobby;
 
+    count_as_busy(connection, false);
     lobby->body_bytes -= connection->body_bytes;
     session_fini(&connection->session);
     g_string_free(connection->input, true);
@@ -82,6 +92,7 @@ static void leave(struct connection *connection)
 
     struct order *order = session_hang_up(&connection->session);
 
+    order->was_cut_off = connection->was_cut_off;
     engine_submit(prepare_order(connection, order), &order->op);
 }
 
@@ -169,6 +180,13 @@ static void take_reply(struct connection *connection, struct order *order)
     connection->body_bytes = 0;
 }
 
+static void cut_off(struct connection *connection)
+{
+    if (!connection->is_over && !connection->has_read_all)
+        connection->was_cut_off = true;
+    connection->is_over = true;
+}
+
 static void finish_order(struct connection *connection)
 {
     struct order *order = connection->order;
@@ -179,13 +197,13 @@ static void finish_order(struct connection *connection)
     /* No reply would be true. To a client, a closed connection means what has happened. */
     bool is_in_doubt = order->op.err.rc == RC_OUTCOME_UNKNOWN;
     /* A stop has ended a `reserve`, whose client does not expect TIMED_OUT. */
-    bool was_cut_short = order->was_stopped && order->command.verb == VERB_RESERVE &&
-                         !session_holds_jobs(&connection->session);
+    bool was_cut_short = order->was_stopped && order->command.verb == VERB_RESERVE;
 
     if (is_in_doubt || was_cut_short) {
         order->op.reply.size = 0;
-        connection->is_over = true;
+        cut_off(connection);
     }
+    count_as_busy(connection, holds_count(&connection->session.holds) > 0);
     take_reply(connection, order);
 }
 
@@ -288,8 +306,8 @@ static void pace_reading(struct connection *connection)
 static void advance(struct connection *connection)
 {
     while (is_free(connection) && !connection->is_over) {
-        if (connection->lobby->is_stopping && !session_holds_jobs(&connection->session)) {
-            connection->is_over = true;
+        if (connection->lobby->is_stopping) {
+            cut_off(connection);
         } else if (!run_next(connection)) {
             connection->is_over = connection->has_read_all;
             break;
@@ -387,9 +405,11 @@ void connections_wind_down(struct lobby *lobby, bool is_final)
 {
     /* None is freed before the loop's next turn, so the list stays as it is. */
     for (GList *link = lobby->connections.head; link != NULL; link = link->next) {
-        if (is_final)
+        if (is_final) {
+            cut_off(link->data);
             close_now(link->data);
-        else
+        } else {
             advance(link->data);
+        }
     }
 }

@@ -23,6 +23,7 @@ struct lobby {
 
     /* For any thread to read. */
     atomic_int_fast64_t open_count;
+    atomic_int_fast64_t busy_count; /* those that have a job reserved */
     atomic_int_fast64_t refused_count;
 };
 
@@ -31,7 +32,7 @@ void connection_accept(struct lobby *lobby, uv_stream_t *listener);
 /* `subject` is a connection whose order is back from the engine. */
 void connection_answered(void *subject);
 
-/* Once `is_stopping` is set: closes those that have no work under way. With `is_final`, all. */
+/* Once `is_stopping` is set: closes those that have no command under way. With `is_final`, all. */
 void connections_wind_down(struct lobby *lobby, bool is_final);
 
 #endif

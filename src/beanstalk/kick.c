@@ -20,7 +20,8 @@ struct kicking {
 
 bool can_be_kicked(const struct job *job)
 {
-    bool is_delayed = job->state == JOB_WAITING && !job->is_due;
+    bool is_delayed =
+        job->state == JOB_WAITING && !job->is_due && (job->flags & JOB_IS_BLOCKED) == 0;
 
     return (is_delayed || job->state == JOB_FAILED) && job->batch_id == 0;
 }

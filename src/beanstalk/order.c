@@ -7,8 +7,10 @@ bool order_sees(const struct order *order, const struct job *job)
            job->state != JOB_CANCELLED;
 }
 
-void order_hold(struct order *order, struct txn *txn, struct job *job)
+void order_hold(struct order *order, struct txn *txn, struct job *job, struct ticket ticket)
 {
+    ticket.holder = db_own_process();
+    ticket_keep(txn->arena, job, ticket);
     job->flags |= JOB_IS_RESERVED;
     order->hold = (struct hold){
         .job_id = job->id,

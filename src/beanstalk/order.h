@@ -8,6 +8,7 @@
 
 #include "beanstalk/command.h"
 #include "beanstalk/holds.h"
+#include "beanstalk/ticket.h"
 #include "jobs/jobs.h"
 #include "jobs/queue_store.h"
 
@@ -39,6 +40,7 @@ struct order {
     bool is_tube_known;  /* to some connection */
     bool is_json;        /* the body */
     bool ends_near_deadline;
+    bool was_cut_off;        /* a hang-up is bida's doing, and not the worker's */
     atomic_bool has_hung_up; /* the one that it may set */
 
     /* Results, beside the reply. */
@@ -64,7 +66,7 @@ static inline bool stock_is_empty(const struct stock *stock)
 extern const struct op_kind put_kind;
 extern const struct op_kind reserve_kind;
 extern const struct op_kind change_kind;  /* of the one job that the command names */
-extern const struct op_kind hang_up_kind; /* releases `holds` */
+extern const struct op_kind hang_up_kind; /* releases `holds`, or leaves them to be adopted */
 extern const struct op_kind kick_kind;
 extern const struct op_kind pause_kind;
 extern const struct op_kind look_kind;   /* at one job */
@@ -73,8 +75,9 @@ extern const struct op_kind survey_kind; /* gives `stocks`, and leaves the reply
 /* Whether the protocol can see the job: it is the tenant's, in a user's queue, and not over. */
 bool order_sees(const struct order *order, const struct job *job);
 
-/* Notes that a job which has just been started or extended is held by the order's connection. */
-void order_hold(struct order *order, struct txn *txn, struct job *job);
+/* Notes that a job which has just been started or extended is held by the order's connection.
+ * `ticket` is as for ticket_keep. */
+void order_hold(struct order *order, struct txn *txn, struct job *job, struct ticket ticket);
 
 /* Whether the job is buried or delayed, and so can be kicked. A batch's own retry is in charge of
  * its members. */
@@ -82,9 +85,5 @@ bool can_be_kicked(const struct job *job);
 void kick_job(const struct jobs *jobs, struct txn *txn, struct job *job);
 
 struct stock stock_read(struct txn *txn, const char *tenant, const char *tube);
-
-/* On the thread that starts the server: releases the tenant's jobs that the connections of a
- * stopped server held. */
-MUST_USE enum rc reservations_recover(struct jobs *jobs, const char *tenant, struct err *err);
 
 #endif

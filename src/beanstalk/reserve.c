@@ -52,6 +52,10 @@ static struct shopper *enter(struct market *market, struct order *order)
     if (order->op.has_waited && order->has_hung_up)
         return shopper;
 
+    /* A job that is reserved now may end while no server is there to take its `delete`. */
+    if (market->jobs->is_winding_down)
+        return shopper;
+
     LIST_EACH (const char, tube, &order->watched) {
         if (jobs_queue(market->jobs, order->tenant, tube)->url != NULL)
             continue; /* bida pushes its jobs */
@@ -64,13 +68,6 @@ static struct shopper *enter(struct market *market, struct order *order)
     return shopper;
 }
 
-static bool goes_before(const struct job *job, const struct job *other)
-{
-    if (job->priority != other->priority)
-        return job->priority < other->priority;
-    return job->run_at != other->run_at ? job->run_at < other->run_at : job->id < other->id;
-}
-
 static void take_best(struct market *market, struct shopper *shopper)
 {
     struct offer *best = NULL;
@@ -78,7 +75,7 @@ static void take_best(struct market *market, struct shopper *shopper)
     LIST_EACH (struct stall, stall, &shopper->stalls) {
         const struct job *next = offer_peek(&stall->offer);
 
-        if (next != NULL && (best == NULL || goes_before(next, offer_peek(best))))
+        if (next != NULL && (best == NULL || job_goes_before(next, offer_peek(best))))
             best = &stall->offer;
     }
     if (best == NULL)
@@ -87,8 +84,7 @@ static void take_best(struct market *market, struct shopper *shopper)
     struct ticket ticket = ticket_of(market->jobs, offer_peek(best));
 
     shopper->job = offer_take(best, ticket.ttr * SECOND_MS);
-    ticket_keep(market->txn->arena, shopper->job, ticket);
-    order_hold(shopper->order, market->txn, shopper->job);
+    order_hold(shopper->order, market->txn, shopper->job, ticket);
 }
 
 static void answer_or_wait(struct txn *txn, const struct shopper *shopper)

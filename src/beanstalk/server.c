@@ -7,7 +7,8 @@
 
 #include "beanstalk/connection.h"
 
-#define STOP_GRACE_MS (10 * SECOND_MS)
+/* For replies that are still on their way. */
+#define STOP_GRACE_MS 500
 
 /* For the server's own user, and its group. */
 #define SOCKET_MODE 0660
@@ -162,16 +163,8 @@ static void *serve(void *context)
     return NULL;
 }
 
-enum rc beanstalk_start(struct beanstalk *beanstalk, struct err *err)
+void beanstalk_start(struct beanstalk *beanstalk)
 {
-    /* For all of them first, as two may serve one tenant. */
-    LIST_EACH (struct listener, listener, &beanstalk->listeners) {
-        const struct venue *venue = &listener->lobby.venue;
-
-        if (reservations_recover(venue->jobs, venue->tenant, err) != RC_OK)
-            return err->rc;
-    }
-
     LIST_EACH (struct listener, listener, &beanstalk->listeners) {
         REQUIRE(uv_listen(&listener->socket.stream, SOMAXCONN, on_connection) == 0);
         listener->thread = thread_start("bida-beanstalk", serve, listener);
@@ -179,7 +172,15 @@ enum rc beanstalk_start(struct beanstalk *beanstalk, struct err *err)
         log_line(LOG_INFO, "beanstalk is served listen=%s tenant=%s", listener->name,
                  listener->lobby.venue.tenant);
     }
-    return RC_OK;
+}
+
+bool beanstalk_has_busy_workers(const struct beanstalk *beanstalk)
+{
+    LIST_EACH (struct listener, listener, &beanstalk->listeners) {
+        if (listener->lobby.busy_count > 0)
+            return true;
+    }
+    return false;
 }
 
 static void write_metrics(void *context, struct txn *txn, struct buf *out)

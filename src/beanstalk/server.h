@@ -16,15 +16,18 @@ MUST_USE enum rc beanstalk_open(struct beanstalk *beanstalk, const struct list *
                                 struct jobs *jobs, struct err *err);
 
 /* After jobs_start. */
-MUST_USE enum rc beanstalk_start(struct beanstalk *beanstalk, struct err *err);
+void beanstalk_start(struct beanstalk *beanstalk);
+
+/* Whether any connection has a job reserved. */
+bool beanstalk_has_busy_workers(const struct beanstalk *beanstalk);
 
 struct metrics_source beanstalk_metrics(struct beanstalk *beanstalk);
 
 /* From now on, `put` is answered with DRAINING. */
 void beanstalk_drain(struct beanstalk *beanstalk);
 
-/* Takes no more connections, and closes those that are open. One that has a job reserved gets a few
- * seconds to finish it. */
+/* Takes no more connections, and closes those that are open. Their reservations hold, for the
+ * workers to adopt when they have connected again. */
 void beanstalk_begin_stop(struct beanstalk *beanstalk);
 
 /* Waits for that. The engine must still be running. */

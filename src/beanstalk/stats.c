@@ -32,6 +32,13 @@ static void put_tube(struct buf *yaml, const struct tube *tube, const struct sto
     yaml_put_int(yaml, "pause-time-left", stock->pause_left);
 }
 
+/* A queue may have a name that the protocol does not allow, and Pheanstalk throws on a list that
+ * has one. */
+static bool is_protocol_name(const char *name)
+{
+    return *name != '-' && strchr(name, ':') == NULL;
+}
+
 static int by_name(const void *name, const void *other)
 {
     return strcmp(*(const char *const *)name, *(const char *const *)other);
@@ -107,7 +114,8 @@ static void put_process(struct buf *yaml, const struct census *census, bool is_d
     for (size_t i = 0; i < COUNT_OF(binlog_keys); i++)
         yaml_put_int(yaml, binlog_keys[i], 0);
     yaml_put_text(yaml, "draining", is_draining ? "true" : "false");
-    yaml_put_text(yaml, "id", census->id);
+    yaml_put_text(yaml, "id",
+                  arena_printf(yaml->arena, "\"%s\"", census->id)); /* or it may read as a number */
     yaml_put_text(yaml, "hostname", system.nodename);
     yaml_put_text(yaml, "os", system.sysname);
     yaml_put_text(yaml, "platform", system.machine);
@@ -124,8 +132,10 @@ void stats_reply(const struct census *census, bool is_draining, struct order *or
     } else if (order->command.verb == VERB_LIST_TUBES) {
         struct list names = tube_names(census, order);
 
-        LIST_EACH (const char, name, &names)
-            yaml_put_item(&yaml, name);
+        LIST_EACH (const char, name, &names) {
+            if (is_protocol_name(name))
+                yaml_put_item(&yaml, name);
+        }
     } else {
         const struct stock *stock = list_at(&order->stocks, 0);
         const struct tube *tube = census_find(census, stock->tube);

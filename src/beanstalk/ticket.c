@@ -8,7 +8,7 @@
 #define MEMBERS_OF(ticket)                                                                        \
     {                                                                                             \
         &(ticket).ttr, &(ticket).delay, &(ticket).timeouts, &(ticket).releases, &(ticket).buries, \
-            &(ticket).kicks                                                                       \
+            &(ticket).kicks, &(ticket).holder                                                     \
     }
 
 /* The timers know nothing of tickets, so the latest time-out is counted by what it left behind. */
@@ -42,6 +42,8 @@ void ticket_keep(struct arena *arena, struct job *job, struct ticket ticket)
     struct buf text = buf_in(arena);
 
     ticket.timeouts -= unwritten_timeouts(job);
+    if (job->state != JOB_RUNNING)
+        ticket.holder = 0;
     while (count > 1 && *members[count - 1] == 0)
         count--;
     for (size_t i = 0; i < count; i++) {

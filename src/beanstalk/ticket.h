@@ -13,6 +13,7 @@ struct ticket {
     int64_t releases;
     int64_t buries;
     int64_t kicks;
+    int64_t holder; /* the db_own_process whose connection has it reserved; 0 if that was cut off */
 };
 
 /* A job that came another way has its queue's usual lease as its time to run. */

@@ -45,11 +45,12 @@ static enum rc read_fresh(const struct server *server, struct arena *arena, stru
         return err->rc;
 
     /* A file that is only half written must not open the server to all, or have the texts that wait
-     * printed and counted as sent. */
+     * failed, or printed and counted as sent. */
     if (fresh->access.callers.count == 0 && server->settings.access.callers.count > 0)
         return err_set(err, RC_INVALID, "they have no tokens; to do without any, restart");
     if (only_prints(fresh) && !only_prints(&server->settings))
-        return err_set(err, RC_INVALID, "they have no providers that send; to only print, restart");
+        return err_set(err, RC_INVALID,
+                       "they have no providers that send; to do without any, restart");
     return RC_OK;
 }
 

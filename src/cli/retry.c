@@ -61,11 +61,14 @@ static enum exit_status retry_all(const struct invocation *call, const char *pat
         return EXIT_DONE;
 
     int64_t in_batches = json_find_int(call->arena, reply, "/in_batches");
+    int64_t held_back = json_find_int(call->arena, reply, "/held_back");
 
     printf("%s %s\n", command_option(call, "dry-run") != NULL ? "would retry" : "retried",
            json_find_text(call->arena, reply, "/count"));
     if (in_batches > 0)
         printf("left %" PRId64 " in batches; for those, use: bida batch retry\n", in_batches);
+    if (held_back > 0)
+        printf("left %" PRId64 " whose ttl has passed, or that are over a cap\n", held_back);
     return EXIT_DONE;
 }
 

@@ -8,8 +8,10 @@
 #include "cli/warnings.h"
 #include "http/console.h"
 
-/* How long a stop waits for replies from gateways and endpoints. */
+/* How long a stop waits for the work in flight: replies from gateways and endpoints, jobs that
+ * beanstalk workers have reserved, and flushes. */
 #define STOP_GRACE_MS (10 * SECOND_MS)
+#define STOP_POLL_MS 10
 
 /* Each commit frees what the next one needs. Left to itself, malloc hands that back to the kernel
  * and faults it in again; and it keeps what one huge request needed for good. */
@@ -20,15 +22,37 @@ static const int watched_signals[] = { SIGTERM, SIGINT, SIGHUP, SIGUSR1 };
 
 static uv_signal_t signal_handles[COUNT_OF(watched_signals)];
 
-static void begin_stop(struct server *server, int number)
+static bool has_work_in_flight(const struct server *server)
 {
-    log_line(LOG_INFO, "stopping signal=%s", number == SIGINT ? "SIGINT" : "SIGTERM");
-    stopper_set(&server->sources.stopper);
-    stopper_set(&server->collectors.stopper);
-    stopper_set(&server->audits.stopper);
+    return server->jobs->attempts_in_flight > 0 || beanstalk_has_busy_workers(&server->beanstalk) ||
+           server->sources.stopper.busy_count > 0 || server->collectors.stopper.busy_count > 0;
+}
+
+static void close_listeners_when_idle(uv_timer_t *timer)
+{
+    struct server *server = timer->data;
+
+    if (has_work_in_flight(server) && clock_steady_ms() < server->stop_by_ms)
+        return;
+    uv_timer_stop(timer);
     engine_begin_stop(server->engine);
     http_server_drain(server->http);
     beanstalk_begin_stop(&server->beanstalk);
+}
+
+/* The listeners stay open while the work in flight ends, so that the site sees only a short gap. */
+static void begin_stop(struct server *server, int number)
+{
+    if (server->jobs->is_winding_down)
+        return;
+
+    log_line(LOG_INFO, "stopping signal=%s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    server->jobs->is_winding_down = true;
+    server->stop_by_ms = clock_steady_ms() + STOP_GRACE_MS;
+    stopper_set(&server->sources.stopper);
+    stopper_set(&server->collectors.stopper);
+    stopper_set(&server->audits.stopper);
+    uv_timer_start(&server->stop_timer, close_listeners_when_idle, STOP_POLL_MS, STOP_POLL_MS);
 }
 
 static void on_signal(uv_signal_t *signal, int number)
@@ -50,6 +74,9 @@ static void watch_signals(struct server *server)
     /* A peer that hangs up is an error to handle, and so is a limit on a file's size. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+
+    uv_timer_init(&server->loop, &server->stop_timer);
+    server->stop_timer.data = server;
 
     for (size_t i = 0; i < COUNT_OF(watched_signals); i++) {
         uv_signal_init(&server->loop, &signal_handles[i]);
@@ -136,9 +163,9 @@ static enum rc start(struct server *server, struct err *err)
         return err->rc;
     system_add_metrics(&server->system, http_server_metrics(server->http));
     if (beanstalk_open(&server->beanstalk, &settings->beanstalk, server->jobs, err) != RC_OK ||
-        jobs_start(server->jobs, tenants, err) != RC_OK ||
-        beanstalk_start(&server->beanstalk, err) != RC_OK)
+        jobs_start(server->jobs, tenants, err) != RC_OK)
         return err->rc;
+    beanstalk_start(&server->beanstalk);
 
     if (!server->jobs->is_paused) {
         flushers_start(&server->collectors);
@@ -172,7 +199,7 @@ static void take_down(struct server *server)
         flushers_stop(&server->collectors);
         auditor_stop(&server->audits);
     }
-    outbound_stop(server->outbound, STOP_GRACE_MS);
+    outbound_stop(server->outbound, max_i64(0, server->stop_by_ms - clock_steady_ms()));
     engine_free(server->engine);
     outbound_free(server->outbound);
     packets_fini(&server->packets);
@@ -182,6 +209,7 @@ static void take_down(struct server *server)
 
     for (size_t i = 0; i < COUNT_OF(watched_signals); i++)
         uv_close((uv_handle_t *)&signal_handles[i], NULL);
+    uv_close((uv_handle_t *)&server->stop_timer, NULL);
     uv_run(&server->loop, UV_RUN_DEFAULT);
     uv_loop_close(&server->loop);
 }
@@ -212,6 +240,7 @@ static enum exit_status run(struct invocation *call)
     uv_run(&server.loop, UV_RUN_DEFAULT);
     take_down(&server);
     log_line(LOG_INFO, "stopped");
+    log_finish();
     return EXIT_DONE;
 }
 

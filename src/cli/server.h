@@ -22,6 +22,8 @@ struct server {
     struct settings settings;
     struct list later_arenas; /* of each reload; work in flight may point into any of them */
     uv_loop_t loop;
+    uv_timer_t stop_timer;
+    int64_t stop_by_ms; /* by the steady clock */
 
     struct engine *engine;
     struct outbound *outbound;

@@ -56,7 +56,10 @@ static enum rc read_all(struct settings *settings, struct arena *arena, struct s
     messages_list_event_types(&event_types);
     list_append(&event_types, PARCEL_CHANGED);
     job_settings_read(&settings->jobs, &root, &event_types);
-    message_settings_read(&settings->messages, &root, &settings->jobs.default_queue.retry);
+
+    /* A server with tokens is in earnest, and must not print codes and call them sent. */
+    message_settings_read(&settings->messages, &root, &settings->jobs.default_queue.retry,
+                          settings->access.callers.count == 0);
     alert_settings_read(&settings->alerts, &root);
     tracking_settings_read(&settings->tracking, &root, &settings->messages);
     packet_settings_read(&settings->packets, &root);

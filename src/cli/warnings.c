@@ -26,7 +26,7 @@ static bool has_tenant(const struct list *tenants, const char *wanted)
 
 static bool has_alerts_for(const struct settings *settings, const char *tenant)
 {
-    LIST_EACH (struct destination, destination, &settings->alerts.destinations) {
+    LIST_EACH (struct alert_destination, destination, &settings->alerts.destinations) {
         if (strcmp(destination->queue.tenant, tenant) == 0)
             return true;
     }

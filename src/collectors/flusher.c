@@ -78,12 +78,14 @@ static void *run(void *context)
 
         turn.last = take_turn(flusher, &turn);
         turn.error = NULL;
+        stopper->busy_count++;
         if (has_failed)
             stopper_pause(stopper, reconnect_pause_ms(++flusher->failures));
         else if (turn.last.id != NULL && write_flush(flusher, &turn.last, &err) != RC_OK)
             turn.error = err.detail;
         else
             flusher->failures = 0;
+        stopper->busy_count--;
     } while (turn.last.id != NULL || !stopper->is_set);
 
     arena_free(turn.last.records.arena);

@@ -189,19 +189,21 @@ static void run_turn(struct txn *txn, struct op *op)
 {
     struct turn *turn = op->input;
     struct flush_state *state = flush_state_read(txn, turn->collector, DB_LOCK);
+    const struct collectors *collectors = op->context;
+    bool is_stopping = txn->is_stopping || collectors->stopper.is_set;
 
     /* Another node may have finished it, or an earlier run of this turn. */
     bool has_news = turn->last.id != NULL && text_is(state->flush_id, turn->last.id);
 
     turn->next.id = NULL;
-    if (has_news && turn->error != NULL && txn->is_stopping)
+    if (has_news && turn->error != NULL && is_stopping)
         state->held_until = 0; /* the stop has cut it short, and another node can go on at once */
     else if (has_news && turn->error != NULL)
         note_failure(op->context, txn, turn, state);
     else if (has_news)
         note_success(op->context, txn, turn->collector, &turn->last.records, state);
 
-    bool takes = turn->error == NULL && !txn->is_stopping;
+    bool takes = turn->error == NULL && !is_stopping;
     int64_t wait_ms = takes ? take_next(op->context, txn, turn, state) : 0;
 
     if (has_news || (takes && wait_ms == 0))

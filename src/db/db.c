@@ -1,11 +1,15 @@
 #include "db/db.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/crypto.h"
 #include "base/text.h"
 #include "db/server.h"
+
+#define LOWEST_PROCESS 1000000000
 
 static const struct db_driver *const drivers[] = { &sqlite_driver, &mysql_driver,
                                                    &postgres_driver };
@@ -91,6 +95,27 @@ bool db_is_shared(const struct db *db)
 int db_slot(const struct db *db)
 {
     return db->slot;
+}
+
+static int64_t own_process;
+
+/* Above the numbers of a server's other locks, and within its 32 bits. */
+static void choose_own_process(void)
+{
+    own_process = LOWEST_PROCESS + (int64_t)(crypto_random() % LOWEST_PROCESS);
+}
+
+int64_t db_own_process(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, choose_own_process);
+    return own_process;
+}
+
+bool db_has_process(struct db *db, int64_t process)
+{
+    return process == db_own_process() || (db_is_shared(db) && server_is_locked(db, process));
 }
 
 int64_t db_now_ms(const struct db *db)

@@ -104,6 +104,11 @@ bool db_is_shared(const struct db *db);
 /* A number that no other connection which writes to the store has at present. */
 int db_slot(const struct db *db);
 
+/* A number above 0 for this run of the program, and whether the run that had such a number is still
+ * using the store. */
+int64_t db_own_process(void);
+bool db_has_process(struct db *db, int64_t process);
+
 /* The time by the store's clock, which all nodes share. */
 int64_t db_now_ms(const struct db *db);
 

@@ -495,8 +495,42 @@ static const struct db_step first_tables[] = {
     { .sql = "CREATE INDEX bida_audits_by_end ON bida_audits (finished_at)" },
 };
 
+static const struct db_step outages[] = {
+    { .sql = "ALTER TABLE bida_providers ADD counted {text}" },
+    { .sql = "ALTER TABLE bida_providers ADD failed_priority BIGINT NOT NULL DEFAULT 0" },
+    { .sql = "ALTER TABLE bida_providers ADD is_presumed SMALLINT NOT NULL DEFAULT 0" },
+    { .sql = "ALTER TABLE bida_providers ADD untried_probe_at BIGINT NOT NULL DEFAULT 0" },
+    { .sql = "ALTER TABLE bida_providers ADD written_at BIGINT NOT NULL DEFAULT 0" },
+
+    /* These two are apart from the jobs, so that a job which is never blocked pays for no index. */
+    { .sql = "CREATE TABLE bida_waitlists ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  queue {name} NOT NULL,"
+             "  look_at BIGINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_waitlists_by_queue ON bida_waitlists (tenant, queue, look_at)" },
+    { .sql = "CREATE TABLE bida_blocked ("
+             "  id {id} PRIMARY KEY,"
+             "  waitlist_id BIGINT NOT NULL,"
+             "  priority BIGINT NOT NULL,"
+             "  run_at BIGINT NOT NULL,"
+             "  is_untried SMALLINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_blocked_in_order"
+             " ON bida_blocked (waitlist_id, priority, run_at {and_id})" },
+
+    { .sql = "ALTER TABLE bida_suppressions ADD other_causes {text}" },
+
+    { .sql = "CREATE TABLE bida_secrets ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  secret {bytes} NOT NULL"
+             ") {keyed_table}" },
+};
+
 static const struct db_migration migrations[] = {
     { first_tables, COUNT_OF(first_tables) },
+    { outages, COUNT_OF(outages) },
 };
 
 static const struct db_listing tables[] = {
@@ -517,6 +551,8 @@ static const struct db_listing tables[] = {
     { "bida_sources", 1, NULL },      { "bida_packets", 1, "1 = 1" },
     { "bida_shares", 2, NULL },       { "bida_claims", 2, NULL },
     { "bida_blocks", 1, "1 = 1" },    { "bida_audits", 1, "1 = 1" },
+    { "bida_waitlists", 1, NULL },    { "bida_blocked", 1, NULL },
+    { "bida_secrets", 1, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

@@ -84,12 +84,12 @@ static void read_clock(struct db *db)
     db->clock_read_at_us = answered_at_us;
 }
 
-static bool try_lock(struct db *db, int number)
+static bool try_lock(struct db *db, int64_t number)
 {
     return db_query_int(db, db->driver->server->try_lock_sql, DB_ARGS(db_int(number))) == 1;
 }
 
-static bool is_locked(struct db *db, int number)
+bool server_is_locked(struct db *db, int64_t number)
 {
     return db_query_int(db, db->driver->server->is_locked_sql, DB_ARGS(db_int(number))) == 1;
 }
@@ -108,6 +108,7 @@ static void take_slot(struct db *db)
     for (int slot = 1; slot <= SLOT_COUNT && !db_failed(db); slot++) {
         if (try_lock(db, slot)) {
             db->slot = slot;
+            try_lock(db, db_own_process()); /* unless another of its connections has it */
             check_version(db);
             return;
         }
@@ -136,7 +137,7 @@ int64_t server_now_ms(const struct db *db)
 void server_lock_for_migration(struct db *db)
 {
     for (int polls = 1; !try_lock(db, MAINTENANCE_LOCK) && !db_failed(db); polls++) {
-        if (is_locked(db, COPY_LOCK))
+        if (server_is_locked(db, COPY_LOCK))
             db_fail(db, RC_CONFLICT, "bida copy is using it");
         if (polls == POLLS_BEFORE_A_WORD)
             log_line(LOG_INFO, "waiting for another bida to finish migrating the store");

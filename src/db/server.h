@@ -54,6 +54,9 @@ void server_prepare(struct db *db);
 
 int64_t server_now_ms(const struct db *db);
 
+/* Whether another connection has the lock of this number. */
+bool server_is_locked(struct db *db, int64_t number);
+
 /* Whether the connection has time-outs. Migrations and copies take as long as they take. */
 static inline bool server_is_hurried(const struct db *db)
 {

@@ -2,6 +2,13 @@
 
 #include "base/clock.h"
 
+/* A bulk operation of this weight takes a tenth of a second or more. */
+#define LARGE_WEIGHT 2048
+
+/* After one, others get up to this many turns before the next. A code needs two: one to be stored,
+ * and one to be leased. */
+#define TURNS_BETWEEN_LARGE 4
+
 static const enum urgency most_urgent_first[URGENCY_COUNT] = {
     URGENCY_VITAL,
     URGENCY_HIGH,
@@ -102,10 +109,33 @@ bool backlog_add(struct backlog *backlog, struct op *op, size_t limit)
     return has_room;
 }
 
+static bool is_large(const struct backlog *backlog, const struct op *op)
+{
+    return op->urgency == URGENCY_BULK && op->weight >= LARGE_WEIGHT && !op->kind->reads_only &&
+           op->contended_since_ms == 0 && !backlog->is_stopping;
+}
+
+/* Whether any operation is ready, leaving aside a large one and those behind it. */
+static bool has_small_work(const struct backlog *backlog)
+{
+    for (size_t i = 0; i < URGENCY_COUNT; i++) {
+        const struct op *first = backlog->lines[i].first;
+
+        if (first != NULL && !is_large(backlog, first))
+            return true;
+    }
+    return false;
+}
+
+static bool has_work(const struct backlog *backlog)
+{
+    return backlog->is_running_large ? has_small_work(backlog) : backlog->ready_count > 0;
+}
+
 static void wait_for_work(struct backlog *backlog)
 {
     wake_those_due(backlog);
-    while (backlog->ready_count == 0 && !backlog->is_closing) {
+    while (!has_work(backlog) && !backlog->is_closing) {
         int64_t until_ms = min_i64(backlog->next_wake_ms, clock_steady_ms() + HOUR_MS);
         struct timespec until = { until_ms / SECOND_MS, until_ms % SECOND_MS * NS_PER_MS };
 
@@ -157,6 +187,22 @@ static bool take_contended(struct backlog *backlog, struct group *group)
     return true;
 }
 
+/* A large operation runs alone, and on one thread at a time, so that urgent work waits for at most
+ * one of them. */
+static bool take_large(struct backlog *backlog, struct group *group)
+{
+    struct ready_line *line = &backlog->lines[URGENCY_BULK];
+
+    if (line->first == NULL || !is_large(backlog, line->first) || backlog->is_running_large)
+        return false;
+    if (has_small_work(backlog) && backlog->turns_since_large++ < TURNS_BETWEEN_LARGE)
+        return false;
+
+    take_first(backlog, line, group);
+    backlog->is_running_large = true;
+    return true;
+}
+
 static void take_together(struct backlog *backlog, size_t max_weight, struct group *group)
 {
     size_t weight = 0;
@@ -164,7 +210,8 @@ static void take_together(struct backlog *backlog, size_t max_weight, struct gro
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
         struct ready_line *line = &backlog->lines[most_urgent_first[i]];
 
-        while (line->first != NULL && !runs_alone(backlog, line->first)) {
+        while (line->first != NULL && !runs_alone(backlog, line->first) &&
+               !is_large(backlog, line->first)) {
             weight += take_first(backlog, line, group);
             if (weight >= max_weight)
                 break;
@@ -190,9 +237,10 @@ bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *grou
 
     group->is_contended = take_contended(backlog, group);
     backlog->last_ran_alone = group->is_contended;
+    group->is_large = !group->is_contended && take_large(backlog, group);
     if (!group->is_contended && max_weight == 1)
         take_one(backlog, group);
-    else if (!group->is_contended)
+    else if (!group->is_contended && !group->is_large)
         take_together(backlog, max_weight, group);
 
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
@@ -206,6 +254,14 @@ bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *grou
     group->is_stopping = backlog->is_stopping;
     pthread_mutex_unlock(&backlog->lock);
     return group->ops.count > 0;
+}
+
+void backlog_end_large(struct backlog *backlog)
+{
+    pthread_mutex_lock(&backlog->lock);
+    backlog->is_running_large = false;
+    backlog->turns_since_large = 0;
+    pthread_mutex_unlock(&backlog->lock);
 }
 
 static void put_to_sleep(struct backlog *backlog, struct op *op, int64_t now_ms)

@@ -23,6 +23,8 @@ struct backlog {
     size_t ready_count;
     size_t turn_count;
     bool last_ran_alone;
+    bool is_running_large;
+    size_t turns_since_large;
     struct op *first_asleep;
     struct op **last_asleep_link;
     int64_t next_wake_ms;
@@ -40,6 +42,7 @@ struct group {
     struct list ops;
     bool is_stopping;
     bool is_contended; /* it is one operation, which has met a lock before */
+    bool is_large;     /* it is one large list; backlog_end_large must follow */
 };
 
 void backlog_init(struct backlog *backlog);
@@ -51,6 +54,8 @@ bool backlog_add(struct backlog *backlog, struct op *op, size_t limit);
 /* Waits for work, and takes about `max_weight` of it, the most urgent first. It also takes one
  * operation of each urgency, so that none starves. False once the backlog is closed and empty. */
 bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *group);
+
+void backlog_end_large(struct backlog *backlog);
 
 /* Puts `ops` to sleep as their sequels ask, then applies the signals of `txn`, which has committed
  * or is NULL. */

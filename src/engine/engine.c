@@ -178,6 +178,12 @@ void engine_nudge(struct engine *engine, struct op *op)
     backlog_nudge(&engine->writes, op);
 }
 
+void engine_end_wait(struct engine *engine, struct op *op)
+{
+    op->is_given_up = true;
+    engine_nudge(engine, op);
+}
+
 enum rc engine_health(struct engine *engine, struct err *err)
 {
     pthread_mutex_lock(&engine->vitals.lock);

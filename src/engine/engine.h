@@ -44,6 +44,9 @@ MUST_USE enum rc engine_call(struct engine *engine, struct op *op);
 /* Has a waiting operation run again soon, whatever it waits for. */
 void engine_nudge(struct engine *engine, struct op *op);
 
+/* Ends its wait early, as its client has gone.  */
+void engine_end_wait(struct engine *engine, struct op *op);
+
 /* RC_OK, or why the store cannot be written at present. */
 MUST_USE enum rc engine_health(struct engine *engine, struct err *err);
 

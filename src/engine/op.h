@@ -8,6 +8,8 @@
 #ifndef ENGINE_OP_H
 #define ENGINE_OP_H
 
+#include <stdatomic.h>
+
 #include "base/buf.h"
 #include "base/error.h"
 #include "base/list.h"
@@ -68,6 +70,7 @@ struct op {
     bool (*is_abandoned)(const struct op *op); /* may be NULL */
     void (*done)(struct op *op);               /* on an engine thread; may be NULL */
     void *owner;
+    atomic_bool is_given_up; /* engine_end_wait */
 
     /* The answer. `reply` is in the submitter's arena. */
     struct err err;

@@ -138,7 +138,7 @@ int64_t txn_signalled(const struct txn *txn, uint64_t topic)
 
 bool txn_may_wait(const struct txn *txn, const struct op *op)
 {
-    return !txn->is_stopping && clock_steady_ms() < op->wait_until_ms;
+    return !txn->is_stopping && !op->is_given_up && clock_steady_ms() < op->wait_until_ms;
 }
 
 void txn_wait(struct op *op, uint64_t topic, int64_t delay_ms)
@@ -176,6 +176,7 @@ enum rc txn_commit(struct txn *txn, struct err *err)
 
     enum rc rc = db_commit(txn->db, err);
 
+    txn->is_in_doubt = rc == RC_OUTCOME_UNKNOWN;
     if (rc == RC_OK)
         id_pool_refill(txn->id_pool, txn->ids);
     LIST_EACH (struct hook, hook, &txn->hooks)

@@ -20,6 +20,7 @@ struct txn {
     int64_t now_ms;      /* by the store's clock, as the transaction began */
     bool is_stopping;    /* start no new work */
     bool is_recovering;  /* the store has just been failing, so reports may be held up */
+    bool is_in_doubt;    /* for hooks: the commit failed, but may have been stored */
 
     /* The engine's own. */
     struct id_pool *id_pool;

@@ -213,7 +213,8 @@ static void run_group(struct worker *worker, const struct group *group)
 
     /* One by one, so that the failure stays with the operation that causes it. */
     LIST_EACH (struct op, op, &group->ops) {
-        struct group single = { list_of(group->ops.arena, op), group->is_stopping, false };
+        struct group single = { .ops = list_of(group->ops.arena, op),
+                                .is_stopping = group->is_stopping };
 
         run_group(worker, &single);
     }
@@ -268,6 +269,8 @@ static void *work(void *context)
             top_up_ids(worker);
         if (has_work)
             run_group(worker, &group);
+        if (group.is_large)
+            backlog_end_large(worker->backlog);
         arena_free(group.ops.arena);
         if (was_rush && (is_shared_writer(worker) || clock_steady_us() < slow_at_us))
             clock_sleep_ms(RUSH_PAUSE_MS);

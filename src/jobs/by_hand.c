@@ -13,6 +13,7 @@ struct progress {
     int64_t last_id;
     int64_t count;
     int64_t in_batches;
+    int64_t held_back; /* by their ttl or a cap */
     int64_t action_id;
 };
 
@@ -106,15 +107,44 @@ static void finish(const struct bulk_retry *bulk, struct buf *out)
     json_begin_object(out, NULL);
     json_put_int(out, "count", bulk->pending.count);
     json_put_int(out, "in_batches", bulk->pending.in_batches);
+    json_put_int(out, "held_back", bulk->pending.held_back);
     json_put_bool(out, "dry_run", bulk->is_dry_run);
     json_end_object(out);
+}
+
+/* Gives the jobs that it has changed. */
+static struct list retry_slice(struct txn *txn, struct bulk_retry *bulk, const struct list *failed,
+                               const char *actor)
+{
+    struct list wanted = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, failed) {
+        bulk->pending.last_id = job->id;
+        if (!covers(bulk, job))
+            continue;
+        if (job->batch_id != 0)
+            bulk->pending.in_batches++;
+        else
+            list_append(&wanted, job);
+    }
+
+    struct list admitted = jobs_admit_retries(bulk->scope.jobs, txn, &wanted, bulk->is_dry_run);
+
+    bulk->pending.count += (int64_t)admitted.count;
+    bulk->pending.held_back += (int64_t)(wanted.count - admitted.count);
+    if (bulk->is_dry_run)
+        return list_in(txn->arena);
+
+    LIST_EACH (struct job, job, &admitted)
+        job_retry_in_bulk(job, moment_of(txn), actor, bulk->reason);
+    return admitted;
 }
 
 static void run_bulk_retry(struct txn *txn, struct op *op)
 {
     const struct caller *caller = request_of(op)->caller;
     struct bulk_retry *bulk = op->input;
-    struct list retried = list_in(txn->arena);
+
     const char *queue = bulk->scope.queues.items[bulk->committed.queue_index];
     struct list failed =
         job_store_failed(txn, caller->tenant, queue, bulk->committed.last_id, SLICE);
@@ -124,20 +154,8 @@ static void run_bulk_retry(struct txn *txn, struct op *op)
         bulk->pending.started_at = txn->now_ms;
     txn_keep_on_commit(txn, &bulk->committed, &bulk->pending, sizeof bulk->pending);
 
-    LIST_EACH (struct job, job, &failed) {
-        bulk->pending.last_id = job->id;
-        if (!covers(bulk, job))
-            continue;
-        if (job->batch_id != 0) {
-            bulk->pending.in_batches++;
-            continue;
-        }
-        bulk->pending.count++;
-        if (!bulk->is_dry_run) {
-            job_retry(job, moment_of(txn), caller->name, bulk->reason);
-            list_append(&retried, job);
-        }
-    }
+    struct list retried = retry_slice(txn, bulk, &failed, caller->name);
+
     jobs_save(bulk->scope.jobs, txn, &retried);
     if (retried.count > 0)
         record_so_far(txn, request_of(op), bulk);

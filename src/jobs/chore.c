@@ -2,7 +2,7 @@
 
 #include "jobs/store.h"
 
-static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     const struct chore *chore = context;
     int64_t pause_ms = chore->run(chore->context, txn);
@@ -10,7 +10,6 @@ static int64_t start(void *context, struct lane *lane, struct txn *txn, const st
     (void)lane;
     LIST_EACH (struct job, job, started)
         job_snooze(job, moment_of(txn), pause_ms);
-    return UNLIMITED;
 }
 
 void chores_add(struct jobs *jobs, struct chore chore)

@@ -71,9 +71,10 @@ int64_t history_last_time(struct arena *arena, const struct job *job, const char
     return text != NULL && time_parse(text, &at_ms) ? at_ms : 0;
 }
 
-bool history_has(struct arena *arena, const struct job *job, const char *pointer, const char *value)
+static bool array_has(struct arena *arena, const char *array, const char *pointer,
+                      const char *value)
 {
-    struct json_walk walk = json_walk(slice_of(job->attempts));
+    struct json_walk walk = json_walk(slice_of(array));
 
     while (json_next(&walk)) {
         if (text_is(json_find_text(arena, walk.value, pointer), value))
@@ -82,7 +83,24 @@ bool history_has(struct arena *arena, const struct job *job, const char *pointer
     return false;
 }
 
-static void put_masked_entry(struct buf *out, struct slice entry)
+bool history_has(struct arena *arena, const struct job *job, const char *pointer, const char *value)
+{
+    return array_has(arena, job->attempts, pointer, value);
+}
+
+bool history_has_retry(struct arena *arena, const struct job *job)
+{
+    return array_has(arena, job->actions, "/action", "retry");
+}
+
+const char *history_shown_error(struct arena *arena, const char *error, enum masking masking)
+{
+    if (masking == MASK_ERRORS)
+        return NULL;
+    return masking == MASK_PHONES ? text_mask_phones(arena, error) : error;
+}
+
+static void put_masked_entry(struct buf *out, struct slice entry, enum masking masking)
 {
     struct json_walk walk = json_walk(entry);
 
@@ -92,7 +110,9 @@ static void put_masked_entry(struct buf *out, struct slice entry)
         const char *text = json_find_text(out->arena, walk.value, "");
 
         json_put_name(out, name);
-        if (slice_is(name, "error") || slice_is(name, "reason"))
+        if (slice_is(name, "error"))
+            json_put_text(out, NULL, history_shown_error(out->arena, text, masking));
+        else if (slice_is(name, "reason"))
             json_put_text(out, NULL, text_mask_phones(out->arena, text));
         else
             json_put_raw(out, NULL, walk.value);
@@ -100,36 +120,35 @@ static void put_masked_entry(struct buf *out, struct slice entry)
     json_end_object(out);
 }
 
-static void put_entries(struct buf *out, const char *array, bool masks_phones)
+static void put_entries(struct buf *out, const char *array, enum masking masking)
 {
     struct json_walk walk = json_walk(slice_of(array));
 
     while (json_next(&walk)) {
-        if (masks_phones)
-            put_masked_entry(out, walk.value);
+        if (masking != MASK_NOTHING)
+            put_masked_entry(out, walk.value, masking);
         else
             json_put_raw(out, NULL, walk.value);
     }
 }
 
-void history_put(struct buf *out, const struct job *job, bool masks_phones)
+void history_put(struct buf *out, const struct job *job, enum masking masking)
 {
     json_put_text(out, "class", error_class_names[job->error_class]);
-    json_put_text(out, "error",
-                  masks_phones ? text_mask_phones(out->arena, job->error) : job->error);
+    json_put_text(out, "error", history_shown_error(out->arena, job->error, masking));
 
     json_begin_array(out, "attempts");
-    put_entries(out, job->attempts, masks_phones);
+    put_entries(out, job->attempts, masking);
     if (job->started_at != 0)
         put_attempt(out, job, job_state_names[job->state], job->finished_at, CLASS_NONE);
     json_end_array(out);
 
-    history_put_actions(out, job->actions, masks_phones);
+    history_put_actions(out, job->actions, masking != MASK_NOTHING);
 }
 
 void history_put_actions(struct buf *out, const char *actions, bool masks_phones)
 {
     json_begin_array(out, "actions");
-    put_entries(out, actions, masks_phones);
+    put_entries(out, actions, masks_phones ? MASK_PHONES : MASK_NOTHING);
     json_end_array(out);
 }

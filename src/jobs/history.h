@@ -28,8 +28,21 @@ int64_t history_last_time(struct arena *arena, const struct job *job, const char
 bool history_has(struct arena *arena, const struct job *job, const char *pointer,
                  const char *value);
 
+/* Whether someone has retried it. */
+bool history_has_retry(struct arena *arena, const struct job *job);
+
+/* What a viewer is not shown. */
+enum masking {
+    MASK_NOTHING,
+    MASK_PHONES, /* for a message, whose errors bida has kept its wording out of */
+    MASK_ERRORS, /* for a job, whose errors are its worker's words and may hold anything */
+};
+
+/* `error` may be NULL, and so may the result. */
+const char *history_shown_error(struct arena *arena, const char *error, enum masking masking);
+
 /* Writes the members `class`, `error`, `attempts` and `actions`. */
-void history_put(struct buf *out, const struct job *job, bool masks_phones);
+void history_put(struct buf *out, const struct job *job, enum masking masking);
 
 /* Writes just the member `actions`. */
 void history_put_actions(struct buf *out, const char *actions, bool masks_phones);

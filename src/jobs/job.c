@@ -4,8 +4,15 @@
 #include "base/text.h"
 #include "jobs/history.h"
 
-/* Being throttled costs no attempt, so with no wait at all it could spin for a day. */
-#define SHORTEST_THROTTLED_WAIT_MS 50
+/* A failure that costs no attempt could spin for a day, if it had no wait at all. */
+#define SHORTEST_FREE_WAIT_MS 50
+
+/* For a destination that is away, though not yet known to be down. It may be back at any moment. */
+#define FIRST_AWAY_WAIT_MS SECOND_MS
+#define LONGEST_AWAY_WAIT_MS (20 * SECOND_MS)
+
+/* So that two nodes give a job different tokens, even if both must count on from the same one. */
+#define TOKEN_SPREAD 65536
 
 #define UNWANTED (JOB_IS_WITHDRAWN | JOB_IS_SKIPPED)
 
@@ -30,19 +37,26 @@ bool job_can_move(const struct job *job, enum job_state to)
     return (legal_moves[job->state] & 1U << to) != 0;
 }
 
+bool job_goes_before(const struct job *job, const struct job *other)
+{
+    if (job->priority != other->priority)
+        return job->priority < other->priority;
+    return job->run_at != other->run_at ? job->run_at < other->run_at : job->id < other->id;
+}
+
 /* The one place where a job's state changes. */
 static void move(struct job *job, struct moment at, enum job_state to, enum job_ending ending)
 {
     REQUIRE(job_can_move(job, to));
     job->state = to;
-    job->flags &= ~(JOB_IS_TURNED_AWAY | JOB_IS_RESERVED);
+    job->flags &= ~(JOB_IS_TURNED_AWAY | JOB_IS_RESERVED | JOB_IS_BLOCKED);
     job->ended_by = ending;
     job->is_due = false;
     job->wake_at = 0;
     job->finished_at = job_state_is_final(to) ? at.now_ms : 0;
 }
 
-static bool is_too_late(const struct job *job, int64_t at_ms)
+bool job_is_too_late(const struct job *job, int64_t at_ms)
 {
     return job->expires_at != 0 && at_ms >= job->expires_at;
 }
@@ -54,10 +68,11 @@ static void schedule(struct job *job, struct moment at, int64_t run_at)
         move(job, at, JOB_CANCELLED, job->ended_by);
         return;
     }
-    if (is_too_late(job, max_i64(run_at, at.now_ms))) {
+    if (job_is_too_late(job, max_i64(run_at, at.now_ms))) {
         move(job, at, JOB_CANCELLED, ENDED_BY_DEADLINE);
         return;
     }
+    job->flags &= ~JOB_IS_BLOCKED;
     job->run_at = run_at;
     job->is_due = run_at <= at.now_ms;
     job->wake_at = job->is_due ? job->expires_at : run_at;
@@ -81,13 +96,13 @@ void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms
 
 void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t lease_ms)
 {
-    REQUIRE(job->is_due);
+    REQUIRE(job->is_due || (job->flags & JOB_IS_BLOCKED) != 0);
 
     /* Another connection may have made it due since this one read the time. */
     at.now_ms = max_i64(at.now_ms, job->run_at);
     move(job, at, JOB_RUNNING, ENDED_BY_NOTHING);
     job->attempt++;
-    job->token = max_i64(job->id + fresh_id, job->token + 1);
+    job->token = max_i64(job->id + fresh_id, job->token + 1 + fresh_id % TOKEN_SPREAD);
     job->started_at = at.now_ms;
     job_extend(job, at, lease_ms);
 }
@@ -114,56 +129,81 @@ void job_snooze(struct job *job, struct moment at, int64_t delay_ms)
     schedule(job, at, at.now_ms + delay_ms);
 }
 
-static bool class_allows_retry(const struct job *job)
+static bool allows_retry(const struct job *job, const struct verdict *verdict)
 {
-    if (job->error_class == CLASS_UNKNOWN)
+    if (verdict->is_final)
+        return false;
+    if (verdict->class == CLASS_UNKNOWN)
         return (job->flags & JOB_HOLDS_UNKNOWN) == 0;
-    return job->error_class == CLASS_TRANSIENT || job->error_class == CLASS_RATE_LIMITED;
+    return verdict->class == CLASS_TRANSIENT || verdict->class == CLASS_RATE_LIMITED ||
+           verdict->blame == BLAME_UNCLEAR;
 }
 
 static void end_attempt(struct job *job, struct moment at, struct verdict verdict,
                         const struct retry_policy *policy, int64_t wait_ms, enum job_ending ending)
 {
     const char *error = verdict.error;
+    bool goes_on = verdict.has_fallback || verdict.is_outage;
 
     job->error_class = verdict.class;
     job->error = error == NULL ? NULL : text_excerpt(at.arena, slice_of(error), JOB_MAX_ERROR);
+    job->has_private_error = verdict.is_error_private;
     job->attempts = history_add_attempt(at.arena, job, at.now_ms);
     job->started_at = 0;
     job->has_ended_attempt = true;
-    if (verdict.class == CLASS_RATE_LIMITED || verdict.is_blameless)
+    if (goes_on || !verdict_was_tried(&verdict))
         job->attempt--;
 
     bool is_in_time = at.now_ms + wait_ms <= job->first_due_at + policy->within_ms;
-    bool has_budget = job->attempt < policy->max_attempts && (is_in_time || verdict.has_fallback);
-    bool is_retried = verdict.is_blameless || (class_allows_retry(job) && has_budget);
+    bool has_budget = job->attempt < policy->max_attempts && is_in_time;
+    bool is_retried = goes_on || (allows_retry(job, &verdict) && has_budget);
 
     move(job, at, is_retried ? JOB_WAITING : JOB_FAILED, ending);
     if (is_retried)
         schedule(job, at, at.now_ms + wait_ms);
 }
 
+/* With no attempt spent, it is the time that has passed that makes the waits grow. */
+static int64_t free_wait_ms(const struct job *job, struct moment at, const struct verdict *verdict,
+                            const struct retry_policy *policy, int64_t backoff_ms)
+{
+    int64_t longest_ms = policy->waits_ms[policy->wait_count - 1];
+
+    if (verdict->retry_after_ms > 0)
+        return verdict->retry_after_ms;
+    if (verdict->blame == BLAME_UNREACHABLE || verdict->blame == BLAME_UNAVAILABLE) {
+        backoff_ms = min_i64(backoff_ms, FIRST_AWAY_WAIT_MS);
+        longest_ms = min_i64(longest_ms, LONGEST_AWAY_WAIT_MS);
+    }
+    return max_i64(backoff_ms, min_i64((at.now_ms - job->first_due_at) / 2, longest_ms));
+}
+
+static int64_t wait_after(const struct job *job, struct moment at, const struct verdict *verdict,
+                          const struct retry_policy *policy)
+{
+    /* Jitter only has to differ between jobs, as their tokens do. */
+    int64_t backoff_ms = retry_wait_ms(policy, job->attempt, hash_mix((uint64_t)job->token));
+
+    if (verdict->has_fallback || verdict->blame == BLAME_ACCOUNT)
+        return 0;
+    if (verdict->is_outage)
+        return verdict->retry_after_ms;
+    if (verdict_was_tried(verdict))
+        return max_i64(backoff_ms, verdict->retry_after_ms);
+    return max_i64(SHORTEST_FREE_WAIT_MS, free_wait_ms(job, at, verdict, policy, backoff_ms));
+}
+
 void job_fail(struct job *job, struct moment at, struct verdict verdict,
               const struct retry_policy *policy)
 {
-    /* Jitter only has to differ between jobs, as their tokens do. */
-    int64_t backoff_ms =
-        retry_wait_ms(policy, job->attempt - verdict.fallbacks, hash_mix((uint64_t)job->token));
-    int64_t wait_ms = max_i64(backoff_ms, verdict.retry_after_ms);
+    int64_t place = job->run_at;
 
     REQUIRE(verdict.class != CLASS_NONE);
-    if (verdict.class == CLASS_RATE_LIMITED) {
-        /* With no attempt spent, it is the time that has passed that makes the waits grow. */
-        int64_t grown_ms =
-            min_i64((at.now_ms - job->first_due_at) / 2, policy->waits_ms[policy->wait_count - 1]);
+    end_attempt(job, at, verdict, policy, wait_after(job, at, &verdict, policy), ENDED_BY_FAIL);
 
-        wait_ms =
-            verdict.retry_after_ms > 0 ? verdict.retry_after_ms : max_i64(backoff_ms, grown_ms);
-        wait_ms = max_i64(wait_ms, SHORTEST_THROTTLED_WAIT_MS);
-    }
-    if (verdict.has_fallback || verdict.is_blameless)
-        wait_ms = 0;
-    end_attempt(job, at, verdict, policy, wait_ms, ENDED_BY_FAIL);
+    /* After any other failure it goes to the back, in case it is the cause. */
+    if (job->is_due && (verdict.has_fallback || verdict.blame == BLAME_UNREACHABLE))
+        job->run_at = place;
 }
 
 void job_release(struct job *job, struct moment at, struct verdict verdict, int64_t wait_ms)
@@ -200,15 +240,25 @@ void job_cancel(struct job *job, struct moment at, const char *actor, const char
     job->actions = history_add_action(at.arena, job, at.now_ms, "cancel", actor, reason);
 }
 
-void job_retry(struct job *job, struct moment at, const char *actor, const char *reason)
+static void retry(struct job *job, struct moment at, const char *actor, const char *reason,
+                  int64_t ttl_ms)
 {
-    int64_t ttl_ms = job->expires_at == 0 ? 0 : job->expires_at - job->first_due_at;
-
     REQUIRE(job_state_is_final(job->state));
     move(job, at, JOB_WAITING, ENDED_BY_PERSON);
     job->actions = history_add_action(at.arena, job, at.now_ms, "retry", actor, reason);
     job->flags &= ~UNWANTED;
     begin_round(job, at, at.now_ms, ttl_ms);
+}
+
+void job_retry(struct job *job, struct moment at, const char *actor, const char *reason)
+{
+    retry(job, at, actor, reason, job->expires_at == 0 ? 0 : job->expires_at - job->first_due_at);
+}
+
+void job_retry_in_bulk(struct job *job, struct moment at, const char *actor, const char *reason)
+{
+    REQUIRE(!job_is_too_late(job, at.now_ms));
+    retry(job, at, actor, reason, job->expires_at == 0 ? 0 : job->expires_at - at.now_ms);
 }
 
 void job_put_back(struct job *job)
@@ -217,6 +267,20 @@ void job_put_back(struct job *job)
 
     *job = *original;
     job->original = original;
+}
+
+void job_block(struct job *job, int64_t waitlist_id, int64_t until_ms)
+{
+    REQUIRE(job->is_due || (job->flags & JOB_IS_BLOCKED) != 0);
+    job->flags |= JOB_IS_BLOCKED;
+    job->is_due = false;
+    job->waitlist_id = waitlist_id;
+    job->wake_at = job->expires_at == 0 ? until_ms : min_i64(until_ms, job->expires_at);
+}
+
+bool job_is_untried(const struct job *job)
+{
+    return job->attempts == NULL || job->ended_by == ENDED_BY_PERSON;
 }
 
 void job_refuse(struct job *job, struct moment at, enum error_class class, const char *error)

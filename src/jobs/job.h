@@ -62,6 +62,7 @@ enum job_flag {
     JOB_IS_PAYOUT = 128,      /* it pays money that the packet named by its reference owes */
     JOB_IS_OPAQUE = 256,      /* its payload is not JSON */
     JOB_IS_RESERVED = 512,    /* it is running, and its lease ends with its worker's connection */
+    JOB_IS_BLOCKED = 1024,    /* its time has come, but it is on a waitlist; waitlist.h */
 };
 
 /* How a job counts in its batch. */
@@ -118,6 +119,9 @@ struct job {
     /* For jobs_save. */
     const struct job *original; /* as it was read; NULL if it is new */
     bool has_ended_attempt;
+    bool has_private_error; /* as the verdict of that attempt says */
+    int64_t waitlist_id;    /* set if it was read from one, or is to be put on one */
+    bool is_sample;         /* it was picked from the back of that, to be a probe */
 
     /* The store's own spelling of some of the above. */
     enum job_state outcome;     /* the state if it is final, and otherwise 0 */
@@ -139,11 +143,14 @@ static inline bool job_state_is_final(enum job_state state)
 
 bool job_can_move(const struct job *job, enum job_state to);
 
+/* The order of a queue. */
+bool job_goes_before(const struct job *job, const struct job *other);
+
 /* Makes a new job wait until `run_at`, or for no time if that has passed. `ttl_ms` may be 0. */
 void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms);
 
-/* Starts an attempt of a job that is due. `fresh_id` comes from txn_new_id; jobs that are leased
- * together may share it, and still get different tokens. */
+/* Starts an attempt of a job that is due or blocked. `fresh_id` comes from txn_new_id; jobs that
+ * are leased together may share it, and still get different tokens. */
 void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t lease_ms);
 
 /* These four are for a job that is running. */
@@ -169,10 +176,23 @@ void job_wake(struct job *job, struct moment at, const struct retry_policy *poli
 void job_cancel(struct job *job, struct moment at, const char *actor, const char *reason);
 void job_retry(struct job *job, struct moment at, const char *actor, const char *reason);
 
+/* Like job_retry, for one of many that nobody has looked at singly: the deadline stays. */
+void job_retry_in_bulk(struct job *job, struct moment at, const char *actor, const char *reason);
+
+/* Whether its deadline has come by then. */
+bool job_is_too_late(const struct job *job, int64_t at_ms);
+
 /* The rest are for the feature that owns the job. */
 
 /* Undoes job_start, as if the job had only been read. */
 void job_put_back(struct job *job);
+
+/* Takes a job that is due or blocked out of its queue's order, and puts it on a waitlist. It is due
+ * again at `until_ms`, if nothing has started it by then. */
+void job_block(struct job *job, int64_t waitlist_id, int64_t until_ms);
+
+/* Whether no attempt has failed since it was made, or retried by hand. */
+bool job_is_untried(const struct job *job);
 
 /* Fails a job that is waiting or has just been started, and records no attempt. */
 void job_refuse(struct job *job, struct moment at, enum error_class class, const char *error);

@@ -7,11 +7,6 @@
 #include "jobs/routes.h"
 #include "jobs/timers.h"
 
-struct queue_name {
-    struct jobs *jobs;
-    struct slice key;
-};
-
 struct jobs *jobs_new(const struct job_settings *settings, struct engine *engine,
                       struct outbound *outbound)
 {
@@ -66,6 +61,8 @@ void jobs_free(struct jobs *jobs)
 {
     if (jobs == NULL)
         return;
+    LIST_EACH (struct lane, lane, &jobs->lanes)
+        lane_fini(lane);
     pthread_mutex_destroy(&jobs->known_lock);
     arena_free(jobs->known_queues.arena);
     arena_free(jobs->arena);
@@ -101,9 +98,40 @@ struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms)
     return job;
 }
 
-static bool is_known(struct jobs *jobs, struct slice key)
+struct list jobs_admit_retries(const struct jobs *jobs, struct txn *txn, const struct list *wanted,
+                               bool is_dry_run)
+{
+    struct list in_time = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, wanted) {
+        if (!job_is_too_late(job, txn->now_ms))
+            list_append(&in_time, job);
+    }
+    if (in_time.count == 0)
+        return in_time;
+
+    /* They are of one queue, or are the messages of one batch, whose queues share a handler. */
+    const struct job *first = list_first(in_time);
+    const struct queue *queue = jobs_queue(jobs, first->tenant, first->queue);
+
+    if (queue->handler == NULL || queue->handler->admit_retries == NULL)
+        return in_time;
+    return queue->handler->admit_retries(queue->handler_context, txn, &in_time, is_dry_run);
+}
+
+/* With the lock. */
+static void empty_cache(struct jobs *jobs)
+{
+    arena_free(jobs->known_queues.arena);
+    jobs->known_queues = map_in(arena_new());
+    jobs->known_since_ms = clock_steady_ms();
+}
+
+static bool is_known(struct jobs *jobs, const struct txn *txn, struct slice key)
 {
     pthread_mutex_lock(&jobs->known_lock);
+    if (db_is_shared(txn->db) && clock_steady_ms() >= jobs->known_since_ms + QUEUE_CACHE_MS)
+        empty_cache(jobs);
 
     bool known = map_get(&jobs->known_queues, key) != NULL;
 
@@ -111,15 +139,21 @@ static bool is_known(struct jobs *jobs, struct slice key)
     return known;
 }
 
-static void remember_queue(void *subject, bool committed)
+static void remember_queue(struct jobs *jobs, struct slice key)
 {
-    struct queue_name *name = subject;
+    pthread_mutex_lock(&jobs->known_lock);
+    map_put(&jobs->known_queues, key, jobs);
+    pthread_mutex_unlock(&jobs->known_lock);
+}
 
-    if (!committed)
-        return;
-    pthread_mutex_lock(&name->jobs->known_lock);
-    map_put(&name->jobs->known_queues, name->key, name->jobs);
-    pthread_mutex_unlock(&name->jobs->known_lock);
+static void forget_queues(void *subject, bool committed)
+{
+    struct jobs *jobs = subject;
+
+    (void)committed;
+    pthread_mutex_lock(&jobs->known_lock);
+    empty_cache(jobs);
+    pthread_mutex_unlock(&jobs->known_lock);
 }
 
 bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant, const char *name,
@@ -128,7 +162,7 @@ bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant, cons
     struct queue_key room;
     struct slice key = queue_key(&room, tenant, name);
 
-    if (is_known(jobs, key))
+    if (is_known(jobs, txn, key))
         return true;
 
     if (queue_store_find(txn, tenant, name, DB_NO_LOCK) == NULL) {
@@ -139,12 +173,11 @@ bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant, cons
             return false;
         }
         queue_store_add(txn, tenant, name);
+        txn_on_end(txn, forget_queues, jobs); /* in case it is rolled back */
     }
 
-    struct queue_name *stored = arena_alloc(txn->arena, sizeof *stored);
-
-    *stored = (struct queue_name){ jobs, arena_copy(txn->arena, key) };
-    txn_on_end(txn, remember_queue, stored);
+    /* At once, or each post of this commit would look it up. */
+    remember_queue(jobs, key);
     return true;
 }
 
@@ -157,11 +190,25 @@ struct queue_row *jobs_lock_queue(struct jobs *jobs, struct txn *txn, const char
     return queue_store_find(txn, tenant, name, DB_LOCK);
 }
 
+void jobs_delete_queue(struct jobs *jobs, struct txn *txn, const struct queue_row *row)
+{
+    queue_store_delete(txn, row);
+    txn_on_end(txn, forget_queues, jobs);
+}
+
 void jobs_signal_queue(struct txn *txn, const char *tenant, const char *name)
 {
     txn_signal(txn, queue_topic(tenant, name), 0);
     if (!queue_is_builtin(name))
         txn_signal(txn, any_queue_topic(tenant), 0);
+}
+
+void jobs_signal_lanes(const struct jobs *jobs, struct txn *txn, const struct queue *queue)
+{
+    LIST_EACH (struct lane, lane, &jobs->lanes) {
+        if (lane->queue == queue)
+            jobs_signal_queue(txn, lane->tenant, queue->name);
+    }
 }
 
 static void run_startup(struct txn *txn, struct op *op)

@@ -14,6 +14,9 @@
 
 #define TENANT_MAX_QUEUES 10000
 
+/* How long a node takes it on trust that a queue is in the store. Another node may delete it. */
+#define QUEUE_CACHE_MS 500
+
 /* Counters, by queue: jobs by their state, and ended attempts by their class. */
 #define JOB_COUNTS "jobs"
 #define ATTEMPT_COUNTS "attempts"
@@ -32,6 +35,7 @@ enum {
 /* Beside the classes in ATTEMPT_COUNTS: its worker deleted the job, and did not say how it went. */
 #define COUNT_OF_DELETED CLASS_COUNT
 
+struct attempt;
 struct counts;
 struct lane;
 struct queue_row;
@@ -40,10 +44,13 @@ struct queue_row;
 struct job_handler {
     const char *noun; /* what the log calls one of its jobs */
 
-    /* The jobs have just been leased, with their payloads. For each, either apply a rule of job.h
-     * here and now, or make an attempt (lane.h). They are saved afterwards. Returns how soon to
-     * offer again those that it has put back. */
-    int64_t (*start)(void *context, struct lane *lane, struct txn *txn, const struct list *started);
+    /* The jobs have just been leased, with their payloads. For each, apply a rule of job.h here and
+     * now, block it (lane.h) or make an attempt (attempt.h). They are saved afterwards. */
+    void (*start)(void *context, struct lane *lane, struct txn *txn, const struct list *started);
+
+    /* May be NULL. Whether an attempt was made under settings that have since been replaced, and so
+     * says nothing of its destination. */
+    bool (*is_stale)(void *context, const struct attempt *attempt);
 
     /* May be NULL. The attempts have ended, and the jobs of those that were in time are saved. */
     void (*reported)(void *context, struct txn *txn, const struct list *attempts);
@@ -53,12 +60,23 @@ struct job_handler {
     /* The jobs have reached a final state, or have left one. */
     void (*settled)(void *context, struct txn *txn, const struct list *settled);
 
+    /* May be NULL. Of jobs that a person wants retried in bulk, gives those that may be. */
+    struct list (*admit_retries)(void *context, struct txn *txn, const struct list *wanted,
+                                 bool is_dry_run);
+
     /* The jobs are being deleted. */
     void (*pruned)(void *context, struct txn *txn, const struct list *pruned);
 
     /* Where their keys are kept, and what a key remembers of a pruned one. */
     const char *key_scope;
     const char *(*state_name)(const struct job *job);
+};
+
+/* Is told of each change to a destination that is not up, or that was not until now. */
+struct health_watcher {
+    void (*changed)(void *context, struct txn *txn, const struct destination *destination,
+                    const struct health *health);
+    void *context;
 };
 
 struct jobs {
@@ -71,10 +89,15 @@ struct jobs {
     struct list chores;
     struct list lanes;
     struct op timers;
-    struct batch_hooks batches; /* set before jobs_start */
+    struct batch_hooks batches; /* these two are set before jobs_start */
+    struct health_watcher health_watcher;
+
+    atomic_bool is_winding_down; /* the server is about to stop, so lanes start nothing */
+    atomic_int_fast64_t attempts_in_flight;
 
     pthread_mutex_t known_lock;
-    struct map known_queues; /* those that are certainly in the store; in an arena of its own */
+    struct map known_queues; /* a cache of those in the store; in an arena of its own */
+    int64_t known_since_ms;  /* by the steady clock */
 };
 
 struct jobs *jobs_new(const struct job_settings *settings, struct engine *engine,
@@ -113,12 +136,20 @@ MUST_USE bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *ten
 struct queue_row *jobs_lock_queue(struct jobs *jobs, struct txn *txn, const char *tenant,
                                   const char *name, struct err *err);
 
+/* `row` is locked. */
+void jobs_delete_queue(struct jobs *jobs, struct txn *txn, const struct queue_row *row);
+
 /* Stores jobs that are new or that a rule has changed, once for each time that they were read. In
  * the same commit it keeps the counts, tells the handlers, queues the events and wakes whoever
  * waits. */
 void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed);
 
 void jobs_save_one(struct jobs *jobs, struct txn *txn, struct job *job);
+
+/* Of `wanted`, which are locked and have ended, those that a bulk retry may start again: their
+ * deadline has not passed, and their handler admits them. */
+struct list jobs_admit_retries(const struct jobs *jobs, struct txn *txn, const struct list *wanted,
+                               bool is_dry_run);
 
 /* Adds a stored job to its queue's JOB_COUNTS, `times` times. */
 void jobs_count(struct counts *counts, const struct job *job, int64_t times);
@@ -151,5 +182,8 @@ static inline uint64_t any_queue_topic(const char *tenant)
 }
 
 void jobs_signal_queue(struct txn *txn, const char *tenant, const char *name);
+
+/* The same for each tenant that has a lane of this queue. */
+void jobs_signal_lanes(const struct jobs *jobs, struct txn *txn, const struct queue *queue);
 
 #endif

@@ -1,62 +1,65 @@
-/* lane.h - bida as the worker of one tenant's queue, and the attempts that it makes.
+/* lane.h - bida as the worker of one tenant's queue.
  *
- * A lane is an operation that never ends: it leases what the queue offers, hands that to the
- * queue's handler, and waits. An attempt begins only once its lease is on disk, so after a crash
- * the store knows of everything that may have been sent. */
+ * A lane is an operation that never ends: in each turn it leases what the queue offers, hands that
+ * to the queue's handler, and waits. The handler makes an attempt (attempt.h) of each job, or has
+ * it wait for its destination. */
 #ifndef JOBS_LANE_H
 #define JOBS_LANE_H
 
+#include <glib.h>
 #include <stdatomic.h>
 
-#include "jobs/report.h"
+#include "jobs/jobs.h"
 
 struct lane {
     struct jobs *jobs;
     const char *tenant;
     const struct queue *queue;
-    size_t appetite; /* how many jobs the next turn reads */
     atomic_bool is_retired;
     struct op op;
+
+    /* Its operation's own. */
+    size_t appetite;      /* how many due jobs the next turn reads */
+    size_t list_appetite; /* the same for each waitlist */
+
+    struct lane_turn *turn; /* the one that is running */
+
+    /* Counts of the attempts in flight, by their destinations' names. */
+    pthread_mutex_t in_flight_lock;
+    GHashTable *in_flight;
 };
 
-/* These two are for the thread that starts the server. */
+/* These three are for the thread that starts the server. */
 struct lane *lane_new(struct jobs *jobs, const char *tenant, const struct queue *queue);
 void lane_start(struct lane *lane);
+void lane_fini(struct lane *lane);
 
 /* At start-up: ends, as unknown, the attempts that only a stopped server can have been making. */
 void lane_recover(struct lane *lane, struct txn *txn);
 
-/* One try at a job outside the store. It outlives its transaction, so it must copy what it needs
- * into its own arena. */
-struct attempt {
-    struct arena *arena;
-    struct lane *lane;
-    void *subject;        /* the handler's own */
-    struct report report; /* for the handler to read in `reported` */
+/* Any thread. */
+int64_t lane_in_flight(struct lane *lane, const struct destination *destination);
+void lane_count_in_flight(struct lane *lane, const struct destination *destination, int change);
 
-    /* Ready for the handler to fill in and send, if the attempt is an HTTP request. */
-    struct transfer transfer;
+/* Why a job cannot go now. */
+struct blockage {
+    const char *key; /* what it waits for; jobs with the same key share a waitlist */
+    int64_t wait_ms; /* until that may change, unless an attempt ends first */
 
-    /* The lane's own. */
-    void (*begin)(struct attempt *attempt);
-    struct verdict (*judge)(struct attempt *attempt);
-    struct reports reports;
-    struct op op;
+    /* Every job of the queue waits for the same. Unless that is an outage, they then stay in the
+     * queue's own order, which costs no writes. */
+    bool holds_all;
+
+    bool is_outage;              /* so the job waits no longer than its `within` */
+    const struct health *health; /* of an outage */
+    bool wants_sample;           /* a job that has never failed could go, as a probe */
+    bool is_idle;                /* nothing can change before `wait_ms` has passed */
 };
 
-/* In a handler's `start`. If the transaction commits, `begin` is called on the engine's thread; it
- * must not block, and must lead to one attempt_end. Otherwise the attempt is dropped. */
-struct attempt *attempt_new(struct lane *lane, struct txn *txn, const struct job *job,
-                            void (*begin)(struct attempt *attempt));
+/* In a handler's `start`: undoes the job's start, and has it wait. */
+void lane_block(struct lane *lane, struct job *job, struct blockage block);
 
-/* The same for each of `started`, with a copy of its payload, as a text, for its subject. */
-void attempts_of_payloads(struct lane *lane, struct txn *txn, const struct list *started,
-                          void (*begin)(struct attempt *attempt));
-
-/* Sends attempt->transfer, then ends the attempt with what `judge` makes of it. */
-void attempt_transfer(struct attempt *attempt, struct verdict (*judge)(struct attempt *attempt));
-
-/* Any thread. Stores the verdict, then frees the attempt. */
-void attempt_end(struct attempt *attempt, struct verdict verdict);
+/* Whether the job has come from the waitlist of this key. */
+bool lane_job_waits_for(const struct lane *lane, const struct job *job, const char *key);
 
 #endif

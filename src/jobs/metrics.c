@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "engine/counters.h"
 #include "jobs/chore.h"
+#include "jobs/health_store.h"
 #include "jobs/queue_store.h"
 #include "jobs/store.h"
 
@@ -91,15 +92,31 @@ static void write_pauses(struct txn *txn, struct buf *out, const struct list *qu
     }
 }
 
+static void write_endpoints(const struct jobs *jobs, struct txn *txn, struct buf *out)
+{
+    const char *name = "bida_endpoint_up";
+
+    metrics_describe(out, name, "gauge", "1, or 0 while a pushed queue waits for its endpoint.");
+    LIST_EACH (struct queue, queue, &jobs->settings->queues) {
+        if (queue->url == NULL)
+            continue;
+
+        const struct health *health = health_store_read_one(txn, &queue->destination);
+
+        metrics_put(out, name, LABELS("tenant", queue->tenant, "queue", queue->name),
+                    health->state == HEALTH_UP ? 1 : 0);
+    }
+}
+
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
     struct list queues = users_counts(txn, JOB_COUNTS);
 
-    (void)context;
     write_states(out, &queues);
     write_ages(txn, out, &queues);
     write_attempts(txn, out);
     write_pauses(txn, out, &queues);
+    write_endpoints(context, txn, out);
 }
 
 struct metrics_source jobs_metrics(struct jobs *jobs)

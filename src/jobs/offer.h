@@ -15,12 +15,17 @@ struct offer {
     struct txn *txn;
     const struct queue *queue;
     struct queue_row *row;
-    struct list due; /* locked, in the order in which they go */
+    size_t limit;          /* how many may be taken */
+    size_t ordinary_limit; /* the same, leaving out the slots that are kept for urgent jobs */
+    struct list due;       /* locked, in the order in which they go */
+    size_t next;           /* of those */
     struct list taken;
-    struct list expired; /* or skipped, as their batches are cancelled */
+    struct list set_aside; /* changed, but not leased: expired, skipped or blocked */
+    struct map seen;       /* all of these, by id */
     size_t taken_bytes;
     int64_t fresh_id;
     bool may_have_more;
+    int64_t barred_ms; /* by the queue's rate or pause; from offer_close */
 };
 
 void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const char *tenant,
@@ -34,9 +39,21 @@ struct job *offer_take(struct offer *offer, int64_t lease_ms);
 
 void offer_load_payloads(struct offer *offer);
 
-/* Forgets the taken jobs that job_put_back has restored, and returns how many. Take no more
- * afterwards. */
-size_t offer_drop_put_back(struct offer *offer);
+/* The next five are for lanes. */
+
+/* Adds locked jobs from waitlists, each in its place. Before any is taken. */
+void offer_add(struct offer *offer, const struct list *blocked);
+
+/* Makes such a job the next, unless it has been changed in this offer. */
+void offer_add_first(struct offer *offer, struct job *blocked);
+
+/* Passes over the job that offer_peek gives. */
+void offer_skip(struct offer *offer);
+
+/* Frees the slots of the taken jobs that job_put_back has restored. */
+void offer_take_back(struct offer *offer);
+
+bool offer_has_room(const struct offer *offer);
 
 /* Saves what was taken. Returns how soon to look again, if the queue's topic is not signalled. */
 int64_t offer_close(struct offer *offer);

@@ -4,8 +4,10 @@
 #include "api/keys.h"
 #include "base/clock.h"
 #include "engine/counters.h"
+#include "jobs/health_store.h"
 #include "jobs/mentions.h"
 #include "jobs/store.h"
+#include "jobs/waitlist.h"
 
 #define SLICE_BYTES (16 * MIB)
 
@@ -62,6 +64,7 @@ static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *g
     tell_handlers(jobs, txn, gone);
     release_keys(jobs, txn, gone, keys_linger);
     mentions_forget(txn, gone);
+    waitlists_forget(txn, gone);
     job_store_delete(txn, gone);
 }
 
@@ -113,5 +116,7 @@ int64_t prune_run(void *context, struct txn *txn)
     has_more |= keys_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |=
         actions_prune(txn, txn->now_ms - settings->retention_ms, PRUNE_SLICE) == PRUNE_SLICE;
+    has_more |= health_store_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
+    has_more |= waitlists_release_strays(jobs, txn, PRUNE_SLICE);
     return has_more ? 0 : prune_pause_ms(settings);
 }

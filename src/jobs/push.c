@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/json_write.h"
-#include "jobs/lane.h"
+#include "jobs/attempt.h"
 #include "jobs/view.h"
 #include "outbound/webhook.h"
 
@@ -13,14 +13,19 @@ static struct verdict judge(struct attempt *attempt)
     if (verdict.class == CLASS_NONE)
         return verdict;
 
-    struct slice body = json_or_absent(buf_slice(&attempt->transfer.reply));
+    struct slice body = json_of_reply(attempt->arena, buf_slice(&attempt->transfer.reply));
     enum error_class class = error_class_parse(json_find_text(attempt->arena, body, "/class"));
     const char *error = json_find_text(attempt->arena, body, "/error");
 
-    if (class != CLASS_NONE)
+    /* Only code that has taken the job up could name a class. */
+    if (class != CLASS_NONE) {
         verdict.class = class;
-    if (error != NULL)
+        verdict.blame = BLAME_ITEM;
+    }
+    if (error != NULL) {
         verdict.error = error;
+        verdict.is_error_private = true;
+    }
     return verdict;
 }
 
@@ -37,7 +42,7 @@ static void begin(struct attempt *attempt)
     attempt_transfer(attempt, judge);
 }
 
-static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     (void)context;
     LIST_EACH (struct job, job, started) {
@@ -53,7 +58,6 @@ static int64_t start(void *context, struct lane *lane, struct txn *txn, const st
         attempt->transfer.timeout_ms = lane->queue->timeout_ms;
         attempt->transfer.body = buf_slice(&body);
     }
-    return UNLIMITED;
 }
 
 const struct job_handler push_handler = { .noun = "job", .start = start };

@@ -1,12 +1,16 @@
-/* Looking at queues, and pausing them. */
+/* Looking at queues, pausing them and deleting them. */
+#include <inttypes.h>
+
 #include "jobs/routes.h"
 
 #include "api/actions.h"
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "engine/counters.h"
+#include "jobs/health_store.h"
 #include "jobs/queue_store.h"
 #include "jobs/store.h"
+#include "jobs/view.h"
 
 struct pause_request {
     bool pauses;
@@ -29,6 +33,17 @@ static void put_limit(struct buf *out, const char *name, double limit)
         json_put_text(out, name, NULL);
 }
 
+static void put_endpoint(struct txn *txn, struct buf *out, const struct queue *queue)
+{
+    if (queue->url == NULL) {
+        json_put_raw(out, "endpoint", NO_SLICE);
+        return;
+    }
+    json_begin_object(out, "endpoint");
+    health_view_put_members(out, health_store_read_one(txn, &queue->destination), txn->now_ms);
+    json_end_object(out);
+}
+
 static void put_queue(struct txn *txn, struct op *op, const struct queue_row *row)
 {
     const struct queue *queue = jobs_queue(op->context, row->tenant, row->name);
@@ -44,6 +59,7 @@ static void put_queue(struct txn *txn, struct op *op, const struct queue_row *ro
     json_put_time(out, "paused_until",
                   row->is_paused || row->paused_until <= txn->now_ms ? 0 : row->paused_until);
     json_put_bool(out, "pushed", queue->url != NULL);
+    put_endpoint(txn, out, queue);
     put_limit(out, "rate", queue->rate.per_second);
     put_limit(out, "concurrency", (double)queue->concurrency);
 
@@ -66,7 +82,7 @@ static void run_get(struct txn *txn, struct op *op)
     if (row != NULL)
         put_queue(txn, op, row);
     else
-        err_set(&op->err, RC_NOT_FOUND, "the queue %s has never had a job", name);
+        err_set(&op->err, RC_NOT_FOUND, "the queue %s has never had a job, or was deleted", name);
 }
 
 static void run_list(struct txn *txn, struct op *op)
@@ -126,6 +142,83 @@ static void run_switch(struct txn *txn, struct op *op)
     put_queue(txn, op, row);
 }
 
+struct deletion {
+    const char *reason;
+    int64_t forgotten_at_ms; /* by the steady clock: when no node has the queue in its cache */
+};
+
+static void read_delete(struct request *request, struct fields *body)
+{
+    struct deletion *deletion = request_new_input(request, sizeof *deletion);
+
+    route_read_queue(request, body);
+    deletion->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+}
+
+static enum rc check_unused(struct txn *txn, struct request *request)
+{
+    const struct jobs *jobs = request->op.context;
+    const char *tenant = request->caller->tenant;
+    const char *name = request->params[0];
+    struct counts counts = counters_read(txn, JOB_COUNTS, tenant, name);
+
+    if (counts.of[JOB_WAITING] + counts.of[JOB_RUNNING] + counts.of[JOB_FAILED] > 0) {
+        return err_coded(&request->op.err, RC_CONFLICT, "queue_in_use",
+                         "the queue %s has %" PRId64 " waiting, %" PRId64 " running and %" PRId64
+                         " failed jobs; finish or cancel them first",
+                         name, counts.of[JOB_WAITING], counts.of[JOB_RUNNING],
+                         counts.of[JOB_FAILED]);
+    }
+    if (job_settings_name_queue(jobs->settings, tenant, name)) {
+        return err_coded(&request->op.err, RC_CONFLICT, "queue_in_use",
+                         "the settings name the queue %s; take it out of them first", name);
+    }
+    return RC_OK;
+}
+
+/* A node that still had the queue in its cache may have stored a job, without the queue's row. */
+static void run_confirm_deletion(struct txn *txn, struct op *op)
+{
+    const struct deletion *deletion = op->input;
+    struct request *request = request_of(op);
+    int64_t wait_ms = deletion->forgotten_at_ms - clock_steady_ms();
+
+    if (wait_ms > 0 && !txn->is_stopping) {
+        txn_wait(op, 0, wait_ms);
+    } else if (check_unused(txn, request) != RC_OK) {
+        queue_store_add(txn, request->caller->tenant, request->params[0]);
+    } else {
+        json_begin_object(&op->reply, NULL);
+        json_put_text(&op->reply, "name", request->params[0]);
+        json_end_object(&op->reply);
+    }
+}
+
+static void run_delete(struct txn *txn, struct op *op)
+{
+    static const struct op_kind confirm_kind = { .run = run_confirm_deletion };
+    struct deletion *deletion = op->input;
+    struct request *request = request_of(op);
+    const char *name = request->params[0];
+    const struct queue_row *row = queue_store_find(txn, request->caller->tenant, name, DB_LOCK);
+    struct action action = action_by(txn, request, "delete", deletion->reason);
+
+    if (row == NULL) {
+        err_set(&op->err, RC_NOT_FOUND, "there is no queue %s", name);
+        return;
+    }
+    if (check_unused(txn, request) != RC_OK)
+        return;
+
+    jobs_delete_queue(op->context, txn, row);
+    action.subject = arena_printf(txn->arena, "queues/%s", name);
+    actions_record(txn, action);
+    deletion->forgotten_at_ms =
+        clock_steady_ms() + (db_is_shared(txn->db) ? 2 * QUEUE_CACHE_MS : 0);
+    txn_continue(op, &confirm_kind);
+}
+
+static const struct op_kind delete_kind = { .run = run_delete };
 static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
 static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
 static const struct op_kind switch_kind = { .run = run_switch };
@@ -133,6 +226,7 @@ static const struct op_kind switch_kind = { .run = run_switch };
 static const struct route routes[] = {
     { "GET", "/v1/queues", ROLE_VIEWER, .read = page_read_by_name, .kind = &list_kind },
     { "GET", "/v1/queues/{queue}", ROLE_VIEWER, .read = route_read_queue, .kind = &get_kind },
+    { "DELETE", "/v1/queues/{queue}", ROLE_ADMIN, .read = read_delete, .kind = &delete_kind },
     { "POST", "/v1/queues/{queue}/pause", ROLE_ADMIN, .read = read_pause, .kind = &switch_kind,
       .urgency = URGENCY_VITAL },
     { "POST", "/v1/queues/{queue}/resume", ROLE_ADMIN, .read = read_resume, .kind = &switch_kind,

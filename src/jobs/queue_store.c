@@ -40,6 +40,13 @@ void queue_store_update(struct txn *txn, const struct queue_row *row)
     db_write(txn->db, &queues_table, DB_UPDATE, &rows);
 }
 
+void queue_store_delete(struct txn *txn, const struct queue_row *row)
+{
+    struct list rows = list_of(txn->arena, row);
+
+    db_write(txn->db, &queues_table, DB_DELETE, &rows);
+}
+
 int64_t queue_store_count(struct txn *txn, const char *tenant)
 {
     return db_query_int(txn->db,

@@ -27,6 +27,7 @@ struct queue_row *queue_store_find(struct txn *txn, const char *tenant, const ch
 void queue_store_add(struct txn *txn, const char *tenant, const char *name);
 
 void queue_store_update(struct txn *txn, const struct queue_row *row);
+void queue_store_delete(struct txn *txn, const struct queue_row *row);
 
 /* These two leave out the built-in queues. The list is by name. */
 int64_t queue_store_count(struct txn *txn, const char *tenant);

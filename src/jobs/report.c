@@ -1,5 +1,6 @@
 #include "jobs/report.h"
 
+#include "jobs/outages.h"
 #include "jobs/store.h"
 
 struct held_job {
@@ -101,11 +102,24 @@ static void tell_handlers(struct jobs *jobs, struct txn *txn, const struct list 
     }
 }
 
+static struct list attempts_among(struct txn *txn, const struct list *ops)
+{
+    struct list attempts = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        if (reports_of(op)->queue != NULL)
+            list_append(&attempts, op->owner);
+    }
+    return attempts;
+}
+
 static void run_reports(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
     struct jobs *jobs = first->context;
     struct map held = lock_jobs(txn, ops);
+    struct list attempts = attempts_among(txn, ops);
+    struct list to_wake = outages_observe(jobs, txn, &attempts);
     struct list changed = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
@@ -124,6 +138,7 @@ static void run_reports(struct txn *txn, const struct list *ops)
             reports->answer(txn, op);
     }
     jobs_save(jobs, txn, &changed);
+    outages_wake(jobs, txn, &to_wake);
     tell_handlers(jobs, txn, ops);
 }
 

@@ -115,6 +115,7 @@ static void read_fail(struct request *request, struct fields *body)
 
         verdict->error = text_excerpt(request->arena, text.data ? text : error, JOB_MAX_ERROR);
     }
+    verdict->is_error_private = true;
     verdict->class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_TRANSIENT);
     verdict->retry_after_ms = fields_duration(body, "retry_after", 0, YEAR_MS, 0);
 }
@@ -157,7 +158,7 @@ static const struct route routes[] = {
     { "POST", "/v1/jobs/{id}/ack", ROLE_APP, .read = read_ack, .kind = &report_kind,
       .urgency = URGENCY_VITAL },
     { "POST", "/v1/jobs/{id}/fail", ROLE_APP, .read = read_fail, .kind = &report_kind,
-      .urgency = URGENCY_VITAL },
+      .mends_text = true, .urgency = URGENCY_VITAL },
     { "POST", "/v1/jobs/{id}/snooze", ROLE_APP, .read = read_snooze, .kind = &report_kind,
       .urgency = URGENCY_VITAL },
     { "POST", "/v1/jobs/{id}/extend", ROLE_APP, .read = read_extend, .kind = &report_kind,

@@ -7,6 +7,7 @@
 #include "jobs/store.h"
 #include "jobs/timers.h"
 #include "jobs/view.h"
+#include "jobs/waitlist.h"
 
 /* The jobs of one queue within a save. */
 struct share {
@@ -90,10 +91,15 @@ static void log_outcome(struct txn *txn, const struct queue *queue, const struct
         buf_add_text(&line, " next_in=");
         duration_format(&line, job->run_at - txn->now_ms);
     }
-    if (job->error_class != CLASS_NONE) {
-        buf_printf(&line, " class=%s error=%s", error_class_names[job->error_class],
-                   log_quote(txn->arena, job->error));
-    }
+    if (job->error_class != CLASS_NONE)
+        buf_printf(&line, " class=%s", error_class_names[job->error_class]);
+
+    /* Of an error that was stored earlier, nobody knows any more whose words it is in. */
+    bool is_public =
+        queue_is_builtin(job->queue) || (job->has_ended_attempt && !job->has_private_error);
+
+    if (job->error_class != CLASS_NONE && is_public)
+        buf_printf(&line, " error=%s", log_quote(txn->arena, job->error));
     txn_log(txn, level, "%s", buf_text(&line));
 }
 
@@ -104,7 +110,7 @@ void jobs_count(struct counts *counts, const struct job *job, int64_t times)
         counts->of[COUNT_OF_TURNED_AWAY] += times;
     if (job->state != JOB_WAITING || queue_is_builtin(job->queue))
         return;
-    if (!job->is_due)
+    if (!job->is_due && (job->flags & JOB_IS_BLOCKED) == 0)
         counts->of[COUNT_OF_DELAYED] += times;
     else if (job->priority < JOB_DEFAULT_PRIORITY)
         counts->of[COUNT_OF_URGENT] += times;
@@ -188,6 +194,7 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
     }
     job_store_insert(txn, &inserts);
     job_store_update(txn, &updates);
+    waitlists_follow(txn, &updates);
 
     if (save.next_wake_ms != UNLIMITED)
         timers_wake_by(txn, save.next_wake_ms);

@@ -35,12 +35,34 @@ const struct queue *job_settings_queue(const struct job_settings *settings, cons
     return map_get(&settings->queues_by_name, queue_key(&room, tenant, name));
 }
 
+bool job_settings_name_queue(const struct job_settings *settings, const char *tenant,
+                             const char *name)
+{
+    LIST_EACH (struct subscription, subscription, &settings->subscriptions) {
+        if (text_is(subscription->tenant, tenant) && text_is(subscription->queue, name))
+            return true;
+    }
+    return job_settings_queue(settings, tenant, name) != NULL;
+}
+
 void queue_check_name(struct fields *fields, const char *field, const char *name)
 {
     if (name != NULL && !text_is_name(name, QUEUE_NAME_MAX_SIZE, QUEUE_NAME_PUNCTUATION)) {
         fields_refuse(fields, field, "must be a queue's name: 1 to %d ASCII letters, digits and %s",
                       QUEUE_NAME_MAX_SIZE, QUEUE_NAME_PUNCTUATION);
     }
+}
+
+struct destination queue_endpoint(struct arena *arena, const struct queue *queue, const char *label)
+{
+    return (struct destination){
+        .name = arena_printf(arena, "queue:%s %s", queue->tenant, text_or(queue->name, "")),
+        .breaker = BREAKER_DEFAULT,
+        .kind = "endpoint",
+        .label = label,
+        .subject = label,
+        .tenant = queue->tenant,
+    };
 }
 
 static void read_push(struct fields *entry, struct queue *queue)
@@ -56,6 +78,9 @@ static void read_push(struct fields *entry, struct queue *queue)
     queue->handler = &push_handler;
     queue->concurrency = DEFAULT_PUSH_CONCURRENCY;
     queue->timeout_ms = DEFAULT_PUSH_TIMEOUT_MS;
+    queue->destination = queue_endpoint(
+        entry->arena, queue, arena_printf(entry->arena, "queues/%s", text_or(queue->name, "")));
+    queue->destination.breaker = breaker_read(entry, false);
 }
 
 static void read_limits(struct fields *entry, struct queue *queue)

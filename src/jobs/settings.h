@@ -4,6 +4,7 @@
 #define JOBS_SETTINGS_H
 
 #include "base/map.h"
+#include "jobs/destination.h"
 #include "jobs/rate.h"
 #include "jobs/retry.h"
 
@@ -22,7 +23,11 @@ struct queue {
     const char *title; /* of a built-in queue that users care about: what they call its jobs */
     struct retry_policy retry;
     struct rate rate;
-    int64_t concurrency;     /* 0: no limit */
+    int64_t concurrency; /* 0: no limit */
+    /* Beyond `concurrency`, so many more may run if their priority is at most this. */
+    int64_t urgent_slots;
+    int64_t urgent_priority;
+
     bool works_while_paused; /* it only finishes, in the store, what a person has asked for */
 
     /* Of an attempt that bida makes; otherwise the default lease. A reload may raise it. */
@@ -33,6 +38,9 @@ struct queue {
 
     const char *url;          /* where its jobs are pushed, or NULL */
     struct list signing_keys; /* webhook.h */
+
+    /* Has a name if all the queue's attempts go to one server. It then needs a `concurrency`. */
+    struct destination destination;
 };
 
 /* Outcomes of one type go to one queue. */
@@ -59,6 +67,14 @@ void job_settings_read(struct job_settings *settings, struct fields *root,
 /* NULL if the settings do not name the queue. */
 const struct queue *job_settings_queue(const struct job_settings *settings, const char *tenant,
                                        const char *name);
+
+/* Whether they have an entry for the queue, or send events to it. */
+bool job_settings_name_queue(const struct job_settings *settings, const char *tenant,
+                             const char *name);
+
+/* The destination of a queue that has its tenant and name. `label` is what people call it. */
+struct destination queue_endpoint(struct arena *arena, const struct queue *queue,
+                                  const char *label);
 
 /* Refuses, as the field `field`, a name that a user's queue cannot have. NULL is let through. */
 void queue_check_name(struct fields *fields, const char *field, const char *name);

@@ -1,5 +1,7 @@
 #include "jobs/store.h"
 
+#include "jobs/waitlist.h"
+
 #define MOST_PRIORITIES_SEARCHED 100
 
 /* A larger payload is not in its job's row. This also bounds what a read of many jobs loads. */
@@ -11,10 +13,11 @@
 #define BY_REFERENCE DB_BY_INDEX("bida_jobs_by_reference")
 
 #define IN_OUTCOME "WHERE tenant = ? AND queue = ? AND outcome = ?"
-#define DUE_IN_ORDER \
-    BY_DUE "WHERE tenant = ? AND queue = ? AND is_due = 1 ORDER BY priority, run_at, {last_id}"
-#define SET_ASIDE \
-    BY_CLOCK "WHERE state = ? AND clock_at > 0 AND is_due = 0 AND tenant = ? AND queue = ?"
+#define IS_DUE BY_DUE "WHERE tenant = ? AND queue = ? AND is_due = 1"
+#define IN_ORDER " ORDER BY priority, run_at, {last_id}"
+#define SET_ASIDE                                                                                \
+    BY_CLOCK "WHERE state = ? AND clock_at > 0 AND is_due = 0 AND tenant = ? AND queue = ? AND " \
+             "(flags & ?) = 0"
 #define UP_TO_TIME BY_CLOCK "WHERE state = ? AND clock_at > 0 AND clock_at <= ?"
 
 static const struct db_column job_columns[] = {
@@ -199,30 +202,33 @@ void job_store_delete(struct txn *txn, const struct list *jobs)
     db_write(txn->db, &jobs_table, DB_DELETE, jobs);
 }
 
-struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit)
+struct list job_store_due(struct txn *txn, const char *tenant, const char *queue,
+                          int64_t max_priority, size_t limit)
 {
-    return job_store_select(txn, DUE_IN_ORDER " LIMIT ? {lock_free}",
-                            DB_ARGS(db_text(tenant), db_text(queue), db_int((int64_t)limit)));
+    return job_store_select(
+        txn, IS_DUE " AND priority <= ?" IN_ORDER " LIMIT ? {lock_free}",
+        DB_ARGS(db_text(tenant), db_text(queue), db_int(max_priority), db_int((int64_t)limit)));
 }
 
 struct job *job_store_first_due(struct txn *txn, const char *tenant, const char *queue)
 {
-    return list_first(
-        job_store_select(txn, DUE_IN_ORDER " LIMIT 1", DB_ARGS(db_text(tenant), db_text(queue))));
+    return list_first(job_store_select(txn, IS_DUE IN_ORDER " LIMIT 1",
+                                       DB_ARGS(db_text(tenant), db_text(queue))));
 }
 
 struct job *job_store_first_set_aside(struct txn *txn, const struct job_filter *filter)
 {
-    return list_first(job_store_select(
-        txn, SET_ASIDE " ORDER BY clock_at LIMIT 1",
-        DB_ARGS(db_int(filter->state), db_text(filter->tenant), db_text(filter->queue))));
+    return list_first(job_store_select(txn, SET_ASIDE " ORDER BY clock_at LIMIT 1",
+                                       DB_ARGS(db_int(filter->state), db_text(filter->tenant),
+                                               db_text(filter->queue), db_int(JOB_IS_BLOCKED))));
 }
 
 struct list job_store_lock_set_aside(struct txn *txn, const struct job_filter *filter, size_t limit)
 {
     return job_store_select(txn, SET_ASIDE " AND batch_id IS NULL ORDER BY clock_at LIMIT ? {lock}",
                             DB_ARGS(db_int(filter->state), db_text(filter->tenant),
-                                    db_text(filter->queue), db_int((int64_t)limit)));
+                                    db_text(filter->queue), db_int(JOB_IS_BLOCKED),
+                                    db_int((int64_t)limit)));
 }
 
 struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
@@ -261,14 +267,6 @@ struct list job_store_running(struct txn *txn, const char *tenant, const char *q
                             DB_ARGS(db_int(JOB_RUNNING), db_text(tenant), db_text(queue)));
 }
 
-struct list job_store_reserved(struct txn *txn, const char *tenant)
-{
-    return job_store_select(txn,
-                            BY_CLOCK "WHERE state = ? AND clock_at > 0"
-                                     " AND tenant = ? AND (flags & ?) <> 0 {lock}",
-                            DB_ARGS(db_int(JOB_RUNNING), db_text(tenant), db_int(JOB_IS_RESERVED)));
-}
-
 int64_t job_store_next_wake(struct txn *txn, enum job_state state)
 {
     int64_t at_ms = db_query_int(txn->db,
@@ -286,7 +284,7 @@ int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *qu
                       "WHERE tenant = ? AND queue = ? AND is_due = 1 AND priority >= ?"
                       " ORDER BY priority, run_at LIMIT 1";
     int64_t priority = 0;
-    int64_t oldest = 0;
+    int64_t oldest = waitlists_oldest_due(txn, tenant, queue);
 
     for (int hop = 0; hop < MOST_PRIORITIES_SEARCHED; hop++) {
         struct db_args args = DB_ARGS(db_text(tenant), db_text(queue), db_int(priority));

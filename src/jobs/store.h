@@ -31,7 +31,9 @@ void job_store_update(struct txn *txn, const struct list *jobs);
 void job_store_delete(struct txn *txn, const struct list *jobs);
 
 /* These three lock what they return, and pass over jobs that are locked already. */
-struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit);
+struct list job_store_due(struct txn *txn, const char *tenant, const char *queue,
+                          int64_t max_priority, size_t limit);
+
 /* Those whose wake_at is no later than `until_ms`. */
 struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit);
@@ -43,11 +45,10 @@ struct list job_store_outlived(struct txn *txn, enum job_state state, int64_t un
 /* The job that would be leased next, or NULL. */
 struct job *job_store_first_due(struct txn *txn, const char *tenant, const char *queue);
 
-/* These three lock what they return, and wait for that. */
+/* These two lock what they return, and wait for that. */
 struct list job_store_failed(struct txn *txn, const char *tenant, const char *queue,
                              int64_t after_id, size_t limit);
 struct list job_store_running(struct txn *txn, const char *tenant, const char *queue);
-struct list job_store_reserved(struct txn *txn, const char *tenant);
 
 /* The earliest wake_at of any job in the state, or UNLIMITED. */
 int64_t job_store_next_wake(struct txn *txn, enum job_state state);

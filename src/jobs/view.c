@@ -49,7 +49,7 @@ void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, en
     json_put_time(out, "run_at", job->run_at);
     json_put_time(out, "lease_expires_at", job->state == JOB_RUNNING ? job->wake_at : 0);
     json_put_time(out, "finished_at", job->finished_at);
-    history_put(out, job, is_masked);
+    history_put(out, job, is_masked ? MASK_ERRORS : MASK_NOTHING);
 }
 
 void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_view view)
@@ -65,4 +65,15 @@ void job_view_put_work(struct buf *out, const struct job *job)
     put_payload(out, job);
     json_put_text(out, "reference", job->reference);
     json_put_text(out, "batch", uuid_of_id(out->arena, job->batch_id));
+}
+
+void health_view_put_members(struct buf *out, const struct health *health, int64_t now_ms)
+{
+    bool is_probed = health->state != HEALTH_UP && health->rest_ms != UNLIMITED;
+
+    json_put_text(out, "state", health_state_names[health->state]);
+    json_put_time(out, "since", health->changed_at);
+    json_put_text(out, "class", error_class_names[health->error_class]);
+    json_put_text(out, "error", health->error);
+    json_put_time(out, "probe_at", is_probed ? max_i64(health->probe_at, now_ms) : 0);
 }

@@ -4,12 +4,13 @@
 
 #include "api/access.h"
 #include "engine/txn.h"
+#include "jobs/health.h"
 #include "jobs/job.h"
 
 enum job_view {
     VIEW_WHOLE,
     VIEW_WITHOUT_PAYLOAD, /* as for a worker, which has it already */
-    VIEW_MASKED,          /* no payload, and no phone number */
+    VIEW_MASKED,          /* no payload, error or phone number */
 };
 
 static inline enum job_view job_view_for(const struct caller *caller)
@@ -29,6 +30,9 @@ void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_vi
 
 /* The same, but the caller adds members of its own and then ends the object. */
 void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, enum job_view view);
+
+/* Appends `state`, `since`, `class`, `error` and `probe_at` to an object that is open. */
+void health_view_put_members(struct buf *out, const struct health *health, int64_t now_ms);
 
 /* Appends what a worker needs to an object that is open. The payload must be loaded. */
 void job_view_put_work(struct buf *out, const struct job *job);

@@ -3,6 +3,8 @@
 #include "jobs/store.h"
 #include "messages/inquiry.h"
 #include "messages/phone.h"
+#include "messages/receiver_keys.h"
+#include "messages/receivers.h"
 #include "messages/send.h"
 #include "messages/store.h"
 #include "messages/suppressions.h"
@@ -11,21 +13,19 @@
 /* How soon a message looks again at the older one of its topic, which is being sent. */
 #define TOPIC_WAIT_MS 250
 
-#define SHORTEST_ASIDE_MS SECOND_MS
-#define LONGEST_ASIDE_MS MINUTE_MS
-
 /* One turn of one tenant's lane on one channel. */
 struct dispatch {
     const struct messages *messages;
     struct lane *lane;
     struct txn *txn;
     struct roster roster;
+    struct receivers receivers;
+    struct slice receivers_root;
     struct map suppressions;
     struct map templates;
     int64_t quiet_ms;
     struct list changed; /* messages, besides their jobs */
     struct list inquiries;
-    int64_t look_again_ms;
 };
 
 static bool is_older_one_going(struct txn *txn, const struct message *message)
@@ -63,6 +63,8 @@ static struct outgoing outgoing_for(const struct dispatch *dispatch, const struc
 {
     struct arena *arena = dispatch->txn->arena;
     const struct job *job = message->job;
+    const char *payload = job->payload_size == 0 ? NULL : arena_text(arena, job->payload);
+    bool is_webhook = message->channel == CHANNEL_WEBHOOK;
 
     return (struct outgoing){
         .provider = provider,
@@ -78,9 +80,19 @@ static struct outgoing outgoing_for(const struct dispatch *dispatch, const struc
         .reference = message->reference,
         .text = message->body,
         .subject = message->subject,
-        .html = job->payload_size == 0 ? NULL : arena_text(arena, job->payload),
+        .html = is_webhook ? NULL : payload,
+        .payload = is_webhook ? payload : NULL,
         .params = params_list(arena, message->params),
+        .receiver_key = is_webhook ? receiver_key(arena, dispatch->receivers_root, message->tenant,
+                                                  message->recipient)
+                                   : NO_SLICE,
     };
+}
+
+static void pass(struct attempt *attempt, struct circuit *circuit, const struct job *job)
+{
+    circuit_pass(circuit, job);
+    attempt_add_target(attempt, circuit);
 }
 
 static void send_now(struct dispatch *dispatch, struct message *message,
@@ -110,7 +122,16 @@ static void send_now(struct dispatch *dispatch, struct message *message,
         list_append(&dispatch->changed, message);
     }
     message->job->provider = name;
-    send_start(dispatch->lane, txn, message->job, &outgoing, choice);
+
+    struct attempt *attempt =
+        send_start(dispatch->lane, txn, message, &outgoing, choice.has_fallback);
+    const struct receiver *receiver = receivers_find(&dispatch->receivers, message);
+
+    pass(attempt, choice.circuit, message->job);
+    if (receiver != NULL) {
+        pass(attempt, receiver->host, message->job);
+        pass(attempt, receiver->url, message->job);
+    }
 }
 
 /* The settings or its template have changed since it was posted. */
@@ -118,19 +139,10 @@ static void refuse_for_want_of_provider(const struct dispatch *dispatch, struct 
 {
     struct moment at = moment_of(dispatch->txn);
 
-    if (dispatch->roster.seats.count == 0)
+    if (dispatch->roster.providers.count == 0)
         job_refuse(job, at, CLASS_PERMANENT, "no provider serves this tenant on this channel");
     else
         job_refuse(job, at, CLASS_CONTENT, "no provider can send it as it is worded");
-}
-
-/* A resume cannot wake a message that has been put off, so the wait grows only with its age. */
-static void step_aside(const struct dispatch *dispatch, struct job *job)
-{
-    int64_t age_ms = dispatch->txn->now_ms - job->first_due_at;
-
-    job_snooze(job, moment_of(dispatch->txn),
-               max_i64(SHORTEST_ASIDE_MS, min_i64(age_ms / 2, LONGEST_ASIDE_MS)));
 }
 
 static void offer_to_providers(struct dispatch *dispatch, struct message *message)
@@ -142,21 +154,17 @@ static void offer_to_providers(struct dispatch *dispatch, struct message *messag
                                     message->template_name);
     struct choice choice = roster_choose(&dispatch->roster, message, template);
 
-    switch (choice.kind) {
-    case CHOICE_SEND:
-        send_now(dispatch, message, template, choice);
-        break;
-    case CHOICE_KEEP_PLACE:
-        job_put_back(message->job);
-        dispatch->look_again_ms = min_i64(dispatch->look_again_ms, choice.wait_ms);
-        break;
-    case CHOICE_STEP_ASIDE:
-        step_aside(dispatch, message->job);
-        break;
-    case CHOICE_NOBODY:
+    const struct receiver *receiver = receivers_find(&dispatch->receivers, message);
+
+    if (receiver != NULL)
+        receivers_check(&dispatch->receivers, receiver, message->job, &choice);
+
+    if (choice.provider == NULL)
         refuse_for_want_of_provider(dispatch, message->job);
-        break;
-    }
+    else if (choice.is_blocked)
+        lane_block(dispatch->lane, message->job, choice.block);
+    else
+        send_now(dispatch, message, template, choice);
 }
 
 static void dispatch_one(struct dispatch *dispatch, struct message *message)
@@ -177,8 +185,17 @@ static void dispatch_one(struct dispatch *dispatch, struct message *message)
         offer_to_providers(dispatch, message);
 }
 
-int64_t dispatch_start(void *context, struct lane *lane, struct txn *txn,
-                       const struct list *started)
+static void open_receivers(struct dispatch *dispatch, const struct list *due)
+{
+    const struct provider *first = list_first(dispatch->roster.providers);
+    int64_t host_share = dispatch->messages->settings->concurrency[CHANNEL_WEBHOOK];
+
+    dispatch->receivers =
+        receivers_open(dispatch->lane, dispatch->txn, due, &first->receivers_breaker, host_share);
+    dispatch->receivers_root = receiver_keys_root(dispatch->txn);
+}
+
+void dispatch_start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     const struct messages *messages = context;
     const struct message_settings *settings = messages->settings;
@@ -189,20 +206,22 @@ int64_t dispatch_start(void *context, struct lane *lane, struct txn *txn,
         .messages = messages,
         .lane = lane,
         .txn = txn,
-        .roster = roster_open(txn, &providers),
+        .roster = roster_open(lane, txn, &providers),
         .suppressions = suppressions_load(txn, &due),
         .templates = map_in(txn->arena),
         .quiet_ms = channel == CHANNEL_INBOX ? 0 : quiet_wait_ms(&settings->quiet, txn->now_ms),
         .changed = list_in(txn->arena),
         .inquiries = list_in(txn->arena),
-        .look_again_ms = UNLIMITED,
     };
+
+    if (channel == CHANNEL_WEBHOOK)
+        open_receivers(&dispatch, &due);
 
     LIST_EACH (struct message, message, &due)
         dispatch_one(&dispatch, message);
 
     roster_close(&dispatch.roster);
+    receivers_close(&dispatch.receivers);
     message_store_update(txn, &dispatch.changed);
     jobs_save(messages->jobs, txn, &dispatch.inquiries);
-    return dispatch.look_again_ms;
 }

@@ -6,7 +6,6 @@
 #include "jobs/lane.h"
 
 /* The `start` of the channels' handler. Its context is the struct messages. */
-int64_t dispatch_start(void *context, struct lane *lane, struct txn *txn,
-                       const struct list *started);
+void dispatch_start(void *context, struct lane *lane, struct txn *txn, const struct list *started);
 
 #endif

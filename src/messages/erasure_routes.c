@@ -8,6 +8,7 @@
 #include "jobs/prune.h"
 #include "jobs/store.h"
 #include "messages/follow.h"
+#include "messages/recipient.h"
 #include "messages/store.h"
 #include "messages/suppressions.h"
 
@@ -48,11 +49,14 @@ static void finish(struct txn *txn, struct request *request, const struct erasur
 {
     const char *tenant = erasure->whose.tenant;
     const char *recipient = erasure->whose.recipient;
-    const struct suppression *suppression = suppressions_find(txn, tenant, recipient);
+    const struct suppression *suppression = suppressions_find(txn, tenant, recipient, DB_LOCK);
+    struct list spellings = recipient_spellings(txn->arena, recipient);
     struct buf *out = &request->op.reply;
 
-    tallies_erase(txn, tenant, recipient);
-    alerts_erase(txn, follow_failures_cause(tenant, recipient));
+    LIST_EACH (const char, spelling, &spellings) {
+        tallies_erase(txn, tenant, spelling);
+        alerts_erase(txn, follow_failures_cause(tenant, spelling));
+    }
     if (suppression != NULL && !erasure->keeps_suppression)
         suppressions_delete(txn, suppression);
     route_record_about(txn, request, "erase", recipient, erasure->reason,
@@ -71,17 +75,23 @@ static void run_erasure(struct txn *txn, struct op *op)
     const struct messages *messages = op->context;
     struct erasure *erasure = op->input;
     const struct message_filter *whose = &erasure->whose;
+    struct list spellings = recipient_spellings(txn->arena, whose->recipient);
+    int64_t parcel_count = 0;
+    int64_t event_count = 0;
 
     erasure->pending = erasure->committed;
     txn_keep_on_commit(txn, &erasure->committed, &erasure->pending, sizeof erasure->pending);
 
     /* In this order, as a parcel can still make a message, and a message an event. */
-    int64_t parcel_count =
-        messages->erase_from_parcels(txn, whose->tenant, whose->recipient, PRUNE_SLICE);
+    LIST_EACH (const char, spelling, &spellings)
+        parcel_count += messages->erase_from_parcels(txn, whose->tenant, spelling, PRUNE_SLICE);
+
     int64_t message_count =
         erase_jobs(messages, txn, message_store_newest(txn, whose, PRUNE_SLICE));
-    int64_t event_count =
-        erase_jobs(messages, txn, mentions_find(txn, whose->tenant, whose->recipient, PRUNE_SLICE));
+
+    LIST_EACH (const char, spelling, &spellings)
+        event_count +=
+            erase_jobs(messages, txn, mentions_find(txn, whose->tenant, spelling, PRUNE_SLICE));
 
     erasure->pending.parcels += parcel_count;
     erasure->pending.messages += message_count;

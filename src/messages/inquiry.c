@@ -1,7 +1,7 @@
 #include "messages/inquiry.h"
 
+#include "jobs/attempt.h"
 #include "jobs/history.h"
-#include "jobs/lane.h"
 #include "jobs/store.h"
 #include "messages/receipts.h"
 #include "messages/store.h"
@@ -153,11 +153,10 @@ static void start_look(const struct messages *messages, struct lane *lane, struc
     attempt->subject = look;
 }
 
-static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     LIST_EACH (struct job, job, started)
         start_look(context, lane, txn, job);
-    return UNLIMITED;
 }
 
 /* Whether another message to the phone may have left a send that bida has no id for. */

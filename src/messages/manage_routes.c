@@ -52,7 +52,7 @@ static enum rc check_retry(struct txn *txn, struct op *op, const struct message 
     } else if (bar != NULL) {
         err_coded(&op->err, RC_CONFLICT, "suppressed", "%s", bar);
     } else if (message_is_erased(message) && edit->text == NULL && edit->params == NULL &&
-               edit->html.data == NULL) {
+               edit->html.data == NULL && edit->payload.data == NULL) {
         err_coded(&op->err, RC_CONFLICT, "text_erased",
                   "this code's text has been erased; give a new \"text\" or \"params\" to send it "
                   "again");

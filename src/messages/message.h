@@ -1,7 +1,8 @@
 /* message.h - a message, and how its state follows from its job's. Pure; any thread.
  *
  * A message rides on a job of the same id. The job has the schedule, the attempts and the key; the
- * message has what is sent and to whom. An e-mail's HTML, which can be large, is the job's payload.
+ * message has what is sent and to whom. What can be large is the job's payload: an e-mail's
+ * HTML, or a webhook's own payload.
  */
 #ifndef MESSAGES_MESSAGE_H
 #define MESSAGES_MESSAGE_H
@@ -11,6 +12,7 @@
 #define MESSAGE_MAX_SUBJECT 998
 #define MESSAGE_MAX_TEXT (64 * KIB) /* on any channel; an SMS has less */
 #define MESSAGE_MAX_HTML (256 * KIB)
+#define MESSAGE_MAX_PAYLOAD (256 * KIB) /* of a webhook */
 #define MESSAGE_MAX_TOPIC 255
 
 /* The numbers of these three enums are stored. */

@@ -3,18 +3,24 @@
 
 #include "engine/counters.h"
 #include "jobs/chore.h"
+#include "jobs/health_store.h"
 #include "jobs/prune.h"
+#include "messages/caps.h"
 #include "messages/dispatch.h"
 #include "messages/follow.h"
-#include "messages/health_store.h"
 #include "messages/inquiry.h"
 #include "messages/outcome.h"
 #include "messages/receipts.h"
+#include "messages/receivers.h"
 #include "messages/routes.h"
+#include "messages/send.h"
 #include "messages/store.h"
 #include "messages/vendor_ids.h"
 
 #define SWEEP_PAUSE_MS MINUTE_MS
+
+/* Codes have a quarter as many slots again, which nothing else can fill. */
+#define CODE_SLOTS_DIVISOR 4
 
 static const char *state_name(const struct job *job)
 {
@@ -24,7 +30,9 @@ static const char *state_name(const struct job *job)
 static const struct job_handler handler = {
     .noun = "message",
     .start = dispatch_start,
+    .is_stale = send_is_stale,
     .reported = outcome_reported,
+    .admit_retries = caps_admit_retries,
     .settled = follow_settled,
     .pruned = follow_pruned,
     .key_scope = MESSAGE_KEY_SCOPE,
@@ -58,11 +66,19 @@ void messages_init(struct messages *messages, const struct message_settings *set
     *messages = (struct messages){ .settings = settings, .jobs = jobs, .alerts = alerts };
 
     for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        int64_t concurrency = settings->concurrency[channel];
+
+        /* For webhooks the setting is that of one host. */
+        if (channel == CHANNEL_WEBHOOK)
+            concurrency *= RECEIVER_HOSTS_AT_ONCE;
+
         messages->queues[channel] = (struct queue){
             .name = channel_traits[channel].queue,
             .title = channel_traits[channel].title,
             .retry = settings->retry,
-            .concurrency = settings->concurrency[channel],
+            .concurrency = concurrency,
+            .urgent_slots = (concurrency + CODE_SLOTS_DIVISOR - 1) / CODE_SLOTS_DIVISOR,
+            .urgent_priority = kind_defaults[KIND_CODE].priority,
             .timeout_ms = longest_timeout_ms(settings, channel),
             .handler = &handler,
             .handler_context = messages,
@@ -89,13 +105,23 @@ void messages_fit_providers(struct messages *messages)
 void messages_add_routes(struct messages *messages, struct router *router, struct list *hooks)
 {
     static const struct routes *const tables[] = {
-        &message_post_routes, &message_query_routes, &message_manage_routes, &template_routes,
-        &suppression_routes,  &inbox_routes,         &provider_routes,       &erasure_routes,
+        &message_post_routes, &message_query_routes, &message_manage_routes,
+        &template_routes,     &suppression_routes,   &inbox_routes,
+        &provider_routes,     &erasure_routes,       &secret_routes,
     };
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         router_add(router, tables[i], messages);
     receipts_add_hooks(messages, hooks);
+}
+
+struct list messages_read_health(struct txn *txn, const struct list *providers)
+{
+    struct list destinations = list_in(txn->arena);
+
+    LIST_EACH (struct provider, provider, providers)
+        list_append(&destinations, &provider->destination);
+    return health_store_read(txn, &destinations);
 }
 
 static void write_counts(struct txn *txn, struct buf *out)
@@ -117,7 +143,7 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
     const struct messages *messages = context;
     const struct list *providers = messages->settings->providers;
-    struct list healths = health_store_read(txn, providers);
+    struct list healths = messages_read_health(txn, providers);
 
     write_counts(txn, out);
     metrics_describe(out, "bida_provider_up", "gauge",
@@ -128,7 +154,7 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
 
         if (!provider->is_stand_in) {
             metrics_put(out, "bida_provider_up", LABELS("provider", provider->name),
-                        health->state == PROVIDER_UP ? 1 : 0);
+                        health->state == HEALTH_UP ? 1 : 0);
         }
     }
 }

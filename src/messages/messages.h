@@ -35,6 +35,9 @@ void messages_add_routes(struct messages *messages, struct router *router, struc
 
 struct metrics_source messages_metrics(struct messages *messages);
 
+/* On an engine thread: a struct health for each of `providers`, in order. */
+struct list messages_read_health(struct txn *txn, const struct list *providers);
+
 /* Appends the types of event that messages make. */
 void messages_list_event_types(struct list *types);
 

@@ -1,7 +1,7 @@
 #include "messages/outcome.h"
 
 #include "base/text.h"
-#include "messages/health_store.h"
+#include "jobs/health_store.h"
 #include "messages/receipts.h"
 #include "messages/send.h"
 #include "messages/suppressions.h"
@@ -14,69 +14,36 @@ static const struct outgoing *outgoing_of(const struct attempt *attempt)
     return &send->outgoing;
 }
 
-/* Returns whether the health changed. */
-static bool observe_all(struct txn *txn, const struct provider *provider, struct health *health,
-                        const struct list *attempts)
-{
-    bool has_changed = false;
-
-    LIST_EACH (struct attempt, attempt, attempts) {
-        struct verdict verdict = attempt->report.verdict;
-
-        /* Every tenant of a shared provider gets to read it. */
-        verdict.error = text_mask_phones(txn->arena, verdict.error);
-
-        struct observation observation = send_observation(attempt->subject, verdict);
-
-        has_changed |= health_observe(health, &provider->breaker, &observation, txn->now_ms);
-    }
-    return has_changed;
-}
-
-static void update_health(const struct messages *messages, struct txn *txn,
-                          const struct provider *provider, const struct list *attempts)
-{
-    struct list only = list_of(txn->arena, provider);
-
-    /* Nearly always a provider that is up has succeeded, and nodes need not queue for its row. */
-    if (!observe_all(txn, provider, list_first(health_store_read(txn, &only)), attempts))
-        return;
-
-    struct health *health = health_store_lock(txn, provider);
-    enum provider_state before = health->state;
-
-    if (observe_all(txn, provider, health, attempts))
-        health_store_save(messages, txn, provider, health, before);
-}
-
-/* An attempt that began before a reload matches no provider: it says nothing of the new settings.
- */
-static void update_healths(const struct messages *messages, struct txn *txn,
-                           const struct list *attempts)
-{
-    LIST_EACH (struct provider, provider, messages->settings->providers) {
-        struct list own = list_in(txn->arena);
-
-        LIST_EACH (struct attempt, attempt, attempts) {
-            if (outgoing_of(attempt)->provider == provider)
-                list_append(&own, attempt);
-        }
-        if (own.count > 0 && provider->type->has_account)
-            update_health(messages, txn, provider, &own);
-    }
-}
-
 static void suppress(struct txn *txn, const struct attempt *attempt)
 {
-    struct suppression suppression = {
-        .tenant = attempt->lane->tenant,
-        .recipient = outgoing_of(attempt)->to,
-        .scope = SUPPRESS_ALL,
-        .actor = outgoing_of(attempt)->provider->name,
+    const struct outgoing *outgoing = outgoing_of(attempt);
+    struct suppression_cause cause = {
+        .kind = outgoing->has_opted_out ? SUPPRESSION_OPT_OUT : SUPPRESSION_INVALID,
+        .actor = outgoing->provider->name,
         .reason = text_excerpt(txn->arena, slice_of(attempt->report.verdict.error), JOB_MAX_ERROR),
     };
 
-    suppressions_put(txn, &suppression);
+    suppressions_add(txn, attempt->lane->tenant, outgoing->to, cause);
+}
+
+static void raise_for_unreadable(const struct messages *messages, struct txn *txn,
+                                 const struct attempt *attempt)
+{
+    const struct provider *provider = outgoing_of(attempt)->provider;
+    struct alarm alarm = {
+        .cause = { provider->tenant, "provider_unreadable", provider->name },
+        .subject = provider->destination.subject,
+        .detail =
+            arena_printf(txn->arena,
+                         "bida cannot tell whether the replies of the provider %s mean that a "
+                         "message was sent, so those messages stop as unknown. Say what a "
+                         "success looks like in the provider's setting \"success\".",
+                         provider->name),
+        .lasts_ms = DAY_MS,
+    };
+
+    health_store_lock(txn, &provider->destination); /* so that two nodes raise one alert */
+    alerts_raise(messages->alerts, txn, alarm);
 }
 
 static struct receipt *receipt_for(struct txn *txn, const struct outgoing *outgoing)
@@ -120,16 +87,18 @@ void outcome_reported(void *context, struct txn *txn, const struct list *attempt
     struct list succeeded = list_in(txn->arena);
 
     LIST_EACH (struct attempt, attempt, attempts) {
-        enum error_class class = attempt->report.verdict.class;
+        const struct verdict *verdict = &attempt->report.verdict;
 
         /* Its recipient was erased in mid-send, and must not be stored again. */
         if (attempt->report.job == NULL)
             continue;
-        if (class == CLASS_NONE)
+
+        if (verdict->class == CLASS_NONE)
             list_append(&succeeded, attempt);
-        else if (class == CLASS_INVALID_RECIPIENT)
+        else if (verdict->class == CLASS_INVALID_RECIPIENT)
             suppress(txn, attempt);
+        else if (verdict->is_final)
+            raise_for_unreadable(messages, txn, attempt);
     }
     note_successes(messages, txn, &succeeded);
-    update_healths(messages, txn, attempts);
 }

@@ -1,5 +1,5 @@
-/* outcome.h - what ended attempts say about others than their messages: about the provider, the
- * recipient, and the receipts that are to come. Engine threads only. */
+/* outcome.h - what ended attempts say about others than their messages: about the recipient,
+ * the settings, and the receipts that are to come. Engine threads only. */
 #ifndef MESSAGES_OUTCOME_H
 #define MESSAGES_OUTCOME_H
 

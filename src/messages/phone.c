@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "messages/trunk.h"
 
 #define E164_MIN_DIGITS 7
 #define E164_MAX_DIGITS 15
@@ -16,28 +17,24 @@
 struct plan {
     const char *country;
     size_t digits;
-    char trunk_prefix;
+
     const char *first_digits;
     const char *second_digits;
     const char *fault;
 };
 
 static const struct plan plans[] = {
-    { "86", 11, '0', "1", "3456789",
+    { "86", 11, "1", "3456789",
       "is not a Chinese mobile number, which has 11 digits and starts with 13 to 19; "
       "for another country, start with + and its code" },
-    { "1", 10, '1', "23456789", "0123456789",
+    { "1", 10, "23456789", "0123456789",
       "is not a North American number, which has 10 digits after +1" },
-    { "7", 10, '8', "3456789", "0123456789", "does not have 10 digits after +7" },
+    { "7", 10, "3456789", "0123456789", "does not have 10 digits after +7" },
 };
 
 /* The ASCII character that this one stands for in a number, or "?". */
 static char fold(uint32_t point)
 {
-    bool is_invisible = (point >= 0x2000 && point <= 0x200f) || /* spaces, direction marks */
-                        (point >= 0x202a && point <= 0x202f) || /* as phones add when copying */
-                        point == 0xa0 || point == 0x3000 || point == 0xfeff;
-
     if (point < 0x80)
         return (char)point;
     if (point >= FULL_WIDTH_FIRST && point <= FULL_WIDTH_LAST)
@@ -46,7 +43,7 @@ static char fold(uint32_t point)
         return '\'';
     if (point >= 0x2010 && point <= 0x2015)
         return '-';
-    return is_invisible ? ' ' : '?';
+    return '?';
 }
 
 /* In ASCII, and without spaces. */
@@ -118,16 +115,11 @@ static const char *national_part(const char *digits, const char *country)
     const struct plan *plan = find_plan(country);
     size_t count = strlen(digits);
 
-    if (plan != NULL) {
-        if (count == plan->digits + strlen(country) && text_starts_with(digits, country))
-            return digits + strlen(country);
-        return count == plan->digits + 1 && *digits == plan->trunk_prefix ? digits + 1 : digits;
-    }
-    if (text_starts_with(digits, country) && count >= AMBIGUOUS_DIGITS)
-        return NULL;
-
-    /* Italy alone keeps the leading 0 after its code. */
-    return *digits == '0' && strcmp(country, "39") != 0 ? digits + 1 : digits;
+    if (!text_starts_with(digits, country))
+        return digits;
+    if (plan != NULL)
+        return count == plan->digits + strlen(country) ? digits + strlen(country) : digits;
+    return count >= AMBIGUOUS_DIGITS ? NULL : digits;
 }
 
 static const char *find_fault(const char *international)
@@ -151,7 +143,7 @@ static const char *find_fault(const char *international)
 const char *phone_normalize(struct arena *arena, const char *typed, const char *country,
                             const char **fault)
 {
-    char *text = strip_spreadsheet_marks(fold_all(arena, typed));
+    char *text = strip_spreadsheet_marks(fold_all(arena, text_visible(arena, typed)));
     const char *digits = NULL;
 
     if (is_scientific(text)) {
@@ -172,7 +164,8 @@ const char *phone_normalize(struct arena *arena, const char *typed, const char *
         return NULL;
     }
 
-    const char *number = arena_printf(arena, "+%s%s", country, digits);
+    const char *number = arena_printf(
+        arena, "+%s", trunk_remove(arena, arena_printf(arena, "%s%s", country, digits)));
 
     *fault = find_fault(number + 1);
     return *fault == NULL ? number : NULL;
@@ -181,4 +174,17 @@ const char *phone_normalize(struct arena *arena, const char *typed, const char *
 const char *phone_national(const char *number, const char *country)
 {
     return number + 1 + (text_starts_with(number + 1, country) ? strlen(country) : 0);
+}
+
+struct list phone_stored_spellings(struct arena *arena, const char *number)
+{
+    /* A number of these countries has never been stored with a prefix. */
+    if (find_plan(number + 1) != NULL)
+        return list_of(arena, number);
+
+    const char *digits = trunk_remove(arena, number + 1);
+    struct list spellings = list_of(arena, arena_printf(arena, "+%s", digits));
+
+    trunk_add_spellings(&spellings, digits);
+    return spellings;
 }

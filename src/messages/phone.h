@@ -3,7 +3,7 @@
 #ifndef MESSAGES_PHONE_H
 #define MESSAGES_PHONE_H
 
-#include "base/arena.h"
+#include "base/list.h"
 
 #define PHONE_MAX_TYPED_SIZE 100
 
@@ -14,5 +14,8 @@ const char *phone_normalize(struct arena *arena, const char *typed, const char *
 
 /* `number` without "+" and, if it is of that country, without the calling code. */
 const char *phone_national(const char *number, const char *country);
+
+/* As recipient_spellings. */
+struct list phone_stored_spellings(struct arena *arena, const char *number);
 
 #endif

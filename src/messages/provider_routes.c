@@ -5,7 +5,8 @@
 #include "api/page.h"
 #include "base/json_write.h"
 #include "base/text.h"
-#include "messages/health_store.h"
+#include "jobs/health_store.h"
+#include "jobs/view.h"
 
 struct order {
     const struct provider *provider;
@@ -15,8 +16,6 @@ struct order {
 static void put_provider(struct txn *txn, struct buf *out, const struct provider *provider,
                          const struct health *health)
 {
-    bool is_probed = health->state != PROVIDER_UP && health->rest_ms != UNLIMITED;
-
     json_begin_object(out, NULL);
     json_put_text(out, "name", provider->name);
     json_put_text(out, "type", provider->type->name);
@@ -29,11 +28,7 @@ static void put_provider(struct txn *txn, struct buf *out, const struct provider
     json_put_bool(out, "shared", provider->tenant == NULL);
     json_put_bool(out, "receipts", provider->hook_secret != NULL);
 
-    json_put_text(out, "state", provider_state_names[health->state]);
-    json_put_time(out, "since", health->changed_at);
-    json_put_text(out, "class", error_class_names[health->error_class]);
-    json_put_text(out, "error", health->error);
-    json_put_time(out, "probe_at", is_probed ? max_i64(health->probe_at, txn->now_ms) : 0);
+    health_view_put_members(out, health, txn->now_ms);
     json_end_object(out);
 }
 
@@ -41,7 +36,7 @@ static void run_list(struct txn *txn, struct op *op)
 {
     const struct messages *messages = op->context;
     const struct list *providers = messages->settings->providers;
-    struct list healths = health_store_read(txn, providers);
+    struct list healths = messages_read_health(txn, providers);
 
     page_begin(&op->reply);
     for (size_t i = 0; i < providers->count; i++) {
@@ -75,9 +70,10 @@ static void read_order(struct request *request, struct fields *body)
 
 static void change_health(struct txn *txn, struct op *op, bool pauses)
 {
+    const struct messages *messages = op->context;
     const struct order *order = op->input;
-    struct health *health = health_store_lock(txn, order->provider);
-    enum provider_state before = health->state;
+    struct health *health = health_store_lock(txn, &order->provider->destination);
+    enum health_state before = health->state;
     struct action action =
         action_by(txn, request_of(op), pauses ? "pause" : "resume", order->reason);
 
@@ -85,9 +81,13 @@ static void change_health(struct txn *txn, struct op *op, bool pauses)
         health_pause(health, arena_printf(txn->arena, "paused by %s", action.actor), txn->now_ms);
     else
         health_resume(health, txn->now_ms);
-    health_store_save(op->context, txn, order->provider, health, before);
+    health_store_save(messages->jobs, txn, &order->provider->destination, health, before);
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (provider_has_channel(order->provider, channel))
+            jobs_signal_lanes(messages->jobs, txn, &messages->queues[channel]);
+    }
 
-    action.subject = arena_printf(txn->arena, "providers/%s", order->provider->name);
+    action.subject = order->provider->destination.subject;
     actions_record(txn, action);
     put_provider(txn, &op->reply, order->provider, health);
 }

@@ -1,6 +1,8 @@
 #include "messages/recipient.h"
 
 #include <ctype.h>
+#include <glib.h>
+#include <idn2.h>
 
 #include "base/text.h"
 #include "messages/phone.h"
@@ -26,16 +28,39 @@ bool email_is_valid(const char *address)
            text_is_name(at + 1, EMAIL_MAX_SIZE, ".-") && !has_stray_dot(at + 1);
 }
 
+/* In punycode, as SMTP needs it. One that is no name stays as it is, and is refused later. */
+static const char *ascii_domain(struct arena *arena, const char *domain)
+{
+    char *ascii = NULL;
+
+    if (!g_str_is_ascii(domain) &&
+        idn2_to_ascii_8z(domain, &ascii, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL) == IDN2_OK)
+        domain = arena_strdup(arena, ascii);
+    idn2_free(ascii);
+    return domain;
+}
+
+static const char *as_seen(struct arena *arena, const char *typed)
+{
+    return arena_text(arena, text_trim(slice_of(text_visible(arena, typed))));
+}
+
 static const char *parse_email(struct arena *arena, const char *typed, const char **fault)
 {
-    const char *address = text_lower(arena, arena_text(arena, text_trim(slice_of(typed))));
+    const char *address = text_lower(arena, as_seen(arena, typed));
+    int local_size = (int)strcspn(address, "@");
 
-    *fault = "must be one e-mail address in ASCII, such as li@example.com";
+    if (address[local_size] == '@')
+        address = arena_printf(arena, "%.*s@%s", local_size, address,
+                               ascii_domain(arena, address + local_size + 1));
+
+    *fault = "must be one e-mail address, in ASCII before the @, such as li@example.com";
     return email_is_valid(address) ? address : NULL;
 }
 
 static const char *parse_url(struct arena *arena, const char *typed, const char **fault)
 {
+    typed = as_seen(arena, typed);
     *fault = "must be a URL of up to 500 bytes that starts with http:// or https://";
     if (strlen(typed) > RECIPIENT_MAX_SIZE || !outbound_is_http_url(arena, typed))
         return NULL;
@@ -77,6 +102,12 @@ enum channel recipient_channel(const char *recipient)
     if (strstr(recipient, "://") != NULL)
         return CHANNEL_WEBHOOK;
     return strchr(recipient, '@') != NULL ? CHANNEL_EMAIL : CHANNEL_SMS;
+}
+
+struct list recipient_spellings(struct arena *arena, const char *recipient)
+{
+    return recipient_channel(recipient) == CHANNEL_SMS ? phone_stored_spellings(arena, recipient)
+                                                       : list_of(arena, recipient);
 }
 
 const char *recipient_guess(struct arena *arena, const char *typed, const char *country,

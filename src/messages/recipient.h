@@ -5,6 +5,7 @@
 #ifndef MESSAGES_RECIPIENT_H
 #define MESSAGES_RECIPIENT_H
 
+#include "base/list.h"
 #include "messages/message.h"
 
 #define RECIPIENT_MAX_SIZE 500
@@ -18,6 +19,10 @@ const char *recipient_guess(struct arena *arena, const char *typed, const char *
                             const char **fault);
 
 enum channel recipient_channel(const char *recipient);
+
+/* The spellings under which a store may have the recipient, the right one first. One of format 1
+ * may have a phone number with the prefix that is dialled only inside its country. */
+struct list recipient_spellings(struct arena *arena, const char *recipient);
 
 /* As the API shows it. Masked, it has no whole number or address, and of a URL only the host. */
 const char *recipient_shown(struct arena *arena, const char *recipient, bool is_masked);

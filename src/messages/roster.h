@@ -2,40 +2,31 @@
 #ifndef MESSAGES_ROSTER_H
 #define MESSAGES_ROSTER_H
 
-#include "messages/messages.h"
+#include "jobs/circuit.h"
+#include "messages/providers/provider.h"
 
 struct roster {
-    struct txn *txn;
-    struct list seats;
+    struct list providers;
+    struct list circuits; /* one for each */
 };
 
 /* `providers` are those of one tenant and channel, in the order of the settings. */
-struct roster roster_open(struct txn *txn, const struct list *providers);
-
-enum choice_kind {
-    CHOICE_SEND,
-    CHOICE_KEEP_PLACE, /* no message can go for `wait_ms`, or it is held to a rate */
-    CHOICE_STEP_ASIDE, /* this one cannot go, but those behind it may */
-    CHOICE_NOBODY,     /* no provider can carry it as it is worded */
-};
+struct roster roster_open(struct lane *lane, struct txn *txn, const struct list *providers);
 
 struct choice {
-    enum choice_kind kind;
-    int64_t wait_ms;
-
-    /* To send. */
-    const struct provider *provider;
-    int64_t epoch;
+    const struct provider *provider; /* NULL if none can carry it as it is worded */
+    struct circuit *circuit;
     bool has_fallback; /* if this attempt fails, a provider that is up has yet to be tried */
-    int64_t fallbacks; /* as in a verdict */
-    bool is_probing_pause;
+
+    bool is_blocked; /* it cannot go now */
+    struct blockage block;
 };
 
-/* The message's job has just been started. `template` is the message's, or NULL. */
-struct choice roster_choose(struct roster *roster, const struct message *message,
+/* The message's job has just been started. `template` is the message's, or NULL. If the message is
+ * then sent, the caller passes the choice's circuit. */
+struct choice roster_choose(const struct roster *roster, const struct message *message,
                             const struct template *template);
 
-/* Stores the probes and the rates that the choices have spent. */
-void roster_close(struct roster *roster);
+void roster_close(const struct roster *roster);
 
 #endif

@@ -13,6 +13,7 @@ extern const struct routes suppression_routes;
 extern const struct routes inbox_routes;
 extern const struct routes provider_routes;
 extern const struct routes erasure_routes;
+extern const struct routes secret_routes;
 
 /* The message whose {id} is in the path, with its job. If the caller has none, refuses and returns
  * NULL. */

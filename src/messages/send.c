@@ -1,24 +1,18 @@
 #include "messages/send.h"
 
-struct observation send_observation(const struct send *send, struct verdict verdict)
-{
-    return (struct observation){ send->choice.epoch, verdict, send->outgoing.is_account_throttled };
-}
+#include "base/hash.h"
+#include "messages/messages.h"
 
 static struct verdict judge(struct attempt *attempt)
 {
     struct send *send = attempt->subject;
     const struct provider_type *type = send->outgoing.provider->type;
     struct verdict verdict = type->judge(&send->outgoing, &attempt->transfer);
-    struct observation observation = send_observation(send, verdict);
 
-    /* The message was only lent to a provider that was known to be out of order. */
-    bool is_failed_probe = send->choice.is_probing_pause && verdict.class == CLASS_TRANSIENT;
-
-    verdict.is_blameless =
-        type->has_account && (observation_blames_account(&observation) || is_failed_probe);
-    verdict.has_fallback = send->choice.has_fallback && verdict.class == CLASS_TRANSIENT;
-    verdict.fallbacks = send->choice.fallbacks;
+    if (type->has_account && (verdict.class == CLASS_BALANCE || verdict.class == CLASS_AUTH))
+        verdict.blame = BLAME_ACCOUNT;
+    verdict.has_fallback = send->has_fallback &&
+                           (verdict.class == CLASS_TRANSIENT || verdict.blame == BLAME_ODD_REFUSAL);
     return verdict;
 }
 
@@ -47,6 +41,8 @@ static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing 
     copy.text = arena_strdup(arena, model->text);
     copy.subject = arena_strdup(arena, model->subject);
     copy.html = arena_strdup(arena, model->html);
+    copy.payload = arena_strdup(arena, model->payload);
+    copy.receiver_key = arena_copy(arena, model->receiver_key);
     copy.template_id = arena_strdup(arena, model->template_id);
 
     copy.params = list_in(arena);
@@ -60,13 +56,38 @@ static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing 
     return copy;
 }
 
-void send_start(struct lane *lane, struct txn *txn, const struct job *job,
-                const struct outgoing *model, struct choice choice)
+/* The texts of one campaign differ by what is filled in, but are refused alike. */
+static uint64_t wording_hash(const struct message *message)
 {
-    struct attempt *attempt = attempt_new(lane, txn, job, begin);
+    if (message->job->batch_id != 0)
+        return hash_mix((uint64_t)message->job->batch_id);
+    if (message->template_name != NULL)
+        return hash_bytes(0, slice_of(message->template_name));
+    return hash_bytes(hash_bytes(0, slice_of(message->subject)), slice_of(message->body));
+}
+
+struct attempt *send_start(struct lane *lane, struct txn *txn, const struct message *message,
+                           const struct outgoing *model, bool has_fallback)
+{
+    struct attempt *attempt = attempt_new(lane, txn, message->job, begin);
     struct send *send = arena_alloc(attempt->arena, sizeof *send);
 
     send->outgoing = copy_outgoing(attempt->arena, model);
-    send->choice = choice;
+    send->has_fallback = has_fallback;
     attempt->subject = send;
+    attempt->item.wording = (uint16_t)wording_hash(message);
+    attempt->item.recipient = (uint16_t)hash_bytes(0, slice_of(message->recipient));
+    return attempt;
+}
+
+bool send_is_stale(void *context, const struct attempt *attempt)
+{
+    const struct messages *messages = context;
+    const struct send *send = attempt->subject;
+
+    LIST_EACH (struct provider, provider, messages->settings->providers) {
+        if (provider == send->outgoing.provider)
+            return false;
+    }
+    return true;
 }

@@ -3,19 +3,20 @@
 #ifndef MESSAGES_SEND_H
 #define MESSAGES_SEND_H
 
-#include "jobs/lane.h"
-#include "messages/roster.h"
+#include "jobs/attempt.h"
+#include "messages/providers/provider.h"
 
 /* The subject of the attempt. */
 struct send {
     struct outgoing outgoing;
-    struct choice choice;
+    bool has_fallback; /* as in its choice */
 };
 
 /* `model` may point into the transaction; the attempt takes copies. */
-void send_start(struct lane *lane, struct txn *txn, const struct job *job,
-                const struct outgoing *model, struct choice choice);
+struct attempt *send_start(struct lane *lane, struct txn *txn, const struct message *message,
+                           const struct outgoing *model, bool has_fallback);
 
-struct observation send_observation(const struct send *send, struct verdict verdict);
+/* The `is_stale` of the channels' handler. Its context is the struct messages. */
+bool send_is_stale(void *context, const struct attempt *attempt);
 
 #endif

@@ -52,7 +52,7 @@ static void read_concurrency(int64_t concurrency[CHANNEL_COUNT], struct fields *
 }
 
 void message_settings_read(struct message_settings *settings, struct fields *root,
-                           const struct retry_policy *retry)
+                           const struct retry_policy *retry, bool may_print)
 {
     struct fields section;
 
@@ -68,7 +68,7 @@ void message_settings_read(struct message_settings *settings, struct fields *roo
 
     struct list *providers = arena_alloc(root->arena, sizeof *providers);
 
-    *providers = providers_read_settings(root);
+    *providers = providers_read_settings(root, may_print);
     settings->providers = providers;
 }
 

@@ -15,16 +15,18 @@ struct cap {
 
 struct message_settings {
     const char *default_country;        /* a calling code, as digits */
-    int64_t concurrency[CHANNEL_COUNT]; /* sends in flight, for each tenant; 0 is no limit */
+    int64_t concurrency[CHANNEL_COUNT]; /* sends in flight, for each tenant, and for webhooks to
+                                           each host; 0 is no limit */
     struct retry_policy retry;
     struct quiet_hours quiet;
     struct list caps;
     const struct list *_Atomic providers;
 };
 
-/* Reads `messages` and `providers`. `retry` is the policy that messages start from. */
+/* Reads `messages` and `providers`. `retry` is the policy that messages start from.
+ * `may_print` is as for providers_read_settings. */
 void message_settings_read(struct message_settings *settings, struct fields *root,
-                           const struct retry_policy *retry);
+                           const struct retry_policy *retry, bool may_print);
 
 /* Takes the providers of `fresh`. The old ones must stay in memory, for the sends in flight. */
 void message_settings_renew(struct message_settings *settings,

@@ -2,6 +2,7 @@
 
 #include "engine/counters.h"
 #include "jobs/store.h"
+#include "messages/recipient.h"
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct message, id, FIELD_INT64, COLUMN_KEY),
@@ -37,6 +38,7 @@ struct list message_store_of_jobs(struct txn *txn, const struct list *jobs)
     struct db_args ids = db_args_in(txn->arena, jobs->count);
     struct map by_id = map_in(txn->arena);
     struct list in_order = list_in(txn->arena);
+    struct list webhooks = list_in(txn->arena);
 
     LIST_EACH (struct job, job, jobs)
         db_args_add(&ids, db_int(job->id));
@@ -58,7 +60,10 @@ struct list message_store_of_jobs(struct txn *txn, const struct list *jobs)
         message->original = original;
         message->job = job;
         list_append(&in_order, message);
+        if (message->channel == CHANNEL_WEBHOOK)
+            list_append(&webhooks, job);
     }
+    job_store_load_payloads(txn, &webhooks);
     return in_order;
 }
 
@@ -118,7 +123,16 @@ void message_store_collect(struct txn *txn, struct page *page, const struct mess
 {
     struct message_filter part = *filter;
 
-    if (part.recipient != NULL || part.reference != NULL) {
+    if (filter->recipient != NULL) {
+        struct list spellings = recipient_spellings(txn->arena, filter->recipient);
+
+        LIST_EACH (const char, spelling, &spellings) {
+            part.recipient = spelling;
+            collect_matching(txn, page, part);
+        }
+        return;
+    }
+    if (filter->reference != NULL) {
         collect_matching(txn, page, part);
         return;
     }

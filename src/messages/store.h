@@ -12,7 +12,7 @@
 /* The messages of these ids, without their jobs. */
 struct list message_store_fetch(struct txn *txn, struct db_args ids);
 
-/* The messages that ride on `jobs`, each with its `job` set. */
+/* The messages that ride on `jobs`, each with its `job` set. A webhook's payload is loaded. */
 struct list message_store_of_jobs(struct txn *txn, const struct list *jobs);
 
 /* Reads messages with their jobs into `by_id`. */

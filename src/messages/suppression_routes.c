@@ -7,71 +7,114 @@
 #include "messages/recipient.h"
 #include "messages/suppressions.h"
 
+struct asked {
+    const char *recipient;
+    const char *reason;
+    enum suppression_kind kind; /* SUPPRESSION_KIND_COUNT: the first that it has */
+};
+
+/* The scope of each kind that a caller can record. */
+static const char *const scope_names[] = {
+    [SUPPRESSION_BAN] = "all",
+    [SUPPRESSION_OPT_OUT] = "promotion",
+};
+
 static void read_recipient(struct request *request, struct fields *none)
 {
-    struct suppression *asked = request_new_input(request, sizeof *asked);
+    struct asked *asked = request_new_input(request, sizeof *asked);
 
     (void)none;
-    asked->tenant = request->caller->tenant;
     asked->recipient = route_read_recipient(request);
-    asked->actor = request->caller->name;
 }
 
-static void read_delete(struct request *request, struct fields *body)
+static struct asked *read_reason(struct request *request, struct fields *body)
 {
     read_recipient(request, body);
 
-    struct suppression *asked = request->op.input;
+    struct asked *asked = request->op.input;
 
     asked->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    return asked;
 }
 
 static void read_put(struct request *request, struct fields *body)
 {
-    read_delete(request, body);
+    struct asked *asked = read_reason(request, body);
 
-    struct suppression *asked = request->op.input;
-
-    asked->scope = fields_choice(body, "scope", suppression_scope_names, SUPPRESSION_SCOPE_COUNT,
-                                 SUPPRESS_ALL);
+    asked->kind = fields_choice(body, "scope", scope_names, COUNT_OF(scope_names), SUPPRESSION_BAN);
 }
 
-static void put_suppression(struct op *op, const struct suppression *suppression)
+static void read_delete(struct request *request, struct fields *body)
+{
+    struct asked *asked = read_reason(request, body);
+
+    asked->kind = fields_choice(body, "cause", suppression_kind_names, SUPPRESSION_KIND_COUNT,
+                                SUPPRESSION_KIND_COUNT);
+}
+
+static void put_cause_members(struct op *op, const struct suppression_cause *cause)
 {
     bool is_masked = caller_is_masked(request_of(op)->caller);
-    const char *reason = suppression->reason;
+    bool is_opt_out = cause->kind == SUPPRESSION_OPT_OUT;
+    struct buf *out = &op->reply;
+
+    json_put_text(out, "cause", suppression_kind_names[cause->kind]);
+    json_put_text(out, "scope", scope_names[is_opt_out ? SUPPRESSION_OPT_OUT : SUPPRESSION_BAN]);
+    json_put_text(out, "reason",
+                  is_masked ? text_mask_phones(out->arena, cause->reason) : cause->reason);
+    json_put_text(out, "by", cause->actor);
+    json_put_time(out, "created_at", cause->created_at);
+}
+
+static void put_with_cause(struct op *op, const struct suppression *suppression,
+                           const struct suppression_cause *shown)
+{
+    bool is_masked = caller_is_masked(request_of(op)->caller);
     struct buf *out = &op->reply;
 
     json_begin_object(out, NULL);
     json_put_text(out, "to", recipient_shown(out->arena, suppression->recipient, is_masked));
     json_put_text(out, "channel", channel_names[recipient_channel(suppression->recipient)]);
-    json_put_text(out, "scope", suppression_scope_names[suppression->scope]);
-    json_put_text(out, "reason", is_masked ? text_mask_phones(out->arena, reason) : reason);
-    json_put_text(out, "by", suppression->actor);
-    json_put_time(out, "created_at", suppression->created_at);
+    put_cause_members(op, shown);
+    json_begin_array(out, "causes");
+    LIST_EACH (struct suppression_cause, cause, &suppression->causes) {
+        json_begin_object(out, NULL);
+        put_cause_members(op, cause);
+        json_end_object(out);
+    }
+    json_end_array(out);
     json_end_object(out);
+}
+
+static void put_suppression(struct op *op, const struct suppression *suppression)
+{
+    put_with_cause(op, suppression, list_at(&suppression->causes, 0));
 }
 
 static void run_put(struct txn *txn, struct op *op)
 {
-    struct suppression asked = *(const struct suppression *)op->input;
-    const struct suppression *old = suppressions_find(txn, asked.tenant, asked.recipient);
+    const struct asked *asked = op->input;
+    const struct caller *caller = request_of(op)->caller;
+    const struct suppression *old =
+        suppressions_find(txn, caller->tenant, asked->recipient, DB_LOCK);
+    struct suppression_cause cause = { asked->kind, 0, caller->name, asked->reason };
 
-    /* A site records opt-outs with its own token, and that must not lift a wider ban. */
-    if (old != NULL && old->scope == SUPPRESS_ALL && request_of(op)->caller->role < ROLE_ADMIN) {
+    /* A site's own token must not write over who has banned someone, and why. */
+    if (old != NULL && asked->kind == SUPPRESSION_BAN && caller->role < ROLE_ADMIN &&
+        suppression_cause_of(old, SUPPRESSION_BAN) != NULL) {
         put_suppression(op, old);
         return;
     }
     op->has_created = old == NULL;
-    suppressions_put(txn, &asked);
-    route_record_about(txn, request_of(op), "suppress", asked.recipient, asked.reason, 1);
-    put_suppression(op, &asked);
+    put_suppression(op, suppressions_add(txn, caller->tenant, asked->recipient, cause));
+    route_record_about(txn, request_of(op), "suppress", asked->recipient, asked->reason, 1);
 }
 
-static const struct suppression *find(struct txn *txn, struct op *op)
+static const struct suppression *find(struct txn *txn, struct op *op, enum db_locking locking)
 {
-    const struct suppression *asked = op->input;
-    const struct suppression *found = suppressions_find(txn, asked->tenant, asked->recipient);
+    const struct asked *asked = op->input;
+    const struct suppression *found =
+        suppressions_find(txn, request_of(op)->caller->tenant, asked->recipient, locking);
 
     if (found == NULL)
         err_set(&op->err, RC_NOT_FOUND, "this recipient is not on the suppression list");
@@ -80,7 +123,7 @@ static const struct suppression *find(struct txn *txn, struct op *op)
 
 static void run_get(struct txn *txn, struct op *op)
 {
-    const struct suppression *found = find(txn, op);
+    const struct suppression *found = find(txn, op, DB_NO_LOCK);
 
     if (found != NULL)
         put_suppression(op, found);
@@ -88,14 +131,23 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void run_delete(struct txn *txn, struct op *op)
 {
-    const struct suppression *asked = op->input;
-    const struct suppression *found = find(txn, op);
+    const struct asked *asked = op->input;
+    const struct suppression *found = find(txn, op, DB_LOCK);
 
     if (found == NULL)
         return;
-    suppressions_delete(txn, found);
+
+    const struct suppression_cause *lifted = asked->kind == SUPPRESSION_KIND_COUNT
+                                                 ? list_first(found->causes)
+                                                 : suppression_cause_of(found, asked->kind);
+
+    if (lifted == NULL) {
+        err_set(&op->err, RC_NOT_FOUND, "this recipient is on the suppression list, but not as %s",
+                suppression_kind_names[asked->kind]);
+        return;
+    }
+    put_with_cause(op, suppressions_lift(txn, found, lifted->kind), lifted);
     route_record_about(txn, request_of(op), "lift", asked->recipient, asked->reason, 1);
-    put_suppression(op, found);
 }
 
 static void run_list(struct txn *txn, struct op *op)

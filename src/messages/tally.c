@@ -41,6 +41,18 @@ void tally_add(struct tally *tally, struct moment at, struct window window)
     tally->expires_at = at.now_ms + window.period_ms;
 }
 
+void tally_remove(struct tally *tally, struct arena *arena, int64_t at_ms)
+{
+    const char *times = tally->times == NULL ? "" : tally->times;
+
+    for (const char *at = times; *at != '\0'; at = skip(at, 1)) {
+        if (strtoll(at, NULL, 10) == at_ms) {
+            tally->times = arena_printf(arena, "%.*s%s", (int)(at - times), times, skip(at, 1));
+            return;
+        }
+    }
+}
+
 struct map tallies_lock(struct txn *txn, const struct list *names)
 {
     return db_claim_named(txn->db, txn->arena, &table, names);

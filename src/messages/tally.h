@@ -9,7 +9,7 @@
 
 /* What is tallied: a message_kind, or one of these. */
 enum {
-    TALLY_ANY_KIND = KIND_COUNT,
+    TALLY_ANY_KIND = KIND_COUNT, /* but codes */
     TALLY_FAILURES,
     TALLY_SORT_COUNT,
 };
@@ -33,6 +33,9 @@ int64_t tally_wait_ms(const struct tally *tally, struct window window, int64_t n
 
 /* Adds the present time, and keeps as much as `window` can ask about. */
 void tally_add(struct tally *tally, struct moment at, struct window window);
+
+/* Takes out one time, if it is there. */
+void tally_remove(struct tally *tally, struct arena *arena, int64_t at_ms);
 
 /* Locks the tallies of these names, and gives each by its name. */
 struct map tallies_lock(struct txn *txn, const struct list *names);

@@ -14,11 +14,16 @@ static void put_label(struct buf *out, const char *name, const char *label, bool
 
 static void put_wording(struct buf *out, const struct message *message, bool is_masked)
 {
+    const struct job *job = message->job;
+    bool is_webhook = message->channel == CHANNEL_WEBHOOK;
+
     json_put_text(out, "template", message->template_name);
     json_put_raw(out, "params", slice_of(is_masked ? NULL : message->params));
     json_put_text(out, "subject", is_masked ? NULL : message->subject);
     json_put_text(out, "text", is_masked ? NULL : message->body);
-    json_put_int(out, "html_size", message->job->payload_size);
+    json_put_int(out, "html_size", is_webhook ? 0 : job->payload_size);
+    if (is_webhook)
+        json_put_raw(out, "payload", is_masked || job->payload_size == 0 ? NO_SLICE : job->payload);
 }
 
 static void put_receipt(struct buf *out, const struct message *message)
@@ -60,6 +65,6 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     json_put_text(out, "provider", job->provider);
     put_receipt(out, message);
     json_put_time(out, "read_at", message->read_at);
-    history_put(out, job, is_masked);
+    history_put(out, job, is_masked ? MASK_PHONES : MASK_NOTHING);
     json_end_object(out);
 }

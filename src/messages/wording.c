@@ -12,6 +12,9 @@ struct wording wording_read(struct fields *item)
     wording.subject = fields_text(item, "subject", MESSAGE_MAX_SUBJECT);
     wording.template_name = fields_text(item, "template", TEMPLATE_NAME_MAX_SIZE);
     wording.params = params_read(item, "params");
+    wording.payload = fields_raw(item, "payload", MESSAGE_MAX_PAYLOAD);
+    if (json_kind(wording.payload) == JSON_KIND_NULL)
+        wording.payload = NO_SLICE;
 
     if (wording.template_name != NULL && (wording.text != NULL || wording.html.data != NULL))
         fields_refuse(item, "template", "cannot be given together with \"text\" or \"html\"");
@@ -31,6 +34,8 @@ static enum rc check_fit(struct arena *arena, const struct wording *wording, enu
 
     if (wording->html.data != NULL && channel != CHANNEL_EMAIL)
         return refuse(err, "html", "is only for the channel email");
+    if (wording->payload.data != NULL && channel != CHANNEL_WEBHOOK)
+        return refuse(err, "payload", "is only for the channel webhook");
     if (wording->subject != NULL && channel == CHANNEL_SMS)
         return refuse(err, "subject", "is not for the channel sms");
     if (slice_of(wording->text).size > max_text) {
@@ -46,10 +51,13 @@ static void merge(const struct wording *wording, struct message *message, struct
     if (wording->text != NULL || wording->html.data != NULL) {
         message->template_name = NULL;
         message->body = wording->text;
-        *html = wording->html;
-        if (message->channel != CHANNEL_WEBHOOK)
+        if (message->channel != CHANNEL_WEBHOOK) {
+            *html = wording->html;
             message->params = NULL;
+        }
     }
+    if (wording->payload.data != NULL)
+        *html = wording->payload;
     if (wording->template_name != NULL)
         message->template_name = wording->template_name;
     if (wording->params != NULL)

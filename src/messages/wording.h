@@ -13,13 +13,15 @@ struct wording {
     const char *subject;
     const char *text;
     struct slice html;
+    struct slice payload; /* of a webhook, as JSON */
 };
 
-/* Reads `text`, `html`, `subject`, `template` and `params`. */
+/* Reads `text`, `html`, `subject`, `template`, `params` and `payload`. */
 struct wording wording_read(struct fields *item);
 
-/* Changes the message, and `*html`, by what `wording` has, and fills in the template if it then has
- * one. `templates` is for template_store_recall. A fault names its field as at the top of a body.
+/* Changes the message, and `*html`, which for a webhook is its payload, by what `wording` has, and
+ * fills in the template if it then has one. `templates` is for template_store_recall. A fault names
+ * its field as at the top of a body.
  */
 MUST_USE enum rc wording_apply(const struct messages *messages, struct txn *txn,
                                struct map *templates, const struct wording *wording,

@@ -4,25 +4,27 @@
 
 #define LONGEST_CODE 100
 
-static enum error_class class_of_status(int status)
+static struct verdict judge_status(int status)
 {
     switch (status) {
-    case 401:
+    case 401: /* a wrong secret is no fault of the item's */
     case 403:
-        return CLASS_AUTH;
+        return (struct verdict){ .class = CLASS_AUTH, .blame = BLAME_UNCLEAR };
     case 402:
-        return CLASS_BALANCE;
+        return (struct verdict){ .class = CLASS_BALANCE, .blame = BLAME_ITEM };
     case 400:
     case 410:
     case 413:
     case 422:
-        return CLASS_PERMANENT;
+        return (struct verdict){ .class = CLASS_PERMANENT, .blame = BLAME_ITEM };
     case 429:
-        return CLASS_RATE_LIMITED;
-    case 504:
-        return CLASS_UNKNOWN; /* a proxy gave up, and what is behind it may still be working */
-    default:
-        return CLASS_TRANSIENT; /* 404 too, as during a deploy */
+        return (struct verdict){ .class = CLASS_RATE_LIMITED, .blame = BLAME_DEFERRAL };
+    case 503:
+        return (struct verdict){ .class = CLASS_TRANSIENT, .blame = BLAME_UNAVAILABLE };
+    case 504: /* a proxy gave up, and what is behind it may still be working */
+        return (struct verdict){ .class = CLASS_UNKNOWN, .blame = BLAME_UNCLEAR };
+    default: /* 404 too, as during a deploy */
+        return (struct verdict){ .class = CLASS_TRANSIENT, .blame = BLAME_UNCLEAR };
     }
 }
 
@@ -41,14 +43,16 @@ struct verdict verdict_from_status(const struct transfer *transfer)
     if (transfer->status == 0) {
         return (struct verdict){
             .class = transfer->may_have_arrived ? CLASS_UNKNOWN : CLASS_TRANSIENT,
+            .blame = transfer->may_have_arrived ? BLAME_UNCLEAR : BLAME_UNREACHABLE,
             .error = transfer->failure,
         };
     }
-    return (struct verdict){
-        .class = class_of_status(transfer->status),
-        .error = arena_printf(transfer->reply.arena, "HTTP %d", transfer->status),
-        .retry_after_ms = transfer->retry_after_ms,
-    };
+
+    struct verdict verdict = judge_status(transfer->status);
+
+    verdict.error = arena_printf(transfer->reply.arena, "HTTP %d", transfer->status);
+    verdict.retry_after_ms = transfer->retry_after_ms;
+    return verdict;
 }
 
 bool verdict_code_is_in(const char *codes, const char *code)

@@ -5,16 +5,37 @@
 #include "base/error_class.h"
 #include "outbound/outbound.h"
 
+/* Whose doing a failure is, as far as one reply can tell. jobs/health.h weighs several. */
+enum blame {
+    BLAME_ITEM,        /* the other side works, and has found fault with this item */
+    BLAME_UNCLEAR,     /* a 500 or a time-out: it may be the item's doing, or an outage */
+    BLAME_ODD_REFUSAL, /* it refused the item, in words that bida does not know */
+    BLAME_DEFERRAL,    /* a 429, or SMTP's 4xx: it did not take this item up, but may take others */
+    BLAME_UNAVAILABLE, /* a 503 */
+    BLAME_UNREACHABLE, /* there was no connection */
+    BLAME_ACCOUNT,     /* a vendor has shut out or throttled the whole account */
+};
+
 struct verdict {
     enum error_class class; /* CLASS_NONE: it succeeded */
+    enum blame blame;
     const char *error;
     int64_t retry_after_ms; /* 0 if the peer did not say */
+    bool is_error_private;  /* it is in the words of the shop's own code, so it may hold anything */
+    bool is_final;          /* no retry follows, whatever the class */
 
-    /* For work that has several ways out, as a message has providers. */
-    bool has_fallback; /* another way has not been tried yet, so a retry need not wait */
-    int64_t fallbacks; /* how many attempts did not wait for that reason, and so used no backoff */
-    bool is_blameless; /* the fault is the way's own: it costs no attempt, and is never final */
+    /* With either of these the attempt is not spent, and the job is due again at once. */
+    bool has_fallback; /* another provider has yet to be tried */
+    bool is_outage;    /* the other side is known to be down, so the job will wait for it */
 };
+
+/* Whether the other side took the item up, and so has had its attempt at it. */
+static inline bool verdict_was_tried(const struct verdict *verdict)
+{
+    return verdict->class != CLASS_RATE_LIMITED &&
+           (verdict->blame == BLAME_ITEM || verdict->blame == BLAME_UNCLEAR ||
+            verdict->blame == BLAME_ODD_REFUSAL);
+}
 
 static inline bool status_is_success(int status)
 {

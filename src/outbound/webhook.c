@@ -28,6 +28,11 @@ struct list webhook_read_keys(struct fields *entry, const char *name)
     return keys;
 }
 
+const char *webhook_secret_of(struct arena *arena, struct slice key)
+{
+    return arena_printf(arena, SECRET_PREFIX "%s", base64_encode(arena, key));
+}
+
 void webhook_add_headers(struct list *headers, const struct list *keys, const char *id,
                          int64_t now_s, struct slice body)
 {

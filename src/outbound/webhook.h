@@ -7,6 +7,9 @@
 /* Reads a "whsec_..." secret, or a list of them for changing over. Gives the keys, as slices. */
 struct list webhook_read_keys(struct fields *entry, const char *name);
 
+/* A key as a receiver is given it. */
+const char *webhook_secret_of(struct arena *arena, struct slice key);
+
 /* Adds webhook-id, webhook-timestamp and, if there are keys, webhook-signature. */
 void webhook_add_headers(struct list *headers, const struct list *keys, const char *id,
                          int64_t now_s, struct slice body);

@@ -34,7 +34,7 @@ void expiry_apply(const struct packets *packets, struct txn *txn, struct packet 
     packets_count(txn, packet, COUNT_REFUNDS, 1);
 }
 
-static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     struct list names = list_in(txn->arena);
 
@@ -51,7 +51,6 @@ static int64_t start(void *context, struct lane *lane, struct txn *txn, const st
         if (packet->state == PACKET_OPEN)
             expiry_apply(context, txn, packet);
     }
-    return UNLIMITED;
 }
 
 struct queue expiry_queue(struct packets *packets)

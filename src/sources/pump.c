@@ -166,8 +166,12 @@ static void *run(void *context)
     while (!pump->sources->stopper.is_set) {
         struct arena *arena = arena_new();
         struct err err = { .rc = RC_OK };
+
+        pump->sources->stopper.busy_count++;
+
         enum rc rc = pump_once(pump, arena, &err);
 
+        pump->sources->stopper.busy_count--;
         arena_free(arena);
         if (rc != RC_OK) {
             wait_out(pump, rc, &err);

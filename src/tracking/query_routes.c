@@ -4,6 +4,7 @@
 #include "base/json_write.h"
 #include "engine/counters.h"
 #include "jobs/store.h"
+#include "messages/recipient.h"
 #include "messages/recipient_field.h"
 #include "tracking/desk.h"
 #include "tracking/parcel_store.h"
@@ -156,6 +157,15 @@ static void put_parcel(void *context, int64_t id, struct buf *out)
     parcel_view_put(out, parcel, listing->view);
 }
 
+static void collect_notifying(struct txn *txn, struct page *page, const char *tenant,
+                              const char *recipient)
+{
+    struct list spellings = recipient_spellings(txn->arena, recipient);
+
+    LIST_EACH (const char, spelling, &spellings)
+        parcel_store_collect_notifying(txn, page, tenant, spelling);
+}
+
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct list_request *asked = op->input;
@@ -168,7 +178,7 @@ static void run_list(struct txn *txn, struct op *op)
     if (asked->number != NULL)
         collect_by_number(txn, &page, filter.tenant, asked->number);
     else if (asked->recipient != NULL)
-        parcel_store_collect_notifying(txn, &page, filter.tenant, asked->recipient);
+        collect_notifying(txn, &page, filter.tenant, asked->recipient);
     else
         parcel_store_collect(txn, &page, &filter);
 

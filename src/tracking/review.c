@@ -89,7 +89,7 @@ static bool review_slice(const struct tracking *tracking, struct txn *txn, const
     return review->from_id != 0;
 }
 
-static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     (void)lane;
     LIST_EACH (struct job, job, started) {
@@ -98,7 +98,6 @@ static int64_t start(void *context, struct lane *lane, struct txn *txn, const st
         else
             job_succeed(job, moment_of(txn));
     }
-    return UNLIMITED;
 }
 
 struct queue review_queue(struct tracking *tracking)

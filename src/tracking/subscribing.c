@@ -1,7 +1,7 @@
 #include "tracking/subscribing.h"
 
 #include "base/text.h"
-#include "jobs/lane.h"
+#include "jobs/attempt.h"
 #include "jobs/store.h"
 #include "messages/redact.h"
 #include "tracking/review.h"
@@ -29,8 +29,8 @@ static struct verdict judge(struct attempt *attempt)
     struct list secrets = list_of(attempt->arena, feed->key);
 
     if (verdict.class == CLASS_NONE && feed->format->judge != NULL)
-        verdict = feed->format->judge(attempt->arena,
-                                      json_or_absent(buf_slice(&attempt->transfer.reply)));
+        verdict = feed->format->judge(
+            attempt->arena, json_of_reply(attempt->arena, buf_slice(&attempt->transfer.reply)));
 
     list_append(&secrets, feed->secret);
     if (feed->salt != NULL)
@@ -50,11 +50,10 @@ static void begin(struct attempt *attempt)
     attempt_transfer(attempt, judge);
 }
 
-static int64_t start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     (void)context;
     attempts_of_payloads(lane, txn, started, begin);
-    return UNLIMITED;
 }
 
 static void settled(void *context, struct txn *txn, const struct list *jobs)
@@ -106,6 +105,7 @@ void subscribing_add_queues(struct tracking *tracking)
             .handler = &handler,
             .handler_context = own,
         };
+        own->queue.destination = queue_endpoint(arena, &own->queue, feed->name);
         if (feed->format->calls_a_second > 0)
             own->queue.rate = rate_per_second(feed->format->calls_a_second, 1);
         list_append(&tracking->feed_queues, own);

@@ -6,7 +6,7 @@ import pytest
 
 from support.certificate import make_certificate
 from support.peer import Answer
-from support.server import PHONE
+from support.server import PHONE, PRINTING
 
 ROLES = ["viewer", "app", "admin", "operator"]
 TOKENS = [{"name": f"our {role}", "token": f"{role}-token", "role": role} for role in ROLES]
@@ -33,7 +33,9 @@ def test_every_route_checks_the_token_and_the_role(start):
 
 
 def test_a_tenant_sees_and_touches_only_its_own(start):
-    bida = start(tokens=TOKENS, events=[{"queue": "events", "types": "job.cancelled"}])
+    bida = start(
+        providers=PRINTING, tokens=TOKENS, events=[{"queue": "events", "types": "job.cancelled"}]
+    )
     ours, theirs = bida.client("admin-token"), bida.client("other-token")
     ours.dead_letter(reference="r")
     job = ours.put(key="k")

@@ -1,6 +1,5 @@
 import base64
 import hmac
-import time
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -89,7 +88,9 @@ def test_an_alert_reaches_each_kind_of_destination_after_a_refusal(start, peer, 
 def test_the_sixth_final_failure_for_a_phone_raises_one_masked_alert(start_sms, peer, spare):
     peer.answers(Answer(500))
     bida = start_sms(
-        retry={**QUICK, "max_attempts": 2}, alerts=[{"type": "webhook", "url": spare.url}]
+        {"breaker": {"failures": 99}},
+        retry={**QUICK, "max_attempts": 2},
+        alerts=[{"type": "webhook", "url": spare.url}],
     )
     bida.send(to=phone(1), wait=20)
 
@@ -101,28 +102,45 @@ def test_the_sixth_final_failure_for_a_phone_raises_one_masked_alert(start_sms, 
     assert "138****8000" in bida.cli("alerts").stdout
 
 
+def await_a_check(bida):
+    """Has an alert about another queue raised and resolved, which takes two whole checks."""
+    markers = [bida.dead_letter(queue="marker") for _ in range(3)]
+
+    def is_open():
+        return "marker" in [alert["subject"] for alert in bida.items("/v1/alerts?state=open")]
+
+    until(is_open)
+    for marker in markers:
+        bida.post(f"/v1/jobs/{marker['id']}/cancel").expect(200)
+    until(lambda: not is_open())
+
+
+def alerts_but_markers(bida):
+    return [alert for alert in bida.items("/v1/alerts") if alert["subject"] != "marker"]
+
+
 def test_dead_letters_past_the_threshold_raise_one_alert_until_they_are_cleared(start):
     bida = start(alert_thresholds={"dead_letters": 2, **OFTEN})
     bida.dead_letter(), bida.dead_letter()
-    time.sleep(0.3)
-    assert bida.items("/v1/alerts") == []
+    await_a_check(bida)
+    assert alerts_but_markers(bida) == []
 
     bida.dead_letter()
     [alert] = until(lambda: bida.items("/v1/alerts?type=dead_letters&state=open"))
     bida.dead_letter()
     bida.restart()
-    time.sleep(0.3)
-    assert (bida.items("/v1/alerts"), alert["subject"]) == ([alert], "q")
+    await_a_check(bida)
+    assert (alerts_but_markers(bida), alert["subject"]) == ([alert], "q")
     assert bida.metric('bida_open_alerts{tenant="default"}') == 1
     assert alert["detail"] in bida.cli("status").stdout
 
     bida.post("/v1/queues/q/retry").expect(200)
-    until(lambda: bida.items("/v1/alerts?state=resolved"))
-    assert bida.items("/v1/alerts?state=open") == bida.items("/v1/alerts?type=backlog") == []
+    until(lambda: not bida.items("/v1/alerts?state=open"))
+    assert bida.items("/v1/alerts?type=backlog") == []
 
 
 def test_a_backlog_alerts_by_the_age_of_what_is_due(start_nodes, store_kind):
-    thresholds = {"backlog_age": 0.5, **OFTEN}
+    thresholds = {"backlog_age": 0.5, "dead_letters": 2, **OFTEN}
     bida, *_ = start_nodes(1 if store_kind == "sqlite" else 2, alert_thresholds=thresholds)
     bida.put(queue="later", delay="1h")
     bida.post("/v1/queues/paused/pause")
@@ -130,8 +148,8 @@ def test_a_backlog_alerts_by_the_age_of_what_is_due(start_nodes, store_kind):
     bida.put()
 
     until(lambda: bida.items("/v1/alerts"))
-    time.sleep(0.3)
-    assert [(a["type"], a["subject"]) for a in bida.items("/v1/alerts")] == [("backlog", "q")]
+    await_a_check(bida)
+    assert [(a["type"], a["subject"]) for a in alerts_but_markers(bida)] == [("backlog", "q")]
     bida.lease_one()
     until(lambda: not bida.items("/v1/alerts?state=open"))
 

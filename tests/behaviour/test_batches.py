@@ -1,5 +1,4 @@
 """A batch's counts, states, callbacks and rounds."""
-import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -90,7 +89,12 @@ def test_a_retry_needs_a_reason_and_the_confirmation_and_is_recorded(start):
             problem = admin.post(path, {**CONFIRMED, field: value}).refused(400, "invalid")
             assert problem["field"] == f"/{field}"
     assert act(admin, batch, "retry", dry_run=True).expect(200)["count"] == 1
-    assert admin.post("/v1/queues/q/retry").json == {"count": 0, "in_batches": 1, "dry_run": False}
+    assert admin.post("/v1/queues/q/retry").json == {
+        "count": 0,
+        "in_batches": 1,
+        "held_back": 0,
+        "dry_run": False,
+    }
     assert app.seen_batch(batch)["round"] == 1
 
     action = admin.retry_batch(batch).expect(200)["actions"][-1]
@@ -221,8 +225,9 @@ def test_batches_are_kept_to_their_tenant_and_masked_for_viewers(start):
 
     for suffix in ["", "/items", "/failures"]:
         other.get(path + suffix).refused(404, "not_found")
-        assert not {PHONE, "secret"} & set(viewer.get(path + suffix).raw.decode().split('"'))
-        assert b"138****8000" in viewer.get(path + suffix).raw
+        shown = viewer.get(path + suffix).raw.decode()
+        assert not any(private in shown for private in [PHONE, "secret", "is off"])
+    assert viewer.seen_batch(batch)["name"] == "for 138****8000"
     for reply in [other.retry_batch(batch), act(other, batch, "cancel"), add_jobs(other, batch, 1)]:
         reply.refused(404, "not_found")
     assert other.items("/v1/batches") == []
@@ -294,7 +299,8 @@ def test_a_batch_outlasts_its_members_and_then_is_pruned(start):
     bida.ack_all(bida.lease())
     dead = fail(bida, bida.lease_one())
     until(lambda: bida.counts() == {"failed": 1})
-    time.sleep(0.5)
+    marker = bida.ended_batch(bida.batch([]))
+    until(lambda: bida.get(f"/v1/batches/{marker['id']}").status == 404)
     assert counts(bida.seen_batch(batch)) == {"succeeded": 1, "failed": 1}
 
     bida.post(f"/v1/jobs/{dead['id']}/cancel").expect(200)

@@ -1,5 +1,6 @@
 """What is bida's own in the beanstalk protocol. test_beanstalk_compared.py has what is not."""
 import base64
+import re
 import signal
 import socket
 import stat
@@ -83,9 +84,9 @@ def test_a_put_to_a_pushed_queue_is_pushed_and_never_reserved(start, peer):
     assert peer.await_calls(1)[0].json["payload"] == {"a": 1}
 
 
-def test_no_attempt_limit_applies_and_reserves_survive_a_crash(bida, dial, store_kind):
+def test_no_attempt_limit_applies_and_reserves_survive_a_crash(bida, dial):
     stalk = dial()
-    number = stalk.put(ttr=60 if store_kind == "sqlite" else 2)
+    number = stalk.put(ttr=2)
     for _ in range(6):
         stalk.reserve()
         assert stalk.say(f"release {number} 1024 0") == "RELEASED"
@@ -244,14 +245,23 @@ def test_a_stop_waits_for_the_worker_of_a_reserved_job(bida, stalk, dial):
     number, idle = stalk.put(), dial()
     stalk.reserve()
     idle.send("reserve")
-    stalk.send("reserve")
-    await_waiting(dial(), 2)
+    await_waiting(dial(), 1)
 
     with ThreadPoolExecutor() as pool:
         stopped = pool.submit(bida.stop)
-        assert (idle.receive(), stalk.receive()) == (("", None), ("TIMED_OUT", None))
+        until(lambda: "stopping" in bida.log)
+        stalk.put()  # which nobody may begin now
         assert stalk.say(f"delete {number}") == "DELETED"
-        assert stopped.result() == 0
+        assert (stopped.result(), idle.receive()) == (0, ("", None))
+
+
+def test_pheanstalk_5_can_read_the_list_of_tubes_and_the_servers_id(bida, stalk):
+    """It refuses a name with a colon, and takes a bare id such as 12e45 for a number."""
+    bida.put(queue="shop:orders")
+    bida.put(queue="plain")
+
+    assert stalk.stats("list-tubes") == ["default", "plain"]
+    assert re.fullmatch(r'"\w+"', stalk.stats("stats")["id"])
 
 
 def test_a_browsers_post_runs_no_command(stalk, dial):

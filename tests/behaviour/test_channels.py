@@ -1,5 +1,6 @@
 """The channels webhook and inbox. The guard is only ever aimed at the test's own listener."""
 import socket
+from urllib.parse import quote
 
 import pytest
 
@@ -26,10 +27,41 @@ def test_a_webhook_is_signed_and_keeps_its_id(start, peer):
     assert peer.calls[1].json == {
         "type": "message",
         "timestamp": message["created_at"],
-        "data": {**data, "params": {"order": "7"}},
+        "data": {**data, "params": {"order": "7"}, "payload": None},
     }
 
 
+def test_a_payload_arrives_as_it_was_posted(start, peer):
+    bida = start(providers=[ALLOWING])
+    payload = '{"count": 3, "price": 19.990, "note": "%s"}' % ("长" * 5000)
+    body = f'{{"channel": "webhook", "to": "{peer.url}", "payload": {payload}, "wait": 20}}'
+    message = bida.post("/v1/messages", body.encode()).expect(201)
+
+    assert payload.encode() in peer.calls[0].body
+    assert message["payload"] == peer.calls[0].json["data"]["payload"]
+    text = {"to": "13800138000", "text": "hi", "payload": 1}
+    assert bida.post("/v1/messages", text).refused(400, "invalid")["field"] == "/payload"
+
+
+def test_each_receiver_has_its_own_secret(start, peer, spare):
+    tokens = [{"name": name, "token": name, "role": "admin", "tenant": name} for name in "ab"]
+    server = start(providers=[{"type": "webhook", "allow": ["127.0.0.1"]}], tokens=tokens)
+    ours, theirs = map(server.client, "ab")
+
+    def secret_of(client, receiver):
+        path = f"/v1/recipients/{quote(receiver.url, safe='')}/secret"
+        return client.get(path).expect(200)["secret"]
+
+    secrets = [secret_of(ours, peer), secret_of(ours, spare), secret_of(theirs, peer)]
+    server.restart()
+    send(ours, peer.url)
+
+    assert [is_signed(peer.calls[0], secret) for secret in secrets] == [True, False, False]
+    assert ours.items("/v1/actions")[0]["action"] == "reveal" and secrets[0] not in server.log
+    ours.get("/v1/recipients/13800138000/secret").refused(400, "invalid")
+
+
+@pytest.mark.one_store
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"])
 def test_a_loopback_destination_is_never_dialled_by_default(bida, host):
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -42,6 +74,7 @@ def test_a_loopback_destination_is_never_dialled_by_default(bida, host):
             listener.accept()
 
 
+@pytest.mark.one_store
 def test_the_guard_is_not_passed_by_a_kept_connection_or_a_proxy(start, peer):
     bida = start(providers=[gateway("main", peer)], env={"http_proxy": peer.url, "no_proxy": ""})
     assert bida.send(wait=20)["state"] == "sent"
@@ -53,6 +86,7 @@ def test_the_guard_is_not_passed_by_a_kept_connection_or_a_proxy(start, peer):
     assert (send(bida, peer.url)["class"], len(peer.calls)) == ("permanent", 2)
 
 
+@pytest.mark.one_store
 def test_a_redirect_is_not_followed_and_gone_suppresses_the_url(start, peer, spare):
     peer.answers(Answer(307, headers={"Location": spare.url}), Answer(401), Answer(410))
     bida = start(providers=[ALLOWING])

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from support.peer import Answer
-from support.server import PHONE, free_port, run_program
+from support.server import PHONE, PRINTING, free_port, run_program
 
 
 def test_every_command_has_help_with_an_example(program):
@@ -63,7 +63,7 @@ def test_send_reports_the_outcome_and_the_attempts_can_be_read_back(start_sms, p
 
 
 def test_status_shows_the_print_provider_and_the_queues(start):
-    bida = start(tokens=[{"name": "ops", "token": "t", "role": "operator"}])
+    bida = start(providers=PRINTING, tokens=[{"name": "ops", "token": "t", "role": "operator"}])
     bida.client("t").dead_letter(queue="orders")
 
     assert "BIDA_TOKEN" in bida.cli("status").stderr

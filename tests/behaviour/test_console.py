@@ -9,7 +9,7 @@ import yaml
 
 from support.beanstalk import ON_LOOPBACK, Stalk, stalk_port
 from support.programs import ROOT, run, url_of
-from support.server import PHONE
+from support.server import PHONE, PRINTING
 from support.waiting import until
 
 MARKUP = "<script>alert(1)</script><img src=x>"
@@ -59,14 +59,14 @@ def test_people_can_do_their_tasks(toured):
     toured.post(f"/v1/messages/{late['id']}/cancel").expect(200)
     toured.template("address", text="{{who}}: {{where}}")
     toured.dead_letter("exact", payload={"old": 12345678901234567891})
-    toured.restart(tokens=TOKENS)
+    toured.restart(providers=PRINTING, tokens=TOKENS)
     run(["node", "tests/console/tasks.test.js"], ROOT, BIDA_URL=url_of(toured))
 
 
 @pytest.mark.slow
 def test_every_page_is_sound(toured):
     put_markup_everywhere(toured)
-    toured.restart(tokens=TOKENS)
+    toured.restart(providers=PRINTING, tokens=TOKENS)
     run(["node", "tests/console/pages.test.js"], ROOT, BIDA_URL=url_of(toured))
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from support.packets import Packet, audit
 from support.peer import HANG, Answer
-from support.server import run_program
+from support.server import free_port, run_program
 from support.tracking import Parcel, add_carrier
 from support.vendors import Tencent
 from support.waiting import until
@@ -98,6 +98,7 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     outbox = new_store(store_kind)
     bida = start(
         providers=[{"type": "http", "url": peer.url}, Tencent.settings_at(peer.url)],
+        queues=[{"name": "down", "url": f"http://127.0.0.1:{free_port()}/"}],
         messages={"caps": [{"max": 9, "per": "1d"}]},
         events=[{"queue": "events", "types": "message.sent"}],
         collectors=[{"name": "c", "sink": {"queue": "groups"}}],
@@ -111,6 +112,8 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     until(lambda: bida.items("/v1/sources")[0]["state"] == "running")
     outbox.sql("INSERT INTO bida_outbox (path) VALUES ('/nowhere')")
     until(lambda: bida.items("/v1/sources/outbox/rejects"))
+    bida.put_many(20, queue="down")
+    bida.get("/v1/recipients/https%3A%2F%2Fexample.com%2F/secret").expect(200)
     add_carrier(bida)
     Parcel(bida).register()
     bida.batch([1], queue="sync", then={"queue": "done"})

@@ -135,6 +135,18 @@ def test_an_unconfirmed_commit_is_unknown_and_its_key_settles_it(proxy, bida, co
     assert bida.counts() == {"waiting": 5 * tries}
 
 
+def test_a_text_whose_lease_is_in_doubt_is_sent(proxy, start_sms, peer):
+    """The provider's name is in a few packets of each send, of which one commits the lease."""
+    bida = start_sms({"name": "marked", "timeout": "5m"})
+    for _ in range(8):
+        bida.send(wait=20, delay=0.02)  # so that each connection has prepared its statements
+
+    for passed in [0, 1, 2] * 3:
+        proxy.cut_at(b"marked", lets_it_through=True, after=passed)
+        assert bida.settled_message(bida.send(on_unknown="hold", delay=0.1))["state"] == "sent"
+    assert len(peer.calls) == 8 + 9
+
+
 def test_a_connection_that_breaks_before_the_commit_goes_unnoticed(proxy, bida):
     proxy.cut_at(b"looked up first", lets_it_through=True)
 

@@ -3,6 +3,7 @@ import asyncio
 import email
 import email.policy
 import ssl
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -10,9 +11,11 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from support.certificate import make_certificate
-from support.messages import ONCE, QUICK, classes, gateway
+from support.messages import ONCE, QUICK, alert_types, await_ends, classes, gateway, providers
 from support.server import free_port
 from support.waiting import until
+
+pytestmark = pytest.mark.one_store
 
 TO = "li@example.com"
 LOGIN = {"username": "shop", "password": "mail-password"}
@@ -22,11 +25,12 @@ class Mailbox:
     def __init__(self):
         self.mails = []
         self.refusals = {}  # by recipient
+        self.recipient_reply = lambda: "250 OK"
         self.data_reply = "250 OK"  # None: it never answers
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         envelope.rcpt_tos.append(address)
-        return self.refusals.get(address, "250 OK")
+        return self.refusals.get(address) or self.recipient_reply()
 
     async def handle_DATA(self, server, session, envelope):
         mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
@@ -80,6 +84,7 @@ def send(bida, text="Shipped", **fields):
     return bida.send(text, **{"channel": "email", "to": TO, "subject": "Hi", "wait": 20, **fields})
 
 
+@pytest.mark.each_store
 @pytest.mark.parametrize("tls", [None, "starttls", "smtps"])
 def test_an_email_arrives_intact(start_mail, mailbox, tls):
     subject = "您的订单已发货 😀 =?x?= " * 8 + "end"
@@ -131,9 +136,10 @@ def test_an_email_may_have_only_text_or_only_html(start_mail, mailbox):
 
 @pytest.mark.parametrize("tls, provider", [(None, LOGIN), ("starttls", {"ca_file": None})])
 def test_nothing_is_sent_without_the_tls_that_was_asked_for(start_mail, mailbox, tls, provider):
-    message = send(start_mail(tls, {"starttls": True, **provider}, retry=ONCE))
+    bida = start_mail(tls, {"starttls": True, **provider})
+    message = send(bida, wait=0)
 
-    assert (message["state"], message["class"], mailbox.mails) == ("failed", "transient", [])
+    assert (until(lambda: bida.message(message)["class"]), mailbox.mails) == ("transient", [])
 
 
 def test_a_wrong_password_pauses_the_provider(start_mail):
@@ -155,7 +161,8 @@ def test_refusals_are_sorted_and_only_a_bad_address_is_suppressed(start_mail, ma
     }
     for to, (reply, error_class) in cases.items():
         mailbox.refusals[to] = reply
-        assert send(bida, to=to)["class"] == error_class
+        message = send(bida, to=to, wait=0)
+        assert until(lambda: bida.message(message)["class"]) == error_class
 
     assert [entry["to"] for entry in bida.items("/v1/suppressions")] == ["nobody@example.com"]
     assert "nobody@" not in bida.log
@@ -182,6 +189,7 @@ def test_a_mail_server_that_hangs_holds_up_neither_texts_nor_a_stop(start_mail, 
     assert bida.settled_message(message)["state"] == "unknown"
 
 
+@pytest.mark.each_store
 def test_a_codes_html_is_erased_too(start_mail, store):
     message = send(start_mail(), None, html="482913" + " " * 9000, subject="482913", kind="code")
 
@@ -231,3 +239,67 @@ def test_the_senders_fault_after_the_mail_pauses_the_provider(start_mail, mailbo
 
     until(lambda: bida.provider("smtp")["state"] == "paused")
     assert bida.message(message)["state"] == "queued"
+
+
+def post_mails(bida, total):
+    mails = [
+        {"channel": "email", "to": f"u{n}@example.com", "subject": "Hi", "text": "x" * (n + 1)}
+        for n in range(total)
+    ]
+    return bida.post("/v1/messages", mails).expect(201)["items"]
+
+
+def test_greylisting_spends_no_attempt(start_mail, mailbox):
+    bida = start_mail(provider={"breaker": {"rest": 0.1}}, retry=QUICK)
+    mailbox.refusals[TO] = "450 4.2.0 greylisted"
+    message = send(bida, wait=0)
+    until(lambda: len(bida.message(message)["attempts"]) > 4)
+
+    assert send(bida, to="other@example.com")["state"] == "sent"
+    mailbox.refusals.clear()
+    assert bida.settled_message(message)["state"] == "sent"
+
+
+def test_a_relay_that_takes_a_few_mails_a_second_gets_them_all(start_mail, mailbox):
+    taken_at = [0]
+
+    def take_one_in_50_ms():
+        if time.monotonic() - taken_at[-1] < 0.05:
+            return "450 4.7.1 slow down"
+        taken_at.append(time.monotonic())
+        return "250 OK"
+
+    mailbox.recipient_reply = take_one_in_50_ms
+    bida = start_mail(provider={"breaker": {"rest": 0.1}}, retry=QUICK)
+    post_mails(bida, 30)
+
+    assert (await_ends(bida, 60), len(mailbox.mails)) == ({"sent": 30}, 30)
+
+
+@pytest.mark.parametrize("reply", ["554 sender is not verified", "554 5.0.0 rule 4711"])
+def test_a_relay_that_refuses_every_mail_is_paused_and_a_spare_takes_over(
+    start_mail, mailbox, reply
+):
+    bida = start_mail(others=[{"type": "print", "channel": "email"}])
+    mailbox.data_reply = reply
+    mails = post_mails(bida, 30)
+
+    assert (await_ends(bida), alert_types(bida)) == ({"sent": 30}, ["provider_paused"])
+    assert providers(bida.message(mails[0])) == ["smtp", "print"]
+
+
+@pytest.mark.parametrize("reply", ["550 Ip frequency limited", "550 Too many attempts"])
+def test_qq_mails_throttle_is_waited_out(start_mail, mailbox, reply):
+    bida = start_mail()
+    mailbox.data_reply = reply
+    message = send(bida, wait=0)
+    until(lambda: bida.provider("smtp")["state"] == "throttled")
+
+    mailbox.data_reply = "250 OK"
+    assert bida.settled_message(message)["state"] == "sent"
+
+
+def test_qq_mails_unknown_mailbox_after_the_data_is_an_invalid_recipient(start_mail, mailbox):
+    mailbox.data_reply = "550 The recipient may contain a non-existent account"
+
+    assert send(start_mail())["class"] == "invalid_recipient"

@@ -5,10 +5,10 @@ from itertools import count
 
 import pytest
 
-from support.messages import ONCE, QUICK, classes, gateway, phone, providers, refusal
+from support.messages import ONCE, QUICK, classes, gateway, phone, post_many, providers, refusal
 from support.peer import HANG, Answer, Peer
 from support.server import PHONE
-from support.waiting import until
+from support.waiting import seconds, until
 
 
 @pytest.fixture
@@ -20,9 +20,9 @@ def start_two(start, peer, spare):
     return start_server
 
 
-def post_many(bida, total):
-    texts = [{"to": phone(number), "text": "hi"} for number in range(total)]
-    bida.post("/v1/messages", texts).expect(201)
+def await_probe_time(bida):
+    due = seconds(bida.provider("main")["probe_at"])
+    until(lambda: time.time() > due)
 
 
 def await_sent(bida, total, timeout=20):
@@ -97,11 +97,12 @@ def test_the_breaker_rests_a_failing_provider_and_probes_it(start_two, peer):
     peer.answers(Answer(500))
     bida = start_two({"breaker": {"failures": 3, "rest": 2}})
 
-    assert [providers(bida.send(wait=20))[0] for _ in range(4)] == ["main"] * 3 + ["spare"]
+    # The fourth is a probe, in case the first three were themselves to blame.
+    assert [providers(bida.send(wait=20))[0] for _ in range(5)] == ["main"] * 4 + ["spare"]
     assert bida.provider("main")["state"] == "resting"
 
     peer.answers(Answer())
-    time.sleep(2)
+    await_probe_time(bida)
     assert providers(bida.send(kind="code", wait=20)) == ["spare"]
     assert providers(bida.send(wait=20)) == ["main"]
     assert bida.provider("main")["state"] == "up"
@@ -218,7 +219,7 @@ def test_nodes_share_a_providers_rate_and_its_pause(start_nodes, peer):
     first, second = start_nodes(2, providers=[gateway("main", peer, rate=20, burst=1)])
     first.post("/v1/providers/main/pause").expect(200)
     post_many(second, 40)
-    time.sleep(0.5)
+    assert second.settled_message(second.send(kind="code", ttl=0.5))["state"] == "expired"
     assert peer.calls == []
 
     first.post("/v1/providers/main/resume").expect(200)
@@ -240,6 +241,6 @@ def test_a_silent_provider_is_not_probed_with_a_message_that_would_be_held(start
     peer.answers(HANG)
     bida = start_two({"timeout": 0.2, "breaker": {"failures": 1, "rest": 0.05}}, retry=QUICK)
     bida.send(wait=20)
-    time.sleep(0.1)
+    await_probe_time(bida)
 
     assert providers(bida.send(kind="promotion", wait=20)) == ["spare"]

@@ -1,14 +1,17 @@
 """Laravel's and Symfony's own drivers and workers, as Debian ships them."""
 import json
+import signal
 import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from support.beanstalk import ON_LOOPBACK, stalk_port
+from support.beanstalk import Stalk, stalk_port
 from support.programs import run
+from support.server import free_port
 from support.waiting import until
 
 pytestmark = pytest.mark.slow
@@ -67,7 +70,7 @@ class Laravel:
 
 @pytest.fixture
 def bida(start):
-    return start(beanstalk=ON_LOOPBACK)
+    return start(beanstalk={"listen": f"127.0.0.1:{free_port()}"})  # the same after a restart
 
 
 @pytest.fixture
@@ -123,6 +126,24 @@ def test_laravel_retries_only_the_failures_of_its_batch(bida, laravel):
     until(lambda: counts()[0][0] == 0)
     assert [len(laravel.attempts(name)) for name in "abc"] == [1, 2, 1]
     assert bida.items("/v1/batches") == []
+
+
+@pytest.mark.one_store
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_a_long_laravel_job_is_run_once_through_a_restart(bida, laravel, how):
+    (laravel.folder / "slow-long").touch()
+    laravel.do("dispatch(new Chore('long', tries: 1));")
+    until(lambda: laravel.attempts("long"))
+    bida.stop(how)
+    bida.start()
+
+    with closing(Stalk(stalk_port(bida))) as second_worker:
+        assert second_worker.say("reserve-with-timeout 0") == "TIMED_OUT"
+    (laravel.folder / "slow-long").unlink()
+    until(lambda: bida.counts("default") == {})
+    laravel.do("dispatch(new Chore('next'));")
+    until(lambda: laravel.attempts("next"))
+    assert (len(laravel.attempts("long")), laravel.failures()) == (1, [])
 
 
 def test_symfony_sends_receives_and_rejects(bida):

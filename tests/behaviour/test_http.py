@@ -17,6 +17,8 @@ from support.server import PHONE
 from support.tracking import Parcel
 from support.waiting import until
 
+pytestmark = pytest.mark.one_store
+
 JOBS = "/v1/queues/q/jobs"
 HEAD = b"POST /v1/queues/q/jobs HTTP/1.1\r\nHost: localhost\r\n"
 
@@ -35,6 +37,7 @@ def test_every_error_has_the_one_format(bida):
     assert wrong_method.headers["Allow"] == "POST, GET"
 
 
+@pytest.mark.each_store
 def test_sizes_and_depth_are_taken_up_to_their_limits(bida):
     def post(payload, padding=0):
         return bida.post(JOBS, b'{"payload":' + payload + b"}" + b" " * padding)
@@ -96,6 +99,7 @@ def test_an_idle_connection_is_closed_but_a_long_poll_is_not(start):
         assert idle.recv(1) == b""
 
 
+@pytest.mark.each_store
 def test_a_stop_answers_the_long_polls_and_ends_despite_idle_clients(bida):
     with ThreadPoolExecutor() as pool, bida.socket():
         poll = pool.submit(bida.lease, wait=60)
@@ -107,6 +111,7 @@ def test_a_stop_answers_the_long_polls_and_ends_despite_idle_clients(bida):
         assert (poll.result(), waiting.result()["state"]) == ([], "queued")
 
 
+@pytest.mark.each_store
 def test_metrics_count_what_happened(bida):
     bida.dead_letter(error_class="auth")
     bida.send(wait=20)
@@ -191,7 +196,7 @@ def test_replies_have_the_documented_shapes(start, openapi, tmp_path):
     job = bida.post(f"/v1/jobs/{bida.dead_letter(key='k')['id']}/retry").json
     check("Job", {**job, "payload_base64": ""})
     check("Lease", {**bida.lease_one(), "payload_base64": ""})
-    check("Message", bida.send(wait=20))
+    check("Message", bida.send(channel="webhook", to="http://127.0.0.1/", delay="1h"))
     check("Queue", bida.get("/v1/queues/q").json)
     check("Action", bida.items("/v1/actions")[0])
     refusal = bida.post(JOBS).json

@@ -1,5 +1,9 @@
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
 
 from support.waiting import seconds, until
 
@@ -139,14 +143,35 @@ def test_failures_follow_the_policy_and_end_as_a_dead_letter(start):
     assert f"job failed id={job['id']} tenant=default queue=q" in bida.log
 
 
-def test_any_error_text_is_taken_and_stays_on_one_log_line(bida):
+def test_any_error_text_is_taken_and_reaches_neither_the_log_nor_a_viewer(start):
+    server = start(tokens=[{"name": r, "token": r, "role": r} for r in ["app", "viewer"]])
+    bida = server.client("app")
     bida.put()
     error = "line\nfor 13800138000 \0" + "长" * 9000
     failed = bida.report("fail", bida.lease_one(), error=error).expect(200)
 
     assert failed["error"].startswith("line\nfor 13800138000 ?长")
     assert len(failed["error"].encode()) <= 2000
-    assert 'error="line\\nfor 138****8000 ?长' in bida.log
+    assert "will be retried" in server.log
+    assert "长" not in server.log + str(server.client("viewer").job(failed))
+
+
+@pytest.mark.one_store
+def test_a_long_poll_whose_client_hung_up_gives_its_descriptor_back(bida):
+    def open_count():
+        return len(os.listdir(f"/proc/{bida.process.pid}/fd"))
+
+    before = open_count()
+    with ExitStack() as clients:
+        for _ in range(50):
+            clients.enter_context(bida.socket()).sendall(
+                b"POST /v1/queues/q/leases HTTP/1.1\r\nHost: localhost\r\n"
+                b'Content-Length: 11\r\n\r\n{"wait":60}'
+            )
+        until(lambda: open_count() >= before + 50)
+        bida.lease(wait=0.1)  # by which the others have been read
+
+    until(lambda: open_count() < before + 10)
 
 
 def test_a_rate_spaces_the_leases_and_costs_no_attempt(start):

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from support.packets import audit
 from support.waiting import until
 
 
@@ -189,3 +190,21 @@ def test_a_payload_can_be_replaced_by_one_of_any_size(bida):
     for payload in ["a" * 9000, "b" * 8000, "c", "d"]:
         bida.post(f"/v1/jobs/{job['id']}/retry", {"payload": payload}).expect(200)
         assert bida.post(f"/v1/jobs/{job['id']}/cancel").expect(200)["payload"] == payload
+
+
+def test_a_queue_that_is_no_longer_used_can_be_deleted(start):
+    bida = start(queues=[{"name": "named"}])
+    dead = bida.dead_letter(key="k")
+    bida.post("/v1/queues/q/pause").expect(200)
+
+    for name in ["q", "named"]:
+        bida.call("DELETE", f"/v1/queues/{name}").refused(409, "queue_in_use")
+    bida.post(f"/v1/jobs/{dead['id']}/cancel").expect(200)
+    bida.call("DELETE", "/v1/queues/q", {"reason": "unused"}).expect(200)
+
+    assert [queue["name"] for queue in bida.items("/v1/queues")] == ["named"]
+    assert bida.items("/v1/actions")[0]["reason"] == "unused"
+    bida.call("DELETE", "/v1/queues/q").refused(404, "not_found")
+    bida.put("again")
+    assert bida.lease_one()["payload"] == "again"
+    assert audit(bida)["findings"] == []

@@ -5,7 +5,7 @@ import pytest
 
 from support.messages import ONCE, QUICK, classes
 from support.peer import DROP, ENDLESS, HANG, Answer
-from support.server import PHONE, free_port
+from support.server import PHONE
 from support.waiting import seconds, until
 
 
@@ -90,8 +90,8 @@ def test_silence_is_unknown_and_held_until_a_person_settles_it(start_sms, peer, 
 
     assert (message["state"], message["attempts"][0]["outcome"]) == ("unknown", "unknown")
     assert bida.post("/v1/messages/retry").json["count"] == 0
-    time.sleep(0.3)
-    assert len(peer.calls) == 1
+    assert bida.send(delay=0.3, wait=20)["state"] == "sent"  # later than a resend would be
+    assert len(peer.calls) == 2
 
     bida.post(f"/v1/messages/{message['id']}/retry", {"reason": "it never came"}).expect(200)
     assert bida.settled_message(message)["state"] == "sent"
@@ -125,13 +125,6 @@ def test_a_kill_in_mid_send_is_unknown(start_sms, peer):
     [attempt] = bida.settled_message(held)["attempts"]
     assert (bida.message(held)["state"], attempt["provider"]) == ("unknown", "main")
     assert len(peer.calls) == 3
-
-
-def test_a_refused_connection_is_transient(start_sms):
-    bida = start_sms({"url": f"http://127.0.0.1:{free_port()}/"}, retry=QUICK)
-    message = bida.send(on_unknown="hold", wait=20)
-
-    assert (message["state"], classes(message)) == ("failed", ["transient"] * 4)
 
 
 def test_a_code_expires_rather_than_arrive_late(start_sms, peer):

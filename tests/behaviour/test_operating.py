@@ -13,7 +13,7 @@ from support.beanstalk import ON_LOOPBACK, Stalk, stalk_port
 from support.packets import Packet, audit
 from support.peer import Answer
 from support.programs import ROOT, run
-from support.server import PHONE
+from support.server import PHONE, PRINTING
 from support.tracking import Parcel
 from support.waiting import until
 
@@ -105,7 +105,7 @@ def reload(bida, text=None, **changes):
 
 
 def test_a_reload_changes_tokens_and_serves_a_new_tenant(start):
-    bida = start(tokens=[token("old")])
+    bida = start(providers=PRINTING, tokens=[token("old")])
     news = reload(bida, tokens=[token("new", tenant="second")], retention="1d")
     assert 'the change to "retention" takes effect at the next start' in news
 
@@ -157,8 +157,9 @@ def test_bad_settings_leave_the_old_ones_in_force(start_on, new_store, peer, tex
     assert client.metric("bida_reload_failed") == 0
 
 
-def test_promtool_passes_the_metrics_and_each_is_documented(start, tmp_path):
+def test_promtool_passes_the_metrics_and_each_is_documented(start, peer, tmp_path):
     bida = start(
+        queues=[{"name": "pushed", "url": peer.url}],
         collectors=[{"name": "c", "sink": {"queue": "groups"}}],
         sources=[{"type": "outbox", "url": f"sqlite:{tmp_path}/missing.db"}],
     )

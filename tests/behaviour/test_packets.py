@@ -248,6 +248,7 @@ def test_the_fourth_request_of_an_address_is_refused_and_takes_no_share(bida):
     assert packet.claim("i", ip="192.0.2.3, 10.0.0.1").refused(400, "invalid")["field"] == "/ip"
 
 
+@pytest.mark.one_store
 @pytest.mark.slow
 def test_an_address_that_asks_every_four_seconds_always_passes(bida):
     packet = Packet(bida)

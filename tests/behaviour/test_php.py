@@ -15,7 +15,7 @@ from support.brokers import is_listening
 from support.peer import Answer
 from support.programs import PHP, ROOT, git_url_of_a_copy, run, url_of, with_client
 from support.proxy import Proxy
-from support.server import free_port
+from support.server import PRINTING, free_port
 from support.waiting import until
 
 SECRET = "whsec_" + base64.b64encode(b"k" * 32).decode()
@@ -51,7 +51,7 @@ def lone(start_on, new_store):
 
 @pytest.mark.slow
 def test_the_phpunit_tests_pass(start):
-    bida = start(tokens=[{"name": "php", "token": "t", "role": "admin"}])
+    bida = start(tokens=[{"name": "php", "token": "t", "role": "admin"}], providers=PRINTING)
     done = run(["phpunit"], ROOT / "clients/php", BIDA_URL=url_of(bida), BIDA_TOKEN="t")
     assert re.search(r"^OK \(\d\d tests", done.stdout, re.M), done.stdout
 

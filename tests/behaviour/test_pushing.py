@@ -10,6 +10,8 @@ from support.shims import preloading
 from support.waiting import seconds, until
 from support.webhooks import SECRET, is_signed
 
+pytestmark = pytest.mark.one_store
+
 
 @pytest.fixture
 def start_push(start, peer):
@@ -20,6 +22,7 @@ def start_push(start, peer):
     return start_server
 
 
+@pytest.mark.each_store
 def test_a_job_is_pushed_signed_and_under_one_id_until_it_is_accepted(start_push, peer):
     peer.answers(Answer(500), lambda call: Answer(204 if is_signed(call) else 401))
     bida = start_push()
@@ -62,7 +65,7 @@ def test_each_reply_gets_its_class(start_push, peer):
         (DROP, "unknown", "closed without a reply"),
     ]
     peer.answers(lambda call: cases[call.json["payload"]][0])
-    bida = start_push(timeout=1, retry={"max_attempts": 1})
+    bida = start_push(timeout=1, retry={"max_attempts": 1}, breaker={"failures": 99})
 
     for job, (_, error_class, words) in zip(bida.put_many(len(cases)), cases):
         dead = bida.settled_job(job)
@@ -72,19 +75,19 @@ def test_each_reply_gets_its_class(start_push, peer):
 
 def test_an_endpoint_that_is_down_is_transient_and_its_url_stays_out_of_the_log(start_push):
     bida = start_push(url=f"http://user:hunter2@127.0.0.1:{free_port()}/jobs?token=hunter2")
-    dead = bida.settled_job(bida.put())
+    job = bida.put()
 
-    assert [attempt["class"] for attempt in dead["attempts"]] == ["transient"] * 4
+    assert until(lambda: bida.job(job)["class"]) == "transient"
     assert "Connection refused" in bida.log and "hunter2" not in bida.log
 
 
 def test_a_name_lookup_that_hangs_holds_up_no_other_queue(start, peer, tmp_path):
-    silent = {"url": "http://silent.invalid/", "timeout": 0.2, "retry": {"max_attempts": 1}}
+    silent = {"url": "http://silent.invalid/", "timeout": 0.2}
     queues = [{"name": "silent", **silent}, {"name": "q", "url": peer.url}]
     bida = start(queues=queues, env=preloading(tmp_path, "lookup", "-D_GNU_SOURCE"))
 
-    dead = bida.settled_job(bida.put(queue="silent"))
-    assert dead["class"] == "transient" and "no connection within" in dead["error"]
+    job = bida.put(queue="silent")
+    assert "no connection within" in until(lambda: bida.job(job)["error"])
     assert bida.settled_job(bida.put())["state"] == "succeeded"
 
 
@@ -131,6 +134,7 @@ def test_a_retry_after_of_a_year_is_capped(start_push, peer, as_date):
     assert seconds(waiting["run_at"]) - seconds(waiting["attempts"][0]["ended_at"]) == 3600
 
 
+@pytest.mark.each_store
 def test_transfers_run_side_by_side_up_to_the_concurrency(start_push, peer):
     peer.answers(Answer(delay=0.5))
     bida = start_push(concurrency=20)
@@ -141,15 +145,16 @@ def test_transfers_run_side_by_side_up_to_the_concurrency(start_push, peer):
 
 
 @pytest.mark.slow
-def test_twenty_jobs_at_two_a_second_all_succeed_on_their_one_attempt(start_push, peer):
-    bida = start_push(rate=2, retry={"max_attempts": 1})
+def test_twenty_jobs_at_ten_a_second_all_succeed_on_their_one_attempt(start_push, peer):
+    bida = start_push(rate=10, retry={"max_attempts": 1})
     bida.put_many(20)
 
     until(lambda: bida.counts() == {"succeeded": 20}, 30)
     assert [call.json["attempt"] for call in peer.calls] == [1] * 20
-    assert sum(peer.gaps()) > 9
+    assert sum(peer.gaps()) > 1.8
 
 
+@pytest.mark.each_store
 def test_a_clean_stop_waits_for_the_transfer_under_way(start_push, peer):
     peer.answers(Answer(delay=0.5))
     bida = start_push(concurrency=1)

@@ -8,7 +8,7 @@ import pytest
 
 from support.messages import ONCE, QUICK, gateway, phone, refusal
 from support.peer import Answer
-from support.server import PHONE
+from support.server import PHONE, PRINTING
 from support.waiting import seconds, until
 
 TEXT = {"to": PHONE, "text": "hi"}
@@ -34,7 +34,10 @@ def test_a_suppressed_recipient_is_refused_and_in_a_list_fails_alone(bida):
 
 def test_an_opt_out_stops_only_promotions_and_cannot_lift_a_ban(start):
     tokens = [{"name": role, "token": role, "role": role} for role in ["viewer", "app", "admin"]]
-    bida = start(tokens=[*tokens, {"name": "theirs", "token": "theirs", "tenant": "other"}])
+    bida = start(
+        providers=PRINTING,
+        tokens=[*tokens, {"name": "theirs", "token": "theirs", "tenant": "other"}],
+    )
     app = bida.client("app")
 
     app.call("PUT", SUPPRESSION, {"scope": "promotion"}).expect(201)
@@ -60,8 +63,8 @@ def test_caps_count_each_phone_by_kind_and_in_all(start):
     assert "1 code in 1m" in reply.refused(429, "recipient_capped")["detail"]
     assert 30 < int(reply.headers["Retry-After"]) <= 60
     bida.send(to=phone(1), kind="code")
-    items = bida.post("/v1/messages", [TEXT] * 3).json["items"]
-    assert [item["state"] for item in items] == ["queued", "queued", "failed"]
+    items = bida.post("/v1/messages", [TEXT] * 4).json["items"]
+    assert [item["state"] for item in items] == ["queued"] * 3 + ["failed"]
 
 
 def test_a_cap_holds_under_a_rush(start_nodes, store_kind):
@@ -184,7 +187,26 @@ def test_capped_texts_are_no_dead_letters_and_are_retried_only_by_name(start):
 
     assert [alert["subject"] for alert in until(lambda: bida.items("/v1/alerts"))] == ["q"]
     assert bida.post("/v1/messages/retry").json["count"] == 0
-    assert bida.post("/v1/messages/retry", {"class": "rate_limited"}).json["count"] == 2
+
+    def retry_the_capped():
+        reply = bida.post("/v1/messages/retry", {"class": "rate_limited"}).expect(200)
+        return reply["count"], reply["held_back"]
+
+    assert retry_the_capped() == (0, 2)
+    bida.restart(messages={"caps": [{"max": 2, "per": "1d"}]})
+    assert retry_the_capped() == (1, 1)
+
+
+def test_a_bulk_retry_keeps_to_ttl(start_sms, peer):
+    peer.answers(Answer(400))
+    bida = start_sms()
+    stale, fresh = bida.send(ttl=1, wait=20), bida.send(ttl="1h", wait=20)
+    until(lambda: time.time() > seconds(stale["expires_at"]))
+
+    peer.answers(Answer())
+    assert "ttl has passed" in bida.cli("retry", "--messages").stdout
+    assert bida.settled_message(fresh)["expires_at"] == fresh["expires_at"]
+    assert (bida.message(stale)["state"], len(peer.calls)) == ("failed", 3)
 
 
 def test_an_erased_address_is_masked_in_reasons_however_it_is_typed(bida):

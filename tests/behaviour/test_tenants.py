@@ -69,6 +69,7 @@ def fill(ours):
 
 
 def aim(path, parts):
+    path = path.replace("{to}/secret", "https%3A%2F%2Fexample.com%2F/secret")
     while "{" in path:
         path = re.sub(r"(\w+)/{\w+}", lambda match: f"{match[1]}/{parts[match[1]]}", path, 1)
     return path
@@ -96,7 +97,7 @@ def test_no_route_shows_or_changes_what_is_another_tenants(start, peer, tmp_path
     moving = re.compile(rb'"oldest_due_age":[\d.e-]+')
 
     def all_of_ours():
-        still = [path for path in reads if not re.search("activity|sources$|alerts", path)]
+        still = [path for path in reads if not re.search("activity|sources$|alerts|secret", path)]
         replies = {path: ours.get(path) for path in still}
         assert {reply.status for reply in replies.values()} == {200}
         return {path: moving.sub(b"", reply.raw) for path, reply in replies.items()}

@@ -6,7 +6,7 @@ import pytest
 
 from support.messages import QUICK, gateway
 from support.peer import Answer
-from support.server import PHONE, free_port
+from support.server import PHONE, PRINTING, free_port
 from support.tracking import CHANGES, Parcel, add_carrier, changes, hour, map_code
 from support.waiting import until
 
@@ -187,7 +187,10 @@ def test_an_unsent_notice_is_cancelled_once_it_is_wrong(start_shop, peer):
 
 
 def test_events_before_registration_are_kept_and_parcels_are_kept_apart(start):
-    server = start(tokens=[{"name": n, "token": n, "role": "admin", "tenant": n} for n in "ab"])
+    server = start(
+        providers=PRINTING,
+        tokens=[{"name": n, "token": n, "role": "admin", "tenant": n} for n in "ab"],
+    )
     a, b = map(server.client, "ab")
     add_carrier(a)
     Parcel(a, "sf1", "sf").scan(50)
@@ -296,7 +299,8 @@ def test_parcels_are_pruned_deleted_and_erased(start_shop, store):
 
 def test_a_viewer_sees_no_whole_phone(start):
     server = start(
-        tokens=[{"name": role, "token": role, "role": role} for role in ["app", "viewer"]]
+        providers=PRINTING,
+        tokens=[{"name": role, "token": role, "role": role} for role in ["app", "viewer"]],
     )
     parcel = Parcel(server.client("app"), "SF1234567890", "sf").register(
         {"to": PHONE, "params": {"name": "Li"}}

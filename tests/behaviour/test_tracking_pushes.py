@@ -23,6 +23,8 @@ from support.waiting import until
 
 NUMBER = "SF1234567890123"
 
+pytestmark = pytest.mark.one_store
+
 
 @pytest.fixture
 def start_feed(start):
@@ -85,6 +87,7 @@ def test_a_push_in_another_shape_is_refused_with_its_cause(start, sender):
     assert bida.items("/v1/parcels") == []
 
 
+@pytest.mark.each_store
 def test_sf_pushes_several_parcels_and_its_closing_route_tells_nobody(start_feed):
     bida = start_feed(Sf)
     parcel = Parcel(bida, "SF1", "sf").register(via="in")
@@ -136,6 +139,7 @@ def test_a_history_without_codes_gets_them_from_its_states(start_feed):
     assert bida.items("/v1/unmapped-codes") == []
 
 
+@pytest.mark.each_store
 def test_via_subscribes_at_kuaidi100_whose_pushes_then_reach_that_parcel(start_feed):
     with Kuaidi100() as service:
         service.answers(Answer(503), service.subscribe)
@@ -169,6 +173,7 @@ def test_via_subscribes_at_kuaidi100_whose_pushes_then_reach_that_parcel(start_f
         await_subscription(Parcel(bida, NUMBER, "kuaidi100").register(via="in"), "subscribed")
 
 
+@pytest.mark.each_store
 def test_a_refused_subscription_is_shown_raised_and_tried_again(start_feed):
     with Kuaidi100() as service:
         bida = start_feed(service, key="WRONG-KEY")

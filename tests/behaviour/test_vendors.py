@@ -20,6 +20,8 @@ from support.vendors import (
 )
 from support.waiting import until
 
+pytestmark = pytest.mark.one_store
+
 NAME = "张三 a+b*c~d /=&%!'()\"😀"
 PARAMS = {"name": NAME, "code": 482913, "unused": "x"}
 
@@ -111,6 +113,9 @@ REFUSALS = {
         ("InvalidAccessKeyId.NotFound", "auth", "paused"),
         ("isv.MOBILE_NUMBER_ILLEGAL", "invalid_recipient", "up"),
         ("isv.SMS_TEMPLATE_ILLEGAL", "content", "up"),
+        ("isv.SMS_SIGNATURE_ILLEGAL", "auth", "paused"),
+        ("isv.template_parameter_count_illegal", "content", "up"),
+        ("PARAMS_ILLEGAL", "content", "up"),
         ("isv.INVALID_PARAMETERS", "permanent", "up"),
     ],
     Tencent: [
@@ -122,6 +127,8 @@ REFUSALS = {
         ("InvalidParameterValue.SdkAppIdNotExist", "auth", "paused"),
         ("InvalidParameterValue.IncorrectPhoneNumber", "invalid_recipient", "up"),
         ("FailedOperation.TemplateIncorrectOrUnapproved", "content", "up"),
+        ("FailedOperation.SignatureIncorrectOrUnapproved", "auth", "paused"),
+        ("LimitExceeded.DailyLimit", "rate_limited", "up"),
         ("LimitExceeded.PhoneNumberCountLimit", "permanent", "up"),
     ],
     Qiniu: [
@@ -135,7 +142,8 @@ REFUSALS = {
         ("20500", "transient", "up"),
         ("20429", "rate_limited", "throttled"),
         ("20005", "auth", "paused"),
-        ("21610", "invalid_recipient", "up"),
+        *[(code, "auth", "paused") for code in ["21212", "21606", "21609", "20404"]],
+        ("21211", "invalid_recipient", "up"),
         ("21617", "content", "up"),
         ("21408", "permanent", "up"),
     ],
@@ -157,6 +165,32 @@ def test_refusals_are_sorted_into_classes(start_vendor, kind):
         bida.post(f"/v1/providers/{kind.name}/resume").expect(200)
 
 
+def test_a_refused_signature_fails_over_with_an_alert(start_vendor, peer):
+    bida, vendor = start_vendor(Aliyun, others=[gateway("spare", peer)])
+    vendor.will("isv.SMS_SIGNATURE_ILLEGAL")
+
+    assert providers(send(bida, kind="code")) == ["aliyun", "spare"]
+    assert [alert["type"] for alert in bida.items("/v1/alerts")] == ["provider_paused"]
+
+
+@pytest.mark.parametrize(
+    "kind, code",
+    [
+        (Aliyun, "isv.CUSTOMER_REFUSED"),
+        (Tencent, "FailedOperation.PhoneNumberInBlacklist"),
+        (Twilio, "21610"),
+    ],
+)
+def test_an_unsubscription_at_the_vendor_bars_only_promotions(start_vendor, peer, kind, code):
+    bida, vendor = start_vendor(kind, others=[gateway("spare", peer)])
+    vendor.will(code, ACCEPT)
+
+    assert (send(bida, kind="promotion")["state"], peer.calls) == ("failed", [])
+    assert bida.get(f"/v1/suppressions/{PHONE}").json["scope"] == "promotion"
+    assert send(bida, kind="code")["state"] == "sent"
+
+
+@pytest.mark.each_store
 @every_vendor
 def test_receipts_may_come_twice_and_in_any_order(start_vendor, kind):
     types = ["message.delivered", "message.undelivered"]
@@ -240,6 +274,7 @@ def test_a_text_that_the_vendor_has_is_not_sent_again(start_vendor, kind, on_unk
     assert (classes(message), len(vendor.texts), vendor.questions) == (["unknown"], 1, 1)
 
 
+@pytest.mark.each_store
 @vendors_that_answer
 def test_a_text_that_the_vendor_lacks_is_sent_again_after_asking(start_vendor, kind):
     bida, vendor = start_vendor(kind, {"ask_after": 0.1})
@@ -293,10 +328,11 @@ def test_a_resend_waits_for_its_question_however_long_that_is_queued(start_vendo
     assert (classes(bida.await_state(message, "sent")), len(vendor.texts)) == (["unknown"], 1)
 
 
+@pytest.mark.each_store
 def test_a_nameless_report_is_not_taken_if_it_may_be_another_tenants(start):
     with Tencent() as vendor:
         tokens = [{"name": n, "token": n, "role": "admin", "tenant": n} for n in "ab"]
-        server = start(providers=[{**vendor.settings, "ask_after": 1}], tokens=tokens)
+        server = start(providers=[{**vendor.settings, "ask_after": 0.3}], tokens=tokens)
         a, b = map(server.client, "ab")
         vendor.will(LOSE_REQUEST, LOSE_REPLY)
         vendor.before_reply = lambda text: setattr(text, "delivered", True)
@@ -304,8 +340,7 @@ def test_a_nameless_report_is_not_taken_if_it_may_be_another_tenants(start):
             tenant.template("t", providers={"tencent": {"id": "T1"}})
         lost, _ = send(a, on_unknown="hold"), send(b, on_unknown="hold")
 
-        until(lambda: vendor.questions >= 2)
-        time.sleep(0.3)
+        until(lambda: vendor.questions >= 4)  # the second round follows the first one's verdicts
         assert a.message(lost)["state"] == "unknown"
 
 
@@ -315,6 +350,13 @@ def test_numbered_fields_go_to_the_vendor_by_their_numbers(start_vendor):
     send(bida, params=["1042", "SF"])
 
     assert vendor.texts[0].params == ["1042", "SF"]
+
+
+def test_a_vendors_reply_in_gbk_is_read(start_vendor):
+    bida, vendor = start_vendor(Aliyun)
+    vendor.answers(Answer(200, '{"Code": "OK", "Message": "成功", "BizId": "1"}'.encode("gbk")))
+
+    assert classes(send(bida)) == [None]
 
 
 def test_a_long_throttle_raises_an_alert(start_vendor, peer):

@@ -55,6 +55,34 @@ TEST(the_last_wait_repeats_until_the_window_closes)
     assert_string_equal(calls_until_it_stops(), "0 1 11 21 31");
 }
 
+TEST(what_the_other_side_did_not_take_up_spends_no_attempt)
+{
+    static const enum blame blames[] = { BLAME_UNREACHABLE, BLAME_UNAVAILABLE, BLAME_DEFERRAL };
+
+    for (size_t i = 0; i < COUNT_OF(blames); i++) {
+        struct verdict verdict = { .class = CLASS_TRANSIENT, .blame = blames[i], .error = "no" };
+
+        post("{\"max_attempts\": 1, \"within\": \"1h\"}", 0);
+        while (job.state == JOB_WAITING) {
+            lease_when_due();
+            job_fail(&job, now, verdict, &policy);
+            assert_int_equal(job.attempt, 0);
+        }
+        assert_in_range(now.now_ms - START_MS, 57 * MINUTE_MS, HOUR_MS);
+    }
+}
+
+TEST(a_lone_job_finds_within_30_s_that_its_destination_is_back)
+{
+    struct verdict verdict = { .class = CLASS_TRANSIENT, .blame = BLAME_UNAVAILABLE };
+
+    post(NULL, 0);
+    while (lease_when_due() < 3600) {
+        job_fail(&job, now, verdict, &policy);
+        assert_in_range(job.run_at - now.now_ms, SECOND_MS, 30 * SECOND_MS);
+    }
+}
+
 TEST(exponential_waits_double_up_to_an_hour)
 {
     post("{\"jitter\": 0, \"backoff\": \"exponential\"}", 0);
@@ -212,6 +240,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RUN(the_default_policy_calls_four_times),
         RUN(the_last_wait_repeats_until_the_window_closes),
+        RUN(what_the_other_side_did_not_take_up_spends_no_attempt),
+        RUN(a_lone_job_finds_within_30_s_that_its_destination_is_back),
         RUN(exponential_waits_double_up_to_an_hour),
         RUN(jitter_only_lengthens_and_by_at_most_its_fraction),
         RUN(a_deadline_ends_the_retries),

@@ -151,7 +151,7 @@ static struct transfer robot_request(const char *type, struct slice vector, int6
     destination_read(&entry, &destinations);
     assert_int_equal(fields_close(&entry), RC_OK);
 
-    const struct destination *destination = list_first(destinations);
+    const struct alert_destination *destination = list_first(destinations);
 
     destination->robot->compose(destination, slice_of("{\"type\":\"a\",\"detail\":\"b\"}"), now_ms,
                                 &transfer);

@@ -24,10 +24,15 @@ static const struct code_class classes[] = {
       "isv.PRODUCT_UN_SUBSCRIPT isv.PRODUCT_UNSUBSCRIBE isv.SECURITY_FROZEN_ACCOUNT "
       "SignatureDoesNotMatch InvalidAccessKeyId* InvalidTimeStamp*",
       CLASS_AUTH },
-    { "isv.MOBILE_NUMBER_ILLEGAL", CLASS_INVALID_RECIPIENT },
-    { "isv.SMS_CONTENT_ILLEGAL isv.SMS_SIGN_ILLEGAL isv.SIGN_STATE_ILLEGAL "
-      "isv.SMS_SIGNATURE_SCENE_ILLEGAL isv.SMS_SIGNATURE_ILLEGAL isv.SMS_TEMPLATE_ILLEGAL "
-      "isv.TEMPLATE_MISSING_PARAMETERS isv.TEMPLATE_PARAMS_ILLEGAL isv.INVALID_JSON_PARAM "
+
+    /* The SMS signature is a setting of the provider's, and no part of a message. */
+    { "isv.SMS_SIGN_ILLEGAL isv.SIGN_STATE_ILLEGAL isv.SMS_SIGNATURE_ILLEGAL "
+      "isv.SMS_SIGN_EMOJI_ILLEGAL",
+      CLASS_AUTH },
+    { "isv.MOBILE_NUMBER_ILLEGAL isv.CUSTOMER_REFUSED", CLASS_INVALID_RECIPIENT },
+    { "isv.SMS_CONTENT_ILLEGAL isv.SMS_SIGNATURE_SCENE_ILLEGAL isv.SMS_TEMPLATE_ILLEGAL "
+      "*template_parameter_count_illegal *PARAMS_ILLEGAL "
+      "isv.TEMPLATE_MISSING_PARAMETERS isv.INVALID_JSON_PARAM "
       "isv.PARAM_LENGTH_LIMIT isv.PARAM_NOT_SUPPORT_URL isv.BLACK_KEY_CONTROL_LIMIT "
       "isv.SMS_TEST_*",
       CLASS_CONTENT },
@@ -37,7 +42,8 @@ static const struct code_class classes[] = {
     { 0 },
 };
 
-static const struct refusal_codes codes = { classes, "isv.BUSINESS_LIMIT_CONTROL" };
+static const struct refusal_codes codes = { classes, "isv.BUSINESS_LIMIT_CONTROL",
+                                            "isv.CUSTOMER_REFUSED" };
 
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "messages/providers/gateway_reply.h"
 #include "messages/providers/shape.h"
 #include "messages/providers/vendor.h"
 #include "outbound/form.h"
@@ -91,7 +92,7 @@ static const void *read_settings(struct fields *entry, struct provider *provider
 /* A gateway's reply. */
 struct answer {
     struct arena *arena;
-    struct slice text; /* without the space around it */
+    struct slice text; /* as UTF-8, without the space around it */
     struct slice json; /* absent if the text is not JSON */
     bool is_markup;
 };
@@ -99,7 +100,8 @@ struct answer {
 static struct answer read_answer(struct arena *arena, const struct transfer *transfer)
 {
     struct slice reply = { transfer->reply.data, transfer->reply.size };
-    struct answer answer = { .arena = arena, .text = arena_copy(arena, text_trim(reply)) };
+    struct answer answer = { .arena = arena,
+                             .text = slice_of(text_excerpt(arena, text_trim(reply), SIZE_MAX)) };
 
     answer.json = json_or_absent(answer.text);
     answer.is_markup = answer.text.size > 0 && answer.text.data[0] == '<';
@@ -118,32 +120,46 @@ static enum error_class named_class(const struct answer *answer)
     return error_class_parse(json_find_text(answer->arena, answer->json, "/error_class"));
 }
 
-/* What a 2xx means. A reply that is neither a yes nor a no may be a proxy's page, or a success in
- * words that bida was not told of, so nobody knows whether the text went out. */
-static enum error_class class_of_answer(const struct gateway *gateway, const struct answer *answer)
+static bool has_success_setting(const struct gateway *gateway)
+{
+    return gateway->success_text != NULL || gateway->success_fields.count > 0;
+}
+
+/* A reply that is not even in the gateway's format may be a proxy's page. */
+static enum reading read_by_setting(const struct gateway *gateway, const struct answer *answer)
 {
     if (gateway->success_text != NULL) {
         if (slice_is(answer->text, gateway->success_text))
-            return CLASS_NONE;
-        return answer->is_markup || answer->text.size == 0 ? CLASS_UNKNOWN : CLASS_TRANSIENT;
+            return READS_YES;
+        return answer->is_markup || answer->text.size == 0 ? READS_UNCLEAR : READS_NO;
     }
-
-    if (gateway->success_fields.count == 0 && answer->text.size == 0)
-        return CLASS_NONE;
     if (answer->json.data == NULL)
-        return CLASS_UNKNOWN;
-
+        return READS_UNCLEAR;
     LIST_EACH (struct text_pair, pair, &gateway->success_fields) {
         if (!field_is(answer, pair->name, pair->value))
-            return CLASS_TRANSIENT;
+            return READS_NO;
     }
-    if (gateway->success_fields.count > 0)
-        return CLASS_NONE;
+    return READS_YES;
+}
 
-    bool is_refusal = field_is(answer, "/success", "false") || field_is(answer, "/success", "0") ||
-                      slice_is(answer->json, "false") || named_class(answer) != CLASS_NONE;
+static struct verdict judge_2xx(const struct gateway *gateway, const struct answer *answer)
+{
+    bool is_told = has_success_setting(gateway);
 
-    return is_refusal ? CLASS_TRANSIENT : CLASS_NONE;
+    switch (is_told ? read_by_setting(gateway, answer)
+                    : gateway_reply_read(answer->arena, answer->text.data)) {
+    case READS_YES:
+        return (struct verdict){ .class = CLASS_NONE };
+    case READS_NO:
+        return (struct verdict){ .class = CLASS_TRANSIENT };
+    default:
+        /* Untold, this may well be how the gateway says yes, and each resend would be a copy. */
+        return (struct verdict){
+            .class = CLASS_UNKNOWN,
+            .blame = is_told ? BLAME_UNCLEAR : BLAME_ITEM,
+            .is_final = !is_told,
+        };
+    }
 }
 
 /* The gateway's own words, or NULL. Whole documents are left out: they may quote the request in
@@ -171,10 +187,8 @@ static const char *stated_reason(const struct gateway *gateway, const struct ans
 }
 
 static const char *describe(const struct outgoing *outgoing, const struct transfer *transfer,
-                            const struct answer *answer)
+                            const char *reason, bool is_unreadable)
 {
-    const struct gateway *gateway = outgoing->provider->details;
-    const char *reason = stated_reason(gateway, answer);
     struct buf error = buf_in(outgoing->arena);
 
     buf_printf(&error, "HTTP %d", transfer->status);
@@ -182,15 +196,21 @@ static const char *describe(const struct outgoing *outgoing, const struct transf
         buf_printf(&error, ", then %s", transfer->failure);
     else if (reason != NULL)
         buf_printf(&error, ": %s", vendor_redact(outgoing, reason));
-    if (status_is_success(transfer->status) && transfer->failure == NULL && !answer->is_markup &&
-        (reason == NULL || answer->json.data == NULL))
-        buf_add_text(&error,
-                     " (if that reply means success, say so in the provider's \"success\")");
+    if (is_unreadable)
+        buf_add_text(&error, " (bida cannot tell what this means; set the provider's \"success\")");
     return buf_text(&error);
+}
+
+static enum blame blame_for_named(enum error_class class)
+{
+    if (class == CLASS_RATE_LIMITED)
+        return BLAME_DEFERRAL;
+    return class == CLASS_TRANSIENT || class == CLASS_UNKNOWN ? BLAME_UNCLEAR : BLAME_ITEM;
 }
 
 static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
 {
+    const struct gateway *gateway = outgoing->provider->details;
     struct verdict verdict = verdict_from_status(transfer);
 
     if (transfer->status == 0)
@@ -198,17 +218,23 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
 
     struct answer answer = read_answer(outgoing->arena, transfer);
 
-    if (status_is_success(transfer->status)) {
-        verdict.class = transfer->failure != NULL
-                            ? CLASS_UNKNOWN
-                            : class_of_answer(outgoing->provider->details, &answer);
-    }
+    if (status_is_success(transfer->status) && transfer->failure != NULL)
+        verdict = (struct verdict){ .class = CLASS_UNKNOWN, .blame = BLAME_UNCLEAR };
+    else if (status_is_success(transfer->status))
+        verdict = judge_2xx(gateway, &answer);
     if (verdict.class == CLASS_NONE)
         return verdict;
 
-    if (named_class(&answer) != CLASS_NONE)
-        verdict.class = named_class(&answer);
-    verdict.error = describe(outgoing, transfer, &answer);
+    const char *reason = stated_reason(gateway, &answer);
+    enum error_class named = named_class(&answer);
+    bool is_refusal = verdict.class == CLASS_TRANSIENT || verdict.class == CLASS_PERMANENT;
+
+    if (named != CLASS_NONE)
+        verdict = (struct verdict){ .class = named, .blame = blame_for_named(named) };
+    else if (is_refusal && verdict.blame == BLAME_ITEM)
+        verdict.blame = vendor_blame_for_unknown(outgoing, reason);
+
+    verdict.error = describe(outgoing, transfer, reason, verdict.is_final);
     verdict.retry_after_ms = transfer->retry_after_ms;
     return verdict;
 }

@@ -12,19 +12,13 @@ static const struct provider_type *const types[] = {
     &http_provider,   &smtp_provider,    &webhook_provider, &print_provider,
 };
 
-static const struct provider default_provider = {
-    .name = "print",
-    .type = &print_provider,
-    .channels = 1U << CHANNEL_SMS | 1U << CHANNEL_EMAIL,
-    .timeout_ms = DEFAULT_TIMEOUT_MS,
-};
-
 /* These channels need no account anywhere, so they work with no settings. */
 static const struct provider stand_ins[] = {
     { .name = "webhook",
       .type = &webhook_provider,
       .channels = 1U << CHANNEL_WEBHOOK,
       .is_stand_in = true,
+      .receivers_breaker = BREAKER_DEFAULT,
       .timeout_ms = DEFAULT_TIMEOUT_MS },
     { .name = "inbox",
       .type = &inbox_provider,
@@ -57,6 +51,31 @@ static const char *read_name(struct fields *entry, const char *fallback, const s
     return name;
 }
 
+static struct destination destination_of(struct arena *arena, const struct provider *provider)
+{
+    return (struct destination){
+        .name = provider->name,
+        .kind = "provider",
+        .label = provider->name,
+        .subject = arena_printf(arena, "providers/%s", provider->name),
+        .tenant = provider->tenant,
+    };
+}
+
+static const struct provider *implicit_printer(struct arena *arena)
+{
+    struct provider *provider = arena_alloc(arena, sizeof *provider);
+
+    *provider = (struct provider){
+        .name = print_provider.name,
+        .type = &print_provider,
+        .channels = 1U << CHANNEL_SMS | 1U << CHANNEL_EMAIL,
+        .timeout_ms = DEFAULT_TIMEOUT_MS,
+    };
+    provider->destination = destination_of(arena, provider);
+    return provider;
+}
+
 static void read_provider(struct fields *entry, void *context)
 {
     struct list *providers = context;
@@ -70,10 +89,12 @@ static void read_provider(struct fields *entry, void *context)
     provider->secrets = list_in(entry->arena);
     provider->timeout_ms =
         fields_duration(entry, "timeout", 1, LONGEST_TIMEOUT_MS, DEFAULT_TIMEOUT_MS);
-    provider->rate = rate_read(entry);
-
+    provider->destination = destination_of(entry->arena, provider);
+    provider->destination.rate = rate_read(entry);
     if (type->has_account)
-        provider->breaker = breaker_read(entry);
+        provider->destination.breaker = breaker_read(entry, true);
+    else if (type->channel == CHANNEL_WEBHOOK)
+        provider->receivers_breaker = breaker_read(entry, false);
     if (type->read_receipts != NULL)
         provider->hook_secret = hook_read_secret(entry, "hook_secret");
     if (provider->hook_secret != NULL)
@@ -87,13 +108,13 @@ static void read_provider(struct fields *entry, void *context)
     list_append(providers, provider);
 }
 
-struct list providers_read_settings(struct fields *root)
+struct list providers_read_settings(struct fields *root, bool may_print)
 {
     struct list providers = list_in(root->arena);
 
     fields_each(root, "providers", read_provider, &providers);
-    if (providers.count == 0)
-        list_append(&providers, &default_provider);
+    if (may_print && !fields_has(root, "providers"))
+        list_append(&providers, implicit_printer(root->arena));
     for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
         list_append(&providers, &stand_ins[i]);
     return providers;

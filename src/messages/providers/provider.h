@@ -5,8 +5,7 @@
 #define MESSAGES_PROVIDERS_PROVIDER_H
 
 #include "api/request.h"
-#include "jobs/rate.h"
-#include "messages/health.h"
+#include "jobs/destination.h"
 #include "messages/template.h"
 #include "outbound/outbound.h"
 
@@ -20,12 +19,12 @@ struct provider {
     unsigned channels; /* a bit for each */
     bool is_stand_in;  /* not from the settings; it serves whoever has no other on its channel */
     int64_t timeout_ms;
-    struct rate rate;
-    struct breaker breaker;
-    const char *hook_secret; /* NULL if it takes no receipts */
-    int64_t ask_after_ms;    /* from an attempt with an unknown outcome to the first question */
-    struct list secrets;     /* what its errors must not quote */
-    const void *details;     /* the type's own settings */
+    struct destination destination;   /* a stand-in's has no name */
+    struct breaker receivers_breaker; /* for each host and URL of its webhooks */
+    const char *hook_secret;          /* NULL if it takes no receipts */
+    int64_t ask_after_ms; /* from an attempt with an unknown outcome to the first question */
+    struct list secrets;  /* what its errors must not quote */
+    const void *details;  /* the type's own settings */
 };
 
 /* A message on its way out. All of it is in `arena`, or constant. */
@@ -44,14 +43,16 @@ struct outgoing {
     const char *text;
     const char *subject;
     const char *html;
+    const char *payload;     /* of a webhook, as JSON */
     const char *template_id; /* the provider's own */
 
     struct list params; /* of text_pair */
     bool has_ordered_params;
+    struct slice receiver_key; /* of a webhook */
 
     /* From the type's `judge`. */
-    const char *vendor_id;     /* by which receipts will name it, or NULL */
-    bool is_account_throttled; /* a rate_limited verdict is not about this recipient alone */
+    const char *vendor_id; /* by which receipts will name it, or NULL */
+    bool has_opted_out;    /* the verdict is invalid_recipient, but only as the person has asked */
 };
 
 /* A vendor's word on a message. It has at least one of the two ids. */
@@ -81,7 +82,7 @@ struct provider_type {
     const char *name;
     enum channel channel;
     bool needs_template; /* it sends only wordings that the vendor has approved */
-    bool has_account;    /* it can fail as a whole, and so has a health (health.h) */
+    bool has_account;    /* it can fail as a whole, and so has a health (jobs/health.h) */
 
     /* Whether the vendor could take the number for another. May be NULL. */
     bool (*would_mistake)(const char *number);
@@ -116,9 +117,9 @@ extern const struct provider_type tencent_provider;
 extern const struct provider_type twilio_provider;
 extern const struct provider_type webhook_provider;
 
-/* Reads `providers`, and adds the stand-ins. With none set, one of the type `print` takes texts and
- * e-mails. */
-struct list providers_read_settings(struct fields *root);
+/* Reads `providers`, and adds the stand-ins. If `may_print` and the setting is absent, one of the
+ * type `print` takes texts and e-mails. */
+struct list providers_read_settings(struct fields *root, bool may_print);
 
 static inline bool provider_serves(const struct provider *provider, const char *tenant)
 {

@@ -23,7 +23,7 @@ static const struct code_class classes[] = {
     { 0 },
 };
 
-static const struct refusal_codes codes = { classes, "" };
+static const struct refusal_codes codes = { classes, "", "" };
 
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
@@ -90,7 +90,7 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
 
     if (transfer->status == STATUS_TOO_FREQUENT) {
         verdict.class = CLASS_RATE_LIMITED;
-        outgoing->is_account_throttled = true;
+        verdict.blame = BLAME_ACCOUNT;
     }
     return verdict;
 }

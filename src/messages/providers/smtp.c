@@ -105,46 +105,86 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
                                    strchr(relay->from.address, '@')));
 }
 
-/* Many servers put off their refusal of the sender until the recipient is named. So a recipient is
- * blamed, and suppressed, only on the server's plain word. The first row that fits decides. */
-static const struct code_class recipient_refusals[] = {
-    { "*5.4.5* *sending?quota* *sending?limit*", CLASS_BALANCE },
-    { "*helo[!a-z]* *ehlo[!a-z]* *sender?address* *sender?verif* *auth*required* *authenticate*",
+/* In the tables that follow, the first row that fits decides. */
+
+/* These may come at any step, as many servers put off their refusal of a sender. QQ Mail throttles
+ * with 550. */
+static const struct code_class account_refusals[] = {
+    { "*frequency?limited* *too?many?attempts*", CLASS_RATE_LIMITED },
+    { "*5.4.5* *sending?quota* *sending?limit* *relay?quota*", CLASS_BALANCE },
+    { "*helo[!a-z]* *ehlo[!a-z]* *sender?address* *sender?verif* *sender*not?verif* "
+      "*domain*not?verif* *verified?sender* *sendasdenied* *ses:sendrawemail* "
+      "*auth*required* *[!n]authenticate*",
       CLASS_AUTH },
+    { 0 },
+};
+
+/* A recipient is blamed, and suppressed, only on the server's plain word. */
+static const struct code_class recipient_refusals[] = {
     { "*5.7.* *5.2.2* *relay*", CLASS_PERMANENT },
     { "*5.1.[1236]* *5.2.1* *user?unknown* *unknown?user* *no?such?user* *user?not?found* "
-      "*mailbox?not?found* *not?exist* *invalid?recipient*",
+      "*mailbox?not?found* *not?exist* *non-existent?account* *invalid?recipient*",
       CLASS_INVALID_RECIPIENT },
     { 0 },
 };
 
-/* Some put it off until they have the whole mail. */
 static const struct code_class data_refusals[] = {
-    { "*5.4.5* *sending?quota* *sending?limit* *relay?quota*", CLASS_BALANCE },
-    { "*sendasdenied* *ses:sendrawemail*", CLASS_AUTH },
+    { "*5.1.1* *non-existent?account* *user?unknown* *no?such?user* *mailbox?not?found*",
+      CLASS_INVALID_RECIPIENT },
+    { "*spam* *virus* *malware* *content* *attachment* *5.3.4* *5.6.* *too?large* *too?big* *size*",
+      CLASS_CONTENT },
     { 0 },
 };
 
-static enum error_class class_of_refusal(const struct transfer *transfer, const char *words)
+/* A 4xx, or any refusal before the sender is named. */
+static struct verdict judge_deferral(const struct mail *mail)
 {
-    const char *lower = text_lower(transfer->reply.arena, words);
+    bool is_about_mail = mail->step != MAIL_STEP_GREETING;
+
+    return (struct verdict){
+        .class = CLASS_TRANSIENT,
+        .blame = is_about_mail ? BLAME_DEFERRAL : BLAME_UNREACHABLE,
+    };
+}
+
+static struct verdict judge_by_table(const struct outgoing *outgoing,
+                                     const struct code_class *table, const char *words,
+                                     const char *lower, enum error_class fallback)
+{
+    enum error_class class = verdict_class_of_code(table, lower, CLASS_NONE);
+
+    if (class != CLASS_NONE)
+        return (struct verdict){ .class = class };
+    return (struct verdict){ .class = fallback,
+                             .blame = vendor_blame_for_unknown(outgoing, words) };
+}
+
+static struct verdict judge_refusal(const struct outgoing *outgoing,
+                                    const struct transfer *transfer, const char *words)
+{
+    struct arena *arena = outgoing->arena;
+    const struct mail *mail = transfer->mail;
+    const char *lower = text_lower(arena, text_replace(arena, words, outgoing->to, ""));
+    enum error_class of_account = verdict_class_of_code(account_refusals, lower, CLASS_NONE);
     int code = transfer->status;
 
     if (code < SMTP_FIRST_FINAL)
-        return CLASS_TRANSIENT;
-    if (code == SMTP_LOGIN_NEEDED || code == SMTP_LOGIN_FAILED)
-        return CLASS_AUTH;
-
-    switch (transfer->mail->step) {
-    case MAIL_STEP_SENDER:
-        return code == SMTP_TOO_LARGE ? CLASS_CONTENT : CLASS_AUTH;
-    case MAIL_STEP_RECIPIENT:
-        return verdict_class_of_code(recipient_refusals, lower, CLASS_PERMANENT);
-    case MAIL_STEP_DATA:
-        return verdict_class_of_code(data_refusals, lower, CLASS_CONTENT);
-    default:
-        return transfer->mail->is_login_denied ? CLASS_AUTH : CLASS_TRANSIENT;
-    }
+        return judge_deferral(mail);
+    if (of_account == CLASS_RATE_LIMITED)
+        return (struct verdict){ .class = of_account, .blame = BLAME_ACCOUNT };
+    if (code == SMTP_LOGIN_NEEDED || code == SMTP_LOGIN_FAILED || mail->is_login_denied)
+        return (struct verdict){ .class = CLASS_AUTH };
+    if (mail->step == MAIL_STEP_GREETING)
+        return judge_deferral(mail);
+    if (of_account != CLASS_NONE)
+        return (struct verdict){ .class = of_account };
+    if (mail->step == MAIL_STEP_RECIPIENT)
+        return judge_by_table(outgoing, recipient_refusals, words, lower, CLASS_PERMANENT);
+    if (code == SMTP_TOO_LARGE)
+        return (struct verdict){ .class = CLASS_CONTENT };
+    if (mail->step == MAIL_STEP_SENDER)
+        return (struct verdict){ .class = CLASS_AUTH };
+    return judge_by_table(outgoing, data_refusals, words, lower, CLASS_CONTENT);
 }
 
 static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
@@ -160,15 +200,14 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
 
     const char *words =
         arena_text(arena, (struct slice){ transfer->reply.data, transfer->reply.size });
+    struct verdict verdict = judge_refusal(outgoing, transfer, words);
 
     /* The error is logged, and may become a provider's, which every tenant sees. */
     const char *masked =
         text_replace(arena, words, outgoing->to, recipient_shown(arena, outgoing->to, true));
 
-    return (struct verdict){
-        .class = class_of_refusal(transfer, text_replace(arena, words, outgoing->to, "")),
-        .error = arena_printf(arena, "SMTP %s", vendor_redact(outgoing, masked)),
-    };
+    verdict.error = arena_printf(arena, "SMTP %s", vendor_redact(outgoing, masked));
+    return verdict;
 }
 
 const struct provider_type smtp_provider = {

@@ -24,12 +24,12 @@ static const struct code_class classes[] = {
     { "UnauthorizedOperation.IndividualUserMarketingSmsPermissionDeny", CLASS_CONTENT },
     { "AuthFailure* UnauthorizedOperation* IpInBlacklist IpNotInWhitelist "
       "InvalidParameterValue.SdkAppIdNotExist InternalError.RequestTimeException "
-      "InternalError.SigVerificationFail InternalError.SigFieldMissing",
+      "InternalError.SigVerificationFail InternalError.SigFieldMissing "
+      "FailedOperation.SignatureIncorrectOrUnapproved",
       CLASS_AUTH },
     { "InvalidParameterValue.IncorrectPhoneNumber FailedOperation.PhoneNumberInBlacklist",
       CLASS_INVALID_RECIPIENT },
-    { "FailedOperation.ContainSensitiveWord FailedOperation.SignatureIncorrectOrUnapproved "
-      "FailedOperation.Template* "
+    { "FailedOperation.ContainSensitiveWord FailedOperation.Template* "
       "InvalidParameterValue.ContentLengthLimit InvalidParameterValue.TemplateParameter* "
       "InvalidParameterValue.ProhibitedUseUrlInTemplateParameter",
       CLASS_CONTENT },
@@ -43,13 +43,14 @@ static const struct code_class classes[] = {
     { 0 },
 };
 
-/* All but the first are limits of the account, but holding it back would stop codes for no reason.
- */
+/* All but the first are limits of the account, but only on foreign texts or on promotions. Holding
+ * it back would stop codes for no reason. */
 static const struct refusal_codes codes = {
     classes,
     "LimitExceeded.PhoneNumber* LimitExceeded.AppCountryOrRegionDailyLimit "
-    "LimitExceeded.AppGlobalDailyLimit "
+    "LimitExceeded.AppGlobalDailyLimit LimitExceeded.DailyLimit "
     "FailedOperation.MarketingSendTimeConstraint",
+    "FailedOperation.PhoneNumberInBlacklist",
 };
 
 static const void *read_settings(struct fields *entry, struct provider *provider)

@@ -23,13 +23,15 @@ static const struct code_class classes[] = {
     { "20500 20503", CLASS_TRANSIENT },
     { "20429 21611", CLASS_RATE_LIMITED },
     { "20003 20005", CLASS_AUTH },
+    { "20404 21212 21603 21606 21609",
+      CLASS_AUTH }, /* the account, sender or callback of the settings */
     { "21211 21614 21610", CLASS_INVALID_RECIPIENT },
     { "21602 21617 21656", CLASS_CONTENT },
-    { "20404 21212 21606 21408 21603 21604 21608 21609 21612", CLASS_PERMANENT },
+    { "21408 21604 21608 21612", CLASS_PERMANENT },
     { 0 },
 };
 
-static const struct refusal_codes codes = { classes, "" };
+static const struct refusal_codes codes = { classes, "", "21610" };
 
 static const char *read_hook_url(struct fields *entry, const struct provider *provider)
 {

@@ -50,7 +50,8 @@ void vendor_add_header(struct transfer *transfer, const char *name, const char *
 
 struct slice vendor_reply(const struct transfer *transfer)
 {
-    return json_or_absent((struct slice){ transfer->reply.data, transfer->reply.size });
+    return json_of_reply(transfer->reply.arena,
+                         (struct slice){ transfer->reply.data, transfer->reply.size });
 }
 
 const char *vendor_redact(const struct outgoing *outgoing, const char *words)
@@ -70,6 +71,44 @@ const char *vendor_redact(const struct outgoing *outgoing, const char *words)
                   &private);
 }
 
+enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char *words)
+{
+    static const char of_one_message[] = "*template* *recipient* *mobile* *phone* *mailbox* "
+                                         "*模板* *模版* *号码* *手机* *收件人*";
+    const char *lower = text_lower(outgoing->arena, text_or(words, ""));
+    bool names_recipient = strstr(lower, text_or(outgoing->national_to, outgoing->to)) != NULL;
+    bool names_template = outgoing->template_id != NULL && words != NULL &&
+                          strstr(words, outgoing->template_id) != NULL;
+
+    return names_recipient || names_template || verdict_code_is_in(of_one_message, lower)
+               ? BLAME_ITEM
+               : BLAME_ODD_REFUSAL;
+}
+
+/* `by_status` is what the HTTP status alone would blame. */
+static enum blame blame_for_known(const struct refusal_codes *codes, const char *code,
+                                  enum error_class class, enum blame by_status)
+{
+    if (class == CLASS_RATE_LIMITED)
+        return verdict_code_is_in(codes->about_one_message, code) ? BLAME_ITEM : BLAME_ACCOUNT;
+    if (class == CLASS_TRANSIENT && by_status == BLAME_UNAVAILABLE)
+        return BLAME_UNAVAILABLE;
+    return class == CLASS_TRANSIENT || class == CLASS_UNKNOWN ? BLAME_UNCLEAR : BLAME_ITEM;
+}
+
+/* For a code that is not in the vendor's table, or none. */
+static struct verdict judge_by_status(const struct outgoing *outgoing, struct verdict verdict,
+                                      const char *words)
+{
+    if (verdict.class == CLASS_RATE_LIMITED)
+        verdict.blame = BLAME_ACCOUNT;
+    if (verdict.class == CLASS_NONE || verdict.class == CLASS_PERMANENT)
+        verdict.blame = vendor_blame_for_unknown(outgoing, words);
+    if (verdict.class == CLASS_NONE)
+        verdict.class = CLASS_TRANSIENT;
+    return verdict;
+}
+
 struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *transfer,
                               const struct refusal_codes *codes, const char *code,
                               const char *words)
@@ -78,21 +117,29 @@ struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *
     struct arena *arena = outgoing->arena;
 
     if (code == NULL && verdict.class == CLASS_NONE) {
-        verdict.class = CLASS_UNKNOWN;
-        verdict.error = arena_printf(arena, "HTTP %d, but not with a reply that %s gives",
-                                     transfer->status, outgoing->provider->type->name);
-    } else if (code != NULL) {
-        code = text_printable(arena, code, LONGEST_CODE);
-        verdict.class = verdict_class_of_code(
-            codes->classes, code, verdict.class == CLASS_NONE ? CLASS_TRANSIENT : verdict.class);
-        verdict.error = words == NULL
-                            ? code
-                            : arena_printf(arena, "%s: %s", code, vendor_redact(outgoing, words));
+        return (struct verdict){
+            .class = CLASS_UNKNOWN,
+            .blame = BLAME_UNCLEAR,
+            .error = arena_printf(arena, "HTTP %d, but not with a reply that %s gives",
+                                  transfer->status, outgoing->provider->type->name),
+        };
     }
+    if (code == NULL)
+        return judge_by_status(outgoing, verdict, NULL);
 
-    outgoing->is_account_throttled =
-        verdict.class == CLASS_RATE_LIMITED &&
-        (code == NULL || !verdict_code_is_in(codes->about_one_message, code));
+    code = text_printable(arena, code, LONGEST_CODE);
+    verdict.error =
+        words == NULL ? code : arena_printf(arena, "%s: %s", code, vendor_redact(outgoing, words));
+
+    enum error_class class = verdict_class_of_code(codes->classes, code, CLASS_NONE);
+
+    if (class == CLASS_NONE)
+        return judge_by_status(outgoing, verdict,
+                               arena_printf(arena, "%s %s", code, text_or(words, "")));
+
+    verdict.blame = blame_for_known(codes, code, class, verdict.blame);
+    verdict.class = class;
+    outgoing->has_opted_out = verdict_code_is_in(codes->opt_outs, code);
     return verdict;
 }
 
@@ -148,7 +195,7 @@ void vendor_read_receipts(const struct provider *provider, struct request *reque
                           struct list *receipts)
 {
     struct arena *arena = request->arena;
-    struct slice items = json_find(arena, json_or_absent(request->body), pointer);
+    struct slice items = json_find(arena, json_of_reply(arena, request->body), pointer);
 
     if (json_kind(items) == JSON_KIND_OBJECT)
         items = slice_of(arena_printf(arena, "[%s]", arena_text(arena, items)));

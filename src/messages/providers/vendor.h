@@ -36,6 +36,7 @@ const char *vendor_redact(const struct outgoing *outgoing, const char *words);
 struct refusal_codes {
     const struct code_class *classes;
     const char *about_one_message; /* the rate_limited ones that leave the account alone */
+    const char *opt_outs; /* the invalid_recipient ones that say the person has opted out */
 };
 
 /* The verdict on a reply that did not accept the message. `code` and `words` may be NULL. A code
@@ -43,6 +44,10 @@ struct refusal_codes {
 struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *transfer,
                               const struct refusal_codes *codes, const char *code,
                               const char *words);
+
+/* Whose fault a refusal is that bida does not know: the message's if `words` name a recipient or a
+ * template, and otherwise BLAME_ODD_REFUSAL. `words` may be NULL. */
+enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char *words);
 
 /* Where a receipt has its parts, as JSON pointers. Any but `status` may be NULL. */
 struct receipt_shape {

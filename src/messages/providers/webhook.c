@@ -12,7 +12,7 @@ struct sender {
     struct guard guard;
 };
 
-static const struct sender unsigned_sender;
+static const struct sender plain_sender;
 
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
@@ -37,6 +37,7 @@ static struct slice body_of(const struct outgoing *outgoing)
     json_put_text(&body, "subject", outgoing->subject);
     json_put_text(&body, "text", outgoing->text);
     params_put(&body, "params", &outgoing->params);
+    json_put_raw(&body, "payload", slice_of(outgoing->payload));
     json_end_object(&body);
     json_end_object(&body);
     return buf_slice(&body);
@@ -45,13 +46,19 @@ static struct slice body_of(const struct outgoing *outgoing)
 static void compose(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer)
 {
     const struct provider *provider = outgoing->provider;
-    const struct sender *sender = provider->is_stand_in ? &unsigned_sender : provider->details;
+    const struct sender *sender = provider->is_stand_in ? &plain_sender : provider->details;
+
+    struct list keys = list_in(outgoing->arena);
+
+    LIST_EACH (struct slice, key, &sender->keys)
+        list_append(&keys, key);
+    list_append(&keys, &outgoing->receiver_key);
 
     transfer->url = outgoing->to;
     transfer->guard = &sender->guard;
     transfer->body = body_of(outgoing);
     vendor_add_header(transfer, "Content-Type", JSON_CONTENT_TYPE);
-    webhook_add_headers(&transfer->headers, &sender->keys,
+    webhook_add_headers(&transfer->headers, &keys,
                         arena_printf(outgoing->arena, "msg_%" PRId64, outgoing->id),
                         now_ms / SECOND_MS, transfer->body);
 }

@@ -139,7 +139,9 @@ struct slice push_json(const struct push *push, struct slice body)
     struct err *err = &push->request->op.err;
     struct slice json;
 
-    if (json_check(body, &json, err) == RC_OK)
+    /* One broken character in a description must not cost a parcel its events. */
+    if (json_check(slice_of(text_excerpt(push->request->arena, body, SIZE_MAX)), &json, err) ==
+        RC_OK)
         return json;
     err_wrap(err, "the push");
     return NO_SLICE;

@@ -7,7 +7,7 @@ use Illuminate\Bus\Queueable;
 use Illuminate\Contracts\Queue\ShouldQueue;
 use Illuminate\Queue\InteractsWithQueue;
 
-/** A Laravel job that notes each attempt, and throws for as long as a file of its name exists. */
+/** A Laravel job that notes each attempt. It lasts, or throws, while a file of its name exists. */
 class Chore implements ShouldQueue
 {
     use Batchable;
@@ -25,6 +25,9 @@ class Chore implements ShouldQueue
     public function handle(): void
     {
         self::note([$this->name, $this->attempts(), microtime(true)]);
+        while (file_exists("slow-$this->name")) {
+            usleep(20_000);
+        }
         if (file_exists("broken-$this->name")) {
             throw new \RuntimeException("$this->name is broken");
         }

@@ -82,8 +82,11 @@ class Handler(BaseHTTPRequestHandler):
 class Peer(ThreadingHTTPServer):
     request_queue_size = 512
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, is_down=False):
+        """While it is down it keeps its port, and refuses connections."""
+        super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=False)
+        self.server_bind()
+        self.is_down = is_down
         self.url = f"http://127.0.0.1:{self.server_port}/in"
         self.script = [Answer()]
         self.calls = []
@@ -93,13 +96,20 @@ class Peer(ThreadingHTTPServer):
         self.closing = threading.Event()
 
     def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+        if not self.is_down:
+            self.come_up()
         return self
 
     def __exit__(self, *exception):
         self.closing.set()
-        self.shutdown()
+        if not self.is_down:
+            self.shutdown()
         self.server_close()
+
+    def come_up(self):
+        self.is_down = False
+        self.server_activate()
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def answers(self, *script):
         """One for each call, and the last repeats. A function is given the call."""

@@ -17,7 +17,7 @@ class Relay(socketserver.BaseRequestHandler):
                 proxy.flowing.wait()
                 if not data or (is_doomed and source is database):
                     break
-                if source is client and proxy.mark is not None and proxy.mark in data:
+                if source is client and proxy.is_the_cut(data):
                     proxy.mark, is_doomed = None, True
                     if not proxy.lets_it_through:
                         break
@@ -43,9 +43,16 @@ class Proxy(socketserver.ThreadingTCPServer):
         self.flowing.set()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
-    def cut_at(self, mark, lets_it_through):
-        """The next packet that holds `mark` gets no answer."""
+    def cut_at(self, mark, lets_it_through, after=0):
+        """The next packet that holds `mark`, after so many such, gets no answer."""
+        self.marks_to_pass = after
         self.mark, self.lets_it_through = mark, lets_it_through
+
+    def is_the_cut(self, data):
+        if self.mark is None or self.mark not in data:
+            return False
+        self.marks_to_pass -= 1
+        return self.marks_to_pass < 0
 
     def close(self):
         self.flowing.set()

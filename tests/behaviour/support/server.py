@@ -17,6 +17,9 @@ PHONE = "13800138000"
 # So that no test depends on how fast the machine is.
 PATIENT = {"overload": {"delay": "1h"}}
 
+# A server that has tokens prints texts only if it is told to.
+PRINTING = [{"type": "print"}]
+
 
 class Reply:
     def __init__(self, response):
@@ -178,13 +181,15 @@ class Server(Client):
         self.run = 0
         folder.mkdir()
 
-    def launch(self):
+    def command(self):
         config = self.folder / "bida.yaml"
         config.write_text(yaml.safe_dump(self.settings, allow_unicode=True))
+        return [self.program, "serve", "--config", config, *self.options]
+
+    def launch(self):
         with open(self.folder / "log", "ab") as log, open(self.folder / "out", "ab") as out:
             self.log_start = log.tell()
-            command = [self.program, "serve", "--config", config, *self.options]
-            self.process = subprocess.Popen(command, stdout=out, stderr=log, env=self.env)
+            self.process = subprocess.Popen(self.command(), stdout=out, stderr=log, env=self.env)
 
     def await_ready(self):
         def banner():

@@ -1,0 +1,37 @@
+/* Giving out the secret with which one receiver checks its webhooks. */
+#include "base/json_write.h"
+#include "messages/receiver_keys.h"
+#include "messages/recipient.h"
+#include "messages/routes.h"
+#include "outbound/webhook.h"
+
+static void read_receiver(struct request *request, struct fields *none)
+{
+    const char *url = route_read_recipient(request);
+
+    (void)none;
+    if (url != NULL && recipient_channel(url) != CHANNEL_WEBHOOK)
+        request_refuse_param(request, "recipient", "must be the URL of a webhook, percent-encoded");
+    request->op.input = (void *)url;
+}
+
+static void run_get(struct txn *txn, struct op *op)
+{
+    const char *url = op->input;
+    struct slice key =
+        receiver_key(txn->arena, receiver_keys_root(txn), request_of(op)->caller->tenant, url);
+
+    route_record_about(txn, request_of(op), "reveal", url, NULL, 1);
+    json_begin_object(&op->reply, NULL);
+    json_put_text(&op->reply, "to", url);
+    json_put_text(&op->reply, "secret", webhook_secret_of(txn->arena, key));
+    json_end_object(&op->reply);
+}
+
+static const struct op_kind get_kind = { .run = run_get };
+
+static const struct route routes[] = {
+    { "GET", "/v1/recipients/{to}/secret", ROLE_ADMIN, .read = read_receiver, .kind = &get_kind },
+};
+
+const struct routes secret_routes = { routes, COUNT_OF(routes) };

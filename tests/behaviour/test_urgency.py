@@ -1,0 +1,108 @@
+"""Nothing holds up a login code. These assert the order of events; bench/ has the times."""
+import fcntl
+import os
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.messages import ONCE, await_ends, gateway, message_counts, phone, post_many, refusal
+from support.peer import Answer
+from support.server import PHONE, PRINTING
+from support.waiting import seconds, until
+
+WEBHOOKS = {"type": "webhook", "allow": ["127.0.0.1"], "timeout": "5m"}
+
+
+@pytest.fixture
+def stall(start):
+    """`stall.answer` is given only when the test is over, before its server is stopped."""
+    over = threading.Event()
+    over.answer = lambda call: over.wait() and Answer()
+    yield over
+    over.set()
+
+
+def test_a_code_has_slots_that_nothing_else_can_fill(start_sms, peer, stall):
+    peer.answers(lambda call: Answer() if call.json["content"] == "482913" else stall.answer(call))
+    bida = start_sms({"timeout": "5m"})
+    post_many(bida, 300, kind="promotion")
+    post_many(bida, 300, kind="notice")
+    peer.await_calls(64)
+
+    assert bida.send("482913", kind="code", wait=20)["state"] == "sent"
+    assert message_counts(bida) == {"queued": 600, "sent": 1}
+
+
+@pytest.mark.parametrize("has_own_host", [True, False])
+def test_a_url_that_hangs_holds_up_no_other(start, peer, spare, stall, has_own_host):
+    peer.answers(lambda call: stall.answer(call) if call.path == "/in" else Answer())
+    bida = start(providers=[WEBHOOKS])
+    post_many(bida, 320, channel="webhook", to=peer.url)
+    peer.await_calls(32)
+
+    healthy = spare.url if has_own_host else peer.url + "/other"
+    assert bida.send(channel="webhook", to=healthy, wait=20)["state"] == "sent"
+    stall.set()
+    assert await_ends(bida) == {"sent": 321}
+
+
+def test_a_providers_rate_holds_up_only_its_own_messages(start, peer, spare):
+    slow = {"type": "aliyun", "url": peer.url, "rate": 0.001, "sign_name": "s"}
+    keys = {"access_key_id": "FAKE-KEY-ID", "access_key_secret": "fake-secret"}
+    peer.answers(Answer(200, {"Code": "OK"}))
+    bida = start(providers=[{**slow, **keys}, gateway("plain", spare)])
+    bida.template("t", text="hi", providers={"aliyun": {"id": "T1"}})
+    post_many(bida, 300, text=None, template="t")
+
+    assert bida.send(wait=20)["state"] == "sent"
+    assert len(peer.await_calls(1)) == 1
+
+
+@pytest.mark.slow
+def test_a_code_waits_for_at_most_one_large_list(start):
+    tokens = [{"name": name, "token": name, "role": "admin", "tenant": name} for name in "ab"]
+    server = start(tokens=tokens, providers=PRINTING)
+    shop, neighbour = map(server.client, "ab")
+    texts = [{"to": phone(number), "text": "hi", "delay": "1h"} for number in range(5000)]
+
+    with ThreadPoolExecutor(6) as pool:
+        lists = [pool.submit(neighbour.post, "/v1/messages", texts) for _ in range(6)]
+        until(lambda: any(posted.done() for posted in lists), 120)
+        stored_before = message_counts(neighbour)["queued"] // len(texts)
+        code = shop.send(kind="code")
+    began = [posted.result().expect(201)["items"][0]["created_at"] for posted in lists]
+
+    assert len(set(began)) == 6  # each had a commit of its own
+    assert sum(seconds(at) < seconds(code["created_at"]) for at in began) <= stored_before + 2
+
+
+def test_a_cap_without_a_kind_counts_codes_apart(start):
+    bida = start(messages={"caps": [{"max": 3, "per": "1d"}]})
+
+    for kind in ["notice", "code"]:
+        for _ in range(3):
+            bida.send(kind=kind)
+        fourth = bida.post("/v1/messages", {"to": PHONE, "text": "hi", "kind": kind})
+        fourth.refused(429, "recipient_capped")
+
+
+@pytest.mark.one_store
+def test_a_log_that_nobody_reads_holds_up_nothing(start_sms, peer):
+    peer.answers(refusal("permanent"))
+    bida = start_sms(retry=ONCE)
+    assert bida.stop() == 0
+    bida.settings["listen"] = f"127.0.0.1:{bida.port}"
+    reader, writer = os.pipe()
+    fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)
+
+    bida.process = subprocess.Popen(bida.command(), stderr=writer, env=bida.env)
+    with open(reader, "rb") as log, open(writer, "wb"):
+        until(lambda: b"is listening" in log.readline())
+        bida.run += 1
+        post_many(bida, 3000)
+
+        assert await_ends(bida, 60) == {"failed": 3000}
+        assert bida.metric("bida_log_dropped_total") > 0
+        assert bida.stop() == 0
