@@ -37,6 +37,8 @@ export const CHINESE_WORDS = {
   notice: '通知',
   promotion: '营销',
   all: '全部',
+  ban: '已禁发',
+  opt_out: '已退订',
 
   // Health
   up: '正常',
@@ -101,6 +103,7 @@ export const CHINESE_WORDS = {
   suppress: '屏蔽',
   lift: '解除屏蔽',
   erase: '清除数据',
+  reveal: '查看密钥',
   close: '结束',
   block: '拉黑',
   unblock: '解除拉黑',
@@ -108,8 +111,14 @@ export const CHINESE_WORDS = {
   force: '强制写入',
 
   // Types of alert and of finding
+  provider_down: '服务商故障',
   provider_paused: '服务商已暂停',
   provider_throttled: '服务商限流',
+  provider_unreadable: '服务商应答无法识别',
+  endpoint_down: '推送地址故障',
+  endpoint_throttled: '推送地址限流',
+  receiver_down: '接收方故障',
+  receiver_throttled: '接收方限流',
   phone_failures: '号码多次失败',
   dead_letters: '死信过多',
   backlog: '任务积压',

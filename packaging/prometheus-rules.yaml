@@ -53,6 +53,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "The provider {{ $labels.provider }} is resting, throttled or paused"}
 
+      - alert: BidaEndpointDown
+        expr: max by (tenant, queue) (bida_endpoint_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The queue {{ $labels.queue }} is waiting for its endpoint"}
+
       - alert: BidaSinkFailing
         expr: max by (tenant, collector) (bida_sink_up) == 0
         for: 5m

@@ -62,7 +62,7 @@ function wordingFields(message, template) {
   const params = message.params ?? {};
 
   if (message.template === null) {
-    const isRequired = !message.html_size;
+    const isRequired = !message.html_size && message.channel !== 'webhook';
     return [{ name: 'text', label: t('Text'), type: 'lines', value: message.text, isRequired }];
   }
   return [...new Set([...Object.keys(params), ...(template?.fields ?? [])])].map((name) => ({
@@ -127,7 +127,7 @@ function resendButton(message, wording) {
  * @param {Field[]} wording
  */
 function copyButton(message, wording) {
-  const { id, channel, to, kind, template, subject, reference } = message;
+  const { id, channel, to, kind, template, subject, reference, payload } = message;
 
   return action(t('Send again'), {
     title: t('Resend to {0}', to),
@@ -137,7 +137,7 @@ function copyButton(message, wording) {
     act: async (answers) => {
       // The same for each try, so that a lost reply does not send two.
       const key = copyKeys.get(id) ?? `again-${id}-${Date.now()}`;
-      const fields = { channel, to, kind, template, subject, reference, key };
+      const fields = { channel, to, kind, template, subject, reference, payload, key };
 
       copyKeys.set(id, key);
       const copy = await call('POST', 'messages', { ...fields, ...withParams(answers) });
@@ -167,7 +167,10 @@ async function messageButtons(message) {
 }
 
 /** @param {Row} message */
-function textCard({ text, params }) {
+function textCard({ text, params, payload = null }) {
+  if (payload !== null) {
+    return card(t('Payload'), h('pre', {}, json(payload)));
+  }
   if (text !== null) {
     return card(t('Text'), h('pre', { class: 'prose' }, text));
   }

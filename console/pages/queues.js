@@ -2,15 +2,26 @@ import { call, get, may, path } from '../api.js';
 import { action, reasonField } from '../dialog.js';
 import { duration, number } from '../format.js';
 import { t, word } from '../language.js';
-import { badge, link, list, stateTabs, tiles } from '../widgets.js';
+import { badge, link, list, notice, stateTabs, tiles } from '../widgets.js';
 import { JOB_COLUMNS, JOB_STATES, retryAllButton } from './jobs.js';
 
 /** @typedef {import('../api.js').Row} Row */
 /** @typedef {import('../widgets.js').Column} Column */
 
 /** @param {Row} queue */
-function queueBadge(queue) {
-  return badge(queue.paused ? 'paused' : 'active');
+function queueBadge({ paused, endpoint }) {
+  if (paused) {
+    return badge('paused');
+  }
+  return badge(endpoint === null || endpoint.state === 'up' ? 'active' : endpoint.state);
+}
+
+/** @param {Row} queue */
+function outageNotice({ endpoint }) {
+  return (
+    endpoint?.error &&
+    notice('warn', t('Jobs are waiting for the endpoint, which is failing: {0}', endpoint.error))
+  );
 }
 
 /**
@@ -50,6 +61,30 @@ function pauseButton({ name, paused }) {
   });
 }
 
+/** @param {Row} queue */
+function deleteButton({ name }) {
+  return action(t('Delete'), {
+    title: `${t('Delete')}: ${name}`,
+    fields: [reasonField()],
+    verb: t('Delete'),
+    act: async (answers) => {
+      await call('DELETE', path`queues/${name}`, answers);
+      location.hash = '#/queues';
+    },
+  });
+}
+
+/** @param {Row} queue */
+function queueButtons(queue) {
+  const { waiting, running, failed } = queue.counts;
+
+  return [
+    pauseButton(queue),
+    failed > 0 && retryAllButton(path`queues/${queue.name}/retry`),
+    waiting + running + failed === 0 && !queue.pushed && deleteButton(queue),
+  ];
+}
+
 /** @type {import('../sitemap.js').PageMaker} */
 export async function queuePage(place) {
   const [name] = place.ids;
@@ -67,11 +102,10 @@ export async function queuePage(place) {
   return {
     title: t('Queue {0}', name),
     badge: queueBadge(queue),
-    buttons: may('admin')
-      ? [pauseButton(queue), queue.counts.failed > 0 && retryAllButton(path`queues/${name}/retry`)]
-      : [],
+    buttons: may('admin') ? queueButtons(queue) : [],
     isLive: true,
     content: [
+      outageNotice(queue),
       tiles([...counts, { label: t('Longest wait'), value: duration(queue.oldest_due_age) }]),
       jobs,
     ],

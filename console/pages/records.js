@@ -10,8 +10,14 @@ import { badge, card, code, link, list, notice, table, tabs, tiles } from '../wi
 
 /** Where the cause of each type of alert is dealt with. */
 const REMEDIES = new Map([
+  ['provider_down', ''],
   ['provider_paused', ''],
   ['provider_throttled', ''],
+  ['provider_unreadable', 'messages?state=unknown'],
+  ['endpoint_down', 'queues'],
+  ['endpoint_throttled', 'queues'],
+  ['receiver_down', 'messages?state=queued'],
+  ['receiver_throttled', 'messages?state=queued'],
   ['phone_failures', 'messages?state=failed'],
   ['payouts_overdue', 'queues'],
   ['audit_findings', 'audits'],

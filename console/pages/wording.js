@@ -69,14 +69,17 @@ export async function templatesPage(place) {
 }
 
 /** @param {Row} suppression */
-function liftButton({ to, channel }) {
+function liftButton({ to, channel, cause, causes }) {
   const recipient = channel === 'inbox' && !to.startsWith('inbox:') ? `inbox:${to}` : to;
   return action(t('Lift'), {
     title: `${t('Lift')}: ${to}`,
-    note: t('They will get messages again.'),
+    note:
+      causes.length > 1
+        ? t('This lifts one cause, {0}. The others stand.', word(cause))
+        : t('They will get messages again.'),
     fields: [reasonField()],
     verb: t('Lift'),
-    act: (answers) => call('DELETE', path`suppressions/${recipient}`, answers),
+    act: (answers) => call('DELETE', path`suppressions/${recipient}`, { ...answers, cause }),
   });
 }
 
@@ -84,6 +87,7 @@ function liftButton({ to, channel }) {
 const SUPPRESSION_COLUMNS = [
   [t('To'), (suppression) => suppression.to],
   [t('Scope'), (suppression) => word(suppression.scope)],
+  [t('Cause'), ({ causes }) => causes.map((/** @type {Row} */ one) => word(one.cause)).join(', ')],
   [t('Reason'), (suppression) => excerpt(suppression.reason)],
   [t('By'), (suppression) => suppression.by],
   [t('Created'), (suppression) => time(suppression.created_at)],

@@ -56,8 +56,8 @@ final class PushReceiver
         try {
             $job = $this->verify(getallheaders(), (string) file_get_contents('php://input'));
         } catch (BadSignature $error) {
-            $class = $error->reason === 'bad_timestamp' ? 'transient' : 'auth'; // a clock can be put right
-            $this->refuse(401, new Failure($error->getMessage(), $class));
+            // It names no class, so the queue waits until the secret or the clock is put right.
+            self::refuse(401, ['error' => $error->getMessage()]);
             return;
         }
 
@@ -70,7 +70,7 @@ final class PushReceiver
         if ($failure === null) {
             self::setStatus(204);
         } else {
-            $this->refuse(500, $failure);
+            self::refuse(500, $failure->fields(), $failure->retryAfter);
         }
     }
 
@@ -80,13 +80,14 @@ final class PushReceiver
         header("HTTP/1.1 $status", true, $status);
     }
 
-    private function refuse(int $status, Failure $failure): void
+    /** @param array<string, string> $fields */
+    private static function refuse(int $status, array $fields, ?int $retryAfter = null): void
     {
         self::setStatus($status);
         header('Content-Type: application/json');
-        if ($failure->retryAfter !== null) {
-            header("Retry-After: $failure->retryAfter");
+        if ($retryAfter !== null) {
+            header("Retry-After: $retryAfter");
         }
-        echo Json::encode($failure->fields());
+        echo Json::encode($fields);
     }
 }

@@ -34,6 +34,16 @@ final class Queues extends Section
     }
 
     /**
+     * One that has no waiting, running or failed job. With reason.
+     *
+     * @return array<string, mixed>
+     */
+    public function delete(string $queue, mixed ...$fields): array
+    {
+        return $this->write('DELETE', self::path('queues', $queue), $fields);
+    }
+
+    /**
      * With reason, class, since and dry_run.
      *
      * @return array<string, mixed>

@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Bida\Api;
 
+use Bida\Repeat;
+
 /** What belongs to one recipient: an opt-out, an inbox, and the right to be erased. */
 final class Recipients extends Section
 {
@@ -17,10 +19,16 @@ final class Recipients extends Section
         return $this->write('PUT', self::path('suppressions', $to), $fields);
     }
 
-    /** @return array<string, mixed> */
+    /**
+     * Lifts one cause. With cause and reason.
+     *
+     * @return array<string, mixed>
+     */
     public function unsuppress(string $to, mixed ...$fields): array
     {
-        return $this->write('DELETE', self::path('suppressions', $to), $fields);
+        // Without a cause, a repeat would lift the next one too.
+        $repeat = isset($fields['cause']) ? Repeat::Always : Repeat::IfRefused;
+        return $this->write('DELETE', self::path('suppressions', $to), $fields, $repeat);
     }
 
     /** @return array<string, mixed> */
@@ -33,6 +41,12 @@ final class Recipients extends Section
     public function suppressions(mixed ...$filters): \Generator
     {
         return $this->items(self::path('suppressions'), $filters);
+    }
+
+    /** The secret with which the receiver at this URL checks its webhooks. */
+    public function secret(string $url): string
+    {
+        return $this->read(self::path('recipients', $url, 'secret'))['secret'];
     }
 
     /**
