@@ -9,9 +9,11 @@ import { beanstalk } from './suites/beanstalk.js';
 import { collectors } from './suites/collectors.js';
 import { consolePages } from './suites/console.js';
 import { databases } from './suites/databases.js';
+import { delays } from './suites/delays.js';
 import { enqueue } from './suites/enqueue.js';
 import { footprint } from './suites/footprint.js';
 import { messages } from './suites/messages.js';
+import { outage } from './suites/outage.js';
 import { overload } from './suites/overload.js';
 import { packets } from './suites/packets.js';
 import { processing } from './suites/processing.js';
@@ -26,6 +28,7 @@ const SUITES = {
   push,
   beanstalk,
   messages,
+  delays,
   batches,
   campaigns,
   tracking,
@@ -35,8 +38,10 @@ const SUITES = {
   console: consolePages,
   footprint,
   databases,
+  outage,
   soak,
 };
+const ONLY_BY_NAME = ['outage', 'soak'];
 
 const { values, positionals } = parseArgs({
   options: {
@@ -53,7 +58,7 @@ const plan = {
   scale: Number(values.scale),
 };
 const names =
-  positionals.length > 0 ? positionals : Object.keys(SUITES).filter((name) => name !== 'soak');
+  positionals.length > 0 ? positionals : Object.keys(SUITES).filter((name) => !ONLY_BY_NAME.includes(name));
 const unknown = names.find((name) => !(name in SUITES));
 
 if (unknown !== undefined) {

@@ -75,11 +75,13 @@ export async function withFolder(work) {
  * @template T
  * @param {(url: string) => Promise<T>} work
  * @param {number} [delayMs] Before each answer.
+ * @param {string} [quickText] A request that holds it is answered at once.
  */
-export async function withEndpoint(work, delayMs = 0) {
+export async function withEndpoint(work, delayMs = 0, quickText = '') {
   const port = await freePort();
   const script = path.join(ROOT, 'bench/lib/endpoint.js');
-  const endpoint = await start([process.execPath, script, `${port}`, `${delayMs}`], 'listening');
+  const command = [process.execPath, script, `${port}`, `${delayMs}`, quickText];
+  const endpoint = await start(command, 'listening');
   try {
     return await work(`http://127.0.0.1:${port}/jobs`);
   } finally {
