@@ -21,8 +21,8 @@ retention: 30d
 #  - {name: support, token: "${SUPPORT_TOKEN}", role: admin}
 #  - {name: operations, token: "${OPERATOR_TOKEN}", role: operator}
 
-# Until you set a provider in place of the [], texts and e-mails are refused with "no_provider".
-providers: []
+# Until you set a provider, texts and e-mails are refused with "no_provider".
+providers:
 #  - name: main
 #    type: aliyun
 #    access_key_id: "${ALIYUN_KEY_ID}"

@@ -55,7 +55,9 @@ void outage_alerts_follow(void *context, struct txn *txn, const struct destinati
             .cause = cause_of(txn->arena, destination, health->state),
             .subject = destination->subject,
             .detail = describe(txn->arena, destination, health),
-            .lasts_ms = destination->is_minor ? DAY_MS : 0, /* it may never be tried again */
+
+            /* It may never be tried again. If it is, and is still down, that is a new alert. */
+            .lasts_ms = health->state == HEALTH_PAUSED ? 0 : DAY_MS,
             .is_minor = destination->is_minor,
         };
 

@@ -105,8 +105,12 @@ static enum rc check_body(struct request *request)
         request->body = slice_of("{}");
         return RC_OK;
     }
-    if (request->route->mends_text)
-        request->body = slice_of(text_excerpt(request->arena, request->body, SIZE_MAX));
+
+    struct slice mended =
+        request->route->mends_text ? json_of_reply(request->arena, request->body) : NO_SLICE;
+
+    if (mended.data != NULL)
+        request->body = mended;
     if (json_check(request->body, &request->body, err) != RC_OK)
         return err_wrap(err, "the body");
     return RC_OK;

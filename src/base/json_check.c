@@ -199,7 +199,24 @@ struct slice json_or_absent(struct slice text)
     return json_check(text, &value, &ignored) == RC_OK ? value : NO_SLICE;
 }
 
+/* In GBK, Big5 and Shift JIS, the second byte of a character can be that of a backslash. */
+static struct slice without_double_bytes(struct arena *arena, struct slice text)
+{
+    struct buf out = buf_in(arena);
+
+    for (size_t i = 0; i < text.size; i++) {
+        bool is_ascii = (unsigned char)text.data[i] < 0x80;
+
+        buf_add(&out, is_ascii ? (struct slice){ text.data + i, 1 } : slice_of("?"));
+        if (!is_ascii && i + 1 < text.size && (unsigned char)text.data[i + 1] >= '@')
+            i++;
+    }
+    return buf_slice(&out);
+}
+
 struct slice json_of_reply(struct arena *arena, struct slice text)
 {
-    return json_or_absent(slice_of(text_excerpt(arena, text, SIZE_MAX)));
+    struct slice json = json_or_absent(slice_of(text_excerpt(arena, text, SIZE_MAX)));
+
+    return json.data != NULL ? json : json_or_absent(without_double_bytes(arena, text));
 }

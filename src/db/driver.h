@@ -29,6 +29,7 @@ struct db {
 
     /* Of the present connection to a server; see server.h. */
     int slot;
+    bool has_process_lock;
     int64_t clock_offset_us;
     int64_t clock_read_at_us;
 };

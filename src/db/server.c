@@ -24,6 +24,7 @@ static void drop_connection(struct db *db)
 {
     db->driver->server->disconnect(db);
     db->slot = 0;
+    db->has_process_lock = false;
     db->clock_read_at_us = 0;
 }
 
@@ -103,12 +104,20 @@ static void check_version(struct db *db)
         server_fail(db, FAULT_AWAY, "a newer bida has migrated it; upgrade this node");
 }
 
+/* Another of its connections may have the lock, or one that has broken and that the database has
+ * not yet given up on. So each tries again from time to time. */
+static void take_process_lock(struct db *db)
+{
+    if (db->slot != 0 && !db->has_process_lock)
+        db->has_process_lock = try_lock(db, db_own_process());
+}
+
 static void take_slot(struct db *db)
 {
     for (int slot = 1; slot <= SLOT_COUNT && !db_failed(db); slot++) {
         if (try_lock(db, slot)) {
             db->slot = slot;
-            try_lock(db, db_own_process()); /* unless another of its connections has it */
+            take_process_lock(db);
             check_version(db);
             return;
         }
@@ -123,8 +132,10 @@ void server_prepare(struct db *db)
         db->driver->server->connect(db);
     }
     if (db->clock_read_at_us == 0 ||
-        clock_steady_us() > db->clock_read_at_us + CLOCK_READING_LIFE_US)
+        clock_steady_us() > db->clock_read_at_us + CLOCK_READING_LIFE_US) {
         read_clock(db);
+        take_process_lock(db);
+    }
     if (db->access == DB_READ_WRITE && db->slot == 0 && !db_failed(db))
         take_slot(db);
 }

@@ -174,7 +174,8 @@ static bool take_contended(struct backlog *backlog, struct group *group)
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
         struct ready_line *line = &backlog->lines[i];
 
-        if (line->first == NULL)
+        /* A large one may have to wait itself, and then nothing would be taken. */
+        if (line->first == NULL || is_large(backlog, line->first))
             continue;
         if (!runs_alone(backlog, line->first))
             others_wait = true;

@@ -15,9 +15,9 @@ static void begin_or_drop(void *subject, bool committed)
     struct attempt *attempt = subject;
 
     if (committed) {
-        attempt->lane->jobs->attempts_in_flight++;
         attempt->begin(attempt);
     } else {
+        attempt->lane->jobs->attempts_in_flight--;
         leave_targets(attempt);
         arena_free(attempt->arena);
     }
@@ -34,7 +34,7 @@ struct attempt *attempt_new(struct lane *lane, struct txn *txn, const struct job
     attempt->begin = begin;
     attempt->item.id = job->id;
     attempt->item.priority = job->priority;
-    attempt->item.is_first_attempt = job->attempt == 1;
+    attempt->item.is_first_attempt = job->attempt == 1 && (job->flags & JOB_WAS_FORGIVEN) == 0;
     attempt->targets = list_in(arena);
     attempt->transfer.headers = list_in(arena);
     attempt->transfer.reply = buf_in(arena);
@@ -43,6 +43,7 @@ struct attempt *attempt_new(struct lane *lane, struct txn *txn, const struct job
 
     if (turn_circuit(lane->turn) != NULL)
         attempt_add_target(attempt, turn_circuit(lane->turn));
+    lane->jobs->attempts_in_flight++;
     txn_on_end(txn, begin_or_drop, attempt);
     return attempt;
 }

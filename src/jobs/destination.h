@@ -10,7 +10,7 @@
  * one broken URL does not stop the others of its host. */
 enum failure_scope {
     COUNTS_ANY_FAILURE,
-    COUNTS_ONLY_UNREACHABLE,
+    COUNTS_EACH_PATH_ONCE,
     COUNTS_ALL_BUT_UNREACHABLE,
 };
 
@@ -30,6 +30,6 @@ struct destination {
 };
 
 /* The names of those that come and go with their work start with this. */
-#define PASSING_DESTINATION "passing:"
+#define TEMPORARY_DESTINATION "temporary:"
 
 #endif

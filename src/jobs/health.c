@@ -10,6 +10,10 @@
 
 #define FIRST_PROBE_MS SECOND_MS
 
+/* Items that have never failed are probed this many times as often, since good ones may be among
+ * them, and none is probed twice that way. */
+#define UNTRIED_PROBE_FACTOR 5
+
 #define FIRST_WINDOW 2
 #define WINDOW_DOUBLINGS 13 /* which pass the highest concurrency */
 
@@ -133,8 +137,20 @@ static bool is_evidence(struct health *health, const struct observation *observa
     }
     if (!is_different && blame != BLAME_UNREACHABLE && blame != BLAME_UNAVAILABLE)
         return false;
+    if (observation->is_of_host && blame != BLAME_UNREACHABLE &&
+        !add_mark(&marked, arena, "path", item->path))
+        return false;
     health->counted = marked.counted;
     return true;
+}
+
+/* The wait may be meant for one recipient, so other items are still probed now and then. */
+static void obey_retry_after(struct health *health, const struct verdict *verdict, int64_t now_ms)
+{
+    if (verdict->class != CLASS_RATE_LIMITED || verdict->retry_after_ms == 0)
+        return;
+    health->probe_at = max_i64(health->probe_at, now_ms + verdict->retry_after_ms);
+    health->untried_probe_at = now_ms + min_i64(verdict->retry_after_ms, health->rest_ms);
 }
 
 static bool count_failure(struct health *health, const struct breaker *breaker,
@@ -151,6 +167,7 @@ static bool count_failure(struct health *health, const struct breaker *breaker,
         move(health, state_after(&observation->verdict), observation->verdict, breaker->rest_ms,
              at.now_ms);
         health->untried_probe_at = at.now_ms;
+        obey_retry_after(health, &observation->verdict, at.now_ms);
     }
     return true;
 }
@@ -199,6 +216,7 @@ bool health_observe(struct health *health, const struct breaker *breaker,
         return note_working(health, at.now_ms);
 
     note_failed_probe(health, breaker, observation);
+    obey_retry_after(health, &verdict, at.now_ms);
     return true;
 }
 
@@ -227,7 +245,8 @@ void health_start_probe(struct health *health, enum probe probe, int64_t now_ms)
     if (probe == PROBE_REGULAR)
         health->probe_at = now_ms + probe_wait_ms(health, now_ms);
     else if (probe == PROBE_UNTRIED)
-        health->untried_probe_at = now_ms + probe_wait_ms(health, now_ms);
+        health->untried_probe_at =
+            now_ms + min_i64(probe_wait_ms(health, now_ms), health->rest_ms / UNTRIED_PROBE_FACTOR);
 }
 
 int64_t health_next_probe_at(const struct health *health)

@@ -74,6 +74,7 @@ struct item_traits {
     /* Short hashes, for a message. */
     uint16_t wording;
     uint16_t recipient;
+    uint16_t path; /* of a webhook's URL */
 };
 
 /* What one attempt says about its destination. */
@@ -81,6 +82,7 @@ struct observation {
     int64_t epoch; /* the destination's, as the attempt began */
     struct verdict verdict;
     struct item_traits item;
+    bool is_of_host; /* so one broken path of the host counts as one failure */
 };
 
 /* Returns whether the health changed. Attempts that were in flight when the state last changed are

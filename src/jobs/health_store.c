@@ -108,6 +108,6 @@ size_t health_store_prune(struct txn *txn, size_t limit)
     return db_delete_selected(
         txn->db, txn->arena, &table,
         "WHERE name > ? AND name < ? AND written_at < ? ORDER BY name LIMIT ? {lock_free}",
-        DB_ARGS(db_text(PASSING_DESTINATION), db_text(PASSING_DESTINATION "~"),
+        DB_ARGS(db_text(TEMPORARY_DESTINATION), db_text(TEMPORARY_DESTINATION "~"),
                 db_int(txn->now_ms - DAY_MS), db_int((int64_t)limit)));
 }

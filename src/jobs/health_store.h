@@ -22,7 +22,8 @@ void health_store_save(const struct jobs *jobs, struct txn *txn,
                        const struct destination *destination, const struct health *health,
                        enum health_state before);
 
-/* Deletes up to `limit` passing destinations that have had no work for a day. Returns how many. */
+/* Deletes up to `limit` temporary destinations that have had no work for a day. Returns how many.
+ */
 size_t health_store_prune(struct txn *txn, size_t limit);
 
 #endif

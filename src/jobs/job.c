@@ -81,6 +81,7 @@ static void schedule(struct job *job, struct moment at, int64_t run_at)
 static void begin_round(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms)
 {
     job->attempt = 0;
+    job->flags &= ~JOB_WAS_FORGIVEN;
     job->first_due_at = run_at;
     job->expires_at = ttl_ms == 0 ? 0 : run_at + ttl_ms;
     schedule(job, at, run_at);
@@ -153,6 +154,8 @@ static void end_attempt(struct job *job, struct moment at, struct verdict verdic
     job->has_ended_attempt = true;
     if (goes_on || !verdict_was_tried(&verdict))
         job->attempt--;
+    if (verdict.is_outage && !verdict.has_fallback && verdict.blame == BLAME_UNCLEAR)
+        job->flags |= JOB_WAS_FORGIVEN;
 
     bool is_in_time = at.now_ms + wait_ms <= job->first_due_at + policy->within_ms;
     bool has_budget = job->attempt < policy->max_attempts && is_in_time;

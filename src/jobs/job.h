@@ -63,6 +63,7 @@ enum job_flag {
     JOB_IS_OPAQUE = 256,      /* its payload is not JSON */
     JOB_IS_RESERVED = 512,    /* it is running, and its lease ends with its worker's connection */
     JOB_IS_BLOCKED = 1024,    /* its time has come, but it is on a waitlist; waitlist.h */
+    JOB_WAS_FORGIVEN = 2048,  /* it was taken up and failed at, but an outage got the blame */
 };
 
 /* How a job counts in its batch. */

@@ -19,8 +19,8 @@ struct lane {
     struct op op;
 
     /* Its operation's own. */
-    size_t appetite;      /* how many due jobs the next turn reads */
-    size_t list_appetite; /* the same for each waitlist */
+    size_t read_limit;      /* how many due jobs the next turn reads */
+    size_t list_read_limit; /* the same for each waitlist */
 
     struct lane_turn *turn; /* the one that is running */
 

@@ -74,16 +74,29 @@ static void sort_out(struct offer *offer, const struct list *found)
     }
 }
 
+static int in_order(const void *a, const void *b)
+{
+    const struct job *left = *(void *const *)a;
+    const struct job *right = *(void *const *)b;
+
+    return job_goes_before(left, right) ? -1 : job_goes_before(right, left);
+}
+
 /* The slots that are kept for urgent jobs are nearly always free, and reading other jobs for them
  * would be wasted. */
 static struct list read_due(struct offer *offer, const char *tenant, const char *name)
 {
     struct txn *txn = offer->txn;
 
-    if (offer->ordinary_limit == 0)
-        return job_store_due(txn, tenant, name, offer->queue->urgent_priority, offer->limit);
+    if (offer->ordinary_limit == 0) {
+        struct list urgent =
+            job_store_due_urgent(txn, tenant, name, offer->queue->urgent_priority, offer->limit);
 
-    struct list found = job_store_due(txn, tenant, name, JOB_MAX_PRIORITY, offer->ordinary_limit);
+        qsort(list_slots(&urgent), urgent.count, sizeof(void *), in_order);
+        return urgent;
+    }
+
+    struct list found = job_store_due(txn, tenant, name, offer->ordinary_limit);
 
     if (found.count == offer->ordinary_limit && found.count < offer->limit)
         offer->may_have_more = is_urgent(offer, found.items[found.count - 1]);
@@ -113,14 +126,6 @@ void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const c
 
     sort_out(offer, &found);
     offer->may_have_more = offer->may_have_more || found.count == wanted;
-}
-
-static int in_order(const void *a, const void *b)
-{
-    const struct job *left = *(void *const *)a;
-    const struct job *right = *(void *const *)b;
-
-    return job_goes_before(left, right) ? -1 : job_goes_before(right, left);
 }
 
 void offer_add(struct offer *offer, const struct list *blocked)

@@ -6,9 +6,10 @@
 #include "jobs/attempt.h"
 #include "jobs/health_store.h"
 #include "jobs/store.h"
+#include "jobs/waitlist.h"
 
 /* One attempt at one destination. */
-struct sighting {
+struct outcome {
     struct attempt *attempt;
     const struct target *target;
 };
@@ -16,15 +17,12 @@ struct sighting {
 /* The attempts of one commit at one destination. */
 struct attempt_group {
     const struct destination *destination;
-    struct list sightings;
+    struct list outcomes;
 };
 
 static bool is_in_scope(const struct destination *destination, const struct verdict *verdict)
 {
-    bool is_unreachable = verdict->blame == BLAME_UNREACHABLE;
-
-    return destination->scope == COUNTS_ANY_FAILURE ||
-           is_unreachable == (destination->scope == COUNTS_ONLY_UNREACHABLE);
+    return destination->scope != COUNTS_ALL_BUT_UNREACHABLE || verdict->blame != BLAME_UNREACHABLE;
 }
 
 static const char *public_error(struct arena *arena, const struct attempt *attempt)
@@ -37,30 +35,31 @@ static const char *public_error(struct arena *arena, const struct attempt *attem
 }
 
 /* Returns whether the health changed. */
-static bool observe(struct txn *txn, const struct sighting *sighting, struct health *health)
+static bool observe(struct txn *txn, const struct outcome *outcome, struct health *health)
 {
-    const struct attempt *attempt = sighting->attempt;
-    const struct destination *destination = &sighting->target->destination;
-    struct observation observation = { sighting->target->epoch, attempt->report.verdict,
-                                       attempt->item };
+    const struct attempt *attempt = outcome->attempt;
+    const struct destination *destination = &outcome->target->destination;
+    struct observation observation = {
+        .epoch = outcome->target->epoch,
+        .verdict = attempt->report.verdict,
+        .item = attempt->item,
+        .is_of_host = destination->scope == COUNTS_EACH_PATH_ONCE,
+    };
 
-    if (!is_in_scope(destination, &observation.verdict)) {
-        if (observation.verdict.blame == BLAME_UNREACHABLE)
-            return false;
-        observation.verdict.class = CLASS_NONE; /* whatever it said, it was reached */
-    }
+    if (!is_in_scope(destination, &observation.verdict))
+        return false;
     if (observation.verdict.class != CLASS_NONE)
         observation.verdict.error = public_error(txn->arena, attempt);
     return health_observe(health, &destination->breaker, &observation, moment_of(txn));
 }
 
 /* A time-out is not forgiven even then, as the other side may have done the work. */
-static void mark_outage(const struct sighting *sighting, const struct health *health)
+static void mark_outage(const struct outcome *outcome, const struct health *health)
 {
-    struct verdict *verdict = &sighting->attempt->report.verdict;
+    struct verdict *verdict = &outcome->attempt->report.verdict;
 
     if (health->state != HEALTH_UP && verdict->blame != BLAME_ITEM &&
-        verdict->class != CLASS_UNKNOWN && is_in_scope(&sighting->target->destination, verdict))
+        verdict->class != CLASS_UNKNOWN && is_in_scope(&outcome->target->destination, verdict))
         verdict->is_outage = true;
 }
 
@@ -68,8 +67,8 @@ static bool observe_group(struct txn *txn, const struct attempt_group *group, st
 {
     bool has_changed = false;
 
-    LIST_EACH (struct sighting, sighting, &group->sightings)
-        has_changed |= observe(txn, sighting, health);
+    LIST_EACH (struct outcome, outcome, &group->outcomes)
+        has_changed |= observe(txn, outcome, health);
     return has_changed;
 }
 
@@ -79,7 +78,7 @@ static void update_health(struct jobs *jobs, struct txn *txn, const struct attem
     /* Nearly always a destination that is up has succeeded, and nodes need not queue for its row.
      */
     if (observe_group(txn, group, health)) {
-        const struct sighting *first = list_first(group->sightings);
+        const struct outcome *first = list_first(group->outcomes);
 
         health = health_store_lock(txn, group->destination);
 
@@ -89,19 +88,23 @@ static void update_health(struct jobs *jobs, struct txn *txn, const struct attem
             health_store_save(jobs, txn, group->destination, health, before.state);
         if (health->state != before.state)
             jobs_signal_lanes(jobs, txn, first->attempt->lane->queue);
-        if (health->state == HEALTH_UP && before.state != HEALTH_UP)
+        if (health->state == HEALTH_UP && before.state != HEALTH_UP) {
+            const struct lane *lane = first->attempt->lane;
+
             health_add_counted_ids(&before, to_wake);
+            waitlist_wake(txn, waitlist_id(lane->tenant, lane->queue->name, health->name));
+        }
     }
-    LIST_EACH (struct sighting, sighting, &group->sightings)
-        mark_outage(sighting, health);
+    LIST_EACH (struct outcome, outcome, &group->outcomes)
+        mark_outage(outcome, health);
 }
 
-static void add_sighting(struct map *by_name, struct list *groups, struct sighting seen)
+static void add_outcome(struct map *by_name, struct list *groups, struct outcome seen)
 {
     struct arena *arena = groups->arena;
     const struct destination *destination = &seen.target->destination;
     struct attempt_group *group = map_get(by_name, slice_of(destination->name));
-    struct sighting *kept = arena_alloc(arena, sizeof *kept);
+    struct outcome *kept = arena_alloc(arena, sizeof *kept);
 
     if (group == NULL) {
         group = arena_alloc(arena, sizeof *group);
@@ -110,7 +113,7 @@ static void add_sighting(struct map *by_name, struct list *groups, struct sighti
         list_append(groups, group);
     }
     *kept = seen;
-    list_append(&group->sightings, kept);
+    list_append(&group->outcomes, kept);
 }
 
 static int by_name(const void *a, const void *b)
@@ -134,7 +137,7 @@ static struct list group_attempts(struct txn *txn, const struct list *attempts)
             queue->handler->is_stale(queue->handler_context, attempt))
             continue;
         LIST_EACH (struct target, target, &attempt->targets)
-            add_sighting(&groups_by_name, &groups, (struct sighting){ attempt, target });
+            add_outcome(&groups_by_name, &groups, (struct outcome){ attempt, target });
     }
     qsort(list_slots(&groups), groups.count, sizeof(void *), by_name);
     return groups;

@@ -202,12 +202,29 @@ void job_store_delete(struct txn *txn, const struct list *jobs)
     db_write(txn->db, &jobs_table, DB_DELETE, jobs);
 }
 
-struct list job_store_due(struct txn *txn, const char *tenant, const char *queue,
-                          int64_t max_priority, size_t limit)
+struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit)
 {
-    return job_store_select(
-        txn, IS_DUE " AND priority <= ?" IN_ORDER " LIMIT ? {lock_free}",
+    return job_store_select(txn, IS_DUE IN_ORDER " LIMIT ? {lock_free}",
+                            DB_ARGS(db_text(tenant), db_text(queue), db_int((int64_t)limit)));
+}
+
+/* The ids are read first, without a lock. InnoDB locks the row after a range too, and a lease of
+ * that row's queue would then pass over it. */
+struct list job_store_due_urgent(struct txn *txn, const char *tenant, const char *queue,
+                                 int64_t max_priority, size_t limit)
+{
+    struct db_args ids = db_query_ids(
+        txn->db, txn->arena,
+        "SELECT id FROM bida_jobs " IS_DUE " AND priority <= ?" IN_ORDER " LIMIT ?",
         DB_ARGS(db_text(tenant), db_text(queue), db_int(max_priority), db_int((int64_t)limit)));
+    struct list locked = job_store_fetch(txn, ids, DB_LOCK_FREE);
+    struct list due = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, &locked) {
+        if (job->is_due)
+            list_append(&due, job);
+    }
+    return due;
 }
 
 struct job *job_store_first_due(struct txn *txn, const char *tenant, const char *queue)

@@ -30,9 +30,10 @@ void job_store_insert(struct txn *txn, const struct list *jobs);
 void job_store_update(struct txn *txn, const struct list *jobs);
 void job_store_delete(struct txn *txn, const struct list *jobs);
 
-/* These three lock what they return, and pass over jobs that are locked already. */
-struct list job_store_due(struct txn *txn, const char *tenant, const char *queue,
-                          int64_t max_priority, size_t limit);
+/* These four lock what they return, and pass over jobs that are locked already. */
+struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit);
+struct list job_store_due_urgent(struct txn *txn, const char *tenant, const char *queue,
+                                 int64_t max_priority, size_t limit); /* in no order */
 
 /* Those whose wake_at is no later than `until_ms`. */
 struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,

@@ -20,7 +20,7 @@ struct open_list {
     int64_t stored_look_at; /* -1 if it was not read */
     bool has_more;          /* than were read */
     bool is_empty;
-    bool is_closed; /* its first job cannot go */
+    bool is_stalled; /* its first job cannot go */
     bool wants_sample;
     bool was_sampled;
 };
@@ -32,7 +32,7 @@ struct lane_turn {
     struct list lists;
     struct map lists_by_id;
     struct circuit *circuit;
-    bool is_queue_closed; /* its first due job stays where it is */
+    bool is_queue_stalled; /* its first due job stays where it is */
 
     int64_t delay_ms;
 };
@@ -62,7 +62,7 @@ static void read_waitlists(struct lane_turn *turn)
 {
     const struct lane *lane = turn->lane;
     struct txn *txn = turn->txn;
-    size_t limit = min_size(lane->list_appetite, turn->offer.limit);
+    size_t limit = min_size(lane->list_read_limit, turn->offer.limit);
     struct list rows = waitlists_of(txn, lane->tenant, lane->queue->name, MOST_LISTS);
     struct list blocked = list_in(txn->arena);
 
@@ -92,8 +92,10 @@ static void give_up(struct lane_turn *turn, struct job *job, const struct health
     const char *error = arena_printf(
         turn->txn->arena, "its destination was still down when \"within\" had passed: %s",
         health->error);
+    bool may_have_arrived = job->error_class == CLASS_UNKNOWN;
 
-    job_refuse(job, moment_of(turn->txn), CLASS_TRANSIENT, error);
+    job_refuse(job, moment_of(turn->txn), may_have_arrived ? CLASS_UNKNOWN : CLASS_TRANSIENT,
+               error);
 }
 
 /* Until when the job may stay on a waitlist. An outage does not take the time that the job spent in
@@ -123,7 +125,7 @@ void lane_block(struct lane *lane, struct job *job, struct blockage block)
 
     look_again_in(turn, block.wait_ms);
     if (block.holds_all && !block.is_outage && job->waitlist_id == 0) {
-        turn->is_queue_closed = true;
+        turn->is_queue_stalled = true;
         return;
     }
 
@@ -133,7 +135,7 @@ void lane_block(struct lane *lane, struct job *job, struct blockage block)
     list->wants_sample = block.wants_sample;
     list->row.look_at = block.is_idle ? turn->txn->now_ms + block.wait_ms : 0;
     if (job->waitlist_id == id) {
-        list->is_closed = true;
+        list->is_stalled = true;
     } else {
         job_block(job, id, until_ms);
     }
@@ -185,11 +187,11 @@ static void hand_over(struct lane_turn *turn, struct list started)
 static bool is_behind_a_blocked_one(const struct lane_turn *turn, const struct job *job)
 {
     if (job->waitlist_id == 0)
-        return turn->is_queue_closed;
+        return turn->is_queue_stalled;
 
     const struct open_list *list = map_get_id(&turn->lists_by_id, job->waitlist_id);
 
-    return list->is_closed && !job->is_sample;
+    return list->is_stalled && !job->is_sample;
 }
 
 /* Starts as many of the next jobs as there are slots for. */
@@ -208,13 +210,13 @@ static struct list start_round(struct lane_turn *turn)
     return started;
 }
 
-/* Offers, from each list that is closed, the job that may go in spite of that. */
+/* Offers, from each list that is stalled, the job that may go in spite of that. */
 static void add_samples(struct lane_turn *turn)
 {
     struct txn *txn = turn->txn;
 
     LIST_EACH (struct open_list, list, &turn->lists) {
-        if (!list->is_closed || !list->wants_sample || list->was_sampled)
+        if (!list->is_stalled || !list->wants_sample || list->was_sampled)
             continue;
 
         int64_t job_id = waitlist_newest_untried(txn, list->row.id);
@@ -254,7 +256,7 @@ static void close_waitlists(struct lane_turn *turn)
             list_append(&changed, &list->row);
 
         /* It may also have been emptied just now, which the next turn finds. */
-        if (!list->is_empty && !list->is_closed && offer_has_room(&turn->offer))
+        if (!list->is_empty && !list->is_stalled && offer_has_room(&turn->offer))
             look_again_in(turn, list->has_more || list->stored_look_at < 0 ? 0 : SECOND_MS);
     }
     waitlists_write(turn->txn, DB_DELETE, &emptied);
@@ -262,9 +264,9 @@ static void close_waitlists(struct lane_turn *turn)
 }
 
 /* While jobs are held to a pace, reading a full load each time would be wasted. */
-static size_t next_appetite(size_t appetite, bool is_held_back, size_t taken_count)
+static size_t next_read_limit(size_t read_limit, bool is_held_back, size_t taken_count)
 {
-    return min_size(is_held_back ? TURN_FEWEST_JOBS + 2 * taken_count : 2 * appetite,
+    return min_size(is_held_back ? TURN_FEWEST_JOBS + 2 * taken_count : 2 * read_limit,
                     TURN_MOST_JOBS);
 }
 
@@ -272,15 +274,16 @@ static void plan_next_turn(struct lane_turn *turn)
 {
     struct lane *lane = turn->lane;
     size_t taken_count = turn->offer.taken.count;
-    bool is_any_list_closed = false;
+    bool is_any_list_stalled = false;
 
     LIST_EACH (struct open_list, list, &turn->lists)
-        is_any_list_closed = is_any_list_closed || list->is_closed;
+        is_any_list_stalled = is_any_list_stalled || list->is_stalled;
 
-    lane->appetite = next_appetite(lane->appetite, turn->is_queue_closed, taken_count);
-    lane->list_appetite = next_appetite(lane->list_appetite, is_any_list_closed, taken_count);
+    lane->read_limit = next_read_limit(lane->read_limit, turn->is_queue_stalled, taken_count);
+    lane->list_read_limit =
+        next_read_limit(lane->list_read_limit, is_any_list_stalled, taken_count);
 
-    if (turn->is_queue_closed)
+    if (turn->is_queue_stalled)
         turn->offer.may_have_more = false;
 
     LIST_EACH (struct job, job, &turn->offer.taken) {
@@ -300,7 +303,7 @@ int64_t turn_run(struct lane *lane, struct txn *txn)
         .delay_ms = UNLIMITED,
     };
 
-    offer_open(&turn.offer, lane->jobs, txn, lane->tenant, queue->name, lane->appetite);
+    offer_open(&turn.offer, lane->jobs, txn, lane->tenant, queue->name, lane->read_limit);
     if (turn.offer.limit > 0 && queue->concurrency > 0)
         read_waitlists(&turn);
 

@@ -53,6 +53,11 @@ void waitlists_write(struct txn *txn, enum db_write how, const struct list *wait
     db_write(txn->db, &lists, how, waitlists);
 }
 
+void waitlist_wake(struct txn *txn, int64_t id)
+{
+    db_exec(txn->db, "UPDATE bida_waitlists SET look_at = 0 WHERE id = ?", DB_ARGS(db_int(id)));
+}
+
 /* One may have left the list since its id was read. */
 static struct list lock_jobs(struct txn *txn, int64_t id, struct db_args job_ids)
 {

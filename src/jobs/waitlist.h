@@ -24,6 +24,9 @@ struct list waitlists_of(struct txn *txn, const char *tenant, const char *queue,
 
 void waitlists_write(struct txn *txn, enum db_write how, const struct list *waitlists);
 
+/* Has the next turn look at the list, if there is one with this id. */
+void waitlist_wake(struct txn *txn, int64_t id);
+
 /* Its first jobs, in no set order, locked. It passes over those that are locked already, and gives
  * in `*count` how many there were with those. */
 struct list waitlist_first_jobs(struct txn *txn, int64_t id, size_t limit, size_t *count);

@@ -1,5 +1,6 @@
 #include "messages/dispatch.h"
 
+#include "base/hash.h"
 #include "jobs/store.h"
 #include "messages/inquiry.h"
 #include "messages/phone.h"
@@ -129,6 +130,7 @@ static void send_now(struct dispatch *dispatch, struct message *message,
 
     pass(attempt, choice.circuit, message->job);
     if (receiver != NULL) {
+        attempt->item.path = (uint16_t)hash_bytes(0, slice_of(receiver->url->destination->name));
         pass(attempt, receiver->host, message->job);
         pass(attempt, receiver->url, message->job);
     }

@@ -39,5 +39,8 @@ struct slice receiver_keys_root(struct txn *txn)
 struct slice receiver_key(struct arena *arena, struct slice root, const char *tenant,
                           const char *url)
 {
-    return crypto_hmac_sha256(arena, root, slice_of(arena_printf(arena, "%s %s", tenant, url)));
+    /* Without its query, which often names the order. */
+    const char *receiver = arena_printf(arena, "%s %.*s", tenant, (int)strcspn(url, "?#"), url);
+
+    return crypto_hmac_sha256(arena, root, slice_of(receiver));
 }

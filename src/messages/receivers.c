@@ -13,7 +13,8 @@ static const char *name_of(struct arena *arena, const char *tenant, const char *
 {
     const char *parts = arena_printf(arena, "%s %s", tenant, address);
 
-    return arena_printf(arena, PASSING_DESTINATION "%s", crypto_sha256_hex(arena, slice_of(parts)));
+    return arena_printf(arena, TEMPORARY_DESTINATION "%s",
+                        crypto_sha256_hex(arena, slice_of(parts)));
 }
 
 /* Returns its place. */
@@ -56,7 +57,7 @@ static struct places *gather_receiver(struct gathering *gathering, struct destin
     const char *host = arena_printf(arena, "%s:%s", url.host, url.port);
 
     model.name = name_of(arena, model.tenant, host);
-    model.scope = COUNTS_ONLY_UNREACHABLE;
+    model.scope = COUNTS_EACH_PATH_ONCE;
     places->host = gather(gathering, model);
 
     /* Without its query, which often names the order. */

@@ -11,6 +11,10 @@ static struct verdict judge(struct attempt *attempt)
 
     if (type->has_account && (verdict.class == CLASS_BALANCE || verdict.class == CLASS_AUTH))
         verdict.blame = BLAME_ACCOUNT;
+
+    /* One that would be retried anyway counts as a 500 does, whatever the wording. */
+    if (verdict.class == CLASS_TRANSIENT && verdict.blame == BLAME_ODD_REFUSAL)
+        verdict.blame = BLAME_UNCLEAR;
     verdict.has_fallback = send->has_fallback &&
                            (verdict.class == CLASS_TRANSIENT || verdict.blame == BLAME_ODD_REFUSAL);
     return verdict;
@@ -56,14 +60,18 @@ static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing 
     return copy;
 }
 
-/* The texts of one campaign differ by what is filled in, but are refused alike. */
+/* The texts of one campaign differ by what is filled in, but are refused alike. A shop may well
+ * have one template for all its codes, so other messages differ by their parameters. */
 static uint64_t wording_hash(const struct message *message)
 {
     if (message->job->batch_id != 0)
         return hash_mix((uint64_t)message->job->batch_id);
-    if (message->template_name != NULL)
+    if (message->template_name != NULL && message->kind == KIND_PROMOTION)
         return hash_bytes(0, slice_of(message->template_name));
-    return hash_bytes(hash_bytes(0, slice_of(message->subject)), slice_of(message->body));
+
+    uint64_t hash = hash_bytes(0, slice_of(message->subject));
+
+    return hash_bytes(hash_bytes(hash, slice_of(message->body)), slice_of(message->params));
 }
 
 struct attempt *send_start(struct lane *lane, struct txn *txn, const struct message *message,

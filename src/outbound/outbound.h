@@ -35,6 +35,7 @@ struct transfer {
     int64_t retry_after_ms;
     bool may_have_arrived; /* a connection was made, so the request may have been read */
     const char *failure;   /* why the reply is missing or partial, or NULL; never has the URL */
+    bool is_reply_too_long;
 
     bool was_barred; /* by the guard, at every address */
 

@@ -155,5 +155,6 @@ void transfer_conclude(struct transfer *transfer, CURLcode result)
     transfer->retry_after_ms =
         min_i64(max_i64(retry_after_s, 0), LONGEST_RETRY_AFTER_MS / SECOND_MS) * SECOND_MS;
     transfer->failure = transfer_explain(transfer, result);
+    transfer->is_reply_too_long = result == CURLE_WRITE_ERROR;
     transfer_close(transfer);
 }

@@ -15,7 +15,7 @@ def test_one_class_of_failures_is_told_apart_and_retried_alone(start, peer):
         customer = call.json["payload"]
         if customer == 7:
             return HANG
-        return Answer(401) if customer >= 490 else Answer()
+        return Answer(401, {"class": "auth"}) if customer >= 490 else Answer()
 
     peer.answers(erp)
     queue = {"name": "q", "url": peer.url, "timeout": 2, "retry": {"max_attempts": 1}}

@@ -54,7 +54,7 @@ def test_each_receiver_has_its_own_secret(start, peer, spare):
 
     secrets = [secret_of(ours, peer), secret_of(ours, spare), secret_of(theirs, peer)]
     server.restart()
-    send(ours, peer.url)
+    send(ours, peer.url + "?order=1042")
 
     assert [is_signed(peer.calls[0], secret) for secret in secrets] == [True, False, False]
     assert ours.items("/v1/actions")[0]["action"] == "reveal" and secrets[0] not in server.log

@@ -303,3 +303,21 @@ def test_qq_mails_unknown_mailbox_after_the_data_is_an_invalid_recipient(start_m
     mailbox.data_reply = "550 The recipient may contain a non-existent account"
 
     assert send(start_mail())["class"] == "invalid_recipient"
+
+
+@pytest.mark.parametrize("reply", ["554 5.7.1 Relay access denied", "554 5.7.1 listed at an RBL"])
+def test_a_relay_that_refuses_every_recipient_is_paused(start_mail, mailbox, reply):
+    bida = start_mail(others=[{"type": "print", "channel": "email"}])
+    mailbox.recipient_reply = lambda: reply
+    post_mails(bida, 30)
+
+    assert (await_ends(bida), alert_types(bida)) == ({"sent": 30}, ["provider_paused"])
+
+
+def test_one_address_that_wants_a_login_does_not_pause_the_provider(start_mail, mailbox):
+    mailbox.refusals[
+        TO
+    ] = f"550 5.7.133 <{TO}>: Recipient address rejected: authentication required"
+    bida = start_mail()
+
+    assert (send(bida)["class"], bida.provider("smtp")["state"]) == ("permanent", "up")

@@ -18,7 +18,7 @@ def test_nodes_that_start_together_migrate_once_and_touch_only_their_tables(star
     store.sql("CREATE TABLE jobs (id INT)")
     nodes = start_nodes(4)
 
-    assert sum(node.log.count("store migrated") for node in nodes) == 1
+    assert sum("store migrated" in node.log for node in nodes) == 1
     tables = [name for [name] in store.sql(store.server.tables_sql)]
     assert [name for name in tables if not name.startswith("bida_")] == ["jobs"]
     assert store.sql("SELECT COUNT(*) FROM bida_jobs WHERE queue = '@prune'") == [(1,)]

@@ -104,6 +104,29 @@ def test_webhooks_outlast_a_receivers_outage(start, outage):
 
 
 @pytest.mark.one_store
+@outages(502)
+def test_webhooks_that_each_have_their_own_path_outlast_their_hosts_outage(start, outage):
+    bida = start(providers=[{"type": "webhook", "allow": ["127.0.0.1"], **BRISK}], retry=QUICK)
+    hooks = [{"channel": "webhook", "to": f"{outage.url}/{n}", "text": "hi"} for n in range(20)]
+    bida.post("/v1/messages", hooks).expect(201)
+    until(lambda: alert_types(bida) == ["receiver_down"] and len(outage.calls) > 30)
+
+    outage.end_outage()
+    assert await_ends(bida) == {"sent": 20}
+
+
+@pytest.mark.one_store
+def test_texts_of_one_wording_wait_for_a_gateway_that_says_no_to_all(start_sms, peer):
+    peer.answers(Answer(200, {"error": "no credit"}))
+    bida = start_sms(BRISK, retry=QUICK)
+    post_many(bida, 20, text="One wording for all")
+    until(lambda: alert_types(bida) == ["provider_down"])
+
+    peer.answers(Answer())
+    assert await_ends(bida) == {"sent": 20}
+
+
+@pytest.mark.one_store
 @outages(REFUSED, 503)
 def test_a_lone_job_spends_nothing_on_an_endpoint_that_took_nothing_up(start, outage):
     bida = start_queue(start, outage, retry={"max_attempts": 1, "backoff": [0.05]})
@@ -208,6 +231,18 @@ def test_jobs_that_crash_the_endpoint_do_not_stop_the_rest(start, peer, bad_coun
 
 
 @pytest.mark.one_store
+def test_jobs_that_looked_like_an_outage_spend_their_attempts_after_one_success(start, peer):
+    peer.answers(lambda call: Answer(500 if call.json["payload"] == "bad" else 200))
+    bida = start_queue(start, peer)
+    bida.post("/v1/queues/q/jobs", [{"payload": "bad"}] * 12).expect(201)
+    until(lambda: alert_types(bida) and len(peer.calls) > 30)
+    bida.put("good")
+
+    until(lambda: bida.counts() == {"failed": 12, "succeeded": 1})
+    assert (alert_types(bida), len(bida.items("/v1/alerts"))) == ([], 1)
+
+
+@pytest.mark.one_store
 def test_a_time_out_is_unknown_even_in_an_outage(start_sms, peer):
     peer.answers(HANG)
     bida = start_sms({"timeout": 0.2, **BRISK}, retry=QUICK)
@@ -255,3 +290,13 @@ def test_a_gateway_that_answers_429_to_all_is_throttled(start, outage):
 
     outage.end_outage()
     assert await_ends(bida) == {"sent": 500}
+
+
+@pytest.mark.one_store
+def test_a_gateways_retry_after_puts_off_the_probes(start_sms, peer):
+    peer.answers(Answer(429, headers={"Retry-After": 600}))
+    bida = start_sms()
+    post_many(bida, 20)
+
+    assert until(lambda: alert_types(bida)) == ["provider_throttled"]
+    assert seconds(bida.provider("main")["probe_at"]) >= peer.calls[0].at + 599

@@ -6,17 +6,19 @@ import pytest
 import yaml
 
 from support.programs import ROOT, git_url_of_a_copy, run
-from support.server import Server
+from support.server import PRINTING, Server
 
 pytestmark = pytest.mark.slow
 
 
 def sends_a_text(root, settings_file, folder):
-    """With the settings as they are shipped, but for the port and the store."""
+    """With the settings as they are shipped, but for the port and the store, once it may print."""
     settings = {**yaml.safe_load(settings_file.read_text()), "listen": "127.0.0.1:0"}
     del settings["store"]
     server = Server(str(root / "bin/bida"), folder, f"sqlite:{folder}/bida.db", settings).start()
     try:
+        assert "no provider" in server.cli("send", "13800138000", "Too early").stderr
+        server.restart(providers=PRINTING)
         assert server.cli("send", "13800138000", "Hello from a package").returncode == 0
         assert server.settled_message(server.items("/v1/messages")[0])["state"] == "sent"
         assert b"console/main.js" in server.get("/").raw

@@ -34,6 +34,7 @@ def with_spare(start, peer, spare):
 def test_a_plain_yes_is_sent_once(with_spare, peer):
     replies = [{"code": 0}, {"code": 200}, {"status": "ok"}, {"id": "x"}, b"OK", b" ok\r\n", b""]
     replies.append(in_gbk('{"success": true, "msg": "成功"}'))
+    replies.append('{"success": true, "msg": "成功"}'.encode("big5"))  # it ends in a backslash
 
     for reply in replies:
         peer.answers(Answer(200, reply))
@@ -50,8 +51,9 @@ def test_a_plain_no_fails_over(with_spare, peer, reply):
 
 
 @pytest.mark.each_store
-def test_a_reply_that_cannot_be_read_stops_the_message_with_one_alert(with_spare, peer, spare):
-    peer.answers(Answer(200, {"code": 7}))
+@pytest.mark.parametrize("reply", [{"code": 7}, b"<p>" * 30_000], ids=["code", "page"])
+def test_an_unreadable_reply_stops_the_message_with_one_alert(with_spare, peer, spare, reply):
+    peer.answers(Answer(200, reply))
     post_many(with_spare, 10)
 
     assert await_ends(with_spare) == {"unknown": 10}
@@ -98,6 +100,16 @@ def test_the_same_odd_refusal_of_many_messages_pauses_the_provider(with_spare, p
 
     assert await_ends(with_spare) == {"sent": 30}
     assert (len(spare.calls), alert_types(with_spare)) == (30, ["provider_paused"])
+
+
+def test_codes_of_one_template_show_the_providers_fault_too(start_sms, peer):
+    peer.answers(Answer(400, {"error": "E4711"}))
+    bida = start_sms()
+    bida.template("code", text="Your code is {{1}}")
+    codes = [{"to": phone(n), "template": "code", "params": [n], "kind": "code"} for n in range(9)]
+    bida.post("/v1/messages", codes).expect(201)
+
+    until(lambda: alert_types(bida) == ["provider_paused"])
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ TEST(what_nearly_every_gateway_means_as_yes_is_yes)
         "{\"code\": \"000000\", \"msg\": \"whatever\"}",
         "{\"Code\": \"OK\"}",
         "{\"code\": 200}",
+        "{\"code\": 0, \"msg\": \"成功1条，失败0条\"}",
         "{\"err_code\": 0, \"error\": null}",
         "{\"status\": \"queued\", \"errors\": []}",
         "{\"id\": \"x\"}",
@@ -67,6 +68,9 @@ TEST(the_rest_is_never_guessed)
         "{\"code\": 0, \"error\": \"no credit\"}",
         "{\"data\": {\"code\": 0}}",
         "{\"id\": 0}",
+        "{\"code\": 200, \"data\": {\"success\": false}}",
+        "{\"success\": true, \"code\": -1}",
+        "{\"code\": 0, \"msg\": \"余额不足\"}",
         "[{\"code\": 0}, {\"code\": -1}]",
     };
 

@@ -45,7 +45,7 @@ final class ApiTest extends TestCase
             public function send(Request $request): string
             {
                 $this->lines[] = "$request->method $request->path";
-                return '{"items": []}';
+                return '{"items": [], "secret": ""}';
             }
         };
         $samples = ['array' => [[]], 'int' => 1, Job::class => new Job('x', 'x', 1, null)];

@@ -9,7 +9,7 @@
     "发送成功 提交成功"
 #define NO_WORDS                                                                           \
     "fail fail[!a-z]* failed* failure* error error[!a-z]* err err[!a-z]* false rejected* " \
-    "refused* denied* *失败*"
+    "refused* denied* invalid* insufficient* *失败* *不足* *错误* *无效*"
 
 /* Numbers that mean the same wherever they stand: as HTTP's statuses, or below zero. */
 #define YES_NUMBERS "20[012]"
@@ -49,9 +49,13 @@ static enum reading read_error(const char *value)
     return READS_NO;
 }
 
+/* It may count both, as in "成功 1 条，失败 0 条". */
 static enum reading read_remark(const char *value)
 {
-    return read_word(value) == READS_UNCLEAR ? READS_NOTHING : read_word(value);
+    enum reading reading = read_word(value);
+    bool is_mixed = reading == READS_NO && strstr(value, "成功") != NULL;
+
+    return reading == READS_UNCLEAR || is_mixed ? READS_NOTHING : reading;
 }
 
 static enum reading read_id(const char *value)
@@ -59,7 +63,8 @@ static enum reading read_id(const char *value)
     return verdict_code_is_in("0 -* false", value) ? READS_UNCLEAR : READS_YES;
 }
 
-/* The first rank of which a reply has any field decides. Names are compared in lower case, without
+/* The first rank of which a reply has any field decides, unless a later one gainsays a yes. Names
+ * are compared in lower case, without
  * "_" and "-". */
 static const struct field_rule {
     int rank;
@@ -113,11 +118,27 @@ static enum reading read_rank(struct arena *arena, struct slice object, int rank
     return has[READS_YES] ? READS_YES : READS_NOTHING;
 }
 
+/* An envelope may say only that the request was well formed. */
+static bool says_no_anywhere(struct arena *arena, struct slice object)
+{
+    struct slice inner = json_find(arena, object, "/data");
+
+    for (int rank = 0; rank < RANK_COUNT; rank++) {
+        if (read_rank(arena, object, rank) == READS_NO)
+            return true;
+        if (json_kind(inner) == JSON_KIND_OBJECT && read_rank(arena, inner, rank) == READS_NO)
+            return true;
+    }
+    return false;
+}
+
 static enum reading read_object(struct arena *arena, struct slice object)
 {
     for (int rank = 0; rank < RANK_COUNT; rank++) {
         enum reading reading = read_rank(arena, object, rank);
 
+        if (reading == READS_YES && says_no_anywhere(arena, object))
+            return READS_UNCLEAR;
         if (reading != READS_NOTHING)
             return reading;
     }

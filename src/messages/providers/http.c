@@ -103,7 +103,9 @@ static struct answer read_answer(struct arena *arena, const struct transfer *tra
     struct answer answer = { .arena = arena,
                              .text = slice_of(text_excerpt(arena, text_trim(reply), SIZE_MAX)) };
 
-    answer.json = json_or_absent(answer.text);
+    answer.json = json_of_reply(arena, reply);
+    if (answer.json.data != NULL)
+        answer.text = slice_of(arena_text(arena, answer.json));
     answer.is_markup = answer.text.size > 0 && answer.text.data[0] == '<';
     return answer;
 }
@@ -218,7 +220,9 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
 
     struct answer answer = read_answer(outgoing->arena, transfer);
 
-    if (status_is_success(transfer->status) && transfer->failure != NULL)
+    if (status_is_success(transfer->status) && transfer->is_reply_too_long)
+        verdict = (struct verdict){ .class = CLASS_UNKNOWN, .is_final = true };
+    else if (status_is_success(transfer->status) && transfer->failure != NULL)
         verdict = (struct verdict){ .class = CLASS_UNKNOWN, .blame = BLAME_UNCLEAR };
     else if (status_is_success(transfer->status))
         verdict = judge_2xx(gateway, &answer);

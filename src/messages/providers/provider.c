@@ -113,7 +113,7 @@ struct list providers_read_settings(struct fields *root, bool may_print)
     struct list providers = list_in(root->arena);
 
     fields_each(root, "providers", read_provider, &providers);
-    if (may_print && !fields_has(root, "providers"))
+    if (may_print && !fields_has(root, "providers") && !fields_is_null(root, "providers"))
         list_append(&providers, implicit_printer(root->arena));
     for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
         list_append(&providers, &stand_ins[i]);

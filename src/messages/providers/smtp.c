@@ -128,6 +128,12 @@ static const struct code_class recipient_refusals[] = {
     { 0 },
 };
 
+/* Each is about one address, though it may speak of a login or a limit. */
+#define ABOUT_THE_RECIPIENT "*recipient?address?rejected* *5.7.13[3-6]* *this?group*"
+
+/* These name the recipient, yet nearly always mean that the relay does not know the sender. */
+#define NO_RELAYING "*relay*denied* *relay*not?permitted* *unable?to?relay* *client?host*"
+
 static const struct code_class data_refusals[] = {
     { "*5.1.1* *non-existent?account* *user?unknown* *no?such?user* *mailbox?not?found*",
       CLASS_INVALID_RECIPIENT },
@@ -147,16 +153,29 @@ static struct verdict judge_deferral(const struct mail *mail)
     };
 }
 
-static struct verdict judge_by_table(const struct outgoing *outgoing,
-                                     const struct code_class *table, const char *words,
-                                     const char *lower, enum error_class fallback)
+static struct verdict judge_data(const struct outgoing *outgoing, const char *words,
+                                 const char *lower)
 {
-    enum error_class class = verdict_class_of_code(table, lower, CLASS_NONE);
+    enum error_class class = verdict_class_of_code(data_refusals, lower, CLASS_NONE);
 
     if (class != CLASS_NONE)
         return (struct verdict){ .class = class };
-    return (struct verdict){ .class = fallback,
+    return (struct verdict){ .class = CLASS_CONTENT,
                              .blame = vendor_blame_for_unknown(outgoing, words) };
+}
+
+static struct verdict judge_recipient(const struct outgoing *outgoing, const char *words,
+                                      const char *lower)
+{
+    struct verdict verdict = {
+        .class = verdict_class_of_code(recipient_refusals, lower, CLASS_PERMANENT),
+    };
+
+    if (verdict_code_is_in(NO_RELAYING, lower))
+        verdict.blame = BLAME_ODD_REFUSAL;
+    else if (verdict.class == CLASS_PERMANENT)
+        verdict.blame = vendor_blame_for_unknown(outgoing, words);
+    return verdict;
 }
 
 static struct verdict judge_refusal(const struct outgoing *outgoing,
@@ -170,6 +189,9 @@ static struct verdict judge_refusal(const struct outgoing *outgoing,
 
     if (code < SMTP_FIRST_FINAL)
         return judge_deferral(mail);
+    if (mail->step == MAIL_STEP_RECIPIENT && code != SMTP_LOGIN_NEEDED &&
+        verdict_code_is_in(ABOUT_THE_RECIPIENT, lower))
+        return judge_recipient(outgoing, words, lower);
     if (of_account == CLASS_RATE_LIMITED)
         return (struct verdict){ .class = of_account, .blame = BLAME_ACCOUNT };
     if (code == SMTP_LOGIN_NEEDED || code == SMTP_LOGIN_FAILED || mail->is_login_denied)
@@ -179,12 +201,12 @@ static struct verdict judge_refusal(const struct outgoing *outgoing,
     if (of_account != CLASS_NONE)
         return (struct verdict){ .class = of_account };
     if (mail->step == MAIL_STEP_RECIPIENT)
-        return judge_by_table(outgoing, recipient_refusals, words, lower, CLASS_PERMANENT);
+        return judge_recipient(outgoing, words, lower);
     if (code == SMTP_TOO_LARGE)
         return (struct verdict){ .class = CLASS_CONTENT };
     if (mail->step == MAIL_STEP_SENDER)
         return (struct verdict){ .class = CLASS_AUTH };
-    return judge_by_table(outgoing, data_refusals, words, lower, CLASS_CONTENT);
+    return judge_data(outgoing, words, lower);
 }
 
 static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
