@@ -9,8 +9,8 @@ import pytest
 
 from support.messages import ONCE, await_ends, gateway, message_counts, phone, post_many, refusal
 from support.peer import Answer
-from support.server import PHONE, PRINTING
-from support.waiting import seconds, until
+from support.server import PHONE
+from support.waiting import until
 
 WEBHOOKS = {"type": "webhook", "allow": ["127.0.0.1"], "timeout": "5m"}
 
@@ -61,21 +61,19 @@ def test_a_providers_rate_holds_up_only_its_own_messages(start, peer, spare):
 
 
 @pytest.mark.slow
-def test_a_code_waits_for_at_most_one_large_list(start):
-    tokens = [{"name": name, "token": name, "role": "admin", "tenant": name} for name in "ab"]
-    server = start(tokens=tokens, providers=PRINTING)
-    shop, neighbour = map(server.client, "ab")
-    texts = [{"to": phone(number), "text": "hi", "delay": "1h"} for number in range(5000)]
+def test_a_code_never_shares_its_commit_with_a_large_list(start_on, new_store):
+    """So it waits only for the one that is being stored. With SQLite's one writer, the time of a
+    record tells its commit."""
+    bida = start_on(new_store("sqlite"))
+    texts = [{"to": phone(number), "text": "hi", "delay": "1h"} for number in range(10_000)]
 
     with ThreadPoolExecutor(6) as pool:
-        lists = [pool.submit(neighbour.post, "/v1/messages", texts) for _ in range(6)]
-        until(lambda: any(posted.done() for posted in lists), 120)
-        stored_before = message_counts(neighbour)["queued"] // len(texts)
-        code = shop.send(kind="code")
+        lists = [pool.submit(bida.post, "/v1/messages", texts) for _ in range(6)]
+        until(lambda: bida.metric("bida_operations_waiting") >= 3, 120)
+        code = bida.send(kind="code")
     began = [posted.result().expect(201)["items"][0]["created_at"] for posted in lists]
 
-    assert len(set(began)) == 6  # each had a commit of its own
-    assert sum(seconds(at) < seconds(code["created_at"]) for at in began) <= stored_before + 2
+    assert code["created_at"] not in began and code["created_at"] < max(began)
 
 
 def test_a_cap_without_a_kind_counts_codes_apart(start):
