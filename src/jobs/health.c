@@ -262,7 +262,7 @@ int64_t health_window_step_ms(const struct breaker *breaker)
 
 int64_t health_window(const struct health *health, const struct breaker *breaker, int64_t now_ms)
 {
-    if (breaker->failures == 0 || health->changed_at == 0)
+    if (breaker->failures == 0 || health->changed_at == 0 || health->rest_ms == UNLIMITED)
         return UNLIMITED;
 
     int64_t doublings = (now_ms - health->changed_at) / health_window_step_ms(breaker);
@@ -294,6 +294,9 @@ void health_pause(struct health *health, const char *reason, int64_t now_ms)
 
 void health_resume(struct health *health, int64_t now_ms)
 {
-    move(health, HEALTH_UP, (struct verdict){ .class = CLASS_NONE }, 0, now_ms);
+    bool was_failing = health->error_class != CLASS_NONE;
+
+    move(health, HEALTH_UP, (struct verdict){ .class = CLASS_NONE }, was_failing ? 0 : UNLIMITED,
+         now_ms);
     forget_failures(health);
 }

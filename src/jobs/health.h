@@ -58,7 +58,7 @@ struct health {
 
     /* While it is not up. */
     bool is_presumed;
-    int64_t rest_ms; /* the longest wait between probes */
+    int64_t rest_ms; /* the longest wait between probes; UNLIMITED stays after a pause by hand */
     int64_t probe_at;
     int64_t untried_probe_at;     /* for an item that has never failed */
     enum error_class error_class; /* CLASS_NONE if a person paused it */
@@ -110,7 +110,7 @@ void health_start_probe(struct health *health, enum probe probe, int64_t now_ms)
 int64_t health_next_probe_at(const struct health *health);
 
 /* How many attempts may be in flight. It starts small after an outage and doubles each second, so
- * that the backlog does not knock the destination down again. */
+ * that the backlog does not knock the destination down again. A pause by hand is no outage. */
 int64_t health_window(const struct health *health, const struct breaker *breaker, int64_t now_ms);
 int64_t health_window_step_ms(const struct breaker *breaker);
 

@@ -184,6 +184,15 @@ TEST(no_late_reply_undoes_a_change_of_state)
     }
 }
 
+TEST(a_pause_by_hand_ends_at_full_speed)
+{
+    struct health health = { 0 };
+
+    health_pause(&health, "a new contract", START_MS);
+    health_resume(&health, START_MS + 1);
+    assert_int_equal(health_window(&health, &breaker, START_MS + 1), UNLIMITED);
+}
+
 TEST(a_pause_by_hand_is_never_probed)
 {
     struct health health = after_three(error_500);
@@ -205,6 +214,7 @@ int main(void)
         RUN(after_an_outage_the_window_opens_by_steps),
         RUN(only_a_success_ends_a_pause),
         RUN(no_late_reply_undoes_a_change_of_state),
+        RUN(a_pause_by_hand_ends_at_full_speed),
         RUN(a_pause_by_hand_is_never_probed),
     };
 
