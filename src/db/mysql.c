@@ -19,6 +19,7 @@ static const struct db_word words[] = {
     { "{by_key}", "FORCE INDEX (PRIMARY)" },
     { "{last_id}", "id" },
     { "{and_id}", ", id" },
+    { "{prefix}", "(255)" },
     { "{id}", "BIGINT" },
 
     /* Even utf8mb4_bin takes "a" and "a " as equal, and the two servers share no collation that

@@ -20,6 +20,7 @@ static const struct db_word words[] = {
      * key for its order. */
     { "{last_id}", "(id + 0)" },
     { "{and_id}", ", (id + 0)" },
+    { "{prefix}", "" },
 
     { "{id}", "BIGINT" },
     { "{name}", "TEXT COLLATE \"C\"" },

@@ -8,6 +8,7 @@
  *   {bytes}        any bytes
  *   {table}        after a table whose key is an {id}
  *   {keyed_table}  after a table with any other key
+ *   {prefix}       after a {text} in an index, as MySQL takes only its first 255 bytes
  *   {and_id}       ends an index with the id, which SQL then names as {last_id}
  *
  * A column that may be NULL has no DEFAULT, as an insert may leave it out. If it is an integer, it
@@ -528,9 +529,33 @@ static const struct db_step outages[] = {
              ") {keyed_table}" },
 };
 
+static const struct db_step right_results[] = {
+    { .sql = "CREATE TABLE bida_deliveries ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  written_at BIGINT NOT NULL,"
+             "  hashes {text}"
+             ") {keyed_table}" },
+
+    { .sql =
+          "CREATE INDEX bida_messages_by_topic ON bida_messages (tenant, topic{prefix} {and_id})",
+      .only_where = "topic IS NOT NULL" },
+
+    { .sql = "ALTER TABLE bida_batches ADD suppressed BIGINT NOT NULL DEFAULT 0" },
+    { .sql = "ALTER TABLE bida_batches ADD was_told_of_failures SMALLINT NOT NULL DEFAULT 0" },
+    { .sql = "ALTER TABLE bida_batches ADD sweep_error {text}" },
+    { .sql = "ALTER TABLE bida_batches ADD sweep_run_at BIGINT NOT NULL DEFAULT 0" },
+    { .sql = "ALTER TABLE bida_batches ADD sweep_only_skipped SMALLINT NOT NULL DEFAULT 0" },
+
+    { .sql = "ALTER TABLE bida_packets ADD created_by {text}" },
+
+    /* It has a row once the store has been copied, so it is not among the tables to copy. */
+    { .sql = "CREATE TABLE bida_moves (moved_at {id} PRIMARY KEY, target {text}) {table}" },
+};
+
 static const struct db_migration migrations[] = {
     { first_tables, COUNT_OF(first_tables) },
     { outages, COUNT_OF(outages) },
+    { right_results, COUNT_OF(right_results) },
 };
 
 static const struct db_listing tables[] = {
@@ -548,11 +573,11 @@ static const struct db_listing tables[] = {
     { "bida_parcels", 1, "1 = 1" },   { "bida_parcel_names", 1, NULL },
     { "bida_subscribers", 2, NULL },  { "bida_collectors", 1, NULL },
     { "bida_records", 1, "1 = 1" },   { "bida_rejects", 1, "1 = 1" },
-    { "bida_sources", 1, NULL },      { "bida_packets", 1, "1 = 1" },
-    { "bida_shares", 2, NULL },       { "bida_claims", 2, NULL },
-    { "bida_blocks", 1, "1 = 1" },    { "bida_audits", 1, "1 = 1" },
-    { "bida_waitlists", 1, NULL },    { "bida_blocked", 1, NULL },
-    { "bida_secrets", 1, NULL },
+    { "bida_sources", 1, NULL },      { "bida_deliveries", 1, NULL },
+    { "bida_packets", 1, "1 = 1" },   { "bida_shares", 2, NULL },
+    { "bida_claims", 2, NULL },       { "bida_blocks", 1, "1 = 1" },
+    { "bida_audits", 1, "1 = 1" },    { "bida_waitlists", 1, NULL },
+    { "bida_blocked", 1, NULL },      { "bida_secrets", 1, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };
