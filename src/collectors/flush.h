@@ -20,6 +20,7 @@ struct flush {
     const char *id;      /* the time in hexadecimal, so that ids sort by age, and a random part */
     struct list records; /* by id */
     bool is_forced;      /* a person has said that whatever fails is the record's fault */
+    bool wrote_unsafely; /* the sink has shown that some of its rows could not be rolled back */
 };
 
 #define FLUSH_TIME_FORMAT "%012" PRIx64

@@ -16,6 +16,7 @@ struct flusher {
     int64_t used_at_ms;
     int64_t failures;
     int64_t prune_at_ms;
+    bool is_sink_unsafe; /* only writing again could show that this has changed */
 };
 
 static void disconnect(struct flusher *flusher)
@@ -29,6 +30,11 @@ static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct 
     const struct collector *collector = flusher->collector;
     struct err ignored;
 
+    if (flusher->is_sink_unsafe) {
+        return err_set(err, RC_UNAVAILABLE,
+                       "a trigger or a procedure writes to a table that has no transactions, such "
+                       "as a MyISAM one; convert it to InnoDB, and restart bida");
+    }
     if (clock_steady_ms() > flusher->used_at_ms + FOREIGN_IDLE_S * SECOND_MS)
         disconnect(flusher);
     if (flusher->db == NULL)
@@ -39,6 +45,7 @@ static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct 
         return RC_UNAVAILABLE;
     }
     flusher->used_at_ms = clock_steady_ms();
+    flusher->is_sink_unsafe = flush->wrote_unsafely;
 
     if (clock_steady_ms() >= flusher->prune_at_ms) {
         flusher->prune_at_ms = clock_steady_ms() + PRUNE_EVERY_MS;

@@ -1,28 +1,24 @@
 #include "collectors/insert.h"
 
 #include "base/text.h"
+#include "collectors/binding.h"
 
 /* Well within any server's limit on a packet. */
 #define STATEMENT_BYTES (512 * KIB)
 
-/* A number keeps its digits, and an object or a list goes as its JSON. */
-static enum rc add_value(struct arena *arena, struct db_args *values, struct slice json,
-                         struct err *err)
-{
-    struct db_value value = { .type = DB_TEXT, .bytes = json_decode(arena, json) };
-    enum json_kind kind = json_kind(json);
+#define FIELDS_NAMED 20
 
-    if (kind == JSON_KIND_NULL)
-        value = db_text(NULL);
-    else if (kind == JSON_KIND_BOOLEAN)
-        value = db_int(slice_is(json, "true"));
-    else if (kind == JSON_KIND_NUMBER && text_to_int(json, &value.integer))
-        value.type = DB_INT;
-    else if (value.bytes.data == NULL)
-        return err_set(err, RC_INVALID,
-                       "a text has half of a surrogate pair, so it is not Unicode");
-    db_args_add(values, value);
-    return RC_OK;
+/* With the names of those that it has, as the pointers are then likely to be misspelt. */
+static enum rc refuse_for_want_of_fields(struct arena *arena, const struct record *record,
+                                         struct err *err)
+{
+    struct json_walk walk = json_walk(record->data);
+    struct list names = list_in(arena);
+
+    while (names.count < FIELDS_NAMED && json_next(&walk))
+        list_append(&names, text_or(json_find_text(arena, walk.name, ""), "?"));
+    return err_set(err, RC_INVALID, "it has none of the fields that the sink takes; it has: %s",
+                   names.count == 0 ? "none" : text_join(arena, list_slots(&names), names.count));
 }
 
 static bool has_field(struct arena *arena, const struct record *record,
@@ -74,22 +70,44 @@ static void add_columns(struct buf *sql, const struct sink *sink, const struct l
     }
 }
 
-static enum rc add_row(struct buf *sql, const struct list *columns, const struct record *record,
-                       struct db_args *values, struct err *err)
+/* What one INSERT is being made of. */
+struct insertion {
+    const struct sink *sink;
+    const struct list *types;
+    struct buf sql;
+    struct db_args values;
+};
+
+static enum rc add_row(struct insertion *insertion, const struct record *record, struct err *err)
 {
+    const struct sink *sink = insertion->sink;
+    struct buf *sql = &insertion->sql;
+    size_t count_before = insertion->values.count;
     char before = '(';
 
-    LIST_EACH (struct text_pair, column, columns) {
+    for (size_t i = 0; i < sink->columns.count; i++) {
+        const struct text_pair *column = sink->columns.items[i];
+        const struct column_type *type = insertion->types->items[i];
         struct slice json = json_find(sql->arena, record->data, column->value);
+        struct binding binding = binding_for(sql->arena, sink->dialect, type, json);
+
+        if (binding.fault != NULL) {
+            return err_set(err, RC_INVALID, "the value for the column %s (%.60s) %s", column->name,
+                           type->declared, binding.fault);
+        }
+        if (json.data == NULL && sink->dialect == DIALECT_SQLITE)
+            continue;
 
         buf_add_char(sql, before);
-        buf_add_text(sql, json.data == NULL ? "DEFAULT" : "?");
-        if (json.data != NULL && add_value(sql->arena, values, json, err) != RC_OK)
-            return err->rc;
+        buf_add_text(sql, json.data == NULL ? "DEFAULT" : binding.sql);
+        if (json.data != NULL)
+            db_args_add(&insertion->values, binding.value);
         before = ',';
     }
     buf_add_char(sql, ')');
-    return RC_OK;
+    return insertion->values.count > count_before
+               ? RC_OK
+               : refuse_for_want_of_fields(sql->arena, record, err);
 }
 
 /* Not INSERT IGNORE, which would also swallow a value that does not fit. */
@@ -114,54 +132,56 @@ static void add_on_duplicate(struct buf *sql, const struct sink *sink, const str
         add_columns(sql, sink, columns, "$ = excluded.$");
 }
 
-enum rc insert_statement(struct arena *arena, const struct sink *sink, void *const *records,
-                         size_t count, struct statement *statement, struct err *err)
+enum rc insert_statement(const struct sink *sink, const struct list *types, struct list records,
+                         struct statement *statement, struct err *err)
 {
-    struct list columns = columns_for(arena, sink, records[0]);
-    struct buf sql = buf_in(arena);
+    struct arena *arena = records.arena;
+    const struct record *first = list_first(records);
+    struct list columns = columns_for(arena, sink, first);
+    size_t count = min_size(records.count, FOREIGN_MAX_VALUES / sink->columns.count);
+    struct insertion insertion = { sink, types, buf_in(arena),
+                                   db_args_in(arena, count * sink->columns.count) };
+    struct buf *sql = &insertion.sql;
     size_t bytes = 0;
     size_t taken = 0;
 
-    buf_add_text(&sql, "INSERT INTO ");
-    foreign_add_name(&sql, sink->dialect, sink->table);
-    if (columns.count == 0) {
-        *statement = (struct statement){ arena_printf(arena, "%s DEFAULT VALUES", buf_text(&sql)),
-                                         DB_NO_ARGS, 1 };
-        return RC_OK;
-    }
-
-    count = min_size(count, FOREIGN_MAX_VALUES / columns.count);
-    statement->values = db_args_in(arena, count * columns.count);
-    buf_add_text(&sql, " (");
-    add_columns(&sql, sink, &columns, "$");
-    buf_add_text(&sql, ") VALUES ");
+    buf_add_text(sql, "INSERT INTO ");
+    foreign_add_name(sql, sink->dialect, sink->table);
+    buf_add_text(sql, " (");
+    add_columns(sql, sink, &columns, "$");
+    buf_add_text(sql, ") VALUES ");
 
     for (; taken < count && bytes < STATEMENT_BYTES &&
-           fits_with(arena, sink, records[taken], records[0]);
+           fits_with(arena, sink, records.items[taken], first);
          taken++) {
-        const struct record *record = records[taken];
+        const struct record *record = records.items[taken];
 
-        buf_add_text(&sql, taken == 0 ? "" : ",");
-        if (add_row(&sql, &columns, record, &statement->values, err) != RC_OK)
+        buf_add_text(sql, taken == 0 ? "" : ",");
+        if (add_row(&insertion, record, err) != RC_OK)
             return err->rc;
         bytes += record->data.size;
     }
-
     if (sink->on_duplicate != DUPLICATE_REJECT)
-        add_on_duplicate(&sql, sink, &sink->columns);
-    statement->sql = buf_text(&sql);
-    statement->record_count = taken;
+        add_on_duplicate(sql, sink, &sink->columns);
+
+    *statement = (struct statement){ buf_text(sql), insertion.values, taken };
     return RC_OK;
 }
 
 enum rc own_statement(struct arena *arena, const struct sink *sink, const struct record *record,
                       struct statement *statement, struct err *err)
 {
+    bool has_any = sink->params.count == 0 || sink->table != NULL;
+
     *statement = (struct statement){ sink->statement, db_args_in(arena, sink->params.count), 1 };
     LIST_EACH (const char, pointer, &sink->params) {
-        if (add_value(arena, &statement->values, json_find(arena, record->data, pointer), err) !=
-            RC_OK)
-            return err->rc;
+        struct slice json = json_find(arena, record->data, pointer);
+        struct binding binding = binding_for(arena, sink->dialect, NULL, json);
+
+        if (binding.fault != NULL)
+            return err_set(err, RC_INVALID, "the value at %s %s", pointer, binding.fault);
+        db_args_add(&statement->values, binding.value);
+        has_any = has_any || json.data != NULL;
     }
-    return RC_OK;
+    return has_any ? RC_OK : refuse_for_want_of_fields(arena, record, err);
 }

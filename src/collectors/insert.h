@@ -11,10 +11,10 @@ struct statement {
     size_t record_count;
 };
 
-/* An INSERT of as many of the `count` records as one statement can take, and at least one.
- * RC_INVALID: one of them has a value that is not text. */
-MUST_USE enum rc insert_statement(struct arena *arena, const struct sink *sink,
-                                  void *const *records, size_t count, struct statement *statement,
+/* An INSERT of as many of the records as one statement can take, and at least one, in their list's
+ * arena. `types` is from column_types_read. RC_INVALID: one of them does not fit. */
+MUST_USE enum rc insert_statement(const struct sink *sink, const struct list *types,
+                                  struct list records, struct statement *statement,
                                   struct err *err);
 
 /* The sink's own statement, for one record. A missing field is NULL. */

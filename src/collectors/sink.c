@@ -7,6 +7,8 @@
 #include "base/json_write.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "collectors/column_type.h"
+#include "collectors/engines.h"
 #include "collectors/insert.h"
 
 /* Longer than a node that has stalled could hold on to a flush that another has finished. */
@@ -28,6 +30,7 @@ struct writing {
     struct flush *flush;
     const struct stopper *stopper;
     struct err *err;
+    struct list types;    /* of the table's columns */
     const char *xid;      /* of its XA transaction, in quotes; NULL for a plain one */
     bool goes_one_by_one; /* a refusal here ends the whole transaction, as SQLite's triggers can */
 };
@@ -45,8 +48,7 @@ struct foreign *sink_open(const struct collector *collector, struct err *err)
 
     if (db != NULL &&
         foreign_ensure_table(db, "bida_flushes", create_notes[sink->dialect], err) == RC_OK &&
-        foreign_check_engine(db, "bida_flushes", err) == RC_OK &&
-        (sink->table == NULL || foreign_check_engine(db, sink->table, err) == RC_OK))
+        engines_check(db, sink, err) == RC_OK)
         return db;
     foreign_close(db);
     return NULL;
@@ -98,8 +100,11 @@ static enum rc write_span(const struct writing *writing, struct span span)
 
     for (size_t done = 0; rc == RC_OK && sink->table != NULL && done < span.count;
          done += statement.record_count) {
-        rc = insert_statement(arena, sink, records + done, span.count - done, &statement,
-                              writing->err);
+        struct list rest = { .arena = arena,
+                             .items = (void **)records + done,
+                             .count = span.count - done };
+
+        rc = insert_statement(sink, &writing->types, rest, &statement, writing->err);
         if (rc == RC_OK)
             rc = run(writing, &statement);
     }
@@ -220,6 +225,7 @@ static enum rc recall_rejects(const struct writing *writing, const struct collec
 static enum rc transact(const struct writing *writing, const struct collector *collector)
 {
     enum dialect dialect = writing->sink->dialect;
+    struct flush *flush = writing->flush;
     struct err *err = writing->err;
 
     if (begin(writing) != RC_OK)
@@ -240,15 +246,23 @@ static enum rc transact(const struct writing *writing, const struct collector *c
 
     if (rc == RC_OK)
         rc = note_rejects(writing, collector);
+    if (rc == RC_OK)
+        flush->wrote_unsafely =
+            engines_wrote_unsafely(writing->db, writing->sink, flush->records.arena);
     return rc == RC_OK ? end(writing, true) : rc;
 }
 
 enum rc sink_write(struct foreign *db, const struct collector *collector, struct flush *flush,
                    const struct stopper *stopper, struct err *err)
 {
-    struct writing writing = { db, &collector->sink, flush, stopper, err, NULL, false };
     struct arena *arena = flush->records.arena;
+    const struct sink *sink = &collector->sink;
+    struct writing writing = { db, sink, flush, stopper, err, list_in(arena), NULL, false };
     enum rc rc;
+
+    /* Anew each time, as the table can be altered. */
+    if (sink->table != NULL && column_types_read(db, sink, &writing.types, err) != RC_OK)
+        return err->rc;
 
     /* A MySQL procedure that commits would commit the note before the flush is whole. Inside an XA
      * transaction the server refuses that. */

@@ -179,9 +179,9 @@ static int64_t take_next(const struct collectors *collectors, struct txn *txn, s
     }
     state->holder = turn->holder;
     state->held_until = txn->now_ms + HOLD_MS;
-    turn->next =
-        (struct flush){ arena_strdup(arena, state->flush_id),
-                        records_fetch(txn, arena, members_of(txn, state)), state->is_forced };
+    turn->next = (struct flush){ .id = arena_strdup(arena, state->flush_id),
+                                 .records = records_fetch(txn, arena, members_of(txn, state)),
+                                 .is_forced = state->is_forced };
     return 0;
 }
 

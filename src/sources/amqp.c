@@ -105,28 +105,70 @@ static enum rc log_in(amqp_connection_state_t connection, const struct amqp_sett
     return check_last(connection, err);
 }
 
+/* After a passive declaration. The broker says "no" by closing the channel, which is opened again.
+ */
+static enum rc check_existence(amqp_connection_state_t connection, bool *exists, struct err *err)
+{
+    amqp_rpc_reply_t reply = amqp_get_rpc_reply(connection);
+    amqp_channel_close_ok_t closed = { 0 };
+
+    *exists = reply.reply_type != AMQP_RESPONSE_SERVER_EXCEPTION ||
+              reply.reply.id != AMQP_CHANNEL_CLOSE_METHOD ||
+              ((const amqp_channel_close_t *)reply.reply.decoded)->reply_code != AMQP_NOT_FOUND;
+    if (*exists)
+        return check(reply, err);
+
+    amqp_send_method(connection, CHANNEL, AMQP_CHANNEL_CLOSE_OK_METHOD, &closed);
+    amqp_channel_open(connection, CHANNEL);
+    return check_last(connection, err);
+}
+
+/* These two use one that exists as it is, since a declaration that differs from it would fail. */
+static enum rc declare_queue(amqp_connection_state_t connection, amqp_bytes_t name, struct err *err)
+{
+    bool exists;
+
+    amqp_queue_declare(connection, CHANNEL, name, /* passive */ true, false, false, false,
+                       amqp_empty_table);
+    if (check_existence(connection, &exists, err) != RC_OK || exists)
+        return err->rc;
+    amqp_queue_declare(connection, CHANNEL, name, false, /* durable */ true, false, false,
+                       amqp_empty_table);
+    return check_last(connection, err);
+}
+
+static enum rc declare_exchange(amqp_connection_state_t connection,
+                                const struct amqp_settings *settings, struct err *err)
+{
+    amqp_bytes_t name = amqp_cstring_bytes(settings->exchange);
+    amqp_bytes_t type = amqp_cstring_bytes(settings->exchange_type);
+    bool exists;
+
+    amqp_exchange_declare(connection, CHANNEL, name, type, /* passive */ true, false, false, false,
+                          amqp_empty_table);
+    if (check_existence(connection, &exists, err) != RC_OK || exists)
+        return err->rc;
+    amqp_exchange_declare(connection, CHANNEL, name, type, false, /* durable */ true, false, false,
+                          amqp_empty_table);
+    return check_last(connection, err);
+}
+
 static enum rc declare(amqp_connection_state_t connection, const struct amqp_settings *settings,
                        struct err *err)
 {
     amqp_bytes_t queue = amqp_cstring_bytes(settings->queue);
 
-    amqp_queue_declare(connection, CHANNEL, queue, false, /* durable */ true, false, false,
-                       amqp_empty_table);
-    if (check_last(connection, err) != RC_OK || settings->exchange == NULL)
+    if (declare_queue(connection, queue, err) != RC_OK || settings->exchange == NULL ||
+        declare_exchange(connection, settings, err) != RC_OK)
         return err->rc;
 
-    amqp_bytes_t exchange = amqp_cstring_bytes(settings->exchange);
-
-    amqp_exchange_declare(connection, CHANNEL, exchange,
-                          amqp_cstring_bytes(settings->exchange_type), false,
-                          /* durable */ true, false, false, amqp_empty_table);
     LIST_EACH (const char, key, &settings->routing_keys) {
+        amqp_queue_bind(connection, CHANNEL, queue, amqp_cstring_bytes(settings->exchange),
+                        amqp_cstring_bytes(key), amqp_empty_table);
         if (check_last(connection, err) != RC_OK)
             return err->rc;
-        amqp_queue_bind(connection, CHANNEL, queue, exchange, amqp_cstring_bytes(key),
-                        amqp_empty_table);
     }
-    return check_last(connection, err);
+    return RC_OK;
 }
 
 static enum rc subscribe(amqp_connection_state_t connection, const struct amqp_settings *settings,
@@ -178,11 +220,13 @@ static enum rc read_bad_news(amqp_connection_state_t connection, struct err *err
     return fail_as_told(frame.payload.method, err);
 }
 
-static void add_message(struct haul *haul, const amqp_message_t *message)
+static void add_message(struct haul *haul, const amqp_envelope_t *envelope)
 {
+    const amqp_message_t *message = &envelope->message;
     const amqp_basic_properties_t *properties = &message->properties;
     struct find *find = haul_add(haul, (struct slice){ message->body.bytes, message->body.len });
 
+    find->is_redelivered = envelope->redelivered;
     if ((properties->_flags & AMQP_BASIC_MESSAGE_ID_FLAG) != 0)
         find->id = arena_copy(haul->finds.arena, (struct slice){ properties->message_id.bytes,
                                                                  properties->message_id.len });
@@ -209,7 +253,7 @@ static enum rc take(void *connection, struct haul *haul, struct err *err)
         if (check(reply, err) != RC_OK)
             return err->rc;
 
-        add_message(haul, &envelope.message);
+        add_message(haul, &envelope);
         bytes += envelope.message.body.len;
         last_tag = envelope.delivery_tag;
         amqp_destroy_envelope(&envelope);

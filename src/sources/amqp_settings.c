@@ -74,6 +74,7 @@ const void *amqp_settings_read(struct fields *entry, struct source *source)
     settings->heartbeat_s =
         fields_duration(entry, "heartbeat", SECOND_MS, HOUR_MS, DEFAULT_HEARTBEAT_MS) / SECOND_MS;
     settings->prefetch = fields_int(entry, "prefetch", 1, UINT16_MAX, DEFAULT_PREFETCH);
+    source->most_unacked = (size_t)settings->prefetch;
 
     settings->queue = read_short_text(entry, "queue", NULL);
     settings->declares = fields_bool(entry, "declare", true);

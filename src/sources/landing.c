@@ -1,7 +1,9 @@
 #include "sources/landing.h"
 
+#include "base/text.h"
 #include "engine/counters.h"
 #include "messages/message.h"
+#include "sources/redelivery.h"
 
 struct source_row {
     const char *name;
@@ -126,6 +128,45 @@ enum rc landing_apply(const struct sources *sources, struct txn *txn, const stru
     return RC_OK;
 }
 
+/* Leaves out what a broker has delivered again, and is stored already. */
+static struct landing without_repeats(struct txn *txn, const struct landing *landing)
+{
+    struct landing fresh = *landing;
+
+    if (landing->source->most_unacked == 0 || landing->connection_id == 0)
+        return fresh;
+    if (landing->requests.count == 0)
+        redelivery_forget(txn, landing);
+
+    struct list places = redelivery_sort_out(txn, landing);
+
+    fresh.requests = list_in(txn->arena);
+    fresh.haul.finds = list_in(txn->arena);
+    LIST_EACH (size_t, place, &places) {
+        list_append(&fresh.requests, landing->requests.items[*place]);
+        list_append(&fresh.haul.finds, landing->haul.finds.items[*place]);
+    }
+    return fresh;
+}
+
+static enum rc check_collectors(struct txn *txn, struct landing *landing, struct err *err)
+{
+    const char *checked = NULL;
+
+    LIST_EACH (struct request, request, &landing->requests) {
+        struct list only = list_of(txn->arena, &request->op);
+
+        if (request->op.err.rc != RC_OK || text_is(checked, request->path))
+            continue;
+        checked = request->path;
+        if (records_check_room(txn, &only, err) != RC_OK) {
+            landing->full_path = request->path;
+            return err->rc;
+        }
+    }
+    return RC_OK;
+}
+
 static void run_landing(struct txn *txn, struct op *op)
 {
     struct landing *landing = op->input;
@@ -138,12 +179,17 @@ static void run_landing(struct txn *txn, struct op *op)
         err_set(&op->err, RC_CONFLICT, "another node has taken from the source");
         return;
     }
-    if ((!landing->may_overfill && check_room(txn, source, &op->err) != RC_OK) ||
-        landing_apply(op->context, txn, landing, &op->err) != RC_OK)
+    if (!landing->may_overfill && (check_room(txn, source, &op->err) != RC_OK ||
+                                   check_collectors(txn, landing, &op->err) != RC_OK))
         return;
 
+    struct landing fresh = without_repeats(txn, landing);
+
+    fresh.may_overfill = true; /* it has been checked */
+    REQUIRE(landing_apply(op->context, txn, &fresh, &op->err) == RC_OK);
+
     counters_change(txn, SOURCE_COUNTS, source->caller.tenant, source->name)->of[0] +=
-        (int64_t)landing->requests.count;
+        (int64_t)fresh.requests.count;
     landing->stored_receipt = landing->haul.receipt;
     if (row != NULL) {
         struct list only = list_of(txn->arena, row);

@@ -19,12 +19,14 @@ struct landing {
     struct haul haul;     /* it may be empty */
     struct list requests; /* one for each find */
     int64_t version;
-    bool may_overfill; /* its target */
+    bool may_overfill;      /* its target */
+    uint64_t connection_id; /* random; 0 before there is a connection */
 
     /* The answer, in the haul's arena. RC_CONFLICT: nothing is stored, as the version is another.
      * RC_TOO_MANY: nothing is stored, as the target is full. */
     int64_t stored_version;
     const char *stored_receipt; /* NULL if nothing is left to release */
+    const char *full_path; /* with RC_TOO_MANY: of a request whose collector is full, or NULL */
 };
 
 /* Its context is the struct sources. */

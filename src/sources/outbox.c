@@ -18,12 +18,9 @@
     ", method VARCHAR(10) NOT NULL DEFAULT 'POST',"       \
     " path VARCHAR(500) NOT NULL, body " body_type ")"
 
-#define SELECT_SIZES(body) \
-    "SELECT id, LENGTH(" body ") FROM bida_outbox ORDER BY id LIMIT " ROWS_A_HAUL
-
 struct link {
     struct foreign *db;
-    const char *sizes_sql;
+    enum dialect dialect;
 };
 
 enum outbox_column {
@@ -72,16 +69,58 @@ static enum rc prepare(struct foreign *db, enum dialect dialect, struct err *err
     return RC_OK;
 }
 
+/* The same for one table, by whichever URL it is reached. NULL if it cannot be read. */
+static const char *identity_of(struct arena *arena, struct foreign *db, const char *url)
+{
+    static const char *const identity_sql[DIALECT_COUNT] = {
+        [DIALECT_SQLITE] = "SELECT file FROM pragma_database_list WHERE name = 'main'",
+        [DIALECT_MYSQL] = "SELECT CONCAT_WS(' ', @@hostname, @@port, @@datadir, DATABASE())",
+        [DIALECT_POSTGRES] = "SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),"
+                             " current_database(), to_regclass('bida_outbox')::oid)",
+    };
+    struct list rows = list_in(arena);
+    struct err err;
+
+    if (db == NULL || foreign_query(db, identity_sql[foreign_dialect(url)], &rows, &err) != RC_OK)
+        return NULL;
+    return rows.count == 0 ? NULL : ((const struct slice *)list_first(rows))->data;
+}
+
+/* Of two sources on one table, the later in the settings is refused, so that all nodes agree. */
+static enum rc check_only_reader(struct foreign *db, const struct source *source, struct err *err)
+{
+    struct arena *arena = arena_new();
+    const char *own = identity_of(arena, db, source->details);
+    enum rc rc = RC_OK;
+
+    for (const struct source *other = source->earlier; other != NULL; other = other->earlier) {
+        if (other->type != &outbox_source || own == NULL)
+            continue;
+
+        struct err unreachable;
+        struct foreign *theirs = foreign_open(other->details, &unreachable);
+
+        if (text_is(identity_of(arena, theirs, other->details), own)) {
+            rc = err_set(err, RC_UNAVAILABLE,
+                         "the source %s reads the same table, and each would apply every row",
+                         other->name);
+        }
+        foreign_close(theirs);
+    }
+    arena_free(arena);
+    return rc;
+}
+
 static void *open_link(const struct source *source, struct err *err)
 {
     const char *url = source->details;
     enum dialect dialect = foreign_dialect(url);
     struct link *link = g_new0(struct link, 1);
 
-    link->sizes_sql =
-        dialect == DIALECT_POSTGRES ? SELECT_SIZES("body::text") : SELECT_SIZES("body");
+    link->dialect = dialect;
     link->db = foreign_open(url, err);
-    if (link->db != NULL && prepare(link->db, dialect, err) == RC_OK)
+    if (link->db != NULL && prepare(link->db, dialect, err) == RC_OK &&
+        check_only_reader(link->db, source, err) == RC_OK)
         return link;
     close_link(link);
     return NULL;
@@ -109,14 +148,27 @@ static const char *clean(struct arena *arena, struct slice text, const char *usu
     return text.data == NULL ? usual : text_excerpt(arena, text_trim(text), LONGEST_PATH);
 }
 
+static const char *sizes_sql(const struct link *link, const struct haul *haul)
+{
+    struct buf sql = buf_in(haul->finds.arena);
+
+    buf_printf(&sql, "SELECT id, LENGTH(%s) FROM bida_outbox WHERE 1 = 1",
+               link->dialect == DIALECT_POSTGRES ? "body::text" : "body");
+    LIST_EACH (const char, path, &haul->skipped_paths)
+        buf_printf(&sql, " AND TRIM(path) <> '%s'", path);
+    buf_add_text(&sql, " ORDER BY id LIMIT " ROWS_A_HAUL);
+    return buf_text(&sql);
+}
+
 /* It asks for their sizes first, so that a few large rows make a haul by themselves. */
-static enum rc read_rows(const struct link *link, struct list *rows, struct err *err)
+static enum rc read_rows(const struct link *link, const struct haul *haul, struct list *rows,
+                         struct err *err)
 {
     struct list sizes = list_in(rows->arena);
     struct buf ids = buf_in(rows->arena);
     int64_t bytes = 0;
 
-    if (foreign_query(link->db, link->sizes_sql, &sizes, err) != RC_OK)
+    if (foreign_query(link->db, sizes_sql(link, haul), &sizes, err) != RC_OK)
         return err->rc;
 
     for (size_t i = 0; i < sizes.count && bytes < (int64_t)HAUL_MAX_BYTES; i++) {
@@ -138,7 +190,7 @@ static enum rc take(void *link, struct haul *haul, struct err *err)
     struct list rows = list_in(arena);
     struct buf receipt = buf_in(arena);
 
-    if (read_rows(link, &rows, err) != RC_OK)
+    if (read_rows(link, haul, &rows, err) != RC_OK)
         return err->rc;
 
     LIST_EACH (struct slice, row, &rows) {

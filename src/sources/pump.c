@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "base/crypto.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "sources/landing.h"
 #include "sources/translate.h"
@@ -60,6 +62,7 @@ static enum rc land(struct pump *pump, struct landing *landing, struct err *err)
     landing->source = pump->source;
     landing->version = pump->version;
     landing->may_overfill = pump->is_hushed;
+    landing->connection_id = pump->link == NULL ? 0 : pump->connection_id;
     landing->requests = list_in(arena);
     LIST_EACH (struct find, find, &landing->haul.finds)
         list_append(&landing->requests,
@@ -73,6 +76,32 @@ static enum rc land(struct pump *pump, struct landing *landing, struct err *err)
     return rc;
 }
 
+static void forget_full_paths(struct pump *pump)
+{
+    if (pump->full_paths.arena != NULL)
+        arena_free(pump->full_paths.arena);
+    pump->full_paths = (struct list){ 0 };
+}
+
+/* Returns whether the source can go on without the requests for `path`, which may be NULL. */
+static bool skip_for_now(struct pump *pump, const char *path, const struct err *err)
+{
+    if (!pump->source->type->holds_requests || path == NULL ||
+        !text_is_name(path, KIB, "/-_.:%")) /* so that it is safe in SQL */
+        return false;
+
+    LIST_EACH (const char, skipped, &pump->full_paths) {
+        if (strcmp(skipped, path) == 0)
+            return false; /* the source cannot tell them apart */
+    }
+    if (pump->full_paths.arena == NULL)
+        pump->full_paths = list_in(arena_new());
+    list_append(&pump->full_paths, arena_strdup(pump->full_paths.arena, path));
+    pump->full_until_ms = clock_steady_ms() + FULL_PAUSE_MS;
+    set_state(pump, PUMP_PAUSED, err->detail);
+    return true;
+}
+
 /* Lands the haul and releases it. If another was landed first, that one is released instead, and
  * this one is left to be taken again. */
 static enum rc settle(struct pump *pump, struct haul haul, struct err *err)
@@ -81,10 +110,12 @@ static enum rc settle(struct pump *pump, struct haul haul, struct err *err)
     struct landing landing = { .haul = haul };
     enum rc rc = land(pump, &landing, err);
 
+    if (rc == RC_TOO_MANY && skip_for_now(pump, landing.full_path, err))
+        return RC_OK;
     if (rc != RC_OK && rc != RC_CONFLICT)
         return rc;
     pump->version = landing.stored_version;
-    pump->has_stored_receipt = type->has_lasting_receipts && landing.stored_receipt != NULL;
+    pump->has_stored_receipt = landing.stored_receipt != NULL;
     return landing.stored_receipt == NULL ? RC_OK
                                           : type->release(pump->link, landing.stored_receipt, err);
 }
@@ -107,6 +138,7 @@ static enum rc connect_when_there_is_room(struct pump *pump, struct haul empty, 
         return err->rc;
 
     pump->version = UNKNOWN_VERSION;
+    pump->connection_id = crypto_random() | 1;
     pump->link = source->type->open(source, err);
     if (pump->link == NULL)
         return RC_UNAVAILABLE;
@@ -125,7 +157,10 @@ static enum rc settle_and_hush(struct pump *pump, struct haul haul, struct err *
 
 static enum rc pump_once(struct pump *pump, struct arena *arena, struct err *err)
 {
-    struct haul haul = { .finds = list_in(arena) };
+    if (clock_steady_ms() >= pump->full_until_ms)
+        forget_full_paths(pump);
+
+    struct haul haul = { .finds = list_in(arena), .skipped_paths = pump->full_paths };
     enum rc rc = pump->link == NULL ? connect_when_there_is_room(pump, haul, err) : RC_OK;
 
     if (rc != RC_OK || (rc = pump->source->type->take(pump->link, &haul, err)) != RC_OK)
@@ -178,11 +213,13 @@ static void *run(void *context)
             continue;
         }
         pump->failures = 0;
-        set_state(pump, PUMP_RUNNING, "");
+        if (pump->full_paths.count == 0)
+            set_state(pump, PUMP_RUNNING, "");
         if (pump->may_have_alert)
             report_outage(pump, NULL);
     }
     disconnect(pump);
+    forget_full_paths(pump);
     return NULL;
 }
 

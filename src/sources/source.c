@@ -91,6 +91,8 @@ static void read_source(struct fields *entry, void *context)
     source->type = types[fields_type(entry, names, COUNT_OF(names))];
     source->caller =
         (struct caller){ .tenant = access_read_tenant(entry, DEFAULT_TENANT), .role = ROLE_APP };
+    source->earlier =
+        reading->all.count == 0 ? NULL : list_at(&reading->all, reading->all.count - 1);
     source->key = list_in(entry->arena);
     source->fields = list_in(entry->arena);
     source->details = source->type->read_settings(entry, source);

@@ -25,6 +25,8 @@ struct source {
     const void *details;  /* the type's own settings */
     struct caller caller; /* as whom its items are posted */
     int64_t poll_ms;
+    size_t most_unacked;          /* that a broker may send ahead; 0 for the other types */
+    const struct source *earlier; /* the entry before it in the settings, or NULL */
 
     enum target_kind target;
     const char *into; /* as in the settings, or NULL */
@@ -42,12 +44,14 @@ struct find {
     struct slice id;    /* the sender's own, or absent */
     const char *method; /* these two only with INTO_ANYTHING */
     const char *path;
+    bool is_redelivered; /* a broker has sent it before */
 };
 
 /* What one look at a source has brought. It is stored in one commit. */
 struct haul {
     struct list finds;
-    const char *receipt; /* names them all, for `release` */
+    const char *receipt;       /* names them all, for `release` */
+    struct list skipped_paths; /* `take` leaves the requests for these in the source */
 };
 
 /* The last five block, on the source's own thread. After an error the link is closed. */

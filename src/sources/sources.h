@@ -35,7 +35,12 @@ struct pump {
     void *link;
     int64_t version;
     bool is_hushed; /* its target is full, and the last of what the source sent is being stored */
-    bool has_stored_receipt;
+    bool has_stored_receipt; /* or hashes of deliveries */
+    uint64_t connection_id;
+
+    /* Of the requests that are left in the source for now, as their collectors are full. */
+    struct list full_paths;
+    int64_t full_until_ms; /* by the steady clock */
     int64_t failures;
     bool may_have_alert;
 };

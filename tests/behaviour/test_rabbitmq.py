@@ -2,6 +2,7 @@
 import json
 import random
 import time
+from contextlib import closing
 
 import pytest
 
@@ -14,6 +15,7 @@ from support.collectors import (
     create_calls,
     numbers,
 )
+from support.proxy import Proxy
 from support.waiting import until
 
 pytestmark = pytest.mark.slow
@@ -147,3 +149,23 @@ def test_each_row_arrives_once_though_everything_is_restarted(rabbit, start_on, 
 
     await_counts(bida.start(), timeout=180, written=90_000, filtered=10_000)
     assert numbers(sink) == [n for n in range(100_000) if n % 10 != 0]
+
+
+def test_messages_with_no_key_are_stored_once_from_a_queue_that_is_not_durable(rabbit, start):
+    numbers = [*range(40), 7, 7, 40]
+    rabbit.publish("transient", "plain", [(b"%d" % number, None) for number in numbers])
+
+    def payloads():
+        return [job["payload"] for job in bida.items("/v1/jobs")]
+
+    with closing(Proxy(rabbit.port)) as proxy:
+        proxy.cut_at(b"\x00\x3c\x00\x50", lets_it_through=False)  # the first ack
+        url = rabbit.url.replace(f":{rabbit.port}", f":{proxy.server_address[1]}")
+        source = {"type": "amqp", "url": url, "exchange": "transient", "queue": "plain"}
+        bida = start(sources=[{**source, "into": "queues/q", "prefetch": 30}])
+        until(lambda: proxy.has_finished_a_cut)
+        rabbit.publish("transient", "plain", [(b"99", None)])
+        until(lambda: 99 in payloads())
+
+        assert sorted(payloads()) == sorted([*numbers, 99])
+        assert bida.stop() == 0

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from support.brokers import Redis
-from support.collectors import await_counts, await_source
+from support.collectors import RECORDS, await_counts, await_source, numbered, post
 from support.messages import phone
 from support.proxy import Proxy
 from support.server import PHONE
@@ -236,3 +236,38 @@ def test_a_refused_row_is_kept_with_its_error_and_blocks_nothing(start_on, new_s
     bida.template("t", text="now it exists")
     assert bida.post("/v1/sources/outbox/rejects/retry").json == {"count": 5, "left": 4}
     assert bida.items("/v1/messages")[0]["text"] == "now it exists"
+
+
+def test_a_full_collector_holds_up_nothing_else_in_the_outbox(start_on, new_store, shop_db):
+    collector = {"name": "calls", "flush": {"rows": 5}, "backlog": 5, "sink": {"queue": "groups"}}
+    stuck = {"url": "sqlite:/nowhere", "table": "t", "columns": {"n": "n"}}
+    bida = start_on(
+        new_store("sqlite"),
+        sources=[{"type": "outbox", "url": shop_db.url}],
+        collectors=[{**collector, "sink": stuck}],
+    )
+    await_source(bida, "running")
+    post(bida, numbered(5))
+    for number in range(5, 10):
+        shop_db.sql(row(RECORDS, {"data": {"n": number}}))
+    shop_db.sql(text_row(PHONE))
+
+    until(lambda: bida.items("/v1/messages"))
+    assert "calls" in await_source(bida, "paused")["error"]
+    until(lambda: shop_db.sql("SELECT COUNT(*) FROM bida_outbox") == [(5,)])
+
+    bida.restart(collectors=[collector])
+    await_counts(bida, written=10)
+
+
+def test_a_second_source_on_one_outbox_is_refused(start_on, new_store, shop_db):
+    respelt = shop_db.url.replace("127.0.0.1", "localhost").replace("/store/", "/store/./")
+    urls = {"first": shop_db.url, "second": respelt}
+    sources = [{"type": "outbox", "name": name, "url": url} for name, url in urls.items()]
+    bida = start_on(new_store("sqlite"), sources=sources)
+
+    def second_error():
+        return bida.items("/v1/sources")[1]["error"] or ""
+
+    until(lambda: "first reads the same table" in second_error())
+    await_source(bida, "running")

@@ -29,6 +29,7 @@ class Relay(socketserver.BaseRequestHandler):
                 is_doomed and select.select([database], [], [], 0.5)[0] and database.recv(1 << 20)
             ):
                 pass
+        proxy.has_finished_a_cut |= is_doomed
 
 
 class Proxy(socketserver.ThreadingTCPServer):
@@ -39,6 +40,7 @@ class Proxy(socketserver.ThreadingTCPServer):
         self.place = f"127.0.0.1:{self.server_address[1]}"
         self.target_port = target_port
         self.mark = None
+        self.has_finished_a_cut = False
         self.flowing = threading.Event()
         self.flowing.set()
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()

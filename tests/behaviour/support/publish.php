@@ -4,6 +4,7 @@
 // A line is a JSON list of the body in Base64 and the message_id, which may be null.
 // With no lines, it prints how many messages the queue of that name has ready.
 // With no exchange, they go to a quorum queue of that name, which drops what is handed back to it.
+// The exchange "transient" and its queue are not durable.
 
 declare(strict_types=1);
 
@@ -18,6 +19,12 @@ $connection = new AMQPStreamConnection('127.0.0.1', (int) $port, 'shop', 'p@ss/w
 $channel = $connection->channel();
 $channel->confirm_select();
 $count = 0;
+
+if ($exchange === 'transient') {
+    $channel->exchange_declare($exchange, 'fanout', durable: false, auto_delete: false);
+    $channel->queue_declare($key, durable: false, auto_delete: false);
+    $channel->queue_bind($key, $exchange);
+}
 
 while (($line = fgets(STDIN)) !== false) {
     if ($exchange === '' && $count === 0) {
