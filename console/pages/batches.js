@@ -6,6 +6,7 @@ import { t, word } from '../language.js';
 import { lifeEntries, timeline } from '../timeline.js';
 import {
   badge,
+  buttonRow,
   card,
   code,
   link,
@@ -57,13 +58,13 @@ export async function batchesPage(place) {
  * @param {Row} batch
  * @param {Row[]} causes
  */
-function batchButtons({ id, counts, finished_at: finishedAt }, causes) {
+function batchButtons({ id, counts, suppressed, finished_at: finishedAt }, causes) {
   const retry = {
     title: t('Retry the failures'),
     note: t(
       'Failed: {0}. Skipped: {1}. What has succeeded is not done again.',
       number(counts.failed),
-      number(counts.skipped),
+      number(counts.skipped - suppressed),
     ),
     fields: [classField([...new Set(causes.map((cause) => cause.class))]), ...retryFields(true)],
     verb: t('Retry'),
@@ -82,22 +83,47 @@ function batchButtons({ id, counts, finished_at: finishedAt }, causes) {
 
   return [
     may('admin') &&
-      counts.failed + counts.skipped > 0 &&
+      counts.failed + counts.skipped > suppressed &&
       action(t('Retry the failures'), retry, true),
     may('app') && finishedAt === null && action(t('Cancel'), cancel),
   ];
 }
 
 /**
- * @param {Row[]} causes
- * @param {string} kind
+ * @param {Row} batch
+ * @param {Row} cause
  */
-function causesCard(causes, kind) {
+function retryCauseButton({ id }, { class: errorClass, error, count }) {
+  return action(t('Retry'), {
+    title: t('Retry the failures'),
+    note: `${number(count)} × ${error}`,
+    fields: retryFields(true),
+    verb: t('Retry'),
+    act: async (answers) => {
+      const order = { ...answers, class: errorClass, error };
+      return t(
+        'Retried: {0}',
+        number((await call('POST', path`batches/${id}/retry`, order)).count),
+      );
+    },
+  });
+}
+
+/**
+ * @param {Row} batch
+ * @param {Row[]} causes
+ */
+function causesCard(batch, causes) {
+  const kind = batch.queue === null ? 'messages' : 'jobs';
+  /** @param {Row} cause */
+  const button = (cause) =>
+    may('admin') && cause.error && buttonRow(retryCauseButton(batch, cause));
   /** @type {Column[]} */
   const columns = [
     [t('Class'), (cause) => word(cause.class), 'tight'],
     [t('Error'), (cause) => link(path`${kind}/${cause.example}`, cause.error ?? cause.example)],
     [t('Items'), (cause) => number(cause.count), 'number'],
+    [t('Action'), button, 'number'],
   ];
   return card(t('Failures by cause'), table(columns, causes, t('No item has failed.')));
 }
@@ -132,12 +158,7 @@ export async function batchPage(place) {
         ...counts,
         { label: t('Round'), value: batch.round },
       ]),
-      h(
-        'div',
-        { class: 'columns' },
-        causesCard(causes.items, hasJobs ? 'jobs' : 'messages'),
-        timeline(lifeEntries(batch)),
-      ),
+      h('div', { class: 'columns' }, causesCard(batch, causes.items), timeline(lifeEntries(batch))),
       items,
     ],
   };

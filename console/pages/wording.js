@@ -32,10 +32,11 @@ function templateForm(template) {
       if (!template && (await find(path`templates/${name}`))) {
         throw new Error(t('A template has this name already.'));
       }
-      await call('PUT', path`templates/${name}`, {
+      const { waiting } = await call('PUT', path`templates/${name}`, {
         ...wording,
         providers: ids && parseTyped(ids, idsLabel),
       });
+      return waiting > 0 && t('Saved. Waiting messages that will go out with it: {0}', waiting);
     },
   };
 }

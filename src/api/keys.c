@@ -291,3 +291,13 @@ size_t keys_prune(struct txn *txn, size_t limit)
                               "WHERE expires_at <= ? ORDER BY expires_at LIMIT ?",
                               DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
 }
+
+struct list keys_starting_with(struct txn *txn, const char *full_prefix, size_t limit)
+{
+    /* No character of UTF-8 comes after this one. */
+    const char *end = arena_printf(txn->arena, "%s\U0010FFFF", full_prefix);
+
+    return db_select(txn->db, txn->arena, &table,
+                     "WHERE name >= ? AND name < ? ORDER BY name LIMIT ?",
+                     DB_ARGS(db_text(full_prefix), db_text(end), db_int((int64_t)limit)));
+}

@@ -73,4 +73,7 @@ void keys_release(struct txn *txn, const struct list *rows);
 /* Deletes up to `limit` keys whose time is over, and returns how many. */
 size_t keys_prune(struct txn *txn, size_t limit);
 
+/* Of struct key_row. */
+struct list keys_starting_with(struct txn *txn, const char *full_prefix, size_t limit);
+
 #endif

@@ -1,6 +1,7 @@
 #include "batches/batch.h"
 
 #include "base/json_write.h"
+#include "jobs/causes.h"
 #include "jobs/history.h"
 #include "jobs/settings.h"
 #include "messages/message.h"
@@ -23,6 +24,12 @@ const char *const callback_names[CALLBACK_COUNT] = {
     [ON_FINALLY] = "finally",
 };
 
+static bool is_suppressed(const struct job *job)
+{
+    return job->state == JOB_FAILED && (job->flags & JOB_IS_TURNED_AWAY) != 0 &&
+           job->error_class == CLASS_INVALID_RECIPIENT;
+}
+
 enum standing member_standing(const struct job *job)
 {
     bool is_message = queue_is_builtin(job->queue);
@@ -31,6 +38,9 @@ enum standing member_standing(const struct job *job)
     case JOB_SUCCEEDED:
         return STANDING_SUCCEEDED;
     case JOB_FAILED:
+        if (is_suppressed(job))
+            return STANDING_SKIPPED;
+
         /* One that is held or unknown waits for a person, or for the vendor's word. */
         return is_message && message_state_of(job) != MESSAGE_FAILED ? STANDING_PENDING
                                                                      : STANDING_FAILED;
@@ -51,9 +61,22 @@ bool member_is_retryable(const struct job *job, enum error_class class)
     if ((job->flags & (JOB_IS_SINGLE_USE | JOB_IS_WITHDRAWN)) != 0 ||
         (class != CLASS_NONE && class != job->error_class))
         return false;
+    if (member_is_suppressed(job))
+        return class == CLASS_INVALID_RECIPIENT;
     if (member_is_stuck(job))
         return job->error_class != CLASS_UNKNOWN || class == CLASS_UNKNOWN;
     return job->standing == STANDING_FAILED || job->standing == STANDING_SKIPPED;
+}
+
+bool member_is_in_scope(struct arena *arena, const struct job *job, const struct retry_scope *scope)
+{
+    return member_is_retryable(job, scope->class) && cause_covers(arena, scope->error, job) &&
+           (!scope->only_skipped || job->standing == STANDING_SKIPPED);
+}
+
+bool member_is_suppressed(const struct job *job)
+{
+    return job->standing == STANDING_SKIPPED && is_suppressed(job);
 }
 
 bool member_failure_is_fatal(const struct job *job)
@@ -65,6 +88,10 @@ void batch_counts_add_member(struct batch_counts *counts, const struct job *job,
 {
     counts->of[job->standing] += times;
     counts->stored += times;
+    if (member_is_suppressed(job)) {
+        counts->suppressed += times;
+        return;
+    }
     if (!member_is_retryable(job, job->error_class))
         return;
 
@@ -85,6 +112,7 @@ void batch_counts_add(struct batch_counts *counts, const struct batch_counts *ch
     counts->stored += change->stored;
     counts->held += change->held;
     counts->unknown += change->unknown;
+    counts->suppressed += change->suppressed;
 }
 
 int64_t batch_total(const struct batch *batch)
@@ -107,6 +135,8 @@ int64_t batch_retryable(const struct batch *batch, enum error_class class)
 {
     int64_t count = stuck_retryable(batch, class);
 
+    count += class == CLASS_INVALID_RECIPIENT ? batch->counts.suppressed : 0;
+
     for (enum error_class each = CLASS_NONE; each < CLASS_COUNT; each++) {
         if (class == CLASS_NONE || class == each)
             count += batch->counts.retryable[each];
@@ -126,7 +156,7 @@ static void record(struct batch *batch, struct moment at, bool is_retry, struct 
     json_put_int(&entry, "round", batch->round);
     json_put_int(&entry, "count", order.count);
     if (is_retry) {
-        json_put_text(&entry, "class", error_class_names[order.class]);
+        json_put_text(&entry, "class", error_class_names[order.scope.class]);
         json_put_bool(&entry, "idempotency_checked", true);
     }
     json_end_object(&entry);
@@ -136,13 +166,13 @@ static void record(struct batch *batch, struct moment at, bool is_retry, struct 
 static void begin_sweep(struct batch *batch, struct moment at, enum sweep_kind kind,
                         struct batch_order order)
 {
-    bool takes_pending = kind == SWEEP_CANCEL || stuck_retryable(batch, order.class) > 0;
+    bool takes_pending = kind == SWEEP_CANCEL || stuck_retryable(batch, order.scope.class) > 0;
 
     batch->sweep = (struct sweep){
         .kind = kind,
         .actor = order.actor,
         .started_at = at.now_ms,
-        .class = order.class,
+        .scope = order.scope,
         .standing = takes_pending ? STANDING_PENDING : STANDING_FAILED,
         .is_new = true,
     };
@@ -198,8 +228,9 @@ static enum batch_state implied_state(const struct batch *batch, bool is_idle)
         return BATCH_OPEN;
     if (!is_idle)
         return BATCH_RUNNING;
-    return batch->counts.of[STANDING_SUCCEEDED] == batch_total(batch) ? BATCH_SUCCEEDED
-                                                                      : BATCH_FAILED;
+    int64_t done = batch->counts.of[STANDING_SUCCEEDED] + batch->counts.suppressed;
+
+    return done == batch_total(batch) ? BATCH_SUCCEEDED : BATCH_FAILED;
 }
 
 unsigned batch_advance(struct batch *batch, int64_t now_ms)

@@ -61,6 +61,15 @@ struct batch_counts {
     int64_t stored;                 /* members that have not been pruned */
     int64_t held;                   /* these two are pending, and wait for a person */
     int64_t unknown;
+    int64_t suppressed; /* skipped, and no fault of the batch's */
+};
+
+/* Which members a retry takes, and for when. */
+struct retry_scope {
+    enum error_class class; /* CLASS_NONE takes all */
+    const char *error;      /* a cause; NULL takes all */
+    bool only_skipped;
+    int64_t run_at; /* 0: at once, but not before a member's own time */
 };
 
 /* A cancellation or a retry that is on its way through the members (sweep.h). */
@@ -68,7 +77,7 @@ struct sweep {
     enum sweep_kind kind;
     const char *actor;
     int64_t started_at;
-    enum error_class class; /* of a retry; CLASS_NONE takes all */
+    struct retry_scope scope;
     enum standing standing; /* it has come this far */
     int64_t after_id;
     bool is_new; /* not stored */
@@ -82,6 +91,7 @@ struct batch {
     const char *queue; /* where its jobs go, unless a part names another; may be NULL */
     enum batch_content content;
     bool allows_failures;
+    bool was_told_of_failures; /* otherwise its first items decide that */
     bool is_sealed;
 
     enum batch_state state;
@@ -113,6 +123,13 @@ bool member_is_stuck(const struct job *job);
  * message may have arrived, so its class must be named. */
 bool member_is_retryable(const struct job *job, enum error_class class);
 
+/* Whether it is a message to someone who must not get it, by its stored standing. */
+bool member_is_suppressed(const struct job *job);
+
+/* member_is_retryable, by all of the scope. */
+bool member_is_in_scope(struct arena *arena, const struct job *job,
+                        const struct retry_scope *scope);
+
 /* Whether a member that has just failed stops a batch that allows no failures. One that bida turned
  * away, as suppressed or capped, fails alone. */
 bool member_failure_is_fatal(const struct job *job);
@@ -130,7 +147,7 @@ int64_t batch_retryable(const struct batch *batch, enum error_class class);
 struct batch_order {
     const char *actor;
     const char *reason; /* may be NULL */
-    enum error_class class;
+    struct retry_scope scope;
     int64_t count; /* of the items that it concerns */
 };
 

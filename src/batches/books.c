@@ -89,6 +89,7 @@ void books_note_deleting(void *context, struct txn *txn, const struct job *job)
     entry->is_open = true;
     batch_counts_add_member(&entry->change, job, -1);
     entry->change.of[job->standing == STANDING_PENDING ? STANDING_SKIPPED : job->standing]++;
+    entry->change.suppressed += member_is_suppressed(job) ? 1 : 0;
 }
 
 struct map books_cancellers(void *context, struct txn *txn, const struct list *jobs)

@@ -7,12 +7,16 @@
 #include "batches/books.h"
 #include "batches/rounds.h"
 #include "batches/view.h"
+#include "jobs/by_hand.h"
+#include "jobs/causes.h"
+#include "jobs/member_store.h"
 
 /* Each of these may change a slice of the members. */
 #define WEIGHT 500
 
 struct asked {
     struct batch_order order;
+    int64_t delay_ms; /* or NO_DELAY_GIVEN */
     bool is_dry_run;
 };
 
@@ -41,9 +45,13 @@ static void read_retry(struct request *request, struct fields *body)
     read_cancel(request, body);
 
     struct asked *asked = request->op.input;
+    struct retry_scope *scope = &asked->order.scope;
     bool is_confirmed = fields_bool(body, "idempotency_checked", false);
 
-    asked->order.class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
+    scope->class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
+    scope->error = causes_read(body);
+    scope->only_skipped = fields_bool(body, "only_skipped", false);
+    asked->delay_ms = by_hand_read_delay(body);
     asked->is_dry_run = fields_bool(body, "dry_run", false);
 
     /* A dry run is how a person finds out what there is to check. */
@@ -84,12 +92,47 @@ static void run_cancel(struct txn *txn, struct op *op)
     batch_view_put(&op->reply, batch, false);
 }
 
-static void refuse_for_want_of_items(struct op *op, enum error_class class)
+static void refuse_for_want_of_items(struct op *op, const struct retry_scope *scope)
 {
     err_coded(&op->err, RC_CONFLICT, "nothing_to_retry",
-              "the batch has no failed or skipped item%s%s that can be run again",
-              class == CLASS_NONE ? "" : " of the class ",
-              class == CLASS_NONE ? "" : error_class_names[class]);
+              "the batch has no failed or skipped item%s%s%s that can be run again",
+              scope->class == CLASS_NONE ? "" : " of the class ",
+              scope->class == CLASS_NONE ? "" : error_class_names[scope->class],
+              scope->error == NULL ? "" : " with that error");
+}
+
+struct member_tally {
+    const struct retry_scope *scope;
+    int64_t count;
+};
+
+static void count_member(void *context, struct arena *scratch, const struct job *job)
+{
+    struct member_tally *tally = context;
+
+    tally->count += member_is_in_scope(scratch, job, tally->scope) ? 1 : 0;
+}
+
+/* The batch's own counts go only by class. */
+static int64_t count_in_scope(struct txn *txn, const struct batch *batch,
+                              const struct retry_scope *scope)
+{
+    struct member_tally tally = { .scope = scope };
+
+    if (scope->error == NULL && !scope->only_skipped)
+        return batch_retryable(batch, scope->class);
+
+    for (enum standing standing = STANDING_PENDING; standing < STANDING_COUNT; standing++) {
+        bool has_none =
+            standing == STANDING_SUCCEEDED ||
+            (standing == STANDING_PENDING && batch->counts.held + batch->counts.unknown == 0);
+
+        if (!has_none) {
+            job_store_visit_member_errors(txn, (struct member_range){ batch->id, standing, 0 },
+                                          count_member, &tally);
+        }
+    }
+    return tally.count;
 }
 
 static void run_retry(struct txn *txn, struct op *op)
@@ -101,12 +144,14 @@ static void run_retry(struct txn *txn, struct op *op)
     if (batch == NULL || rounds_check(txn, batch, &op->err) != RC_OK)
         return;
 
-    order.count = batch_retryable(batch, order.class);
+    order.count = count_in_scope(txn, batch, &order.scope);
+    if (asked->delay_ms != NO_DELAY_GIVEN)
+        order.scope.run_at = txn->now_ms + asked->delay_ms;
 
     /* One that was cancelled half-built can be opened again, even if all that it has succeeded. */
     if (!asked->is_dry_run && order.count == 0 &&
         (batch->is_sealed || batch->cancelled_by == NULL)) {
-        refuse_for_want_of_items(op, order.class);
+        refuse_for_want_of_items(op, &order.scope);
         return;
     }
     if (!asked->is_dry_run) {

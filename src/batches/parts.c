@@ -132,6 +132,9 @@ int64_t part_add(struct batches *batches, struct txn *txn, struct request *reque
     if (request->op.err.rc != RC_OK)
         return 0;
 
+    /* One bad number says nothing of the next, where one failed job may. */
+    if (batch->content == HOLDS_NOTHING_YET && !batch->was_told_of_failures)
+        batch->allows_failures = batch->allows_failures || part->content == HOLDS_MESSAGES;
     batch->content = part->content;
     if (batch->queue == NULL)
         batch->queue = queue;

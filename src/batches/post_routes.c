@@ -17,6 +17,7 @@ struct post {
     /* Of a new batch. */
     const char *name;
     bool allows_failures;
+    bool was_told_of_failures;
     bool stays_open;
     struct callbacks callbacks;
 };
@@ -49,6 +50,7 @@ static void read_new(struct request *request, struct fields *body)
 
     post->name = fields_text(body, "name", BATCH_MAX_NAME);
     post->allows_failures = fields_bool(body, "allow_failures", false);
+    post->was_told_of_failures = fields_has(body, "allow_failures");
     post->stays_open = fields_bool(body, "open", false);
     post->callbacks = callbacks_read(body);
     if (!post->stays_open && !names_items(body))
@@ -104,6 +106,7 @@ static void make_batch(void *context, struct request *request)
         .name = post->name,
         .idempotency_key = post->creation.key,
         .allows_failures = post->allows_failures,
+        .was_told_of_failures = post->was_told_of_failures,
         .is_sealed = !post->stays_open,
         .round = 1,
         .created_at = txn->now_ms,

@@ -4,15 +4,13 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "base/uuid.h"
-#include "batches/causes.h"
 #include "batches/view.h"
+#include "jobs/causes.h"
 #include "jobs/history.h"
 #include "jobs/member_store.h"
 #include "jobs/view.h"
 #include "messages/store.h"
 #include "messages/view.h"
-
-#define FAILURES_A_READ 2000
 
 struct list_request {
     struct batch_filter filter;
@@ -136,27 +134,10 @@ static void run_items(struct txn *txn, struct op *op)
     page_write(&page, &op->reply, batch->content == HOLDS_JOBS ? put_job : put_message, &listing);
 }
 
-/* Reads a few at a time, so that a million failures take no more memory than a thousand. */
-static void gather_causes(struct txn *txn, struct member_range range, struct causes *causes)
+static void add_cause(void *causes, struct arena *scratch, const struct job *job)
 {
-    bool has_more = true;
-
-    while (has_more) {
-        struct arena *scratch = arena_new();
-        struct list failed = job_store_member_errors(txn, scratch, range, FAILURES_A_READ);
-
-        LIST_EACH (struct job, job, &failed) {
-            bool has_only_expired = job->state == JOB_CANCELLED && job->error == NULL;
-
-            range.after_id = job->id;
-            if (job_state_is_final(job->state)) {
-                causes_add(causes, scratch, job->id, job->error_class,
-                           has_only_expired ? "its ttl passed before it was sent" : job->error);
-            }
-        }
-        has_more = failed.count == FAILURES_A_READ;
-        arena_free(scratch);
-    }
+    if (job_state_is_final(job->state))
+        causes_add(causes, scratch, job->id, job->error_class, cause_error_of(job));
 }
 
 static void run_failures(struct txn *txn, struct op *op)
@@ -171,9 +152,11 @@ static void run_failures(struct txn *txn, struct op *op)
     struct causes causes = causes_in(txn->arena);
     enum masking for_viewer = batch->content == HOLDS_JOBS ? MASK_ERRORS : MASK_PHONES;
 
-    gather_causes(txn, (struct member_range){ batch->id, STANDING_FAILED, 0 }, &causes);
+    job_store_visit_member_errors(txn, (struct member_range){ batch->id, STANDING_FAILED, 0 },
+                                  add_cause, &causes);
     if (batch->counts.held + batch->counts.unknown > 0)
-        gather_causes(txn, (struct member_range){ batch->id, STANDING_PENDING, 0 }, &causes);
+        job_store_visit_member_errors(txn, (struct member_range){ batch->id, STANDING_PENDING, 0 },
+                                      add_cause, &causes);
     causes_sort(&causes);
 
     page_begin(out);

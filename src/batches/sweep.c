@@ -48,14 +48,18 @@ static struct list retry_all(const struct jobs *jobs, struct txn *txn, const str
 
     /* What fails while this runs is not what the person looked at. */
     LIST_EACH (struct job, job, members) {
-        if (member_is_retryable(job, sweep->class) && job->finished_at <= sweep->started_at)
+        if (member_is_in_scope(txn->arena, job, &sweep->scope) &&
+            job->finished_at <= sweep->started_at)
             list_append(&wanted, job);
     }
 
     struct list admitted = jobs_admit_retries(jobs, txn, &wanted, false);
 
-    LIST_EACH (struct job, job, &admitted)
+    LIST_EACH (struct job, job, &admitted) {
         job_retry_in_bulk(job, moment_of(txn), sweep->actor, reason);
+        if (sweep->scope.run_at != 0)
+            job_reschedule(job, moment_of(txn), sweep->scope.run_at);
+    }
     return admitted;
 }
 

@@ -9,7 +9,8 @@
 #include "cli/client.h"
 #include "cli/watch.h"
 
-#define BODY_OPTIONS OPTIONS("reason", "idempotency-checked", "class", "dry-run")
+#define BODY_OPTIONS \
+    OPTIONS("reason", "idempotency-checked", "class", "error", "only-skipped", "delay", "dry-run")
 
 static const struct column batch_columns[] = {
     { "ID", "/id", CELL_TEXT },
@@ -39,6 +40,7 @@ static const struct column batch_lines[] = {
     { "succeeded", "/counts/succeeded", CELL_TEXT },
     { "failed", "/counts/failed", CELL_TEXT },
     { "skipped", "/counts/skipped", CELL_TEXT },
+    { "  suppressed", "/suppressed", CELL_TEXT },
     { "created", "/created_at", CELL_TEXT },
     { "finished", "/finished_at", CELL_TEXT },
     { 0 },
@@ -198,6 +200,9 @@ static const struct command_option options[] = {
     { "name", "TEXT", "list: only those with this name" },
     { "limit", "N", "list, items: how many, newest first; default 50" },
     { "class", "CLASS", "items, retry: only those that failed with this class" },
+    { "error", "TEXT", "retry: only those of this cause, as \"failures\" spells it" },
+    { "only-skipped", NULL, "retry: only those that were skipped" },
+    { "delay", "DURATION", "retry: run them after this long; 0 is now, even before their time" },
     { "reason", "TEXT", "retry, cancel: why; it is recorded with your token's name" },
     { "idempotency-checked", NULL, "retry: you have checked that running an item again is safe" },
     { "dry-run", NULL, "retry: count the items, and change nothing" },

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "base/text.h"
+#include "cli/campaign_check.h"
 #include "cli/campaign_upload.h"
 #include "cli/client.h"
 #include "cli/table.h"
@@ -133,6 +134,8 @@ static enum exit_status report_dry_run(const struct invocation *call, struct cam
 
     json_begin_object(&out, NULL);
     put_tally(&out, list);
+    json_put_int(&out, "suppressed", list->suppressed_count);
+    json_put_int(&out, "stored", list->stored_count);
     json_put_raw(&out, "preview", buf_slice(&list->preview));
     json_end_object(&out);
 
@@ -140,6 +143,10 @@ static enum exit_status report_dry_run(const struct invocation *call, struct cam
         table_print(call->arena, buf_slice(&list->preview), preview_columns);
         putchar('\n');
         print_tally(list);
+        printf("messages: %" PRId64 " would go out, %" PRId64
+               " are suppressed, and this campaign has %" PRId64 " already\n",
+               list->accepted - list->suppressed_count - list->stored_count, list->suppressed_count,
+               list->stored_count);
         puts("dry run: nothing was sent");
     }
     return list->refused > 0 ? EXIT_FAILED : EXIT_DONE;
@@ -185,7 +192,10 @@ static void print_upload(const struct campaign *campaign, const struct campaign_
 
     printf("messages: %" PRId64 " new, %" PRId64 " left out as this campaign has them already\n",
            upload->added, left_out);
-    if (upload->added == 0)
+    if (upload->rescheduled > 0)
+        printf("%" PRId64 " that had been cancelled now go out at the new time\n",
+               upload->rescheduled);
+    else if (upload->added == 0)
         puts("to send to all of them again, name a new campaign with --key");
     if (left_out > 0)
         print_earlier_batches(campaign, id);
@@ -194,7 +204,7 @@ static void print_upload(const struct campaign *campaign, const struct campaign_
     if (text_is(state, "running"))
         printf("to follow it: bida batch watch %s\n", id);
     if (text_is(state, "cancelled"))
-        printf("to send what it skipped: bida batch retry %s\n", id);
+        printf("to send what it skipped, each no sooner than its time: bida batch retry %s\n", id);
 }
 
 static enum exit_status send_list(const struct campaign *campaign, const struct campaign_list *list,
@@ -239,6 +249,8 @@ static enum exit_status read_and_send(const struct campaign *campaign, int64_t w
     err_clear(&err);
     if (campaign_list_read(&list, campaign, &err) != RC_OK)
         status = command_failed("%s: %s; nothing was sent", path, err.detail);
+    else if (campaign_check(&list, campaign, &err) != RC_OK)
+        status = command_failed("%s; nothing was sent", err.detail);
     else if (list.accepted == 0)
         status = command_failed("%s has no row that can be sent", path);
     else if (command_option(call, "dry-run") != NULL)

@@ -79,7 +79,7 @@ static void keep_row(struct reader *reader, const struct sheet_row *row,
         arena_printf(out.arena, "csv-%016" PRIx64 "%016" PRIx64, in_campaign, with_values));
     client_put_options(&call, &out, passed_on);
     json_end_object(&out);
-    fprintf(list->messages, "%s\n", buf_text(&out));
+    fprintf(list->messages, "%" PRId64 " %s\n", row->line, buf_text(&out));
 
     list->digest += hash_mix(with_values);
     if (list->accepted++ < LIST_PREVIEW_ROWS)

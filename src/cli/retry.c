@@ -6,8 +6,8 @@
 
 static struct slice request_body(const struct invocation *call)
 {
-    return client_options_body(
-        call, OPTIONS("reason", "idempotency-checked", "channel", "class", "since", "dry-run"));
+    return client_options_body(call, OPTIONS("reason", "idempotency-checked", "channel", "class",
+                                             "error", "since", "delay", "dry-run"));
 }
 
 /* Jobs and messages draw on the same ids, so the user need not say which it is. */
@@ -39,9 +39,9 @@ static enum exit_status retry_each(const struct invocation *call)
     enum exit_status status = EXIT_DONE;
 
     if (command_option(call, "class") != NULL || command_option(call, "since") != NULL ||
-        command_option(call, "dry-run") != NULL)
-        return command_misused(call,
-                               "--class, --since and --dry-run go with --queue or --messages");
+        command_option(call, "error") != NULL || command_option(call, "dry-run") != NULL)
+        return command_misused(
+            call, "--class, --error, --since and --dry-run go with --queue or --messages");
 
     LIST_EACH (const char, id, &call->operands) {
         if (retry_one(call, id) != EXIT_DONE)
@@ -99,6 +99,8 @@ static const struct command_option options[] = {
     { "messages", NULL, "retry the failed messages" },
     { "channel", "CHANNEL", "only the messages on this channel" },
     { "class", "CLASS", "only those that failed with this class" },
+    { "error", "TEXT", "only those that failed with an error like this one" },
+    { "delay", "DURATION", "for ids: run them after this long; 0 is now, even before their time" },
     { "since", "TIME", "only those that failed since then, or within a duration: 2h" },
     { "dry-run", NULL, "count them, and change nothing" },
     { 0 },

@@ -86,7 +86,10 @@ static void release(struct worker *worker, const struct list *ops, const struct 
             op->kind = op->sequel.kind;
             op->has_waited = true;
             op->has_stored = op->has_stored || op->sequel.has_stored;
-            list_append(&unfinished, op);
+            if (op->kind->reads_only && worker->access == DB_READ_WRITE)
+                backlog_add(worker->reads, op, SIZE_MAX);
+            else
+                list_append(&unfinished, op);
         } else if (op->done != NULL) {
             op->done(op);
         }

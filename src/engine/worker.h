@@ -9,6 +9,7 @@ struct worker {
     struct db *db;
     enum db_access access;
     struct backlog *backlog;
+    struct backlog *reads; /* for an operation that goes on as one that only reads */
     struct vitals *vitals;
     struct id_pool *id_pool;
     struct bells bells;

@@ -3,6 +3,8 @@
 #include "api/actions.h"
 #include "base/json_write.h"
 #include "base/text.h"
+#include "jobs/causes.h"
+#include "jobs/draft.h"
 #include "jobs/store.h"
 
 #define SLICE 500
@@ -21,6 +23,7 @@ struct bulk_retry {
     struct bulk_scope scope;
     const char *reason;
     enum error_class class;
+    const char *error; /* a cause, or NULL */
     int64_t since;
     bool is_dry_run;
     struct progress committed;
@@ -49,13 +52,20 @@ enum rc by_hand_check_retry(struct jobs *jobs, struct txn *txn, struct request *
     return jobs->batches.check_retry(jobs->batches.context, txn, request, job);
 }
 
+int64_t by_hand_read_delay(struct fields *body)
+{
+    return fields_duration(body, "delay", 0, LONGEST_DELAY_MS, NO_DELAY_GIVEN);
+}
+
 void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
-                   struct job *job, const char *collection, const char *reason)
+                   struct job *job, const char *collection, struct retry_order order)
 {
     if (job->batch_id != 0)
-        jobs->batches.retrying(jobs->batches.context, txn, request, job, reason);
-    job_retry(job, moment_of(txn), request->caller->name, reason);
-    save_and_record(jobs, txn, job, collection, action_by(txn, request, "retry", reason));
+        jobs->batches.retrying(jobs->batches.context, txn, request, job, order.reason);
+    job_retry(job, moment_of(txn), request->caller->name, order.reason);
+    if (order.delay_ms != NO_DELAY_GIVEN)
+        job_reschedule(job, moment_of(txn), txn->now_ms + order.delay_ms);
+    save_and_record(jobs, txn, job, collection, action_by(txn, request, "retry", order.reason));
 }
 
 void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
@@ -75,6 +85,7 @@ void bulk_retry_read(struct request *request, struct fields *body, struct bulk_s
     bulk->scope = scope;
     bulk->reason = fields_text(body, "reason", REASON_MAX_SIZE);
     bulk->class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
+    bulk->error = causes_read(body);
     bulk->since = fields_past_time(body, "since");
     bulk->is_dry_run = fields_bool(body, "dry_run", false);
     request->op.weight = SLICE;
@@ -120,7 +131,7 @@ static struct list retry_slice(struct txn *txn, struct bulk_retry *bulk, const s
 
     LIST_EACH (struct job, job, failed) {
         bulk->pending.last_id = job->id;
-        if (!covers(bulk, job))
+        if (!covers(bulk, job) || !cause_covers(txn->arena, bulk->error, job))
             continue;
         if (job->batch_id != 0)
             bulk->pending.in_batches++;

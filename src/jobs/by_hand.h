@@ -6,6 +6,17 @@
 
 #include "jobs/jobs.h"
 
+#define NO_DELAY_GIVEN (-1)
+
+/* What a person says with the retry of one job. */
+struct retry_order {
+    const char *reason; /* may be NULL */
+    int64_t delay_ms;   /* or NO_DELAY_GIVEN */
+};
+
+/* Reads `delay`. */
+int64_t by_hand_read_delay(struct fields *body);
+
 /* Before by_hand_retry: refuses the request if the job is in a batch that does not allow it.
  * `is_confirmed` is the request's `idempotency_checked`. */
 MUST_USE enum rc by_hand_check_retry(struct jobs *jobs, struct txn *txn, struct request *request,
@@ -13,7 +24,7 @@ MUST_USE enum rc by_hand_check_retry(struct jobs *jobs, struct txn *txn, struct 
 
 /* `job` is locked, and job_can_move allows the change. `collection` is "jobs" or "messages". */
 void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
-                   struct job *job, const char *collection, const char *reason);
+                   struct job *job, const char *collection, struct retry_order order);
 void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
                     struct job *job, const char *collection, const char *reason);
 
@@ -26,7 +37,7 @@ struct bulk_scope {
     int skipped_flags;
 };
 
-/* Reads `reason`, `class`, `since` and `dry_run`, as the input of bulk_retry_kind. */
+/* Reads `reason`, `class`, `error`, `since` and `dry_run`, as the input of bulk_retry_kind. */
 void bulk_retry_read(struct request *request, struct fields *body, struct bulk_scope scope);
 
 /* Works in slices, a commit for each, and answers with the count when all are done. */

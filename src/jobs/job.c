@@ -243,6 +243,12 @@ void job_cancel(struct job *job, struct moment at, const char *actor, const char
     job->actions = history_add_action(at.arena, job, at.now_ms, "cancel", actor, reason);
 }
 
+/* One that was cancelled before its time keeps that time. */
+static int64_t retry_time(const struct job *job, struct moment at)
+{
+    return max_i64(at.now_ms, job->first_due_at);
+}
+
 static void retry(struct job *job, struct moment at, const char *actor, const char *reason,
                   int64_t ttl_ms)
 {
@@ -250,7 +256,7 @@ static void retry(struct job *job, struct moment at, const char *actor, const ch
     move(job, at, JOB_WAITING, ENDED_BY_PERSON);
     job->actions = history_add_action(at.arena, job, at.now_ms, "retry", actor, reason);
     job->flags &= ~UNWANTED;
-    begin_round(job, at, at.now_ms, ttl_ms);
+    begin_round(job, at, retry_time(job, at), ttl_ms);
 }
 
 void job_retry(struct job *job, struct moment at, const char *actor, const char *reason)
@@ -261,7 +267,15 @@ void job_retry(struct job *job, struct moment at, const char *actor, const char 
 void job_retry_in_bulk(struct job *job, struct moment at, const char *actor, const char *reason)
 {
     REQUIRE(!job_is_too_late(job, at.now_ms));
-    retry(job, at, actor, reason, job->expires_at == 0 ? 0 : job->expires_at - at.now_ms);
+    retry(job, at, actor, reason, job->expires_at == 0 ? 0 : job->expires_at - retry_time(job, at));
+}
+
+void job_reschedule(struct job *job, struct moment at, int64_t run_at)
+{
+    int64_t ttl_ms = job->expires_at == 0 ? 0 : job->expires_at - job->first_due_at;
+
+    if (job->state == JOB_WAITING)
+        begin_round(job, at, max_i64(run_at, at.now_ms), ttl_ms);
 }
 
 void job_put_back(struct job *job)

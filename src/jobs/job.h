@@ -180,6 +180,9 @@ void job_retry(struct job *job, struct moment at, const char *actor, const char 
 /* Like job_retry, for one of many that nobody has looked at singly: the deadline stays. */
 void job_retry_in_bulk(struct job *job, struct moment at, const char *actor, const char *reason);
 
+/* After either, if the person has named a time. Otherwise a retry is never before the job's own. */
+void job_reschedule(struct job *job, struct moment at, int64_t run_at);
+
 /* Whether its deadline has come by then. */
 bool job_is_too_late(const struct job *job, int64_t at_ms);
 

@@ -11,6 +11,7 @@ struct order {
     const char *reason;
     struct slice new_payload;
     bool is_confirmed;
+    int64_t delay_ms;
     const char *key;
 };
 
@@ -28,6 +29,7 @@ static void read_retry(struct request *request, struct fields *body)
     struct slice payload = fields_raw(body, "payload", JOB_MAX_PAYLOAD);
 
     order->is_confirmed = fields_bool(body, "idempotency_checked", false);
+    order->delay_ms = by_hand_read_delay(body);
 
     /* A client that fills in its optional fields with null does not mean to erase the payload. */
     order->new_payload = json_kind(payload) == JSON_KIND_NULL ? NO_SLICE : payload;
@@ -61,7 +63,8 @@ static void run_retry(struct txn *txn, struct op *op)
 
     if (order->new_payload.data != NULL)
         job_store_replace_payload(txn, job, order->new_payload);
-    by_hand_retry(op->context, txn, request_of(op), job, "jobs", order->reason);
+    by_hand_retry(op->context, txn, request_of(op), job, "jobs",
+                  (struct retry_order){ order->reason, order->delay_ms });
     job_view_put(txn, &op->reply, job, VIEW_WHOLE);
 }
 

@@ -1,5 +1,7 @@
 #include "jobs/member_store.h"
 
+#define ERRORS_A_READ 2000
+
 #define BY_BATCH DB_BY_INDEX("bida_jobs_by_batch")
 #define IN_RANGE BY_BATCH "WHERE batch_id = ? AND standing = ? AND {last_id} > ?"
 #define RANGE_ARGS(range, last)                                                           \
@@ -32,12 +34,15 @@ struct list job_store_free_members(struct txn *txn, struct member_range range, i
                             RANGE_ARGS(range, last_id));
 }
 
-struct list job_store_member_errors(struct txn *txn, struct arena *arena, struct member_range range,
-                                    size_t limit)
+static struct list read_errors(struct txn *txn, struct arena *arena, struct member_range range,
+                               size_t limit)
 {
     static const struct db_column columns[] = {
         JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
         DB_ENUM(struct job, state, JOB_STATE_COUNT, COLUMN_FIXED),
+        DB_ENUM(struct job, ended_by, JOB_ENDING_COUNT, COLUMN_FIXED),
+        DB_ENUM(struct job, standing, STANDING_COUNT, COLUMN_FIXED),
+        JOB_COLUMN(flags, FIELD_INT, COLUMN_FIXED),
         DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_FIXED),
         JOB_COLUMN(error, FIELD_TEXT, COLUMN_FIXED),
     };
@@ -45,6 +50,24 @@ struct list job_store_member_errors(struct txn *txn, struct arena *arena, struct
 
     return db_select(txn->db, arena, &errors, IN_RANGE " ORDER BY {last_id} LIMIT ?",
                      RANGE_ARGS(range, limit));
+}
+
+void job_store_visit_member_errors(struct txn *txn, struct member_range range, member_visit *visit,
+                                   void *context)
+{
+    bool has_more = true;
+
+    while (has_more) {
+        struct arena *scratch = arena_new();
+        struct list members = read_errors(txn, scratch, range, ERRORS_A_READ);
+
+        LIST_EACH (struct job, job, &members) {
+            range.after_id = job->id;
+            visit(context, scratch, job);
+        }
+        has_more = members.count == ERRORS_A_READ;
+        arena_free(scratch);
+    }
 }
 
 bool job_store_has_running_member(struct txn *txn, int64_t batch_id)

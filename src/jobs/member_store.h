@@ -20,9 +20,11 @@ int64_t job_store_count_members(struct txn *txn, struct member_range *range, int
 /* Locks those up to `last_id`, and passes over any that are locked already. */
 struct list job_store_free_members(struct txn *txn, struct member_range range, int64_t last_id);
 
-/* Jobs in `arena` that have only their id, state, class and error. */
-struct list job_store_member_errors(struct txn *txn, struct arena *arena, struct member_range range,
-                                    size_t limit);
+/* Gives each member with only its id, state, ending, standing, flags, class and error. It reads a
+ * few at a time, so that a million take no more memory than a thousand. `scratch` does not last. */
+typedef void member_visit(void *context, struct arena *scratch, const struct job *job);
+void job_store_visit_member_errors(struct txn *txn, struct member_range range, member_visit *visit,
+                                   void *context);
 
 bool job_store_has_running_member(struct txn *txn, int64_t batch_id);
 

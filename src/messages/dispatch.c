@@ -10,6 +10,7 @@
 #include "messages/store.h"
 #include "messages/suppressions.h"
 #include "messages/template_store.h"
+#include "messages/wording.h"
 
 /* How soon a message looks again at the older one of its topic, which is being sent. */
 #define TOPIC_WAIT_MS 250
@@ -118,7 +119,8 @@ static void send_now(struct dispatch *dispatch, struct message *message,
         outgoing.has_ordered_params = picked.is_ordered;
     }
 
-    if (message->inquiry_id != 0) {
+    if (message->inquiry_id != 0 || message->body != message->original->body ||
+        message->subject != message->original->subject) {
         message->inquiry_id = 0;
         list_append(&dispatch->changed, message);
     }
@@ -169,6 +171,27 @@ static void offer_to_providers(struct dispatch *dispatch, struct message *messag
         send_now(dispatch, message, template, choice);
 }
 
+/* One that no provider has taken up goes out as its template now reads. Returns whether it can. */
+static bool follow_template(struct dispatch *dispatch, struct message *message)
+{
+    struct txn *txn = dispatch->txn;
+    struct job *job = message->job;
+    const struct template *template =
+        template_store_recall(txn, &dispatch->templates, message->tenant, message->template_name);
+    struct err err = { .rc = RC_OK };
+
+    if (template == NULL || template->updated_at < job->created_at || message->kind == KIND_CODE ||
+        job->attempt > 1 || job->original->error_class == CLASS_UNKNOWN)
+        return true;
+
+    if (wording_revise(dispatch->messages, txn, &dispatch->templates, &(struct wording){ 0 },
+                       message, &err) == RC_OK)
+        return true;
+    job_refuse(job, moment_of(txn), CLASS_CONTENT,
+               arena_printf(txn->arena, "its template has changed: %s", err.detail));
+    return false;
+}
+
 static void dispatch_one(struct dispatch *dispatch, struct message *message)
 {
     struct moment at = moment_of(dispatch->txn);
@@ -183,7 +206,7 @@ static void dispatch_one(struct dispatch *dispatch, struct message *message)
 
     if (delay_ms > 0)
         job_snooze(message->job, at, delay_ms);
-    else
+    else if (follow_template(dispatch, message))
         offer_to_providers(dispatch, message);
 }
 

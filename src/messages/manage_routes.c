@@ -12,6 +12,7 @@ struct order {
     const char *reason;
     struct wording edit;
     bool is_confirmed;
+    int64_t delay_ms;
 };
 
 static void read_cancel(struct request *request, struct fields *body)
@@ -29,6 +30,7 @@ static void read_retry(struct request *request, struct fields *body)
 
     order->edit = wording_read(body);
     order->is_confirmed = fields_bool(body, "idempotency_checked", false);
+    order->delay_ms = by_hand_read_delay(body);
 }
 
 static void refuse_state(struct op *op, const struct message *message, const char *rule)
@@ -84,7 +86,8 @@ static void run_retry(struct txn *txn, struct op *op)
                             order->is_confirmed) != RC_OK ||
         reword(txn, op, message) != RC_OK)
         return;
-    by_hand_retry(messages->jobs, txn, request_of(op), message->job, "messages", order->reason);
+    by_hand_retry(messages->jobs, txn, request_of(op), message->job, "messages",
+                  (struct retry_order){ order->reason, order->delay_ms });
     message_follow_job(message);
     message_view_put(&op->reply, message, false);
 }

@@ -39,6 +39,8 @@ static void read_list(struct request *request, struct fields *query)
         fields_choice(query, "state", message_state_names, MESSAGE_STATE_COUNT, MESSAGE_ANY_STATE);
     filter->reference = fields_text(query, "reference", JOB_MAX_REFERENCE);
     page_refuse_empty(query, "reference");
+    filter->topic = fields_text(query, "topic", MESSAGE_MAX_TOPIC);
+    page_refuse_empty(query, "topic");
     asked->page = page_read(query);
 }
 

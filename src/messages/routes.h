@@ -8,6 +8,7 @@
 extern const struct routes message_post_routes;
 extern const struct routes message_query_routes;
 extern const struct routes message_manage_routes;
+extern const struct routes message_check_routes;
 extern const struct routes template_routes;
 extern const struct routes suppression_routes;
 extern const struct routes inbox_routes;

@@ -98,18 +98,28 @@ void message_store_count(struct txn *txn, const struct message *message, int64_t
     counters_change(txn, MESSAGE_COUNTS, message->tenant, channel)->of[message->state] += change;
 }
 
+static const char *index_for(const struct message_filter *filter)
+{
+    if (filter->recipient != NULL)
+        return DB_BY_INDEX("bida_messages_by_recipient");
+    if (filter->reference != NULL)
+        return DB_BY_INDEX("bida_messages_by_reference");
+    return filter->topic != NULL ? DB_BY_INDEX("bida_messages_by_topic")
+                                 : DB_BY_INDEX("bida_messages_by_state");
+}
+
 static void collect_matching(struct txn *txn, struct page *page, struct message_filter filter)
 {
-    const char *index = filter.recipient != NULL   ? DB_BY_INDEX("bida_messages_by_recipient")
-                        : filter.reference != NULL ? DB_BY_INDEX("bida_messages_by_reference")
-                                                   : DB_BY_INDEX("bida_messages_by_state");
-    struct page_query query = page_query(txn, table.name, index, filter.tenant);
+    struct page_query query = page_query(txn, table.name, index_for(&filter), filter.tenant);
     bool has_narrower = filter.recipient != NULL || filter.reference != NULL;
 
     if (filter.recipient != NULL)
         page_match(&query, "recipient", db_text(filter.recipient), true);
     if (filter.reference != NULL)
         page_match(&query, "reference", db_text(filter.reference), filter.recipient == NULL);
+    if (filter.topic != NULL)
+        page_match(&query, "topic", db_text(filter.topic), !has_narrower);
+    has_narrower = has_narrower || filter.topic != NULL;
     if (filter.state != MESSAGE_ANY_STATE)
         page_match(&query, "state", db_int(filter.state), !has_narrower);
     if (filter.has_channel)
@@ -132,7 +142,7 @@ void message_store_collect(struct txn *txn, struct page *page, const struct mess
         }
         return;
     }
-    if (filter->reference != NULL) {
+    if (filter->reference != NULL || filter->topic != NULL) {
         collect_matching(txn, page, part);
         return;
     }
@@ -162,6 +172,16 @@ struct db_args message_store_newest(struct txn *txn, const struct message_filter
 
     message_store_collect(txn, &page, filter);
     return page.ids;
+}
+
+int64_t message_store_count_waiting(struct txn *txn, const char *tenant, const char *template_name)
+{
+    const char *sql = "SELECT COUNT(*) FROM bida_messages " DB_BY_INDEX("bida_messages_by_state") //
+        "WHERE tenant = ? AND state = ? AND template_name = ? AND kind <> ?";
+
+    return db_query_int(txn->db, sql,
+                        DB_ARGS(db_text(tenant), db_int(MESSAGE_QUEUED), db_text(template_name),
+                                db_int(KIND_CODE)));
 }
 
 int64_t message_store_count_unread(struct txn *txn, const char *tenant, const char *recipient)

@@ -32,6 +32,7 @@ struct message_filter {
     const char *tenant;
     const char *recipient;
     const char *reference;
+    const char *topic;
     enum message_state state;
     bool has_channel;
     enum channel channel;
@@ -46,5 +47,8 @@ struct db_args message_store_newest(struct txn *txn, const struct message_filter
 
 int64_t message_store_count_unread(struct txn *txn, const char *tenant, const char *recipient);
 void message_store_mark_read(struct txn *txn, const struct list *messages);
+
+/* The queued messages of a template, but for codes. It reads all that are queued. */
+int64_t message_store_count_waiting(struct txn *txn, const char *tenant, const char *template_name);
 
 #endif

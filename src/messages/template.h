@@ -12,6 +12,7 @@ struct template
     const char *tenant;
     const char *name;
     int64_t updated_at;
+    bool is_new; /* not stored */
 
     /* Any of these may be NULL. */
     const char *providers; /* JSON: {"main": {"id": "SMS_123", "order": ["code"]}} */

@@ -4,6 +4,7 @@
 #include "api/actions.h"
 #include "api/page.h"
 #include "base/json_write.h"
+#include "messages/store.h"
 #include "messages/template_store.h"
 
 #define TENANT_MAX_TEMPLATES 10000
@@ -91,7 +92,7 @@ static void read_put(struct request *request, struct fields *body)
         err_set(body->err, RC_INVALID, "the template has more than %d fields", PARAMS_MAX_COUNT);
 }
 
-static void put_template(struct buf *out, const struct template *template)
+static void put_unclosed(struct buf *out, const struct template *template)
 {
     struct list fields = template_fields(out->arena, template, CHANNEL_COUNT);
 
@@ -107,6 +108,11 @@ static void put_template(struct buf *out, const struct template *template)
         json_put_text(out, NULL, name);
     json_end_array(out);
     json_put_time(out, "updated_at", template->updated_at);
+}
+
+static void put_template(struct buf *out, const struct template *template)
+{
+    put_unclosed(out, template);
     json_end_object(out);
 }
 
@@ -118,21 +124,34 @@ static void record(struct txn *txn, const struct request *request, const char *v
     actions_record(txn, action);
 }
 
+/* A step of its own, so that counting a million messages holds up no write. */
+static void run_count(struct txn *txn, struct op *op)
+{
+    const struct template *template = op->input;
+    int64_t waiting = message_store_count_waiting(txn, template->tenant, template->name);
+
+    op->has_created = template->is_new;
+    put_unclosed(&op->reply, template);
+    json_put_int(&op->reply, "waiting", waiting);
+    json_end_object(&op->reply);
+}
+
 static void run_put(struct txn *txn, struct op *op)
 {
-    struct template template = *(const struct template *)op->input;
+    static const struct op_kind count_kind = { .run = run_count, .reads_only = true };
+    struct template *template = op->input;
 
-    op->has_created = template_store_find(txn, template.tenant, template.name) == NULL;
-    if (op->has_created && template_store_count(txn, template.tenant) >= TENANT_MAX_TEMPLATES) {
+    template->is_new = template_store_find(txn, template->tenant, template->name) == NULL;
+    if (template->is_new && template_store_count(txn, template->tenant) >= TENANT_MAX_TEMPLATES) {
         err_coded(&op->err, RC_CONFLICT, "too_many_templates",
                   "the tenant has %d templates, which is the limit; delete one",
                   TENANT_MAX_TEMPLATES);
         return;
     }
-    template.updated_at = txn->now_ms;
-    template_store_write(txn, DB_INSERT_OR_SET, &template);
+    template->updated_at = txn->now_ms;
+    template_store_write(txn, DB_INSERT_OR_SET, template);
     record(txn, request_of(op), "edit");
-    put_template(&op->reply, &template);
+    txn_continue(op, &count_kind);
 }
 
 static const struct template *find(struct txn *txn, struct request *request)

@@ -87,3 +87,17 @@ def test_misuse_is_named(program, arguments, words):
     done = run_program(program, "batch", *arguments)
 
     assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+
+
+def test_one_cause_of_a_class_is_retried_alone(bida):
+    errors = ["order 1 is gone", "no stock", "order 22 is gone"]
+    batch = bida.batch(errors, allow_failures=True)
+    bida.post("/v1/queues/q/jobs", [{"payload": error} for error in errors]).expect(201)
+    for item in bida.lease(max=6):
+        bida.report("fail", item, error=item["payload"], **{"class": "permanent"}).expect(200)
+    cause = bida.items(f"/v1/batches/{batch['id']}/failures")[0]["error"]
+
+    order = ["--error", cause, "--reason", "restored", "--idempotency-checked"]
+    assert bida.cli("batch", "retry", batch["id"], *order).stdout == "retrying 2 in round 2\n"
+    assert bida.cli("retry", "--queue", "q", "--error", cause).stdout == "retried 2\n"
+    assert sorted(item["payload"] for item in bida.lease(max=6)) == sorted(errors[::2] * 2)

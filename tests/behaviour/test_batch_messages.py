@@ -1,4 +1,6 @@
 """Batches of messages."""
+import pytest
+
 from support.batches import CALLBACKS, CONFIRMED, act, callbacks, counts, events
 from support.messages import ONCE, phone, refusal
 from support.peer import DROP, Answer
@@ -23,18 +25,22 @@ def test_a_held_or_unknown_message_is_pending_until_it_is_settled(start_sms, pee
     assert (bida.ended_batch(batch)["state"], events(bida)) == ("succeeded", ["then", "finally"])
 
 
-def test_a_suppressed_recipient_fails_alone_and_an_expired_message_fails(start_sms, peer):
+def test_a_suppressed_recipient_is_skipped_and_the_batch_succeeds(start_sms, peer):
     bida = start_sms()
     bida.call("PUT", f"/v1/suppressions/{phone(0)}").expect(201)
     ended = bida.ended_batch(texts(bida, 3, CALLBACKS))
-    assert (ended["state"], counts(ended)) == ("failed", {"succeeded": 2, "failed": 1})
+    assert (ended["state"], counts(ended)) == ("succeeded", {"succeeded": 2, "skipped": 1})
+    assert (ended["suppressed"], events(bida)) == (1, ["then", "finally"])
+
+
+def test_an_expired_message_fails_and_its_callback_is_erased_with_its_recipient(start_sms, peer):
+    bida = start_sms()
+    bida.post("/v1/providers/main/pause").expect(200)
+    late = bida.ended_batch(texts(bida, 1, CALLBACKS, ttl=0.1))
+    [cause] = bida.items(f"/v1/batches/{late['id']}/failures")
+    assert (late["state"], "ttl" in cause["error"]) == ("failed", True)
     assert callbacks(bida)[0]["item"]["to"] == phone(0)
     assert bida.call("DELETE", f"/v1/recipients/{phone(0)}").json["events"] == 1
-
-    bida.post("/v1/providers/main/pause").expect(200)
-    late = bida.ended_batch(texts(bida, 1, ttl=0.1))
-    [cause] = bida.items(f"/v1/batches/{late['id']}/failures")
-    assert (late["cancelled_by"], "ttl" in cause["error"]) == ("failure", True)
 
 
 def test_a_campaign_is_stopped_corrected_and_resumed(start_sms, peer):
@@ -92,6 +98,19 @@ def test_a_retry_never_sends_the_words_that_were_corrected(start_sms, peer):
     assert bida.retry_batch(batch).expect(200)["held"] == 1
     assert "coupon" in bida.items(f"/v1/batches/{batch['id']}/failures")[0]["error"]
     bida.template("t", text="right {{name}}")
-    bida.retry_batch(batch).expect(200)
+    bida.retry_batch(batch, delay=0).expect(200)
     assert bida.ended_batch(batch)["state"] == "succeeded"
     assert [call.json["content"] for call in peer.calls] == ["right Li"]
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_one_refused_number_stops_no_other_message_by_default(start_sms, peer, in_parts):
+    peer.answers(refusal("invalid_recipient"), Answer())
+    bida = start_sms(messages={"concurrency": 1})
+    texts = {"messages": [{"to": phone(number), "text": "hi"} for number in range(10)]}
+    batch = bida.post("/v1/batches", {"open": True} if in_parts else texts).expect(201)
+    if in_parts:
+        bida.post(f"/v1/batches/{batch['id']}/items", texts).expect(201)
+        bida.post(f"/v1/batches/{batch['id']}/seal").expect(200)
+
+    assert bida.ended_batch(batch)["counts"]["succeeded"] == 9

@@ -3,10 +3,11 @@ import os
 import pty
 import re
 import subprocess
+import time
 
 import pytest
 
-from support.waiting import until
+from support.waiting import seconds, until
 
 CLEAN = 'phone,name\n13800138000,张三\n13900139000,"Li, Si"\n'
 EXPECTED = [("+8613800138000", "Hi 张三"), ("+8613900139000", "Hi Li, Si")]
@@ -240,3 +241,71 @@ def test_a_rerun_tells_of_the_batches_that_hold_its_rows(shop, send):
         f"earlier batch {batch['id']} cancelled"
         in send(shop, CLEAN + "13700137000,W", "--delay", "1h").stdout
     )
+
+
+def batch_of(done):
+    return json.loads(done.stdout)["batch"]
+
+
+def test_a_message_that_waits_goes_out_as_its_template_now_reads(shop, peer):
+    shop.post("/v1/providers/main/pause").expect(200)
+    for name in ["sale", "grown", "gone"]:
+        shop.template(name, text="{{name}} 一折")
+    wordings = [("sale", "notice"), ("sale", "code"), ("grown", "notice"), ("gone", "notice")]
+    messages = [shop.send(None, template=t, kind=k, params={"name": "Li"}) for t, k in wordings]
+
+    assert shop.template("sale", text="{{name}} 九折")["waiting"] == 1
+    shop.template("grown", text="{{name}} {{coupon}}")
+    shop.call("DELETE", "/v1/templates/gone").expect(200)
+    shop.post("/v1/providers/main/resume").expect(200)
+
+    reworded, _, held, _ = map(shop.settled_message, messages)
+    sent = {call.json["id"]: call.json["content"] for call in peer.calls}
+    assert [sent.get(message["id"]) for message in messages] == ["Li 九折", "Li 一折", None, "Li 一折"]
+    assert (reworded["text"], held["state"], "coupon" in held["error"]) == ("Li 九折", "held", True)
+
+
+def test_a_cancelled_campaign_takes_a_new_delay_and_no_retry_is_early(shop, send, peer):
+    batch = batch_of(send(shop, CLEAN, "--json", "--delay", "2d"))
+
+    def cancel():
+        shop.post(f"/v1/batches/{batch['id']}/cancel").expect(200)
+
+    def days_ahead():
+        queued = shop.items("/v1/messages?state=queued")
+        return [round((seconds(item["run_at"]) - time.time()) / 86400) for item in queued]
+
+    cancel()
+    assert (send(shop, CLEAN, "--delay", "2d").returncode, days_ahead()) == (1, [])
+    assert (send(shop, CLEAN, "--delay", "3d").returncode, days_ahead()) == (0, [3, 3])
+
+    cancel()
+    shop.retry_batch(batch).expect(200)
+    assert (days_ahead(), peer.calls) == ([3, 3], [])
+
+    cancel()
+    shop.retry_batch(batch, delay=0).expect(200)
+    assert shop.ended_batch(batch)["state"] == "succeeded"
+
+
+def test_a_corrected_row_sends_no_second_text(shop, send, peer):
+    send(shop, CLEAN, "--wait", "20")
+    corrected = CLEAN.replace("张三", "张珊") + "13700137000,Wang\n"
+    done = send(shop, corrected, "--wait", "20")
+
+    assert done.returncode == 1 and re.fullmatch(r"line 2: .* --key\n", done.stderr)
+    assert [call.json["content"] for call in peer.calls[2:]] == ["Hi Wang"]
+
+
+def test_an_opt_out_is_skipped_and_a_dry_run_counts_it(shop, send):
+    shop.call("PUT", "/v1/suppressions/13800138000", {"scope": "promotion"}).expect(201)
+
+    def dry_run(contents):
+        counts = json.loads(send(shop, contents, "--dry-run", "--json").stdout)
+        return counts["recipients"], counts["suppressed"], counts["stored"]
+
+    assert dry_run(CLEAN) == (2, 1, 0)
+    done = send(shop, CLEAN, "--json", "--wait", "20")
+    batch = batch_of(done)
+    assert (done.returncode, batch["state"], batch["counts"]["skipped"]) == (0, "succeeded", 1)
+    assert dry_run(CLEAN + "13700137000,Wang\n") == (3, 0, 2)

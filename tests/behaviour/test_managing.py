@@ -208,3 +208,12 @@ def test_a_queue_that_is_no_longer_used_can_be_deleted(start):
     bida.put("again")
     assert bida.lease_one()["payload"] == "again"
     assert audit(bida)["findings"] == []
+
+
+def test_a_retry_is_not_before_a_jobs_time_unless_it_is_told_to(bida):
+    job = bida.put(delay="1h")
+
+    for order, is_due in [({}, False), ({"delay": 0}, True)]:
+        bida.post(f"/v1/jobs/{job['id']}/cancel").expect(200)
+        bida.post(f"/v1/jobs/{job['id']}/retry", order).expect(200)
+        assert bool(bida.lease()) == is_due

@@ -12,6 +12,7 @@ def test_a_template_is_filled_in_when_a_message_is_posted_and_edited_while_runni
     assert (created["fields"], text()) == (["姓名", "n"], "<b>{{n}}: 1.5")
 
     edited = bida.call("PUT", path, {"text": "No. {{n}}"}).expect(200)
+    del edited["waiting"]
     assert (bida.items("/v1/templates"), text()) == ([edited], "No. 1.5")
 
     bida.call("DELETE", path).expect(200)

@@ -30,6 +30,17 @@ final class Messages extends Section
         return $this->createAll(self::path('messages'), $messages);
     }
 
+    /**
+     * Says of each whether its recipient is suppressed, and which keys start with its key_prefix.
+     *
+     * @param array<array<string, mixed>> $messages Each has to, and may have channel, kind and key_prefix.
+     * @return list<array<string, mixed>>
+     */
+    public function check(array $messages): array
+    {
+        return $this->write('POST', self::path('messages', 'check'), ['messages' => array_values($messages)])['items'];
+    }
+
     /** @return array<string, mixed> */
     public function get(string|int $id): array
     {
@@ -37,7 +48,7 @@ final class Messages extends Section
     }
 
     /**
-     * By to, state, channel and reference.
+     * By to, state, channel, reference and topic.
      *
      * @return \Generator<int, array<string, mixed>>
      */

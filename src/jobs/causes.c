@@ -1,10 +1,11 @@
-#include "batches/causes.h"
+#include "jobs/causes.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/buf.h"
+#include "base/text.h"
 
 #define OTHER_CAUSES "(other causes)"
 
@@ -85,6 +86,30 @@ void causes_add(struct causes *causes, struct arena *scratch, int64_t id, enum e
     if (!slice_is(shown, error) && !slice_is(shown, pattern))
         cause->error = arena_strdup(arena, pattern);
     cause->count++;
+}
+
+const char *cause_error_of(const struct job *job)
+{
+    bool has_only_expired = job->ended_by == ENDED_BY_DEADLINE && job->error == NULL;
+
+    return has_only_expired ? "its ttl passed before it was sent" : job->error;
+}
+
+const char *causes_read(struct fields *body)
+{
+    const char *error = fields_text(body, "error", JOB_MAX_ERROR);
+
+    if (text_is(error, OTHER_CAUSES))
+        fields_refuse(body, "error", "stands for many causes; retry those by their class");
+    return error;
+}
+
+bool cause_covers(struct arena *arena, const char *error, const struct job *job)
+{
+    const char *own = cause_error_of(job);
+
+    return error == NULL ||
+           (own != NULL && strcmp(pattern_of(arena, own), pattern_of(arena, error)) == 0);
 }
 
 static int commonest_first(const void *a, const void *b)

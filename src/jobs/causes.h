@@ -2,11 +2,13 @@
  *
  * Errors that differ only in words with digits, such as an order's id or a time, have one cause.
  * But one that follows "HTTP", "code" or the like is part of the cause. */
-#ifndef BATCHES_CAUSES_H
-#define BATCHES_CAUSES_H
+#ifndef JOBS_CAUSES_H
+#define JOBS_CAUSES_H
 
 #include "base/error_class.h"
+#include "base/fields.h"
 #include "base/map.h"
+#include "jobs/job.h"
 
 /* Failures of further causes are put together, in one group for each class. */
 #define CAUSES_MAX_COUNT 200
@@ -28,6 +30,15 @@ struct causes causes_in(struct arena *arena);
 /* `error` may be NULL, and is copied if it is kept. `scratch` need not last. */
 void causes_add(struct causes *causes, struct arena *scratch, int64_t id, enum error_class class,
                 const char *error);
+
+/* What a job that has failed or expired is grouped by. It may be NULL. */
+const char *cause_error_of(const struct job *job);
+
+/* Reads `error`, which names a cause as it is listed. NULL if it is absent. */
+const char *causes_read(struct fields *body);
+
+/* Whether the job has stopped for that cause. NULL covers every job. */
+bool cause_covers(struct arena *arena, const char *error, const struct job *job);
 
 /* The commonest first. */
 void causes_sort(struct causes *causes);
