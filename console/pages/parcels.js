@@ -4,19 +4,7 @@ import { h } from '../dom.js';
 import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
 import { parcelEntries, timeline } from '../timeline.js';
-import {
-  badge,
-  buttonRow,
-  card,
-  code,
-  facts,
-  link,
-  list,
-  notice,
-  stateTabs,
-  table,
-  tabs,
-} from '../widgets.js';
+import { badge, buttonRow, code, facts, link, list, notice, stateTabs, tabs } from '../widgets.js';
 import { referenceLink } from './jobs.js';
 import { MESSAGE_COLUMNS } from './messages.js';
 
@@ -81,11 +69,12 @@ function carrierLink({ tracking_url: url }) {
 }
 
 /** @type {import('../sitemap.js').PageMaker} */
-export async function parcelPage({ ids: [carrier, trackingNumber] }) {
+export async function parcelPage(place) {
+  const [carrier, trackingNumber] = place.ids;
   const parcel = await get(parcelRoute({ carrier, number: trackingNumber }));
-  const notices = await get('messages', {
-    reference: parcel.reference ?? parcel.number,
-    limit: 20,
+  const notices = await list(place, 'messages', MESSAGE_COLUMNS, {
+    title: t('Messages'),
+    query: { topic: `parcels/${parcel.carrier}/${parcel.number}` },
   });
   const hasUnmapped = parcel.events.some((/** @type {Row} */ event) => event.status === null);
 
@@ -104,14 +93,14 @@ export async function parcelPage({ ids: [carrier, trackingNumber] }) {
       parcel.subscription?.error && notice('bad', parcel.subscription.error),
       facts([
         [t('Carrier'), parcel.carrier],
-        [t('Shown to the customer as'), parcel.name],
+        [t('Shown to the customer as'), parcel.visible && parcel.name],
         [t('Reference'), referenceLink(parcel)],
         [t('Notifies'), parcel.notify.map((/** @type {Row} */ { to }) => to).join(', ')],
         [t('Leg'), parcel.leg > 1 && parcel.leg],
         [t("The carrier's page"), carrierLink(parcel)],
       ]),
       timeline(parcelEntries(parcel)),
-      card(t('Messages'), table(MESSAGE_COLUMNS, notices.items)),
+      notices,
     ],
   };
 }

@@ -93,7 +93,9 @@ static bool read_rfc3339(const char *text, int64_t *at_ms)
 
     if (rest == NULL || *rest == '\0' || strchr("Tt ", *rest) == NULL)
         return false;
-    rest = strptime(rest + 1, "%H:%M:%S", &parts);
+    rest = strptime(rest + 1, "%H:%M", &parts);
+    if (rest != NULL && *rest == ':')
+        rest = strptime(rest, ":%S", &parts);
     if (rest != NULL && *rest == '.')
         rest = read_decimal(rest, &fraction);
     if (rest == NULL || fraction >= 1)

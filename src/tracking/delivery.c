@@ -46,7 +46,7 @@ static bool parse_local(struct arena *arena, const char *text, int64_t *at_ms)
     const char *dashed = text_replace(arena, text, "/", "-");
 
     return time_parse(arena_printf(arena, "%sZ", dashed), at_ms) ||
-           time_parse(arena_printf(arena, "%s:00Z", dashed), at_ms);
+           time_parse(arena_printf(arena, "%sT00:00Z", dashed), at_ms);
 }
 
 const char *sighting_read_time(struct sighting *sighting, struct arena *arena, const char *text)
@@ -61,7 +61,7 @@ const char *sighting_read_time(struct sighting *sighting, struct arena *arena, c
         return "must be a time such as 2026-03-01T08:30:00+08:00, 2026-03-01 08:30:00 or Unix "
                "seconds";
     if (*at < EARLIEST_MS)
-        return "is before 2001; write a date with its time, as in 2026-03-01 08:30:00";
+        return "is before 2001; write a date with dashes, as in 2026-03-01 08:30:00";
     if (*at > clock_wall_ms() + YEAR_MS)
         return "is more than a year ahead; Unix time must be in seconds";
     return NULL;

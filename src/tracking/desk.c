@@ -142,6 +142,13 @@ static void withdraw_from_the_untold(struct desk *desk, const struct parcel *par
     }
 }
 
+/* As when a shop loads last month's events, or corrects a map. */
+static bool is_old(const struct desk *desk, const struct position *position)
+{
+    return position->cause != NULL &&
+           desk->txn->now_ms - position->cause->at > desk->tracking->settings->notify_within_ms;
+}
+
 void desk_notify(struct desk *desk, struct parcel *parcel)
 {
     const struct position *position = &parcel->position;
@@ -151,12 +158,13 @@ void desk_notify(struct desk *desk, struct parcel *parcel)
     bool is_news = position_has_changed(&parcel->told, position);
 
     if (is_news && status_is_ending(position->meaning.status))
-        withdraw_from_the_untold(desk, parcel, position->meaning.is_visible);
+        withdraw_from_the_untold(desk, parcel,
+                                 position->meaning.is_visible && !is_old(desk, position));
     if (!is_news || !position->meaning.is_visible)
         return;
 
     parcel->told = *position;
-    if (parcel->subscribers == NULL)
+    if (parcel->subscribers == NULL || is_old(desk, position))
         return;
     notices_draft(desk->tracking, desk->txn, parcel,
                   atlas_carrier(&desk->atlas, parcel->tenant, parcel->carrier), &desk->templates,

@@ -42,7 +42,7 @@ void desk_add_name(struct desk *desk, struct parcel *parcel, const char *name);
  * queues the event for it. */
 bool desk_settle(struct desk *desk, struct parcel *parcel);
 
-/* Queues the notices of a change, unless it is hidden, or is what the last ones said. */
+/* Queues the notices of a change, unless it is hidden or old, or is what the last ones said. */
 void desk_notify(struct desk *desk, struct parcel *parcel);
 
 /* Cancels a subscriber's notice of this parcel, if one has not gone out. */

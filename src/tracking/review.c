@@ -7,9 +7,6 @@
 #define SLICE 200
 #define PAUSE_MS 1
 
-/* Correcting a map must not text the customers of parcels that went quiet long ago. */
-#define STILL_NEWS_MS (7 * DAY_MS)
-
 static const struct db_column columns[] = {
     DB_COLUMN(struct review, tenant, FIELD_TEXT, COLUMN_KEY),
     DB_COLUMN(struct review, from_id, FIELD_INT64, COLUMN_CHANGING),
@@ -53,17 +50,24 @@ bool review_is_under_way(struct txn *txn, const char *tenant)
                         DB_ARGS(db_text(tenant))) != 0;
 }
 
-static void refold(struct desk *desk, struct parcel *parcel)
+/* A step back, or a higher rank for the same status, is the map's news and not the parcel's. A
+ * problem's rank says nothing of how far the parcel has come. */
+static bool is_further_than_told(const struct parcel *parcel)
 {
     const struct position *now = &parcel->position;
-    enum parcel_status before = now->meaning.status;
+    const struct position *told = &parcel->told;
 
-    if (!desk_settle(desk, parcel) || parcel->updated_at + STILL_NEWS_MS <= desk->txn->now_ms)
-        return;
+    return now->leg > told->leg || now->meaning.rank > told->meaning.rank ||
+           (status_traits[told->meaning.status].sort == SORT_PROBLEM &&
+            now->cause == list_at(&parcel->trail, parcel->trail.count - 1));
+}
 
-    /* A step back, or a higher rank for the same status, is the map's news and not the parcel's. */
-    if (now->meaning.status != before &&
-        (now->leg > parcel->told.leg || now->meaning.rank > parcel->told.meaning.rank))
+static void refold(struct desk *desk, struct parcel *parcel)
+{
+    enum parcel_status before = parcel->position.meaning.status;
+
+    if (desk_settle(desk, parcel) && parcel->position.meaning.status != before &&
+        is_further_than_told(parcel))
         desk_notify(desk, parcel);
 }
 

@@ -4,6 +4,7 @@
 
 #define DEFAULT_SILENCE_MS (3 * DAY_MS)
 #define DEFAULT_LONG_SILENCE_MS (7 * DAY_MS)
+#define DEFAULT_NOTIFY_WITHIN_MS (3 * DAY_MS)
 #define DEFAULT_RETENTION_MS (180 * DAY_MS)
 #define LONGEST_RETENTION_MS (100 * YEAR_MS)
 
@@ -77,6 +78,7 @@ void tracking_settings_read(struct tracking_settings *settings, struct fields *r
     settings->language =
         fields_choice(&section, "language", language_names, LANGUAGE_COUNT, LANGUAGE_ZH);
     settings->limits.retention_ms = read_limit(&section, "retention", DEFAULT_RETENTION_MS);
+    settings->notify_within_ms = read_limit(&section, "notify_within", DEFAULT_NOTIFY_WITHIN_MS);
     read_silence(settings->limits.silent_after_ms, &section);
     settings->feeds = list_in(root->arena);
     fields_each(&section, "pushes", read_feed, &reading);

@@ -9,7 +9,8 @@
 struct tracking_settings {
     enum language language;
     struct parcel_limits limits;
-    struct list feeds; /* the entries of `pushes` */
+    int64_t notify_within_ms; /* of the event that causes a change; may be UNLIMITED */
+    struct list feeds;        /* the entries of `pushes` */
 };
 
 /* Reads `tracking`. A feed may not have the name of one of the providers. */

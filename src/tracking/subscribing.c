@@ -52,7 +52,14 @@ static void begin(struct attempt *attempt)
 
 static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
-    (void)context;
+    const struct feed_queue *own = context;
+    const char *never_subscribed = own->feed->format->never_subscribed_error;
+
+    /* What the feed does not know cannot be renewed. */
+    LIST_EACH (struct job, job, started) {
+        if (never_subscribed != NULL && text_starts_with(text_or(job->error, ""), never_subscribed))
+            job_store_replace_payload(txn, job, feed_order_as_new(txn->arena, job->payload));
+    }
     attempts_of_payloads(lane, txn, started, begin);
 }
 
@@ -136,6 +143,15 @@ const struct job *subscribing_order(struct desk *desk, const char *feed_name, co
     return job;
 }
 
+static bool is_on_desk(const struct desk *desk, const struct job *wanted)
+{
+    LIST_EACH (struct job, job, &desk->jobs) {
+        if (job == wanted)
+            return true;
+    }
+    return false;
+}
+
 static struct job *find_job(const struct desk *desk, const struct parcel *parcel)
 {
     LIST_EACH (struct job, job, &desk->jobs) {
@@ -145,25 +161,38 @@ static struct job *find_job(const struct desk *desk, const struct parcel *parcel
     return job_store_find(desk->txn, parcel->tenant, parcel->subscription_id, DB_LOCK);
 }
 
+/* A job that has been pruned cannot say which phone it gave. */
+static bool is_out_of_date(struct arena *arena, const struct job *earlier, const char *order,
+                           const struct feed_request *request)
+{
+    if (earlier == NULL)
+        return request->phone != NULL;
+    return earlier->state == JOB_FAILED ||
+           !slice_equal(json_find(arena, earlier->payload, "/phone"),
+                        json_find(arena, slice_of(order), "/phone"));
+}
+
 const struct job *subscribing_ensure(struct desk *desk, const struct feed *feed,
                                      struct parcel *parcel, const struct feed_request *request)
 {
+    struct arena *arena = desk->txn->arena;
     struct job *earlier = parcel->subscription_id == 0 ? NULL : find_job(desk, parcel);
-
-    if (parcel->subscription_id != 0 && (earlier == NULL || earlier->state != JOB_FAILED))
-        return earlier;
-
     struct feed_request asked = *request;
 
-    /* It would stay a dead letter for good. */
-    if (earlier != NULL) {
-        asked.was_given_up = feed_order_is_renewal(desk->txn->arena, earlier->payload);
+    if (parcel->subscription_id != 0 &&
+        !is_out_of_date(arena, earlier, feed_order(arena, feed, request), request))
+        return earlier;
+
+    /* It would stay a dead letter for good, or go out with the wrong phone. */
+    if (earlier != NULL && job_can_move(earlier, JOB_CANCELLED)) {
+        asked.was_given_up = feed_order_is_renewal(arena, earlier->payload);
         job_cancel(earlier, moment_of(desk->txn), "registration", NULL);
-        list_append(&desk->jobs, earlier);
+        if (!is_on_desk(desk, earlier))
+            list_append(&desk->jobs, earlier);
     }
 
     const struct job *job =
-        subscribing_order(desk, feed->name, feed_order(desk->txn->arena, feed, &asked),
+        subscribing_order(desk, feed->name, feed_order(arena, feed, &asked),
                           request->was_given_up ? feed->format->cooling_off_ms : 0);
 
     parcel->subscription_id = job->id;

@@ -12,8 +12,8 @@ void subscribing_add_queues(struct tracking *tracking);
 const struct job *subscribing_order(struct desk *desk, const char *feed_name, const char *order,
                                     int64_t delay_ms);
 
-/* Orders a subscription unless the parcel has one, or one is on its way. Gives its job, or NULL if
- * that has been pruned. */
+/* Orders a subscription unless the parcel has one with this phone, or one is on its way. Gives its
+ * job, or NULL if that has been pruned. */
 const struct job *subscribing_ensure(struct desk *desk, const struct feed *feed,
                                      struct parcel *parcel, const struct feed_request *request);
 

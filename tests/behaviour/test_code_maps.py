@@ -73,12 +73,11 @@ def test_an_unmapped_code_is_kept_counted_and_takes_effect_once_mapped(shop):
 
 
 @pytest.mark.slow
-def test_a_corrected_map_corrects_every_parcel_and_tells_only_those_still_waiting(shop, store):
+def test_a_corrected_map_corrects_every_parcel_and_tells_only_those_still_waiting(shop):
     parcels = [Parcel(shop, f"N{number}") for number in range(450)]
     for parcel in parcels:
-        parcel.scan(103)
+        parcel.scan(103, -48 if parcel.number == "N0" else None)
     recent, stale = parcels[-1].register(), parcels[0].register()
-    store.sql("UPDATE bida_parcels SET updated_at = updated_at - 700000000 WHERE number = 'N0'")
 
     map_code(shop, 103, "in_transit", rank=30)
     await_review(shop)

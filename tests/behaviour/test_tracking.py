@@ -129,8 +129,8 @@ def test_a_time_without_a_zone_is_the_carriers(shop):
     ]:
         parcel.scan(101, spelling)
 
-    assert [event["at"] for event in parcel.seen()["events"]] == [hour(12)]
-    assert Parcel(shop).scan(101, "2026-03-01 20:00:00")["at"] == hour(12)
+    assert [event["at"] for event in parcel.seen()["events"]] == ["2026-03-01T12:00:00.000Z"]
+    assert Parcel(shop).scan(101, "2026-03-01 20:00:00")["at"] == "2026-03-01T12:00:00.000Z"
     assert (
         "seconds" in parcel.post({"code": 1, "at": 1772366400000}).refused(400, "invalid")["detail"]
     )
@@ -258,7 +258,7 @@ def test_silent_parcels_are_listed_and_raise_one_alert(start_shop):
     Parcel(shop, "fresh").scan(102)
     Parcel(shop, "slow").scan(101)
     for number, code in [("old", 102), ("done", 200), ("excused", 310)]:
-        Parcel(shop, number).scan(code, 1)
+        Parcel(shop, number).scan(code, -1)
 
     def numbers(query):
         return {parcel["number"] for parcel in shop.items(f"/v1/parcels?{query}")}

@@ -31,9 +31,8 @@ def start_feed(start):
     def start_server(sender, **settings):
         if isinstance(sender, (Kuaidi100, Track17, Dhl)):
             settings = {"url": sender.url, "retry": QUICK, **settings}
-        return start(
-            tracking={"pushes": [{"name": "in", "secret": SECRET, **sender.settings, **settings}]}
-        )
+        feed = {"name": "in", "secret": SECRET, **sender.settings, **settings}
+        return start(tracking={"pushes": [feed], "notify_within": None})  # their dates are fixed
 
     return start_server
 
@@ -235,3 +234,45 @@ def test_dhls_subscription_is_confirmed_at_the_url_from_the_settings(start_feed)
         push(bida, "in", {"scope": "subscription.ready"}, headers).expect(200)
 
         assert until(lambda: service.active) == ["/in/ab-12"]
+
+
+def start_with(start, service, **settings):
+    feed = {"name": "in", "secret": SECRET, "url": service.url, "retry": QUICK, **service.settings}
+    return start(tracking={"pushes": [{**feed, **settings}]})
+
+
+def test_a_corrected_phone_is_subscribed_again(start):
+    with Kuaidi100() as service:
+        parcel = Parcel(start_with(start, service), NUMBER, "sf").register(via="in")
+        await_subscription(parcel, "subscribed")
+        await_subscription(parcel.register({"to": "13900139111"}, via="in"), "subscribed")
+
+        assert (service.subscribed[NUMBER]["parameters"]["phone"], len(service.calls)) == (
+            "9111",
+            2,
+        )
+
+
+def test_kuaidi100_goes_on_after_correcting_the_carrier_and_601_is_its_balance(start):
+    with Kuaidi100() as service:
+        bida = start_with(start, service)
+        parcel = Parcel(bida, NUMBER, "sf").register(via="in")
+        await_subscription(parcel, "subscribed")
+        push(bida, "in", *service.push(NUMBER, 1, status="abort", comNew="ems")).expect(200)
+        assert parcel.seen()["subscription"]["state"] == "subscribed"
+
+        service.answers(Answer(200, {"result": False, "returnCode": "601"}))
+        await_subscription(Parcel(bida, "SF2", "sf").register(via="in"), "failed")
+        assert "class=balance" in bida.log
+
+
+def test_a_number_that_17track_has_forgotten_is_registered_anew(start):
+    with Track17() as service:
+        bida = start_with(start, service, url=service.url + "/register")
+        parcel = Parcel(bida, "YT001", "sf").register(via="in")
+        await_subscription(parcel, "subscribed")
+        push(bida, "in", *service.stop("YT001")).expect(200)
+        service.subscribed.clear()
+
+        await_subscription(parcel.register(via="in"), "subscribed")
+        assert "YT001" in service.subscribed

@@ -134,6 +134,12 @@ bool feed_order_is_renewal(struct arena *arena, struct slice order)
     return text_is(json_find_text(arena, order, "/again"), "true");
 }
 
+struct slice feed_order_as_new(struct arena *arena, struct slice order)
+{
+    return slice_of(
+        text_replace(arena, arena_text(arena, order), "\"again\":true", "\"again\":false"));
+}
+
 struct slice push_json(const struct push *push, struct slice body)
 {
     struct err *err = &push->request->op.err;

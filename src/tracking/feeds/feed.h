@@ -53,7 +53,8 @@ struct feed_format {
      * it gets the body of a 2xx, which is absent if it is not JSON. */
     const char *usual_url;
     int64_t cooling_off_ms; /* before a number that it has given up can be subscribed again */
-    double calls_a_second;  /* 0: no limit */
+    const char *never_subscribed_error; /* how its refusal to renew such a number starts */
+    double calls_a_second;              /* 0: no limit */
     void (*compose)(const struct feed *feed, struct slice order, struct transfer *transfer);
     struct verdict (*judge)(struct arena *arena, struct slice reply);
 };
@@ -84,6 +85,7 @@ const char *feed_order(struct arena *arena, const struct feed *feed,
 
 /* Whether the order is for a number that the feed had given up. */
 bool feed_order_is_renewal(struct arena *arena, struct slice order);
+struct slice feed_order_as_new(struct arena *arena, struct slice order);
 
 /* The rest are for the formats. */
 

@@ -13,7 +13,11 @@
 
 static const struct code_class return_codes[] = {
     { "200 501", CLASS_NONE }, /* 501: it is subscribed already */
-    { "500", CLASS_TRANSIENT }, { "600 601", CLASS_AUTH }, { "7*", CLASS_PERMANENT }, { 0 },
+    { "500", CLASS_TRANSIENT },
+    { "600", CLASS_AUTH },
+    { "601", CLASS_BALANCE },
+    { "7*", CLASS_PERMANENT },
+    { 0 },
 };
 
 static void read_settings(struct fields *entry, struct feed *feed)
@@ -71,7 +75,9 @@ static enum rc read_push(const struct push *push)
 
     if (item == NULL)
         return err->rc;
-    item->is_given_up = text_is(push_text(push, json, "/status"), "abort");
+    /* With `comNew` it has corrected the carrier, and goes on under that. */
+    item->is_given_up = text_is(push_text(push, json, "/status"), "abort") &&
+                        push_text(push, json, "/comNew") == NULL;
     read_result(push, item, json_find(arena, json, "/lastResult"));
     read_result(push, item, json_find(arena, json, "/destResult"));
     return err->rc;

@@ -6,10 +6,14 @@
 #include "base/json_write.h"
 #include "base/text.h"
 
+#define NOT_REGISTERED "-18019902"
+
 static const struct code_class error_codes[] = {
     { "-18019901 -18019904", CLASS_NONE }, /* it is being tracked already */
-    { "-18010003", CLASS_TRANSIENT },      { "-18019907", CLASS_RATE_LIMITED },
-    { "-18019908", CLASS_BALANCE },        { 0 },
+    { "-18010003 " NOT_REGISTERED, CLASS_TRANSIENT },
+    { "-18019907", CLASS_RATE_LIMITED },
+    { "-18019908", CLASS_BALANCE },
+    { 0 },
 };
 
 static const char *time_of(const struct push *push, struct slice event)
@@ -151,6 +155,7 @@ const struct feed_format track17_format = {
     .is_aggregator = true,
     .aggregator = AT_17TRACK,
     .usual_url = "https://api.17track.net/track/v2.2/register",
+    .never_subscribed_error = "code " NOT_REGISTERED,
     .calls_a_second = 3,
     .compose = compose,
     .judge = judge,

@@ -76,7 +76,7 @@ class Kuaidi100(Peer):
         )
 
     @staticmethod
-    def push(number, count, key=SALT, is_detailed=True, status="polling"):
+    def push(number, count, key=SALT, is_detailed=True, status="polling", **more):
         data = [
             {"context": REMARKS[i], "time": IN_CHINA[i], "ftime": IN_CHINA[i]}
             | ({"statusCode": code, "areaName": PLACES[i], "location": None} if is_detailed else {})
@@ -90,7 +90,7 @@ class Kuaidi100(Peer):
             "ischeck": "0",
             "data": data[::-1],
         }
-        param = encode({"status": status, "autoCheck": "0", "lastResult": result})
+        param = encode({"status": status, "autoCheck": "0", "lastResult": result, **more})
         sign = hashlib.md5(param + key.encode()).hexdigest().upper()
         return urlencode({"param": param, "sign": sign}).encode(), {}
 
@@ -113,6 +113,8 @@ class Track17(Peer):
         self.subscribed[entry["number"]] = entry
 
     def retrack(self, entry):
+        if entry["number"] not in self.subscribed:
+            return -18019902
         if entry["number"] in self.taken_back:
             return -18019905
         self.taken_back.add(entry["number"])

@@ -1,8 +1,11 @@
 """What the tests of tracking share."""
+from datetime import datetime, timedelta, timezone
+
 from .server import PHONE
 from .waiting import until
 
 CODES = {101: "picked_up", 102: "in_transit", 103: "in_transit", 200: "delivered", 310: "exception"}
+FIRST_HOUR = datetime.now(timezone.utc) - timedelta(days=2)  # so that its events are news
 CHANGES = [{"queue": "changes", "types": ["parcel.changed"]}]
 
 
@@ -18,7 +21,7 @@ def map_code(bida, code, status, carrier="own", **fields):
 
 
 def hour(number):
-    return f"2026-03-{1 + number // 24:02}T{number % 24:02}:00:00.000Z"
+    return f"{FIRST_HOUR + timedelta(hours=number):%Y-%m-%dT%H}:00:00.000Z"
 
 
 def await_review(bida):
