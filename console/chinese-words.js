@@ -104,6 +104,7 @@ export const CHINESE_WORDS = {
   lift: '解除屏蔽',
   erase: '清除数据',
   reveal: '查看密钥',
+  create: '创建',
   close: '结束',
   block: '拉黑',
   unblock: '解除拉黑',

@@ -170,10 +170,13 @@ export const CHINESE_TEXTS = {
   Round: '轮次',
   'Run an audit': '立即对账',
   Save: '保存',
+  'Saved. Waiting messages that will go out with it: {0}':
+    '已保存。将按新内容发出的待发消息：{0} 条',
   Scope: '范围',
   Search: '搜索',
   'Send again': '再发一条',
   Sender: '发起人',
+  'Created by': '创建者',
   'Shares claimed': '已领份数',
   'Shown to the customer as': '客户看到的状态',
   'Sign in': '登录',

@@ -93,6 +93,7 @@ export async function packetPage(place) {
       ]),
       facts([
         [t('Sender'), packet.sender],
+        [t('Created by'), packet.created_by],
         [t('Shares claimed'), shares(packet)],
         [t('Split'), word(packet.split)],
         [t('Luckiest'), luckiest && `${luckiest.user} · ${money(luckiest.amount)}`],

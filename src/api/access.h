@@ -43,6 +43,12 @@ struct list access_tenants(const struct access *access, struct arena *arena);
 MUST_USE enum rc access_identify(const struct access *access, const char *authorization,
                                  const struct caller **caller, struct err *err);
 
+/* Such a token is a person's, where an `app` token is a program's. */
+static inline bool caller_has_admin_token(const struct caller *caller)
+{
+    return caller->role == ROLE_ADMIN && caller->token.data != NULL;
+}
+
 /* A viewer sees phones masked, and no texts or payloads. */
 static inline bool caller_is_masked(const struct caller *caller)
 {

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "engine/counters.h"
 #include "packets/packets.h"
+#include "packets/roll.h"
 #include "packets/shares.h"
 #include "packets/store.h"
 
@@ -29,6 +30,7 @@ struct review {
     struct claimer *claimers; /* room for the packet's own count */
     int64_t claim_count;
     int64_t claimed_amount;
+    int64_t roll_sum;
 };
 
 /* It wraps around, as rows that were edited can hold anything. */
@@ -41,7 +43,10 @@ static void review_claim(struct review *review, struct arena *scratch, const str
 {
     const struct packet *packet = review->packet;
 
-    if (claim->seq > packet->claimed_count) {
+    if (claim->seq < 1) {
+        inspection_report(review->inspection, "claim",
+                          "claim %" PRId64 " is before the first that was given out", claim->seq);
+    } else if (claim->seq > packet->claimed_count) {
         inspection_report(review->inspection, "claim",
                           "claim %" PRId64 " is past the last that was given out", claim->seq);
     } else if (claim->amount != review->shares[claim->seq - 1]) {
@@ -57,13 +62,15 @@ static void review_claim(struct review *review, struct arena *scratch, const str
     }
     review->claim_count++;
     review->claimed_amount = add(review->claimed_amount, claim->amount);
+    review->roll_sum =
+        roll_sum_toggle(review->roll_sum, claim->seq, roll_mark(packet->roll_salt, claim->user_id));
     owed_add(review->owed, scratch, claim);
     shop_match(review->shop, review->inspection, claim);
 }
 
 static void review_claims(struct review *review)
 {
-    int64_t after_seq = 0;
+    int64_t after_seq = INT64_MIN;
     bool has_more = true;
 
     while (has_more && inspection_goes_on(review->inspection)) {
@@ -103,6 +110,10 @@ static void check_users(const struct review *review)
                               claimers[i - 1].seq, claimers[i].seq);
         }
     }
+    /* A missing or an added claim changes the sum too, but has a finding of its own. */
+    if (review->claim_count == review->packet->claimed_count &&
+        review->roll_sum != review->packet->roll_sum)
+        inspection_report(review->inspection, "claim", "a claim is not of the user who made it");
 }
 
 static void check_sums(const struct review *review)

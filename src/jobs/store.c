@@ -326,8 +326,9 @@ int64_t job_store_oldest_undone(struct txn *txn, const char *tenant, const char 
                                 enum job_flag flag)
 {
     static const enum job_state outcomes[] = { 0, JOB_FAILED };
-    const char *sql = "SELECT MIN(created_at) FROM (SELECT created_at, flags FROM bida_jobs " //
-        BY_OUTCOME IN_OUTCOME " ORDER BY {last_id} LIMIT 1000) earliest WHERE (flags & ?) <> 0";
+    /* Ids rise with time, so the oldest is among the first, however many wait behind them. */
+    const char *sql = "SELECT MIN(created_at) FROM (SELECT created_at FROM bida_jobs " //
+        BY_OUTCOME IN_OUTCOME " AND (flags & ?) <> 0 ORDER BY {last_id} LIMIT 1000) earliest";
     int64_t oldest = txn->now_ms;
 
     for (size_t i = 0; i < COUNT_OF(outcomes); i++) {

@@ -60,8 +60,7 @@ int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *qu
 int64_t job_store_oldest_due_age_ms(struct txn *txn, const char *tenant, const char *queue);
 
 /* When the oldest job with `flag` that is waiting, running or failed was made; the present if there
- * is none. It looks at the first 1,000 jobs that have not ended, and the first 1,000 that failed.
- */
+ * is none. It steps over the queue's other jobs. */
 int64_t job_store_oldest_undone(struct txn *txn, const char *tenant, const char *queue,
                                 enum job_flag flag);
 

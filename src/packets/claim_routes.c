@@ -1,6 +1,7 @@
 /* Claiming a share, and listing claims. */
 #include "packets/routes.h"
 
+#include "api/actions.h"
 #include "api/customer.h"
 #include "base/crypto.h"
 #include "base/hash.h"
@@ -113,6 +114,16 @@ static void answer_bids(void *ops, bool committed)
     crypto_sealer_free(sealer);
 }
 
+static void record_claim(struct txn *txn, const struct request *request, const struct claim *claim)
+{
+    const char *share =
+        arena_printf(txn->arena, "claim %" PRId64 ", of %" PRId64, claim->seq, claim->amount);
+    struct action action = action_by(txn, request, "claim", share);
+
+    action.subject = arena_printf(txn->arena, "packets/%s", request->params[0]);
+    actions_record(txn, action);
+}
+
 static void run_bids(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_at(ops, 0);
@@ -120,6 +131,12 @@ static void run_bids(struct txn *txn, const struct list *ops)
 
     *kept = *ops;
     rush_decide(first->context, txn, ops);
+    LIST_EACH (struct op, op, ops) {
+        const struct bid *bid = op->input;
+
+        if (op->has_created && caller_has_admin_token(request_of(op)->caller))
+            record_claim(txn, request_of(op), bid->claim);
+    }
     txn_on_end(txn, answer_bids, kept);
 }
 

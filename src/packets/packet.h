@@ -39,6 +39,7 @@ struct packet {
     int64_t lifetime_ms;
     const char *payout_queue; /* may be NULL */
 
+    const char *created_by; /* the token's name; NULL if the packet is older than this column */
     int64_t created_at;
     int64_t expires_at;
     enum packet_state state;

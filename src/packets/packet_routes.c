@@ -53,6 +53,7 @@ static void read_terms(struct request *request, struct fields *body)
     terms->name = route_read_packet(request);
     terms->tenant = request->caller->tenant;
     terms->id = request->params[0];
+    terms->created_by = request->caller->name;
     terms->sender = fields_text(body, "sender", CLAIMER_MAX_SIZE);
     terms->amount = fields_int(body, "amount", 1, PACKET_MAX_AMOUNT, 0);
     terms->share_count = fields_int(body, "count", 1, PACKET_MAX_SHARES, 0);
@@ -97,6 +98,17 @@ static void create(const struct packets *packets, struct txn *txn, struct packet
     packets_count(txn, packet, COUNT_PACKETS, 1);
 }
 
+static void record_creation(struct txn *txn, const struct request *request,
+                            const struct packet *packet)
+{
+    const char *terms = arena_printf(txn->arena, "%" PRId64 " in %" PRId64 " shares",
+                                     packet->amount, packet->share_count);
+    struct action action = action_by(txn, request, "create", terms);
+
+    action.subject = arena_printf(txn->arena, "packets/%s", packet->id);
+    actions_record(txn, action);
+}
+
 static void run_put(struct txn *txn, struct op *op)
 {
     const struct packets *packets = op->context;
@@ -117,6 +129,8 @@ static void run_put(struct txn *txn, struct op *op)
         packet = arena_alloc(txn->arena, sizeof *packet);
         *packet = *terms;
         create(packets, txn, packet);
+        if (caller_has_admin_token(request_of(op)->caller))
+            record_creation(txn, request_of(op), packet);
         op->has_created = true;
     }
     answer(txn, op, packet);

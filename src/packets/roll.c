@@ -56,12 +56,16 @@ static void grow(struct roll *roll)
         *slot_with(roll, seq, 0) = (uint32_t)seq;
 }
 
-/* Adds the last claim to the sum, or takes it out again. */
+int64_t roll_sum_toggle(int64_t sum, int64_t seq, uint32_t mark)
+{
+    uint64_t entry = (uint64_t)seq << MARK_BITS | mark;
+
+    return sum ^ (int64_t)(hash_mix(entry) >> 1);
+}
+
 static void toggle_last(struct roll *roll)
 {
-    uint64_t entry = (uint64_t)roll->count << MARK_BITS | roll->marks[roll->count - 1];
-
-    roll->sum ^= (int64_t)(hash_mix(entry) >> 1);
+    roll->sum = roll_sum_toggle(roll->sum, roll->count, roll->marks[roll->count - 1]);
 }
 
 void roll_add(struct roll *roll, uint32_t mark)

@@ -26,6 +26,9 @@ size_t roll_bytes(const struct roll *roll);
 /* `salt` is the packet's secret, so that nobody can choose names that collide. Marks are stored. */
 uint32_t roll_mark(int64_t salt, const char *user);
 
+/* The sum with this claim added or, if it was in the sum, taken out again. */
+int64_t roll_sum_toggle(int64_t sum, int64_t seq, uint32_t mark);
+
 /* Adds the next claim. */
 void roll_add(struct roll *roll, uint32_t mark);
 

@@ -41,6 +41,7 @@ static void put_members(struct buf *out, const struct packet *packet, bool is_ma
     json_put_int(out, "refunded_amount", packet->refunded_amount);
     json_put_id(out, "refund_job", packet->refund_job_id);
 
+    json_put_text(out, "created_by", packet->created_by);
     json_put_time(out, "created_at", packet->created_at);
     json_put_time(out, "opens_at", max_i64(packet->opens_at, packet->created_at));
     json_put_time(out, "expires_at", packet->expires_at);

@@ -17,6 +17,7 @@ TAMPERINGS = [
         -5,
         "claim 8 is past the last",
     ),
+    ("UPDATE bida_claims SET seq = {} WHERE user_id = 'c'", 0, 3, "claim 0 is before the first"),
     ("UPDATE bida_claims SET packet_number = {}packet_number WHERE seq = 3", "-", "-", "give 2"),
     ("UPDATE bida_packets SET amount = {}", 1001, 1000, "do not add up to 1001"),
     ("UPDATE bida_packets SET claimed_amount = {}", 200, 300, "claimed_amount is 200"),
@@ -56,6 +57,20 @@ def test_each_edit_of_the_store_is_found(bida, store):
 
         store.sql(sql.format(right))
         assert audit(bida)["findings"] == [], sql
+
+
+def test_a_changed_user_and_an_added_claim_are_found_without_payouts(bida, store):
+    Packet(bida).win("a", "b")
+    store.sql("UPDATE bida_claims SET user_id = 'thief' WHERE seq = 2")
+    assert details(audit(bida)) == "a claim is not of the user who made it"
+    store.sql("UPDATE bida_claims SET user_id = 'b' WHERE seq = 2")
+    assert audit(bida)["findings"] == []
+
+    store.sql(
+        "INSERT INTO bida_claims (packet_number, seq, user_id, amount, claimed_at)"
+        " SELECT number, 0, 'thief', 500, created_at FROM bida_packets"
+    )
+    assert "claim 0 is before the first" in details(audit(bida))
 
 
 def test_a_finding_raises_an_alert_until_an_audit_is_clean(start, store):

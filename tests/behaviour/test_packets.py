@@ -345,6 +345,35 @@ def test_a_payout_is_retried_without_limit_and_raises_an_alert_while_overdue(sta
     until(lambda: not bida.items("/v1/alerts?state=open"))
 
 
+def test_an_overdue_payout_is_seen_behind_a_thousand_other_jobs(start):
+    bida = start(packets={"payout_overdue": 0.1}, alert_thresholds={"check_every": 0.1})
+    bida.put_many(1000, "pay")
+    Packet(bida, payout_queue="pay").win("a")
+    until(lambda: "payouts_overdue" in [alert["type"] for alert in bida.items("/v1/alerts")])
+
+
+def test_who_made_a_packet_is_on_record_and_so_is_what_an_admin_claims(start):
+    bida = start(tokens=TOKENS)
+    admin, app, _, _ = (bida.client(token["token"]) for token in TOKENS)
+    by_app, by_admin = Packet(app, name="p1"), Packet(admin, 5_000_000, name="p2")
+    assert [by_admin.seen["created_by"], by_app.seen["created_by"]] == [
+        token["name"] for token in TOKENS[:2]
+    ]
+    by_app.win("a")
+    [share] = by_admin.win("b")
+    by_admin.claim("b").expect(200)
+    assert by_admin.put().expect(200)["created_by"] == TOKENS[0]["name"]
+
+    actions = admin.items("/v1/actions")
+    assert {(action["by"], action["subject"]) for action in actions} == {
+        (TOKENS[0]["name"], "packets/p2")
+    }
+    assert [(action["action"], action["reason"]) for action in actions] == [
+        ("claim", f"claim 1, of {share['amount']}"),
+        ("create", "5000000 in 10 shares"),
+    ]
+
+
 def test_roles_and_tenants_keep_to_their_own(start):
     bida = start(tokens=TOKENS)
     admin, app, viewer, other = (bida.client(token["token"]) for token in TOKENS)
