@@ -4,20 +4,26 @@ declare(strict_types=1);
 
 namespace Bida;
 
-/**
- * A `device` for a claim, where the shop has no better one. Customers with the same browser and
- * language share it, and a script can change it at will.
- */
+/** A `device` for a claim, where the shop has no better one. It is a random id, kept in a cookie. */
 final class Device
 {
-    public static function fromHeaders(string $userAgent, string $acceptLanguage): string
-    {
-        return substr(hash('sha256', "$userAgent\n$acceptLanguage"), 0, 32);
-    }
+    private const COOKIE = 'bida_device';
+    private const LIFETIME_SECONDS = 365 * 86400;
 
-    /** Of the request that PHP is serving. */
+    /** Of the browser that PHP is serving. Call it before any output, so that the cookie can be set. */
     public static function current(): string
     {
-        return self::fromHeaders($_SERVER['HTTP_USER_AGENT'] ?? '', $_SERVER['HTTP_ACCEPT_LANGUAGE'] ?? '');
+        $known = $_COOKIE[self::COOKIE] ?? null;
+        if (is_string($known) && preg_match('/^[0-9a-f]{32}$/D', $known) === 1) {
+            return $known;
+        }
+
+        $id = bin2hex(random_bytes(16));
+        $_COOKIE[self::COOKIE] = $id;
+        if (!headers_sent()) {
+            $lifetime = ['expires' => time() + self::LIFETIME_SECONDS, 'path' => '/'];
+            setcookie(self::COOKIE, $id, $lifetime + ['httponly' => true, 'samesite' => 'Lax']);
+        }
+        return $id;
     }
 }

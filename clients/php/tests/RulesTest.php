@@ -33,10 +33,25 @@ final class RulesTest extends TestCase
         $this->assertLessThan(0, strcmp($first, Key::make()));
     }
 
-    public function testADeviceDependsOnBothHeaders(): void
+    public function testTwoCustomersWithTheSameBrowserHaveTwoDevices(): void
     {
-        $devices = array_map(Device::fromHeaders(...), ['a', 'a', 'ab', 'a'], ['bc', 'b', 'c', 'bc']);
-        $this->assertCount(3, array_unique($devices));
+        $_COOKIE = [];
+        $first = Device::current();
+        $this->assertSame($first, Device::current());
+
+        $_COOKIE = [];
+        $this->assertNotSame($first, Device::current());
+
+        $_COOKIE = ['bida_device' => $first];
+        $this->assertSame($first, Device::current());
+    }
+
+    public function testADeviceIsNeverWhatACustomerMadeUp(): void
+    {
+        foreach (['<script>', ['a']] as $cookie) {
+            $_COOKIE = ['bida_device' => $cookie];
+            $this->assertMatchesRegularExpression('/^[0-9a-f]{32}$/', Device::current());
+        }
     }
 
     public function testASignedPushIsAJob(): void
