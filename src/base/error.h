@@ -6,14 +6,16 @@
 
 enum rc {
     RC_OK,
-    RC_INVALID,         /* the input is wrong */
-    RC_UNAUTHORIZED,    /* no valid token */
-    RC_FORBIDDEN,       /* the caller may not */
-    RC_NOT_FOUND,       /* no such record or route */
-    RC_WRONG_METHOD,    /* the route exists, for other methods */
-    RC_CONFLICT,        /* the record's state does not allow it */
-    RC_GONE,            /* the record's time is over */
-    RC_TOO_LARGE,       /* past a documented limit */
+    RC_INVALID,      /* the input is wrong */
+    RC_UNAUTHORIZED, /* no valid token */
+    RC_FORBIDDEN,    /* the caller may not */
+    RC_NOT_FOUND,    /* no such record or route */
+    RC_WRONG_METHOD, /* the route exists, for other methods */
+    RC_CONFLICT,     /* the record's state does not allow it */
+    RC_GONE,         /* the record's time is over */
+    RC_TOO_LARGE,    /* past a documented limit */
+    RC_LONG_URL,     /* past the limit of a request's head, as is the next */
+    RC_LONG_HEADERS,
     RC_TOO_MANY,        /* past a rate; `retry_after_ms` says for how long */
     RC_UNAVAILABLE,     /* nothing was stored, and trying later may work */
     RC_CONTENDED,       /* another transaction was in the way; run this one again */

@@ -16,8 +16,9 @@
  * refused at once. So a refused body is read and dropped, up to this far past the limit. */
 #define MOST_DROPPED (64 * MIB)
 
-/* Room is made at once for a body up to this size; a larger one must first arrive. */
-#define MOST_RESERVED (2 * MIB)
+/* Small bodies have some more, so that everyday requests go on beside a crowd of uploads. */
+#define SMALL_BODY (64 * KIB)
+#define EXTRA_FOR_SMALL_BODIES (16 * MIB)
 
 #define RETRY_AFTER_SECONDS "1"
 
@@ -38,7 +39,7 @@ struct exchange *exchange_new(struct listener *listener, const char *method, con
 void exchange_free(struct exchange *exchange)
 {
     exchange->listener->open_count--;
-    exchange->listener->body_bytes -= exchange->body.size;
+    exchange->listener->body_bytes -= exchange->body_bytes;
     request_free(exchange->request);
 }
 
@@ -54,6 +55,34 @@ static void refuse_size(struct exchange *exchange)
             exchange->listener->settings->max_body);
 }
 
+/* Makes room for `size` bytes in all, or refuses the request. An arena keeps a buffer that was
+ * outgrown, so each one counts. */
+static bool make_room(struct exchange *exchange, size_t size)
+{
+    struct listener *listener = exchange->listener;
+    struct buf *body = &exchange->body;
+    size_t budget = BODIES_AT_ONCE * listener->settings->max_body + SMALLEST_BODY_BUDGET;
+    size_t cost = size > 2 * body->capacity ? size : 2 * body->capacity;
+
+    if (size < body->capacity)
+        return true;
+    if (listener->body_bytes + cost > budget + (size <= SMALL_BODY ? EXTRA_FOR_SMALL_BODIES : 0)) {
+        err_coded(&exchange->request->op.err, RC_UNAVAILABLE, "overloaded",
+                  "too many large requests are arriving at once");
+        return false;
+    }
+    buf_reserve(body, size - body->size);
+    exchange->body_bytes += cost;
+    listener->body_bytes += cost;
+    return true;
+}
+
+/* A GET has no use for one, and may come from someone without a token. */
+static bool keeps_body(const struct exchange *exchange)
+{
+    return !is_refused(exchange) && strcmp(exchange->request->route->method, "GET") != 0;
+}
+
 bool exchange_begin(struct exchange *exchange, const struct gate_headers *headers,
                     const char *length, bool awaits_continue)
 {
@@ -67,36 +96,31 @@ bool exchange_begin(struct exchange *exchange, const struct gate_headers *header
     if (exchange->is_excess) {
         err_coded(&exchange->request->op.err, RC_UNAVAILABLE, "overloaded",
                   "the server is at its limit of connections");
-    } else if (gate_admit(listener->router, listener->access, headers, exchange->request) ==
-               RC_OK) {
-        if ((size_t)size > max_body)
-            refuse_size(exchange);
-        else
-            buf_reserve(&exchange->body, min_size((size_t)size, MOST_RESERVED));
+    } else if (!is_refused(exchange) &&
+               gate_admit(listener->router, listener->access, headers, exchange->request) ==
+                   RC_OK &&
+               (size_t)size > max_body) {
+        refuse_size(exchange);
     }
+
+    /* Someone without a token gets room only for what has arrived. */
+    if (keeps_body(exchange) && exchange->request->caller != NULL)
+        make_room(exchange, (size_t)size);
     return !is_refused(exchange) || (!awaits_continue && (size_t)size <= max_body + MOST_DROPPED);
 }
 
 bool exchange_add_body(struct exchange *exchange, struct slice part)
 {
-    struct listener *listener = exchange->listener;
-    size_t max_body = listener->settings->max_body;
-    size_t budget = BODIES_AT_ONCE * max_body + SMALLEST_BODY_BUDGET;
+    size_t max_body = exchange->listener->settings->max_body;
 
     exchange->received += part.size;
-    /* A GET has no use for a body, and may come from someone without a token. */
-    if (is_refused(exchange) || strcmp(exchange->request->route->method, "GET") == 0)
+    if (!keeps_body(exchange))
         return exchange->received <= max_body + MOST_DROPPED;
 
-    if (exchange->received > max_body) {
+    if (exchange->received > max_body)
         refuse_size(exchange);
-    } else if (listener->body_bytes + part.size > budget) {
-        err_coded(&exchange->request->op.err, RC_UNAVAILABLE, "overloaded",
-                  "too many large requests are arriving at once");
-    } else {
+    else if (make_room(exchange, exchange->received))
         buf_add(&exchange->body, part);
-        listener->body_bytes += part.size;
-    }
     return true;
 }
 

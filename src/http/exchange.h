@@ -44,6 +44,7 @@ struct exchange {
     void *connection; /* the library's */
     int socket;
     struct buf body;
+    size_t body_bytes; /* its part of the listener's */
     size_t received;
     bool is_excess; /* its connection is one past the limit */
     bool may_wait;  /* as a long poll does */

@@ -14,7 +14,6 @@
 #define EXCESS_CONNECTIONS 128
 #define EXCESS_IDLE_SECONDS 2U
 
-#define HEADERS_MEMORY (16 * KIB)
 #define DRAIN_GRACE_MS (5 * SECOND_MS)
 
 /* Suspending and resuming a connection takes three system calls, where the rest of a request takes
@@ -248,7 +247,7 @@ static struct MHD_Daemon *start_daemon(struct http_server *server, int fd)
         { MHD_OPTION_CONNECTION_LIMIT, (intptr_t)server->max_connections + EXCESS_CONNECTIONS,
           NULL },
         { MHD_OPTION_CONNECTION_TIMEOUT, settings->idle_ms / SECOND_MS, NULL },
-        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, HEADERS_MEMORY, NULL },
+        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, WIRE_CONNECTION_MEMORY, NULL },
         { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_request_end, server },
         { MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server },
         { MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)wire_keep_escapes, NULL },

@@ -3,6 +3,12 @@
 #include <unistd.h>
 
 #include "base/json_write.h"
+#include "base/text.h"
+
+/* Work must not be stored for a request that has left no room for its reply. */
+#define LARGEST_HEAD (15 * KIB)
+#define INDEX_ENTRY_SIZE 64
+#define ROOM_FOR_REPLY (2 * KIB)
 
 static const char *header(struct MHD_Connection *connection, const char *name)
 {
@@ -78,6 +84,23 @@ enum MHD_Result wire_send_reply(struct exchange *exchange)
     return result;
 }
 
+static void check_head(struct MHD_Connection *connection, struct request *request)
+{
+    enum MHD_ValueKind indexed = MHD_HEADER_KIND | MHD_COOKIE_KIND | MHD_GET_ARGUMENT_KIND;
+    size_t entries = (size_t)MHD_get_connection_values(connection, indexed, NULL, NULL);
+    size_t cookies = strlen(text_or(header(connection, "Cookie"), "")); /* it copies these */
+    size_t size =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
+    size_t memory = size + cookies + entries * INDEX_ENTRY_SIZE;
+
+    if (size <= LARGEST_HEAD && memory <= WIRE_CONNECTION_MEMORY - ROOM_FOR_REPLY)
+        return;
+    if (strlen(request->path) + request->query.size > size / 2)
+        err_set(&request->op.err, RC_LONG_URL, "the URL and headers are past the limit of 15 KB");
+    else
+        err_set(&request->op.err, RC_LONG_HEADERS, "the headers are past the limit of 15 KB");
+}
+
 enum MHD_Result wire_read_headers(struct exchange *exchange, struct MHD_Connection *connection)
 {
     struct request *request = exchange->request;
@@ -96,6 +119,7 @@ enum MHD_Result wire_read_headers(struct exchange *exchange, struct MHD_Connecti
     request->header = request_header;
     request->query = read_query(connection, request->arena);
     request->idempotency_key = arena_strdup(request->arena, header(connection, "Idempotency-Key"));
+    check_head(connection, request);
 
     if (exchange_begin(exchange, &headers, header(connection, "Content-Length"),
                        header(connection, "Expect") != NULL))

@@ -7,6 +7,9 @@
 
 #include "http/exchange.h"
 
+/* The library keeps a request's head, its index of that, and the reply's head in this much. */
+#define WIRE_CONNECTION_MEMORY (32 * KIB)
+
 /* For MHD_OPTION_UNESCAPE_CALLBACK. A path is decoded only after it is split, so that %2F can be
  * part of a name. */
 size_t wire_keep_escapes(void *context, struct MHD_Connection *connection, char *text);

@@ -66,6 +66,41 @@ def test_a_body_is_refused_before_it_is_sent_or_as_its_chunks_pass_the_limit(sta
         assert (reply.status, bool(reply.read())) == (status, True)
 
 
+def test_bodies_that_fit_are_taken_and_the_others_are_refused_before_they_are_sent(start):
+    bida = start(limits={"body": "1MB"})
+    body = b'{"payload": 1}'.ljust(2**20)
+    head = HEAD + b"Expect: 100-continue\r\nContent-Length: %d\r\n\r\n" % len(body)
+    with ExitStack() as held:
+        clients = [held.enter_context(bida.socket()) for _ in range(84)]
+        statuses = []
+        for client in clients:
+            client.sendall(head)
+            statuses.append(int(client.recv(4096).split()[1]))
+        assert statuses == [100] * 80 + [503] * 4
+
+        bida.put()
+        for client in clients[:80]:
+            client.sendall(body)
+            assert client.recv(4096).startswith(b"HTTP/1.1 201")
+
+
+@pytest.mark.parametrize("name", ["X-Trace", "Cookie"])
+def test_a_post_with_long_headers_is_answered_or_stores_nothing(bida, name):
+    def post(size):
+        return bida.call("POST", JOBS, {"payload": size}, {name: "a=" + "b" * size})
+
+    for size in range(1000, 14_001, 1000):
+        post(size).expect(201)
+    for size in range(15_400, 16_000 if name == "Cookie" else 28_000, 100):
+        post(size).refused(431, "too_large")
+    assert len(bida.lease(max=100)) == 14
+
+
+def test_a_long_url_is_refused_in_the_one_format(bida):
+    bida.get("/v1/jobs?reference=" + "r" * 20_000).refused(414, "too_large")
+    bida.get("/v1/jobs/" + "1" * 20_000).refused(414, "too_large")
+
+
 def test_split_and_pipelined_requests_are_served(bida):
     request = HEAD + b'Content-Length: 13\r\n\r\n{"payload":1}'
     with bida.socket() as client:
