@@ -50,7 +50,7 @@ static enum exit_status run(struct invocation *call)
     signal(SIGPIPE, SIG_IGN);
     if (db_copy(&order, &err) != RC_OK)
         return command_failed("%s", err.detail);
-    printf("copied and verified %" PRId64 " rows; run bida on the new store only\n",
+    printf("copied and verified %" PRId64 " rows; bida now starts only on the new store\n",
            last_shown.row_count);
     return EXIT_DONE;
 }

@@ -1,5 +1,6 @@
 #include "db/copy.h"
 
+#include "base/clock.h"
 #include "db/schema.h"
 #include "db/server.h"
 
@@ -220,6 +221,12 @@ static enum rc copy_all(struct copy *copy, struct err *err)
         }
     }
 
+    /* The mark is committed first, so that there is no moment at which both stores can start. */
+    if (!db_failed(copy->to)) {
+        db_exec(copy->from, "INSERT INTO bida_moves (moved_at, target) VALUES (?, ?)",
+                DB_ARGS(db_int(clock_wall_ms()), db_text(copy->to->name)));
+    }
+
     /* Closing the target without a commit undoes it all. */
     if (db_commit(copy->from, err) != RC_OK)
         return err_wrap(err, "cannot copy from %s", copy->from->name);
@@ -241,6 +248,22 @@ static enum rc open_alone(const char *url, enum db_access access, struct db **db
     return RC_OK;
 }
 
+enum rc db_refuse_moved(struct db *db, struct err *err)
+{
+    db_begin(db);
+    const struct db_value *move =
+        list_first(db_query(db, db->arena, "SELECT target FROM bida_moves", DB_NO_ARGS));
+
+    if (db_commit(db, err) != RC_OK)
+        return err_wrap(err, "cannot read the store %s", db->name);
+    if (move == NULL)
+        return RC_OK;
+    return err_set(err, RC_UNAVAILABLE,
+                   "this store was copied to %s, so its waiting work would be done twice; if that "
+                   "copy has never run and never will, run this SQL here: DELETE FROM bida_moves",
+                   move->bytes.data);
+}
+
 enum rc db_copy(const struct copy_order *order, struct err *err)
 {
     struct copy copy = { .order = order, .arena = arena_new() };
@@ -249,9 +272,13 @@ enum rc db_copy(const struct copy_order *order, struct err *err)
     if (rc == RC_OK)
         rc = db_check_version(copy.from, &bida_schema, err);
     if (rc == RC_OK)
+        rc = db_refuse_moved(copy.from, err);
+    if (rc == RC_OK)
         rc = open_alone(order->to_url, DB_MAINTAIN, &copy.to, err);
     if (rc == RC_OK)
         rc = db_migrate(copy.to, &bida_schema, err);
+    if (rc == RC_OK)
+        rc = db_refuse_moved(copy.to, err);
     if (rc == RC_OK)
         rc = copy_all(&copy, err);
 

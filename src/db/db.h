@@ -30,7 +30,7 @@ enum db_access {
     DB_READ_WRITE, /* for the engine */
     DB_READ_ONLY,  /* each transaction sees one moment of the store */
     DB_MAINTAIN,   /* to migrate or fill a store: it has no time-outs */
-    DB_EXPORT,     /* the same, to read one that must exist */
+    DB_EXPORT,     /* the same, to copy one that must exist */
 };
 
 enum db_type {

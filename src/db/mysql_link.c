@@ -33,12 +33,14 @@
 
 enum tls_mode {
     TLS_DISABLE,
+    TLS_PREFER,
     TLS_REQUIRE,
     TLS_VERIFY_FULL,
     TLS_MODE_COUNT,
 };
 
-static const char *const tls_modes[TLS_MODE_COUNT] = { "disable", "require", "verify-full" };
+static const char *const tls_modes[TLS_MODE_COUNT] = { "disable", "prefer", "require",
+                                                       "verify-full" };
 
 struct link {
     struct db_url url;
@@ -62,7 +64,7 @@ static enum rc parse_url(struct arena *arena, const char *text, struct link *lin
     const char *mode = db_url_tls_mode(&link->url);
 
     if (mode == NULL)
-        mode = tls_modes[TLS_DISABLE];
+        mode = tls_modes[db_url_option(&link->url, "socket") != NULL ? TLS_DISABLE : TLS_PREFER];
 
     for (link->tls_mode = 0; link->tls_mode < TLS_MODE_COUNT; link->tls_mode++) {
         if (strcmp(mode, tls_modes[link->tls_mode]) == 0)
@@ -171,7 +173,7 @@ static const char *dial(struct link *link, unsigned long flags)
         return mysql_error(connection);
 
     /* Some versions of the library go on without TLS when the server has none. */
-    if (link->tls_mode != TLS_DISABLE && mysql_get_ssl_cipher(connection) == NULL)
+    if (link->tls_mode >= TLS_REQUIRE && mysql_get_ssl_cipher(connection) == NULL)
         return "sslmode asks for TLS, and the server does not offer it";
     return NULL;
 }

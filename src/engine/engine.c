@@ -3,6 +3,7 @@
 #include <semaphore.h>
 
 #include "base/clock.h"
+#include "db/copy.h"
 #include "db/schema.h"
 #include "engine/worker.h"
 
@@ -38,6 +39,7 @@ static enum rc add_workers(struct engine *engine, const char *url, struct backlo
         REQUIRE(engine->worker_count < MAX_WORKERS);
         worker->access = backlog == &engine->writes ? DB_READ_WRITE : DB_READ_ONLY;
         worker->backlog = backlog;
+        worker->reads = &engine->reads;
         worker->id_pool = &engine->id_pool;
         worker->vitals = &engine->vitals;
         if (db_open(url, worker->access, &worker->db, err) != RC_OK)
@@ -66,6 +68,9 @@ static enum rc open_store(struct engine *engine, const char *url, struct err *er
 
     bool is_shared = db_is_shared(migrator);
     enum rc rc = db_migrate(migrator, &bida_schema, err);
+
+    if (rc == RC_OK)
+        rc = db_refuse_moved(migrator, err);
 
     /* It stays open until the writers have their slots, so that no copy can start in between. */
     if (rc == RC_OK && is_shared)

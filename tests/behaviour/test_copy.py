@@ -1,11 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from urllib.parse import quote
 
 import pytest
 
 from support.packets import Packet, audit
 from support.peer import HANG, Answer
 from support.server import free_port, run_program
+from support.stores import PASSWORD
 from support.tracking import Parcel, add_carrier
 from support.vendors import Tencent
 from support.waiting import until
@@ -125,11 +127,32 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     audit(bida)
     until(lambda: store.sql("SELECT taken_at FROM bida_samples"))
     bida.stop()
+    store.sql("INSERT INTO bida_deliveries VALUES ('default calls 1', 1, '')")  # as from RabbitMQ
     assert copy(store, target).returncode == 0
 
     for [table] in store.sql(store.server.tables_sql):
         count = f"SELECT COUNT(*) FROM {table}"
-        assert table == "bida_bells" or target.sql(count) == store.sql(count) != [(0,)], table
+        if table not in ["bida_bells", "bida_moves"]:
+            assert target.sql(count) == store.sql(count) != [(0,)], table
+
+
+def test_a_store_that_was_copied_does_not_start_or_get_copied_again(
+    start_on, store, new_store, copy
+):
+    file = new_store("sqlite")
+    for source, target in [(file, store), (store, new_store("sqlite"))]:
+        bida = start_on(source)
+        bida.put()
+        bida.stop()
+        assert copy(source, target).returncode == 0
+
+        started = bida.cli("serve", "--config", bida.folder / "bida.yaml")
+        for refused in [started, copy(source, new_store("sqlite"))]:
+            assert (refused.returncode, "was copied to" in refused.stderr) == (1, True)
+            assert quote(PASSWORD, safe="") not in refused.stderr
+
+    file.sql("DELETE FROM bida_moves")
+    assert len(start_on(file).items("/v1/jobs")) == 1
 
 
 def test_a_store_that_is_running_missing_or_not_empty_is_refused(
@@ -172,6 +195,7 @@ def test_a_copy_that_differs_is_reported_and_leaves_the_target_empty(
 
     assert (done.returncode, "bida_jobs differs" in done.stderr) == (1, True)
     assert target.sql("SELECT id FROM bida_jobs WHERE tenant <> '@system'") == []
+    assert len(bida.start().items("/v1/jobs")) == 1
 
 
 def test_a_node_does_not_start_on_a_store_that_is_being_copied(bida, store, new_store, copy):

@@ -1,4 +1,5 @@
 """Reaching a database server, and what happens when it fails."""
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -59,6 +60,31 @@ def test_tls_is_used_and_the_certificate_is_checked(bida, program, store, tmp_pa
     stranger = make_certificate(tmp_path)["cert"]
     for url in [verified + stranger, f"{store.url}?sslrootcert={stranger}"]:
         assert "certificate" in refusal_to_serve(program, url).lower()
+
+
+def test_tls_is_used_by_default_if_the_server_offers_it(start_on, new_store):
+    store = new_store("mariadb")
+    store.server.admin.sql("CREATE OR REPLACE USER strict@localhost IDENTIFIED BY 'p' REQUIRE SSL")
+    store.server.admin.sql(f"GRANT ALL ON {store.name}.* TO strict@localhost")
+    store.url = f"mysql://strict:p@127.0.0.1:{store.server.port}/{store.name}"
+    start_on(store).put()
+
+
+def test_a_server_without_tls_is_used_unless_tls_is_required(
+    start_on, new_store, program, monkeypatch
+):
+    store = new_store("mariadb")
+    without_tls = [*store.server.serve_command(), "--skip-ssl"]
+    store.server.stop()
+    monkeypatch.setattr(store.server, "serve_command", lambda: without_tls)
+    store.server.start()
+    try:
+        assert re.search("TLS|SSL", refusal_to_serve(program, store.url + "?sslmode=require"))
+        start_on(store).put()
+    finally:
+        monkeypatch.undo()
+        store.server.stop()
+        store.server.start()
 
 
 def test_while_the_database_is_away_requests_are_refused_and_then_all_goes_on(bida, store):
