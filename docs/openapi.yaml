@@ -212,6 +212,7 @@ paths:
               properties:
                 reason: {$ref: '#/components/schemas/Reason'}
                 payload: {description: Replaces the payload, unless it is null.}
+                delay: {$ref: '#/components/schemas/RetryDelay'}
                 idempotency_checked: {$ref: '#/components/schemas/Confirmation'}
       responses:
         '200': {$ref: '#/components/responses/Job'}
@@ -341,6 +342,7 @@ paths:
         - {name: to, in: query, schema: {$ref: '#/components/schemas/Recipient'}}
         - {name: state, in: query, schema: {$ref: '#/components/schemas/MessageState'}}
         - {name: reference, in: query, schema: {type: string}}
+        - {name: topic, in: query, schema: {type: string}}
         - $ref: '#/components/parameters/limit'
         - $ref: '#/components/parameters/cursor'
       responses:
@@ -368,6 +370,51 @@ paths:
                   counts: {type: object, additionalProperties: {type: integer}}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/messages/check:
+    post:
+      summary: Tell which recipients are suppressed, and which keys are in use; it sends nothing
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [messages]
+              properties:
+                messages:
+                  type: array
+                  maxItems: 10000
+                  items:
+                    type: object
+                    required: [to]
+                    properties:
+                      to: {type: string}
+                      channel: {$ref: '#/components/schemas/Channel', default: sms}
+                      kind: {enum: [code, notice, promotion], default: notice}
+                      key_prefix: {type: string}
+      responses:
+        '200':
+          description: An item for each message, in order
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties:
+                  items:
+                    items:
+                      type: object
+                      properties:
+                        suppressed: {type: boolean}
+                        earlier:
+                          type: array
+                          description: Up to 20 messages whose keys start with `key_prefix`.
+                          items:
+                            type: object
+                            properties:
+                              key: {type: string}
+                              state: {$ref: '#/components/schemas/MessageState'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/messages/retry:
     post:
       summary: Retry the failed messages
@@ -384,6 +431,7 @@ paths:
               properties:
                 reason: {$ref: '#/components/schemas/Reason'}
                 class: {$ref: '#/components/schemas/ErrorClass'}
+                error: {$ref: '#/components/schemas/RetryCause'}
                 channel: {$ref: '#/components/schemas/Channel'}
                 since: {$ref: '#/components/schemas/Since'}
                 dry_run: {type: boolean, default: false}
@@ -418,6 +466,7 @@ paths:
                 text: {type: string}
                 html: {type: string}
                 payload: {description: For a webhook.}
+                delay: {$ref: '#/components/schemas/RetryDelay'}
                 subject: {type: string}
                 template: {type: string}
                 params: {$ref: '#/components/schemas/Params'}
@@ -449,7 +498,7 @@ paths:
               description: Unless it is `open`, it needs `jobs` or `messages`, which may be empty.
               properties:
                 name: {type: string, description: Up to 255 bytes.}
-                allow_failures: {type: boolean, default: false}
+                allow_failures: {type: boolean, description: 'By default true for messages, and false for jobs.'}
                 open: {type: boolean, default: false, description: More items follow, then a seal.}
                 key: {$ref: '#/components/schemas/Key'}
                 queue: {type: string}
@@ -588,6 +637,9 @@ paths:
               properties:
                 reason: {$ref: '#/components/schemas/Reason'}
                 idempotency_checked: {const: true}
+                error: {$ref: '#/components/schemas/RetryCause'}
+                only_skipped: {type: boolean, default: false}
+                delay: {$ref: '#/components/schemas/RetryDelay'}
                 class: {$ref: '#/components/schemas/ErrorClass'}
                 dry_run: {type: boolean, default: false}
       responses:
@@ -1655,6 +1707,7 @@ components:
             properties:
               reason: {$ref: '#/components/schemas/Reason'}
               class: {$ref: '#/components/schemas/ErrorClass'}
+              error: {$ref: '#/components/schemas/RetryCause'}
               since: {$ref: '#/components/schemas/Since'}
               dry_run: {type: boolean, default: false}
 
@@ -2029,7 +2082,16 @@ components:
         html: {type: [string, 'null']}
         providers: {$ref: '#/components/schemas/VendorTemplates'}
         fields: {type: array, items: {type: string}, description: The parameters that it needs.}
+        waiting: {type: integer, description: 'Only for a PUT: its queued messages, other than codes.'}
         updated_at: {$ref: '#/components/schemas/Time'}
+
+    RetryCause:
+      type: string
+      description: Only the failures of this cause, as a batch's `failures` spells it.
+
+    RetryDelay:
+      $ref: '#/components/schemas/Duration'
+      description: From now. Without it a retry is due at once, but not before the item's own time.
 
     SuppressionKind: {enum: [invalid_recipient, ban, opt_out]}
 
@@ -2062,6 +2124,7 @@ components:
         id: {type: string}
         state: {enum: [open, empty, expired]}
         sender: {type: string}
+        created_by: {type: [string, 'null'], description: The name of the token that made it.}
         amount: {type: integer}
         count: {type: integer}
         split: {$ref: '#/components/schemas/Split'}
@@ -2398,6 +2461,7 @@ components:
             skipped: {type: integer}
         queue: {type: [string, 'null']}
         allow_failures: {type: boolean}
+        suppressed: {type: integer, description: Skipped messages whose recipients are suppressed.}
         held: {type: integer, description: Pending messages that are held.}
         unknown: {type: integer, description: Pending messages whose outcome is unknown.}
         sealed: {type: boolean}
@@ -2466,7 +2530,7 @@ components:
         by: {type: string}
         action:
           enum: [retry, cancel, pause, resume, edit, delete, suppress, lift, erase, reveal, close,
-                 block, unblock]
+                 block, unblock, create, claim]
         subject: {type: string, examples: [jobs/1798227812506003, queues/orders, messages]}
         reason: {type: [string, 'null']}
         count: {type: integer}
@@ -2524,7 +2588,7 @@ components:
             - number_taken        # 409
             - expired             # 410
             - trail_full          # 413
-            - too_large           # 413
+            - too_large           # 413, 414, 431
             - rate_limited        # 429
             - recipient_capped    # 429
             - backlog_full        # 429

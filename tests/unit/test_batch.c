@@ -2,7 +2,7 @@
 
 #include "base/uuid.h"
 #include "batches/batch.h"
-#include "batches/causes.h"
+#include "jobs/causes.h"
 
 #define MEMBERS 5
 
