@@ -90,7 +90,7 @@ static void run_metrics(struct txn *txn, struct op *op)
                        engine_health(system->engine, &fault) == RC_OK);
     metrics_put_single(out, "bida_paused", "gauge", "Whether it was started with --paused.",
                        system->is_paused);
-    metrics_put_single(out, "bida_reload_failed", "gauge", "Whether the latest SIGHUP was refused.",
+    metrics_put_single(out, "bida_reload_failed", "gauge", "Whether the latest reload was refused.",
                        system->has_stale_settings);
     metrics_put_single(out, "bida_log_dropped_total", "counter",
                        "Lines dropped, as the log was not being read.",

@@ -1,6 +1,6 @@
 #include "base/yaml_file.h"
 
-#include <stdlib.h>
+#include <glib.h>
 #include <strings.h>
 #include <yaml.h>
 
@@ -15,6 +15,7 @@
 struct converter {
     struct yaml_file *file;
     struct arena *arena;
+    char **environment;
     yaml_document_t document;
     struct buf json;
     size_t node_count;
@@ -34,12 +35,13 @@ static struct slice scalar_of(const yaml_node_t *node)
 }
 
 /* `reference` is what stands between "${" and "}". */
-static enum rc add_variable(struct buf *out, const char *reference, struct err *err)
+static enum rc add_variable(struct buf *out, char **environment, const char *reference,
+                            struct err *err)
 {
     const char *fallback = strstr(reference, ":-");
     const char *name =
         fallback == NULL ? reference : arena_text(out->arena, slice_between(reference, fallback));
-    const char *value = getenv(name);
+    const char *value = g_environ_getenv(environment, name);
 
     if (fallback != NULL && (value == NULL || *value == '\0'))
         value = fallback + strlen(":-");
@@ -53,7 +55,8 @@ static enum rc add_variable(struct buf *out, const char *reference, struct err *
     return RC_OK;
 }
 
-static enum rc expand_variables(struct buf *out, const char *text, struct err *err)
+static enum rc expand_variables(struct buf *out, char **environment, const char *text,
+                                struct err *err)
 {
     while (*text != '\0') {
         if (strncmp(text, "$${", strlen("$${")) == 0) {
@@ -65,7 +68,8 @@ static enum rc expand_variables(struct buf *out, const char *text, struct err *e
             if (end == NULL)
                 return err_set(err, RC_INVALID,
                                "\"${\" is not closed; write $${ for a literal one");
-            if (add_variable(out, arena_text(out->arena, slice_between(text + 2, end)), err))
+            if (add_variable(out, environment, arena_text(out->arena, slice_between(text + 2, end)),
+                             err))
                 return err->rc;
             text = end + 1;
         } else {
@@ -101,7 +105,7 @@ static enum rc convert_scalar(struct converter *converter, const yaml_node_t *no
 
     if (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && put_typed(&converter->json, text))
         return RC_OK;
-    if (expand_variables(&expanded, text, converter->err) != RC_OK)
+    if (expand_variables(&expanded, converter->environment, text, converter->err) != RC_OK)
         return locate(converter, node);
     json_put_string(&converter->json, NULL, buf_slice(&expanded));
     return RC_OK;
@@ -213,10 +217,14 @@ static enum rc refuse_second_document(struct converter *converter, yaml_parser_t
 }
 
 enum rc yaml_file_read(struct yaml_file *file, struct arena *arena, const char *path,
-                       struct err *err)
+                       char **environment, struct err *err)
 {
     struct converter converter = {
-        .file = file, .arena = arena, .json = buf_in(arena), .err = err
+        .file = file,
+        .arena = arena,
+        .environment = environment,
+        .json = buf_in(arena),
+        .err = err,
     };
     struct slice text;
     yaml_parser_t parser;

@@ -1,8 +1,10 @@
 #include "cli/command.h"
 
 #include <getopt.h>
+#include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -118,7 +120,7 @@ static enum exit_status read_arguments(struct invocation *call, const struct lis
 enum exit_status command_run(const struct command *command, int argc, char **argv)
 {
     struct arena *arena = arena_new();
-    struct invocation call = { command, arena, map_in(arena), list_in(arena) };
+    struct invocation call = { command, arena, map_in(arena), list_in(arena), environ };
     struct list options = options_of(command, arena);
     enum exit_status status = read_arguments(&call, &options, argc, argv);
 
@@ -140,7 +142,7 @@ const char *command_setting(const struct invocation *call, const char *option, c
     const char *value = command_option(call, option);
 
     if (value == NULL)
-        value = getenv(variable);
+        value = g_environ_getenv(call->environment, variable);
     return value == NULL || *value == '\0' ? NULL : value;
 }
 

@@ -25,6 +25,7 @@ struct invocation {
     struct arena *arena;
     struct map options;
     struct list operands;
+    char **environment; /* NAME=value texts, and then NULL */
 };
 
 struct command {
@@ -53,6 +54,7 @@ extern const struct command providers_command;
 extern const struct command alerts_command;
 extern const struct command backup_command;
 extern const struct command copy_command;
+extern const struct command reload_command;
 
 /* Reads the arguments and runs the command, or prints its help. argv[0] is the command's name. */
 enum exit_status command_run(const struct command *command, int argc, char **argv);

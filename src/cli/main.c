@@ -5,9 +5,10 @@
 #include "cli/command.h"
 
 static const struct command *const commands[] = {
-    &serve_command,     &check_command,  &send_command,   &status_command, &jobs_command,
-    &messages_command,  &batch_command,  &parcel_command, &packet_command, &retry_command,
-    &providers_command, &alerts_command, &audit_command,  &backup_command, &copy_command,
+    &serve_command,  &check_command,    &send_command,      &status_command,
+    &jobs_command,   &messages_command, &batch_command,     &parcel_command,
+    &packet_command, &retry_command,    &providers_command, &alerts_command,
+    &audit_command,  &backup_command,   &copy_command,      &reload_command,
 };
 
 static void print_usage(FILE *out)

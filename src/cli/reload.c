@@ -1,3 +1,5 @@
+#include <glib.h>
+
 #include "base/json_scan.h"
 #include "base/text.h"
 #include "cli/server.h"
@@ -36,12 +38,21 @@ static bool only_prints(const struct settings *settings)
     return true;
 }
 
-static enum rc read_fresh(const struct server *server, struct arena *arena, struct settings *fresh,
-                          struct err *err)
+static char **copy_environment(struct arena *arena, char **environment)
 {
-    if (command_option(server->call, "config") == NULL)
+    char **copy = arena_zalloc(arena, (g_strv_length(environment) + 1) * sizeof *copy);
+
+    for (size_t i = 0; environment[i] != NULL; i++)
+        copy[i] = (char *)arena_strdup(arena, environment[i]);
+    return copy;
+}
+
+static enum rc read_fresh(const struct server *server, struct invocation *call,
+                          struct settings *fresh, struct err *err)
+{
+    if (command_option(call, "config") == NULL)
         return err_set(err, RC_INVALID, "the server was started without --config");
-    if (settings_read(fresh, arena, server->call, err) != RC_OK)
+    if (settings_read(fresh, call->arena, call, err) != RC_OK)
         return err->rc;
 
     /* A file that is only half written must not open the server to all, or have the texts that wait
@@ -72,22 +83,27 @@ static void put_in_force(struct server *server, struct arena *arena, const struc
     pushes_add_hooks(&server->tracking, &server->hooks);
 }
 
-void server_reload(struct server *server)
+enum rc server_reload(struct server *server, char **environment, struct err *err)
 {
     struct arena *arena = arena_new();
     struct settings *fresh = arena_zalloc(arena, sizeof *fresh);
-    struct err err = { .rc = RC_OK };
+    struct invocation call = *server->call;
 
-    server->system.has_stale_settings = read_fresh(server, arena, fresh, &err) != RC_OK;
+    *err = (struct err){ .rc = RC_OK };
+    call.arena = arena;
+    call.environment = copy_environment(arena, environment);
+    server->system.has_stale_settings = read_fresh(server, &call, fresh, err) != RC_OK;
     if (server->system.has_stale_settings) {
-        log_line(LOG_ERROR, "the settings are not reloaded, and the old ones stay: %s", err.detail);
+        log_line(LOG_ERROR, "the settings are not reloaded, and the old ones stay: %s",
+                 err->detail);
         arena_free(arena);
-        return;
+        return err->rc;
     }
 
     struct list warnings = settings_warnings(fresh, arena);
 
     list_append(&server->later_arenas, arena);
+    server->call->environment = call.environment;
     put_in_force(server, arena, fresh);
     LIST_EACH (const char, warning, &warnings)
         log_line(LOG_WARN, "%s", warning);
@@ -95,4 +111,5 @@ void server_reload(struct server *server)
     warn_of_changes(arena, server->settings.json, fresh->json, true);
     log_line(LOG_INFO, "the settings are reloaded tokens=%zu alerts=%zu",
              fresh->access.callers.count, fresh->alerts.destinations.count);
+    return RC_OK;
 }

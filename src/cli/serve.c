@@ -58,12 +58,13 @@ static void begin_stop(struct server *server, int number)
 static void on_signal(uv_signal_t *signal, int number)
 {
     struct server *server = signal->data;
+    struct err logged;
 
     if (number == SIGUSR1) {
         beanstalk_drain(&server->beanstalk);
         log_line(LOG_INFO, "beanstalk is draining, and takes no more jobs signal=SIGUSR1");
     } else if (number == SIGHUP) {
-        server_reload(server);
+        server_reload(server, server->call->environment, &logged);
     } else {
         begin_stop(server, number);
     }
@@ -100,6 +101,7 @@ static void add_features(struct server *server, const struct list *tenants)
     collectors_init(&server->collectors, &server->settings.collectors, server->jobs,
                     &server->alerts);
     sources_init(&server->sources, &server->settings.sources, &server->collectors, &server->router);
+
 }
 
 static void add_routes(struct server *server)
@@ -158,7 +160,11 @@ static enum rc start(struct server *server, struct err *err)
         &settings->http, &settings->access, &server->router, server->engine, &server->loop,
     };
 
+    const char *control_path = command_option(server->call, "control");
+
     /* Listening comes first, so that a server that cannot listen sends nothing. */
+    if (control_path != NULL && control_open(server, control_path, err) != RC_OK)
+        return err->rc;
     if (http_server_new(&parts, &server->http, err) != RC_OK)
         return err->rc;
     system_add_metrics(&server->system, http_server_metrics(server->http));
@@ -192,6 +198,7 @@ static void announce(const struct server *server)
 /* Each step ends the flow of work into the next: requests, transfers, their verdicts. */
 static void take_down(struct server *server)
 {
+    control_close(&server->control);
     http_server_free(server->http);
     beanstalk_stop(&server->beanstalk);
     if (server->engine != NULL) {
@@ -248,6 +255,7 @@ static const struct command_option options[] = {
     { "config", "FILE", "the settings, in YAML; none is needed" },
     { "listen", "HOST:PORT", "default 127.0.0.1:8740" },
     { "store", "URL", "sqlite:, mysql:// or postgres://; default sqlite:data/bida.db" },
+    { "control", "SOCKET", "a path at which to listen for bida reload" },
     { "paused", NULL, "send and lease nothing, so that a restored store can be looked at first" },
     { 0 },
 };

@@ -8,6 +8,7 @@
 #include "audit/audits.h"
 #include "batches/batches.h"
 #include "beanstalk/server.h"
+#include "cli/control.h"
 #include "cli/settings.h"
 #include "collectors/flusher.h"
 #include "http/server.h"
@@ -18,7 +19,7 @@
 
 struct server {
     struct arena *arena;
-    const struct invocation *call;
+    struct invocation *call; /* it has the environment of the latest reload */
     struct settings settings;
     struct list later_arenas; /* of each reload; work in flight may point into any of them */
     uv_loop_t loop;
@@ -44,10 +45,11 @@ struct server {
     struct system system;
     struct http_server *http;
     struct beanstalk beanstalk;
+    struct control control;
 };
 
 /* Reads the settings file again, and puts its tokens, providers and alerts in force. If it is not
  * valid, nothing changes. Either way the log says so. */
-void server_reload(struct server *server);
+enum rc server_reload(struct server *server, char **environment, struct err *err);
 
 #endif

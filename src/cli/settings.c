@@ -94,7 +94,7 @@ enum rc settings_read(struct settings *settings, struct arena *arena, const stru
     struct yaml_file file = { .path = "the default settings" };
 
     err_clear(err);
-    if (path != NULL && yaml_file_read(&file, arena, path, err) != RC_OK)
+    if (path != NULL && yaml_file_read(&file, arena, path, call->environment, err) != RC_OK)
         return err->rc;
     if (read_all(settings, arena, file.json, err) != RC_OK)
         return yaml_file_locate(&file, err);

@@ -113,6 +113,30 @@ def test_a_reload_changes_tokens_and_serves_a_new_tenant(start):
     assert bida.client("new").send(wait=20)["state"] == "sent"
 
 
+def test_the_reload_command_brings_its_environment_and_reports_a_refusal(start, tmp_path):
+    def reload_with(value):
+        return bida.cli("reload", "--control", control, SHOP_TOKEN=value)
+
+    def accepted():
+        return [name for name in ["old", "new"] if bida.client(name).get("/v1/jobs").status == 200]
+
+    control = tmp_path / "control"
+    tokens = [{"name": "shop", "token": "${SHOP_TOKEN}"}]
+    bida = start(options=["--control", control], env={"SHOP_TOKEN": "old"}, tokens=tokens)
+    bida.kill()
+    assert "no server answers" in reload_with("new").stderr
+    bida.start()
+    assert (stat.S_IMODE(control.stat().st_mode), accepted()) == (0o600, ["old"])
+
+    assert (reload_with("new").returncode, accepted()) == (0, ["new"])
+    reload(bida)
+    assert accepted() == ["new"]
+
+    (bida.folder / "bida.yaml").write_text("tokens: []")
+    refused = reload_with("old")
+    assert (refused.returncode, "no tokens" in refused.stderr, accepted()) == (1, True, ["new"])
+
+
 def test_a_reload_changes_providers_under_a_send_in_flight(start, peer, spare):
     bida = start(providers=[gateway(peer, hook_secret="before")])
     peer.answers(Answer(401, delay=1))
