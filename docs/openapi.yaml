@@ -784,6 +784,19 @@ paths:
                   events: {type: integer}
                   parcels: {type: integer, description: Those that no longer notify the recipient.}
                   suppressed: {type: boolean, description: Whether a suppression was kept.}
+                  keys: {type: integer, description: Those that had outlasted their messages.}
+                  records: {type: integer}
+                  rejects: {type: integer}
+                  blocks: {type: integer}
+                  claims: {type: integer, description: 'Always 0, as claims are kept.'}
+                  kept:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        what: {enum: [keys, records, rejects, claims]}
+                        count: {type: integer}
+                        why: {type: string}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/recipients/{to}/secret:

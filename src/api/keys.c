@@ -292,12 +292,20 @@ size_t keys_prune(struct txn *txn, size_t limit)
                               DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
 }
 
-struct list keys_starting_with(struct txn *txn, const char *full_prefix, size_t limit)
+struct list keys_starting_with(struct txn *txn, const char *full_prefix, const char *after_name,
+                               size_t limit)
 {
     /* No character of UTF-8 comes after this one. */
     const char *end = arena_printf(txn->arena, "%s\U0010FFFF", full_prefix);
+    const char *start = *after_name == '\0' ? full_prefix : after_name;
 
-    return db_select(txn->db, txn->arena, &table,
-                     "WHERE name >= ? AND name < ? ORDER BY name LIMIT ?",
-                     DB_ARGS(db_text(full_prefix), db_text(end), db_int((int64_t)limit)));
+    return db_select(
+        txn->db, txn->arena, &table,
+        "WHERE name >= ? AND name < ? AND name <> ? ORDER BY name LIMIT ?",
+        DB_ARGS(db_text(start), db_text(end), db_text(after_name), db_int((int64_t)limit)));
+}
+
+void keys_delete(struct txn *txn, const struct list *rows)
+{
+    db_write(txn->db, &table, DB_DELETE, rows);
 }

@@ -73,7 +73,10 @@ void keys_release(struct txn *txn, const struct list *rows);
 /* Deletes up to `limit` keys whose time is over, and returns how many. */
 size_t keys_prune(struct txn *txn, size_t limit);
 
-/* Of struct key_row. */
-struct list keys_starting_with(struct txn *txn, const char *full_prefix, size_t limit);
+/* Of struct key_row, by name, from the first after `after_name`, which may be empty. */
+struct list keys_starting_with(struct txn *txn, const char *full_prefix, const char *after_name,
+                               size_t limit);
+
+void keys_delete(struct txn *txn, const struct list *rows);
 
 #endif

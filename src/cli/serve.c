@@ -6,7 +6,10 @@
 #include "api/hooks.h"
 #include "cli/server.h"
 #include "cli/warnings.h"
+#include "collectors/traces.h"
 #include "http/console.h"
+#include "messages/traces.h"
+#include "packets/traces.h"
 
 /* How long a stop waits for the work in flight: replies from gateways and endpoints, jobs that
  * beanstalk workers have reserved, and flushes. */
@@ -102,6 +105,9 @@ static void add_features(struct server *server, const struct list *tenants)
                     &server->alerts);
     sources_init(&server->sources, &server->settings.sources, &server->collectors, &server->router);
 
+    server->messages.trace_searches = list_of(server->arena, &key_traces);
+    collectors_add_trace_searches(&server->collectors, &server->messages.trace_searches);
+    packets_add_trace_searches(&server->messages.trace_searches);
 }
 
 static void add_routes(struct server *server)

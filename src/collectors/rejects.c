@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "engine/counters.h"
 
-#define REJECT_COUNTS "rejects"
 #define BY_OWNER DB_BY_INDEX("bida_rejects_by_owner")
 
 static const struct db_column columns[] = {
@@ -18,7 +17,7 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_rejects", struct reject, columns);
 
-static const char *owner_of(struct arena *arena, struct shelf shelf)
+const char *rejects_owner(struct arena *arena, struct shelf shelf)
 {
     return arena_printf(arena, "%s %s", shelf.tenant, shelf.subject);
 }
@@ -58,7 +57,7 @@ void rejects_add(const struct alerts *alerts, struct txn *txn, struct shelf shel
     if (rejects->count == 0)
         return;
 
-    const char *owner = owner_of(txn->arena, shelf);
+    const char *owner = rejects_owner(txn->arena, shelf);
 
     /* An error may quote the data, so the alert has none. */
     struct alarm alarm = {
@@ -85,7 +84,7 @@ int64_t rejects_count(struct txn *txn, struct shelf shelf)
 struct list rejects_fetch(struct txn *txn, struct shelf shelf, struct db_args ids,
                           enum db_locking locking)
 {
-    const char *owner = owner_of(txn->arena, shelf);
+    const char *owner = rejects_owner(txn->arena, shelf);
     struct list found = db_fetch(txn->db, txn->arena, &table, ids, locking);
     struct list owned = list_in(txn->arena);
 
@@ -104,14 +103,14 @@ struct db_args rejects_older(struct txn *txn, struct shelf shelf, int64_t after_
                       " ORDER BY {last_id} LIMIT ?";
 
     return db_query_ids(txn->db, txn->arena, sql,
-                        DB_ARGS(db_text(owner_of(txn->arena, shelf)), db_int(after_id),
+                        DB_ARGS(db_text(rejects_owner(txn->arena, shelf)), db_int(after_id),
                                 db_int(before_ms), db_int((int64_t)limit)));
 }
 
 void rejects_collect(struct txn *txn, struct page *page, struct shelf shelf)
 {
-    struct page_query query =
-        page_query_by(txn, table.name, BY_OWNER, "owner", db_text(owner_of(txn->arena, shelf)));
+    struct page_query query = page_query_by(txn, table.name, BY_OWNER, "owner",
+                                            db_text(rejects_owner(txn->arena, shelf)));
 
     page_collect(txn, page, &query);
 }

@@ -9,6 +9,9 @@
 
 #define REJECT_MAX_SIZE (4 * MIB)
 
+/* A counter, by shelf. */
+#define REJECT_COUNTS "rejects"
+
 struct shelf {
     const char *tenant;
     const char *subject; /* as in a path: collectors/calls */
@@ -25,6 +28,9 @@ struct reject {
 };
 
 struct shelf rejects_of_collector(struct arena *arena, const struct collector *collector);
+
+/* The `owner` of the shelf's rejects. */
+const char *rejects_owner(struct arena *arena, struct shelf shelf);
 
 /* Data past the limit is cut. */
 struct reject *reject_new(struct txn *txn, struct slice data, const char *error);

@@ -44,7 +44,8 @@ static void put_earlier(struct txn *txn, struct buf *out, const struct checked *
     const char *tenant = checked->message.tenant;
     size_t scope_size = strlen(keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, ""));
     struct list keys = keys_starting_with(
-        txn, keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, checked->key_prefix), MOST_KEYS);
+        txn, keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, checked->key_prefix), "",
+        MOST_KEYS);
 
     LIST_EACH (struct key_row, key, &keys) {
         const struct message *message =

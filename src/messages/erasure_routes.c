@@ -11,11 +11,16 @@
 #include "messages/recipient.h"
 #include "messages/store.h"
 #include "messages/suppressions.h"
+#include "messages/traces.h"
+
+#define MOST_SEARCHES 8
 
 struct progress {
     int64_t parcels;
     int64_t messages;
     int64_t events;
+    size_t searches_done;
+    struct trace_cursor cursors[MOST_SEARCHES];
 };
 
 struct erasure {
@@ -45,8 +50,51 @@ static int64_t erase_jobs(const struct messages *messages, struct txn *txn, stru
     return (int64_t)jobs.count;
 }
 
+static void put_traces(struct buf *out, const struct list *searches,
+                       const struct trace_cursor *cursors)
+{
+    for (size_t i = 0; i < searches->count; i++) {
+        const struct trace_search *search = searches->items[i];
+
+        json_put_int(out, search->what, cursors[i].erased);
+    }
+
+    json_begin_array(out, "kept");
+    for (size_t i = 0; i < searches->count; i++) {
+        const struct trace_search *search = searches->items[i];
+
+        if (cursors[i].kept == 0)
+            continue;
+        json_begin_object(out, NULL);
+        json_put_text(out, "what", search->what);
+        json_put_int(out, "count", cursors[i].kept);
+        json_put_text(out, "why", search->why_kept);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
+/* False once every search has ended. */
+static bool search_on(const struct messages *messages, struct txn *txn, struct erasure *erasure)
+{
+    struct progress *progress = &erasure->pending;
+    struct person person = { erasure->whose.tenant, erasure->whose.recipient,
+                             messages->settings->default_country };
+
+    REQUIRE(messages->trace_searches.count <= MOST_SEARCHES);
+    for (; progress->searches_done < messages->trace_searches.count; progress->searches_done++) {
+        const struct trace_search *search = messages->trace_searches.items[progress->searches_done];
+
+        if (search->step(search->context, txn, &person,
+                         &progress->cursors[progress->searches_done]))
+            return true;
+    }
+    return false;
+}
+
 static void finish(struct txn *txn, struct request *request, const struct erasure *erasure)
 {
+    const struct messages *messages = request->op.context;
     const char *tenant = erasure->whose.tenant;
     const char *recipient = erasure->whose.recipient;
     const struct suppression *suppression = suppressions_find(txn, tenant, recipient, DB_LOCK);
@@ -67,6 +115,7 @@ static void finish(struct txn *txn, struct request *request, const struct erasur
     json_put_int(out, "events", erasure->pending.events);
     json_put_int(out, "parcels", erasure->pending.parcels);
     json_put_bool(out, "suppressed", suppression != NULL && erasure->keeps_suppression);
+    put_traces(out, &messages->trace_searches, erasure->pending.cursors);
     json_end_object(out);
 }
 
@@ -96,7 +145,8 @@ static void run_erasure(struct txn *txn, struct op *op)
     erasure->pending.parcels += parcel_count;
     erasure->pending.messages += message_count;
     erasure->pending.events += event_count;
-    if (parcel_count > 0 || message_count > 0 || event_count > 0)
+    if (parcel_count > 0 || message_count > 0 || event_count > 0 ||
+        search_on(messages, txn, erasure))
         txn_continue(op, op->kind);
     else
         finish(txn, request_of(op), erasure);

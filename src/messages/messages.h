@@ -22,6 +22,7 @@ struct messages {
     /* Set before jobs_start. Takes a recipient off up to `limit` parcels, and returns how many. */
     int64_t (*erase_from_parcels)(struct txn *txn, const char *tenant, const char *recipient,
                                   size_t limit);
+    struct list trace_searches; /* of struct trace_search; also filled before jobs_start */
 };
 
 void messages_init(struct messages *messages, const struct message_settings *settings,

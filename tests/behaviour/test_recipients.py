@@ -1,4 +1,5 @@
 """Who is spared a message: suppression, caps, topics, quiet hours and erasure."""
+import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
@@ -7,6 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from support.messages import ONCE, QUICK, gateway, phone, refusal
+from support.packets import Packet, audit
 from support.peer import Answer
 from support.server import PHONE, PRINTING
 from support.waiting import seconds, until
@@ -136,6 +138,10 @@ def whole_store(store):
     return str(cells)
 
 
+def found_by(erasure):
+    return {name: value for name, value in erasure.expect(200).items() if value}
+
+
 def test_one_call_erases_everything_about_a_recipient(start_sms, peer, store):
     types = ["message.sent", "message.failed"]
     bida = start_sms(
@@ -152,11 +158,57 @@ def test_one_call_erases_everything_about_a_recipient(start_sms, peer, store):
     assert bida.items("/v1/alerts") and PHONE in whole_store(store)
 
     erased = bida.call("DELETE", f"/v1/recipients/{PHONE}", {"reason": f"{PHONE} asked"})
-    assert erased.expect(200) == {"messages": 902, "events": 2, "parcels": 0, "suppressed": False}
+    assert found_by(erased) == {"messages": 902, "events": 2}
     assert PHONE not in whole_store(store) and "private words" not in whole_store(store)
     assert (bida.items("/v1/messages"), bida.items("/v1/alerts")) == ([kept], [])
     assert sum(bida.get("/v1/messages/counts").json["counts"].values()) == 1
     assert (bida.counts(), bida.items("/v1/actions")[0]["action"]) == ({"waiting": 1}, "erase")
+
+
+def test_an_erasure_takes_records_blocks_and_leftover_keys_and_says_what_stays(start, store):
+    collector = {"name": "c", "flush": {"rows": 5000, "age": "1h"}, "sink": {"queue": "groups"}}
+    bida = start(providers=PRINTING, collectors=[collector], retention=0.1)
+    keys = [f"hi-{PHONE}", f"86{PHONE}/2", f"hi-{PHONE}7", *map(str, range(1100))]
+    bida.post("/v1/messages", [{**TEXT, "key": key} for key in keys]).expect(201)
+    until(lambda: not bida.items("/v1/messages"))
+    bida.send(to=phone(1), key=f"invited-by-{PHONE}", delay="1h")
+
+    theirs = [{"to": int(PHONE)}, {"call": {"from": [f"+86 {PHONE[:3]} {PHONE[3:]}"]}}]
+    others = [{"order": f"{PHONE}7"}] * 1100
+    records = [{"data": data} for data in [theirs[0], *others, theirs[1]]]
+    bida.post("/v1/collectors/c/records", records).expect(201)
+    for user in [PHONE, "7"]:
+        bida.call("PUT", f"/v1/blocks/user/{user}").expect(201)
+    Packet(bida).win(f"+86{PHONE}", "8")
+
+    found = found_by(bida.call("DELETE", f"/v1/recipients/{PHONE}"))
+    kept = {entry["what"]: entry["count"] for entry in found.pop("kept") if entry["why"]}
+    assert (found, kept) == ({"keys": 2, "records": 2, "blocks": 1}, {"keys": 1, "claims": 1})
+    assert store.sql("SELECT COUNT(*) FROM bida_records") == [(1100,)]
+    assert store.sql("SELECT COUNT(*) FROM bida_keys") == [(1102,)]
+    assert (len(bida.items("/v1/blocks")), audit(bida)["findings"]) == (1, [])
+    assert bida.get("/v1/collectors/c").json["counts"]["buffered"] == 1100
+
+
+def test_an_erasure_takes_rejects_but_for_those_with_other_work(start, new_store):
+    shop = new_store("sqlite")
+    shop.path.parent.mkdir(parents=True)
+    shop.sql("CREATE TABLE calls (n INTEGER)")
+    sink = {"url": shop.url, "table": "absent", "columns": {"n": "n"}}
+    collector = {"name": "c", "flush": {"rows": 1}, "sink": sink}
+    bida = start(collectors=[collector], sources=[{"type": "outbox", "url": shop.url}])
+    until(lambda: bida.items("/v1/sources")[0]["state"] == "running")
+    for body in [{"to": PHONE}, {"to": phone(1)}, [{"to": PHONE}, {"to": phone(1)}]]:
+        row = f"'/v1/messages', '{json.dumps(body)}'"
+        shop.sql(f"INSERT INTO bida_outbox (path, body) VALUES ({row})")
+    until(lambda: len(bida.items("/v1/sources/outbox/rejects")) == 3)
+    bida.post("/v1/collectors/c/records", {"data": {"n": PHONE}}).expect(201)
+    until(lambda: bida.get("/v1/collectors/c").json["error"])
+
+    found = found_by(bida.call("DELETE", f"/v1/recipients/{PHONE}"))
+    kept = {entry["what"]: entry["count"] for entry in found.pop("kept")}
+    assert (found, kept) == ({"rejects": 1}, {"records": 1, "rejects": 1})
+    assert len(bida.items("/v1/sources/outbox/rejects")) == 2
 
 
 def test_an_erasure_may_keep_the_opt_out(bida):
