@@ -1,6 +1,7 @@
 #include "collectors/binding.h"
 
 #include <glib.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -8,6 +9,7 @@
 #include "base/text.h"
 #include "collectors/decimal.h"
 
+#define EXACT_DOUBLE_DIGITS 15
 #define MOST_DOUBLE_DIGITS 17
 #define DATE_SIZE (sizeof "2026-03-01" - 1)
 
@@ -72,15 +74,6 @@ static struct binding bind_choice(const struct offered *offered)
     return plain(db_text(text));
 }
 
-/* PHP often encodes an object before it puts it into a field. */
-static struct binding bind_json(const struct offered *offered)
-{
-    struct slice inner = json_or_absent(slice_of(offered->text));
-    bool is_document = json_kind(inner) == JSON_KIND_OBJECT || json_kind(inner) == JSON_KIND_ARRAY;
-
-    return plain(db_text(arena_text(offered->arena, is_document ? inner : offered->json)));
-}
-
 static struct binding bind_bits(const struct offered *offered, const char *digits)
 {
     int64_t size = offered->type->size;
@@ -104,6 +97,8 @@ static bool loses_digits(const struct offered *offered, const struct decimal *nu
     double wide = strtod(digits, NULL);
     double stored = offered->type->kind == TYPE_FLOAT ? (double)(float)wide : wide;
 
+    if (isinf(stored) || (stored == 0 && *number->digits != '\0'))
+        return true;
     if (strlen(number->digits) > MOST_DOUBLE_DIGITS && number->exponent < 0)
         return true;
     return number->exponent >= 0 && strpbrk(offered->text, "eE") == NULL &&
@@ -127,13 +122,18 @@ static struct binding bind_decimal(const struct offered *offered, struct decimal
         return bind_bits(offered, digits);
     if (is_exact && -number.exponent > (kind == TYPE_DECIMAL ? offered->type->size : 0))
         return refused("has more digits after the point than it keeps");
-    if (!is_exact && loses_digits(offered, &number, digits))
-        return refused("has more digits than it keeps");
 
     if (text_to_int(value.bytes, &value.integer))
         value.type = DB_INT;
-    else if (kind == TYPE_INTEGER && offered->dialect == DIALECT_SQLITE)
-        return refused("is out of range");
+    if (kind == TYPE_NUMERIC && value.type == DB_INT)
+        return plain(value);
+    if (!is_exact && loses_digits(offered, &number, digits))
+        return refused("has more digits than it keeps");
+
+    /* SQLite has no decimals: what is not an integer becomes a double. */
+    if (is_exact && offered->dialect == DIALECT_SQLITE && value.type != DB_INT &&
+        (number.exponent >= 0 || strlen(number.digits) > EXACT_DOUBLE_DIGITS))
+        return refused("has more digits than it keeps");
     return plain(value);
 }
 
@@ -152,6 +152,21 @@ static struct binding bind_number(const struct offered *offered)
     if (is_bit_string || offered->dialect == DIALECT_SQLITE)
         return bind_untyped(offered);
     return refused("is not a number");
+}
+
+/* PHP often encodes an object before it puts it into a field. */
+static struct binding bind_json(const struct offered *offered)
+{
+    static const struct column_type numeric = { .kind = TYPE_NUMERIC };
+    struct slice inner = json_or_absent(slice_of(offered->text));
+    bool is_document = json_kind(inner) == JSON_KIND_OBJECT || json_kind(inner) == JSON_KIND_ARRAY;
+    struct offered as_number = *offered;
+
+    /* To SQLite, a column that is declared as JSON is a numeric one. */
+    as_number.type = &numeric;
+    if (offered->dialect == DIALECT_SQLITE && offered->kind == JSON_KIND_NUMBER)
+        return bind_number(&as_number);
+    return plain(db_text(arena_text(offered->arena, is_document ? inner : offered->json)));
 }
 
 /* Whether anything but digits follows the hour. */
@@ -227,10 +242,11 @@ struct binding binding_for(struct arena *arena, enum dialect dialect,
                            const struct column_type *type, struct slice json)
 {
     static struct binding (*const binders[])(const struct offered *offered) = {
-        [TYPE_OTHER] = bind_untyped,  [TYPE_TEXT] = bind_text,      [TYPE_CHOICE] = bind_choice,
-        [TYPE_INTEGER] = bind_number, [TYPE_DECIMAL] = bind_number, [TYPE_FLOAT] = bind_number,
-        [TYPE_DOUBLE] = bind_number,  [TYPE_BITS] = bind_number,    [TYPE_JSON] = bind_json,
-        [TYPE_DATE] = bind_date,      [TYPE_TIME] = bind_time,      [TYPE_DATETIME] = bind_datetime,
+        [TYPE_OTHER] = bind_untyped,     [TYPE_TEXT] = bind_text,      [TYPE_CHOICE] = bind_choice,
+        [TYPE_INTEGER] = bind_number,    [TYPE_DECIMAL] = bind_number, [TYPE_FLOAT] = bind_number,
+        [TYPE_DOUBLE] = bind_number,     [TYPE_BITS] = bind_number,    [TYPE_NUMERIC] = bind_number,
+        [TYPE_JSON] = bind_json,         [TYPE_DATE] = bind_date,      [TYPE_TIME] = bind_time,
+        [TYPE_DATETIME] = bind_datetime,
     };
     struct slice decoded = json_decode(arena, json);
     struct offered offered = { arena, dialect, type, json, json_kind(json), NULL };

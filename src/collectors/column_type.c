@@ -29,8 +29,14 @@ static const struct type_rule server_rules[] = {
 
 /* By SQLite's own rules of affinity. It has no dates, and keeps their texts as they are. */
 static const struct type_rule sqlite_rules[] = {
-    { "*json*", TYPE_JSON },  { "*int*", TYPE_INTEGER }, { "*char* *clob* *text*", TYPE_TEXT },
-    { "*blob*", TYPE_OTHER }, { "?*", TYPE_DOUBLE },     { 0 },
+    { "*json*", TYPE_JSON },
+    { "*int*", TYPE_INTEGER },
+    { "*char* *clob* *text*", TYPE_TEXT },
+    { "*blob*", TYPE_OTHER },
+    { "*real* *floa* *doub*", TYPE_DOUBLE },
+    { "decimal(*,* numeric(*,*", TYPE_DECIMAL },
+    { "?*", TYPE_NUMERIC },
+    { 0 },
 };
 
 /* The last number in its brackets. */

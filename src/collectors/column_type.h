@@ -13,6 +13,7 @@ enum column_kind {
     TYPE_DECIMAL,
     TYPE_FLOAT,
     TYPE_DOUBLE,
+    TYPE_NUMERIC, /* SQLite's: an integer if it fits one, and otherwise a double */
     TYPE_BITS,
     TYPE_JSON,
     TYPE_DATE,

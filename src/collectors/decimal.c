@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #define DIGITS "0123456789"
+#define SPACES " \t\n\v\f\r"
 #define MOST_ZEROS 400
 #define MOST_EXPONENT_DIGITS 6
 
@@ -30,7 +31,7 @@ static const char *read_exponent(const char *text, int64_t *exponent)
 
 bool decimal_parse(struct arena *arena, const char *text, struct decimal *number)
 {
-    const char *at = text + strspn(text, " ");
+    const char *at = text + strspn(text, SPACES);
     struct buf digits = buf_in(arena);
     size_t fraction_count = 0;
 
@@ -44,7 +45,7 @@ bool decimal_parse(struct arena *arena, const char *text, struct decimal *number
         at += 1 + fraction_count;
     }
     at = read_exponent(at, &number->exponent);
-    if (digits.size == 0 || at == NULL || at[strspn(at, " ")] != '\0')
+    if (digits.size == 0 || at == NULL || at[strspn(at, SPACES)] != '\0')
         return false;
 
     number->exponent -= (int64_t)fraction_count;

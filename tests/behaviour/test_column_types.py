@@ -67,6 +67,8 @@ STORED = {
         "INTEGER": {**LARGE, **NO_NUMBERS},
         "REAL": {**SMALL, **FRACTIONS, **NO_NUMBERS},
         "TEXT": AS_TEXT,
+        "DECIMAL(20,2)": {**LARGE, "-1.5": -1.5, "0.30000000000000004": 0.3, **NO_NUMBERS},
+        "NUMERIC": {**LARGE, **FRACTIONS, **NO_NUMBERS},
     },
 }
 
@@ -103,6 +105,27 @@ def test_each_value_is_stored_as_itself_or_rejected(start_on, new_store, shop_db
 
         assert stored_in(shop_db, table, column_type) == wanted, column_type
         assert len([reject for reject in rejects if reject["error"]]) == len(VALUES) - len(wanted)
+
+
+@pytest.mark.parametrize(
+    "column_type, value",
+    [
+        ("DECIMAL(10,2)", "900719925474099.93"),
+        ("REAL", "1e400"),
+        ("REAL", "1e-400"),
+        ("JSON", "12345678901234567890123"),
+        ("INTEGER", '"3.5\\n"'),
+    ],
+)
+def test_what_sqlite_would_turn_into_another_double_is_rejected(
+    start_on, new_store, column_type, value
+):
+    db = new_store("sqlite")
+    db.path.parent.mkdir(parents=True)
+    db.sql(f"CREATE TABLE calls (n {column_type}, seconds INT, note TEXT)")
+    bida = start_on(new_store("sqlite"), collectors=[calls_collector(db.url, flush={"rows": 1})])
+    bida.post("/v1/collectors/calls/records", f'{{"data": {{"n": {value}}}}}'.encode()).expect(201)
+    await_counts(bida, rejected=1)
 
 
 def test_a_record_with_none_of_the_fields_is_rejected_with_their_names(
