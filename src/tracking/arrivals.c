@@ -85,6 +85,10 @@ static struct scan *make_scan(struct desk *desk, const struct sighting *sighting
 
     if (entry != NULL)
         scan->meaning = entry->code.meaning;
+
+    /* At midnight it would come before that day's pickup, which would then open another leg. */
+    if (sighting->is_bare_date && status_is_ending(scan->meaning.status))
+        scan->at += DAY_MS - SECOND_MS;
     return scan;
 }
 
