@@ -392,6 +392,7 @@ paths:
                       channel: {$ref: '#/components/schemas/Channel', default: sms}
                       kind: {enum: [code, notice, promotion], default: notice}
                       key_prefix: {type: string}
+                      body: {type: object, description: A message to compare the earlier ones with.}
       responses:
         '200':
           description: An item for each message, in order
@@ -407,12 +408,36 @@ paths:
                         suppressed: {type: boolean}
                         earlier:
                           type: array
-                          description: Up to 20 messages whose keys start with `key_prefix`.
+                          description: Up to 100 messages whose keys start with `key_prefix`.
                           items:
                             type: object
                             properties:
+                              id: {type: string}
                               key: {type: string}
                               state: {$ref: '#/components/schemas/MessageState'}
+                              skipped: {type: boolean, description: Its batch was cancelled.}
+                              same_body: {type: boolean}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/messages/withdraw:
+    post:
+      summary: Keep cancelled or failed messages out of every retry of many
+      description: If one of them is in another state, it is 409 and none is withdrawn.
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ids]
+              properties:
+                ids: {type: array, maxItems: 1000, items: {type: string}}
+      responses:
+        '200':
+          description: How many were withdrawn by this call
+          content:
+            application/json:
+              schema: {type: object, properties: {count: {type: integer}}}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/messages/retry:
@@ -638,7 +663,6 @@ paths:
                 reason: {$ref: '#/components/schemas/Reason'}
                 idempotency_checked: {const: true}
                 error: {$ref: '#/components/schemas/RetryCause'}
-                only_skipped: {type: boolean, default: false}
                 delay: {$ref: '#/components/schemas/RetryDelay'}
                 class: {$ref: '#/components/schemas/ErrorClass'}
                 dry_run: {type: boolean, default: false}
@@ -2543,7 +2567,7 @@ components:
         by: {type: string}
         action:
           enum: [retry, cancel, pause, resume, edit, delete, suppress, lift, erase, reveal, close,
-                 block, unblock, create, claim]
+                 block, unblock, create, claim, withdraw]
         subject: {type: string, examples: [jobs/1798227812506003, queues/orders, messages]}
         reason: {type: [string, 'null']}
         count: {type: integer}

@@ -68,6 +68,11 @@ static const char *key_from_header(struct request *request, struct fields *item,
     return header;
 }
 
+int64_t keys_fingerprint(struct arena *arena, struct slice json)
+{
+    return json.data == NULL ? 0 : (int64_t)json_fingerprint(arena, json, not_in_fingerprint);
+}
+
 void keys_read(struct creation *creation, struct request *request, struct fields *item,
                struct slice json, const char *scope)
 {
@@ -78,7 +83,7 @@ void keys_read(struct creation *creation, struct request *request, struct fields
     if (creation->key == NULL || !fields_ok(item))
         return;
 
-    uint64_t fingerprint = json_fingerprint(request->arena, json, not_in_fingerprint);
+    uint64_t fingerprint = (uint64_t)keys_fingerprint(request->arena, json);
 
     /* The first item vouches for the list's length, so that a longer or shorter one conflicts. */
     if (own == NULL && is_first_of_list(item))

@@ -28,6 +28,9 @@ struct creation {
 const char *keys_full_name(struct arena *arena, const char *tenant, const char *scope,
                            const char *key);
 
+/* What tells a repeat of this item from another item under the same key. */
+int64_t keys_fingerprint(struct arena *arena, struct slice json);
+
 /* Reads an item's `key`, or takes it from the Idempotency-Key header. `json` is the whole item. */
 void keys_read(struct creation *creation, struct request *request, struct fields *item,
                struct slice json, const char *scope);

@@ -70,8 +70,7 @@ bool member_is_retryable(const struct job *job, enum error_class class)
 
 bool member_is_in_scope(struct arena *arena, const struct job *job, const struct retry_scope *scope)
 {
-    return member_is_retryable(job, scope->class) && cause_covers(arena, scope->error, job) &&
-           (!scope->only_skipped || job->standing == STANDING_SKIPPED);
+    return member_is_retryable(job, scope->class) && cause_covers(arena, scope->error, job);
 }
 
 bool member_is_suppressed(const struct job *job)

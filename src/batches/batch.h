@@ -68,8 +68,7 @@ struct batch_counts {
 struct retry_scope {
     enum error_class class; /* CLASS_NONE takes all */
     const char *error;      /* a cause; NULL takes all */
-    bool only_skipped;
-    int64_t run_at; /* 0: at once, but not before a member's own time */
+    int64_t run_at;         /* 0: at once, but not before a member's own time */
 };
 
 /* A cancellation or a retry that is on its way through the members (sweep.h). */

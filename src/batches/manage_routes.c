@@ -50,7 +50,6 @@ static void read_retry(struct request *request, struct fields *body)
 
     scope->class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
     scope->error = causes_read(body);
-    scope->only_skipped = fields_bool(body, "only_skipped", false);
     asked->delay_ms = by_hand_read_delay(body);
     asked->is_dry_run = fields_bool(body, "dry_run", false);
 
@@ -119,7 +118,7 @@ static int64_t count_in_scope(struct txn *txn, const struct batch *batch,
 {
     struct member_tally tally = { .scope = scope };
 
-    if (scope->error == NULL && !scope->only_skipped)
+    if (scope->error == NULL)
         return batch_retryable(batch, scope->class);
 
     for (enum standing standing = STANDING_PENDING; standing < STANDING_COUNT; standing++) {

@@ -37,7 +37,6 @@ static const struct db_column columns[] = {
     PART("sweep_started_at", sweep.started_at, FIELD_INT64),
     DB_ENUM_AS("sweep_class", struct batch, sweep.scope.class, CLASS_COUNT, COLUMN_CHANGING),
     PART("sweep_error", sweep.scope.error, FIELD_TEXT),
-    PART("sweep_only_skipped", sweep.scope.only_skipped, FIELD_BOOL),
     PART("sweep_run_at", sweep.scope.run_at, FIELD_INT64),
     DB_ENUM_AS("sweep_standing", struct batch, sweep.standing, STANDING_COUNT, COLUMN_CHANGING),
     PART("sweep_after_id", sweep.after_id, FIELD_INT64),

@@ -192,10 +192,7 @@ static void print_upload(const struct campaign *campaign, const struct campaign_
 
     printf("messages: %" PRId64 " new, %" PRId64 " left out as this campaign has them already\n",
            upload->added, left_out);
-    if (upload->rescheduled > 0)
-        printf("%" PRId64 " that had been cancelled now go out at the new time\n",
-               upload->rescheduled);
-    else if (upload->added == 0)
+    if (upload->added == 0)
         puts("to send to all of them again, name a new campaign with --key");
     if (left_out > 0)
         print_earlier_batches(campaign, id);

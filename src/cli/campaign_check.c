@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "base/json_scan.h"
 #include "base/json_write.h"
 #include "base/text.h"
@@ -18,6 +19,18 @@ struct checker {
     struct campaign_list *list;
     FILE *kept;
     bool has_run_before;
+    int64_t waiting_otherwise; /* rows whose message waits with other options */
+    struct list replaced;      /* the ids of messages */
+};
+
+/* One of the messages that the campaign has for a row's recipient. */
+struct earlier {
+    int64_t id;
+    const char *key; /* NULL if there is no such message */
+    const char *state;
+    bool has_same_values;
+    bool has_same_body; /* so the same options too */
+    bool is_skipped;
 };
 
 /* Of lines as the list has them. */
@@ -48,8 +61,10 @@ static struct slice question_of(const struct checker *checker, const struct list
         json_put_text(&body, "channel", channel_names[checker->campaign->channel]);
         json_put_raw(&body, "to", json_find(arena, message, "/to"));
         json_put_raw(&body, "kind", json_find(arena, message, "/kind"));
-        if (checker->has_run_before)
+        if (checker->has_run_before) {
             json_put_string(&body, "key_prefix", (struct slice){ key, LIST_KEY_PREFIX_SIZE });
+            json_put_raw(&body, "body", message);
+        }
         json_end_object(&body);
     }
     json_end_array(&body);
@@ -62,37 +77,120 @@ static bool never_went_out(const char *state)
     return text_is(state, "failed") || text_is(state, "cancelled") || text_is(state, "expired");
 }
 
+/* The one that decides what becomes of the row: one that has gone out or still may, with the row's
+ * values if there is such a one; or else the latest. */
+static struct earlier decisive_of(struct arena *arena, struct slice all, const char *row_key)
+{
+    struct earlier best = { 0 };
+    int best_rank = -1;
+
+    for (struct json_walk walk = json_walk(all); json_next(&walk);) {
+        struct earlier one = {
+            .id = strtoll(json_find_text(arena, walk.value, "/id"), NULL, 10),
+            .key = json_find_text(arena, walk.value, "/key"),
+            .state = json_find_text(arena, walk.value, "/state"),
+            .has_same_body = slice_is(json_find(arena, walk.value, "/same_body"), "true"),
+            .is_skipped = slice_is(json_find(arena, walk.value, "/skipped"), "true"),
+        };
+
+        one.has_same_values = text_starts_with(one.key, row_key);
+
+        int rank = never_went_out(one.state) ? 0 : one.has_same_values ? 2 : 1;
+
+        if (rank > best_rank || (rank == best_rank && one.id > best.id)) {
+            best = one;
+            best_rank = rank;
+        }
+    }
+    return best;
+}
+
+/* The digest names the batch. It must differ for a run that stores the row under another key, or
+ * not at all, as a batch that is sealed takes no more. */
+static void note_in_digest(struct campaign_list *list, const char *row_key, const char *used_key)
+{
+    if (!text_is(row_key, used_key))
+        list->digest += hash_bytes(hash_bytes(0, slice_of(row_key)), slice_of(used_key));
+}
+
+static void refuse_row(struct campaign_list *list, const char *line, const char *state)
+{
+    bool is_waiting = text_is(state, "queued") || text_is(state, "held");
+
+    progress_clear();
+    fprintf(stderr, "line %lld: %s\n", strtoll(line, NULL, 10),
+            is_waiting ? "this recipient's message is waiting, with other values; to replace it, "
+                         "cancel its batch first"
+                       : "this recipient has this campaign's message already, with other values; "
+                         "to send another, name a new campaign with --key");
+    list->accepted--;
+    list->refused++;
+}
+
+/* Returns the key for the row, which none of the earlier messages has. */
+static const char *replace_all(struct checker *checker, struct arena *arena, struct slice all,
+                               const char *row_key, int64_t latest_id)
+{
+    const char *key = row_key;
+
+    for (struct json_walk walk = json_walk(all); json_next(&walk);) {
+        const char *id = json_find_text(arena, walk.value, "/id");
+
+        list_append(&checker->replaced, arena_strdup(checker->replaced.arena, id));
+        if (text_starts_with(json_find_text(arena, walk.value, "/key"), row_key))
+            key = arena_printf(arena, "%s-%" PRId64, row_key, latest_id);
+    }
+    return key;
+}
+
 static void sort_out(struct checker *checker, struct arena *arena, const char *line,
                      struct slice answer)
 {
-    const char *key = json_find_text(arena, campaign_line_message(line), "/key");
-    struct json_walk earlier = json_walk(json_find(arena, answer, "/earlier"));
+    const char *row_key = json_find_text(arena, campaign_line_message(line), "/key");
+    struct slice all = json_find(arena, answer, "/earlier");
+    struct earlier earlier = decisive_of(arena, all, row_key);
     struct campaign_list *list = checker->list;
-    bool is_stored = false;
-    bool has_had_another = false;
+    bool is_live = earlier.key != NULL && !never_went_out(earlier.state);
 
-    while (json_next(&earlier)) {
-        if (text_is(json_find_text(arena, earlier.value, "/key"), key))
-            is_stored = true;
-        else if (!never_went_out(json_find_text(arena, earlier.value, "/state")))
-            has_had_another = true;
-    }
-    if (has_had_another && !is_stored) {
-        progress_clear();
-        fprintf(stderr,
-                "line %lld: this recipient has this campaign's message already, with other values; "
-                "to send another, name a new campaign with --key\n",
-                strtoll(line, NULL, 10));
-        list->accepted--;
-        list->refused++;
-        return;
-    }
+    /* The same command again, as from cron, must not undo a cancellation. */
+    bool is_rescheduled = !is_live && earlier.is_skipped && !earlier.has_same_body;
 
-    if (is_stored)
+    if (earlier.has_same_values && !is_rescheduled) {
         list->stored_count++;
-    else if (slice_is(json_find(arena, answer, "/suppressed"), "true"))
-        list->suppressed_count++;
-    fputs(line, checker->kept);
+        checker->waiting_otherwise += text_is(earlier.state, "queued") && !earlier.has_same_body;
+        note_in_digest(list, row_key, earlier.key);
+    } else if (is_live || json_count(all) == MESSAGE_MOST_EARLIER) {
+        refuse_row(list, line, earlier.state);
+        note_in_digest(list, row_key, "");
+    } else {
+        const char *key = replace_all(checker, arena, all, row_key, earlier.id);
+
+        list->suppressed_count += slice_is(json_find(arena, answer, "/suppressed"), "true");
+        note_in_digest(list, row_key, key);
+        fputs(text_replace(arena, line, row_key, key), checker->kept);
+    }
+}
+
+/* Before the new ones are stored, so that no retry of an earlier batch can send both. */
+static enum rc withdraw_replaced(const struct checker *checker, struct err *err)
+{
+    const struct invocation *call = checker->campaign->call;
+    const struct list *ids = &checker->replaced;
+    struct slice reply;
+
+    for (size_t first = 0; first < ids->count; first += PART_ROWS) {
+        struct buf body = buf_in(call->arena);
+
+        json_begin_object(&body, NULL);
+        json_begin_array(&body, "ids");
+        for (size_t i = first; i < min_size(first + PART_ROWS, ids->count); i++)
+            json_put_text(&body, NULL, ids->items[i]);
+        json_end_array(&body);
+        json_end_object(&body);
+        if (client_call(call, "/v1/messages/withdraw", buf_slice(&body), &reply, err) != RC_OK)
+            return err->rc;
+    }
+    return RC_OK;
 }
 
 static enum rc check_part(struct checker *checker, const struct list *lines, struct err *err)
@@ -139,7 +237,9 @@ enum rc campaign_check(struct campaign_list *list, const struct campaign *campai
     const struct invocation *call = campaign->call;
     const char *path = arena_printf(call->arena, "/v1/batches?limit=1&name=%s",
                                     outbound_escape(call->arena, campaign->name));
-    struct checker checker = { .campaign = campaign, .list = list };
+    struct checker checker = { .campaign = campaign,
+                               .list = list,
+                               .replaced = list_in(call->arena) };
     struct slice batches;
 
     if (fflush(list->messages) != 0 || ferror(list->messages))
@@ -159,5 +259,14 @@ enum rc campaign_check(struct campaign_list *list, const struct campaign *campai
 
     fclose(list->messages);
     list->messages = checker.kept;
+    if (rc == RC_OK && checker.waiting_otherwise > 0) {
+        return err_set(err, RC_CONFLICT,
+                       "%" PRId64
+                       " of this list's messages are waiting with other options, and keep "
+                       "their time; give the same options, or cancel their batch first",
+                       checker.waiting_otherwise);
+    }
+    if (rc == RC_OK && command_option(call, "dry-run") == NULL)
+        rc = withdraw_replaced(&checker, err);
     return rc;
 }

@@ -4,9 +4,9 @@
 
 #include "cli/campaign_list.h"
 
-/* Refuses, by line, each row whose recipient has had this campaign with other values, and takes it
- * out of the list. For a dry run it also counts the suppressed, and those that are stored already.
- */
+/* Leaves in the list only the rows to store. It counts those that are stored already, and refuses,
+ * by line, each whose recipient has had this campaign with other values. Unless this is a dry run,
+ * it withdraws the cancelled and failed messages that the remaining rows replace. */
 MUST_USE enum rc campaign_check(struct campaign_list *list, const struct campaign *campaign,
                                 struct err *err);
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "cli/client.h"
@@ -81,59 +80,6 @@ static enum rc post_part(struct uploader *uploader, struct upload *upload, struc
     return rc;
 }
 
-static int64_t time_at(struct arena *arena, struct slice json, const char *pointer)
-{
-    int64_t at_ms = 0;
-
-    return time_parse(text_or(json_find_text(arena, json, pointer), ""), &at_ms) ? at_ms : 0;
-}
-
-/* The same command again, as from cron, must not undo a cancellation. */
-static bool has_new_delay(const struct uploader *uploader, int64_t delay_ms)
-{
-    const struct invocation *call = uploader->campaign->call;
-    struct arena *arena = call->arena;
-    const char *path = arena_printf(arena, "%s/items?state=skipped&limit=1", uploader->path);
-    struct slice page;
-    struct err err;
-
-    if (client_call(call, path, NO_SLICE, &page, &err) != RC_OK)
-        return false;
-
-    struct slice message = json_find(arena, page, "/items/0");
-    int64_t run_at = time_at(arena, message, "/run_at");
-    bool was_ahead = run_at > time_at(arena, message, "/finished_at");
-
-    return was_ahead && command_option(call, "delay") != NULL &&
-           run_at - time_at(arena, message, "/created_at") != delay_ms;
-}
-
-/* For a campaign that was cancelled before its time, and is now given another. */
-static enum rc reschedule(const struct uploader *uploader, struct upload *upload, struct err *err)
-{
-    const struct invocation *call = uploader->campaign->call;
-    const char *delay = text_or(command_option(call, "delay"), "0");
-    struct buf body = buf_in(call->arena);
-    int64_t delay_ms;
-
-    if (!text_is(json_find_text(call->arena, upload->batch, "/state"), "cancelled") ||
-        !duration_parse(delay, &delay_ms) || !has_new_delay(uploader, delay_ms))
-        return RC_OK;
-
-    json_begin_object(&body, NULL);
-    json_put_text(&body, "reason", "the campaign was run again with another delay");
-    json_put_bool(&body, "idempotency_checked", true);
-    json_put_bool(&body, "only_skipped", true);
-    json_put_text(&body, "delay", delay);
-    json_end_object(&body);
-    if (client_call(call, arena_printf(call->arena, "%s/retry", uploader->path), buf_slice(&body),
-                    &upload->batch, err) != RC_OK)
-        return err_wrap(err, "the campaign is cancelled, and could not be given its new time");
-
-    upload->rescheduled = json_find_int(call->arena, upload->batch, "/count");
-    return RC_OK;
-}
-
 static enum rc explain(struct err *err, const struct upload *upload)
 {
     if (text_is(err->code, "key_conflict")) {
@@ -155,13 +101,11 @@ enum rc campaign_upload(struct upload *upload, const struct campaign *campaign,
     if (ferror(list->messages) || fseek(list->messages, 0, SEEK_SET) != 0)
         return err_set(err, RC_INTERNAL, "cannot write a temporary file: %s", strerror(errno));
 
+    int64_t new_count = list->accepted - list->stored_count;
     enum rc rc = open_batch(&uploader, upload, err);
 
-    if (rc == RC_OK)
-        rc = reschedule(&uploader, upload, err);
-
-    while (rc == RC_OK && uploader.is_open && uploader.posted < list->accepted) {
-        progress_draw(uploader.posted, list->accepted, "stored");
+    while (rc == RC_OK && uploader.is_open && uploader.posted < new_count) {
+        progress_draw(uploader.posted, new_count, "stored");
         rc = post_part(&uploader, upload, err);
         if (ferror(list->messages))
             rc = err_set(err, RC_INTERNAL, "cannot read the temporary file back");

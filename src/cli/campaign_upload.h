@@ -5,9 +5,8 @@
 #include "cli/campaign_list.h"
 
 struct upload {
-    struct slice batch;  /* as the server last showed it */
-    int64_t added;       /* the others had been stored by an earlier run */
-    int64_t rescheduled; /* of those others */
+    struct slice batch; /* as the server last showed it */
+    int64_t added;      /* the others had been stored by an earlier run */
 };
 
 /* The batch's key stands for the list, so a second run finds the batch. If that is still open, the

@@ -544,7 +544,6 @@ static const struct db_step right_results[] = {
     { .sql = "ALTER TABLE bida_batches ADD was_told_of_failures SMALLINT NOT NULL DEFAULT 0" },
     { .sql = "ALTER TABLE bida_batches ADD sweep_error {text}" },
     { .sql = "ALTER TABLE bida_batches ADD sweep_run_at BIGINT NOT NULL DEFAULT 0" },
-    { .sql = "ALTER TABLE bida_batches ADD sweep_only_skipped SMALLINT NOT NULL DEFAULT 0" },
 
     { .sql = "ALTER TABLE bida_packets ADD created_by {text}" },
 

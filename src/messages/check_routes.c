@@ -1,16 +1,21 @@
-/* Telling a campaign, before it sends, who has opted out and who has had its message. */
+/* Telling a campaign, before it sends, who has opted out and who has had its message; and
+ * withdrawing the messages that it is about to replace. */
+#include "api/actions.h"
 #include "api/keys.h"
 #include "base/json_write.h"
+#include "base/text.h"
+#include "jobs/store.h"
 #include "messages/recipient_field.h"
 #include "messages/routes.h"
 #include "messages/store.h"
 #include "messages/suppressions.h"
 
-#define MOST_KEYS 20 /* for one recipient */
+#define MOST_WITHDRAWN 1000
 
 struct checked {
     struct message message;
     const char *key_prefix; /* may be NULL */
+    int64_t fingerprint;    /* of the body to compare with */
 };
 
 static void read_item(void *context, struct request *request, struct fields *item,
@@ -26,6 +31,7 @@ static void read_item(void *context, struct request *request, struct fields *ite
     message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);
     message->recipient = message_read_recipient(messages->settings, item, message->channel);
     checked->key_prefix = fields_text(item, "key_prefix", KEY_MAX_SIZE);
+    checked->fingerprint = keys_fingerprint(request->arena, fields_raw(item, "body", SIZE_MAX));
     fields_require(item, "to");
     list_append(context, checked);
 }
@@ -45,16 +51,20 @@ static void put_earlier(struct txn *txn, struct buf *out, const struct checked *
     size_t scope_size = strlen(keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, ""));
     struct list keys = keys_starting_with(
         txn, keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, checked->key_prefix), "",
-        MOST_KEYS);
+        MESSAGE_MOST_EARLIER);
 
     LIST_EACH (struct key_row, key, &keys) {
         const struct message *message =
             list_first(message_store_fetch(txn, DB_ARGS(db_int(key->record_id))));
+        const struct job *job = job_store_find(txn, tenant, key->record_id, DB_NO_LOCK);
 
         json_begin_object(out, NULL);
+        json_put_id(out, "id", key->record_id);
         json_put_text(out, "key", key->name + scope_size);
         json_put_text(out, "state",
                       message != NULL ? message_state_names[message->state] : key->last_state);
+        json_put_bool(out, "skipped", job != NULL && (job->flags & JOB_IS_SKIPPED) != 0);
+        json_put_bool(out, "same_body", key->fingerprint == checked->fingerprint);
         json_end_object(out);
     }
 }
@@ -84,10 +94,59 @@ static void run_check(struct txn *txn, struct op *op)
     page_end(out, NULL);
 }
 
+static void read_withdrawal(struct request *request, struct fields *body)
+{
+    struct db_args *ids = request_new_input(request, sizeof *ids);
+    struct list typed = fields_texts(body, "ids", MOST_WITHDRAWN);
+
+    *ids = db_args_in(request->arena, typed.count);
+    LIST_EACH (const char, id, &typed)
+        db_args_add(ids, db_int(request_parse_id(id)));
+    fields_require(body, "ids");
+    request->op.weight = 1 + typed.count;
+}
+
+static void run_withdrawal(struct txn *txn, struct op *op)
+{
+    const struct messages *messages = op->context;
+    const struct request *request = request_of(op);
+    const struct db_args *ids = op->input;
+    struct list jobs = job_store_fetch(txn, *ids, DB_LOCK);
+    struct list found = message_store_of_jobs(txn, &jobs);
+    struct list changed = list_in(txn->arena);
+    struct action action = action_by(txn, request, "withdraw", NULL);
+
+    LIST_EACH (struct message, message, &found) {
+        enum message_state state = message_state_of(message->job);
+
+        if (!text_is(message->tenant, request->caller->tenant))
+            continue;
+        if (state != MESSAGE_FAILED && state != MESSAGE_CANCELLED && state != MESSAGE_EXPIRED) {
+            err_set(&op->err, RC_CONFLICT, "the message %" PRId64 " is %s", message->id,
+                    message_state_names[state]);
+            return;
+        }
+        if (job_withdraw(message->job, moment_of(txn), request->caller->name, "it is replaced"))
+            list_append(&changed, message->job);
+    }
+    jobs_save(messages->jobs, txn, &changed);
+
+    action.subject = "messages";
+    action.affected = (int64_t)changed.count;
+    if (changed.count > 0)
+        actions_record(txn, action);
+    json_begin_object(&op->reply, NULL);
+    json_put_int(&op->reply, "count", action.affected);
+    json_end_object(&op->reply);
+}
+
+static const struct op_kind withdrawal_kind = { .run = run_withdrawal };
 static const struct op_kind check_kind = { .run = run_check, .reads_only = true };
 
 static const struct route routes[] = {
     { "POST", "/v1/messages/check", ROLE_APP, .read = read_check, .kind = &check_kind,
+      .urgency = URGENCY_BULK },
+    { "POST", "/v1/messages/withdraw", ROLE_APP, .read = read_withdrawal, .kind = &withdrawal_kind,
       .urgency = URGENCY_BULK },
 };
 

@@ -9,6 +9,9 @@
 
 #include "jobs/job.h"
 
+/* How many messages with one key prefix a check lists. */
+#define MESSAGE_MOST_EARLIER 100
+
 #define MESSAGE_MAX_SUBJECT 998
 #define MESSAGE_MAX_TEXT (64 * KIB) /* on any channel; an SMS has less */
 #define MESSAGE_MAX_HTML (256 * KIB)

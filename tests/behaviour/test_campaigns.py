@@ -90,7 +90,7 @@ def test_running_it_again_sends_only_what_is_new(shop, send, peer):
 
     grown = CLEAN.replace("\n", "\n13700137000,Wang\n", 1)
     assert "1 new, 2 left out" in send(shop, grown, "--wait", "20").stdout
-    assert "other options" in send(shop, long_list(1) + "13800138000,张三", "--ttl", "1h").stderr
+    assert "0 new, 3 left out" in send(shop, grown, "--ttl", "1h").stdout
     assert sorted(call.json["content"] for call in peer.calls) == ["Hi Li, Si", "Hi Wang", "Hi 张三"]
     assert {message["kind"] for message in shop.items("/v1/messages")} == {"promotion"}
 
@@ -265,27 +265,72 @@ def test_a_message_that_waits_goes_out_as_its_template_now_reads(shop, peer):
     assert (reworded["text"], held["state"], "coupon" in held["error"]) == ("Li 九折", "held", True)
 
 
-def test_a_cancelled_campaign_takes_a_new_delay_and_no_retry_is_early(shop, send, peer):
-    batch = batch_of(send(shop, CLEAN, "--json", "--delay", "2d"))
-
-    def cancel():
+def cancel_running(shop):
+    for batch in shop.items("/v1/batches?state=running"):
         shop.post(f"/v1/batches/{batch['id']}/cancel").expect(200)
 
-    def days_ahead():
-        queued = shop.items("/v1/messages?state=queued")
-        return [round((seconds(item["run_at"]) - time.time()) / 86400) for item in queued]
 
-    cancel()
-    assert (send(shop, CLEAN, "--delay", "2d").returncode, days_ahead()) == (1, [])
-    assert (send(shop, CLEAN, "--delay", "3d").returncode, days_ahead()) == (0, [3, 3])
+def retry_cancelled(shop, **fields):
+    for batch in shop.items("/v1/batches?state=cancelled"):
+        shop.retry_batch(batch, **fields).expect(200, 409)
 
-    cancel()
-    shop.retry_batch(batch).expect(200)
-    assert (days_ahead(), peer.calls) == ([3, 3], [])
 
-    cancel()
-    shop.retry_batch(batch, delay=0).expect(200)
-    assert shop.ended_batch(batch)["state"] == "succeeded"
+def days_ahead(shop):
+    queued = shop.items("/v1/messages?state=queued")
+    return {m["text"]: round((seconds(m["run_at"]) - time.time()) / 86400) for m in queued}
+
+
+def test_a_cancelled_campaign_takes_a_new_delay_and_no_retry_is_early(shop, send, peer):
+    def run(delay):
+        return send(shop, CLEAN, "--delay", delay).returncode, list(days_ahead(shop).values())
+
+    assert run("2d") == (0, [2, 2])
+    assert run("3d") == (1, [2, 2])
+    for delay, expected in [("2d", (1, [])), ("3d", (0, [3, 3])), ("3d", (1, []))]:
+        cancel_running(shop)
+        assert run(delay) == expected
+    assert run("2d") == (0, [2, 2])
+
+    cancel_running(shop)
+    retry_cancelled(shop)
+    assert (len(shop.items("/v1/messages?state=queued")), peer.calls) == (2, [])
+    assert list(days_ahead(shop).values()) == [2, 2]
+
+    cancel_running(shop)
+    retry_cancelled(shop, delay=0)
+    until(lambda: len(shop.items("/v1/messages?state=sent")) == 2)
+
+
+def test_a_campaign_is_cancelled_corrected_and_rescheduled(shop, send):
+    first = "phone,name\n13800138000,Lii\n13900139000,Wang\n13600136000,Gone\n"
+    send(shop, first, "--delay", "2d")
+    send(shop, first + "13700137000,Added\n", "--delay", "2d")
+    last = "phone,name\n13800138000,Li\n13900139000,Wang\n13700137000,Added\n"
+    assert "cancel its batch first" in send(shop, last, "--delay", "2d").stderr
+
+    cancel_running(shop)
+    assert "3 would go out" in send(shop, last, "--delay", "3d", "--dry-run").stdout
+    assert send(shop, last, "--delay", "3d").returncode == 0
+    wanted = {"Hi Li": 3, "Hi Wang": 3, "Hi Added": 3}
+    assert days_ahead(shop) == wanted
+
+    retry_cancelled(shop)
+    assert days_ahead(shop) == {**wanted, "Hi Gone": 2}
+    assert len(shop.items("/v1/messages?state=queued")) == 4
+
+
+def test_only_a_tenants_own_messages_that_have_ended_unsent_are_withdrawn(start):
+    tokens = [{"name": t, "token": t, "tenant": t, "role": "admin"} for t in ["default", "b"]]
+    bida = start(tokens=tokens, providers=[{"type": "print"}])
+    own, other = bida.client("default"), bida.client("b")
+    message = {"to": "13800138000", "text": "hi", "delay": "1h"}
+    batch = own.post("/v1/batches", {"messages": [message]}).expect(201)
+    order = {"ids": [item["id"] for item in own.items("/v1/messages")]}
+
+    own.post("/v1/messages/withdraw", order).refused(409, "conflict")
+    own.post(f"/v1/batches/{batch['id']}/cancel").expect(200)
+    assert other.post("/v1/messages/withdraw", order).json == {"count": 0}
+    assert own.post("/v1/messages/withdraw", order).json == {"count": 1}
 
 
 def test_a_corrected_row_sends_no_second_text(shop, send, peer):

@@ -24,6 +24,7 @@ BODIES = {
     "^/v1/acks$": [{"id": "JOB", "token": "TOKEN"}],
     "queues/.*/cancel$": {"key": "k"},
     "^/v1/messages$": {"to": PHONE, "text": "theirs", "key": "k", "topic": "t"},
+    "messages/withdraw$": {"ids": ["1"]},
     "messages/check$": {"messages": [{"to": PHONE, "key_prefix": "k"}]},
     "^/v1/batches$": {"queue": "q", "jobs": [{"payload": 1}], "key": "k"},
     "/items$": {"jobs": [{"payload": 1}]},
