@@ -1883,7 +1883,8 @@ components:
             properties:
               count: {type: integer}
               in_batches: {type: integer, description: Those that are left to their batches' retry.}
-              held_back: {type: integer, description: 'Those past their `ttl`, or over a cap.'}
+              held_back: {type: integer, description: 'Those past their `ttl`, over a cap, or suppressed.'}
+              may_have_arrived: {type: integer, description: Messages that are left for an `unknown` attempt.}
               dry_run: {type: boolean}
     Batch:
       description: The batch
@@ -2044,10 +2045,13 @@ components:
         type: object
         additionalProperties: false
         properties:
-          action: {enum: [retry, cancel, confirm, withdraw, kick]}
+          action: {enum: [retry, cancel, confirm, withdraw, kick, edit]}
           at: {$ref: '#/components/schemas/Time'}
           by: {type: string}
           reason: {type: [string, 'null']}
+          old:
+            type: [string, 'null']
+            description: Up to 8 KB of the payload or text that an edit replaced. Null for a viewer, and for a code.
 
     Job:
       type: object
@@ -2067,6 +2071,7 @@ components:
         run_at: {$ref: '#/components/schemas/Time', description: 'When it is, or last was, due.'}
         lease_expires_at: {$ref: '#/components/schemas/Time'}
         finished_at: {$ref: '#/components/schemas/Time'}
+        etag: {$ref: '#/components/schemas/Etag'}
         class: {$ref: '#/components/schemas/ErrorClass', description: Of the last failure.}
         error: {type: [string, 'null']}
         attempts: {$ref: '#/components/schemas/Attempts'}
@@ -2105,6 +2110,7 @@ components:
         run_at: {$ref: '#/components/schemas/Time'}
         expires_at: {$ref: '#/components/schemas/Time'}
         finished_at: {$ref: '#/components/schemas/Time'}
+        etag: {$ref: '#/components/schemas/Etag'}
         class: {$ref: '#/components/schemas/ErrorClass'}
         error: {type: [string, 'null']}
         attempts: {$ref: '#/components/schemas/Attempts'}
@@ -2121,6 +2127,14 @@ components:
         fields: {type: array, items: {type: string}, description: The parameters that it needs.}
         waiting: {type: integer, description: 'Only for a PUT: its queued messages, other than codes.'}
         updated_at: {$ref: '#/components/schemas/Time'}
+        etag: {$ref: '#/components/schemas/Etag'}
+
+    Etag:
+      type: [string, 'null']
+      description: |
+        Send it as `If-Match` with the retry of this job or message, or with the PUT of this template
+        or code. If the record has changed since, the reply is 412. With `If-None-Match: *`, such a
+        PUT only creates. A job or a message has one once it has ended.
 
     RetryCause:
       type: string
@@ -2316,6 +2330,7 @@ components:
         visible: {type: boolean}
         rank: {type: integer}
         built_in: {type: boolean}
+        etag: {$ref: '#/components/schemas/Etag'}
     UnmappedCode:
       type: object
       properties:
@@ -2624,6 +2639,7 @@ components:
             - carrier_in_use      # 409
             - number_taken        # 409
             - expired             # 410
+            - changed             # 412
             - trail_full          # 413
             - too_large           # 413, 414, 431
             - rate_limited        # 429

@@ -58,8 +58,13 @@ static void deliver(const struct alerts *alerts, struct txn *txn, const struct a
 void alerts_raise(const struct alerts *alerts, struct txn *txn, struct alarm alarm)
 {
     const char *cause = alert_cause_name(txn->arena, alarm.cause);
+    struct alert *open = alert_store_find_open(txn, cause);
 
-    if (alert_store_find_open(txn, cause) != NULL)
+    if (open != NULL && strcmp(open->detail, alarm.detail) != 0) {
+        open->detail = alarm.detail;
+        alert_store_write(txn, DB_UPDATE, open);
+    }
+    if (open != NULL)
         return;
 
     struct alert alert = {

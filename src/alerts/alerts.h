@@ -38,7 +38,8 @@ struct alarm {
     bool is_minor;    /* there may be thousands, so others are delivered first */
 };
 
-/* The caller holds a lock that keeps other nodes from raising the same cause. */
+/* One that is open already only gets the new detail. The caller holds a lock that keeps other nodes
+ * from raising the same cause. */
 void alerts_raise(const struct alerts *alerts, struct txn *txn, struct alarm alarm);
 
 /* Ends the cause's open alert, if it has one. */

@@ -9,7 +9,7 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct alert, cause, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct alert, type, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct alert, subject, FIELD_TEXT, COLUMN_FIXED),
-    DB_COLUMN(struct alert, detail, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct alert, detail, FIELD_TEXT, COLUMN_CHANGING),
     DB_COLUMN(struct alert, raised_at, FIELD_INT64, COLUMN_FIXED),
     DB_COLUMN(struct alert, ends_at, FIELD_INT64, COLUMN_CHANGING),
 };

@@ -22,16 +22,17 @@ struct reading {
     int64_t threshold;
 };
 
-/* Returns whether to raise an alert. An open one ends only at half the threshold, so that a figure
- * which hovers there does not raise one after another. */
+/* Returns whether to raise or renew an alert. An open one ends only at half the threshold, so that
+ * a figure which hovers there does not raise one after another. */
 static bool review(const struct watch *watch, const struct reading *reading)
 {
     const char *cause = alert_cause_name(watch->txn->arena, reading->cause);
 
     if (map_get(&watch->unresolved, slice_of(cause)) == NULL)
         return reading->value > reading->threshold;
-    if (reading->value <= reading->threshold / 2)
-        alerts_resolve(watch->txn, reading->cause);
+    if (reading->value > reading->threshold / 2)
+        return true;
+    alerts_resolve(watch->txn, reading->cause);
     return false;
 }
 

@@ -16,6 +16,7 @@ static const struct problem_kind kinds[] = {
     [RC_NOT_FOUND] = { 404, "Not Found", "not_found" },
     [RC_WRONG_METHOD] = { 405, "Method Not Allowed", "method_not_allowed" },
     [RC_CONFLICT] = { 409, "Conflict", "conflict" },
+    [RC_CHANGED] = { 412, "Precondition Failed", "changed" },
     [RC_GONE] = { 410, "Gone", "expired" },
     [RC_TOO_LARGE] = { 413, "Content Too Large", "too_large" },
     [RC_LONG_URL] = { 414, "URI Too Long", "too_large" },

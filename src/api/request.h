@@ -22,6 +22,8 @@ struct request {
     struct slice query; /* as a JSON object of texts, or absent */
     struct slice body;
     const char *idempotency_key;
+    const char *if_match; /* precondition.h */
+    const char *if_none_match;
     const struct caller *caller;
     void *connection;
     const char *(*header)(const struct request *request, const char *name); /* may be NULL */

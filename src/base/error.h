@@ -12,6 +12,7 @@ enum rc {
     RC_NOT_FOUND,    /* no such record or route */
     RC_WRONG_METHOD, /* the route exists, for other methods */
     RC_CONFLICT,     /* the record's state does not allow it */
+    RC_CHANGED,      /* the record is no longer as the caller saw it */
     RC_GONE,         /* the record's time is over */
     RC_TOO_LARGE,    /* past a documented limit */
     RC_LONG_URL,     /* past the limit of a request's head, as is the next */

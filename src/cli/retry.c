@@ -62,13 +62,17 @@ static enum exit_status retry_all(const struct invocation *call, const char *pat
 
     int64_t in_batches = json_find_int(call->arena, reply, "/in_batches");
     int64_t held_back = json_find_int(call->arena, reply, "/held_back");
+    int64_t in_doubt = json_find_int(call->arena, reply, "/may_have_arrived");
 
     printf("%s %s\n", command_option(call, "dry-run") != NULL ? "would retry" : "retried",
            json_find_text(call->arena, reply, "/count"));
     if (in_batches > 0)
         printf("left %" PRId64 " in batches; for those, use: bida batch retry\n", in_batches);
     if (held_back > 0)
-        printf("left %" PRId64 " whose ttl has passed, or that are over a cap\n", held_back);
+        printf("left %" PRId64 " whose ttl has passed, or that are capped or suppressed\n",
+               held_back);
+    if (in_doubt > 0)
+        printf("left %" PRId64 " that may have arrived; retry those by their ids\n", in_doubt);
     return EXIT_DONE;
 }
 

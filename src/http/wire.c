@@ -119,6 +119,8 @@ enum MHD_Result wire_read_headers(struct exchange *exchange, struct MHD_Connecti
     request->header = request_header;
     request->query = read_query(connection, request->arena);
     request->idempotency_key = arena_strdup(request->arena, header(connection, "Idempotency-Key"));
+    request->if_match = arena_strdup(request->arena, header(connection, "If-Match"));
+    request->if_none_match = arena_strdup(request->arena, header(connection, "If-None-Match"));
     check_head(connection, request);
 
     if (exchange_begin(exchange, &headers, header(connection, "Content-Length"),

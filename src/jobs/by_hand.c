@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "jobs/causes.h"
 #include "jobs/draft.h"
+#include "jobs/history.h"
 #include "jobs/store.h"
 
 #define SLICE 500
@@ -15,7 +16,8 @@ struct progress {
     int64_t last_id;
     int64_t count;
     int64_t in_batches;
-    int64_t held_back; /* by their ttl or a cap */
+    int64_t held_back; /* by their ttl, a cap or a suppression */
+    int64_t may_have_arrived;
     int64_t action_id;
 };
 
@@ -57,6 +59,17 @@ int64_t by_hand_read_delay(struct fields *body)
     return fields_duration(body, "delay", 0, LONGEST_DELAY_MS, NO_DELAY_GIVEN);
 }
 
+void by_hand_record_edit(struct txn *txn, const struct request *request, struct job *job,
+                         const char *collection, struct slice old)
+{
+    struct action action = action_by(txn, request, "edit", NULL);
+
+    /* Only with the job, so that it is pruned and erased with that. */
+    job->actions = history_add_edit(txn->arena, job, txn->now_ms, request->caller->name, old);
+    action.subject = arena_printf(txn->arena, "%s/%" PRId64, collection, job->id);
+    actions_record(txn, action);
+}
+
 void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
                    struct job *job, const char *collection, struct retry_order order)
 {
@@ -91,6 +104,14 @@ void bulk_retry_read(struct request *request, struct fields *body, struct bulk_s
     request->op.weight = SLICE;
 }
 
+/* A later attempt has failed for certain, but that says nothing of this one. */
+static bool had_unknown_attempt(struct arena *arena, const struct bulk_retry *bulk,
+                                const struct job *job)
+{
+    return (bulk->scope.classes_if_named & 1U << CLASS_UNKNOWN) != 0 &&
+           history_has(arena, job, "/outcome", "unknown");
+}
+
 static bool covers(const struct bulk_retry *bulk, const struct job *job)
 {
     bool needs_naming = (bulk->scope.classes_if_named & 1U << job->error_class) != 0 ||
@@ -119,6 +140,7 @@ static void finish(const struct bulk_retry *bulk, struct buf *out)
     json_put_int(out, "count", bulk->pending.count);
     json_put_int(out, "in_batches", bulk->pending.in_batches);
     json_put_int(out, "held_back", bulk->pending.held_back);
+    json_put_int(out, "may_have_arrived", bulk->pending.may_have_arrived);
     json_put_bool(out, "dry_run", bulk->is_dry_run);
     json_end_object(out);
 }
@@ -135,6 +157,8 @@ static struct list retry_slice(struct txn *txn, struct bulk_retry *bulk, const s
             continue;
         if (job->batch_id != 0)
             bulk->pending.in_batches++;
+        else if (bulk->class != CLASS_UNKNOWN && had_unknown_attempt(txn->arena, bulk, job))
+            bulk->pending.may_have_arrived++;
         else
             list_append(&wanted, job);
     }

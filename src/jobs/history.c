@@ -46,8 +46,8 @@ const char *history_add_attempt(struct arena *arena, const struct job *job, int6
     return history_append(job->attempts, &entry);
 }
 
-const char *history_add_action(struct arena *arena, const struct job *job, int64_t now_ms,
-                               const char *verb, const char *actor, const char *reason)
+static struct buf open_action(struct arena *arena, int64_t now_ms, const char *verb,
+                              const char *actor, const char *reason)
 {
     struct buf entry = buf_in(arena);
 
@@ -56,6 +56,25 @@ const char *history_add_action(struct arena *arena, const struct job *job, int64
     json_put_time(&entry, "at", now_ms);
     json_put_text(&entry, "by", actor);
     json_put_text(&entry, "reason", reason);
+    return entry;
+}
+
+const char *history_add_action(struct arena *arena, const struct job *job, int64_t now_ms,
+                               const char *verb, const char *actor, const char *reason)
+{
+    struct buf entry = open_action(arena, now_ms, verb, actor, reason);
+
+    json_end_object(&entry);
+    return history_append(job->actions, &entry);
+}
+
+const char *history_add_edit(struct arena *arena, const struct job *job, int64_t now_ms,
+                             const char *actor, struct slice old)
+{
+    struct buf entry = open_action(arena, now_ms, "edit", actor, NULL);
+
+    json_put_text(&entry, "old",
+                  old.data == NULL ? NULL : text_excerpt(arena, old, HISTORY_MAX_OLD));
     json_end_object(&entry);
     return history_append(job->actions, &entry);
 }
@@ -112,6 +131,8 @@ static void put_masked_entry(struct buf *out, struct slice entry, enum masking m
         json_put_name(out, name);
         if (slice_is(name, "error"))
             json_put_text(out, NULL, history_shown_error(out->arena, text, masking));
+        else if (slice_is(name, "old"))
+            json_put_text(out, NULL, NULL);
         else if (slice_is(name, "reason"))
             json_put_text(out, NULL, text_mask_phones(out->arena, text));
         else

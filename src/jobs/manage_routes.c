@@ -3,6 +3,7 @@
 
 #include "api/actions.h"
 #include "api/keys.h"
+#include "api/precondition.h"
 #include "jobs/by_hand.h"
 #include "jobs/store.h"
 #include "jobs/view.h"
@@ -46,7 +47,7 @@ static void run_retry(struct txn *txn, struct op *op)
     const struct order *order = op->input;
     struct job *job = route_find_job(txn, request_of(op), DB_LOCK);
 
-    if (job == NULL)
+    if (job == NULL || precondition_check(request_of(op), txn->arena, job->finished_at) != RC_OK)
         return;
     if (job->state != JOB_FAILED && job->state != JOB_CANCELLED) {
         refuse_state(op, job, "only a failed or cancelled job can be retried");
@@ -61,8 +62,13 @@ static void run_retry(struct txn *txn, struct op *op)
                             order->is_confirmed) != RC_OK)
         return;
 
-    if (order->new_payload.data != NULL)
+    if (order->new_payload.data != NULL) {
+        struct list only = list_of(txn->arena, job);
+
+        job_store_load_payloads(txn, &only);
+        by_hand_record_edit(txn, request_of(op), job, "jobs", job->payload);
         job_store_replace_payload(txn, job, order->new_payload);
+    }
     by_hand_retry(op->context, txn, request_of(op), job, "jobs",
                   (struct retry_order){ order->reason, order->delay_ms });
     job_view_put(txn, &op->reply, job, VIEW_WHOLE);

@@ -1,5 +1,6 @@
 #include "jobs/view.h"
 
+#include "api/precondition.h"
 #include "base/crypto.h"
 #include "base/json_write.h"
 #include "base/text.h"
@@ -49,6 +50,7 @@ void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, en
     json_put_time(out, "run_at", job->run_at);
     json_put_time(out, "lease_expires_at", job->state == JOB_RUNNING ? job->wake_at : 0);
     json_put_time(out, "finished_at", job->finished_at);
+    precondition_put_etag(out, job->finished_at);
     history_put(out, job, is_masked ? MASK_ERRORS : MASK_NOTHING);
 }
 

@@ -22,7 +22,8 @@ const char *caps_admit(struct caps *caps, const struct message *message, int64_t
 
 void caps_close(struct caps *caps);
 
-/* The `admit_retries` of the channels' handler. Its context is the struct messages. */
+/* The caps' part of the `admit_retries` of the channels' handler. Its context is the struct
+ * messages. */
 struct list caps_admit_retries(void *context, struct txn *txn, const struct list *wanted,
                                bool is_dry_run);
 

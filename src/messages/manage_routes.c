@@ -2,6 +2,8 @@
 #include "messages/routes.h"
 
 #include "api/actions.h"
+#include "api/precondition.h"
+#include "base/text.h"
 #include "jobs/by_hand.h"
 #include "messages/store.h"
 #include "messages/suppressions.h"
@@ -62,15 +64,34 @@ static enum rc check_retry(struct txn *txn, struct op *op, const struct message 
     return op->err.rc;
 }
 
+static bool differs(const char *before, const char *after)
+{
+    return !slice_equal(slice_of(before), slice_of(after));
+}
+
+static bool is_edited(const struct message *before, const struct message *after,
+                      const struct wording *edit)
+{
+    return differs(before->body, after->body) || differs(before->params, after->params) ||
+           differs(before->subject, after->subject) || edit->html.data != NULL ||
+           edit->payload.data != NULL;
+}
+
 /* Also without an edit, so that a template which no longer fits is refused and not passed over. */
 static enum rc reword(struct txn *txn, struct op *op, struct message *message)
 {
     const struct order *order = op->input;
     struct list only = list_of(txn->arena, message);
     struct map templates = map_in(txn->arena);
+    struct message before = *message;
 
     if (wording_revise(op->context, txn, &templates, &order->edit, message, &op->err) != RC_OK)
         return op->err.rc;
+    if (is_edited(&before, message, &order->edit)) {
+        const char *old = before.kind == KIND_CODE ? NULL : text_or(before.body, before.params);
+
+        by_hand_record_edit(txn, request_of(op), message->job, "messages", slice_of(old));
+    }
     message_store_update(txn, &only);
     return RC_OK;
 }
@@ -81,7 +102,9 @@ static void run_retry(struct txn *txn, struct op *op)
     const struct order *order = op->input;
     struct message *message = route_find_message(txn, request_of(op), DB_LOCK);
 
-    if (message == NULL || check_retry(txn, op, message) != RC_OK ||
+    if (message == NULL ||
+        precondition_check(request_of(op), txn->arena, message->job->finished_at) != RC_OK ||
+        check_retry(txn, op, message) != RC_OK ||
         by_hand_check_retry(messages->jobs, txn, request_of(op), message->job, order->reason,
                             order->is_confirmed) != RC_OK ||
         reword(txn, op, message) != RC_OK)

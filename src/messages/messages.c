@@ -15,6 +15,7 @@
 #include "messages/routes.h"
 #include "messages/send.h"
 #include "messages/store.h"
+#include "messages/suppressions.h"
 #include "messages/vendor_ids.h"
 
 #define SWEEP_PAUSE_MS MINUTE_MS
@@ -27,12 +28,26 @@ static const char *state_name(const struct job *job)
     return message_state_names[message_state_of(job)];
 }
 
+static struct list admit_retries(void *context, struct txn *txn, const struct list *wanted,
+                                 bool is_dry_run)
+{
+    struct list retried = message_store_of_jobs(txn, wanted);
+    struct map suppressions = suppressions_load(txn, &retried);
+    struct list allowed = list_in(txn->arena);
+
+    LIST_EACH (struct message, message, &retried) {
+        if (suppressions_bar(&suppressions, message) == NULL)
+            list_append(&allowed, message->job);
+    }
+    return caps_admit_retries(context, txn, &allowed, is_dry_run);
+}
+
 static const struct job_handler handler = {
     .noun = "message",
     .start = dispatch_start,
     .is_stale = send_is_stale,
     .reported = outcome_reported,
-    .admit_retries = caps_admit_retries,
+    .admit_retries = admit_retries,
     .settled = follow_settled,
     .pruned = follow_pruned,
     .key_scope = MESSAGE_KEY_SCOPE,

@@ -56,6 +56,9 @@ const char *template_pattern_fault(struct arena *arena, const char *pattern)
 {
     struct cursor cursor = { .rest = pattern };
 
+    /* A Chinese keyboard types these, and the customer would get them as they are. */
+    if (pattern != NULL && (strstr(pattern, "｛｛") != NULL || strstr(pattern, "｝｝") != NULL))
+        return "has full-width braces; write a field as {{name}}";
     while (next_field(&cursor)) {
         if (cursor.name.data == NULL) {
             return arena_printf(arena,

@@ -3,6 +3,7 @@
 
 #include "api/actions.h"
 #include "api/page.h"
+#include "api/precondition.h"
 #include "base/json_write.h"
 #include "messages/store.h"
 #include "messages/template_store.h"
@@ -92,15 +93,17 @@ static void read_put(struct request *request, struct fields *body)
         err_set(body->err, RC_INVALID, "the template has more than %d fields", PARAMS_MAX_COUNT);
 }
 
-static void put_unclosed(struct buf *out, const struct template *template)
+static void put_unclosed(struct op *op, const struct template *template)
 {
+    struct buf *out = &op->reply;
+    bool is_masked = caller_is_masked(request_of(op)->caller);
     struct list fields = template_fields(out->arena, template, CHANNEL_COUNT);
 
     json_begin_object(out, NULL);
     json_put_text(out, "name", template->name);
-    json_put_text(out, "text", template->body);
-    json_put_text(out, "subject", template->subject);
-    json_put_text(out, "html", template->html);
+    json_put_text(out, "text", is_masked ? NULL : template->body);
+    json_put_text(out, "subject", is_masked ? NULL : template->subject);
+    json_put_text(out, "html", is_masked ? NULL : template->html);
     json_put_raw(out, "providers",
                  slice_of(template->providers == NULL ? "{}" : template->providers));
     json_begin_array(out, "fields");
@@ -108,12 +111,13 @@ static void put_unclosed(struct buf *out, const struct template *template)
         json_put_text(out, NULL, name);
     json_end_array(out);
     json_put_time(out, "updated_at", template->updated_at);
+    precondition_put_etag(out, template->updated_at);
 }
 
-static void put_template(struct buf *out, const struct template *template)
+static void put_template(struct op *op, const struct template *template)
 {
-    put_unclosed(out, template);
-    json_end_object(out);
+    put_unclosed(op, template);
+    json_end_object(&op->reply);
 }
 
 static void record(struct txn *txn, const struct request *request, const char *verb)
@@ -131,7 +135,7 @@ static void run_count(struct txn *txn, struct op *op)
     int64_t waiting = message_store_count_waiting(txn, template->tenant, template->name);
 
     op->has_created = template->is_new;
-    put_unclosed(&op->reply, template);
+    put_unclosed(op, template);
     json_put_int(&op->reply, "waiting", waiting);
     json_end_object(&op->reply);
 }
@@ -140,16 +144,22 @@ static void run_put(struct txn *txn, struct op *op)
 {
     static const struct op_kind count_kind = { .run = run_count, .reads_only = true };
     struct template *template = op->input;
+    const struct template *old = template_store_lock(txn, template->tenant, template->name);
+    int64_t version = old == NULL ? 0 : old->updated_at;
 
-    template->is_new = template_store_find(txn, template->tenant, template->name) == NULL;
+    if (precondition_check(request_of(op), txn->arena, version) != RC_OK)
+        return;
+    template->is_new = old == NULL;
     if (template->is_new && template_store_count(txn, template->tenant) >= TENANT_MAX_TEMPLATES) {
         err_coded(&op->err, RC_CONFLICT, "too_many_templates",
                   "the tenant has %d templates, which is the limit; delete one",
                   TENANT_MAX_TEMPLATES);
         return;
     }
-    template->updated_at = txn->now_ms;
-    template_store_write(txn, DB_INSERT_OR_SET, template);
+    template->updated_at = max_i64(txn->now_ms, version + 1);
+
+    /* If another node is creating it too, this fails, and the next try finds theirs. */
+    template_store_write(txn, template->is_new ? DB_INSERT : DB_UPDATE, template);
     record(txn, request_of(op), "edit");
     txn_continue(op, &count_kind);
 }
@@ -169,7 +179,7 @@ static void run_get(struct txn *txn, struct op *op)
     const struct template *template = find(txn, request_of(op));
 
     if (template != NULL)
-        put_template(&op->reply, template);
+        put_template(op, template);
 }
 
 static void run_delete(struct txn *txn, struct op *op)
@@ -180,7 +190,7 @@ static void run_delete(struct txn *txn, struct op *op)
         return;
     template_store_write(txn, DB_DELETE, template);
     record(txn, request_of(op), "delete");
-    put_template(&op->reply, template);
+    put_template(op, template);
 }
 
 static void run_list(struct txn *txn, struct op *op)
@@ -195,7 +205,7 @@ static void run_list(struct txn *txn, struct op *op)
         const struct template *template = template_store_find(txn, tenant, names.items[written++]);
 
         if (template != NULL)
-            put_template(&op->reply, template);
+            put_template(op, template);
     }
     page_end(&op->reply, written < names.count ? names.items[written - 1] : NULL);
 }

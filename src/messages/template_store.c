@@ -18,6 +18,12 @@ struct template *template_store_find(struct txn *txn, const char *tenant, const 
                                 DB_ARGS(db_text(tenant), db_text(name))));
 }
 
+struct template *template_store_lock(struct txn *txn, const char *tenant, const char *name)
+{
+    return list_first(db_select(txn->db, txn->arena, &table, "WHERE tenant = ? AND name = ? {lock}",
+                                DB_ARGS(db_text(tenant), db_text(name))));
+}
+
 const struct template *template_store_recall(struct txn *txn, struct map *seen, const char *tenant,
                                              const char *name)
 {

@@ -1,5 +1,6 @@
 #include "messages/view.h"
 
+#include "api/precondition.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "base/uuid.h"
@@ -61,6 +62,7 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     json_put_time(out, "run_at", job->run_at);
     json_put_time(out, "expires_at", job->expires_at);
     json_put_time(out, "finished_at", job->finished_at);
+    precondition_put_etag(out, job->finished_at);
 
     json_put_text(out, "provider", job->provider);
     put_receipt(out, message);

@@ -2,12 +2,15 @@
 #include "tracking/routes.h"
 
 #include "api/page.h"
+#include "api/precondition.h"
+#include "base/hash.h"
 #include "base/json_write.h"
 #include "base/text.h"
 #include "tracking/atlas.h"
 #include "tracking/carrier_store.h"
 #include "tracking/code_map.h"
 #include "tracking/code_sheet.h"
+#include "tracking/review.h"
 #include "tracking/view.h"
 
 struct listing {
@@ -67,6 +70,16 @@ static void read_import(struct request *request, struct fields *none)
         request->op.weight = edit->codes.count;
 }
 
+/* A code keeps no time of its last change, so its version is a hash of what it means. */
+static int64_t version_of(struct arena *arena, const struct meaning *meaning)
+{
+    const char *whole =
+        arena_printf(arena, "%d %d %" PRId64 " %s", meaning->status, meaning->is_visible,
+                     meaning->rank, text_or(meaning->name, ""));
+
+    return meaning->status == STATUS_NONE ? 0 : (int64_t)(hash_bytes(0, slice_of(whole)) | 1);
+}
+
 static void put_code(struct op *op, const struct code *code, bool is_own)
 {
     const struct tracking *tracking = op->context;
@@ -78,6 +91,7 @@ static void put_code(struct op *op, const struct code *code, bool is_own)
     meaning_view_put(out, &code->meaning, tracking->settings->language);
     json_put_int(out, "rank", code->meaning.rank);
     json_put_bool(out, "built_in", !is_own);
+    precondition_put_etag(out, version_of(out->arena, &code->meaning));
     json_end_object(out);
 }
 
@@ -121,7 +135,14 @@ static void run_put(struct txn *txn, struct op *op)
 {
     struct map_edit edit = *(const struct map_edit *)op->input;
 
-    if (code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
+    review_lock(txn, edit.tenant); /* every edit of a map takes it */
+
+    const struct atlas_entry *entry = look_up(txn, op);
+
+    if (entry == NULL ||
+        precondition_check(request_of(op), txn->arena,
+                           version_of(txn->arena, &entry->code.meaning)) != RC_OK ||
+        code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
         return;
     if (edit.added + edit.changed > 0)
         record(txn, op, "edit");

@@ -93,6 +93,7 @@ def test_a_retry_needs_a_reason_and_the_confirmation_and_is_recorded(start):
         "count": 0,
         "in_batches": 1,
         "held_back": 0,
+        "may_have_arrived": 0,
         "dry_run": False,
     }
     assert app.seen_batch(batch)["round"] == 1

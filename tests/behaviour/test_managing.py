@@ -12,7 +12,7 @@ def test_a_dead_letter_is_retried_with_who_and_why(bida):
     retried = bida.post(f"/v1/jobs/{job['id']}/retry", order).expect(200)
     item = bida.lease_one()
 
-    [action] = retried["actions"]
+    _edit, action = retried["actions"]
     assert (action["action"], action["by"], action["reason"]) == ("retry", "local", order["reason"])
     assert (item["id"], item["attempt"], item["payload"]) == (job["id"], 1, order["payload"])
     assert len(bida.job(job)["attempts"]) == 2

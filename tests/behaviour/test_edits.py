@@ -1,0 +1,91 @@
+"""Changes by hand: what is on record, what two people's saves do, and what a retry of all leaves."""
+from support.messages import QUICK, phone, refusal
+from support.peer import DROP, Answer
+from support.server import PRINTING
+from support.tracking import add_carrier
+from support.waiting import until
+
+TOKENS = [{"name": role, "token": role, "role": role} for role in ("admin", "viewer")]
+
+
+def if_match(record):
+    return {"If-Match": record["etag"]}
+
+
+def test_a_retry_from_an_outdated_page_is_refused(bida):
+    seen = bida.job(bida.dead_letter())
+    path = f"/v1/jobs/{seen['id']}/retry"
+    bida.call("POST", path, {"payload": "first"}, if_match(seen)).expect(200)
+    bida.call("POST", path, {"payload": "second"}, if_match(seen)).refused(412, "changed")
+
+    bida.report("fail", bida.lease_one(), **{"class": "permanent"}).expect(200)
+    bida.call("POST", path, {"payload": "second"}, if_match(seen)).refused(412, "changed")
+    assert bida.job(seen)["payload"] == "first"
+
+
+def test_a_template_or_a_code_is_saved_only_as_it_was_seen(bida):
+    add_carrier(bida)
+    for path, first, second in [
+        ("/v1/templates/t", {"text": "a"}, {"text": "b"}),
+        ("/v1/carriers/own/codes/777", {"status": "customs"}, {"status": "delivered"}),
+    ]:
+        seen = bida.call("PUT", path, first, {"If-None-Match": "*"}).expect(201)
+        bida.call("PUT", path, second, {"If-None-Match": "*"}).refused(412, "changed")
+        bida.call("PUT", path, second, if_match(seen)).expect(200)
+        bida.call("PUT", path, first, if_match(seen)).refused(412, "changed")
+        assert second.items() <= bida.get(path).json.items()
+
+
+def test_an_edit_is_on_record_with_the_old_value_but_not_for_a_viewer(start):
+    server = start(providers=PRINTING, tokens=TOKENS)
+    admin, viewer = server.client("admin"), server.client("viewer")
+    large = "x" * 5000
+    job = admin.dead_letter(payload=large)
+    texts = [admin.send("old words", kind=kind, delay=60) for kind in ["notice", "code"]]
+    for text in texts:
+        admin.post(f"/v1/messages/{text['id']}/cancel").expect(200)
+
+    for path, edit, old in [
+        (f"jobs/{job['id']}", {"payload": 2}, f'"{large}"'),
+        (f"messages/{texts[0]['id']}", {"text": "new"}, "old words"),
+        (f"messages/{texts[1]['id']}", {"text": "new"}, None),
+    ]:
+        entry = admin.post(f"/v1/{path}/retry", edit).expect(200)["actions"][-2]
+        assert (entry["action"], entry["by"], entry["old"]) == ("edit", "admin", old)
+        assert viewer.get(f"/v1/{path}").json["actions"][-2]["old"] is None
+        logged = admin.items("/v1/actions")[1]
+        assert (logged["action"], logged["subject"]) == ("edit", path)
+
+
+def test_a_viewer_is_not_shown_a_templates_wording(start):
+    server = start(tokens=TOKENS)
+    server.client("admin").template("t", text="secret", subject="secret", html="secret")
+    for path in ["/v1/templates", "/v1/templates/t"]:
+        assert b"secret" not in server.client("viewer").get(path).raw
+
+
+def test_full_width_braces_are_refused(bida):
+    refused = bida.call("PUT", "/v1/templates/t", {"text": "｛｛name｝｝你好"})
+    assert "full-width" in refused.refused(400, "invalid")["detail"]
+
+
+def test_a_retry_of_all_leaves_what_may_have_arrived_and_who_is_suppressed(start_sms, peer):
+    failure = refusal("permanent")
+    peer.answers(DROP, failure, failure, failure, Answer())
+    bida = start_sms(retry=QUICK)
+    for number in range(3):
+        bida.await_state(bida.send(to=phone(number)), "failed")
+    bida.call("PUT", f"/v1/suppressions/{phone(1)}").expect(201)
+
+    done = bida.post("/v1/messages/retry").expect(200)
+    assert (done["count"], done["held_back"], done["may_have_arrived"]) == (1, 1, 1)
+
+
+def test_an_open_alert_keeps_up_with_its_figure(start):
+    bida = start(alert_thresholds={"dead_letters": 0, "check_every": 0.1})
+    bida.dead_letter()
+    [first] = until(lambda: bida.items("/v1/alerts"))
+    bida.dead_letter()
+
+    until(lambda: bida.items("/v1/alerts")[0]["detail"] != first["detail"])
+    assert [alert["id"] for alert in bida.items("/v1/alerts")] == [first["id"]]
