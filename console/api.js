@@ -1,4 +1,5 @@
 // The public API, and who is calling it. Paths are relative, so a proxy can serve all under a prefix.
+import { withSources } from './sources.js';
 
 /** @typedef {Record<string, any>} Row A record, as openapi.yaml describes it. */
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
@@ -42,23 +43,13 @@ export function withQuery(base, query) {
 }
 
 /**
- * A payload's 20-digit number must not be shown, or sent back, rounded.
- * @param {string} _
- * @param {unknown} value
- * @param {{source: string}} [context]
- */
-function keepLargeIntegers(_, value, context) {
-  const isRounded = Number.isInteger(value) && !Number.isSafeInteger(value);
-  return isRounded && context ? /** @type {any} */ (JSON).rawJSON(context.source) : value;
-}
-
-/**
  * @param {string} method
  * @param {string} route Under /v1/.
  * @param {Row | string} [body] A string is JSON already.
+ * @param {Record<string, string>} [headers]
  * @returns {Promise<Row>}
  */
-export async function call(method, route, body) {
+export async function call(method, route, body, headers = {}) {
   const token = sessionStorage.getItem(TOKEN);
   let response;
   let reply;
@@ -66,11 +57,11 @@ export async function call(method, route, body) {
   try {
     response = await fetch(`v1/${route}`, {
       method,
-      headers: token === null ? {} : { Authorization: `Bearer ${token}` },
+      headers: token === null ? headers : { ...headers, Authorization: `Bearer ${token}` },
       body: typeof body === 'string' ? body : JSON.stringify(body),
       signal: method === 'GET' ? AbortSignal.timeout(PATIENCE_MS) : null,
     });
-    reply = JSON.parse(await response.text(), keepLargeIntegers);
+    reply = JSON.parse(withSources(await response.text()));
   } catch (error) {
     throw new Refusal(0, String(error));
   }
@@ -78,6 +69,15 @@ export async function call(method, route, body) {
     throw new Refusal(response.status, reply.detail);
   }
   return reply;
+}
+
+/**
+ * The headers for a change that must not undo someone else's.
+ * @param {Row} [record] As the page shows it. Without an `etag`, it must not exist.
+ * @returns {Record<string, string>}
+ */
+export function ifUnchanged(record) {
+  return record?.etag ? { 'If-Match': record.etag } : { 'If-None-Match': '*' };
 }
 
 /**

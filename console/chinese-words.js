@@ -103,6 +103,8 @@ export const CHINESE_WORDS = {
   suppress: '屏蔽',
   lift: '解除屏蔽',
   erase: '清除数据',
+  closed: '已关闭',
+  has_rejects: '有被拒记录',
   reveal: '查看密钥',
   create: '创建',
   close: '结束',

@@ -45,8 +45,6 @@ export const CHINESE_TEXTS = {
   'Close this packet': '结束此红包',
   Code: '状态码',
   'Code {0}': '状态码 {0}',
-  'Codes and items of a batch are left out. So are held and unknown messages, unless you choose their class.':
-    '不含验证码和批次中的条目。待修改和结果不明的消息，只有选中其类别才会重试。',
   Collectors: '收集器',
   Created: '创建时间',
   'Customers see it, and are told.': '对客户可见，并发送通知。',
@@ -81,7 +79,6 @@ export const CHINESE_TEXTS = {
   'It checks every sum and count, and changes nothing.': '核对所有金额与计数，不会修改数据。',
   'It may have arrived already.': '对方可能已经收到。',
   Items: '条目',
-  'Items of a batch are retried from their batch.': '批次中的条目请在批次页面重试。',
   'Items that have not started are skipped.': '尚未开始的条目将被跳过。',
   Job: '任务',
   'Job {0}': '任务 {0}',
@@ -232,4 +229,31 @@ export const CHINESE_TEXTS = {
   '{0} of {1}': '{0} / {1}',
   '{0} s': '{0} 秒',
   '{0}: now {1}, at most {2}': '{0}：当前 {1}，最高 {2}',
+  'Someone else has changed this, so nothing was saved. The page shows it as it is now.':
+    '别人已经改过它，所以没有保存。页面已显示最新内容。',
+  'Before: {0}': '修改前：{0}',
+  'In batches, so retry them there: {0}.': '属于批次，请到批次中重试：{0}。',
+  'Too late, capped or suppressed: {0}.': '已过期、超过频控或已屏蔽：{0}。',
+  'May have arrived, so resend them one by one: {0}.': '可能已送达，请逐条重发：{0}。',
+  'To be retried: {0}.': '将重试：{0}。',
+  'Retried: {0}.': '已重试：{0}。',
+  'It had been cancelled already. The timeline says by whom.': '它之前已被取消，操作人见时间线。',
+  'A payload cannot be emptied.': '载荷不能清空。',
+  'These may have arrived already.': '这些消息可能已经送达。',
+  'Codes are left out.': '不包括验证码。',
+  'Events with this code: {0}.': '带此状态码的事件：{0}。',
+  'Send it now, and not at its own time.': '立即发送，不等原定时间。',
+  Hidden: '不显示',
+  'Codes of {0}': '{0} 的状态码',
+  'The sink is failing. bida keeps the records, and goes on trying: {0}':
+    '目标库写入失败。记录不会丢失，bida 会继续尝试：{0}',
+  'The records are on their way to the sink.': '记录正在写入目标库。',
+  'Retried: {0}. Still here: {1}. What is refused again comes back, with its error.':
+    '已重试：{0}。剩余：{1}。再次被拒的记录会带着错误回到这里。',
+  'Dismissed: {0}. Still here: {1}.': '已丢弃：{0}。剩余：{1}。',
+  'Resumed. It stops again at the next send, unless this is fixed: {0}':
+    '已恢复。若以下问题未解决，下次发送时会再次停用：{0}',
+  'Queues that wait longest': '等待最久的队列',
+  'Findings shown: {0} of {1}. Their amounts are in the smallest unit, such as fen.':
+    '显示 {0} 项，共 {1} 项。其中金额以最小单位（如分）计。',
 };

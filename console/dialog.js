@@ -38,9 +38,19 @@ export function toast(text) {
 }
 
 /** @param {unknown} error */
+function isOutdated(error) {
+  return error instanceof Refusal && error.code === 412;
+}
+
+/** @param {unknown} error */
 export function explain(error) {
   if (error instanceof Refusal && error.code === 0) {
     return t('bida does not answer. If you were changing something, check whether it was done.');
+  }
+  if (isOutdated(error)) {
+    return t(
+      'Someone else has changed this, so nothing was saved. The page shows it as it is now.',
+    );
   }
   return error instanceof Error ? error.message : String(error);
 }
@@ -130,8 +140,11 @@ export function ask({ title, note, fields: maybeFields = [], verb, act }) {
       dispatchEvent(new Event('changed'));
     } catch (error) {
       fault.textContent = explain(error);
-      confirm.disabled = false;
-      confirm.focus();
+      confirm.disabled = isOutdated(error);
+      (confirm.disabled ? back : confirm).focus();
+      if (confirm.disabled) {
+        dispatchEvent(new Event('changed'));
+      }
     }
   }
 
@@ -154,9 +167,16 @@ export function ask({ title, note, fields: maybeFields = [], verb, act }) {
 /**
  * A button that asks.
  * @param {string} label
- * @param {Question} question
+ * @param {Question | (() => Promise<Question>)} question A function, if it needs fresh figures.
  * @param {boolean} [isPrimary]
  */
 export function action(label, question, isPrimary = false) {
-  return button(label, () => ask(question), isPrimary);
+  async function click() {
+    try {
+      ask(typeof question === 'function' ? await question() : question);
+    } catch (error) {
+      toast(explain(error));
+    }
+  }
+  return button(label, click, isPrimary);
 }

@@ -131,6 +131,9 @@ async function visit() {
 
 document.documentElement.lang = locale;
 shownHash = location.hash;
-addEventListener('hashchange', visit);
+addEventListener('hashchange', () => {
+  document.querySelector('dialog')?.close();
+  visit();
+});
 addEventListener('changed', visit);
 visit();

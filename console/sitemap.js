@@ -6,7 +6,7 @@ import { deadLettersPage, jobPage, jobsPage } from './pages/jobs.js';
 import { messagePage, messagesPage } from './pages/messages.js';
 import { overviewPage } from './pages/overview.js';
 import { blocksPage, packetPage, packetsPage } from './pages/packets.js';
-import { parcelPage, parcelsPage, unmappedPage } from './pages/parcels.js';
+import { codesPage, parcelPage, parcelsPage, unmappedPage } from './pages/parcels.js';
 import { queuePage, queuesPage } from './pages/queues.js';
 import { actionsPage, alertsPage, auditPage, auditsPage } from './pages/records.js';
 import { searchPage } from './pages/search.js';
@@ -36,6 +36,7 @@ const PAGES = {
   parcels: [parcelsPage],
   'parcels/*/*': [parcelPage],
   'unmapped-codes': [unmappedPage],
+  'carriers/*': [codesPage, 'unmapped-codes'],
   collectors: [collectorsPage],
   'collectors/*': [rejectsPage],
   'sources/*': [rejectsPage, 'collectors'],

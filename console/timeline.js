@@ -39,7 +39,7 @@ function actionEntries(record) {
     at: action.at,
     what: t('By {0}: {1}', action.by, word(action.action)),
     state: 'running',
-    details: [action.reason],
+    details: [action.reason, action.old && t('Before: {0}', excerpt(action.old, 500) ?? '')],
   }));
 }
 
@@ -51,13 +51,15 @@ function actionEntries(record) {
 export function workEntries(record) {
   const isMessage = 'channel' in record;
   const { receipt } = record;
+  const firstEdit = record.actions.find((/** @type {Row} */ { action }) => action === 'edit');
+  const firstText = isMessage && firstEdit ? firstEdit.old : record.text;
 
   // Such as a message that expired, or was suppressed: no attempt says how it ended.
   const last = [...record.attempts, ...record.actions].map((entry) => entry.ended_at ?? entry.at);
   const endsUntold = !last.includes(record.finished_at) && !receipt;
 
   return [
-    { at: record.created_at, what: t('Accepted'), details: [excerpt(record.text, 200)] },
+    { at: record.created_at, what: t('Accepted'), details: [excerpt(firstText, 200)] },
     ...record.attempts.map((/** @type {Row} */ attempt) => attemptEntry(attempt, isMessage)),
     ...actionEntries(record),
     {

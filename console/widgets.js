@@ -23,7 +23,7 @@ import { t, word } from './language.js';
 const TONES = {
   good: 'succeeded sent delivered up ok resolved healthy active',
   busy: 'running queued open in_transit picked_up customs out_for_delivery ready_for_pickup',
-  warn: 'unknown held paused resting throttled connecting attempt_failed returning silent unmapped',
+  warn: 'unknown held paused resting throttled connecting attempt_failed returning silent unmapped has_rejects',
   bad: 'failed undelivered failing exception returned has_findings unresolved',
 };
 

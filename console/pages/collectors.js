@@ -1,9 +1,10 @@
 // Collectors, the sources that feed them and others, and the rejects of both.
 import { call, get, may, path } from '../api.js';
 import { action, reasonField } from '../dialog.js';
+import { h } from '../dom.js';
 import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
-import { badge, buttonRow, card, code, link, list, table } from '../widgets.js';
+import { badge, buttonRow, card, link, list, table } from '../widgets.js';
 
 /** @typedef {import('../api.js').Row} Row */
 /** @typedef {import('../widgets.js').Column} Column */
@@ -21,15 +22,28 @@ function flushButton({ name, counts }) {
   const question = {
     title: `${t('Write now')}: ${name}`,
     verb: t('Write now'),
-    act: () => call('POST', path`collectors/${name}/flush`),
+    act: async () => {
+      const { error } = await call('POST', path`collectors/${name}/flush`);
+      return error
+        ? t('The sink is failing. bida keeps the records, and goes on trying: {0}', error)
+        : t('The records are on their way to the sink.');
+    },
   };
   return may('app') && counts.buffered > 0 && buttonRow(action(t('Write now'), question));
+}
+
+/** @param {Row} collector */
+function collectorBadge({ error, counts }) {
+  if (error) {
+    return badge('failing');
+  }
+  return badge(counts.rejected > 0 ? 'has_rejects' : 'healthy');
 }
 
 /** @type {Column[]} */
 const COLLECTOR_COLUMNS = [
   [t('Name'), ({ name }) => link(path`collectors/${name}`, name)],
-  [t('State'), ({ error }) => badge(error ? 'failing' : 'healthy')],
+  [t('State'), collectorBadge],
   ...['buffered', 'written', 'filtered', 'rejected'].map(countColumn),
   [t('Error'), ({ error }) => excerpt(error, 160)],
   [t('Last written'), (collector) => time(collector.flushed_at)],
@@ -81,9 +95,24 @@ function rejectButtons(route, labels, ids) {
       note: verb === 'dismiss' ? t('What is dismissed is deleted for good.') : undefined,
       fields: [reasonField()],
       verb: labels[index],
-      act: (answers) => call('POST', `${route}/${verb}`, { ...answers, ids }),
+      act: async (answers) => {
+        const { count, left } = await call('POST', `${route}/${verb}`, { ...answers, ids });
+        return verb === 'retry'
+          ? t(
+              'Retried: {0}. Still here: {1}. What is refused again comes back, with its error.',
+              number(count),
+              number(left),
+            )
+          : t('Dismissed: {0}. Still here: {1}.', number(count), number(left));
+      },
     }),
   );
+}
+
+/** @param {string} text */
+function expandable(text) {
+  const start = excerpt(text, 300);
+  return start === text ? text : h('details', {}, h('summary', {}, start), h('pre', {}, text));
 }
 
 /** @type {import('../sitemap.js').PageMaker} */
@@ -95,8 +124,8 @@ export async function rejectsPage(place) {
   /** @type {Column[]} */
   const columns = [
     [t('When'), (reject) => time(reject.rejected_at)],
-    [t('Error'), (reject) => excerpt(reject.error, 300)],
-    [t('Record'), ({ data }) => data !== null && code(excerpt(JSON.stringify(data), 300))],
+    [t('Error'), (reject) => expandable(reject.error)],
+    [t('Record'), ({ data, source }) => data !== null && expandable(source)],
     [t('Action'), buttonsOf, 'number'],
   ];
 

@@ -1,8 +1,9 @@
-import { call, get, may, path, withQuery } from '../api.js';
+import { call, get, ifUnchanged, may, path, withQuery } from '../api.js';
 import { action, parseTyped, reasonField, retryFields } from '../dialog.js';
 import { h } from '../dom.js';
 import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
+import { withPayload } from '../sources.js';
 import { timeline, workEntries } from '../timeline.js';
 import {
   badge,
@@ -11,7 +12,6 @@ import {
   code,
   empty,
   facts,
-  json,
   link,
   list,
   notice,
@@ -66,16 +66,38 @@ export function classField(classes = CLASSES) {
 }
 
 /**
+ * @param {string} headline
+ * @param {Row} reply Of a retry of many.
+ */
+function retrySummary(headline, reply) {
+  const left = [
+    reply.in_batches > 0 && t('In batches, so retry them there: {0}.', number(reply.in_batches)),
+    reply.held_back > 0 && t('Too late, capped or suppressed: {0}.', number(reply.held_back)),
+    reply.may_have_arrived > 0 &&
+      t('May have arrived, so resend them one by one: {0}.', number(reply.may_have_arrived)),
+  ];
+  return [headline, ...left.filter(Boolean)].join(' ');
+}
+
+/**
  * @param {string} route
+ * @param {Row} [filter] What the page shows.
  * @param {string} [note]
  */
-export function retryAllButton(route, note = t('Items of a batch are retried from their batch.')) {
-  return action(t('Retry all failed'), {
-    title: t('Retry all failed'),
-    note,
-    fields: [classField(), reasonField()],
-    verb: t('Retry'),
-    act: async (answers) => t('Retried: {0}', number((await call('POST', route, answers)).count)),
+export function retryAllButton(route, filter = {}, note = '') {
+  return action(t('Retry all failed'), async () => {
+    const plan = await call('POST', route, { ...filter, dry_run: true });
+
+    return {
+      title: t('Retry all failed'),
+      note: `${retrySummary(t('To be retried: {0}.', number(plan.count)), plan)} ${note}`,
+      fields: [!filter.class && classField(), reasonField()],
+      verb: t('Retry'),
+      act: async (answers) => {
+        const done = await call('POST', route, { ...filter, ...answers });
+        return retrySummary(t('Retried: {0}.', number(done.count)), done);
+      },
+    };
   });
 }
 
@@ -89,23 +111,30 @@ export function cancelButton(kind, { id }, title) {
     title,
     fields: [reasonField()],
     verb: t('Cancel it'),
-    act: (answers) => call('POST', path`${kind}/${id}/cancel`, answers),
+    act: async (answers) =>
+      (await get(path`${kind}/${id}`)).state === 'cancelled'
+        ? t('It had been cancelled already. The timeline says by whom.')
+        : call('POST', path`${kind}/${id}/cancel`, answers),
   });
 }
 
 /**
- * An edited payload is sent as it was typed, so that no number is rounded on the way.
+ * An edited payload is sent as it was typed, so that nothing else in it changes on the way.
  * @param {Row} job
  * @param {import('../dialog.js').Answers} answers
  */
 function retry(job, { payload, ...rest }) {
-  let body = JSON.stringify({ ...rest, reason: rest.reason ?? null });
+  const fields = { ...rest, reason: rest.reason ?? null };
 
-  if (payload !== undefined && payload !== json(job.payload)) {
-    parseTyped(payload, t('Payload')); // throws, unless it is one whole value
-    body = `{"payload": ${payload}, ${body.slice(1)}`;
+  // A text area gives every line break as \n.
+  const typed = job.source?.includes('\r\n') ? payload?.replaceAll('\n', '\r\n') : payload;
+  const isEdited = typed !== undefined && typed !== job.source;
+
+  if (isEdited && parseTyped(typed, t('Payload')) === null) {
+    throw new Error(t('A payload cannot be emptied.'));
   }
-  return call('POST', path`jobs/${job.id}/retry`, body);
+  const body = isEdited ? withPayload(fields, typed) : fields;
+  return call('POST', path`jobs/${job.id}/retry`, body, ifUnchanged(job));
 }
 
 /**
@@ -113,7 +142,7 @@ function retry(job, { payload, ...rest }) {
  * @param {boolean} [isAlone] On its own page, where its payload can be edited.
  */
 function jobButtons(job, isAlone = false) {
-  const isEditable = isAlone && 'payload' in job && json(job.payload).length < LONGEST_SHOWN;
+  const isEditable = isAlone && 'payload' in job && job.source.length < LONGEST_SHOWN;
   /** @type {import('../dialog.js').Question} */
   const question = {
     title: t('Retry job {0}', job.id),
@@ -122,7 +151,8 @@ function jobButtons(job, isAlone = false) {
         name: 'payload',
         label: t('Payload'),
         type: 'lines',
-        value: json(job.payload),
+        value: job.source,
+        isRequired: true,
       },
       ...retryFields(job.batch !== null),
     ],
@@ -160,7 +190,11 @@ export async function jobsPage(place) {
 /** @type {import('../sitemap.js').PageMaker} */
 export async function deadLettersPage(place) {
   const more = { query: { state: 'failed' }, emptyText: t('No job has failed for good.') };
-  return { title: t('Dead letters'), content: [await list(place, 'jobs', JOB_COLUMNS, more)] };
+  return {
+    title: t('Dead letters'),
+    isLive: true,
+    content: [await list(place, 'jobs', JOB_COLUMNS, more)],
+  };
 }
 
 /** @param {Row} job */
@@ -169,7 +203,7 @@ function payloadCard(job) {
     return card(t('Payload'), empty(t('Your role does not show this.')));
   }
   const isJson = 'payload' in job;
-  const text = excerpt(isJson ? json(job.payload) : job.payload_base64, LONGEST_SHOWN);
+  const text = excerpt(isJson ? job.source : job.payload_base64, LONGEST_SHOWN);
   return card(isJson ? t('Payload') : t('Payload, as Base64'), h('pre', {}, text));
 }
 
@@ -181,7 +215,7 @@ export async function jobPage({ ids: [id] }) {
     title: t('Job {0}', job.id),
     badge: badge(job.state),
     buttons: jobButtons(job, true),
-    isLive: job.finished_at === null,
+    isLive: job.state !== 'succeeded',
     content: [
       errorNotice(job),
       facts([

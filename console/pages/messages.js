@@ -1,8 +1,9 @@
-import { call, find, get, may, path, withQuery } from '../api.js';
+import { call, find, get, ifUnchanged, may, path, withQuery } from '../api.js';
 import { action, retryFields } from '../dialog.js';
 import { h } from '../dom.js';
 import { excerpt, time } from '../format.js';
 import { t, word } from '../language.js';
+import { withPayload } from '../sources.js';
 import { timeline, workEntries } from '../timeline.js';
 import { badge, card, code, empty, facts, json, link, list, stateTabs } from '../widgets.js';
 import { batchLink, cancelButton, errorNotice, referenceLink, retryAllButton } from './jobs.js';
@@ -35,14 +36,37 @@ export const MESSAGE_COLUMNS = [
   [t('Created'), (message) => time(message.created_at)],
 ];
 
+/** The class of the messages in each state that can be retried all at once. */
+const RETRY_CLASSES = new Map([
+  ['failed', undefined],
+  ['held', 'content'],
+  ['unknown', 'unknown'],
+]);
+
+/**
+ * There is none on a page whose filter a retry cannot follow.
+ * @param {Record<string, string>} query
+ */
+function retryShownButton(query) {
+  const { state = 'failed', channel } = query;
+  const isFollowed = Object.keys(query).every((name) =>
+    ['state', 'channel', 'cursor'].includes(name),
+  );
+  const note =
+    state === 'unknown' ? t('These may have arrived already.') : t('Codes are left out.');
+
+  return (
+    isFollowed &&
+    RETRY_CLASSES.has(state) &&
+    retryAllButton('messages/retry', { channel, class: RETRY_CLASSES.get(state) }, note)
+  );
+}
+
 /** @type {import('../sitemap.js').PageMaker} */
 export async function messagesPage(place) {
-  const note = t(
-    'Codes and items of a batch are left out. So are held and unknown messages, unless you choose their class.',
-  );
   return {
     title: t('Messages'),
-    buttons: [may('admin') && retryAllButton('messages/retry', note)],
+    buttons: [may('admin') && retryShownButton(place.query)],
     content: [
       await list(place, 'messages', MESSAGE_COLUMNS, { filters: stateTabs(place, STATES) }),
     ],
@@ -106,15 +130,22 @@ function withParams(answers) {
  */
 function resendButton(message, wording) {
   /** @param {Answers} answers */
-  function resend({ text, ...rest }) {
-    const body = withParams({ ...rest, text: text === message.text ? undefined : text });
-    return call('POST', path`messages/${message.id}/retry`, body);
+  function resend({ text, now, ...rest }) {
+    const body = withParams({
+      ...rest,
+      delay: now ? 0 : undefined,
+      text: text === message.text ? undefined : text,
+    });
+    return call('POST', path`messages/${message.id}/retry`, body, ifUnchanged(message));
   }
 
+  /** @type {Field} */
+  const early = { name: 'now', label: t('Send it now, and not at its own time.'), type: 'check' };
+  const isAhead = Date.parse(message.run_at) > Date.now();
   const question = {
     title: t('Resend to {0}', message.to),
     note: resendWarning(message),
-    fields: [...wording, ...retryFields(message.batch !== null)],
+    fields: [...wording, isAhead && early, ...retryFields(message.batch !== null)],
     verb: t('Resend'),
     act: resend,
   };
@@ -127,7 +158,7 @@ function resendButton(message, wording) {
  * @param {Field[]} wording
  */
 function copyButton(message, wording) {
-  const { id, channel, to, kind, template, subject, reference, payload } = message;
+  const { id, channel, to, kind, template, subject, reference, payload = null, source } = message;
 
   return action(t('Send again'), {
     title: t('Resend to {0}', to),
@@ -137,10 +168,23 @@ function copyButton(message, wording) {
     act: async (answers) => {
       // The same for each try, so that a lost reply does not send two.
       const key = copyKeys.get(id) ?? `again-${id}-${Date.now()}`;
-      const fields = { channel, to, kind, template, subject, reference, payload, key };
+      const fields = {
+        channel,
+        to,
+        kind,
+        template,
+        subject,
+        reference,
+        key,
+        ...withParams(answers),
+      };
 
       copyKeys.set(id, key);
-      const copy = await call('POST', 'messages', { ...fields, ...withParams(answers) });
+      const copy = await call(
+        'POST',
+        'messages',
+        payload === null ? fields : withPayload(fields, source),
+      );
       copyKeys.delete(id);
       location.hash = path`#/messages/${copy.id}`;
     },
@@ -167,9 +211,9 @@ async function messageButtons(message) {
 }
 
 /** @param {Row} message */
-function textCard({ text, params, payload = null }) {
+function textCard({ text, params, payload = null, source }) {
   if (payload !== null) {
-    return card(t('Payload'), h('pre', {}, json(payload)));
+    return card(t('Payload'), h('pre', {}, source));
   }
   if (text !== null) {
     return card(t('Text'), h('pre', { class: 'prose' }, text));
@@ -187,7 +231,7 @@ export async function messagePage({ ids: [id] }) {
     title: t('Message {0}', message.id),
     badge: badge(message.state),
     buttons: await messageButtons(message),
-    isLive: ['queued', 'sent', 'unknown'].includes(message.state),
+    isLive: !['delivered', 'undelivered'].includes(message.state),
     content: [
       errorNotice(message),
       facts([

@@ -6,11 +6,27 @@ import { duration, excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
 import { badge, buttonRow, card, link, table, tabs, tiles } from '../widgets.js';
 import { SOURCE_COLUMNS } from './collectors.js';
+import { QUEUE_COLUMNS } from './queues.js';
 import { ALERT_COLUMNS } from './records.js';
 
 /** @typedef {import('../api.js').Row} Row */
 
 const ALERTS_SHOWN = 5;
+const QUEUES_SHOWN = 5;
+const QUEUES_A_PAGE = 1000;
+
+async function slowestQueues() {
+  /** @type {Row[]} */
+  const waiting = [];
+  let cursor = null;
+
+  do {
+    const page = await get('queues', { limit: QUEUES_A_PAGE, cursor });
+    waiting.push(...page.items.filter((/** @type {Row} */ queue) => queue.oldest_due_at));
+    cursor = page.next;
+  } while (cursor);
+  return waiting.sort((a, b) => b.oldest_due_age - a.oldest_due_age).slice(0, QUEUES_SHOWN);
+}
 
 /** @param {Row} activity */
 function charts({ items, step }) {
@@ -47,7 +63,14 @@ function providerButtons(provider) {
       title: `${label}: ${provider.name}`,
       fields: [reasonField()],
       verb: label,
-      act: (answers) => call('POST', path`providers/${provider.name}/${verb}`, answers),
+      act: async (answers) => {
+        await call('POST', path`providers/${provider.name}/${verb}`, answers);
+        return (
+          verb === 'resume' &&
+          provider.error &&
+          t('Resumed. It stops again at the next send, unless this is fixed: {0}', provider.error)
+        );
+      },
     });
 
   return (
@@ -72,12 +95,13 @@ const PROVIDER_COLUMNS = [
 
 /** @type {import('../sitemap.js').PageMaker} */
 export async function overviewPage(place) {
-  const [activity, messages, providers, sources, alerts] = await Promise.all([
+  const [activity, messages, providers, sources, alerts, queues] = await Promise.all([
     get('activity', { period: place.query.period ?? '1h' }),
     get('messages/counts'),
     get('providers'),
     get('sources'),
     get('alerts', { state: 'open', limit: ALERTS_SHOWN }),
+    slowestQueues(),
   ]);
   const { jobs } = activity;
   const { queued, failed, held } = messages.counts;
@@ -106,6 +130,7 @@ export async function overviewPage(place) {
         { label: t('Messages held'), value: held, route: 'messages?state=held', isAlarming: true },
       ]),
       h('div', { class: 'columns' }, charts(activity)),
+      queues.length > 0 && card(t('Queues that wait longest'), table(QUEUE_COLUMNS, queues)),
       card(
         t('Open alerts'),
         table(ALERT_COLUMNS, alerts.items, t('No alert is open.')),

@@ -14,6 +14,11 @@ function shares(packet) {
   return t('{0} of {1}', number(packet.claimed_count), number(packet.count));
 }
 
+/** @param {Row} packet */
+function packetBadge({ state, ended_at: end, expires_at: expiry }) {
+  return badge(state === 'expired' && Date.parse(end) < Date.parse(expiry) ? 'closed' : state);
+}
+
 /** @param {string | null} id */
 function jobLink(id) {
   return id && link(path`jobs/${id}`, code(id));
@@ -22,7 +27,7 @@ function jobLink(id) {
 /** @type {Column[]} */
 const COLUMNS = [
   [t('Red packet'), ({ id }) => link(path`packets/${id}`, id)],
-  [t('State'), (packet) => badge(packet.state)],
+  [t('State'), packetBadge],
   [t('Sender'), (packet) => packet.sender],
   [t('Progress'), (packet) => progress([['ok', packet.claimed_count]], packet.count)],
   [t('Shares claimed'), shares, 'number'],
@@ -81,7 +86,7 @@ export async function packetPage(place) {
 
   return {
     title: t('Red packet {0}', packet.id),
-    badge: badge(packet.state),
+    badge: packetBadge(packet),
     buttons: [may('app') && packet.state === 'open' && action(t('Close now'), close)],
     isLive: packet.state === 'open',
     content: [

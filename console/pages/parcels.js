@@ -1,4 +1,4 @@
-import { call, get, may, path } from '../api.js';
+import { call, get, ifUnchanged, may, path } from '../api.js';
 import { action } from '../dialog.js';
 import { h } from '../dom.js';
 import { excerpt, number, time } from '../format.js';
@@ -60,6 +60,11 @@ export async function parcelsPage(place) {
   };
 }
 
+/** @param {Row} row */
+function carrierCodesLink({ carrier }) {
+  return link(path`carriers/${carrier}`, carrier);
+}
+
 /** @param {Row} parcel */
 function carrierLink({ tracking_url: url }) {
   return (
@@ -92,7 +97,7 @@ export async function parcelPage(place) {
         ),
       parcel.subscription?.error && notice('bad', parcel.subscription.error),
       facts([
-        [t('Carrier'), parcel.carrier],
+        [t('Carrier'), carrierCodesLink(parcel)],
         [t('Shown to the customer as'), parcel.visible && parcel.name],
         [t('Reference'), referenceLink(parcel)],
         [t('Notifies'), parcel.notify.map((/** @type {Row} */ { to }) => to).join(', ')],
@@ -105,27 +110,67 @@ export async function parcelPage(place) {
   };
 }
 
-/** @param {Row} unmapped */
-function mapButton({ carrier, code: name, sample }) {
+/** @param {Row} row A code that is unmapped, or one to correct. */
+function mapButton(row) {
+  const { carrier, sample, status, visible = true } = row;
   /** @type {[string, string][]} */
-  const choices = STATUSES.map((status) => [status, word(status)]);
+  const choices = STATUSES.map((choice) => [choice, word(choice)]);
+  const reach = sample && t('Events with this code: {0}.', number(row.count));
+  const effect = t('Parcels that have this code move at once.');
 
-  return action(t('Map'), {
-    title: t('Map the code {0} of {1}', name, carrier),
-    note: sample?.description ?? t('Parcels that have this code move at once.'),
+  /** @param {import('../dialog.js').Answers} answers */
+  function save(answers) {
+    // Another status has a rank and a name of its own.
+    const isSame = answers.status === status;
+    const name = isSame || answers.name !== row.name ? answers.name : undefined;
+    const body = { ...answers, name, rank: isSame ? row.rank : undefined };
+    return call('PUT', path`carriers/${carrier}/codes/${row.code}`, body, ifUnchanged(row));
+  }
+
+  return action(status ? t('Edit') : t('Map'), {
+    title: t('Map the code {0} of {1}', row.code, carrier),
+    note: [sample?.description, reach, effect].filter(Boolean).join(' '),
     fields: [
-      { name: 'status', label: t('State'), choices: [['', ''], ...choices], isRequired: true },
-      { name: 'name', label: t('Name for customers (optional)') },
-      { name: 'visible', label: t('Customers see it, and are told.'), type: 'check', value: true },
+      {
+        name: 'status',
+        label: t('State'),
+        choices: [['', ''], ...choices],
+        value: status,
+        isRequired: true,
+      },
+      { name: 'name', label: t('Name for customers (optional)'), value: row.name },
+      {
+        name: 'visible',
+        label: t('Customers see it, and are told.'),
+        type: 'check',
+        value: visible,
+      },
     ],
     verb: t('Save'),
-    act: (answers) => call('PUT', path`carriers/${carrier}/codes/${name}`, answers),
+    act: save,
   });
 }
 
 /** @type {Column[]} */
+const CODE_COLUMNS = [
+  [t('Code'), (row) => code(row.code)],
+  [t('State'), (row) => badge(row.status)],
+  [t('Shown to the customer as'), (row) => (row.visible ? row.name : t('Hidden'))],
+  [t('Action'), (row) => may('admin') && buttonRow(mapButton(row)), 'number'],
+];
+
+/** @type {import('../sitemap.js').PageMaker} */
+export async function codesPage(place) {
+  const [carrier] = place.ids;
+  return {
+    title: t('Codes of {0}', carrier),
+    content: [await list(place, path`carriers/${carrier}/codes`, CODE_COLUMNS)],
+  };
+}
+
+/** @type {Column[]} */
 const UNMAPPED_COLUMNS = [
-  [t('Carrier'), (row) => row.carrier],
+  [t('Carrier'), carrierCodesLink],
   [t('Code'), (row) => code(row.code)],
   [t('Events'), (row) => number(row.count), 'number'],
   [t('Example'), ({ sample }) => sample && link(parcelRoute(sample), code(sample.number))],

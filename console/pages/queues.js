@@ -33,7 +33,7 @@ function countColumn(state) {
 }
 
 /** @type {Column[]} */
-const COLUMNS = [
+export const QUEUE_COLUMNS = [
   [t('Queue'), (queue) => link(path`queues/${queue.name}`, queue.name)],
   [t('State'), queueBadge],
   ...['waiting', 'running', 'succeeded', 'failed'].map(countColumn),
@@ -46,7 +46,7 @@ export async function queuesPage(place) {
   return {
     title: t('Queues'),
     isLive: true,
-    content: [await list(place, 'queues', COLUMNS, { emptyText })],
+    content: [await list(place, 'queues', QUEUE_COLUMNS, { emptyText })],
   };
 }
 

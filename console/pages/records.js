@@ -130,6 +130,15 @@ export async function auditPage({ ids: [id] }) {
         { label: t('Batches'), value: checked.batches },
       ]),
       audit.ok && notice('good', t('Every sum and count is right.')),
+      audit.ok === false &&
+        notice(
+          'warn',
+          t(
+            'Findings shown: {0} of {1}. Their amounts are in the smallest unit, such as fen.',
+            number(audit.findings.length),
+            number(audit.finding_count),
+          ),
+        ),
       audit.ok === false && card(t('Findings'), table(FINDING_COLUMNS, audit.findings)),
     ],
   };

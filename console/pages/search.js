@@ -60,11 +60,13 @@ class Findings {
 /** @param {string} text */
 async function lookUp(text) {
   const found = new Findings();
+  // A number that is copied from a chat brings the end of its sentence along.
+  const to = text.replace(/[\s。，、；！？.,;!?]+$/, '');
   const isId = /^\d{1,19}$/.test(text);
 
   await Promise.all([
     ...['messages', 'jobs', 'parcels'].map((kind) => found.all(kind, { reference: text })),
-    ...['messages', 'parcels'].map((kind) => found.all(kind, { to: text })),
+    ...['messages', 'parcels'].map((kind) => found.all(kind, { to: to || text })),
     found.all('parcels', { number: text }),
     ...(isId ? ['messages', 'jobs'] : []).map((kind) => found.one(kind, text)),
     ...['batches', 'packets', 'suppressions'].map((kind) => found.one(kind, text)),

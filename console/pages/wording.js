@@ -1,5 +1,5 @@
 // What messages say, and who does not get them: templates and suppressions.
-import { call, find, may, path } from '../api.js';
+import { call, find, ifUnchanged, may, path } from '../api.js';
 import { action, parseTyped, reasonField } from '../dialog.js';
 import { excerpt, time } from '../format.js';
 import { t, word } from '../language.js';
@@ -32,10 +32,8 @@ function templateForm(template) {
       if (!template && (await find(path`templates/${name}`))) {
         throw new Error(t('A template has this name already.'));
       }
-      const { waiting } = await call('PUT', path`templates/${name}`, {
-        ...wording,
-        providers: ids && parseTyped(ids, idsLabel),
-      });
+      const body = { ...wording, providers: ids && parseTyped(ids, idsLabel) };
+      const { waiting } = await call('PUT', path`templates/${name}`, body, ifUnchanged(template));
       return waiting > 0 && t('Saved. Waiting messages that will go out with it: {0}', waiting);
     },
   };

@@ -8,8 +8,10 @@ import pytest
 import yaml
 
 from support.beanstalk import ON_LOOPBACK, Stalk, stalk_port
+from support.packets import Packet
 from support.programs import ROOT, run, url_of
 from support.server import PHONE, PRINTING
+from support.tracking import Parcel, add_carrier
 from support.waiting import until
 
 MARKUP = "<script>alert(1)</script><img src=x>"
@@ -61,6 +63,30 @@ def test_people_can_do_their_tasks(toured):
     toured.dead_letter("exact", payload={"old": 12345678901234567891})
     toured.restart(providers=PRINTING, tokens=TOKENS)
     run(["node", "tests/console/tasks.test.js"], ROOT, BIDA_URL=url_of(toured))
+
+
+@pytest.mark.slow
+def test_what_the_console_says_is_what_happened(start_on, new_store, tmp_path):
+    sink = {"url": f"sqlite:{tmp_path}/absent.db", "table": "calls", "columns": {"n": "n"}}
+    collectors = [{"name": "c", "flush": {"rows": 1}, "sink": sink}]
+    bida = start_on(new_store("sqlite"), providers=PRINTING, collectors=collectors)
+    payload = b'{"30":19.90,\r\n "10": 100.00, "data": "\\u00e9 \\"}", "to": "Old St"}'
+    bida.post("/v1/queues/exact/jobs", b'{"payload": ' + payload + b"}").expect(201)
+    bida.batch([1], "batched")
+    for queue in ["exact", "batched"]:
+        bida.report("fail", bida.lease_one(queue), **{"class": "permanent"}).expect(200)
+    for queue in ["twice", "unworked"]:
+        bida.put(queue=queue)
+    bida.template("sale", text="Mine")
+    bida.send(wait=20)
+    add_carrier(bida)
+    Parcel(bida).register().scan(777, 0)
+    Packet(bida).close()
+    bida.post("/v1/collectors/c/records", {"data": {"n": 1}}).expect(201)
+    until(lambda: bida.get("/v1/collectors/c").json["error"])
+
+    bida.restart(tokens=TOKENS)
+    run(["node", "tests/console/truth.test.js"], ROOT, BIDA_URL=url_of(bida))
 
 
 @pytest.mark.slow

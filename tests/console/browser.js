@@ -42,6 +42,10 @@ export async function api(route) {
   return reply.json();
 }
 
+export function press(page, name) {
+  return page.getByRole('button', { name, exact: true }).last().click();
+}
+
 /** Shows a page, and waits until it is drawn. */
 export async function visit(page, route) {
   await page.evaluate((hash) => {
@@ -67,6 +71,7 @@ export async function everyRoute() {
     'search?q=13800138000',
     'queues/invoices',
     'parcels/sf/SF1234567890',
+    'carriers/sf',
     'collectors/calls',
     'packets/spring-1',
     `jobs/${await first('jobs?state=failed')}`,

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { PHONE, api, visit, withPage } from './browser.js';
+import { PHONE, api, press, visit, withPage } from './browser.js';
 
 const admin = { token: 'admin' };
 
@@ -22,10 +22,6 @@ async function awaitBadge(page, state) {
   }
 }
 
-function press(page, name) {
-  return page.getByRole('button', { name, exact: true }).last().click();
-}
-
 test('a failed text is found by its phone, edited and resent, by keyboard', () =>
   withPage(admin, async (page) => {
     await search(page, '138 0013 8000');
@@ -42,6 +38,10 @@ test('a failed text is found by its phone, edited and resent, by keyboard', () =
 
     await awaitBadge(page, 'sent');
     assert.match(await page.locator('main').innerText(), /spring draw[^]*By admin: retry/);
+    assert.match(
+      await page.locator('.timeline').innerText(),
+      /By admin: edit[^]*Before: .*lottery[^]*Accepted[^]*lottery/,
+    );
     await visit(page, 'actions');
     await page.getByRole('row', { name: /admin retry messages.*reworded/ }).waitFor();
   }));
@@ -63,6 +63,7 @@ test('a resend keeps a line break, and asks for a field that the template has ga
     await visit(page, `messages/${message.id}`);
     await press(page, 'Edit and resend');
     await page.getByLabel('who').fill('Li');
+    await page.getByLabel('Send it now').check();
     await press(page, 'Resend');
     await awaitBadge(page, 'sent');
     assert.equal((await api(`messages/${message.id}`)).text, 'Li: Room 1\n2 Main St');
@@ -115,7 +116,7 @@ test('an edited payload keeps its large numbers, and a bad one keeps the form op
     await payload.fill(typed.replace('old', 'new'));
     await press(page, 'Retry');
     await awaitBadge(page, 'waiting');
-    assert.match(await page.locator('pre').innerText(), /"new": 12345678901234567891/);
+    assert.match(await page.locator('pre').innerText(), /"new": ?12345678901234567891/);
   }));
 
 test('templates and suppressions are made and removed', () =>
