@@ -5,6 +5,7 @@ const NAMES = ['"payload"', '"data"'];
 
 /** Where a record's own members are: in the reply itself, or in one of its `items`. */
 const RECORD_DEPTHS = [1, 3];
+const NOWHERE = -1;
 
 /**
  * Gives each record's `payload` or `data` a twin, `source`, which is its JSON as a text.
@@ -15,18 +16,24 @@ export function withSources(json) {
   let copied = 0;
   let depth = 0;
   let previous = '';
-  /** @type {{start: number, depth: number} | null} */
-  let value = null;
+  let valueStart = 0;
+  let valueDepth = NOWHERE;
 
   for (const { 0: token, index = 0 } of json.matchAll(TOKENS)) {
-    if (value?.depth === depth && (token === ',' || token === '}')) {
-      const source = json.slice(value.start, index).trim();
+    if (valueDepth === depth && (token === ',' || token === '}')) {
+      const source = json.slice(valueStart, index).trim();
       parts.push(json.slice(copied, index), `,"source":${JSON.stringify(source)}`);
       copied = index;
-      value = null;
+      valueDepth = NOWHERE;
     }
-    if (!value && token === ':' && NAMES.includes(previous) && RECORD_DEPTHS.includes(depth)) {
-      value = { start: index + 1, depth };
+    if (
+      valueDepth === NOWHERE &&
+      token === ':' &&
+      NAMES.includes(previous) &&
+      RECORD_DEPTHS.includes(depth)
+    ) {
+      valueStart = index + 1;
+      valueDepth = depth;
     }
     depth += Number(token === '{' || token === '[') - Number(token === '}' || token === ']');
     previous = token;

@@ -1,4 +1,4 @@
-"""Changes by hand: what is on record, what two people's saves do, and what a retry of all leaves."""
+"""Changes by hand: what is on record, what two saves do, and what a retry of all leaves."""
 from support.messages import QUICK, phone, refusal
 from support.peer import DROP, Answer
 from support.server import PRINTING
