@@ -75,8 +75,9 @@ static const char *identity_of(struct arena *arena, struct foreign *db, const ch
     static const char *const identity_sql[DIALECT_COUNT] = {
         [DIALECT_SQLITE] = "SELECT file FROM pragma_database_list WHERE name = 'main'",
         [DIALECT_MYSQL] = "SELECT CONCAT_WS(' ', @@hostname, @@port, @@datadir, DATABASE())",
-        [DIALECT_POSTGRES] = "SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),"
-                             " current_database(), to_regclass('bida_outbox')::oid)",
+        [DIALECT_POSTGRES] =
+            ("SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),"
+             " current_database(), to_regclass('bida_outbox')::oid)"),
     };
     struct list rows = list_in(arena);
     struct err err;
