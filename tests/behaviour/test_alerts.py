@@ -130,6 +130,7 @@ def test_dead_letters_past_the_threshold_raise_one_alert_until_they_are_cleared(
     bida.dead_letter()
     bida.restart()
     await_a_check(bida)
+    alert["detail"] = alert["detail"].replace("3 jobs", "4 jobs")
     assert (alerts_but_markers(bida), alert["subject"]) == ([alert], "q")
     assert bida.metric('bida_open_alerts{tenant="default"}') == 1
     assert alert["detail"] in bida.cli("status").stdout

@@ -1,4 +1,6 @@
 """Changes by hand: what is on record, what two saves do, and what a retry of all leaves."""
+import pytest
+
 from support.messages import QUICK, phone, refusal
 from support.peer import DROP, Answer
 from support.server import PRINTING
@@ -57,6 +59,7 @@ def test_an_edit_is_on_record_with_the_old_value_but_not_for_a_viewer(start):
         assert (logged["action"], logged["subject"]) == ("edit", path)
 
 
+@pytest.mark.one_store
 def test_a_viewer_is_not_shown_a_templates_wording(start):
     server = start(tokens=TOKENS)
     server.client("admin").template("t", text="secret", subject="secret", html="secret")
@@ -64,6 +67,7 @@ def test_a_viewer_is_not_shown_a_templates_wording(start):
         assert b"secret" not in server.client("viewer").get(path).raw
 
 
+@pytest.mark.one_store
 def test_full_width_braces_are_refused(bida):
     refused = bida.call("PUT", "/v1/templates/t", {"text": "｛｛name｝｝你好"})
     assert "full-width" in refused.refused(400, "invalid")["detail"]

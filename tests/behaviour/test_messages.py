@@ -247,10 +247,11 @@ def test_a_message_is_cancelled_edited_and_retried(start_sms, peer):
 
     assert bida.post(f"{path}/cancel", {"reason": "typo"}).expect(200)["state"] == "cancelled"
     bida.post(f"{path}/retry").refused(409, "text_erased")
-    assert bida.post(f"{path}/retry", {"text": "771204"}).expect(200)["state"] == "queued"
+    edit = {"text": "771204", "delay": 0}
+    assert bida.post(f"{path}/retry", edit).expect(200)["state"] == "queued"
 
     sent = bida.settled_message(message)
-    assert [action["action"] for action in sent["actions"]] == ["cancel", "retry"]
+    assert [action["action"] for action in sent["actions"]] == ["cancel", "edit", "retry"]
     assert [call.json["content"] for call in peer.calls] == ["771204"]
     bida.post(f"{path}/cancel").refused(409, "wrong_state")
     bida.post(f"{path}/retry").refused(409, "wrong_state")

@@ -79,12 +79,11 @@ def test_kill_9_never_parts_a_change_from_its_notices(start):
 def test_two_nodes_take_one_parcels_events_at_once(start_nodes):
     nodes = start_nodes(2, events=CHANGES)
     parcels = prepare(nodes[0], 12)
+    an_hour_ago = int(time.time()) - 3600
 
     with ThreadPoolExecutor(16) as pool:
         posts = [
-            pool.submit(
-                Parcel(node, parcel.number).post, {"code": code, "at": 1_700_000_000 + step}
-            )
+            pool.submit(Parcel(node, parcel.number).post, {"code": code, "at": an_hour_ago + step})
             for parcel in parcels
             for code, step in STEPS
             for node in nodes

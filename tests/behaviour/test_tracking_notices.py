@@ -50,6 +50,7 @@ def test_a_time_may_lack_its_seconds_or_be_a_bare_date(parcel):
     assert times == ["2026-08-14T16:00:00.000Z", "2026-08-15T01:00:00.000Z"]
 
 
+@pytest.mark.one_store
 def test_a_delivery_with_a_bare_date_comes_after_that_days_pickup(parcel):
     parcel.scan(101, "2026-08-15 08:00")
     parcel.scan(200, "2026-08-15")

@@ -108,5 +108,8 @@ test('pages name a queue that nobody works, a closed packet, and a pasted number
     await visit(page, 'packets');
     await page.getByRole('row', { name: /p1 closed/ }).waitFor();
     await visit(page, `search?q=${encodeURIComponent('13800138000。')}`);
-    await page.getByRole('row', { name: /13800138000 sent/ }).waitFor();
+    await page
+      .getByRole('row', { name: /13800138000 sent/ })
+      .first()
+      .waitFor();
   }));

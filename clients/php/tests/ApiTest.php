@@ -45,7 +45,7 @@ final class ApiTest extends TestCase
             public function send(Request $request): string
             {
                 $this->lines[] = "$request->method $request->path";
-                return '{"items": [], "secret": ""}';
+                return '{"items": [], "secret": "", "count": 0}';
             }
         };
         $samples = ['array' => [[]], 'int' => 1, Job::class => new Job('x', 'x', 1, null)];
@@ -56,7 +56,7 @@ final class ApiTest extends TestCase
                 foreach ((new \ReflectionMethod($section, $method))->getParameters() as $parameter) {
                     $type = str_replace('object|', '', (string) $parameter->getType());
                     if (!$parameter->isOptional() || $type === Job::class) {
-                        $arguments[] = $samples[$type] ?? 'x';
+                        $arguments[] = $parameter->getName() === 'ids' ? [1] : $samples[$type] ?? 'x';
                     }
                 }
                 $result = $section->$method(...$arguments);
