@@ -173,7 +173,8 @@ class Server(Client):
         self.program = program
         self.folder = folder
         self.settings = {"listen": "127.0.0.1:0", "store": store_url, **PATIENT, **settings}
-        self.env = {**os.environ, **(env or {})}
+        # MariaDB's client library would parse the system's certificates for each connection.
+        self.env = {**os.environ, "SSL_CERT_FILE": os.devnull, **(env or {})}
         self.options = []
         self.expects_failure = False
         self.process = None
