@@ -11,6 +11,9 @@ const FEW = 100_000;
 const MANY = 1_000_000;
 const DRAINED = 64 * 1500;
 const IDLE_SECONDS = 30;
+const LARGEST_BODY = 16 * 2 ** 20;
+const LARGE_BODIES = 24;
+const STATED_MB = 500;
 
 /** @param {number} pid */
 function cpuMilliseconds(pid) {
@@ -59,6 +62,28 @@ function backlogRows(count) {
 }
 
 /**
+ * Posts more bodies of 16 MB at once than fit, each a list of jobs.
+ * @param {number} jobsABody
+ */
+function largeBodiesRow(jobsABody) {
+  const job = { payload: 'x'.repeat(Math.floor(LARGEST_BODY / jobsABody) - 20) };
+  const body = Buffer.from(JSON.stringify(Array(jobsABody).fill(job)));
+
+  return withBida({ overload: { delay: '1m' } }, async ({ pid, port }) => {
+    const post = () =>
+      fetch(`http://127.0.0.1:${port}${QUEUE}/jobs`, { method: 'POST', body }).then(
+        (reply) => reply.arrayBuffer().then(() => reply.status),
+        () => 0, // a refusal can end the connection while the body is being sent
+      );
+    const statuses = await Promise.all(Array.from({ length: LARGE_BODIES }, post));
+    const taken = statuses.filter((status) => status === 201).length;
+    const name = `Peak memory under ${LARGE_BODIES} bodies of 16 MB, ${whole(jobsABody)} jobs in each (${taken} taken)`;
+
+    return limitRow(name, peakMegabytes(pid), STATED_MB, 'MB');
+  });
+}
+
+/**
  * @param {number} due
  * @param {number} dueNextYear These are more urgent than the others.
  */
@@ -75,7 +100,7 @@ function leasingRate(due, dueNextYear) {
 export async function footprint(plan) {
   const many = MANY * plan.scale;
 
-  report('Footprint', [...(await idleRows()), ...(await backlogRows(many))]);
+  report('Footprint', [...(await idleRows()), ...(await backlogRows(many)), await largeBodiesRow(5), await largeBodiesRow(5000)]);
   await compare('Leasing and acking, by what is stored', plan, [
     { name: `${whole(FEW)} waiting`, run: () => leasingRate(FEW, 0), isPeer: true },
     { name: `${whole(many)} waiting`, run: () => leasingRate(many, 0), target: 0.8 },

@@ -20,6 +20,10 @@
 #define SMALL_BODY (64 * KIB)
 #define EXTRA_FOR_SMALL_BODIES (16 * MIB)
 
+/* A body weighs as much as a record for each this many bytes, so that one commit does not take
+ * many large ones, and make all their replies at once. */
+#define BYTES_A_WEIGHT (4 * KIB)
+
 #define RETRY_AFTER_SECONDS "1"
 
 struct exchange *exchange_new(struct listener *listener, const char *method, const char *path)
@@ -36,10 +40,20 @@ struct exchange *exchange_new(struct listener *listener, const char *method, con
     return exchange;
 }
 
+/* Its bytes stay counted, as the reply that takes its place can be as large. */
+static void drop_large_body(struct exchange *exchange)
+{
+    if (exchange->body.arena != exchange->request->arena)
+        arena_free(exchange->body.arena);
+    exchange->body = buf_in(exchange->request->arena);
+    exchange->request->body = NO_SLICE;
+}
+
 void exchange_free(struct exchange *exchange)
 {
     exchange->listener->open_count--;
     exchange->listener->body_bytes -= exchange->body_bytes;
+    drop_large_body(exchange);
     request_free(exchange->request);
 }
 
@@ -71,6 +85,8 @@ static bool make_room(struct exchange *exchange, size_t size)
                   "too many large requests are arriving at once");
         return false;
     }
+    if (size > SMALL_BODY && body->arena == exchange->request->arena)
+        body->arena = arena_new();
     buf_reserve(body, size - body->size);
     exchange->body_bytes += cost;
     listener->body_bytes += cost;
@@ -158,6 +174,12 @@ bool exchange_submit(struct exchange *exchange)
     if (router_read(request) != RC_OK || op->kind == NULL)
         return false;
 
+    /* A reply repeats what was posted. Room that it does not use costs only addresses, whereas
+     * growing step by step would leave as much again behind. */
+    if (request->body.size > SMALL_BODY)
+        buf_reserve(&op->reply, 2 * request->body.size);
+    op->weight = max_size(op->weight, request->body.size / BYTES_A_WEIGHT);
+
     exchange->may_wait = op->wait_until_ms != 0;
     op->owner = exchange;
     op->done = post_answer;
@@ -238,6 +260,7 @@ struct reply exchange_reply(struct exchange *exchange)
     if (exchange->is_excess || exchange->listener->is_stopping)
         add_header(&reply, "Connection", "close");
 
+    drop_large_body(exchange);
     exchange->listener->replies[reply.status / 100]++;
     reply.body = buf_slice(&request->op.reply);
     return reply;
