@@ -12,6 +12,7 @@ import { databases } from './suites/databases.js';
 import { delays } from './suites/delays.js';
 import { enqueue } from './suites/enqueue.js';
 import { footprint } from './suites/footprint.js';
+import { lists } from './suites/lists.js';
 import { messages } from './suites/messages.js';
 import { outage } from './suites/outage.js';
 import { overload } from './suites/overload.js';
@@ -36,6 +37,7 @@ const SUITES = {
   packets,
   overload,
   console: consolePages,
+  lists,
   footprint,
   databases,
   outage,

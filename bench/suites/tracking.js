@@ -11,7 +11,7 @@ const ENQUEUES = 'Single enqueues';
 const FEWER = 'Events, with 100,000 parcels';
 const ROUTES_A_PUSH = 3000;
 const SECRET = 'only-for-the-benchmark';
-const SETTINGS = { tracking: { pushes: [{ format: 'sf', secret: SECRET }] } };
+export const SETTINGS = { tracking: { pushes: [{ format: 'sf', secret: SECRET }] } };
 
 /** Each parcel starts with these: picked up, sorted and departed. */
 const FIRST_CODES = ['50', '30', '36'];
@@ -31,15 +31,15 @@ function numberOf(index) {
 }
 
 /**
- * @param {string} folder
- * @param {number} count
+ * Makes the parcels with the indexes from `from` up to `to`.
+ * @param {import('../lib/wire.js').Connection} connection
+ * @param {number} from
+ * @param {number} to
  */
-async function fill(folder, count) {
-  const bida = await startBida(folder, SETTINGS);
-  const [connection] = await connect(bida, 1);
+export async function pushParcels(connection, from, to) {
   const parcelsAPush = ROUTES_A_PUSH / FIRST_CODES.length;
 
-  for (let first = 0; first < count; first += parcelsAPush) {
+  for (let first = from; first < to; first += parcelsAPush) {
     const routes = Array.from({ length: ROUTES_A_PUSH }, (_, place) => ({
       mailno: numberOf(first + Math.floor(place / FIRST_CODES.length)),
       opCode: FIRST_CODES[place % FIRST_CODES.length],
@@ -52,6 +52,17 @@ async function fill(folder, count) {
       JSON.stringify({ Body: { WaybillRoute: routes } }),
     );
   }
+}
+
+/**
+ * @param {string} folder
+ * @param {number} count
+ */
+async function fill(folder, count) {
+  const bida = await startBida(folder, SETTINGS);
+  const [connection] = await connect(bida, 1);
+
+  await pushParcels(connection, 0, count);
   await bida.stop();
 }
 

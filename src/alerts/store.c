@@ -1,5 +1,6 @@
 #include "alerts/store.h"
 
+#include "api/search.h"
 #include "base/json_write.h"
 #include "jobs/chore.h"
 
@@ -102,15 +103,29 @@ size_t alert_store_prune(struct txn *txn, int64_t cutoff_ms, size_t limit)
 
 void alert_store_collect(struct txn *txn, struct page *page, struct alert_filter filter)
 {
-    struct page_query query =
-        page_query(txn, table.name, DB_BY_INDEX("bida_alerts_by_tenant"), filter.tenant);
+    struct search search = search_in(txn, table.name);
+    struct db_value tenant = db_text(filter.tenant);
+    struct db_value now = db_int(txn->now_ms);
+    struct search_index *index;
 
-    if (filter.type != NULL)
-        page_match(&query, "type", db_text(filter.type), false);
-    if (filter.state != ALERT_ANY_STATE) {
-        buf_add_text(&query.sql,
-                     filter.state == ALERT_OPEN ? " AND ends_at > ?" : " AND ends_at <= ?");
-        db_args_add(&query.args, db_int(txn->now_ms));
+    search_match(&search, "tenant", tenant);
+    if (filter.state == ALERT_RESOLVED)
+        search_filter(&search, "COALESCE(ends_at, NULL) <= ?", DB_ARGS(now));
+    if (filter.state == ALERT_OPEN) {
+        search_filter(&search, "COALESCE(ends_at, NULL) > ?", DB_ARGS(now));
+        index = search_add_index(&search, DB_BY_INDEX("bida_alerts_by_end"), "ends_at > ?");
+        index->order = "ends_at";
+        search_add_range(index, DB_ARGS(now));
     }
-    page_collect(txn, page, &query);
+
+    if (filter.type != NULL) {
+        search_match(&search, "type", db_text(filter.type));
+        index = search_add_index(&search, DB_BY_INDEX("bida_alerts_by_type"),
+                                 "tenant = ? AND type = ?");
+        search_add_range(index, DB_ARGS(tenant, db_text(filter.type)));
+    } else {
+        index = search_add_index(&search, DB_BY_INDEX("bida_alerts_by_tenant"), "tenant = ?");
+        search_add_range(index, DB_ARGS(tenant));
+    }
+    search_collect(&search, page);
 }

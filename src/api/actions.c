@@ -1,6 +1,7 @@
 #include "api/actions.h"
 
 #include "api/page.h"
+#include "api/search.h"
 #include "base/json_write.h"
 #include "base/text.h"
 
@@ -83,10 +84,8 @@ static void run_list(struct txn *txn, struct op *op)
     struct page page = page_start(txn, *(struct page_request *)op->input);
     struct listing listing = { map_in(txn->arena), caller_is_masked(caller) };
 
-    struct page_query query =
-        page_query(txn, table.name, DB_BY_INDEX("bida_actions_by_tenant"), caller->tenant);
-
-    page_collect(txn, &page, &query);
+    search_one_range(txn, &page, "bida_actions " DB_BY_INDEX("bida_actions_by_tenant"),
+                     "tenant = ?", DB_ARGS(db_text(caller->tenant)));
 
     struct list actions = db_fetch(txn->db, txn->arena, &table, page.ids, DB_NO_LOCK);
 

@@ -21,7 +21,9 @@ static void run_backup(struct txn *txn, struct op *op)
     backups->is_copying = false;
 }
 
-static const struct op_kind backup_kind = { .run = run_backup, .reads_only = true };
+static const struct op_kind backup_kind = { .run = run_backup,
+                                            .reads_only = true,
+                                            .is_slow = true };
 
 static const struct route routes[] = {
     { "GET", "/v1/backup", ROLE_OPERATOR, .kind = &backup_kind,

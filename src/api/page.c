@@ -5,7 +5,6 @@
 #include "base/json_write.h"
 
 #define CURSOR_MAX_SIZE 255
-#define MOST_QUERY_VALUES 12
 
 struct page_request page_read(struct fields *query)
 {
@@ -81,62 +80,34 @@ static int highest_first(const void *a, const void *b)
     return (left->integer < right->integer) - (left->integer > right->integer);
 }
 
-struct page_query page_query(struct txn *txn, const char *table, const char *index,
-                             const char *tenant)
+void page_merge(struct page *page, struct db_args ids)
 {
-    return page_query_by(txn, table, index, "tenant", db_text(tenant));
-}
+    struct db_args all = page->ids;
 
-struct page_query page_query_by(struct txn *txn, const char *table, const char *index,
-                                const char *column, struct db_value value)
-{
-    struct page_query query = { buf_in(txn->arena), db_args_in(txn->arena, MOST_QUERY_VALUES) };
+    if (ids.count == 0)
+        return;
+    for (size_t i = 0; i < ids.count; i++)
+        db_args_add(&all, db_int(ids.values[i].integer));
+    qsort(all.values, all.count, sizeof *all.values, highest_first);
 
-    buf_printf(&query.sql, "SELECT id FROM %s %s WHERE %s = ?", table, index, column);
-    db_args_add(&query.args, value);
-    return query;
-}
-
-void page_match(struct page_query *query, const char *column, struct db_value value,
-                bool is_in_index)
-{
-    /* PostgreSQL cannot be told an index, but an expression keeps it from choosing another. */
-    buf_printf(&query->sql, is_in_index ? " AND %s = ?" : " AND COALESCE(%s, NULL) = ?", column);
-    db_args_add(&query->args, value);
-}
-
-static void keep_highest(struct page *page)
-{
-    qsort(page->ids.values, page->ids.count, sizeof *page->ids.values, highest_first);
-    page->ids.count = min_size(page->ids.count, page->request.limit + 1);
+    page->ids.count = 0;
+    for (size_t i = 0; i < all.count && page->ids.count <= page->request.limit; i++) {
+        if (i == 0 || all.values[i].integer != all.values[i - 1].integer)
+            db_args_add(&page->ids, all.values[i]);
+    }
 }
 
 void page_add(struct page *page, int64_t id)
 {
-    if (id >= page->request.before_id)
-        return;
-    db_args_add(&page->ids, db_int(id));
-    keep_highest(page);
+    if (id < page->request.before_id)
+        page_merge(page, DB_ARGS(db_int(id)));
 }
 
-void page_collect(struct txn *txn, struct page *page, struct page_query *query)
+int64_t page_lowest_wanted(const struct page *page)
 {
-    size_t wanted = page->request.limit + 1;
-    int64_t lowest_kept = page->ids.count == wanted ? page->ids.values[wanted - 1].integer : 0;
+    bool is_full = page->ids.count > page->request.limit;
 
-    buf_add_text(&query->sql,
-                 " AND {last_id} < ? AND {last_id} > ? ORDER BY {last_id} DESC LIMIT ?");
-    db_args_add(&query->args, db_int(page->request.before_id));
-    db_args_add(&query->args, db_int(lowest_kept));
-    db_args_add(&query->args, db_int((int64_t)wanted));
-
-    struct list rows = db_query(txn->db, txn->arena, buf_text(&query->sql), query->args);
-
-    if (rows.count == 0)
-        return;
-    LIST_EACH (struct db_value, row, &rows)
-        db_args_add(&page->ids, row[0]);
-    keep_highest(page);
+    return is_full ? page->ids.values[page->ids.count - 1].integer + 1 : 1;
 }
 
 void page_write_unclosed(const struct page *page, struct buf *out,

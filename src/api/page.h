@@ -55,27 +55,11 @@ struct page page_start(struct txn *txn, struct page_request request);
 /* Merges in one id, if it belongs on the page. */
 void page_add(struct page *page, int64_t id);
 
-/* A search of one tenant's rows in a table whose key is `id`. */
-struct page_query {
-    struct buf sql;
-    struct db_args args;
-};
+/* The same for up to one more than a page of ids, which must all be below the cursor. */
+void page_merge(struct page *page, struct db_args ids);
 
-/* `index` is a DB_BY_INDEX for one that starts with the tenant and ends with the id. */
-struct page_query page_query(struct txn *txn, const char *table, const char *index,
-                             const char *tenant);
-
-/* The same for an index that starts with another column, which keeps to one tenant. */
-struct page_query page_query_by(struct txn *txn, const char *table, const char *index,
-                                const char *column, struct db_value value);
-
-/* Adds "column = value". */
-void page_match(struct page_query *query, const char *column, struct db_value value,
-                bool is_in_index);
-
-/* Merges in the ids that the query finds. A list that no one index covers is the merge of several
- * queries, which must find different records. */
-void page_collect(struct txn *txn, struct page *page, struct page_query *query);
+/* No id below this one can get on the page any more. */
+int64_t page_lowest_wanted(const struct page *page);
 
 /* Writes {"items": [...], "next": ...}. `put` writes the record with that id, if it is still
  * there. A page of large records ends early. */

@@ -2,6 +2,7 @@
 
 #include "base/uuid.h"
 #include "batches/callbacks.h"
+#include "batches/failures.h"
 #include "batches/sweep.h"
 
 /* What a transaction has noted of one batch, and not yet settled. */
@@ -9,6 +10,7 @@ struct entry {
     int64_t batch_id;
     bool is_open;
     struct batch_counts change;
+    struct failure_changes failures;
     struct job *failed; /* the first member that failed; or the first whose failure is fatal */
     bool is_fatal;
     bool wants_slice;
@@ -73,6 +75,7 @@ void books_note_saving(void *context, struct txn *txn, struct job *job)
     if (before != NULL)
         batch_counts_add_member(&entry->change, before, -1);
     batch_counts_add_member(&entry->change, job, 1);
+    failures_note(txn, &entry->failures, before, job);
 
     if (job->standing != STANDING_FAILED || from == STANDING_FAILED || entry->is_fatal)
         return;
@@ -88,6 +91,7 @@ void books_note_deleting(void *context, struct txn *txn, const struct job *job)
     /* It stays counted. One that is erased before it has run never will. */
     entry->is_open = true;
     batch_counts_add_member(&entry->change, job, -1);
+    failures_note(txn, &entry->failures, job, NULL);
     entry->change.of[job->standing == STANDING_PENDING ? STANDING_SKIPPED : job->standing]++;
     entry->change.suppressed += member_is_suppressed(job) ? 1 : 0;
 }
@@ -124,12 +128,13 @@ void books_ask_for_slice(struct batches *batches, struct txn *txn, int64_t batch
 }
 
 /* Leaves the entry empty, and gives what it held. */
-static struct entry bring_in(struct batch *batch, struct entry *entry)
+static struct entry bring_in(struct txn *txn, struct batch *batch, struct entry *entry)
 {
     struct entry taken = *entry;
 
     *entry = (struct entry){ .batch_id = batch->id };
     batch_counts_add(&batch->counts, &taken.change);
+    failures_save(txn, &taken.failures);
     return taken;
 }
 
@@ -148,7 +153,7 @@ static void log_ending(struct txn *txn, const struct batch *batch)
 void books_settle(struct batches *batches, struct txn *txn, struct batch *batch)
 {
     struct entry *entry = entry_of(batches, txn, batch->id);
-    struct entry noted = bring_in(batch, entry);
+    struct entry noted = bring_in(txn, batch, entry);
 
     if (noted.failed != NULL)
         batch_note_failure(batch, moment_of(txn), noted.failed->id, noted.is_fatal);
@@ -156,7 +161,7 @@ void books_settle(struct batches *batches, struct txn *txn, struct batch *batch)
     /* The first slice is done here, so that a small batch is dealt with in one commit. */
     if (batch->sweep.is_new || noted.wants_slice) {
         sweep_slice(batches, txn, batch);
-        bring_in(batch, entry);
+        bring_in(txn, batch, entry);
     }
 
     unsigned due = batch_advance(batch, txn->now_ms);

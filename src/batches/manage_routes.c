@@ -18,6 +18,10 @@ struct asked {
     struct batch_order order;
     int64_t delay_ms; /* or NO_DELAY_GIVEN */
     bool is_dry_run;
+
+    /* For a retry by cause: how many members have it, as of that round. */
+    int64_t cause_count;
+    int64_t counted_round;
 };
 
 static void run_seal(struct txn *txn, struct op *op)
@@ -51,6 +55,7 @@ static void read_retry(struct request *request, struct fields *body)
     scope->class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
     scope->error = causes_read(body);
     asked->delay_ms = by_hand_read_delay(body);
+    asked->counted_round = -1;
     asked->is_dry_run = fields_bool(body, "dry_run", false);
 
     /* A dry run is how a person finds out what there is to check. */
@@ -112,15 +117,18 @@ static void count_member(void *context, struct arena *scratch, const struct job 
     tally->count += member_is_in_scope(scratch, job, tally->scope) ? 1 : 0;
 }
 
-/* The batch's own counts go only by class. */
-static int64_t count_in_scope(struct txn *txn, const struct batch *batch,
-                              const struct retry_scope *scope)
+static const struct op_kind retry_kind;
+
+/* The batch's own counts do not tell which failures of a cause can be run again. This may read a
+ * million members, so it is done on a reader, where it holds up no commit. */
+static void run_cause_count(struct txn *txn, struct op *op)
 {
-    struct member_tally tally = { .scope = scope };
+    struct asked *asked = op->input;
+    const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
+    struct member_tally tally = { .scope = &asked->order.scope };
 
-    if (scope->error == NULL)
-        return batch_retryable(batch, scope->class);
-
+    if (batch == NULL)
+        return;
     for (enum standing standing = STANDING_PENDING; standing < STANDING_COUNT; standing++) {
         bool has_none =
             standing == STANDING_SUCCEEDED ||
@@ -131,8 +139,12 @@ static int64_t count_in_scope(struct txn *txn, const struct batch *batch,
                                           count_member, &tally);
         }
     }
-    return tally.count;
+    asked->cause_count = tally.count;
+    asked->counted_round = batch->round;
+    txn_hand_over(op, &retry_kind);
 }
+
+static const struct op_kind cause_count_kind = { .run = run_cause_count, .reads_only = true };
 
 static void run_retry(struct txn *txn, struct op *op)
 {
@@ -143,7 +155,14 @@ static void run_retry(struct txn *txn, struct op *op)
     if (batch == NULL || rounds_check(txn, batch, &op->err) != RC_OK)
         return;
 
-    order.count = count_in_scope(txn, batch, &order.scope);
+    bool is_by_cause = order.scope.error != NULL;
+
+    if (is_by_cause && asked->counted_round != batch->round) {
+        txn_hand_over(op, &cause_count_kind);
+        return;
+    }
+
+    order.count = is_by_cause ? asked->cause_count : batch_retryable(batch, order.scope.class);
     if (asked->delay_ms != NO_DELAY_GIVEN)
         order.scope.run_at = txn->now_ms + asked->delay_ms;
 

@@ -4,10 +4,10 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "base/uuid.h"
+#include "batches/failures.h"
 #include "batches/view.h"
-#include "jobs/causes.h"
 #include "jobs/history.h"
-#include "jobs/member_store.h"
+#include "jobs/search.h"
 #include "jobs/view.h"
 #include "messages/store.h"
 #include "messages/view.h"
@@ -119,25 +119,14 @@ static void run_items(struct txn *txn, struct op *op)
 
     if (batch == NULL)
         return;
-    for (enum standing standing = STANDING_PENDING; standing < STANDING_COUNT; standing++) {
-        /* A success has no class, and there may be a million to look through in vain. */
-        bool may_match = standing != STANDING_SUCCEEDED || asked->class == CLASS_NONE;
+    struct member_filter filter = { batch->tenant, batch->id, asked->standing, asked->class };
 
-        if (may_match && (asked->standing == STANDING_NONE || asked->standing == standing))
-            job_store_collect_members(txn, &page, batch->id, standing, asked->class);
-    }
-
+    jobs_search_members(txn, &page, &filter);
     if (batch->content == HOLDS_JOBS)
         listing.records = job_store_by_id(txn, page.ids, DB_NO_LOCK);
     else
         message_store_load(txn, page.ids, DB_NO_LOCK, &listing.records);
     page_write(&page, &op->reply, batch->content == HOLDS_JOBS ? put_job : put_message, &listing);
-}
-
-static void add_cause(void *causes, struct arena *scratch, const struct job *job)
-{
-    if (job_state_is_final(job->state))
-        causes_add(causes, scratch, job->id, job->error_class, cause_error_of(job));
 }
 
 static void run_failures(struct txn *txn, struct op *op)
@@ -149,15 +138,8 @@ static void run_failures(struct txn *txn, struct op *op)
     if (batch == NULL)
         return;
 
-    struct causes causes = causes_in(txn->arena);
+    struct causes causes = failures_list_causes(txn, batch->id);
     enum masking for_viewer = batch->content == HOLDS_JOBS ? MASK_ERRORS : MASK_PHONES;
-
-    job_store_visit_member_errors(txn, (struct member_range){ batch->id, STANDING_FAILED, 0 },
-                                  add_cause, &causes);
-    if (batch->counts.held + batch->counts.unknown > 0)
-        job_store_visit_member_errors(txn, (struct member_range){ batch->id, STANDING_PENDING, 0 },
-                                      add_cause, &causes);
-    causes_sort(&causes);
 
     page_begin(out);
     LIST_EACH (struct cause, cause, &causes.list) {

@@ -1,4 +1,5 @@
 #include "batches/store.h"
+#include "api/search.h"
 #include "engine/counters.h"
 
 #include <stdlib.h>
@@ -125,20 +126,23 @@ void batch_store_save(struct txn *txn, struct batch *batch)
 
 void batch_store_collect(struct txn *txn, struct page *page, const struct batch_filter *filter)
 {
+    struct search search = search_in(txn, table.name);
+    struct db_value tenant = db_text(filter->tenant);
+    struct search_index *index =
+        filter->name == NULL ? search_add_index(&search, DB_BY_INDEX("bida_batches_by_state"),
+                                                "tenant = ? AND state = ?")
+                             : search_add_index(&search, DB_BY_INDEX("bida_batches_by_name"),
+                                                "tenant = ? AND name = ? AND state = ?");
+
     for (enum batch_state state = BATCH_OPEN; state < BATCH_STATE_COUNT; state++) {
         if (filter->state != BATCH_ANY_STATE && filter->state != state)
             continue;
-
-        bool by_name = filter->name != NULL;
-        const char *index =
-            by_name ? DB_BY_INDEX("bida_batches_by_name") : DB_BY_INDEX("bida_batches_by_state");
-        struct page_query query = page_query(txn, table.name, index, filter->tenant);
-
-        if (by_name)
-            page_match(&query, "name", db_text(filter->name), true);
-        page_match(&query, "state", db_int(state), true);
-        page_collect(txn, page, &query);
+        if (filter->name == NULL)
+            search_add_range(index, DB_ARGS(tenant, db_int(state)));
+        else
+            search_add_range(index, DB_ARGS(tenant, db_text(filter->name), db_int(state)));
     }
+    search_collect(&search, page);
 }
 
 struct list batch_store_spent(struct txn *txn, int64_t cutoff_ms, size_t limit)

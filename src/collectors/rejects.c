@@ -1,5 +1,6 @@
 #include "collectors/rejects.h"
 
+#include "api/search.h"
 #include "base/text.h"
 #include "engine/counters.h"
 
@@ -109,10 +110,8 @@ struct db_args rejects_older(struct txn *txn, struct shelf shelf, int64_t after_
 
 void rejects_collect(struct txn *txn, struct page *page, struct shelf shelf)
 {
-    struct page_query query = page_query_by(txn, table.name, BY_OWNER, "owner",
-                                            db_text(rejects_owner(txn->arena, shelf)));
-
-    page_collect(txn, page, &query);
+    search_one_range(txn, page, "bida_rejects " BY_OWNER, "owner = ?",
+                     DB_ARGS(db_text(rejects_owner(txn->arena, shelf))));
 }
 
 void rejects_remove(struct txn *txn, struct shelf shelf, const struct list *rejects)

@@ -145,6 +145,8 @@ void db_begin(struct db *db)
     db->waits_for_no_lock = false;
     db->is_committing = false;
     db->is_away = false;
+    db->deadline_ms = 0;
+    db->is_overdue = false;
 
     if (db_is_shared(db))
         server_prepare(db);
@@ -155,6 +157,25 @@ void db_begin(struct db *db)
 void db_wait_for_no_lock(struct db *db)
 {
     db->waits_for_no_lock = db_is_shared(db);
+}
+
+void db_limit_time(struct db *db, int64_t limit_ms)
+{
+    db->deadline_ms = clock_steady_ms() + limit_ms;
+}
+
+bool db_is_overdue(const struct db *db)
+{
+    return db->is_overdue;
+}
+
+bool db_may_query(struct db *db)
+{
+    if (db->deadline_ms != 0 && !db_failed(db) && clock_steady_ms() > db->deadline_ms) {
+        db->is_overdue = true;
+        db_fail(db, RC_UNAVAILABLE, "the transaction has used up its time");
+    }
+    return !db_failed(db);
 }
 
 const char *db_with_patience(const struct db *db, struct arena *arena, const char *sql)
@@ -259,7 +280,7 @@ struct list db_query(struct db *db, struct arena *arena, const char *sql, struct
 {
     struct db_reader reader = { .take = keep_row, .arena = arena, .rows = list_in(arena) };
 
-    if (!db_failed(db))
+    if (db_may_query(db))
         db->driver->run(db, db_with_patience(db, arena, sql), args, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }

@@ -125,6 +125,10 @@ void db_begin(struct db *db);
 /* For the rest of the transaction, {lock} fails with RC_CONTENDED where it would have waited. */
 void db_wait_for_no_lock(struct db *db);
 
+/* Fails the transaction at the first query that would start more than `limit_ms` from now. */
+void db_limit_time(struct db *db, int64_t limit_ms);
+bool db_is_overdue(const struct db *db);
+
 /* On RC_OK the changes are on disk. On RC_OUTCOME_UNKNOWN they may be. Otherwise they are not, and
  * after RC_CONTENDED it is worth running the transaction again. */
 MUST_USE enum rc db_commit(struct db *db, struct err *err);

@@ -26,6 +26,8 @@ struct db {
     bool waits_for_no_lock;
     bool is_committing;
     bool is_away;
+    int64_t deadline_ms; /* by the steady clock; 0 if it has none */
+    bool is_overdue;
 
     /* Of the present connection to a server; see server.h. */
     int slot;
@@ -124,5 +126,8 @@ static inline int64_t db_write_id(const struct db_table *table, enum db_write ho
 {
     return (intptr_t)table + how;
 }
+
+/* False if the transaction has failed, or fails now as its time is up. */
+bool db_may_query(struct db *db);
 
 #endif

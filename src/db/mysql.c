@@ -16,6 +16,8 @@ static const struct db_word words[] = {
     { "{sum}", "" },
     { "{index}", "FORCE INDEX (" },
     { "{/index}", ")" },
+    { "{on}", "ON " },
+    { "{/on}", "" },
     { "{by_key}", "FORCE INDEX (PRIMARY)" },
     { "{last_id}", "id" },
     { "{and_id}", ", id" },

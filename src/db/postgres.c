@@ -14,6 +14,8 @@ static const struct db_word words[] = {
     { "{sum}", "::bigint" },
     { "{index}", "/*" },
     { "{/index}", "*/" },
+    { "{on}", "/*" },
+    { "{/on}", "*/" },
     { "{by_key}", "" },
 
     /* With no way to name an index, an expression keeps the planner from walking the whole primary

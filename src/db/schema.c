@@ -9,6 +9,7 @@
  *   {table}        after a table whose key is an {id}
  *   {keyed_table}  after a table with any other key
  *   {prefix}       after a {text} in an index, as MySQL takes only its first 255 bytes
+ *   {on} {/on}     around the table of an index that is dropped, which only MySQL names
  *   {and_id}       ends an index with the id, which SQL then names as {last_id}
  *
  * A column that may be NULL has no DEFAULT, as an insert may leave it out. If it is an integer, it
@@ -327,9 +328,6 @@ static const struct db_step first_tables[] = {
              "  from_id BIGINT NOT NULL"
              ") {keyed_table}" },
 
-    /* A scan that changes no status touches none of these indexes. One that does touches one page,
-     * as the status follows the id; in return, a list of a rare status reads far into that index.
-     */
     { .sql = "CREATE TABLE bida_parcels ("
              "  id {id} PRIMARY KEY,"
              "  tenant {name} NOT NULL,"
@@ -551,10 +549,55 @@ static const struct db_step right_results[] = {
     { .sql = "CREATE TABLE bida_moves (moved_at {id} PRIMARY KEY, target {text}) {table}" },
 };
 
+/* An index for each filter that a list offers: api/search.h. */
+static const struct db_step filters[] = {
+    { .sql = "CREATE INDEX bida_jobs_by_class ON bida_jobs (tenant, queue, error_class {and_id})",
+      .only_where = "error_class > 0" },
+    { .sql = "CREATE INDEX bida_alerts_by_type ON bida_alerts (tenant, type{prefix} {and_id})" },
+
+    { .sql = "ALTER TABLE bida_messages ADD unread_by {name}" },
+    { .sql =
+          "UPDATE bida_messages SET unread_by = recipient WHERE channel = 3 AND read_at IS NULL" },
+    { .sql = "CREATE INDEX bida_messages_unread ON bida_messages (tenant, unread_by {and_id})",
+      .only_where = "unread_by IS NOT NULL" },
+
+    /* An event that changes no status moves its parcel in none of these. */
+    { .sql = "DROP INDEX bida_parcels_by_tenant {on}bida_parcels{/on}" },
+    { .sql = "ALTER TABLE bida_parcels ADD indexed_seen_at BIGINT" },
+    { .sql = "UPDATE bida_parcels SET indexed_seen_at = seen_at WHERE status NOT IN (10, 12)" },
+    { .sql = "CREATE INDEX bida_parcels_in_order ON bida_parcels (tenant {and_id})" },
+    { .sql = "CREATE INDEX bida_parcels_by_carrier ON bida_parcels (tenant, carrier {and_id})" },
+    { .sql = "CREATE INDEX bida_parcels_by_status"
+             " ON bida_parcels (tenant, status, is_silent {and_id})" },
+    { .sql = "CREATE INDEX bida_parcels_by_seen ON bida_parcels (tenant, indexed_seen_at)",
+      .only_where = "indexed_seen_at IS NOT NULL" },
+
+    { .sql = "CREATE TABLE bida_failures ("
+             "  id {id} PRIMARY KEY,"
+             "  batch_id BIGINT NOT NULL,"
+             "  cause BIGINT NOT NULL,"
+             "  error_hash BIGINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_failures_by_cause ON bida_failures (batch_id, cause {and_id})" },
+    { .sql = "CREATE TABLE bida_causes ("
+             "  batch_id BIGINT NOT NULL,"
+             "  cause BIGINT NOT NULL,"
+             "  total BIGINT NOT NULL,"
+             "  error_hash_sum BIGINT NOT NULL,"
+             "  PRIMARY KEY (batch_id, cause)"
+             ") {keyed_table}" },
+
+    /* SQL cannot hash a cause, so each earlier failure gets one of its own. Listing merges them. */
+    { .sql = "INSERT INTO bida_failures SELECT id, batch_id, id, 0 FROM bida_jobs"
+             " WHERE standing = 3 OR (standing = 1 AND state = 4)" },
+    { .sql = "INSERT INTO bida_causes SELECT batch_id, cause, 1, 0 FROM bida_failures" },
+};
+
 static const struct db_migration migrations[] = {
     { first_tables, COUNT_OF(first_tables) },
     { outages, COUNT_OF(outages) },
     { right_results, COUNT_OF(right_results) },
+    { filters, COUNT_OF(filters) },
 };
 
 static const struct db_listing tables[] = {
@@ -577,6 +620,7 @@ static const struct db_listing tables[] = {
     { "bida_claims", 2, NULL },       { "bida_blocks", 1, "1 = 1" },
     { "bida_audits", 1, "1 = 1" },    { "bida_waitlists", 1, NULL },
     { "bida_blocked", 1, NULL },      { "bida_secrets", 1, NULL },
+    { "bida_failures", 1, NULL },     { "bida_causes", 2, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

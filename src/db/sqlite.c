@@ -41,7 +41,8 @@ static const struct db_word words[] = {
     { "{/index}", "" },    { "{by_key}", "" },   { "{last_id}", "id" },
     { "{id}", "INTEGER" }, { "{name}", "TEXT" }, { "{text}", "TEXT" },
     { "{bytes}", "BLOB" }, { "{table}", "" },    { "{keyed_table}", "WITHOUT ROWID" },
-    { "{and_id}", "" },    { "{prefix}", "" },   { NULL, NULL },
+    { "{and_id}", "" },    { "{prefix}", "" },   { "{on}", "/*" },
+    { "{/on}", "*/" },     { NULL, NULL },
 };
 
 static const char *path_of(const char *url)

@@ -112,7 +112,7 @@ struct list db_select(struct db *db, struct arena *arena, const struct db_table 
     struct buf sql = start_select(arena, table);
 
     buf_add_text(&sql, clauses);
-    if (!db_failed(db))
+    if (db_may_query(db))
         db->driver->run(db, db_with_patience(db, arena, buf_text(&sql)), args, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
@@ -134,7 +134,7 @@ struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *
 {
     struct db_reader reader = record_reader(db, arena, table);
 
-    if (keys.count == 0 || db_failed(db))
+    if (keys.count == 0 || !db_may_query(db))
         return reader.rows;
 
     struct buf sql = start_select(arena, table);

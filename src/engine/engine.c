@@ -8,6 +8,7 @@
 #include "engine/worker.h"
 
 #define READER_COUNT 2
+#define SLOW_READER_COUNT 2
 #define MAX_WORKERS 8
 
 /* One can go on while the other waits for the server or for a lock. */
@@ -19,9 +20,7 @@
 struct engine {
     struct arena *arena;
     size_t max_waiting;
-    struct backlog writes;
-    struct backlog reads;
-    struct backlog listening; /* has only the listener, so that no long read holds it up */
+    struct backlogs backlogs;
     struct bell_listener listener;
     struct id_pool id_pool;
     struct vitals vitals;
@@ -37,9 +36,9 @@ static enum rc add_workers(struct engine *engine, const char *url, struct backlo
         struct worker *worker = &engine->workers[engine->worker_count];
 
         REQUIRE(engine->worker_count < MAX_WORKERS);
-        worker->access = backlog == &engine->writes ? DB_READ_WRITE : DB_READ_ONLY;
+        worker->access = backlog == &engine->backlogs.writes ? DB_READ_WRITE : DB_READ_ONLY;
         worker->backlog = backlog;
-        worker->reads = &engine->reads;
+        worker->all = &engine->backlogs;
         worker->id_pool = &engine->id_pool;
         worker->vitals = &engine->vitals;
         if (db_open(url, worker->access, &worker->db, err) != RC_OK)
@@ -51,12 +50,12 @@ static enum rc add_workers(struct engine *engine, const char *url, struct backlo
 
 static enum rc join_other_nodes(struct engine *engine, const char *url, struct err *err)
 {
-    if (add_workers(engine, url, &engine->writes, SHARED_WRITER_COUNT, err) != RC_OK)
+    if (add_workers(engine, url, &engine->backlogs.writes, SHARED_WRITER_COUNT, err) != RC_OK)
         return err->rc;
-    engine->writes.longest_sleep_ms = SHARED_LONGEST_SLEEP_MS;
-    bell_listener_init(&engine->listener, &engine->writes);
-    backlog_add(&engine->listening, &engine->listener.op, SIZE_MAX);
-    return add_workers(engine, url, &engine->listening, 1, err);
+    engine->backlogs.writes.longest_sleep_ms = SHARED_LONGEST_SLEEP_MS;
+    bell_listener_init(&engine->listener, &engine->backlogs.writes);
+    backlog_add(&engine->backlogs.listening, &engine->listener.op, SIZE_MAX);
+    return add_workers(engine, url, &engine->backlogs.listening, 1, err);
 }
 
 static enum rc open_store(struct engine *engine, const char *url, struct err *err)
@@ -78,9 +77,11 @@ static enum rc open_store(struct engine *engine, const char *url, struct err *er
     db_close(migrator);
 
     if (rc == RC_OK && !is_shared)
-        rc = add_workers(engine, url, &engine->writes, 1, err);
+        rc = add_workers(engine, url, &engine->backlogs.writes, 1, err);
     if (rc == RC_OK)
-        rc = add_workers(engine, url, &engine->reads, READER_COUNT, err);
+        rc = add_workers(engine, url, &engine->backlogs.reads, READER_COUNT, err);
+    if (rc == RC_OK)
+        rc = add_workers(engine, url, &engine->backlogs.slow_reads, SLOW_READER_COUNT, err);
     return rc;
 }
 
@@ -90,9 +91,10 @@ static void close_store(struct engine *engine)
     while (engine->worker_count > 0)
         db_close(engine->workers[--engine->worker_count].db);
 
-    backlog_fini(&engine->writes);
-    backlog_fini(&engine->reads);
-    backlog_fini(&engine->listening);
+    backlog_fini(&engine->backlogs.writes);
+    backlog_fini(&engine->backlogs.reads);
+    backlog_fini(&engine->backlogs.slow_reads);
+    backlog_fini(&engine->backlogs.listening);
     pthread_mutex_destroy(&engine->id_pool.lock);
     pthread_mutex_destroy(&engine->vitals.lock);
     arena_free(engine->arena);
@@ -106,9 +108,10 @@ enum rc engine_new(const struct engine_settings *settings, struct engine **engin
     made->arena = arena;
     made->max_waiting = settings->max_waiting;
     made->overload.settings = settings->overload;
-    backlog_init(&made->writes);
-    backlog_init(&made->reads);
-    backlog_init(&made->listening);
+    backlog_init(&made->backlogs.writes);
+    backlog_init(&made->backlogs.reads);
+    backlog_init(&made->backlogs.slow_reads);
+    backlog_init(&made->backlogs.listening);
     pthread_mutex_init(&made->id_pool.lock, NULL);
     pthread_mutex_init(&made->vitals.lock, NULL);
 
@@ -124,19 +127,14 @@ enum rc engine_new(const struct engine_settings *settings, struct engine **engin
     return RC_OK;
 }
 
-static struct backlog *backlog_for(struct engine *engine, const struct op *op)
-{
-    return op->kind->reads_only ? &engine->reads : &engine->writes;
-}
-
 void engine_submit(struct engine *engine, struct op *op)
 {
-    backlog_add(backlog_for(engine, op), op, SIZE_MAX);
+    backlog_add(backlog_for(&engine->backlogs, op->kind), op, SIZE_MAX);
 }
 
 enum rc engine_admit(struct engine *engine, struct op *op)
 {
-    int64_t waited_ms = backlog_waited_ms(backlog_for(engine, op), op->urgency);
+    int64_t waited_ms = backlog_waited_ms(backlog_for(&engine->backlogs, op->kind), op->urgency);
 
     /* The listener keeps trying the store, so a client need not wait for a time-out of its own. */
     if (engine->vitals.is_away && engine_health(engine, &op->err) != RC_OK)
@@ -150,7 +148,7 @@ enum rc engine_offer(struct engine *engine, struct op *op)
 
     if (engine_admit(engine, op) != RC_OK)
         return op->err.rc;
-    if (backlog_add(backlog_for(engine, op), op, limit))
+    if (backlog_add(backlog_for(&engine->backlogs, op->kind), op, limit))
         return RC_OK;
     engine->overload.shed[op->urgency]++;
     return err_coded(&op->err, RC_UNAVAILABLE, "overloaded",
@@ -180,7 +178,7 @@ enum rc engine_call(struct engine *engine, struct op *op)
 
 void engine_nudge(struct engine *engine, struct op *op)
 {
-    backlog_nudge(&engine->writes, op);
+    backlog_nudge(&engine->backlogs.writes, op);
 }
 
 void engine_end_wait(struct engine *engine, struct op *op)
@@ -199,7 +197,8 @@ enum rc engine_health(struct engine *engine, struct err *err)
 
 struct engine_stats engine_stats(struct engine *engine)
 {
-    size_t waiting = backlog_ready_count(&engine->writes) + backlog_ready_count(&engine->reads);
+    size_t waiting = backlog_ready_count(&engine->backlogs.writes) +
+                     backlog_ready_count(&engine->backlogs.reads);
 
     struct engine_stats stats = {
         .commits = engine->vitals.commits,
@@ -207,8 +206,8 @@ struct engine_stats engine_stats(struct engine *engine)
         .statements = engine->vitals.statements,
         .rollbacks = engine->vitals.rollbacks,
         .waiting = (int64_t)waiting,
-        .waited_ms = max_i64(backlog_waited_ms(&engine->writes, URGENCY_BULK),
-                             backlog_waited_ms(&engine->reads, URGENCY_BULK)),
+        .waited_ms = max_i64(backlog_waited_ms(&engine->backlogs.writes, URGENCY_BULK),
+                             backlog_waited_ms(&engine->backlogs.reads, URGENCY_BULK)),
     };
 
     for (size_t i = 0; i < URGENCY_COUNT; i++)
@@ -223,7 +222,7 @@ const char *engine_store_name(const struct engine *engine)
 
 void engine_begin_stop(struct engine *engine)
 {
-    backlog_stop(&engine->writes);
+    backlog_stop(&engine->backlogs.writes);
 }
 
 void engine_free(struct engine *engine)
@@ -231,9 +230,10 @@ void engine_free(struct engine *engine)
     if (engine == NULL)
         return;
 
-    backlog_close(&engine->listening);
-    backlog_close(&engine->reads);
-    backlog_close(&engine->writes);
+    backlog_close(&engine->backlogs.listening);
+    backlog_close(&engine->backlogs.reads);
+    backlog_close(&engine->backlogs.slow_reads);
+    backlog_close(&engine->backlogs.writes);
     for (size_t i = 0; i < engine->worker_count; i++)
         pthread_join(engine->workers[i].thread, NULL);
     close_store(engine);

@@ -44,6 +44,10 @@ struct op_kind {
     enum op_stage stage;
     bool reads_only; /* runs on a reader, where no signal wakes it */
 
+    /* One of its queries may take long, so it starts on a slow reader. Any other read is moved
+     * there once it has used up its time on a quick one. */
+    bool is_slow;
+
     /* One of these. A hot kind takes all its waiting operations at once, which share a context. */
     void (*run)(struct txn *txn, struct op *op);
     void (*run_all)(struct txn *txn, const struct list *ops);

@@ -151,6 +151,11 @@ void txn_continue(struct op *op, const struct op_kind *kind)
     op->sequel = (struct op_sequel){ .kind = kind, .has_stored = true };
 }
 
+void txn_hand_over(struct op *op, const struct op_kind *kind)
+{
+    op->sequel = (struct op_sequel){ .kind = kind };
+}
+
 void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
 {
     struct arena *arena = arena_new();

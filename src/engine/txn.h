@@ -72,6 +72,9 @@ void txn_wait(struct op *op, uint64_t topic, int64_t delay_ms);
  * something, so from now on a failure is reported as an unknown outcome. */
 void txn_continue(struct op *op, const struct op_kind *kind);
 
+/* The same for an operation that has stored nothing in this transaction. */
+void txn_hand_over(struct op *op, const struct op_kind *kind);
+
 /* The rest is for the engine. */
 
 void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool);

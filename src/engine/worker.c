@@ -28,6 +28,17 @@
 #define CONTENTION_PATIENCE_MS (20 * SECOND_MS)
 #define LONGEST_CONTENTION_PAUSE_MS 20
 
+/* A read that takes longer starts again on a slow reader, unless the wait there is too long. */
+#define QUICK_READ_MS 25
+#define LONGEST_SLOW_READ_WAIT_MS (5 * SECOND_MS)
+
+struct backlog *backlog_for(struct backlogs *backlogs, const struct op_kind *kind)
+{
+    if (!kind->reads_only)
+        return &backlogs->writes;
+    return kind->is_slow ? &backlogs->slow_reads : &backlogs->reads;
+}
+
 /* Runs all the operations that are of one kind, in the order of their arrival. */
 static void run_kind(struct txn *txn, const struct list *ops, const struct op_kind *kind)
 {
@@ -83,11 +94,15 @@ static void release(struct worker *worker, const struct list *ops, const struct 
         if (txn != NULL)
             op->contended_since_ms = 0;
         if (op->sequel.kind != NULL) {
+            struct backlog *next = op->sequel.kind == op->kind
+                                       ? worker->backlog
+                                       : backlog_for(worker->all, op->sequel.kind);
+
             op->kind = op->sequel.kind;
             op->has_waited = true;
             op->has_stored = op->has_stored || op->sequel.has_stored;
-            if (op->kind->reads_only && worker->access == DB_READ_WRITE)
-                backlog_add(worker->reads, op, SIZE_MAX);
+            if (next != worker->backlog)
+                backlog_add(next, op, SIZE_MAX);
             else
                 list_append(&unfinished, op);
         } else if (op->done != NULL) {
@@ -132,6 +147,31 @@ static bool is_shared_writer(const struct worker *worker)
     return worker->access == DB_READ_WRITE && db_is_shared(worker->db);
 }
 
+/* Vital reads have none, as they must not wait behind slow ones. */
+static bool has_time_limit(const struct worker *worker, const struct group *group)
+{
+    const struct op *only = list_first(group->ops);
+
+    return worker->backlog == &worker->all->reads && only->urgency != URGENCY_VITAL &&
+           !group->is_stopping;
+}
+
+static void move_to_slow_reader(struct worker *worker, const struct group *group)
+{
+    struct backlog *slow_reads = &worker->all->slow_reads;
+    struct op *op = list_first(group->ops);
+    struct err err;
+
+    if (backlog_waited_ms(slow_reads, URGENCY_BULK) <= LONGEST_SLOW_READ_WAIT_MS) {
+        backlog_add(slow_reads, op, SIZE_MAX);
+        return;
+    }
+    err_coded(&err, RC_UNAVAILABLE, "overloaded",
+              "this read is a slow one, and too many others are waiting");
+    fail_or_put_off(op, &err, false);
+    release(worker, &group->ops, NULL);
+}
+
 enum ending {
     COMMITTED,
     ROLLED_BACK,
@@ -147,6 +187,8 @@ static enum ending try_group(struct worker *worker, const struct group *group, s
     txn_begin(&txn, worker->db, worker->id_pool);
     if (group->is_contended)
         db_wait_for_no_lock(txn.db);
+    if (has_time_limit(worker, group))
+        db_limit_time(txn.db, QUICK_READ_MS);
     txn.is_stopping = group->is_stopping;
     txn.is_recovering = vitals_are_recovering(worker->vitals);
 
@@ -200,6 +242,10 @@ static void run_group(struct worker *worker, const struct group *group)
 
     if (ending == COMMITTED)
         return;
+    if (db_is_overdue(worker->db)) {
+        move_to_slow_reader(worker, group);
+        return;
+    }
 
     if (ending == STORE_FAILED || err.rc == RC_CONTENDED || group->ops.count == 1) {
         if (err.rc == RC_INTERNAL)

@@ -5,11 +5,21 @@
 #include "engine/backlog.h"
 #include "engine/vitals.h"
 
+/* Each has its own workers, so that slow reads can hold up only each other. */
+struct backlogs {
+    struct backlog writes;
+    struct backlog reads;
+    struct backlog slow_reads;
+    struct backlog listening; /* has only the listener, so that no read holds it up */
+};
+
+struct backlog *backlog_for(struct backlogs *backlogs, const struct op_kind *kind);
+
 struct worker {
     struct db *db;
     enum db_access access;
     struct backlog *backlog;
-    struct backlog *reads; /* for an operation that goes on as one that only reads */
+    struct backlogs *all; /* for an operation that goes on elsewhere */
     struct vitals *vitals;
     struct id_pool *id_pool;
     struct bells bells;

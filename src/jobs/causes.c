@@ -41,11 +41,11 @@ static bool is_code(const char *error, const char *at)
     return false;
 }
 
-static const char *pattern_of(struct arena *arena, const char *error)
+const char *cause_pattern(struct arena *arena, const char *error)
 {
     struct buf pattern = buf_in(arena);
 
-    for (const char *at = error; *at != '\0';) {
+    for (const char *at = error; at != NULL && *at != '\0';) {
         struct slice between = { at, strcspn(at, WORD) };
         struct slice word = { at + between.size, strspn(at + between.size, WORD) };
         bool has_digit = strspn(word.data, LETTERS) < word.size;
@@ -62,30 +62,38 @@ static struct slice key_of(struct arena *arena, enum error_class class, const ch
     return slice_of(arena_printf(arena, "%d %s", class, pattern));
 }
 
-void causes_add(struct causes *causes, struct arena *scratch, int64_t id, enum error_class class,
-                const char *error)
+static struct cause *find_or_add(struct causes *causes, struct slice key, struct cause first)
 {
     struct arena *arena = causes->list.arena;
-    const char *pattern = pattern_of(scratch, error == NULL ? "" : error);
-    struct cause *cause = map_get(&causes->by_pattern, key_of(scratch, class, pattern));
+    struct cause *cause = map_get(&causes->by_pattern, key);
 
-    if (cause == NULL && causes->list.count >= CAUSES_MAX_COUNT) {
-        error = OTHER_CAUSES;
-        pattern = OTHER_CAUSES;
-        cause = map_get(&causes->by_pattern, key_of(scratch, class, pattern));
-    }
     if (cause == NULL) {
         cause = arena_alloc(arena, sizeof *cause);
-        *cause = (struct cause){ class, arena_strdup(arena, error), 0, id };
-        map_put(&causes->by_pattern, key_of(scratch, class, pattern), cause);
+        *cause =
+            (struct cause){ first.class, arena_strdup(arena, first.error), 0, first.example_id };
+        map_put(&causes->by_pattern, key, cause);
         list_append(&causes->list, cause);
     }
+    return cause;
+}
 
+void causes_add(struct causes *causes, struct arena *scratch, struct cause more)
+{
+    const char *pattern = cause_pattern(scratch, more.error);
+    bool is_known = map_get(&causes->by_pattern, key_of(scratch, more.class, pattern)) != NULL;
+
+    if (!is_known && causes->list.count >= CAUSES_MAX_COUNT) {
+        more.error = OTHER_CAUSES;
+        pattern = OTHER_CAUSES;
+    }
+
+    struct cause *cause = find_or_add(causes, key_of(scratch, more.class, pattern), more);
     struct slice shown = slice_of(cause->error);
 
-    if (!slice_is(shown, error) && !slice_is(shown, pattern))
-        cause->error = arena_strdup(arena, pattern);
-    cause->count++;
+    if (!slice_is(shown, more.error) && !slice_is(shown, pattern))
+        cause->error = arena_strdup(causes->list.arena, pattern);
+    cause->count += more.count;
+    cause->example_id = min_i64(cause->example_id, more.example_id);
 }
 
 const char *cause_error_of(const struct job *job)
@@ -109,7 +117,7 @@ bool cause_covers(struct arena *arena, const char *error, const struct job *job)
     const char *own = cause_error_of(job);
 
     return error == NULL ||
-           (own != NULL && strcmp(pattern_of(arena, own), pattern_of(arena, error)) == 0);
+           (own != NULL && strcmp(cause_pattern(arena, own), cause_pattern(arena, error)) == 0);
 }
 
 static int commonest_first(const void *a, const void *b)

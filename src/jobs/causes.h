@@ -27,9 +27,11 @@ struct causes {
 
 struct causes causes_in(struct arena *arena);
 
-/* `error` may be NULL, and is copied if it is kept. `scratch` need not last. */
-void causes_add(struct causes *causes, struct arena *scratch, int64_t id, enum error_class class,
-                const char *error);
+/* The error with "#" for the words that do not tell causes apart. `error` may be NULL. */
+const char *cause_pattern(struct arena *arena, const char *error);
+
+/* Counts some more failures. Their error is copied if it is kept. `scratch` need not last. */
+void causes_add(struct causes *causes, struct arena *scratch, struct cause more);
 
 /* What a job that has failed or expired is grouped by. It may be NULL. */
 const char *cause_error_of(const struct job *job);

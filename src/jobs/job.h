@@ -142,6 +142,12 @@ static inline bool job_state_is_final(enum job_state state)
     return state >= JOB_SUCCEEDED;
 }
 
+/* What the store keeps as `outcome`. */
+static inline enum job_state job_outcome_of(enum job_state state)
+{
+    return job_state_is_final(state) ? state : JOB_UNSTORED;
+}
+
 bool job_can_move(const struct job *job, enum job_state to);
 
 /* The order of a queue. */

@@ -34,22 +34,26 @@ struct list job_store_free_members(struct txn *txn, struct member_range range, i
                             RANGE_ARGS(range, last_id));
 }
 
-static struct list read_errors(struct txn *txn, struct arena *arena, struct member_range range,
-                               size_t limit)
-{
-    static const struct db_column columns[] = {
-        JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
-        DB_ENUM(struct job, state, JOB_STATE_COUNT, COLUMN_FIXED),
-        DB_ENUM(struct job, ended_by, JOB_ENDING_COUNT, COLUMN_FIXED),
-        DB_ENUM(struct job, standing, STANDING_COUNT, COLUMN_FIXED),
-        JOB_COLUMN(flags, FIELD_INT, COLUMN_FIXED),
-        DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_FIXED),
-        JOB_COLUMN(error, FIELD_TEXT, COLUMN_FIXED),
-    };
-    static const struct db_table errors = DB_TABLE("bida_jobs", struct job, columns);
+static const struct db_column error_columns[] = {
+    JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
+    DB_ENUM(struct job, state, JOB_STATE_COUNT, COLUMN_FIXED),
+    DB_ENUM(struct job, ended_by, JOB_ENDING_COUNT, COLUMN_FIXED),
+    DB_ENUM(struct job, standing, STANDING_COUNT, COLUMN_FIXED),
+    JOB_COLUMN(flags, FIELD_INT, COLUMN_FIXED),
+    DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_FIXED),
+    JOB_COLUMN(error, FIELD_TEXT, COLUMN_FIXED),
+};
 
-    return db_select(txn->db, arena, &errors, IN_RANGE " ORDER BY {last_id} LIMIT ?",
-                     RANGE_ARGS(range, limit));
+static const struct db_table errors_table = DB_TABLE("bida_jobs", struct job, error_columns);
+
+struct map job_store_errors_by_id(struct txn *txn, struct arena *arena, struct db_args ids)
+{
+    struct list jobs = db_fetch(txn->db, arena, &errors_table, ids, DB_NO_LOCK);
+    struct map by_id = map_in(arena);
+
+    LIST_EACH (struct job, job, &jobs)
+        map_put_id(&by_id, job->id, job);
+    return by_id;
 }
 
 void job_store_visit_member_errors(struct txn *txn, struct member_range range, member_visit *visit,
@@ -59,7 +63,9 @@ void job_store_visit_member_errors(struct txn *txn, struct member_range range, m
 
     while (has_more) {
         struct arena *scratch = arena_new();
-        struct list members = read_errors(txn, scratch, range, ERRORS_A_READ);
+        struct list members =
+            db_select(txn->db, scratch, &errors_table, IN_RANGE " ORDER BY {last_id} LIMIT ?",
+                      RANGE_ARGS(range, ERRORS_A_READ));
 
         LIST_EACH (struct job, job, &members) {
             range.after_id = job->id;
@@ -78,16 +84,4 @@ bool job_store_has_running_member(struct txn *txn, int64_t batch_id)
                         "SELECT id FROM bida_jobs " IN_RANGE
                         " AND COALESCE(state, NULL) = ? LIMIT 1",
                         RANGE_ARGS(pending, JOB_RUNNING)) != 0;
-}
-
-void job_store_collect_members(struct txn *txn, struct page *page, int64_t batch_id,
-                               enum standing standing, enum error_class class)
-{
-    struct page_query query =
-        page_query_by(txn, "bida_jobs", BY_BATCH, "batch_id", db_int(batch_id));
-
-    page_match(&query, "standing", db_int(standing), true);
-    if (class != CLASS_NONE)
-        page_match(&query, "error_class", db_int(class), false);
-    page_collect(txn, page, &query);
 }

@@ -26,10 +26,9 @@ typedef void member_visit(void *context, struct arena *scratch, const struct job
 void job_store_visit_member_errors(struct txn *txn, struct member_range range, member_visit *visit,
                                    void *context);
 
-bool job_store_has_running_member(struct txn *txn, int64_t batch_id);
+/* As much of the jobs with these ids, in `arena`. */
+struct map job_store_errors_by_id(struct txn *txn, struct arena *arena, struct db_args ids);
 
-/* CLASS_NONE matches any class. */
-void job_store_collect_members(struct txn *txn, struct page *page, int64_t batch_id,
-                               enum standing standing, enum error_class class);
+bool job_store_has_running_member(struct txn *txn, int64_t batch_id);
 
 #endif

@@ -1,8 +1,7 @@
 /* Looking jobs up. */
 #include "jobs/routes.h"
 
-#include "engine/counters.h"
-#include "jobs/store.h"
+#include "jobs/search.h"
 #include "jobs/view.h"
 
 struct list_request {
@@ -50,28 +49,6 @@ static void read_list(struct request *request, struct fields *query)
     asked->page = page_read(query);
 }
 
-/* The index is by queue and state, so this merges the pairs that the counts show to have jobs. */
-static void collect_by_state(struct txn *txn, struct page *page, const struct job_filter *filter)
-{
-    struct list queues = counters_list(txn, JOB_COUNTS, filter->tenant);
-
-    LIST_EACH (struct counts, counts, &queues) {
-        struct job_filter part = *filter;
-
-        part.queue = counts->subject;
-        if (queue_is_builtin(part.queue) ||
-            (filter->queue != NULL && strcmp(filter->queue, part.queue) != 0))
-            continue;
-
-        for (part.state = JOB_WAITING; part.state < JOB_STATE_COUNT; part.state++) {
-            bool is_wanted = filter->state == JOB_UNSTORED || filter->state == part.state;
-
-            if (is_wanted && counts->of[part.state] > 0)
-                job_store_collect(txn, page, &part);
-        }
-    }
-}
-
 static void put_listed(void *context, int64_t id, struct buf *out)
 {
     struct listing *listing = context;
@@ -87,11 +64,7 @@ static void run_list(struct txn *txn, struct op *op)
     struct page page = page_start(txn, asked->page);
     struct listing listing = { txn, map_in(txn->arena), job_view_for(request_of(op)->caller) };
 
-    if (asked->filter.reference != NULL)
-        job_store_collect(txn, &page, &asked->filter);
-    else
-        collect_by_state(txn, &page, &asked->filter);
-
+    jobs_search(txn, &page, &asked->filter);
     listing.jobs = job_store_by_id(txn, page.ids, DB_NO_LOCK);
     page_write(&page, &op->reply, put_listed, &listing);
 }

@@ -4,6 +4,7 @@
 #include "jobs/routes.h"
 
 #include "api/actions.h"
+#include "api/page.h"
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "engine/counters.h"

@@ -82,15 +82,10 @@ static struct list unpack(struct list jobs)
     return jobs;
 }
 
-static enum job_state outcome_of(enum job_state state)
-{
-    return job_state_is_final(state) ? state : JOB_UNSTORED;
-}
-
 static void pack(const struct list *jobs)
 {
     LIST_EACH (struct job, job, jobs) {
-        job->outcome = outcome_of(job->state);
+        job->outcome = job_outcome_of(job->state);
         job->lease_number = job->token == 0 ? 0 : job->token - job->id;
         job->clock_at = job_state_is_final(job->state) ? job->finished_at : job->wake_at;
     }
@@ -379,33 +374,4 @@ bool job_store_count_queue(struct txn *txn, struct queue_range *range, int64_t l
         range->after_id = max_i64(range->after_id, row[2].integer);
     }
     return count == limit;
-}
-
-void job_store_collect(struct txn *txn, struct page *page, const struct job_filter *filter)
-{
-    /* The few jobs that run are quicker to sort than to find among all those that wait. */
-    bool by_reference = filter->reference != NULL;
-    bool by_clock = !by_reference && filter->state == JOB_RUNNING;
-    bool by_outcome = !by_reference && !by_clock;
-    const char *index = by_reference ? BY_REFERENCE : by_clock ? BY_CLOCK : BY_OUTCOME;
-    struct page_query query =
-        by_clock ? page_query_by(txn, jobs_table.name, index, "state", db_int(JOB_RUNNING))
-                 : page_query(txn, jobs_table.name, index, filter->tenant);
-
-    if (by_reference)
-        page_match(&query, "reference", db_text(filter->reference), true);
-    if (by_clock) {
-        buf_add_text(&query.sql, " AND clock_at > 0");
-        page_match(&query, "tenant", db_text(filter->tenant), false);
-    }
-    if (by_outcome)
-        page_match(&query, "outcome", db_int(outcome_of(filter->state)), true);
-
-    if (filter->queue != NULL)
-        page_match(&query, "queue", db_text(filter->queue), by_outcome);
-    if (filter->state != JOB_UNSTORED && !by_clock)
-        page_match(&query, "state", db_int(filter->state), false);
-    if (filter->class != CLASS_NONE)
-        page_match(&query, "error_class", db_int(filter->class), false);
-    page_collect(txn, page, &query);
 }

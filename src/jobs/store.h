@@ -3,7 +3,7 @@
 #ifndef JOBS_STORE_H
 #define JOBS_STORE_H
 
-#include "api/page.h"
+#include "engine/txn.h"
 #include "jobs/job.h"
 
 #define JOB_COLUMN(member, field, role) DB_COLUMN(struct job, member, field, role)
@@ -79,9 +79,6 @@ struct job_filter {
 struct job *job_store_first_set_aside(struct txn *txn, const struct job_filter *filter);
 struct list job_store_lock_set_aside(struct txn *txn, const struct job_filter *filter,
                                      size_t limit);
-
-/* The filter must have a reference, or both a queue and a state. */
-void job_store_collect(struct txn *txn, struct page *page, const struct job_filter *filter);
 
 /* Jobs in `arena` with the filter's tenant and reference, in the order of their ids. They have only
  * their id, queue, state, flags and small_payload. */

@@ -36,6 +36,8 @@ static struct message_filter read_user(struct request *request)
         .tenant = request->caller->tenant,
         .recipient = user,
         .state = MESSAGE_SENT,
+        .has_channel = true,
+        .channel = CHANNEL_INBOX,
     };
 }
 

@@ -94,7 +94,8 @@ struct message {
     enum message_state receipt; /* delivered or undelivered, or 0 while there is none */
     int64_t receipt_at;
     const char *receipt_error;
-    int64_t read_at; /* in an inbox */
+    int64_t read_at;       /* in an inbox */
+    const char *unread_by; /* its recipient until then, for the index of unread messages */
 
     /* Not stored; set by those who have read it. */
     struct job *job;

@@ -1,5 +1,6 @@
 #include "messages/store.h"
 
+#include "api/search.h"
 #include "engine/counters.h"
 #include "jobs/store.h"
 #include "messages/recipient.h"
@@ -24,6 +25,7 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct message, receipt_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
     DB_COLUMN(struct message, receipt_error, FIELD_TEXT, COLUMN_CHANGING),
     DB_COLUMN(struct message, read_at, FIELD_INT64_OR_NULL, COLUMN_FIXED),
+    DB_COLUMN(struct message, unread_by, FIELD_TEXT, COLUMN_FIXED),
 };
 
 static const struct db_table table = DB_TABLE("bida_messages", struct message, columns);
@@ -79,6 +81,8 @@ void message_store_load(struct txn *txn, struct db_args ids, enum db_locking loc
 
 void message_store_write(struct txn *txn, enum db_write how, const struct list *messages)
 {
+    LIST_EACH (struct message, message, messages)
+        message->unread_by = message->channel == CHANNEL_INBOX ? message->recipient : NULL;
     db_write(txn->db, &table, how, messages);
 }
 
@@ -98,71 +102,77 @@ void message_store_count(struct txn *txn, const struct message *message, int64_t
     counters_change(txn, MESSAGE_COUNTS, message->tenant, channel)->of[message->state] += change;
 }
 
-static const char *index_for(const struct message_filter *filter)
+/* Adds the filter on a column that has an index of its own. `values` are texts. */
+static void search_by(struct search *search, const char *tenant, const char *column,
+                      const char *index_name, struct list values)
 {
-    if (filter->recipient != NULL)
-        return DB_BY_INDEX("bida_messages_by_recipient");
-    if (filter->reference != NULL)
-        return DB_BY_INDEX("bida_messages_by_reference");
-    return filter->topic != NULL ? DB_BY_INDEX("bida_messages_by_topic")
-                                 : DB_BY_INDEX("bida_messages_by_state");
+    struct arena *arena = search->txn->arena;
+    struct search_index *index =
+        search_add_index(search, index_name, arena_printf(arena, "tenant = ? AND %s = ?", column));
+    struct buf condition = buf_in(arena);
+    struct db_args args = db_args_in(arena, values.count);
+
+    LIST_EACH (const char, value, &values) {
+        buf_printf(&condition, "%sCOALESCE(%s, NULL) = ?", args.count == 0 ? "(" : " OR ", column);
+        db_args_add(&args, db_text(value));
+        search_add_range(index, DB_ARGS(db_text(tenant), db_text(value)));
+    }
+    buf_add_text(&condition, ")");
+    search_filter(search, buf_text(&condition), args);
 }
 
-static void collect_matching(struct txn *txn, struct page *page, struct message_filter filter)
+/* The index has a range of ids for each state and channel. */
+static void search_by_state(struct search *search, const struct message_filter *filter)
 {
-    struct page_query query = page_query(txn, table.name, index_for(&filter), filter.tenant);
-    bool has_narrower = filter.recipient != NULL || filter.reference != NULL;
+    struct search_index *index = search_add_index(search, DB_BY_INDEX("bida_messages_by_state"),
+                                                  "tenant = ? AND state = ? AND channel = ?");
 
-    if (filter.recipient != NULL)
-        page_match(&query, "recipient", db_text(filter.recipient), true);
-    if (filter.reference != NULL)
-        page_match(&query, "reference", db_text(filter.reference), filter.recipient == NULL);
-    if (filter.topic != NULL)
-        page_match(&query, "topic", db_text(filter.topic), !has_narrower);
-    has_narrower = has_narrower || filter.topic != NULL;
-    if (filter.state != MESSAGE_ANY_STATE)
-        page_match(&query, "state", db_int(filter.state), !has_narrower);
-    if (filter.has_channel)
-        page_match(&query, "channel", db_int(filter.channel), !has_narrower);
-    if (filter.is_unread)
-        buf_add_text(&query.sql, " AND read_at IS NULL");
-    page_collect(txn, page, &query);
+    if (filter->state != MESSAGE_ANY_STATE)
+        search_match(search, "state", db_int(filter->state));
+    if (filter->has_channel)
+        search_match(search, "channel", db_int(filter->channel));
+
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (filter->has_channel && filter->channel != channel)
+            continue;
+
+        struct counts stored =
+            counters_read(search->txn, MESSAGE_COUNTS, filter->tenant, channel_names[channel]);
+
+        for (enum message_state state = MESSAGE_QUEUED; state < MESSAGE_STATE_COUNT; state++) {
+            bool is_wanted = filter->state == MESSAGE_ANY_STATE || filter->state == state;
+
+            if (is_wanted && stored.of[state] > 0)
+                search_add_range(index,
+                                 DB_ARGS(db_text(filter->tenant), db_int(state), db_int(channel)));
+        }
+    }
 }
 
 void message_store_collect(struct txn *txn, struct page *page, const struct message_filter *filter)
 {
-    struct message_filter part = *filter;
+    struct search search = search_in(txn, table.name);
+    struct arena *arena = txn->arena;
+    const char *tenant = filter->tenant;
 
-    if (filter->recipient != NULL) {
-        struct list spellings = recipient_spellings(txn->arena, filter->recipient);
-
-        LIST_EACH (const char, spelling, &spellings) {
-            part.recipient = spelling;
-            collect_matching(txn, page, part);
-        }
-        return;
+    if (filter->is_unread) {
+        search_by(&search, tenant, "unread_by", DB_BY_INDEX("bida_messages_unread"),
+                  list_of(arena, filter->recipient));
+    } else if (filter->recipient != NULL) {
+        search_by(&search, tenant, "recipient", DB_BY_INDEX("bida_messages_by_recipient"),
+                  recipient_spellings(arena, filter->recipient));
     }
-    if (filter->reference != NULL || filter->topic != NULL) {
-        collect_matching(txn, page, part);
-        return;
+    if (filter->reference != NULL) {
+        search_by(&search, tenant, "reference", DB_BY_INDEX("bida_messages_by_reference"),
+                  list_of(arena, filter->reference));
     }
-
-    /* The index has a run of ids for each state and channel. */
-    part.has_channel = true;
-    for (part.channel = 0; part.channel < CHANNEL_COUNT; part.channel++) {
-        if (filter->has_channel && filter->channel != part.channel)
-            continue;
-
-        struct counts stored =
-            counters_read(txn, MESSAGE_COUNTS, part.tenant, channel_names[part.channel]);
-
-        for (part.state = MESSAGE_QUEUED; part.state < MESSAGE_STATE_COUNT; part.state++) {
-            bool is_wanted = filter->state == MESSAGE_ANY_STATE || filter->state == part.state;
-
-            if (is_wanted && stored.of[part.state] > 0)
-                collect_matching(txn, page, part);
-        }
+    if (filter->topic != NULL) {
+        search_by(&search, tenant, "topic", DB_BY_INDEX("bida_messages_by_topic"),
+                  list_of(arena, filter->topic));
     }
+    if (filter->state != MESSAGE_ANY_STATE || filter->has_channel || search.indexes.count == 0)
+        search_by_state(&search, filter);
+    search_collect(&search, page);
 }
 
 struct db_args message_store_newest(struct txn *txn, const struct message_filter *filter,
@@ -187,8 +197,8 @@ int64_t message_store_count_waiting(struct txn *txn, const char *tenant, const c
 int64_t message_store_count_unread(struct txn *txn, const char *tenant, const char *recipient)
 {
     const char *sql = "SELECT COUNT(*) FROM bida_messages " //
-        DB_BY_INDEX("bida_messages_by_recipient")           //
-        "WHERE tenant = ? AND recipient = ? AND COALESCE(state, NULL) = ? AND read_at IS NULL";
+        DB_BY_INDEX("bida_messages_unread")                 //
+        "WHERE tenant = ? AND unread_by = ? AND COALESCE(state, NULL) = ?";
 
     return db_query_int(txn->db, sql,
                         DB_ARGS(db_text(tenant), db_text(recipient), db_int(MESSAGE_SENT)));
@@ -199,10 +209,13 @@ void message_store_mark_read(struct txn *txn, const struct list *messages)
     static const struct db_column mark_columns[] = {
         DB_COLUMN(struct message, id, FIELD_INT64, COLUMN_KEY),
         DB_COLUMN(struct message, read_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+        DB_COLUMN(struct message, unread_by, FIELD_TEXT, COLUMN_CHANGING),
     };
     static const struct db_table marks = DB_TABLE("bida_messages", struct message, mark_columns);
 
-    LIST_EACH (struct message, message, messages)
+    LIST_EACH (struct message, message, messages) {
         message->read_at = txn->now_ms;
+        message->unread_by = NULL;
+    }
     db_write(txn->db, &marks, DB_UPDATE, messages);
 }

@@ -142,7 +142,9 @@ static void run_count(struct txn *txn, struct op *op)
 
 static void run_put(struct txn *txn, struct op *op)
 {
-    static const struct op_kind count_kind = { .run = run_count, .reads_only = true };
+    static const struct op_kind count_kind = { .run = run_count,
+                                               .reads_only = true,
+                                               .is_slow = true };
     struct template *template = op->input;
     const struct template *old = template_store_lock(txn, template->tenant, template->name);
     int64_t version = old == NULL ? 0 : old->updated_at;

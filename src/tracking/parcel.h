@@ -47,6 +47,10 @@ struct parcel {
      * a write; the watch moves it on when it finds that it has come too early. */
     int64_t check_at;
 
+    /* No later than seen_at, or 0 once it has arrived. For the same reason it catches up only when
+     * check_at moves, which is at least daily. */
+    int64_t indexed_seen_at;
+
     /* Not stored. */
     const struct parcel *original; /* NULL if it is new */
     struct list trail;             /* once it has been parsed */

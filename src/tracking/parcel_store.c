@@ -35,6 +35,7 @@ static const struct db_column parcel_columns[] = {
     DB_COLUMN(struct parcel, seen_at, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct parcel, is_silent, FIELD_BOOL, COLUMN_CHANGING),
     DB_COLUMN(struct parcel, check_at, FIELD_INT64, COLUMN_CHANGING),
+    DB_COLUMN(struct parcel, indexed_seen_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
     /* These two are large, and come last so that a list can leave them out. */
     DB_COLUMN(struct parcel, subscribers, FIELD_TEXT, COLUMN_CHANGING),
     RENAMED("trail", stored_trail, FIELD_TEXT, COLUMN_CHANGING),
@@ -168,7 +169,8 @@ enum index_move {
     MOVES_BY_STATUS = 1,
     MOVES_BY_CHECK = 2,
     MOVES_BY_REFERENCE = 4,
-    MOVE_SETS = 8,
+    MOVES_BY_SEEN = 8,
+    MOVE_SETS = 16,
 };
 
 static int moves_of(const struct parcel *parcel)
@@ -183,6 +185,8 @@ static int moves_of(const struct parcel *parcel)
         moves |= MOVES_BY_CHECK;
     if (!slice_equal(slice_of(parcel->reference), slice_of(before->reference)))
         moves |= MOVES_BY_REFERENCE;
+    if (parcel->indexed_seen_at != before->indexed_seen_at)
+        moves |= MOVES_BY_SEEN;
     return moves;
 }
 
@@ -200,11 +204,23 @@ static void update(struct txn *txn, const struct list *parcels, int moves)
     db_update_changes(txn->db, &table, &alike, &originals);
 }
 
+static int64_t seen_at_to_index(const struct parcel *parcel)
+{
+    const struct parcel *before = parcel->original;
+
+    if (status_is_ending(parcel->position.meaning.status))
+        return 0;
+    if (before == NULL || before->indexed_seen_at == 0 || before->check_at != parcel->check_at)
+        return parcel->seen_at;
+    return min_i64(before->indexed_seen_at, parcel->seen_at);
+}
+
 void parcel_store_save(struct txn *txn, const struct list *parcels)
 {
     struct list made = list_in(txn->arena);
 
     LIST_EACH (struct parcel, parcel, parcels) {
+        parcel->indexed_seen_at = seen_at_to_index(parcel);
         count(txn, parcel, 1);
         if (parcel->original != NULL)
             count(txn, parcel->original, -1);
@@ -249,8 +265,8 @@ struct db_args parcel_store_from(struct txn *txn, const char *tenant, int64_t id
 {
     return db_query_ids(txn->db, txn->arena,
                         "SELECT id FROM bida_parcels " DB_BY_INDEX(
-                            "bida_parcels_by_tenant") "WHERE tenant = ? AND {last_id} >= ? ORDER "
-                                                      "BY {last_id} LIMIT ?",
+                            "bida_parcels_in_order") "WHERE tenant = ? AND {last_id} >= ? ORDER "
+                                                     "BY {last_id} LIMIT ?",
                         DB_ARGS(db_text(tenant), db_int(id), db_int((int64_t)limit)));
 }
 
@@ -266,36 +282,13 @@ struct db_args parcel_store_notifying(struct txn *txn, const char *tenant, const
 void parcel_store_collect_notifying(struct txn *txn, struct page *page, const char *tenant,
                                     const char *recipient)
 {
-    page->ids =
+    struct db_args ids =
         db_query_ids(txn->db, txn->arena,
                      "SELECT parcel_id FROM bida_subscribers"
                      " WHERE recipient = ? AND tenant = ? AND parcel_id < ?"
                      " ORDER BY parcel_id DESC LIMIT ?",
                      DB_ARGS(db_text(recipient), db_text(tenant), db_int(page->request.before_id),
                              db_int((int64_t)page->request.limit + 1)));
-}
 
-void parcel_store_collect(struct txn *txn, struct page *page, const struct parcel_filter *filter)
-{
-    bool is_by_tenant = filter->reference == NULL;
-    const char *index = is_by_tenant ? DB_BY_INDEX("bida_parcels_by_tenant")
-                                     : DB_BY_INDEX("bida_parcels_by_reference");
-    struct page_query query = page_query(txn, table.name, index, filter->tenant);
-
-    if (filter->reference != NULL)
-        page_match(&query, "reference", db_text(filter->reference), true);
-    if (filter->status != STATUS_NONE)
-        page_match(&query, "status", db_int(filter->status), is_by_tenant);
-    if (filter->only_silent)
-        page_match(&query, "is_silent", db_int(1), is_by_tenant);
-    if (filter->carrier != NULL)
-        page_match(&query, "carrier", db_text(filter->carrier), false);
-
-    if (filter->seen_before != 0 && filter->status == STATUS_NONE)
-        buf_printf(&query.sql, " AND status NOT IN (%d, %d)", STATUS_DELIVERED, STATUS_RETURNED);
-    if (filter->seen_before != 0) {
-        buf_add_text(&query.sql, " AND seen_at <= ?");
-        db_args_add(&query.args, db_int(filter->seen_before));
-    }
-    page_collect(txn, page, &query);
+    page_merge(page, ids);
 }

@@ -38,20 +38,8 @@ struct db_args parcel_store_from(struct txn *txn, const char *tenant, int64_t id
 struct db_args parcel_store_notifying(struct txn *txn, const char *tenant, const char *recipient,
                                       size_t limit);
 
-/* NULL and 0 match any. */
-struct parcel_filter {
-    const char *tenant;
-    const char *carrier;
-    const char *reference;
-    enum parcel_status status;
-    int64_t seen_before; /* without a status, it leaves out parcels that have arrived */
-    bool only_silent;
-};
-
-/* The ids of a page of the parcels that notify a recipient. */
+/* Merges the parcels that notify a recipient into the page. */
 void parcel_store_collect_notifying(struct txn *txn, struct page *page, const char *tenant,
                                     const char *recipient);
-
-void parcel_store_collect(struct txn *txn, struct page *page, const struct parcel_filter *filter);
 
 #endif

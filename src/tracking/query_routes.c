@@ -8,6 +8,7 @@
 #include "messages/recipient_field.h"
 #include "tracking/desk.h"
 #include "tracking/parcel_store.h"
+#include "tracking/search.h"
 #include "tracking/view.h"
 
 struct lookup {
@@ -180,7 +181,7 @@ static void run_list(struct txn *txn, struct op *op)
     else if (asked->recipient != NULL)
         collect_notifying(txn, &page, filter.tenant, asked->recipient);
     else
-        parcel_store_collect(txn, &page, &filter);
+        parcels_search(txn, &page, &filter);
 
     struct list found = parcel_store_fetch_heads(txn, page.ids);
 

@@ -119,6 +119,8 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     add_carrier(bida)
     Parcel(bida).register()
     bida.batch([1], queue="sync", then={"queue": "done"})
+    bida.batch([1], queue="failing")
+    bida.report("fail", bida.lease_one("failing"), **{"class": "permanent"}).expect(200)
     bida.template("t", text="hi", providers={"tencent": {"id": "1"}})
     bida.send(None, template="t", topic="news", wait=20)
     bida.call("PUT", "/v1/suppressions/13900139000").expect(201)

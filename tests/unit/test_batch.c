@@ -91,8 +91,8 @@ static size_t count_causes(const char *one, const char *other)
 {
     struct causes causes = causes_in(scratch);
 
-    causes_add(&causes, scratch, 1, CLASS_AUTH, one);
-    causes_add(&causes, scratch, 2, CLASS_AUTH, other);
+    causes_add(&causes, scratch, (struct cause){ CLASS_AUTH, one, 1, 1 });
+    causes_add(&causes, scratch, (struct cause){ CLASS_AUTH, other, 1, 2 });
     return causes.list.count;
 }
 
@@ -115,8 +115,11 @@ TEST(further_causes_are_put_together)
 {
     struct causes causes = causes_in(scratch);
 
-    for (int code = 0; code < CAUSES_MAX_COUNT + 50; code++)
-        causes_add(&causes, scratch, code, CLASS_AUTH, arena_printf(scratch, "code %d", code));
+    for (int code = 0; code < CAUSES_MAX_COUNT + 50; code++) {
+        const char *error = arena_printf(scratch, "code %d", code);
+
+        causes_add(&causes, scratch, (struct cause){ CLASS_AUTH, error, 1, code });
+    }
     causes_sort(&causes);
 
     const struct cause *commonest = list_first(causes.list);

@@ -108,6 +108,38 @@ TEST(waiting_operations_share_one_commit)
     engine_free(engine);
 }
 
+static void run_long_read(struct txn *txn, struct op *op)
+{
+    (void)op;
+    clock_sleep_ms(100);
+    db_query_int(txn->db, "SELECT 1", DB_NO_ARGS);
+    if (!db_failed(txn->db))
+        run_blocker(txn, op);
+}
+
+TEST(slow_reads_leave_the_quick_readers_free)
+{
+    static const struct op_kind long_kind = { .run = run_long_read, .reads_only = true };
+    struct engine *engine = start_engine(100);
+    struct op ops[4] = { 0 };
+
+    for (size_t i = 0; i < COUNT_OF(ops); i++) {
+        ops[i] = (struct op){ .kind = &long_kind, .done = note_answer };
+        engine_submit(engine, &ops[i]);
+    }
+    sem_wait(&entered);
+    sem_wait(&entered);
+    assert_int_equal(stored_count(engine), 0);
+
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        sem_post(&gate);
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        sem_wait(&answered);
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        assert_int_equal(ops[i].err.rc, RC_OK);
+    engine_free(engine);
+}
+
 TEST(a_failure_stays_with_the_operation_that_caused_it)
 {
     struct engine *engine = start_engine(100);
@@ -165,6 +197,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         RUN(waiting_operations_share_one_commit),
+        RUN(slow_reads_leave_the_quick_readers_free),
         RUN(a_failure_stays_with_the_operation_that_caused_it),
         RUN(operations_past_the_limit_are_refused_and_store_nothing),
         RUN(a_migration_happens_once_and_whole_or_not_at_all),
