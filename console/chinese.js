@@ -125,7 +125,6 @@ export const CHINESE_TEXTS = {
   Parameters: '参数',
   'Parcel {0}': '包裹 {0}',
   Parcels: '包裹',
-  'Parcels that have this code move at once.': '带有此状态码的包裹会立即更新。',
   Pause: '暂停',
   Payload: '任务数据',
   'Payload, as Base64': '任务数据（Base64）',
@@ -241,19 +240,29 @@ export const CHINESE_TEXTS = {
   'A payload cannot be emptied.': '载荷不能清空。',
   'These may have arrived already.': '这些消息可能已经送达。',
   'Codes are left out.': '不包括验证码。',
-  'Events with this code: {0}.': '带此状态码的事件：{0}。',
   'Send it now, and not at its own time.': '立即发送，不等原定时间。',
   Hidden: '不显示',
   'Codes of {0}': '{0} 的状态码',
   'The sink is failing. bida keeps the records, and goes on trying: {0}':
     '目标库写入失败。记录不会丢失，bida 会继续尝试：{0}',
   'The records are on their way to the sink.': '记录正在写入目标库。',
-  'Retried: {0}. Still here: {1}. What is refused again comes back, with its error.':
-    '已重试：{0}。剩余：{1}。再次被拒的记录会带着错误回到这里。',
   'Dismissed: {0}. Still here: {1}.': '已丢弃：{0}。剩余：{1}。',
   'Resumed. It stops again at the next send, unless this is fixed: {0}':
     '已恢复。若以下问题未解决，下次发送时会再次停用：{0}',
   'Queues that wait longest': '等待最久的队列',
-  'Findings shown: {0} of {1}. Their amounts are in the smallest unit, such as fen.':
-    '显示 {0} 项，共 {1} 项。其中金额以最小单位（如分）计。',
+  'Findings shown: {0} of {1}.': '显示 {0} 项，共 {1} 项。',
+  Before: '修改前',
+  'Counting…': '正在统计…',
+  'Parcels that will move: {0}. Customers who will be told: {1}.':
+    '将更新的包裹：{0}。将收到通知的客户：{1}。',
+  'Nothing was retried. If the collector is full, try again when it has been written.':
+    '未重试任何记录。若收集器已满，请在写入后再试。',
+  'Back in the buffer: {0}. Any that the sink refuses again will return here.':
+    '已放回缓冲区：{0}。再次被目标库拒绝的记录会回到这里。',
+  'Accepted: {0}. Refused again, and still here with their errors: {1}.':
+    '已接受：{0}。再次被拒、仍留在这里（附错误）：{1}。',
+  'It has stopped again. Fix this first, then resume it: {0}':
+    '它又停用了。请先解决以下问题，再恢复：{0}',
+  'Nothing was found, and this is not a phone or an address: {0}':
+    '未找到结果，且这不是有效的手机号或地址：{0}',
 };

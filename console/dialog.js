@@ -23,6 +23,7 @@ const TOAST_MS = 6000;
  * @property {string} title
  * @property {string} [note]
  * @property {(Field | false)[]} [fields]
+ * @property {(answers: Answers) => Promise<string>} [preview] Says what the answers would do.
  * @property {string} verb On the button.
  * @property {(answers: Answers) => Promise<unknown>} act A string that it gives is shown.
  */
@@ -123,9 +124,10 @@ function answersOf(form, fields) {
  * Stays open, with the cause, if the change is refused. Once it is made, the page is read again.
  * @param {Question} question
  */
-export function ask({ title, note, fields: maybeFields = [], verb, act }) {
+export function ask({ title, note, fields: maybeFields = [], preview, verb, act }) {
   const fields = maybeFields.filter((field) => field !== false);
   const fault = h('p', { class: 'notice bad', role: 'alert' });
+  const outlook = h('p', { class: 'notice warn', 'aria-live': 'polite' });
   const confirm = h('button', { class: 'primary' }, verb);
   const back = button(t('Back'), () => dialog.close());
 
@@ -148,17 +150,39 @@ export function ask({ title, note, fields: maybeFields = [], verb, act }) {
     }
   }
 
+  let previewCount = 0;
+
+  /** Nothing can be saved until the latest answers have been previewed. */
+  async function change() {
+    if (preview === undefined) {
+      return;
+    }
+    const number = ++previewCount;
+
+    confirm.disabled = true;
+    outlook.textContent = t('Counting…');
+    const text = await preview(answersOf(form, fields)).catch(explain);
+    if (number === previewCount) {
+      outlook.textContent = text;
+      confirm.disabled = false;
+    }
+  }
+
   const form = h(
     'form',
     { submit },
     h('h2', { id: 'question' }, title),
     note && h('p', { class: 'faint' }, note),
     fields.map(labelled),
+    preview && outlook,
     fault,
     buttonRow(back, confirm),
   );
   const dialog = h('dialog', { 'aria-labelledby': 'question' }, form);
 
+  for (const input of form.querySelectorAll('select, [type=checkbox]')) {
+    input.addEventListener('change', change);
+  }
   dialog.addEventListener('close', () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();

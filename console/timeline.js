@@ -51,8 +51,8 @@ function actionEntries(record) {
 export function workEntries(record) {
   const isMessage = 'channel' in record;
   const { receipt } = record;
-  const firstEdit = record.actions.find((/** @type {Row} */ { action }) => action === 'edit');
-  const firstText = isMessage && firstEdit ? firstEdit.old : record.text;
+  const firstEdit = record.actions.find((/** @type {Row} */ { field }) => field === 'text');
+  const firstText = firstEdit ? firstEdit.old : record.text;
 
   // Such as a message that expired, or was suppressed: no attempt says how it ended.
   const last = [...record.attempts, ...record.actions].map((entry) => entry.ended_at ?? entry.at);

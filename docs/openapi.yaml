@@ -715,6 +715,9 @@ paths:
                 subject: {type: string}
                 html: {type: string}
                 providers: {$ref: '#/components/schemas/VendorTemplates'}
+                channel:
+                  $ref: '#/components/schemas/Channel'
+                  description: Refuses a text that is too long for it. With `providers`, it is `sms` by default.
       responses:
         '201': {$ref: '#/components/responses/Template'}
         '200': {$ref: '#/components/responses/Template'}
@@ -1146,14 +1149,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema:
-              type: object
-              required: [status]
-              properties:
-                status: {$ref: '#/components/schemas/ParcelStatus'}
-                name: {type: string, maxLength: 100, description: By default the status's own.}
-                visible: {type: boolean, default: true}
-                rank: {type: integer, minimum: 0, maximum: 1000, description: By default the status's own.}
+            schema: {$ref: '#/components/schemas/Mapping'}
       responses:
         '201': {$ref: '#/components/responses/Code'}
         '200': {$ref: '#/components/responses/Code'}
@@ -1163,6 +1159,29 @@ paths:
       x-role: admin
       responses:
         '200': {$ref: '#/components/responses/Code'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/carriers/{carrier}/codes/{code}/check:
+    parameters:
+      - $ref: '#/components/parameters/carrier'
+      - {name: code, in: path, required: true, schema: {type: string, maxLength: 100}}
+    post:
+      summary: Count what mapping a code would do, and change nothing
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/Mapping'}
+      responses:
+        '200':
+          description: The parcels whose status would change, and the notices that they would send
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  parcels: {type: integer}
+                  notices: {type: integer}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/unmapped-codes:
@@ -1823,6 +1842,7 @@ components:
             type: object
             properties:
               count: {type: integer}
+              refused: {type: integer, description: Those of a source's that were refused again.}
               left: {type: integer}
     Reported:
       description: |
@@ -1975,6 +1995,15 @@ components:
         key: {$ref: '#/components/schemas/Key'}
         reference: {$ref: '#/components/schemas/Reference'}
 
+    Mapping:
+      type: object
+      required: [status]
+      properties:
+        status: {$ref: '#/components/schemas/ParcelStatus'}
+        name: {type: string, maxLength: 100, description: By default the status's own.}
+        visible: {type: boolean, default: true}
+        rank: {type: integer, minimum: 0, maximum: 1000, description: By default the status's own.}
+
     NewMessage:
       type: object
       required: [to]
@@ -1987,6 +2016,7 @@ components:
         subject: {type: string, description: 'Required for an e-mail, and not for an SMS.'}
         template: {type: string, description: Instead of `text` and `html`.}
         params: {$ref: '#/components/schemas/Params'}
+        copy_of: {type: string, description: The id of a message that this one repeats. The log of actions records that.}
         topic: {type: string, description: Cancels the recipient's unsent message with this topic.}
         kind: {enum: [code, notice, promotion], default: notice}
         ttl:
@@ -2049,9 +2079,10 @@ components:
           at: {$ref: '#/components/schemas/Time'}
           by: {type: string}
           reason: {type: [string, 'null']}
+          field: {enum: [payload, text, params, subject, html], description: What an edit changed.}
           old:
             type: [string, 'null']
-            description: Up to 8 KB of the payload or text that an edit replaced. Null for a viewer, and for a code.
+            description: Up to 8 KB of the value that an edit replaced. Null for a viewer, and for a code.
 
     Job:
       type: object
@@ -2246,6 +2277,10 @@ components:
                 enum: [packet_sums, claim, payout, shop_differs, queue_counts, batch_counts, not_checked]
               subject: {type: string, examples: [packets/spring-1]}
               detail: {type: string}
+              parts:
+                type: array
+                description: The detail in pieces. Each integer is an amount of money.
+                items: {type: [string, integer]}
         checked:
           type: object
           properties:
@@ -2582,9 +2617,12 @@ components:
         by: {type: string}
         action:
           enum: [retry, cancel, pause, resume, edit, delete, suppress, lift, erase, reveal, close,
-                 block, unblock, create, claim, withdraw]
+                 block, unblock, create, claim, withdraw, copy]
         subject: {type: string, examples: [jobs/1798227812506003, queues/orders, messages]}
         reason: {type: [string, 'null']}
+        old:
+          type: [string, 'null']
+          description: What a template or a code was before, up to 8 KB. Null for a viewer.
         count: {type: integer}
 
     Items:

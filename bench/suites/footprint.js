@@ -13,7 +13,7 @@ const DRAINED = 64 * 1500;
 const IDLE_SECONDS = 30;
 const LARGEST_BODY = 16 * 2 ** 20;
 const LARGE_BODIES = 24;
-const STATED_MB = 500;
+const STATED_MB = 672;
 
 /** @param {number} pid */
 function cpuMilliseconds(pid) {

@@ -85,6 +85,27 @@ export async function collectorsPage() {
 
 /**
  * @param {string} route Of the rejects.
+ * @param {Row} outcome
+ */
+function retryOutcome(route, { count, refused, left }) {
+  if (count === 0 && left > 0) {
+    return t('Nothing was retried. If the collector is full, try again when it has been written.');
+  }
+  if (route.startsWith('collectors/')) {
+    return t(
+      'Back in the buffer: {0}. Any that the sink refuses again will return here.',
+      number(count),
+    );
+  }
+  return t(
+    'Accepted: {0}. Refused again, and still here with their errors: {1}.',
+    number(count - refused),
+    number(refused),
+  );
+}
+
+/**
+ * @param {string} route Of the rejects.
  * @param {[retry: string, dismiss: string]} labels
  * @param {string[]} [ids] All, if there are none.
  */
@@ -96,14 +117,10 @@ function rejectButtons(route, labels, ids) {
       fields: [reasonField()],
       verb: labels[index],
       act: async (answers) => {
-        const { count, left } = await call('POST', `${route}/${verb}`, { ...answers, ids });
+        const outcome = await call('POST', `${route}/${verb}`, { ...answers, ids });
         return verb === 'retry'
-          ? t(
-              'Retried: {0}. Still here: {1}. What is refused again comes back, with its error.',
-              number(count),
-              number(left),
-            )
-          : t('Dismissed: {0}. Still here: {1}.', number(count), number(left));
+          ? retryOutcome(route, outcome)
+          : t('Dismissed: {0}. Still here: {1}.', number(outcome.count), number(outcome.left));
       },
     }),
   );

@@ -176,6 +176,7 @@ function copyButton(message, wording) {
         subject,
         reference,
         key,
+        copy_of: id,
         ...withParams(answers),
       };
 

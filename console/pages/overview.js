@@ -14,6 +14,8 @@ import { ALERT_COLUMNS } from './records.js';
 const ALERTS_SHOWN = 5;
 const QUEUES_SHOWN = 5;
 const QUEUES_A_PAGE = 1000;
+const LOOKS_AFTER_RESUME = 6;
+const LOOK_PAUSE_MS = 500;
 
 async function slowestQueues() {
   /** @type {Row[]} */
@@ -56,6 +58,22 @@ function charts({ items, step }) {
   ];
 }
 
+/**
+ * Only a send can show whether the cause is gone, so this watches the provider for a moment.
+ * @param {Row} provider As it was before it was resumed.
+ */
+async function resumeOutcome({ name, error }) {
+  for (let look = 0; look < LOOKS_AFTER_RESUME; look++) {
+    await new Promise((resolve) => setTimeout(resolve, LOOK_PAUSE_MS));
+    const now = (await get('providers')).items.find((/** @type {Row} */ one) => one.name === name);
+
+    if (now && now.state !== 'up') {
+      return t('It has stopped again. Fix this first, then resume it: {0}', now.error);
+    }
+  }
+  return t('Resumed. It stops again at the next send, unless this is fixed: {0}', error);
+}
+
 /** @param {Row} provider */
 function providerButtons(provider) {
   const change = (/** @type {string} */ verb, /** @type {string} */ label) =>
@@ -65,11 +83,7 @@ function providerButtons(provider) {
       verb: label,
       act: async (answers) => {
         await call('POST', path`providers/${provider.name}/${verb}`, answers);
-        return (
-          verb === 'resume' &&
-          provider.error &&
-          t('Resumed. It stops again at the next send, unless this is fixed: {0}', provider.error)
-        );
+        return verb === 'resume' && provider.class && resumeOutcome(provider);
       },
     });
 

@@ -115,21 +115,32 @@ function mapButton(row) {
   const { carrier, sample, status, visible = true } = row;
   /** @type {[string, string][]} */
   const choices = STATUSES.map((choice) => [choice, word(choice)]);
-  const reach = sample && t('Events with this code: {0}.', number(row.count));
-  const effect = t('Parcels that have this code move at once.');
+  const route = path`carriers/${carrier}/codes/${row.code}`;
 
   /** @param {import('../dialog.js').Answers} answers */
-  function save(answers) {
+  function mappingOf(answers) {
     // Another status has a rank and a name of its own.
     const isSame = answers.status === status;
     const name = isSame || answers.name !== row.name ? answers.name : undefined;
-    const body = { ...answers, name, rank: isSame ? row.rank : undefined };
-    return call('PUT', path`carriers/${carrier}/codes/${row.code}`, body, ifUnchanged(row));
+    return { ...answers, name, rank: isSame ? row.rank : undefined };
+  }
+
+  /** @param {import('../dialog.js').Answers} answers */
+  async function preview(answers) {
+    if (!answers.status) {
+      return '';
+    }
+    const { parcels, notices } = await call('POST', `${route}/check`, mappingOf(answers));
+    return t(
+      'Parcels that will move: {0}. Customers who will be told: {1}.',
+      number(parcels),
+      number(notices),
+    );
   }
 
   return action(status ? t('Edit') : t('Map'), {
     title: t('Map the code {0} of {1}', row.code, carrier),
-    note: [sample?.description, reach, effect].filter(Boolean).join(' '),
+    note: sample?.description,
     fields: [
       {
         name: 'status',
@@ -146,8 +157,9 @@ function mapButton(row) {
         value: visible,
       },
     ],
+    preview,
     verb: t('Save'),
-    act: save,
+    act: (answers) => call('PUT', route, mappingOf(answers), ifUnchanged(row)),
   });
 }
 

@@ -1,7 +1,7 @@
 // What bida notes down: alerts, audits, and who did what.
 import { call, get, may, path } from '../api.js';
 import { action } from '../dialog.js';
-import { excerpt, number, time } from '../format.js';
+import { excerpt, money, number, time } from '../format.js';
 import { t, word } from '../language.js';
 import { badge, card, code, link, list, notice, table, tabs, tiles } from '../widgets.js';
 
@@ -105,11 +105,18 @@ export async function auditsPage(place) {
   };
 }
 
+/** @param {Row} finding */
+function findingDetail({ detail, parts = [detail] }) {
+  const shown = (/** @type {string | number} */ part) =>
+    typeof part === 'number' ? money(part) : part;
+  return parts.map(shown).join('');
+}
+
 /** @type {Column[]} */
 const FINDING_COLUMNS = [
   [t('Type'), (finding) => word(finding.type), 'tight'],
   [t('About'), (finding) => subjectLink(finding.subject)],
-  [t('Detail'), (finding) => finding.detail],
+  [t('Detail'), findingDetail],
 ];
 
 /** @type {import('../sitemap.js').PageMaker} */
@@ -134,7 +141,7 @@ export async function auditPage({ ids: [id] }) {
         notice(
           'warn',
           t(
-            'Findings shown: {0} of {1}. Their amounts are in the smallest unit, such as fen.',
+            'Findings shown: {0} of {1}.',
             number(audit.findings.length),
             number(audit.finding_count),
           ),
@@ -152,6 +159,7 @@ const ACTION_COLUMNS = [
   [t('About'), (row) => subjectLink(row.subject)],
   [t('Items'), (row) => number(row.count), 'number'],
   [t('Reason'), (row) => excerpt(row.reason, 200)],
+  [t('Before'), (row) => excerpt(row.old, 500)],
 ];
 
 /** @type {import('../sitemap.js').PageMaker} */

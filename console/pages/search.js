@@ -1,5 +1,5 @@
 // One box for everything: whatever the text could be, it is looked up as that.
-import { find, get, path, withQuery } from '../api.js';
+import { Refusal, find, get, path, withQuery } from '../api.js';
 import { t, word } from '../language.js';
 import { lifeEntries, parcelEntries, timeline, workEntries } from '../timeline.js';
 import { card, empty, link, notice, table } from '../widgets.js';
@@ -10,6 +10,8 @@ import { PARCEL_COLUMNS, parcelRoute } from './parcels.js';
 /** @typedef {import('../api.js').Row} Row */
 
 const MOST_OF_A_KIND = 20;
+const SENTENCE_END = /[\s。，、；！？.,;!?]+$/;
+const MOSTLY_DIGITS = /^\P{Nd}{0,3}(\p{Nd}\P{Nd}{0,2}){5,}$/u;
 
 class Findings {
   /** @type {Record<string, Map<string, Row>>} */
@@ -61,7 +63,7 @@ class Findings {
 async function lookUp(text) {
   const found = new Findings();
   // A number that is copied from a chat brings the end of its sentence along.
-  const to = text.replace(/[\s。，、；！？.,;!?]+$/, '');
+  const to = text.replace(SENTENCE_END, '');
   const isId = /^\d{1,19}$/.test(text);
 
   await Promise.all([
@@ -114,6 +116,22 @@ function mergedEntries(found, parcels) {
   ].flat(2);
 }
 
+/** @param {string} text */
+async function whyNothing(text) {
+  const to = text.replace(SENTENCE_END, '');
+
+  try {
+    if (MOSTLY_DIGITS.test(to) || to.includes('@')) {
+      await get('messages', { to, limit: 1 });
+    }
+  } catch (error) {
+    if (error instanceof Refusal && error.code === 400) {
+      return t('Nothing was found, and this is not a phone or an address: {0}', error.message);
+    }
+  }
+  return t('Nothing was found. Type the whole number, id or reference.');
+}
+
 /** @type {import('../sitemap.js').PageMaker} */
 export async function searchPage({ query }) {
   const text = query.q ?? '';
@@ -144,9 +162,7 @@ export async function searchPage({ query }) {
       section('messages', t('Messages'), MESSAGE_COLUMNS),
       section('parcels', t('Parcels'), PARCEL_COLUMNS),
       section('jobs', t('Jobs'), JOB_COLUMNS),
-      entries.length > 0
-        ? timeline(entries)
-        : card(null, empty(t('Nothing was found. Type the whole number, id or reference.'))),
+      entries.length > 0 ? timeline(entries) : card(null, empty(await whyNothing(text))),
     ],
   };
 }

@@ -32,7 +32,8 @@ function templateForm(template) {
       if (!template && (await find(path`templates/${name}`))) {
         throw new Error(t('A template has this name already.'));
       }
-      const body = { ...wording, providers: ids && parseTyped(ids, idsLabel) };
+      const channel = wording.subject || wording.html ? undefined : 'sms';
+      const body = { ...wording, channel, providers: ids && parseTyped(ids, idsLabel) };
       const { waiting } = await call('PUT', path`templates/${name}`, body, ifUnchanged(template));
       return waiting > 0 && t('Saved. Waiting messages that will go out with it: {0}', waiting);
     },

@@ -13,6 +13,7 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct action, verb, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct action, subject, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct action, reason, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct action, old_value, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct action, affected, FIELD_INT64, COLUMN_CHANGING),
 };
 
@@ -74,6 +75,7 @@ static void put_action(void *context, int64_t id, struct buf *out)
     json_put_text(out, "reason",
                   listing->is_masked ? text_mask_phones(out->arena, action->reason)
                                      : action->reason);
+    json_put_text(out, "old", listing->is_masked ? NULL : action->old_value);
     json_put_int(out, "count", action->affected);
     json_end_object(out);
 }

@@ -6,15 +6,17 @@
 #include "engine/txn.h"
 
 #define REASON_MAX_SIZE 2000
+#define OLD_VALUE_MAX_SIZE (8 * KIB)
 
 struct action {
     int64_t id;
     const char *tenant;
     int64_t done_at;
-    const char *actor;   /* the token's name */
-    const char *verb;    /* such as retry, pause or erase */
-    const char *subject; /* as in a path: jobs/17, queues/orders */
-    const char *reason;  /* may be NULL */
+    const char *actor;     /* the token's name */
+    const char *verb;      /* such as retry, pause or erase */
+    const char *subject;   /* as in a path: jobs/17, queues/orders */
+    const char *reason;    /* may be NULL */
+    const char *old_value; /* of a template or a code that was changed; may be NULL */
     int64_t affected;
 };
 

@@ -51,8 +51,8 @@ static void review_claim(struct review *review, struct arena *scratch, const str
                           "claim %" PRId64 " is past the last that was given out", claim->seq);
     } else if (claim->amount != review->shares[claim->seq - 1]) {
         inspection_report(review->inspection, "claim",
-                          "claim %" PRId64 " is %" PRId64 ", but its share was %" PRId64,
-                          claim->seq, claim->amount, review->shares[claim->seq - 1]);
+                          "claim %" PRId64 " is " AMOUNT ", but its share was " AMOUNT, claim->seq,
+                          claim->amount, review->shares[claim->seq - 1]);
     }
     if (review->claim_count < packet->claimed_count) {
         review->claimers[review->claim_count] = (struct claimer){
@@ -130,14 +130,14 @@ static void check_sums(const struct review *review)
 
     inspection_compare(inspection, "packet_sums", "claimed_count", packet->claimed_count,
                        review->claim_count);
-    inspection_compare(inspection, "packet_sums", "claimed_amount", packet->claimed_amount,
-                       review->claimed_amount);
-    inspection_compare(inspection, "packet_sums", "refunded_amount", packet->refunded_amount,
-                       is_expired ? unclaimed : 0);
+    inspection_compare_amount(inspection, "packet_sums", "claimed_amount", packet->claimed_amount,
+                              review->claimed_amount);
+    inspection_compare_amount(inspection, "packet_sums", "refunded_amount", packet->refunded_amount,
+                              is_expired ? unclaimed : 0);
     if (add(add(review->claimed_amount, remaining), packet->refunded_amount) != packet->amount) {
         inspection_report(inspection, "packet_sums",
-                          "%" PRId64 " claimed, %" PRId64 " remaining and %" PRId64
-                          " refunded do not add up to %" PRId64,
+                          AMOUNT " claimed, " AMOUNT " remaining and " AMOUNT
+                                 " refunded do not add up to " AMOUNT,
                           review->claimed_amount, remaining, packet->refunded_amount,
                           packet->amount);
     }

@@ -110,6 +110,15 @@ void inspection_compare(struct inspection *inspection, const char *type, const c
     }
 }
 
+void inspection_compare_amount(struct inspection *inspection, const char *type, const char *name,
+                               int64_t stored, int64_t counted)
+{
+    if (stored != counted) {
+        inspection_report(inspection, type, "%s is " AMOUNT ", but the rows give " AMOUNT, name,
+                          stored, counted);
+    }
+}
+
 struct audit_result inspection_result(struct inspection *inspection)
 {
     json_end_array(&inspection->findings);

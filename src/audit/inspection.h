@@ -42,9 +42,17 @@ MUST_USE bool inspection_goes_on(struct inspection *inspection);
 void inspection_report(struct inspection *inspection, const char *type, const char *format, ...)
     PRINTF_LIKE(3);
 
+/* In a report's format, in place of "%" PRId64, for an amount of money. */
+#define AMOUNT AMOUNT_MARK "%" PRId64 AMOUNT_MARK
+#define AMOUNT_MARK "\037"
+
 /* Reports a stored figure that is not what the rows give. */
 void inspection_compare(struct inspection *inspection, const char *type, const char *name,
                         int64_t stored, int64_t counted);
+
+/* The same for an amount of money. */
+void inspection_compare_amount(struct inspection *inspection, const char *type, const char *name,
+                               int64_t stored, int64_t counted);
 
 /* It lives until inspection_fini. Call it once. */
 struct audit_result inspection_result(struct inspection *inspection);

@@ -1,11 +1,31 @@
 /* Asking for an audit, and reading the results. */
 #include "audit/audits.h"
 
+#include "audit/inspection.h"
 #include "audit/store.h"
 #include "base/json_write.h"
 #include "base/text.h"
 
 #define LONGEST_WAIT_MS MINUTE_MS
+
+/* The detail as texts and amounts in turn, so that a page can show those in its own unit. */
+static void put_parts(struct buf *out, const char *detail)
+{
+    bool is_amount = false;
+
+    json_begin_array(out, "parts");
+    for (const char *at = detail; *at != '\0'; is_amount = !is_amount) {
+        struct slice part = { at, strcspn(at, AMOUNT_MARK) };
+        int64_t amount;
+
+        if (is_amount && text_to_int(part, &amount))
+            json_put_int(out, NULL, amount);
+        else
+            json_put_string(out, NULL, part);
+        at += part.size + (at[part.size] == '\0' ? 0 : 1);
+    }
+    json_end_array(out);
+}
 
 static void put_findings(struct buf *out, const char *findings, bool is_masked)
 {
@@ -15,10 +35,13 @@ static void put_findings(struct buf *out, const char *findings, bool is_masked)
     while (json_next(&walk)) {
         const char *detail = json_find_text(out->arena, walk.value, "/detail");
 
+        if (is_masked)
+            detail = text_mask_contacts(out->arena, detail);
         json_begin_object(out, NULL);
         json_put_text(out, "type", json_find_text(out->arena, walk.value, "/type"));
         json_put_text(out, "subject", json_find_text(out->arena, walk.value, "/subject"));
-        json_put_text(out, "detail", is_masked ? text_mask_contacts(out->arena, detail) : detail);
+        json_put_text(out, "detail", text_replace(out->arena, detail, AMOUNT_MARK, ""));
+        put_parts(out, detail);
         json_end_object(out);
     }
     json_end_array(out);

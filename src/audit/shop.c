@@ -91,7 +91,8 @@ void shop_match(struct shop *shop, struct inspection *inspection, const struct c
     }
     if (!is_amount(row[ROW_AMOUNT], claim->amount)) {
         inspection_report(inspection, "shop_differs",
-                          "claim %" PRId64 ", of the user %s, is %" PRId64 ", but the shop has %s",
+                          "claim %" PRId64 ", of the user %s, is " AMOUNT
+                          ", but the shop has " AMOUNT_MARK "%s" AMOUNT_MARK,
                           claim->seq, claim->user_id, claim->amount, row[ROW_AMOUNT].data);
     }
     row[ROW_AMOUNT] = NO_SLICE; /* it is matched */

@@ -18,6 +18,7 @@ struct progress {
     int64_t after_id;
     size_t ids_done;
     int64_t count;
+    int64_t refused; /* again, and at once */
 };
 
 struct order {
@@ -97,6 +98,7 @@ static void finish(struct txn *txn, struct op *op, const struct order *order)
 
     json_begin_object(&op->reply, NULL);
     json_put_int(&op->reply, "count", order->pending.count);
+    json_put_int(&op->reply, "refused", order->pending.refused);
     json_put_int(&op->reply, "left", rejects_count(txn, order->shelf));
     json_end_object(&op->reply);
 }
@@ -133,9 +135,11 @@ static void run_order(struct txn *txn, struct op *op)
 
     struct db_args ids = next_ids(txn, order);
     struct list rejects = rejects_fetch(txn, order->shelf, ids, DB_LOCK);
+    int64_t change_before = rejects_change(txn, order->shelf);
 
     if (order->take != NULL && rejects.count > 0)
         rejects = order->take(op->context, order->subject, txn, &rejects);
+    order->pending.refused += rejects_change(txn, order->shelf) - change_before;
     rejects_remove(txn, order->shelf, &rejects);
     order->pending.count += (int64_t)rejects.count;
 

@@ -82,6 +82,11 @@ int64_t rejects_count(struct txn *txn, struct shelf shelf)
     return counters_read(txn, REJECT_COUNTS, shelf.tenant, shelf.subject).of[0];
 }
 
+int64_t rejects_change(struct txn *txn, struct shelf shelf)
+{
+    return counters_change(txn, REJECT_COUNTS, shelf.tenant, shelf.subject)->of[0];
+}
+
 struct list rejects_fetch(struct txn *txn, struct shelf shelf, struct db_args ids,
                           enum db_locking locking)
 {

@@ -41,6 +41,9 @@ void rejects_add(const struct alerts *alerts, struct txn *txn, struct shelf shel
 
 int64_t rejects_count(struct txn *txn, struct shelf shelf);
 
+/* How much this transaction has changed that count so far. */
+int64_t rejects_change(struct txn *txn, struct shelf shelf);
+
 /* Those of the ids that are on the shelf. */
 struct list rejects_fetch(struct txn *txn, struct shelf shelf, struct db_args ids,
                           enum db_locking locking);

@@ -549,8 +549,10 @@ static const struct db_step right_results[] = {
     { .sql = "CREATE TABLE bida_moves (moved_at {id} PRIMARY KEY, target {text}) {table}" },
 };
 
-/* An index for each filter that a list offers: api/search.h. */
+/* Mostly an index for each filter that a list offers: api/search.h. */
 static const struct db_step filters[] = {
+    { .sql = "ALTER TABLE bida_actions ADD old_value {text}" },
+
     { .sql = "CREATE INDEX bida_jobs_by_class ON bida_jobs (tenant, queue, error_class {and_id})",
       .only_where = "error_class > 0" },
     { .sql = "CREATE INDEX bida_alerts_by_type ON bida_alerts (tenant, type{prefix} {and_id})" },

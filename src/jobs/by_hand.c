@@ -60,12 +60,15 @@ int64_t by_hand_read_delay(struct fields *body)
 }
 
 void by_hand_record_edit(struct txn *txn, const struct request *request, struct job *job,
-                         const char *collection, struct slice old)
+                         const char *collection, struct list fields)
 {
     struct action action = action_by(txn, request, "edit", NULL);
 
     /* Only with the job, so that it is pruned and erased with that. */
-    job->actions = history_add_edit(txn->arena, job, txn->now_ms, request->caller->name, old);
+    LIST_EACH (struct replaced, replaced, &fields) {
+        job->actions = history_add_edit(txn->arena, job, txn->now_ms, request->caller->name,
+                                        replaced->field, replaced->old);
+    }
     action.subject = arena_printf(txn->arena, "%s/%" PRId64, collection, job->id);
     actions_record(txn, action);
 }

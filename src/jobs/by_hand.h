@@ -22,9 +22,15 @@ int64_t by_hand_read_delay(struct fields *body);
 MUST_USE enum rc by_hand_check_retry(struct jobs *jobs, struct txn *txn, struct request *request,
                                      const struct job *job, const char *reason, bool is_confirmed);
 
-/* Before by_hand_retry, which stores the job. `old` is what the edit has replaced, or absent. */
+/* What an edit has replaced in one field. */
+struct replaced {
+    const char *field;
+    struct slice old; /* absent if it may not be kept */
+};
+
+/* Before by_hand_retry, which stores the job. `fields` is a list of struct replaced. */
 void by_hand_record_edit(struct txn *txn, const struct request *request, struct job *job,
-                         const char *collection, struct slice old);
+                         const char *collection, struct list fields);
 
 /* `job` is locked, and job_can_move allows the change. `collection` is "jobs" or "messages". */
 void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,

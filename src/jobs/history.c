@@ -1,5 +1,6 @@
 #include "jobs/history.h"
 
+#include "api/actions.h"
 #include "base/json_write.h"
 #include "base/text.h"
 
@@ -69,12 +70,13 @@ const char *history_add_action(struct arena *arena, const struct job *job, int64
 }
 
 const char *history_add_edit(struct arena *arena, const struct job *job, int64_t now_ms,
-                             const char *actor, struct slice old)
+                             const char *actor, const char *field, struct slice old)
 {
     struct buf entry = open_action(arena, now_ms, "edit", actor, NULL);
 
+    json_put_text(&entry, "field", field);
     json_put_text(&entry, "old",
-                  old.data == NULL ? NULL : text_excerpt(arena, old, HISTORY_MAX_OLD));
+                  old.data == NULL ? NULL : text_excerpt(arena, old, OLD_VALUE_MAX_SIZE));
     json_end_object(&entry);
     return history_append(job->actions, &entry);
 }

@@ -9,7 +9,6 @@
 
 /* Past this size an array drops its oldest entries. It holds about 200 ordinary attempts. */
 #define HISTORY_MAX_SIZE (32 * KIB)
-#define HISTORY_MAX_OLD (8 * KIB)
 
 /* `array`, which may be NULL, with one more entry. */
 const char *history_append(const char *array, struct buf *entry);
@@ -21,9 +20,9 @@ const char *history_add_attempt(struct arena *arena, const struct job *job, int6
 const char *history_add_action(struct arena *arena, const struct job *job, int64_t now_ms,
                                const char *verb, const char *actor, const char *reason);
 
-/* The same for an edit, with up to HISTORY_MAX_OLD bytes of the value that it replaced. */
+/* The same for an edit of `field`, with the start of the value that it replaced. */
 const char *history_add_edit(struct arena *arena, const struct job *job, int64_t now_ms,
-                             const char *actor, struct slice old);
+                             const char *actor, const char *field, struct slice old);
 
 /* A member of the last attempt that failed, such as "/started_at", as a time. 0 if there is none.
  */

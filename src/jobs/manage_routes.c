@@ -66,7 +66,8 @@ static void run_retry(struct txn *txn, struct op *op)
         struct list only = list_of(txn->arena, job);
 
         job_store_load_payloads(txn, &only);
-        by_hand_record_edit(txn, request_of(op), job, "jobs", job->payload);
+        by_hand_record_edit(txn, request_of(op), job, "jobs",
+                            list_of(txn->arena, &(struct replaced){ "payload", job->payload }));
         job_store_replace_payload(txn, job, order->new_payload);
     }
     by_hand_retry(op->context, txn, request_of(op), job, "jobs",

@@ -3,8 +3,8 @@
 
 #include "api/actions.h"
 #include "api/precondition.h"
-#include "base/text.h"
 #include "jobs/by_hand.h"
+#include "jobs/store.h"
 #include "messages/store.h"
 #include "messages/suppressions.h"
 #include "messages/view.h"
@@ -64,17 +64,31 @@ static enum rc check_retry(struct txn *txn, struct op *op, const struct message 
     return op->err.rc;
 }
 
-static bool differs(const char *before, const char *after)
+static void note_change(struct list *replaced, const struct message *message, const char *field,
+                        struct slice before, struct slice after)
 {
-    return !slice_equal(slice_of(before), slice_of(after));
+    if (slice_equal(before, after))
+        return;
+
+    struct replaced *change = arena_alloc(replaced->arena, sizeof *change);
+
+    *change = (struct replaced){ field, message->kind == KIND_CODE ? NO_SLICE : before };
+    list_append(replaced, change);
 }
 
-static bool is_edited(const struct message *before, const struct message *after,
-                      const struct wording *edit)
+/* The text shows what its params were, so those are noted only if there is no text. */
+static struct list list_changes(struct arena *arena, const struct message *before,
+                                struct slice old_payload, const struct message *after)
 {
-    return differs(before->body, after->body) || differs(before->params, after->params) ||
-           differs(before->subject, after->subject) || edit->html.data != NULL ||
-           edit->payload.data != NULL;
+    const char *payload_name = after->channel == CHANNEL_EMAIL ? "html" : "payload";
+    struct list replaced = list_in(arena);
+
+    note_change(&replaced, after, "text", slice_of(before->body), slice_of(after->body));
+    if (replaced.count == 0)
+        note_change(&replaced, after, "params", slice_of(before->params), slice_of(after->params));
+    note_change(&replaced, after, "subject", slice_of(before->subject), slice_of(after->subject));
+    note_change(&replaced, after, payload_name, old_payload, after->job->payload);
+    return replaced;
 }
 
 /* Also without an edit, so that a template which no longer fits is refused and not passed over. */
@@ -83,15 +97,19 @@ static enum rc reword(struct txn *txn, struct op *op, struct message *message)
     const struct order *order = op->input;
     struct list only = list_of(txn->arena, message);
     struct map templates = map_in(txn->arena);
+    struct list job = list_of(txn->arena, message->job);
     struct message before = *message;
+
+    job_store_load_payloads(txn, &job);
+
+    struct slice old_payload = message->job->payload;
 
     if (wording_revise(op->context, txn, &templates, &order->edit, message, &op->err) != RC_OK)
         return op->err.rc;
-    if (is_edited(&before, message, &order->edit)) {
-        const char *old = before.kind == KIND_CODE ? NULL : text_or(before.body, before.params);
+    struct list replaced = list_changes(txn->arena, &before, old_payload, message);
 
-        by_hand_record_edit(txn, request_of(op), message->job, "messages", slice_of(old));
-    }
+    if (replaced.count > 0)
+        by_hand_record_edit(txn, request_of(op), message->job, "messages", replaced);
     message_store_update(txn, &only);
     return RC_OK;
 }

@@ -1,6 +1,7 @@
 /* Posting messages, and waiting for them to leave the queue. */
 #include "messages/routes.h"
 
+#include "api/actions.h"
 #include "messages/intake.h"
 #include "messages/store.h"
 #include "messages/view.h"
@@ -13,6 +14,7 @@
 struct posted {
     struct message_draft asked; /* first, for keys_resolve and intake */
     bool is_awaited;
+    int64_t copy_of; /* the id of the message that it repeats, or 0 */
 };
 
 struct post {
@@ -27,6 +29,18 @@ static void rank_by_kind(struct op *op, enum message_kind kind)
         op->urgency = kind == KIND_PROMOTION ? URGENCY_BULK : URGENCY_NORMAL;
 }
 
+static int64_t read_copy_of(const struct request *request, struct fields *item)
+{
+    const char *text = fields_text(item, "copy_of", JOB_MAX_REFERENCE);
+    int64_t id = text == NULL ? 0 : request_parse_id(text);
+
+    if (text != NULL && id == 0)
+        fields_refuse(item, "copy_of", "must be the id of a message");
+    if (text != NULL && request_has_list(request))
+        fields_refuse(item, "copy_of", "is for a single message, not for a list");
+    return id;
+}
+
 static void read_message(void *context, struct request *request, struct fields *item,
                          struct slice json)
 {
@@ -39,6 +53,7 @@ static void read_message(void *context, struct request *request, struct fields *
     int64_t wait_ms = fields_duration(item, "wait", 0, LONGEST_WAIT_MS, 0);
 
     rank_by_kind(&request->op, posted->asked.message.kind);
+    posted->copy_of = read_copy_of(request, item);
     posted->is_awaited = wait_ms > 0;
     request_allow_wait(request, wait_ms);
     list_append(&post->drafts, posted);
@@ -142,11 +157,42 @@ static void run_watches(struct txn *txn, const struct list *ops)
 
 static const struct op_kind watch_kind = { .stage = STAGE_WATCH, .run_all = run_watches };
 
+static enum rc check_original(const struct intake *intake, struct request *request, int64_t id)
+{
+    const struct message *original =
+        list_first(message_store_fetch(intake->txn, DB_ARGS(db_int(id))));
+
+    if (original != NULL && strcmp(original->tenant, request->caller->tenant) == 0)
+        return RC_OK;
+    err_set(&request->op.err, RC_INVALID, "there is no message %" PRId64 " to copy", id);
+    return err_at(&request->op.err, "/copy_of");
+}
+
+static void record_if_copy(struct txn *txn, const struct request *request)
+{
+    const struct post *post = request->op.input;
+    const struct posted *first = list_first(post->drafts);
+
+    if (first == NULL || first->copy_of == 0 || !first->asked.draft.creation.is_new)
+        return;
+
+    const char *reason =
+        arena_printf(txn->arena, "as message %" PRId64, first->asked.draft.creation.id);
+    struct action action = action_by(txn, request, "copy", reason);
+
+    action.subject = arena_printf(txn->arena, "messages/%" PRId64, first->copy_of);
+    actions_record(txn, action);
+}
+
 static void take_in(void *intake, struct request *request)
 {
     const struct post *post = request->op.input;
     enum intake_bar bar = request_has_list(request) ? BAR_FAILS_ALONE : BAR_REFUSES;
+    const struct posted *first = list_first(post->drafts);
 
+    if (first != NULL && first->copy_of != 0 &&
+        check_original(intake, request, first->copy_of) != RC_OK)
+        return;
     intake_add(intake, &post->drafts, bar, &request->op.err);
 }
 
@@ -177,6 +223,8 @@ static void run_posts(struct txn *txn, const struct list *ops)
         map_put_id(&by_id, message->id, message);
     message_store_load(txn, draft_repeated_ids(txn, ops, &by_id), DB_NO_LOCK, &by_id);
     LIST_EACH (struct op, op, ops) {
+        if (op->err.rc == RC_OK)
+            record_if_copy(txn, request_of(op));
         if (op->err.rc == RC_OK && txn_may_wait(txn, op))
             txn_continue(op, &watch_kind);
         else if (op->err.rc == RC_OK)

@@ -70,6 +70,16 @@ const char *template_pattern_fault(struct arena *arena, const char *pattern)
     return NULL;
 }
 
+size_t template_fixed_size(const char *pattern)
+{
+    struct cursor cursor = { .rest = pattern };
+    size_t size = 0;
+
+    while (next_field(&cursor))
+        size += cursor.before.size;
+    return size + slice_of(cursor.rest).size;
+}
+
 /* A list of names, each once. */
 struct names {
     struct list list;

@@ -27,6 +27,9 @@ const char *template_name_fault(const char *name);
 /* Why `pattern` is not valid, or NULL. */
 const char *template_pattern_fault(struct arena *arena, const char *pattern);
 
+/* The size of a pattern, which may be NULL, with every field left empty. */
+size_t template_fixed_size(const char *pattern);
+
 /* The names of the fields that it needs on a channel, or on any with CHANNEL_COUNT; each once. */
 struct list template_fields(struct arena *arena, const struct template *template,
                             enum channel channel);

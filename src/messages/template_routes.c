@@ -5,6 +5,7 @@
 #include "api/page.h"
 #include "api/precondition.h"
 #include "base/json_write.h"
+#include "base/text.h"
 #include "messages/store.h"
 #include "messages/template_store.h"
 
@@ -74,6 +75,21 @@ static const char *read_entries(struct request *request, struct fields *body)
     return count == 0 ? NULL : buf_text(&out);
 }
 
+/* A template with a vendor's id is for SMS, even if it does not say so. */
+static void check_length(struct fields *body, const struct template *template)
+{
+    enum channel implied = template->providers == NULL ? CHANNEL_COUNT : CHANNEL_SMS;
+    enum channel channel = fields_choice(body, "channel", channel_names, CHANNEL_COUNT, implied);
+    size_t size = template_fixed_size(template->body);
+
+    if (channel != CHANNEL_COUNT && size > channel_traits[channel].max_text) {
+        fields_refuse(
+            body, "text",
+            "has %zu bytes without its fields, which is past the limit of %zu for the channel %s",
+            size, channel_traits[channel].max_text, channel_names[channel]);
+    }
+}
+
 static void read_put(struct request *request, struct fields *body)
 {
     struct template *template = request_new_input(request, sizeof *template);
@@ -85,6 +101,7 @@ static void read_put(struct request *request, struct fields *body)
     template->subject = read_pattern(body, "subject", MESSAGE_MAX_SUBJECT);
     template->html = read_pattern(body, "html", MESSAGE_MAX_HTML);
     template->providers = read_entries(request, body);
+    check_length(body, template);
 
     if (template->html == NULL && template->providers == NULL)
         fields_require(body, "text");
@@ -120,11 +137,27 @@ static void put_template(struct op *op, const struct template *template)
     json_end_object(&op->reply);
 }
 
-static void record(struct txn *txn, const struct request *request, const char *verb)
+static const char *describe(struct arena *arena, const struct template *template)
+{
+    struct buf out = buf_in(arena);
+
+    json_begin_object(&out, NULL);
+    json_put_text(&out, "text", template->body);
+    json_put_text(&out, "subject", template->subject);
+    json_put_raw(&out, "providers", slice_of(template->providers));
+    json_put_text(&out, "html", template->html);
+    json_end_object(&out);
+    return text_excerpt(arena, buf_slice(&out), OLD_VALUE_MAX_SIZE);
+}
+
+/* `old` is NULL if the template is new. */
+static void record(struct txn *txn, const struct request *request, const char *verb,
+                   const struct template *old)
 {
     struct action action = action_by(txn, request, verb, NULL);
 
     action.subject = arena_printf(txn->arena, "templates/%s", request->params[0]);
+    action.old_value = old == NULL ? NULL : describe(txn->arena, old);
     actions_record(txn, action);
 }
 
@@ -162,7 +195,7 @@ static void run_put(struct txn *txn, struct op *op)
 
     /* If another node is creating it too, this fails, and the next try finds theirs. */
     template_store_write(txn, template->is_new ? DB_INSERT : DB_UPDATE, template);
-    record(txn, request_of(op), "edit");
+    record(txn, request_of(op), "edit", old);
     txn_continue(op, &count_kind);
 }
 
@@ -191,7 +224,7 @@ static void run_delete(struct txn *txn, struct op *op)
     if (template == NULL)
         return;
     template_store_write(txn, DB_DELETE, template);
-    record(txn, request_of(op), "delete");
+    record(txn, request_of(op), "delete", template);
     put_template(op, template);
 }
 

@@ -84,11 +84,7 @@ static struct scan *make_scan(struct desk *desk, const struct sighting *sighting
     const struct atlas_entry *entry = atlas_entry_of_scan(&desk->atlas, parcel, scan);
 
     if (entry != NULL)
-        scan->meaning = entry->code.meaning;
-
-    /* At midnight it would come before that day's pickup, which would then open another leg. */
-    if (sighting->is_bare_date && status_is_ending(scan->meaning.status))
-        scan->at += DAY_MS - SECOND_MS;
+        scan_set_meaning(scan, entry->code.meaning);
     return scan;
 }
 

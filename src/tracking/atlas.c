@@ -100,7 +100,7 @@ void parcel_interpret(struct atlas *atlas, struct parcel *parcel)
         const struct atlas_entry *entry = atlas_entry_of_scan(atlas, parcel, scan);
 
         if (entry != NULL)
-            scan->meaning = entry->code.meaning;
+            scan_set_meaning(scan, entry->code.meaning);
     }
 }
 

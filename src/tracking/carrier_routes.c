@@ -114,7 +114,7 @@ static void run_put(struct txn *txn, struct op *op)
         return;
     }
     carrier_store_write(txn, DB_INSERT_OR_SET, carrier);
-    route_record_carrier(txn, request_of(op), "edit", "", 1);
+    route_record_carrier(txn, request_of(op), "edit", "", (struct action){ .affected = 1 });
     put_carrier(txn, op, carrier, review->from_id != 0);
 }
 
@@ -155,7 +155,7 @@ static void run_delete(struct txn *txn, struct op *op)
         unmapped_forget(txn, code);
     code_store_write(txn, DB_DELETE, &codes);
     carrier_store_write(txn, DB_DELETE, carrier);
-    route_record_carrier(txn, request_of(op), "delete", "", 1);
+    route_record_carrier(txn, request_of(op), "delete", "", (struct action){ .affected = 1 });
     put_carrier(txn, op, carrier, review->from_id != 0);
 }
 

@@ -49,8 +49,7 @@ struct list code_map_list(struct txn *txn, const char *tenant, const char *carri
     return codes;
 }
 
-/* The lowest id that a parcel with this code can have. */
-static int64_t lowest_parcel_with(const struct code *code)
+int64_t code_lowest_parcel(const struct code *code)
 {
     if (code->meaning.status != STATUS_NONE)
         return EVERY_PARCEL;
@@ -81,7 +80,7 @@ static void apply(struct editing *editing, struct atlas_entry *entry, struct mea
 
     editing->edit->added += code->meaning.status == STATUS_NONE ? 1 : 0;
     editing->edit->changed += code->meaning.status == STATUS_NONE ? 0 : 1;
-    editing->review_from_id = min_i64(editing->review_from_id, lowest_parcel_with(code));
+    editing->review_from_id = min_i64(editing->review_from_id, code_lowest_parcel(code));
     unmapped_forget(editing->txn, code);
     code->meaning = meaning;
 

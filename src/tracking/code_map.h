@@ -8,6 +8,9 @@
 /* A list of struct code, in the order of their keys. One that ships with bida has no `tenant`. */
 struct list code_map_list(struct txn *txn, const char *tenant, const char *carrier);
 
+/* The lowest id that a parcel with this stored code can have. */
+int64_t code_lowest_parcel(const struct code *code);
+
 struct map_edit {
     const char *tenant;
     const char *carrier;

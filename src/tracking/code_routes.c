@@ -121,14 +121,47 @@ static void run_get(struct txn *txn, struct op *op)
         put_code(op, &entry->code, entry->is_stored);
 }
 
-static void record(struct txn *txn, struct op *op, const char *verb)
+static void record(struct txn *txn, struct op *op, const char *verb, const struct meaning *old)
 {
+    const struct tracking *tracking = op->context;
     const struct map_edit *asked = op->input;
     const struct code *code = list_at(&asked->codes, 0);
+    struct action details = { .affected = 1 };
 
+    if (old->status != STATUS_NONE) {
+        struct buf out = buf_in(txn->arena);
+
+        json_begin_object(&out, NULL);
+        meaning_view_put(&out, old, tracking->settings->language);
+        json_put_int(&out, "rank", old->rank);
+        json_end_object(&out);
+        details.old_value = buf_text(&out);
+    }
     route_record_carrier(
         txn, request_of(op), verb,
-        arena_printf(txn->arena, "/codes/%s", outbound_escape(txn->arena, code->code)), 1);
+        arena_printf(txn->arena, "/codes/%s", outbound_escape(txn->arena, code->code)), details);
+}
+
+static void run_check(struct txn *txn, struct op *op)
+{
+    const struct map_edit *asked = op->input;
+    const struct code *proposed = list_at(&asked->codes, 0);
+    const struct atlas_entry *entry = look_up(txn, op);
+
+    if (entry == NULL)
+        return;
+
+    struct code code = entry->code;
+    int64_t from_id = code_lowest_parcel(&code);
+
+    code.meaning = proposed->meaning;
+
+    struct forecast forecast = review_forecast(op->context, txn, &code, from_id);
+
+    json_begin_object(&op->reply, NULL);
+    json_put_int(&op->reply, "parcels", forecast.parcels);
+    json_put_int(&op->reply, "notices", forecast.notices);
+    json_end_object(&op->reply);
 }
 
 static void run_put(struct txn *txn, struct op *op)
@@ -145,7 +178,7 @@ static void run_put(struct txn *txn, struct op *op)
         code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
         return;
     if (edit.added + edit.changed > 0)
-        record(txn, op, "edit");
+        record(txn, op, "edit", &entry->code.meaning);
     op->has_created = edit.added > 0;
     run_get(txn, op);
 }
@@ -166,7 +199,7 @@ static void run_delete(struct txn *txn, struct op *op)
     }
     if (code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
         return;
-    record(txn, op, "delete");
+    record(txn, op, "delete", &entry->code.meaning);
     put_code(op, &entry->code, true);
 }
 
@@ -176,7 +209,8 @@ static void run_import(struct txn *txn, struct op *op)
 
     if (code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
         return;
-    route_record_carrier(txn, request_of(op), "import", "/codes", edit.added + edit.changed);
+    route_record_carrier(txn, request_of(op), "import", "/codes",
+                         (struct action){ .affected = edit.added + edit.changed });
     json_begin_object(&op->reply, NULL);
     json_put_int(&op->reply, "added", edit.added);
     json_put_int(&op->reply, "changed", edit.changed);
@@ -279,6 +313,7 @@ static const struct op_kind put_kind = { .run = run_put };
 static const struct op_kind delete_kind = { .run = run_delete };
 static const struct op_kind import_kind = { .run = run_import };
 static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
+static const struct op_kind check_kind = { .run = run_check, .reads_only = true };
 static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
 static const struct op_kind export_kind = { .run = run_export, .reads_only = true };
 static const struct op_kind unmapped_kind = { .run = run_unmapped, .reads_only = true };
@@ -293,6 +328,8 @@ static const struct route routes[] = {
       .kind = &get_kind },
     { "PUT", "/v1/carriers/{carrier}/codes/{code}", ROLE_ADMIN, .read = read_put,
       .kind = &put_kind },
+    { "POST", "/v1/carriers/{carrier}/codes/{code}/check", ROLE_ADMIN, .read = read_put,
+      .kind = &check_kind },
     { "DELETE", "/v1/carriers/{carrier}/codes/{code}", ROLE_ADMIN, .read = read_code,
       .kind = &delete_kind },
     { "GET", "/v1/unmapped-codes", ROLE_VIEWER, .read = page_read_by_name, .kind = &unmapped_kind },

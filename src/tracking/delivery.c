@@ -60,7 +60,7 @@ const char *sighting_read_time(struct sighting *sighting, struct arena *arena, c
     if (sighting->is_local && !parse_local(arena, text, at))
         return "must be a time such as 2026-03-01T08:30:00+08:00, 2026-03-01 08:30:00 or Unix "
                "seconds";
-    sighting->is_bare_date = sighting->is_local && strchr(text, ':') == NULL;
+    sighting->scan.is_bare_date = sighting->is_local && strchr(text, ':') == NULL;
     if (*at < EARLIEST_MS)
         return "is before 2001; write a date with dashes, as in 2026-03-01 08:30:00";
     if (*at > clock_wall_ms() + YEAR_MS)

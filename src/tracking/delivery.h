@@ -9,7 +9,6 @@
 /* A scan as it was read. The carrier's zone is known only once the store has been asked. */
 struct sighting {
     struct scan scan;
-    bool is_bare_date;
     bool is_local; /* its `at` was read as UTC, for want of a zone */
 };
 

@@ -149,13 +149,31 @@ static bool is_old(const struct desk *desk, const struct position *position)
            desk->txn->now_ms - position->cause->at > desk->tracking->settings->notify_within_ms;
 }
 
+static bool differs_from_told(const struct parcel *parcel)
+{
+    struct position told = parcel->told;
+
+    told.meaning.is_visible = true;
+    return position_has_changed(&told, &parcel->position);
+}
+
+int64_t desk_count_notices(const struct desk *desk, const struct parcel *parcel)
+{
+    const struct position *position = &parcel->position;
+    struct list subscribers = subscribers_parse(desk->txn->arena, parcel->subscribers);
+    int64_t count = 0;
+
+    if (!differs_from_told(parcel) || !position->meaning.is_visible || is_old(desk, position))
+        return 0;
+    LIST_EACH (struct subscriber, subscriber, &subscribers)
+        count += subscriber_wants(subscriber, position->meaning.status) ? 1 : 0;
+    return count;
+}
+
 void desk_notify(struct desk *desk, struct parcel *parcel)
 {
     const struct position *position = &parcel->position;
-
-    parcel->told.meaning.is_visible = true;
-
-    bool is_news = position_has_changed(&parcel->told, position);
+    bool is_news = differs_from_told(parcel);
 
     if (is_news && status_is_ending(position->meaning.status))
         withdraw_from_the_untold(desk, parcel,

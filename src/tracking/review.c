@@ -93,6 +93,52 @@ static bool review_slice(const struct tracking *tracking, struct txn *txn, const
     return review->from_id != 0;
 }
 
+static void forecast_parcel(const struct desk *desk, struct parcel *parcel,
+                            struct forecast *forecast)
+{
+    enum parcel_status before = parcel->position.meaning.status;
+
+    parcel->position = fold(&parcel->trail);
+    if (parcel->position.meaning.status == before)
+        return;
+    forecast->parcels++;
+    if (is_further_than_told(parcel))
+        forecast->notices += desk_count_notices(desk, parcel);
+}
+
+/* Returns the id to go on from, or 0. */
+static int64_t forecast_slice(struct desk *desk, const struct code *code, int64_t from_id,
+                              struct forecast *forecast)
+{
+    struct db_args ids = parcel_store_from(desk->txn, code->tenant, from_id, SLICE);
+    int64_t next_id = ids.count == SLICE ? ids.values[SLICE - 1].integer + 1 : 0;
+    struct list parcels = parcel_store_fetch(desk->txn, ids, DB_NO_LOCK);
+    struct atlas_entry *entry = atlas_entry(&desk->atlas, code->tenant, code->carrier, code->code);
+
+    atlas_read(&desk->atlas);
+    entry->code.meaning = code->meaning;
+    parcels_read_trails(&desk->atlas, &parcels);
+    LIST_EACH (struct parcel, parcel, &parcels)
+        forecast_parcel(desk, parcel, forecast);
+    return next_id;
+}
+
+struct forecast review_forecast(const struct tracking *tracking, struct txn *txn,
+                                const struct code *code, int64_t from_id)
+{
+    struct forecast forecast = { 0 };
+
+    do {
+        /* An arena for each slice, so that a million parcels take no more memory than a few. */
+        struct txn slice = { .db = txn->db, .arena = arena_new(), .now_ms = txn->now_ms };
+        struct desk desk = desk_open(tracking, &slice);
+
+        from_id = forecast_slice(&desk, code, from_id, &forecast);
+        arena_free(slice.arena);
+    } while (from_id != 0);
+    return forecast;
+}
+
 static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
     (void)lane;

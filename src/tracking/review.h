@@ -3,6 +3,7 @@
 #ifndef TRACKING_REVIEW_H
 #define TRACKING_REVIEW_H
 
+#include "tracking/carrier.h"
 #include "tracking/tracking.h"
 
 struct review {
@@ -19,6 +20,16 @@ struct review *review_lock(struct txn *txn, const char *tenant);
 /* Has the parcels from this id on looked at, as well as those that are still to come. */
 void review_from(const struct tracking *tracking, struct txn *txn, struct review *review,
                  int64_t parcel_id);
+
+/* What a review would do if one code had another meaning. */
+struct forecast {
+    int64_t parcels; /* whose status would change */
+    int64_t notices;
+};
+
+/* It changes nothing, and reads the tenant's parcels from that id on. */
+struct forecast review_forecast(const struct tracking *tracking, struct txn *txn,
+                                const struct code *code, int64_t from_id);
 
 bool review_is_under_way(struct txn *txn, const char *tenant);
 

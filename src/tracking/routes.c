@@ -24,12 +24,13 @@ const char *route_read_number(struct request *request)
 }
 
 void route_record_carrier(struct txn *txn, const struct request *request, const char *verb,
-                          const char *rest, int64_t affected)
+                          const char *rest, struct action details)
 {
     struct action action = action_by(txn, request, verb, NULL);
     const char *id = text_lower(txn->arena, request->params[0]);
 
     action.subject = arena_printf(txn->arena, "carriers/%s%s", id, rest);
-    action.affected = affected;
+    action.affected = details.affected;
+    action.old_value = details.old_value;
     actions_record(txn, action);
 }

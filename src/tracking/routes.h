@@ -2,6 +2,7 @@
 #ifndef TRACKING_ROUTES_H
 #define TRACKING_ROUTES_H
 
+#include "api/actions.h"
 #include "tracking/tracking.h"
 
 extern const struct routes scan_routes;
@@ -16,6 +17,6 @@ const char *route_read_number(struct request *request);
 
 /* Logs what the caller did to a carrier, or to the part of it that `rest` names. */
 void route_record_carrier(struct txn *txn, const struct request *request, const char *verb,
-                          const char *rest, int64_t affected);
+                          const char *rest, struct action details);
 
 #endif

@@ -2,11 +2,36 @@
 
 #include <strings.h>
 
+#include "base/clock.h"
 #include "base/json_scan.h"
 #include "base/json_write.h"
 #include "base/text.h"
 
-/* A stored scan is [at, is_stamped, received_at, code, location, description, coded_by]. */
+/* A stored scan is [at, precision, received_at, code, location, description, coded_by]. */
+enum precision {
+    NOT_STAMPED,
+    STAMPED,
+    BARE_DATE, /* `at` is the day's start */
+};
+
+static int64_t shift_of(const struct scan *scan)
+{
+    return scan->is_bare_date && status_is_ending(scan->meaning.status) ? DAY_MS - SECOND_MS : 0;
+}
+
+void scan_set_meaning(struct scan *scan, struct meaning meaning)
+{
+    scan->at -= shift_of(scan);
+    scan->meaning = meaning;
+    scan->at += shift_of(scan);
+}
+
+static enum precision precision_of(const struct scan *scan)
+{
+    if (scan->is_bare_date)
+        return BARE_DATE;
+    return scan->is_stamped ? STAMPED : NOT_STAMPED;
+}
 
 static const char *next_text(struct arena *arena, struct json_walk *walk)
 {
@@ -31,7 +56,11 @@ struct list trail_parse(struct arena *arena, const char *stored)
         struct scan *scan = arena_zalloc(arena, sizeof *scan);
 
         scan->at = next_int(&parts);
-        scan->is_stamped = next_int(&parts) != 0;
+
+        int64_t precision = next_int(&parts);
+
+        scan->is_stamped = precision != NOT_STAMPED;
+        scan->is_bare_date = precision == BARE_DATE;
         scan->received_at = next_int(&parts);
         scan->code = next_text(arena, &parts);
         scan->location = next_text(arena, &parts);
@@ -49,8 +78,8 @@ const char *trail_write(const struct list *trail)
     json_begin_array(&out, NULL);
     LIST_EACH (struct scan, scan, trail) {
         json_begin_array(&out, NULL);
-        json_put_int(&out, NULL, scan->at);
-        json_put_int(&out, NULL, scan->is_stamped ? 1 : 0);
+        json_put_int(&out, NULL, scan->at - shift_of(scan));
+        json_put_int(&out, NULL, precision_of(scan));
         json_put_int(&out, NULL, scan->received_at);
         json_put_text(&out, NULL, scan->code);
         json_put_text(&out, NULL, scan->location);

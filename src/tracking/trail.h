@@ -17,8 +17,9 @@
 #define SCAN_MAX_DESCRIPTION 2000
 
 struct scan {
-    int64_t at;      /* the carrier's time, or else its arrival's */
-    bool is_stamped; /* the carrier gave the time */
+    int64_t at;        /* the carrier's time, or else its arrival's */
+    bool is_stamped;   /* the carrier gave the time */
+    bool is_bare_date; /* but only its day */
     int64_t received_at;
     const char *code; /* these three may be empty, and are never NULL */
     const char *location;
@@ -29,6 +30,10 @@ struct scan {
     bool is_from_history;   /* its sender repeats all scans each time, not always with the code */
     struct meaning meaning; /* by the map as it is now */
 };
+
+/* An ending that has only a date counts as at the end of that day. At midnight it would come before
+ * that day's pickup, which would then open another leg. */
+void scan_set_meaning(struct scan *scan, struct meaning meaning);
 
 /* `stored` may be NULL. */
 struct list trail_parse(struct arena *arena, const char *stored);

@@ -190,3 +190,16 @@ def test_an_edit_is_in_effect_on_every_node_at_once(start_nodes):
     for number, status in enumerate(["customs", "delivered", "exception"]):
         map_code(one, 101, status)
         assert Parcel(other, f"N{number}").scan(101)["status"] == status
+
+
+def test_an_ending_with_a_bare_date_ends_that_day_though_it_is_mapped_later(bida):
+    add_carrier(bida)
+    parcel = Parcel(bida)
+    parcel.scan(101, "2026-03-01 09:00:00")
+    parcel.scan(777, "2026-03-01")
+    map_code(bida, 777, "delivered")
+    await_review(bida)
+    parcel.scan(777, "2026-03-01")
+
+    assert (parcel.seen()["status"], parcel.seen()["leg"]) == ("delivered", 1)
+    assert parcel.codes() == ["101", "777"]

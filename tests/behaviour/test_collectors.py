@@ -142,9 +142,14 @@ def test_a_bad_row_is_set_aside_with_its_error_and_can_be_retried(start_calls, s
     shop_db.sql("DELETE FROM calls WHERE n = 17")
     assert bida.post("/v1/collectors/calls/rejects/retry", {"ids": ["5"]}).json == {
         "count": 0,
+        "refused": 0,
         "left": 1,
     }
-    assert bida.post("/v1/collectors/calls/rejects/retry").json == {"count": 1, "left": 0}
+    assert bida.post("/v1/collectors/calls/rejects/retry").json == {
+        "count": 1,
+        "refused": 0,
+        "left": 0,
+    }
     await_counts(bida, written=50)
     assert (numbers(shop_db), bida.items("/v1/alerts?state=open")) == (list(range(50)), [])
 
@@ -198,9 +203,14 @@ def test_many_bad_rows_are_told_from_the_good_and_can_be_dismissed(start_calls, 
     chosen = {"ids": ids[:60] + ids[:5]}
     assert bida.post("/v1/collectors/calls/rejects/dismiss", chosen).json == {
         "count": 60,
+        "refused": 0,
         "left": 60,
     }
-    assert bida.post("/v1/collectors/calls/rejects/dismiss").json == {"count": 60, "left": 0}
+    assert bida.post("/v1/collectors/calls/rejects/dismiss").json == {
+        "count": 60,
+        "refused": 0,
+        "left": 0,
+    }
 
 
 def test_values_arrive_unchanged_and_a_missing_one_takes_its_default(start_calls, calls):

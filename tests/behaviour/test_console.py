@@ -8,10 +8,11 @@ import pytest
 import yaml
 
 from support.beanstalk import ON_LOOPBACK, Stalk, stalk_port
-from support.packets import Packet
+from support.packets import Packet, audit
+from support.peer import Answer
 from support.programs import ROOT, run, url_of
 from support.server import PHONE, PRINTING
-from support.tracking import Parcel, add_carrier
+from support.tracking import Parcel, add_carrier, map_code
 from support.waiting import until
 
 MARKUP = "<script>alert(1)</script><img src=x>"
@@ -87,6 +88,45 @@ def test_what_the_console_says_is_what_happened(start_on, new_store, tmp_path):
 
     bida.restart(tokens=TOKENS)
     run(["node", "tests/console/truth.test.js"], ROOT, BIDA_URL=url_of(bida))
+
+
+@pytest.mark.slow
+def test_the_console_reports_outcomes_and_shows_whole_records(start_on, new_store, peer):
+    store, shop = new_store("sqlite"), new_store("sqlite")
+    shop.path.parent.mkdir(parents=True)
+    shop.sql("CREATE TABLE calls (n INTEGER NOT NULL)")
+    sink = {"url": shop.url, "table": "calls", "columns": {"n": "n"}}
+    bida = start_on(
+        store,
+        providers=[{"name": "main", "type": "http", "url": peer.url}],
+        collectors=[{"name": "c", "flush": {"rows": 1}, "sink": sink}],
+        sources=[{"type": "outbox", "url": shop.url}],
+    )
+    until(lambda: bida.items("/v1/sources")[0]["state"] == "running")
+    shop.sql("INSERT INTO bida_outbox (path) VALUES ('/nowhere')")
+    bida.post("/v1/collectors/c/records", {"data": {"note": "x" * 400 + " THE END"}}).expect(201)
+    until(lambda: bida.items("/v1/sources/outbox/rejects"))
+    until(lambda: bida.items("/v1/collectors/c/rejects"))
+
+    bida.send("Original", "7", channel="inbox", reference="copied", wait=20)
+    bida.batch(range(3), "causes", allow_failures=True)
+    for item, error in zip(bida.lease("causes", max=3), ["no stock", "no stock", "no address"]):
+        bida.report("fail", item, error=error, **{"class": "permanent"}).expect(200)
+    bida.put(queue="live")
+    add_carrier(bida)
+    map_code(bida, 555, "customs", visible=False)
+    for number, code in [("N1", 101), ("N2", 101), ("N3", 555), ("N4", 777)]:
+        Parcel(bida, number).register({"channel": "inbox", "to": "8"}, reference="o1").scan(code, 0)
+    peer.answers(Answer(402))
+    bida.send()
+    until(lambda: bida.provider("main")["state"] == "paused")
+    Packet(bida).win("a")
+    bida.stop()
+    store.sql("UPDATE bida_packets SET claimed_amount = 12345")
+    audit(bida.start())
+
+    bida.restart(tokens=TOKENS)
+    run(["node", "tests/console/outcomes.test.js"], ROOT, BIDA_URL=url_of(bida))
 
 
 @pytest.mark.slow

@@ -1,10 +1,12 @@
 """Changes by hand: what is on record, what two saves do, and what a retry of all leaves."""
+import json
+
 import pytest
 
 from support.messages import QUICK, phone, refusal
 from support.peer import DROP, Answer
-from support.server import PRINTING
-from support.tracking import add_carrier
+from support.server import PHONE, PRINTING
+from support.tracking import Parcel, add_carrier, await_review, map_code
 from support.waiting import until
 
 TOKENS = [{"name": role, "token": role, "role": role} for role in ("admin", "viewer")]
@@ -93,3 +95,63 @@ def test_an_open_alert_keeps_up_with_its_figure(start):
 
     until(lambda: bida.items("/v1/alerts")[0]["detail"] != first["detail"])
     assert [alert["id"] for alert in bida.items("/v1/alerts")] == [first["id"]]
+
+
+def test_an_edit_keeps_the_old_value_of_each_field(start):
+    bida = start()
+    wording = {"channel": "email", "subject": "Old", "html": "<p>Old</p>", "delay": "1h"}
+    path = f"/v1/messages/{bida.send(None, 'a@example.com', **wording)['id']}"
+    bida.post(f"{path}/cancel").expect(200)
+    actions = bida.post(f"{path}/retry", {"subject": "New", "html": "<p>New</p>"}).json["actions"]
+
+    edits = {action["field"]: action["old"] for action in actions if action["action"] == "edit"}
+    assert edits == {"subject": "Old", "html": "<p>Old</p>"}
+
+
+def test_the_log_has_copies_and_what_a_template_or_a_code_was(start):
+    server = start(tokens=TOKENS, providers=PRINTING)
+    admin = server.client("admin")
+    add_carrier(admin)
+    map_code(admin, 101, "customs")
+    for text in ["Old", "New"]:
+        admin.template("t", text=text)
+    original = admin.send()
+    again = {"to": PHONE, "text": "Again", "key": "k", "copy_of": original["id"]}
+    copy = admin.post("/v1/messages", again).expect(201)
+    admin.post("/v1/messages", again).expect(200)
+    admin.post("/v1/messages", {**again, "key": "l", "copy_of": "7"}).refused(400, "invalid")
+
+    copied, edited, made, mapped = admin.items("/v1/actions")[:4]
+    assert (copied["action"], copied["subject"]) == ("copy", f"messages/{original['id']}")
+    assert copy["id"] in copied["reason"]
+    assert (json.loads(edited["old"])["text"], made["old"]) == ("Old", None)
+    assert json.loads(mapped["old"])["status"] == "picked_up"
+    assert {action["old"] for action in server.client("viewer").items("/v1/actions")} == {None}
+
+
+def test_a_template_that_no_sms_can_hold_is_refused_for_sms(bida):
+    text = "长" * 2730 + "{{name}}"
+    bida.template("t", text=text, channel="sms")
+    bida.template("t", text=text + "长")
+    reply = bida.call("PUT", "/v1/templates/t", {"text": text + "长", "channel": "sms"})
+    assert "8193 bytes" in reply.refused(400, "invalid")["detail"]
+
+
+def test_a_mapping_is_counted_before_it_is_made(bida):
+    add_carrier(bida)
+    told = [Parcel(bida, f"N{number}").register() for number in range(2)]
+    for parcel in [*told, Parcel(bida, "NOBODY")]:
+        parcel.scan(777, 1)
+    Parcel(bida, "OLD").register().scan(777, -100)
+    Parcel(bida, "OTHER").register().scan(102, 1)
+    check = "/v1/carriers/own/codes/777/check"
+
+    hidden = bida.post(check, {"status": "delivered", "visible": False}).expect(200)
+    assert hidden == {"parcels": 4, "notices": 0}
+    assert bida.post(check, {"status": "delivered"}).json == {"parcels": 4, "notices": 2}
+    assert len(bida.items("/v1/messages")) == 1
+
+    map_code(bida, 777, "delivered")
+    await_review(bida)
+    assert len(bida.items("/v1/messages")) == 1 + 2
+    assert bida.post(check, {"status": "delivered"}).json == {"parcels": 0, "notices": 0}

@@ -146,7 +146,8 @@ def test_a_short_answer_reads_few_rows(start_on, new_store):
     """Only MariaDB counts the rows that it reads. The SQL is the same on every store."""
     store = new_store("mariadb")
     bida = start_on(store)
-    batch = bida.batch(range(5000), allow_failures=True, retry={"max_attempts": 1})
+    jobs = [{"payload": 1, "retry": {"max_attempts": 1}}] * 5000
+    batch = bida.batch([], jobs=jobs, allow_failures=True)
     for _ in range(5):
         bida.lease(max=1000, lease=0.001)
     bida.ended_batch(batch, 60)

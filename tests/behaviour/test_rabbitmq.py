@@ -74,7 +74,11 @@ def test_messages_are_acked_once_stored_known_again_and_held_back_when_full(
         "\ufffd<xml>",
         "",
     ]
-    assert bida.post("/v1/collectors/calls/rejects/retry").json == {"count": 0, "left": 3}
+    assert bida.post("/v1/collectors/calls/rejects/retry").json == {
+        "count": 0,
+        "refused": 0,
+        "left": 3,
+    }
 
     assert bida.stop() == 0
     assert rabbit.ready_in("calls") == 0  # though nothing has been flushed

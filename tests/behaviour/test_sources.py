@@ -96,7 +96,11 @@ def test_a_sorted_set_gives_its_items_when_they_are_due(start_sms, redis, peer):
 
     source["fields"]["to"] = "/mobile"
     bida.restart()
-    assert bida.post("/v1/sources/sms_queue/rejects/retry").json == {"count": 1, "left": 0}
+    assert bida.post("/v1/sources/sms_queue/rejects/retry").json == {
+        "count": 1,
+        "refused": 0,
+        "left": 0,
+    }
     assert peer.await_calls(4)[3].json["content"] == "late"
 
 
@@ -234,7 +238,11 @@ def test_a_refused_row_is_kept_with_its_error_and_blocks_nothing(start_on, new_s
     ) == ("/v1/messages", "t", 2)
 
     bida.template("t", text="now it exists")
-    assert bida.post("/v1/sources/outbox/rejects/retry").json == {"count": 5, "left": 4}
+    assert bida.post("/v1/sources/outbox/rejects/retry").json == {
+        "count": 5,
+        "refused": 4,
+        "left": 4,
+    }
     assert bida.items("/v1/messages")[0]["text"] == "now it exists"
 
 

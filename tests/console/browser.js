@@ -42,6 +42,14 @@ export async function api(route) {
   return reply.json();
 }
 
+/** As a colleague would, behind the page's back. Gives the reply as a text. */
+export async function meanwhile(method, route, body) {
+  const headers = { Authorization: 'Bearer operator' };
+  const reply = await fetch(`${URL}/v1/${route}`, { method, headers, body: JSON.stringify(body) });
+  assert.ok(reply.ok, route);
+  return reply.text();
+}
+
 export function press(page, name) {
   return page.getByRole('button', { name, exact: true }).last().click();
 }

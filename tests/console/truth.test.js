@@ -2,17 +2,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { URL, api, press, visit, withPage } from './browser.js';
+import { api, meanwhile, press, visit, withPage } from './browser.js';
 
 const admin = { token: 'admin' };
-
-/** As a colleague would, behind the page's back. Gives the reply as a text. */
-async function meanwhile(method, route, body) {
-  const headers = { Authorization: 'Bearer operator' };
-  const reply = await fetch(`${URL}/v1/${route}`, { method, headers, body: JSON.stringify(body) });
-  assert.ok(reply.ok, route);
-  return reply.text();
-}
 
 async function firstJob(queue) {
   return (await api(`jobs?queue=${queue}`)).items[0];

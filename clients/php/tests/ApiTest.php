@@ -161,6 +161,7 @@ final class ApiTest extends TestCase
     {
         $this->bida->carriers->put($this->name, name: 'Local');
         $this->bida->carriers->importCodes($this->name, "code,status\nA/1,in_transit\n");
+        self::assertSame(0, $this->bida->carriers->checkCode($this->name, 8, 'delivered')['notices']);
         $this->bida->carriers->mapCode($this->name, 9, 'delivered');
         $this->assertStringContainsString('A/1', $this->bida->carriers->exportCodes($this->name));
 

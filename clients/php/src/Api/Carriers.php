@@ -47,6 +47,18 @@ final class Carriers extends Section
         return $this->write('PUT', self::path('carriers', $carrier, 'codes', $code), ['status' => $status] + $fields);
     }
 
+    /**
+     * Counts the parcels that mapCode would move, and the notices that it would send.
+     *
+     * @return array<string, mixed>
+     */
+    public function checkCode(string $carrier, string|int $code, string $status, mixed ...$fields): array
+    {
+        $path = self::path('carriers', $carrier, 'codes', $code, 'check');
+
+        return $this->write('POST', $path, ['status' => $status] + $fields);
+    }
+
     /** @return array<string, mixed> */
     public function code(string $carrier, string|int $code): array
     {
