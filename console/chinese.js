@@ -157,7 +157,6 @@ export const CHINESE_TEXTS = {
   'Resend to {0}': '重发给 {0}',
   'Results for {0}': '{0} 的搜索结果',
   Resume: '恢复',
-  'Retried: {0}': '已重试 {0} 条',
   Retry: '重试',
   'Retry all': '全部重试',
   'Retry all failed': '重试全部失败项',

@@ -109,13 +109,28 @@ export function labelled({ name, label, type = 'text', choices, value, isRequire
 }
 
 /**
+ * A text area gives every line break as \n, which must not count as an edit.
+ * @param {string} typed
+ * @param {Field['value']} given
+ */
+function typedText(typed, given) {
+  if (typeof given !== 'string' || !given.includes('\r')) {
+    return typed || undefined;
+  }
+  if (typed === given.replace(/\r\n?/g, '\n')) {
+    return given;
+  }
+  return typed.replaceAll('\n', '\r\n') || undefined;
+}
+
+/**
  * @param {HTMLFormElement} form
  * @param {Field[]} fields
  */
 function answersOf(form, fields) {
-  const pairs = fields.map(({ name, type }) => {
+  const pairs = fields.map(({ name, type, value }) => {
     const input = /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
-    return [name, type === 'check' ? input.checked : input.value || undefined];
+    return [name, type === 'check' ? input.checked : typedText(input.value, value)];
   });
   return Object.fromEntries(pairs);
 }
@@ -186,6 +201,7 @@ export function ask({ title, note, fields: maybeFields = [], preview, verb, act 
   dialog.addEventListener('close', () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
+  change();
 }
 
 /**

@@ -673,7 +673,10 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Batch'
-                properties: {count: {type: integer}, dry_run: {type: boolean}}
+                properties:
+                  count: {type: integer}
+                  may_have_arrived: {type: integer, description: Messages that are left for an `unknown` attempt.}
+                  dry_run: {type: boolean}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/templates:
@@ -811,17 +814,18 @@ paths:
                   events: {type: integer}
                   parcels: {type: integer, description: Those that no longer notify the recipient.}
                   suppressed: {type: boolean, description: Whether a suppression was kept.}
-                  keys: {type: integer, description: Those that had outlasted their messages.}
+                  keys: {type: integer, description: Those that had outlasted their records.}
                   records: {type: integer}
                   rejects: {type: integer}
                   blocks: {type: integer}
+                  packets: {type: integer, description: 'Always 0, as a packet keeps its sender.'}
                   claims: {type: integer, description: 'Always 0, as claims are kept.'}
                   kept:
                     type: array
                     items:
                       type: object
                       properties:
-                        what: {enum: [keys, records, rejects, claims]}
+                        what: {enum: [keys, records, rejects, packets, claims]}
                         count: {type: integer}
                         why: {type: string}
         default: {$ref: '#/components/responses/Problem'}

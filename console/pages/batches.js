@@ -17,7 +17,7 @@ import {
   table,
   tiles,
 } from '../widgets.js';
-import { JOB_COLUMNS, classField } from './jobs.js';
+import { JOB_COLUMNS, classField, retrySummary } from './jobs.js';
 import { MESSAGE_COLUMNS } from './messages.js';
 
 /** @typedef {import('../api.js').Row} Row */
@@ -55,11 +55,20 @@ export async function batchesPage(place) {
 }
 
 /**
+ * @param {string} id
+ * @param {Row} order
+ */
+async function retry(id, order) {
+  const done = await call('POST', path`batches/${id}/retry`, order);
+  return retrySummary(t('Retried: {0}.', number(done.count)), done);
+}
+
+/**
  * @param {Row} batch
  * @param {Row[]} causes
  */
 function batchButtons({ id, counts, suppressed, finished_at: finishedAt }, causes) {
-  const retry = {
+  const retryAll = {
     title: t('Retry the failures'),
     note: t(
       'Failed: {0}. Skipped: {1}. What has succeeded is not done again.',
@@ -69,8 +78,7 @@ function batchButtons({ id, counts, suppressed, finished_at: finishedAt }, cause
     fields: [classField([...new Set(causes.map((cause) => cause.class))]), ...retryFields(true)],
     verb: t('Retry'),
     act: async (/** @type {Row} */ answers) => {
-      const { count } = await call('POST', path`batches/${id}/retry`, answers);
-      return t('Retried: {0}', number(count));
+      return retry(id, answers);
     },
   };
   const cancel = {
@@ -84,7 +92,7 @@ function batchButtons({ id, counts, suppressed, finished_at: finishedAt }, cause
   return [
     may('admin') &&
       counts.failed + counts.skipped > suppressed &&
-      action(t('Retry the failures'), retry, true),
+      action(t('Retry the failures'), retryAll, true),
     may('app') && finishedAt === null && action(t('Cancel'), cancel),
   ];
 }
@@ -100,11 +108,7 @@ function retryCauseButton({ id }, { class: errorClass, error, count }) {
     fields: retryFields(true),
     verb: t('Retry'),
     act: async (answers) => {
-      const order = { ...answers, class: errorClass, error };
-      return t(
-        'Retried: {0}',
-        number((await call('POST', path`batches/${id}/retry`, order)).count),
-      );
+      return retry(id, { ...answers, class: errorClass, error });
     },
   });
 }

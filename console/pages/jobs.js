@@ -23,7 +23,7 @@ import {
 
 export const JOB_STATES = ['waiting', 'running', 'succeeded', 'failed', 'cancelled'];
 
-const CLASSES = [
+export const CLASSES = [
   'transient',
   'rate_limited',
   'balance',
@@ -69,7 +69,7 @@ export function classField(classes = CLASSES) {
  * @param {string} headline
  * @param {Row} reply Of a retry of many.
  */
-function retrySummary(headline, reply) {
+export function retrySummary(headline, reply) {
   const left = [
     reply.in_batches > 0 && t('In batches, so retry them there: {0}.', number(reply.in_batches)),
     reply.held_back > 0 && t('Too late, capped or suppressed: {0}.', number(reply.held_back)),
@@ -83,21 +83,25 @@ function retrySummary(headline, reply) {
  * @param {string} route
  * @param {Row} [filter] What the page shows.
  * @param {string} [note]
+ * @param {string[]} [classes] Those that the page's records can have.
  */
-export function retryAllButton(route, filter = {}, note = '') {
-  return action(t('Retry all failed'), async () => {
-    const plan = await call('POST', route, { ...filter, dry_run: true });
+export function retryAllButton(route, filter = {}, note = '', classes = CLASSES) {
+  /** @param {import('../dialog.js').Answers} answers */
+  async function preview(answers) {
+    const plan = await call('POST', route, { ...filter, ...answers, dry_run: true });
+    return retrySummary(t('To be retried: {0}.', number(plan.count)), plan);
+  }
 
-    return {
-      title: t('Retry all failed'),
-      note: `${retrySummary(t('To be retried: {0}.', number(plan.count)), plan)} ${note}`,
-      fields: [!filter.class && classField(), reasonField()],
-      verb: t('Retry'),
-      act: async (answers) => {
-        const done = await call('POST', route, { ...filter, ...answers });
-        return retrySummary(t('Retried: {0}.', number(done.count)), done);
-      },
-    };
+  return action(t('Retry all failed'), {
+    title: t('Retry all failed'),
+    note,
+    fields: [!filter.class && classField(classes), reasonField()],
+    preview,
+    verb: t('Retry'),
+    act: async (answers) => {
+      const done = await call('POST', route, { ...filter, ...answers });
+      return retrySummary(t('Retried: {0}.', number(done.count)), done);
+    },
   });
 }
 
@@ -106,7 +110,9 @@ export function retryAllButton(route, filter = {}, note = '') {
  * @param {Row} record
  * @param {string} title
  */
-export function cancelButton(kind, { id }, title) {
+export function cancelButton(kind, record, title) {
+  const { id } = record;
+
   return action(t('Cancel'), {
     title,
     fields: [reasonField()],
@@ -114,7 +120,7 @@ export function cancelButton(kind, { id }, title) {
     act: async (answers) =>
       (await get(path`${kind}/${id}`)).state === 'cancelled'
         ? t('It had been cancelled already. The timeline says by whom.')
-        : call('POST', path`${kind}/${id}/cancel`, answers),
+        : call('POST', path`${kind}/${id}/cancel`, answers, ifUnchanged(record)),
   });
 }
 
@@ -126,14 +132,12 @@ export function cancelButton(kind, { id }, title) {
 function retry(job, { payload, ...rest }) {
   const fields = { ...rest, reason: rest.reason ?? null };
 
-  // A text area gives every line break as \n.
-  const typed = job.source?.includes('\r\n') ? payload?.replaceAll('\n', '\r\n') : payload;
-  const isEdited = typed !== undefined && typed !== job.source;
+  const isEdited = payload !== undefined && payload !== job.source;
 
-  if (isEdited && parseTyped(typed, t('Payload')) === null) {
+  if (isEdited && parseTyped(payload, t('Payload')) === null) {
     throw new Error(t('A payload cannot be emptied.'));
   }
-  const body = isEdited ? withPayload(fields, typed) : fields;
+  const body = isEdited ? withPayload(fields, payload) : fields;
   return call('POST', path`jobs/${job.id}/retry`, body, ifUnchanged(job));
 }
 

@@ -6,7 +6,14 @@ import { t, word } from '../language.js';
 import { withPayload } from '../sources.js';
 import { timeline, workEntries } from '../timeline.js';
 import { badge, card, code, empty, facts, json, link, list, stateTabs } from '../widgets.js';
-import { batchLink, cancelButton, errorNotice, referenceLink, retryAllButton } from './jobs.js';
+import {
+  CLASSES,
+  batchLink,
+  cancelButton,
+  errorNotice,
+  referenceLink,
+  retryAllButton,
+} from './jobs.js';
 
 /** @typedef {import('../api.js').Row} Row */
 /** @typedef {import('../dialog.js').Field} Field */
@@ -54,11 +61,12 @@ function retryShownButton(query) {
   );
   const note =
     state === 'unknown' ? t('These may have arrived already.') : t('Codes are left out.');
+  const ofFailed = CLASSES.filter((name) => ![...RETRY_CLASSES.values()].includes(name));
 
   return (
     isFollowed &&
     RETRY_CLASSES.has(state) &&
-    retryAllButton('messages/retry', { channel, class: RETRY_CLASSES.get(state) }, note)
+    retryAllButton('messages/retry', { channel, class: RETRY_CLASSES.get(state) }, note, ofFailed)
   );
 }
 

@@ -10,6 +10,7 @@ import { PARCEL_COLUMNS, parcelRoute } from './parcels.js';
 /** @typedef {import('../api.js').Row} Row */
 
 const MOST_OF_A_KIND = 20;
+const LABEL = /^\D*(：|: )\s*/;
 const SENTENCE_END = /[\s。，、；！？.,;!?]+$/;
 const MOSTLY_DIGITS = /^\P{Nd}{0,3}(\p{Nd}\P{Nd}{0,2}){5,}$/u;
 
@@ -59,23 +60,33 @@ class Findings {
   }
 }
 
+/**
+ * A number that is copied from a chat brings its label and the end of its sentence along.
+ * @param {string} text
+ */
+function withoutSentence(text) {
+  return text.replace(LABEL, '').replace(SENTENCE_END, '') || text;
+}
+
 /** @param {string} text */
 async function lookUp(text) {
   const found = new Findings();
-  // A number that is copied from a chat brings the end of its sentence along.
-  const to = text.replace(SENTENCE_END, '');
+  const bare = withoutSentence(text);
   const isId = /^\d{1,19}$/.test(text);
 
   await Promise.all([
     ...['messages', 'jobs', 'parcels'].map((kind) => found.all(kind, { reference: text })),
-    ...['messages', 'parcels'].map((kind) => found.all(kind, { to: to || text })),
-    found.all('parcels', { number: text }),
+    ...(bare === text ? [] : ['messages', 'jobs', 'parcels']).map((kind) =>
+      found.all(kind, { reference: bare }),
+    ),
+    ...['messages', 'parcels'].map((kind) => found.all(kind, { to: bare })),
+    found.all('parcels', { number: bare }),
     ...(isId ? ['messages', 'jobs'] : []).map((kind) => found.one(kind, text)),
     ...['batches', 'packets', 'suppressions'].map((kind) => found.one(kind, text)),
   ]);
 
   // A parcel's notices have its reference, or else its number.
-  const byNumber = found.of('parcels').filter(({ number }) => number === text.toUpperCase());
+  const byNumber = found.of('parcels').filter(({ number }) => number === bare.toUpperCase());
   await Promise.all(
     byNumber.map(({ reference, number }) =>
       found.all('messages', { reference: reference ?? number }),
@@ -118,7 +129,7 @@ function mergedEntries(found, parcels) {
 
 /** @param {string} text */
 async function whyNothing(text) {
-  const to = text.replace(SENTENCE_END, '');
+  const to = withoutSentence(text);
 
   try {
     if (MOSTLY_DIGITS.test(to) || to.includes('@')) {

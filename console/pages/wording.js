@@ -45,7 +45,7 @@ function templateButtons(template) {
   const removal = action(t('Delete'), {
     title: `${t('Delete')}: ${template.name}`,
     verb: t('Delete'),
-    act: () => call('DELETE', path`templates/${template.name}`),
+    act: () => call('DELETE', path`templates/${template.name}`, undefined, ifUnchanged(template)),
   });
   return may('admin') && buttonRow(action(t('Edit'), templateForm(template)), removal);
 }

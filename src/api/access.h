@@ -46,7 +46,7 @@ MUST_USE enum rc access_identify(const struct access *access, const char *author
 /* Such a token is a person's, where an `app` token is a program's. */
 static inline bool caller_has_admin_token(const struct caller *caller)
 {
-    return caller->role == ROLE_ADMIN && caller->token.data != NULL;
+    return caller->role >= ROLE_ADMIN && caller->token.data != NULL;
 }
 
 /* A viewer sees phones masked, and no texts or payloads. */

@@ -3,7 +3,7 @@
 #include "api/page.h"
 #include "api/search.h"
 #include "base/json_write.h"
-#include "base/text.h"
+#include "base/mask.h"
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct action, id, FIELD_INT64, COLUMN_KEY),
@@ -73,8 +73,7 @@ static void put_action(void *context, int64_t id, struct buf *out)
     json_put_text(out, "action", action->verb);
     json_put_text(out, "subject", action->subject);
     json_put_text(out, "reason",
-                  listing->is_masked ? text_mask_phones(out->arena, action->reason)
-                                     : action->reason);
+                  listing->is_masked ? mask_contacts(out->arena, action->reason) : action->reason);
     json_put_text(out, "old", listing->is_masked ? NULL : action->old_value);
     json_put_int(out, "count", action->affected);
     json_end_object(out);

@@ -29,6 +29,11 @@ struct ledger {
     const char *inner_name;
 };
 
+const char *keys_prefix_of_tenant(struct arena *arena, const char *tenant)
+{
+    return arena_printf(arena, "%s ", tenant);
+}
+
 const char *keys_full_name(struct arena *arena, const char *tenant, const char *scope,
                            const char *key)
 {

@@ -28,6 +28,9 @@ struct creation {
 const char *keys_full_name(struct arena *arena, const char *tenant, const char *scope,
                            const char *key);
 
+/* What the stored names of all its keys start with. */
+const char *keys_prefix_of_tenant(struct arena *arena, const char *tenant);
+
 /* What tells a repeat of this item from another item under the same key. */
 int64_t keys_fingerprint(struct arena *arena, struct slice json);
 

@@ -5,6 +5,9 @@
 /* How many entries of each range a step looks at. It doubles whenever a step has to read rows. */
 #define FIRST_STEP_SIZE 256
 
+/* As a span's lowest id, it makes the span empty. */
+#define NO_PROGRESS INT64_MAX
+
 /* The ids from `lowest` to `highest`, both included. */
 struct span {
     int64_t lowest;
@@ -82,7 +85,7 @@ static const char *select_entries(const struct search *search, const struct sear
 }
 
 /* The top of `left` in which no range of the index has more than `size` entries. It starts at the
- * highest entry, and is empty if the index cannot tell. */
+ * highest entry, and is empty if the index has more and is not in the order of the ids. */
 static struct span measure(const struct search *search, const struct search_index *index,
                            struct span left, int64_t size)
 {
@@ -104,7 +107,7 @@ static struct span measure(const struct search *search, const struct search_inde
         if (row[0].integer == size)
             reach.lowest = max_i64(reach.lowest, row[1].integer);
         if (row[0].integer == size && index->order != NULL)
-            reach = (struct span){ INT64_MAX, left.highest };
+            reach = (struct span){ NO_PROGRESS, left.highest };
     }
     arena_free(arena);
     return reach;
@@ -144,7 +147,7 @@ struct progress {
 static void take_step(const struct search *search, struct progress *progress, struct page *page)
 {
     const struct search_index *best = NULL;
-    struct span span = { INT64_MAX, progress->left.highest };
+    struct span span = { NO_PROGRESS, progress->left.highest };
 
     LIST_EACH (struct search_index, index, &search->indexes) {
         struct span reach = measure(search, index, progress->left, progress->step_size);

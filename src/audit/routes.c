@@ -4,6 +4,7 @@
 #include "audit/inspection.h"
 #include "audit/store.h"
 #include "base/json_write.h"
+#include "base/mask.h"
 #include "base/text.h"
 
 #define LONGEST_WAIT_MS MINUTE_MS
@@ -36,7 +37,7 @@ static void put_findings(struct buf *out, const char *findings, bool is_masked)
         const char *detail = json_find_text(out->arena, walk.value, "/detail");
 
         if (is_masked)
-            detail = text_mask_contacts(out->arena, detail);
+            detail = mask_contacts(out->arena, detail);
         json_begin_object(out, NULL);
         json_put_text(out, "type", json_find_text(out->arena, walk.value, "/type"));
         json_put_text(out, "subject", json_find_text(out->arena, walk.value, "/subject"));

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "base/log_writer.h"
+#include "base/mask.h"
 #include "base/text.h"
 
 #define LONGEST_QUOTE 400
@@ -48,7 +49,7 @@ void log_line(enum log_level level, const char *format, ...)
 const char *log_quote(struct arena *arena, const char *text)
 {
     struct buf out = buf_in(arena);
-    const char *masked = text_mask_phones(arena, text == NULL ? "" : text);
+    const char *masked = mask_phones(arena, text == NULL ? "" : text);
 
     json_put_text(&out, NULL, text_excerpt(arena, slice_of(masked), LONGEST_QUOTE));
     return buf_text(&out);

@@ -1,24 +1,11 @@
 #include "base/text.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <glib.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #define ELLIPSIS "..."
 #define LONGEST_SUGGESTION 40
-
-#define PHONE_MIN_DIGITS 7
-#define PHONE_MIN_GROUPED_DIGITS 11 /* more than a date and an hour have */
-#define PHONE_MAX_DIGITS 15
-#define PHONE_SHOWN_DIGITS 4
-#define PHONE_HIDDEN_DIGITS 4
-#define PHONE_MAX_GAP 2 /* as in ") " */
-
-/* In UTF-8, U+FF01 to U+FF3F start with these bytes, and the third is this far above ASCII. */
-#define FULL_WIDTH_LEAD "\xef\xbc"
-#define FULL_WIDTH_SHIFT 0x60
 
 size_t utf8_decode(struct slice text, uint32_t *character)
 {
@@ -94,120 +81,6 @@ const char *text_printable(struct arena *arena, const char *text, size_t max_siz
     for (char *at = copy; *at != '\0'; at++) {
         if (iscntrl((unsigned char)*at))
             *at = ' ';
-    }
-    return copy;
-}
-
-static void hide_digits_before(char *end)
-{
-    for (int seen = 0; seen < PHONE_SHOWN_DIGITS + PHONE_HIDDEN_DIGITS; end--) {
-        if (!isdigit((unsigned char)end[-1]))
-            continue;
-        if (seen++ >= PHONE_SHOWN_DIGITS)
-            end[-1] = '*';
-    }
-}
-
-static bool is_ip_address(const char *start)
-{
-    char dotted[INET_ADDRSTRLEN];
-    struct in_addr address;
-
-    snprintf(dotted, sizeof dotted, "%.*s", (int)strspn(start, "0123456789."), start);
-    return inet_pton(AF_INET, dotted, &address) == 1;
-}
-
-/* People also write numbers in groups: 138 0013 8000, (415) 555-0123. Returns the end of the
- * groups, or NULL if they are no phone's. */
-static char *end_of_groups(char *start)
-{
-    size_t group = strspn(start, "0123456789");
-    size_t digits = group;
-    char *end = start + group;
-
-    while (digits < PHONE_MIN_GROUPED_DIGITS) {
-        size_t gap = strspn(end, " -.()");
-        size_t next = strspn(end + gap, "0123456789");
-
-        if (gap > PHONE_MAX_GAP || next == 0 || next >= PHONE_MIN_GROUPED_DIGITS)
-            break;
-        group = next;
-        digits += group;
-        end += gap + group;
-    }
-
-    /* A date and an hour have ten digits too, but start with no 0 and end with two. */
-    bool is_national = digits == PHONE_MIN_GROUPED_DIGITS - 1 && (*start == '0' || group > 2);
-
-    return digits >= PHONE_MIN_GROUPED_DIGITS || is_national ? end : NULL;
-}
-
-/* Masks the number that starts at `start` if it looks like a phone's, and returns its end. */
-static char *mask_number(char *start)
-{
-    size_t plain = strspn(start, "0123456789");
-    char *end = start + plain;
-
-    if (plain >= PHONE_MIN_DIGITS) {
-        size_t shown = min_size(PHONE_SHOWN_DIGITS, plain - PHONE_HIDDEN_DIGITS);
-
-        if (plain <= PHONE_MAX_DIGITS)
-            memset(end - shown - PHONE_HIDDEN_DIGITS, '*', PHONE_HIDDEN_DIGITS);
-        return end;
-    }
-    if (is_ip_address(start))
-        return start + strspn(start, "0123456789.");
-
-    end = end_of_groups(start);
-    if (end == NULL)
-        return start + plain;
-    hide_digits_before(end);
-    return end;
-}
-
-/* In place, as a full-width character takes three bytes and its ASCII twin one. */
-static void narrow_numbers(char *text)
-{
-    char *out = text;
-
-    for (const char *at = text; *at != '\0';) {
-        int twin =
-            text_starts_with(at, FULL_WIDTH_LEAD) ? (unsigned char)at[2] - FULL_WIDTH_SHIFT : 0;
-
-        if (twin > 0 && (isdigit(twin) || twin == '-' || twin == '.')) {
-            *out++ = (char)twin;
-            at += sizeof FULL_WIDTH_LEAD;
-        } else {
-            *out++ = *at++;
-        }
-    }
-    *out = '\0';
-}
-
-const char *text_mask_phones(struct arena *arena, const char *text)
-{
-    char *copy = (char *)arena_strdup(arena, text);
-
-    if (copy == NULL)
-        return NULL;
-    narrow_numbers(copy);
-    for (char *at = copy; *at != '\0';)
-        at = isdigit((unsigned char)*at) ? mask_number(at) : at + 1;
-    return copy;
-}
-
-static bool is_in_address(char c)
-{
-    return isalnum((unsigned char)c) || strchr(".+-_", c) != NULL;
-}
-
-const char *text_mask_contacts(struct arena *arena, const char *text)
-{
-    char *copy = (char *)text_mask_phones(arena, text);
-
-    for (char *sign = copy; sign != NULL && (sign = strchr(sign, '@')) != NULL; sign++) {
-        for (char *at = sign; at - copy > 1 && is_in_address(at[-1]) && is_in_address(at[-2]); at--)
-            at[-1] = '*';
     }
     return copy;
 }

@@ -35,12 +35,6 @@ const char *text_excerpt(struct arena *arena, struct slice text, size_t max_size
 /* The same, with spaces for control characters, so that it cannot steer a terminal. */
 const char *text_printable(struct arena *arena, const char *text, size_t max_size);
 
-/* A copy in which all that may be a phone number has four digits hidden: 138****8000. */
-const char *text_mask_phones(struct arena *arena, const char *text);
-
-/* The same, and of each e-mail address only the first letter and the domain are left. */
-const char *text_mask_contacts(struct arena *arena, const char *text);
-
 /* A copy with its ASCII letters in upper or lower case. */
 const char *text_upper(struct arena *arena, const char *text);
 const char *text_lower(struct arena *arena, const char *text);

@@ -73,6 +73,13 @@ bool member_is_in_scope(struct arena *arena, const struct job *job, const struct
     return member_is_retryable(job, scope->class) && cause_covers(arena, scope->error, job);
 }
 
+bool member_may_have_arrived(struct arena *arena, const struct job *job,
+                             const struct retry_scope *scope)
+{
+    return queue_is_builtin(job->queue) && scope->class != CLASS_UNKNOWN &&
+           history_has(arena, job, "/outcome", "unknown");
+}
+
 bool member_is_suppressed(const struct job *job)
 {
     return job->standing == STANDING_SKIPPED && is_suppressed(job);

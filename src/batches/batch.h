@@ -125,6 +125,10 @@ bool member_is_retryable(const struct job *job, enum error_class class);
 /* Whether it is a message to someone who must not get it, by its stored standing. */
 bool member_is_suppressed(const struct job *job);
 
+/* Whether it is a message that a retry leaves alone, as an earlier attempt's outcome is unknown. */
+bool member_may_have_arrived(struct arena *arena, const struct job *job,
+                             const struct retry_scope *scope);
+
 /* member_is_retryable, by all of the scope. */
 bool member_is_in_scope(struct arena *arena, const struct job *job,
                         const struct retry_scope *scope);

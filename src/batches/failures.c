@@ -6,6 +6,10 @@
 
 #define EXAMPLES_A_READ 500
 
+/* Stored causes from here up are hashes, but for one for the other causes of each class. Lower ones
+ * are from the migration. */
+#define FIRST_CAUSE (INT64_C(1) << 62)
+
 #define BY_CAUSE DB_BY_INDEX("bida_failures_by_cause")
 
 /* A member that has failed or is stuck. */
@@ -14,7 +18,10 @@ struct failure {
     int64_t batch_id;
     int64_t cause;      /* a hash of its class and pattern; 0 if it is no longer a failure */
     int64_t error_hash; /* 32 bits, so that a million can be added up */
+
+    /* Not stored. */
     bool was_stored;
+    enum error_class class;
 };
 
 struct cause_count {
@@ -58,7 +65,7 @@ static int64_t hash_cause(struct arena *arena, const struct job *job)
 {
     const char *pattern = cause_pattern(arena, cause_error_of(job));
 
-    return (int64_t)(hash_bytes(hash_mix(job->error_class), slice_of(pattern)) >> 1 | 1);
+    return (int64_t)(hash_bytes(hash_mix(job->error_class), slice_of(pattern)) >> 2) | FIRST_CAUSE;
 }
 
 void failures_note(struct txn *txn, struct failure_changes *changes, const struct job *before,
@@ -80,6 +87,7 @@ void failures_note(struct txn *txn, struct failure_changes *changes, const struc
         list_append(&changes->list, failure);
     }
     failure->cause = is_failure(after) ? hash_cause(txn->arena, after) : 0;
+    failure->class = job->error_class;
     failure->error_hash = hash_error(job);
 }
 
@@ -117,6 +125,34 @@ static void remove_failures(struct txn *txn, struct db_args ids)
     }
 }
 
+static bool stands_for_others(int64_t cause)
+{
+    return cause >= FIRST_CAUSE && cause < FIRST_CAUSE + CLASS_COUNT;
+}
+
+/* Errors that hold a name can all differ, and a list of them must still read few rows. */
+static void limit_causes(struct txn *txn, const struct list *added)
+{
+    const struct failure *first = list_first(*added);
+    struct map known = map_in(txn->arena);
+
+    if (first == NULL)
+        return;
+
+    struct db_args stored = db_query_ids(
+        txn->db, txn->arena, "SELECT cause FROM bida_causes WHERE batch_id = ? AND cause >= ?",
+        DB_ARGS(db_int(first->batch_id), db_int(FIRST_CAUSE + CLASS_COUNT)));
+
+    for (size_t i = 0; i < stored.count; i++)
+        map_put_id(&known, stored.values[i].integer, first);
+    LIST_EACH (struct failure, failure, added) {
+        if (known.count < CAUSES_MAX_COUNT)
+            map_put_id(&known, failure->cause, failure);
+        else if (map_get_id(&known, failure->cause) == NULL)
+            failure->cause = FIRST_CAUSE + failure->class;
+    }
+}
+
 void failures_save(struct txn *txn, const struct failure_changes *changes)
 {
     if (changes->list.count == 0)
@@ -132,6 +168,7 @@ void failures_save(struct txn *txn, const struct failure_changes *changes)
             list_append(&added, failure);
     }
     remove_failures(txn, removed);
+    limit_causes(txn, &added);
     db_write(txn->db, &failures_table, DB_INSERT, &added);
     count_failures(txn, &added, 1);
 }
@@ -190,7 +227,9 @@ static void add_causes(struct txn *txn, struct causes *causes, const struct list
 
         struct cause cause = { job->error_class, cause_error_of(job), count->total, job->id };
 
-        if (count->total > 1 && count->error_hash_sum != count->total * hash_error(job))
+        if (stands_for_others(count->cause))
+            cause.error = OTHER_CAUSES;
+        else if (count->total > 1 && count->error_hash_sum != count->total * hash_error(job))
             cause.error = cause_pattern(scratch, cause.error);
         causes_add(causes, scratch, cause);
     }

@@ -19,8 +19,9 @@ struct asked {
     int64_t delay_ms; /* or NO_DELAY_GIVEN */
     bool is_dry_run;
 
-    /* For a retry by cause: how many members have it, as of that round. */
-    int64_t cause_count;
+    /* From run_count, as of that round. */
+    int64_t count;
+    int64_t may_have_arrived;
     int64_t counted_round;
 };
 
@@ -96,37 +97,43 @@ static void run_cancel(struct txn *txn, struct op *op)
     batch_view_put(&op->reply, batch, false);
 }
 
-static void refuse_for_want_of_items(struct op *op, const struct retry_scope *scope)
+static void refuse_for_want_of_items(struct op *op, const struct asked *asked)
 {
+    const struct retry_scope *scope = &asked->order.scope;
+
     err_coded(&op->err, RC_CONFLICT, "nothing_to_retry",
-              "the batch has no failed or skipped item%s%s%s that can be run again",
+              "the batch has no failed or skipped item%s%s%s that can be run again%s",
               scope->class == CLASS_NONE ? "" : " of the class ",
               scope->class == CLASS_NONE ? "" : error_class_names[scope->class],
-              scope->error == NULL ? "" : " with that error");
+              scope->error == NULL ? "" : " with that error",
+              asked->may_have_arrived == 0
+                  ? ""
+                  : "; a message that may have arrived is retried only by its id");
 }
-
-struct member_tally {
-    const struct retry_scope *scope;
-    int64_t count;
-};
 
 static void count_member(void *context, struct arena *scratch, const struct job *job)
 {
-    struct member_tally *tally = context;
+    struct asked *asked = context;
 
-    tally->count += member_is_in_scope(scratch, job, tally->scope) ? 1 : 0;
+    if (!member_is_in_scope(scratch, job, &asked->order.scope))
+        return;
+    if (member_may_have_arrived(scratch, job, &asked->order.scope))
+        asked->may_have_arrived++;
+    else
+        asked->count++;
 }
 
 static const struct op_kind retry_kind;
 
-/* The batch's own counts do not tell which failures of a cause can be run again. This may read a
+/* The batch's own counts go only by class, and know nothing of earlier attempts. This may read a
  * million members, so it is done on a reader, where it holds up no commit. */
-static void run_cause_count(struct txn *txn, struct op *op)
+static void run_count(struct txn *txn, struct op *op)
 {
     struct asked *asked = op->input;
     const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
-    struct member_tally tally = { .scope = &asked->order.scope };
 
+    asked->count = 0;
+    asked->may_have_arrived = 0;
     if (batch == NULL)
         return;
     for (enum standing standing = STANDING_PENDING; standing < STANDING_COUNT; standing++) {
@@ -136,15 +143,14 @@ static void run_cause_count(struct txn *txn, struct op *op)
 
         if (!has_none) {
             job_store_visit_member_errors(txn, (struct member_range){ batch->id, standing, 0 },
-                                          count_member, &tally);
+                                          count_member, asked);
         }
     }
-    asked->cause_count = tally.count;
     asked->counted_round = batch->round;
     txn_hand_over(op, &retry_kind);
 }
 
-static const struct op_kind cause_count_kind = { .run = run_cause_count, .reads_only = true };
+static const struct op_kind count_kind = { .run = run_count, .reads_only = true };
 
 static void run_retry(struct txn *txn, struct op *op)
 {
@@ -155,21 +161,21 @@ static void run_retry(struct txn *txn, struct op *op)
     if (batch == NULL || rounds_check(txn, batch, &op->err) != RC_OK)
         return;
 
-    bool is_by_cause = order.scope.error != NULL;
+    bool needs_count = order.scope.error != NULL || batch->content == HOLDS_MESSAGES;
 
-    if (is_by_cause && asked->counted_round != batch->round) {
-        txn_hand_over(op, &cause_count_kind);
+    if (needs_count && asked->counted_round != batch->round) {
+        txn_hand_over(op, &count_kind);
         return;
     }
 
-    order.count = is_by_cause ? asked->cause_count : batch_retryable(batch, order.scope.class);
+    order.count = needs_count ? asked->count : batch_retryable(batch, order.scope.class);
     if (asked->delay_ms != NO_DELAY_GIVEN)
         order.scope.run_at = txn->now_ms + asked->delay_ms;
 
     /* One that was cancelled half-built can be opened again, even if all that it has succeeded. */
     if (!asked->is_dry_run && order.count == 0 &&
         (batch->is_sealed || batch->cancelled_by == NULL)) {
-        refuse_for_want_of_items(op, &order.scope);
+        refuse_for_want_of_items(op, asked);
         return;
     }
     if (!asked->is_dry_run) {
@@ -180,6 +186,7 @@ static void run_retry(struct txn *txn, struct op *op)
 
     batch_view_put_unclosed(&op->reply, batch, false);
     json_put_int(&op->reply, "count", order.count);
+    json_put_int(&op->reply, "may_have_arrived", asked->may_have_arrived);
     json_put_bool(&op->reply, "dry_run", asked->is_dry_run);
     json_end_object(&op->reply);
 }

@@ -11,6 +11,7 @@
 #include "jobs/view.h"
 #include "messages/store.h"
 #include "messages/view.h"
+#include "messages/wording.h"
 
 struct list_request {
     struct batch_filter filter;
@@ -27,6 +28,8 @@ struct listing {
     struct txn *txn;
     const struct caller *caller;
     struct map records; /* by id */
+    const struct messages *messages;
+    struct map templates;
 };
 
 struct batch *route_find_batch(struct txn *txn, struct request *request, enum db_locking locking)
@@ -71,7 +74,7 @@ static void put_batch(void *context, int64_t id, struct buf *out)
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct list_request *asked = op->input;
-    struct listing listing = { txn, request_of(op)->caller, map_in(txn->arena) };
+    struct listing listing = { txn, request_of(op)->caller, .records = map_in(txn->arena) };
     struct page page = page_start(txn, asked->page);
 
     batch_store_collect(txn, &page, &asked->filter);
@@ -103,18 +106,22 @@ static void put_job(void *context, int64_t id, struct buf *out)
 
 static void put_message(void *context, int64_t id, struct buf *out)
 {
-    const struct listing *listing = context;
-    const struct message *message = map_get_id(&listing->records, id);
+    struct listing *listing = context;
+    struct message *message = map_get_id(&listing->records, id);
 
-    if (message != NULL)
-        message_view_put(out, message, caller_is_masked(listing->caller));
+    if (message == NULL)
+        return;
+    wording_preview(listing->messages, listing->txn, &listing->templates, message);
+    message_view_put(out, message, caller_is_masked(listing->caller));
 }
 
 static void run_items(struct txn *txn, struct op *op)
 {
     const struct items_request *asked = op->input;
     const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
-    struct listing listing = { txn, request_of(op)->caller, map_in(txn->arena) };
+    const struct batches *batches = op->context;
+    struct listing listing = { txn, request_of(op)->caller, map_in(txn->arena), batches->messages,
+                               map_in(txn->arena) };
     struct page page = page_start(txn, asked->page);
 
     if (batch == NULL)

@@ -49,6 +49,7 @@ static struct list retry_all(const struct jobs *jobs, struct txn *txn, const str
     /* What fails while this runs is not what the person looked at. */
     LIST_EACH (struct job, job, members) {
         if (member_is_in_scope(txn->arena, job, &sweep->scope) &&
+            !member_may_have_arrived(txn->arena, job, &sweep->scope) &&
             job->finished_at <= sweep->started_at)
             list_append(&wanted, job);
     }

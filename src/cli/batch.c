@@ -40,7 +40,7 @@ static const struct column batch_lines[] = {
     { "succeeded", "/counts/succeeded", CELL_TEXT },
     { "failed", "/counts/failed", CELL_TEXT },
     { "skipped", "/counts/skipped", CELL_TEXT },
-    { "  suppressed", "/suppressed", CELL_TEXT },
+    { "  opted out", "/suppressed", CELL_TEXT },
     { "created", "/created_at", CELL_TEXT },
     { "finished", "/finished_at", CELL_TEXT },
     { 0 },
@@ -164,6 +164,11 @@ static enum exit_status retry(const struct invocation *call)
         printf("retrying %" PRId64 " in round %" PRId64 "\n", count,
                json_find_int(call->arena, batch, "/round"));
     }
+
+    int64_t doubtful = json_find_int(call->arena, batch, "/may_have_arrived");
+
+    if (doubtful > 0)
+        printf("%" PRId64 " may have arrived, so retry those by their ids\n", doubtful);
     return EXIT_DONE;
 }
 

@@ -56,6 +56,8 @@ static enum rc ask_server(struct campaign *campaign, struct err *err)
     template->subject = json_find_text(arena, found, "/subject");
     template->html = json_find_text(arena, found, "/html");
     template->providers = json_find_text(arena, found, "/providers");
+    if (!time_parse(json_find_text(arena, found, "/updated_at"), &template->updated_at))
+        return err_set(err, RC_UNAVAILABLE, "the server does not say when the template was saved");
     return RC_OK;
 }
 
@@ -228,6 +230,14 @@ static enum exit_status send_list(const struct campaign *campaign, const struct 
     json_end_object(&out);
     if (!client_printed_json(call, buf_slice(&out)))
         print_upload(campaign, list, &upload);
+
+    /* Or a weekly run with a new text would fall silent. */
+    if (list->has_other_wording && upload.added < list->accepted) {
+        return command_failed(
+            "%" PRId64 " rows are left out, as they have had this campaign, perhaps with other "
+                       "words or options; to send them this one, name a new campaign with --key",
+            list->accepted - upload.added);
+    }
     return list->refused > 0 || watch_went_wrong(call->arena, upload.batch) ? EXIT_FAILED
                                                                             : EXIT_DONE;
 }

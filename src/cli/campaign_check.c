@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/json_scan.h"
 #include "base/json_write.h"
@@ -158,6 +159,7 @@ static void sort_out(struct checker *checker, struct arena *arena, const char *l
     if (earlier.has_same_values && !is_rescheduled) {
         list->stored_count++;
         checker->waiting_otherwise += text_is(earlier.state, "queued") && !earlier.has_same_body;
+        list->has_other_wording |= !never_went_out(earlier.state) && !earlier.has_same_body;
         note_in_digest(list, row_key, earlier.key);
     } else if (is_live || json_count(all) == MESSAGE_MOST_EARLIER) {
         refuse_row(list, line, earlier.state);
@@ -232,6 +234,19 @@ static enum rc check_all(struct checker *checker, struct err *err)
     return rc;
 }
 
+/* If the last batch has been pruned, nothing tells any more what its wording was. */
+static bool is_reworded_since(const struct campaign *campaign, struct slice last_batch)
+{
+    const char *ended = json_find_text(campaign->call->arena, last_batch, "/finished_at");
+    int64_t ended_at;
+
+    if (last_batch.data == NULL)
+        return true;
+    return json_find_int(campaign->call->arena, last_batch, "/counts/succeeded") > 0 &&
+           ended != NULL && time_parse(ended, &ended_at) &&
+           ended_at < campaign->template.updated_at;
+}
+
 enum rc campaign_check(struct campaign_list *list, const struct campaign *campaign, struct err *err)
 {
     const struct invocation *call = campaign->call;
@@ -247,7 +262,10 @@ enum rc campaign_check(struct campaign_list *list, const struct campaign *campai
     if (client_call(call, path, NO_SLICE, &batches, err) != RC_OK)
         return err->rc;
 
-    checker.has_run_before = json_find(call->arena, batches, "/items/0").data != NULL;
+    struct slice last_batch = json_find(call->arena, batches, "/items/0");
+
+    checker.has_run_before = last_batch.data != NULL;
+    list->has_other_wording = is_reworded_since(campaign, last_batch);
     if (!checker.has_run_before && command_option(call, "dry-run") == NULL)
         return RC_OK;
 

@@ -7,10 +7,15 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "cli/server.h"
 
 #define LARGEST_QUESTION (128 * KIB)
+#define LARGEST_ANSWER (16 * KIB)
 #define ANSWER_TIMEOUT_S 30
+
+/* An answer is the cause of a refusal, or else this and a line for each warning. */
+#define RELOADED "the settings are reloaded\n"
 
 /* These two return false, with errno set, if they fail. */
 static bool address_of(const char *path, struct sockaddr_un *address)
@@ -55,9 +60,14 @@ static void on_question(uv_poll_t *poll, int status, int events)
     if (size >= 0) {
         char **environment = environment_of(arena, (struct slice){ question, (size_t)size });
         struct err err;
-        const char *answer = server_reload(server, environment, &err) == RC_OK ? "" : err.detail;
+        struct list warnings = list_in(arena);
+        struct buf answer = buf_in(arena);
+        bool is_done = server_reload(server, environment, &warnings, &err) == RC_OK;
 
-        sendto(server->control.socket, answer, strlen(answer), 0, (struct sockaddr *)&asker,
+        buf_add_text(&answer, is_done ? RELOADED : err.detail);
+        LIST_EACH (const char, warning, &warnings)
+            buf_printf(&answer, "warning: %s\n", warning);
+        sendto(server->control.socket, answer.data, answer.size, 0, (struct sockaddr *)&asker,
                asker_size);
     }
     arena_free(arena);
@@ -125,7 +135,7 @@ static enum exit_status run(struct invocation *call)
 {
     const char *path = command_option(call, "control");
     struct buf question = buf_in(call->arena);
-    struct err refusal;
+    char answer[LARGEST_ANSWER] = "";
 
     if (path == NULL)
         return command_misused(call, "name the server's socket, with --control");
@@ -135,15 +145,15 @@ static enum exit_status run(struct invocation *call)
         return command_failed("the environment is larger than the limit of 128 KB");
 
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    ssize_t size = ask(fd, path, buf_slice(&question), refusal.detail, sizeof refusal.detail);
+    ssize_t size = ask(fd, path, buf_slice(&question), answer, sizeof answer - 1);
     int cause = errno;
 
     close(fd);
     if (size < 0)
         return command_failed("no server answers at %s: %s", path, strerror(cause));
-    if (size > 0)
-        return command_failed("the old settings stay: %.*s", (int)size, refusal.detail);
-    puts("the settings are reloaded");
+    if (!text_starts_with(answer, RELOADED))
+        return command_failed("the old settings stay: %s", answer);
+    fputs(answer, stdout);
     return EXIT_DONE;
 }
 

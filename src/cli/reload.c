@@ -13,10 +13,12 @@ static bool is_reloaded(const char *name)
            text_is(name, "alert_thresholds");
 }
 
-/* Names the settings of `one` that are different in `other` or, with `only_absent`, not there. */
-static void warn_of_changes(struct arena *arena, struct slice one, struct slice other,
+/* Warns of the settings of `one` that are different in `other` or, with `only_absent`, not there.
+ */
+static void warn_of_changes(struct list *warnings, struct slice one, struct slice other,
                             bool only_absent)
 {
+    struct arena *arena = warnings->arena;
     struct json_walk walk = json_walk(one);
 
     while (json_next(&walk)) {
@@ -24,8 +26,11 @@ static void warn_of_changes(struct arena *arena, struct slice one, struct slice 
         struct slice value = json_find(arena, other, arena_printf(arena, "/%s", name));
         bool differs = only_absent ? value.data == NULL : !slice_equal(value, walk.value);
 
-        if (differs && !is_reloaded(name))
-            log_line(LOG_WARN, "the change to \"%s\" takes effect at the next start", name);
+        if (differs && !is_reloaded(name)) {
+            list_append(
+                warnings,
+                arena_printf(arena, "the change to \"%s\" takes effect at the next start", name));
+        }
     }
 }
 
@@ -83,7 +88,8 @@ static void put_in_force(struct server *server, struct arena *arena, const struc
     pushes_add_hooks(&server->tracking, &server->hooks);
 }
 
-enum rc server_reload(struct server *server, char **environment, struct err *err)
+enum rc server_reload(struct server *server, char **environment, struct list *warnings,
+                      struct err *err)
 {
     struct arena *arena = arena_new();
     struct settings *fresh = arena_zalloc(arena, sizeof *fresh);
@@ -100,15 +106,14 @@ enum rc server_reload(struct server *server, char **environment, struct err *err
         return err->rc;
     }
 
-    struct list warnings = settings_warnings(fresh, arena);
-
+    *warnings = settings_warnings(fresh, arena);
     list_append(&server->later_arenas, arena);
     server->call->environment = call.environment;
     put_in_force(server, arena, fresh);
-    LIST_EACH (const char, warning, &warnings)
+    warn_of_changes(warnings, fresh->json, server->settings.json, false);
+    warn_of_changes(warnings, server->settings.json, fresh->json, true);
+    LIST_EACH (const char, warning, warnings)
         log_line(LOG_WARN, "%s", warning);
-    warn_of_changes(arena, fresh->json, server->settings.json, false);
-    warn_of_changes(arena, server->settings.json, fresh->json, true);
     log_line(LOG_INFO, "the settings are reloaded tokens=%zu alerts=%zu",
              fresh->access.callers.count, fresh->alerts.destinations.count);
     return RC_OK;

@@ -67,7 +67,7 @@ static void on_signal(uv_signal_t *signal, int number)
         beanstalk_drain(&server->beanstalk);
         log_line(LOG_INFO, "beanstalk is draining, and takes no more jobs signal=SIGUSR1");
     } else if (number == SIGHUP) {
-        server_reload(server, server->call->environment, &logged);
+        server_reload(server, server->call->environment, &(struct list){ 0 }, &logged);
     } else {
         begin_stop(server, number);
     }

@@ -49,7 +49,9 @@ struct server {
 };
 
 /* Reads the settings file again, and puts its tokens, providers and alerts in force. If it is not
- * valid, nothing changes. Either way the log says so. */
-enum rc server_reload(struct server *server, char **environment, struct err *err);
+ * valid, nothing changes. Either way the log says so. On success it sets `warnings`, a list of
+ * texts. */
+enum rc server_reload(struct server *server, char **environment, struct list *warnings,
+                      struct err *err);
 
 #endif

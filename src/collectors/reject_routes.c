@@ -3,7 +3,7 @@
 #include "api/actions.h"
 #include "base/crypto.h"
 #include "base/json_write.h"
-#include "base/text.h"
+#include "base/mask.h"
 
 #define SLICE 50
 #define MOST_IDS 1000
@@ -55,10 +55,10 @@ static void put_reject(void *context, int64_t id, struct buf *out)
     json_put_id(out, "id", reject->id);
     json_put_time(out, "rejected_at", reject->rejected_at);
     json_put_text(out, "error",
-                  viewing->is_masked ? text_mask_contacts(arena, reject->error) : reject->error);
+                  viewing->is_masked ? mask_contacts(arena, reject->error) : reject->error);
     json_put_text(out, "method", reject->method);
     json_put_text(out, "path",
-                  viewing->is_masked ? text_mask_phones(arena, reject->path) : reject->path);
+                  viewing->is_masked ? mask_phones(arena, reject->path) : reject->path);
     if (json.data != NULL)
         json_put_raw(out, "data", json);
     else

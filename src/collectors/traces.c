@@ -57,9 +57,11 @@ static void erase_records(struct txn *txn, const struct collector *collector,
     struct list erased = list_in(txn->arena);
 
     LIST_EACH (struct record, record, &records) {
-        if (!person_is_in_json(txn->arena, person, record->data))
+        struct named named = person_find_in_json(txn->arena, person, record->data);
+
+        if (!named.person)
             continue;
-        if (is_being_written(txn, state, record->id))
+        if (named.someone_else || is_being_written(txn, state, record->id))
             cursor->kept++;
         else
             list_append(&erased, record);
@@ -108,10 +110,11 @@ static void erase_rejects(struct txn *txn, struct shelf shelf, const struct pers
 
     LIST_EACH (struct reject, reject, &rejects) {
         struct slice json = json_or_absent(reject->data);
+        struct named named = person_find_in_json(txn->arena, person, json);
 
-        if (!person_is_in_json(txn->arena, person, json))
+        if (!named.person)
             continue;
-        if (holds_several(txn->arena, reject, json))
+        if (named.someone_else || holds_several(txn->arena, reject, json))
             cursor->kept++;
         else
             list_append(&erased, reject);
@@ -143,14 +146,14 @@ void collectors_add_trace_searches(const struct collectors *collectors, struct l
 {
     static const struct trace_search of_rejects = {
         .what = "rejects",
-        .why_kept = "each is a list that also has other work; retry or dismiss it",
+        .why_kept = "each also has other work, or names someone else; retry or dismiss it",
         .step = search_rejects,
     };
     struct trace_search *of_records = arena_alloc(searches->arena, sizeof *of_records);
 
     *of_records = (struct trace_search){
         .what = "records",
-        .why_kept = "the sink may have them already; erase them there, once they are written",
+        .why_kept = "each names someone else too, or is being written; erase it in the sink",
         .context = collectors,
         .step = search_records,
     };

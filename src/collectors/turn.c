@@ -4,6 +4,7 @@
 
 #include "base/crypto.h"
 #include "base/json_write.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "collectors/rejects.h"
 #include "collectors/store.h"
@@ -28,7 +29,7 @@ static void note_failure(const struct collectors *collectors, struct txn *txn,
                          const struct turn *turn, struct flush_state *state)
 {
     const struct collector *collector = turn->collector;
-    const char *error = text_mask_contacts(txn->arena, turn->error);
+    const char *error = mask_contacts(txn->arena, turn->error);
     struct alarm alarm = {
         .cause = cause_of(collector),
         .subject = collector->name,

@@ -201,6 +201,15 @@ static void prepare_table(struct copy *copy, const struct db_listing *listing)
     copy->progress.row_count += db_query_int(copy->from, count_sql, DB_NO_ARGS);
 }
 
+static bool remove_mark(struct db *source)
+{
+    struct err err;
+
+    db_begin(source);
+    db_exec(source, "DELETE FROM bida_moves", DB_NO_ARGS);
+    return db_commit(source, &err) == RC_OK;
+}
+
 static enum rc copy_all(struct copy *copy, struct err *err)
 {
     struct list tables = list_in(copy->arena);
@@ -230,9 +239,14 @@ static enum rc copy_all(struct copy *copy, struct err *err)
     /* Closing the target without a commit undoes it all. */
     if (db_commit(copy->from, err) != RC_OK)
         return err_wrap(err, "cannot copy from %s", copy->from->name);
-    if (db_commit(copy->to, err) != RC_OK)
+    if (db_commit(copy->to, err) == RC_OK)
+        return RC_OK;
+    if (err->rc != RC_OUTCOME_UNKNOWN && remove_mark(copy->from))
         return err_wrap(err, "cannot copy to %s", copy->to->name);
-    return RC_OK;
+    return err_wrap(err,
+                    "the copy to %s may have failed, and its source is marked; if the copy is "
+                    "empty, run DELETE FROM bida_moves in the source",
+                    copy->to->name);
 }
 
 static enum rc open_alone(const char *url, enum db_access access, struct db **db, struct err *err)

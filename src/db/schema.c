@@ -557,13 +557,15 @@ static const struct db_step filters[] = {
       .only_where = "error_class > 0" },
     { .sql = "CREATE INDEX bida_alerts_by_type ON bida_alerts (tenant, type{prefix} {and_id})" },
 
+    /* The channel 3 is the inbox. */
     { .sql = "ALTER TABLE bida_messages ADD unread_by {name}" },
     { .sql =
           "UPDATE bida_messages SET unread_by = recipient WHERE channel = 3 AND read_at IS NULL" },
     { .sql = "CREATE INDEX bida_messages_unread ON bida_messages (tenant, unread_by {and_id})",
       .only_where = "unread_by IS NOT NULL" },
 
-    /* An event that changes no status moves its parcel in none of these. */
+    /* An event that changes no status moves its parcel in none of these. The statuses 10 and 12 are
+       delivered and returned. */
     { .sql = "DROP INDEX bida_parcels_by_tenant {on}bida_parcels{/on}" },
     { .sql = "ALTER TABLE bida_parcels ADD indexed_seen_at BIGINT" },
     { .sql = "UPDATE bida_parcels SET indexed_seen_at = seen_at WHERE status NOT IN (10, 12)" },
@@ -589,7 +591,9 @@ static const struct db_step filters[] = {
              "  PRIMARY KEY (batch_id, cause)"
              ") {keyed_table}" },
 
-    /* SQL cannot hash a cause, so each earlier failure gets one of its own. Listing merges them. */
+    /* SQL cannot hash a cause, so each earlier failure gets one of its own. Listing merges them.
+       They are the members that count as failed, and those that are pending though their job has
+       failed. */
     { .sql = "INSERT INTO bida_failures SELECT id, batch_id, id, 0 FROM bida_jobs"
              " WHERE standing = 3 OR (standing = 1 AND state = 4)" },
     { .sql = "INSERT INTO bida_causes SELECT batch_id, cause, 1, 0 FROM bida_failures" },

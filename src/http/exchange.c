@@ -245,6 +245,15 @@ static void describe_success(struct reply *reply, struct request *request)
     request->reply_fd = -1;
 }
 
+/* A short request can have a long reply, which stays in memory until the client has read it. */
+static void count_reply(struct exchange *exchange)
+{
+    size_t cost = max_size(exchange->body_bytes, exchange->request->op.reply.size);
+
+    exchange->listener->body_bytes += cost - exchange->body_bytes;
+    exchange->body_bytes = cost;
+}
+
 struct reply exchange_reply(struct exchange *exchange)
 {
     struct request *request = exchange->request;
@@ -261,6 +270,7 @@ struct reply exchange_reply(struct exchange *exchange)
         add_header(&reply, "Connection", "close");
 
     drop_large_body(exchange);
+    count_reply(exchange);
     exchange->listener->replies[reply.status / 100]++;
     reply.body = buf_slice(&request->op.reply);
     return reply;

@@ -1,13 +1,16 @@
 #include "jobs/by_hand.h"
 
+#include <glib.h>
+
 #include "api/actions.h"
 #include "base/json_write.h"
-#include "base/text.h"
+#include "base/mask.h"
 #include "jobs/causes.h"
 #include "jobs/draft.h"
 #include "jobs/history.h"
 #include "jobs/store.h"
 
+#define CONTEXT_OF_A_CHANGE 100
 #define SLICE 500
 
 struct progress {
@@ -39,7 +42,7 @@ static void save_and_record(struct jobs *jobs, struct txn *txn, struct job *job,
 
     /* A message can be erased, and this entry would outlive it. */
     if (queue_is_builtin(job->queue))
-        action.reason = text_mask_contacts(txn->arena, action.reason);
+        action.reason = mask_contacts(txn->arena, action.reason);
     action.subject = arena_printf(txn->arena, "%s/%" PRId64, collection, job->id);
     actions_record(txn, action);
 }
@@ -59,6 +62,27 @@ int64_t by_hand_read_delay(struct fields *body)
     return fields_duration(body, "delay", 0, LONGEST_DELAY_MS, NO_DELAY_GIVEN);
 }
 
+/* Of a value that is too long to keep, the part that matters starts just before what has changed.
+ */
+static struct slice around_the_change(struct arena *arena, const struct replaced *replaced)
+{
+    struct slice old = replaced->old;
+    size_t same = 0;
+
+    while (same < min_size(old.size, replaced->fresh.size) &&
+           old.data[same] == replaced->fresh.data[same])
+        same++;
+    if (old.size <= OLD_VALUE_MAX_SIZE || same <= CONTEXT_OF_A_CHANGE)
+        return old;
+
+    const char *start = g_utf8_find_prev_char(old.data, old.data + same - CONTEXT_OF_A_CHANGE);
+    struct buf part = buf_in(arena);
+
+    buf_add_text(&part, "...");
+    buf_add(&part, slice_between(start == NULL ? old.data : start, old.data + old.size));
+    return buf_slice(&part);
+}
+
 void by_hand_record_edit(struct txn *txn, const struct request *request, struct job *job,
                          const char *collection, struct list fields)
 {
@@ -67,7 +91,7 @@ void by_hand_record_edit(struct txn *txn, const struct request *request, struct 
     /* Only with the job, so that it is pruned and erased with that. */
     LIST_EACH (struct replaced, replaced, &fields) {
         job->actions = history_add_edit(txn->arena, job, txn->now_ms, request->caller->name,
-                                        replaced->field, replaced->old);
+                                        replaced->field, around_the_change(txn->arena, replaced));
     }
     action.subject = arena_printf(txn->arena, "%s/%" PRId64, collection, job->id);
     actions_record(txn, action);

@@ -26,6 +26,7 @@ MUST_USE enum rc by_hand_check_retry(struct jobs *jobs, struct txn *txn, struct 
 struct replaced {
     const char *field;
     struct slice old; /* absent if it may not be kept */
+    struct slice fresh;
 };
 
 /* Before by_hand_retry, which stores the job. `fields` is a list of struct replaced. */

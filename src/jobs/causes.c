@@ -7,8 +7,6 @@
 #include "base/buf.h"
 #include "base/text.h"
 
-#define OTHER_CAUSES "(other causes)"
-
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_"
 #define WORD LETTERS "0123456789"
 
@@ -16,7 +14,7 @@ static const char *const code_words[] = { "http", "smtp", "code", "status", "err
 
 struct causes causes_in(struct arena *arena)
 {
-    return (struct causes){ list_in(arena), map_in(arena) };
+    return (struct causes){ list_in(arena), map_in(arena), 0 };
 }
 
 /* Whether the word at `at` names the error: "21211: ...", "HTTP 503" or "MK:0001". */
@@ -41,6 +39,17 @@ static bool is_code(const char *error, const char *at)
     return false;
 }
 
+/* A list of causes shows an error on one line, and that line must name the cause too. */
+static void add_with_single_spaces(struct buf *pattern, struct slice text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (!isspace((unsigned char)text.data[i]))
+            buf_add_char(pattern, text.data[i]);
+        else if (i == 0 || !isspace((unsigned char)text.data[i - 1]))
+            buf_add_char(pattern, ' ');
+    }
+}
+
 const char *cause_pattern(struct arena *arena, const char *error)
 {
     struct buf pattern = buf_in(arena);
@@ -50,7 +59,7 @@ const char *cause_pattern(struct arena *arena, const char *error)
         struct slice word = { at + between.size, strspn(at + between.size, WORD) };
         bool has_digit = strspn(word.data, LETTERS) < word.size;
 
-        buf_add(&pattern, between);
+        add_with_single_spaces(&pattern, between);
         buf_add(&pattern, has_digit && !is_code(error, word.data) ? slice_of("#") : word);
         at = word.data + word.size;
     }
@@ -73,6 +82,7 @@ static struct cause *find_or_add(struct causes *causes, struct slice key, struct
             (struct cause){ first.class, arena_strdup(arena, first.error), 0, first.example_id };
         map_put(&causes->by_pattern, key, cause);
         list_append(&causes->list, cause);
+        causes->named_count += text_is(first.error, OTHER_CAUSES) ? 0 : 1;
     }
     return cause;
 }
@@ -82,7 +92,7 @@ void causes_add(struct causes *causes, struct arena *scratch, struct cause more)
     const char *pattern = cause_pattern(scratch, more.error);
     bool is_known = map_get(&causes->by_pattern, key_of(scratch, more.class, pattern)) != NULL;
 
-    if (!is_known && causes->list.count >= CAUSES_MAX_COUNT) {
+    if (!is_known && causes->named_count >= CAUSES_MAX_COUNT) {
         more.error = OTHER_CAUSES;
         pattern = OTHER_CAUSES;
     }

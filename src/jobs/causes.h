@@ -12,6 +12,7 @@
 
 /* Failures of further causes are put together, in one group for each class. */
 #define CAUSES_MAX_COUNT 200
+#define OTHER_CAUSES "(other causes)"
 
 struct cause {
     enum error_class class;
@@ -23,6 +24,7 @@ struct cause {
 struct causes {
     struct list list;
     struct map by_pattern;
+    size_t named_count; /* of those that are not OTHER_CAUSES */
 };
 
 struct causes causes_in(struct arena *arena);

@@ -2,6 +2,7 @@
 
 #include "api/actions.h"
 #include "base/json_write.h"
+#include "base/mask.h"
 #include "base/text.h"
 
 static void put_attempt(struct buf *out, const struct job *job, const char *outcome,
@@ -118,7 +119,7 @@ const char *history_shown_error(struct arena *arena, const char *error, enum mas
 {
     if (masking == MASK_ERRORS)
         return NULL;
-    return masking == MASK_PHONES ? text_mask_phones(arena, error) : error;
+    return masking == MASK_PHONES ? mask_contacts(arena, error) : error;
 }
 
 static void put_masked_entry(struct buf *out, struct slice entry, enum masking masking)
@@ -136,7 +137,7 @@ static void put_masked_entry(struct buf *out, struct slice entry, enum masking m
         else if (slice_is(name, "old"))
             json_put_text(out, NULL, NULL);
         else if (slice_is(name, "reason"))
-            json_put_text(out, NULL, text_mask_phones(out->arena, text));
+            json_put_text(out, NULL, mask_contacts(out->arena, text));
         else
             json_put_raw(out, NULL, walk.value);
     }

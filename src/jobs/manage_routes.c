@@ -66,8 +66,9 @@ static void run_retry(struct txn *txn, struct op *op)
         struct list only = list_of(txn->arena, job);
 
         job_store_load_payloads(txn, &only);
-        by_hand_record_edit(txn, request_of(op), job, "jobs",
-                            list_of(txn->arena, &(struct replaced){ "payload", job->payload }));
+        by_hand_record_edit(
+            txn, request_of(op), job, "jobs",
+            list_of(txn->arena, &(struct replaced){ "payload", job->payload, order->new_payload }));
         job_store_replace_payload(txn, job, order->new_payload);
     }
     by_hand_retry(op->context, txn, request_of(op), job, "jobs",
@@ -89,8 +90,11 @@ static void cancel(struct txn *txn, struct op *op, struct job *job)
                 "job %" PRId64 " is a payout, so only an admin may cancel it", job->id);
         return;
     }
-    if (job_can_move(job, JOB_CANCELLED))
+    if (job_can_move(job, JOB_CANCELLED)) {
+        if (precondition_check(request_of(op), txn->arena, job->finished_at) != RC_OK)
+            return;
         by_hand_cancel(op->context, txn, request_of(op), job, "jobs", order->reason);
+    }
 
     if (job->state == JOB_CANCELLED)
         job_view_put(txn, &op->reply, job, VIEW_WHOLE);

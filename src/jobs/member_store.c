@@ -1,6 +1,6 @@
 #include "jobs/member_store.h"
 
-#define ERRORS_A_READ 2000
+#define ERRORS_A_READ 500
 
 #define BY_BATCH DB_BY_INDEX("bida_jobs_by_batch")
 #define IN_RANGE BY_BATCH "WHERE batch_id = ? AND standing = ? AND {last_id} > ?"
@@ -42,6 +42,8 @@ static const struct db_column error_columns[] = {
     JOB_COLUMN(flags, FIELD_INT, COLUMN_FIXED),
     DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_FIXED),
     JOB_COLUMN(error, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(queue, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(attempts, FIELD_TEXT, COLUMN_FIXED),
 };
 
 static const struct db_table errors_table = DB_TABLE("bida_jobs", struct job, error_columns);

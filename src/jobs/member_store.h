@@ -20,7 +20,7 @@ int64_t job_store_count_members(struct txn *txn, struct member_range *range, int
 /* Locks those up to `last_id`, and passes over any that are locked already. */
 struct list job_store_free_members(struct txn *txn, struct member_range range, int64_t last_id);
 
-/* Gives each member with only its id, state, ending, standing, flags, class and error. It reads a
+/* Gives each member with only what tells how it has ended. It reads a
  * few at a time, so that a million take no more memory than a thousand. `scratch` does not last. */
 typedef void member_visit(void *context, struct arena *scratch, const struct job *job);
 void job_store_visit_member_errors(struct txn *txn, struct member_range range, member_visit *visit,

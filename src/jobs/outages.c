@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "base/mask.h"
 #include "jobs/attempt.h"
 #include "jobs/health_store.h"
 #include "jobs/store.h"
@@ -31,7 +31,7 @@ static const char *public_error(struct arena *arena, const struct attempt *attem
 
     if (verdict->is_error_private)
         return arena_printf(arena, "HTTP %d", attempt->transfer.status);
-    return text_mask_phones(arena, verdict->error);
+    return mask_phones(arena, verdict->error);
 }
 
 /* Returns whether the health changed. */

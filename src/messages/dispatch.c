@@ -119,8 +119,11 @@ static void send_now(struct dispatch *dispatch, struct message *message,
         outgoing.has_ordered_params = picked.is_ordered;
     }
 
-    if (message->inquiry_id != 0 || message->body != message->original->body ||
-        message->subject != message->original->subject) {
+    /* Rewording gives it new strings, so their addresses tell. */
+    bool is_reworded =
+        message->body != message->original->body || message->subject != message->original->subject;
+
+    if (message->inquiry_id != 0 || is_reworded) {
         message->inquiry_id = 0;
         list_append(&dispatch->changed, message);
     }
@@ -171,27 +174,6 @@ static void offer_to_providers(struct dispatch *dispatch, struct message *messag
         send_now(dispatch, message, template, choice);
 }
 
-/* One that no provider has taken up goes out as its template now reads. Returns whether it can. */
-static bool follow_template(struct dispatch *dispatch, struct message *message)
-{
-    struct txn *txn = dispatch->txn;
-    struct job *job = message->job;
-    const struct template *template =
-        template_store_recall(txn, &dispatch->templates, message->tenant, message->template_name);
-    struct err err = { .rc = RC_OK };
-
-    if (template == NULL || template->updated_at < job->created_at || message->kind == KIND_CODE ||
-        job->attempt > 1 || job->original->error_class == CLASS_UNKNOWN)
-        return true;
-
-    if (wording_revise(dispatch->messages, txn, &dispatch->templates, &(struct wording){ 0 },
-                       message, &err) == RC_OK)
-        return true;
-    job_refuse(job, moment_of(txn), CLASS_CONTENT,
-               arena_printf(txn->arena, "its template has changed: %s", err.detail));
-    return false;
-}
-
 static void dispatch_one(struct dispatch *dispatch, struct message *message)
 {
     struct moment at = moment_of(dispatch->txn);
@@ -206,7 +188,8 @@ static void dispatch_one(struct dispatch *dispatch, struct message *message)
 
     if (delay_ms > 0)
         job_snooze(message->job, at, delay_ms);
-    else if (follow_template(dispatch, message))
+    else if (wording_follow_template(dispatch->messages, dispatch->txn, &dispatch->templates,
+                                     message))
         offer_to_providers(dispatch, message);
 }
 

@@ -3,6 +3,9 @@
 
 #define LONGEST_TTL_MS YEAR_MS
 
+/* A template can make 64 KB of a few bytes, so one commit takes fewer such messages. */
+#define TEMPLATE_WEIGHT 3
+
 static void read_on_unknown(struct fields *item, struct draft *draft)
 {
     static const char *const choices[] = { "retry", "hold" };
@@ -25,6 +28,8 @@ void message_draft_read(struct message_draft *asked, const struct message_settin
     message->channel = fields_choice(item, "channel", channel_names, CHANNEL_COUNT, CHANNEL_SMS);
     message->recipient = message_read_recipient(settings, item, message->channel);
     asked->wording = wording_read(item);
+    if (asked->wording.template_name != NULL)
+        request->op.weight += TEMPLATE_WEIGHT;
     message->topic = fields_text(item, "topic", MESSAGE_MAX_TOPIC);
     message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);
     if (message->kind == KIND_CODE && message->channel == CHANNEL_INBOX)

@@ -72,7 +72,7 @@ static void note_change(struct list *replaced, const struct message *message, co
 
     struct replaced *change = arena_alloc(replaced->arena, sizeof *change);
 
-    *change = (struct replaced){ field, message->kind == KIND_CODE ? NO_SLICE : before };
+    *change = (struct replaced){ field, message->kind == KIND_CODE ? NO_SLICE : before, after };
     list_append(replaced, change);
 }
 
@@ -142,6 +142,8 @@ static void run_cancel(struct txn *txn, struct op *op)
     if (message == NULL)
         return;
     if (job_can_move(message->job, JOB_CANCELLED)) {
+        if (precondition_check(request_of(op), txn->arena, message->job->finished_at) != RC_OK)
+            return;
         by_hand_cancel(messages->jobs, txn, request_of(op), message->job, "messages",
                        order->reason);
         message_follow_job(message);

@@ -6,6 +6,7 @@
 #include "messages/recipient_field.h"
 #include "messages/store.h"
 #include "messages/view.h"
+#include "messages/wording.h"
 
 struct list_request {
     struct message_filter filter;
@@ -13,16 +14,25 @@ struct list_request {
 };
 
 struct listing {
+    struct txn *txn;
+    struct op *op;
     struct map messages; /* by id */
-    bool is_masked;
+    struct map templates;
 };
+
+static void put_message(struct listing *listing, struct buf *out, struct message *message)
+{
+    wording_preview(listing->op->context, listing->txn, &listing->templates, message);
+    message_view_put(out, message, caller_is_masked(request_of(listing->op)->caller));
+}
 
 static void run_get(struct txn *txn, struct op *op)
 {
-    const struct message *message = route_find_message(txn, request_of(op), DB_NO_LOCK);
+    struct message *message = route_find_message(txn, request_of(op), DB_NO_LOCK);
+    struct listing listing = { txn, op, .templates = map_in(txn->arena) };
 
     if (message != NULL)
-        message_view_put(&op->reply, message, caller_is_masked(request_of(op)->caller));
+        put_message(&listing, &op->reply, message);
 }
 
 static void read_list(struct request *request, struct fields *query)
@@ -46,18 +56,18 @@ static void read_list(struct request *request, struct fields *query)
 
 static void put_listed(void *context, int64_t id, struct buf *out)
 {
-    const struct listing *listing = context;
-    const struct message *message = map_get_id(&listing->messages, id);
+    struct listing *listing = context;
+    struct message *message = map_get_id(&listing->messages, id);
 
     if (message != NULL)
-        message_view_put(out, message, listing->is_masked);
+        put_message(listing, out, message);
 }
 
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct list_request *asked = op->input;
     struct page page = page_start(txn, asked->page);
-    struct listing listing = { map_in(txn->arena), caller_is_masked(request_of(op)->caller) };
+    struct listing listing = { txn, op, map_in(txn->arena), map_in(txn->arena) };
 
     message_store_collect(txn, &page, &asked->filter);
     message_store_load(txn, page.ids, DB_NO_LOCK, &listing.messages);

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <idn2.h>
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "messages/phone.h"
 
@@ -140,5 +141,5 @@ const char *recipient_shown(struct arena *arena, const char *recipient, bool is_
         return arena_printf(arena, "%s://%s/***", url.scheme, url.authority);
     if (channel == CHANNEL_EMAIL)
         return arena_printf(arena, "%c***%s", *recipient, strchr(recipient, '@'));
-    return text_mask_phones(arena, recipient);
+    return mask_phones(arena, recipient);
 }

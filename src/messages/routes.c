@@ -1,6 +1,7 @@
 #include "messages/routes.h"
 
 #include "api/actions.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "jobs/store.h"
 #include "messages/recipient.h"
@@ -40,7 +41,7 @@ void route_record_about(struct txn *txn, const struct request *request, const ch
 
     if (reason != NULL) {
         reason = text_replace(txn->arena, reason, recipient, masked);
-        action.reason = text_mask_contacts(txn->arena, reason);
+        action.reason = mask_contacts(txn->arena, reason);
     }
     action.subject = arena_printf(txn->arena, "recipients/%s", masked);
     action.affected = affected;

@@ -186,8 +186,10 @@ struct db_args message_store_newest(struct txn *txn, const struct message_filter
 
 int64_t message_store_count_waiting(struct txn *txn, const char *tenant, const char *template_name)
 {
-    const char *sql = "SELECT COUNT(*) FROM bida_messages " DB_BY_INDEX("bida_messages_by_state") //
-        "WHERE tenant = ? AND state = ? AND template_name = ? AND kind <> ?";
+    const char *sql =
+        "SELECT COUNT(*) FROM bida_messages m " DB_BY_INDEX("bida_messages_by_state") //
+        "WHERE tenant = ? AND state = ? AND template_name = ? AND kind <> ?"
+        " AND (SELECT attempt FROM bida_jobs WHERE id = m.id) = 0";
 
     return db_query_int(txn->db, sql,
                         DB_ARGS(db_text(tenant), db_int(MESSAGE_QUEUED), db_text(template_name),

@@ -48,7 +48,8 @@ struct db_args message_store_newest(struct txn *txn, const struct message_filter
 int64_t message_store_count_unread(struct txn *txn, const char *tenant, const char *recipient);
 void message_store_mark_read(struct txn *txn, const struct list *messages);
 
-/* The queued messages of a template, but for codes. It reads all that are queued. */
+/* The queued messages of a template that have not been tried, but for codes. It reads all that are
+ * queued. */
 int64_t message_store_count_waiting(struct txn *txn, const char *tenant, const char *template_name);
 
 #endif

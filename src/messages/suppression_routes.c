@@ -3,7 +3,7 @@
 
 #include "api/actions.h"
 #include "base/json_write.h"
-#include "base/text.h"
+#include "base/mask.h"
 #include "messages/recipient.h"
 #include "messages/suppressions.h"
 
@@ -61,7 +61,7 @@ static void put_cause_members(struct op *op, const struct suppression_cause *cau
     json_put_text(out, "cause", suppression_kind_names[cause->kind]);
     json_put_text(out, "scope", scope_names[is_opt_out ? SUPPRESSION_OPT_OUT : SUPPRESSION_BAN]);
     json_put_text(out, "reason",
-                  is_masked ? text_mask_phones(out->arena, cause->reason) : cause->reason);
+                  is_masked ? mask_contacts(out->arena, cause->reason) : cause->reason);
     json_put_text(out, "by", cause->actor);
     json_put_time(out, "created_at", cause->created_at);
 }

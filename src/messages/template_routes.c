@@ -6,11 +6,23 @@
 #include "api/precondition.h"
 #include "base/json_write.h"
 #include "base/text.h"
+#include "jobs/jobs.h"
+#include "jobs/store.h"
 #include "messages/store.h"
 #include "messages/template_store.h"
+#include "messages/wording.h"
 
 #define TENANT_MAX_TEMPLATES 10000
 #define VENDOR_ID_MAX_SIZE 100
+
+/* How many queued messages one commit of a deletion looks at. */
+#define DELETION_SLICE 500
+
+/* The id from which a deletion goes on, downwards. */
+struct deletion {
+    int64_t committed;
+    int64_t pending;
+};
 
 static void read_name(struct request *request, struct fields *none)
 {
@@ -173,6 +185,14 @@ static void run_count(struct txn *txn, struct op *op)
     json_end_object(&op->reply);
 }
 
+static bool is_same(const struct template *one, const struct template *other)
+{
+    return slice_equal(slice_of(one->body), slice_of(other->body)) &&
+           slice_equal(slice_of(one->subject), slice_of(other->subject)) &&
+           slice_equal(slice_of(one->html), slice_of(other->html)) &&
+           slice_equal(slice_of(one->providers), slice_of(other->providers));
+}
+
 static void run_put(struct txn *txn, struct op *op)
 {
     static const struct op_kind count_kind = { .run = run_count,
@@ -191,7 +211,10 @@ static void run_put(struct txn *txn, struct op *op)
                   TENANT_MAX_TEMPLATES);
         return;
     }
-    template->updated_at = max_i64(txn->now_ms, version + 1);
+
+    /* A deploy that saves every template again must not look like a new wording. */
+    template->updated_at =
+        old != NULL &&is_same(old, template) ? version : max_i64(txn->now_ms, version + 1);
 
     /* If another node is creating it too, this fails, and the next try finds theirs. */
     template_store_write(txn, template->is_new ? DB_INSERT : DB_UPDATE, template);
@@ -217,12 +240,59 @@ static void run_get(struct txn *txn, struct op *op)
         put_template(op, template);
 }
 
+static void read_delete(struct request *request, struct fields *none)
+{
+    struct deletion *deletion = request_new_input(request, sizeof *deletion);
+
+    read_name(request, none);
+    deletion->committed = INT64_MAX;
+    request->op.weight = DELETION_SLICE;
+}
+
+/* Returns the id to go on from, or 0. */
+static int64_t reword_slice(const struct messages *messages, struct txn *txn,
+                            const struct template *template, int64_t before_id)
+{
+    struct message_filter queued = { .tenant = template->tenant, .state = MESSAGE_QUEUED };
+    struct page page = page_start(txn, (struct page_request){ before_id, DELETION_SLICE });
+    struct db_args own = db_args_in(txn->arena, DELETION_SLICE + 1);
+    struct map templates = map_in(txn->arena);
+
+    message_store_collect(txn, &page, &queued);
+
+    int64_t next_id = page.ids.count > DELETION_SLICE ? page.ids.values[DELETION_SLICE].integer : 0;
+    struct list found = message_store_fetch(txn, page.ids);
+
+    LIST_EACH (struct message, message, &found) {
+        if (text_is(message->template_name, template->name))
+            db_args_add(&own, db_int(message->id));
+    }
+
+    struct list jobs = job_store_fetch(txn, own, DB_LOCK);
+    struct list locked = message_store_of_jobs(txn, &jobs);
+
+    LIST_EACH (struct message, message, &locked)
+        wording_follow_template(messages, txn, &templates, message);
+    message_store_update(txn, &locked);
+    jobs_save(messages->jobs, txn, &jobs);
+    return next_id;
+}
+
+/* The waiting messages get its last wording first, or a deletion would undo a correction. */
 static void run_delete(struct txn *txn, struct op *op)
 {
+    struct deletion *deletion = op->input;
     const struct template *template = find(txn, request_of(op));
 
-    if (template == NULL)
+    if (template == NULL ||
+        precondition_check(request_of(op), txn->arena, template->updated_at) != RC_OK)
         return;
+    deletion->pending = reword_slice(op->context, txn, template, deletion->committed);
+    txn_keep_on_commit(txn, &deletion->committed, &deletion->pending, sizeof deletion->pending);
+    if (deletion->pending != 0) {
+        txn_continue(op, op->kind);
+        return;
+    }
     template_store_write(txn, DB_DELETE, template);
     record(txn, request_of(op), "delete", template);
     put_template(op, template);
@@ -254,7 +324,7 @@ static const struct route routes[] = {
     { "GET", "/v1/templates", ROLE_VIEWER, .read = page_read_by_name, .kind = &list_kind },
     { "GET", "/v1/templates/{name}", ROLE_VIEWER, .read = read_name, .kind = &get_kind },
     { "PUT", "/v1/templates/{name}", ROLE_ADMIN, .read = read_put, .kind = &put_kind },
-    { "DELETE", "/v1/templates/{name}", ROLE_ADMIN, .read = read_name, .kind = &delete_kind },
+    { "DELETE", "/v1/templates/{name}", ROLE_ADMIN, .read = read_delete, .kind = &delete_kind },
 };
 
 const struct routes template_routes = { routes, COUNT_OF(routes) };

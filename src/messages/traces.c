@@ -5,33 +5,45 @@
 
 #include "base/json_scan.h"
 #include "base/text.h"
-#include "messages/messages.h"
 #include "messages/phone.h"
 #include "messages/recipient.h"
 
-static bool is_person(struct arena *arena, const struct person *person, struct slice value)
+static void note_value(struct arena *arena, const struct person *person, struct slice value,
+                       struct named *named)
 {
     struct slice typed = json_decode(arena, value);
     const char *fault = NULL;
 
     if (typed.size == 0 || typed.size > RECIPIENT_MAX_SIZE)
-        return false;
-    return text_is(recipient_guess(arena, arena_text(arena, typed), person->country, &fault),
-                   person->recipient);
+        return;
+
+    const char *found = recipient_guess(arena, arena_text(arena, typed), person->country, &fault);
+
+    if (text_is(found, person->recipient))
+        named->person = true;
+    else if (found != NULL && recipient_channel(found) == recipient_channel(person->recipient))
+        named->someone_else = true;
 }
 
-bool person_is_in_json(struct arena *arena, const struct person *person, struct slice json)
+static void note_values(struct arena *arena, const struct person *person, struct slice json,
+                        struct named *named)
 {
     enum json_kind kind = json_kind(json);
     struct json_walk walk = json_walk(json);
 
     if (kind == JSON_KIND_STRING || kind == JSON_KIND_NUMBER)
-        return is_person(arena, person, json);
-    while (json_next(&walk)) {
-        if (person_is_in_json(arena, person, walk.value))
-            return true;
-    }
-    return false;
+        note_value(arena, person, json, named);
+    while (json_next(&walk))
+        note_values(arena, person, walk.value, named);
+}
+
+struct named person_find_in_json(struct arena *arena, const struct person *person,
+                                 struct slice json)
+{
+    struct named named = { 0 };
+
+    note_values(arena, person, json, &named);
+    return named;
 }
 
 struct list person_user_ids(struct arena *arena, const struct person *person)
@@ -73,7 +85,7 @@ static bool is_in_key(const struct person *person, const char *key)
 static bool search_keys(const void *context, struct txn *txn, const struct person *person,
                         struct trace_cursor *cursor)
 {
-    const char *scope = keys_full_name(txn->arena, person->tenant, MESSAGE_KEY_SCOPE, "");
+    const char *scope = keys_prefix_of_tenant(txn->arena, person->tenant);
     struct list keys = keys_starting_with(txn, scope, cursor->after_name, TRACE_STEP_ROWS);
     struct list erased = list_in(txn->arena);
 
@@ -82,7 +94,7 @@ static bool search_keys(const void *context, struct txn *txn, const struct perso
         snprintf(cursor->after_name, sizeof cursor->after_name, "%s", key->name);
         if (!is_in_key(person, key->name + strlen(scope)))
             continue;
-        if (key->last_state == NULL)
+        if (key->expires_at == 0)
             cursor->kept++;
         else
             list_append(&erased, key);
@@ -94,6 +106,7 @@ static bool search_keys(const void *context, struct txn *txn, const struct perso
 
 const struct trace_search key_traces = {
     .what = "keys",
-    .why_kept = "they belong to messages to other recipients",
+    .why_kept =
+        "each belongs to a job, a batch or another's message, and goes some time after that",
     .step = search_keys,
 };

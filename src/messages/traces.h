@@ -9,8 +9,6 @@
 #define TRACE_STEP_ROWS 1000
 #define TRACE_STEP_BYTES (2 * MIB)
 
-#define PERSON_MOST_USER_IDS 3
-
 struct person {
     const char *tenant;
     const char *recipient;
@@ -35,13 +33,19 @@ struct trace_search {
                  struct trace_cursor *cursor);
 };
 
-/* Whether the JSON has a value, at any depth, that is as a whole the person's phone or address. */
-bool person_is_in_json(struct arena *arena, const struct person *person, struct slice json);
+/* Whose phones or addresses a JSON text has as whole values, at any depth. */
+struct named {
+    bool person;
+    bool someone_else; /* on the same channel */
+};
+
+struct named person_find_in_json(struct arena *arena, const struct person *person,
+                                 struct slice json);
 
 /* The ids under which a shop may know the person as a user. */
 struct list person_user_ids(struct arena *arena, const struct person *person);
 
-/* For the keys that outlast their messages, and have the person's phone or address in them. */
+/* For the keys that outlast their records, and have the person's phone or address in them. */
 extern const struct trace_search key_traces;
 
 #endif

@@ -167,3 +167,43 @@ enum rc wording_revise(const struct messages *messages, struct txn *txn, struct 
     *message = revised;
     return RC_OK;
 }
+
+static bool is_outdated(struct txn *txn, struct map *templates, const struct message *message)
+{
+    const struct job *stored = message->job->original;
+
+    if (message->kind == KIND_CODE || stored->state != JOB_WAITING || stored->attempt > 0 ||
+        stored->error_class == CLASS_UNKNOWN)
+        return false;
+
+    const struct template *template =
+        template_store_recall(txn, templates, message->tenant, message->template_name);
+
+    return template != NULL && template->updated_at >= stored->created_at;
+}
+
+bool wording_follow_template(const struct messages *messages, struct txn *txn,
+                             struct map *templates, struct message *message)
+{
+    struct err err = { .rc = RC_OK };
+
+    if (!is_outdated(txn, templates, message) ||
+        wording_revise(messages, txn, templates, &(struct wording){ 0 }, message, &err) == RC_OK)
+        return true;
+    job_refuse(message->job, moment_of(txn), CLASS_CONTENT,
+               arena_printf(txn->arena, "its template has changed: %s", err.detail));
+    return false;
+}
+
+void wording_preview(const struct messages *messages, struct txn *txn, struct map *templates,
+                     struct message *message)
+{
+    struct message revised = *message;
+    struct slice html = message->job->payload;
+    struct err err = { .rc = RC_OK };
+
+    if (is_outdated(txn, templates, message) &&
+        wording_apply(messages, txn, templates, &(struct wording){ 0 }, &revised, &html, &err) ==
+            RC_OK)
+        *message = revised;
+}

@@ -32,4 +32,13 @@ MUST_USE enum rc wording_apply(const struct messages *messages, struct txn *txn,
 enum rc wording_revise(const struct messages *messages, struct txn *txn, struct map *templates,
                        const struct wording *wording, struct message *message, struct err *err);
 
+/* Rewords a message that no provider has taken up, if its template is newer, or holds it if it
+ * cannot be filled in. Returns whether it can go out. The caller stores it and its job. */
+bool wording_follow_template(const struct messages *messages, struct txn *txn,
+                             struct map *templates, struct message *message);
+
+/* Gives a message that was only read the text and the subject with which it would go out. */
+void wording_preview(const struct messages *messages, struct txn *txn, struct map *templates,
+                     struct message *message);
+
 #endif

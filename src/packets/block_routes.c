@@ -3,6 +3,7 @@
 
 #include "api/actions.h"
 #include "base/json_write.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "packets/blocks.h"
 #include "packets/ip.h"
@@ -71,7 +72,7 @@ static void record(struct txn *txn, struct op *op, const char *verb)
 
     /* Viewers read this log, and are shown no address or device. */
     const char *shown =
-        asked->kind == BLOCK_USER ? text_mask_contacts(txn->arena, asked->target) : "***";
+        asked->kind == BLOCK_USER ? mask_contacts(txn->arena, asked->target) : "***";
 
     action.subject = arena_printf(txn->arena, "blocks/%s/%s", block_kind_names[asked->kind], shown);
     actions_record(txn, action);

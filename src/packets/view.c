@@ -1,14 +1,14 @@
 #include "packets/view.h"
 
 #include "base/json_write.h"
-#include "base/text.h"
+#include "base/mask.h"
 #include "packets/store.h"
 
 #define CLAIMS_SHOWN 100
 
 const char *view_shown(struct arena *arena, const char *text, bool is_masked)
 {
-    return is_masked && text != NULL ? text_mask_contacts(arena, text) : text;
+    return is_masked && text != NULL ? mask_contacts(arena, text) : text;
 }
 
 void claim_view_put(struct buf *out, const char *name, const struct claim *claim, bool is_masked)

@@ -5,6 +5,7 @@
 #include "api/precondition.h"
 #include "base/hash.h"
 #include "base/json_write.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "tracking/atlas.h"
 #include "tracking/carrier_store.h"
@@ -197,7 +198,9 @@ static void run_delete(struct txn *txn, struct op *op)
                 edit.carrier, entry->code.code);
         return;
     }
-    if (code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
+    if (precondition_check(request_of(op), txn->arena,
+                           version_of(txn->arena, &entry->code.meaning)) != RC_OK ||
+        code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
         return;
     record(txn, op, "delete", &entry->code.meaning);
     put_code(op, &entry->code, true);
@@ -288,7 +291,7 @@ static void put_unmapped(struct buf *out, const struct code *code, bool is_maske
         bool may_have_phone = strcmp(members[i], "number") != 0;
 
         json_put_text(out, members[i],
-                      is_masked && may_have_phone ? text_mask_phones(out->arena, text) : text);
+                      is_masked && may_have_phone ? mask_phones(out->arena, text) : text);
     }
     json_end_object(out);
     json_end_object(out);

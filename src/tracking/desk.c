@@ -1,6 +1,7 @@
 #include "tracking/desk.h"
 
 #include "jobs/events.h"
+#include "messages/suppressions.h"
 #include "messages/topics.h"
 #include "tracking/notices.h"
 #include "tracking/parcel_store.h"
@@ -165,8 +166,15 @@ int64_t desk_count_notices(const struct desk *desk, const struct parcel *parcel)
 
     if (!differs_from_told(parcel) || !position->meaning.is_visible || is_old(desk, position))
         return 0;
-    LIST_EACH (struct subscriber, subscriber, &subscribers)
-        count += subscriber_wants(subscriber, position->meaning.status) ? 1 : 0;
+    LIST_EACH (struct subscriber, subscriber, &subscribers) {
+        struct message notice = notice_address(desk->txn->arena, parcel, subscriber);
+        struct list only = list_of(desk->txn->arena, &notice);
+        struct map suppressions = suppressions_load(desk->txn, &only);
+
+        if (subscriber_wants(subscriber, position->meaning.status) &&
+            suppressions_bar(&suppressions, &notice) == NULL)
+            count++;
+    }
     return count;
 }
 

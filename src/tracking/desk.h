@@ -45,7 +45,7 @@ bool desk_settle(struct desk *desk, struct parcel *parcel);
 /* Queues the notices of a change, unless it is hidden or old, or is what the last ones said. */
 void desk_notify(struct desk *desk, struct parcel *parcel);
 
-/* How many notices desk_notify would queue. */
+/* How many notices desk_notify would queue for recipients who are not suppressed. */
 int64_t desk_count_notices(const struct desk *desk, const struct parcel *parcel);
 
 /* Cancels a subscriber's notice of this parcel, if one has not gone out. */

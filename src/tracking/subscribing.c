@@ -1,5 +1,6 @@
 #include "tracking/subscribing.h"
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "jobs/attempt.h"
 #include "jobs/store.h"
@@ -77,7 +78,7 @@ static void settled(void *context, struct txn *txn, const struct list *jobs)
             .subject = feed->name,
             .detail = arena_printf(
                 txn->arena, "%s has refused a subscription, so it will not push that parcel: %s",
-                feed->name, text_mask_phones(txn->arena, job->error)),
+                feed->name, mask_phones(txn->arena, job->error)),
             .lasts_ms = ALERT_LASTS_MS,
         };
 

@@ -1,7 +1,7 @@
 #include "tracking/view.h"
 
 #include "base/json_write.h"
-#include "base/text.h"
+#include "base/mask.h"
 #include "tracking/subscribers.h"
 
 /* Empty is null. A description often has the courier's or the receiver's phone. */
@@ -10,7 +10,7 @@ static void put_free_text(struct buf *out, const char *name, const char *text, b
     if (text == NULL || *text == '\0')
         json_put_text(out, name, NULL);
     else
-        json_put_text(out, name, is_masked ? text_mask_phones(out->arena, text) : text);
+        json_put_text(out, name, is_masked ? mask_contacts(out->arena, text) : text);
 }
 
 void meaning_view_put(struct buf *out, const struct meaning *meaning, enum language language)

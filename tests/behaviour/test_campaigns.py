@@ -265,6 +265,28 @@ def test_a_message_that_waits_goes_out_as_its_template_now_reads(shop, peer):
     assert (reworded["text"], held["state"], "coupon" in held["error"]) == ("Li 九折", "held", True)
 
 
+def test_a_correction_shows_at_once_and_outlasts_its_template(shop):
+    message = shop.send(None, template="sale", params={"name": "Li"}, delay="1h")
+    shop.template("sale", text="{{name}} 九折")
+    assert shop.message(message)["text"] == shop.items("/v1/messages")[0]["text"] == "Li 九折"
+
+    shop.post("/v1/messages", [{"to": "13900139000", "text": "Hi", "delay": "1h"}] * 600)
+    shop.call("DELETE", "/v1/templates/sale").expect(200)
+    assert shop.message(message)["text"] == "Li 九折"
+
+
+def test_a_weekly_run_with_a_new_text_does_not_fall_silent(shop, send):
+    assert send(shop, CLEAN, "--wait", "20").returncode == 0
+    shop.template("sale", text="Hi {{name}}")
+    assert send(shop, CLEAN).returncode == 0
+
+    shop.template("sale", text="New this week, {{name}}")
+    for template in ["sale", "plain"]:
+        done = send(shop, CLEAN, "--key", "sale", template=template)
+        assert (done.returncode, "--key" in done.stderr) == (1, True)
+    assert len(shop.items("/v1/messages")) == 2
+
+
 def cancel_running(shop):
     for batch in shop.items("/v1/batches?state=running"):
         shop.post(f"/v1/batches/{batch['id']}/cancel").expect(200)

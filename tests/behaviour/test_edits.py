@@ -143,6 +143,8 @@ def test_a_mapping_is_counted_before_it_is_made(bida):
     for parcel in [*told, Parcel(bida, "NOBODY")]:
         parcel.scan(777, 1)
     Parcel(bida, "OLD").register().scan(777, -100)
+    bida.call("PUT", f"/v1/suppressions/{phone(1)}", {"scope": "all"}).expect(201)
+    told[0].register({"to": PHONE}, {"to": phone(1)})
     Parcel(bida, "OTHER").register().scan(102, 1)
     check = "/v1/carriers/own/codes/777/check"
 
@@ -153,5 +155,35 @@ def test_a_mapping_is_counted_before_it_is_made(bida):
 
     map_code(bida, 777, "delivered")
     await_review(bida)
-    assert len(bida.items("/v1/messages")) == 1 + 2
+    assert len(bida.items(f"/v1/messages?to={PHONE}")) == 1 + 2
     assert bida.post(check, {"status": "delivered"}).json == {"parcels": 0, "notices": 0}
+
+
+def test_a_cancel_or_a_deletion_from_an_outdated_page_is_refused(bida):
+    seen = bida.job(bida.dead_letter())
+    bida.post(f"/v1/jobs/{seen['id']}/retry", {"payload": "corrected"}).expect(200)
+    bida.call("POST", f"/v1/jobs/{seen['id']}/cancel", {}, if_match(seen)).refused(412, "changed")
+
+    seen = bida.template("t", text="Old")
+    bida.template("t", text="New")
+    bida.call("DELETE", "/v1/templates/t", None, if_match(seen)).refused(412, "changed")
+
+
+def test_an_edit_far_into_a_large_payload_keeps_what_it_replaced(bida):
+    job = bida.dead_letter(payload=["长" * 9000, "Old St"])
+    reply = bida.post(f"/v1/jobs/{job['id']}/retry", {"payload": ["长" * 9000, "New St"]})
+
+    assert "Old St" in reply.expect(200)["actions"][0]["old"]
+
+
+def test_a_retry_of_a_batch_leaves_a_text_that_may_have_arrived(start_sms, peer):
+    peer.answers(DROP, refusal("permanent"))
+    bida = start_sms(messages={"concurrency": 1})
+    texts = [{"to": phone(number), "text": "Hi", "retry": QUICK} for number in range(2)]
+    batch = bida.ended_batch(bida.post("/v1/batches", {"messages": texts}).expect(201))
+    peer.answers(Answer())
+
+    retried = bida.retry_batch(batch).expect(200)
+    assert (retried["count"], retried["may_have_arrived"]) == (1, 1)
+    assert bida.ended_batch(batch)["counts"]["succeeded"] == 1
+    assert "by its id" in bida.retry_batch(batch).refused(409, "nothing_to_retry")["detail"]

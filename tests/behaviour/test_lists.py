@@ -131,6 +131,16 @@ def test_the_causes_of_a_batch_follow_its_failures(bida):
     until(lambda: bida.items_of(f"{path}/failures") == [])
 
 
+def test_a_batch_stores_no_more_causes_than_it_lists(bida, store):
+    batch = bida.batch(range(210), allow_failures=True)
+    for number, item in enumerate(bida.lease(max=210)):
+        fail(bida, item, f"no address for {chr(0x4E00 + number)}")
+
+    causes = bida.items_of(f"/v1/batches/{batch['id']}/failures")
+    assert (len(causes), causes[0]["error"], causes[0]["count"]) == (201, "(other causes)", 10)
+    assert store.sql("SELECT COUNT(*) FROM bida_causes") == [(201,)]
+
+
 def test_causes_go_with_their_batch(start, store):
     bida = start(retention="1s", failed_retention="1s")
     batch = bida.batch([1, 2], allow_failures=True)

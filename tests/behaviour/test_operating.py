@@ -132,6 +132,9 @@ def test_the_reload_command_brings_its_environment_and_reports_a_refusal(start, 
     reload(bida)
     assert accepted() == ["new"]
 
+    (bida.folder / "bida.yaml").write_text("{tokens: [{name: a, token: new}], retention: 1d}")
+    assert '"retention" takes effect at the next start' in reload_with("new").stdout
+
     (bida.folder / "bida.yaml").write_text("tokens: []")
     refused = reload_with("old")
     assert (refused.returncode, "no tokens" in refused.stderr, accepted()) == (1, True, ["new"])

@@ -374,6 +374,13 @@ def test_who_made_a_packet_is_on_record_and_so_is_what_an_admin_claims(start):
     ]
 
 
+def test_what_an_operator_makes_and_claims_is_on_record_too(start):
+    operator = start(tokens=[{"name": "o", "token": "o", "role": "operator"}]).client("o")
+    Packet(operator).win("a")
+
+    assert [action["action"] for action in operator.items("/v1/actions")] == ["claim", "create"]
+
+
 def test_roles_and_tenants_keep_to_their_own(start):
     bida = start(tokens=TOKENS)
     admin, app, viewer, other = (bida.client(token["token"]) for token in TOKENS)

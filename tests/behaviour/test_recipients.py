@@ -265,3 +265,17 @@ def test_an_erased_address_is_masked_in_reasons_however_it_is_typed(bida):
     bida.call("DELETE", "/v1/recipients/li.na@example.com", {"reason": "Li.Na@Example.com asked"})
 
     assert bida.items("/v1/actions")[0]["reason"] == "L****@Example.com asked"
+
+
+def test_an_erasure_keeps_and_names_what_is_also_someone_elses(start):
+    collector = {"name": "c", "flush": {"rows": 50, "age": "1h"}, "sink": {"queue": "groups"}}
+    bida = start(collectors=[collector])
+    own = {"key": f"call-{PHONE}", "data": {"phone": PHONE}}
+    shared = {"data": {"phone": phone(1), "courier": PHONE}}
+    bida.post("/v1/collectors/c/records", [own, shared]).expect(201)
+    bida.put(key=f"welcome-{PHONE}")
+    Packet(bida, sender=PHONE)
+
+    found = found_by(bida.call("DELETE", f"/v1/recipients/{PHONE}"))
+    kept = {entry["what"]: entry["count"] for entry in found.pop("kept")}
+    assert (found, kept) == ({"keys": 1, "records": 1}, {"keys": 1, "records": 1, "packets": 1})

@@ -99,7 +99,7 @@ test('pages name a queue that nobody works, a closed packet, and a pasted number
     await page.getByRole('link', { name: 'unworked' }).waitFor();
     await visit(page, 'packets');
     await page.getByRole('row', { name: /p1 closed/ }).waitFor();
-    await visit(page, `search?q=${encodeURIComponent('13800138000。')}`);
+    await visit(page, `search?q=${encodeURIComponent('手机：13800138000。')}`);
     await page
       .getByRole('row', { name: /13800138000 sent/ })
       .first()

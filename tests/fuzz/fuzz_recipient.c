@@ -1,6 +1,7 @@
 /* A phone, or any other recipient, has one spelling: reading that again does not change it. */
 #include "fuzz.h"
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "messages/recipient.h"
 
@@ -20,7 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(text_is(recipient_guess(arena, recipient, country, &fault), recipient));
         REQUIRE(recipient_channel(recipient) != CHANNEL_SMS || strchr(masked, '*') != NULL);
     }
-    text_mask_contacts(arena, typed);
+    mask_contacts(arena, typed);
     arena_free(arena);
     return 0;
 }

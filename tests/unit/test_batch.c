@@ -102,6 +102,7 @@ TEST(ids_and_times_do_not_split_a_cause_but_codes_do)
     assert_int_equal(count_causes("17 is not a customer", "1042 is not a customer"), 1);
     assert_int_equal(count_causes("no customer C1001", "no customer C1002"), 1);
     assert_int_equal(count_causes("no order 3f2a9c1e-77b0-4c", "no order ab12cd34-0e0f-9d"), 1);
+    assert_int_equal(count_causes("one\r\ntwo", "one two"), 1);
     assert_int_equal(count_causes(NULL, NULL), 1);
 
     assert_int_equal(count_causes("HTTP 401", "HTTP 403"), 2);

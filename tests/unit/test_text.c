@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "messages/redact.h"
 
@@ -13,13 +14,19 @@ TEST(phones_are_masked_and_other_numbers_are_not)
         { "133.0000.0002", "133.****.0002" },
         { "06 12 34 56 78", "06 ** ** 56 78" },
         { "号码１３８００１３８０００。", "号码138****8000。" },
+        { "（415）555-0123", "（41*）***-0123" },
+        { "138　0013　8000", "138　****　8000" },
+        { "138–0013–8000, 138 - 0013 - 8000", "138–****–8000, 138 - **** - 8000" },
+        { "9123 4567", "**** 4567" },
+        { "2026-03-01 138 0013 8000", "2026-03-01 138 **** 8000" },
+        { "no. 12345 138-0013-8000", "no. ***** ***-****-8000" },
         { "192.168.100.200 port 8740", "192.168.100.200 port 8740" },
         { "HTTP 500 at 2026-12-25 10:00", "HTTP 500 at 2026-12-25 10:00" },
         { "job 1798227812506001", "job 1798227812506001" },
     };
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_string_equal(text_mask_phones(scratch, cases[i][0]), cases[i][1]);
+        assert_string_equal(mask_phones(scratch, cases[i][0]), cases[i][1]);
 }
 
 TEST(an_excerpt_is_whole_characters)

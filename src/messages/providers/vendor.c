@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "messages/redact.h"
 
@@ -153,7 +154,7 @@ const char *vendor_receipt_error(struct arena *arena, const char *code, const ch
         return NULL;
 
     /* It may be stored before anyone knows whose it is, where no erasure could find it. */
-    return text_mask_phones(arena, text_excerpt(arena, slice_of(parts), LONGEST_WORDS));
+    return mask_phones(arena, text_excerpt(arena, slice_of(parts), LONGEST_WORDS));
 }
 
 /* NULL if there is no such part, or it is empty. */

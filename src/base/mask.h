@@ -1,0 +1,14 @@
+/* mask.h - hides phone numbers and e-mail addresses in free text. Any thread.
+ * Both functions take and give NULL. */
+#ifndef BASE_MASK_H
+#define BASE_MASK_H
+
+#include "base/buf.h"
+
+/* A copy in which all that may be a phone number has four digits hidden: 138****8000. */
+const char *mask_phones(struct arena *arena, const char *text);
+
+/* The same, and of each e-mail address only the first letter and the domain are left. */
+const char *mask_contacts(struct arena *arena, const char *text);
+
+#endif
