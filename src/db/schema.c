@@ -554,7 +554,7 @@ static const struct db_step filters[] = {
     { .sql = "ALTER TABLE bida_actions ADD old_value {text}" },
 
     { .sql = "CREATE INDEX bida_jobs_by_class ON bida_jobs (tenant, queue, error_class {and_id})",
-      .only_where = "error_class > 0" },
+      .only_where = "error_class <> 0" },
     { .sql = "CREATE INDEX bida_alerts_by_type ON bida_alerts (tenant, type{prefix} {and_id})" },
 
     /* The channel 3 is the inbox. */

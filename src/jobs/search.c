@@ -9,7 +9,7 @@ static void add_class(struct search *search, const struct list *queues, enum err
 {
     struct search_index *index =
         search_add_index(search, DB_BY_INDEX("bida_jobs_by_class"),
-                         "tenant = ? AND queue = ? AND error_class > 0 AND error_class = ?");
+                         "tenant = ? AND queue = ? AND error_class <> 0 AND error_class = ?");
 
     search_match(search, "error_class", db_int(class));
     LIST_EACH (struct counts, queue, queues) {
