@@ -20,7 +20,7 @@ void alerts_init(struct alerts *alerts, const struct alert_settings *settings, s
 void alerts_renew(struct alerts *alerts, const struct alert_settings *settings);
 
 /* Their context is the struct alerts. */
-extern const struct routes alert_routes;
+extern const struct route alert_routes[];
 extern const struct metrics_source alert_metrics;
 
 /* What an alert is about. While one is open, the same cause raises no other. */

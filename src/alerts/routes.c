@@ -10,11 +10,6 @@ struct list_request {
     struct page_request page;
 };
 
-struct listing {
-    struct map alerts; /* by id */
-    int64_t now_ms;
-};
-
 static void read_list(struct request *request, struct fields *query)
 {
     struct list_request *asked = request_new_input(request, sizeof *asked);
@@ -26,13 +21,9 @@ static void read_list(struct request *request, struct fields *query)
     asked->page = page_read(query);
 }
 
-static void put_listed(void *context, int64_t id, struct buf *out)
+static void put_alert(struct txn *txn, struct op *op, void *alert)
 {
-    const struct listing *listing = context;
-    const struct alert *alert = map_get_id(&listing->alerts, id);
-
-    if (alert != NULL)
-        alert_view_put(out, alert, listing->now_ms);
+    alert_view_put(&op->reply, alert, txn->now_ms);
 }
 
 static void run_list(struct txn *txn, struct op *op)
@@ -41,18 +32,13 @@ static void run_list(struct txn *txn, struct op *op)
     const struct list_request *asked = op->input;
     struct alert_filter shared = asked->filter;
     struct page page = page_start(txn, asked->page);
-    struct listing listing = { map_in(txn->arena), txn->now_ms };
 
     shared.tenant = SYSTEM_TENANT;
     alert_store_collect(txn, &page, asked->filter);
-    if (caller->role == ROLE_OPERATOR || strcmp(caller->tenant, DEFAULT_TENANT) == 0)
+    if (caller_may(caller, MAY_OPERATE) || strcmp(caller->tenant, DEFAULT_TENANT) == 0)
         alert_store_collect(txn, &page, shared);
 
-    struct list found = alert_store_fetch(txn, page.ids);
-
-    LIST_EACH (struct alert, alert, &found)
-        map_put_id(&listing.alerts, alert->id, alert);
-    page_write(&page, &op->reply, put_listed, &listing);
+    page_write_records(txn, op, &page, alert_store_fetch(txn, page.ids), put_alert);
 }
 
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
@@ -67,11 +53,8 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
     }
 }
 
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/alerts", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
+const struct route alert_routes[] = {
+    { "GET", "/v1/alerts", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { 0 },
 };
-
-const struct routes alert_routes = { routes, COUNT_OF(routes) };
 const struct metrics_source alert_metrics = { write_metrics, NULL };

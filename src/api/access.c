@@ -17,11 +17,39 @@ const char *const role_names[ROLE_COUNT] = {
     [ROLE_OPERATOR] = "operator",
 };
 
+#define APP_PERMISSIONS                                                                    \
+    (MAY_READ | MAY_READ_PRIVATE | MAY_POST | MAY_SEND | MAY_WORK | MAY_CANCEL | MAY_PAY | \
+     MAY_BLOCK)
+#define ADMIN_PERMISSIONS                                                                       \
+    (APP_PERMISSIONS | MAY_UNBLOCK | MAY_RETRY | MAY_PAUSE | MAY_EDIT | MAY_AUDIT | MAY_ERASE | \
+     MAY_MANAGE)
+
+static const unsigned role_permissions[ROLE_COUNT] = {
+    [ROLE_VIEWER] = MAY_READ,
+    [ROLE_APP] = APP_PERMISSIONS,
+    [ROLE_ADMIN] = ADMIN_PERMISSIONS,
+    [ROLE_OPERATOR] = ADMIN_PERMISSIONS | MAY_OPERATE,
+};
+
 static const struct caller local_caller = {
     .name = "local",
     .tenant = DEFAULT_TENANT,
     .role = ROLE_OPERATOR,
 };
+
+bool caller_may(const struct caller *caller, enum permission permission)
+{
+    return (role_permissions[caller->role] & permission) == permission;
+}
+
+const char *role_needed_for(enum permission permission)
+{
+    for (enum role role = 0; role < ROLE_COUNT; role++) {
+        if ((role_permissions[role] & permission) != 0)
+            return role_names[role];
+    }
+    return NULL;
+}
 
 const char *access_read_tenant(struct fields *entry, const char *fallback)
 {

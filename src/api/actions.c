@@ -19,11 +19,6 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_actions", struct action, columns);
 
-struct listing {
-    struct map actions; /* by id */
-    bool is_masked;
-};
-
 struct action action_by(const struct txn *txn, const struct request *request, const char *verb,
                         const char *reason)
 {
@@ -58,13 +53,11 @@ size_t actions_prune(struct txn *txn, int64_t cutoff_ms, size_t limit)
                               DB_ARGS(db_int(cutoff_ms), db_int((int64_t)limit)));
 }
 
-static void put_action(void *context, int64_t id, struct buf *out)
+static void put_action(struct txn *txn, struct op *op, void *record)
 {
-    const struct listing *listing = context;
-    const struct action *action = map_get_id(&listing->actions, id);
-
-    if (action == NULL)
-        return;
+    const struct action *action = record;
+    bool is_masked = caller_is_masked(request_of(op)->caller);
+    struct buf *out = &op->reply;
 
     json_begin_object(out, NULL);
     json_put_id(out, "id", action->id);
@@ -73,8 +66,8 @@ static void put_action(void *context, int64_t id, struct buf *out)
     json_put_text(out, "action", action->verb);
     json_put_text(out, "subject", action->subject);
     json_put_text(out, "reason",
-                  listing->is_masked ? mask_contacts(out->arena, action->reason) : action->reason);
-    json_put_text(out, "old", listing->is_masked ? NULL : action->old_value);
+                  is_masked ? mask_contacts(txn->arena, action->reason) : action->reason);
+    json_put_text(out, "old", is_masked ? NULL : action->old_value);
     json_put_int(out, "count", action->affected);
     json_end_object(out);
 }
@@ -83,22 +76,14 @@ static void run_list(struct txn *txn, struct op *op)
 {
     const struct caller *caller = request_of(op)->caller;
     struct page page = page_start(txn, *(struct page_request *)op->input);
-    struct listing listing = { map_in(txn->arena), caller_is_masked(caller) };
 
     search_one_range(txn, &page, "bida_actions " DB_BY_INDEX("bida_actions_by_tenant"),
                      "tenant = ?", DB_ARGS(db_text(caller->tenant)));
-
-    struct list actions = db_fetch(txn->db, txn->arena, &table, page.ids, DB_NO_LOCK);
-
-    LIST_EACH (struct action, action, &actions)
-        map_put_id(&listing.actions, action->id, action);
-    page_write(&page, &op->reply, put_action, &listing);
+    page_write_records(txn, op, &page, db_fetch(txn->db, txn->arena, &table, page.ids, DB_NO_LOCK),
+                       put_action);
 }
 
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/actions", ROLE_VIEWER, .read = page_read_plain, .kind = &list_kind },
+const struct route action_routes[] = {
+    { "GET", "/v1/actions", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { 0 },
 };
-
-const struct routes action_routes = { routes, COUNT_OF(routes) };

@@ -31,6 +31,6 @@ int64_t actions_record(struct txn *txn, struct action action);
 /* Deletes up to `limit` actions from before `cutoff_ms`, and returns how many. */
 size_t actions_prune(struct txn *txn, int64_t cutoff_ms, size_t limit);
 
-extern const struct routes action_routes;
+extern const struct route action_routes[];
 
 #endif

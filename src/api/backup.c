@@ -25,12 +25,11 @@ static const struct op_kind backup_kind = { .run = run_backup,
                                             .reads_only = true,
                                             .is_slow = true };
 
-static const struct route routes[] = {
-    { "GET", "/v1/backup", ROLE_OPERATOR, .kind = &backup_kind,
+const struct route backup_routes[] = {
+    { "GET", "/v1/backup", MAY_OPERATE, .kind = &backup_kind,
       .content_type = "application/vnd.sqlite3" },
+    { 0 },
 };
-
-const struct routes backup_routes = { routes, COUNT_OF(routes) };
 
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {

@@ -14,7 +14,7 @@ struct backups {
     _Atomic int64_t latest_at_ms;
 };
 
-extern const struct routes backup_routes;
+extern const struct route backup_routes[];
 
 struct metrics_source backups_metrics(struct backups *backups);
 

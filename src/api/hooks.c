@@ -39,9 +39,8 @@ static void read_push(struct request *request, struct fields *none)
     hook->read(request, hook->subject);
 }
 
-static const struct route routes[] = {
-    { "POST", "/v1/hooks/{name}/{secret}", ROLE_ANYONE, .admit = find_hook, .read = read_push,
+const struct route hook_routes[] = {
+    { "POST", "/v1/hooks/{name}/{secret}", FOR_ANYONE, .admit = find_hook, .read = read_push,
       .takes_raw_body = true },
+    { 0 },
 };
-
-const struct routes hook_routes = { routes, COUNT_OF(routes) };

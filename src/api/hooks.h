@@ -18,7 +18,7 @@ struct hook {
 };
 
 /* Their context is a list of struct hook. */
-extern const struct routes hook_routes;
+extern const struct route hook_routes[];
 
 /* Reads a hook's secret from the settings. NULL if it is absent. */
 const char *hook_read_secret(struct fields *entry, const char *name);

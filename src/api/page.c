@@ -110,8 +110,8 @@ int64_t page_lowest_wanted(const struct page *page)
     return is_full ? page->ids.values[page->ids.count - 1].integer + 1 : 1;
 }
 
-void page_write_unclosed(const struct page *page, struct buf *out,
-                         void (*put)(void *context, int64_t id, struct buf *out), void *context)
+static void write_items(const struct page *page, struct buf *out,
+                        void (*put)(void *context, int64_t id, struct buf *out), void *context)
 {
     size_t on_page = min_size(page->ids.count, page->request.limit);
     size_t written = 0;
@@ -129,6 +129,62 @@ void page_write_unclosed(const struct page *page, struct buf *out,
 void page_write(const struct page *page, struct buf *out,
                 void (*put)(void *context, int64_t id, struct buf *out), void *context)
 {
-    page_write_unclosed(page, out, put, context);
+    write_items(page, out, put, context);
     json_end_object(out);
+}
+
+struct loaded_page {
+    struct txn *txn;
+    struct op *op;
+    struct map by_id;
+    record_writer *put;
+};
+
+static void put_loaded(void *context, int64_t id, struct buf *out)
+{
+    const struct loaded_page *loaded = context;
+    void *record = map_get_id(&loaded->by_id, id);
+
+    (void)out;
+    if (record != NULL)
+        loaded->put(loaded->txn, loaded->op, record);
+}
+
+void page_write_unclosed(struct txn *txn, struct op *op, const struct page *page,
+                         struct list records, record_writer *put)
+{
+    struct loaded_page loaded = { txn, op, map_by_id(&records), put };
+
+    write_items(page, &op->reply, put_loaded, &loaded);
+}
+
+void page_write_records(struct txn *txn, struct op *op, const struct page *page,
+                        struct list records, record_writer *put)
+{
+    page_write_unclosed(txn, op, page, records, put);
+    json_end_object(&op->reply);
+}
+
+struct list page_select(struct txn *txn, const struct db_table *table, const char *index,
+                        const char *column, const char *tenant, struct page_request page)
+{
+    const char *clauses =
+        arena_printf(txn->arena, "%sWHERE tenant = ? AND %s < ? ORDER BY %s DESC LIMIT ?", index,
+                     column, column);
+
+    return db_select(
+        txn->db, txn->arena, table, clauses,
+        DB_ARGS(db_text(tenant), db_int(page.before_id), db_int((int64_t)page.limit + 1)));
+}
+
+void page_write_selected(struct txn *txn, struct op *op, struct list records, size_t offset,
+                         record_writer *put)
+{
+    const struct page_request *page = op->input;
+    const char *last = page_trim(&records, page->limit);
+
+    page_begin(&op->reply);
+    LIST_EACH (void, record, &records)
+        put(txn, op, record);
+    page_end_at(&op->reply, last == NULL ? 0 : *(const int64_t *)(last + offset));
 }

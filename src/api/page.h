@@ -66,8 +66,26 @@ int64_t page_lowest_wanted(const struct page *page);
 void page_write(const struct page *page, struct buf *out,
                 void (*put)(void *context, int64_t id, struct buf *out), void *context);
 
-/* The same, but the caller adds members of its own and then ends the object. */
-void page_write_unclosed(const struct page *page, struct buf *out,
-                         void (*put)(void *context, int64_t id, struct buf *out), void *context);
+/* Writes one record of a list into the operation's reply. */
+typedef void record_writer(struct txn *txn, struct op *op, void *record);
+
+/* The same for records that have been read already, in any order. Each starts with its id. The
+ * caller may add members of its own, and ends the object. */
+void page_write_unclosed(struct txn *txn, struct op *op, const struct page *page,
+                         struct list records, record_writer *put);
+
+/* That, and the end of the object. */
+void page_write_records(struct txn *txn, struct op *op, const struct page *page,
+                        struct list records, record_writer *put);
+
+/* A tenant's records by `column`, highest first, and one more than the limit if another page
+ * follows. `index` is a DB_BY_INDEX for the tenant and that column. */
+struct list page_select(struct txn *txn, const struct db_table *table, const char *index,
+                        const char *column, const char *tenant, struct page_request page);
+
+/* Writes what page_select gave, for an operation whose input is its page_request. The column is at
+ * `offset` in each record. */
+void page_write_selected(struct txn *txn, struct op *op, struct list records, size_t offset,
+                         record_writer *put);
 
 #endif

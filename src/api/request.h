@@ -39,10 +39,15 @@ struct request {
     int reply_fd;                          /* a file to send in place of op.reply, or -1 */
 };
 
+/* A table of routes ends with an empty entry. */
 struct route {
     const char *method;
     const char *path;
-    enum role role;
+    enum permission needs;
+
+    /* An outbox row may be this request. That suits one which takes a single commit, and whose
+     * answer nobody needs to see. */
+    bool allows_sources;
 
     /* For a route that needs no token: may refuse by the path, before the body is read. */
     enum rc (*admit)(struct request *request);
@@ -68,11 +73,6 @@ struct route {
 
     /* The operation's, unless `read` lowers it. A list of items is bulk, unless it is vital. */
     enum urgency urgency;
-};
-
-struct routes {
-    const struct route *items;
-    size_t count;
 };
 
 /* A request with nothing filled in, in an arena of its own. */

@@ -9,12 +9,12 @@ void router_init(struct router *router, struct arena *arena)
     router->routes = list_in(arena);
 }
 
-void router_add(struct router *router, const struct routes *routes, void *context)
+void router_add(struct router *router, const struct route *routes, void *context)
 {
-    for (size_t i = 0; i < routes->count; i++) {
+    for (const struct route *route = routes; route->path != NULL; route++) {
         struct mounted_route *mounted = arena_alloc(router->routes.arena, sizeof *mounted);
 
-        *mounted = (struct mounted_route){ &routes->items[i], context };
+        *mounted = (struct mounted_route){ route, context };
         list_append(&router->routes, mounted);
     }
 }
@@ -78,11 +78,11 @@ enum rc router_authorize(struct request *request)
 {
     const struct caller *caller = request->caller;
 
-    if (caller->role >= request->route->role)
+    if (caller_may(caller, request->route->needs))
         return RC_OK;
     return err_set(&request->op.err, RC_FORBIDDEN,
                    "this needs the role %s, and the token \"%s\" has the role %s",
-                   role_names[request->route->role], caller->name, role_names[caller->role]);
+                   role_needed_for(request->route->needs), caller->name, role_names[caller->role]);
 }
 
 void router_rank(struct request *request)

@@ -17,13 +17,13 @@ struct router {
 void router_init(struct router *router, struct arena *arena);
 
 /* `context` becomes the context of the routes' operations. */
-void router_add(struct router *router, const struct routes *routes, void *context);
+void router_add(struct router *router, const struct route *routes, void *context);
 
 /* Sets the route, the params and the operation's kind from the method and the path. Faults go to
  * op.err, here and below. */
 MUST_USE enum rc router_match(const struct router *router, struct request *request);
 
-/* Checks that the caller's role is enough for the route. */
+/* Checks that the caller has the permission that the route needs. */
 MUST_USE enum rc router_authorize(struct request *request);
 
 /* Sets the operation's urgency, from the route and a glance at the body. */

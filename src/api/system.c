@@ -47,7 +47,7 @@ static void answer_status(struct request *request, struct fields *query)
     json_put_text(out, "fault", is_healthy ? NULL : fault.detail);
     json_put_bool(out, "paused", system->is_paused);
     json_put_text(out, "default_country", arena_printf(out->arena, "+%s", system->default_country));
-    if (request->caller->role == ROLE_OPERATOR)
+    if (caller_may(request->caller, MAY_OPERATE))
         json_put_text(out, "store", engine_store_name(system->engine));
 
     json_begin_object(out, "caller");
@@ -69,7 +69,7 @@ static void answer_routes(struct request *request, struct fields *query)
         json_begin_object(out, NULL);
         json_put_text(out, "method", mounted->route->method);
         json_put_text(out, "path", mounted->route->path);
-        json_put_text(out, "role", role_names[mounted->route->role]);
+        json_put_text(out, "role", role_needed_for(mounted->route->needs));
         json_end_object(out);
     }
     page_end(out, NULL);
@@ -118,14 +118,11 @@ static void run_metrics(struct txn *txn, struct op *op)
         source->write(source->context, txn, out);
 }
 
-static const struct op_kind metrics_kind = { .run = run_metrics, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/healthz", ROLE_ANYONE, .read = answer_health },
-    { "GET", "/metrics", ROLE_OPERATOR, .kind = &metrics_kind,
+const struct route system_routes[] = {
+    { "GET", "/healthz", FOR_ANYONE, .read = answer_health },
+    { "GET", "/metrics", MAY_OPERATE, .kind = OP_READ(run_metrics),
       .content_type = "text/plain; version=0.0.4; charset=utf-8", .urgency = URGENCY_VITAL },
-    { "GET", "/v1/status", ROLE_VIEWER, .read = answer_status },
-    { "GET", "/v1/routes", ROLE_VIEWER, .read = answer_routes },
+    { "GET", "/v1/status", MAY_READ, .read = answer_status },
+    { "GET", "/v1/routes", MAY_READ, .read = answer_routes },
+    { 0 },
 };
-
-const struct routes system_routes = { routes, COUNT_OF(routes) };

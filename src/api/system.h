@@ -25,6 +25,6 @@ void system_init(struct system *system, struct arena *arena, struct engine *engi
 
 void system_add_metrics(struct system *system, struct metrics_source source);
 
-extern const struct routes system_routes;
+extern const struct route system_routes[];
 
 #endif

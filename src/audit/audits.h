@@ -33,6 +33,6 @@ void auditor_start(struct audits *audits);
 void auditor_stop(struct audits *audits);
 
 /* Their context is the struct audits. */
-extern const struct routes audit_routes;
+extern const struct route audit_routes[];
 
 #endif

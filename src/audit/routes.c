@@ -48,12 +48,14 @@ static void put_findings(struct buf *out, const char *findings, bool is_masked)
     json_end_array(out);
 }
 
-static void put_audit(struct op *op, const struct audit *audit)
+static void put_audit(struct txn *txn, struct op *op, void *record)
 {
+    const struct audit *audit = record;
     const struct audit_result *result = &audit->result;
     bool is_finished = audit->finished_at != 0;
     struct buf *out = &op->reply;
 
+    (void)txn;
     json_begin_object(out, NULL);
     json_put_id(out, "id", audit->id);
     json_put_text(out, "state",
@@ -100,14 +102,14 @@ static void read_get(struct request *request, struct fields *query)
 static void run_watch(struct txn *txn, struct op *op)
 {
     const char *tenant = request_of(op)->caller->tenant;
-    const struct audit *audit = audit_store_find(txn, *(int64_t *)op->input, DB_NO_LOCK);
+    struct audit *audit = audit_store_find(txn, *(int64_t *)op->input, DB_NO_LOCK);
 
     if (audit == NULL || strcmp(audit->tenant, tenant) != 0)
         err_set(&op->err, RC_NOT_FOUND, "there is no such audit");
     else if (audit->finished_at == 0 && txn_may_wait(txn, op))
         txn_wait(op, audit_finished_topic(tenant), UNLIMITED);
     else
-        put_audit(op, audit);
+        put_audit(txn, op, audit);
 }
 
 static const struct op_kind watch_kind = { .stage = STAGE_WATCH, .run = run_watch };
@@ -128,22 +130,13 @@ static void run_list(struct txn *txn, struct op *op)
 {
     const struct page_request *page = op->input;
     struct list audits = audit_store_list(txn, request_of(op)->caller->tenant, *page);
-    const struct audit *last = page_trim(&audits, page->limit);
-
-    page_begin(&op->reply);
-    LIST_EACH (struct audit, audit, &audits)
-        put_audit(op, audit);
-    page_end_at(&op->reply, last == NULL ? 0 : last->id);
+    page_write_selected(txn, op, audits, offsetof(struct audit, id), put_audit);
 }
 
-static const struct op_kind post_kind = { .run = run_post };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-
-static const struct route routes[] = {
-    { "POST", "/v1/audits", ROLE_ADMIN, .read = read_post, .kind = &post_kind,
+const struct route audit_routes[] = {
+    { "POST", "/v1/audits", MAY_AUDIT, .read = read_post, .kind = OP_WRITE(run_post),
       .urgency = URGENCY_BULK },
-    { "GET", "/v1/audits", ROLE_VIEWER, .read = page_read_plain, .kind = &list_kind },
-    { "GET", "/v1/audits/{id}", ROLE_VIEWER, .read = read_get, .kind = &watch_kind },
+    { "GET", "/v1/audits", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { "GET", "/v1/audits/{id}", MAY_READ, .read = read_get, .kind = &watch_kind },
+    { 0 },
 };
-
-const struct routes audit_routes = { routes, COUNT_OF(routes) };

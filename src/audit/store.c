@@ -66,10 +66,7 @@ struct audit *audit_store_find(struct txn *txn, int64_t id, enum db_locking lock
 
 struct list audit_store_list(struct txn *txn, const char *tenant, struct page_request page)
 {
-    return db_select(
-        txn->db, txn->arena, &table,
-        BY_TENANT "WHERE tenant = ? AND {last_id} < ? ORDER BY {last_id} DESC LIMIT ?",
-        DB_ARGS(db_text(tenant), db_int(page.before_id), db_int((int64_t)page.limit + 1)));
+    return page_select(txn, &table, BY_TENANT, "{last_id}", tenant, page);
 }
 
 struct audit *audit_store_latest(struct txn *txn, const char *tenant)

@@ -81,3 +81,12 @@ void map_put_id(struct map *map, int64_t id, const void *value)
 {
     map_put(map, (struct slice){ (const char *)&id, sizeof id }, value);
 }
+
+struct map map_by_id(const struct list *records)
+{
+    struct map by_id = map_in(records->arena);
+
+    LIST_EACH (int64_t, id, records)
+        map_put_id(&by_id, *id, id);
+    return by_id;
+}

@@ -31,4 +31,7 @@ struct list map_pick(const struct map *map, const struct list *keys);
 void *map_get_id(const struct map *map, int64_t id);
 void map_put_id(struct map *map, int64_t id, const void *value);
 
+/* The records by their ids, in the list's arena. The first member of each is its int64_t id. */
+struct map map_by_id(const struct list *records);
+
 #endif

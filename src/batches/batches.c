@@ -54,9 +54,9 @@ void batches_init(struct batches *batches, struct jobs *jobs, const struct messa
 
 void batches_add_routes(struct batches *batches, struct router *router)
 {
-    router_add(router, &batch_post_routes, batches);
-    router_add(router, &batch_query_routes, batches);
-    router_add(router, &batch_manage_routes, batches);
+    router_add(router, batch_post_routes, batches);
+    router_add(router, batch_query_routes, batches);
+    router_add(router, batch_manage_routes, batches);
 }
 
 static void write_metrics(void *context, struct txn *txn, struct buf *out)

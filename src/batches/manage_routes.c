@@ -195,11 +195,11 @@ static const struct op_kind seal_kind = { .stage = STAGE_BATCHES, .run = run_sea
 static const struct op_kind cancel_kind = { .stage = STAGE_BATCHES, .run = run_cancel };
 static const struct op_kind retry_kind = { .stage = STAGE_BATCHES, .run = run_retry };
 
-static const struct route routes[] = {
-    { "POST", "/v1/batches/{id}/seal", ROLE_APP, .kind = &seal_kind },
-    { "POST", "/v1/batches/{id}/cancel", ROLE_APP, .read = read_cancel, .kind = &cancel_kind },
-    { "POST", "/v1/batches/{id}/retry", ROLE_ADMIN, .read = read_retry, .kind = &retry_kind,
+const struct route batch_manage_routes[] = {
+    { "POST", "/v1/batches/{id}/seal", MAY_POST, .kind = &seal_kind, .allows_sources = true },
+    { "POST", "/v1/batches/{id}/cancel", MAY_CANCEL, .read = read_cancel, .kind = &cancel_kind,
+      .allows_sources = true },
+    { "POST", "/v1/batches/{id}/retry", MAY_RETRY, .read = read_retry, .kind = &retry_kind,
       .urgency = URGENCY_BULK },
+    { 0 },
 };
-
-const struct routes batch_manage_routes = { routes, COUNT_OF(routes) };

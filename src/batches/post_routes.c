@@ -187,14 +187,12 @@ static void run_items(struct txn *txn, struct op *op)
     answer(request_of(op), &posting);
 }
 
-static const struct op_kind new_kind = { .run = run_new };
 static const struct op_kind items_kind = { .stage = STAGE_BATCHES, .run = run_items };
 
-static const struct route routes[] = {
-    { "POST", "/v1/batches", ROLE_APP, .read = read_new, .kind = &new_kind,
-      .urgency = URGENCY_BULK },
-    { "POST", "/v1/batches/{id}/items", ROLE_APP, .read = read_items, .kind = &items_kind,
-      .urgency = URGENCY_BULK },
+const struct route batch_post_routes[] = {
+    { "POST", "/v1/batches", MAY_POST, .read = read_new, .kind = OP_WRITE(run_new),
+      .urgency = URGENCY_BULK, .allows_sources = true },
+    { "POST", "/v1/batches/{id}/items", MAY_POST, .read = read_items, .kind = &items_kind,
+      .urgency = URGENCY_BULK, .allows_sources = true },
+    { 0 },
 };
-
-const struct routes batch_post_routes = { routes, COUNT_OF(routes) };

@@ -24,14 +24,6 @@ struct items_request {
     struct page_request page;
 };
 
-struct listing {
-    struct txn *txn;
-    const struct caller *caller;
-    struct map records; /* by id */
-    const struct messages *messages;
-    struct map templates;
-};
-
 struct batch *route_find_batch(struct txn *txn, struct request *request, enum db_locking locking)
 {
     int64_t id = uuid_to_id(request->params[0]);
@@ -42,12 +34,18 @@ struct batch *route_find_batch(struct txn *txn, struct request *request, enum db
     return batch;
 }
 
+static void put_batch(struct txn *txn, struct op *op, void *batch)
+{
+    (void)txn;
+    batch_view_put(&op->reply, batch, caller_is_masked(request_of(op)->caller));
+}
+
 static void run_get(struct txn *txn, struct op *op)
 {
-    const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
+    struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
 
     if (batch != NULL)
-        batch_view_put(&op->reply, batch, caller_is_masked(request_of(op)->caller));
+        put_batch(txn, op, batch);
 }
 
 static void read_list(struct request *request, struct fields *query)
@@ -62,28 +60,14 @@ static void read_list(struct request *request, struct fields *query)
     asked->page = page_read(query);
 }
 
-static void put_batch(void *context, int64_t id, struct buf *out)
-{
-    const struct listing *listing = context;
-    const struct batch *batch = map_get_id(&listing->records, id);
-
-    if (batch != NULL)
-        batch_view_put(out, batch, caller_is_masked(listing->caller));
-}
-
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct list_request *asked = op->input;
-    struct listing listing = { txn, request_of(op)->caller, .records = map_in(txn->arena) };
     struct page page = page_start(txn, asked->page);
 
     batch_store_collect(txn, &page, &asked->filter);
 
-    struct list found = batch_store_fetch(txn, page.ids, DB_NO_LOCK);
-
-    LIST_EACH (struct batch, batch, &found)
-        map_put_id(&listing.records, batch->id, batch);
-    page_write(&page, &op->reply, put_batch, &listing);
+    page_write_records(txn, op, &page, batch_store_fetch(txn, page.ids, DB_NO_LOCK), put_batch);
 }
 
 static void read_items(struct request *request, struct fields *query)
@@ -95,33 +79,11 @@ static void read_items(struct request *request, struct fields *query)
     asked->page = page_read(query);
 }
 
-static void put_job(void *context, int64_t id, struct buf *out)
-{
-    const struct listing *listing = context;
-    struct job *job = map_get_id(&listing->records, id);
-
-    if (job != NULL)
-        job_view_put(listing->txn, out, job, job_view_for(listing->caller));
-}
-
-static void put_message(void *context, int64_t id, struct buf *out)
-{
-    struct listing *listing = context;
-    struct message *message = map_get_id(&listing->records, id);
-
-    if (message == NULL)
-        return;
-    wording_preview(listing->messages, listing->txn, &listing->templates, message);
-    message_view_put(out, message, caller_is_masked(listing->caller));
-}
-
 static void run_items(struct txn *txn, struct op *op)
 {
     const struct items_request *asked = op->input;
     const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
     const struct batches *batches = op->context;
-    struct listing listing = { txn, request_of(op)->caller, map_in(txn->arena), batches->messages,
-                               map_in(txn->arena) };
     struct page page = page_start(txn, asked->page);
 
     if (batch == NULL)
@@ -129,11 +91,16 @@ static void run_items(struct txn *txn, struct op *op)
     struct member_filter filter = { batch->tenant, batch->id, asked->standing, asked->class };
 
     jobs_search_members(txn, &page, &filter);
-    if (batch->content == HOLDS_JOBS)
-        listing.records = job_store_by_id(txn, page.ids, DB_NO_LOCK);
-    else
-        message_store_load(txn, page.ids, DB_NO_LOCK, &listing.records);
-    page_write(&page, &op->reply, batch->content == HOLDS_JOBS ? put_job : put_message, &listing);
+    if (batch->content == HOLDS_JOBS) {
+        page_write_records(txn, op, &page, job_store_fetch(txn, page.ids, DB_NO_LOCK),
+                           job_view_reply);
+        return;
+    }
+
+    struct list found = message_store_read(txn, page.ids, DB_NO_LOCK);
+
+    wording_preview(batches->messages, txn, found);
+    page_write_records(txn, op, &page, found, message_view_reply);
 }
 
 static void run_failures(struct txn *txn, struct op *op)
@@ -162,17 +129,11 @@ static void run_failures(struct txn *txn, struct op *op)
     page_end(out, NULL);
 }
 
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-static const struct op_kind items_kind = { .run = run_items, .reads_only = true };
-static const struct op_kind failures_kind = { .run = run_failures, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/batches", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
-    { "GET", "/v1/batches/{id}", ROLE_VIEWER, .kind = &get_kind },
-    { "GET", "/v1/batches/{id}/items", ROLE_VIEWER, .read = read_items, .kind = &items_kind },
-    { "GET", "/v1/batches/{id}/failures", ROLE_VIEWER, .read = page_read_plain,
-      .kind = &failures_kind },
+const struct route batch_query_routes[] = {
+    { "GET", "/v1/batches", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { "GET", "/v1/batches/{id}", MAY_READ, .kind = OP_READ(run_get) },
+    { "GET", "/v1/batches/{id}/items", MAY_READ, .read = read_items, .kind = OP_READ(run_items) },
+    { "GET", "/v1/batches/{id}/failures", MAY_READ, .read = page_read_plain,
+      .kind = OP_READ(run_failures) },
+    { 0 },
 };
-
-const struct routes batch_query_routes = { routes, COUNT_OF(routes) };

@@ -6,9 +6,9 @@
 #include "batches/batches.h"
 #include "batches/store.h"
 
-extern const struct routes batch_post_routes;
-extern const struct routes batch_query_routes;
-extern const struct routes batch_manage_routes;
+extern const struct route batch_post_routes[];
+extern const struct route batch_query_routes[];
+extern const struct route batch_manage_routes[];
 
 /* The batch whose {id} is in the path. If the caller has none, refuses and returns NULL. */
 struct batch *route_find_batch(struct txn *txn, struct request *request, enum db_locking locking);

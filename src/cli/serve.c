@@ -119,17 +119,17 @@ static void add_routes(struct server *server)
     messages_add_routes(&server->messages, &server->router, &server->hooks);
     batches_add_routes(&server->batches, &server->router);
     tracking_add_routes(&server->tracking, &server->router, &server->hooks);
-    router_add(&server->router, &record_routes, &server->collectors);
-    router_add(&server->router, &collector_routes, &server->collectors);
-    router_add(&server->router, &source_routes, &server->sources);
-    router_add(&server->router, &hook_routes, &server->hooks);
-    router_add(&server->router, &alert_routes, &server->alerts);
-    router_add(&server->router, &audit_routes, &server->audits);
-    router_add(&server->router, &action_routes, NULL);
-    router_add(&server->router, &activity_routes, &server->activity);
-    router_add(&server->router, &backup_routes, &server->backups);
-    router_add(&server->router, &system_routes, &server->system);
-    router_add(&server->router, &console_routes, NULL);
+    router_add(&server->router, record_routes, &server->collectors);
+    router_add(&server->router, collector_routes, &server->collectors);
+    router_add(&server->router, source_routes, &server->sources);
+    router_add(&server->router, hook_routes, &server->hooks);
+    router_add(&server->router, alert_routes, &server->alerts);
+    router_add(&server->router, audit_routes, &server->audits);
+    router_add(&server->router, action_routes, NULL);
+    router_add(&server->router, activity_routes, &server->activity);
+    router_add(&server->router, backup_routes, &server->backups);
+    router_add(&server->router, system_routes, &server->system);
+    router_add(&server->router, console_routes, NULL);
 }
 
 static void add_metrics(struct server *server)

@@ -22,8 +22,8 @@ void collectors_init(struct collectors *collectors, const struct list *all, stru
                      const struct alerts *alerts);
 
 /* Their context is the struct collectors. */
-extern const struct routes record_routes;
-extern const struct routes collector_routes;
+extern const struct route record_routes[];
+extern const struct route collector_routes[];
 
 struct metrics_source collectors_metrics(struct collectors *collectors);
 

@@ -158,9 +158,8 @@ void records_admit(const struct list *ops)
     }
 }
 
-static const struct route routes[] = {
-    { "POST", "/v1/collectors/{name}/records", ROLE_APP, .read = read_post, .kind = &post_kind,
-      .takes_items = true },
+const struct route record_routes[] = {
+    { "POST", "/v1/collectors/{name}/records", MAY_POST, .read = read_post, .kind = &post_kind,
+      .takes_items = true, .allows_sources = true },
+    { 0 },
 };
-
-const struct routes record_routes = { routes, COUNT_OF(routes) };

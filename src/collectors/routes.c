@@ -147,19 +147,14 @@ static void read_dismissal(struct request *request, struct fields *body)
     read_order(request, body, NULL);
 }
 
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind flush_kind = { .run = run_flush };
-static const struct op_kind force_kind = { .run = run_force };
-
-static const struct route routes[] = {
-    { "GET", "/v1/collectors", ROLE_VIEWER, .read = page_read_plain, .kind = &list_kind },
-    { "GET", "/v1/collectors/{name}", ROLE_VIEWER, .kind = &get_kind },
-    { "POST", "/v1/collectors/{name}/flush", ROLE_APP, .kind = &flush_kind },
-    { "POST", "/v1/collectors/{name}/force", ROLE_ADMIN, .kind = &force_kind },
-    { "GET", "/v1/collectors/{name}/rejects", ROLE_VIEWER, .read = read_rejects },
-    { "POST", "/v1/collectors/{name}/rejects/retry", ROLE_ADMIN, .read = read_retry },
-    { "POST", "/v1/collectors/{name}/rejects/dismiss", ROLE_ADMIN, .read = read_dismissal },
+const struct route collector_routes[] = {
+    { "GET", "/v1/collectors", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { "GET", "/v1/collectors/{name}", MAY_READ, .kind = OP_READ(run_get) },
+    { "POST", "/v1/collectors/{name}/flush", MAY_POST, .kind = OP_WRITE(run_flush),
+      .allows_sources = true },
+    { "POST", "/v1/collectors/{name}/force", MAY_RETRY, .kind = OP_WRITE(run_force) },
+    { "GET", "/v1/collectors/{name}/rejects", MAY_READ, .read = read_rejects },
+    { "POST", "/v1/collectors/{name}/rejects/retry", MAY_RETRY, .read = read_retry },
+    { "POST", "/v1/collectors/{name}/rejects/dismiss", MAY_RETRY, .read = read_dismissal },
+    { 0 },
 };
-
-const struct routes collector_routes = { routes, COUNT_OF(routes) };

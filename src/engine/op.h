@@ -53,6 +53,10 @@ struct op_kind {
     void (*run_all)(struct txn *txn, const struct list *ops);
 };
 
+/* The usual kinds, for a table of routes. */
+#define OP_WRITE(function) (&(const struct op_kind){ .run = (function) })
+#define OP_READ(function) (&(const struct op_kind){ .run = (function), .reads_only = true })
+
 /* What becomes of an operation once its transaction has committed. */
 struct op_sequel {
     const struct op_kind *kind; /* NULL: it is done */

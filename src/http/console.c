@@ -55,10 +55,10 @@ static void answer_file(struct request *request, struct fields *none)
 }
 
 /* A chat app may add a query of its own to a link, so any is passed over. */
-static const struct route routes[] = {
-    { "GET", "/", ROLE_ANYONE, .read = answer_index, .takes_raw_body = true },
-    { "GET", "/console/{file}", ROLE_ANYONE, .read = answer_file, .takes_raw_body = true },
-    { "GET", "/console/pages/{file}", ROLE_ANYONE, .read = answer_file, .takes_raw_body = true },
-};
 
-const struct routes console_routes = { routes, COUNT_OF(routes) };
+const struct route console_routes[] = {
+    { "GET", "/", FOR_ANYONE, .read = answer_index, .takes_raw_body = true },
+    { "GET", "/console/{file}", FOR_ANYONE, .read = answer_file, .takes_raw_body = true },
+    { "GET", "/console/pages/{file}", FOR_ANYONE, .read = answer_file, .takes_raw_body = true },
+    { 0 },
+};

@@ -13,6 +13,6 @@ struct console_file {
 /* Ends with an empty entry. cmake/embed.cmake writes it. */
 extern const struct console_file console_files[];
 
-extern const struct routes console_routes;
+extern const struct route console_routes[];
 
 #endif

@@ -32,7 +32,7 @@ enum rc gate_admit(const struct router *router, const struct access *access,
         return err->rc;
     if (router_match(router, request) != RC_OK)
         return err->rc;
-    if (request->route->role == ROLE_ANYONE)
+    if (request->route->needs == FOR_ANYONE)
         return request->route->admit == NULL ? RC_OK : request->route->admit(request);
     if (access_identify(access, headers->authorization, &request->caller, err) != RC_OK)
         return err->rc;

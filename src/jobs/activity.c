@@ -211,10 +211,7 @@ static void run_get(struct txn *txn, struct op *op)
     json_end_object(out);
 }
 
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/activity", ROLE_VIEWER, .read = read_period, .kind = &get_kind },
+const struct route activity_routes[] = {
+    { "GET", "/v1/activity", MAY_READ, .read = read_period, .kind = OP_READ(run_get) },
+    { 0 },
 };
-
-const struct routes activity_routes = { routes, COUNT_OF(routes) };

@@ -15,6 +15,6 @@ struct activity {
 void activity_init(struct activity *activity, struct jobs *jobs, int64_t interval_ms);
 
 /* Their context is the struct activity. */
-extern const struct routes activity_routes;
+extern const struct route activity_routes[];
 
 #endif

@@ -283,8 +283,8 @@ enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *er
 
 void jobs_add_routes(struct jobs *jobs, struct router *router)
 {
-    static const struct routes *const tables[] = {
-        &post_routes, &lease_routes, &report_routes, &query_routes, &manage_routes, &queue_routes,
+    static const struct route *const tables[] = {
+        post_routes, lease_routes, report_routes, query_routes, manage_routes, queue_routes,
     };
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)

@@ -133,9 +133,8 @@ static void run_leases(struct txn *txn, const struct list *ops)
 
 static const struct op_kind lease_kind = { .stage = STAGE_LEASE, .run_all = run_leases };
 
-static const struct route routes[] = {
-    { "POST", "/v1/queues/{queue}/leases", ROLE_APP, .read = read_lease, .kind = &lease_kind,
+const struct route lease_routes[] = {
+    { "POST", "/v1/queues/{queue}/leases", MAY_WORK, .read = read_lease, .kind = &lease_kind,
       .urgency = URGENCY_VITAL },
+    { 0 },
 };
-
-const struct routes lease_routes = { routes, COUNT_OF(routes) };

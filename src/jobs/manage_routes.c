@@ -85,7 +85,7 @@ static void cancel(struct txn *txn, struct op *op, struct job *job)
 {
     const struct order *order = op->input;
 
-    if ((job->flags & JOB_IS_PAYOUT) != 0 && request_of(op)->caller->role < ROLE_ADMIN) {
+    if ((job->flags & JOB_IS_PAYOUT) != 0 && !caller_may(request_of(op)->caller, MAY_MANAGE)) {
         err_set(&op->err, RC_FORBIDDEN,
                 "job %" PRId64 " is a payout, so only an admin may cancel it", job->id);
         return;
@@ -144,17 +144,13 @@ static void read_bulk_retry(struct request *request, struct fields *body)
     bulk_retry_read(request, body, scope);
 }
 
-static const struct op_kind retry_kind = { .run = run_retry };
-static const struct op_kind cancel_kind = { .run = run_cancel };
-static const struct op_kind cancel_by_key_kind = { .run = run_cancel_by_key };
-
-static const struct route routes[] = {
-    { "POST", "/v1/jobs/{id}/retry", ROLE_ADMIN, .read = read_retry, .kind = &retry_kind },
-    { "POST", "/v1/jobs/{id}/cancel", ROLE_APP, .read = read_cancel, .kind = &cancel_kind },
-    { "POST", "/v1/queues/{queue}/cancel", ROLE_APP, .read = read_cancel_by_key,
-      .kind = &cancel_by_key_kind },
-    { "POST", "/v1/queues/{queue}/retry", ROLE_ADMIN, .read = read_bulk_retry,
+const struct route manage_routes[] = {
+    { "POST", "/v1/jobs/{id}/retry", MAY_RETRY, .read = read_retry, .kind = OP_WRITE(run_retry) },
+    { "POST", "/v1/jobs/{id}/cancel", MAY_CANCEL, .read = read_cancel, .kind = OP_WRITE(run_cancel),
+      .allows_sources = true },
+    { "POST", "/v1/queues/{queue}/cancel", MAY_CANCEL, .read = read_cancel_by_key,
+      .kind = OP_WRITE(run_cancel_by_key), .allows_sources = true },
+    { "POST", "/v1/queues/{queue}/retry", MAY_RETRY, .read = read_bulk_retry,
       .kind = &bulk_retry_kind, .urgency = URGENCY_BULK },
+    { 0 },
 };
-
-const struct routes manage_routes = { routes, COUNT_OF(routes) };

@@ -51,11 +51,7 @@ static const struct db_table errors_table = DB_TABLE("bida_jobs", struct job, er
 struct map job_store_errors_by_id(struct txn *txn, struct arena *arena, struct db_args ids)
 {
     struct list jobs = db_fetch(txn->db, arena, &errors_table, ids, DB_NO_LOCK);
-    struct map by_id = map_in(arena);
-
-    LIST_EACH (struct job, job, &jobs)
-        map_put_id(&by_id, job->id, job);
-    return by_id;
+    return map_by_id(&jobs);
 }
 
 void job_store_visit_member_errors(struct txn *txn, struct member_range range, member_visit *visit,

@@ -82,9 +82,8 @@ static void run_posts(struct txn *txn, const struct list *ops)
 
 static const struct op_kind post_kind = { .run_all = run_posts };
 
-static const struct route routes[] = {
-    { "POST", "/v1/queues/{queue}/jobs", ROLE_APP, .read = read_post, .kind = &post_kind,
-      .takes_items = true },
+const struct route post_routes[] = {
+    { "POST", "/v1/queues/{queue}/jobs", MAY_POST, .read = read_post, .kind = &post_kind,
+      .takes_items = true, .allows_sources = true },
+    { 0 },
 };
-
-const struct routes post_routes = { routes, COUNT_OF(routes) };

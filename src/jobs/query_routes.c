@@ -9,12 +9,6 @@ struct list_request {
     struct page_request page;
 };
 
-struct listing {
-    struct txn *txn;
-    struct map jobs; /* by id */
-    enum job_view view;
-};
-
 struct job *route_find_job(struct txn *txn, struct request *request, enum db_locking locking)
 {
     int64_t id = request_parse_id(request->params[0]);
@@ -31,7 +25,7 @@ static void run_get(struct txn *txn, struct op *op)
     struct job *job = route_find_job(txn, request_of(op), DB_NO_LOCK);
 
     if (job != NULL)
-        job_view_put(txn, &op->reply, job, job_view_for(request_of(op)->caller));
+        job_view_reply(txn, op, job);
 }
 
 static void read_list(struct request *request, struct fields *query)
@@ -49,32 +43,16 @@ static void read_list(struct request *request, struct fields *query)
     asked->page = page_read(query);
 }
 
-static void put_listed(void *context, int64_t id, struct buf *out)
-{
-    struct listing *listing = context;
-    struct job *job = map_get_id(&listing->jobs, id);
-
-    if (job != NULL)
-        job_view_put(listing->txn, out, job, listing->view);
-}
-
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct list_request *asked = op->input;
     struct page page = page_start(txn, asked->page);
-    struct listing listing = { txn, map_in(txn->arena), job_view_for(request_of(op)->caller) };
-
     jobs_search(txn, &page, &asked->filter);
-    listing.jobs = job_store_by_id(txn, page.ids, DB_NO_LOCK);
-    page_write(&page, &op->reply, put_listed, &listing);
+    page_write_records(txn, op, &page, job_store_fetch(txn, page.ids, DB_NO_LOCK), job_view_reply);
 }
 
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/jobs", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
-    { "GET", "/v1/jobs/{id}", ROLE_VIEWER, .kind = &get_kind },
+const struct route query_routes[] = {
+    { "GET", "/v1/jobs", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { "GET", "/v1/jobs/{id}", MAY_READ, .kind = OP_READ(run_get) },
+    { 0 },
 };
-
-const struct routes query_routes = { routes, COUNT_OF(routes) };

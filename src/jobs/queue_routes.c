@@ -219,19 +219,14 @@ static void run_delete(struct txn *txn, struct op *op)
     txn_continue(op, &confirm_kind);
 }
 
-static const struct op_kind delete_kind = { .run = run_delete };
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-static const struct op_kind switch_kind = { .run = run_switch };
-
-static const struct route routes[] = {
-    { "GET", "/v1/queues", ROLE_VIEWER, .read = page_read_by_name, .kind = &list_kind },
-    { "GET", "/v1/queues/{queue}", ROLE_VIEWER, .read = route_read_queue, .kind = &get_kind },
-    { "DELETE", "/v1/queues/{queue}", ROLE_ADMIN, .read = read_delete, .kind = &delete_kind },
-    { "POST", "/v1/queues/{queue}/pause", ROLE_ADMIN, .read = read_pause, .kind = &switch_kind,
-      .urgency = URGENCY_VITAL },
-    { "POST", "/v1/queues/{queue}/resume", ROLE_ADMIN, .read = read_resume, .kind = &switch_kind,
-      .urgency = URGENCY_VITAL },
+const struct route queue_routes[] = {
+    { "GET", "/v1/queues", MAY_READ, .read = page_read_by_name, .kind = OP_READ(run_list) },
+    { "GET", "/v1/queues/{queue}", MAY_READ, .read = route_read_queue, .kind = OP_READ(run_get) },
+    { "DELETE", "/v1/queues/{queue}", MAY_ERASE, .read = read_delete,
+      .kind = OP_WRITE(run_delete) },
+    { "POST", "/v1/queues/{queue}/pause", MAY_PAUSE, .read = read_pause,
+      .kind = OP_WRITE(run_switch), .urgency = URGENCY_VITAL },
+    { "POST", "/v1/queues/{queue}/resume", MAY_PAUSE, .read = read_resume,
+      .kind = OP_WRITE(run_switch), .urgency = URGENCY_VITAL },
+    { 0 },
 };
-
-const struct routes queue_routes = { routes, COUNT_OF(routes) };

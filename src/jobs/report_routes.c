@@ -152,17 +152,16 @@ static void read_acks(struct request *request, struct fields *none)
     request_items(request, read_listed_ack);
 }
 
-static const struct route routes[] = {
-    { "POST", "/v1/acks", ROLE_APP, .read = read_acks, .kind = &report_kind, .takes_items = true,
-      .urgency = URGENCY_VITAL },
-    { "POST", "/v1/jobs/{id}/ack", ROLE_APP, .read = read_ack, .kind = &report_kind,
-      .urgency = URGENCY_VITAL },
-    { "POST", "/v1/jobs/{id}/fail", ROLE_APP, .read = read_fail, .kind = &report_kind,
-      .mends_text = true, .urgency = URGENCY_VITAL },
-    { "POST", "/v1/jobs/{id}/snooze", ROLE_APP, .read = read_snooze, .kind = &report_kind,
-      .urgency = URGENCY_VITAL },
-    { "POST", "/v1/jobs/{id}/extend", ROLE_APP, .read = read_extend, .kind = &report_kind,
-      .urgency = URGENCY_VITAL },
+const struct route report_routes[] = {
+    { "POST", "/v1/acks", MAY_WORK, .read = read_acks, .kind = &report_kind, .takes_items = true,
+      .urgency = URGENCY_VITAL, .allows_sources = true },
+    { "POST", "/v1/jobs/{id}/ack", MAY_WORK, .read = read_ack, .kind = &report_kind,
+      .urgency = URGENCY_VITAL, .allows_sources = true },
+    { "POST", "/v1/jobs/{id}/fail", MAY_WORK, .read = read_fail, .kind = &report_kind,
+      .mends_text = true, .urgency = URGENCY_VITAL, .allows_sources = true },
+    { "POST", "/v1/jobs/{id}/snooze", MAY_WORK, .read = read_snooze, .kind = &report_kind,
+      .urgency = URGENCY_VITAL, .allows_sources = true },
+    { "POST", "/v1/jobs/{id}/extend", MAY_WORK, .read = read_extend, .kind = &report_kind,
+      .urgency = URGENCY_VITAL, .allows_sources = true },
+    { 0 },
 };
-
-const struct routes report_routes = { routes, COUNT_OF(routes) };

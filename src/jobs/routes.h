@@ -5,12 +5,12 @@
 
 #include "jobs/jobs.h"
 
-extern const struct routes post_routes;
-extern const struct routes lease_routes;
-extern const struct routes report_routes;
-extern const struct routes query_routes;
-extern const struct routes manage_routes;
-extern const struct routes queue_routes;
+extern const struct route post_routes[];
+extern const struct route lease_routes[];
+extern const struct route report_routes[];
+extern const struct route query_routes[];
+extern const struct route manage_routes[];
+extern const struct route queue_routes[];
 
 /* The `read` of a route whose only input is the {queue} in its path. */
 void route_read_queue(struct request *request, struct fields *fields);

@@ -104,11 +104,8 @@ struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking
 struct map job_store_by_id(struct txn *txn, struct db_args ids, enum db_locking locking)
 {
     struct list jobs = job_store_fetch(txn, ids, locking);
-    struct map by_id = map_in(txn->arena);
 
-    LIST_EACH (struct job, job, &jobs)
-        map_put_id(&by_id, job->id, job);
-    return by_id;
+    return map_by_id(&jobs);
 }
 
 struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id, enum db_locking locking)

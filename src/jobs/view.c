@@ -1,6 +1,7 @@
 #include "jobs/view.h"
 
 #include "api/precondition.h"
+#include "api/request.h"
 #include "base/crypto.h"
 #include "base/json_write.h"
 #include "base/mask.h"
@@ -77,4 +78,9 @@ void health_view_put_members(struct buf *out, const struct health *health, int64
     json_put_text(out, "class", error_class_names[health->error_class]);
     json_put_text(out, "error", health->error);
     json_put_time(out, "probe_at", is_probed ? max_i64(health->probe_at, now_ms) : 0);
+}
+
+void job_view_reply(struct txn *txn, struct op *op, void *job)
+{
+    job_view_put(txn, &op->reply, job, job_view_for(request_of(op)->caller));
 }

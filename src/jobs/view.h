@@ -37,4 +37,7 @@ void health_view_put_members(struct buf *out, const struct health *health, int64
 /* Appends what a worker needs to an object that is open. The payload must be loaded. */
 void job_view_put_work(struct buf *out, const struct job *job);
 
+/* Writes a struct job into the reply, as the request's caller may see it. */
+void job_view_reply(struct txn *txn, struct op *op, void *job);
+
 #endif

@@ -140,14 +140,10 @@ static void run_withdrawal(struct txn *txn, struct op *op)
     json_end_object(&op->reply);
 }
 
-static const struct op_kind withdrawal_kind = { .run = run_withdrawal };
-static const struct op_kind check_kind = { .run = run_check, .reads_only = true };
-
-static const struct route routes[] = {
-    { "POST", "/v1/messages/check", ROLE_APP, .read = read_check, .kind = &check_kind,
+const struct route message_check_routes[] = {
+    { "POST", "/v1/messages/check", MAY_SEND, .read = read_check, .kind = OP_READ(run_check),
       .urgency = URGENCY_BULK },
-    { "POST", "/v1/messages/withdraw", ROLE_APP, .read = read_withdrawal, .kind = &withdrawal_kind,
-      .urgency = URGENCY_BULK },
+    { "POST", "/v1/messages/withdraw", MAY_CANCEL, .read = read_withdrawal,
+      .kind = OP_WRITE(run_withdrawal), .urgency = URGENCY_BULK, .allows_sources = true },
+    { 0 },
 };
-
-const struct routes message_check_routes = { routes, COUNT_OF(routes) };

@@ -152,10 +152,8 @@ static void run_erasure(struct txn *txn, struct op *op)
         finish(txn, request_of(op), erasure);
 }
 
-static const struct op_kind erasure_kind = { .run = run_erasure };
-
-static const struct route routes[] = {
-    { "DELETE", "/v1/recipients/{to}", ROLE_ADMIN, .read = read_erasure, .kind = &erasure_kind },
+const struct route erasure_routes[] = {
+    { "DELETE", "/v1/recipients/{to}", MAY_ERASE, .read = read_erasure,
+      .kind = OP_WRITE(run_erasure) },
+    { 0 },
 };
-
-const struct routes erasure_routes = { routes, COUNT_OF(routes) };

@@ -13,11 +13,6 @@ struct list_request {
     struct page_request page;
 };
 
-struct listing {
-    struct map messages; /* by id */
-    bool is_masked;
-};
-
 struct read_request {
     struct message_filter unread;
     bool is_of_all;
@@ -50,14 +45,13 @@ static void read_list(struct request *request, struct fields *query)
     asked->page = page_read(query);
 }
 
-static void put_listed(void *context, int64_t id, struct buf *out)
+static void put_listed(struct txn *txn, struct op *op, void *record)
 {
-    const struct listing *listing = context;
-    const struct message *message = map_get_id(&listing->messages, id);
-    bool is_masked = listing->is_masked;
+    const struct message *message = record;
+    bool is_masked = caller_is_masked(request_of(op)->caller);
+    struct buf *out = &op->reply;
 
-    if (message == NULL)
-        return;
+    (void)txn;
     json_begin_object(out, NULL);
     json_put_id(out, "id", message->id);
     json_put_text(out, "kind", message_kind_names[message->kind]);
@@ -81,11 +75,9 @@ static void run_list(struct txn *txn, struct op *op)
 {
     const struct list_request *asked = op->input;
     struct page page = page_start(txn, asked->page);
-    struct listing listing = { map_in(txn->arena), caller_is_masked(request_of(op)->caller) };
 
     message_store_collect(txn, &page, &asked->filter);
-    message_store_load(txn, page.ids, DB_NO_LOCK, &listing.messages);
-    page_write_unclosed(&page, &op->reply, put_listed, &listing);
+    page_write_unclosed(txn, op, &page, message_store_read(txn, page.ids, DB_NO_LOCK), put_listed);
     end_with_unread(txn, &op->reply, &asked->filter);
 }
 
@@ -134,12 +126,9 @@ static void run_marking(struct txn *txn, struct op *op)
     end_with_unread(txn, &op->reply, user);
 }
 
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-static const struct op_kind marking_kind = { .run = run_marking };
-
-static const struct route routes[] = {
-    { "GET", "/v1/inbox/{user}", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
-    { "POST", "/v1/inbox/{user}/read", ROLE_APP, .read = read_marking, .kind = &marking_kind },
+const struct route inbox_routes[] = {
+    { "GET", "/v1/inbox/{user}", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { "POST", "/v1/inbox/{user}/read", MAY_SEND, .read = read_marking,
+      .kind = OP_WRITE(run_marking) },
+    { 0 },
 };
-
-const struct routes inbox_routes = { routes, COUNT_OF(routes) };

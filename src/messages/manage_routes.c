@@ -178,14 +178,12 @@ static void read_bulk_retry(struct request *request, struct fields *body)
     bulk_retry_read(request, body, scope);
 }
 
-static const struct op_kind retry_kind = { .run = run_retry };
-static const struct op_kind cancel_kind = { .run = run_cancel };
-
-static const struct route routes[] = {
-    { "POST", "/v1/messages/retry", ROLE_ADMIN, .read = read_bulk_retry, .kind = &bulk_retry_kind,
+const struct route message_manage_routes[] = {
+    { "POST", "/v1/messages/retry", MAY_RETRY, .read = read_bulk_retry, .kind = &bulk_retry_kind,
       .urgency = URGENCY_BULK },
-    { "POST", "/v1/messages/{id}/retry", ROLE_ADMIN, .read = read_retry, .kind = &retry_kind },
-    { "POST", "/v1/messages/{id}/cancel", ROLE_APP, .read = read_cancel, .kind = &cancel_kind },
+    { "POST", "/v1/messages/{id}/retry", MAY_RETRY, .read = read_retry,
+      .kind = OP_WRITE(run_retry) },
+    { "POST", "/v1/messages/{id}/cancel", MAY_CANCEL, .read = read_cancel,
+      .kind = OP_WRITE(run_cancel), .allows_sources = true },
+    { 0 },
 };
-
-const struct routes message_manage_routes = { routes, COUNT_OF(routes) };

@@ -119,10 +119,10 @@ void messages_fit_providers(struct messages *messages)
 
 void messages_add_routes(struct messages *messages, struct router *router, struct list *hooks)
 {
-    static const struct routes *const tables[] = {
-        &message_post_routes, &message_query_routes, &message_manage_routes, &template_routes,
-        &suppression_routes,  &inbox_routes,         &provider_routes,       &erasure_routes,
-        &secret_routes,       &message_check_routes,
+    static const struct route *const tables[] = {
+        message_post_routes, message_query_routes, message_manage_routes, template_routes,
+        suppression_routes,  inbox_routes,         provider_routes,       erasure_routes,
+        secret_routes,       message_check_routes,
     };
 
     for (size_t i = 0; i < COUNT_OF(tables); i++)

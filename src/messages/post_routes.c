@@ -234,9 +234,8 @@ static void run_posts(struct txn *txn, const struct list *ops)
 
 static const struct op_kind post_kind = { .run_all = run_posts };
 
-static const struct route routes[] = {
-    { "POST", "/v1/messages", ROLE_APP, .read = read_post, .kind = &post_kind, .takes_items = true,
-      .urgency = URGENCY_HIGH },
+const struct route message_post_routes[] = {
+    { "POST", "/v1/messages", MAY_SEND, .read = read_post, .kind = &post_kind, .takes_items = true,
+      .urgency = URGENCY_HIGH, .allows_sources = true },
+    { 0 },
 };
-
-const struct routes message_post_routes = { routes, COUNT_OF(routes) };

@@ -60,7 +60,7 @@ static void read_order(struct request *request, struct fields *body)
     if (provider == NULL || !provider_serves(provider, request->caller->tenant)) {
         err_set(body->err, RC_NOT_FOUND, "there is no provider %s",
                 text_printable(request->arena, name, PROVIDER_NAME_MAX_SIZE));
-    } else if (provider->tenant == NULL && request->caller->role < ROLE_OPERATOR) {
+    } else if (provider->tenant == NULL && !caller_may(request->caller, MAY_OPERATE)) {
         err_set(body->err, RC_FORBIDDEN,
                 "the provider %s is shared by all tenants, so this needs the role operator; or "
                 "give the provider a \"tenant\" in the settings",
@@ -102,16 +102,11 @@ static void run_resume(struct txn *txn, struct op *op)
     change_health(txn, op, false);
 }
 
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-static const struct op_kind pause_kind = { .run = run_pause };
-static const struct op_kind resume_kind = { .run = run_resume };
-
-static const struct route routes[] = {
-    { "GET", "/v1/providers", ROLE_VIEWER, .kind = &list_kind },
-    { "POST", "/v1/providers/{name}/pause", ROLE_ADMIN, .read = read_order, .kind = &pause_kind,
-      .urgency = URGENCY_VITAL },
-    { "POST", "/v1/providers/{name}/resume", ROLE_ADMIN, .read = read_order, .kind = &resume_kind,
-      .urgency = URGENCY_VITAL },
+const struct route provider_routes[] = {
+    { "GET", "/v1/providers", MAY_READ, .kind = OP_READ(run_list) },
+    { "POST", "/v1/providers/{name}/pause", MAY_PAUSE, .read = read_order,
+      .kind = OP_WRITE(run_pause), .urgency = URGENCY_VITAL },
+    { "POST", "/v1/providers/{name}/resume", MAY_PAUSE, .read = read_order,
+      .kind = OP_WRITE(run_resume), .urgency = URGENCY_VITAL },
+    { 0 },
 };
-
-const struct routes provider_routes = { routes, COUNT_OF(routes) };

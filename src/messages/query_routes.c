@@ -13,26 +13,14 @@ struct list_request {
     struct page_request page;
 };
 
-struct listing {
-    struct txn *txn;
-    struct op *op;
-    struct map messages; /* by id */
-    struct map templates;
-};
-
-static void put_message(struct listing *listing, struct buf *out, struct message *message)
-{
-    wording_preview(listing->op->context, listing->txn, &listing->templates, message);
-    message_view_put(out, message, caller_is_masked(request_of(listing->op)->caller));
-}
-
 static void run_get(struct txn *txn, struct op *op)
 {
     struct message *message = route_find_message(txn, request_of(op), DB_NO_LOCK);
-    struct listing listing = { txn, op, .templates = map_in(txn->arena) };
 
-    if (message != NULL)
-        put_message(&listing, &op->reply, message);
+    if (message == NULL)
+        return;
+    wording_preview(op->context, txn, list_of(txn->arena, message));
+    message_view_reply(txn, op, message);
 }
 
 static void read_list(struct request *request, struct fields *query)
@@ -54,24 +42,16 @@ static void read_list(struct request *request, struct fields *query)
     asked->page = page_read(query);
 }
 
-static void put_listed(void *context, int64_t id, struct buf *out)
-{
-    struct listing *listing = context;
-    struct message *message = map_get_id(&listing->messages, id);
-
-    if (message != NULL)
-        put_message(listing, out, message);
-}
-
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct list_request *asked = op->input;
     struct page page = page_start(txn, asked->page);
-    struct listing listing = { txn, op, map_in(txn->arena), map_in(txn->arena) };
-
     message_store_collect(txn, &page, &asked->filter);
-    message_store_load(txn, page.ids, DB_NO_LOCK, &listing.messages);
-    page_write(&page, &op->reply, put_listed, &listing);
+
+    struct list found = message_store_read(txn, page.ids, DB_NO_LOCK);
+
+    wording_preview(op->context, txn, found);
+    page_write_records(txn, op, &page, found, message_view_reply);
 }
 
 static void run_counts(struct txn *txn, struct op *op)
@@ -91,14 +71,9 @@ static void run_counts(struct txn *txn, struct op *op)
     json_end_object(&op->reply);
 }
 
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-static const struct op_kind counts_kind = { .run = run_counts, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/messages", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
-    { "GET", "/v1/messages/counts", ROLE_VIEWER, .kind = &counts_kind },
-    { "GET", "/v1/messages/{id}", ROLE_VIEWER, .kind = &get_kind },
+const struct route message_query_routes[] = {
+    { "GET", "/v1/messages", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { "GET", "/v1/messages/counts", MAY_READ, .kind = OP_READ(run_counts) },
+    { "GET", "/v1/messages/{id}", MAY_READ, .kind = OP_READ(run_get) },
+    { 0 },
 };
-
-const struct routes message_query_routes = { routes, COUNT_OF(routes) };

@@ -5,16 +5,16 @@
 
 #include "messages/messages.h"
 
-extern const struct routes message_post_routes;
-extern const struct routes message_query_routes;
-extern const struct routes message_manage_routes;
-extern const struct routes message_check_routes;
-extern const struct routes template_routes;
-extern const struct routes suppression_routes;
-extern const struct routes inbox_routes;
-extern const struct routes provider_routes;
-extern const struct routes erasure_routes;
-extern const struct routes secret_routes;
+extern const struct route message_post_routes[];
+extern const struct route message_query_routes[];
+extern const struct route message_manage_routes[];
+extern const struct route message_check_routes[];
+extern const struct route template_routes[];
+extern const struct route suppression_routes[];
+extern const struct route inbox_routes[];
+extern const struct route provider_routes[];
+extern const struct route erasure_routes[];
+extern const struct route secret_routes[];
 
 /* The message whose {id} is in the path, with its job. If the caller has none, refuses and returns
  * NULL. */

@@ -28,10 +28,8 @@ static void run_get(struct txn *txn, struct op *op)
     json_end_object(&op->reply);
 }
 
-static const struct op_kind get_kind = { .run = run_get };
-
-static const struct route routes[] = {
-    { "GET", "/v1/recipients/{to}/secret", ROLE_ADMIN, .read = read_receiver, .kind = &get_kind },
+const struct route secret_routes[] = {
+    { "GET", "/v1/recipients/{to}/secret", MAY_MANAGE, .read = read_receiver,
+      .kind = OP_WRITE(run_get) },
+    { 0 },
 };
-
-const struct routes secret_routes = { routes, COUNT_OF(routes) };

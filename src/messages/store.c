@@ -69,11 +69,17 @@ struct list message_store_of_jobs(struct txn *txn, const struct list *jobs)
     return in_order;
 }
 
+struct list message_store_read(struct txn *txn, struct db_args ids, enum db_locking locking)
+{
+    struct list jobs = job_store_fetch(txn, ids, locking);
+
+    return message_store_of_jobs(txn, &jobs);
+}
+
 void message_store_load(struct txn *txn, struct db_args ids, enum db_locking locking,
                         struct map *by_id)
 {
-    struct list jobs = job_store_fetch(txn, ids, locking);
-    struct list messages = message_store_of_jobs(txn, &jobs);
+    struct list messages = message_store_read(txn, ids, locking);
 
     LIST_EACH (struct message, message, &messages)
         map_put_id(by_id, message->id, message);

@@ -15,7 +15,10 @@ struct list message_store_fetch(struct txn *txn, struct db_args ids);
 /* The messages that ride on `jobs`, each with its `job` set. A webhook's payload is loaded. */
 struct list message_store_of_jobs(struct txn *txn, const struct list *jobs);
 
-/* Reads messages with their jobs into `by_id`. */
+/* The messages of these ids, with their jobs. */
+struct list message_store_read(struct txn *txn, struct db_args ids, enum db_locking locking);
+
+/* The same, into `by_id`. */
 void message_store_load(struct txn *txn, struct db_args ids, enum db_locking locking,
                         struct map *by_id);
 

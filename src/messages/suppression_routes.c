@@ -86,8 +86,11 @@ static void put_with_cause(struct op *op, const struct suppression *suppression,
     json_end_object(out);
 }
 
-static void put_suppression(struct op *op, const struct suppression *suppression)
+static void put_suppression(struct txn *txn, struct op *op, void *record)
 {
+    const struct suppression *suppression = record;
+
+    (void)txn;
     put_with_cause(op, suppression, list_at(&suppression->causes, 0));
 }
 
@@ -95,25 +98,24 @@ static void run_put(struct txn *txn, struct op *op)
 {
     const struct asked *asked = op->input;
     const struct caller *caller = request_of(op)->caller;
-    const struct suppression *old =
-        suppressions_find(txn, caller->tenant, asked->recipient, DB_LOCK);
+    struct suppression *old = suppressions_find(txn, caller->tenant, asked->recipient, DB_LOCK);
     struct suppression_cause cause = { asked->kind, 0, caller->name, asked->reason };
 
     /* A site's own token must not write over who has banned someone, and why. */
-    if (old != NULL && asked->kind == SUPPRESSION_BAN && caller->role < ROLE_ADMIN &&
+    if (old != NULL && asked->kind == SUPPRESSION_BAN && !caller_may(caller, MAY_UNBLOCK) &&
         suppression_cause_of(old, SUPPRESSION_BAN) != NULL) {
-        put_suppression(op, old);
+        put_suppression(txn, op, old);
         return;
     }
     op->has_created = old == NULL;
-    put_suppression(op, suppressions_add(txn, caller->tenant, asked->recipient, cause));
+    put_suppression(txn, op, suppressions_add(txn, caller->tenant, asked->recipient, cause));
     route_record_about(txn, request_of(op), "suppress", asked->recipient, asked->reason, 1);
 }
 
-static const struct suppression *find(struct txn *txn, struct op *op, enum db_locking locking)
+static struct suppression *find(struct txn *txn, struct op *op, enum db_locking locking)
 {
     const struct asked *asked = op->input;
-    const struct suppression *found =
+    struct suppression *found =
         suppressions_find(txn, request_of(op)->caller->tenant, asked->recipient, locking);
 
     if (found == NULL)
@@ -123,16 +125,16 @@ static const struct suppression *find(struct txn *txn, struct op *op, enum db_lo
 
 static void run_get(struct txn *txn, struct op *op)
 {
-    const struct suppression *found = find(txn, op, DB_NO_LOCK);
+    struct suppression *found = find(txn, op, DB_NO_LOCK);
 
     if (found != NULL)
-        put_suppression(op, found);
+        put_suppression(txn, op, found);
 }
 
 static void run_delete(struct txn *txn, struct op *op)
 {
     const struct asked *asked = op->input;
-    const struct suppression *found = find(txn, op, DB_LOCK);
+    struct suppression *found = find(txn, op, DB_LOCK);
 
     if (found == NULL)
         return;
@@ -154,24 +156,15 @@ static void run_list(struct txn *txn, struct op *op)
 {
     const struct page_request *page = op->input;
     struct list rows = suppressions_list(txn, request_of(op)->caller->tenant, *page);
-    const struct suppression *last = page_trim(&rows, page->limit);
-
-    page_begin(&op->reply);
-    LIST_EACH (struct suppression, suppression, &rows)
-        put_suppression(op, suppression);
-    page_end_at(&op->reply, last == NULL ? 0 : last->position_id);
+    page_write_selected(txn, op, rows, offsetof(struct suppression, position_id), put_suppression);
 }
 
-static const struct op_kind put_kind = { .run = run_put };
-static const struct op_kind delete_kind = { .run = run_delete };
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/suppressions", ROLE_VIEWER, .read = page_read_plain, .kind = &list_kind },
-    { "GET", "/v1/suppressions/{to}", ROLE_VIEWER, .read = read_recipient, .kind = &get_kind },
-    { "PUT", "/v1/suppressions/{to}", ROLE_APP, .read = read_put, .kind = &put_kind },
-    { "DELETE", "/v1/suppressions/{to}", ROLE_ADMIN, .read = read_delete, .kind = &delete_kind },
+const struct route suppression_routes[] = {
+    { "GET", "/v1/suppressions", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { "GET", "/v1/suppressions/{to}", MAY_READ, .read = read_recipient, .kind = OP_READ(run_get) },
+    { "PUT", "/v1/suppressions/{to}", MAY_BLOCK, .read = read_put, .kind = OP_WRITE(run_put),
+      .allows_sources = true },
+    { "DELETE", "/v1/suppressions/{to}", MAY_UNBLOCK, .read = read_delete,
+      .kind = OP_WRITE(run_delete) },
+    { 0 },
 };
-
-const struct routes suppression_routes = { routes, COUNT_OF(routes) };

@@ -260,11 +260,8 @@ void suppressions_delete(struct txn *txn, const struct suppression *suppression)
 
 struct list suppressions_list(struct txn *txn, const char *tenant, struct page_request page)
 {
-    const char *clauses = DB_BY_INDEX("bida_suppressions_by_tenant") //
-        "WHERE tenant = ? AND position_id < ? ORDER BY position_id DESC LIMIT ?";
-    struct list rows = db_select(
-        txn->db, txn->arena, &table, clauses,
-        DB_ARGS(db_text(tenant), db_int(page.before_id), db_int((int64_t)page.limit + 1)));
+    struct list rows = page_select(txn, &table, DB_BY_INDEX("bida_suppressions_by_tenant"),
+                                   "position_id", tenant, page);
     struct list suppressions = list_in(txn->arena);
 
     LIST_EACH (struct row, row, &rows) {

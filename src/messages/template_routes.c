@@ -315,16 +315,11 @@ static void run_list(struct txn *txn, struct op *op)
     page_end(&op->reply, written < names.count ? names.items[written - 1] : NULL);
 }
 
-static const struct op_kind put_kind = { .run = run_put };
-static const struct op_kind delete_kind = { .run = run_delete };
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/templates", ROLE_VIEWER, .read = page_read_by_name, .kind = &list_kind },
-    { "GET", "/v1/templates/{name}", ROLE_VIEWER, .read = read_name, .kind = &get_kind },
-    { "PUT", "/v1/templates/{name}", ROLE_ADMIN, .read = read_put, .kind = &put_kind },
-    { "DELETE", "/v1/templates/{name}", ROLE_ADMIN, .read = read_delete, .kind = &delete_kind },
+const struct route template_routes[] = {
+    { "GET", "/v1/templates", MAY_READ, .read = page_read_by_name, .kind = OP_READ(run_list) },
+    { "GET", "/v1/templates/{name}", MAY_READ, .read = read_name, .kind = OP_READ(run_get) },
+    { "PUT", "/v1/templates/{name}", MAY_EDIT, .read = read_put, .kind = OP_WRITE(run_put) },
+    { "DELETE", "/v1/templates/{name}", MAY_EDIT, .read = read_delete,
+      .kind = OP_WRITE(run_delete) },
+    { 0 },
 };
-
-const struct routes template_routes = { routes, COUNT_OF(routes) };

@@ -70,3 +70,9 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     history_put(out, job, is_masked ? MASK_PHONES : MASK_NOTHING);
     json_end_object(out);
 }
+
+void message_view_reply(struct txn *txn, struct op *op, void *message)
+{
+    (void)txn;
+    message_view_put(&op->reply, message, caller_is_masked(request_of(op)->caller));
+}

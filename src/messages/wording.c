@@ -195,15 +195,18 @@ bool wording_follow_template(const struct messages *messages, struct txn *txn,
     return false;
 }
 
-void wording_preview(const struct messages *messages, struct txn *txn, struct map *templates,
-                     struct message *message)
+void wording_preview(const struct messages *messages, struct txn *txn, struct list shown)
 {
-    struct message revised = *message;
-    struct slice html = message->job->payload;
-    struct err err = { .rc = RC_OK };
+    struct map templates = map_in(txn->arena);
 
-    if (is_outdated(txn, templates, message) &&
-        wording_apply(messages, txn, templates, &(struct wording){ 0 }, &revised, &html, &err) ==
-            RC_OK)
-        *message = revised;
+    LIST_EACH (struct message, message, &shown) {
+        struct message revised = *message;
+        struct slice html = message->job->payload;
+        struct err err = { .rc = RC_OK };
+
+        if (is_outdated(txn, &templates, message) &&
+            wording_apply(messages, txn, &templates, &(struct wording){ 0 }, &revised, &html,
+                          &err) == RC_OK)
+            *message = revised;
+    }
 }

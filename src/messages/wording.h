@@ -37,8 +37,7 @@ enum rc wording_revise(const struct messages *messages, struct txn *txn, struct 
 bool wording_follow_template(const struct messages *messages, struct txn *txn,
                              struct map *templates, struct message *message);
 
-/* Gives a message that was only read the text and the subject with which it would go out. */
-void wording_preview(const struct messages *messages, struct txn *txn, struct map *templates,
-                     struct message *message);
+/* Gives messages that were only read the text and the subject with which they would go out. */
+void wording_preview(const struct messages *messages, struct txn *txn, struct list shown);
 
 #endif

@@ -49,8 +49,9 @@ static void read_change(struct request *request, struct fields *body)
     asked->reason = fields_text(body, "reason", REASON_MAX_SIZE);
 }
 
-static void put_block(struct op *op, const struct block *block)
+static void put_block(struct txn *txn, struct op *op, void *record)
 {
+    const struct block *block = record;
     bool is_masked = caller_is_masked(request_of(op)->caller);
     bool is_hidden = is_masked && block->kind != BLOCK_USER; /* as in a claim */
     struct buf *out = &op->reply;
@@ -58,8 +59,8 @@ static void put_block(struct op *op, const struct block *block)
     json_begin_object(out, NULL);
     json_put_text(out, "kind", block_kind_names[block->kind]);
     json_put_text(out, "value",
-                  is_hidden ? NULL : view_shown(out->arena, block->target, is_masked));
-    json_put_text(out, "reason", view_shown(out->arena, block->reason, is_masked));
+                  is_hidden ? NULL : view_shown(txn->arena, block->target, is_masked));
+    json_put_text(out, "reason", view_shown(txn->arena, block->reason, is_masked));
     json_put_text(out, "by", block->actor);
     json_put_time(out, "created_at", block->created_at);
     json_end_object(out);
@@ -87,13 +88,13 @@ static void run_put(struct txn *txn, struct op *op)
     block.created_at = txn->now_ms;
     blocks_write(txn, DB_INSERT_OR_SET, &block);
     record(txn, op, "block");
-    put_block(op, &block);
+    put_block(txn, op, &block);
 }
 
-static const struct block *find(struct txn *txn, struct op *op)
+static struct block *find(struct txn *txn, struct op *op)
 {
     const struct block *asked = op->input;
-    const struct block *found = blocks_find(txn, asked->name);
+    struct block *found = blocks_find(txn, asked->name);
 
     if (found == NULL)
         err_set(&op->err, RC_NOT_FOUND, "this %s is not blocked", block_kind_names[asked->kind]);
@@ -102,47 +103,36 @@ static const struct block *find(struct txn *txn, struct op *op)
 
 static void run_get(struct txn *txn, struct op *op)
 {
-    const struct block *found = find(txn, op);
+    struct block *found = find(txn, op);
 
     if (found != NULL)
-        put_block(op, found);
+        put_block(txn, op, found);
 }
 
 static void run_delete(struct txn *txn, struct op *op)
 {
-    const struct block *found = find(txn, op);
+    struct block *found = find(txn, op);
 
     if (found == NULL)
         return;
     blocks_write(txn, DB_DELETE, found);
     record(txn, op, "unblock");
-    put_block(op, found);
+    put_block(txn, op, found);
 }
 
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct page_request *page = op->input;
     struct list blocks = blocks_list(txn, request_of(op)->caller->tenant, *page);
-    const struct block *last = page_trim(&blocks, page->limit);
-
-    page_begin(&op->reply);
-    LIST_EACH (struct block, block, &blocks)
-        put_block(op, block);
-    page_end_at(&op->reply, last == NULL ? 0 : last->position_id);
+    page_write_selected(txn, op, blocks, offsetof(struct block, position_id), put_block);
 }
 
-static const struct op_kind put_kind = { .run = run_put };
-static const struct op_kind delete_kind = { .run = run_delete };
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/blocks", ROLE_VIEWER, .read = page_read_plain, .kind = &list_kind },
-    { "GET", "/v1/blocks/{kind}/{value}", ROLE_VIEWER, .read = read_path, .kind = &get_kind },
-    { "PUT", "/v1/blocks/{kind}/{value}", ROLE_APP, .read = read_change, .kind = &put_kind,
-      .urgency = URGENCY_VITAL },
-    { "DELETE", "/v1/blocks/{kind}/{value}", ROLE_ADMIN, .read = read_change,
-      .kind = &delete_kind },
+const struct route block_routes[] = {
+    { "GET", "/v1/blocks", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { "GET", "/v1/blocks/{kind}/{value}", MAY_READ, .read = read_path, .kind = OP_READ(run_get) },
+    { "PUT", "/v1/blocks/{kind}/{value}", MAY_BLOCK, .read = read_change, .kind = OP_WRITE(run_put),
+      .urgency = URGENCY_VITAL, .allows_sources = true },
+    { "DELETE", "/v1/blocks/{kind}/{value}", MAY_UNBLOCK, .read = read_change,
+      .kind = OP_WRITE(run_delete) },
+    { 0 },
 };
-
-const struct routes block_routes = { routes, COUNT_OF(routes) };

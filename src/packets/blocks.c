@@ -51,10 +51,6 @@ void blocks_write(struct txn *txn, enum db_write how, const struct block *block)
 
 struct list blocks_list(struct txn *txn, const char *tenant, struct page_request page)
 {
-    const char *clauses = DB_BY_INDEX("bida_blocks_by_tenant") //
-        "WHERE tenant = ? AND position_id < ? ORDER BY position_id DESC LIMIT ?";
-
-    return db_select(
-        txn->db, txn->arena, &table, clauses,
-        DB_ARGS(db_text(tenant), db_int(page.before_id), db_int((int64_t)page.limit + 1)));
+    return page_select(txn, &table, DB_BY_INDEX("bida_blocks_by_tenant"), "position_id", tenant,
+                       page);
 }

@@ -196,12 +196,10 @@ static void run_list(struct txn *txn, struct op *op)
 }
 
 static const struct op_kind bid_kind = { .run_all = run_bids };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
 
-static const struct route routes[] = {
-    { "POST", "/v1/packets/{id}/claims", ROLE_APP, .read = read_bid, .kind = &bid_kind,
+const struct route claim_routes[] = {
+    { "POST", "/v1/packets/{id}/claims", MAY_PAY, .read = read_bid, .kind = &bid_kind,
       .urgency = URGENCY_HIGH },
-    { "GET", "/v1/packets/{id}/claims", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
+    { "GET", "/v1/packets/{id}/claims", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { 0 },
 };
-
-const struct routes claim_routes = { routes, COUNT_OF(routes) };

@@ -173,30 +173,26 @@ static void run_get(struct txn *txn, struct op *op)
         answer(txn, op, packet);
 }
 
+static void put_brief(struct txn *txn, struct op *op, void *packet)
+{
+    (void)txn;
+    packet_view_put_brief(&op->reply, packet, caller_is_masked(request_of(op)->caller));
+}
+
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct caller *caller = request_of(op)->caller;
     const struct page_request *page = op->input;
     struct list packets = packet_store_list(txn, caller->tenant, *page);
-    const struct packet *last = page_trim(&packets, page->limit);
-
-    page_begin(&op->reply);
-    LIST_EACH (struct packet, packet, &packets)
-        packet_view_put_brief(&op->reply, packet, caller_is_masked(caller));
-    page_end_at(&op->reply, last == NULL ? 0 : last->number);
+    page_write_selected(txn, op, packets, offsetof(struct packet, number), put_brief);
 }
 
-static const struct op_kind put_kind = { .run = run_put };
-static const struct op_kind close_kind = { .run = run_close };
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/packets", ROLE_VIEWER, .read = page_read_plain, .kind = &list_kind },
-    { "GET", "/v1/packets/{id}", ROLE_VIEWER, .read = read_get, .kind = &get_kind },
-    { "PUT", "/v1/packets/{id}", ROLE_APP, .read = read_terms, .kind = &put_kind },
-    { "POST", "/v1/packets/{id}/close", ROLE_APP, .read = read_close, .kind = &close_kind,
-      .urgency = URGENCY_VITAL },
+const struct route packet_routes[] = {
+    { "GET", "/v1/packets", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { "GET", "/v1/packets/{id}", MAY_READ, .read = read_get, .kind = OP_READ(run_get) },
+    { "PUT", "/v1/packets/{id}", MAY_PAY, .read = read_terms, .kind = OP_WRITE(run_put),
+      .allows_sources = true },
+    { "POST", "/v1/packets/{id}/close", MAY_PAY, .read = read_close, .kind = OP_WRITE(run_close),
+      .urgency = URGENCY_VITAL, .allows_sources = true },
+    { 0 },
 };
-
-const struct routes packet_routes = { routes, COUNT_OF(routes) };

@@ -46,9 +46,9 @@ void packets_fini(struct packets *packets)
 
 void packets_add_routes(struct packets *packets, struct router *router)
 {
-    router_add(router, &claim_routes, packets);
-    router_add(router, &packet_routes, packets);
-    router_add(router, &block_routes, packets);
+    router_add(router, claim_routes, packets);
+    router_add(router, packet_routes, packets);
+    router_add(router, block_routes, packets);
 }
 
 void packets_count(struct txn *txn, const struct packet *packet, enum packet_count count,

@@ -5,9 +5,9 @@
 #include "packets/packets.h"
 #include "packets/view.h"
 
-extern const struct routes packet_routes;
-extern const struct routes claim_routes;
-extern const struct routes block_routes;
+extern const struct route packet_routes[];
+extern const struct route claim_routes[];
+extern const struct route block_routes[];
 
 /* Checks the id in the path, and gives the packet's name. */
 const char *route_read_packet(struct request *request);

@@ -77,10 +77,7 @@ void packet_store_write(struct txn *txn, enum db_write how, const struct list *p
 
 struct list packet_store_list(struct txn *txn, const char *tenant, struct page_request page)
 {
-    return db_select(
-        txn->db, txn->arena, &packets_table,
-        BY_TENANT "WHERE tenant = ? AND number < ? ORDER BY number DESC LIMIT ?",
-        DB_ARGS(db_text(tenant), db_int(page.before_id), db_int((int64_t)page.limit + 1)));
+    return page_select(txn, &packets_table, BY_TENANT, "number", tenant, page);
 }
 
 int64_t packet_store_count(struct txn *txn, const char *tenant)

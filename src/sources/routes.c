@@ -162,13 +162,10 @@ struct metrics_source sources_metrics(struct sources *sources)
     return (struct metrics_source){ write_metrics, sources };
 }
 
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/sources", ROLE_VIEWER, .read = page_read_plain, .kind = &list_kind },
-    { "GET", "/v1/sources/{name}/rejects", ROLE_VIEWER, .read = read_rejects },
-    { "POST", "/v1/sources/{name}/rejects/retry", ROLE_ADMIN, .read = read_retry },
-    { "POST", "/v1/sources/{name}/rejects/dismiss", ROLE_ADMIN, .read = read_dismissal },
+const struct route source_routes[] = {
+    { "GET", "/v1/sources", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { "GET", "/v1/sources/{name}/rejects", MAY_READ, .read = read_rejects },
+    { "POST", "/v1/sources/{name}/rejects/retry", MAY_RETRY, .read = read_retry },
+    { "POST", "/v1/sources/{name}/rejects/dismiss", MAY_RETRY, .read = read_dismissal },
+    { 0 },
 };
-
-const struct routes source_routes = { routes, COUNT_OF(routes) };

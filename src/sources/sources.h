@@ -69,7 +69,7 @@ void sources_stop(struct sources *sources);
 struct pump_status pump_status(const struct pump *pump);
 
 /* Their context is the struct sources. */
-extern const struct routes source_routes;
+extern const struct route source_routes[];
 
 struct metrics_source sources_metrics(struct sources *sources);
 

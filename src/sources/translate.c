@@ -101,15 +101,9 @@ static enum rc address_to_target(struct request *request, const struct source *s
     return RC_OK;
 }
 
-/* Nobody would see the answer to a question or a claim, or work on a job that was leased; and
- * marking an inbox as read can take several commits. */
 static enum rc check_route(struct request *request)
 {
-    const struct route *route = request->route;
-
-    if (route->role == ROLE_APP && strcmp(route->method, "GET") != 0 &&
-        strstr(route->path, "/leases") == NULL && strstr(route->path, "/inbox") == NULL &&
-        strstr(route->path, "/claims") == NULL)
+    if (request->route->allows_sources && caller_may(request->caller, request->route->needs))
         return RC_OK;
     return err_set(
         &request->op.err, RC_FORBIDDEN,

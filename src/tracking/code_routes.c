@@ -312,30 +312,22 @@ static void run_unmapped(struct txn *txn, struct op *op)
     page_end(&op->reply, next);
 }
 
-static const struct op_kind put_kind = { .run = run_put };
-static const struct op_kind delete_kind = { .run = run_delete };
-static const struct op_kind import_kind = { .run = run_import };
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind check_kind = { .run = run_check, .reads_only = true };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-static const struct op_kind export_kind = { .run = run_export, .reads_only = true };
-static const struct op_kind unmapped_kind = { .run = run_unmapped, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/carriers/{carrier}/codes", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
-    { "GET", "/v1/carriers/{carrier}/codes.csv", ROLE_VIEWER, .read = read_carrier,
-      .kind = &export_kind, .content_type = "text/csv; charset=utf-8" },
-    { "POST", "/v1/carriers/{carrier}/codes.csv", ROLE_ADMIN, .read = read_import,
-      .kind = &import_kind, .takes_raw_body = true, .urgency = URGENCY_BULK },
-    { "GET", "/v1/carriers/{carrier}/codes/{code}", ROLE_VIEWER, .read = read_code,
-      .kind = &get_kind },
-    { "PUT", "/v1/carriers/{carrier}/codes/{code}", ROLE_ADMIN, .read = read_put,
-      .kind = &put_kind },
-    { "POST", "/v1/carriers/{carrier}/codes/{code}/check", ROLE_ADMIN, .read = read_put,
-      .kind = &check_kind },
-    { "DELETE", "/v1/carriers/{carrier}/codes/{code}", ROLE_ADMIN, .read = read_code,
-      .kind = &delete_kind },
-    { "GET", "/v1/unmapped-codes", ROLE_VIEWER, .read = page_read_by_name, .kind = &unmapped_kind },
+const struct route code_routes[] = {
+    { "GET", "/v1/carriers/{carrier}/codes", MAY_READ, .read = read_list,
+      .kind = OP_READ(run_list) },
+    { "GET", "/v1/carriers/{carrier}/codes.csv", MAY_READ, .read = read_carrier,
+      .kind = OP_READ(run_export), .content_type = "text/csv; charset=utf-8" },
+    { "POST", "/v1/carriers/{carrier}/codes.csv", MAY_EDIT, .read = read_import,
+      .kind = OP_WRITE(run_import), .takes_raw_body = true, .urgency = URGENCY_BULK },
+    { "GET", "/v1/carriers/{carrier}/codes/{code}", MAY_READ, .read = read_code,
+      .kind = OP_READ(run_get) },
+    { "PUT", "/v1/carriers/{carrier}/codes/{code}", MAY_EDIT, .read = read_put,
+      .kind = OP_WRITE(run_put) },
+    { "POST", "/v1/carriers/{carrier}/codes/{code}/check", MAY_EDIT, .read = read_put,
+      .kind = OP_READ(run_check) },
+    { "DELETE", "/v1/carriers/{carrier}/codes/{code}", MAY_EDIT, .read = read_code,
+      .kind = OP_WRITE(run_delete) },
+    { "GET", "/v1/unmapped-codes", MAY_READ, .read = page_read_by_name,
+      .kind = OP_READ(run_unmapped) },
+    { 0 },
 };
-
-const struct routes code_routes = { routes, COUNT_OF(routes) };

@@ -208,13 +208,10 @@ static void answer_statuses(struct request *request, struct fields *query)
     page_end(out, NULL);
 }
 
-static const struct op_kind get_kind = { .run = run_get, .reads_only = true };
-static const struct op_kind list_kind = { .run = run_list, .reads_only = true };
-
-static const struct route routes[] = {
-    { "GET", "/v1/parcels", ROLE_VIEWER, .read = read_list, .kind = &list_kind },
-    { "GET", "/v1/parcels/{carrier}/{number}", ROLE_VIEWER, .read = read_get, .kind = &get_kind },
-    { "GET", "/v1/parcel-statuses", ROLE_VIEWER, .read = answer_statuses },
+const struct route parcel_query_routes[] = {
+    { "GET", "/v1/parcels", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { "GET", "/v1/parcels/{carrier}/{number}", MAY_READ, .read = read_get,
+      .kind = OP_READ(run_get) },
+    { "GET", "/v1/parcel-statuses", MAY_READ, .read = answer_statuses },
+    { 0 },
 };
-
-const struct routes parcel_query_routes = { routes, COUNT_OF(routes) };

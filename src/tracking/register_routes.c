@@ -242,12 +242,11 @@ static void run_delete(struct txn *txn, struct op *op)
 }
 
 static const struct op_kind put_kind = { .run_all = run_puts };
-static const struct op_kind delete_kind = { .run = run_delete };
 
-static const struct route routes[] = {
-    { "PUT", "/v1/parcels/{carrier}/{number}", ROLE_APP, .read = read_put, .kind = &put_kind },
-    { "DELETE", "/v1/parcels/{carrier}/{number}", ROLE_ADMIN, .read = read_path,
-      .kind = &delete_kind },
+const struct route register_routes[] = {
+    { "PUT", "/v1/parcels/{carrier}/{number}", MAY_POST, .read = read_put, .kind = &put_kind,
+      .allows_sources = true },
+    { "DELETE", "/v1/parcels/{carrier}/{number}", MAY_ERASE, .read = read_path,
+      .kind = OP_WRITE(run_delete) },
+    { 0 },
 };
-
-const struct routes register_routes = { routes, COUNT_OF(routes) };

@@ -5,11 +5,11 @@
 #include "api/actions.h"
 #include "tracking/tracking.h"
 
-extern const struct routes scan_routes;
-extern const struct routes register_routes;
-extern const struct routes parcel_query_routes;
-extern const struct routes carrier_routes;
-extern const struct routes code_routes;
+extern const struct route scan_routes[];
+extern const struct route register_routes[];
+extern const struct route parcel_query_routes[];
+extern const struct route carrier_routes[];
+extern const struct route code_routes[];
 
 /* In a route's `read`: the first and the second part of the path. NULL if it is refused. */
 const char *route_read_carrier(struct request *request);

@@ -41,9 +41,8 @@ static void read_scans(struct request *request, struct fields *none)
     request_items(request, read_scan);
 }
 
-static const struct route routes[] = {
-    { "POST", "/v1/parcels/{carrier}/{number}/events", ROLE_APP, .read = read_scans,
-      .kind = &arrivals_kind, .takes_items = true },
+const struct route scan_routes[] = {
+    { "POST", "/v1/parcels/{carrier}/{number}/events", MAY_POST, .read = read_scans,
+      .kind = &arrivals_kind, .takes_items = true, .allows_sources = true },
+    { 0 },
 };
-
-const struct routes scan_routes = { routes, COUNT_OF(routes) };

@@ -29,10 +29,10 @@ void tracking_init(struct tracking *tracking, const struct tracking_settings *se
 
 void tracking_add_routes(struct tracking *tracking, struct router *router, struct list *hooks)
 {
-    router_add(router, &scan_routes, tracking);
-    router_add(router, &register_routes, tracking);
-    router_add(router, &parcel_query_routes, tracking);
-    router_add(router, &carrier_routes, tracking);
-    router_add(router, &code_routes, tracking);
+    router_add(router, scan_routes, tracking);
+    router_add(router, register_routes, tracking);
+    router_add(router, parcel_query_routes, tracking);
+    router_add(router, carrier_routes, tracking);
+    router_add(router, code_routes, tracking);
     pushes_add_hooks(tracking, hooks);
 }
