@@ -1,8 +1,6 @@
 #include "alerts/alerts.h"
 
-#include "alerts/outages.h"
 #include "alerts/store.h"
-#include "alerts/watch.h"
 #include "jobs/chore.h"
 
 #define MINOR_PRIORITY (JOB_DEFAULT_PRIORITY + 1)
@@ -10,27 +8,13 @@
 /* By then it is old news. This also ends the jobs of a destination that has left the settings. */
 #define DELIVERY_TTL_MS DAY_MS
 
-static void add_queues(struct jobs *jobs, const struct alert_settings *settings)
+bool alerts_miss_tenant(const struct alerts *alerts, const char *tenant)
 {
-    LIST_EACH (struct alert_destination, destination, &settings->destinations)
-        jobs_add_builtin(jobs, &destination->queue);
-}
-
-/* A destination that stays keeps its queue's name, and with that its deliveries. */
-void alerts_renew(struct alerts *alerts, const struct alert_settings *settings)
-{
-    add_queues(alerts->jobs, settings);
-    LIST_EACH (struct alert_destination, destination, &alerts->settings->destinations)
-        jobs_remove_builtin(alerts->jobs, &destination->queue);
-    alerts->settings = settings;
-}
-
-void alerts_init(struct alerts *alerts, const struct alert_settings *settings, struct jobs *jobs)
-{
-    *alerts = (struct alerts){ .settings = settings, .jobs = jobs };
-    jobs->health_watcher = (struct health_watcher){ outage_alerts_follow, alerts };
-    add_queues(jobs, settings);
-    chores_add(jobs, (struct chore){ CHORE_WATCH, "@watch", watch_run, alerts });
+    LIST_EACH (struct alert_destination, destination, &alerts->settings->destinations) {
+        if (strcmp(destination->queue.tenant, tenant) == 0)
+            return false;
+    }
+    return alerts->settings->destinations.count > 0;
 }
 
 static void deliver(const struct alerts *alerts, struct txn *txn, const struct alert *alert,

@@ -1,27 +1,21 @@
 /* alerts.h - tells people when something needs them. An alert is stored, is open until its cause
  * ends, and is delivered once to each destination, as a job.
  *
- * It is set up on the thread that starts the server, before jobs_start. The functions that take a
- * transaction are for engine threads. */
+ * The functions that take a transaction are for engine threads. */
 #ifndef ALERTS_ALERTS_H
 #define ALERTS_ALERTS_H
 
 #include "alerts/settings.h"
 
 struct alerts {
+    const char *feature_name;
     const struct alert_settings *_Atomic settings;
     struct jobs *jobs;
     size_t next_watched; /* where the watch goes on, among all the queues */
 };
 
-void alerts_init(struct alerts *alerts, const struct alert_settings *settings, struct jobs *jobs);
-
-/* Puts other settings in force; jobs_renew_lanes must follow. The old ones must stay in memory. */
-void alerts_renew(struct alerts *alerts, const struct alert_settings *settings);
-
-/* Their context is the struct alerts. */
-extern const struct route alert_routes[];
-extern const struct metrics_source alert_metrics;
+/* Whether the settings name any destination, but none for this tenant. */
+bool alerts_miss_tenant(const struct alerts *alerts, const char *tenant);
 
 /* What an alert is about. While one is open, the same cause raises no other. */
 struct alert_cause {

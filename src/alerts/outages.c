@@ -1,4 +1,4 @@
-#include "alerts/outages.h"
+#include "alerts/parts.h"
 
 static const char *const type_endings[HEALTH_STATE_COUNT] = {
     [HEALTH_RESTING] = "down",

@@ -1,6 +1,7 @@
 /* Listing alerts, and counting them for the metrics. */
 #include "alerts/store.h"
 
+#include "alerts/parts.h"
 #include "jobs/chore.h"
 
 #define TYPE_MAX_SIZE 64
@@ -41,7 +42,7 @@ static void run_list(struct txn *txn, struct op *op)
     page_write_records(txn, op, &page, alert_store_fetch(txn, page.ids), put_alert);
 }
 
-static void write_metrics(void *context, struct txn *txn, struct buf *out)
+void alerts_write_metrics(void *context, struct txn *txn, struct buf *out)
 {
     struct list rows = alert_store_count_open(txn);
 
@@ -57,4 +58,3 @@ const struct route alert_routes[] = {
     { "GET", "/v1/alerts", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
     { 0 },
 };
-const struct metrics_source alert_metrics = { write_metrics, NULL };

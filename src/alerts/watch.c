@@ -1,5 +1,4 @@
-#include "alerts/watch.h"
-
+#include "alerts/parts.h"
 #include "alerts/store.h"
 #include "engine/counters.h"
 #include "jobs/prune.h"

@@ -65,8 +65,7 @@ static void put_action(struct txn *txn, struct op *op, void *record)
     json_put_text(out, "by", action->actor);
     json_put_text(out, "action", action->verb);
     json_put_text(out, "subject", action->subject);
-    json_put_text(out, "reason",
-                  is_masked ? mask_contacts(txn->arena, action->reason) : action->reason);
+    json_put_text(out, "reason", mask_if(txn->arena, action->reason, is_masked));
     json_put_text(out, "old", is_masked ? NULL : action->old_value);
     json_put_int(out, "count", action->affected);
     json_end_object(out);

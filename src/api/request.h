@@ -33,6 +33,11 @@ struct request {
     const char *params[REQUEST_MAX_PARAMS]; /* the path's {parts}, decoded */
     const char *allowed_methods;            /* set with RC_WRONG_METHOD */
 
+    /* The route says which buffer it fills, if any. A source checks that for room itself, as it
+     * cannot take back what the others in its commit have written. */
+    const struct buffer *buffer;
+    bool may_overfill;
+
     /* From the route, for a reply that is not JSON. */
     const char *reply_type;
     const struct text_pair *reply_headers; /* ends with an empty entry; may be NULL */

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "audit/checks.h"
+#include "audit/store.h"
 #include "base/crypto.h"
 #include "base/thread.h"
 
@@ -111,7 +111,7 @@ static void run_finish(struct txn *txn, struct op *op)
     };
 
     if (audit->result.finding_count > 0)
-        alerts_raise(auditor->audits->alerts, txn, alarm);
+        alerts_raise(auditor->audits->node->alerts, txn, alarm);
     else
         alerts_resolve(txn, alarm.cause);
 }
@@ -125,14 +125,14 @@ static bool call(struct auditor *auditor, const struct op_kind *kind)
     struct op op = { .kind = kind, .input = auditor, .is_persistent = true };
 
     auditor->renewed_at_ms = clock_steady_ms();
-    return engine_call(auditor->audits->alerts->jobs->engine, &op) == RC_OK;
+    return engine_call(auditor->audits->node->engine, &op) == RC_OK;
 }
 
 static bool may_go_on(void *context)
 {
     struct auditor *auditor = context;
 
-    if (auditor->audits->stopper.is_set)
+    if (auditor->audits->node->stopper.is_set)
         return false;
     return clock_steady_ms() < auditor->renewed_at_ms + RENEW_EVERY_MS ||
            call(auditor, &renew_kind);
@@ -143,10 +143,11 @@ static void conduct(struct auditor *auditor)
     const struct audits *audits = auditor->audits;
     struct inspection inspection;
 
-    inspection_init(&inspection, audits->store_url, auditor->tenant, may_go_on, auditor);
-    check_packets(&inspection, audit_settings_ledger(audits->settings, auditor->tenant));
-    check_queues(&inspection);
-    check_batches(&inspection);
+    inspection_init(&inspection, audits->node->store_url, auditor->tenant, may_go_on, auditor);
+    LIST_EACH (struct feature_state, state, &audits->node->features) {
+        if (state->feature->audit != NULL)
+            state->feature->audit(state->self, &inspection);
+    }
 
     auditor->result = inspection_result(&inspection);
     if (!inspection.is_abandoned)
@@ -163,16 +164,18 @@ static void *run(void *context)
     return NULL;
 }
 
-void auditor_start(struct audits *audits)
+void auditor_start(void *self)
 {
+    struct audits *audits = self;
+
     audits->thread = thread_start("bida-auditor", run, audits);
     audits->has_thread = true;
 }
 
-void auditor_stop(struct audits *audits)
+void auditor_stop(void *self)
 {
-    stopper_set(&audits->stopper);
+    const struct audits *audits = self;
+
     if (audits->has_thread)
         pthread_join(audits->thread, NULL);
-    stopper_fini(&audits->stopper);
 }

@@ -1,11 +1,11 @@
 /* Asking for an audit, and reading the results. */
 #include "audit/audits.h"
 
-#include "audit/inspection.h"
 #include "audit/store.h"
 #include "base/json_write.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "node/inspection.h"
 
 #define LONGEST_WAIT_MS MINUTE_MS
 

@@ -4,16 +4,7 @@
 #define AUDIT_STORE_H
 
 #include "api/page.h"
-
-/* What an audit has looked at, and what it found. */
-struct audit_result {
-    int64_t packets;
-    int64_t claims;
-    int64_t queues;
-    int64_t batches;
-    int64_t finding_count;
-    const char *findings; /* the first of them, as a JSON array */
-};
+#include "node/inspection.h"
 
 struct audit {
     int64_t id;

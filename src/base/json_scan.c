@@ -239,3 +239,11 @@ int64_t json_find_int(struct arena *arena, struct slice value, const char *point
 
     return text_to_int(slice_of(json_find_text(arena, value, pointer)), &number) ? number : 0;
 }
+
+const char *json_pointer_of(struct arena *arena, const char *field)
+{
+    return *field == '/' ? field
+                         : arena_printf(arena, "/%s",
+                                        text_replace(arena, text_replace(arena, field, "~", "~0"),
+                                                     "/", "~1"));
+}

@@ -63,4 +63,7 @@ int64_t json_find_int(struct arena *arena, struct slice value, const char *point
  * NULL. */
 uint64_t json_fingerprint(struct arena *arena, struct slice value, const char *const *ignored);
 
+/* A field's name, or a JSON pointer, as a pointer. */
+const char *json_pointer_of(struct arena *arena, const char *field);
+
 #endif

@@ -1,5 +1,5 @@
 /* mask.h - hides phone numbers and e-mail addresses in free text. Any thread.
- * Both functions take and give NULL. */
+ * NULL gives NULL. */
 #ifndef BASE_MASK_H
 #define BASE_MASK_H
 
@@ -10,5 +10,10 @@ const char *mask_phones(struct arena *arena, const char *text);
 
 /* The same, and of each e-mail address only the first letter and the domain are left. */
 const char *mask_contacts(struct arena *arena, const char *text);
+
+static inline const char *mask_if(struct arena *arena, const char *text, bool is_masked)
+{
+    return is_masked ? mask_contacts(arena, text) : text;
+}
 
 #endif

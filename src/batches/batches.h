@@ -1,5 +1,4 @@
-/* batches.h - many jobs or messages that are counted, cancelled and retried as one. It is set up on
- * the thread that starts the server, before jobs_start.
+/* batches.h - many jobs or messages that are counted, cancelled and retried as one.
  *
  * A member is an ordinary job with a batch's id. The way through the files: parts (members are
  * added), books (their changes reach the counts), batch (the counts decide the state), and then
@@ -12,14 +11,10 @@
 #define BATCH_KEY_SCOPE "@batches"
 
 struct batches {
+    const char *feature_name;
     struct jobs *jobs;
     const struct messages *messages;
     struct queue sweep_queue;
 };
-
-void batches_init(struct batches *batches, struct jobs *jobs, const struct messages *messages);
-void batches_add_routes(struct batches *batches, struct router *router);
-
-extern const struct metrics_source batch_metrics;
 
 #endif

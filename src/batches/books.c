@@ -64,6 +64,8 @@ void books_note_saving(void *context, struct txn *txn, struct job *job)
     const struct job *before = job->original;
     enum standing from = before == NULL ? STANDING_NONE : before->standing;
 
+    if (job->batch_id == 0)
+        return;
     job->standing = member_standing(job);
     if (from == STANDING_PENDING && job->standing == STANDING_PENDING && !member_is_stuck(before) &&
         !member_is_stuck(job))
@@ -86,6 +88,9 @@ void books_note_saving(void *context, struct txn *txn, struct job *job)
 
 void books_note_deleting(void *context, struct txn *txn, const struct job *job)
 {
+    if (job->batch_id == 0)
+        return;
+
     struct entry *entry = entry_of(context, txn, job->batch_id);
 
     /* It stays counted. One that is erased before it has run never will. */

@@ -61,7 +61,7 @@ static void read_retry(struct request *request, struct fields *body)
 
     /* A dry run is how a person finds out what there is to check. */
     if (fields_close(body) == RC_OK && !asked->is_dry_run)
-        members_check_confirmed(asked->order.reason, is_confirmed, body->err);
+        by_hand_check_confirmed(asked->order.reason, is_confirmed, body->err);
 }
 
 static void record(struct txn *txn, struct op *op, const char *verb, const struct batch *batch,

@@ -19,8 +19,11 @@ enum rc rounds_check(struct txn *txn, const struct batch *batch, struct err *err
 }
 
 enum rc rounds_check_member(void *context, struct txn *txn, struct request *request,
-                            const struct job *job)
+                            const struct job *job, enum manual_change change)
 {
+    if (job->batch_id == 0 || change != MANUAL_RETRY)
+        return RC_OK;
+
     const struct batch *batch = batch_store_find(txn, job->tenant, job->batch_id, DB_LOCK);
 
     (void)context;
@@ -30,6 +33,9 @@ enum rc rounds_check_member(void *context, struct txn *txn, struct request *requ
 void rounds_open_for_member(void *context, struct txn *txn, const struct request *request,
                             const struct job *job, const char *reason)
 {
+    if (job->batch_id == 0)
+        return;
+
     struct batch *batch = batch_store_find(txn, job->tenant, job->batch_id, DB_LOCK);
     struct batch_order order = { .actor = request->caller->name, .reason = reason, .count = 1 };
 

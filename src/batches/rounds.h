@@ -4,13 +4,14 @@
 
 #include "batches/batch.h"
 #include "batches/batches.h"
+#include "jobs/jobs.h"
 
 /* Refuses while a cancellation or a retry has yet to take its full effect. */
 MUST_USE enum rc rounds_check(struct txn *txn, const struct batch *batch, struct err *err);
 
 /* Hooks of jobs/members.h, for the retry of one member by its own route. */
 enum rc rounds_check_member(void *context, struct txn *txn, struct request *request,
-                            const struct job *job);
+                            const struct job *job, enum manual_change change);
 void rounds_open_for_member(void *context, struct txn *txn, const struct request *request,
                             const struct job *job, const char *reason);
 

@@ -20,7 +20,7 @@ void batch_view_put_unclosed(struct buf *out, const struct batch *batch, bool is
 
     json_begin_object(out, NULL);
     json_put_text(out, "id", uuid_of_id(out->arena, batch->id));
-    json_put_text(out, "name", is_masked ? mask_contacts(out->arena, batch->name) : batch->name);
+    json_put_text(out, "name", mask_if(out->arena, batch->name, is_masked));
     json_put_text(out, "state", batch_state_names[batch->state]);
     json_put_int(out, "round", batch->round);
     put_counts(out, batch);
@@ -32,7 +32,7 @@ void batch_view_put_unclosed(struct buf *out, const struct batch *batch, bool is
     json_put_bool(out, "allow_failures", batch->allows_failures);
     json_put_bool(out, "sealed", batch->is_sealed);
     json_put_text(out, "cancelled_by", batch->cancelled_by);
-    json_put_text(out, "key", is_masked ? mask_contacts(out->arena, key) : key);
+    json_put_text(out, "key", mask_if(out->arena, key, is_masked));
     json_put_time(out, "created_at", batch->created_at);
     json_put_time(out, "finished_at", batch->finished_at);
     history_put_actions(out, batch->actions, is_masked);

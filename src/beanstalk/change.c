@@ -36,10 +36,10 @@ static bool may_finish(struct txn *txn, const struct order *order, const struct 
 }
 
 /* Deleting does not say that a job succeeded, so it leaves no record. But a batch counts its
- * members, an audit its payouts, and a key must go on refusing repeats. */
+ * members, an audit the jobs that are owed, and a key must go on refusing repeats. */
 static bool must_leave_record(const struct job *job)
 {
-    return job->batch_id != 0 || (job->flags & JOB_IS_PAYOUT) != 0 || job->idempotency_key != NULL;
+    return job->batch_id != 0 || (job->flags & JOB_IS_OWED) != 0 || job->idempotency_key != NULL;
 }
 
 static bool delete_job(struct txn *txn, struct order *order, struct target *target)
@@ -47,8 +47,8 @@ static bool delete_job(struct txn *txn, struct order *order, struct target *targ
     struct job *job = target->job;
     bool is_running = job->state == JOB_RUNNING;
 
-    /* Only an admin may cancel a payout. */
-    if (is_running ? !may_finish(txn, order, job) : (job->flags & JOB_IS_PAYOUT) != 0)
+    /* Only an admin may cancel what is owed. */
+    if (is_running ? !may_finish(txn, order, job) : (job->flags & JOB_IS_OWED) != 0)
         return false;
 
     if (!must_leave_record(job)) {

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "cli/warnings.h"
+#include "cli/settings.h"
 
 static enum exit_status run(struct invocation *call)
 {
@@ -14,10 +14,7 @@ static enum exit_status run(struct invocation *call)
 
     if (status != EXIT_DONE)
         return status;
-
-    struct list warnings = settings_warnings(&settings, call->arena);
-
-    LIST_EACH (const char, warning, &warnings)
+    LIST_EACH (const char, warning, &settings.node.warnings)
         printf("note: %s\n", warning);
     printf("%s: the settings are valid\n", path);
     return EXIT_DONE;

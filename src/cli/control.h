@@ -1,8 +1,8 @@
 /* control.h - the socket through which `bida reload` asks a server to reload. Main thread only.
  *
  * A signal can bring no answer back, and no new environment in. So the question is one datagram
- * with the asker's environment, each entry ending in a zero byte. The answer is one datagram with a
- * text: empty if the settings are in force, or else why they are not. */
+ * with the asker's environment, each entry ending in a zero byte. The answer is one datagram with
+ * the text to print. */
 #ifndef CLI_CONTROL_H
 #define CLI_CONTROL_H
 

@@ -1,16 +1,17 @@
 #include <glib.h>
 
+#include "alerts/alerts.h"
 #include "base/json_scan.h"
 #include "base/text.h"
 #include "cli/server.h"
-#include "cli/warnings.h"
-#include "messages/receipts.h"
-#include "tracking/pushes.h"
 
 static bool is_reloaded(const char *name)
 {
-    return text_is(name, "tokens") || text_is(name, "providers") || text_is(name, "alerts") ||
-           text_is(name, "alert_thresholds");
+    for (const struct feature *const *feature = features; *feature != NULL; feature++) {
+        if ((*feature)->reloaded != NULL && g_strv_contains((*feature)->reloaded, name))
+            return true;
+    }
+    return text_is(name, "tokens");
 }
 
 /* Warns of the settings of `one` that are different in `other` or, with `only_absent`, not there.
@@ -34,15 +35,6 @@ static void warn_of_changes(struct list *warnings, struct slice one, struct slic
     }
 }
 
-static bool only_prints(const struct settings *settings)
-{
-    LIST_EACH (struct provider, provider, settings->messages.providers) {
-        if (provider->type != &print_provider && !provider->is_stand_in)
-            return false;
-    }
-    return true;
-}
-
 static char **copy_environment(struct arena *arena, char **environment)
 {
     char **copy = arena_zalloc(arena, (g_strv_length(environment) + 1) * sizeof *copy);
@@ -60,32 +52,37 @@ static enum rc read_fresh(const struct server *server, struct invocation *call,
     if (settings_read(fresh, call->arena, call, err) != RC_OK)
         return err->rc;
 
-    /* A file that is only half written must not open the server to all, or have the texts that wait
-     * failed, or printed and counted as sent. */
-    if (fresh->access.callers.count == 0 && server->settings.access.callers.count > 0)
+    /* A file that is only half written must not open the server to all. */
+    if (fresh->node.access.callers.count == 0 && server->node->access.callers.count > 0)
         return err_set(err, RC_INVALID, "they have no tokens; to do without any, restart");
-    if (only_prints(fresh) && !only_prints(&server->settings))
-        return err_set(err, RC_INVALID,
-                       "they have no providers that send; to do without any, restart");
-    return RC_OK;
+
+    for (size_t i = 0; i < fresh->node.features.count && err->rc == RC_OK; i++) {
+        const struct feature_state *running = list_at(&server->node->features, i);
+        const struct feature_state *newer = list_at(&fresh->node.features, i);
+
+        if (running->feature->check_reload != NULL)
+            running->feature->check_reload(running->self, newer->self, err);
+    }
+    return err->rc;
 }
 
-static void put_in_force(struct server *server, struct arena *arena, const struct settings *fresh)
+static void put_in_force(struct server *server, const struct node *fresh)
 {
-    struct list *tenants = arena_alloc(arena, sizeof *tenants);
+    struct node *node = server->node;
 
-    *tenants = access_tenants(&fresh->access, arena);
-    message_settings_renew(&server->settings.messages, &fresh->messages);
-    messages_fit_providers(&server->messages);
-    alerts_renew(&server->alerts, &fresh->alerts);
-    jobs_renew_lanes(server->jobs, tenants);
-    server->audits.tenants = tenants;
+    for (size_t i = 0; i < node->features.count; i++) {
+        const struct feature_state *running = list_at(&node->features, i);
+        const struct feature_state *newer = list_at(&fresh->features, i);
+
+        if (running->feature->reload != NULL)
+            running->feature->reload(running->self, newer->self);
+    }
+    node->tenants = fresh->tenants;
+    jobs_renew_lanes(node->jobs, node->tenants);
 
     /* Only the HTTP listener reads these two, and it is on this thread. */
-    server->settings.access = fresh->access;
-    server->hooks = list_in(arena);
-    receipts_add_hooks(&server->messages, &server->hooks);
-    pushes_add_hooks(&server->tracking, &server->hooks);
+    node->access = fresh->access;
+    server_add_hooks(server, fresh->arena);
 }
 
 enum rc server_reload(struct server *server, char **environment, struct list *warnings,
@@ -106,15 +103,15 @@ enum rc server_reload(struct server *server, char **environment, struct list *wa
         return err->rc;
     }
 
-    *warnings = settings_warnings(fresh, arena);
+    *warnings = fresh->node.warnings;
     list_append(&server->later_arenas, arena);
     server->call->environment = call.environment;
-    put_in_force(server, arena, fresh);
+    put_in_force(server, &fresh->node);
     warn_of_changes(warnings, fresh->json, server->settings.json, false);
     warn_of_changes(warnings, server->settings.json, fresh->json, true);
     LIST_EACH (const char, warning, warnings)
         log_line(LOG_WARN, "%s", warning);
     log_line(LOG_INFO, "the settings are reloaded tokens=%zu alerts=%zu",
-             fresh->access.callers.count, fresh->alerts.destinations.count);
+             fresh->node.access.callers.count, fresh->node.alerts->settings->destinations.count);
     return RC_OK;
 }

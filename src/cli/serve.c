@@ -5,11 +5,8 @@
 #include "api/actions.h"
 #include "api/hooks.h"
 #include "cli/server.h"
-#include "cli/warnings.h"
-#include "collectors/traces.h"
 #include "http/console.h"
-#include "messages/traces.h"
-#include "packets/traces.h"
+#include "messages/messages.h"
 
 /* How long a stop waits for the work in flight: replies from gateways and endpoints, jobs that
  * beanstalk workers have reserved, and flushes. */
@@ -27,8 +24,8 @@ static uv_signal_t signal_handles[COUNT_OF(watched_signals)];
 
 static bool has_work_in_flight(const struct server *server)
 {
-    return server->jobs->attempts_in_flight > 0 || beanstalk_has_busy_workers(&server->beanstalk) ||
-           server->sources.stopper.busy_count > 0 || server->collectors.stopper.busy_count > 0;
+    return server->node->jobs->attempts_in_flight > 0 ||
+           beanstalk_has_busy_workers(&server->beanstalk) || server->node->stopper.busy_count > 0;
 }
 
 static void close_listeners_when_idle(uv_timer_t *timer)
@@ -38,7 +35,7 @@ static void close_listeners_when_idle(uv_timer_t *timer)
     if (has_work_in_flight(server) && clock_steady_ms() < server->stop_by_ms)
         return;
     uv_timer_stop(timer);
-    engine_begin_stop(server->engine);
+    engine_begin_stop(server->node->engine);
     http_server_drain(server->http);
     beanstalk_begin_stop(&server->beanstalk);
 }
@@ -46,15 +43,13 @@ static void close_listeners_when_idle(uv_timer_t *timer)
 /* The listeners stay open while the work in flight ends, so that the site sees only a short gap. */
 static void begin_stop(struct server *server, int number)
 {
-    if (server->jobs->is_winding_down)
+    if (server->node->jobs->is_winding_down)
         return;
 
     log_line(LOG_INFO, "stopping signal=%s", number == SIGINT ? "SIGINT" : "SIGTERM");
-    server->jobs->is_winding_down = true;
+    server->node->jobs->is_winding_down = true;
     server->stop_by_ms = clock_steady_ms() + STOP_GRACE_MS;
-    stopper_set(&server->sources.stopper);
-    stopper_set(&server->collectors.stopper);
-    stopper_set(&server->audits.stopper);
+    stopper_set(&server->node->stopper);
     uv_timer_start(&server->stop_timer, close_listeners_when_idle, STOP_POLL_MS, STOP_POLL_MS);
 }
 
@@ -89,81 +84,58 @@ static void watch_signals(struct server *server)
     }
 }
 
-static void add_features(struct server *server, const struct list *tenants)
+void server_add_hooks(struct server *server, struct arena *arena)
 {
-    server->jobs = jobs_new(&server->settings.jobs, server->engine, server->outbound);
-    server->jobs->is_paused = command_option(server->call, "paused") != NULL;
-    activity_init(&server->activity, server->jobs, server->settings.alerts.thresholds.interval_ms);
-    alerts_init(&server->alerts, &server->settings.alerts, server->jobs);
-    messages_init(&server->messages, &server->settings.messages, server->jobs, &server->alerts);
-    batches_init(&server->batches, server->jobs, &server->messages);
-    tracking_init(&server->tracking, &server->settings.tracking, &server->messages);
-    packets_init(&server->packets, &server->settings.packets, &server->alerts);
-    audits_init(&server->audits, &server->settings.audit, &server->alerts,
-                server->settings.engine.store_url, tenants);
-    collectors_init(&server->collectors, &server->settings.collectors, server->jobs,
-                    &server->alerts);
-    sources_init(&server->sources, &server->settings.sources, &server->collectors, &server->router);
-
-    server->messages.trace_searches = list_of(server->arena, &key_traces);
-    collectors_add_trace_searches(&server->collectors, &server->messages.trace_searches);
-    packets_add_trace_searches(&server->messages.trace_searches);
+    server->hooks = list_in(arena);
+    LIST_EACH (struct feature_state, state, &server->node->features) {
+        if (state->feature->add_hooks != NULL)
+            state->feature->add_hooks(state->self, &server->hooks);
+    }
 }
 
-static void add_routes(struct server *server)
+static void add_feature(struct server *server, const struct feature *feature, void *self)
 {
-    server->hooks = list_in(server->arena);
-    router_init(&server->router, server->arena);
-    jobs_add_routes(server->jobs, &server->router);
-    packets_add_routes(&server->packets, &server->router);
-    messages_add_routes(&server->messages, &server->router, &server->hooks);
-    batches_add_routes(&server->batches, &server->router);
-    tracking_add_routes(&server->tracking, &server->router, &server->hooks);
-    router_add(&server->router, record_routes, &server->collectors);
-    router_add(&server->router, collector_routes, &server->collectors);
-    router_add(&server->router, source_routes, &server->sources);
-    router_add(&server->router, hook_routes, &server->hooks);
-    router_add(&server->router, alert_routes, &server->alerts);
-    router_add(&server->router, audit_routes, &server->audits);
-    router_add(&server->router, action_routes, NULL);
-    router_add(&server->router, activity_routes, &server->activity);
-    router_add(&server->router, backup_routes, &server->backups);
-    router_add(&server->router, system_routes, &server->system);
-    router_add(&server->router, console_routes, NULL);
+    if (feature->init != NULL)
+        feature->init(self, server->node);
+    for (size_t i = 0; feature->routes != NULL && feature->routes[i] != NULL; i++)
+        router_add(&server->node->router, feature->routes[i], self);
+    if (feature->write_metrics != NULL)
+        system_add_metrics(&server->system,
+                           (struct metrics_source){ feature->write_metrics, self });
 }
 
-static void add_metrics(struct server *server)
+static void put_together(struct server *server)
 {
-    system_init(&server->system, server->arena, server->engine, &server->router,
-                server->settings.messages.default_country);
-    server->system.is_paused = server->jobs->is_paused;
-    system_add_metrics(&server->system, jobs_metrics(server->jobs));
-    system_add_metrics(&server->system, batch_metrics);
-    system_add_metrics(&server->system, audits_metrics(&server->audits));
+    struct node *node = server->node;
+
+    router_init(&node->router, server->arena);
+    system_init(&server->system, server->arena, node->engine, &node->router,
+                node->messages->settings->default_country);
+    server->system.is_paused = node->is_paused;
+    LIST_EACH (struct feature_state, state, &node->features)
+        add_feature(server, state->feature, state->self);
+    server_add_hooks(server, server->arena);
+
+    router_add(&node->router, hook_routes, &server->hooks);
+    router_add(&node->router, action_routes, NULL);
+    router_add(&node->router, backup_routes, &server->backups);
+    router_add(&node->router, system_routes, &server->system);
+    router_add(&node->router, console_routes, NULL);
     system_add_metrics(&server->system, backups_metrics(&server->backups));
-    system_add_metrics(&server->system, messages_metrics(&server->messages));
-    system_add_metrics(&server->system, tracking_metrics);
-    system_add_metrics(&server->system, packet_metrics);
-    system_add_metrics(&server->system, collectors_metrics(&server->collectors));
-    system_add_metrics(&server->system, sources_metrics(&server->sources));
-    system_add_metrics(&server->system, alert_metrics);
     system_add_metrics(&server->system, beanstalk_metrics(&server->beanstalk));
 }
 
 static enum rc start(struct server *server, struct err *err)
 {
     struct settings *settings = &server->settings;
-    struct list *tenants = arena_alloc(server->arena, sizeof *tenants);
+    struct node *node = server->node;
 
-    *tenants = access_tenants(&settings->access, server->arena);
-    if (engine_new(&settings->engine, &server->engine, err) != RC_OK)
+    if (engine_new(&settings->engine, &server->node->engine, err) != RC_OK)
         return err->rc;
-    add_features(server, tenants);
-    add_routes(server);
-    add_metrics(server);
+    put_together(server);
 
     struct http_parts parts = {
-        &settings->http, &settings->access, &server->router, server->engine, &server->loop,
+        &settings->http, &node->access, &node->router, server->node->engine, &server->loop,
     };
 
     const char *control_path = command_option(server->call, "control");
@@ -174,49 +146,53 @@ static enum rc start(struct server *server, struct err *err)
     if (http_server_new(&parts, &server->http, err) != RC_OK)
         return err->rc;
     system_add_metrics(&server->system, http_server_metrics(server->http));
-    if (beanstalk_open(&server->beanstalk, &settings->beanstalk, server->jobs, err) != RC_OK ||
-        jobs_start(server->jobs, tenants, err) != RC_OK)
+    if (beanstalk_open(&server->beanstalk, &settings->beanstalk, server->node->jobs, err) !=
+            RC_OK ||
+        jobs_start(node->jobs, node->tenants, err) != RC_OK)
         return err->rc;
     beanstalk_start(&server->beanstalk);
 
-    if (!server->jobs->is_paused) {
-        flushers_start(&server->collectors);
-        sources_start(&server->sources);
+    LIST_EACH (struct feature_state, state, &node->features) {
+        if (state->feature->start != NULL)
+            state->feature->start(state->self);
     }
-    auditor_start(&server->audits);
     return RC_OK;
 }
 
 static void announce(const struct server *server)
 {
-    struct list warnings = settings_warnings(&server->settings, server->arena);
-
-    LIST_EACH (const char, warning, &warnings)
+    LIST_EACH (const char, warning, &server->node->warnings)
         log_line(LOG_WARN, "%s", warning);
-    if (server->jobs->is_paused)
+    if (server->node->jobs->is_paused)
         log_line(LOG_WARN,
                  "paused: nothing is sent, leased or pruned until a start without --paused");
     log_line(LOG_INFO, "bida " BIDA_VERSION " is listening url=%s store=%s tokens=%zu",
-             http_server_url(server->http), engine_store_name(server->engine),
-             server->settings.access.callers.count);
+             http_server_url(server->http), engine_store_name(server->node->engine),
+             server->node->access.callers.count);
 }
 
 /* Each step ends the flow of work into the next: requests, transfers, their verdicts. */
 static void take_down(struct server *server)
 {
+    struct node *node = server->node;
+    struct list started = node->engine == NULL ? list_in(node->arena) : node->features;
+
     control_close(&server->control);
     http_server_free(server->http);
     beanstalk_stop(&server->beanstalk);
-    if (server->engine != NULL) {
-        sources_stop(&server->sources);
-        flushers_stop(&server->collectors);
-        auditor_stop(&server->audits);
+    stopper_set(&node->stopper);
+    LIST_EACH (struct feature_state, state, &started) {
+        if (state->feature->stop != NULL)
+            state->feature->stop(state->self);
     }
-    outbound_stop(server->outbound, max_i64(0, server->stop_by_ms - clock_steady_ms()));
-    engine_free(server->engine);
-    outbound_free(server->outbound);
-    packets_fini(&server->packets);
-    jobs_free(server->jobs);
+    outbound_stop(node->outbound, max_i64(0, server->stop_by_ms - clock_steady_ms()));
+    engine_free(node->engine);
+    outbound_free(node->outbound);
+    LIST_EACH (struct feature_state, state, &started) {
+        if (state->feature->fini != NULL)
+            state->feature->fini(state->self);
+    }
+    stopper_fini(&node->stopper);
     LIST_EACH (struct arena, arena, &server->later_arenas)
         arena_free(arena);
 
@@ -243,7 +219,10 @@ static enum exit_status run(struct invocation *call)
     log_set_level(server.settings.log_level);
     REQUIRE(uv_loop_init(&server.loop) == 0);
     watch_signals(&server);
-    server.outbound = outbound_new();
+    server.node = &server.settings.node;
+    server.node->is_paused = command_option(call, "paused") != NULL;
+    server.node->outbound = outbound_new();
+    stopper_init(&server.node->stopper);
 
     if (start(&server, &err) != RC_OK) {
         take_down(&server);

@@ -5,17 +5,10 @@
 
 #include "api/backup.h"
 #include "api/system.h"
-#include "audit/audits.h"
-#include "batches/batches.h"
 #include "beanstalk/server.h"
 #include "cli/control.h"
 #include "cli/settings.h"
-#include "collectors/flusher.h"
 #include "http/server.h"
-#include "jobs/activity.h"
-#include "packets/packets.h"
-#include "sources/sources.h"
-#include "tracking/tracking.h"
 
 struct server {
     struct arena *arena;
@@ -26,29 +19,19 @@ struct server {
     uv_timer_t stop_timer;
     int64_t stop_by_ms; /* by the steady clock */
 
-    struct engine *engine;
-    struct outbound *outbound;
-    struct jobs *jobs;
-    struct activity activity;
-    struct alerts alerts;
-    struct messages messages;
-    struct batches batches;
-    struct tracking tracking;
-    struct packets packets;
-    struct audits audits;
-    struct collectors collectors;
-    struct sources sources;
+    struct node *node; /* in `settings` */
     struct backups backups;
-
     struct list hooks;
-    struct router router;
     struct system system;
     struct http_server *http;
     struct beanstalk beanstalk;
     struct control control;
 };
 
-/* Reads the settings file again, and puts its tokens, providers and alerts in force. If it is not
+/* Makes the list of hooks anew, in `arena`. */
+void server_add_hooks(struct server *server, struct arena *arena);
+
+/* Reads the settings file again, and puts in force what can change while it runs. If it is not
  * valid, nothing changes. Either way the log says so. On success it sets `warnings`, a list of
  * texts. */
 enum rc server_reload(struct server *server, char **environment, struct list *warnings,

@@ -2,11 +2,11 @@
 
 #include <limits.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/yaml_file.h"
 #include "beanstalk/settings.h"
 #include "db/db.h"
-#include "tracking/tracking.h"
 
 #define DEFAULT_STORE "sqlite:data/bida.db"
 #define DEFAULT_MAX_WAITING 10000
@@ -36,53 +36,81 @@ static void read_engine(struct engine_settings *engine, struct fields *root, str
         (size_t)fields_int(limits, "waiting_operations", 1, MOST_WAITING, DEFAULT_MAX_WAITING);
 }
 
+static void read_features(struct node *node, struct settings_file *file)
+{
+    struct list *tenants = arena_alloc(node->arena, sizeof *tenants);
+
+    access_read_settings(&node->access, &file->root);
+    *tenants = access_tenants(&node->access, node->arena);
+    node->tenants = tenants;
+
+    for (const struct feature *const *feature = features; *feature != NULL; feature++) {
+        struct feature_state *state = arena_alloc(node->arena, sizeof *state);
+        const char **self = arena_zalloc(node->arena, max_size((*feature)->size, sizeof *self));
+
+        *self = (*feature)->name;
+        *state = (struct feature_state){ *feature, (void *)self };
+        list_append(&node->features, state);
+    }
+
+    fields_open_child(&file->audit, &file->root, "audit");
+    LIST_EACH (struct feature_state, state, &node->features) {
+        if (state->feature->configure != NULL)
+            state->feature->configure(state->self, node, file);
+    }
+    fields_close(&file->audit);
+}
+
 static enum rc read_all(struct settings *settings, struct arena *arena, struct slice json,
                         struct err *err)
 {
-    struct list event_types = list_in(arena);
-    struct fields root;
+    struct settings_file file;
+    struct fields *root = &file.root;
     struct fields limits;
 
-    fields_open(&root, arena, json, "", err);
-    fields_open_child(&limits, &root, "limits");
-    http_settings_read(&settings->http, &root, &limits);
-    read_engine(&settings->engine, &root, &limits);
+    fields_open(root, arena, json, "", err);
+    fields_open_child(&limits, root, "limits");
+    http_settings_read(&settings->http, root, &limits);
+    read_engine(&settings->engine, root, &limits);
     fields_close(&limits);
-    read_overload(&settings->engine.overload, &root);
+    read_overload(&settings->engine.overload, root);
+    settings->log_level = fields_choice(root, "log", log_level_names, LOG_LEVEL_COUNT, LOG_INFO);
+    settings->beanstalk = beanstalk_read_settings(root, settings->http.max_connections);
 
-    settings->log_level = fields_choice(&root, "log", log_level_names, LOG_LEVEL_COUNT, LOG_INFO);
-    access_read_settings(&settings->access, &root);
-    settings->beanstalk = beanstalk_read_settings(&root, settings->http.max_connections);
-    messages_list_event_types(&event_types);
-    list_append(&event_types, PARCEL_CHANGED);
-    job_settings_read(&settings->jobs, &root, &event_types);
-
-    /* A server with tokens is in earnest, and must not print codes and call them sent. */
-    message_settings_read(&settings->messages, &root, &settings->jobs.default_queue.retry,
-                          settings->access.callers.count == 0);
-    alert_settings_read(&settings->alerts, &root);
-    tracking_settings_read(&settings->tracking, &root, &settings->messages);
-    packet_settings_read(&settings->packets, &root);
-    audit_settings_read(&settings->audit, &root);
-    settings->collectors = collectors_read_settings(&root);
-    settings->sources = sources_read_settings(&root, &settings->collectors);
-    return fields_close(&root);
+    settings->node = (struct node){
+        .arena = arena,
+        .features = list_in(arena),
+        .warnings = list_in(arena),
+        .buffers = list_in(arena),
+    };
+    read_features(&settings->node, &file);
+    return fields_close(root);
 }
 
 static enum rc apply_options(struct settings *settings, struct arena *arena,
                              const struct invocation *call, struct err *err)
 {
     const char *listen = command_option(call, "listen");
+    struct node *node = &settings->node;
 
     if (listen != NULL && address_parse(listen, &settings->http.address, err) != RC_OK)
         return err_wrap(err, "--listen");
     settings->engine.store_url = text_or(command_option(call, "store"), settings->engine.store_url);
 
-    if (settings->access.callers.count == 0 && !address_is_loopback(&settings->http.address)) {
+    node->store_url = settings->engine.store_url;
+    if (address_is_loopback(&settings->http.address))
+        return RC_OK;
+
+    if (node->access.callers.count == 0) {
         return err_set(err, RC_INVALID,
                        "cannot listen on %s without tokens, as anyone who reaches it could "
                        "send texts; add \"tokens\" to the settings, or listen on 127.0.0.1",
                        address_text(arena, &settings->http.address));
+    }
+    LIST_EACH (struct caller, caller, &node->access.callers) {
+        if (caller->token.size < SHORTEST_SAFE_SECRET)
+            node_warn(node, "the token of %s is short enough to guess",
+                      log_quote(arena, caller->name));
     }
     return RC_OK;
 }

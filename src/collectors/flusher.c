@@ -1,7 +1,6 @@
-#include "collectors/flusher.h"
-
 #include "base/crypto.h"
 #include "base/thread.h"
+#include "collectors/collectors.h"
 #include "collectors/sink.h"
 #include "collectors/turn.h"
 
@@ -40,7 +39,7 @@ static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct 
     if (flusher->db == NULL)
         flusher->db = sink_open(collector, err);
     if (flusher->db == NULL ||
-        sink_write(flusher->db, collector, flush, &flusher->collectors->stopper, err) != RC_OK) {
+        sink_write(flusher->db, collector, flush, flusher->collectors->stopper, err) != RC_OK) {
         disconnect(flusher);
         return RC_UNAVAILABLE;
     }
@@ -75,7 +74,7 @@ static struct flush take_turn(const struct flusher *flusher, struct turn *turn)
 static void *run(void *context)
 {
     struct flusher *flusher = context;
-    struct stopper *stopper = &flusher->collectors->stopper;
+    struct stopper *stopper = flusher->collectors->stopper;
     struct turn turn = { .collector = flusher->collector,
                          .holder = (int64_t)(crypto_random() >> 1) };
     struct err err;
@@ -100,8 +99,12 @@ static void *run(void *context)
     return NULL;
 }
 
-void flushers_start(struct collectors *collectors)
+void flushers_start(void *self)
 {
+    struct collectors *collectors = self;
+
+    if (collectors->jobs->is_paused)
+        return;
     LIST_EACH (struct collector, collector, collectors->all) {
         struct flusher *flusher = arena_zalloc(collectors->flushers.arena, sizeof *flusher);
 
@@ -112,10 +115,10 @@ void flushers_start(struct collectors *collectors)
     }
 }
 
-void flushers_stop(struct collectors *collectors)
+void flushers_stop(void *self)
 {
-    stopper_set(&collectors->stopper);
+    const struct collectors *collectors = self;
+
     LIST_EACH (struct flusher, flusher, &collectors->flushers)
         pthread_join(flusher->thread, NULL);
-    stopper_fini(&collectors->stopper);
 }

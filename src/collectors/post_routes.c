@@ -15,7 +15,6 @@ struct post {
     struct list items; /* first, for keys_resolve */
     const struct collector *collector;
     const char *key_scope;
-    bool is_admitted;
 };
 
 static void read_record(void *context, struct request *request, struct fields *item,
@@ -49,6 +48,7 @@ static void read_post(struct request *request, struct fields *none)
     post->items = list_in(request->arena);
     post->collector = collectors_find(collectors->all, request->caller->tenant, request->params[0]);
     post->key_scope = arena_printf(request->arena, "@collectors/%s", request->params[0]);
+    request->buffer = post->collector == NULL ? NULL : &post->collector->buffer;
     request_items(request, read_record);
 
     if (route_find_collector(request) != NULL && post->collector->is_follower)
@@ -93,9 +93,8 @@ static void append_new(struct txn *txn, const struct post *post, struct list *re
 static void vet(void *room, struct request *request)
 {
     const struct err *refusal = room;
-    const struct post *post = request->op.input;
 
-    if (request->op.has_created && !post->is_admitted && refusal->rc != RC_OK)
+    if (request->op.has_created && !request->may_overfill && refusal->rc != RC_OK)
         request->op.err = *refusal;
 }
 
@@ -133,30 +132,6 @@ static void run_posts(struct txn *txn, const struct list *ops)
 }
 
 static const struct op_kind post_kind = { .run_all = run_posts };
-
-enum rc records_check_room(struct txn *txn, const struct list *ops, struct err *err)
-{
-    const struct collector *checked = NULL;
-
-    LIST_EACH (struct op, op, ops) {
-        struct post *post = op->input;
-
-        if (op->kind != &post_kind)
-            continue;
-        if (post->collector != checked && collector_check_room(txn, post->collector, err) != RC_OK)
-            return err->rc;
-        checked = post->collector;
-    }
-    return RC_OK;
-}
-
-void records_admit(const struct list *ops)
-{
-    LIST_EACH (struct op, op, ops) {
-        if (op->kind == &post_kind)
-            ((struct post *)op->input)->is_admitted = true;
-    }
-}
 
 const struct route record_routes[] = {
     { "POST", "/v1/collectors/{name}/records", MAY_POST, .read = read_post, .kind = &post_kind,

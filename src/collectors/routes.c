@@ -4,9 +4,9 @@
 #include "api/actions.h"
 #include "api/page.h"
 #include "base/json_write.h"
-#include "collectors/reject_routes.h"
-#include "collectors/rejects.h"
 #include "collectors/store.h"
+#include "rejects/rejects.h"
+#include "rejects/routes.h"
 
 static void put_collector(struct txn *txn, struct buf *out, const struct collector *collector)
 {
@@ -20,7 +20,7 @@ static void put_collector(struct txn *txn, struct buf *out, const struct collect
     json_put_int(out, "buffered", counts.of[RECORDS_BUFFERED]);
     json_put_int(out, "written", counts.of[RECORDS_WRITTEN]);
     json_put_int(out, "filtered", counts.of[RECORDS_FILTERED]);
-    json_put_int(out, "rejected", rejects_count(txn, rejects_of_collector(txn->arena, collector)));
+    json_put_int(out, "rejected", rejects_count(txn, rejects_of_collector(collector)));
     json_end_object(out);
     json_put_time(out, "oldest_at", oldest != NULL ? oldest->received_at : 0);
     json_put_time(out, "flushed_at", state->flushed_at);

@@ -13,14 +13,6 @@
 #define STATEMENT_MAX_SIZE (16 * KIB)
 #define FOLLOWER_SUFFIX ":statement"
 
-const char *pointer_of_field(struct arena *arena, const char *field)
-{
-    return *field == '/' ? field
-                         : arena_printf(arena, "/%s",
-                                        text_replace(arena, text_replace(arena, field, "~", "~0"),
-                                                     "/", "~1"));
-}
-
 static struct list read_conditions(struct fields *entry)
 {
     struct arena *arena = entry->arena;
@@ -34,7 +26,7 @@ static struct list read_conditions(struct fields *entry)
     while (walk.in_object && json_next(&walk)) {
         struct condition *condition = arena_alloc(arena, sizeof *condition);
 
-        condition->pointer = pointer_of_field(arena, json_find_text(arena, walk.name, ""));
+        condition->pointer = json_pointer_of(arena, json_find_text(arena, walk.name, ""));
         condition->values = walk.value;
         if (json_kind(walk.value) == JSON_KIND_OBJECT)
             fields_refuse(entry, "where",
@@ -66,7 +58,7 @@ static void read_table(struct sink *sink, struct fields *section)
     LIST_EACH (struct text_pair, column, &sink->columns) {
         check_name(section, "columns", column->name);
         column->value =
-            *column->value == '\0' ? "" : pointer_of_field(section->arena, column->value);
+            *column->value == '\0' ? "" : json_pointer_of(section->arena, column->value);
     }
     LIST_EACH (const char, name, &sink->unique)
         check_name(section, "unique", name);
@@ -96,7 +88,7 @@ static bool read_statement(struct sink *sink, struct fields *section)
 
     sink->params = list_in(section->arena);
     LIST_EACH (const char, field, &fields)
-        list_append(&sink->params, pointer_of_field(section->arena, field));
+        list_append(&sink->params, json_pointer_of(section->arena, field));
     for (const char *mark = foreign_next_mark(sink->statement); mark != NULL;
          mark = foreign_next_mark(mark + 1))
         marks++;

@@ -3,6 +3,7 @@
 #define COLLECTORS_SETTINGS_H
 
 #include "db/foreign.h"
+#include "node/node.h"
 
 #define COLLECTOR_MAX_NAME 100
 #define RECORD_MAX_SIZE (256 * KIB)
@@ -36,6 +37,7 @@ struct condition {
 };
 
 struct collector {
+    struct buffer buffer; /* first, so that its check_room can find the rest */
     const char *tenant;
     const char *name;
     const char *full_name; /* the two together; it owns the records */
@@ -60,8 +62,5 @@ const struct collector *collectors_find(const struct list *all, const char *tena
 
 /* Whether `where` lets a record through. As PHP may write either, 10 matches "10". */
 bool collector_wants(const struct collector *collector, struct arena *arena, struct slice data);
-
-/* A field's name, or a JSON pointer, as a pointer. */
-const char *pointer_of_field(struct arena *arena, const char *field);
 
 #endif

@@ -6,9 +6,9 @@
 #include "base/json_write.h"
 #include "base/mask.h"
 #include "base/text.h"
-#include "collectors/rejects.h"
 #include "collectors/store.h"
 #include "jobs/queue_store.h"
+#include "rejects/rejects.h"
 
 /* With a backlog, this many records share a transaction in the sink, in full groups. */
 #define USUAL_MOST_ROWS 5000
@@ -57,7 +57,7 @@ static void note_success(const struct collectors *collectors, struct txn *txn,
         if (record->error != NULL)
             list_append(&rejects, reject_new(txn, record->data, record->error));
     }
-    rejects_add(collectors->alerts, txn, rejects_of_collector(txn->arena, collector), &rejects);
+    rejects_add(collectors->alerts, txn, rejects_of_collector(collector), &rejects);
     records_delete(txn, collector, records);
     collector_counts_change(txn, collector)->of[RECORDS_WRITTEN] +=
         (int64_t)(records->count - rejects.count);
@@ -191,7 +191,7 @@ static void run_turn(struct txn *txn, struct op *op)
     struct turn *turn = op->input;
     struct flush_state *state = flush_state_read(txn, turn->collector, DB_LOCK);
     const struct collectors *collectors = op->context;
-    bool is_stopping = txn->is_stopping || collectors->stopper.is_set;
+    bool is_stopping = txn->is_stopping || collectors->stopper->is_set;
 
     /* Another node may have finished it, or an earlier run of this turn. */
     bool has_news = turn->last.id != NULL && text_is(state->flush_id, turn->last.id);

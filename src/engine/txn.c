@@ -156,6 +156,35 @@ void txn_hand_over(struct op *op, const struct op_kind *kind)
     op->sequel = (struct op_sequel){ .kind = kind };
 }
 
+void txn_run_alike(struct txn *txn, const struct list *ops)
+{
+    const struct op *first = list_at(ops, 0);
+
+    if (first->kind->run_all != NULL) {
+        first->kind->run_all(txn, ops);
+        return;
+    }
+    LIST_EACH (struct op, op, ops)
+        op->kind->run(txn, op);
+}
+
+void txn_run_in_order(struct txn *txn, const struct list *ops)
+{
+    struct list alike = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        const struct op *first = list_first(alike);
+
+        if (first != NULL && first->kind != op->kind) {
+            txn_run_alike(txn, &alike);
+            alike = list_in(txn->arena);
+        }
+        list_append(&alike, op);
+    }
+    if (alike.count > 0)
+        txn_run_alike(txn, &alike);
+}
+
 void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
 {
     struct arena *arena = arena_new();

@@ -75,7 +75,13 @@ void txn_continue(struct op *op, const struct op_kind *kind);
 /* The same for an operation that has stored nothing in this transaction. */
 void txn_hand_over(struct op *op, const struct op_kind *kind);
 
+/* Runs operations inside this one's transaction, in their order. None of them may wait. */
+void txn_run_in_order(struct txn *txn, const struct list *ops);
+
 /* The rest is for the engine. */
+
+/* Runs operations that are all of one kind. */
+void txn_run_alike(struct txn *txn, const struct list *ops);
 
 void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool);
 

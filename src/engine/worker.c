@@ -49,12 +49,7 @@ static void run_kind(struct txn *txn, const struct list *ops, const struct op_ki
             list_append(&alike, op);
     }
 
-    if (kind->run_all != NULL) {
-        kind->run_all(txn, &alike);
-        return;
-    }
-    LIST_EACH (struct op, op, &alike)
-        kind->run(txn, op);
+    txn_run_alike(txn, &alike);
 }
 
 static void run_ops(struct txn *txn, const struct list *ops)

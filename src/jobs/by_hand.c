@@ -5,6 +5,7 @@
 #include "api/actions.h"
 #include "base/json_write.h"
 #include "base/mask.h"
+#include "base/text.h"
 #include "jobs/causes.h"
 #include "jobs/draft.h"
 #include "jobs/history.h"
@@ -47,14 +48,28 @@ static void save_and_record(struct jobs *jobs, struct txn *txn, struct job *job,
     actions_record(txn, action);
 }
 
-enum rc by_hand_check_retry(struct jobs *jobs, struct txn *txn, struct request *request,
+enum rc by_hand_check_confirmed(const char *reason, bool is_confirmed, struct err *err)
+{
+    if (text_trim(slice_of(reason)).size == 0) {
+        err_set(err, RC_INVALID, "\"reason\" is required for a retry in a batch");
+        return err_at(err, "/reason");
+    }
+    if (!is_confirmed) {
+        err_set(err, RC_INVALID,
+                "\"idempotency_checked\" must be true for a retry in a batch: an item that failed "
+                "may have done part of its work, so check that running it again is harmless");
+        return err_at(err, "/idempotency_checked");
+    }
+    return RC_OK;
+}
+
+enum rc by_hand_check_retry(const struct jobs *jobs, struct txn *txn, struct request *request,
                             const struct job *job, const char *reason, bool is_confirmed)
 {
-    if (job->batch_id == 0)
-        return RC_OK;
-    if (members_check_confirmed(reason, is_confirmed, &request->op.err) != RC_OK)
+    if (job->batch_id != 0 &&
+        by_hand_check_confirmed(reason, is_confirmed, &request->op.err) != RC_OK)
         return request->op.err.rc;
-    return jobs->batches.check_retry(jobs->batches.context, txn, request, job);
+    return jobs_check_manual(jobs, txn, request, job, MANUAL_RETRY);
 }
 
 int64_t by_hand_read_delay(struct fields *body)
@@ -100,8 +115,10 @@ void by_hand_record_edit(struct txn *txn, const struct request *request, struct 
 void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
                    struct job *job, const char *collection, struct retry_order order)
 {
-    if (job->batch_id != 0)
-        jobs->batches.retrying(jobs->batches.context, txn, request, job, order.reason);
+    LIST_EACH (struct job_observer, observer, &jobs->observers) {
+        if (observer->retrying != NULL)
+            observer->retrying(observer->context, txn, request, job, order.reason);
+    }
     job_retry(job, moment_of(txn), request->caller->name, order.reason);
     if (order.delay_ms != NO_DELAY_GIVEN)
         job_reschedule(job, moment_of(txn), txn->now_ms + order.delay_ms);

@@ -19,8 +19,9 @@ int64_t by_hand_read_delay(struct fields *body);
 
 /* Before by_hand_retry: refuses the request if the job is in a batch that does not allow it.
  * `is_confirmed` is the request's `idempotency_checked`. */
-MUST_USE enum rc by_hand_check_retry(struct jobs *jobs, struct txn *txn, struct request *request,
-                                     const struct job *job, const char *reason, bool is_confirmed);
+MUST_USE enum rc by_hand_check_retry(const struct jobs *jobs, struct txn *txn,
+                                     struct request *request, const struct job *job,
+                                     const char *reason, bool is_confirmed);
 
 /* What an edit has replaced in one field. */
 struct replaced {
@@ -53,5 +54,8 @@ void bulk_retry_read(struct request *request, struct fields *body, struct bulk_s
 
 /* Works in slices, a commit for each, and answers with the count when all are done. */
 extern const struct op_kind bulk_retry_kind;
+
+/* Refuses a retry in a batch unless it has a reason and says that a second run is harmless. */
+enum rc by_hand_check_confirmed(const char *reason, bool is_confirmed, struct err *err);
 
 #endif

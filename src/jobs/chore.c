@@ -18,6 +18,8 @@ void chores_add(struct jobs *jobs, struct chore chore)
     struct chore *kept = arena_alloc(jobs->arena, sizeof *kept);
     struct queue *queue = arena_alloc(jobs->arena, sizeof *queue);
 
+    LIST_EACH (struct chore, other, &jobs->chores)
+        REQUIRE(other->id != chore.id);
     *kept = chore;
     *queue = (struct queue){
         .tenant = SYSTEM_TENANT,

@@ -8,21 +8,8 @@
 /* Owns bida's own recurring jobs. No token can have this tenant. */
 #define SYSTEM_TENANT "@system"
 
-/* The ids of the chores' jobs, which are below any that txn_new_id gives. They are stored. */
-enum chore_id {
-    CHORE_PRUNE = 1,
-    CHORE_WATCH,
-    CHORE_SWEEP_MESSAGES,
-    CHORE_PRUNE_BATCHES,
-    CHORE_WATCH_PARCELS,
-    CHORE_WATCH_PAYOUTS,
-    CHORE_PRUNE_PACKETS,
-    CHORE_SCHEDULE_AUDITS,
-    CHORE_SAMPLE,
-};
-
 struct chore {
-    enum chore_id id;
+    int64_t id; /* of its job: a small number that no other has, and that never changes */
     const char *queue;
 
     /* Does one slice of the work, and returns how long to wait before the next. */

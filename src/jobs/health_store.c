@@ -99,7 +99,10 @@ void health_store_save(const struct jobs *jobs, struct txn *txn,
                 health_state_names[health->state], destination->label,
                 log_quote(txn->arena, health->error));
     }
-    jobs->health_watcher.changed(jobs->health_watcher.context, txn, destination, health);
+    LIST_EACH (struct job_observer, observer, &jobs->observers) {
+        if (observer->health_changed != NULL)
+            observer->health_changed(observer->context, txn, destination, health);
+    }
 }
 
 size_t health_store_prune(struct txn *txn, size_t limit)

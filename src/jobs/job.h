@@ -59,7 +59,7 @@ enum job_flag {
     JOB_MENTIONS_PERSON = 16, /* mentions.h */
     JOB_IS_SKIPPED = 32,      /* like a withdrawn one, but only until its batch is retried */
     JOB_IS_TURNED_AWAY = 64,  /* it failed by a rule of the shop's own, and needs nobody's care */
-    JOB_IS_PAYOUT = 128,      /* it pays money that the packet named by its reference owes */
+    JOB_IS_OWED = 128,        /* another record accounts for it, so it is never dropped undone */
     JOB_IS_OPAQUE = 256,      /* its payload is not JSON */
     JOB_IS_RESERVED = 512,    /* it is running, and its lease ends with its worker's connection */
     JOB_IS_BLOCKED = 1024,    /* its time has come, but it is on a waitlist; waitlist.h */
@@ -87,7 +87,7 @@ struct job {
     bool is_due; /* waiting, and ready to be leased */
     int64_t priority;
     int flags;
-    int64_t batch_id;       /* 0 if it is in none; members.h */
+    int64_t batch_id;       /* 0 if it is in none */
     enum standing standing; /* as of its last save */
 
     int64_t created_at;

@@ -2,29 +2,8 @@
 
 #include "jobs/chore.h"
 #include "jobs/lane.h"
-#include "jobs/prune.h"
 #include "jobs/queue_store.h"
-#include "jobs/routes.h"
 #include "jobs/timers.h"
-
-struct jobs *jobs_new(const struct job_settings *settings, struct engine *engine,
-                      struct outbound *outbound)
-{
-    struct arena *arena = arena_new();
-    struct jobs *jobs = arena_zalloc(arena, sizeof *jobs);
-
-    jobs->arena = arena;
-    jobs->settings = settings;
-    jobs->engine = engine;
-    jobs->outbound = outbound;
-    jobs->builtin_queues = arena_zalloc(arena, sizeof(struct list));
-    jobs->chores = list_in(arena);
-    jobs->lanes = list_in(arena);
-    jobs->known_queues = map_in(arena_new());
-    pthread_mutex_init(&jobs->known_lock, NULL);
-    chores_add(jobs, (struct chore){ CHORE_PRUNE, "@prune", prune_run, jobs });
-    return jobs;
-}
 
 /* A copy, as other threads may be reading the list. */
 static struct list *builtins_without(const struct jobs *jobs, const struct queue *left_out)
@@ -55,17 +34,6 @@ void jobs_remove_builtin(struct jobs *jobs, const struct queue *queue)
         if (lane->queue == queue)
             lane->is_retired = true;
     }
-}
-
-void jobs_free(struct jobs *jobs)
-{
-    if (jobs == NULL)
-        return;
-    LIST_EACH (struct lane, lane, &jobs->lanes)
-        lane_fini(lane);
-    pthread_mutex_destroy(&jobs->known_lock);
-    arena_free(jobs->known_queues.arena);
-    arena_free(jobs->arena);
 }
 
 const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name)
@@ -281,12 +249,18 @@ enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *er
     return RC_OK;
 }
 
-void jobs_add_routes(struct jobs *jobs, struct router *router)
+void jobs_observe(struct jobs *jobs, struct job_observer observer)
 {
-    static const struct route *const tables[] = {
-        post_routes, lease_routes, report_routes, query_routes, manage_routes, queue_routes,
-    };
+    list_append(&jobs->observers,
+                memcpy(arena_alloc(jobs->arena, sizeof observer), &observer, sizeof observer));
+}
 
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        router_add(router, tables[i], jobs);
+enum rc jobs_check_manual(const struct jobs *jobs, struct txn *txn, struct request *request,
+                          const struct job *job, enum manual_change change)
+{
+    LIST_EACH (struct job_observer, observer, &jobs->observers) {
+        if (observer->check_manual != NULL && request->op.err.rc == RC_OK)
+            observer->check_manual(observer->context, txn, request, job, change);
+    }
+    return request->op.err.rc;
 }

@@ -1,16 +1,14 @@
 /* jobs.h - the job engine as other features see it.
  *
- * It is set up on the thread that starts the server: jobs_new, any jobs_add_builtin, jobs_start.
- * That thread may change the built-in queues later too.
+ * Features add their built-in queues and observers in `init`, and the server then calls jobs_start.
+ * The main thread may change the built-in queues later too.
  * The functions that take a transaction are for engine threads. */
 #ifndef JOBS_JOBS_H
 #define JOBS_JOBS_H
 
-#include "api/metrics.h"
-#include "api/router.h"
-#include "engine/engine.h"
-#include "jobs/members.h"
+#include "jobs/job.h"
 #include "jobs/settings.h"
+#include "node/node.h"
 
 #define TENANT_MAX_QUEUES 10000
 
@@ -20,10 +18,6 @@
 /* Counters, by queue: jobs by their state, and ended attempts by their class. */
 #define JOB_COUNTS "jobs"
 #define ATTEMPT_COUNTS "attempts"
-
-/* Counters, by reference: the payouts that have been pruned, so that an audit does not miss them.
- */
-#define PRUNED_PAYOUTS "pruned payouts"
 
 /* Beside the states in JOB_COUNTS. The last two are kept only for users' queues. */
 enum {
@@ -72,14 +66,36 @@ struct job_handler {
     const char *(*state_name)(const struct job *job);
 };
 
-/* Is told of each change to a destination that is not up, or that was not until now. */
-struct health_watcher {
-    void (*changed)(void *context, struct txn *txn, const struct destination *destination,
-                    const struct health *health);
+enum manual_change {
+    MANUAL_RETRY,
+    MANUAL_EDIT,
+    MANUAL_CANCEL,
+};
+
+/* What another feature wants to know of jobs, on engine threads. Any function may be NULL. Each
+ * gets `context`, and jobs that are locked. */
+struct job_observer {
     void *context;
+
+    /* Before any job is stored, or deleted. */
+    void (*saving)(void *context, struct txn *txn, struct job *job);
+    void (*deleting)(void *context, struct txn *txn, const struct job *job);
+
+    /* A person asks to change one job. It may refuse the request. */
+    enum rc (*check_manual)(void *context, struct txn *txn, struct request *request,
+                            const struct job *job, enum manual_change change);
+
+    /* A person retries one job. */
+    void (*retrying)(void *context, struct txn *txn, const struct request *request,
+                     const struct job *job, const char *reason);
+
+    /* A destination that is not up, or was not until now, has changed. */
+    void (*health_changed)(void *context, struct txn *txn, const struct destination *destination,
+                           const struct health *health);
 };
 
 struct jobs {
+    const char *feature_name;
     struct arena *arena;
     const struct job_settings *settings;
     struct engine *engine;
@@ -89,8 +105,11 @@ struct jobs {
     struct list chores;
     struct list lanes;
     struct op timers;
-    struct batch_hooks batches; /* these two are set before jobs_start */
-    struct health_watcher health_watcher;
+    struct list observers;
+
+    /* Who has cancelled each batch that is cancelled, by the batch's id. */
+    struct map (*batch_cancellers)(void *batches, struct txn *txn, const struct list *jobs);
+    void *batches;
 
     atomic_bool is_winding_down; /* the server is about to stop, so lanes start nothing */
     atomic_int_fast64_t attempts_in_flight;
@@ -100,8 +119,12 @@ struct jobs {
     int64_t known_since_ms;  /* by the steady clock */
 };
 
-struct jobs *jobs_new(const struct job_settings *settings, struct engine *engine,
-                      struct outbound *outbound);
+void jobs_observe(struct jobs *jobs, struct job_observer observer);
+
+/* Asks each observer whether a person may do that. A refusal goes to the request. */
+MUST_USE enum rc jobs_check_manual(const struct jobs *jobs, struct txn *txn,
+                                   struct request *request, const struct job *job,
+                                   enum manual_change change);
 
 /* Adds a queue with a handler. If it names no tenant, each has it. It must outlive `jobs`. */
 void jobs_add_builtin(struct jobs *jobs, const struct queue *queue);
@@ -116,12 +139,6 @@ void jobs_renew_lanes(struct jobs *jobs, const struct list *tenants);
  * leases to end. It then starts the timers and the handlers. `tenants` are those whose built-in
  * queues this node serves. */
 MUST_USE enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err);
-
-/* After engine_free. NULL is allowed. */
-void jobs_free(struct jobs *jobs);
-
-void jobs_add_routes(struct jobs *jobs, struct router *router);
-struct metrics_source jobs_metrics(struct jobs *jobs);
 
 /* The queue's settings; never NULL. */
 const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name);
@@ -161,7 +178,7 @@ struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms);
 static inline struct map jobs_batch_cancellers(const struct jobs *jobs, struct txn *txn,
                                                const struct list *members)
 {
-    return jobs->batches.cancellers(jobs->batches.context, txn, members);
+    return jobs->batch_cancellers(jobs->batches, txn, members);
 }
 
 static inline struct moment moment_of(const struct txn *txn)

@@ -53,11 +53,9 @@ static void run_retry(struct txn *txn, struct op *op)
         refuse_state(op, job, "only a failed or cancelled job can be retried");
         return;
     }
-    if ((job->flags & JOB_IS_PAYOUT) != 0 && order->new_payload.data != NULL) {
-        err_set(&op->err, RC_CONFLICT, "job %" PRId64 " is a payout, so its payload cannot change",
-                job->id);
+    if (order->new_payload.data != NULL &&
+        jobs_check_manual(op->context, txn, request_of(op), job, MANUAL_EDIT) != RC_OK)
         return;
-    }
     if (by_hand_check_retry(op->context, txn, request_of(op), job, order->reason,
                             order->is_confirmed) != RC_OK)
         return;
@@ -85,11 +83,8 @@ static void cancel(struct txn *txn, struct op *op, struct job *job)
 {
     const struct order *order = op->input;
 
-    if ((job->flags & JOB_IS_PAYOUT) != 0 && !caller_may(request_of(op)->caller, MAY_MANAGE)) {
-        err_set(&op->err, RC_FORBIDDEN,
-                "job %" PRId64 " is a payout, so only an admin may cancel it", job->id);
+    if (jobs_check_manual(op->context, txn, request_of(op), job, MANUAL_CANCEL) != RC_OK)
         return;
-    }
     if (job_can_move(job, JOB_CANCELLED)) {
         if (precondition_check(request_of(op), txn->arena, job->finished_at) != RC_OK)
             return;

@@ -6,6 +6,7 @@
 #include "jobs/chore.h"
 #include "jobs/health_store.h"
 #include "jobs/queue_store.h"
+#include "jobs/routes.h"
 #include "jobs/store.h"
 
 static struct list users_counts(struct txn *txn, const char *kind)
@@ -108,7 +109,7 @@ static void write_endpoints(const struct jobs *jobs, struct txn *txn, struct buf
     }
 }
 
-static void write_metrics(void *context, struct txn *txn, struct buf *out)
+void jobs_write_metrics(void *context, struct txn *txn, struct buf *out)
 {
     struct list queues = users_counts(txn, JOB_COUNTS);
 
@@ -117,9 +118,4 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
     write_attempts(txn, out);
     write_pauses(txn, out, &queues);
     write_endpoints(context, txn, out);
-}
-
-struct metrics_source jobs_metrics(struct jobs *jobs)
-{
-    return (struct metrics_source){ write_metrics, jobs };
 }

@@ -56,10 +56,10 @@ static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *g
 {
     LIST_EACH (struct job, job, gone) {
         jobs_count(counters_change(txn, JOB_COUNTS, job->tenant, job->queue), job, -1);
-        if ((job->flags & JOB_IS_PAYOUT) != 0 && job->reference != NULL)
-            counters_change(txn, PRUNED_PAYOUTS, job->tenant, job->reference)->of[0]++;
-        if (job->batch_id != 0)
-            jobs->batches.deleting(jobs->batches.context, txn, job);
+        LIST_EACH (struct job_observer, observer, &jobs->observers) {
+            if (observer->deleting != NULL)
+                observer->deleting(observer->context, txn, job);
+        }
     }
     tell_handlers(jobs, txn, gone);
     release_keys(jobs, txn, gone, keys_linger);

@@ -189,8 +189,10 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
     LIST_EACH (struct job, job, changed) {
         list_append(job->original == NULL ? &inserts : &updates, job);
         account_for(&save, job);
-        if (job->batch_id != 0)
-            jobs->batches.saving(jobs->batches.context, txn, job);
+        LIST_EACH (struct job_observer, observer, &jobs->observers) {
+            if (observer->saving != NULL)
+                observer->saving(observer->context, txn, job);
+        }
     }
     job_store_insert(txn, &inserts);
     job_store_update(txn, &updates);

@@ -250,7 +250,7 @@ struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t un
 struct list job_store_outlived(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit)
 {
-    int kept_flags = state == JOB_FAILED ? JOB_IS_PAYOUT : 0;
+    int kept_flags = state == JOB_FAILED ? JOB_IS_OWED : 0;
 
     return job_store_select(
         txn, UP_TO_TIME " AND (flags & ?) = 0 ORDER BY clock_at LIMIT ? {lock_free}",

@@ -39,7 +39,7 @@ struct list job_store_due_urgent(struct txn *txn, const char *tenant, const char
 struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit);
 
-/* Those that had ended by then. A payout that has failed is still owed, and is never among them. */
+/* Those that had ended by then. A failed job that is owed is never among them. */
 struct list job_store_outlived(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit);
 

@@ -42,8 +42,8 @@ void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, en
     else if (view != VIEW_WITHOUT_PAYLOAD)
         put_payload(out, job);
     json_put_int(out, "priority", job->priority);
-    json_put_text(out, "key", is_masked ? mask_contacts(txn->arena, key) : key);
-    json_put_text(out, "reference", is_masked ? mask_contacts(txn->arena, reference) : reference);
+    json_put_text(out, "key", mask_if(txn->arena, key, is_masked));
+    json_put_text(out, "reference", mask_if(txn->arena, reference, is_masked));
     json_put_text(out, "batch", uuid_of_id(txn->arena, job->batch_id));
     json_put_raw(out, "retry", slice_of(job->retry));
     json_put_time(out, "created_at", job->created_at);

@@ -4,152 +4,116 @@
 
 #include "api/actions.h"
 #include "base/json_write.h"
-#include "jobs/mentions.h"
 #include "jobs/prune.h"
-#include "jobs/store.h"
 #include "messages/follow.h"
-#include "messages/recipient.h"
-#include "messages/store.h"
 #include "messages/suppressions.h"
-#include "messages/traces.h"
 
-#define MOST_SEARCHES 8
+#define MOST_ERASERS 24
 
 struct progress {
-    int64_t parcels;
-    int64_t messages;
-    int64_t events;
-    size_t searches_done;
-    struct trace_cursor cursors[MOST_SEARCHES];
+    size_t steps_done;
+    struct erasure_cursor cursors[MOST_ERASERS];
+};
+
+/* An eraser, with the feature that it belongs to. */
+struct step {
+    const struct eraser *eraser;
+    void *self;
 };
 
 struct erasure {
-    struct message_filter whose;
+    const char *recipient;
     const char *reason;
     bool keeps_suppression;
+    struct step steps[MOST_ERASERS];
+    size_t step_count;
     struct progress committed;
     struct progress pending;
 };
 
 static void read_erasure(struct request *request, struct fields *body)
 {
+    const struct messages *messages = request->op.context;
+    const struct list *features = &messages->node->features;
     struct erasure *erasure = request_new_input(request, sizeof *erasure);
 
-    erasure->whose.tenant = request->caller->tenant;
-    erasure->whose.recipient = route_read_recipient(request);
+    erasure->recipient = route_read_recipient(request);
     erasure->reason = fields_text(body, "reason", REASON_MAX_SIZE);
     erasure->keeps_suppression = fields_bool(body, "keep_suppression", false);
     request->op.weight = PRUNE_SLICE;
-}
 
-static int64_t erase_jobs(const struct messages *messages, struct txn *txn, struct db_args ids)
-{
-    struct list jobs = job_store_fetch(txn, ids, DB_LOCK);
+    for (size_t i = features->count; i > 0; i--) {
+        const struct feature_state *state = list_at(features, i - 1);
 
-    prune_erase(messages->jobs, txn, &jobs);
-    return (int64_t)jobs.count;
-}
-
-static void put_traces(struct buf *out, const struct list *searches,
-                       const struct trace_cursor *cursors)
-{
-    for (size_t i = 0; i < searches->count; i++) {
-        const struct trace_search *search = searches->items[i];
-
-        json_put_int(out, search->what, cursors[i].erased);
+        for (const struct eraser *eraser = state->feature->erasers;
+             eraser != NULL && eraser->what != NULL; eraser++) {
+            REQUIRE(erasure->step_count < MOST_ERASERS);
+            erasure->steps[erasure->step_count++] = (struct step){ eraser, state->self };
+        }
     }
+}
+
+static void put_counts(struct buf *out, const struct erasure *erasure)
+{
+    const struct erasure_cursor *cursors = erasure->pending.cursors;
+
+    for (size_t i = 0; i < erasure->step_count; i++)
+        json_put_int(out, erasure->steps[i].eraser->what, cursors[i].erased);
 
     json_begin_array(out, "kept");
-    for (size_t i = 0; i < searches->count; i++) {
-        const struct trace_search *search = searches->items[i];
-
+    for (size_t i = 0; i < erasure->step_count; i++) {
         if (cursors[i].kept == 0)
             continue;
         json_begin_object(out, NULL);
-        json_put_text(out, "what", search->what);
+        json_put_text(out, "what", erasure->steps[i].eraser->what);
         json_put_int(out, "count", cursors[i].kept);
-        json_put_text(out, "why", search->why_kept);
+        json_put_text(out, "why", erasure->steps[i].eraser->why_kept);
         json_end_object(out);
     }
     json_end_array(out);
 }
 
-/* False once every search has ended. */
-static bool search_on(const struct messages *messages, struct txn *txn, struct erasure *erasure)
+static void finish(struct txn *txn, struct request *request, const struct erasure *erasure,
+                   const struct person *person)
 {
-    struct progress *progress = &erasure->pending;
-    struct person person = { erasure->whose.tenant, erasure->whose.recipient,
-                             messages->settings->default_country };
-
-    REQUIRE(messages->trace_searches.count <= MOST_SEARCHES);
-    for (; progress->searches_done < messages->trace_searches.count; progress->searches_done++) {
-        const struct trace_search *search = messages->trace_searches.items[progress->searches_done];
-
-        if (search->step(search->context, txn, &person,
-                         &progress->cursors[progress->searches_done]))
-            return true;
-    }
-    return false;
-}
-
-static void finish(struct txn *txn, struct request *request, const struct erasure *erasure)
-{
-    const struct messages *messages = request->op.context;
-    const char *tenant = erasure->whose.tenant;
-    const char *recipient = erasure->whose.recipient;
-    const struct suppression *suppression = suppressions_find(txn, tenant, recipient, DB_LOCK);
-    struct list spellings = recipient_spellings(txn->arena, recipient);
+    const struct suppression *suppression =
+        suppressions_find(txn, person->tenant, person->recipient, DB_LOCK);
     struct buf *out = &request->op.reply;
 
-    LIST_EACH (const char, spelling, &spellings) {
-        tallies_erase(txn, tenant, spelling);
-        alerts_erase(txn, follow_failures_cause(tenant, spelling));
+    LIST_EACH (const char, spelling, &person->spellings) {
+        tallies_erase(txn, person->tenant, spelling);
+        alerts_erase(txn, follow_failures_cause(person->tenant, spelling));
     }
     if (suppression != NULL && !erasure->keeps_suppression)
         suppressions_delete(txn, suppression);
-    route_record_about(txn, request, "erase", recipient, erasure->reason,
-                       erasure->pending.messages);
 
     json_begin_object(out, NULL);
-    json_put_int(out, "messages", erasure->pending.messages);
-    json_put_int(out, "events", erasure->pending.events);
-    json_put_int(out, "parcels", erasure->pending.parcels);
+    put_counts(out, erasure);
     json_put_bool(out, "suppressed", suppression != NULL && erasure->keeps_suppression);
-    put_traces(out, &messages->trace_searches, erasure->pending.cursors);
     json_end_object(out);
+    route_record_about(txn, request, "erase", person->recipient, erasure->reason,
+                       json_find_int(txn->arena, buf_slice(out), "/messages"));
 }
 
 static void run_erasure(struct txn *txn, struct op *op)
 {
-    const struct messages *messages = op->context;
     struct erasure *erasure = op->input;
-    const struct message_filter *whose = &erasure->whose;
-    struct list spellings = recipient_spellings(txn->arena, whose->recipient);
-    int64_t parcel_count = 0;
-    int64_t event_count = 0;
+    struct progress *progress = &erasure->pending;
+    struct person person =
+        person_of(op->context, txn->arena, request_of(op)->caller->tenant, erasure->recipient);
 
-    erasure->pending = erasure->committed;
-    txn_keep_on_commit(txn, &erasure->committed, &erasure->pending, sizeof erasure->pending);
+    *progress = erasure->committed;
+    txn_keep_on_commit(txn, &erasure->committed, progress, sizeof *progress);
+    for (; progress->steps_done < erasure->step_count; progress->steps_done++) {
+        const struct step *step = &erasure->steps[progress->steps_done];
 
-    /* In this order, as a parcel can still make a message, and a message an event. */
-    LIST_EACH (const char, spelling, &spellings)
-        parcel_count += messages->erase_from_parcels(txn, whose->tenant, spelling, PRUNE_SLICE);
-
-    int64_t message_count =
-        erase_jobs(messages, txn, message_store_newest(txn, whose, PRUNE_SLICE));
-
-    LIST_EACH (const char, spelling, &spellings)
-        event_count +=
-            erase_jobs(messages, txn, mentions_find(txn, whose->tenant, spelling, PRUNE_SLICE));
-
-    erasure->pending.parcels += parcel_count;
-    erasure->pending.messages += message_count;
-    erasure->pending.events += event_count;
-    if (parcel_count > 0 || message_count > 0 || event_count > 0 ||
-        search_on(messages, txn, erasure))
-        txn_continue(op, op->kind);
-    else
-        finish(txn, request_of(op), erasure);
+        if (step->eraser->step(step->self, txn, &person,
+                               &progress->cursors[progress->steps_done])) {
+            txn_continue(op, op->kind);
+            return;
+        }
+    }
+    finish(txn, request_of(op), erasure, &person);
 }
 
 const struct route erasure_routes[] = {

@@ -136,9 +136,10 @@ static void read_push(struct request *request, const void *subject)
     request->op.weight = push->receipts.count;
 }
 
-void receipts_add_hooks(struct messages *messages, struct list *hooks)
+void receipts_add_hooks(void *self, struct list *hooks)
 {
     static const struct op_kind kind = { .run_all = run_pushes };
+    struct messages *messages = self;
 
     LIST_EACH (struct provider, provider, messages->settings->providers) {
         if (provider->hook_secret == NULL)

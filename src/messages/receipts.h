@@ -6,7 +6,7 @@
 #include "messages/messages.h"
 
 /* For the thread that starts the server. Appends a struct hook for each provider that has one. */
-void receipts_add_hooks(struct messages *messages, struct list *hooks);
+void receipts_add_hooks(void *self, struct list *hooks);
 
 /* On an engine thread. A receipt is passed over unless it names a message that its provider has
  * been given. */

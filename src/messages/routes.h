@@ -4,6 +4,7 @@
 #define MESSAGES_ROUTES_H
 
 #include "messages/messages.h"
+#include "node/erasure.h"
 
 extern const struct route message_post_routes[];
 extern const struct route message_query_routes[];
@@ -15,6 +16,12 @@ extern const struct route inbox_routes[];
 extern const struct route provider_routes[];
 extern const struct route erasure_routes[];
 extern const struct route secret_routes[];
+
+extern const struct eraser message_erasers[];
+
+/* The recipient as the erasers take them. Its lists are in `arena`. */
+struct person person_of(const struct messages *messages, struct arena *arena, const char *tenant,
+                        const char *recipient);
 
 /* The message whose {id} is in the path, with its job. If the caller has none, refuses and returns
  * NULL. */

@@ -72,11 +72,6 @@ void message_settings_read(struct message_settings *settings, struct fields *roo
     settings->providers = providers;
 }
 
-void message_settings_renew(struct message_settings *settings, const struct message_settings *fresh)
-{
-    settings->providers = fresh->providers;
-}
-
 struct list message_settings_providers(const struct message_settings *settings, struct arena *arena,
                                        const char *tenant, enum channel channel)
 {

@@ -28,10 +28,6 @@ struct message_settings {
 void message_settings_read(struct message_settings *settings, struct fields *root,
                            const struct retry_policy *retry, bool may_print);
 
-/* Takes the providers of `fresh`. The old ones must stay in memory, for the sends in flight. */
-void message_settings_renew(struct message_settings *settings,
-                            const struct message_settings *fresh);
-
 /* The providers that serve a tenant on a channel, in the order in which they are tried. */
 struct list message_settings_providers(const struct message_settings *settings, struct arena *arena,
                                        const char *tenant, enum channel channel);

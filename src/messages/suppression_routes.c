@@ -60,8 +60,7 @@ static void put_cause_members(struct op *op, const struct suppression_cause *cau
 
     json_put_text(out, "cause", suppression_kind_names[cause->kind]);
     json_put_text(out, "scope", scope_names[is_opt_out ? SUPPRESSION_OPT_OUT : SUPPRESSION_BAN]);
-    json_put_text(out, "reason",
-                  is_masked ? mask_contacts(out->arena, cause->reason) : cause->reason);
+    json_put_text(out, "reason", mask_if(out->arena, cause->reason, is_masked));
     json_put_text(out, "by", cause->actor);
     json_put_time(out, "created_at", cause->created_at);
 }

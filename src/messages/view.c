@@ -10,7 +10,7 @@
 /* A text of the shop's own choosing, which may hold a phone number. */
 static void put_label(struct buf *out, const char *name, const char *label, bool is_masked)
 {
-    json_put_text(out, name, is_masked ? mask_contacts(out->arena, label) : label);
+    json_put_text(out, name, mask_if(out->arena, label, is_masked));
 }
 
 static void put_wording(struct buf *out, const struct message *message, bool is_masked)

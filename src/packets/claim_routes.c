@@ -5,12 +5,12 @@
 #include "api/customer.h"
 #include "base/crypto.h"
 #include "base/hash.h"
+#include "base/ip.h"
 #include "base/json_write.h"
-#include "packets/ip.h"
+#include "blocks/throttle.h"
 #include "packets/rolls.h"
 #include "packets/rush.h"
 #include "packets/store.h"
-#include "packets/throttle.h"
 
 /* A longer text is no address, but may be a proxy's list of them, which gets a better error. */
 #define IP_FIELD_MAX_SIZE 1000

@@ -8,11 +8,12 @@
 #ifndef PACKETS_PACKET_H
 #define PACKETS_PACKET_H
 
+#include "blocks/blocks.h"
 #include "packets/split.h"
 
 #define PACKET_ID_MAX_SIZE 128
 #define PACKET_ID_PUNCTUATION "-_.:"
-#define CLAIMER_MAX_SIZE 200 /* of a user's or a device's id */
+#define CLAIMER_MAX_SIZE BLOCK_TARGET_MAX_SIZE /* of a user's or a device's id */
 
 /* The numbers are stored. */
 enum packet_state {

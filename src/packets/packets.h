@@ -1,5 +1,4 @@
-/* packets.h - red packets as other features see them.
- * It is set up on the thread that starts the server, before jobs_start. */
+/* packets.h - what the parts of the red packets share. */
 #ifndef PACKETS_PACKETS_H
 #define PACKETS_PACKETS_H
 
@@ -10,6 +9,9 @@
 /* Counters, by payout queue; "" stands for none. */
 #define PACKET_COUNTS "packets"
 
+/* Counters, by packet: the payouts that have been pruned, so that an audit does not miss them. */
+#define PRUNED_PAYOUTS "pruned payouts"
+
 enum packet_count {
     COUNT_PACKETS,
     COUNT_CLAIMS,
@@ -17,6 +19,7 @@ enum packet_count {
 };
 
 struct packets {
+    const char *feature_name;
     const struct packet_settings *settings;
     struct jobs *jobs;
     const struct alerts *alerts;
@@ -28,16 +31,6 @@ struct packets {
     struct throttle *throttle;
     uint64_t throttle_salt;
 };
-
-void packets_init(struct packets *packets, const struct packet_settings *settings,
-                  const struct alerts *alerts);
-
-/* After engine_free. All zeros is allowed. */
-void packets_fini(struct packets *packets);
-
-void packets_add_routes(struct packets *packets, struct router *router);
-
-extern const struct metrics_source packet_metrics;
 
 /* Engine threads only. Adds to one of the packet's PACKET_COUNTS. */
 void packets_count(struct txn *txn, const struct packet *packet, enum packet_count count,

@@ -31,7 +31,7 @@ int64_t payout_add(struct txn *txn, struct list *payouts, const struct packet *p
         .tenant = packet->tenant,
         .queue = packet->payout_queue,
         .priority = JOB_DEFAULT_PRIORITY,
-        .flags = JOB_IS_PAYOUT,
+        .flags = JOB_IS_OWED,
         .reference = packet->id,
         .retry = WITHOUT_LIMIT,
         .payload = payout_payload(txn->arena, packet, claim),
@@ -46,7 +46,7 @@ static void watch_queue(const struct packets *packets, struct txn *txn, const ch
                         const char *queue)
 {
     struct alarm alarm = { .cause = { tenant, "payouts_overdue", queue }, .subject = queue };
-    int64_t age_ms = txn->now_ms - job_store_oldest_undone(txn, tenant, queue, JOB_IS_PAYOUT);
+    int64_t age_ms = txn->now_ms - job_store_oldest_undone(txn, tenant, queue, JOB_IS_OWED);
     struct buf detail = buf_in(txn->arena);
 
     if (age_ms <= packets->settings->payout_overdue_ms) {
@@ -70,3 +70,31 @@ int64_t payouts_watch(void *context, struct txn *txn)
     }
     return packets->alerts->settings->thresholds.interval_ms;
 }
+
+static void count_pruned(void *context, struct txn *txn, const struct job *job)
+{
+    (void)context;
+    if ((job->flags & JOB_IS_OWED) != 0 && job->reference != NULL)
+        counters_change(txn, PRUNED_PAYOUTS, job->tenant, job->reference)->of[0]++;
+}
+
+static enum rc check_manual(void *context, struct txn *txn, struct request *request,
+                            const struct job *job, enum manual_change change)
+{
+    struct err *err = &request->op.err;
+
+    (void)context;
+    (void)txn;
+    if ((job->flags & JOB_IS_OWED) == 0)
+        return RC_OK;
+    if (change == MANUAL_EDIT)
+        return err_set(err, RC_CONFLICT,
+                       "job %" PRId64 " is a payout, so its payload cannot change", job->id);
+    if (change == MANUAL_CANCEL && !caller_may(request->caller, MAY_MANAGE))
+        return err_set(err, RC_FORBIDDEN,
+                       "job %" PRId64 " is a payout, so only an admin may cancel it", job->id);
+    return RC_OK;
+}
+
+const struct job_observer payouts_observer = { .deleting = count_pruned,
+                                               .check_manual = check_manual };

@@ -17,4 +17,7 @@ int64_t payout_add(struct txn *txn, struct list *payouts, const struct packet *p
 /* The chore that raises an alert while a payout is overdue. Its context is the struct packets. */
 int64_t payouts_watch(void *context, struct txn *txn);
 
+/* Guards payouts against changes by hand, and counts those that are pruned. */
+extern const struct job_observer payouts_observer;
+
 #endif

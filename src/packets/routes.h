@@ -2,12 +2,15 @@
 #ifndef PACKETS_ROUTES_H
 #define PACKETS_ROUTES_H
 
+#include "node/erasure.h"
 #include "packets/packets.h"
 #include "packets/view.h"
 
 extern const struct route packet_routes[];
 extern const struct route claim_routes[];
-extern const struct route block_routes[];
+extern const struct eraser packet_erasers[];
+
+void packets_audit(void *context, struct inspection *inspection);
 
 /* Checks the id in the path, and gives the packet's name. */
 const char *route_read_packet(struct request *request);

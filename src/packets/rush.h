@@ -5,7 +5,7 @@
 #ifndef PACKETS_RUSH_H
 #define PACKETS_RUSH_H
 
-#include "packets/blocks.h"
+#include "blocks/blocks.h"
 #include "packets/packets.h"
 
 /* One request for a share. */

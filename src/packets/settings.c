@@ -3,12 +3,46 @@
 #include "base/clock.h"
 #include "base/crypto.h"
 #include "base/file.h"
+#include "db/foreign.h"
 
 #define DEFAULT_IP_MAX 3
 #define HIGHEST_IP_MAX 1000
 #define DEFAULT_IP_WINDOW_MS (5 * SECOND_MS)
 #define DEFAULT_OVERDUE_MS (10 * MINUTE_MS)
 #define KEY_MAX_SIZE (16 * KIB)
+#define QUERY_MAX_SIZE (16 * KIB)
+#define DEFAULT_GRACE_MS (10 * MINUTE_MS)
+#define DEFAULT_WITHIN_MS (7 * DAY_MS)
+
+const struct ledger *packet_settings_ledger(const struct packet_settings *settings,
+                                            const char *tenant)
+{
+    LIST_EACH (struct ledger, ledger, &settings->ledgers) {
+        if (strcmp(ledger->tenant, tenant) == 0)
+            return ledger;
+    }
+    return NULL;
+}
+
+static void read_ledger(struct fields *entry, void *context)
+{
+    struct packet_settings *settings = context;
+    struct ledger *ledger = arena_zalloc(entry->arena, sizeof *ledger);
+
+    ledger->tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    ledger->url = foreign_read_url(entry, "url");
+    ledger->query = fields_text(entry, "query", QUERY_MAX_SIZE);
+    ledger->grace_ms = fields_duration(entry, "grace", 0, YEAR_MS, DEFAULT_GRACE_MS);
+    ledger->within_ms = fields_duration(entry, "within", 1, 100 * YEAR_MS, DEFAULT_WITHIN_MS);
+    fields_require(entry, "url");
+    fields_require(entry, "query");
+
+    if (ledger->query != NULL && foreign_next_mark(ledger->query) == NULL)
+        fields_refuse(entry, "query", "must have a ? for the packet's id, outside any quotes");
+    if (packet_settings_ledger(settings, ledger->tenant) != NULL)
+        fields_refuse(entry, "tenant", "is that of an earlier entry; each has one query");
+    list_append(&settings->ledgers, ledger);
+}
 
 static struct slice read_public_key(struct fields *section)
 {
@@ -36,12 +70,12 @@ static struct slice read_public_key(struct fields *section)
     return pem;
 }
 
-void packet_settings_read(struct packet_settings *settings, struct fields *root)
+void packet_settings_read(struct packet_settings *settings, struct settings_file *file)
 {
     struct fields section;
     struct fields limit;
 
-    fields_open_child(&section, root, "packets");
+    fields_open_child(&section, &file->root, "packets");
     settings->public_key = read_public_key(&section);
     settings->payout_overdue_ms =
         fields_duration(&section, "payout_overdue", 1, YEAR_MS, DEFAULT_OVERDUE_MS);
@@ -52,4 +86,7 @@ void packet_settings_read(struct packet_settings *settings, struct fields *root)
     settings->ip_window_ms = fields_duration(&limit, "per", 1, DAY_MS, DEFAULT_IP_WINDOW_MS);
     fields_close(&limit);
     fields_close(&section);
+
+    settings->ledgers = list_in(section.arena);
+    fields_each(&file->audit, "claims", read_ledger, settings);
 }

@@ -6,16 +6,11 @@
 
 #define CLAIMS_SHOWN 100
 
-const char *view_shown(struct arena *arena, const char *text, bool is_masked)
-{
-    return is_masked && text != NULL ? mask_contacts(arena, text) : text;
-}
-
 void claim_view_put(struct buf *out, const char *name, const struct claim *claim, bool is_masked)
 {
     json_begin_object(out, name);
     json_put_int(out, "seq", claim->seq);
-    json_put_text(out, "user", view_shown(out->arena, claim->user_id, is_masked));
+    json_put_text(out, "user", mask_if(out->arena, claim->user_id, is_masked));
     json_put_int(out, "amount", claim->amount);
     json_put_time(out, "claimed_at", claim->claimed_at);
     json_put_text(out, "ip", is_masked ? NULL : claim->ip);
@@ -28,7 +23,7 @@ static void put_members(struct buf *out, const struct packet *packet, bool is_ma
 {
     json_put_text(out, "id", packet->id);
     json_put_text(out, "state", packet_state_names[packet->state]);
-    json_put_text(out, "sender", view_shown(out->arena, packet->sender, is_masked));
+    json_put_text(out, "sender", mask_if(out->arena, packet->sender, is_masked));
     json_put_int(out, "amount", packet->amount);
     json_put_int(out, "count", packet->share_count);
     json_put_text(out, "split", split_names[packet->split]);

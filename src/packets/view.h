@@ -6,9 +6,6 @@
 #include "engine/txn.h"
 #include "packets/packet.h"
 
-/* A user's id or a reason, which may be NULL, as a viewer or anyone else may see it. */
-const char *view_shown(struct arena *arena, const char *text, bool is_masked);
-
 void claim_view_put(struct buf *out, const char *name, const struct claim *claim, bool is_masked);
 
 /* The terms and the counts, for a list. */

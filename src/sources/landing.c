@@ -1,6 +1,5 @@
 #include "sources/landing.h"
 
-#include "base/text.h"
 #include "engine/counters.h"
 #include "messages/message.h"
 #include "sources/redelivery.h"
@@ -30,8 +29,8 @@ static struct source_row *lock_row(struct txn *txn, const struct source *source)
 
 struct shelf source_shelf(struct arena *arena, const struct source *source)
 {
-    if (source->collector != NULL)
-        return rejects_of_collector(arena, source->collector);
+    if (source->buffer != NULL)
+        return (struct shelf){ source->buffer->tenant, source->buffer->subject };
     return (struct shelf){ source->caller.tenant, arena_printf(arena, "sources/%s", source->name) };
 }
 
@@ -51,7 +50,7 @@ static int64_t count_waiting(struct txn *txn, const struct source *source)
 static enum rc check_room(struct txn *txn, const struct source *source, struct err *err)
 {
     if (source->target == INTO_COLLECTOR)
-        return collector_check_room(txn, source->collector, err);
+        return source->buffer->check_room(txn, source->buffer, err);
     if (source->target == INTO_ANYTHING || count_waiting(txn, source) < source->backlog)
         return RC_OK;
     return err_set(err, RC_TOO_MANY, "%s has its full backlog of %" PRId64, source->into,
@@ -69,6 +68,7 @@ static struct list ops_of(struct txn *txn, const struct landing *landing, struct
         *copy = *request;
         copy->arena = txn->arena;
         copy->op.reply = buf_in(txn->arena);
+        copy->may_overfill = true;
         list_append(copies, copy);
         if (copy->op.err.rc == RC_OK)
             list_append(&ops, &copy->op);
@@ -76,21 +76,20 @@ static struct list ops_of(struct txn *txn, const struct landing *landing, struct
     return ops;
 }
 
-/* In their order, with neighbours of one kind taken together. */
-static void run_ops(struct txn *txn, const struct list *ops)
+/* The first request whose buffer is full, or NULL. */
+static const struct request *find_full(struct txn *txn, const struct list *requests,
+                                       struct err *err)
 {
-    for (size_t next = 0; next < ops->count;) {
-        struct op *first = ops->items[next];
-        struct list alike = list_in(txn->arena);
+    const struct buffer *checked = NULL;
 
-        if (first->kind->run != NULL) {
-            first->kind->run(txn, ops->items[next++]);
+    LIST_EACH (struct request, request, requests) {
+        if (request->op.err.rc != RC_OK || request->buffer == NULL || request->buffer == checked)
             continue;
-        }
-        while (next < ops->count && ((struct op *)ops->items[next])->kind == first->kind)
-            list_append(&alike, ops->items[next++]);
-        first->kind->run_all(txn, &alike);
+        checked = request->buffer;
+        if (checked->check_room(txn, checked, err) != RC_OK)
+            return request;
     }
+    return NULL;
 }
 
 static void keep_rejects(const struct sources *sources, struct txn *txn,
@@ -120,10 +119,9 @@ enum rc landing_apply(const struct sources *sources, struct txn *txn, const stru
     struct list requests = list_in(txn->arena);
     struct list ops = ops_of(txn, landing, &requests);
 
-    if (!landing->may_overfill && records_check_room(txn, &ops, err) != RC_OK)
+    if (!landing->may_overfill && find_full(txn, &requests, err) != NULL)
         return err->rc;
-    records_admit(&ops);
-    run_ops(txn, &ops);
+    txn_run_in_order(txn, &ops);
     keep_rejects(sources, txn, landing, &requests);
     return RC_OK;
 }
@@ -149,24 +147,6 @@ static struct landing without_repeats(struct txn *txn, const struct landing *lan
     return fresh;
 }
 
-static enum rc check_collectors(struct txn *txn, struct landing *landing, struct err *err)
-{
-    const char *checked = NULL;
-
-    LIST_EACH (struct request, request, &landing->requests) {
-        struct list only = list_of(txn->arena, &request->op);
-
-        if (request->op.err.rc != RC_OK || text_is(checked, request->path))
-            continue;
-        checked = request->path;
-        if (records_check_room(txn, &only, err) != RC_OK) {
-            landing->full_path = request->path;
-            return err->rc;
-        }
-    }
-    return RC_OK;
-}
-
 static void run_landing(struct txn *txn, struct op *op)
 {
     struct landing *landing = op->input;
@@ -179,9 +159,16 @@ static void run_landing(struct txn *txn, struct op *op)
         err_set(&op->err, RC_CONFLICT, "another node has taken from the source");
         return;
     }
-    if (!landing->may_overfill && (check_room(txn, source, &op->err) != RC_OK ||
-                                   check_collectors(txn, landing, &op->err) != RC_OK))
+    if (!landing->may_overfill && check_room(txn, source, &op->err) != RC_OK)
         return;
+
+    const struct request *full =
+        landing->may_overfill ? NULL : find_full(txn, &landing->requests, &op->err);
+
+    if (full != NULL) {
+        landing->full_path = full->path;
+        return;
+    }
 
     struct landing fresh = without_repeats(txn, landing);
 

@@ -6,7 +6,7 @@
 #ifndef SOURCES_LANDING_H
 #define SOURCES_LANDING_H
 
-#include "collectors/rejects.h"
+#include "rejects/rejects.h"
 #include "sources/sources.h"
 
 /* A counter, by source, of all that has been taken from it. */

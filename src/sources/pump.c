@@ -177,7 +177,7 @@ static enum rc pump_once(struct pump *pump, struct arena *arena, struct err *err
     if (pump->is_hushed)
         disconnect(pump);
     else
-        stopper_pause(&pump->sources->stopper, pump->source->poll_ms);
+        stopper_pause(pump->sources->stopper, pump->source->poll_ms);
     return RC_OK;
 }
 
@@ -190,7 +190,7 @@ static void wait_out(struct pump *pump, enum rc rc, const struct err *err)
     set_state(pump, is_full ? PUMP_PAUSED : PUMP_FAILING, err->detail);
     if (!is_full && ++pump->failures == FAILURES_BEFORE_ALERT)
         report_outage(pump, err->detail);
-    stopper_pause(&pump->sources->stopper,
+    stopper_pause(pump->sources->stopper,
                   is_full ? FULL_PAUSE_MS : reconnect_pause_ms(pump->failures));
 }
 
@@ -198,15 +198,15 @@ static void *run(void *context)
 {
     struct pump *pump = context;
 
-    while (!pump->sources->stopper.is_set) {
+    while (!pump->sources->stopper->is_set) {
         struct arena *arena = arena_new();
         struct err err = { .rc = RC_OK };
 
-        pump->sources->stopper.busy_count++;
+        pump->sources->stopper->busy_count++;
 
         enum rc rc = pump_once(pump, arena, &err);
 
-        pump->sources->stopper.busy_count--;
+        pump->sources->stopper->busy_count--;
         arena_free(arena);
         if (rc != RC_OK) {
             wait_out(pump, rc, &err);
@@ -223,24 +223,24 @@ static void *run(void *context)
     return NULL;
 }
 
-void sources_init(struct sources *sources, const struct list *all,
-                  const struct collectors *collectors, const struct router *router)
+void sources_init(void *self, struct node *node)
 {
-    sources->all = all;
-    sources->engine = collectors->jobs->engine;
-    sources->alerts = collectors->alerts;
-    sources->router = router;
-    sources->pumps = list_in(collectors->jobs->arena);
-    stopper_init(&sources->stopper);
+    struct sources *sources = self;
+
+    sources->engine = node->engine;
+    sources->alerts = node->alerts;
+    sources->router = &node->router;
+    sources->stopper = &node->stopper;
+    sources->pumps = list_in(node->arena);
     pthread_mutex_init(&sources->lock, NULL);
 
-    LIST_EACH (struct source, source, all) {
+    LIST_EACH (struct source, source, sources->all) {
         struct pump *pump = arena_alloc(sources->pumps.arena, sizeof *pump);
 
         *pump = (struct pump){
             .sources = sources,
             .source = source,
-            .status.state = collectors->jobs->is_paused ? PUMP_PAUSED : PUMP_CONNECTING,
+            .status.state = node->is_paused ? PUMP_PAUSED : PUMP_CONNECTING,
             .status.since = clock_wall_ms(),
             .may_have_alert = true, /* from before a restart */
         };
@@ -248,17 +248,21 @@ void sources_init(struct sources *sources, const struct list *all,
     }
 }
 
-void sources_start(struct sources *sources)
+void sources_start(void *self)
 {
+    struct sources *sources = self;
+
+    if (sources->alerts->jobs->is_paused)
+        return;
     LIST_EACH (struct pump, pump, &sources->pumps)
         pump->thread = thread_start("bida-source", run, pump);
     sources->has_started = true;
 }
 
-void sources_stop(struct sources *sources)
+void sources_stop(void *self)
 {
-    stopper_set(&sources->stopper);
+    const struct sources *sources = self;
+
     for (size_t i = 0; sources->has_started && i < sources->pumps.count; i++)
         pthread_join(((struct pump *)sources->pumps.items[i])->thread, NULL);
-    stopper_fini(&sources->stopper);
 }

@@ -13,7 +13,7 @@
 static const struct source_type *const types[] = { &amqp_source, &redis_source, &outbox_source };
 
 struct reading {
-    const struct list *collectors;
+    const struct list *buffers;
     struct list all;
 };
 
@@ -23,7 +23,7 @@ static const char *after(const char *text, const char *prefix)
     return text_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
-static void read_into(struct fields *entry, struct source *source, const struct list *collectors)
+static void read_into(struct fields *entry, struct source *source, const struct list *buffers)
 {
     struct arena *arena = entry->arena;
     const char *into = fields_text(entry, "into", KIB);
@@ -33,11 +33,14 @@ static void read_into(struct fields *entry, struct source *source, const struct 
         fields_require(entry, "into");
     } else if (after(into, "collectors/") != NULL) {
         source->target = INTO_COLLECTOR;
-        source->path = arena_printf(arena, "/v1/%s/records", into);
-        source->collector =
-            collectors_find(collectors, source->caller.tenant, after(into, "collectors/"));
-        if (source->collector == NULL || source->collector->is_follower)
+        LIST_EACH (struct buffer, buffer, buffers) {
+            if (text_is(buffer->tenant, source->caller.tenant) && text_is(buffer->subject, into))
+                source->buffer = buffer;
+        }
+        if (source->buffer == NULL)
             fields_refuse(entry, "into", "names a collector that the tenant does not have");
+        else
+            source->path = source->buffer->path;
     } else if (after(into, "queues/") != NULL) {
         source->target = INTO_QUEUE;
         source->queue = after(into, "queues/");
@@ -52,13 +55,13 @@ static void read_into(struct fields *entry, struct source *source, const struct 
     }
 }
 
-static void read_target(struct fields *entry, struct source *source, const struct list *collectors)
+static void read_target(struct fields *entry, struct source *source, const struct list *buffers)
 {
     struct list key = fields_texts(entry, "key", MOST_KEY_FIELDS);
 
     LIST_EACH (const char, field, &key)
-        list_append(&source->key, pointer_of_field(entry->arena, field));
-    read_into(entry, source, collectors);
+        list_append(&source->key, json_pointer_of(entry->arena, field));
+    read_into(entry, source, buffers);
     if (source->target != INTO_COLLECTOR) {
         source->fields = fields_pairs(entry, "fields", FIELDS_MAX - 1);
         source->backlog = fields_int(entry, "backlog", 1, LARGEST_BACKLOG, DEFAULT_BACKLOG);
@@ -100,7 +103,7 @@ static void read_source(struct fields *entry, void *context)
         source->poll_ms =
             fields_duration(entry, "poll", 1, FOREIGN_IDLE_S * SECOND_MS, DEFAULT_POLL_MS);
     if (!source->type->holds_requests)
-        read_target(entry, source, reading->collectors);
+        read_target(entry, source, reading->buffers);
     read_name(entry, source, &reading->all);
 
     /* Each would apply every row. */
@@ -112,9 +115,9 @@ static void read_source(struct fields *entry, void *context)
     list_append(&reading->all, source);
 }
 
-struct list sources_read_settings(struct fields *root, const struct list *collectors)
+struct list sources_read_settings(struct fields *root, const struct list *buffers)
 {
-    struct reading reading = { collectors, list_in(root->arena) };
+    struct reading reading = { buffers, list_in(root->arena) };
 
     fields_each(root, "sources", read_source, &reading);
     return reading.all;

@@ -3,8 +3,8 @@
 #ifndef SOURCES_SOURCE_H
 #define SOURCES_SOURCE_H
 
-#include "api/access.h"
-#include "collectors/settings.h"
+#include "db/foreign.h"
+#include "node/node.h"
 
 #define SOURCE_MAX_NAME 100
 
@@ -29,9 +29,9 @@ struct source {
     const struct source *earlier; /* the entry before it in the settings, or NULL */
 
     enum target_kind target;
-    const char *into; /* as in the settings, or NULL */
-    const char *path; /* where its items are posted */
-    const struct collector *collector;
+    const char *into;            /* as in the settings, or NULL */
+    const char *path;            /* where its items are posted */
+    const struct buffer *buffer; /* with INTO_COLLECTOR */
     const char *queue;
     int64_t backlog;    /* of that queue, or of messages, at which it pauses */
     struct list key;    /* JSON pointers to what identifies an item */
@@ -86,7 +86,7 @@ extern const struct source_type redis_source;
 extern const struct source_type outbox_source;
 
 /* Reads `sources`, into a list of struct source. */
-struct list sources_read_settings(struct fields *root, const struct list *collectors);
+struct list sources_read_settings(struct fields *root, const struct list *buffers);
 
 /* NULL if there is none. */
 const struct source *sources_find(const struct list *all, const char *tenant, const char *name);

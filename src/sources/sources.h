@@ -1,5 +1,4 @@
-/* sources.h - takes work from RabbitMQ, Redis and outbox tables. It is set up on the thread that
- * starts the server.
+/* sources.h - takes work from RabbitMQ, Redis and outbox tables.
  *
  * An item's way through the files: its type (amqp, redis, outbox) adds it to a haul, translate
  * makes it a request, landing stores the haul, and only then does pump have the source let go of
@@ -7,7 +6,7 @@
 #ifndef SOURCES_SOURCES_H
 #define SOURCES_SOURCES_H
 
-#include "collectors/collectors.h"
+#include "alerts/alerts.h"
 #include "sources/source.h"
 
 enum pump_state {
@@ -46,31 +45,23 @@ struct pump {
 };
 
 struct sources {
+    const char *feature_name;
     const struct list *all; /* of struct source */
     struct engine *engine;
     const struct alerts *alerts;
     const struct router *router;
     struct list pumps;
     bool has_started;
-    struct stopper stopper;
+    struct stopper *stopper;
     pthread_mutex_t lock;
 };
 
-void sources_init(struct sources *sources, const struct list *all,
-                  const struct collectors *collectors, const struct router *router);
-
-/* Once the routes are added and the jobs started. */
-void sources_start(struct sources *sources);
-
-/* Before engine_free. It lets each source finish the haul that it has. */
-void sources_stop(struct sources *sources);
+/* For the feature's row. A stop lets each source finish the haul that it has. */
+void sources_init(void *self, struct node *node);
+void sources_start(void *self);
+void sources_stop(void *self);
 
 /* Any thread. */
 struct pump_status pump_status(const struct pump *pump);
-
-/* Their context is the struct sources. */
-extern const struct route source_routes[];
-
-struct metrics_source sources_metrics(struct sources *sources);
 
 #endif

@@ -1,11 +1,13 @@
-#include "tracking/erasure.h"
-
+/* Takes a recipient who is being erased off the parcels that notify them. */
+#include "node/erasure.h"
+#include "jobs/prune.h"
 #include "tracking/parcel_store.h"
+#include "tracking/routes.h"
 #include "tracking/subscribers.h"
 
-int64_t erasure_run(struct txn *txn, const char *tenant, const char *recipient, size_t limit)
+static int64_t unsubscribe(struct txn *txn, const char *tenant, const char *recipient)
 {
-    struct db_args ids = parcel_store_notifying(txn, tenant, recipient, limit);
+    struct db_args ids = parcel_store_notifying(txn, tenant, recipient, PRUNE_SLICE);
     struct list parcels = parcel_store_fetch(txn, ids, DB_LOCK);
 
     LIST_EACH (struct parcel, parcel, &parcels) {
@@ -21,3 +23,16 @@ int64_t erasure_run(struct txn *txn, const char *tenant, const char *recipient, 
     parcel_store_save(txn, &parcels);
     return (int64_t)parcels.count;
 }
+
+static bool erase(void *self, struct txn *txn, const struct person *person,
+                  struct erasure_cursor *cursor)
+{
+    int64_t before = cursor->erased;
+
+    (void)self;
+    LIST_EACH (const char, spelling, &person->spellings)
+        cursor->erased += unsubscribe(txn, person->tenant, spelling);
+    return cursor->erased > before;
+}
+
+const struct eraser parcel_erasers[] = { { "parcels", NULL, erase }, { 0 } };

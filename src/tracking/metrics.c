@@ -2,6 +2,7 @@
 #include "tracking/tracking.h"
 
 #include "engine/counters.h"
+#include "tracking/routes.h"
 
 static const struct {
     const char *name;
@@ -16,7 +17,7 @@ static const struct {
       COUNT_EVER_UNMAPPED },
 };
 
-static void write_metrics(void *context, struct txn *txn, struct buf *out)
+void tracking_write_metrics(void *context, struct txn *txn, struct buf *out)
 {
     const char *share = "bida_unmapped_events_ratio";
     struct list carriers = metrics_counts(txn, TRACKING_COUNTS);
@@ -37,5 +38,3 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
                     unmapped_share(counts->of));
     }
 }
-
-const struct metrics_source tracking_metrics = { write_metrics, NULL };

@@ -1,8 +1,7 @@
-#include "tracking/pushes.h"
-
 #include "api/hooks.h"
 #include "base/log.h"
 #include "tracking/arrivals.h"
+#include "tracking/routes.h"
 
 static void read_push(struct request *request, const void *subject)
 {
@@ -25,8 +24,10 @@ static void read_push(struct request *request, const void *subject)
     }
 }
 
-void pushes_add_hooks(struct tracking *tracking, struct list *hooks)
+void pushes_add_hooks(void *self, struct list *hooks)
 {
+    struct tracking *tracking = self;
+
     LIST_EACH (struct feed, feed, &tracking->settings->feeds) {
         struct hook *hook = arena_alloc(hooks->arena, sizeof *hook);
 

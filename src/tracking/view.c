@@ -10,7 +10,7 @@ static void put_free_text(struct buf *out, const char *name, const char *text, b
     if (text == NULL || *text == '\0')
         json_put_text(out, name, NULL);
     else
-        json_put_text(out, name, is_masked ? mask_contacts(out->arena, text) : text);
+        json_put_text(out, name, mask_if(out->arena, text, is_masked));
 }
 
 void meaning_view_put(struct buf *out, const struct meaning *meaning, enum language language)

@@ -1,7 +1,6 @@
-#include "tracking/watch.h"
-
 #include "engine/counters.h"
 #include "tracking/parcel_store.h"
+#include "tracking/routes.h"
 #include "tracking/tracking.h"
 
 #define SLICE 200

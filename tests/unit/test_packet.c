@@ -3,10 +3,10 @@
 #include "api/customer.h"
 #include "base/clock.h"
 #include "base/hash.h"
-#include "packets/ip.h"
+#include "base/ip.h"
+#include "blocks/throttle.h"
 #include "packets/packet.h"
 #include "packets/roll.h"
-#include "packets/throttle.h"
 
 static void fill_from_seed(void *bytes, size_t size)
 {

@@ -1,0 +1,84 @@
+/* Plugs batches into the server. */
+#include "batches/batches.h"
+
+#include "api/keys.h"
+#include "batches/books.h"
+#include "batches/rounds.h"
+#include "batches/routes.h"
+#include "batches/store.h"
+#include "batches/sweep.h"
+#include "engine/counters.h"
+#include "jobs/chore.h"
+#include "jobs/prune.h"
+
+#define PRUNE_JOB_ID 4
+
+/* A batch stays as long as any of its members, and for the retention at least. */
+static int64_t prune(void *context, struct txn *txn)
+{
+    const struct batches *batches = context;
+    const struct job_settings *settings = batches->jobs->settings;
+    struct list spent = batch_store_spent(txn, txn->now_ms - settings->retention_ms, PRUNE_SLICE);
+    struct list keys = list_in(txn->arena);
+
+    LIST_EACH (struct batch, batch, &spent) {
+        if (batch->idempotency_key == NULL)
+            continue;
+
+        struct key_row *key = arena_zalloc(txn->arena, sizeof *key);
+
+        key->name =
+            keys_full_name(txn->arena, batch->tenant, BATCH_KEY_SCOPE, batch->idempotency_key);
+        key->last_state = batch_state_names[batch->state];
+        key->expires_at = batch->created_at + settings->key_retention_ms;
+        list_append(&keys, key);
+    }
+    keys_release(txn, &keys);
+    batch_store_delete(txn, &spent);
+    return spent.count == PRUNE_SLICE ? 0 : prune_pause_ms(settings);
+}
+
+static void init(void *self, struct node *node)
+{
+    struct batches *batches = self;
+    struct jobs *jobs = node->jobs;
+
+    batches->jobs = jobs;
+    batches->messages = node->messages;
+    batches->sweep_queue = sweep_queue(batches);
+    jobs->batches = batches;
+    jobs->batch_cancellers = books_cancellers;
+    jobs_observe(jobs, (struct job_observer){
+                           .context = batches,
+                           .saving = books_note_saving,
+                           .deleting = books_note_deleting,
+                           .check_manual = rounds_check_member,
+                           .retrying = rounds_open_for_member,
+                       });
+    jobs_add_builtin(jobs, &batches->sweep_queue);
+    chores_add(jobs, (struct chore){ PRUNE_JOB_ID, "@prune-batches", prune, batches });
+}
+
+static void write_metrics(void *context, struct txn *txn, struct buf *out)
+{
+    struct list tallies = counters_list(txn, BATCH_COUNTS, NULL);
+
+    (void)context;
+    metrics_describe(out, "bida_batches", "gauge", "Stored batches, by state.");
+    LIST_EACH (struct counts, tally, &tallies) {
+        for (enum batch_state state = BATCH_OPEN; state < BATCH_STATE_COUNT; state++) {
+            metrics_put(out, "bida_batches",
+                        LABELS("tenant", tally->tenant, "state", batch_state_names[state]),
+                        (double)tally->of[state]);
+        }
+    }
+}
+
+const struct feature batches_feature = {
+    .name = "batches",
+    .size = sizeof(struct batches),
+    .init = init,
+    .routes = ROUTE_TABLES(batch_post_routes, batch_query_routes, batch_manage_routes),
+    .write_metrics = write_metrics,
+    .audit = batches_audit,
+};

@@ -1,0 +1,257 @@
+/* Plugs messages into the server. */
+#include "messages/messages.h"
+
+#include "base/text.h"
+#include "engine/counters.h"
+#include "jobs/chore.h"
+#include "jobs/health_store.h"
+#include "jobs/prune.h"
+#include "messages/caps.h"
+#include "messages/dispatch.h"
+#include "messages/follow.h"
+#include "messages/inquiry.h"
+#include "messages/outcome.h"
+#include "messages/receipts.h"
+#include "messages/receivers.h"
+#include "messages/routes.h"
+#include "messages/send.h"
+#include "messages/store.h"
+#include "messages/suppressions.h"
+#include "messages/vendor_ids.h"
+
+#define SWEEP_JOB_ID 3
+#define SWEEP_PAUSE_MS MINUTE_MS
+
+/* Codes have a quarter as many slots again, which nothing else can fill. */
+#define CODE_SLOTS_DIVISOR 4
+
+static const char *state_name(const struct job *job)
+{
+    return message_state_names[message_state_of(job)];
+}
+
+static struct list admit_retries(void *context, struct txn *txn, const struct list *wanted,
+                                 bool is_dry_run)
+{
+    struct list retried = message_store_of_jobs(txn, wanted);
+    struct map suppressions = suppressions_load(txn, &retried);
+    struct list allowed = list_in(txn->arena);
+
+    LIST_EACH (struct message, message, &retried) {
+        if (suppressions_bar(&suppressions, message) == NULL)
+            list_append(&allowed, message->job);
+    }
+    return caps_admit_retries(context, txn, &allowed, is_dry_run);
+}
+
+static const struct job_handler handler = {
+    .noun = "message",
+    .start = dispatch_start,
+    .is_stale = send_is_stale,
+    .reported = outcome_reported,
+    .admit_retries = admit_retries,
+    .settled = follow_settled,
+    .pruned = follow_pruned,
+    .key_scope = MESSAGE_KEY_SCOPE,
+    .state_name = state_name,
+};
+
+static int64_t longest_timeout_ms(const struct message_settings *settings, enum channel channel)
+{
+    int64_t longest_ms = 0;
+
+    LIST_EACH (struct provider, provider, settings->providers) {
+        if (provider_has_channel(provider, channel))
+            longest_ms = max_i64(longest_ms, provider->timeout_ms);
+    }
+    return longest_ms;
+}
+
+static int64_t sweep(void *context, struct txn *txn)
+{
+    bool has_more = false;
+
+    (void)context;
+    has_more |= tallies_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
+    has_more |= vendor_ids_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
+    return has_more ? 0 : SWEEP_PAUSE_MS;
+}
+
+static void check_provider(struct node *node, const struct provider *provider)
+{
+    const char *alerted = text_or(provider->tenant, DEFAULT_TENANT);
+
+    if (provider->type == &print_provider) {
+        node_warn(node,
+                  "the provider \"%s\" only prints texts to standard output and sends nothing; set "
+                  "\"providers\" to send",
+                  provider->name);
+    }
+    if (provider->tenant != NULL)
+        node_check_tenant(node, provider->tenant, "the provider", provider->name);
+    if (provider->hook_secret != NULL && strlen(provider->hook_secret) < SHORTEST_SAFE_SECRET)
+        node_warn(node, "the hook_secret of the provider %s is short enough to guess",
+                  provider->name);
+    if (provider->type->has_account && alerts_miss_tenant(node->alerts, alerted)) {
+        node_warn(
+            node,
+            "alerts about the provider %s go to the tenant %s, which has no entry in \"alerts\"",
+            provider->name, alerted);
+    }
+}
+
+static void configure(void *self, struct node *node, struct settings_file *file)
+{
+    struct messages *messages = self;
+
+    /* A server with tokens is in earnest, and must not print codes and call them sent. */
+    bool may_print = node->access.callers.count == 0;
+
+    messages->settings = arena_alloc(node->arena, sizeof *messages->settings);
+    message_settings_read(messages->settings, &file->root,
+                          &node->jobs->settings->default_queue.retry, may_print);
+    node->messages = messages;
+    LIST_EACH (struct provider, provider, messages->settings->providers) {
+        if (fields_ok(&file->root))
+            check_provider(node, provider);
+    }
+}
+
+static void init(void *self, struct node *node)
+{
+    struct messages *messages = self;
+    const struct message_settings *settings = messages->settings;
+    struct jobs *jobs = node->jobs;
+
+    messages->node = node;
+    messages->jobs = jobs;
+    messages->alerts = node->alerts;
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        int64_t concurrency = settings->concurrency[channel];
+
+        /* For webhooks the setting is that of one host. */
+        if (channel == CHANNEL_WEBHOOK)
+            concurrency *= RECEIVER_HOSTS_AT_ONCE;
+
+        messages->queues[channel] = (struct queue){
+            .name = channel_traits[channel].queue,
+            .title = channel_traits[channel].title,
+            .retry = settings->retry,
+            .concurrency = concurrency,
+            .urgent_slots = (concurrency + CODE_SLOTS_DIVISOR - 1) / CODE_SLOTS_DIVISOR,
+            .urgent_priority = kind_defaults[KIND_CODE].priority,
+            .timeout_ms = longest_timeout_ms(settings, channel),
+            .handler = &handler,
+            .handler_context = messages,
+        };
+        jobs_add_builtin(jobs, &messages->queues[channel]);
+    }
+
+    messages->inquiry_queue = inquiry_queue(messages);
+    jobs_add_builtin(jobs, &messages->inquiry_queue);
+    chores_add(jobs, (struct chore){ SWEEP_JOB_ID, "@sweep", sweep, NULL });
+}
+
+static bool only_prints(const struct messages *messages)
+{
+    LIST_EACH (struct provider, provider, messages->settings->providers) {
+        if (provider->type != &print_provider && !provider->is_stand_in)
+            return false;
+    }
+    return true;
+}
+
+/* A file that is only half written must not have the texts that wait failed, or printed and counted
+ * as sent. */
+static enum rc check_reload(const void *self, const void *fresh, struct err *err)
+{
+    if (only_prints(fresh) && !only_prints(self))
+        return err_set(err, RC_INVALID,
+                       "they have no providers that send; to do without any, restart");
+    return RC_OK;
+}
+
+/* Leases must stay long enough for the slowest provider, old or new. */
+static void reload(void *self, const void *fresh)
+{
+    struct messages *messages = self;
+    const struct messages *newer = fresh;
+
+    messages->settings->providers = newer->settings->providers;
+    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+        struct queue *queue = &messages->queues[channel];
+
+        queue->timeout_ms =
+            max_i64(queue->timeout_ms, longest_timeout_ms(messages->settings, channel));
+    }
+    messages->inquiry_queue.timeout_ms = messages->queues[CHANNEL_SMS].timeout_ms;
+}
+
+struct list messages_read_health(struct txn *txn, const struct list *providers)
+{
+    struct list destinations = list_in(txn->arena);
+
+    LIST_EACH (struct provider, provider, providers)
+        list_append(&destinations, &provider->destination);
+    return health_store_read(txn, &destinations);
+}
+
+static void write_counts(struct txn *txn, struct buf *out)
+{
+    struct list channels = counters_list(txn, MESSAGE_COUNTS, NULL);
+
+    metrics_describe(out, "bida_messages", "gauge", "Stored messages, by state.");
+    LIST_EACH (struct counts, counts, &channels) {
+        for (enum message_state state = MESSAGE_QUEUED; state < MESSAGE_STATE_COUNT; state++) {
+            metrics_put(out, "bida_messages",
+                        LABELS("tenant", counts->tenant, "channel", counts->subject, "state",
+                               message_state_names[state]),
+                        (double)counts->of[state]);
+        }
+    }
+}
+
+static void write_metrics(void *context, struct txn *txn, struct buf *out)
+{
+    const struct messages *messages = context;
+    const struct list *providers = messages->settings->providers;
+    struct list healths = messages_read_health(txn, providers);
+
+    write_counts(txn, out);
+    metrics_describe(out, "bida_provider_up", "gauge",
+                     "1, or 0 while a provider is resting, throttled or paused.");
+    for (size_t i = 0; i < providers->count; i++) {
+        const struct provider *provider = providers->items[i];
+        const struct health *health = healths.items[i];
+
+        if (!provider->is_stand_in) {
+            metrics_put(out, "bida_provider_up", LABELS("provider", provider->name),
+                        health->state == HEALTH_UP ? 1 : 0);
+        }
+    }
+}
+
+static void list_event_types(struct list *types)
+{
+    for (int state = 0; state < MESSAGE_STATE_COUNT; state++) {
+        if (message_event_types[state] != NULL)
+            list_append(types, message_event_types[state]);
+    }
+}
+
+const struct feature messages_feature = {
+    .name = "messages",
+    .size = sizeof(struct messages),
+    .list_event_types = list_event_types,
+    .configure = configure,
+    .init = init,
+    .routes = ROUTE_TABLES(message_post_routes, message_query_routes, message_manage_routes,
+                           template_routes, suppression_routes, inbox_routes, provider_routes,
+                           erasure_routes, secret_routes, message_check_routes),
+    .add_hooks = receipts_add_hooks,
+    .write_metrics = write_metrics,
+    .erasers = message_erasers,
+    .reloaded = (const char *const[]){ "providers", NULL },
+    .check_reload = check_reload,
+    .reload = reload,
+};
