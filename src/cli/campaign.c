@@ -23,9 +23,10 @@ static const struct column preview_columns[] = {
 static bool choose_channel(struct campaign *campaign)
 {
     const char *typed = command_option(campaign->call, "channel");
-    const char *name = text_lower(campaign->call->arena, typed == NULL ? "sms" : typed);
+    const char *name =
+        text_lower(campaign->call->arena, text_or(typed, channel_names[DEFAULT_CHANNEL]));
 
-    for (enum channel channel = CHANNEL_SMS; channel < CHANNEL_COUNT; channel++) {
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
         campaign->channel = channel;
         if (text_is(name, channel_names[channel]))
             return true;
@@ -235,7 +236,7 @@ static enum exit_status send_list(const struct campaign *campaign, const struct 
     if (list->has_other_wording && upload.added < list->accepted) {
         return command_failed(
             "%" PRId64 " rows are left out, as they have had this campaign, perhaps with other "
-                       "words or options; to send them this one, name a new campaign with --key",
+            "words or options; to send them this one, name a new campaign with --key",
             list->accepted - upload.added);
     }
     return list->refused > 0 || watch_went_wrong(call->arena, upload.batch) ? EXIT_FAILED
@@ -283,7 +284,8 @@ enum exit_status campaign_run(const struct invocation *call, struct list constan
 
     campaign.name = key != NULL ? key : campaign.template.name;
     if (!choose_channel(&campaign))
-        return command_misused(call, "--channel must be sms, email, webhook or inbox");
+        return command_misused(call, "--channel must be one of %s",
+                               text_join(call->arena, channel_names, CHANNEL_COUNT));
     if (check_options(call, &err) != RC_OK || (wait != NULL && !duration_parse(wait, &wait_ms)))
         return command_misused(call, "%s", err.detail);
     if (ask_server(&campaign, &err) != RC_OK || sort_out_fields(&campaign, &err) != RC_OK)

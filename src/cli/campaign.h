@@ -12,7 +12,7 @@
 struct campaign {
     const struct invocation *call;
     const char *name; /* a row is sent once under it */
-    enum channel channel;
+    enum channel_id channel;
     const char *country; /* as for phone_normalize */
     struct template template;
     struct list constants; /* of text_pair: the values that are the same for all */

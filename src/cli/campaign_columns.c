@@ -1,24 +1,11 @@
 #include "cli/campaign_columns.h"
 
 #include "base/text.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 
 #define LONGEST_ECHO 120
 
-static const char *const *const usual_headers[CHANNEL_COUNT] = {
-    [CHANNEL_SMS] =
-        (const char *const[]){ "to",           "recipient",  "phone",         "phone number",
-                               "phone no",     "mobile",     "mobile number", "mobile no",
-                               "mobile phone", "cell phone", "tel",           "telephone",
-                               "手机",         "手机号",     "手机号码",      "电话",
-                               "电话号码",     "联系电话",   "手機",          "手機號碼",
-                               "電話",         NULL },
-    [CHANNEL_EMAIL] = (const char *const[]){ "to", "recipient", "email", "email address", "mail",
-                                             "邮箱", "邮箱地址", "电子邮箱", "电子邮件", NULL },
-    [CHANNEL_WEBHOOK] = (const char *const[]){ "to", "recipient", "url", NULL },
-    [CHANNEL_INBOX] =
-        (const char *const[]){ "to", "recipient", "user", "user id", "用户", "用户ID", NULL },
-};
+static const char *const general_headers[] = { "to", "recipient", NULL };
 
 /* The columns that a search has found. */
 struct matches {
@@ -33,23 +20,33 @@ static void add_match(struct matches *matches, size_t column)
     matches->count++;
 }
 
-/* `names` ends with NULL. */
-static struct matches match_headers(const struct sheet_row *row, const char *const *names)
+/* `names` is NULL, or ends with NULL. */
+static bool is_header_in(const char *cell, const char *const *names)
+{
+    for (; names != NULL && *names != NULL; names++) {
+        if (sheet_header_is(cell, *names))
+            return true;
+    }
+    return false;
+}
+
+static struct matches match_headers(const struct sheet_row *row, const char *const *names,
+                                    const char *const *more)
 {
     struct matches matches = { 0 };
 
     for (size_t column = 0; column < row->cells.count; column++) {
-        for (const char *const *name = names; *name != NULL; name++) {
-            if (sheet_header_is(sheet_cell(row, column), *name))
-                add_match(&matches, column);
-        }
+        const char *cell = sheet_cell(row, column);
+
+        if (is_header_in(cell, names) || is_header_in(cell, more))
+            add_match(&matches, column);
     }
     return matches;
 }
 
 static struct matches match_header(const struct sheet_row *row, const char *name)
 {
-    return match_headers(row, (const char *const[]){ name, NULL });
+    return match_headers(row, (const char *const[]){ name, NULL }, NULL);
 }
 
 static struct matches match_recipient_header(const struct campaign *campaign,
@@ -57,8 +54,9 @@ static struct matches match_recipient_header(const struct campaign *campaign,
 {
     const char *chosen = command_option(campaign->call, "column");
 
-    return chosen != NULL ? match_header(row, chosen)
-                          : match_headers(row, usual_headers[campaign->channel]);
+    if (chosen != NULL)
+        return match_header(row, chosen);
+    return match_headers(row, general_headers, channels[campaign->channel]->column_headers);
 }
 
 static size_t count_fields_named(const struct campaign *campaign, const struct sheet_row *row)
@@ -75,7 +73,7 @@ bool columns_is_recipient(const struct campaign *campaign, struct arena *arena, 
     const char *fault;
 
     /* Any text can be a user's id, so there only a header tells. */
-    return campaign->channel != CHANNEL_INBOX &&
+    return channels[campaign->channel]->prefix == NULL &&
            recipient_parse(arena, campaign->channel, cell, campaign->country, &fault) != NULL;
 }
 
@@ -162,7 +160,7 @@ static enum rc find_recipients(struct columns *columns, const struct campaign *c
                        "no column in the first %d rows holds recipients for the channel %s; give "
                        "one the header \"%s\", or name it with --column, or set --channel",
                        COLUMNS_SAMPLE_ROWS, channel_names[campaign->channel],
-                       usual_headers[campaign->channel][2]);
+                       channels[campaign->channel]->column_headers[0]);
     }
     if (matches.count > 1) {
         return err_set(err, RC_INVALID,

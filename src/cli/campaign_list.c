@@ -9,7 +9,7 @@
 #include "cli/campaign_row.h"
 #include "cli/client.h"
 #include "cli/sheet_file.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 
 #define LONGEST_ECHO 40
 #define FEWEST_DIGITS 9 /* of a cell that is taken for a phone number; a date has 8 */
@@ -154,7 +154,7 @@ static bool looks_like_data(const struct reader *reader, const char *cell)
 {
     size_t digits = 0;
 
-    if (reader->campaign->channel != CHANNEL_SMS)
+    if (!channels[reader->campaign->channel]->has_phone_numbers)
         return strchr(cell, '@') != NULL || strstr(cell, "://") != NULL;
     for (const char *at = cell; *at != '\0'; at++)
         digits += g_ascii_isdigit(*at) ? 1 : 0;

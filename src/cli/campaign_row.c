@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 
 #define LONGEST_ECHO 40
 
@@ -61,7 +61,7 @@ static enum rc read_recipient(const struct campaign *campaign, const struct colu
         return err_set(fault, RC_INVALID, "the recipient is empty");
 
     /* Any text can be a user's id, so a repeated header would pass for one. */
-    if (campaign->channel == CHANNEL_INBOX &&
+    if (channels[campaign->channel]->prefix != NULL &&
         sheet_header_is(typed, sheet_cell(columns->header, columns->recipient)))
         why = "is a header";
     if (why == NULL)

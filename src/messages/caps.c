@@ -9,7 +9,7 @@
  * counts codes apart, so that a day's notices cannot use up a customer's logins. */
 static int sort_for(const struct cap *cap, const struct message *message)
 {
-    if (message->channel != CHANNEL_SMS)
+    if (!channel_of(message)->is_capped)
         return -1;
     if (cap->sort != TALLY_ANY_KIND)
         return cap->sort == (int)message->kind ? cap->sort : -1;

@@ -27,7 +27,7 @@ static void read_item(void *context, struct request *request, struct fields *ite
 
     (void)json;
     message->tenant = request->caller->tenant;
-    message->channel = fields_choice(item, "channel", channel_names, CHANNEL_COUNT, CHANNEL_SMS);
+    message->channel = channel_read(item, DEFAULT_CHANNEL);
     message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);
     message->recipient = message_read_recipient(messages->settings, item, message->channel);
     checked->key_prefix = fields_text(item, "key_prefix", KEY_MAX_SIZE);

@@ -2,8 +2,8 @@
 
 #include "base/hash.h"
 #include "jobs/store.h"
+#include "messages/channels/phone.h"
 #include "messages/inquiry.h"
-#include "messages/phone.h"
 #include "messages/receiver_keys.h"
 #include "messages/receivers.h"
 #include "messages/send.h"
@@ -66,7 +66,7 @@ static struct outgoing outgoing_for(const struct dispatch *dispatch, const struc
     struct arena *arena = dispatch->txn->arena;
     const struct job *job = message->job;
     const char *payload = job->payload_size == 0 ? NULL : arena_text(arena, job->payload);
-    bool is_webhook = message->channel == CHANNEL_WEBHOOK;
+    const struct channel *channel = channel_of(message);
 
     return (struct outgoing){
         .provider = provider,
@@ -76,18 +76,18 @@ static struct outgoing outgoing_for(const struct dispatch *dispatch, const struc
         .channel = message->channel,
         .to = message->recipient,
         .national_to =
-            message->channel == CHANNEL_SMS
+            channel->has_phone_numbers
                 ? phone_national(message->recipient, dispatch->messages->settings->default_country)
                 : NULL,
         .reference = message->reference,
         .text = message->body,
         .subject = message->subject,
-        .html = is_webhook ? NULL : payload,
-        .payload = is_webhook ? payload : NULL,
+        .html = channel->has_html ? payload : NULL,
+        .payload = channel->has_payload ? payload : NULL,
         .params = params_list(arena, message->params),
-        .receiver_key = is_webhook ? receiver_key(arena, dispatch->receivers_root, message->tenant,
-                                                  message->recipient)
-                                   : NO_SLICE,
+        .receiver_key = channel->has_receivers ? receiver_key(arena, dispatch->receivers_root,
+                                                              message->tenant, message->recipient)
+                                               : NO_SLICE,
     };
 }
 
@@ -155,7 +155,7 @@ static void refuse_for_want_of_provider(const struct dispatch *dispatch, struct 
 static void offer_to_providers(struct dispatch *dispatch, struct message *message)
 {
     const struct template *template =
-        message->channel != CHANNEL_SMS
+        !channel_of(message)->has_vendor_templates
             ? NULL
             : template_store_recall(dispatch->txn, &dispatch->templates, message->tenant,
                                     message->template_name);
@@ -193,10 +193,9 @@ static void dispatch_one(struct dispatch *dispatch, struct message *message)
         offer_to_providers(dispatch, message);
 }
 
-static void open_receivers(struct dispatch *dispatch, const struct list *due)
+static void open_receivers(struct dispatch *dispatch, const struct list *due, int64_t host_share)
 {
     const struct provider *first = list_first(dispatch->roster.providers);
-    int64_t host_share = dispatch->messages->settings->concurrency[CHANNEL_WEBHOOK];
 
     dispatch->receivers =
         receivers_open(dispatch->lane, dispatch->txn, due, &first->receivers_breaker, host_share);
@@ -207,7 +206,7 @@ void dispatch_start(void *context, struct lane *lane, struct txn *txn, const str
 {
     const struct messages *messages = context;
     const struct message_settings *settings = messages->settings;
-    enum channel channel = (enum channel)(lane->queue - messages->queues);
+    enum channel_id channel = (enum channel_id)(lane->queue - messages->queues);
     struct list providers = message_settings_providers(settings, txn->arena, lane->tenant, channel);
     struct list due = message_store_of_jobs(txn, started);
     struct dispatch dispatch = {
@@ -217,13 +216,13 @@ void dispatch_start(void *context, struct lane *lane, struct txn *txn, const str
         .roster = roster_open(lane, txn, &providers),
         .suppressions = suppressions_load(txn, &due),
         .templates = map_in(txn->arena),
-        .quiet_ms = channel == CHANNEL_INBOX ? 0 : quiet_wait_ms(&settings->quiet, txn->now_ms),
+        .quiet_ms = channels[channel]->is_local ? 0 : quiet_wait_ms(&settings->quiet, txn->now_ms),
         .changed = list_in(txn->arena),
         .inquiries = list_in(txn->arena),
     };
 
-    if (channel == CHANNEL_WEBHOOK)
-        open_receivers(&dispatch, &due);
+    if (channels[channel]->has_receivers)
+        open_receivers(&dispatch, &due, settings->concurrency[channel]);
 
     LIST_EACH (struct message, message, &due)
         dispatch_one(&dispatch, message);

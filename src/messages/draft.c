@@ -25,14 +25,14 @@ void message_draft_read(struct message_draft *asked, const struct message_settin
 
     asked->pointer = item->pointer;
     message->tenant = request->caller->tenant;
-    message->channel = fields_choice(item, "channel", channel_names, CHANNEL_COUNT, CHANNEL_SMS);
+    message->channel = channel_read(item, DEFAULT_CHANNEL);
     message->recipient = message_read_recipient(settings, item, message->channel);
     asked->wording = wording_read(item);
     if (asked->wording.template_name != NULL)
         request->op.weight += TEMPLATE_WEIGHT;
     message->topic = fields_text(item, "topic", MESSAGE_MAX_TOPIC);
     message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);
-    if (message->kind == KIND_CODE && message->channel == CHANNEL_INBOX)
+    if (message->kind == KIND_CODE && channel_of(message)->is_local)
         fields_refuse(item, "kind", "cannot be code in an inbox, as a code is erased once sent");
 
     const struct kind_defaults *defaults = &kind_defaults[message->kind];

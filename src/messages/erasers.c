@@ -6,8 +6,8 @@
 #include "jobs/mentions.h"
 #include "jobs/prune.h"
 #include "jobs/store.h"
-#include "messages/phone.h"
-#include "messages/recipient.h"
+#include "messages/channels/phone.h"
+#include "messages/channels/recipient.h"
 #include "messages/routes.h"
 #include "messages/store.h"
 
@@ -29,7 +29,7 @@ static struct named identify(const struct person *person, struct arena *arena, s
 struct person person_of(const struct messages *messages, struct arena *arena, const char *tenant,
                         const char *recipient)
 {
-    enum channel channel = recipient_channel(recipient);
+    const struct channel *channel = channel_of_recipient(recipient);
     struct person person = {
         .tenant = tenant,
         .recipient = recipient,
@@ -39,9 +39,9 @@ struct person person_of(const struct messages *messages, struct arena *arena, co
         .identify = identify,
     };
 
-    if (channel == CHANNEL_INBOX)
-        list_append(&person.user_ids, strchr(recipient, ':') + 1);
-    if (channel == CHANNEL_SMS) {
+    if (channel->prefix != NULL)
+        list_append(&person.user_ids, recipient + strlen(channel->prefix));
+    if (channel->has_phone_numbers) {
         list_append(&person.user_ids, recipient + 1);
         list_append(&person.user_ids, phone_national(recipient, person.country));
     }
@@ -92,7 +92,7 @@ static bool is_in_key(const struct person *person, const char *key)
 {
     const char *recipient = person->recipient;
 
-    if (recipient_channel(recipient) != CHANNEL_SMS)
+    if (!channel_of_recipient(recipient)->has_phone_numbers)
         return has_word(key, recipient, isalnum);
     return has_word(key, recipient + 1, isdigit) ||
            has_word(key, phone_national(recipient, person->country), isdigit);

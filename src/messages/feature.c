@@ -56,7 +56,7 @@ static const struct job_handler handler = {
     .state_name = state_name,
 };
 
-static int64_t longest_timeout_ms(const struct message_settings *settings, enum channel channel)
+static int64_t longest_timeout_ms(const struct message_settings *settings, enum channel_id channel)
 {
     int64_t longest_ms = 0;
 
@@ -126,16 +126,16 @@ static void init(void *self, struct node *node)
     messages->node = node;
     messages->jobs = jobs;
     messages->alerts = node->alerts;
-    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
         int64_t concurrency = settings->concurrency[channel];
 
         /* For webhooks the setting is that of one host. */
-        if (channel == CHANNEL_WEBHOOK)
+        if (channels[channel]->has_receivers)
             concurrency *= RECEIVER_HOSTS_AT_ONCE;
 
         messages->queues[channel] = (struct queue){
-            .name = channel_traits[channel].queue,
-            .title = channel_traits[channel].title,
+            .name = channels[channel]->queue,
+            .title = channels[channel]->title,
             .retry = settings->retry,
             .concurrency = concurrency,
             .urgent_slots = (concurrency + CODE_SLOTS_DIVISOR - 1) / CODE_SLOTS_DIVISOR,
@@ -178,13 +178,13 @@ static void reload(void *self, const void *fresh)
     const struct messages *newer = fresh;
 
     messages->settings->providers = newer->settings->providers;
-    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
         struct queue *queue = &messages->queues[channel];
 
         queue->timeout_ms =
             max_i64(queue->timeout_ms, longest_timeout_ms(messages->settings, channel));
     }
-    messages->inquiry_queue.timeout_ms = messages->queues[CHANNEL_SMS].timeout_ms;
+    messages->inquiry_queue.timeout_ms = inquiry_queue(messages).timeout_ms;
 }
 
 struct list messages_read_health(struct txn *txn, const struct list *providers)
@@ -198,10 +198,10 @@ struct list messages_read_health(struct txn *txn, const struct list *providers)
 
 static void write_counts(struct txn *txn, struct buf *out)
 {
-    struct list channels = counters_list(txn, MESSAGE_COUNTS, NULL);
+    struct list all_counts = counters_list(txn, MESSAGE_COUNTS, NULL);
 
     metrics_describe(out, "bida_messages", "gauge", "Stored messages, by state.");
-    LIST_EACH (struct counts, counts, &channels) {
+    LIST_EACH (struct counts, counts, &all_counts) {
         for (enum message_state state = MESSAGE_QUEUED; state < MESSAGE_STATE_COUNT; state++) {
             metrics_put(out, "bida_messages",
                         LABELS("tenant", counts->tenant, "channel", counts->subject, "state",

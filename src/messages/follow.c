@@ -2,8 +2,8 @@
 
 #include "jobs/events.h"
 #include "jobs/store.h"
+#include "messages/channels/recipient.h"
 #include "messages/inquiry.h"
-#include "messages/recipient.h"
 #include "messages/store.h"
 #include "messages/topics.h"
 #include "messages/view.h"
@@ -49,8 +49,8 @@ static bool counts_against_phone(const struct message *message)
 {
     bool is_given_up = message->state == MESSAGE_FAILED || message->state == MESSAGE_EXPIRED;
 
-    return message->channel == CHANNEL_SMS && (message->state == MESSAGE_UNDELIVERED ||
-                                               (is_given_up && message->job->has_ended_attempt));
+    return channel_of(message)->is_capped && (message->state == MESSAGE_UNDELIVERED ||
+                                              (is_given_up && message->job->has_ended_attempt));
 }
 
 /* Its template may have been corrected since. */

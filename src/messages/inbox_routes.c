@@ -2,7 +2,7 @@
 #include "messages/routes.h"
 
 #include "base/json_write.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 #include "messages/store.h"
 
 /* How many one commit marks as read. */

@@ -263,12 +263,15 @@ struct queue inquiry_queue(struct messages *messages)
         .reported = take_answers,
     };
 
-    return (struct queue){
+    struct queue queue = {
         .name = "@inquiries",
         .retry = retry_default,
-        .concurrency = max_i64(LEAST_CONCURRENCY, messages->queues[CHANNEL_SMS].concurrency),
-        .timeout_ms = messages->queues[CHANNEL_SMS].timeout_ms,
+        .concurrency = max_i64(LEAST_CONCURRENCY, messages->queues[DEFAULT_CHANNEL].concurrency),
         .handler = &handler,
         .handler_context = messages,
     };
+
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++)
+        queue.timeout_ms = max_i64(queue.timeout_ms, messages->queues[channel].timeout_ms);
+    return queue;
 }

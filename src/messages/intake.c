@@ -38,8 +38,7 @@ static struct message *make(struct intake *intake, const struct message_draft *a
     if (draft.payload.data == NULL)
         draft.payload = slice_of("");
 
-    message->job =
-        draft_make_job(&draft, txn, message->tenant, channel_traits[message->channel].queue);
+    message->job = draft_make_job(&draft, txn, message->tenant, channel_of(message)->queue);
     message->id = message->job->id;
     message->state = MESSAGE_QUEUED;
     return message;
@@ -131,10 +130,11 @@ void intake_add_regardless(struct intake *intake, const struct list *drafts)
 }
 
 /* Storing it is all that there is to do, and the site's next page should show it. */
-static void deliver_to_inbox(struct txn *txn, struct job *job)
+static void deliver_locally(struct txn *txn, const struct message *message)
 {
+    struct job *job = message->job;
     job_start(job, moment_of(txn), txn_new_id(txn), 0);
-    job->provider = inbox_provider.name;
+    job->provider = channel_names[message->channel];
     job_succeed(job, moment_of(txn));
 }
 
@@ -152,8 +152,8 @@ void intake_close(struct intake *intake)
         /* Only now, so that it has its place in its topic, where a newer one can replace it. */
         if (fault != NULL && message->job->state == JOB_WAITING)
             job_refuse(message->job, moment_of(txn), CLASS_CONTENT, fault);
-        if (message->channel == CHANNEL_INBOX && message->job->is_due && message->after_id == 0)
-            deliver_to_inbox(txn, message->job);
+        if (channel_of(message)->is_local && message->job->is_due && message->after_id == 0)
+            deliver_locally(txn, message);
         message_store_count(txn, message, 1);
         list_append(&jobs, message->job);
     }

@@ -80,7 +80,7 @@ static void note_change(struct list *replaced, const struct message *message, co
 static struct list list_changes(struct arena *arena, const struct message *before,
                                 struct slice old_payload, const struct message *after)
 {
-    const char *payload_name = after->channel == CHANNEL_EMAIL ? "html" : "payload";
+    const char *payload_name = channel_of(after)->has_html ? "html" : "payload";
     struct list replaced = list_in(arena);
 
     note_change(&replaced, after, "text", slice_of(before->body), slice_of(after->body));
@@ -168,11 +168,11 @@ static void read_bulk_retry(struct request *request, struct fields *body)
         .classes_if_named = 1U << CLASS_UNKNOWN | 1U << CLASS_CONTENT,
         .skipped_flags = JOB_IS_SINGLE_USE | JOB_IS_WITHDRAWN,
     };
-    int only = fields_choice(body, "channel", channel_names, CHANNEL_COUNT, CHANNEL_COUNT);
+    enum channel_id only = channel_read(body, ANY_CHANNEL);
 
-    for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
-        if (only == channel || only == CHANNEL_COUNT)
-            list_append(&scope.queues, channel_traits[channel].queue);
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (only == channel || only == ANY_CHANNEL)
+            list_append(&scope.queues, channels[channel]->queue);
     }
 
     bulk_retry_read(request, body, scope);

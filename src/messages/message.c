@@ -21,20 +21,6 @@ const char *const message_kind_names[KIND_COUNT] = {
     [KIND_PROMOTION] = "promotion",
 };
 
-const char *const channel_names[CHANNEL_COUNT] = {
-    [CHANNEL_SMS] = "sms",
-    [CHANNEL_EMAIL] = "email",
-    [CHANNEL_WEBHOOK] = "webhook",
-    [CHANNEL_INBOX] = "inbox",
-};
-
-const struct channel_traits channel_traits[CHANNEL_COUNT] = {
-    [CHANNEL_SMS] = { "@sms", "texts", 8 * KIB },
-    [CHANNEL_EMAIL] = { "@email", "e-mails", MESSAGE_MAX_TEXT },
-    [CHANNEL_WEBHOOK] = { "@webhook", "webhook messages", MESSAGE_MAX_TEXT },
-    [CHANNEL_INBOX] = { "@inbox", "inbox messages", MESSAGE_MAX_TEXT },
-};
-
 const struct kind_defaults kind_defaults[KIND_COUNT] = {
     [KIND_CODE] = { .priority = 10, .ttl_ms = 5 * MINUTE_MS, .job_flags = JOB_IS_SINGLE_USE },
     [KIND_NOTICE] = { .priority = 20 },

@@ -8,17 +8,17 @@
 #define MESSAGES_MESSAGE_H
 
 #include "jobs/job.h"
+#include "messages/channels/channel.h"
 
 /* How many messages with one key prefix a check lists. */
 #define MESSAGE_MOST_EARLIER 100
 
 #define MESSAGE_MAX_SUBJECT 998
-#define MESSAGE_MAX_TEXT (64 * KIB) /* on any channel; an SMS has less */
 #define MESSAGE_MAX_HTML (256 * KIB)
 #define MESSAGE_MAX_PAYLOAD (256 * KIB) /* of a webhook */
 #define MESSAGE_MAX_TOPIC 255
 
-/* The numbers of these three enums are stored. */
+/* The numbers of these two enums are stored. */
 enum message_state {
     MESSAGE_ANY_STATE,
     MESSAGE_QUEUED,
@@ -40,18 +40,9 @@ enum message_kind {
     KIND_COUNT,
 };
 
-enum channel {
-    CHANNEL_SMS,
-    CHANNEL_EMAIL,
-    CHANNEL_WEBHOOK,
-    CHANNEL_INBOX,
-    CHANNEL_COUNT,
-};
-
 extern const char *const message_state_names[MESSAGE_STATE_COUNT];
 extern const char *const message_event_types[MESSAGE_STATE_COUNT]; /* NULL where there is none */
 extern const char *const message_kind_names[KIND_COUNT];
-extern const char *const channel_names[CHANNEL_COUNT];
 
 /* What a kind of message means for its job. */
 struct kind_defaults {
@@ -62,19 +53,10 @@ struct kind_defaults {
 
 extern const struct kind_defaults kind_defaults[KIND_COUNT];
 
-/* Each channel has a queue of its own, so that one that is down holds up no other. */
-struct channel_traits {
-    const char *queue;
-    const char *title;
-    size_t max_text;
-};
-
-extern const struct channel_traits channel_traits[CHANNEL_COUNT];
-
 struct message {
     int64_t id;
     const char *tenant;
-    enum channel channel;
+    enum channel_id channel;
     enum message_kind kind;
     enum message_state state;
     const char *recipient; /* recipient.h */
@@ -101,6 +83,11 @@ struct message {
     struct job *job;
     const struct message *original;
 };
+
+static inline const struct channel *channel_of(const struct message *message)
+{
+    return channels[message->channel];
+}
 
 /* The state that a job implies, leaving receipts aside. */
 enum message_state message_state_of(const struct job *job);

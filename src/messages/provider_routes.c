@@ -20,7 +20,7 @@ static void put_provider(struct txn *txn, struct buf *out, const struct provider
     json_put_text(out, "name", provider->name);
     json_put_text(out, "type", provider->type->name);
     json_begin_array(out, "channels");
-    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
         if (provider_has_channel(provider, channel))
             json_put_text(out, NULL, channel_names[channel]);
     }
@@ -82,7 +82,7 @@ static void change_health(struct txn *txn, struct op *op, bool pauses)
     else
         health_resume(health, txn->now_ms);
     health_store_save(messages->jobs, txn, &order->provider->destination, health, before);
-    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
         if (provider_has_channel(order->provider, channel))
             jobs_signal_lanes(messages->jobs, txn, &messages->queues[channel]);
     }

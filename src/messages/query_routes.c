@@ -30,8 +30,8 @@ static void read_list(struct request *request, struct fields *query)
     struct message_filter *filter = &asked->filter;
 
     filter->tenant = request->caller->tenant;
-    filter->channel = fields_choice(query, "channel", channel_names, CHANNEL_COUNT, CHANNEL_COUNT);
-    filter->has_channel = filter->channel != CHANNEL_COUNT;
+    filter->channel = channel_read(query, ANY_CHANNEL);
+    filter->has_channel = filter->channel != ANY_CHANNEL;
     filter->recipient = message_query_recipient(messages->settings, query, filter->channel);
     filter->state =
         fields_choice(query, "state", message_state_names, MESSAGE_STATE_COUNT, MESSAGE_ANY_STATE);
@@ -56,14 +56,14 @@ static void run_list(struct txn *txn, struct op *op)
 
 static void run_counts(struct txn *txn, struct op *op)
 {
-    struct list channels = counters_list(txn, MESSAGE_COUNTS, request_of(op)->caller->tenant);
+    struct list all_counts = counters_list(txn, MESSAGE_COUNTS, request_of(op)->caller->tenant);
 
     json_begin_object(&op->reply, NULL);
     json_begin_object(&op->reply, "counts");
     for (enum message_state state = MESSAGE_QUEUED; state < MESSAGE_STATE_COUNT; state++) {
         int64_t total = 0;
 
-        LIST_EACH (struct counts, counts, &channels)
+        LIST_EACH (struct counts, counts, &all_counts)
             total += counts->of[state];
         json_put_int(&op->reply, message_state_names[state], total);
     }

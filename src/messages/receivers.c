@@ -1,7 +1,7 @@
 #include "messages/receivers.h"
 
 #include "base/crypto.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 
 struct gathering {
     struct list destinations;

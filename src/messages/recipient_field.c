@@ -1,13 +1,13 @@
 #include "messages/recipient_field.h"
 
 #include "api/page.h"
-#include "messages/phone.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 
 const char *message_read_recipient(const struct message_settings *settings, struct fields *fields,
-                                   enum channel channel)
+                                   enum channel_id channel)
 {
-    size_t max_size = channel == CHANNEL_SMS ? PHONE_MAX_TYPED_SIZE : RECIPIENT_MAX_SIZE;
+    size_t max_size =
+        channels[channel]->max_typed > 0 ? channels[channel]->max_typed : RECIPIENT_MAX_SIZE;
     const char *typed = fields_text(fields, "to", max_size);
     const char *country = settings->default_country;
     const char *fault = NULL;
@@ -15,7 +15,7 @@ const char *message_read_recipient(const struct message_settings *settings, stru
     if (typed == NULL)
         return NULL;
 
-    const char *recipient = channel == CHANNEL_COUNT
+    const char *recipient = channel == ANY_CHANNEL
                                 ? recipient_guess(fields->arena, typed, country, &fault)
                                 : recipient_parse(fields->arena, channel, typed, country, &fault);
 
@@ -40,7 +40,7 @@ static void restore_plus(struct fields *query)
 }
 
 const char *message_query_recipient(const struct message_settings *settings, struct fields *query,
-                                    enum channel channel)
+                                    enum channel_id channel)
 {
     restore_plus(query);
     page_refuse_empty(query, "to");

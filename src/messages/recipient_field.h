@@ -4,13 +4,13 @@
 
 #include "messages/settings.h"
 
-/* Reads the field `to`. With CHANNEL_COUNT its spelling tells the channel. NULL if it is absent or
+/* Reads the field `to`. With ANY_CHANNEL its spelling tells the channel. NULL if it is absent or
  * refused. */
 const char *message_read_recipient(const struct message_settings *settings, struct fields *fields,
-                                   enum channel channel);
+                                   enum channel_id channel);
 
 /* The same, as the filter of a list. */
 const char *message_query_recipient(const struct message_settings *settings, struct fields *query,
-                                    enum channel channel);
+                                    enum channel_id channel);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "jobs/store.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 #include "messages/store.h"
 
 struct message *route_find_message(struct txn *txn, struct request *request,
@@ -35,8 +35,9 @@ const char *route_read_recipient(struct request *request)
 void route_record_about(struct txn *txn, const struct request *request, const char *verb,
                         const char *recipient, const char *reason, int64_t affected)
 {
-    bool is_user = recipient_channel(recipient) == CHANNEL_INBOX;
-    const char *masked = is_user ? "inbox:***" : recipient_shown(txn->arena, recipient, true);
+    const char *prefix = channel_of_recipient(recipient)->prefix;
+    const char *masked = prefix != NULL ? arena_printf(txn->arena, "%s***", prefix)
+                                        : recipient_shown(txn->arena, recipient, true);
     struct action action = action_by(txn, request, verb, NULL);
 
     if (reason != NULL) {

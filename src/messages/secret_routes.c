@@ -1,7 +1,7 @@
 /* Giving out the secret with which one receiver checks its webhooks. */
 #include "base/json_write.h"
+#include "messages/channels/recipient.h"
 #include "messages/receiver_keys.h"
-#include "messages/recipient.h"
 #include "messages/routes.h"
 #include "outbound/webhook.h"
 
@@ -10,7 +10,7 @@ static void read_receiver(struct request *request, struct fields *none)
     const char *url = route_read_recipient(request);
 
     (void)none;
-    if (url != NULL && recipient_channel(url) != CHANNEL_WEBHOOK)
+    if (url != NULL && !channel_of_recipient(url)->has_receivers)
         request_refuse_param(request, "recipient", "must be the URL of a webhook, percent-encoded");
     request->op.input = (void *)url;
 }

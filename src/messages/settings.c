@@ -1,5 +1,5 @@
 #include "messages/settings.h"
-#include "messages/phone.h"
+#include "messages/channels/phone.h"
 
 #include "base/text.h"
 #include "jobs/settings.h"
@@ -8,8 +8,6 @@
 #define MOST_COUNTRY_DIGITS 3
 
 #define DEFAULT_CONCURRENCY 64
-#define DEFAULT_EMAIL_CONCURRENCY 8
-#define MOST_EMAIL_CONCURRENCY 256 /* each is a thread */
 
 #define HIGHEST_CAP 1000
 #define LONGEST_CAP_PERIOD_MS YEAR_MS
@@ -43,12 +41,14 @@ static void read_cap(struct fields *entry, void *caps)
 
 static void read_concurrency(int64_t concurrency[CHANNEL_COUNT], struct fields *section)
 {
-    concurrency[CHANNEL_SMS] =
+    int64_t usual =
         fields_int(section, "concurrency", 1, QUEUE_MAX_CONCURRENCY, DEFAULT_CONCURRENCY);
-    concurrency[CHANNEL_WEBHOOK] = concurrency[CHANNEL_SMS];
-    concurrency[CHANNEL_EMAIL] = fields_int(section, "email_concurrency", 1, MOST_EMAIL_CONCURRENCY,
-                                            DEFAULT_EMAIL_CONCURRENCY);
-    concurrency[CHANNEL_INBOX] = 0;
+
+    for (enum channel_id id = 0; id < CHANNEL_COUNT; id++) {
+        concurrency[id] = channels[id]->is_local ? 0 : usual;
+        if (channels[id]->read_concurrency != NULL)
+            concurrency[id] = channels[id]->read_concurrency(section);
+    }
 }
 
 void message_settings_read(struct message_settings *settings, struct fields *root,
@@ -73,7 +73,7 @@ void message_settings_read(struct message_settings *settings, struct fields *roo
 }
 
 struct list message_settings_providers(const struct message_settings *settings, struct arena *arena,
-                                       const char *tenant, enum channel channel)
+                                       const char *tenant, enum channel_id channel)
 {
     struct list serving = list_in(arena);
 

@@ -30,7 +30,7 @@ void message_settings_read(struct message_settings *settings, struct fields *roo
 
 /* The providers that serve a tenant on a channel, in the order in which they are tried. */
 struct list message_settings_providers(const struct message_settings *settings, struct arena *arena,
-                                       const char *tenant, enum channel channel);
+                                       const char *tenant, enum channel_id channel);
 
 /* The provider of this name that the settings list, or NULL. `name` may be NULL. */
 const struct provider *message_settings_provider(const struct message_settings *settings,

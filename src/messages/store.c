@@ -3,7 +3,7 @@
 #include "api/search.h"
 #include "engine/counters.h"
 #include "jobs/store.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct message, id, FIELD_INT64, COLUMN_KEY),
@@ -40,7 +40,7 @@ struct list message_store_of_jobs(struct txn *txn, const struct list *jobs)
     struct db_args ids = db_args_in(txn->arena, jobs->count);
     struct map by_id = map_in(txn->arena);
     struct list in_order = list_in(txn->arena);
-    struct list webhooks = list_in(txn->arena);
+    struct list with_payloads = list_in(txn->arena);
 
     LIST_EACH (struct job, job, jobs)
         db_args_add(&ids, db_int(job->id));
@@ -62,10 +62,10 @@ struct list message_store_of_jobs(struct txn *txn, const struct list *jobs)
         message->original = original;
         message->job = job;
         list_append(&in_order, message);
-        if (message->channel == CHANNEL_WEBHOOK)
-            list_append(&webhooks, job);
+        if (channel_of(message)->has_payload)
+            list_append(&with_payloads, job);
     }
-    job_store_load_payloads(txn, &webhooks);
+    job_store_load_payloads(txn, &with_payloads);
     return in_order;
 }
 
@@ -88,7 +88,7 @@ void message_store_load(struct txn *txn, struct db_args ids, enum db_locking loc
 void message_store_write(struct txn *txn, enum db_write how, const struct list *messages)
 {
     LIST_EACH (struct message, message, messages)
-        message->unread_by = message->channel == CHANNEL_INBOX ? message->recipient : NULL;
+        message->unread_by = channel_of(message)->is_local ? message->recipient : NULL;
     db_write(txn->db, &table, how, messages);
 }
 
@@ -138,7 +138,7 @@ static void search_by_state(struct search *search, const struct message_filter *
     if (filter->has_channel)
         search_match(search, "channel", db_int(filter->channel));
 
-    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++) {
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
         if (filter->has_channel && filter->channel != channel)
             continue;
 

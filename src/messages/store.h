@@ -38,7 +38,7 @@ struct message_filter {
     const char *topic;
     enum message_state state;
     bool has_channel;
-    enum channel channel;
+    enum channel_id channel;
     bool is_unread; /* only with a recipient */
 };
 

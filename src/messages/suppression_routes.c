@@ -4,7 +4,7 @@
 #include "api/actions.h"
 #include "base/json_write.h"
 #include "base/mask.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 #include "messages/suppressions.h"
 
 struct asked {

@@ -4,7 +4,7 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "db/table.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 
 const char *const suppression_kind_names[SUPPRESSION_KIND_COUNT] = {
     [SUPPRESSION_BAN] = "ban",

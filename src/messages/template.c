@@ -113,18 +113,18 @@ static struct list order_of(struct arena *arena, struct slice entry)
 }
 
 struct list template_fields(struct arena *arena, const struct template *template,
-                            enum channel channel)
+                            enum channel_id channel)
 {
     struct names names = { list_in(arena), map_in(arena) };
     struct json_walk entries = json_walk(slice_of(template->providers));
 
     add_fields(&names, template->body);
-    if (channel != CHANNEL_SMS)
+    if (channels[channel]->has_subject)
         add_fields(&names, template->subject);
-    if (channel == CHANNEL_EMAIL || channel == CHANNEL_COUNT)
+    if (channels[channel]->has_html)
         add_fields(&names, template->html);
 
-    while ((channel == CHANNEL_SMS || channel == CHANNEL_COUNT) && json_next(&entries)) {
+    while (channels[channel]->has_vendor_templates && json_next(&entries)) {
         struct list order = order_of(arena, entries.value);
 
         LIST_EACH (const char, name, &order)
@@ -176,7 +176,7 @@ enum rc template_word(struct arena *arena, const struct template *template, stru
         used.subject = NULL;
 
     struct list needed = template_fields(arena, &used, message->channel);
-    size_t max_text = channel_traits[message->channel].max_text;
+    size_t max_text = channel_of(message)->max_text;
 
     LIST_EACH (const char, name, &needed) {
         if (params_find(&filling.params, slice_of(name)) == NULL) {
@@ -187,9 +187,9 @@ enum rc template_word(struct arena *arena, const struct template *template, stru
     }
 
     message->body = fill(&filling, "text", template->body, max_text, "");
-    if (message->channel != CHANNEL_SMS && message->subject == NULL)
+    if (channel_of(message)->has_subject && message->subject == NULL)
         message->subject = fill(&filling, "subject", template->subject, MESSAGE_MAX_SUBJECT, "");
-    if (message->channel == CHANNEL_EMAIL)
+    if (channel_of(message)->has_html)
         *html = slice_of(fill(&filling, "HTML", template->html, MESSAGE_MAX_HTML, "&<>\"'"));
     return err->rc;
 }

@@ -30,9 +30,9 @@ const char *template_pattern_fault(struct arena *arena, const char *pattern);
 /* The size of a pattern, which may be NULL, with every field left empty. */
 size_t template_fixed_size(const char *pattern);
 
-/* The names of the fields that it needs on a channel, or on any with CHANNEL_COUNT; each once. */
+/* The names of the fields that it needs on a channel, or on any with ANY_CHANNEL; each once. */
 struct list template_fields(struct arena *arena, const struct template *template,
-                            enum channel channel);
+                            enum channel_id channel);
 
 /* Sets the message's text and subject, and `*html`, from its params. A value is never searched for
  * fields, and is escaped in HTML. A fault names its field as "/params". */

@@ -68,16 +68,17 @@ static void read_entry(struct fields *entries, const char *provider, struct buf 
 static const char *read_entries(struct request *request, struct fields *body)
 {
     const struct messages *messages = request->op.context;
-    struct list providers = message_settings_providers(messages->settings, request->arena,
-                                                       request->caller->tenant, CHANNEL_SMS);
+
     struct buf out = buf_in(request->arena);
     struct fields entries;
     size_t count = 0;
 
     fields_open_child(&entries, body, "providers");
     json_begin_object(&out, NULL);
-    LIST_EACH (struct provider, provider, &providers) {
-        if (json_kind(fields_raw(&entries, provider->name, SIZE_MAX)) == JSON_KIND_NULL)
+    LIST_EACH (struct provider, provider, messages->settings->providers) {
+        if (!provider_serves(provider, request->caller->tenant) ||
+            !provider_takes_templates(provider) ||
+            json_kind(fields_raw(&entries, provider->name, SIZE_MAX)) == JSON_KIND_NULL)
             continue;
         read_entry(&entries, provider->name, &out);
         count++;
@@ -90,15 +91,15 @@ static const char *read_entries(struct request *request, struct fields *body)
 /* A template with a vendor's id is for SMS, even if it does not say so. */
 static void check_length(struct fields *body, const struct template *template)
 {
-    enum channel implied = template->providers == NULL ? CHANNEL_COUNT : CHANNEL_SMS;
-    enum channel channel = fields_choice(body, "channel", channel_names, CHANNEL_COUNT, implied);
+    enum channel_id implied = template->providers == NULL ? ANY_CHANNEL : DEFAULT_CHANNEL;
+    enum channel_id channel = channel_read(body, implied);
     size_t size = template_fixed_size(template->body);
 
-    if (channel != CHANNEL_COUNT && size > channel_traits[channel].max_text) {
+    if (channel != ANY_CHANNEL && size > channels[channel]->max_text) {
         fields_refuse(
             body, "text",
             "has %zu bytes without its fields, which is past the limit of %zu for the channel %s",
-            size, channel_traits[channel].max_text, channel_names[channel]);
+            size, channels[channel]->max_text, channel_names[channel]);
     }
 }
 
@@ -118,7 +119,7 @@ static void read_put(struct request *request, struct fields *body)
     if (template->html == NULL && template->providers == NULL)
         fields_require(body, "text");
     if (fields_ok(body) &&
-        template_fields(request->arena, template, CHANNEL_COUNT).count > PARAMS_MAX_COUNT)
+        template_fields(request->arena, template, ANY_CHANNEL).count > PARAMS_MAX_COUNT)
         err_set(body->err, RC_INVALID, "the template has more than %d fields", PARAMS_MAX_COUNT);
 }
 
@@ -126,7 +127,7 @@ static void put_unclosed(struct op *op, const struct template *template)
 {
     struct buf *out = &op->reply;
     bool is_masked = caller_is_masked(request_of(op)->caller);
-    struct list fields = template_fields(out->arena, template, CHANNEL_COUNT);
+    struct list fields = template_fields(out->arena, template, ANY_CHANNEL);
 
     json_begin_object(out, NULL);
     json_put_text(out, "name", template->name);

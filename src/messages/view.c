@@ -5,7 +5,7 @@
 #include "base/mask.h"
 #include "base/uuid.h"
 #include "jobs/history.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 
 /* A text of the shop's own choosing, which may hold a phone number. */
 static void put_label(struct buf *out, const char *name, const char *label, bool is_masked)
@@ -16,14 +16,14 @@ static void put_label(struct buf *out, const char *name, const char *label, bool
 static void put_wording(struct buf *out, const struct message *message, bool is_masked)
 {
     const struct job *job = message->job;
-    bool is_webhook = message->channel == CHANNEL_WEBHOOK;
+    bool has_payload = channel_of(message)->has_payload;
 
     json_put_text(out, "template", message->template_name);
     json_put_raw(out, "params", slice_of(is_masked ? NULL : message->params));
     json_put_text(out, "subject", is_masked ? NULL : message->subject);
     json_put_text(out, "text", is_masked ? NULL : message->body);
-    json_put_int(out, "html_size", is_webhook ? 0 : job->payload_size);
-    if (is_webhook)
+    json_put_int(out, "html_size", has_payload ? 0 : job->payload_size);
+    if (has_payload)
         json_put_raw(out, "payload", is_masked || job->payload_size == 0 ? NO_SLICE : job->payload);
 }
 

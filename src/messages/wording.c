@@ -27,17 +27,18 @@ static enum rc refuse(struct err *err, const char *field, const char *fault)
     return err_at(err, "/%s", field);
 }
 
-static enum rc check_fit(struct arena *arena, const struct wording *wording, enum channel channel,
-                         struct err *err)
+static enum rc check_fit(struct arena *arena, const struct wording *wording,
+                         enum channel_id channel, struct err *err)
 {
-    size_t max_text = channel_traits[channel].max_text;
+    size_t max_text = channels[channel]->max_text;
 
-    if (wording->html.data != NULL && channel != CHANNEL_EMAIL)
+    if (wording->html.data != NULL && !channels[channel]->has_html)
         return refuse(err, "html", "is only for the channel email");
-    if (wording->payload.data != NULL && channel != CHANNEL_WEBHOOK)
+    if (wording->payload.data != NULL && !channels[channel]->has_payload)
         return refuse(err, "payload", "is only for the channel webhook");
-    if (wording->subject != NULL && channel == CHANNEL_SMS)
-        return refuse(err, "subject", "is not for the channel sms");
+    if (wording->subject != NULL && !channels[channel]->has_subject)
+        return refuse(err, "subject",
+                      arena_printf(arena, "is not for the channel %s", channel_names[channel]));
     if (slice_of(wording->text).size > max_text) {
         return refuse(err, "text",
                       arena_printf(arena, "is past the limit of %zu bytes for the channel %s",
@@ -51,7 +52,7 @@ static void merge(const struct wording *wording, struct message *message, struct
     if (wording->text != NULL || wording->html.data != NULL) {
         message->template_name = NULL;
         message->body = wording->text;
-        if (message->channel != CHANNEL_WEBHOOK) {
+        if (!channel_of(message)->has_payload) {
             *html = wording->html;
             message->params = NULL;
         }
@@ -71,18 +72,18 @@ static void merge(const struct wording *wording, struct message *message, struct
 static enum rc check_whole(const struct message *message, struct slice html, struct err *err)
 {
     bool has_template = message->template_name != NULL;
-    bool is_webhook = message->channel == CHANNEL_WEBHOOK;
+    const struct channel *channel = channel_of(message);
     bool says_something = message->body != NULL || html.size > 0 ||
-                          (is_webhook && message->params != NULL) ||
-                          (message->channel == CHANNEL_SMS && has_template);
+                          (channel->has_payload && message->params != NULL) ||
+                          (channel->has_vendor_templates && has_template);
 
-    if (message->params != NULL && !has_template && !is_webhook)
+    if (message->params != NULL && !has_template && !channel->has_payload)
         return refuse(err, "params", "are filled into a \"template\", and there is none");
     if (!says_something && has_template)
         return refuse(err, "template", "has no text, which this channel needs");
     if (!says_something)
         return refuse(err, "text", "is required, or else a \"template\"");
-    if (message->channel == CHANNEL_EMAIL && message->subject == NULL)
+    if (channel->needs_subject && message->subject == NULL)
         return refuse(err, "subject", "is required for an e-mail, here or in its template");
     return RC_OK;
 }

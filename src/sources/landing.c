@@ -41,9 +41,8 @@ static int64_t count_waiting(struct txn *txn, const struct source *source)
 
     if (source->target == INTO_QUEUE)
         return counters_read(txn, JOB_COUNTS, tenant, source->queue).of[JOB_WAITING];
-    for (enum channel channel = 0; channel < CHANNEL_COUNT; channel++)
-        count +=
-            counters_read(txn, JOB_COUNTS, tenant, channel_traits[channel].queue).of[JOB_WAITING];
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++)
+        count += counters_read(txn, JOB_COUNTS, tenant, channels[channel]->queue).of[JOB_WAITING];
     return count;
 }
 

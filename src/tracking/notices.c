@@ -94,9 +94,9 @@ static const char *choose_template(struct txn *txn, struct map *templates, const
         return NULL;
     if (template->body != NULL)
         return name;
-    if (subscriber->channel == CHANNEL_SMS)
-        return template->providers != NULL ? name : NULL;
-    return subscriber->channel == CHANNEL_EMAIL && template->html != NULL ? name : NULL;
+    if (channels[subscriber->channel]->has_vendor_templates && template->providers != NULL)
+        return name;
+    return channels[subscriber->channel]->has_html && template->html != NULL ? name : NULL;
 }
 
 static struct wording word(struct txn *txn, struct map *templates, const struct news *news,
@@ -106,11 +106,12 @@ static struct wording word(struct txn *txn, struct map *templates, const struct 
     const struct template *template =
         template_store_recall(txn, templates, news->parcel->tenant, wording.template_name);
 
-    if (wording.template_name != NULL || subscriber->channel == CHANNEL_WEBHOOK)
+    if (wording.template_name != NULL || channels[subscriber->channel]->has_payload)
         wording.params = params_of(txn->arena, news, subscriber);
     if (wording.template_name == NULL)
         wording.text = usual_text(txn->arena, news);
-    if (subscriber->channel != CHANNEL_SMS && (template == NULL || template->subject == NULL))
+    if (channels[subscriber->channel]->has_subject &&
+        (template == NULL || template->subject == NULL))
         wording.subject = usual_subject(txn->arena, news);
     return wording;
 }

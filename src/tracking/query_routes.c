@@ -4,7 +4,7 @@
 #include "base/json_write.h"
 #include "engine/counters.h"
 #include "jobs/store.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 #include "messages/recipient_field.h"
 #include "tracking/desk.h"
 #include "tracking/parcel_store.h"
@@ -101,7 +101,7 @@ static void read_search(struct request *request, struct fields *query, struct li
     if (number != NULL &&
         (asked->number = parcel_parse_number(request->arena, number, &fault)) == NULL)
         fields_refuse(query, "number", "%s", fault);
-    asked->recipient = message_query_recipient(tracking->messages->settings, query, CHANNEL_COUNT);
+    asked->recipient = message_query_recipient(tracking->messages->settings, query, ANY_CHANNEL);
     page_refuse_empty(query, "number");
 
     if (asked->number != NULL && (has_other || asked->recipient != NULL))

@@ -2,7 +2,7 @@
 #include "tracking/routes.h"
 
 #include "api/actions.h"
-#include "messages/phone.h"
+#include "messages/channels/phone.h"
 #include "tracking/desk.h"
 #include "tracking/notices.h"
 #include "tracking/parcel_store.h"
@@ -56,7 +56,7 @@ static const struct feed *read_via(const struct request *request, struct fields 
 static const char *first_phone(const struct list *subscribers)
 {
     LIST_EACH (struct subscriber, subscriber, subscribers) {
-        if (subscriber->channel == CHANNEL_SMS)
+        if (channels[subscriber->channel]->has_phone_numbers)
             return subscriber->recipient;
     }
     return NULL;

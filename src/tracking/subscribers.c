@@ -4,7 +4,7 @@
 
 #include "base/json_write.h"
 #include "base/text.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 #include "messages/recipient_field.h"
 #include "messages/template.h"
 
@@ -60,8 +60,7 @@ static void read_one(struct fields *entry, void *context)
     struct reading *reading = context;
     struct subscriber *subscriber = arena_zalloc(entry->arena, sizeof *subscriber);
 
-    subscriber->channel =
-        fields_choice(entry, "channel", channel_names, CHANNEL_COUNT, CHANNEL_SMS);
+    subscriber->channel = channel_read(entry, DEFAULT_CHANNEL);
     subscriber->recipient = message_read_recipient(reading->settings, entry, subscriber->channel);
     subscriber->statuses = read_statuses(entry);
     subscriber->template_name = fields_text(entry, "template", TEMPLATE_NAME_MAX_SIZE);

@@ -10,7 +10,7 @@
 #define SUBSCRIBER_MAX_PARAMS_SIZE (4 * KIB)
 
 struct subscriber {
-    enum channel channel;
+    enum channel_id channel;
     const char *recipient;     /* recipient.h */
     int64_t statuses;          /* a bit for each; 0 for all */
     const char *template_name; /* may be NULL */

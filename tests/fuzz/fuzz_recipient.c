@@ -3,7 +3,7 @@
 
 #include "base/mask.h"
 #include "base/text.h"
-#include "messages/recipient.h"
+#include "messages/channels/recipient.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *masked = recipient_shown(arena, recipient, true);
 
         REQUIRE(text_is(recipient_guess(arena, recipient, country, &fault), recipient));
-        REQUIRE(recipient_channel(recipient) != CHANNEL_SMS || strchr(masked, '*') != NULL);
+        REQUIRE(!channel_of_recipient(recipient)->has_phone_numbers || strchr(masked, '*') != NULL);
     }
     mask_contacts(arena, typed);
     arena_free(arena);

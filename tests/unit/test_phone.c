@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "messages/phone.h"
+#include "messages/channels/phone.h"
 
 /* The number, or why there is none. */
 static const char *read_as(const char *typed, const char *country)

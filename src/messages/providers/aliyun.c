@@ -1,7 +1,7 @@
 /* The provider type `aliyun`: Alibaba Cloud's SMS API, version 2017-05-25. */
 #include "base/crypto.h"
 #include "base/text.h"
-#include "messages/phone.h"
+#include "messages/channels/phone.h"
 #include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
 

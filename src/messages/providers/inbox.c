@@ -12,5 +12,7 @@ static struct verdict accept_message(struct outgoing *outgoing, const struct tra
 const struct provider_type inbox_provider = {
     .name = "inbox",
     .channel = CHANNEL_INBOX,
+    .is_default = true,
+    .is_internal = true,
     .judge = accept_message,
 };

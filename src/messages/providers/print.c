@@ -14,8 +14,12 @@
 
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
+    const char *names[CHANNEL_COUNT];
+
+    for (enum channel_id id = 0; id < CHANNEL_COUNT; id++)
+        names[id] = channels[id]->label != NULL ? channel_names[id] : NULL;
     provider->channels =
-        1U << fields_choice(entry, "channel", channel_names, CHANNEL_EMAIL + 1, CHANNEL_SMS);
+        1U << fields_choice(entry, "channel", names, CHANNEL_COUNT, DEFAULT_CHANNEL);
     return NULL;
 }
 
@@ -24,15 +28,15 @@ static const char *line_of(const struct outgoing *outgoing)
 {
     const char *text = outgoing->text == NULL ? outgoing->html : outgoing->text;
     struct buf quoted = buf_in(outgoing->arena);
-    bool is_mail = outgoing->channel == CHANNEL_EMAIL;
 
-    if (is_mail) {
+    if (outgoing->subject != NULL) {
         text = arena_printf(outgoing->arena, "%s: %s", outgoing->subject, text);
         text = text_excerpt(outgoing->arena, slice_of(text), LONGEST_MAIL_EXCERPT);
     }
     json_put_text(&quoted, NULL, text);
-    return arena_printf(outgoing->arena, "%s %" PRId64 " to %s: %s", is_mail ? "E-mail" : "SMS",
-                        outgoing->id, outgoing->to, buf_text(&quoted));
+    return arena_printf(outgoing->arena, "%s %" PRId64 " to %s: %s",
+                        channels[outgoing->channel]->label, outgoing->id, outgoing->to,
+                        buf_text(&quoted));
 }
 
 static struct verdict print(struct outgoing *outgoing, const struct transfer *unused)

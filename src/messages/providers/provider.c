@@ -7,32 +7,16 @@
 #define LONGEST_TIMEOUT_MS (10 * MINUTE_MS)
 #define DEFAULT_ASK_AFTER_MS (3 * SECOND_MS)
 
-static const struct provider_type *const types[] = {
-    &aliyun_provider, &tencent_provider, &qiniu_provider,   &twilio_provider,
-    &http_provider,   &smtp_provider,    &webhook_provider, &print_provider,
-};
+#define LIST(name) &name##_provider,
 
-/* These channels need no account anywhere, so they work with no settings. */
-static const struct provider stand_ins[] = {
-    { .name = "webhook",
-      .type = &webhook_provider,
-      .channels = 1U << CHANNEL_WEBHOOK,
-      .is_stand_in = true,
-      .receivers_breaker = BREAKER_DEFAULT,
-      .timeout_ms = DEFAULT_TIMEOUT_MS },
-    { .name = "inbox",
-      .type = &inbox_provider,
-      .channels = 1U << CHANNEL_INBOX,
-      .is_stand_in = true,
-      .timeout_ms = DEFAULT_TIMEOUT_MS },
-};
+static const struct provider_type *const types[] = { PROVIDER_TYPES(LIST) };
 
 static const struct provider_type *read_type(struct fields *entry)
 {
     const char *names[COUNT_OF(types)];
 
     for (size_t i = 0; i < COUNT_OF(types); i++)
-        names[i] = types[i]->name;
+        names[i] = types[i]->is_internal ? NULL : types[i]->name;
     return types[fields_type(entry, names, COUNT_OF(names))];
 }
 
@@ -62,16 +46,27 @@ static struct destination destination_of(struct arena *arena, const struct provi
     };
 }
 
-static const struct provider *implicit_printer(struct arena *arena)
+static struct provider *without_settings(struct arena *arena, const struct provider_type *type)
 {
     struct provider *provider = arena_alloc(arena, sizeof *provider);
 
     *provider = (struct provider){
-        .name = print_provider.name,
-        .type = &print_provider,
-        .channels = 1U << CHANNEL_SMS | 1U << CHANNEL_EMAIL,
+        .name = type->name,
+        .type = type,
+        .channels = 1U << type->channel,
+        .is_stand_in = type->is_default,
+        .receivers_breaker = BREAKER_DEFAULT,
         .timeout_ms = DEFAULT_TIMEOUT_MS,
     };
+    return provider;
+}
+
+static const struct provider *implicit_printer(struct arena *arena)
+{
+    struct provider *provider = without_settings(arena, &print_provider);
+
+    for (enum channel_id id = 0; id < CHANNEL_COUNT; id++)
+        provider->channels |= channels[id]->label != NULL ? 1U << id : 0;
     provider->destination = destination_of(arena, provider);
     return provider;
 }
@@ -93,7 +88,7 @@ static void read_provider(struct fields *entry, void *context)
     provider->destination.rate = rate_read(entry);
     if (type->has_account)
         provider->destination.breaker = breaker_read(entry, true);
-    else if (type->channel == CHANNEL_WEBHOOK)
+    else if (channels[type->channel]->has_receivers)
         provider->receivers_breaker = breaker_read(entry, false);
     if (type->read_receipts != NULL)
         provider->hook_secret = hook_read_secret(entry, "hook_secret");
@@ -115,15 +110,26 @@ struct list providers_read_settings(struct fields *root, bool may_print)
     fields_each(root, "providers", read_provider, &providers);
     if (may_print && !fields_has(root, "providers") && !fields_is_null(root, "providers"))
         list_append(&providers, implicit_printer(root->arena));
-    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
-        list_append(&providers, &stand_ins[i]);
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (types[i]->is_default)
+            list_append(&providers, without_settings(root->arena, types[i]));
+    }
     return providers;
+}
+
+bool provider_takes_templates(const struct provider *provider)
+{
+    for (enum channel_id id = 0; id < CHANNEL_COUNT; id++) {
+        if (provider_has_channel(provider, id) && channels[id]->has_vendor_templates)
+            return true;
+    }
+    return false;
 }
 
 bool provider_can_carry(struct arena *arena, const struct provider *provider,
                         const struct message *message, const struct template *template)
 {
-    if (message->channel != CHANNEL_SMS)
+    if (!channel_of(message)->has_vendor_templates)
         return true;
     if (provider_would_mistake(provider, message->recipient))
         return false;

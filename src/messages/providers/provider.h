@@ -1,5 +1,5 @@
-/* provider.h - who carries a message. To add a type, write one file and add it to the table in
- * provider.c. A provider is constant once read, and a type's functions touch no store, so any
+/* provider.h - who carries a message. To add a type, write one file and add a row to
+ * PROVIDER_TYPES. A provider is constant once read, and a type's functions touch no store, so any
  * thread. */
 #ifndef MESSAGES_PROVIDERS_PROVIDER_H
 #define MESSAGES_PROVIDERS_PROVIDER_H
@@ -34,7 +34,7 @@ struct outgoing {
     int64_t id;
     int64_t created_at;
     int64_t expires_at; /* 0: never */
-    enum channel channel;
+    enum channel_id channel;
     const char *to;
     const char *national_to;
 
@@ -80,9 +80,11 @@ struct question {
 
 struct provider_type {
     const char *name;
-    enum channel channel;
+    enum channel_id channel;
     bool needs_template; /* it sends only wordings that the vendor has approved */
     bool has_account;    /* it can fail as a whole, and so has a health (jobs/health.h) */
+    bool is_default;     /* it needs no settings, and serves whoever has no other on its channel */
+    bool is_internal;    /* the settings cannot name it */
 
     /* Whether the vendor could take the number for another. May be NULL. */
     bool (*would_mistake)(const char *number);
@@ -107,18 +109,24 @@ struct provider_type {
     void (*read_answer)(struct question *question, const struct transfer *transfer);
 };
 
-extern const struct provider_type aliyun_provider;
-extern const struct provider_type http_provider;
-extern const struct provider_type inbox_provider;
-extern const struct provider_type print_provider;
-extern const struct provider_type qiniu_provider;
-extern const struct provider_type smtp_provider;
-extern const struct provider_type tencent_provider;
-extern const struct provider_type twilio_provider;
-extern const struct provider_type webhook_provider;
+/* The row ROW(aliyun) stands for the constant aliyun_provider, in aliyun.c. */
+#define PROVIDER_TYPES(ROW) \
+    ROW(aliyun)             \
+    ROW(tencent)            \
+    ROW(qiniu)              \
+    ROW(twilio)             \
+    ROW(http)               \
+    ROW(smtp)               \
+    ROW(webhook)            \
+    ROW(inbox)              \
+    ROW(print)
+
+#define DECLARE_PROVIDER_TYPE(name) extern const struct provider_type name##_provider;
+
+PROVIDER_TYPES(DECLARE_PROVIDER_TYPE)
 
 /* Reads `providers`, and adds the stand-ins. If `may_print` and the setting is absent, one of the
- * type `print` takes texts and e-mails. */
+ * type `print` takes each channel that it can. */
 struct list providers_read_settings(struct fields *root, bool may_print);
 
 static inline bool provider_serves(const struct provider *provider, const char *tenant)
@@ -126,7 +134,7 @@ static inline bool provider_serves(const struct provider *provider, const char *
     return provider->tenant == NULL || strcmp(provider->tenant, tenant) == 0;
 }
 
-static inline bool provider_has_channel(const struct provider *provider, enum channel channel)
+static inline bool provider_has_channel(const struct provider *provider, enum channel_id channel)
 {
     return (provider->channels & 1U << channel) != 0;
 }
@@ -135,6 +143,9 @@ static inline bool provider_would_mistake(const struct provider *provider, const
 {
     return provider->type->would_mistake != NULL && provider->type->would_mistake(number);
 }
+
+/* Whether a template can hold an id that its vendor has given. */
+bool provider_takes_templates(const struct provider *provider);
 
 /* Whether it can send the message as that is addressed and worded. `template` is the message's, or
  * NULL. */

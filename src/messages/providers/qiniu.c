@@ -1,7 +1,7 @@
 /* The provider type `qiniu`: Qiniu's SMS API. */
 #include "base/json_write.h"
 #include "base/text.h"
-#include "messages/phone.h"
+#include "messages/channels/phone.h"
 #include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
 

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "messages/channels/recipient.h"
 #include "messages/providers/vendor.h"
-#include "messages/recipient.h"
 #include "outbound/mail.h"
 
 #define SMTP_FIRST_FINAL 500

@@ -77,6 +77,7 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
 const struct provider_type webhook_provider = {
     .name = "webhook",
     .channel = CHANNEL_WEBHOOK,
+    .is_default = true,
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,

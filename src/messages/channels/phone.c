@@ -1,9 +1,9 @@
-#include "messages/phone.h"
+#include "messages/channels/phone.h"
 
 #include <ctype.h>
 
 #include "base/text.h"
-#include "messages/trunk.h"
+#include "messages/channels/trunk.h"
 
 #define E164_MIN_DIGITS 7
 #define E164_MAX_DIGITS 15

@@ -1,4 +1,4 @@
-#include "messages/trunk.h"
+#include "messages/channels/trunk.h"
 
 #include "base/buf.h"
 #include "base/text.h"

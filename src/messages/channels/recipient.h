@@ -5,20 +5,24 @@
 #ifndef MESSAGES_RECIPIENT_H
 #define MESSAGES_RECIPIENT_H
 
-#include "base/list.h"
-#include "messages/message.h"
+#include "messages/channels/channel.h"
 
 #define RECIPIENT_MAX_SIZE 500
 
 /* `country` is as for phone_normalize. Returns NULL and sets `*fault` if it is not valid. */
-const char *recipient_parse(struct arena *arena, enum channel channel, const char *typed,
+const char *recipient_parse(struct arena *arena, enum channel_id channel, const char *typed,
                             const char *country, const char **fault);
 
 /* The same where no channel is named, as in a path: the spelling tells. */
 const char *recipient_guess(struct arena *arena, const char *typed, const char *country,
                             const char **fault);
 
-enum channel recipient_channel(const char *recipient);
+enum channel_id recipient_channel(const char *recipient);
+
+static inline const struct channel *channel_of_recipient(const char *recipient)
+{
+    return channels[recipient_channel(recipient)];
+}
 
 /* The spellings under which a store may have the recipient, the right one first. One of format 1
  * may have a phone number with the prefix that is dialled only inside its country. */
@@ -26,6 +30,10 @@ struct list recipient_spellings(struct arena *arena, const char *recipient);
 
 /* As the API shows it. Masked, it has no whole number or address, and of a URL only the host. */
 const char *recipient_shown(struct arena *arena, const char *recipient, bool is_masked);
+
+/* What a person sees of what they typed: it has no invisible characters, and no spaces around it.
+ */
+const char *recipient_as_seen(struct arena *arena, const char *typed);
 
 /* Whether it is an address that SMTP takes as it stands, in any letter case. */
 bool email_is_valid(const char *address);

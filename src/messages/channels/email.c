@@ -1,0 +1,88 @@
+/* The channel `email`. A recipient is an address in lower case, with its domain in ASCII. */
+#include <glib.h>
+#include <idn2.h>
+
+#include "base/text.h"
+#include "messages/channels/recipient.h"
+
+#define EMAIL_MAX_SIZE 254
+#define DEFAULT_CONCURRENCY 8
+#define MOST_CONCURRENCY 256 /* each is a thread */
+
+static bool has_stray_dot(const char *part)
+{
+    return *part == '.' || part[strlen(part) - 1] == '.' || strstr(part, "..") != NULL;
+}
+
+bool email_is_valid(const char *address)
+{
+    char local[EMAIL_MAX_SIZE + 1] = "";
+    const char *at = strchr(address, '@');
+
+    if (at == NULL || strlen(address) > EMAIL_MAX_SIZE)
+        return false;
+    memcpy(local, address, (size_t)(at - address));
+    return text_is_name(local, EMAIL_MAX_SIZE, ".!#$%&'*+-/=?^_`{|}~") && !has_stray_dot(local) &&
+           text_is_name(at + 1, EMAIL_MAX_SIZE, ".-") && !has_stray_dot(at + 1);
+}
+
+/* In punycode, as SMTP needs it. One that is no name stays as it is, and is refused later. */
+static const char *ascii_domain(struct arena *arena, const char *domain)
+{
+    char *ascii = NULL;
+
+    if (!g_str_is_ascii(domain) &&
+        idn2_to_ascii_8z(domain, &ascii, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL) == IDN2_OK)
+        domain = arena_strdup(arena, ascii);
+    idn2_free(ascii);
+    return domain;
+}
+
+static const char *parse(struct arena *arena, const char *typed, const char *country,
+                         const char **fault)
+{
+    const char *address = text_lower(arena, recipient_as_seen(arena, typed));
+    int local_size = (int)strcspn(address, "@");
+
+    (void)country;
+    if (address[local_size] == '@')
+        address = arena_printf(arena, "%.*s@%s", local_size, address,
+                               ascii_domain(arena, address + local_size + 1));
+
+    *fault = "must be one e-mail address, in ASCII before the @, such as li@example.com";
+    return email_is_valid(address) ? address : NULL;
+}
+
+static bool recognizes(const char *recipient)
+{
+    return strchr(recipient, '@') != NULL;
+}
+
+static const char *mask(struct arena *arena, const char *address)
+{
+    return arena_printf(arena, "%c***%s", *address, strchr(address, '@'));
+}
+
+static int64_t read_concurrency(struct fields *settings)
+{
+    return fields_int(settings, "email_concurrency", 1, MOST_CONCURRENCY, DEFAULT_CONCURRENCY);
+}
+
+static const char *const column_headers[] = {
+    "email", "email address", "mail", "邮箱", "邮箱地址", "电子邮箱", "电子邮件", NULL,
+};
+
+const struct channel email_channel = {
+    .queue = "@email",
+    .title = "e-mails",
+    .label = "E-mail",
+    .max_text = MESSAGE_MAX_TEXT,
+    .recognizes = recognizes,
+    .parse = parse,
+    .mask = mask,
+    .column_headers = column_headers,
+    .read_concurrency = read_concurrency,
+    .has_subject = true,
+    .needs_subject = true,
+    .has_html = true,
+};
