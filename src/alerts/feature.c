@@ -1,6 +1,7 @@
 /* Plugs alerts into the server. */
 #include "alerts/parts.h"
 #include "jobs/chore.h"
+#include "jobs/lane.h"
 
 #define WATCH_JOB_ID 2
 
@@ -44,7 +45,7 @@ static void reload(void *self, const void *fresh)
 
     add_queues(alerts->jobs, newer->settings);
     LIST_EACH (struct alert_destination, destination, &alerts->settings->destinations)
-        jobs_remove_builtin(alerts->jobs, &destination->queue);
+        jobs_retire_builtin(alerts->jobs, &destination->queue);
     alerts->settings = newer->settings;
 }
 

@@ -4,6 +4,7 @@
 #include "base/json_scan.h"
 #include "base/text.h"
 #include "cli/server.h"
+#include "jobs/lane.h"
 
 static bool is_reloaded(const char *name)
 {

@@ -6,6 +6,7 @@
 #include "api/hooks.h"
 #include "cli/server.h"
 #include "http/console.h"
+#include "jobs/lane.h"
 #include "messages/messages.h"
 
 /* How long a stop waits for the work in flight: replies from gateways and endpoints, jobs that

@@ -1,8 +1,8 @@
 /* A queue's counts are kept as its jobs change, so that they are quick to read. An audit counts the
  * jobs themselves. */
 #include "engine/counters.h"
+#include "jobs/jobs.h"
 #include "jobs/queue_store.h"
-#include "jobs/routes.h"
 #include "jobs/store.h"
 #include "node/inspection.h"
 

@@ -22,6 +22,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 
     LIST_EACH (struct queue, queue, &settings->queues) {
         node_check_tenant(node, queue->tenant, "the queue", queue->name);
+        queue->handler = queue->url != NULL ? &push_handler : NULL;
         if (queue->url != NULL && queue->signing_keys.count == 0) {
             node_warn(node,
                       "the queue %s has no secret, so its endpoint cannot tell bida's requests "

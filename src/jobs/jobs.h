@@ -132,14 +132,6 @@ void jobs_add_builtin(struct jobs *jobs, const struct queue *queue);
 /* Its attempts under way still end as usual. */
 void jobs_remove_builtin(struct jobs *jobs, const struct queue *queue);
 
-/* After built-in queues or tenants have been added to a running server: starts their handlers. */
-void jobs_renew_lanes(struct jobs *jobs, const struct list *tenants);
-
-/* On SQLite, ends the attempts that the last run left open; on a shared store they wait for their
- * leases to end. It then starts the timers and the handlers. `tenants` are those whose built-in
- * queues this node serves. */
-MUST_USE enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err);
-
 /* The queue's settings; never NULL. */
 const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name);
 
@@ -200,7 +192,8 @@ static inline uint64_t any_queue_topic(const char *tenant)
 
 void jobs_signal_queue(struct txn *txn, const char *tenant, const char *name);
 
-/* The same for each tenant that has a lane of this queue. */
-void jobs_signal_lanes(const struct jobs *jobs, struct txn *txn, const struct queue *queue);
+/* For the row in feature.c. */
+void jobs_write_metrics(void *context, struct txn *txn, struct buf *out);
+void jobs_audit(void *context, struct inspection *inspection);
 
 #endif

@@ -29,6 +29,20 @@ struct lane {
     GHashTable *in_flight;
 };
 
+/* On SQLite, ends the attempts that the last run left open; on a shared store they wait for their
+ * leases to end. It then starts the timers and the handlers. `tenants` are those whose built-in
+ * queues this node serves. */
+MUST_USE enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err);
+
+/* After built-in queues or tenants have been added to a running server: starts their handlers. */
+void jobs_renew_lanes(struct jobs *jobs, const struct list *tenants);
+
+/* The same for each tenant that has a lane of this queue. */
+void jobs_signal_lanes(const struct jobs *jobs, struct txn *txn, const struct queue *queue);
+
+/* Removes a built-in queue. Its runners end once its jobs are done. */
+void jobs_retire_builtin(struct jobs *jobs, const struct queue *queue);
+
 /* These three are for the thread that starts the server. */
 struct lane *lane_new(struct jobs *jobs, const char *tenant, const struct queue *queue);
 void lane_start(struct lane *lane);
@@ -61,5 +75,8 @@ void lane_block(struct lane *lane, struct job *job, struct blockage block);
 
 /* Whether the job has come from the waitlist of this key. */
 bool lane_job_waits_for(const struct lane *lane, const struct job *job, const char *key);
+
+/* For queues that have a URL. */
+extern const struct job_handler push_handler;
 
 #endif

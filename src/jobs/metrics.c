@@ -6,7 +6,6 @@
 #include "jobs/chore.h"
 #include "jobs/health_store.h"
 #include "jobs/queue_store.h"
-#include "jobs/routes.h"
 #include "jobs/store.h"
 
 static struct list users_counts(struct txn *txn, const char *kind)

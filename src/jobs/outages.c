@@ -5,6 +5,7 @@
 #include "base/mask.h"
 #include "jobs/attempt.h"
 #include "jobs/health_store.h"
+#include "jobs/lane.h"
 #include "jobs/store.h"
 #include "jobs/waitlist.h"
 

@@ -1,8 +1,8 @@
-#include "jobs/push.h"
-
+/* The handler of queues that have a URL: each job is posted as a Standard Webhook. */
 #include "base/clock.h"
 #include "base/json_write.h"
 #include "jobs/attempt.h"
+#include "jobs/lane.h"
 #include "jobs/view.h"
 #include "outbound/webhook.h"
 

@@ -18,8 +18,4 @@ void route_read_queue(struct request *request, struct fields *fields);
 /* The job whose {id} is in the path. If the caller has none, refuses and returns NULL. */
 struct job *route_find_job(struct txn *txn, struct request *request, enum db_locking locking);
 
-/* For the row in feature.c. */
-void jobs_write_metrics(void *context, struct txn *txn, struct buf *out);
-void jobs_audit(void *context, struct inspection *inspection);
-
 #endif

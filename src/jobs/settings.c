@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "jobs/events.h"
-#include "jobs/push.h"
 #include "outbound/webhook.h"
 
 #define MOST_TYPES_IN_AN_ENTRY 64
@@ -75,7 +74,6 @@ static void read_push(struct fields *entry, struct queue *queue)
             fields_require(entry, "url");
         return;
     }
-    queue->handler = &push_handler;
     queue->concurrency = DEFAULT_PUSH_CONCURRENCY;
     queue->timeout_ms = DEFAULT_PUSH_TIMEOUT_MS;
     queue->destination = queue_endpoint(

@@ -1,7 +1,5 @@
 #include "jobs/store.h"
 
-#include "jobs/waitlist.h"
-
 #define MOST_PRIORITIES_SEARCHED 100
 
 /* A larger payload is not in its job's row. This also bounds what a read of many jobs loads. */
@@ -284,6 +282,20 @@ int64_t job_store_next_wake(struct txn *txn, enum job_state state)
                                  DB_ARGS(db_int(state)));
 
     return at_ms == 0 ? UNLIMITED : at_ms;
+}
+
+/* When the first job of any of a queue's waitlists came due; 0 if there is none. */
+static int64_t waitlists_oldest_due(struct txn *txn, const char *tenant, const char *queue)
+{
+    const char *sql = "SELECT MIN((SELECT run_at "
+                      "FROM bida_blocked " DB_BY_INDEX(
+                          "bida_blocked_in_order") "WHERE waitlist_id = bida_waitlists.id"
+                                                   " ORDER BY priority, run_at LIMIT 1))"
+                                                   " FROM bida_waitlists " DB_BY_INDEX(
+                                                       "bida_waitlists_by_queue") "WHERE tenant = "
+                                                                                  "? AND queue = ?";
+
+    return db_query_int(txn->db, sql, DB_ARGS(db_text(tenant), db_text(queue)));
 }
 
 /* The index has the oldest job of each priority first, so this hops from one to the next. */

@@ -101,15 +101,6 @@ struct job *waitlist_lock_job(struct txn *txn, int64_t id, int64_t job_id)
     return list_first(lock_jobs(txn, id, DB_ARGS(db_int(job_id))));
 }
 
-int64_t waitlists_oldest_due(struct txn *txn, const char *tenant, const char *queue)
-{
-    const char *sql = "SELECT MIN((SELECT run_at " IN_ORDER "WHERE waitlist_id = bida_waitlists.id"
-                      " ORDER BY priority, run_at LIMIT 1))"
-                      " FROM bida_waitlists " BY_QUEUE "WHERE tenant = ? AND queue = ?";
-
-    return db_query_int(txn->db, sql, DB_ARGS(db_text(tenant), db_text(queue)));
-}
-
 static bool is_blocked(const struct job *job)
 {
     return job != NULL && (job->flags & JOB_IS_BLOCKED) != 0;

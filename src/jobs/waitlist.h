@@ -37,9 +37,6 @@ int64_t waitlist_newest_untried(struct txn *txn, int64_t id);
 /* The same as waitlist_first_jobs, for one job. */
 struct job *waitlist_lock_job(struct txn *txn, int64_t id, int64_t job_id);
 
-/* When the first job of any of a queue's lists came due; 0 if there is none. */
-int64_t waitlists_oldest_due(struct txn *txn, const char *tenant, const char *queue);
-
 /* For jobs_save and for pruning: the jobs are being stored, or deleted. */
 void waitlists_follow(struct txn *txn, const struct list *saved);
 void waitlists_forget(struct txn *txn, const struct list *deleted);

@@ -6,6 +6,7 @@
 #include "base/json_write.h"
 #include "base/text.h"
 #include "jobs/health_store.h"
+#include "jobs/lane.h"
 #include "jobs/view.h"
 
 struct order {

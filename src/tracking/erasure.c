@@ -2,8 +2,8 @@
 #include "node/erasure.h"
 #include "jobs/prune.h"
 #include "tracking/parcel_store.h"
-#include "tracking/routes.h"
 #include "tracking/subscribers.h"
+#include "tracking/tracking.h"
 
 static int64_t unsubscribe(struct txn *txn, const char *tenant, const char *recipient)
 {

@@ -3,7 +3,6 @@
 #define TRACKING_ROUTES_H
 
 #include "api/actions.h"
-#include "node/erasure.h"
 #include "tracking/tracking.h"
 
 extern const struct route scan_routes[];
@@ -11,16 +10,6 @@ extern const struct route register_routes[];
 extern const struct route parcel_query_routes[];
 extern const struct route carrier_routes[];
 extern const struct route code_routes[];
-
-extern const struct eraser parcel_erasers[];
-
-/* Appends a hook for each URL at which a carrier or an aggregator pushes. */
-void pushes_add_hooks(void *self, struct list *hooks);
-
-/* The periodic job that marks silent parcels, raises the alert for them, and prunes old ones. */
-int64_t watch_parcels(void *context, struct txn *txn);
-
-void tracking_write_metrics(void *context, struct txn *txn, struct buf *out);
 
 /* In a route's `read`: the first and the second part of the path. NULL if it is refused. */
 const char *route_read_carrier(struct request *request);

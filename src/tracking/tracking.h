@@ -7,6 +7,7 @@
 #define TRACKING_TRACKING_H
 
 #include "messages/messages.h"
+#include "node/erasure.h"
 #include "tracking/settings.h"
 
 #define PARCEL_CHANGED "parcel.changed"
@@ -20,5 +21,17 @@ struct tracking {
     struct queue review_queue;
     struct list feed_queues; /* of struct feed_queue; subscribing.h */
 };
+
+/* The rest is for the row in feature.c. */
+
+extern const struct eraser parcel_erasers[];
+
+/* Appends a hook for each URL at which a carrier or an aggregator pushes. */
+void pushes_add_hooks(void *self, struct list *hooks);
+
+/* The periodic job that marks silent parcels, raises the alert for them, and prunes old ones. */
+int64_t watch_parcels(void *context, struct txn *txn);
+
+void tracking_write_metrics(void *context, struct txn *txn, struct buf *out);
 
 #endif

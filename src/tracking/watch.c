@@ -1,6 +1,5 @@
 #include "engine/counters.h"
 #include "tracking/parcel_store.h"
-#include "tracking/routes.h"
 #include "tracking/tracking.h"
 
 #define SLICE 200
