@@ -1,4 +1,4 @@
-# Writes OUTPUT, a C file that holds every file under FOLDER, for src/http/console.c to serve.
+# Writes OUTPUT, a C file that holds every file under FOLDER, for src/transports/http/console.c to serve.
 file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*.html ${FOLDER}/*.css ${FOLDER}/*.js
      ${FOLDER}/*.svg)
 
@@ -12,5 +12,5 @@ foreach(name ${names})
     string(APPEND entries "    { \"${name}\", { (const char *)${array}, sizeof ${array} } },\n")
 endforeach()
 
-file(WRITE ${OUTPUT} "#include \"http/console.h\"\n\n${arrays}\n"
+file(WRITE ${OUTPUT} "#include \"transports/http/console.h\"\n\n${arrays}\n"
      "const struct console_file console_files[] = {\n${entries}    { 0 },\n};\n")

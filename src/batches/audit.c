@@ -1,9 +1,9 @@
 /* A batch's counts are kept as its members change, so that they are quick to read. An audit counts
  * the members themselves. */
-#include "base/uuid.h"
+#include "base/text/uuid.h"
 #include "batches/routes.h"
-#include "jobs/member_store.h"
-#include "node/inspection.h"
+#include "core/jobs/store/member_store.h"
+#include "core/node/audit_run.h"
 
 #define JOBS_A_SLICE 5000
 #define BATCHES_A_PAGE 500

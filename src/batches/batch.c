@@ -1,10 +1,10 @@
 #include "batches/batch.h"
 
-#include "base/json_write.h"
-#include "jobs/causes.h"
-#include "jobs/history.h"
-#include "jobs/settings.h"
-#include "messages/message.h"
+#include "base/json/write.h"
+#include "core/jobs/causes.h"
+#include "core/jobs/rules/history.h"
+#include "core/jobs/settings.h"
+#include "messages/records/message.h"
 
 const char *const batch_state_names[BATCH_STATE_COUNT] = {
     [BATCH_OPEN] = "open",     [BATCH_RUNNING] = "running",     [BATCH_SUCCEEDED] = "succeeded",

@@ -9,7 +9,7 @@
 #ifndef BATCHES_BATCH_H
 #define BATCHES_BATCH_H
 
-#include "jobs/job.h"
+#include "core/jobs/rules/job.h"
 
 #define BATCH_MAX_ITEMS 1000000
 #define BATCH_MAX_NAME 255

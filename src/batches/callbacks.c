@@ -1,12 +1,12 @@
 #include "batches/callbacks.h"
 
-#include "base/json_write.h"
-#include "base/uuid.h"
+#include "base/json/write.h"
+#include "base/text/uuid.h"
 #include "batches/view.h"
-#include "jobs/mentions.h"
-#include "jobs/view.h"
-#include "messages/store.h"
-#include "messages/view.h"
+#include "core/jobs/store/person_index.h"
+#include "core/jobs/view.h"
+#include "messages/records/store.h"
+#include "messages/records/view.h"
 
 struct callbacks callbacks_read(struct fields *body)
 {

@@ -3,7 +3,7 @@
 #define BATCHES_CALLBACKS_H
 
 #include "batches/store.h"
-#include "jobs/jobs.h"
+#include "core/jobs/jobs.h"
 
 #define CALLBACK_MAX_PAYLOAD (64 * KIB)
 

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "batches/batch.h"
-#include "jobs/member_store.h"
+#include "core/jobs/store/member_store.h"
 
 #define EXAMPLES_A_READ 500
 

@@ -5,8 +5,8 @@
 #ifndef BATCHES_FAILURES_H
 #define BATCHES_FAILURES_H
 
-#include "engine/txn.h"
-#include "jobs/causes.h"
+#include "core/engine/txn.h"
+#include "core/jobs/causes.h"
 
 /* What a transaction has changed among one batch's failures. Start with all zeros. */
 struct failure_changes {

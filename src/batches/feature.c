@@ -1,15 +1,15 @@
 /* Plugs batches into the server. */
 #include "batches/batches.h"
 
-#include "api/keys.h"
-#include "batches/books.h"
+#include "batches/counts.h"
+#include "batches/member_walk.h"
 #include "batches/rounds.h"
 #include "batches/routes.h"
 #include "batches/store.h"
-#include "batches/sweep.h"
-#include "engine/counters.h"
-#include "jobs/chore.h"
-#include "jobs/prune.h"
+#include "core/api/keys.h"
+#include "core/engine/counters.h"
+#include "core/jobs/periodic.h"
+#include "core/jobs/prune.h"
 
 #define PRUNE_JOB_ID 4
 

@@ -1,15 +1,15 @@
 /* Sealing, cancelling and retrying a batch. */
 #include "batches/routes.h"
 
-#include "api/actions.h"
-#include "base/json_write.h"
-#include "base/uuid.h"
-#include "batches/books.h"
+#include "base/json/write.h"
+#include "base/text/uuid.h"
+#include "batches/counts.h"
 #include "batches/rounds.h"
 #include "batches/view.h"
-#include "jobs/by_hand.h"
-#include "jobs/causes.h"
-#include "jobs/member_store.h"
+#include "core/api/action_log.h"
+#include "core/jobs/causes.h"
+#include "core/jobs/manual.h"
+#include "core/jobs/store/member_store.h"
 
 /* Each of these may change a slice of the members. */
 #define WEIGHT 500

@@ -1,13 +1,13 @@
 /* Making a batch, and adding to an open one. */
 #include "batches/routes.h"
 
-#include "api/keys.h"
-#include "base/json_write.h"
-#include "base/uuid.h"
-#include "batches/books.h"
+#include "base/json/write.h"
+#include "base/text/uuid.h"
 #include "batches/callbacks.h"
-#include "batches/parts.h"
+#include "batches/counts.h"
+#include "batches/new_members.h"
 #include "batches/view.h"
+#include "core/api/keys.h"
 
 struct post {
     struct list own; /* first, for keys_resolve; it holds just the next member */

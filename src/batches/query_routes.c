@@ -1,17 +1,17 @@
 /* Looking batches up, with their members and their failures. */
 #include "batches/routes.h"
 
-#include "base/json_write.h"
-#include "base/text.h"
-#include "base/uuid.h"
+#include "base/json/write.h"
+#include "base/text/text.h"
+#include "base/text/uuid.h"
 #include "batches/failures.h"
 #include "batches/view.h"
-#include "jobs/history.h"
-#include "jobs/search.h"
-#include "jobs/view.h"
-#include "messages/store.h"
-#include "messages/view.h"
-#include "messages/wording.h"
+#include "core/jobs/rules/history.h"
+#include "core/jobs/search.h"
+#include "core/jobs/view.h"
+#include "messages/delivery/content.h"
+#include "messages/records/store.h"
+#include "messages/records/view.h"
 
 struct list_request {
     struct batch_filter filter;

@@ -1,7 +1,7 @@
 #include "batches/rounds.h"
 
 #include "batches/store.h"
-#include "jobs/member_store.h"
+#include "core/jobs/store/member_store.h"
 
 enum rc rounds_check(struct txn *txn, const struct batch *batch, struct err *err)
 {

@@ -4,7 +4,7 @@
 
 #include "batches/batch.h"
 #include "batches/batches.h"
-#include "jobs/jobs.h"
+#include "core/jobs/jobs.h"
 
 /* Refuses while a cancellation or a retry has yet to take its full effect. */
 MUST_USE enum rc rounds_check(struct txn *txn, const struct batch *batch, struct err *err);

@@ -1,6 +1,6 @@
 #include "batches/store.h"
-#include "api/search.h"
-#include "engine/counters.h"
+#include "core/api/search.h"
+#include "core/engine/counters.h"
 
 #include <stdlib.h>
 

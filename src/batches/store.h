@@ -3,8 +3,8 @@
 #ifndef BATCHES_STORE_H
 #define BATCHES_STORE_H
 
-#include "api/page.h"
 #include "batches/batch.h"
+#include "core/api/page.h"
 
 /* The kind of the counters that have each tenant's batches, by state. */
 #define BATCH_COUNTS "batches"

@@ -1,9 +1,9 @@
 #include "batches/view.h"
 
-#include "base/json_write.h"
-#include "base/mask.h"
-#include "base/uuid.h"
-#include "jobs/history.h"
+#include "base/json/write.h"
+#include "base/text/mask.h"
+#include "base/text/uuid.h"
+#include "core/jobs/rules/history.h"
 
 static void put_counts(struct buf *out, const struct batch *batch)
 {

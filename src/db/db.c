@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/crypto.h"
-#include "base/text.h"
-#include "db/server.h"
+#include "base/text/text.h"
+#include "db/reconnect.h"
 
 #define LOWEST_PROCESS 1000000000
 

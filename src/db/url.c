@@ -1,7 +1,7 @@
 #include "db/url.h"
 
 #include "base/buf.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 #define LAST_PORT 65535
 #define LONGEST_OPTION 40

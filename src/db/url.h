@@ -3,7 +3,7 @@
 #ifndef DB_URL_H
 #define DB_URL_H
 
-#include "base/fields.h"
+#include "base/json/fields.h"
 
 /* Each part is percent-decoded, and NULL if it is absent. */
 struct db_url {

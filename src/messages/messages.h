@@ -6,7 +6,7 @@
 #ifndef MESSAGES_MESSAGES_H
 #define MESSAGES_MESSAGES_H
 
-#include "alerts/alerts.h"
+#include "core/alerts/alerts.h"
 #include "messages/settings.h"
 
 #define MESSAGE_KEY_SCOPE "@messages"

@@ -1,8 +1,8 @@
 #include "messages/settings.h"
 #include "messages/channels/phone.h"
 
-#include "base/text.h"
-#include "jobs/settings.h"
+#include "base/text/text.h"
+#include "core/jobs/settings.h"
 
 #define DEFAULT_COUNTRY "86"
 #define MOST_COUNTRY_DIGITS 3

@@ -3,9 +3,9 @@
 #ifndef MESSAGES_SETTINGS_H
 #define MESSAGES_SETTINGS_H
 
+#include "messages/policy/quiet_hours.h"
+#include "messages/policy/window_counter.h"
 #include "messages/providers/provider.h"
-#include "messages/quiet.h"
-#include "messages/tally.h"
 
 /* A limit on the texts that one phone gets. */
 struct cap {

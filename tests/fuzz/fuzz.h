@@ -3,7 +3,7 @@
 #define TESTS_FUZZ_H
 
 #include "base/buf.h"
-#include "base/text.h"
+#include "base/text/text.h"
 
 /* The input as a field would give it: UTF-8, without NUL. */
 static inline const char *fuzz_text(struct arena *arena, const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* However the bytes are cut into reads, the parser finds the same commands, each within limits. */
 #include "fuzz.h"
 
-#include "beanstalk/command.h"
+#include "transports/beanstalk/protocol/command.h"
 
 static void describe(struct buf *out, const struct command *command)
 {

@@ -2,8 +2,8 @@
  */
 #include "fuzz.h"
 
+#include "features/tracking/feeds/feed.h"
 #include "messages/providers/provider.h"
-#include "tracking/feeds/feed.h"
 
 /* Twilio's are left out, as nothing but their form is read before their signature is checked. */
 static const struct provider_type *const vendors[] = {

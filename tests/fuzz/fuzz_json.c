@@ -1,8 +1,8 @@
 /* Whatever the scanner passes can be walked, decoded and written again as the same value. */
 #include "fuzz.h"
 
-#include "base/json_scan.h"
-#include "base/json_write.h"
+#include "base/json/scan.h"
+#include "base/json/write.h"
 
 static void rewrite(struct buf *out, struct slice value)
 {

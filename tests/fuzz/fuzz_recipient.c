@@ -1,8 +1,8 @@
 /* A phone, or any other recipient, has one spelling: reading that again does not change it. */
 #include "fuzz.h"
 
-#include "base/mask.h"
-#include "base/text.h"
+#include "base/text/mask.h"
+#include "base/text/text.h"
 #include "messages/channels/recipient.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* Whatever bytes a gateway answers, they are read as a yes, as a no or as unclear. */
 #include "fuzz.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "messages/providers/gateway_reply.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* However a CSV file is cut after its first piece, it has the same rows. */
 #include "fuzz.h"
 
-#include "base/sheet.h"
+#include "base/sheet/sheet.h"
 
 static enum rc describe(void *out, const struct sheet_row *row, struct err *err)
 {

@@ -1,8 +1,8 @@
 /* A template that is valid can be filled in, and no value is taken for a field or for markup. */
 #include "fuzz.h"
 
-#include "messages/params.h"
-#include "messages/template.h"
+#include "messages/templates/params.h"
+#include "messages/templates/template.h"
 
 #define VALUE "<{{other}}>"
 

@@ -1,11 +1,11 @@
 /* The URLs of stores and of endpoints, paths, forms, and the addresses that the guard judges. */
 #include "fuzz.h"
 
-#include "base/text.h"
+#include "base/text/text.h"
+#include "core/outbound/address_guard.h"
+#include "core/outbound/form.h"
+#include "core/outbound/outbound.h"
 #include "db/url.h"
-#include "outbound/form.h"
-#include "outbound/guard.h"
-#include "outbound/outbound.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

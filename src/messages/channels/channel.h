@@ -5,7 +5,7 @@
 #ifndef MESSAGES_CHANNELS_CHANNEL_H
 #define MESSAGES_CHANNELS_CHANNEL_H
 
-#include "base/fields.h"
+#include "base/json/fields.h"
 
 #define MESSAGE_MAX_TEXT (64 * KIB) /* on any channel */
 

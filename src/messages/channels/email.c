@@ -2,7 +2,7 @@
 #include <glib.h>
 #include <idn2.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
 #include "messages/channels/recipient.h"
 
 #define EMAIL_MAX_SIZE 254

@@ -1,5 +1,5 @@
 /* The channel `inbox`, for messages that the shop's own site shows. A recipient is a user's id. */
-#include "base/text.h"
+#include "base/text/text.h"
 #include "messages/channels/channel.h"
 
 #define USER_MAX_SIZE 200

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "base/text.h"
-#include "messages/channels/trunk.h"
+#include "base/text/text.h"
+#include "messages/channels/trunk_prefix.h"
 
 #define E164_MIN_DIGITS 7
 #define E164_MAX_DIGITS 15

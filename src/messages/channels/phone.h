@@ -1,7 +1,7 @@
 /* phone.h - one spelling, E.164, for the many ways that a phone number is written.
  * Pure; any thread. */
-#ifndef MESSAGES_PHONE_H
-#define MESSAGES_PHONE_H
+#ifndef MESSAGES_CHANNELS_PHONE_H
+#define MESSAGES_CHANNELS_PHONE_H
 
 #include "base/list.h"
 

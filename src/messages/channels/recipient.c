@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "base/mask.h"
-#include "base/text.h"
+#include "base/text/mask.h"
+#include "base/text/text.h"
 #include "messages/channels/phone.h"
 
 static bool has_prefix(const struct channel *channel, const char *recipient)

@@ -2,8 +2,8 @@
  *
  * It is a phone number as E.164, an e-mail address in lower case, a URL, or "inbox:" and a user's
  * id. No two channels share a spelling, so it can name a recipient by itself. */
-#ifndef MESSAGES_RECIPIENT_H
-#define MESSAGES_RECIPIENT_H
+#ifndef MESSAGES_CHANNELS_RECIPIENT_H
+#define MESSAGES_CHANNELS_RECIPIENT_H
 
 #include "messages/channels/channel.h"
 

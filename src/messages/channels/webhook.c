@@ -1,7 +1,7 @@
 /* The channel `webhook`. A recipient is a URL. */
-#include "base/mask.h"
+#include "base/text/mask.h"
+#include "core/outbound/outbound.h"
 #include "messages/channels/recipient.h"
-#include "outbound/outbound.h"
 
 static const char *parse(struct arena *arena, const char *typed, const char *country,
                          const char **fault)

@@ -1,6 +1,6 @@
 /* The provider type `aliyun`: Alibaba Cloud's SMS API, version 2017-05-25. */
 #include "base/crypto.h"
-#include "base/text.h"
+#include "base/text/text.h"
 #include "messages/channels/phone.h"
 #include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"

@@ -1,8 +1,8 @@
 #include "messages/providers/gateway_reply.h"
 
-#include "base/json_scan.h"
-#include "base/text.h"
-#include "outbound/verdict.h"
+#include "base/json/scan.h"
+#include "base/text/text.h"
+#include "core/outbound/verdict.h"
 
 #define YES_WORDS                                                                                    \
     "ok ok[.!] success success[.!] successful succeeded sent accepted queued submitted true 成功 " \

@@ -1,11 +1,11 @@
 /* The provider type `http`: a gateway that takes a POST, in bida's shape or in one of its own. */
 #include <strings.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
+#include "core/outbound/form.h"
+#include "messages/providers/body_template.h"
 #include "messages/providers/gateway_reply.h"
-#include "messages/providers/shape.h"
 #include "messages/providers/vendor.h"
-#include "outbound/form.h"
 
 #define MOST_HEADERS 32
 #define MOST_SUCCESS_FIELDS 8

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/json_write.h"
-#include "base/text.h"
+#include "base/json/write.h"
+#include "base/text/text.h"
 #include "messages/providers/provider.h"
 
 /* So that an e-mail fits in the room that a writable pipe is sure to have. */

@@ -1,7 +1,7 @@
 #include "messages/providers/provider.h"
 
-#include "api/hooks.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "core/api/hooks.h"
 
 #define DEFAULT_TIMEOUT_MS (10 * SECOND_MS)
 #define LONGEST_TIMEOUT_MS (10 * MINUTE_MS)

@@ -4,10 +4,10 @@
 #ifndef MESSAGES_PROVIDERS_PROVIDER_H
 #define MESSAGES_PROVIDERS_PROVIDER_H
 
-#include "api/request.h"
-#include "jobs/destination.h"
-#include "messages/template.h"
-#include "outbound/outbound.h"
+#include "core/api/request.h"
+#include "core/jobs/rules/destination.h"
+#include "core/outbound/outbound.h"
+#include "messages/templates/template.h"
 
 #define PROVIDER_NAME_MAX_SIZE 64
 #define PROVIDER_LONGEST_SETTING 2000

@@ -1,6 +1,6 @@
 /* The provider type `qiniu`: Qiniu's SMS API. */
-#include "base/json_write.h"
-#include "base/text.h"
+#include "base/json/write.h"
+#include "base/text/text.h"
 #include "messages/channels/phone.h"
 #include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/crypto.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "core/outbound/form.h"
 #include "messages/providers/vendor.h"
-#include "outbound/form.h"
 
 #define ALIYUN_ALGORITHM "ACS3-HMAC-SHA256"
 #define TENCENT_ALGORITHM "TC3-HMAC-SHA256"

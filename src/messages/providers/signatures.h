@@ -2,7 +2,7 @@
 #ifndef MESSAGES_PROVIDERS_SIGNATURES_H
 #define MESSAGES_PROVIDERS_SIGNATURES_H
 
-#include "base/fields.h"
+#include "base/json/fields.h"
 
 struct access_key {
     const char *id;

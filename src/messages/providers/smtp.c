@@ -1,10 +1,10 @@
 /* The provider type `smtp`: e-mail, through a server that relays it. */
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/text/text.h"
+#include "core/outbound/mail.h"
 #include "messages/channels/recipient.h"
 #include "messages/providers/vendor.h"
-#include "outbound/mail.h"
 
 #define SMTP_FIRST_FINAL 500
 #define SMTP_LOGIN_NEEDED 530

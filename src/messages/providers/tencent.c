@@ -1,6 +1,6 @@
 /* The provider type `tencent`: Tencent Cloud's SMS API, version 2021-01-11. */
-#include "base/json_write.h"
-#include "base/text.h"
+#include "base/json/write.h"
+#include "base/text/text.h"
 #include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
 

@@ -1,9 +1,9 @@
 /* The provider type `twilio`: Twilio's Messages API. */
 #include "base/crypto.h"
-#include "base/text.h"
+#include "base/text/text.h"
+#include "core/outbound/form.h"
 #include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
-#include "outbound/form.h"
 
 #define LONGEST_VALIDITY_S 36000
 

@@ -2,9 +2,9 @@
 
 #include <time.h>
 
-#include "base/mask.h"
-#include "base/text.h"
-#include "messages/redact.h"
+#include "base/text/mask.h"
+#include "base/text/text.h"
+#include "messages/providers/redact.h"
 
 #define LONGEST_CODE 100
 #define LONGEST_WORDS 300

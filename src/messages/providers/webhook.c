@@ -1,9 +1,9 @@
 /* The provider type `webhook`: posts a message to the URL that is its recipient. */
-#include "outbound/webhook.h"
+#include "core/outbound/webhook_signature.h"
 
-#include "base/json_write.h"
+#include "base/json/write.h"
+#include "core/outbound/address_guard.h"
 #include "messages/providers/vendor.h"
-#include "outbound/guard.h"
 
 #define STATUS_GONE 410
 

@@ -1,0 +1,28 @@
+/* address.h - an address to listen on, and what counts as this machine.
+ * Any thread. */
+#ifndef BASE_NET_ADDRESS_H
+#define BASE_NET_ADDRESS_H
+
+#include <sys/socket.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct address {
+    struct sockaddr_storage storage;
+    socklen_t size;
+};
+
+/* Reads HOST:PORT, [IPv6]:PORT, or :PORT for every address. A name is looked up. */
+MUST_USE enum rc address_parse(const char *text, struct address *address, struct err *err);
+
+const char *address_text(struct arena *arena, const struct address *address);
+bool address_is_loopback(const struct address *address);
+
+/* Whether a Host header names this machine: localhost or a loopback address, with any port. */
+bool host_is_loopback(const char *host);
+
+/* Opens a listening socket. If the port was 0, `address` gets the one that was chosen. */
+MUST_USE enum rc address_listen(struct address *address, int *fd, struct err *err);
+
+#endif

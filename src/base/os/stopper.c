@@ -1,0 +1,43 @@
+#include "base/os/stopper.h"
+
+#include <time.h>
+
+#include "base/clock.h"
+
+#define FIRST_PAUSE_MS 250
+#define LONGEST_PAUSE_MS (5 * SECOND_MS)
+#define MOST_DOUBLINGS 8
+
+void stopper_init(struct stopper *stopper)
+{
+    atomic_init(&stopper->is_set, false);
+    atomic_init(&stopper->busy_count, 0);
+    sem_init(&stopper->bell, 0, 0);
+}
+
+void stopper_fini(struct stopper *stopper)
+{
+    sem_destroy(&stopper->bell);
+}
+
+void stopper_set(struct stopper *stopper)
+{
+    stopper->is_set = true;
+    sem_post(&stopper->bell);
+}
+
+void stopper_pause(struct stopper *stopper, int64_t ms)
+{
+    int64_t until_ms = clock_steady_ms() + ms;
+    struct timespec until = { until_ms / SECOND_MS, until_ms % SECOND_MS * NS_PER_MS };
+
+    /* Each that hears the bell rings it for the next. */
+    if (sem_clockwait(&stopper->bell, CLOCK_MONOTONIC, &until) == 0)
+        sem_post(&stopper->bell);
+}
+
+int64_t reconnect_pause_ms(int64_t failures)
+{
+    return min_i64((int64_t)FIRST_PAUSE_MS << min_i64(max_i64(failures - 1, 0), MOST_DOUBLINGS),
+                   LONGEST_PAUSE_MS);
+}

@@ -1,0 +1,51 @@
+/* sheet.h - reads the rows of a CSV file as spreadsheets save it. One thread at a time.
+ *
+ * It takes UTF-8 with or without a byte order mark, any line ending, and commas, semicolons, tabs
+ * or bars between the cells. It holds one row at a time. */
+#ifndef BASE_SHEET_SHEET_H
+#define BASE_SHEET_SHEET_H
+
+#include "base/error.h"
+#include "base/list.h"
+
+#define SHEET_MAX_ROW_SIZE MIB
+#define SHEET_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* The `code` of the error for text that is not UTF-8. */
+#define SHEET_NOT_UTF8 "not_utf8"
+
+struct sheet_row {
+    int64_t line;      /* where it starts, from 1 */
+    struct list cells; /* texts without space around them; the last one is never empty */
+    size_t width;      /* its cells as they were written, with the empty ones at the end */
+    char separator;
+};
+
+/* Sees each row that is not empty. The row and the arena of its cells last for the call. */
+typedef enum rc (*sheet_visit)(void *context, const struct sheet_row *row, struct err *err);
+
+struct sheet;
+
+struct sheet *sheet_new(sheet_visit visit, void *context);
+void sheet_free(struct sheet *sheet);
+
+/* Takes the next piece of the file. The first piece decides the separator, so it should hold the
+ * first few rows. After an error, which names its line, only sheet_free may follow. */
+MUST_USE enum rc sheet_feed(struct sheet *sheet, struct slice piece, struct err *err);
+MUST_USE enum rc sheet_finish(struct sheet *sheet, struct err *err);
+
+/* The line that has been reached. */
+int64_t sheet_line(const struct sheet *sheet);
+
+/* Empty past the end of the row. */
+const char *sheet_cell(const struct sheet_row *row, size_t column);
+
+struct sheet_row *sheet_copy_row(struct arena *arena, const struct sheet_row *row);
+
+/* Why a cell is what a spreadsheet has left of a value, such as #N/A; or NULL. */
+const char *sheet_cell_damage(const char *cell);
+
+/* Whether a header is `name`, leaving aside letter case, width, spaces and punctuation. */
+bool sheet_header_is(const char *header, const char *name);
+
+#endif

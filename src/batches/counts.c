@@ -1,0 +1,180 @@
+#include "batches/counts.h"
+
+#include "base/text/uuid.h"
+#include "batches/callbacks.h"
+#include "batches/failures.h"
+#include "batches/member_walk.h"
+
+/* What a transaction has noted of one batch, and not yet settled. */
+struct entry {
+    int64_t batch_id;
+    bool is_open;
+    struct batch_counts change;
+    struct failure_changes failures;
+    struct job *failed; /* the first member that failed; or the first whose failure is fatal */
+    bool is_fatal;
+    bool wants_slice;
+};
+
+struct books {
+    struct batches *batches;
+    struct list entries;
+    struct map by_id;
+};
+
+static void settle_all(struct txn *txn, void *subject)
+{
+    const struct books *books = subject;
+    struct db_args ids = db_args_in(txn->arena, books->entries.count);
+
+    LIST_EACH (struct entry, entry, &books->entries) {
+        if (entry->is_open)
+            db_args_add(&ids, db_int(entry->batch_id));
+    }
+
+    struct list locked = batch_store_fetch(txn, ids, DB_LOCK);
+
+    LIST_EACH (struct batch, batch, &locked)
+        books_settle(books->batches, txn, batch);
+}
+
+static struct entry *entry_of(struct batches *batches, struct txn *txn, int64_t batch_id)
+{
+    struct books *books = txn_closing_subject(txn, settle_all);
+
+    if (books == NULL) {
+        books = arena_alloc(txn->arena, sizeof *books);
+        *books = (struct books){ batches, list_in(txn->arena), map_in(txn->arena) };
+        txn_on_closing(txn, settle_all, books);
+    }
+
+    struct entry *entry = map_get_id(&books->by_id, batch_id);
+
+    if (entry == NULL) {
+        entry = arena_zalloc(txn->arena, sizeof *entry);
+        entry->batch_id = batch_id;
+        map_put_id(&books->by_id, batch_id, entry);
+        list_append(&books->entries, entry);
+    }
+    return entry;
+}
+
+void books_note_saving(void *context, struct txn *txn, struct job *job)
+{
+    const struct job *before = job->original;
+    enum standing from = before == NULL ? STANDING_NONE : before->standing;
+
+    if (job->batch_id == 0)
+        return;
+    job->standing = member_standing(job);
+    if (from == STANDING_PENDING && job->standing == STANDING_PENDING && !member_is_stuck(before) &&
+        !member_is_stuck(job))
+        return;
+
+    struct entry *entry = entry_of(context, txn, job->batch_id);
+
+    entry->is_open = true;
+    if (before != NULL)
+        batch_counts_add_member(&entry->change, before, -1);
+    batch_counts_add_member(&entry->change, job, 1);
+    failures_note(txn, &entry->failures, before, job);
+
+    if (job->standing != STANDING_FAILED || from == STANDING_FAILED || entry->is_fatal)
+        return;
+    entry->is_fatal = member_failure_is_fatal(job);
+    if (entry->failed == NULL || entry->is_fatal)
+        entry->failed = job;
+}
+
+void books_note_deleting(void *context, struct txn *txn, const struct job *job)
+{
+    if (job->batch_id == 0)
+        return;
+
+    struct entry *entry = entry_of(context, txn, job->batch_id);
+
+    /* It stays counted. One that is erased before it has run never will. */
+    entry->is_open = true;
+    batch_counts_add_member(&entry->change, job, -1);
+    failures_note(txn, &entry->failures, job, NULL);
+    entry->change.of[job->standing == STANDING_PENDING ? STANDING_SKIPPED : job->standing]++;
+    entry->change.suppressed += member_is_suppressed(job) ? 1 : 0;
+}
+
+struct map books_cancellers(void *context, struct txn *txn, const struct list *jobs)
+{
+    struct db_args ids = db_args_in(txn->arena, jobs->count);
+    struct map cancellers = map_in(txn->arena);
+
+    LIST_EACH (struct job, job, jobs) {
+        if (job->batch_id != 0)
+            db_args_add(&ids, db_int(job->batch_id));
+    }
+    db_ids_make_distinct(&ids);
+
+    struct list found = batch_store_fetch(txn, ids, DB_NO_LOCK);
+
+    /* A failure in this very commit counts too, as it frees a slot for the next member. */
+    LIST_EACH (struct batch, batch, &found) {
+        if (batch->cancelled_by != NULL)
+            map_put_id(&cancellers, batch->id, batch->cancelled_by);
+        else if (!batch->allows_failures && entry_of(context, txn, batch->id)->is_fatal)
+            map_put_id(&cancellers, batch->id, BY_FAILURE);
+    }
+    return cancellers;
+}
+
+void books_ask_for_slice(struct batches *batches, struct txn *txn, int64_t batch_id)
+{
+    struct entry *entry = entry_of(batches, txn, batch_id);
+
+    entry->is_open = true;
+    entry->wants_slice = true;
+}
+
+/* Leaves the entry empty, and gives what it held. */
+static struct entry bring_in(struct txn *txn, struct batch *batch, struct entry *entry)
+{
+    struct entry taken = *entry;
+
+    *entry = (struct entry){ .batch_id = batch->id };
+    batch_counts_add(&batch->counts, &taken.change);
+    failures_save(txn, &taken.failures);
+    return taken;
+}
+
+static void log_ending(struct txn *txn, const struct batch *batch)
+{
+    const int64_t *counts = batch->counts.of;
+
+    txn_log(txn, batch->state == BATCH_SUCCEEDED ? LOG_DEBUG : LOG_WARN,
+            "batch %s id=%s tenant=%s round=%" PRId64 " succeeded=%" PRId64 " failed=%" PRId64
+            " skipped=%" PRId64,
+            batch_state_names[batch->state], uuid_of_id(txn->arena, batch->id), batch->tenant,
+            batch->round, counts[STANDING_SUCCEEDED], counts[STANDING_FAILED],
+            counts[STANDING_SKIPPED]);
+}
+
+void books_settle(struct batches *batches, struct txn *txn, struct batch *batch)
+{
+    struct entry *entry = entry_of(batches, txn, batch->id);
+    struct entry noted = bring_in(txn, batch, entry);
+
+    if (noted.failed != NULL)
+        batch_note_failure(batch, moment_of(txn), noted.failed->id, noted.is_fatal);
+
+    /* The first slice is done here, so that a small batch is dealt with in one commit. */
+    if (batch->sweep.is_new || noted.wants_slice) {
+        sweep_slice(batches, txn, batch);
+        bring_in(txn, batch, entry);
+    }
+
+    unsigned due = batch_advance(batch, txn->now_ms);
+
+    if (batch->sweep.is_new)
+        sweep_schedule(batches, txn, batch);
+    if ((due & 1U << ON_FINALLY) != 0)
+        log_ending(txn, batch);
+    callbacks_make(batches->jobs, txn, batch, due, noted.failed);
+    batch_store_save(txn, batch);
+}

@@ -1,0 +1,160 @@
+#include "batches/member_walk.h"
+
+#include "batches/counts.h"
+#include "batches/store.h"
+#include "core/jobs/periodic.h"
+#include "core/jobs/store/member_store.h"
+
+#define SLICE 500
+
+/* For each slice but the first, on a database server. There 500 can take 200 ms, and a request may
+ * share their commit. */
+#define SHARED_SLICE 100
+
+/* Between slices. It keeps a sweep that meets a locked member from spinning. */
+#define PAUSE_MS 1
+
+/* Returns whether the member changed. */
+static bool skip(struct txn *txn, const struct batch *batch, struct job *job)
+{
+    bool has_changed = job_skip(job, moment_of(txn), batch->sweep.actor);
+
+    /* An unknown one is left as it is: it may have arrived, and a retry would send it again. */
+    if (job->state == JOB_FAILED && message_state_of(job) == MESSAGE_HELD) {
+        job_cancel(job, moment_of(txn), batch->sweep.actor, NULL);
+        has_changed = true;
+    }
+    return has_changed;
+}
+
+/* These two give the members that they have changed. */
+static struct list skip_all(struct txn *txn, const struct batch *batch, const struct list *members)
+{
+    struct list changed = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, members) {
+        if (skip(txn, batch, job))
+            list_append(&changed, job);
+    }
+    return changed;
+}
+
+static struct list retry_all(const struct jobs *jobs, struct txn *txn, const struct batch *batch,
+                             const struct list *members)
+{
+    const struct sweep *sweep = &batch->sweep;
+    const char *reason = arena_printf(txn->arena, "round %" PRId64 " of its batch", batch->round);
+    struct list wanted = list_in(txn->arena);
+
+    /* What fails while this runs is not what the person looked at. */
+    LIST_EACH (struct job, job, members) {
+        if (member_is_in_scope(txn->arena, job, &sweep->scope) &&
+            !member_may_have_arrived(txn->arena, job, &sweep->scope) &&
+            job->finished_at <= sweep->started_at)
+            list_append(&wanted, job);
+    }
+
+    struct list admitted = jobs_admit_retries(jobs, txn, &wanted, false);
+
+    LIST_EACH (struct job, job, &admitted) {
+        job_retry_in_bulk(job, moment_of(txn), sweep->actor, reason);
+        if (sweep->scope.run_at != 0)
+            job_reschedule(job, moment_of(txn), sweep->scope.run_at);
+    }
+    return admitted;
+}
+
+/* Goes through up to `limit` members, and returns how many. */
+static size_t sweep_standing(struct batches *batches, struct txn *txn, struct batch *batch,
+                             size_t limit)
+{
+    struct sweep *sweep = &batch->sweep;
+    struct member_range range = { batch->id, sweep->standing, sweep->after_id };
+    struct db_args ids = job_store_member_ids(txn, range, limit);
+    struct map reached = map_in(txn->arena);
+
+    if (ids.count == 0)
+        return 0;
+
+    /* Whoever has a member locked will want the batch next, so waiting would be a deadlock. */
+    struct list locked = job_store_free_members(txn, range, ids.values[ids.count - 1].integer);
+    struct list changed = sweep->kind == SWEEP_CANCEL
+                              ? skip_all(txn, batch, &locked)
+                              : retry_all(batches->jobs, txn, batch, &locked);
+
+    LIST_EACH (struct job, job, &locked)
+        map_put_id(&reached, job->id, job);
+    jobs_save(batches->jobs, txn, &changed);
+
+    /* The next slice starts at the first one that was passed over. */
+    for (size_t i = 0; i < ids.count; i++) {
+        if (map_get_id(&reached, ids.values[i].integer) == NULL)
+            return limit;
+        sweep->after_id = ids.values[i].integer;
+    }
+    return ids.count;
+}
+
+void sweep_slice(struct batches *batches, struct txn *txn, struct batch *batch)
+{
+    struct sweep *sweep = &batch->sweep;
+    size_t left = sweep->is_new || !db_is_shared(txn->db) ? SLICE : SHARED_SLICE;
+
+    while (sweep->kind != SWEEP_NONE) {
+        left -= sweep_standing(batches, txn, batch, left);
+        if (left == 0)
+            return;
+
+        if (sweep->kind == SWEEP_RETRY && sweep->standing != STANDING_SKIPPED) {
+            sweep->standing =
+                sweep->standing == STANDING_PENDING ? STANDING_FAILED : STANDING_SKIPPED;
+            sweep->after_id = 0;
+        } else {
+            *sweep = (struct sweep){ .kind = SWEEP_NONE };
+        }
+    }
+}
+
+void sweep_schedule(struct batches *batches, struct txn *txn, struct batch *batch)
+{
+    struct job model = {
+        .tenant = SYSTEM_TENANT,
+        .queue = batches->sweep_queue.name,
+        .payload = slice_of(arena_printf(txn->arena, "%" PRId64, batch->id)),
+    };
+
+    batch->sweep.is_new = false;
+    jobs_save_one(batches->jobs, txn, jobs_make(txn, model, 0));
+}
+
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+{
+    (void)lane;
+    LIST_EACH (struct job, job, started) {
+        int64_t id = request_parse_id(arena_text(txn->arena, job->payload));
+        const struct batch *batch =
+            list_first(batch_store_fetch(txn, DB_ARGS(db_int(id)), DB_NO_LOCK));
+
+        if (batch == NULL || batch->sweep.kind == SWEEP_NONE) {
+            job_succeed(job, moment_of(txn));
+        } else {
+            books_ask_for_slice(context, txn, id);
+            job_snooze(job, moment_of(txn), PAUSE_MS);
+        }
+    }
+}
+
+struct queue sweep_queue(struct batches *batches)
+{
+    static const struct job_handler handler = { .noun = "a batch's sweep", .start = start };
+
+    return (struct queue){
+        .tenant = SYSTEM_TENANT,
+        .name = "@batches",
+        .retry = retry_default,
+        .concurrency = 1, /* so that a commit has one slice, however many batches are swept */
+        .works_while_paused = true,
+        .handler = &handler,
+        .handler_context = batches,
+    };
+}

@@ -1,0 +1,178 @@
+/* `bida packet`: creating, claiming, closing and showing red packets. */
+#include <stdio.h>
+
+#include "base/json/scan.h"
+#include "base/json/write.h"
+#include "base/text/text.h"
+#include "cli/commands/browse.h"
+#include "cli/common/client.h"
+
+static const struct column packet_columns[] = {
+    { "ID", "/id", CELL_TEXT },
+    { "STATE", "/state", CELL_TEXT },
+    { "SENDER", "/sender", CELL_TEXT },
+    { "AMOUNT", "/amount", CELL_TEXT },
+    { "SHARES", "/count", CELL_TEXT },
+    { "CLAIMED", "/claimed_count", CELL_TEXT },
+    { "EXPIRES", "/expires_at", CELL_TEXT },
+    { 0 },
+};
+
+static const struct column packet_lines[] = {
+    { "id", "/id", CELL_TEXT },
+    { "state", "/state", CELL_TEXT },
+    { "sender", "/sender", CELL_TEXT },
+    { "amount", "/amount", CELL_TEXT },
+    { "shares", "/count", CELL_TEXT },
+    { "split", "/split", CELL_TEXT },
+    { "claims", "/claimed_count", CELL_TEXT },
+    { "claimed", "/claimed_amount", CELL_TEXT },
+    { "remaining", "/remaining_amount", CELL_TEXT },
+    { "refunded", "/refunded_amount", CELL_TEXT },
+    { "luckiest", "/luckiest/user", CELL_TEXT },
+    { "payouts", "/payout_queue", CELL_TEXT },
+    { "opens", "/opens_at", CELL_TEXT },
+    { "expires", "/expires_at", CELL_TEXT },
+    { 0 },
+};
+
+static const struct column claim_columns[] = {
+    { "SEQ", "/seq", CELL_TEXT },
+    { "USER", "/user", CELL_TEXT },
+    { "AMOUNT", "/amount", CELL_TEXT },
+    { "AT", "/claimed_at", CELL_TEXT },
+    { "PAYOUT JOB", "/payout_job", CELL_TEXT },
+    { 0 },
+};
+
+static const struct column claim_lines[] = {
+    { "user", "/user", CELL_TEXT },     { "seq", "/seq", CELL_TEXT },
+    { "amount", "/amount", CELL_TEXT }, { "encrypted", "/amount_encrypted", CELL_TEXT },
+    { "at", "/claimed_at", CELL_TEXT }, { 0 },
+};
+
+#define TERMS "sender", "amount", "count", "split", "opens-at", "expires-in", "payout-queue"
+#define CLAIMER "user", "ip", "device"
+
+/* `options` become the body; NULL makes a GET. */
+static enum rc ask(const struct invocation *call, const char *method, const char *rest,
+                   const char *const *options, struct slice *reply)
+{
+    const char *id = outbound_escape(call->arena, list_at(&call->operands, 1));
+    struct client_request request = {
+        .method = method,
+        .path = arena_printf(call->arena, "/v1/packets/%s%s", id, rest),
+    };
+    struct err err;
+
+    if (options != NULL)
+        request.body = client_options_body(call, options);
+    if (client_send(call, request, reply, &err) == RC_OK)
+        return RC_OK;
+    command_failed("%s", err.detail);
+    return err.rc;
+}
+
+static enum exit_status print_packet(const struct invocation *call, const char *method,
+                                     const char *rest, const char *const *options)
+{
+    struct slice packet;
+
+    if (ask(call, method, rest, options, &packet) != RC_OK)
+        return EXIT_FAILED;
+    if (!client_printed_json(call, packet)) {
+        table_print_record(call->arena, packet, packet_lines);
+        browse_print_part(call->arena, packet, "/claims", claim_columns);
+    }
+    return EXIT_DONE;
+}
+
+static enum exit_status create(const struct invocation *call)
+{
+    for (const char *const *name = OPTIONS("sender", "amount", "count"); *name != NULL; name++) {
+        if (command_option(call, *name) == NULL)
+            return command_misused(call, "create needs --%s", *name);
+    }
+    return print_packet(call, "PUT", "", OPTIONS(TERMS));
+}
+
+static enum exit_status show(const struct invocation *call)
+{
+    return print_packet(call, "GET", "", NULL);
+}
+
+static enum exit_status close_now(const struct invocation *call)
+{
+    return print_packet(call, "POST", "/close", OPTIONS("reason"));
+}
+
+static enum exit_status claim(const struct invocation *call)
+{
+    struct slice reply;
+
+    if (command_option(call, "user") == NULL)
+        return command_misused(call, "claim needs --user");
+    if (ask(call, "POST", "/claims", OPTIONS(CLAIMER), &reply) != RC_OK)
+        return EXIT_FAILED;
+    if (!client_printed_json(call, reply))
+        table_print_record(call->arena, reply, claim_lines);
+    return EXIT_DONE;
+}
+
+static enum exit_status list_claims(const struct invocation *call)
+{
+    static const struct collection claims = { .name = "claims", .columns = claim_columns };
+    const char *id = outbound_escape(call->arena, list_at(&call->operands, 1));
+
+    return browse_list(call, &claims, arena_printf(call->arena, "/v1/packets/%s/claims", id));
+}
+
+static enum exit_status list(const struct invocation *call)
+{
+    static const struct collection packets = { .name = "packets", .columns = packet_columns };
+
+    return browse_list(call, &packets, "/v1/packets");
+}
+
+static const struct command_form forms[] = {
+    { "create", 1, NULL, OPTIONS(TERMS), create },
+    { "claim", 1, NULL, OPTIONS(CLAIMER), claim },
+    { "show", 1, NULL, OPTIONS(NULL), show },
+    { "claims", 1, NULL, OPTIONS("user", "limit"), list_claims },
+    { "close", 1, NULL, OPTIONS("reason"), close_now },
+    { "list", 0, NULL, OPTIONS("limit"), list },
+};
+
+static enum exit_status run(struct invocation *call)
+{
+    return command_run_form(call, forms, COUNT_OF(forms));
+}
+
+static const struct command_option options[] = {
+    { "sender", "USER", "create: who gets the refund" },
+    { "amount", "N", "create: the sum, in the smallest unit, such as fen" },
+    { "count", "N", "create: how many shares" },
+    { "split", "NAME", "create: double_average (the default), line_segment, random or equal" },
+    { "opens-at", "TIME", "create: when claims start; default now" },
+    { "expires-in", "DURATION", "create: how long it is open; default 24h" },
+    { "payout-queue", "QUEUE", "create: where a job goes for each claim, and for the refund" },
+    { "user", "USER", "claim, claims: whose" },
+    { "ip", "ADDRESS", "claim: the user's" },
+    { "device", "ID", "claim: the user's" },
+    { "reason", "TEXT", "close: why" },
+    { "limit", "N", "claims, list: how many; default 50" },
+    { 0 },
+};
+
+const struct command packet_command = {
+    .name = "packet",
+    .summary = "Create, claim, show or close a red packet",
+    .operands = "create ID | claim ID | show ID | claims ID | close ID | list",
+    .max_operands = 2,
+    .example = "  bida packet create lucky-1 --sender shop --amount 10000 --count 10\n"
+               "  bida packet claim lucky-1 --user 42\n"
+               "  bida packet show lucky-1",
+    .options = options,
+    .is_client = true,
+    .run = run,
+};

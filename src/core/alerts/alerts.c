@@ -1,0 +1,85 @@
+#include "core/alerts/alerts.h"
+
+#include "core/alerts/store.h"
+#include "core/jobs/periodic.h"
+
+#define MINOR_PRIORITY (JOB_DEFAULT_PRIORITY + 1)
+
+/* By then it is old news. This also ends the jobs of a destination that has left the settings. */
+#define DELIVERY_TTL_MS DAY_MS
+
+bool alerts_miss_tenant(const struct alerts *alerts, const char *tenant)
+{
+    LIST_EACH (struct alert_destination, destination, &alerts->settings->destinations) {
+        if (strcmp(destination->queue.tenant, tenant) == 0)
+            return false;
+    }
+    return alerts->settings->destinations.count > 0;
+}
+
+static void deliver(const struct alerts *alerts, struct txn *txn, const struct alert *alert,
+                    bool is_minor)
+{
+    const char *tenant = alert_is_shared(alert) ? DEFAULT_TENANT : alert->tenant;
+    struct list deliveries = list_in(txn->arena);
+    struct buf payload = buf_in(txn->arena);
+
+    alert_view_put(&payload, alert, txn->now_ms);
+    LIST_EACH (struct alert_destination, destination, &alerts->settings->destinations) {
+        struct job model = {
+            .tenant = tenant,
+            .queue = destination->queue.name,
+            .priority = is_minor ? MINOR_PRIORITY : JOB_DEFAULT_PRIORITY,
+            .payload = buf_slice(&payload),
+        };
+
+        if (strcmp(destination->queue.tenant, tenant) == 0)
+            list_append(&deliveries, jobs_make(txn, model, DELIVERY_TTL_MS));
+    }
+    jobs_save(alerts->jobs, txn, &deliveries);
+}
+
+void alerts_raise(const struct alerts *alerts, struct txn *txn, struct alarm alarm)
+{
+    const char *cause = alert_cause_name(txn->arena, alarm.cause);
+    struct alert *open = alert_store_find_open(txn, cause);
+
+    if (open != NULL && strcmp(open->detail, alarm.detail) != 0) {
+        open->detail = alarm.detail;
+        alert_store_write(txn, DB_UPDATE, open);
+    }
+    if (open != NULL)
+        return;
+
+    struct alert alert = {
+        .id = txn_new_id(txn),
+        .tenant = alarm.cause.tenant == NULL ? SYSTEM_TENANT : alarm.cause.tenant,
+        .cause = cause,
+        .type = alarm.cause.type,
+        .subject = alarm.subject,
+        .detail = alarm.detail,
+        .raised_at = txn->now_ms,
+        .ends_at = alarm.lasts_ms == 0 ? UNLIMITED : txn->now_ms + alarm.lasts_ms,
+    };
+
+    alert_store_write(txn, DB_INSERT, &alert);
+    deliver(alerts, txn, &alert, alarm.is_minor);
+    txn_log(txn, LOG_ERROR, "alert id=%" PRId64 " tenant=%s type=%s detail=%s", alert.id,
+            alert.tenant, alert.type, log_quote(txn->arena, alert.detail));
+}
+
+void alerts_resolve(struct txn *txn, struct alert_cause cause)
+{
+    struct alert *alert = alert_store_find_open(txn, alert_cause_name(txn->arena, cause));
+
+    if (alert == NULL)
+        return;
+    alert->ends_at = txn->now_ms;
+    alert_store_write(txn, DB_UPDATE, alert);
+    txn_log(txn, LOG_INFO, "alert resolved id=%" PRId64 " type=%s", alert->id, alert->type);
+}
+
+void alerts_erase(struct txn *txn, struct alert_cause cause)
+{
+    alert_store_erase(txn, alert_cause_name(txn->arena, cause));
+}

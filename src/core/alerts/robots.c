@@ -1,0 +1,199 @@
+#include "core/alerts/robots.h"
+
+#include "base/crypto.h"
+#include "base/json/write.h"
+#include "base/text/text.h"
+#include "core/outbound/webhook_signature.h"
+
+#define LONGEST_LINE 2000 /* WeCom takes 2,048 bytes */
+#define LONGEST_WORDS 200
+
+/* It starts with "bida", which can serve as the keyword of a robot that asks for one. */
+static const char *line_for(struct arena *arena, struct slice alert)
+{
+    const char *tenant = json_find_text(arena, alert, "/tenant");
+    struct buf line = buf_in(arena);
+
+    buf_printf(&line, "bida alert (%s)", json_find_text(arena, alert, "/type"));
+    if (tenant != NULL && strcmp(tenant, DEFAULT_TENANT) != 0)
+        buf_printf(&line, " for %s", tenant);
+    buf_printf(&line, ": %s", json_find_text(arena, alert, "/detail"));
+    return text_excerpt(arena, buf_slice(&line), LONGEST_LINE);
+}
+
+static void compose_webhook(const struct alert_destination *destination, struct slice alert,
+                            int64_t now_ms, struct transfer *transfer)
+{
+    struct arena *arena = transfer->reply.arena;
+    const char *id = arena_printf(arena, "alert_%s", json_find_text(arena, alert, "/id"));
+
+    transfer->body = alert;
+    webhook_add_headers(&transfer->headers, &destination->queue.signing_keys, id,
+                        now_ms / SECOND_MS, alert);
+}
+
+static void compose_wecom(const struct alert_destination *destination, struct slice alert,
+                          int64_t now_ms, struct transfer *transfer)
+{
+    struct buf body = buf_in(transfer->reply.arena);
+
+    (void)destination;
+    (void)now_ms;
+    json_begin_object(&body, NULL);
+    json_put_text(&body, "msgtype", "text");
+    json_begin_object(&body, "text");
+    json_put_text(&body, "content", line_for(body.arena, alert));
+    json_end_object(&body);
+    json_end_object(&body);
+    transfer->body = buf_slice(&body);
+}
+
+/* Its body is as WeCom's. The secret is the key, and the signature goes in the URL. */
+static void compose_dingtalk(const struct alert_destination *destination, struct slice alert,
+                             int64_t now_ms, struct transfer *transfer)
+{
+    struct arena *arena = transfer->reply.arena;
+    const char *secret = destination->secret;
+
+    compose_wecom(destination, alert, now_ms, transfer);
+    if (secret == NULL)
+        return;
+
+    const char *signed_text = arena_printf(arena, "%" PRId64 "\n%s", now_ms, secret);
+    struct slice digest = crypto_hmac_sha256(arena, slice_of(secret), slice_of(signed_text));
+
+    transfer->url = arena_printf(arena, "%s%ctimestamp=%" PRId64 "&sign=%s", transfer->url,
+                                 strchr(transfer->url, '?') == NULL ? '?' : '&', now_ms,
+                                 outbound_escape(arena, base64_encode(arena, digest)));
+}
+
+/* Here the time and the secret are the key, and what is signed is empty. */
+static void compose_feishu(const struct alert_destination *destination, struct slice alert,
+                           int64_t now_ms, struct transfer *transfer)
+{
+    struct arena *arena = transfer->reply.arena;
+    struct buf body = buf_in(arena);
+
+    json_begin_object(&body, NULL);
+    if (destination->secret != NULL) {
+        const char *time = arena_printf(arena, "%" PRId64, now_ms / SECOND_MS);
+        struct slice key = slice_of(arena_printf(arena, "%s\n%s", time, destination->secret));
+
+        json_put_text(&body, "timestamp", time);
+        json_put_text(&body, "sign",
+                      base64_encode(arena, crypto_hmac_sha256(arena, key, slice_of(""))));
+    }
+    json_put_text(&body, "msg_type", "text");
+    json_begin_object(&body, "content");
+    json_put_text(&body, "text", text_escape_markup(arena, line_for(arena, alert), "<"));
+    json_end_object(&body);
+    json_end_object(&body);
+    transfer->body = buf_slice(&body);
+}
+
+static void compose_slack(const struct alert_destination *destination, struct slice alert,
+                          int64_t now_ms, struct transfer *transfer)
+{
+    struct arena *arena = transfer->reply.arena;
+    struct buf body = buf_in(arena);
+
+    (void)destination;
+    (void)now_ms;
+    json_begin_object(&body, NULL);
+    json_put_text(&body, "text", text_escape_markup(arena, line_for(arena, alert), "&<>"));
+    json_end_object(&body);
+    transfer->body = buf_slice(&body);
+}
+
+static const struct code_class dingtalk_codes[] = {
+    { "410100 130101 660026", CLASS_RATE_LIMITED },
+    { "310000 400101 300001 300005", CLASS_AUTH },
+    { "430101 430102 430103 430104 460101", CLASS_CONTENT },
+    { "400013 400102 400105 400106", CLASS_PERMANENT },
+    { 0 },
+};
+
+static const struct code_class wecom_codes[] = {
+    { "45009", CLASS_RATE_LIMITED },
+    { "93000", CLASS_AUTH },
+    { "40058", CLASS_CONTENT },
+    { "40008", CLASS_PERMANENT },
+    { 0 },
+};
+
+static const struct code_class feishu_codes[] = {
+    { "11232", CLASS_RATE_LIMITED },
+    { "19001 19021 19022", CLASS_AUTH },
+    { "19024", CLASS_CONTENT },
+    { "9499", CLASS_PERMANENT },
+    { 0 },
+};
+
+/* DingTalk and WeCom take 20 a minute, Feishu 100 and Slack 60. */
+static const struct robot robots[] = {
+    { .name = "webhook", .signing = SIGNS_AS_WEBHOOK, .compose = compose_webhook },
+    {
+        .name = "dingtalk",
+        .signing = SIGNS_WITH_SECRET,
+        .per_second = 0.25,
+        .burst = 4,
+        .compose = compose_dingtalk,
+        .code_pointer = "/errcode",
+        .words_pointer = "/errmsg",
+        .codes = dingtalk_codes,
+    },
+    {
+        .name = "wecom",
+        .per_second = 0.25,
+        .burst = 4,
+        .compose = compose_wecom,
+        .code_pointer = "/errcode",
+        .words_pointer = "/errmsg",
+        .codes = wecom_codes,
+    },
+    {
+        .name = "feishu",
+        .signing = SIGNS_WITH_SECRET,
+        .per_second = 1.5,
+        .burst = 3,
+        .compose = compose_feishu,
+        .code_pointer = "/code",
+        .words_pointer = "/msg",
+        .codes = feishu_codes,
+    },
+    { .name = "slack", .per_second = 1, .burst = 1, .compose = compose_slack },
+};
+
+const struct robot *robot_read_type(struct fields *entry)
+{
+    const char *names[COUNT_OF(robots)];
+
+    for (size_t i = 0; i < COUNT_OF(robots); i++)
+        names[i] = robots[i].name;
+    return &robots[fields_type(entry, names, COUNT_OF(names))];
+}
+
+struct verdict robot_judge(const struct robot *robot, struct transfer *transfer)
+{
+    struct arena *arena = transfer->reply.arena;
+    struct verdict verdict = verdict_from_status(transfer);
+
+    if (robot->code_pointer == NULL || transfer->status == 0)
+        return verdict;
+
+    struct slice reply = json_of_reply(arena, buf_slice(&transfer->reply));
+    const char *code = json_find_text(arena, reply, robot->code_pointer);
+    const char *words = json_find_text(arena, reply, robot->words_pointer);
+
+    if (code == NULL && verdict.class == CLASS_NONE)
+        return (struct verdict){ .class = CLASS_UNKNOWN, .error = "the reply is not a robot's" };
+    if (code == NULL || strcmp(code, "0") == 0)
+        return verdict;
+
+    verdict.class = verdict_class_of_code(robot->codes, code, CLASS_TRANSIENT);
+    if (verdict.class != CLASS_TRANSIENT)
+        verdict.blame = BLAME_ITEM;
+    verdict.error =
+        arena_printf(arena, "%.20s: %s", code, text_excerpt(arena, slice_of(words), LONGEST_WORDS));
+    return verdict;
+}

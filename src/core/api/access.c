@@ -1,0 +1,124 @@
+#include "core/api/access.h"
+
+#include <strings.h>
+
+#include "base/crypto.h"
+#include "base/map.h"
+#include "base/text/text.h"
+
+#define CALLER_NAME_MAX_SIZE 100
+#define TOKEN_MAX_SIZE 512
+#define BEARER "Bearer "
+
+const char *const role_names[ROLE_COUNT] = {
+    [ROLE_VIEWER] = "viewer",
+    [ROLE_APP] = "app",
+    [ROLE_ADMIN] = "admin",
+    [ROLE_OPERATOR] = "operator",
+};
+
+#define APP_PERMISSIONS                                                                    \
+    (MAY_READ | MAY_READ_PRIVATE | MAY_POST | MAY_SEND | MAY_WORK | MAY_CANCEL | MAY_PAY | \
+     MAY_BLOCK)
+#define ADMIN_PERMISSIONS                                                                       \
+    (APP_PERMISSIONS | MAY_UNBLOCK | MAY_RETRY | MAY_PAUSE | MAY_EDIT | MAY_AUDIT | MAY_ERASE | \
+     MAY_MANAGE)
+
+static const unsigned role_permissions[ROLE_COUNT] = {
+    [ROLE_VIEWER] = MAY_READ,
+    [ROLE_APP] = APP_PERMISSIONS,
+    [ROLE_ADMIN] = ADMIN_PERMISSIONS,
+    [ROLE_OPERATOR] = ADMIN_PERMISSIONS | MAY_OPERATE,
+};
+
+static const struct caller local_caller = {
+    .name = "local",
+    .tenant = DEFAULT_TENANT,
+    .role = ROLE_OPERATOR,
+};
+
+bool caller_may(const struct caller *caller, enum permission permission)
+{
+    return (role_permissions[caller->role] & permission) == permission;
+}
+
+const char *role_needed_for(enum permission permission)
+{
+    for (enum role role = 0; role < ROLE_COUNT; role++) {
+        if ((role_permissions[role] & permission) != 0)
+            return role_names[role];
+    }
+    return NULL;
+}
+
+const char *access_read_tenant(struct fields *entry, const char *fallback)
+{
+    const char *tenant = fields_text(entry, "tenant", TENANT_MAX_SIZE);
+
+    if (tenant != NULL && !text_is_name(tenant, TENANT_MAX_SIZE, "-_."))
+        fields_refuse(entry, "tenant", "may hold only ASCII letters, digits and - _ .");
+    return tenant == NULL ? fallback : tenant;
+}
+
+static void read_token(struct fields *entry, void *context)
+{
+    struct access *access = context;
+    struct caller *caller = arena_zalloc(entry->arena, sizeof *caller);
+
+    caller->name = fields_text(entry, "name", CALLER_NAME_MAX_SIZE);
+    caller->token = slice_of(fields_text(entry, "token", TOKEN_MAX_SIZE));
+    caller->role = fields_choice(entry, "role", role_names, ROLE_COUNT, ROLE_APP);
+    caller->tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    fields_require(entry, "name");
+    fields_require(entry, "token");
+
+    if (caller->token.data != NULL && strpbrk(caller->token.data, " \t\r\n") != NULL)
+        fields_refuse(entry, "token", "must not hold a space or a line break");
+    LIST_EACH (struct caller, other, &access->callers) {
+        if (slice_equal(other->token, caller->token))
+            fields_refuse(entry, "token", "is the same as that of \"%s\"", other->name);
+    }
+    list_append(&access->callers, caller);
+}
+
+void access_read_settings(struct access *access, struct fields *settings)
+{
+    access->callers = list_in(settings->arena);
+    fields_each(settings, "tokens", read_token, access);
+}
+
+struct list access_tenants(const struct access *access, struct arena *arena)
+{
+    struct list tenants = list_of(arena, DEFAULT_TENANT);
+    struct map seen = map_in(arena);
+
+    map_put(&seen, slice_of(DEFAULT_TENANT), &local_caller);
+    LIST_EACH (struct caller, caller, &access->callers) {
+        if (map_get(&seen, slice_of(caller->tenant)) == NULL)
+            list_append(&tenants, caller->tenant);
+        map_put(&seen, slice_of(caller->tenant), caller);
+    }
+    return tenants;
+}
+
+enum rc access_identify(const struct access *access, const char *authorization,
+                        const struct caller **caller, struct err *err)
+{
+    if (access->callers.count == 0) {
+        *caller = &local_caller;
+        return RC_OK;
+    }
+    if (authorization == NULL || strncasecmp(authorization, BEARER, strlen(BEARER)) != 0)
+        return err_set(err, RC_UNAUTHORIZED, "send a token, as \"Authorization: Bearer TOKEN\"");
+
+    const char *token = authorization + strlen(BEARER);
+
+    token += strspn(token, " ");
+    LIST_EACH (struct caller, known, &access->callers) {
+        if (crypto_equal(known->token, slice_of(token))) {
+            *caller = known;
+            return RC_OK;
+        }
+    }
+    return err_set(err, RC_UNAUTHORIZED, "the token is not one of this server's");
+}

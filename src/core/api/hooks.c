@@ -1,0 +1,46 @@
+#include "core/api/hooks.h"
+
+#include "base/crypto.h"
+#include "base/text/text.h"
+
+#define LONGEST_SECRET 200
+
+const char *hook_read_secret(struct fields *entry, const char *name)
+{
+    const char *secret = fields_text(entry, name, LONGEST_SECRET);
+
+    if (secret != NULL && !text_is_name(secret, LONGEST_SECRET, "-_.~")) {
+        fields_refuse(entry, name,
+                      "goes in a URL, so it may hold only ASCII letters, digits and - _ . ~; make "
+                      "one with: openssl rand -hex 24");
+    }
+    return secret;
+}
+
+static enum rc find_hook(struct request *request)
+{
+    LIST_EACH (struct hook, hook, request->op.context) {
+        if (strcmp(hook->name, request->params[0]) == 0 &&
+            crypto_equal(slice_of(hook->secret), slice_of(request->params[1]))) {
+            request->op.input = hook;
+            return RC_OK;
+        }
+    }
+    return err_set(&request->op.err, RC_NOT_FOUND, "no hook has this name and this secret");
+}
+
+static void read_push(struct request *request, struct fields *none)
+{
+    const struct hook *hook = request->op.input;
+
+    (void)none;
+    request->op.kind = hook->kind;
+    request->op.context = hook->context;
+    hook->read(request, hook->subject);
+}
+
+const struct route hook_routes[] = {
+    { "POST", "/v1/hooks/{name}/{secret}", FOR_ANYONE, .admit = find_hook, .read = read_push,
+      .takes_raw_body = true },
+    { 0 },
+};

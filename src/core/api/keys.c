@@ -1,0 +1,321 @@
+#include "core/api/keys.h"
+
+#include <stdlib.h>
+
+#include "base/json/write.h"
+#include "base/text/text.h"
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct key_row, name, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct key_row, record_id, FIELD_INT64, COLUMN_FIXED),
+    DB_COLUMN(struct key_row, fingerprint, FIELD_INT64, COLUMN_FIXED),
+    DB_COLUMN(struct key_row, expires_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    DB_COLUMN(struct key_row, last_state, FIELD_TEXT, COLUMN_CHANGING),
+};
+
+static const struct db_table table = DB_TABLE("bida_keys", struct key_row, columns);
+
+/* These say how to ask, not what to create, so a repeat may differ in them. */
+static const char *const not_in_fingerprint[] = { "key", "wait", NULL };
+
+/* The keys that a transaction has met. */
+struct ledger {
+    struct txn *txn;
+    struct map rows; /* by name; a row with no record_id is a key that is free */
+    struct list added;
+    void (*vet)(void *context, struct request *request); /* may be NULL */
+    void *vet_context;
+    const struct list *inner; /* if not NULL, these are resolved, and not the operation's own */
+    const char *inner_name;
+};
+
+const char *keys_prefix_of_tenant(struct arena *arena, const char *tenant)
+{
+    return arena_printf(arena, "%s ", tenant);
+}
+
+const char *keys_full_name(struct arena *arena, const char *tenant, const char *scope,
+                           const char *key)
+{
+    struct buf name = buf_in(arena);
+
+    /* Neither a tenant nor a scope can hold a space. */
+    buf_add_text(&name, tenant);
+    buf_add_char(&name, ' ');
+    buf_add_text(&name, scope);
+    buf_add_char(&name, ' ');
+    buf_add_text(&name, key);
+    return buf_text(&name);
+}
+
+static bool is_first_of_list(const struct fields *item)
+{
+    return strcmp(item->pointer, "/0") == 0;
+}
+
+static const char *key_from_header(struct request *request, struct fields *item, const char *own)
+{
+    const char *header = request->idempotency_key;
+    const char *clean = text_excerpt(request->arena, slice_of(header), KEY_MAX_SIZE);
+
+    if (strcmp(header, clean) != 0 && fields_ok(item))
+        err_set(item->err, RC_INVALID, "Idempotency-Key must be UTF-8, of at most %d bytes",
+                KEY_MAX_SIZE);
+
+    /* One header stands for a whole list, so later items get it with their place: "key/1". */
+    if (request_has_list(request) && own != NULL)
+        return own;
+    if (request_has_list(request) && !is_first_of_list(item))
+        return arena_printf(request->arena, "%s%s", header, item->pointer);
+
+    if (own != NULL && strcmp(own, header) != 0)
+        fields_refuse(item, "key", "differs from the Idempotency-Key header; send one of them");
+    return header;
+}
+
+int64_t keys_fingerprint(struct arena *arena, struct slice json)
+{
+    return json.data == NULL ? 0 : (int64_t)json_fingerprint(arena, json, not_in_fingerprint);
+}
+
+void keys_read(struct creation *creation, struct request *request, struct fields *item,
+               struct slice json, const char *scope)
+{
+    const char *own = fields_text(item, "key", KEY_MAX_SIZE);
+    bool has_header = request->idempotency_key != NULL && *request->idempotency_key != '\0';
+
+    creation->key = has_header ? key_from_header(request, item, own) : own;
+    if (creation->key == NULL || !fields_ok(item))
+        return;
+
+    uint64_t fingerprint = (uint64_t)keys_fingerprint(request->arena, json);
+
+    /* The first item vouches for the list's length, so that a longer or shorter one conflicts. */
+    if (own == NULL && is_first_of_list(item))
+        fingerprint += json_count(request->body);
+
+    creation->fingerprint = (int64_t)fingerprint;
+    creation->full_name =
+        keys_full_name(request->arena, request->caller->tenant, scope, creation->key);
+}
+
+static const struct list *creations_of(const struct ledger *ledger, const struct op *op)
+{
+    return ledger->inner != NULL ? ledger->inner : op->input;
+}
+
+static void load_ledger(struct ledger *ledger, const struct list *ops)
+{
+    struct txn *txn = ledger->txn;
+    size_t most = 0;
+
+    LIST_EACH (struct op, op, ops)
+        most += creations_of(ledger, op)->count;
+
+    struct db_args names = db_args_in(txn->arena, most);
+
+    LIST_EACH (struct op, op, ops) {
+        LIST_EACH (struct creation, creation, creations_of(ledger, op)) {
+            struct slice name = slice_of(creation->full_name);
+
+            if (name.data == NULL || map_get(&ledger->rows, name) != NULL)
+                continue;
+            map_put(&ledger->rows, name, arena_zalloc(txn->arena, sizeof(struct key_row)));
+            db_args_add(&names, db_text(name.data));
+        }
+    }
+
+    struct list stored = db_fetch(txn->db, txn->arena, &table, names, DB_NO_LOCK);
+
+    LIST_EACH (struct key_row, row, &stored)
+        map_put(&ledger->rows, slice_of(row->name), row);
+}
+
+/* False if the key was used for another body. */
+static bool resolve(struct ledger *ledger, struct creation *creation, struct arena *arena)
+{
+    struct key_row *row =
+        creation->key == NULL ? NULL : map_get(&ledger->rows, slice_of(creation->full_name));
+
+    creation->is_new = row == NULL || row->record_id == 0;
+    if (!creation->is_new) {
+        creation->id = row->record_id;
+        creation->last_state = arena_strdup(arena, row->last_state);
+        return row->fingerprint == creation->fingerprint;
+    }
+
+    creation->id = txn_new_id(ledger->txn);
+    creation->last_state = NULL;
+    if (row != NULL) {
+        row->name = creation->full_name;
+        row->record_id = creation->id;
+        row->fingerprint = creation->fingerprint;
+        row->expires_at =
+            creation->key_lasts_ms == 0 ? 0 : ledger->txn->now_ms + creation->key_lasts_ms;
+        list_append(&ledger->added, row);
+    }
+    return true;
+}
+
+static void refuse_conflict(const struct ledger *ledger, struct request *request,
+                            const struct creation *creation, size_t index)
+{
+    struct err *err = &request->op.err;
+
+    err_coded(err, RC_CONFLICT, "key_conflict", "the key \"%s\" was used with a different body",
+              creation->key);
+    if (ledger->inner != NULL)
+        err_at(err, "/%s/%zu/key", ledger->inner_name, index);
+    else if (request_has_list(request))
+        err_at(err, "/%zu/key", index);
+    else
+        err_at(err, "/key");
+    request->op.has_created = false;
+}
+
+static void resolve_all_or_none(struct ledger *ledger, struct request *request)
+{
+    const struct list *creations = creations_of(ledger, &request->op);
+    size_t added_before = ledger->added.count;
+
+    for (size_t i = 0; i < creations->count; i++) {
+        struct creation *creation = creations->items[i];
+
+        if (!resolve(ledger, creation, request->arena)) {
+            refuse_conflict(ledger, request, creation, i);
+            break;
+        }
+        request->op.has_created = request->op.has_created || creation->is_new;
+    }
+
+    if (request->op.err.rc == RC_OK && ledger->vet != NULL)
+        ledger->vet(ledger->vet_context, request);
+
+    while (request->op.err.rc != RC_OK && ledger->added.count > added_before) {
+        struct key_row *row = list_pop(&ledger->added);
+
+        row->record_id = 0;
+    }
+}
+
+static int by_name(const void *a, const void *b)
+{
+    const struct key_row *left = *(void *const *)a;
+    const struct key_row *right = *(void *const *)b;
+
+    return strcmp(left->name, right->name);
+}
+
+static void resolve_ops(struct ledger ledger, const struct list *ops)
+{
+    struct txn *txn = ledger.txn;
+
+    ledger.rows = map_in(txn->arena);
+    ledger.added = list_in(txn->arena);
+    load_ledger(&ledger, ops);
+    LIST_EACH (struct op, op, ops) {
+        if (op->err.rc == RC_OK)
+            resolve_all_or_none(&ledger, request_of(op));
+    }
+
+    /* If another node stores one of these first, the insert fails and the transaction runs again.
+     * In order, two nodes cannot each wait for a key of the other's. */
+    qsort(list_slots(&ledger.added), ledger.added.count, sizeof(void *), by_name);
+    db_write(txn->db, &table, DB_INSERT, &ledger.added);
+}
+
+void keys_resolve(struct txn *txn, const struct list *ops)
+{
+    resolve_ops((struct ledger){ .txn = txn }, ops);
+}
+
+void keys_resolve_vetted(struct txn *txn, const struct list *ops,
+                         void (*vet)(void *context, struct request *request), void *context)
+{
+    resolve_ops((struct ledger){ .txn = txn, .vet = vet, .vet_context = context }, ops);
+}
+
+void keys_resolve_inner(struct txn *txn, struct request *request, const struct list *creations,
+                        const char *name, void (*vet)(void *context, struct request *request),
+                        void *context)
+{
+    struct list only = list_of(txn->arena, &request->op);
+    struct ledger ledger = {
+        .txn = txn,
+        .vet = vet,
+        .vet_context = context,
+        .inner = creations,
+        .inner_name = name,
+    };
+
+    resolve_ops(ledger, &only);
+}
+
+bool keys_answer_briefly(struct request *request, const struct creation *creation,
+                         const char *state)
+{
+    struct buf *out = &request->op.reply;
+    bool is_pruned = state == NULL;
+
+    if (!is_pruned && (creation->is_new || out->size < REPLY_SOFT_LIMIT + 2 * request->body.size))
+        return false;
+
+    json_begin_object(out, NULL);
+    json_put_id(out, "id", creation->id);
+    json_put_text(out, "state", is_pruned ? creation->last_state : state);
+    json_put_text(out, "key", creation->key);
+    json_put_bool(out, "pruned", is_pruned);
+    json_end_object(out);
+    return true;
+}
+
+struct db_args keys_distinct_ids(struct txn *txn, const struct list *creations)
+{
+    struct db_args ids = db_args_in(txn->arena, creations->count);
+    LIST_EACH (struct creation, creation, creations)
+        db_args_add(&ids, db_int(creation->id));
+    db_ids_make_distinct(&ids);
+    return ids;
+}
+
+int64_t keys_find(struct txn *txn, const char *full_name)
+{
+    return db_query_int(txn->db, "SELECT record_id FROM bida_keys WHERE name = ?",
+                        DB_ARGS(db_text(full_name)));
+}
+
+void keys_release(struct txn *txn, const struct list *rows)
+{
+    struct list expired = list_in(txn->arena);
+    struct list lingering = list_in(txn->arena);
+
+    LIST_EACH (struct key_row, row, rows)
+        list_append(row->expires_at <= txn->now_ms ? &expired : &lingering, row);
+    db_write(txn->db, &table, DB_DELETE, &expired);
+    db_write(txn->db, &table, DB_UPDATE, &lingering);
+}
+
+size_t keys_prune(struct txn *txn, size_t limit)
+{
+    return db_delete_selected(txn->db, txn->arena, &table,
+                              "WHERE expires_at <= ? ORDER BY expires_at LIMIT ?",
+                              DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
+}
+
+struct list keys_starting_with(struct txn *txn, const char *full_prefix, const char *after_name,
+                               size_t limit)
+{
+    /* No character of UTF-8 comes after this one. */
+    const char *end = arena_printf(txn->arena, "%s\U0010FFFF", full_prefix);
+    const char *start = *after_name == '\0' ? full_prefix : after_name;
+
+    return db_select(
+        txn->db, txn->arena, &table,
+        "WHERE name >= ? AND name < ? AND name <> ? ORDER BY name LIMIT ?",
+        DB_ARGS(db_text(start), db_text(end), db_text(after_name), db_int((int64_t)limit)));
+}
+
+void keys_delete(struct txn *txn, const struct list *rows)
+{
+    db_write(txn->db, &table, DB_DELETE, rows);
+}

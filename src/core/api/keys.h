@@ -1,0 +1,88 @@
+/* keys.h - idempotency keys: the same key gives the same record, and never a second one.
+ * keys_read runs where the request is read; the rest on an engine thread.
+ *
+ * A key lasts as long as its record. When the record is pruned first, the key stays on until the
+ * key retention has passed, and remembers the record's id and last state. */
+#ifndef API_KEYS_H
+#define API_KEYS_H
+
+#include "core/api/request.h"
+#include "core/engine/txn.h"
+
+#define KEY_MAX_SIZE 255
+
+/* One record that a request asks to create. It is the first member of the feature's own item. */
+struct creation {
+    const char *key;       /* as the user gave it, or NULL */
+    const char *full_name; /* with its tenant and scope */
+    int64_t fingerprint;
+    int64_t key_lasts_ms; /* 0: until keys_release */
+
+    /* From keys_resolve. */
+    int64_t id;
+    bool is_new;
+    const char *last_state; /* set if it repeats a record that has been pruned */
+};
+
+/* The name under which a key is stored. `scope` is a queue, or a kind of record. */
+const char *keys_full_name(struct arena *arena, const char *tenant, const char *scope,
+                           const char *key);
+
+/* What the stored names of all its keys start with. */
+const char *keys_prefix_of_tenant(struct arena *arena, const char *tenant);
+
+/* What tells a repeat of this item from another item under the same key. */
+int64_t keys_fingerprint(struct arena *arena, struct slice json);
+
+/* Reads an item's `key`, or takes it from the Idempotency-Key header. `json` is the whole item. */
+void keys_read(struct creation *creation, struct request *request, struct fields *item,
+               struct slice json, const char *scope);
+
+/* Gives each creation its id, new or repeated, and stores the new keys. The input of each of
+ * `ops` starts with its list of creations. An operation with a key that was used for another body
+ * is refused, and none of its keys is stored. Those that are refused already are passed over. */
+void keys_resolve(struct txn *txn, const struct list *ops);
+
+/* The same, but `vet` sees each operation once it is known which of its creations are new, and may
+ * still refuse it. A repeat is thus answered even if its record could not be made now. */
+void keys_resolve_vetted(struct txn *txn, const struct list *ops,
+                         void (*vet)(void *context, struct request *request), void *context);
+
+/* From within `vet`: the same for the creations in the list that is the body's field `name`. */
+void keys_resolve_inner(struct txn *txn, struct request *request, const struct list *creations,
+                        const char *name, void (*vet)(void *context, struct request *request),
+                        void *context);
+
+/* Answers a creation with just its id and state, and returns true, if its record has been pruned
+ * (`state` is NULL), or if it is a repeat and the reply has outgrown the request. A short list
+ * could otherwise ask for a large record ten thousand times. */
+bool keys_answer_briefly(struct request *request, const struct creation *creation,
+                         const char *state);
+
+/* The ids that a list of resolved creations have, each once. */
+struct db_args keys_distinct_ids(struct txn *txn, const struct list *creations);
+
+/* The id of the key's record, or 0. */
+int64_t keys_find(struct txn *txn, const char *full_name);
+
+struct key_row {
+    const char *name;
+    int64_t record_id;
+    int64_t fingerprint;
+    int64_t expires_at; /* 0 while the record lives */
+    const char *last_state;
+};
+
+/* The records of these keys are gone. Each key_row has its name, expires_at and last_state. */
+void keys_release(struct txn *txn, const struct list *rows);
+
+/* Deletes up to `limit` keys whose time is over, and returns how many. */
+size_t keys_prune(struct txn *txn, size_t limit);
+
+/* Of struct key_row, by name, from the first after `after_name`, which may be empty. */
+struct list keys_starting_with(struct txn *txn, const char *full_prefix, const char *after_name,
+                               size_t limit);
+
+void keys_delete(struct txn *txn, const struct list *rows);
+
+#endif

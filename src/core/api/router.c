@@ -1,0 +1,137 @@
+#include "core/api/router.h"
+
+#include "base/text/text.h"
+
+#define LONGEST_ECHO 100
+
+void router_init(struct router *router, struct arena *arena)
+{
+    router->routes = list_in(arena);
+}
+
+void router_add(struct router *router, const struct route *routes, void *context)
+{
+    for (const struct route *route = routes; route->path != NULL; route++) {
+        struct mounted_route *mounted = arena_alloc(router->routes.arena, sizeof *mounted);
+
+        *mounted = (struct mounted_route){ route, context };
+        list_append(&router->routes, mounted);
+    }
+}
+
+/* Fills `parts` with what stands in the places of the pattern's {names}. */
+static bool path_matches(const char *pattern, const char *path, struct slice *parts)
+{
+    while (*pattern != '\0') {
+        if (*pattern == '{') {
+            *parts = (struct slice){ path, strcspn(path, "/") };
+            if (parts->size == 0)
+                return false;
+            path += parts++->size;
+            pattern = strchr(pattern, '}') + 1;
+        } else if (*pattern++ != *path++) {
+            return false;
+        }
+    }
+    return *path == '\0';
+}
+
+static enum rc refuse_path(struct request *request, struct buf *allowed)
+{
+    const char *path = text_excerpt(request->arena, slice_of(request->path), LONGEST_ECHO);
+
+    if (allowed->size == 0)
+        return err_set(&request->op.err, RC_NOT_FOUND, "there is no route %s", path);
+
+    request->allowed_methods = buf_text(allowed);
+    return err_set(&request->op.err, RC_WRONG_METHOD, "%s takes %s", path, buf_text(allowed));
+}
+
+enum rc router_match(const struct router *router, struct request *request)
+{
+    const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
+    struct buf allowed = buf_in(request->arena);
+
+    LIST_EACH (struct mounted_route, mounted, &router->routes) {
+        const struct route *route = mounted->route;
+        struct slice parts[REQUEST_MAX_PARAMS] = { 0 };
+
+        if (!path_matches(route->path, request->path, parts))
+            continue;
+
+        if (strcmp(route->method, method) == 0) {
+            for (size_t i = 0; i < REQUEST_MAX_PARAMS; i++)
+                request->params[i] = text_percent_decode(request->arena, parts[i]);
+            request->route = route;
+            request->reply_type = route->content_type;
+            request->op.kind = route->kind;
+            request->op.context = mounted->context;
+            return RC_OK;
+        }
+        if (strstr(buf_text(&allowed), route->method) == NULL)
+            buf_printf(&allowed, "%s%s", allowed.size == 0 ? "" : ", ", route->method);
+    }
+    return refuse_path(request, &allowed);
+}
+
+enum rc router_authorize(struct request *request)
+{
+    const struct caller *caller = request->caller;
+
+    if (caller_may(caller, request->route->needs))
+        return RC_OK;
+    return err_set(&request->op.err, RC_FORBIDDEN,
+                   "this needs the role %s, and the token \"%s\" has the role %s",
+                   role_needed_for(request->route->needs), caller->name, role_names[caller->role]);
+}
+
+void router_rank(struct request *request)
+{
+    const struct route *route = request->route;
+    struct slice body = text_trim(request->body);
+    bool is_list = route->takes_items && body.size > 0 && body.data[0] == '[';
+
+    request->op.urgency =
+        is_list && route->urgency != URGENCY_VITAL ? URGENCY_BULK : route->urgency;
+}
+
+static enum rc check_body(struct request *request)
+{
+    struct err *err = &request->op.err;
+
+    if (request->query.data != NULL)
+        return err_set(err, RC_INVALID, "send the fields in a JSON body, not in the query string");
+    if (request->body.size == 0) {
+        request->body = slice_of("{}");
+        return RC_OK;
+    }
+
+    struct slice mended =
+        request->route->mends_text ? json_of_reply(request->arena, request->body) : NO_SLICE;
+
+    if (mended.data != NULL)
+        request->body = mended;
+    if (json_check(request->body, &request->body, err) != RC_OK)
+        return err_wrap(err, "the body");
+    return RC_OK;
+}
+
+enum rc router_read(struct request *request)
+{
+    const struct route *route = request->route;
+    struct slice object = request->query;
+    struct fields fields;
+
+    if (route->takes_raw_body) {
+        object = NO_SLICE;
+    } else if (strcmp(route->method, "GET") != 0) {
+        if (check_body(request) != RC_OK)
+            return request->op.err.rc;
+        object = route->takes_items ? NO_SLICE : request->body;
+    }
+
+    fields_open(&fields, request->arena, object, "", &request->op.err);
+    if (route->read != NULL)
+        route->read(request, &fields);
+    return fields_close(&fields);
+}

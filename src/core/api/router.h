@@ -1,0 +1,36 @@
+/* router.h - finds a request's route, checks the caller's role and reads the input.
+ * Routes are added before the server starts; after that, any thread. */
+#ifndef API_ROUTER_H
+#define API_ROUTER_H
+
+#include "core/api/request.h"
+
+struct mounted_route {
+    const struct route *route;
+    void *context;
+};
+
+struct router {
+    struct list routes; /* of mounted_route; the first that matches wins */
+};
+
+void router_init(struct router *router, struct arena *arena);
+
+/* `context` becomes the context of the routes' operations. */
+void router_add(struct router *router, const struct route *routes, void *context);
+
+/* Sets the route, the params and the operation's kind from the method and the path. Faults go to
+ * op.err, here and below. */
+MUST_USE enum rc router_match(const struct router *router, struct request *request);
+
+/* Checks that the caller has the permission that the route needs. */
+MUST_USE enum rc router_authorize(struct request *request);
+
+/* Sets the operation's urgency, from the route and a glance at the body. */
+void router_rank(struct request *request);
+
+/* Reads the query and the body. On RC_OK the operation is ready to submit or, if it has no kind,
+ * has its reply already. */
+MUST_USE enum rc router_read(struct request *request);
+
+#endif

@@ -1,0 +1,128 @@
+#include "core/api/system_routes.h"
+
+#include "base/clock.h"
+#include "base/json/write.h"
+#include "core/api/page.h"
+
+void system_init(struct system *system, struct arena *arena, struct engine *engine,
+                 const struct router *router, const char *default_country)
+{
+    *system = (struct system){
+        .engine = engine,
+        .router = router,
+        .metrics_sources = list_in(arena),
+        .started_at_ms = clock_wall_ms(),
+        .default_country = default_country,
+    };
+}
+
+void system_add_metrics(struct system *system, struct metrics_source source)
+{
+    struct metrics_source *kept = arena_alloc(system->metrics_sources.arena, sizeof *kept);
+
+    *kept = source;
+    list_append(&system->metrics_sources, kept);
+}
+
+/* It answers without the engine, so that it is quick however busy the store is. */
+static void answer_health(struct request *request, struct fields *query)
+{
+    struct system *system = request->op.context;
+
+    if (fields_ok(query) && engine_health(system->engine, &request->op.err) == RC_OK)
+        buf_add_text(&request->op.reply, "{\"status\":\"ok\"}");
+}
+
+static void answer_status(struct request *request, struct fields *query)
+{
+    struct system *system = request->op.context;
+    struct buf *out = &request->op.reply;
+    struct err fault;
+    bool is_healthy = engine_health(system->engine, &fault) == RC_OK;
+
+    (void)query;
+    json_begin_object(out, NULL);
+    json_put_text(out, "version", BIDA_VERSION);
+    json_put_time(out, "started_at", system->started_at_ms);
+    json_put_text(out, "fault", is_healthy ? NULL : fault.detail);
+    json_put_bool(out, "paused", system->is_paused);
+    json_put_text(out, "default_country", arena_printf(out->arena, "+%s", system->default_country));
+    if (caller_may(request->caller, MAY_OPERATE))
+        json_put_text(out, "store", engine_store_name(system->engine));
+
+    json_begin_object(out, "caller");
+    json_put_text(out, "name", request->caller->name);
+    json_put_text(out, "tenant", request->caller->tenant);
+    json_put_text(out, "role", role_names[request->caller->role]);
+    json_end_object(out);
+    json_end_object(out);
+}
+
+static void answer_routes(struct request *request, struct fields *query)
+{
+    struct system *system = request->op.context;
+    struct buf *out = &request->op.reply;
+
+    (void)query;
+    page_begin(out);
+    LIST_EACH (struct mounted_route, mounted, &system->router->routes) {
+        json_begin_object(out, NULL);
+        json_put_text(out, "method", mounted->route->method);
+        json_put_text(out, "path", mounted->route->path);
+        json_put_text(out, "role", role_needed_for(mounted->route->needs));
+        json_end_object(out);
+    }
+    page_end(out, NULL);
+}
+
+static void run_metrics(struct txn *txn, struct op *op)
+{
+    struct system *system = op->context;
+    struct engine_stats stats = engine_stats(system->engine);
+    struct buf *out = &op->reply;
+    struct err fault;
+
+    metrics_describe(out, "bida_build_info", "gauge", "Always 1; the label has the version.");
+    metrics_put(out, "bida_build_info", LABELS("version", BIDA_VERSION), 1);
+    metrics_put_single(out, "bida_start_time_seconds", "gauge", "When this process started.",
+                       (double)system->started_at_ms / SECOND_MS);
+    metrics_put_single(out, "bida_store_up", "gauge", "Whether the store can be written.",
+                       engine_health(system->engine, &fault) == RC_OK);
+    metrics_put_single(out, "bida_paused", "gauge", "Whether it was started with --paused.",
+                       system->is_paused);
+    metrics_put_single(out, "bida_reload_failed", "gauge", "Whether the latest reload was refused.",
+                       system->has_stale_settings);
+    metrics_put_single(out, "bida_log_dropped_total", "counter",
+                       "Lines dropped, as the log was not being read.",
+                       (double)log_dropped_count());
+    metrics_put_single(out, "bida_commits_total", "counter", "Transactions committed.",
+                       (double)stats.commits);
+    metrics_put_single(out, "bida_rollbacks_total", "counter", "Transactions that failed.",
+                       (double)stats.rollbacks);
+    metrics_put_single(out, "bida_operations_total", "counter", "Operations in those commits.",
+                       (double)stats.operations);
+    metrics_put_single(out, "bida_statements_total", "counter",
+                       "Statements that they sent to a database server.", (double)stats.statements);
+    metrics_put_single(out, "bida_operations_waiting", "gauge", "Operations waiting their turn.",
+                       (double)stats.waiting);
+    metrics_put_single(out, "bida_queueing_delay_seconds", "gauge",
+                       "How long the oldest of them has waited.",
+                       (double)stats.waited_ms / SECOND_MS);
+    metrics_describe(out, "bida_shed_total", "counter", "Requests refused for overload.");
+    for (enum urgency urgency = 0; urgency < URGENCY_VITAL; urgency++) {
+        metrics_put(out, "bida_shed_total", LABELS("work", urgency_names[urgency]),
+                    (double)stats.shed[urgency]);
+    }
+
+    LIST_EACH (struct metrics_source, source, &system->metrics_sources)
+        source->write(source->context, txn, out);
+}
+
+const struct route system_routes[] = {
+    { "GET", "/healthz", FOR_ANYONE, .read = answer_health },
+    { "GET", "/metrics", MAY_OPERATE, .kind = OP_READ(run_metrics),
+      .content_type = "text/plain; version=0.0.4; charset=utf-8", .urgency = URGENCY_VITAL },
+    { "GET", "/v1/status", MAY_READ, .read = answer_status },
+    { "GET", "/v1/routes", MAY_READ, .read = answer_routes },
+    { 0 },
+};

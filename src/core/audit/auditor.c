@@ -1,0 +1,181 @@
+/* The thread that does audits. It reads on a connection of its own, so no request waits for it, and
+ * goes to the engine only to take an audit, to keep it and to hand in the result. */
+#include "core/audit/audits.h"
+
+#include <stdio.h>
+
+#include "base/crypto.h"
+#include "base/os/thread.h"
+#include "core/audit/store.h"
+
+/* If its node dies, another takes the audit over after this long. */
+#define HOLD_MS (30 * SECOND_MS)
+#define RENEW_EVERY_MS (5 * SECOND_MS)
+
+struct auditor {
+    struct audits *audits;
+    int64_t holder;
+    int64_t renewed_at_ms;
+
+    /* The audit in hand; 0 if there is none. */
+    int64_t audit_id;
+    char tenant[TENANT_MAX_SIZE + 1];
+    struct audit_result result;
+};
+
+static bool is_free(const struct auditor *auditor, struct txn *txn, const struct audit *audit)
+{
+    return audit != NULL && audit->finished_at == 0 &&
+           (audit->held_until <= txn->now_ms || audit->holder == auditor->holder ||
+            !db_is_shared(txn->db));
+}
+
+static void hold(const struct auditor *auditor, struct txn *txn, struct audit *audit)
+{
+    audit->holder = auditor->holder;
+    audit->held_until = txn->now_ms + HOLD_MS;
+    audit_store_update(txn, audit);
+}
+
+static void run_take(struct txn *txn, struct op *op)
+{
+    struct auditor *auditor = op->input;
+    struct map seen_tenants = map_in(txn->arena);
+
+    auditor->audit_id = 0;
+    if (txn->is_stopping)
+        return;
+
+    struct list unfinished = audit_store_unfinished(txn);
+
+    /* A tenant's audits run one after another, so the last result is also the newest. */
+    LIST_EACH (struct audit, seen, &unfinished) {
+        bool is_first = map_get(&seen_tenants, slice_of(seen->tenant)) == NULL;
+
+        map_put(&seen_tenants, slice_of(seen->tenant), seen);
+        if (!is_first || !is_free(auditor, txn, seen))
+            continue;
+
+        struct audit *audit = audit_store_find(txn, seen->id, DB_LOCK);
+
+        if (is_free(auditor, txn, audit)) {
+            audit->started_at = txn->now_ms;
+            hold(auditor, txn, audit);
+            auditor->audit_id = audit->id;
+            snprintf(auditor->tenant, sizeof auditor->tenant, "%s", audit->tenant);
+            return;
+        }
+    }
+    txn_wait(op, audits_due_topic(), unfinished.count > 0 ? RENEW_EVERY_MS : UNLIMITED);
+}
+
+/* NULL, and the operation is refused, if another auditor has taken it over. */
+static struct audit *lock_own(struct txn *txn, struct op *op)
+{
+    const struct auditor *auditor = op->input;
+    struct audit *audit = audit_store_find(txn, auditor->audit_id, DB_LOCK);
+
+    if (audit != NULL && audit->holder == auditor->holder && audit->finished_at == 0)
+        return audit;
+    err_set(&op->err, RC_CONFLICT, "another node has the audit");
+    return NULL;
+}
+
+static void run_renew(struct txn *txn, struct op *op)
+{
+    struct audit *audit = lock_own(txn, op);
+
+    if (audit != NULL)
+        hold(op->input, txn, audit);
+}
+
+static void run_finish(struct txn *txn, struct op *op)
+{
+    const struct auditor *auditor = op->input;
+    struct audit *audit = lock_own(txn, op);
+
+    if (audit == NULL)
+        return;
+    audit->result = auditor->result;
+    audit->finished_at = txn->now_ms;
+    audit_store_update(txn, audit);
+    txn_signal(txn, audit_finished_topic(audit->tenant), 0);
+
+    struct alarm alarm = {
+        .cause = { audit->tenant, "audit_findings", "" },
+        .subject = "audit",
+        .detail = arena_printf(txn->arena,
+                               "the audit has findings, %" PRId64
+                               " in all; to read them: bida audit %" PRId64,
+                               audit->result.finding_count, audit->id),
+    };
+
+    if (audit->result.finding_count > 0)
+        alerts_raise(auditor->audits->node->alerts, txn, alarm);
+    else
+        alerts_resolve(txn, alarm.cause);
+}
+
+static const struct op_kind take_kind = { .run = run_take };
+static const struct op_kind renew_kind = { .run = run_renew };
+static const struct op_kind finish_kind = { .run = run_finish };
+
+static bool call(struct auditor *auditor, const struct op_kind *kind)
+{
+    struct op op = { .kind = kind, .input = auditor, .is_persistent = true };
+
+    auditor->renewed_at_ms = clock_steady_ms();
+    return engine_call(auditor->audits->node->engine, &op) == RC_OK;
+}
+
+static bool may_go_on(void *context)
+{
+    struct auditor *auditor = context;
+
+    if (auditor->audits->node->stopper.is_set)
+        return false;
+    return clock_steady_ms() < auditor->renewed_at_ms + RENEW_EVERY_MS ||
+           call(auditor, &renew_kind);
+}
+
+static void conduct(struct auditor *auditor)
+{
+    const struct audits *audits = auditor->audits;
+    struct inspection inspection;
+
+    inspection_init(&inspection, audits->node->store_url, auditor->tenant, may_go_on, auditor);
+    LIST_EACH (struct feature_state, state, &audits->node->features) {
+        if (state->feature->audit != NULL)
+            state->feature->audit(state->self, &inspection);
+    }
+
+    auditor->result = inspection_result(&inspection);
+    if (!inspection.is_abandoned)
+        call(auditor, &finish_kind);
+    inspection_fini(&inspection);
+}
+
+static void *run(void *context)
+{
+    struct auditor auditor = { .audits = context, .holder = (int64_t)(crypto_random() >> 1) };
+
+    while (call(&auditor, &take_kind) && auditor.audit_id != 0)
+        conduct(&auditor);
+    return NULL;
+}
+
+void auditor_start(void *self)
+{
+    struct audits *audits = self;
+
+    audits->thread = thread_start("bida-auditor", run, audits);
+    audits->has_thread = true;
+}
+
+void auditor_stop(void *self)
+{
+    const struct audits *audits = self;
+
+    if (audits->has_thread)
+        pthread_join(audits->thread, NULL);
+}

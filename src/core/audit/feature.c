@@ -1,0 +1,103 @@
+/* Plugs audits into the server, and schedules them. */
+#include "core/audit/audits.h"
+
+#include "core/audit/store.h"
+#include "core/jobs/periodic.h"
+#include "core/jobs/prune.h"
+
+/* The latest audit says when the next is due, so they are kept for longer than that. */
+#define RETENTION_MS (30 * DAY_MS)
+
+#define SHORTEST_PAUSE_MS 100
+#define SCHEDULE_JOB_ID 8
+
+/* Returns how long until the tenant's next is due. */
+static int64_t schedule_for(const struct audits *audits, struct txn *txn, const char *tenant)
+{
+    const struct audit *latest = audit_store_latest(txn, tenant);
+    int64_t every_ms = audits->every_ms;
+    int64_t due_at = (latest == NULL ? audits->first_seen_at : latest->created_at) + every_ms;
+
+    if (txn->now_ms < due_at)
+        return due_at - txn->now_ms;
+    if (latest == NULL || latest->finished_at != 0)
+        audit_store_add(txn, tenant, NULL);
+    return every_ms;
+}
+
+static int64_t schedule(void *context, struct txn *txn)
+{
+    struct audits *audits = context;
+    int64_t every_ms = audits->every_ms;
+    int64_t pause_ms = HOUR_MS;
+
+    if (audits->first_seen_at == 0)
+        audits->first_seen_at = txn->now_ms;
+    LIST_EACH (const char, tenant, audits->node->tenants) {
+        if (every_ms > 0)
+            pause_ms = min_i64(pause_ms, schedule_for(audits, txn, tenant));
+    }
+    if (audit_store_prune(txn, txn->now_ms - RETENTION_MS - every_ms, PRUNE_SLICE) == PRUNE_SLICE)
+        return 0;
+    return max_i64(pause_ms, SHORTEST_PAUSE_MS);
+}
+
+static void configure(void *self, struct node *node, struct settings_file *file)
+{
+    struct audits *audits = self;
+
+    audits->node = node;
+    audits->every_ms = fields_duration(&file->audit, "every", 0, YEAR_MS, HOUR_MS);
+}
+
+static void init(void *self, struct node *node)
+{
+    chores_add(node->jobs, (struct chore){ SCHEDULE_JOB_ID, "@audit", schedule, self });
+}
+
+/* NULL if none of the tenant's last few has finished. */
+static const struct audit *latest_finished(struct txn *txn, const char *tenant)
+{
+    struct list audits = audit_store_list(txn, tenant, (struct page_request){ INT64_MAX, 2 });
+
+    LIST_EACH (struct audit, audit, &audits) {
+        if (audit->finished_at != 0)
+            return audit;
+    }
+    return NULL;
+}
+
+static void write_metrics(void *context, struct txn *txn, struct buf *out)
+{
+    const struct audits *audits = context;
+    struct list latest = list_in(txn->arena);
+
+    LIST_EACH (const char, tenant, audits->node->tenants) {
+        const struct audit *audit = latest_finished(txn, tenant);
+
+        if (audit != NULL)
+            list_append(&latest, audit);
+    }
+
+    metrics_describe(out, "bida_audit_findings", "gauge", "What the latest audit has found.");
+    LIST_EACH (struct audit, audit, &latest) {
+        metrics_put(out, "bida_audit_findings", LABELS("tenant", audit->tenant),
+                    (double)audit->result.finding_count);
+    }
+    metrics_describe(out, "bida_audit_time_seconds", "gauge", "When the latest audit finished.");
+    LIST_EACH (struct audit, audit, &latest) {
+        metrics_put(out, "bida_audit_time_seconds", LABELS("tenant", audit->tenant),
+                    (double)audit->finished_at / SECOND_MS);
+    }
+}
+
+const struct feature audits_feature = {
+    .name = "audits",
+    .size = sizeof(struct audits),
+    .configure = configure,
+    .init = init,
+    .routes = ROUTE_TABLES(audit_routes),
+    .write_metrics = write_metrics,
+    .start = auditor_start,
+    .stop = auditor_stop,
+};

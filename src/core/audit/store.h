@@ -1,0 +1,45 @@
+/* store.h - an audit of one tenant, and its SQL. Engine threads only. Results live in the
+ * transaction's arena. */
+#ifndef AUDIT_STORE_H
+#define AUDIT_STORE_H
+
+#include "core/api/page.h"
+#include "core/node/audit_run.h"
+
+struct audit {
+    int64_t id;
+    const char *tenant;
+    const char *actor; /* NULL if it was scheduled */
+    int64_t created_at;
+    int64_t started_at;
+    int64_t finished_at;
+    int64_t holder; /* the auditor that has it, until `held_until` */
+    int64_t held_until;
+    struct audit_result result;
+};
+
+/* Signalled when there is an audit to do, and when one of a tenant's has finished. */
+uint64_t audits_due_topic(void);
+uint64_t audit_finished_topic(const char *tenant);
+
+/* Stores one that waits, and wakes the auditors. */
+struct audit *audit_store_add(struct txn *txn, const char *tenant, const char *actor);
+
+void audit_store_update(struct txn *txn, const struct audit *audit);
+
+/* NULL if there is none. */
+struct audit *audit_store_find(struct txn *txn, int64_t id, enum db_locking locking);
+
+/* Newest first, and one more than the page's limit if another page follows. */
+struct list audit_store_list(struct txn *txn, const char *tenant, struct page_request page);
+
+/* NULL if the tenant has none. */
+struct audit *audit_store_latest(struct txn *txn, const char *tenant);
+
+/* Those of all tenants, oldest first. */
+struct list audit_store_unfinished(struct txn *txn);
+
+/* Deletes up to `limit` that finished by `cutoff_ms`, and returns how many. */
+size_t audit_store_prune(struct txn *txn, int64_t cutoff_ms, size_t limit);
+
+#endif

@@ -1,0 +1,45 @@
+/* blocks.h - the users, IP addresses and devices that are barred, as from claiming a packet. Engine
+ * threads only. */
+#ifndef BLOCKS_BLOCKS_H
+#define BLOCKS_BLOCKS_H
+
+#include "core/api/page.h"
+
+#define BLOCK_TARGET_MAX_SIZE 200 /* of a user's or a device's id */
+
+/* The numbers are stored. */
+enum block_kind {
+    BLOCK_USER,
+    BLOCK_IP,
+    BLOCK_DEVICE,
+    BLOCK_KIND_COUNT,
+};
+
+extern const char *const block_kind_names[BLOCK_KIND_COUNT];
+
+struct block {
+    const char *name; /* from block_name */
+    const char *tenant;
+    int64_t position_id; /* orders the list */
+    enum block_kind kind;
+    const char *target;
+    int64_t created_at;
+    const char *actor;
+    const char *reason; /* may be NULL */
+};
+
+const char *block_name(struct arena *arena, const char *tenant, enum block_kind kind,
+                       const char *target);
+
+/* By name. `names` may repeat. */
+struct map blocks_fetch(struct txn *txn, const struct list *names);
+
+/* NULL if there is none. */
+struct block *blocks_find(struct txn *txn, const char *name);
+
+void blocks_write(struct txn *txn, enum db_write how, const struct block *block);
+
+/* Newest first, and one more than the page's limit if another page follows. */
+struct list blocks_list(struct txn *txn, const char *tenant, struct page_request page);
+
+#endif

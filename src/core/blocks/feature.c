@@ -1,0 +1,160 @@
+/* Plugs the block list into the server: its routes, and its part in an erasure. */
+
+#include "base/json/write.h"
+#include "base/net/ip.h"
+#include "base/text/mask.h"
+#include "base/text/text.h"
+#include "core/api/action_log.h"
+#include "core/blocks/blocks.h"
+#include "core/node/erasure.h"
+#include "core/node/node.h"
+
+static const char *read_target(struct request *request, enum block_kind kind)
+{
+    const char *given = request->params[1];
+    struct ip ip;
+
+    if (kind == BLOCK_IP && ip_parse(given, &ip))
+        return ip_text(request->arena, &ip);
+
+    if (kind == BLOCK_IP)
+        request_refuse_param(request, "value", IP_RULE);
+    else if (strlen(given) > BLOCK_TARGET_MAX_SIZE || !text_is_utf8(slice_of(given)))
+        request_refuse_param(request, "value", "must be UTF-8, and at most 200 bytes");
+    return given;
+}
+
+static void read_path(struct request *request, struct fields *none)
+{
+    struct block *asked = request_new_input(request, sizeof *asked);
+
+    (void)none;
+    while (!text_is(request->params[0], block_kind_names[asked->kind])) {
+        if (++asked->kind == BLOCK_KIND_COUNT) {
+            request_refuse_param(request, "kind", "must be user, ip or device");
+            return;
+        }
+    }
+    asked->tenant = request->caller->tenant;
+    asked->target = read_target(request, asked->kind);
+    asked->name = block_name(request->arena, asked->tenant, asked->kind, asked->target);
+    asked->actor = request->caller->name;
+}
+
+static void read_change(struct request *request, struct fields *body)
+{
+    read_path(request, body);
+
+    struct block *asked = request->op.input;
+
+    asked->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+}
+
+static void put_block(struct txn *txn, struct op *op, void *record)
+{
+    const struct block *block = record;
+    bool is_masked = caller_is_masked(request_of(op)->caller);
+    bool is_hidden = is_masked && block->kind != BLOCK_USER; /* as in a claim */
+    struct buf *out = &op->reply;
+
+    json_begin_object(out, NULL);
+    json_put_text(out, "kind", block_kind_names[block->kind]);
+    json_put_text(out, "value", is_hidden ? NULL : mask_if(txn->arena, block->target, is_masked));
+    json_put_text(out, "reason", mask_if(txn->arena, block->reason, is_masked));
+    json_put_text(out, "by", block->actor);
+    json_put_time(out, "created_at", block->created_at);
+    json_end_object(out);
+}
+
+static void record(struct txn *txn, struct op *op, const char *verb)
+{
+    const struct block *asked = op->input;
+    struct action action = action_by(txn, request_of(op), verb, asked->reason);
+
+    /* Viewers read this log, and are shown no address or device. */
+    const char *shown =
+        asked->kind == BLOCK_USER ? mask_contacts(txn->arena, asked->target) : "***";
+
+    action.subject = arena_printf(txn->arena, "blocks/%s/%s", block_kind_names[asked->kind], shown);
+    actions_record(txn, action);
+}
+
+static void run_put(struct txn *txn, struct op *op)
+{
+    struct block block = *(const struct block *)op->input;
+
+    op->has_created = blocks_find(txn, block.name) == NULL;
+    block.position_id = txn_new_id(txn);
+    block.created_at = txn->now_ms;
+    blocks_write(txn, DB_INSERT_OR_SET, &block);
+    record(txn, op, "block");
+    put_block(txn, op, &block);
+}
+
+static struct block *find(struct txn *txn, struct op *op)
+{
+    const struct block *asked = op->input;
+    struct block *found = blocks_find(txn, asked->name);
+
+    if (found == NULL)
+        err_set(&op->err, RC_NOT_FOUND, "this %s is not blocked", block_kind_names[asked->kind]);
+    return found;
+}
+
+static void run_get(struct txn *txn, struct op *op)
+{
+    struct block *found = find(txn, op);
+
+    if (found != NULL)
+        put_block(txn, op, found);
+}
+
+static void run_delete(struct txn *txn, struct op *op)
+{
+    struct block *found = find(txn, op);
+
+    if (found == NULL)
+        return;
+    blocks_write(txn, DB_DELETE, found);
+    record(txn, op, "unblock");
+    put_block(txn, op, found);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct page_request *page = op->input;
+    struct list blocks = blocks_list(txn, request_of(op)->caller->tenant, *page);
+    page_write_selected(txn, op, blocks, offsetof(struct block, position_id), put_block);
+}
+
+static const struct route routes[] = {
+    { "GET", "/v1/blocks", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { "GET", "/v1/blocks/{kind}/{value}", MAY_READ, .read = read_path, .kind = OP_READ(run_get) },
+    { "PUT", "/v1/blocks/{kind}/{value}", MAY_BLOCK, .read = read_change, .kind = OP_WRITE(run_put),
+      .urgency = URGENCY_VITAL, .allows_sources = true },
+    { "DELETE", "/v1/blocks/{kind}/{value}", MAY_UNBLOCK, .read = read_change,
+      .kind = OP_WRITE(run_delete) },
+    { 0 },
+};
+
+static bool erase(void *self, struct txn *txn, const struct person *person,
+                  struct erasure_cursor *cursor)
+{
+    (void)self;
+    LIST_EACH (const char, user, &person->user_ids) {
+        const struct block *block =
+            blocks_find(txn, block_name(txn->arena, person->tenant, BLOCK_USER, user));
+
+        if (block != NULL) {
+            blocks_write(txn, DB_DELETE, block);
+            cursor->erased++;
+        }
+    }
+    return false;
+}
+
+const struct feature blocks_feature = {
+    .name = "blocks",
+    .routes = ROUTE_TABLES(routes),
+    .erasers = (const struct eraser[]){ { "blocks", NULL, erase }, { 0 } },
+};

@@ -1,0 +1,240 @@
+#include "core/engine/engine.h"
+
+#include <semaphore.h>
+
+#include "base/clock.h"
+#include "core/engine/worker.h"
+#include "db/migrations/copy_store.h"
+#include "db/schema.h"
+
+#define READER_COUNT 2
+#define SLOW_READER_COUNT 2
+#define MAX_WORKERS 8
+
+/* One can go on while the other waits for the server or for a lock. */
+#define SHARED_WRITER_COUNT 2
+
+/* No signal comes when a transaction that had rows locked is rolled back, or its node dies. */
+#define SHARED_LONGEST_SLEEP_MS (2 * SECOND_MS)
+
+struct engine {
+    struct arena *arena;
+    size_t max_waiting;
+    struct backlogs backlogs;
+    struct bell_listener listener;
+    struct id_pool id_pool;
+    struct vitals vitals;
+    struct overload overload;
+    struct worker workers[MAX_WORKERS]; /* the first one writes */
+    size_t worker_count;
+};
+
+static enum rc add_workers(struct engine *engine, const char *url, struct backlog *backlog,
+                           int count, struct err *err)
+{
+    for (int i = 0; i < count; i++) {
+        struct worker *worker = &engine->workers[engine->worker_count];
+
+        REQUIRE(engine->worker_count < MAX_WORKERS);
+        worker->access = backlog == &engine->backlogs.writes ? DB_READ_WRITE : DB_READ_ONLY;
+        worker->backlog = backlog;
+        worker->all = &engine->backlogs;
+        worker->id_pool = &engine->id_pool;
+        worker->vitals = &engine->vitals;
+        if (db_open(url, worker->access, &worker->db, err) != RC_OK)
+            return err->rc;
+        engine->worker_count++;
+    }
+    return RC_OK;
+}
+
+static enum rc join_other_nodes(struct engine *engine, const char *url, struct err *err)
+{
+    if (add_workers(engine, url, &engine->backlogs.writes, SHARED_WRITER_COUNT, err) != RC_OK)
+        return err->rc;
+    engine->backlogs.writes.longest_sleep_ms = SHARED_LONGEST_SLEEP_MS;
+    bell_listener_init(&engine->listener, &engine->backlogs.writes);
+    backlog_add(&engine->backlogs.listening, &engine->listener.op, SIZE_MAX);
+    return add_workers(engine, url, &engine->backlogs.listening, 1, err);
+}
+
+static enum rc open_store(struct engine *engine, const char *url, struct err *err)
+{
+    struct db *migrator;
+
+    if (db_open(url, DB_MAINTAIN, &migrator, err) != RC_OK)
+        return err->rc;
+
+    bool is_shared = db_is_shared(migrator);
+    enum rc rc = db_migrate(migrator, &bida_schema, err);
+
+    if (rc == RC_OK)
+        rc = db_refuse_moved(migrator, err);
+
+    /* It stays open until the writers have their slots, so that no copy can start in between. */
+    if (rc == RC_OK && is_shared)
+        rc = join_other_nodes(engine, url, err);
+    db_close(migrator);
+
+    if (rc == RC_OK && !is_shared)
+        rc = add_workers(engine, url, &engine->backlogs.writes, 1, err);
+    if (rc == RC_OK)
+        rc = add_workers(engine, url, &engine->backlogs.reads, READER_COUNT, err);
+    if (rc == RC_OK)
+        rc = add_workers(engine, url, &engine->backlogs.slow_reads, SLOW_READER_COUNT, err);
+    return rc;
+}
+
+static void close_store(struct engine *engine)
+{
+    /* The first writer goes last: SQLite folds its log into the file when the last one closes. */
+    while (engine->worker_count > 0)
+        db_close(engine->workers[--engine->worker_count].db);
+
+    backlog_fini(&engine->backlogs.writes);
+    backlog_fini(&engine->backlogs.reads);
+    backlog_fini(&engine->backlogs.slow_reads);
+    backlog_fini(&engine->backlogs.listening);
+    pthread_mutex_destroy(&engine->id_pool.lock);
+    pthread_mutex_destroy(&engine->vitals.lock);
+    arena_free(engine->arena);
+}
+
+enum rc engine_new(const struct engine_settings *settings, struct engine **engine, struct err *err)
+{
+    struct arena *arena = arena_new();
+    struct engine *made = arena_zalloc(arena, sizeof *made);
+
+    made->arena = arena;
+    made->max_waiting = settings->max_waiting;
+    made->overload.settings = settings->overload;
+    backlog_init(&made->backlogs.writes);
+    backlog_init(&made->backlogs.reads);
+    backlog_init(&made->backlogs.slow_reads);
+    backlog_init(&made->backlogs.listening);
+    pthread_mutex_init(&made->id_pool.lock, NULL);
+    pthread_mutex_init(&made->vitals.lock, NULL);
+
+    *engine = NULL;
+    if (open_store(made, settings->store_url, err) != RC_OK) {
+        close_store(made);
+        return err->rc;
+    }
+
+    for (size_t i = 0; i < made->worker_count; i++)
+        worker_start(&made->workers[i]);
+    *engine = made;
+    return RC_OK;
+}
+
+void engine_submit(struct engine *engine, struct op *op)
+{
+    backlog_add(backlog_for(&engine->backlogs, op->kind), op, SIZE_MAX);
+}
+
+enum rc engine_admit(struct engine *engine, struct op *op)
+{
+    int64_t waited_ms = backlog_waited_ms(backlog_for(&engine->backlogs, op->kind), op->urgency);
+
+    /* The listener keeps trying the store, so a client need not wait for a time-out of its own. */
+    if (engine->vitals.is_away && engine_health(engine, &op->err) != RC_OK)
+        return op->err.rc;
+    return overload_check(&engine->overload, op->urgency, waited_ms, &op->err);
+}
+
+enum rc engine_offer(struct engine *engine, struct op *op)
+{
+    size_t limit = op->urgency == URGENCY_VITAL ? SIZE_MAX : engine->max_waiting;
+
+    if (engine_admit(engine, op) != RC_OK)
+        return op->err.rc;
+    if (backlog_add(backlog_for(&engine->backlogs, op->kind), op, limit))
+        return RC_OK;
+    engine->overload.shed[op->urgency]++;
+    return err_coded(&op->err, RC_UNAVAILABLE, "overloaded",
+                     "%zu operations are waiting already, which is the limit", engine->max_waiting);
+}
+
+static void wake_caller(struct op *op)
+{
+    sem_post(op->owner);
+}
+
+enum rc engine_call(struct engine *engine, struct op *op)
+{
+    sem_t answered;
+
+    sem_init(&answered, 0, 0);
+    op->done = wake_caller;
+    op->owner = &answered;
+    engine_submit(engine, op);
+    while (sem_wait(&answered) != 0)
+        continue; /* a signal interrupted it */
+
+    op->owner = NULL;
+    sem_destroy(&answered);
+    return op->err.rc;
+}
+
+void engine_nudge(struct engine *engine, struct op *op)
+{
+    backlog_nudge(&engine->backlogs.writes, op);
+}
+
+void engine_end_wait(struct engine *engine, struct op *op)
+{
+    op->is_given_up = true;
+    engine_nudge(engine, op);
+}
+
+enum rc engine_health(struct engine *engine, struct err *err)
+{
+    pthread_mutex_lock(&engine->vitals.lock);
+    *err = engine->vitals.fault;
+    pthread_mutex_unlock(&engine->vitals.lock);
+    return err->rc;
+}
+
+struct engine_stats engine_stats(struct engine *engine)
+{
+    size_t waiting = backlog_ready_count(&engine->backlogs.writes) +
+                     backlog_ready_count(&engine->backlogs.reads);
+
+    struct engine_stats stats = {
+        .commits = engine->vitals.commits,
+        .operations = engine->vitals.operations,
+        .statements = engine->vitals.statements,
+        .rollbacks = engine->vitals.rollbacks,
+        .waiting = (int64_t)waiting,
+        .waited_ms = max_i64(backlog_waited_ms(&engine->backlogs.writes, URGENCY_BULK),
+                             backlog_waited_ms(&engine->backlogs.reads, URGENCY_BULK)),
+    };
+
+    for (size_t i = 0; i < URGENCY_COUNT; i++)
+        stats.shed[i] = engine->overload.shed[i];
+    return stats;
+}
+
+const char *engine_store_name(const struct engine *engine)
+{
+    return db_name(engine->workers[0].db);
+}
+
+void engine_begin_stop(struct engine *engine)
+{
+    backlog_stop(&engine->backlogs.writes);
+}
+
+void engine_free(struct engine *engine)
+{
+    if (engine == NULL)
+        return;
+
+    backlog_close(&engine->backlogs.listening);
+    backlog_close(&engine->backlogs.reads);
+    backlog_close(&engine->backlogs.slow_reads);
+    backlog_close(&engine->backlogs.writes);
+    for (size_t i = 0; i < engine->worker_count; i++)
+        pthread_join(engine->workers[i].thread, NULL);
+    close_store(engine);
+}

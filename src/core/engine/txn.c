@@ -1,0 +1,224 @@
+#include "core/engine/txn.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "core/engine/counters.h"
+
+struct hook {
+    void (*call)(void *subject, bool committed);
+    void *subject;
+};
+
+struct closer {
+    void (*call)(struct txn *txn, void *subject);
+    void *subject;
+};
+
+struct pending_copy {
+    void *to;
+    const void *from;
+    size_t size;
+};
+
+struct pending_line {
+    enum log_level level;
+    struct buf text;
+};
+
+int64_t txn_new_id(struct txn *txn)
+{
+    if (txn->ids.next == txn->ids.end) {
+        int64_t pooled = txn->ids.end == 0 ? id_pool_take(txn->id_pool, txn->now_ms) : 0;
+
+        if (pooled != 0)
+            return pooled;
+        txn->ids = ids_reserve(txn->db, txn->now_ms);
+    }
+    return txn->ids.next++;
+}
+
+void txn_on_end(struct txn *txn, void (*hook)(void *subject, bool committed), void *subject)
+{
+    struct hook *entry = arena_alloc(txn->arena, sizeof *entry);
+
+    *entry = (struct hook){ hook, subject };
+    list_append(&txn->hooks, entry);
+}
+
+static void make_copy(void *subject, bool committed)
+{
+    const struct pending_copy *copy = subject;
+
+    if (committed)
+        memcpy(copy->to, copy->from, copy->size);
+}
+
+void txn_keep_on_commit(struct txn *txn, void *committed, const void *pending, size_t size)
+{
+    struct pending_copy *copy = arena_alloc(txn->arena, sizeof *copy);
+
+    *copy = (struct pending_copy){ committed, pending, size };
+    txn_on_end(txn, make_copy, copy);
+}
+
+void txn_on_closing(struct txn *txn, void (*closer)(struct txn *txn, void *subject), void *subject)
+{
+    struct closer *entry = arena_alloc(txn->arena, sizeof *entry);
+
+    *entry = (struct closer){ closer, subject };
+    list_append(&txn->closers, entry);
+}
+
+void *txn_closing_subject(const struct txn *txn, void (*closer)(struct txn *txn, void *subject))
+{
+    LIST_EACH (struct closer, entry, &txn->closers) {
+        if (entry->call == closer)
+            return entry->subject;
+    }
+    return NULL;
+}
+
+void txn_run_closers(struct txn *txn)
+{
+    /* One may add another. */
+    for (size_t i = 0; i < txn->closers.count; i++) {
+        const struct closer *entry = txn->closers.items[i];
+
+        entry->call(txn, entry->subject);
+    }
+}
+
+static void write_line(void *subject, bool committed)
+{
+    struct pending_line *line = subject;
+
+    if (committed)
+        log_line(line->level, "%s", buf_text(&line->text));
+}
+
+void txn_log(struct txn *txn, enum log_level level, const char *format, ...)
+{
+    if (!log_wants(level))
+        return;
+
+    struct pending_line *line = arena_alloc(txn->arena, sizeof *line);
+    va_list args;
+
+    *line = (struct pending_line){ level, buf_in(txn->arena) };
+    va_start(args, format);
+    buf_vprintf(&line->text, format, args);
+    va_end(args);
+    txn_on_end(txn, write_line, line);
+}
+
+uint64_t txn_topic(const char *kind, const char *tenant, const char *name)
+{
+    return hash_bytes(hash_bytes(hash_bytes(0, slice_of(kind)), slice_of(tenant)), slice_of(name));
+}
+
+void txn_signal(struct txn *txn, uint64_t topic, int64_t delay_ms)
+{
+    struct signal *signal = map_get_id(&txn->signals_by_topic, (int64_t)topic);
+
+    if (signal == NULL) {
+        signal = arena_alloc(txn->arena, sizeof *signal);
+        *signal = (struct signal){ topic, UNLIMITED };
+        map_put_id(&txn->signals_by_topic, (int64_t)topic, signal);
+        list_append(&txn->signals, signal);
+    }
+    signal->delay_ms = min_i64(signal->delay_ms, delay_ms);
+}
+
+int64_t txn_signalled(const struct txn *txn, uint64_t topic)
+{
+    const struct signal *signal = map_get_id(&txn->signals_by_topic, (int64_t)topic);
+
+    return signal == NULL ? UNLIMITED : signal->delay_ms;
+}
+
+bool txn_may_wait(const struct txn *txn, const struct op *op)
+{
+    return !txn->is_stopping && !op->is_given_up && clock_steady_ms() < op->wait_until_ms;
+}
+
+void txn_wait(struct op *op, uint64_t topic, int64_t delay_ms)
+{
+    op->sequel = (struct op_sequel){ .kind = op->kind, .topic = topic, .delay_ms = delay_ms };
+}
+
+void txn_continue(struct op *op, const struct op_kind *kind)
+{
+    op->sequel = (struct op_sequel){ .kind = kind, .has_stored = true };
+}
+
+void txn_hand_over(struct op *op, const struct op_kind *kind)
+{
+    op->sequel = (struct op_sequel){ .kind = kind };
+}
+
+void txn_run_alike(struct txn *txn, const struct list *ops)
+{
+    const struct op *first = list_at(ops, 0);
+
+    if (first->kind->run_all != NULL) {
+        first->kind->run_all(txn, ops);
+        return;
+    }
+    LIST_EACH (struct op, op, ops)
+        op->kind->run(txn, op);
+}
+
+void txn_run_in_order(struct txn *txn, const struct list *ops)
+{
+    struct list alike = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        const struct op *first = list_first(alike);
+
+        if (first != NULL && first->kind != op->kind) {
+            txn_run_alike(txn, &alike);
+            alike = list_in(txn->arena);
+        }
+        list_append(&alike, op);
+    }
+    if (alike.count > 0)
+        txn_run_alike(txn, &alike);
+}
+
+void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
+{
+    struct arena *arena = arena_new();
+
+    db_begin(db);
+    *txn = (struct txn){
+        .db = db,
+        .arena = arena,
+        .now_ms = db_now_ms(db),
+        .id_pool = id_pool,
+        .signals_by_topic = map_in(arena),
+        .signals = list_in(arena),
+        .counters_by_name = map_in(arena),
+        .counters = list_in(arena),
+        .closers = list_in(arena),
+        .hooks = list_in(arena),
+    };
+}
+
+enum rc txn_commit(struct txn *txn, struct err *err)
+{
+    counters_write(txn);
+
+    enum rc rc = db_commit(txn->db, err);
+
+    txn->is_in_doubt = rc == RC_OUTCOME_UNKNOWN;
+    if (rc == RC_OK)
+        id_pool_refill(txn->id_pool, txn->ids);
+    LIST_EACH (struct hook, hook, &txn->hooks)
+        hook->call(hook->subject, rc == RC_OK);
+    return rc;
+}
+
+void txn_fini(struct txn *txn)
+{
+    arena_free(txn->arena);
+}

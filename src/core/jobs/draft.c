@@ -1,0 +1,71 @@
+#include "core/jobs/draft.h"
+
+#include "base/clock.h"
+#include "core/jobs/jobs.h"
+
+void draft_read(struct draft *draft, struct request *request, struct fields *item,
+                struct slice json, const char *key_scope)
+{
+    struct retry_policy checked = retry_default;
+
+    draft->delay_ms = fields_duration(item, "delay", 0, LONGEST_DELAY_MS, 0);
+    draft->run_at = fields_time(item, "run_at");
+    if (draft->run_at != 0 && draft->run_at > clock_wall_ms() + LONGEST_DELAY_MS)
+        fields_refuse(item, "run_at", "is more than 10 years from now");
+    if (draft->run_at != 0 && draft->delay_ms != 0)
+        fields_refuse(item, "run_at", "cannot be given together with \"delay\"");
+
+    draft->reference = fields_text(item, "reference", JOB_MAX_REFERENCE);
+    draft->retry = retry_read(item, &checked);
+    keys_read(&draft->creation, request, item, json, key_scope);
+}
+
+struct draft *draft_read_job(struct request *request, struct fields *item, struct slice json,
+                             const char *queue)
+{
+    struct draft *draft = arena_zalloc(request->arena, sizeof *draft);
+
+    draft->payload = fields_raw(item, "payload", JOB_MAX_PAYLOAD);
+    draft->priority = fields_int(item, "priority", 0, JOB_MAX_PRIORITY, JOB_DEFAULT_PRIORITY);
+    draft_read(draft, request, item, json, queue);
+    if (draft->payload.data == NULL)
+        fields_require(item, "payload");
+    return draft;
+}
+
+struct job *draft_make_job(const struct draft *draft, struct txn *txn, const char *tenant,
+                           const char *queue)
+{
+    struct job *job = arena_alloc(txn->arena, sizeof *job);
+    int64_t run_at = draft->run_at != 0 ? draft->run_at : txn->now_ms + draft->delay_ms;
+
+    *job = (struct job){
+        .id = draft->creation.id,
+        .tenant = tenant,
+        .queue = queue,
+        .priority = draft->priority,
+        .flags = draft->flags,
+        .batch_id = draft->batch_id,
+        .idempotency_key = draft->creation.key,
+        .reference = draft->reference,
+        .retry = draft->retry,
+        .payload = draft->payload,
+    };
+    job_admit(job, moment_of(txn), run_at, draft->ttl_ms);
+    return job;
+}
+
+struct db_args draft_repeated_ids(struct txn *txn, const struct list *ops, const struct map *made)
+{
+    struct list repeats = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        if (op->err.rc != RC_OK)
+            continue;
+        LIST_EACH (struct creation, creation, op->input) {
+            if (map_get_id(made, creation->id) == NULL)
+                list_append(&repeats, creation);
+        }
+    }
+    return keys_distinct_ids(txn, &repeats);
+}

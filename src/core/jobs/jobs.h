@@ -1,0 +1,199 @@
+/* jobs.h - the job engine as other features see it.
+ *
+ * Features add their built-in queues and observers in `init`, and the server then calls jobs_start.
+ * The main thread may change the built-in queues later too.
+ * The functions that take a transaction are for engine threads. */
+#ifndef JOBS_JOBS_H
+#define JOBS_JOBS_H
+
+#include "core/jobs/rules/job.h"
+#include "core/jobs/settings.h"
+#include "core/node/node.h"
+
+#define TENANT_MAX_QUEUES 10000
+
+/* How long a node takes it on trust that a queue is in the store. Another node may delete it. */
+#define QUEUE_CACHE_MS 500
+
+/* Counters, by queue: jobs by their state, and ended attempts by their class. */
+#define JOB_COUNTS "jobs"
+#define ATTEMPT_COUNTS "attempts"
+
+/* Beside the states in JOB_COUNTS. The last two are kept only for users' queues. */
+enum {
+    COUNT_OF_TURNED_AWAY = JOB_STATE_COUNT, /* among the failed */
+    COUNT_OF_DELAYED,                       /* waiting, and not due */
+    COUNT_OF_URGENT,                        /* due, and ahead of the default priority */
+};
+
+/* Beside the classes in ATTEMPT_COUNTS: its worker deleted the job, and did not say how it went. */
+#define COUNT_OF_DELETED CLASS_COUNT
+
+struct attempt;
+struct counts;
+struct lane;
+struct queue_row;
+
+/* How bida runs a queue's jobs itself. Each function gets the queue's handler_context. */
+struct job_handler {
+    const char *noun; /* what the log calls one of its jobs */
+
+    /* The jobs have just been leased, with their payloads. For each, apply a rule of job.h here and
+     * now, block it (lane.h) or make an attempt (attempt.h). They are saved afterwards. */
+    void (*start)(void *context, struct lane *lane, struct txn *txn, const struct list *started);
+
+    /* May be NULL. Whether an attempt was made under settings that have since been replaced, and so
+     * says nothing of its destination. */
+    bool (*is_stale)(void *context, const struct attempt *attempt);
+
+    /* May be NULL. The attempts have ended, and the jobs of those that were in time are saved. */
+    void (*reported)(void *context, struct txn *txn, const struct list *attempts);
+
+    /* The rest are for built-in queues whose jobs stand for records of another feature. */
+
+    /* The jobs have reached a final state, or have left one. */
+    void (*settled)(void *context, struct txn *txn, const struct list *settled);
+
+    /* May be NULL. Of jobs that a person wants retried in bulk, gives those that may be. */
+    struct list (*admit_retries)(void *context, struct txn *txn, const struct list *wanted,
+                                 bool is_dry_run);
+
+    /* The jobs are being deleted. */
+    void (*pruned)(void *context, struct txn *txn, const struct list *pruned);
+
+    /* Where their keys are kept, and what a key remembers of a pruned one. */
+    const char *key_scope;
+    const char *(*state_name)(const struct job *job);
+};
+
+enum manual_change {
+    MANUAL_RETRY,
+    MANUAL_EDIT,
+    MANUAL_CANCEL,
+};
+
+/* What another feature wants to know of jobs, on engine threads. Any function may be NULL. Each
+ * gets `context`, and jobs that are locked. */
+struct job_observer {
+    void *context;
+
+    /* Before any job is stored, or deleted. */
+    void (*saving)(void *context, struct txn *txn, struct job *job);
+    void (*deleting)(void *context, struct txn *txn, const struct job *job);
+
+    /* A person asks to change one job. It may refuse the request. */
+    enum rc (*check_manual)(void *context, struct txn *txn, struct request *request,
+                            const struct job *job, enum manual_change change);
+
+    /* A person retries one job. */
+    void (*retrying)(void *context, struct txn *txn, const struct request *request,
+                     const struct job *job, const char *reason);
+
+    /* A destination that is not up, or was not until now, has changed. */
+    void (*health_changed)(void *context, struct txn *txn, const struct destination *destination,
+                           const struct health *health);
+};
+
+struct jobs {
+    const char *feature_name;
+    struct arena *arena;
+    const struct job_settings *settings;
+    struct engine *engine;
+    struct outbound *outbound;
+    const struct list *_Atomic builtin_queues; /* it is replaced, and never changed */
+    bool is_paused;                            /* nothing is leased; set before jobs_start */
+    struct list chores;
+    struct list lanes;
+    struct op timers;
+    struct list observers;
+
+    /* Who has cancelled each batch that is cancelled, by the batch's id. */
+    struct map (*batch_cancellers)(void *batches, struct txn *txn, const struct list *jobs);
+    void *batches;
+
+    atomic_bool is_winding_down; /* the server is about to stop, so lanes start nothing */
+    atomic_int_fast64_t attempts_in_flight;
+
+    pthread_mutex_t known_lock;
+    struct map known_queues; /* a cache of those in the store; in an arena of its own */
+    int64_t known_since_ms;  /* by the steady clock */
+};
+
+void jobs_observe(struct jobs *jobs, struct job_observer observer);
+
+/* Asks each observer whether a person may do that. A refusal goes to the request. */
+MUST_USE enum rc jobs_check_manual(const struct jobs *jobs, struct txn *txn,
+                                   struct request *request, const struct job *job,
+                                   enum manual_change change);
+
+/* Adds a queue with a handler. If it names no tenant, each has it. It must outlive `jobs`. */
+void jobs_add_builtin(struct jobs *jobs, const struct queue *queue);
+
+/* Its attempts under way still end as usual. */
+void jobs_remove_builtin(struct jobs *jobs, const struct queue *queue);
+
+/* The queue's settings; never NULL. */
+const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name);
+
+struct retry_policy jobs_policy(const struct jobs *jobs, struct txn *txn, const struct job *job);
+
+/* Makes sure that the queue is in the store. False if that would be one too many. */
+MUST_USE bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant,
+                             const char *name, struct err *err);
+
+/* The same, and locks its row. NULL if that is refused, or the transaction has failed. */
+struct queue_row *jobs_lock_queue(struct jobs *jobs, struct txn *txn, const char *tenant,
+                                  const char *name, struct err *err);
+
+/* `row` is locked. */
+void jobs_delete_queue(struct jobs *jobs, struct txn *txn, const struct queue_row *row);
+
+/* Stores jobs that are new or that a rule has changed, once for each time that they were read. In
+ * the same commit it keeps the counts, tells the handlers, queues the events and wakes whoever
+ * waits. */
+void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed);
+
+void jobs_save_one(struct jobs *jobs, struct txn *txn, struct job *job);
+
+/* Of `wanted`, which are locked and have ended, those that a bulk retry may start again: their
+ * deadline has not passed, and their handler admits them. */
+struct list jobs_admit_retries(const struct jobs *jobs, struct txn *txn, const struct list *wanted,
+                               bool is_dry_run);
+
+/* Adds a stored job to its queue's JOB_COUNTS, `times` times. */
+void jobs_count(struct counts *counts, const struct job *job, int64_t times);
+
+/* A job of bida's own making, waiting and ready for jobs_save. `model` has its tenant, queue and
+ * payload, and may have its priority, flags, reference and run_at. */
+struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms);
+
+static inline struct map jobs_batch_cancellers(const struct jobs *jobs, struct txn *txn,
+                                               const struct list *members)
+{
+    return jobs->batch_cancellers(jobs->batches, txn, members);
+}
+
+static inline struct moment moment_of(const struct txn *txn)
+{
+    return (struct moment){ txn->arena, txn->now_ms };
+}
+
+/* Signalled when a queue may have a job to lease. */
+static inline uint64_t queue_topic(const char *tenant, const char *name)
+{
+    return txn_topic("queue", tenant, name);
+}
+
+/* The same for any of a tenant's own queues, as an operation can wait for only one topic. */
+static inline uint64_t any_queue_topic(const char *tenant)
+{
+    return queue_topic(tenant, "");
+}
+
+void jobs_signal_queue(struct txn *txn, const char *tenant, const char *name);
+
+/* For the row in feature.c. */
+void jobs_write_metrics(void *context, struct txn *txn, struct buf *out);
+void jobs_audit(void *context, struct inspection *inspection);
+
+#endif

@@ -1,0 +1,101 @@
+#include "core/jobs/lease_recovery.h"
+
+#include "core/jobs/store/job_store.h"
+
+struct watch {
+    struct jobs *jobs;
+    const struct txn *txn;
+    struct list leased;
+};
+
+struct lease {
+    int64_t token;
+    int64_t started_at;
+};
+
+struct undoing {
+    struct arena *arena;
+    struct db_args ids;
+    struct map leases; /* by id */
+    struct op op;
+};
+
+/* If the commit is still under way, the locks wait for it. */
+static void run_undoing(struct txn *txn, struct op *op)
+{
+    const struct undoing *undoing = op->input;
+    struct list found = job_store_fetch(txn, undoing->ids, DB_LOCK);
+    struct list undone = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, &found) {
+        const struct lease *lease = map_get_id(&undoing->leases, job->id);
+        int64_t place = job->run_at;
+
+        if (job->state != JOB_RUNNING || job->token != lease->token ||
+            job->started_at != lease->started_at)
+            continue;
+        job_snooze(job, moment_of(txn), 0);
+        job->run_at = place;
+        list_append(&undone, job);
+    }
+    jobs_save(op->context, txn, &undone);
+}
+
+static void free_undoing(struct op *op)
+{
+    const struct undoing *undoing = op->input;
+
+    arena_free(undoing->arena);
+}
+
+static struct undoing *undoing_new(const struct list *leased)
+{
+    struct arena *arena = arena_new();
+    struct undoing *undoing = arena_zalloc(arena, sizeof *undoing);
+
+    undoing->arena = arena;
+    undoing->ids = db_args_in(arena, leased->count);
+    undoing->leases = map_in(arena);
+    LIST_EACH (struct job, job, leased) {
+        struct lease *lease = arena_alloc(arena, sizeof *lease);
+
+        *lease = (struct lease){ job->token, job->started_at };
+        db_args_add(&undoing->ids, db_int(job->id));
+        map_put_id(&undoing->leases, job->id, lease);
+    }
+    return undoing;
+}
+
+static void undo_if_in_doubt(void *subject, bool committed)
+{
+    static const struct op_kind kind = { .run = run_undoing };
+    const struct watch *watch = subject;
+
+    if (committed || !watch->txn->is_in_doubt)
+        return;
+
+    struct undoing *undoing = undoing_new(&watch->leased);
+
+    undoing->op = (struct op){
+        .kind = &kind,
+        .context = watch->jobs,
+        .input = undoing,
+        .urgency = URGENCY_VITAL,
+        .is_persistent = true,
+        .outlasts_a_stop = true,
+        .done = free_undoing,
+    };
+    engine_submit(watch->jobs->engine, &undoing->op);
+}
+
+void doubt_watch_leases(struct jobs *jobs, struct txn *txn, const struct list *leased)
+{
+    /* With a file, a commit in doubt ends the server. */
+    if (leased->count == 0 || !db_is_shared(txn->db))
+        return;
+
+    struct watch *watch = arena_alloc(txn->arena, sizeof *watch);
+
+    *watch = (struct watch){ jobs, txn, *leased };
+    txn_on_end(txn, undo_if_in_doubt, watch);
+}

@@ -1,0 +1,61 @@
+/* lease_set.h - the jobs that a queue can lease right now, given its pause, rate and concurrency.
+ * Workers that pull and bida's own handlers both lease through this. Engine threads only. */
+#ifndef JOBS_LEASE_SET_H
+#define JOBS_LEASE_SET_H
+
+#include "core/jobs/jobs.h"
+#include "core/jobs/store/job_store.h"
+#include "core/jobs/store/queue_store.h"
+
+/* The most that one commit leases from a queue, in bytes of payload; but always one job. */
+#define OFFER_MAX_BYTES (32 * MIB)
+
+struct offer {
+    struct jobs *jobs;
+    struct txn *txn;
+    const struct queue *queue;
+    struct queue_row *row;
+    size_t limit;          /* how many may be taken */
+    size_t ordinary_limit; /* the same, leaving out the slots that are kept for urgent jobs */
+    struct list due;       /* locked, in the order in which they go */
+    size_t next;           /* of those */
+    struct list taken;
+    struct list set_aside; /* changed, but not leased: expired, skipped or blocked */
+    struct map seen;       /* all of these, by id */
+    size_t taken_bytes;
+    int64_t fresh_id;
+    bool may_have_more;
+    int64_t barred_ms; /* by the queue's rate or pause; from offer_close */
+};
+
+void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const char *tenant,
+                const char *name, size_t wanted);
+
+/* The job that offer_take would lease, or NULL. */
+const struct job *offer_peek(const struct offer *offer);
+
+/* Leases the next job, which must exist. Its payload is loaded by offer_load_payloads. */
+struct job *offer_take(struct offer *offer, int64_t lease_ms);
+
+void offer_load_payloads(struct offer *offer);
+
+/* The next five are for lanes. */
+
+/* Adds locked jobs from waitlists, each in its place. Before any is taken. */
+void offer_add(struct offer *offer, const struct list *blocked);
+
+/* Makes such a job the next, unless it has been changed in this offer. */
+void offer_add_first(struct offer *offer, struct job *blocked);
+
+/* Passes over the job that offer_peek gives. */
+void offer_skip(struct offer *offer);
+
+/* Frees the slots of the taken jobs that job_put_back has restored. */
+void offer_take_back(struct offer *offer);
+
+bool offer_has_room(const struct offer *offer);
+
+/* Saves what was taken. Returns how soon to look again, if the queue's topic is not signalled. */
+int64_t offer_close(struct offer *offer);
+
+#endif

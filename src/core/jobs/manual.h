@@ -1,0 +1,61 @@
+/* manual.h - retrying and cancelling on a person's word, for jobs and the records that ride on
+ * them. Each change records who and why, with the job and in the log of actions.
+ * The `read` function runs where the request is read; the rest on an engine thread. */
+#ifndef JOBS_MANUAL_H
+#define JOBS_MANUAL_H
+
+#include "core/jobs/jobs.h"
+
+#define NO_DELAY_GIVEN (-1)
+
+/* What a person says with the retry of one job. */
+struct retry_order {
+    const char *reason; /* may be NULL */
+    int64_t delay_ms;   /* or NO_DELAY_GIVEN */
+};
+
+/* Reads `delay`. */
+int64_t by_hand_read_delay(struct fields *body);
+
+/* Before by_hand_retry: refuses the request if the job is in a batch that does not allow it.
+ * `is_confirmed` is the request's `idempotency_checked`. */
+MUST_USE enum rc by_hand_check_retry(const struct jobs *jobs, struct txn *txn,
+                                     struct request *request, const struct job *job,
+                                     const char *reason, bool is_confirmed);
+
+/* What an edit has replaced in one field. */
+struct replaced {
+    const char *field;
+    struct slice old; /* absent if it may not be kept */
+    struct slice fresh;
+};
+
+/* Before by_hand_retry, which stores the job. `fields` is a list of struct replaced. */
+void by_hand_record_edit(struct txn *txn, const struct request *request, struct job *job,
+                         const char *collection, struct list fields);
+
+/* `job` is locked, and job_can_move allows the change. `collection` is "jobs" or "messages". */
+void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
+                   struct job *job, const char *collection, struct retry_order order);
+void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
+                    struct job *job, const char *collection, const char *reason);
+
+/* Which dead letters a bulk retry covers. It leaves those of a batch to the batch's own retry. */
+struct bulk_scope {
+    struct jobs *jobs;
+    struct list queues;
+    const char *subject;       /* for the log of actions */
+    unsigned classes_if_named; /* a bit for each class that is left alone unless it is asked for */
+    int skipped_flags;
+};
+
+/* Reads `reason`, `class`, `error`, `since` and `dry_run`, as the input of bulk_retry_kind. */
+void bulk_retry_read(struct request *request, struct fields *body, struct bulk_scope scope);
+
+/* Works in slices, a commit for each, and answers with the count when all are done. */
+extern const struct op_kind bulk_retry_kind;
+
+/* Refuses a retry in a batch unless it has a reason and says that a second run is harmless. */
+enum rc by_hand_check_confirmed(const char *reason, bool is_confirmed, struct err *err);
+
+#endif

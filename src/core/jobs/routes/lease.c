@@ -1,0 +1,140 @@
+/* Leasing to workers that pull. All who ask one queue in a commit share one read of it. */
+#include "core/jobs/routes/routes.h"
+
+#include "base/clock.h"
+#include "base/json/write.h"
+#include "core/jobs/lease_set.h"
+#include "core/jobs/view.h"
+
+#define MOST_JOBS_A_LEASE 1000
+#define LONGEST_POLL_MS MINUTE_MS
+
+struct lease_request {
+    size_t max;
+    int64_t lease_ms;
+    struct list granted; /* valid during one run */
+};
+
+static void read_lease(struct request *request, struct fields *body)
+{
+    struct lease_request *asked = request_new_input(request, sizeof *asked);
+
+    route_read_queue(request, body);
+    if (!fields_ok(body))
+        return;
+
+    const struct queue *queue =
+        jobs_queue(request->op.context, request->caller->tenant, request->params[0]);
+
+    asked->max = (size_t)fields_int(body, "max", 1, MOST_JOBS_A_LEASE, 1);
+    asked->lease_ms = fields_duration(body, "lease", 1, LONGEST_LEASE_MS, queue->timeout_ms);
+    request_allow_wait(request, fields_duration(body, "wait", 0, LONGEST_POLL_MS, 0));
+    request->op.weight = asked->max;
+
+    if (fields_ok(body) && queue->url != NULL) {
+        err_coded(body->err, RC_CONFLICT, "queue_is_pushed",
+                  "the queue %s has a url in the settings, so bida pushes its jobs", queue->name);
+    }
+}
+
+/* A job that is leased to a closed connection would lose an attempt and a whole lease's time. */
+static bool has_hung_up(const struct op *op)
+{
+    return op->has_waited && op->is_abandoned != NULL && op->is_abandoned(op);
+}
+
+static void grant(struct offer *offer, struct op *op)
+{
+    struct lease_request *asked = op->input;
+    size_t bytes = 0;
+
+    asked->granted = list_in(offer->txn->arena);
+    if (offer_peek(offer) != NULL && has_hung_up(op)) {
+        op->wait_until_ms = 0;
+        return;
+    }
+
+    while (asked->granted.count < asked->max && bytes < REPLY_SOFT_LIMIT &&
+           offer_peek(offer) != NULL) {
+        struct job *job = offer_take(offer, asked->lease_ms);
+
+        bytes += (size_t)job->payload_size;
+        list_append(&asked->granted, job);
+    }
+}
+
+static void answer(struct buf *out, const struct list *granted)
+{
+    json_begin_object(out, NULL);
+    json_begin_array(out, "items");
+    LIST_EACH (struct job, job, granted) {
+        json_begin_object(out, NULL);
+        job_view_put_work(out, job);
+        json_put_id(out, "token", job->token);
+        json_put_time(out, "lease_expires_at", job->wake_at);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_end_object(out);
+}
+
+static void lease_from_queue(struct txn *txn, const struct list *ops)
+{
+    const struct request *first = list_first(*ops);
+    const char *tenant = first->caller->tenant;
+    const char *queue = first->params[0];
+    size_t wanted = 0;
+    struct offer offer;
+
+    LIST_EACH (struct op, op, ops)
+        wanted += op->weight;
+
+    offer_open(&offer, first->op.context, txn, tenant, queue, wanted);
+    LIST_EACH (struct op, op, ops)
+        grant(&offer, op);
+    offer_load_payloads(&offer);
+
+    int64_t look_again_ms = offer_close(&offer);
+    bool was_cut_short = offer.taken_bytes >= OFFER_MAX_BYTES && !txn->is_stopping;
+
+    LIST_EACH (struct op, op, ops) {
+        const struct lease_request *asked = op->input;
+
+        if (asked->granted.count == 0 && (txn_may_wait(txn, op) || was_cut_short))
+            txn_wait(op, queue_topic(tenant, queue), look_again_ms);
+        else
+            answer(&op->reply, &asked->granted);
+    }
+}
+
+static void run_leases(struct txn *txn, const struct list *ops)
+{
+    struct map by_queue = map_in(txn->arena);
+    struct list groups = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        const struct request *request = request_of(op);
+        struct queue_key room;
+        struct slice key = queue_key(&room, request->caller->tenant, request->params[0]);
+        struct list *group = map_get(&by_queue, key);
+
+        if (group == NULL) {
+            group = arena_alloc(txn->arena, sizeof *group);
+            *group = list_in(txn->arena);
+            map_put(&by_queue, key, group);
+            list_append(&groups, group);
+        }
+        list_append(group, op);
+    }
+
+    LIST_EACH (struct list, group, &groups)
+        lease_from_queue(txn, group);
+}
+
+static const struct op_kind lease_kind = { .stage = STAGE_LEASE, .run_all = run_leases };
+
+const struct route lease_routes[] = {
+    { "POST", "/v1/queues/{queue}/leases", MAY_WORK, .read = read_lease, .kind = &lease_kind,
+      .urgency = URGENCY_VITAL },
+    { 0 },
+};

@@ -1,0 +1,151 @@
+/* Retrying and cancelling jobs. */
+#include "core/jobs/routes/routes.h"
+
+#include "core/api/action_log.h"
+#include "core/api/keys.h"
+#include "core/api/precondition.h"
+#include "core/jobs/manual.h"
+#include "core/jobs/store/job_store.h"
+#include "core/jobs/view.h"
+
+struct order {
+    const char *reason;
+    struct slice new_payload;
+    bool is_confirmed;
+    int64_t delay_ms;
+    const char *key;
+};
+
+static struct order *read_order(struct request *request, struct fields *body)
+{
+    struct order *order = request_new_input(request, sizeof *order);
+
+    order->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    return order;
+}
+
+static void read_retry(struct request *request, struct fields *body)
+{
+    struct order *order = read_order(request, body);
+    struct slice payload = fields_raw(body, "payload", JOB_MAX_PAYLOAD);
+
+    order->is_confirmed = fields_bool(body, "idempotency_checked", false);
+    order->delay_ms = by_hand_read_delay(body);
+
+    /* A client that fills in its optional fields with null does not mean to erase the payload. */
+    order->new_payload = json_kind(payload) == JSON_KIND_NULL ? NO_SLICE : payload;
+}
+
+static void refuse_state(struct op *op, const struct job *job, const char *rule)
+{
+    err_coded(&op->err, RC_CONFLICT, "wrong_state", "job %" PRId64 " is %s; %s", job->id,
+              job_state_names[job->state], rule);
+}
+
+static void run_retry(struct txn *txn, struct op *op)
+{
+    const struct order *order = op->input;
+    struct job *job = route_find_job(txn, request_of(op), DB_LOCK);
+
+    if (job == NULL || precondition_check(request_of(op), txn->arena, job->finished_at) != RC_OK)
+        return;
+    if (job->state != JOB_FAILED && job->state != JOB_CANCELLED) {
+        refuse_state(op, job, "only a failed or cancelled job can be retried");
+        return;
+    }
+    if (order->new_payload.data != NULL &&
+        jobs_check_manual(op->context, txn, request_of(op), job, MANUAL_EDIT) != RC_OK)
+        return;
+    if (by_hand_check_retry(op->context, txn, request_of(op), job, order->reason,
+                            order->is_confirmed) != RC_OK)
+        return;
+
+    if (order->new_payload.data != NULL) {
+        struct list only = list_of(txn->arena, job);
+
+        job_store_load_payloads(txn, &only);
+        by_hand_record_edit(
+            txn, request_of(op), job, "jobs",
+            list_of(txn->arena, &(struct replaced){ "payload", job->payload, order->new_payload }));
+        job_store_replace_payload(txn, job, order->new_payload);
+    }
+    by_hand_retry(op->context, txn, request_of(op), job, "jobs",
+                  (struct retry_order){ order->reason, order->delay_ms });
+    job_view_put(txn, &op->reply, job, VIEW_WHOLE);
+}
+
+static void read_cancel(struct request *request, struct fields *body)
+{
+    read_order(request, body);
+}
+
+static void cancel(struct txn *txn, struct op *op, struct job *job)
+{
+    const struct order *order = op->input;
+
+    if (jobs_check_manual(op->context, txn, request_of(op), job, MANUAL_CANCEL) != RC_OK)
+        return;
+    if (job_can_move(job, JOB_CANCELLED)) {
+        if (precondition_check(request_of(op), txn->arena, job->finished_at) != RC_OK)
+            return;
+        by_hand_cancel(op->context, txn, request_of(op), job, "jobs", order->reason);
+    }
+
+    if (job->state == JOB_CANCELLED)
+        job_view_put(txn, &op->reply, job, VIEW_WHOLE);
+    else
+        refuse_state(op, job, "only a waiting or failed job can be cancelled");
+}
+
+static void run_cancel(struct txn *txn, struct op *op)
+{
+    struct job *job = route_find_job(txn, request_of(op), DB_LOCK);
+
+    if (job != NULL)
+        cancel(txn, op, job);
+}
+
+static void read_cancel_by_key(struct request *request, struct fields *body)
+{
+    route_read_queue(request, body);
+    read_order(request, body)->key = fields_text(body, "key", KEY_MAX_SIZE);
+    fields_require(body, "key");
+}
+
+static void run_cancel_by_key(struct txn *txn, struct op *op)
+{
+    const struct request *request = request_of(op);
+    const struct order *order = op->input;
+    const char *tenant = request->caller->tenant;
+    const char *queue = request->params[0];
+    int64_t id = keys_find(txn, keys_full_name(txn->arena, tenant, queue, order->key));
+    struct job *job = job_store_find(txn, tenant, id, DB_LOCK);
+
+    if (job != NULL)
+        cancel(txn, op, job);
+    else
+        err_set(&op->err, RC_NOT_FOUND, "no job in %s has the key \"%s\"", queue, order->key);
+}
+
+static void read_bulk_retry(struct request *request, struct fields *body)
+{
+    struct bulk_scope scope = {
+        .jobs = request->op.context,
+        .queues = list_of(request->arena, request->params[0]),
+        .subject = arena_printf(request->arena, "queues/%s", request->params[0]),
+    };
+
+    route_read_queue(request, body);
+    bulk_retry_read(request, body, scope);
+}
+
+const struct route manage_routes[] = {
+    { "POST", "/v1/jobs/{id}/retry", MAY_RETRY, .read = read_retry, .kind = OP_WRITE(run_retry) },
+    { "POST", "/v1/jobs/{id}/cancel", MAY_CANCEL, .read = read_cancel, .kind = OP_WRITE(run_cancel),
+      .allows_sources = true },
+    { "POST", "/v1/queues/{queue}/cancel", MAY_CANCEL, .read = read_cancel_by_key,
+      .kind = OP_WRITE(run_cancel_by_key), .allows_sources = true },
+    { "POST", "/v1/queues/{queue}/retry", MAY_RETRY, .read = read_bulk_retry,
+      .kind = &bulk_retry_kind, .urgency = URGENCY_BULK },
+    { 0 },
+};

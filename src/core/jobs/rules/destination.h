@@ -1,0 +1,35 @@
+/* destination.h - someone else's server, to which bida sends work: a provider, the endpoint of a
+ * pushed queue, or the receiver of a webhook. Constant once made, so any thread. */
+#ifndef JOBS_RULES_DESTINATION_H
+#define JOBS_RULES_DESTINATION_H
+
+#include "core/jobs/rules/health.h"
+#include "core/jobs/rules/rate.h"
+
+/* Which failures count against a destination. A webhook has two, its host and its URL, so that
+ * one broken URL does not stop the others of its host. */
+enum failure_scope {
+    COUNTS_ANY_FAILURE,
+    COUNTS_EACH_PATH_ONCE,
+    COUNTS_ALL_BUT_UNREACHABLE,
+};
+
+struct destination {
+    const char *name; /* of its health; NULL if it has none, and is always up */
+    struct breaker breaker;
+    enum failure_scope scope;
+    struct rate rate;
+    int64_t share; /* attempts in flight from one tenant on one node; 0 is no limit */
+
+    /* For the log and alerts, so they hold nothing private. */
+    const char *kind;    /* such as "provider"; the types of its alerts start with it */
+    const char *label;   /* which one of that kind */
+    const char *subject; /* of its alerts; NULL if it raises none */
+    const char *tenant;  /* NULL if it serves all */
+    bool is_minor;       /* there may be thousands of them */
+};
+
+/* The names of those that come and go with their work start with this. */
+#define TEMPORARY_DESTINATION "temporary:"
+
+#endif

@@ -1,0 +1,229 @@
+/* job.h - a job and its state machine. These rules change only the struct; jobs_save stores the
+ * result. Any thread.
+ *
+ *               +----------- snooze, or a failure that may be retried ----+
+ *               v                                                         |
+ *   new --> waiting ------------------- lease ------------------------> running --> succeeded
+ *            |  ^ ^                                                       |
+ *            |  | +------ retry by hand ------ failed <-------------------+
+ *            v  |                                |
+ *          cancelled <---------------------------+
+ *
+ * A job whose deadline passes is cancelled, with ENDED_BY_DEADLINE. The feature that owns a job
+ * may also fail it without an attempt (job_refuse), or learn late that it succeeded (job_confirm).
+ */
+#ifndef JOBS_RULES_JOB_H
+#define JOBS_RULES_JOB_H
+
+#include "base/clock.h"
+#include "core/jobs/rules/retry.h"
+#include "core/outbound/verdict.h"
+
+#define JOB_DEFAULT_PRIORITY 1024
+#define JOB_MAX_PRIORITY INT64_C(4294967295)
+#define JOB_MAX_PAYLOAD (4 * MIB)
+#define JOB_MAX_REFERENCE 255
+#define JOB_MAX_ERROR 2000 /* a longer one is cut */
+
+#define DEFAULT_LEASE_MS MINUTE_MS
+#define LONGEST_LEASE_MS (7 * DAY_MS)
+
+/* The numbers of these four enums are stored. */
+enum job_state {
+    JOB_UNSTORED,
+    JOB_WAITING,
+    JOB_RUNNING,
+    JOB_SUCCEEDED,
+    JOB_FAILED,
+    JOB_CANCELLED,
+    JOB_STATE_COUNT,
+};
+
+/* What last ended a lease or a wait. */
+enum job_ending {
+    ENDED_BY_NOTHING,
+    ENDED_BY_ACK,
+    ENDED_BY_FAIL,
+    ENDED_BY_SNOOZE,
+    ENDED_BY_SILENCE, /* the lease ran out */
+    ENDED_BY_DEADLINE,
+    ENDED_BY_PERSON,
+    JOB_ENDING_COUNT,
+};
+
+enum job_flag {
+    JOB_HOLDS_UNKNOWN = 1,    /* doing it twice is worse than not doing it */
+    JOB_IS_EVENT = 2,         /* it reports an outcome, so its own outcome makes no event */
+    JOB_IS_SINGLE_USE = 4,    /* its content is erased when it ends */
+    JOB_IS_WITHDRAWN = 8,     /* it is not wanted any more: where it would wait, it is cancelled */
+    JOB_MENTIONS_PERSON = 16, /* mentions.h */
+    JOB_IS_SKIPPED = 32,      /* like a withdrawn one, but only until its batch is retried */
+    JOB_IS_TURNED_AWAY = 64,  /* it failed by a rule of the shop's own, and needs nobody's care */
+    JOB_IS_OWED = 128,        /* another record accounts for it, so it is never dropped undone */
+    JOB_IS_OPAQUE = 256,      /* its payload is not JSON */
+    JOB_IS_RESERVED = 512,    /* it is running, and its lease ends with its worker's connection */
+    JOB_IS_BLOCKED = 1024,    /* its time has come, but it is on a waitlist; waitlist.h */
+    JOB_WAS_FORGIVEN = 2048,  /* it was taken up and failed at, but an outage got the blame */
+};
+
+/* How a job counts in its batch. */
+enum standing {
+    STANDING_NONE,
+    STANDING_PENDING,
+    STANDING_SUCCEEDED,
+    STANDING_FAILED,
+    STANDING_SKIPPED,
+    STANDING_COUNT,
+};
+
+extern const char *const job_state_names[JOB_STATE_COUNT];
+
+/* Times are milliseconds since 1970, and 0 for none. */
+struct job {
+    int64_t id;
+    const char *tenant;
+    const char *queue;
+    enum job_state state;
+    bool is_due; /* waiting, and ready to be leased */
+    int64_t priority;
+    int flags;
+    int64_t batch_id;       /* 0 if it is in none */
+    enum standing standing; /* as of its last save */
+
+    int64_t created_at;
+    int64_t run_at;       /* when it is, or last was, due */
+    int64_t first_due_at; /* where the policy's `within` starts */
+    int64_t expires_at;   /* the deadline: no attempt starts from then on */
+    int64_t wake_at;      /* when job_wake has work: it comes due or expires, or its lease ends */
+    int64_t finished_at;
+
+    int64_t attempt; /* attempts spent, counting one that is running */
+    int64_t token;   /* of the latest lease; each is higher than the last */
+    enum job_ending ended_by;
+    const char *provider; /* who makes the latest attempt, if bida does */
+
+    /* Most jobs succeed at once, so a running or successful attempt is not copied into
+     * `attempts`. It is there if `started_at` is not 0. */
+    int64_t started_at;
+    const char *attempts; /* history.h */
+    const char *actions;  /* history.h */
+    enum error_class error_class;
+    const char *error;
+
+    const char *idempotency_key;
+    const char *reference;
+    const char *retry;  /* JSON that overrides the queue's policy, or NULL */
+    const char *ticket; /* the beanstalk listener's own, or NULL */
+    int64_t payload_size;
+    struct slice payload; /* a large one is absent until job_store_load_payloads */
+
+    /* For jobs_save. */
+    const struct job *original; /* as it was read; NULL if it is new */
+    bool has_ended_attempt;
+    bool has_private_error; /* as the verdict of that attempt says */
+    int64_t waitlist_id;    /* set if it was read from one, or is to be put on one */
+    bool is_sample;         /* it was picked from the back of that, to be a probe */
+
+    /* The store's own spelling of some of the above. */
+    enum job_state outcome;     /* the state if it is final, and otherwise 0 */
+    int64_t clock_at;           /* finished_at or wake_at, of which a job has at most one */
+    int64_t lease_number;       /* token less id, which jobs that are leased together share */
+    struct slice small_payload; /* absent if the payload is kept apart */
+};
+
+/* What the rules need to know of the world. New texts go in the arena. */
+struct moment {
+    struct arena *arena;
+    int64_t now_ms;
+};
+
+static inline bool job_state_is_final(enum job_state state)
+{
+    return state >= JOB_SUCCEEDED;
+}
+
+/* What the store keeps as `outcome`. */
+static inline enum job_state job_outcome_of(enum job_state state)
+{
+    return job_state_is_final(state) ? state : JOB_UNSTORED;
+}
+
+bool job_can_move(const struct job *job, enum job_state to);
+
+/* The order of a queue. */
+bool job_goes_before(const struct job *job, const struct job *other);
+
+/* Makes a new job wait until `run_at`, or for no time if that has passed. `ttl_ms` may be 0. */
+void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms);
+
+/* Starts an attempt of a job that is due or blocked. `fresh_id` comes from txn_new_id; jobs that
+ * are leased together may share it, and still get different tokens. */
+void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t lease_ms);
+
+/* These four are for a job that is running. */
+void job_extend(struct job *job, struct moment at, int64_t lease_ms);
+void job_succeed(struct job *job, struct moment at);
+void job_snooze(struct job *job, struct moment at, int64_t delay_ms);
+void job_fail(struct job *job, struct moment at, struct verdict verdict,
+              const struct retry_policy *policy);
+
+/* Like job_fail, but the worker says how long to wait, and no policy limits the attempts. With no
+ * wait, the job keeps its place in the queue. */
+void job_release(struct job *job, struct moment at, struct verdict verdict, int64_t wait_ms);
+
+/* Ends a running attempt whose worker is gone. A retry is due at once. */
+void job_abandon(struct job *job, struct moment at, const char *why,
+                 const struct retry_policy *policy);
+
+/* Does whatever `wake_at` was set for. That time must have come. */
+void job_wake(struct job *job, struct moment at, const struct retry_policy *policy);
+
+/* By hand, if job_can_move allows it. A retry is due at once, and restarts the attempts, `within`
+ * and the deadline. */
+void job_cancel(struct job *job, struct moment at, const char *actor, const char *reason);
+void job_retry(struct job *job, struct moment at, const char *actor, const char *reason);
+
+/* Like job_retry, for one of many that nobody has looked at singly: the deadline stays. */
+void job_retry_in_bulk(struct job *job, struct moment at, const char *actor, const char *reason);
+
+/* After either, if the person has named a time. Otherwise a retry is never before the job's own. */
+void job_reschedule(struct job *job, struct moment at, int64_t run_at);
+
+/* Whether its deadline has come by then. */
+bool job_is_too_late(const struct job *job, int64_t at_ms);
+
+/* The rest are for the feature that owns the job. */
+
+/* Undoes job_start, as if the job had only been read. */
+void job_put_back(struct job *job);
+
+/* Takes a job that is due or blocked out of its queue's order, and puts it on a waitlist. It is due
+ * again at `until_ms`, if nothing has started it by then. */
+void job_block(struct job *job, int64_t waitlist_id, int64_t until_ms);
+
+/* Whether no attempt has failed since it was made, or retried by hand. */
+bool job_is_untried(const struct job *job);
+
+/* Fails a job that is waiting or has just been started, and records no attempt. */
+void job_refuse(struct job *job, struct moment at, enum error_class class, const char *error);
+
+/* The same, where that is what the shop has asked for, as with a suppressed recipient. */
+void job_turn_away(struct job *job, struct moment at, enum error_class class, const char *error);
+
+/* Makes a waiting or failed job due now. Unlike job_retry, it restarts nothing. */
+void job_resume(struct job *job, struct moment at);
+
+/* The same, but a job that has been due before gets its place in the queue back. */
+void job_kick(struct job *job, struct moment at);
+
+/* `actor` says that an attempt did succeed. The job has not succeeded yet. */
+void job_confirm(struct job *job, struct moment at, const char *actor, const char *reason);
+
+/* Cancels a waiting job. A running one may finish its attempt, and a failed one stays failed, but
+ * only job_retry starts either again. Returns whether the job changed. */
+bool job_withdraw(struct job *job, struct moment at, const char *actor, const char *reason);
+
+/* The same, as its batch has been cancelled. */
+bool job_skip(struct job *job, struct moment at, const char *actor);
+
+#endif

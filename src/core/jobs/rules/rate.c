@@ -1,0 +1,62 @@
+#include "core/jobs/rules/rate.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+#define US_PER_SECOND 1e6
+#define DEFAULT_BURST_SECONDS 0.1
+#define SLOWEST_RATE 0.00001 /* about one a day */
+#define FASTEST_RATE 1000000
+#define LARGEST_BURST 1000000
+
+/* A transaction reads the time before it waits for the queue's lock, and meanwhile another node
+ * may move the clock on. */
+#define STALEST_NOW_US 10000000
+
+struct rate rate_per_second(double starts, int64_t burst)
+{
+    return (struct rate){
+        .interval_us = (int64_t)ceil(US_PER_SECOND / starts),
+        .burst = burst > 0 ? burst : max_i64(1, (int64_t)(starts * DEFAULT_BURST_SECONDS)),
+        .per_second = starts,
+    };
+}
+
+struct rate rate_read(struct fields *entry)
+{
+    double starts = fields_real(entry, "rate", SLOWEST_RATE, FASTEST_RATE, 0);
+    int64_t burst = fields_int(entry, "burst", 1, LARGEST_BURST, 0);
+
+    if (burst > 0)
+        fields_require(entry, "rate");
+    return starts > 0 ? rate_per_second(starts, burst) : (struct rate){ 0 };
+}
+
+static int64_t debt_us(struct rate rate, int64_t clock_us, int64_t now_ms)
+{
+    int64_t ahead_us = clock_us - now_ms * US_PER_MS;
+    int64_t full_us = rate.burst * rate.interval_us;
+
+    /* Further ahead than starts can put it, the settings have changed or the date was set back. */
+    return ahead_us > full_us + STALEST_NOW_US ? full_us : max_i64(0, ahead_us);
+}
+
+int64_t rate_allowance(struct rate rate, int64_t clock_us, int64_t now_ms)
+{
+    int64_t room_us = rate.burst * rate.interval_us - debt_us(rate, clock_us, now_ms);
+
+    return max_i64(0, room_us / rate.interval_us);
+}
+
+int64_t rate_spend(struct rate rate, int64_t clock_us, int64_t now_ms, int64_t starts)
+{
+    return now_ms * US_PER_MS + debt_us(rate, clock_us, now_ms) + starts * rate.interval_us;
+}
+
+int64_t rate_wait_ms(struct rate rate, int64_t clock_us, int64_t now_ms)
+{
+    int64_t excess_us = debt_us(rate, clock_us, now_ms) - (rate.burst - 1) * rate.interval_us;
+
+    return max_i64(0, (excess_us + US_PER_MS - 1) / US_PER_MS);
+}

@@ -1,0 +1,31 @@
+/* rate.h - spaces starts evenly, with one stored number. Pure; any thread.
+ *
+ * The "clock" is the time by which all starts so far are paid for; each start adds one interval to
+ * it. A start is allowed while the clock is less than `burst` intervals ahead of now. */
+#ifndef JOBS_RULES_RATE_H
+#define JOBS_RULES_RATE_H
+
+#include "base/json/fields.h"
+
+struct rate {
+    int64_t interval_us; /* 0: no limit */
+    int64_t burst;
+    double per_second; /* as it was set */
+};
+
+/* Reads `rate` and `burst` from the settings. */
+struct rate rate_read(struct fields *entry);
+
+/* `burst` may be 0 for the default: what a tenth of a second allows, and at least 1. */
+struct rate rate_per_second(double starts, int64_t burst);
+
+/* How many may start now. */
+int64_t rate_allowance(struct rate rate, int64_t clock_us, int64_t now_ms);
+
+/* The clock after `starts` more. */
+int64_t rate_spend(struct rate rate, int64_t clock_us, int64_t now_ms, int64_t starts);
+
+/* How long until one may start. */
+int64_t rate_wait_ms(struct rate rate, int64_t clock_us, int64_t now_ms);
+
+#endif

@@ -1,0 +1,30 @@
+/* retry.h - the retry policy: how often, how soon and for how long. Pure; any thread. */
+#ifndef JOBS_RULES_RETRY_H
+#define JOBS_RULES_RETRY_H
+
+#include "base/json/fields.h"
+
+#define RETRY_MAX_WAITS 32
+#define RETRY_MAX_SIZE 2000 /* of a policy as JSON */
+
+struct retry_policy {
+    int64_t max_attempts; /* counting the first; may be UNLIMITED */
+    int64_t within_ms;    /* from when the work first came due; may be UNLIMITED */
+    double jitter;
+    int64_t waits_ms[RETRY_MAX_WAITS]; /* the last one repeats */
+    size_t wait_count;
+};
+
+extern const struct retry_policy retry_default;
+
+/* Changes `policy` by whatever the field `retry` sets. Returns that field as JSON, or NULL. */
+const char *retry_read(struct fields *parent, struct retry_policy *policy);
+
+/* `base`, changed by JSON that retry_read has returned. */
+struct retry_policy retry_override(struct arena *arena, const struct retry_policy *base,
+                                   const char *json);
+
+/* The wait after attempt number `attempt`, from 1. `random` is any 64 bits. */
+int64_t retry_wait_ms(const struct retry_policy *policy, int64_t attempt, uint64_t random);
+
+#endif

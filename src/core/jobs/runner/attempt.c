@@ -1,0 +1,133 @@
+#include "core/jobs/runner/attempt.h"
+
+#include <inttypes.h>
+
+#include "core/jobs/runner/step.h"
+
+static void leave_targets(const struct attempt *attempt)
+{
+    LIST_EACH (struct target, target, &attempt->targets)
+        lane_count_in_flight(attempt->lane, &target->destination, -1);
+}
+
+static void begin_or_drop(void *subject, bool committed)
+{
+    struct attempt *attempt = subject;
+
+    if (committed) {
+        attempt->begin(attempt);
+    } else {
+        attempt->lane->jobs->attempts_in_flight--;
+        leave_targets(attempt);
+        arena_free(attempt->arena);
+    }
+}
+
+struct attempt *attempt_new(struct lane *lane, struct txn *txn, const struct job *job,
+                            void (*begin)(struct attempt *attempt))
+{
+    struct arena *arena = arena_new();
+    struct attempt *attempt = arena_zalloc(arena, sizeof *attempt);
+
+    attempt->arena = arena;
+    attempt->lane = lane;
+    attempt->begin = begin;
+    attempt->item.id = job->id;
+    attempt->item.priority = job->priority;
+    attempt->item.is_first_attempt = job->attempt == 1 && (job->flags & JOB_WAS_FORGIVEN) == 0;
+    attempt->targets = list_in(arena);
+    attempt->transfer.headers = list_in(arena);
+    attempt->transfer.reply = buf_in(arena);
+    attempt->report.job_id = job->id;
+    attempt->report.token = job->token;
+
+    if (turn_circuit(lane->turn) != NULL)
+        attempt_add_target(attempt, turn_circuit(lane->turn));
+    lane->jobs->attempts_in_flight++;
+    txn_on_end(txn, begin_or_drop, attempt);
+    return attempt;
+}
+
+void attempts_of_payloads(struct lane *lane, struct txn *txn, const struct list *started,
+                          void (*begin)(struct attempt *attempt))
+{
+    LIST_EACH (struct job, job, started) {
+        struct attempt *attempt = attempt_new(lane, txn, job, begin);
+
+        attempt->subject = (void *)arena_text(attempt->arena, job->payload);
+    }
+}
+
+void attempt_add_target(struct attempt *attempt, const struct circuit *circuit)
+{
+    struct arena *arena = attempt->arena;
+
+    if (circuit->destination->name == NULL || circuit->destination->breaker.failures == 0)
+        return;
+
+    struct target *target = arena_alloc(arena, sizeof *target);
+    struct destination *copy = &target->destination;
+
+    *target = (struct target){ *circuit->destination, circuit->health->epoch };
+    copy->name = arena_strdup(arena, copy->name);
+    copy->label = arena_strdup(arena, copy->label);
+    copy->subject = arena_strdup(arena, copy->subject);
+    list_append(&attempt->targets, target);
+    lane_count_in_flight(attempt->lane, copy, 1);
+}
+
+static void judge_transfer(struct transfer *transfer)
+{
+    struct attempt *attempt = transfer->owner;
+
+    attempt_end(attempt, attempt->judge(attempt));
+}
+
+void attempt_transfer(struct attempt *attempt, struct verdict (*judge)(struct attempt *attempt))
+{
+    attempt->judge = judge;
+    attempt->transfer.owner = attempt;
+    attempt->transfer.done = judge_transfer;
+    outbound_start(attempt->lane->jobs->outbound, &attempt->transfer);
+}
+
+static void free_attempt(struct op *op)
+{
+    struct attempt *attempt = op->owner;
+
+    if (op->err.rc != RC_OK || !attempt->report.is_accepted) {
+        log_line(LOG_WARN, "a verdict came too late to be stored id=%" PRId64 " verdict=%s",
+                 attempt->report.job_id,
+                 attempt->report.verb == REPORT_ACK ? "succeeded" : "failed");
+    }
+    arena_free(attempt->arena);
+}
+
+void attempt_end(struct attempt *attempt, struct verdict verdict)
+{
+    struct lane *lane = attempt->lane;
+
+    attempt->report.verb = verdict.class == CLASS_NONE ? REPORT_ACK : REPORT_FAIL;
+    attempt->report.verdict = verdict;
+    attempt->reports = (struct reports){
+        .tenant = lane->tenant,
+        .queue = lane->queue,
+        .items = list_of(attempt->arena, &attempt->report),
+    };
+    attempt->op = (struct op){
+        .kind = &report_kind,
+        .context = lane->jobs,
+        .input = &attempt->reports,
+        .urgency = URGENCY_VITAL,
+        .is_persistent = true,
+        .outlasts_a_stop = true,
+        .done = free_attempt,
+        .owner = attempt,
+    };
+    leave_targets(attempt);
+    engine_submit(lane->jobs->engine, &attempt->op);
+
+    /* The freed slot is then filled in the same commit, and not in the next. */
+    engine_nudge(lane->jobs->engine, &lane->op);
+    lane->jobs->attempts_in_flight--;
+}

@@ -1,0 +1,38 @@
+/* circuit.h - a destination as one turn of a lane sees it: whether it takes a job now, given its
+ * health, its rate and what is in flight. Engine threads only. */
+#ifndef JOBS_RUNNER_CIRCUIT_H
+#define JOBS_RUNNER_CIRCUIT_H
+
+#include "core/jobs/runner/runner.h"
+
+struct circuit {
+    const struct destination *destination;
+    struct txn *txn;
+    struct health *health;
+    int64_t in_flight;
+    int64_t urgent_priority; /* as its queue has it; -1 if no job is urgent */
+    bool is_locked;
+    bool is_changed;
+};
+
+/* A circuit for each of `destinations`, which are all different, in order. */
+struct list circuits_open(struct lane *lane, struct txn *txn, const struct list *destinations);
+
+/* Stores the probes and the rates that were spent. */
+void circuits_close(const struct list *circuits);
+
+/* For a destination that is not up: why a job that is no probe must wait. It has no key. */
+struct blockage circuit_while_down(const struct circuit *circuit);
+
+/* In the rest, `job` has just been started. */
+
+/* Whether the destination is not up, and would take the job as a probe. */
+bool circuit_may_probe(const struct circuit *circuit, const struct job *job);
+
+/* Whether the job may go now. If not, it fills in `block`, but for its key. */
+bool circuit_admits(struct circuit *circuit, const struct job *job, struct blockage *block);
+
+/* Spends what a job that is admitted takes. */
+void circuit_pass(struct circuit *circuit, const struct job *job);
+
+#endif

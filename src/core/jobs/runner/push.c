@@ -1,0 +1,63 @@
+/* The handler of queues that have a URL: each job is posted as a Standard Webhook. */
+#include "base/clock.h"
+#include "base/json/write.h"
+#include "core/jobs/runner/attempt.h"
+#include "core/jobs/runner/runner.h"
+#include "core/jobs/view.h"
+#include "core/outbound/webhook_signature.h"
+
+static struct verdict judge(struct attempt *attempt)
+{
+    struct verdict verdict = verdict_from_status(&attempt->transfer);
+
+    if (verdict.class == CLASS_NONE)
+        return verdict;
+
+    struct slice body = json_of_reply(attempt->arena, buf_slice(&attempt->transfer.reply));
+    enum error_class class = error_class_parse(json_find_text(attempt->arena, body, "/class"));
+    const char *error = json_find_text(attempt->arena, body, "/error");
+
+    /* Only code that has taken the job up could name a class. */
+    if (class != CLASS_NONE) {
+        verdict.class = class;
+        verdict.blame = BLAME_ITEM;
+    }
+    if (error != NULL) {
+        verdict.error = error;
+        verdict.is_error_private = true;
+    }
+    return verdict;
+}
+
+static void begin(struct attempt *attempt)
+{
+    struct transfer *transfer = &attempt->transfer;
+
+    /* Ids are not reused even after a restore, so the job's own id serves the receiver as a key. */
+    const char *id = arena_printf(attempt->arena, "job_%" PRId64, attempt->report.job_id);
+
+    list_append(&transfer->headers, "Content-Type: application/json");
+    webhook_add_headers(&transfer->headers, &attempt->lane->queue->signing_keys, id,
+                        clock_wall_ms() / SECOND_MS, transfer->body);
+    attempt_transfer(attempt, judge);
+}
+
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+{
+    (void)context;
+    LIST_EACH (struct job, job, started) {
+        struct attempt *attempt = attempt_new(lane, txn, job, begin);
+        struct buf body = buf_in(attempt->arena);
+
+        json_begin_object(&body, NULL);
+        job_view_put_work(&body, job);
+        json_put_text(&body, "queue", job->queue);
+        json_end_object(&body);
+
+        attempt->transfer.url = lane->queue->url;
+        attempt->transfer.timeout_ms = lane->queue->timeout_ms;
+        attempt->transfer.body = buf_slice(&body);
+    }
+}
+
+const struct job_handler push_handler = { .noun = "job", .start = start };

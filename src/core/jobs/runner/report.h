@@ -1,0 +1,39 @@
+/* report.h - the operation by which the holder of a lease says how it went. Workers that pull and
+ * bida's own attempts both use it. Its context is the struct jobs. */
+#ifndef JOBS_RUNNER_REPORT_H
+#define JOBS_RUNNER_REPORT_H
+
+#include "core/jobs/jobs.h"
+
+enum report_verb {
+    REPORT_ACK,
+    REPORT_FAIL,
+    REPORT_SNOOZE,
+    REPORT_EXTEND,
+};
+
+struct report {
+    int64_t job_id;
+    int64_t token;
+    enum report_verb verb;
+    struct verdict verdict; /* to fail */
+    int64_t duration_ms;    /* to snooze; or to extend, where 0 is the queue's usual lease */
+
+    /* What came of it; valid while `answer` runs. */
+    struct job *job;  /* NULL if the tenant has no such job */
+    bool is_accepted; /* also when it repeats the report that ended this lease */
+};
+
+/* The operation's input. */
+struct reports {
+    const char *tenant;
+    /* Set for an attempt of bida's own, which is then the operation's owner. Only such a report
+     * can reach a built-in queue's job. */
+    const struct queue *queue;
+    struct list items;
+    void (*answer)(struct txn *txn, struct op *op); /* may be NULL */
+};
+
+extern const struct op_kind report_kind;
+
+#endif

@@ -1,0 +1,212 @@
+/* jobs_save: everything that must commit together with a job's change. */
+#include "core/jobs/jobs.h"
+
+#include "base/clock.h"
+#include "core/engine/counters.h"
+#include "core/jobs/events.h"
+#include "core/jobs/store/job_store.h"
+#include "core/jobs/timers.h"
+#include "core/jobs/view.h"
+#include "core/jobs/waitlist.h"
+
+/* The jobs of one queue within a save. */
+struct share {
+    const char *tenant;
+    const char *name;
+    const struct queue *queue;
+    struct counts *states;
+    struct counts *attempts;
+    struct list settled;
+    bool may_offer_more;
+};
+
+struct save {
+    struct jobs *jobs;
+    struct txn *txn;
+    struct list shares;
+    struct map shares_by_name;
+    struct share *last_share;
+    int64_t next_wake_ms;
+};
+
+static struct share *share_of(struct save *save, const struct job *job)
+{
+    struct txn *txn = save->txn;
+    struct share *share = save->last_share;
+    struct queue_key room;
+
+    if (share != NULL && strcmp(share->name, job->queue) == 0 &&
+        strcmp(share->tenant, job->tenant) == 0)
+        return share;
+
+    share = map_get(&save->shares_by_name, queue_key(&room, job->tenant, job->queue));
+    if (share == NULL) {
+        share = arena_alloc(txn->arena, sizeof *share);
+        *share = (struct share){
+            .tenant = job->tenant,
+            .name = job->queue,
+            .queue = jobs_queue(save->jobs, job->tenant, job->queue),
+            .states = counters_change(txn, JOB_COUNTS, job->tenant, job->queue),
+            .attempts = counters_change(txn, ATTEMPT_COUNTS, job->tenant, job->queue),
+            .settled = list_in(txn->arena),
+        };
+        map_put(&save->shares_by_name, queue_key(&room, job->tenant, job->queue), share);
+        list_append(&save->shares, share);
+    }
+    save->last_share = share;
+    return share;
+}
+
+static const char *headline(const struct job *job)
+{
+    if (job->ended_by == ENDED_BY_DEADLINE)
+        return "expired";
+    if (job->state == JOB_WAITING)
+        return "will be retried";
+    if (job->state == JOB_CANCELLED)
+        return "is not retried, as it was withdrawn";
+    return job->error_class == CLASS_UNKNOWN ? "stopped with an unknown outcome"
+                                             : job_state_names[job->state];
+}
+
+static void log_outcome(struct txn *txn, const struct queue *queue, const struct job *job)
+{
+    enum log_level level = job->state == JOB_SUCCEEDED ? LOG_DEBUG
+                           : job->state == JOB_FAILED  ? LOG_ERROR
+                                                       : LOG_WARN;
+    struct buf line = buf_in(txn->arena);
+
+    if (!log_wants(level))
+        return;
+
+    buf_printf(&line, "%s %s id=%" PRId64 " tenant=%s",
+               queue->handler != NULL ? queue->handler->noun : "job", headline(job), job->id,
+               job->tenant);
+    if (!queue_is_builtin(job->queue))
+        buf_printf(&line, " queue=%s", job->queue);
+    if (job->provider != NULL)
+        buf_printf(&line, " provider=%s", job->provider);
+    buf_printf(&line, " attempts=%" PRId64, job->attempt);
+    if (job->state == JOB_WAITING) {
+        buf_add_text(&line, " next_in=");
+        duration_format(&line, job->run_at - txn->now_ms);
+    }
+    if (job->error_class != CLASS_NONE)
+        buf_printf(&line, " class=%s", error_class_names[job->error_class]);
+
+    /* Of an error that was stored earlier, nobody knows any more whose words it is in. */
+    bool is_public =
+        queue_is_builtin(job->queue) || (job->has_ended_attempt && !job->has_private_error);
+
+    if (job->error_class != CLASS_NONE && is_public)
+        buf_printf(&line, " error=%s", log_quote(txn->arena, job->error));
+    txn_log(txn, level, "%s", buf_text(&line));
+}
+
+void jobs_count(struct counts *counts, const struct job *job, int64_t times)
+{
+    counts->of[job->state] += times;
+    if ((job->flags & JOB_IS_TURNED_AWAY) != 0)
+        counts->of[COUNT_OF_TURNED_AWAY] += times;
+    if (job->state != JOB_WAITING || queue_is_builtin(job->queue))
+        return;
+    if (!job->is_due && (job->flags & JOB_IS_BLOCKED) == 0)
+        counts->of[COUNT_OF_DELAYED] += times;
+    else if (job->priority < JOB_DEFAULT_PRIORITY)
+        counts->of[COUNT_OF_URGENT] += times;
+}
+
+static void account_for(struct save *save, struct job *job)
+{
+    struct share *share = share_of(save, job);
+    enum job_state from = job->original == NULL ? JOB_UNSTORED : job->original->state;
+    bool has_moved = from != job->state;
+
+    if (job->original != NULL)
+        jobs_count(share->states, job->original, -1);
+    jobs_count(share->states, job, 1);
+    if (job->has_ended_attempt)
+        share->attempts->of[job->error_class]++;
+
+    if (has_moved && (job_state_is_final(from) || job_state_is_final(job->state)))
+        list_append(&share->settled, job);
+    if (job->has_ended_attempt || (has_moved && job->ended_by == ENDED_BY_DEADLINE))
+        log_outcome(save->txn, share->queue, job);
+
+    bool frees_a_slot = from == JOB_RUNNING && has_moved && share->queue->concurrency > 0;
+
+    share->may_offer_more = share->may_offer_more || job->is_due || frees_a_slot;
+    if (job->wake_at != 0)
+        save->next_wake_ms = min_i64(save->next_wake_ms, job->wake_at);
+}
+
+static void announce(struct jobs *jobs, struct txn *txn, const struct list *settled)
+{
+    struct list events = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, settled) {
+        const char *type = job_event_types[job->state];
+
+        if ((job->flags & JOB_IS_EVENT) != 0 || !events_wanted(jobs, job->tenant, type))
+            continue;
+
+        struct buf data = buf_in(txn->arena);
+
+        job_view_put(txn, &data, job, job_view_in_event(job));
+        events_make(jobs, txn, &events,
+                    (struct event){ job->tenant, type, job->reference, buf_slice(&data), NULL });
+    }
+    jobs_save(jobs, txn, &events);
+}
+
+static void follow_up(struct save *save, const struct share *share)
+{
+    const struct job_handler *handler = share->queue->handler;
+
+    if (share->may_offer_more)
+        jobs_signal_queue(save->txn, share->tenant, share->name);
+    if (share->settled.count == 0)
+        return;
+
+    if (!queue_is_builtin(share->name))
+        announce(save->jobs, save->txn, &share->settled);
+    else if (handler != NULL && handler->settled != NULL)
+        handler->settled(share->queue->handler_context, save->txn, &share->settled);
+}
+
+void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
+{
+    struct save save = {
+        .jobs = jobs,
+        .txn = txn,
+        .shares = list_in(txn->arena),
+        .shares_by_name = map_in(txn->arena),
+        .next_wake_ms = UNLIMITED,
+    };
+    struct list inserts = list_in(txn->arena);
+    struct list updates = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, changed) {
+        list_append(job->original == NULL ? &inserts : &updates, job);
+        account_for(&save, job);
+        LIST_EACH (struct job_observer, observer, &jobs->observers) {
+            if (observer->saving != NULL)
+                observer->saving(observer->context, txn, job);
+        }
+    }
+    job_store_insert(txn, &inserts);
+    job_store_update(txn, &updates);
+    waitlists_follow(txn, &updates);
+
+    if (save.next_wake_ms != UNLIMITED)
+        timers_wake_by(txn, save.next_wake_ms);
+    LIST_EACH (struct share, share, &save.shares)
+        follow_up(&save, share);
+}
+
+void jobs_save_one(struct jobs *jobs, struct txn *txn, struct job *job)
+{
+    struct list changed = list_of(txn->arena, job);
+
+    jobs_save(jobs, txn, &changed);
+}

@@ -1,0 +1,124 @@
+#include "core/jobs/search.h"
+
+#include "core/api/search.h"
+#include "core/engine/counters.h"
+#include "core/jobs/jobs.h"
+
+/* `queues` is a list of counts, here and below. */
+static void add_class(struct search *search, const struct list *queues, enum error_class class)
+{
+    struct search_index *index =
+        search_add_index(search, DB_BY_INDEX("bida_jobs_by_class"),
+                         "tenant = ? AND queue = ? AND error_class <> 0 AND error_class = ?");
+
+    search_match(search, "error_class", db_int(class));
+    LIST_EACH (struct counts, queue, queues) {
+        search_add_range(index,
+                         DB_ARGS(db_text(queue->tenant), db_text(queue->subject), db_int(class)));
+    }
+}
+
+static void add_reference(struct search *search, const struct job_filter *filter)
+{
+    struct search_index *index = search_add_index(search, DB_BY_INDEX("bida_jobs_by_reference"),
+                                                  "tenant = ? AND reference = ?");
+
+    search_match(search, "reference", db_text(filter->reference));
+    search_add_range(index, DB_ARGS(db_text(filter->tenant), db_text(filter->reference)));
+}
+
+/* The few jobs that run are quicker to sort than to find among all those that wait. */
+static void add_running(struct search *search, const char *tenant)
+{
+    static const char builtin_mark[] = { BUILTIN_QUEUE_MARK, '\0' };
+    struct search_index *index =
+        search_add_index(search, DB_BY_INDEX("bida_jobs_by_clock"), "state = ? AND clock_at > 0");
+
+    index->order = "clock_at";
+    search_match(search, "tenant", db_text(tenant));
+    search_filter(search, "SUBSTR(queue, 1, 1) <> ?", DB_ARGS(db_text(builtin_mark)));
+    search_add_range(index, DB_ARGS(db_int(JOB_RUNNING)));
+}
+
+/* Whether the queue has jobs of that outcome in the wanted state, which may be any. */
+static bool has_jobs(const struct counts *queue, enum job_state outcome, enum job_state wanted)
+{
+    for (enum job_state state = JOB_WAITING; state < JOB_STATE_COUNT; state++) {
+        bool is_wanted = wanted == JOB_UNSTORED || wanted == state;
+
+        if (is_wanted && job_outcome_of(state) == outcome && queue->of[state] > 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_outcomes(struct search *search, const struct list *queues, enum job_state wanted)
+{
+    struct search_index *index = search_add_index(search, DB_BY_INDEX("bida_jobs_by_outcome"),
+                                                  "tenant = ? AND queue = ? AND outcome = ?");
+
+    LIST_EACH (struct counts, queue, queues) {
+        for (enum job_state outcome = 0; outcome < JOB_STATE_COUNT; outcome++) {
+            if (has_jobs(queue, outcome, wanted)) {
+                search_add_range(index, DB_ARGS(db_text(queue->tenant), db_text(queue->subject),
+                                                db_int(outcome)));
+            }
+        }
+    }
+}
+
+static struct list wanted_queues(struct txn *txn, const struct job_filter *filter)
+{
+    struct list all = counters_list(txn, JOB_COUNTS, filter->tenant);
+    struct list wanted = list_in(txn->arena);
+
+    LIST_EACH (struct counts, queue, &all) {
+        bool is_named = filter->queue == NULL || strcmp(filter->queue, queue->subject) == 0;
+
+        if (is_named && !queue_is_builtin(queue->subject))
+            list_append(&wanted, queue);
+    }
+    return wanted;
+}
+
+void jobs_search(struct txn *txn, struct page *page, const struct job_filter *filter)
+{
+    struct search search = search_in(txn, "bida_jobs");
+    struct list queues = wanted_queues(txn, filter);
+
+    if (filter->queue != NULL)
+        search_match(&search, "queue", db_text(filter->queue));
+    if (filter->state != JOB_UNSTORED)
+        search_match(&search, "state", db_int(filter->state));
+
+    if (filter->reference != NULL)
+        add_reference(&search, filter);
+    if (filter->state == JOB_RUNNING)
+        add_running(&search, filter->tenant);
+    if (filter->class != CLASS_NONE)
+        add_class(&search, &queues, filter->class);
+    add_outcomes(&search, &queues, filter->state);
+    search_collect(&search, page);
+}
+
+void jobs_search_members(struct txn *txn, struct page *page, const struct member_filter *filter)
+{
+    struct search search = search_in(txn, "bida_jobs");
+    struct search_index *index = search_add_index(&search, DB_BY_INDEX("bida_jobs_by_batch"),
+                                                  "batch_id = ? AND standing = ?");
+
+    for (enum standing standing = STANDING_PENDING; standing < STANDING_COUNT; standing++) {
+        if (filter->standing == STANDING_NONE || filter->standing == standing)
+            search_add_range(index, DB_ARGS(db_int(filter->batch_id), db_int(standing)));
+    }
+
+    if (filter->class != CLASS_NONE) {
+        struct list queues = counters_list(txn, JOB_COUNTS, filter->tenant);
+
+        add_class(&search, &queues, filter->class);
+        search_match(&search, "batch_id", db_int(filter->batch_id));
+        if (filter->standing != STANDING_NONE)
+            search_match(&search, "standing", db_int(filter->standing));
+    }
+    search_collect(&search, page);
+}

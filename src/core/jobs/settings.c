@@ -1,0 +1,189 @@
+#include "core/jobs/settings.h"
+
+#include "base/clock.h"
+#include "base/text/text.h"
+#include "core/api/access.h"
+#include "core/jobs/events.h"
+#include "core/outbound/webhook_signature.h"
+
+#define MOST_TYPES_IN_AN_ENTRY 64
+
+#define DEFAULT_RETENTION_MS (30 * DAY_MS)
+#define DEFAULT_KEY_RETENTION_MS (7 * DAY_MS)
+#define LONGEST_RETENTION_MS (100 * YEAR_MS)
+
+#define DEFAULT_PUSH_TIMEOUT_MS (30 * SECOND_MS)
+#define DEFAULT_PUSH_CONCURRENCY 8
+
+struct event_reader {
+    struct job_settings *settings;
+    struct list types;
+};
+
+struct slice queue_key(struct queue_key *room, const char *tenant, const char *name)
+{
+    REQUIRE(strlen(tenant) + strlen(name) + 2 <= sizeof room->text);
+    return slice_between(room->text, stpcpy(stpcpy(stpcpy(room->text, tenant), " "), name));
+}
+
+const struct queue *job_settings_queue(const struct job_settings *settings, const char *tenant,
+                                       const char *name)
+{
+    struct queue_key room;
+
+    return map_get(&settings->queues_by_name, queue_key(&room, tenant, name));
+}
+
+bool job_settings_name_queue(const struct job_settings *settings, const char *tenant,
+                             const char *name)
+{
+    LIST_EACH (struct subscription, subscription, &settings->subscriptions) {
+        if (text_is(subscription->tenant, tenant) && text_is(subscription->queue, name))
+            return true;
+    }
+    return job_settings_queue(settings, tenant, name) != NULL;
+}
+
+void queue_check_name(struct fields *fields, const char *field, const char *name)
+{
+    if (name != NULL && !text_is_name(name, QUEUE_NAME_MAX_SIZE, QUEUE_NAME_PUNCTUATION)) {
+        fields_refuse(fields, field, "must be a queue's name: 1 to %d ASCII letters, digits and %s",
+                      QUEUE_NAME_MAX_SIZE, QUEUE_NAME_PUNCTUATION);
+    }
+}
+
+struct destination queue_endpoint(struct arena *arena, const struct queue *queue, const char *label)
+{
+    return (struct destination){
+        .name = arena_printf(arena, "queue:%s %s", queue->tenant, text_or(queue->name, "")),
+        .breaker = BREAKER_DEFAULT,
+        .kind = "endpoint",
+        .label = label,
+        .subject = label,
+        .tenant = queue->tenant,
+    };
+}
+
+static void read_push(struct fields *entry, struct queue *queue)
+{
+    queue->url = outbound_read_url(entry, "url");
+    queue->signing_keys = webhook_read_keys(entry, "secret");
+
+    if (queue->url == NULL) {
+        if (queue->signing_keys.count > 0)
+            fields_require(entry, "url");
+        return;
+    }
+    queue->concurrency = DEFAULT_PUSH_CONCURRENCY;
+    queue->timeout_ms = DEFAULT_PUSH_TIMEOUT_MS;
+    queue->destination = queue_endpoint(
+        entry->arena, queue, arena_printf(entry->arena, "queues/%s", text_or(queue->name, "")));
+    queue->destination.breaker = breaker_read(entry, false);
+}
+
+static void read_limits(struct fields *entry, struct queue *queue)
+{
+    queue->concurrency =
+        fields_int(entry, "concurrency", 1, QUEUE_MAX_CONCURRENCY, queue->concurrency);
+    queue->timeout_ms = fields_duration(entry, "timeout", 1, DAY_MS, queue->timeout_ms);
+    queue->rate = rate_read(entry);
+}
+
+static void read_queue(struct fields *entry, void *context)
+{
+    struct job_settings *settings = context;
+    struct queue *queue = arena_alloc(entry->arena, sizeof *queue);
+    struct queue_key room;
+
+    *queue = settings->default_queue;
+    queue->name = fields_text(entry, "name", QUEUE_NAME_MAX_SIZE);
+    queue->tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    queue_check_name(entry, "name", queue->name);
+    read_push(entry, queue);
+    read_limits(entry, queue);
+    retry_read(entry, &queue->retry);
+    fields_require(entry, "name");
+    if (!fields_ok(entry))
+        return;
+
+    if (job_settings_queue(settings, queue->tenant, queue->name) != NULL)
+        fields_refuse(entry, "name", "is that of an earlier queue of the same tenant");
+    map_put(&settings->queues_by_name, queue_key(&room, queue->tenant, queue->name), queue);
+    list_append(&settings->queues, queue);
+}
+
+static void subscribe(struct event_reader *reader, struct fields *entry, struct subscription wanted)
+{
+    const char *const *types = list_slots(&reader->types);
+    bool is_known = false;
+
+    LIST_EACH (const char, type, &reader->types)
+        is_known = is_known || strcmp(type, wanted.type) == 0;
+    if (!is_known) {
+        fields_refuse(entry, "types", "has \"%s\", which is not one of %s", wanted.type,
+                      text_join(entry->arena, types, reader->types.count));
+    }
+
+    LIST_EACH (struct subscription, other, &reader->settings->subscriptions) {
+        if (strcmp(other->tenant, wanted.tenant) == 0 && strcmp(other->type, wanted.type) == 0 &&
+            strcmp(other->queue, wanted.queue) == 0)
+            return;
+    }
+
+    struct subscription *kept = arena_alloc(entry->arena, sizeof *kept);
+
+    *kept = wanted;
+    list_append(&reader->settings->subscriptions, kept);
+}
+
+static void read_event(struct fields *entry, void *context)
+{
+    const char *queue = fields_text(entry, "queue", QUEUE_NAME_MAX_SIZE);
+    const char *tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    struct list types = fields_texts(entry, "types", MOST_TYPES_IN_AN_ENTRY);
+
+    queue_check_name(entry, "queue", queue);
+    fields_require(entry, "queue");
+    fields_require(entry, "types");
+    if (queue == NULL || !fields_ok(entry))
+        return;
+
+    LIST_EACH (const char, type, &types)
+        subscribe(context, entry, (struct subscription){ tenant, type, queue });
+}
+
+static void read_events(struct job_settings *settings, struct fields *root,
+                        const struct list *other_types)
+{
+    struct event_reader reader = { settings, list_in(root->arena) };
+
+    for (int state = 0; state < JOB_STATE_COUNT; state++) {
+        if (job_event_types[state] != NULL)
+            list_append(&reader.types, job_event_types[state]);
+    }
+    LIST_EACH (const char, type, other_types)
+        list_append(&reader.types, type);
+    fields_each(root, "events", read_event, &reader);
+}
+
+void job_settings_read(struct job_settings *settings, struct fields *root,
+                       const struct list *event_types)
+{
+    *settings = (struct job_settings){
+        .default_queue = { .retry = retry_default, .timeout_ms = DEFAULT_LEASE_MS },
+        .queues = list_in(root->arena),
+        .queues_by_name = map_in(root->arena),
+        .subscriptions = list_in(root->arena),
+    };
+
+    settings->retention_ms =
+        fields_duration(root, "retention", 0, LONGEST_RETENTION_MS, DEFAULT_RETENTION_MS);
+    settings->failed_retention_ms =
+        fields_duration(root, "failed_retention", 0, LONGEST_RETENTION_MS, UNLIMITED);
+    settings->key_retention_ms =
+        fields_duration(root, "key_retention", 0, LONGEST_RETENTION_MS, DEFAULT_KEY_RETENTION_MS);
+
+    retry_read(root, &settings->default_queue.retry);
+    fields_each(root, "queues", read_queue, settings);
+    read_events(settings, root, event_types);
+}

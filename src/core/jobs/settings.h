@@ -1,0 +1,95 @@
+/* settings.h - what the settings say about queues, events and retention.
+ * Constant once read, so any thread. */
+#ifndef JOBS_SETTINGS_H
+#define JOBS_SETTINGS_H
+
+#include "base/map.h"
+#include "core/jobs/rules/destination.h"
+#include "core/jobs/rules/rate.h"
+#include "core/jobs/rules/retry.h"
+
+#define QUEUE_NAME_MAX_SIZE 200
+#define QUEUE_NAME_PUNCTUATION "-_.:+/;$()"
+#define QUEUE_MAX_CONCURRENCY 10000
+
+/* Names of bida's own queues start with this, and users' names cannot. */
+#define BUILTIN_QUEUE_MARK '@'
+
+struct job_handler;
+
+struct queue {
+    const char *tenant; /* NULL for a built-in queue that each tenant has */
+    const char *name;
+    const char *title; /* of a built-in queue that users care about: what they call its jobs */
+    struct retry_policy retry;
+    struct rate rate;
+    int64_t concurrency; /* 0: no limit */
+    /* Beyond `concurrency`, so many more may run if their priority is at most this. */
+    int64_t urgent_slots;
+    int64_t urgent_priority;
+
+    bool works_while_paused; /* it only finishes, in the store, what a person has asked for */
+
+    /* Of an attempt that bida makes; otherwise the default lease. A reload may raise it. */
+    _Atomic int64_t timeout_ms;
+
+    const struct job_handler *handler; /* NULL if workers pull its jobs */
+    void *handler_context;
+
+    const char *url;          /* where its jobs are pushed, or NULL */
+    struct list signing_keys; /* webhook.h */
+
+    /* Has a name if all the queue's attempts go to one server. It then needs a `concurrency`. */
+    struct destination destination;
+};
+
+/* Outcomes of one type go to one queue. */
+struct subscription {
+    const char *tenant;
+    const char *type;
+    const char *queue;
+};
+
+struct job_settings {
+    struct queue default_queue; /* for any that the settings do not name */
+    struct list queues;
+    struct map queues_by_name;
+    struct list subscriptions;
+    int64_t retention_ms;
+    int64_t failed_retention_ms; /* may be UNLIMITED */
+    int64_t key_retention_ms;
+};
+
+/* `event_types` are those that other features add to the jobs' own. */
+void job_settings_read(struct job_settings *settings, struct fields *root,
+                       const struct list *event_types);
+
+/* NULL if the settings do not name the queue. */
+const struct queue *job_settings_queue(const struct job_settings *settings, const char *tenant,
+                                       const char *name);
+
+/* Whether they have an entry for the queue, or send events to it. */
+bool job_settings_name_queue(const struct job_settings *settings, const char *tenant,
+                             const char *name);
+
+/* The destination of a queue that has its tenant and name. `label` is what people call it. */
+struct destination queue_endpoint(struct arena *arena, const struct queue *queue,
+                                  const char *label);
+
+/* Refuses, as the field `field`, a name that a user's queue cannot have. NULL is let through. */
+void queue_check_name(struct fields *fields, const char *field, const char *name);
+
+static inline bool queue_is_builtin(const char *name)
+{
+    return name[0] == BUILTIN_QUEUE_MARK;
+}
+
+/* Room for a tenant, a space and a queue's name. */
+struct queue_key {
+    char text[QUEUE_NAME_MAX_SIZE + 80];
+};
+
+/* One key for a tenant's queue, for maps. It lives in `room`. */
+struct slice queue_key(struct queue_key *room, const char *tenant, const char *name);
+
+#endif

@@ -1,0 +1,386 @@
+#include "core/jobs/store/job_store.h"
+
+#define MOST_PRIORITIES_SEARCHED 100
+
+/* A larger payload is not in its job's row. This also bounds what a read of many jobs loads. */
+#define LARGEST_SMALL_PAYLOAD 4096
+
+#define BY_DUE DB_BY_INDEX("bida_jobs_due")
+#define BY_CLOCK DB_BY_INDEX("bida_jobs_by_clock")
+#define BY_OUTCOME DB_BY_INDEX("bida_jobs_by_outcome")
+#define BY_REFERENCE DB_BY_INDEX("bida_jobs_by_reference")
+
+#define IN_OUTCOME "WHERE tenant = ? AND queue = ? AND outcome = ?"
+#define IS_DUE BY_DUE "WHERE tenant = ? AND queue = ? AND is_due = 1"
+#define IN_ORDER " ORDER BY priority, run_at, {last_id}"
+#define SET_ASIDE                                                                                \
+    BY_CLOCK "WHERE state = ? AND clock_at > 0 AND is_due = 0 AND tenant = ? AND queue = ? AND " \
+             "(flags & ?) = 0"
+#define UP_TO_TIME BY_CLOCK "WHERE state = ? AND clock_at > 0 AND clock_at <= ?"
+
+static const struct db_column job_columns[] = {
+    JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
+    JOB_COLUMN(tenant, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(queue, FIELD_TEXT, COLUMN_FIXED),
+    DB_ENUM(struct job, state, JOB_STATE_COUNT, COLUMN_CHANGING),
+    DB_ENUM(struct job, outcome, JOB_STATE_COUNT, COLUMN_CHANGING),
+    JOB_COLUMN(is_due, FIELD_BOOL, COLUMN_CHANGING),
+    JOB_COLUMN(priority, FIELD_INT64, COLUMN_CHANGING),
+    JOB_COLUMN(run_at, FIELD_INT64, COLUMN_CHANGING),
+    JOB_COLUMN(clock_at, FIELD_INT64, COLUMN_CHANGING),
+    JOB_COLUMN(created_at, FIELD_INT64, COLUMN_FIXED),
+    JOB_COLUMN(first_due_at, FIELD_INT64, COLUMN_CHANGING),
+    JOB_COLUMN(expires_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(started_at, FIELD_INT64, COLUMN_CHANGING),
+    JOB_COLUMN(attempt, FIELD_INT64, COLUMN_CHANGING),
+    JOB_COLUMN(lease_number, FIELD_INT64, COLUMN_CHANGING),
+    DB_ENUM(struct job, ended_by, JOB_ENDING_COUNT, COLUMN_CHANGING),
+    JOB_COLUMN(flags, FIELD_INT, COLUMN_CHANGING),
+    DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_CHANGING),
+    JOB_COLUMN(batch_id, FIELD_INT64_OR_NULL, COLUMN_FIXED),
+    DB_ENUM(struct job, standing, STANDING_COUNT, COLUMN_CHANGING),
+    JOB_COLUMN(reference, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(idempotency_key, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(provider, FIELD_TEXT, COLUMN_CHANGING),
+    JOB_COLUMN(retry, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(ticket, FIELD_TEXT, COLUMN_CHANGING),
+    JOB_COLUMN(error, FIELD_TEXT, COLUMN_CHANGING),
+    JOB_COLUMN(attempts, FIELD_TEXT, COLUMN_CHANGING),
+    JOB_COLUMN(actions, FIELD_TEXT, COLUMN_CHANGING),
+    JOB_COLUMN(payload_size, FIELD_INT64, COLUMN_FIXED),
+    DB_COLUMN_AS("payload", struct job, small_payload, FIELD_BYTES, COLUMN_FIXED),
+};
+
+static const struct db_column payload_columns[] = {
+    JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
+    JOB_COLUMN(payload, FIELD_BYTES, COLUMN_FIXED),
+};
+
+static const struct db_column small_payload_columns[] = {
+    JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
+    JOB_COLUMN(payload_size, FIELD_INT64, COLUMN_CHANGING),
+    DB_COLUMN_AS("payload", struct job, small_payload, FIELD_BYTES, COLUMN_CHANGING),
+};
+
+static const struct db_table jobs_table = DB_TABLE("bida_jobs", struct job, job_columns);
+static const struct db_table payloads_table =
+    DB_TABLE("bida_payloads", struct job, payload_columns);
+static const struct db_table small_payloads_table =
+    DB_TABLE("bida_jobs", struct job, small_payload_columns);
+
+static struct list unpack(struct list jobs)
+{
+    LIST_EACH (struct job, job, &jobs) {
+        job->payload = job->small_payload;
+        job->token = job->lease_number == 0 ? 0 : job->id + job->lease_number;
+        job->finished_at = job_state_is_final(job->state) ? job->clock_at : 0;
+        job->wake_at = job_state_is_final(job->state) ? 0 : job->clock_at;
+        job->original = memcpy(arena_alloc(jobs.arena, sizeof *job), job, sizeof *job);
+    }
+    return jobs;
+}
+
+static void pack(const struct list *jobs)
+{
+    LIST_EACH (struct job, job, jobs) {
+        job->outcome = job_outcome_of(job->state);
+        job->lease_number = job->token == 0 ? 0 : job->token - job->id;
+        job->clock_at = job_state_is_final(job->state) ? job->finished_at : job->wake_at;
+    }
+}
+
+struct list job_store_select(struct txn *txn, const char *clauses, struct db_args args)
+{
+    return unpack(db_select(txn->db, txn->arena, &jobs_table, clauses, args));
+}
+
+struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking)
+{
+    return unpack(db_fetch(txn->db, txn->arena, &jobs_table, ids, locking));
+}
+
+struct map job_store_by_id(struct txn *txn, struct db_args ids, enum db_locking locking)
+{
+    struct list jobs = job_store_fetch(txn, ids, locking);
+
+    return map_by_id(&jobs);
+}
+
+struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id, enum db_locking locking)
+{
+    struct job *job = list_first(job_store_fetch(txn, DB_ARGS(db_int(id)), locking));
+
+    return job != NULL && strcmp(job->tenant, tenant) == 0 ? job : NULL;
+}
+
+void job_store_load_payloads(struct txn *txn, const struct list *jobs)
+{
+    struct db_args ids = db_args_in(txn->arena, jobs->count);
+    struct map lacking = map_in(txn->arena);
+
+    LIST_EACH (struct job, job, jobs) {
+        if (job->payload.data == NULL) {
+            db_args_add(&ids, db_int(job->id));
+            map_put_id(&lacking, job->id, job);
+        }
+    }
+
+    struct list loaded = db_fetch(txn->db, txn->arena, &payloads_table, ids, DB_NO_LOCK);
+
+    LIST_EACH (struct job, row, &loaded) {
+        struct job *job = map_get_id(&lacking, row->id);
+
+        job->payload = row->payload;
+    }
+}
+
+/* Sets each job's small_payload, and returns the jobs that have a large one. */
+static struct list sort_payloads(struct txn *txn, const struct list *jobs)
+{
+    struct list large = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, jobs) {
+        bool is_large = job->payload_size > LARGEST_SMALL_PAYLOAD;
+
+        job->small_payload = is_large ? NO_SLICE : job->payload;
+        if (is_large)
+            list_append(&large, job);
+    }
+    return large;
+}
+
+void job_store_replace_payload(struct txn *txn, struct job *job, struct slice payload)
+{
+    struct list only = list_of(txn->arena, job);
+    struct list old = sort_payloads(txn, &only);
+
+    db_write(txn->db, &payloads_table, DB_DELETE, &old);
+    job->payload = payload;
+    job->flags &= ~JOB_IS_OPAQUE;
+    job->payload_size = (int64_t)payload.size;
+
+    struct list large = sort_payloads(txn, &only);
+
+    db_write(txn->db, &payloads_table, DB_INSERT, &large);
+    db_write(txn->db, &small_payloads_table, DB_UPDATE, &only);
+}
+
+void job_store_insert(struct txn *txn, const struct list *jobs)
+{
+    struct list large = sort_payloads(txn, jobs);
+
+    pack(jobs);
+    db_write(txn->db, &payloads_table, DB_INSERT, &large);
+    db_write(txn->db, &jobs_table, DB_INSERT, jobs);
+}
+
+void job_store_update(struct txn *txn, const struct list *jobs)
+{
+    struct list originals = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, jobs)
+        list_append(&originals, job->original);
+    pack(jobs);
+    db_update_changes(txn->db, &jobs_table, jobs, &originals);
+}
+
+void job_store_delete(struct txn *txn, const struct list *jobs)
+{
+    struct list large = sort_payloads(txn, jobs);
+
+    db_write(txn->db, &payloads_table, DB_DELETE, &large);
+    db_write(txn->db, &jobs_table, DB_DELETE, jobs);
+}
+
+struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit)
+{
+    return job_store_select(txn, IS_DUE IN_ORDER " LIMIT ? {lock_free}",
+                            DB_ARGS(db_text(tenant), db_text(queue), db_int((int64_t)limit)));
+}
+
+/* The ids are read first, without a lock. InnoDB locks the row after a range too, and a lease of
+ * that row's queue would then pass over it. */
+struct list job_store_due_urgent(struct txn *txn, const char *tenant, const char *queue,
+                                 int64_t max_priority, size_t limit)
+{
+    struct db_args ids = db_query_ids(
+        txn->db, txn->arena,
+        "SELECT id FROM bida_jobs " IS_DUE " AND priority <= ?" IN_ORDER " LIMIT ?",
+        DB_ARGS(db_text(tenant), db_text(queue), db_int(max_priority), db_int((int64_t)limit)));
+    struct list locked = job_store_fetch(txn, ids, DB_LOCK_FREE);
+    struct list due = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, &locked) {
+        if (job->is_due)
+            list_append(&due, job);
+    }
+    return due;
+}
+
+struct job *job_store_first_due(struct txn *txn, const char *tenant, const char *queue)
+{
+    return list_first(job_store_select(txn, IS_DUE IN_ORDER " LIMIT 1",
+                                       DB_ARGS(db_text(tenant), db_text(queue))));
+}
+
+struct job *job_store_first_set_aside(struct txn *txn, const struct job_filter *filter)
+{
+    return list_first(job_store_select(txn, SET_ASIDE " ORDER BY clock_at LIMIT 1",
+                                       DB_ARGS(db_int(filter->state), db_text(filter->tenant),
+                                               db_text(filter->queue), db_int(JOB_IS_BLOCKED))));
+}
+
+struct list job_store_lock_set_aside(struct txn *txn, const struct job_filter *filter, size_t limit)
+{
+    return job_store_select(txn, SET_ASIDE " AND batch_id IS NULL ORDER BY clock_at LIMIT ? {lock}",
+                            DB_ARGS(db_int(filter->state), db_text(filter->tenant),
+                                    db_text(filter->queue), db_int(JOB_IS_BLOCKED),
+                                    db_int((int64_t)limit)));
+}
+
+struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
+                               size_t limit)
+{
+    return job_store_select(txn, UP_TO_TIME " ORDER BY clock_at LIMIT ? {lock_free}",
+                            DB_ARGS(db_int(state), db_int(until_ms), db_int((int64_t)limit)));
+}
+
+struct list job_store_outlived(struct txn *txn, enum job_state state, int64_t until_ms,
+                               size_t limit)
+{
+    int kept_flags = state == JOB_FAILED ? JOB_IS_OWED : 0;
+
+    return job_store_select(
+        txn, UP_TO_TIME " AND (flags & ?) = 0 ORDER BY clock_at LIMIT ? {lock_free}",
+        DB_ARGS(db_int(state), db_int(until_ms), db_int(kept_flags), db_int((int64_t)limit)));
+}
+
+struct list job_store_failed(struct txn *txn, const char *tenant, const char *queue,
+                             int64_t after_id, size_t limit)
+{
+    return job_store_select(txn,
+                            BY_OUTCOME
+                            "WHERE tenant = ? AND queue = ? AND outcome = ? AND {last_id} > ?"
+                            " ORDER BY {last_id} LIMIT ? {lock}",
+                            DB_ARGS(db_text(tenant), db_text(queue), db_int(JOB_FAILED),
+                                    db_int(after_id), db_int((int64_t)limit)));
+}
+
+struct list job_store_running(struct txn *txn, const char *tenant, const char *queue)
+{
+    return job_store_select(txn,
+                            BY_CLOCK "WHERE state = ? AND clock_at > 0"
+                                     " AND tenant = ? AND queue = ? {lock}",
+                            DB_ARGS(db_int(JOB_RUNNING), db_text(tenant), db_text(queue)));
+}
+
+int64_t job_store_next_wake(struct txn *txn, enum job_state state)
+{
+    int64_t at_ms = db_query_int(txn->db,
+                                 "SELECT clock_at FROM bida_jobs " BY_CLOCK
+                                 "WHERE state = ? AND clock_at > 0 ORDER BY clock_at LIMIT 1",
+                                 DB_ARGS(db_int(state)));
+
+    return at_ms == 0 ? UNLIMITED : at_ms;
+}
+
+/* When the first job of any of a queue's waitlists came due; 0 if there is none. */
+static int64_t waitlists_oldest_due(struct txn *txn, const char *tenant, const char *queue)
+{
+    const char *sql = "SELECT MIN((SELECT run_at "
+                      "FROM bida_blocked " DB_BY_INDEX(
+                          "bida_blocked_in_order") "WHERE waitlist_id = bida_waitlists.id"
+                                                   " ORDER BY priority, run_at LIMIT 1))"
+                                                   " FROM bida_waitlists " DB_BY_INDEX(
+                                                       "bida_waitlists_by_queue") "WHERE tenant = "
+                                                                                  "? AND queue = ?";
+
+    return db_query_int(txn->db, sql, DB_ARGS(db_text(tenant), db_text(queue)));
+}
+
+/* The index has the oldest job of each priority first, so this hops from one to the next. */
+int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *queue)
+{
+    const char *sql = "SELECT priority, run_at FROM bida_jobs " BY_DUE
+                      "WHERE tenant = ? AND queue = ? AND is_due = 1 AND priority >= ?"
+                      " ORDER BY priority, run_at LIMIT 1";
+    int64_t priority = 0;
+    int64_t oldest = waitlists_oldest_due(txn, tenant, queue);
+
+    for (int hop = 0; hop < MOST_PRIORITIES_SEARCHED; hop++) {
+        struct db_args args = DB_ARGS(db_text(tenant), db_text(queue), db_int(priority));
+        const struct db_value *row = list_first(db_query(txn->db, txn->arena, sql, args));
+
+        if (row == NULL)
+            break;
+        priority = row[0].integer + 1;
+        oldest = oldest == 0 ? row[1].integer : min_i64(oldest, row[1].integer);
+    }
+    return oldest;
+}
+
+int64_t job_store_oldest_due_age_ms(struct txn *txn, const char *tenant, const char *queue)
+{
+    int64_t oldest = job_store_oldest_due(txn, tenant, queue);
+
+    return oldest == 0 ? 0 : max_i64(0, txn->now_ms - oldest);
+}
+
+int64_t job_store_oldest_undone(struct txn *txn, const char *tenant, const char *queue,
+                                enum job_flag flag)
+{
+    static const enum job_state outcomes[] = { 0, JOB_FAILED };
+    /* Ids rise with time, so the oldest is among the first, however many wait behind them. */
+    const char *sql = "SELECT MIN(created_at) FROM (SELECT created_at FROM bida_jobs " //
+        BY_OUTCOME IN_OUTCOME " AND (flags & ?) <> 0 ORDER BY {last_id} LIMIT 1000) earliest";
+    int64_t oldest = txn->now_ms;
+
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        int64_t found = db_query_int(
+            txn->db, sql,
+            DB_ARGS(db_text(tenant), db_text(queue), db_int(outcomes[i]), db_int(flag)));
+
+        if (found != 0)
+            oldest = min_i64(oldest, found);
+    }
+    return oldest;
+}
+
+struct list job_store_referring(struct txn *txn, struct arena *arena,
+                                const struct job_filter *filter, int64_t after_id, size_t limit)
+{
+    static const struct db_column columns[] = {
+        JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
+        JOB_COLUMN(queue, FIELD_TEXT, COLUMN_FIXED),
+        DB_ENUM(struct job, state, JOB_STATE_COUNT, COLUMN_FIXED),
+        JOB_COLUMN(flags, FIELD_INT, COLUMN_FIXED),
+        DB_COLUMN_AS("payload", struct job, small_payload, FIELD_BYTES, COLUMN_FIXED),
+    };
+    static const struct db_table referring = DB_TABLE("bida_jobs", struct job, columns);
+
+    return db_select(txn->db, arena, &referring,
+                     BY_REFERENCE "WHERE tenant = ? AND reference = ? AND {last_id} > ?"
+                                  " ORDER BY {last_id} LIMIT ?",
+                     DB_ARGS(db_text(filter->tenant), db_text(filter->reference), db_int(after_id),
+                             db_int((int64_t)limit)));
+}
+
+bool job_store_count_queue(struct txn *txn, struct queue_range *range, int64_t limit,
+                           int64_t by_state[JOB_STATE_COUNT])
+{
+    const char *sql = "SELECT state, COUNT(*), MAX(id) FROM (SELECT state, id FROM bida_jobs " //
+        BY_OUTCOME IN_OUTCOME " AND {last_id} > ? ORDER BY {last_id} LIMIT ?) part GROUP BY state";
+    struct list rows =
+        db_query(txn->db, txn->arena, sql,
+                 DB_ARGS(db_text(range->tenant), db_text(range->queue), db_int(range->outcome),
+                         db_int(range->after_id), db_int(limit)));
+    int64_t count = 0;
+
+    LIST_EACH (struct db_value, row, &rows) {
+        if (row[0].integer >= 0 && row[0].integer < JOB_STATE_COUNT)
+            by_state[row[0].integer] += row[1].integer;
+        count += row[1].integer;
+        range->after_id = max_i64(range->after_id, row[2].integer);
+    }
+    return count == limit;
+}

@@ -1,0 +1,51 @@
+#include "core/jobs/store/person_index.h"
+
+struct mention {
+    int64_t id; /* the job's */
+    const char *tenant;
+    const char *person;
+};
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct mention, id, FIELD_INT64, COLUMN_KEY),
+    DB_COLUMN(struct mention, tenant, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct mention, person, FIELD_TEXT, COLUMN_FIXED),
+};
+
+static const struct db_table table = DB_TABLE("bida_mentions", struct mention, columns);
+
+static void write_marked(struct txn *txn, enum db_write how, const struct list *jobs,
+                         const char *person)
+{
+    struct list rows = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, jobs) {
+        if ((job->flags & JOB_MENTIONS_PERSON) == 0)
+            continue;
+
+        struct mention *row = arena_alloc(txn->arena, sizeof *row);
+
+        *row = (struct mention){ job->id, job->tenant, person };
+        list_append(&rows, row);
+    }
+    db_write(txn->db, &table, how, &rows);
+}
+
+void mentions_add(struct txn *txn, const struct list *jobs, const char *person)
+{
+    LIST_EACH (struct job, job, jobs)
+        job->flags |= JOB_MENTIONS_PERSON;
+    write_marked(txn, DB_INSERT, jobs, person);
+}
+
+struct db_args mentions_find(struct txn *txn, const char *tenant, const char *person, size_t limit)
+{
+    return db_query_ids(txn->db, txn->arena,
+                        "SELECT id FROM bida_mentions WHERE tenant = ? AND person = ? LIMIT ?",
+                        DB_ARGS(db_text(tenant), db_text(person), db_int((int64_t)limit)));
+}
+
+void mentions_forget(struct txn *txn, const struct list *jobs)
+{
+    write_marked(txn, DB_DELETE, jobs, NULL);
+}

@@ -1,0 +1,77 @@
+#include "core/jobs/timers.h"
+
+#include "base/clock.h"
+#include "core/jobs/store/job_store.h"
+
+/* A million jobs may come due in the same second; requests get their turn between slices. */
+#define SLICE 1000
+
+/* Sleep is timed by the steady clock, so this bounds the delay when the date is set forward. */
+#define LONGEST_SLEEP_MS (10 * SECOND_MS)
+
+/* Before another look at jobs that are due but locked, most likely by another node's timers. */
+#define LOCKED_PAUSE_MS 20
+
+#define REPRIEVE_MS SECOND_MS
+
+static uint64_t timers_topic(void)
+{
+    return txn_topic("timers", "", "");
+}
+
+void timers_wake_by(struct txn *txn, int64_t at_ms)
+{
+    txn_signal(txn, timers_topic(), max_i64(0, at_ms - txn->now_ms));
+}
+
+/* Returns how long the jobs in this state can be left alone. */
+static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state state)
+{
+    int64_t sleep_ms = job_store_next_wake(txn, state) - txn->now_ms;
+
+    /* Mostly none is due. To find that out with locks, InnoDB would try each running job's. */
+    if (sleep_ms > 0)
+        return sleep_ms;
+
+    struct list waking = job_store_by_clock(txn, state, txn->now_ms, SLICE);
+
+    LIST_EACH (struct job, job, &waking) {
+        struct retry_policy policy = jobs_policy(jobs, txn, job);
+
+        /* Its report may be one that the store could not take. Ending the lease first would do
+         * again what has been done. */
+        if (state == JOB_RUNNING && txn->is_recovering)
+            job_extend(job, moment_of(txn), REPRIEVE_MS);
+        else
+            job_wake(job, moment_of(txn), &policy);
+    }
+    jobs_save(jobs, txn, &waking);
+
+    if (waking.count == SLICE)
+        return 0;
+
+    sleep_ms = job_store_next_wake(txn, state) - txn->now_ms;
+    return sleep_ms > 0 ? sleep_ms : LOCKED_PAUSE_MS;
+}
+
+static void run_timers(struct txn *txn, struct op *op)
+{
+    if (txn->is_stopping)
+        return;
+
+    int64_t for_leases_ms = wake_jobs(op->context, txn, JOB_RUNNING);
+    int64_t for_schedules_ms = wake_jobs(op->context, txn, JOB_WAITING);
+
+    txn_wait(op, timers_topic(),
+             min_i64(min_i64(for_leases_ms, for_schedules_ms), LONGEST_SLEEP_MS));
+}
+
+void timers_start(struct jobs *jobs)
+{
+    static const struct op_kind kind = { .stage = STAGE_TIMERS, .run = run_timers };
+
+    jobs->timers = (struct op){
+        .kind = &kind, .context = jobs, .urgency = URGENCY_VITAL, .is_persistent = true
+    };
+    engine_submit(jobs->engine, &jobs->timers);
+}

@@ -1,0 +1,86 @@
+#include "core/jobs/view.h"
+
+#include "base/crypto.h"
+#include "base/json/write.h"
+#include "base/text/mask.h"
+#include "base/text/uuid.h"
+#include "core/api/precondition.h"
+#include "core/api/request.h"
+#include "core/jobs/rules/history.h"
+#include "core/jobs/store/job_store.h"
+
+/* About what the members beside the payload take, so that the reply is allocated once. */
+#define USUAL_OVERHEAD 512
+
+static void put_payload(struct buf *out, const struct job *job)
+{
+    if ((job->flags & JOB_IS_OPAQUE) != 0)
+        json_put_text(out, "payload_base64", base64_encode(out->arena, job->payload));
+    else
+        json_put_raw(out, "payload", job->payload);
+}
+
+void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, enum job_view view)
+{
+    bool is_masked = view == VIEW_MASKED;
+    const char *key = job->idempotency_key;
+    const char *reference = job->reference;
+
+    if (view == VIEW_WHOLE && job->payload.data == NULL) {
+        struct list only = list_of(txn->arena, job);
+
+        job_store_load_payloads(txn, &only);
+    }
+
+    buf_reserve(out, USUAL_OVERHEAD + job->payload.size);
+    json_begin_object(out, NULL);
+    json_put_id(out, "id", job->id);
+    json_put_text(out, "queue", job->queue);
+    json_put_text(out, "state", job_state_names[job->state]);
+    if (is_masked)
+        json_put_raw(out, "payload", NO_SLICE);
+    else if (view != VIEW_WITHOUT_PAYLOAD)
+        put_payload(out, job);
+    json_put_int(out, "priority", job->priority);
+    json_put_text(out, "key", mask_if(txn->arena, key, is_masked));
+    json_put_text(out, "reference", mask_if(txn->arena, reference, is_masked));
+    json_put_text(out, "batch", uuid_of_id(txn->arena, job->batch_id));
+    json_put_raw(out, "retry", slice_of(job->retry));
+    json_put_time(out, "created_at", job->created_at);
+    json_put_time(out, "run_at", job->run_at);
+    json_put_time(out, "lease_expires_at", job->state == JOB_RUNNING ? job->wake_at : 0);
+    json_put_time(out, "finished_at", job->finished_at);
+    precondition_put_etag(out, job->finished_at);
+    history_put(out, job, is_masked ? MASK_ERRORS : MASK_NOTHING);
+}
+
+void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_view view)
+{
+    job_view_put_unclosed(txn, out, job, view);
+    json_end_object(out);
+}
+
+void job_view_put_work(struct buf *out, const struct job *job)
+{
+    json_put_id(out, "id", job->id);
+    json_put_int(out, "attempt", job->attempt);
+    put_payload(out, job);
+    json_put_text(out, "reference", job->reference);
+    json_put_text(out, "batch", uuid_of_id(out->arena, job->batch_id));
+}
+
+void health_view_put_members(struct buf *out, const struct health *health, int64_t now_ms)
+{
+    bool is_probed = health->state != HEALTH_UP && health->rest_ms != UNLIMITED;
+
+    json_put_text(out, "state", health_state_names[health->state]);
+    json_put_time(out, "since", health->changed_at);
+    json_put_text(out, "class", error_class_names[health->error_class]);
+    json_put_text(out, "error", health->error);
+    json_put_time(out, "probe_at", is_probed ? max_i64(health->probe_at, now_ms) : 0);
+}
+
+void job_view_reply(struct txn *txn, struct op *op, void *job)
+{
+    job_view_put(txn, &op->reply, job, job_view_for(request_of(op)->caller));
+}

@@ -1,0 +1,70 @@
+/* audit_run.h - what the checks of one audit share: a view of the store, a pace, and the findings.
+ * The auditor's thread only.
+ *
+ * Each packet, queue or batch is checked in a snapshot of its own, so traffic can go on changing
+ * it. Within a snapshot, rows are read in slices. */
+#ifndef NODE_AUDIT_RUN_H
+#define NODE_AUDIT_RUN_H
+
+#include "core/engine/txn.h"
+
+#define MOST_FINDINGS_KEPT 100
+
+/* What an audit has looked at, and what it found. */
+struct audit_result {
+    int64_t packets;
+    int64_t claims;
+    int64_t queues;
+    int64_t batches;
+    int64_t finding_count;
+    const char *findings; /* the first of them, as a JSON array */
+};
+
+struct inspection {
+    const char *tenant;
+    struct txn txn; /* between inspection_begin and inspection_end */
+    struct audit_result result;
+    bool is_abandoned; /* its result is worth nothing */
+
+    /* Its own. */
+    struct arena *arena;
+    struct db *db; /* NULL if the store cannot be reached */
+    const char *subject;
+    struct buf findings;
+    bool (*may_go_on)(void *context);
+    void *context;
+    int64_t rested_at_ms;
+};
+
+void inspection_init(struct inspection *inspection, const char *store_url, const char *tenant,
+                     bool (*may_go_on)(void *context), void *context);
+void inspection_fini(struct inspection *inspection);
+
+/* Starts a snapshot. Findings are then about `subject`, which is as in a path: packets/p1. If it
+ * returns false, there is no snapshot to end, and the check should stop. */
+MUST_USE bool inspection_begin(struct inspection *inspection, const char *subject);
+void inspection_end(struct inspection *inspection);
+
+/* Call it before each slice. It rests now and then. False if the check should stop. */
+MUST_USE bool inspection_goes_on(struct inspection *inspection);
+
+/* Records a finding, unless the snapshot has failed or was cut short, and so proves nothing. */
+void inspection_report(struct inspection *inspection, const char *type, const char *format, ...)
+    PRINTF_LIKE(3);
+
+/* In a report's format, in place of "%" PRId64, for an amount of money. */
+#define AMOUNT AMOUNT_MARK "%" PRId64 AMOUNT_MARK
+#define AMOUNT_MARK "\037"
+
+/* Reports a stored figure that is not what the rows give. */
+void inspection_compare(struct inspection *inspection, const char *type, const char *name,
+                        int64_t stored, int64_t counted);
+
+/* The same for an amount of money. */
+void inspection_compare_amount(struct inspection *inspection, const char *type, const char *name,
+                               int64_t stored, int64_t counted);
+
+/* It lives until inspection_fini. Call it once. */
+struct audit_result inspection_result(struct inspection *inspection);
+
+#endif

@@ -1,0 +1,113 @@
+/* node.h - what one running server gives its features, and the row by which a feature plugs in.
+ *
+ * server/features.c lists the rows. The server calls each member of every row in turn, in the order
+ * of that list, on the main thread unless the member says otherwise. */
+#ifndef NODE_NODE_H
+#define NODE_NODE_H
+
+#include "base/os/stopper.h"
+#include "core/api/metrics.h"
+#include "core/api/router.h"
+#include "core/engine/engine.h"
+
+struct eraser;
+struct inspection;
+
+#define SHORTEST_SAFE_SECRET 16
+
+struct node {
+    struct arena *arena;
+    struct list features; /* of struct feature_state */
+
+    /* From the settings. A feature that others build on sets its pointer in `configure`. */
+    struct access access;
+    const struct list *_Atomic tenants; /* a reload replaces the list */
+    const char *store_url;
+    struct list warnings; /* about settings that are valid, but may not be what was meant */
+    struct list buffers;
+    struct jobs *jobs;
+    struct alerts *alerts;
+    struct messages *messages;
+
+    /* From `init` on. */
+    bool is_paused; /* nothing is sent, leased or pruned */
+    struct engine *engine;
+    struct outbound *outbound;
+    struct router router;
+    struct stopper stopper; /* for the features' own threads */
+};
+
+/* Somewhere that a source can feed, and that can be full. */
+struct buffer {
+    const char *tenant;
+    const char *subject; /* as in a path: collectors/calls */
+    const char *path;    /* where its items are posted */
+
+    /* On an engine thread. RC_TOO_MANY if it is full. */
+    enum rc (*check_room)(struct txn *txn, const struct buffer *buffer, struct err *err);
+};
+
+/* The parts of the settings file that several features read. */
+struct settings_file {
+    struct fields root;
+    struct fields audit;
+};
+
+/* Any function or list may be NULL. `self` is the feature's own struct, which starts as zeros but
+ * for its first member, a `const char *` that is set to the name. */
+struct feature {
+    const char *name;
+    size_t size; /* of `self` */
+
+    /* Appends the types of the events that it makes. */
+    void (*list_event_types)(struct list *types);
+
+    /* Reads its settings. `bida check` and a reload call it too, so it starts nothing. */
+    void (*configure)(void *self, struct node *node, struct settings_file *file);
+
+    /* Adds its built-in queues, periodic jobs and observers. */
+    void (*init)(void *self, struct node *node);
+
+    /* Tables, and then NULL. `self` is the context of their operations. */
+    const struct route *const *routes;
+
+    /* Appends a struct hook for each URL at which a vendor pushes. A reload calls it again. */
+    void (*add_hooks)(void *self, struct list *hooks);
+
+    /* On a reader. */
+    void (*write_metrics)(void *self, struct txn *txn, struct buf *out);
+
+    /* Ends with an empty entry. */
+    const struct eraser *erasers;
+
+    /* On the auditor's thread. */
+    void (*audit)(void *self, struct inspection *inspection);
+
+    /* The top-level settings that `reload` puts in force, and then NULL. */
+    const char *const *reloaded;
+
+    /* `fresh` has only been configured, and stays in memory. The first may refuse it. */
+    enum rc (*check_reload)(const void *self, const void *fresh, struct err *err);
+    void (*reload)(void *self, const void *fresh);
+
+    /* Start and join its threads, while the engine runs. `stop` may come without `start`. */
+    void (*start)(void *self);
+    void (*stop)(void *self);
+
+    /* Frees what `init` has made, once the engine has stopped. */
+    void (*fini)(void *self);
+};
+
+struct feature_state {
+    const struct feature *feature;
+    void *self;
+};
+
+#define ROUTE_TABLES(...) ((const struct route *const[]){ __VA_ARGS__, NULL })
+
+/* These two are for `configure`. The second warns if no token has the tenant; `what` and `name` are
+ * as in "the queue" and "orders". */
+void node_warn(struct node *node, const char *format, ...) PRINTF_LIKE(2);
+void node_check_tenant(struct node *node, const char *tenant, const char *what, const char *name);
+
+#endif

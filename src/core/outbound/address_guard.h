@@ -1,0 +1,21 @@
+/* address_guard.h - which addresses may be dialled for a URL that came through the API. Without it,
+ * whoever can name a webhook could reach the services behind the firewall. Pure; any thread. */
+#ifndef OUTBOUND_ADDRESS_GUARD_H
+#define OUTBOUND_ADDRESS_GUARD_H
+
+#include "base/json/fields.h"
+
+struct guard {
+    struct list allowed; /* networks that are let through although they are not public */
+};
+
+/* Reads a list of addresses and networks, such as 10.1.0.0/16. */
+struct guard guard_read(struct fields *entry, const char *name);
+
+/* Whether `address`, a numeric IPv4 or IPv6 one, is in the list itself. */
+bool guard_lists(const struct guard *guard, const char *address);
+
+/* Whether it is in the list, or public. Anything that is no address is refused. */
+bool guard_allows(const struct guard *guard, const char *address);
+
+#endif

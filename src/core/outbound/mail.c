@@ -1,0 +1,177 @@
+#include "core/outbound/mail.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/crypto.h"
+#include "base/text/text.h"
+#include "core/outbound/transfer.h"
+
+#define LONGEST_PLAIN_HEADER 60
+#define ENCODED_WORD_BYTES 39 /* with the header's name, a line then has at most 76 characters */
+#define LONGEST_REFUSAL 300
+
+#define SMTP_GO_AHEAD 354
+#define SMTP_FIRST_REFUSAL 400
+
+static bool is_plain(const char *text)
+{
+    return text_is_name(text, LONGEST_PLAIN_HEADER, " !#$%&'*+-/?_") && *text != ' ';
+}
+
+const char *mail_encode_header(struct arena *arena, const char *text)
+{
+    struct slice rest = slice_of(text_printable(arena, text, SIZE_MAX));
+    struct buf out = buf_in(arena);
+
+    if (is_plain(rest.data))
+        return rest.data;
+
+    while (rest.size > 0) {
+        struct slice word = { rest.data, min_size(rest.size, ENCODED_WORD_BYTES) };
+
+        /* A word must hold whole characters. */
+        while (word.size < rest.size && (rest.data[word.size] & 0xc0) == 0x80)
+            word.size--;
+        buf_printf(&out, "%s=?UTF-8?B?%s?=", out.size == 0 ? "" : "\r\n ",
+                   base64_encode(arena, word));
+        rest = slice_between(word.data + word.size, rest.data + rest.size);
+    }
+    return buf_text(&out);
+}
+
+static void note_command(struct transfer *transfer, const char *line)
+{
+    /* libcurl goes on after some refusals, as with HELO after EHLO. */
+    if (!text_starts_with(line, "QUIT\r")) {
+        transfer->status = 0;
+        transfer->reply.size = 0;
+    }
+    if (text_starts_with(line, "MAIL FROM:"))
+        transfer->mail->step = MAIL_STEP_SENDER;
+    else if (text_starts_with(line, "RCPT TO:"))
+        transfer->mail->step = MAIL_STEP_RECIPIENT;
+    else if (text_starts_with(line, "DATA\r"))
+        transfer->mail->step = MAIL_STEP_DATA;
+}
+
+static void note_reply(struct transfer *transfer, const char *line)
+{
+    long code = strtol(line, NULL, 10);
+
+    if (code == SMTP_GO_AHEAD)
+        transfer->may_have_arrived = true;
+    if (code >= SMTP_FIRST_REFUSAL && transfer->status == 0) {
+        transfer->status = (int)code;
+        buf_add(&transfer->reply, (struct slice){ line, strcspn(line, "\r\n") });
+    }
+}
+
+/* Only libcurl's trace tells which command was refused, and in what words. */
+// NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature
+static int follow_dialogue(CURL *curl, curl_infotype type, char *bytes, size_t size, void *context)
+{
+    char line[LONGEST_REFUSAL + 1] = "";
+
+    (void)curl;
+    memcpy(line, bytes, min_size(size, LONGEST_REFUSAL));
+    if (type == CURLINFO_HEADER_OUT) {
+        note_command(context, line);
+    } else if (type == CURLINFO_HEADER_IN) {
+        note_reply(context, line);
+    }
+    return 0;
+}
+
+/* libcurl's own time-out does not cover its wait for the reply to QUIT. */
+static int should_give_up(void *context, curl_off_t down_total, curl_off_t down,
+                          curl_off_t up_total, curl_off_t up)
+{
+    const struct mail *mail = context;
+
+    (void)down_total;
+    (void)down;
+    (void)up_total;
+    (void)up;
+    return mail->is_cut_off || clock_steady_ms() > mail->deadline_ms;
+}
+
+static void add_part(curl_mime *body, const char *type, const char *content)
+{
+    if (content == NULL)
+        return;
+
+    curl_mimepart *part = curl_mime_addpart(body);
+
+    REQUIRE(curl_mime_data(part, content, CURL_ZERO_TERMINATED) == CURLE_OK);
+    curl_mime_type(part, type);
+    curl_mime_encoder(part, "base64");
+}
+
+static void set_options(struct transfer *transfer)
+{
+    struct mail *mail = transfer->mail;
+    CURL *curl = transfer->curl;
+
+    curl_easy_setopt(curl, CURLOPT_USE_SSL,
+                     (long)(mail->requires_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
+    if (mail->ca_file != NULL)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, mail->ca_file);
+    curl_easy_setopt(curl, CURLOPT_USERNAME, mail->username);
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, mail->password);
+    curl_easy_setopt(curl, CURLOPT_MAIL_FROM, mail->sender);
+
+    curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
+    curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, follow_dialogue);
+    curl_easy_setopt(curl, CURLOPT_DEBUGDATA, transfer);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_give_up);
+    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, mail);
+}
+
+static void conclude(struct transfer *transfer, CURLcode result)
+{
+    struct mail *mail = transfer->mail;
+    curl_socket_t socket = CURL_SOCKET_BAD;
+
+    if (result == CURLE_ABORTED_BY_CALLBACK)
+        result = CURLE_OPERATION_TIMEDOUT;
+    if (result == CURLE_OK)
+        transfer->status = SMTP_OK;
+    mail->is_login_denied = result == CURLE_LOGIN_DENIED;
+    transfer->failure = mail->is_cut_off && result != CURLE_OK ? TRANSFER_STOPPED
+                                                               : transfer_explain(transfer, result);
+
+    /* The outcome is known, so say QUIT without waiting for the reply. */
+    curl_easy_getinfo(transfer->curl, CURLINFO_ACTIVESOCKET, &socket);
+    if (socket != CURL_SOCKET_BAD)
+        shutdown(socket, SHUT_RD);
+    curl_easy_setopt(transfer->curl, CURLOPT_VERBOSE, 0L);
+    transfer_close(transfer);
+}
+
+void mail_deliver(struct transfer *transfer)
+{
+    struct mail *mail = transfer->mail;
+    struct curl_slist *recipients = curl_slist_append(NULL, mail->recipient);
+
+    if (mail->text != NULL && mail->html != NULL)
+        list_append(&transfer->headers, "Content-Type: multipart/alternative");
+    transfer_open(transfer);
+
+    curl_mime *body = curl_mime_init(transfer->curl);
+
+    REQUIRE(recipients != NULL && body != NULL);
+    add_part(body, "text/plain; charset=UTF-8", mail->text);
+    add_part(body, "text/html; charset=UTF-8", mail->html);
+    curl_easy_setopt(transfer->curl, CURLOPT_MIMEPOST, body);
+    curl_easy_setopt(transfer->curl, CURLOPT_MAIL_RCPT, recipients);
+    set_options(transfer);
+
+    mail->deadline_ms = clock_steady_ms() + transfer->timeout_ms;
+    conclude(transfer, curl_easy_perform(transfer->curl));
+    curl_mime_free(body);
+    curl_slist_free_all(recipients);
+}

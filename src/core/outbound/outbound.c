@@ -1,0 +1,308 @@
+/* Drives one libcurl multi handle from a libuv loop. */
+#include "core/outbound/outbound.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "core/outbound/mail.h"
+#include "core/outbound/transfer.h"
+
+#define MAX_IDLE_CONNECTIONS 1024L
+#define MAIL_POLL_MS 5
+
+struct outbound {
+    pthread_t thread;
+    uv_loop_t loop;
+    uv_timer_t curl_timer;
+    uv_timer_t grace_timer;
+    struct mailbox starts;
+    struct mailbox stops;
+    struct mailbox finished_mails;
+    struct letter stop_letter;
+    CURLM *multi;
+    struct transfer *first_active;
+    int64_t grace_ms;
+    bool is_draining;
+
+    pthread_mutex_t gate; /* orders each start before or after the stop */
+    bool is_closed;
+};
+
+/* A socket that libcurl wants watched. */
+struct watch {
+    uv_poll_t poll;
+    curl_socket_t socket;
+    int wanted_events;
+    struct outbound *outbound;
+};
+
+static void link_active(struct outbound *outbound, struct transfer *transfer)
+{
+    transfer->previous = NULL;
+    transfer->next = outbound->first_active;
+    if (transfer->next != NULL)
+        transfer->next->previous = transfer;
+    outbound->first_active = transfer;
+}
+
+static void unlink_active(struct outbound *outbound, struct transfer *transfer)
+{
+    if (transfer->next != NULL)
+        transfer->next->previous = transfer->previous;
+    if (transfer->previous != NULL)
+        transfer->previous->next = transfer->next;
+    else
+        outbound->first_active = transfer->next;
+}
+
+static void conclude(struct outbound *outbound, struct transfer *transfer, CURLcode result)
+{
+    curl_multi_remove_handle(outbound->multi, transfer->curl);
+    unlink_active(outbound, transfer);
+    transfer_conclude(transfer, result);
+}
+
+static void stop_if_drained(struct outbound *outbound)
+{
+    if (outbound->is_draining && outbound->first_active == NULL)
+        uv_stop(&outbound->loop);
+}
+
+static void act(struct outbound *outbound, curl_socket_t socket, int events)
+{
+    CURLMsg *message;
+    int ignored;
+
+    curl_multi_socket_action(outbound->multi, socket, events, &ignored);
+    while ((message = curl_multi_info_read(outbound->multi, &ignored)) != NULL) {
+        struct transfer *transfer;
+
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        conclude(outbound, transfer, message->data.result);
+        transfer->done(transfer);
+    }
+    stop_if_drained(outbound);
+}
+
+static void on_socket_ready(uv_poll_t *poll, int status, int events)
+{
+    struct watch *watch = poll->data;
+    int curl_events = 0;
+
+    /* Told of an error, libcurl would not read a reply that came before the reset. So it is left
+     * to find the error itself, and the watch that libuv has stopped goes on. */
+    if (status < 0) {
+        events = UV_READABLE | UV_WRITABLE;
+        uv_poll_start(poll, watch->wanted_events, on_socket_ready);
+    }
+
+    curl_events |= (events & UV_READABLE) != 0 ? CURL_CSELECT_IN : 0;
+    curl_events |= (events & UV_WRITABLE) != 0 ? CURL_CSELECT_OUT : 0;
+    act(watch->outbound, watch->socket, curl_events);
+}
+
+static void on_curl_timer(uv_timer_t *timer)
+{
+    act(timer->data, CURL_SOCKET_TIMEOUT, 0);
+}
+
+static void free_watch(uv_handle_t *poll)
+{
+    free(poll->data);
+}
+
+static struct watch *watch_new(struct outbound *outbound, curl_socket_t socket)
+{
+    struct watch *watch = malloc(sizeof *watch);
+
+    REQUIRE(watch != NULL && uv_poll_init_socket(&outbound->loop, &watch->poll, socket) == 0);
+    watch->poll.data = watch;
+    watch->socket = socket;
+    watch->outbound = outbound;
+    curl_multi_assign(outbound->multi, socket, watch);
+    return watch;
+}
+
+static int on_socket_change(CURL *curl, curl_socket_t socket, int wanted, void *context,
+                            void *assigned)
+{
+    struct watch *watch = assigned;
+    int events = 0;
+
+    (void)curl;
+    if (wanted == CURL_POLL_REMOVE) {
+        if (watch != NULL)
+            uv_close((uv_handle_t *)&watch->poll, free_watch);
+        return 0;
+    }
+
+    if (watch == NULL)
+        watch = watch_new(context, socket);
+    events |= (wanted & CURL_POLL_IN) != 0 ? UV_READABLE : 0;
+    events |= (wanted & CURL_POLL_OUT) != 0 ? UV_WRITABLE : 0;
+    watch->wanted_events = events;
+    uv_poll_start(&watch->poll, events, on_socket_ready);
+    return 0;
+}
+
+static int on_timer_change(CURLM *multi, long timeout_ms, void *context)
+{
+    struct outbound *outbound = context;
+
+    (void)multi;
+    if (timeout_ms < 0)
+        uv_timer_stop(&outbound->curl_timer);
+    else
+        uv_timer_start(&outbound->curl_timer, on_curl_timer, (uint64_t)timeout_ms, 0);
+    return 0;
+}
+
+static void *run_mail(void *context)
+{
+    struct transfer *transfer = context;
+
+    mail_deliver(transfer);
+    mailbox_post(&transfer->outbound->finished_mails, &transfer->letter, transfer);
+    return NULL;
+}
+
+static void end_mail(void *subject)
+{
+    struct transfer *transfer = subject;
+    struct outbound *outbound = transfer->outbound;
+
+    pthread_join(transfer->mail->thread, NULL);
+    unlink_active(outbound, transfer);
+    transfer->done(transfer);
+    stop_if_drained(outbound);
+}
+
+static void begin_transfer(void *subject)
+{
+    struct transfer *transfer = subject;
+
+    link_active(transfer->outbound, transfer);
+    if (transfer->mail != NULL) {
+        transfer->mail->thread = thread_start("bida-mail", run_mail, transfer);
+        return;
+    }
+    transfer_prepare(transfer);
+    REQUIRE(curl_multi_add_handle(transfer->outbound->multi, transfer->curl) == CURLM_OK);
+}
+
+static void end_grace(uv_timer_t *timer)
+{
+    uv_stop(timer->loop);
+}
+
+static void begin_drain(void *subject)
+{
+    struct outbound *outbound = subject;
+
+    mailbox_deliver(&outbound->starts);
+    outbound->is_draining = true;
+    uv_timer_start(&outbound->grace_timer, end_grace,
+                   outbound->first_active == NULL ? 0 : (uint64_t)outbound->grace_ms, 0);
+}
+
+static void cut_off_all(struct outbound *outbound)
+{
+    struct transfer *next = outbound->first_active;
+
+    outbound->is_draining = false; /* the loop has stopped already */
+    while (next != NULL) {
+        struct transfer *transfer = next;
+
+        next = transfer->next;
+        if (transfer->mail != NULL) {
+            transfer->mail->is_cut_off = true;
+            continue;
+        }
+        conclude(outbound, transfer, CURLE_ABORTED_BY_CALLBACK);
+        transfer->failure = TRANSFER_STOPPED;
+        transfer->done(transfer);
+    }
+
+    while (outbound->first_active != NULL) {
+        clock_sleep_ms(MAIL_POLL_MS);
+        mailbox_deliver(&outbound->finished_mails);
+    }
+}
+
+static void *run_loop(void *context)
+{
+    struct outbound *outbound = context;
+
+    uv_run(&outbound->loop, UV_RUN_DEFAULT);
+    cut_off_all(outbound);
+
+    curl_multi_cleanup(outbound->multi);
+    mailbox_fini(&outbound->finished_mails);
+    mailbox_fini(&outbound->starts);
+    mailbox_fini(&outbound->stops);
+    uv_close((uv_handle_t *)&outbound->curl_timer, NULL);
+    uv_close((uv_handle_t *)&outbound->grace_timer, NULL);
+    uv_run(&outbound->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&outbound->loop);
+    return NULL;
+}
+
+struct outbound *outbound_new(void)
+{
+    struct outbound *outbound = calloc(1, sizeof *outbound);
+
+    REQUIRE(outbound != NULL && uv_loop_init(&outbound->loop) == 0);
+    uv_timer_init(&outbound->loop, &outbound->curl_timer);
+    uv_timer_init(&outbound->loop, &outbound->grace_timer);
+    outbound->curl_timer.data = outbound;
+    mailbox_init(&outbound->starts, &outbound->loop, begin_transfer);
+    mailbox_init(&outbound->stops, &outbound->loop, begin_drain);
+    mailbox_init(&outbound->finished_mails, &outbound->loop, end_mail);
+    pthread_mutex_init(&outbound->gate, NULL);
+
+    outbound->multi = curl_multi_init();
+    REQUIRE(outbound->multi != NULL);
+    curl_multi_setopt(outbound->multi, CURLMOPT_SOCKETFUNCTION, on_socket_change);
+    curl_multi_setopt(outbound->multi, CURLMOPT_SOCKETDATA, outbound);
+    curl_multi_setopt(outbound->multi, CURLMOPT_TIMERFUNCTION, on_timer_change);
+    curl_multi_setopt(outbound->multi, CURLMOPT_TIMERDATA, outbound);
+    curl_multi_setopt(outbound->multi, CURLMOPT_MAXCONNECTS, MAX_IDLE_CONNECTIONS);
+
+    outbound->thread = thread_start("bida-outbound", run_loop, outbound);
+    return outbound;
+}
+
+void outbound_start(struct outbound *outbound, struct transfer *transfer)
+{
+    transfer->outbound = outbound;
+
+    pthread_mutex_lock(&outbound->gate);
+
+    bool is_closed = outbound->is_closed;
+
+    if (!is_closed)
+        mailbox_post(&outbound->starts, &transfer->letter, transfer);
+    pthread_mutex_unlock(&outbound->gate);
+
+    if (is_closed) {
+        transfer->failure = TRANSFER_STOPPED;
+        transfer->done(transfer);
+    }
+}
+
+void outbound_stop(struct outbound *outbound, int64_t grace_ms)
+{
+    pthread_mutex_lock(&outbound->gate);
+    outbound->is_closed = true;
+    pthread_mutex_unlock(&outbound->gate);
+
+    outbound->grace_ms = grace_ms;
+    mailbox_post(&outbound->stops, &outbound->stop_letter, outbound);
+    pthread_join(outbound->thread, NULL);
+}
+
+void outbound_free(struct outbound *outbound)
+{
+    pthread_mutex_destroy(&outbound->gate);
+    free(outbound);
+}

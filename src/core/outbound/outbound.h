@@ -1,0 +1,80 @@
+/* outbound.h - HTTP requests to other servers, many at once on one thread; and e-mails.
+ * Any thread may start a transfer. outbound_new and outbound_free belong to the thread that starts
+ * the server. */
+#ifndef OUTBOUND_OUTBOUND_H
+#define OUTBOUND_OUTBOUND_H
+
+#include "base/buf.h"
+#include "base/json/fields.h"
+#include "base/os/thread.h"
+
+/* More of a reply than this is not read. */
+#define TRANSFER_MAX_REPLY (64 * KIB)
+
+struct guard;
+struct mail;
+struct outbound;
+
+/* A POST, which is written at most once, and what came of it. The starter keeps it, and all that it
+ * points to, until `done`. */
+struct transfer {
+    const char *url;
+    struct list headers; /* "Name: value" */
+    struct slice body;
+    int64_t timeout_ms;
+    const struct guard *guard; /* NULL if the URL is from the settings, and so is trusted */
+    struct mail *mail;         /* makes it an e-mail instead; see mail.h */
+
+    /* On the outbound thread or, after outbound_stop, inside outbound_start. It must not block. */
+    void (*done)(struct transfer *transfer);
+    void *owner;
+
+    /* What came of it. `reply` must be set to a buffer beforehand. */
+    int status; /* 0 if none arrived */
+    struct buf reply;
+    int64_t retry_after_ms;
+    bool may_have_arrived; /* a connection was made, so the request may have been read */
+    const char *failure;   /* why the reply is missing or partial, or NULL; never has the URL */
+    bool is_reply_too_long;
+
+    bool was_barred; /* by the guard, at every address */
+
+    /* outbound's own. */
+    bool has_dialled;
+    struct outbound *outbound;
+    struct letter letter;
+    void *curl;
+    void *curl_headers;
+    struct transfer *previous;
+    struct transfer *next;
+};
+
+struct outbound *outbound_new(void);
+
+void outbound_start(struct outbound *outbound, struct transfer *transfer);
+
+/* Waits up to `grace_ms` for the transfers under way, and cuts off the rest. Each gets its `done`,
+ * as does any that is started later. */
+void outbound_stop(struct outbound *outbound, int64_t grace_ms);
+
+/* After outbound_stop, and once nothing can start a transfer. */
+void outbound_free(struct outbound *outbound);
+
+struct url {
+    const char *scheme; /* in lower case */
+    const char *host;
+    const char *port;      /* the scheme's own if the URL names none */
+    const char *authority; /* as in a Host header */
+    const char *path;
+};
+
+MUST_USE bool outbound_parse_url(struct arena *arena, const char *text, struct url *url);
+bool outbound_is_http_url(struct arena *arena, const char *text);
+
+/* Reads an http or https URL from the settings. NULL if it is absent. */
+const char *outbound_read_url(struct fields *entry, const char *name);
+
+/* `text`, percent-encoded for a URL or a form. */
+const char *outbound_escape(struct arena *arena, const char *text);
+
+#endif

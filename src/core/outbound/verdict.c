@@ -1,0 +1,81 @@
+#include "core/outbound/verdict.h"
+
+#include <fnmatch.h>
+
+#define LONGEST_CODE 100
+
+static struct verdict judge_status(int status)
+{
+    switch (status) {
+    case 401: /* a wrong secret is no fault of the item's */
+    case 403:
+        return (struct verdict){ .class = CLASS_AUTH, .blame = BLAME_UNCLEAR };
+    case 402:
+        return (struct verdict){ .class = CLASS_BALANCE, .blame = BLAME_ITEM };
+    case 400:
+    case 410:
+    case 413:
+    case 422:
+        return (struct verdict){ .class = CLASS_PERMANENT, .blame = BLAME_ITEM };
+    case 429:
+        return (struct verdict){ .class = CLASS_RATE_LIMITED, .blame = BLAME_DEFERRAL };
+    case 503:
+        return (struct verdict){ .class = CLASS_TRANSIENT, .blame = BLAME_UNAVAILABLE };
+    case 504: /* a proxy gave up, and what is behind it may still be working */
+        return (struct verdict){ .class = CLASS_UNKNOWN, .blame = BLAME_UNCLEAR };
+    default: /* 404 too, as during a deploy */
+        return (struct verdict){ .class = CLASS_TRANSIENT, .blame = BLAME_UNCLEAR };
+    }
+}
+
+struct verdict verdict_from_status(const struct transfer *transfer)
+{
+    if (status_is_success(transfer->status))
+        return (struct verdict){ .class = CLASS_NONE };
+
+    if (transfer->was_barred) {
+        return (struct verdict){
+            .class = CLASS_PERMANENT,
+            .error = "the destination is a loopback, private or link-local address, and the "
+                     "provider's \"allow\" does not list it",
+        };
+    }
+    if (transfer->status == 0) {
+        return (struct verdict){
+            .class = transfer->may_have_arrived ? CLASS_UNKNOWN : CLASS_TRANSIENT,
+            .blame = transfer->may_have_arrived ? BLAME_UNCLEAR : BLAME_UNREACHABLE,
+            .error = transfer->failure,
+        };
+    }
+
+    struct verdict verdict = judge_status(transfer->status);
+
+    verdict.error = arena_printf(transfer->reply.arena, "HTTP %d", transfer->status);
+    verdict.retry_after_ms = transfer->retry_after_ms;
+    return verdict;
+}
+
+bool verdict_code_is_in(const char *codes, const char *code)
+{
+    while (*codes != '\0') {
+        char pattern[LONGEST_CODE + 1] = "";
+        size_t size = strcspn(codes, " ");
+
+        REQUIRE(size <= LONGEST_CODE);
+        memcpy(pattern, codes, size);
+        if (fnmatch(pattern, code, 0) == 0)
+            return true;
+        codes += size + strspn(codes + size, " ");
+    }
+    return false;
+}
+
+enum error_class verdict_class_of_code(const struct code_class *table, const char *code,
+                                       enum error_class fallback)
+{
+    for (; table->codes != NULL; table++) {
+        if (verdict_code_is_in(table->codes, code))
+            return table->class;
+    }
+    return fallback;
+}

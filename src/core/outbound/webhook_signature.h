@@ -1,0 +1,18 @@
+/* webhook_signature.h - signing as Standard Webhooks 1.0.0 describes, with symmetric keys. Any
+ * thread. */
+#ifndef OUTBOUND_WEBHOOK_SIGNATURE_H
+#define OUTBOUND_WEBHOOK_SIGNATURE_H
+
+#include "base/json/fields.h"
+
+/* Reads a "whsec_..." secret, or a list of them for changing over. Gives the keys, as slices. */
+struct list webhook_read_keys(struct fields *entry, const char *name);
+
+/* A key as a receiver is given it. */
+const char *webhook_secret_of(struct arena *arena, struct slice key);
+
+/* Adds webhook-id, webhook-timestamp and, if there are keys, webhook-signature. */
+void webhook_add_headers(struct list *headers, const struct list *keys, const char *id,
+                         int64_t now_s, struct slice body);
+
+#endif

@@ -1,0 +1,122 @@
+#include "core/rejects/rejects.h"
+
+#include "base/text/text.h"
+#include "core/api/search.h"
+#include "core/engine/counters.h"
+
+#define BY_OWNER DB_BY_INDEX("bida_rejects_by_owner")
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct reject, id, FIELD_INT64, COLUMN_KEY),
+    DB_COLUMN(struct reject, owner, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct reject, rejected_at, FIELD_INT64, COLUMN_FIXED),
+    DB_COLUMN(struct reject, error, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct reject, method, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct reject, path, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct reject, data, FIELD_BYTES, COLUMN_FIXED),
+};
+
+static const struct db_table table = DB_TABLE("bida_rejects", struct reject, columns);
+
+const char *rejects_owner(struct arena *arena, struct shelf shelf)
+{
+    return arena_printf(arena, "%s %s", shelf.tenant, shelf.subject);
+}
+
+static struct alert_cause cause_of(struct shelf shelf)
+{
+    return (struct alert_cause){ shelf.tenant, "rejects", shelf.subject };
+}
+
+static void count(struct txn *txn, struct shelf shelf, int64_t change)
+{
+    counters_change(txn, REJECT_COUNTS, shelf.tenant, shelf.subject)->of[0] += change;
+}
+
+struct reject *reject_new(struct txn *txn, struct slice data, const char *error)
+{
+    struct reject *reject = arena_alloc(txn->arena, sizeof *reject);
+
+    *reject = (struct reject){
+        .id = txn_new_id(txn),
+        .rejected_at = txn->now_ms,
+        .error = text_excerpt(txn->arena, slice_of(error), JOB_MAX_ERROR),
+        .data = { data.data != NULL ? data.data : "", min_size(data.size, REJECT_MAX_SIZE) },
+    };
+    return reject;
+}
+
+void rejects_add(const struct alerts *alerts, struct txn *txn, struct shelf shelf,
+                 const struct list *rejects)
+{
+    if (rejects->count == 0)
+        return;
+
+    const char *owner = rejects_owner(txn->arena, shelf);
+
+    /* An error may quote the data, so the alert has none. */
+    struct alarm alarm = {
+        .cause = cause_of(shelf),
+        .subject = shelf.subject,
+        .detail =
+            arena_printf(txn->arena, "%s has rejects, which wait for a person: GET /v1/%s/rejects",
+                         shelf.subject, shelf.subject),
+        .lasts_ms = DAY_MS,
+    };
+
+    LIST_EACH (struct reject, reject, rejects)
+        reject->owner = owner;
+    db_write(txn->db, &table, DB_INSERT, rejects);
+    count(txn, shelf, (int64_t)rejects->count);
+    alerts_raise(alerts, txn, alarm);
+}
+
+int64_t rejects_count(struct txn *txn, struct shelf shelf)
+{
+    return counters_read(txn, REJECT_COUNTS, shelf.tenant, shelf.subject).of[0];
+}
+
+int64_t rejects_change(struct txn *txn, struct shelf shelf)
+{
+    return counters_change(txn, REJECT_COUNTS, shelf.tenant, shelf.subject)->of[0];
+}
+
+struct list rejects_fetch(struct txn *txn, struct shelf shelf, struct db_args ids,
+                          enum db_locking locking)
+{
+    const char *owner = rejects_owner(txn->arena, shelf);
+    struct list found = db_fetch(txn->db, txn->arena, &table, ids, locking);
+    struct list owned = list_in(txn->arena);
+
+    LIST_EACH (struct reject, reject, &found) {
+        if (strcmp(reject->owner, owner) == 0)
+            list_append(&owned, reject);
+    }
+    return owned;
+}
+
+struct db_args rejects_older(struct txn *txn, struct shelf shelf, int64_t after_id,
+                             int64_t before_ms, size_t limit)
+{
+    const char *sql = "SELECT id FROM bida_rejects " BY_OWNER
+                      "WHERE owner = ? AND {last_id} > ? AND rejected_at < ?"
+                      " ORDER BY {last_id} LIMIT ?";
+
+    return db_query_ids(txn->db, txn->arena, sql,
+                        DB_ARGS(db_text(rejects_owner(txn->arena, shelf)), db_int(after_id),
+                                db_int(before_ms), db_int((int64_t)limit)));
+}
+
+void rejects_collect(struct txn *txn, struct page *page, struct shelf shelf)
+{
+    search_one_range(txn, page, "bida_rejects " BY_OWNER, "owner = ?",
+                     DB_ARGS(db_text(rejects_owner(txn->arena, shelf))));
+}
+
+void rejects_remove(struct txn *txn, struct shelf shelf, const struct list *rejects)
+{
+    db_write(txn->db, &table, DB_DELETE, rejects);
+    count(txn, shelf, -(int64_t)rejects->count);
+    if (rejects_count(txn, shelf) == 0)
+        alerts_resolve(txn, cause_of(shelf));
+}

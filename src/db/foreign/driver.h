@@ -1,0 +1,30 @@
+/* driver.h - what each kind of database supplies to foreign.h. Private to db/. */
+#ifndef DB_FOREIGN_DRIVER_H
+#define DB_FOREIGN_DRIVER_H
+
+#include "db/foreign/foreign.h"
+
+struct foreign_driver {
+    void *(*open)(const char *url, struct err *err); /* NULL if it fails */
+    void (*close)(void *link);
+    enum rc (*run)(void *link, const char *sql, struct db_args values, struct err *err);
+    enum rc (*query)(void *link, const char *sql, struct list *rows, struct err *err);
+};
+
+extern const struct foreign_driver foreign_sqlite;
+extern const struct foreign_driver foreign_mysql;
+extern const struct foreign_driver foreign_postgres;
+
+enum foreign_fault {
+    FAULT_OF_DATABASE,
+    FAULT_OF_VALUES,
+    FAULT_OF_DUPLICATE,
+};
+
+enum rc foreign_fail(struct err *err, enum foreign_fault fault, const char *reason);
+
+/* Adds a row of `width` absent values, for the driver to fill in, and one more that stays absent.
+ */
+struct slice *foreign_add_row(struct list *rows, size_t width);
+
+#endif

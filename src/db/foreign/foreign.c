@@ -1,0 +1,163 @@
+#include "db/foreign/driver.h"
+
+#include <limits.h>
+
+#include "base/text/text.h"
+
+#define NAME_MAX_SIZE 128
+#define LONGEST_REASON 300
+
+struct foreign {
+    struct arena *arena;
+    const struct foreign_driver *driver;
+    void *link;
+};
+
+static const struct foreign_driver *const drivers[DIALECT_COUNT] = {
+    [DIALECT_SQLITE] = &foreign_sqlite,
+    [DIALECT_MYSQL] = &foreign_mysql,
+    [DIALECT_POSTGRES] = &foreign_postgres,
+};
+
+const char *foreign_read_url(struct fields *entry, const char *name)
+{
+    const char *url = fields_text(entry, name, PATH_MAX);
+    struct err err;
+
+    if (url == NULL || db_check_url(url, &err) == RC_OK)
+        return url;
+    fields_refuse(entry, name, "is not valid: %s", err.detail);
+    return NULL;
+}
+
+enum dialect foreign_dialect(const char *url)
+{
+    if (text_starts_with(url, "sqlite:"))
+        return DIALECT_SQLITE;
+    return text_starts_with(url, "postgres") ? DIALECT_POSTGRES : DIALECT_MYSQL;
+}
+
+struct foreign *foreign_open(const char *url, struct err *err)
+{
+    const struct foreign_driver *driver = drivers[foreign_dialect(url)];
+    void *link = driver->open(url, err);
+
+    if (link == NULL)
+        return NULL;
+
+    struct arena *arena = arena_new();
+    struct foreign *db = arena_alloc(arena, sizeof *db);
+
+    *db = (struct foreign){ arena, driver, link };
+    return db;
+}
+
+void foreign_close(struct foreign *db)
+{
+    if (db == NULL)
+        return;
+    db->driver->close(db->link);
+    arena_free(db->arena);
+}
+
+enum rc foreign_run(struct foreign *db, const char *sql, struct db_args values, struct err *err)
+{
+    REQUIRE(values.count <= FOREIGN_MAX_VALUES);
+    return db->driver->run(db->link, sql, values, err);
+}
+
+enum rc foreign_query(struct foreign *db, const char *sql, struct list *rows, struct err *err)
+{
+    return db->driver->query(db->link, sql, rows, err);
+}
+
+enum rc foreign_ensure_table(struct foreign *db, const char *table, const char *create_sql,
+                             struct err *err)
+{
+    if (foreign_query(db, arena_printf(db->arena, "SELECT 1 FROM %s WHERE 1 = 0", table), NULL,
+                      err) == RC_OK)
+        return RC_OK;
+
+    struct err unreadable = *err;
+
+    if (foreign_query(db, create_sql, NULL, err) == RC_OK)
+        return RC_OK;
+    return err_wrap(err, "the table %s can be neither read (%s) nor made", table,
+                    unreadable.detail);
+}
+
+enum rc foreign_check_engine(struct foreign *db, const char *table, struct err *err)
+{
+    const char *dot = strchr(table, '.');
+    const char *schema =
+        dot == NULL ? "DATABASE()" : arena_printf(db->arena, "'%.*s'", (int)(dot - table), table);
+    const char *sql = arena_printf(db->arena,
+                                   "SELECT engine FROM information_schema.tables"
+                                   " WHERE table_schema = %s AND table_name = '%s'"
+                                   " AND engine IN (SELECT engine FROM information_schema.engines"
+                                   " WHERE transactions = 'NO')",
+                                   schema, dot == NULL ? table : dot + 1);
+    struct list rows = list_in(db->arena);
+    enum rc rc = db->driver == &foreign_mysql ? foreign_query(db, sql, &rows, err) : RC_OK;
+    const struct slice *row = list_first(rows);
+
+    if (rc != RC_OK || row == NULL)
+        return rc;
+    return err_set(err, RC_UNAVAILABLE,
+                   "the table %s is %s, which has no transactions; convert it to InnoDB", table,
+                   row[0].data);
+}
+
+bool foreign_is_name(const char *name)
+{
+    for (const char *at = name; *at != '\0'; at++) {
+        if ((unsigned char)*at < ' ' || strchr("\"'`\\?", *at) != NULL)
+            return false;
+    }
+    return *name != '\0' && strlen(name) <= NAME_MAX_SIZE;
+}
+
+void foreign_add_name(struct buf *sql, enum dialect dialect, const char *name)
+{
+    /* SQLite takes a name in double quotes for a text, if there is no such column. */
+    char quote = dialect == DIALECT_POSTGRES ? '"' : '`';
+
+    buf_add_char(sql, quote);
+    for (; *name != '\0'; name++) {
+        if (*name == '.')
+            buf_printf(sql, "%c.%c", quote, quote);
+        else
+            buf_add_char(sql, *name);
+    }
+    buf_add_char(sql, quote);
+}
+
+const char *foreign_next_mark(const char *sql)
+{
+    while (sql != NULL && (sql = strpbrk(sql, "?'\"`")) != NULL && *sql != '?') {
+        const char *closing = strchr(sql + 1, *sql);
+
+        sql = closing == NULL ? NULL : closing + 1;
+    }
+    return sql;
+}
+
+enum rc foreign_fail(struct err *err, enum foreign_fault fault, const char *reason)
+{
+    struct arena *arena = arena_new();
+
+    /* The first line only: later ones are hints, or quote the row. */
+    err_coded(err, fault == FAULT_OF_DATABASE ? RC_UNAVAILABLE : RC_INVALID,
+              fault == FAULT_OF_DUPLICATE ? FOREIGN_DUPLICATE : NULL, "%s",
+              text_excerpt(arena, (struct slice){ reason, strcspn(reason, "\n") }, LONGEST_REASON));
+    arena_free(arena);
+    return err->rc;
+}
+
+struct slice *foreign_add_row(struct list *rows, size_t width)
+{
+    struct slice *row = arena_zalloc(rows->arena, (width + 1) * sizeof *row);
+
+    list_append(rows, row);
+    return row;
+}

@@ -1,0 +1,70 @@
+/* foreign.h - a connection to a shop's own database, for sinks and the outbox. One thread at a
+ * time.
+ *
+ * Unlike db.h it knows nothing of the tables, changes little in the session, and reports each
+ * statement's fault at once. Every call blocks, for FOREIGN_TIMEOUT_S at most. */
+#ifndef DB_FOREIGN_FOREIGN_H
+#define DB_FOREIGN_FOREIGN_H
+
+#include "base/buf.h"
+#include "base/json/fields.h"
+#include "db/db.h"
+
+#define FOREIGN_TIMEOUT_S 30
+#define FOREIGN_IDLE_S 20 /* after a longer silence, the server may have closed the connection */
+#define FOREIGN_LOCK_TIMEOUT_S 10
+#define FOREIGN_MAX_VALUES 30000 /* in one statement */
+
+/* The `code` of an RC_INVALID that comes from a unique key. */
+#define FOREIGN_DUPLICATE "duplicate"
+
+enum dialect {
+    DIALECT_SQLITE,
+    DIALECT_MYSQL,
+    DIALECT_POSTGRES,
+    DIALECT_COUNT,
+};
+
+struct foreign;
+
+/* Reads a database's URL from the settings. NULL if it is absent or refused. */
+const char *foreign_read_url(struct fields *entry, const char *name);
+
+enum dialect foreign_dialect(const char *url);
+
+/* NULL if it fails. A SQLite file must exist. */
+struct foreign *foreign_open(const char *url, struct err *err);
+
+/* It rolls back what is not committed. NULL is allowed. */
+void foreign_close(struct foreign *db);
+
+/* Runs one statement, with a value bound to each "?". A DB_INT that also has its digits in `bytes`
+ * goes as text to a server, which then converts it as its column needs.
+ *
+ * RC_INVALID: the values are at fault, as when they break a constraint. After any other error the
+ * connection is of no more use. */
+MUST_USE enum rc foreign_run(struct foreign *db, const char *sql, struct db_args values,
+                             struct err *err);
+
+/* Runs a statement that has no values. Each of `rows`, which may be NULL, is an array of slices,
+ * with an absent one after the last column. */
+MUST_USE enum rc foreign_query(struct foreign *db, const char *sql, struct list *rows,
+                               struct err *err);
+
+/* Runs `create_sql` unless the table is there. So a user who has made it needs no right to. */
+MUST_USE enum rc foreign_ensure_table(struct foreign *db, const char *table, const char *create_sql,
+                                      struct err *err);
+
+/* Refuses a MySQL table that cannot roll back, as a MyISAM one cannot. */
+MUST_USE enum rc foreign_check_engine(struct foreign *db, const char *table, struct err *err);
+
+/* Whether it can be the name of a table or a column, and so is safe in quotes of any kind. */
+bool foreign_is_name(const char *name);
+
+/* Appends a name in the dialect's quotes. "a.b" is the table b in the schema a. */
+void foreign_add_name(struct buf *sql, enum dialect dialect, const char *name);
+
+/* The next "?" that is not in quotes, or NULL. */
+const char *foreign_next_mark(const char *sql);
+
+#endif

@@ -1,0 +1,303 @@
+#include "db/migrations/copy_store.h"
+
+#include "base/clock.h"
+#include "db/reconnect.h"
+#include "db/schema.h"
+
+#define ROWS_A_SLICE 2000
+#define BYTES_A_SLICE (16 * MIB)
+
+struct copy {
+    const struct copy_order *order;
+    struct arena *arena;
+    struct db *from;
+    struct db *to;
+    struct copy_progress progress;
+};
+
+/* A place in a table, which is read in the order of its key. */
+struct cursor {
+    const struct db_table *table;
+    struct arena *arena;          /* holds the slice */
+    struct arena *previous_arena; /* holds `last` */
+    struct list slice;
+    const void *last;    /* of the slice before, or NULL */
+    const char *clauses; /* these two select the slice, in the store that was last aimed at */
+    struct db_args args;
+};
+
+static enum db_field field_for(const char *type, bool may_be_null)
+{
+    if (strcasestr(type, "int") != NULL)
+        return may_be_null ? FIELD_INT64_OR_NULL : FIELD_INT64;
+    return strcasestr(type, "blob") != NULL || strcmp(type, "bytea") == 0 ? FIELD_BYTES
+                                                                          : FIELD_TEXT;
+}
+
+/* The store itself says what the columns are, so a migration need not be repeated here. */
+static const struct db_table *describe(struct copy *copy, const struct db_listing *listing)
+{
+    struct list found = db_query(copy->to, copy->arena, copy->to->driver->columns_sql,
+                                 DB_ARGS(db_text(listing->name)));
+    struct db_column *columns = arena_zalloc(copy->arena, (found.count + 1) * sizeof *columns);
+    struct db_table *table = arena_alloc(copy->arena, sizeof *table);
+
+    for (size_t i = 0; i < found.count; i++) {
+        const struct db_value *row = found.items[i];
+
+        columns[i].name = row[0].bytes.data;
+        columns[i].offset = i * sizeof(struct slice); /* the largest kind of field */
+        columns[i].field = field_for(row[1].bytes.data, row[2].integer != 0);
+        columns[i].role = i < listing->key_width ? COLUMN_KEY : COLUMN_FIXED;
+    }
+    *table = (struct db_table){ listing->name, found.count * sizeof(struct slice), columns,
+                                found.count };
+    return table;
+}
+
+static void add_key_value(struct cursor *cursor, const void *record, size_t column)
+{
+    db_args_add(&cursor->args, db_field_value(&cursor->table->columns[column], record));
+}
+
+/* (a, b) > (?, ?) */
+static void compare_as_row(struct cursor *cursor, struct buf *clauses, const void *last)
+{
+    buf_add_text(clauses, "WHERE (");
+    db_list_columns(clauses, cursor->table, KEY_COLUMNS, "$", ", ");
+    buf_add_text(clauses, ") > (");
+    db_list_columns(clauses, cursor->table, KEY_COLUMNS, "?", ", ");
+    buf_add_text(clauses, ") ");
+    for (size_t i = 0; cursor->table->columns[i].role == COLUMN_KEY; i++)
+        add_key_value(cursor, last, i);
+}
+
+/* a > ? OR a = ? AND b > ? */
+static void compare_by_column(struct cursor *cursor, struct buf *clauses, const void *last)
+{
+    const struct db_column *columns = cursor->table->columns;
+
+    for (size_t i = 0; columns[i].role == COLUMN_KEY; i++) {
+        buf_add_text(clauses, i == 0 ? "WHERE " : "OR ");
+        for (size_t j = 0; j <= i; j++) {
+            buf_printf(clauses, j < i ? "%s = ? AND " : "%s > ? ", columns[j].name);
+            add_key_value(cursor, last, j);
+        }
+    }
+}
+
+/* Sets the clauses and values that select what follows the last slice. The
+ * final value is the limit. */
+static void aim_at(struct cursor *cursor, const struct db *db, int64_t limit)
+{
+    const void *last = cursor->last;
+    const struct db_table *table = cursor->table;
+    struct buf clauses = buf_in(cursor->arena);
+
+    cursor->args = db_args_in(cursor->arena, DB_MAX_COLUMNS);
+    if (last != NULL && db->driver->seeks_by_row)
+        compare_as_row(cursor, &clauses, last);
+    else if (last != NULL)
+        compare_by_column(cursor, &clauses, last);
+
+    buf_add_text(&clauses, "ORDER BY ");
+    db_list_columns(&clauses, table, KEY_COLUMNS, "$", ", ");
+    buf_add_text(&clauses, " LIMIT ?");
+    db_args_add(&cursor->args, db_int(limit));
+    cursor->clauses = buf_text(&clauses);
+}
+
+/* Lowers the limit if the next rows have large payloads. */
+static void fit_to_memory(struct cursor *cursor, struct db *db)
+{
+    const struct db_table *table = cursor->table;
+    struct db_value *limit = &cursor->args.values[cursor->args.count - 1];
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].field != FIELD_BYTES)
+            continue;
+
+        const char *sql = arena_printf(cursor->arena, "SELECT length(%s) FROM %s %s",
+                                       table->columns[i].name, table->name, cursor->clauses);
+        struct list sizes = db_query(db, cursor->arena, sql, cursor->args);
+        int64_t bytes = 0;
+        int64_t count = 0;
+
+        LIST_EACH (struct db_value, size, &sizes) {
+            bytes += size->integer;
+            count++;
+            if (bytes >= (int64_t)BYTES_A_SLICE)
+                limit->integer = min_i64(limit->integer, count);
+        }
+    }
+}
+
+static void read_next_slice(struct cursor *cursor, struct db *db)
+{
+    arena_free(cursor->previous_arena);
+    cursor->previous_arena = cursor->arena;
+    cursor->arena = arena_new();
+    cursor->last = cursor->slice.count == 0 ? NULL : list_pop(&cursor->slice);
+    aim_at(cursor, db, ROWS_A_SLICE);
+    fit_to_memory(cursor, db);
+    cursor->slice = db_select(db, cursor->arena, cursor->table, cursor->clauses, cursor->args);
+}
+
+static bool records_equal(const struct db_table *table, const void *a, const void *b)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct db_column *column = &table->columns[i];
+
+        if (!db_value_equal(db_field_value(column, a), db_field_value(column, b)))
+            return false;
+    }
+    return true;
+}
+
+static void verify_slice(struct copy *copy, struct cursor *cursor)
+{
+    const struct db_table *table = cursor->table;
+
+    aim_at(cursor, copy->to, cursor->args.values[cursor->args.count - 1].integer);
+
+    struct list copied = db_select(copy->to, cursor->arena, table, cursor->clauses, cursor->args);
+    bool is_same = copied.count == cursor->slice.count;
+
+    for (size_t i = 0; is_same && i < copied.count; i++)
+        is_same = records_equal(table, cursor->slice.items[i], copied.items[i]);
+    if (!is_same && !db_failed(copy->from))
+        db_fail(copy->to, RC_INTERNAL, "the copy of %s differs from the source", table->name);
+}
+
+static void pass_over(struct copy *copy, const struct db_table *table)
+{
+    struct cursor cursor = { .table = table };
+
+    do {
+        read_next_slice(&cursor, copy->from);
+        if (copy->progress.is_verifying)
+            verify_slice(copy, &cursor);
+        else
+            db_write(copy->to, table, DB_INSERT, &cursor.slice);
+        copy->progress.rows_done += (int64_t)cursor.slice.count;
+        copy->order->report(&copy->progress);
+    } while (cursor.slice.count > 0 && !db_failed(copy->to));
+    arena_free(cursor.arena);
+    arena_free(cursor.previous_arena);
+}
+
+/* A store on which bida has only been started counts as empty, and its few rows are dropped. */
+static void prepare_table(struct copy *copy, const struct db_listing *listing)
+{
+    const char *count_sql = arena_printf(copy->arena, "SELECT COUNT(*) FROM %s", listing->name);
+
+    if (listing->users_rows != NULL) {
+        const char *sql = arena_printf(copy->arena, "%s WHERE %s", count_sql, listing->users_rows);
+
+        if (db_query_int(copy->to, sql, DB_NO_ARGS) > 0)
+            db_fail(copy->to, RC_CONFLICT, "it is not empty, and stores cannot be merged");
+    }
+    db_exec(copy->to, arena_printf(copy->arena, "DELETE FROM %s", listing->name), DB_NO_ARGS);
+    copy->progress.row_count += db_query_int(copy->from, count_sql, DB_NO_ARGS);
+}
+
+static bool remove_mark(struct db *source)
+{
+    struct err err;
+
+    db_begin(source);
+    db_exec(source, "DELETE FROM bida_moves", DB_NO_ARGS);
+    return db_commit(source, &err) == RC_OK;
+}
+
+static enum rc copy_all(struct copy *copy, struct err *err)
+{
+    struct list tables = list_in(copy->arena);
+
+    db_begin(copy->from);
+    db_begin(copy->to);
+    for (size_t i = 0; i < bida_schema.table_count; i++) {
+        prepare_table(copy, &bida_schema.tables[i]);
+        list_append(&tables, describe(copy, &bida_schema.tables[i]));
+    }
+
+    for (int pass = 0; pass < 2; pass++) {
+        copy->progress.is_verifying = pass == 1;
+        copy->progress.rows_done = 0;
+        LIST_EACH (struct db_table, table, &tables) {
+            if (!db_failed(copy->from) && !db_failed(copy->to))
+                pass_over(copy, table);
+        }
+    }
+
+    /* The mark is committed first, so that there is no moment at which both stores can start. */
+    if (!db_failed(copy->to)) {
+        db_exec(copy->from, "INSERT INTO bida_moves (moved_at, target) VALUES (?, ?)",
+                DB_ARGS(db_int(clock_wall_ms()), db_text(copy->to->name)));
+    }
+
+    /* Closing the target without a commit undoes it all. */
+    if (db_commit(copy->from, err) != RC_OK)
+        return err_wrap(err, "cannot copy from %s", copy->from->name);
+    if (db_commit(copy->to, err) == RC_OK)
+        return RC_OK;
+    if (err->rc != RC_OUTCOME_UNKNOWN && remove_mark(copy->from))
+        return err_wrap(err, "cannot copy to %s", copy->to->name);
+    return err_wrap(err,
+                    "the copy to %s may have failed, and its source is marked; if the copy is "
+                    "empty, run DELETE FROM bida_moves in the source",
+                    copy->to->name);
+}
+
+static enum rc open_alone(const char *url, enum db_access access, struct db **db, struct err *err)
+{
+    if (db_open(url, access, db, err) != RC_OK)
+        return err->rc;
+
+    db_begin(*db);
+    if (db_is_shared(*db))
+        server_lock_for_copy(*db);
+    if (db_commit(*db, err) != RC_OK)
+        return err_wrap(err, "cannot open the store %s", (*db)->name);
+    return RC_OK;
+}
+
+enum rc db_refuse_moved(struct db *db, struct err *err)
+{
+    db_begin(db);
+    const struct db_value *move =
+        list_first(db_query(db, db->arena, "SELECT target FROM bida_moves", DB_NO_ARGS));
+
+    if (db_commit(db, err) != RC_OK)
+        return err_wrap(err, "cannot read the store %s", db->name);
+    if (move == NULL)
+        return RC_OK;
+    return err_set(err, RC_UNAVAILABLE,
+                   "this store was copied to %s, so its waiting work would be done twice; if that "
+                   "copy has never run and never will, run this SQL here: DELETE FROM bida_moves",
+                   move->bytes.data);
+}
+
+enum rc db_copy(const struct copy_order *order, struct err *err)
+{
+    struct copy copy = { .order = order, .arena = arena_new() };
+    enum rc rc = open_alone(order->from_url, DB_EXPORT, &copy.from, err);
+
+    if (rc == RC_OK)
+        rc = db_check_version(copy.from, &bida_schema, err);
+    if (rc == RC_OK)
+        rc = db_refuse_moved(copy.from, err);
+    if (rc == RC_OK)
+        rc = open_alone(order->to_url, DB_MAINTAIN, &copy.to, err);
+    if (rc == RC_OK)
+        rc = db_migrate(copy.to, &bida_schema, err);
+    if (rc == RC_OK)
+        rc = db_refuse_moved(copy.to, err);
+    if (rc == RC_OK)
+        rc = copy_all(&copy, err);
+
+    db_close(copy.to);
+    db_close(copy.from);
+    arena_free(copy.arena);
+    return rc;
+}

@@ -1,0 +1,26 @@
+/* copy_store.h - moves everything in a stopped store to an empty one, of any kind. One thread. */
+#ifndef DB_MIGRATIONS_COPY_STORE_H
+#define DB_MIGRATIONS_COPY_STORE_H
+
+#include "db/db.h"
+
+struct copy_progress {
+    bool is_verifying;
+    int64_t rows_done;
+    int64_t row_count;
+};
+
+struct copy_order {
+    const char *from_url;
+    const char *to_url;
+    void (*report)(const struct copy_progress *progress);
+};
+
+/* Copies every row, then reads both stores again and compares them value by value. It is all one
+ * transaction, so the target gets everything or stays empty. The source is then marked as moved. */
+MUST_USE enum rc db_copy(const struct copy_order *order, struct err *err);
+
+/* Fails if the store, which must be migrated, has that mark. */
+MUST_USE enum rc db_refuse_moved(struct db *db, struct err *err);
+
+#endif

@@ -1,0 +1,407 @@
+#include "db/mysql/connection.h"
+
+#include <errmsg.h>
+#include <mysql.h>
+#include <mysqld_error.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/os/log.h"
+#include "base/text/text.h"
+#include "db/url.h"
+
+/* The first with SKIP LOCKED. */
+#define OLDEST_MYSQL 80001
+#define OLDEST_MARIADB 100600
+
+/* The largest payload, in hexadecimal, must fit in one statement. */
+#define SMALLEST_PACKET_LIMIT (12 * MIB)
+
+/* Each server's headers lack the other's numbers. */
+#define MARIADB_CONNECTION_KILLED 1927
+#define MYSQL_IDLE_TIMEOUT 4031
+#define MYSQL_LOCK_NOWAIT 3572
+#define MYSQL_QUERY_TIMEOUT 3024
+#define READ_ONLY_MODE 1836
+
+/* A lock's name holds for the whole server, and has at most 64 characters. */
+#define LOCK_NAME "CONCAT('bida ', CRC32(DATABASE()), LEFT(DATABASE(), 40), ' ', ?)"
+
+#define SESSION_SETUP                                                                    \
+    "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', autocommit = 1," \
+    " time_zone = '+00:00', completion_type = 'NO_CHAIN'"
+
+enum tls_mode {
+    TLS_DISABLE,
+    TLS_PREFER,
+    TLS_REQUIRE,
+    TLS_VERIFY_FULL,
+    TLS_MODE_COUNT,
+};
+
+static const char *const tls_modes[TLS_MODE_COUNT] = { "disable", "prefer", "require",
+                                                       "verify-full" };
+
+struct link {
+    struct db_url url;
+    enum tls_mode tls_mode;
+    MYSQL *connection;
+    struct buf batch; /* in an arena of its own */
+    size_t batch_count;
+};
+
+static enum rc parse_url(struct arena *arena, const char *text, struct link *link, struct err *err)
+{
+    static const char *const options[] = { "socket", "sslmode", "sslrootcert", "sslcert",
+                                           "sslkey" };
+    struct list known = list_in(arena);
+
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        list_append(&known, options[i]);
+    if (db_url_parse(arena, text, &known, &link->url, err) != RC_OK)
+        return err->rc;
+
+    const char *mode = db_url_tls_mode(&link->url);
+
+    if (mode == NULL)
+        mode = tls_modes[db_url_option(&link->url, "socket") != NULL ? TLS_DISABLE : TLS_PREFER];
+
+    for (link->tls_mode = 0; link->tls_mode < TLS_MODE_COUNT; link->tls_mode++) {
+        if (strcmp(mode, tls_modes[link->tls_mode]) == 0)
+            return RC_OK;
+    }
+    return err_set(err, RC_INVALID, "sslmode must be one of %s",
+                   text_join(arena, tls_modes, TLS_MODE_COUNT));
+}
+
+enum rc my_check_url(const char *url, struct err *err)
+{
+    struct arena *arena = arena_new();
+    struct link link;
+    enum rc rc = parse_url(arena, url, &link, err);
+
+    arena_free(arena);
+    return rc;
+}
+
+enum rc my_open(struct db *db, struct err *err)
+{
+    struct link *link = arena_zalloc(db->arena, sizeof *link);
+    enum rc rc = parse_url(db->arena, db->url, link, err);
+
+    link->batch = buf_in(arena_new());
+    db->link = link;
+    db->name = link->url.shown;
+    return rc;
+}
+
+static void clear_batch(struct link *link)
+{
+    if (link->batch.capacity > 2 * MYSQL_BATCH_SIZE) {
+        arena_free(link->batch.arena);
+        link->batch = buf_in(arena_new());
+    }
+    link->batch.size = 0;
+    link->batch_count = 0;
+}
+
+static void disconnect(struct db *db)
+{
+    struct link *link = db->link;
+
+    mysql_close(link->connection);
+    link->connection = NULL;
+    clear_batch(link);
+}
+
+void my_close(struct db *db)
+{
+    struct link *link = db->link;
+
+    disconnect(db);
+    arena_free(link->batch.arena);
+}
+
+static int socket_of(const struct db *db)
+{
+    const struct link *link = db->link;
+
+    return link->connection == NULL ? -1 : (int)mysql_get_socket(link->connection);
+}
+
+/* A `silence_s` of 0 waits for ever. */
+static void set_options(const struct link *link, unsigned silence_s)
+{
+    MYSQL *connection = link->connection;
+    unsigned connect_s = CONNECT_TIMEOUT_S;
+    unsigned reads_local_files = 0;
+    my_bool encrypts = link->tls_mode != TLS_DISABLE;
+    my_bool verifies = link->tls_mode == TLS_VERIFY_FULL;
+
+    /* Left to itself, the library takes "localhost" to mean a socket, and ignores the port. */
+    unsigned protocol =
+        db_url_option(&link->url, "socket") != NULL ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
+
+    mysql_options(connection, MYSQL_OPT_PROTOCOL, &protocol);
+    mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    mysql_options(connection, MYSQL_OPT_LOCAL_INFILE, &reads_local_files);
+    mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &connect_s);
+    if (silence_s > 0) {
+        mysql_options(connection, MYSQL_OPT_READ_TIMEOUT, &silence_s);
+        mysql_options(connection, MYSQL_OPT_WRITE_TIMEOUT, &silence_s);
+    }
+
+    if (encrypts) {
+        mysql_ssl_set(connection, db_url_option(&link->url, "sslkey"),
+                      db_url_option(&link->url, "sslcert"),
+                      db_url_option(&link->url, "sslrootcert"), NULL, NULL);
+    }
+    mysql_options(connection, MYSQL_OPT_SSL_ENFORCE, &encrypts);
+    mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
+}
+
+/* Connects, and returns why the connection is of no use, or NULL. */
+static const char *dial(struct link *link, unsigned long flags)
+{
+    const struct db_url *url = &link->url;
+    const char *socket = db_url_option(url, "socket");
+    unsigned port = url->port == NULL ? 0 : (unsigned)strtoul(url->port, NULL, 10);
+    MYSQL *connection = link->connection;
+
+    if (mysql_real_connect(connection, socket != NULL ? NULL : url->host, url->user, url->password,
+                           url->database, port, socket, flags) == NULL)
+        return mysql_error(connection);
+
+    /* Some versions of the library go on without TLS when the server has none. */
+    if (link->tls_mode >= TLS_REQUIRE && mysql_get_ssl_cipher(connection) == NULL)
+        return "sslmode asks for TLS, and the server does not offer it";
+    return NULL;
+}
+
+const char *my_dial(MYSQL *connection, const char *url, unsigned silence_s)
+{
+    struct arena *arena = arena_new();
+    struct link link = { .connection = connection };
+    struct err err;
+
+    REQUIRE(parse_url(arena, url, &link, &err) == RC_OK);
+    set_options(&link, silence_s);
+
+    const char *obstacle = dial(&link, 0);
+
+    arena_free(arena);
+    return obstacle;
+}
+
+static void warn_of_lazy_syncs(struct db *db)
+{
+    /* With a binary log, InnoDB counts on that being synced, unless MariaDB is told 3. */
+    const char *counts_on_log_sql = "SELECT @@log_bin AND @@sync_binlog <> 1"
+                                    " AND @@innodb_flush_log_at_trx_commit <> 3";
+    const char *setting = NULL;
+
+    if (db_query_int(db, "SELECT @@innodb_flush_log_at_trx_commit IN (0, 2)", DB_NO_ARGS) == 1)
+        setting = "innodb_flush_log_at_trx_commit";
+    else if (db_query_int(db, counts_on_log_sql, DB_NO_ARGS) == 1)
+        setting = "sync_binlog";
+
+    if (setting != NULL)
+        log_line(LOG_WARN, "the database's %s is not 1, so a crash can lose acknowledged work",
+                 setting);
+}
+
+static void set_up_session(struct db *db)
+{
+    buf_add_text(my_statement(db), SESSION_SETUP);
+    buf_printf(my_statement(db), "SET SESSION TRANSACTION ISOLATION LEVEL %s",
+               db->access == DB_READ_ONLY ? "REPEATABLE READ" : "READ COMMITTED");
+    if (db->access == DB_READ_WRITE) {
+        buf_printf(my_statement(db),
+                   "SET SESSION innodb_lock_wait_timeout = %d, lock_wait_timeout = %d,"
+                   " wait_timeout = %d",
+                   LOCK_TIMEOUT_S, LOCK_TIMEOUT_S, ABANDONED_TIMEOUT_S);
+    }
+
+    int64_t packet_limit = db_query_int(db, "SELECT @@max_allowed_packet", DB_NO_ARGS);
+
+    if (!db_failed(db) && packet_limit < (int64_t)SMALLEST_PACKET_LIMIT)
+        server_fail(db, FAULT_AWAY, "bida needs a max_allowed_packet of 12M or more");
+
+    if (db->access == DB_MAINTAIN)
+        warn_of_lazy_syncs(db);
+}
+
+static void connect_to_server(struct db *db)
+{
+    struct link *link = db->link;
+
+    link->connection = mysql_init(NULL);
+    REQUIRE(link->connection != NULL);
+    set_options(link, server_is_hurried(db) ? SILENCE_TIMEOUT_S : 0);
+
+    const char *obstacle = dial(link, CLIENT_MULTI_STATEMENTS);
+
+    if (obstacle == NULL &&
+        mysql_get_server_version(link->connection) <
+            (mariadb_connection(link->connection) ? OLDEST_MARIADB : OLDEST_MYSQL))
+        obstacle = "bida needs MySQL 8.0 or MariaDB 10.6, or later";
+
+    if (obstacle != NULL)
+        server_fail(db, FAULT_AWAY, obstacle);
+    else
+        set_up_session(db);
+    if (db_failed(db))
+        disconnect(db);
+}
+
+struct buf *my_statement(struct db *db)
+{
+    struct link *link = db->link;
+
+    if (link->batch.size >= MYSQL_BATCH_SIZE)
+        my_flush(db, NULL);
+    if (link->batch_count++ > 0)
+        buf_add_char(&link->batch, ';');
+    db->statement_count++;
+    return &link->batch;
+}
+
+static bool is_of_client(unsigned code)
+{
+    return (code >= CR_MIN_ERROR && code <= CR_MAX_ERROR) ||
+           (code >= CER_MIN_ERROR && code <= CER_MAX_ERROR);
+}
+
+static enum server_fault classify(unsigned code)
+{
+    switch (code) {
+    case ER_DUP_ENTRY:
+    case ER_LOCK_DEADLOCK:
+    case ER_LOCK_WAIT_TIMEOUT:
+    case MYSQL_LOCK_NOWAIT:
+    case ER_CHECKREAD:
+        return FAULT_CONTENTION;
+    case ER_SERVER_SHUTDOWN:
+    case ER_QUERY_INTERRUPTED:
+    case MARIADB_CONNECTION_KILLED:
+    case MYSQL_IDLE_TIMEOUT:
+        return FAULT_LOST;
+    case ER_OPTION_PREVENTS_STATEMENT:
+    case READ_ONLY_MODE:
+    case ER_INNODB_READ_ONLY:
+    case ER_OPEN_AS_READONLY:
+    case ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION:
+        return FAULT_READ_ONLY;
+    case ER_BINLOG_STMT_MODE_AND_ROW_ENGINE:
+    case ER_DISK_FULL:
+    case ER_RECORD_FILE_FULL:
+    case ER_OUTOFMEMORY:
+    case ER_OUT_OF_RESOURCES:
+    case ER_ERROR_ON_WRITE:
+    case ER_GET_ERRNO:
+    case ER_STATEMENT_TIMEOUT:
+    case MYSQL_QUERY_TIMEOUT:
+        return FAULT_RESOURCES;
+    default:
+        return is_of_client(code) ? FAULT_LOST : FAULT_OTHER;
+    }
+}
+
+static void note_error(struct db *db, bool is_of_last_statement)
+{
+    struct link *link = db->link;
+    unsigned code = mysql_errno(link->connection);
+    enum server_fault fault = classify(code);
+
+    /* A definition cannot be rolled back, so a migration that was cut off meets its last one. */
+    if (db->access == DB_MAINTAIN && is_of_last_statement &&
+        (code == ER_TABLE_EXISTS_ERROR || code == ER_DUP_FIELDNAME || code == ER_DUP_KEYNAME))
+        return;
+
+    /* When the server refuses a statement, it skips the COMMIT that was sent after it. */
+    if (fault != FAULT_LOST && !is_of_last_statement)
+        db->is_committing = false;
+    server_fail(db, fault, mysql_error(link->connection));
+}
+
+static void read_rows(MYSQL_RES *result, struct db_reader *reader)
+{
+    struct db_value values[DB_MAX_COLUMNS];
+    const MYSQL_FIELD *fields = mysql_fetch_fields(result);
+    size_t width = mysql_num_fields(result);
+    MYSQL_ROW row;
+
+    REQUIRE(width <= DB_MAX_COLUMNS);
+    while ((row = mysql_fetch_row(result)) != NULL) {
+        const unsigned long *sizes = mysql_fetch_lengths(result);
+
+        for (size_t i = 0; i < width; i++) {
+            struct slice bytes = { row[i], sizes[i] };
+            int64_t integer;
+
+            if (row[i] != NULL && IS_NUM(fields[i].type) && text_to_int(bytes, &integer))
+                values[i] = db_int(integer);
+            else
+                values[i] = db_bytes(bytes);
+        }
+        reader->take(reader, values, width);
+    }
+}
+
+/* Returns how many of the statements succeeded. */
+static size_t send_batch(struct link *link, struct db_reader *reader)
+{
+    MYSQL *connection = link->connection;
+    int status = mysql_real_query(connection, link->batch.data, link->batch.size);
+    size_t done = 0;
+
+    for (; status == 0; status = mysql_next_result(connection)) {
+        MYSQL_RES *result = mysql_use_result(connection);
+
+        if (result != NULL && reader != NULL && done + 1 == link->batch_count)
+            read_rows(result, reader);
+        mysql_free_result(result);
+        if (mysql_errno(connection) != 0)
+            break;
+        done++;
+    }
+    return done;
+}
+
+void my_flush(struct db *db, struct db_reader *reader)
+{
+    struct link *link = db->link;
+
+    if (!db_failed(db)) {
+        int64_t sent_at_ms = clock_steady_ms();
+        size_t done = send_batch(link, reader);
+
+        /* The library reports its time-out as a lost connection. */
+        if (done < link->batch_count && server_is_hurried(db) &&
+            classify(mysql_errno(link->connection)) == FAULT_LOST &&
+            clock_steady_ms() - sent_at_ms >= SILENCE_TIMEOUT_S * SECOND_MS)
+            server_fail(db, FAULT_AWAY, "it has stopped answering");
+        else if (done < link->batch_count)
+            note_error(db, done + 1 == link->batch_count);
+    }
+    clear_batch(link);
+}
+
+void my_rollback(struct db *db)
+{
+    struct link *link = db->link;
+
+    clear_batch(link);
+    if (link->connection != NULL && mysql_query(link->connection, "ROLLBACK") != 0)
+        disconnect(db);
+}
+
+const struct db_server my_server = {
+    .clock_sql = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
+    .try_lock_sql = "SELECT GET_LOCK(" LOCK_NAME ", 0)",
+    .is_locked_sql = "SELECT IS_USED_LOCK(" LOCK_NAME ") IS NOT NULL",
+    .unlock_sql = "SELECT RELEASE_LOCK(" LOCK_NAME ")",
+    .socket = socket_of,
+    .connect = connect_to_server,
+    .disconnect = disconnect,
+};

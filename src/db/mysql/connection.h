@@ -1,0 +1,31 @@
+/* connection.h - a connection to MySQL or MariaDB. Statements gather in a batch, which goes as one
+ * packet when a result is needed. The server stops at the first that fails. Private to the MySQL
+ * driver. */
+#ifndef DB_MYSQL_CONNECTION_H
+#define DB_MYSQL_CONNECTION_H
+
+#include "db/reconnect.h"
+
+struct st_mysql; /* MYSQL */
+
+/* A batch is sent, and a long INSERT is ended, once it has this many bytes. */
+#define MYSQL_BATCH_SIZE (MIB / 2)
+
+/* Starts a statement, to be appended to the buffer before any other call. */
+struct buf *my_statement(struct db *db);
+
+/* Sends the batch and waits for it. The last statement's rows go to `reader`, which may be NULL. */
+void my_flush(struct db *db, struct db_reader *reader);
+
+/* For foreign.h: connects by a URL that has been checked. Returns why it could not, or NULL. */
+const char *my_dial(struct st_mysql *connection, const char *url, unsigned silence_s);
+
+/* These are the driver's own functions. */
+enum rc my_check_url(const char *url, struct err *err);
+enum rc my_open(struct db *db, struct err *err);
+void my_close(struct db *db);
+void my_rollback(struct db *db);
+
+extern const struct db_server my_server;
+
+#endif

@@ -1,0 +1,400 @@
+#include "db/postgres/connection.h"
+
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/os/log.h"
+#include "db/url.h"
+
+#define OLDEST_VERSION 120000
+#define MOST_UNREAD 256
+#define BINARY 1
+
+/* bida reads by key or along one index, always. A queue's tables swing between empty and huge
+ * faster than their statistics follow, so the planner is left no other way to choose. */
+#define PLANNER_SETUP                                                                             \
+    "SELECT set_config(name, 'off', false) FROM unnest(ARRAY['enable_seqscan',"                   \
+    " 'enable_bitmapscan', 'enable_hashjoin', 'enable_mergejoin', 'enable_sort', 'jit']) AS name" \
+    " UNION ALL SELECT set_config('plan_cache_mode', 'force_generic_plan', false)"
+
+/* So that the server notices a machine that has died, and frees its slots, within 30 seconds. */
+#define KEEPALIVE_SETUP                                      \
+    "SELECT set_config('tcp_keepalives_idle', '10', false)," \
+    " set_config('tcp_keepalives_interval', '5', false),"    \
+    " set_config('tcp_keepalives_count', '4', false)"
+
+#define LOCK_NAME "hashtext('bida ' || current_schema()), ?::int"
+
+#define TIMEOUTS_SETUP                             \
+    "SELECT set_config('lock_timeout', ?, false)," \
+    " set_config('idle_in_transaction_session_timeout', ?, false)"
+
+struct pg_statement {
+    const char *name;
+    const char *sql;
+    int64_t prepared_on; /* the number of the connection */
+};
+
+struct link {
+    struct db_url url;
+    PGconn *connection;
+    int64_t connection_number;
+    int64_t statement_count;
+
+    /* For each result that is still to be read: the statement that it prepares, or NULL. */
+    struct pg_statement *unread[MOST_UNREAD];
+    size_t unread_count;
+};
+
+static enum rc parse_url(struct arena *arena, const char *text, struct db_url *url, struct err *err)
+{
+    PQconninfoOption *options = PQconndefaults();
+    struct list known = list_in(arena);
+
+    for (const PQconninfoOption *option = options; option && option->keyword != NULL; option++)
+        list_append(&known, arena_strdup(arena, option->keyword));
+    PQconninfoFree(options);
+    return db_url_parse(arena, text, &known, url, err);
+}
+
+enum rc pg_check_url(const char *url, struct err *err)
+{
+    struct arena *arena = arena_new();
+    struct db_url parsed;
+    enum rc rc = parse_url(arena, url, &parsed, err);
+
+    arena_free(arena);
+    return rc;
+}
+
+enum rc pg_open(struct db *db, struct err *err)
+{
+    struct link *link = arena_zalloc(db->arena, sizeof *link);
+    enum rc rc = parse_url(db->arena, db->url, &link->url, err);
+
+    db->link = link;
+    db->name = link->url.shown;
+    return rc;
+}
+
+void pg_disconnect(struct db *db)
+{
+    struct link *link = db->link;
+
+    PQfinish(link->connection);
+    link->connection = NULL;
+    link->unread_count = 0;
+}
+
+static int socket_of(const struct db *db)
+{
+    const struct link *link = db->link;
+
+    return PQsocket(link->connection);
+}
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context;
+    (void)message;
+}
+
+static PGconn *dial(const struct db_url *url, struct arena *arena)
+{
+    const char *timeout = arena_printf(arena, "%d", CONNECT_TIMEOUT_S);
+    const struct text_pair usual[] = {
+        { "user", url->user },
+        { "password", url->password },
+        { "host", url->host },
+        { "port", url->port },
+        { "dbname", url->database },
+        { "connect_timeout", timeout },
+        { "application_name", "bida" },
+        { "client_encoding", "UTF8" },
+        { "sslmode", db_url_tls_mode(url) },
+    };
+    size_t count = COUNT_OF(usual) + url->options.count;
+    const char **names = arena_zalloc(arena, (count + 1) * sizeof *names);
+    const char **values = arena_zalloc(arena, (count + 1) * sizeof *values);
+
+    /* Where a name comes twice, the later one counts. */
+    for (size_t i = 0; i < count; i++) {
+        const struct text_pair *pair =
+            i < COUNT_OF(usual) ? &usual[i] : url->options.items[i - COUNT_OF(usual)];
+
+        names[i] = pair->name;
+        values[i] = pair->value;
+    }
+    return PQconnectdbParams(names, values, 0);
+}
+
+PGconn *pg_dial(const char *url)
+{
+    struct arena *arena = arena_new();
+    struct db_url parsed;
+    struct err err;
+
+    REQUIRE(parse_url(arena, url, &parsed, &err) == RC_OK);
+
+    PGconn *connection = dial(&parsed, arena);
+
+    PQsetNoticeProcessor(connection, ignore_notice, NULL);
+    arena_free(arena);
+    return connection;
+}
+
+static void set_up_session(struct db *db, struct arena *arena)
+{
+    db_query(db, arena, PLANNER_SETUP, DB_NO_ARGS);
+    db_query(db, arena, PG_DURABILITY_SETUP, DB_NO_ARGS);
+    db_query(db, arena, KEEPALIVE_SETUP, DB_NO_ARGS);
+    if (server_is_hurried(db)) {
+        db_query(db, arena, TIMEOUTS_SETUP,
+                 DB_ARGS(db_text(arena_printf(arena, "%ds", LOCK_TIMEOUT_S)),
+                         db_text(arena_printf(arena, "%ds", ABANDONED_TIMEOUT_S))));
+    }
+
+    if (db->access == DB_MAINTAIN &&
+        db_query_int(db, "SELECT (current_setting('fsync') = 'off')::int", DB_NO_ARGS) == 1)
+        log_line(LOG_WARN, "the database has fsync off, so a power cut can lose acknowledged work");
+}
+
+/* Why the connection is of no use, or NULL. */
+static const char *find_obstacle(PGconn *connection)
+{
+    if (PQstatus(connection) != CONNECTION_OK)
+        return PQerrorMessage(connection);
+
+    const char *encoding = PQparameterStatus(connection, "server_encoding");
+
+    if (PQserverVersion(connection) < OLDEST_VERSION)
+        return "bida needs PostgreSQL 12 or later";
+    if (encoding != NULL && strcmp(encoding, "UTF8") != 0 && strcmp(encoding, "SQL_ASCII") != 0)
+        return "bida needs a database whose encoding is UTF8";
+    if (PQsetnonblocking(connection, 1) != 0 || !PQenterPipelineMode(connection))
+        return PQerrorMessage(connection);
+    return NULL;
+}
+
+static void connect_to_server(struct db *db)
+{
+    struct link *link = db->link;
+    struct arena *arena = arena_new();
+
+    link->connection = pg_dial(db->url);
+    link->connection_number++;
+
+    const char *obstacle = find_obstacle(link->connection);
+
+    if (obstacle != NULL)
+        server_fail(db, FAULT_AWAY, obstacle);
+    else
+        set_up_session(db, arena);
+    if (db_failed(db))
+        pg_disconnect(db);
+    arena_free(arena);
+}
+
+struct pg_statement *pg_statement_new(struct db *db, const char *sql)
+{
+    struct link *link = db->link;
+    struct pg_statement *statement = arena_zalloc(db->arena, sizeof *statement);
+
+    statement->name = arena_printf(db->arena, "bida%" PRId64, ++link->statement_count);
+    statement->sql = arena_strdup(db->arena, sql);
+    return statement;
+}
+
+static void note_lost(struct db *db)
+{
+    struct link *link = db->link;
+
+    server_fail(db, FAULT_LOST, PQerrorMessage(link->connection));
+}
+
+void pg_send(struct db *db, struct pg_statement *statement, const struct pg_params *params)
+{
+    struct link *link = db->link;
+    const char *values[DB_MAX_COLUMNS];
+    int sizes[DB_MAX_COLUMNS];
+    int formats[DB_MAX_COLUMNS];
+    bool is_sent = true;
+
+    if (link->unread_count + 2 > MOST_UNREAD)
+        pg_collect(db, NULL);
+    if (db_failed(db))
+        return;
+
+    for (int i = 0; i < params->count; i++) {
+        values[i] = params->values[i].data;
+        sizes[i] = (int)params->values[i].size;
+        formats[i] = BINARY;
+    }
+
+    if (statement->prepared_on != link->connection_number) {
+        statement->prepared_on = link->connection_number;
+        link->unread[link->unread_count++] = statement;
+        is_sent = PQsendPrepare(link->connection, statement->name, statement->sql, params->count,
+                                params->types);
+    }
+    link->unread[link->unread_count++] = NULL;
+    db->statement_count++;
+    if (!is_sent || !PQsendQueryPrepared(link->connection, statement->name, params->count, values,
+                                         sizes, formats, BINARY))
+        note_lost(db);
+}
+
+/* Waits until a result can be read. False if the connection has been dropped. */
+static bool await_result(struct db *db)
+{
+    struct link *link = db->link;
+    int timeout_ms = server_is_hurried(db) ? SILENCE_TIMEOUT_S * SECOND_MS : -1;
+
+    while (link->connection != NULL) {
+        int unsent = PQflush(link->connection);
+        struct pollfd socket = { socket_of(db), POLLIN | (unsent == 1 ? POLLOUT : 0), 0 };
+
+        if (unsent >= 0 && !PQisBusy(link->connection))
+            return true;
+        if (unsent >= 0 && socket.fd >= 0 && poll(&socket, 1, timeout_ms) == 0)
+            server_fail(db, FAULT_AWAY, "it has stopped answering");
+        else if (unsent < 0 || !PQconsumeInput(link->connection))
+            note_lost(db);
+    }
+    return false;
+}
+
+static enum server_fault classify(const char *state)
+{
+    static const struct {
+        const char *prefix;
+        enum server_fault fault;
+    } states[] = {
+        { "23505", FAULT_CONTENTION }, /* unique_violation */
+        { "40001", FAULT_CONTENTION }, /* serialization_failure */
+        { "40P01", FAULT_CONTENTION }, /* deadlock_detected */
+        { "55P03", FAULT_CONTENTION }, /* lock_not_available */
+        { "25006", FAULT_READ_ONLY },  /* read_only_sql_transaction */
+        { "25P03", FAULT_LOST },       /* idle_in_transaction_session_timeout */
+        { "25P04", FAULT_LOST },       /* transaction_timeout */
+        { "08", FAULT_LOST },          /* connection_exception */
+        { "57P", FAULT_LOST },         /* a shutdown, or an administrator's kill */
+        { "57", FAULT_RESOURCES },     /* cancelled, as by statement_timeout */
+        { "53", FAULT_RESOURCES },     /* insufficient_resources */
+        { "58", FAULT_RESOURCES },     /* system_error */
+    };
+
+    if (state == NULL)
+        return FAULT_LOST; /* libpq's own errors have no state */
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        if (strncmp(state, states[i].prefix, strlen(states[i].prefix)) == 0)
+            return states[i].fault;
+    }
+    return FAULT_OTHER;
+}
+
+static void note_error(struct db *db, const PGresult *result, bool is_of_last_statement)
+{
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+
+    /* When the server refuses a statement, it skips the COMMIT that was sent after it. */
+    if (state != NULL && !is_of_last_statement)
+        db->is_committing = false;
+    server_fail(db, classify(state), message != NULL ? message : PQresultErrorMessage(result));
+}
+
+static struct db_value read_value(const PGresult *result, int row, int column)
+{
+    struct slice bytes = { PQgetvalue(result, row, column),
+                           (size_t)PQgetlength(result, row, column) };
+    Oid type = PQftype(result, column);
+
+    if (PQgetisnull(result, row, column))
+        return db_text(NULL);
+    if (type != PG_INT2 && type != PG_INT4 && type != PG_INT8)
+        return db_bytes(bytes);
+
+    uint64_t integer = (signed char)bytes.data[0] < 0 ? UINT64_MAX : 0;
+
+    for (size_t i = 0; i < bytes.size; i++)
+        integer = integer << 8 | (unsigned char)bytes.data[i];
+    return db_int((int64_t)integer);
+}
+
+static void read_rows(const PGresult *result, struct db_reader *reader)
+{
+    struct db_value values[DB_MAX_COLUMNS];
+    int width = PQnfields(result);
+
+    REQUIRE(width <= DB_MAX_COLUMNS);
+    for (int row = 0; row < PQntuples(result); row++) {
+        for (int column = 0; column < width; column++)
+            values[column] = read_value(result, row, column);
+        reader->take(reader, values, (size_t)width);
+    }
+}
+
+/* libpq gives each statement's result and then NULL. */
+static void read_result(struct db *db, struct pg_statement *prepared, bool is_last,
+                        struct db_reader *reader)
+{
+    struct link *link = db->link;
+    PGresult *result;
+
+    while (await_result(db) && (result = PQgetResult(link->connection)) != NULL) {
+        ExecStatusType status = PQresultStatus(result);
+
+        if (prepared != NULL && status != PGRES_COMMAND_OK)
+            prepared->prepared_on = 0;
+        if (status == PGRES_FATAL_ERROR || status == PGRES_BAD_RESPONSE)
+            note_error(db, result, is_last);
+        else if (status == PGRES_TUPLES_OK && is_last && reader != NULL)
+            read_rows(result, reader);
+        PQclear(result);
+    }
+}
+
+void pg_collect(struct db *db, struct db_reader *reader)
+{
+    struct link *link = db->link;
+
+    if (link->connection == NULL)
+        return;
+    if (!PQpipelineSync(link->connection))
+        note_lost(db);
+
+    for (size_t i = 0; i < link->unread_count; i++)
+        read_result(db, link->unread[i], i + 1 == link->unread_count, reader);
+    link->unread_count = 0;
+
+    if (await_result(db))
+        PQclear(PQgetResult(link->connection)); /* that of the sync */
+}
+
+void pg_rollback(struct db *db)
+{
+    struct link *link = db->link;
+
+    if (link->unread_count > 0)
+        pg_collect(db, NULL);
+    if (link->connection == NULL)
+        return;
+
+    if (!PQsendQueryParams(link->connection, "ROLLBACK", 0, NULL, NULL, NULL, NULL, BINARY)) {
+        note_lost(db);
+        return;
+    }
+    link->unread[link->unread_count++] = NULL;
+    pg_collect(db, NULL);
+}
+
+const struct db_server pg_server = {
+    .clock_sql = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
+    .try_lock_sql = "SELECT pg_try_advisory_lock(" LOCK_NAME ")::int",
+    .unlock_sql = "SELECT pg_advisory_unlock(" LOCK_NAME ")::int",
+    .is_locked_sql = "SELECT (NOT pg_try_advisory_xact_lock_shared(" LOCK_NAME "))::int",
+    .socket = socket_of,
+    .connect = connect_to_server,
+    .disconnect = pg_disconnect,
+};

@@ -1,0 +1,189 @@
+#include "db/reconnect.h"
+
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/os/log.h"
+#include "base/text/text.h"
+#include "db/schema.h"
+
+#define CLOCK_READING_LIFE_US (5 * SECOND_MS * US_PER_MS)
+
+/* The slots are the locks from 1 up. */
+#define MAINTENANCE_LOCK 0
+#define COPY_LOCK (SLOT_COUNT + 1)
+#define MAINTENANCE_POLL_MS 20
+#define POLLS_BEFORE_A_WORD 100
+
+/* How long the server may take to notice that a node has just stopped. */
+#define SLOT_RELEASE_MS SECOND_MS
+
+#define LONGEST_REASON 250
+
+static void drop_connection(struct db *db)
+{
+    db->driver->server->disconnect(db);
+    db->slot = 0;
+    db->has_process_lock = false;
+    db->clock_read_at_us = 0;
+}
+
+void server_fail(struct db *db, enum server_fault fault, const char *reason)
+{
+    struct arena *arena = arena_new();
+    bool is_broken = fault == FAULT_LOST || fault == FAULT_AWAY || fault == FAULT_READ_ONLY;
+
+    /* The first line only: later ones are hints, or quote the row. */
+    reason = text_excerpt(arena, (struct slice){ reason, strcspn(reason, "\n") }, LONGEST_REASON);
+
+    if (db->is_committing && db->has_written && fault != FAULT_CONTENTION) {
+        db_fail(db, RC_OUTCOME_UNKNOWN,
+                "the database did not confirm the commit; repeat the request with its key: %s",
+                reason);
+    } else if (fault == FAULT_CONTENTION) {
+        db_fail(db, RC_CONTENDED, "other transactions kept this one waiting for too long");
+    } else if (fault == FAULT_LOST) {
+        db_fail(db, RC_CONTENDED, "the connection to the database broke: %s", reason);
+    } else if (fault == FAULT_OTHER) {
+        db_fail(db, RC_INTERNAL, "the database said: %s", reason);
+    } else {
+        db_fail(db, RC_UNAVAILABLE, "the database is not available: %s", reason);
+    }
+
+    db->is_away = db->is_away || fault == FAULT_AWAY;
+    if (is_broken)
+        drop_connection(db);
+    arena_free(arena);
+}
+
+/* Between transactions a server has nothing to say but goodbye. Noticing that now keeps a restart
+ * of the database from turning the next commit into an unknown outcome. */
+static bool is_alive(const struct db *db)
+{
+    struct pollfd socket = { .fd = db->driver->server->socket(db), .events = POLLIN };
+
+    return socket.fd >= 0 && poll(&socket, 1, 0) == 0;
+}
+
+/* Every node tells the time by the database's clock, so their own clocks may disagree freely. */
+static void read_clock(struct db *db)
+{
+    int64_t asked_at_us = clock_steady_us();
+    int64_t server_us = db_query_int(db, db->driver->server->clock_sql, DB_NO_ARGS);
+    int64_t answered_at_us = clock_steady_us();
+
+    if (db_failed(db))
+        return;
+
+    /* The server read its clock somewhere in between. Moving no further than that requires keeps
+     * a slow answer from disturbing a good reading, and the time is never ahead of the server's. */
+    int64_t lowest_us = server_us - answered_at_us;
+    int64_t highest_us = server_us - asked_at_us;
+    bool still_fits = db->clock_offset_us >= lowest_us && db->clock_offset_us <= highest_us;
+
+    db->clock_offset_us = still_fits ? db->clock_offset_us : lowest_us;
+    db->clock_read_at_us = answered_at_us;
+}
+
+static bool try_lock(struct db *db, int64_t number)
+{
+    return db_query_int(db, db->driver->server->try_lock_sql, DB_ARGS(db_int(number))) == 1;
+}
+
+bool server_is_locked(struct db *db, int64_t number)
+{
+    return db_query_int(db, db->driver->server->is_locked_sql, DB_ARGS(db_int(number))) == 1;
+}
+
+/* While this node had no connection it held no slot, and so nothing kept a migration out. */
+static void check_version(struct db *db)
+{
+    int64_t version = db_query_int(db, "SELECT MAX(version) FROM bida_schema", DB_NO_ARGS);
+
+    if (version > (int64_t)bida_schema.version)
+        server_fail(db, FAULT_AWAY, "a newer bida has migrated it; upgrade this node");
+}
+
+/* Another of its connections may have the lock, or one that has broken and that the database has
+ * not yet given up on. So each tries again from time to time. */
+static void take_process_lock(struct db *db)
+{
+    if (db->slot != 0 && !db->has_process_lock)
+        db->has_process_lock = try_lock(db, db_own_process());
+}
+
+static void take_slot(struct db *db)
+{
+    for (int slot = 1; slot <= SLOT_COUNT && !db_failed(db); slot++) {
+        if (try_lock(db, slot)) {
+            db->slot = slot;
+            take_process_lock(db);
+            check_version(db);
+            return;
+        }
+    }
+    server_fail(db, FAULT_AWAY, "it has as many bida nodes as it can have");
+}
+
+void server_prepare(struct db *db)
+{
+    if (!is_alive(db)) {
+        drop_connection(db);
+        db->driver->server->connect(db);
+    }
+    if (db->clock_read_at_us == 0 ||
+        clock_steady_us() > db->clock_read_at_us + CLOCK_READING_LIFE_US) {
+        read_clock(db);
+        take_process_lock(db);
+    }
+    if (db->access == DB_READ_WRITE && db->slot == 0 && !db_failed(db))
+        take_slot(db);
+}
+
+int64_t server_now_ms(const struct db *db)
+{
+    return (clock_steady_us() + db->clock_offset_us) / US_PER_MS;
+}
+
+void server_lock_for_migration(struct db *db)
+{
+    for (int polls = 1; !try_lock(db, MAINTENANCE_LOCK) && !db_failed(db); polls++) {
+        if (server_is_locked(db, COPY_LOCK))
+            db_fail(db, RC_CONFLICT, "bida copy is using it");
+        if (polls == POLLS_BEFORE_A_WORD)
+            log_line(LOG_INFO, "waiting for another bida to finish migrating the store");
+        clock_sleep_ms(MAINTENANCE_POLL_MS);
+    }
+}
+
+/* Holding the slots also keeps out a node that is only waiting to reconnect. */
+static void lock_slots(struct db *db, const char *refusal)
+{
+    int64_t give_up_at_ms = clock_steady_ms() + SLOT_RELEASE_MS;
+
+    for (int slot = 1; slot <= SLOT_COUNT; slot++) {
+        while (!try_lock(db, slot) && !db_failed(db)) {
+            if (clock_steady_ms() >= give_up_at_ms)
+                db_fail(db, RC_CONFLICT, "%s", refusal);
+            clock_sleep_ms(MAINTENANCE_POLL_MS);
+        }
+    }
+}
+
+void server_shut_out_nodes(struct db *db)
+{
+    lock_slots(db, "an older bida is still using it; stop every node, then start this version");
+}
+
+void server_let_nodes_in(struct db *db)
+{
+    for (int slot = 1; slot <= SLOT_COUNT; slot++)
+        db_query_int(db, db->driver->server->unlock_sql, DB_ARGS(db_int(slot)));
+}
+
+void server_lock_for_copy(struct db *db)
+{
+    if (!try_lock(db, MAINTENANCE_LOCK) || !try_lock(db, COPY_LOCK))
+        db_fail(db, RC_CONFLICT, "it is the same store, or another bida is busy with it");
+    lock_slots(db, "it is in use by another bida; stop every node first");
+}

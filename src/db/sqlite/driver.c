@@ -1,0 +1,377 @@
+/* The SQLite driver. A call costs no round trip here, so lists are written row by row. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/os/log.h"
+#include "db/driver.h"
+#include "db/sqlite/commit.h"
+#include "db/sqlite/snapshot.h"
+
+#define SCHEME "sqlite:"
+#define FILE_MODE 0600
+#define CHECKPOINT_PAGES 4000
+
+/* FULL syncs the log at each commit. The size limit shrinks the log after a burst. FAST clears
+ * erased text from the pages that are being written anyway. */
+#define WRITER_SETUP                        \
+    "PRAGMA busy_timeout = 2000;"           \
+    "PRAGMA journal_mode = WAL;"            \
+    "PRAGMA synchronous = FULL;"            \
+    "PRAGMA journal_size_limit = 33554432;" \
+    "PRAGMA cache_size = -32768;"           \
+    "PRAGMA secure_delete = FAST;"          \
+    "PRAGMA temp_store = MEMORY;"
+
+#define READER_SETUP              \
+    "PRAGMA busy_timeout = 2000;" \
+    "PRAGMA temp_store = MEMORY;"
+
+struct link {
+    sqlite3 *sqlite;
+    int lock_fd;
+};
+
+static const struct db_word words[] = {
+    { "{lock}", "" }, /* the one writer holds the whole file */
+    { "{lock_free}", "" }, { "{sum}", "" },      { "{index}", "INDEXED BY " },
+    { "{/index}", "" },    { "{by_key}", "" },   { "{last_id}", "id" },
+    { "{id}", "INTEGER" }, { "{name}", "TEXT" }, { "{text}", "TEXT" },
+    { "{bytes}", "BLOB" }, { "{table}", "" },    { "{keyed_table}", "WITHOUT ROWID" },
+    { "{and_id}", "" },    { "{prefix}", "" },   { "{on}", "/*" },
+    { "{/on}", "*/" },     { NULL, NULL },
+};
+
+static const char *path_of(const char *url)
+{
+    const char *path = url + strlen(SCHEME);
+
+    return strncmp(path, "//", 2) == 0 ? path + 2 : path;
+}
+
+static enum rc check_url(const char *url, struct err *err)
+{
+    const char *path = path_of(url);
+
+    if (*path == '\0' || *path == ':' || strncmp(path, "file:", strlen("file:")) == 0)
+        return err_set(err, RC_INVALID, "name the store's file, as in sqlite:data/bida.db");
+    return RC_OK;
+}
+
+/* The kernel may have dropped the pages, so a later sync that succeeds proves nothing. Leave
+ * without a reply or a checkpoint; the next start recovers from the log. */
+static void stop_if_sync_failed(const struct db *db)
+{
+    const struct link *link = db->link;
+
+    if (sqlite3_extended_errcode(link->sqlite) == SQLITE_IOERR_FSYNC) {
+        log_line(LOG_ERROR, "stopping: the disk failed to sync the store %s", db->name);
+        _exit(1);
+    }
+}
+
+/* As SQLite's own checkpoints, which would hide a failed sync. After any other failure the pages
+ * are still in the log, and the next commit tries again. */
+static int on_commit(void *db, sqlite3 *sqlite, const char *name, int logged_pages)
+{
+    if (logged_pages >= CHECKPOINT_PAGES && sqlite3_wal_checkpoint(sqlite, name) != SQLITE_OK)
+        stop_if_sync_failed(db);
+    return SQLITE_OK;
+}
+
+static void note_failure(struct db *db)
+{
+    struct link *link = db->link;
+    int code = sqlite3_extended_errcode(link->sqlite);
+    const char *reason = sqlite3_errmsg(link->sqlite);
+
+    stop_if_sync_failed(db);
+
+    /* The log's index grows only once the commit is synced, so a recovery would find that. */
+    if (db->has_written && (code == SQLITE_IOERR_SHMSIZE || code == SQLITE_IOERR_SHMMAP))
+        db_fail(db, RC_OUTCOME_UNKNOWN, "the store's disk failed during a commit, and may be full");
+
+    switch (code & 0xff) {
+    case SQLITE_FULL:
+        db_fail(db, RC_UNAVAILABLE, "the store's disk is full");
+        break;
+    case SQLITE_BUSY:
+        db_fail(db, RC_UNAVAILABLE, "another program has locked the store");
+        break;
+    case SQLITE_IOERR:
+    case SQLITE_READONLY:
+        db_fail(db, RC_UNAVAILABLE, "the store's disk failed: %s (SQLite code %d)", reason, code);
+        break;
+    default:
+        db_fail(db, RC_INTERNAL, "SQLite: %s", reason);
+    }
+}
+
+/* SQLite's own locks would let two servers take turns, and each would miss the other's jobs. */
+static enum rc lock_file(struct db *db, const char *path, struct err *err)
+{
+    struct link *link = db->link;
+    bool may_create = db->access != DB_EXPORT;
+
+    if (may_create && file_make_parents(path, err) != RC_OK)
+        return err->rc;
+
+    link->lock_fd = open(path, O_RDWR | O_CLOEXEC | (may_create ? O_CREAT : 0), FILE_MODE);
+    if (link->lock_fd >= 0 && flock(link->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return RC_OK;
+    if (errno == EWOULDBLOCK)
+        return err_set(err, RC_UNAVAILABLE, "it is in use by another bida");
+    return err_set(err, RC_UNAVAILABLE, "%s", strerror(errno));
+}
+
+static enum rc open_store(struct db *db, struct err *err)
+{
+    struct link *link = arena_zalloc(db->arena, sizeof *link);
+    bool writes = db->access != DB_READ_ONLY;
+    int flags = SQLITE_OPEN_NOMUTEX | (writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
+
+    link->lock_fd = -1;
+    db->link = link;
+    db->name = db->url;
+
+    /* The statistics put a lock around each allocation. Only the first call has any effect. */
+    if (writes)
+        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+
+    if (writes && lock_file(db, path_of(db->url), err) != RC_OK)
+        return err->rc;
+    if (sqlite3_open_v2(path_of(db->url), &link->sqlite, flags, NULL) != SQLITE_OK ||
+        sqlite3_exec(link->sqlite, writes ? WRITER_SETUP : READER_SETUP, NULL, NULL, NULL) != 0)
+        return err_set(err, RC_UNAVAILABLE, "%s", sqlite3_errmsg(link->sqlite));
+    sqlite3_wal_hook(link->sqlite, on_commit, db);
+    return RC_OK;
+}
+
+static void close_store(struct db *db)
+{
+    struct link *link = db->link;
+    sqlite3_stmt *statement;
+
+    while (link->sqlite != NULL && (statement = sqlite3_next_stmt(link->sqlite, NULL)) != NULL)
+        sqlite3_finalize(statement);
+    sqlite3_close(link->sqlite);
+
+    /* Last, as closing any descriptor of the file drops this process's SQLite locks on it. */
+    if (link->lock_fd >= 0)
+        close(link->lock_fd);
+}
+
+/* NULL if it fails. */
+static sqlite3_stmt *prepare(struct db *db, const char *sql)
+{
+    struct link *link = db->link;
+    sqlite3_stmt *statement = map_get(&db->statements, slice_of(sql));
+
+    if (statement != NULL)
+        return statement;
+
+    if (sqlite3_prepare_v3(link->sqlite, db_expand(db, db->arena, sql), -1,
+                           SQLITE_PREPARE_PERSISTENT, &statement, NULL) != SQLITE_OK) {
+        note_failure(db);
+        return NULL;
+    }
+    map_put(&db->statements, slice_of(sql), statement);
+    return statement;
+}
+
+static void bind_value(sqlite3_stmt *statement, int position, struct db_value value)
+{
+    const char *bytes = value.bytes.data;
+    int size = (int)value.bytes.size;
+
+    if (value.type == DB_INT)
+        sqlite3_bind_int64(statement, position, value.integer);
+    else if (value.type == DB_TEXT)
+        sqlite3_bind_text(statement, position, bytes, size, SQLITE_STATIC);
+    else if (value.type == DB_BYTES)
+        sqlite3_bind_blob(statement, position, bytes, size, SQLITE_STATIC);
+    else
+        sqlite3_bind_null(statement, position);
+}
+
+static struct db_value read_value(sqlite3_value *value)
+{
+    int type = sqlite3_value_type(value);
+
+    if (type == SQLITE_NULL)
+        return db_text(NULL);
+    if (type == SQLITE_INTEGER)
+        return db_int(sqlite3_value_int64(value));
+
+    const char *bytes = sqlite3_value_blob(value); /* NULL when empty */
+
+    return db_bytes(
+        (struct slice){ bytes == NULL ? "" : bytes, (size_t)sqlite3_value_bytes(value) });
+}
+
+static void step_through(struct db *db, sqlite3_stmt *statement, struct db_reader *reader)
+{
+    struct db_value row[DB_MAX_COLUMNS];
+    int width = sqlite3_column_count(statement);
+    int result;
+
+    REQUIRE(width <= DB_MAX_COLUMNS);
+    while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
+        for (int i = 0; i < width; i++)
+            row[i] = read_value(sqlite3_column_value(statement, i));
+        if (reader != NULL)
+            reader->take(reader, row, (size_t)width);
+    }
+    if (result != SQLITE_DONE)
+        note_failure(db);
+    sqlite3_reset(statement);
+}
+
+static void run(struct db *db, const char *sql, struct db_args args, struct db_reader *reader)
+{
+    sqlite3_stmt *statement = prepare(db, sql);
+
+    if (statement == NULL)
+        return;
+
+    REQUIRE((size_t)sqlite3_bind_parameter_count(statement) == args.count);
+    for (size_t i = 0; i < args.count; i++)
+        bind_value(statement, (int)i + 1, args.values[i]);
+    step_through(db, statement, reader);
+}
+
+static void run_for_keys(struct db *db, const char *sql, struct db_args keys,
+                         struct db_reader *reader)
+{
+    sqlite3_stmt *statement = prepare(db, sql);
+
+    for (size_t i = 0; i < keys.count && !db_failed(db); i++) {
+        bind_value(statement, 1, keys.values[i]);
+        step_through(db, statement, reader);
+    }
+}
+
+/* The values are numbered in the table's order, so an update names them. */
+static void add_assignments(struct buf *sql, const struct db_table *table, unsigned roles,
+                            const char *separator)
+{
+    const char *before = "";
+    int position = 0;
+
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct db_column *column = &table->columns[i];
+
+        position += db_column_in(column, KEY_COLUMNS | CHANGING_COLUMNS) ? 1 : 0;
+        if (db_column_in(column, roles)) {
+            buf_printf(sql, "%s%s = ?%d", before, column->name, position);
+            before = separator;
+        }
+    }
+}
+
+/* OR FAIL spares SQLite a journal for undoing the one statement: any fault undoes the whole
+ * transaction. */
+static const char *write_sql(struct arena *arena, const struct db_table *table, enum db_write how)
+{
+    struct buf sql = buf_in(arena);
+
+    if (how == DB_UPDATE) {
+        buf_printf(&sql, "UPDATE OR FAIL %s SET ", table->name);
+        add_assignments(&sql, table, CHANGING_COLUMNS, ", ");
+        buf_add_text(&sql, " WHERE ");
+        add_assignments(&sql, table, KEY_COLUMNS, " AND ");
+    } else if (how == DB_DELETE) {
+        buf_printf(&sql, "DELETE FROM %s WHERE ", table->name);
+        add_assignments(&sql, table, KEY_COLUMNS, " AND ");
+    } else {
+        buf_printf(&sql, "INSERT OR FAIL INTO %s (", table->name);
+        db_list_columns(&sql, table, STORED_COLUMNS, "$", ", ");
+        buf_add_text(&sql, ") VALUES (");
+        db_list_columns(&sql, table, STORED_COLUMNS, "?", ", ");
+        buf_add_char(&sql, ')');
+        db_add_on_conflict(&sql, table, how);
+    }
+    return buf_text(&sql);
+}
+
+static void write_records(struct db *db, const struct db_table *table, enum db_write how,
+                          const struct list *records)
+{
+    sqlite3_stmt *statement = map_get_id(&db->writes, db_write_id(table, how));
+    unsigned roles = db_columns_written(how);
+
+    if (statement == NULL) {
+        statement = prepare(db, write_sql(db->arena, table, how));
+        map_put_id(&db->writes, db_write_id(table, how), statement);
+    }
+
+    for (size_t i = 0; i < records->count && !db_failed(db); i++) {
+        int position = 0;
+
+        for (size_t j = 0; j < table->column_count; j++) {
+            const struct db_column *column = &table->columns[j];
+
+            if (db_column_in(column, roles))
+                bind_value(statement, ++position, db_field_value(column, records->items[i]));
+        }
+        step_through(db, statement, NULL);
+    }
+}
+
+static void begin(struct db *db)
+{
+    run(db, db->access == DB_READ_ONLY ? "BEGIN" : "BEGIN IMMEDIATE", DB_NO_ARGS, NULL);
+}
+
+static void commit(struct db *db)
+{
+    sqlite3_stmt *statement = prepare(db, "COMMIT");
+
+    if (statement == NULL)
+        return;
+
+    int result = db->has_written ? sqlite_step_commit(statement) : sqlite3_step(statement);
+
+    if (result != SQLITE_DONE)
+        note_failure(db);
+    sqlite3_reset(statement);
+}
+
+static void rollback(struct db *db)
+{
+    struct link *link = db->link;
+
+    /* After some faults SQLite has rolled back by itself. */
+    if (!sqlite3_get_autocommit(link->sqlite))
+        sqlite3_exec(link->sqlite, "ROLLBACK", NULL, NULL, NULL);
+}
+
+static enum rc snapshot(struct db *db, int *fd, struct err *err)
+{
+    const struct link *link = db->link;
+
+    return sqlite_snapshot(link->sqlite, fd, err);
+}
+
+const struct db_driver sqlite_driver = {
+    .schemes = { SCHEME },
+    .words = words,
+    .has_partial_indexes = true,
+    .seeks_by_row = true,
+    .can_roll_back_definitions = true,
+    .columns_sql =
+        "SELECT name, type, NOT (\"notnull\" OR pk) FROM pragma_table_info(?) ORDER BY cid",
+    .check_url = check_url,
+    .open = open_store,
+    .close = close_store,
+    .begin = begin,
+    .commit = commit,
+    .rollback = rollback,
+    .run = run,
+    .run_for_keys = run_for_keys,
+    .write = write_records,
+    .snapshot = snapshot,
+};

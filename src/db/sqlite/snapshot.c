@@ -1,0 +1,53 @@
+#include "db/sqlite/snapshot.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/buf.h"
+
+#define FILE_MODE 0600
+#define ALL_PAGES (-1)
+
+/* In one step, as SQLite would start again after each commit that came between two. */
+static int copy_pages(sqlite3 *source, const char *path)
+{
+    sqlite3 *target = NULL;
+    int result = sqlite3_open_v2(path, &target, SQLITE_OPEN_READWRITE, NULL);
+
+    /* It is sent and then deleted, so it needs neither. */
+    if (result == SQLITE_OK)
+        result = sqlite3_exec(target, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL,
+                              NULL, NULL);
+    if (result == SQLITE_OK) {
+        sqlite3_backup *backup = sqlite3_backup_init(target, "main", source, "main");
+
+        result = backup == NULL ? sqlite3_errcode(target) : sqlite3_backup_step(backup, ALL_PAGES);
+        sqlite3_backup_finish(backup);
+    }
+    sqlite3_close(target);
+    return result;
+}
+
+/* Beside the store, as /tmp is often memory. With one name, a crash leaves only one file behind. */
+enum rc sqlite_snapshot(sqlite3 *source, int *fd, struct err *err)
+{
+    struct arena *arena = arena_new();
+    const char *path = arena_printf(arena, "%s-snapshot", sqlite3_db_filename(source, "main"));
+
+    unlink(path);
+    *fd = open(path, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+
+    const char *fault = *fd < 0 ? strerror(errno) : NULL;
+    int result = fault == NULL ? copy_pages(source, path) : SQLITE_DONE;
+
+    if (result != SQLITE_DONE) {
+        fault = sqlite3_errstr(result);
+        close(*fd);
+    }
+    unlink(path);
+    arena_free(arena);
+    return fault == NULL
+               ? RC_OK
+               : err_set(err, RC_UNAVAILABLE, "cannot make a copy beside the store: %s", fault);
+}

@@ -1,0 +1,124 @@
+#include "base/crypto.h"
+#include "base/os/thread.h"
+#include "features/collectors/collectors.h"
+#include "features/collectors/flush_step.h"
+#include "features/collectors/sink/sink.h"
+
+#define PRUNE_EVERY_MS (10 * MINUTE_MS)
+
+struct flusher {
+    struct collectors *collectors;
+    const struct collector *collector;
+    pthread_t thread;
+
+    struct foreign *db; /* NULL while it is not connected */
+    int64_t used_at_ms;
+    int64_t failures;
+    int64_t prune_at_ms;
+    bool is_sink_unsafe; /* only writing again could show that this has changed */
+};
+
+static void disconnect(struct flusher *flusher)
+{
+    foreign_close(flusher->db);
+    flusher->db = NULL;
+}
+
+static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct err *err)
+{
+    const struct collector *collector = flusher->collector;
+    struct err ignored;
+
+    if (flusher->is_sink_unsafe) {
+        return err_set(err, RC_UNAVAILABLE,
+                       "a trigger or a procedure writes to a table that has no transactions, such "
+                       "as a MyISAM one; convert it to InnoDB, and restart bida");
+    }
+    if (clock_steady_ms() > flusher->used_at_ms + FOREIGN_IDLE_S * SECOND_MS)
+        disconnect(flusher);
+    if (flusher->db == NULL)
+        flusher->db = sink_open(collector, err);
+    if (flusher->db == NULL ||
+        sink_write(flusher->db, collector, flush, flusher->collectors->stopper, err) != RC_OK) {
+        disconnect(flusher);
+        return RC_UNAVAILABLE;
+    }
+    flusher->used_at_ms = clock_steady_ms();
+    flusher->is_sink_unsafe = flush->wrote_unsafely;
+
+    if (clock_steady_ms() >= flusher->prune_at_ms) {
+        flusher->prune_at_ms = clock_steady_ms() + PRUNE_EVERY_MS;
+        if (sink_prune(flusher->db, collector, flush, &ignored) != RC_OK)
+            log_line(LOG_WARN, "old rows of bida_flushes cannot be deleted collector=%s",
+                     collector->name);
+    }
+    return RC_OK;
+}
+
+/* Gives the next flush, which has an arena even if it has no id. */
+static struct flush take_turn(const struct flusher *flusher, struct turn *turn)
+{
+    struct op op = {
+        .kind = &turn_kind, .context = flusher->collectors, .input = turn, .is_persistent = true
+    };
+
+    turn->next = (struct flush){ .records = list_in(arena_new()) };
+
+    /* If the report is lost, the flush is sent again, and the sink knows it. */
+    if (engine_call(flusher->collectors->jobs->engine, &op) != RC_OK)
+        turn->next.id = NULL;
+    arena_free(turn->last.records.arena);
+    return turn->next;
+}
+
+static void *run(void *context)
+{
+    struct flusher *flusher = context;
+    struct stopper *stopper = flusher->collectors->stopper;
+    struct turn turn = { .collector = flusher->collector,
+                         .holder = (int64_t)(crypto_random() >> 1) };
+    struct err err;
+
+    do {
+        bool has_failed = turn.error != NULL;
+
+        turn.last = take_turn(flusher, &turn);
+        turn.error = NULL;
+        stopper->busy_count++;
+        if (has_failed)
+            stopper_pause(stopper, reconnect_pause_ms(++flusher->failures));
+        else if (turn.last.id != NULL && write_flush(flusher, &turn.last, &err) != RC_OK)
+            turn.error = err.detail;
+        else
+            flusher->failures = 0;
+        stopper->busy_count--;
+    } while (turn.last.id != NULL || !stopper->is_set);
+
+    arena_free(turn.last.records.arena);
+    foreign_close(flusher->db);
+    return NULL;
+}
+
+void flushers_start(void *self)
+{
+    struct collectors *collectors = self;
+
+    if (collectors->jobs->is_paused)
+        return;
+    LIST_EACH (struct collector, collector, collectors->all) {
+        struct flusher *flusher = arena_zalloc(collectors->flushers.arena, sizeof *flusher);
+
+        flusher->collectors = collectors;
+        flusher->collector = collector;
+        flusher->thread = thread_start("bida-flusher", run, flusher);
+        list_append(&collectors->flushers, flusher);
+    }
+}
+
+void flushers_stop(void *self)
+{
+    const struct collectors *collectors = self;
+
+    LIST_EACH (struct flusher, flusher, &collectors->flushers)
+        pthread_join(flusher->thread, NULL);
+}

@@ -1,0 +1,140 @@
+/* Posting records. */
+#include "features/collectors/collectors.h"
+
+#include "base/json/write.h"
+#include "core/api/keys.h"
+#include "features/collectors/store.h"
+
+struct posted {
+    struct creation creation; /* first, for keys_resolve */
+    struct slice data;
+    bool is_wanted;
+};
+
+struct post {
+    struct list items; /* first, for keys_resolve */
+    const struct collector *collector;
+    const char *key_scope;
+};
+
+static void read_record(void *context, struct request *request, struct fields *item,
+                        struct slice json)
+{
+    const struct collectors *collectors = request->op.context;
+    struct post *post = context;
+    struct posted *posted = arena_zalloc(request->arena, sizeof *posted);
+
+    posted->data = fields_raw(item, "data", RECORD_MAX_SIZE);
+    if (slice_is(posted->data, "[]"))
+        posted->data = slice_of("{}");
+    if (posted->data.data != NULL && json_kind(posted->data) != JSON_KIND_OBJECT)
+        fields_refuse(item, "data", "must be a JSON object");
+    keys_read(&posted->creation, request, item, json, post->key_scope);
+    fields_require(item, "data");
+
+    /* A record is soon gone, so its key has a life of its own from the start. */
+    posted->creation.key_lasts_ms = collectors->jobs->settings->key_retention_ms + 1;
+    posted->is_wanted =
+        post->collector != NULL && collector_wants(post->collector, request->arena, posted->data);
+    list_append(&post->items, posted);
+}
+
+static void read_post(struct request *request, struct fields *none)
+{
+    const struct collectors *collectors = request->op.context;
+    struct post *post = request_new_input(request, sizeof *post);
+
+    (void)none;
+    post->items = list_in(request->arena);
+    post->collector = collectors_find(collectors->all, request->caller->tenant, request->params[0]);
+    post->key_scope = arena_printf(request->arena, "@collectors/%s", request->params[0]);
+    request->buffer = post->collector == NULL ? NULL : &post->collector->buffer;
+    request_items(request, read_record);
+
+    if (route_find_collector(request) != NULL && post->collector->is_follower)
+        request_refuse_param(request, "collector",
+                             "gets its records from the one that it belongs to");
+}
+
+static void answer(struct request *request)
+{
+    const struct post *post = request->op.input;
+    struct buf *out = &request->op.reply;
+
+    request_begin_items(request);
+    LIST_EACH (struct posted, posted, &post->items) {
+        json_begin_object(out, NULL);
+        json_put_id(out, "id", posted->creation.id);
+        json_put_text(out, "key", posted->creation.key);
+        json_put_bool(out, "filtered", !posted->is_wanted);
+        json_end_object(out);
+    }
+    request_end_items(request);
+}
+
+static void append_new(struct txn *txn, const struct post *post, struct list *records)
+{
+    LIST_EACH (struct posted, posted, &post->items) {
+        if (!posted->creation.is_new)
+            continue;
+        if (!posted->is_wanted) {
+            collector_counts_change(txn, post->collector)->of[RECORDS_FILTERED]++;
+            continue;
+        }
+
+        struct record *record = arena_alloc(txn->arena, sizeof *record);
+
+        *record = (struct record){ .id = posted->creation.id, .data = posted->data };
+        list_append(records, record);
+    }
+}
+
+/* `room` has the collector's refusal, if it is full. A repeat is answered even then. */
+static void vet(void *room, struct request *request)
+{
+    const struct err *refusal = room;
+
+    if (request->op.has_created && !request->may_overfill && refusal->rc != RC_OK)
+        request->op.err = *refusal;
+}
+
+static void post_to(struct txn *txn, const struct collector *collector, const struct list *ops)
+{
+    struct list records = list_in(txn->arena);
+    struct err room = { .rc = RC_OK };
+
+    room.rc = collector_check_room(txn, collector, &room);
+    keys_resolve_vetted(txn, ops, vet, &room);
+    LIST_EACH (struct op, op, ops) {
+        if (op->err.rc != RC_OK)
+            continue;
+        append_new(txn, op->input, &records);
+        answer(request_of(op));
+    }
+    collector_take(txn, collector, &records);
+}
+
+static void run_posts(struct txn *txn, const struct list *ops)
+{
+    const struct op *first = list_first(*ops);
+    const struct collectors *collectors = first->context;
+
+    LIST_EACH (struct collector, collector, collectors->all) {
+        struct list own = list_in(txn->arena);
+
+        LIST_EACH (struct op, op, ops) {
+            if (((const struct post *)op->input)->collector == collector)
+                list_append(&own, op);
+        }
+        if (own.count > 0)
+            post_to(txn, collector, &own);
+    }
+}
+
+static const struct op_kind post_kind = { .run_all = run_posts };
+
+const struct route record_routes[] = {
+    { "POST", "/v1/collectors/{name}/records", MAY_POST, .read = read_post, .kind = &post_kind,
+      .takes_items = true, .allows_sources = true },
+    { 0 },
+};

@@ -1,0 +1,288 @@
+#include "features/collectors/sink/sink.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/crypto.h"
+#include "base/json/write.h"
+#include "base/map.h"
+#include "base/text/text.h"
+#include "features/collectors/sink/column_type.h"
+#include "features/collectors/sink/insert.h"
+#include "features/collectors/sink/mysql_engines.h"
+
+/* Longer than a node that has stalled could hold on to a flush that another has finished. */
+#define NOTE_RETENTION_MS (7 * DAY_MS)
+
+#define CREATE_NOTES(collector_type, rejects_type)                                    \
+    "CREATE TABLE IF NOT EXISTS bida_flushes (collector " collector_type " NOT NULL," \
+    " id VARCHAR(32) NOT NULL, rejects " rejects_type ", PRIMARY KEY (collector, id))"
+
+static const char *const create_notes[DIALECT_COUNT] = {
+    [DIALECT_SQLITE] = CREATE_NOTES("TEXT", "TEXT"),
+    [DIALECT_MYSQL] = CREATE_NOTES("VARBINARY(190)", "MEDIUMBLOB") " ENGINE = InnoDB",
+    [DIALECT_POSTGRES] = CREATE_NOTES("TEXT", "TEXT"),
+};
+
+struct writing {
+    struct foreign *db;
+    const struct sink *sink;
+    struct flush *flush;
+    const struct stopper *stopper;
+    struct err *err;
+    struct list types;    /* of the table's columns */
+    const char *xid;      /* of its XA transaction, in quotes; NULL for a plain one */
+    bool goes_one_by_one; /* a refusal here ends the whole transaction, as SQLite's triggers can */
+};
+
+/* Consecutive records of the flush. */
+struct span {
+    size_t first;
+    size_t count;
+};
+
+struct foreign *sink_open(const struct collector *collector, struct err *err)
+{
+    const struct sink *sink = &collector->sink;
+    struct foreign *db = foreign_open(sink->url, err);
+
+    if (db != NULL &&
+        foreign_ensure_table(db, "bida_flushes", create_notes[sink->dialect], err) == RC_OK &&
+        engines_check(db, sink, err) == RC_OK)
+        return db;
+    foreign_close(db);
+    return NULL;
+}
+
+static enum rc run(const struct writing *writing, const struct statement *statement)
+{
+    if (writing->stopper->is_set)
+        return err_set(writing->err, RC_UNAVAILABLE, "the server is stopping");
+    return foreign_run(writing->db, statement->sql, statement->values, writing->err);
+}
+
+static enum rc say(const struct writing *writing, const char *sql)
+{
+    return foreign_query(writing->db, sql, NULL, writing->err);
+}
+
+static enum rc say_xa(const struct writing *writing, const char *verb, const char *ending)
+{
+    return say(writing, arena_printf(writing->flush->records.arena, "XA %s %s%s", verb,
+                                     writing->xid, ending));
+}
+
+static enum rc begin(const struct writing *writing)
+{
+    if (writing->xid != NULL)
+        return say_xa(writing, "START", "");
+    return say(writing, writing->sink->dialect == DIALECT_SQLITE ? "BEGIN IMMEDIATE" : "BEGIN");
+}
+
+static enum rc end(const struct writing *writing, bool commits)
+{
+    const char *verb = commits ? "COMMIT" : "ROLLBACK";
+
+    if (writing->xid == NULL)
+        return say(writing, verb);
+    if (say_xa(writing, "END", "") != RC_OK)
+        return writing->err->rc;
+    return say_xa(writing, verb, commits ? " ONE PHASE" : "");
+}
+
+static enum rc write_span(const struct writing *writing, struct span span)
+{
+    void *const *records = writing->flush->records.items + span.first;
+    const struct sink *sink = writing->sink;
+    struct arena *arena = arena_new();
+    struct statement statement = { 0 };
+    enum rc rc = RC_OK;
+
+    for (size_t done = 0; rc == RC_OK && sink->table != NULL && done < span.count;
+         done += statement.record_count) {
+        struct list rest = { .arena = arena,
+                             .items = (void **)records + done,
+                             .count = span.count - done };
+
+        rc = insert_statement(sink, &writing->types, rest, &statement, writing->err);
+        if (rc == RC_OK)
+            rc = run(writing, &statement);
+    }
+    for (size_t i = 0; rc == RC_OK && sink->statement != NULL && i < span.count; i++) {
+        rc = own_statement(arena, sink, records[i], &statement, writing->err);
+        if (rc == RC_OK)
+            rc = run(writing, &statement);
+    }
+    arena_free(arena);
+    return rc;
+}
+
+/* Writes all of the span, in groups of `rows`, or none of it. RC_INVALID: it was refused.
+ * RC_CONTENDED: the same, and the transaction has ended. */
+static enum rc try_span(const struct writing *writing, struct span span, size_t rows)
+{
+    enum rc rc = RC_OK;
+    struct err ignored;
+
+    if (say(writing, "SAVEPOINT part") != RC_OK)
+        return RC_UNAVAILABLE;
+    for (size_t done = 0; rc == RC_OK && done < span.count; done += rows)
+        rc = write_span(writing,
+                        (struct span){ span.first + done, min_size(rows, span.count - done) });
+
+    if (rc != RC_OK && rc != RC_INVALID && (!writing->flush->is_forced || writing->stopper->is_set))
+        return rc;
+    if (rc != RC_OK &&
+        foreign_query(writing->db, "ROLLBACK TO SAVEPOINT part", NULL, &ignored) != RC_OK)
+        return rc == RC_INVALID ? RC_CONTENDED : rc;
+    if (say(writing, "RELEASE SAVEPOINT part") != RC_OK)
+        return RC_UNAVAILABLE;
+    return rc == RC_OK ? RC_OK : RC_INVALID;
+}
+
+/* After a refusal it tries half as many, until one record is to blame; after a success, twice as
+ * many. One bad record thus costs a few statements, and a flush of bad ones costs one each. */
+static enum rc write_good_records(const struct writing *writing, size_t rows)
+{
+    struct list *records = &writing->flush->records;
+    struct span span = { 0, records->count };
+
+    while (span.first < records->count) {
+        struct record *first = list_at(records, span.first);
+
+        span.count =
+            writing->goes_one_by_one ? 1 : min_size(span.count, records->count - span.first);
+
+        enum rc rc = first->error != NULL ? RC_OK : try_span(writing, span, rows);
+
+        if (span.count == 1 && (rc == RC_INVALID || rc == RC_CONTENDED))
+            first->error = arena_strdup(records->arena, writing->err->detail);
+
+        if (rc == RC_OK)
+            span = (struct span){ span.first + span.count, 2 * span.count };
+        else if (rc != RC_INVALID)
+            return rc;
+        else if (span.count > 1)
+            span.count /= 2;
+        else
+            span.first++;
+    }
+    return RC_OK;
+}
+
+/* The note has the errors, by the records' ids, for whoever finds the flush written already. */
+static enum rc note_rejects(const struct writing *writing, const struct collector *collector)
+{
+    const struct flush *flush = writing->flush;
+    struct buf rejects = buf_in(flush->records.arena);
+    bool has_any = false;
+
+    json_begin_object(&rejects, NULL);
+    LIST_EACH (struct record, record, &flush->records) {
+        if (record->error != NULL)
+            json_put_text(&rejects, arena_printf(rejects.arena, "%" PRId64, record->id),
+                          record->error);
+        has_any |= record->error != NULL;
+    }
+    json_end_object(&rejects);
+    if (!has_any)
+        return RC_OK;
+    return foreign_run(
+        writing->db, "UPDATE bida_flushes SET rejects = ? WHERE collector = ? AND id = ?",
+        DB_ARGS(db_text(buf_text(&rejects)), db_text(collector->full_name), db_text(flush->id)),
+        writing->err);
+}
+
+static enum rc recall_rejects(const struct writing *writing, const struct collector *collector)
+{
+    struct flush *flush = writing->flush;
+    struct arena *arena = flush->records.arena;
+    struct list rows = list_in(arena);
+    struct map errors = map_in(arena);
+
+    /* Neither the name nor the id can hold a quote. */
+    const char *sql =
+        arena_printf(arena, "SELECT rejects FROM bida_flushes WHERE collector = '%s' AND id = '%s'",
+                     collector->full_name, flush->id);
+
+    if (end(writing, false) != RC_OK ||
+        foreign_query(writing->db, sql, &rows, writing->err) != RC_OK)
+        return writing->err->rc;
+    if (rows.count == 0)
+        return err_set(writing->err, RC_UNAVAILABLE,
+                       "the primary key of bida_flushes must be (collector, id)");
+
+    struct json_walk walk = json_walk(json_or_absent(*(const struct slice *)list_first(rows)));
+
+    while (json_next(&walk))
+        map_put_id(&errors, json_find_int(arena, walk.name, ""),
+                   json_find_text(arena, walk.value, ""));
+    LIST_EACH (struct record, record, &flush->records)
+        record->error = map_get_id(&errors, record->id);
+    return RC_OK;
+}
+
+static enum rc transact(const struct writing *writing, const struct collector *collector)
+{
+    enum dialect dialect = writing->sink->dialect;
+    struct flush *flush = writing->flush;
+    struct err *err = writing->err;
+
+    if (begin(writing) != RC_OK)
+        return err->rc;
+
+    /* The note comes first, so a second writer of this flush waits here for the first one's fate.
+     */
+    if (foreign_run(writing->db, "INSERT INTO bida_flushes (collector, id) VALUES (?, ?)",
+                    DB_ARGS(db_text(collector->full_name), db_text(writing->flush->id)),
+                    err) != RC_OK)
+        return text_is(err->code, FOREIGN_DUPLICATE) ? recall_rejects(writing, collector) : err->rc;
+
+    /* A constraint that waited for the commit could not be pinned on a record. */
+    if (dialect == DIALECT_POSTGRES && say(writing, "SET CONSTRAINTS ALL IMMEDIATE") != RC_OK)
+        return err->rc;
+
+    enum rc rc = write_good_records(writing, (size_t)collector->rows);
+
+    if (rc == RC_OK)
+        rc = note_rejects(writing, collector);
+    if (rc == RC_OK)
+        flush->wrote_unsafely =
+            engines_wrote_unsafely(writing->db, writing->sink, flush->records.arena);
+    return rc == RC_OK ? end(writing, true) : rc;
+}
+
+enum rc sink_write(struct foreign *db, const struct collector *collector, struct flush *flush,
+                   const struct stopper *stopper, struct err *err)
+{
+    struct arena *arena = flush->records.arena;
+    const struct sink *sink = &collector->sink;
+    struct writing writing = { db, sink, flush, stopper, err, list_in(arena), NULL, false };
+    enum rc rc;
+
+    /* Anew each time, as the table can be altered. */
+    if (sink->table != NULL && column_types_read(db, sink, &writing.types, err) != RC_OK)
+        return err->rc;
+
+    /* A MySQL procedure that commits would commit the note before the flush is whole. Inside an XA
+     * transaction the server refuses that. */
+    if (collector->sink.dialect == DIALECT_MYSQL && collector->sink.statement != NULL)
+        writing.xid = arena_printf(arena, "'bida-%" PRIx64 "'", crypto_random());
+
+    /* Each further round has found one more record to leave out. */
+    while ((rc = transact(&writing, collector)) == RC_CONTENDED)
+        writing.goes_one_by_one = true;
+    return rc;
+}
+
+enum rc sink_prune(struct foreign *db, const struct collector *collector, const struct flush *flush,
+                   struct err *err)
+{
+    struct arena *arena = flush->records.arena;
+    int64_t made_at =
+        strtoll(arena_text(arena, (struct slice){ flush->id, FLUSH_TIME_DIGITS }), NULL, 16);
+    const char *cutoff = arena_printf(arena, FLUSH_TIME_FORMAT, made_at - NOTE_RETENTION_MS);
+
+    return foreign_run(db, "DELETE FROM bida_flushes WHERE collector = ? AND id < ?",
+                       DB_ARGS(db_text(collector->full_name), db_text(cutoff)), err);
+}

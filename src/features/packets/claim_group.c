@@ -1,0 +1,244 @@
+#include "features/packets/claim_group.h"
+
+#include "features/packets/expiry.h"
+#include "features/packets/payouts.h"
+#include "features/packets/records/claimant_cache.h"
+#include "features/packets/records/shares.h"
+#include "features/packets/records/store.h"
+#include "features/packets/routes.h"
+
+/* Those who ask for one packet, in the order of their arrival. */
+struct crowd {
+    const char *packet_name;
+    struct packet *packet; /* NULL if there is none */
+    struct list ops;
+    struct list users;
+    struct list new_claims;
+};
+
+struct rush {
+    const struct packets *packets;
+    struct txn *txn;
+    struct list crowds;
+    struct map blocks;
+    struct list filled_parts;
+};
+
+static struct list gather_crowds(struct txn *txn, const struct list *ops)
+{
+    struct list crowds = list_in(txn->arena);
+    struct map by_name = map_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        struct bid *bid = op->input;
+        struct crowd *crowd = map_get(&by_name, slice_of(bid->packet_name));
+
+        if (crowd == NULL) {
+            crowd = arena_alloc(txn->arena, sizeof *crowd);
+            *crowd = (struct crowd){
+                .packet_name = bid->packet_name,
+                .ops = list_in(txn->arena),
+                .users = list_in(txn->arena),
+                .new_claims = list_in(txn->arena),
+            };
+            map_put(&by_name, slice_of(bid->packet_name), crowd);
+            list_append(&crowds, crowd);
+        }
+        bid->claim = NULL;
+        list_append(&crowd->ops, op);
+        list_append(&crowd->users, bid->user);
+    }
+    return crowds;
+}
+
+static struct map load_blocks(struct txn *txn, const struct list *ops)
+{
+    struct list names = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        const struct bid *bid = op->input;
+
+        for (size_t kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
+            if (bid->block_names[kind] != NULL)
+                list_append(&names, bid->block_names[kind]);
+        }
+    }
+    return blocks_fetch(txn, &names);
+}
+
+static bool is_giving(const struct packet *packet, int64_t now_ms)
+{
+    return packet != NULL && packet->state == PACKET_OPEN && now_ms >= packet->opens_at;
+}
+
+static void load_packets(struct txn *txn, const struct list *crowds, enum db_locking locking)
+{
+    struct list names = list_in(txn->arena);
+    struct list loading = list_in(txn->arena);
+
+    LIST_EACH (struct crowd, crowd, crowds) {
+        if (locking == DB_NO_LOCK || is_giving(crowd->packet, txn->now_ms)) {
+            list_append(&names, crowd->packet_name);
+            list_append(&loading, crowd);
+        }
+    }
+
+    struct map by_name = packet_store_fetch(txn, &names, locking);
+
+    LIST_EACH (struct crowd, crowd, &loading)
+        crowd->packet = map_get(&by_name, slice_of(crowd->packet_name));
+}
+
+/* Why a user who has no share yet cannot have one; RC_OK if they can. */
+static enum rc check_bid(const struct rush *rush, const struct packet *packet, struct op *op)
+{
+    const struct bid *bid = op->input;
+    int64_t now_ms = rush->txn->now_ms;
+
+    for (size_t kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
+        const char *name = bid->block_names[kind];
+
+        if (name != NULL && map_get(&rush->blocks, slice_of(name)) != NULL) {
+            return err_coded(&op->err, RC_FORBIDDEN, "blocked", "this %s is on the block list",
+                             block_kind_names[kind]);
+        }
+    }
+    if (packet->state == PACKET_EMPTY)
+        return err_coded(&op->err, RC_CONFLICT, "sold_out", "every share has been claimed");
+    if (packet->state == PACKET_EXPIRED || now_ms >= packet->expires_at)
+        return err_set(&op->err, RC_GONE, "the packet has expired");
+    if (now_ms >= packet->opens_at)
+        return RC_OK;
+
+    struct buf opening = buf_in(rush->txn->arena);
+
+    time_format(&opening, packet->opens_at);
+    return err_coded(&op->err, RC_CONFLICT, "not_open", "the packet opens at %s",
+                     buf_text(&opening));
+}
+
+static void add_to_roll(struct rush *rush, struct roll *roll, struct packet *packet,
+                        const char *user)
+{
+    struct arena *arena = rush->txn->arena;
+
+    roll_add(roll, roll_mark(packet->roll_salt, user));
+    packet->roll_sum = roll->sum;
+    if (roll->count % SHARES_A_PART != 0)
+        return;
+
+    struct share_part *part = arena_zalloc(arena, sizeof *part);
+
+    part->packet_number = packet->number;
+    part->part = roll->count / SHARES_A_PART - 1;
+    part->marks = roll_pack(roll, arena, roll->count - SHARES_A_PART, SHARES_A_PART);
+    list_append(&rush->filled_parts, part);
+}
+
+/* NULL if the share is not one that the packet can pay. */
+static struct claim *award(struct txn *txn, struct packet *packet, struct op *op, int64_t share)
+{
+    const struct bid *bid = op->input;
+    struct claim *claim = arena_alloc(txn->arena, sizeof *claim);
+
+    if (!packet_can_pay(packet, share)) {
+        err_set(&op->err, RC_INTERNAL, "the packet's rows do not add up; run: bida audit");
+        return NULL;
+    }
+    *claim = (struct claim){ .user_id = bid->user, .ip = bid->ip, .device = bid->device };
+    packet_award(packet, claim, share, txn->now_ms);
+    op->has_created = true;
+    return claim;
+}
+
+static void serve(struct rush *rush, struct crowd *crowd, struct roll *roll)
+{
+    struct txn *txn = rush->txn;
+    struct packet *packet = crowd->packet;
+    struct map by_user = rolls_find_claims(txn, roll, packet, &crowd->users);
+    const int64_t *shares = NULL;
+
+    LIST_EACH (struct op, op, &crowd->ops) {
+        struct bid *bid = op->input;
+
+        bid->claim = map_get(&by_user, slice_of(bid->user));
+        if (bid->claim != NULL || check_bid(rush, packet, op) != RC_OK)
+            continue;
+
+        if (shares == NULL) {
+            shares = shares_read(txn, txn->arena, packet, packet->claimed_count,
+                                 (int64_t)crowd->ops.count);
+        }
+        bid->claim = award(txn, packet, op, shares[crowd->new_claims.count]);
+        if (bid->claim != NULL) {
+            map_put(&by_user, slice_of(bid->user), bid->claim);
+            list_append(&crowd->new_claims, bid->claim);
+            add_to_roll(rush, roll, packet, bid->user);
+        }
+    }
+}
+
+static void decide(struct rush *rush, struct crowd *crowd)
+{
+    struct rolls *rolls = rush->packets->rolls;
+
+    if (crowd->packet == NULL) {
+        LIST_EACH (struct op, op, &crowd->ops)
+            route_refuse_missing(op);
+    } else if (crowd->packet->is_pruned) {
+        serve(rush, crowd, &(struct roll){ 0 });
+    } else {
+        serve(rush, crowd, rolls_borrow(rolls, rush->txn, crowd->packet));
+        rolls_give_back(rolls);
+    }
+}
+
+static void store(const struct rush *rush)
+{
+    struct txn *txn = rush->txn;
+    struct list changed = list_in(txn->arena);
+    struct list claims = list_in(txn->arena);
+    struct list payouts = list_in(txn->arena);
+
+    LIST_EACH (struct crowd, crowd, &rush->crowds) {
+        struct packet *packet = crowd->packet;
+
+        /* Whoever has been told that it expired must not then see someone else win. */
+        if (is_giving(packet, txn->now_ms) && txn->now_ms >= packet->expires_at)
+            expiry_apply(rush->packets, txn, packet);
+        if (crowd->new_claims.count == 0)
+            continue;
+
+        LIST_EACH (struct claim, claim, &crowd->new_claims) {
+            claim->payout_job_id = payout_add(txn, &payouts, packet, claim);
+            list_append(&claims, claim);
+        }
+        list_append(&changed, packet);
+        packets_count(txn, packet, COUNT_CLAIMS, (int64_t)crowd->new_claims.count);
+    }
+
+    claim_store_insert(txn, &claims);
+    shares_write_marks(txn, &rush->filled_parts);
+    packet_store_write(txn, DB_UPDATE, &changed);
+    jobs_save(rush->packets->jobs, txn, &payouts);
+}
+
+void rush_decide(const struct packets *packets, struct txn *txn, const struct list *ops)
+{
+    struct rush rush = {
+        .packets = packets,
+        .txn = txn,
+        .crowds = gather_crowds(txn, ops),
+        .blocks = load_blocks(txn, ops),
+        .filled_parts = list_in(txn->arena),
+    };
+
+    /* A packet that has ended never changes again, so the crowd that comes late needs no lock. */
+    load_packets(txn, &rush.crowds, DB_NO_LOCK);
+    if (db_is_shared(txn->db))
+        load_packets(txn, &rush.crowds, DB_LOCK);
+
+    LIST_EACH (struct crowd, crowd, &rush.crowds)
+        decide(&rush, crowd);
+    store(&rush);
+}

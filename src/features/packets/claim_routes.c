@@ -1,0 +1,205 @@
+/* Claiming a share, and listing claims. */
+#include "features/packets/routes.h"
+
+#include "base/crypto.h"
+#include "base/hash.h"
+#include "base/json/write.h"
+#include "base/net/ip.h"
+#include "core/api/action_log.h"
+#include "core/api/customer_errors.h"
+#include "core/blocks/rate_limiter.h"
+#include "features/packets/claim_group.h"
+#include "features/packets/records/claimant_cache.h"
+#include "features/packets/records/store.h"
+
+/* A longer text is no address, but may be a proxy's list of them, which gets a better error. */
+#define IP_FIELD_MAX_SIZE 1000
+
+/* It is done before the engine sees the request, so that a flood costs the store nothing. */
+static void apply_throttle(struct request *request, const struct bid *bid, const struct ip *ip)
+{
+    const struct packets *packets = request->op.context;
+    uint64_t key = hash_bytes(packets->throttle_salt, slice_of(bid->packet_name));
+    int64_t wait_ms =
+        throttle_ask(packets->throttle, hash_bytes(key, ip_network(ip)), clock_steady_ms());
+
+    if (wait_ms == 0)
+        return;
+
+    struct buf window = buf_in(request->arena);
+
+    duration_format(&window, packets->settings->ip_window_ms);
+    err_set(&request->op.err, RC_TOO_MANY,
+            "this IP address has asked for the packet %" PRId64 " times in %s, which is the limit",
+            packets->settings->ip_max, buf_text(&window));
+    request->op.err.retry_after_ms = wait_ms;
+}
+
+static void name_blocks(const struct request *request, struct bid *bid)
+{
+    const char *targets[BLOCK_KIND_COUNT] = {
+        [BLOCK_USER] = bid->user,
+        [BLOCK_IP] = bid->ip,
+        [BLOCK_DEVICE] = bid->device,
+    };
+
+    for (enum block_kind kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
+        if (targets[kind] != NULL) {
+            bid->block_names[kind] =
+                block_name(request->arena, request->caller->tenant, kind, targets[kind]);
+        }
+    }
+}
+
+static void read_bid(struct request *request, struct fields *body)
+{
+    const struct packets *packets = request->op.context;
+    struct bid *bid = request_new_input(request, sizeof *bid);
+    struct ip ip;
+
+    bid->packet_name = route_read_packet(request);
+    bid->user = fields_text(body, "user", CLAIMER_MAX_SIZE);
+    bid->device = fields_text(body, "device", CLAIMER_MAX_SIZE);
+    bid->wants_chinese = customer_reads_chinese(request);
+    fields_require(body, "user");
+
+    const char *address = fields_text(body, "ip", IP_FIELD_MAX_SIZE);
+
+    if (address != NULL && ip_parse(address, &ip))
+        bid->ip = ip_text(request->arena, &ip);
+    else if (address != NULL)
+        fields_refuse(body, "ip", IP_RULE);
+    name_blocks(request, bid);
+
+    if (fields_close(body) == RC_OK && bid->ip != NULL && packets->throttle != NULL)
+        apply_throttle(request, bid, &ip);
+}
+
+/* `sealer` is NULL if amounts are not encrypted. */
+static void answer_bid(struct op *op, struct crypto_sealer *sealer)
+{
+    const struct bid *bid = op->input;
+    const struct claim *claim = bid->claim;
+    struct buf *out = &op->reply;
+
+    json_begin_object(out, NULL);
+    json_put_text(out, "packet", request_of(op)->params[0]);
+    json_put_text(out, "user", claim->user_id);
+    json_put_int(out, "seq", claim->seq);
+    if (sealer == NULL) {
+        json_put_int(out, "amount", claim->amount);
+    } else {
+        struct slice digits = slice_of(arena_printf(out->arena, "%" PRId64, claim->amount));
+        struct slice sealed = crypto_encrypt(out->arena, sealer, digits);
+
+        json_put_text(out, "amount_encrypted", base64_encode(out->arena, sealed));
+    }
+    json_put_time(out, "claimed_at", claim->claimed_at);
+    if (!op->has_created && bid->wants_chinese)
+        json_put_text(out, "message", CUSTOMER_REPEATED);
+    json_end_object(out);
+}
+
+/* After the commit, so that no other node waits for the packet's lock while this one encrypts. */
+static void answer_bids(void *ops, bool committed)
+{
+    const struct op *first = list_at(ops, 0);
+    const struct packets *packets = first->context;
+    struct crypto_sealer *sealer = packets->key == NULL ? NULL : crypto_sealer_new(packets->key);
+
+    LIST_EACH (struct op, op, ops) {
+        if (committed && op->err.rc == RC_OK)
+            answer_bid(op, sealer);
+    }
+    crypto_sealer_free(sealer);
+}
+
+static void record_claim(struct txn *txn, const struct request *request, const struct claim *claim)
+{
+    const char *share =
+        arena_printf(txn->arena, "claim %" PRId64 ", of %" PRId64, claim->seq, claim->amount);
+    struct action action = action_by(txn, request, "claim", share);
+
+    action.subject = arena_printf(txn->arena, "packets/%s", request->params[0]);
+    actions_record(txn, action);
+}
+
+static void run_bids(struct txn *txn, const struct list *ops)
+{
+    const struct op *first = list_at(ops, 0);
+    struct list *kept = arena_alloc(txn->arena, sizeof *kept);
+
+    *kept = *ops;
+    rush_decide(first->context, txn, ops);
+    LIST_EACH (struct op, op, ops) {
+        const struct bid *bid = op->input;
+
+        if (op->has_created && caller_has_admin_token(request_of(op)->caller))
+            record_claim(txn, request_of(op), bid->claim);
+    }
+    txn_on_end(txn, answer_bids, kept);
+}
+
+struct claim_query {
+    const char *user;
+    struct page_request page;
+};
+
+static void read_list(struct request *request, struct fields *query)
+{
+    struct claim_query *asked = request_new_input(request, sizeof *asked);
+
+    route_read_packet(request);
+    page_refuse_empty(query, "user");
+    asked->user = fields_text(query, "user", CLAIMER_MAX_SIZE);
+    asked->page = page_read(query);
+}
+
+static struct list find_claims(struct txn *txn, struct op *op, const struct packet *packet)
+{
+    const struct packets *packets = op->context;
+    const struct claim_query *asked = op->input;
+
+    if (packet->is_pruned)
+        return list_in(txn->arena);
+
+    /* Claims are listed from the first, so the cursor is where the last page ended. */
+    if (asked->user == NULL) {
+        int64_t after_seq = asked->page.before_id == INT64_MAX ? 0 : asked->page.before_id;
+
+        return claim_store_list(txn, txn->arena, packet, after_seq, asked->page.limit + 1);
+    }
+
+    struct list users = list_of(txn->arena, asked->user);
+    const struct roll *roll = rolls_borrow(packets->rolls, txn, packet);
+    struct map by_user = rolls_find_claims(txn, roll, packet, &users);
+
+    rolls_give_back(packets->rolls);
+    return map_pick(&by_user, &users);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct claim_query *asked = op->input;
+    const struct packet *packet = route_find_packet(txn, op, DB_NO_LOCK);
+
+    if (packet == NULL)
+        return;
+
+    struct list claims = find_claims(txn, op, packet);
+    const struct claim *last = page_trim(&claims, asked->page.limit);
+
+    page_begin(&op->reply);
+    LIST_EACH (struct claim, claim, &claims)
+        claim_view_put(&op->reply, NULL, claim, caller_is_masked(request_of(op)->caller));
+    page_end_at(&op->reply, last == NULL ? 0 : last->seq);
+}
+
+static const struct op_kind bid_kind = { .run_all = run_bids };
+
+const struct route claim_routes[] = {
+    { "POST", "/v1/packets/{id}/claims", MAY_PAY, .read = read_bid, .kind = &bid_kind,
+      .urgency = URGENCY_HIGH },
+    { "GET", "/v1/packets/{id}/claims", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { 0 },
+};

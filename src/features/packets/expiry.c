@@ -1,0 +1,88 @@
+#include "features/packets/expiry.h"
+
+#include "core/jobs/periodic.h"
+#include "features/packets/payouts.h"
+#include "features/packets/records/shares.h"
+#include "features/packets/records/store.h"
+
+#define PACKETS_A_SLICE 50
+#define CLAIMS_A_SLICE 2000
+
+#define SHORTEST_PAUSE_MS 100
+
+void expiry_schedule(const struct packets *packets, struct txn *txn, const struct packet *packet)
+{
+    struct job model = {
+        .tenant = SYSTEM_TENANT,
+        .queue = packets->expiry_queue.name,
+        .run_at = packet->expires_at,
+        .payload = slice_of(packet->name),
+    };
+
+    jobs_save_one(packets->jobs, txn, jobs_make(txn, model, 0));
+}
+
+void expiry_apply(const struct packets *packets, struct txn *txn, struct packet *packet)
+{
+    struct list changed = list_of(txn->arena, packet);
+    struct list refunds = list_in(txn->arena);
+
+    packet_expire(packet, txn->now_ms);
+    packet->refund_job_id = payout_add(txn, &refunds, packet, NULL);
+    packet_store_write(txn, DB_UPDATE, &changed);
+    jobs_save(packets->jobs, txn, &refunds);
+    packets_count(txn, packet, COUNT_REFUNDS, 1);
+}
+
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+{
+    struct list names = list_in(txn->arena);
+
+    (void)lane;
+    LIST_EACH (struct job, job, started) {
+        list_append(&names, arena_text(txn->arena, job->payload));
+        job_succeed(job, moment_of(txn));
+    }
+
+    struct map by_name = packet_store_fetch(txn, &names, DB_LOCK);
+    struct list due = map_pick(&by_name, &names);
+
+    LIST_EACH (struct packet, packet, &due) {
+        if (packet->state == PACKET_OPEN)
+            expiry_apply(context, txn, packet);
+    }
+}
+
+struct queue expiry_queue(struct packets *packets)
+{
+    static const struct job_handler handler = { .noun = "expiry", .start = start };
+
+    return (struct queue){
+        .tenant = SYSTEM_TENANT,
+        .name = "@expire-packets",
+        .retry = retry_default,
+        .handler = &handler,
+        .handler_context = packets,
+    };
+}
+
+int64_t expiry_prune(void *context, struct txn *txn)
+{
+    const struct packets *packets = context;
+    int64_t retention_ms = packets->settings->retention_ms;
+    struct list spent = packet_store_spent(txn, txn->now_ms - retention_ms, PACKETS_A_SLICE);
+    struct list changed = list_in(txn->arena);
+    int64_t left = CLAIMS_A_SLICE;
+
+    LIST_EACH (struct packet, packet, &spent) {
+        packet->is_pruned = true;
+        list_append(&changed, packet);
+        left -= claim_store_prune(txn, packet, left);
+        if (left == 0)
+            break;
+        shares_delete(txn, packet);
+        packet->kept_since = 0;
+    }
+    packet_store_write(txn, DB_UPDATE, &changed);
+    return spent.count > 0 ? 0 : max_i64(SHORTEST_PAUSE_MS, min_i64(retention_ms / 4, HOUR_MS));
+}

@@ -1,0 +1,98 @@
+/* Plugs red packets into the server. */
+#include "features/packets/packets.h"
+
+#include "base/crypto.h"
+#include "base/text/text.h"
+#include "core/blocks/rate_limiter.h"
+#include "core/engine/counters.h"
+#include "core/jobs/periodic.h"
+#include "features/packets/expiry.h"
+#include "features/packets/payouts.h"
+#include "features/packets/records/claimant_cache.h"
+#include "features/packets/routes.h"
+
+#define WATCH_PAYOUTS_JOB_ID 6
+#define PRUNE_JOB_ID 7
+
+static void configure(void *self, struct node *node, struct settings_file *file)
+{
+    struct packets *packets = self;
+    struct packet_settings *settings = arena_alloc(node->arena, sizeof *settings);
+
+    packet_settings_read(settings, file);
+    packets->settings = settings;
+    LIST_EACH (struct ledger, ledger, &settings->ledgers)
+        node_check_tenant(node, ledger->tenant, "an audit's", "query");
+}
+
+static void init(void *self, struct node *node)
+{
+    struct packets *packets = self;
+    const struct packet_settings *settings = packets->settings;
+    struct jobs *jobs = node->jobs;
+
+    packets->jobs = jobs;
+    packets->alerts = node->alerts;
+    packets->expiry_queue = expiry_queue(packets);
+    packets->rolls = rolls_new();
+    packets->throttle_salt = crypto_random();
+    if (settings->public_key.data != NULL)
+        packets->key = crypto_key_new(settings->public_key);
+    if (settings->ip_max > 0)
+        packets->throttle = throttle_new(settings->ip_max, settings->ip_window_ms);
+
+    jobs_observe(jobs, payouts_observer);
+    jobs_add_builtin(jobs, &packets->expiry_queue);
+    chores_add(jobs,
+               (struct chore){ WATCH_PAYOUTS_JOB_ID, "@watch-payouts", payouts_watch, packets });
+    chores_add(jobs, (struct chore){ PRUNE_JOB_ID, "@prune-packets", expiry_prune, packets });
+}
+
+static void fini(void *self)
+{
+    struct packets *packets = self;
+
+    rolls_free(packets->rolls);
+    crypto_key_free(packets->key);
+    throttle_free(packets->throttle);
+}
+
+void packets_count(struct txn *txn, const struct packet *packet, enum packet_count count,
+                   int64_t times)
+{
+    const char *queue = text_or(packet->payout_queue, "");
+
+    counters_change(txn, PACKET_COUNTS, packet->tenant, queue)->of[count] += times;
+}
+
+static void write_metrics(void *context, struct txn *txn, struct buf *out)
+{
+    static const struct text_pair families[] = {
+        [COUNT_PACKETS] = { "bida_packets_total", "Red packets created." },
+        [COUNT_CLAIMS] = { "bida_claims_total", "Shares claimed." },
+        [COUNT_REFUNDS] = { "bida_refunds_total", "Packets that expired with money left." },
+    };
+    struct list queues = metrics_counts(txn, PACKET_COUNTS);
+
+    (void)context;
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        metrics_describe(out, families[i].name, "counter", families[i].value);
+        LIST_EACH (struct counts, counts, &queues) {
+            metrics_put(out, families[i].name,
+                        LABELS("tenant", counts->tenant, "queue", counts->subject),
+                        (double)counts->of[i]);
+        }
+    }
+}
+
+const struct feature packets_feature = {
+    .name = "packets",
+    .size = sizeof(struct packets),
+    .configure = configure,
+    .init = init,
+    .routes = ROUTE_TABLES(claim_routes, packet_routes),
+    .write_metrics = write_metrics,
+    .erasers = packet_erasers,
+    .audit = packets_audit,
+    .fini = fini,
+};

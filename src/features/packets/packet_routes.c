@@ -1,0 +1,198 @@
+/* Creating, closing and showing packets. */
+#include "features/packets/routes.h"
+
+#include "base/crypto.h"
+#include "base/text/text.h"
+#include "core/api/action_log.h"
+#include "features/packets/expiry.h"
+#include "features/packets/records/shares.h"
+#include "features/packets/records/store.h"
+
+#define LONGEST_LIFETIME_MS YEAR_MS
+#define LATEST_OPENING_MS YEAR_MS
+
+/* Making this many shares costs about as much as storing one record. */
+#define SHARES_A_WEIGHT 64
+
+const char *route_read_packet(struct request *request)
+{
+    const char *id = request->params[0];
+
+    if (!text_is_name(id, PACKET_ID_MAX_SIZE, PACKET_ID_PUNCTUATION)) {
+        request_refuse_param(request, "id",
+                             "must be 1 to 128 ASCII letters, digits and " PACKET_ID_PUNCTUATION);
+    }
+    return packet_name(request->arena, request->caller->tenant, id);
+}
+
+void route_refuse_missing(struct op *op)
+{
+    err_set(&op->err, RC_NOT_FOUND, "there is no packet %s", request_of(op)->params[0]);
+}
+
+struct packet *route_find_packet(struct txn *txn, struct op *op, enum db_locking locking)
+{
+    const struct request *request = request_of(op);
+    const char *name = packet_name(txn->arena, request->caller->tenant, request->params[0]);
+    struct packet *packet = packet_store_find(txn, name, locking);
+
+    if (packet == NULL)
+        route_refuse_missing(op);
+    return packet;
+}
+
+static void answer(struct txn *txn, struct op *op, const struct packet *packet)
+{
+    packet_view_put(txn, &op->reply, packet, caller_is_masked(request_of(op)->caller));
+}
+
+static void read_terms(struct request *request, struct fields *body)
+{
+    struct packet *terms = request_new_input(request, sizeof *terms);
+
+    terms->name = route_read_packet(request);
+    terms->tenant = request->caller->tenant;
+    terms->id = request->params[0];
+    terms->created_by = request->caller->name;
+    terms->sender = fields_text(body, "sender", CLAIMER_MAX_SIZE);
+    terms->amount = fields_int(body, "amount", 1, PACKET_MAX_AMOUNT, 0);
+    terms->share_count = fields_int(body, "count", 1, PACKET_MAX_SHARES, 0);
+    terms->split = fields_choice(body, "split", split_names, SPLIT_COUNT, SPLIT_DOUBLE_AVERAGE);
+    terms->opens_at = fields_time(body, "opens_at");
+    terms->lifetime_ms = fields_duration(body, "expires_in", 1, LONGEST_LIFETIME_MS, DAY_MS);
+    terms->payout_queue = fields_text(body, "payout_queue", QUEUE_NAME_MAX_SIZE);
+
+    fields_require(body, "sender");
+    fields_require(body, "amount");
+    fields_require(body, "count");
+    queue_check_name(body, "payout_queue", terms->payout_queue);
+    if (terms->amount > 0 && terms->amount < terms->share_count) {
+        fields_refuse(body, "amount",
+                      "must be at least the count, %" PRId64
+                      ", as each share is at least 1; it is in the smallest unit, such as fen",
+                      terms->share_count);
+    }
+    if (terms->opens_at > clock_wall_ms() + LATEST_OPENING_MS)
+        fields_refuse(body, "opens_at", "is more than a year from now");
+    request->op.weight = 1 + (size_t)terms->share_count / SHARES_A_WEIGHT;
+}
+
+static void create(const struct packets *packets, struct txn *txn, struct packet *packet)
+{
+    struct list rows = list_of(txn->arena, packet);
+    struct arena *scratch = arena_new();
+    struct dice dice = { .fill = crypto_fill };
+
+    packet->number = txn_new_id(txn);
+    packet->created_at = txn->now_ms;
+    packet->expires_at = max_i64(txn->now_ms, packet->opens_at) + packet->lifetime_ms;
+    packet->roll_salt = (int64_t)(crypto_random() >> 1);
+
+    /* If another node is creating it too, this fails, and the next try finds theirs. */
+    packet_store_write(txn, DB_INSERT, &rows);
+    shares_insert(txn, packet,
+                  split_amount(scratch, packet->split, packet->amount, packet->share_count, &dice));
+    arena_free(scratch);
+
+    expiry_schedule(packets, txn, packet);
+    packets_count(txn, packet, COUNT_PACKETS, 1);
+}
+
+static void record_creation(struct txn *txn, const struct request *request,
+                            const struct packet *packet)
+{
+    const char *terms = arena_printf(txn->arena, "%" PRId64 " in %" PRId64 " shares",
+                                     packet->amount, packet->share_count);
+    struct action action = action_by(txn, request, "create", terms);
+
+    action.subject = arena_printf(txn->arena, "packets/%s", packet->id);
+    actions_record(txn, action);
+}
+
+static void run_put(struct txn *txn, struct op *op)
+{
+    const struct packets *packets = op->context;
+    const struct packet *terms = op->input;
+    struct packet *packet = packet_store_find(txn, terms->name, DB_NO_LOCK);
+    const char *other_term = packet == NULL ? NULL : packet_other_term(packet, terms);
+
+    if (other_term != NULL) {
+        err_set(&op->err, RC_CONFLICT,
+                "the packet %s exists with another \"%s\", and an id is never used twice",
+                terms->id, other_term);
+        return;
+    }
+    if (packet == NULL) {
+        if (terms->payout_queue != NULL &&
+            !jobs_use_queue(packets->jobs, txn, terms->tenant, terms->payout_queue, &op->err))
+            return;
+        packet = arena_alloc(txn->arena, sizeof *packet);
+        *packet = *terms;
+        create(packets, txn, packet);
+        if (caller_has_admin_token(request_of(op)->caller))
+            record_creation(txn, request_of(op), packet);
+        op->has_created = true;
+    }
+    answer(txn, op, packet);
+}
+
+static void read_close(struct request *request, struct fields *body)
+{
+    route_read_packet(request);
+    request->op.input = (void *)fields_text(body, "reason", REASON_MAX_SIZE);
+}
+
+static void run_close(struct txn *txn, struct op *op)
+{
+    struct packet *packet = route_find_packet(txn, op, DB_LOCK);
+
+    if (packet == NULL)
+        return;
+
+    if (packet->state == PACKET_OPEN) {
+        struct action action = action_by(txn, request_of(op), "close", op->input);
+
+        expiry_apply(op->context, txn, packet);
+        action.subject = arena_printf(txn->arena, "packets/%s", packet->id);
+        actions_record(txn, action);
+    }
+    answer(txn, op, packet);
+}
+
+static void read_get(struct request *request, struct fields *query)
+{
+    (void)query;
+    route_read_packet(request);
+}
+
+static void run_get(struct txn *txn, struct op *op)
+{
+    const struct packet *packet = route_find_packet(txn, op, DB_NO_LOCK);
+
+    if (packet != NULL)
+        answer(txn, op, packet);
+}
+
+static void put_brief(struct txn *txn, struct op *op, void *packet)
+{
+    (void)txn;
+    packet_view_put_brief(&op->reply, packet, caller_is_masked(request_of(op)->caller));
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct caller *caller = request_of(op)->caller;
+    const struct page_request *page = op->input;
+    struct list packets = packet_store_list(txn, caller->tenant, *page);
+    page_write_selected(txn, op, packets, offsetof(struct packet, number), put_brief);
+}
+
+const struct route packet_routes[] = {
+    { "GET", "/v1/packets", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { "GET", "/v1/packets/{id}", MAY_READ, .read = read_get, .kind = OP_READ(run_get) },
+    { "PUT", "/v1/packets/{id}", MAY_PAY, .read = read_terms, .kind = OP_WRITE(run_put),
+      .allows_sources = true },
+    { "POST", "/v1/packets/{id}/close", MAY_PAY, .read = read_close, .kind = OP_WRITE(run_close),
+      .urgency = URGENCY_VITAL, .allows_sources = true },
+    { 0 },
+};

@@ -1,0 +1,90 @@
+/* packet.h - a red packet, its claims, and the rules that move its money. They change only the
+ * structs. Any thread.
+ *
+ *   open --the last share is claimed--> empty
+ *     +----its time is up, or it is closed--> expired
+ *
+ * Amounts are in the currency's smallest unit. */
+#ifndef PACKETS_RECORDS_PACKET_H
+#define PACKETS_RECORDS_PACKET_H
+
+#include "core/blocks/blocks.h"
+#include "features/packets/records/split.h"
+
+#define PACKET_ID_MAX_SIZE 128
+#define PACKET_ID_PUNCTUATION "-_.:"
+#define CLAIMER_MAX_SIZE BLOCK_TARGET_MAX_SIZE /* of a user's or a device's id */
+
+/* The numbers are stored. */
+enum packet_state {
+    PACKET_OPEN,
+    PACKET_EMPTY,
+    PACKET_EXPIRED,
+    PACKET_STATE_COUNT,
+};
+
+extern const char *const packet_state_names[PACKET_STATE_COUNT];
+
+struct packet {
+    const char *name; /* the tenant and the id */
+    const char *tenant;
+    const char *id; /* the shop's own */
+    int64_t number; /* short, for the rows that belong to it */
+
+    /* The terms. */
+    const char *sender;
+    int64_t amount;
+    int64_t share_count;
+    enum split split;
+    int64_t opens_at; /* 0: at once */
+    int64_t lifetime_ms;
+    const char *payout_queue; /* may be NULL */
+
+    const char *created_by; /* the token's name; NULL if the packet is older than this column */
+    int64_t created_at;
+    int64_t expires_at;
+    enum packet_state state;
+    int64_t ended_at;
+    int64_t claimed_count;
+    int64_t claimed_amount;
+    int64_t refunded_amount;
+    int64_t refund_job_id;
+    int64_t luckiest_seq; /* the first of the largest claims so far; 0 if there is none */
+    int64_t luckiest_amount;
+
+    int64_t roll_salt; /* roll.h */
+    int64_t roll_sum;
+
+    bool is_pruned;     /* its claims and shares are gone, or going */
+    int64_t kept_since; /* ended_at, until they have all gone */
+};
+
+struct claim {
+    int64_t packet_number;
+    int64_t seq; /* from 1, with no gaps */
+    const char *user_id;
+    int64_t amount;
+    int64_t claimed_at;
+    const char *ip; /* these two may be NULL */
+    const char *device;
+    int64_t payout_job_id;
+};
+
+/* The name of the first term in which they differ, or NULL. */
+const char *packet_other_term(const struct packet *packet, const struct packet *other);
+
+/* What can still be claimed. */
+int64_t packet_remaining_count(const struct packet *packet);
+int64_t packet_remaining_amount(const struct packet *packet);
+
+/* Whether the open packet's next share can be this large. Only a damaged store has one that cannot.
+ */
+bool packet_can_pay(const struct packet *packet, int64_t share);
+
+/* Gives the next share to `claim`, which has its user. packet_can_pay must allow it. */
+void packet_award(struct packet *packet, struct claim *claim, int64_t share, int64_t now_ms);
+
+/* Ends an open packet. What remains becomes its refund. */
+void packet_expire(struct packet *packet, int64_t now_ms);
+
+#endif

@@ -1,0 +1,130 @@
+#include "features/packets/records/split.h"
+
+#include <stdlib.h>
+
+#include "base/hash.h"
+
+const char *const split_names[SPLIT_COUNT] = {
+    [SPLIT_DOUBLE_AVERAGE] = "double_average",
+    [SPLIT_LINE_SEGMENT] = "line_segment",
+    [SPLIT_RANDOM] = "random",
+    [SPLIT_EQUAL] = "equal",
+};
+
+/* From 1 to `highest`, each as likely as any other. */
+static int64_t throw_dice(struct dice *dice, int64_t highest)
+{
+    uint64_t range = (uint64_t)highest;
+    uint64_t fair_limit = UINT64_MAX - UINT64_MAX % range;
+    uint64_t value;
+
+    do {
+        if (dice->left == 0) {
+            dice->fill(dice->pool, sizeof dice->pool);
+            dice->left = DICE_POOL;
+        }
+        value = dice->pool[--dice->left];
+    } while (value >= fair_limit);
+    return (int64_t)(value % range) + 1;
+}
+
+/* Each share is at most `times` the mean of what remains, and the last takes the rest. */
+static void draw_in_turn(int64_t *shares, int64_t amount, int64_t count, int64_t times,
+                         struct dice *dice)
+{
+    for (int64_t i = 0; i < count - 1; i++) {
+        int64_t later = count - 1 - i;
+
+        shares[i] = throw_dice(dice, min_i64(times * amount / (later + 1), amount - later));
+        amount -= shares[i];
+    }
+    shares[count - 1] = amount;
+}
+
+/* A set of positive numbers, which has more slots than it will have members. */
+struct cuts {
+    int64_t *slots;
+    size_t size;
+};
+
+/* False if it was there already. */
+static bool add_cut(struct cuts *cuts, int64_t cut)
+{
+    size_t at = hash_mix((uint64_t)cut) % cuts->size;
+
+    while (cuts->slots[at] != 0 && cuts->slots[at] != cut)
+        at = (at + 1) % cuts->size;
+
+    bool is_new = cuts->slots[at] == 0;
+
+    cuts->slots[at] = cut;
+    return is_new;
+}
+
+static int compare_cuts(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left;
+    int64_t b = *(const int64_t *)right;
+
+    return (a > b) - (a < b);
+}
+
+/* Robert Floyd's sampling takes one draw for each cut, even where nearly every place is cut. */
+static void cut_line(int64_t *shares, int64_t amount, int64_t count, struct dice *dice)
+{
+    struct arena *scratch = arena_new();
+    struct cuts cuts = { .size = 2 * (size_t)count };
+
+    cuts.slots = arena_zalloc(scratch, cuts.size * sizeof *cuts.slots);
+    for (int64_t i = 0; i < count - 1; i++) {
+        int64_t highest = amount - count + 1 + i;
+
+        shares[i] = throw_dice(dice, highest);
+        if (!add_cut(&cuts, shares[i])) {
+            shares[i] = highest;
+            add_cut(&cuts, highest);
+        }
+    }
+    arena_free(scratch);
+
+    shares[count - 1] = amount;
+    qsort(shares, (size_t)count, sizeof *shares, compare_cuts);
+    for (int64_t i = count - 1; i > 0; i--)
+        shares[i] -= shares[i - 1];
+}
+
+static void divide_equally(int64_t *shares, int64_t amount, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        shares[i] = amount / count + (i < amount % count ? 1 : 0);
+}
+
+/* Without it, `random` would pay the last in the queue most, and `equal` the first. */
+static void shuffle(int64_t *shares, int64_t count, struct dice *dice)
+{
+    for (int64_t i = count - 1; i > 0; i--) {
+        int64_t other = throw_dice(dice, i + 1) - 1;
+        int64_t moved = shares[other];
+
+        shares[other] = shares[i];
+        shares[i] = moved;
+    }
+}
+
+int64_t *split_amount(struct arena *arena, enum split split, int64_t amount, int64_t count,
+                      struct dice *dice)
+{
+    REQUIRE(count >= 1 && count <= PACKET_MAX_SHARES);
+    REQUIRE(amount >= count && amount <= PACKET_MAX_AMOUNT);
+
+    int64_t *shares = arena_alloc(arena, (size_t)count * sizeof *shares);
+
+    if (split == SPLIT_LINE_SEGMENT)
+        cut_line(shares, amount, count, dice);
+    else if (split == SPLIT_EQUAL)
+        divide_equally(shares, amount, count);
+    else
+        draw_in_turn(shares, amount, count, split == SPLIT_DOUBLE_AVERAGE ? 2 : 1, dice);
+    shuffle(shares, count, dice);
+    return shares;
+}

@@ -1,0 +1,39 @@
+/* store.h - the SQL of packets and claims. For the thread that has the transaction. Results live in
+ * its arena, unless another is given. */
+#ifndef PACKETS_RECORDS_STORE_H
+#define PACKETS_RECORDS_STORE_H
+
+#include "core/api/page.h"
+#include "features/packets/records/packet.h"
+
+const char *packet_name(struct arena *arena, const char *tenant, const char *id);
+
+/* By name. `names` may repeat. */
+struct map packet_store_fetch(struct txn *txn, const struct list *names, enum db_locking locking);
+
+/* NULL if there is none. */
+struct packet *packet_store_find(struct txn *txn, const char *name, enum db_locking locking);
+
+void packet_store_write(struct txn *txn, enum db_write how, const struct list *packets);
+
+/* Newest first, and one more than the page's limit if another page follows. */
+struct list packet_store_list(struct txn *txn, const char *tenant, struct page_request page);
+
+int64_t packet_store_count(struct txn *txn, const char *tenant);
+
+/* Locks up to `limit` that ended by `cutoff_ms` and still have claims or shares. */
+struct list packet_store_spent(struct txn *txn, int64_t cutoff_ms, size_t limit);
+
+void claim_store_insert(struct txn *txn, const struct list *claims);
+
+/* Up to `limit` that follow `after_seq`, in order. */
+struct list claim_store_list(struct txn *txn, struct arena *arena, const struct packet *packet,
+                             int64_t after_seq, size_t limit);
+
+/* Those with the given numbers, in no set order. */
+struct list claim_store_fetch(struct txn *txn, const struct packet *packet, struct db_args seqs);
+
+/* Deletes the first `limit` that are left, and returns how many that was at most. */
+int64_t claim_store_prune(struct txn *txn, const struct packet *packet, int64_t limit);
+
+#endif

@@ -1,0 +1,47 @@
+/* event_batch.h - the scans that one request brings, for one parcel or several. Any thread.
+ * Everything is in the request's arena. */
+#ifndef TRACKING_EVENTS_EVENT_BATCH_H
+#define TRACKING_EVENTS_EVENT_BATCH_H
+
+#include "base/map.h"
+#include "features/tracking/events/event_log.h"
+
+/* A scan as it was read. The carrier's zone is known only once the store has been asked. */
+struct sighting {
+    struct scan scan;
+    bool is_local; /* its `at` was read as UTC, for want of a zone */
+};
+
+/* What is said of one parcel. */
+struct item {
+    const char *number;
+    struct list sightings;
+    bool is_given_up; /* the feed will push no more of it */
+};
+
+struct delivery {
+    const char *tenant;
+    const char *carrier; /* whose codes they are; and whose parcels, if they were not subscribed */
+    const char *via;     /* a feed at which parcels of any carrier are subscribed, or NULL */
+    struct list items;
+    struct map items_by_number;
+
+    const char *receipt;    /* a feed's reply; NULL for the API's, which has one item */
+    const char *feed_name;  /* NULL for the API */
+    const char *fault;      /* why a part of a push was left out, or NULL */
+    const char *feed_order; /* a payload for the feed's queue, or NULL */
+};
+
+void delivery_init(struct delivery *delivery, struct arena *arena, const char *tenant,
+                   const char *carrier);
+
+/* The item for a number that parcel_parse_number has given. It is made if need be. */
+struct item *delivery_item(struct delivery *delivery, const char *number);
+
+/* Adds a scan with no time, and with empty texts. */
+struct sighting *item_add_sighting(struct item *item);
+
+/* Reads a time with or without its zone, or Unix seconds. Returns why it is not one, or NULL. */
+const char *sighting_read_time(struct sighting *sighting, struct arena *arena, const char *text);
+
+#endif

@@ -1,0 +1,52 @@
+/* event_log.h - a parcel's events, which the code calls scans, as "event" already names an outcome
+ * that is queued for the shop. Pure; any thread.
+ *
+ * A trail is a list of scans. It is stored as one JSON text in its parcel's row, so a scan costs
+ * one read and one write however many parcels there are. */
+#ifndef TRACKING_EVENTS_EVENT_LOG_H
+#define TRACKING_EVENTS_EVENT_LOG_H
+
+#include "base/buf.h"
+#include "base/list.h"
+#include "features/tracking/events/status.h"
+
+#define TRAIL_MAX_SCANS 1000
+#define TRAIL_MAX_SIZE (256 * KIB) /* of its texts */
+#define SCAN_MAX_CODE 100
+#define SCAN_MAX_LOCATION 255
+#define SCAN_MAX_DESCRIPTION 2000
+
+struct scan {
+    int64_t at;        /* the carrier's time, or else its arrival's */
+    bool is_stamped;   /* the carrier gave the time */
+    bool is_bare_date; /* but only its day */
+    int64_t received_at;
+    const char *code; /* these three may be empty, and are never NULL */
+    const char *location;
+    const char *description;
+    const char *coded_by; /* the carrier whose map has the code; NULL for the parcel's own */
+
+    /* Not stored. */
+    bool is_from_history;   /* its sender repeats all scans each time, not always with the code */
+    struct meaning meaning; /* by the map as it is now */
+};
+
+/* An ending that has only a date counts as at the end of that day. At midnight it would come before
+ * that day's pickup, which would then open another leg. */
+void scan_set_meaning(struct scan *scan, struct meaning meaning);
+
+/* `stored` may be NULL. */
+struct list trail_parse(struct arena *arena, const char *stored);
+const char *trail_write(const struct list *trail);
+
+/* Adds a scan that has its received_at and its meaning, and its `at` if it is stamped. Returns
+ * false if the trail has it already. A repeat that brings a code which the trail lacked counts as
+ * new. */
+bool trail_add(struct list *trail, struct scan *scan);
+
+bool trail_is_within_limits(const struct list *trail);
+
+/* When the carrier last saw the parcel: never later than bida heard of it. 0 if it is empty. */
+int64_t trail_last_seen(const struct list *trail);
+
+#endif

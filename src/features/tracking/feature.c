@@ -1,0 +1,56 @@
+/* Plugs parcel tracking into the server. */
+#include "features/tracking/tracking.h"
+
+#include "core/jobs/periodic.h"
+#include "features/tracking/routes/routes.h"
+#include "features/tracking/updates/recompute.h"
+#include "features/tracking/updates/subscriptions.h"
+
+#define WATCH_JOB_ID 5
+
+static void list_event_types(struct list *types)
+{
+    list_append(types, PARCEL_CHANGED);
+}
+
+static void configure(void *self, struct node *node, struct settings_file *file)
+{
+    struct tracking *tracking = self;
+    struct tracking_settings *settings = arena_zalloc(node->arena, sizeof *settings);
+
+    tracking_settings_read(settings, &file->root, node->messages->settings);
+    tracking->settings = settings;
+    if (!fields_ok(&file->root))
+        return;
+    LIST_EACH (struct feed, feed, &settings->feeds) {
+        node_check_tenant(node, feed->tenant, "the push", feed->name);
+        if (strlen(feed->secret) < SHORTEST_SAFE_SECRET)
+            node_warn(node, "the secret of the push %s is short enough to guess", feed->name);
+    }
+}
+
+static void init(void *self, struct node *node)
+{
+    struct tracking *tracking = self;
+
+    tracking->jobs = node->jobs;
+    tracking->alerts = node->alerts;
+    tracking->messages = node->messages;
+    tracking->review_queue = review_queue(tracking);
+    jobs_add_builtin(node->jobs, &tracking->review_queue);
+    subscribing_add_queues(tracking);
+    chores_add(node->jobs, (struct chore){ WATCH_JOB_ID, "@parcels", watch_parcels, tracking });
+}
+
+const struct feature tracking_feature = {
+    .name = "tracking",
+    .size = sizeof(struct tracking),
+    .list_event_types = list_event_types,
+    .configure = configure,
+    .init = init,
+    .routes = ROUTE_TABLES(scan_routes, register_routes, parcel_query_routes, carrier_routes,
+                           code_routes),
+    .add_hooks = pushes_add_hooks,
+    .write_metrics = tracking_write_metrics,
+    .erasers = parcel_erasers,
+};

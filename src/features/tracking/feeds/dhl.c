@@ -1,0 +1,162 @@
+/* DHL's Unified Push: JSON with shipments, each with its status and perhaps its history. A new
+ * subscription first sends a secret, which must be sent back before anything is pushed. */
+#include "features/tracking/feeds/feed.h"
+
+#include "base/crypto.h"
+#include "base/json/write.h"
+#include "base/os/log.h"
+#include "base/text/text.h"
+
+#define SECRET_HEADER "DHL-API-Hook-Secret"
+#define USUAL_TOKEN_HEADER "X-Api-Key"
+#define WORD_MAX_SIZE 200
+
+static void read_settings(struct fields *entry, struct feed *feed)
+{
+    const char *header = fields_text(entry, "header", WORD_MAX_SIZE);
+
+    feed->header = header != NULL ? header : USUAL_TOKEN_HEADER;
+    feed->token = fields_text(entry, "token", WORD_MAX_SIZE);
+    if (header != NULL)
+        fields_require(entry, "token");
+}
+
+static bool is_checkpoint(const char *text)
+{
+    return text != NULL && strlen(text) == 2 && strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") == 2;
+}
+
+/* Express's checkpoints say more than the five status codes. Other divisions have two-letter codes
+ * too, with other meanings. */
+static const char *code_of(const struct push *push, struct slice shipment, struct slice event)
+{
+    const char *service = push_text(push, shipment, "/service");
+    const char *type = push_text(push, event, "/typeCode");
+    const char *status = push_text(push, event, "/status");
+
+    if (service == NULL || strcmp(service, "express") == 0) {
+        if (is_checkpoint(type) || is_checkpoint(status))
+            return is_checkpoint(type) ? type : status;
+    }
+    return push_text(push, event, "/statusCode");
+}
+
+static struct pushed_scan scan_of(const struct push *push, struct slice shipment,
+                                  struct slice event)
+{
+    const char *description = push_text(push, event, "/description");
+
+    return (struct pushed_scan){
+        .time = push_text(push, event, "/timestamp"),
+        .code = code_of(push, shipment, event),
+        .location = push_text(push, event, "/location/address/addressLocality"),
+        .description = description != NULL ? description : push_text(push, event, "/status"),
+        .is_from_history = true,
+    };
+}
+
+/* The status is usually one of the events too, though not always in the same words. */
+static void read_shipment(const struct push *push, struct slice shipment)
+{
+    struct arena *arena = push->request->arena;
+    struct item *item = push_item(push, push_text(push, shipment, "/id"));
+    struct json_walk events = json_walk(json_find(arena, shipment, "/events"));
+    struct slice status = json_find(arena, shipment, "/status");
+    struct pushed_scan latest = scan_of(push, shipment, status);
+
+    while (json_next(&events)) {
+        struct pushed_scan scan = scan_of(push, shipment, events.value);
+
+        scan.is_old = status.data != NULL;
+        if (scan.time != NULL && text_is(latest.time, scan.time) &&
+            slice_equal(slice_of(latest.code), slice_of(scan.code)))
+            status = NO_SLICE;
+        push_scan(push, item, scan);
+    }
+    if (json_kind(status) == JSON_KIND_OBJECT)
+        push_scan(push, item, latest);
+}
+
+/* Only the id is taken from the push's link, so that it cannot send the key elsewhere. */
+static enum rc read_validation(const struct push *push, struct slice json)
+{
+    struct request *request = push->request;
+    const char *link = push_text(push, json, "/self");
+    const char *id = link == NULL ? NULL : strrchr(link, '/');
+    const char *secret = request->header(request, SECRET_HEADER);
+    struct buf order = buf_in(request->arena);
+
+    if (push->feed->key == NULL) {
+        log_line(
+            LOG_WARN,
+            "DHL asks to confirm a subscription, which needs a \"key\" in the settings name=%s",
+            push->feed->name);
+        return RC_OK;
+    }
+    if (id == NULL || !text_is_name(id + 1, WORD_MAX_SIZE, "-_") || secret == NULL ||
+        !text_is_name(secret, WORD_MAX_SIZE, "-_.~+/="))
+        return err_set(&request->op.err, RC_INVALID,
+                       "the push lacks a valid \"self\" or " SECRET_HEADER);
+
+    json_begin_object(&order, NULL);
+    json_put_text(&order, "id", id + 1);
+    json_put_text(&order, "secret", secret);
+    json_end_object(&order);
+    push->delivery->feed_order = buf_text(&order);
+    return RC_OK;
+}
+
+static enum rc check_token(const struct push *push)
+{
+    struct request *request = push->request;
+    const struct feed *feed = push->feed;
+
+    if (feed->token == NULL ||
+        crypto_equal(slice_of(request->header(request, feed->header)), slice_of(feed->token)))
+        return RC_OK;
+    return err_coded(&request->op.err, RC_FORBIDDEN, "bad_signature",
+                     "the push's header %s is missing or wrong", feed->header);
+}
+
+/* DHL does not promise the token on a push about the subscription itself. Those rest on the secret
+ * in the URL. */
+static enum rc read_push(const struct push *push)
+{
+    struct request *request = push->request;
+    struct slice json = push_json(push, request->body);
+    struct slice shipments = json_find(request->arena, json, "/shipments");
+    struct json_walk walk = json_walk(shipments);
+    const char *scope = push_text(push, json, "/scope");
+
+    if (text_is(scope, "subscription.validate"))
+        return read_validation(push, json);
+    if (json.data != NULL && scope == NULL && shipments.data == NULL)
+        return err_set(&request->op.err, RC_INVALID,
+                       "the push has neither \"scope\" nor \"shipments\"");
+    if (shipments.data != NULL && check_token(push) != RC_OK)
+        return request->op.err.rc;
+    while (json_next(&walk))
+        read_shipment(push, walk.value);
+    return request->op.err.rc;
+}
+
+static void compose(const struct feed *feed, struct slice order, struct transfer *transfer)
+{
+    struct arena *arena = transfer->reply.arena;
+    const char *secret = json_find_text(arena, order, "/secret");
+
+    transfer->url = arena_printf(arena, "%s/%s", feed->url, json_find_text(arena, order, "/id"));
+    list_append(&transfer->headers, "Content-Type: application/json");
+    list_append(&transfer->headers, arena_printf(arena, "DHL-API-Key: %s", feed->key));
+    list_append(&transfer->headers, arena_printf(arena, SECRET_HEADER ": %s", secret));
+    transfer->body = slice_of("{}");
+}
+
+const struct feed_format dhl_format = {
+    .name = "dhl",
+    .receipt = "{}",
+    .read_settings = read_settings,
+    .read = read_push,
+    .usual_url = "https://api-eu.dhl.com/tracking/push/v1/subscription",
+    .compose = compose,
+};

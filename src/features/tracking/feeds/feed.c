@@ -1,0 +1,232 @@
+#include "features/tracking/feeds/feed.h"
+
+#include <ctype.h>
+
+#include "base/clock.h"
+#include "base/crypto.h"
+#include "base/json/write.h"
+#include "base/text/text.h"
+#include "core/api/hooks.h"
+#include "features/tracking/parcels/parcel.h"
+
+#define DEFAULT_TIMEOUT_MS (10 * SECOND_MS)
+#define KEY_MAX_SIZE 200
+#define LONGEST_ECHO 40
+
+/* Enough for a carrier to check, and too little to be anybody's number. */
+#define PHONE_DIGITS 4
+
+static const struct feed_format *const formats[] = { &sf_format, &dhl_format, &kuaidi100_format,
+                                                     &track17_format };
+
+/* A parcel that is never subscribed is never heard of, and a repeat does no harm. */
+static const struct retry_policy persistent_retry = {
+    .max_attempts = 30,
+    .within_ms = DAY_MS,
+    .jitter = 0.1,
+    .waits_ms = { 5 * SECOND_MS, 30 * SECOND_MS, 2 * MINUTE_MS, 10 * MINUTE_MS, HOUR_MS },
+    .wait_count = 5,
+};
+
+static const struct feed_format *read_format(struct fields *entry)
+{
+    const char *names[COUNT_OF(formats)];
+
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        names[i] = formats[i]->name;
+
+    int index = fields_choice(entry, "format", names, COUNT_OF(names), -1);
+
+    if (index < 0)
+        fields_refuse(entry, "format", "is required: one of %s",
+                      text_join(entry->arena, names, COUNT_OF(names)));
+    return index < 0 ? NULL : formats[index];
+}
+
+static void read_calls(struct fields *entry, struct feed *feed)
+{
+    const char *url = outbound_read_url(entry, "url");
+
+    feed->url = url != NULL ? url : feed->format->usual_url;
+    feed->key = fields_text(entry, "key", KEY_MAX_SIZE);
+    if (feed->key != NULL && !text_is_name(feed->key, KEY_MAX_SIZE, "-_.~+/="))
+        fields_refuse(entry, "key", "may hold only ASCII letters, digits and - _ . ~ + / =");
+    feed->timeout_ms = fields_duration(entry, "timeout", 1, 10 * MINUTE_MS, DEFAULT_TIMEOUT_MS);
+    feed->retry = persistent_retry;
+    retry_read(entry, &feed->retry);
+}
+
+const struct feed *feed_read(struct fields *entry)
+{
+    struct feed *feed = arena_zalloc(entry->arena, sizeof *feed);
+
+    feed->format = read_format(entry);
+    if (feed->format == NULL)
+        return NULL;
+
+    feed->name = fields_text(entry, "name", FEED_MAX_NAME);
+    if (feed->name == NULL)
+        feed->name = feed->format->name;
+    if (!text_is_name(feed->name, FEED_MAX_NAME, "-_."))
+        fields_refuse(entry, "name", "may hold only ASCII letters, digits and - _ .");
+    feed->tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    feed->secret = hook_read_secret(entry, "secret");
+    if (feed->format->compose != NULL)
+        read_calls(entry, feed);
+    if (feed->format->read_settings != NULL)
+        feed->format->read_settings(entry, feed);
+    fields_require(entry, "secret");
+    return fields_ok(entry) ? feed : NULL;
+}
+
+const char *feed_subscribing_fault(const struct feed *feed)
+{
+    if (!feed->format->is_aggregator)
+        return NULL;
+    if (feed->key == NULL)
+        return "names an entry of tracking.pushes that has no \"key\", which subscribing needs";
+    if (feed->format->needs_base_url && feed->base_url == NULL)
+        return "names an entry of tracking.pushes that has no \"base_url\", which subscribing "
+               "needs";
+    return NULL;
+}
+
+static const char *last_digits(struct arena *arena, const char *phone)
+{
+    struct buf digits = buf_in(arena);
+
+    for (; phone != NULL && *phone != '\0'; phone++) {
+        if (isdigit((unsigned char)*phone))
+            buf_add_char(&digits, *phone);
+    }
+    return digits.size < PHONE_DIGITS ? NULL : buf_text(&digits) + digits.size - PHONE_DIGITS;
+}
+
+/* Kuaidi100 refuses a number of these carriers that comes without a phone. */
+static bool needs_phone(const struct carrier *carrier)
+{
+    const char *name = carrier->known_as[AT_KUAIDI100];
+
+    return text_is(name, "shunfeng") || text_is(name, "shunfengkuaiyun") ||
+           text_is(name, "zhongtong");
+}
+
+const char *feed_order(struct arena *arena, const struct feed *feed,
+                       const struct feed_request *request)
+{
+    const struct carrier *carrier = request->carrier;
+    bool insists = needs_phone(carrier);
+    struct buf order = buf_in(arena);
+
+    json_begin_object(&order, NULL);
+    json_put_text(&order, "number", request->number);
+    json_put_bool(&order, "again", request->was_given_up);
+    json_put_text(&order, "carrier", carrier->known_as[feed->format->aggregator]);
+    json_put_text(&order, "phone",
+                  last_digits(arena, request->phone == NULL && insists ? request->other_phone
+                                                                       : request->phone));
+    json_end_object(&order);
+    return buf_text(&order);
+}
+
+bool feed_order_is_renewal(struct arena *arena, struct slice order)
+{
+    return text_is(json_find_text(arena, order, "/again"), "true");
+}
+
+struct slice feed_order_as_new(struct arena *arena, struct slice order)
+{
+    return slice_of(
+        text_replace(arena, arena_text(arena, order), "\"again\":true", "\"again\":false"));
+}
+
+struct slice push_json(const struct push *push, struct slice body)
+{
+    struct err *err = &push->request->op.err;
+    struct slice json;
+
+    /* One broken character in a description must not cost a parcel its events. */
+    if (json_check(slice_of(text_excerpt(push->request->arena, body, SIZE_MAX)), &json, err) ==
+        RC_OK)
+        return json;
+    err_wrap(err, "the push");
+    return NO_SLICE;
+}
+
+const char *push_text(const struct push *push, struct slice json, const char *pointer)
+{
+    const char *text = json_find_text(push->request->arena, json, pointer);
+
+    return text == NULL || *text == '\0' ? NULL : text;
+}
+
+static void leave_out(const struct push *push, const char *what, const char *text,
+                      const char *fault)
+{
+    struct arena *arena = push->request->arena;
+
+    push->delivery->fault = arena_printf(arena, "the %s \"%s\" %s", what,
+                                         text_printable(arena, text, LONGEST_ECHO), fault);
+}
+
+/* Counts a parcel or a scan towards the limit. */
+static bool has_room(const struct push *push)
+{
+    struct op *op = &push->request->op;
+
+    if (op->err.rc == RC_OK && ++op->weight > REQUEST_MAX_ITEMS)
+        err_set(&op->err, RC_TOO_LARGE, "the push has more than %d parcels and events",
+                REQUEST_MAX_ITEMS);
+    return op->err.rc == RC_OK;
+}
+
+struct item *push_item(const struct push *push, const char *number)
+{
+    const char *typed = number != NULL ? number : "";
+    const char *fault = NULL;
+    const char *parsed = parcel_parse_number(push->request->arena, typed, &fault);
+
+    if (parsed == NULL)
+        leave_out(push, "number", typed, fault);
+    return has_room(push) && parsed != NULL ? delivery_item(push->delivery, parsed) : NULL;
+}
+
+static const char *cut(struct arena *arena, const char *text, size_t max_size)
+{
+    return text == NULL ? "" : text_excerpt(arena, slice_of(text), max_size);
+}
+
+void push_scan(const struct push *push, struct item *item, struct pushed_scan scan)
+{
+    struct arena *arena = push->request->arena;
+    const char *fault = NULL;
+
+    if (!has_room(push) || item == NULL)
+        return;
+
+    struct sighting *sighting = item_add_sighting(item);
+
+    sighting->scan.location = cut(arena, scan.location, SCAN_MAX_LOCATION);
+    sighting->scan.description = cut(arena, scan.description, SCAN_MAX_DESCRIPTION);
+    if (scan.time != NULL && (fault = sighting_read_time(sighting, arena, scan.time)) != NULL) {
+        leave_out(push, "time", scan.time, fault);
+        sighting->scan.is_stamped = false;
+        sighting->is_local = false;
+    }
+
+    sighting->scan.is_from_history = scan.is_from_history || !sighting->scan.is_stamped;
+    if (scan.code != NULL && (sighting->scan.is_stamped || !scan.is_old))
+        sighting->scan.code =
+            arena_text(arena, text_trim(slice_of(text_printable(arena, scan.code, SCAN_MAX_CODE))));
+}
+
+enum rc push_check_signature(const struct push *push, const char *given, const char *expected)
+{
+    struct request *request = push->request;
+
+    if (given != NULL &&
+        crypto_equal(slice_of(text_lower(request->arena, given)), slice_of(expected)))
+        return RC_OK;
+    return err_coded(&request->op.err, RC_FORBIDDEN, "bad_signature", "the push's signature is %s",
+                     given == NULL ? "missing" : "wrong");
+}

@@ -1,0 +1,40 @@
+/* SF Express's RoutePushService, in its JSON form. A push has up to ten new routes, of any parcels.
+ * It has no signature, so the secret in the URL is all that vouches for it. */
+#include "features/tracking/feeds/feed.h"
+
+static void read_route(const struct push *push, struct slice route)
+{
+    struct pushed_scan scan = {
+        .time = push_text(push, route, "/acceptTime"),
+        .code = push_text(push, route, "/opCode"),
+        .location = push_text(push, route, "/acceptAddress"),
+        .description = push_text(push, route, "/remark"),
+    };
+
+    push_scan(push, push_item(push, push_text(push, route, "/mailno")), scan);
+}
+
+static enum rc read_push(const struct push *push)
+{
+    struct request *request = push->request;
+    struct slice routes = json_find(request->arena, json_of_reply(request->arena, request->body),
+                                    "/Body/WaybillRoute");
+    struct json_walk walk = json_walk(routes);
+
+    if (json_kind(routes) == JSON_KIND_OBJECT) {
+        read_route(push, routes);
+    } else if (json_kind(routes) == JSON_KIND_ARRAY) {
+        while (json_next(&walk))
+            read_route(push, walk.value);
+    } else {
+        err_set(&request->op.err, RC_INVALID,
+                "the push is not JSON with Body.WaybillRoute; choose the JSON format at SF");
+    }
+    return request->op.err.rc;
+}
+
+const struct feed_format sf_format = {
+    .name = "sf",
+    .receipt = "{\"return_code\":\"0000\",\"return_msg\":\"成功\"}",
+    .read = read_push,
+};

@@ -1,0 +1,52 @@
+#include "features/tracking/parcels/parcel.h"
+
+#include "base/clock.h"
+#include "base/text/text.h"
+#include "features/tracking/carriers/carrier.h"
+
+/* So that a shorter `silent_after` in the settings reaches every parcel within this time. */
+#define LONGEST_UNCHECKED_MS DAY_MS
+
+const char *parcel_parse_number(struct arena *arena, const char *typed, const char **fault)
+{
+    const char *number =
+        text_replace(arena, arena_text(arena, text_trim(slice_of(typed))), " ", "");
+
+    *fault = "must have 1 to 64 ASCII letters, digits and - _ .";
+    return text_is_name(number, PARCEL_MAX_NUMBER, "-_.") ? number : NULL;
+}
+
+const char *parcel_name(struct arena *arena, const char *tenant, const char *carrier,
+                        const char *number)
+{
+    return code_key(arena, tenant, carrier, number);
+}
+
+const char *parcel_alias(struct arena *arena, const char *tenant, const char *via,
+                         const char *number)
+{
+    return parcel_name(arena, tenant, arena_printf(arena, "@%s", via), number);
+}
+
+static int64_t silent_at(const struct parcel *parcel, const struct parcel_limits *limits)
+{
+    return parcel->seen_at + limits->silent_after_ms[parcel->position.meaning.status];
+}
+
+bool parcel_is_overdue(const struct parcel *parcel, const struct parcel_limits *limits,
+                       int64_t now_ms)
+{
+    return silent_at(parcel, limits) <= now_ms;
+}
+
+int64_t parcel_next_check(const struct parcel *parcel, const struct parcel_limits *limits,
+                          int64_t now_ms)
+{
+    int64_t at = parcel->updated_at + limits->retention_ms;
+
+    if (status_is_ending(parcel->position.meaning.status))
+        return at;
+    if (!parcel->is_silent)
+        at = min_i64(at, silent_at(parcel, limits));
+    return min_i64(at, now_ms + LONGEST_UNCHECKED_MS);
+}

@@ -1,0 +1,82 @@
+/* parcel.h - a parcel, and when it counts as silent. Pure; any thread. */
+#ifndef TRACKING_PARCELS_PARCEL_H
+#define TRACKING_PARCELS_PARCEL_H
+
+#include "features/tracking/events/derive_status.h"
+
+#define PARCEL_MAX_NUMBER 64
+
+/* Counters, by carrier. The numbers are stored. */
+#define TRACKING_COUNTS "tracking"
+
+enum tracking_count {
+    COUNT_PARCELS,
+    COUNT_SILENT,
+    COUNT_SCANS,         /* these three go to the carrier whose map has the code */
+    COUNT_UNMAPPED,      /* scans whose codes are still not mapped */
+    COUNT_EVER_UNMAPPED, /* scans whose codes were not mapped as they came */
+};
+
+static inline double unmapped_share(const int64_t *counts)
+{
+    return (double)counts[COUNT_UNMAPPED] / (double)max_i64(counts[COUNT_SCANS], 1);
+}
+
+struct parcel {
+    int64_t id;
+    const char *tenant;
+    const char *carrier;
+    const char *number; /* as it was first spelled */
+    struct position position;
+    struct position told;     /* of the latest notice: just its status, rank and leg */
+    const char *stored_trail; /* NULL if it has no scan */
+
+    /* What the shop has said of it. Any of these may be NULL. */
+    int64_t registered_at; /* 0 if only scans have come */
+    const char *reference;
+    const char *subscribers; /* subscribers.h */
+    const char *via;         /* the feed at which it is subscribed */
+    int64_t subscription_id; /* the job that subscribes it; 0 once the feed has given it up */
+
+    int64_t created_at;
+    int64_t updated_at; /* when the last scan arrived, or the first registration */
+    int64_t seen_at;    /* trail_last_seen, or else created_at */
+    bool is_silent;
+
+    /* No later than it can fall silent or be pruned. A scan leaves it alone, which spares an index
+     * a write; the watch moves it on when it finds that it has come too early. */
+    int64_t check_at;
+
+    /* No later than seen_at, or 0 once it has arrived. For the same reason it catches up only when
+     * check_at moves, which is at least daily. */
+    int64_t indexed_seen_at;
+
+    /* Not stored. */
+    const struct parcel *original; /* NULL if it is new */
+    struct list trail;             /* once it has been parsed */
+};
+
+/* What the settings say about time. Each may be UNLIMITED. */
+struct parcel_limits {
+    int64_t silent_after_ms[STATUS_COUNT];
+    int64_t retention_ms;
+};
+
+/* The number without the spaces in and around it; or NULL, and why not. */
+const char *parcel_parse_number(struct arena *arena, const char *typed, const char **fault);
+
+/* The name under which it is found, for a number in any letter case. */
+const char *parcel_name(struct arena *arena, const char *tenant, const char *carrier,
+                        const char *number);
+
+/* A second name, under which a feed's pushes find a parcel that was subscribed there. */
+const char *parcel_alias(struct arena *arena, const char *tenant, const char *via,
+                         const char *number);
+
+bool parcel_is_overdue(const struct parcel *parcel, const struct parcel_limits *limits,
+                       int64_t now_ms);
+
+int64_t parcel_next_check(const struct parcel *parcel, const struct parcel_limits *limits,
+                          int64_t now_ms);
+
+#endif

@@ -1,0 +1,44 @@
+#include "base/os/log.h"
+#include "core/api/hooks.h"
+#include "features/tracking/routes/routes.h"
+#include "features/tracking/updates/ingest.h"
+
+static void read_push(struct request *request, const void *subject)
+{
+    const struct feed *feed = subject;
+    struct delivery *delivery = request_new_input(request, sizeof *delivery);
+    struct push push = { feed, request, delivery };
+
+    delivery_init(delivery, request->arena, feed->tenant, feed->format->name);
+    delivery->feed_name = feed->name;
+    delivery->via = feed->format->is_aggregator ? feed->name : NULL;
+    delivery->receipt = feed->format->receipt;
+
+    if (feed->format->read(&push) == RC_OK && delivery->items.count == 0 && delivery->fault != NULL)
+        err_set(&request->op.err, RC_INVALID, "%s", delivery->fault);
+
+    /* Only the sender sees the refusal, and it will not tell the shop. */
+    if (request->op.err.rc != RC_OK) {
+        log_line(LOG_WARN, "push refused name=%s cause=%s", feed->name,
+                 log_quote(request->arena, request->op.err.detail));
+    }
+}
+
+void pushes_add_hooks(void *self, struct list *hooks)
+{
+    struct tracking *tracking = self;
+
+    LIST_EACH (struct feed, feed, &tracking->settings->feeds) {
+        struct hook *hook = arena_alloc(hooks->arena, sizeof *hook);
+
+        *hook = (struct hook){
+            .name = feed->name,
+            .secret = feed->secret,
+            .read = read_push,
+            .kind = &arrivals_kind,
+            .context = tracking,
+            .subject = feed,
+        };
+        list_append(hooks, hook);
+    }
+}

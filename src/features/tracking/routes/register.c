@@ -1,0 +1,252 @@
+/* Registering a parcel, and deleting one. */
+#include "features/tracking/routes/routes.h"
+
+#include "core/api/action_log.h"
+#include "features/tracking/parcels/store.h"
+#include "features/tracking/parcels/subscribers.h"
+#include "features/tracking/parcels/view.h"
+#include "features/tracking/updates/notices.h"
+#include "features/tracking/updates/parcel_update.h"
+#include "features/tracking/updates/subscriptions.h"
+#include "messages/channels/phone.h"
+
+struct registration {
+    const char *tenant;
+    const char *carrier;
+    const char *number;
+    const char *name;
+
+    const char *reference;
+    struct list subscribers;
+    const char *stored_subscribers;
+    const struct feed *feed; /* may be NULL */
+    const char *alias;       /* at that feed */
+    const char *phone;       /* for that feed; may be NULL */
+};
+
+static void read_path(struct request *request, struct fields *none)
+{
+    struct registration *asked = request_new_input(request, sizeof *asked);
+
+    (void)none;
+    asked->tenant = request->caller->tenant;
+    asked->carrier = route_read_carrier(request);
+    asked->number = route_read_number(request);
+    if (asked->carrier != NULL && asked->number != NULL)
+        asked->name = parcel_name(request->arena, asked->tenant, asked->carrier, asked->number);
+}
+
+static const struct feed *read_via(const struct request *request, struct fields *body)
+{
+    const struct tracking *tracking = request->op.context;
+    const char *name = fields_text(body, "via", FEED_MAX_NAME);
+    const struct feed *feed =
+        tracking_settings_feed(tracking->settings, request->caller->tenant, name);
+    const char *fault = feed == NULL
+                            ? "is not the name of an entry of tracking.pushes in the settings"
+                            : feed_subscribing_fault(feed);
+
+    if (name != NULL && fault != NULL)
+        fields_refuse(body, "via", "%s", fault);
+
+    /* A carrier's own feed pushes all of the shop's parcels, so there is nothing to subscribe. */
+    return feed != NULL && feed->format->is_aggregator ? feed : NULL;
+}
+
+static const char *first_phone(const struct list *subscribers)
+{
+    LIST_EACH (struct subscriber, subscriber, subscribers) {
+        if (channels[subscriber->channel]->has_phone_numbers)
+            return subscriber->recipient;
+    }
+    return NULL;
+}
+
+static void read_put(struct request *request, struct fields *body)
+{
+    const struct tracking *tracking = request->op.context;
+
+    read_path(request, body);
+
+    struct registration *asked = request->op.input;
+
+    asked->reference = fields_text(body, "reference", JOB_MAX_REFERENCE);
+    asked->subscribers = subscribers_read(body, tracking->messages->settings);
+    asked->feed = read_via(request, body);
+    asked->phone = fields_text(body, "phone", PHONE_MAX_TYPED_SIZE);
+    if (!fields_ok(body))
+        return;
+
+    asked->stored_subscribers = subscribers_write(&asked->subscribers);
+    if (asked->feed != NULL)
+        asked->alias =
+            parcel_alias(request->arena, asked->tenant, asked->feed->name, asked->number);
+}
+
+static enum rc check_alias(const struct desk *desk, const struct registration *asked,
+                           const struct parcel *parcel, struct err *err)
+{
+    const struct parcel *holder = asked->alias == NULL ? NULL : desk_find(desk, asked->alias);
+
+    if (holder == NULL || holder == parcel)
+        return RC_OK;
+    err_coded(err, RC_CONFLICT, "number_taken",
+              "the number is subscribed at %s as a parcel of %s; delete that parcel first",
+              asked->feed->name, holder->carrier);
+    return err_at(err, "/via");
+}
+
+/* Names are stored as the desk closes, so one that it has just been given is still in its list. */
+static void drop_alias(struct desk *desk, const struct parcel *parcel)
+{
+    const char *alias = parcel_alias(desk->txn->arena, parcel->tenant, parcel->via, parcel->number);
+
+    parcel_store_add_names(desk->txn, &desk->new_names);
+    desk->new_names = list_in(desk->txn->arena);
+    parcel_store_drop_name(desk->txn, alias);
+    map_put(&desk->by_name, slice_of(alias), NULL);
+}
+
+/* Gives the job that subscribes the parcel, or NULL. A second registration tries again where the
+ * first has failed, or the feed has given the parcel up. */
+static const struct job *subscribe(struct desk *desk, const struct registration *asked,
+                                   struct parcel *parcel, const struct carrier *carrier)
+{
+    const char *via = asked->feed != NULL ? asked->feed->name : NULL;
+
+    bool is_same_feed = slice_equal(slice_of(via), slice_of(parcel->via));
+
+    if (!is_same_feed) {
+        if (parcel->via != NULL)
+            drop_alias(desk, parcel);
+        if (via != NULL)
+            desk_add_name(desk, parcel, asked->alias);
+        parcel->via = via;
+        parcel->subscription_id = 0;
+    }
+    if (via == NULL)
+        return NULL;
+
+    struct feed_request request = {
+        .carrier = carrier,
+        .number = parcel->number,
+        .phone = asked->phone,
+        .other_phone = first_phone(&asked->subscribers),
+        .was_given_up = is_same_feed && parcel->subscription_id == 0,
+    };
+
+    return subscribing_ensure(desk, asked->feed, parcel, &request);
+}
+
+/* A number that was mistyped must not get what is still queued for it. */
+static void withdraw_from_the_unlisted(struct desk *desk, const struct parcel *parcel,
+                                       const struct list *kept)
+{
+    struct list before = subscribers_parse(desk->txn->arena, parcel->subscribers);
+
+    LIST_EACH (struct subscriber, subscriber, &before) {
+        bool is_kept = false;
+
+        LIST_EACH (struct subscriber, other, kept)
+            is_kept |= strcmp(other->recipient, subscriber->recipient) == 0;
+        if (!is_kept)
+            desk_withdraw(desk, parcel, subscriber);
+    }
+}
+
+static void put_one(struct desk *desk, struct op *op)
+{
+    const struct registration *asked = op->input;
+    const struct carrier *carrier =
+        atlas_require_carrier(&desk->atlas, asked->tenant, asked->carrier, &op->err);
+    struct parcel *parcel = desk_find(desk, asked->name);
+    struct txn *txn = desk->txn;
+
+    if (parcel == NULL)
+        parcel = desk_draft(desk, asked->tenant, asked->carrier, asked->number);
+    if (carrier == NULL || check_alias(desk, asked, parcel, &op->err) != RC_OK ||
+        notices_check(desk->tracking, txn, parcel, &asked->subscribers, &desk->templates,
+                      &op->err) != RC_OK)
+        return;
+
+    if (parcel->id == 0)
+        desk_add(desk, parcel);
+    op->has_created = parcel->registered_at == 0;
+    if (op->has_created) {
+        parcel->registered_at = txn->now_ms;
+        parcel->updated_at = txn->now_ms;
+    }
+    withdraw_from_the_unlisted(desk, parcel, &asked->subscribers);
+    parcel->reference = asked->reference;
+    parcel->subscribers = asked->stored_subscribers;
+
+    struct parcel_view view = {
+        .language = desk->tracking->settings->language,
+        .carrier = carrier,
+        .has_details = true,
+        .subscription = subscribe(desk, asked, parcel, carrier),
+    };
+
+    fold_sort(&parcel->trail);
+    parcel_view_put(&op->reply, parcel, view);
+}
+
+static void run_puts(struct txn *txn, const struct list *ops)
+{
+    const struct op *first = list_first(*ops);
+    struct desk desk = desk_open(first->context, txn);
+    struct list names = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        const struct registration *asked = op->input;
+
+        list_append(&names, asked->name);
+        if (asked->alias != NULL)
+            list_append(&names, asked->alias);
+    }
+    desk_lock_named(&desk, &names);
+    parcels_read_trails(&desk.atlas, &desk.parcels);
+    LIST_EACH (struct op, op, ops)
+        put_one(&desk, op);
+    desk_close(&desk);
+}
+
+static void run_delete(struct txn *txn, struct op *op)
+{
+    const struct registration *asked = op->input;
+    struct desk desk = desk_open(op->context, txn);
+    struct list only = list_of(txn->arena, asked->name);
+    struct action action = action_by(txn, request_of(op), "delete", NULL);
+
+    desk_lock_named(&desk, &only);
+    if (desk.parcels.count == 0) {
+        err_set(&op->err, RC_NOT_FOUND, "%s has no parcel %s", asked->carrier, asked->number);
+        return;
+    }
+
+    struct list deleted = desk.parcels;
+
+    withdraw_from_the_unlisted(&desk, list_first(deleted), &asked->subscribers);
+    parcel_store_delete(txn, &deleted);
+    desk.parcels = list_in(txn->arena);
+    desk_close(&desk);
+    action.subject = arena_printf(txn->arena, "parcels/%s/%s", asked->carrier, asked->number);
+    actions_record(txn, action);
+
+    struct parcel_view view = {
+        .language = desk.tracking->settings->language,
+        .carrier = atlas_carrier(&desk.atlas, asked->tenant, asked->carrier),
+    };
+
+    parcel_view_put(&op->reply, list_first(deleted), view);
+}
+
+static const struct op_kind put_kind = { .run_all = run_puts };
+
+const struct route register_routes[] = {
+    { "PUT", "/v1/parcels/{carrier}/{number}", MAY_POST, .read = read_put, .kind = &put_kind,
+      .allows_sources = true },
+    { "DELETE", "/v1/parcels/{carrier}/{number}", MAY_ERASE, .read = read_path,
+      .kind = OP_WRITE(run_delete) },
+    { 0 },
+};

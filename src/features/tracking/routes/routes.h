@@ -1,0 +1,22 @@
+/* routes.h - the routes of tracking. Their context is the struct tracking. */
+#ifndef TRACKING_ROUTES_ROUTES_H
+#define TRACKING_ROUTES_ROUTES_H
+
+#include "core/api/action_log.h"
+#include "features/tracking/tracking.h"
+
+extern const struct route scan_routes[];
+extern const struct route register_routes[];
+extern const struct route parcel_query_routes[];
+extern const struct route carrier_routes[];
+extern const struct route code_routes[];
+
+/* In a route's `read`: the first and the second part of the path. NULL if it is refused. */
+const char *route_read_carrier(struct request *request);
+const char *route_read_number(struct request *request);
+
+/* Logs what the caller did to a carrier, or to the part of it that `rest` names. */
+void route_record_carrier(struct txn *txn, const struct request *request, const char *verb,
+                          const char *rest, struct action details);
+
+#endif

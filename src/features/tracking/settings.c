@@ -1,0 +1,96 @@
+#include "features/tracking/settings.h"
+
+#include "base/text/text.h"
+
+#define DEFAULT_SILENCE_MS (3 * DAY_MS)
+#define DEFAULT_LONG_SILENCE_MS (7 * DAY_MS)
+#define DEFAULT_NOTIFY_WITHIN_MS (3 * DAY_MS)
+#define DEFAULT_RETENTION_MS (180 * DAY_MS)
+#define LONGEST_RETENTION_MS (100 * YEAR_MS)
+
+struct reading {
+    struct tracking_settings *settings;
+    const struct message_settings *messages;
+};
+
+static int64_t read_limit(struct fields *section, const char *name, int64_t usual_ms)
+{
+    return fields_duration(section, name, 1, LONGEST_RETENTION_MS,
+                           fields_is_null(section, name) ? UNLIMITED : usual_ms);
+}
+
+static int64_t usual_silence_ms(enum parcel_status status)
+{
+    /* At these a parcel waits for an official or a customer. */
+    bool is_slow = status == STATUS_CUSTOMS || status == STATUS_READY_FOR_PICKUP;
+
+    return is_slow ? DEFAULT_LONG_SILENCE_MS : DEFAULT_SILENCE_MS;
+}
+
+/* One duration for all statuses, or an object with `default` and any of them. */
+static void read_silence(int64_t *after_ms, struct fields *section)
+{
+    bool is_by_status =
+        json_kind(fields_raw(section, "silent_after", SIZE_MAX)) == JSON_KIND_OBJECT;
+    struct fields statuses;
+
+    if (is_by_status)
+        fields_open_child(&statuses, section, "silent_after");
+
+    int64_t all_ms =
+        is_by_status ? read_limit(&statuses, "default", 0) : read_limit(section, "silent_after", 0);
+
+    for (enum parcel_status status = STATUS_PENDING; status < STATUS_COUNT; status++) {
+        after_ms[status] = all_ms != 0 ? all_ms : usual_silence_ms(status);
+        if (status_is_ending(status))
+            after_ms[status] = UNLIMITED;
+        else if (is_by_status)
+            after_ms[status] = read_limit(&statuses, status_names[status], after_ms[status]);
+    }
+    if (is_by_status)
+        fields_close(&statuses);
+}
+
+static void read_feed(struct fields *entry, void *context)
+{
+    const struct reading *reading = context;
+    const struct feed *feed = feed_read(entry);
+
+    if (feed == NULL)
+        return;
+
+    bool is_taken = message_settings_provider(reading->messages, feed->name) != NULL;
+
+    LIST_EACH (struct feed, other, &reading->settings->feeds)
+        is_taken |= strcmp(other->name, feed->name) == 0;
+    if (is_taken)
+        fields_refuse(entry, "name", "is that of a provider or another push; each needs its own");
+    list_append(&reading->settings->feeds, feed);
+}
+
+void tracking_settings_read(struct tracking_settings *settings, struct fields *root,
+                            const struct message_settings *messages)
+{
+    struct reading reading = { settings, messages };
+    struct fields section;
+
+    fields_open_child(&section, root, "tracking");
+    settings->language =
+        fields_choice(&section, "language", language_names, LANGUAGE_COUNT, LANGUAGE_ZH);
+    settings->limits.retention_ms = read_limit(&section, "retention", DEFAULT_RETENTION_MS);
+    settings->notify_within_ms = read_limit(&section, "notify_within", DEFAULT_NOTIFY_WITHIN_MS);
+    read_silence(settings->limits.silent_after_ms, &section);
+    settings->feeds = list_in(root->arena);
+    fields_each(&section, "pushes", read_feed, &reading);
+    fields_close(&section);
+}
+
+const struct feed *tracking_settings_feed(const struct tracking_settings *settings,
+                                          const char *tenant, const char *name)
+{
+    LIST_EACH (struct feed, feed, &settings->feeds) {
+        if (text_is(name, feed->name) && strcmp(feed->tenant, tenant) == 0)
+            return feed;
+    }
+    return NULL;
+}

@@ -1,0 +1,64 @@
+#include "core/engine/counters.h"
+#include "features/tracking/parcels/store.h"
+#include "features/tracking/tracking.h"
+
+#define SLICE 200
+
+/* An alert that stayed open for one lost parcel would hide all later ones, so it ends by itself. */
+#define ALERT_LASTS_MS DAY_MS
+
+static void raise_alert(const struct tracking *tracking, struct txn *txn,
+                        const struct parcel *parcel)
+{
+    struct counts counts = counters_read(txn, TRACKING_COUNTS, parcel->tenant, parcel->carrier);
+    struct alarm alarm = {
+        .cause = { parcel->tenant, "silent_parcels", parcel->carrier },
+        .subject = parcel->carrier,
+        .detail = arena_printf(txn->arena,
+                               "parcels of %s have been silent for too long, %" PRId64
+                               " so far; to list them: bida parcel list --silent",
+                               parcel->carrier, counts.of[COUNT_SILENT]),
+        .lasts_ms = ALERT_LASTS_MS,
+    };
+
+    alerts_raise(tracking->alerts, txn, alarm);
+}
+
+static void raise_alerts(const struct tracking *tracking, struct txn *txn,
+                         const struct list *parcels)
+{
+    struct map told = map_in(txn->arena);
+
+    LIST_EACH (struct parcel, parcel, parcels) {
+        struct slice key = slice_of(carrier_key(txn->arena, parcel->tenant, parcel->carrier));
+
+        if (parcel->is_silent && !parcel->original->is_silent && map_get(&told, key) == NULL) {
+            map_put(&told, key, parcel);
+            raise_alert(tracking, txn, parcel);
+        }
+    }
+}
+
+int64_t watch_parcels(void *context, struct txn *txn)
+{
+    const struct tracking *tracking = context;
+    const struct parcel_limits *limits = &tracking->settings->limits;
+    struct list due = parcel_store_fetch(txn, parcel_store_due(txn, SLICE), DB_LOCK);
+    struct list kept = list_in(txn->arena);
+    struct list old = list_in(txn->arena);
+
+    LIST_EACH (struct parcel, parcel, &due) {
+        if (parcel->updated_at + limits->retention_ms <= txn->now_ms) {
+            list_append(&old, parcel);
+            continue;
+        }
+        parcel->is_silent = parcel_is_overdue(parcel, limits, txn->now_ms);
+        parcel->check_at = parcel_next_check(parcel, limits, txn->now_ms);
+        list_append(&kept, parcel);
+    }
+
+    parcel_store_delete(txn, &old);
+    parcel_store_save(txn, &kept);
+    raise_alerts(tracking, txn, &kept);
+    return due.count == SLICE ? 0 : tracking->alerts->settings->thresholds.interval_ms;
+}

@@ -1,0 +1,201 @@
+#include "features/tracking/updates/subscriptions.h"
+
+#include "base/text/mask.h"
+#include "base/text/text.h"
+#include "core/jobs/runner/attempt.h"
+#include "core/jobs/store/job_store.h"
+#include "features/tracking/updates/recompute.h"
+#include "messages/providers/redact.h"
+
+#define CONCURRENCY 4
+#define ALERT_LASTS_MS DAY_MS
+
+struct feed_queue {
+    struct queue queue;
+    const struct tracking *tracking;
+    const struct feed *feed;
+};
+
+static const struct feed *feed_of(const struct attempt *attempt)
+{
+    const struct feed_queue *own = attempt->lane->queue->handler_context;
+
+    return own->feed;
+}
+
+static struct verdict judge(struct attempt *attempt)
+{
+    const struct feed *feed = feed_of(attempt);
+    struct verdict verdict = verdict_from_status(&attempt->transfer);
+    struct list secrets = list_of(attempt->arena, feed->key);
+
+    if (verdict.class == CLASS_NONE && feed->format->judge != NULL)
+        verdict = feed->format->judge(
+            attempt->arena, json_of_reply(attempt->arena, buf_slice(&attempt->transfer.reply)));
+
+    list_append(&secrets, feed->secret);
+    if (feed->salt != NULL)
+        list_append(&secrets, feed->salt);
+    if (verdict.error != NULL)
+        verdict.error = redact(attempt->arena, verdict.error, &secrets);
+    return verdict;
+}
+
+static void begin(struct attempt *attempt)
+{
+    const struct feed *feed = feed_of(attempt);
+
+    attempt->transfer.url = feed->url;
+    attempt->transfer.timeout_ms = feed->timeout_ms;
+    feed->format->compose(feed, slice_of(attempt->subject), &attempt->transfer);
+    attempt_transfer(attempt, judge);
+}
+
+static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+{
+    const struct feed_queue *own = context;
+    const char *never_subscribed = own->feed->format->never_subscribed_error;
+
+    /* What the feed does not know cannot be renewed. */
+    LIST_EACH (struct job, job, started) {
+        if (never_subscribed != NULL && text_starts_with(text_or(job->error, ""), never_subscribed))
+            job_store_replace_payload(txn, job, feed_order_as_new(txn->arena, job->payload));
+    }
+    attempts_of_payloads(lane, txn, started, begin);
+}
+
+static void settled(void *context, struct txn *txn, const struct list *jobs)
+{
+    const struct feed_queue *own = context;
+    const struct feed *feed = own->feed;
+
+    LIST_EACH (struct job, job, jobs) {
+        if (job->state != JOB_FAILED)
+            continue;
+
+        struct alarm alarm = {
+            .cause = { feed->tenant, "subscription_failed", feed->name },
+            .subject = feed->name,
+            .detail = arena_printf(
+                txn->arena, "%s has refused a subscription, so it will not push that parcel: %s",
+                feed->name, mask_phones(txn->arena, job->error)),
+            .lasts_ms = ALERT_LASTS_MS,
+        };
+
+        review_lock(txn, feed->tenant); /* so that two nodes raise one alert */
+        alerts_raise(own->tracking->alerts, txn, alarm);
+        return;
+    }
+}
+
+void subscribing_add_queues(struct tracking *tracking)
+{
+    static const struct job_handler handler = { .noun = "a subscription",
+                                                .start = start,
+                                                .settled = settled };
+    struct arena *arena = tracking->jobs->arena;
+
+    tracking->feed_queues = list_in(arena);
+    LIST_EACH (struct feed, feed, &tracking->settings->feeds) {
+        if (feed->key == NULL)
+            continue;
+
+        struct feed_queue *own = arena_alloc(arena, sizeof *own);
+
+        *own = (struct feed_queue){ .tracking = tracking, .feed = feed };
+        own->queue = (struct queue){
+            .tenant = feed->tenant,
+            .name = arena_printf(arena, "@subscriptions.%s", feed->name),
+            .title = arena_printf(arena, "subscriptions at %s", feed->name),
+            .retry = feed->retry,
+            .concurrency = CONCURRENCY,
+            .timeout_ms = feed->timeout_ms,
+            .handler = &handler,
+            .handler_context = own,
+        };
+        own->queue.destination = queue_endpoint(arena, &own->queue, feed->name);
+        if (feed->format->calls_a_second > 0)
+            own->queue.rate = rate_per_second(feed->format->calls_a_second, 1);
+        list_append(&tracking->feed_queues, own);
+        jobs_add_builtin(tracking->jobs, &own->queue);
+    }
+}
+
+const struct job *subscribing_order(struct desk *desk, const char *feed_name, const char *order,
+                                    int64_t delay_ms)
+{
+    struct job model = {
+        .priority = JOB_DEFAULT_PRIORITY,
+        .run_at = desk->txn->now_ms + delay_ms,
+        .payload = slice_of(order),
+    };
+
+    LIST_EACH (struct feed_queue, own, &desk->tracking->feed_queues) {
+        if (strcmp(own->feed->name, feed_name) == 0) {
+            model.tenant = own->queue.tenant;
+            model.queue = own->queue.name;
+        }
+    }
+    REQUIRE(model.queue != NULL);
+
+    struct job *job = jobs_make(desk->txn, model, 0);
+
+    list_append(&desk->jobs, job);
+    return job;
+}
+
+static bool is_on_desk(const struct desk *desk, const struct job *wanted)
+{
+    LIST_EACH (struct job, job, &desk->jobs) {
+        if (job == wanted)
+            return true;
+    }
+    return false;
+}
+
+static struct job *find_job(const struct desk *desk, const struct parcel *parcel)
+{
+    LIST_EACH (struct job, job, &desk->jobs) {
+        if (job->id == parcel->subscription_id)
+            return job;
+    }
+    return job_store_find(desk->txn, parcel->tenant, parcel->subscription_id, DB_LOCK);
+}
+
+/* A job that has been pruned cannot say which phone it gave. */
+static bool is_out_of_date(struct arena *arena, const struct job *earlier, const char *order,
+                           const struct feed_request *request)
+{
+    if (earlier == NULL)
+        return request->phone != NULL;
+    return earlier->state == JOB_FAILED ||
+           !slice_equal(json_find(arena, earlier->payload, "/phone"),
+                        json_find(arena, slice_of(order), "/phone"));
+}
+
+const struct job *subscribing_ensure(struct desk *desk, const struct feed *feed,
+                                     struct parcel *parcel, const struct feed_request *request)
+{
+    struct arena *arena = desk->txn->arena;
+    struct job *earlier = parcel->subscription_id == 0 ? NULL : find_job(desk, parcel);
+    struct feed_request asked = *request;
+
+    if (parcel->subscription_id != 0 &&
+        !is_out_of_date(arena, earlier, feed_order(arena, feed, request), request))
+        return earlier;
+
+    /* It would stay a dead letter for good, or go out with the wrong phone. */
+    if (earlier != NULL && job_can_move(earlier, JOB_CANCELLED)) {
+        asked.was_given_up = feed_order_is_renewal(arena, earlier->payload);
+        job_cancel(earlier, moment_of(desk->txn), "registration", NULL);
+        if (!is_on_desk(desk, earlier))
+            list_append(&desk->jobs, earlier);
+    }
+
+    const struct job *job =
+        subscribing_order(desk, feed->name, feed_order(arena, feed, &asked),
+                          request->was_given_up ? feed->format->cooling_off_ms : 0);
+
+    parcel->subscription_id = job->id;
+    return job;
+}

@@ -1,0 +1,137 @@
+#include "features/tracking/updates/unmapped_codes.h"
+
+#include "base/json/write.h"
+#include "core/engine/counters.h"
+#include "features/tracking/carriers/store.h"
+
+static struct alert_cause cause_of(const struct code *code)
+{
+    return (struct alert_cause){ code->tenant, "unmapped_code", code->key };
+}
+
+static struct counts *counts_of(struct txn *txn, const struct code *code)
+{
+    return counters_change(txn, TRACKING_COUNTS, code->tenant, code->carrier);
+}
+
+struct unmapped unmapped_open(struct desk *desk, const struct list *entries)
+{
+    struct unmapped unmapped = { desk, list_in(desk->txn->arena) };
+
+    LIST_EACH (struct atlas_entry, entry, entries) {
+        if (entry->code.meaning.status == STATUS_NONE && !entry->is_locked) {
+            entry->is_locked = true;
+            list_append(&unmapped.entries, entry);
+        }
+    }
+    if (unmapped.entries.count == 0)
+        return unmapped;
+
+    /* One may have been mapped while this waited for its lock. */
+    atlas_lock(&desk->atlas, &unmapped.entries);
+    LIST_EACH (struct parcel, parcel, &desk->parcels)
+        parcel_interpret(&desk->atlas, parcel);
+    return unmapped;
+}
+
+static const char *sample_of(struct arena *arena, const struct parcel *parcel,
+                             const struct scan *scan)
+{
+    struct buf sample = buf_in(arena);
+
+    json_begin_object(&sample, NULL);
+    json_put_text(&sample, "carrier", parcel->carrier);
+    json_put_text(&sample, "number", parcel->number);
+    json_put_text(&sample, "location", *scan->location == '\0' ? NULL : scan->location);
+    json_put_text(&sample, "description", *scan->description == '\0' ? NULL : scan->description);
+    json_end_object(&sample);
+    return buf_text(&sample);
+}
+
+void unmapped_note(struct unmapped *unmapped, struct atlas_entry *entry,
+                   const struct parcel *parcel, const struct scan *scan)
+{
+    struct txn *txn = unmapped->desk->txn;
+    struct code *code = &entry->code;
+
+    REQUIRE(entry->is_locked);
+    if (code->count++ == 0) {
+        code->first_seen_at = txn->now_ms;
+        code->lowest_parcel_id = parcel->id;
+    }
+    code->last_seen_at = txn->now_ms;
+    code->lowest_parcel_id = min_i64(code->lowest_parcel_id, parcel->id);
+    code->sample = sample_of(txn->arena, parcel, scan);
+    counts_of(txn, code)->of[COUNT_UNMAPPED]++;
+    counts_of(txn, code)->of[COUNT_EVER_UNMAPPED]++;
+}
+
+static void raise_alert(const struct desk *desk, const struct code *code)
+{
+    struct arena *arena = desk->txn->arena;
+    struct alarm alarm = {
+        .cause = cause_of(code),
+        .subject = arena_printf(arena, "%s/%s", code->carrier, code->code),
+        .detail = arena_printf(arena,
+                               "%s has sent the code \"%s\", which is not mapped, so its parcels "
+                               "keep their status; to see it: bida parcel codes",
+                               code->carrier, code->code),
+        .is_minor = true,
+    };
+
+    alerts_raise(desk->tracking->alerts, desk->txn, alarm);
+}
+
+/* `taken` has, by carrier, how many codes it has. Past the limit a scan is kept, but its code is
+ * not listed: a sender that puts a serial number in the field must not fill the store. */
+static bool has_room(struct txn *txn, struct map *taken, const struct code *code)
+{
+    struct slice key = slice_of(carrier_key(txn->arena, code->tenant, code->carrier));
+    int64_t *count = map_get(taken, key);
+
+    if (count == NULL) {
+        count = arena_alloc(txn->arena, sizeof *count);
+        *count = code_store_count(txn, code->tenant, code->carrier);
+        map_put(taken, key, count);
+    }
+    return (*count)++ < CARRIER_MAX_CODES;
+}
+
+void unmapped_close(struct unmapped *unmapped)
+{
+    struct txn *txn = unmapped->desk->txn;
+    struct map taken = map_in(txn->arena);
+    struct list added = list_in(txn->arena);
+    struct list counted = list_in(txn->arena);
+
+    LIST_EACH (struct atlas_entry, entry, &unmapped->entries) {
+        if (entry->code.last_seen_at != txn->now_ms)
+            continue;
+        if (entry->is_stored)
+            list_append(&counted, &entry->code);
+        else if (has_room(txn, &taken, &entry->code))
+            list_append(&added, &entry->code);
+        else
+            counts_of(txn, &entry->code)->of[COUNT_UNMAPPED] -= entry->code.count;
+    }
+
+    /* If another node inserts one of these first, the transaction runs again. */
+    code_store_write(txn, DB_INSERT, &added);
+    code_store_write(txn, DB_UPDATE, &counted);
+    LIST_EACH (struct code, code, &added)
+        raise_alert(unmapped->desk, code);
+}
+
+void unmapped_forget(struct txn *txn, struct code *code)
+{
+    if (code->count == 0)
+        return;
+    counts_of(txn, code)->of[COUNT_UNMAPPED] -= code->count;
+    alerts_resolve(txn, cause_of(code));
+    *code = (struct code){
+        .key = code->key,
+        .tenant = code->tenant,
+        .carrier = code->carrier,
+        .code = code->code,
+    };
+}

@@ -1,0 +1,213 @@
+#include "messages/delivery/content.h"
+
+#include "core/jobs/store/job_store.h"
+#include "messages/templates/store.h"
+
+struct wording wording_read(struct fields *item)
+{
+    struct wording wording;
+
+    wording.text = fields_text(item, "text", MESSAGE_MAX_TEXT);
+    wording.html = slice_of(fields_text(item, "html", MESSAGE_MAX_HTML));
+    wording.subject = fields_text(item, "subject", MESSAGE_MAX_SUBJECT);
+    wording.template_name = fields_text(item, "template", TEMPLATE_NAME_MAX_SIZE);
+    wording.params = params_read(item, "params");
+    wording.payload = fields_raw(item, "payload", MESSAGE_MAX_PAYLOAD);
+    if (json_kind(wording.payload) == JSON_KIND_NULL)
+        wording.payload = NO_SLICE;
+
+    if (wording.template_name != NULL && (wording.text != NULL || wording.html.data != NULL))
+        fields_refuse(item, "template", "cannot be given together with \"text\" or \"html\"");
+    return wording;
+}
+
+static enum rc refuse(struct err *err, const char *field, const char *fault)
+{
+    err_set(err, RC_INVALID, "\"%s\" %s", field, fault);
+    return err_at(err, "/%s", field);
+}
+
+static enum rc check_fit(struct arena *arena, const struct wording *wording,
+                         enum channel_id channel, struct err *err)
+{
+    size_t max_text = channels[channel]->max_text;
+
+    if (wording->html.data != NULL && !channels[channel]->has_html)
+        return refuse(err, "html", "is only for the channel email");
+    if (wording->payload.data != NULL && !channels[channel]->has_payload)
+        return refuse(err, "payload", "is only for the channel webhook");
+    if (wording->subject != NULL && !channels[channel]->has_subject)
+        return refuse(err, "subject",
+                      arena_printf(arena, "is not for the channel %s", channel_names[channel]));
+    if (slice_of(wording->text).size > max_text) {
+        return refuse(err, "text",
+                      arena_printf(arena, "is past the limit of %zu bytes for the channel %s",
+                                   max_text, channel_names[channel]));
+    }
+    return RC_OK;
+}
+
+static void merge(const struct wording *wording, struct message *message, struct slice *html)
+{
+    if (wording->text != NULL || wording->html.data != NULL) {
+        message->template_name = NULL;
+        message->body = wording->text;
+        if (!channel_of(message)->has_payload) {
+            *html = wording->html;
+            message->params = NULL;
+        }
+    }
+    if (wording->payload.data != NULL)
+        *html = wording->payload;
+    if (wording->template_name != NULL)
+        message->template_name = wording->template_name;
+    if (wording->params != NULL)
+        message->params = wording->params;
+    if (wording->subject != NULL) {
+        message->subject = wording->subject;
+        message->has_own_subject = true;
+    }
+}
+
+static enum rc check_whole(const struct message *message, struct slice html, struct err *err)
+{
+    bool has_template = message->template_name != NULL;
+    const struct channel *channel = channel_of(message);
+    bool says_something = message->body != NULL || html.size > 0 ||
+                          (channel->has_payload && message->params != NULL) ||
+                          (channel->has_vendor_templates && has_template);
+
+    if (message->params != NULL && !has_template && !channel->has_payload)
+        return refuse(err, "params", "are filled into a \"template\", and there is none");
+    if (!says_something && has_template)
+        return refuse(err, "template", "has no text, which this channel needs");
+    if (!says_something)
+        return refuse(err, "text", "is required, or else a \"template\"");
+    if (channel->needs_subject && message->subject == NULL)
+        return refuse(err, "subject", "is required for an e-mail, here or in its template");
+    return RC_OK;
+}
+
+static enum rc check_provider(const struct messages *messages, struct arena *arena,
+                              const struct message *message, const struct template *template,
+                              struct err *err)
+{
+    struct list providers =
+        message_settings_providers(messages->settings, arena, message->tenant, message->channel);
+
+    LIST_EACH (struct provider, provider, &providers) {
+        if (provider_can_carry(arena, provider, message, template))
+            return RC_OK;
+    }
+
+    if (providers.count == 0) {
+        return err_coded(err, RC_CONFLICT, "no_provider",
+                         "no provider in the settings serves the tenant %s on the channel %s",
+                         message->tenant, channel_names[message->channel]);
+    }
+
+    const struct provider *first = list_first(providers);
+
+    if (provider_would_mistake(first, message->recipient)) {
+        err_coded(err, RC_CONFLICT, "no_provider",
+                  "the provider %s could take this number for a mainland one, and no other can "
+                  "send the message",
+                  first->name);
+        return err_at(err, "/to");
+    }
+
+    err_coded(err, RC_CONFLICT, "no_provider",
+              "no provider can send it as it is worded: give a \"template\" that has the vendor's "
+              "own id for it, as in \"providers\": {\"%s\": {\"id\": \"...\"}}",
+              first->name);
+    return err_at(err, "/template");
+}
+
+enum rc wording_apply(const struct messages *messages, struct txn *txn, struct map *templates,
+                      const struct wording *wording, struct message *message, struct slice *html,
+                      struct err *err)
+{
+    if (check_fit(txn->arena, wording, message->channel, err) != RC_OK)
+        return err->rc;
+    merge(wording, message, html);
+
+    const char *name = message->template_name;
+    const struct template *template = template_store_recall(txn, templates, message->tenant, name);
+
+    /* A message whose template has been deleted can still go out as it was worded. */
+    if (name != NULL && template == NULL &&
+        (wording->template_name != NULL || wording->params != NULL)) {
+        err_coded(err, RC_INVALID, "unknown_template", "there is no template %s", name);
+        return err_at(err, "/template");
+    }
+
+    if (template != NULL && !message->has_own_subject)
+        message->subject = NULL;
+    if (template != NULL && template_word(txn->arena, template, message, html, err) != RC_OK)
+        return err->rc;
+    if (check_whole(message, *html, err) != RC_OK)
+        return err->rc;
+    return check_provider(messages, txn->arena, message, template, err);
+}
+
+enum rc wording_revise(const struct messages *messages, struct txn *txn, struct map *templates,
+                       const struct wording *wording, struct message *message, struct err *err)
+{
+    struct job *job = message->job;
+    struct list only = list_of(txn->arena, job);
+    struct message revised = *message;
+
+    job_store_load_payloads(txn, &only);
+
+    struct slice html = job->payload;
+
+    if (wording_apply(messages, txn, templates, wording, &revised, &html, err) != RC_OK)
+        return err->rc;
+    if (!slice_equal(html, job->payload))
+        job_store_replace_payload(txn, job, html.data == NULL ? slice_of("") : html);
+    *message = revised;
+    return RC_OK;
+}
+
+static bool is_outdated(struct txn *txn, struct map *templates, const struct message *message)
+{
+    const struct job *stored = message->job->original;
+
+    if (message->kind == KIND_CODE || stored->state != JOB_WAITING || stored->attempt > 0 ||
+        stored->error_class == CLASS_UNKNOWN)
+        return false;
+
+    const struct template *template =
+        template_store_recall(txn, templates, message->tenant, message->template_name);
+
+    return template != NULL && template->updated_at >= stored->created_at;
+}
+
+bool wording_follow_template(const struct messages *messages, struct txn *txn,
+                             struct map *templates, struct message *message)
+{
+    struct err err = { .rc = RC_OK };
+
+    if (!is_outdated(txn, templates, message) ||
+        wording_revise(messages, txn, templates, &(struct wording){ 0 }, message, &err) == RC_OK)
+        return true;
+    job_refuse(message->job, moment_of(txn), CLASS_CONTENT,
+               arena_printf(txn->arena, "its template has changed: %s", err.detail));
+    return false;
+}
+
+void wording_preview(const struct messages *messages, struct txn *txn, struct list shown)
+{
+    struct map templates = map_in(txn->arena);
+
+    LIST_EACH (struct message, message, &shown) {
+        struct message revised = *message;
+        struct slice html = message->job->payload;
+        struct err err = { .rc = RC_OK };
+
+        if (is_outdated(txn, &templates, message) &&
+            wording_apply(messages, txn, &templates, &(struct wording){ 0 }, &revised, &html,
+                          &err) == RC_OK)
+            *message = revised;
+    }
+}

@@ -1,0 +1,234 @@
+#include "messages/delivery/dispatch.h"
+
+#include "base/hash.h"
+#include "core/jobs/store/job_store.h"
+#include "messages/channels/phone.h"
+#include "messages/delivery/content.h"
+#include "messages/delivery/receiver_keys.h"
+#include "messages/delivery/receivers.h"
+#include "messages/delivery/send.h"
+#include "messages/delivery/status_query.h"
+#include "messages/policy/suppressions.h"
+#include "messages/records/store.h"
+#include "messages/templates/store.h"
+
+/* How soon a message looks again at the older one of its topic, which is being sent. */
+#define TOPIC_WAIT_MS 250
+
+/* One turn of one tenant's lane on one channel. */
+struct dispatch {
+    const struct messages *messages;
+    struct lane *lane;
+    struct txn *txn;
+    struct roster roster;
+    struct receivers receivers;
+    struct slice receivers_root;
+    struct map suppressions;
+    struct map templates;
+    int64_t quiet_ms;
+    struct list changed; /* messages, besides their jobs */
+    struct list inquiries;
+};
+
+static bool is_older_one_going(struct txn *txn, const struct message *message)
+{
+    if (message->after_id == 0)
+        return false;
+
+    const struct job *older = job_store_find(txn, message->tenant, message->after_id, DB_NO_LOCK);
+
+    return older != NULL && older->state == JOB_RUNNING;
+}
+
+/* How long the message must wait, whichever provider is free. */
+static int64_t delay_for(struct dispatch *dispatch, struct message *message)
+{
+    if (message->kind == KIND_PROMOTION && dispatch->quiet_ms > 0)
+        return dispatch->quiet_ms;
+    if (is_older_one_going(dispatch->txn, message))
+        return TOPIC_WAIT_MS;
+
+    /* A person who retries has taken the risk of a second copy. */
+    if (message->job->original->ended_by == ENDED_BY_PERSON)
+        return 0;
+
+    int64_t asking_ms =
+        inquiry_open(dispatch->messages, dispatch->txn, message, &dispatch->inquiries);
+
+    if (asking_ms > 0)
+        list_append(&dispatch->changed, message);
+    return asking_ms;
+}
+
+static struct outgoing outgoing_for(const struct dispatch *dispatch, const struct message *message,
+                                    const struct provider *provider)
+{
+    struct arena *arena = dispatch->txn->arena;
+    const struct job *job = message->job;
+    const char *payload = job->payload_size == 0 ? NULL : arena_text(arena, job->payload);
+    const struct channel *channel = channel_of(message);
+
+    return (struct outgoing){
+        .provider = provider,
+        .id = message->id,
+        .created_at = job->created_at,
+        .expires_at = job->expires_at,
+        .channel = message->channel,
+        .to = message->recipient,
+        .national_to =
+            channel->has_phone_numbers
+                ? phone_national(message->recipient, dispatch->messages->settings->default_country)
+                : NULL,
+        .reference = message->reference,
+        .text = message->body,
+        .subject = message->subject,
+        .html = channel->has_html ? payload : NULL,
+        .payload = channel->has_payload ? payload : NULL,
+        .params = params_list(arena, message->params),
+        .receiver_key = channel->has_receivers ? receiver_key(arena, dispatch->receivers_root,
+                                                              message->tenant, message->recipient)
+                                               : NO_SLICE,
+    };
+}
+
+static void pass(struct attempt *attempt, struct circuit *circuit, const struct job *job)
+{
+    circuit_pass(circuit, job);
+    attempt_add_target(attempt, circuit);
+}
+
+static void send_now(struct dispatch *dispatch, struct message *message,
+                     const struct template *template, struct choice choice)
+{
+    struct txn *txn = dispatch->txn;
+    const char *name = choice.provider->name;
+    struct outgoing outgoing = outgoing_for(dispatch, message, choice.provider);
+
+    outgoing.template_id = template_vendor_id(txn->arena, template, name);
+    if (outgoing.template_id != NULL) {
+        struct vendor_params picked =
+            template_vendor_params(txn->arena, template, name, &outgoing.params);
+
+        if (picked.missing != NULL) {
+            job_refuse(message->job, moment_of(txn), CLASS_CONTENT,
+                       arena_printf(txn->arena, "the template %s now needs the parameter %s",
+                                    message->template_name, picked.missing));
+            return;
+        }
+        outgoing.params = picked.params;
+        outgoing.has_ordered_params = picked.is_ordered;
+    }
+
+    /* Rewording gives it new strings, so their addresses tell. */
+    bool is_reworded =
+        message->body != message->original->body || message->subject != message->original->subject;
+
+    if (message->inquiry_id != 0 || is_reworded) {
+        message->inquiry_id = 0;
+        list_append(&dispatch->changed, message);
+    }
+    message->job->provider = name;
+
+    struct attempt *attempt =
+        send_start(dispatch->lane, txn, message, &outgoing, choice.has_fallback);
+    const struct receiver *receiver = receivers_find(&dispatch->receivers, message);
+
+    pass(attempt, choice.circuit, message->job);
+    if (receiver != NULL) {
+        attempt->item.path = (uint16_t)hash_bytes(0, slice_of(receiver->url->destination->name));
+        pass(attempt, receiver->host, message->job);
+        pass(attempt, receiver->url, message->job);
+    }
+}
+
+/* The settings or its template have changed since it was posted. */
+static void refuse_for_want_of_provider(const struct dispatch *dispatch, struct job *job)
+{
+    struct moment at = moment_of(dispatch->txn);
+
+    if (dispatch->roster.providers.count == 0)
+        job_refuse(job, at, CLASS_PERMANENT, "no provider serves this tenant on this channel");
+    else
+        job_refuse(job, at, CLASS_CONTENT, "no provider can send it as it is worded");
+}
+
+static void offer_to_providers(struct dispatch *dispatch, struct message *message)
+{
+    const struct template *template =
+        !channel_of(message)->has_vendor_templates
+            ? NULL
+            : template_store_recall(dispatch->txn, &dispatch->templates, message->tenant,
+                                    message->template_name);
+    struct choice choice = roster_choose(&dispatch->roster, message, template);
+
+    const struct receiver *receiver = receivers_find(&dispatch->receivers, message);
+
+    if (receiver != NULL)
+        receivers_check(&dispatch->receivers, receiver, message->job, &choice);
+
+    if (choice.provider == NULL)
+        refuse_for_want_of_provider(dispatch, message->job);
+    else if (choice.is_blocked)
+        lane_block(dispatch->lane, message->job, choice.block);
+    else
+        send_now(dispatch, message, template, choice);
+}
+
+static void dispatch_one(struct dispatch *dispatch, struct message *message)
+{
+    struct moment at = moment_of(dispatch->txn);
+    const char *bar = suppressions_bar(&dispatch->suppressions, message);
+
+    if (bar != NULL) {
+        job_turn_away(message->job, at, CLASS_INVALID_RECIPIENT, bar);
+        return;
+    }
+
+    int64_t delay_ms = delay_for(dispatch, message);
+
+    if (delay_ms > 0)
+        job_snooze(message->job, at, delay_ms);
+    else if (wording_follow_template(dispatch->messages, dispatch->txn, &dispatch->templates,
+                                     message))
+        offer_to_providers(dispatch, message);
+}
+
+static void open_receivers(struct dispatch *dispatch, const struct list *due, int64_t host_share)
+{
+    const struct provider *first = list_first(dispatch->roster.providers);
+
+    dispatch->receivers =
+        receivers_open(dispatch->lane, dispatch->txn, due, &first->receivers_breaker, host_share);
+    dispatch->receivers_root = receiver_keys_root(dispatch->txn);
+}
+
+void dispatch_start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+{
+    const struct messages *messages = context;
+    const struct message_settings *settings = messages->settings;
+    enum channel_id channel = (enum channel_id)(lane->queue - messages->queues);
+    struct list providers = message_settings_providers(settings, txn->arena, lane->tenant, channel);
+    struct list due = message_store_of_jobs(txn, started);
+    struct dispatch dispatch = {
+        .messages = messages,
+        .lane = lane,
+        .txn = txn,
+        .roster = roster_open(lane, txn, &providers),
+        .suppressions = suppressions_load(txn, &due),
+        .templates = map_in(txn->arena),
+        .quiet_ms = channels[channel]->is_local ? 0 : quiet_wait_ms(&settings->quiet, txn->now_ms),
+        .changed = list_in(txn->arena),
+        .inquiries = list_in(txn->arena),
+    };
+
+    if (channels[channel]->has_receivers)
+        open_receivers(&dispatch, &due, settings->concurrency[channel]);
+
+    LIST_EACH (struct message, message, &due)
+        dispatch_one(&dispatch, message);
+
+    roster_close(&dispatch.roster);
+    receivers_close(&dispatch.receivers);
+    message_store_update(txn, &dispatch.changed);
+    jobs_save(messages->jobs, txn, &dispatch.inquiries);
+}

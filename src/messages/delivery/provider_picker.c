@@ -1,0 +1,159 @@
+#include "messages/delivery/provider_picker.h"
+
+#include "base/text/text.h"
+
+struct roster roster_open(struct lane *lane, struct txn *txn, const struct list *providers)
+{
+    struct list destinations = list_in(txn->arena);
+
+    LIST_EACH (struct provider, provider, providers)
+        list_append(&destinations, &provider->destination);
+    return (struct roster){ *providers, circuits_open(lane, txn, &destinations) };
+}
+
+/* After a fault of the provider's the next one has its turn. A number that has hit a vendor's cap
+ * stays with that vendor, as going round the cap is what the cap is there to stop. A provider that
+ * is shut out is passed over wherever the order starts. */
+static size_t first_place(const struct roster *roster, const struct job *job)
+{
+    const struct job *before = job->original;
+    enum error_class class = before->error_class;
+
+    if (before->ended_by == ENDED_BY_PERSON || class == CLASS_NONE || class == CLASS_AUTH ||
+        class == CLASS_BALANCE)
+        return 0;
+
+    for (size_t i = 0; i < roster->providers.count; i++) {
+        const struct provider *provider = roster->providers.items[i];
+
+        if (text_is(before->provider, provider->name))
+            return class == CLASS_RATE_LIMITED ? i : i + 1;
+    }
+    return 0;
+}
+
+/* A provider that can carry the message. */
+struct candidate {
+    const struct provider *provider;
+    struct circuit *circuit;
+    size_t place; /* in the settings */
+};
+
+/* In the order in which the message tries them. */
+static struct list find_candidates(const struct roster *roster, const struct message *message,
+                                   const struct template *template)
+{
+    struct arena *arena = roster->circuits.arena;
+    struct list candidates = list_in(arena);
+    size_t count = roster->providers.count;
+    size_t first = first_place(roster, message->job);
+
+    for (size_t i = 0; i < count; i++) {
+        size_t place = (first + i) % count;
+
+        if (!provider_can_carry(arena, roster->providers.items[place], message, template))
+            continue;
+
+        struct candidate *candidate = arena_alloc(arena, sizeof *candidate);
+
+        *candidate = (struct candidate){ roster->providers.items[place],
+                                         roster->circuits.items[place], place };
+        list_append(&candidates, candidate);
+    }
+    return candidates;
+}
+
+/* The first that is up, and that the settings list at `from_place` or later; or NULL. */
+static const struct candidate *first_up(const struct list *candidates, size_t from_place)
+{
+    LIST_EACH (struct candidate, candidate, candidates) {
+        if (candidate->circuit->health->state == HEALTH_UP && candidate->place >= from_place)
+            return candidate;
+    }
+    return NULL;
+}
+
+/* Someone is waiting for a code; and a message that is held when its outcome is unknown would be
+ * stranded by a provider that still gives no answer. */
+static bool is_risky_probe(const struct circuit *probed, const struct message *message)
+{
+    return message->kind == KIND_CODE || (probed->health->error_class == CLASS_UNKNOWN &&
+                                          (message->job->flags & JOB_HOLDS_UNKNOWN) != 0);
+}
+
+/* NULL if none is up, and none takes a probe. */
+static const struct candidate *pick(const struct list *candidates, const struct message *message)
+{
+    const struct candidate *up = first_up(candidates, 0);
+
+    LIST_EACH (struct candidate, candidate, candidates) {
+        if (candidate == up)
+            break;
+        if (circuit_may_probe(candidate->circuit, message->job) &&
+            (up == NULL || !is_risky_probe(candidate->circuit, message)))
+            return candidate;
+    }
+    return up;
+}
+
+/* It waits for whichever comes back first. Only if each is down is that an outage, and only then
+ * does the message's `within` run out. */
+static struct blockage wait_for_any(const struct list *candidates)
+{
+    struct blockage all = { .wait_ms = UNLIMITED, .is_outage = true };
+
+    LIST_EACH (struct candidate, candidate, candidates) {
+        struct blockage one = circuit_while_down(candidate->circuit);
+
+        all.wait_ms = min_i64(all.wait_ms, one.wait_ms);
+        all.is_outage = all.is_outage && one.is_outage;
+        all.wants_sample = all.wants_sample || one.wants_sample;
+        if (all.health == NULL || one.health->changed_at > all.health->changed_at)
+            all.health = one.health;
+    }
+    return all;
+}
+
+/* Messages that try the same providers in the same order wait alike. */
+static const char *waitlist_key(const struct list *candidates)
+{
+    struct buf key = buf_in(candidates->arena);
+
+    LIST_EACH (struct candidate, candidate, candidates)
+        buf_printf(&key, "%s ", candidate->provider->name);
+    return buf_text(&key);
+}
+
+struct choice roster_choose(const struct roster *roster, const struct message *message,
+                            const struct template *template)
+{
+    struct list candidates = find_candidates(roster, message, template);
+
+    if (candidates.count == 0)
+        return (struct choice){ 0 };
+
+    const struct candidate *chosen = pick(&candidates, message);
+    const struct candidate *named = chosen != NULL ? chosen : list_first(candidates);
+    struct choice choice = {
+        .provider = named->provider,
+        .circuit = named->circuit,
+        .has_fallback = first_up(&candidates, named->place + 1) != NULL,
+        .is_blocked = true,
+    };
+
+    if (chosen == NULL)
+        choice.block = wait_for_any(&candidates);
+    else
+        choice.is_blocked = !circuit_admits(chosen->circuit, message->job, &choice.block);
+
+    if (choice.is_blocked) {
+        choice.block.key = waitlist_key(&candidates);
+        choice.block.holds_all = roster->providers.count == 1;
+    }
+    return choice;
+}
+
+void roster_close(const struct roster *roster)
+{
+    circuits_close(&roster->circuits);
+}

@@ -1,0 +1,50 @@
+#include "messages/intake/draft.h"
+#include "messages/intake/recipient_field.h"
+
+#define LONGEST_TTL_MS YEAR_MS
+
+/* A template can make 64 KB of a few bytes, so one commit takes fewer such messages. */
+#define TEMPLATE_WEIGHT 3
+
+static void read_on_unknown(struct fields *item, struct draft *draft)
+{
+    static const char *const choices[] = { "retry", "hold" };
+    int fallback = (draft->flags & JOB_HOLDS_UNKNOWN) != 0;
+
+    if (fields_choice(item, "on_unknown", choices, COUNT_OF(choices), fallback) == 1)
+        draft->flags |= JOB_HOLDS_UNKNOWN;
+    else
+        draft->flags &= ~JOB_HOLDS_UNKNOWN;
+}
+
+void message_draft_read(struct message_draft *asked, const struct message_settings *settings,
+                        struct request *request, struct fields *item, struct slice json)
+{
+    struct message *message = &asked->message;
+    struct draft *draft = &asked->draft;
+
+    asked->pointer = item->pointer;
+    message->tenant = request->caller->tenant;
+    message->channel = channel_read(item, DEFAULT_CHANNEL);
+    message->recipient = message_read_recipient(settings, item, message->channel);
+    asked->wording = wording_read(item);
+    if (asked->wording.template_name != NULL)
+        request->op.weight += TEMPLATE_WEIGHT;
+    message->topic = fields_text(item, "topic", MESSAGE_MAX_TOPIC);
+    message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);
+    if (message->kind == KIND_CODE && channel_of(message)->is_local)
+        fields_refuse(item, "kind", "cannot be code in an inbox, as a code is erased once sent");
+
+    const struct kind_defaults *defaults = &kind_defaults[message->kind];
+
+    draft->priority = defaults->priority;
+    draft->flags = defaults->job_flags;
+    draft->ttl_ms = fields_duration(item, "ttl", 1, LONGEST_TTL_MS, defaults->ttl_ms);
+    read_on_unknown(item, draft);
+    draft_read(draft, request, item, json, MESSAGE_KEY_SCOPE);
+
+    /* The message is found by it, so its job need not be. */
+    message->reference = draft->reference;
+    draft->reference = NULL;
+    fields_require(item, "to");
+}

@@ -1,0 +1,166 @@
+#include "messages/intake/intake.h"
+
+#include "messages/delivery/topics.h"
+#include "messages/policy/suppressions.h"
+#include "messages/records/store.h"
+
+struct intake intake_open(const struct messages *messages, struct txn *txn,
+                          const struct list *drafts)
+{
+    struct list addressed = list_in(txn->arena);
+
+    LIST_EACH (struct message_draft, asked, drafts)
+        list_append(&addressed, &asked->message);
+
+    return (struct intake){
+        .messages = messages,
+        .txn = txn,
+        .templates = map_in(txn->arena),
+        .suppressions = suppressions_load(txn, &addressed),
+        .caps = caps_open(messages->settings, txn, &addressed),
+        .made = list_in(txn->arena),
+        .faults = map_in(txn->arena),
+    };
+}
+
+/* If it cannot be worded, `err` says why, and it has what wording there was. */
+static struct message *make(struct intake *intake, const struct message_draft *asked,
+                            struct err *err)
+{
+    struct txn *txn = intake->txn;
+    struct message *message = arena_alloc(txn->arena, sizeof *message);
+    struct draft draft = asked->draft;
+
+    *message = asked->message;
+    if (wording_apply(intake->messages, txn, &intake->templates, &asked->wording, message,
+                      &draft.payload, err) != RC_OK)
+        draft.payload = NO_SLICE;
+    if (draft.payload.data == NULL)
+        draft.payload = slice_of("");
+
+    message->job = draft_make_job(&draft, txn, message->tenant, channel_of(message)->queue);
+    message->id = message->job->id;
+    message->state = MESSAGE_QUEUED;
+    return message;
+}
+
+static enum rc make_all(struct intake *intake, const struct list *drafts, struct list *made,
+                        struct err *err)
+{
+    size_t bytes = 0;
+
+    LIST_EACH (struct message_draft, asked, drafts) {
+        if (!asked->draft.creation.is_new)
+            continue;
+
+        const struct message *message = make(intake, asked, err);
+
+        if (err->rc != RC_OK)
+            return err_at(err, "%s%s", asked->pointer, arena_strdup(made->arena, err->field));
+        list_append(made, message);
+
+        bytes += slice_of(message->body).size + message->job->payload.size;
+        if (bytes > INTAKE_MAX_BYTES) {
+            return err_set(err, RC_TOO_LARGE,
+                           "filled in, the first %zu messages are past the limit of %zu MB for one "
+                           "request; post fewer at a time",
+                           made->count, INTAKE_MAX_BYTES / MIB);
+        }
+    }
+    return RC_OK;
+}
+
+static enum rc check_recipient(struct intake *intake, struct message *message, enum intake_bar bar,
+                               struct err *err)
+{
+    const char *suppressed = suppressions_bar(&intake->suppressions, message);
+    int64_t wait_ms = 0;
+    const char *capped = suppressed != NULL ? NULL : caps_admit(&intake->caps, message, &wait_ms);
+
+    if (suppressed == NULL && capped == NULL)
+        return RC_OK;
+
+    if (bar == BAR_FAILS_ALONE) {
+        job_turn_away(message->job, moment_of(intake->txn),
+                      suppressed != NULL ? CLASS_INVALID_RECIPIENT : CLASS_RATE_LIMITED,
+                      suppressed != NULL ? suppressed : capped);
+        return RC_OK;
+    }
+
+    if (suppressed != NULL)
+        err_coded(err, RC_CONFLICT, "suppressed", "%s", suppressed);
+    else
+        err_coded(err, RC_TOO_MANY, "recipient_capped", "%s", capped);
+    err->retry_after_ms = wait_ms;
+    return err_at(err, "/to");
+}
+
+enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake_bar bar,
+                   struct err *err)
+{
+    struct list made = list_in(intake->txn->arena);
+
+    REQUIRE(bar == BAR_FAILS_ALONE || drafts->count == 1);
+    if (make_all(intake, drafts, &made, err) != RC_OK)
+        return err->rc;
+
+    LIST_EACH (struct message, message, &made) {
+        if (check_recipient(intake, message, bar, err) != RC_OK)
+            return err->rc;
+        list_append(&intake->made, message);
+    }
+    return RC_OK;
+}
+
+void intake_add_regardless(struct intake *intake, const struct list *drafts)
+{
+    LIST_EACH (struct message_draft, asked, drafts) {
+        struct err err;
+
+        err_clear(&err);
+
+        struct message *message = make(intake, asked, &err);
+
+        if (err.rc != RC_OK)
+            map_put_id(&intake->faults, message->id, arena_strdup(intake->txn->arena, err.detail));
+        else
+            check_recipient(intake, message, BAR_FAILS_ALONE, &err);
+        list_append(&intake->made, message);
+    }
+}
+
+/* Storing it is all that there is to do, and the site's next page should show it. */
+static void deliver_locally(struct txn *txn, const struct message *message)
+{
+    struct job *job = message->job;
+    job_start(job, moment_of(txn), txn_new_id(txn), 0);
+    job->provider = channel_names[message->channel];
+    job_succeed(job, moment_of(txn));
+}
+
+void intake_close(struct intake *intake)
+{
+    struct txn *txn = intake->txn;
+    struct list jobs = list_in(txn->arena);
+
+    caps_close(&intake->caps);
+    topics_replace(intake->messages, txn, &intake->made);
+
+    LIST_EACH (struct message, message, &intake->made) {
+        const char *fault = map_get_id(&intake->faults, message->id);
+
+        /* Only now, so that it has its place in its topic, where a newer one can replace it. */
+        if (fault != NULL && message->job->state == JOB_WAITING)
+            job_refuse(message->job, moment_of(txn), CLASS_CONTENT, fault);
+        if (channel_of(message)->is_local && message->job->is_due && message->after_id == 0)
+            deliver_locally(txn, message);
+        message_store_count(txn, message, 1);
+        list_append(&jobs, message->job);
+    }
+
+    /* Each is stored as queued, so that one which has ended already is followed like any other. */
+    message_store_write(txn, DB_INSERT, &intake->made);
+    jobs_save(intake->messages->jobs, txn, &jobs);
+    LIST_EACH (struct message, message, &intake->made)
+        message_follow_job(message);
+}

@@ -1,0 +1,85 @@
+#include "messages/policy/window_counter.h"
+
+#include <stdlib.h>
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct tally, name, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct tally, expires_at, FIELD_INT64, COLUMN_CHANGING),
+    DB_COLUMN(struct tally, times, FIELD_TEXT, COLUMN_CHANGING),
+};
+
+static const struct db_table table = DB_TABLE("bida_tallies", struct tally, columns);
+
+const char *tally_name(struct arena *arena, const struct message *message, int sort)
+{
+    return arena_printf(arena, "%s %s %d", message->tenant, message->recipient, sort);
+}
+
+/* What follows the first `count` times. */
+static const char *skip(const char *times, int64_t count)
+{
+    for (; count > 0 && *times != '\0'; count--)
+        times = strchr(times, ' ') + 1;
+    return times;
+}
+
+int64_t tally_wait_ms(const struct tally *tally, struct window window, int64_t now_ms)
+{
+    const char *deciding = skip(tally->times == NULL ? "" : tally->times, window.most - 1);
+
+    if (*deciding == '\0')
+        return 0;
+    return max_i64(0, strtoll(deciding, NULL, 10) + window.period_ms - now_ms);
+}
+
+void tally_add(struct tally *tally, struct moment at, struct window window)
+{
+    const char *old = tally->times == NULL ? "" : tally->times;
+    int kept_size = (int)(skip(old, window.most - 1) - old);
+
+    tally->times = arena_printf(at.arena, "%" PRId64 " %.*s", at.now_ms, kept_size, old);
+    tally->expires_at = at.now_ms + window.period_ms;
+}
+
+void tally_remove(struct tally *tally, struct arena *arena, int64_t at_ms)
+{
+    const char *times = tally->times == NULL ? "" : tally->times;
+
+    for (const char *at = times; *at != '\0'; at = skip(at, 1)) {
+        if (strtoll(at, NULL, 10) == at_ms) {
+            tally->times = arena_printf(arena, "%.*s%s", (int)(at - times), times, skip(at, 1));
+            return;
+        }
+    }
+}
+
+struct map tallies_lock(struct txn *txn, const struct list *names)
+{
+    return db_claim_named(txn->db, txn->arena, &table, names);
+}
+
+void tallies_write(struct txn *txn, const struct map *tallies, const struct list *names)
+{
+    struct list rows = map_pick(tallies, names);
+
+    db_write(txn->db, &table, DB_UPDATE, &rows);
+}
+
+void tallies_erase(struct txn *txn, const char *tenant, const char *recipient)
+{
+    const struct message addressed = { .tenant = tenant, .recipient = recipient };
+
+    for (int sort = 0; sort < TALLY_SORT_COUNT; sort++) {
+        struct tally tally = { .name = tally_name(txn->arena, &addressed, sort) };
+        struct list rows = list_of(txn->arena, &tally);
+
+        db_write(txn->db, &table, DB_DELETE, &rows);
+    }
+}
+
+size_t tallies_prune(struct txn *txn, size_t limit)
+{
+    return db_delete_selected(txn->db, txn->arena, &table,
+                              "WHERE expires_at <= ? ORDER BY expires_at LIMIT ? {lock_free}",
+                              DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
+}

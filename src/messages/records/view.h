@@ -1,0 +1,14 @@
+/* view.h - a message as the API shows it. Pure; any thread. */
+#ifndef MESSAGES_RECORDS_VIEW_H
+#define MESSAGES_RECORDS_VIEW_H
+
+#include "core/api/request.h"
+#include "messages/records/message.h"
+
+/* The message must have its job. Masked, it shows no text and no whole phone number. */
+void message_view_put(struct buf *out, const struct message *message, bool is_masked);
+
+/* Writes a struct message into the reply, as the request's caller may see it. */
+void message_view_reply(struct txn *txn, struct op *op, void *message);
+
+#endif

@@ -1,0 +1,149 @@
+/* Telling a campaign, before it sends, who has opted out and who has had its message; and
+ * withdrawing the messages that it is about to replace. */
+#include "base/json/write.h"
+#include "base/text/text.h"
+#include "core/api/action_log.h"
+#include "core/api/keys.h"
+#include "core/jobs/store/job_store.h"
+#include "messages/intake/recipient_field.h"
+#include "messages/policy/suppressions.h"
+#include "messages/records/store.h"
+#include "messages/routes/routes.h"
+
+#define MOST_WITHDRAWN 1000
+
+struct checked {
+    struct message message;
+    const char *key_prefix; /* may be NULL */
+    int64_t fingerprint;    /* of the body to compare with */
+};
+
+static void read_item(void *context, struct request *request, struct fields *item,
+                      struct slice json)
+{
+    const struct messages *messages = request->op.context;
+    struct checked *checked = arena_zalloc(request->arena, sizeof *checked);
+    struct message *message = &checked->message;
+
+    (void)json;
+    message->tenant = request->caller->tenant;
+    message->channel = channel_read(item, DEFAULT_CHANNEL);
+    message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);
+    message->recipient = message_read_recipient(messages->settings, item, message->channel);
+    checked->key_prefix = fields_text(item, "key_prefix", KEY_MAX_SIZE);
+    checked->fingerprint = keys_fingerprint(request->arena, fields_raw(item, "body", SIZE_MAX));
+    fields_require(item, "to");
+    list_append(context, checked);
+}
+
+static void read_check(struct request *request, struct fields *body)
+{
+    struct list *all = request_new_input(request, sizeof *all);
+
+    *all = list_in(request->arena);
+    request_inner_items(request, body, "messages", read_item, all);
+    fields_require(body, "messages");
+}
+
+static void put_earlier(struct txn *txn, struct buf *out, const struct checked *checked)
+{
+    const char *tenant = checked->message.tenant;
+    size_t scope_size = strlen(keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, ""));
+    struct list keys = keys_starting_with(
+        txn, keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, checked->key_prefix), "",
+        MESSAGE_MOST_EARLIER);
+
+    LIST_EACH (struct key_row, key, &keys) {
+        const struct message *message =
+            list_first(message_store_fetch(txn, DB_ARGS(db_int(key->record_id))));
+        const struct job *job = job_store_find(txn, tenant, key->record_id, DB_NO_LOCK);
+
+        json_begin_object(out, NULL);
+        json_put_id(out, "id", key->record_id);
+        json_put_text(out, "key", key->name + scope_size);
+        json_put_text(out, "state",
+                      message != NULL ? message_state_names[message->state] : key->last_state);
+        json_put_bool(out, "skipped", job != NULL && (job->flags & JOB_IS_SKIPPED) != 0);
+        json_put_bool(out, "same_body", key->fingerprint == checked->fingerprint);
+        json_end_object(out);
+    }
+}
+
+static void run_check(struct txn *txn, struct op *op)
+{
+    const struct list *all = op->input;
+    struct list addressed = list_in(txn->arena);
+    struct buf *out = &op->reply;
+
+    LIST_EACH (struct checked, checked, all)
+        list_append(&addressed, &checked->message);
+
+    struct map suppressions = suppressions_load(txn, &addressed);
+
+    page_begin(out);
+    LIST_EACH (struct checked, checked, all) {
+        json_begin_object(out, NULL);
+        json_put_bool(out, "suppressed",
+                      suppressions_bar(&suppressions, &checked->message) != NULL);
+        json_begin_array(out, "earlier");
+        if (checked->key_prefix != NULL)
+            put_earlier(txn, out, checked);
+        json_end_array(out);
+        json_end_object(out);
+    }
+    page_end(out, NULL);
+}
+
+static void read_withdrawal(struct request *request, struct fields *body)
+{
+    struct db_args *ids = request_new_input(request, sizeof *ids);
+    struct list typed = fields_texts(body, "ids", MOST_WITHDRAWN);
+
+    *ids = db_args_in(request->arena, typed.count);
+    LIST_EACH (const char, id, &typed)
+        db_args_add(ids, db_int(request_parse_id(id)));
+    fields_require(body, "ids");
+    request->op.weight = 1 + typed.count;
+}
+
+static void run_withdrawal(struct txn *txn, struct op *op)
+{
+    const struct messages *messages = op->context;
+    const struct request *request = request_of(op);
+    const struct db_args *ids = op->input;
+    struct list jobs = job_store_fetch(txn, *ids, DB_LOCK);
+    struct list found = message_store_of_jobs(txn, &jobs);
+    struct list changed = list_in(txn->arena);
+    struct action action = action_by(txn, request, "withdraw", NULL);
+
+    LIST_EACH (struct message, message, &found) {
+        enum message_state state = message_state_of(message->job);
+
+        if (!text_is(message->tenant, request->caller->tenant))
+            continue;
+        if (state != MESSAGE_FAILED && state != MESSAGE_CANCELLED && state != MESSAGE_EXPIRED) {
+            err_set(&op->err, RC_CONFLICT, "the message %" PRId64 " is %s", message->id,
+                    message_state_names[state]);
+            return;
+        }
+        if (job_withdraw(message->job, moment_of(txn), request->caller->name, "it is replaced"))
+            list_append(&changed, message->job);
+    }
+    jobs_save(messages->jobs, txn, &changed);
+
+    action.subject = "messages";
+    action.affected = (int64_t)changed.count;
+    if (changed.count > 0)
+        actions_record(txn, action);
+    json_begin_object(&op->reply, NULL);
+    json_put_int(&op->reply, "count", action.affected);
+    json_end_object(&op->reply);
+}
+
+const struct route message_check_routes[] = {
+    { "POST", "/v1/messages/check", MAY_SEND, .read = read_check, .kind = OP_READ(run_check),
+      .urgency = URGENCY_BULK },
+    { "POST", "/v1/messages/withdraw", MAY_CANCEL, .read = read_withdrawal,
+      .kind = OP_WRITE(run_withdrawal), .urgency = URGENCY_BULK, .allows_sources = true },
+    { 0 },
+};

@@ -1,0 +1,134 @@
+/* A user's in-site messages: those on the channel inbox that have been sent. */
+#include "messages/routes/routes.h"
+
+#include "base/json/write.h"
+#include "messages/channels/recipient.h"
+#include "messages/records/store.h"
+
+/* How many one commit marks as read. */
+#define SLICE 1000
+
+struct list_request {
+    struct message_filter filter;
+    struct page_request page;
+};
+
+struct read_request {
+    struct message_filter unread;
+    bool is_of_all;
+    struct db_args ids;
+};
+
+static struct message_filter read_user(struct request *request)
+{
+    const char *fault = NULL;
+    const char *user =
+        recipient_parse(request->arena, CHANNEL_INBOX, request->params[0], NULL, &fault);
+
+    if (user == NULL)
+        request_refuse_param(request, "user", fault);
+    return (struct message_filter){
+        .tenant = request->caller->tenant,
+        .recipient = user,
+        .state = MESSAGE_SENT,
+        .has_channel = true,
+        .channel = CHANNEL_INBOX,
+    };
+}
+
+static void read_list(struct request *request, struct fields *query)
+{
+    struct list_request *asked = request_new_input(request, sizeof *asked);
+
+    asked->filter = read_user(request);
+    asked->filter.is_unread = fields_bool(query, "unread", false);
+    asked->page = page_read(query);
+}
+
+static void put_listed(struct txn *txn, struct op *op, void *record)
+{
+    const struct message *message = record;
+    bool is_masked = caller_is_masked(request_of(op)->caller);
+    struct buf *out = &op->reply;
+
+    (void)txn;
+    json_begin_object(out, NULL);
+    json_put_id(out, "id", message->id);
+    json_put_text(out, "kind", message_kind_names[message->kind]);
+    json_put_text(out, "subject", is_masked ? NULL : message->subject);
+    json_put_text(out, "text", is_masked ? NULL : message->body);
+    json_put_raw(out, "params", slice_of(is_masked ? NULL : message->params));
+    json_put_text(out, "reference", is_masked ? NULL : message->reference);
+    json_put_time(out, "sent_at", message->job->finished_at);
+    json_put_bool(out, "read", message->read_at != 0);
+    json_put_time(out, "read_at", message->read_at);
+    json_end_object(out);
+}
+
+static void end_with_unread(struct txn *txn, struct buf *out, const struct message_filter *user)
+{
+    json_put_int(out, "unread", message_store_count_unread(txn, user->tenant, user->recipient));
+    json_end_object(out);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct list_request *asked = op->input;
+    struct page page = page_start(txn, asked->page);
+
+    message_store_collect(txn, &page, &asked->filter);
+    page_write_unclosed(txn, op, &page, message_store_read(txn, page.ids, DB_NO_LOCK), put_listed);
+    end_with_unread(txn, &op->reply, &asked->filter);
+}
+
+static void read_marking(struct request *request, struct fields *body)
+{
+    struct read_request *asked = request_new_input(request, sizeof *asked);
+    struct list ids = fields_texts(body, "ids", REQUEST_MAX_ITEMS);
+
+    asked->unread = read_user(request);
+    asked->unread.is_unread = true;
+    asked->is_of_all = !fields_has(body, "ids");
+    asked->ids = db_args_in(request->arena, ids.count);
+    request->op.weight = asked->is_of_all ? SLICE : ids.count;
+
+    LIST_EACH (const char, text, &ids) {
+        int64_t id = request_parse_id(text);
+
+        if (id == 0)
+            fields_refuse(body, "ids", "must be ids of messages");
+        db_args_add(&asked->ids, db_int(id));
+    }
+    db_ids_make_distinct(&asked->ids);
+}
+
+static void run_marking(struct txn *txn, struct op *op)
+{
+    const struct read_request *asked = op->input;
+    const struct message_filter *user = &asked->unread;
+    struct db_args ids = asked->is_of_all ? message_store_newest(txn, user, SLICE) : asked->ids;
+    struct list found = message_store_fetch(txn, ids);
+    struct list unread = list_in(txn->arena);
+
+    LIST_EACH (struct message, message, &found) {
+        if (strcmp(message->tenant, user->tenant) == 0 &&
+            strcmp(message->recipient, user->recipient) == 0 && message->state == MESSAGE_SENT &&
+            message->read_at == 0)
+            list_append(&unread, message);
+    }
+    message_store_mark_read(txn, &unread);
+
+    if (asked->is_of_all && ids.count > SLICE) {
+        txn_continue(op, op->kind);
+        return;
+    }
+    json_begin_object(&op->reply, NULL);
+    end_with_unread(txn, &op->reply, user);
+}
+
+const struct route inbox_routes[] = {
+    { "GET", "/v1/inbox/{user}", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { "POST", "/v1/inbox/{user}/read", MAY_SEND, .read = read_marking,
+      .kind = OP_WRITE(run_marking) },
+    { 0 },
+};

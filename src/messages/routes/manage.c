@@ -1,0 +1,189 @@
+/* Retrying and cancelling messages. */
+#include "messages/routes/routes.h"
+
+#include "core/api/action_log.h"
+#include "core/api/precondition.h"
+#include "core/jobs/manual.h"
+#include "core/jobs/store/job_store.h"
+#include "messages/delivery/content.h"
+#include "messages/policy/suppressions.h"
+#include "messages/records/store.h"
+#include "messages/records/view.h"
+
+struct order {
+    const char *reason;
+    struct wording edit;
+    bool is_confirmed;
+    int64_t delay_ms;
+};
+
+static void read_cancel(struct request *request, struct fields *body)
+{
+    struct order *order = request_new_input(request, sizeof *order);
+
+    order->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+}
+
+static void read_retry(struct request *request, struct fields *body)
+{
+    read_cancel(request, body);
+
+    struct order *order = request->op.input;
+
+    order->edit = wording_read(body);
+    order->is_confirmed = fields_bool(body, "idempotency_checked", false);
+    order->delay_ms = by_hand_read_delay(body);
+}
+
+static void refuse_state(struct op *op, const struct message *message, const char *rule)
+{
+    bool is_going = message->job->state == JOB_RUNNING;
+
+    err_coded(&op->err, RC_CONFLICT, "wrong_state", "message %" PRId64 " is %s; %s", message->id,
+              is_going ? "being sent" : message_state_names[message->state], rule);
+}
+
+static enum rc check_retry(struct txn *txn, struct op *op, const struct message *message)
+{
+    const struct order *order = op->input;
+    const struct wording *edit = &order->edit;
+    struct list only = list_of(txn->arena, message);
+    struct map suppressions = suppressions_load(txn, &only);
+    const char *bar = suppressions_bar(&suppressions, message);
+
+    if (message->job->state != JOB_FAILED && message->job->state != JOB_CANCELLED) {
+        refuse_state(op, message, "only one that has stopped without being sent can be retried");
+    } else if (bar != NULL) {
+        err_coded(&op->err, RC_CONFLICT, "suppressed", "%s", bar);
+    } else if (message_is_erased(message) && edit->text == NULL && edit->params == NULL &&
+               edit->html.data == NULL && edit->payload.data == NULL) {
+        err_coded(&op->err, RC_CONFLICT, "text_erased",
+                  "this code's text has been erased; give a new \"text\" or \"params\" to send it "
+                  "again");
+    }
+    return op->err.rc;
+}
+
+static void note_change(struct list *replaced, const struct message *message, const char *field,
+                        struct slice before, struct slice after)
+{
+    if (slice_equal(before, after))
+        return;
+
+    struct replaced *change = arena_alloc(replaced->arena, sizeof *change);
+
+    *change = (struct replaced){ field, message->kind == KIND_CODE ? NO_SLICE : before, after };
+    list_append(replaced, change);
+}
+
+/* The text shows what its params were, so those are noted only if there is no text. */
+static struct list list_changes(struct arena *arena, const struct message *before,
+                                struct slice old_payload, const struct message *after)
+{
+    const char *payload_name = channel_of(after)->has_html ? "html" : "payload";
+    struct list replaced = list_in(arena);
+
+    note_change(&replaced, after, "text", slice_of(before->body), slice_of(after->body));
+    if (replaced.count == 0)
+        note_change(&replaced, after, "params", slice_of(before->params), slice_of(after->params));
+    note_change(&replaced, after, "subject", slice_of(before->subject), slice_of(after->subject));
+    note_change(&replaced, after, payload_name, old_payload, after->job->payload);
+    return replaced;
+}
+
+/* Also without an edit, so that a template which no longer fits is refused and not passed over. */
+static enum rc reword(struct txn *txn, struct op *op, struct message *message)
+{
+    const struct order *order = op->input;
+    struct list only = list_of(txn->arena, message);
+    struct map templates = map_in(txn->arena);
+    struct list job = list_of(txn->arena, message->job);
+    struct message before = *message;
+
+    job_store_load_payloads(txn, &job);
+
+    struct slice old_payload = message->job->payload;
+
+    if (wording_revise(op->context, txn, &templates, &order->edit, message, &op->err) != RC_OK)
+        return op->err.rc;
+    struct list replaced = list_changes(txn->arena, &before, old_payload, message);
+
+    if (replaced.count > 0)
+        by_hand_record_edit(txn, request_of(op), message->job, "messages", replaced);
+    message_store_update(txn, &only);
+    return RC_OK;
+}
+
+static void run_retry(struct txn *txn, struct op *op)
+{
+    const struct messages *messages = op->context;
+    const struct order *order = op->input;
+    struct message *message = route_find_message(txn, request_of(op), DB_LOCK);
+
+    if (message == NULL ||
+        precondition_check(request_of(op), txn->arena, message->job->finished_at) != RC_OK ||
+        check_retry(txn, op, message) != RC_OK ||
+        by_hand_check_retry(messages->jobs, txn, request_of(op), message->job, order->reason,
+                            order->is_confirmed) != RC_OK ||
+        reword(txn, op, message) != RC_OK)
+        return;
+    by_hand_retry(messages->jobs, txn, request_of(op), message->job, "messages",
+                  (struct retry_order){ order->reason, order->delay_ms });
+    message_follow_job(message);
+    message_view_put(&op->reply, message, false);
+}
+
+static void run_cancel(struct txn *txn, struct op *op)
+{
+    const struct messages *messages = op->context;
+    const struct order *order = op->input;
+    struct message *message = route_find_message(txn, request_of(op), DB_LOCK);
+
+    if (message == NULL)
+        return;
+    if (job_can_move(message->job, JOB_CANCELLED)) {
+        if (precondition_check(request_of(op), txn->arena, message->job->finished_at) != RC_OK)
+            return;
+        by_hand_cancel(messages->jobs, txn, request_of(op), message->job, "messages",
+                       order->reason);
+        message_follow_job(message);
+    }
+
+    if (message->job->state == JOB_CANCELLED)
+        message_view_put(&op->reply, message, false);
+    else
+        refuse_state(op, message, "it is too late to cancel it");
+}
+
+static void read_bulk_retry(struct request *request, struct fields *body)
+{
+    const struct messages *messages = request->op.context;
+
+    /* An unknown one may have arrived, a held one needs an edit, a code has lost its text, and a
+     * withdrawn one has been replaced. */
+    struct bulk_scope scope = {
+        .jobs = messages->jobs,
+        .queues = list_in(request->arena),
+        .subject = "messages",
+        .classes_if_named = 1U << CLASS_UNKNOWN | 1U << CLASS_CONTENT,
+        .skipped_flags = JOB_IS_SINGLE_USE | JOB_IS_WITHDRAWN,
+    };
+    enum channel_id only = channel_read(body, ANY_CHANNEL);
+
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
+        if (only == channel || only == ANY_CHANNEL)
+            list_append(&scope.queues, channels[channel]->queue);
+    }
+
+    bulk_retry_read(request, body, scope);
+}
+
+const struct route message_manage_routes[] = {
+    { "POST", "/v1/messages/retry", MAY_RETRY, .read = read_bulk_retry, .kind = &bulk_retry_kind,
+      .urgency = URGENCY_BULK },
+    { "POST", "/v1/messages/{id}/retry", MAY_RETRY, .read = read_retry,
+      .kind = OP_WRITE(run_retry) },
+    { "POST", "/v1/messages/{id}/cancel", MAY_CANCEL, .read = read_cancel,
+      .kind = OP_WRITE(run_cancel), .allows_sources = true },
+    { 0 },
+};

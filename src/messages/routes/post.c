@@ -1,0 +1,241 @@
+/* Posting messages, and waiting for them to leave the queue. */
+#include "messages/routes/routes.h"
+
+#include "core/api/action_log.h"
+#include "messages/intake/intake.h"
+#include "messages/records/store.h"
+#include "messages/records/view.h"
+
+#define LONGEST_WAIT_MS MINUTE_MS
+
+/* How many of a request's messages one look at the store covers, while it waits. */
+#define WATCH_SLICE 256
+
+struct posted {
+    struct message_draft asked; /* first, for keys_resolve and intake */
+    bool is_awaited;
+    int64_t copy_of; /* the id of the message that it repeats, or 0 */
+};
+
+struct post {
+    struct list drafts;   /* first, for keys_resolve */
+    size_t settled_count; /* while it waits: the drafts before this one need no more looking at */
+};
+
+/* The route is urgent for the sake of codes. */
+static void rank_by_kind(struct op *op, enum message_kind kind)
+{
+    if (op->urgency == URGENCY_HIGH && kind != KIND_CODE)
+        op->urgency = kind == KIND_PROMOTION ? URGENCY_BULK : URGENCY_NORMAL;
+}
+
+static int64_t read_copy_of(const struct request *request, struct fields *item)
+{
+    const char *text = fields_text(item, "copy_of", JOB_MAX_REFERENCE);
+    int64_t id = text == NULL ? 0 : request_parse_id(text);
+
+    if (text != NULL && id == 0)
+        fields_refuse(item, "copy_of", "must be the id of a message");
+    if (text != NULL && request_has_list(request))
+        fields_refuse(item, "copy_of", "is for a single message, not for a list");
+    return id;
+}
+
+static void read_message(void *context, struct request *request, struct fields *item,
+                         struct slice json)
+{
+    const struct messages *messages = request->op.context;
+    struct post *post = context;
+    struct posted *posted = arena_zalloc(request->arena, sizeof *posted);
+
+    message_draft_read(&posted->asked, messages->settings, request, item, json);
+
+    int64_t wait_ms = fields_duration(item, "wait", 0, LONGEST_WAIT_MS, 0);
+
+    rank_by_kind(&request->op, posted->asked.message.kind);
+    posted->copy_of = read_copy_of(request, item);
+    posted->is_awaited = wait_ms > 0;
+    request_allow_wait(request, wait_ms);
+    list_append(&post->drafts, posted);
+}
+
+static void read_post(struct request *request, struct fields *none)
+{
+    struct post *post = request_new_input(request, sizeof *post);
+
+    (void)none;
+    post->drafts = list_in(request->arena);
+    request_items(request, read_message);
+}
+
+static void answer(struct request *request, const struct map *by_id)
+{
+    const struct post *post = request->op.input;
+
+    request_begin_items(request);
+    LIST_EACH (struct creation, creation, &post->drafts) {
+        const struct message *message = map_get_id(by_id, creation->id);
+        const char *state = message == NULL ? NULL : message_state_names[message->state];
+
+        if (!keys_answer_briefly(request, creation, state))
+            message_view_put(&request->op.reply, message, false);
+        request->op.has_created = request->op.has_created || creation->is_new;
+    }
+    request_end_items(request);
+}
+
+static size_t slice_end(const struct post *post)
+{
+    return min_size(post->settled_count + WATCH_SLICE, post->drafts.count);
+}
+
+/* The ids of the operations' drafts, each once: all of them, or the slice that each is to look at
+ * next. */
+static struct db_args ids_of(struct txn *txn, const struct list *ops, bool only_next_slice)
+{
+    struct list creations = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        const struct post *post = op->input;
+        size_t end = only_next_slice ? slice_end(post) : post->drafts.count;
+
+        for (size_t i = only_next_slice ? post->settled_count : 0; i < end; i++)
+            list_append(&creations, post->drafts.items[i]);
+    }
+    return keys_distinct_ids(txn, &creations);
+}
+
+/* Moves on through the next slice. Gives the id of an awaited message that is still queued, or 0.
+ */
+static int64_t find_queued(struct post *post, const struct map *queued)
+{
+    for (size_t end = slice_end(post); post->settled_count < end; post->settled_count++) {
+        const struct posted *posted = post->drafts.items[post->settled_count];
+        int64_t id = posted->asked.draft.creation.id;
+
+        if (posted->is_awaited && map_get_id(queued, id) != NULL)
+            return id;
+    }
+    return 0;
+}
+
+static void look_again_from_the_start(void *subject, bool committed)
+{
+    struct post *post = subject;
+
+    if (!committed)
+        post->settled_count = 0;
+}
+
+static void run_watches(struct txn *txn, const struct list *ops)
+{
+    struct list watched = message_store_fetch(txn, ids_of(txn, ops, true));
+    struct map queued = map_in(txn->arena);
+    struct list finished = list_in(txn->arena);
+    struct map by_id = map_in(txn->arena);
+
+    LIST_EACH (struct message, message, &watched) {
+        if (message->state == MESSAGE_QUEUED)
+            map_put_id(&queued, message->id, message);
+    }
+
+    LIST_EACH (struct op, op, ops) {
+        struct post *post = op->input;
+        int64_t queued_id = find_queued(post, &queued);
+
+        txn_on_end(txn, look_again_from_the_start, post);
+        if (post->settled_count == post->drafts.count || !txn_may_wait(txn, op))
+            list_append(&finished, op);
+        else
+            txn_wait(op, message_topic(queued_id), queued_id == 0 ? 0 : UNLIMITED);
+    }
+
+    message_store_load(txn, ids_of(txn, &finished, false), DB_NO_LOCK, &by_id);
+    LIST_EACH (struct op, op, &finished)
+        answer(request_of(op), &by_id);
+}
+
+static const struct op_kind watch_kind = { .stage = STAGE_WATCH, .run_all = run_watches };
+
+static enum rc check_original(const struct intake *intake, struct request *request, int64_t id)
+{
+    const struct message *original =
+        list_first(message_store_fetch(intake->txn, DB_ARGS(db_int(id))));
+
+    if (original != NULL && strcmp(original->tenant, request->caller->tenant) == 0)
+        return RC_OK;
+    err_set(&request->op.err, RC_INVALID, "there is no message %" PRId64 " to copy", id);
+    return err_at(&request->op.err, "/copy_of");
+}
+
+static void record_if_copy(struct txn *txn, const struct request *request)
+{
+    const struct post *post = request->op.input;
+    const struct posted *first = list_first(post->drafts);
+
+    if (first == NULL || first->copy_of == 0 || !first->asked.draft.creation.is_new)
+        return;
+
+    const char *reason =
+        arena_printf(txn->arena, "as message %" PRId64, first->asked.draft.creation.id);
+    struct action action = action_by(txn, request, "copy", reason);
+
+    action.subject = arena_printf(txn->arena, "messages/%" PRId64, first->copy_of);
+    actions_record(txn, action);
+}
+
+static void take_in(void *intake, struct request *request)
+{
+    const struct post *post = request->op.input;
+    enum intake_bar bar = request_has_list(request) ? BAR_FAILS_ALONE : BAR_REFUSES;
+    const struct posted *first = list_first(post->drafts);
+
+    if (first != NULL && first->copy_of != 0 &&
+        check_original(intake, request, first->copy_of) != RC_OK)
+        return;
+    intake_add(intake, &post->drafts, bar, &request->op.err);
+}
+
+static struct list all_drafts(struct txn *txn, const struct list *ops)
+{
+    struct list drafts = list_in(txn->arena);
+
+    LIST_EACH (struct op, op, ops) {
+        const struct post *post = op->input;
+
+        LIST_EACH (struct posted, posted, &post->drafts)
+            list_append(&drafts, posted);
+    }
+    return drafts;
+}
+
+static void run_posts(struct txn *txn, const struct list *ops)
+{
+    const struct op *first = list_first(*ops);
+    struct list drafts = all_drafts(txn, ops);
+    struct intake intake = intake_open(first->context, txn, &drafts);
+    struct map by_id = map_in(txn->arena);
+
+    keys_resolve_vetted(txn, ops, take_in, &intake);
+    intake_close(&intake);
+
+    LIST_EACH (struct message, message, &intake.made)
+        map_put_id(&by_id, message->id, message);
+    message_store_load(txn, draft_repeated_ids(txn, ops, &by_id), DB_NO_LOCK, &by_id);
+    LIST_EACH (struct op, op, ops) {
+        if (op->err.rc == RC_OK)
+            record_if_copy(txn, request_of(op));
+        if (op->err.rc == RC_OK && txn_may_wait(txn, op))
+            txn_continue(op, &watch_kind);
+        else if (op->err.rc == RC_OK)
+            answer(request_of(op), &by_id);
+    }
+}
+
+static const struct op_kind post_kind = { .run_all = run_posts };
+
+const struct route message_post_routes[] = {
+    { "POST", "/v1/messages", MAY_SEND, .read = read_post, .kind = &post_kind, .takes_items = true,
+      .urgency = URGENCY_HIGH, .allows_sources = true },
+    { 0 },
+};

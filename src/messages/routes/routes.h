@@ -1,0 +1,38 @@
+/* routes.h - the API of messages, one table for each file. Their context is the struct messages.
+ * Private to messages/. */
+#ifndef MESSAGES_ROUTES_ROUTES_H
+#define MESSAGES_ROUTES_ROUTES_H
+
+#include "core/node/erasure.h"
+#include "messages/messages.h"
+
+extern const struct route message_post_routes[];
+extern const struct route message_query_routes[];
+extern const struct route message_manage_routes[];
+extern const struct route message_check_routes[];
+extern const struct route template_routes[];
+extern const struct route suppression_routes[];
+extern const struct route inbox_routes[];
+extern const struct route provider_routes[];
+extern const struct route erasure_routes[];
+extern const struct route secret_routes[];
+
+extern const struct eraser message_erasers[];
+
+/* The recipient as the erasers take them. Its lists are in `arena`. */
+struct person person_of(const struct messages *messages, struct arena *arena, const char *tenant,
+                        const char *recipient);
+
+/* The message whose {id} is in the path, with its job. If the caller has none, refuses and returns
+ * NULL. */
+struct message *route_find_message(struct txn *txn, struct request *request,
+                                   enum db_locking locking);
+
+/* The {to} in the path, on any channel. If it is not valid, refuses and returns NULL. */
+const char *route_read_recipient(struct request *request);
+
+/* Logs an action about a recipient. The entry outlasts an erasure, so it is masked. */
+void route_record_about(struct txn *txn, const struct request *request, const char *verb,
+                        const char *recipient, const char *reason, int64_t affected);
+
+#endif

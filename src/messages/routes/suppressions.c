@@ -1,0 +1,169 @@
+/* Reading and editing the suppression list. */
+#include "messages/routes/routes.h"
+
+#include "base/json/write.h"
+#include "base/text/mask.h"
+#include "core/api/action_log.h"
+#include "messages/channels/recipient.h"
+#include "messages/policy/suppressions.h"
+
+struct asked {
+    const char *recipient;
+    const char *reason;
+    enum suppression_kind kind; /* SUPPRESSION_KIND_COUNT: the first that it has */
+};
+
+/* The scope of each kind that a caller can record. */
+static const char *const scope_names[] = {
+    [SUPPRESSION_BAN] = "all",
+    [SUPPRESSION_OPT_OUT] = "promotion",
+};
+
+static void read_recipient(struct request *request, struct fields *none)
+{
+    struct asked *asked = request_new_input(request, sizeof *asked);
+
+    (void)none;
+    asked->recipient = route_read_recipient(request);
+}
+
+static struct asked *read_reason(struct request *request, struct fields *body)
+{
+    read_recipient(request, body);
+
+    struct asked *asked = request->op.input;
+
+    asked->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    return asked;
+}
+
+static void read_put(struct request *request, struct fields *body)
+{
+    struct asked *asked = read_reason(request, body);
+
+    asked->kind = fields_choice(body, "scope", scope_names, COUNT_OF(scope_names), SUPPRESSION_BAN);
+}
+
+static void read_delete(struct request *request, struct fields *body)
+{
+    struct asked *asked = read_reason(request, body);
+
+    asked->kind = fields_choice(body, "cause", suppression_kind_names, SUPPRESSION_KIND_COUNT,
+                                SUPPRESSION_KIND_COUNT);
+}
+
+static void put_cause_members(struct op *op, const struct suppression_cause *cause)
+{
+    bool is_masked = caller_is_masked(request_of(op)->caller);
+    bool is_opt_out = cause->kind == SUPPRESSION_OPT_OUT;
+    struct buf *out = &op->reply;
+
+    json_put_text(out, "cause", suppression_kind_names[cause->kind]);
+    json_put_text(out, "scope", scope_names[is_opt_out ? SUPPRESSION_OPT_OUT : SUPPRESSION_BAN]);
+    json_put_text(out, "reason", mask_if(out->arena, cause->reason, is_masked));
+    json_put_text(out, "by", cause->actor);
+    json_put_time(out, "created_at", cause->created_at);
+}
+
+static void put_with_cause(struct op *op, const struct suppression *suppression,
+                           const struct suppression_cause *shown)
+{
+    bool is_masked = caller_is_masked(request_of(op)->caller);
+    struct buf *out = &op->reply;
+
+    json_begin_object(out, NULL);
+    json_put_text(out, "to", recipient_shown(out->arena, suppression->recipient, is_masked));
+    json_put_text(out, "channel", channel_names[recipient_channel(suppression->recipient)]);
+    put_cause_members(op, shown);
+    json_begin_array(out, "causes");
+    LIST_EACH (struct suppression_cause, cause, &suppression->causes) {
+        json_begin_object(out, NULL);
+        put_cause_members(op, cause);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_end_object(out);
+}
+
+static void put_suppression(struct txn *txn, struct op *op, void *record)
+{
+    const struct suppression *suppression = record;
+
+    (void)txn;
+    put_with_cause(op, suppression, list_at(&suppression->causes, 0));
+}
+
+static void run_put(struct txn *txn, struct op *op)
+{
+    const struct asked *asked = op->input;
+    const struct caller *caller = request_of(op)->caller;
+    struct suppression *old = suppressions_find(txn, caller->tenant, asked->recipient, DB_LOCK);
+    struct suppression_cause cause = { asked->kind, 0, caller->name, asked->reason };
+
+    /* A site's own token must not write over who has banned someone, and why. */
+    if (old != NULL && asked->kind == SUPPRESSION_BAN && !caller_may(caller, MAY_UNBLOCK) &&
+        suppression_cause_of(old, SUPPRESSION_BAN) != NULL) {
+        put_suppression(txn, op, old);
+        return;
+    }
+    op->has_created = old == NULL;
+    put_suppression(txn, op, suppressions_add(txn, caller->tenant, asked->recipient, cause));
+    route_record_about(txn, request_of(op), "suppress", asked->recipient, asked->reason, 1);
+}
+
+static struct suppression *find(struct txn *txn, struct op *op, enum db_locking locking)
+{
+    const struct asked *asked = op->input;
+    struct suppression *found =
+        suppressions_find(txn, request_of(op)->caller->tenant, asked->recipient, locking);
+
+    if (found == NULL)
+        err_set(&op->err, RC_NOT_FOUND, "this recipient is not on the suppression list");
+    return found;
+}
+
+static void run_get(struct txn *txn, struct op *op)
+{
+    struct suppression *found = find(txn, op, DB_NO_LOCK);
+
+    if (found != NULL)
+        put_suppression(txn, op, found);
+}
+
+static void run_delete(struct txn *txn, struct op *op)
+{
+    const struct asked *asked = op->input;
+    struct suppression *found = find(txn, op, DB_LOCK);
+
+    if (found == NULL)
+        return;
+
+    const struct suppression_cause *lifted = asked->kind == SUPPRESSION_KIND_COUNT
+                                                 ? list_first(found->causes)
+                                                 : suppression_cause_of(found, asked->kind);
+
+    if (lifted == NULL) {
+        err_set(&op->err, RC_NOT_FOUND, "this recipient is on the suppression list, but not as %s",
+                suppression_kind_names[asked->kind]);
+        return;
+    }
+    put_with_cause(op, suppressions_lift(txn, found, lifted->kind), lifted);
+    route_record_about(txn, request_of(op), "lift", asked->recipient, asked->reason, 1);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct page_request *page = op->input;
+    struct list rows = suppressions_list(txn, request_of(op)->caller->tenant, *page);
+    page_write_selected(txn, op, rows, offsetof(struct suppression, position_id), put_suppression);
+}
+
+const struct route suppression_routes[] = {
+    { "GET", "/v1/suppressions", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { "GET", "/v1/suppressions/{to}", MAY_READ, .read = read_recipient, .kind = OP_READ(run_get) },
+    { "PUT", "/v1/suppressions/{to}", MAY_BLOCK, .read = read_put, .kind = OP_WRITE(run_put),
+      .allows_sources = true },
+    { "DELETE", "/v1/suppressions/{to}", MAY_UNBLOCK, .read = read_delete,
+      .kind = OP_WRITE(run_delete) },
+    { 0 },
+};

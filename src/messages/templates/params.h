@@ -1,0 +1,29 @@
+/* params.h - the values that fill a template. They are kept as a JSON object of strings, which is
+ * the form that vendors want. Pure; any thread. */
+#ifndef MESSAGES_TEMPLATES_PARAMS_H
+#define MESSAGES_TEMPLATES_PARAMS_H
+
+#include "base/buf.h"
+#include "base/json/fields.h"
+
+#define PARAMS_MAX_COUNT 100
+#define PARAMS_MAX_SIZE (64 * KIB)
+#define PARAM_NAME_MAX_SIZE 100
+
+/* Reads an object of texts and numbers, or a list, whose items are named 1, 2 and on. A null value
+ * is left out. NULL if there is none. */
+const char *params_read(struct fields *item, const char *name);
+
+/* A list of text_pair. `params` may be NULL. */
+struct list params_list(struct arena *arena, const char *params);
+
+/* NULL if the list has no such name. */
+const struct text_pair *params_find(const struct list *params, struct slice name);
+
+/* Writes the list as an object. */
+void params_put(struct buf *out, const char *name, const struct list *params);
+
+/* The same, as a text of its own. */
+const char *params_json(struct arena *arena, const struct list *params);
+
+#endif

@@ -1,0 +1,24 @@
+/* store.h - the SQL of templates. Engine threads only. Nothing is cached beyond a
+ * transaction, so an edit takes effect on every node at once. */
+#ifndef MESSAGES_TEMPLATES_STORE_H
+#define MESSAGES_TEMPLATES_STORE_H
+
+#include "core/engine/txn.h"
+#include "messages/templates/template.h"
+
+/* NULL if there is none. */
+struct template *template_store_find(struct txn *txn, const char *tenant, const char *name);
+struct template *template_store_lock(struct txn *txn, const char *tenant, const char *name);
+
+/* The same, reading each only once for one `seen`. `name` may be NULL. */
+const struct template *template_store_recall(struct txn *txn, struct map *seen, const char *tenant,
+                                             const char *name);
+
+/* The names, in order. */
+struct list template_store_names(struct txn *txn, const char *tenant, const char *after_name,
+                                 size_t limit);
+
+int64_t template_store_count(struct txn *txn, const char *tenant);
+void template_store_write(struct txn *txn, enum db_write how, const struct template *template);
+
+#endif

@@ -1,0 +1,256 @@
+#include "messages/templates/template.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/map.h"
+#include "base/text/text.h"
+
+#define OPEN "{{"
+#define CLOSE "}}"
+#define LONGEST_ECHO 24
+
+/* Steps through a pattern's fields. */
+struct cursor {
+    const char *rest;
+    struct slice before; /* the plain text up to this field */
+    struct slice name;   /* absent if the braces hold no valid name */
+};
+
+/* Letters of any script, as a spreadsheet's column may be called 姓名. */
+static bool is_name(struct slice name, size_t max_size)
+{
+    for (size_t i = 0; i < name.size; i++) {
+        unsigned char byte = (unsigned char)name.data[i];
+
+        if (byte < 0x80 && !isalnum(byte) && strchr("_-.", byte) == NULL)
+            return false;
+    }
+    return name.size > 0 && name.size <= max_size;
+}
+
+static bool next_field(struct cursor *cursor)
+{
+    const char *open = cursor->rest == NULL ? NULL : strstr(cursor->rest, OPEN);
+
+    if (open == NULL)
+        return false;
+
+    const char *close = strstr(open, CLOSE);
+    struct slice name = close == NULL ? NO_SLICE : text_trim(slice_between(open + 2, close));
+
+    cursor->before = slice_between(cursor->rest, open);
+    cursor->name = is_name(name, PARAM_NAME_MAX_SIZE) ? name : NO_SLICE;
+    cursor->rest = cursor->name.data == NULL ? open + strlen(OPEN) : close + strlen(CLOSE);
+    return true;
+}
+
+const char *template_name_fault(const char *name)
+{
+    if (text_is_utf8(slice_of(name)) && is_name(slice_of(name), TEMPLATE_NAME_MAX_SIZE))
+        return NULL;
+    return "must have 1 to 100 bytes of letters, digits and - _ .";
+}
+
+const char *template_pattern_fault(struct arena *arena, const char *pattern)
+{
+    struct cursor cursor = { .rest = pattern };
+
+    /* A Chinese keyboard types these, and the customer would get them as they are. */
+    if (pattern != NULL && (strstr(pattern, "｛｛") != NULL || strstr(pattern, "｝｝") != NULL))
+        return "has full-width braces; write a field as {{name}}";
+    while (next_field(&cursor)) {
+        if (cursor.name.data == NULL) {
+            return arena_printf(arena,
+                                "has \"" OPEN "%s\", which is not a field such as {{name}}, of "
+                                "letters, digits and - _ .",
+                                text_excerpt(arena, slice_of(cursor.rest), LONGEST_ECHO));
+        }
+    }
+    return NULL;
+}
+
+size_t template_fixed_size(const char *pattern)
+{
+    struct cursor cursor = { .rest = pattern };
+    size_t size = 0;
+
+    while (next_field(&cursor))
+        size += cursor.before.size;
+    return size + slice_of(cursor.rest).size;
+}
+
+/* A list of names, each once. */
+struct names {
+    struct list list;
+    struct map seen;
+};
+
+static void add_name(struct names *names, struct slice name)
+{
+    if (map_get(&names->seen, name) != NULL)
+        return;
+    map_put(&names->seen, name, names);
+    list_append(&names->list, arena_text(names->list.arena, name));
+}
+
+static void add_fields(struct names *names, const char *pattern)
+{
+    struct cursor cursor = { .rest = pattern };
+
+    while (next_field(&cursor))
+        add_name(names, cursor.name);
+}
+
+static struct list order_of(struct arena *arena, struct slice entry)
+{
+    struct json_walk walk = json_walk(json_find(arena, entry, "/order"));
+    struct list order = list_in(arena);
+
+    while (json_next(&walk))
+        list_append(&order, json_find_text(arena, walk.value, ""));
+    return order;
+}
+
+struct list template_fields(struct arena *arena, const struct template *template,
+                            enum channel_id channel)
+{
+    struct names names = { list_in(arena), map_in(arena) };
+    struct json_walk entries = json_walk(slice_of(template->providers));
+
+    add_fields(&names, template->body);
+    if (channels[channel]->has_subject)
+        add_fields(&names, template->subject);
+    if (channels[channel]->has_html)
+        add_fields(&names, template->html);
+
+    while (channels[channel]->has_vendor_templates && json_next(&entries)) {
+        struct list order = order_of(arena, entries.value);
+
+        LIST_EACH (const char, name, &order)
+            add_name(&names, slice_of(name));
+    }
+    return names.list;
+}
+
+struct filling {
+    const struct template *template;
+    struct list params;
+    struct err *err;
+};
+
+/* `escaped` are the characters that a value must not bring in as they are. */
+static const char *fill(const struct filling *filling, const char *part, const char *pattern,
+                        size_t max_size, const char *escaped)
+{
+    struct buf out = buf_in(filling->params.arena);
+    struct cursor cursor = { .rest = pattern };
+
+    if (pattern == NULL || filling->err->rc != RC_OK)
+        return NULL;
+
+    while (out.size <= max_size && next_field(&cursor)) {
+        const char *value = params_find(&filling->params, cursor.name)->value;
+
+        buf_add(&out, cursor.before);
+        buf_add_text(&out, text_escape_markup(out.arena, value, escaped));
+    }
+    buf_add_text(&out, cursor.rest);
+
+    if (out.size > max_size) {
+        err_set(filling->err, RC_INVALID,
+                "filled in, the %s of the template %s is past the limit of %zu bytes", part,
+                filling->template->name, max_size);
+        err_at(filling->err, "/params");
+    }
+    return buf_text(&out);
+}
+
+enum rc template_word(struct arena *arena, const struct template *template, struct message *message,
+                      struct slice *html, struct err *err)
+{
+    struct filling filling = { template, params_list(arena, message->params), err };
+    struct template used = *template;
+
+    if (message->subject != NULL)
+        used.subject = NULL;
+
+    struct list needed = template_fields(arena, &used, message->channel);
+    size_t max_text = channel_of(message)->max_text;
+
+    LIST_EACH (const char, name, &needed) {
+        if (params_find(&filling.params, slice_of(name)) == NULL) {
+            err_set(err, RC_INVALID, "\"params\" lacks \"%s\", which the template %s needs", name,
+                    template->name);
+            return err_at(err, "/params");
+        }
+    }
+
+    message->body = fill(&filling, "text", template->body, max_text, "");
+    if (channel_of(message)->has_subject && message->subject == NULL)
+        message->subject = fill(&filling, "subject", template->subject, MESSAGE_MAX_SUBJECT, "");
+    if (channel_of(message)->has_html)
+        *html = slice_of(fill(&filling, "HTML", template->html, MESSAGE_MAX_HTML, "&<>\"'"));
+    return err->rc;
+}
+
+static struct slice entry_of(struct arena *arena, const struct template *template,
+                             const char *provider)
+{
+    return json_find(arena, slice_of(template->providers), arena_printf(arena, "/%s", provider));
+}
+
+const char *template_vendor_id(struct arena *arena, const struct template *template,
+                               const char *provider)
+{
+    if (template == NULL || template->providers == NULL)
+        return NULL;
+    return json_find_text(arena, entry_of(arena, template, provider), "/id");
+}
+
+static int lowest_number_first(const void *a, const void *b)
+{
+    const char *left = *(void *const *)a;
+    const char *right = *(void *const *)b;
+
+    return strlen(left) != strlen(right) ? (int)strlen(left) - (int)strlen(right)
+                                         : strcmp(left, right);
+}
+
+/* "{{2}} ... {{1}}" mirrors a vendor's numbered template, which takes the first value first. */
+static void sort_if_numbered(struct list *names)
+{
+    LIST_EACH (const char, name, names) {
+        if (name[strspn(name, "0123456789")] != '\0')
+            return;
+    }
+    qsort(list_slots(names), names->count, sizeof(void *), lowest_number_first);
+}
+
+struct vendor_params template_vendor_params(struct arena *arena, const struct template *template,
+                                            const char *provider, const struct list *params)
+{
+    struct slice entry = entry_of(arena, template, provider);
+    struct names names = { order_of(arena, entry), map_in(arena) };
+    struct vendor_params picked = {
+        .params = list_in(arena),
+        .is_ordered = json_kind(json_find(arena, entry, "/order")) == JSON_KIND_ARRAY,
+    };
+
+    if (!picked.is_ordered) {
+        add_fields(&names, template->body);
+        sort_if_numbered(&names.list);
+    }
+    if (!picked.is_ordered && names.list.count == 0)
+        picked.params = *params;
+
+    LIST_EACH (const char, name, &names.list) {
+        const struct text_pair *param = params_find(params, slice_of(name));
+
+        if (param == NULL)
+            picked.missing = name;
+        else
+            list_append(&picked.params, param);
+    }
+    return picked;
+}

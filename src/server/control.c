@@ -1,0 +1,171 @@
+#include "server/control.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/text/text.h"
+#include "server/server.h"
+
+#define LARGEST_QUESTION (128 * KIB)
+#define LARGEST_ANSWER (16 * KIB)
+#define ANSWER_TIMEOUT_S 30
+
+/* An answer is the cause of a refusal, or else this and a line for each warning. */
+#define RELOADED "the settings are reloaded\n"
+
+/* These two return false, with errno set, if they fail. */
+static bool address_of(const char *path, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+    errno = ENAMETOOLONG;
+    return (size_t)snprintf(address->sun_path, sizeof address->sun_path, "%s", path) <
+           sizeof address->sun_path;
+}
+
+static bool connect_to(int fd, const char *path)
+{
+    struct sockaddr_un address;
+
+    return address_of(path, &address) &&
+           connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+}
+
+/* `question` is followed by a zero byte. */
+static char **environment_of(struct arena *arena, struct slice question)
+{
+    char **entries = arena_zalloc(arena, (question.size + 1) * sizeof *entries);
+    size_t count = 0;
+
+    for (size_t at = 0; at < question.size; at += strlen(question.data + at) + 1)
+        entries[count++] = (char *)question.data + at;
+    return entries;
+}
+
+static void on_question(uv_poll_t *poll, int status, int events)
+{
+    struct server *server = poll->data;
+    struct arena *arena = arena_new();
+    char *question = arena_zalloc(arena, LARGEST_QUESTION + 1);
+    struct sockaddr_un asker;
+    socklen_t asker_size = sizeof asker;
+    ssize_t size = recvfrom(server->control.socket, question, LARGEST_QUESTION, 0,
+                            (struct sockaddr *)&asker, &asker_size);
+
+    (void)status;
+    (void)events;
+    if (size >= 0) {
+        char **environment = environment_of(arena, (struct slice){ question, (size_t)size });
+        struct err err;
+        struct list warnings = list_in(arena);
+        struct buf answer = buf_in(arena);
+        bool is_done = server_reload(server, environment, &warnings, &err) == RC_OK;
+
+        buf_add_text(&answer, is_done ? RELOADED : err.detail);
+        LIST_EACH (const char, warning, &warnings)
+            buf_printf(&answer, "warning: %s\n", warning);
+        sendto(server->control.socket, answer.data, answer.size, 0, (struct sockaddr *)&asker,
+               asker_size);
+    }
+    arena_free(arena);
+}
+
+static void remove_if_abandoned(const char *path)
+{
+    int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct stat file;
+
+    if (lstat(path, &file) == 0 && S_ISSOCK(file.st_mode) && !connect_to(probe, path) &&
+        errno == ECONNREFUSED)
+        unlink(path);
+    close(probe);
+}
+
+enum rc control_open(struct server *server, const char *path, struct err *err)
+{
+    struct control *control = &server->control;
+    struct sockaddr_un address;
+
+    remove_if_abandoned(path);
+    control->socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+    /* The file gets the socket's mode, so there is no moment at which others can use it. */
+    if (fchmod(control->socket, S_IRUSR | S_IWUSR) != 0 || !address_of(path, &address) ||
+        bind(control->socket, (struct sockaddr *)&address, sizeof address) != 0) {
+        err_set(err, RC_UNAVAILABLE, "cannot listen on %s: %s", path, strerror(errno));
+        close(control->socket);
+        return err->rc;
+    }
+
+    control->path = path;
+    REQUIRE(uv_poll_init(&server->loop, &control->poll, control->socket) == 0);
+    control->poll.data = server;
+    uv_poll_start(&control->poll, UV_READABLE, on_question);
+    uv_unref((uv_handle_t *)&control->poll); /* it must not keep a stopping server running */
+    return RC_OK;
+}
+
+void control_close(struct control *control)
+{
+    if (control->path == NULL)
+        return;
+    uv_close((uv_handle_t *)&control->poll, NULL);
+    close(control->socket);
+    unlink(control->path);
+}
+
+/* Returns the size of the answer, or -1 with errno set. */
+static ssize_t ask(int fd, const char *path, struct slice question, char *answer, size_t capacity)
+{
+    /* Given no name, the kernel picks one, to which the answer can be sent. */
+    struct sockaddr_un unnamed = { .sun_family = AF_UNIX };
+    struct timeval timeout = { .tv_sec = ANSWER_TIMEOUT_S };
+
+    if (bind(fd, (struct sockaddr *)&unnamed, sizeof unnamed.sun_family) != 0 ||
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) != 0 ||
+        !connect_to(fd, path) || send(fd, question.data, question.size, 0) < 0)
+        return -1;
+    return recv(fd, answer, capacity, 0);
+}
+
+static enum exit_status run(struct invocation *call)
+{
+    const char *path = command_option(call, "control");
+    struct buf question = buf_in(call->arena);
+    char answer[LARGEST_ANSWER] = "";
+
+    if (path == NULL)
+        return command_misused(call, "name the server's socket, with --control");
+    for (char **entry = call->environment; *entry != NULL; entry++)
+        buf_add(&question, (struct slice){ *entry, strlen(*entry) + 1 });
+    if (question.size > LARGEST_QUESTION)
+        return command_failed("the environment is larger than the limit of 128 KB");
+
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    ssize_t size = ask(fd, path, buf_slice(&question), answer, sizeof answer - 1);
+    int cause = errno;
+
+    close(fd);
+    if (size < 0)
+        return command_failed("no server answers at %s: %s", path, strerror(cause));
+    if (!text_starts_with(answer, RELOADED))
+        return command_failed("the old settings stay: %s", answer);
+    fputs(answer, stdout);
+    return EXIT_DONE;
+}
+
+static const struct command_option options[] = {
+    { "control", "SOCKET", "as given to bida serve" },
+    { 0 },
+};
+
+const struct command reload_command = {
+    .name = "reload",
+    .summary = "Have a server read its settings again, with this command's environment",
+    .example = "  bida reload --control /run/bida/control",
+    .options = options,
+    .run = run,
+};

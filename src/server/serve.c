@@ -1,0 +1,255 @@
+/* Wires the parts together, runs until a signal, and takes them apart in the reverse order. */
+#include <malloc.h>
+#include <signal.h>
+
+#include "core/api/action_log.h"
+#include "core/api/hooks.h"
+#include "core/jobs/runner/runner.h"
+#include "messages/messages.h"
+#include "server/server.h"
+#include "transports/http/console.h"
+
+/* How long a stop waits for the work in flight: replies from gateways and endpoints, jobs that
+ * beanstalk workers have reserved, and flushes. */
+#define STOP_GRACE_MS (10 * SECOND_MS)
+#define STOP_POLL_MS 10
+
+/* Each commit frees what the next one needs. Left to itself, malloc hands that back to the kernel
+ * and faults it in again; and it keeps what one huge request needed for good. */
+#define KEPT_FREE_MEMORY (8 * MIB)
+#define LARGE_ALLOCATION MIB
+
+static const int watched_signals[] = { SIGTERM, SIGINT, SIGHUP, SIGUSR1 };
+
+static uv_signal_t signal_handles[COUNT_OF(watched_signals)];
+
+static bool has_work_in_flight(const struct server *server)
+{
+    return server->node->jobs->attempts_in_flight > 0 ||
+           beanstalk_has_busy_workers(&server->beanstalk) || server->node->stopper.busy_count > 0;
+}
+
+static void close_listeners_when_idle(uv_timer_t *timer)
+{
+    struct server *server = timer->data;
+
+    if (has_work_in_flight(server) && clock_steady_ms() < server->stop_by_ms)
+        return;
+    uv_timer_stop(timer);
+    engine_begin_stop(server->node->engine);
+    http_server_drain(server->http);
+    beanstalk_begin_stop(&server->beanstalk);
+}
+
+/* The listeners stay open while the work in flight ends, so that the site sees only a short gap. */
+static void begin_stop(struct server *server, int number)
+{
+    if (server->node->jobs->is_winding_down)
+        return;
+
+    log_line(LOG_INFO, "stopping signal=%s", number == SIGINT ? "SIGINT" : "SIGTERM");
+    server->node->jobs->is_winding_down = true;
+    server->stop_by_ms = clock_steady_ms() + STOP_GRACE_MS;
+    stopper_set(&server->node->stopper);
+    uv_timer_start(&server->stop_timer, close_listeners_when_idle, STOP_POLL_MS, STOP_POLL_MS);
+}
+
+static void on_signal(uv_signal_t *signal, int number)
+{
+    struct server *server = signal->data;
+    struct err logged;
+
+    if (number == SIGUSR1) {
+        beanstalk_drain(&server->beanstalk);
+        log_line(LOG_INFO, "beanstalk is draining, and takes no more jobs signal=SIGUSR1");
+    } else if (number == SIGHUP) {
+        server_reload(server, server->call->environment, &(struct list){ 0 }, &logged);
+    } else {
+        begin_stop(server, number);
+    }
+}
+
+static void watch_signals(struct server *server)
+{
+    /* A peer that hangs up is an error to handle, and so is a limit on a file's size. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    uv_timer_init(&server->loop, &server->stop_timer);
+    server->stop_timer.data = server;
+
+    for (size_t i = 0; i < COUNT_OF(watched_signals); i++) {
+        uv_signal_init(&server->loop, &signal_handles[i]);
+        signal_handles[i].data = server;
+        uv_signal_start(&signal_handles[i], on_signal, watched_signals[i]);
+    }
+}
+
+void server_add_hooks(struct server *server, struct arena *arena)
+{
+    server->hooks = list_in(arena);
+    LIST_EACH (struct feature_state, state, &server->node->features) {
+        if (state->feature->add_hooks != NULL)
+            state->feature->add_hooks(state->self, &server->hooks);
+    }
+}
+
+static void add_feature(struct server *server, const struct feature *feature, void *self)
+{
+    if (feature->init != NULL)
+        feature->init(self, server->node);
+    for (size_t i = 0; feature->routes != NULL && feature->routes[i] != NULL; i++)
+        router_add(&server->node->router, feature->routes[i], self);
+    if (feature->write_metrics != NULL)
+        system_add_metrics(&server->system,
+                           (struct metrics_source){ feature->write_metrics, self });
+}
+
+static void put_together(struct server *server)
+{
+    struct node *node = server->node;
+
+    router_init(&node->router, server->arena);
+    system_init(&server->system, server->arena, node->engine, &node->router,
+                node->messages->settings->default_country);
+    server->system.is_paused = node->is_paused;
+    LIST_EACH (struct feature_state, state, &node->features)
+        add_feature(server, state->feature, state->self);
+    server_add_hooks(server, server->arena);
+
+    router_add(&node->router, hook_routes, &server->hooks);
+    router_add(&node->router, action_routes, NULL);
+    router_add(&node->router, backup_routes, &server->backups);
+    router_add(&node->router, system_routes, &server->system);
+    router_add(&node->router, console_routes, NULL);
+    system_add_metrics(&server->system, backups_metrics(&server->backups));
+    system_add_metrics(&server->system, beanstalk_metrics(&server->beanstalk));
+}
+
+static enum rc start(struct server *server, struct err *err)
+{
+    struct settings *settings = &server->settings;
+    struct node *node = server->node;
+
+    if (engine_new(&settings->engine, &server->node->engine, err) != RC_OK)
+        return err->rc;
+    put_together(server);
+
+    struct http_parts parts = {
+        &settings->http, &node->access, &node->router, server->node->engine, &server->loop,
+    };
+
+    const char *control_path = command_option(server->call, "control");
+
+    /* Listening comes first, so that a server that cannot listen sends nothing. */
+    if (control_path != NULL && control_open(server, control_path, err) != RC_OK)
+        return err->rc;
+    if (http_server_new(&parts, &server->http, err) != RC_OK)
+        return err->rc;
+    system_add_metrics(&server->system, http_server_metrics(server->http));
+    if (beanstalk_open(&server->beanstalk, &settings->beanstalk, server->node->jobs, err) !=
+            RC_OK ||
+        jobs_start(node->jobs, node->tenants, err) != RC_OK)
+        return err->rc;
+    beanstalk_start(&server->beanstalk);
+
+    LIST_EACH (struct feature_state, state, &node->features) {
+        if (state->feature->start != NULL)
+            state->feature->start(state->self);
+    }
+    return RC_OK;
+}
+
+static void announce(const struct server *server)
+{
+    LIST_EACH (const char, warning, &server->node->warnings)
+        log_line(LOG_WARN, "%s", warning);
+    if (server->node->jobs->is_paused)
+        log_line(LOG_WARN,
+                 "paused: nothing is sent, leased or pruned until a start without --paused");
+    log_line(LOG_INFO, "bida " BIDA_VERSION " is listening url=%s store=%s tokens=%zu",
+             http_server_url(server->http), engine_store_name(server->node->engine),
+             server->node->access.callers.count);
+}
+
+/* Each step ends the flow of work into the next: requests, transfers, their verdicts. */
+static void take_down(struct server *server)
+{
+    struct node *node = server->node;
+    struct list started = node->engine == NULL ? list_in(node->arena) : node->features;
+
+    control_close(&server->control);
+    http_server_free(server->http);
+    beanstalk_stop(&server->beanstalk);
+    stopper_set(&node->stopper);
+    LIST_EACH (struct feature_state, state, &started) {
+        if (state->feature->stop != NULL)
+            state->feature->stop(state->self);
+    }
+    outbound_stop(node->outbound, max_i64(0, server->stop_by_ms - clock_steady_ms()));
+    engine_free(node->engine);
+    outbound_free(node->outbound);
+    LIST_EACH (struct feature_state, state, &started) {
+        if (state->feature->fini != NULL)
+            state->feature->fini(state->self);
+    }
+    stopper_fini(&node->stopper);
+    LIST_EACH (struct arena, arena, &server->later_arenas)
+        arena_free(arena);
+
+    for (size_t i = 0; i < COUNT_OF(watched_signals); i++)
+        uv_close((uv_handle_t *)&signal_handles[i], NULL);
+    uv_close((uv_handle_t *)&server->stop_timer, NULL);
+    uv_run(&server->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&server->loop);
+}
+
+static enum exit_status run(struct invocation *call)
+{
+    struct server server = { .arena = call->arena,
+                             .call = call,
+                             .later_arenas = list_in(call->arena) };
+    struct err err;
+    enum exit_status status = settings_load(&server.settings, call);
+
+    if (status != EXIT_DONE)
+        return status;
+
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_MEMORY);
+    mallopt(M_MMAP_THRESHOLD, LARGE_ALLOCATION);
+    log_set_level(server.settings.log_level);
+    REQUIRE(uv_loop_init(&server.loop) == 0);
+    watch_signals(&server);
+    server.node = &server.settings.node;
+    server.node->is_paused = command_option(call, "paused") != NULL;
+    server.node->outbound = outbound_new();
+    stopper_init(&server.node->stopper);
+
+    if (start(&server, &err) != RC_OK) {
+        take_down(&server);
+        return command_failed("%s", err.detail);
+    }
+    announce(&server);
+    uv_run(&server.loop, UV_RUN_DEFAULT);
+    take_down(&server);
+    log_line(LOG_INFO, "stopped");
+    log_finish();
+    return EXIT_DONE;
+}
+
+static const struct command_option options[] = {
+    { "config", "FILE", "the settings, in YAML; none is needed" },
+    { "listen", "HOST:PORT", "default 127.0.0.1:8740" },
+    { "store", "URL", "sqlite:, mysql:// or postgres://; default sqlite:data/bida.db" },
+    { "control", "SOCKET", "a path at which to listen for bida reload" },
+    { "paused", NULL, "send and lease nothing, so that a restored store can be looked at first" },
+    { 0 },
+};
+
+const struct command serve_command = {
+    .name = "serve",
+    .summary = "Run the server, until SIGTERM or Ctrl-C; SIGHUP reloads its settings",
+    .example = "  bida serve --config bida.yaml",
+    .options = options,
+    .run = run,
+};

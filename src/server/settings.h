@@ -1,0 +1,29 @@
+/* settings.h - all of a server's settings: the file, then the command line. Main thread only. */
+#ifndef SERVER_SETTINGS_H
+#define SERVER_SETTINGS_H
+
+#include "base/os/log.h"
+#include "cli/common/command.h"
+#include "core/node/node.h"
+#include "transports/http/settings.h"
+
+/* Ends with NULL. */
+extern const struct feature *const features[];
+
+struct settings {
+    struct slice json; /* the file; absent if there is none */
+    enum log_level log_level;
+    struct engine_settings engine;
+    struct http_settings http;
+    struct list beanstalk;
+    struct node node; /* with each feature configured; they point into it, so it must not move */
+};
+
+/* Reads the options `config`, `listen` and `store`; none is required. Prints any fault. */
+enum exit_status settings_load(struct settings *settings, const struct invocation *call);
+
+/* The same, into `arena`, once settings_load has passed the options. It prints nothing. */
+MUST_USE enum rc settings_read(struct settings *settings, struct arena *arena,
+                               const struct invocation *call, struct err *err);
+
+#endif

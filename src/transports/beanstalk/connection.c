@@ -1,0 +1,415 @@
+#include "transports/beanstalk/connection.h"
+
+#include <netdb.h>
+
+/* After this long in silence, the kernel asks whether the peer is still there. */
+#define KEEPALIVE_SECONDS 60
+
+/* For the bodies that take more than one read to arrive. */
+#define BODY_BUDGET (64 * JOB_MAX_PAYLOAD)
+
+struct connection {
+    union {
+        uv_handle_t handle;
+        uv_stream_t stream;
+        uv_tcp_t tcp;
+        uv_pipe_t pipe;
+    } socket;
+    struct lobby *lobby;
+    GList link;
+    struct session session;
+    struct parser parser;
+
+    GString *input;
+    size_t parsed_size;
+    size_t body_bytes; /* its share of the lobby's */
+    GString *output;
+    GString *sending; /* what the socket did not take at once, or NULL */
+    uv_write_t write;
+
+    struct order *order; /* at the engine, or NULL */
+    struct letter letter;
+
+    bool is_reading;
+    bool has_read_all;   /* the peer has closed its half, and the commands that came are answered */
+    bool is_over;        /* no more commands are run */
+    bool was_cut_off;    /* by bida, while the peer may still be at work */
+    bool is_worker_busy; /* it is counted in the lobby's busy_count */
+    bool is_closed;
+};
+
+static void advance(struct connection *connection);
+
+static void count_as_busy(struct connection *connection, bool is_busy)
+{
+    if (is_busy != connection->is_worker_busy)
+        connection->lobby->busy_count += is_busy ? 1 : -1;
+    connection->is_worker_busy = is_busy;
+}
+
+static void free_connection(struct connection *connection)
+{
+    struct lobby *lobby = connection->lobby;
+
+    count_as_busy(connection, false);
+    lobby->body_bytes -= connection->body_bytes;
+    session_fini(&connection->session);
+    g_string_free(connection->input, true);
+    g_string_free(connection->output, true);
+    g_queue_unlink(&lobby->connections, &connection->link);
+    g_free(connection);
+
+    lobby->open_count--;
+    if (g_queue_is_empty(&lobby->connections))
+        lobby->on_empty(lobby);
+}
+
+/* On an engine thread. */
+static void post_answer(struct op *op)
+{
+    struct connection *connection = op->owner;
+
+    mailbox_post(&connection->lobby->answers, &connection->letter, connection);
+}
+
+static struct engine *prepare_order(struct connection *connection, struct order *order)
+{
+    order->has_hung_up = connection->has_read_all;
+    order->op.owner = connection;
+    order->op.done = post_answer;
+    connection->order = order;
+    return connection->lobby->venue.jobs->engine;
+}
+
+/* For when the socket is closed, and no order is out. If the store fails to release the jobs, they
+ * come back when their time is up. */
+static void leave(struct connection *connection)
+{
+    if (!session_holds_jobs(&connection->session)) {
+        free_connection(connection);
+        return;
+    }
+
+    struct order *order = session_hang_up(&connection->session);
+
+    order->was_cut_off = connection->was_cut_off;
+    engine_submit(prepare_order(connection, order), &order->op);
+}
+
+static void on_closed(uv_handle_t *handle)
+{
+    struct connection *connection = handle->data;
+
+    connection->is_closed = true;
+    if (connection->order == NULL)
+        leave(connection);
+}
+
+static void end_wait(struct connection *connection)
+{
+    struct order *order = connection->order;
+
+    if (order != NULL && order->watched.count > 0) {
+        order->has_hung_up = true;
+        engine_nudge(connection->lobby->venue.jobs->engine, &order->op);
+    }
+}
+
+static void close_now(struct connection *connection)
+{
+    connection->is_over = true;
+    end_wait(connection);
+    if (!uv_is_closing(&connection->socket.handle))
+        uv_close(&connection->socket.handle, on_closed);
+}
+
+/* Empties a buffer, and gives back the memory that a large job has taken. */
+static void reset(GString **buffer)
+{
+    if ((*buffer)->allocated_len <= 2 * READ_SIZE) {
+        g_string_truncate(*buffer, 0);
+        return;
+    }
+    g_string_free(*buffer, true);
+    *buffer = g_string_new(NULL);
+}
+
+static void on_sent(uv_write_t *write, int status)
+{
+    struct connection *connection = write->handle->data;
+
+    g_string_free(connection->sending, true);
+    connection->sending = NULL;
+    if (status < 0)
+        close_now(connection);
+    else
+        advance(connection);
+}
+
+static void send_output(struct connection *connection)
+{
+    GString *output = connection->output;
+    uv_buf_t bytes = { output->str, output->len };
+
+    if (output->len == 0 || connection->sending != NULL)
+        return;
+
+    int result = uv_try_write(&connection->socket.stream, &bytes, 1);
+    size_t sent = result < 0 ? 0 : (size_t)result;
+
+    if (sent == output->len) {
+        reset(&connection->output);
+        return;
+    }
+
+    /* This also learns of an error, if that is what it was. */
+    bytes = (uv_buf_t){ output->str + sent, output->len - sent };
+    if (uv_write(&connection->write, &connection->socket.stream, &bytes, 1, on_sent) != 0) {
+        close_now(connection);
+        return;
+    }
+    connection->sending = output;
+    connection->output = g_string_new(NULL);
+}
+
+static void take_reply(struct connection *connection, struct order *order)
+{
+    g_string_append_len(connection->output, order->op.reply.data, (gssize)order->op.reply.size);
+    arena_free(order->arena);
+    connection->lobby->body_bytes -= connection->body_bytes;
+    connection->body_bytes = 0;
+}
+
+static void cut_off(struct connection *connection)
+{
+    if (!connection->is_over && !connection->has_read_all)
+        connection->was_cut_off = true;
+    connection->is_over = true;
+}
+
+static void finish_order(struct connection *connection)
+{
+    struct order *order = connection->order;
+
+    connection->order = NULL;
+    session_finish(&connection->session, order);
+
+    /* No reply would be true. To a client, a closed connection means what has happened. */
+    bool is_in_doubt = order->op.err.rc == RC_OUTCOME_UNKNOWN;
+    /* A stop has ended a `reserve`, whose client does not expect TIMED_OUT. */
+    bool was_cut_short = order->was_stopped && order->command.verb == VERB_RESERVE;
+
+    if (is_in_doubt || was_cut_short) {
+        order->op.reply.size = 0;
+        cut_off(connection);
+    }
+    count_as_busy(connection, holds_count(&connection->session.holds) > 0);
+    take_reply(connection, order);
+}
+
+static void run_command(struct connection *connection, const struct command *command)
+{
+    if (command->refusal == NULL && command->verb == VERB_QUIT) {
+        connection->is_over = true;
+        return;
+    }
+
+    struct order *order = session_begin(&connection->session, command);
+
+    if (order->op.kind == NULL)
+        take_reply(connection, order);
+    else if (engine_offer(prepare_order(connection, order), &order->op) != RC_OK)
+        finish_order(connection);
+}
+
+static bool is_free(const struct connection *connection)
+{
+    return connection->order == NULL && connection->sending == NULL;
+}
+
+/* False if there is no room for the body that has begun to arrive. */
+static bool make_room(struct connection *connection)
+{
+    size_t size = connection->parser.awaited_size;
+
+    if (connection->body_bytes > 0)
+        return true;
+    if (connection->lobby->body_bytes + size > BODY_BUDGET)
+        return false;
+    connection->body_bytes = size;
+    connection->lobby->body_bytes += size;
+    return true;
+}
+
+/* False if no whole command has come. */
+static bool run_next(struct connection *connection)
+{
+    GString *input = connection->input;
+    struct slice rest =
+        slice_between(input->str + connection->parsed_size, input->str + input->len);
+    struct command command;
+    bool has_command = parser_next(&connection->parser, &rest, &command);
+
+    if (!has_command && !make_room(connection)) {
+        parser_refuse_body(&connection->parser, &rest, "OUT_OF_MEMORY");
+        has_command = parser_next(&connection->parser, &rest, &command);
+    }
+    connection->parsed_size = input->len - rest.size;
+    if (has_command)
+        run_command(connection, &command);
+    if (rest.size == 0) {
+        connection->parsed_size = 0;
+        reset(&connection->input);
+    }
+    return has_command;
+}
+
+static void lend_scratch(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+{
+    struct connection *connection = handle->data;
+
+    (void)suggested;
+    *buffer = (uv_buf_t){ connection->lobby->scratch, READ_SIZE };
+}
+
+static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
+{
+    struct connection *connection = stream->data;
+
+    if (size == UV_EOF) {
+        connection->has_read_all = true;
+        end_wait(connection);
+    } else if (size < 0) {
+        close_now(connection);
+    } else {
+        g_string_erase(connection->input, 0, (gssize)connection->parsed_size);
+        g_string_append_len(connection->input, buffer->base, size);
+        connection->parsed_size = 0;
+    }
+    advance(connection);
+}
+
+/* It reads on during an order, to notice a hang-up, but keeps only so much of what comes. */
+static void pace_reading(struct connection *connection)
+{
+    bool has_room = connection->input->len - connection->parsed_size < READ_SIZE;
+    bool should_read = !connection->has_read_all && (is_free(connection) || has_room);
+
+    if (should_read && !connection->is_reading)
+        uv_read_start(&connection->socket.stream, lend_scratch, on_read);
+    if (!should_read && connection->is_reading)
+        uv_read_stop(&connection->socket.stream);
+    connection->is_reading = should_read;
+}
+
+/* Does all that can be done now. Every event ends here. */
+static void advance(struct connection *connection)
+{
+    while (is_free(connection) && !connection->is_over) {
+        if (connection->lobby->is_stopping) {
+            cut_off(connection);
+        } else if (!run_next(connection)) {
+            connection->is_over = connection->has_read_all;
+            break;
+        }
+        if (connection->output->len >= READ_SIZE)
+            send_output(connection);
+    }
+    if (!uv_is_closing(&connection->socket.handle))
+        send_output(connection);
+
+    if (connection->is_over && is_free(connection))
+        close_now(connection);
+    if (!uv_is_closing(&connection->socket.handle))
+        pace_reading(connection);
+}
+
+void connection_answered(void *subject)
+{
+    struct connection *connection = subject;
+
+    if (connection->order->op.kind == &hang_up_kind) {
+        arena_free(connection->order->arena);
+        free_connection(connection);
+        return;
+    }
+
+    finish_order(connection);
+    if (connection->is_closed)
+        leave(connection);
+    else
+        advance(connection);
+}
+
+static bool is_allowed_peer(struct connection *connection)
+{
+    const struct guard *peers = &connection->lobby->settings->peers;
+    struct sockaddr_storage address;
+    struct sockaddr *raw = (struct sockaddr *)&address;
+    int size = sizeof address;
+    char host[NI_MAXHOST];
+
+    if (peers->allowed.count == 0)
+        return true;
+    if (uv_tcp_getpeername(&connection->socket.tcp, raw, &size) != 0 ||
+        getnameinfo(raw, (socklen_t)size, host, sizeof host, NULL, 0, NI_NUMERICHOST) != 0)
+        return false;
+    return guard_lists(peers, host);
+}
+
+/* A flood of refusals must not flood the log, so it has the 1st, the 2nd, the 4th and so on. */
+static void refuse(struct connection *connection, const char *why)
+{
+    int64_t count = ++connection->lobby->refused_count;
+
+    if ((count & (count - 1)) == 0)
+        log_line(LOG_WARN, "a beanstalk connection was refused, as %s total=%" PRId64, why, count);
+    close_now(connection);
+}
+
+void connection_accept(struct lobby *lobby, uv_stream_t *listener)
+{
+    struct connection *connection = g_new0(struct connection, 1);
+    bool is_tcp = listener->type == UV_TCP;
+
+    connection->lobby = lobby;
+    connection->input = g_string_new(NULL);
+    connection->output = g_string_new(NULL);
+    connection->link.data = connection;
+    session_init(&connection->session, &lobby->venue);
+    g_queue_push_tail_link(&lobby->connections, &connection->link);
+    lobby->open_count++;
+
+    if (is_tcp) {
+        uv_tcp_init(listener->loop, &connection->socket.tcp);
+        uv_tcp_nodelay(&connection->socket.tcp, true);
+    } else {
+        uv_pipe_init(listener->loop, &connection->socket.pipe, false);
+    }
+    connection->socket.handle.data = connection;
+
+    if (uv_accept(listener, &connection->socket.stream) != 0) {
+        close_now(connection);
+    } else if (!is_allowed_peer(connection)) {
+        refuse(connection, "its address is not in \"allow\"");
+    } else if (lobby->connections.length > lobby->settings->max_connections) {
+        refuse(connection, "limits/connections is reached");
+    } else {
+        if (is_tcp)
+            uv_tcp_keepalive(&connection->socket.tcp, true, KEEPALIVE_SECONDS);
+        advance(connection);
+    }
+}
+
+void connections_wind_down(struct lobby *lobby, bool is_final)
+{
+    /* None is freed before the loop's next turn, so the list stays as it is. */
+    for (GList *link = lobby->connections.head; link != NULL; link = link->next) {
+        if (is_final) {
+            cut_off(link->data);
+            close_now(link->data);
+        } else {
+            advance(link->data);
+        }
+    }
+}

@@ -1,0 +1,50 @@
+/* listener_stats.h - what a listener knows without the store: which tubes its connections refer to,
+ * and what they have asked since it started. Only on the listener's thread. */
+#ifndef BEANSTALK_LISTENER_STATS_H
+#define BEANSTALK_LISTENER_STATS_H
+
+#include <glib.h>
+
+#include "transports/beanstalk/protocol/command.h"
+
+#define DEFAULT_TUBE "default"
+
+struct tube {
+    int64_t users;
+    int64_t watchers;
+    int64_t waiting;
+    int64_t puts;
+    int64_t deletes;
+    int64_t pauses;
+    char name[];
+};
+
+struct census {
+    GHashTable *tubes; /* by name */
+    const char *id;
+    int64_t started_at_ms; /* by the steady clock */
+    int64_t commands[VERB_COUNT];
+    int64_t total_jobs;
+    int64_t connections;
+    int64_t total_connections;
+    int64_t producers;
+    int64_t workers;
+    int64_t waiting;
+};
+
+void census_init(struct census *census, struct arena *arena);
+void census_fini(struct census *census);
+
+/* NULL if no connection refers to the tube, and nothing has been counted for it. */
+struct tube *census_find(const struct census *census, const char *name);
+
+/* Adds the tube if it is not there. The caller then counts something in it. */
+struct tube *census_tube(struct census *census, const char *name);
+
+/* After a count is lowered: frees the tube if nothing is left to know of it. */
+void census_tidy(struct census *census, struct tube *tube);
+
+/* Whether the tube exists even if it has no job. NULL is allowed. */
+bool tube_is_known(const struct tube *tube);
+
+#endif

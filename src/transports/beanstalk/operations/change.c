@@ -1,0 +1,208 @@
+/* The commands that change the one job that they name. Those of a commit share one read, and apply
+ * in the order of their arrival. */
+#include "core/engine/counters.h"
+#include "core/jobs/prune.h"
+#include "core/jobs/store/job_store.h"
+#include "transports/beanstalk/operations/command_op.h"
+#include "transports/beanstalk/operations/job_meta.h"
+#include "transports/beanstalk/protocol/reply.h"
+
+struct target {
+    struct job *job; /* NULL if there is none */
+    bool is_changed;
+    bool is_erased;
+};
+
+/* Each of these applies a command to a job that the order sees. False is NOT_FOUND. */
+typedef bool change(struct txn *txn, struct order *order, struct target *target);
+
+static bool is_held(const struct order *order, const struct job *job)
+{
+    return job->state == JOB_RUNNING && job->token == holds_token(order->holds, job->id);
+}
+
+/* A worker whose connection bida broke, by a stop or a crash, is still at work on its job, and
+ * reports on a new one. */
+static bool may_finish(struct txn *txn, const struct order *order, const struct job *job)
+{
+    if (is_held(order, job))
+        return true;
+    if ((job->flags & JOB_IS_RESERVED) == 0)
+        return false;
+
+    int64_t holder = ticket_of(order->op.context, job).holder;
+
+    return holder == 0 || !db_has_process(txn->db, holder);
+}
+
+/* Deleting does not say that a job succeeded, so it leaves no record. But a batch counts its
+ * members, an audit the jobs that are owed, and a key must go on refusing repeats. */
+static bool must_leave_record(const struct job *job)
+{
+    return job->batch_id != 0 || (job->flags & JOB_IS_OWED) != 0 || job->idempotency_key != NULL;
+}
+
+static bool delete_job(struct txn *txn, struct order *order, struct target *target)
+{
+    struct job *job = target->job;
+    bool is_running = job->state == JOB_RUNNING;
+
+    /* Only an admin may cancel what is owed. */
+    if (is_running ? !may_finish(txn, order, job) : (job->flags & JOB_IS_OWED) != 0)
+        return false;
+
+    if (!must_leave_record(job)) {
+        target->is_erased = true;
+        if (is_running)
+            counters_change(txn, ATTEMPT_COUNTS, job->tenant, job->queue)->of[COUNT_OF_DELETED]++;
+    } else if (is_running) {
+        job_succeed(job, moment_of(txn));
+    } else {
+        job->flags |= JOB_IS_WITHDRAWN;
+        job_cancel(job, moment_of(txn), BEANSTALK_ACTOR, NULL);
+    }
+    order->tube = arena_strdup(order->arena, job->queue);
+    order->has_worked = true;
+    reply_line(&order->op.reply, "DELETED");
+    return true;
+}
+
+static bool release(struct txn *txn, struct order *order, struct target *target)
+{
+    struct job *job = target->job;
+    struct ticket ticket = ticket_of(order->op.context, job);
+    struct verdict verdict = { .class = CLASS_TRANSIENT, .error = "released by its worker" };
+
+    if (!may_finish(txn, order, job))
+        return false;
+
+    job->priority = order->command.priority;
+    ticket.delay = order->command.seconds;
+    ticket.releases++;
+    job_release(job, moment_of(txn), verdict, ticket.delay * SECOND_MS);
+    ticket_keep(txn->arena, job, ticket);
+    reply_line(&order->op.reply, "RELEASED");
+    return true;
+}
+
+static bool bury(struct txn *txn, struct order *order, struct target *target)
+{
+    struct job *job = target->job;
+    struct ticket ticket = ticket_of(order->op.context, job);
+    struct verdict verdict = { .class = CLASS_PERMANENT, .error = "buried by its worker" };
+
+    if (!may_finish(txn, order, job))
+        return false;
+
+    job->priority = order->command.priority;
+    ticket.buries++;
+    job_release(job, moment_of(txn), verdict, 0);
+    ticket_keep(txn->arena, job, ticket);
+    reply_line(&order->op.reply, "BURIED");
+    return true;
+}
+
+static bool touch(struct txn *txn, struct order *order, struct target *target)
+{
+    struct job *job = target->job;
+    struct ticket ticket = ticket_of(order->op.context, job);
+
+    if (!may_finish(txn, order, job))
+        return false;
+
+    job_extend(job, moment_of(txn), ticket.ttr * SECOND_MS);
+    order_hold(order, txn, job, ticket);
+    reply_line(&order->op.reply, "TOUCHED");
+    return true;
+}
+
+static bool kick(struct txn *txn, struct order *order, struct target *target)
+{
+    if (!can_be_kicked(target->job))
+        return false;
+
+    kick_job(order->op.context, txn, target->job);
+    reply_line(&order->op.reply, "KICKED");
+    return true;
+}
+
+static bool reserve(struct txn *txn, struct order *order, struct target *target)
+{
+    struct job *job = target->job;
+    struct job resumed = *job;
+    struct ticket ticket = ticket_of(order->op.context, job);
+    struct list only = list_of(txn->arena, job);
+    const struct jobs *jobs = order->op.context;
+    bool is_pushed = jobs_queue(jobs, job->tenant, job->queue)->url != NULL;
+
+    if (job->state == JOB_RUNNING || job->batch_id != 0 || is_pushed || jobs->is_paused)
+        return false;
+
+    job_kick(&resumed, moment_of(txn));
+    if (!resumed.is_due)
+        return false; /* it is not wanted any more */
+
+    *job = resumed;
+    job_start(job, moment_of(txn), txn_new_id(txn), ticket.ttr * SECOND_MS);
+    order_hold(order, txn, job, ticket);
+    job_store_load_payloads(txn, &only);
+    reply_job(&order->op.reply, "RESERVED", job->id, job->payload);
+    return true;
+}
+
+static change *const changes[VERB_COUNT] = {
+    [VERB_DELETE] = delete_job, [VERB_RELEASE] = release, [VERB_BURY] = bury,
+    [VERB_TOUCH] = touch,       [VERB_KICK_JOB] = kick,   [VERB_RESERVE_JOB] = reserve,
+};
+
+static void apply(struct txn *txn, struct order *order, struct target *target)
+{
+    bool is_there = !target->is_erased && order_sees(order, target->job);
+    bool was_held = is_there && is_held(order, target->job);
+
+    order->has_worked = false;
+    order->hold = (struct hold){ .job_id = order->command.id };
+    if (is_there && changes[order->command.verb](txn, order, target)) {
+        target->is_changed = true;
+        return;
+    }
+    if (was_held)
+        order->hold.job_id = 0; /* and still is */
+    reply_line(&order->op.reply, "NOT_FOUND");
+}
+
+static void run_changes(struct txn *txn, const struct list *ops)
+{
+    const struct op *first = list_first(*ops);
+    struct db_args ids = db_args_in(txn->arena, ops->count);
+    struct map targets = map_in(txn->arena);
+    struct list changed = list_in(txn->arena);
+    struct list erased = list_in(txn->arena);
+
+    LIST_EACH (struct order, order, ops) {
+        if (map_get_id(&targets, order->command.id) != NULL)
+            continue;
+        map_put_id(&targets, order->command.id, arena_zalloc(txn->arena, sizeof(struct target)));
+        db_args_add(&ids, db_int(order->command.id));
+    }
+
+    struct list found = job_store_fetch(txn, ids, DB_LOCK);
+
+    LIST_EACH (struct job, job, &found)
+        ((struct target *)map_get_id(&targets, job->id))->job = job;
+    LIST_EACH (struct order, order, ops)
+        apply(txn, order, map_get_id(&targets, order->command.id));
+
+    LIST_EACH (struct job, job, &found) {
+        const struct target *target = map_get_id(&targets, job->id);
+
+        if (target->is_erased)
+            list_append(&erased, job->original); /* which is what the counts have */
+        else if (target->is_changed)
+            list_append(&changed, job);
+    }
+    jobs_save(first->context, txn, &changed);
+    prune_erase(first->context, txn, &erased);
+}
+
+const struct op_kind change_kind = { .run_all = run_changes };

@@ -1,0 +1,89 @@
+/* command_op.h - a command that needs the store, as an operation. Its context is the struct jobs.
+ *
+ * A session makes it, an engine thread runs it, and the session then takes in its results. */
+#ifndef BEANSTALK_OPERATIONS_COMMAND_OP_H
+#define BEANSTALK_OPERATIONS_COMMAND_OP_H
+
+#include <stdatomic.h>
+
+#include "core/jobs/jobs.h"
+#include "core/jobs/store/queue_store.h"
+#include "transports/beanstalk/operations/job_meta.h"
+#include "transports/beanstalk/operations/reservations.h"
+#include "transports/beanstalk/protocol/command.h"
+
+/* Who the log of actions and a job's history say has done it. */
+#define BEANSTALK_ACTOR "beanstalk"
+
+/* What the store has of a tube. */
+struct stock {
+    const char *tube;
+    int64_t urgent;
+    int64_t ready;
+    int64_t reserved;
+    int64_t delayed;
+    int64_t buried;
+    int64_t pause; /* these two in seconds */
+    int64_t pause_left;
+};
+
+struct order {
+    struct op op; /* first, for order_of */
+    struct arena *arena;
+    struct command command;
+    const char *tenant;
+    const char *tube; /* that the command names, or else the one in use */
+
+    /* The session leaves these alone while the order is out. */
+    const struct holds *holds;
+    struct list watched; /* names, to reserve from */
+    bool is_tube_known;  /* to some connection */
+    bool is_json;        /* the body */
+    bool ends_near_deadline;
+    bool was_cut_off;        /* a hang-up is bida's doing, and not the worker's */
+    atomic_bool has_hung_up; /* the one that it may set */
+
+    /* Results, beside the reply. */
+    struct hold hold; /* for holds_set, if it has a job */
+    bool has_worked;  /* for a put, a delete or a pause, which are counted for `tube` */
+    bool was_stopped; /* a reserve would have waited, but the server is stopping */
+    struct list stocks;
+    int64_t timeouts;
+};
+
+static inline struct order *order_of(struct op *op)
+{
+    return (struct order *)op;
+}
+
+static inline bool stock_is_empty(const struct stock *stock)
+{
+    return stock->ready + stock->reserved + stock->delayed + stock->buried == 0;
+}
+
+/* The rest is for engine threads. */
+
+extern const struct op_kind put_kind;
+extern const struct op_kind reserve_kind;
+extern const struct op_kind change_kind;  /* of the one job that the command names */
+extern const struct op_kind hang_up_kind; /* releases `holds`, or leaves them to be adopted */
+extern const struct op_kind kick_kind;
+extern const struct op_kind pause_kind;
+extern const struct op_kind look_kind;   /* at one job */
+extern const struct op_kind survey_kind; /* gives `stocks`, and leaves the reply to the session */
+
+/* Whether the protocol can see the job: it is the tenant's, in a user's queue, and not over. */
+bool order_sees(const struct order *order, const struct job *job);
+
+/* Notes that a job which has just been started or extended is held by the order's connection.
+ * `ticket` is as for ticket_keep. */
+void order_hold(struct order *order, struct txn *txn, struct job *job, struct ticket ticket);
+
+/* Whether the job is buried or delayed, and so can be kicked. A batch's own retry is in charge of
+ * its members. */
+bool can_be_kicked(const struct job *job);
+void kick_job(const struct jobs *jobs, struct txn *txn, struct job *job);
+
+struct stock stock_read(struct txn *txn, const char *tenant, const char *tube);
+
+#endif

@@ -1,0 +1,54 @@
+#include "transports/beanstalk/operations/job_meta.h"
+
+#include <stdlib.h>
+
+#define DECIMAL 10
+
+/* The stored order. Zeros at the end are left out, so most tickets are just "60". */
+#define MEMBERS_OF(ticket)                                                                        \
+    {                                                                                             \
+        &(ticket).ttr, &(ticket).delay, &(ticket).timeouts, &(ticket).releases, &(ticket).buries, \
+            &(ticket).kicks, &(ticket).holder                                                     \
+    }
+
+/* The timers know nothing of tickets, so the latest time-out is counted by what it left behind. */
+static int64_t unwritten_timeouts(const struct job *job)
+{
+    return job->ended_by == ENDED_BY_SILENCE ? 1 : 0;
+}
+
+struct ticket ticket_of(const struct jobs *jobs, const struct job *job)
+{
+    struct ticket ticket = { 0 };
+    int64_t *const members[] = MEMBERS_OF(ticket);
+    char *rest = (char *)job->ticket;
+
+    for (size_t i = 0; rest != NULL && i < COUNT_OF(members); i++)
+        *members[i] = strtoll(rest, &rest, DECIMAL);
+    if (job->ticket == NULL) {
+        int64_t lease_ms = jobs_queue(jobs, job->tenant, job->queue)->timeout_ms;
+
+        ticket.ttr = (lease_ms + SECOND_MS - 1) / SECOND_MS;
+        ticket.delay = (job->first_due_at - job->created_at) / SECOND_MS;
+    }
+    ticket.timeouts += unwritten_timeouts(job);
+    return ticket;
+}
+
+void ticket_keep(struct arena *arena, struct job *job, struct ticket ticket)
+{
+    int64_t *const members[] = MEMBERS_OF(ticket);
+    size_t count = COUNT_OF(members);
+    struct buf text = buf_in(arena);
+
+    ticket.timeouts -= unwritten_timeouts(job);
+    if (job->state != JOB_RUNNING)
+        ticket.holder = 0;
+    while (count > 1 && *members[count - 1] == 0)
+        count--;
+    for (size_t i = 0; i < count; i++) {
+        buf_add_text(&text, i == 0 ? "" : " ");
+        buf_add_int(&text, *members[i]);
+    }
+    job->ticket = buf_text(&text);
+}

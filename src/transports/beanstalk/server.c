@@ -1,0 +1,235 @@
+#include "transports/beanstalk/server.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "transports/beanstalk/connection.h"
+
+/* For replies that are still on their way. */
+#define STOP_GRACE_MS 500
+
+/* For the server's own user, and its group. */
+#define SOCKET_MODE 0660
+
+struct listener {
+    struct lobby lobby; /* first, for on_empty */
+    const char *name;   /* as `listen` would have it */
+    uv_loop_t loop;
+    union {
+        uv_handle_t handle;
+        uv_stream_t stream;
+        uv_tcp_t tcp;
+        uv_pipe_t pipe;
+    } socket;
+    uv_async_t stop_bell;
+    uv_timer_t grace;
+    pthread_t thread;
+    bool has_thread;
+    bool was_told_to_stop;
+};
+
+static void on_connection(uv_stream_t *socket, int status)
+{
+    struct listener *listener = socket->data;
+
+    if (status == 0)
+        connection_accept(&listener->lobby, socket);
+}
+
+/* With these closed the loop has nothing left, and ends. */
+static void on_empty(struct lobby *lobby)
+{
+    struct listener *listener = (struct listener *)lobby;
+
+    if (!lobby->is_stopping)
+        return;
+    uv_close((uv_handle_t *)&listener->grace, NULL);
+    mailbox_fini(&lobby->answers);
+}
+
+static void on_grace_over(uv_timer_t *timer)
+{
+    connections_wind_down(timer->data, true);
+}
+
+static void on_stop(uv_async_t *bell)
+{
+    struct listener *listener = bell->data;
+    struct lobby *lobby = &listener->lobby;
+
+    lobby->is_stopping = true;
+    uv_close((uv_handle_t *)bell, NULL);
+    uv_close(&listener->socket.handle, NULL);
+    uv_timer_start(&listener->grace, on_grace_over, STOP_GRACE_MS, 0);
+    connections_wind_down(lobby, false);
+    if (g_queue_is_empty(&lobby->connections))
+        on_empty(lobby);
+}
+
+/* A server that was killed leaves its socket's file, at which nothing answers. */
+static void remove_stale_socket(const char *path)
+{
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+    struct stat file;
+    int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+    g_strlcpy(address.sun_path, path, sizeof address.sun_path);
+    if (probe >= 0 && lstat(path, &file) == 0 && S_ISSOCK(file.st_mode) &&
+        connect(probe, (struct sockaddr *)&address, sizeof address) != 0 && errno == ECONNREFUSED)
+        unlink(path);
+    if (probe >= 0)
+        close(probe);
+}
+
+static enum rc bind_unix(struct listener *listener, struct arena *arena, struct err *err)
+{
+    const char *path = listener->lobby.settings->socket_path;
+
+    uv_pipe_init(&listener->loop, &listener->socket.pipe, false);
+    listener->name = arena_printf(arena, "unix:%s", path);
+    remove_stale_socket(path);
+
+    int result = uv_pipe_bind(&listener->socket.pipe, path);
+
+    if (result == 0 && chmod(path, SOCKET_MODE) != 0)
+        result = uv_translate_sys_error(errno);
+    if (result == 0)
+        return RC_OK;
+
+    /* libuv reports a folder that is missing as one that is forbidden. */
+    return err_set(err, RC_UNAVAILABLE, "cannot listen on %s: %s", listener->name,
+                   result == UV_EACCES ? "its folder is missing, or may not be written"
+                                       : uv_strerror(result));
+}
+
+static enum rc bind_tcp(struct listener *listener, struct arena *arena, struct err *err)
+{
+    struct address address = listener->lobby.settings->address;
+    int fd;
+
+    uv_tcp_init(&listener->loop, &listener->socket.tcp);
+    if (address_listen(&address, &fd, err) != RC_OK)
+        return err->rc;
+    REQUIRE(uv_tcp_open(&listener->socket.tcp, fd) == 0);
+    listener->name = address_text(arena, &address);
+    return RC_OK;
+}
+
+static struct listener *listener_new(struct arena *arena, const struct beanstalk_settings *settings,
+                                     struct jobs *jobs)
+{
+    struct listener *listener = arena_zalloc(arena, sizeof *listener);
+    struct lobby *lobby = &listener->lobby;
+
+    lobby->settings = settings;
+    lobby->on_empty = on_empty;
+    lobby->venue.jobs = jobs;
+    lobby->venue.tenant = settings->tenant;
+    census_init(&lobby->venue.census, arena);
+
+    REQUIRE(uv_loop_init(&listener->loop) == 0);
+    mailbox_init(&lobby->answers, &listener->loop, connection_answered);
+    uv_async_init(&listener->loop, &listener->stop_bell, on_stop);
+    uv_timer_init(&listener->loop, &listener->grace);
+    listener->socket.handle.data = listener;
+    listener->stop_bell.data = listener;
+    listener->grace.data = lobby;
+    return listener;
+}
+
+enum rc beanstalk_open(struct beanstalk *beanstalk, const struct list *settings, struct jobs *jobs,
+                       struct err *err)
+{
+    struct arena *arena = settings->arena;
+
+    beanstalk->listeners = list_in(arena);
+    LIST_EACH (struct beanstalk_settings, entry, settings) {
+        struct listener *listener = listener_new(arena, entry, jobs);
+
+        list_append(&beanstalk->listeners, listener);
+        if ((entry->socket_path != NULL ? bind_unix : bind_tcp)(listener, arena, err) != RC_OK)
+            return err_wrap(err, "beanstalk");
+    }
+    return RC_OK;
+}
+
+static void *serve(void *context)
+{
+    struct listener *listener = context;
+
+    uv_run(&listener->loop, UV_RUN_DEFAULT);
+    return NULL;
+}
+
+void beanstalk_start(struct beanstalk *beanstalk)
+{
+    LIST_EACH (struct listener, listener, &beanstalk->listeners) {
+        REQUIRE(uv_listen(&listener->socket.stream, SOMAXCONN, on_connection) == 0);
+        listener->thread = thread_start("bida-beanstalk", serve, listener);
+        listener->has_thread = true;
+        log_line(LOG_INFO, "beanstalk is served listen=%s tenant=%s", listener->name,
+                 listener->lobby.venue.tenant);
+    }
+}
+
+bool beanstalk_has_busy_workers(const struct beanstalk *beanstalk)
+{
+    LIST_EACH (struct listener, listener, &beanstalk->listeners) {
+        if (listener->lobby.busy_count > 0)
+            return true;
+    }
+    return false;
+}
+
+static void write_metrics(void *context, struct txn *txn, struct buf *out)
+{
+    const struct beanstalk *beanstalk = context;
+    int64_t open = 0;
+    int64_t refused = 0;
+
+    (void)txn;
+    LIST_EACH (struct listener, listener, &beanstalk->listeners) {
+        open += listener->lobby.open_count;
+        refused += listener->lobby.refused_count;
+    }
+    metrics_put_single(out, "bida_beanstalk_connections", "gauge", "Open beanstalk connections.",
+                       (double)open);
+    metrics_put_single(out, "bida_beanstalk_refused_total", "counter",
+                       "Beanstalk connections from a peer that is not allowed, or past the limit.",
+                       (double)refused);
+}
+
+struct metrics_source beanstalk_metrics(struct beanstalk *beanstalk)
+{
+    return (struct metrics_source){ write_metrics, beanstalk };
+}
+
+void beanstalk_drain(struct beanstalk *beanstalk)
+{
+    LIST_EACH (struct listener, listener, &beanstalk->listeners)
+        listener->lobby.venue.is_draining = true;
+}
+
+void beanstalk_begin_stop(struct beanstalk *beanstalk)
+{
+    LIST_EACH (struct listener, listener, &beanstalk->listeners) {
+        if (!listener->was_told_to_stop)
+            uv_async_send(&listener->stop_bell);
+        listener->was_told_to_stop = true;
+    }
+}
+
+void beanstalk_stop(struct beanstalk *beanstalk)
+{
+    beanstalk_begin_stop(beanstalk);
+    LIST_EACH (struct listener, listener, &beanstalk->listeners) {
+        if (listener->has_thread)
+            pthread_join(listener->thread, NULL);
+        else
+            serve(listener); /* only to close its handles */
+        uv_loop_close(&listener->loop);
+        census_fini(&listener->lobby.venue.census);
+    }
+}

@@ -1,0 +1,150 @@
+#include "transports/beanstalk/stats.h"
+
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "transports/beanstalk/protocol/reply.h"
+
+/* The beanstalkd whose protocol this is. */
+#define PROTOCOL_VERSION "1.12"
+
+static void put_stock(struct buf *yaml, const struct stock *stock)
+{
+    yaml_put_int(yaml, "current-jobs-urgent", stock->urgent);
+    yaml_put_int(yaml, "current-jobs-ready", stock->ready);
+    yaml_put_int(yaml, "current-jobs-reserved", stock->reserved);
+    yaml_put_int(yaml, "current-jobs-delayed", stock->delayed);
+    yaml_put_int(yaml, "current-jobs-buried", stock->buried);
+}
+
+static void put_tube(struct buf *yaml, const struct tube *tube, const struct stock *stock)
+{
+    yaml_put_text(yaml, "name", stock->tube);
+    put_stock(yaml, stock);
+    yaml_put_int(yaml, "total-jobs", tube->puts);
+    yaml_put_int(yaml, "current-using", tube->users);
+    yaml_put_int(yaml, "current-watching", tube->watchers);
+    yaml_put_int(yaml, "current-waiting", tube->waiting);
+    yaml_put_int(yaml, "cmd-delete", tube->deletes);
+    yaml_put_int(yaml, "cmd-pause-tube", tube->pauses);
+    yaml_put_int(yaml, "pause", stock->pause);
+    yaml_put_int(yaml, "pause-time-left", stock->pause_left);
+}
+
+/* A queue may have a name that the protocol does not allow, and Pheanstalk throws on a list that
+ * has one. */
+static bool is_protocol_name(const char *name)
+{
+    return *name != '-' && strchr(name, ':') == NULL;
+}
+
+static int by_name(const void *name, const void *other)
+{
+    return strcmp(*(const char *const *)name, *(const char *const *)other);
+}
+
+static struct list tube_names(const struct census *census, const struct order *order)
+{
+    struct list names = list_in(order->arena);
+    GHashTableIter tubes;
+    void *tube;
+
+    g_hash_table_iter_init(&tubes, census->tubes);
+    while (g_hash_table_iter_next(&tubes, NULL, &tube)) {
+        if (tube_is_known(tube))
+            list_append(&names, ((struct tube *)tube)->name);
+    }
+    LIST_EACH (struct stock, stock, &order->stocks) {
+        if (!tube_is_known(census_find(census, stock->tube)))
+            list_append(&names, stock->tube);
+    }
+    qsort(list_slots(&names), names.count, sizeof(void *), by_name);
+    return names;
+}
+
+static void put_work(struct buf *yaml, const struct census *census, const struct order *order)
+{
+    struct stock all = { 0 };
+
+    LIST_EACH (struct stock, stock, &order->stocks) {
+        all.urgent += stock->urgent;
+        all.ready += stock->ready;
+        all.reserved += stock->reserved;
+        all.delayed += stock->delayed;
+        all.buried += stock->buried;
+    }
+    put_stock(yaml, &all);
+    for (enum verb verb = 0; verb <= VERB_PAUSE_TUBE; verb++) {
+        yaml_put_int(yaml, arena_printf(yaml->arena, "cmd-%s", verb_name(verb)),
+                     census->commands[verb]);
+    }
+    yaml_put_int(yaml, "job-timeouts", order->timeouts);
+    yaml_put_int(yaml, "total-jobs", census->total_jobs);
+    yaml_put_int(yaml, "max-job-size", JOB_MAX_PAYLOAD);
+    yaml_put_int(yaml, "current-tubes", (int64_t)tube_names(census, order).count);
+    yaml_put_int(yaml, "current-connections", census->connections);
+    yaml_put_int(yaml, "current-producers", census->producers);
+    yaml_put_int(yaml, "current-workers", census->workers);
+    yaml_put_int(yaml, "current-waiting", census->waiting);
+    yaml_put_int(yaml, "total-connections", census->total_connections);
+}
+
+static void put_seconds(struct buf *yaml, const char *key, struct timeval time)
+{
+    yaml_put_text(yaml, key, arena_printf(yaml->arena, "%ld.%06ld", time.tv_sec, time.tv_usec));
+}
+
+static void put_process(struct buf *yaml, const struct census *census, bool is_draining)
+{
+    /* There is no binlog, but clients fail when a key is missing. */
+    static const char *const binlog_keys[] = {
+        "binlog-oldest-index",    "binlog-current-index", "binlog-records-migrated",
+        "binlog-records-written", "binlog-max-size",
+    };
+    struct rusage usage;
+    struct utsname system;
+
+    REQUIRE(getrusage(RUSAGE_SELF, &usage) == 0 && uname(&system) == 0);
+    yaml_put_int(yaml, "pid", getpid());
+    yaml_put_text(yaml, "version", "\"" PROTOCOL_VERSION "+bida." BIDA_VERSION "\"");
+    put_seconds(yaml, "rusage-utime", usage.ru_utime);
+    put_seconds(yaml, "rusage-stime", usage.ru_stime);
+    yaml_put_int(yaml, "uptime", (clock_steady_ms() - census->started_at_ms) / SECOND_MS);
+    for (size_t i = 0; i < COUNT_OF(binlog_keys); i++)
+        yaml_put_int(yaml, binlog_keys[i], 0);
+    yaml_put_text(yaml, "draining", is_draining ? "true" : "false");
+    yaml_put_text(yaml, "id",
+                  arena_printf(yaml->arena, "\"%s\"", census->id)); /* or it may read as a number */
+    yaml_put_text(yaml, "hostname", system.nodename);
+    yaml_put_text(yaml, "os", system.sysname);
+    yaml_put_text(yaml, "platform", system.machine);
+}
+
+void stats_reply(const struct census *census, bool is_draining, struct order *order)
+{
+    static const struct tube unknown_tube;
+    struct buf yaml = yaml_begin(order->arena);
+
+    if (order->command.verb == VERB_STATS) {
+        put_work(&yaml, census, order);
+        put_process(&yaml, census, is_draining);
+    } else if (order->command.verb == VERB_LIST_TUBES) {
+        struct list names = tube_names(census, order);
+
+        LIST_EACH (const char, name, &names) {
+            if (is_protocol_name(name))
+                yaml_put_item(&yaml, name);
+        }
+    } else {
+        const struct stock *stock = list_at(&order->stocks, 0);
+        const struct tube *tube = census_find(census, stock->tube);
+
+        if (!tube_is_known(tube) && stock_is_empty(stock)) {
+            reply_line(&order->op.reply, "NOT_FOUND");
+            return;
+        }
+        put_tube(&yaml, tube != NULL ? tube : &unknown_tube, stock);
+    }
+    reply_yaml(&order->op.reply, &yaml);
+}

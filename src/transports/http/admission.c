@@ -1,0 +1,40 @@
+#include "transports/http/admission.h"
+
+#include <strings.h>
+
+#include "base/net/address.h"
+
+/* Without tokens, being on this machine is all that a caller proves. A web page can still make a
+ * browser here post to us, or point a name of its own at 127.0.0.1; these headers give it away. */
+static enum rc refuse_foreign(const struct gate_headers *headers, struct err *err)
+{
+    if (headers->host != NULL && !host_is_loopback(headers->host)) {
+        return err_set(err, RC_FORBIDDEN,
+                       "without tokens, the Host header must be localhost or a loopback address");
+    }
+    if (headers->origin == NULL)
+        return RC_OK;
+
+    const char *origin_host = strstr(headers->origin, "://");
+
+    if (origin_host != NULL && headers->host != NULL &&
+        strcasecmp(origin_host + strlen("://"), headers->host) == 0)
+        return RC_OK;
+    return err_set(err, RC_FORBIDDEN, "without tokens, a page from another Origin is refused");
+}
+
+enum rc gate_admit(const struct router *router, const struct access *access,
+                   const struct gate_headers *headers, struct request *request)
+{
+    struct err *err = &request->op.err;
+
+    if (access->callers.count == 0 && refuse_foreign(headers, err) != RC_OK)
+        return err->rc;
+    if (router_match(router, request) != RC_OK)
+        return err->rc;
+    if (request->route->needs == FOR_ANYONE)
+        return request->route->admit == NULL ? RC_OK : request->route->admit(request);
+    if (access_identify(access, headers->authorization, &request->caller, err) != RC_OK)
+        return err->rc;
+    return router_authorize(request);
+}

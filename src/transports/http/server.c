@@ -1,0 +1,350 @@
+/* libmicrohttpd runs inside our event loop, with no thread of its own,
+ * and a connection is parked, and later suspended, while the engine has its request. */
+#include "transports/http/server.h"
+
+#include <microhttpd.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "transports/http/disconnects.h"
+#include "transports/http/microhttpd.h"
+
+/* Connections past the limit are still accepted, so that they can be told why they are refused. */
+#define EXCESS_CONNECTIONS 128
+#define EXCESS_IDLE_SECONDS 2U
+
+#define DRAIN_GRACE_MS (5 * SECOND_MS)
+
+/* Suspending and resuming a connection takes three system calls, where the rest of a request takes
+ * two. So at first it is only parked: the library gets no reply, and asks again on each turn. That
+ * costs a little for each turn, so only a few are parked, and not for long. */
+#define MOST_PARKED 512
+#define LONGEST_PARKING_MS 20
+#define PARKED_TURN_MS 1
+
+struct http_server {
+    struct listener listener; /* first, for server_of */
+    struct arena *arena;
+    struct MHD_Daemon *daemon;
+    const char *url;
+    size_t max_connections;
+    uv_loop_t *loop;
+    uv_poll_t sockets;
+    uv_timer_t timer;
+    uv_check_t turn;
+    struct hang_ups hang_ups;
+    int64_t drain_until_ms;
+    int64_t turn_at_ms;
+    size_t parked_count;
+    bool has_progressed; /* in this turn */
+};
+
+static struct http_server *server_of(const struct exchange *exchange)
+{
+    return (struct http_server *)exchange->listener;
+}
+
+static void unpark(struct http_server *server, struct exchange *exchange)
+{
+    server->parked_count -= exchange->stage == EXCHANGE_PARKED ? 1 : 0;
+}
+
+/* For as long as the engine has the request. */
+static enum MHD_Result await_answer(struct http_server *server, struct exchange *exchange)
+{
+    if (server->parked_count > MOST_PARKED || server->turn_at_ms >= exchange->parked_until_ms) {
+        unpark(server, exchange);
+        exchange->stage = EXCHANGE_SUSPENDED;
+        MHD_suspend_connection(exchange->connection);
+        if (exchange->may_wait)
+            hang_ups_watch(&server->hang_ups, exchange);
+    }
+    return MHD_YES;
+}
+
+static enum MHD_Result on_whole_request(struct http_server *server, struct exchange *exchange)
+{
+    if (exchange->stage == EXCHANGE_ANSWERED || !exchange_submit(exchange))
+        return wire_send_reply(exchange);
+
+    exchange->stage = EXCHANGE_PARKED;
+    exchange->parked_until_ms = server->turn_at_ms + (exchange->may_wait ? 0 : LONGEST_PARKING_MS);
+    server->parked_count++;
+    return await_answer(server, exchange);
+}
+
+/* Called for the headers, for each part of the body, and from its end until there is a reply. */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *path, const char *method, const char *version,
+                                  const char *part, size_t *part_size, void **request_context)
+{
+    struct http_server *server = context;
+    struct exchange *exchange = *request_context;
+
+    (void)version;
+    if (exchange != NULL && exchange->stage == EXCHANGE_PARKED)
+        return await_answer(server, exchange);
+
+    server->has_progressed = true;
+    if (exchange == NULL) {
+        *request_context = exchange_new(&server->listener, method, path);
+        return wire_read_headers(*request_context, connection);
+    }
+
+    if (*part_size > 0) {
+        bool goes_on = exchange_add_body(exchange, (struct slice){ part, *part_size });
+
+        *part_size = 0;
+        return goes_on ? MHD_YES : MHD_NO;
+    }
+
+    return on_whole_request(server, exchange);
+}
+
+static void on_answer(void *subject)
+{
+    struct exchange *exchange = subject;
+
+    exchange->listener->submitted_count--;
+    if (exchange->stage == EXCHANGE_ORPHANED) {
+        exchange_free(exchange);
+        return;
+    }
+    if (exchange->stage == EXCHANGE_SUSPENDED && exchange->may_wait)
+        hang_ups_forget(&server_of(exchange)->hang_ups, exchange);
+    if (exchange->stage == EXCHANGE_SUSPENDED)
+        MHD_resume_connection(exchange->connection);
+    unpark(server_of(exchange), exchange);
+    exchange->stage = EXCHANGE_ANSWERED;
+}
+
+static void on_request_end(void *context, struct MHD_Connection *connection, void **request_context,
+                           enum MHD_RequestTerminationCode why)
+{
+    struct exchange *exchange = *request_context;
+
+    (void)connection;
+    (void)why;
+    *request_context = NULL;
+    if (exchange != NULL && exchange->stage == EXCHANGE_PARKED) {
+        unpark(context, exchange);
+        exchange->stage = EXCHANGE_ORPHANED;
+    } else if (exchange != NULL) {
+        exchange_free(exchange);
+    }
+}
+
+/* A connection's context is not NULL if it is past the limit. */
+static void on_connection(void *context, struct MHD_Connection *connection, void **socket_context,
+                          enum MHD_ConnectionNotificationCode event)
+{
+    struct http_server *server = context;
+    struct listener *listener = &server->listener;
+
+    if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        listener->connection_count -= *socket_context == NULL ? 1 : 0;
+    } else if (listener->connection_count < server->max_connections) {
+        listener->connection_count++;
+    } else {
+        *socket_context = server;
+        MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, EXCESS_IDLE_SECONDS);
+    }
+}
+
+/* The sockets and the timer only have to wake the loop; take_turn does the work. */
+static void on_sockets(uv_poll_t *poll, int status, int events)
+{
+    (void)poll;
+    (void)status;
+    (void)events;
+}
+
+static void on_timer(uv_timer_t *timer);
+
+static bool has_drained(const struct http_server *server)
+{
+    const struct listener *listener = &server->listener;
+
+    return listener->is_stopping && listener->submitted_count == 0 &&
+           (listener->open_count == 0 || clock_steady_ms() >= server->drain_until_ms);
+}
+
+/* To the library, a parked connection is work left. If this guesses wrong, as it may in a TLS
+ * handshake, that work waits for PARKED_TURN_MS at most. */
+static bool seems_only_parked(const struct http_server *server)
+{
+    const struct listener *listener = &server->listener;
+    bool others_move = server->has_progressed && listener->open_count > listener->submitted_count;
+
+    return server->parked_count > 0 && !others_move;
+}
+
+static void take_turn(struct http_server *server)
+{
+    MHD_UNSIGNED_LONG_LONG timeout_ms = HOUR_MS;
+
+    server->turn_at_ms = clock_steady_ms();
+    server->has_progressed = false;
+    MHD_run(server->daemon);
+    if (has_drained(server)) {
+        /* The loop would finish its round, and might take one more request. */
+        uv_check_stop(&server->turn);
+        uv_timer_stop(&server->timer);
+        uv_stop(server->loop);
+        return;
+    }
+
+    MHD_get_timeout(server->daemon, &timeout_ms);
+    if (server->listener.is_stopping && timeout_ms > SECOND_MS)
+        timeout_ms = SECOND_MS;
+
+    if (timeout_ms == 0 && seems_only_parked(server))
+        timeout_ms = PARKED_TURN_MS;
+
+    /* With work left, ring our own bell: the loop then looks at signals and answers first. */
+    if (timeout_ms > 0)
+        uv_timer_start(&server->timer, on_timer, timeout_ms, 0);
+    else
+        uv_async_send(&server->listener.answers.bell);
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    take_turn(timer->data);
+}
+
+static void on_turn(uv_check_t *turn)
+{
+    take_turn(turn->data);
+}
+
+/* Raises the limit on open files, and returns how many connections fit. A quarter of the files is
+ * left for the store and for outbound requests. */
+static size_t fit_connections(size_t wanted)
+{
+    struct rlimit files;
+
+    REQUIRE(getrlimit(RLIMIT_NOFILE, &files) == 0);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+
+    size_t room = files.rlim_max / 4 * 3;
+    size_t fitting = min_size(wanted, room > EXCESS_CONNECTIONS ? room - EXCESS_CONNECTIONS : 1);
+
+    if (fitting < wanted)
+        log_line(LOG_WARN, "the limit on open files allows only %zu connections", fitting);
+    return fitting;
+}
+
+static struct MHD_Daemon *start_daemon(struct http_server *server, int fd)
+{
+    const struct http_settings *settings = server->listener.settings;
+    bool has_tls = settings->tls_certificate != NULL;
+    unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0);
+    struct MHD_OptionItem options[] = {
+        { MHD_OPTION_LISTEN_SOCKET, fd, NULL },
+        { MHD_OPTION_CONNECTION_LIMIT, (intptr_t)server->max_connections + EXCESS_CONNECTIONS,
+          NULL },
+        { MHD_OPTION_CONNECTION_TIMEOUT, settings->idle_ms / SECOND_MS, NULL },
+        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, WIRE_CONNECTION_MEMORY, NULL },
+        { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_request_end, server },
+        { MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server },
+        { MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)wire_keep_escapes, NULL },
+        { has_tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
+          (void *)settings->tls_certificate },
+        { MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)settings->tls_key },
+        { MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1" },
+        { MHD_OPTION_END, 0, NULL },
+    };
+
+    return MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,
+                            MHD_OPTION_END);
+}
+
+static void join_loop(struct http_server *server)
+{
+    int epoll_fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+
+    mailbox_init(&server->listener.answers, server->loop, on_answer);
+    REQUIRE(uv_poll_init(server->loop, &server->sockets, epoll_fd) == 0);
+    uv_poll_start(&server->sockets, UV_READABLE, on_sockets);
+    hang_ups_init(&server->hang_ups, server->loop);
+    uv_timer_init(server->loop, &server->timer);
+    uv_check_init(server->loop, &server->turn);
+    uv_check_start(&server->turn, on_turn);
+    server->timer.data = server;
+    server->turn.data = server;
+}
+
+enum rc http_server_new(const struct http_parts *parts, struct http_server **server,
+                        struct err *err)
+{
+    struct address address = parts->settings->address;
+    bool has_tls = parts->settings->tls_certificate != NULL;
+    int fd;
+
+    *server = NULL;
+    if (address_listen(&address, &fd, err) != RC_OK)
+        return err->rc;
+
+    struct arena *arena = arena_new();
+    struct http_server *made = arena_zalloc(arena, sizeof *made);
+
+    made->arena = arena;
+    made->loop = parts->loop;
+    made->url =
+        arena_printf(arena, "http%s://%s", has_tls ? "s" : "", address_text(arena, &address));
+    made->max_connections = fit_connections(parts->settings->max_connections);
+    made->listener.settings = parts->settings;
+    made->listener.access = parts->access;
+    made->listener.router = parts->router;
+    made->listener.engine = parts->engine;
+
+    made->daemon = start_daemon(made, fd);
+    if (made->daemon == NULL) {
+        arena_free(arena);
+        return err_set(err, RC_INVALID, "cannot start the listener%s",
+                       has_tls ? "; is tls/key the key of tls/cert, without a passphrase?" : "");
+    }
+    join_loop(made);
+    *server = made;
+    return RC_OK;
+}
+
+const char *http_server_url(const struct http_server *server)
+{
+    return server->url;
+}
+
+struct metrics_source http_server_metrics(struct http_server *server)
+{
+    return (struct metrics_source){ listener_write_metrics, &server->listener };
+}
+
+void http_server_drain(struct http_server *server)
+{
+    if (server->listener.is_stopping)
+        return;
+    server->listener.is_stopping = true;
+    server->drain_until_ms = clock_steady_ms() + DRAIN_GRACE_MS;
+    close(MHD_quiesce_daemon(server->daemon));
+    uv_async_send(&server->listener.answers.bell); /* for a turn, which may be the last */
+}
+
+void http_server_free(struct http_server *server)
+{
+    if (server == NULL)
+        return;
+
+    mailbox_fini(&server->listener.answers);
+    uv_close((uv_handle_t *)&server->sockets, NULL);
+    uv_close((uv_handle_t *)&server->timer, NULL);
+    uv_close((uv_handle_t *)&server->turn, NULL);
+    hang_ups_close(&server->hang_ups);
+    uv_run(server->loop, UV_RUN_NOWAIT); /* a handle is closed on the loop's next turn */
+
+    MHD_stop_daemon(server->daemon);
+    hang_ups_fini(&server->hang_ups);
+    arena_free(server->arena);
+}

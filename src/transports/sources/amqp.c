@@ -1,0 +1,291 @@
+/* The source `amqp`: a queue at RabbitMQ. A haul is acked once it is stored, and whatever has not
+ * been acked when the connection ends is delivered again. */
+#include "transports/sources/amqp_settings.h"
+
+#include <amqp.h>
+#include <amqp_ssl_socket.h>
+#include <amqp_tcp_socket.h>
+#include <openssl/ssl.h>
+#include <stdlib.h>
+
+#define CHANNEL 1
+#define CONSUMER_TAG "bida"
+#define TIMEOUT_S 5
+#define FIRST_WAIT_US 200000 /* how long a stop may have to wait */
+
+/* Once messages are flowing, a moment's wait for more saves a commit. */
+#define LATER_WAIT_US 1000
+
+static enum rc fail_with(int status, struct err *err)
+{
+    return err_set(err, RC_UNAVAILABLE, "RabbitMQ: %s", amqp_error_string2(status));
+}
+
+static enum rc fail_as_told(amqp_method_t method, struct err *err)
+{
+    amqp_bytes_t text = amqp_cstring_bytes("it has stopped delivering; was the queue deleted?");
+
+    if (method.id == AMQP_CONNECTION_CLOSE_METHOD)
+        text = ((const amqp_connection_close_t *)method.decoded)->reply_text;
+    else if (method.id == AMQP_CHANNEL_CLOSE_METHOD)
+        text = ((const amqp_channel_close_t *)method.decoded)->reply_text;
+    return err_set(err, RC_UNAVAILABLE, "RabbitMQ: %.*s", (int)text.len, (const char *)text.bytes);
+}
+
+static enum rc check(amqp_rpc_reply_t reply, struct err *err)
+{
+    if (reply.reply_type == AMQP_RESPONSE_NORMAL)
+        return RC_OK;
+    if (reply.reply_type == AMQP_RESPONSE_SERVER_EXCEPTION)
+        return fail_as_told(reply.reply, err);
+    return fail_with(reply.library_error, err);
+}
+
+static enum rc check_last(amqp_connection_state_t connection, struct err *err)
+{
+    return check(amqp_get_rpc_reply(connection), err);
+}
+
+static enum rc set_up_tls(amqp_socket_t *socket, const struct amqp_settings *settings,
+                          struct err *err)
+{
+    amqp_ssl_socket_set_verify_peer(socket, 1);
+    amqp_ssl_socket_set_verify_hostname(socket, 1);
+    if (settings->ca == NULL)
+        SSL_CTX_set_default_verify_paths(amqp_ssl_socket_get_context(socket));
+    else if (amqp_ssl_socket_set_cacert(socket, settings->ca) != AMQP_STATUS_OK)
+        return err_set(err, RC_UNAVAILABLE, "%s is not a certificate that can be read",
+                       settings->ca);
+
+    if (settings->cert != NULL &&
+        amqp_ssl_socket_set_key(socket, settings->cert, settings->key) != AMQP_STATUS_OK)
+        return err_set(err, RC_UNAVAILABLE, "%s and its key cannot be read", settings->cert);
+    return RC_OK;
+}
+
+static enum rc dial(amqp_connection_state_t connection, const struct amqp_settings *settings,
+                    struct err *err)
+{
+    amqp_socket_t *socket =
+        settings->has_tls ? amqp_ssl_socket_new(connection) : amqp_tcp_socket_new(connection);
+    struct timeval timeout = { .tv_sec = TIMEOUT_S };
+
+    REQUIRE(socket != NULL);
+    if (settings->has_tls && set_up_tls(socket, settings, err) != RC_OK)
+        return err->rc;
+
+    int status = amqp_socket_open_noblock(socket, settings->host, (int)settings->port, &timeout);
+
+    if (status != AMQP_STATUS_OK) {
+        return err_set(err, RC_UNAVAILABLE, "cannot connect to RabbitMQ at %s:%" PRId64 ": %s",
+                       settings->host, settings->port, amqp_error_string2(status));
+    }
+    amqp_set_handshake_timeout(connection, &timeout);
+    amqp_set_rpc_timeout(connection, &timeout);
+    return RC_OK;
+}
+
+static enum rc log_in(amqp_connection_state_t connection, const struct amqp_settings *settings,
+                      struct err *err)
+{
+    /* Without this, the broker says nothing when the queue is deleted. */
+    amqp_table_entry_t wish = { amqp_cstring_bytes("consumer_cancel_notify"),
+                                { AMQP_FIELD_KIND_BOOLEAN, { .boolean = 1 } } };
+    amqp_table_entry_t entry = { amqp_cstring_bytes("capabilities"),
+                                 { AMQP_FIELD_KIND_TABLE, { .table = { 1, &wish } } } };
+    amqp_table_t properties = { 1, &entry };
+
+    if (check(amqp_login_with_properties(connection, settings->vhost, AMQP_DEFAULT_MAX_CHANNELS,
+                                         AMQP_DEFAULT_FRAME_SIZE, (int)settings->heartbeat_s,
+                                         &properties, AMQP_SASL_METHOD_PLAIN, settings->login,
+                                         settings->password),
+              err) != RC_OK)
+        return err->rc;
+    amqp_channel_open(connection, CHANNEL);
+    return check_last(connection, err);
+}
+
+/* After a passive declaration. The broker says "no" by closing the channel, which is opened again.
+ */
+static enum rc check_existence(amqp_connection_state_t connection, bool *exists, struct err *err)
+{
+    amqp_rpc_reply_t reply = amqp_get_rpc_reply(connection);
+    amqp_channel_close_ok_t closed = { 0 };
+
+    *exists = reply.reply_type != AMQP_RESPONSE_SERVER_EXCEPTION ||
+              reply.reply.id != AMQP_CHANNEL_CLOSE_METHOD ||
+              ((const amqp_channel_close_t *)reply.reply.decoded)->reply_code != AMQP_NOT_FOUND;
+    if (*exists)
+        return check(reply, err);
+
+    amqp_send_method(connection, CHANNEL, AMQP_CHANNEL_CLOSE_OK_METHOD, &closed);
+    amqp_channel_open(connection, CHANNEL);
+    return check_last(connection, err);
+}
+
+/* These two use one that exists as it is, since a declaration that differs from it would fail. */
+static enum rc declare_queue(amqp_connection_state_t connection, amqp_bytes_t name, struct err *err)
+{
+    bool exists;
+
+    amqp_queue_declare(connection, CHANNEL, name, /* passive */ true, false, false, false,
+                       amqp_empty_table);
+    if (check_existence(connection, &exists, err) != RC_OK || exists)
+        return err->rc;
+    amqp_queue_declare(connection, CHANNEL, name, false, /* durable */ true, false, false,
+                       amqp_empty_table);
+    return check_last(connection, err);
+}
+
+static enum rc declare_exchange(amqp_connection_state_t connection,
+                                const struct amqp_settings *settings, struct err *err)
+{
+    amqp_bytes_t name = amqp_cstring_bytes(settings->exchange);
+    amqp_bytes_t type = amqp_cstring_bytes(settings->exchange_type);
+    bool exists;
+
+    amqp_exchange_declare(connection, CHANNEL, name, type, /* passive */ true, false, false, false,
+                          amqp_empty_table);
+    if (check_existence(connection, &exists, err) != RC_OK || exists)
+        return err->rc;
+    amqp_exchange_declare(connection, CHANNEL, name, type, false, /* durable */ true, false, false,
+                          amqp_empty_table);
+    return check_last(connection, err);
+}
+
+static enum rc declare(amqp_connection_state_t connection, const struct amqp_settings *settings,
+                       struct err *err)
+{
+    amqp_bytes_t queue = amqp_cstring_bytes(settings->queue);
+
+    if (declare_queue(connection, queue, err) != RC_OK || settings->exchange == NULL ||
+        declare_exchange(connection, settings, err) != RC_OK)
+        return err->rc;
+
+    LIST_EACH (const char, key, &settings->routing_keys) {
+        amqp_queue_bind(connection, CHANNEL, queue, amqp_cstring_bytes(settings->exchange),
+                        amqp_cstring_bytes(key), amqp_empty_table);
+        if (check_last(connection, err) != RC_OK)
+            return err->rc;
+    }
+    return RC_OK;
+}
+
+static enum rc subscribe(amqp_connection_state_t connection, const struct amqp_settings *settings,
+                         struct err *err)
+{
+    if (settings->declares && declare(connection, settings, err) != RC_OK)
+        return err->rc;
+    amqp_basic_qos(connection, CHANNEL, 0, (uint16_t)settings->prefetch, false);
+    if (check_last(connection, err) != RC_OK)
+        return err->rc;
+    amqp_basic_consume(connection, CHANNEL, amqp_cstring_bytes(settings->queue),
+                       amqp_cstring_bytes(CONSUMER_TAG), false,
+                       /* no_ack */ false, false, amqp_empty_table);
+    return check_last(connection, err);
+}
+
+static void *open_link(const struct source *source, struct err *err)
+{
+    const struct amqp_settings *settings = source->details;
+    amqp_connection_state_t connection = amqp_new_connection();
+
+    REQUIRE(connection != NULL);
+    err_clear(err);
+    if (dial(connection, settings, err) == RC_OK && log_in(connection, settings, err) == RC_OK &&
+        subscribe(connection, settings, err) == RC_OK)
+        return connection;
+    amqp_destroy_connection(connection);
+    return NULL;
+}
+
+/* Closing the channel first makes sure that the broker has acted on the last ack. */
+static void close_link(void *connection)
+{
+    amqp_set_rpc_timeout(connection, &(struct timeval){ .tv_sec = 1 });
+    if (amqp_channel_close(connection, CHANNEL, AMQP_REPLY_SUCCESS).reply_type ==
+        AMQP_RESPONSE_NORMAL)
+        amqp_connection_close(connection, AMQP_REPLY_SUCCESS);
+    amqp_destroy_connection(connection);
+}
+
+/* Something other than a delivery has come. It can only be the end of the subscription. */
+static enum rc read_bad_news(amqp_connection_state_t connection, struct err *err)
+{
+    amqp_frame_t frame;
+    int status = amqp_simple_wait_frame(connection, &frame);
+
+    if (status != AMQP_STATUS_OK || frame.frame_type != AMQP_FRAME_METHOD)
+        return fail_with(status != AMQP_STATUS_OK ? status : AMQP_STATUS_UNEXPECTED_STATE, err);
+    return fail_as_told(frame.payload.method, err);
+}
+
+static void add_message(struct haul *haul, const amqp_envelope_t *envelope)
+{
+    const amqp_message_t *message = &envelope->message;
+    const amqp_basic_properties_t *properties = &message->properties;
+    struct find *find = haul_add(haul, (struct slice){ message->body.bytes, message->body.len });
+
+    find->is_redelivered = envelope->redelivered;
+    if ((properties->_flags & AMQP_BASIC_MESSAGE_ID_FLAG) != 0)
+        find->id = arena_copy(haul->finds.arena, (struct slice){ properties->message_id.bytes,
+                                                                 properties->message_id.len });
+}
+
+static enum rc take(void *connection, struct haul *haul, struct err *err)
+{
+    uint64_t last_tag = 0;
+
+    for (size_t bytes = 0; haul->finds.count < HAUL_MAX_ITEMS && bytes < HAUL_MAX_BYTES;) {
+        struct timeval wait = { .tv_usec = last_tag == 0 ? FIRST_WAIT_US : LATER_WAIT_US };
+        amqp_envelope_t envelope;
+
+        amqp_maybe_release_buffers(connection);
+
+        amqp_rpc_reply_t reply = amqp_consume_message(connection, &envelope, &wait, 0);
+        int status = reply.reply_type == AMQP_RESPONSE_LIBRARY_EXCEPTION ? reply.library_error
+                                                                         : AMQP_STATUS_OK;
+
+        if (status == AMQP_STATUS_TIMEOUT)
+            break;
+        if (status == AMQP_STATUS_UNEXPECTED_STATE)
+            return read_bad_news(connection, err);
+        if (check(reply, err) != RC_OK)
+            return err->rc;
+
+        add_message(haul, &envelope);
+        bytes += envelope.message.body.len;
+        last_tag = envelope.delivery_tag;
+        amqp_destroy_envelope(&envelope);
+    }
+    if (last_tag != 0)
+        haul->receipt = arena_printf(haul->finds.arena, "%" PRIu64, last_tag);
+    return RC_OK;
+}
+
+/* It asks for no reply, as waiting for one would hold all that was sent before it in memory. */
+static enum rc hush(void *connection, struct err *err)
+{
+    amqp_basic_cancel_t cancel = { amqp_cstring_bytes(CONSUMER_TAG), .nowait = true };
+    int status = amqp_send_method(connection, CHANNEL, AMQP_BASIC_CANCEL_METHOD, &cancel);
+
+    return status == AMQP_STATUS_OK ? RC_OK : fail_with(status, err);
+}
+
+static enum rc release(void *connection, const char *receipt, struct err *err)
+{
+    int status =
+        amqp_basic_ack(connection, CHANNEL, strtoull(receipt, NULL, 10), /* and all before */ true);
+
+    return status == AMQP_STATUS_OK ? RC_OK : fail_with(status, err);
+}
+
+const struct source_type amqp_source = {
+    .name = "amqp",
+    .read_settings = amqp_settings_read,
+    .open = open_link,
+    .close = close_link,
+    .take = take,
+    .hush = hush,
+    .release = release,
+};

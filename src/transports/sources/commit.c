@@ -1,0 +1,208 @@
+#include "transports/sources/commit.h"
+
+#include "core/engine/counters.h"
+#include "messages/records/message.h"
+#include "transports/sources/redelivery.h"
+
+struct source_row {
+    const char *name;
+    int64_t version;
+    const char *receipt;
+};
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct source_row, name, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct source_row, version, FIELD_INT64, COLUMN_CHANGING),
+    DB_COLUMN(struct source_row, receipt, FIELD_TEXT, COLUMN_CHANGING),
+};
+
+static const struct db_table table = DB_TABLE("bida_sources", struct source_row, columns);
+
+static struct source_row *lock_row(struct txn *txn, const struct source *source)
+{
+    const char *name = arena_printf(txn->arena, "%s %s", source->caller.tenant, source->name);
+    struct list only = list_of(txn->arena, name);
+    struct map locked = db_claim_named(txn->db, txn->arena, &table, &only);
+
+    return map_get(&locked, slice_of(name));
+}
+
+struct shelf source_shelf(struct arena *arena, const struct source *source)
+{
+    if (source->buffer != NULL)
+        return (struct shelf){ source->buffer->tenant, source->buffer->subject };
+    return (struct shelf){ source->caller.tenant, arena_printf(arena, "sources/%s", source->name) };
+}
+
+static int64_t count_waiting(struct txn *txn, const struct source *source)
+{
+    const char *tenant = source->caller.tenant;
+    int64_t count = 0;
+
+    if (source->target == INTO_QUEUE)
+        return counters_read(txn, JOB_COUNTS, tenant, source->queue).of[JOB_WAITING];
+    for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++)
+        count += counters_read(txn, JOB_COUNTS, tenant, channels[channel]->queue).of[JOB_WAITING];
+    return count;
+}
+
+static enum rc check_room(struct txn *txn, const struct source *source, struct err *err)
+{
+    if (source->target == INTO_COLLECTOR)
+        return source->buffer->check_room(txn, source->buffer, err);
+    if (source->target == INTO_ANYTHING || count_waiting(txn, source) < source->backlog)
+        return RC_OK;
+    return err_set(err, RC_TOO_MANY, "%s has its full backlog of %" PRId64, source->into,
+                   source->backlog);
+}
+
+/* A fresh copy of each request that was read without a fault, as the landing may run again. */
+static struct list ops_of(struct txn *txn, const struct landing *landing, struct list *copies)
+{
+    struct list ops = list_in(txn->arena);
+
+    LIST_EACH (struct request, request, &landing->requests) {
+        struct request *copy = arena_alloc(txn->arena, sizeof *copy);
+
+        *copy = *request;
+        copy->arena = txn->arena;
+        copy->op.reply = buf_in(txn->arena);
+        copy->may_overfill = true;
+        list_append(copies, copy);
+        if (copy->op.err.rc == RC_OK)
+            list_append(&ops, &copy->op);
+    }
+    return ops;
+}
+
+/* The first request whose buffer is full, or NULL. */
+static const struct request *find_full(struct txn *txn, const struct list *requests,
+                                       struct err *err)
+{
+    const struct buffer *checked = NULL;
+
+    LIST_EACH (struct request, request, requests) {
+        if (request->op.err.rc != RC_OK || request->buffer == NULL || request->buffer == checked)
+            continue;
+        checked = request->buffer;
+        if (checked->check_room(txn, checked, err) != RC_OK)
+            return request;
+    }
+    return NULL;
+}
+
+static void keep_rejects(const struct sources *sources, struct txn *txn,
+                         const struct landing *landing, const struct list *requests)
+{
+    struct list rejects = list_in(txn->arena);
+
+    for (size_t i = 0; i < requests->count; i++) {
+        const struct request *request = requests->items[i];
+        const struct find *find = list_at(&landing->haul.finds, i);
+
+        if (request->op.err.rc == RC_OK)
+            continue;
+
+        struct reject *reject = reject_new(txn, find->body, request->op.err.detail);
+
+        reject->method = find->method != NULL ? find->method : "POST";
+        reject->path = find->path != NULL ? find->path : landing->source->path;
+        list_append(&rejects, reject);
+    }
+    rejects_add(sources->alerts, txn, source_shelf(txn->arena, landing->source), &rejects);
+}
+
+enum rc landing_apply(const struct sources *sources, struct txn *txn, const struct landing *landing,
+                      struct err *err)
+{
+    struct list requests = list_in(txn->arena);
+    struct list ops = ops_of(txn, landing, &requests);
+
+    if (!landing->may_overfill && find_full(txn, &requests, err) != NULL)
+        return err->rc;
+    txn_run_in_order(txn, &ops);
+    keep_rejects(sources, txn, landing, &requests);
+    return RC_OK;
+}
+
+/* Leaves out what a broker has delivered again, and is stored already. */
+static struct landing without_repeats(struct txn *txn, const struct landing *landing)
+{
+    struct landing fresh = *landing;
+
+    if (landing->source->most_unacked == 0 || landing->connection_id == 0)
+        return fresh;
+    if (landing->requests.count == 0)
+        redelivery_forget(txn, landing);
+
+    struct list places = redelivery_sort_out(txn, landing);
+
+    fresh.requests = list_in(txn->arena);
+    fresh.haul.finds = list_in(txn->arena);
+    LIST_EACH (size_t, place, &places) {
+        list_append(&fresh.requests, landing->requests.items[*place]);
+        list_append(&fresh.haul.finds, landing->haul.finds.items[*place]);
+    }
+    return fresh;
+}
+
+static void run_landing(struct txn *txn, struct op *op)
+{
+    struct landing *landing = op->input;
+    const struct source *source = landing->source;
+    struct source_row *row = source->type->has_lasting_receipts ? lock_row(txn, source) : NULL;
+
+    if (row != NULL && row->version != landing->version) {
+        landing->stored_version = row->version;
+        landing->stored_receipt = arena_strdup(landing->requests.arena, row->receipt);
+        err_set(&op->err, RC_CONFLICT, "another node has taken from the source");
+        return;
+    }
+    if (!landing->may_overfill && check_room(txn, source, &op->err) != RC_OK)
+        return;
+
+    const struct request *full =
+        landing->may_overfill ? NULL : find_full(txn, &landing->requests, &op->err);
+
+    if (full != NULL) {
+        landing->full_path = full->path;
+        return;
+    }
+
+    struct landing fresh = without_repeats(txn, landing);
+
+    fresh.may_overfill = true; /* it has been checked */
+    REQUIRE(landing_apply(op->context, txn, &fresh, &op->err) == RC_OK);
+
+    counters_change(txn, SOURCE_COUNTS, source->caller.tenant, source->name)->of[0] +=
+        (int64_t)fresh.requests.count;
+    landing->stored_receipt = landing->haul.receipt;
+    if (row != NULL) {
+        struct list only = list_of(txn->arena, row);
+
+        landing->stored_version = ++row->version;
+        row->receipt = landing->haul.receipt;
+        db_write(txn->db, &table, DB_UPDATE, &only);
+    }
+}
+
+static void run_outage(struct txn *txn, struct op *op)
+{
+    const struct sources *sources = op->context;
+    const struct outage *outage = op->input;
+    const struct source *source = outage->source;
+    struct alarm alarm = { .cause = { source->caller.tenant, "source_failing", source->name },
+                           .subject = source->name };
+
+    lock_row(txn, source); /* so that two nodes raise one alert */
+    if (outage->error == NULL) {
+        alerts_resolve(txn, alarm.cause);
+        return;
+    }
+    alarm.detail =
+        arena_printf(txn->arena, "the source %s cannot be read: %s", source->name, outage->error);
+    alerts_raise(sources->alerts, txn, alarm);
+}
+
+const struct op_kind landing_kind = { .run = run_landing };
+const struct op_kind outage_kind = { .run = run_outage };

@@ -1,0 +1,188 @@
+/* Plugs sources into the server, with the routes that show them and deal with their rejects. */
+#include "transports/sources/sources.h"
+
+#include "base/json/write.h"
+#include "core/api/page.h"
+#include "core/engine/counters.h"
+#include "core/rejects/routes.h"
+#include "transports/sources/commit.h"
+#include "transports/sources/translate.h"
+
+static const char *const state_names[PUMP_STATE_COUNT] = {
+    [PUMP_CONNECTING] = "connecting",
+    [PUMP_RUNNING] = "running",
+    [PUMP_PAUSED] = "paused",
+    [PUMP_FAILING] = "failing",
+};
+
+static void put_source(struct txn *txn, struct buf *out, const struct pump *pump)
+{
+    const struct source *source = pump->source;
+    struct pump_status status = pump_status(pump);
+
+    json_begin_object(out, NULL);
+    json_put_text(out, "name", source->name);
+    json_put_text(out, "type", source->type->name);
+    json_put_text(out, "into", source->into);
+    json_put_text(out, "state", state_names[status.state]);
+    json_put_time(out, "since", status.since);
+    json_put_text(out, "error", *status.error == '\0' ? NULL : status.error);
+    json_begin_object(out, "counts");
+    json_put_int(out, "received",
+                 counters_read(txn, SOURCE_COUNTS, source->caller.tenant, source->name).of[0]);
+    json_put_int(out, "rejected", rejects_count(txn, source_shelf(txn->arena, source)));
+    json_end_object(out);
+    json_end_object(out);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct sources *sources = op->context;
+
+    page_begin(&op->reply);
+    LIST_EACH (struct pump, pump, &sources->pumps) {
+        if (strcmp(pump->source->caller.tenant, request_of(op)->caller->tenant) == 0)
+            put_source(txn, &op->reply, pump);
+    }
+    page_end(&op->reply, NULL);
+}
+
+/* Each is read anew, by the settings as they are now. One that is refused again is a new reject. */
+static struct list land_again(void *context, const void *subject, struct txn *txn,
+                              const struct list *rejects)
+{
+    const struct sources *sources = context;
+    struct landing landing = { .source = subject,
+                               .haul.finds = list_in(txn->arena),
+                               .requests = list_in(txn->arena) };
+    struct err full;
+
+    LIST_EACH (struct reject, reject, rejects) {
+        struct find *find = haul_add(&landing.haul, reject->data);
+
+        if (landing.source->target == INTO_ANYTHING) {
+            find->method = reject->method;
+            find->path = reject->path;
+        }
+        list_append(&landing.requests,
+                    translate(txn->arena, sources->router, landing.source, find));
+    }
+    return landing_apply(sources, txn, &landing, &full) == RC_OK ? *rejects : list_in(txn->arena);
+}
+
+/* The fields are checked first, as on every route, so this comes in two steps. */
+static const struct source *source_in_path(const struct request *request, struct shelf *shelf)
+{
+    const struct sources *sources = request->op.context;
+    const struct source *source =
+        sources_find(sources->all, request->caller->tenant, request->params[0]);
+
+    *shelf = source != NULL ? source_shelf(request->arena, source) : (struct shelf){ 0 };
+    return source;
+}
+
+static void require_source(struct request *request, struct fields *fields,
+                           const struct source *source)
+{
+    if (fields_close(fields) == RC_OK && source == NULL)
+        err_set(fields->err, RC_NOT_FOUND, "the settings have no source %.100s",
+                request->params[0]);
+}
+
+static void read_rejects(struct request *request, struct fields *query)
+{
+    struct shelf shelf;
+    const struct source *source = source_in_path(request, &shelf);
+
+    rejects_read_list(request, query, shelf);
+    require_source(request, query, source);
+}
+
+static void read_order(struct request *request, struct fields *body, reject_taker *take)
+{
+    struct shelf shelf;
+    const struct source *source = source_in_path(request, &shelf);
+
+    rejects_read_order(request, body, shelf, take, source);
+    require_source(request, body, source);
+
+    /* The rejects of the sink and of other sources are on that shelf too. */
+    if (fields_ok(body) && source != NULL && source->buffer != NULL)
+        err_coded(body->err, RC_CONFLICT, "wrong_state",
+                  "its rejects are its collector's; see /v1/%s/rejects", source->into);
+}
+
+static void read_retry(struct request *request, struct fields *body)
+{
+    read_order(request, body, land_again);
+}
+
+static void read_dismissal(struct request *request, struct fields *body)
+{
+    read_order(request, body, NULL);
+}
+
+static void write_counts(const struct sources *sources, struct txn *txn, struct buf *out)
+{
+    metrics_describe(out, "bida_source_items_total", "counter", "Items taken from a source.");
+    LIST_EACH (struct pump, pump, &sources->pumps) {
+        const char *tenant = pump->source->caller.tenant;
+        const char *name = pump->source->name;
+
+        metrics_put(out, "bida_source_items_total", LABELS("tenant", tenant, "source", name),
+                    (double)counters_read(txn, SOURCE_COUNTS, tenant, name).of[0]);
+    }
+
+    metrics_describe(out, "bida_source_rejects", "gauge", "Those that were refused, and are kept.");
+    LIST_EACH (struct pump, pump, &sources->pumps) {
+        const struct source *source = pump->source;
+
+        metrics_put(out, "bida_source_rejects",
+                    LABELS("tenant", source->caller.tenant, "source", source->name),
+                    (double)rejects_count(txn, source_shelf(txn->arena, source)));
+    }
+}
+
+static void write_metrics(void *context, struct txn *txn, struct buf *out)
+{
+    const struct sources *sources = context;
+
+    write_counts(sources, txn, out);
+    metrics_describe(out, "bida_source_up", "gauge",
+                     "1 while this node is taking from the source.");
+    LIST_EACH (struct pump, pump, &sources->pumps) {
+        metrics_put(out, "bida_source_up",
+                    LABELS("tenant", pump->source->caller.tenant, "source", pump->source->name),
+                    pump_status(pump).state == PUMP_RUNNING);
+    }
+}
+
+static const struct route routes[] = {
+    { "GET", "/v1/sources", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
+    { "GET", "/v1/sources/{name}/rejects", MAY_READ, .read = read_rejects },
+    { "POST", "/v1/sources/{name}/rejects/retry", MAY_RETRY, .read = read_retry },
+    { "POST", "/v1/sources/{name}/rejects/dismiss", MAY_RETRY, .read = read_dismissal },
+    { 0 },
+};
+
+static void configure(void *self, struct node *node, struct settings_file *file)
+{
+    struct sources *sources = self;
+    struct list *all = arena_alloc(node->arena, sizeof *all);
+
+    *all = sources_read_settings(&file->root, &node->buffers);
+    sources->all = all;
+    LIST_EACH (struct source, source, all)
+        node_check_tenant(node, source->caller.tenant, "the source", source->name);
+}
+
+const struct feature sources_feature = {
+    .name = "sources",
+    .size = sizeof(struct sources),
+    .configure = configure,
+    .init = sources_init,
+    .routes = ROUTE_TABLES(routes),
+    .write_metrics = write_metrics,
+    .start = sources_start,
+    .stop = sources_stop,
+};

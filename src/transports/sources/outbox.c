@@ -1,0 +1,258 @@
+/* The source `outbox`: a table in the shop's own database, each row of which is a request.
+ *
+ * A row is deleted once it is stored, and each look reads from the start. So there is no mark of
+ * progress that a row which commits late could fall behind. */
+#include "transports/sources/source.h"
+
+#include <glib.h>
+
+#include "base/hash.h"
+#include "base/text/text.h"
+
+#define ROWS_A_HAUL "200"
+#define LONGEST_PATH 1000
+#define SELECT_ROWS "SELECT id, method, path, body FROM bida_outbox "
+
+#define CREATE_OUTBOX(id_type, body_type)                 \
+    "CREATE TABLE IF NOT EXISTS bida_outbox (id " id_type \
+    ", method VARCHAR(10) NOT NULL DEFAULT 'POST',"       \
+    " path VARCHAR(500) NOT NULL, body " body_type ")"
+
+struct link {
+    struct foreign *db;
+    enum dialect dialect;
+};
+
+enum outbox_column {
+    OUTBOX_ID,
+    OUTBOX_METHOD,
+    OUTBOX_PATH,
+    OUTBOX_BODY,
+    OUTBOX_WIDTH,
+};
+
+static const char *const create_outbox[DIALECT_COUNT] = {
+    [DIALECT_SQLITE] = CREATE_OUTBOX("INTEGER PRIMARY KEY AUTOINCREMENT", "TEXT"),
+    [DIALECT_MYSQL] = CREATE_OUTBOX("BIGINT AUTO_INCREMENT PRIMARY KEY",
+                                    "MEDIUMTEXT") " ENGINE = InnoDB CHARACTER SET utf8mb4",
+    [DIALECT_POSTGRES] = CREATE_OUTBOX("BIGSERIAL PRIMARY KEY", "TEXT"),
+};
+
+static const void *read_settings(struct fields *entry, struct source *source)
+{
+    const char *url = foreign_read_url(entry, "url");
+
+    (void)source;
+    fields_require(entry, "url");
+    return url;
+}
+
+static void close_link(void *context)
+{
+    struct link *link = context;
+
+    foreign_close(link->db);
+    g_free(link);
+}
+
+static enum rc prepare(struct foreign *db, enum dialect dialect, struct err *err)
+{
+    if (foreign_ensure_table(db, "bida_outbox", create_outbox[dialect], err) != RC_OK ||
+        foreign_check_engine(db, "bida_outbox", err) != RC_OK)
+        return err->rc;
+
+    /* A server that is set to READ UNCOMMITTED would show rows that are later rolled back.
+     * At READ COMMITTED, one that logs statements would refuse to delete. */
+    if (dialect == DIALECT_MYSQL)
+        return foreign_query(db, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ", NULL,
+                             err);
+    return RC_OK;
+}
+
+/* The same for one table, by whichever URL it is reached. NULL if it cannot be read. */
+static const char *identity_of(struct arena *arena, struct foreign *db, const char *url)
+{
+    static const char *const identity_sql[DIALECT_COUNT] = {
+        [DIALECT_SQLITE] = "SELECT file FROM pragma_database_list WHERE name = 'main'",
+        [DIALECT_MYSQL] = "SELECT CONCAT_WS(' ', @@hostname, @@port, @@datadir, DATABASE())",
+        [DIALECT_POSTGRES] =
+            ("SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()),"
+             " current_database(), to_regclass('bida_outbox')::oid)"),
+    };
+    struct list rows = list_in(arena);
+    struct err err;
+
+    if (db == NULL || foreign_query(db, identity_sql[foreign_dialect(url)], &rows, &err) != RC_OK)
+        return NULL;
+    return rows.count == 0 ? NULL : ((const struct slice *)list_first(rows))->data;
+}
+
+/* Of two sources on one table, the later in the settings is refused, so that all nodes agree. */
+static enum rc check_only_reader(struct foreign *db, const struct source *source, struct err *err)
+{
+    struct arena *arena = arena_new();
+    const char *own = identity_of(arena, db, source->details);
+    enum rc rc = RC_OK;
+
+    for (const struct source *other = source->earlier; other != NULL; other = other->earlier) {
+        if (other->type != &outbox_source || own == NULL)
+            continue;
+
+        struct err unreachable;
+        struct foreign *theirs = foreign_open(other->details, &unreachable);
+
+        if (text_is(identity_of(arena, theirs, other->details), own)) {
+            rc = err_set(err, RC_UNAVAILABLE,
+                         "the source %s reads the same table, and each would apply every row",
+                         other->name);
+        }
+        foreign_close(theirs);
+    }
+    arena_free(arena);
+    return rc;
+}
+
+static void *open_link(const struct source *source, struct err *err)
+{
+    const char *url = source->details;
+    enum dialect dialect = foreign_dialect(url);
+    struct link *link = g_new0(struct link, 1);
+
+    link->dialect = dialect;
+    link->db = foreign_open(url, err);
+    if (link->db != NULL && prepare(link->db, dialect, err) == RC_OK &&
+        check_only_reader(link->db, source, err) == RC_OK)
+        return link;
+    close_link(link);
+    return NULL;
+}
+
+/* A receipt has " ID:HASH" for each row, so that a later row under an old id is not taken for it.
+ */
+static const char *mark_of(struct arena *arena, const struct slice *row)
+{
+    uint64_t hash = 0;
+
+    for (enum outbox_column column = OUTBOX_METHOD; column < OUTBOX_WIDTH; column++)
+        hash = hash_bytes(hash, row[column]);
+    return arena_printf(arena, " %s:%016" PRIx64, row[OUTBOX_ID].data, hash);
+}
+
+static enum rc select_rows(struct foreign *db, const char *ids, struct list *rows, struct err *err)
+{
+    return foreign_query(
+        db, arena_printf(rows->arena, SELECT_ROWS "WHERE id IN (%s) ORDER BY id", ids), rows, err);
+}
+
+static const char *clean(struct arena *arena, struct slice text, const char *usual)
+{
+    return text.data == NULL ? usual : text_excerpt(arena, text_trim(text), LONGEST_PATH);
+}
+
+static const char *sizes_sql(const struct link *link, const struct haul *haul)
+{
+    struct buf sql = buf_in(haul->finds.arena);
+
+    buf_printf(&sql, "SELECT id, LENGTH(%s) FROM bida_outbox WHERE 1 = 1",
+               link->dialect == DIALECT_POSTGRES ? "body::text" : "body");
+    LIST_EACH (const char, path, &haul->skipped_paths)
+        buf_printf(&sql, " AND TRIM(path) <> '%s'", path);
+    buf_add_text(&sql, " ORDER BY id LIMIT " ROWS_A_HAUL);
+    return buf_text(&sql);
+}
+
+/* It asks for their sizes first, so that a few large rows make a haul by themselves. */
+static enum rc read_rows(const struct link *link, const struct haul *haul, struct list *rows,
+                         struct err *err)
+{
+    struct list sizes = list_in(rows->arena);
+    struct buf ids = buf_in(rows->arena);
+    int64_t bytes = 0;
+
+    if (foreign_query(link->db, sizes_sql(link, haul), &sizes, err) != RC_OK)
+        return err->rc;
+
+    for (size_t i = 0; i < sizes.count && bytes < (int64_t)HAUL_MAX_BYTES; i++) {
+        const struct slice *row = sizes.items[i];
+        int64_t number;
+
+        if (!text_to_int(row[0], &number))
+            return err_set(err, RC_UNAVAILABLE,
+                           "the column id of bida_outbox must be a whole number");
+        buf_printf(&ids, "%s%" PRId64, i == 0 ? "" : ",", number);
+        bytes += text_to_int(row[1], &number) ? number : 0;
+    }
+    return sizes.count == 0 ? RC_OK : select_rows(link->db, buf_text(&ids), rows, err);
+}
+
+static enum rc take(void *link, struct haul *haul, struct err *err)
+{
+    struct arena *arena = haul->finds.arena;
+    struct list rows = list_in(arena);
+    struct buf receipt = buf_in(arena);
+
+    if (read_rows(link, haul, &rows, err) != RC_OK)
+        return err->rc;
+
+    LIST_EACH (struct slice, row, &rows) {
+        struct find *find = haul_add(haul, row[OUTBOX_BODY]);
+
+        find->method = text_upper(arena, clean(arena, row[OUTBOX_METHOD], "POST"));
+        find->path = clean(arena, row[OUTBOX_PATH], "");
+        buf_add_text(&receipt, mark_of(arena, row));
+        haul->receipt = buf_text(&receipt);
+    }
+    return RC_OK;
+}
+
+static const char *ids_in(struct arena *arena, const char *receipt)
+{
+    struct buf ids = buf_in(arena);
+
+    for (const char *mark = receipt; (mark = strchr(mark, ' ')) != NULL; mark++) {
+        buf_add_text(&ids, mark == receipt ? "" : ",");
+        buf_add(&ids, (struct slice){ mark + 1, strspn(mark + 1, "-0123456789") });
+    }
+    return buf_text(&ids);
+}
+
+/* One at a time: for a list, MySQL may scan a small table, and wait at rows that are not committed.
+ */
+static enum rc delete_rows(struct foreign *db, const struct list *rows, const char *receipt,
+                           struct err *err)
+{
+    enum rc rc = foreign_query(db, "BEGIN", NULL, err);
+
+    LIST_EACH (struct slice, row, rows) {
+        if (rc == RC_OK && strstr(receipt, mark_of(rows->arena, row)) != NULL)
+            rc = foreign_query(db,
+                               arena_printf(rows->arena, "DELETE FROM bida_outbox WHERE id = %s",
+                                            row[OUTBOX_ID].data),
+                               NULL, err);
+    }
+    return rc == RC_OK ? foreign_query(db, "COMMIT", NULL, err) : rc;
+}
+
+static enum rc release(void *link, const char *receipt, struct err *err)
+{
+    struct foreign *db = ((struct link *)link)->db;
+    struct arena *arena = arena_new();
+    struct list rows = list_in(arena);
+    enum rc rc = select_rows(db, ids_in(arena, receipt), &rows, err);
+
+    if (rc == RC_OK && rows.count > 0)
+        rc = delete_rows(db, &rows, receipt, err);
+    arena_free(arena);
+    return rc;
+}
+
+const struct source_type outbox_source = {
+    .name = "outbox",
+    .read_settings = read_settings,
+    .has_lasting_receipts = true,
+    .holds_requests = true,
+    .open = open_link,
+    .close = close_link,
+    .take = take,
+    .release = release,
+};

@@ -1,0 +1,142 @@
+#include "transports/sources/redelivery.h"
+
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "db/table.h"
+
+#define HASH_SIZE 16 /* in hexadecimal */
+
+/* By then the broker has given up on a connection that is dead, and has delivered its messages. */
+#define ABANDONED_MS (10 * MINUTE_MS)
+
+struct deliveries {
+    const char *name;
+    int64_t written_at;
+    const char *hashes; /* oldest first */
+};
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct deliveries, name, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct deliveries, written_at, FIELD_INT64, COLUMN_CHANGING),
+    DB_COLUMN(struct deliveries, hashes, FIELD_TEXT, COLUMN_CHANGING),
+};
+
+static const struct db_table table = DB_TABLE("bida_deliveries", struct deliveries, columns);
+
+static const char *name_of(struct txn *txn, const struct landing *landing, const char *ending)
+{
+    const struct source *source = landing->source;
+
+    return arena_printf(txn->arena, "%s %s %s", source->caller.tenant, source->name, ending);
+}
+
+static const char *own_name(struct txn *txn, const struct landing *landing)
+{
+    return name_of(txn, landing, arena_printf(txn->arena, "%" PRIx64, landing->connection_id));
+}
+
+/* Those of all the source's connections. "~" comes after every digit. */
+static struct list read_rows(struct txn *txn, const struct landing *landing)
+{
+    return db_select(
+        txn->db, txn->arena, &table, "WHERE name > ? AND name < ?",
+        DB_ARGS(db_text(name_of(txn, landing, "")), db_text(name_of(txn, landing, "~"))));
+}
+
+static size_t count_in(const char *hashes, const char *hash)
+{
+    size_t count = 0;
+
+    for (; hashes != NULL && *hashes != '\0'; hashes += HASH_SIZE)
+        count += strncmp(hashes, hash, HASH_SIZE) == 0 ? 1 : 0;
+    return count;
+}
+
+/* A message that has come again before is in the row of each connection that it came on. */
+static size_t times_remembered(const struct list *rows, const char *hash)
+{
+    size_t most = 0;
+
+    LIST_EACH (struct deliveries, row, rows) {
+        size_t count = count_in(row->hashes, hash);
+
+        most = count > most ? count : most;
+    }
+    return most;
+}
+
+static void remember(struct txn *txn, const struct landing *landing, const struct list *rows,
+                     struct slice hashes)
+{
+    struct deliveries own = { .name = own_name(txn, landing), .written_at = txn->now_ms };
+    struct list only = list_of(txn->arena, &own);
+    size_t most_size = landing->source->most_unacked * HASH_SIZE;
+    struct buf all = buf_in(txn->arena);
+
+    LIST_EACH (struct deliveries, row, rows) {
+        if (strcmp(row->name, own.name) == 0)
+            buf_add(&all, slice_of(row->hashes));
+    }
+    buf_add(&all, hashes);
+    own.hashes = buf_text(&all) + all.size - min_size(all.size, most_size);
+    db_write(txn->db, &table, DB_INSERT_OR_SET, &only);
+}
+
+/* How far a haul has been compared with what is remembered. */
+struct comparison {
+    struct list rows;
+    struct buf matched; /* hashes */
+    bool has_ended;
+};
+
+static bool is_repeat(struct comparison *comparison, const char *hash)
+{
+    size_t remembered = times_remembered(&comparison->rows, hash);
+
+    if (remembered <= count_in(buf_text(&comparison->matched), hash))
+        comparison->has_ended = true;
+    if (comparison->has_ended || (comparison->matched.size == 0 && remembered > 1))
+        return false;
+    buf_add_text(&comparison->matched, hash);
+    return true;
+}
+
+struct list redelivery_sort_out(struct txn *txn, const struct landing *landing)
+{
+    struct comparison comparison = { .matched = buf_in(txn->arena) };
+    struct list places = list_in(txn->arena);
+    struct buf hashes = buf_in(txn->arena);
+
+    for (size_t i = 0; i < landing->requests.count; i++) {
+        const struct request *request = landing->requests.items[i];
+        const struct find *find = landing->haul.finds.items[i];
+
+        if (request->idempotency_key == NULL || request->op.err.rc != RC_OK) {
+            const char *hash = arena_printf(txn->arena, "%016" PRIx64, hash_bytes(0, find->body));
+
+            if (hashes.size == 0)
+                comparison.rows = read_rows(txn, landing);
+            buf_add_text(&hashes, hash);
+            if (find->is_redelivered && is_repeat(&comparison, hash))
+                continue;
+        }
+        list_append(&places, memcpy(arena_alloc(txn->arena, sizeof i), &i, sizeof i));
+    }
+    if (hashes.size > 0)
+        remember(txn, landing, &comparison.rows, buf_slice(&hashes));
+    return places;
+}
+
+void redelivery_forget(struct txn *txn, const struct landing *landing)
+{
+    struct list rows = read_rows(txn, landing);
+    struct list done = list_in(txn->arena);
+    const char *own = own_name(txn, landing);
+
+    LIST_EACH (struct deliveries, row, &rows) {
+        if (strcmp(row->name, own) == 0 || row->written_at < txn->now_ms - ABANDONED_MS)
+            list_append(&done, row);
+    }
+    db_write(txn->db, &table, DB_DELETE, &done);
+}

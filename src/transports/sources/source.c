@@ -1,0 +1,142 @@
+#include "transports/sources/source.h"
+
+#include "base/clock.h"
+#include "base/text/text.h"
+#include "core/jobs/settings.h"
+#include "core/outbound/outbound.h"
+
+#define DEFAULT_POLL_MS 200
+#define DEFAULT_BACKLOG 1000000
+#define LARGEST_BACKLOG 1000000000
+#define MOST_KEY_FIELDS 16
+
+static const struct source_type *const types[] = { &amqp_source, &redis_source, &outbox_source };
+
+struct reading {
+    const struct list *buffers;
+    struct list all;
+};
+
+/* The rest of `text` after `prefix`, or NULL. */
+static const char *after(const char *text, const char *prefix)
+{
+    return text_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+static void read_into(struct fields *entry, struct source *source, const struct list *buffers)
+{
+    struct arena *arena = entry->arena;
+    const char *into = fields_text(entry, "into", KIB);
+
+    source->into = into;
+    if (into == NULL) {
+        fields_require(entry, "into");
+    } else if (after(into, "collectors/") != NULL) {
+        source->target = INTO_COLLECTOR;
+        LIST_EACH (struct buffer, buffer, buffers) {
+            if (text_is(buffer->tenant, source->caller.tenant) && text_is(buffer->subject, into))
+                source->buffer = buffer;
+        }
+        if (source->buffer == NULL)
+            fields_refuse(entry, "into", "names a collector that the tenant does not have");
+        else
+            source->path = source->buffer->path;
+    } else if (after(into, "queues/") != NULL) {
+        source->target = INTO_QUEUE;
+        source->queue = after(into, "queues/");
+        source->path =
+            arena_printf(arena, "/v1/queues/%s/jobs", outbound_escape(arena, source->queue));
+        queue_check_name(entry, "into", source->queue);
+    } else if (strcmp(into, "messages") == 0) {
+        source->target = INTO_MESSAGES;
+        source->path = "/v1/messages";
+    } else {
+        fields_refuse(entry, "into", "must be collectors/NAME, queues/NAME or messages");
+    }
+}
+
+static void read_target(struct fields *entry, struct source *source, const struct list *buffers)
+{
+    struct list key = fields_texts(entry, "key", MOST_KEY_FIELDS);
+
+    LIST_EACH (const char, field, &key)
+        list_append(&source->key, json_pointer_of(entry->arena, field));
+    read_into(entry, source, buffers);
+    if (source->target != INTO_COLLECTOR) {
+        source->fields = fields_pairs(entry, "fields", FIELDS_MAX - 1);
+        source->backlog = fields_int(entry, "backlog", 1, LARGEST_BACKLOG, DEFAULT_BACKLOG);
+    }
+}
+
+static void read_name(struct fields *entry, struct source *source, const struct list *earlier)
+{
+    const char *name = fields_text(entry, "name", SOURCE_MAX_NAME);
+
+    if (name != NULL || source->name == NULL)
+        source->name = name != NULL ? name : source->type->name;
+    if (!text_is_name(source->name, SOURCE_MAX_NAME, "-_.:"))
+        fields_refuse(entry, "name", "must be given, in ASCII letters, digits and - _ . :");
+    else if (sources_find(earlier, source->caller.tenant, source->name) != NULL)
+        fields_refuse(entry, "name", "must differ from that of an earlier source, which is %s",
+                      source->name);
+    source->caller.name = arena_printf(entry->arena, "sources/%s", source->name);
+}
+
+static void read_source(struct fields *entry, void *context)
+{
+    struct reading *reading = context;
+    struct source *source = arena_zalloc(entry->arena, sizeof *source);
+    const char *names[COUNT_OF(types)];
+
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        names[i] = types[i]->name;
+
+    source->type = types[fields_type(entry, names, COUNT_OF(names))];
+    source->caller =
+        (struct caller){ .tenant = access_read_tenant(entry, DEFAULT_TENANT), .role = ROLE_APP };
+    source->earlier =
+        reading->all.count == 0 ? NULL : list_at(&reading->all, reading->all.count - 1);
+    source->key = list_in(entry->arena);
+    source->fields = list_in(entry->arena);
+    source->details = source->type->read_settings(entry, source);
+    if (source->type->has_lasting_receipts)
+        source->poll_ms =
+            fields_duration(entry, "poll", 1, FOREIGN_IDLE_S * SECOND_MS, DEFAULT_POLL_MS);
+    if (!source->type->holds_requests)
+        read_target(entry, source, reading->buffers);
+    read_name(entry, source, &reading->all);
+
+    /* Each would apply every row. */
+    LIST_EACH (struct source, other, &reading->all) {
+        if (fields_ok(entry) && source->type == &outbox_source && other->type == &outbox_source &&
+            strcmp(other->details, source->details) == 0)
+            fields_refuse(entry, "url", "is that of an earlier outbox");
+    }
+    list_append(&reading->all, source);
+}
+
+struct list sources_read_settings(struct fields *root, const struct list *buffers)
+{
+    struct reading reading = { buffers, list_in(root->arena) };
+
+    fields_each(root, "sources", read_source, &reading);
+    return reading.all;
+}
+
+const struct source *sources_find(const struct list *all, const char *tenant, const char *name)
+{
+    LIST_EACH (struct source, source, all) {
+        if (strcmp(source->name, name) == 0 && strcmp(source->caller.tenant, tenant) == 0)
+            return source;
+    }
+    return NULL;
+}
+
+struct find *haul_add(struct haul *haul, struct slice body)
+{
+    struct find *find = arena_zalloc(haul->finds.arena, sizeof *find);
+
+    find->body = arena_copy(haul->finds.arena, body.data != NULL ? body : slice_of(""));
+    list_append(&haul->finds, find);
+    return find;
+}

@@ -1,0 +1,73 @@
+#include "support.h"
+
+#include "core/engine/backlog.h"
+
+#define OP_COUNT 12
+#define GROUP_WEIGHT 4096
+
+static const struct op_kind kind;
+
+static struct op random_op(void)
+{
+    return (struct op){
+        .kind = &kind,
+        .urgency = (enum urgency)random_below(URGENCY_COUNT),
+        .weight = random_below(2) == 0 ? 1 : 10000,
+        .contended_since_ms = random_below(2),
+    };
+}
+
+/* An empty group would end the engine's thread. */
+TEST(whatever_is_ready_is_taken_until_none_is_left)
+{
+    for (int round = 0; round < 2000; round++) {
+        struct op ops[OP_COUNT];
+        struct backlog backlog;
+
+        backlog_init(&backlog);
+        for (size_t i = 0; i < OP_COUNT; i++) {
+            ops[i] = random_op();
+            backlog_add(&backlog, &ops[i], OP_COUNT);
+        }
+        while (backlog_ready_count(&backlog) > 0) {
+            struct group group = { .ops = list_in(scratch) };
+
+            assert_true(backlog_take(&backlog, GROUP_WEIGHT, &group));
+            if (group.is_large)
+                backlog_end_large(&backlog);
+        }
+        backlog_fini(&backlog);
+    }
+}
+
+TEST(urgent_work_goes_between_large_lists)
+{
+    struct op first = { .kind = &kind, .urgency = URGENCY_BULK, .weight = 10000 };
+    struct op second = first;
+    struct op code = { .kind = &kind, .urgency = URGENCY_HIGH };
+    struct group running = { .ops = list_in(scratch) };
+    struct group next = { .ops = list_in(scratch) };
+    struct backlog backlog;
+
+    backlog_init(&backlog);
+    backlog_add(&backlog, &first, OP_COUNT);
+    backlog_add(&backlog, &second, OP_COUNT);
+    backlog_take(&backlog, GROUP_WEIGHT, &running);
+    backlog_add(&backlog, &code, OP_COUNT);
+    backlog_end_large(&backlog);
+    backlog_take(&backlog, GROUP_WEIGHT, &next);
+
+    assert_int_equal(running.ops.count + next.ops.count, 2);
+    assert_ptr_equal(list_first(next.ops), &code);
+    backlog_fini(&backlog);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RUN(whatever_is_ready_is_taken_until_none_is_left),
+        RUN(urgent_work_goes_between_large_lists),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,186 @@
+/* Every signature that bida makes or checks, against tests/data/signatures.json. */
+#include "support.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/json/scan.h"
+#include "core/alerts/destinations.h"
+#include "core/alerts/robots.h"
+#include "core/outbound/form.h"
+#include "core/outbound/webhook_signature.h"
+#include "messages/providers/signatures.h"
+#include "messages/templates/params.h"
+
+static struct slice section(const char *pointer)
+{
+    struct slice file;
+    struct err err;
+
+    assert_int_equal(file_read(scratch, "signatures.json", &file, &err), RC_OK);
+    return json_find(scratch, json_or_absent(file), pointer);
+}
+
+static struct json_walk vectors(const char *pointer, size_t count)
+{
+    assert_int_equal(json_count(section(pointer)), count);
+    return json_walk(section(pointer));
+}
+
+static const char *text(struct slice vector, const char *pointer)
+{
+    return json_find_text(scratch, vector, pointer);
+}
+
+static int64_t number(struct slice vector, const char *pointer)
+{
+    return strtoll(text(vector, pointer), NULL, 10);
+}
+
+static struct list pairs(struct slice vector, const char *pointer)
+{
+    return params_list(scratch, arena_text(scratch, json_find(scratch, vector, pointer)));
+}
+
+static struct access_key key_of(struct slice vector, const char *id, const char *secret)
+{
+    return (struct access_key){ text(vector, id), text(vector, secret) };
+}
+
+TEST(aliyun_requests_are_signed_as_its_sdk_does)
+{
+    for (struct json_walk walk = vectors("/aliyun/vectors", 4); json_next(&walk);) {
+        struct slice in = json_find(scratch, walk.value, "/input");
+        struct aliyun_request request = { text(in, "/path"), pairs(in, "/query"),
+                                          pairs(in, "/headers") };
+        struct access_key key = key_of(in, "/access_key_id", "/access_key_secret");
+
+        assert_string_equal(aliyun_sign(scratch, key, &request), text(walk.value, "/expected"));
+    }
+}
+
+TEST(tencent_requests_are_signed_as_its_sdk_does)
+{
+    for (struct json_walk walk = vectors("/tencent/vectors", 4); json_next(&walk);) {
+        struct slice in = json_find(scratch, walk.value, "/input");
+        struct access_key key = key_of(in, "/secret_id", "/secret_key");
+        struct tencent_request request = {
+            .service = text(in, "/service"),
+            .host = text(in, "/host"),
+            .path = "/",
+            .content_type = text(in, "/content_type"),
+            .body = slice_of(text(in, "/body")),
+            .at_s = number(in, "/timestamp"),
+        };
+
+        assert_string_equal(tencent_sign(scratch, key, &request), text(walk.value, "/expected"));
+    }
+}
+
+TEST(qiniu_requests_are_signed_as_its_sdk_does)
+{
+    for (struct json_walk walk = vectors("/qiniu/vectors", 4); json_next(&walk);) {
+        struct slice in = json_find(scratch, walk.value, "/input");
+        struct access_key key = key_of(in, "/access_key", "/secret_key");
+        struct qiniu_request request = {
+            .method = text(in, "/method"),
+            .target = text(in, "/url") + strlen("https://sms.qiniuapi.com"),
+            .host = "sms.qiniuapi.com",
+            .content_type = text(in, "/content_type"),
+            .body = slice_of(text(in, "/body")),
+        };
+
+        assert_string_equal(qiniu_sign(scratch, key, &request), text(walk.value, "/expected"));
+    }
+}
+
+TEST(twilio_logins_and_callbacks_are_signed_as_its_sdk_does)
+{
+    struct slice login = section("/twilio/login");
+    struct access_key key = key_of(login, "/input/account_sid", "/input/auth_token");
+
+    assert_string_equal(basic_authorization(scratch, key), text(login, "/expected"));
+
+    for (struct json_walk walk = vectors("/twilio/vectors", 4); json_next(&walk);) {
+        struct slice in = json_find(scratch, walk.value, "/input");
+        struct list form = form_parse(scratch, slice_of(text(in, "/form_body")));
+        bool uses_sha256 = strcmp(text(in, "/algorithm"), "HMAC_SHA256") == 0;
+
+        assert_string_equal(
+            twilio_sign(scratch, text(in, "/key"), uses_sha256, text(in, "/url"), &form),
+            text(walk.value, "/expected"));
+    }
+}
+
+TEST(webhooks_are_signed_as_the_reference_library_does)
+{
+    for (struct json_walk walk = vectors("/standard_webhooks/vectors", 4); json_next(&walk);) {
+        struct slice in = json_find(scratch, walk.value, "/input");
+        struct list expected = pairs(walk.value, "/expected");
+        struct list headers = list_in(scratch);
+        struct err err = { .rc = RC_OK };
+        struct fields entry;
+
+        fields_open(&entry, scratch, in, "", &err);
+
+        struct list keys = webhook_read_keys(&entry, "secrets");
+
+        webhook_add_headers(&headers, &keys, text(in, "/id"), number(in, "/timestamp"),
+                            slice_of(text(in, "/body")));
+        assert_int_equal(headers.count, expected.count);
+        for (size_t i = 0; i < expected.count; i++) {
+            const struct text_pair *header = expected.items[i];
+
+            assert_string_equal(headers.items[i],
+                                arena_printf(scratch, "%s: %s", header->name, header->value));
+        }
+    }
+}
+
+static struct transfer robot_request(const char *type, struct slice vector, int64_t now_ms)
+{
+    const char *settings =
+        arena_printf(scratch, "{\"type\":\"%s\",\"url\":\"http://a/?t=1\",\"secret\":\"%s\"}", type,
+                     text(vector, "/input/secret"));
+    struct transfer transfer = { .url = "http://a/?t=1", .reply = buf_in(scratch) };
+    struct list destinations = list_in(scratch);
+    struct err err = { .rc = RC_OK };
+    struct fields entry;
+
+    fields_open(&entry, scratch, slice_of(settings), "", &err);
+    destination_read(&entry, &destinations);
+    assert_int_equal(fields_close(&entry), RC_OK);
+
+    const struct alert_destination *destination = list_first(destinations);
+
+    destination->robot->compose(destination, slice_of("{\"type\":\"a\",\"detail\":\"b\"}"), now_ms,
+                                &transfer);
+    return transfer;
+}
+
+TEST(robots_are_signed_as_their_makers_describe)
+{
+    struct slice dingtalk = section("/dingtalk");
+    struct slice feishu = section("/feishu");
+    struct transfer by_url =
+        robot_request("dingtalk", dingtalk, number(dingtalk, "/input/timestamp_ms"));
+    struct transfer by_body =
+        robot_request("feishu", feishu, number(feishu, "/input/timestamp") * SECOND_MS);
+
+    assert_string_equal(strchr(by_url.url, '&'), text(dingtalk, "/expected/query_suffix"));
+    assert_string_equal(text(by_body.body, "/sign"), text(feishu, "/expected/sign"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        RUN(aliyun_requests_are_signed_as_its_sdk_does),
+        RUN(tencent_requests_are_signed_as_its_sdk_does),
+        RUN(qiniu_requests_are_signed_as_its_sdk_does),
+        RUN(twilio_logins_and_callbacks_are_signed_as_its_sdk_does),
+        RUN(webhooks_are_signed_as_the_reference_library_does),
+        RUN(robots_are_signed_as_their_makers_describe),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
