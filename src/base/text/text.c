@@ -1,41 +1,26 @@
 #include "base/text/text.h"
 
 #include <ctype.h>
+#include <curl/curl.h>
+#include <fnmatch.h>
 #include <glib.h>
-#include <stdlib.h>
 
 #define ELLIPSIS "..."
 #define LONGEST_SUGGESTION 40
 
 size_t utf8_decode(struct slice text, uint32_t *character)
 {
-    static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-    const unsigned char *bytes = (const unsigned char *)text.data;
-
     if (text.size == 0)
         return 0;
-    if (bytes[0] < 0x80) {
-        *character = bytes[0];
-        return 1;
-    }
 
-    size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-    uint32_t point = bytes[0] & (0x7fU >> length);
+    /* GLib would take a NUL for the end of the text. */
+    gunichar point =
+        *text.data == '\0' ? 0 : g_utf8_get_char_validated(text.data, (gssize)text.size);
 
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4 || text.size < length)
-        return 0;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        point = point << 6 | (bytes[i] & 0x3fU);
-    }
-
-    bool is_surrogate = point >= 0xd800 && point <= 0xdfff;
-
-    if (point < smallest[length] || point > 0x10ffff || is_surrogate)
+    if (!g_unichar_validate(point))
         return 0;
     *character = point;
-    return length;
+    return (size_t)(g_utf8_next_char(text.data) - text.data);
 }
 
 size_t utf8_length(struct slice text)
@@ -172,22 +157,17 @@ struct slice text_trim(struct slice text)
 
 const char *text_percent_decode(struct arena *arena, struct slice text)
 {
-    char *decoded = (char *)arena_text(arena, text);
-    char *out = decoded;
-
-    if (decoded == NULL)
+    if (text.data == NULL)
         return NULL;
 
-    for (const char *at = decoded; *at != '\0'; at++) {
-        bool is_escape =
-            *at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-        long byte = is_escape ? strtol((char[]){ at[1], at[2], '\0' }, NULL, 16) : 0;
+    /* A NUL would cut the text short, so its escape stays as it is. */
+    char *decoded = curl_easy_unescape(
+        NULL, text_replace(arena, arena_text(arena, text), "%00", "%2500"), 0, NULL);
+    const char *copy = arena_strdup(arena, decoded);
 
-        *out++ = (char)(byte == 0 ? *at : byte);
-        at += byte == 0 ? 0 : 2;
-    }
-    *out = '\0';
-    return decoded;
+    REQUIRE(copy != NULL);
+    curl_free(decoded);
+    return copy;
 }
 
 bool text_to_int(struct slice text, int64_t *value)
@@ -271,4 +251,19 @@ const char *text_join(struct arena *arena, const char *const *names, size_t coun
             buf_printf(&out, "%s%s", out.size == 0 ? "" : ", ", names[i]);
     }
     return buf_text(&out);
+}
+
+bool text_matches_any(const char *patterns, const char *text)
+{
+    while (*patterns != '\0') {
+        char pattern[LONGEST_CODE + 1] = "";
+        size_t size = strcspn(patterns, " ");
+
+        REQUIRE(size <= LONGEST_CODE);
+        memcpy(pattern, patterns, size);
+        if (fnmatch(pattern, text, 0) == 0)
+            return true;
+        patterns += size + strspn(patterns + size, " ");
+    }
+    return false;
 }

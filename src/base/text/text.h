@@ -68,4 +68,7 @@ const char *text_closest(const char *typed, const char *const *candidates, size_
 /* The names, separated by commas. NULL names are skipped. */
 const char *text_join(struct arena *arena, const char *const *names, size_t count);
 
+/* `patterns` are separated by spaces, and a * in one stands for any characters. */
+bool text_matches_any(const char *patterns, const char *text);
+
 #endif

@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 
-#include "base/crypto.h"
 #include "base/os/thread.h"
 #include "core/audit/store.h"
 
@@ -26,14 +25,12 @@ struct auditor {
 static bool is_free(const struct auditor *auditor, struct txn *txn, const struct audit *audit)
 {
     return audit != NULL && audit->finished_at == 0 &&
-           (audit->held_until <= txn->now_ms || audit->holder == auditor->holder ||
-            !db_is_shared(txn->db));
+           row_lease_wait_ms(txn, audit->lease, auditor->holder) == 0;
 }
 
 static void hold(const struct auditor *auditor, struct txn *txn, struct audit *audit)
 {
-    audit->holder = auditor->holder;
-    audit->held_until = txn->now_ms + HOLD_MS;
+    audit->lease = row_lease_take(txn, auditor->holder, HOLD_MS);
     audit_store_update(txn, audit);
 }
 
@@ -75,7 +72,7 @@ static struct audit *lock_own(struct txn *txn, struct op *op)
     const struct auditor *auditor = op->input;
     struct audit *audit = audit_store_find(txn, auditor->audit_id, DB_LOCK);
 
-    if (audit != NULL && audit->holder == auditor->holder && audit->finished_at == 0)
+    if (audit != NULL && audit->lease.holder == auditor->holder && audit->finished_at == 0)
         return audit;
     err_set(&op->err, RC_CONFLICT, "another node has the audit");
     return NULL;
@@ -157,7 +154,7 @@ static void conduct(struct auditor *auditor)
 
 static void *run(void *context)
 {
-    struct auditor auditor = { .audits = context, .holder = (int64_t)(crypto_random() >> 1) };
+    struct auditor auditor = { .audits = context, .holder = row_lease_new_holder() };
 
     while (call(&auditor, &take_kind) && auditor.audit_id != 0)
         conduct(&auditor);

@@ -4,6 +4,7 @@
 #define AUDIT_STORE_H
 
 #include "core/api/page.h"
+#include "core/engine/row_lease.h"
 #include "core/node/audit_run.h"
 
 struct audit {
@@ -13,8 +14,7 @@ struct audit {
     int64_t created_at;
     int64_t started_at;
     int64_t finished_at;
-    int64_t holder; /* the auditor that has it, until `held_until` */
-    int64_t held_until;
+    struct row_lease lease;
     struct audit_result result;
 };
 

@@ -1,7 +1,6 @@
 #include "core/outbound/address_guard.h"
 
-#include <arpa/inet.h>
-
+#include "base/net/ip.h"
 #include "base/text/text.h"
 
 #define MOST_NETWORKS 64
@@ -41,7 +40,7 @@ static struct network from_ipv4(const unsigned char *ipv4)
 static bool parse(const char *text, struct network *network)
 {
     char address[INET6_ADDRSTRLEN] = "";
-    unsigned char ipv4[IPV4_SIZE];
+    struct ip ip;
     size_t size = strcspn(text, "/");
     int64_t bits = 0;
 
@@ -49,16 +48,18 @@ static bool parse(const char *text, struct network *network)
         return false;
     memcpy(address, text, size);
 
-    bool is_ipv4 = inet_pton(AF_INET, address, ipv4) == 1;
-
-    *network = is_ipv4 ? from_ipv4(ipv4) : (struct network){ .bits = ADDRESS_BITS };
-    if (!is_ipv4 && inet_pton(AF_INET6, address, network->bytes) != 1)
+    if (!ip_parse(address, &ip))
         return false;
+
+    *network = (struct network){ .bits = ADDRESS_BITS };
+    memcpy(network->bytes, ip.bytes, sizeof ip.bytes);
+    if (ip.family == AF_INET)
+        *network = from_ipv4(ip.bytes);
     if (text[size] == '\0')
         return true;
     if (!text_to_int(slice_of(text + size + 1), &bits) || bits < 0 || bits > ADDRESS_BITS)
         return false;
-    network->bits = bits + (is_ipv4 ? IPV4_OFFSET * 8 : 0);
+    network->bits = bits + (strchr(address, ':') == NULL ? IPV4_OFFSET * 8 : 0);
     return network->bits <= ADDRESS_BITS;
 }
 

@@ -1,6 +1,6 @@
 #include "core/outbound/verdict.h"
 
-#include <fnmatch.h>
+#include "base/text/text.h"
 
 #define LONGEST_CODE 100
 
@@ -55,26 +55,11 @@ struct verdict verdict_from_status(const struct transfer *transfer)
     return verdict;
 }
 
-bool verdict_code_is_in(const char *codes, const char *code)
-{
-    while (*codes != '\0') {
-        char pattern[LONGEST_CODE + 1] = "";
-        size_t size = strcspn(codes, " ");
-
-        REQUIRE(size <= LONGEST_CODE);
-        memcpy(pattern, codes, size);
-        if (fnmatch(pattern, code, 0) == 0)
-            return true;
-        codes += size + strspn(codes + size, " ");
-    }
-    return false;
-}
-
 enum error_class verdict_class_of_code(const struct code_class *table, const char *code,
                                        enum error_class fallback)
 {
     for (; table->codes != NULL; table++) {
-        if (verdict_code_is_in(table->codes, code))
+        if (text_matches_any(table->codes, code))
             return table->class;
     }
     return fallback;

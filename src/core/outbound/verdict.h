@@ -52,9 +52,6 @@ struct code_class {
     enum error_class class;
 };
 
-/* Whether `code` is among `codes`, which are written as in a code_class. */
-bool verdict_code_is_in(const char *codes, const char *code);
-
 /* The class of the first row that has the code. */
 enum error_class verdict_class_of_code(const struct code_class *table, const char *code,
                                        enum error_class fallback);

@@ -44,7 +44,7 @@ static void note_failure(const struct collectors *collectors, struct txn *txn,
     if (++state->failures == FAILURES_BEFORE_ALERT)
         alerts_raise(collectors->alerts, txn, alarm);
     state->error = error;
-    state->held_until = 0; /* another node may have a way to the sink */
+    state->lease.held_until = 0; /* another node may have a way to the sink */
 }
 
 static void note_success(const struct collectors *collectors, struct txn *txn,
@@ -169,17 +169,17 @@ static int64_t take_next(const struct collectors *collectors, struct txn *txn, s
         if (count == 0)
             return max_i64(wait_ms, 1);
         begin_flush(txn, state, choose_members(txn, collector, count));
-    } else if (db_is_shared(txn->db) && state->holder != turn->holder &&
-               state->held_until > txn->now_ms) {
-        return state->held_until - txn->now_ms;
+    } else {
+        wait_ms = row_lease_wait_ms(txn, state->lease, turn->holder);
+        if (wait_ms > 0)
+            return wait_ms;
     }
 
     if (collector->sink.queue != NULL) {
         flush_to_queue(collectors, txn, collector, members_of(txn, state), state);
         return 0;
     }
-    state->holder = turn->holder;
-    state->held_until = txn->now_ms + HOLD_MS;
+    state->lease = row_lease_take(txn, turn->holder, HOLD_MS);
     turn->next = (struct flush){ .id = arena_strdup(arena, state->flush_id),
                                  .records = records_fetch(txn, arena, members_of(txn, state)),
                                  .is_forced = state->is_forced };
@@ -198,7 +198,8 @@ static void run_turn(struct txn *txn, struct op *op)
 
     turn->next.id = NULL;
     if (has_news && turn->error != NULL && is_stopping)
-        state->held_until = 0; /* the stop has cut it short, and another node can go on at once */
+        state->lease.held_until =
+            0; /* the stop has cut it short, and another node can go on at once */
     else if (has_news && turn->error != NULL)
         note_failure(op->context, txn, turn, state);
     else if (has_news)

@@ -1,5 +1,5 @@
-#include "base/crypto.h"
 #include "base/os/thread.h"
+#include "core/engine/row_lease.h"
 #include "features/collectors/collectors.h"
 #include "features/collectors/flush_step.h"
 #include "features/collectors/sink/sink.h"
@@ -75,8 +75,7 @@ static void *run(void *context)
 {
     struct flusher *flusher = context;
     struct stopper *stopper = flusher->collectors->stopper;
-    struct turn turn = { .collector = flusher->collector,
-                         .holder = (int64_t)(crypto_random() >> 1) };
+    struct turn turn = { .collector = flusher->collector, .holder = row_lease_new_holder() };
     struct err err;
 
     do {

@@ -4,6 +4,7 @@
 #define COLLECTORS_STORE_H
 
 #include "core/engine/counters.h"
+#include "core/engine/row_lease.h"
 #include "features/collectors/sink/flush.h"
 #include "features/collectors/sink/settings.h"
 
@@ -23,8 +24,7 @@ struct flush_state {
     /* The flush that is under way, or NULL. */
     const char *flush_id;
     const char *members; /* its records' ids, separated by spaces */
-    int64_t holder;      /* a node's random number */
-    int64_t held_until;
+    struct row_lease lease;
     bool is_forced; /* flush.h */
 
     int64_t flushed_at;

@@ -17,17 +17,17 @@
 
 static enum reading read_word(const char *value)
 {
-    if (verdict_code_is_in(YES_WORDS, value))
+    if (text_matches_any(YES_WORDS, value))
         return READS_YES;
-    return verdict_code_is_in(NO_WORDS, value) ? READS_NO : READS_UNCLEAR;
+    return text_matches_any(NO_WORDS, value) ? READS_NO : READS_UNCLEAR;
 }
 
 /* Some gateways mean yes by 0, and as many by 1. */
 static enum reading read_status(const char *value)
 {
-    if (verdict_code_is_in(YES_NUMBERS, value))
+    if (text_matches_any(YES_NUMBERS, value))
         return READS_YES;
-    return verdict_code_is_in(NO_NUMBERS, value) ? READS_NO : read_word(value);
+    return text_matches_any(NO_NUMBERS, value) ? READS_NO : read_word(value);
 }
 
 static enum reading read_code(const char *value)
@@ -44,7 +44,7 @@ static enum reading read_flag(const char *value)
 
 static enum reading read_error(const char *value)
 {
-    if (verdict_code_is_in("false none no 0", value) || read_word(value) == READS_YES)
+    if (text_matches_any("false none no 0", value) || read_word(value) == READS_YES)
         return text_is(value, "true") ? READS_NO : READS_YES;
     return READS_NO;
 }
@@ -60,7 +60,7 @@ static enum reading read_remark(const char *value)
 
 static enum reading read_id(const char *value)
 {
-    return verdict_code_is_in("0 -* false", value) ? READS_UNCLEAR : READS_YES;
+    return text_matches_any("0 -* false", value) ? READS_UNCLEAR : READS_YES;
 }
 
 /* The first rank of which a reply has any field decides, unless a later one gainsays a yes. Names
@@ -107,7 +107,7 @@ static enum reading read_rank(struct arena *arena, struct slice object, int rank
 
         name = text_replace(arena, text_replace(arena, name, "_", ""), "-", "");
         for (size_t i = 0; i < COUNT_OF(rules); i++) {
-            if (rules[i].rank == rank && verdict_code_is_in(rules[i].names, name))
+            if (rules[i].rank == rank && text_matches_any(rules[i].names, name))
                 has[read_field(arena, &rules[i], walk.value)] = true;
         }
     }
@@ -161,5 +161,5 @@ enum reading gateway_reply_read(struct arena *arena, const char *text)
     /* A number that is not below zero may be the message's id, or an error's. */
     const char *word = text_lower(arena, text_or(json_find_text(arena, json, ""), text));
 
-    return verdict_code_is_in("-[1-9]*", word) ? READS_NO : read_word(word);
+    return text_matches_any("-[1-9]*", word) ? READS_NO : read_word(word);
 }

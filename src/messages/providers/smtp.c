@@ -60,7 +60,7 @@ static const void *read_settings(struct fields *entry, struct provider *provider
 
     relay->url = vendor_read_secret(entry, "url", provider);
     if (*relay->url != '\0' && (!outbound_parse_url(entry->arena, relay->url, &url) ||
-                                !verdict_code_is_in("smtp smtps", url.scheme)))
+                                !text_matches_any("smtp smtps", url.scheme)))
         fields_refuse(entry, "url", "must be like smtp://host:587 or smtps://host:465");
     model->requires_tls = fields_bool(entry, "starttls", !is_this_machine(url.host));
 
@@ -171,7 +171,7 @@ static struct verdict judge_recipient(const struct outgoing *outgoing, const cha
         .class = verdict_class_of_code(recipient_refusals, lower, CLASS_PERMANENT),
     };
 
-    if (verdict_code_is_in(NO_RELAYING, lower))
+    if (text_matches_any(NO_RELAYING, lower))
         verdict.blame = BLAME_ODD_REFUSAL;
     else if (verdict.class == CLASS_PERMANENT)
         verdict.blame = vendor_blame_for_unknown(outgoing, words);
@@ -190,7 +190,7 @@ static struct verdict judge_refusal(const struct outgoing *outgoing,
     if (code < SMTP_FIRST_FINAL)
         return judge_deferral(mail);
     if (mail->step == MAIL_STEP_RECIPIENT && code != SMTP_LOGIN_NEEDED &&
-        verdict_code_is_in(ABOUT_THE_RECIPIENT, lower))
+        text_matches_any(ABOUT_THE_RECIPIENT, lower))
         return judge_recipient(outgoing, words, lower);
     if (of_account == CLASS_RATE_LIMITED)
         return (struct verdict){ .class = of_account, .blame = BLAME_ACCOUNT };

@@ -81,7 +81,7 @@ enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char 
     bool names_template = outgoing->template_id != NULL && words != NULL &&
                           strstr(words, outgoing->template_id) != NULL;
 
-    return names_recipient || names_template || verdict_code_is_in(of_one_message, lower)
+    return names_recipient || names_template || text_matches_any(of_one_message, lower)
                ? BLAME_ITEM
                : BLAME_ODD_REFUSAL;
 }
@@ -91,7 +91,7 @@ static enum blame blame_for_known(const struct refusal_codes *codes, const char 
                                   enum error_class class, enum blame by_status)
 {
     if (class == CLASS_RATE_LIMITED)
-        return verdict_code_is_in(codes->about_one_message, code) ? BLAME_ITEM : BLAME_ACCOUNT;
+        return text_matches_any(codes->about_one_message, code) ? BLAME_ITEM : BLAME_ACCOUNT;
     if (class == CLASS_TRANSIENT && by_status == BLAME_UNAVAILABLE)
         return BLAME_UNAVAILABLE;
     return class == CLASS_TRANSIENT || class == CLASS_UNKNOWN ? BLAME_UNCLEAR : BLAME_ITEM;
@@ -140,7 +140,7 @@ struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *
 
     verdict.blame = blame_for_known(codes, code, class, verdict.blame);
     verdict.class = class;
-    outgoing->has_opted_out = verdict_code_is_in(codes->opt_outs, code);
+    outgoing->has_opted_out = text_matches_any(codes->opt_outs, code);
     return verdict;
 }
 
@@ -181,9 +181,9 @@ struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *
         return NULL;
 
     receipt->state = MESSAGE_SENT;
-    if (verdict_code_is_in(shape->delivered, status)) {
+    if (text_matches_any(shape->delivered, status)) {
         receipt->state = MESSAGE_DELIVERED;
-    } else if (verdict_code_is_in(shape->undelivered, status)) {
+    } else if (text_matches_any(shape->undelivered, status)) {
         receipt->state = MESSAGE_UNDELIVERED;
         receipt->error = vendor_receipt_error(arena, part_of(arena, item, shape->code),
                                               part_of(arena, item, shape->words));

@@ -52,7 +52,7 @@ static struct column_type type_of(struct arena *arena, enum dialect dialect, con
     const struct type_rule *rule = dialect == DIALECT_SQLITE ? sqlite_rules : server_rules;
     const char *lower = text_lower(arena, declared);
 
-    while (rule->patterns != NULL && !verdict_code_is_in(rule->patterns, lower))
+    while (rule->patterns != NULL && !text_matches_any(rule->patterns, lower))
         rule++;
     return (struct column_type){ rule->kind, declared, size_of(lower, rule->kind) };
 }
