@@ -19,6 +19,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 if(BIDA_TESTS)
     # Only here, so that a newer compiler's new warning does not stop a user's build.
     add_compile_options(-Werror)
+    add_compile_definitions(BIDA_CHECK_CASTS)
 endif()
 if(BIDA_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)

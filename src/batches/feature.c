@@ -16,7 +16,7 @@
 /* A batch stays as long as any of its members, and for the retention at least. */
 static int64_t prune(void *context, struct txn *txn)
 {
-    const struct batches *batches = context;
+    const struct batches *batches = AS_FEATURE(batches, context);
     const struct job_settings *settings = batches->jobs->settings;
     struct list spent = batch_store_spent(txn, txn->now_ms - settings->retention_ms, PRUNE_SLICE);
     struct list keys = list_in(txn->arena);
@@ -40,7 +40,7 @@ static int64_t prune(void *context, struct txn *txn)
 
 static void init(void *self, struct node *node)
 {
-    struct batches *batches = self;
+    struct batches *batches = AS_FEATURE(batches, self);
     struct jobs *jobs = node->jobs;
 
     batches->jobs = jobs;

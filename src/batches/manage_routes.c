@@ -38,7 +38,7 @@ static void run_seal(struct txn *txn, struct op *op)
 
 static void read_cancel(struct request *request, struct fields *body)
 {
-    struct asked *asked = request_new_input(request, sizeof *asked);
+    struct asked *asked = NEW_INPUT(asked, request);
 
     asked->order.actor = request->caller->name;
     asked->order.reason = fields_text(body, "reason", REASON_MAX_SIZE);
@@ -49,7 +49,7 @@ static void read_retry(struct request *request, struct fields *body)
 {
     read_cancel(request, body);
 
-    struct asked *asked = request->op.input;
+    struct asked *asked = INPUT_OF(asked, &request->op);
     struct retry_scope *scope = &asked->order.scope;
     bool is_confirmed = fields_bool(body, "idempotency_checked", false);
 
@@ -76,7 +76,7 @@ static void record(struct txn *txn, struct op *op, const char *verb, const struc
 
 static void run_cancel(struct txn *txn, struct op *op)
 {
-    const struct asked *asked = op->input;
+    const struct asked *asked = INPUT_OF(asked, op);
     struct batch *batch = route_find_batch(txn, request_of(op), DB_LOCK);
     struct batch_order order = asked->order;
 
@@ -129,7 +129,7 @@ static const struct op_kind retry_kind;
  * million members, so it is done on a reader, where it holds up no commit. */
 static void run_count(struct txn *txn, struct op *op)
 {
-    struct asked *asked = op->input;
+    struct asked *asked = INPUT_OF(asked, op);
     const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
 
     asked->count = 0;
@@ -154,7 +154,7 @@ static const struct op_kind count_kind = { .run = run_count, .reads_only = true 
 
 static void run_retry(struct txn *txn, struct op *op)
 {
-    const struct asked *asked = op->input;
+    const struct asked *asked = INPUT_OF(asked, op);
     struct batch *batch = route_find_batch(txn, request_of(op), DB_LOCK);
     struct batch_order order = asked->order;
 

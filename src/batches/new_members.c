@@ -22,7 +22,7 @@ static void read_job(void *context, struct request *request, struct fields *item
 static void read_message(void *context, struct request *request, struct fields *item,
                          struct slice json)
 {
-    const struct batches *batches = request->op.context;
+    const struct batches *batches = AS_FEATURE(batches, request->op.context);
     struct message_draft *asked = arena_zalloc(request->arena, sizeof *asked);
     struct part *part = context;
 

@@ -31,7 +31,7 @@ struct posting {
 
 static struct post *read_post(struct request *request, struct fields *body, const char *key_scope)
 {
-    struct post *post = request_new_input(request, sizeof *post);
+    struct post *post = NEW_INPUT(post, request);
 
     post->own = list_of(request->arena, &post->creation);
     keys_read(&post->creation, request, body, request->body, key_scope);
@@ -68,7 +68,7 @@ static void read_items(struct request *request, struct fields *body)
 
 static void answer(struct request *request, const struct posting *posting)
 {
-    const struct post *post = request->op.input;
+    const struct post *post = INPUT_OF(post, &request->op);
     struct buf *out = &request->op.reply;
 
     batch_view_put_unclosed(out, posting->batch, false);
@@ -89,8 +89,8 @@ static void answer_for_pruned(struct buf *out, const struct creation *creation)
 
 static void make_batch(void *context, struct request *request)
 {
-    struct batches *batches = request->op.context;
-    const struct post *post = request->op.input;
+    struct batches *batches = AS_FEATURE(batches, request->op.context);
+    const struct post *post = INPUT_OF(post, &request->op);
     const char *tenant = request->caller->tenant;
     struct posting *posting = context;
     struct txn *txn = posting->txn;
@@ -117,7 +117,7 @@ static void make_batch(void *context, struct request *request)
 static void run_new(struct txn *txn, struct op *op)
 {
     struct request *request = request_of(op);
-    const struct post *post = op->input;
+    const struct post *post = INPUT_OF(post, op);
     struct list only = list_of(txn->arena, op);
     struct posting posting = { .txn = txn };
 
@@ -141,7 +141,7 @@ static void run_new(struct txn *txn, struct op *op)
 
 static void add_part(void *context, struct request *request)
 {
-    const struct post *post = request->op.input;
+    const struct post *post = INPUT_OF(post, &request->op);
     struct posting *posting = context;
     struct batch *batch = posting->batch;
 
@@ -170,7 +170,7 @@ static void let_key_expire(const struct batches *batches, struct txn *txn, const
 
 static void run_items(struct txn *txn, struct op *op)
 {
-    const struct post *post = op->input;
+    const struct post *post = INPUT_OF(post, op);
     struct list only = list_of(txn->arena, op);
     struct posting posting = { txn, route_find_batch(txn, request_of(op), DB_LOCK), 0 };
 

@@ -50,7 +50,7 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void read_list(struct request *request, struct fields *query)
 {
-    struct list_request *asked = request_new_input(request, sizeof *asked);
+    struct list_request *asked = NEW_INPUT(list_request, request);
 
     asked->filter.tenant = request->caller->tenant;
     page_refuse_empty(query, "name");
@@ -62,7 +62,7 @@ static void read_list(struct request *request, struct fields *query)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct list_request *asked = op->input;
+    const struct list_request *asked = INPUT_OF(list_request, op);
     struct page page = page_start(txn, asked->page);
 
     batch_store_collect(txn, &page, &asked->filter);
@@ -72,7 +72,7 @@ static void run_list(struct txn *txn, struct op *op)
 
 static void read_items(struct request *request, struct fields *query)
 {
-    struct items_request *asked = request_new_input(request, sizeof *asked);
+    struct items_request *asked = NEW_INPUT(items_request, request);
 
     asked->standing = fields_choice(query, "state", standing_names, STANDING_COUNT, STANDING_NONE);
     asked->class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
@@ -81,9 +81,9 @@ static void read_items(struct request *request, struct fields *query)
 
 static void run_items(struct txn *txn, struct op *op)
 {
-    const struct items_request *asked = op->input;
+    const struct items_request *asked = INPUT_OF(items_request, op);
     const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
-    const struct batches *batches = op->context;
+    const struct batches *batches = AS_FEATURE(batches, op->context);
     struct page page = page_start(txn, asked->page);
 
     if (batch == NULL)

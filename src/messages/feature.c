@@ -102,7 +102,7 @@ static void check_provider(struct node *node, const struct provider *provider)
 
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
-    struct messages *messages = self;
+    struct messages *messages = AS_FEATURE(messages, self);
 
     /* A server with tokens is in earnest, and must not print codes and call them sent. */
     bool may_print = node->access.callers.count == 0;
@@ -119,7 +119,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 
 static void init(void *self, struct node *node)
 {
-    struct messages *messages = self;
+    struct messages *messages = AS_FEATURE(messages, self);
     const struct message_settings *settings = messages->settings;
     struct jobs *jobs = node->jobs;
 
@@ -174,8 +174,8 @@ static enum rc check_reload(const void *self, const void *fresh, struct err *err
 /* Leases must stay long enough for the slowest provider, old or new. */
 static void reload(void *self, const void *fresh)
 {
-    struct messages *messages = self;
-    const struct messages *newer = fresh;
+    struct messages *messages = AS_FEATURE(messages, self);
+    const struct messages *newer = AS_FEATURE(messages, fresh);
 
     messages->settings->providers = newer->settings->providers;
     for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
@@ -213,7 +213,7 @@ static void write_counts(struct txn *txn, struct buf *out)
 
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
-    const struct messages *messages = context;
+    const struct messages *messages = AS_FEATURE(messages, context);
     const struct list *providers = messages->settings->providers;
     struct list healths = messages_read_health(txn, providers);
 

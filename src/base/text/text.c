@@ -7,6 +7,7 @@
 
 #define ELLIPSIS "..."
 #define LONGEST_SUGGESTION 40
+#define LONGEST_PATTERN 100
 
 size_t utf8_decode(struct slice text, uint32_t *character)
 {
@@ -256,10 +257,10 @@ const char *text_join(struct arena *arena, const char *const *names, size_t coun
 bool text_matches_any(const char *patterns, const char *text)
 {
     while (*patterns != '\0') {
-        char pattern[LONGEST_CODE + 1] = "";
+        char pattern[LONGEST_PATTERN + 1] = "";
         size_t size = strcspn(patterns, " ");
 
-        REQUIRE(size <= LONGEST_CODE);
+        REQUIRE(size <= LONGEST_PATTERN);
         memcpy(pattern, patterns, size);
         if (fnmatch(pattern, text, 0) == 0)
             return true;

@@ -119,7 +119,7 @@ static bool subtract_sampled(struct txn *txn, struct sample *sample)
 
 static int64_t take_samples(void *context, struct txn *txn)
 {
-    const struct activity *activity = context;
+    const struct activity *activity = AS_FEATURE(activity, context);
     struct sampling sampling = { activity->jobs, txn, map_in(txn->arena), list_in(txn->arena) };
     struct list kept = list_in(txn->arena);
 
@@ -139,7 +139,7 @@ static int64_t take_samples(void *context, struct txn *txn)
 
 static void read_period(struct request *request, struct fields *query)
 {
-    int64_t *period_ms = request_new_input(request, sizeof *period_ms);
+    int64_t *period_ms = request_new_input(request, sizeof *period_ms, NULL);
 
     *period_ms = fields_duration(query, "period", 2 * MINUTE_MS, KEPT_MS, HOUR_MS);
 }
@@ -182,7 +182,7 @@ static struct sample *read_points(struct txn *txn, const char *tenant, int64_t s
 
 static void run_get(struct txn *txn, struct op *op)
 {
-    const struct activity *activity = op->context;
+    const struct activity *activity = AS_FEATURE(activity, op->context);
     const char *tenant = request_of(op)->caller->tenant;
     int64_t period_ms = *(const int64_t *)op->input;
     int64_t interval_ms = activity->interval_ms;
@@ -218,7 +218,7 @@ static const struct route routes[] = {
 
 static void init(void *self, struct node *node)
 {
-    struct activity *activity = self;
+    struct activity *activity = AS_FEATURE(activity, self);
     int64_t interval_ms = min_i64(node->alerts->settings->thresholds.interval_ms, MINUTE_MS);
 
     activity->jobs = node->jobs;

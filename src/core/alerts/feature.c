@@ -7,7 +7,7 @@
 
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
-    struct alerts *alerts = self;
+    struct alerts *alerts = AS_FEATURE(alerts, self);
     struct alert_settings *settings = arena_alloc(node->arena, sizeof *settings);
 
     alert_settings_read(settings, &file->root);
@@ -28,7 +28,7 @@ static void add_queues(struct jobs *jobs, const struct alert_settings *settings)
 
 static void init(void *self, struct node *node)
 {
-    struct alerts *alerts = self;
+    struct alerts *alerts = AS_FEATURE(alerts, self);
 
     alerts->jobs = node->jobs;
     jobs_observe(node->jobs,
@@ -40,8 +40,8 @@ static void init(void *self, struct node *node)
 /* A destination that stays keeps its queue's name, and with that its deliveries. */
 static void reload(void *self, const void *fresh)
 {
-    struct alerts *alerts = self;
-    const struct alerts *newer = fresh;
+    struct alerts *alerts = AS_FEATURE(alerts, self);
+    const struct alerts *newer = AS_FEATURE(alerts, fresh);
 
     add_queues(alerts->jobs, newer->settings);
     LIST_EACH (struct alert_destination, destination, &alerts->settings->destinations)

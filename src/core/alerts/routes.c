@@ -13,7 +13,7 @@ struct list_request {
 
 static void read_list(struct request *request, struct fields *query)
 {
-    struct list_request *asked = request_new_input(request, sizeof *asked);
+    struct list_request *asked = NEW_INPUT(list_request, request);
 
     asked->filter.tenant = request->caller->tenant;
     asked->filter.type = fields_text(query, "type", TYPE_MAX_SIZE);
@@ -30,7 +30,7 @@ static void put_alert(struct txn *txn, struct op *op, void *alert)
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct caller *caller = request_of(op)->caller;
-    const struct list_request *asked = op->input;
+    const struct list_request *asked = INPUT_OF(list_request, op);
     struct alert_filter shared = asked->filter;
     struct page page = page_start(txn, asked->page);
 

@@ -97,7 +97,7 @@ static const char *title_of(const struct watch *watch, const struct counts *queu
 
 int64_t watch_run(void *context, struct txn *txn)
 {
-    struct alerts *alerts = context;
+    struct alerts *alerts = AS_FEATURE(alerts, context);
     struct watch watch = { alerts, txn, alert_store_unresolved(txn) };
     struct list queues = counters_list(txn, JOB_COUNTS, NULL);
     size_t end = min_size(alerts->next_watched + QUEUES_A_SLICE, queues.count);

@@ -74,7 +74,7 @@ static void put_action(struct txn *txn, struct op *op, void *record)
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct caller *caller = request_of(op)->caller;
-    struct page page = page_start(txn, *(struct page_request *)op->input);
+    struct page page = page_start(txn, *INPUT_OF(page_request, op));
 
     search_one_range(txn, &page, "bida_actions " DB_BY_INDEX("bida_actions_by_tenant"),
                      "tenant = ?", DB_ARGS(db_text(caller->tenant)));

@@ -23,6 +23,7 @@ static enum rc find_hook(struct request *request)
         if (strcmp(hook->name, request->params[0]) == 0 &&
             crypto_equal(slice_of(hook->secret), slice_of(request->params[1]))) {
             request->op.input = hook;
+            request->op.input_type = "hook";
             return RC_OK;
         }
     }
@@ -31,7 +32,7 @@ static enum rc find_hook(struct request *request)
 
 static void read_push(struct request *request, struct fields *none)
 {
-    const struct hook *hook = request->op.input;
+    const struct hook *hook = INPUT_OF(hook, &request->op);
 
     (void)none;
     request->op.kind = hook->kind;

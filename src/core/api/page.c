@@ -21,7 +21,7 @@ struct page_request page_read(struct fields *query)
 
 void page_read_plain(struct request *request, struct fields *query)
 {
-    struct page_request *page = request_new_input(request, sizeof *page);
+    struct page_request *page = NEW_INPUT(page_request, request);
 
     *page = page_read(query);
 }
@@ -34,7 +34,7 @@ void page_refuse_empty(struct fields *query, const char *name)
 
 void page_read_by_name(struct request *request, struct fields *query)
 {
-    struct name_page *page = request_new_input(request, sizeof *page);
+    struct name_page *page = NEW_INPUT(name_page, request);
     const char *cursor = fields_text(query, "cursor", CURSOR_MAX_SIZE);
 
     page->after_name = cursor == NULL ? "" : cursor;
@@ -180,7 +180,7 @@ struct list page_select(struct txn *txn, const struct db_table *table, const cha
 void page_write_selected(struct txn *txn, struct op *op, struct list records, size_t offset,
                          record_writer *put)
 {
-    const struct page_request *page = op->input;
+    const struct page_request *page = INPUT_OF(page_request, op);
     const char *last = page_trim(&records, page->limit);
 
     page_begin(&op->reply);

@@ -30,8 +30,9 @@ void request_free(struct request *request)
     arena_free(request->arena);
 }
 
-void *request_new_input(struct request *request, size_t size)
+void *request_new_input(struct request *request, size_t size, const char *type)
 {
+    request->op.input_type = type;
     request->op.input = arena_zalloc(request->arena, size);
     return request->op.input;
 }

@@ -93,8 +93,10 @@ static inline struct request *request_of(struct op *op)
 /* The request closes `fd`, unless the transport takes it. */
 void request_reply_with_file(struct request *request, int fd);
 
-/* Allocates op.input, zeroed. */
-void *request_new_input(struct request *request, size_t size);
+/* Allocates op.input, zeroed. INPUT_OF gives it back. */
+#define NEW_INPUT(tag, request) \
+    ((struct tag *)request_new_input((request), sizeof(struct tag), #tag))
+void *request_new_input(struct request *request, size_t size, const char *type);
 
 /* An id as users write it. 0 if it is not one, and no record has that id. */
 int64_t request_parse_id(const char *text);

@@ -36,7 +36,7 @@ static void hold(const struct auditor *auditor, struct txn *txn, struct audit *a
 
 static void run_take(struct txn *txn, struct op *op)
 {
-    struct auditor *auditor = op->input;
+    struct auditor *auditor = INPUT_OF(auditor, op);
     struct map seen_tenants = map_in(txn->arena);
 
     auditor->audit_id = 0;
@@ -69,7 +69,7 @@ static void run_take(struct txn *txn, struct op *op)
 /* NULL, and the operation is refused, if another auditor has taken it over. */
 static struct audit *lock_own(struct txn *txn, struct op *op)
 {
-    const struct auditor *auditor = op->input;
+    const struct auditor *auditor = INPUT_OF(auditor, op);
     struct audit *audit = audit_store_find(txn, auditor->audit_id, DB_LOCK);
 
     if (audit != NULL && audit->lease.holder == auditor->holder && audit->finished_at == 0)
@@ -88,7 +88,7 @@ static void run_renew(struct txn *txn, struct op *op)
 
 static void run_finish(struct txn *txn, struct op *op)
 {
-    const struct auditor *auditor = op->input;
+    const struct auditor *auditor = INPUT_OF(auditor, op);
     struct audit *audit = lock_own(txn, op);
 
     if (audit == NULL)
@@ -119,7 +119,7 @@ static const struct op_kind finish_kind = { .run = run_finish };
 
 static bool call(struct auditor *auditor, const struct op_kind *kind)
 {
-    struct op op = { .kind = kind, .input = auditor, .is_persistent = true };
+    struct op op = { .kind = kind, OP_INPUT(auditor, auditor), .is_persistent = true };
 
     auditor->renewed_at_ms = clock_steady_ms();
     return engine_call(auditor->audits->node->engine, &op) == RC_OK;
@@ -163,7 +163,7 @@ static void *run(void *context)
 
 void auditor_start(void *self)
 {
-    struct audits *audits = self;
+    struct audits *audits = AS_FEATURE(audits, self);
 
     audits->thread = thread_start("bida-auditor", run, audits);
     audits->has_thread = true;
@@ -171,7 +171,7 @@ void auditor_start(void *self)
 
 void auditor_stop(void *self)
 {
-    const struct audits *audits = self;
+    const struct audits *audits = AS_FEATURE(audits, self);
 
     if (audits->has_thread)
         pthread_join(audits->thread, NULL);

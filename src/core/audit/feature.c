@@ -27,7 +27,7 @@ static int64_t schedule_for(const struct audits *audits, struct txn *txn, const 
 
 static int64_t schedule(void *context, struct txn *txn)
 {
-    struct audits *audits = context;
+    struct audits *audits = AS_FEATURE(audits, context);
     int64_t every_ms = audits->every_ms;
     int64_t pause_ms = HOUR_MS;
 
@@ -44,7 +44,7 @@ static int64_t schedule(void *context, struct txn *txn)
 
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
-    struct audits *audits = self;
+    struct audits *audits = AS_FEATURE(audits, self);
 
     audits->node = node;
     audits->every_ms = fields_duration(&file->audit, "every", 0, YEAR_MS, HOUR_MS);
@@ -69,7 +69,7 @@ static const struct audit *latest_finished(struct txn *txn, const char *tenant)
 
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
-    const struct audits *audits = context;
+    const struct audits *audits = AS_FEATURE(audits, context);
     struct list latest = list_in(txn->arena);
 
     LIST_EACH (const char, tenant, audits->node->tenants) {

@@ -86,7 +86,7 @@ static void put_audit(struct txn *txn, struct op *op, void *record)
 static int64_t *read_wait(struct request *request, struct fields *fields, int64_t fallback_ms)
 {
     request_allow_wait(request, fields_duration(fields, "wait", 0, LONGEST_WAIT_MS, fallback_ms));
-    return request_new_input(request, sizeof(int64_t));
+    return request_new_input(request, sizeof(int64_t), NULL);
 }
 
 static void read_post(struct request *request, struct fields *body)
@@ -128,7 +128,7 @@ static void run_post(struct txn *txn, struct op *op)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct page_request *page = op->input;
+    const struct page_request *page = INPUT_OF(page_request, op);
     struct list audits = audit_store_list(txn, request_of(op)->caller->tenant, *page);
     page_write_selected(txn, op, audits, offsetof(struct audit, id), put_audit);
 }

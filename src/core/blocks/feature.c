@@ -26,7 +26,7 @@ static const char *read_target(struct request *request, enum block_kind kind)
 
 static void read_path(struct request *request, struct fields *none)
 {
-    struct block *asked = request_new_input(request, sizeof *asked);
+    struct block *asked = NEW_INPUT(block, request);
 
     (void)none;
     while (!text_is(request->params[0], block_kind_names[asked->kind])) {
@@ -45,7 +45,7 @@ static void read_change(struct request *request, struct fields *body)
 {
     read_path(request, body);
 
-    struct block *asked = request->op.input;
+    struct block *asked = INPUT_OF(block, &request->op);
 
     asked->reason = fields_text(body, "reason", REASON_MAX_SIZE);
 }
@@ -68,7 +68,7 @@ static void put_block(struct txn *txn, struct op *op, void *record)
 
 static void record(struct txn *txn, struct op *op, const char *verb)
 {
-    const struct block *asked = op->input;
+    const struct block *asked = INPUT_OF(block, op);
     struct action action = action_by(txn, request_of(op), verb, asked->reason);
 
     /* Viewers read this log, and are shown no address or device. */
@@ -81,7 +81,7 @@ static void record(struct txn *txn, struct op *op, const char *verb)
 
 static void run_put(struct txn *txn, struct op *op)
 {
-    struct block block = *(const struct block *)op->input;
+    struct block block = *INPUT_OF(block, op);
 
     op->has_created = blocks_find(txn, block.name) == NULL;
     block.position_id = txn_new_id(txn);
@@ -93,7 +93,7 @@ static void run_put(struct txn *txn, struct op *op)
 
 static struct block *find(struct txn *txn, struct op *op)
 {
-    const struct block *asked = op->input;
+    const struct block *asked = INPUT_OF(block, op);
     struct block *found = blocks_find(txn, asked->name);
 
     if (found == NULL)
@@ -122,7 +122,7 @@ static void run_delete(struct txn *txn, struct op *op)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct page_request *page = op->input;
+    const struct page_request *page = INPUT_OF(page_request, op);
     struct list blocks = blocks_list(txn, request_of(op)->caller->tenant, *page);
     page_write_selected(txn, op, blocks, offsetof(struct block, position_id), put_block);
 }

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 
 #include "base/buf.h"
+#include "base/cast.h"
 #include "base/error.h"
 #include "base/list.h"
 
@@ -70,6 +71,7 @@ struct op {
     const struct op_kind *kind;
     void *context; /* the feature that it belongs to */
     void *input;
+    const char *input_type; /* its struct's tag, for INPUT_OF */
     enum urgency urgency;
     size_t weight;         /* about how many records it touches */
     int64_t wait_until_ms; /* by the steady clock; 0 if it may not wait */
@@ -96,5 +98,9 @@ struct op {
     bool has_stored; /* in an earlier commit */
     bool is_nudged;
 };
+
+/* The first is for the initializer of an operation, and the second gives that input back. */
+#define OP_INPUT(tag, pointer) .input = (struct tag *){ pointer }, .input_type = #tag
+#define INPUT_OF(tag, op) CAST(tag, (op)->input, (op)->input_type)
 
 #endif

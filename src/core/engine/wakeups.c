@@ -37,7 +37,7 @@ void bells_ring(struct bells *bells, struct txn *txn)
 
 static void listen(struct txn *txn, struct op *op)
 {
-    struct bell_listener *listener = op->input;
+    struct bell_listener *listener = INPUT_OF(bell_listener, op);
     uint64_t digests[BELL_COUNT] = { 0 };
     bool has_rung[BELL_COUNT];
 
@@ -68,7 +68,7 @@ void bell_listener_init(struct bell_listener *listener, struct backlog *sleepers
     static const struct op_kind kind = { .run = listen, .reads_only = true };
 
     *listener = (struct bell_listener){
-        .op = { .kind = &kind, .input = listener, .is_persistent = true },
+        .op = { .kind = &kind, OP_INPUT(bell_listener, listener), .is_persistent = true },
         .sleepers = sleepers,
     };
 }

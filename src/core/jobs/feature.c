@@ -8,7 +8,7 @@
 
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
-    struct jobs *jobs = self;
+    struct jobs *jobs = AS_FEATURE(jobs, self);
     struct job_settings *settings = arena_alloc(node->arena, sizeof *settings);
     struct list event_types = list_in(node->arena);
 
@@ -34,7 +34,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 
 static void init(void *self, struct node *node)
 {
-    struct jobs *jobs = self;
+    struct jobs *jobs = AS_FEATURE(jobs, self);
 
     jobs->arena = node->arena;
     jobs->engine = node->engine;
@@ -51,7 +51,7 @@ static void init(void *self, struct node *node)
 
 static void fini(void *self)
 {
-    struct jobs *jobs = self;
+    struct jobs *jobs = AS_FEATURE(jobs, self);
 
     LIST_EACH (struct lane, lane, &jobs->lanes)
         lane_fini(lane);

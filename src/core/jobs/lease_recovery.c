@@ -23,7 +23,7 @@ struct undoing {
 /* If the commit is still under way, the locks wait for it. */
 static void run_undoing(struct txn *txn, struct op *op)
 {
-    const struct undoing *undoing = op->input;
+    const struct undoing *undoing = INPUT_OF(undoing, op);
     struct list found = job_store_fetch(txn, undoing->ids, DB_LOCK);
     struct list undone = list_in(txn->arena);
 
@@ -43,7 +43,7 @@ static void run_undoing(struct txn *txn, struct op *op)
 
 static void free_undoing(struct op *op)
 {
-    const struct undoing *undoing = op->input;
+    const struct undoing *undoing = INPUT_OF(undoing, op);
 
     arena_free(undoing->arena);
 }
@@ -79,7 +79,7 @@ static void undo_if_in_doubt(void *subject, bool committed)
     undoing->op = (struct op){
         .kind = &kind,
         .context = watch->jobs,
-        .input = undoing,
+        OP_INPUT(undoing, undoing),
         .urgency = URGENCY_VITAL,
         .is_persistent = true,
         .outlasts_a_stop = true,

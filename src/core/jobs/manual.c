@@ -137,7 +137,7 @@ void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *re
 
 void bulk_retry_read(struct request *request, struct fields *body, struct bulk_scope scope)
 {
-    struct bulk_retry *bulk = request_new_input(request, sizeof *bulk);
+    struct bulk_retry *bulk = NEW_INPUT(bulk_retry, request);
 
     bulk->scope = scope;
     bulk->reason = fields_text(body, "reason", REASON_MAX_SIZE);
@@ -222,7 +222,7 @@ static struct list retry_slice(struct txn *txn, struct bulk_retry *bulk, const s
 static void run_bulk_retry(struct txn *txn, struct op *op)
 {
     const struct caller *caller = request_of(op)->caller;
-    struct bulk_retry *bulk = op->input;
+    struct bulk_retry *bulk = INPUT_OF(bulk_retry, op);
 
     const char *queue = bulk->scope.queues.items[bulk->committed.queue_index];
     struct list failed =

@@ -106,7 +106,7 @@ int64_t prune_pause_ms(const struct job_settings *settings)
 
 int64_t prune_run(void *context, struct txn *txn)
 {
-    struct jobs *jobs = context;
+    struct jobs *jobs = AS_FEATURE(jobs, context);
     const struct job_settings *settings = jobs->settings;
     bool has_more = false;
 

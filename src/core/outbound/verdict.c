@@ -2,8 +2,6 @@
 
 #include "base/text/text.h"
 
-#define LONGEST_CODE 100
-
 static struct verdict judge_status(int status)
 {
     switch (status) {

@@ -69,7 +69,7 @@ static void put_reject(void *context, int64_t id, struct buf *out)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct listing *asked = op->input;
+    const struct listing *asked = INPUT_OF(listing, op);
     struct viewing viewing = { txn, asked->shelf, caller_is_masked(request_of(op)->caller) };
     struct page page = page_start(txn, asked->page);
 
@@ -80,7 +80,7 @@ static void run_list(struct txn *txn, struct op *op)
 void rejects_read_list(struct request *request, struct fields *query, struct shelf shelf)
 {
     static const struct op_kind kind = { .run = run_list, .reads_only = true };
-    struct listing *asked = request_new_input(request, sizeof *asked);
+    struct listing *asked = NEW_INPUT(listing, request);
 
     *asked = (struct listing){ shelf, page_read(query) };
     request->op.kind = &kind;
@@ -125,7 +125,7 @@ static struct db_args next_ids(struct txn *txn, struct order *order)
 
 static void run_order(struct txn *txn, struct op *op)
 {
-    struct order *order = op->input;
+    struct order *order = INPUT_OF(order, op);
 
     order->pending = order->committed;
     if (order->pending.started_at == 0)
@@ -152,7 +152,7 @@ void rejects_read_order(struct request *request, struct fields *body, struct she
                         reject_taker *take, const void *subject)
 {
     static const struct op_kind kind = { .run = run_order };
-    struct order *order = request_new_input(request, sizeof *order);
+    struct order *order = NEW_INPUT(order, request);
     struct list ids = fields_texts(body, "ids", MOST_IDS);
 
     *order = (struct order){

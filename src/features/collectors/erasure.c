@@ -37,7 +37,7 @@ static void erase_records(struct txn *txn, const struct collector *collector,
 static bool erase(void *self, struct txn *txn, const struct person *person,
                   struct erasure_cursor *cursor)
 {
-    const struct collectors *collectors = self;
+    const struct collectors *collectors = AS_FEATURE(collectors, self);
     const struct collector *next = NULL;
 
     LIST_EACH (struct collector, collector, collectors->all) {

@@ -8,7 +8,7 @@
 
 const struct collector *route_find_collector(struct request *request)
 {
-    const struct collectors *collectors = request->op.context;
+    const struct collectors *collectors = AS_FEATURE(collectors, request->op.context);
     const struct collector *collector =
         collectors_find(collectors->all, request->caller->tenant, request->params[0]);
 
@@ -53,7 +53,7 @@ void collector_take(struct txn *txn, const struct collector *collector, const st
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
     static const char *const states[] = { "buffered", "written", "filtered", "rejected" };
-    const struct collectors *collectors = context;
+    const struct collectors *collectors = AS_FEATURE(collectors, context);
     const char *name = "bida_collector_records";
 
     metrics_describe(out, name, "gauge", "A collector's records; written and filtered only rise.");
@@ -84,7 +84,7 @@ static enum rc check_room(struct txn *txn, const struct buffer *buffer, struct e
 
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
-    struct collectors *collectors = self;
+    struct collectors *collectors = AS_FEATURE(collectors, self);
     struct list *all = arena_alloc(node->arena, sizeof *all);
 
     *all = collectors_read_settings(&file->root);
@@ -101,7 +101,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 
 static void init(void *self, struct node *node)
 {
-    struct collectors *collectors = self;
+    struct collectors *collectors = AS_FEATURE(collectors, self);
 
     collectors->jobs = node->jobs;
     collectors->alerts = node->alerts;

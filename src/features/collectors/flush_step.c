@@ -188,9 +188,9 @@ static int64_t take_next(const struct collectors *collectors, struct txn *txn, s
 
 static void run_turn(struct txn *txn, struct op *op)
 {
-    struct turn *turn = op->input;
+    struct turn *turn = INPUT_OF(turn, op);
     struct flush_state *state = flush_state_read(txn, turn->collector, DB_LOCK);
-    const struct collectors *collectors = op->context;
+    const struct collectors *collectors = AS_FEATURE(collectors, op->context);
     bool is_stopping = txn->is_stopping || collectors->stopper->is_set;
 
     /* Another node may have finished it, or an earlier run of this turn. */

@@ -58,9 +58,10 @@ static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct 
 /* Gives the next flush, which has an arena even if it has no id. */
 static struct flush take_turn(const struct flusher *flusher, struct turn *turn)
 {
-    struct op op = {
-        .kind = &turn_kind, .context = flusher->collectors, .input = turn, .is_persistent = true
-    };
+    struct op op = { .kind = &turn_kind,
+                     .context = flusher->collectors,
+                     OP_INPUT(turn, turn),
+                     .is_persistent = true };
 
     turn->next = (struct flush){ .records = list_in(arena_new()) };
 
@@ -100,7 +101,7 @@ static void *run(void *context)
 
 void flushers_start(void *self)
 {
-    struct collectors *collectors = self;
+    struct collectors *collectors = AS_FEATURE(collectors, self);
 
     if (collectors->jobs->is_paused)
         return;
@@ -116,7 +117,7 @@ void flushers_start(void *self)
 
 void flushers_stop(void *self)
 {
-    const struct collectors *collectors = self;
+    const struct collectors *collectors = AS_FEATURE(collectors, self);
 
     LIST_EACH (struct flusher, flusher, &collectors->flushers)
         pthread_join(flusher->thread, NULL);

@@ -20,7 +20,7 @@ struct post {
 static void read_record(void *context, struct request *request, struct fields *item,
                         struct slice json)
 {
-    const struct collectors *collectors = request->op.context;
+    const struct collectors *collectors = AS_FEATURE(collectors, request->op.context);
     struct post *post = context;
     struct posted *posted = arena_zalloc(request->arena, sizeof *posted);
 
@@ -41,8 +41,8 @@ static void read_record(void *context, struct request *request, struct fields *i
 
 static void read_post(struct request *request, struct fields *none)
 {
-    const struct collectors *collectors = request->op.context;
-    struct post *post = request_new_input(request, sizeof *post);
+    const struct collectors *collectors = AS_FEATURE(collectors, request->op.context);
+    struct post *post = NEW_INPUT(post, request);
 
     (void)none;
     post->items = list_in(request->arena);
@@ -58,7 +58,7 @@ static void read_post(struct request *request, struct fields *none)
 
 static void answer(struct request *request)
 {
-    const struct post *post = request->op.input;
+    const struct post *post = INPUT_OF(post, &request->op);
     struct buf *out = &request->op.reply;
 
     request_begin_items(request);
@@ -117,13 +117,13 @@ static void post_to(struct txn *txn, const struct collector *collector, const st
 static void run_posts(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
-    const struct collectors *collectors = first->context;
+    const struct collectors *collectors = AS_FEATURE(collectors, first->context);
 
     LIST_EACH (struct collector, collector, collectors->all) {
         struct list own = list_in(txn->arena);
 
         LIST_EACH (struct op, op, ops) {
-            if (((const struct post *)op->input)->collector == collector)
+            if ((INPUT_OF(post, op))->collector == collector)
                 list_append(&own, op);
         }
         if (own.count > 0)

@@ -30,7 +30,7 @@ static void put_collector(struct txn *txn, struct buf *out, const struct collect
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct collectors *collectors = op->context;
+    const struct collectors *collectors = AS_FEATURE(collectors, op->context);
 
     page_begin(&op->reply);
     LIST_EACH (struct collector, collector, collectors->all) {
@@ -128,7 +128,7 @@ static void read_rejects(struct request *request, struct fields *query)
 
 static void read_order(struct request *request, struct fields *body, reject_taker *take)
 {
-    const struct collectors *collectors = request->op.context;
+    const struct collectors *collectors = AS_FEATURE(collectors, request->op.context);
 
     rejects_read_order(
         request, body, shelf_in_path(request), take,

@@ -243,7 +243,7 @@ static void check_none_is_missing(struct inspection *inspection)
 
 void packets_audit(void *context, struct inspection *inspection)
 {
-    const struct packets *packets = context;
+    const struct packets *packets = AS_FEATURE(packets, context);
     struct page_request page = { INT64_MAX, PACKETS_A_PAGE };
     struct shop shop = { .ledger = packet_settings_ledger(packets->settings, inspection->tenant) };
     bool has_more = true;

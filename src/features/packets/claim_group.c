@@ -30,7 +30,7 @@ static struct list gather_crowds(struct txn *txn, const struct list *ops)
     struct map by_name = map_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        struct bid *bid = op->input;
+        struct bid *bid = INPUT_OF(bid, op);
         struct crowd *crowd = map_get(&by_name, slice_of(bid->packet_name));
 
         if (crowd == NULL) {
@@ -56,7 +56,7 @@ static struct map load_blocks(struct txn *txn, const struct list *ops)
     struct list names = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        const struct bid *bid = op->input;
+        const struct bid *bid = INPUT_OF(bid, op);
 
         for (size_t kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
             if (bid->block_names[kind] != NULL)
@@ -92,7 +92,7 @@ static void load_packets(struct txn *txn, const struct list *crowds, enum db_loc
 /* Why a user who has no share yet cannot have one; RC_OK if they can. */
 static enum rc check_bid(const struct rush *rush, const struct packet *packet, struct op *op)
 {
-    const struct bid *bid = op->input;
+    const struct bid *bid = INPUT_OF(bid, op);
     int64_t now_ms = rush->txn->now_ms;
 
     for (size_t kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
@@ -138,7 +138,7 @@ static void add_to_roll(struct rush *rush, struct roll *roll, struct packet *pac
 /* NULL if the share is not one that the packet can pay. */
 static struct claim *award(struct txn *txn, struct packet *packet, struct op *op, int64_t share)
 {
-    const struct bid *bid = op->input;
+    const struct bid *bid = INPUT_OF(bid, op);
     struct claim *claim = arena_alloc(txn->arena, sizeof *claim);
 
     if (!packet_can_pay(packet, share)) {
@@ -159,7 +159,7 @@ static void serve(struct rush *rush, struct crowd *crowd, struct roll *roll)
     const int64_t *shares = NULL;
 
     LIST_EACH (struct op, op, &crowd->ops) {
-        struct bid *bid = op->input;
+        struct bid *bid = INPUT_OF(bid, op);
 
         bid->claim = map_get(&by_user, slice_of(bid->user));
         if (bid->claim != NULL || check_bid(rush, packet, op) != RC_OK)

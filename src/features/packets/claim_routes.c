@@ -18,7 +18,7 @@
 /* It is done before the engine sees the request, so that a flood costs the store nothing. */
 static void apply_throttle(struct request *request, const struct bid *bid, const struct ip *ip)
 {
-    const struct packets *packets = request->op.context;
+    const struct packets *packets = AS_FEATURE(packets, request->op.context);
     uint64_t key = hash_bytes(packets->throttle_salt, slice_of(bid->packet_name));
     int64_t wait_ms =
         throttle_ask(packets->throttle, hash_bytes(key, ip_network(ip)), clock_steady_ms());
@@ -53,8 +53,8 @@ static void name_blocks(const struct request *request, struct bid *bid)
 
 static void read_bid(struct request *request, struct fields *body)
 {
-    const struct packets *packets = request->op.context;
-    struct bid *bid = request_new_input(request, sizeof *bid);
+    const struct packets *packets = AS_FEATURE(packets, request->op.context);
+    struct bid *bid = NEW_INPUT(bid, request);
     struct ip ip;
 
     bid->packet_name = route_read_packet(request);
@@ -78,7 +78,7 @@ static void read_bid(struct request *request, struct fields *body)
 /* `sealer` is NULL if amounts are not encrypted. */
 static void answer_bid(struct op *op, struct crypto_sealer *sealer)
 {
-    const struct bid *bid = op->input;
+    const struct bid *bid = INPUT_OF(bid, op);
     const struct claim *claim = bid->claim;
     struct buf *out = &op->reply;
 
@@ -104,7 +104,7 @@ static void answer_bid(struct op *op, struct crypto_sealer *sealer)
 static void answer_bids(void *ops, bool committed)
 {
     const struct op *first = list_at(ops, 0);
-    const struct packets *packets = first->context;
+    const struct packets *packets = AS_FEATURE(packets, first->context);
     struct crypto_sealer *sealer = packets->key == NULL ? NULL : crypto_sealer_new(packets->key);
 
     LIST_EACH (struct op, op, ops) {
@@ -132,7 +132,7 @@ static void run_bids(struct txn *txn, const struct list *ops)
     *kept = *ops;
     rush_decide(first->context, txn, ops);
     LIST_EACH (struct op, op, ops) {
-        const struct bid *bid = op->input;
+        const struct bid *bid = INPUT_OF(bid, op);
 
         if (op->has_created && caller_has_admin_token(request_of(op)->caller))
             record_claim(txn, request_of(op), bid->claim);
@@ -147,7 +147,7 @@ struct claim_query {
 
 static void read_list(struct request *request, struct fields *query)
 {
-    struct claim_query *asked = request_new_input(request, sizeof *asked);
+    struct claim_query *asked = NEW_INPUT(claim_query, request);
 
     route_read_packet(request);
     page_refuse_empty(query, "user");
@@ -157,8 +157,8 @@ static void read_list(struct request *request, struct fields *query)
 
 static struct list find_claims(struct txn *txn, struct op *op, const struct packet *packet)
 {
-    const struct packets *packets = op->context;
-    const struct claim_query *asked = op->input;
+    const struct packets *packets = AS_FEATURE(packets, op->context);
+    const struct claim_query *asked = INPUT_OF(claim_query, op);
 
     if (packet->is_pruned)
         return list_in(txn->arena);
@@ -180,7 +180,7 @@ static struct list find_claims(struct txn *txn, struct op *op, const struct pack
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct claim_query *asked = op->input;
+    const struct claim_query *asked = INPUT_OF(claim_query, op);
     const struct packet *packet = route_find_packet(txn, op, DB_NO_LOCK);
 
     if (packet == NULL)

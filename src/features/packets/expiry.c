@@ -68,7 +68,7 @@ struct queue expiry_queue(struct packets *packets)
 
 int64_t expiry_prune(void *context, struct txn *txn)
 {
-    const struct packets *packets = context;
+    const struct packets *packets = AS_FEATURE(packets, context);
     int64_t retention_ms = packets->settings->retention_ms;
     struct list spent = packet_store_spent(txn, txn->now_ms - retention_ms, PACKETS_A_SLICE);
     struct list changed = list_in(txn->arena);

@@ -16,7 +16,7 @@
 
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
-    struct packets *packets = self;
+    struct packets *packets = AS_FEATURE(packets, self);
     struct packet_settings *settings = arena_alloc(node->arena, sizeof *settings);
 
     packet_settings_read(settings, file);
@@ -27,7 +27,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 
 static void init(void *self, struct node *node)
 {
-    struct packets *packets = self;
+    struct packets *packets = AS_FEATURE(packets, self);
     const struct packet_settings *settings = packets->settings;
     struct jobs *jobs = node->jobs;
 
@@ -50,7 +50,7 @@ static void init(void *self, struct node *node)
 
 static void fini(void *self)
 {
-    struct packets *packets = self;
+    struct packets *packets = AS_FEATURE(packets, self);
 
     rolls_free(packets->rolls);
     crypto_key_free(packets->key);

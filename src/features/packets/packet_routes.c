@@ -48,7 +48,7 @@ static void answer(struct txn *txn, struct op *op, const struct packet *packet)
 
 static void read_terms(struct request *request, struct fields *body)
 {
-    struct packet *terms = request_new_input(request, sizeof *terms);
+    struct packet *terms = NEW_INPUT(packet, request);
 
     terms->name = route_read_packet(request);
     terms->tenant = request->caller->tenant;
@@ -111,8 +111,8 @@ static void record_creation(struct txn *txn, const struct request *request,
 
 static void run_put(struct txn *txn, struct op *op)
 {
-    const struct packets *packets = op->context;
-    const struct packet *terms = op->input;
+    const struct packets *packets = AS_FEATURE(packets, op->context);
+    const struct packet *terms = INPUT_OF(packet, op);
     struct packet *packet = packet_store_find(txn, terms->name, DB_NO_LOCK);
     const char *other_term = packet == NULL ? NULL : packet_other_term(packet, terms);
 
@@ -182,7 +182,7 @@ static void put_brief(struct txn *txn, struct op *op, void *packet)
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct caller *caller = request_of(op)->caller;
-    const struct page_request *page = op->input;
+    const struct page_request *page = INPUT_OF(page_request, op);
     struct list packets = packet_store_list(txn, caller->tenant, *page);
     page_write_selected(txn, op, packets, offsetof(struct packet, number), put_brief);
 }

@@ -61,7 +61,7 @@ static void watch_queue(const struct packets *packets, struct txn *txn, const ch
 
 int64_t payouts_watch(void *context, struct txn *txn)
 {
-    const struct packets *packets = context;
+    const struct packets *packets = AS_FEATURE(packets, context);
     struct list queues = counters_list(txn, PACKET_COUNTS, NULL);
 
     LIST_EACH (struct counts, counts, &queues) {

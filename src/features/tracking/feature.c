@@ -15,7 +15,7 @@ static void list_event_types(struct list *types)
 
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
-    struct tracking *tracking = self;
+    struct tracking *tracking = AS_FEATURE(tracking, self);
     struct tracking_settings *settings = arena_zalloc(node->arena, sizeof *settings);
 
     tracking_settings_read(settings, &file->root, node->messages->settings);
@@ -31,7 +31,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 
 static void init(void *self, struct node *node)
 {
-    struct tracking *tracking = self;
+    struct tracking *tracking = AS_FEATURE(tracking, self);
 
     tracking->jobs = node->jobs;
     tracking->alerts = node->alerts;

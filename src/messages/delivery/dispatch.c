@@ -204,7 +204,7 @@ static void open_receivers(struct dispatch *dispatch, const struct list *due, in
 
 void dispatch_start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
 {
-    const struct messages *messages = context;
+    const struct messages *messages = AS_FEATURE(messages, context);
     const struct message_settings *settings = messages->settings;
     enum channel_id channel = (enum channel_id)(lane->queue - messages->queues);
     struct list providers = message_settings_providers(settings, txn->arena, lane->tenant, channel);

@@ -83,7 +83,7 @@ static void note_successes(const struct messages *messages, struct txn *txn,
 
 void outcome_reported(void *context, struct txn *txn, const struct list *attempts)
 {
-    const struct messages *messages = context;
+    const struct messages *messages = AS_FEATURE(messages, context);
     struct list succeeded = list_in(txn->arena);
 
     LIST_EACH (struct attempt, attempt, attempts) {

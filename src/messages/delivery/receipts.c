@@ -110,7 +110,7 @@ static void run_pushes(struct txn *txn, const struct list *ops)
     struct list nameless = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        const struct push *push = op->input;
+        const struct push *push = INPUT_OF(push, op);
 
         LIST_EACH (struct receipt, pushed, &push->receipts) {
             struct receipt *receipt = arena_alloc(txn->arena, sizeof *receipt);
@@ -128,7 +128,7 @@ static void run_pushes(struct txn *txn, const struct list *ops)
 
 static void read_push(struct request *request, const void *subject)
 {
-    struct push *push = request_new_input(request, sizeof *push);
+    struct push *push = NEW_INPUT(push, request);
 
     push->provider = subject;
     push->receipts = list_in(request->arena);
@@ -139,7 +139,7 @@ static void read_push(struct request *request, const void *subject)
 void receipts_add_hooks(void *self, struct list *hooks)
 {
     static const struct op_kind kind = { .run_all = run_pushes };
-    struct messages *messages = self;
+    struct messages *messages = AS_FEATURE(messages, self);
 
     LIST_EACH (struct provider, provider, messages->settings->providers) {
         if (provider->hook_secret == NULL)

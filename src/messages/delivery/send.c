@@ -90,7 +90,7 @@ struct attempt *send_start(struct lane *lane, struct txn *txn, const struct mess
 
 bool send_is_stale(void *context, const struct attempt *attempt)
 {
-    const struct messages *messages = context;
+    const struct messages *messages = AS_FEATURE(messages, context);
     const struct send *send = attempt->subject;
 
     LIST_EACH (struct provider, provider, messages->settings->providers) {

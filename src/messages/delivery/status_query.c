@@ -243,7 +243,7 @@ static void go_on_without(const struct messages *messages, struct txn *txn,
 
 static void take_answers(void *context, struct txn *txn, const struct list *attempts)
 {
-    const struct messages *messages = context;
+    const struct messages *messages = AS_FEATURE(messages, context);
 
     LIST_EACH (struct attempt, attempt, attempts) {
         struct list receipts = own_receipts(txn, attempt);

@@ -118,7 +118,7 @@ static void take_back(struct caps *caps, const struct message *message)
 struct list caps_admit_retries(void *context, struct txn *txn, const struct list *wanted,
                                bool is_dry_run)
 {
-    const struct messages *messages = context;
+    const struct messages *messages = AS_FEATURE(messages, context);
 
     if (messages->settings->caps.count == 0)
         return *wanted;

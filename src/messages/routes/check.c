@@ -21,7 +21,7 @@ struct checked {
 static void read_item(void *context, struct request *request, struct fields *item,
                       struct slice json)
 {
-    const struct messages *messages = request->op.context;
+    const struct messages *messages = AS_FEATURE(messages, request->op.context);
     struct checked *checked = arena_zalloc(request->arena, sizeof *checked);
     struct message *message = &checked->message;
 
@@ -38,7 +38,7 @@ static void read_item(void *context, struct request *request, struct fields *ite
 
 static void read_check(struct request *request, struct fields *body)
 {
-    struct list *all = request_new_input(request, sizeof *all);
+    struct list *all = NEW_INPUT(list, request);
 
     *all = list_in(request->arena);
     request_inner_items(request, body, "messages", read_item, all);
@@ -71,7 +71,7 @@ static void put_earlier(struct txn *txn, struct buf *out, const struct checked *
 
 static void run_check(struct txn *txn, struct op *op)
 {
-    const struct list *all = op->input;
+    const struct list *all = INPUT_OF(list, op);
     struct list addressed = list_in(txn->arena);
     struct buf *out = &op->reply;
 
@@ -96,7 +96,7 @@ static void run_check(struct txn *txn, struct op *op)
 
 static void read_withdrawal(struct request *request, struct fields *body)
 {
-    struct db_args *ids = request_new_input(request, sizeof *ids);
+    struct db_args *ids = NEW_INPUT(db_args, request);
     struct list typed = fields_texts(body, "ids", MOST_WITHDRAWN);
 
     *ids = db_args_in(request->arena, typed.count);
@@ -108,9 +108,9 @@ static void read_withdrawal(struct request *request, struct fields *body)
 
 static void run_withdrawal(struct txn *txn, struct op *op)
 {
-    const struct messages *messages = op->context;
+    const struct messages *messages = AS_FEATURE(messages, op->context);
     const struct request *request = request_of(op);
-    const struct db_args *ids = op->input;
+    const struct db_args *ids = INPUT_OF(db_args, op);
     struct list jobs = job_store_fetch(txn, *ids, DB_LOCK);
     struct list found = message_store_of_jobs(txn, &jobs);
     struct list changed = list_in(txn->arena);

@@ -33,9 +33,9 @@ struct erasure {
 
 static void read_erasure(struct request *request, struct fields *body)
 {
-    const struct messages *messages = request->op.context;
+    const struct messages *messages = AS_FEATURE(messages, request->op.context);
     const struct list *features = &messages->node->features;
-    struct erasure *erasure = request_new_input(request, sizeof *erasure);
+    struct erasure *erasure = NEW_INPUT(erasure, request);
 
     erasure->recipient = route_read_recipient(request);
     erasure->reason = fields_text(body, "reason", REASON_MAX_SIZE);
@@ -97,7 +97,7 @@ static void finish(struct txn *txn, struct request *request, const struct erasur
 
 static void run_erasure(struct txn *txn, struct op *op)
 {
-    struct erasure *erasure = op->input;
+    struct erasure *erasure = INPUT_OF(erasure, op);
     struct progress *progress = &erasure->pending;
     struct person person =
         person_of(op->context, txn->arena, request_of(op)->caller->tenant, erasure->recipient);

@@ -38,7 +38,7 @@ static struct message_filter read_user(struct request *request)
 
 static void read_list(struct request *request, struct fields *query)
 {
-    struct list_request *asked = request_new_input(request, sizeof *asked);
+    struct list_request *asked = NEW_INPUT(list_request, request);
 
     asked->filter = read_user(request);
     asked->filter.is_unread = fields_bool(query, "unread", false);
@@ -73,7 +73,7 @@ static void end_with_unread(struct txn *txn, struct buf *out, const struct messa
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct list_request *asked = op->input;
+    const struct list_request *asked = INPUT_OF(list_request, op);
     struct page page = page_start(txn, asked->page);
 
     message_store_collect(txn, &page, &asked->filter);
@@ -83,7 +83,7 @@ static void run_list(struct txn *txn, struct op *op)
 
 static void read_marking(struct request *request, struct fields *body)
 {
-    struct read_request *asked = request_new_input(request, sizeof *asked);
+    struct read_request *asked = NEW_INPUT(read_request, request);
     struct list ids = fields_texts(body, "ids", REQUEST_MAX_ITEMS);
 
     asked->unread = read_user(request);
@@ -104,7 +104,7 @@ static void read_marking(struct request *request, struct fields *body)
 
 static void run_marking(struct txn *txn, struct op *op)
 {
-    const struct read_request *asked = op->input;
+    const struct read_request *asked = INPUT_OF(read_request, op);
     const struct message_filter *user = &asked->unread;
     struct db_args ids = asked->is_of_all ? message_store_newest(txn, user, SLICE) : asked->ids;
     struct list found = message_store_fetch(txn, ids);

@@ -19,7 +19,7 @@ struct order {
 
 static void read_cancel(struct request *request, struct fields *body)
 {
-    struct order *order = request_new_input(request, sizeof *order);
+    struct order *order = NEW_INPUT(order, request);
 
     order->reason = fields_text(body, "reason", REASON_MAX_SIZE);
 }
@@ -28,7 +28,7 @@ static void read_retry(struct request *request, struct fields *body)
 {
     read_cancel(request, body);
 
-    struct order *order = request->op.input;
+    struct order *order = INPUT_OF(order, &request->op);
 
     order->edit = wording_read(body);
     order->is_confirmed = fields_bool(body, "idempotency_checked", false);
@@ -45,7 +45,7 @@ static void refuse_state(struct op *op, const struct message *message, const cha
 
 static enum rc check_retry(struct txn *txn, struct op *op, const struct message *message)
 {
-    const struct order *order = op->input;
+    const struct order *order = INPUT_OF(order, op);
     const struct wording *edit = &order->edit;
     struct list only = list_of(txn->arena, message);
     struct map suppressions = suppressions_load(txn, &only);
@@ -94,7 +94,7 @@ static struct list list_changes(struct arena *arena, const struct message *befor
 /* Also without an edit, so that a template which no longer fits is refused and not passed over. */
 static enum rc reword(struct txn *txn, struct op *op, struct message *message)
 {
-    const struct order *order = op->input;
+    const struct order *order = INPUT_OF(order, op);
     struct list only = list_of(txn->arena, message);
     struct map templates = map_in(txn->arena);
     struct list job = list_of(txn->arena, message->job);
@@ -116,8 +116,8 @@ static enum rc reword(struct txn *txn, struct op *op, struct message *message)
 
 static void run_retry(struct txn *txn, struct op *op)
 {
-    const struct messages *messages = op->context;
-    const struct order *order = op->input;
+    const struct messages *messages = AS_FEATURE(messages, op->context);
+    const struct order *order = INPUT_OF(order, op);
     struct message *message = route_find_message(txn, request_of(op), DB_LOCK);
 
     if (message == NULL ||
@@ -135,8 +135,8 @@ static void run_retry(struct txn *txn, struct op *op)
 
 static void run_cancel(struct txn *txn, struct op *op)
 {
-    const struct messages *messages = op->context;
-    const struct order *order = op->input;
+    const struct messages *messages = AS_FEATURE(messages, op->context);
+    const struct order *order = INPUT_OF(order, op);
     struct message *message = route_find_message(txn, request_of(op), DB_LOCK);
 
     if (message == NULL)
@@ -157,7 +157,7 @@ static void run_cancel(struct txn *txn, struct op *op)
 
 static void read_bulk_retry(struct request *request, struct fields *body)
 {
-    const struct messages *messages = request->op.context;
+    const struct messages *messages = AS_FEATURE(messages, request->op.context);
 
     /* An unknown one may have arrived, a held one needs an edit, a code has lost its text, and a
      * withdrawn one has been replaced. */

@@ -44,7 +44,7 @@ static int64_t read_copy_of(const struct request *request, struct fields *item)
 static void read_message(void *context, struct request *request, struct fields *item,
                          struct slice json)
 {
-    const struct messages *messages = request->op.context;
+    const struct messages *messages = AS_FEATURE(messages, request->op.context);
     struct post *post = context;
     struct posted *posted = arena_zalloc(request->arena, sizeof *posted);
 
@@ -61,7 +61,7 @@ static void read_message(void *context, struct request *request, struct fields *
 
 static void read_post(struct request *request, struct fields *none)
 {
-    struct post *post = request_new_input(request, sizeof *post);
+    struct post *post = NEW_INPUT(post, request);
 
     (void)none;
     post->drafts = list_in(request->arena);
@@ -70,7 +70,7 @@ static void read_post(struct request *request, struct fields *none)
 
 static void answer(struct request *request, const struct map *by_id)
 {
-    const struct post *post = request->op.input;
+    const struct post *post = INPUT_OF(post, &request->op);
 
     request_begin_items(request);
     LIST_EACH (struct creation, creation, &post->drafts) {
@@ -96,7 +96,7 @@ static struct db_args ids_of(struct txn *txn, const struct list *ops, bool only_
     struct list creations = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        const struct post *post = op->input;
+        const struct post *post = INPUT_OF(post, op);
         size_t end = only_next_slice ? slice_end(post) : post->drafts.count;
 
         for (size_t i = only_next_slice ? post->settled_count : 0; i < end; i++)
@@ -140,7 +140,7 @@ static void run_watches(struct txn *txn, const struct list *ops)
     }
 
     LIST_EACH (struct op, op, ops) {
-        struct post *post = op->input;
+        struct post *post = INPUT_OF(post, op);
         int64_t queued_id = find_queued(post, &queued);
 
         txn_on_end(txn, look_again_from_the_start, post);
@@ -170,7 +170,7 @@ static enum rc check_original(const struct intake *intake, struct request *reque
 
 static void record_if_copy(struct txn *txn, const struct request *request)
 {
-    const struct post *post = request->op.input;
+    const struct post *post = INPUT_OF(post, &request->op);
     const struct posted *first = list_first(post->drafts);
 
     if (first == NULL || first->copy_of == 0 || !first->asked.draft.creation.is_new)
@@ -186,7 +186,7 @@ static void record_if_copy(struct txn *txn, const struct request *request)
 
 static void take_in(void *intake, struct request *request)
 {
-    const struct post *post = request->op.input;
+    const struct post *post = INPUT_OF(post, &request->op);
     enum intake_bar bar = request_has_list(request) ? BAR_FAILS_ALONE : BAR_REFUSES;
     const struct posted *first = list_first(post->drafts);
 
@@ -201,7 +201,7 @@ static struct list all_drafts(struct txn *txn, const struct list *ops)
     struct list drafts = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        const struct post *post = op->input;
+        const struct post *post = INPUT_OF(post, op);
 
         LIST_EACH (struct posted, posted, &post->drafts)
             list_append(&drafts, posted);

@@ -35,7 +35,7 @@ static void put_provider(struct txn *txn, struct buf *out, const struct provider
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct messages *messages = op->context;
+    const struct messages *messages = AS_FEATURE(messages, op->context);
     const struct list *providers = messages->settings->providers;
     struct list healths = messages_read_health(txn, providers);
 
@@ -51,10 +51,10 @@ static void run_list(struct txn *txn, struct op *op)
 
 static void read_order(struct request *request, struct fields *body)
 {
-    const struct messages *messages = request->op.context;
+    const struct messages *messages = AS_FEATURE(messages, request->op.context);
     const char *name = request->params[0];
     const struct provider *provider = message_settings_provider(messages->settings, name);
-    struct order *order = request_new_input(request, sizeof *order);
+    struct order *order = NEW_INPUT(order, request);
 
     order->provider = provider;
     order->reason = fields_text(body, "reason", REASON_MAX_SIZE);
@@ -71,8 +71,8 @@ static void read_order(struct request *request, struct fields *body)
 
 static void change_health(struct txn *txn, struct op *op, bool pauses)
 {
-    const struct messages *messages = op->context;
-    const struct order *order = op->input;
+    const struct messages *messages = AS_FEATURE(messages, op->context);
+    const struct order *order = INPUT_OF(order, op);
     struct health *health = health_store_lock(txn, &order->provider->destination);
     enum health_state before = health->state;
     struct action action =

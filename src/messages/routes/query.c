@@ -25,8 +25,8 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void read_list(struct request *request, struct fields *query)
 {
-    const struct messages *messages = request->op.context;
-    struct list_request *asked = request_new_input(request, sizeof *asked);
+    const struct messages *messages = AS_FEATURE(messages, request->op.context);
+    struct list_request *asked = NEW_INPUT(list_request, request);
     struct message_filter *filter = &asked->filter;
 
     filter->tenant = request->caller->tenant;
@@ -44,7 +44,7 @@ static void read_list(struct request *request, struct fields *query)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct list_request *asked = op->input;
+    const struct list_request *asked = INPUT_OF(list_request, op);
     struct page page = page_start(txn, asked->page);
     message_store_collect(txn, &page, &asked->filter);
 

@@ -22,7 +22,7 @@ struct message *route_find_message(struct txn *txn, struct request *request,
 
 const char *route_read_recipient(struct request *request)
 {
-    const struct messages *messages = request->op.context;
+    const struct messages *messages = AS_FEATURE(messages, request->op.context);
     const char *fault = NULL;
     const char *recipient = recipient_guess(request->arena, request->params[0],
                                             messages->settings->default_country, &fault);

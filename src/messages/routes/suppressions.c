@@ -21,7 +21,7 @@ static const char *const scope_names[] = {
 
 static void read_recipient(struct request *request, struct fields *none)
 {
-    struct asked *asked = request_new_input(request, sizeof *asked);
+    struct asked *asked = NEW_INPUT(asked, request);
 
     (void)none;
     asked->recipient = route_read_recipient(request);
@@ -31,7 +31,7 @@ static struct asked *read_reason(struct request *request, struct fields *body)
 {
     read_recipient(request, body);
 
-    struct asked *asked = request->op.input;
+    struct asked *asked = INPUT_OF(asked, &request->op);
 
     asked->reason = fields_text(body, "reason", REASON_MAX_SIZE);
     return asked;
@@ -95,7 +95,7 @@ static void put_suppression(struct txn *txn, struct op *op, void *record)
 
 static void run_put(struct txn *txn, struct op *op)
 {
-    const struct asked *asked = op->input;
+    const struct asked *asked = INPUT_OF(asked, op);
     const struct caller *caller = request_of(op)->caller;
     struct suppression *old = suppressions_find(txn, caller->tenant, asked->recipient, DB_LOCK);
     struct suppression_cause cause = { asked->kind, 0, caller->name, asked->reason };
@@ -113,7 +113,7 @@ static void run_put(struct txn *txn, struct op *op)
 
 static struct suppression *find(struct txn *txn, struct op *op, enum db_locking locking)
 {
-    const struct asked *asked = op->input;
+    const struct asked *asked = INPUT_OF(asked, op);
     struct suppression *found =
         suppressions_find(txn, request_of(op)->caller->tenant, asked->recipient, locking);
 
@@ -132,7 +132,7 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void run_delete(struct txn *txn, struct op *op)
 {
-    const struct asked *asked = op->input;
+    const struct asked *asked = INPUT_OF(asked, op);
     struct suppression *found = find(txn, op, DB_LOCK);
 
     if (found == NULL)
@@ -153,7 +153,7 @@ static void run_delete(struct txn *txn, struct op *op)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct page_request *page = op->input;
+    const struct page_request *page = INPUT_OF(page_request, op);
     struct list rows = suppressions_list(txn, request_of(op)->caller->tenant, *page);
     page_write_selected(txn, op, rows, offsetof(struct suppression, position_id), put_suppression);
 }

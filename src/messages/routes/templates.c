@@ -67,7 +67,7 @@ static void read_entry(struct fields *entries, const char *provider, struct buf 
 /* A misspelt provider would be passed over in silence, so each must be in the settings. */
 static const char *read_entries(struct request *request, struct fields *body)
 {
-    const struct messages *messages = request->op.context;
+    const struct messages *messages = AS_FEATURE(messages, request->op.context);
 
     struct buf out = buf_in(request->arena);
     struct fields entries;
@@ -105,7 +105,7 @@ static void check_length(struct fields *body, const struct template *template)
 
 static void read_put(struct request *request, struct fields *body)
 {
-    struct template *template = request_new_input(request, sizeof *template);
+    struct template *template = NEW_INPUT(template, request);
 
     read_name(request, body);
     template->tenant = request->caller->tenant;
@@ -177,7 +177,7 @@ static void record(struct txn *txn, const struct request *request, const char *v
 /* A step of its own, so that counting a million messages holds up no write. */
 static void run_count(struct txn *txn, struct op *op)
 {
-    const struct template *template = op->input;
+    const struct template *template = INPUT_OF(template, op);
     int64_t waiting = message_store_count_waiting(txn, template->tenant, template->name);
 
     op->has_created = template->is_new;
@@ -199,7 +199,7 @@ static void run_put(struct txn *txn, struct op *op)
     static const struct op_kind count_kind = { .run = run_count,
                                                .reads_only = true,
                                                .is_slow = true };
-    struct template *template = op->input;
+    struct template *template = INPUT_OF(template, op);
     const struct template *old = template_store_lock(txn, template->tenant, template->name);
     int64_t version = old == NULL ? 0 : old->updated_at;
 
@@ -243,7 +243,7 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void read_delete(struct request *request, struct fields *none)
 {
-    struct deletion *deletion = request_new_input(request, sizeof *deletion);
+    struct deletion *deletion = NEW_INPUT(deletion, request);
 
     read_name(request, none);
     deletion->committed = INT64_MAX;
@@ -282,7 +282,7 @@ static int64_t reword_slice(const struct messages *messages, struct txn *txn,
 /* The waiting messages get its last wording first, or a deletion would undo a correction. */
 static void run_delete(struct txn *txn, struct op *op)
 {
-    struct deletion *deletion = op->input;
+    struct deletion *deletion = INPUT_OF(deletion, op);
     const struct template *template = find(txn, request_of(op));
 
     if (template == NULL ||
@@ -301,7 +301,7 @@ static void run_delete(struct txn *txn, struct op *op)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct name_page *page = op->input;
+    const struct name_page *page = INPUT_OF(name_page, op);
     const char *tenant = request_of(op)->caller->tenant;
     struct list names = template_store_names(txn, tenant, page->after_name, page->limit + 1);
     size_t written = 0;

@@ -148,7 +148,7 @@ static struct landing without_repeats(struct txn *txn, const struct landing *lan
 
 static void run_landing(struct txn *txn, struct op *op)
 {
-    struct landing *landing = op->input;
+    struct landing *landing = INPUT_OF(landing, op);
     const struct source *source = landing->source;
     struct source_row *row = source->type->has_lasting_receipts ? lock_row(txn, source) : NULL;
 
@@ -188,8 +188,8 @@ static void run_landing(struct txn *txn, struct op *op)
 
 static void run_outage(struct txn *txn, struct op *op)
 {
-    const struct sources *sources = op->context;
-    const struct outage *outage = op->input;
+    const struct sources *sources = AS_FEATURE(sources, op->context);
+    const struct outage *outage = INPUT_OF(outage, op);
     const struct source *source = outage->source;
     struct alarm alarm = { .cause = { source->caller.tenant, "source_failing", source->name },
                            .subject = source->name };

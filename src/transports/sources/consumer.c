@@ -49,7 +49,7 @@ static void set_state(struct pump *pump, enum pump_state state, const char *erro
 static void report_outage(struct pump *pump, const char *error)
 {
     struct outage outage = { pump->source, error };
-    struct op op = { .kind = &outage_kind, .context = pump->sources, .input = &outage };
+    struct op op = { .kind = &outage_kind, .context = pump->sources, OP_INPUT(outage, &outage) };
 
     pump->may_have_alert = engine_call(pump->sources->engine, &op) != RC_OK || error != NULL;
 }
@@ -57,7 +57,7 @@ static void report_outage(struct pump *pump, const char *error)
 static enum rc land(struct pump *pump, struct landing *landing, struct err *err)
 {
     struct arena *arena = landing->haul.finds.arena;
-    struct op op = { .kind = &landing_kind, .context = pump->sources, .input = landing };
+    struct op op = { .kind = &landing_kind, .context = pump->sources, OP_INPUT(landing, landing) };
 
     landing->source = pump->source;
     landing->version = pump->version;
@@ -225,7 +225,7 @@ static void *run(void *context)
 
 void sources_init(void *self, struct node *node)
 {
-    struct sources *sources = self;
+    struct sources *sources = AS_FEATURE(sources, self);
 
     sources->engine = node->engine;
     sources->alerts = node->alerts;
@@ -250,7 +250,7 @@ void sources_init(void *self, struct node *node)
 
 void sources_start(void *self)
 {
-    struct sources *sources = self;
+    struct sources *sources = AS_FEATURE(sources, self);
 
     if (sources->alerts->jobs->is_paused)
         return;
@@ -261,7 +261,7 @@ void sources_start(void *self)
 
 void sources_stop(void *self)
 {
-    const struct sources *sources = self;
+    const struct sources *sources = AS_FEATURE(sources, self);
 
     for (size_t i = 0; sources->has_started && i < sources->pumps.count; i++)
         pthread_join(((struct pump *)sources->pumps.items[i])->thread, NULL);

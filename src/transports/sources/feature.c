@@ -37,7 +37,7 @@ static void put_source(struct txn *txn, struct buf *out, const struct pump *pump
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct sources *sources = op->context;
+    const struct sources *sources = AS_FEATURE(sources, op->context);
 
     page_begin(&op->reply);
     LIST_EACH (struct pump, pump, &sources->pumps) {
@@ -51,7 +51,7 @@ static void run_list(struct txn *txn, struct op *op)
 static struct list land_again(void *context, const void *subject, struct txn *txn,
                               const struct list *rejects)
 {
-    const struct sources *sources = context;
+    const struct sources *sources = AS_FEATURE(sources, context);
     struct landing landing = { .source = subject,
                                .haul.finds = list_in(txn->arena),
                                .requests = list_in(txn->arena) };
@@ -73,7 +73,7 @@ static struct list land_again(void *context, const void *subject, struct txn *tx
 /* The fields are checked first, as on every route, so this comes in two steps. */
 static const struct source *source_in_path(const struct request *request, struct shelf *shelf)
 {
-    const struct sources *sources = request->op.context;
+    const struct sources *sources = AS_FEATURE(sources, request->op.context);
     const struct source *source =
         sources_find(sources->all, request->caller->tenant, request->params[0]);
 
@@ -145,7 +145,7 @@ static void write_counts(const struct sources *sources, struct txn *txn, struct 
 
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
-    const struct sources *sources = context;
+    const struct sources *sources = AS_FEATURE(sources, context);
 
     write_counts(sources, txn, out);
     metrics_describe(out, "bida_source_up", "gauge",
@@ -167,7 +167,7 @@ static const struct route routes[] = {
 
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
-    struct sources *sources = self;
+    struct sources *sources = AS_FEATURE(sources, self);
     struct list *all = arena_alloc(node->arena, sizeof *all);
 
     *all = sources_read_settings(&file->root, &node->buffers);

@@ -17,7 +17,7 @@ struct lease_request {
 
 static void read_lease(struct request *request, struct fields *body)
 {
-    struct lease_request *asked = request_new_input(request, sizeof *asked);
+    struct lease_request *asked = NEW_INPUT(lease_request, request);
 
     route_read_queue(request, body);
     if (!fields_ok(body))
@@ -45,7 +45,7 @@ static bool has_hung_up(const struct op *op)
 
 static void grant(struct offer *offer, struct op *op)
 {
-    struct lease_request *asked = op->input;
+    struct lease_request *asked = INPUT_OF(lease_request, op);
     size_t bytes = 0;
 
     asked->granted = list_in(offer->txn->arena);
@@ -98,7 +98,7 @@ static void lease_from_queue(struct txn *txn, const struct list *ops)
     bool was_cut_short = offer.taken_bytes >= OFFER_MAX_BYTES && !txn->is_stopping;
 
     LIST_EACH (struct op, op, ops) {
-        const struct lease_request *asked = op->input;
+        const struct lease_request *asked = INPUT_OF(lease_request, op);
 
         if (asked->granted.count == 0 && (txn_may_wait(txn, op) || was_cut_short))
             txn_wait(op, queue_topic(tenant, queue), look_again_ms);

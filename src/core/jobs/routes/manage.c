@@ -18,7 +18,7 @@ struct order {
 
 static struct order *read_order(struct request *request, struct fields *body)
 {
-    struct order *order = request_new_input(request, sizeof *order);
+    struct order *order = NEW_INPUT(order, request);
 
     order->reason = fields_text(body, "reason", REASON_MAX_SIZE);
     return order;
@@ -44,7 +44,7 @@ static void refuse_state(struct op *op, const struct job *job, const char *rule)
 
 static void run_retry(struct txn *txn, struct op *op)
 {
-    const struct order *order = op->input;
+    const struct order *order = INPUT_OF(order, op);
     struct job *job = route_find_job(txn, request_of(op), DB_LOCK);
 
     if (job == NULL || precondition_check(request_of(op), txn->arena, job->finished_at) != RC_OK)
@@ -81,7 +81,7 @@ static void read_cancel(struct request *request, struct fields *body)
 
 static void cancel(struct txn *txn, struct op *op, struct job *job)
 {
-    const struct order *order = op->input;
+    const struct order *order = INPUT_OF(order, op);
 
     if (jobs_check_manual(op->context, txn, request_of(op), job, MANUAL_CANCEL) != RC_OK)
         return;
@@ -115,7 +115,7 @@ static void read_cancel_by_key(struct request *request, struct fields *body)
 static void run_cancel_by_key(struct txn *txn, struct op *op)
 {
     const struct request *request = request_of(op);
-    const struct order *order = op->input;
+    const struct order *order = INPUT_OF(order, op);
     const char *tenant = request->caller->tenant;
     const char *queue = request->params[0];
     int64_t id = keys_find(txn, keys_full_name(txn->arena, tenant, queue, order->key));

@@ -12,7 +12,7 @@ static void read_job(void *drafts, struct request *request, struct fields *item,
 
 static void read_post(struct request *request, struct fields *none)
 {
-    struct list *drafts = request_new_input(request, sizeof *drafts);
+    struct list *drafts = NEW_INPUT(list, request);
 
     *drafts = list_in(request->arena);
     route_read_queue(request, none);
@@ -50,7 +50,7 @@ static void answer(struct txn *txn, struct request *request, const struct map *b
 static void run_posts(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
-    struct jobs *jobs = first->context;
+    struct jobs *jobs = AS_FEATURE(jobs, first->context);
     struct list accepted = list_in(txn->arena);
     struct list made = list_in(txn->arena);
     struct map by_id = map_in(txn->arena);

@@ -30,7 +30,7 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void read_list(struct request *request, struct fields *query)
 {
-    struct list_request *asked = request_new_input(request, sizeof *asked);
+    struct list_request *asked = NEW_INPUT(list_request, request);
     struct job_filter *filter = &asked->filter;
 
     filter->tenant = request->caller->tenant;
@@ -45,7 +45,7 @@ static void read_list(struct request *request, struct fields *query)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct list_request *asked = op->input;
+    const struct list_request *asked = INPUT_OF(list_request, op);
     struct page page = page_start(txn, asked->page);
     jobs_search(txn, &page, &asked->filter);
     page_write_records(txn, op, &page, job_store_fetch(txn, page.ids, DB_NO_LOCK), job_view_reply);

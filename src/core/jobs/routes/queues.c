@@ -88,7 +88,7 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct name_page *asked = op->input;
+    const struct name_page *asked = INPUT_OF(name_page, op);
     const char *tenant = request_of(op)->caller->tenant;
     struct list rows = queue_store_list(txn, tenant, asked->after_name, asked->limit + 1);
     const struct queue_row *last = page_trim(&rows, asked->limit);
@@ -101,7 +101,7 @@ static void run_list(struct txn *txn, struct op *op)
 
 static void read_switch(struct request *request, struct fields *body, bool pauses)
 {
-    struct pause_request *asked = request_new_input(request, sizeof *asked);
+    struct pause_request *asked = NEW_INPUT(pause_request, request);
 
     route_read_queue(request, body);
     asked->pauses = pauses;
@@ -121,7 +121,7 @@ static void read_resume(struct request *request, struct fields *body)
 static void run_switch(struct txn *txn, struct op *op)
 {
     const struct request *request = request_of(op);
-    const struct pause_request *asked = op->input;
+    const struct pause_request *asked = INPUT_OF(pause_request, op);
     const char *tenant = request->caller->tenant;
     const char *name = request->params[0];
     struct queue_row *row = jobs_lock_queue(op->context, txn, tenant, name, &op->err);
@@ -150,7 +150,7 @@ struct deletion {
 
 static void read_delete(struct request *request, struct fields *body)
 {
-    struct deletion *deletion = request_new_input(request, sizeof *deletion);
+    struct deletion *deletion = NEW_INPUT(deletion, request);
 
     route_read_queue(request, body);
     deletion->reason = fields_text(body, "reason", REASON_MAX_SIZE);
@@ -158,7 +158,7 @@ static void read_delete(struct request *request, struct fields *body)
 
 static enum rc check_unused(struct txn *txn, struct request *request)
 {
-    const struct jobs *jobs = request->op.context;
+    const struct jobs *jobs = AS_FEATURE(jobs, request->op.context);
     const char *tenant = request->caller->tenant;
     const char *name = request->params[0];
     struct counts counts = counters_read(txn, JOB_COUNTS, tenant, name);
@@ -180,7 +180,7 @@ static enum rc check_unused(struct txn *txn, struct request *request)
 /* A node that still had the queue in its cache may have stored a job, without the queue's row. */
 static void run_confirm_deletion(struct txn *txn, struct op *op)
 {
-    const struct deletion *deletion = op->input;
+    const struct deletion *deletion = INPUT_OF(deletion, op);
     struct request *request = request_of(op);
     int64_t wait_ms = deletion->forgotten_at_ms - clock_steady_ms();
 
@@ -198,7 +198,7 @@ static void run_confirm_deletion(struct txn *txn, struct op *op)
 static void run_delete(struct txn *txn, struct op *op)
 {
     static const struct op_kind confirm_kind = { .run = run_confirm_deletion };
-    struct deletion *deletion = op->input;
+    struct deletion *deletion = INPUT_OF(deletion, op);
     struct request *request = request_of(op);
     const char *name = request->params[0];
     const struct queue_row *row = queue_store_find(txn, request->caller->tenant, name, DB_LOCK);

@@ -26,7 +26,7 @@ static enum rc check_accepted(const struct report *report, struct err *err)
 
 static void answer_one(struct txn *txn, struct op *op)
 {
-    const struct reports *reports = op->input;
+    const struct reports *reports = INPUT_OF(reports, op);
     const struct report *report = list_first(reports->items);
 
     if (check_accepted(report, &op->err) != RC_OK)
@@ -44,7 +44,7 @@ static void answer_one(struct txn *txn, struct op *op)
 
 static void answer_each(struct txn *txn, struct op *op)
 {
-    const struct reports *reports = op->input;
+    const struct reports *reports = INPUT_OF(reports, op);
     struct buf *out = &op->reply;
 
     (void)txn;
@@ -69,7 +69,7 @@ static void answer_each(struct txn *txn, struct op *op)
 
 static void start_reports(struct request *request, void (*answer)(struct txn *, struct op *))
 {
-    struct reports *reports = request_new_input(request, sizeof *reports);
+    struct reports *reports = NEW_INPUT(reports, request);
 
     reports->tenant = request->caller->tenant;
     reports->items = list_in(request->arena);
@@ -79,7 +79,7 @@ static void start_reports(struct request *request, void (*answer)(struct txn *, 
 static struct report *add_report(struct request *request, struct fields *fields, const char *id,
                                  enum report_verb verb)
 {
-    struct reports *reports = request->op.input;
+    struct reports *reports = INPUT_OF(reports, &request->op);
     struct report *report = arena_zalloc(request->arena, sizeof *report);
 
     report->verb = verb;

@@ -117,7 +117,7 @@ void attempt_end(struct attempt *attempt, struct verdict verdict)
     attempt->op = (struct op){
         .kind = &report_kind,
         .context = lane->jobs,
-        .input = &attempt->reports,
+        OP_INPUT(reports, &attempt->reports),
         .urgency = URGENCY_VITAL,
         .is_persistent = true,
         .outlasts_a_stop = true,

@@ -116,7 +116,7 @@ static struct list attempts_among(struct txn *txn, const struct list *ops)
 static void run_reports(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
-    struct jobs *jobs = first->context;
+    struct jobs *jobs = AS_FEATURE(jobs, first->context);
     struct map held = lock_jobs(txn, ops);
     struct list attempts = attempts_among(txn, ops);
     struct list to_wake = outages_observe(jobs, txn, &attempts);

@@ -6,7 +6,7 @@
 
 static void run_lane(struct txn *txn, struct op *op)
 {
-    struct lane *lane = op->input;
+    struct lane *lane = INPUT_OF(lane, op);
 
     if (txn->is_stopping || lane->jobs->is_winding_down || lane->is_retired)
         return;
@@ -27,7 +27,7 @@ struct lane *lane_new(struct jobs *jobs, const char *tenant, const struct queue 
         .in_flight = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .op = { .kind = &kind,
                 .context = jobs,
-                .input = lane,
+                OP_INPUT(lane, lane),
                 .urgency = URGENCY_VITAL,
                 .is_persistent = true },
     };

@@ -23,7 +23,7 @@ void jobs_signal_lanes(const struct jobs *jobs, struct txn *txn, const struct qu
 
 static void run_startup(struct txn *txn, struct op *op)
 {
-    struct jobs *jobs = op->context;
+    struct jobs *jobs = AS_FEATURE(jobs, op->context);
 
     LIST_EACH (struct queue, queue, &jobs->settings->queues)
         queue_store_add(txn, queue->tenant, queue->name);

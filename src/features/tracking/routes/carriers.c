@@ -14,7 +14,7 @@
 
 static void read_id(struct request *request, struct fields *none)
 {
-    struct carrier *carrier = request_new_input(request, sizeof *carrier);
+    struct carrier *carrier = NEW_INPUT(carrier, request);
 
     (void)none;
     carrier->tenant = request->caller->tenant;
@@ -55,7 +55,7 @@ static void read_put(struct request *request, struct fields *body)
 {
     read_id(request, body);
 
-    struct carrier *carrier = request->op.input;
+    struct carrier *carrier = INPUT_OF(carrier, &request->op);
 
     if (carrier->id == NULL)
         return;
@@ -103,7 +103,7 @@ static void put_carrier(struct txn *txn, struct op *op, const struct carrier *ca
 
 static void run_put(struct txn *txn, struct op *op)
 {
-    const struct carrier *carrier = op->input;
+    const struct carrier *carrier = INPUT_OF(carrier, op);
     const struct review *review = review_lock(txn, carrier->tenant);
 
     op->has_created = carrier_store_find(txn, carrier->tenant, carrier->id) == NULL;
@@ -120,7 +120,7 @@ static void run_put(struct txn *txn, struct op *op)
 
 static const struct carrier *find(struct txn *txn, struct op *op)
 {
-    const struct carrier *asked = op->input;
+    const struct carrier *asked = INPUT_OF(carrier, op);
     struct atlas atlas = atlas_in(txn);
 
     return atlas_require_carrier(&atlas, asked->tenant, asked->id, &op->err);
@@ -136,7 +136,7 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void run_delete(struct txn *txn, struct op *op)
 {
-    const struct carrier *asked = op->input;
+    const struct carrier *asked = INPUT_OF(carrier, op);
     const struct review *review = review_lock(txn, asked->tenant);
     const struct carrier *carrier = find(txn, op);
     struct counts counts = counters_read(txn, TRACKING_COUNTS, asked->tenant, asked->id);
@@ -182,7 +182,7 @@ static struct list all_carriers(struct txn *txn, const char *tenant)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct name_page *page = op->input;
+    const struct name_page *page = INPUT_OF(name_page, op);
     const char *tenant = request_of(op)->caller->tenant;
     struct list carriers = all_carriers(txn, tenant);
     bool is_reviewing = review_is_under_way(txn, tenant);

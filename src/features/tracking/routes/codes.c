@@ -21,7 +21,7 @@ struct listing {
 
 static struct map_edit *read_edit(struct request *request)
 {
-    struct map_edit *edit = request_new_input(request, sizeof *edit);
+    struct map_edit *edit = NEW_INPUT(map_edit, request);
 
     edit->tenant = request->caller->tenant;
     edit->carrier = route_read_carrier(request);
@@ -52,7 +52,7 @@ static void read_put(struct request *request, struct fields *body)
 {
     read_code(request, body);
 
-    struct map_edit *edit = request->op.input;
+    struct map_edit *edit = INPUT_OF(map_edit, &request->op);
     struct meaning *meaning = &((struct code *)list_at(&edit->codes, 0))->meaning;
 
     *meaning =
@@ -83,7 +83,7 @@ static int64_t version_of(struct arena *arena, const struct meaning *meaning)
 
 static void put_code(struct op *op, const struct code *code, bool is_own)
 {
-    const struct tracking *tracking = op->context;
+    const struct tracking *tracking = AS_FEATURE(tracking, op->context);
     struct buf *out = &op->reply;
 
     json_begin_object(out, NULL);
@@ -99,7 +99,7 @@ static void put_code(struct op *op, const struct code *code, bool is_own)
 /* The code that the path names, as it is now. NULL if its carrier does not exist. */
 static const struct atlas_entry *look_up(struct txn *txn, struct op *op)
 {
-    const struct map_edit *asked = op->input;
+    const struct map_edit *asked = INPUT_OF(map_edit, op);
     const struct code *code = list_at(&asked->codes, 0);
     struct atlas atlas = atlas_in(txn);
     const struct atlas_entry *entry =
@@ -124,8 +124,8 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void record(struct txn *txn, struct op *op, const char *verb, const struct meaning *old)
 {
-    const struct tracking *tracking = op->context;
-    const struct map_edit *asked = op->input;
+    const struct tracking *tracking = AS_FEATURE(tracking, op->context);
+    const struct map_edit *asked = INPUT_OF(map_edit, op);
     const struct code *code = list_at(&asked->codes, 0);
     struct action details = { .affected = 1 };
 
@@ -145,7 +145,7 @@ static void record(struct txn *txn, struct op *op, const char *verb, const struc
 
 static void run_check(struct txn *txn, struct op *op)
 {
-    const struct map_edit *asked = op->input;
+    const struct map_edit *asked = INPUT_OF(map_edit, op);
     const struct code *proposed = list_at(&asked->codes, 0);
     const struct atlas_entry *entry = look_up(txn, op);
 
@@ -167,7 +167,7 @@ static void run_check(struct txn *txn, struct op *op)
 
 static void run_put(struct txn *txn, struct op *op)
 {
-    struct map_edit edit = *(const struct map_edit *)op->input;
+    struct map_edit edit = *INPUT_OF(map_edit, op);
 
     review_lock(txn, edit.tenant); /* every edit of a map takes it */
 
@@ -186,7 +186,7 @@ static void run_put(struct txn *txn, struct op *op)
 
 static void run_delete(struct txn *txn, struct op *op)
 {
-    struct map_edit edit = *(const struct map_edit *)op->input;
+    struct map_edit edit = *INPUT_OF(map_edit, op);
     const struct atlas_entry *entry = look_up(txn, op);
 
     if (entry == NULL)
@@ -208,7 +208,7 @@ static void run_delete(struct txn *txn, struct op *op)
 
 static void run_import(struct txn *txn, struct op *op)
 {
-    struct map_edit edit = *(const struct map_edit *)op->input;
+    struct map_edit edit = *INPUT_OF(map_edit, op);
 
     if (code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
         return;
@@ -236,7 +236,7 @@ static struct list map_of(struct txn *txn, struct op *op, const char *carrier)
 
 static void run_export(struct txn *txn, struct op *op)
 {
-    const struct map_edit *asked = op->input;
+    const struct map_edit *asked = INPUT_OF(map_edit, op);
     struct list codes = map_of(txn, op, asked->carrier);
 
     if (op->err.rc == RC_OK)
@@ -247,15 +247,15 @@ static void read_list(struct request *request, struct fields *query)
 {
     page_read_by_name(request, query);
 
-    struct name_page page = *(const struct name_page *)request->op.input;
-    struct listing *asked = request_new_input(request, sizeof *asked);
+    struct name_page page = *INPUT_OF(name_page, &request->op);
+    struct listing *asked = NEW_INPUT(listing, request);
 
     *asked = (struct listing){ page, route_read_carrier(request) };
 }
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct listing *asked = op->input;
+    const struct listing *asked = INPUT_OF(listing, op);
     const char *tenant = request_of(op)->caller->tenant;
     const char *after_key = code_key(txn->arena, tenant, asked->carrier, asked->page.after_name);
     struct list codes = map_of(txn, op, asked->carrier);
@@ -299,7 +299,7 @@ static void put_unmapped(struct buf *out, const struct code *code, bool is_maske
 
 static void run_unmapped(struct txn *txn, struct op *op)
 {
-    const struct name_page *page = op->input;
+    const struct name_page *page = INPUT_OF(name_page, op);
     const struct caller *caller = request_of(op)->caller;
     const char *after_key = carrier_key(txn->arena, caller->tenant, page->after_name);
     struct list codes = code_store_unmapped(txn, caller->tenant, after_key, page->limit + 1);

@@ -29,7 +29,7 @@ static void read_scan(void *context, struct request *request, struct fields *ite
 
 static void read_scans(struct request *request, struct fields *none)
 {
-    struct delivery *delivery = request_new_input(request, sizeof *delivery);
+    struct delivery *delivery = NEW_INPUT(delivery, request);
     const char *carrier = route_read_carrier(request);
     const char *number = route_read_number(request);
 

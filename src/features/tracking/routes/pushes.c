@@ -6,7 +6,7 @@
 static void read_push(struct request *request, const void *subject)
 {
     const struct feed *feed = subject;
-    struct delivery *delivery = request_new_input(request, sizeof *delivery);
+    struct delivery *delivery = NEW_INPUT(delivery, request);
     struct push push = { feed, request, delivery };
 
     delivery_init(delivery, request->arena, feed->tenant, feed->format->name);
@@ -26,7 +26,7 @@ static void read_push(struct request *request, const void *subject)
 
 void pushes_add_hooks(void *self, struct list *hooks)
 {
-    struct tracking *tracking = self;
+    struct tracking *tracking = AS_FEATURE(tracking, self);
 
     LIST_EACH (struct feed, feed, &tracking->settings->feeds) {
         struct hook *hook = arena_alloc(hooks->arena, sizeof *hook);

@@ -32,7 +32,7 @@ struct listing {
 
 static struct parcel_view view_for(struct op *op)
 {
-    const struct tracking *tracking = op->context;
+    const struct tracking *tracking = AS_FEATURE(tracking, op->context);
 
     return (struct parcel_view){
         .language = tracking->settings->language,
@@ -42,7 +42,7 @@ static struct parcel_view view_for(struct op *op)
 
 static void read_get(struct request *request, struct fields *none)
 {
-    struct lookup *asked = request_new_input(request, sizeof *asked);
+    struct lookup *asked = NEW_INPUT(lookup, request);
 
     (void)none;
     asked->carrier = route_read_carrier(request);
@@ -63,7 +63,7 @@ static struct parcel *find(struct txn *txn, const char *tenant, const struct loo
 
 static void run_get(struct txn *txn, struct op *op)
 {
-    const struct lookup *asked = op->input;
+    const struct lookup *asked = INPUT_OF(lookup, op);
     const char *tenant = request_of(op)->caller->tenant;
     struct atlas atlas = atlas_in(txn);
     struct parcel_view view = view_for(op);
@@ -91,7 +91,7 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void read_search(struct request *request, struct fields *query, struct list_request *asked)
 {
-    const struct tracking *tracking = request->op.context;
+    const struct tracking *tracking = AS_FEATURE(tracking, request->op.context);
     const struct parcel_filter *filter = &asked->filter;
     const char *number = fields_text(query, "number", JOB_MAX_REFERENCE);
     const char *fault = NULL;
@@ -112,7 +112,7 @@ static void read_search(struct request *request, struct fields *query, struct li
 
 static void read_list(struct request *request, struct fields *query)
 {
-    struct list_request *asked = request_new_input(request, sizeof *asked);
+    struct list_request *asked = NEW_INPUT(list_request, request);
     struct parcel_filter *filter = &asked->filter;
     const char *carrier = fields_text(query, "carrier", CARRIER_MAX_ID);
     const char *fault = NULL;
@@ -169,7 +169,7 @@ static void collect_notifying(struct txn *txn, struct page *page, const char *te
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct list_request *asked = op->input;
+    const struct list_request *asked = INPUT_OF(list_request, op);
     struct listing listing = { atlas_in(txn), view_for(op), map_in(txn->arena) };
     struct parcel_filter filter = asked->filter;
     struct page page = page_start(txn, asked->page);

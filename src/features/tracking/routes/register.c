@@ -26,7 +26,7 @@ struct registration {
 
 static void read_path(struct request *request, struct fields *none)
 {
-    struct registration *asked = request_new_input(request, sizeof *asked);
+    struct registration *asked = NEW_INPUT(registration, request);
 
     (void)none;
     asked->tenant = request->caller->tenant;
@@ -38,7 +38,7 @@ static void read_path(struct request *request, struct fields *none)
 
 static const struct feed *read_via(const struct request *request, struct fields *body)
 {
-    const struct tracking *tracking = request->op.context;
+    const struct tracking *tracking = AS_FEATURE(tracking, request->op.context);
     const char *name = fields_text(body, "via", FEED_MAX_NAME);
     const struct feed *feed =
         tracking_settings_feed(tracking->settings, request->caller->tenant, name);
@@ -64,11 +64,11 @@ static const char *first_phone(const struct list *subscribers)
 
 static void read_put(struct request *request, struct fields *body)
 {
-    const struct tracking *tracking = request->op.context;
+    const struct tracking *tracking = AS_FEATURE(tracking, request->op.context);
 
     read_path(request, body);
 
-    struct registration *asked = request->op.input;
+    struct registration *asked = INPUT_OF(registration, &request->op);
 
     asked->reference = fields_text(body, "reference", JOB_MAX_REFERENCE);
     asked->subscribers = subscribers_read(body, tracking->messages->settings);
@@ -156,7 +156,7 @@ static void withdraw_from_the_unlisted(struct desk *desk, const struct parcel *p
 
 static void put_one(struct desk *desk, struct op *op)
 {
-    const struct registration *asked = op->input;
+    const struct registration *asked = INPUT_OF(registration, op);
     const struct carrier *carrier =
         atlas_require_carrier(&desk->atlas, asked->tenant, asked->carrier, &op->err);
     struct parcel *parcel = desk_find(desk, asked->name);
@@ -198,7 +198,7 @@ static void run_puts(struct txn *txn, const struct list *ops)
     struct list names = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        const struct registration *asked = op->input;
+        const struct registration *asked = INPUT_OF(registration, op);
 
         list_append(&names, asked->name);
         if (asked->alias != NULL)
@@ -213,7 +213,7 @@ static void run_puts(struct txn *txn, const struct list *ops)
 
 static void run_delete(struct txn *txn, struct op *op)
 {
-    const struct registration *asked = op->input;
+    const struct registration *asked = INPUT_OF(registration, op);
     struct desk desk = desk_open(op->context, txn);
     struct list only = list_of(txn->arena, asked->name);
     struct action action = action_by(txn, request_of(op), "delete", NULL);

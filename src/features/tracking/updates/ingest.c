@@ -23,7 +23,7 @@ static struct list names_in(struct txn *txn, const struct list *ops)
     struct list names = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        const struct delivery *delivery = op->input;
+        const struct delivery *delivery = INPUT_OF(delivery, op);
         const char *tenant = delivery->tenant;
 
         LIST_EACH (struct item, item, &delivery->items) {
@@ -40,7 +40,7 @@ static struct list codes_in(struct atlas *atlas, const struct list *ops)
     struct list entries = list_in(atlas->txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        const struct delivery *delivery = op->input;
+        const struct delivery *delivery = INPUT_OF(delivery, op);
 
         LIST_EACH (struct item, item, &delivery->items) {
             LIST_EACH (struct sighting, sighting, &item->sightings) {
@@ -156,7 +156,7 @@ static void take_news(struct desk *desk, struct unmapped *unmapped, const struct
 static void carry_out(struct desk *desk, struct unmapped *unmapped, const struct plan *plan,
                       struct op *op)
 {
-    const struct delivery *delivery = op->input;
+    const struct delivery *delivery = INPUT_OF(delivery, op);
     struct parcel *parcel = plan->parcel;
 
     if (plan->item->is_given_up && text_is(parcel->via, delivery->feed_name))
@@ -215,7 +215,7 @@ static struct list make_plans(struct desk *desk, const struct delivery *delivery
 
 static void deliver(struct desk *desk, struct unmapped *unmapped, struct op *op)
 {
-    const struct delivery *delivery = op->input;
+    const struct delivery *delivery = INPUT_OF(delivery, op);
 
     if (atlas_require_carrier(&desk->atlas, delivery->tenant, delivery->carrier, &op->err) == NULL)
         return;

@@ -41,7 +41,7 @@ static void raise_alerts(const struct tracking *tracking, struct txn *txn,
 
 int64_t watch_parcels(void *context, struct txn *txn)
 {
-    const struct tracking *tracking = context;
+    const struct tracking *tracking = AS_FEATURE(tracking, context);
     const struct parcel_limits *limits = &tracking->settings->limits;
     struct list due = parcel_store_fetch(txn, parcel_store_due(txn, SLICE), DB_LOCK);
     struct list kept = list_in(txn->arena);

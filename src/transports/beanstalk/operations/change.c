@@ -132,7 +132,7 @@ static bool reserve(struct txn *txn, struct order *order, struct target *target)
     struct job resumed = *job;
     struct ticket ticket = ticket_of(order->op.context, job);
     struct list only = list_of(txn->arena, job);
-    const struct jobs *jobs = order->op.context;
+    const struct jobs *jobs = AS_FEATURE(jobs, order->op.context);
     bool is_pushed = jobs_queue(jobs, job->tenant, job->queue)->url != NULL;
 
     if (job->state == JOB_RUNNING || job->batch_id != 0 || is_pushed || jobs->is_paused)

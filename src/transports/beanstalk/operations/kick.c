@@ -55,10 +55,11 @@ static void run_kick(struct txn *txn, struct op *op)
 {
     struct order *order = order_of(op);
 
+    op->input_type = "kicking";
     if (op->input == NULL)
         op->input = arena_zalloc(order->arena, sizeof(struct kicking));
 
-    struct kicking *kicking = op->input;
+    struct kicking *kicking = INPUT_OF(kicking, op);
     struct progress *progress = &kicking->pending;
 
     *progress = kicking->committed.state == 0 ? plan(txn, order) : kicking->committed;

@@ -27,7 +27,7 @@ static struct job *make_job(struct txn *txn, const struct order *order)
 static void run_puts(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
-    struct jobs *jobs = first->context;
+    struct jobs *jobs = AS_FEATURE(jobs, first->context);
     struct list made = list_in(txn->arena);
 
     LIST_EACH (struct order, order, ops) {
