@@ -11,11 +11,11 @@ const char *const batch_state_names[BATCH_STATE_COUNT] = {
     [BATCH_FAILED] = "failed", [BATCH_CANCELLED] = "cancelled",
 };
 
-const char *const standing_names[STANDING_COUNT] = {
-    [STANDING_PENDING] = "pending",
-    [STANDING_SUCCEEDED] = "succeeded",
-    [STANDING_FAILED] = "failed",
-    [STANDING_SKIPPED] = "skipped",
+const char *const member_status_names[MEMBER_STATUS_COUNT] = {
+    [MEMBER_PENDING] = "pending",
+    [MEMBER_SUCCEEDED] = "succeeded",
+    [MEMBER_FAILED] = "failed",
+    [MEMBER_SKIPPED] = "skipped",
 };
 
 const char *const callback_names[CALLBACK_COUNT] = {
@@ -30,30 +30,30 @@ static bool is_suppressed(const struct job *job)
            job->error_class == CLASS_INVALID_RECIPIENT;
 }
 
-enum standing member_standing(const struct job *job)
+enum member_status member_status(const struct job *job)
 {
     bool is_message = queue_is_builtin(job->queue);
 
     switch (job->state) {
     case JOB_SUCCEEDED:
-        return STANDING_SUCCEEDED;
+        return MEMBER_SUCCEEDED;
     case JOB_FAILED:
         if (is_suppressed(job))
-            return STANDING_SKIPPED;
+            return MEMBER_SKIPPED;
 
         /* One that is held or unknown waits for a person, or for the vendor's word. */
-        return is_message && message_state_of(job) != MESSAGE_FAILED ? STANDING_PENDING
-                                                                     : STANDING_FAILED;
+        return is_message && message_state_of(job) != MESSAGE_FAILED ? MEMBER_PENDING
+                                                                     : MEMBER_FAILED;
     case JOB_CANCELLED:
-        return job->ended_by == ENDED_BY_DEADLINE ? STANDING_FAILED : STANDING_SKIPPED;
+        return job->ended_by == ENDED_BY_DEADLINE ? MEMBER_FAILED : MEMBER_SKIPPED;
     default:
-        return STANDING_PENDING;
+        return MEMBER_PENDING;
     }
 }
 
 bool member_is_stuck(const struct job *job)
 {
-    return job->standing == STANDING_PENDING && job->state == JOB_FAILED;
+    return job->standing == MEMBER_PENDING && job->state == JOB_FAILED;
 }
 
 bool member_is_retryable(const struct job *job, enum error_class class)
@@ -65,7 +65,7 @@ bool member_is_retryable(const struct job *job, enum error_class class)
         return class == CLASS_INVALID_RECIPIENT;
     if (member_is_stuck(job))
         return job->error_class != CLASS_UNKNOWN || class == CLASS_UNKNOWN;
-    return job->standing == STANDING_FAILED || job->standing == STANDING_SKIPPED;
+    return job->standing == MEMBER_FAILED || job->standing == MEMBER_SKIPPED;
 }
 
 bool member_is_in_scope(struct arena *arena, const struct job *job, const struct retry_scope *scope)
@@ -82,7 +82,7 @@ bool member_may_have_arrived(struct arena *arena, const struct job *job,
 
 bool member_is_suppressed(const struct job *job)
 {
-    return job->standing == STANDING_SKIPPED && is_suppressed(job);
+    return job->standing == MEMBER_SKIPPED && is_suppressed(job);
 }
 
 bool member_failure_is_fatal(const struct job *job)
@@ -111,7 +111,7 @@ void batch_counts_add_member(struct batch_counts *counts, const struct job *job,
 
 void batch_counts_add(struct batch_counts *counts, const struct batch_counts *change)
 {
-    for (size_t i = 0; i < STANDING_COUNT; i++)
+    for (size_t i = 0; i < MEMBER_STATUS_COUNT; i++)
         counts->of[i] += change->of[i];
     for (size_t i = 0; i < CLASS_COUNT; i++)
         counts->retryable[i] += change->retryable[i];
@@ -125,7 +125,7 @@ int64_t batch_total(const struct batch *batch)
 {
     int64_t total = 0;
 
-    for (size_t i = 0; i < STANDING_COUNT; i++)
+    for (size_t i = 0; i < MEMBER_STATUS_COUNT; i++)
         total += batch->counts.of[i];
     return total;
 }
@@ -179,7 +179,7 @@ static void begin_sweep(struct batch *batch, struct moment at, enum sweep_kind k
         .actor = order.actor,
         .started_at = at.now_ms,
         .scope = order.scope,
-        .standing = takes_pending ? STANDING_PENDING : STANDING_FAILED,
+        .standing = takes_pending ? MEMBER_PENDING : MEMBER_FAILED,
         .is_new = true,
     };
 }
@@ -202,7 +202,7 @@ void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id
     struct batch_order order = {
         .actor = BY_FAILURE,
         .reason = arena_printf(at.arena, "item %" PRId64 " failed", member_id),
-        .count = batch->counts.of[STANDING_PENDING],
+        .count = batch->counts.of[MEMBER_PENDING],
     };
 
     batch_cancel(batch, at, order);
@@ -234,14 +234,14 @@ static enum batch_state implied_state(const struct batch *batch, bool is_idle)
         return BATCH_OPEN;
     if (!is_idle)
         return BATCH_RUNNING;
-    int64_t done = batch->counts.of[STANDING_SUCCEEDED] + batch->counts.suppressed;
+    int64_t done = batch->counts.of[MEMBER_SUCCEEDED] + batch->counts.suppressed;
 
     return done == batch_total(batch) ? BATCH_SUCCEEDED : BATCH_FAILED;
 }
 
 unsigned batch_advance(struct batch *batch, int64_t now_ms)
 {
-    bool is_idle = batch->counts.of[STANDING_PENDING] == 0 && batch->sweep.kind != SWEEP_RETRY;
+    bool is_idle = batch->counts.of[MEMBER_PENDING] == 0 && batch->sweep.kind != SWEEP_RETRY;
     enum batch_state state = implied_state(batch, is_idle);
     unsigned due = 0;
 

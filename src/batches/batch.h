@@ -51,15 +51,15 @@ enum callback_event {
 };
 
 extern const char *const batch_state_names[BATCH_STATE_COUNT];
-extern const char *const standing_names[STANDING_COUNT];
+extern const char *const member_status_names[MEMBER_STATUS_COUNT];
 extern const char *const callback_names[CALLBACK_COUNT];
 
 /* A batch's counts, or a change to them. */
 struct batch_counts {
-    int64_t of[STANDING_COUNT];     /* a member that is pruned stays counted */
-    int64_t retryable[CLASS_COUNT]; /* what a retry would take, by class */
-    int64_t stored;                 /* members that have not been pruned */
-    int64_t held;                   /* these two are pending, and wait for a person */
+    int64_t of[MEMBER_STATUS_COUNT]; /* a member that is pruned stays counted */
+    int64_t retryable[CLASS_COUNT];  /* what a retry would take, by class */
+    int64_t stored;                  /* members that have not been pruned */
+    int64_t held;                    /* these two are pending, and wait for a person */
     int64_t unknown;
     int64_t suppressed; /* skipped, and no fault of the batch's */
 };
@@ -77,7 +77,7 @@ struct sweep {
     const char *actor;
     int64_t started_at;
     struct retry_scope scope;
-    enum standing standing; /* it has come this far */
+    enum member_status standing; /* it has come this far */
     int64_t after_id;
     bool is_new; /* not stored */
 };
@@ -112,7 +112,7 @@ struct batch {
 };
 
 /* How a member counts, as its job is now. */
-enum standing member_standing(const struct job *job);
+enum member_status member_status(const struct job *job);
 
 /* Whether it is a message that is held or unknown, by its stored standing. */
 bool member_is_stuck(const struct job *job);

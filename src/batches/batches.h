@@ -14,7 +14,7 @@ struct batches {
     const char *feature_name;
     struct jobs *jobs;
     const struct messages *messages;
-    struct queue sweep_queue;
+    struct queue member_walk_queue;
 };
 
 #endif

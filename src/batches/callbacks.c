@@ -93,7 +93,7 @@ static struct job *make(struct txn *txn, const struct batch *batch,
     struct list made = list_of(txn->arena, jobs_make(txn, model, 0));
 
     if (person != NULL)
-        mentions_add(txn, &made, person);
+        person_index_add(txn, &made, person);
     return list_first(made);
 }
 

@@ -16,7 +16,7 @@ struct entry {
     bool wants_slice;
 };
 
-struct books {
+struct count_changes {
     struct batches *batches;
     struct list entries;
     struct map by_id;
@@ -24,10 +24,10 @@ struct books {
 
 static void settle_all(struct txn *txn, void *subject)
 {
-    const struct books *books = subject;
-    struct db_args ids = db_args_in(txn->arena, books->entries.count);
+    const struct count_changes *changes = subject;
+    struct db_args ids = db_args_in(txn->arena, changes->entries.count);
 
-    LIST_EACH (struct entry, entry, &books->entries) {
+    LIST_EACH (struct entry, entry, &changes->entries) {
         if (entry->is_open)
             db_args_add(&ids, db_int(entry->batch_id));
     }
@@ -35,39 +35,39 @@ static void settle_all(struct txn *txn, void *subject)
     struct list locked = batch_store_fetch(txn, ids, DB_LOCK);
 
     LIST_EACH (struct batch, batch, &locked)
-        books_settle(books->batches, txn, batch);
+        batch_counts_settle(changes->batches, txn, batch);
 }
 
 static struct entry *entry_of(struct batches *batches, struct txn *txn, int64_t batch_id)
 {
-    struct books *books = txn_closing_subject(txn, settle_all);
+    struct count_changes *changes = txn_closing_subject(txn, settle_all);
 
-    if (books == NULL) {
-        books = arena_alloc(txn->arena, sizeof *books);
-        *books = (struct books){ batches, list_in(txn->arena), map_in(txn->arena) };
-        txn_on_closing(txn, settle_all, books);
+    if (changes == NULL) {
+        changes = arena_alloc(txn->arena, sizeof *changes);
+        *changes = (struct count_changes){ batches, list_in(txn->arena), map_in(txn->arena) };
+        txn_on_closing(txn, settle_all, changes);
     }
 
-    struct entry *entry = map_get_id(&books->by_id, batch_id);
+    struct entry *entry = map_get_id(&changes->by_id, batch_id);
 
     if (entry == NULL) {
         entry = arena_zalloc(txn->arena, sizeof *entry);
         entry->batch_id = batch_id;
-        map_put_id(&books->by_id, batch_id, entry);
-        list_append(&books->entries, entry);
+        map_put_id(&changes->by_id, batch_id, entry);
+        list_append(&changes->entries, entry);
     }
     return entry;
 }
 
-void books_note_saving(void *context, struct txn *txn, struct job *job)
+void batch_counts_note_saving(void *context, struct txn *txn, struct job *job)
 {
     const struct job *before = job->original;
-    enum standing from = before == NULL ? STANDING_NONE : before->standing;
+    enum member_status from = before == NULL ? MEMBER_NONE : before->standing;
 
     if (job->batch_id == 0)
         return;
-    job->standing = member_standing(job);
-    if (from == STANDING_PENDING && job->standing == STANDING_PENDING && !member_is_stuck(before) &&
+    job->standing = member_status(job);
+    if (from == MEMBER_PENDING && job->standing == MEMBER_PENDING && !member_is_stuck(before) &&
         !member_is_stuck(job))
         return;
 
@@ -79,14 +79,14 @@ void books_note_saving(void *context, struct txn *txn, struct job *job)
     batch_counts_add_member(&entry->change, job, 1);
     failures_note(txn, &entry->failures, before, job);
 
-    if (job->standing != STANDING_FAILED || from == STANDING_FAILED || entry->is_fatal)
+    if (job->standing != MEMBER_FAILED || from == MEMBER_FAILED || entry->is_fatal)
         return;
     entry->is_fatal = member_failure_is_fatal(job);
     if (entry->failed == NULL || entry->is_fatal)
         entry->failed = job;
 }
 
-void books_note_deleting(void *context, struct txn *txn, const struct job *job)
+void batch_counts_note_deleting(void *context, struct txn *txn, const struct job *job)
 {
     if (job->batch_id == 0)
         return;
@@ -97,11 +97,11 @@ void books_note_deleting(void *context, struct txn *txn, const struct job *job)
     entry->is_open = true;
     batch_counts_add_member(&entry->change, job, -1);
     failures_note(txn, &entry->failures, job, NULL);
-    entry->change.of[job->standing == STANDING_PENDING ? STANDING_SKIPPED : job->standing]++;
+    entry->change.of[job->standing == MEMBER_PENDING ? MEMBER_SKIPPED : job->standing]++;
     entry->change.suppressed += member_is_suppressed(job) ? 1 : 0;
 }
 
-struct map books_cancellers(void *context, struct txn *txn, const struct list *jobs)
+struct map batch_counts_cancellers(void *context, struct txn *txn, const struct list *jobs)
 {
     struct db_args ids = db_args_in(txn->arena, jobs->count);
     struct map cancellers = map_in(txn->arena);
@@ -124,7 +124,7 @@ struct map books_cancellers(void *context, struct txn *txn, const struct list *j
     return cancellers;
 }
 
-void books_ask_for_slice(struct batches *batches, struct txn *txn, int64_t batch_id)
+void batch_counts_ask_for_slice(struct batches *batches, struct txn *txn, int64_t batch_id)
 {
     struct entry *entry = entry_of(batches, txn, batch_id);
 
@@ -151,11 +151,10 @@ static void log_ending(struct txn *txn, const struct batch *batch)
             "batch %s id=%s tenant=%s round=%" PRId64 " succeeded=%" PRId64 " failed=%" PRId64
             " skipped=%" PRId64,
             batch_state_names[batch->state], uuid_of_id(txn->arena, batch->id), batch->tenant,
-            batch->round, counts[STANDING_SUCCEEDED], counts[STANDING_FAILED],
-            counts[STANDING_SKIPPED]);
+            batch->round, counts[MEMBER_SUCCEEDED], counts[MEMBER_FAILED], counts[MEMBER_SKIPPED]);
 }
 
-void books_settle(struct batches *batches, struct txn *txn, struct batch *batch)
+void batch_counts_settle(struct batches *batches, struct txn *txn, struct batch *batch)
 {
     struct entry *entry = entry_of(batches, txn, batch->id);
     struct entry noted = bring_in(txn, batch, entry);
@@ -165,14 +164,14 @@ void books_settle(struct batches *batches, struct txn *txn, struct batch *batch)
 
     /* The first slice is done here, so that a small batch is dealt with in one commit. */
     if (batch->sweep.is_new || noted.wants_slice) {
-        sweep_slice(batches, txn, batch);
+        member_walk_slice(batches, txn, batch);
         bring_in(txn, batch, entry);
     }
 
     unsigned due = batch_advance(batch, txn->now_ms);
 
     if (batch->sweep.is_new)
-        sweep_schedule(batches, txn, batch);
+        member_walk_schedule(batches, txn, batch);
     if ((due & 1U << ON_FINALLY) != 0)
         log_ending(txn, batch);
     callbacks_make(batches->jobs, txn, batch, due, noted.failed);

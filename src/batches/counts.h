@@ -10,15 +10,15 @@
 #include "batches/batches.h"
 
 /* Hooks of jobs/members.h. Their context is the struct batches. */
-void books_note_saving(void *context, struct txn *txn, struct job *job);
-void books_note_deleting(void *context, struct txn *txn, const struct job *job);
-struct map books_cancellers(void *context, struct txn *txn, const struct list *jobs);
+void batch_counts_note_saving(void *context, struct txn *txn, struct job *job);
+void batch_counts_note_deleting(void *context, struct txn *txn, const struct job *job);
+struct map batch_counts_cancellers(void *context, struct txn *txn, const struct list *jobs);
 
 /* Has the batch's sweep go on by a slice when the batch is settled. */
-void books_ask_for_slice(struct batches *batches, struct txn *txn, int64_t batch_id);
+void batch_counts_ask_for_slice(struct batches *batches, struct txn *txn, int64_t batch_id);
 
 /* Settles now a batch that is locked or new: brings in what has been noted, begins a new sweep,
  * queues the callbacks that are due and stores it. The caller holds none of its members unsaved. */
-void books_settle(struct batches *batches, struct txn *txn, struct batch *batch);
+void batch_counts_settle(struct batches *batches, struct txn *txn, struct batch *batch);
 
 #endif

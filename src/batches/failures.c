@@ -53,7 +53,7 @@ static const struct db_table counts_table =
 
 static bool is_failure(const struct job *job)
 {
-    return job != NULL && (job->standing == STANDING_FAILED || member_is_stuck(job));
+    return job != NULL && (job->standing == MEMBER_FAILED || member_is_stuck(job));
 }
 
 static int64_t hash_error(const struct job *job)

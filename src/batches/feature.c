@@ -45,27 +45,27 @@ static void init(void *self, struct node *node)
 
     batches->jobs = jobs;
     batches->messages = node->messages;
-    batches->sweep_queue = sweep_queue(batches);
+    batches->member_walk_queue = member_walk_queue(batches);
     jobs->batches = batches;
-    jobs->batch_cancellers = books_cancellers;
+    jobs->batch_cancellers = batch_counts_cancellers;
     jobs_observe(jobs, (struct job_observer){
                            .context = batches,
-                           .saving = books_note_saving,
-                           .deleting = books_note_deleting,
+                           .saving = batch_counts_note_saving,
+                           .deleting = batch_counts_note_deleting,
                            .check_manual = rounds_check_member,
                            .retrying = rounds_open_for_member,
                        });
-    jobs_add_builtin(jobs, &batches->sweep_queue);
-    chores_add(jobs, (struct chore){ PRUNE_JOB_ID, "@prune-batches", prune, batches });
+    jobs_add_builtin(jobs, &batches->member_walk_queue);
+    periodic_add(jobs, (struct periodic_job){ PRUNE_JOB_ID, "@prune-batches", prune, batches });
 }
 
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
-    struct list tallies = counters_list(txn, BATCH_COUNTS, NULL);
+    struct list window_counters = counters_list(txn, BATCH_COUNTS, NULL);
 
     (void)context;
     metrics_describe(out, "bida_batches", "gauge", "Stored batches, by state.");
-    LIST_EACH (struct counts, tally, &tallies) {
+    LIST_EACH (struct counts, tally, &window_counters) {
         for (enum batch_state state = BATCH_OPEN; state < BATCH_STATE_COUNT; state++) {
             metrics_put(out, "bida_batches",
                         LABELS("tenant", tally->tenant, "state", batch_state_names[state]),

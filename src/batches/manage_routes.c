@@ -32,7 +32,7 @@ static void run_seal(struct txn *txn, struct op *op)
     if (batch == NULL)
         return;
     batch->is_sealed = true;
-    books_settle(op->context, txn, batch);
+    batch_counts_settle(op->context, txn, batch);
     batch_view_put(&op->reply, batch, false);
 }
 
@@ -55,13 +55,13 @@ static void read_retry(struct request *request, struct fields *body)
 
     scope->class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
     scope->error = causes_read(body);
-    asked->delay_ms = by_hand_read_delay(body);
+    asked->delay_ms = manual_read_delay(body);
     asked->counted_round = -1;
     asked->is_dry_run = fields_bool(body, "dry_run", false);
 
     /* A dry run is how a person finds out what there is to check. */
     if (fields_close(body) == RC_OK && !asked->is_dry_run)
-        by_hand_check_confirmed(asked->order.reason, is_confirmed, body->err);
+        manual_check_confirmed(asked->order.reason, is_confirmed, body->err);
 }
 
 static void record(struct txn *txn, struct op *op, const char *verb, const struct batch *batch,
@@ -89,10 +89,10 @@ static void run_cancel(struct txn *txn, struct op *op)
     }
 
     if (batch->cancelled_by == NULL) {
-        order.count = batch->counts.of[STANDING_PENDING];
+        order.count = batch->counts.of[MEMBER_PENDING];
         batch_cancel(batch, moment_of(txn), order);
         record(txn, op, "cancel", batch, order);
-        books_settle(op->context, txn, batch);
+        batch_counts_settle(op->context, txn, batch);
     }
     batch_view_put(&op->reply, batch, false);
 }
@@ -136,10 +136,10 @@ static void run_count(struct txn *txn, struct op *op)
     asked->may_have_arrived = 0;
     if (batch == NULL)
         return;
-    for (enum standing standing = STANDING_PENDING; standing < STANDING_COUNT; standing++) {
+    for (enum member_status standing = MEMBER_PENDING; standing < MEMBER_STATUS_COUNT; standing++) {
         bool has_none =
-            standing == STANDING_SUCCEEDED ||
-            (standing == STANDING_PENDING && batch->counts.held + batch->counts.unknown == 0);
+            standing == MEMBER_SUCCEEDED ||
+            (standing == MEMBER_PENDING && batch->counts.held + batch->counts.unknown == 0);
 
         if (!has_none) {
             job_store_visit_member_errors(txn, (struct member_range){ batch->id, standing, 0 },
@@ -181,7 +181,7 @@ static void run_retry(struct txn *txn, struct op *op)
     if (!asked->is_dry_run) {
         batch_retry(batch, moment_of(txn), order);
         record(txn, op, "retry", batch, order);
-        books_settle(op->context, txn, batch);
+        batch_counts_settle(op->context, txn, batch);
     }
 
     batch_view_put_unclosed(&op->reply, batch, false);

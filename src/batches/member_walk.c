@@ -95,7 +95,7 @@ static size_t sweep_standing(struct batches *batches, struct txn *txn, struct ba
     return ids.count;
 }
 
-void sweep_slice(struct batches *batches, struct txn *txn, struct batch *batch)
+void member_walk_slice(struct batches *batches, struct txn *txn, struct batch *batch)
 {
     struct sweep *sweep = &batch->sweep;
     size_t left = sweep->is_new || !db_is_shared(txn->db) ? SLICE : SHARED_SLICE;
@@ -105,9 +105,8 @@ void sweep_slice(struct batches *batches, struct txn *txn, struct batch *batch)
         if (left == 0)
             return;
 
-        if (sweep->kind == SWEEP_RETRY && sweep->standing != STANDING_SKIPPED) {
-            sweep->standing =
-                sweep->standing == STANDING_PENDING ? STANDING_FAILED : STANDING_SKIPPED;
+        if (sweep->kind == SWEEP_RETRY && sweep->standing != MEMBER_SKIPPED) {
+            sweep->standing = sweep->standing == MEMBER_PENDING ? MEMBER_FAILED : MEMBER_SKIPPED;
             sweep->after_id = 0;
         } else {
             *sweep = (struct sweep){ .kind = SWEEP_NONE };
@@ -115,11 +114,11 @@ void sweep_slice(struct batches *batches, struct txn *txn, struct batch *batch)
     }
 }
 
-void sweep_schedule(struct batches *batches, struct txn *txn, struct batch *batch)
+void member_walk_schedule(struct batches *batches, struct txn *txn, struct batch *batch)
 {
     struct job model = {
         .tenant = SYSTEM_TENANT,
-        .queue = batches->sweep_queue.name,
+        .queue = batches->member_walk_queue.name,
         .payload = slice_of(arena_printf(txn->arena, "%" PRId64, batch->id)),
     };
 
@@ -127,9 +126,9 @@ void sweep_schedule(struct batches *batches, struct txn *txn, struct batch *batc
     jobs_save_one(batches->jobs, txn, jobs_make(txn, model, 0));
 }
 
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
-    (void)lane;
+    (void)runner;
     LIST_EACH (struct job, job, started) {
         int64_t id = request_parse_id(arena_text(txn->arena, job->payload));
         const struct batch *batch =
@@ -138,13 +137,13 @@ static void start(void *context, struct lane *lane, struct txn *txn, const struc
         if (batch == NULL || batch->sweep.kind == SWEEP_NONE) {
             job_succeed(job, moment_of(txn));
         } else {
-            books_ask_for_slice(context, txn, id);
+            batch_counts_ask_for_slice(context, txn, id);
             job_snooze(job, moment_of(txn), PAUSE_MS);
         }
     }
 }
 
-struct queue sweep_queue(struct batches *batches)
+struct queue member_walk_queue(struct batches *batches)
 {
     static const struct job_handler handler = { .noun = "a batch's sweep", .start = start };
 

@@ -9,12 +9,12 @@
 #include "batches/batches.h"
 
 /* For the thread that starts the server. */
-struct queue sweep_queue(struct batches *batches);
+struct queue member_walk_queue(struct batches *batches);
 
 /* The batch is locked. Changes the next members, and moves its sweep on or ends it. */
-void sweep_slice(struct batches *batches, struct txn *txn, struct batch *batch);
+void member_walk_slice(struct batches *batches, struct txn *txn, struct batch *batch);
 
 /* Queues the job for the rest of a new sweep. */
-void sweep_schedule(struct batches *batches, struct txn *txn, struct batch *batch);
+void member_walk_schedule(struct batches *batches, struct txn *txn, struct batch *batch);
 
 #endif

@@ -127,7 +127,7 @@ static void run_new(struct txn *txn, struct op *op)
 
     if (post->creation.is_new) {
         callbacks_keep(txn, posting.batch, post->callbacks);
-        books_settle(op->context, txn, posting.batch);
+        batch_counts_settle(op->context, txn, posting.batch);
     } else {
         posting.batch =
             batch_store_find(txn, request->caller->tenant, post->creation.id, DB_NO_LOCK);
@@ -182,7 +182,7 @@ static void run_items(struct txn *txn, struct op *op)
 
     if (post->creation.is_new && post->creation.key != NULL)
         let_key_expire(op->context, txn, post->creation.full_name);
-    books_settle(op->context, txn, posting.batch);
+    batch_counts_settle(op->context, txn, posting.batch);
     op->has_created = posting.added > 0;
     answer(request_of(op), &posting);
 }

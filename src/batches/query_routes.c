@@ -19,7 +19,7 @@ struct list_request {
 };
 
 struct items_request {
-    enum standing standing;
+    enum member_status standing;
     enum error_class class;
     struct page_request page;
 };
@@ -74,7 +74,8 @@ static void read_items(struct request *request, struct fields *query)
 {
     struct items_request *asked = NEW_INPUT(items_request, request);
 
-    asked->standing = fields_choice(query, "state", standing_names, STANDING_COUNT, STANDING_NONE);
+    asked->standing =
+        fields_choice(query, "state", member_status_names, MEMBER_STATUS_COUNT, MEMBER_NONE);
     asked->class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
     asked->page = page_read(query);
 }
@@ -99,7 +100,7 @@ static void run_items(struct txn *txn, struct op *op)
 
     struct list found = message_store_read(txn, page.ids, DB_NO_LOCK);
 
-    wording_preview(batches->messages, txn, found);
+    content_preview(batches->messages, txn, found);
     page_write_records(txn, op, &page, found, message_view_reply);
 }
 

@@ -13,6 +13,6 @@ extern const struct route batch_manage_routes[];
 /* The batch whose {id} is in the path. If the caller has none, refuses and returns NULL. */
 struct batch *route_find_batch(struct txn *txn, struct request *request, enum db_locking locking);
 
-void batches_audit(void *context, struct inspection *inspection);
+void batches_audit(void *context, struct audit_run *audit_run);
 
 #endif

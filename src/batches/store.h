@@ -1,5 +1,6 @@
 /* store.h - the SQL of batches. For the thread that has the transaction, in whose arena the results
- * live. To store a batch's change, call books_settle, which also does what must go with it. */
+ * live. To store a batch's change, call batch_counts_settle, which also does what must go with it.
+ */
 #ifndef BATCHES_STORE_H
 #define BATCHES_STORE_H
 

@@ -19,8 +19,8 @@
 #include "messages/records/store.h"
 #include "messages/routes/routes.h"
 
-#define SWEEP_JOB_ID 3
-#define SWEEP_PAUSE_MS MINUTE_MS
+#define PRUNE_JOB_ID 3
+#define PRUNE_PAUSE_MS MINUTE_MS
 
 /* Codes have a quarter as many slots again, which nothing else can fill. */
 #define CODE_SLOTS_DIVISOR 4
@@ -50,8 +50,8 @@ static const struct job_handler handler = {
     .is_stale = send_is_stale,
     .reported = outcome_reported,
     .admit_retries = admit_retries,
-    .settled = follow_settled,
-    .pruned = follow_pruned,
+    .settled = state_sync_settled,
+    .pruned = state_sync_pruned,
     .key_scope = MESSAGE_KEY_SCOPE,
     .state_name = state_name,
 };
@@ -67,14 +67,14 @@ static int64_t longest_timeout_ms(const struct message_settings *settings, enum 
     return longest_ms;
 }
 
-static int64_t sweep(void *context, struct txn *txn)
+static int64_t prune(void *context, struct txn *txn)
 {
     bool has_more = false;
 
     (void)context;
-    has_more |= tallies_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
+    has_more |= window_counters_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |= vendor_ids_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
-    return has_more ? 0 : SWEEP_PAUSE_MS;
+    return has_more ? 0 : PRUNE_PAUSE_MS;
 }
 
 static void check_provider(struct node *node, const struct provider *provider)
@@ -147,15 +147,15 @@ static void init(void *self, struct node *node)
         jobs_add_builtin(jobs, &messages->queues[channel]);
     }
 
-    messages->inquiry_queue = inquiry_queue(messages);
-    jobs_add_builtin(jobs, &messages->inquiry_queue);
-    chores_add(jobs, (struct chore){ SWEEP_JOB_ID, "@sweep", sweep, NULL });
+    messages->status_query_queue = status_query_queue(messages);
+    jobs_add_builtin(jobs, &messages->status_query_queue);
+    periodic_add(jobs, (struct periodic_job){ PRUNE_JOB_ID, "@sweep", prune, NULL });
 }
 
 static bool only_prints(const struct messages *messages)
 {
     LIST_EACH (struct provider, provider, messages->settings->providers) {
-        if (provider->type != &print_provider && !provider->is_stand_in)
+        if (provider->type != &print_provider && !provider->is_default)
             return false;
     }
     return true;
@@ -184,7 +184,7 @@ static void reload(void *self, const void *fresh)
         queue->timeout_ms =
             max_i64(queue->timeout_ms, longest_timeout_ms(messages->settings, channel));
     }
-    messages->inquiry_queue.timeout_ms = inquiry_queue(messages).timeout_ms;
+    messages->status_query_queue.timeout_ms = status_query_queue(messages).timeout_ms;
 }
 
 struct list messages_read_health(struct txn *txn, const struct list *providers)
@@ -224,7 +224,7 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
         const struct provider *provider = providers->items[i];
         const struct health *health = healths.items[i];
 
-        if (!provider->is_stand_in) {
+        if (!provider->is_default) {
             metrics_put(out, "bida_provider_up", LABELS("provider", provider->name),
                         health->state == HEALTH_UP ? 1 : 0);
         }

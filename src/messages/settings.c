@@ -31,7 +31,8 @@ static void read_cap(struct fields *entry, void *caps)
 {
     struct cap *cap = arena_alloc(entry->arena, sizeof *cap);
 
-    cap->sort = fields_choice(entry, "kind", message_kind_names, KIND_COUNT, TALLY_ANY_KIND);
+    cap->sort =
+        fields_choice(entry, "kind", message_kind_names, KIND_COUNT, WINDOW_COUNTER_ANY_KIND);
     cap->window.most = fields_int(entry, "max", 1, HIGHEST_CAP, 1);
     cap->window.period_ms = fields_duration(entry, "per", 1, LONGEST_CAP_PERIOD_MS, 1);
     fields_require(entry, "max");
@@ -79,7 +80,7 @@ struct list message_settings_providers(const struct message_settings *settings, 
 
     LIST_EACH (struct provider, provider, settings->providers) {
         if (provider_serves(provider, tenant) && provider_has_channel(provider, channel) &&
-            (!provider->is_stand_in || serving.count == 0))
+            (!provider->is_default || serving.count == 0))
             list_append(&serving, provider);
     }
     return serving;
@@ -89,7 +90,7 @@ const struct provider *message_settings_provider(const struct message_settings *
                                                  const char *name)
 {
     LIST_EACH (struct provider, provider, settings->providers) {
-        if (!provider->is_stand_in && text_is(name, provider->name))
+        if (!provider->is_default && text_is(name, provider->name))
             return provider;
     }
     return NULL;

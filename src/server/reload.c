@@ -79,7 +79,7 @@ static void put_in_force(struct server *server, const struct node *fresh)
             running->feature->reload(running->self, newer->self);
     }
     node->tenants = fresh->tenants;
-    jobs_renew_lanes(node->jobs, node->tenants);
+    jobs_renew_runners(node->jobs, node->tenants);
 
     /* Only the HTTP listener reads these two, and it is on this thread. */
     node->access = fresh->access;

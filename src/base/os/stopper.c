@@ -12,18 +12,18 @@ void stopper_init(struct stopper *stopper)
 {
     atomic_init(&stopper->is_set, false);
     atomic_init(&stopper->busy_count, 0);
-    sem_init(&stopper->bell, 0, 0);
+    sem_init(&stopper->wakeup, 0, 0);
 }
 
 void stopper_fini(struct stopper *stopper)
 {
-    sem_destroy(&stopper->bell);
+    sem_destroy(&stopper->wakeup);
 }
 
 void stopper_set(struct stopper *stopper)
 {
     stopper->is_set = true;
-    sem_post(&stopper->bell);
+    sem_post(&stopper->wakeup);
 }
 
 void stopper_pause(struct stopper *stopper, int64_t ms)
@@ -32,8 +32,8 @@ void stopper_pause(struct stopper *stopper, int64_t ms)
     struct timespec until = { until_ms / SECOND_MS, until_ms % SECOND_MS * NS_PER_MS };
 
     /* Each that hears the bell rings it for the next. */
-    if (sem_clockwait(&stopper->bell, CLOCK_MONOTONIC, &until) == 0)
-        sem_post(&stopper->bell);
+    if (sem_clockwait(&stopper->wakeup, CLOCK_MONOTONIC, &until) == 0)
+        sem_post(&stopper->wakeup);
 }
 
 int64_t reconnect_pause_ms(int64_t failures)

@@ -10,7 +10,7 @@
 struct stopper {
     atomic_bool is_set;
     atomic_int busy_count; /* threads that are at work which a stop should wait for */
-    sem_t bell;
+    sem_t wakeup;
 };
 
 void stopper_init(struct stopper *stopper);

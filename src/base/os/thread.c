@@ -12,30 +12,30 @@ pthread_t thread_start(const char *name, void *(*run)(void *context), void *cont
 void mailbox_deliver(struct mailbox *mailbox)
 {
     pthread_mutex_lock(&mailbox->lock);
-    struct letter *letter = mailbox->first;
+    struct mailbox_item *mailbox_item = mailbox->first;
 
     mailbox->first = NULL;
     mailbox->last_link = &mailbox->first;
     pthread_mutex_unlock(&mailbox->lock);
 
-    while (letter != NULL) {
-        struct letter *next = letter->next; /* the receiver may free the letter */
+    while (mailbox_item != NULL) {
+        struct mailbox_item *next = mailbox_item->next; /* the receiver may free the letter */
 
-        mailbox->receive(letter->subject);
-        letter = next;
+        mailbox->receive(mailbox_item->subject);
+        mailbox_item = next;
     }
 }
 
-static void on_bell(uv_async_t *bell)
+static void on_wakeup(uv_async_t *wakeup)
 {
-    mailbox_deliver(bell->data);
+    mailbox_deliver(wakeup->data);
 }
 
 void mailbox_init(struct mailbox *mailbox, uv_loop_t *loop, void (*receive)(void *subject))
 {
-    REQUIRE(uv_async_init(loop, &mailbox->bell, on_bell) == 0);
+    REQUIRE(uv_async_init(loop, &mailbox->wakeup, on_wakeup) == 0);
     pthread_mutex_init(&mailbox->lock, NULL);
-    mailbox->bell.data = mailbox;
+    mailbox->wakeup.data = mailbox;
     mailbox->first = NULL;
     mailbox->last_link = &mailbox->first;
     mailbox->receive = receive;
@@ -47,18 +47,18 @@ void mailbox_fini(struct mailbox *mailbox)
     pthread_mutex_lock(&mailbox->lock);
     pthread_mutex_unlock(&mailbox->lock);
     pthread_mutex_destroy(&mailbox->lock);
-    uv_close((uv_handle_t *)&mailbox->bell, NULL);
+    uv_close((uv_handle_t *)&mailbox->wakeup, NULL);
 }
 
-void mailbox_post(struct mailbox *mailbox, struct letter *letter, void *subject)
+void mailbox_post(struct mailbox *mailbox, struct mailbox_item *mailbox_item, void *subject)
 {
-    letter->next = NULL;
-    letter->subject = subject;
+    mailbox_item->next = NULL;
+    mailbox_item->subject = subject;
 
     pthread_mutex_lock(&mailbox->lock);
     if (mailbox->first == NULL)
-        uv_async_send(&mailbox->bell);
-    *mailbox->last_link = letter;
-    mailbox->last_link = &letter->next;
+        uv_async_send(&mailbox->wakeup);
+    *mailbox->last_link = mailbox_item;
+    mailbox->last_link = &mailbox_item->next;
     pthread_mutex_unlock(&mailbox->lock);
 }

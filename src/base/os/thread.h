@@ -11,16 +11,16 @@
 pthread_t thread_start(const char *name, void *(*run)(void *context), void *context);
 
 /* Embed one in whatever is posted. */
-struct letter {
-    struct letter *next;
+struct mailbox_item {
+    struct mailbox_item *next;
     void *subject;
 };
 
 struct mailbox {
-    uv_async_t bell;
+    uv_async_t wakeup;
     pthread_mutex_t lock;
-    struct letter *first;
-    struct letter **last_link;
+    struct mailbox_item *first;
+    struct mailbox_item **last_link;
     void (*receive)(void *subject);
 };
 
@@ -34,6 +34,6 @@ void mailbox_deliver(struct mailbox *mailbox);
 void mailbox_fini(struct mailbox *mailbox);
 
 /* Any thread. `letter` must live until `subject` is received. */
-void mailbox_post(struct mailbox *mailbox, struct letter *letter, void *subject);
+void mailbox_post(struct mailbox *mailbox, struct mailbox_item *mailbox_item, void *subject);
 
 #endif

@@ -233,7 +233,7 @@ static enum exit_status send_list(const struct campaign *campaign, const struct 
         print_upload(campaign, list, &upload);
 
     /* Or a weekly run with a new text would fall silent. */
-    if (list->has_other_wording && upload.added < list->accepted) {
+    if (list->has_other_content && upload.added < list->accepted) {
         return command_failed(
             "%" PRId64 " rows are left out, as they have had this campaign, perhaps with other "
             "words or options; to send them this one, name a new campaign with --key",

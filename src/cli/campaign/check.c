@@ -159,7 +159,7 @@ static void sort_out(struct checker *checker, struct arena *arena, const char *l
     if (earlier.has_same_values && !is_rescheduled) {
         list->stored_count++;
         checker->waiting_otherwise += text_is(earlier.state, "queued") && !earlier.has_same_body;
-        list->has_other_wording |= !never_went_out(earlier.state) && !earlier.has_same_body;
+        list->has_other_content |= !never_went_out(earlier.state) && !earlier.has_same_body;
         note_in_digest(list, row_key, earlier.key);
     } else if (is_live || json_count(all) == MESSAGE_MOST_EARLIER) {
         refuse_row(list, line, earlier.state);
@@ -265,7 +265,7 @@ enum rc campaign_check(struct campaign_list *list, const struct campaign *campai
     struct slice last_batch = json_find(call->arena, batches, "/items/0");
 
     checker.has_run_before = last_batch.data != NULL;
-    list->has_other_wording = is_reworded_since(campaign, last_batch);
+    list->has_other_content = is_reworded_since(campaign, last_batch);
     if (!checker.has_run_before && command_option(call, "dry-run") == NULL)
         return RC_OK;
 

@@ -21,7 +21,7 @@ struct campaign_list {
     int64_t refused;      /* each has been reported on standard error */
     int64_t stored_count; /* these two are among the accepted, and from campaign_check */
     int64_t suppressed_count;
-    bool has_other_wording; /* the stored ones may have gone out with another */
+    bool has_other_content; /* the stored ones may have gone out with another */
     uint64_t digest;        /* of the accepted rows, in any order */
     struct buf layout;  /* for people: the columns that were used, and the titles that were not */
     struct buf preview; /* a JSON array of the first few, as they would read */

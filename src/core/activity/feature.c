@@ -223,7 +223,8 @@ static void init(void *self, struct node *node)
 
     activity->jobs = node->jobs;
     activity->interval_ms = (interval_ms + SECOND_MS - 1) / SECOND_MS * SECOND_MS;
-    chores_add(node->jobs, (struct chore){ SAMPLE_JOB_ID, "@sample", take_samples, activity });
+    periodic_add(node->jobs,
+                 (struct periodic_job){ SAMPLE_JOB_ID, "@sample", take_samples, activity });
 }
 
 const struct feature activity_feature = {

@@ -19,14 +19,14 @@ static const struct retry_policy usual_retry = {
 
 static struct verdict judge(struct attempt *attempt)
 {
-    const struct alert_destination *destination = attempt->lane->queue->handler_context;
+    const struct alert_destination *destination = attempt->runner->queue->handler_context;
 
     return robot_judge(destination->robot, &attempt->transfer);
 }
 
 static void begin(struct attempt *attempt)
 {
-    const struct alert_destination *destination = attempt->lane->queue->handler_context;
+    const struct alert_destination *destination = attempt->runner->queue->handler_context;
     struct transfer *transfer = &attempt->transfer;
 
     transfer->url = destination->queue.url;
@@ -36,10 +36,10 @@ static void begin(struct attempt *attempt)
     attempt_transfer(attempt, judge);
 }
 
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
     (void)context;
-    attempts_of_payloads(lane, txn, started, begin);
+    attempts_of_payloads(runner, txn, started, begin);
 }
 
 static const struct job_handler handler = { .noun = "an alert's delivery", .start = start };

@@ -34,7 +34,7 @@ static void init(void *self, struct node *node)
     jobs_observe(node->jobs,
                  (struct job_observer){ alerts, .health_changed = outage_alerts_follow });
     add_queues(node->jobs, alerts->settings);
-    chores_add(node->jobs, (struct chore){ WATCH_JOB_ID, "@watch", watch_run, alerts });
+    periodic_add(node->jobs, (struct periodic_job){ WATCH_JOB_ID, "@watch", watch_run, alerts });
 }
 
 /* A destination that stays keeps its queue's name, and with that its deliveries. */

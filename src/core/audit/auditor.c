@@ -63,7 +63,7 @@ static void run_take(struct txn *txn, struct op *op)
             return;
         }
     }
-    txn_wait(op, audits_due_topic(), unfinished.count > 0 ? RENEW_EVERY_MS : UNLIMITED);
+    txn_wait(op, audits_due_wait_key(), unfinished.count > 0 ? RENEW_EVERY_MS : UNLIMITED);
 }
 
 /* NULL, and the operation is refused, if another auditor has taken it over. */
@@ -96,7 +96,7 @@ static void run_finish(struct txn *txn, struct op *op)
     audit->result = auditor->result;
     audit->finished_at = txn->now_ms;
     audit_store_update(txn, audit);
-    txn_signal(txn, audit_finished_topic(audit->tenant), 0);
+    txn_signal(txn, audit_finished_wait_key(audit->tenant), 0);
 
     struct alarm alarm = {
         .cause = { audit->tenant, "audit_findings", "" },
@@ -138,18 +138,18 @@ static bool may_go_on(void *context)
 static void conduct(struct auditor *auditor)
 {
     const struct audits *audits = auditor->audits;
-    struct inspection inspection;
+    struct audit_run audit_run;
 
-    inspection_init(&inspection, audits->node->store_url, auditor->tenant, may_go_on, auditor);
+    audit_run_init(&audit_run, audits->node->store_url, auditor->tenant, may_go_on, auditor);
     LIST_EACH (struct feature_state, state, &audits->node->features) {
         if (state->feature->audit != NULL)
-            state->feature->audit(state->self, &inspection);
+            state->feature->audit(state->self, &audit_run);
     }
 
-    auditor->result = inspection_result(&inspection);
-    if (!inspection.is_abandoned)
+    auditor->result = audit_run_result(&audit_run);
+    if (!audit_run.is_abandoned)
         call(auditor, &finish_kind);
-    inspection_fini(&inspection);
+    audit_run_fini(&audit_run);
 }
 
 static void *run(void *context)

@@ -52,7 +52,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 
 static void init(void *self, struct node *node)
 {
-    chores_add(node->jobs, (struct chore){ SCHEDULE_JOB_ID, "@audit", schedule, self });
+    periodic_add(node->jobs, (struct periodic_job){ SCHEDULE_JOB_ID, "@audit", schedule, self });
 }
 
 /* NULL if none of the tenant's last few has finished. */

@@ -107,7 +107,7 @@ static void run_watch(struct txn *txn, struct op *op)
     if (audit == NULL || strcmp(audit->tenant, tenant) != 0)
         err_set(&op->err, RC_NOT_FOUND, "there is no such audit");
     else if (audit->finished_at == 0 && txn_may_wait(txn, op))
-        txn_wait(op, audit_finished_topic(tenant), UNLIMITED);
+        txn_wait(op, audit_finished_wait_key(tenant), UNLIMITED);
     else
         put_audit(txn, op, audit);
 }

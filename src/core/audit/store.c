@@ -25,14 +25,14 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_audits", struct audit, columns);
 
-uint64_t audits_due_topic(void)
+uint64_t audits_due_wait_key(void)
 {
-    return txn_topic("audits", "", "");
+    return txn_wait_key("audits", "", "");
 }
 
-uint64_t audit_finished_topic(const char *tenant)
+uint64_t audit_finished_wait_key(const char *tenant)
 {
-    return txn_topic("audited", tenant, "");
+    return txn_wait_key("audited", tenant, "");
 }
 
 struct audit *audit_store_add(struct txn *txn, const char *tenant, const char *actor)
@@ -48,7 +48,7 @@ struct audit *audit_store_add(struct txn *txn, const char *tenant, const char *a
         .result.findings = "[]",
     };
     db_write(txn->db, &table, DB_INSERT, &rows);
-    txn_signal(txn, audits_due_topic(), 0);
+    txn_signal(txn, audits_due_wait_key(), 0);
     return audit;
 }
 

@@ -19,8 +19,8 @@ struct audit {
 };
 
 /* Signalled when there is an audit to do, and when one of a tenant's has finished. */
-uint64_t audits_due_topic(void);
-uint64_t audit_finished_topic(const char *tenant);
+uint64_t audits_due_wait_key(void);
+uint64_t audit_finished_wait_key(const char *tenant);
 
 /* Stores one that waits, and wakes the auditors. */
 struct audit *audit_store_add(struct txn *txn, const char *tenant, const char *actor);

@@ -160,7 +160,7 @@ static size_t take_first(struct backlog *backlog, struct ready_line *line, struc
     backlog->ready_count--;
 
     op->is_nudged = false;
-    op->taken_at_ring = backlog->ring_count;
+    op->wakeups_at_start = backlog->wakeup_count;
     list_append(&group->ops, op);
     return op->weight == 0 ? 1 : op->weight;
 }
@@ -267,10 +267,11 @@ void backlog_end_large(struct backlog *backlog)
 
 static void put_to_sleep(struct backlog *backlog, struct op *op, int64_t now_ms)
 {
-    bool was_signalled = backlog->last_rings[bell_of(op->sequel.topic)] > op->taken_at_ring;
+    bool was_signalled =
+        backlog->last_counts[wakeup_of(op->continuation.wait_key)] > op->wakeups_at_start;
     int64_t delay_ms = op->is_nudged || was_signalled
                            ? 0
-                           : min_i64(op->sequel.delay_ms, backlog->longest_sleep_ms);
+                           : min_i64(op->continuation.delay_ms, backlog->longest_sleep_ms);
 
     /* One that has met a lock keeps its pause, even past its deadline. */
     bool has_deadline = op->wait_until_ms != 0 && op->contended_since_ms == 0;
@@ -282,11 +283,11 @@ static void put_to_sleep(struct backlog *backlog, struct op *op, int64_t now_ms)
 
 static void apply_signals(struct backlog *backlog, const struct txn *txn, int64_t now_ms)
 {
-    backlog->ring_count++;
+    backlog->wakeup_count++;
     LIST_EACH (struct signal, signal, &txn->signals)
-        backlog->last_rings[bell_of(signal->topic)] = backlog->ring_count;
+        backlog->last_counts[wakeup_of(signal->wait_key)] = backlog->wakeup_count;
     for (struct op *op = backlog->first_asleep; op != NULL; op = op->next)
-        wake_no_later(backlog, op, now_ms + txn_signalled(txn, op->sequel.topic));
+        wake_no_later(backlog, op, now_ms + txn_signalled(txn, op->continuation.wait_key));
 }
 
 void backlog_return(struct backlog *backlog, const struct list *ops, const struct txn *txn)
@@ -306,16 +307,16 @@ void backlog_return(struct backlog *backlog, const struct list *ops, const struc
     pthread_mutex_unlock(&backlog->lock);
 }
 
-void backlog_ring(struct backlog *backlog, const bool has_rung[BELL_COUNT])
+void backlog_wake_all(struct backlog *backlog, const bool has_sent_wakeup[WAKEUP_COUNT])
 {
     pthread_mutex_lock(&backlog->lock);
-    backlog->ring_count++;
-    for (size_t bell = 0; bell < BELL_COUNT; bell++) {
-        if (has_rung[bell])
-            backlog->last_rings[bell] = backlog->ring_count;
+    backlog->wakeup_count++;
+    for (size_t wakeup = 0; wakeup < WAKEUP_COUNT; wakeup++) {
+        if (has_sent_wakeup[wakeup])
+            backlog->last_counts[wakeup] = backlog->wakeup_count;
     }
     for (struct op *op = backlog->first_asleep; op != NULL; op = op->next) {
-        if (has_rung[bell_of(op->sequel.topic)])
+        if (has_sent_wakeup[wakeup_of(op->continuation.wait_key)])
             wake_no_later(backlog, op, 0);
     }
     pthread_mutex_unlock(&backlog->lock);

@@ -31,8 +31,8 @@ struct backlog {
     int64_t longest_sleep_ms;
 
     /* A signal can come while its waiter is still running, and must not be missed. */
-    int64_t ring_count;
-    int64_t last_rings[BELL_COUNT];
+    int64_t wakeup_count;
+    int64_t last_counts[WAKEUP_COUNT];
     bool is_stopping;
     bool is_closing;
 };
@@ -62,7 +62,7 @@ void backlog_end_large(struct backlog *backlog);
 void backlog_return(struct backlog *backlog, const struct list *ops, const struct txn *txn);
 
 /* Wakes whatever waits on the bells that have rung. */
-void backlog_ring(struct backlog *backlog, const bool has_rung[BELL_COUNT]);
+void backlog_wake_all(struct backlog *backlog, const bool has_sent_wakeup[WAKEUP_COUNT]);
 
 /* Wakes `op` if it is asleep, and keeps it from falling asleep if it is running. */
 void backlog_nudge(struct backlog *backlog, struct op *op);

@@ -21,9 +21,9 @@ struct engine {
     struct arena *arena;
     size_t max_waiting;
     struct backlogs backlogs;
-    struct bell_listener listener;
+    struct wakeup_listener listener;
     struct id_pool id_pool;
-    struct vitals vitals;
+    struct store_health store_health;
     struct overload overload;
     struct worker workers[MAX_WORKERS]; /* the first one writes */
     size_t worker_count;
@@ -40,7 +40,7 @@ static enum rc add_workers(struct engine *engine, const char *url, struct backlo
         worker->backlog = backlog;
         worker->all = &engine->backlogs;
         worker->id_pool = &engine->id_pool;
-        worker->vitals = &engine->vitals;
+        worker->store_health = &engine->store_health;
         if (db_open(url, worker->access, &worker->db, err) != RC_OK)
             return err->rc;
         engine->worker_count++;
@@ -53,7 +53,7 @@ static enum rc join_other_nodes(struct engine *engine, const char *url, struct e
     if (add_workers(engine, url, &engine->backlogs.writes, SHARED_WRITER_COUNT, err) != RC_OK)
         return err->rc;
     engine->backlogs.writes.longest_sleep_ms = SHARED_LONGEST_SLEEP_MS;
-    bell_listener_init(&engine->listener, &engine->backlogs.writes);
+    wakeup_listener_init(&engine->listener, &engine->backlogs.writes);
     backlog_add(&engine->backlogs.listening, &engine->listener.op, SIZE_MAX);
     return add_workers(engine, url, &engine->backlogs.listening, 1, err);
 }
@@ -96,7 +96,7 @@ static void close_store(struct engine *engine)
     backlog_fini(&engine->backlogs.slow_reads);
     backlog_fini(&engine->backlogs.listening);
     pthread_mutex_destroy(&engine->id_pool.lock);
-    pthread_mutex_destroy(&engine->vitals.lock);
+    pthread_mutex_destroy(&engine->store_health.lock);
     arena_free(engine->arena);
 }
 
@@ -113,7 +113,7 @@ enum rc engine_new(const struct engine_settings *settings, struct engine **engin
     backlog_init(&made->backlogs.slow_reads);
     backlog_init(&made->backlogs.listening);
     pthread_mutex_init(&made->id_pool.lock, NULL);
-    pthread_mutex_init(&made->vitals.lock, NULL);
+    pthread_mutex_init(&made->store_health.lock, NULL);
 
     *engine = NULL;
     if (open_store(made, settings->store_url, err) != RC_OK) {
@@ -137,7 +137,7 @@ enum rc engine_admit(struct engine *engine, struct op *op)
     int64_t waited_ms = backlog_waited_ms(backlog_for(&engine->backlogs, op->kind), op->urgency);
 
     /* The listener keeps trying the store, so a client need not wait for a time-out of its own. */
-    if (engine->vitals.is_away && engine_health(engine, &op->err) != RC_OK)
+    if (engine->store_health.is_away && engine_health(engine, &op->err) != RC_OK)
         return op->err.rc;
     return overload_check(&engine->overload, op->urgency, waited_ms, &op->err);
 }
@@ -189,9 +189,9 @@ void engine_end_wait(struct engine *engine, struct op *op)
 
 enum rc engine_health(struct engine *engine, struct err *err)
 {
-    pthread_mutex_lock(&engine->vitals.lock);
-    *err = engine->vitals.fault;
-    pthread_mutex_unlock(&engine->vitals.lock);
+    pthread_mutex_lock(&engine->store_health.lock);
+    *err = engine->store_health.fault;
+    pthread_mutex_unlock(&engine->store_health.lock);
     return err->rc;
 }
 
@@ -201,10 +201,10 @@ struct engine_stats engine_stats(struct engine *engine)
                      backlog_ready_count(&engine->backlogs.reads);
 
     struct engine_stats stats = {
-        .commits = engine->vitals.commits,
-        .operations = engine->vitals.operations,
-        .statements = engine->vitals.statements,
-        .rollbacks = engine->vitals.rollbacks,
+        .commits = engine->store_health.commits,
+        .operations = engine->store_health.operations,
+        .statements = engine->store_health.statements,
+        .rollbacks = engine->store_health.rollbacks,
         .waiting = (int64_t)waiting,
         .waited_ms = max_i64(backlog_waited_ms(&engine->backlogs.writes, URGENCY_BULK),
                              backlog_waited_ms(&engine->backlogs.reads, URGENCY_BULK)),

@@ -59,9 +59,9 @@ struct op_kind {
 #define OP_READ(function) (&(const struct op_kind){ .run = (function), .reads_only = true })
 
 /* What becomes of an operation once its transaction has committed. */
-struct op_sequel {
+struct op_continuation {
     const struct op_kind *kind; /* NULL: it is done */
-    uint64_t topic;
+    uint64_t wait_key;
     int64_t delay_ms;
     bool has_stored;
 };
@@ -88,11 +88,11 @@ struct op {
     bool has_created;
 
     /* The engine's own. */
-    struct op_sequel sequel;
+    struct op_continuation continuation;
     struct op *next;
     int64_t ready_at_ms;
     int64_t wake_at_ms;
-    int64_t taken_at_ring;      /* the backlog's count of rings when this run began */
+    int64_t wakeups_at_start;   /* the backlog's count of rings when this run began */
     int64_t contended_since_ms; /* while not 0, it runs alone and waits for no lock */
     bool has_waited;
     bool has_stored; /* in an earlier commit */

@@ -7,7 +7,7 @@
 
 #include "db/db.h"
 
-struct vitals {
+struct store_health {
     pthread_mutex_t lock;
     struct err fault; /* why the store cannot be written; RC_OK if it can */
     atomic_bool has_fault;
@@ -22,12 +22,13 @@ struct vitals {
 
 /* After each transaction, with its outcome. Logs when the store starts or stops failing, and not
  * for each transaction in between. */
-void vitals_note_health(struct vitals *vitals, const struct db *db, enum db_access access,
-                        const struct err *outcome);
+void store_health_note(struct store_health *store_health, const struct db *db,
+                       enum db_access access, const struct err *outcome);
 
-void vitals_count(struct vitals *vitals, enum rc outcome, size_t operations, int64_t statements);
+void store_health_count(struct store_health *store_health, enum rc outcome, size_t operations,
+                        int64_t statements);
 
 /* Whether the store is failing, or was until a moment ago. */
-bool vitals_are_recovering(const struct vitals *vitals);
+bool store_health_is_recovering(const struct store_health *store_health);
 
 #endif

@@ -111,27 +111,27 @@ void txn_log(struct txn *txn, enum log_level level, const char *format, ...)
     txn_on_end(txn, write_line, line);
 }
 
-uint64_t txn_topic(const char *kind, const char *tenant, const char *name)
+uint64_t txn_wait_key(const char *kind, const char *tenant, const char *name)
 {
     return hash_bytes(hash_bytes(hash_bytes(0, slice_of(kind)), slice_of(tenant)), slice_of(name));
 }
 
-void txn_signal(struct txn *txn, uint64_t topic, int64_t delay_ms)
+void txn_signal(struct txn *txn, uint64_t wait_key, int64_t delay_ms)
 {
-    struct signal *signal = map_get_id(&txn->signals_by_topic, (int64_t)topic);
+    struct signal *signal = map_get_id(&txn->signals_by_key, (int64_t)wait_key);
 
     if (signal == NULL) {
         signal = arena_alloc(txn->arena, sizeof *signal);
-        *signal = (struct signal){ topic, UNLIMITED };
-        map_put_id(&txn->signals_by_topic, (int64_t)topic, signal);
+        *signal = (struct signal){ wait_key, UNLIMITED };
+        map_put_id(&txn->signals_by_key, (int64_t)wait_key, signal);
         list_append(&txn->signals, signal);
     }
     signal->delay_ms = min_i64(signal->delay_ms, delay_ms);
 }
 
-int64_t txn_signalled(const struct txn *txn, uint64_t topic)
+int64_t txn_signalled(const struct txn *txn, uint64_t wait_key)
 {
-    const struct signal *signal = map_get_id(&txn->signals_by_topic, (int64_t)topic);
+    const struct signal *signal = map_get_id(&txn->signals_by_key, (int64_t)wait_key);
 
     return signal == NULL ? UNLIMITED : signal->delay_ms;
 }
@@ -141,19 +141,20 @@ bool txn_may_wait(const struct txn *txn, const struct op *op)
     return !txn->is_stopping && !op->is_given_up && clock_steady_ms() < op->wait_until_ms;
 }
 
-void txn_wait(struct op *op, uint64_t topic, int64_t delay_ms)
+void txn_wait(struct op *op, uint64_t wait_key, int64_t delay_ms)
 {
-    op->sequel = (struct op_sequel){ .kind = op->kind, .topic = topic, .delay_ms = delay_ms };
+    op->continuation =
+        (struct op_continuation){ .kind = op->kind, .wait_key = wait_key, .delay_ms = delay_ms };
 }
 
 void txn_continue(struct op *op, const struct op_kind *kind)
 {
-    op->sequel = (struct op_sequel){ .kind = kind, .has_stored = true };
+    op->continuation = (struct op_continuation){ .kind = kind, .has_stored = true };
 }
 
 void txn_hand_over(struct op *op, const struct op_kind *kind)
 {
-    op->sequel = (struct op_sequel){ .kind = kind };
+    op->continuation = (struct op_continuation){ .kind = kind };
 }
 
 void txn_run_alike(struct txn *txn, const struct list *ops)
@@ -195,7 +196,7 @@ void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
         .arena = arena,
         .now_ms = db_now_ms(db),
         .id_pool = id_pool,
-        .signals_by_topic = map_in(arena),
+        .signals_by_key = map_in(arena),
         .signals = list_in(arena),
         .counters_by_name = map_in(arena),
         .counters = list_in(arena),

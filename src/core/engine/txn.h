@@ -10,7 +10,7 @@
 #include "db/table.h"
 
 struct signal {
-    uint64_t topic;
+    uint64_t wait_key;
     int64_t delay_ms;
 };
 
@@ -25,7 +25,7 @@ struct txn {
     /* The engine's own. */
     struct id_pool *id_pool;
     struct id_block ids; /* reserved by this transaction, if the pool ran out */
-    struct map signals_by_topic;
+    struct map signals_by_key;
     struct list signals;
     struct map counters_by_name;
     struct list counters;
@@ -55,18 +55,18 @@ void *txn_closing_subject(const struct txn *txn, void (*closer)(struct txn *txn,
 void txn_log(struct txn *txn, enum log_level level, const char *format, ...) PRINTF_LIKE(3);
 
 /* Names something to wait for. Two topics may collide, which only wakes a waiter in vain. */
-uint64_t txn_topic(const char *kind, const char *tenant, const char *name);
+uint64_t txn_wait_key(const char *kind, const char *tenant, const char *name);
 
 /* After the commit, wakes the operations on any node that wait for `topic`, about `delay_ms` later.
  */
-void txn_signal(struct txn *txn, uint64_t topic, int64_t delay_ms);
+void txn_signal(struct txn *txn, uint64_t wait_key, int64_t delay_ms);
 
 /* False once the operation's time is up, or the server is stopping. */
 bool txn_may_wait(const struct txn *txn, const struct op *op);
 
 /* Holds back the answer, and runs the operation again when `topic` is signalled, `delay_ms` has
  * passed or its own time is up. Wake-ups can be early. */
-void txn_wait(struct op *op, uint64_t topic, int64_t delay_ms);
+void txn_wait(struct op *op, uint64_t wait_key, int64_t delay_ms);
 
 /* Holds back the answer, and goes on as `kind` in a later commit. The operation has stored
  * something, so from now on a failure is reported as an unknown outcome. */
@@ -91,7 +91,7 @@ void txn_run_closers(struct txn *txn);
 MUST_USE enum rc txn_commit(struct txn *txn, struct err *err);
 
 /* How soon the transaction asked for `topic` to be woken; UNLIMITED if it did not. */
-int64_t txn_signalled(const struct txn *txn, uint64_t topic);
+int64_t txn_signalled(const struct txn *txn, uint64_t wait_key);
 
 void txn_fini(struct txn *txn);
 

@@ -9,30 +9,30 @@
 
 #include "core/engine/txn.h"
 
-#define BELL_COUNT 128
+#define WAKEUP_COUNT 128
 
 struct backlog;
 
-static inline size_t bell_of(uint64_t topic)
+static inline size_t wakeup_of(uint64_t wait_key)
 {
-    return topic % BELL_COUNT;
+    return wait_key % WAKEUP_COUNT;
 }
 
 /* One connection's row. Only on its thread. */
-struct bells {
-    uint16_t rings[BELL_COUNT];
+struct wakeups {
+    uint16_t rings[WAKEUP_COUNT];
 };
 
 /* Just before the commit: rings the bells of the transaction's signals. */
-void bells_ring(struct bells *bells, struct txn *txn);
+void wakeups_send(struct wakeups *wakeups, struct txn *txn);
 
 /* The operation that listens. It runs on a reader until the engine stops. */
-struct bell_listener {
+struct wakeup_listener {
     struct op op;
     struct backlog *sleepers;
-    uint64_t heard[BELL_COUNT]; /* for each bell, a digest of all the rows */
+    uint64_t heard[WAKEUP_COUNT]; /* for each bell, a digest of all the rows */
 };
 
-void bell_listener_init(struct bell_listener *listener, struct backlog *sleepers);
+void wakeup_listener_init(struct wakeup_listener *listener, struct backlog *sleepers);
 
 #endif

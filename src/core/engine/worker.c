@@ -77,7 +77,7 @@ static void forget_answer(struct op *op)
     err_clear(&op->err);
     op->reply.size = 0;
     op->has_created = false;
-    op->sequel = (struct op_sequel){ 0 };
+    op->continuation = (struct op_continuation){ 0 };
 }
 
 /* Answers the operations that are done, and gives the others back. `txn` is NULL if it failed. */
@@ -88,14 +88,14 @@ static void release(struct worker *worker, const struct list *ops, const struct 
     LIST_EACH (struct op, op, ops) {
         if (txn != NULL)
             op->contended_since_ms = 0;
-        if (op->sequel.kind != NULL) {
-            struct backlog *next = op->sequel.kind == op->kind
+        if (op->continuation.kind != NULL) {
+            struct backlog *next = op->continuation.kind == op->kind
                                        ? worker->backlog
-                                       : backlog_for(worker->all, op->sequel.kind);
+                                       : backlog_for(worker->all, op->continuation.kind);
 
-            op->kind = op->sequel.kind;
+            op->kind = op->continuation.kind;
             op->has_waited = true;
-            op->has_stored = op->has_stored || op->sequel.has_stored;
+            op->has_stored = op->has_stored || op->continuation.has_stored;
             if (next != worker->backlog)
                 backlog_add(next, op, SIZE_MAX);
             else
@@ -185,7 +185,7 @@ static enum ending try_group(struct worker *worker, const struct group *group, s
     if (has_time_limit(worker, group))
         db_limit_time(txn.db, QUICK_READ_MS);
     txn.is_stopping = group->is_stopping;
-    txn.is_recovering = vitals_are_recovering(worker->vitals);
+    txn.is_recovering = store_health_is_recovering(worker->store_health);
 
     bool has_begun = !db_failed(txn.db);
 
@@ -194,14 +194,14 @@ static enum ending try_group(struct worker *worker, const struct group *group, s
     run_ops(&txn, &group->ops);
     txn_run_closers(&txn);
     if (is_shared_writer(worker))
-        bells_ring(&worker->bells, &txn);
+        wakeups_send(&worker->wakeups, &txn);
 
     enum rc rc = txn_commit(&txn, err);
 
-    vitals_note_health(worker->vitals, worker->db, worker->access, err);
+    store_health_note(worker->store_health, worker->db, worker->access, err);
     if (worker->access == DB_READ_WRITE) {
-        vitals_count(worker->vitals, rc, group->ops.count,
-                     db_statement_count(worker->db) - statements_before);
+        store_health_count(worker->store_health, rc, group->ops.count,
+                           db_statement_count(worker->db) - statements_before);
     }
     if (rc == RC_OK)
         release(worker, &group->ops, &txn);
@@ -274,15 +274,15 @@ static void top_up_ids(struct worker *worker)
     struct txn txn;
     struct err err = { .rc = RC_OK };
     bool is_needed =
-        worker->vitals->has_fault || id_pool_is_low(worker->id_pool, db_now_ms(worker->db));
+        worker->store_health->has_fault || id_pool_is_low(worker->id_pool, db_now_ms(worker->db));
 
-    if (!is_needed || worker->vitals->is_away)
+    if (!is_needed || worker->store_health->is_away)
         return;
 
     txn_begin(&txn, worker->db, worker->id_pool);
     txn.ids = ids_reserve(txn.db, txn.now_ms);
     err.rc = txn_commit(&txn, &err);
-    vitals_note_health(worker->vitals, worker->db, worker->access, &err);
+    store_health_note(worker->store_health, worker->db, worker->access, &err);
     txn_fini(&txn);
 }
 

@@ -20,9 +20,9 @@ struct worker {
     enum db_access access;
     struct backlog *backlog;
     struct backlogs *all; /* for an operation that goes on elsewhere */
-    struct vitals *vitals;
+    struct store_health *store_health;
     struct id_pool *id_pool;
-    struct bells bells;
+    struct wakeups wakeups;
     pthread_t thread;
 };
 

@@ -52,7 +52,7 @@ void events_make(const struct jobs *jobs, struct txn *txn, struct list *made, st
     }
 
     if (event.person != NULL)
-        mentions_add(txn, &own, event.person);
+        person_index_add(txn, &own, event.person);
     LIST_EACH (struct job, job, &own)
         list_append(made, job);
 }

@@ -41,20 +41,20 @@ static void init(void *self, struct node *node)
     jobs->outbound = node->outbound;
     jobs->is_paused = node->is_paused;
     jobs->builtin_queues = arena_zalloc(node->arena, sizeof(struct list));
-    jobs->chores = list_in(node->arena);
-    jobs->lanes = list_in(node->arena);
+    jobs->periodic_jobs = list_in(node->arena);
+    jobs->runners = list_in(node->arena);
     jobs->observers = list_in(node->arena);
     jobs->known_queues = map_in(arena_new());
     pthread_mutex_init(&jobs->known_lock, NULL);
-    chores_add(jobs, (struct chore){ PRUNE_JOB_ID, "@prune", prune_run, jobs });
+    periodic_add(jobs, (struct periodic_job){ PRUNE_JOB_ID, "@prune", prune_run, jobs });
 }
 
 static void fini(void *self)
 {
     struct jobs *jobs = AS_FEATURE(jobs, self);
 
-    LIST_EACH (struct lane, lane, &jobs->lanes)
-        lane_fini(lane);
+    LIST_EACH (struct runner, runner, &jobs->runners)
+        runner_fini(runner);
     pthread_mutex_destroy(&jobs->known_lock);
     arena_free(jobs->known_queues.arena);
 }

@@ -159,9 +159,9 @@ void jobs_delete_queue(struct jobs *jobs, struct txn *txn, const struct queue_ro
 
 void jobs_signal_queue(struct txn *txn, const char *tenant, const char *name)
 {
-    txn_signal(txn, queue_topic(tenant, name), 0);
+    txn_signal(txn, queue_wait_key(tenant, name), 0);
     if (!queue_is_builtin(name))
-        txn_signal(txn, any_queue_topic(tenant), 0);
+        txn_signal(txn, any_queue_wait_key(tenant), 0);
 }
 
 void jobs_observe(struct jobs *jobs, struct job_observer observer)

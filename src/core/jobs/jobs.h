@@ -31,7 +31,7 @@ enum {
 
 struct attempt;
 struct counts;
-struct lane;
+struct runner;
 struct queue_row;
 
 /* How bida runs a queue's jobs itself. Each function gets the queue's handler_context. */
@@ -40,7 +40,8 @@ struct job_handler {
 
     /* The jobs have just been leased, with their payloads. For each, apply a rule of job.h here and
      * now, block it (lane.h) or make an attempt (attempt.h). They are saved afterwards. */
-    void (*start)(void *context, struct lane *lane, struct txn *txn, const struct list *started);
+    void (*start)(void *context, struct runner *runner, struct txn *txn,
+                  const struct list *started);
 
     /* May be NULL. Whether an attempt was made under settings that have since been replaced, and so
      * says nothing of its destination. */
@@ -102,8 +103,8 @@ struct jobs {
     struct outbound *outbound;
     const struct list *_Atomic builtin_queues; /* it is replaced, and never changed */
     bool is_paused;                            /* nothing is leased; set before jobs_start */
-    struct list chores;
-    struct list lanes;
+    struct list periodic_jobs;
+    struct list runners;
     struct op timers;
     struct list observers;
 
@@ -179,21 +180,21 @@ static inline struct moment moment_of(const struct txn *txn)
 }
 
 /* Signalled when a queue may have a job to lease. */
-static inline uint64_t queue_topic(const char *tenant, const char *name)
+static inline uint64_t queue_wait_key(const char *tenant, const char *name)
 {
-    return txn_topic("queue", tenant, name);
+    return txn_wait_key("queue", tenant, name);
 }
 
 /* The same for any of a tenant's own queues, as an operation can wait for only one topic. */
-static inline uint64_t any_queue_topic(const char *tenant)
+static inline uint64_t any_queue_wait_key(const char *tenant)
 {
-    return queue_topic(tenant, "");
+    return queue_wait_key(tenant, "");
 }
 
 void jobs_signal_queue(struct txn *txn, const char *tenant, const char *name);
 
 /* For the row in feature.c. */
 void jobs_write_metrics(void *context, struct txn *txn, struct buf *out);
-void jobs_audit(void *context, struct inspection *inspection);
+void jobs_audit(void *context, struct audit_run *audit_run);
 
 #endif

@@ -88,7 +88,7 @@ static void undo_if_in_doubt(void *subject, bool committed)
     engine_submit(watch->jobs->engine, &undoing->op);
 }
 
-void doubt_watch_leases(struct jobs *jobs, struct txn *txn, const struct list *leased)
+void lease_recovery_watch(struct jobs *jobs, struct txn *txn, const struct list *leased)
 {
     /* With a file, a commit in doubt ends the server. */
     if (leased->count == 0 || !db_is_shared(txn->db))

@@ -7,6 +7,6 @@
 #include "core/jobs/jobs.h"
 
 /* The jobs have been leased in this transaction. */
-void doubt_watch_leases(struct jobs *jobs, struct txn *txn, const struct list *leased);
+void lease_recovery_watch(struct jobs *jobs, struct txn *txn, const struct list *leased);
 
 #endif

@@ -6,37 +6,37 @@
 #include "core/engine/counters.h"
 #include "core/jobs/lease_recovery.h"
 
-static bool has_rate(const struct offer *offer)
+static bool has_rate(const struct lease_set *lease_set)
 {
-    return offer->queue->rate.interval_us > 0;
+    return lease_set->queue->rate.interval_us > 0;
 }
 
-static void set_limits(struct offer *offer, int64_t wanted)
+static void set_limits(struct lease_set *lease_set, int64_t wanted)
 {
-    const struct queue *queue = offer->queue;
-    const struct queue_row *row = offer->row;
+    const struct queue *queue = lease_set->queue;
+    const struct queue_row *row = lease_set->row;
     int64_t free_slots = UNLIMITED;
 
-    if (row == NULL || queue_row_is_paused(row, offer->txn->now_ms))
+    if (row == NULL || queue_row_is_paused(row, lease_set->txn->now_ms))
         return;
-    if (offer->jobs->is_paused && !queue->works_while_paused)
+    if (lease_set->jobs->is_paused && !queue->works_while_paused)
         return;
 
-    if (has_rate(offer))
-        wanted =
-            min_i64(wanted, rate_allowance(queue->rate, row->rate_clock_us, offer->txn->now_ms));
+    if (has_rate(lease_set))
+        wanted = min_i64(wanted,
+                         rate_allowance(queue->rate, row->rate_clock_us, lease_set->txn->now_ms));
     if (queue->concurrency > 0 && wanted > 0) {
-        struct counts counts = counters_read(offer->txn, JOB_COUNTS, row->tenant, row->name);
+        struct counts counts = counters_read(lease_set->txn, JOB_COUNTS, row->tenant, row->name);
 
         free_slots = queue->concurrency - counts.of[JOB_RUNNING];
     }
-    offer->limit = (size_t)max_i64(0, min_i64(wanted, free_slots + queue->urgent_slots));
-    offer->ordinary_limit = (size_t)max_i64(0, min_i64(wanted, free_slots));
+    lease_set->limit = (size_t)max_i64(0, min_i64(wanted, free_slots + queue->urgent_slots));
+    lease_set->ordinary_limit = (size_t)max_i64(0, min_i64(wanted, free_slots));
 }
 
-static bool is_urgent(const struct offer *offer, const struct job *job)
+static bool is_urgent(const struct lease_set *lease_set, const struct job *job)
 {
-    return offer->queue->urgent_slots > 0 && job->priority <= offer->queue->urgent_priority;
+    return lease_set->queue->urgent_slots > 0 && job->priority <= lease_set->queue->urgent_priority;
 }
 
 /* NULL if the queue has never had a job. */
@@ -57,10 +57,10 @@ static struct queue_row *find_row(struct txn *txn, const struct queue *queue, co
 }
 
 /* The timers and a batch's sweep may be behind, and what is late or cancelled must not go out. */
-static void sort_out(struct offer *offer, const struct list *found)
+static void sort_out(struct lease_set *lease_set, const struct list *found)
 {
-    struct txn *txn = offer->txn;
-    struct map cancellers = jobs_batch_cancellers(offer->jobs, txn, found);
+    struct txn *txn = lease_set->txn;
+    struct map cancellers = jobs_batch_cancellers(lease_set->jobs, txn, found);
 
     LIST_EACH (struct job, job, found) {
         const char *canceller = map_get_id(&cancellers, job->batch_id);
@@ -69,8 +69,8 @@ static void sort_out(struct offer *offer, const struct list *found)
             job_skip(job, moment_of(txn), canceller);
         else if (job_is_too_late(job, txn->now_ms))
             job_resume(job, moment_of(txn));
-        map_put_id(&offer->seen, job->id, job);
-        list_append(job->state == JOB_WAITING ? &offer->due : &offer->set_aside, job);
+        map_put_id(&lease_set->seen, job->id, job);
+        list_append(job->state == JOB_WAITING ? &lease_set->due : &lease_set->set_aside, job);
     }
 }
 
@@ -84,31 +84,31 @@ static int in_order(const void *a, const void *b)
 
 /* The slots that are kept for urgent jobs are nearly always free, and reading other jobs for them
  * would be wasted. */
-static struct list read_due(struct offer *offer, const char *tenant, const char *name)
+static struct list read_due(struct lease_set *lease_set, const char *tenant, const char *name)
 {
-    struct txn *txn = offer->txn;
+    struct txn *txn = lease_set->txn;
 
-    if (offer->ordinary_limit == 0) {
-        struct list urgent =
-            job_store_due_urgent(txn, tenant, name, offer->queue->urgent_priority, offer->limit);
+    if (lease_set->ordinary_limit == 0) {
+        struct list urgent = job_store_due_urgent(
+            txn, tenant, name, lease_set->queue->urgent_priority, lease_set->limit);
 
         qsort(list_slots(&urgent), urgent.count, sizeof(void *), in_order);
         return urgent;
     }
 
-    struct list found = job_store_due(txn, tenant, name, offer->ordinary_limit);
+    struct list found = job_store_due(txn, tenant, name, lease_set->ordinary_limit);
 
-    if (found.count == offer->ordinary_limit && found.count < offer->limit)
-        offer->may_have_more = is_urgent(offer, found.items[found.count - 1]);
+    if (found.count == lease_set->ordinary_limit && found.count < lease_set->limit)
+        lease_set->may_have_more = is_urgent(lease_set, found.items[found.count - 1]);
     return found;
 }
 
-void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const char *tenant,
-                const char *name, size_t wanted)
+void lease_set_open(struct lease_set *lease_set, struct jobs *jobs, struct txn *txn,
+                    const char *tenant, const char *name, size_t wanted)
 {
     const struct queue *queue = jobs_queue(jobs, tenant, name);
 
-    *offer = (struct offer){
+    *lease_set = (struct lease_set){
         .jobs = jobs,
         .txn = txn,
         .queue = queue,
@@ -118,22 +118,22 @@ void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const c
         .set_aside = list_in(txn->arena),
         .seen = map_in(txn->arena),
     };
-    set_limits(offer, (int64_t)wanted);
-    if (offer->limit == 0)
+    set_limits(lease_set, (int64_t)wanted);
+    if (lease_set->limit == 0)
         return;
 
-    struct list found = read_due(offer, tenant, name);
+    struct list found = read_due(lease_set, tenant, name);
 
-    sort_out(offer, &found);
-    offer->may_have_more = offer->may_have_more || found.count == wanted;
+    sort_out(lease_set, &found);
+    lease_set->may_have_more = lease_set->may_have_more || found.count == wanted;
 }
 
-void offer_add(struct offer *offer, const struct list *blocked)
+void lease_set_add(struct lease_set *lease_set, const struct list *blocked)
 {
     if (blocked->count == 0)
         return;
-    sort_out(offer, blocked);
-    qsort(list_slots(&offer->due), offer->due.count, sizeof(void *), in_order);
+    sort_out(lease_set, blocked);
+    qsort(list_slots(&lease_set->due), lease_set->due.count, sizeof(void *), in_order);
 }
 
 static bool is_unchanged(const struct job *job)
@@ -144,115 +144,117 @@ static bool is_unchanged(const struct job *job)
            job->token == original->token && job->waitlist_id == original->waitlist_id;
 }
 
-void offer_add_first(struct offer *offer, struct job *blocked)
+void lease_set_add_first(struct lease_set *lease_set, struct job *blocked)
 {
-    const struct job *known = map_get_id(&offer->seen, blocked->id);
-    struct list only = list_of(offer->txn->arena, blocked);
-    struct list rest = offer->due;
-    size_t next = offer->next;
+    const struct job *known = map_get_id(&lease_set->seen, blocked->id);
+    struct list only = list_of(lease_set->txn->arena, blocked);
+    struct list rest = lease_set->due;
+    size_t next = lease_set->next;
 
     if (known != NULL && !is_unchanged(known))
         return;
 
-    offer->due = list_in(offer->txn->arena);
-    offer->next = 0;
-    sort_out(offer, &only);
+    lease_set->due = list_in(lease_set->txn->arena);
+    lease_set->next = 0;
+    sort_out(lease_set, &only);
     for (; next < rest.count; next++) {
         if (rest.items[next] != known)
-            list_append(&offer->due, rest.items[next]);
+            list_append(&lease_set->due, rest.items[next]);
     }
 }
 
-bool offer_has_room(const struct offer *offer)
+bool lease_set_has_room(const struct lease_set *lease_set)
 {
-    return offer->taken.count < offer->ordinary_limit;
+    return lease_set->taken.count < lease_set->ordinary_limit;
 }
 
-const struct job *offer_peek(const struct offer *offer)
+const struct job *lease_set_peek(const struct lease_set *lease_set)
 {
-    if (offer->next == offer->due.count || offer->taken_bytes >= OFFER_MAX_BYTES)
+    if (lease_set->next == lease_set->due.count || lease_set->taken_bytes >= LEASE_SET_MAX_BYTES)
         return NULL;
 
-    const struct job *job = offer->due.items[offer->next];
-    size_t limit = is_urgent(offer, job) ? offer->limit : offer->ordinary_limit;
+    const struct job *job = lease_set->due.items[lease_set->next];
+    size_t limit = is_urgent(lease_set, job) ? lease_set->limit : lease_set->ordinary_limit;
 
-    return offer->taken.count < limit ? job : NULL;
+    return lease_set->taken.count < limit ? job : NULL;
 }
 
-void offer_skip(struct offer *offer)
+void lease_set_skip(struct lease_set *lease_set)
 {
-    offer->next++;
+    lease_set->next++;
 }
 
-struct job *offer_take(struct offer *offer, int64_t lease_ms)
+struct job *lease_set_take(struct lease_set *lease_set, int64_t lease_ms)
 {
-    REQUIRE(offer_peek(offer) != NULL);
+    REQUIRE(lease_set_peek(lease_set) != NULL);
 
-    struct job *job = offer->due.items[offer->next++];
+    struct job *job = lease_set->due.items[lease_set->next++];
 
-    if (offer->fresh_id == 0)
-        offer->fresh_id = txn_new_id(offer->txn);
-    job_start(job, moment_of(offer->txn), offer->fresh_id, lease_ms);
-    offer->taken_bytes += (size_t)job->payload_size;
-    list_append(&offer->taken, job);
+    if (lease_set->fresh_id == 0)
+        lease_set->fresh_id = txn_new_id(lease_set->txn);
+    job_start(job, moment_of(lease_set->txn), lease_set->fresh_id, lease_ms);
+    lease_set->taken_bytes += (size_t)job->payload_size;
+    list_append(&lease_set->taken, job);
     return job;
 }
 
-void offer_load_payloads(struct offer *offer)
+void lease_set_load_payloads(struct lease_set *lease_set)
 {
-    job_store_load_payloads(offer->txn, &offer->taken);
+    job_store_load_payloads(lease_set->txn, &lease_set->taken);
 }
 
-void offer_take_back(struct offer *offer)
+void lease_set_take_back(struct lease_set *lease_set)
 {
-    struct list kept = list_in(offer->txn->arena);
+    struct list kept = list_in(lease_set->txn->arena);
 
-    LIST_EACH (struct job, job, &offer->taken) {
+    LIST_EACH (struct job, job, &lease_set->taken) {
         if (job->token != job->original->token) {
             list_append(&kept, job);
             continue;
         }
-        offer->taken_bytes -= (size_t)job->payload_size;
+        lease_set->taken_bytes -= (size_t)job->payload_size;
         if (!is_unchanged(job))
-            list_append(&offer->set_aside, job);
+            list_append(&lease_set->set_aside, job);
     }
-    offer->taken = kept;
+    lease_set->taken = kept;
 }
 
 /* Returns how long the rate bars the next start. */
-static int64_t charge_rate(struct offer *offer)
+static int64_t charge_rate(struct lease_set *lease_set)
 {
-    struct queue_row *row = offer->row;
-    struct rate rate = offer->queue->rate;
-    int64_t now_ms = offer->txn->now_ms;
-    int64_t clock_us = rate_spend(rate, row->rate_clock_us, now_ms, (int64_t)offer->taken.count);
+    struct queue_row *row = lease_set->row;
+    struct rate rate = lease_set->queue->rate;
+    int64_t now_ms = lease_set->txn->now_ms;
+    int64_t clock_us =
+        rate_spend(rate, row->rate_clock_us, now_ms, (int64_t)lease_set->taken.count);
 
-    if (offer->taken.count > 0 || clock_us < row->rate_clock_us) {
+    if (lease_set->taken.count > 0 || clock_us < row->rate_clock_us) {
         row->rate_clock_us = clock_us;
-        queue_store_update(offer->txn, row);
+        queue_store_update(lease_set->txn, row);
     }
     return rate_wait_ms(rate, clock_us, now_ms);
 }
 
-int64_t offer_close(struct offer *offer)
+int64_t lease_set_close(struct lease_set *lease_set)
 {
-    if (offer->row == NULL)
+    if (lease_set->row == NULL)
         return UNLIMITED;
 
-    int64_t paused_ms = offer->row->paused_until - offer->txn->now_ms;
-    bool was_cut_short = offer->taken_bytes >= OFFER_MAX_BYTES;
+    int64_t paused_ms = lease_set->row->paused_until - lease_set->txn->now_ms;
+    bool was_cut_short = lease_set->taken_bytes >= LEASE_SET_MAX_BYTES;
 
-    offer->barred_ms = max_i64(paused_ms, has_rate(offer) ? charge_rate(offer) : 0);
-    jobs_save(offer->jobs, offer->txn, &offer->taken);
-    jobs_save(offer->jobs, offer->txn, &offer->set_aside);
-    doubt_watch_leases(offer->jobs, offer->txn, &offer->taken);
+    lease_set->barred_ms = max_i64(paused_ms, has_rate(lease_set) ? charge_rate(lease_set) : 0);
+    jobs_save(lease_set->jobs, lease_set->txn, &lease_set->taken);
+    jobs_save(lease_set->jobs, lease_set->txn, &lease_set->set_aside);
+    lease_recovery_watch(lease_set->jobs, lease_set->txn, &lease_set->taken);
 
     /* Other nodes have passed over these while they were locked here. A lane has its queue locked,
      * and leaves jobs only for want of slots. */
-    if (offer->next < offer->due.count && (offer->queue->handler == NULL || was_cut_short))
-        jobs_signal_queue(offer->txn, offer->row->tenant, offer->row->name);
+    if (lease_set->next < lease_set->due.count &&
+        (lease_set->queue->handler == NULL || was_cut_short))
+        jobs_signal_queue(lease_set->txn, lease_set->row->tenant, lease_set->row->name);
 
-    if (offer->barred_ms > 0)
-        return offer->barred_ms;
-    return offer->may_have_more || offer->set_aside.count > 0 ? 0 : UNLIMITED;
+    if (lease_set->barred_ms > 0)
+        return lease_set->barred_ms;
+    return lease_set->may_have_more || lease_set->set_aside.count > 0 ? 0 : UNLIMITED;
 }

@@ -8,9 +8,9 @@
 #include "core/jobs/store/queue_store.h"
 
 /* The most that one commit leases from a queue, in bytes of payload; but always one job. */
-#define OFFER_MAX_BYTES (32 * MIB)
+#define LEASE_SET_MAX_BYTES (32 * MIB)
 
-struct offer {
+struct lease_set {
     struct jobs *jobs;
     struct txn *txn;
     const struct queue *queue;
@@ -25,37 +25,37 @@ struct offer {
     size_t taken_bytes;
     int64_t fresh_id;
     bool may_have_more;
-    int64_t barred_ms; /* by the queue's rate or pause; from offer_close */
+    int64_t barred_ms; /* by the queue's rate or pause; from lease_set_close */
 };
 
-void offer_open(struct offer *offer, struct jobs *jobs, struct txn *txn, const char *tenant,
-                const char *name, size_t wanted);
+void lease_set_open(struct lease_set *lease_set, struct jobs *jobs, struct txn *txn,
+                    const char *tenant, const char *name, size_t wanted);
 
-/* The job that offer_take would lease, or NULL. */
-const struct job *offer_peek(const struct offer *offer);
+/* The job that lease_set_take would lease, or NULL. */
+const struct job *lease_set_peek(const struct lease_set *lease_set);
 
-/* Leases the next job, which must exist. Its payload is loaded by offer_load_payloads. */
-struct job *offer_take(struct offer *offer, int64_t lease_ms);
+/* Leases the next job, which must exist. Its payload is loaded by lease_set_load_payloads. */
+struct job *lease_set_take(struct lease_set *lease_set, int64_t lease_ms);
 
-void offer_load_payloads(struct offer *offer);
+void lease_set_load_payloads(struct lease_set *lease_set);
 
 /* The next five are for lanes. */
 
 /* Adds locked jobs from waitlists, each in its place. Before any is taken. */
-void offer_add(struct offer *offer, const struct list *blocked);
+void lease_set_add(struct lease_set *lease_set, const struct list *blocked);
 
 /* Makes such a job the next, unless it has been changed in this offer. */
-void offer_add_first(struct offer *offer, struct job *blocked);
+void lease_set_add_first(struct lease_set *lease_set, struct job *blocked);
 
-/* Passes over the job that offer_peek gives. */
-void offer_skip(struct offer *offer);
+/* Passes over the job that lease_set_peek gives. */
+void lease_set_skip(struct lease_set *lease_set);
 
 /* Frees the slots of the taken jobs that job_put_back has restored. */
-void offer_take_back(struct offer *offer);
+void lease_set_take_back(struct lease_set *lease_set);
 
-bool offer_has_room(const struct offer *offer);
+bool lease_set_has_room(const struct lease_set *lease_set);
 
 /* Saves what was taken. Returns how soon to look again, if the queue's topic is not signalled. */
-int64_t offer_close(struct offer *offer);
+int64_t lease_set_close(struct lease_set *lease_set);
 
 #endif

@@ -48,7 +48,7 @@ static void save_and_record(struct jobs *jobs, struct txn *txn, struct job *job,
     actions_record(txn, action);
 }
 
-enum rc by_hand_check_confirmed(const char *reason, bool is_confirmed, struct err *err)
+enum rc manual_check_confirmed(const char *reason, bool is_confirmed, struct err *err)
 {
     if (text_trim(slice_of(reason)).size == 0) {
         err_set(err, RC_INVALID, "\"reason\" is required for a retry in a batch");
@@ -63,16 +63,16 @@ enum rc by_hand_check_confirmed(const char *reason, bool is_confirmed, struct er
     return RC_OK;
 }
 
-enum rc by_hand_check_retry(const struct jobs *jobs, struct txn *txn, struct request *request,
-                            const struct job *job, const char *reason, bool is_confirmed)
+enum rc manual_check_retry(const struct jobs *jobs, struct txn *txn, struct request *request,
+                           const struct job *job, const char *reason, bool is_confirmed)
 {
     if (job->batch_id != 0 &&
-        by_hand_check_confirmed(reason, is_confirmed, &request->op.err) != RC_OK)
+        manual_check_confirmed(reason, is_confirmed, &request->op.err) != RC_OK)
         return request->op.err.rc;
     return jobs_check_manual(jobs, txn, request, job, MANUAL_RETRY);
 }
 
-int64_t by_hand_read_delay(struct fields *body)
+int64_t manual_read_delay(struct fields *body)
 {
     return fields_duration(body, "delay", 0, LONGEST_DELAY_MS, NO_DELAY_GIVEN);
 }
@@ -98,8 +98,8 @@ static struct slice around_the_change(struct arena *arena, const struct replaced
     return buf_slice(&part);
 }
 
-void by_hand_record_edit(struct txn *txn, const struct request *request, struct job *job,
-                         const char *collection, struct list fields)
+void manual_record_edit(struct txn *txn, const struct request *request, struct job *job,
+                        const char *collection, struct list fields)
 {
     struct action action = action_by(txn, request, "edit", NULL);
 
@@ -112,8 +112,8 @@ void by_hand_record_edit(struct txn *txn, const struct request *request, struct 
     actions_record(txn, action);
 }
 
-void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
-                   struct job *job, const char *collection, struct retry_order order)
+void manual_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
+                  struct job *job, const char *collection, struct retry_order order)
 {
     LIST_EACH (struct job_observer, observer, &jobs->observers) {
         if (observer->retrying != NULL)
@@ -125,8 +125,8 @@ void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *req
     save_and_record(jobs, txn, job, collection, action_by(txn, request, "retry", order.reason));
 }
 
-void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
-                    struct job *job, const char *collection, const char *reason)
+void manual_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
+                   struct job *job, const char *collection, const char *reason)
 {
     /* A retry of its batch must not undo this. */
     if (job->batch_id != 0)

@@ -15,13 +15,13 @@ struct retry_order {
 };
 
 /* Reads `delay`. */
-int64_t by_hand_read_delay(struct fields *body);
+int64_t manual_read_delay(struct fields *body);
 
-/* Before by_hand_retry: refuses the request if the job is in a batch that does not allow it.
+/* Before manual_retry: refuses the request if the job is in a batch that does not allow it.
  * `is_confirmed` is the request's `idempotency_checked`. */
-MUST_USE enum rc by_hand_check_retry(const struct jobs *jobs, struct txn *txn,
-                                     struct request *request, const struct job *job,
-                                     const char *reason, bool is_confirmed);
+MUST_USE enum rc manual_check_retry(const struct jobs *jobs, struct txn *txn,
+                                    struct request *request, const struct job *job,
+                                    const char *reason, bool is_confirmed);
 
 /* What an edit has replaced in one field. */
 struct replaced {
@@ -30,15 +30,15 @@ struct replaced {
     struct slice fresh;
 };
 
-/* Before by_hand_retry, which stores the job. `fields` is a list of struct replaced. */
-void by_hand_record_edit(struct txn *txn, const struct request *request, struct job *job,
-                         const char *collection, struct list fields);
+/* Before manual_retry, which stores the job. `fields` is a list of struct replaced. */
+void manual_record_edit(struct txn *txn, const struct request *request, struct job *job,
+                        const char *collection, struct list fields);
 
 /* `job` is locked, and job_can_move allows the change. `collection` is "jobs" or "messages". */
-void by_hand_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
-                   struct job *job, const char *collection, struct retry_order order);
-void by_hand_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
-                    struct job *job, const char *collection, const char *reason);
+void manual_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
+                  struct job *job, const char *collection, struct retry_order order);
+void manual_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
+                   struct job *job, const char *collection, const char *reason);
 
 /* Which dead letters a bulk retry covers. It leaves those of a batch to the batch's own retry. */
 struct bulk_scope {
@@ -56,6 +56,6 @@ void bulk_retry_read(struct request *request, struct fields *body, struct bulk_s
 extern const struct op_kind bulk_retry_kind;
 
 /* Refuses a retry in a batch unless it has a reason and says that a second run is harmless. */
-enum rc by_hand_check_confirmed(const char *reason, bool is_confirmed, struct err *err);
+enum rc manual_check_confirmed(const char *reason, bool is_confirmed, struct err *err);
 
 #endif

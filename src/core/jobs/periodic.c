@@ -2,45 +2,45 @@
 
 #include "core/jobs/store/job_store.h"
 
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
-    const struct chore *chore = context;
-    int64_t pause_ms = chore->run(chore->context, txn);
+    const struct periodic_job *periodic_job = context;
+    int64_t pause_ms = periodic_job->run(periodic_job->context, txn);
 
-    (void)lane;
+    (void)runner;
     LIST_EACH (struct job, job, started)
         job_snooze(job, moment_of(txn), pause_ms);
 }
 
-void chores_add(struct jobs *jobs, struct chore chore)
+void periodic_add(struct jobs *jobs, struct periodic_job periodic_job)
 {
     static const struct job_handler handler = { .noun = "chore", .start = start };
-    struct chore *kept = arena_alloc(jobs->arena, sizeof *kept);
+    struct periodic_job *kept = arena_alloc(jobs->arena, sizeof *kept);
     struct queue *queue = arena_alloc(jobs->arena, sizeof *queue);
 
-    LIST_EACH (struct chore, other, &jobs->chores)
-        REQUIRE(other->id != chore.id);
-    *kept = chore;
+    LIST_EACH (struct periodic_job, other, &jobs->periodic_jobs)
+        REQUIRE(other->id != periodic_job.id);
+    *kept = periodic_job;
     *queue = (struct queue){
         .tenant = SYSTEM_TENANT,
-        .name = chore.queue,
+        .name = periodic_job.queue,
         .retry = retry_default,
         .handler = &handler,
         .handler_context = kept,
     };
-    list_append(&jobs->chores, kept);
+    list_append(&jobs->periodic_jobs, kept);
     jobs_add_builtin(jobs, queue);
 }
 
-void chores_schedule(struct jobs *jobs, struct txn *txn)
+void periodic_schedule(struct jobs *jobs, struct txn *txn)
 {
-    LIST_EACH (struct chore, chore, &jobs->chores) {
+    LIST_EACH (struct periodic_job, periodic_job, &jobs->periodic_jobs) {
         struct job job = {
-            .id = chore->id,
+            .id = periodic_job->id,
             .tenant = SYSTEM_TENANT,
-            .queue = chore->queue,
+            .queue = periodic_job->queue,
             .payload = slice_of(""),
-            .original = job_store_find(txn, SYSTEM_TENANT, chore->id, DB_LOCK),
+            .original = job_store_find(txn, SYSTEM_TENANT, periodic_job->id, DB_LOCK),
         };
 
         job_admit(&job, moment_of(txn), txn->now_ms, 0);

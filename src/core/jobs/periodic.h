@@ -8,7 +8,7 @@
 /* Owns bida's own recurring jobs. No token can have this tenant. */
 #define SYSTEM_TENANT "@system"
 
-struct chore {
+struct periodic_job {
     int64_t id; /* of its job: a small number that no other has, and that never changes */
     const char *queue;
 
@@ -18,9 +18,9 @@ struct chore {
 };
 
 /* For the thread that starts the server, before jobs_start. */
-void chores_add(struct jobs *jobs, struct chore chore);
+void periodic_add(struct jobs *jobs, struct periodic_job periodic_job);
 
 /* At start-up: makes sure that each chore's job exists, and has it run now. */
-void chores_schedule(struct jobs *jobs, struct txn *txn);
+void periodic_schedule(struct jobs *jobs, struct txn *txn);
 
 #endif

@@ -63,7 +63,7 @@ static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *g
     }
     tell_handlers(jobs, txn, gone);
     release_keys(jobs, txn, gone, keys_linger);
-    mentions_forget(txn, gone);
+    person_index_forget(txn, gone);
     waitlists_forget(txn, gone);
     job_store_delete(txn, gone);
 }

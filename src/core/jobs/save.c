@@ -17,7 +17,7 @@ struct share {
     struct counts *states;
     struct counts *attempts;
     struct list settled;
-    bool may_offer_more;
+    bool may_lease_more;
 };
 
 struct save {
@@ -135,7 +135,7 @@ static void account_for(struct save *save, struct job *job)
 
     bool frees_a_slot = from == JOB_RUNNING && has_moved && share->queue->concurrency > 0;
 
-    share->may_offer_more = share->may_offer_more || job->is_due || frees_a_slot;
+    share->may_lease_more = share->may_lease_more || job->is_due || frees_a_slot;
     if (job->wake_at != 0)
         save->next_wake_ms = min_i64(save->next_wake_ms, job->wake_at);
 }
@@ -163,7 +163,7 @@ static void follow_up(struct save *save, const struct share *share)
 {
     const struct job_handler *handler = share->queue->handler;
 
-    if (share->may_offer_more)
+    if (share->may_lease_more)
         jobs_signal_queue(save->txn, share->tenant, share->name);
     if (share->settled.count == 0)
         return;

@@ -107,8 +107,8 @@ void jobs_search_members(struct txn *txn, struct page *page, const struct member
     struct search_index *index = search_add_index(&search, DB_BY_INDEX("bida_jobs_by_batch"),
                                                   "batch_id = ? AND standing = ?");
 
-    for (enum standing standing = STANDING_PENDING; standing < STANDING_COUNT; standing++) {
-        if (filter->standing == STANDING_NONE || filter->standing == standing)
+    for (enum member_status standing = MEMBER_PENDING; standing < MEMBER_STATUS_COUNT; standing++) {
+        if (filter->standing == MEMBER_NONE || filter->standing == standing)
             search_add_range(index, DB_ARGS(db_int(filter->batch_id), db_int(standing)));
     }
 
@@ -117,7 +117,7 @@ void jobs_search_members(struct txn *txn, struct page *page, const struct member
 
         add_class(&search, &queues, filter->class);
         search_match(&search, "batch_id", db_int(filter->batch_id));
-        if (filter->standing != STANDING_NONE)
+        if (filter->standing != MEMBER_NONE)
             search_match(&search, "standing", db_int(filter->standing));
     }
     search_collect(&search, page);

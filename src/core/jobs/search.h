@@ -8,11 +8,11 @@
 /* The jobs of the tenant's own queues that pass the filter. */
 void jobs_search(struct txn *txn, struct page *page, const struct job_filter *filter);
 
-/* STANDING_NONE and CLASS_NONE match any member. */
+/* MEMBER_NONE and CLASS_NONE match any member. */
 struct member_filter {
     const char *tenant;
     int64_t batch_id;
-    enum standing standing;
+    enum member_status standing;
     enum error_class class;
 };
 

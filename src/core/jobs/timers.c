@@ -14,14 +14,14 @@
 
 #define REPRIEVE_MS SECOND_MS
 
-static uint64_t timers_topic(void)
+static uint64_t timers_wait_key(void)
 {
-    return txn_topic("timers", "", "");
+    return txn_wait_key("timers", "", "");
 }
 
 void timers_wake_by(struct txn *txn, int64_t at_ms)
 {
-    txn_signal(txn, timers_topic(), max_i64(0, at_ms - txn->now_ms));
+    txn_signal(txn, timers_wait_key(), max_i64(0, at_ms - txn->now_ms));
 }
 
 /* Returns how long the jobs in this state can be left alone. */
@@ -62,7 +62,7 @@ static void run_timers(struct txn *txn, struct op *op)
     int64_t for_leases_ms = wake_jobs(op->context, txn, JOB_RUNNING);
     int64_t for_schedules_ms = wake_jobs(op->context, txn, JOB_WAITING);
 
-    txn_wait(op, timers_topic(),
+    txn_wait(op, timers_wait_key(),
              min_i64(min_i64(for_leases_ms, for_schedules_ms), LONGEST_SLEEP_MS));
 }
 

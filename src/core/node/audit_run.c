@@ -9,26 +9,26 @@
 #define WORK_MS 10
 #define REST_MS 10
 
-static void record(struct inspection *inspection, const char *type, const char *detail)
+static void record(struct audit_run *audit_run, const char *type, const char *detail)
 {
-    struct buf *out = &inspection->findings;
+    struct buf *out = &audit_run->findings;
 
-    if (++inspection->result.finding_count > MOST_FINDINGS_KEPT)
+    if (++audit_run->result.finding_count > MOST_FINDINGS_KEPT)
         return;
     json_begin_object(out, NULL);
     json_put_text(out, "type", type);
-    json_put_text(out, "subject", inspection->subject);
+    json_put_text(out, "subject", audit_run->subject);
     json_put_text(out, "detail", detail);
     json_end_object(out);
 }
 
-void inspection_init(struct inspection *inspection, const char *store_url, const char *tenant,
-                     bool (*may_go_on)(void *context), void *context)
+void audit_run_init(struct audit_run *audit_run, const char *store_url, const char *tenant,
+                    bool (*may_go_on)(void *context), void *context)
 {
     struct arena *arena = arena_new();
     struct err err;
 
-    *inspection = (struct inspection){
+    *audit_run = (struct audit_run){
         .tenant = tenant,
         .arena = arena,
         .subject = "store",
@@ -37,91 +37,91 @@ void inspection_init(struct inspection *inspection, const char *store_url, const
         .context = context,
         .rested_at_ms = clock_steady_ms(),
     };
-    json_begin_array(&inspection->findings, NULL);
-    if (db_open(store_url, DB_READ_ONLY, &inspection->db, &err) != RC_OK) {
-        inspection->db = NULL;
-        record(inspection, "not_checked", "the auditor could not connect to the store");
+    json_begin_array(&audit_run->findings, NULL);
+    if (db_open(store_url, DB_READ_ONLY, &audit_run->db, &err) != RC_OK) {
+        audit_run->db = NULL;
+        record(audit_run, "not_checked", "the auditor could not connect to the store");
         log_line(LOG_ERROR, "an audit failed: %s", err.detail);
     }
 }
 
-void inspection_fini(struct inspection *inspection)
+void audit_run_fini(struct audit_run *audit_run)
 {
-    db_close(inspection->db);
-    arena_free(inspection->arena);
+    db_close(audit_run->db);
+    arena_free(audit_run->arena);
 }
 
-static void keep_pace(struct inspection *inspection)
+static void keep_pace(struct audit_run *audit_run)
 {
-    if (inspection->is_abandoned || clock_steady_ms() < inspection->rested_at_ms + WORK_MS)
+    if (audit_run->is_abandoned || clock_steady_ms() < audit_run->rested_at_ms + WORK_MS)
         return;
     clock_sleep_ms(REST_MS);
-    inspection->is_abandoned = !inspection->may_go_on(inspection->context);
-    inspection->rested_at_ms = clock_steady_ms();
+    audit_run->is_abandoned = !audit_run->may_go_on(audit_run->context);
+    audit_run->rested_at_ms = clock_steady_ms();
 }
 
-bool inspection_begin(struct inspection *inspection, const char *subject)
+bool audit_run_begin(struct audit_run *audit_run, const char *subject)
 {
-    keep_pace(inspection);
-    if (inspection->db == NULL || inspection->is_abandoned)
+    keep_pace(audit_run);
+    if (audit_run->db == NULL || audit_run->is_abandoned)
         return false;
 
-    txn_begin(&inspection->txn, inspection->db, NULL);
-    inspection->subject = subject;
+    txn_begin(&audit_run->txn, audit_run->db, NULL);
+    audit_run->subject = subject;
     return true;
 }
 
-void inspection_end(struct inspection *inspection)
+void audit_run_end(struct audit_run *audit_run)
 {
     struct err err;
 
-    if (txn_commit(&inspection->txn, &err) != RC_OK) {
-        record(inspection, "not_checked", "the store failed while it was being read");
+    if (txn_commit(&audit_run->txn, &err) != RC_OK) {
+        record(audit_run, "not_checked", "the store failed while it was being read");
         log_line(LOG_ERROR, "a part of an audit failed: %s", err.detail);
     }
-    txn_fini(&inspection->txn);
+    txn_fini(&audit_run->txn);
 }
 
-bool inspection_goes_on(struct inspection *inspection)
+bool audit_run_goes_on(struct audit_run *audit_run)
 {
-    keep_pace(inspection);
-    return !inspection->is_abandoned && !db_failed(inspection->db);
+    keep_pace(audit_run);
+    return !audit_run->is_abandoned && !db_failed(audit_run->db);
 }
 
-void inspection_report(struct inspection *inspection, const char *type, const char *format, ...)
+void audit_run_report(struct audit_run *audit_run, const char *type, const char *format, ...)
 {
     char detail[2 * ERR_DETAIL_SIZE];
     va_list args;
 
-    if (inspection->is_abandoned || db_failed(inspection->db))
+    if (audit_run->is_abandoned || db_failed(audit_run->db))
         return;
     va_start(args, format);
     vsnprintf(detail, sizeof detail, format, args);
     va_end(args);
-    record(inspection, type, detail);
+    record(audit_run, type, detail);
 }
 
-void inspection_compare(struct inspection *inspection, const char *type, const char *name,
-                        int64_t stored, int64_t counted)
+void audit_run_compare(struct audit_run *audit_run, const char *type, const char *name,
+                       int64_t stored, int64_t counted)
 {
     if (stored != counted) {
-        inspection_report(inspection, type, "%s is %" PRId64 ", but the rows give %" PRId64, name,
-                          stored, counted);
+        audit_run_report(audit_run, type, "%s is %" PRId64 ", but the rows give %" PRId64, name,
+                         stored, counted);
     }
 }
 
-void inspection_compare_amount(struct inspection *inspection, const char *type, const char *name,
-                               int64_t stored, int64_t counted)
+void audit_run_compare_amount(struct audit_run *audit_run, const char *type, const char *name,
+                              int64_t stored, int64_t counted)
 {
     if (stored != counted) {
-        inspection_report(inspection, type, "%s is " AMOUNT ", but the rows give " AMOUNT, name,
-                          stored, counted);
+        audit_run_report(audit_run, type, "%s is " AMOUNT ", but the rows give " AMOUNT, name,
+                         stored, counted);
     }
 }
 
-struct audit_result inspection_result(struct inspection *inspection)
+struct audit_result audit_run_result(struct audit_run *audit_run)
 {
-    json_end_array(&inspection->findings);
-    inspection->result.findings = buf_text(&inspection->findings);
-    return inspection->result;
+    json_end_array(&audit_run->findings);
+    audit_run->result.findings = buf_text(&audit_run->findings);
+    return audit_run->result;
 }

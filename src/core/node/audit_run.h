@@ -20,9 +20,9 @@ struct audit_result {
     const char *findings; /* the first of them, as a JSON array */
 };
 
-struct inspection {
+struct audit_run {
     const char *tenant;
-    struct txn txn; /* between inspection_begin and inspection_end */
+    struct txn txn; /* between audit_run_begin and audit_run_end */
     struct audit_result result;
     bool is_abandoned; /* its result is worth nothing */
 
@@ -36,20 +36,20 @@ struct inspection {
     int64_t rested_at_ms;
 };
 
-void inspection_init(struct inspection *inspection, const char *store_url, const char *tenant,
-                     bool (*may_go_on)(void *context), void *context);
-void inspection_fini(struct inspection *inspection);
+void audit_run_init(struct audit_run *audit_run, const char *store_url, const char *tenant,
+                    bool (*may_go_on)(void *context), void *context);
+void audit_run_fini(struct audit_run *audit_run);
 
 /* Starts a snapshot. Findings are then about `subject`, which is as in a path: packets/p1. If it
  * returns false, there is no snapshot to end, and the check should stop. */
-MUST_USE bool inspection_begin(struct inspection *inspection, const char *subject);
-void inspection_end(struct inspection *inspection);
+MUST_USE bool audit_run_begin(struct audit_run *audit_run, const char *subject);
+void audit_run_end(struct audit_run *audit_run);
 
 /* Call it before each slice. It rests now and then. False if the check should stop. */
-MUST_USE bool inspection_goes_on(struct inspection *inspection);
+MUST_USE bool audit_run_goes_on(struct audit_run *audit_run);
 
 /* Records a finding, unless the snapshot has failed or was cut short, and so proves nothing. */
-void inspection_report(struct inspection *inspection, const char *type, const char *format, ...)
+void audit_run_report(struct audit_run *audit_run, const char *type, const char *format, ...)
     PRINTF_LIKE(3);
 
 /* In a report's format, in place of "%" PRId64, for an amount of money. */
@@ -57,14 +57,14 @@ void inspection_report(struct inspection *inspection, const char *type, const ch
 #define AMOUNT_MARK "\037"
 
 /* Reports a stored figure that is not what the rows give. */
-void inspection_compare(struct inspection *inspection, const char *type, const char *name,
-                        int64_t stored, int64_t counted);
+void audit_run_compare(struct audit_run *audit_run, const char *type, const char *name,
+                       int64_t stored, int64_t counted);
 
 /* The same for an amount of money. */
-void inspection_compare_amount(struct inspection *inspection, const char *type, const char *name,
-                               int64_t stored, int64_t counted);
+void audit_run_compare_amount(struct audit_run *audit_run, const char *type, const char *name,
+                              int64_t stored, int64_t counted);
 
-/* It lives until inspection_fini. Call it once. */
-struct audit_result inspection_result(struct inspection *inspection);
+/* It lives until audit_run_fini. Call it once. */
+struct audit_result audit_run_result(struct audit_run *audit_run);
 
 #endif

@@ -11,7 +11,7 @@
 #include "core/engine/engine.h"
 
 struct eraser;
-struct inspection;
+struct audit_run;
 
 #define SHORTEST_SAFE_SECRET 16
 
@@ -81,7 +81,7 @@ struct feature {
     const struct eraser *erasers;
 
     /* On the auditor's thread. */
-    void (*audit)(void *self, struct inspection *inspection);
+    void (*audit)(void *self, struct audit_run *audit_run);
 
     /* The top-level settings that `reload` puts in force, and then NULL. */
     const char *const *reloaded;

@@ -18,7 +18,7 @@ struct outbound {
     struct mailbox starts;
     struct mailbox stops;
     struct mailbox finished_mails;
-    struct letter stop_letter;
+    struct mailbox_item stop_mailbox_item;
     CURLM *multi;
     struct transfer *first_active;
     int64_t grace_ms;
@@ -162,7 +162,7 @@ static void *run_mail(void *context)
     struct transfer *transfer = context;
 
     mail_deliver(transfer);
-    mailbox_post(&transfer->outbound->finished_mails, &transfer->letter, transfer);
+    mailbox_post(&transfer->outbound->finished_mails, &transfer->mailbox_item, transfer);
     return NULL;
 }
 
@@ -281,7 +281,7 @@ void outbound_start(struct outbound *outbound, struct transfer *transfer)
     bool is_closed = outbound->is_closed;
 
     if (!is_closed)
-        mailbox_post(&outbound->starts, &transfer->letter, transfer);
+        mailbox_post(&outbound->starts, &transfer->mailbox_item, transfer);
     pthread_mutex_unlock(&outbound->gate);
 
     if (is_closed) {
@@ -297,7 +297,7 @@ void outbound_stop(struct outbound *outbound, int64_t grace_ms)
     pthread_mutex_unlock(&outbound->gate);
 
     outbound->grace_ms = grace_ms;
-    mailbox_post(&outbound->stops, &outbound->stop_letter, outbound);
+    mailbox_post(&outbound->stops, &outbound->stop_mailbox_item, outbound);
     pthread_join(outbound->thread, NULL);
 }
 

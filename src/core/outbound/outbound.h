@@ -42,7 +42,7 @@ struct transfer {
     /* outbound's own. */
     bool has_dialled;
     struct outbound *outbound;
-    struct letter letter;
+    struct mailbox_item mailbox_item;
     void *curl;
     void *curl_headers;
     struct transfer *previous;

@@ -18,19 +18,19 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_rejects", struct reject, columns);
 
-const char *rejects_owner(struct arena *arena, struct shelf shelf)
+const char *rejects_owner(struct arena *arena, struct reject_owner reject_owner)
 {
-    return arena_printf(arena, "%s %s", shelf.tenant, shelf.subject);
+    return arena_printf(arena, "%s %s", reject_owner.tenant, reject_owner.subject);
 }
 
-static struct alert_cause cause_of(struct shelf shelf)
+static struct alert_cause cause_of(struct reject_owner reject_owner)
 {
-    return (struct alert_cause){ shelf.tenant, "rejects", shelf.subject };
+    return (struct alert_cause){ reject_owner.tenant, "rejects", reject_owner.subject };
 }
 
-static void count(struct txn *txn, struct shelf shelf, int64_t change)
+static void count(struct txn *txn, struct reject_owner reject_owner, int64_t change)
 {
-    counters_change(txn, REJECT_COUNTS, shelf.tenant, shelf.subject)->of[0] += change;
+    counters_change(txn, REJECT_COUNTS, reject_owner.tenant, reject_owner.subject)->of[0] += change;
 }
 
 struct reject *reject_new(struct txn *txn, struct slice data, const char *error)
@@ -46,45 +46,45 @@ struct reject *reject_new(struct txn *txn, struct slice data, const char *error)
     return reject;
 }
 
-void rejects_add(const struct alerts *alerts, struct txn *txn, struct shelf shelf,
+void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_owner reject_owner,
                  const struct list *rejects)
 {
     if (rejects->count == 0)
         return;
 
-    const char *owner = rejects_owner(txn->arena, shelf);
+    const char *owner = rejects_owner(txn->arena, reject_owner);
 
     /* An error may quote the data, so the alert has none. */
     struct alarm alarm = {
-        .cause = cause_of(shelf),
-        .subject = shelf.subject,
+        .cause = cause_of(reject_owner),
+        .subject = reject_owner.subject,
         .detail =
             arena_printf(txn->arena, "%s has rejects, which wait for a person: GET /v1/%s/rejects",
-                         shelf.subject, shelf.subject),
+                         reject_owner.subject, reject_owner.subject),
         .lasts_ms = DAY_MS,
     };
 
     LIST_EACH (struct reject, reject, rejects)
         reject->owner = owner;
     db_write(txn->db, &table, DB_INSERT, rejects);
-    count(txn, shelf, (int64_t)rejects->count);
+    count(txn, reject_owner, (int64_t)rejects->count);
     alerts_raise(alerts, txn, alarm);
 }
 
-int64_t rejects_count(struct txn *txn, struct shelf shelf)
+int64_t rejects_count(struct txn *txn, struct reject_owner reject_owner)
 {
-    return counters_read(txn, REJECT_COUNTS, shelf.tenant, shelf.subject).of[0];
+    return counters_read(txn, REJECT_COUNTS, reject_owner.tenant, reject_owner.subject).of[0];
 }
 
-int64_t rejects_change(struct txn *txn, struct shelf shelf)
+int64_t rejects_change(struct txn *txn, struct reject_owner reject_owner)
 {
-    return counters_change(txn, REJECT_COUNTS, shelf.tenant, shelf.subject)->of[0];
+    return counters_change(txn, REJECT_COUNTS, reject_owner.tenant, reject_owner.subject)->of[0];
 }
 
-struct list rejects_fetch(struct txn *txn, struct shelf shelf, struct db_args ids,
+struct list rejects_fetch(struct txn *txn, struct reject_owner reject_owner, struct db_args ids,
                           enum db_locking locking)
 {
-    const char *owner = rejects_owner(txn->arena, shelf);
+    const char *owner = rejects_owner(txn->arena, reject_owner);
     struct list found = db_fetch(txn->db, txn->arena, &table, ids, locking);
     struct list owned = list_in(txn->arena);
 
@@ -95,7 +95,7 @@ struct list rejects_fetch(struct txn *txn, struct shelf shelf, struct db_args id
     return owned;
 }
 
-struct db_args rejects_older(struct txn *txn, struct shelf shelf, int64_t after_id,
+struct db_args rejects_older(struct txn *txn, struct reject_owner reject_owner, int64_t after_id,
                              int64_t before_ms, size_t limit)
 {
     const char *sql = "SELECT id FROM bida_rejects " BY_OWNER
@@ -103,20 +103,20 @@ struct db_args rejects_older(struct txn *txn, struct shelf shelf, int64_t after_
                       " ORDER BY {last_id} LIMIT ?";
 
     return db_query_ids(txn->db, txn->arena, sql,
-                        DB_ARGS(db_text(rejects_owner(txn->arena, shelf)), db_int(after_id),
+                        DB_ARGS(db_text(rejects_owner(txn->arena, reject_owner)), db_int(after_id),
                                 db_int(before_ms), db_int((int64_t)limit)));
 }
 
-void rejects_collect(struct txn *txn, struct page *page, struct shelf shelf)
+void rejects_collect(struct txn *txn, struct page *page, struct reject_owner reject_owner)
 {
     search_one_range(txn, page, "bida_rejects " BY_OWNER, "owner = ?",
-                     DB_ARGS(db_text(rejects_owner(txn->arena, shelf))));
+                     DB_ARGS(db_text(rejects_owner(txn->arena, reject_owner))));
 }
 
-void rejects_remove(struct txn *txn, struct shelf shelf, const struct list *rejects)
+void rejects_remove(struct txn *txn, struct reject_owner reject_owner, const struct list *rejects)
 {
     db_write(txn->db, &table, DB_DELETE, rejects);
-    count(txn, shelf, -(int64_t)rejects->count);
-    if (rejects_count(txn, shelf) == 0)
-        alerts_resolve(txn, cause_of(shelf));
+    count(txn, reject_owner, -(int64_t)rejects->count);
+    if (rejects_count(txn, reject_owner) == 0)
+        alerts_resolve(txn, cause_of(reject_owner));
 }

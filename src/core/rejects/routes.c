@@ -9,7 +9,7 @@
 #define MOST_IDS 1000
 
 struct listing {
-    struct shelf shelf;
+    struct reject_owner reject_owner;
     struct page_request page;
 };
 
@@ -22,7 +22,7 @@ struct progress {
 };
 
 struct order {
-    struct shelf shelf;
+    struct reject_owner reject_owner;
     reject_taker *take;
     const void *subject;
     const char *reason;
@@ -34,7 +34,7 @@ struct order {
 
 struct viewing {
     struct txn *txn;
-    struct shelf shelf;
+    struct reject_owner reject_owner;
     bool is_masked;
 };
 
@@ -42,8 +42,8 @@ static void put_reject(void *context, int64_t id, struct buf *out)
 {
     const struct viewing *viewing = context;
     struct arena *arena = viewing->txn->arena;
-    const struct reject *reject =
-        list_first(rejects_fetch(viewing->txn, viewing->shelf, DB_ARGS(db_int(id)), DB_NO_LOCK));
+    const struct reject *reject = list_first(
+        rejects_fetch(viewing->txn, viewing->reject_owner, DB_ARGS(db_int(id)), DB_NO_LOCK));
 
     if (reject == NULL)
         return;
@@ -70,19 +70,20 @@ static void put_reject(void *context, int64_t id, struct buf *out)
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct listing *asked = INPUT_OF(listing, op);
-    struct viewing viewing = { txn, asked->shelf, caller_is_masked(request_of(op)->caller) };
+    struct viewing viewing = { txn, asked->reject_owner, caller_is_masked(request_of(op)->caller) };
     struct page page = page_start(txn, asked->page);
 
-    rejects_collect(txn, &page, asked->shelf);
+    rejects_collect(txn, &page, asked->reject_owner);
     page_write(&page, &op->reply, put_reject, &viewing);
 }
 
-void rejects_read_list(struct request *request, struct fields *query, struct shelf shelf)
+void rejects_read_list(struct request *request, struct fields *query,
+                       struct reject_owner reject_owner)
 {
     static const struct op_kind kind = { .run = run_list, .reads_only = true };
     struct listing *asked = NEW_INPUT(listing, request);
 
-    *asked = (struct listing){ shelf, page_read(query) };
+    *asked = (struct listing){ reject_owner, page_read(query) };
     request->op.kind = &kind;
 }
 
@@ -91,14 +92,14 @@ static void finish(struct txn *txn, struct op *op, const struct order *order)
     struct action action =
         action_by(txn, request_of(op), order->take != NULL ? "retry" : "dismiss", order->reason);
 
-    action.subject = arena_printf(txn->arena, "%s/rejects", order->shelf.subject);
+    action.subject = arena_printf(txn->arena, "%s/rejects", order->reject_owner.subject);
     action.affected = order->pending.count;
     actions_record(txn, action);
 
     json_begin_object(&op->reply, NULL);
     json_put_int(&op->reply, "count", order->pending.count);
     json_put_int(&op->reply, "refused", order->pending.refused);
-    json_put_int(&op->reply, "left", rejects_count(txn, order->shelf));
+    json_put_int(&op->reply, "left", rejects_count(txn, order->reject_owner));
     json_end_object(&op->reply);
 }
 
@@ -116,7 +117,7 @@ static struct db_args next_ids(struct txn *txn, struct order *order)
     }
 
     struct db_args ids =
-        rejects_older(txn, order->shelf, progress->after_id, progress->started_at, SLICE);
+        rejects_older(txn, order->reject_owner, progress->after_id, progress->started_at, SLICE);
 
     if (ids.count > 0)
         progress->after_id = ids.values[ids.count - 1].integer;
@@ -133,13 +134,13 @@ static void run_order(struct txn *txn, struct op *op)
     txn_keep_on_commit(txn, &order->committed, &order->pending, sizeof order->pending);
 
     struct db_args ids = next_ids(txn, order);
-    struct list rejects = rejects_fetch(txn, order->shelf, ids, DB_LOCK);
-    int64_t change_before = rejects_change(txn, order->shelf);
+    struct list rejects = rejects_fetch(txn, order->reject_owner, ids, DB_LOCK);
+    int64_t change_before = rejects_change(txn, order->reject_owner);
 
     if (order->take != NULL && rejects.count > 0)
         rejects = order->take(op->context, order->subject, txn, &rejects);
-    order->pending.refused += rejects_change(txn, order->shelf) - change_before;
-    rejects_remove(txn, order->shelf, &rejects);
+    order->pending.refused += rejects_change(txn, order->reject_owner) - change_before;
+    rejects_remove(txn, order->reject_owner, &rejects);
     order->pending.count += (int64_t)rejects.count;
 
     if (ids.count == SLICE)
@@ -148,15 +149,15 @@ static void run_order(struct txn *txn, struct op *op)
         finish(txn, op, order);
 }
 
-void rejects_read_order(struct request *request, struct fields *body, struct shelf shelf,
-                        reject_taker *take, const void *subject)
+void rejects_read_order(struct request *request, struct fields *body,
+                        struct reject_owner reject_owner, reject_taker *take, const void *subject)
 {
     static const struct op_kind kind = { .run = run_order };
     struct order *order = NEW_INPUT(order, request);
     struct list ids = fields_texts(body, "ids", MOST_IDS);
 
     *order = (struct order){
-        .shelf = shelf,
+        .reject_owner = reject_owner,
         .take = take,
         .subject = subject,
         .reason = fields_text(body, "reason", REASON_MAX_SIZE),

@@ -10,11 +10,12 @@ typedef struct list reject_taker(void *context, const void *subject, struct txn 
                                  const struct list *rejects);
 
 /* For a route that lists a shelf. It sets the operation's input and kind. */
-void rejects_read_list(struct request *request, struct fields *query, struct shelf shelf);
+void rejects_read_list(struct request *request, struct fields *query,
+                       struct reject_owner reject_owner);
 
 /* The same for one that retries its rejects, or those in `ids`. With no `take` it dismisses them.
  */
-void rejects_read_order(struct request *request, struct fields *body, struct shelf shelf,
-                        reject_taker *take, const void *subject);
+void rejects_read_order(struct request *request, struct fields *body,
+                        struct reject_owner reject_owner, reject_taker *take, const void *subject);
 
 #endif

@@ -29,9 +29,9 @@ extern const struct eraser record_erasers[];
 void flushers_start(void *self);
 void flushers_stop(void *self);
 
-static inline struct shelf rejects_of_collector(const struct collector *collector)
+static inline struct reject_owner rejects_of_collector(const struct collector *collector)
 {
-    return (struct shelf){ collector->tenant, collector->buffer.subject };
+    return (struct reject_owner){ collector->tenant, collector->buffer.subject };
 }
 
 /* In a route's `read`: the collector that the path names. NULL if the request is refused. */

@@ -26,10 +26,10 @@ static struct alert_cause cause_of(const struct collector *collector)
 }
 
 static void note_failure(const struct collectors *collectors, struct txn *txn,
-                         const struct turn *turn, struct flush_state *state)
+                         const struct flush_step *flush_step, struct flush_state *state)
 {
-    const struct collector *collector = turn->collector;
-    const char *error = mask_contacts(txn->arena, turn->error);
+    const struct collector *collector = flush_step->collector;
+    const char *error = mask_contacts(txn->arena, flush_step->error);
     struct alarm alarm = {
         .cause = cause_of(collector),
         .subject = collector->name,
@@ -156,11 +156,11 @@ static struct db_args members_of(struct txn *txn, const struct flush_state *stat
 }
 
 /* Returns how long to wait before looking again; or 0, if the turn has its answer. */
-static int64_t take_next(const struct collectors *collectors, struct txn *txn, struct turn *turn,
-                         struct flush_state *state)
+static int64_t take_next(const struct collectors *collectors, struct txn *txn,
+                         struct flush_step *flush_step, struct flush_state *state)
 {
-    const struct collector *collector = turn->collector;
-    struct arena *arena = turn->next.records.arena;
+    const struct collector *collector = flush_step->collector;
+    struct arena *arena = flush_step->next.records.arena;
     int64_t wait_ms = 0;
 
     if (state->flush_id == NULL) {
@@ -170,7 +170,7 @@ static int64_t take_next(const struct collectors *collectors, struct txn *txn, s
             return max_i64(wait_ms, 1);
         begin_flush(txn, state, choose_members(txn, collector, count));
     } else {
-        wait_ms = row_lease_wait_ms(txn, state->lease, turn->holder);
+        wait_ms = row_lease_wait_ms(txn, state->lease, flush_step->holder);
         if (wait_ms > 0)
             return wait_ms;
     }
@@ -179,40 +179,40 @@ static int64_t take_next(const struct collectors *collectors, struct txn *txn, s
         flush_to_queue(collectors, txn, collector, members_of(txn, state), state);
         return 0;
     }
-    state->lease = row_lease_take(txn, turn->holder, HOLD_MS);
-    turn->next = (struct flush){ .id = arena_strdup(arena, state->flush_id),
-                                 .records = records_fetch(txn, arena, members_of(txn, state)),
-                                 .is_forced = state->is_forced };
+    state->lease = row_lease_take(txn, flush_step->holder, HOLD_MS);
+    flush_step->next = (struct flush){ .id = arena_strdup(arena, state->flush_id),
+                                       .records = records_fetch(txn, arena, members_of(txn, state)),
+                                       .is_forced = state->is_forced };
     return 0;
 }
 
-static void run_turn(struct txn *txn, struct op *op)
+static void run_flush_step(struct txn *txn, struct op *op)
 {
-    struct turn *turn = INPUT_OF(turn, op);
-    struct flush_state *state = flush_state_read(txn, turn->collector, DB_LOCK);
+    struct flush_step *flush_step = INPUT_OF(flush_step, op);
+    struct flush_state *state = flush_state_read(txn, flush_step->collector, DB_LOCK);
     const struct collectors *collectors = AS_FEATURE(collectors, op->context);
     bool is_stopping = txn->is_stopping || collectors->stopper->is_set;
 
     /* Another node may have finished it, or an earlier run of this turn. */
-    bool has_news = turn->last.id != NULL && text_is(state->flush_id, turn->last.id);
+    bool has_news = flush_step->last.id != NULL && text_is(state->flush_id, flush_step->last.id);
 
-    turn->next.id = NULL;
-    if (has_news && turn->error != NULL && is_stopping)
+    flush_step->next.id = NULL;
+    if (has_news && flush_step->error != NULL && is_stopping)
         state->lease.held_until =
             0; /* the stop has cut it short, and another node can go on at once */
-    else if (has_news && turn->error != NULL)
-        note_failure(op->context, txn, turn, state);
+    else if (has_news && flush_step->error != NULL)
+        note_failure(op->context, txn, flush_step, state);
     else if (has_news)
-        note_success(op->context, txn, turn->collector, &turn->last.records, state);
+        note_success(op->context, txn, flush_step->collector, &flush_step->last.records, state);
 
-    bool takes = turn->error == NULL && !is_stopping;
-    int64_t wait_ms = takes ? take_next(op->context, txn, turn, state) : 0;
+    bool takes = flush_step->error == NULL && !is_stopping;
+    int64_t wait_ms = takes ? take_next(op->context, txn, flush_step, state) : 0;
 
     if (has_news || (takes && wait_ms == 0))
         flush_state_save(txn, state);
     if (wait_ms > 0)
-        txn_wait(op, collector_topic(turn->collector), wait_ms);
+        txn_wait(op, collector_wait_key(flush_step->collector), wait_ms);
 }
 
 /* After the posts, so that it sees the records of its own commit. */
-const struct op_kind turn_kind = { .stage = STAGE_LEASE, .run = run_turn };
+const struct op_kind flush_step_kind = { .stage = STAGE_LEASE, .run = run_flush_step };

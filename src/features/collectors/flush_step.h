@@ -6,7 +6,7 @@
 #include "features/collectors/collectors.h"
 #include "features/collectors/sink/flush.h"
 
-struct turn {
+struct flush_step {
     const struct collector *collector;
     int64_t holder;
 
@@ -20,6 +20,6 @@ struct turn {
 };
 
 /* Its context is the struct collectors. */
-extern const struct op_kind turn_kind;
+extern const struct op_kind flush_step_kind;
 
 #endif

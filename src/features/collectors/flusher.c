@@ -56,45 +56,47 @@ static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct 
 }
 
 /* Gives the next flush, which has an arena even if it has no id. */
-static struct flush take_turn(const struct flusher *flusher, struct turn *turn)
+static struct flush take_flush_step(const struct flusher *flusher, struct flush_step *flush_step)
 {
-    struct op op = { .kind = &turn_kind,
+    struct op op = { .kind = &flush_step_kind,
                      .context = flusher->collectors,
-                     OP_INPUT(turn, turn),
+                     OP_INPUT(flush_step, flush_step),
                      .is_persistent = true };
 
-    turn->next = (struct flush){ .records = list_in(arena_new()) };
+    flush_step->next = (struct flush){ .records = list_in(arena_new()) };
 
     /* If the report is lost, the flush is sent again, and the sink knows it. */
     if (engine_call(flusher->collectors->jobs->engine, &op) != RC_OK)
-        turn->next.id = NULL;
-    arena_free(turn->last.records.arena);
-    return turn->next;
+        flush_step->next.id = NULL;
+    arena_free(flush_step->last.records.arena);
+    return flush_step->next;
 }
 
 static void *run(void *context)
 {
     struct flusher *flusher = context;
     struct stopper *stopper = flusher->collectors->stopper;
-    struct turn turn = { .collector = flusher->collector, .holder = row_lease_new_holder() };
+    struct flush_step flush_step = { .collector = flusher->collector,
+                                     .holder = row_lease_new_holder() };
     struct err err;
 
     do {
-        bool has_failed = turn.error != NULL;
+        bool has_failed = flush_step.error != NULL;
 
-        turn.last = take_turn(flusher, &turn);
-        turn.error = NULL;
+        flush_step.last = take_flush_step(flusher, &flush_step);
+        flush_step.error = NULL;
         stopper->busy_count++;
         if (has_failed)
             stopper_pause(stopper, reconnect_pause_ms(++flusher->failures));
-        else if (turn.last.id != NULL && write_flush(flusher, &turn.last, &err) != RC_OK)
-            turn.error = err.detail;
+        else if (flush_step.last.id != NULL &&
+                 write_flush(flusher, &flush_step.last, &err) != RC_OK)
+            flush_step.error = err.detail;
         else
             flusher->failures = 0;
         stopper->busy_count--;
-    } while (turn.last.id != NULL || !stopper->is_set);
+    } while (flush_step.last.id != NULL || !stopper->is_set);
 
-    arena_free(turn.last.records.arena);
+    arena_free(flush_step.last.records.arena);
     foreign_close(flusher->db);
     return NULL;
 }

@@ -54,7 +54,7 @@ static void request_flush(struct txn *txn, const struct collector *collector)
 
     state->requested_at = txn->now_ms;
     flush_state_save(txn, state);
-    txn_signal(txn, collector_topic(collector), 0);
+    txn_signal(txn, collector_wait_key(collector), 0);
 }
 
 static void run_flush(struct txn *txn, struct op *op)
@@ -113,15 +113,16 @@ static struct list buffer_again(void *context, const void *subject, struct txn *
 }
 
 /* Its fields are checked first, as on every route, and so the collector may yet prove unknown. */
-static struct shelf shelf_in_path(const struct request *request)
+static struct reject_owner reject_owner_in_path(const struct request *request)
 {
-    return (struct shelf){ request->caller->tenant,
-                           arena_printf(request->arena, "collectors/%s", request->params[0]) };
+    return (struct reject_owner){
+        request->caller->tenant, arena_printf(request->arena, "collectors/%s", request->params[0])
+    };
 }
 
 static void read_rejects(struct request *request, struct fields *query)
 {
-    rejects_read_list(request, query, shelf_in_path(request));
+    rejects_read_list(request, query, reject_owner_in_path(request));
     fields_close(query);
     route_find_collector(request);
 }
@@ -131,7 +132,7 @@ static void read_order(struct request *request, struct fields *body, reject_take
     const struct collectors *collectors = AS_FEATURE(collectors, request->op.context);
 
     rejects_read_order(
-        request, body, shelf_in_path(request), take,
+        request, body, reject_owner_in_path(request), take,
         collectors_find(collectors->all, request->caller->tenant, request->params[0]));
     fields_close(body);
     route_find_collector(request);

@@ -59,9 +59,9 @@ struct counts *collector_counts_change(struct txn *txn, const struct collector *
     return counters_change(txn, RECORD_COUNTS, collector->tenant, collector->name);
 }
 
-uint64_t collector_topic(const struct collector *collector)
+uint64_t collector_wait_key(const struct collector *collector)
 {
-    return txn_topic("collector", collector->tenant, collector->name);
+    return txn_wait_key("collector", collector->tenant, collector->name);
 }
 
 void records_add(struct txn *txn, const struct collector *collector, const struct list *records)
@@ -83,7 +83,7 @@ void records_add(struct txn *txn, const struct collector *collector, const struc
     /* The first record starts the clock. If two nodes fill a group between them unawares, the
      * flusher sees it within the longest sleep that a shared store allows. */
     if (before == 0 || before + count >= collector->rows)
-        txn_signal(txn, collector_topic(collector), 0);
+        txn_signal(txn, collector_wait_key(collector), 0);
 }
 
 struct list records_oldest(struct txn *txn, const struct collector *collector, size_t limit)

@@ -41,7 +41,7 @@ struct counts collector_counts(struct txn *txn, const struct collector *collecto
 struct counts *collector_counts_change(struct txn *txn, const struct collector *collector);
 
 /* Signalled when a flush may be due. */
-uint64_t collector_topic(const struct collector *collector);
+uint64_t collector_wait_key(const struct collector *collector);
 
 /* Stores records that have their `id` and `data`, counts them, and wakes the flusher if need be. */
 void records_add(struct txn *txn, const struct collector *collector, const struct list *records);

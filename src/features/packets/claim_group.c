@@ -16,7 +16,7 @@ struct crowd {
     struct list new_claims;
 };
 
-struct rush {
+struct claim_group {
     const struct packets *packets;
     struct txn *txn;
     struct list crowds;
@@ -30,23 +30,23 @@ static struct list gather_crowds(struct txn *txn, const struct list *ops)
     struct map by_name = map_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        struct bid *bid = INPUT_OF(bid, op);
-        struct crowd *crowd = map_get(&by_name, slice_of(bid->packet_name));
+        struct claim_request *claim_request = INPUT_OF(claim_request, op);
+        struct crowd *crowd = map_get(&by_name, slice_of(claim_request->packet_name));
 
         if (crowd == NULL) {
             crowd = arena_alloc(txn->arena, sizeof *crowd);
             *crowd = (struct crowd){
-                .packet_name = bid->packet_name,
+                .packet_name = claim_request->packet_name,
                 .ops = list_in(txn->arena),
                 .users = list_in(txn->arena),
                 .new_claims = list_in(txn->arena),
             };
-            map_put(&by_name, slice_of(bid->packet_name), crowd);
+            map_put(&by_name, slice_of(claim_request->packet_name), crowd);
             list_append(&crowds, crowd);
         }
-        bid->claim = NULL;
+        claim_request->claim = NULL;
         list_append(&crowd->ops, op);
-        list_append(&crowd->users, bid->user);
+        list_append(&crowd->users, claim_request->user);
     }
     return crowds;
 }
@@ -56,11 +56,11 @@ static struct map load_blocks(struct txn *txn, const struct list *ops)
     struct list names = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        const struct bid *bid = INPUT_OF(bid, op);
+        const struct claim_request *claim_request = INPUT_OF(claim_request, op);
 
         for (size_t kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
-            if (bid->block_names[kind] != NULL)
-                list_append(&names, bid->block_names[kind]);
+            if (claim_request->block_names[kind] != NULL)
+                list_append(&names, claim_request->block_names[kind]);
         }
     }
     return blocks_fetch(txn, &names);
@@ -90,15 +90,16 @@ static void load_packets(struct txn *txn, const struct list *crowds, enum db_loc
 }
 
 /* Why a user who has no share yet cannot have one; RC_OK if they can. */
-static enum rc check_bid(const struct rush *rush, const struct packet *packet, struct op *op)
+static enum rc check_claim_request(const struct claim_group *claim_group,
+                                   const struct packet *packet, struct op *op)
 {
-    const struct bid *bid = INPUT_OF(bid, op);
-    int64_t now_ms = rush->txn->now_ms;
+    const struct claim_request *claim_request = INPUT_OF(claim_request, op);
+    int64_t now_ms = claim_group->txn->now_ms;
 
     for (size_t kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
-        const char *name = bid->block_names[kind];
+        const char *name = claim_request->block_names[kind];
 
-        if (name != NULL && map_get(&rush->blocks, slice_of(name)) != NULL) {
+        if (name != NULL && map_get(&claim_group->blocks, slice_of(name)) != NULL) {
             return err_coded(&op->err, RC_FORBIDDEN, "blocked", "this %s is on the block list",
                              block_kind_names[kind]);
         }
@@ -110,19 +111,19 @@ static enum rc check_bid(const struct rush *rush, const struct packet *packet, s
     if (now_ms >= packet->opens_at)
         return RC_OK;
 
-    struct buf opening = buf_in(rush->txn->arena);
+    struct buf opening = buf_in(claim_group->txn->arena);
 
     time_format(&opening, packet->opens_at);
     return err_coded(&op->err, RC_CONFLICT, "not_open", "the packet opens at %s",
                      buf_text(&opening));
 }
 
-static void add_to_roll(struct rush *rush, struct roll *roll, struct packet *packet,
-                        const char *user)
+static void add_to_claimant_set(struct claim_group *claim_group, struct claimant_set *roll,
+                                struct packet *packet, const char *user)
 {
-    struct arena *arena = rush->txn->arena;
+    struct arena *arena = claim_group->txn->arena;
 
-    roll_add(roll, roll_mark(packet->roll_salt, user));
+    claimant_set_add(roll, claimant_set_mark(packet->roll_salt, user));
     packet->roll_sum = roll->sum;
     if (roll->count % SHARES_A_PART != 0)
         return;
@@ -131,81 +132,84 @@ static void add_to_roll(struct rush *rush, struct roll *roll, struct packet *pac
 
     part->packet_number = packet->number;
     part->part = roll->count / SHARES_A_PART - 1;
-    part->marks = roll_pack(roll, arena, roll->count - SHARES_A_PART, SHARES_A_PART);
-    list_append(&rush->filled_parts, part);
+    part->marks = claimant_set_pack(roll, arena, roll->count - SHARES_A_PART, SHARES_A_PART);
+    list_append(&claim_group->filled_parts, part);
 }
 
 /* NULL if the share is not one that the packet can pay. */
 static struct claim *award(struct txn *txn, struct packet *packet, struct op *op, int64_t share)
 {
-    const struct bid *bid = INPUT_OF(bid, op);
+    const struct claim_request *claim_request = INPUT_OF(claim_request, op);
     struct claim *claim = arena_alloc(txn->arena, sizeof *claim);
 
     if (!packet_can_pay(packet, share)) {
         err_set(&op->err, RC_INTERNAL, "the packet's rows do not add up; run: bida audit");
         return NULL;
     }
-    *claim = (struct claim){ .user_id = bid->user, .ip = bid->ip, .device = bid->device };
+    *claim = (struct claim){ .user_id = claim_request->user,
+                             .ip = claim_request->ip,
+                             .device = claim_request->device };
     packet_award(packet, claim, share, txn->now_ms);
     op->has_created = true;
     return claim;
 }
 
-static void serve(struct rush *rush, struct crowd *crowd, struct roll *roll)
+static void serve(struct claim_group *claim_group, struct crowd *crowd, struct claimant_set *roll)
 {
-    struct txn *txn = rush->txn;
+    struct txn *txn = claim_group->txn;
     struct packet *packet = crowd->packet;
-    struct map by_user = rolls_find_claims(txn, roll, packet, &crowd->users);
+    struct map by_user = claimant_cache_find_claims(txn, roll, packet, &crowd->users);
     const int64_t *shares = NULL;
 
     LIST_EACH (struct op, op, &crowd->ops) {
-        struct bid *bid = INPUT_OF(bid, op);
+        struct claim_request *claim_request = INPUT_OF(claim_request, op);
 
-        bid->claim = map_get(&by_user, slice_of(bid->user));
-        if (bid->claim != NULL || check_bid(rush, packet, op) != RC_OK)
+        claim_request->claim = map_get(&by_user, slice_of(claim_request->user));
+        if (claim_request->claim != NULL || check_claim_request(claim_group, packet, op) != RC_OK)
             continue;
 
         if (shares == NULL) {
             shares = shares_read(txn, txn->arena, packet, packet->claimed_count,
                                  (int64_t)crowd->ops.count);
         }
-        bid->claim = award(txn, packet, op, shares[crowd->new_claims.count]);
-        if (bid->claim != NULL) {
-            map_put(&by_user, slice_of(bid->user), bid->claim);
-            list_append(&crowd->new_claims, bid->claim);
-            add_to_roll(rush, roll, packet, bid->user);
+        claim_request->claim = award(txn, packet, op, shares[crowd->new_claims.count]);
+        if (claim_request->claim != NULL) {
+            map_put(&by_user, slice_of(claim_request->user), claim_request->claim);
+            list_append(&crowd->new_claims, claim_request->claim);
+            add_to_claimant_set(claim_group, roll, packet, claim_request->user);
         }
     }
 }
 
-static void decide(struct rush *rush, struct crowd *crowd)
+static void decide(struct claim_group *claim_group, struct crowd *crowd)
 {
-    struct rolls *rolls = rush->packets->rolls;
+    struct claimant_cache *claimant_cache = claim_group->packets->claimant_cache;
 
     if (crowd->packet == NULL) {
         LIST_EACH (struct op, op, &crowd->ops)
             route_refuse_missing(op);
     } else if (crowd->packet->is_pruned) {
-        serve(rush, crowd, &(struct roll){ 0 });
+        serve(claim_group, crowd, &(struct claimant_set){ 0 });
     } else {
-        serve(rush, crowd, rolls_borrow(rolls, rush->txn, crowd->packet));
-        rolls_give_back(rolls);
+        serve(claim_group, crowd,
+              claimant_cache_borrow(claimant_cache, claim_group->txn, crowd->packet));
+        claimant_cache_give_back(claimant_cache);
     }
 }
 
-static void store(const struct rush *rush)
+static void store(const struct claim_group *claim_group)
 {
-    struct txn *txn = rush->txn;
+    struct txn *txn = claim_group->txn;
     struct list changed = list_in(txn->arena);
     struct list claims = list_in(txn->arena);
     struct list payouts = list_in(txn->arena);
 
-    LIST_EACH (struct crowd, crowd, &rush->crowds) {
+    LIST_EACH (struct crowd, crowd, &claim_group->crowds) {
         struct packet *packet = crowd->packet;
 
         /* Whoever has been told that it expired must not then see someone else win. */
         if (is_giving(packet, txn->now_ms) && txn->now_ms >= packet->expires_at)
-            expiry_apply(rush->packets, txn, packet);
+            expiry_apply(claim_group->packets, txn, packet);
         if (crowd->new_claims.count == 0)
             continue;
 
@@ -218,14 +222,14 @@ static void store(const struct rush *rush)
     }
 
     claim_store_insert(txn, &claims);
-    shares_write_marks(txn, &rush->filled_parts);
+    shares_write_marks(txn, &claim_group->filled_parts);
     packet_store_write(txn, DB_UPDATE, &changed);
-    jobs_save(rush->packets->jobs, txn, &payouts);
+    jobs_save(claim_group->packets->jobs, txn, &payouts);
 }
 
-void rush_decide(const struct packets *packets, struct txn *txn, const struct list *ops)
+void claim_group_decide(const struct packets *packets, struct txn *txn, const struct list *ops)
 {
-    struct rush rush = {
+    struct claim_group claim_group = {
         .packets = packets,
         .txn = txn,
         .crowds = gather_crowds(txn, ops),
@@ -234,11 +238,11 @@ void rush_decide(const struct packets *packets, struct txn *txn, const struct li
     };
 
     /* A packet that has ended never changes again, so the crowd that comes late needs no lock. */
-    load_packets(txn, &rush.crowds, DB_NO_LOCK);
+    load_packets(txn, &claim_group.crowds, DB_NO_LOCK);
     if (db_is_shared(txn->db))
-        load_packets(txn, &rush.crowds, DB_LOCK);
+        load_packets(txn, &claim_group.crowds, DB_LOCK);
 
-    LIST_EACH (struct crowd, crowd, &rush.crowds)
-        decide(&rush, crowd);
-    store(&rush);
+    LIST_EACH (struct crowd, crowd, &claim_group.crowds)
+        decide(&claim_group, crowd);
+    store(&claim_group);
 }

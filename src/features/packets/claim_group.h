@@ -9,7 +9,7 @@
 #include "features/packets/packets.h"
 
 /* One request for a share. */
-struct bid {
+struct claim_request {
     const char *packet_name;
     const char *user;
     const char *ip; /* these two may be NULL */
@@ -22,6 +22,6 @@ struct bid {
 };
 
 /* Each operation's input is a bid. Sets its `claim`, and the operation's `has_created` or `err`. */
-void rush_decide(const struct packets *packets, struct txn *txn, const struct list *ops);
+void claim_group_decide(const struct packets *packets, struct txn *txn, const struct list *ops);
 
 #endif

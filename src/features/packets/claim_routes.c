@@ -16,12 +16,13 @@
 #define IP_FIELD_MAX_SIZE 1000
 
 /* It is done before the engine sees the request, so that a flood costs the store nothing. */
-static void apply_throttle(struct request *request, const struct bid *bid, const struct ip *ip)
+static void apply_rate_limiter(struct request *request, const struct claim_request *claim_request,
+                               const struct ip *ip)
 {
     const struct packets *packets = AS_FEATURE(packets, request->op.context);
-    uint64_t key = hash_bytes(packets->throttle_salt, slice_of(bid->packet_name));
+    uint64_t key = hash_bytes(packets->rate_limiter_salt, slice_of(claim_request->packet_name));
     int64_t wait_ms =
-        throttle_ask(packets->throttle, hash_bytes(key, ip_network(ip)), clock_steady_ms());
+        rate_limiter_ask(packets->rate_limiter, hash_bytes(key, ip_network(ip)), clock_steady_ms());
 
     if (wait_ms == 0)
         return;
@@ -35,51 +36,51 @@ static void apply_throttle(struct request *request, const struct bid *bid, const
     request->op.err.retry_after_ms = wait_ms;
 }
 
-static void name_blocks(const struct request *request, struct bid *bid)
+static void name_blocks(const struct request *request, struct claim_request *claim_request)
 {
     const char *targets[BLOCK_KIND_COUNT] = {
-        [BLOCK_USER] = bid->user,
-        [BLOCK_IP] = bid->ip,
-        [BLOCK_DEVICE] = bid->device,
+        [BLOCK_USER] = claim_request->user,
+        [BLOCK_IP] = claim_request->ip,
+        [BLOCK_DEVICE] = claim_request->device,
     };
 
     for (enum block_kind kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
         if (targets[kind] != NULL) {
-            bid->block_names[kind] =
+            claim_request->block_names[kind] =
                 block_name(request->arena, request->caller->tenant, kind, targets[kind]);
         }
     }
 }
 
-static void read_bid(struct request *request, struct fields *body)
+static void read_claim_request(struct request *request, struct fields *body)
 {
     const struct packets *packets = AS_FEATURE(packets, request->op.context);
-    struct bid *bid = NEW_INPUT(bid, request);
+    struct claim_request *claim_request = NEW_INPUT(claim_request, request);
     struct ip ip;
 
-    bid->packet_name = route_read_packet(request);
-    bid->user = fields_text(body, "user", CLAIMER_MAX_SIZE);
-    bid->device = fields_text(body, "device", CLAIMER_MAX_SIZE);
-    bid->wants_chinese = customer_reads_chinese(request);
+    claim_request->packet_name = route_read_packet(request);
+    claim_request->user = fields_text(body, "user", CLAIMER_MAX_SIZE);
+    claim_request->device = fields_text(body, "device", CLAIMER_MAX_SIZE);
+    claim_request->wants_chinese = customer_reads_chinese(request);
     fields_require(body, "user");
 
     const char *address = fields_text(body, "ip", IP_FIELD_MAX_SIZE);
 
     if (address != NULL && ip_parse(address, &ip))
-        bid->ip = ip_text(request->arena, &ip);
+        claim_request->ip = ip_text(request->arena, &ip);
     else if (address != NULL)
         fields_refuse(body, "ip", IP_RULE);
-    name_blocks(request, bid);
+    name_blocks(request, claim_request);
 
-    if (fields_close(body) == RC_OK && bid->ip != NULL && packets->throttle != NULL)
-        apply_throttle(request, bid, &ip);
+    if (fields_close(body) == RC_OK && claim_request->ip != NULL && packets->rate_limiter != NULL)
+        apply_rate_limiter(request, claim_request, &ip);
 }
 
 /* `sealer` is NULL if amounts are not encrypted. */
-static void answer_bid(struct op *op, struct crypto_sealer *sealer)
+static void answer_claim_request(struct op *op, struct crypto_sealer *sealer)
 {
-    const struct bid *bid = INPUT_OF(bid, op);
-    const struct claim *claim = bid->claim;
+    const struct claim_request *claim_request = INPUT_OF(claim_request, op);
+    const struct claim *claim = claim_request->claim;
     struct buf *out = &op->reply;
 
     json_begin_object(out, NULL);
@@ -95,7 +96,7 @@ static void answer_bid(struct op *op, struct crypto_sealer *sealer)
         json_put_text(out, "amount_encrypted", base64_encode(out->arena, sealed));
     }
     json_put_time(out, "claimed_at", claim->claimed_at);
-    if (!op->has_created && bid->wants_chinese)
+    if (!op->has_created && claim_request->wants_chinese)
         json_put_text(out, "message", CUSTOMER_REPEATED);
     json_end_object(out);
 }
@@ -109,7 +110,7 @@ static void answer_bids(void *ops, bool committed)
 
     LIST_EACH (struct op, op, ops) {
         if (committed && op->err.rc == RC_OK)
-            answer_bid(op, sealer);
+            answer_claim_request(op, sealer);
     }
     crypto_sealer_free(sealer);
 }
@@ -130,12 +131,12 @@ static void run_bids(struct txn *txn, const struct list *ops)
     struct list *kept = arena_alloc(txn->arena, sizeof *kept);
 
     *kept = *ops;
-    rush_decide(first->context, txn, ops);
+    claim_group_decide(first->context, txn, ops);
     LIST_EACH (struct op, op, ops) {
-        const struct bid *bid = INPUT_OF(bid, op);
+        const struct claim_request *claim_request = INPUT_OF(claim_request, op);
 
         if (op->has_created && caller_has_admin_token(request_of(op)->caller))
-            record_claim(txn, request_of(op), bid->claim);
+            record_claim(txn, request_of(op), claim_request->claim);
     }
     txn_on_end(txn, answer_bids, kept);
 }
@@ -171,10 +172,10 @@ static struct list find_claims(struct txn *txn, struct op *op, const struct pack
     }
 
     struct list users = list_of(txn->arena, asked->user);
-    const struct roll *roll = rolls_borrow(packets->rolls, txn, packet);
-    struct map by_user = rolls_find_claims(txn, roll, packet, &users);
+    const struct claimant_set *roll = claimant_cache_borrow(packets->claimant_cache, txn, packet);
+    struct map by_user = claimant_cache_find_claims(txn, roll, packet, &users);
 
-    rolls_give_back(packets->rolls);
+    claimant_cache_give_back(packets->claimant_cache);
     return map_pick(&by_user, &users);
 }
 
@@ -195,11 +196,11 @@ static void run_list(struct txn *txn, struct op *op)
     page_end_at(&op->reply, last == NULL ? 0 : last->seq);
 }
 
-static const struct op_kind bid_kind = { .run_all = run_bids };
+static const struct op_kind claim_request_kind = { .run_all = run_bids };
 
 const struct route claim_routes[] = {
-    { "POST", "/v1/packets/{id}/claims", MAY_PAY, .read = read_bid, .kind = &bid_kind,
-      .urgency = URGENCY_HIGH },
+    { "POST", "/v1/packets/{id}/claims", MAY_PAY, .read = read_claim_request,
+      .kind = &claim_request_kind, .urgency = URGENCY_HIGH },
     { "GET", "/v1/packets/{id}/claims", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
     { 0 },
 };

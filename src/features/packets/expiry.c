@@ -34,11 +34,11 @@ void expiry_apply(const struct packets *packets, struct txn *txn, struct packet 
     packets_count(txn, packet, COUNT_REFUNDS, 1);
 }
 
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
     struct list names = list_in(txn->arena);
 
-    (void)lane;
+    (void)runner;
     LIST_EACH (struct job, job, started) {
         list_append(&names, arena_text(txn->arena, job->payload));
         job_succeed(job, moment_of(txn));

@@ -34,27 +34,28 @@ static void init(void *self, struct node *node)
     packets->jobs = jobs;
     packets->alerts = node->alerts;
     packets->expiry_queue = expiry_queue(packets);
-    packets->rolls = rolls_new();
-    packets->throttle_salt = crypto_random();
+    packets->claimant_cache = claimant_cache_new();
+    packets->rate_limiter_salt = crypto_random();
     if (settings->public_key.data != NULL)
         packets->key = crypto_key_new(settings->public_key);
     if (settings->ip_max > 0)
-        packets->throttle = throttle_new(settings->ip_max, settings->ip_window_ms);
+        packets->rate_limiter = rate_limiter_new(settings->ip_max, settings->ip_window_ms);
 
     jobs_observe(jobs, payouts_observer);
     jobs_add_builtin(jobs, &packets->expiry_queue);
-    chores_add(jobs,
-               (struct chore){ WATCH_PAYOUTS_JOB_ID, "@watch-payouts", payouts_watch, packets });
-    chores_add(jobs, (struct chore){ PRUNE_JOB_ID, "@prune-packets", expiry_prune, packets });
+    periodic_add(jobs, (struct periodic_job){ WATCH_PAYOUTS_JOB_ID, "@watch-payouts", payouts_watch,
+                                              packets });
+    periodic_add(jobs,
+                 (struct periodic_job){ PRUNE_JOB_ID, "@prune-packets", expiry_prune, packets });
 }
 
 static void fini(void *self)
 {
     struct packets *packets = AS_FEATURE(packets, self);
 
-    rolls_free(packets->rolls);
+    claimant_cache_free(packets->claimant_cache);
     crypto_key_free(packets->key);
-    throttle_free(packets->throttle);
+    rate_limiter_free(packets->rate_limiter);
 }
 
 void packets_count(struct txn *txn, const struct packet *packet, enum packet_count count,

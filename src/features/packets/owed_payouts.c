@@ -18,21 +18,21 @@ struct debt {
 };
 
 struct owed {
-    struct inspection *inspection;
+    struct audit_run *audit_run;
     const struct packet *packet;
     struct debt *debts;
     size_t count;
     size_t capacity;
 };
 
-struct owed *owed_new(struct inspection *inspection, const struct packet *packet)
+struct owed *owed_new(struct audit_run *audit_run, const struct packet *packet)
 {
-    struct owed *owed = arena_zalloc(inspection->txn.arena, sizeof *owed);
+    struct owed *owed = arena_zalloc(audit_run->txn.arena, sizeof *owed);
 
-    owed->inspection = inspection;
+    owed->audit_run = audit_run;
     owed->packet = packet;
     owed->capacity = packet->payout_queue == NULL ? 0 : (size_t)packet->claimed_count + 1;
-    owed->debts = arena_alloc(inspection->txn.arena, (owed->capacity + 1) * sizeof *owed->debts);
+    owed->debts = arena_alloc(audit_run->txn.arena, (owed->capacity + 1) * sizeof *owed->debts);
     return owed;
 }
 
@@ -67,15 +67,15 @@ static void match(struct owed *owed, struct arena *scratch, const struct job *jo
     struct debt *debt = bsearch(&sought, owed->debts, owed->count, sizeof sought, compare_debts);
 
     if (debt == NULL) {
-        inspection_report(owed->inspection, "payout", "job %" PRId64 " pays what no claim owes",
-                          job->id);
+        audit_run_report(owed->audit_run, "payout", "job %" PRId64 " pays what no claim owes",
+                         job->id);
         return;
     }
     debt->has_job = true;
     if (debt->payload_hash != hash_bytes(0, job->small_payload) ||
         !text_is(owed->packet->payout_queue, job->queue)) {
-        inspection_report(owed->inspection, "payout", "job %" PRId64 " does not pay what %s owes",
-                          job->id, name_of(scratch, debt));
+        audit_run_report(owed->audit_run, "payout", "job %" PRId64 " does not pay what %s owes",
+                         job->id, name_of(scratch, debt));
     }
 }
 
@@ -88,15 +88,15 @@ static bool is_copy(const struct packet *packet, struct arena *scratch, const st
 
 static void match_jobs(struct owed *owed)
 {
-    struct inspection *inspection = owed->inspection;
+    struct audit_run *audit_run = owed->audit_run;
     int64_t after_id = 0;
     bool has_more = true;
 
-    while (has_more && inspection_goes_on(inspection)) {
+    while (has_more && audit_run_goes_on(audit_run)) {
         struct arena *scratch = arena_new();
-        struct job_filter filter = { .tenant = inspection->tenant, .reference = owed->packet->id };
+        struct job_filter filter = { .tenant = audit_run->tenant, .reference = owed->packet->id };
         struct list jobs =
-            job_store_referring(&inspection->txn, scratch, &filter, after_id, JOBS_A_SLICE);
+            job_store_referring(&audit_run->txn, scratch, &filter, after_id, JOBS_A_SLICE);
 
         LIST_EACH (struct job, job, &jobs) {
             after_id = job->id;
@@ -110,8 +110,8 @@ static void match_jobs(struct owed *owed)
 
 void owed_check(struct owed *owed)
 {
-    struct inspection *inspection = owed->inspection;
-    struct txn *txn = &inspection->txn;
+    struct audit_run *audit_run = owed->audit_run;
+    struct txn *txn = &audit_run->txn;
     const struct debt *example = NULL;
     int64_t missing = 0;
 
@@ -125,14 +125,14 @@ void owed_check(struct owed *owed)
     }
 
     /* Jobs are not kept for as long as claims are. Those that were pruned have been counted. */
-    int64_t pruned = counters_read(txn, PRUNED_PAYOUTS, inspection->tenant, owed->packet->id).of[0];
+    int64_t pruned = counters_read(txn, PRUNED_PAYOUTS, audit_run->tenant, owed->packet->id).of[0];
 
     if (missing > pruned && pruned == 0) {
-        inspection_report(inspection, "payout", "payout jobs are missing: %" PRId64 ", as for %s",
-                          missing, name_of(txn->arena, example));
+        audit_run_report(audit_run, "payout", "payout jobs are missing: %" PRId64 ", as for %s",
+                         missing, name_of(txn->arena, example));
     } else if (missing != pruned) {
-        inspection_report(inspection, "payout",
-                          "%" PRId64 " payout jobs are gone, but %" PRId64 " were pruned", missing,
-                          pruned);
+        audit_run_report(audit_run, "payout",
+                         "%" PRId64 " payout jobs are gone, but %" PRId64 " were pruned", missing,
+                         pruned);
     }
 }

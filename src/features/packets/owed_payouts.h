@@ -9,7 +9,7 @@
 struct owed;
 
 /* It lives in the snapshot's arena. */
-struct owed *owed_new(struct inspection *inspection, const struct packet *packet);
+struct owed *owed_new(struct audit_run *audit_run, const struct packet *packet);
 
 /* Adds the payout of a claim or, if that is NULL, of the refund. */
 void owed_add(struct owed *owed, struct arena *scratch, const struct claim *claim);

@@ -24,12 +24,12 @@ struct packets {
     struct jobs *jobs;
     const struct alerts *alerts;
     struct queue expiry_queue;
-    struct rolls *rolls;
+    struct claimant_cache *claimant_cache;
     struct crypto_key *key; /* NULL if amounts are not encrypted */
 
     /* For the thread that reads requests. NULL if there is no limit. */
-    struct throttle *throttle;
-    uint64_t throttle_salt;
+    struct rate_limiter *rate_limiter;
+    uint64_t rate_limiter_salt;
 };
 
 /* Engine threads only. Adds to one of the packet's PACKET_COUNTS. */

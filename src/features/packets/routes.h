@@ -10,7 +10,7 @@ extern const struct route packet_routes[];
 extern const struct route claim_routes[];
 extern const struct eraser packet_erasers[];
 
-void packets_audit(void *context, struct inspection *inspection);
+void packets_audit(void *context, struct audit_run *audit_run);
 
 /* Checks the id in the path, and gives the packet's name. */
 const char *route_read_packet(struct request *request);

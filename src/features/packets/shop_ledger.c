@@ -74,7 +74,7 @@ static bool is_amount(struct slice text, int64_t amount)
     return text_to_int(whole, &value) && value == amount;
 }
 
-void shop_match(struct shop *shop, struct inspection *inspection, const struct claim *claim)
+void shop_match(struct shop *shop, struct audit_run *audit_run, const struct claim *claim)
 {
     if (shop->arena == NULL)
         return;
@@ -82,29 +82,29 @@ void shop_match(struct shop *shop, struct inspection *inspection, const struct c
     struct slice *row = map_get(&shop->unmatched, slice_of(claim->user_id));
 
     if (row == NULL || row[ROW_AMOUNT].data == NULL) {
-        if (claim->claimed_at + shop->ledger->grace_ms <= inspection->txn.now_ms) {
-            inspection_report(inspection, "shop_differs",
-                              "the shop has no row for claim %" PRId64 ", of the user %s",
-                              claim->seq, claim->user_id);
+        if (claim->claimed_at + shop->ledger->grace_ms <= audit_run->txn.now_ms) {
+            audit_run_report(audit_run, "shop_differs",
+                             "the shop has no row for claim %" PRId64 ", of the user %s",
+                             claim->seq, claim->user_id);
         }
         return;
     }
     if (!is_amount(row[ROW_AMOUNT], claim->amount)) {
-        inspection_report(inspection, "shop_differs",
-                          "claim %" PRId64 ", of the user %s, is " AMOUNT
-                          ", but the shop has " AMOUNT_MARK "%s" AMOUNT_MARK,
-                          claim->seq, claim->user_id, claim->amount, row[ROW_AMOUNT].data);
+        audit_run_report(audit_run, "shop_differs",
+                         "claim %" PRId64 ", of the user %s, is " AMOUNT
+                         ", but the shop has " AMOUNT_MARK "%s" AMOUNT_MARK,
+                         claim->seq, claim->user_id, claim->amount, row[ROW_AMOUNT].data);
     }
     row[ROW_AMOUNT] = NO_SLICE; /* it is matched */
 }
 
-void shop_report_rest(struct shop *shop, struct inspection *inspection)
+void shop_report_rest(struct shop *shop, struct audit_run *audit_run)
 {
     if (shop->fault.rc != RC_OK && !shop->has_told_fault) {
         shop->has_told_fault = true;
-        inspection_report(inspection, "not_checked",
-                          "the shop's query failed, for this and any older packet: %s",
-                          shop->fault.detail);
+        audit_run_report(audit_run, "not_checked",
+                         "the shop's query failed, for this and any older packet: %s",
+                         shop->fault.detail);
     }
     if (shop->arena == NULL)
         return;
@@ -113,10 +113,10 @@ void shop_report_rest(struct shop *shop, struct inspection *inspection)
         bool is_repeat = map_get(&shop->unmatched, row[ROW_USER]) != row;
 
         if (row[ROW_AMOUNT].data != NULL) {
-            inspection_report(inspection, "shop_differs", "the shop has %s row for the user %s%s",
-                              is_repeat ? "another" : "a",
-                              text_excerpt(shop->arena, row[ROW_USER], CLAIMER_MAX_SIZE),
-                              is_repeat ? "" : ", who has no claim");
+            audit_run_report(audit_run, "shop_differs", "the shop has %s row for the user %s%s",
+                             is_repeat ? "another" : "a",
+                             text_excerpt(shop->arena, row[ROW_USER], CLAIMER_MAX_SIZE),
+                             is_repeat ? "" : ", who has no claim");
         }
     }
 }

@@ -27,8 +27,8 @@ struct shop {
 void shop_load(struct shop *shop, const struct packet *packet, int64_t now_ms);
 
 /* Within the snapshot: for each claim, and then once. */
-void shop_match(struct shop *shop, struct inspection *inspection, const struct claim *claim);
-void shop_report_rest(struct shop *shop, struct inspection *inspection);
+void shop_match(struct shop *shop, struct audit_run *audit_run, const struct claim *claim);
+void shop_report_rest(struct shop *shop, struct audit_run *audit_run);
 
 /* After each shop_load. */
 void shop_unload(struct shop *shop);

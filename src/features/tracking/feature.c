@@ -36,10 +36,11 @@ static void init(void *self, struct node *node)
     tracking->jobs = node->jobs;
     tracking->alerts = node->alerts;
     tracking->messages = node->messages;
-    tracking->review_queue = review_queue(tracking);
-    jobs_add_builtin(node->jobs, &tracking->review_queue);
+    tracking->recompute_queue = recompute_queue(tracking);
+    jobs_add_builtin(node->jobs, &tracking->recompute_queue);
     subscribing_add_queues(tracking);
-    chores_add(node->jobs, (struct chore){ WATCH_JOB_ID, "@parcels", watch_parcels, tracking });
+    periodic_add(node->jobs,
+                 (struct periodic_job){ WATCH_JOB_ID, "@parcels", watch_parcels, tracking });
 }
 
 const struct feature tracking_feature = {
@@ -48,8 +49,8 @@ const struct feature tracking_feature = {
     .list_event_types = list_event_types,
     .configure = configure,
     .init = init,
-    .routes = ROUTE_TABLES(scan_routes, register_routes, parcel_query_routes, carrier_routes,
-                           code_routes),
+    .routes = ROUTE_TABLES(parcel_event_routes, register_routes, parcel_query_routes,
+                           carrier_routes, code_routes),
     .add_hooks = pushes_add_hooks,
     .write_metrics = tracking_write_metrics,
     .erasers = parcel_erasers,

@@ -18,7 +18,7 @@ struct tracking {
     struct jobs *jobs;
     const struct alerts *alerts;
     const struct messages *messages;
-    struct queue review_queue;
+    struct queue recompute_queue;
     struct list feed_queues; /* of struct feed_queue; subscribing.h */
 };
 

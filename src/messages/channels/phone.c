@@ -47,7 +47,7 @@ static char fold(uint32_t point)
 }
 
 /* In ASCII, and without spaces. */
-static char *fold_all(struct arena *arena, const char *typed)
+static char *derive_status(struct arena *arena, const char *typed)
 {
     char *folded = arena_alloc(arena, strlen(typed) + 1);
     size_t size = 0;
@@ -143,7 +143,7 @@ static const char *find_fault(const char *international)
 const char *phone_normalize(struct arena *arena, const char *typed, const char *country,
                             const char **fault)
 {
-    char *text = strip_spreadsheet_marks(fold_all(arena, text_visible(arena, typed)));
+    char *text = strip_spreadsheet_marks(derive_status(arena, text_visible(arena, typed)));
     const char *digits = NULL;
 
     if (is_scientific(text)) {

@@ -3,22 +3,22 @@
 #include "core/jobs/store/job_store.h"
 #include "messages/templates/store.h"
 
-struct wording wording_read(struct fields *item)
+struct content content_read(struct fields *item)
 {
-    struct wording wording;
+    struct content content;
 
-    wording.text = fields_text(item, "text", MESSAGE_MAX_TEXT);
-    wording.html = slice_of(fields_text(item, "html", MESSAGE_MAX_HTML));
-    wording.subject = fields_text(item, "subject", MESSAGE_MAX_SUBJECT);
-    wording.template_name = fields_text(item, "template", TEMPLATE_NAME_MAX_SIZE);
-    wording.params = params_read(item, "params");
-    wording.payload = fields_raw(item, "payload", MESSAGE_MAX_PAYLOAD);
-    if (json_kind(wording.payload) == JSON_KIND_NULL)
-        wording.payload = NO_SLICE;
+    content.text = fields_text(item, "text", MESSAGE_MAX_TEXT);
+    content.html = slice_of(fields_text(item, "html", MESSAGE_MAX_HTML));
+    content.subject = fields_text(item, "subject", MESSAGE_MAX_SUBJECT);
+    content.template_name = fields_text(item, "template", TEMPLATE_NAME_MAX_SIZE);
+    content.params = params_read(item, "params");
+    content.payload = fields_raw(item, "payload", MESSAGE_MAX_PAYLOAD);
+    if (json_kind(content.payload) == JSON_KIND_NULL)
+        content.payload = NO_SLICE;
 
-    if (wording.template_name != NULL && (wording.text != NULL || wording.html.data != NULL))
+    if (content.template_name != NULL && (content.text != NULL || content.html.data != NULL))
         fields_refuse(item, "template", "cannot be given together with \"text\" or \"html\"");
-    return wording;
+    return content;
 }
 
 static enum rc refuse(struct err *err, const char *field, const char *fault)
@@ -27,19 +27,19 @@ static enum rc refuse(struct err *err, const char *field, const char *fault)
     return err_at(err, "/%s", field);
 }
 
-static enum rc check_fit(struct arena *arena, const struct wording *wording,
+static enum rc check_fit(struct arena *arena, const struct content *content,
                          enum channel_id channel, struct err *err)
 {
     size_t max_text = channels[channel]->max_text;
 
-    if (wording->html.data != NULL && !channels[channel]->has_html)
+    if (content->html.data != NULL && !channels[channel]->has_html)
         return refuse(err, "html", "is only for the channel email");
-    if (wording->payload.data != NULL && !channels[channel]->has_payload)
+    if (content->payload.data != NULL && !channels[channel]->has_payload)
         return refuse(err, "payload", "is only for the channel webhook");
-    if (wording->subject != NULL && !channels[channel]->has_subject)
+    if (content->subject != NULL && !channels[channel]->has_subject)
         return refuse(err, "subject",
                       arena_printf(arena, "is not for the channel %s", channel_names[channel]));
-    if (slice_of(wording->text).size > max_text) {
+    if (slice_of(content->text).size > max_text) {
         return refuse(err, "text",
                       arena_printf(arena, "is past the limit of %zu bytes for the channel %s",
                                    max_text, channel_names[channel]));
@@ -47,24 +47,24 @@ static enum rc check_fit(struct arena *arena, const struct wording *wording,
     return RC_OK;
 }
 
-static void merge(const struct wording *wording, struct message *message, struct slice *html)
+static void merge(const struct content *content, struct message *message, struct slice *html)
 {
-    if (wording->text != NULL || wording->html.data != NULL) {
+    if (content->text != NULL || content->html.data != NULL) {
         message->template_name = NULL;
-        message->body = wording->text;
+        message->body = content->text;
         if (!channel_of(message)->has_payload) {
-            *html = wording->html;
+            *html = content->html;
             message->params = NULL;
         }
     }
-    if (wording->payload.data != NULL)
-        *html = wording->payload;
-    if (wording->template_name != NULL)
-        message->template_name = wording->template_name;
-    if (wording->params != NULL)
-        message->params = wording->params;
-    if (wording->subject != NULL) {
-        message->subject = wording->subject;
+    if (content->payload.data != NULL)
+        *html = content->payload;
+    if (content->template_name != NULL)
+        message->template_name = content->template_name;
+    if (content->params != NULL)
+        message->params = content->params;
+    if (content->subject != NULL) {
+        message->subject = content->subject;
         message->has_own_subject = true;
     }
 }
@@ -123,20 +123,20 @@ static enum rc check_provider(const struct messages *messages, struct arena *are
     return err_at(err, "/template");
 }
 
-enum rc wording_apply(const struct messages *messages, struct txn *txn, struct map *templates,
-                      const struct wording *wording, struct message *message, struct slice *html,
+enum rc content_apply(const struct messages *messages, struct txn *txn, struct map *templates,
+                      const struct content *content, struct message *message, struct slice *html,
                       struct err *err)
 {
-    if (check_fit(txn->arena, wording, message->channel, err) != RC_OK)
+    if (check_fit(txn->arena, content, message->channel, err) != RC_OK)
         return err->rc;
-    merge(wording, message, html);
+    merge(content, message, html);
 
     const char *name = message->template_name;
     const struct template *template = template_store_recall(txn, templates, message->tenant, name);
 
     /* A message whose template has been deleted can still go out as it was worded. */
     if (name != NULL && template == NULL &&
-        (wording->template_name != NULL || wording->params != NULL)) {
+        (content->template_name != NULL || content->params != NULL)) {
         err_coded(err, RC_INVALID, "unknown_template", "there is no template %s", name);
         return err_at(err, "/template");
     }
@@ -150,8 +150,8 @@ enum rc wording_apply(const struct messages *messages, struct txn *txn, struct m
     return check_provider(messages, txn->arena, message, template, err);
 }
 
-enum rc wording_revise(const struct messages *messages, struct txn *txn, struct map *templates,
-                       const struct wording *wording, struct message *message, struct err *err)
+enum rc content_revise(const struct messages *messages, struct txn *txn, struct map *templates,
+                       const struct content *content, struct message *message, struct err *err)
 {
     struct job *job = message->job;
     struct list only = list_of(txn->arena, job);
@@ -161,7 +161,7 @@ enum rc wording_revise(const struct messages *messages, struct txn *txn, struct 
 
     struct slice html = job->payload;
 
-    if (wording_apply(messages, txn, templates, wording, &revised, &html, err) != RC_OK)
+    if (content_apply(messages, txn, templates, content, &revised, &html, err) != RC_OK)
         return err->rc;
     if (!slice_equal(html, job->payload))
         job_store_replace_payload(txn, job, html.data == NULL ? slice_of("") : html);
@@ -183,20 +183,20 @@ static bool is_outdated(struct txn *txn, struct map *templates, const struct mes
     return template != NULL && template->updated_at >= stored->created_at;
 }
 
-bool wording_follow_template(const struct messages *messages, struct txn *txn,
+bool content_follow_template(const struct messages *messages, struct txn *txn,
                              struct map *templates, struct message *message)
 {
     struct err err = { .rc = RC_OK };
 
     if (!is_outdated(txn, templates, message) ||
-        wording_revise(messages, txn, templates, &(struct wording){ 0 }, message, &err) == RC_OK)
+        content_revise(messages, txn, templates, &(struct content){ 0 }, message, &err) == RC_OK)
         return true;
     job_refuse(message->job, moment_of(txn), CLASS_CONTENT,
                arena_printf(txn->arena, "its template has changed: %s", err.detail));
     return false;
 }
 
-void wording_preview(const struct messages *messages, struct txn *txn, struct list shown)
+void content_preview(const struct messages *messages, struct txn *txn, struct list shown)
 {
     struct map templates = map_in(txn->arena);
 
@@ -206,7 +206,7 @@ void wording_preview(const struct messages *messages, struct txn *txn, struct li
         struct err err = { .rc = RC_OK };
 
         if (is_outdated(txn, &templates, message) &&
-            wording_apply(messages, txn, &templates, &(struct wording){ 0 }, &revised, &html,
+            content_apply(messages, txn, &templates, &(struct content){ 0 }, &revised, &html,
                           &err) == RC_OK)
             *message = revised;
     }

@@ -1,13 +1,13 @@
 /* content.h - what a message says: reading that from a request, filling in its template, and
  * checking that a provider can send the result.
- * wording_read runs where the request is read; wording_apply on an engine thread. */
+ * content_read runs where the request is read; content_apply on an engine thread. */
 #ifndef MESSAGES_DELIVERY_CONTENT_H
 #define MESSAGES_DELIVERY_CONTENT_H
 
 #include "messages/messages.h"
 
 /* Any of these may be absent. */
-struct wording {
+struct content {
     const char *template_name;
     const char *params;
     const char *subject;
@@ -17,27 +17,27 @@ struct wording {
 };
 
 /* Reads `text`, `html`, `subject`, `template`, `params` and `payload`. */
-struct wording wording_read(struct fields *item);
+struct content content_read(struct fields *item);
 
 /* Changes the message, and `*html`, which for a webhook is its payload, by what `wording` has, and
  * fills in the template if it then has one. `templates` is for template_store_recall. A fault names
  * its field as at the top of a body.
  */
-MUST_USE enum rc wording_apply(const struct messages *messages, struct txn *txn,
-                               struct map *templates, const struct wording *wording,
+MUST_USE enum rc content_apply(const struct messages *messages, struct txn *txn,
+                               struct map *templates, const struct content *content,
                                struct message *message, struct slice *html, struct err *err);
 
 /* The same for a stored message, whose job is locked. If it is refused, nothing changes. Otherwise
  * the HTML is stored, and the caller stores the message. */
-enum rc wording_revise(const struct messages *messages, struct txn *txn, struct map *templates,
-                       const struct wording *wording, struct message *message, struct err *err);
+enum rc content_revise(const struct messages *messages, struct txn *txn, struct map *templates,
+                       const struct content *content, struct message *message, struct err *err);
 
 /* Rewords a message that no provider has taken up, if its template is newer, or holds it if it
  * cannot be filled in. Returns whether it can go out. The caller stores it and its job. */
-bool wording_follow_template(const struct messages *messages, struct txn *txn,
+bool content_follow_template(const struct messages *messages, struct txn *txn,
                              struct map *templates, struct message *message);
 
 /* Gives messages that were only read the text and the subject with which they would go out. */
-void wording_preview(const struct messages *messages, struct txn *txn, struct list shown);
+void content_preview(const struct messages *messages, struct txn *txn, struct list shown);
 
 #endif

@@ -18,16 +18,16 @@
 /* One turn of one tenant's lane on one channel. */
 struct dispatch {
     const struct messages *messages;
-    struct lane *lane;
+    struct runner *runner;
     struct txn *txn;
-    struct roster roster;
+    struct provider_picker provider_picker;
     struct receivers receivers;
     struct slice receivers_root;
     struct map suppressions;
     struct map templates;
     int64_t quiet_ms;
     struct list changed; /* messages, besides their jobs */
-    struct list inquiries;
+    struct list status_queries;
 };
 
 static bool is_older_one_going(struct txn *txn, const struct message *message)
@@ -53,7 +53,7 @@ static int64_t delay_for(struct dispatch *dispatch, struct message *message)
         return 0;
 
     int64_t asking_ms =
-        inquiry_open(dispatch->messages, dispatch->txn, message, &dispatch->inquiries);
+        status_query_open(dispatch->messages, dispatch->txn, message, &dispatch->status_queries);
 
     if (asking_ms > 0)
         list_append(&dispatch->changed, message);
@@ -130,7 +130,7 @@ static void send_now(struct dispatch *dispatch, struct message *message,
     message->job->provider = name;
 
     struct attempt *attempt =
-        send_start(dispatch->lane, txn, message, &outgoing, choice.has_fallback);
+        send_start(dispatch->runner, txn, message, &outgoing, choice.has_fallback);
     const struct receiver *receiver = receivers_find(&dispatch->receivers, message);
 
     pass(attempt, choice.circuit, message->job);
@@ -146,7 +146,7 @@ static void refuse_for_want_of_provider(const struct dispatch *dispatch, struct 
 {
     struct moment at = moment_of(dispatch->txn);
 
-    if (dispatch->roster.providers.count == 0)
+    if (dispatch->provider_picker.providers.count == 0)
         job_refuse(job, at, CLASS_PERMANENT, "no provider serves this tenant on this channel");
     else
         job_refuse(job, at, CLASS_CONTENT, "no provider can send it as it is worded");
@@ -159,7 +159,7 @@ static void offer_to_providers(struct dispatch *dispatch, struct message *messag
             ? NULL
             : template_store_recall(dispatch->txn, &dispatch->templates, message->tenant,
                                     message->template_name);
-    struct choice choice = roster_choose(&dispatch->roster, message, template);
+    struct choice choice = provider_picker_choose(&dispatch->provider_picker, message, template);
 
     const struct receiver *receiver = receivers_find(&dispatch->receivers, message);
 
@@ -169,7 +169,7 @@ static void offer_to_providers(struct dispatch *dispatch, struct message *messag
     if (choice.provider == NULL)
         refuse_for_want_of_provider(dispatch, message->job);
     else if (choice.is_blocked)
-        lane_block(dispatch->lane, message->job, choice.block);
+        runner_block(dispatch->runner, message->job, choice.block);
     else
         send_now(dispatch, message, template, choice);
 }
@@ -188,37 +188,39 @@ static void dispatch_one(struct dispatch *dispatch, struct message *message)
 
     if (delay_ms > 0)
         job_snooze(message->job, at, delay_ms);
-    else if (wording_follow_template(dispatch->messages, dispatch->txn, &dispatch->templates,
+    else if (content_follow_template(dispatch->messages, dispatch->txn, &dispatch->templates,
                                      message))
         offer_to_providers(dispatch, message);
 }
 
 static void open_receivers(struct dispatch *dispatch, const struct list *due, int64_t host_share)
 {
-    const struct provider *first = list_first(dispatch->roster.providers);
+    const struct provider *first = list_first(dispatch->provider_picker.providers);
 
     dispatch->receivers =
-        receivers_open(dispatch->lane, dispatch->txn, due, &first->receivers_breaker, host_share);
+        receivers_open(dispatch->runner, dispatch->txn, due, &first->receivers_breaker, host_share);
     dispatch->receivers_root = receiver_keys_root(dispatch->txn);
 }
 
-void dispatch_start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+void dispatch_start(void *context, struct runner *runner, struct txn *txn,
+                    const struct list *started)
 {
     const struct messages *messages = AS_FEATURE(messages, context);
     const struct message_settings *settings = messages->settings;
-    enum channel_id channel = (enum channel_id)(lane->queue - messages->queues);
-    struct list providers = message_settings_providers(settings, txn->arena, lane->tenant, channel);
+    enum channel_id channel = (enum channel_id)(runner->queue - messages->queues);
+    struct list providers =
+        message_settings_providers(settings, txn->arena, runner->tenant, channel);
     struct list due = message_store_of_jobs(txn, started);
     struct dispatch dispatch = {
         .messages = messages,
-        .lane = lane,
+        .runner = runner,
         .txn = txn,
-        .roster = roster_open(lane, txn, &providers),
+        .provider_picker = provider_picker_open(runner, txn, &providers),
         .suppressions = suppressions_load(txn, &due),
         .templates = map_in(txn->arena),
         .quiet_ms = channels[channel]->is_local ? 0 : quiet_wait_ms(&settings->quiet, txn->now_ms),
         .changed = list_in(txn->arena),
-        .inquiries = list_in(txn->arena),
+        .status_queries = list_in(txn->arena),
     };
 
     if (channels[channel]->has_receivers)
@@ -227,8 +229,8 @@ void dispatch_start(void *context, struct lane *lane, struct txn *txn, const str
     LIST_EACH (struct message, message, &due)
         dispatch_one(&dispatch, message);
 
-    roster_close(&dispatch.roster);
+    provider_picker_close(&dispatch.provider_picker);
     receivers_close(&dispatch.receivers);
     message_store_update(txn, &dispatch.changed);
-    jobs_save(messages->jobs, txn, &dispatch.inquiries);
+    jobs_save(messages->jobs, txn, &dispatch.status_queries);
 }

@@ -6,6 +6,7 @@
 #include "core/jobs/runner/runner.h"
 
 /* The `start` of the channels' handler. Its context is the struct messages. */
-void dispatch_start(void *context, struct lane *lane, struct txn *txn, const struct list *started);
+void dispatch_start(void *context, struct runner *runner, struct txn *txn,
+                    const struct list *started);
 
 #endif

@@ -23,7 +23,7 @@ static void suppress(struct txn *txn, const struct attempt *attempt)
         .reason = text_excerpt(txn->arena, slice_of(attempt->report.verdict.error), JOB_MAX_ERROR),
     };
 
-    suppressions_add(txn, attempt->lane->tenant, outgoing->to, cause);
+    suppressions_add(txn, attempt->runner->tenant, outgoing->to, cause);
 }
 
 static void raise_for_unreadable(const struct messages *messages, struct txn *txn,

@@ -2,19 +2,20 @@
 
 #include "base/text/text.h"
 
-struct roster roster_open(struct lane *lane, struct txn *txn, const struct list *providers)
+struct provider_picker provider_picker_open(struct runner *runner, struct txn *txn,
+                                            const struct list *providers)
 {
     struct list destinations = list_in(txn->arena);
 
     LIST_EACH (struct provider, provider, providers)
         list_append(&destinations, &provider->destination);
-    return (struct roster){ *providers, circuits_open(lane, txn, &destinations) };
+    return (struct provider_picker){ *providers, circuits_open(runner, txn, &destinations) };
 }
 
 /* After a fault of the provider's the next one has its turn. A number that has hit a vendor's cap
  * stays with that vendor, as going round the cap is what the cap is there to stop. A provider that
  * is shut out is passed over wherever the order starts. */
-static size_t first_place(const struct roster *roster, const struct job *job)
+static size_t first_place(const struct provider_picker *provider_picker, const struct job *job)
 {
     const struct job *before = job->original;
     enum error_class class = before->error_class;
@@ -23,8 +24,8 @@ static size_t first_place(const struct roster *roster, const struct job *job)
         class == CLASS_BALANCE)
         return 0;
 
-    for (size_t i = 0; i < roster->providers.count; i++) {
-        const struct provider *provider = roster->providers.items[i];
+    for (size_t i = 0; i < provider_picker->providers.count; i++) {
+        const struct provider *provider = provider_picker->providers.items[i];
 
         if (text_is(before->provider, provider->name))
             return class == CLASS_RATE_LIMITED ? i : i + 1;
@@ -40,24 +41,24 @@ struct candidate {
 };
 
 /* In the order in which the message tries them. */
-static struct list find_candidates(const struct roster *roster, const struct message *message,
-                                   const struct template *template)
+static struct list find_candidates(const struct provider_picker *provider_picker,
+                                   const struct message *message, const struct template *template)
 {
-    struct arena *arena = roster->circuits.arena;
+    struct arena *arena = provider_picker->circuits.arena;
     struct list candidates = list_in(arena);
-    size_t count = roster->providers.count;
-    size_t first = first_place(roster, message->job);
+    size_t count = provider_picker->providers.count;
+    size_t first = first_place(provider_picker, message->job);
 
     for (size_t i = 0; i < count; i++) {
         size_t place = (first + i) % count;
 
-        if (!provider_can_carry(arena, roster->providers.items[place], message, template))
+        if (!provider_can_carry(arena, provider_picker->providers.items[place], message, template))
             continue;
 
         struct candidate *candidate = arena_alloc(arena, sizeof *candidate);
 
-        *candidate = (struct candidate){ roster->providers.items[place],
-                                         roster->circuits.items[place], place };
+        *candidate = (struct candidate){ provider_picker->providers.items[place],
+                                         provider_picker->circuits.items[place], place };
         list_append(&candidates, candidate);
     }
     return candidates;
@@ -98,12 +99,12 @@ static const struct candidate *pick(const struct list *candidates, const struct 
 
 /* It waits for whichever comes back first. Only if each is down is that an outage, and only then
  * does the message's `within` run out. */
-static struct blockage wait_for_any(const struct list *candidates)
+static struct wait_reason wait_for_any(const struct list *candidates)
 {
-    struct blockage all = { .wait_ms = UNLIMITED, .is_outage = true };
+    struct wait_reason all = { .wait_ms = UNLIMITED, .is_outage = true };
 
     LIST_EACH (struct candidate, candidate, candidates) {
-        struct blockage one = circuit_while_down(candidate->circuit);
+        struct wait_reason one = circuit_while_down(candidate->circuit);
 
         all.wait_ms = min_i64(all.wait_ms, one.wait_ms);
         all.is_outage = all.is_outage && one.is_outage;
@@ -124,10 +125,10 @@ static const char *waitlist_key(const struct list *candidates)
     return buf_text(&key);
 }
 
-struct choice roster_choose(const struct roster *roster, const struct message *message,
-                            const struct template *template)
+struct choice provider_picker_choose(const struct provider_picker *provider_picker,
+                                     const struct message *message, const struct template *template)
 {
-    struct list candidates = find_candidates(roster, message, template);
+    struct list candidates = find_candidates(provider_picker, message, template);
 
     if (candidates.count == 0)
         return (struct choice){ 0 };
@@ -148,12 +149,12 @@ struct choice roster_choose(const struct roster *roster, const struct message *m
 
     if (choice.is_blocked) {
         choice.block.key = waitlist_key(&candidates);
-        choice.block.holds_all = roster->providers.count == 1;
+        choice.block.holds_all = provider_picker->providers.count == 1;
     }
     return choice;
 }
 
-void roster_close(const struct roster *roster)
+void provider_picker_close(const struct provider_picker *provider_picker)
 {
-    circuits_close(&roster->circuits);
+    circuits_close(&provider_picker->circuits);
 }

@@ -38,7 +38,7 @@ static bool concerns(struct txn *txn, const struct receipt *receipt, const struc
 }
 
 /* Viewers see the error, and it may quote the text. */
-static const char *without_wording(struct arena *arena, const char *error,
+static const char *without_content(struct arena *arena, const char *error,
                                    const struct message *message)
 {
     struct list params = params_list(arena, message->params);
@@ -58,7 +58,7 @@ static void apply(struct txn *txn, const struct receipt *receipt, struct message
     if (receipt->state != MESSAGE_SENT && receipt_outranks(receipt->state, message->receipt)) {
         message->receipt = receipt->state;
         message->receipt_at = txn->now_ms;
-        message->receipt_error = without_wording(txn->arena, receipt->error, message);
+        message->receipt_error = without_content(txn->arena, receipt->error, message);
     }
     if (job->state == JOB_SUCCEEDED)
         return;
@@ -100,7 +100,7 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
     /* Saving a job has its message follow it, from the receipt that is in the store by then. */
     message_store_update(txn, &confirmed);
     jobs_save(messages->jobs, txn, &confirmed_jobs);
-    follow_messages(messages, txn, &sent_before);
+    state_sync_messages(messages, txn, &sent_before);
 }
 
 static void run_pushes(struct txn *txn, const struct list *ops)

@@ -68,17 +68,17 @@ static struct places *gather_receiver(struct gathering *gathering, struct destin
     return places;
 }
 
-struct receivers receivers_open(struct lane *lane, struct txn *txn, const struct list *messages,
+struct receivers receivers_open(struct runner *runner, struct txn *txn, const struct list *messages,
                                 const struct breaker *breaker, int64_t host_share)
 {
-    struct receivers receivers = { .lane = lane, .by_recipient = map_in(txn->arena) };
+    struct receivers receivers = { .runner = runner, .by_recipient = map_in(txn->arena) };
     struct gathering gathering = { list_in(txn->arena), map_in(txn->arena) };
     struct list found = list_in(txn->arena);
     const struct destination model = {
         .breaker = *breaker,
         .share = host_share,
         .kind = "receiver",
-        .tenant = lane->tenant,
+        .tenant = runner->tenant,
         .is_minor = true,
     };
 
@@ -92,7 +92,7 @@ struct receivers receivers_open(struct lane *lane, struct txn *txn, const struct
         list_append(&found, gather_receiver(&gathering, model, message->recipient));
     }
 
-    receivers.circuits = circuits_open(lane, txn, &gathering.destinations);
+    receivers.circuits = circuits_open(runner, txn, &gathering.destinations);
     LIST_EACH (struct places, places, &found) {
         struct receiver *receiver = map_get(&receivers.by_recipient, slice_of(places->recipient));
 
@@ -115,7 +115,7 @@ void receivers_check(const struct receivers *receivers, const struct receiver *r
 
     for (size_t i = 0; i < COUNT_OF(widest_first); i++) {
         const char *key = widest_first[i]->destination->name;
-        struct blockage block;
+        struct wait_reason block;
 
         if (!circuit_admits(widest_first[i], job, &block)) {
             choice->is_blocked = true;
@@ -124,7 +124,7 @@ void receivers_check(const struct receivers *receivers, const struct receiver *r
         }
 
         /* Whatever stops it stops the rest of its list too, so moving it would gain nothing. */
-        if (lane_job_waits_for(receivers->lane, job, key))
+        if (runner_job_waits_for(receivers->runner, job, key))
             choice->block.key = key;
     }
 }

@@ -16,14 +16,14 @@ struct receiver {
 
 /* Those of one turn of a lane. All zeros has none. */
 struct receivers {
-    struct lane *lane;
+    struct runner *runner;
     struct list circuits;
     struct map by_recipient;
 };
 
 /* `messages` are webhooks. `host_share` is how many may be in flight to one host, and a URL gets
  * half of that. */
-struct receivers receivers_open(struct lane *lane, struct txn *txn, const struct list *messages,
+struct receivers receivers_open(struct runner *runner, struct txn *txn, const struct list *messages,
                                 const struct breaker *breaker, int64_t host_share);
 
 /* NULL if the message is no webhook. */

@@ -62,7 +62,7 @@ static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing 
 
 /* The texts of one campaign differ by what is filled in, but are refused alike. A shop may well
  * have one template for all its codes, so other messages differ by their parameters. */
-static uint64_t wording_hash(const struct message *message)
+static uint64_t content_hash(const struct message *message)
 {
     if (message->job->batch_id != 0)
         return hash_mix((uint64_t)message->job->batch_id);
@@ -74,16 +74,16 @@ static uint64_t wording_hash(const struct message *message)
     return hash_bytes(hash_bytes(hash, slice_of(message->body)), slice_of(message->params));
 }
 
-struct attempt *send_start(struct lane *lane, struct txn *txn, const struct message *message,
+struct attempt *send_start(struct runner *runner, struct txn *txn, const struct message *message,
                            const struct outgoing *model, bool has_fallback)
 {
-    struct attempt *attempt = attempt_new(lane, txn, message->job, begin);
+    struct attempt *attempt = attempt_new(runner, txn, message->job, begin);
     struct send *send = arena_alloc(attempt->arena, sizeof *send);
 
     send->outgoing = copy_outgoing(attempt->arena, model);
     send->has_fallback = has_fallback;
     attempt->subject = send;
-    attempt->item.wording = (uint16_t)wording_hash(message);
+    attempt->item.content = (uint16_t)content_hash(message);
     attempt->item.recipient = (uint16_t)hash_bytes(0, slice_of(message->recipient));
     return attempt;
 }

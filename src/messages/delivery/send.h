@@ -13,7 +13,7 @@ struct send {
 };
 
 /* `model` may point into the transaction; the attempt takes copies. */
-struct attempt *send_start(struct lane *lane, struct txn *txn, const struct message *message,
+struct attempt *send_start(struct runner *runner, struct txn *txn, const struct message *message,
                            const struct outgoing *model, bool has_fallback);
 
 /* The `is_stale` of the channels' handler. Its context is the struct messages. */

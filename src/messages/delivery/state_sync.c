@@ -56,12 +56,12 @@ static bool counts_against_phone(const struct message *message)
 /* Its template may have been corrected since. */
 static void start_afresh(struct following *following, struct message *message)
 {
-    static const struct wording no_edit;
+    static const struct content no_edit;
     struct misfit misfit = { .id = message->id };
 
     message->inquiry_id = 0;
     if (message->template_name == NULL ||
-        wording_revise(following->messages, following->txn, &following->templates, &no_edit,
+        content_revise(following->messages, following->txn, &following->templates, &no_edit,
                        message, &misfit.err) == RC_OK)
         return;
 
@@ -99,20 +99,20 @@ static void follow_one(struct following *following, struct message *message)
     struct txn *txn = following->txn;
     enum message_state before = message->original->state;
 
-    message_follow_job(message);
+    message_sync_state(message);
     if (message->state == before)
         return;
 
     message_store_count(txn, message->original, -1);
     message_store_count(txn, message, 1);
-    txn_signal(txn, message_topic(message->id), 0);
+    txn_signal(txn, message_wait_key(message->id), 0);
 
     if (message_is_erased(message) && message->job->payload_size > 0)
         job_store_replace_payload(txn, message->job, slice_of(""));
     if (message->state == MESSAGE_QUEUED && message->job->ended_by == ENDED_BY_PERSON)
         start_afresh(following, message);
     if (message->state == MESSAGE_UNKNOWN)
-        inquiry_open(following->messages, txn, message, &following->new_jobs);
+        status_query_open(following->messages, txn, message, &following->new_jobs);
     if (counts_against_phone(message))
         list_append(&following->failures, message);
 
@@ -122,7 +122,7 @@ static void follow_one(struct following *following, struct message *message)
     announce(following, message, message_event_types[message->state]);
 }
 
-struct alert_cause follow_failures_cause(const char *tenant, const char *recipient)
+struct alert_cause state_sync_failures_cause(const char *tenant, const char *recipient)
 {
     return (struct alert_cause){ tenant, "phone_failures", recipient };
 }
@@ -133,7 +133,7 @@ static void raise_for_phone(const struct following *following, const struct mess
     struct arena *arena = following->txn->arena;
     const char *phone = recipient_shown(arena, message->recipient, true);
     struct alarm alarm = {
-        .cause = follow_failures_cause(message->tenant, message->recipient),
+        .cause = state_sync_failures_cause(message->tenant, message->recipient),
         .subject = phone,
         .detail = arena_printf(arena,
                                "More than %" PRId64 " texts to %s have failed within a day. The "
@@ -146,7 +146,7 @@ static void raise_for_phone(const struct following *following, const struct mess
     alerts_raise(following->messages->alerts, following->txn, alarm);
 }
 
-static void tally_failures(const struct following *following)
+static void window_counter_failures(const struct following *following)
 {
     struct txn *txn = following->txn;
     int64_t threshold = following->messages->alerts->settings->thresholds.phone_failures;
@@ -156,21 +156,22 @@ static void tally_failures(const struct following *following)
     if (threshold == UNLIMITED || following->failures.count == 0)
         return;
     LIST_EACH (struct message, message, &following->failures)
-        list_append(&names, tally_name(txn->arena, message, TALLY_FAILURES));
+        list_append(&names, window_counter_name(txn->arena, message, WINDOW_COUNTER_FAILURES));
 
-    struct map tallies = tallies_lock(txn, &names);
+    struct map window_counters = window_counters_lock(txn, &names);
 
     for (size_t i = 0; i < names.count; i++) {
-        struct tally *tally = map_get(&tallies, slice_of(names.items[i]));
+        struct window_counter *window_counter = map_get(&window_counters, slice_of(names.items[i]));
 
-        tally_add(tally, moment_of(txn), too_many);
-        if (tally_wait_ms(tally, too_many, txn->now_ms) > 0)
+        window_counter_add(window_counter, moment_of(txn), too_many);
+        if (window_counter_wait_ms(window_counter, too_many, txn->now_ms) > 0)
             raise_for_phone(following, following->failures.items[i], threshold);
     }
-    tallies_write(txn, &tallies, &names);
+    window_counters_write(txn, &window_counters, &names);
 }
 
-void follow_messages(const struct messages *messages, struct txn *txn, const struct list *changed)
+void state_sync_messages(const struct messages *messages, struct txn *txn,
+                         const struct list *changed)
 {
     struct following following = {
         messages,
@@ -185,19 +186,19 @@ void follow_messages(const struct messages *messages, struct txn *txn, const str
         follow_one(&following, message);
     message_store_update(txn, changed);
     jobs_save(messages->jobs, txn, &following.new_jobs);
-    tally_failures(&following);
+    window_counter_failures(&following);
     if (following.misfits.count > 0)
         hold_misfits(&following);
 }
 
-void follow_settled(void *context, struct txn *txn, const struct list *settled)
+void state_sync_settled(void *context, struct txn *txn, const struct list *settled)
 {
     struct list changed = message_store_of_jobs(txn, settled);
 
-    follow_messages(context, txn, &changed);
+    state_sync_messages(context, txn, &changed);
 }
 
-void follow_pruned(void *context, struct txn *txn, const struct list *pruned)
+void state_sync_pruned(void *context, struct txn *txn, const struct list *pruned)
 {
     struct list gone = message_store_of_jobs(txn, pruned);
 
@@ -205,7 +206,7 @@ void follow_pruned(void *context, struct txn *txn, const struct list *pruned)
     LIST_EACH (struct message, message, &gone) {
         message_store_count(txn, message, -1);
         if (message->state == MESSAGE_QUEUED)
-            txn_signal(txn, message_topic(message->id), 0);
+            txn_signal(txn, message_wait_key(message->id), 0);
     }
     topics_forget(txn, &gone);
     message_store_write(txn, DB_DELETE, &gone);

@@ -6,13 +6,14 @@
 #include "messages/messages.h"
 
 /* The messages' jobs are locked and saved. Stores the messages. */
-void follow_messages(const struct messages *messages, struct txn *txn, const struct list *changed);
+void state_sync_messages(const struct messages *messages, struct txn *txn,
+                         const struct list *changed);
 
 /* The `settled` and the `pruned` of the channels' handler. Their context is the struct messages. */
-void follow_settled(void *context, struct txn *txn, const struct list *settled);
-void follow_pruned(void *context, struct txn *txn, const struct list *pruned);
+void state_sync_settled(void *context, struct txn *txn, const struct list *settled);
+void state_sync_pruned(void *context, struct txn *txn, const struct list *pruned);
 
 /* What the alert about a phone that keeps failing is raised for. */
-struct alert_cause follow_failures_cause(const char *tenant, const char *recipient);
+struct alert_cause state_sync_failures_cause(const char *tenant, const char *recipient);
 
 #endif

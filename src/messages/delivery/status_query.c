@@ -48,7 +48,7 @@ static struct job *make_look(const struct messages *messages, struct txn *txn,
     const char *payload = arena_printf(txn->arena, "[%" PRId64 ",%zu]", message->id, number);
     struct job model = {
         .tenant = message->tenant,
-        .queue = messages->inquiry_queue.name,
+        .queue = messages->status_query_queue.name,
         .priority = message->job->priority,
         .run_at = ended_at + look_times[number] * provider->ask_after_ms,
         .payload = slice_of(payload),
@@ -66,8 +66,8 @@ static bool is_look_to_come(struct txn *txn, const struct message *message)
     return look != NULL && !job_state_is_final(look->state);
 }
 
-int64_t inquiry_open(const struct messages *messages, struct txn *txn, struct message *message,
-                     struct list *made)
+int64_t status_query_open(const struct messages *messages, struct txn *txn, struct message *message,
+                          struct list *made)
 {
     const struct job *job = message->job;
     const struct provider *provider = provider_to_ask(messages, job);
@@ -125,7 +125,7 @@ static int64_t payload_number(struct txn *txn, const struct job *job, const char
     return request_parse_id(json_find_text(txn->arena, job->payload, pointer));
 }
 
-static void start_look(const struct messages *messages, struct lane *lane, struct txn *txn,
+static void start_look(const struct messages *messages, struct runner *runner, struct txn *txn,
                        struct job *job)
 {
     const struct message *message = find_message(txn, payload_number(txn, job, "/0"), DB_NO_LOCK);
@@ -137,7 +137,7 @@ static void start_look(const struct messages *messages, struct lane *lane, struc
         return;
     }
 
-    struct attempt *attempt = attempt_new(lane, txn, job, ask);
+    struct attempt *attempt = attempt_new(runner, txn, job, ask);
     struct look *look = arena_alloc(attempt->arena, sizeof *look);
 
     look->number = (size_t)payload_number(txn, job, "/1");
@@ -153,10 +153,10 @@ static void start_look(const struct messages *messages, struct lane *lane, struc
     attempt->subject = look;
 }
 
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
     LIST_EACH (struct job, job, started)
-        start_look(context, lane, txn, job);
+        start_look(context, runner, txn, job);
 }
 
 /* Whether another message to the phone may have left a send that bida has no id for. */
@@ -179,11 +179,11 @@ static bool has_rival_in(struct txn *txn, const char *tenant, const struct quest
 }
 
 /* The vendor's list has the sends of every tenant that shares the provider. */
-static bool has_rival(struct txn *txn, const struct lane *asking, const struct question *question)
+static bool has_rival(struct txn *txn, const struct runner *asking, const struct question *question)
 {
-    LIST_EACH (struct lane, lane, &asking->jobs->lanes) {
-        if (lane->queue == asking->queue && provider_serves(question->provider, lane->tenant) &&
-            has_rival_in(txn, lane->tenant, question))
+    LIST_EACH (struct runner, runner, &asking->jobs->runners) {
+        if (runner->queue == asking->queue && provider_serves(question->provider, runner->tenant) &&
+            has_rival_in(txn, runner->tenant, question))
             return true;
     }
     return false;
@@ -198,7 +198,7 @@ static struct list own_receipts(struct txn *txn, const struct attempt *attempt)
 
     LIST_EACH (struct receipt, found, &question->receipts) {
         if (found->message_id == 0 &&
-            (vendor_ids_owner(txn, found) != 0 || has_rival(txn, attempt->lane, question)))
+            (vendor_ids_owner(txn, found) != 0 || has_rival(txn, attempt->runner, question)))
             continue;
 
         struct receipt *receipt = arena_alloc(txn->arena, sizeof *receipt);
@@ -255,7 +255,7 @@ static void take_answers(void *context, struct txn *txn, const struct list *atte
     }
 }
 
-struct queue inquiry_queue(struct messages *messages)
+struct queue status_query_queue(struct messages *messages)
 {
     static const struct job_handler handler = {
         .noun = "a question to a vendor",

@@ -11,9 +11,9 @@ static int sort_for(const struct cap *cap, const struct message *message)
 {
     if (!channel_of(message)->is_capped)
         return -1;
-    if (cap->sort != TALLY_ANY_KIND)
+    if (cap->sort != WINDOW_COUNTER_ANY_KIND)
         return cap->sort == (int)message->kind ? cap->sort : -1;
-    return message->kind == KIND_CODE ? KIND_CODE : TALLY_ANY_KIND;
+    return message->kind == KIND_CODE ? KIND_CODE : WINDOW_COUNTER_ANY_KIND;
 }
 
 /* What the message's tally of this sort must remember for all its caps. Zeros if it has none. */
@@ -38,15 +38,19 @@ struct caps caps_open(const struct message_settings *settings, struct txn *txn,
     LIST_EACH (struct cap, cap, &settings->caps) {
         LIST_EACH (struct message, message, messages) {
             if (sort_for(cap, message) >= 0)
-                list_append(&names, tally_name(txn->arena, message, sort_for(cap, message)));
+                list_append(&names,
+                            window_counter_name(txn->arena, message, sort_for(cap, message)));
         }
     }
-    return (struct caps){ &settings->caps, txn, tallies_lock(txn, &names), list_in(txn->arena) };
+    return (struct caps){ &settings->caps, txn, window_counters_lock(txn, &names),
+                          list_in(txn->arena) };
 }
 
-static struct tally *tally_of(const struct caps *caps, const struct message *message, int sort)
+static struct window_counter *window_counter_of(const struct caps *caps,
+                                                const struct message *message, int sort)
 {
-    return map_get(&caps->tallies, slice_of(tally_name(caps->txn->arena, message, sort)));
+    return map_get(&caps->window_counters,
+                   slice_of(window_counter_name(caps->txn->arena, message, sort)));
 }
 
 static const char *describe(struct arena *arena, const struct cap *cap, int sort)
@@ -54,7 +58,7 @@ static const char *describe(struct arena *arena, const struct cap *cap, int sort
     struct buf text = buf_in(arena);
 
     buf_printf(&text, "the phone has reached its cap of %" PRId64 " %s%s in ", cap->window.most,
-               sort == TALLY_ANY_KIND ? "text" : message_kind_names[sort],
+               sort == WINDOW_COUNTER_ANY_KIND ? "text" : message_kind_names[sort],
                cap->window.most == 1 ? "" : "s");
     duration_format(&text, cap->window.period_ms);
     return buf_text(&text);
@@ -70,8 +74,8 @@ const char *caps_admit(struct caps *caps, const struct message *message, int64_t
         if (sort_for(cap, message) < 0)
             continue;
 
-        int64_t full_ms = tally_wait_ms(tally_of(caps, message, sort_for(cap, message)),
-                                        cap->window, txn->now_ms);
+        int64_t full_ms = window_counter_wait_ms(
+            window_counter_of(caps, message, sort_for(cap, message)), cap->window, txn->now_ms);
 
         if (full_ms > *wait_ms) {
             *wait_ms = full_ms;
@@ -81,14 +85,14 @@ const char *caps_admit(struct caps *caps, const struct message *message, int64_t
     if (longest != NULL)
         return describe(txn->arena, longest, sort_for(longest, message));
 
-    for (int sort = 0; sort <= TALLY_ANY_KIND; sort++) {
+    for (int sort = 0; sort <= WINDOW_COUNTER_ANY_KIND; sort++) {
         struct window reach = reach_of(caps->limits, message, sort);
 
         if (reach.most > 0) {
-            struct tally *tally = tally_of(caps, message, sort);
+            struct window_counter *window_counter = window_counter_of(caps, message, sort);
 
-            tally_add(tally, moment_of(txn), reach);
-            list_append(&caps->changed, tally->name);
+            window_counter_add(window_counter, moment_of(txn), reach);
+            list_append(&caps->changed, window_counter->name);
         }
     }
     return NULL;
@@ -96,7 +100,7 @@ const char *caps_admit(struct caps *caps, const struct message *message, int64_t
 
 void caps_close(struct caps *caps)
 {
-    tallies_write(caps->txn, &caps->tallies, &caps->changed);
+    window_counters_write(caps->txn, &caps->window_counters, &caps->changed);
 }
 
 /* It was counted when it was posted or last retried, and that text was never sent. */
@@ -109,9 +113,10 @@ static void take_back(struct caps *caps, const struct message *message)
     if ((job->flags & JOB_IS_TURNED_AWAY) != 0)
         return;
 
-    for (int sort = 0; sort <= TALLY_ANY_KIND; sort++) {
+    for (int sort = 0; sort <= WINDOW_COUNTER_ANY_KIND; sort++) {
         if (reach_of(caps->limits, message, sort).most > 0)
-            tally_remove(tally_of(caps, message, sort), caps->txn->arena, counted_at);
+            window_counter_remove(window_counter_of(caps, message, sort), caps->txn->arena,
+                                  counted_at);
     }
 }
 

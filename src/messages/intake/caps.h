@@ -8,7 +8,7 @@
 struct caps {
     const struct list *limits; /* of struct cap */
     struct txn *txn;
-    struct map tallies;
+    struct map window_counters;
     struct list changed; /* their names */
 };
 

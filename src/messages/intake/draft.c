@@ -27,8 +27,8 @@ void message_draft_read(struct message_draft *asked, const struct message_settin
     message->tenant = request->caller->tenant;
     message->channel = channel_read(item, DEFAULT_CHANNEL);
     message->recipient = message_read_recipient(settings, item, message->channel);
-    asked->wording = wording_read(item);
-    if (asked->wording.template_name != NULL)
+    asked->content = content_read(item);
+    if (asked->content.template_name != NULL)
         request->op.weight += TEMPLATE_WEIGHT;
     message->topic = fields_text(item, "topic", MESSAGE_MAX_TOPIC);
     message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);

@@ -8,7 +8,7 @@
 struct message_draft {
     struct draft draft;     /* first, for keys_resolve */
     struct message message; /* whom it is for, and how; not yet what it says */
-    struct wording wording;
+    struct content content;
     const char *pointer; /* its place in the request */
 };
 

@@ -32,7 +32,7 @@ static struct message *make(struct intake *intake, const struct message_draft *a
     struct draft draft = asked->draft;
 
     *message = asked->message;
-    if (wording_apply(intake->messages, txn, &intake->templates, &asked->wording, message,
+    if (content_apply(intake->messages, txn, &intake->templates, &asked->content, message,
                       &draft.payload, err) != RC_OK)
         draft.payload = NO_SLICE;
     if (draft.payload.data == NULL)
@@ -162,5 +162,5 @@ void intake_close(struct intake *intake)
     message_store_write(txn, DB_INSERT, &intake->made);
     jobs_save(intake->messages->jobs, txn, &jobs);
     LIST_EACH (struct message, message, &intake->made)
-        message_follow_job(message);
+        message_sync_state(message);
 }

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 
 static const struct db_column columns[] = {
-    DB_COLUMN(struct tally, name, FIELD_TEXT, COLUMN_KEY),
-    DB_COLUMN(struct tally, expires_at, FIELD_INT64, COLUMN_CHANGING),
-    DB_COLUMN(struct tally, times, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN(struct window_counter, name, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct window_counter, expires_at, FIELD_INT64, COLUMN_CHANGING),
+    DB_COLUMN(struct window_counter, times, FIELD_TEXT, COLUMN_CHANGING),
 };
 
-static const struct db_table table = DB_TABLE("bida_tallies", struct tally, columns);
+static const struct db_table table = DB_TABLE("bida_tallies", struct window_counter, columns);
 
-const char *tally_name(struct arena *arena, const struct message *message, int sort)
+const char *window_counter_name(struct arena *arena, const struct message *message, int sort)
 {
     return arena_printf(arena, "%s %s %d", message->tenant, message->recipient, sort);
 }
@@ -23,61 +23,68 @@ static const char *skip(const char *times, int64_t count)
     return times;
 }
 
-int64_t tally_wait_ms(const struct tally *tally, struct window window, int64_t now_ms)
+int64_t window_counter_wait_ms(const struct window_counter *window_counter, struct window window,
+                               int64_t now_ms)
 {
-    const char *deciding = skip(tally->times == NULL ? "" : tally->times, window.most - 1);
+    const char *deciding =
+        skip(window_counter->times == NULL ? "" : window_counter->times, window.most - 1);
 
     if (*deciding == '\0')
         return 0;
     return max_i64(0, strtoll(deciding, NULL, 10) + window.period_ms - now_ms);
 }
 
-void tally_add(struct tally *tally, struct moment at, struct window window)
+void window_counter_add(struct window_counter *window_counter, struct moment at,
+                        struct window window)
 {
-    const char *old = tally->times == NULL ? "" : tally->times;
+    const char *old = window_counter->times == NULL ? "" : window_counter->times;
     int kept_size = (int)(skip(old, window.most - 1) - old);
 
-    tally->times = arena_printf(at.arena, "%" PRId64 " %.*s", at.now_ms, kept_size, old);
-    tally->expires_at = at.now_ms + window.period_ms;
+    window_counter->times = arena_printf(at.arena, "%" PRId64 " %.*s", at.now_ms, kept_size, old);
+    window_counter->expires_at = at.now_ms + window.period_ms;
 }
 
-void tally_remove(struct tally *tally, struct arena *arena, int64_t at_ms)
+void window_counter_remove(struct window_counter *window_counter, struct arena *arena,
+                           int64_t at_ms)
 {
-    const char *times = tally->times == NULL ? "" : tally->times;
+    const char *times = window_counter->times == NULL ? "" : window_counter->times;
 
     for (const char *at = times; *at != '\0'; at = skip(at, 1)) {
         if (strtoll(at, NULL, 10) == at_ms) {
-            tally->times = arena_printf(arena, "%.*s%s", (int)(at - times), times, skip(at, 1));
+            window_counter->times =
+                arena_printf(arena, "%.*s%s", (int)(at - times), times, skip(at, 1));
             return;
         }
     }
 }
 
-struct map tallies_lock(struct txn *txn, const struct list *names)
+struct map window_counters_lock(struct txn *txn, const struct list *names)
 {
     return db_claim_named(txn->db, txn->arena, &table, names);
 }
 
-void tallies_write(struct txn *txn, const struct map *tallies, const struct list *names)
+void window_counters_write(struct txn *txn, const struct map *window_counters,
+                           const struct list *names)
 {
-    struct list rows = map_pick(tallies, names);
+    struct list rows = map_pick(window_counters, names);
 
     db_write(txn->db, &table, DB_UPDATE, &rows);
 }
 
-void tallies_erase(struct txn *txn, const char *tenant, const char *recipient)
+void window_counters_erase(struct txn *txn, const char *tenant, const char *recipient)
 {
     const struct message addressed = { .tenant = tenant, .recipient = recipient };
 
-    for (int sort = 0; sort < TALLY_SORT_COUNT; sort++) {
-        struct tally tally = { .name = tally_name(txn->arena, &addressed, sort) };
-        struct list rows = list_of(txn->arena, &tally);
+    for (int sort = 0; sort < WINDOW_COUNTER_SORT_COUNT; sort++) {
+        struct window_counter window_counter = { .name = window_counter_name(txn->arena, &addressed,
+                                                                             sort) };
+        struct list rows = list_of(txn->arena, &window_counter);
 
         db_write(txn->db, &table, DB_DELETE, &rows);
     }
 }
 
-size_t tallies_prune(struct txn *txn, size_t limit)
+size_t window_counters_prune(struct txn *txn, size_t limit)
 {
     return db_delete_selected(txn->db, txn->arena, &table,
                               "WHERE expires_at <= ? ORDER BY expires_at LIMIT ? {lock_free}",

@@ -9,12 +9,12 @@
 
 /* What is tallied: a message_kind, or one of these. */
 enum {
-    TALLY_ANY_KIND = KIND_COUNT, /* but codes */
-    TALLY_FAILURES,
-    TALLY_SORT_COUNT,
+    WINDOW_COUNTER_ANY_KIND = KIND_COUNT, /* but codes */
+    WINDOW_COUNTER_FAILURES,
+    WINDOW_COUNTER_SORT_COUNT,
 };
 
-struct tally {
+struct window_counter {
     const char *name;
     int64_t expires_at;
     const char *times; /* newest first, each followed by a space; may be NULL */
@@ -26,26 +26,30 @@ struct window {
     int64_t period_ms;
 };
 
-const char *tally_name(struct arena *arena, const struct message *message, int sort);
+const char *window_counter_name(struct arena *arena, const struct message *message, int sort);
 
 /* How long until the window has room for one more. 0 if it has now. */
-int64_t tally_wait_ms(const struct tally *tally, struct window window, int64_t now_ms);
+int64_t window_counter_wait_ms(const struct window_counter *window_counter, struct window window,
+                               int64_t now_ms);
 
 /* Adds the present time, and keeps as much as `window` can ask about. */
-void tally_add(struct tally *tally, struct moment at, struct window window);
+void window_counter_add(struct window_counter *window_counter, struct moment at,
+                        struct window window);
 
 /* Takes out one time, if it is there. */
-void tally_remove(struct tally *tally, struct arena *arena, int64_t at_ms);
+void window_counter_remove(struct window_counter *window_counter, struct arena *arena,
+                           int64_t at_ms);
 
 /* Locks the tallies of these names, and gives each by its name. */
-struct map tallies_lock(struct txn *txn, const struct list *names);
+struct map window_counters_lock(struct txn *txn, const struct list *names);
 
 /* Stores them. `names` may repeat. */
-void tallies_write(struct txn *txn, const struct map *tallies, const struct list *names);
+void window_counters_write(struct txn *txn, const struct map *window_counters,
+                           const struct list *names);
 
-void tallies_erase(struct txn *txn, const char *tenant, const char *recipient);
+void window_counters_erase(struct txn *txn, const char *tenant, const char *recipient);
 
 /* Deletes up to `limit` that no window reaches any more, and returns how many. */
-size_t tallies_prune(struct txn *txn, size_t limit);
+size_t window_counters_prune(struct txn *txn, size_t limit);
 
 #endif

@@ -54,7 +54,7 @@ static struct provider *without_settings(struct arena *arena, const struct provi
         .name = type->name,
         .type = type,
         .channels = 1U << type->channel,
-        .is_stand_in = type->is_default,
+        .is_default = type->is_default,
         .receivers_breaker = BREAKER_DEFAULT,
         .timeout_ms = DEFAULT_TIMEOUT_MS,
     };

@@ -17,7 +17,7 @@ struct provider {
     const char *tenant; /* NULL: it serves every tenant */
     const struct provider_type *type;
     unsigned channels; /* a bit for each */
-    bool is_stand_in;  /* not from the settings; it serves whoever has no other on its channel */
+    bool is_default;   /* not from the settings; it serves whoever has no other on its channel */
     int64_t timeout_ms;
     struct destination destination;   /* a stand-in's has no name */
     struct breaker receivers_breaker; /* for each host and URL of its webhooks */

@@ -46,7 +46,7 @@ static struct slice body_of(const struct outgoing *outgoing)
 static void compose(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer)
 {
     const struct provider *provider = outgoing->provider;
-    const struct sender *sender = provider->is_stand_in ? &plain_sender : provider->details;
+    const struct sender *sender = provider->is_default ? &plain_sender : provider->details;
 
     struct list keys = list_in(outgoing->arena);
 

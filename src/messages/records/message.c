@@ -43,7 +43,7 @@ enum message_state message_state_of(const struct job *job)
     }
 }
 
-void message_follow_job(struct message *message)
+void message_sync_state(struct message *message)
 {
     message->state = message_state_of(message->job);
     if (message->state == MESSAGE_SENT && message->receipt != MESSAGE_ANY_STATE)

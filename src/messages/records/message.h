@@ -93,7 +93,7 @@ static inline const struct channel *channel_of(const struct message *message)
 enum message_state message_state_of(const struct job *job);
 
 /* Takes the state that its job and its receipt imply. */
-void message_follow_job(struct message *message);
+void message_sync_state(struct message *message);
 
 /* Whether it is a code that has been sent or given up, and so has lost its words. */
 bool message_is_erased(const struct message *message);

@@ -13,7 +13,7 @@ static void put_label(struct buf *out, const char *name, const char *label, bool
     json_put_text(out, name, mask_if(out->arena, label, is_masked));
 }
 
-static void put_wording(struct buf *out, const struct message *message, bool is_masked)
+static void put_content(struct buf *out, const struct message *message, bool is_masked)
 {
     const struct job *job = message->job;
     bool has_payload = channel_of(message)->has_payload;
@@ -50,7 +50,7 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     json_put_text(out, "channel", channel_names[message->channel]);
     json_put_text(out, "kind", message_kind_names[message->kind]);
     json_put_text(out, "to", recipient_shown(out->arena, message->recipient, is_masked));
-    put_wording(out, message, is_masked);
+    put_content(out, message, is_masked);
 
     put_label(out, "key", job->idempotency_key, is_masked);
     put_label(out, "reference", message->reference, is_masked);

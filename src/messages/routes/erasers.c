@@ -72,8 +72,8 @@ static bool erase_events(void *self, struct txn *txn, const struct person *perso
     bool has_more = false;
 
     LIST_EACH (const char, spelling, &person->spellings)
-        has_more |= erase_jobs(self, txn, mentions_find(txn, person->tenant, spelling, PRUNE_SLICE),
-                               cursor);
+        has_more |= erase_jobs(
+            self, txn, person_index_find(txn, person->tenant, spelling, PRUNE_SLICE), cursor);
     return has_more;
 }
 

@@ -81,8 +81,8 @@ static void finish(struct txn *txn, struct request *request, const struct erasur
     struct buf *out = &request->op.reply;
 
     LIST_EACH (const char, spelling, &person->spellings) {
-        tallies_erase(txn, person->tenant, spelling);
-        alerts_erase(txn, follow_failures_cause(person->tenant, spelling));
+        window_counters_erase(txn, person->tenant, spelling);
+        alerts_erase(txn, state_sync_failures_cause(person->tenant, spelling));
     }
     if (suppression != NULL && !erasure->keeps_suppression)
         suppressions_delete(txn, suppression);

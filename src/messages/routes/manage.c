@@ -12,7 +12,7 @@
 
 struct order {
     const char *reason;
-    struct wording edit;
+    struct content edit;
     bool is_confirmed;
     int64_t delay_ms;
 };
@@ -30,9 +30,9 @@ static void read_retry(struct request *request, struct fields *body)
 
     struct order *order = INPUT_OF(order, &request->op);
 
-    order->edit = wording_read(body);
+    order->edit = content_read(body);
     order->is_confirmed = fields_bool(body, "idempotency_checked", false);
-    order->delay_ms = by_hand_read_delay(body);
+    order->delay_ms = manual_read_delay(body);
 }
 
 static void refuse_state(struct op *op, const struct message *message, const char *rule)
@@ -46,7 +46,7 @@ static void refuse_state(struct op *op, const struct message *message, const cha
 static enum rc check_retry(struct txn *txn, struct op *op, const struct message *message)
 {
     const struct order *order = INPUT_OF(order, op);
-    const struct wording *edit = &order->edit;
+    const struct content *edit = &order->edit;
     struct list only = list_of(txn->arena, message);
     struct map suppressions = suppressions_load(txn, &only);
     const char *bar = suppressions_bar(&suppressions, message);
@@ -104,12 +104,12 @@ static enum rc reword(struct txn *txn, struct op *op, struct message *message)
 
     struct slice old_payload = message->job->payload;
 
-    if (wording_revise(op->context, txn, &templates, &order->edit, message, &op->err) != RC_OK)
+    if (content_revise(op->context, txn, &templates, &order->edit, message, &op->err) != RC_OK)
         return op->err.rc;
     struct list replaced = list_changes(txn->arena, &before, old_payload, message);
 
     if (replaced.count > 0)
-        by_hand_record_edit(txn, request_of(op), message->job, "messages", replaced);
+        manual_record_edit(txn, request_of(op), message->job, "messages", replaced);
     message_store_update(txn, &only);
     return RC_OK;
 }
@@ -123,13 +123,13 @@ static void run_retry(struct txn *txn, struct op *op)
     if (message == NULL ||
         precondition_check(request_of(op), txn->arena, message->job->finished_at) != RC_OK ||
         check_retry(txn, op, message) != RC_OK ||
-        by_hand_check_retry(messages->jobs, txn, request_of(op), message->job, order->reason,
-                            order->is_confirmed) != RC_OK ||
+        manual_check_retry(messages->jobs, txn, request_of(op), message->job, order->reason,
+                           order->is_confirmed) != RC_OK ||
         reword(txn, op, message) != RC_OK)
         return;
-    by_hand_retry(messages->jobs, txn, request_of(op), message->job, "messages",
-                  (struct retry_order){ order->reason, order->delay_ms });
-    message_follow_job(message);
+    manual_retry(messages->jobs, txn, request_of(op), message->job, "messages",
+                 (struct retry_order){ order->reason, order->delay_ms });
+    message_sync_state(message);
     message_view_put(&op->reply, message, false);
 }
 
@@ -144,9 +144,8 @@ static void run_cancel(struct txn *txn, struct op *op)
     if (job_can_move(message->job, JOB_CANCELLED)) {
         if (precondition_check(request_of(op), txn->arena, message->job->finished_at) != RC_OK)
             return;
-        by_hand_cancel(messages->jobs, txn, request_of(op), message->job, "messages",
-                       order->reason);
-        message_follow_job(message);
+        manual_cancel(messages->jobs, txn, request_of(op), message->job, "messages", order->reason);
+        message_sync_state(message);
     }
 
     if (message->job->state == JOB_CANCELLED)

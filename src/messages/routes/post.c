@@ -147,7 +147,7 @@ static void run_watches(struct txn *txn, const struct list *ops)
         if (post->settled_count == post->drafts.count || !txn_may_wait(txn, op))
             list_append(&finished, op);
         else
-            txn_wait(op, message_topic(queued_id), queued_id == 0 ? 0 : UNLIMITED);
+            txn_wait(op, message_wait_key(queued_id), queued_id == 0 ? 0 : UNLIMITED);
     }
 
     message_store_load(txn, ids_of(txn, &finished, false), DB_NO_LOCK, &by_id);

@@ -43,7 +43,7 @@ static void run_list(struct txn *txn, struct op *op)
     for (size_t i = 0; i < providers->count; i++) {
         const struct provider *provider = providers->items[i];
 
-        if (!provider->is_stand_in && provider_serves(provider, request_of(op)->caller->tenant))
+        if (!provider->is_default && provider_serves(provider, request_of(op)->caller->tenant))
             put_provider(txn, &op->reply, provider, healths.items[i]);
     }
     page_end(&op->reply, NULL);
@@ -85,7 +85,7 @@ static void change_health(struct txn *txn, struct op *op, bool pauses)
     health_store_save(messages->jobs, txn, &order->provider->destination, health, before);
     for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
         if (provider_has_channel(order->provider, channel))
-            jobs_signal_lanes(messages->jobs, txn, &messages->queues[channel]);
+            jobs_signal_runners(messages->jobs, txn, &messages->queues[channel]);
     }
 
     action.subject = order->provider->destination.subject;

@@ -19,7 +19,7 @@ static void run_get(struct txn *txn, struct op *op)
 
     if (message == NULL)
         return;
-    wording_preview(op->context, txn, list_of(txn->arena, message));
+    content_preview(op->context, txn, list_of(txn->arena, message));
     message_view_reply(txn, op, message);
 }
 
@@ -50,7 +50,7 @@ static void run_list(struct txn *txn, struct op *op)
 
     struct list found = message_store_read(txn, page.ids, DB_NO_LOCK);
 
-    wording_preview(op->context, txn, found);
+    content_preview(op->context, txn, found);
     page_write_records(txn, op, &page, found, message_view_reply);
 }
 

@@ -273,7 +273,7 @@ static int64_t reword_slice(const struct messages *messages, struct txn *txn,
     struct list locked = message_store_of_jobs(txn, &jobs);
 
     LIST_EACH (struct message, message, &locked)
-        wording_follow_template(messages, txn, &templates, message);
+        content_follow_template(messages, txn, &templates, message);
     message_store_update(txn, &locked);
     jobs_save(messages->jobs, txn, &jobs);
     return next_id;

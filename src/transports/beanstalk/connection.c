@@ -27,8 +27,8 @@ struct connection {
     GString *sending; /* what the socket did not take at once, or NULL */
     uv_write_t write;
 
-    struct order *order; /* at the engine, or NULL */
-    struct letter letter;
+    struct command_op *command_op; /* at the engine, or NULL */
+    struct mailbox_item mailbox_item;
 
     bool is_reading;
     bool has_read_all;   /* the peer has closed its half, and the commands that came are answered */
@@ -69,15 +69,16 @@ static void post_answer(struct op *op)
 {
     struct connection *connection = op->owner;
 
-    mailbox_post(&connection->lobby->answers, &connection->letter, connection);
+    mailbox_post(&connection->lobby->answers, &connection->mailbox_item, connection);
 }
 
-static struct engine *prepare_order(struct connection *connection, struct order *order)
+static struct engine *prepare_command_op(struct connection *connection,
+                                         struct command_op *command_op)
 {
-    order->has_hung_up = connection->has_read_all;
-    order->op.owner = connection;
-    order->op.done = post_answer;
-    connection->order = order;
+    command_op->has_hung_up = connection->has_read_all;
+    command_op->op.owner = connection;
+    command_op->op.done = post_answer;
+    connection->command_op = command_op;
     return connection->lobby->venue.jobs->engine;
 }
 
@@ -85,15 +86,15 @@ static struct engine *prepare_order(struct connection *connection, struct order 
  * come back when their time is up. */
 static void leave(struct connection *connection)
 {
-    if (!session_holds_jobs(&connection->session)) {
+    if (!session_has_reservations(&connection->session)) {
         free_connection(connection);
         return;
     }
 
-    struct order *order = session_hang_up(&connection->session);
+    struct command_op *command_op = session_hang_up(&connection->session);
 
-    order->was_cut_off = connection->was_cut_off;
-    engine_submit(prepare_order(connection, order), &order->op);
+    command_op->was_cut_off = connection->was_cut_off;
+    engine_submit(prepare_command_op(connection, command_op), &command_op->op);
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -101,17 +102,17 @@ static void on_closed(uv_handle_t *handle)
     struct connection *connection = handle->data;
 
     connection->is_closed = true;
-    if (connection->order == NULL)
+    if (connection->command_op == NULL)
         leave(connection);
 }
 
 static void end_wait(struct connection *connection)
 {
-    struct order *order = connection->order;
+    struct command_op *command_op = connection->command_op;
 
-    if (order != NULL && order->watched.count > 0) {
-        order->has_hung_up = true;
-        engine_nudge(connection->lobby->venue.jobs->engine, &order->op);
+    if (command_op != NULL && command_op->watched.count > 0) {
+        command_op->has_hung_up = true;
+        engine_nudge(connection->lobby->venue.jobs->engine, &command_op->op);
     }
 }
 
@@ -172,10 +173,11 @@ static void send_output(struct connection *connection)
     connection->output = g_string_new(NULL);
 }
 
-static void take_reply(struct connection *connection, struct order *order)
+static void take_reply(struct connection *connection, struct command_op *command_op)
 {
-    g_string_append_len(connection->output, order->op.reply.data, (gssize)order->op.reply.size);
-    arena_free(order->arena);
+    g_string_append_len(connection->output, command_op->op.reply.data,
+                        (gssize)command_op->op.reply.size);
+    arena_free(command_op->arena);
     connection->lobby->body_bytes -= connection->body_bytes;
     connection->body_bytes = 0;
 }
@@ -187,24 +189,24 @@ static void cut_off(struct connection *connection)
     connection->is_over = true;
 }
 
-static void finish_order(struct connection *connection)
+static void finish_command_op(struct connection *connection)
 {
-    struct order *order = connection->order;
+    struct command_op *command_op = connection->command_op;
 
-    connection->order = NULL;
-    session_finish(&connection->session, order);
+    connection->command_op = NULL;
+    session_finish(&connection->session, command_op);
 
     /* No reply would be true. To a client, a closed connection means what has happened. */
-    bool is_in_doubt = order->op.err.rc == RC_OUTCOME_UNKNOWN;
+    bool is_in_doubt = command_op->op.err.rc == RC_OUTCOME_UNKNOWN;
     /* A stop has ended a `reserve`, whose client does not expect TIMED_OUT. */
-    bool was_cut_short = order->was_stopped && order->command.verb == VERB_RESERVE;
+    bool was_cut_short = command_op->was_stopped && command_op->command.verb == VERB_RESERVE;
 
     if (is_in_doubt || was_cut_short) {
-        order->op.reply.size = 0;
+        command_op->op.reply.size = 0;
         cut_off(connection);
     }
-    count_as_busy(connection, holds_count(&connection->session.holds) > 0);
-    take_reply(connection, order);
+    count_as_busy(connection, reservations_count(&connection->session.reservations) > 0);
+    take_reply(connection, command_op);
 }
 
 static void run_command(struct connection *connection, const struct command *command)
@@ -214,17 +216,17 @@ static void run_command(struct connection *connection, const struct command *com
         return;
     }
 
-    struct order *order = session_begin(&connection->session, command);
+    struct command_op *command_op = session_begin(&connection->session, command);
 
-    if (order->op.kind == NULL)
-        take_reply(connection, order);
-    else if (engine_offer(prepare_order(connection, order), &order->op) != RC_OK)
-        finish_order(connection);
+    if (command_op->op.kind == NULL)
+        take_reply(connection, command_op);
+    else if (engine_offer(prepare_command_op(connection, command_op), &command_op->op) != RC_OK)
+        finish_command_op(connection);
 }
 
 static bool is_free(const struct connection *connection)
 {
-    return connection->order == NULL && connection->sending == NULL;
+    return connection->command_op == NULL && connection->sending == NULL;
 }
 
 /* False if there is no room for the body that has begun to arrive. */
@@ -328,13 +330,13 @@ void connection_answered(void *subject)
 {
     struct connection *connection = subject;
 
-    if (connection->order->op.kind == &hang_up_kind) {
-        arena_free(connection->order->arena);
+    if (connection->command_op->op.kind == &hang_up_kind) {
+        arena_free(connection->command_op->arena);
         free_connection(connection);
         return;
     }
 
-    finish_order(connection);
+    finish_command_op(connection);
     if (connection->is_closed)
         leave(connection);
     else

@@ -19,7 +19,7 @@ struct tube {
     char name[];
 };
 
-struct census {
+struct listener_stats {
     GHashTable *tubes; /* by name */
     const char *id;
     int64_t started_at_ms; /* by the steady clock */
@@ -32,17 +32,17 @@ struct census {
     int64_t waiting;
 };
 
-void census_init(struct census *census, struct arena *arena);
-void census_fini(struct census *census);
+void listener_stats_init(struct listener_stats *listener_stats, struct arena *arena);
+void listener_stats_fini(struct listener_stats *listener_stats);
 
 /* NULL if no connection refers to the tube, and nothing has been counted for it. */
-struct tube *census_find(const struct census *census, const char *name);
+struct tube *listener_stats_find(const struct listener_stats *listener_stats, const char *name);
 
 /* Adds the tube if it is not there. The caller then counts something in it. */
-struct tube *census_tube(struct census *census, const char *name);
+struct tube *listener_stats_tube(struct listener_stats *listener_stats, const char *name);
 
 /* After a count is lowered: frees the tube if nothing is left to know of it. */
-void census_tidy(struct census *census, struct tube *tube);
+void listener_stats_tidy(struct listener_stats *listener_stats, struct tube *tube);
 
 /* Whether the tube exists even if it has no job. NULL is allowed. */
 bool tube_is_known(const struct tube *tube);

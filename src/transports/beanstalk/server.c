@@ -23,7 +23,7 @@ struct listener {
         uv_tcp_t tcp;
         uv_pipe_t pipe;
     } socket;
-    uv_async_t stop_bell;
+    uv_async_t stop_wakeup;
     uv_timer_t grace;
     pthread_t thread;
     bool has_thread;
@@ -54,13 +54,13 @@ static void on_grace_over(uv_timer_t *timer)
     connections_wind_down(timer->data, true);
 }
 
-static void on_stop(uv_async_t *bell)
+static void on_stop(uv_async_t *wakeup)
 {
-    struct listener *listener = bell->data;
+    struct listener *listener = wakeup->data;
     struct lobby *lobby = &listener->lobby;
 
     lobby->is_stopping = true;
-    uv_close((uv_handle_t *)bell, NULL);
+    uv_close((uv_handle_t *)wakeup, NULL);
     uv_close(&listener->socket.handle, NULL);
     uv_timer_start(&listener->grace, on_grace_over, STOP_GRACE_MS, 0);
     connections_wind_down(lobby, false);
@@ -127,14 +127,14 @@ static struct listener *listener_new(struct arena *arena, const struct beanstalk
     lobby->on_empty = on_empty;
     lobby->venue.jobs = jobs;
     lobby->venue.tenant = settings->tenant;
-    census_init(&lobby->venue.census, arena);
+    listener_stats_init(&lobby->venue.listener_stats, arena);
 
     REQUIRE(uv_loop_init(&listener->loop) == 0);
     mailbox_init(&lobby->answers, &listener->loop, connection_answered);
-    uv_async_init(&listener->loop, &listener->stop_bell, on_stop);
+    uv_async_init(&listener->loop, &listener->stop_wakeup, on_stop);
     uv_timer_init(&listener->loop, &listener->grace);
     listener->socket.handle.data = listener;
-    listener->stop_bell.data = listener;
+    listener->stop_wakeup.data = listener;
     listener->grace.data = lobby;
     return listener;
 }
@@ -216,7 +216,7 @@ void beanstalk_begin_stop(struct beanstalk *beanstalk)
 {
     LIST_EACH (struct listener, listener, &beanstalk->listeners) {
         if (!listener->was_told_to_stop)
-            uv_async_send(&listener->stop_bell);
+            uv_async_send(&listener->stop_wakeup);
         listener->was_told_to_stop = true;
     }
 }
@@ -230,6 +230,6 @@ void beanstalk_stop(struct beanstalk *beanstalk)
         else
             serve(listener); /* only to close its handles */
         uv_loop_close(&listener->loop);
-        census_fini(&listener->lobby.venue.census);
+        listener_stats_fini(&listener->lobby.venue.listener_stats);
     }
 }

@@ -11,21 +11,21 @@
 
 static void use(struct session *session, const char *name)
 {
-    struct census *census = &session->venue->census;
+    struct listener_stats *listener_stats = &session->venue->listener_stats;
     struct tube *former = session->used;
 
-    session->used = name == NULL ? NULL : census_tube(census, name);
+    session->used = name == NULL ? NULL : listener_stats_tube(listener_stats, name);
     if (session->used != NULL)
         session->used->users++;
     if (former != NULL) {
         former->users--;
-        census_tidy(census, former);
+        listener_stats_tidy(listener_stats, former);
     }
 }
 
 static void watch(struct session *session, const char *name)
 {
-    struct tube *tube = census_tube(&session->venue->census, name);
+    struct tube *tube = listener_stats_tube(&session->venue->listener_stats, name);
 
     tube->watchers++;
     g_ptr_array_add(session->watched, tube);
@@ -35,13 +35,13 @@ static void ignore(struct session *session, struct tube *tube)
 {
     g_ptr_array_remove_fast(session->watched, tube);
     tube->watchers--;
-    census_tidy(&session->venue->census, tube);
+    listener_stats_tidy(&session->venue->listener_stats, tube);
 }
 
 /* NULL if the session does not watch it. */
 static struct tube *find_watched(const struct session *session, const char *name)
 {
-    struct tube *tube = census_find(&session->venue->census, name);
+    struct tube *tube = listener_stats_find(&session->venue->listener_stats, name);
 
     return g_ptr_array_find(session->watched, tube, NULL) ? tube : NULL;
 }
@@ -57,7 +57,7 @@ static struct list watched_names(const struct session *session, struct arena *ar
 
 static void count_waiting(struct session *session, int change)
 {
-    session->venue->census.waiting += change;
+    session->venue->listener_stats.waiting += change;
     for (unsigned i = 0; i < session->watched->len; i++)
         ((struct tube *)session->watched->pdata[i])->waiting += change;
 }
@@ -65,104 +65,105 @@ static void count_waiting(struct session *session, int change)
 void session_init(struct session *session, struct venue *venue)
 {
     *session = (struct session){ .venue = venue, .watched = g_ptr_array_new() };
-    holds_init(&session->holds);
+    reservations_init(&session->reservations);
     use(session, DEFAULT_TUBE);
     watch(session, DEFAULT_TUBE);
-    venue->census.connections++;
-    venue->census.total_connections++;
+    venue->listener_stats.connections++;
+    venue->listener_stats.total_connections++;
 }
 
 void session_fini(struct session *session)
 {
-    struct census *census = &session->venue->census;
+    struct listener_stats *listener_stats = &session->venue->listener_stats;
 
-    census->connections--;
-    census->producers -= session->is_producer ? 1 : 0;
-    census->workers -= session->is_worker ? 1 : 0;
+    listener_stats->connections--;
+    listener_stats->producers -= session->is_producer ? 1 : 0;
+    listener_stats->workers -= session->is_worker ? 1 : 0;
     use(session, NULL);
     while (session->watched->len > 0)
         ignore(session, session->watched->pdata[0]);
     g_ptr_array_free(session->watched, true);
-    holds_fini(&session->holds);
+    reservations_fini(&session->reservations);
 }
 
-static void answer_here(struct order *order, const char *line)
+static void answer_here(struct command_op *command_op, const char *line)
 {
-    order->op.kind = NULL;
-    reply_line(&order->op.reply, line);
+    command_op->op.kind = NULL;
+    reply_line(&command_op->op.reply, line);
 }
 
-static void begin_use(struct session *session, struct order *order)
+static void begin_use(struct session *session, struct command_op *command_op)
 {
-    if (order->command.verb == VERB_USE)
-        use(session, order->tube);
-    reply_line(&order->op.reply, arena_printf(order->arena, "USING %s", session->used->name));
+    if (command_op->command.verb == VERB_USE)
+        use(session, command_op->tube);
+    reply_line(&command_op->op.reply,
+               arena_printf(command_op->arena, "USING %s", session->used->name));
 }
 
-static void begin_watch(struct session *session, struct order *order)
+static void begin_watch(struct session *session, struct command_op *command_op)
 {
-    bool is_new = find_watched(session, order->tube) == NULL;
+    bool is_new = find_watched(session, command_op->tube) == NULL;
 
     if (is_new && session->watched->len >= MOST_WATCHED) {
-        answer_here(order, "OUT_OF_MEMORY");
+        answer_here(command_op, "OUT_OF_MEMORY");
         return;
     }
     if (is_new)
-        watch(session, order->tube);
-    reply_number(&order->op.reply, "WATCHING", session->watched->len);
+        watch(session, command_op->tube);
+    reply_number(&command_op->op.reply, "WATCHING", session->watched->len);
 }
 
-static void begin_ignore(struct session *session, struct order *order)
+static void begin_ignore(struct session *session, struct command_op *command_op)
 {
-    struct tube *tube = find_watched(session, order->tube);
+    struct tube *tube = find_watched(session, command_op->tube);
 
     if (tube != NULL && session->watched->len == 1) {
-        answer_here(order, "NOT_IGNORED");
+        answer_here(command_op, "NOT_IGNORED");
         return;
     }
     if (tube != NULL)
         ignore(session, tube);
-    reply_number(&order->op.reply, "WATCHING", session->watched->len);
+    reply_number(&command_op->op.reply, "WATCHING", session->watched->len);
 }
 
-static void begin_list_watched(struct session *session, struct order *order)
+static void begin_list_watched(struct session *session, struct command_op *command_op)
 {
-    struct list names = watched_names(session, order->arena);
-    struct buf yaml = yaml_begin(order->arena);
+    struct list names = watched_names(session, command_op->arena);
+    struct buf yaml = yaml_begin(command_op->arena);
 
     LIST_EACH (const char, name, &names)
         yaml_put_item(&yaml, name);
-    reply_yaml(&order->op.reply, &yaml);
+    reply_yaml(&command_op->op.reply, &yaml);
 }
 
-static void begin_put(struct session *session, struct order *order)
+static void begin_put(struct session *session, struct command_op *command_op)
 {
-    struct slice body = order->command.body;
+    struct slice body = command_op->command.body;
     struct slice value;
     struct err why_not;
 
-    session->venue->census.producers += session->is_producer ? 0 : 1;
+    session->venue->listener_stats.producers += session->is_producer ? 0 : 1;
     session->is_producer = true;
     if (session->venue->is_draining) {
-        answer_here(order, "DRAINING");
+        answer_here(command_op, "DRAINING");
         return;
     }
-    order->command.body = arena_copy(order->arena, body);
-    order->is_json =
+    command_op->command.body = arena_copy(command_op->arena, body);
+    command_op->is_json =
         json_check(body, &value, &why_not) == RC_OK && value.size == text_trim(body).size;
-    order->op.weight = 1 + body.size / (4 * KIB);
+    command_op->op.weight = 1 + body.size / (4 * KIB);
 }
 
-static void begin_reserve(struct session *session, struct order *order)
+static void begin_reserve(struct session *session, struct command_op *command_op)
 {
-    const struct command *command = &order->command;
+    const struct command *command = &command_op->command;
     int64_t now_ms = clock_steady_ms();
-    int64_t margin_ms = holds_next_end(&session->holds, now_ms) - SAFETY_MARGIN_MS;
+    int64_t margin_ms = reservations_next_end(&session->reservations, now_ms) - SAFETY_MARGIN_MS;
 
-    session->venue->census.workers += session->is_worker ? 0 : 1;
+    session->venue->listener_stats.workers += session->is_worker ? 0 : 1;
     session->is_worker = true;
-    if (holds_count(&session->holds) >= MOST_HOLDS) {
-        answer_here(order, "OUT_OF_MEMORY");
+    if (reservations_count(&session->reservations) >= MOST_RESERVATIONS) {
+        answer_here(command_op, "OUT_OF_MEMORY");
         return;
     }
     if (command->verb == VERB_RESERVE_JOB)
@@ -172,20 +173,22 @@ static void begin_reserve(struct session *session, struct order *order)
     int64_t wait_ms = command->seconds == 0 ? 0 : command->seconds * SECOND_MS + 1;
     int64_t timeout_ms = command->verb == VERB_RESERVE ? UNLIMITED : now_ms + wait_ms;
 
-    order->ends_near_deadline = holds_count(&session->holds) > 0 && margin_ms <= timeout_ms;
-    order->op.wait_until_ms = order->ends_near_deadline ? margin_ms : timeout_ms;
-    order->watched = watched_names(session, order->arena);
+    command_op->ends_near_deadline =
+        reservations_count(&session->reservations) > 0 && margin_ms <= timeout_ms;
+    command_op->op.wait_until_ms = command_op->ends_near_deadline ? margin_ms : timeout_ms;
+    command_op->watched = watched_names(session, command_op->arena);
     count_waiting(session, 1);
 }
 
-static void begin_pause(struct session *session, struct order *order)
+static void begin_pause(struct session *session, struct command_op *command_op)
 {
-    order->is_tube_known = tube_is_known(census_find(&session->venue->census, order->tube));
+    command_op->is_tube_known =
+        tube_is_known(listener_stats_find(&session->venue->listener_stats, command_op->tube));
 }
 
 /* What a worker needs to finish its job is never shed. Laravel's asks for stats-job. */
 static const struct handling {
-    void (*begin)(struct session *session, struct order *order);
+    void (*begin)(struct session *session, struct command_op *command_op);
     const struct op_kind *kind;
     enum urgency urgency;
 } handlings[VERB_COUNT] = {
@@ -205,58 +208,58 @@ static const struct handling {
     [VERB_KICK_JOB] = { NULL, &change_kind, URGENCY_NORMAL },
     [VERB_KICK] = { NULL, &kick_kind, URGENCY_BULK },
     [VERB_PAUSE_TUBE] = { begin_pause, &pause_kind, URGENCY_VITAL },
-    [VERB_STATS_JOB] = { NULL, &look_kind, URGENCY_VITAL },
-    [VERB_PEEK] = { NULL, &look_kind, URGENCY_NORMAL },
-    [VERB_PEEK_READY] = { NULL, &look_kind, URGENCY_NORMAL },
-    [VERB_PEEK_DELAYED] = { NULL, &look_kind, URGENCY_NORMAL },
-    [VERB_PEEK_BURIED] = { NULL, &look_kind, URGENCY_NORMAL },
+    [VERB_STATS_JOB] = { NULL, &peek_kind, URGENCY_VITAL },
+    [VERB_PEEK] = { NULL, &peek_kind, URGENCY_NORMAL },
+    [VERB_PEEK_READY] = { NULL, &peek_kind, URGENCY_NORMAL },
+    [VERB_PEEK_DELAYED] = { NULL, &peek_kind, URGENCY_NORMAL },
+    [VERB_PEEK_BURIED] = { NULL, &peek_kind, URGENCY_NORMAL },
     [VERB_STATS] = { NULL, &survey_kind, URGENCY_NORMAL },
     [VERB_STATS_TUBE] = { NULL, &survey_kind, URGENCY_NORMAL },
     [VERB_LIST_TUBES] = { NULL, &survey_kind, URGENCY_NORMAL },
 };
 
-static struct order *order_new(const struct session *session)
+static struct command_op *command_op_new(const struct session *session)
 {
     struct arena *arena = arena_new();
-    struct order *order = arena_zalloc(arena, sizeof *order);
+    struct command_op *command_op = arena_zalloc(arena, sizeof *command_op);
 
-    order->arena = arena;
-    order->tenant = session->venue->tenant;
-    order->holds = &session->holds;
-    order->op.context = session->venue->jobs;
-    order->op.reply = buf_in(arena);
-    return order;
+    command_op->arena = arena;
+    command_op->tenant = session->venue->tenant;
+    command_op->reservations = &session->reservations;
+    command_op->op.context = session->venue->jobs;
+    command_op->op.reply = buf_in(arena);
+    return command_op;
 }
 
-struct order *session_begin(struct session *session, const struct command *command)
+struct command_op *session_begin(struct session *session, const struct command *command)
 {
-    struct order *order = order_new(session);
+    struct command_op *command_op = command_op_new(session);
 
     if (command->refusal != NULL) {
-        answer_here(order, command->refusal);
-        return order;
+        answer_here(command_op, command->refusal);
+        return command_op;
     }
 
     const struct handling *handling = &handlings[command->verb];
 
-    session->venue->census.commands[command->verb]++;
-    order->command = *command;
-    order->tube = command->tube[0] != '\0' ? order->command.tube : session->used->name;
-    order->op.kind = handling->kind;
-    order->op.urgency = handling->urgency;
+    session->venue->listener_stats.commands[command->verb]++;
+    command_op->command = *command;
+    command_op->tube = command->tube[0] != '\0' ? command_op->command.tube : session->used->name;
+    command_op->op.kind = handling->kind;
+    command_op->op.urgency = handling->urgency;
     if (handling->begin != NULL)
-        handling->begin(session, order);
-    return order;
+        handling->begin(session, command_op);
+    return command_op;
 }
 
-static void count_work(struct census *census, const struct order *order)
+static void count_work(struct listener_stats *listener_stats, const struct command_op *command_op)
 {
-    struct tube *tube = census_tube(census, order->tube);
+    struct tube *tube = listener_stats_tube(listener_stats, command_op->tube);
 
-    if (order->command.verb == VERB_PUT) {
+    if (command_op->command.verb == VERB_PUT) {
         tube->puts++;
-        census->total_jobs++;
-    } else if (order->command.verb == VERB_DELETE) {
+        listener_stats->total_jobs++;
+    } else if (command_op->command.verb == VERB_DELETE) {
         tube->deletes++;
     } else {
         tube->pauses++;
@@ -264,46 +267,47 @@ static void count_work(struct census *census, const struct order *order)
 }
 
 /* The protocol has no word for a refusal but OUT_OF_MEMORY, which means "try again later". */
-static void reply_failure(struct order *order)
+static void reply_failure(struct command_op *command_op)
 {
-    const struct err *err = &order->op.err;
+    const struct err *err = &command_op->op.err;
 
     if (err->rc == RC_CONFLICT)
-        log_line(LOG_WARN, "a beanstalk command was refused tube=%s: %s", order->tube, err->detail);
-    order->op.reply.size = 0;
-    reply_line(&order->op.reply, err->rc == RC_INTERNAL ? "INTERNAL_ERROR" : "OUT_OF_MEMORY");
+        log_line(LOG_WARN, "a beanstalk command was refused tube=%s: %s", command_op->tube,
+                 err->detail);
+    command_op->op.reply.size = 0;
+    reply_line(&command_op->op.reply, err->rc == RC_INTERNAL ? "INTERNAL_ERROR" : "OUT_OF_MEMORY");
 }
 
-void session_finish(struct session *session, struct order *order)
+void session_finish(struct session *session, struct command_op *command_op)
 {
     struct venue *venue = session->venue;
 
-    if (order->op.kind == &reserve_kind)
+    if (command_op->op.kind == &reserve_kind)
         count_waiting(session, -1);
-    if (order->op.err.rc != RC_OK) {
-        reply_failure(order);
+    if (command_op->op.err.rc != RC_OK) {
+        reply_failure(command_op);
         return;
     }
 
-    if (order->hold.job_id != 0)
-        holds_set(&session->holds, order->hold);
-    if (order->has_worked)
-        count_work(&venue->census, order);
-    if (order->op.kind == &survey_kind)
-        stats_reply(&venue->census, venue->is_draining, order);
+    if (command_op->reservation.job_id != 0)
+        reservations_set(&session->reservations, command_op->reservation);
+    if (command_op->has_worked)
+        count_work(&venue->listener_stats, command_op);
+    if (command_op->op.kind == &survey_kind)
+        stats_reply(&venue->listener_stats, venue->is_draining, command_op);
 }
 
-bool session_holds_jobs(struct session *session)
+bool session_has_reservations(struct session *session)
 {
-    return holds_next_end(&session->holds, clock_steady_ms()) != UNLIMITED;
+    return reservations_next_end(&session->reservations, clock_steady_ms()) != UNLIMITED;
 }
 
-struct order *session_hang_up(struct session *session)
+struct command_op *session_hang_up(struct session *session)
 {
-    struct order *order = order_new(session);
+    struct command_op *command_op = command_op_new(session);
 
-    order->op.kind = &hang_up_kind;
-    order->op.urgency = URGENCY_VITAL;
-    order->op.weight = holds_count(&session->holds);
-    return order;
+    command_op->op.kind = &hang_up_kind;
+    command_op->op.urgency = URGENCY_VITAL;
+    command_op->op.weight = reservations_count(&session->reservations);
+    return command_op;
 }

@@ -11,7 +11,7 @@
 struct venue {
     struct jobs *jobs;
     const char *tenant;
-    struct census census;
+    struct listener_stats listener_stats;
     atomic_bool is_draining; /* no more puts; any thread may set it */
 };
 
@@ -19,7 +19,7 @@ struct session {
     struct venue *venue;
     struct tube *used;
     GPtrArray *watched;
-    struct holds holds;
+    struct reservations reservations;
     bool is_producer;
     bool is_worker;
 };
@@ -29,15 +29,15 @@ void session_fini(struct session *session);
 
 /* An order in an arena of its own. If it has a kind, the engine must run it before session_finish.
  * Otherwise it has its reply already. The command is not `quit`. */
-struct order *session_begin(struct session *session, const struct command *command);
+struct command_op *session_begin(struct session *session, const struct command *command);
 
 /* Takes in the results of an order that has a kind, and completes its reply. */
-void session_finish(struct session *session, struct order *order);
+void session_finish(struct session *session, struct command_op *command_op);
 
 /* Whether a job is reserved, and its time is not up. */
-bool session_holds_jobs(struct session *session);
+bool session_has_reservations(struct session *session);
 
 /* The order that releases them. */
-struct order *session_hang_up(struct session *session);
+struct command_op *session_hang_up(struct session *session);
 
 #endif

@@ -7,6 +7,7 @@
 #include "transports/beanstalk/operations/command_op.h"
 
 /* Writes the reply of an order of survey_kind. */
-void stats_reply(const struct census *census, bool is_draining, struct order *order);
+void stats_reply(const struct listener_stats *listener_stats, bool is_draining,
+                 struct command_op *command_op);
 
 #endif

@@ -6,7 +6,7 @@
 
 /* Without tokens, being on this machine is all that a caller proves. A web page can still make a
  * browser here post to us, or point a name of its own at 127.0.0.1; these headers give it away. */
-static enum rc refuse_foreign(const struct gate_headers *headers, struct err *err)
+static enum rc refuse_foreign(const struct admission_headers *headers, struct err *err)
 {
     if (headers->host != NULL && !host_is_loopback(headers->host)) {
         return err_set(err, RC_FORBIDDEN,
@@ -23,8 +23,8 @@ static enum rc refuse_foreign(const struct gate_headers *headers, struct err *er
     return err_set(err, RC_FORBIDDEN, "without tokens, a page from another Origin is refused");
 }
 
-enum rc gate_admit(const struct router *router, const struct access *access,
-                   const struct gate_headers *headers, struct request *request)
+enum rc admission_check(const struct router *router, const struct access *access,
+                        const struct admission_headers *headers, struct request *request)
 {
     struct err *err = &request->op.err;
 

@@ -5,7 +5,7 @@
 #include "core/api/router.h"
 
 /* NULL for each that is absent. */
-struct gate_headers {
+struct admission_headers {
     const char *host;
     const char *origin;
     const char *authorization;
@@ -13,7 +13,7 @@ struct gate_headers {
 
 /* Finds the request's route and its caller, and checks that the one may use the other. Faults go
  * to op.err. */
-MUST_USE enum rc gate_admit(const struct router *router, const struct access *access,
-                            const struct gate_headers *headers, struct request *request);
+MUST_USE enum rc admission_check(const struct router *router, const struct access *access,
+                                 const struct admission_headers *headers, struct request *request);
 
 #endif

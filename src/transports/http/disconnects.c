@@ -5,11 +5,11 @@
 
 #define EVENTS_AT_ONCE 64
 
-static void on_hang_ups(uv_poll_t *poll, int status, int ready)
+static void on_disconnects(uv_poll_t *poll, int status, int ready)
 {
-    const struct hang_ups *hang_ups = poll->data;
+    const struct disconnects *disconnects = poll->data;
     struct epoll_event events[EVENTS_AT_ONCE];
-    int count = epoll_wait(hang_ups->epoll_fd, events, EVENTS_AT_ONCE, 0);
+    int count = epoll_wait(disconnects->epoll_fd, events, EVENTS_AT_ONCE, 0);
 
     (void)status;
     (void)ready;
@@ -20,34 +20,34 @@ static void on_hang_ups(uv_poll_t *poll, int status, int ready)
     }
 }
 
-void hang_ups_init(struct hang_ups *hang_ups, uv_loop_t *loop)
+void disconnects_init(struct disconnects *disconnects, uv_loop_t *loop)
 {
-    hang_ups->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-    REQUIRE(hang_ups->epoll_fd >= 0 &&
-            uv_poll_init(loop, &hang_ups->poll, hang_ups->epoll_fd) == 0);
-    hang_ups->poll.data = hang_ups;
-    uv_poll_start(&hang_ups->poll, UV_READABLE, on_hang_ups);
+    disconnects->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+    REQUIRE(disconnects->epoll_fd >= 0 &&
+            uv_poll_init(loop, &disconnects->poll, disconnects->epoll_fd) == 0);
+    disconnects->poll.data = disconnects;
+    uv_poll_start(&disconnects->poll, UV_READABLE, on_disconnects);
 }
 
-void hang_ups_close(struct hang_ups *hang_ups)
+void disconnects_close(struct disconnects *disconnects)
 {
-    uv_close((uv_handle_t *)&hang_ups->poll, NULL);
+    uv_close((uv_handle_t *)&disconnects->poll, NULL);
 }
 
-void hang_ups_fini(struct hang_ups *hang_ups)
+void disconnects_fini(struct disconnects *disconnects)
 {
-    close(hang_ups->epoll_fd);
+    close(disconnects->epoll_fd);
 }
 
 /* If the kernel has no room for the watch, the wait only runs its course. */
-void hang_ups_watch(struct hang_ups *hang_ups, struct exchange *exchange)
+void disconnects_watch(struct disconnects *disconnects, struct exchange *exchange)
 {
     struct epoll_event event = { .events = EPOLLRDHUP | EPOLLONESHOT, .data.ptr = exchange };
 
-    epoll_ctl(hang_ups->epoll_fd, EPOLL_CTL_ADD, exchange->socket, &event);
+    epoll_ctl(disconnects->epoll_fd, EPOLL_CTL_ADD, exchange->socket, &event);
 }
 
-void hang_ups_forget(struct hang_ups *hang_ups, const struct exchange *exchange)
+void disconnects_forget(struct disconnects *disconnects, const struct exchange *exchange)
 {
-    epoll_ctl(hang_ups->epoll_fd, EPOLL_CTL_DEL, exchange->socket, NULL);
+    epoll_ctl(disconnects->epoll_fd, EPOLL_CTL_DEL, exchange->socket, NULL);
 }

@@ -6,19 +6,19 @@
 
 #include "transports/http/exchange.h"
 
-struct hang_ups {
+struct disconnects {
     int epoll_fd;
     uv_poll_t poll;
 };
 
-void hang_ups_init(struct hang_ups *hang_ups, uv_loop_t *loop);
+void disconnects_init(struct disconnects *disconnects, uv_loop_t *loop);
 
 /* The second is for after the loop has run once more. */
-void hang_ups_close(struct hang_ups *hang_ups);
-void hang_ups_fini(struct hang_ups *hang_ups);
+void disconnects_close(struct disconnects *disconnects);
+void disconnects_fini(struct disconnects *disconnects);
 
 /* Ends the wait of the exchange's operation if its client hangs up, until it is forgotten. */
-void hang_ups_watch(struct hang_ups *hang_ups, struct exchange *exchange);
-void hang_ups_forget(struct hang_ups *hang_ups, const struct exchange *exchange);
+void disconnects_watch(struct disconnects *disconnects, struct exchange *exchange);
+void disconnects_forget(struct disconnects *disconnects, const struct exchange *exchange);
 
 #endif

@@ -99,7 +99,7 @@ static bool keeps_body(const struct exchange *exchange)
     return !is_refused(exchange) && strcmp(exchange->request->route->method, "GET") != 0;
 }
 
-bool exchange_begin(struct exchange *exchange, const struct gate_headers *headers,
+bool exchange_begin(struct exchange *exchange, const struct admission_headers *headers,
                     const char *length, bool awaits_continue)
 {
     const struct listener *listener = exchange->listener;
@@ -113,7 +113,7 @@ bool exchange_begin(struct exchange *exchange, const struct gate_headers *header
         err_coded(&exchange->request->op.err, RC_UNAVAILABLE, "overloaded",
                   "the server is at its limit of connections");
     } else if (!is_refused(exchange) &&
-               gate_admit(listener->router, listener->access, headers, exchange->request) ==
+               admission_check(listener->router, listener->access, headers, exchange->request) ==
                    RC_OK &&
                (size_t)size > max_body) {
         refuse_size(exchange);
@@ -154,7 +154,7 @@ static void post_answer(struct op *op)
 {
     struct exchange *exchange = op->owner;
 
-    mailbox_post(&exchange->listener->answers, &exchange->letter, exchange);
+    mailbox_post(&exchange->listener->answers, &exchange->mailbox_item, exchange);
 }
 
 bool exchange_submit(struct exchange *exchange)

@@ -50,7 +50,7 @@ struct exchange {
     bool may_wait;  /* as a long poll does */
     enum exchange_stage stage;
     int64_t parked_until_ms;
-    struct letter letter;
+    struct mailbox_item mailbox_item;
 };
 
 struct reply {
@@ -67,7 +67,7 @@ void exchange_free(struct exchange *exchange);
 
 /* Takes the headers. `length` is the Content-Length, or NULL. False if the request is refused and
  * its body is not worth reading. */
-bool exchange_begin(struct exchange *exchange, const struct gate_headers *headers,
+bool exchange_begin(struct exchange *exchange, const struct admission_headers *headers,
                     const char *length, bool awaits_continue);
 
 /* False if the sender is so far past the limit that the connection should just be closed. */

@@ -104,7 +104,7 @@ static void check_head(struct MHD_Connection *connection, struct request *reques
 enum MHD_Result wire_read_headers(struct exchange *exchange, struct MHD_Connection *connection)
 {
     struct request *request = exchange->request;
-    struct gate_headers headers = {
+    struct admission_headers headers = {
         .host = header(connection, "Host"),
         .origin = header(connection, "Origin"),
         .authorization = header(connection, "Authorization"),

@@ -33,7 +33,7 @@ struct http_server {
     uv_poll_t sockets;
     uv_timer_t timer;
     uv_check_t turn;
-    struct hang_ups hang_ups;
+    struct disconnects disconnects;
     int64_t drain_until_ms;
     int64_t turn_at_ms;
     size_t parked_count;
@@ -58,7 +58,7 @@ static enum MHD_Result await_answer(struct http_server *server, struct exchange 
         exchange->stage = EXCHANGE_SUSPENDED;
         MHD_suspend_connection(exchange->connection);
         if (exchange->may_wait)
-            hang_ups_watch(&server->hang_ups, exchange);
+            disconnects_watch(&server->disconnects, exchange);
     }
     return MHD_YES;
 }
@@ -112,7 +112,7 @@ static void on_answer(void *subject)
         return;
     }
     if (exchange->stage == EXCHANGE_SUSPENDED && exchange->may_wait)
-        hang_ups_forget(&server_of(exchange)->hang_ups, exchange);
+        disconnects_forget(&server_of(exchange)->disconnects, exchange);
     if (exchange->stage == EXCHANGE_SUSPENDED)
         MHD_resume_connection(exchange->connection);
     unpark(server_of(exchange), exchange);
@@ -206,7 +206,7 @@ static void take_turn(struct http_server *server)
     if (timeout_ms > 0)
         uv_timer_start(&server->timer, on_timer, timeout_ms, 0);
     else
-        uv_async_send(&server->listener.answers.bell);
+        uv_async_send(&server->listener.answers.wakeup);
 }
 
 static void on_timer(uv_timer_t *timer)
@@ -269,7 +269,7 @@ static void join_loop(struct http_server *server)
     mailbox_init(&server->listener.answers, server->loop, on_answer);
     REQUIRE(uv_poll_init(server->loop, &server->sockets, epoll_fd) == 0);
     uv_poll_start(&server->sockets, UV_READABLE, on_sockets);
-    hang_ups_init(&server->hang_ups, server->loop);
+    disconnects_init(&server->disconnects, server->loop);
     uv_timer_init(server->loop, &server->timer);
     uv_check_init(server->loop, &server->turn);
     uv_check_start(&server->turn, on_turn);
@@ -329,7 +329,7 @@ void http_server_drain(struct http_server *server)
     server->listener.is_stopping = true;
     server->drain_until_ms = clock_steady_ms() + DRAIN_GRACE_MS;
     close(MHD_quiesce_daemon(server->daemon));
-    uv_async_send(&server->listener.answers.bell); /* for a turn, which may be the last */
+    uv_async_send(&server->listener.answers.wakeup); /* for a turn, which may be the last */
 }
 
 void http_server_free(struct http_server *server)
@@ -341,10 +341,10 @@ void http_server_free(struct http_server *server)
     uv_close((uv_handle_t *)&server->sockets, NULL);
     uv_close((uv_handle_t *)&server->timer, NULL);
     uv_close((uv_handle_t *)&server->turn, NULL);
-    hang_ups_close(&server->hang_ups);
+    disconnects_close(&server->disconnects);
     uv_run(server->loop, UV_RUN_NOWAIT); /* a handle is closed on the loop's next turn */
 
     MHD_stop_daemon(server->daemon);
-    hang_ups_fini(&server->hang_ups);
+    disconnects_fini(&server->disconnects);
     arena_free(server->arena);
 }

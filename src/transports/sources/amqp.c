@@ -220,23 +220,26 @@ static enum rc read_bad_news(amqp_connection_state_t connection, struct err *err
     return fail_as_told(frame.payload.method, err);
 }
 
-static void add_message(struct haul *haul, const amqp_envelope_t *envelope)
+static void add_message(struct source_batch *source_batch, const amqp_envelope_t *envelope)
 {
     const amqp_message_t *message = &envelope->message;
     const amqp_basic_properties_t *properties = &message->properties;
-    struct find *find = haul_add(haul, (struct slice){ message->body.bytes, message->body.len });
+    struct source_item *find =
+        source_batch_add(source_batch, (struct slice){ message->body.bytes, message->body.len });
 
     find->is_redelivered = envelope->redelivered;
     if ((properties->_flags & AMQP_BASIC_MESSAGE_ID_FLAG) != 0)
-        find->id = arena_copy(haul->finds.arena, (struct slice){ properties->message_id.bytes,
-                                                                 properties->message_id.len });
+        find->id =
+            arena_copy(source_batch->finds.arena,
+                       (struct slice){ properties->message_id.bytes, properties->message_id.len });
 }
 
-static enum rc take(void *connection, struct haul *haul, struct err *err)
+static enum rc take(void *connection, struct source_batch *source_batch, struct err *err)
 {
     uint64_t last_tag = 0;
 
-    for (size_t bytes = 0; haul->finds.count < HAUL_MAX_ITEMS && bytes < HAUL_MAX_BYTES;) {
+    for (size_t bytes = 0;
+         source_batch->finds.count < SOURCE_BATCH_MAX_ITEMS && bytes < SOURCE_BATCH_MAX_BYTES;) {
         struct timeval wait = { .tv_usec = last_tag == 0 ? FIRST_WAIT_US : LATER_WAIT_US };
         amqp_envelope_t envelope;
 
@@ -253,18 +256,18 @@ static enum rc take(void *connection, struct haul *haul, struct err *err)
         if (check(reply, err) != RC_OK)
             return err->rc;
 
-        add_message(haul, &envelope);
+        add_message(source_batch, &envelope);
         bytes += envelope.message.body.len;
         last_tag = envelope.delivery_tag;
         amqp_destroy_envelope(&envelope);
     }
     if (last_tag != 0)
-        haul->receipt = arena_printf(haul->finds.arena, "%" PRIu64, last_tag);
+        source_batch->receipt = arena_printf(source_batch->finds.arena, "%" PRIu64, last_tag);
     return RC_OK;
 }
 
 /* It asks for no reply, as waiting for one would hold all that was sent before it in memory. */
-static enum rc hush(void *connection, struct err *err)
+static enum rc pause(void *connection, struct err *err)
 {
     amqp_basic_cancel_t cancel = { amqp_cstring_bytes(CONSUMER_TAG), .nowait = true };
     int status = amqp_send_method(connection, CHANNEL, AMQP_BASIC_CANCEL_METHOD, &cancel);
@@ -286,6 +289,6 @@ const struct source_type amqp_source = {
     .open = open_link,
     .close = close_link,
     .take = take,
-    .hush = hush,
+    .pause = pause,
     .release = release,
 };

@@ -11,9 +11,9 @@
 #define TLS_PORT 5671
 #define LAST_PORT 65535
 #define DEFAULT_HEARTBEAT_MS (30 * SECOND_MS)
-#define DEFAULT_PREFETCH                                                     \
-    (2 * HAUL_MAX_ITEMS) /* so that one haul arrives while another is stored \
-                          */
+#define DEFAULT_PREFETCH                                                             \
+    (2 * SOURCE_BATCH_MAX_ITEMS) /* so that one haul arrives while another is stored \
+                                  */
 #define MOST_ROUTING_KEYS 100
 
 static const char *read_short_text(struct fields *entry, const char *name, const char *usual)

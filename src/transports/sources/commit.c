@@ -27,11 +27,12 @@ static struct source_row *lock_row(struct txn *txn, const struct source *source)
     return map_get(&locked, slice_of(name));
 }
 
-struct shelf source_shelf(struct arena *arena, const struct source *source)
+struct reject_owner source_reject_owner(struct arena *arena, const struct source *source)
 {
     if (source->buffer != NULL)
-        return (struct shelf){ source->buffer->tenant, source->buffer->subject };
-    return (struct shelf){ source->caller.tenant, arena_printf(arena, "sources/%s", source->name) };
+        return (struct reject_owner){ source->buffer->tenant, source->buffer->subject };
+    return (struct reject_owner){ source->caller.tenant,
+                                  arena_printf(arena, "sources/%s", source->name) };
 }
 
 static int64_t count_waiting(struct txn *txn, const struct source *source)
@@ -57,11 +58,12 @@ static enum rc check_room(struct txn *txn, const struct source *source, struct e
 }
 
 /* A fresh copy of each request that was read without a fault, as the landing may run again. */
-static struct list ops_of(struct txn *txn, const struct landing *landing, struct list *copies)
+static struct list ops_of(struct txn *txn, const struct source_commit *source_commit,
+                          struct list *copies)
 {
     struct list ops = list_in(txn->arena);
 
-    LIST_EACH (struct request, request, &landing->requests) {
+    LIST_EACH (struct request, request, &source_commit->requests) {
         struct request *copy = arena_alloc(txn->arena, sizeof *copy);
 
         *copy = *request;
@@ -92,13 +94,13 @@ static const struct request *find_full(struct txn *txn, const struct list *reque
 }
 
 static void keep_rejects(const struct sources *sources, struct txn *txn,
-                         const struct landing *landing, const struct list *requests)
+                         const struct source_commit *source_commit, const struct list *requests)
 {
     struct list rejects = list_in(txn->arena);
 
     for (size_t i = 0; i < requests->count; i++) {
         const struct request *request = requests->items[i];
-        const struct find *find = list_at(&landing->haul.finds, i);
+        const struct source_item *find = list_at(&source_commit->source_batch.finds, i);
 
         if (request->op.err.rc == RC_OK)
             continue;
@@ -106,82 +108,84 @@ static void keep_rejects(const struct sources *sources, struct txn *txn,
         struct reject *reject = reject_new(txn, find->body, request->op.err.detail);
 
         reject->method = find->method != NULL ? find->method : "POST";
-        reject->path = find->path != NULL ? find->path : landing->source->path;
+        reject->path = find->path != NULL ? find->path : source_commit->source->path;
         list_append(&rejects, reject);
     }
-    rejects_add(sources->alerts, txn, source_shelf(txn->arena, landing->source), &rejects);
+    rejects_add(sources->alerts, txn, source_reject_owner(txn->arena, source_commit->source),
+                &rejects);
 }
 
-enum rc landing_apply(const struct sources *sources, struct txn *txn, const struct landing *landing,
-                      struct err *err)
+enum rc source_commit_apply(const struct sources *sources, struct txn *txn,
+                            const struct source_commit *source_commit, struct err *err)
 {
     struct list requests = list_in(txn->arena);
-    struct list ops = ops_of(txn, landing, &requests);
+    struct list ops = ops_of(txn, source_commit, &requests);
 
-    if (!landing->may_overfill && find_full(txn, &requests, err) != NULL)
+    if (!source_commit->may_overfill && find_full(txn, &requests, err) != NULL)
         return err->rc;
     txn_run_in_order(txn, &ops);
-    keep_rejects(sources, txn, landing, &requests);
+    keep_rejects(sources, txn, source_commit, &requests);
     return RC_OK;
 }
 
 /* Leaves out what a broker has delivered again, and is stored already. */
-static struct landing without_repeats(struct txn *txn, const struct landing *landing)
+static struct source_commit without_repeats(struct txn *txn,
+                                            const struct source_commit *source_commit)
 {
-    struct landing fresh = *landing;
+    struct source_commit fresh = *source_commit;
 
-    if (landing->source->most_unacked == 0 || landing->connection_id == 0)
+    if (source_commit->source->most_unacked == 0 || source_commit->connection_id == 0)
         return fresh;
-    if (landing->requests.count == 0)
-        redelivery_forget(txn, landing);
+    if (source_commit->requests.count == 0)
+        redelivery_forget(txn, source_commit);
 
-    struct list places = redelivery_sort_out(txn, landing);
+    struct list places = redelivery_sort_out(txn, source_commit);
 
     fresh.requests = list_in(txn->arena);
-    fresh.haul.finds = list_in(txn->arena);
+    fresh.source_batch.finds = list_in(txn->arena);
     LIST_EACH (size_t, place, &places) {
-        list_append(&fresh.requests, landing->requests.items[*place]);
-        list_append(&fresh.haul.finds, landing->haul.finds.items[*place]);
+        list_append(&fresh.requests, source_commit->requests.items[*place]);
+        list_append(&fresh.source_batch.finds, source_commit->source_batch.finds.items[*place]);
     }
     return fresh;
 }
 
-static void run_landing(struct txn *txn, struct op *op)
+static void run_source_commit(struct txn *txn, struct op *op)
 {
-    struct landing *landing = INPUT_OF(landing, op);
-    const struct source *source = landing->source;
+    struct source_commit *source_commit = INPUT_OF(source_commit, op);
+    const struct source *source = source_commit->source;
     struct source_row *row = source->type->has_lasting_receipts ? lock_row(txn, source) : NULL;
 
-    if (row != NULL && row->version != landing->version) {
-        landing->stored_version = row->version;
-        landing->stored_receipt = arena_strdup(landing->requests.arena, row->receipt);
+    if (row != NULL && row->version != source_commit->version) {
+        source_commit->stored_version = row->version;
+        source_commit->stored_receipt = arena_strdup(source_commit->requests.arena, row->receipt);
         err_set(&op->err, RC_CONFLICT, "another node has taken from the source");
         return;
     }
-    if (!landing->may_overfill && check_room(txn, source, &op->err) != RC_OK)
+    if (!source_commit->may_overfill && check_room(txn, source, &op->err) != RC_OK)
         return;
 
     const struct request *full =
-        landing->may_overfill ? NULL : find_full(txn, &landing->requests, &op->err);
+        source_commit->may_overfill ? NULL : find_full(txn, &source_commit->requests, &op->err);
 
     if (full != NULL) {
-        landing->full_path = full->path;
+        source_commit->full_path = full->path;
         return;
     }
 
-    struct landing fresh = without_repeats(txn, landing);
+    struct source_commit fresh = without_repeats(txn, source_commit);
 
     fresh.may_overfill = true; /* it has been checked */
-    REQUIRE(landing_apply(op->context, txn, &fresh, &op->err) == RC_OK);
+    REQUIRE(source_commit_apply(op->context, txn, &fresh, &op->err) == RC_OK);
 
     counters_change(txn, SOURCE_COUNTS, source->caller.tenant, source->name)->of[0] +=
         (int64_t)fresh.requests.count;
-    landing->stored_receipt = landing->haul.receipt;
+    source_commit->stored_receipt = source_commit->source_batch.receipt;
     if (row != NULL) {
         struct list only = list_of(txn->arena, row);
 
-        landing->stored_version = ++row->version;
-        row->receipt = landing->haul.receipt;
+        source_commit->stored_version = ++row->version;
+        row->receipt = source_commit->source_batch.receipt;
         db_write(txn->db, &table, DB_UPDATE, &only);
     }
 }
@@ -204,5 +208,5 @@ static void run_outage(struct txn *txn, struct op *op)
     alerts_raise(sources->alerts, txn, alarm);
 }
 
-const struct op_kind landing_kind = { .run = run_landing };
+const struct op_kind source_commit_kind = { .run = run_source_commit };
 const struct op_kind outage_kind = { .run = run_outage };

@@ -14,10 +14,10 @@
 
 #define UNKNOWN_VERSION (-1)
 
-struct landing {
+struct source_commit {
     const struct source *source;
-    struct haul haul;     /* it may be empty */
-    struct list requests; /* one for each find */
+    struct source_batch source_batch; /* it may be empty */
+    struct list requests;             /* one for each find */
     int64_t version;
     bool may_overfill;      /* its target */
     uint64_t connection_id; /* random; 0 before there is a connection */
@@ -30,15 +30,15 @@ struct landing {
 };
 
 /* Its context is the struct sources. */
-extern const struct op_kind landing_kind;
+extern const struct op_kind source_commit_kind;
 
 /* Where a source's rejects go: to its collector's shelf, if it has one. */
-struct shelf source_shelf(struct arena *arena, const struct source *source);
+struct reject_owner source_reject_owner(struct arena *arena, const struct source *source);
 
 /* Engine threads only. Runs the requests, and keeps those that are refused as rejects. If a
  * collector is full and may not be overfilled, it does nothing. */
-MUST_USE enum rc landing_apply(const struct sources *sources, struct txn *txn,
-                               const struct landing *landing, struct err *err);
+MUST_USE enum rc source_commit_apply(const struct sources *sources, struct txn *txn,
+                                     const struct source_commit *source_commit, struct err *err);
 
 /* Its input is a struct outage. */
 extern const struct op_kind outage_kind;

@@ -14,212 +14,224 @@
 /* About eight seconds of them; a broker's restart is not worth an alert. */
 #define FAILURES_BEFORE_ALERT 6
 
-struct pump_status pump_status(const struct pump *pump)
+struct consumer_status consumer_status(const struct consumer *consumer)
 {
-    pthread_mutex_lock(&pump->sources->lock);
+    pthread_mutex_lock(&consumer->sources->lock);
 
-    struct pump_status status = pump->status;
+    struct consumer_status status = consumer->status;
 
-    pthread_mutex_unlock(&pump->sources->lock);
+    pthread_mutex_unlock(&consumer->sources->lock);
     return status;
 }
 
-static void set_state(struct pump *pump, enum pump_state state, const char *error)
+static void set_state(struct consumer *consumer, enum consumer_state state, const char *error)
 {
-    if (state == pump->status.state && strcmp(error, pump->status.error) == 0)
+    if (state == consumer->status.state && strcmp(error, consumer->status.error) == 0)
         return;
 
     struct arena *arena = arena_new();
 
-    if (state == PUMP_RUNNING)
-        log_line(LOG_INFO, "source is running name=%s", pump->source->name);
+    if (state == CONSUMER_RUNNING)
+        log_line(LOG_INFO, "source is running name=%s", consumer->source->name);
     else
-        log_line(LOG_WARN, "source is waiting name=%s cause=%s", pump->source->name,
+        log_line(LOG_WARN, "source is waiting name=%s cause=%s", consumer->source->name,
                  log_quote(arena, error));
     arena_free(arena);
 
-    pthread_mutex_lock(&pump->sources->lock);
-    if (state != pump->status.state)
-        pump->status.since = clock_wall_ms();
-    pump->status.state = state;
-    snprintf(pump->status.error, sizeof pump->status.error, "%s", error);
-    pthread_mutex_unlock(&pump->sources->lock);
+    pthread_mutex_lock(&consumer->sources->lock);
+    if (state != consumer->status.state)
+        consumer->status.since = clock_wall_ms();
+    consumer->status.state = state;
+    snprintf(consumer->status.error, sizeof consumer->status.error, "%s", error);
+    pthread_mutex_unlock(&consumer->sources->lock);
 }
 
-static void report_outage(struct pump *pump, const char *error)
+static void report_outage(struct consumer *consumer, const char *error)
 {
-    struct outage outage = { pump->source, error };
-    struct op op = { .kind = &outage_kind, .context = pump->sources, OP_INPUT(outage, &outage) };
+    struct outage outage = { consumer->source, error };
+    struct op op = { .kind = &outage_kind,
+                     .context = consumer->sources,
+                     OP_INPUT(outage, &outage) };
 
-    pump->may_have_alert = engine_call(pump->sources->engine, &op) != RC_OK || error != NULL;
+    consumer->may_have_alert =
+        engine_call(consumer->sources->engine, &op) != RC_OK || error != NULL;
 }
 
-static enum rc land(struct pump *pump, struct landing *landing, struct err *err)
+static enum rc commit_batch(struct consumer *consumer, struct source_commit *source_commit,
+                            struct err *err)
 {
-    struct arena *arena = landing->haul.finds.arena;
-    struct op op = { .kind = &landing_kind, .context = pump->sources, OP_INPUT(landing, landing) };
+    struct arena *arena = source_commit->source_batch.finds.arena;
+    struct op op = { .kind = &source_commit_kind,
+                     .context = consumer->sources,
+                     OP_INPUT(source_commit, source_commit) };
 
-    landing->source = pump->source;
-    landing->version = pump->version;
-    landing->may_overfill = pump->is_hushed;
-    landing->connection_id = pump->link == NULL ? 0 : pump->connection_id;
-    landing->requests = list_in(arena);
-    LIST_EACH (struct find, find, &landing->haul.finds)
-        list_append(&landing->requests,
-                    translate(arena, pump->sources->router, pump->source, find));
-    op.weight = landing->requests.count;
+    source_commit->source = consumer->source;
+    source_commit->version = consumer->version;
+    source_commit->may_overfill = consumer->is_paused;
+    source_commit->connection_id = consumer->link == NULL ? 0 : consumer->connection_id;
+    source_commit->requests = list_in(arena);
+    LIST_EACH (struct source_item, find, &source_commit->source_batch.finds)
+        list_append(&source_commit->requests,
+                    translate(arena, consumer->sources->router, consumer->source, find));
+    op.weight = source_commit->requests.count;
     op.urgency = URGENCY_BULK;
 
-    enum rc rc = engine_call(pump->sources->engine, &op);
+    enum rc rc = engine_call(consumer->sources->engine, &op);
 
     *err = op.err;
     return rc;
 }
 
-static void forget_full_paths(struct pump *pump)
+static void forget_full_paths(struct consumer *consumer)
 {
-    if (pump->full_paths.arena != NULL)
-        arena_free(pump->full_paths.arena);
-    pump->full_paths = (struct list){ 0 };
+    if (consumer->full_paths.arena != NULL)
+        arena_free(consumer->full_paths.arena);
+    consumer->full_paths = (struct list){ 0 };
 }
 
 /* Returns whether the source can go on without the requests for `path`, which may be NULL. */
-static bool skip_for_now(struct pump *pump, const char *path, const struct err *err)
+static bool skip_for_now(struct consumer *consumer, const char *path, const struct err *err)
 {
-    if (!pump->source->type->holds_requests || path == NULL ||
+    if (!consumer->source->type->holds_requests || path == NULL ||
         !text_is_name(path, KIB, "/-_.:%")) /* so that it is safe in SQL */
         return false;
 
-    LIST_EACH (const char, skipped, &pump->full_paths) {
+    LIST_EACH (const char, skipped, &consumer->full_paths) {
         if (strcmp(skipped, path) == 0)
             return false; /* the source cannot tell them apart */
     }
-    if (pump->full_paths.arena == NULL)
-        pump->full_paths = list_in(arena_new());
-    list_append(&pump->full_paths, arena_strdup(pump->full_paths.arena, path));
-    pump->full_until_ms = clock_steady_ms() + FULL_PAUSE_MS;
-    set_state(pump, PUMP_PAUSED, err->detail);
+    if (consumer->full_paths.arena == NULL)
+        consumer->full_paths = list_in(arena_new());
+    list_append(&consumer->full_paths, arena_strdup(consumer->full_paths.arena, path));
+    consumer->full_until_ms = clock_steady_ms() + FULL_PAUSE_MS;
+    set_state(consumer, CONSUMER_PAUSED, err->detail);
     return true;
 }
 
 /* Lands the haul and releases it. If another was landed first, that one is released instead, and
  * this one is left to be taken again. */
-static enum rc settle(struct pump *pump, struct haul haul, struct err *err)
+static enum rc settle(struct consumer *consumer, struct source_batch source_batch, struct err *err)
 {
-    const struct source_type *type = pump->source->type;
-    struct landing landing = { .haul = haul };
-    enum rc rc = land(pump, &landing, err);
+    const struct source_type *type = consumer->source->type;
+    struct source_commit source_commit = { .source_batch = source_batch };
+    enum rc rc = commit_batch(consumer, &source_commit, err);
 
-    if (rc == RC_TOO_MANY && skip_for_now(pump, landing.full_path, err))
+    if (rc == RC_TOO_MANY && skip_for_now(consumer, source_commit.full_path, err))
         return RC_OK;
     if (rc != RC_OK && rc != RC_CONFLICT)
         return rc;
-    pump->version = landing.stored_version;
-    pump->has_stored_receipt = landing.stored_receipt != NULL;
-    return landing.stored_receipt == NULL ? RC_OK
-                                          : type->release(pump->link, landing.stored_receipt, err);
+    consumer->version = source_commit.stored_version;
+    consumer->has_stored_receipt = source_commit.stored_receipt != NULL;
+    return source_commit.stored_receipt == NULL
+               ? RC_OK
+               : type->release(consumer->link, source_commit.stored_receipt, err);
 }
 
-static void disconnect(struct pump *pump)
+static void disconnect(struct consumer *consumer)
 {
-    if (pump->link != NULL)
-        pump->source->type->close(pump->link);
-    pump->link = NULL;
-    pump->is_hushed = false;
+    if (consumer->link != NULL)
+        consumer->source->type->close(consumer->link);
+    consumer->link = NULL;
+    consumer->is_paused = false;
 }
 
-static enum rc connect_when_there_is_room(struct pump *pump, struct haul empty, struct err *err)
+static enum rc connect_when_there_is_room(struct consumer *consumer, struct source_batch empty,
+                                          struct err *err)
 {
-    const struct source *source = pump->source;
-    struct landing probe = { .haul = empty };
+    const struct source *source = consumer->source;
+    struct source_commit probe = { .source_batch = empty };
 
     /* A broker sends as soon as it is asked, and would only have to take it all back. */
-    if (!source->type->has_lasting_receipts && land(pump, &probe, err) != RC_OK)
+    if (!source->type->has_lasting_receipts && commit_batch(consumer, &probe, err) != RC_OK)
         return err->rc;
 
-    pump->version = UNKNOWN_VERSION;
-    pump->connection_id = crypto_random() | 1;
-    pump->link = source->type->open(source, err);
-    if (pump->link == NULL)
+    consumer->version = UNKNOWN_VERSION;
+    consumer->connection_id = crypto_random() | 1;
+    consumer->link = source->type->open(source, err);
+    if (consumer->link == NULL)
         return RC_UNAVAILABLE;
-    return source->type->has_lasting_receipts ? settle(pump, empty, err) : RC_OK;
+    return source->type->has_lasting_receipts ? settle(consumer, empty, err) : RC_OK;
 }
 
 /* The target is full. What the source has sent already is stored all the same: a quorum queue
  * counts each time that a message is handed back, and in the end drops it. */
-static enum rc settle_and_hush(struct pump *pump, struct haul haul, struct err *err)
+static enum rc settle_and_pause(struct consumer *consumer, struct source_batch source_batch,
+                                struct err *err)
 {
-    enum rc rc = pump->source->type->hush(pump->link, err);
+    enum rc rc = consumer->source->type->pause(consumer->link, err);
 
-    pump->is_hushed = true;
-    return rc == RC_OK ? settle(pump, haul, err) : rc;
+    consumer->is_paused = true;
+    return rc == RC_OK ? settle(consumer, source_batch, err) : rc;
 }
 
-static enum rc pump_once(struct pump *pump, struct arena *arena, struct err *err)
+static enum rc consumer_once(struct consumer *consumer, struct arena *arena, struct err *err)
 {
-    if (clock_steady_ms() >= pump->full_until_ms)
-        forget_full_paths(pump);
+    if (clock_steady_ms() >= consumer->full_until_ms)
+        forget_full_paths(consumer);
 
-    struct haul haul = { .finds = list_in(arena), .skipped_paths = pump->full_paths };
-    enum rc rc = pump->link == NULL ? connect_when_there_is_room(pump, haul, err) : RC_OK;
+    struct source_batch source_batch = { .finds = list_in(arena),
+                                         .skipped_paths = consumer->full_paths };
+    enum rc rc =
+        consumer->link == NULL ? connect_when_there_is_room(consumer, source_batch, err) : RC_OK;
 
-    if (rc != RC_OK || (rc = pump->source->type->take(pump->link, &haul, err)) != RC_OK)
+    if (rc != RC_OK ||
+        (rc = consumer->source->type->take(consumer->link, &source_batch, err)) != RC_OK)
         return rc;
 
     /* An old receipt is cleared, as a table that is emptied may give out the same ids again. */
-    if (haul.finds.count > 0 || pump->has_stored_receipt) {
-        rc = settle(pump, haul, err);
-        if (rc == RC_TOO_MANY && pump->source->type->hush != NULL)
-            return settle_and_hush(pump, haul, err);
+    if (source_batch.finds.count > 0 || consumer->has_stored_receipt) {
+        rc = settle(consumer, source_batch, err);
+        if (rc == RC_TOO_MANY && consumer->source->type->pause != NULL)
+            return settle_and_pause(consumer, source_batch, err);
         return rc;
     }
 
-    if (pump->is_hushed)
-        disconnect(pump);
+    if (consumer->is_paused)
+        disconnect(consumer);
     else
-        stopper_pause(pump->sources->stopper, pump->source->poll_ms);
+        stopper_pause(consumer->sources->stopper, consumer->source->poll_ms);
     return RC_OK;
 }
 
 /* Disconnecting hands back what has not been stored, so no broker's time-out on acks runs. */
-static void wait_out(struct pump *pump, enum rc rc, const struct err *err)
+static void wait_out(struct consumer *consumer, enum rc rc, const struct err *err)
 {
     bool is_full = rc == RC_TOO_MANY;
 
-    disconnect(pump);
-    set_state(pump, is_full ? PUMP_PAUSED : PUMP_FAILING, err->detail);
-    if (!is_full && ++pump->failures == FAILURES_BEFORE_ALERT)
-        report_outage(pump, err->detail);
-    stopper_pause(pump->sources->stopper,
-                  is_full ? FULL_PAUSE_MS : reconnect_pause_ms(pump->failures));
+    disconnect(consumer);
+    set_state(consumer, is_full ? CONSUMER_PAUSED : CONSUMER_FAILING, err->detail);
+    if (!is_full && ++consumer->failures == FAILURES_BEFORE_ALERT)
+        report_outage(consumer, err->detail);
+    stopper_pause(consumer->sources->stopper,
+                  is_full ? FULL_PAUSE_MS : reconnect_pause_ms(consumer->failures));
 }
 
 static void *run(void *context)
 {
-    struct pump *pump = context;
+    struct consumer *consumer = context;
 
-    while (!pump->sources->stopper->is_set) {
+    while (!consumer->sources->stopper->is_set) {
         struct arena *arena = arena_new();
         struct err err = { .rc = RC_OK };
 
-        pump->sources->stopper->busy_count++;
+        consumer->sources->stopper->busy_count++;
 
-        enum rc rc = pump_once(pump, arena, &err);
+        enum rc rc = consumer_once(consumer, arena, &err);
 
-        pump->sources->stopper->busy_count--;
+        consumer->sources->stopper->busy_count--;
         arena_free(arena);
         if (rc != RC_OK) {
-            wait_out(pump, rc, &err);
+            wait_out(consumer, rc, &err);
             continue;
         }
-        pump->failures = 0;
-        if (pump->full_paths.count == 0)
-            set_state(pump, PUMP_RUNNING, "");
-        if (pump->may_have_alert)
-            report_outage(pump, NULL);
+        consumer->failures = 0;
+        if (consumer->full_paths.count == 0)
+            set_state(consumer, CONSUMER_RUNNING, "");
+        if (consumer->may_have_alert)
+            report_outage(consumer, NULL);
     }
-    disconnect(pump);
-    forget_full_paths(pump);
+    disconnect(consumer);
+    forget_full_paths(consumer);
     return NULL;
 }
 
@@ -231,20 +243,20 @@ void sources_init(void *self, struct node *node)
     sources->alerts = node->alerts;
     sources->router = &node->router;
     sources->stopper = &node->stopper;
-    sources->pumps = list_in(node->arena);
+    sources->consumers = list_in(node->arena);
     pthread_mutex_init(&sources->lock, NULL);
 
     LIST_EACH (struct source, source, sources->all) {
-        struct pump *pump = arena_alloc(sources->pumps.arena, sizeof *pump);
+        struct consumer *consumer = arena_alloc(sources->consumers.arena, sizeof *consumer);
 
-        *pump = (struct pump){
+        *consumer = (struct consumer){
             .sources = sources,
             .source = source,
-            .status.state = node->is_paused ? PUMP_PAUSED : PUMP_CONNECTING,
+            .status.state = node->is_paused ? CONSUMER_PAUSED : CONSUMER_CONNECTING,
             .status.since = clock_wall_ms(),
             .may_have_alert = true, /* from before a restart */
         };
-        list_append(&sources->pumps, pump);
+        list_append(&sources->consumers, consumer);
     }
 }
 
@@ -254,8 +266,8 @@ void sources_start(void *self)
 
     if (sources->alerts->jobs->is_paused)
         return;
-    LIST_EACH (struct pump, pump, &sources->pumps)
-        pump->thread = thread_start("bida-source", run, pump);
+    LIST_EACH (struct consumer, consumer, &sources->consumers)
+        consumer->thread = thread_start("bida-source", run, consumer);
     sources->has_started = true;
 }
 
@@ -263,6 +275,6 @@ void sources_stop(void *self)
 {
     const struct sources *sources = AS_FEATURE(sources, self);
 
-    for (size_t i = 0; sources->has_started && i < sources->pumps.count; i++)
-        pthread_join(((struct pump *)sources->pumps.items[i])->thread, NULL);
+    for (size_t i = 0; sources->has_started && i < sources->consumers.count; i++)
+        pthread_join(((struct consumer *)sources->consumers.items[i])->thread, NULL);
 }

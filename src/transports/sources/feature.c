@@ -8,17 +8,17 @@
 #include "transports/sources/commit.h"
 #include "transports/sources/translate.h"
 
-static const char *const state_names[PUMP_STATE_COUNT] = {
-    [PUMP_CONNECTING] = "connecting",
-    [PUMP_RUNNING] = "running",
-    [PUMP_PAUSED] = "paused",
-    [PUMP_FAILING] = "failing",
+static const char *const state_names[CONSUMER_STATE_COUNT] = {
+    [CONSUMER_CONNECTING] = "connecting",
+    [CONSUMER_RUNNING] = "running",
+    [CONSUMER_PAUSED] = "paused",
+    [CONSUMER_FAILING] = "failing",
 };
 
-static void put_source(struct txn *txn, struct buf *out, const struct pump *pump)
+static void put_source(struct txn *txn, struct buf *out, const struct consumer *consumer)
 {
-    const struct source *source = pump->source;
-    struct pump_status status = pump_status(pump);
+    const struct source *source = consumer->source;
+    struct consumer_status status = consumer_status(consumer);
 
     json_begin_object(out, NULL);
     json_put_text(out, "name", source->name);
@@ -30,7 +30,7 @@ static void put_source(struct txn *txn, struct buf *out, const struct pump *pump
     json_begin_object(out, "counts");
     json_put_int(out, "received",
                  counters_read(txn, SOURCE_COUNTS, source->caller.tenant, source->name).of[0]);
-    json_put_int(out, "rejected", rejects_count(txn, source_shelf(txn->arena, source)));
+    json_put_int(out, "rejected", rejects_count(txn, source_reject_owner(txn->arena, source)));
     json_end_object(out);
     json_end_object(out);
 }
@@ -40,44 +40,47 @@ static void run_list(struct txn *txn, struct op *op)
     const struct sources *sources = AS_FEATURE(sources, op->context);
 
     page_begin(&op->reply);
-    LIST_EACH (struct pump, pump, &sources->pumps) {
-        if (strcmp(pump->source->caller.tenant, request_of(op)->caller->tenant) == 0)
-            put_source(txn, &op->reply, pump);
+    LIST_EACH (struct consumer, consumer, &sources->consumers) {
+        if (strcmp(consumer->source->caller.tenant, request_of(op)->caller->tenant) == 0)
+            put_source(txn, &op->reply, consumer);
     }
     page_end(&op->reply, NULL);
 }
 
 /* Each is read anew, by the settings as they are now. One that is refused again is a new reject. */
-static struct list land_again(void *context, const void *subject, struct txn *txn,
-                              const struct list *rejects)
+static struct list commit_batch_again(void *context, const void *subject, struct txn *txn,
+                                      const struct list *rejects)
 {
     const struct sources *sources = AS_FEATURE(sources, context);
-    struct landing landing = { .source = subject,
-                               .haul.finds = list_in(txn->arena),
-                               .requests = list_in(txn->arena) };
+    struct source_commit source_commit = { .source = subject,
+                                           .source_batch.finds = list_in(txn->arena),
+                                           .requests = list_in(txn->arena) };
     struct err full;
 
     LIST_EACH (struct reject, reject, rejects) {
-        struct find *find = haul_add(&landing.haul, reject->data);
+        struct source_item *find = source_batch_add(&source_commit.source_batch, reject->data);
 
-        if (landing.source->target == INTO_ANYTHING) {
+        if (source_commit.source->target == INTO_ANYTHING) {
             find->method = reject->method;
             find->path = reject->path;
         }
-        list_append(&landing.requests,
-                    translate(txn->arena, sources->router, landing.source, find));
+        list_append(&source_commit.requests,
+                    translate(txn->arena, sources->router, source_commit.source, find));
     }
-    return landing_apply(sources, txn, &landing, &full) == RC_OK ? *rejects : list_in(txn->arena);
+    return source_commit_apply(sources, txn, &source_commit, &full) == RC_OK ? *rejects
+                                                                             : list_in(txn->arena);
 }
 
 /* The fields are checked first, as on every route, so this comes in two steps. */
-static const struct source *source_in_path(const struct request *request, struct shelf *shelf)
+static const struct source *source_in_path(const struct request *request,
+                                           struct reject_owner *reject_owner)
 {
     const struct sources *sources = AS_FEATURE(sources, request->op.context);
     const struct source *source =
         sources_find(sources->all, request->caller->tenant, request->params[0]);
 
-    *shelf = source != NULL ? source_shelf(request->arena, source) : (struct shelf){ 0 };
+    *reject_owner =
+        source != NULL ? source_reject_owner(request->arena, source) : (struct reject_owner){ 0 };
     return source;
 }
 
@@ -91,19 +94,19 @@ static void require_source(struct request *request, struct fields *fields,
 
 static void read_rejects(struct request *request, struct fields *query)
 {
-    struct shelf shelf;
-    const struct source *source = source_in_path(request, &shelf);
+    struct reject_owner reject_owner;
+    const struct source *source = source_in_path(request, &reject_owner);
 
-    rejects_read_list(request, query, shelf);
+    rejects_read_list(request, query, reject_owner);
     require_source(request, query, source);
 }
 
 static void read_order(struct request *request, struct fields *body, reject_taker *take)
 {
-    struct shelf shelf;
-    const struct source *source = source_in_path(request, &shelf);
+    struct reject_owner reject_owner;
+    const struct source *source = source_in_path(request, &reject_owner);
 
-    rejects_read_order(request, body, shelf, take, source);
+    rejects_read_order(request, body, reject_owner, take, source);
     require_source(request, body, source);
 
     /* The rejects of the sink and of other sources are on that shelf too. */
@@ -114,7 +117,7 @@ static void read_order(struct request *request, struct fields *body, reject_take
 
 static void read_retry(struct request *request, struct fields *body)
 {
-    read_order(request, body, land_again);
+    read_order(request, body, commit_batch_again);
 }
 
 static void read_dismissal(struct request *request, struct fields *body)
@@ -125,21 +128,21 @@ static void read_dismissal(struct request *request, struct fields *body)
 static void write_counts(const struct sources *sources, struct txn *txn, struct buf *out)
 {
     metrics_describe(out, "bida_source_items_total", "counter", "Items taken from a source.");
-    LIST_EACH (struct pump, pump, &sources->pumps) {
-        const char *tenant = pump->source->caller.tenant;
-        const char *name = pump->source->name;
+    LIST_EACH (struct consumer, consumer, &sources->consumers) {
+        const char *tenant = consumer->source->caller.tenant;
+        const char *name = consumer->source->name;
 
         metrics_put(out, "bida_source_items_total", LABELS("tenant", tenant, "source", name),
                     (double)counters_read(txn, SOURCE_COUNTS, tenant, name).of[0]);
     }
 
     metrics_describe(out, "bida_source_rejects", "gauge", "Those that were refused, and are kept.");
-    LIST_EACH (struct pump, pump, &sources->pumps) {
-        const struct source *source = pump->source;
+    LIST_EACH (struct consumer, consumer, &sources->consumers) {
+        const struct source *source = consumer->source;
 
         metrics_put(out, "bida_source_rejects",
                     LABELS("tenant", source->caller.tenant, "source", source->name),
-                    (double)rejects_count(txn, source_shelf(txn->arena, source)));
+                    (double)rejects_count(txn, source_reject_owner(txn->arena, source)));
     }
 }
 
@@ -150,10 +153,11 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
     write_counts(sources, txn, out);
     metrics_describe(out, "bida_source_up", "gauge",
                      "1 while this node is taking from the source.");
-    LIST_EACH (struct pump, pump, &sources->pumps) {
-        metrics_put(out, "bida_source_up",
-                    LABELS("tenant", pump->source->caller.tenant, "source", pump->source->name),
-                    pump_status(pump).state == PUMP_RUNNING);
+    LIST_EACH (struct consumer, consumer, &sources->consumers) {
+        metrics_put(
+            out, "bida_source_up",
+            LABELS("tenant", consumer->source->caller.tenant, "source", consumer->source->name),
+            consumer_status(consumer).state == CONSUMER_RUNNING);
     }
 }
 

@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/text/text.h"
 
-#define ROWS_A_HAUL "200"
+#define ROWS_A_SOURCE_BATCH "200"
 #define LONGEST_PATH 1000
 #define SELECT_ROWS "SELECT id, method, path, body FROM bida_outbox "
 
@@ -149,30 +149,30 @@ static const char *clean(struct arena *arena, struct slice text, const char *usu
     return text.data == NULL ? usual : text_excerpt(arena, text_trim(text), LONGEST_PATH);
 }
 
-static const char *sizes_sql(const struct link *link, const struct haul *haul)
+static const char *sizes_sql(const struct link *link, const struct source_batch *source_batch)
 {
-    struct buf sql = buf_in(haul->finds.arena);
+    struct buf sql = buf_in(source_batch->finds.arena);
 
     buf_printf(&sql, "SELECT id, LENGTH(%s) FROM bida_outbox WHERE 1 = 1",
                link->dialect == DIALECT_POSTGRES ? "body::text" : "body");
-    LIST_EACH (const char, path, &haul->skipped_paths)
+    LIST_EACH (const char, path, &source_batch->skipped_paths)
         buf_printf(&sql, " AND TRIM(path) <> '%s'", path);
-    buf_add_text(&sql, " ORDER BY id LIMIT " ROWS_A_HAUL);
+    buf_add_text(&sql, " ORDER BY id LIMIT " ROWS_A_SOURCE_BATCH);
     return buf_text(&sql);
 }
 
 /* It asks for their sizes first, so that a few large rows make a haul by themselves. */
-static enum rc read_rows(const struct link *link, const struct haul *haul, struct list *rows,
-                         struct err *err)
+static enum rc read_rows(const struct link *link, const struct source_batch *source_batch,
+                         struct list *rows, struct err *err)
 {
     struct list sizes = list_in(rows->arena);
     struct buf ids = buf_in(rows->arena);
     int64_t bytes = 0;
 
-    if (foreign_query(link->db, sizes_sql(link, haul), &sizes, err) != RC_OK)
+    if (foreign_query(link->db, sizes_sql(link, source_batch), &sizes, err) != RC_OK)
         return err->rc;
 
-    for (size_t i = 0; i < sizes.count && bytes < (int64_t)HAUL_MAX_BYTES; i++) {
+    for (size_t i = 0; i < sizes.count && bytes < (int64_t)SOURCE_BATCH_MAX_BYTES; i++) {
         const struct slice *row = sizes.items[i];
         int64_t number;
 
@@ -185,22 +185,22 @@ static enum rc read_rows(const struct link *link, const struct haul *haul, struc
     return sizes.count == 0 ? RC_OK : select_rows(link->db, buf_text(&ids), rows, err);
 }
 
-static enum rc take(void *link, struct haul *haul, struct err *err)
+static enum rc take(void *link, struct source_batch *source_batch, struct err *err)
 {
-    struct arena *arena = haul->finds.arena;
+    struct arena *arena = source_batch->finds.arena;
     struct list rows = list_in(arena);
     struct buf receipt = buf_in(arena);
 
-    if (read_rows(link, haul, &rows, err) != RC_OK)
+    if (read_rows(link, source_batch, &rows, err) != RC_OK)
         return err->rc;
 
     LIST_EACH (struct slice, row, &rows) {
-        struct find *find = haul_add(haul, row[OUTBOX_BODY]);
+        struct source_item *find = source_batch_add(source_batch, row[OUTBOX_BODY]);
 
         find->method = text_upper(arena, clean(arena, row[OUTBOX_METHOD], "POST"));
         find->path = clean(arena, row[OUTBOX_PATH], "");
         buf_add_text(&receipt, mark_of(arena, row));
-        haul->receipt = buf_text(&receipt);
+        source_batch->receipt = buf_text(&receipt);
     }
     return RC_OK;
 }

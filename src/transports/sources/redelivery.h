@@ -12,9 +12,9 @@
 
 /* Gives the places in the haul, each a size_t, of the messages that are not stored already, and
  * remembers them all. */
-struct list redelivery_sort_out(struct txn *txn, const struct landing *landing);
+struct list redelivery_sort_out(struct txn *txn, const struct source_commit *source_commit);
 
 /* For a connection that has fallen idle, so that the broker has all its acks. */
-void redelivery_forget(struct txn *txn, const struct landing *landing);
+void redelivery_forget(struct txn *txn, const struct source_commit *source_commit);
 
 #endif

@@ -60,8 +60,8 @@ struct redis_settings {
 struct link {
     const struct redis_settings *settings;
     redisContext *redis;
-    char *
-        haul_key; /* with the source's name, or two sources of one list would both take each haul */
+    char *source_batch_key; /* with the source's name, or two sources of one list would both take
+                               each haul */
 };
 
 static const char *unless_empty(struct arena *arena, const char *text)
@@ -139,7 +139,7 @@ static void close_link(void *context)
     struct link *link = context;
 
     redisFree(link->redis);
-    g_free(link->haul_key);
+    g_free(link->source_batch_key);
     g_free(link);
 }
 
@@ -169,7 +169,7 @@ static void *open_link(const struct source *source, struct err *err)
     struct link *link = g_new0(struct link, 1);
 
     link->settings = settings;
-    link->haul_key =
+    link->source_batch_key =
         g_strdup_printf("%s:bida:%s:%s", settings->key, source->caller.tenant, source->name);
     link->redis = redisConnectWithTimeout(settings->host, settings->port,
                                           (struct timeval){ .tv_sec = CONNECT_TIMEOUT_S });
@@ -180,15 +180,16 @@ static void *open_link(const struct source *source, struct err *err)
     return NULL;
 }
 
-static enum rc take(void *context, struct haul *haul, struct err *err)
+static enum rc take(void *context, struct source_batch *source_batch, struct err *err)
 {
     const struct link *link = context;
     const struct redis_settings *settings = link->settings;
-    struct arena *arena = haul->finds.arena;
-    redisReply *reply = redisCommand(
-        link->redis, "EVAL %s 2 %s %s %s %s %lld %d %d", take_script, settings->key, link->haul_key,
-        settings->order, arena_printf(arena, "%016" PRIx64, crypto_random()),
-        (long long)clock_wall_ms(), HAUL_MAX_ITEMS, (int)HAUL_MAX_BYTES);
+    struct arena *arena = source_batch->finds.arena;
+    redisReply *reply = redisCommand(link->redis, "EVAL %s 2 %s %s %s %s %lld %d %d", take_script,
+                                     settings->key, link->source_batch_key, settings->order,
+                                     arena_printf(arena, "%016" PRIx64, crypto_random()),
+                                     (long long)clock_wall_ms(), SOURCE_BATCH_MAX_ITEMS,
+                                     (int)SOURCE_BATCH_MAX_BYTES);
 
     if (check(link, reply, &reply, err) != RC_OK)
         return err->rc;
@@ -196,9 +197,9 @@ static enum rc take(void *context, struct haul *haul, struct err *err)
         struct slice entry = { reply->element[i]->str, reply->element[i]->len };
 
         if (i == 0)
-            haul->receipt = text_excerpt(arena, entry, KEY_MAX_SIZE);
+            source_batch->receipt = text_excerpt(arena, entry, KEY_MAX_SIZE);
         else
-            haul_add(haul, entry);
+            source_batch_add(source_batch, entry);
     }
     freeReplyObject(reply);
     return RC_OK;
@@ -208,9 +209,10 @@ static enum rc release(void *context, const char *receipt, struct err *err)
 {
     const struct link *link = context;
 
-    return check(
-        link, redisCommand(link->redis, "EVAL %s 1 %s %s", release_script, link->haul_key, receipt),
-        NULL, err);
+    return check(link,
+                 redisCommand(link->redis, "EVAL %s 1 %s %s", release_script,
+                              link->source_batch_key, receipt),
+                 NULL, err);
 }
 
 const struct source_type redis_source = {

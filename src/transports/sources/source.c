@@ -132,11 +132,11 @@ const struct source *sources_find(const struct list *all, const char *tenant, co
     return NULL;
 }
 
-struct find *haul_add(struct haul *haul, struct slice body)
+struct source_item *source_batch_add(struct source_batch *source_batch, struct slice body)
 {
-    struct find *find = arena_zalloc(haul->finds.arena, sizeof *find);
+    struct source_item *find = arena_zalloc(source_batch->finds.arena, sizeof *find);
 
-    find->body = arena_copy(haul->finds.arena, body.data != NULL ? body : slice_of(""));
-    list_append(&haul->finds, find);
+    find->body = arena_copy(source_batch->finds.arena, body.data != NULL ? body : slice_of(""));
+    list_append(&source_batch->finds, find);
     return find;
 }

@@ -9,8 +9,8 @@
 #define SOURCE_MAX_NAME 100
 
 /* A haul stops growing at either. */
-#define HAUL_MAX_ITEMS 1000
-#define HAUL_MAX_BYTES (2 * MIB)
+#define SOURCE_BATCH_MAX_ITEMS 1000
+#define SOURCE_BATCH_MAX_BYTES (2 * MIB)
 
 enum target_kind {
     INTO_ANYTHING, /* each item is a request of its own */
@@ -39,7 +39,7 @@ struct source {
 };
 
 /* One message, list entry or row, as it was found. */
-struct find {
+struct source_item {
     struct slice body;
     struct slice id;    /* the sender's own, or absent */
     const char *method; /* these two only with INTO_ANYTHING */
@@ -48,7 +48,7 @@ struct find {
 };
 
 /* What one look at a source has brought. It is stored in one commit. */
-struct haul {
+struct source_batch {
     struct list finds;
     const char *receipt;       /* names them all, for `release` */
     struct list skipped_paths; /* `take` leaves the requests for these in the source */
@@ -71,11 +71,11 @@ struct source_type {
     void (*close)(void *link);
 
     /* Adds what is waiting, and leaves it safe in the source. It may wait for a moment. */
-    enum rc (*take)(void *link, struct haul *haul, struct err *err);
+    enum rc (*take)(void *link, struct source_batch *source_batch, struct err *err);
 
     /* For a source that sends ahead: asks it to send no more. `take` then gives what it has sent.
      * Otherwise NULL. */
-    enum rc (*hush)(void *link, struct err *err);
+    enum rc (*pause)(void *link, struct err *err);
 
     /* Removes a haul from the source. It may have been removed already. */
     enum rc (*release)(void *link, const char *receipt, struct err *err);
@@ -92,6 +92,6 @@ struct list sources_read_settings(struct fields *root, const struct list *buffer
 const struct source *sources_find(const struct list *all, const char *tenant, const char *name);
 
 /* Adds a find with a copy of `body`. */
-struct find *haul_add(struct haul *haul, struct slice body);
+struct source_item *source_batch_add(struct source_batch *source_batch, struct slice body);
 
 #endif

@@ -9,31 +9,31 @@
 #include "core/alerts/alerts.h"
 #include "transports/sources/source.h"
 
-enum pump_state {
-    PUMP_CONNECTING,
-    PUMP_RUNNING,
-    PUMP_PAUSED,
-    PUMP_FAILING,
-    PUMP_STATE_COUNT,
+enum consumer_state {
+    CONSUMER_CONNECTING,
+    CONSUMER_RUNNING,
+    CONSUMER_PAUSED,
+    CONSUMER_FAILING,
+    CONSUMER_STATE_COUNT,
 };
 
-struct pump_status {
-    enum pump_state state;
+struct consumer_status {
+    enum consumer_state state;
     int64_t since;
     char error[ERR_DETAIL_SIZE]; /* why it is paused or failing, or empty */
 };
 
 /* A source's thread on this node. */
-struct pump {
+struct consumer {
     struct sources *sources;
     const struct source *source;
     pthread_t thread;
-    struct pump_status status; /* under the sources' lock */
+    struct consumer_status status; /* under the sources' lock */
 
     /* The thread's own. */
     void *link;
     int64_t version;
-    bool is_hushed; /* its target is full, and the last of what the source sent is being stored */
+    bool is_paused; /* its target is full, and the last of what the source sent is being stored */
     bool has_stored_receipt; /* or hashes of deliveries */
     uint64_t connection_id;
 
@@ -50,7 +50,7 @@ struct sources {
     struct engine *engine;
     const struct alerts *alerts;
     const struct router *router;
-    struct list pumps;
+    struct list consumers;
     bool has_started;
     struct stopper *stopper;
     pthread_mutex_t lock;
@@ -62,6 +62,6 @@ void sources_start(void *self);
 void sources_stop(void *self);
 
 /* Any thread. */
-struct pump_status pump_status(const struct pump *pump);
+struct consumer_status consumer_status(const struct consumer *consumer);
 
 #endif

@@ -8,7 +8,7 @@
 
 /* The values of the key's fields; or else the sender's id; or else absent. */
 static struct slice identity_of(struct arena *arena, const struct source *source,
-                                const struct find *find, struct slice json)
+                                const struct source_item *find, struct slice json)
 {
     struct buf identity = buf_in(arena);
 
@@ -80,7 +80,7 @@ static struct slice as_json_text(struct arena *arena, const struct source *sourc
 }
 
 static enum rc address_to_target(struct request *request, const struct source *source,
-                                 const struct find *find)
+                                 const struct source_item *find)
 {
     struct arena *arena = request->arena;
     struct slice json = json_or_absent(find->body);
@@ -111,7 +111,7 @@ static enum rc check_route(struct request *request)
 }
 
 struct request *translate(struct arena *arena, const struct router *router,
-                          const struct source *source, const struct find *find)
+                          const struct source *source, const struct source_item *find)
 {
     struct request *request = arena_alloc(arena, sizeof *request);
 

@@ -9,6 +9,6 @@
 /* A request that has been read, in `arena`. If it is refused already, its operation has the fault.
  */
 struct request *translate(struct arena *arena, const struct router *router,
-                          const struct source *source, const struct find *find);
+                          const struct source *source, const struct source_item *find);
 
 #endif

@@ -19,7 +19,7 @@ TEST(a_uuid_gives_back_its_id_and_a_slip_gives_none)
     }
 }
 
-static void move_member(struct batch *batch, enum standing from, enum standing to)
+static void move_member(struct batch *batch, enum member_status from, enum member_status to)
 {
     batch->counts.of[from]--;
     batch->counts.of[to]++;
@@ -31,13 +31,13 @@ static void take_random_step(struct batch *batch, struct moment at)
     const int64_t *counts = batch->counts.of;
     struct batch_order order = { .actor = "ops" };
     int64_t choice = random_below(8);
-    bool is_pending = counts[STANDING_PENDING] > 0;
-    enum standing setback = counts[STANDING_FAILED] > 0 ? STANDING_FAILED : STANDING_SKIPPED;
+    bool is_pending = counts[MEMBER_PENDING] > 0;
+    enum member_status setback = counts[MEMBER_FAILED] > 0 ? MEMBER_FAILED : MEMBER_SKIPPED;
 
     if (choice < 2 && is_pending) {
-        move_member(batch, STANDING_PENDING, STANDING_SUCCEEDED);
+        move_member(batch, MEMBER_PENDING, MEMBER_SUCCEEDED);
     } else if (choice == 2 && is_pending) {
-        move_member(batch, STANDING_PENDING, STANDING_FAILED);
+        move_member(batch, MEMBER_PENDING, MEMBER_FAILED);
         batch_note_failure(batch, at, 1, true);
     } else if (choice == 3) {
         batch->is_sealed = true;
@@ -46,9 +46,9 @@ static void take_random_step(struct batch *batch, struct moment at)
     } else if (choice == 5 && batch->sweep.kind == SWEEP_NONE && counts[setback] > 0) {
         batch_retry(batch, at, order);
     } else if (batch->sweep.kind == SWEEP_CANCEL && is_pending) {
-        move_member(batch, STANDING_PENDING, STANDING_SKIPPED);
+        move_member(batch, MEMBER_PENDING, MEMBER_SKIPPED);
     } else if (batch->sweep.kind == SWEEP_RETRY && counts[setback] > 0) {
-        move_member(batch, setback, STANDING_PENDING);
+        move_member(batch, setback, MEMBER_PENDING);
     } else {
         batch->sweep.kind = SWEEP_NONE;
     }
@@ -64,7 +64,7 @@ TEST(no_callback_comes_twice_in_a_round_and_then_means_that_all_succeeded)
         int64_t round = 1;
         unsigned made = 0;
 
-        batch.counts.of[STANDING_PENDING] = MEMBERS;
+        batch.counts.of[MEMBER_PENDING] = MEMBERS;
         for (int step = 0; step < 60; step++, at.now_ms++) {
             take_random_step(&batch, at);
             made = batch.round == round ? made : 0;
@@ -76,10 +76,10 @@ TEST(no_callback_comes_twice_in_a_round_and_then_means_that_all_succeeded)
             made |= due;
             assert_int_equal((made & 1U << ON_FINALLY) != 0, batch.finished_at != 0);
             if (batch.finished_at != 0)
-                assert_int_equal(batch.counts.of[STANDING_PENDING], 0);
+                assert_int_equal(batch.counts.of[MEMBER_PENDING], 0);
             if ((due & 1U << ON_THEN) != 0) {
                 assert_true(batch.is_sealed);
-                assert_int_equal(batch.counts.of[STANDING_SUCCEEDED], MEMBERS);
+                assert_int_equal(batch.counts.of[MEMBER_SUCCEEDED], MEMBERS);
                 successes++;
             }
         }

@@ -12,7 +12,7 @@ static const struct verdict success = { .class = CLASS_NONE };
 static const struct verdict error_500 = { .class = CLASS_TRANSIENT, .blame = BLAME_UNCLEAR };
 static const struct verdict refused = { .class = CLASS_TRANSIENT, .blame = BLAME_UNREACHABLE };
 static const struct verdict odd = { .class = CLASS_CONTENT, .blame = BLAME_ODD_REFUSAL };
-static const struct verdict bad_wording = { .class = CLASS_CONTENT, .blame = BLAME_ITEM };
+static const struct verdict bad_content = { .class = CLASS_CONTENT, .blame = BLAME_ITEM };
 static const struct verdict no_credit = { .class = CLASS_BALANCE, .blame = BLAME_ACCOUNT };
 static const struct verdict too_fast = { .class = CLASS_RATE_LIMITED, .blame = BLAME_ACCOUNT };
 
@@ -44,7 +44,7 @@ TEST(only_failures_in_a_row_are_an_outage)
 
     observe(&health, error_500, item(1), START_MS);
     observe(&health, error_500, item(2), START_MS);
-    observe(&health, bad_wording, item(3), START_MS);
+    observe(&health, bad_content, item(3), START_MS);
     observe(&health, error_500, item(4), START_MS);
     observe(&health, error_500, item(5), START_MS);
     assert_int_equal(health.state, HEALTH_UP);
@@ -76,7 +76,7 @@ TEST(items_that_have_failed_before_show_no_outage)
     assert_int_equal(health.state, HEALTH_UP);
 }
 
-TEST(an_odd_refusal_counts_only_for_another_wording_and_recipient)
+TEST(an_odd_refusal_counts_only_for_another_content_and_recipient)
 {
     struct health health = { 0 };
 
@@ -156,7 +156,7 @@ TEST(only_a_success_ends_a_pause)
     health_start_probe(&health, PROBE_REGULAR, 50000);
     assert_int_equal(health_probe_for(&health, CODE, true, 99999), PROBE_NONE);
 
-    observe(&health, bad_wording, item(2), 50100);
+    observe(&health, bad_content, item(2), 50100);
     observe(&health, error_500, item(3), 50100);
     assert_int_equal(health.state, HEALTH_PAUSED);
     observe(&health, success, item(4), 100100);
@@ -166,7 +166,7 @@ TEST(only_a_success_ends_a_pause)
 TEST(no_late_reply_undoes_a_change_of_state)
 {
     const struct verdict verdicts[] = { success,     error_500, refused, odd,
-                                        bad_wording, no_credit, too_fast };
+                                        bad_content, no_credit, too_fast };
     struct health health = { 0 };
 
     for (int64_t now_ms = 1; now_ms < 5000; now_ms++) {
@@ -207,7 +207,7 @@ int main(void)
         RUN(only_failures_in_a_row_are_an_outage),
         RUN(one_item_shows_an_outage_only_by_finding_no_connection),
         RUN(items_that_have_failed_before_show_no_outage),
-        RUN(an_odd_refusal_counts_only_for_another_wording_and_recipient),
+        RUN(an_odd_refusal_counts_only_for_another_content_and_recipient),
         RUN(a_presumed_outage_lets_untried_and_more_urgent_items_probe),
         RUN(probes_are_few_and_never_further_apart_than_the_rest),
         RUN(a_short_outage_or_throttle_is_not_alarming),

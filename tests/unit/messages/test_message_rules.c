@@ -77,7 +77,7 @@ TEST(a_cap_admits_exactly_what_its_sliding_window_has_room_for)
     for (int round = 0; round < 100; round++) {
         struct window cap = { 1 + random_below(5), 1 + random_below(50) };
         struct moment at = { scratch, 1000 };
-        struct tally tally = { 0 };
+        struct window_counter window_counter = { 0 };
         int64_t admitted[100];
         int count = 0;
 
@@ -87,10 +87,11 @@ TEST(a_cap_admits_exactly_what_its_sliding_window_has_room_for)
             at.now_ms += random_below(10);
             for (int i = 0; i < count; i++)
                 in_window += admitted[i] > at.now_ms - cap.period_ms;
-            assert_int_equal(tally_wait_ms(&tally, cap, at.now_ms) == 0, in_window < cap.most);
+            assert_int_equal(window_counter_wait_ms(&window_counter, cap, at.now_ms) == 0,
+                             in_window < cap.most);
 
             if (in_window < cap.most) {
-                tally_add(&tally, at, cap);
+                window_counter_add(&window_counter, at, cap);
                 admitted[count++] = at.now_ms;
             }
         }

@@ -66,29 +66,33 @@ TEST(a_line_and_a_name_are_refused_just_past_their_limits)
     assert_string_equal(parse(arena_printf(scratch, "peek%219d\r\n", 1)).refusal, "BAD_FORMAT");
 }
 
-TEST(the_next_hold_to_end_is_the_earliest_that_has_not)
+TEST(the_next_reservation_to_end_is_the_earliest_that_has_not)
 {
-    struct holds holds;
+    struct reservations reservations;
 
-    holds_init(&holds);
-    holds_set(&holds, (struct hold){ .job_id = 1, .token = 11, .ends_at_ms = 100 });
-    holds_set(&holds, (struct hold){ .job_id = 2, .token = 12, .ends_at_ms = 200 });
-    holds_set(&holds, (struct hold){ .job_id = 3, .token = 13, .ends_at_ms = 300 });
-    holds_set(&holds, (struct hold){ .job_id = 2, .token = 12, .ends_at_ms = 400 });
-    assert_int_equal(holds_next_end(&holds, 100), 300);
-    assert_int_equal(holds_token(&holds, 1), 0);
+    reservations_init(&reservations);
+    reservations_set(&reservations,
+                     (struct reservation){ .job_id = 1, .token = 11, .ends_at_ms = 100 });
+    reservations_set(&reservations,
+                     (struct reservation){ .job_id = 2, .token = 12, .ends_at_ms = 200 });
+    reservations_set(&reservations,
+                     (struct reservation){ .job_id = 3, .token = 13, .ends_at_ms = 300 });
+    reservations_set(&reservations,
+                     (struct reservation){ .job_id = 2, .token = 12, .ends_at_ms = 400 });
+    assert_int_equal(reservations_next_end(&reservations, 100), 300);
+    assert_int_equal(reservations_token(&reservations, 1), 0);
 
-    holds_set(&holds, (struct hold){ .job_id = 3 });
-    assert_int_equal(holds_next_end(&holds, 100), 400);
-    assert_int_equal(holds_next_end(&holds, 400), UNLIMITED);
-    holds_fini(&holds);
+    reservations_set(&reservations, (struct reservation){ .job_id = 3 });
+    assert_int_equal(reservations_next_end(&reservations, 100), 400);
+    assert_int_equal(reservations_next_end(&reservations, 400), UNLIMITED);
+    reservations_fini(&reservations);
 }
 
-TEST(a_ticket_comes_back_as_it_was_kept)
+TEST(a_job_meta_comes_back_as_it_was_kept)
 {
     for (int round = 0; round < 1000; round++) {
         struct job job = { .ended_by = random_below(2) == 0 ? ENDED_BY_SILENCE : ENDED_BY_FAIL };
-        struct ticket kept = {
+        struct job_meta kept = {
             .ttr = 1 + random_below(UINT32_MAX),
             .delay = random_below(2),
             .timeouts = 1 + random_below(2),
@@ -97,9 +101,9 @@ TEST(a_ticket_comes_back_as_it_was_kept)
             .kicks = random_below(2),
         };
 
-        ticket_keep(scratch, &job, kept);
+        job_meta_keep(scratch, &job, kept);
 
-        struct ticket read = ticket_of(NULL, &job);
+        struct job_meta read = job_meta_of(NULL, &job);
 
         assert_memory_equal(&read, &kept, sizeof kept);
     }
@@ -112,8 +116,8 @@ int main(void)
         RUN(a_put_is_left_in_the_input_until_its_body_has_come),
         RUN(a_body_that_is_too_big_is_dropped_as_it_comes),
         RUN(a_line_and_a_name_are_refused_just_past_their_limits),
-        RUN(the_next_hold_to_end_is_the_earliest_that_has_not),
-        RUN(a_ticket_comes_back_as_it_was_kept),
+        RUN(the_next_reservation_to_end_is_the_earliest_that_has_not),
+        RUN(a_job_meta_comes_back_as_it_was_kept),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

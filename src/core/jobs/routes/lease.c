@@ -43,20 +43,20 @@ static bool has_hung_up(const struct op *op)
     return op->has_waited && op->is_abandoned != NULL && op->is_abandoned(op);
 }
 
-static void grant(struct offer *offer, struct op *op)
+static void grant(struct lease_set *lease_set, struct op *op)
 {
     struct lease_request *asked = INPUT_OF(lease_request, op);
     size_t bytes = 0;
 
-    asked->granted = list_in(offer->txn->arena);
-    if (offer_peek(offer) != NULL && has_hung_up(op)) {
+    asked->granted = list_in(lease_set->txn->arena);
+    if (lease_set_peek(lease_set) != NULL && has_hung_up(op)) {
         op->wait_until_ms = 0;
         return;
     }
 
     while (asked->granted.count < asked->max && bytes < REPLY_SOFT_LIMIT &&
-           offer_peek(offer) != NULL) {
-        struct job *job = offer_take(offer, asked->lease_ms);
+           lease_set_peek(lease_set) != NULL) {
+        struct job *job = lease_set_take(lease_set, asked->lease_ms);
 
         bytes += (size_t)job->payload_size;
         list_append(&asked->granted, job);
@@ -84,24 +84,24 @@ static void lease_from_queue(struct txn *txn, const struct list *ops)
     const char *tenant = first->caller->tenant;
     const char *queue = first->params[0];
     size_t wanted = 0;
-    struct offer offer;
+    struct lease_set lease_set;
 
     LIST_EACH (struct op, op, ops)
         wanted += op->weight;
 
-    offer_open(&offer, first->op.context, txn, tenant, queue, wanted);
+    lease_set_open(&lease_set, first->op.context, txn, tenant, queue, wanted);
     LIST_EACH (struct op, op, ops)
-        grant(&offer, op);
-    offer_load_payloads(&offer);
+        grant(&lease_set, op);
+    lease_set_load_payloads(&lease_set);
 
-    int64_t look_again_ms = offer_close(&offer);
-    bool was_cut_short = offer.taken_bytes >= OFFER_MAX_BYTES && !txn->is_stopping;
+    int64_t look_again_ms = lease_set_close(&lease_set);
+    bool was_cut_short = lease_set.taken_bytes >= LEASE_SET_MAX_BYTES && !txn->is_stopping;
 
     LIST_EACH (struct op, op, ops) {
         const struct lease_request *asked = INPUT_OF(lease_request, op);
 
         if (asked->granted.count == 0 && (txn_may_wait(txn, op) || was_cut_short))
-            txn_wait(op, queue_topic(tenant, queue), look_again_ms);
+            txn_wait(op, queue_wait_key(tenant, queue), look_again_ms);
         else
             answer(&op->reply, &asked->granted);
     }

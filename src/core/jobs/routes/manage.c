@@ -30,7 +30,7 @@ static void read_retry(struct request *request, struct fields *body)
     struct slice payload = fields_raw(body, "payload", JOB_MAX_PAYLOAD);
 
     order->is_confirmed = fields_bool(body, "idempotency_checked", false);
-    order->delay_ms = by_hand_read_delay(body);
+    order->delay_ms = manual_read_delay(body);
 
     /* A client that fills in its optional fields with null does not mean to erase the payload. */
     order->new_payload = json_kind(payload) == JSON_KIND_NULL ? NO_SLICE : payload;
@@ -56,21 +56,21 @@ static void run_retry(struct txn *txn, struct op *op)
     if (order->new_payload.data != NULL &&
         jobs_check_manual(op->context, txn, request_of(op), job, MANUAL_EDIT) != RC_OK)
         return;
-    if (by_hand_check_retry(op->context, txn, request_of(op), job, order->reason,
-                            order->is_confirmed) != RC_OK)
+    if (manual_check_retry(op->context, txn, request_of(op), job, order->reason,
+                           order->is_confirmed) != RC_OK)
         return;
 
     if (order->new_payload.data != NULL) {
         struct list only = list_of(txn->arena, job);
 
         job_store_load_payloads(txn, &only);
-        by_hand_record_edit(
+        manual_record_edit(
             txn, request_of(op), job, "jobs",
             list_of(txn->arena, &(struct replaced){ "payload", job->payload, order->new_payload }));
         job_store_replace_payload(txn, job, order->new_payload);
     }
-    by_hand_retry(op->context, txn, request_of(op), job, "jobs",
-                  (struct retry_order){ order->reason, order->delay_ms });
+    manual_retry(op->context, txn, request_of(op), job, "jobs",
+                 (struct retry_order){ order->reason, order->delay_ms });
     job_view_put(txn, &op->reply, job, VIEW_WHOLE);
 }
 
@@ -88,7 +88,7 @@ static void cancel(struct txn *txn, struct op *op, struct job *job)
     if (job_can_move(job, JOB_CANCELLED)) {
         if (precondition_check(request_of(op), txn->arena, job->finished_at) != RC_OK)
             return;
-        by_hand_cancel(op->context, txn, request_of(op), job, "jobs", order->reason);
+        manual_cancel(op->context, txn, request_of(op), job, "jobs", order->reason);
     }
 
     if (job->state == JOB_CANCELLED)

@@ -132,7 +132,7 @@ static bool is_evidence(struct health *health, const struct observation *observa
     bool is_different = add_mark(&marked, arena, "", item->id);
 
     if (blame == BLAME_ODD_REFUSAL) {
-        is_different = is_different && add_mark(&marked, arena, "wording", item->wording) &&
+        is_different = is_different && add_mark(&marked, arena, "wording", item->content) &&
                        add_mark(&marked, arena, "recipient", item->recipient);
     }
     if (!is_different && blame != BLAME_UNREACHABLE && blame != BLAME_UNAVAILABLE)

@@ -72,7 +72,7 @@ struct item_traits {
     bool is_first_attempt;
 
     /* Short hashes, for a message. */
-    uint16_t wording;
+    uint16_t content;
     uint16_t recipient;
     uint16_t path; /* of a webhook's URL */
 };

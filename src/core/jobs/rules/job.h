@@ -52,28 +52,28 @@ enum job_ending {
 };
 
 enum job_flag {
-    JOB_HOLDS_UNKNOWN = 1,    /* doing it twice is worse than not doing it */
-    JOB_IS_EVENT = 2,         /* it reports an outcome, so its own outcome makes no event */
-    JOB_IS_SINGLE_USE = 4,    /* its content is erased when it ends */
-    JOB_IS_WITHDRAWN = 8,     /* it is not wanted any more: where it would wait, it is cancelled */
-    JOB_MENTIONS_PERSON = 16, /* mentions.h */
-    JOB_IS_SKIPPED = 32,      /* like a withdrawn one, but only until its batch is retried */
-    JOB_IS_TURNED_AWAY = 64,  /* it failed by a rule of the shop's own, and needs nobody's care */
-    JOB_IS_OWED = 128,        /* another record accounts for it, so it is never dropped undone */
-    JOB_IS_OPAQUE = 256,      /* its payload is not JSON */
-    JOB_IS_RESERVED = 512,    /* it is running, and its lease ends with its worker's connection */
-    JOB_IS_BLOCKED = 1024,    /* its time has come, but it is on a waitlist; waitlist.h */
-    JOB_WAS_FORGIVEN = 2048,  /* it was taken up and failed at, but an outage got the blame */
+    JOB_HOLDS_UNKNOWN = 1, /* doing it twice is worse than not doing it */
+    JOB_IS_EVENT = 2,      /* it reports an outcome, so its own outcome makes no event */
+    JOB_IS_SINGLE_USE = 4, /* its content is erased when it ends */
+    JOB_IS_WITHDRAWN = 8,  /* it is not wanted any more: where it would wait, it is cancelled */
+    JOB_HAS_PERSONAL_DATA = 16, /* mentions.h */
+    JOB_IS_SKIPPED = 32,        /* like a withdrawn one, but only until its batch is retried */
+    JOB_IS_TURNED_AWAY = 64,    /* it failed by a rule of the shop's own, and needs nobody's care */
+    JOB_IS_OWED = 128,          /* another record accounts for it, so it is never dropped undone */
+    JOB_IS_OPAQUE = 256,        /* its payload is not JSON */
+    JOB_IS_RESERVED = 512,      /* it is running, and its lease ends with its worker's connection */
+    JOB_IS_BLOCKED = 1024,      /* its time has come, but it is on a waitlist; waitlist.h */
+    JOB_WAS_FORGIVEN = 2048,    /* it was taken up and failed at, but an outage got the blame */
 };
 
 /* How a job counts in its batch. */
-enum standing {
-    STANDING_NONE,
-    STANDING_PENDING,
-    STANDING_SUCCEEDED,
-    STANDING_FAILED,
-    STANDING_SKIPPED,
-    STANDING_COUNT,
+enum member_status {
+    MEMBER_NONE,
+    MEMBER_PENDING,
+    MEMBER_SUCCEEDED,
+    MEMBER_FAILED,
+    MEMBER_SKIPPED,
+    MEMBER_STATUS_COUNT,
 };
 
 extern const char *const job_state_names[JOB_STATE_COUNT];
@@ -87,8 +87,8 @@ struct job {
     bool is_due; /* waiting, and ready to be leased */
     int64_t priority;
     int flags;
-    int64_t batch_id;       /* 0 if it is in none */
-    enum standing standing; /* as of its last save */
+    int64_t batch_id;            /* 0 if it is in none */
+    enum member_status standing; /* as of its last save */
 
     int64_t created_at;
     int64_t run_at;       /* when it is, or last was, due */

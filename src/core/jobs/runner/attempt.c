@@ -7,7 +7,7 @@
 static void leave_targets(const struct attempt *attempt)
 {
     LIST_EACH (struct target, target, &attempt->targets)
-        lane_count_in_flight(attempt->lane, &target->destination, -1);
+        runner_count_in_flight(attempt->runner, &target->destination, -1);
 }
 
 static void begin_or_drop(void *subject, bool committed)
@@ -17,20 +17,20 @@ static void begin_or_drop(void *subject, bool committed)
     if (committed) {
         attempt->begin(attempt);
     } else {
-        attempt->lane->jobs->attempts_in_flight--;
+        attempt->runner->jobs->attempts_in_flight--;
         leave_targets(attempt);
         arena_free(attempt->arena);
     }
 }
 
-struct attempt *attempt_new(struct lane *lane, struct txn *txn, const struct job *job,
+struct attempt *attempt_new(struct runner *runner, struct txn *txn, const struct job *job,
                             void (*begin)(struct attempt *attempt))
 {
     struct arena *arena = arena_new();
     struct attempt *attempt = arena_zalloc(arena, sizeof *attempt);
 
     attempt->arena = arena;
-    attempt->lane = lane;
+    attempt->runner = runner;
     attempt->begin = begin;
     attempt->item.id = job->id;
     attempt->item.priority = job->priority;
@@ -41,18 +41,18 @@ struct attempt *attempt_new(struct lane *lane, struct txn *txn, const struct job
     attempt->report.job_id = job->id;
     attempt->report.token = job->token;
 
-    if (turn_circuit(lane->turn) != NULL)
-        attempt_add_target(attempt, turn_circuit(lane->turn));
-    lane->jobs->attempts_in_flight++;
+    if (step_circuit(runner->step) != NULL)
+        attempt_add_target(attempt, step_circuit(runner->step));
+    runner->jobs->attempts_in_flight++;
     txn_on_end(txn, begin_or_drop, attempt);
     return attempt;
 }
 
-void attempts_of_payloads(struct lane *lane, struct txn *txn, const struct list *started,
+void attempts_of_payloads(struct runner *runner, struct txn *txn, const struct list *started,
                           void (*begin)(struct attempt *attempt))
 {
     LIST_EACH (struct job, job, started) {
-        struct attempt *attempt = attempt_new(lane, txn, job, begin);
+        struct attempt *attempt = attempt_new(runner, txn, job, begin);
 
         attempt->subject = (void *)arena_text(attempt->arena, job->payload);
     }
@@ -73,7 +73,7 @@ void attempt_add_target(struct attempt *attempt, const struct circuit *circuit)
     copy->label = arena_strdup(arena, copy->label);
     copy->subject = arena_strdup(arena, copy->subject);
     list_append(&attempt->targets, target);
-    lane_count_in_flight(attempt->lane, copy, 1);
+    runner_count_in_flight(attempt->runner, copy, 1);
 }
 
 static void judge_transfer(struct transfer *transfer)
@@ -88,7 +88,7 @@ void attempt_transfer(struct attempt *attempt, struct verdict (*judge)(struct at
     attempt->judge = judge;
     attempt->transfer.owner = attempt;
     attempt->transfer.done = judge_transfer;
-    outbound_start(attempt->lane->jobs->outbound, &attempt->transfer);
+    outbound_start(attempt->runner->jobs->outbound, &attempt->transfer);
 }
 
 static void free_attempt(struct op *op)
@@ -105,18 +105,18 @@ static void free_attempt(struct op *op)
 
 void attempt_end(struct attempt *attempt, struct verdict verdict)
 {
-    struct lane *lane = attempt->lane;
+    struct runner *runner = attempt->runner;
 
     attempt->report.verb = verdict.class == CLASS_NONE ? REPORT_ACK : REPORT_FAIL;
     attempt->report.verdict = verdict;
     attempt->reports = (struct reports){
-        .tenant = lane->tenant,
-        .queue = lane->queue,
+        .tenant = runner->tenant,
+        .queue = runner->queue,
         .items = list_of(attempt->arena, &attempt->report),
     };
     attempt->op = (struct op){
         .kind = &report_kind,
-        .context = lane->jobs,
+        .context = runner->jobs,
         OP_INPUT(reports, &attempt->reports),
         .urgency = URGENCY_VITAL,
         .is_persistent = true,
@@ -125,9 +125,9 @@ void attempt_end(struct attempt *attempt, struct verdict verdict)
         .owner = attempt,
     };
     leave_targets(attempt);
-    engine_submit(lane->jobs->engine, &attempt->op);
+    engine_submit(runner->jobs->engine, &attempt->op);
 
     /* The freed slot is then filled in the same commit, and not in the next. */
-    engine_nudge(lane->jobs->engine, &lane->op);
-    lane->jobs->attempts_in_flight--;
+    engine_nudge(runner->jobs->engine, &runner->op);
+    runner->jobs->attempts_in_flight--;
 }

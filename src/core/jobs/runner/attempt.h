@@ -17,7 +17,7 @@ struct target {
 
 struct attempt {
     struct arena *arena;
-    struct lane *lane;
+    struct runner *runner;
     void *subject;           /* the handler's own */
     struct item_traits item; /* the handler may add to it */
     struct report report;    /* for the handler to read in `reported` */
@@ -35,11 +35,11 @@ struct attempt {
 
 /* In a handler's `start`. If the transaction commits, `begin` is called on the engine's thread; it
  * must not block, and must lead to one attempt_end. Otherwise the attempt is dropped. */
-struct attempt *attempt_new(struct lane *lane, struct txn *txn, const struct job *job,
+struct attempt *attempt_new(struct runner *runner, struct txn *txn, const struct job *job,
                             void (*begin)(struct attempt *attempt));
 
 /* The same for each of `started`, with a copy of its payload, as a text, for its subject. */
-void attempts_of_payloads(struct lane *lane, struct txn *txn, const struct list *started,
+void attempts_of_payloads(struct runner *runner, struct txn *txn, const struct list *started,
                           void (*begin)(struct attempt *attempt));
 
 /* The attempt has passed this circuit, and its outcome will count for that destination's health.

@@ -26,7 +26,7 @@ static void lock_if_needed(struct circuit *circuit)
         circuit->health = locked;
 }
 
-struct list circuits_open(struct lane *lane, struct txn *txn, const struct list *destinations)
+struct list circuits_open(struct runner *runner, struct txn *txn, const struct list *destinations)
 {
     struct list healths = health_store_read(txn, destinations);
     struct list circuits = list_in(txn->arena);
@@ -38,8 +38,9 @@ struct list circuits_open(struct lane *lane, struct txn *txn, const struct list 
             .destination = destinations->items[i],
             .txn = txn,
             .health = healths.items[i],
-            .in_flight = lane_in_flight(lane, destinations->items[i]),
-            .urgent_priority = lane->queue->urgent_slots > 0 ? lane->queue->urgent_priority : -1,
+            .in_flight = runner_in_flight(runner, destinations->items[i]),
+            .urgent_priority =
+                runner->queue->urgent_slots > 0 ? runner->queue->urgent_priority : -1,
         };
         lock_if_needed(circuit);
         list_append(&circuits, circuit);
@@ -71,14 +72,14 @@ bool circuit_may_probe(const struct circuit *circuit, const struct job *job)
     return circuit->health->state != HEALTH_UP && probe_for(circuit, job) != PROBE_NONE;
 }
 
-struct blockage circuit_while_down(const struct circuit *circuit)
+struct wait_reason circuit_while_down(const struct circuit *circuit)
 {
     const struct health *health = circuit->health;
     int64_t now_ms = circuit->txn->now_ms;
     bool is_sample_due = health->is_presumed && health->untried_probe_at <= now_ms;
     int64_t next_at = is_sample_due ? health->probe_at : health_next_probe_at(health);
 
-    return (struct blockage){
+    return (struct wait_reason){
         .wait_ms = max_i64(LOCKED_WAIT_MS, next_at - now_ms),
         .is_outage = health->state == HEALTH_RESTING || health->is_presumed,
         .health = health,
@@ -126,14 +127,14 @@ static int64_t slots_barred_ms(const struct circuit *circuit, const struct job *
     return 0;
 }
 
-bool circuit_admits(struct circuit *circuit, const struct job *job, struct blockage *block)
+bool circuit_admits(struct circuit *circuit, const struct job *job, struct wait_reason *block)
 {
     if (circuit->health->state != HEALTH_UP && !circuit_may_probe(circuit, job)) {
         *block = circuit_while_down(circuit);
         return false;
     }
-    *block = (struct blockage){ .wait_ms = max_i64(rate_barred_ms(circuit),
-                                                   slots_barred_ms(circuit, job)) };
+    *block = (struct wait_reason){ .wait_ms = max_i64(rate_barred_ms(circuit),
+                                                      slots_barred_ms(circuit, job)) };
     return block->wait_ms == 0;
 }
 

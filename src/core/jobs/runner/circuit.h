@@ -16,13 +16,13 @@ struct circuit {
 };
 
 /* A circuit for each of `destinations`, which are all different, in order. */
-struct list circuits_open(struct lane *lane, struct txn *txn, const struct list *destinations);
+struct list circuits_open(struct runner *runner, struct txn *txn, const struct list *destinations);
 
 /* Stores the probes and the rates that were spent. */
 void circuits_close(const struct list *circuits);
 
 /* For a destination that is not up: why a job that is no probe must wait. It has no key. */
-struct blockage circuit_while_down(const struct circuit *circuit);
+struct wait_reason circuit_while_down(const struct circuit *circuit);
 
 /* In the rest, `job` has just been started. */
 
@@ -30,7 +30,7 @@ struct blockage circuit_while_down(const struct circuit *circuit);
 bool circuit_may_probe(const struct circuit *circuit, const struct job *job);
 
 /* Whether the job may go now. If not, it fills in `block`, but for its key. */
-bool circuit_admits(struct circuit *circuit, const struct job *job, struct blockage *block);
+bool circuit_admits(struct circuit *circuit, const struct job *job, struct wait_reason *block);
 
 /* Spends what a job that is admitted takes. */
 void circuit_pass(struct circuit *circuit, const struct job *job);

@@ -88,12 +88,12 @@ static void update_health(struct jobs *jobs, struct txn *txn, const struct attem
         if (observe_group(txn, group, health))
             health_store_save(jobs, txn, group->destination, health, before.state);
         if (health->state != before.state)
-            jobs_signal_lanes(jobs, txn, first->attempt->lane->queue);
+            jobs_signal_runners(jobs, txn, first->attempt->runner->queue);
         if (health->state == HEALTH_UP && before.state != HEALTH_UP) {
-            const struct lane *lane = first->attempt->lane;
+            const struct runner *runner = first->attempt->runner;
 
             health_add_counted_ids(&before, to_wake);
-            waitlist_wake(txn, waitlist_id(lane->tenant, lane->queue->name, health->name));
+            waitlist_wake(txn, waitlist_id(runner->tenant, runner->queue->name, health->name));
         }
     }
     LIST_EACH (struct outcome, outcome, &group->outcomes)
@@ -132,7 +132,7 @@ static struct list group_attempts(struct txn *txn, const struct list *attempts)
     struct list groups = list_in(txn->arena);
 
     LIST_EACH (struct attempt, attempt, attempts) {
-        const struct queue *queue = attempt->lane->queue;
+        const struct queue *queue = attempt->runner->queue;
 
         if (queue->handler->is_stale != NULL &&
             queue->handler->is_stale(queue->handler_context, attempt))

@@ -37,16 +37,16 @@ static void begin(struct attempt *attempt)
     const char *id = arena_printf(attempt->arena, "job_%" PRId64, attempt->report.job_id);
 
     list_append(&transfer->headers, "Content-Type: application/json");
-    webhook_add_headers(&transfer->headers, &attempt->lane->queue->signing_keys, id,
+    webhook_add_headers(&transfer->headers, &attempt->runner->queue->signing_keys, id,
                         clock_wall_ms() / SECOND_MS, transfer->body);
     attempt_transfer(attempt, judge);
 }
 
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
     (void)context;
     LIST_EACH (struct job, job, started) {
-        struct attempt *attempt = attempt_new(lane, txn, job, begin);
+        struct attempt *attempt = attempt_new(runner, txn, job, begin);
         struct buf body = buf_in(attempt->arena);
 
         json_begin_object(&body, NULL);
@@ -54,8 +54,8 @@ static void start(void *context, struct lane *lane, struct txn *txn, const struc
         json_put_text(&body, "queue", job->queue);
         json_end_object(&body);
 
-        attempt->transfer.url = lane->queue->url;
-        attempt->transfer.timeout_ms = lane->queue->timeout_ms;
+        attempt->transfer.url = runner->queue->url;
+        attempt->transfer.timeout_ms = runner->queue->timeout_ms;
         attempt->transfer.body = buf_slice(&body);
     }
 }

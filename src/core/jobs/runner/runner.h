@@ -11,7 +11,7 @@
 
 #include "core/jobs/jobs.h"
 
-struct lane {
+struct runner {
     struct jobs *jobs;
     const char *tenant;
     const struct queue *queue;
@@ -22,7 +22,7 @@ struct lane {
     size_t read_limit;      /* how many due jobs the next turn reads */
     size_t list_read_limit; /* the same for each waitlist */
 
-    struct lane_turn *turn; /* the one that is running */
+    struct runner_step *step; /* the one that is running */
 
     /* Counts of the attempts in flight, by their destinations' names. */
     pthread_mutex_t in_flight_lock;
@@ -35,28 +35,29 @@ struct lane {
 MUST_USE enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err);
 
 /* After built-in queues or tenants have been added to a running server: starts their handlers. */
-void jobs_renew_lanes(struct jobs *jobs, const struct list *tenants);
+void jobs_renew_runners(struct jobs *jobs, const struct list *tenants);
 
 /* The same for each tenant that has a lane of this queue. */
-void jobs_signal_lanes(const struct jobs *jobs, struct txn *txn, const struct queue *queue);
+void jobs_signal_runners(const struct jobs *jobs, struct txn *txn, const struct queue *queue);
 
 /* Removes a built-in queue. Its runners end once its jobs are done. */
 void jobs_retire_builtin(struct jobs *jobs, const struct queue *queue);
 
 /* These three are for the thread that starts the server. */
-struct lane *lane_new(struct jobs *jobs, const char *tenant, const struct queue *queue);
-void lane_start(struct lane *lane);
-void lane_fini(struct lane *lane);
+struct runner *runner_new(struct jobs *jobs, const char *tenant, const struct queue *queue);
+void runner_start(struct runner *runner);
+void runner_fini(struct runner *runner);
 
 /* At start-up: ends, as unknown, the attempts that only a stopped server can have been making. */
-void lane_recover(struct lane *lane, struct txn *txn);
+void runner_recover(struct runner *runner, struct txn *txn);
 
 /* Any thread. */
-int64_t lane_in_flight(struct lane *lane, const struct destination *destination);
-void lane_count_in_flight(struct lane *lane, const struct destination *destination, int change);
+int64_t runner_in_flight(struct runner *runner, const struct destination *destination);
+void runner_count_in_flight(struct runner *runner, const struct destination *destination,
+                            int change);
 
 /* Why a job cannot go now. */
-struct blockage {
+struct wait_reason {
     const char *key; /* what it waits for; jobs with the same key share a waitlist */
     int64_t wait_ms; /* until that may change, unless an attempt ends first */
 
@@ -71,10 +72,10 @@ struct blockage {
 };
 
 /* In a handler's `start`: undoes the job's start, and has it wait. */
-void lane_block(struct lane *lane, struct job *job, struct blockage block);
+void runner_block(struct runner *runner, struct job *job, struct wait_reason block);
 
 /* Whether the job has come from the waitlist of this key. */
-bool lane_job_waits_for(const struct lane *lane, const struct job *job, const char *key);
+bool runner_job_waits_for(const struct runner *runner, const struct job *job, const char *key);
 
 /* For queues that have a URL. */
 extern const struct job_handler push_handler;

@@ -25,10 +25,10 @@ struct open_list {
     bool was_sampled;
 };
 
-struct lane_turn {
-    struct lane *lane;
+struct runner_step {
+    struct runner *runner;
     struct txn *txn;
-    struct offer offer;
+    struct lease_set lease_set;
     struct list lists;
     struct map lists_by_id;
     struct circuit *circuit;
@@ -37,42 +37,42 @@ struct lane_turn {
     int64_t delay_ms;
 };
 
-static void look_again_in(struct lane_turn *turn, int64_t delay_ms)
+static void look_again_in(struct runner_step *step, int64_t delay_ms)
 {
-    turn->delay_ms = min_i64(turn->delay_ms, max_i64(0, delay_ms));
+    step->delay_ms = min_i64(step->delay_ms, max_i64(0, delay_ms));
 }
 
-static struct open_list *list_for(struct lane_turn *turn, int64_t id)
+static struct open_list *list_for(struct runner_step *step, int64_t id)
 {
-    struct open_list *list = map_get_id(&turn->lists_by_id, id);
+    struct open_list *list = map_get_id(&step->lists_by_id, id);
 
     if (list == NULL) {
-        list = arena_alloc(turn->txn->arena, sizeof *list);
+        list = arena_alloc(step->txn->arena, sizeof *list);
         *list = (struct open_list){
-            .row = { .id = id, .tenant = turn->lane->tenant, .queue = turn->lane->queue->name },
+            .row = { .id = id, .tenant = step->runner->tenant, .queue = step->runner->queue->name },
             .stored_look_at = -1,
         };
-        map_put_id(&turn->lists_by_id, id, list);
-        list_append(&turn->lists, list);
+        map_put_id(&step->lists_by_id, id, list);
+        list_append(&step->lists, list);
     }
     return list;
 }
 
-static void read_waitlists(struct lane_turn *turn)
+static void read_waitlists(struct runner_step *step)
 {
-    const struct lane *lane = turn->lane;
-    struct txn *txn = turn->txn;
-    size_t limit = min_size(lane->list_read_limit, turn->offer.limit);
-    struct list rows = waitlists_of(txn, lane->tenant, lane->queue->name, MOST_LISTS);
+    const struct runner *runner = step->runner;
+    struct txn *txn = step->txn;
+    size_t limit = min_size(runner->list_read_limit, step->lease_set.limit);
+    struct list rows = waitlists_of(txn, runner->tenant, runner->queue->name, MOST_LISTS);
     struct list blocked = list_in(txn->arena);
 
     LIST_EACH (struct waitlist, row, &rows) {
         if (row->look_at > txn->now_ms) {
-            look_again_in(turn, row->look_at - txn->now_ms);
+            look_again_in(step, row->look_at - txn->now_ms);
             break;
         }
 
-        struct open_list *list = list_for(turn, row->id);
+        struct open_list *list = list_for(step, row->id);
         size_t count;
         struct list first = waitlist_first_jobs(txn, row->id, limit, &count);
 
@@ -82,58 +82,58 @@ static void read_waitlists(struct lane_turn *turn)
         LIST_EACH (struct job, job, &first)
             list_append(&blocked, job);
     }
-    if (turn->lists.count == MOST_LISTS)
-        look_again_in(turn, SECOND_MS);
-    offer_add(&turn->offer, &blocked);
+    if (step->lists.count == MOST_LISTS)
+        look_again_in(step, SECOND_MS);
+    lease_set_add(&step->lease_set, &blocked);
 }
 
-static void give_up(struct lane_turn *turn, struct job *job, const struct health *health)
+static void give_up(struct runner_step *step, struct job *job, const struct health *health)
 {
     const char *error = arena_printf(
-        turn->txn->arena, "its destination was still down when \"within\" had passed: %s",
+        step->txn->arena, "its destination was still down when \"within\" had passed: %s",
         health->error);
     bool may_have_arrived = job->error_class == CLASS_UNKNOWN;
 
-    job_refuse(job, moment_of(turn->txn), may_have_arrived ? CLASS_UNKNOWN : CLASS_TRANSIENT,
+    job_refuse(job, moment_of(step->txn), may_have_arrived ? CLASS_UNKNOWN : CLASS_TRANSIENT,
                error);
 }
 
 /* Until when the job may stay on a waitlist. An outage does not take the time that the job spent in
  * a backlog before it, or a short one would fail a whole backlog that is old. */
-static int64_t blocked_until(const struct lane_turn *turn, const struct job *job,
-                             const struct blockage *block)
+static int64_t blocked_until(const struct runner_step *step, const struct job *job,
+                             const struct wait_reason *block)
 {
-    int64_t within_ms = jobs_policy(turn->lane->jobs, turn->txn, job).within_ms;
+    int64_t within_ms = jobs_policy(step->runner->jobs, step->txn, job).within_ms;
 
     if (block->is_outage)
         return min_i64(max_i64(job->first_due_at, block->health->changed_at) + within_ms,
                        UNLIMITED);
-    return min_i64(turn->txn->now_ms + max_i64(within_ms, SHORTEST_BLOCK_MS), UNLIMITED);
+    return min_i64(step->txn->now_ms + max_i64(within_ms, SHORTEST_BLOCK_MS), UNLIMITED);
 }
 
-void lane_block(struct lane *lane, struct job *job, struct blockage block)
+void runner_block(struct runner *runner, struct job *job, struct wait_reason block)
 {
-    struct lane_turn *turn = lane->turn;
-    int64_t id = waitlist_id(lane->tenant, lane->queue->name, block.key);
-    int64_t until_ms = blocked_until(turn, job, &block);
+    struct runner_step *step = runner->step;
+    int64_t id = waitlist_id(runner->tenant, runner->queue->name, block.key);
+    int64_t until_ms = blocked_until(step, job, &block);
 
     job_put_back(job);
-    if (until_ms <= turn->txn->now_ms) {
-        give_up(turn, job, block.health);
+    if (until_ms <= step->txn->now_ms) {
+        give_up(step, job, block.health);
         return;
     }
 
-    look_again_in(turn, block.wait_ms);
+    look_again_in(step, block.wait_ms);
     if (block.holds_all && !block.is_outage && job->waitlist_id == 0) {
-        turn->is_queue_stalled = true;
+        step->is_queue_stalled = true;
         return;
     }
 
-    struct open_list *list = list_for(turn, id);
+    struct open_list *list = list_for(step, id);
 
     list->is_empty = false;
     list->wants_sample = block.wants_sample;
-    list->row.look_at = block.is_idle ? turn->txn->now_ms + block.wait_ms : 0;
+    list->row.look_at = block.is_idle ? step->txn->now_ms + block.wait_ms : 0;
     if (job->waitlist_id == id) {
         list->is_stalled = true;
     } else {
@@ -141,81 +141,81 @@ void lane_block(struct lane *lane, struct job *job, struct blockage block)
     }
 }
 
-const struct circuit *turn_circuit(const struct lane_turn *turn)
+const struct circuit *step_circuit(const struct runner_step *step)
 {
-    return turn->circuit;
+    return step->circuit;
 }
 
 /* Blocks the jobs that the queue's own destination cannot take, and gives the others. */
-static struct list pass_circuit(struct lane_turn *turn, const struct list *started)
+static struct list pass_circuit(struct runner_step *step, const struct list *started)
 {
-    struct list passed = list_in(turn->txn->arena);
-    struct blockage block;
+    struct list passed = list_in(step->txn->arena);
+    struct wait_reason block;
 
     LIST_EACH (struct job, job, started) {
-        if (circuit_admits(turn->circuit, job, &block)) {
-            circuit_pass(turn->circuit, job);
+        if (circuit_admits(step->circuit, job, &block)) {
+            circuit_pass(step->circuit, job);
             list_append(&passed, job);
         } else {
             block.key = "";
             block.holds_all = true;
-            lane_block(turn->lane, job, block);
+            runner_block(step->runner, job, block);
         }
     }
     return passed;
 }
 
-static void hand_over(struct lane_turn *turn, struct list started)
+static void hand_over(struct runner_step *step, struct list started)
 {
-    struct lane *lane = turn->lane;
-    const struct queue *queue = lane->queue;
-    struct list circuits = list_in(turn->txn->arena);
+    struct runner *runner = step->runner;
+    const struct queue *queue = runner->queue;
+    struct list circuits = list_in(step->txn->arena);
 
     if (queue->destination.name != NULL) {
-        struct list destinations = list_of(turn->txn->arena, &queue->destination);
+        struct list destinations = list_of(step->txn->arena, &queue->destination);
 
-        circuits = circuits_open(lane, turn->txn, &destinations);
-        turn->circuit = list_at(&circuits, 0);
-        started = pass_circuit(turn, &started);
+        circuits = circuits_open(runner, step->txn, &destinations);
+        step->circuit = list_at(&circuits, 0);
+        started = pass_circuit(step, &started);
     }
-    job_store_load_payloads(turn->txn, &started);
-    if (started.count > 0 && !db_failed(turn->txn->db))
-        queue->handler->start(queue->handler_context, lane, turn->txn, &started);
+    job_store_load_payloads(step->txn, &started);
+    if (started.count > 0 && !db_failed(step->txn->db))
+        queue->handler->start(queue->handler_context, runner, step->txn, &started);
     circuits_close(&circuits);
 }
 
-static bool is_behind_a_blocked_one(const struct lane_turn *turn, const struct job *job)
+static bool is_behind_a_blocked_one(const struct runner_step *step, const struct job *job)
 {
     if (job->waitlist_id == 0)
-        return turn->is_queue_stalled;
+        return step->is_queue_stalled;
 
-    const struct open_list *list = map_get_id(&turn->lists_by_id, job->waitlist_id);
+    const struct open_list *list = map_get_id(&step->lists_by_id, job->waitlist_id);
 
     return list->is_stalled && !job->is_sample;
 }
 
 /* Starts as many of the next jobs as there are slots for. */
-static struct list start_round(struct lane_turn *turn)
+static struct list start_round(struct runner_step *step)
 {
-    struct list started = list_in(turn->txn->arena);
+    struct list started = list_in(step->txn->arena);
     const struct job *next;
 
-    while ((next = offer_peek(&turn->offer)) != NULL) {
-        if (is_behind_a_blocked_one(turn, next))
-            offer_skip(&turn->offer);
+    while ((next = lease_set_peek(&step->lease_set)) != NULL) {
+        if (is_behind_a_blocked_one(step, next))
+            lease_set_skip(&step->lease_set);
         else
-            list_append(&started,
-                        offer_take(&turn->offer, turn->lane->queue->timeout_ms + LEASE_MARGIN_MS));
+            list_append(&started, lease_set_take(&step->lease_set, step->runner->queue->timeout_ms +
+                                                                       LEASE_MARGIN_MS));
     }
     return started;
 }
 
 /* Offers, from each list that is stalled, the job that may go in spite of that. */
-static void add_samples(struct lane_turn *turn)
+static void add_samples(struct runner_step *step)
 {
-    struct txn *txn = turn->txn;
+    struct txn *txn = step->txn;
 
-    LIST_EACH (struct open_list, list, &turn->lists) {
+    LIST_EACH (struct open_list, list, &step->lists) {
         if (!list->is_stalled || !list->wants_sample || list->was_sampled)
             continue;
 
@@ -225,97 +225,98 @@ static void add_samples(struct lane_turn *turn)
         list->was_sampled = true;
         if (job != NULL) {
             job->is_sample = true;
-            offer_add_first(&turn->offer, job);
+            lease_set_add_first(&step->lease_set, job);
         }
     }
 }
 
-static void run_rounds(struct lane_turn *turn)
+static void run_rounds(struct runner_step *step)
 {
     for (int round = 0; round < MOST_ROUNDS; round++) {
-        struct list started = start_round(turn);
+        struct list started = start_round(step);
 
-        if (started.count == 0 || db_failed(turn->txn->db))
+        if (started.count == 0 || db_failed(step->txn->db))
             return;
-        hand_over(turn, started);
-        offer_take_back(&turn->offer);
-        add_samples(turn);
+        hand_over(step, started);
+        lease_set_take_back(&step->lease_set);
+        add_samples(step);
     }
-    look_again_in(turn, 0);
+    look_again_in(step, 0);
 }
 
-static void close_waitlists(struct lane_turn *turn)
+static void close_waitlists(struct runner_step *step)
 {
-    struct list emptied = list_in(turn->txn->arena);
-    struct list changed = list_in(turn->txn->arena);
+    struct list emptied = list_in(step->txn->arena);
+    struct list changed = list_in(step->txn->arena);
 
-    LIST_EACH (struct open_list, list, &turn->lists) {
+    LIST_EACH (struct open_list, list, &step->lists) {
         if (list->is_empty)
             list_append(&emptied, &list->row);
         else if (list->row.look_at != list->stored_look_at)
             list_append(&changed, &list->row);
 
         /* It may also have been emptied just now, which the next turn finds. */
-        if (!list->is_empty && !list->is_stalled && offer_has_room(&turn->offer))
-            look_again_in(turn, list->has_more || list->stored_look_at < 0 ? 0 : SECOND_MS);
+        if (!list->is_empty && !list->is_stalled && lease_set_has_room(&step->lease_set))
+            look_again_in(step, list->has_more || list->stored_look_at < 0 ? 0 : SECOND_MS);
     }
-    waitlists_write(turn->txn, DB_DELETE, &emptied);
-    waitlists_write(turn->txn, DB_INSERT_OR_SET, &changed);
+    waitlists_write(step->txn, DB_DELETE, &emptied);
+    waitlists_write(step->txn, DB_INSERT_OR_SET, &changed);
 }
 
 /* While jobs are held to a pace, reading a full load each time would be wasted. */
 static size_t next_read_limit(size_t read_limit, bool is_held_back, size_t taken_count)
 {
-    return min_size(is_held_back ? TURN_FEWEST_JOBS + 2 * taken_count : 2 * read_limit,
-                    TURN_MOST_JOBS);
+    return min_size(is_held_back ? STEP_FEWEST_JOBS + 2 * taken_count : 2 * read_limit,
+                    STEP_MOST_JOBS);
 }
 
-static void plan_next_turn(struct lane_turn *turn)
+static void plan_next_step(struct runner_step *step)
 {
-    struct lane *lane = turn->lane;
-    size_t taken_count = turn->offer.taken.count;
+    struct runner *runner = step->runner;
+    size_t taken_count = step->lease_set.taken.count;
     bool is_any_list_stalled = false;
 
-    LIST_EACH (struct open_list, list, &turn->lists)
+    LIST_EACH (struct open_list, list, &step->lists)
         is_any_list_stalled = is_any_list_stalled || list->is_stalled;
 
-    lane->read_limit = next_read_limit(lane->read_limit, turn->is_queue_stalled, taken_count);
-    lane->list_read_limit =
-        next_read_limit(lane->list_read_limit, is_any_list_stalled, taken_count);
+    runner->read_limit = next_read_limit(runner->read_limit, step->is_queue_stalled, taken_count);
+    runner->list_read_limit =
+        next_read_limit(runner->list_read_limit, is_any_list_stalled, taken_count);
 
-    if (turn->is_queue_stalled)
-        turn->offer.may_have_more = false;
+    if (step->is_queue_stalled)
+        step->lease_set.may_have_more = false;
 
-    LIST_EACH (struct job, job, &turn->offer.taken) {
-        if (job->state != JOB_RUNNING && lane->queue->concurrency > 0)
-            look_again_in(turn, 0); /* its slot is free again */
+    LIST_EACH (struct job, job, &step->lease_set.taken) {
+        if (job->state != JOB_RUNNING && runner->queue->concurrency > 0)
+            look_again_in(step, 0); /* its slot is free again */
     }
 }
 
-int64_t turn_run(struct lane *lane, struct txn *txn)
+int64_t step_run(struct runner *runner, struct txn *txn)
 {
-    const struct queue *queue = lane->queue;
-    struct lane_turn turn = {
-        .lane = lane,
+    const struct queue *queue = runner->queue;
+    struct runner_step step = {
+        .runner = runner,
         .txn = txn,
         .lists = list_in(txn->arena),
         .lists_by_id = map_in(txn->arena),
         .delay_ms = UNLIMITED,
     };
 
-    offer_open(&turn.offer, lane->jobs, txn, lane->tenant, queue->name, lane->read_limit);
-    if (turn.offer.limit > 0 && queue->concurrency > 0)
-        read_waitlists(&turn);
+    lease_set_open(&step.lease_set, runner->jobs, txn, runner->tenant, queue->name,
+                   runner->read_limit);
+    if (step.lease_set.limit > 0 && queue->concurrency > 0)
+        read_waitlists(&step);
 
-    lane->turn = &turn;
-    run_rounds(&turn);
-    lane->turn = NULL;
+    runner->step = &step;
+    run_rounds(&step);
+    runner->step = NULL;
 
-    close_waitlists(&turn);
-    plan_next_turn(&turn);
+    close_waitlists(&step);
+    plan_next_step(&step);
 
-    int64_t offer_ms = offer_close(&turn.offer);
+    int64_t offer_ms = lease_set_close(&step.lease_set);
 
     /* While the queue's own rate bars it, there is nothing to look at. */
-    return turn.offer.barred_ms > 0 ? offer_ms : min_i64(turn.delay_ms, offer_ms);
+    return step.lease_set.barred_ms > 0 ? offer_ms : min_i64(step.delay_ms, offer_ms);
 }

@@ -5,13 +5,13 @@
 
 #include "core/jobs/runner/circuit.h"
 
-#define TURN_FEWEST_JOBS 8
-#define TURN_MOST_JOBS 1000
+#define STEP_FEWEST_JOBS 8
+#define STEP_MOST_JOBS 1000
 
 /* Returns how soon the next is needed, if the queue's topic is not signalled. */
-int64_t turn_run(struct lane *lane, struct txn *txn);
+int64_t step_run(struct runner *runner, struct txn *txn);
 
 /* While the handler runs: the circuit of the queue's own destination, or NULL if it has none. */
-const struct circuit *turn_circuit(const struct lane_turn *turn);
+const struct circuit *step_circuit(const struct runner_step *step);
 
 #endif

@@ -38,7 +38,7 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(flags, FIELD_INT, COLUMN_CHANGING),
     DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_CHANGING),
     JOB_COLUMN(batch_id, FIELD_INT64_OR_NULL, COLUMN_FIXED),
-    DB_ENUM(struct job, standing, STANDING_COUNT, COLUMN_CHANGING),
+    DB_ENUM(struct job, standing, MEMBER_STATUS_COUNT, COLUMN_CHANGING),
     JOB_COLUMN(reference, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(idempotency_key, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(provider, FIELD_TEXT, COLUMN_CHANGING),

@@ -38,7 +38,7 @@ static const struct db_column error_columns[] = {
     JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
     DB_ENUM(struct job, state, JOB_STATE_COUNT, COLUMN_FIXED),
     DB_ENUM(struct job, ended_by, JOB_ENDING_COUNT, COLUMN_FIXED),
-    DB_ENUM(struct job, standing, STANDING_COUNT, COLUMN_FIXED),
+    DB_ENUM(struct job, standing, MEMBER_STATUS_COUNT, COLUMN_FIXED),
     JOB_COLUMN(flags, FIELD_INT, COLUMN_FIXED),
     DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_FIXED),
     JOB_COLUMN(error, FIELD_TEXT, COLUMN_FIXED),
@@ -76,7 +76,7 @@ void job_store_visit_member_errors(struct txn *txn, struct member_range range, m
 
 bool job_store_has_running_member(struct txn *txn, int64_t batch_id)
 {
-    struct member_range pending = { batch_id, STANDING_PENDING, 0 };
+    struct member_range pending = { batch_id, MEMBER_PENDING, 0 };
 
     return db_query_int(txn->db,
                         "SELECT id FROM bida_jobs " IN_RANGE

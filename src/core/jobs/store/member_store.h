@@ -8,7 +8,7 @@
 /* The members of a batch that have one standing, in the order of their ids. */
 struct member_range {
     int64_t batch_id;
-    enum standing standing;
+    enum member_status standing;
     int64_t after_id;
 };
 

@@ -20,7 +20,7 @@ static void write_marked(struct txn *txn, enum db_write how, const struct list *
     struct list rows = list_in(txn->arena);
 
     LIST_EACH (struct job, job, jobs) {
-        if ((job->flags & JOB_MENTIONS_PERSON) == 0)
+        if ((job->flags & JOB_HAS_PERSONAL_DATA) == 0)
             continue;
 
         struct mention *row = arena_alloc(txn->arena, sizeof *row);
@@ -31,21 +31,22 @@ static void write_marked(struct txn *txn, enum db_write how, const struct list *
     db_write(txn->db, &table, how, &rows);
 }
 
-void mentions_add(struct txn *txn, const struct list *jobs, const char *person)
+void person_index_add(struct txn *txn, const struct list *jobs, const char *person)
 {
     LIST_EACH (struct job, job, jobs)
-        job->flags |= JOB_MENTIONS_PERSON;
+        job->flags |= JOB_HAS_PERSONAL_DATA;
     write_marked(txn, DB_INSERT, jobs, person);
 }
 
-struct db_args mentions_find(struct txn *txn, const char *tenant, const char *person, size_t limit)
+struct db_args person_index_find(struct txn *txn, const char *tenant, const char *person,
+                                 size_t limit)
 {
     return db_query_ids(txn->db, txn->arena,
                         "SELECT id FROM bida_mentions WHERE tenant = ? AND person = ? LIMIT ?",
                         DB_ARGS(db_text(tenant), db_text(person), db_int((int64_t)limit)));
 }
 
-void mentions_forget(struct txn *txn, const struct list *jobs)
+void person_index_forget(struct txn *txn, const struct list *jobs)
 {
     write_marked(txn, DB_DELETE, jobs, NULL);
 }

@@ -7,12 +7,13 @@
 #include "core/jobs/rules/job.h"
 
 /* The jobs are new, and not saved yet. */
-void mentions_add(struct txn *txn, const struct list *jobs, const char *person);
+void person_index_add(struct txn *txn, const struct list *jobs, const char *person);
 
 /* The ids of up to `limit` jobs. */
-struct db_args mentions_find(struct txn *txn, const char *tenant, const char *person, size_t limit);
+struct db_args person_index_find(struct txn *txn, const char *tenant, const char *person,
+                                 size_t limit);
 
 /* The jobs are being deleted. */
-void mentions_forget(struct txn *txn, const struct list *jobs);
+void person_index_forget(struct txn *txn, const struct list *jobs);
 
 #endif

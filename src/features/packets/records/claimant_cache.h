@@ -9,18 +9,19 @@
 #include "features/packets/records/claimant_set.h"
 #include "features/packets/records/packet.h"
 
-struct rolls;
+struct claimant_cache;
 
-struct rolls *rolls_new(void);
-void rolls_free(struct rolls *rolls);
+struct claimant_cache *claimant_cache_new(void);
+void claimant_cache_free(struct claimant_cache *claimant_cache);
 
-/* The roll of the packet's claims. The caller may add to it. Until rolls_give_back, other threads
- * wait, so the caller must not lock or write rows. */
-struct roll *rolls_borrow(struct rolls *rolls, struct txn *txn, const struct packet *packet);
-void rolls_give_back(struct rolls *rolls);
+/* The roll of the packet's claims. The caller may add to it. Until claimant_cache_give_back, other
+ * threads wait, so the caller must not lock or write rows. */
+struct claimant_set *claimant_cache_borrow(struct claimant_cache *claimant_cache, struct txn *txn,
+                                           const struct packet *packet);
+void claimant_cache_give_back(struct claimant_cache *claimant_cache);
 
 /* The claims that any of `users` have made, by user. */
-struct map rolls_find_claims(struct txn *txn, const struct roll *roll, const struct packet *packet,
-                             const struct list *users);
+struct map claimant_cache_find_claims(struct txn *txn, const struct claimant_set *roll,
+                                      const struct packet *packet, const struct list *users);
 
 #endif

@@ -8,36 +8,36 @@
 #define FEWEST_SLOTS 16
 #define MARK_BITS 32
 
-void roll_clear(struct roll *roll)
+void claimant_set_clear(struct claimant_set *roll)
 {
     g_free(roll->marks);
     g_free(roll->slots);
-    *roll = (struct roll){ 0 };
+    *roll = (struct claimant_set){ 0 };
 }
 
 /* The table is at most half full. */
-static size_t capacity(const struct roll *roll)
+static size_t capacity(const struct claimant_set *roll)
 {
     return roll->slot_count / 2;
 }
 
-size_t roll_bytes(const struct roll *roll)
+size_t claimant_set_bytes(const struct claimant_set *roll)
 {
     return roll->slot_count * sizeof *roll->slots + capacity(roll) * sizeof *roll->marks;
 }
 
-uint32_t roll_mark(int64_t salt, const char *user)
+uint32_t claimant_set_mark(int64_t salt, const char *user)
 {
     return (uint32_t)hash_bytes((uint64_t)salt, slice_of(user));
 }
 
-static size_t wrap(const struct roll *roll, size_t slot)
+static size_t wrap(const struct claimant_set *roll, size_t slot)
 {
     return slot & (roll->slot_count - 1);
 }
 
 /* The slot that holds `held`, on the way that the mark of claim `seq` takes through the table. */
-static uint32_t *slot_with(const struct roll *roll, int64_t seq, int64_t held)
+static uint32_t *slot_with(const struct claimant_set *roll, int64_t seq, int64_t held)
 {
     size_t at = wrap(roll, roll->marks[seq - 1]);
 
@@ -46,7 +46,7 @@ static uint32_t *slot_with(const struct roll *roll, int64_t seq, int64_t held)
     return &roll->slots[at];
 }
 
-static void grow(struct roll *roll)
+static void grow(struct claimant_set *roll)
 {
     roll->slot_count = roll->slot_count == 0 ? FEWEST_SLOTS : 2 * roll->slot_count;
     roll->marks = g_renew(uint32_t, roll->marks, capacity(roll));
@@ -56,19 +56,19 @@ static void grow(struct roll *roll)
         *slot_with(roll, seq, 0) = (uint32_t)seq;
 }
 
-int64_t roll_sum_toggle(int64_t sum, int64_t seq, uint32_t mark)
+int64_t claimant_set_sum_toggle(int64_t sum, int64_t seq, uint32_t mark)
 {
     uint64_t entry = (uint64_t)seq << MARK_BITS | mark;
 
     return sum ^ (int64_t)(hash_mix(entry) >> 1);
 }
 
-static void toggle_last(struct roll *roll)
+static void toggle_last(struct claimant_set *roll)
 {
-    roll->sum = roll_sum_toggle(roll->sum, roll->count, roll->marks[roll->count - 1]);
+    roll->sum = claimant_set_sum_toggle(roll->sum, roll->count, roll->marks[roll->count - 1]);
 }
 
-void roll_add(struct roll *roll, uint32_t mark)
+void claimant_set_add(struct claimant_set *roll, uint32_t mark)
 {
     if ((size_t)roll->count == capacity(roll))
         grow(roll);
@@ -78,7 +78,7 @@ void roll_add(struct roll *roll, uint32_t mark)
 }
 
 /* The latest claim is in no other's way, so its slot can simply be emptied. */
-void roll_cut(struct roll *roll, int64_t count)
+void claimant_set_cut(struct claimant_set *roll, int64_t count)
 {
     for (; roll->count > max_i64(count, 0); roll->count--) {
         *slot_with(roll, roll->count, roll->count) = 0;
@@ -86,7 +86,7 @@ void roll_cut(struct roll *roll, int64_t count)
     }
 }
 
-int64_t roll_find(const struct roll *roll, uint32_t mark, int64_t after_seq)
+int64_t claimant_set_find(const struct claimant_set *roll, uint32_t mark, int64_t after_seq)
 {
     if (roll->count == 0)
         return 0;
@@ -100,7 +100,8 @@ int64_t roll_find(const struct roll *roll, uint32_t mark, int64_t after_seq)
     return 0;
 }
 
-struct slice roll_pack(const struct roll *roll, struct arena *arena, int64_t skipped, int64_t count)
+struct slice claimant_set_pack(const struct claimant_set *roll, struct arena *arena,
+                               int64_t skipped, int64_t count)
 {
     uint32_t *packed = arena_alloc(arena, (size_t)count * sizeof *packed);
 
@@ -110,13 +111,13 @@ struct slice roll_pack(const struct roll *roll, struct arena *arena, int64_t ski
     return (struct slice){ (const char *)packed, (size_t)count * sizeof *packed };
 }
 
-void roll_add_packed(struct roll *roll, int64_t skipped, struct slice packed)
+void claimant_set_add_packed(struct claimant_set *roll, int64_t skipped, struct slice packed)
 {
     uint32_t mark;
 
     REQUIRE(skipped <= roll->count);
     for (size_t i = (size_t)(roll->count - skipped); i < packed.size / sizeof mark; i++) {
         memcpy(&mark, packed.data + i * sizeof mark, sizeof mark);
-        roll_add(roll, le32toh(mark));
+        claimant_set_add(roll, le32toh(mark));
     }
 }

@@ -10,7 +10,7 @@
 #include "base/buf.h"
 
 /* Start with all zeros. */
-struct roll {
+struct claimant_set {
     uint32_t *marks; /* in the order of the claims */
     int64_t count;
     int64_t sum;     /* of the marks and their places: rolls that differ have different sums */
@@ -19,30 +19,31 @@ struct roll {
 };
 
 /* Leaves it empty, and ready for use again. */
-void roll_clear(struct roll *roll);
+void claimant_set_clear(struct claimant_set *roll);
 
-size_t roll_bytes(const struct roll *roll);
+size_t claimant_set_bytes(const struct claimant_set *roll);
 
 /* `salt` is the packet's secret, so that nobody can choose names that collide. Marks are stored. */
-uint32_t roll_mark(int64_t salt, const char *user);
+uint32_t claimant_set_mark(int64_t salt, const char *user);
 
 /* The sum with this claim added or, if it was in the sum, taken out again. */
-int64_t roll_sum_toggle(int64_t sum, int64_t seq, uint32_t mark);
+int64_t claimant_set_sum_toggle(int64_t sum, int64_t seq, uint32_t mark);
 
 /* Adds the next claim. */
-void roll_add(struct roll *roll, uint32_t mark);
+void claimant_set_add(struct claimant_set *roll, uint32_t mark);
 
 /* Forgets all but the first `count` claims. */
-void roll_cut(struct roll *roll, int64_t count);
+void claimant_set_cut(struct claimant_set *roll, int64_t count);
 
 /* The number of the first claim with this mark that follows `after_seq`, or 0. */
-int64_t roll_find(const struct roll *roll, uint32_t mark, int64_t after_seq);
+int64_t claimant_set_find(const struct claimant_set *roll, uint32_t mark, int64_t after_seq);
 
 /* The marks of the `count` claims after the first `skipped`, as the store keeps them. */
-struct slice roll_pack(const struct roll *roll, struct arena *arena, int64_t skipped,
-                       int64_t count);
+struct slice claimant_set_pack(const struct claimant_set *roll, struct arena *arena,
+                               int64_t skipped, int64_t count);
 
-/* Adds what roll_pack gave for the claims after the first `skipped`, but for any that it has. */
-void roll_add_packed(struct roll *roll, int64_t skipped, struct slice packed);
+/* Adds what claimant_set_pack gave for the claims after the first `skipped`, but for any that it
+ * has. */
+void claimant_set_add_packed(struct claimant_set *roll, int64_t skipped, struct slice packed);
 
 #endif

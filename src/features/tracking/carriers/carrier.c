@@ -19,7 +19,9 @@ const char *code_parse(struct arena *arena, const char *typed, const char **faul
     const char *code = arena_text(arena, text_trim(slice_of(typed)));
 
     *fault = "must have 1 to 100 bytes of UTF-8, without control characters";
-    return *code != '\0' && text_is(text_printable(arena, code, SCAN_MAX_CODE), code) ? code : NULL;
+    return *code != '\0' && text_is(text_printable(arena, code, PARCEL_EVENT_MAX_CODE), code)
+               ? code
+               : NULL;
 }
 
 const char *carrier_key(struct arena *arena, const char *tenant, const char *id)

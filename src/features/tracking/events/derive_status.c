@@ -4,7 +4,7 @@
 
 struct walk {
     struct position progress;
-    const struct scan *problem; /* NULL if there is none */
+    const struct parcel_event *problem; /* NULL if there is none */
 };
 
 struct position position_at_start(void)
@@ -14,8 +14,8 @@ struct position position_at_start(void)
 
 static int earliest_first(const void *a, const void *b)
 {
-    const struct scan *left = *(void *const *)a;
-    const struct scan *right = *(void *const *)b;
+    const struct parcel_event *left = *(void *const *)a;
+    const struct parcel_event *right = *(void *const *)b;
 
     if (left->at != right->at)
         return left->at < right->at ? -1 : 1;
@@ -32,7 +32,7 @@ static int earliest_first(const void *a, const void *b)
     return order != 0 ? order : strcmp(left->description, right->description);
 }
 
-void fold_sort(struct list *trail)
+void events_sort(struct list *trail)
 {
     /* A trail is stored sorted, and most scans arrive in order. */
     for (size_t i = 1; i < trail->count; i++) {
@@ -43,72 +43,73 @@ void fold_sort(struct list *trail)
     }
 }
 
-static bool opens_next_leg(const struct position *ended, const struct scan *scan)
+static bool opens_next_leg(const struct position *ended, const struct parcel_event *parcel_event)
 {
-    enum parcel_status status = scan->meaning.status;
+    enum parcel_status status = parcel_event->meaning.status;
 
-    return (status == STATUS_PICKED_UP || status == STATUS_RETURNING) && scan->is_stamped &&
-           ended->cause != NULL && scan->at > ended->cause->at;
+    return (status == STATUS_PICKED_UP || status == STATUS_RETURNING) && parcel_event->is_stamped &&
+           ended->cause != NULL && parcel_event->at > ended->cause->at;
 }
 
-static bool advances(const struct meaning *progress, const struct meaning *news)
+static bool advances(const struct meaning *progress, const struct meaning *status_change)
 {
-    if (status_is_ending(news->status) || news->rank > progress->rank)
+    if (status_is_ending(status_change->status) || status_change->rank > progress->rank)
         return true;
-    if (news->rank < progress->rank)
+    if (status_change->rank < progress->rank)
         return false;
 
     /* More of the same leaves the name as it is, unless customers could not see that one. */
-    return news->status != progress->status || (news->is_visible && !progress->is_visible);
+    return status_change->status != progress->status ||
+           (status_change->is_visible && !progress->is_visible);
 }
 
-static void step_after_ending(struct position *ended, const struct scan *scan)
+static void step_after_ending(struct position *ended, const struct parcel_event *parcel_event)
 {
-    if (opens_next_leg(ended, scan))
-        *ended = (struct position){ scan->meaning, ended->leg + 1, scan };
-    else if (scan->meaning.status == ended->meaning.status && scan->meaning.is_visible &&
-             !ended->meaning.is_visible)
-        ended->meaning = scan->meaning;
+    if (opens_next_leg(ended, parcel_event))
+        *ended = (struct position){ parcel_event->meaning, ended->leg + 1, parcel_event };
+    else if (parcel_event->meaning.status == ended->meaning.status &&
+             parcel_event->meaning.is_visible && !ended->meaning.is_visible)
+        ended->meaning = parcel_event->meaning;
 }
 
-static void move(struct walk *walk, const struct scan *scan)
+static void move(struct walk *walk, const struct parcel_event *parcel_event)
 {
     struct position *progress = &walk->progress;
 
-    if (advances(&progress->meaning, &scan->meaning)) {
-        *progress = (struct position){ scan->meaning, progress->leg, scan };
+    if (advances(&progress->meaning, &parcel_event->meaning)) {
+        *progress = (struct position){ parcel_event->meaning, progress->leg, parcel_event };
     } else if (progress->cause != NULL) {
-        progress->cause = scan;
+        progress->cause = parcel_event;
 
         /* Back at the depot after a failed attempt, it is not out for delivery again yet. */
-        if (walk->problem != NULL && scan->meaning.rank < progress->meaning.rank)
+        if (walk->problem != NULL && parcel_event->meaning.rank < progress->meaning.rank)
             progress->meaning.is_visible = false;
     }
     walk->problem = NULL;
 }
 
-static void step(struct walk *walk, const struct scan *scan)
+static void step(struct walk *walk, const struct parcel_event *parcel_event)
 {
-    enum status_sort sort = status_traits[scan->meaning.status].sort;
+    enum status_sort sort = status_traits[parcel_event->meaning.status].sort;
 
     if (sort == SORT_NOTHING)
         return;
 
     if (status_is_ending(walk->progress.meaning.status))
-        step_after_ending(&walk->progress, scan);
+        step_after_ending(&walk->progress, parcel_event);
     else if (sort == SORT_PROBLEM)
-        walk->problem = scan;
+        walk->problem = parcel_event;
     else
-        move(walk, scan);
+        move(walk, parcel_event);
 }
 
 struct position fold(struct list *trail)
 {
     struct walk walk = { position_at_start(), NULL };
 
-    fold_sort(trail);
-    LIST_EACH (struct scan, scan, trail)
-        step(&walk, scan);
+    events_sort(trail);
+    LIST_EACH (struct parcel_event, parcel_event, trail)
+        step(&walk, parcel_event);
 
     if (walk.problem != NULL)
         return (struct position){ walk.problem->meaning, walk.progress.leg, walk.problem };

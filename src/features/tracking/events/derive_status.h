@@ -15,14 +15,14 @@
 struct position {
     struct meaning meaning;
     int64_t leg;
-    const struct scan *cause; /* the latest that bears on it, or NULL; not stored */
+    const struct parcel_event *cause; /* the latest that bears on it, or NULL; not stored */
 };
 
 /* Where every parcel starts. */
 struct position position_at_start(void);
 
 /* Sorts a trail whose scans have their meanings, oldest first. */
-void fold_sort(struct list *trail);
+void events_sort(struct list *trail);
 
 /* Sorts the trail too. */
 struct position fold(struct list *trail);

@@ -6,10 +6,10 @@
 /* As Unix seconds, 20260301 would be a day in 1970. */
 #define EARLIEST_MS (INT64_C(1000000000) * SECOND_MS)
 
-void delivery_init(struct delivery *delivery, struct arena *arena, const char *tenant,
-                   const char *carrier)
+void event_batch_init(struct event_batch *event_batch, struct arena *arena, const char *tenant,
+                      const char *carrier)
 {
-    *delivery = (struct delivery){
+    *event_batch = (struct event_batch){
         .tenant = tenant,
         .carrier = carrier,
         .items = list_in(arena),
@@ -17,17 +17,17 @@ void delivery_init(struct delivery *delivery, struct arena *arena, const char *t
     };
 }
 
-struct item *delivery_item(struct delivery *delivery, const char *number)
+struct item *event_batch_item(struct event_batch *event_batch, const char *number)
 {
-    struct arena *arena = delivery->items.arena;
+    struct arena *arena = event_batch->items.arena;
     struct slice key = slice_of(text_lower(arena, number));
-    struct item *item = map_get(&delivery->items_by_number, key);
+    struct item *item = map_get(&event_batch->items_by_number, key);
 
     if (item == NULL) {
         item = arena_alloc(arena, sizeof *item);
         *item = (struct item){ .number = number, .sightings = list_in(arena) };
-        map_put(&delivery->items_by_number, key, item);
-        list_append(&delivery->items, item);
+        map_put(&event_batch->items_by_number, key, item);
+        list_append(&event_batch->items, item);
     }
     return item;
 }
@@ -36,7 +36,8 @@ struct sighting *item_add_sighting(struct item *item)
 {
     struct sighting *sighting = arena_alloc(item->sightings.arena, sizeof *sighting);
 
-    *sighting = (struct sighting){ .scan = { .code = "", .location = "", .description = "" } };
+    *sighting =
+        (struct sighting){ .parcel_event = { .code = "", .location = "", .description = "" } };
     list_append(&item->sightings, sighting);
     return sighting;
 }
@@ -51,16 +52,16 @@ static bool parse_local(struct arena *arena, const char *text, int64_t *at_ms)
 
 const char *sighting_read_time(struct sighting *sighting, struct arena *arena, const char *text)
 {
-    int64_t *at = &sighting->scan.at;
+    int64_t *at = &sighting->parcel_event.at;
 
-    sighting->scan.is_stamped = true;
+    sighting->parcel_event.is_stamped = true;
     sighting->is_local = !time_parse(text, at);
 
     /* A year of two digits, as in 01/02/03, fails here too. */
     if (sighting->is_local && !parse_local(arena, text, at))
         return "must be a time such as 2026-03-01T08:30:00+08:00, 2026-03-01 08:30:00 or Unix "
                "seconds";
-    sighting->scan.is_bare_date = sighting->is_local && strchr(text, ':') == NULL;
+    sighting->parcel_event.is_bare_date = sighting->is_local && strchr(text, ':') == NULL;
     if (*at < EARLIEST_MS)
         return "is before 2001; write a date with dashes, as in 2026-03-01 08:30:00";
     if (*at > clock_wall_ms() + YEAR_MS)

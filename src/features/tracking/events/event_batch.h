@@ -8,7 +8,7 @@
 
 /* A scan as it was read. The carrier's zone is known only once the store has been asked. */
 struct sighting {
-    struct scan scan;
+    struct parcel_event parcel_event;
     bool is_local; /* its `at` was read as UTC, for want of a zone */
 };
 
@@ -19,7 +19,7 @@ struct item {
     bool is_given_up; /* the feed will push no more of it */
 };
 
-struct delivery {
+struct event_batch {
     const char *tenant;
     const char *carrier; /* whose codes they are; and whose parcels, if they were not subscribed */
     const char *via;     /* a feed at which parcels of any carrier are subscribed, or NULL */
@@ -32,11 +32,11 @@ struct delivery {
     const char *feed_order; /* a payload for the feed's queue, or NULL */
 };
 
-void delivery_init(struct delivery *delivery, struct arena *arena, const char *tenant,
-                   const char *carrier);
+void event_batch_init(struct event_batch *event_batch, struct arena *arena, const char *tenant,
+                      const char *carrier);
 
 /* The item for a number that parcel_parse_number has given. It is made if need be. */
-struct item *delivery_item(struct delivery *delivery, const char *number);
+struct item *event_batch_item(struct event_batch *event_batch, const char *number);
 
 /* Adds a scan with no time, and with empty texts. */
 struct sighting *item_add_sighting(struct item *item);

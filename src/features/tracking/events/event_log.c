@@ -14,23 +14,25 @@ enum precision {
     BARE_DATE, /* `at` is the day's start */
 };
 
-static int64_t shift_of(const struct scan *scan)
+static int64_t shift_of(const struct parcel_event *parcel_event)
 {
-    return scan->is_bare_date && status_is_ending(scan->meaning.status) ? DAY_MS - SECOND_MS : 0;
+    return parcel_event->is_bare_date && status_is_ending(parcel_event->meaning.status)
+               ? DAY_MS - SECOND_MS
+               : 0;
 }
 
-void scan_set_meaning(struct scan *scan, struct meaning meaning)
+void parcel_event_set_meaning(struct parcel_event *parcel_event, struct meaning meaning)
 {
-    scan->at -= shift_of(scan);
-    scan->meaning = meaning;
-    scan->at += shift_of(scan);
+    parcel_event->at -= shift_of(parcel_event);
+    parcel_event->meaning = meaning;
+    parcel_event->at += shift_of(parcel_event);
 }
 
-static enum precision precision_of(const struct scan *scan)
+static enum precision precision_of(const struct parcel_event *parcel_event)
 {
-    if (scan->is_bare_date)
+    if (parcel_event->is_bare_date)
         return BARE_DATE;
-    return scan->is_stamped ? STAMPED : NOT_STAMPED;
+    return parcel_event->is_stamped ? STAMPED : NOT_STAMPED;
 }
 
 static const char *next_text(struct arena *arena, struct json_walk *walk)
@@ -46,46 +48,46 @@ static int64_t next_int(struct json_walk *walk)
     return number;
 }
 
-struct list trail_parse(struct arena *arena, const char *stored)
+struct list event_log_parse(struct arena *arena, const char *stored)
 {
-    struct json_walk scans = json_walk(slice_of(stored));
+    struct json_walk events = json_walk(slice_of(stored));
     struct list trail = list_in(arena);
 
-    while (json_next(&scans)) {
-        struct json_walk parts = json_walk(scans.value);
-        struct scan *scan = arena_zalloc(arena, sizeof *scan);
+    while (json_next(&events)) {
+        struct json_walk parts = json_walk(events.value);
+        struct parcel_event *parcel_event = arena_zalloc(arena, sizeof *parcel_event);
 
-        scan->at = next_int(&parts);
+        parcel_event->at = next_int(&parts);
 
         int64_t precision = next_int(&parts);
 
-        scan->is_stamped = precision != NOT_STAMPED;
-        scan->is_bare_date = precision == BARE_DATE;
-        scan->received_at = next_int(&parts);
-        scan->code = next_text(arena, &parts);
-        scan->location = next_text(arena, &parts);
-        scan->description = next_text(arena, &parts);
-        scan->coded_by = next_text(arena, &parts);
-        list_append(&trail, scan);
+        parcel_event->is_stamped = precision != NOT_STAMPED;
+        parcel_event->is_bare_date = precision == BARE_DATE;
+        parcel_event->received_at = next_int(&parts);
+        parcel_event->code = next_text(arena, &parts);
+        parcel_event->location = next_text(arena, &parts);
+        parcel_event->description = next_text(arena, &parts);
+        parcel_event->coded_by = next_text(arena, &parts);
+        list_append(&trail, parcel_event);
     }
     return trail;
 }
 
-const char *trail_write(const struct list *trail)
+const char *event_log_write(const struct list *trail)
 {
     struct buf out = buf_in(trail->arena);
 
     json_begin_array(&out, NULL);
-    LIST_EACH (struct scan, scan, trail) {
+    LIST_EACH (struct parcel_event, parcel_event, trail) {
         json_begin_array(&out, NULL);
-        json_put_int(&out, NULL, scan->at - shift_of(scan));
-        json_put_int(&out, NULL, precision_of(scan));
-        json_put_int(&out, NULL, scan->received_at);
-        json_put_text(&out, NULL, scan->code);
-        json_put_text(&out, NULL, scan->location);
-        json_put_text(&out, NULL, scan->description);
-        if (scan->coded_by != NULL)
-            json_put_text(&out, NULL, scan->coded_by);
+        json_put_int(&out, NULL, parcel_event->at - shift_of(parcel_event));
+        json_put_int(&out, NULL, precision_of(parcel_event));
+        json_put_int(&out, NULL, parcel_event->received_at);
+        json_put_text(&out, NULL, parcel_event->code);
+        json_put_text(&out, NULL, parcel_event->location);
+        json_put_text(&out, NULL, parcel_event->description);
+        if (parcel_event->coded_by != NULL)
+            json_put_text(&out, NULL, parcel_event->coded_by);
         json_end_array(&out);
     }
     json_end_array(&out);
@@ -93,11 +95,11 @@ const char *trail_write(const struct list *trail)
 }
 
 /* Later than each earlier scan without a time, so that those keep their order of arrival. */
-static int64_t time_of_arrival(const struct list *trail, const struct scan *scan)
+static int64_t time_of_arrival(const struct list *trail, const struct parcel_event *parcel_event)
 {
-    int64_t at = scan->received_at;
+    int64_t at = parcel_event->received_at;
 
-    LIST_EACH (struct scan, other, trail) {
+    LIST_EACH (struct parcel_event, other, trail) {
         if (!other->is_stamped)
             at = max_i64(at, other->at + 1);
     }
@@ -108,79 +110,82 @@ static int64_t latest_time_before(const struct list *trail, int64_t at)
 {
     int64_t latest = 0;
 
-    LIST_EACH (struct scan, other, trail) {
+    LIST_EACH (struct parcel_event, other, trail) {
         if (other->at <= at)
             latest = max_i64(latest, other->at);
     }
     return latest;
 }
 
-static bool says_the_same(const struct scan *known, const struct scan *scan)
+static bool says_the_same(const struct parcel_event *known, const struct parcel_event *parcel_event)
 {
-    if (strcmp(known->description, scan->description) != 0 ||
-        !slice_equal(slice_of(known->coded_by), slice_of(scan->coded_by)))
+    if (strcmp(known->description, parcel_event->description) != 0 ||
+        !slice_equal(slice_of(known->coded_by), slice_of(parcel_event->coded_by)))
         return false;
 
-    bool is_same_code = strcasecmp(known->code, scan->code) == 0;
+    bool is_same_code = strcasecmp(known->code, parcel_event->code) == 0;
 
-    if (!scan->is_from_history || *scan->description == '\0')
-        return is_same_code && strcmp(known->location, scan->location) == 0;
+    if (!parcel_event->is_from_history || *parcel_event->description == '\0')
+        return is_same_code && strcmp(known->location, parcel_event->location) == 0;
 
     /* A history may leave a code out, spell it more coarsely, or fill in the place later. A code
      * with another meaning is a correction, and joins the trail. */
-    return is_same_code || *known->code == '\0' || *scan->code == '\0' ||
-           (scan->meaning.status != STATUS_NONE && scan->meaning.status == known->meaning.status);
+    return is_same_code || *known->code == '\0' || *parcel_event->code == '\0' ||
+           (parcel_event->meaning.status != STATUS_NONE &&
+            parcel_event->meaning.status == known->meaning.status);
 }
 
 /* The place of the scan that this one repeats, or the trail's count. */
-static size_t find_repeated(const struct list *trail, const struct scan *scan)
+static size_t find_repeated(const struct list *trail, const struct parcel_event *parcel_event)
 {
-    int64_t at = scan->is_stamped ? scan->at : latest_time_before(trail, scan->at);
-    bool at_any_time = scan->is_from_history && !scan->is_stamped;
+    int64_t at =
+        parcel_event->is_stamped ? parcel_event->at : latest_time_before(trail, parcel_event->at);
+    bool at_any_time = parcel_event->is_from_history && !parcel_event->is_stamped;
 
     for (size_t i = 0; i < trail->count; i++) {
-        const struct scan *known = trail->items[i];
+        const struct parcel_event *known = trail->items[i];
 
-        if ((known->at == at || at_any_time) && says_the_same(known, scan))
+        if ((known->at == at || at_any_time) && says_the_same(known, parcel_event))
             return i;
     }
     return trail->count;
 }
 
-bool trail_add(struct list *trail, struct scan *scan)
+bool event_log_add(struct list *trail, struct parcel_event *parcel_event)
 {
-    if (!scan->is_stamped)
-        scan->at = time_of_arrival(trail, scan);
+    if (!parcel_event->is_stamped)
+        parcel_event->at = time_of_arrival(trail, parcel_event);
 
-    size_t place = find_repeated(trail, scan);
+    size_t place = find_repeated(trail, parcel_event);
 
     if (place == trail->count) {
-        list_append(trail, scan);
+        list_append(trail, parcel_event);
         return true;
     }
 
-    const struct scan *known = list_at(trail, place);
+    const struct parcel_event *known = list_at(trail, place);
 
-    if (*known->code != '\0' || *scan->code == '\0')
+    if (*known->code != '\0' || *parcel_event->code == '\0')
         return false;
-    trail->items[place] = scan;
+    trail->items[place] = parcel_event;
     return true;
 }
 
-bool trail_is_within_limits(const struct list *trail)
+bool event_log_is_within_limits(const struct list *trail)
 {
     size_t size = 0;
 
-    LIST_EACH (struct scan, scan, trail)
-        size += strlen(scan->code) + strlen(scan->location) + strlen(scan->description);
-    return trail->count <= TRAIL_MAX_SCANS && size <= TRAIL_MAX_SIZE;
+    LIST_EACH (struct parcel_event, parcel_event, trail)
+        size += strlen(parcel_event->code) + strlen(parcel_event->location) +
+                strlen(parcel_event->description);
+    return trail->count <= EVENT_LOG_MAX_EVENTS && size <= EVENT_LOG_MAX_SIZE;
 }
 
-int64_t trail_last_seen(const struct list *trail)
+int64_t event_log_last_seen(const struct list *trail)
 {
     int64_t last = 0;
 
-    LIST_EACH (struct scan, scan, trail)
-        last = max_i64(last, min_i64(scan->at, scan->received_at));
+    LIST_EACH (struct parcel_event, parcel_event, trail)
+        last = max_i64(last, min_i64(parcel_event->at, parcel_event->received_at));
     return last;
 }

@@ -10,13 +10,13 @@
 #include "base/list.h"
 #include "features/tracking/events/status.h"
 
-#define TRAIL_MAX_SCANS 1000
-#define TRAIL_MAX_SIZE (256 * KIB) /* of its texts */
-#define SCAN_MAX_CODE 100
-#define SCAN_MAX_LOCATION 255
-#define SCAN_MAX_DESCRIPTION 2000
+#define EVENT_LOG_MAX_EVENTS 1000
+#define EVENT_LOG_MAX_SIZE (256 * KIB) /* of its texts */
+#define PARCEL_EVENT_MAX_CODE 100
+#define PARCEL_EVENT_MAX_LOCATION 255
+#define PARCEL_EVENT_MAX_DESCRIPTION 2000
 
-struct scan {
+struct parcel_event {
     int64_t at;        /* the carrier's time, or else its arrival's */
     bool is_stamped;   /* the carrier gave the time */
     bool is_bare_date; /* but only its day */
@@ -33,20 +33,20 @@ struct scan {
 
 /* An ending that has only a date counts as at the end of that day. At midnight it would come before
  * that day's pickup, which would then open another leg. */
-void scan_set_meaning(struct scan *scan, struct meaning meaning);
+void parcel_event_set_meaning(struct parcel_event *parcel_event, struct meaning meaning);
 
 /* `stored` may be NULL. */
-struct list trail_parse(struct arena *arena, const char *stored);
-const char *trail_write(const struct list *trail);
+struct list event_log_parse(struct arena *arena, const char *stored);
+const char *event_log_write(const struct list *trail);
 
 /* Adds a scan that has its received_at and its meaning, and its `at` if it is stamped. Returns
  * false if the trail has it already. A repeat that brings a code which the trail lacked counts as
  * new. */
-bool trail_add(struct list *trail, struct scan *scan);
+bool event_log_add(struct list *trail, struct parcel_event *parcel_event);
 
-bool trail_is_within_limits(const struct list *trail);
+bool event_log_is_within_limits(const struct list *trail);
 
 /* When the carrier last saw the parcel: never later than bida heard of it. 0 if it is empty. */
-int64_t trail_last_seen(const struct list *trail);
+int64_t event_log_last_seen(const struct list *trail);
 
 #endif

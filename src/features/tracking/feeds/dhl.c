@@ -41,12 +41,12 @@ static const char *code_of(const struct push *push, struct slice shipment, struc
     return push_text(push, event, "/statusCode");
 }
 
-static struct pushed_scan scan_of(const struct push *push, struct slice shipment,
-                                  struct slice event)
+static struct pushed_parcel_event parcel_event_of(const struct push *push, struct slice shipment,
+                                                  struct slice event)
 {
     const char *description = push_text(push, event, "/description");
 
-    return (struct pushed_scan){
+    return (struct pushed_parcel_event){
         .time = push_text(push, event, "/timestamp"),
         .code = code_of(push, shipment, event),
         .location = push_text(push, event, "/location/address/addressLocality"),
@@ -62,19 +62,19 @@ static void read_shipment(const struct push *push, struct slice shipment)
     struct item *item = push_item(push, push_text(push, shipment, "/id"));
     struct json_walk events = json_walk(json_find(arena, shipment, "/events"));
     struct slice status = json_find(arena, shipment, "/status");
-    struct pushed_scan latest = scan_of(push, shipment, status);
+    struct pushed_parcel_event latest = parcel_event_of(push, shipment, status);
 
     while (json_next(&events)) {
-        struct pushed_scan scan = scan_of(push, shipment, events.value);
+        struct pushed_parcel_event parcel_event = parcel_event_of(push, shipment, events.value);
 
-        scan.is_old = status.data != NULL;
-        if (scan.time != NULL && text_is(latest.time, scan.time) &&
-            slice_equal(slice_of(latest.code), slice_of(scan.code)))
+        parcel_event.is_old = status.data != NULL;
+        if (parcel_event.time != NULL && text_is(latest.time, parcel_event.time) &&
+            slice_equal(slice_of(latest.code), slice_of(parcel_event.code)))
             status = NO_SLICE;
-        push_scan(push, item, scan);
+        push_parcel_event(push, item, parcel_event);
     }
     if (json_kind(status) == JSON_KIND_OBJECT)
-        push_scan(push, item, latest);
+        push_parcel_event(push, item, latest);
 }
 
 /* Only the id is taken from the push's link, so that it cannot send the key elsewhere. */
@@ -102,7 +102,7 @@ static enum rc read_validation(const struct push *push, struct slice json)
     json_put_text(&order, "id", id + 1);
     json_put_text(&order, "secret", secret);
     json_end_object(&order);
-    push->delivery->feed_order = buf_text(&order);
+    push->event_batch->feed_order = buf_text(&order);
     return RC_OK;
 }
 

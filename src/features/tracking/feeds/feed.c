@@ -165,8 +165,8 @@ static void leave_out(const struct push *push, const char *what, const char *tex
 {
     struct arena *arena = push->request->arena;
 
-    push->delivery->fault = arena_printf(arena, "the %s \"%s\" %s", what,
-                                         text_printable(arena, text, LONGEST_ECHO), fault);
+    push->event_batch->fault = arena_printf(arena, "the %s \"%s\" %s", what,
+                                            text_printable(arena, text, LONGEST_ECHO), fault);
 }
 
 /* Counts a parcel or a scan towards the limit. */
@@ -188,7 +188,7 @@ struct item *push_item(const struct push *push, const char *number)
 
     if (parsed == NULL)
         leave_out(push, "number", typed, fault);
-    return has_room(push) && parsed != NULL ? delivery_item(push->delivery, parsed) : NULL;
+    return has_room(push) && parsed != NULL ? event_batch_item(push->event_batch, parsed) : NULL;
 }
 
 static const char *cut(struct arena *arena, const char *text, size_t max_size)
@@ -196,7 +196,8 @@ static const char *cut(struct arena *arena, const char *text, size_t max_size)
     return text == NULL ? "" : text_excerpt(arena, slice_of(text), max_size);
 }
 
-void push_scan(const struct push *push, struct item *item, struct pushed_scan scan)
+void push_parcel_event(const struct push *push, struct item *item,
+                       struct pushed_parcel_event parcel_event)
 {
     struct arena *arena = push->request->arena;
     const char *fault = NULL;
@@ -206,18 +207,22 @@ void push_scan(const struct push *push, struct item *item, struct pushed_scan sc
 
     struct sighting *sighting = item_add_sighting(item);
 
-    sighting->scan.location = cut(arena, scan.location, SCAN_MAX_LOCATION);
-    sighting->scan.description = cut(arena, scan.description, SCAN_MAX_DESCRIPTION);
-    if (scan.time != NULL && (fault = sighting_read_time(sighting, arena, scan.time)) != NULL) {
-        leave_out(push, "time", scan.time, fault);
-        sighting->scan.is_stamped = false;
+    sighting->parcel_event.location = cut(arena, parcel_event.location, PARCEL_EVENT_MAX_LOCATION);
+    sighting->parcel_event.description =
+        cut(arena, parcel_event.description, PARCEL_EVENT_MAX_DESCRIPTION);
+    if (parcel_event.time != NULL &&
+        (fault = sighting_read_time(sighting, arena, parcel_event.time)) != NULL) {
+        leave_out(push, "time", parcel_event.time, fault);
+        sighting->parcel_event.is_stamped = false;
         sighting->is_local = false;
     }
 
-    sighting->scan.is_from_history = scan.is_from_history || !sighting->scan.is_stamped;
-    if (scan.code != NULL && (sighting->scan.is_stamped || !scan.is_old))
-        sighting->scan.code =
-            arena_text(arena, text_trim(slice_of(text_printable(arena, scan.code, SCAN_MAX_CODE))));
+    sighting->parcel_event.is_from_history =
+        parcel_event.is_from_history || !sighting->parcel_event.is_stamped;
+    if (parcel_event.code != NULL && (sighting->parcel_event.is_stamped || !parcel_event.is_old))
+        sighting->parcel_event.code = arena_text(
+            arena,
+            text_trim(slice_of(text_printable(arena, parcel_event.code, PARCEL_EVENT_MAX_CODE))));
 }
 
 enum rc push_check_signature(const struct push *push, const char *given, const char *expected)

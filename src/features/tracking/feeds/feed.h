@@ -33,7 +33,7 @@ struct feed {
 struct push {
     const struct feed *feed;
     struct request *request;
-    struct delivery *delivery;
+    struct event_batch *event_batch;
 };
 
 struct feed_format {
@@ -90,7 +90,7 @@ struct slice feed_order_as_new(struct arena *arena, struct slice order);
 /* The rest are for the formats. */
 
 /* A scan as a push has it. Each text may be NULL. */
-struct pushed_scan {
+struct pushed_parcel_event {
     const char *time;
     const char *code;
     const char *location;
@@ -110,7 +110,8 @@ struct item *push_item(const struct push *push, const char *number);
 
 /* Nobody is there to correct it, so long texts are cut, and a time that cannot be read is dropped.
  * `item` may be NULL. */
-void push_scan(const struct push *push, struct item *item, struct pushed_scan scan);
+void push_parcel_event(const struct push *push, struct item *item,
+                       struct pushed_parcel_event parcel_event);
 
 /* Compares a signature in any letter case. `given` may be NULL. */
 MUST_USE enum rc push_check_signature(const struct push *push, const char *given,

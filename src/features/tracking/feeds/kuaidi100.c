@@ -35,7 +35,7 @@ static void read_result(const struct push *push, struct item *item, struct slice
         const char *time = push_text(push, walk.value, "/ftime");
         const char *code = push_text(push, walk.value, "/statusCode");
         const char *location = push_text(push, walk.value, "/location");
-        struct pushed_scan scan = {
+        struct pushed_parcel_event parcel_event = {
             .time = time != NULL ? time : push_text(push, walk.value, "/time"),
             .code = code != NULL ? code : state,
             .location = location != NULL ? location : push_text(push, walk.value, "/areaName"),
@@ -44,12 +44,12 @@ static void read_result(const struct push *push, struct item *item, struct slice
             .is_old = state == NULL,
         };
 
-        push_scan(push, item, scan);
+        push_parcel_event(push, item, parcel_event);
 
         /* It can learn that a parcel has arrived without a scan that says so. */
-        scan.code = state;
+        parcel_event.code = state;
         if (code != NULL && (text_is(state, SIGNED_FOR) || text_is(state, RETURNED)))
-            push_scan(push, item, scan);
+            push_parcel_event(push, item, parcel_event);
     }
 }
 

@@ -4,14 +4,14 @@
 
 static void read_route(const struct push *push, struct slice route)
 {
-    struct pushed_scan scan = {
+    struct pushed_parcel_event parcel_event = {
         .time = push_text(push, route, "/acceptTime"),
         .code = push_text(push, route, "/opCode"),
         .location = push_text(push, route, "/acceptAddress"),
         .description = push_text(push, route, "/remark"),
     };
 
-    push_scan(push, push_item(push, push_text(push, route, "/mailno")), scan);
+    push_parcel_event(push, push_item(push, push_text(push, route, "/mailno")), parcel_event);
 }
 
 static enum rc read_push(const struct push *push)

@@ -36,7 +36,7 @@ static void read_event(const struct push *push, struct item *item, struct slice 
     const char *own = push_text(push, event, "/sub_status");
     const char *status = text_or(push_text(push, info, "/latest_status/sub_status"),
                                  push_text(push, info, "/latest_status/status"));
-    struct pushed_scan scan = {
+    struct pushed_parcel_event parcel_event = {
         .time = time_of(push, event),
         .code = text_or(text_or(own, is_latest ? status : NULL), push_text(push, event, "/stage")),
         .location = push_text(push, event, "/location"),
@@ -45,10 +45,10 @@ static void read_event(const struct push *push, struct item *item, struct slice 
         .is_old = !is_latest,
     };
 
-    push_scan(push, item, scan);
-    scan.code = status;
+    push_parcel_event(push, item, parcel_event);
+    parcel_event.code = status;
     if (is_latest && own != NULL)
-        push_scan(push, item, scan);
+        push_parcel_event(push, item, parcel_event);
 }
 
 static void read_history(const struct push *push, struct item *item, struct slice info)

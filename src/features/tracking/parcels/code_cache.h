@@ -7,7 +7,7 @@
 #include "features/tracking/carriers/carrier.h"
 #include "features/tracking/parcels/parcel.h"
 
-struct atlas {
+struct code_cache {
     struct txn *txn;
     struct map carriers;
     struct map entries;
@@ -15,39 +15,41 @@ struct atlas {
 };
 
 /* One code of one carrier. */
-struct atlas_entry {
+struct code_cache_entry {
     struct code code; /* as stored; or else with its names, and the shipped meaning or none */
     bool is_stored;
     bool is_locked;
 };
 
-struct atlas atlas_in(struct txn *txn);
+struct code_cache code_cache_in(struct txn *txn);
 
 /* NULL if there is none. */
-const struct carrier *atlas_carrier(struct atlas *atlas, const char *tenant, const char *id);
+const struct carrier *code_cache_carrier(struct code_cache *code_cache, const char *tenant,
+                                         const char *id);
 
 /* The same, but the lack of one is a refusal that names it. */
-const struct carrier *atlas_require_carrier(struct atlas *atlas, const char *tenant, const char *id,
-                                            struct err *err);
+const struct carrier *code_cache_require_carrier(struct code_cache *code_cache, const char *tenant,
+                                                 const char *id, struct err *err);
 
-/* The code's entry. It has its meaning only after the next atlas_read, so that one query serves
- * many. */
-struct atlas_entry *atlas_entry(struct atlas *atlas, const char *tenant, const char *carrier,
-                                const char *code);
+/* The code's entry. It has its meaning only after the next code_cache_read, so that one query
+ * serves many. */
+struct code_cache_entry *code_cache_entry(struct code_cache *code_cache, const char *tenant,
+                                          const char *carrier, const char *code);
 
-void atlas_read(struct atlas *atlas);
+void code_cache_read(struct code_cache *code_cache);
 
 /* Reads these entries again, and locks those that are stored. */
-void atlas_lock(struct atlas *atlas, const struct list *entries);
+void code_cache_lock(struct code_cache *code_cache, const struct list *entries);
 
 /* The entry for a scan's code; NULL if it has none. */
-struct atlas_entry *atlas_entry_of_scan(struct atlas *atlas, const struct parcel *parcel,
-                                        const struct scan *scan);
+struct code_cache_entry *code_cache_entry_of_parcel_event(struct code_cache *code_cache,
+                                                          const struct parcel *parcel,
+                                                          const struct parcel_event *parcel_event);
 
 /* Parses each parcel's trail, and gives the scans their meanings. */
-void parcels_read_trails(struct atlas *atlas, const struct list *parcels);
+void parcels_read_event_logs(struct code_cache *code_cache, const struct list *parcels);
 
 /* Gives one parcel's scans the meanings that the atlas has read. */
-void parcel_interpret(struct atlas *atlas, struct parcel *parcel);
+void parcel_interpret(struct code_cache *code_cache, struct parcel *parcel);
 
 #endif

@@ -12,14 +12,14 @@
 enum tracking_count {
     COUNT_PARCELS,
     COUNT_SILENT,
-    COUNT_SCANS,         /* these three go to the carrier whose map has the code */
+    COUNT_EVENTS,        /* these three go to the carrier whose map has the code */
     COUNT_UNMAPPED,      /* scans whose codes are still not mapped */
     COUNT_EVER_UNMAPPED, /* scans whose codes were not mapped as they came */
 };
 
 static inline double unmapped_share(const int64_t *counts)
 {
-    return (double)counts[COUNT_UNMAPPED] / (double)max_i64(counts[COUNT_SCANS], 1);
+    return (double)counts[COUNT_UNMAPPED] / (double)max_i64(counts[COUNT_EVENTS], 1);
 }
 
 struct parcel {
@@ -28,8 +28,8 @@ struct parcel {
     const char *carrier;
     const char *number; /* as it was first spelled */
     struct position position;
-    struct position told;     /* of the latest notice: just its status, rank and leg */
-    const char *stored_trail; /* NULL if it has no scan */
+    struct position told;         /* of the latest notice: just its status, rank and leg */
+    const char *stored_event_log; /* NULL if it has no scan */
 
     /* What the shop has said of it. Any of these may be NULL. */
     int64_t registered_at; /* 0 if only scans have come */
@@ -40,7 +40,7 @@ struct parcel {
 
     int64_t created_at;
     int64_t updated_at; /* when the last scan arrived, or the first registration */
-    int64_t seen_at;    /* trail_last_seen, or else created_at */
+    int64_t seen_at;    /* event_log_last_seen, or else created_at */
     bool is_silent;
 
     /* No later than it can fall silent or be pruned. A scan leaves it alone, which spares an index

@@ -38,7 +38,7 @@ static const struct db_column parcel_columns[] = {
     DB_COLUMN(struct parcel, indexed_seen_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
     /* These two are large, and come last so that a list can leave them out. */
     DB_COLUMN(struct parcel, subscribers, FIELD_TEXT, COLUMN_CHANGING),
-    RENAMED("trail", stored_trail, FIELD_TEXT, COLUMN_CHANGING),
+    RENAMED("trail", stored_event_log, FIELD_TEXT, COLUMN_CHANGING),
 };
 
 static const struct db_column name_columns[] = {

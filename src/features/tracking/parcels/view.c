@@ -29,7 +29,7 @@ static void put_identity(struct buf *out, const struct parcel *parcel, bool is_m
 
 void change_view_put(struct buf *out, struct change change, enum language language)
 {
-    const struct scan *cause = change.after->cause;
+    const struct parcel_event *cause = change.after->cause;
 
     json_begin_object(out, NULL);
     put_identity(out, change.parcel, false);
@@ -43,18 +43,19 @@ void change_view_put(struct buf *out, struct change change, enum language langua
     json_end_object(out);
 }
 
-static void put_trail(struct buf *out, const struct parcel *parcel, struct parcel_view view)
+static void put_event_log(struct buf *out, const struct parcel *parcel, struct parcel_view view)
 {
     json_begin_array(out, "events");
-    LIST_EACH (struct scan, scan, &parcel->trail) {
+    LIST_EACH (struct parcel_event, parcel_event, &parcel->trail) {
         json_begin_object(out, NULL);
-        json_put_time(out, "at", scan->at);
-        put_free_text(out, "code", scan->code, false);
-        json_put_text(out, "map", scan->coded_by != NULL ? scan->coded_by : parcel->carrier);
-        meaning_view_put(out, &scan->meaning, view.language);
-        put_free_text(out, "location", scan->location, view.is_masked);
-        put_free_text(out, "description", scan->description, view.is_masked);
-        json_put_time(out, "received_at", scan->received_at);
+        json_put_time(out, "at", parcel_event->at);
+        put_free_text(out, "code", parcel_event->code, false);
+        json_put_text(out, "map",
+                      parcel_event->coded_by != NULL ? parcel_event->coded_by : parcel->carrier);
+        meaning_view_put(out, &parcel_event->meaning, view.language);
+        put_free_text(out, "location", parcel_event->location, view.is_masked);
+        put_free_text(out, "description", parcel_event->description, view.is_masked);
+        json_put_time(out, "received_at", parcel_event->received_at);
         json_end_object(out);
     }
     json_end_array(out);
@@ -102,7 +103,7 @@ void parcel_view_put(struct buf *out, const struct parcel *parcel, struct parcel
 
         put_subscription(out, parcel, view);
         subscribers_put(out, &subscribers, view.is_masked);
-        put_trail(out, parcel, view);
+        put_event_log(out, parcel, view);
     }
     json_end_object(out);
 }

@@ -75,7 +75,7 @@ static void read_put(struct request *request, struct fields *body)
 }
 
 static void put_carrier(struct txn *txn, struct op *op, const struct carrier *carrier,
-                        bool is_reviewing)
+                        bool is_recomputing)
 {
     struct counts counts =
         counters_read(txn, TRACKING_COUNTS, request_of(op)->caller->tenant, carrier->id);
@@ -94,17 +94,17 @@ static void put_carrier(struct txn *txn, struct op *op, const struct carrier *ca
     json_put_bool(out, "built_in", preset_carrier(carrier->id) != NULL);
     json_put_int(out, "parcels", counts.of[COUNT_PARCELS]);
     json_put_int(out, "silent_parcels", counts.of[COUNT_SILENT]);
-    json_put_int(out, "events", counts.of[COUNT_SCANS]);
+    json_put_int(out, "events", counts.of[COUNT_EVENTS]);
     json_put_int(out, "unmapped_events", counts.of[COUNT_UNMAPPED]);
     json_put_real(out, "unmapped_share", unmapped_share(counts.of));
-    json_put_bool(out, "reviewing", is_reviewing);
+    json_put_bool(out, "reviewing", is_recomputing);
     json_end_object(out);
 }
 
 static void run_put(struct txn *txn, struct op *op)
 {
     const struct carrier *carrier = INPUT_OF(carrier, op);
-    const struct review *review = review_lock(txn, carrier->tenant);
+    const struct recompute *recompute = recompute_lock(txn, carrier->tenant);
 
     op->has_created = carrier_store_find(txn, carrier->tenant, carrier->id) == NULL;
     if (op->has_created && carrier_store_own(txn, carrier->tenant).count >= TENANT_MAX_CARRIERS) {
@@ -115,15 +115,15 @@ static void run_put(struct txn *txn, struct op *op)
     }
     carrier_store_write(txn, DB_INSERT_OR_SET, carrier);
     route_record_carrier(txn, request_of(op), "edit", "", (struct action){ .affected = 1 });
-    put_carrier(txn, op, carrier, review->from_id != 0);
+    put_carrier(txn, op, carrier, recompute->from_id != 0);
 }
 
 static const struct carrier *find(struct txn *txn, struct op *op)
 {
     const struct carrier *asked = INPUT_OF(carrier, op);
-    struct atlas atlas = atlas_in(txn);
+    struct code_cache code_cache = code_cache_in(txn);
 
-    return atlas_require_carrier(&atlas, asked->tenant, asked->id, &op->err);
+    return code_cache_require_carrier(&code_cache, asked->tenant, asked->id, &op->err);
 }
 
 static void run_get(struct txn *txn, struct op *op)
@@ -131,13 +131,13 @@ static void run_get(struct txn *txn, struct op *op)
     const struct carrier *carrier = find(txn, op);
 
     if (carrier != NULL)
-        put_carrier(txn, op, carrier, review_is_under_way(txn, request_of(op)->caller->tenant));
+        put_carrier(txn, op, carrier, recompute_is_under_way(txn, request_of(op)->caller->tenant));
 }
 
 static void run_delete(struct txn *txn, struct op *op)
 {
     const struct carrier *asked = INPUT_OF(carrier, op);
-    const struct review *review = review_lock(txn, asked->tenant);
+    const struct recompute *recompute = recompute_lock(txn, asked->tenant);
     const struct carrier *carrier = find(txn, op);
     struct counts counts = counters_read(txn, TRACKING_COUNTS, asked->tenant, asked->id);
 
@@ -156,7 +156,7 @@ static void run_delete(struct txn *txn, struct op *op)
     code_store_write(txn, DB_DELETE, &codes);
     carrier_store_write(txn, DB_DELETE, carrier);
     route_record_carrier(txn, request_of(op), "delete", "", (struct action){ .affected = 1 });
-    put_carrier(txn, op, carrier, review->from_id != 0);
+    put_carrier(txn, op, carrier, recompute->from_id != 0);
 }
 
 static int by_id(const void *a, const void *b)
@@ -185,7 +185,7 @@ static void run_list(struct txn *txn, struct op *op)
     const struct name_page *page = INPUT_OF(name_page, op);
     const char *tenant = request_of(op)->caller->tenant;
     struct list carriers = all_carriers(txn, tenant);
-    bool is_reviewing = review_is_under_way(txn, tenant);
+    bool is_recomputing = recompute_is_under_way(txn, tenant);
     const char *last = NULL;
     size_t written = 0;
 
@@ -195,7 +195,7 @@ static void run_list(struct txn *txn, struct op *op)
             continue;
         if (written++ == page->limit)
             break;
-        put_carrier(txn, op, carrier, is_reviewing);
+        put_carrier(txn, op, carrier, is_recomputing);
         last = carrier->id;
     }
     page_end(&op->reply, written > page->limit ? last : NULL);

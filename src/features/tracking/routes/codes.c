@@ -97,21 +97,22 @@ static void put_code(struct op *op, const struct code *code, bool is_own)
 }
 
 /* The code that the path names, as it is now. NULL if its carrier does not exist. */
-static const struct atlas_entry *look_up(struct txn *txn, struct op *op)
+static const struct code_cache_entry *look_up(struct txn *txn, struct op *op)
 {
     const struct map_edit *asked = INPUT_OF(map_edit, op);
     const struct code *code = list_at(&asked->codes, 0);
-    struct atlas atlas = atlas_in(txn);
-    const struct atlas_entry *entry =
-        atlas_entry(&atlas, asked->tenant, asked->carrier, code->code);
+    struct code_cache code_cache = code_cache_in(txn);
+    const struct code_cache_entry *entry =
+        code_cache_entry(&code_cache, asked->tenant, asked->carrier, code->code);
 
-    atlas_read(&atlas);
-    return atlas_require_carrier(&atlas, asked->tenant, asked->carrier, &op->err) ? entry : NULL;
+    code_cache_read(&code_cache);
+    return code_cache_require_carrier(&code_cache, asked->tenant, asked->carrier, &op->err) ? entry
+                                                                                            : NULL;
 }
 
 static void run_get(struct txn *txn, struct op *op)
 {
-    const struct atlas_entry *entry = look_up(txn, op);
+    const struct code_cache_entry *entry = look_up(txn, op);
 
     if (entry == NULL)
         return;
@@ -147,7 +148,7 @@ static void run_check(struct txn *txn, struct op *op)
 {
     const struct map_edit *asked = INPUT_OF(map_edit, op);
     const struct code *proposed = list_at(&asked->codes, 0);
-    const struct atlas_entry *entry = look_up(txn, op);
+    const struct code_cache_entry *entry = look_up(txn, op);
 
     if (entry == NULL)
         return;
@@ -157,7 +158,7 @@ static void run_check(struct txn *txn, struct op *op)
 
     code.meaning = proposed->meaning;
 
-    struct forecast forecast = review_forecast(op->context, txn, &code, from_id);
+    struct forecast forecast = recompute_forecast(op->context, txn, &code, from_id);
 
     json_begin_object(&op->reply, NULL);
     json_put_int(&op->reply, "parcels", forecast.parcels);
@@ -169,9 +170,9 @@ static void run_put(struct txn *txn, struct op *op)
 {
     struct map_edit edit = *INPUT_OF(map_edit, op);
 
-    review_lock(txn, edit.tenant); /* every edit of a map takes it */
+    recompute_lock(txn, edit.tenant); /* every edit of a map takes it */
 
-    const struct atlas_entry *entry = look_up(txn, op);
+    const struct code_cache_entry *entry = look_up(txn, op);
 
     if (entry == NULL ||
         precondition_check(request_of(op), txn->arena,
@@ -187,7 +188,7 @@ static void run_put(struct txn *txn, struct op *op)
 static void run_delete(struct txn *txn, struct op *op)
 {
     struct map_edit edit = *INPUT_OF(map_edit, op);
-    const struct atlas_entry *entry = look_up(txn, op);
+    const struct code_cache_entry *entry = look_up(txn, op);
 
     if (entry == NULL)
         return;
@@ -228,9 +229,9 @@ static void run_import(struct txn *txn, struct op *op)
 static struct list map_of(struct txn *txn, struct op *op, const char *carrier)
 {
     const char *tenant = request_of(op)->caller->tenant;
-    struct atlas atlas = atlas_in(txn);
+    struct code_cache code_cache = code_cache_in(txn);
 
-    atlas_require_carrier(&atlas, tenant, carrier, &op->err);
+    code_cache_require_carrier(&code_cache, tenant, carrier, &op->err);
     return code_map_list(txn, tenant, carrier);
 }
 

@@ -7,42 +7,44 @@
 
 #define LONGEST_TIME 64
 
-static void read_scan(void *context, struct request *request, struct fields *item,
-                      struct slice json)
+static void read_parcel_event(void *context, struct request *request, struct fields *item,
+                              struct slice json)
 {
-    struct delivery *delivery = context;
-    struct sighting *sighting = item_add_sighting(list_first(delivery->items));
-    const char *code = fields_text(item, "code", SCAN_MAX_CODE);
+    struct event_batch *event_batch = context;
+    struct sighting *sighting = item_add_sighting(list_first(event_batch->items));
+    const char *code = fields_text(item, "code", PARCEL_EVENT_MAX_CODE);
     const char *at = fields_text(item, "at", LONGEST_TIME);
     const char *fault = NULL;
 
     (void)json;
-    sighting->scan.location = text_or(fields_text(item, "location", SCAN_MAX_LOCATION), "");
-    sighting->scan.description =
-        text_or(fields_text(item, "description", SCAN_MAX_DESCRIPTION), "");
-    if (code != NULL && (sighting->scan.code = code_parse(request->arena, code, &fault)) == NULL)
+    sighting->parcel_event.location =
+        text_or(fields_text(item, "location", PARCEL_EVENT_MAX_LOCATION), "");
+    sighting->parcel_event.description =
+        text_or(fields_text(item, "description", PARCEL_EVENT_MAX_DESCRIPTION), "");
+    if (code != NULL &&
+        (sighting->parcel_event.code = code_parse(request->arena, code, &fault)) == NULL)
         fields_refuse(item, "code", "%s", fault);
     if (at != NULL && (fault = sighting_read_time(sighting, request->arena, at)) != NULL)
         fields_refuse(item, "at", "%s", fault);
     fields_require(item, "code");
 }
 
-static void read_scans(struct request *request, struct fields *none)
+static void read_events(struct request *request, struct fields *none)
 {
-    struct delivery *delivery = NEW_INPUT(delivery, request);
+    struct event_batch *event_batch = NEW_INPUT(event_batch, request);
     const char *carrier = route_read_carrier(request);
     const char *number = route_read_number(request);
 
     (void)none;
     if (carrier == NULL || number == NULL)
         return;
-    delivery_init(delivery, request->arena, request->caller->tenant, carrier);
-    delivery_item(delivery, number);
-    request_items(request, read_scan);
+    event_batch_init(event_batch, request->arena, request->caller->tenant, carrier);
+    event_batch_item(event_batch, number);
+    request_items(request, read_parcel_event);
 }
 
-const struct route scan_routes[] = {
-    { "POST", "/v1/parcels/{carrier}/{number}/events", MAY_POST, .read = read_scans,
-      .kind = &arrivals_kind, .takes_items = true, .allows_sources = true },
+const struct route parcel_event_routes[] = {
+    { "POST", "/v1/parcels/{carrier}/{number}/events", MAY_POST, .read = read_events,
+      .kind = &ingest_kind, .takes_items = true, .allows_sources = true },
     { 0 },
 };

@@ -12,7 +12,7 @@ static const struct {
 } families[] = {
     { "bida_parcels", "gauge", "Stored parcels.", COUNT_PARCELS },
     { "bida_silent_parcels", "gauge", "Parcels that have been silent for too long.", COUNT_SILENT },
-    { "bida_parcel_events_total", "counter", "Events that came with a code.", COUNT_SCANS },
+    { "bida_parcel_events_total", "counter", "Events that came with a code.", COUNT_EVENTS },
     { "bida_unmapped_events_total", "counter", "Events whose code was not mapped as they came.",
       COUNT_EVER_UNMAPPED },
 };

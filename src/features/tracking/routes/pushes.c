@@ -6,16 +6,17 @@
 static void read_push(struct request *request, const void *subject)
 {
     const struct feed *feed = subject;
-    struct delivery *delivery = NEW_INPUT(delivery, request);
-    struct push push = { feed, request, delivery };
+    struct event_batch *event_batch = NEW_INPUT(event_batch, request);
+    struct push push = { feed, request, event_batch };
 
-    delivery_init(delivery, request->arena, feed->tenant, feed->format->name);
-    delivery->feed_name = feed->name;
-    delivery->via = feed->format->is_aggregator ? feed->name : NULL;
-    delivery->receipt = feed->format->receipt;
+    event_batch_init(event_batch, request->arena, feed->tenant, feed->format->name);
+    event_batch->feed_name = feed->name;
+    event_batch->via = feed->format->is_aggregator ? feed->name : NULL;
+    event_batch->receipt = feed->format->receipt;
 
-    if (feed->format->read(&push) == RC_OK && delivery->items.count == 0 && delivery->fault != NULL)
-        err_set(&request->op.err, RC_INVALID, "%s", delivery->fault);
+    if (feed->format->read(&push) == RC_OK && event_batch->items.count == 0 &&
+        event_batch->fault != NULL)
+        err_set(&request->op.err, RC_INVALID, "%s", event_batch->fault);
 
     /* Only the sender sees the refusal, and it will not tell the shop. */
     if (request->op.err.rc != RC_OK) {
@@ -35,7 +36,7 @@ void pushes_add_hooks(void *self, struct list *hooks)
             .name = feed->name,
             .secret = feed->secret,
             .read = read_push,
-            .kind = &arrivals_kind,
+            .kind = &ingest_kind,
             .context = tracking,
             .subject = feed,
         };

@@ -25,7 +25,7 @@ struct list_request {
 };
 
 struct listing {
-    struct atlas atlas;
+    struct code_cache code_cache;
     struct parcel_view view;
     struct map parcels; /* by id */
 };
@@ -65,10 +65,10 @@ static void run_get(struct txn *txn, struct op *op)
 {
     const struct lookup *asked = INPUT_OF(lookup, op);
     const char *tenant = request_of(op)->caller->tenant;
-    struct atlas atlas = atlas_in(txn);
+    struct code_cache code_cache = code_cache_in(txn);
     struct parcel_view view = view_for(op);
 
-    view.carrier = atlas_require_carrier(&atlas, tenant, asked->carrier, &op->err);
+    view.carrier = code_cache_require_carrier(&code_cache, tenant, asked->carrier, &op->err);
     if (view.carrier == NULL)
         return;
 
@@ -81,8 +81,8 @@ static void run_get(struct txn *txn, struct op *op)
 
     struct list only = list_of(txn->arena, parcel);
 
-    parcels_read_trails(&atlas, &only);
-    fold_sort(&parcel->trail);
+    parcels_read_event_logs(&code_cache, &only);
+    events_sort(&parcel->trail);
     view.has_details = true;
     if (parcel->subscription_id != 0)
         view.subscription = job_store_find(txn, tenant, parcel->subscription_id, DB_NO_LOCK);
@@ -154,7 +154,8 @@ static void put_parcel(void *context, int64_t id, struct buf *out)
 
     if (parcel == NULL)
         return;
-    listing->view.carrier = atlas_carrier(&listing->atlas, parcel->tenant, parcel->carrier);
+    listing->view.carrier =
+        code_cache_carrier(&listing->code_cache, parcel->tenant, parcel->carrier);
     parcel_view_put(out, parcel, listing->view);
 }
 
@@ -170,7 +171,7 @@ static void collect_notifying(struct txn *txn, struct page *page, const char *te
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct list_request *asked = INPUT_OF(list_request, op);
-    struct listing listing = { atlas_in(txn), view_for(op), map_in(txn->arena) };
+    struct listing listing = { code_cache_in(txn), view_for(op), map_in(txn->arena) };
     struct parcel_filter filter = asked->filter;
     struct page page = page_start(txn, asked->page);
 

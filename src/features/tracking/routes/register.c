@@ -83,10 +83,12 @@ static void read_put(struct request *request, struct fields *body)
             parcel_alias(request->arena, asked->tenant, asked->feed->name, asked->number);
 }
 
-static enum rc check_alias(const struct desk *desk, const struct registration *asked,
-                           const struct parcel *parcel, struct err *err)
+static enum rc check_alias(const struct parcel_update *parcel_update,
+                           const struct registration *asked, const struct parcel *parcel,
+                           struct err *err)
 {
-    const struct parcel *holder = asked->alias == NULL ? NULL : desk_find(desk, asked->alias);
+    const struct parcel *holder =
+        asked->alias == NULL ? NULL : parcel_update_find(parcel_update, asked->alias);
 
     if (holder == NULL || holder == parcel)
         return RC_OK;
@@ -97,20 +99,22 @@ static enum rc check_alias(const struct desk *desk, const struct registration *a
 }
 
 /* Names are stored as the desk closes, so one that it has just been given is still in its list. */
-static void drop_alias(struct desk *desk, const struct parcel *parcel)
+static void drop_alias(struct parcel_update *parcel_update, const struct parcel *parcel)
 {
-    const char *alias = parcel_alias(desk->txn->arena, parcel->tenant, parcel->via, parcel->number);
+    const char *alias =
+        parcel_alias(parcel_update->txn->arena, parcel->tenant, parcel->via, parcel->number);
 
-    parcel_store_add_names(desk->txn, &desk->new_names);
-    desk->new_names = list_in(desk->txn->arena);
-    parcel_store_drop_name(desk->txn, alias);
-    map_put(&desk->by_name, slice_of(alias), NULL);
+    parcel_store_add_names(parcel_update->txn, &parcel_update->new_names);
+    parcel_update->new_names = list_in(parcel_update->txn->arena);
+    parcel_store_drop_name(parcel_update->txn, alias);
+    map_put(&parcel_update->by_name, slice_of(alias), NULL);
 }
 
 /* Gives the job that subscribes the parcel, or NULL. A second registration tries again where the
  * first has failed, or the feed has given the parcel up. */
-static const struct job *subscribe(struct desk *desk, const struct registration *asked,
-                                   struct parcel *parcel, const struct carrier *carrier)
+static const struct job *subscribe(struct parcel_update *parcel_update,
+                                   const struct registration *asked, struct parcel *parcel,
+                                   const struct carrier *carrier)
 {
     const char *via = asked->feed != NULL ? asked->feed->name : NULL;
 
@@ -118,9 +122,9 @@ static const struct job *subscribe(struct desk *desk, const struct registration 
 
     if (!is_same_feed) {
         if (parcel->via != NULL)
-            drop_alias(desk, parcel);
+            drop_alias(parcel_update, parcel);
         if (via != NULL)
-            desk_add_name(desk, parcel, asked->alias);
+            parcel_update_add_name(parcel_update, parcel, asked->alias);
         parcel->via = via;
         parcel->subscription_id = 0;
     }
@@ -135,14 +139,14 @@ static const struct job *subscribe(struct desk *desk, const struct registration 
         .was_given_up = is_same_feed && parcel->subscription_id == 0,
     };
 
-    return subscribing_ensure(desk, asked->feed, parcel, &request);
+    return subscribing_ensure(parcel_update, asked->feed, parcel, &request);
 }
 
 /* A number that was mistyped must not get what is still queued for it. */
-static void withdraw_from_the_unlisted(struct desk *desk, const struct parcel *parcel,
-                                       const struct list *kept)
+static void withdraw_from_the_unlisted(struct parcel_update *parcel_update,
+                                       const struct parcel *parcel, const struct list *kept)
 {
-    struct list before = subscribers_parse(desk->txn->arena, parcel->subscribers);
+    struct list before = subscribers_parse(parcel_update->txn->arena, parcel->subscribers);
 
     LIST_EACH (struct subscriber, subscriber, &before) {
         bool is_kept = false;
@@ -150,51 +154,51 @@ static void withdraw_from_the_unlisted(struct desk *desk, const struct parcel *p
         LIST_EACH (struct subscriber, other, kept)
             is_kept |= strcmp(other->recipient, subscriber->recipient) == 0;
         if (!is_kept)
-            desk_withdraw(desk, parcel, subscriber);
+            parcel_update_withdraw(parcel_update, parcel, subscriber);
     }
 }
 
-static void put_one(struct desk *desk, struct op *op)
+static void put_one(struct parcel_update *parcel_update, struct op *op)
 {
     const struct registration *asked = INPUT_OF(registration, op);
-    const struct carrier *carrier =
-        atlas_require_carrier(&desk->atlas, asked->tenant, asked->carrier, &op->err);
-    struct parcel *parcel = desk_find(desk, asked->name);
-    struct txn *txn = desk->txn;
+    const struct carrier *carrier = code_cache_require_carrier(
+        &parcel_update->code_cache, asked->tenant, asked->carrier, &op->err);
+    struct parcel *parcel = parcel_update_find(parcel_update, asked->name);
+    struct txn *txn = parcel_update->txn;
 
     if (parcel == NULL)
-        parcel = desk_draft(desk, asked->tenant, asked->carrier, asked->number);
-    if (carrier == NULL || check_alias(desk, asked, parcel, &op->err) != RC_OK ||
-        notices_check(desk->tracking, txn, parcel, &asked->subscribers, &desk->templates,
-                      &op->err) != RC_OK)
+        parcel = parcel_update_draft(parcel_update, asked->tenant, asked->carrier, asked->number);
+    if (carrier == NULL || check_alias(parcel_update, asked, parcel, &op->err) != RC_OK ||
+        notices_check(parcel_update->tracking, txn, parcel, &asked->subscribers,
+                      &parcel_update->templates, &op->err) != RC_OK)
         return;
 
     if (parcel->id == 0)
-        desk_add(desk, parcel);
+        parcel_update_add(parcel_update, parcel);
     op->has_created = parcel->registered_at == 0;
     if (op->has_created) {
         parcel->registered_at = txn->now_ms;
         parcel->updated_at = txn->now_ms;
     }
-    withdraw_from_the_unlisted(desk, parcel, &asked->subscribers);
+    withdraw_from_the_unlisted(parcel_update, parcel, &asked->subscribers);
     parcel->reference = asked->reference;
     parcel->subscribers = asked->stored_subscribers;
 
     struct parcel_view view = {
-        .language = desk->tracking->settings->language,
+        .language = parcel_update->tracking->settings->language,
         .carrier = carrier,
         .has_details = true,
-        .subscription = subscribe(desk, asked, parcel, carrier),
+        .subscription = subscribe(parcel_update, asked, parcel, carrier),
     };
 
-    fold_sort(&parcel->trail);
+    events_sort(&parcel->trail);
     parcel_view_put(&op->reply, parcel, view);
 }
 
 static void run_puts(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
-    struct desk desk = desk_open(first->context, txn);
+    struct parcel_update parcel_update = parcel_update_open(first->context, txn);
     struct list names = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
@@ -204,38 +208,38 @@ static void run_puts(struct txn *txn, const struct list *ops)
         if (asked->alias != NULL)
             list_append(&names, asked->alias);
     }
-    desk_lock_named(&desk, &names);
-    parcels_read_trails(&desk.atlas, &desk.parcels);
+    parcel_update_lock_named(&parcel_update, &names);
+    parcels_read_event_logs(&parcel_update.code_cache, &parcel_update.parcels);
     LIST_EACH (struct op, op, ops)
-        put_one(&desk, op);
-    desk_close(&desk);
+        put_one(&parcel_update, op);
+    parcel_update_close(&parcel_update);
 }
 
 static void run_delete(struct txn *txn, struct op *op)
 {
     const struct registration *asked = INPUT_OF(registration, op);
-    struct desk desk = desk_open(op->context, txn);
+    struct parcel_update parcel_update = parcel_update_open(op->context, txn);
     struct list only = list_of(txn->arena, asked->name);
     struct action action = action_by(txn, request_of(op), "delete", NULL);
 
-    desk_lock_named(&desk, &only);
-    if (desk.parcels.count == 0) {
+    parcel_update_lock_named(&parcel_update, &only);
+    if (parcel_update.parcels.count == 0) {
         err_set(&op->err, RC_NOT_FOUND, "%s has no parcel %s", asked->carrier, asked->number);
         return;
     }
 
-    struct list deleted = desk.parcels;
+    struct list deleted = parcel_update.parcels;
 
-    withdraw_from_the_unlisted(&desk, list_first(deleted), &asked->subscribers);
+    withdraw_from_the_unlisted(&parcel_update, list_first(deleted), &asked->subscribers);
     parcel_store_delete(txn, &deleted);
-    desk.parcels = list_in(txn->arena);
-    desk_close(&desk);
+    parcel_update.parcels = list_in(txn->arena);
+    parcel_update_close(&parcel_update);
     action.subject = arena_printf(txn->arena, "parcels/%s/%s", asked->carrier, asked->number);
     actions_record(txn, action);
 
     struct parcel_view view = {
-        .language = desk.tracking->settings->language,
-        .carrier = atlas_carrier(&desk.atlas, asked->tenant, asked->carrier),
+        .language = parcel_update.tracking->settings->language,
+        .carrier = code_cache_carrier(&parcel_update.code_cache, asked->tenant, asked->carrier),
     };
 
     parcel_view_put(&op->reply, list_first(deleted), view);

@@ -5,7 +5,7 @@
 #include "core/api/action_log.h"
 #include "features/tracking/tracking.h"
 
-extern const struct route scan_routes[];
+extern const struct route parcel_event_routes[];
 extern const struct route register_routes[];
 extern const struct route parcel_query_routes[];
 extern const struct route carrier_routes[];

@@ -15,7 +15,7 @@ struct editing {
     struct list inserted;
     struct list updated;
     struct list deleted;
-    int64_t review_from_id;
+    int64_t recompute_from_id;
 };
 
 static int by_key(const void *a, const void *b)
@@ -68,7 +68,7 @@ static struct meaning merge(const struct map_edit *edit, const struct meaning *o
     return given;
 }
 
-static void apply(struct editing *editing, struct atlas_entry *entry, struct meaning meaning)
+static void apply(struct editing *editing, struct code_cache_entry *entry, struct meaning meaning)
 {
     struct code *code = &entry->code;
     struct meaning shipped = meaning_of_status(preset_status(code->carrier, code->code));
@@ -80,7 +80,7 @@ static void apply(struct editing *editing, struct atlas_entry *entry, struct mea
 
     editing->edit->added += code->meaning.status == STATUS_NONE ? 1 : 0;
     editing->edit->changed += code->meaning.status == STATUS_NONE ? 0 : 1;
-    editing->review_from_id = min_i64(editing->review_from_id, code_lowest_parcel(code));
+    editing->recompute_from_id = min_i64(editing->recompute_from_id, code_lowest_parcel(code));
     unmapped_forget(editing->txn, code);
     code->meaning = meaning;
 
@@ -96,7 +96,7 @@ static enum rc check_room(struct txn *txn, const struct map_edit *edit, const st
 {
     int64_t count = 0;
 
-    LIST_EACH (struct atlas_entry, entry, entries)
+    LIST_EACH (struct code_cache_entry, entry, entries)
         count += entry->is_stored ? 0 : 1;
     if (count == 0 ||
         count + code_store_count(txn, edit->tenant, edit->carrier) <= 2 * CARRIER_MAX_CODES)
@@ -113,15 +113,16 @@ enum rc code_map_edit(const struct tracking *tracking, struct txn *txn, struct m
     struct editing editing = {
         txn, edit, list_in(arena), list_in(arena), list_in(arena), NO_PARCEL
     };
-    struct review *review = review_lock(txn, edit->tenant);
-    struct atlas atlas = atlas_in(txn);
+    struct recompute *recompute = recompute_lock(txn, edit->tenant);
+    struct code_cache code_cache = code_cache_in(txn);
     struct list entries = list_in(arena);
 
-    if (atlas_require_carrier(&atlas, edit->tenant, edit->carrier, err) == NULL)
+    if (code_cache_require_carrier(&code_cache, edit->tenant, edit->carrier, err) == NULL)
         return err->rc;
     LIST_EACH (struct code, code, &edit->codes)
-        list_append(&entries, atlas_entry(&atlas, edit->tenant, edit->carrier, code->code));
-    atlas_lock(&atlas, &entries);
+        list_append(&entries,
+                    code_cache_entry(&code_cache, edit->tenant, edit->carrier, code->code));
+    code_cache_lock(&code_cache, &entries);
     if (check_room(txn, edit, &entries, err) != RC_OK)
         return err->rc;
 
@@ -133,7 +134,7 @@ enum rc code_map_edit(const struct tracking *tracking, struct txn *txn, struct m
     code_store_write(txn, DB_DELETE, &editing.deleted);
     code_store_write(txn, DB_INSERT, &editing.inserted);
     code_store_write(txn, DB_UPDATE, &editing.updated);
-    if (editing.review_from_id != NO_PARCEL)
-        review_from(tracking, txn, review, editing.review_from_id);
+    if (editing.recompute_from_id != NO_PARCEL)
+        recompute_from(tracking, txn, recompute, editing.recompute_from_id);
     return RC_OK;
 }

@@ -8,6 +8,6 @@
 #include "core/engine/op.h"
 
 /* An operation's input is a struct delivery, and its context the struct tracking. */
-extern const struct op_kind arrivals_kind;
+extern const struct op_kind ingest_kind;
 
 #endif

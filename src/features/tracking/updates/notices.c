@@ -5,7 +5,7 @@
 #include "messages/templates/store.h"
 
 /* What a notice says, whoever gets it. */
-struct news {
+struct status_change {
     const struct parcel *parcel;
     enum language language;
     enum parcel_status status;
@@ -15,13 +15,14 @@ struct news {
     const char *page;
 };
 
-static struct news news_of(const struct tracking *tracking, struct arena *arena,
-                           const struct parcel *parcel, const struct carrier *carrier)
+static struct status_change status_change_of(const struct tracking *tracking, struct arena *arena,
+                                             const struct parcel *parcel,
+                                             const struct carrier *carrier)
 {
     const struct position *position = &parcel->position;
     const char *page = carrier_page(arena, carrier, parcel->number);
 
-    return (struct news){
+    return (struct status_change){
         .parcel = parcel,
         .language = tracking->settings->language,
         .status = position->meaning.status,
@@ -33,19 +34,19 @@ static struct news news_of(const struct tracking *tracking, struct arena *arena,
 }
 
 /* The subscriber's own come first, and win. */
-static const char *params_of(struct arena *arena, const struct news *news,
+static const char *params_of(struct arena *arena, const struct status_change *status_change,
                              const struct subscriber *subscriber)
 {
-    const struct parcel *parcel = news->parcel;
+    const struct parcel *parcel = status_change->parcel;
     struct list params = params_list(arena, subscriber->params);
     const struct text_pair given[] = {
         { "number", parcel->number },
-        { "carrier", news->carrier_name },
-        { "status", status_names[news->status] },
-        { "status_name", news->status_name },
-        { "location", news->location },
+        { "carrier", status_change->carrier_name },
+        { "status", status_names[status_change->status] },
+        { "status_name", status_change->status_name },
+        { "location", status_change->location },
         { "reference", parcel->reference != NULL ? parcel->reference : "" },
-        { "tracking_url", news->page },
+        { "tracking_url", status_change->page },
     };
 
     for (size_t i = 0; i < COUNT_OF(given); i++) {
@@ -55,40 +56,42 @@ static const char *params_of(struct arena *arena, const struct news *news,
     return params_json(arena, &params);
 }
 
-static const char *usual_subject(struct arena *arena, const struct news *news)
+static const char *usual_subject(struct arena *arena, const struct status_change *status_change)
 {
-    const char *number = news->parcel->number;
+    const char *number = status_change->parcel->number;
 
-    if (news->language == LANGUAGE_ZH)
-        return arena_printf(arena, "您的包裹 %s：%s", number, news->status_name);
-    return arena_printf(arena, "Your parcel %s: %s", number, news->status_name);
+    if (status_change->language == LANGUAGE_ZH)
+        return arena_printf(arena, "您的包裹 %s：%s", number, status_change->status_name);
+    return arena_printf(arena, "Your parcel %s: %s", number, status_change->status_name);
 }
 
-static const char *usual_text(struct arena *arena, const struct news *news)
+static const char *usual_text(struct arena *arena, const struct status_change *status_change)
 {
-    bool is_chinese = news->language == LANGUAGE_ZH;
+    bool is_chinese = status_change->language == LANGUAGE_ZH;
     struct buf text = buf_in(arena);
 
     buf_printf(&text, is_chinese ? "您的包裹 %s（%s）：%s" : "Your parcel %s (%s): %s",
-               news->parcel->number, news->carrier_name, news->status_name);
-    if (*news->location != '\0')
-        buf_printf(&text, is_chinese ? "，%s" : ", %s", news->location);
+               status_change->parcel->number, status_change->carrier_name,
+               status_change->status_name);
+    if (*status_change->location != '\0')
+        buf_printf(&text, is_chinese ? "，%s" : ", %s", status_change->location);
     buf_add_text(&text, is_chinese ? "。" : ".");
-    if (*news->page != '\0')
-        buf_printf(&text, " %s", news->page);
+    if (*status_change->page != '\0')
+        buf_printf(&text, " %s", status_change->page);
     return buf_text(&text);
 }
 
 /* The subscriber's own; or else the one for the status, if it has words for the channel. */
-static const char *choose_template(struct txn *txn, struct map *templates, const struct news *news,
+static const char *choose_template(struct txn *txn, struct map *templates,
+                                   const struct status_change *status_change,
                                    const struct subscriber *subscriber)
 {
     if (subscriber->template_name != NULL)
         return subscriber->template_name;
 
-    const char *name = arena_printf(txn->arena, "parcel.%s", status_names[news->status]);
+    const char *name = arena_printf(txn->arena, "parcel.%s", status_names[status_change->status]);
     const struct template *template =
-        template_store_recall(txn, templates, news->parcel->tenant, name);
+        template_store_recall(txn, templates, status_change->parcel->tenant, name);
 
     if (template == NULL)
         return NULL;
@@ -99,21 +102,23 @@ static const char *choose_template(struct txn *txn, struct map *templates, const
     return channels[subscriber->channel]->has_html && template->html != NULL ? name : NULL;
 }
 
-static struct wording word(struct txn *txn, struct map *templates, const struct news *news,
+static struct content word(struct txn *txn, struct map *templates,
+                           const struct status_change *status_change,
                            const struct subscriber *subscriber)
 {
-    struct wording wording = { .template_name = choose_template(txn, templates, news, subscriber) };
+    struct content content = { .template_name =
+                                   choose_template(txn, templates, status_change, subscriber) };
     const struct template *template =
-        template_store_recall(txn, templates, news->parcel->tenant, wording.template_name);
+        template_store_recall(txn, templates, status_change->parcel->tenant, content.template_name);
 
-    if (wording.template_name != NULL || channels[subscriber->channel]->has_payload)
-        wording.params = params_of(txn->arena, news, subscriber);
-    if (wording.template_name == NULL)
-        wording.text = usual_text(txn->arena, news);
+    if (content.template_name != NULL || channels[subscriber->channel]->has_payload)
+        content.params = params_of(txn->arena, status_change, subscriber);
+    if (content.template_name == NULL)
+        content.text = usual_text(txn->arena, status_change);
     if (channels[subscriber->channel]->has_subject &&
         (template == NULL || template->subject == NULL))
-        wording.subject = usual_subject(txn->arena, news);
-    return wording;
+        content.subject = usual_subject(txn->arena, status_change);
+    return content;
 }
 
 struct message notice_address(struct arena *arena, const struct parcel *parcel,
@@ -133,17 +138,17 @@ void notices_draft(const struct tracking *tracking, struct txn *txn, const struc
                    const struct carrier *carrier, struct map *templates, struct list *drafts)
 {
     struct list subscribers = subscribers_parse(txn->arena, parcel->subscribers);
-    struct news news = news_of(tracking, txn->arena, parcel, carrier);
+    struct status_change status_change = status_change_of(tracking, txn->arena, parcel, carrier);
     const struct kind_defaults *defaults = &kind_defaults[KIND_NOTICE];
 
     LIST_EACH (struct subscriber, subscriber, &subscribers) {
-        if (!subscriber_wants(subscriber, news.status))
+        if (!subscriber_wants(subscriber, status_change.status))
             continue;
 
         struct message_draft *asked = arena_zalloc(txn->arena, sizeof *asked);
 
         asked->message = notice_address(txn->arena, parcel, subscriber);
-        asked->wording = word(txn, templates, &news, subscriber);
+        asked->content = word(txn, templates, &status_change, subscriber);
         asked->draft.creation.id = txn_new_id(txn);
         asked->draft.priority = defaults->priority;
         asked->draft.ttl_ms = defaults->ttl_ms;
@@ -172,13 +177,13 @@ static enum rc check_one(const struct tracking *tracking, struct txn *txn, struc
             continue;
         parcel.position = (struct position){ .meaning = meaning_of_status(status) };
 
-        struct news news = news_of(tracking, txn->arena, &parcel, NULL);
-        struct wording wording = word(txn, templates, &news, subscriber);
+        struct status_change status_change = status_change_of(tracking, txn->arena, &parcel, NULL);
+        struct content content = word(txn, templates, &status_change, subscriber);
         struct message message = notice_address(txn->arena, &parcel, subscriber);
         struct slice html = NO_SLICE;
 
         err_clear(err);
-        if (wording_apply(tracking->messages, txn, templates, &wording, &message, &html, err) ==
+        if (content_apply(tracking->messages, txn, templates, &content, &message, &html, err) ==
             RC_OK)
             break;
     }

@@ -7,12 +7,12 @@
 #include "messages/delivery/topics.h"
 #include "messages/policy/suppressions.h"
 
-struct desk desk_open(const struct tracking *tracking, struct txn *txn)
+struct parcel_update parcel_update_open(const struct tracking *tracking, struct txn *txn)
 {
-    return (struct desk){
+    return (struct parcel_update){
         .tracking = tracking,
         .txn = txn,
-        .atlas = atlas_in(txn),
+        .code_cache = code_cache_in(txn),
         .by_name = map_in(txn->arena),
         .parcels = list_in(txn->arena),
         .new_names = list_in(txn->arena),
@@ -23,14 +23,14 @@ struct desk desk_open(const struct tracking *tracking, struct txn *txn)
     };
 }
 
-void desk_lock(struct desk *desk, struct db_args ids)
+void parcel_update_lock(struct parcel_update *parcel_update, struct db_args ids)
 {
-    desk->parcels = parcel_store_fetch(desk->txn, ids, DB_LOCK);
+    parcel_update->parcels = parcel_store_fetch(parcel_update->txn, ids, DB_LOCK);
 }
 
-void desk_lock_named(struct desk *desk, const struct list *names)
+void parcel_update_lock_named(struct parcel_update *parcel_update, const struct list *names)
 {
-    struct txn *txn = desk->txn;
+    struct txn *txn = parcel_update->txn;
     struct map stored = parcel_store_names(txn, names);
     struct list rows = map_pick(&stored, names);
     struct db_args ids = db_args_in(txn->arena, rows.count);
@@ -40,20 +40,20 @@ void desk_lock_named(struct desk *desk, const struct list *names)
         db_args_add(&ids, db_int(row->parcel_id));
     db_ids_make_distinct(&ids);
 
-    desk_lock(desk, ids);
-    if (desk->parcels.count < ids.count)
+    parcel_update_lock(parcel_update, ids);
+    if (parcel_update->parcels.count < ids.count)
         db_fail(txn->db, RC_CONTENDED, "a parcel was deleted as it was being locked");
 
-    LIST_EACH (struct parcel, parcel, &desk->parcels)
+    LIST_EACH (struct parcel, parcel, &parcel_update->parcels)
         map_put_id(&by_id, parcel->id, parcel);
     LIST_EACH (struct parcel_name, row, &rows)
-        map_put(&desk->by_name, slice_of(row->name), map_get_id(&by_id, row->parcel_id));
+        map_put(&parcel_update->by_name, slice_of(row->name), map_get_id(&by_id, row->parcel_id));
 }
 
-struct parcel *desk_draft(const struct desk *desk, const char *tenant, const char *carrier,
-                          const char *number)
+struct parcel *parcel_update_draft(const struct parcel_update *parcel_update, const char *tenant,
+                                   const char *carrier, const char *number)
 {
-    struct txn *txn = desk->txn;
+    struct txn *txn = parcel_update->txn;
     struct parcel *parcel = arena_alloc(txn->arena, sizeof *parcel);
 
     *parcel = (struct parcel){
@@ -70,29 +70,31 @@ struct parcel *desk_draft(const struct desk *desk, const char *tenant, const cha
     return parcel;
 }
 
-void desk_add_name(struct desk *desk, struct parcel *parcel, const char *name)
+void parcel_update_add_name(struct parcel_update *parcel_update, struct parcel *parcel,
+                            const char *name)
 {
-    struct parcel_name *row = arena_alloc(desk->txn->arena, sizeof *row);
+    struct parcel_name *row = arena_alloc(parcel_update->txn->arena, sizeof *row);
 
     *row = (struct parcel_name){ name, parcel->id };
-    list_append(&desk->new_names, row);
-    map_put(&desk->by_name, slice_of(name), parcel);
+    list_append(&parcel_update->new_names, row);
+    map_put(&parcel_update->by_name, slice_of(name), parcel);
 }
 
-void desk_add(struct desk *desk, struct parcel *parcel)
+void parcel_update_add(struct parcel_update *parcel_update, struct parcel *parcel)
 {
-    struct arena *arena = desk->txn->arena;
+    struct arena *arena = parcel_update->txn->arena;
 
-    parcel->id = txn_new_id(desk->txn);
-    list_append(&desk->parcels, parcel);
-    desk_add_name(desk, parcel,
-                  parcel_name(arena, parcel->tenant, parcel->carrier, parcel->number));
+    parcel->id = txn_new_id(parcel_update->txn);
+    list_append(&parcel_update->parcels, parcel);
+    parcel_update_add_name(parcel_update, parcel,
+                           parcel_name(arena, parcel->tenant, parcel->carrier, parcel->number));
 }
 
-static void announce(struct desk *desk, const struct parcel *parcel, const struct position *before)
+static void announce(struct parcel_update *parcel_update, const struct parcel *parcel,
+                     const struct position *before)
 {
-    const struct tracking *tracking = desk->tracking;
-    struct buf data = buf_in(desk->txn->arena);
+    const struct tracking *tracking = parcel_update->tracking;
+    struct buf data = buf_in(parcel_update->txn->arena);
     struct change change = { parcel, before, &parcel->position };
     struct event event = {
         .tenant = parcel->tenant,
@@ -104,34 +106,35 @@ static void announce(struct desk *desk, const struct parcel *parcel, const struc
         return;
     change_view_put(&data, change, tracking->settings->language);
     event.data = buf_slice(&data);
-    events_make(tracking->jobs, desk->txn, &desk->jobs, event);
+    events_make(tracking->jobs, parcel_update->txn, &parcel_update->jobs, event);
 }
 
-bool desk_settle(struct desk *desk, struct parcel *parcel)
+bool parcel_update_settle(struct parcel_update *parcel_update, struct parcel *parcel)
 {
     struct position before = parcel->position;
 
     parcel->position = fold(&parcel->trail);
     if (!position_has_changed(&before, &parcel->position))
         return false;
-    announce(desk, parcel, &before);
+    announce(parcel_update, parcel, &before);
     return true;
 }
 
-void desk_withdraw(struct desk *desk, const struct parcel *parcel,
-                   const struct subscriber *subscriber)
+void parcel_update_withdraw(struct parcel_update *parcel_update, const struct parcel *parcel,
+                            const struct subscriber *subscriber)
 {
-    struct message *message = arena_alloc(desk->txn->arena, sizeof *message);
+    struct message *message = arena_alloc(parcel_update->txn->arena, sizeof *message);
 
-    *message = notice_address(desk->txn->arena, parcel, subscriber);
-    list_append(&desk->outdated, message);
+    *message = notice_address(parcel_update->txn->arena, parcel, subscriber);
+    list_append(&parcel_update->outdated, message);
 }
 
 /* Once it has arrived, "ready for pickup" must not follow, even for one who is not told of that. */
-static void withdraw_from_the_untold(struct desk *desk, const struct parcel *parcel, bool is_told)
+static void withdraw_from_the_untold(struct parcel_update *parcel_update,
+                                     const struct parcel *parcel, bool is_told)
 {
-    struct list subscribers = subscribers_parse(desk->txn->arena, parcel->subscribers);
-    struct map told = map_in(desk->txn->arena);
+    struct list subscribers = subscribers_parse(parcel_update->txn->arena, parcel->subscribers);
+    struct map told = map_in(parcel_update->txn->arena);
 
     LIST_EACH (struct subscriber, subscriber, &subscribers) {
         if (is_told && subscriber_wants(subscriber, parcel->position.meaning.status))
@@ -139,15 +142,15 @@ static void withdraw_from_the_untold(struct desk *desk, const struct parcel *par
     }
     LIST_EACH (struct subscriber, subscriber, &subscribers) {
         if (map_get(&told, slice_of(subscriber->recipient)) == NULL)
-            desk_withdraw(desk, parcel, subscriber);
+            parcel_update_withdraw(parcel_update, parcel, subscriber);
     }
 }
 
 /* As when a shop loads last month's events, or corrects a map. */
-static bool is_old(const struct desk *desk, const struct position *position)
+static bool is_old(const struct parcel_update *parcel_update, const struct position *position)
 {
-    return position->cause != NULL &&
-           desk->txn->now_ms - position->cause->at > desk->tracking->settings->notify_within_ms;
+    return position->cause != NULL && parcel_update->txn->now_ms - position->cause->at >
+                                          parcel_update->tracking->settings->notify_within_ms;
 }
 
 static bool differs_from_told(const struct parcel *parcel)
@@ -158,18 +161,20 @@ static bool differs_from_told(const struct parcel *parcel)
     return position_has_changed(&told, &parcel->position);
 }
 
-int64_t desk_count_notices(const struct desk *desk, const struct parcel *parcel)
+int64_t parcel_update_count_notices(const struct parcel_update *parcel_update,
+                                    const struct parcel *parcel)
 {
     const struct position *position = &parcel->position;
-    struct list subscribers = subscribers_parse(desk->txn->arena, parcel->subscribers);
+    struct list subscribers = subscribers_parse(parcel_update->txn->arena, parcel->subscribers);
     int64_t count = 0;
 
-    if (!differs_from_told(parcel) || !position->meaning.is_visible || is_old(desk, position))
+    if (!differs_from_told(parcel) || !position->meaning.is_visible ||
+        is_old(parcel_update, position))
         return 0;
     LIST_EACH (struct subscriber, subscriber, &subscribers) {
-        struct message notice = notice_address(desk->txn->arena, parcel, subscriber);
-        struct list only = list_of(desk->txn->arena, &notice);
-        struct map suppressions = suppressions_load(desk->txn, &only);
+        struct message notice = notice_address(parcel_update->txn->arena, parcel, subscriber);
+        struct list only = list_of(parcel_update->txn->arena, &notice);
+        struct map suppressions = suppressions_load(parcel_update->txn, &only);
 
         if (subscriber_wants(subscriber, position->meaning.status) &&
             suppressions_bar(&suppressions, &notice) == NULL)
@@ -178,38 +183,39 @@ int64_t desk_count_notices(const struct desk *desk, const struct parcel *parcel)
     return count;
 }
 
-void desk_notify(struct desk *desk, struct parcel *parcel)
+void parcel_update_notify(struct parcel_update *parcel_update, struct parcel *parcel)
 {
     const struct position *position = &parcel->position;
-    bool is_news = differs_from_told(parcel);
+    bool is_status_change = differs_from_told(parcel);
 
-    if (is_news && status_is_ending(position->meaning.status))
-        withdraw_from_the_untold(desk, parcel,
-                                 position->meaning.is_visible && !is_old(desk, position));
-    if (!is_news || !position->meaning.is_visible)
+    if (is_status_change && status_is_ending(position->meaning.status))
+        withdraw_from_the_untold(parcel_update, parcel,
+                                 position->meaning.is_visible && !is_old(parcel_update, position));
+    if (!is_status_change || !position->meaning.is_visible)
         return;
 
     parcel->told = *position;
-    if (parcel->subscribers == NULL || is_old(desk, position))
+    if (parcel->subscribers == NULL || is_old(parcel_update, position))
         return;
-    notices_draft(desk->tracking, desk->txn, parcel,
-                  atlas_carrier(&desk->atlas, parcel->tenant, parcel->carrier), &desk->templates,
-                  &desk->notices);
+    notices_draft(parcel_update->tracking, parcel_update->txn, parcel,
+                  code_cache_carrier(&parcel_update->code_cache, parcel->tenant, parcel->carrier),
+                  &parcel_update->templates, &parcel_update->notices);
 }
 
-void desk_close(struct desk *desk)
+void parcel_update_close(struct parcel_update *parcel_update)
 {
-    const struct parcel_limits *limits = &desk->tracking->settings->limits;
-    struct txn *txn = desk->txn;
+    const struct parcel_limits *limits = &parcel_update->tracking->settings->limits;
+    struct txn *txn = parcel_update->txn;
 
-    LIST_EACH (struct parcel, parcel, &desk->parcels) {
+    LIST_EACH (struct parcel, parcel, &parcel_update->parcels) {
         parcel->is_silent = parcel->is_silent && parcel_is_overdue(parcel, limits, txn->now_ms);
         parcel->check_at =
             min_i64(parcel->check_at, parcel_next_check(parcel, limits, txn->now_ms));
     }
-    parcel_store_add_names(txn, &desk->new_names);
-    parcel_store_save(txn, &desk->parcels);
-    notices_store(desk->tracking, txn, &desk->notices);
-    topics_withdraw(desk->tracking->messages, txn, &desk->outdated, "its parcel has moved on");
-    jobs_save(desk->tracking->jobs, txn, &desk->jobs);
+    parcel_store_add_names(txn, &parcel_update->new_names);
+    parcel_store_save(txn, &parcel_update->parcels);
+    notices_store(parcel_update->tracking, txn, &parcel_update->notices);
+    topics_withdraw(parcel_update->tracking->messages, txn, &parcel_update->outdated,
+                    "its parcel has moved on");
+    jobs_save(parcel_update->tracking->jobs, txn, &parcel_update->jobs);
 }

@@ -7,10 +7,10 @@
 #include "features/tracking/parcels/subscribers.h"
 #include "features/tracking/tracking.h"
 
-struct desk {
+struct parcel_update {
     const struct tracking *tracking;
     struct txn *txn;
-    struct atlas atlas;
+    struct code_cache code_cache;
     struct map by_name;    /* the parcels, by name and by alias */
     struct list parcels;   /* all that are locked or made */
     struct list new_names; /* of struct parcel_name */
@@ -20,39 +20,43 @@ struct desk {
     struct map templates;  /* for template_store_recall */
 };
 
-struct desk desk_open(const struct tracking *tracking, struct txn *txn);
+struct parcel_update parcel_update_open(const struct tracking *tracking, struct txn *txn);
 
 /* Locks the parcels that have these names, which may repeat. Call one of these two, once. */
-void desk_lock_named(struct desk *desk, const struct list *names);
-void desk_lock(struct desk *desk, struct db_args ids);
+void parcel_update_lock_named(struct parcel_update *parcel_update, const struct list *names);
+void parcel_update_lock(struct parcel_update *parcel_update, struct db_args ids);
 
 /* NULL if no parcel on the desk has the name. */
-static inline struct parcel *desk_find(const struct desk *desk, const char *name)
+static inline struct parcel *parcel_update_find(const struct parcel_update *parcel_update,
+                                                const char *name)
 {
-    return map_get(&desk->by_name, slice_of(name));
+    return map_get(&parcel_update->by_name, slice_of(name));
 }
 
-/* A parcel that is not on the desk until desk_add. The texts must last for the transaction. */
-struct parcel *desk_draft(const struct desk *desk, const char *tenant, const char *carrier,
-                          const char *number);
-void desk_add(struct desk *desk, struct parcel *parcel);
-void desk_add_name(struct desk *desk, struct parcel *parcel, const char *name);
+/* A parcel that is not on the desk until parcel_update_add. The texts must last for the
+ * transaction. */
+struct parcel *parcel_update_draft(const struct parcel_update *parcel_update, const char *tenant,
+                                   const char *carrier, const char *number);
+void parcel_update_add(struct parcel_update *parcel_update, struct parcel *parcel);
+void parcel_update_add_name(struct parcel_update *parcel_update, struct parcel *parcel,
+                            const char *name);
 
 /* Folds a parcel whose scans have their meanings. Returns whether that was a change, and if so
  * queues the event for it. */
-bool desk_settle(struct desk *desk, struct parcel *parcel);
+bool parcel_update_settle(struct parcel_update *parcel_update, struct parcel *parcel);
 
 /* Queues the notices of a change, unless it is hidden or old, or is what the last ones said. */
-void desk_notify(struct desk *desk, struct parcel *parcel);
+void parcel_update_notify(struct parcel_update *parcel_update, struct parcel *parcel);
 
-/* How many notices desk_notify would queue for recipients who are not suppressed. */
-int64_t desk_count_notices(const struct desk *desk, const struct parcel *parcel);
+/* How many notices parcel_update_notify would queue for recipients who are not suppressed. */
+int64_t parcel_update_count_notices(const struct parcel_update *parcel_update,
+                                    const struct parcel *parcel);
 
 /* Cancels a subscriber's notice of this parcel, if one has not gone out. */
-void desk_withdraw(struct desk *desk, const struct parcel *parcel,
-                   const struct subscriber *subscriber);
+void parcel_update_withdraw(struct parcel_update *parcel_update, const struct parcel *parcel,
+                            const struct subscriber *subscriber);
 
 /* Stores the parcels, and all that is queued. */
-void desk_close(struct desk *desk);
+void parcel_update_close(struct parcel_update *parcel_update);
 
 #endif

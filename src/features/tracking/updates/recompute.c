@@ -8,13 +8,13 @@
 #define PAUSE_MS 1
 
 static const struct db_column columns[] = {
-    DB_COLUMN(struct review, tenant, FIELD_TEXT, COLUMN_KEY),
-    DB_COLUMN(struct review, from_id, FIELD_INT64, COLUMN_CHANGING),
+    DB_COLUMN(struct recompute, tenant, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct recompute, from_id, FIELD_INT64, COLUMN_CHANGING),
 };
 
-static const struct db_table table = DB_TABLE("bida_reviews", struct review, columns);
+static const struct db_table table = DB_TABLE("bida_reviews", struct recompute, columns);
 
-struct review *review_lock(struct txn *txn, const char *tenant)
+struct recompute *recompute_lock(struct txn *txn, const char *tenant)
 {
     struct list only = list_of(txn->arena, tenant);
     struct map locked = db_claim_named(txn->db, txn->arena, &table, &only);
@@ -22,29 +22,30 @@ struct review *review_lock(struct txn *txn, const char *tenant)
     return map_get(&locked, slice_of(tenant));
 }
 
-static void save(struct txn *txn, const struct review *review)
+static void save(struct txn *txn, const struct recompute *recompute)
 {
-    struct list only = list_of(txn->arena, review);
+    struct list only = list_of(txn->arena, recompute);
 
     db_write(txn->db, &table, DB_UPDATE, &only);
 }
 
-void review_from(const struct tracking *tracking, struct txn *txn, struct review *review,
-                 int64_t parcel_id)
+void recompute_from(const struct tracking *tracking, struct txn *txn, struct recompute *recompute,
+                    int64_t parcel_id)
 {
     struct job model = {
         .tenant = SYSTEM_TENANT,
-        .queue = tracking->review_queue.name,
-        .payload = slice_of(review->tenant),
+        .queue = tracking->recompute_queue.name,
+        .payload = slice_of(recompute->tenant),
     };
 
-    if (review->from_id == 0)
+    if (recompute->from_id == 0)
         jobs_save_one(tracking->jobs, txn, jobs_make(txn, model, 0));
-    review->from_id = review->from_id == 0 ? parcel_id : min_i64(review->from_id, parcel_id);
-    save(txn, review);
+    recompute->from_id =
+        recompute->from_id == 0 ? parcel_id : min_i64(recompute->from_id, parcel_id);
+    save(txn, recompute);
 }
 
-bool review_is_under_way(struct txn *txn, const char *tenant)
+bool recompute_is_under_way(struct txn *txn, const char *tenant)
 {
     return db_query_int(txn->db, "SELECT from_id FROM bida_reviews WHERE tenant = ?",
                         DB_ARGS(db_text(tenant))) != 0;
@@ -62,38 +63,38 @@ static bool is_further_than_told(const struct parcel *parcel)
             now->cause == list_at(&parcel->trail, parcel->trail.count - 1));
 }
 
-static void refold(struct desk *desk, struct parcel *parcel)
+static void refold(struct parcel_update *parcel_update, struct parcel *parcel)
 {
     enum parcel_status before = parcel->position.meaning.status;
 
-    if (desk_settle(desk, parcel) && parcel->position.meaning.status != before &&
+    if (parcel_update_settle(parcel_update, parcel) && parcel->position.meaning.status != before &&
         is_further_than_told(parcel))
-        desk_notify(desk, parcel);
+        parcel_update_notify(parcel_update, parcel);
 }
 
 /* Returns whether more is to come. */
-static bool review_slice(const struct tracking *tracking, struct txn *txn, const char *tenant)
+static bool recompute_slice(const struct tracking *tracking, struct txn *txn, const char *tenant)
 {
-    struct review *review = review_lock(txn, tenant);
-    struct desk desk = desk_open(tracking, txn);
+    struct recompute *recompute = recompute_lock(txn, tenant);
+    struct parcel_update parcel_update = parcel_update_open(tracking, txn);
 
-    if (review->from_id == 0)
+    if (recompute->from_id == 0)
         return false;
 
-    struct db_args ids = parcel_store_from(txn, tenant, review->from_id, SLICE);
+    struct db_args ids = parcel_store_from(txn, tenant, recompute->from_id, SLICE);
 
-    review->from_id = ids.count == SLICE ? ids.values[SLICE - 1].integer + 1 : 0;
-    save(txn, review);
+    recompute->from_id = ids.count == SLICE ? ids.values[SLICE - 1].integer + 1 : 0;
+    save(txn, recompute);
 
-    desk_lock(&desk, ids);
-    parcels_read_trails(&desk.atlas, &desk.parcels);
-    LIST_EACH (struct parcel, parcel, &desk.parcels)
-        refold(&desk, parcel);
-    desk_close(&desk);
-    return review->from_id != 0;
+    parcel_update_lock(&parcel_update, ids);
+    parcels_read_event_logs(&parcel_update.code_cache, &parcel_update.parcels);
+    LIST_EACH (struct parcel, parcel, &parcel_update.parcels)
+        refold(&parcel_update, parcel);
+    parcel_update_close(&parcel_update);
+    return recompute->from_id != 0;
 }
 
-static void forecast_parcel(const struct desk *desk, struct parcel *parcel,
+static void forecast_parcel(const struct parcel_update *parcel_update, struct parcel *parcel,
                             struct forecast *forecast)
 {
     enum parcel_status before = parcel->position.meaning.status;
@@ -103,54 +104,55 @@ static void forecast_parcel(const struct desk *desk, struct parcel *parcel,
         return;
     forecast->parcels++;
     if (is_further_than_told(parcel))
-        forecast->notices += desk_count_notices(desk, parcel);
+        forecast->notices += parcel_update_count_notices(parcel_update, parcel);
 }
 
 /* Returns the id to go on from, or 0. */
-static int64_t forecast_slice(struct desk *desk, const struct code *code, int64_t from_id,
-                              struct forecast *forecast)
+static int64_t forecast_slice(struct parcel_update *parcel_update, const struct code *code,
+                              int64_t from_id, struct forecast *forecast)
 {
-    struct db_args ids = parcel_store_from(desk->txn, code->tenant, from_id, SLICE);
+    struct db_args ids = parcel_store_from(parcel_update->txn, code->tenant, from_id, SLICE);
     int64_t next_id = ids.count == SLICE ? ids.values[SLICE - 1].integer + 1 : 0;
-    struct list parcels = parcel_store_fetch(desk->txn, ids, DB_NO_LOCK);
-    struct atlas_entry *entry = atlas_entry(&desk->atlas, code->tenant, code->carrier, code->code);
+    struct list parcels = parcel_store_fetch(parcel_update->txn, ids, DB_NO_LOCK);
+    struct code_cache_entry *entry =
+        code_cache_entry(&parcel_update->code_cache, code->tenant, code->carrier, code->code);
 
-    atlas_read(&desk->atlas);
+    code_cache_read(&parcel_update->code_cache);
     entry->code.meaning = code->meaning;
-    parcels_read_trails(&desk->atlas, &parcels);
+    parcels_read_event_logs(&parcel_update->code_cache, &parcels);
     LIST_EACH (struct parcel, parcel, &parcels)
-        forecast_parcel(desk, parcel, forecast);
+        forecast_parcel(parcel_update, parcel, forecast);
     return next_id;
 }
 
-struct forecast review_forecast(const struct tracking *tracking, struct txn *txn,
-                                const struct code *code, int64_t from_id)
+struct forecast recompute_forecast(const struct tracking *tracking, struct txn *txn,
+                                   const struct code *code, int64_t from_id)
 {
     struct forecast forecast = { 0 };
 
     do {
         /* An arena for each slice, so that a million parcels take no more memory than a few. */
         struct txn slice = { .db = txn->db, .arena = arena_new(), .now_ms = txn->now_ms };
-        struct desk desk = desk_open(tracking, &slice);
+        struct parcel_update parcel_update = parcel_update_open(tracking, &slice);
 
-        from_id = forecast_slice(&desk, code, from_id, &forecast);
+        from_id = forecast_slice(&parcel_update, code, from_id, &forecast);
         arena_free(slice.arena);
     } while (from_id != 0);
     return forecast;
 }
 
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
-    (void)lane;
+    (void)runner;
     LIST_EACH (struct job, job, started) {
-        if (review_slice(context, txn, arena_text(txn->arena, job->payload)))
+        if (recompute_slice(context, txn, arena_text(txn->arena, job->payload)))
             job_snooze(job, moment_of(txn), PAUSE_MS);
         else
             job_succeed(job, moment_of(txn));
     }
 }
 
-struct queue review_queue(struct tracking *tracking)
+struct queue recompute_queue(struct tracking *tracking)
 {
     static const struct job_handler handler = { .noun = "a review of parcels", .start = start };
 

@@ -6,20 +6,20 @@
 #include "features/tracking/carriers/carrier.h"
 #include "features/tracking/tracking.h"
 
-struct review {
+struct recompute {
     const char *tenant;
     int64_t from_id; /* 0 while none is under way */
 };
 
 /* The built-in queue of the jobs. */
-struct queue review_queue(struct tracking *tracking);
+struct queue recompute_queue(struct tracking *tracking);
 
 /* The rest are for engine threads. Every edit of a tenant's carriers and maps takes this lock. */
-struct review *review_lock(struct txn *txn, const char *tenant);
+struct recompute *recompute_lock(struct txn *txn, const char *tenant);
 
 /* Has the parcels from this id on looked at, as well as those that are still to come. */
-void review_from(const struct tracking *tracking, struct txn *txn, struct review *review,
-                 int64_t parcel_id);
+void recompute_from(const struct tracking *tracking, struct txn *txn, struct recompute *recompute,
+                    int64_t parcel_id);
 
 /* What a review would do if one code had another meaning. */
 struct forecast {
@@ -28,9 +28,9 @@ struct forecast {
 };
 
 /* It changes nothing, and reads the tenant's parcels from that id on. */
-struct forecast review_forecast(const struct tracking *tracking, struct txn *txn,
-                                const struct code *code, int64_t from_id);
+struct forecast recompute_forecast(const struct tracking *tracking, struct txn *txn,
+                                   const struct code *code, int64_t from_id);
 
-bool review_is_under_way(struct txn *txn, const char *tenant);
+bool recompute_is_under_way(struct txn *txn, const char *tenant);
 
 #endif

@@ -18,7 +18,7 @@ struct feed_queue {
 
 static const struct feed *feed_of(const struct attempt *attempt)
 {
-    const struct feed_queue *own = attempt->lane->queue->handler_context;
+    const struct feed_queue *own = attempt->runner->queue->handler_context;
 
     return own->feed;
 }
@@ -51,7 +51,7 @@ static void begin(struct attempt *attempt)
     attempt_transfer(attempt, judge);
 }
 
-static void start(void *context, struct lane *lane, struct txn *txn, const struct list *started)
+static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
     const struct feed_queue *own = context;
     const char *never_subscribed = own->feed->format->never_subscribed_error;
@@ -61,7 +61,7 @@ static void start(void *context, struct lane *lane, struct txn *txn, const struc
         if (never_subscribed != NULL && text_starts_with(text_or(job->error, ""), never_subscribed))
             job_store_replace_payload(txn, job, feed_order_as_new(txn->arena, job->payload));
     }
-    attempts_of_payloads(lane, txn, started, begin);
+    attempts_of_payloads(runner, txn, started, begin);
 }
 
 static void settled(void *context, struct txn *txn, const struct list *jobs)
@@ -82,7 +82,7 @@ static void settled(void *context, struct txn *txn, const struct list *jobs)
             .lasts_ms = ALERT_LASTS_MS,
         };
 
-        review_lock(txn, feed->tenant); /* so that two nodes raise one alert */
+        recompute_lock(txn, feed->tenant); /* so that two nodes raise one alert */
         alerts_raise(own->tracking->alerts, txn, alarm);
         return;
     }
@@ -121,16 +121,16 @@ void subscribing_add_queues(struct tracking *tracking)
     }
 }
 
-const struct job *subscribing_order(struct desk *desk, const char *feed_name, const char *order,
-                                    int64_t delay_ms)
+const struct job *subscribing_order(struct parcel_update *parcel_update, const char *feed_name,
+                                    const char *order, int64_t delay_ms)
 {
     struct job model = {
         .priority = JOB_DEFAULT_PRIORITY,
-        .run_at = desk->txn->now_ms + delay_ms,
+        .run_at = parcel_update->txn->now_ms + delay_ms,
         .payload = slice_of(order),
     };
 
-    LIST_EACH (struct feed_queue, own, &desk->tracking->feed_queues) {
+    LIST_EACH (struct feed_queue, own, &parcel_update->tracking->feed_queues) {
         if (strcmp(own->feed->name, feed_name) == 0) {
             model.tenant = own->queue.tenant;
             model.queue = own->queue.name;
@@ -138,28 +138,28 @@ const struct job *subscribing_order(struct desk *desk, const char *feed_name, co
     }
     REQUIRE(model.queue != NULL);
 
-    struct job *job = jobs_make(desk->txn, model, 0);
+    struct job *job = jobs_make(parcel_update->txn, model, 0);
 
-    list_append(&desk->jobs, job);
+    list_append(&parcel_update->jobs, job);
     return job;
 }
 
-static bool is_on_desk(const struct desk *desk, const struct job *wanted)
+static bool is_in_update(const struct parcel_update *parcel_update, const struct job *wanted)
 {
-    LIST_EACH (struct job, job, &desk->jobs) {
+    LIST_EACH (struct job, job, &parcel_update->jobs) {
         if (job == wanted)
             return true;
     }
     return false;
 }
 
-static struct job *find_job(const struct desk *desk, const struct parcel *parcel)
+static struct job *find_job(const struct parcel_update *parcel_update, const struct parcel *parcel)
 {
-    LIST_EACH (struct job, job, &desk->jobs) {
+    LIST_EACH (struct job, job, &parcel_update->jobs) {
         if (job->id == parcel->subscription_id)
             return job;
     }
-    return job_store_find(desk->txn, parcel->tenant, parcel->subscription_id, DB_LOCK);
+    return job_store_find(parcel_update->txn, parcel->tenant, parcel->subscription_id, DB_LOCK);
 }
 
 /* A job that has been pruned cannot say which phone it gave. */
@@ -173,11 +173,11 @@ static bool is_out_of_date(struct arena *arena, const struct job *earlier, const
                         json_find(arena, slice_of(order), "/phone"));
 }
 
-const struct job *subscribing_ensure(struct desk *desk, const struct feed *feed,
+const struct job *subscribing_ensure(struct parcel_update *parcel_update, const struct feed *feed,
                                      struct parcel *parcel, const struct feed_request *request)
 {
-    struct arena *arena = desk->txn->arena;
-    struct job *earlier = parcel->subscription_id == 0 ? NULL : find_job(desk, parcel);
+    struct arena *arena = parcel_update->txn->arena;
+    struct job *earlier = parcel->subscription_id == 0 ? NULL : find_job(parcel_update, parcel);
     struct feed_request asked = *request;
 
     if (parcel->subscription_id != 0 &&
@@ -187,13 +187,13 @@ const struct job *subscribing_ensure(struct desk *desk, const struct feed *feed,
     /* It would stay a dead letter for good, or go out with the wrong phone. */
     if (earlier != NULL && job_can_move(earlier, JOB_CANCELLED)) {
         asked.was_given_up = feed_order_is_renewal(arena, earlier->payload);
-        job_cancel(earlier, moment_of(desk->txn), "registration", NULL);
-        if (!is_on_desk(desk, earlier))
-            list_append(&desk->jobs, earlier);
+        job_cancel(earlier, moment_of(parcel_update->txn), "registration", NULL);
+        if (!is_in_update(parcel_update, earlier))
+            list_append(&parcel_update->jobs, earlier);
     }
 
     const struct job *job =
-        subscribing_order(desk, feed->name, feed_order(arena, feed, &asked),
+        subscribing_order(parcel_update, feed->name, feed_order(arena, feed, &asked),
                           request->was_given_up ? feed->format->cooling_off_ms : 0);
 
     parcel->subscription_id = job->id;

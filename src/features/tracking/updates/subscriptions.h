@@ -9,12 +9,12 @@
 void subscribing_add_queues(struct tracking *tracking);
 
 /* The rest are for engine threads. Gives the job, which is stored as the desk closes. */
-const struct job *subscribing_order(struct desk *desk, const char *feed_name, const char *order,
-                                    int64_t delay_ms);
+const struct job *subscribing_order(struct parcel_update *parcel_update, const char *feed_name,
+                                    const char *order, int64_t delay_ms);
 
 /* Orders a subscription unless the parcel has one with this phone, or one is on its way. Gives its
  * job, or NULL if that has been pruned. */
-const struct job *subscribing_ensure(struct desk *desk, const struct feed *feed,
+const struct job *subscribing_ensure(struct parcel_update *parcel_update, const struct feed *feed,
                                      struct parcel *parcel, const struct feed_request *request);
 
 #endif

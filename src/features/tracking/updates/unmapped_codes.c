@@ -14,11 +14,11 @@ static struct counts *counts_of(struct txn *txn, const struct code *code)
     return counters_change(txn, TRACKING_COUNTS, code->tenant, code->carrier);
 }
 
-struct unmapped unmapped_open(struct desk *desk, const struct list *entries)
+struct unmapped unmapped_open(struct parcel_update *parcel_update, const struct list *entries)
 {
-    struct unmapped unmapped = { desk, list_in(desk->txn->arena) };
+    struct unmapped unmapped = { parcel_update, list_in(parcel_update->txn->arena) };
 
-    LIST_EACH (struct atlas_entry, entry, entries) {
+    LIST_EACH (struct code_cache_entry, entry, entries) {
         if (entry->code.meaning.status == STATUS_NONE && !entry->is_locked) {
             entry->is_locked = true;
             list_append(&unmapped.entries, entry);
@@ -28,30 +28,32 @@ struct unmapped unmapped_open(struct desk *desk, const struct list *entries)
         return unmapped;
 
     /* One may have been mapped while this waited for its lock. */
-    atlas_lock(&desk->atlas, &unmapped.entries);
-    LIST_EACH (struct parcel, parcel, &desk->parcels)
-        parcel_interpret(&desk->atlas, parcel);
+    code_cache_lock(&parcel_update->code_cache, &unmapped.entries);
+    LIST_EACH (struct parcel, parcel, &parcel_update->parcels)
+        parcel_interpret(&parcel_update->code_cache, parcel);
     return unmapped;
 }
 
 static const char *sample_of(struct arena *arena, const struct parcel *parcel,
-                             const struct scan *scan)
+                             const struct parcel_event *parcel_event)
 {
     struct buf sample = buf_in(arena);
 
     json_begin_object(&sample, NULL);
     json_put_text(&sample, "carrier", parcel->carrier);
     json_put_text(&sample, "number", parcel->number);
-    json_put_text(&sample, "location", *scan->location == '\0' ? NULL : scan->location);
-    json_put_text(&sample, "description", *scan->description == '\0' ? NULL : scan->description);
+    json_put_text(&sample, "location",
+                  *parcel_event->location == '\0' ? NULL : parcel_event->location);
+    json_put_text(&sample, "description",
+                  *parcel_event->description == '\0' ? NULL : parcel_event->description);
     json_end_object(&sample);
     return buf_text(&sample);
 }
 
-void unmapped_note(struct unmapped *unmapped, struct atlas_entry *entry,
-                   const struct parcel *parcel, const struct scan *scan)
+void unmapped_note(struct unmapped *unmapped, struct code_cache_entry *entry,
+                   const struct parcel *parcel, const struct parcel_event *parcel_event)
 {
-    struct txn *txn = unmapped->desk->txn;
+    struct txn *txn = unmapped->parcel_update->txn;
     struct code *code = &entry->code;
 
     REQUIRE(entry->is_locked);
@@ -61,14 +63,14 @@ void unmapped_note(struct unmapped *unmapped, struct atlas_entry *entry,
     }
     code->last_seen_at = txn->now_ms;
     code->lowest_parcel_id = min_i64(code->lowest_parcel_id, parcel->id);
-    code->sample = sample_of(txn->arena, parcel, scan);
+    code->sample = sample_of(txn->arena, parcel, parcel_event);
     counts_of(txn, code)->of[COUNT_UNMAPPED]++;
     counts_of(txn, code)->of[COUNT_EVER_UNMAPPED]++;
 }
 
-static void raise_alert(const struct desk *desk, const struct code *code)
+static void raise_alert(const struct parcel_update *parcel_update, const struct code *code)
 {
-    struct arena *arena = desk->txn->arena;
+    struct arena *arena = parcel_update->txn->arena;
     struct alarm alarm = {
         .cause = cause_of(code),
         .subject = arena_printf(arena, "%s/%s", code->carrier, code->code),
@@ -79,7 +81,7 @@ static void raise_alert(const struct desk *desk, const struct code *code)
         .is_minor = true,
     };
 
-    alerts_raise(desk->tracking->alerts, desk->txn, alarm);
+    alerts_raise(parcel_update->tracking->alerts, parcel_update->txn, alarm);
 }
 
 /* `taken` has, by carrier, how many codes it has. Past the limit a scan is kept, but its code is
@@ -99,12 +101,12 @@ static bool has_room(struct txn *txn, struct map *taken, const struct code *code
 
 void unmapped_close(struct unmapped *unmapped)
 {
-    struct txn *txn = unmapped->desk->txn;
+    struct txn *txn = unmapped->parcel_update->txn;
     struct map taken = map_in(txn->arena);
     struct list added = list_in(txn->arena);
     struct list counted = list_in(txn->arena);
 
-    LIST_EACH (struct atlas_entry, entry, &unmapped->entries) {
+    LIST_EACH (struct code_cache_entry, entry, &unmapped->entries) {
         if (entry->code.last_seen_at != txn->now_ms)
             continue;
         if (entry->is_stored)
@@ -119,7 +121,7 @@ void unmapped_close(struct unmapped *unmapped)
     code_store_write(txn, DB_INSERT, &added);
     code_store_write(txn, DB_UPDATE, &counted);
     LIST_EACH (struct code, code, &added)
-        raise_alert(unmapped->desk, code);
+        raise_alert(unmapped->parcel_update, code);
 }
 
 void unmapped_forget(struct txn *txn, struct code *code)

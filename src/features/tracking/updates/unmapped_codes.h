@@ -9,16 +9,16 @@
 #include "features/tracking/updates/parcel_update.h"
 
 struct unmapped {
-    struct desk *desk;
+    struct parcel_update *parcel_update;
     struct list entries; /* those that are locked */
 };
 
 /* Locks those among `entries`, which may repeat, that the atlas has read as not mapped. */
-struct unmapped unmapped_open(struct desk *desk, const struct list *entries);
+struct unmapped unmapped_open(struct parcel_update *parcel_update, const struct list *entries);
 
 /* Counts a new scan of a code that is among them, and is still not mapped. */
-void unmapped_note(struct unmapped *unmapped, struct atlas_entry *entry,
-                   const struct parcel *parcel, const struct scan *scan);
+void unmapped_note(struct unmapped *unmapped, struct code_cache_entry *entry,
+                   const struct parcel *parcel, const struct parcel_event *parcel_event);
 
 void unmapped_close(struct unmapped *unmapped);
 

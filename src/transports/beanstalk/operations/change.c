@@ -14,23 +14,24 @@ struct target {
 };
 
 /* Each of these applies a command to a job that the order sees. False is NOT_FOUND. */
-typedef bool change(struct txn *txn, struct order *order, struct target *target);
+typedef bool change(struct txn *txn, struct command_op *command_op, struct target *target);
 
-static bool is_held(const struct order *order, const struct job *job)
+static bool is_held(const struct command_op *command_op, const struct job *job)
 {
-    return job->state == JOB_RUNNING && job->token == holds_token(order->holds, job->id);
+    return job->state == JOB_RUNNING &&
+           job->token == reservations_token(command_op->reservations, job->id);
 }
 
 /* A worker whose connection bida broke, by a stop or a crash, is still at work on its job, and
  * reports on a new one. */
-static bool may_finish(struct txn *txn, const struct order *order, const struct job *job)
+static bool may_finish(struct txn *txn, const struct command_op *command_op, const struct job *job)
 {
-    if (is_held(order, job))
+    if (is_held(command_op, job))
         return true;
     if ((job->flags & JOB_IS_RESERVED) == 0)
         return false;
 
-    int64_t holder = ticket_of(order->op.context, job).holder;
+    int64_t holder = job_meta_of(command_op->op.context, job).holder;
 
     return holder == 0 || !db_has_process(txn->db, holder);
 }
@@ -42,13 +43,13 @@ static bool must_leave_record(const struct job *job)
     return job->batch_id != 0 || (job->flags & JOB_IS_OWED) != 0 || job->idempotency_key != NULL;
 }
 
-static bool delete_job(struct txn *txn, struct order *order, struct target *target)
+static bool delete_job(struct txn *txn, struct command_op *command_op, struct target *target)
 {
     struct job *job = target->job;
     bool is_running = job->state == JOB_RUNNING;
 
     /* Only an admin may cancel what is owed. */
-    if (is_running ? !may_finish(txn, order, job) : (job->flags & JOB_IS_OWED) != 0)
+    if (is_running ? !may_finish(txn, command_op, job) : (job->flags & JOB_IS_OWED) != 0)
         return false;
 
     if (!must_leave_record(job)) {
@@ -61,78 +62,78 @@ static bool delete_job(struct txn *txn, struct order *order, struct target *targ
         job->flags |= JOB_IS_WITHDRAWN;
         job_cancel(job, moment_of(txn), BEANSTALK_ACTOR, NULL);
     }
-    order->tube = arena_strdup(order->arena, job->queue);
-    order->has_worked = true;
-    reply_line(&order->op.reply, "DELETED");
+    command_op->tube = arena_strdup(command_op->arena, job->queue);
+    command_op->has_worked = true;
+    reply_line(&command_op->op.reply, "DELETED");
     return true;
 }
 
-static bool release(struct txn *txn, struct order *order, struct target *target)
+static bool release(struct txn *txn, struct command_op *command_op, struct target *target)
 {
     struct job *job = target->job;
-    struct ticket ticket = ticket_of(order->op.context, job);
+    struct job_meta ticket = job_meta_of(command_op->op.context, job);
     struct verdict verdict = { .class = CLASS_TRANSIENT, .error = "released by its worker" };
 
-    if (!may_finish(txn, order, job))
+    if (!may_finish(txn, command_op, job))
         return false;
 
-    job->priority = order->command.priority;
-    ticket.delay = order->command.seconds;
+    job->priority = command_op->command.priority;
+    ticket.delay = command_op->command.seconds;
     ticket.releases++;
     job_release(job, moment_of(txn), verdict, ticket.delay * SECOND_MS);
-    ticket_keep(txn->arena, job, ticket);
-    reply_line(&order->op.reply, "RELEASED");
+    job_meta_keep(txn->arena, job, ticket);
+    reply_line(&command_op->op.reply, "RELEASED");
     return true;
 }
 
-static bool bury(struct txn *txn, struct order *order, struct target *target)
+static bool bury(struct txn *txn, struct command_op *command_op, struct target *target)
 {
     struct job *job = target->job;
-    struct ticket ticket = ticket_of(order->op.context, job);
+    struct job_meta ticket = job_meta_of(command_op->op.context, job);
     struct verdict verdict = { .class = CLASS_PERMANENT, .error = "buried by its worker" };
 
-    if (!may_finish(txn, order, job))
+    if (!may_finish(txn, command_op, job))
         return false;
 
-    job->priority = order->command.priority;
+    job->priority = command_op->command.priority;
     ticket.buries++;
     job_release(job, moment_of(txn), verdict, 0);
-    ticket_keep(txn->arena, job, ticket);
-    reply_line(&order->op.reply, "BURIED");
+    job_meta_keep(txn->arena, job, ticket);
+    reply_line(&command_op->op.reply, "BURIED");
     return true;
 }
 
-static bool touch(struct txn *txn, struct order *order, struct target *target)
+static bool touch(struct txn *txn, struct command_op *command_op, struct target *target)
 {
     struct job *job = target->job;
-    struct ticket ticket = ticket_of(order->op.context, job);
+    struct job_meta ticket = job_meta_of(command_op->op.context, job);
 
-    if (!may_finish(txn, order, job))
+    if (!may_finish(txn, command_op, job))
         return false;
 
     job_extend(job, moment_of(txn), ticket.ttr * SECOND_MS);
-    order_hold(order, txn, job, ticket);
-    reply_line(&order->op.reply, "TOUCHED");
+    command_op_reservation(command_op, txn, job, ticket);
+    reply_line(&command_op->op.reply, "TOUCHED");
     return true;
 }
 
-static bool kick(struct txn *txn, struct order *order, struct target *target)
+static bool kick(struct txn *txn, struct command_op *command_op, struct target *target)
 {
     if (!can_be_kicked(target->job))
         return false;
 
-    kick_job(order->op.context, txn, target->job);
-    reply_line(&order->op.reply, "KICKED");
+    kick_job(command_op->op.context, txn, target->job);
+    reply_line(&command_op->op.reply, "KICKED");
     return true;
 }
 
-static bool reserve(struct txn *txn, struct order *order, struct target *target)
+static bool reserve(struct txn *txn, struct command_op *command_op, struct target *target)
 {
     struct job *job = target->job;
     struct job resumed = *job;
-    struct ticket ticket = ticket_of(order->op.context, job);
+    struct job_meta ticket = job_meta_of(command_op->op.context, job);
     struct list only = list_of(txn->arena, job);
-    const struct jobs *jobs = AS_FEATURE(jobs, order->op.context);
+    const struct jobs *jobs = AS_FEATURE(jobs, command_op->op.context);
     bool is_pushed = jobs_queue(jobs, job->tenant, job->queue)->url != NULL;
 
     if (job->state == JOB_RUNNING || job->batch_id != 0 || is_pushed || jobs->is_paused)
@@ -144,9 +145,9 @@ static bool reserve(struct txn *txn, struct order *order, struct target *target)
 
     *job = resumed;
     job_start(job, moment_of(txn), txn_new_id(txn), ticket.ttr * SECOND_MS);
-    order_hold(order, txn, job, ticket);
+    command_op_reservation(command_op, txn, job, ticket);
     job_store_load_payloads(txn, &only);
-    reply_job(&order->op.reply, "RESERVED", job->id, job->payload);
+    reply_job(&command_op->op.reply, "RESERVED", job->id, job->payload);
     return true;
 }
 
@@ -155,20 +156,20 @@ static change *const changes[VERB_COUNT] = {
     [VERB_TOUCH] = touch,       [VERB_KICK_JOB] = kick,   [VERB_RESERVE_JOB] = reserve,
 };
 
-static void apply(struct txn *txn, struct order *order, struct target *target)
+static void apply(struct txn *txn, struct command_op *command_op, struct target *target)
 {
-    bool is_there = !target->is_erased && order_sees(order, target->job);
-    bool was_held = is_there && is_held(order, target->job);
+    bool is_there = !target->is_erased && command_op_sees(command_op, target->job);
+    bool was_held = is_there && is_held(command_op, target->job);
 
-    order->has_worked = false;
-    order->hold = (struct hold){ .job_id = order->command.id };
-    if (is_there && changes[order->command.verb](txn, order, target)) {
+    command_op->has_worked = false;
+    command_op->reservation = (struct reservation){ .job_id = command_op->command.id };
+    if (is_there && changes[command_op->command.verb](txn, command_op, target)) {
         target->is_changed = true;
         return;
     }
     if (was_held)
-        order->hold.job_id = 0; /* and still is */
-    reply_line(&order->op.reply, "NOT_FOUND");
+        command_op->reservation.job_id = 0; /* and still is */
+    reply_line(&command_op->op.reply, "NOT_FOUND");
 }
 
 static void run_changes(struct txn *txn, const struct list *ops)
@@ -179,19 +180,20 @@ static void run_changes(struct txn *txn, const struct list *ops)
     struct list changed = list_in(txn->arena);
     struct list erased = list_in(txn->arena);
 
-    LIST_EACH (struct order, order, ops) {
-        if (map_get_id(&targets, order->command.id) != NULL)
+    LIST_EACH (struct command_op, command_op, ops) {
+        if (map_get_id(&targets, command_op->command.id) != NULL)
             continue;
-        map_put_id(&targets, order->command.id, arena_zalloc(txn->arena, sizeof(struct target)));
-        db_args_add(&ids, db_int(order->command.id));
+        map_put_id(&targets, command_op->command.id,
+                   arena_zalloc(txn->arena, sizeof(struct target)));
+        db_args_add(&ids, db_int(command_op->command.id));
     }
 
     struct list found = job_store_fetch(txn, ids, DB_LOCK);
 
     LIST_EACH (struct job, job, &found)
         ((struct target *)map_get_id(&targets, job->id))->job = job;
-    LIST_EACH (struct order, order, ops)
-        apply(txn, order, map_get_id(&targets, order->command.id));
+    LIST_EACH (struct command_op, command_op, ops)
+        apply(txn, command_op, map_get_id(&targets, command_op->command.id));
 
     LIST_EACH (struct job, job, &found) {
         const struct target *target = map_get_id(&targets, job->id);

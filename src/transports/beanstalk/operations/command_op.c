@@ -1,18 +1,19 @@
 #include "transports/beanstalk/operations/command_op.h"
 
-bool order_sees(const struct order *order, const struct job *job)
+bool command_op_sees(const struct command_op *command_op, const struct job *job)
 {
-    return job != NULL && strcmp(job->tenant, order->tenant) == 0 &&
+    return job != NULL && strcmp(job->tenant, command_op->tenant) == 0 &&
            !queue_is_builtin(job->queue) && job->state != JOB_SUCCEEDED &&
            job->state != JOB_CANCELLED;
 }
 
-void order_hold(struct order *order, struct txn *txn, struct job *job, struct ticket ticket)
+void command_op_reservation(struct command_op *command_op, struct txn *txn, struct job *job,
+                            struct job_meta ticket)
 {
     ticket.holder = db_own_process();
-    ticket_keep(txn->arena, job, ticket);
+    job_meta_keep(txn->arena, job, ticket);
     job->flags |= JOB_IS_RESERVED;
-    order->hold = (struct hold){
+    command_op->reservation = (struct reservation){
         .job_id = job->id,
         .token = job->token,
         .ends_at_ms = clock_steady_ms() + job->wake_at - txn->now_ms,

@@ -16,7 +16,7 @@
 #define BEANSTALK_ACTOR "beanstalk"
 
 /* What the store has of a tube. */
-struct stock {
+struct tube_counts {
     const char *tube;
     int64_t urgent;
     int64_t ready;
@@ -27,15 +27,15 @@ struct stock {
     int64_t pause_left;
 };
 
-struct order {
-    struct op op; /* first, for order_of */
+struct command_op {
+    struct op op; /* first, for command_op_of */
     struct arena *arena;
     struct command command;
     const char *tenant;
     const char *tube; /* that the command names, or else the one in use */
 
     /* The session leaves these alone while the order is out. */
-    const struct holds *holds;
+    const struct reservations *reservations;
     struct list watched; /* names, to reserve from */
     bool is_tube_known;  /* to some connection */
     bool is_json;        /* the body */
@@ -44,21 +44,23 @@ struct order {
     atomic_bool has_hung_up; /* the one that it may set */
 
     /* Results, beside the reply. */
-    struct hold hold; /* for holds_set, if it has a job */
+    struct reservation reservation; /* for reservations_set, if it has a job */
     bool has_worked;  /* for a put, a delete or a pause, which are counted for `tube` */
     bool was_stopped; /* a reserve would have waited, but the server is stopping */
-    struct list stocks;
+    struct list all_counts;
     int64_t timeouts;
 };
 
-static inline struct order *order_of(struct op *op)
+static inline struct command_op *command_op_of(struct op *op)
 {
-    return (struct order *)op;
+    return (struct command_op *)op;
 }
 
-static inline bool stock_is_empty(const struct stock *stock)
+static inline bool tube_counts_is_empty(const struct tube_counts *tube_counts)
 {
-    return stock->ready + stock->reserved + stock->delayed + stock->buried == 0;
+    return tube_counts->ready + tube_counts->reserved + tube_counts->delayed +
+               tube_counts->buried ==
+           0;
 }
 
 /* The rest is for engine threads. */
@@ -69,21 +71,22 @@ extern const struct op_kind change_kind;  /* of the one job that the command nam
 extern const struct op_kind hang_up_kind; /* releases `holds`, or leaves them to be adopted */
 extern const struct op_kind kick_kind;
 extern const struct op_kind pause_kind;
-extern const struct op_kind look_kind;   /* at one job */
+extern const struct op_kind peek_kind;   /* at one job */
 extern const struct op_kind survey_kind; /* gives `stocks`, and leaves the reply to the session */
 
 /* Whether the protocol can see the job: it is the tenant's, in a user's queue, and not over. */
-bool order_sees(const struct order *order, const struct job *job);
+bool command_op_sees(const struct command_op *command_op, const struct job *job);
 
 /* Notes that a job which has just been started or extended is held by the order's connection.
- * `ticket` is as for ticket_keep. */
-void order_hold(struct order *order, struct txn *txn, struct job *job, struct ticket ticket);
+ * `ticket` is as for job_meta_keep. */
+void command_op_reservation(struct command_op *command_op, struct txn *txn, struct job *job,
+                            struct job_meta ticket);
 
 /* Whether the job is buried or delayed, and so can be kicked. A batch's own retry is in charge of
  * its members. */
 bool can_be_kicked(const struct job *job);
 void kick_job(const struct jobs *jobs, struct txn *txn, struct job *job);
 
-struct stock stock_read(struct txn *txn, const char *tenant, const char *tube);
+struct tube_counts tube_counts_read(struct txn *txn, const char *tenant, const char *tube);
 
 #endif

@@ -17,9 +17,9 @@ static int64_t unwritten_timeouts(const struct job *job)
     return job->ended_by == ENDED_BY_SILENCE ? 1 : 0;
 }
 
-struct ticket ticket_of(const struct jobs *jobs, const struct job *job)
+struct job_meta job_meta_of(const struct jobs *jobs, const struct job *job)
 {
-    struct ticket ticket = { 0 };
+    struct job_meta ticket = { 0 };
     int64_t *const members[] = MEMBERS_OF(ticket);
     char *rest = (char *)job->ticket;
 
@@ -35,7 +35,7 @@ struct ticket ticket_of(const struct jobs *jobs, const struct job *job)
     return ticket;
 }
 
-void ticket_keep(struct arena *arena, struct job *job, struct ticket ticket)
+void job_meta_keep(struct arena *arena, struct job *job, struct job_meta ticket)
 {
     int64_t *const members[] = MEMBERS_OF(ticket);
     size_t count = COUNT_OF(members);

@@ -6,7 +6,7 @@
 
 #include "core/jobs/jobs.h"
 
-struct ticket {
+struct job_meta {
     int64_t ttr;   /* in seconds */
     int64_t delay; /* of the put or of the latest release, in seconds */
     int64_t timeouts;
@@ -17,9 +17,9 @@ struct ticket {
 };
 
 /* A job that came another way has its queue's usual lease as its time to run. */
-struct ticket ticket_of(const struct jobs *jobs, const struct job *job);
+struct job_meta job_meta_of(const struct jobs *jobs, const struct job *job);
 
 /* For after each rule of job.h: `ticket` was read before it, and may have been changed. */
-void ticket_keep(struct arena *arena, struct job *job, struct ticket ticket);
+void job_meta_keep(struct arena *arena, struct job *job, struct job_meta ticket);
 
 #endif

@@ -28,44 +28,45 @@ bool can_be_kicked(const struct job *job)
 
 void kick_job(const struct jobs *jobs, struct txn *txn, struct job *job)
 {
-    struct ticket ticket = ticket_of(jobs, job);
+    struct job_meta ticket = job_meta_of(jobs, job);
 
     ticket.kicks++;
     job_kick(job, moment_of(txn));
     job->actions = history_add_action(txn->arena, job, txn->now_ms, "kick", BEANSTALK_ACTOR, NULL);
-    ticket_keep(txn->arena, job, ticket);
+    job_meta_keep(txn->arena, job, ticket);
 }
 
 /* The goal is set once, or workers that bury each job again would keep this going. */
-static struct progress plan(struct txn *txn, const struct order *order)
+static struct progress plan(struct txn *txn, const struct command_op *command_op)
 {
-    struct stock stock = stock_read(txn, order->tenant, order->tube);
-    struct job_filter buried = { order->tenant, order->tube, .state = JOB_FAILED };
+    struct tube_counts tube_counts = tube_counts_read(txn, command_op->tenant, command_op->tube);
+    struct job_filter buried = { command_op->tenant, command_op->tube, .state = JOB_FAILED };
 
     /* They may all be members of batches. */
-    bool has_buried = stock.buried > 0 && job_store_lock_set_aside(txn, &buried, 1).count > 0;
+    bool has_buried = tube_counts.buried > 0 && job_store_lock_set_aside(txn, &buried, 1).count > 0;
 
     return (struct progress){
         .state = has_buried ? JOB_FAILED : JOB_WAITING,
-        .goal = min_i64(order->command.count, has_buried ? stock.buried : stock.delayed),
+        .goal = min_i64(command_op->command.count,
+                        has_buried ? tube_counts.buried : tube_counts.delayed),
     };
 }
 
 static void run_kick(struct txn *txn, struct op *op)
 {
-    struct order *order = order_of(op);
+    struct command_op *command_op = command_op_of(op);
 
     op->input_type = "kicking";
     if (op->input == NULL)
-        op->input = arena_zalloc(order->arena, sizeof(struct kicking));
+        op->input = arena_zalloc(command_op->arena, sizeof(struct kicking));
 
     struct kicking *kicking = INPUT_OF(kicking, op);
     struct progress *progress = &kicking->pending;
 
-    *progress = kicking->committed.state == 0 ? plan(txn, order) : kicking->committed;
+    *progress = kicking->committed.state == 0 ? plan(txn, command_op) : kicking->committed;
     txn_keep_on_commit(txn, &kicking->committed, &kicking->pending, sizeof kicking->pending);
 
-    struct job_filter filter = { order->tenant, order->tube, .state = progress->state };
+    struct job_filter filter = { command_op->tenant, command_op->tube, .state = progress->state };
     size_t wanted = (size_t)min_i64(progress->goal - progress->count, SLICE);
     struct list kicked = job_store_lock_set_aside(txn, &filter, wanted);
 

@@ -4,26 +4,27 @@
 #include "transports/beanstalk/operations/job_meta.h"
 #include "transports/beanstalk/protocol/reply.h"
 
-static struct job *find_job(struct txn *txn, const struct order *order)
+static struct job *find_job(struct txn *txn, const struct command_op *command_op)
 {
-    enum verb verb = order->command.verb;
+    enum verb verb = command_op->command.verb;
 
     if (verb == VERB_PEEK || verb == VERB_STATS_JOB)
-        return job_store_find(txn, order->tenant, order->command.id, DB_NO_LOCK);
+        return job_store_find(txn, command_op->tenant, command_op->command.id, DB_NO_LOCK);
     if (verb == VERB_PEEK_READY)
-        return job_store_first_due(txn, order->tenant, order->tube);
+        return job_store_first_due(txn, command_op->tenant, command_op->tube);
 
     /* The count spares a search through the other tubes' jobs for one that is not there. */
-    struct stock stock = stock_read(txn, order->tenant, order->tube);
+    struct tube_counts tube_counts = tube_counts_read(txn, command_op->tenant, command_op->tube);
     bool is_buried = verb == VERB_PEEK_BURIED;
     struct job_filter filter = {
-        .tenant = order->tenant,
-        .queue = order->tube,
+        .tenant = command_op->tenant,
+        .queue = command_op->tube,
         .state = is_buried ? JOB_FAILED : JOB_WAITING,
     };
 
-    return (is_buried ? stock.buried : stock.delayed) > 0 ? job_store_first_set_aside(txn, &filter)
-                                                          : NULL;
+    return (is_buried ? tube_counts.buried : tube_counts.delayed) > 0
+               ? job_store_first_set_aside(txn, &filter)
+               : NULL;
 }
 
 static const char *state_name(const struct job *job)
@@ -35,7 +36,7 @@ static const char *state_name(const struct job *job)
 
 static void reply_stats(struct txn *txn, struct op *op, const struct job *job)
 {
-    struct ticket ticket = ticket_of(op->context, job);
+    struct job_meta ticket = job_meta_of(op->context, job);
     struct buf yaml = yaml_begin(txn->arena);
 
     yaml_put_int(&yaml, "id", job->id);
@@ -55,14 +56,14 @@ static void reply_stats(struct txn *txn, struct op *op, const struct job *job)
     reply_yaml(&op->reply, &yaml);
 }
 
-static void run_look(struct txn *txn, struct op *op)
+static void run_peek(struct txn *txn, struct op *op)
 {
-    struct order *order = order_of(op);
-    struct job *job = find_job(txn, order);
+    struct command_op *command_op = command_op_of(op);
+    struct job *job = find_job(txn, command_op);
 
-    if (!order_sees(order, job)) {
+    if (!command_op_sees(command_op, job)) {
         reply_line(&op->reply, "NOT_FOUND");
-    } else if (order->command.verb == VERB_STATS_JOB) {
+    } else if (command_op->command.verb == VERB_STATS_JOB) {
         reply_stats(txn, op, job);
     } else {
         struct list only = list_of(txn->arena, job);
@@ -72,4 +73,4 @@ static void run_look(struct txn *txn, struct op *op)
     }
 }
 
-const struct op_kind look_kind = { .run = run_look, .reads_only = true };
+const struct op_kind peek_kind = { .run = run_peek, .reads_only = true };

@@ -5,22 +5,22 @@
 /* In this protocol it is the worker that gives up on a job. */
 #define ENDLESS_RETRY "{\"max_attempts\":null,\"within\":null}"
 
-static struct job *make_job(struct txn *txn, const struct order *order)
+static struct job *make_job(struct txn *txn, const struct command_op *command_op)
 {
-    const struct command *command = &order->command;
+    const struct command *command = &command_op->command;
     struct job model = {
-        .tenant = order->tenant,
-        .queue = order->tube,
+        .tenant = command_op->tenant,
+        .queue = command_op->tube,
         .priority = command->priority,
-        .flags = order->is_json ? 0 : JOB_IS_OPAQUE,
+        .flags = command_op->is_json ? 0 : JOB_IS_OPAQUE,
         .retry = ENDLESS_RETRY,
         .payload = command->body,
         .run_at = txn->now_ms + command->seconds * SECOND_MS,
     };
-    struct ticket ticket = { .ttr = max_i64(command->ttr, 1), .delay = command->seconds };
+    struct job_meta ticket = { .ttr = max_i64(command->ttr, 1), .delay = command->seconds };
     struct job *job = jobs_make(txn, model, 0);
 
-    ticket_keep(txn->arena, job, ticket);
+    job_meta_keep(txn->arena, job, ticket);
     return job;
 }
 
@@ -30,15 +30,16 @@ static void run_puts(struct txn *txn, const struct list *ops)
     struct jobs *jobs = AS_FEATURE(jobs, first->context);
     struct list made = list_in(txn->arena);
 
-    LIST_EACH (struct order, order, ops) {
-        order->has_worked = jobs_use_queue(jobs, txn, order->tenant, order->tube, &order->op.err);
-        if (!order->has_worked)
+    LIST_EACH (struct command_op, command_op, ops) {
+        command_op->has_worked =
+            jobs_use_queue(jobs, txn, command_op->tenant, command_op->tube, &command_op->op.err);
+        if (!command_op->has_worked)
             continue;
 
-        struct job *job = make_job(txn, order);
+        struct job *job = make_job(txn, command_op);
 
         list_append(&made, job);
-        reply_number(&order->op.reply, "INSERTED", job->id);
+        reply_number(&command_op->op.reply, "INSERTED", job->id);
     }
     jobs_save(jobs, txn, &made);
 }

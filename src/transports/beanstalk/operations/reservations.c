@@ -2,52 +2,54 @@
 
 #include "base/clock.h"
 
-void holds_init(struct holds *holds)
+void reservations_init(struct reservations *reservations)
 {
-    holds->items = g_array_new(false, false, sizeof(struct hold));
+    reservations->items = g_array_new(false, false, sizeof(struct reservation));
 }
 
-void holds_fini(struct holds *holds)
+void reservations_fini(struct reservations *reservations)
 {
-    g_array_free(holds->items, true);
+    g_array_free(reservations->items, true);
 }
 
 /* The count, if the job is not held. */
-static size_t index_of(const struct holds *holds, int64_t job_id)
+static size_t index_of(const struct reservations *reservations, int64_t job_id)
 {
     size_t index = 0;
 
-    while (index < holds_count(holds) && holds_at(holds, index).job_id != job_id)
+    while (index < reservations_count(reservations) &&
+           reservations_at(reservations, index).job_id != job_id)
         index++;
     return index;
 }
 
-int64_t holds_token(const struct holds *holds, int64_t job_id)
+int64_t reservations_token(const struct reservations *reservations, int64_t job_id)
 {
-    size_t index = index_of(holds, job_id);
+    size_t index = index_of(reservations, job_id);
 
-    return index < holds_count(holds) ? holds_at(holds, index).token : 0;
+    return index < reservations_count(reservations) ? reservations_at(reservations, index).token
+                                                    : 0;
 }
 
-void holds_set(struct holds *holds, struct hold hold)
+void reservations_set(struct reservations *reservations, struct reservation reservation)
 {
-    size_t index = index_of(holds, hold.job_id);
+    size_t index = index_of(reservations, reservation.job_id);
 
-    if (index < holds_count(holds))
-        g_array_remove_index_fast(holds->items, index);
-    if (hold.token != 0)
-        g_array_append_val(holds->items, hold);
+    if (index < reservations_count(reservations))
+        g_array_remove_index_fast(reservations->items, index);
+    if (reservation.token != 0)
+        g_array_append_val(reservations->items, reservation);
 }
 
-int64_t holds_next_end(struct holds *holds, int64_t now_ms)
+int64_t reservations_next_end(struct reservations *reservations, int64_t now_ms)
 {
     int64_t next_ms = UNLIMITED;
 
-    for (size_t index = holds_count(holds); index-- > 0;) {
-        int64_t ends_at_ms = holds_at(holds, index).ends_at_ms;
+    for (size_t index = reservations_count(reservations); index-- > 0;) {
+        int64_t ends_at_ms = reservations_at(reservations, index).ends_at_ms;
 
         if (ends_at_ms <= now_ms)
-            g_array_remove_index_fast(holds->items, index);
+            g_array_remove_index_fast(reservations->items, index);
         else
             next_ms = min_i64(next_ms, ends_at_ms);
     }

@@ -156,20 +156,21 @@ TEST(a_share_that_would_overpay_is_refused)
     assert_false(packet_can_pay(&nearly_empty, 9));
 }
 
-static void assert_roll_finds(const struct roll *roll, const uint32_t *marks, uint32_t mark)
+static void assert_claimant_set_finds(const struct claimant_set *roll, const uint32_t *marks,
+                                      uint32_t mark)
 {
     int64_t found = 0;
 
     for (int64_t seq = 1; seq <= roll->count; seq++) {
         if (marks[seq - 1] == mark) {
-            found = roll_find(roll, mark, found);
+            found = claimant_set_find(roll, mark, found);
             assert_int_equal(found, seq);
         }
     }
-    assert_int_equal(roll_find(roll, mark, found), 0);
+    assert_int_equal(claimant_set_find(roll, mark, found), 0);
 }
 
-TEST(a_roll_finds_every_claim_of_a_mark_through_growth_and_cuts)
+TEST(a_claimant_set_finds_every_claim_of_a_mark_through_growth_and_cuts)
 {
     enum {
         STEPS = 4000,
@@ -177,52 +178,53 @@ TEST(a_roll_finds_every_claim_of_a_mark_through_growth_and_cuts)
         STRIDE = 64
     };
     static uint32_t marks[STEPS];
-    struct roll roll = { 0 };
-    struct roll copy = { 0 };
+    struct claimant_set roll = { 0 };
+    struct claimant_set copy = { 0 };
 
     for (int step = 0; step < STEPS; step++) {
         if (random_below(30) == 0)
-            roll_cut(&roll, roll.count - random_below(20));
+            claimant_set_cut(&roll, roll.count - random_below(20));
         marks[roll.count] = (uint32_t)random_below(MARKS) * STRIDE;
-        roll_add(&roll, marks[roll.count]);
-        assert_roll_finds(&roll, marks, (uint32_t)random_below(MARKS) * STRIDE);
+        claimant_set_add(&roll, marks[roll.count]);
+        assert_claimant_set_finds(&roll, marks, (uint32_t)random_below(MARKS) * STRIDE);
     }
 
-    roll_add_packed(&copy, 0, roll_pack(&roll, scratch, 0, 100));
-    roll_add_packed(&copy, 50, roll_pack(&roll, scratch, 50, roll.count - 50));
+    claimant_set_add_packed(&copy, 0, claimant_set_pack(&roll, scratch, 0, 100));
+    claimant_set_add_packed(&copy, 50, claimant_set_pack(&roll, scratch, 50, roll.count - 50));
     assert_int_equal(copy.sum, roll.sum);
-    roll_cut(&copy, copy.count - 1);
-    roll_add(&copy, 1);
+    claimant_set_cut(&copy, copy.count - 1);
+    claimant_set_add(&copy, 1);
     assert_int_not_equal(copy.sum, roll.sum);
-    roll_clear(&roll);
-    roll_clear(&copy);
+    claimant_set_clear(&roll);
+    claimant_set_clear(&copy);
 }
 
 TEST(an_address_that_keeps_its_pace_is_never_throttled)
 {
-    struct throttle *throttle = throttle_new(3, 5 * SECOND_MS);
+    struct rate_limiter *rate_limiter = rate_limiter_new(3, 5 * SECOND_MS);
 
     for (int64_t at_ms = 0; at_ms <= 40 * SECOND_MS; at_ms += 4 * SECOND_MS)
-        assert_int_equal(throttle_ask(throttle, 1, at_ms), 0);
+        assert_int_equal(rate_limiter_ask(rate_limiter, 1, at_ms), 0);
 
     for (int i = 0; i < 3; i++)
-        assert_int_equal(throttle_ask(throttle, 2, MINUTE_MS + i), 0);
-    assert_int_equal(throttle_ask(throttle, 2, MINUTE_MS + SECOND_MS), 4 * SECOND_MS);
-    assert_int_equal(throttle_ask(throttle, 2 + THROTTLE_MEMORY, MINUTE_MS + SECOND_MS), 0);
-    assert_int_equal(throttle_ask(throttle, 2, MINUTE_MS + 5 * SECOND_MS), 0);
-    assert_int_equal(throttle_ask(throttle, 2, MINUTE_MS + 5 * SECOND_MS), 1);
-    throttle_free(throttle);
+        assert_int_equal(rate_limiter_ask(rate_limiter, 2, MINUTE_MS + i), 0);
+    assert_int_equal(rate_limiter_ask(rate_limiter, 2, MINUTE_MS + SECOND_MS), 4 * SECOND_MS);
+    assert_int_equal(rate_limiter_ask(rate_limiter, 2 + RATE_LIMITER_MEMORY, MINUTE_MS + SECOND_MS),
+                     0);
+    assert_int_equal(rate_limiter_ask(rate_limiter, 2, MINUTE_MS + 5 * SECOND_MS), 0);
+    assert_int_equal(rate_limiter_ask(rate_limiter, 2, MINUTE_MS + 5 * SECOND_MS), 1);
+    rate_limiter_free(rate_limiter);
 }
 
-TEST(a_full_throttle_forgets_the_oldest_and_refuses_no_stranger)
+TEST(a_full_rate_limiter_forgets_the_oldest_and_refuses_no_stranger)
 {
-    struct throttle *throttle = throttle_new(1, DAY_MS);
+    struct rate_limiter *rate_limiter = rate_limiter_new(1, DAY_MS);
 
-    for (uint64_t key = 0; key < 2 * THROTTLE_MEMORY; key++)
-        assert_int_equal(throttle_ask(throttle, hash_mix(key), 1), 0);
-    assert_int_not_equal(throttle_ask(throttle, hash_mix(THROTTLE_MEMORY), 1), 0);
-    assert_int_equal(throttle_ask(throttle, hash_mix(THROTTLE_MEMORY - 1), 1), 0);
-    throttle_free(throttle);
+    for (uint64_t key = 0; key < 2 * RATE_LIMITER_MEMORY; key++)
+        assert_int_equal(rate_limiter_ask(rate_limiter, hash_mix(key), 1), 0);
+    assert_int_not_equal(rate_limiter_ask(rate_limiter, hash_mix(RATE_LIMITER_MEMORY), 1), 0);
+    assert_int_equal(rate_limiter_ask(rate_limiter, hash_mix(RATE_LIMITER_MEMORY - 1), 1), 0);
+    rate_limiter_free(rate_limiter);
 }
 
 static struct ip parsed(const char *text)
@@ -272,9 +274,9 @@ int main(void)
         RUN(every_way_to_cut_a_line_is_as_likely),
         RUN(claimed_remaining_and_refunded_always_make_the_amount),
         RUN(a_share_that_would_overpay_is_refused),
-        RUN(a_roll_finds_every_claim_of_a_mark_through_growth_and_cuts),
+        RUN(a_claimant_set_finds_every_claim_of_a_mark_through_growth_and_cuts),
         RUN(an_address_that_keeps_its_pace_is_never_throttled),
-        RUN(a_full_throttle_forgets_the_oldest_and_refuses_no_stranger),
+        RUN(a_full_rate_limiter_forgets_the_oldest_and_refuses_no_stranger),
         RUN(an_address_has_one_spelling),
         RUN(chinese_is_chosen_only_where_it_comes_first),
     };

@@ -22,9 +22,9 @@ static struct meaning meaning_of(char code)
 
 static bool add(struct list *trail, char code, int64_t at, const char *location)
 {
-    struct scan *scan = arena_alloc(scratch, sizeof *scan);
+    struct parcel_event *parcel_event = arena_alloc(scratch, sizeof *parcel_event);
 
-    *scan = (struct scan){
+    *parcel_event = (struct parcel_event){
         .at = at,
         .is_stamped = at != NO_TIME,
         .received_at = ARRIVAL,
@@ -33,7 +33,7 @@ static bool add(struct list *trail, char code, int64_t at, const char *location)
         .description = "",
         .meaning = meaning_of(code),
     };
-    return trail_add(trail, scan);
+    return event_log_add(trail, parcel_event);
 }
 
 static const char *describe(struct position position)
@@ -104,7 +104,7 @@ TEST(a_status_that_only_comes_back_is_hidden_until_it_recurs)
     assert_true(position_has_changed(&at_depot, &out_again));
 }
 
-TEST(a_scan_without_a_time_repeats_only_the_latest)
+TEST(a_parcel_event_without_a_time_repeats_only_the_latest)
 {
     struct list trail = list_in(scratch);
 
@@ -125,18 +125,18 @@ struct timed {
 };
 
 /* Through the stored form after each scan, as in the server. */
-static const char *arrive(const struct timed *scans, size_t count, const char **stored)
+static const char *arrive(const struct timed *events, size_t count, const char **stored)
 {
     struct list trail = list_in(scratch);
     struct position position = position_at_start();
 
     for (size_t i = 0; i < count; i++) {
-        add(&trail, scans[i].code, scans[i].at, scans[i].location);
+        add(&trail, events[i].code, events[i].at, events[i].location);
         position = fold(&trail);
-        *stored = trail_write(&trail);
-        trail = trail_parse(scratch, *stored);
-        LIST_EACH (struct scan, scan, &trail)
-            scan->meaning = meaning_of((char)strtol(scan->code, NULL, 10));
+        *stored = event_log_write(&trail);
+        trail = event_log_parse(scratch, *stored);
+        LIST_EACH (struct parcel_event, parcel_event, &trail)
+            parcel_event->meaning = meaning_of((char)strtol(parcel_event->code, NULL, 10));
     }
     return describe(position);
 }
@@ -144,32 +144,32 @@ static const char *arrive(const struct timed *scans, size_t count, const char **
 TEST(the_order_of_arrival_plays_no_part)
 {
     static const char codes[] = "?0iptthcokaxdrR";
-    struct timed scans[10];
+    struct timed events[10];
 
     for (int round = 0; round < 300; round++) {
-        size_t count = 1 + (size_t)random_below(COUNT_OF(scans));
-        const char *first_trail = NULL;
+        size_t count = 1 + (size_t)random_below(COUNT_OF(events));
+        const char *first_event_log = NULL;
         const char *trail = NULL;
 
         /* Few times and places, so that ties and repeats are common. */
         for (size_t i = 0; i < count; i++) {
-            scans[i].code = codes[random_below((int64_t)strlen(codes))];
-            scans[i].at = (1 + random_below(5)) * HOUR_MS;
-            scans[i].location = random_below(2) == 0 ? "深圳 \"南\"" : "";
+            events[i].code = codes[random_below((int64_t)strlen(codes))];
+            events[i].at = (1 + random_below(5)) * HOUR_MS;
+            events[i].location = random_below(2) == 0 ? "深圳 \"南\"" : "";
         }
 
-        const char *first = arrive(scans, count, &first_trail);
+        const char *first = arrive(events, count, &first_event_log);
 
         for (int shuffle = 0; shuffle < 8; shuffle++) {
             for (size_t i = count - 1; i > 0; i--) {
                 size_t other = (size_t)random_below((int64_t)i + 1);
-                struct timed kept = scans[i];
+                struct timed kept = events[i];
 
-                scans[i] = scans[other];
-                scans[other] = kept;
+                events[i] = events[other];
+                events[other] = kept;
             }
-            assert_string_equal(arrive(scans, count, &trail), first);
-            assert_string_equal(trail, first_trail);
+            assert_string_equal(arrive(events, count, &trail), first);
+            assert_string_equal(trail, first_event_log);
         }
     }
 }
@@ -215,7 +215,7 @@ int main(void)
         RUN(progress_never_goes_back_and_a_problem_passes),
         RUN(only_a_pickup_or_a_return_stamped_later_opens_the_next_leg),
         RUN(a_status_that_only_comes_back_is_hidden_until_it_recurs),
-        RUN(a_scan_without_a_time_repeats_only_the_latest),
+        RUN(a_parcel_event_without_a_time_repeats_only_the_latest),
         RUN(the_order_of_arrival_plays_no_part),
         RUN(no_shipped_map_lists_a_code_twice),
         RUN(a_local_time_follows_its_zones_summer_time),
