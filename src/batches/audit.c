@@ -1,7 +1,7 @@
 /* A batch's counts are kept as its members change, so that they are quick to read. An audit counts
  * the members themselves. */
 #include "base/text/uuid.h"
-#include "batches/routes.h"
+#include "batches/batches.h"
 #include "core/jobs/store/member_store.h"
 #include "core/node/audit_run.h"
 

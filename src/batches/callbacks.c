@@ -1,8 +1,6 @@
-#include "batches/callbacks.h"
-
 #include "base/json/write.h"
 #include "base/text/uuid.h"
-#include "batches/view.h"
+#include "batches/batches.h"
 #include "core/jobs/store/person_index.h"
 #include "core/jobs/view.h"
 #include "messages/records/store.h"

@@ -1,9 +1,5 @@
-#include "batches/counts.h"
-
 #include "base/text/uuid.h"
-#include "batches/callbacks.h"
-#include "batches/failures.h"
-#include "batches/member_walk.h"
+#include "batches/batches.h"
 
 /* What a transaction has noted of one batch, and not yet settled. */
 struct entry {

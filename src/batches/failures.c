@@ -1,7 +1,6 @@
-#include "batches/failures.h"
-
 #include "base/hash.h"
 #include "batches/batch.h"
+#include "batches/batches.h"
 #include "core/jobs/store/member_store.h"
 
 #define EXAMPLES_A_READ 500

@@ -1,15 +1,10 @@
 /* Plugs batches into the server. */
-#include "batches/batches.h"
 
-#include "batches/counts.h"
-#include "batches/member_walk.h"
-#include "batches/rounds.h"
-#include "batches/routes.h"
+#include "batches/batches.h"
 #include "batches/store.h"
 #include "core/api/keys.h"
 #include "core/engine/counters.h"
-#include "core/jobs/periodic.h"
-#include "core/jobs/prune.h"
+#include "core/jobs/maintenance.h"
 
 #define PRUNE_JOB_ID 4
 

@@ -1,11 +1,8 @@
 /* Sealing, cancelling and retrying a batch. */
-#include "batches/routes.h"
 
 #include "base/json/write.h"
 #include "base/text/uuid.h"
-#include "batches/counts.h"
-#include "batches/rounds.h"
-#include "batches/view.h"
+#include "batches/batches.h"
 #include "core/api/action_log.h"
 #include "core/jobs/causes.h"
 #include "core/jobs/manual.h"

@@ -1,8 +1,6 @@
-#include "batches/member_walk.h"
-
-#include "batches/counts.h"
+#include "batches/batches.h"
 #include "batches/store.h"
-#include "core/jobs/periodic.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/member_store.h"
 
 #define SLICE 500

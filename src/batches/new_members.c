@@ -1,5 +1,4 @@
-#include "batches/new_members.h"
-
+#include "batches/batches.h"
 #include "messages/intake/intake.h"
 
 struct addition {

@@ -1,12 +1,8 @@
 /* Making a batch, and adding to an open one. */
-#include "batches/routes.h"
 
 #include "base/json/write.h"
 #include "base/text/uuid.h"
-#include "batches/callbacks.h"
-#include "batches/counts.h"
-#include "batches/new_members.h"
-#include "batches/view.h"
+#include "batches/batches.h"
 #include "core/api/keys.h"
 
 struct post {

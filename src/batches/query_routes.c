@@ -1,11 +1,9 @@
 /* Looking batches up, with their members and their failures. */
-#include "batches/routes.h"
 
 #include "base/json/write.h"
 #include "base/text/text.h"
 #include "base/text/uuid.h"
-#include "batches/failures.h"
-#include "batches/view.h"
+#include "batches/batches.h"
 #include "core/jobs/rules/history.h"
 #include "core/jobs/search.h"
 #include "core/jobs/view.h"

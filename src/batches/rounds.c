@@ -1,5 +1,4 @@
-#include "batches/rounds.h"
-
+#include "batches/batches.h"
 #include "batches/store.h"
 #include "core/jobs/store/member_store.h"
 

@@ -1,8 +1,7 @@
-#include "batches/view.h"
-
 #include "base/json/write.h"
 #include "base/text/mask.h"
 #include "base/text/uuid.h"
+#include "batches/batches.h"
 #include "core/jobs/rules/history.h"
 
 static void put_counts(struct buf *out, const struct batch *batch)

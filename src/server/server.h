@@ -3,8 +3,7 @@
 #ifndef SERVER_SERVER_H
 #define SERVER_SERVER_H
 
-#include "core/api/backup_route.h"
-#include "core/api/system_routes.h"
+#include "core/api/builtin_routes.h"
 #include "server/control.h"
 #include "server/settings.h"
 #include "transports/beanstalk/server.h"

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/text/text.h"
-#include "messages/providers/gateway_reply.h"
+#include "messages/providers/gateways.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,5 +1,3 @@
-#include "cli/campaign/check.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,6 +7,7 @@
 #include "base/json/scan.h"
 #include "base/json/write.h"
 #include "base/text/text.h"
+#include "cli/campaign/stages.h"
 #include "cli/common/client.h"
 #include "cli/common/progress.h"
 #include "core/outbound/outbound.h"

@@ -1,6 +1,5 @@
-#include "cli/campaign/columns.h"
-
 #include "base/text/text.h"
+#include "cli/campaign/stages.h"
 #include "messages/channels/recipient.h"
 
 #define LONGEST_ECHO 120

@@ -1,12 +1,10 @@
-#include "cli/campaign/list.h"
-
 #include <glib.h>
 
 #include "base/hash.h"
 #include "base/json/write.h"
 #include "base/text/text.h"
 #include "batches/batch.h"
-#include "cli/campaign/row.h"
+#include "cli/campaign/stages.h"
 #include "cli/common/client.h"
 #include "cli/common/sheet_file.h"
 #include "messages/channels/recipient.h"

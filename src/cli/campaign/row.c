@@ -1,8 +1,7 @@
-#include "cli/campaign/row.h"
-
 #include <stdlib.h>
 
 #include "base/text/text.h"
+#include "cli/campaign/stages.h"
 #include "messages/channels/recipient.h"
 
 #define LONGEST_ECHO 40

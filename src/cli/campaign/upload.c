@@ -1,10 +1,9 @@
-#include "cli/campaign/upload.h"
-
 #include <errno.h>
 #include <stdlib.h>
 
 #include "base/json/write.h"
 #include "base/text/text.h"
+#include "cli/campaign/stages.h"
 #include "cli/common/client.h"
 #include "cli/common/progress.h"
 

@@ -3,8 +3,7 @@
 #include "base/json/write.h"
 #include "core/alerts/alerts.h"
 #include "core/engine/counters.h"
-#include "core/jobs/periodic.h"
-#include "core/jobs/prune.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 
 #define KEPT_MS DAY_MS

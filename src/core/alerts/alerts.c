@@ -1,7 +1,7 @@
 #include "core/alerts/alerts.h"
 
 #include "core/alerts/store.h"
-#include "core/jobs/periodic.h"
+#include "core/jobs/maintenance.h"
 
 #define MINOR_PRIORITY (JOB_DEFAULT_PRIORITY + 1)
 

@@ -1,6 +1,6 @@
 /* Plugs alerts into the server. */
 #include "core/alerts/parts.h"
-#include "core/jobs/periodic.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/runner/runner.h"
 
 #define WATCH_JOB_ID 2

@@ -2,7 +2,7 @@
 #include "core/alerts/store.h"
 
 #include "core/alerts/parts.h"
-#include "core/jobs/periodic.h"
+#include "core/jobs/maintenance.h"
 
 #define TYPE_MAX_SIZE 64
 

@@ -2,7 +2,7 @@
 
 #include "base/json/write.h"
 #include "core/api/search.h"
-#include "core/jobs/periodic.h"
+#include "core/jobs/maintenance.h"
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct alert, id, FIELD_INT64, COLUMN_KEY),

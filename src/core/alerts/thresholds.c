@@ -1,7 +1,7 @@
 #include "core/alerts/parts.h"
 #include "core/alerts/store.h"
 #include "core/engine/counters.h"
-#include "core/jobs/prune.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/queue_store.h"
 

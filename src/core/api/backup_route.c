@@ -1,6 +1,5 @@
-#include "core/api/backup_route.h"
-
 #include "base/clock.h"
+#include "core/api/builtin_routes.h"
 
 static void run_backup(struct txn *txn, struct op *op)
 {

@@ -1,7 +1,6 @@
-#include "core/api/system_routes.h"
-
 #include "base/clock.h"
 #include "base/json/write.h"
+#include "core/api/builtin_routes.h"
 #include "core/api/page.h"
 
 void system_init(struct system *system, struct arena *arena, struct engine *engine,

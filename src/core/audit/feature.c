@@ -2,8 +2,7 @@
 #include "core/audit/audits.h"
 
 #include "core/audit/store.h"
-#include "core/jobs/periodic.h"
-#include "core/jobs/prune.h"
+#include "core/jobs/maintenance.h"
 
 /* The latest audit says when the next is due, so they are kept for longer than that. */
 #define RETENTION_MS (30 * DAY_MS)

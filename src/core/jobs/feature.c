@@ -1,6 +1,5 @@
 /* Plugs jobs and queues into the server. */
-#include "core/jobs/periodic.h"
-#include "core/jobs/prune.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/routes/routes.h"
 #include "core/jobs/runner/runner.h"
 

@@ -1,5 +1,4 @@
-#include "core/jobs/lease_recovery.h"
-
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 
 struct watch {

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "core/engine/counters.h"
-#include "core/jobs/lease_recovery.h"
+#include "core/jobs/maintenance.h"
 
 static bool has_rate(const struct lease_set *lease_set)
 {

@@ -1,5 +1,4 @@
-#include "core/jobs/periodic.h"
-
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 
 static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)

@@ -1,10 +1,9 @@
-#include "core/jobs/prune.h"
-
 #include "base/clock.h"
 #include "core/api/action_log.h"
 #include "core/api/keys.h"
 #include "core/engine/counters.h"
 #include "core/jobs/health_store.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/person_index.h"
 #include "core/jobs/waitlist.h"

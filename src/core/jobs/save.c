@@ -4,8 +4,8 @@
 #include "base/clock.h"
 #include "core/engine/counters.h"
 #include "core/jobs/events.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
-#include "core/jobs/timers.h"
 #include "core/jobs/view.h"
 #include "core/jobs/waitlist.h"
 

@@ -1,6 +1,5 @@
-#include "core/jobs/timers.h"
-
 #include "base/clock.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 
 /* A million jobs may come due in the same second; requests get their turn between slices. */

@@ -1,6 +1,5 @@
-#include "db/sqlite/commit.h"
-
 #include "base/base.h"
+#include "db/sqlite/internal.h"
 
 /* SQLite's own file layer takes less than 128 KiB in a write. */
 #define MOST_GATHERED (120 * KIB)

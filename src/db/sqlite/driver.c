@@ -8,8 +8,7 @@
 #include "base/file.h"
 #include "base/os/log.h"
 #include "db/driver.h"
-#include "db/sqlite/commit.h"
-#include "db/sqlite/snapshot.h"
+#include "db/sqlite/internal.h"
 
 #define SCHEME "sqlite:"
 #define FILE_MODE 0600

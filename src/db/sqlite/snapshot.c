@@ -1,10 +1,9 @@
-#include "db/sqlite/snapshot.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/buf.h"
+#include "db/sqlite/internal.h"
 
 #define FILE_MODE 0600
 #define ALL_PAGES (-1)

@@ -4,13 +4,10 @@
 
 #include "base/hash.h"
 #include "core/engine/counters.h"
-#include "features/packets/owed_payouts.h"
 #include "features/packets/packets.h"
 #include "features/packets/records/claimant_set.h"
 #include "features/packets/records/shares.h"
 #include "features/packets/records/store.h"
-#include "features/packets/routes.h"
-#include "features/packets/shop_ledger.h"
 
 #define PACKETS_A_PAGE 500
 #define CLAIMS_A_SLICE 2048

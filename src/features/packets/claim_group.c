@@ -1,11 +1,7 @@
-#include "features/packets/claim_group.h"
-
-#include "features/packets/expiry.h"
-#include "features/packets/payouts.h"
+#include "features/packets/packets.h"
 #include "features/packets/records/claimant_cache.h"
 #include "features/packets/records/shares.h"
 #include "features/packets/records/store.h"
-#include "features/packets/routes.h"
 
 /* Those who ask for one packet, in the order of their arrival. */
 struct crowd {

@@ -1,5 +1,4 @@
 /* Claiming a share, and listing claims. */
-#include "features/packets/routes.h"
 
 #include "base/crypto.h"
 #include "base/hash.h"
@@ -8,7 +7,7 @@
 #include "core/api/action_log.h"
 #include "core/api/customer_errors.h"
 #include "core/blocks/rate_limiter.h"
-#include "features/packets/claim_group.h"
+#include "features/packets/packets.h"
 #include "features/packets/records/claimant_cache.h"
 #include "features/packets/records/store.h"
 

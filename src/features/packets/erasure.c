@@ -1,7 +1,8 @@
 /* Counts the packets and claims of a recipient who is being erased. They account for money, so they
  * stay. */
 #include "core/node/erasure.h"
-#include "features/packets/routes.h"
+
+#include "features/packets/packets.h"
 
 /* The database compares these by itself, so a step can cover more. */
 #define CLAIMS_A_STEP 20000

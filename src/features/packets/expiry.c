@@ -1,7 +1,5 @@
-#include "features/packets/expiry.h"
-
-#include "core/jobs/periodic.h"
-#include "features/packets/payouts.h"
+#include "core/jobs/maintenance.h"
+#include "features/packets/packets.h"
 #include "features/packets/records/shares.h"
 #include "features/packets/records/store.h"
 

@@ -1,15 +1,12 @@
 /* Plugs red packets into the server. */
-#include "features/packets/packets.h"
 
 #include "base/crypto.h"
 #include "base/text/text.h"
 #include "core/blocks/rate_limiter.h"
 #include "core/engine/counters.h"
-#include "core/jobs/periodic.h"
-#include "features/packets/expiry.h"
-#include "features/packets/payouts.h"
+#include "core/jobs/maintenance.h"
+#include "features/packets/packets.h"
 #include "features/packets/records/claimant_cache.h"
-#include "features/packets/routes.h"
 
 #define WATCH_PAYOUTS_JOB_ID 6
 #define PRUNE_JOB_ID 7

@@ -1,12 +1,10 @@
-#include "features/packets/owed_payouts.h"
-
 #include <stdlib.h>
 
 #include "base/hash.h"
 #include "base/text/text.h"
 #include "core/engine/counters.h"
 #include "core/jobs/store/job_store.h"
-#include "features/packets/payouts.h"
+#include "features/packets/packets.h"
 
 #define JOBS_A_SLICE 1000
 

@@ -1,10 +1,9 @@
 /* Creating, closing and showing packets. */
-#include "features/packets/routes.h"
 
 #include "base/crypto.h"
 #include "base/text/text.h"
 #include "core/api/action_log.h"
-#include "features/packets/expiry.h"
+#include "features/packets/packets.h"
 #include "features/packets/records/shares.h"
 #include "features/packets/records/store.h"
 

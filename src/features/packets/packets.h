@@ -1,10 +1,18 @@
-/* packets.h - what the parts of the red packets share. */
+/* packets.h - red packets: a sum that is cut into shares, which users claim. Private to packets/.
+ */
 #ifndef PACKETS_PACKETS_H
 #define PACKETS_PACKETS_H
 
 #include "core/alerts/alerts.h"
+#include "core/blocks/blocks.h"
+#include "core/engine/txn.h"
+#include "core/node/audit_run.h"
+#include "core/node/erasure.h"
+#include "db/foreign/foreign.h"
 #include "features/packets/records/packet.h"
 #include "features/packets/settings.h"
+
+/* What the parts of the red packets share. */
 
 /* Counters, by payout queue; "" stands for none. */
 #define PACKET_COUNTS "packets"
@@ -35,5 +43,131 @@ struct packets {
 /* Engine threads only. Adds to one of the packet's PACKET_COUNTS. */
 void packets_count(struct txn *txn, const struct packet *packet, enum packet_count count,
                    int64_t times);
+
+/* claim_group.c: decides all the claims of one commit together. Engine threads only.
+ *
+ * Each packet is read, locked and written once, however many ask. Where no share can be given
+ * out, nothing is locked or written. */
+
+/* One request for a share. */
+struct claim_request {
+    const char *packet_name;
+    const char *user;
+    const char *ip; /* these two may be NULL */
+    const char *device;
+    const char *block_names[BLOCK_KIND_COUNT]; /* NULL for what was not given */
+    bool wants_chinese;
+
+    /* The outcome, in the transaction's arena. NULL if the operation was refused. */
+    const struct claim *claim;
+};
+
+/* Each operation's input is a bid. Sets its `claim`, and the operation's `has_created` or `err`. */
+void claim_group_decide(const struct packets *packets, struct txn *txn, const struct list *ops);
+
+/* payouts.c: the jobs that tell the shop's wallet to pay a claim or a refund.
+ * For the thread that has the transaction. */
+
+/* The payload of the claim's payout or, if `claim` is NULL, of the packet's refund. */
+struct slice payout_payload(struct arena *arena, const struct packet *packet,
+                            const struct claim *claim);
+
+/* Adds that job to `payouts`, for jobs_save, and returns its id; or 0 if the packet has no payout
+ * queue. */
+int64_t payout_add(struct txn *txn, struct list *payouts, const struct packet *packet,
+                   const struct claim *claim);
+
+/* The chore that raises an alert while a payout is overdue. Its context is the struct packets. */
+int64_t payouts_watch(void *context, struct txn *txn);
+
+/* Guards payouts against changes by hand, and counts those that are pruned. */
+extern const struct job_observer payouts_observer;
+
+/* expiry.c: the end of a packet: its refund, and later the pruning of its claims.
+ * Engine threads only, but for expiry_queue. */
+
+/* The built-in queue that has a job for each packet, due when that expires. */
+struct queue expiry_queue(struct packets *packets);
+
+/* For a new packet. */
+void expiry_schedule(const struct packets *packets, struct txn *txn, const struct packet *packet);
+
+/* Expires a packet that is open and locked, and stores it with its refund. */
+void expiry_apply(const struct packets *packets, struct txn *txn, struct packet *packet);
+
+/* The chore that deletes claims and shares past the retention. The packet's row stays, so that its
+ * id is never used again. Its context is the struct packets. */
+int64_t expiry_prune(void *context, struct txn *txn);
+
+/* owed_payouts.c: the payouts that one packet owes, to be matched with the jobs in the store.
+ * The auditor's thread only, within the packet's snapshot. */
+
+struct owed;
+
+/* It lives in the snapshot's arena. */
+struct owed *owed_new(struct audit_run *audit_run, const struct packet *packet);
+
+/* Adds the payout of a claim or, if that is NULL, of the refund. */
+void owed_add(struct owed *owed, struct arena *scratch, const struct claim *claim);
+
+/* Reports each payout that is missing, altered or not owed. */
+void owed_check(struct owed *owed);
+
+/* shop_ledger.c: compares one packet's claims with the shop's own record of what it has paid.
+ * The auditor's thread only. */
+
+/* Start with the ledger, which may be NULL, and zeros. */
+struct shop {
+    const struct ledger *ledger;
+    struct foreign *db;
+    int64_t used_at_ms;
+    struct err fault; /* after one, the shop is not asked again */
+    bool has_told_fault;
+
+    /* The packet in hand. `arena` is NULL if it is not being compared. */
+    struct arena *arena;
+    struct list rows;
+    struct map unmatched; /* by user */
+};
+
+/* Reads the shop's rows. Call it before the packet's snapshot begins: then each row that it finds
+ * is of a claim that the snapshot has. */
+void shop_load(struct shop *shop, const struct packet *packet, int64_t now_ms);
+
+/* Within the snapshot: for each claim, and then once. */
+void shop_match(struct shop *shop, struct audit_run *audit_run, const struct claim *claim);
+void shop_report_rest(struct shop *shop, struct audit_run *audit_run);
+
+/* After each shop_load. */
+void shop_unload(struct shop *shop);
+
+void shop_fini(struct shop *shop);
+
+/* view.c: packets and claims as clients see them. Engine threads only.
+ * Nothing here reads a share, so none that is unclaimed can be shown. */
+
+void claim_view_put(struct buf *out, const char *name, const struct claim *claim, bool is_masked);
+
+/* The terms and the counts, for a list. */
+void packet_view_put_brief(struct buf *out, const struct packet *packet, bool is_masked);
+
+/* The same, with the luckiest claim and the first ones. */
+void packet_view_put(struct txn *txn, struct buf *out, const struct packet *packet, bool is_masked);
+
+/* The feature's routes, and what they share. Their context is the struct packets. */
+
+extern const struct route packet_routes[];
+extern const struct route claim_routes[];
+extern const struct eraser packet_erasers[];
+
+void packets_audit(void *context, struct audit_run *audit_run);
+
+/* Checks the id in the path, and gives the packet's name. */
+const char *route_read_packet(struct request *request);
+
+void route_refuse_missing(struct op *op);
+
+/* The packet in the path. If there is none, it refuses the operation and gives NULL. */
+struct packet *route_find_packet(struct txn *txn, struct op *op, enum db_locking locking);
 
 #endif

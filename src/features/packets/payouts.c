@@ -1,8 +1,7 @@
-#include "features/packets/payouts.h"
-
 #include "base/json/write.h"
 #include "core/engine/counters.h"
 #include "core/jobs/store/job_store.h"
+#include "features/packets/packets.h"
 
 /* The waits are the queue's own. */
 #define WITHOUT_LIMIT "{\"max_attempts\":null,\"within\":null}"

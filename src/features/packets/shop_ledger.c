@@ -1,7 +1,6 @@
-#include "features/packets/shop_ledger.h"
-
 #include "base/clock.h"
 #include "base/text/text.h"
+#include "features/packets/packets.h"
 
 enum row_column {
     ROW_USER,

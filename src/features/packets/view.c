@@ -1,7 +1,6 @@
-#include "features/packets/view.h"
-
 #include "base/json/write.h"
 #include "base/text/mask.h"
+#include "features/packets/packets.h"
 #include "features/packets/records/store.h"
 
 #define CLAIMS_SHOWN 100

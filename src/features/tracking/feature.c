@@ -1,10 +1,9 @@
 /* Plugs parcel tracking into the server. */
 #include "features/tracking/tracking.h"
 
-#include "core/jobs/periodic.h"
+#include "core/jobs/maintenance.h"
 #include "features/tracking/routes/routes.h"
-#include "features/tracking/updates/recompute.h"
-#include "features/tracking/updates/subscriptions.h"
+#include "features/tracking/updates/updates.h"
 
 #define WATCH_JOB_ID 5
 

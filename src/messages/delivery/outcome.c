@@ -1,10 +1,6 @@
-#include "messages/delivery/outcome.h"
-
 #include "base/text/text.h"
 #include "core/jobs/health_store.h"
-#include "messages/delivery/receipts.h"
-#include "messages/delivery/send.h"
-#include "messages/delivery/vendor_ids.h"
+#include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
 
 static const struct outgoing *outgoing_of(const struct attempt *attempt)

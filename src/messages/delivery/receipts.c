@@ -1,10 +1,7 @@
-#include "messages/delivery/receipts.h"
-
 #include "base/text/text.h"
 #include "core/api/hooks.h"
 #include "core/jobs/rules/history.h"
-#include "messages/delivery/state_sync.h"
-#include "messages/delivery/vendor_ids.h"
+#include "messages/delivery/delivery.h"
 #include "messages/providers/redact.h"
 #include "messages/records/store.h"
 #include "messages/templates/params.h"

@@ -1,7 +1,6 @@
-#include "messages/delivery/receiver_keys.h"
-
 #include "base/crypto.h"
 #include "db/table.h"
+#include "messages/delivery/delivery.h"
 
 #define ROOT_NAME "webhook receivers"
 #define ROOT_SIZE 32

@@ -1,6 +1,5 @@
-#include "messages/delivery/send.h"
-
 #include "base/hash.h"
+#include "messages/delivery/delivery.h"
 #include "messages/messages.h"
 
 static struct verdict judge(struct attempt *attempt)

@@ -1,11 +1,8 @@
-#include "messages/delivery/state_sync.h"
-
 #include "core/jobs/events.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/channels/recipient.h"
 #include "messages/delivery/content.h"
-#include "messages/delivery/status_query.h"
-#include "messages/delivery/topics.h"
+#include "messages/delivery/delivery.h"
 #include "messages/records/store.h"
 #include "messages/records/view.h"
 

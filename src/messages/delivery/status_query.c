@@ -1,10 +1,7 @@
-#include "messages/delivery/status_query.h"
-
 #include "core/jobs/rules/history.h"
 #include "core/jobs/runner/attempt.h"
 #include "core/jobs/store/job_store.h"
-#include "messages/delivery/receipts.h"
-#include "messages/delivery/vendor_ids.h"
+#include "messages/delivery/delivery.h"
 #include "messages/records/store.h"
 
 #define LEAST_CONCURRENCY 16

@@ -1,7 +1,6 @@
-#include "messages/delivery/topics.h"
-
 #include "base/crypto.h"
 #include "core/jobs/store/job_store.h"
+#include "messages/delivery/delivery.h"
 
 struct topic_row {
     const char *name;

@@ -1,6 +1,5 @@
-#include "messages/delivery/vendor_ids.h"
-
 #include "base/text/text.h"
+#include "messages/delivery/delivery.h"
 
 /* Carriers give up on a text after three days. */
 #define KEPT_MS (7 * DAY_MS)

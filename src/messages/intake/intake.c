@@ -1,6 +1,6 @@
 #include "messages/intake/intake.h"
 
-#include "messages/delivery/topics.h"
+#include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
 #include "messages/records/store.h"
 

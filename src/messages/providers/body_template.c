@@ -1,8 +1,7 @@
-#include "messages/providers/body_template.h"
-
 #include "base/json/write.h"
 #include "base/text/text.h"
 #include "core/outbound/form.h"
+#include "messages/providers/gateways.h"
 
 #define TEXT_FIELD "{{content}}"
 #define TEMPLATE_FIELD "{{template_id}}"

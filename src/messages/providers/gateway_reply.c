@@ -1,8 +1,7 @@
-#include "messages/providers/gateway_reply.h"
-
 #include "base/json/scan.h"
 #include "base/text/text.h"
 #include "core/outbound/verdict.h"
+#include "messages/providers/gateways.h"
 
 #define YES_WORDS                                                                                    \
     "ok ok[.!] success success[.!] successful succeeded sent accepted queued submitted true 成功 " \

@@ -3,8 +3,7 @@
 
 #include "base/text/text.h"
 #include "core/outbound/form.h"
-#include "messages/providers/body_template.h"
-#include "messages/providers/gateway_reply.h"
+#include "messages/providers/gateways.h"
 #include "messages/providers/vendor.h"
 
 #define MOST_HEADERS 32

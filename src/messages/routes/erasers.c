@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/text/text.h"
-#include "core/jobs/prune.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/person_index.h"
 #include "messages/channels/phone.h"

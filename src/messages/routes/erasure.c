@@ -4,8 +4,8 @@
 
 #include "base/json/write.h"
 #include "core/api/action_log.h"
-#include "core/jobs/prune.h"
-#include "messages/delivery/state_sync.h"
+#include "core/jobs/maintenance.h"
+#include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
 
 #define MOST_ERASERS 24

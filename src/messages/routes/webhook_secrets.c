@@ -2,7 +2,7 @@
 #include "base/json/write.h"
 #include "core/outbound/webhook_signature.h"
 #include "messages/channels/recipient.h"
-#include "messages/delivery/receiver_keys.h"
+#include "messages/delivery/delivery.h"
 #include "messages/routes/routes.h"
 
 static void read_receiver(struct request *request, struct fields *none)

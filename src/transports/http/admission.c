@@ -1,8 +1,7 @@
-#include "transports/http/admission.h"
-
 #include <strings.h>
 
 #include "base/net/address.h"
+#include "transports/http/internal.h"
 
 /* Without tokens, being on this machine is all that a caller proves. A web page can still make a
  * browser here post to us, or point a name of its own at 127.0.0.1; these headers give it away. */

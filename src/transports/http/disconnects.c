@@ -1,4 +1,5 @@
-#include "transports/http/disconnects.h"
+#include "transports/http/exchange.h"
+#include "transports/http/internal.h"
 
 #include <sys/epoll.h>
 #include <unistd.h>

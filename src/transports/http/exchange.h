@@ -6,7 +6,7 @@
 #include "base/os/thread.h"
 #include "core/api/metrics.h"
 #include "core/engine/engine.h"
-#include "transports/http/admission.h"
+#include "transports/http/internal.h"
 #include "transports/http/settings.h"
 
 #define STATUS_CLASSES 6

@@ -1,9 +1,9 @@
-#include "transports/http/microhttpd.h"
-
 #include <unistd.h>
 
 #include "base/json/write.h"
 #include "base/text/text.h"
+#include "transports/http/exchange.h"
+#include "transports/http/internal.h"
 
 /* Work must not be stored for a request that has left no room for its reply. */
 #define LARGEST_HEAD (15 * KIB)

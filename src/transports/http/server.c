@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "transports/http/disconnects.h"
-#include "transports/http/microhttpd.h"
+#include "transports/http/exchange.h"
+#include "transports/http/internal.h"
 
 /* Connections past the limit are still accepted, so that they can be told why they are refused. */
 #define EXCESS_CONNECTIONS 128

@@ -1,6 +1,7 @@
 /* The source `amqp`: a queue at RabbitMQ. A haul is acked once it is stored, and whatever has not
  * been acked when the connection ends is delivered again. */
-#include "transports/sources/amqp_settings.h"
+
+#include "transports/sources/internal.h"
 
 #include <amqp.h>
 #include <amqp_ssl_socket.h>
@@ -267,7 +268,7 @@ static enum rc take(void *connection, struct source_batch *source_batch, struct 
 }
 
 /* It asks for no reply, as waiting for one would hold all that was sent before it in memory. */
-static enum rc pause(void *connection, struct err *err)
+static enum rc stop_consuming(void *connection, struct err *err)
 {
     amqp_basic_cancel_t cancel = { amqp_cstring_bytes(CONSUMER_TAG), .nowait = true };
     int status = amqp_send_method(connection, CHANNEL, AMQP_BASIC_CANCEL_METHOD, &cancel);
@@ -289,6 +290,6 @@ const struct source_type amqp_source = {
     .open = open_link,
     .close = close_link,
     .take = take,
-    .pause = pause,
+    .pause = stop_consuming,
     .release = release,
 };

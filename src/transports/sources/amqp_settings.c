@@ -1,10 +1,9 @@
-#include "transports/sources/amqp_settings.h"
-
 #include <amqp.h>
 #include <limits.h>
 
 #include "base/clock.h"
 #include "base/text/text.h"
+#include "transports/sources/internal.h"
 
 #define SHORT_TEXT 255 /* the protocol's limit on a name */
 #define PLAIN_PORT 5672

@@ -2,7 +2,7 @@
 
 #include "core/engine/counters.h"
 #include "messages/records/message.h"
-#include "transports/sources/redelivery.h"
+#include "transports/sources/internal.h"
 
 struct source_row {
     const char *name;

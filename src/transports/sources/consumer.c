@@ -7,7 +7,7 @@
 #include "base/os/thread.h"
 #include "base/text/text.h"
 #include "transports/sources/commit.h"
-#include "transports/sources/translate.h"
+#include "transports/sources/internal.h"
 
 #define FULL_PAUSE_MS SECOND_MS
 

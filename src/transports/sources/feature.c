@@ -6,7 +6,7 @@
 #include "core/engine/counters.h"
 #include "core/rejects/routes.h"
 #include "transports/sources/commit.h"
-#include "transports/sources/translate.h"
+#include "transports/sources/internal.h"
 
 static const char *const state_names[CONSUMER_STATE_COUNT] = {
     [CONSUMER_CONNECTING] = "connecting",

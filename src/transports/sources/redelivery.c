@@ -1,9 +1,8 @@
-#include "transports/sources/redelivery.h"
-
 #include <inttypes.h>
 
 #include "base/hash.h"
 #include "db/table.h"
+#include "transports/sources/internal.h"
 
 #define HASH_SIZE 16 /* in hexadecimal */
 

@@ -1,8 +1,7 @@
-#include "transports/sources/translate.h"
-
 #include "base/crypto.h"
 #include "base/json/write.h"
 #include "base/text/text.h"
+#include "transports/sources/internal.h"
 
 #define LONGEST_PLAIN_KEY 140
 

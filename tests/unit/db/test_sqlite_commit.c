@@ -1,10 +1,9 @@
+#include "db/sqlite/internal.h"
 #include "support.h"
 
 #include <errno.h>
 #include <glib.h>
 #include <unistd.h>
-
-#include "db/sqlite/commit.h"
 
 #define ROUNDS 30
 

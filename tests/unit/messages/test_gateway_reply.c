@@ -1,6 +1,5 @@
+#include "messages/providers/gateways.h"
 #include "support.h"
-
-#include "messages/providers/gateway_reply.h"
 
 static void assert_all_read(const char *const *replies, size_t count, enum reading wanted)
 {

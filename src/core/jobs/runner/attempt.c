@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "core/jobs/runner/step.h"
+#include "core/jobs/runner/internal.h"
 
 static void leave_targets(const struct attempt *attempt)
 {

@@ -1,10 +1,9 @@
-#include "core/jobs/runner/outages.h"
-
 #include <stdlib.h>
 
 #include "base/text/mask.h"
 #include "core/jobs/health_store.h"
 #include "core/jobs/runner/attempt.h"
+#include "core/jobs/runner/internal.h"
 #include "core/jobs/runner/runner.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/waitlist.h"

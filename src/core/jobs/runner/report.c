@@ -1,6 +1,6 @@
 #include "core/jobs/runner/report.h"
 
-#include "core/jobs/runner/outages.h"
+#include "core/jobs/runner/internal.h"
 #include "core/jobs/store/job_store.h"
 
 struct held_job {

@@ -1,6 +1,6 @@
 #include "core/jobs/runner/runner.h"
 
-#include "core/jobs/runner/step.h"
+#include "core/jobs/runner/internal.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/waitlist.h"
 

@@ -1,8 +1,7 @@
 /* Keeps one runner for each tenant's queue that bida itself works on. */
-#include "core/jobs/periodic.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/runner/runner.h"
 #include "core/jobs/store/queue_store.h"
-#include "core/jobs/timers.h"
 
 void jobs_retire_builtin(struct jobs *jobs, const struct queue *queue)
 {

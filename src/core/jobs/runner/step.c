@@ -1,6 +1,5 @@
-#include "core/jobs/runner/step.h"
-
 #include "core/jobs/lease_set.h"
+#include "core/jobs/runner/internal.h"
 #include "core/jobs/waitlist.h"
 
 /* How long after an attempt's own time-out its verdict may take to reach the store. */

@@ -1,5 +1,3 @@
-#include "features/collectors/sink/binding.h"
-
 #include <glib.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,7 +5,7 @@
 #include "base/clock.h"
 #include "base/json/scan.h"
 #include "base/text/text.h"
-#include "features/collectors/sink/decimal.h"
+#include "features/collectors/sink/internal.h"
 
 #define EXACT_DOUBLE_DIGITS 15
 #define MOST_DOUBLE_DIGITS 17

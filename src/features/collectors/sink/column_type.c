@@ -1,10 +1,9 @@
-#include "features/collectors/sink/column_type.h"
-
 #include <stdlib.h>
 #include <strings.h>
 
 #include "base/text/text.h"
 #include "core/outbound/verdict.h"
+#include "features/collectors/sink/internal.h"
 
 struct type_rule {
     const char *patterns; /* of the declared type, in lower case; the first rule that fits counts */

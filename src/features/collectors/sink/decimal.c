@@ -1,9 +1,8 @@
-#include "features/collectors/sink/decimal.h"
-
 #include <stdlib.h>
 
 #include "base/buf.h"
 #include "base/text/text.h"
+#include "features/collectors/sink/internal.h"
 
 #define DIGITS "0123456789"
 #define SPACES " \t\n\v\f\r"

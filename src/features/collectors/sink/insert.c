@@ -1,7 +1,5 @@
-#include "features/collectors/sink/insert.h"
-
 #include "base/text/text.h"
-#include "features/collectors/sink/binding.h"
+#include "features/collectors/sink/internal.h"
 
 /* Well within any server's limit on a packet. */
 #define STATEMENT_BYTES (512 * KIB)

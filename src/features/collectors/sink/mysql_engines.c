@@ -1,9 +1,8 @@
-#include "features/collectors/sink/mysql_engines.h"
-
 #include <glib.h>
 
 #include "base/map.h"
 #include "base/text/text.h"
+#include "features/collectors/sink/internal.h"
 
 #define NAME "((?:`[^`'\\\\]+`|[\\w$]+)(?:\\.(?:`[^`'\\\\]+`|[\\w$]+))?)"
 #define MODIFIERS "(?:(?:low_priority|high_priority|delayed|quick|ignore|into|from)\\s+)*"

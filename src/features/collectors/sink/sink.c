@@ -7,9 +7,7 @@
 #include "base/json/write.h"
 #include "base/map.h"
 #include "base/text/text.h"
-#include "features/collectors/sink/column_type.h"
-#include "features/collectors/sink/insert.h"
-#include "features/collectors/sink/mysql_engines.h"
+#include "features/collectors/sink/internal.h"
 
 /* Longer than a node that has stalled could hold on to a flush that another has finished. */
 #define NOTE_RETENTION_MS (7 * DAY_MS)

@@ -9,8 +9,7 @@
 #include "core/api/page.h"
 #include "core/engine/counters.h"
 #include "features/tracking/carriers/store.h"
-#include "features/tracking/updates/recompute.h"
-#include "features/tracking/updates/unmapped_codes.h"
+#include "features/tracking/updates/updates.h"
 
 static void read_id(struct request *request, struct fields *none)
 {

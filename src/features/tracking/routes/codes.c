@@ -10,9 +10,7 @@
 #include "features/tracking/carriers/store.h"
 #include "features/tracking/parcels/code_cache.h"
 #include "features/tracking/parcels/view.h"
-#include "features/tracking/updates/code_map.h"
-#include "features/tracking/updates/code_sheet.h"
-#include "features/tracking/updates/recompute.h"
+#include "features/tracking/updates/updates.h"
 
 struct listing {
     struct name_page page; /* first, as page_read_by_name has set it */

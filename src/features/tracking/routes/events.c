@@ -3,7 +3,7 @@
 
 #include "base/text/text.h"
 #include "features/tracking/events/event_batch.h"
-#include "features/tracking/updates/ingest.h"
+#include "features/tracking/updates/updates.h"
 
 #define LONGEST_TIME 64
 

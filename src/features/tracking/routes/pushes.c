@@ -1,7 +1,7 @@
 #include "base/os/log.h"
 #include "core/api/hooks.h"
 #include "features/tracking/routes/routes.h"
-#include "features/tracking/updates/ingest.h"
+#include "features/tracking/updates/updates.h"
 
 static void read_push(struct request *request, const void *subject)
 {

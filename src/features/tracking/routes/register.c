@@ -5,9 +5,8 @@
 #include "features/tracking/parcels/store.h"
 #include "features/tracking/parcels/subscribers.h"
 #include "features/tracking/parcels/view.h"
-#include "features/tracking/updates/notices.h"
 #include "features/tracking/updates/parcel_update.h"
-#include "features/tracking/updates/subscriptions.h"
+#include "features/tracking/updates/updates.h"
 #include "messages/channels/phone.h"
 
 struct registration {

@@ -1,10 +1,7 @@
-#include "features/tracking/updates/code_map.h"
-
 #include <stdlib.h>
 
 #include "features/tracking/carriers/store.h"
-#include "features/tracking/updates/recompute.h"
-#include "features/tracking/updates/unmapped_codes.h"
+#include "features/tracking/updates/updates.h"
 
 #define EVERY_PARCEL 1
 #define NO_PARCEL INT64_MAX

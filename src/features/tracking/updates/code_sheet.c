@@ -1,10 +1,9 @@
-#include "features/tracking/updates/code_sheet.h"
-
 #include <ctype.h>
 
 #include "base/map.h"
 #include "base/sheet/sheet.h"
 #include "base/text/text.h"
+#include "features/tracking/updates/updates.h"
 
 #define NO_COLUMN SIZE_MAX
 #define MOST_TITLE_ROWS 20

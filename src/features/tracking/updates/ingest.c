@@ -1,13 +1,10 @@
-#include "features/tracking/updates/ingest.h"
-
 #include "base/os/zone.h"
 #include "base/text/text.h"
 #include "core/engine/counters.h"
 #include "features/tracking/events/event_batch.h"
 #include "features/tracking/parcels/view.h"
 #include "features/tracking/updates/parcel_update.h"
-#include "features/tracking/updates/subscriptions.h"
-#include "features/tracking/updates/unmapped_codes.h"
+#include "features/tracking/updates/updates.h"
 
 /* What one item would do to its parcel. Nothing is changed until all of a delivery's are made. */
 struct plan {

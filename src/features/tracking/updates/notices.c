@@ -1,6 +1,5 @@
-#include "features/tracking/updates/notices.h"
-
 #include "features/tracking/parcels/subscribers.h"
+#include "features/tracking/updates/updates.h"
 #include "messages/intake/intake.h"
 #include "messages/templates/store.h"
 

@@ -3,8 +3,8 @@
 #include "core/jobs/events.h"
 #include "features/tracking/parcels/store.h"
 #include "features/tracking/parcels/view.h"
-#include "features/tracking/updates/notices.h"
-#include "messages/delivery/topics.h"
+#include "features/tracking/updates/updates.h"
+#include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
 
 struct parcel_update parcel_update_open(const struct tracking *tracking, struct txn *txn)

@@ -1,8 +1,7 @@
-#include "features/tracking/updates/recompute.h"
-
-#include "core/jobs/periodic.h"
+#include "core/jobs/maintenance.h"
 #include "features/tracking/parcels/store.h"
 #include "features/tracking/updates/parcel_update.h"
+#include "features/tracking/updates/updates.h"
 
 #define SLICE 200
 #define PAUSE_MS 1

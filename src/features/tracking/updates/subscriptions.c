@@ -1,10 +1,8 @@
-#include "features/tracking/updates/subscriptions.h"
-
 #include "base/text/mask.h"
 #include "base/text/text.h"
 #include "core/jobs/runner/attempt.h"
 #include "core/jobs/store/job_store.h"
-#include "features/tracking/updates/recompute.h"
+#include "features/tracking/updates/updates.h"
 #include "messages/providers/redact.h"
 
 #define CONCURRENCY 4

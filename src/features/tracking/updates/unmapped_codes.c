@@ -1,8 +1,7 @@
-#include "features/tracking/updates/unmapped_codes.h"
-
 #include "base/json/write.h"
 #include "core/engine/counters.h"
 #include "features/tracking/carriers/store.h"
+#include "features/tracking/updates/updates.h"
 
 static struct alert_cause cause_of(const struct code *code)
 {

@@ -1,7 +1,7 @@
 /* The commands that change the one job that they name. Those of a commit share one read, and apply
  * in the order of their arrival. */
 #include "core/engine/counters.h"
-#include "core/jobs/prune.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 #include "transports/beanstalk/operations/command_op.h"
 #include "transports/beanstalk/operations/job_meta.h"
