@@ -236,6 +236,7 @@ const struct feature messages_feature = {
     .name = "messages",
     .size = sizeof(struct messages),
     .list_event_types = list_event_types,
+    .settings = message_settings,
     .configure = configure,
     .init = init,
     .routes = ROUTE_TABLES(message_post_routes, message_query_routes, message_manage_routes,

@@ -1,24 +1,46 @@
 #include "messages/settings.h"
-#include "messages/channels/phone.h"
 
 #include "base/text/text.h"
 #include "core/jobs/settings.h"
+#include "messages/channels/phone.h"
 
-#define DEFAULT_COUNTRY "86"
 #define MOST_COUNTRY_DIGITS 3
 
-#define DEFAULT_CONCURRENCY 64
+static struct setting_variant channel_at(size_t index)
+{
+    return (struct setting_variant){ NULL, channels[index]->concurrency };
+}
 
-#define HIGHEST_CAP 1000
-#define LONGEST_CAP_PERIOD_MS YEAR_MS
+static const struct setting cap_settings[] = {
+    { "kind", "The messages that it counts.",
+      SETTING_CHOICE(message_kind_names, WINDOW_COUNTER_ANY_KIND) },
+    { "max", "How many one phone may get.", SETTING_WHOLE(1, 1000, NO_DEFAULT) },
+    { "per", "The sliding window in which they are counted.",
+      SETTING_DURATION(1, YEAR_MS, NO_DEFAULT) },
+    { 0 },
+};
+
+static const struct setting section_settings[] = {
+    { "default_country", "The calling code of numbers that have none.",
+      SETTING_TEXT(PHONE_MAX_TYPED_SIZE, "+86") },
+    { "concurrency", "Sends in flight, for each tenant and channel.",
+      SETTING_WHOLE(1, QUEUE_MAX_CONCURRENCY, 64) },
+    { "", "The settings of each channel.", SETTING_VARIANT(channel_at, CHANNEL_COUNT) },
+    { "retry", "The retry policy of messages.", SETTING_RETRY },
+    { "quiet_hours", "Promotions wait during these.", SETTING_SECTION(quiet_hours_settings) },
+    { "caps", "Limits for each phone.", SETTING_LIST(cap_settings) },
+    { 0 },
+};
+
+const struct setting message_settings[] = {
+    { "messages", "What applies to all messages.", SETTING_SECTION(section_settings) },
+    { "providers", "Who carries them, in order of preference.", SETTING_LIST(provider_settings) },
+    { 0 },
+};
 
 static const char *read_country(struct fields *section)
 {
-    const char *typed = fields_text(section, "default_country", PHONE_MAX_TYPED_SIZE);
-
-    if (typed == NULL)
-        return DEFAULT_COUNTRY;
-
+    const char *typed = setting_text(section, "default_country");
     const char *digits = typed + strspn(typed, "+0");
     size_t count = strspn(digits, "0123456789");
 
@@ -31,10 +53,9 @@ static void read_cap(struct fields *entry, void *caps)
 {
     struct cap *cap = arena_alloc(entry->arena, sizeof *cap);
 
-    cap->sort =
-        fields_choice(entry, "kind", message_kind_names, KIND_COUNT, WINDOW_COUNTER_ANY_KIND);
-    cap->window.most = fields_int(entry, "max", 1, HIGHEST_CAP, 1);
-    cap->window.period_ms = fields_duration(entry, "per", 1, LONGEST_CAP_PERIOD_MS, 1);
+    cap->sort = setting_int(entry, "kind");
+    cap->window.most = setting_int(entry, "max");
+    cap->window.period_ms = setting_int(entry, "per");
     fields_require(entry, "max");
     fields_require(entry, "per");
     list_append(caps, cap);
@@ -42,13 +63,13 @@ static void read_cap(struct fields *entry, void *caps)
 
 static void read_concurrency(int64_t concurrency[CHANNEL_COUNT], struct fields *section)
 {
-    int64_t usual =
-        fields_int(section, "concurrency", 1, QUEUE_MAX_CONCURRENCY, DEFAULT_CONCURRENCY);
+    int64_t usual = setting_int(section, "concurrency");
 
     for (enum channel_id id = 0; id < CHANNEL_COUNT; id++) {
         concurrency[id] = channels[id]->is_local ? 0 : usual;
-        if (channels[id]->read_concurrency != NULL)
-            concurrency[id] = channels[id]->read_concurrency(section);
+        section->variant_settings = channels[id]->concurrency;
+        if (channels[id]->concurrency != NULL)
+            concurrency[id] = setting_int(section, channels[id]->concurrency->name);
     }
 }
 

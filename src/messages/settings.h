@@ -36,4 +36,6 @@ struct list message_settings_providers(const struct message_settings *settings, 
 const struct provider *message_settings_provider(const struct message_settings *settings,
                                                  const char *name);
 
+extern const struct setting message_settings[];
+
 #endif

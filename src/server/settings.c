@@ -2,38 +2,64 @@
 
 #include <limits.h>
 
-#include "base/clock.h"
 #include "base/json/yaml_file.h"
 #include "base/text/text.h"
 #include "db/db.h"
 #include "transports/beanstalk/settings.h"
 
-#define DEFAULT_STORE "sqlite:data/bida.db"
-#define DEFAULT_MAX_WAITING 10000
-#define MOST_WAITING 1000000
-#define DEFAULT_OVERLOAD_DELAY_MS 500
-#define HIGHEST_LOAD 100000
+static const struct setting tls_settings[] = {
+    { "cert", "The PEM file of the listener's certificate.", SETTING_TEXT(PATH_MAX, NULL) },
+    { "key", "The PEM file of its private key.", SETTING_TEXT(PATH_MAX, NULL) },
+    { 0 },
+};
+
+static const struct setting limit_settings[] = {
+    { "body", "The size of one request.", SETTING_SIZE(KIB, 256 * MIB, 16 * MIB) },
+    { "connections", "Open connections to each listener.", SETTING_WHOLE(1, 1000000, 10000) },
+    { "idle", "A connection that is silent this long is closed.",
+      SETTING_DURATION(SECOND_MS, DAY_MS, 2 * MINUTE_MS) },
+    { "waiting_operations", "Requests that wait for the store.", SETTING_WHOLE(1, 1000000, 10000) },
+    { 0 },
+};
+
+static const struct setting overload_settings[] = {
+    { "delay", "Requests are refused once work waits this long.",
+      SETTING_DURATION(1, HOUR_MS, 500) },
+    { "load", "They are also refused above this load average.", SETTING_REAL(0, 100000, 0) },
+    { 0 },
+};
+
+const struct setting server_settings[] = {
+    { "listen", "The address of the API and the console.",
+      SETTING_TEXT(PATH_MAX, "127.0.0.1:8740") },
+    { "tls", "Makes the listener speak only HTTPS.", SETTING_SECTION(tls_settings) },
+    { "store", "Where all work is kept.", SETTING_TEXT(PATH_MAX, "sqlite:data/bida.db") },
+    { "log", "The least level that is logged.", SETTING_CHOICE(log_level_names, LOG_INFO) },
+    { "limits", "What the server takes at once.", SETTING_SECTION(limit_settings) },
+    { "overload", "When work is refused.", SETTING_SECTION(overload_settings) },
+    { "tokens", "Who may call.", SETTING_LIST(token_settings) },
+    { "beanstalk", "Listeners for the beanstalk protocol.", SETTING_LIST(beanstalk_settings) },
+    { 0 },
+};
 
 static void read_overload(struct overload_settings *overload, struct fields *root)
 {
     struct fields section;
 
     fields_open_child(&section, root, "overload");
-    overload->delay_ms = fields_duration(&section, "delay", 1, HOUR_MS, DEFAULT_OVERLOAD_DELAY_MS);
-    overload->load = fields_real(&section, "load", 0, HIGHEST_LOAD, 0);
+    overload->delay_ms = setting_int(&section, "delay");
+    overload->load = setting_real_or(&section, "load", 0);
     fields_close(&section);
 }
 
 static void read_engine(struct engine_settings *engine, struct fields *root, struct fields *limits)
 {
-    const char *url = fields_text(root, "store", PATH_MAX);
     struct err err;
 
-    engine->store_url = url == NULL ? DEFAULT_STORE : url;
+    engine->store_url = setting_text(root, "store");
     if (db_check_url(engine->store_url, &err) != RC_OK)
         fields_refuse(root, "store", "is not valid: %s", err.detail);
-    engine->max_waiting =
-        (size_t)fields_int(limits, "waiting_operations", 1, MOST_WAITING, DEFAULT_MAX_WAITING);
+    engine->max_waiting = (size_t)setting_int(limits, "waiting_operations");
 }
 
 static void read_features(struct node *node, struct settings_file *file)
@@ -53,8 +79,14 @@ static void read_features(struct node *node, struct settings_file *file)
         list_append(&node->features, state);
     }
 
+    file->root.settings = NULL;
     fields_open_child(&file->audit, &file->root, "audit");
     LIST_EACH (struct feature_state, state, &node->features) {
+        const struct setting *audit = setting_find(state->feature->settings, "audit");
+
+        file->root.settings = state->feature->settings;
+        file->audit.settings = audit == NULL ? NULL : audit->children;
+
         if (state->feature->configure != NULL)
             state->feature->configure(state->self, node, file);
     }
@@ -69,12 +101,13 @@ static enum rc read_all(struct settings *settings, struct arena *arena, struct s
     struct fields limits;
 
     fields_open(root, arena, json, "", err);
+    root->settings = server_settings;
     fields_open_child(&limits, root, "limits");
     http_settings_read(&settings->http, root, &limits);
     read_engine(&settings->engine, root, &limits);
     fields_close(&limits);
     read_overload(&settings->engine.overload, root);
-    settings->log_level = fields_choice(root, "log", log_level_names, LOG_LEVEL_COUNT, LOG_INFO);
+    settings->log_level = setting_int(root, "log");
     settings->beanstalk = beanstalk_read_settings(root, settings->http.max_connections);
 
     settings->node = (struct node){

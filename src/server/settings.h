@@ -10,6 +10,9 @@
 /* Ends with NULL. */
 extern const struct feature *const features[];
 
+/* Those that belong to no feature. */
+extern const struct setting server_settings[];
+
 struct settings {
     struct slice json; /* the file; absent if there is none */
     enum log_level log_level;

@@ -203,15 +203,6 @@ int fields_choice(struct fields *fields, const char *name, const char *const *ch
     return fallback;
 }
 
-int fields_type(struct fields *fields, const char *const *types, size_t count)
-{
-    /* Without a type every other field is unknown, and that would be the wrong complaint. */
-    if (!fields_has(fields, "type"))
-        fields_refuse(fields, "type", "is required: one of %s",
-                      text_join(fields->arena, types, count));
-    return fields_choice(fields, "type", types, count, 0);
-}
-
 static void add_limited(struct fields *fields, const char *name, struct list *list,
                         const void *item, size_t max_count)
 {

@@ -1,6 +1,7 @@
 /* The half of fields.h that finds fields and reports faults. */
 #include "base/json/fields.h"
 
+#include "base/json/setting.h"
 #include "base/text/text.h"
 
 #define LONGEST_ECHO 60
@@ -76,6 +77,8 @@ void fields_open(struct fields *fields, struct arena *arena, struct slice object
     fields->present_count = 0;
     fields->known_count = 0;
     fields->lacks_field = false;
+    fields->settings = NULL;
+    fields->variant_settings = NULL;
 
     if (kind != JSON_KIND_OBJECT && kind != JSON_KIND_ARRAY && kind != JSON_KIND_NULL)
         refuse_object(fields, "expected an object with named fields, not a single value");
@@ -89,6 +92,7 @@ static void note_known(struct fields *fields, const char *name)
     if (fields->known_count > 0 && strcmp(fields->known[fields->known_count - 1], name) == 0)
         return;
     REQUIRE(fields->known_count < FIELDS_MAX);
+    REQUIRE(fields->settings == NULL || setting_of(fields, name) != NULL);
     fields->known[fields->known_count++] = name;
 }
 
@@ -129,12 +133,18 @@ void fields_require(struct fields *fields, const char *name)
     }
 }
 
+static const struct setting *settings_within(const struct fields *parent, const char *name)
+{
+    return parent->settings == NULL ? NULL : setting_of(parent, name)->children;
+}
+
 void fields_open_child(struct fields *child, struct fields *parent, const char *name)
 {
     struct slice object = fields_raw(parent, name, SIZE_MAX);
     const char *pointer = object.data == NULL ? parent->pointer : pointer_to(parent, name);
 
     fields_open(child, parent->arena, object, pointer, parent->err);
+    child->settings = settings_within(parent, name);
 }
 
 void fields_each(struct fields *fields, const char *name,
@@ -151,6 +161,7 @@ void fields_each(struct fields *fields, const char *name,
         struct fields entry;
 
         fields_open(&entry, fields->arena, walk.value, pointer, fields->err);
+        entry.settings = settings_within(fields, name);
         read(&entry, context);
         fields_close(&entry);
     }

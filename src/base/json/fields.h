@@ -29,6 +29,10 @@ struct fields {
     const char *known[FIELDS_MAX];
     size_t known_count;
     bool lacks_field;
+
+    /* These define the fields of a part of the settings (setting.h). Otherwise they are NULL. */
+    const struct setting *settings;
+    const struct setting *variant_settings;
 };
 
 /* `object` is checked JSON, or absent for an empty object. `err` is clear or already failed. */
@@ -81,9 +85,6 @@ size_t fields_size(struct fields *fields, const char *name, size_t min, size_t m
 /* The index of the value among `choices`, in any letter case. NULL choices are skipped. */
 int fields_choice(struct fields *fields, const char *name, const char *const *choices, size_t count,
                   int fallback);
-
-/* The same for the field `type`, which is required, and decides what other fields there are. */
-int fields_type(struct fields *fields, const char *const *types, size_t count);
 
 /* Calls `read` with the fields of each object in the list `name`, until there is a fault. */
 void fields_each(struct fields *fields, const char *name,

@@ -2,11 +2,48 @@
 
 #include "server/settings.h"
 
+static void list_settings(struct arena *arena, const char *parent, const struct setting *table);
+
+static void list_variants(struct arena *arena, const char *parent, const struct setting *setting)
+{
+    for (size_t i = 0; i < setting->count; i++) {
+        struct setting_variant variant = setting->variant_at(i);
+        const char *type = variant.name == NULL ? "" : arena_printf(arena, "(%s).", variant.name);
+
+        list_settings(arena, arena_printf(arena, "%s%s", parent, type), variant.settings);
+    }
+}
+
+static void list_settings(struct arena *arena, const char *parent, const struct setting *table)
+{
+    for (const struct setting *row = table; row != NULL && row->name != NULL; row++) {
+        const char *values = setting_describe_values(arena, row);
+        const char *usual = setting_describe_default(arena, row);
+
+        if (values != NULL && *row->name != '\0') {
+            printf("%s%s\n    %s\n    Values: %s\n", parent, row->name, row->help, values);
+            if (usual != NULL)
+                printf("    Default: %s\n", usual);
+        }
+        list_settings(arena, arena_printf(arena, "%s%s.", parent, row->name), row->children);
+    }
+    for (const struct setting *row = table; row != NULL && row->name != NULL; row++) {
+        if (row->type == SETTING_TYPE_VARIANT)
+            list_variants(arena, parent, row);
+    }
+}
+
 static enum exit_status run(struct invocation *call)
 {
     const char *path = command_option(call, "config");
     struct settings settings;
 
+    if (command_option(call, "list") != NULL) {
+        list_settings(call->arena, "", server_settings);
+        for (const struct feature *const *feature = features; *feature != NULL; feature++)
+            list_settings(call->arena, "", (*feature)->settings);
+        return EXIT_DONE;
+    }
     if (path == NULL)
         return command_misused(call, "name the settings file with --config");
 
@@ -22,6 +59,7 @@ static enum exit_status run(struct invocation *call)
 
 static const struct command_option options[] = {
     { "config", "FILE", "the settings, in YAML" },
+    { "list", NULL, "print every setting, with its values and its default" },
     { 0 },
 };
 

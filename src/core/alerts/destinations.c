@@ -5,9 +5,6 @@
 #include "core/jobs/runner/attempt.h"
 #include "core/outbound/webhook_signature.h"
 
-#define SECRET_MAX_SIZE 200
-#define DEFAULT_TIMEOUT_MS (10 * SECOND_MS)
-
 /* What breaks a provider may break the way to the chat room too, so keep trying for hours. */
 static const struct retry_policy usual_retry = {
     .max_attempts = 12,
@@ -59,10 +56,25 @@ static const char *queue_name(const struct alert_destination *destination,
                         destination->robot->name, place);
 }
 
+static struct setting_variant robot_at(size_t index)
+{
+    return (struct setting_variant){ robots[index].name, NULL };
+}
+
+const struct setting destination_settings[] = {
+    { "type", "What is at the URL.", SETTING_VARIANT(robot_at, ROBOT_COUNT) },
+    { "url", "Alerts are posted there.", SETTING_URL(NULL) },
+    { "secret", "Signs them.", SETTING_TEXT(200, NULL) },
+    { "tenant", "Whose alerts it gets.", SETTING_TENANT },
+    { "timeout", "Of one post.", SETTING_DURATION(1, 10 * MINUTE_MS, 10 * SECOND_MS) },
+    { "retry", "The retry policy of the posts.", SETTING_RETRY },
+    { 0 },
+};
+
 void destination_read(struct fields *entry, void *destinations)
 {
     struct alert_destination *destination = arena_zalloc(entry->arena, sizeof *destination);
-    const struct robot *robot = robot_read_type(entry);
+    const struct robot *robot = &robots[setting_choose_variant(entry, "type")];
     struct queue *queue = &destination->queue;
 
     destination->robot = robot;
@@ -70,10 +82,10 @@ void destination_read(struct fields *entry, void *destinations)
     if (robot->signing == SIGNS_AS_WEBHOOK)
         queue->signing_keys = webhook_read_keys(entry, "secret");
     else if (robot->signing == SIGNS_WITH_SECRET)
-        destination->secret = fields_text(entry, "secret", SECRET_MAX_SIZE);
+        destination->secret = setting_text(entry, "secret");
 
-    queue->tenant = access_read_tenant(entry, DEFAULT_TENANT);
-    queue->timeout_ms = fields_duration(entry, "timeout", 1, 10 * MINUTE_MS, DEFAULT_TIMEOUT_MS);
+    queue->tenant = access_read_tenant(entry);
+    queue->timeout_ms = setting_int(entry, "timeout");
     queue->retry = usual_retry;
     retry_read(entry, &queue->retry);
     fields_require(entry, "url");

@@ -14,4 +14,6 @@ struct alert_destination {
 /* Reads one entry of `alerts`, and appends it to `destinations`, a struct list. */
 void destination_read(struct fields *entry, void *destinations);
 
+extern const struct setting destination_settings[];
+
 #endif

@@ -52,6 +52,7 @@ static void reload(void *self, const void *fresh)
 const struct feature alerts_feature = {
     .name = "alerts",
     .size = sizeof(struct alerts),
+    .settings = alert_settings,
     .configure = configure,
     .init = init,
     .routes = ROUTE_TABLES(alert_routes),

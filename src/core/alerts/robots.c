@@ -130,7 +130,7 @@ static const struct code_class feishu_codes[] = {
 };
 
 /* DingTalk and WeCom take 20 a minute, Feishu 100 and Slack 60. */
-static const struct robot robots[] = {
+const struct robot robots[] = {
     { .name = "webhook", .signing = SIGNS_AS_WEBHOOK, .compose = compose_webhook },
     {
         .name = "dingtalk",
@@ -163,15 +163,6 @@ static const struct robot robots[] = {
     },
     { .name = "slack", .per_second = 1, .burst = 1, .compose = compose_slack },
 };
-
-const struct robot *robot_read_type(struct fields *entry)
-{
-    const char *names[COUNT_OF(robots)];
-
-    for (size_t i = 0; i < COUNT_OF(robots); i++)
-        names[i] = robots[i].name;
-    return &robots[fields_type(entry, names, COUNT_OF(names))];
-}
 
 struct verdict robot_judge(const struct robot *robot, struct transfer *transfer)
 {

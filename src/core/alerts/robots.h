@@ -28,8 +28,9 @@ struct robot {
     const struct code_class *codes;
 };
 
-/* Reads `type`. Never NULL. */
-const struct robot *robot_read_type(struct fields *entry);
+#define ROBOT_COUNT 5
+
+extern const struct robot robots[ROBOT_COUNT];
 
 struct verdict robot_judge(const struct robot *robot, struct transfer *transfer);
 

@@ -1,30 +1,28 @@
 #include "core/alerts/settings.h"
 
-#define DEFAULT_DEAD_LETTERS 100
-#define DEFAULT_BACKLOG_AGE_MS (15 * MINUTE_MS)
-#define DEFAULT_PHONE_FAILURES 5
-#define DEFAULT_INTERVAL_MS (15 * SECOND_MS)
-#define SHORTEST_INTERVAL_MS 100
+static const struct setting threshold_settings[] = {
+    { "dead_letters", "Dead letters in one queue.", SETTING_WHOLE(0, INT32_MAX, 100),
+      .null_is_unlimited = true },
+    { "backlog_age", "The age of a queue's oldest due job.",
+      SETTING_DURATION(1, YEAR_MS, 15 * MINUTE_MS), .null_is_unlimited = true },
+    { "phone_failures", "Failed texts to one phone in a day.",
+      SETTING_WHOLE(0, MOST_PHONE_FAILURES, 5), .null_is_unlimited = true },
+    { "check_every", "How often they are checked.", SETTING_DURATION(100, DAY_MS, 15 * SECOND_MS) },
+    { 0 },
+};
 
-/* The value of a threshold that is left out, or that is null. */
-static int64_t unless_off(struct fields *section, const char *name, int64_t usual)
-{
-    return fields_is_null(section, name) ? UNLIMITED : usual;
-}
+const struct setting alert_settings[] = {
+    { "alerts", "Where alerts go.", SETTING_LIST(destination_settings) },
+    { "alert_thresholds", "Past these an alert is raised.", SETTING_SECTION(threshold_settings) },
+    { 0 },
+};
 
 static void read_thresholds(struct alert_thresholds *thresholds, struct fields *section)
 {
-    thresholds->dead_letters =
-        fields_int(section, "dead_letters", 0, INT32_MAX,
-                   unless_off(section, "dead_letters", DEFAULT_DEAD_LETTERS));
-    thresholds->backlog_age_ms =
-        fields_duration(section, "backlog_age", 1, YEAR_MS,
-                        unless_off(section, "backlog_age", DEFAULT_BACKLOG_AGE_MS));
-    thresholds->phone_failures =
-        fields_int(section, "phone_failures", 0, MOST_PHONE_FAILURES,
-                   unless_off(section, "phone_failures", DEFAULT_PHONE_FAILURES));
-    thresholds->interval_ms =
-        fields_duration(section, "check_every", SHORTEST_INTERVAL_MS, DAY_MS, DEFAULT_INTERVAL_MS);
+    thresholds->dead_letters = setting_int(section, "dead_letters");
+    thresholds->backlog_age_ms = setting_int(section, "backlog_age");
+    thresholds->phone_failures = setting_int(section, "phone_failures");
+    thresholds->interval_ms = setting_int(section, "check_every");
 }
 
 void alert_settings_read(struct alert_settings *settings, struct fields *root)

@@ -22,4 +22,6 @@ struct alert_settings {
 /* Reads `alerts` and `alert_thresholds`. */
 void alert_settings_read(struct alert_settings *settings, struct fields *root);
 
+extern const struct setting alert_settings[];
+
 #endif

@@ -6,8 +6,6 @@
 #include "base/map.h"
 #include "base/text/text.h"
 
-#define CALLER_NAME_MAX_SIZE 100
-#define TOKEN_MAX_SIZE 512
 #define BEARER "Bearer "
 
 const char *const role_names[ROLE_COUNT] = {
@@ -51,13 +49,21 @@ const char *role_needed_for(enum permission permission)
     return NULL;
 }
 
-const char *access_read_tenant(struct fields *entry, const char *fallback)
+const struct setting token_settings[] = {
+    { "name", "Names the caller in the records of who did what.", SETTING_TEXT(100, NULL) },
+    { "token", "What the caller sends after Bearer.", SETTING_TEXT(512, NULL) },
+    { "role", "What the caller may do.", SETTING_CHOICE(role_names, ROLE_APP) },
+    { "tenant", "Whose work the caller sees.", SETTING_TENANT },
+    { 0 },
+};
+
+const char *access_read_tenant(struct fields *entry)
 {
-    const char *tenant = fields_text(entry, "tenant", TENANT_MAX_SIZE);
+    const char *tenant = setting_text(entry, "tenant");
 
     if (tenant != NULL && !text_is_name(tenant, TENANT_MAX_SIZE, "-_."))
         fields_refuse(entry, "tenant", "may hold only ASCII letters, digits and - _ .");
-    return tenant == NULL ? fallback : tenant;
+    return tenant;
 }
 
 static void read_token(struct fields *entry, void *context)
@@ -65,10 +71,10 @@ static void read_token(struct fields *entry, void *context)
     struct access *access = context;
     struct caller *caller = arena_zalloc(entry->arena, sizeof *caller);
 
-    caller->name = fields_text(entry, "name", CALLER_NAME_MAX_SIZE);
-    caller->token = slice_of(fields_text(entry, "token", TOKEN_MAX_SIZE));
-    caller->role = fields_choice(entry, "role", role_names, ROLE_COUNT, ROLE_APP);
-    caller->tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    caller->name = setting_text(entry, "name");
+    caller->token = slice_of(setting_text(entry, "token"));
+    caller->role = setting_int(entry, "role");
+    caller->tenant = access_read_tenant(entry);
     fields_require(entry, "name");
     fields_require(entry, "token");
 

@@ -2,7 +2,7 @@
 #ifndef API_ACCESS_H
 #define API_ACCESS_H
 
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 
 #define DEFAULT_TENANT "default"
 #define TENANT_MAX_SIZE 64
@@ -53,7 +53,11 @@ struct access {
 void access_read_settings(struct access *access, struct fields *settings);
 
 /* Reads the `tenant` of an entry in the settings. */
-const char *access_read_tenant(struct fields *entry, const char *fallback);
+const char *access_read_tenant(struct fields *entry);
+
+#define SETTING_TENANT SETTING_TEXT(TENANT_MAX_SIZE, DEFAULT_TENANT)
+
+extern const struct setting token_settings[];
 
 /* The names of the default tenant and of each token's, once each. */
 struct list access_tenants(const struct access *access, struct arena *arena);

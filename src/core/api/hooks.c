@@ -3,13 +3,11 @@
 #include "base/crypto.h"
 #include "base/text/text.h"
 
-#define LONGEST_SECRET 200
-
 const char *hook_read_secret(struct fields *entry, const char *name)
 {
-    const char *secret = fields_text(entry, name, LONGEST_SECRET);
+    const char *secret = setting_text(entry, name);
 
-    if (secret != NULL && !text_is_name(secret, LONGEST_SECRET, "-_.~")) {
+    if (secret != NULL && !text_is_name(secret, SIZE_MAX, "-_.~")) {
         fields_refuse(entry, name,
                       "goes in a URL, so it may hold only ASCII letters, digits and - _ . ~; make "
                       "one with: openssl rand -hex 24");

@@ -23,4 +23,6 @@ extern const struct route hook_routes[];
 /* Reads a hook's secret from the settings. NULL if it is absent. */
 const char *hook_read_secret(struct fields *entry, const char *name);
 
+#define SETTING_HOOK_SECRET SETTING_TEXT(200, NULL)
+
 #endif

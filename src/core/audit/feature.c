@@ -41,12 +41,23 @@ static int64_t schedule(void *context, struct txn *txn)
     return max_i64(pause_ms, SHORTEST_PAUSE_MS);
 }
 
+static const struct setting audit_settings[] = {
+    { "every", "The time between audits; 0 is only on demand.",
+      SETTING_DURATION(0, YEAR_MS, HOUR_MS) },
+    { 0 },
+};
+
+static const struct setting settings[] = {
+    { "audit", "Checks that all sums agree.", SETTING_SECTION(audit_settings) },
+    { 0 },
+};
+
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
     struct audits *audits = AS_FEATURE(audits, self);
 
     audits->node = node;
-    audits->every_ms = fields_duration(&file->audit, "every", 0, YEAR_MS, HOUR_MS);
+    audits->every_ms = setting_int(&file->audit, "every");
 }
 
 static void init(void *self, struct node *node)
@@ -93,6 +104,7 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
 const struct feature audits_feature = {
     .name = "audits",
     .size = sizeof(struct audits),
+    .settings = settings,
     .configure = configure,
     .init = init,
     .routes = ROUTE_TABLES(audit_routes),

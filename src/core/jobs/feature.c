@@ -61,6 +61,7 @@ static void fini(void *self)
 const struct feature jobs_feature = {
     .name = "jobs",
     .size = sizeof(struct jobs),
+    .settings = job_settings,
     .configure = configure,
     .init = init,
     .routes = ROUTE_TABLES(post_routes, lease_routes, report_routes, query_routes, manage_routes,

@@ -1,6 +1,5 @@
 #include "core/jobs/settings.h"
 
-#include "base/clock.h"
 #include "base/text/text.h"
 #include "core/api/access.h"
 #include "core/jobs/events.h"
@@ -8,12 +7,45 @@
 
 #define MOST_TYPES_IN_AN_ENTRY 64
 
-#define DEFAULT_RETENTION_MS (30 * DAY_MS)
-#define DEFAULT_KEY_RETENTION_MS (7 * DAY_MS)
 #define LONGEST_RETENTION_MS (100 * YEAR_MS)
 
 #define DEFAULT_PUSH_TIMEOUT_MS (30 * SECOND_MS)
 #define DEFAULT_PUSH_CONCURRENCY 8
+
+static const struct setting queue_settings[] = {
+    { "name", "The queue that the entry is for.", SETTING_TEXT(QUEUE_NAME_MAX_SIZE, NULL) },
+    { "tenant", "Whose queue it is.", SETTING_TENANT },
+    { "url", "Its jobs are pushed there.", SETTING_URL(NULL) },
+    { "secret", "Signs the pushes.", SETTING_SIGNING_KEYS },
+    { "concurrency", "Jobs running at once.", SETTING_WHOLE(1, QUEUE_MAX_CONCURRENCY, NO_DEFAULT) },
+    { "timeout", "Of a push, or the lease of a worker that names none.",
+      SETTING_DURATION(1, DAY_MS, NO_DEFAULT) },
+    { "rate", "Jobs started each second.", SETTING_RATE },
+    { "burst", "How many may start together after a quiet time.", SETTING_BURST },
+    { "retry", "The retry policy of its jobs.", SETTING_RETRY },
+    { "breaker", "What counts as an outage of its URL.", SETTING_SECTION(breaker_settings) },
+    { 0 },
+};
+
+static const struct setting event_settings[] = {
+    { "queue", "Each event becomes a job there.", SETTING_TEXT(QUEUE_NAME_MAX_SIZE, NULL) },
+    { "tenant", "Whose events they are.", SETTING_TENANT },
+    { "types", "The events that are wanted.", SETTING_OTHER("a list of event types", NULL) },
+    { 0 },
+};
+
+const struct setting job_settings[] = {
+    { "retention", "How long work that has ended well is kept.",
+      SETTING_DURATION(0, LONGEST_RETENTION_MS, 30 * DAY_MS) },
+    { "failed_retention", "How long failed work is kept.",
+      SETTING_DURATION(0, LONGEST_RETENTION_MS, UNLIMITED) },
+    { "key_retention", "The least time for which a key is remembered.",
+      SETTING_DURATION(0, LONGEST_RETENTION_MS, 7 * DAY_MS) },
+    { "retry", "The default retry policy.", SETTING_SECTION(retry_settings) },
+    { "queues", "The queues that differ from the defaults.", SETTING_LIST(queue_settings) },
+    { "events", "Queues that are told what has happened.", SETTING_LIST(event_settings) },
+    { 0 },
+};
 
 struct event_reader {
     struct job_settings *settings;
@@ -83,9 +115,8 @@ static void read_push(struct fields *entry, struct queue *queue)
 
 static void read_limits(struct fields *entry, struct queue *queue)
 {
-    queue->concurrency =
-        fields_int(entry, "concurrency", 1, QUEUE_MAX_CONCURRENCY, queue->concurrency);
-    queue->timeout_ms = fields_duration(entry, "timeout", 1, DAY_MS, queue->timeout_ms);
+    queue->concurrency = setting_int_or(entry, "concurrency", queue->concurrency);
+    queue->timeout_ms = setting_int_or(entry, "timeout", queue->timeout_ms);
     queue->rate = rate_read(entry);
 }
 
@@ -96,8 +127,8 @@ static void read_queue(struct fields *entry, void *context)
     struct queue_key room;
 
     *queue = settings->default_queue;
-    queue->name = fields_text(entry, "name", QUEUE_NAME_MAX_SIZE);
-    queue->tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    queue->name = setting_text(entry, "name");
+    queue->tenant = access_read_tenant(entry);
     queue_check_name(entry, "name", queue->name);
     read_push(entry, queue);
     read_limits(entry, queue);
@@ -138,8 +169,8 @@ static void subscribe(struct event_reader *reader, struct fields *entry, struct 
 
 static void read_event(struct fields *entry, void *context)
 {
-    const char *queue = fields_text(entry, "queue", QUEUE_NAME_MAX_SIZE);
-    const char *tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    const char *queue = setting_text(entry, "queue");
+    const char *tenant = access_read_tenant(entry);
     struct list types = fields_texts(entry, "types", MOST_TYPES_IN_AN_ENTRY);
 
     queue_check_name(entry, "queue", queue);
@@ -176,12 +207,9 @@ void job_settings_read(struct job_settings *settings, struct fields *root,
         .subscriptions = list_in(root->arena),
     };
 
-    settings->retention_ms =
-        fields_duration(root, "retention", 0, LONGEST_RETENTION_MS, DEFAULT_RETENTION_MS);
-    settings->failed_retention_ms =
-        fields_duration(root, "failed_retention", 0, LONGEST_RETENTION_MS, UNLIMITED);
-    settings->key_retention_ms =
-        fields_duration(root, "key_retention", 0, LONGEST_RETENTION_MS, DEFAULT_KEY_RETENTION_MS);
+    settings->retention_ms = setting_int(root, "retention");
+    settings->failed_retention_ms = setting_int(root, "failed_retention");
+    settings->key_retention_ms = setting_int(root, "key_retention");
 
     retry_read(root, &settings->default_queue.retry);
     fields_each(root, "queues", read_queue, settings);

@@ -92,4 +92,6 @@ struct queue_key {
 /* One key for a tenant's queue, for maps. It lives in `room`. */
 struct slice queue_key(struct queue_key *room, const char *tenant, const char *name);
 
+extern const struct setting job_settings[];
+
 #endif

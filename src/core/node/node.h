@@ -62,6 +62,9 @@ struct feature {
     /* Appends the types of the events that it makes. */
     void (*list_event_types)(struct list *types);
 
+    /* The rows that it adds to the top level of the settings file. */
+    const struct setting *settings;
+
     /* Reads its settings. `bida check` and a reload call it too, so it starts nothing. */
     void (*configure)(void *self, struct node *node, struct settings_file *file);
 

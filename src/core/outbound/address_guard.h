@@ -3,7 +3,7 @@
 #ifndef OUTBOUND_ADDRESS_GUARD_H
 #define OUTBOUND_ADDRESS_GUARD_H
 
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 
 struct guard {
     struct list allowed; /* networks that are let through although they are not public */
@@ -11,6 +11,8 @@ struct guard {
 
 /* Reads a list of addresses and networks, such as 10.1.0.0/16. */
 struct guard guard_read(struct fields *entry, const char *name);
+
+#define SETTING_NETWORKS SETTING_OTHER("up to 64 addresses or networks", NULL)
 
 /* Whether `address`, a numeric IPv4 or IPv6 one, is in the list itself. */
 bool guard_lists(const struct guard *guard, const char *address);

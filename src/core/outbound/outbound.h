@@ -5,7 +5,7 @@
 #define OUTBOUND_OUTBOUND_H
 
 #include "base/buf.h"
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 #include "base/os/thread.h"
 
 /* More of a reply than this is not read. */
@@ -73,6 +73,8 @@ bool outbound_is_http_url(struct arena *arena, const char *text);
 
 /* Reads an http or https URL from the settings. NULL if it is absent. */
 const char *outbound_read_url(struct fields *entry, const char *name);
+
+#define SETTING_URL(usual) SETTING_OTHER("an http or https URL", usual)
 
 /* `text`, percent-encoded for a URL or a form. */
 const char *outbound_escape(struct arena *arena, const char *text);

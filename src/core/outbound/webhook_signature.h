@@ -3,10 +3,12 @@
 #ifndef OUTBOUND_WEBHOOK_SIGNATURE_H
 #define OUTBOUND_WEBHOOK_SIGNATURE_H
 
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 
 /* Reads a "whsec_..." secret, or a list of them for changing over. Gives the keys, as slices. */
 struct list webhook_read_keys(struct fields *entry, const char *name);
+
+#define SETTING_SIGNING_KEYS SETTING_OTHER("whsec_ and Base64, or a list of up to 4", NULL)
 
 /* A key as a receiver is given it. */
 const char *webhook_secret_of(struct arena *arena, struct slice key);

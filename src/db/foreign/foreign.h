@@ -7,7 +7,7 @@
 #define DB_FOREIGN_FOREIGN_H
 
 #include "base/buf.h"
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 #include "db/db.h"
 
 #define FOREIGN_TIMEOUT_S 30
@@ -29,6 +29,8 @@ struct foreign;
 
 /* Reads a database's URL from the settings. NULL if it is absent or refused. */
 const char *foreign_read_url(struct fields *entry, const char *name);
+
+#define SETTING_DATABASE SETTING_OTHER("a mysql, postgres or sqlite URL", NULL)
 
 enum dialect foreign_dialect(const char *url);
 

@@ -112,6 +112,7 @@ static void init(void *self, struct node *node)
 const struct feature collectors_feature = {
     .name = "collectors",
     .size = sizeof(struct collectors),
+    .settings = collector_settings,
     .configure = configure,
     .init = init,
     .routes = ROUTE_TABLES(record_routes, collector_routes),

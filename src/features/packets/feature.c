@@ -86,6 +86,7 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
 const struct feature packets_feature = {
     .name = "packets",
     .size = sizeof(struct packets),
+    .settings = packet_settings,
     .configure = configure,
     .init = init,
     .routes = ROUTE_TABLES(claim_routes, packet_routes),

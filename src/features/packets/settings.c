@@ -1,18 +1,48 @@
 #include "features/packets/settings.h"
 
-#include "base/clock.h"
 #include "base/crypto.h"
 #include "base/file.h"
 #include "db/foreign/foreign.h"
 
-#define DEFAULT_IP_MAX 3
-#define HIGHEST_IP_MAX 1000
-#define DEFAULT_IP_WINDOW_MS (5 * SECOND_MS)
-#define DEFAULT_OVERDUE_MS (10 * MINUTE_MS)
-#define KEY_MAX_SIZE (16 * KIB)
-#define QUERY_MAX_SIZE (16 * KIB)
-#define DEFAULT_GRACE_MS (10 * MINUTE_MS)
-#define DEFAULT_WITHIN_MS (7 * DAY_MS)
+static const struct setting ip_limit_settings[] = {
+    { "max", "Claims from one address; 0 is no limit.", SETTING_WHOLE(0, 1000, 3) },
+    { "per", "The time in which they are counted.", SETTING_DURATION(1, DAY_MS, 5 * SECOND_MS) },
+    { 0 },
+};
+
+static const struct setting section_settings[] = {
+    { "public_key", "An RSA key that encrypts amounts, as PEM or its file.",
+      SETTING_TEXT(16 * KIB, NULL) },
+    { "payout_overdue", "A payout that takes longer raises an alert.",
+      SETTING_DURATION(1, YEAR_MS, 10 * MINUTE_MS) },
+    { "retention", "How long after a packet's end its claims are kept.",
+      SETTING_DURATION(1, 100 * YEAR_MS, UNLIMITED) },
+    { "ip_limit", "Limits the claims from one address.", SETTING_SECTION(ip_limit_settings) },
+    { 0 },
+};
+
+static const struct setting ledger_settings[] = {
+    { "tenant", "Whose packets are compared.", SETTING_TENANT },
+    { "url", "Your own database.", SETTING_DATABASE },
+    { "query", "Gives the user and amount of each claim that you have paid.",
+      SETTING_TEXT(16 * KIB, NULL) },
+    { "grace", "A younger claim may still lack its row.",
+      SETTING_DURATION(0, YEAR_MS, 10 * MINUTE_MS) },
+    { "within", "A packet that ended longer ago is not compared.",
+      SETTING_DURATION(1, 100 * YEAR_MS, 7 * DAY_MS) },
+    { 0 },
+};
+
+static const struct setting audit_settings[] = {
+    { "claims", "Tables that claims are compared with.", SETTING_LIST(ledger_settings) },
+    { 0 },
+};
+
+const struct setting packet_settings[] = {
+    { "packets", "Red packets.", SETTING_SECTION(section_settings) },
+    { "audit", "What audits check of them.", SETTING_SECTION(audit_settings) },
+    { 0 },
+};
 
 const struct ledger *packet_settings_ledger(const struct packet_settings *settings,
                                             const char *tenant)
@@ -29,11 +59,11 @@ static void read_ledger(struct fields *entry, void *context)
     struct packet_settings *settings = context;
     struct ledger *ledger = arena_zalloc(entry->arena, sizeof *ledger);
 
-    ledger->tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    ledger->tenant = access_read_tenant(entry);
     ledger->url = foreign_read_url(entry, "url");
-    ledger->query = fields_text(entry, "query", QUERY_MAX_SIZE);
-    ledger->grace_ms = fields_duration(entry, "grace", 0, YEAR_MS, DEFAULT_GRACE_MS);
-    ledger->within_ms = fields_duration(entry, "within", 1, 100 * YEAR_MS, DEFAULT_WITHIN_MS);
+    ledger->query = setting_text(entry, "query");
+    ledger->grace_ms = setting_int(entry, "grace");
+    ledger->within_ms = setting_int(entry, "within");
     fields_require(entry, "url");
     fields_require(entry, "query");
 
@@ -46,7 +76,7 @@ static void read_ledger(struct fields *entry, void *context)
 
 static struct slice read_public_key(struct fields *section)
 {
-    const char *given = fields_text(section, "public_key", KEY_MAX_SIZE);
+    const char *given = setting_text(section, "public_key");
     struct slice pem = slice_of(given);
     struct err err;
 
@@ -77,13 +107,12 @@ void packet_settings_read(struct packet_settings *settings, struct settings_file
 
     fields_open_child(&section, &file->root, "packets");
     settings->public_key = read_public_key(&section);
-    settings->payout_overdue_ms =
-        fields_duration(&section, "payout_overdue", 1, YEAR_MS, DEFAULT_OVERDUE_MS);
-    settings->retention_ms = fields_duration(&section, "retention", 1, 100 * YEAR_MS, UNLIMITED);
+    settings->payout_overdue_ms = setting_int(&section, "payout_overdue");
+    settings->retention_ms = setting_int(&section, "retention");
 
     fields_open_child(&limit, &section, "ip_limit");
-    settings->ip_max = fields_int(&limit, "max", 0, HIGHEST_IP_MAX, DEFAULT_IP_MAX);
-    settings->ip_window_ms = fields_duration(&limit, "per", 1, DAY_MS, DEFAULT_IP_WINDOW_MS);
+    settings->ip_max = setting_int(&limit, "max");
+    settings->ip_window_ms = setting_int(&limit, "per");
     fields_close(&limit);
     fields_close(&section);
 

@@ -29,4 +29,6 @@ void packet_settings_read(struct packet_settings *settings, struct settings_file
 const struct ledger *packet_settings_ledger(const struct packet_settings *settings,
                                             const char *tenant);
 
+extern const struct setting packet_settings[];
+
 #endif

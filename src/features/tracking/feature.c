@@ -46,6 +46,7 @@ const struct feature tracking_feature = {
     .name = "tracking",
     .size = sizeof(struct tracking),
     .list_event_types = list_event_types,
+    .settings = tracking_settings,
     .configure = configure,
     .init = init,
     .routes = ROUTE_TABLES(parcel_event_routes, register_routes, parcel_query_routes,

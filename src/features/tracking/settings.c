@@ -4,9 +4,25 @@
 
 #define DEFAULT_SILENCE_MS (3 * DAY_MS)
 #define DEFAULT_LONG_SILENCE_MS (7 * DAY_MS)
-#define DEFAULT_NOTIFY_WITHIN_MS (3 * DAY_MS)
-#define DEFAULT_RETENTION_MS (180 * DAY_MS)
 #define LONGEST_RETENTION_MS (100 * YEAR_MS)
+
+static const struct setting section_settings[] = {
+    { "language", "Of the statuses' names and the default notices.",
+      SETTING_CHOICE(language_names, LANGUAGE_ZH) },
+    { "retention", "How long after its last event a parcel is kept.",
+      SETTING_DURATION(1, LONGEST_RETENTION_MS, 180 * DAY_MS), .null_is_unlimited = true },
+    { "notify_within", "No notice is sent for an older event.",
+      SETTING_DURATION(1, LONGEST_RETENTION_MS, 3 * DAY_MS), .null_is_unlimited = true },
+    { "silent_after", "A parcel with no event for this long raises an alert.",
+      SETTING_OTHER("a duration or null, or one for each status", NULL) },
+    { "pushes", "Where carriers push their events.", SETTING_LIST(feed_settings) },
+    { 0 },
+};
+
+const struct setting tracking_settings[] = {
+    { "tracking", "Parcels.", SETTING_SECTION(section_settings) },
+    { 0 },
+};
 
 struct reading {
     struct tracking_settings *settings;
@@ -75,10 +91,9 @@ void tracking_settings_read(struct tracking_settings *settings, struct fields *r
     struct fields section;
 
     fields_open_child(&section, root, "tracking");
-    settings->language =
-        fields_choice(&section, "language", language_names, LANGUAGE_COUNT, LANGUAGE_ZH);
-    settings->limits.retention_ms = read_limit(&section, "retention", DEFAULT_RETENTION_MS);
-    settings->notify_within_ms = read_limit(&section, "notify_within", DEFAULT_NOTIFY_WITHIN_MS);
+    settings->language = setting_int(&section, "language");
+    settings->limits.retention_ms = setting_int(&section, "retention");
+    settings->notify_within_ms = setting_int(&section, "notify_within");
     read_silence(settings->limits.silent_after_ms, &section);
     settings->feeds = list_in(root->arena);
     fields_each(&section, "pushes", read_feed, &reading);

@@ -21,4 +21,6 @@ void tracking_settings_read(struct tracking_settings *settings, struct fields *r
 const struct feed *tracking_settings_feed(const struct tracking_settings *settings,
                                           const char *tenant, const char *name);
 
+extern const struct setting tracking_settings[];
+
 #endif

@@ -5,7 +5,7 @@
 #ifndef MESSAGES_CHANNELS_CHANNEL_H
 #define MESSAGES_CHANNELS_CHANNEL_H
 
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 
 #define MESSAGE_MAX_TEXT (64 * KIB) /* on any channel */
 
@@ -48,8 +48,8 @@ struct channel {
     /* A campaign's list may have any of these above its recipients. It ends with NULL. */
     const char *const *column_headers;
 
-    /* Sends in flight, for each tenant. If it is NULL, that is `messages.concurrency`. */
-    int64_t (*read_concurrency)(struct fields *messages_settings);
+    /* A table with the one setting that replaces `messages.concurrency`, or NULL. */
+    const struct setting *concurrency;
 
     bool has_subject;
     bool needs_subject;

@@ -6,8 +6,6 @@
 #include "messages/channels/recipient.h"
 
 #define EMAIL_MAX_SIZE 254
-#define DEFAULT_CONCURRENCY 8
-#define MOST_CONCURRENCY 256 /* each is a thread */
 
 static bool has_stray_dot(const char *part)
 {
@@ -63,10 +61,10 @@ static const char *mask(struct arena *arena, const char *address)
     return arena_printf(arena, "%c***%s", *address, strchr(address, '@'));
 }
 
-static int64_t read_concurrency(struct fields *settings)
-{
-    return fields_int(settings, "email_concurrency", 1, MOST_CONCURRENCY, DEFAULT_CONCURRENCY);
-}
+static const struct setting concurrency[] = {
+    { "email_concurrency", "E-mails in flight, each on a thread.", SETTING_WHOLE(1, 256, 8) },
+    { 0 },
+};
 
 static const char *const column_headers[] = {
     "email", "email address", "mail", "邮箱", "邮箱地址", "电子邮箱", "电子邮件", NULL,
@@ -81,7 +79,7 @@ const struct channel email_channel = {
     .parse = parse,
     .mask = mask,
     .column_headers = column_headers,
-    .read_concurrency = read_concurrency,
+    .concurrency = concurrency,
     .has_subject = true,
     .needs_subject = true,
     .has_html = true,

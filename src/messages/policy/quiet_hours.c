@@ -7,6 +7,13 @@
 
 #define LONGEST_TIME 16
 
+const struct setting quiet_hours_settings[] = {
+    { "from", "When they begin.", SETTING_OTHER("a time of day", NULL) },
+    { "to", "When they end.", SETTING_OTHER("a time of day", NULL) },
+    { "timezone", "The zone of both.", SETTING_OTHER("a time zone", NULL) },
+    { 0 },
+};
+
 static int64_t read_time_of_day(struct fields *hours, const char *name)
 {
     const char *text = fields_text(hours, name, LONGEST_TIME);

@@ -2,7 +2,7 @@
 #ifndef MESSAGES_POLICY_QUIET_HOURS_H
 #define MESSAGES_POLICY_QUIET_HOURS_H
 
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 
 struct quiet_hours {
     const char *zone; /* NULL if there are none */
@@ -15,5 +15,7 @@ struct quiet_hours quiet_read(struct fields *section);
 
 /* How long until they end. 0 if they are not now. */
 int64_t quiet_wait_ms(const struct quiet_hours *quiet, int64_t now_ms);
+
+extern const struct setting quiet_hours_settings[];
 
 #endif

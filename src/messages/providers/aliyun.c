@@ -45,11 +45,19 @@ static const struct code_class classes[] = {
 static const struct refusal_codes codes = { classes, "isv.BUSINESS_LIMIT_CONTROL",
                                             "isv.CUSTOMER_REFUSED" };
 
+static const struct setting settings[] = {
+    { "access_key_id", "The account's key.", SETTING_PROVIDER_TEXT(NULL) },
+    { "access_key_secret", "Its secret.", SETTING_PROVIDER_TEXT(NULL) },
+    { "sign_name", "The approved signature.", SETTING_PROVIDER_TEXT(NULL) },
+    { "url", "The endpoint.", SETTING_URL("https://dysmsapi.aliyuncs.com") },
+    { 0 },
+};
+
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
     struct account *account = arena_alloc(entry->arena, sizeof *account);
 
-    account->endpoint = vendor_read_endpoint(entry, "https://dysmsapi.aliyuncs.com");
+    account->endpoint = vendor_read_endpoint(entry);
     account->key.id = vendor_read_secret(entry, "access_key_id", provider);
     account->key.secret = vendor_read_secret(entry, "access_key_secret", provider);
     account->sign_name = vendor_read_required(entry, "sign_name");
@@ -192,6 +200,7 @@ const struct provider_type aliyun_provider = {
     .needs_template = true,
     .has_account = true,
     .would_mistake = would_mistake,
+    .settings = settings,
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,

@@ -30,6 +30,19 @@ static const char *as_pointer(struct arena *arena, const char *name)
     return name == NULL || *name == '/' ? name : arena_printf(arena, "/%s", name);
 }
 
+static const char *const formats[] = { [SHAPE_JSON] = "json", [SHAPE_FORM] = "form" };
+
+static const struct setting settings[] = {
+    { "url", "Each text is posted there.", SETTING_URL(NULL) },
+    { "format", "How the body is encoded.", SETTING_CHOICE(formats, SHAPE_JSON) },
+    { "headers", "Added to each request.", SETTING_OTHER("names and values", NULL) },
+    { "body", "The request, with fields such as {{phone}}.", SETTING_OTHER("an object", NULL) },
+    { "success", "The reply, or the fields of it, that mean success.", SETTING_PROVIDER_TEXT(NULL),
+      .values = "a string, or names and values" },
+    { "error", "The field of the reply that has the cause.", SETTING_PROVIDER_TEXT(NULL) },
+    { 0 },
+};
+
 static void read_headers(struct fields *entry, struct gateway *gateway, struct list *secrets)
 {
     struct list pairs = fields_pairs(entry, "headers", MOST_HEADERS);
@@ -58,24 +71,23 @@ static void read_success(struct fields *entry, struct gateway *gateway)
     if (json_kind(fields_raw(entry, "success", SIZE_MAX)) == JSON_KIND_OBJECT)
         gateway->success_fields = fields_pairs(entry, "success", MOST_SUCCESS_FIELDS);
     else
-        gateway->success_text = fields_text(entry, "success", PROVIDER_LONGEST_SETTING);
+        gateway->success_text = setting_text(entry, "success");
 
     LIST_EACH (struct text_pair, pair, &gateway->success_fields)
         pair->name = as_pointer(entry->arena, pair->name);
-    gateway->error_pointer =
-        as_pointer(entry->arena, fields_text(entry, "error", PROVIDER_LONGEST_SETTING));
+    gateway->error_pointer = as_pointer(entry->arena, setting_text(entry, "error"));
 }
 
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
-    static const char *const formats[] = { [SHAPE_JSON] = "json", [SHAPE_FORM] = "form" };
+
     struct gateway *gateway = arena_zalloc(entry->arena, sizeof *gateway);
 
     gateway->url = outbound_read_url(entry, "url");
     if (gateway->url != NULL)
         list_append(&provider->secrets, gateway->url); /* its login, path or query may hold a key */
 
-    gateway->format = fields_choice(entry, "format", formats, COUNT_OF(formats), SHAPE_JSON);
+    gateway->format = setting_int(entry, "format");
     gateway->shape = fields_raw(entry, "body", SIZE_MAX);
     if (json_kind(gateway->shape) == JSON_KIND_NULL)
         gateway->shape =
@@ -270,6 +282,7 @@ static void read_receipts(const struct provider *provider, struct request *reque
 const struct provider_type http_provider = {
     .name = "http",
     .has_account = true,
+    .settings = settings,
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,

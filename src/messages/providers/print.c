@@ -12,6 +12,11 @@
 /* So that an e-mail fits in the room that a writable pipe is sure to have. */
 #define LONGEST_MAIL_EXCERPT (PIPE_BUF / 4)
 
+static const struct setting settings[] = {
+    { "channel", "The channel that it serves.", SETTING_OTHER("a channel's name", "sms") },
+    { 0 },
+};
+
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
     const char *names[CHANNEL_COUNT];
@@ -59,6 +64,7 @@ static struct verdict print(struct outgoing *outgoing, const struct transfer *un
 
 const struct provider_type print_provider = {
     .name = "print",
+    .settings = settings,
     .read_settings = read_settings,
     .judge = print,
 };

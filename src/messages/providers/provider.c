@@ -4,28 +4,37 @@
 #include "core/api/hooks.h"
 
 #define DEFAULT_TIMEOUT_MS (10 * SECOND_MS)
-#define LONGEST_TIMEOUT_MS (10 * MINUTE_MS)
-#define DEFAULT_ASK_AFTER_MS (3 * SECOND_MS)
 
 #define LIST(name) &name##_provider,
 
 static const struct provider_type *const types[] = { PROVIDER_TYPES(LIST) };
 
-static const struct provider_type *read_type(struct fields *entry)
+static struct setting_variant type_at(size_t index)
 {
-    const char *names[COUNT_OF(types)];
+    const struct provider_type *type = types[index];
 
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        names[i] = types[i]->is_internal ? NULL : types[i]->name;
-    return types[fields_type(entry, names, COUNT_OF(names))];
+    return (struct setting_variant){ type->is_internal ? NULL : type->name, type->settings };
 }
+
+const struct setting provider_settings[] = {
+    { "type", "The vendor or protocol.", SETTING_VARIANT(type_at, COUNT_OF(types)) },
+    { "name", "Names it in attempts, templates, hooks and the log.",
+      SETTING_TEXT(PROVIDER_NAME_MAX_SIZE, NULL) },
+    { "tenant", "The only tenant that it serves.", SETTING_TEXT(TENANT_MAX_SIZE, NULL) },
+    { "timeout", "Of one send.", SETTING_DURATION(1, 10 * MINUTE_MS, DEFAULT_TIMEOUT_MS) },
+    { "rate", "Sends started each second.", SETTING_RATE },
+    { "burst", "How many may start together after a quiet time.", SETTING_BURST },
+    { "breaker", "What counts as an outage.", SETTING_SECTION(breaker_settings) },
+    { "hook_secret", "Turns on receipts, and is part of their URL.", SETTING_HOOK_SECRET },
+    { "ask_after", "The wait before bida asks about an unknown outcome.",
+      SETTING_DURATION(1, MINUTE_MS, 3 * SECOND_MS) },
+    { 0 },
+};
 
 static const char *read_name(struct fields *entry, const char *fallback, const struct list *earlier)
 {
-    const char *name = fields_text(entry, "name", PROVIDER_NAME_MAX_SIZE);
+    const char *name = text_or(setting_text(entry, "name"), fallback);
 
-    if (name == NULL)
-        name = fallback;
     if (!text_is_name(name, PROVIDER_NAME_MAX_SIZE, "-_."))
         fields_refuse(entry, "name", "may hold only ASCII letters, digits and - _ .");
     LIST_EACH (struct provider, other, earlier) {
@@ -75,15 +84,14 @@ static void read_provider(struct fields *entry, void *context)
 {
     struct list *providers = context;
     struct provider *provider = arena_zalloc(entry->arena, sizeof *provider);
-    const struct provider_type *type = read_type(entry);
+    const struct provider_type *type = types[setting_choose_variant(entry, "type")];
 
     provider->type = type;
     provider->name = read_name(entry, type->name, providers);
-    provider->tenant = access_read_tenant(entry, NULL);
+    provider->tenant = access_read_tenant(entry);
     provider->channels = 1U << type->channel;
     provider->secrets = list_in(entry->arena);
-    provider->timeout_ms =
-        fields_duration(entry, "timeout", 1, LONGEST_TIMEOUT_MS, DEFAULT_TIMEOUT_MS);
+    provider->timeout_ms = setting_int(entry, "timeout");
     provider->destination = destination_of(entry->arena, provider);
     provider->destination.rate = rate_read(entry);
     if (type->has_account)
@@ -94,10 +102,8 @@ static void read_provider(struct fields *entry, void *context)
         provider->hook_secret = hook_read_secret(entry, "hook_secret");
     if (provider->hook_secret != NULL)
         list_append(&provider->secrets, provider->hook_secret);
-    if (type->ask != NULL) {
-        provider->ask_after_ms =
-            fields_duration(entry, "ask_after", 1, MINUTE_MS, DEFAULT_ASK_AFTER_MS);
-    }
+    if (type->ask != NULL)
+        provider->ask_after_ms = setting_int(entry, "ask_after");
     if (type->read_settings != NULL)
         provider->details = type->read_settings(entry, provider);
     list_append(providers, provider);

@@ -11,6 +11,7 @@
 
 #define PROVIDER_NAME_MAX_SIZE 64
 #define PROVIDER_LONGEST_SETTING 2000
+#define SETTING_PROVIDER_TEXT(usual) SETTING_TEXT(PROVIDER_LONGEST_SETTING, usual)
 
 struct provider {
     const char *name;
@@ -89,8 +90,9 @@ struct provider_type {
     /* Whether the vendor could take the number for another. May be NULL. */
     bool (*would_mistake)(const char *number);
 
-    /* Reads the type's own settings and returns them, in the entry's arena. It adds to the
-     * provider's secrets. May be NULL. */
+    /* The type's own settings, and the function that reads them into the entry's arena and adds to
+     * the provider's secrets. Both or neither may be NULL. */
+    const struct setting *settings;
     const void *(*read_settings)(struct fields *entry, struct provider *provider);
 
     /* Fills in the transfer; the time-out is set already. NULL if the type reaches no server. */
@@ -124,6 +126,8 @@ struct provider_type {
 #define DECLARE_PROVIDER_TYPE(name) extern const struct provider_type name##_provider;
 
 PROVIDER_TYPES(DECLARE_PROVIDER_TYPE)
+
+extern const struct setting provider_settings[];
 
 /* Reads `providers`, and adds the stand-ins. If `may_print` and the setting is absent, one of the
  * type `print` takes each channel that it can. */

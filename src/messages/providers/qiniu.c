@@ -25,14 +25,22 @@ static const struct code_class classes[] = {
 
 static const struct refusal_codes codes = { classes, "", "" };
 
+static const struct setting settings[] = {
+    { "access_key", "The account's key.", SETTING_PROVIDER_TEXT(NULL) },
+    { "secret_key", "Its secret.", SETTING_PROVIDER_TEXT(NULL) },
+    { "signature_id", "The approved signature.", SETTING_PROVIDER_TEXT(NULL) },
+    { "url", "The endpoint.", SETTING_URL("https://sms.qiniuapi.com") },
+    { 0 },
+};
+
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
     struct account *account = arena_alloc(entry->arena, sizeof *account);
 
-    account->endpoint = vendor_read_endpoint(entry, "https://sms.qiniuapi.com");
+    account->endpoint = vendor_read_endpoint(entry);
     account->key.id = vendor_read_secret(entry, "access_key", provider);
     account->key.secret = vendor_read_secret(entry, "secret_key", provider);
-    account->signature_id = fields_text(entry, "signature_id", PROVIDER_LONGEST_SETTING);
+    account->signature_id = setting_text(entry, "signature_id");
     return account;
 }
 
@@ -114,6 +122,7 @@ const struct provider_type qiniu_provider = {
     .name = "qiniu",
     .needs_template = true,
     .has_account = true,
+    .settings = settings,
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,

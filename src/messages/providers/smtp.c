@@ -23,11 +23,24 @@ struct relay {
     struct mail_address reply_to; /* its parts may be NULL */
 };
 
+static const struct setting settings[] = {
+    { "url", "smtp://host:587, or smtps://host:465 for TLS from the start.",
+      SETTING_PROVIDER_TEXT(NULL) },
+    { "starttls", "Whether smtp:// must switch to TLS.", SETTING_BOOL(NO_DEFAULT) },
+    { "username", "The login.", SETTING_PROVIDER_TEXT(NULL) },
+    { "password", "Its password.", SETTING_PROVIDER_TEXT(NULL) },
+    { "ca_file", "A private CA, as a PEM file.", SETTING_PROVIDER_TEXT(NULL) },
+    { "from", "The sender, as shop@example.com or Shop <shop@example.com>.",
+      SETTING_TEXT(MESSAGE_MAX_SUBJECT, NULL) },
+    { "reply_to", "Where replies go.", SETTING_TEXT(MESSAGE_MAX_SUBJECT, NULL) },
+    { 0 },
+};
+
 /* Reads "shop@example.com" or "The Shop <shop@example.com>". */
 static struct mail_address read_mailbox(struct fields *entry, const char *field)
 {
     struct arena *arena = entry->arena;
-    const char *typed = fields_text(entry, field, MESSAGE_MAX_SUBJECT);
+    const char *typed = setting_text(entry, field);
     const char *bracket = typed == NULL ? NULL : strrchr(typed, '<');
     struct mail_address mailbox = { typed, typed };
 
@@ -62,13 +75,13 @@ static const void *read_settings(struct fields *entry, struct provider *provider
     if (*relay->url != '\0' && (!outbound_parse_url(entry->arena, relay->url, &url) ||
                                 !text_matches_any("smtp smtps", url.scheme)))
         fields_refuse(entry, "url", "must be like smtp://host:587 or smtps://host:465");
-    model->requires_tls = fields_bool(entry, "starttls", !is_this_machine(url.host));
+    model->requires_tls = setting_int_or(entry, "starttls", !is_this_machine(url.host));
 
     if (fields_has(entry, "username") || fields_has(entry, "password")) {
         model->username = vendor_read_required(entry, "username");
         model->password = vendor_read_secret(entry, "password", provider);
     }
-    model->ca_file = fields_text(entry, "ca_file", PROVIDER_LONGEST_SETTING);
+    model->ca_file = setting_text(entry, "ca_file");
     if (model->ca_file != NULL && access(model->ca_file, R_OK) != 0)
         fields_refuse(entry, "ca_file", "names a file that cannot be read");
 
@@ -236,6 +249,7 @@ const struct provider_type smtp_provider = {
     .name = "smtp",
     .channel = CHANNEL_EMAIL,
     .has_account = true,
+    .settings = settings,
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,

@@ -4,7 +4,6 @@
 #include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
 
-#define DEFAULT_REGION "ap-guangzhou"
 #define PAGE_SIZE 100
 
 struct account {
@@ -53,18 +52,28 @@ static const struct refusal_codes codes = {
     "FailedOperation.PhoneNumberInBlacklist",
 };
 
+static const struct setting settings[] = {
+    { "secret_id", "The account's key.", SETTING_PROVIDER_TEXT(NULL) },
+    { "secret_key", "Its secret.", SETTING_PROVIDER_TEXT(NULL) },
+    { "sdk_app_id", "The SMS application.", SETTING_PROVIDER_TEXT(NULL) },
+    { "sign_name", "The signature that mainland numbers need.", SETTING_PROVIDER_TEXT(NULL) },
+    { "sender_id", "The sender that numbers abroad see.", SETTING_PROVIDER_TEXT(NULL) },
+    { "region", "Tencent's region.", SETTING_PROVIDER_TEXT("ap-guangzhou") },
+    { "url", "The endpoint.", SETTING_URL("https://sms.tencentcloudapi.com") },
+    { 0 },
+};
+
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
     struct account *account = arena_alloc(entry->arena, sizeof *account);
 
-    account->endpoint = vendor_read_endpoint(entry, "https://sms.tencentcloudapi.com");
+    account->endpoint = vendor_read_endpoint(entry);
     account->key.id = vendor_read_secret(entry, "secret_id", provider);
     account->key.secret = vendor_read_secret(entry, "secret_key", provider);
     account->app_id = vendor_read_required(entry, "sdk_app_id");
-    account->sign_name = fields_text(entry, "sign_name", PROVIDER_LONGEST_SETTING);
-    account->sender_id = fields_text(entry, "sender_id", PROVIDER_LONGEST_SETTING);
-    account->region =
-        fields_has(entry, "region") ? vendor_read_required(entry, "region") : DEFAULT_REGION;
+    account->sign_name = setting_text(entry, "sign_name");
+    account->sender_id = setting_text(entry, "sender_id");
+    account->region = vendor_read_required(entry, "region");
     return account;
 }
 
@@ -193,6 +202,7 @@ const struct provider_type tencent_provider = {
     .name = "tencent",
     .needs_template = true,
     .has_account = true,
+    .settings = settings,
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,

@@ -33,6 +33,17 @@ static const struct code_class classes[] = {
 
 static const struct refusal_codes codes = { classes, "", "21610" };
 
+static const struct setting twilio_settings[] = {
+    { "account_sid", "The account.", SETTING_PROVIDER_TEXT(NULL) },
+    { "auth_token", "Its secret.", SETTING_PROVIDER_TEXT(NULL) },
+    { "from", "The sender.", SETTING_PROVIDER_TEXT(NULL) },
+    { "messaging_service_sid", "A service that picks the sender.", SETTING_PROVIDER_TEXT(NULL) },
+    { "public_url", "Where Twilio reaches bida with receipts.", SETTING_URL(NULL) },
+    { "webhook_key", "The key with which Twilio signs them.", SETTING_PROVIDER_TEXT(NULL) },
+    { "url", "The endpoint.", SETTING_URL("https://api.twilio.com") },
+    { 0 },
+};
+
 static const char *read_hook_url(struct fields *entry, const struct provider *provider)
 {
     const char *public_url = outbound_read_url(entry, "public_url");
@@ -56,7 +67,7 @@ static const char *read_hook_url(struct fields *entry, const struct provider *pr
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
     struct account *account = arena_alloc(entry->arena, sizeof *account);
-    struct endpoint endpoint = vendor_read_endpoint(entry, "https://api.twilio.com");
+    struct endpoint endpoint = vendor_read_endpoint(entry);
 
     account->key.id = vendor_read_secret(entry, "account_sid", provider);
     account->key.secret = vendor_read_secret(entry, "auth_token", provider);
@@ -64,12 +75,12 @@ static const void *read_settings(struct fields *entry, struct provider *provider
         arena_printf(entry->arena, "%s/2010-04-01/Accounts/%s/Messages.json", endpoint.base,
                      outbound_escape(entry->arena, account->key.id));
 
-    account->from = fields_text(entry, "from", PROVIDER_LONGEST_SETTING);
-    account->service_sid = fields_text(entry, "messaging_service_sid", PROVIDER_LONGEST_SETTING);
+    account->from = setting_text(entry, "from");
+    account->service_sid = setting_text(entry, "messaging_service_sid");
     if (account->service_sid == NULL)
         fields_require(entry, "from");
     account->hook_url = read_hook_url(entry, provider);
-    account->webhook_key = fields_text(entry, "webhook_key", PROVIDER_LONGEST_SETTING);
+    account->webhook_key = setting_text(entry, "webhook_key");
     return account;
 }
 
@@ -209,6 +220,7 @@ static void read_receipts(const struct provider *provider, struct request *reque
 const struct provider_type twilio_provider = {
     .name = "twilio",
     .has_account = true,
+    .settings = twilio_settings,
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,

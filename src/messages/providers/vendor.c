@@ -13,10 +13,11 @@
 
 const char *vendor_read_required(struct fields *entry, const char *name)
 {
-    const char *value = fields_text(entry, name, PROVIDER_LONGEST_SETTING);
+    const char *value = setting_text(entry, name);
 
-    fields_require(entry, name);
-    if (value != NULL && strpbrk(value, "\r\n") != NULL)
+    if (value == NULL)
+        fields_require(entry, name);
+    else if (strpbrk(value, "\r\n") != NULL)
         fields_refuse(entry, name, "must not hold a line break");
     return value == NULL ? "" : value;
 }
@@ -29,10 +30,10 @@ const char *vendor_read_secret(struct fields *entry, const char *name, struct pr
     return secret;
 }
 
-struct endpoint vendor_read_endpoint(struct fields *entry, const char *usual)
+struct endpoint vendor_read_endpoint(struct fields *entry)
 {
-    const char *typed = outbound_read_url(entry, "url");
-    struct slice base = slice_of(typed == NULL ? usual : typed);
+    const char *usual = setting_of(entry, "url")->default_text;
+    struct slice base = slice_of(text_or(outbound_read_url(entry, "url"), usual));
     struct endpoint endpoint = { 0 };
 
     while (base.size > 0 && base.data[base.size - 1] == '/')

@@ -21,7 +21,7 @@ struct endpoint {
 };
 
 /* Reads `url`, which replaces the vendor's own endpoint. */
-struct endpoint vendor_read_endpoint(struct fields *entry, const char *usual);
+struct endpoint vendor_read_endpoint(struct fields *entry);
 
 void vendor_add_header(struct transfer *transfer, const char *name, const char *value);
 

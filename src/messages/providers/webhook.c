@@ -14,6 +14,12 @@ struct sender {
 
 static const struct sender plain_sender;
 
+static const struct setting settings[] = {
+    { "secret", "Signs the webhooks.", SETTING_SIGNING_KEYS },
+    { "allow", "The private addresses that webhooks may go to.", SETTING_NETWORKS },
+    { 0 },
+};
+
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
     struct sender *sender = arena_alloc(entry->arena, sizeof *sender);
@@ -78,6 +84,7 @@ const struct provider_type webhook_provider = {
     .name = "webhook",
     .channel = CHANNEL_WEBHOOK,
     .is_default = true,
+    .settings = settings,
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,

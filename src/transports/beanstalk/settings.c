@@ -9,6 +9,13 @@
 #define UNIX_SCHEME "unix:"
 #define LONGEST_SOCKET_PATH (sizeof((struct sockaddr_un *)NULL)->sun_path - 1)
 
+const struct setting beanstalk_settings[] = {
+    { "listen", "HOST:PORT, or unix:PATH.", SETTING_TEXT(PATH_MAX, NULL) },
+    { "tenant", "Whose queues it serves.", SETTING_TENANT },
+    { "allow", "The only peers that are served.", SETTING_NETWORKS },
+    { 0 },
+};
+
 static void read_socket_path(struct fields *entry, struct beanstalk_settings *settings,
                              const char *path)
 {
@@ -36,9 +43,9 @@ static void read_address(struct fields *entry, struct beanstalk_settings *settin
 static void read_listener(struct fields *entry, void *listeners)
 {
     struct beanstalk_settings *settings = arena_zalloc(entry->arena, sizeof *settings);
-    const char *listen = fields_text(entry, "listen", PATH_MAX);
+    const char *listen = setting_text(entry, "listen");
 
-    settings->tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    settings->tenant = access_read_tenant(entry);
     settings->peers = guard_read(entry, "allow");
     fields_require(entry, "listen");
     if (listen == NULL)

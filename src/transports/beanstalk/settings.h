@@ -17,4 +17,6 @@ struct beanstalk_settings {
 /* Reads `beanstalk`, which is one listener or a list of them. */
 struct list beanstalk_read_settings(struct fields *root, size_t max_connections);
 
+extern const struct setting beanstalk_settings[];
+
 #endif

@@ -1,20 +1,10 @@
 #include "transports/http/settings.h"
 
-#include <limits.h>
-
-#include "base/clock.h"
 #include "base/file.h"
-
-#define DEFAULT_LISTEN "127.0.0.1:8740"
-#define DEFAULT_MAX_BODY (16 * MIB)
-#define LARGEST_MAX_BODY (256 * MIB)
-#define DEFAULT_MAX_CONNECTIONS 10000
-#define MOST_CONNECTIONS 1000000
-#define DEFAULT_IDLE_MS (2 * MINUTE_MS)
 
 static const char *read_pem(struct fields *tls, const char *name)
 {
-    const char *path = fields_text(tls, name, PATH_MAX);
+    const char *path = setting_text(tls, name);
     struct slice contents = NO_SLICE;
     struct err err;
 
@@ -43,15 +33,13 @@ static void read_tls(struct http_settings *settings, struct fields *root)
 
 void http_settings_read(struct http_settings *settings, struct fields *root, struct fields *limits)
 {
-    const char *listen = fields_text(root, "listen", PATH_MAX);
     struct err err;
 
-    if (address_parse(listen == NULL ? DEFAULT_LISTEN : listen, &settings->address, &err) != RC_OK)
+    if (address_parse(setting_text(root, "listen"), &settings->address, &err) != RC_OK)
         fields_refuse(root, "listen", "%s", err.detail);
     read_tls(settings, root);
 
-    settings->max_body = fields_size(limits, "body", KIB, LARGEST_MAX_BODY, DEFAULT_MAX_BODY);
-    settings->max_connections =
-        (size_t)fields_int(limits, "connections", 1, MOST_CONNECTIONS, DEFAULT_MAX_CONNECTIONS);
-    settings->idle_ms = fields_duration(limits, "idle", SECOND_MS, DAY_MS, DEFAULT_IDLE_MS);
+    settings->max_body = setting_int(limits, "body");
+    settings->max_connections = (size_t)setting_int(limits, "connections");
+    settings->idle_ms = setting_int(limits, "idle");
 }

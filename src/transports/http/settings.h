@@ -2,7 +2,7 @@
 #ifndef HTTP_SETTINGS_H
 #define HTTP_SETTINGS_H
 
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 #include "base/net/address.h"
 
 struct http_settings {

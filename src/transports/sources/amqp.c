@@ -286,6 +286,7 @@ static enum rc release(void *connection, const char *receipt, struct err *err)
 
 const struct source_type amqp_source = {
     .name = "amqp",
+    .settings = amqp_settings,
     .read_settings = amqp_settings_read,
     .open = open_link,
     .close = close_link,

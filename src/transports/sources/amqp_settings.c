@@ -1,24 +1,43 @@
 #include <amqp.h>
 #include <limits.h>
 
-#include "base/clock.h"
 #include "base/text/text.h"
 #include "transports/sources/internal.h"
 
 #define SHORT_TEXT 255 /* the protocol's limit on a name */
 #define PLAIN_PORT 5672
 #define TLS_PORT 5671
-#define LAST_PORT 65535
-#define DEFAULT_HEARTBEAT_MS (30 * SECOND_MS)
-#define DEFAULT_PREFETCH                                                             \
-    (2 * SOURCE_BATCH_MAX_ITEMS) /* so that one haul arrives while another is stored \
-                                  */
+#define DEFAULT_PREFETCH (2 * SOURCE_BATCH_MAX_ITEMS) /* one batch arrives as one is stored */
 #define MOST_ROUTING_KEYS 100
 
-static const char *read_short_text(struct fields *entry, const char *name, const char *usual)
-{
-    return text_or(fields_text(entry, name, SHORT_TEXT), usual);
-}
+static const struct setting tls_settings[] = {
+    { "ca", "The PEM file of a private CA.", SETTING_TEXT(PATH_MAX, NULL) },
+    { "cert", "That of a client's certificate.", SETTING_TEXT(PATH_MAX, NULL) },
+    { "key", "That of its key.", SETTING_TEXT(PATH_MAX, NULL) },
+    { 0 },
+};
+
+const struct setting amqp_settings[] = {
+    { "url", "The broker, as amqp://login:password@host:5672/vhost.", SETTING_TEXT(KIB, NULL) },
+    { "host", "Replaces that part of the URL.", SETTING_TEXT(SHORT_TEXT, NULL) },
+    { "port", "Replaces that part of the URL.", SETTING_WHOLE(1, UINT16_MAX, NO_DEFAULT) },
+    { "login", "Replaces that part of the URL.", SETTING_TEXT(SHORT_TEXT, NULL) },
+    { "password", "Replaces that part of the URL.", SETTING_TEXT(SHORT_TEXT, NULL) },
+    { "vhost", "Replaces that part of the URL.", SETTING_TEXT(SHORT_TEXT, NULL) },
+    { "tls", "Turns TLS on, as amqps:// or any of its files does.", SETTING_BOOL(NO_DEFAULT),
+      .children = tls_settings },
+    { "heartbeat", "The time between heartbeats.",
+      SETTING_DURATION(SECOND_MS, HOUR_MS, 30 * SECOND_MS) },
+    { "prefetch", "Messages that the broker may send ahead.",
+      SETTING_WHOLE(1, UINT16_MAX, DEFAULT_PREFETCH) },
+    { "queue", "The queue to take from.", SETTING_TEXT(SHORT_TEXT, NULL) },
+    { "declare", "Makes the queue, the exchange and the bindings.", SETTING_BOOL(true) },
+    { "exchange", "The queue is bound to it.", SETTING_TEXT(SHORT_TEXT, NULL) },
+    { "exchange_type", "Its type.", SETTING_TEXT(SHORT_TEXT, "direct") },
+    { "routing_key", "The keys of those bindings.",
+      SETTING_OTHER("a string, or a list of up to 100", NULL) },
+    { 0 },
+};
 
 /* `tls` is true, or an object with files. */
 static void read_tls(struct amqp_settings *settings, struct fields *entry, bool is_amqps)
@@ -26,14 +45,14 @@ static void read_tls(struct amqp_settings *settings, struct fields *entry, bool 
     struct fields files;
 
     if (json_kind(fields_raw(entry, "tls", SIZE_MAX)) != JSON_KIND_OBJECT) {
-        settings->has_tls = fields_bool(entry, "tls", is_amqps);
+        settings->has_tls = setting_int_or(entry, "tls", is_amqps);
         return;
     }
     fields_open_child(&files, entry, "tls");
     settings->has_tls = true;
-    settings->ca = fields_text(&files, "ca", PATH_MAX);
-    settings->cert = fields_text(&files, "cert", PATH_MAX);
-    settings->key = fields_text(&files, "key", PATH_MAX);
+    settings->ca = setting_text(&files, "ca");
+    settings->cert = setting_text(&files, "cert");
+    settings->key = setting_text(&files, "key");
     if (settings->cert != NULL)
         fields_require(&files, "key");
     fields_close(&files);
@@ -42,7 +61,7 @@ static void read_tls(struct amqp_settings *settings, struct fields *entry, bool 
 /* Each part can be in the URL, or a setting of its own. */
 static void read_broker(struct amqp_settings *settings, struct fields *entry)
 {
-    const char *url = fields_text(entry, "url", KIB);
+    const char *url = setting_text(entry, "url");
     struct amqp_connection_info parts;
 
     amqp_default_connection_info(&parts);
@@ -55,14 +74,15 @@ static void read_broker(struct amqp_settings *settings, struct fields *entry)
         fields_require(entry, "url");
 
     read_tls(settings, entry, parts.ssl != 0);
-    settings->host = read_short_text(entry, "host", parts.host);
-    settings->port = fields_int(entry, "port", 1, LAST_PORT,
-                                url != NULL         ? parts.port
-                                : settings->has_tls ? TLS_PORT
-                                                    : PLAIN_PORT);
-    settings->login = read_short_text(entry, "login", parts.user);
-    settings->password = read_short_text(entry, "password", parts.password);
-    settings->vhost = read_short_text(entry, "vhost", *parts.vhost == '\0' ? "/" : parts.vhost);
+    settings->host = text_or(setting_text(entry, "host"), parts.host);
+    settings->port = setting_int_or(entry, "port",
+                                    url != NULL         ? parts.port
+                                    : settings->has_tls ? TLS_PORT
+                                                        : PLAIN_PORT);
+    settings->login = text_or(setting_text(entry, "login"), parts.user);
+    settings->password = text_or(setting_text(entry, "password"), parts.password);
+    settings->vhost =
+        text_or(setting_text(entry, "vhost"), *parts.vhost == '\0' ? "/" : parts.vhost);
 }
 
 const void *amqp_settings_read(struct fields *entry, struct source *source)
@@ -70,15 +90,14 @@ const void *amqp_settings_read(struct fields *entry, struct source *source)
     struct amqp_settings *settings = arena_zalloc(entry->arena, sizeof *settings);
 
     read_broker(settings, entry);
-    settings->heartbeat_s =
-        fields_duration(entry, "heartbeat", SECOND_MS, HOUR_MS, DEFAULT_HEARTBEAT_MS) / SECOND_MS;
-    settings->prefetch = fields_int(entry, "prefetch", 1, UINT16_MAX, DEFAULT_PREFETCH);
+    settings->heartbeat_s = setting_int(entry, "heartbeat") / SECOND_MS;
+    settings->prefetch = setting_int(entry, "prefetch");
     source->most_unacked = (size_t)settings->prefetch;
 
-    settings->queue = read_short_text(entry, "queue", NULL);
-    settings->declares = fields_bool(entry, "declare", true);
-    settings->exchange = read_short_text(entry, "exchange", NULL);
-    settings->exchange_type = read_short_text(entry, "exchange_type", "direct");
+    settings->queue = setting_text(entry, "queue");
+    settings->declares = setting_int(entry, "declare");
+    settings->exchange = setting_text(entry, "exchange");
+    settings->exchange_type = setting_text(entry, "exchange_type");
     settings->routing_keys = fields_texts(entry, "routing_key", MOST_ROUTING_KEYS);
     fields_require(entry, "queue");
     if (settings->routing_keys.count > 0)

@@ -183,6 +183,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 const struct feature sources_feature = {
     .name = "sources",
     .size = sizeof(struct sources),
+    .settings = source_settings,
     .configure = configure,
     .init = sources_init,
     .routes = ROUTE_TABLES(routes),

@@ -30,7 +30,8 @@ struct amqp_settings {
     struct list routing_keys;
 };
 
-/* The type's `read_settings`. */
+/* The type's `settings` and `read_settings`. */
+extern const struct setting amqp_settings[];
 const void *amqp_settings_read(struct fields *entry, struct source *source);
 
 /* redelivery.c: knows a broker's message again that has neither a key nor an id. Engine threads

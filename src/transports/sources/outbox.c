@@ -38,6 +38,11 @@ static const char *const create_outbox[DIALECT_COUNT] = {
     [DIALECT_POSTGRES] = CREATE_OUTBOX("BIGSERIAL PRIMARY KEY", "TEXT"),
 };
 
+static const struct setting settings[] = {
+    { "url", "The database that has the table bida_outbox.", SETTING_DATABASE },
+    { 0 },
+};
+
 static const void *read_settings(struct fields *entry, struct source *source)
 {
     const char *url = foreign_read_url(entry, "url");
@@ -248,6 +253,7 @@ static enum rc release(void *link, const char *receipt, struct err *err)
 
 const struct source_type outbox_source = {
     .name = "outbox",
+    .settings = settings,
     .read_settings = read_settings,
     .has_lasting_receipts = true,
     .holds_requests = true,

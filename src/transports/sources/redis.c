@@ -92,13 +92,24 @@ static bool parse_url(struct arena *arena, const char *url, struct redis_setting
     return is_valid;
 }
 
+static const char *const ends[] = { "left", "right" };
+
+static const struct setting redis_settings[] = {
+    { "url", "The server, as redis://:password@host:6379/0.", SETTING_TEXT(KIB, NULL) },
+    { "list", "The list to take from.", SETTING_TEXT(KEY_MAX_SIZE, NULL) },
+    { "from", "The end of it that is read.", SETTING_CHOICE(ends, 0) },
+    { "zset", "Or a sorted set, whose members are taken once their score has passed.",
+      SETTING_TEXT(KEY_MAX_SIZE, NULL) },
+    { 0 },
+};
+
 static const void *read_settings(struct fields *entry, struct source *source)
 {
-    static const char *const ends[] = { "left", "right" };
+
     struct redis_settings *settings = arena_zalloc(entry->arena, sizeof *settings);
-    const char *url = fields_text(entry, "url", KIB);
-    const char *list = fields_text(entry, "list", KEY_MAX_SIZE);
-    const char *zset = fields_text(entry, "zset", KEY_MAX_SIZE);
+    const char *url = setting_text(entry, "url");
+    const char *list = setting_text(entry, "list");
+    const char *zset = setting_text(entry, "zset");
 
     if (url != NULL && !parse_url(entry->arena, url, settings))
         fields_refuse(
@@ -110,8 +121,7 @@ static const void *read_settings(struct fields *entry, struct source *source)
     if (zset == NULL)
         fields_require(entry, "list");
 
-    settings->order =
-        zset != NULL ? "zset" : ends[fields_choice(entry, "from", ends, COUNT_OF(ends), 0)];
+    settings->order = zset != NULL ? "zset" : ends[setting_int(entry, "from")];
     settings->key = zset != NULL ? zset : list;
     source->name = settings->key;
     return settings;
@@ -217,6 +227,7 @@ static enum rc release(void *context, const char *receipt, struct err *err)
 
 const struct source_type redis_source = {
     .name = "redis",
+    .settings = redis_settings,
     .read_settings = read_settings,
     .has_lasting_receipts = true,
     .takes_plain_text = true,

@@ -5,12 +5,35 @@
 #include "core/jobs/settings.h"
 #include "core/outbound/outbound.h"
 
-#define DEFAULT_POLL_MS 200
-#define DEFAULT_BACKLOG 1000000
-#define LARGEST_BACKLOG 1000000000
 #define MOST_KEY_FIELDS 16
 
 static const struct source_type *const types[] = { &amqp_source, &redis_source, &outbox_source };
+
+static struct setting_variant type_at(size_t index)
+{
+    return (struct setting_variant){ types[index]->name, types[index]->settings };
+}
+
+static const struct setting entry_settings[] = {
+    { "type", "What it reads.", SETTING_VARIANT(type_at, COUNT_OF(types)) },
+    { "name", "bida remembers its place and its keys under this name.",
+      SETTING_TEXT(SOURCE_MAX_NAME, NULL) },
+    { "tenant", "Whose work its items become.", SETTING_TENANT },
+    { "into", "collectors/NAME, queues/NAME or messages.", SETTING_TEXT(KIB, NULL) },
+    { "fields", "Fields of the request, each a JSON pointer or a constant.",
+      SETTING_OTHER("names and values", NULL) },
+    { "key", "The fields that identify an item.", SETTING_OTHER("a list of fields", NULL) },
+    { "backlog", "It pauses while this many jobs or messages wait.",
+      SETTING_WHOLE(1, 1000000000, 1000000) },
+    { "poll", "How long it rests when there is nothing.",
+      SETTING_DURATION(1, FOREIGN_IDLE_S *SECOND_MS, 200) },
+    { 0 },
+};
+
+const struct setting source_settings[] = {
+    { "sources", "Where bida takes work from.", SETTING_LIST(entry_settings) },
+    { 0 },
+};
 
 struct reading {
     const struct list *buffers;
@@ -26,7 +49,7 @@ static const char *after(const char *text, const char *prefix)
 static void read_into(struct fields *entry, struct source *source, const struct list *buffers)
 {
     struct arena *arena = entry->arena;
-    const char *into = fields_text(entry, "into", KIB);
+    const char *into = setting_text(entry, "into");
 
     source->into = into;
     if (into == NULL) {
@@ -64,13 +87,13 @@ static void read_target(struct fields *entry, struct source *source, const struc
     read_into(entry, source, buffers);
     if (source->target != INTO_COLLECTOR) {
         source->fields = fields_pairs(entry, "fields", FIELDS_MAX - 1);
-        source->backlog = fields_int(entry, "backlog", 1, LARGEST_BACKLOG, DEFAULT_BACKLOG);
+        source->backlog = setting_int(entry, "backlog");
     }
 }
 
 static void read_name(struct fields *entry, struct source *source, const struct list *earlier)
 {
-    const char *name = fields_text(entry, "name", SOURCE_MAX_NAME);
+    const char *name = setting_text(entry, "name");
 
     if (name != NULL || source->name == NULL)
         source->name = name != NULL ? name : source->type->name;
@@ -86,22 +109,16 @@ static void read_source(struct fields *entry, void *context)
 {
     struct reading *reading = context;
     struct source *source = arena_zalloc(entry->arena, sizeof *source);
-    const char *names[COUNT_OF(types)];
 
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        names[i] = types[i]->name;
-
-    source->type = types[fields_type(entry, names, COUNT_OF(names))];
-    source->caller =
-        (struct caller){ .tenant = access_read_tenant(entry, DEFAULT_TENANT), .role = ROLE_APP };
+    source->type = types[setting_choose_variant(entry, "type")];
+    source->caller = (struct caller){ .tenant = access_read_tenant(entry), .role = ROLE_APP };
     source->earlier =
         reading->all.count == 0 ? NULL : list_at(&reading->all, reading->all.count - 1);
     source->key = list_in(entry->arena);
     source->fields = list_in(entry->arena);
     source->details = source->type->read_settings(entry, source);
     if (source->type->has_lasting_receipts)
-        source->poll_ms =
-            fields_duration(entry, "poll", 1, FOREIGN_IDLE_S * SECOND_MS, DEFAULT_POLL_MS);
+        source->poll_ms = setting_int(entry, "poll");
     if (!source->type->holds_requests)
         read_target(entry, source, reading->buffers);
     read_name(entry, source, &reading->all);

@@ -58,7 +58,8 @@ struct source_batch {
 struct source_type {
     const char *name;
 
-    /* Gives the type's settings, and may give the source a default `name`. */
+    /* Its own settings, and their reader, which may give the source a default `name`. */
+    const struct setting *settings;
     const void *(*read_settings)(struct fields *entry, struct source *source);
 
     /* Its receipts mean the same on any connection. Each is stored with its haul, so that a haul
@@ -84,6 +85,8 @@ struct source_type {
 extern const struct source_type amqp_source;
 extern const struct source_type redis_source;
 extern const struct source_type outbox_source;
+
+extern const struct setting source_settings[];
 
 /* Reads `sources`, into a list of struct source. */
 struct list sources_read_settings(struct fields *root, const struct list *buffers);

@@ -5,7 +5,6 @@
 #include "base/buf.h"
 #include "base/text/text.h"
 
-#define MOST_FAILURES 1000000
 #define LONGEST_COUNTED 1000
 
 #define FIRST_PROBE_MS SECOND_MS
@@ -28,19 +27,25 @@ const char *const health_state_names[HEALTH_STATE_COUNT] = {
     [HEALTH_PAUSED] = "paused",
 };
 
+const struct setting breaker_settings[] = {
+    { "failures", "How many failures in a row make an outage.",
+      SETTING_WHOLE(1, 1000000, BREAKER_FAILURES) },
+    { "rest", "The longest wait between probes.", SETTING_DURATION(1, DAY_MS, BREAKER_REST_MS) },
+    { "pause", "The wait between probes of a provider that refuses your account.",
+      SETTING_DURATION(1, DAY_MS, BREAKER_PAUSE_MS), .null_is_unlimited = true },
+    { 0 },
+};
+
 struct breaker breaker_read(struct fields *entry, bool has_account)
 {
     struct breaker breaker = BREAKER_DEFAULT;
     struct fields section;
 
     fields_open_child(&section, entry, "breaker");
-    breaker.failures = fields_int(&section, "failures", 1, MOST_FAILURES, breaker.failures);
-    breaker.rest_ms = fields_duration(&section, "rest", 1, DAY_MS, breaker.rest_ms);
-    if (has_account) {
-        breaker.pause_ms = fields_duration(&section, "pause", 1, DAY_MS, breaker.pause_ms);
-        if (fields_is_null(&section, "pause"))
-            breaker.pause_ms = UNLIMITED;
-    }
+    breaker.failures = setting_int(&section, "failures");
+    breaker.rest_ms = setting_int(&section, "rest");
+    if (has_account)
+        breaker.pause_ms = setting_int(&section, "pause");
     fields_close(&section);
     return breaker;
 }

@@ -14,7 +14,7 @@
 #define JOBS_RULES_HEALTH_H
 
 #include "base/clock.h"
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 #include "core/jobs/rules/job.h"
 
 /* The numbers are stored. */
@@ -34,10 +34,12 @@ struct breaker {
     int64_t pause_ms; /* the same while an account is shut out; may be UNLIMITED */
 };
 
-#define BREAKER_DEFAULT                                                     \
-    {                                                                       \
-        .failures = 5, .rest_ms = 10 * SECOND_MS, .pause_ms = 5 * MINUTE_MS \
-    }
+#define BREAKER_FAILURES 5
+#define BREAKER_REST_MS (10 * SECOND_MS)
+#define BREAKER_PAUSE_MS (5 * MINUTE_MS)
+#define BREAKER_DEFAULT ((struct breaker){ BREAKER_FAILURES, BREAKER_REST_MS, BREAKER_PAUSE_MS })
+
+extern const struct setting breaker_settings[];
 
 /* Reads the object `breaker`. Only what has an account can be paused. */
 struct breaker breaker_read(struct fields *entry, bool has_account);

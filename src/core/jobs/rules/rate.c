@@ -6,9 +6,6 @@
 
 #define US_PER_SECOND 1e6
 #define DEFAULT_BURST_SECONDS 0.1
-#define SLOWEST_RATE 0.00001 /* about one a day */
-#define FASTEST_RATE 1000000
-#define LARGEST_BURST 1000000
 
 /* A transaction reads the time before it waits for the queue's lock, and meanwhile another node
  * may move the clock on. */
@@ -25,8 +22,8 @@ struct rate rate_per_second(double starts, int64_t burst)
 
 struct rate rate_read(struct fields *entry)
 {
-    double starts = fields_real(entry, "rate", SLOWEST_RATE, FASTEST_RATE, 0);
-    int64_t burst = fields_int(entry, "burst", 1, LARGEST_BURST, 0);
+    double starts = setting_real_or(entry, "rate", 0);
+    int64_t burst = setting_int(entry, "burst");
 
     if (burst > 0)
         fields_require(entry, "rate");

@@ -5,7 +5,7 @@
 #ifndef JOBS_RULES_RATE_H
 #define JOBS_RULES_RATE_H
 
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 
 struct rate {
     int64_t interval_us; /* 0: no limit */
@@ -15,6 +15,9 @@ struct rate {
 
 /* Reads `rate` and `burst` from the settings. */
 struct rate rate_read(struct fields *entry);
+
+#define SETTING_RATE SETTING_REAL(0.00001, 1000000, 0) /* from about one a day */
+#define SETTING_BURST SETTING_WHOLE(1, 1000000, 0)
 
 /* `burst` may be 0 for the default: what a tenth of a second allows, and at least 1. */
 struct rate rate_per_second(double starts, int64_t burst);

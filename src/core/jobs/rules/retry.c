@@ -4,16 +4,29 @@
 
 #include "base/clock.h"
 
-#define MOST_ATTEMPTS 1000000
+#define DEFAULT_ATTEMPTS 4
+#define DEFAULT_JITTER 0.1
+#define DEFAULT_WITHIN_MS DAY_MS
 #define LONGEST_WAIT_MS YEAR_MS
 #define LONGEST_EXPONENTIAL_WAIT_MS HOUR_MS
 
 const struct retry_policy retry_default = {
-    .max_attempts = 4,
-    .within_ms = DAY_MS,
-    .jitter = 0.1,
+    .max_attempts = DEFAULT_ATTEMPTS,
+    .within_ms = DEFAULT_WITHIN_MS,
+    .jitter = DEFAULT_JITTER,
     .waits_ms = { 5 * SECOND_MS, 30 * SECOND_MS, 120 * SECOND_MS },
     .wait_count = 3,
+};
+
+const struct setting retry_settings[] = {
+    { "max_attempts", "Attempts, with the first.", SETTING_WHOLE(1, 1000000, DEFAULT_ATTEMPTS),
+      .null_is_unlimited = true },
+    { "backoff", "The wait after each failure; the last repeats.",
+      SETTING_OTHER("a list of durations, or exponential", "[5, 30, 120]") },
+    { "jitter", "Lengthens each wait by up to this fraction.", SETTING_REAL(0, 1, DEFAULT_JITTER) },
+    { "within", "No retry comes later than this after the job first came due.",
+      SETTING_DURATION(0, 10 * YEAR_MS, DEFAULT_WITHIN_MS), .null_is_unlimited = true },
+    { 0 },
 };
 
 static void set_exponential(struct retry_policy *policy)
@@ -51,17 +64,11 @@ static void read_backoff(struct fields *fields, struct retry_policy *policy)
 
 static void read_policy(struct fields *fields, struct retry_policy *policy)
 {
-    if (fields_is_null(fields, "max_attempts"))
-        policy->max_attempts = UNLIMITED;
-    policy->max_attempts =
-        fields_int(fields, "max_attempts", 1, MOST_ATTEMPTS, policy->max_attempts);
-
+    fields->settings = retry_settings; /* a job's own policy has the same limits */
+    policy->max_attempts = setting_int_or(fields, "max_attempts", policy->max_attempts);
     read_backoff(fields, policy);
-    policy->jitter = fields_real(fields, "jitter", 0, 1, policy->jitter);
-
-    if (fields_is_null(fields, "within"))
-        policy->within_ms = UNLIMITED;
-    policy->within_ms = fields_duration(fields, "within", 0, 10 * YEAR_MS, policy->within_ms);
+    policy->jitter = setting_real_or(fields, "jitter", policy->jitter);
+    policy->within_ms = setting_int_or(fields, "within", policy->within_ms);
     fields_close(fields);
 }
 

@@ -2,7 +2,7 @@
 #ifndef JOBS_RULES_RETRY_H
 #define JOBS_RULES_RETRY_H
 
-#include "base/json/fields.h"
+#include "base/json/setting.h"
 
 #define RETRY_MAX_WAITS 32
 #define RETRY_MAX_SIZE 2000 /* of a policy as JSON */
@@ -26,5 +26,9 @@ struct retry_policy retry_override(struct arena *arena, const struct retry_polic
 
 /* The wait after attempt number `attempt`, from 1. `random` is any 64 bits. */
 int64_t retry_wait_ms(const struct retry_policy *policy, int64_t attempt, uint64_t random);
+
+extern const struct setting retry_settings[];
+
+#define SETTING_RETRY SETTING_OTHER("any fields of retry", NULL)
 
 #endif

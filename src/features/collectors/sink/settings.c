@@ -1,17 +1,58 @@
 #include "features/collectors/sink/settings.h"
 
-#include "base/clock.h"
 #include "base/text/text.h"
 #include "core/api/access.h"
 #include "core/jobs/settings.h"
 
-#define DEFAULT_ROWS 50
-#define DEFAULT_AGE_MS (30 * MINUTE_MS)
-#define DEFAULT_BACKLOG 2000000
-#define LARGEST_BACKLOG 1000000000
 #define MOST_COLUMNS 200
-#define STATEMENT_MAX_SIZE (16 * KIB)
 #define FOLLOWER_SUFFIX ":statement"
+
+static const char *const duplicate_actions[] = { "reject", "ignore", "update" };
+static const char *const statement_times[] = { "flush", "arrival" };
+
+static const struct setting statement_settings[] = {
+    { "sql", "Runs once for each record.", SETTING_TEXT(16 * KIB, NULL) },
+    { "params", "A field for each question mark.", SETTING_OTHER("a list of fields", NULL) },
+    { "when", "Whether it runs with the insert, or at once.", SETTING_CHOICE(statement_times, 0) },
+    { 0 },
+};
+
+static const struct setting sink_settings[] = {
+    { "queue", "Instead of a database: each group becomes a job there.",
+      SETTING_TEXT(QUEUE_NAME_MAX_SIZE, NULL) },
+    { "url", "Your database.", SETTING_DATABASE },
+    { "table", "The table, which may be schema.table.", SETTING_TEXT(KIB, NULL) },
+    { "columns", "A field for each column.", SETTING_OTHER("names and fields", NULL) },
+    { "on_duplicate", "What becomes of a row whose key is taken.",
+      SETTING_CHOICE(duplicate_actions, DUPLICATE_REJECT) },
+    { "unique", "The columns of that key.", SETTING_OTHER("a list of columns", NULL) },
+    { "statement", "Your own SQL.", SETTING_SECTION(statement_settings) },
+    { 0 },
+};
+
+static const struct setting flush_settings[] = {
+    { "rows", "Records in one insert.", SETTING_WHOLE(1, FLUSH_MAX_ROWS, 50) },
+    { "age", "The longest that a record waits for the others.",
+      SETTING_DURATION(0, YEAR_MS, 30 * MINUTE_MS) },
+    { 0 },
+};
+
+static const struct setting entry_settings[] = {
+    { "name", "Names it in its routes.", SETTING_TEXT(COLLECTOR_MAX_NAME, NULL) },
+    { "tenant", "Whose records it takes.", SETTING_TENANT },
+    { "where", "Records without these values are dropped.",
+      SETTING_OTHER("fields and their values", NULL) },
+    { "flush", "When records are written.", SETTING_SECTION(flush_settings) },
+    { "backlog", "With this many waiting, posts are refused.",
+      SETTING_WHOLE(1, 1000000000, 2000000) },
+    { "sink", "Where they are written.", SETTING_SECTION(sink_settings) },
+    { 0 },
+};
+
+const struct setting collector_settings[] = {
+    { "collectors", "Bulk inserts.", SETTING_LIST(entry_settings) },
+    { 0 },
+};
 
 static struct list read_conditions(struct fields *entry)
 {
@@ -44,12 +85,10 @@ static void check_name(struct fields *section, const char *field, const char *na
 
 static void read_table(struct sink *sink, struct fields *section)
 {
-    static const char *const choices[] = { "reject", "ignore", "update" };
 
-    sink->table = fields_text(section, "table", KIB);
+    sink->table = setting_text(section, "table");
     sink->columns = fields_pairs(section, "columns", MOST_COLUMNS);
-    sink->on_duplicate =
-        fields_choice(section, "on_duplicate", choices, COUNT_OF(choices), DUPLICATE_REJECT);
+    sink->on_duplicate = setting_int(section, "on_duplicate");
     sink->unique = fields_texts(section, "unique", MOST_COLUMNS);
     if (!fields_ok(section))
         return;
@@ -76,15 +115,15 @@ static void read_table(struct sink *sink, struct fields *section)
 /* Returns whether it runs on arrival. */
 static bool read_statement(struct sink *sink, struct fields *section)
 {
-    static const char *const moments[] = { "flush", "arrival" };
+
     struct fields statement;
     size_t marks = 0;
 
     fields_open_child(&statement, section, "statement");
-    sink->statement = fields_text(&statement, "sql", STATEMENT_MAX_SIZE);
+    sink->statement = setting_text(&statement, "sql");
 
     struct list fields = fields_texts(&statement, "params", MOST_COLUMNS);
-    bool is_on_arrival = fields_choice(&statement, "when", moments, COUNT_OF(moments), 0) == 1;
+    bool is_on_arrival = setting_int(&statement, "when") == 1;
 
     sink->params = list_in(section->arena);
     LIST_EACH (const char, field, &fields)
@@ -109,7 +148,7 @@ static bool read_sink(struct sink *sink, struct fields *entry)
     bool is_on_arrival = false;
 
     fields_open_child(&section, entry, "sink");
-    sink->queue = fields_text(&section, "queue", QUEUE_NAME_MAX_SIZE);
+    sink->queue = setting_text(&section, "queue");
     queue_check_name(&section, "queue", sink->queue);
 
     if (sink->queue == NULL) {
@@ -151,17 +190,19 @@ static void read_collector(struct fields *entry, void *all)
     struct collector *collector = arena_zalloc(entry->arena, sizeof *collector);
     struct fields flush;
 
-    collector->name = fields_text(entry, "name", COLLECTOR_MAX_NAME);
-    collector->tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    collector->name = setting_text(entry, "name");
+    collector->tenant = access_read_tenant(entry);
     collector->conditions = read_conditions(entry);
 
     fields_open_child(&flush, entry, "flush");
-    collector->rows = fields_int(&flush, "rows", 1, FLUSH_MAX_ROWS, DEFAULT_ROWS);
-    collector->age_ms = fields_duration(&flush, "age", 0, YEAR_MS, DEFAULT_AGE_MS);
+    collector->rows = setting_int(&flush, "rows");
+    collector->age_ms = setting_int(&flush, "age");
     fields_close(&flush);
 
-    collector->backlog =
-        fields_int(entry, "backlog", collector->rows, LARGEST_BACKLOG, DEFAULT_BACKLOG);
+    collector->backlog = setting_int(entry, "backlog");
+    if (collector->backlog < collector->rows)
+        fields_refuse(entry, "backlog", "must be at least flush.rows, which is %" PRId64,
+                      collector->rows);
 
     bool has_follower = read_sink(&collector->sink, entry);
 

@@ -63,4 +63,6 @@ const struct collector *collectors_find(const struct list *all, const char *tena
 /* Whether `where` lets a record through. As PHP may write either, 10 matches "10". */
 bool collector_wants(const struct collector *collector, struct arena *arena, struct slice data);
 
+extern const struct setting collector_settings[];
+
 #endif

@@ -8,16 +8,19 @@
 #include "base/text/text.h"
 
 #define SECRET_HEADER "DHL-API-Hook-Secret"
-#define USUAL_TOKEN_HEADER "X-Api-Key"
 #define WORD_MAX_SIZE 200
+
+static const struct setting settings[] = {
+    { "token", "Each push of shipments must have it.", SETTING_TEXT(WORD_MAX_SIZE, NULL) },
+    { "header", "The header that has it.", SETTING_TEXT(WORD_MAX_SIZE, "X-Api-Key") },
+    { 0 },
+};
 
 static void read_settings(struct fields *entry, struct feed *feed)
 {
-    const char *header = fields_text(entry, "header", WORD_MAX_SIZE);
-
-    feed->header = header != NULL ? header : USUAL_TOKEN_HEADER;
-    feed->token = fields_text(entry, "token", WORD_MAX_SIZE);
-    if (header != NULL)
+    feed->header = setting_text(entry, "header");
+    feed->token = setting_text(entry, "token");
+    if (fields_has(entry, "header"))
         fields_require(entry, "token");
 }
 
@@ -155,6 +158,7 @@ static void compose(const struct feed *feed, struct slice order, struct transfer
 const struct feed_format dhl_format = {
     .name = "dhl",
     .receipt = "{}",
+    .settings = settings,
     .read_settings = read_settings,
     .read = read_push,
     .usual_url = "https://api-eu.dhl.com/tracking/push/v1/subscription",

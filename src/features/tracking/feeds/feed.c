@@ -9,7 +9,6 @@
 #include "core/api/hooks.h"
 #include "features/tracking/parcels/parcel.h"
 
-#define DEFAULT_TIMEOUT_MS (10 * SECOND_MS)
 #define KEY_MAX_SIZE 200
 #define LONGEST_ECHO 40
 
@@ -28,30 +27,30 @@ static const struct retry_policy persistent_retry = {
     .wait_count = 5,
 };
 
-static const struct feed_format *read_format(struct fields *entry)
+static struct setting_variant format_at(size_t index)
 {
-    const char *names[COUNT_OF(formats)];
-
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        names[i] = formats[i]->name;
-
-    int index = fields_choice(entry, "format", names, COUNT_OF(names), -1);
-
-    if (index < 0)
-        fields_refuse(entry, "format", "is required: one of %s",
-                      text_join(entry->arena, names, COUNT_OF(names)));
-    return index < 0 ? NULL : formats[index];
+    return (struct setting_variant){ formats[index]->name, formats[index]->settings };
 }
+
+const struct setting feed_settings[] = {
+    { "format", "Who pushes.", SETTING_VARIANT(format_at, COUNT_OF(formats)) },
+    { "name", "Names it in its URL.", SETTING_TEXT(FEED_MAX_NAME, NULL) },
+    { "tenant", "Whose parcels they are.", SETTING_TENANT },
+    { "secret", "The last part of its URL.", SETTING_HOOK_SECRET },
+    { "key", "For bida's calls to the sender.", SETTING_TEXT(KEY_MAX_SIZE, NULL) },
+    { "url", "Replaces the sender's own endpoint for those calls.", SETTING_URL(NULL) },
+    { "timeout", "Of one call.", SETTING_DURATION(1, 10 * MINUTE_MS, 10 * SECOND_MS) },
+    { "retry", "The retry policy of the calls.", SETTING_RETRY },
+    { 0 },
+};
 
 static void read_calls(struct fields *entry, struct feed *feed)
 {
-    const char *url = outbound_read_url(entry, "url");
-
-    feed->url = url != NULL ? url : feed->format->usual_url;
-    feed->key = fields_text(entry, "key", KEY_MAX_SIZE);
+    feed->url = text_or(outbound_read_url(entry, "url"), feed->format->usual_url);
+    feed->key = setting_text(entry, "key");
     if (feed->key != NULL && !text_is_name(feed->key, KEY_MAX_SIZE, "-_.~+/="))
         fields_refuse(entry, "key", "may hold only ASCII letters, digits and - _ . ~ + / =");
-    feed->timeout_ms = fields_duration(entry, "timeout", 1, 10 * MINUTE_MS, DEFAULT_TIMEOUT_MS);
+    feed->timeout_ms = setting_int(entry, "timeout");
     feed->retry = persistent_retry;
     retry_read(entry, &feed->retry);
 }
@@ -60,16 +59,11 @@ const struct feed *feed_read(struct fields *entry)
 {
     struct feed *feed = arena_zalloc(entry->arena, sizeof *feed);
 
-    feed->format = read_format(entry);
-    if (feed->format == NULL)
-        return NULL;
-
-    feed->name = fields_text(entry, "name", FEED_MAX_NAME);
-    if (feed->name == NULL)
-        feed->name = feed->format->name;
+    feed->format = formats[setting_choose_variant(entry, "format")];
+    feed->name = text_or(setting_text(entry, "name"), feed->format->name);
     if (!text_is_name(feed->name, FEED_MAX_NAME, "-_."))
         fields_refuse(entry, "name", "may hold only ASCII letters, digits and - _ .");
-    feed->tenant = access_read_tenant(entry, DEFAULT_TENANT);
+    feed->tenant = access_read_tenant(entry);
     feed->secret = hook_read_secret(entry, "secret");
     if (feed->format->compose != NULL)
         read_calls(entry, feed);

@@ -39,7 +39,10 @@ struct push {
 struct feed_format {
     const char *name;    /* also the carrier whose map has its codes */
     const char *receipt; /* the reply that tells the sender to stop resending */
-    void (*read_settings)(struct fields *entry, struct feed *feed); /* may be NULL */
+
+    /* Its own settings, and the function that reads them. Both or neither may be NULL. */
+    const struct setting *settings;
+    void (*read_settings)(struct fields *entry, struct feed *feed);
 
     /* Verifies the push, and fills in its delivery. */
     enum rc (*read)(const struct push *push);
@@ -63,6 +66,8 @@ extern const struct feed_format sf_format;
 extern const struct feed_format dhl_format;
 extern const struct feed_format kuaidi100_format;
 extern const struct feed_format track17_format;
+
+extern const struct setting feed_settings[];
 
 /* Reads an entry of the settings. NULL if it is refused. */
 const struct feed *feed_read(struct fields *entry);

@@ -7,7 +7,6 @@
 #include "base/text/text.h"
 #include "core/outbound/form.h"
 
-#define SALT_MAX_SIZE 200
 #define SIGNED_FOR "3"
 #define RETURNED "4"
 
@@ -20,9 +19,15 @@ static const struct code_class return_codes[] = {
     { 0 },
 };
 
+static const struct setting settings[] = {
+    { "salt", "Each push must be signed with it.", SETTING_TEXT(200, NULL) },
+    { "base_url", "Where Kuaidi100 reaches bida.", SETTING_URL(NULL) },
+    { 0 },
+};
+
 static void read_settings(struct fields *entry, struct feed *feed)
 {
-    feed->salt = fields_text(entry, "salt", SALT_MAX_SIZE);
+    feed->salt = setting_text(entry, "salt");
     feed->base_url = outbound_read_url(entry, "base_url");
 }
 
@@ -145,6 +150,7 @@ static struct verdict judge(struct arena *arena, struct slice reply)
 const struct feed_format kuaidi100_format = {
     .name = "kuaidi100",
     .receipt = "{\"result\":true,\"returnCode\":\"200\",\"message\":\"成功\"}",
+    .settings = settings,
     .read_settings = read_settings,
     .read = read_push,
     .is_aggregator = true,

@@ -1,0 +1,98 @@
+/* setting.h - the one definition of each setting: its type, range, default and help.
+ *
+ * A table of these ends with an empty row, and describes one object of the settings file. The
+ * readers below find their row by name in the table of `fields`. An object that is opened from
+ * another gets its table from the row that names it. To read a field that has no row is a fault in
+ * the program. `bida check --list` prints the same rows. */
+#ifndef BASE_JSON_SETTING_H
+#define BASE_JSON_SETTING_H
+
+#include "base/clock.h"
+#include "base/json/fields.h"
+
+enum setting_type {
+    SETTING_TYPE_OTHER,
+    SETTING_TYPE_TEXT,
+    SETTING_TYPE_BOOL,
+    SETTING_TYPE_WHOLE,
+    SETTING_TYPE_REAL,
+    SETTING_TYPE_DURATION,
+    SETTING_TYPE_SIZE,
+    SETTING_TYPE_CHOICE,
+    SETTING_TYPE_VARIANT,
+    SETTING_TYPE_SECTION,
+    SETTING_TYPE_LIST,
+};
+
+/* One value of a field such as `type`, with the further settings that it allows. */
+struct setting_variant {
+    const char *name; /* NULL if it cannot be chosen */
+    const struct setting *settings;
+};
+
+struct setting {
+    const char *name;
+    const char *help;
+    enum setting_type type;
+
+    /* A fallback outside the range means that there is no default. A text's `max` is in bytes. */
+    int64_t min, max, fallback;
+    double real_min, real_max, real_fallback;
+    bool null_is_unlimited;
+
+    const char *values;       /* in words, if its type does not say them */
+    const char *default_text; /* may be NULL */
+    const char *const *choices;
+    struct setting_variant (*variant_at)(size_t index);
+    size_t count; /* of choices or variants */
+    const struct setting *children;
+};
+
+/* What follows the name and the help in a row. The last argument of most is the default. */
+#define SETTING_RANGE(kind, low, high, usual) \
+    .type = (kind), .min = (low), .max = (high), .fallback = (usual)
+#define SETTING_BOOL(usual) SETTING_RANGE(SETTING_TYPE_BOOL, false, true, usual)
+#define SETTING_WHOLE(low, high, usual) SETTING_RANGE(SETTING_TYPE_WHOLE, low, high, usual)
+#define SETTING_DURATION(low, high, usual) SETTING_RANGE(SETTING_TYPE_DURATION, low, high, usual)
+#define SETTING_SIZE(low, high, usual) SETTING_RANGE(SETTING_TYPE_SIZE, low, high, usual)
+#define SETTING_REAL(low, high, usual) \
+    .type = SETTING_TYPE_REAL, .real_min = (low), .real_max = (high), .real_fallback = (usual)
+#define SETTING_TEXT(size, usual) .type = SETTING_TYPE_TEXT, .max = (size), .default_text = (usual)
+#define SETTING_CHOICE(names, usual) \
+    .type = SETTING_TYPE_CHOICE, .choices = (names), .count = COUNT_OF(names), .fallback = (usual)
+#define SETTING_VARIANT(at, number) \
+    .type = SETTING_TYPE_VARIANT, .variant_at = (at), .count = (number)
+#define SETTING_SECTION(table) .type = SETTING_TYPE_SECTION, .children = (table)
+#define SETTING_LIST(table) .type = SETTING_TYPE_LIST, .children = (table)
+
+/* A value with a reader of its own, such as a URL. */
+#define SETTING_OTHER(words, usual) \
+    .type = SETTING_TYPE_OTHER, .values = (words), .default_text = (usual)
+
+#define NO_DEFAULT (-1)
+
+/* NULL if the table, which may be NULL, has no such row. */
+const struct setting *setting_find(const struct setting *table, const char *name);
+
+/* The row of a field, from the table of `fields` or that of its variant. */
+const struct setting *setting_of(const struct fields *fields, const char *name);
+
+/* A whole number, a duration in ms, a size in bytes, a bool, or the index of a choice. */
+int64_t setting_int(struct fields *fields, const char *name);
+
+/* These two are for a default that depends on other settings. */
+int64_t setting_int_or(struct fields *fields, const char *name, int64_t fallback);
+double setting_real_or(struct fields *fields, const char *name, double fallback);
+
+/* NULL if it is absent and has no default. */
+const char *setting_text(struct fields *fields, const char *name);
+
+/* Reads a required variant, gives its index, and lets its own settings be read. */
+size_t setting_choose_variant(struct fields *fields, const char *name);
+
+/* The values that it takes, in words, and its default as one would write it. A section has neither,
+ * and gives NULL. */
+const char *setting_describe_values(struct arena *arena, const struct setting *setting);
+const char *setting_describe_default(struct arena *arena, const struct setting *setting);
+
+#endif
