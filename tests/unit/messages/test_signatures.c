@@ -148,6 +148,7 @@ static struct transfer robot_request(const char *type, struct slice vector, int6
     struct fields entry;
 
     fields_open(&entry, scratch, slice_of(settings), "", &err);
+    entry.settings = destination_settings;
     destination_read(&entry, &destinations);
     assert_int_equal(fields_close(&entry), RC_OK);
 
