@@ -1,0 +1,32 @@
+/* Vendors' receipts, which come without a token. Each vendor's reader gets each input. */
+#include "fuzz.h"
+
+#include "messages/providers/provider.h"
+#include "request.h"
+
+/* Twilio's are left out, as nothing but their form is read before their signature is checked. */
+static const struct provider_type *const vendors[] = {
+    &aliyun_provider,
+    &http_provider,
+    &qiniu_provider,
+    &tencent_provider,
+};
+
+static void read_receipts(const struct provider_type *type, struct slice body)
+{
+    struct request *request = request_with(body);
+    struct provider provider = { .name = type->name, .type = type };
+    struct list receipts = list_in(request->arena);
+
+    type->read_receipts(&provider, request, &receipts);
+    LIST_EACH (struct receipt, receipt, &receipts)
+        REQUIRE(receipt->message_id != 0 || receipt->vendor_id != NULL);
+    request_free(request);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    for (size_t i = 0; i < COUNT_OF(vendors); i++)
+        read_receipts(vendors[i], (struct slice){ (const char *)data, size });
+    return 0;
+}
