@@ -81,20 +81,13 @@ def test_a_long_poll_gets_a_job_that_arrives_or_ends_empty(bida):
     assert bida.lease(wait=0.3) == []
     assert time.monotonic() - began >= 0.3
 
-    with ThreadPoolExecutor(3) as pool:
-        polls = [pool.submit(bida.lease_one) for _ in range(3)]
-        time.sleep(0.3)
-        bida.put_many(3)
-        assert sorted(poll.result()["payload"] for poll in polls) == [0, 1, 2]
+    polls = [bida.begin_poll() for _ in range(3)]
+    bida.put_many(3)
+    assert sorted(item["payload"] for poll in polls for item in poll.result()) == [0, 1, 2]
 
 
 def test_a_worker_that_hung_up_costs_no_attempt(bida):
-    with bida.socket() as gone:
-        gone.sendall(
-            b"POST /v1/queues/q/leases HTTP/1.1\r\nHost: localhost\r\n"
-            b'Content-Length: 11\r\n\r\n{"wait":30}'
-        )
-        time.sleep(0.3)
+    bida.begin_poll().connection.close()
     bida.put()
 
     assert bida.lease_one()["attempt"] == 1
@@ -192,11 +185,9 @@ def test_concurrency_caps_the_running_jobs(start):
     running = bida.lease(max=5)
 
     assert (len(running), bida.lease()) == (2, [])
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(bida.lease, max=5, wait=20)
-        time.sleep(0.2)
-        bida.report("ack", running[0]).expect(200)
-        assert len(waiting.result()) == 1
+    waiting = bida.begin_poll(max=5)
+    bida.report("ack", running[0]).expect(200)
+    assert len(waiting.result()) == 1
 
 
 def test_a_paused_queue_takes_jobs_and_leases_none(bida):
@@ -205,11 +196,9 @@ def test_a_paused_queue_takes_jobs_and_leases_none(bida):
     bida.restart()
     assert bida.lease() == []
 
-    with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(bida.lease_one)
-        time.sleep(0.2)
-        bida.post("/v1/queues/q/resume").expect(200)
-        assert waiting.result()["attempt"] == 1
+    waiting = bida.begin_poll()
+    bida.post("/v1/queues/q/resume").expect(200)
+    assert [item["attempt"] for item in waiting.result()] == [1]
     assert [(entry["action"], entry["reason"]) for entry in bida.items("/v1/actions")] == [
         ("resume", None),
         ("pause", "deploy"),

@@ -4,8 +4,6 @@ import random
 from collections import Counter
 from urllib.parse import urlencode
 
-import pytest
-
 from support.server import PHONE
 from support.tracking import Parcel, add_carrier, hour
 from support.waiting import until

@@ -37,12 +37,10 @@ def test_any_node_takes_any_request(start_nodes):
 def test_what_happens_at_one_node_wakes_a_worker_at_another(start_nodes):
     a, b = start_nodes(2)
     for action in [a.put, lambda: a.put(delay=0.1)] * 3:
-        with ThreadPoolExecutor() as pool:
-            # It gives up sooner than a node looks again unasked, and then looks one last time.
-            waiting = pool.submit(b.lease, wait=1.8, lease=60)
-            time.sleep(0.1)
-            job = action()
-            [item] = waiting.result()
+        # It gives up sooner than a node looks again unasked, and then looks one last time.
+        waiting = b.begin_poll(wait=1.8, lease=60)
+        job = action()
+        [item] = waiting.result()
         assert seconds(item["lease_expires_at"]) - 60 - seconds(job["run_at"]) < 1.4
 
 

@@ -147,7 +147,7 @@ def proxy(store):
 @pytest.mark.parametrize("commits", [True, False])
 def test_an_unconfirmed_commit_is_unknown_and_its_key_settles_it(proxy, bida, commits):
     # A connection that still has statements to prepare sends the job ahead of the commit. That cut
-    # goes unnoticed, and so does one in a transaction that a chore shares.
+    # goes unnoticed, and so does one in a transaction that a periodic job shares.
     for tries in range(1, 20):
         job = {"payload": "goes with the commit", "key": f"k{tries}"}
         for number in range(4):
@@ -265,7 +265,7 @@ def test_a_commit_takes_a_few_statements_however_many_operations_it_has(bida, ot
         with ThreadPoolExecutor(32) as pool:
             results = list(pool.map(work, inputs))
         statements, commits = [bida.metric(name) - old for name, old in zip(names, before)]
-        assert statements / commits < 20  # with room for a chore that comes due
+        assert statements / commits < 20  # with room for a periodic job that comes due
         return results
 
     def post(turn):
@@ -278,7 +278,7 @@ def test_a_commit_takes_a_few_statements_however_many_operations_it_has(bida, ot
         time.sleep(0.2)
         return bida.metric("bida_commits_total") == commits
 
-    until(is_idle)  # the chores run at a start
+    until(is_idle)  # the periodic jobs run at a start
     statements_a_commit(post, range(32))
     leased = statements_a_commit(lambda _: bida.lease(max=10), range(32))
     statements_a_commit(bida.ack_all, leased)

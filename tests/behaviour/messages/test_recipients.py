@@ -226,7 +226,6 @@ def test_a_recipient_who_is_erased_in_mid_send_is_not_stored_again(start, peer, 
     bida.call("DELETE", f"/v1/recipients/{PHONE}").expect(200)
 
     until(lambda: peer.open_count == 0)
-    time.sleep(0.2)
     assert bida.send(to=phone(1), wait=20)["state"] == "sent"
     assert PHONE not in whole_store(store)
 

@@ -98,6 +98,11 @@ class Rabbit:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def await_dropping_a_silent_client(self):
+        """The client asks for a heartbeat each second, and sends none."""
+        command = ["php", Path(__file__).with_name("silent.php"), str(self.port)]
+        subprocess.run(command, check=True, timeout=60)
+
     def ready_in(self, queue):
         return int(self.publish("", queue, []))
 

@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import threading
+from contextlib import closing
 
 import yaml
 
@@ -41,6 +42,18 @@ class Reply:
         assert (problem["code"], problem["status"]) == (code, status)
         assert problem["detail"]
         return problem
+
+
+class Poll:
+    """A request for a lease that has been sent, on a connection of its own."""
+
+    def __init__(self, server, queue, fields):
+        self.connection = http.client.HTTPConnection("127.0.0.1", server.port, 60)
+        self.connection.request("POST", f"/v1/queues/{queue}/leases", json.dumps(fields).encode())
+
+    def result(self):
+        with closing(self.connection):
+            return Reply(self.connection.getresponse()).expect(200)["items"]
 
 
 class Client:
@@ -104,6 +117,12 @@ class Client:
     def lease_one(self, queue="q", **fields):
         [item] = self.lease(queue, wait=20, **fields)
         return item
+
+    def begin_poll(self, queue="q", **fields):
+        """Returns a long poll that is waiting: a later one has been through the same code."""
+        poll = Poll(self.server, queue, {"wait": 20, **fields})
+        assert self.lease("marker") == []
+        return poll
 
     def report(self, verb, item, **fields):
         return self.post(f"/v1/jobs/{item['id']}/{verb}", {"token": item["token"], **fields})

@@ -137,10 +137,9 @@ def test_an_idle_connection_is_closed_but_a_long_poll_is_not(start):
 @pytest.mark.each_store
 def test_a_stop_answers_the_long_polls_and_ends_despite_idle_clients(bida):
     with ThreadPoolExecutor() as pool, bida.socket():
-        poll = pool.submit(bida.lease, wait=60)
+        poll = bida.begin_poll(wait=60)
         waiting = pool.submit(bida.send, delay="1h", wait=60)
         until(lambda: bida.items("/v1/messages") and bida.metric("bida_http_connections") == 4)
-        time.sleep(0.2)
 
         assert bida.stop() == 0
         assert (poll.result(), waiting.result()["state"]) == ([], "queued")

@@ -54,7 +54,7 @@ def test_messages_are_acked_once_stored_known_again_and_held_back_when_full(
     }
     bida = start_on(new_store("sqlite"), sources=[source], collectors=[collector])
     since = await_source(bida, "running")["since"]
-    time.sleep(4)  # silent, but for the heartbeats
+    rabbit.await_dropping_a_silent_client()  # so the source lives by its heartbeats alone
 
     keyed, named, plain = (
         (b'{"mailno": "SF1", "at": 1}', None),

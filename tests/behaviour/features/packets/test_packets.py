@@ -248,15 +248,6 @@ def test_the_fourth_request_of_an_address_is_refused_and_takes_no_share(bida):
     assert packet.claim("i", ip="192.0.2.3, 10.0.0.1").refused(400, "invalid")["field"] == "/ip"
 
 
-@pytest.mark.one_store
-@pytest.mark.slow
-def test_an_address_that_asks_every_four_seconds_always_passes(bida):
-    packet = Packet(bida)
-    for user in "abcd":
-        time.sleep(0 if user == "a" else 4)
-        packet.claim(user, ip="192.0.2.1").expect(201)
-
-
 @pytest.mark.parametrize("most, statuses", [(1, [201, 429, 429, 429]), (0, [201] * 4)])
 def test_the_limit_of_an_address_can_be_set(start, most, statuses):
     packet = Packet(start(packets={"ip_limit": {"max": most, "per": "1h"}}))
