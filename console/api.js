@@ -1,5 +1,5 @@
 // The public API, and who is calling it. Paths are relative, so a proxy can serve all under a prefix.
-import { withSources } from './sources.js';
+import { withSources } from './payload.js';
 
 /** @typedef {Record<string, any>} Row A record, as openapi.yaml describes it. */
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Query */

@@ -8,9 +8,9 @@ import { overviewPage } from './pages/overview.js';
 import { blocksPage, packetPage, packetsPage } from './pages/packets.js';
 import { codesPage, parcelPage, parcelsPage, unmappedPage } from './pages/parcels.js';
 import { queuePage, queuesPage } from './pages/queues.js';
-import { actionsPage, alertsPage, auditPage, auditsPage } from './pages/records.js';
+import { actionsPage, alertsPage, auditPage, auditsPage } from './pages/audits.js';
 import { searchPage } from './pages/search.js';
-import { suppressionsPage, templatesPage } from './pages/wording.js';
+import { suppressionsPage, templatesPage } from './pages/templates.js';
 
 /** @typedef {import('./widgets.js').Place} Place */
 /** @typedef {(place: Place) => Promise<import('./widgets.js').Page>} PageMaker */

@@ -3,7 +3,7 @@ import { action, parseTyped, reasonField, retryFields } from '../dialog.js';
 import { h } from '../dom.js';
 import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
-import { withPayload } from '../sources.js';
+import { withPayload } from '../payload.js';
 import { timeline, workEntries } from '../timeline.js';
 import {
   badge,

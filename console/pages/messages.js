@@ -3,7 +3,7 @@ import { action, retryFields } from '../dialog.js';
 import { h } from '../dom.js';
 import { excerpt, time } from '../format.js';
 import { t, word } from '../language.js';
-import { withPayload } from '../sources.js';
+import { withPayload } from '../payload.js';
 import { timeline, workEntries } from '../timeline.js';
 import { badge, card, code, empty, facts, json, link, list, stateTabs } from '../widgets.js';
 import {

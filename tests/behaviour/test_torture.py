@@ -3,8 +3,8 @@ import pytest
 
 from support.collectors import create_calls
 from support.waiting import until
-from torture.rack import Rack
-from torture.trade import Trade
+from torture.faults import Rack
+from torture.workload import Trade
 
 pytestmark = pytest.mark.slow
 

@@ -11,7 +11,7 @@ use Symfony\Component\Console\Output\ConsoleOutput;
 
 require 'Illuminate/autoload.php';
 require 'Pheanstalk/autoload.php';
-require __DIR__ . '/Chore.php';
+require __DIR__ . '/SampleJob.php';
 
 $app = new Foundation\Application(getcwd());
 $app->singleton(Kernel::class, Foundation\Console\Kernel::class);
