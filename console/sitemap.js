@@ -1,5 +1,8 @@
 // Every page, and the menu.
 import { t } from './language.js';
+import { actionsPage } from './pages/actions.js';
+import { alertsPage } from './pages/alerts.js';
+import { auditPage, auditsPage } from './pages/audits.js';
 import { batchPage, batchesPage } from './pages/batches.js';
 import { collectorsPage, rejectsPage } from './pages/collectors.js';
 import { deadLettersPage, jobPage, jobsPage } from './pages/jobs.js';
@@ -8,9 +11,9 @@ import { overviewPage } from './pages/overview.js';
 import { blocksPage, packetPage, packetsPage } from './pages/packets.js';
 import { codesPage, parcelPage, parcelsPage, unmappedPage } from './pages/parcels.js';
 import { queuePage, queuesPage } from './pages/queues.js';
-import { actionsPage, alertsPage, auditPage, auditsPage } from './pages/audits.js';
 import { searchPage } from './pages/search.js';
-import { suppressionsPage, templatesPage } from './pages/templates.js';
+import { suppressionsPage } from './pages/suppressions.js';
+import { templatesPage } from './pages/templates.js';
 
 /** @typedef {import('./widgets.js').Place} Place */
 /** @typedef {(place: Place) => Promise<import('./widgets.js').Page>} PageMaker */

@@ -1,69 +1,15 @@
-// What bida notes down: alerts, audits, and who did what.
+// Audits, and what they found.
 import { call, get, may, path } from '../api.js';
 import { action } from '../dialog.js';
-import { excerpt, money, number, time } from '../format.js';
+import { money, number, time } from '../format.js';
 import { t, word } from '../language.js';
-import { badge, card, code, link, list, notice, table, tabs, tiles } from '../widgets.js';
+import { badge, card, code, link, list, notice, table, tiles } from '../widgets.js';
 
 /** @typedef {import('../api.js').Row} Row */
 /** @typedef {import('../widgets.js').Column} Column */
 
-/** Where the cause of each type of alert is dealt with. */
-const REMEDIES = new Map([
-  ['provider_down', ''],
-  ['provider_paused', ''],
-  ['provider_throttled', ''],
-  ['provider_unreadable', 'messages?state=unknown'],
-  ['endpoint_down', 'queues'],
-  ['endpoint_throttled', 'queues'],
-  ['receiver_down', 'messages?state=queued'],
-  ['receiver_throttled', 'messages?state=queued'],
-  ['phone_failures', 'messages?state=failed'],
-  ['payouts_overdue', 'queues'],
-  ['audit_findings', 'audits'],
-  ['sink_failing', 'collectors'],
-  ['source_failing', 'collectors'],
-  ['rejects', 'collectors'],
-  ['unmapped_code', 'unmapped-codes'],
-  ['silent_parcels', 'parcels?silent=true'],
-]);
-
-/** @param {Row} alert */
-function remedyLink({ type, subject }) {
-  let route = REMEDIES.get(type);
-
-  if (type === 'dead_letters' || type === 'backlog') {
-    const isChannel = subject.startsWith('@');
-    const state = type === 'dead_letters' ? 'failed' : 'queued';
-    route = isChannel ? `messages?state=${state}` : path`queues/${subject}`;
-  }
-  return route === undefined ? word(type) : link(route, word(type));
-}
-
-/** @type {Column[]} */
-export const ALERT_COLUMNS = [
-  [t('Type'), remedyLink, 'tight'],
-  [t('State'), (alert) => badge(alert.state === 'open' ? 'unresolved' : 'resolved')],
-  [t('Detail'), (alert) => alert.detail],
-  [t('Since'), (alert) => time(alert.raised_at), 'number'],
-];
-
-/** @type {import('../sitemap.js').PageMaker} */
-export async function alertsPage(place) {
-  const filters = tabs(place, 'state', [
-    [null, t('All')],
-    ['open', word('unresolved')],
-    ['resolved', word('resolved')],
-  ]);
-  return {
-    title: t('Alerts'),
-    isLive: true,
-    content: [await list(place, 'alerts', ALERT_COLUMNS, { filters })],
-  };
-}
-
 /** @param {string} subject Such as jobs/17. It is a link if it has a page. */
-function subjectLink(subject) {
+export function subjectLink(subject) {
   const [, kind, name] =
     /^(jobs|messages|queues|batches|packets)\/([^@*][^*]*)$/.exec(subject) ?? [];
   return kind ? link(path`${kind}/${name}`, subject) : subject;
@@ -149,20 +95,4 @@ export async function auditPage({ ids: [id] }) {
       audit.ok === false && card(t('Findings'), table(FINDING_COLUMNS, audit.findings)),
     ],
   };
-}
-
-/** @type {Column[]} */
-const ACTION_COLUMNS = [
-  [t('When'), (row) => time(row.at)],
-  [t('By'), (row) => row.by],
-  [t('Action'), (row) => word(row.action)],
-  [t('About'), (row) => subjectLink(row.subject)],
-  [t('Items'), (row) => number(row.count), 'number'],
-  [t('Reason'), (row) => excerpt(row.reason, 200)],
-  [t('Before'), (row) => excerpt(row.old, 500)],
-];
-
-/** @type {import('../sitemap.js').PageMaker} */
-export async function actionsPage(place) {
-  return { title: t('Who did what'), content: [await list(place, 'actions', ACTION_COLUMNS)] };
 }

@@ -90,7 +90,7 @@ const copyKeys = new Map();
  * @param {Row | null} template As it is now, which may have gained a field.
  * @returns {Field[]}
  */
-function wordingFields(message, template) {
+function contentFields(message, template) {
   const params = message.params ?? {};
 
   if (message.template === null) {
@@ -134,9 +134,9 @@ function withParams(answers) {
 
 /**
  * @param {Row} message
- * @param {Field[]} wording
+ * @param {Field[]} content
  */
-function resendButton(message, wording) {
+function resendButton(message, content) {
   /** @param {Answers} answers */
   function resend({ text, now, ...rest }) {
     const body = withParams({
@@ -153,7 +153,7 @@ function resendButton(message, wording) {
   const question = {
     title: t('Resend to {0}', message.to),
     note: resendWarning(message),
-    fields: [...wording, isAhead && early, ...retryFields(message.batch !== null)],
+    fields: [...content, isAhead && early, ...retryFields(message.batch !== null)],
     verb: t('Resend'),
     act: resend,
   };
@@ -163,15 +163,15 @@ function resendButton(message, wording) {
 /**
  * One that a provider has taken cannot be retried, so this makes another like it.
  * @param {Row} message
- * @param {Field[]} wording
+ * @param {Field[]} content
  */
-function copyButton(message, wording) {
+function copyButton(message, content) {
   const { id, channel, to, kind, template, subject, reference, payload = null, source } = message;
 
   return action(t('Send again'), {
     title: t('Resend to {0}', to),
     note: t('This one was sent. The copy is a new message.'),
-    fields: wording,
+    fields: content,
     verb: t('Resend'),
     act: async (answers) => {
       // The same for each try, so that a lost reply does not send two.
@@ -204,15 +204,15 @@ function copyButton(message, wording) {
 async function messageButtons(message) {
   const { state } = message;
   const template = message.template && (await find(path`templates/${message.template}`));
-  const wording = wordingFields(message, template);
+  const content = contentFields(message, template);
   const isCopyable = message.kind !== 'code' && (message.template !== null || !message.html_size);
 
   return [
-    may('admin') && STOPPED.includes(state) && resendButton(message, wording),
+    may('admin') && STOPPED.includes(state) && resendButton(message, content),
     may('app') &&
       ['sent', 'delivered', 'undelivered'].includes(state) &&
       isCopyable &&
-      copyButton(message, wording),
+      copyButton(message, content),
     may('app') &&
       ['queued', 'unknown', 'held', 'failed'].includes(state) &&
       cancelButton('messages', message, t('Cancel message {0}', message.id)),

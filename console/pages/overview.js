@@ -7,7 +7,7 @@ import { t, word } from '../language.js';
 import { badge, buttonRow, card, link, table, tabs, tiles } from '../widgets.js';
 import { SOURCE_COLUMNS } from './collectors.js';
 import { QUEUE_COLUMNS } from './queues.js';
-import { ALERT_COLUMNS } from './audits.js';
+import { ALERT_COLUMNS } from './alerts.js';
 
 /** @typedef {import('../api.js').Row} Row */
 

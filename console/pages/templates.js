@@ -1,8 +1,8 @@
-// What messages say, and who does not get them: templates and suppressions.
+// What messages say.
 import { call, find, ifUnchanged, may, path } from '../api.js';
-import { action, parseTyped, reasonField } from '../dialog.js';
+import { action, parseTyped } from '../dialog.js';
 import { excerpt, time } from '../format.js';
-import { t, word } from '../language.js';
+import { t } from '../language.js';
 import { buttonRow, json, list } from '../widgets.js';
 
 /** @typedef {import('../api.js').Row} Row */
@@ -28,12 +28,12 @@ function templateForm(template) {
       { name: 'ids', label: idsLabel, type: 'lines', value: providers },
     ],
     verb: t('Save'),
-    act: async ({ name = template?.name, ids, ...wording }) => {
+    act: async ({ name = template?.name, ids, ...content }) => {
       if (!template && (await find(path`templates/${name}`))) {
         throw new Error(t('A template has this name already.'));
       }
-      const channel = wording.subject || wording.html ? undefined : 'sms';
-      const body = { ...wording, channel, providers: ids && parseTyped(ids, idsLabel) };
+      const channel = content.subject || content.html ? undefined : 'sms';
+      const body = { ...content, channel, providers: ids && parseTyped(ids, idsLabel) };
       const { waiting } = await call('PUT', path`templates/${name}`, body, ifUnchanged(template));
       return waiting > 0 && t('Saved. Waiting messages that will go out with it: {0}', waiting);
     },
@@ -65,59 +65,5 @@ export async function templatesPage(place) {
     title: t('Templates'),
     buttons: [may('admin') && action(t('New template'), templateForm(), true)],
     content: [await list(place, 'templates', TEMPLATE_COLUMNS)],
-  };
-}
-
-/** @param {Row} suppression */
-function liftButton({ to, channel, cause, causes }) {
-  const recipient = channel === 'inbox' && !to.startsWith('inbox:') ? `inbox:${to}` : to;
-  return action(t('Lift'), {
-    title: `${t('Lift')}: ${to}`,
-    note:
-      causes.length > 1
-        ? t('This lifts one cause, {0}. The others stand.', word(cause))
-        : t('They will get messages again.'),
-    fields: [reasonField()],
-    verb: t('Lift'),
-    act: (answers) => call('DELETE', path`suppressions/${recipient}`, { ...answers, cause }),
-  });
-}
-
-/** @type {Column[]} */
-const SUPPRESSION_COLUMNS = [
-  [t('To'), (suppression) => suppression.to],
-  [t('Scope'), (suppression) => word(suppression.scope)],
-  [t('Cause'), ({ causes }) => causes.map((/** @type {Row} */ one) => word(one.cause)).join(', ')],
-  [t('Reason'), (suppression) => excerpt(suppression.reason)],
-  [t('By'), (suppression) => suppression.by],
-  [t('Created'), (suppression) => time(suppression.created_at)],
-  [t('Action'), (suppression) => may('admin') && buttonRow(liftButton(suppression)), 'number'],
-];
-
-/** @type {import('../sitemap.js').PageMaker} */
-export async function suppressionsPage(place) {
-  /** @type {import('../dialog.js').Question} */
-  const question = {
-    title: t('Suppress a recipient'),
-    fields: [
-      { name: 'to', label: t('Phone or e-mail address'), isRequired: true },
-      {
-        name: 'scope',
-        label: t('Scope'),
-        choices: [
-          ['promotion', word('promotion')],
-          ['all', word('all')],
-        ],
-      },
-      reasonField(),
-    ],
-    verb: t('Save'),
-    act: ({ to, ...rest }) => call('PUT', path`suppressions/${to}`, rest),
-  };
-
-  return {
-    title: t('Suppressions'),
-    buttons: [may('app') && action(t('Suppress a recipient'), question, true)],
-    content: [await list(place, 'suppressions', SUPPRESSION_COLUMNS)],
   };
 }

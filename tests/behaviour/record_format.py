@@ -3,7 +3,7 @@
 /usr/bin/python3 -m pytest --bida=RELEASED_PROGRAM tests/behaviour/record_format.py
 """
 from support import formats
-from support.beanstalk import Stalk, stalk_port
+from support.beanstalk import BeanstalkClient, beanstalk_port
 from support.messages import phone, refusal
 from support.packets import Packet, audit
 from support.peer import HANG, Answer
@@ -82,7 +82,7 @@ def test_record(start, store, store_kind, peer):
     until(lambda: not bida.get("/v1/carriers/own").json["reviewing"])
     audit(bida)
 
-    worker = Stalk(stalk_port(bida))
+    worker = BeanstalkClient(beanstalk_port(bida))
     worker.put(b"\xff not JSON", ttr=30)
     worker.reserve()
     seen = formats.snapshot(bida)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 import yaml
 
-from support.beanstalk import ON_LOOPBACK, Stalk, stalk_port
+from support.beanstalk import ON_LOOPBACK, BeanstalkClient, beanstalk_port
 from support.packets import Packet, audit
 from support.peer import Answer
 from support.programs import ROOT, run, url_of
@@ -162,7 +162,7 @@ def test_every_name_of_the_api_has_its_chinese():
 @pytest.mark.slow
 def test_activity_adds_up_what_was_done_and_survives_a_restart(start):
     bida = start(alert_thresholds={"check_every": 1}, beanstalk=ON_LOOPBACK)
-    stalk = Stalk(stalk_port(bida))
+    stalk = BeanstalkClient(beanstalk_port(bida))
     stalk.put()
     stalk.say(f"delete {stalk.reserve()[0]}")
     bida.send(wait=20)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.beanstalk import ON_LOOPBACK, Stalk, stalk_port
+from support.beanstalk import ON_LOOPBACK, BeanstalkClient, beanstalk_port
 from support.server import PHONE
 from support.waiting import until
 
@@ -130,7 +130,7 @@ def test_others_are_served_beside_a_thousand_idle_and_slow_connections(start_on,
     with ExitStack() as held:
         for number in range(1000):
             held.enter_context(bida.socket()).sendall(beginnings[number % 4])
-            stalk = Stalk(stalk_port(bida))
+            stalk = BeanstalkClient(beanstalk_port(bida))
             held.callback(stalk.close)
             stalk.socket.sendall([b"", b"put 0 0 9 100\r\nhalf", b"reserve\r\n"][number % 3])
         until(lambda: bida.metric("bida_http_connections") > 1000)

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from support.beanstalk import ON_LOOPBACK, Stalk, stalk_port
+from support.beanstalk import ON_LOOPBACK, BeanstalkClient, beanstalk_port
 from support.messages import classes, gateway
 from support.peer import Answer
 from support.waiting import until
@@ -17,7 +17,7 @@ def bida(start):
 
 
 def dial(bida):
-    return closing(Stalk(stalk_port(bida)))
+    return closing(BeanstalkClient(beanstalk_port(bida)))
 
 
 def crash_under_a_worker(bida, **job):

@@ -2,7 +2,7 @@
 import pytest
 
 from support import formats
-from support.beanstalk import Stalk, stalk_port
+from support.beanstalk import BeanstalkClient, beanstalk_port
 from support.packets import audit, payouts
 from support.server import run_program
 from support.waiting import until
@@ -30,7 +30,7 @@ def test_the_work_in_a_released_store_carries_on(released, start, peer):
     assert "Order 1042 has shipped" in [call.json["content"] for call in peer.calls]
     assert [item["payload"] for item in bida.lease("waiting", max=9)] == ["retried", "长" * 5000]
     assert bida.lease_one("running")["payload"] == "running"
-    assert Stalk(stalk_port(bida)).reserve()[1] == b"\xff not JSON"
+    assert BeanstalkClient(beanstalk_port(bida)).reserve()[1] == b"\xff not JSON"
     bida.report("ack", bida.lease_one("members")).expect(200)
     assert bida.lease_one("callbacks")
     bida.post("/v1/collectors/c/flush").expect(200)

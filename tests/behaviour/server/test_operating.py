@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from support.beanstalk import ON_LOOPBACK, Stalk, stalk_port
+from support.beanstalk import ON_LOOPBACK, BeanstalkClient, beanstalk_port
 from support.packets import Packet, audit
 from support.peer import Answer
 from support.programs import ROOT, run
@@ -39,12 +39,12 @@ def test_a_backup_under_load_restores_whole_with_a_clean_audit(start_on, new_sto
             winners.append(packet.win(f"{prefix}{len(winners)}")[0]["user"])
 
     with ThreadPoolExecutor() as pool:
-        crowd = [pool.submit(claim, prefix) for prefix in "abcd"]
+        claimants = [pool.submit(claim, prefix) for prefix in "abcd"]
         until(lambda: len(winners) > 50)
         before = set(winners)
         done = bida.cli("backup", restored.path)
         is_done.set()
-    assert [task.result() for task in crowd] == [None] * 4
+    assert [task.result() for task in claimants] == [None] * 4
     assert done.returncode == 0 and stat.S_IMODE(restored.path.stat().st_mode) == 0o600
     assert restored.sql("PRAGMA integrity_check") == [("ok",)]
     assert bida.metric("bida_backup_time_seconds") > 0
@@ -85,7 +85,7 @@ def test_a_paused_server_sends_nothing_until_the_next_start(start, peer, tmp_pat
 
     assert bida.ended_batch(batch)["counts"]["skipped"] == 2
     assert bida.lease("default", wait=0.5) == [] and peer.calls == []
-    assert Stalk(stalk_port(bida)).say(f"reserve-job {pulled['id']}") == "NOT_FOUND"
+    assert BeanstalkClient(beanstalk_port(bida)).say(f"reserve-job {pulled['id']}") == "NOT_FOUND"
     assert bida.get("/v1/collectors/c").json["counts"]["buffered"] == 1
     assert "PAUSED" in bida.cli("status").stdout and bida.metric("bida_paused") == 1
 

@@ -11,16 +11,16 @@ from .waiting import until
 ON_LOOPBACK = {"listen": "127.0.0.1:0"}
 
 
-def stalk_ports(server):
+def beanstalk_ports(server):
     news = (server.folder / "log").read_bytes()[server.log_start :]
     return [int(port) for port in re.findall(rb"beanstalk is served listen=\S+:(\d+) ", news)]
 
 
-def stalk_port(server):
-    return stalk_ports(server)[0]
+def beanstalk_port(server):
+    return beanstalk_ports(server)[0]
 
 
-class Stalk:
+class BeanstalkClient:
     def __init__(self, place, source=None):
         """`place` is a port on loopback, or the path of a unix socket."""
         if isinstance(place, int):

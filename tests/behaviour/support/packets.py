@@ -1,4 +1,4 @@
-"""Red packets, and a crowd that races for them."""
+"""Red packets, and a claimants that races for them."""
 import asyncio
 import json
 
@@ -49,7 +49,7 @@ def payouts(bida, queue="pay"):
     return paid
 
 
-class Crowd:
+class Claimants:
     """Each user asks until there is an answer, on another node if theirs fails."""
 
     def __init__(self, nodes, packet, users, connections):

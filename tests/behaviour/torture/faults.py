@@ -11,7 +11,7 @@ from support.waiting import until
 from .disk import Disk
 
 
-class Rack:
+class FaultyServer:
     def __init__(self, start_on, store, shop_db, peer, folder, seed):
         self.rng = random.Random(seed)
         self.store = store

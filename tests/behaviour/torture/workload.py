@@ -5,18 +5,18 @@ was confirmed may be missing, nothing that was refused may be there, and nothing
 import time
 from collections import Counter, defaultdict
 
-from support.beanstalk import Stalk, stalk_port
+from support.beanstalk import BeanstalkClient, beanstalk_port
 from support.ledger import CONNECTION_ERRORS, ENDLESS_RETRY, Ledger
 from support.packets import audit
 from support.waiting import until
 
 SHARES = 25
 AMOUNT = 10_000
-TRAIL = ["50", "31", "44", "80"]
+CODES = ["50", "31", "44", "80"]
 STATUSES = ["picked_up", "in_transit", "out_for_delivery", "delivered"]
 
 
-class Book:
+class Requests:
     """The requests of one kind, by their unique names."""
 
     def __init__(self):
@@ -31,30 +31,36 @@ class Book:
         assert set(stored) <= self.confirmed.keys() | self.in_doubt, f"a refused {what} was stored"
 
 
-class Trade(Ledger):
+class Workload(Ledger):
     def __init__(self, servers, seed):
         super().__init__(servers, seed, workers=2)
-        self.books = defaultdict(Book)
+        self.requests = defaultdict(Requests)
         self.packet_number = 0
-        self.deleted = Book()
-        self.steps += [self.post_batch, self.move_parcel, self.post_records, self.claim, self.stalk]
+        self.deleted = Requests()
+        self.steps += [
+            self.post_batch,
+            self.move_parcel,
+            self.post_records,
+            self.claim,
+            self.use_beanstalk,
+        ]
 
     def spawn(self, step, pause=0.01):
         super().spawn(step, pause)
 
-    def ask(self, server, book, names, path, body, method="POST", answers=()):
+    def ask(self, server, kind, names, path, body, method="POST", answers=()):
         """The reply's JSON, if it is a success or has one of the codes in `answers`."""
         try:
             reply = server.call(method, f"/v1/{path}", body)
         except CONNECTION_ERRORS as error:
             if not isinstance(error, ConnectionRefusedError):
-                self.books[book].in_doubt.update(names)
+                self.requests[kind].in_doubt.update(names)
             return None
 
         if reply.status < 300:
-            self.books[book].confirmed.update(dict.fromkeys(names, reply.json))
+            self.requests[kind].confirmed.update(dict.fromkeys(names, reply.json))
         elif reply.json["code"] == "outcome_unknown":
-            self.books[book].in_doubt.update(names)
+            self.requests[kind].in_doubt.update(names)
         elif reply.json["code"] not in ("unavailable", *answers):
             self.surprises.append(reply.raw)
         return reply.json if reply.status < 300 or reply.json["code"] in answers else None
@@ -76,7 +82,7 @@ class Trade(Ledger):
         number = f"N{next(self.numbers)}"
         terms = {"notify": [{"channel": "inbox", "to": number}]}
         if self.ask(server, "parcel", [number], f"parcels/sf/{number}", terms, "PUT"):
-            for step, code in enumerate(TRAIL):
+            for step, code in enumerate(CODES):
                 event = {"code": code, "at": int(time.time()) - 100 + step}
                 self.ask(server, "event", [(number, code)], f"parcels/sf/{number}/events", event)
         time.sleep(0.05)
@@ -88,13 +94,13 @@ class Trade(Ledger):
 
     def claim(self, server, rng):
         packet = f"p{self.packet_number}"
-        if packet not in self.books["packet"].confirmed:
+        if packet not in self.requests["packet"].confirmed:
             terms = {"sender": "shop", "amount": AMOUNT, "count": SHARES, "payout_queue": "pay"}
             self.ask(server, "packet", [packet], f"packets/{packet}", terms, "PUT")
             return
 
         user = str(rng.randrange(2 * SHARES))
-        before = self.books["claim"].confirmed.get((packet, user))
+        before = self.requests["claim"].confirmed.get((packet, user))
         path, ends = f"packets/{packet}/claims", ["sold_out", "expired"]
         reply = self.ask(server, "claim", [(packet, user)], path, {"user": user}, answers=ends)
         if before and reply not in (None, before):
@@ -102,35 +108,35 @@ class Trade(Ledger):
         if reply and "code" in reply:
             self.packet_number += 1
 
-    def stalk(self, server, rng):
+    def client(self, server, rng):
         """Puts two jobs and deletes one, on a connection that then hangs up with a job in hand."""
-        book, doubted = self.books["put"], None
+        puts, doubted = self.requests["put"], None
         try:
-            stalk = Stalk(stalk_port(server))
+            client = BeanstalkClient(beanstalk_port(server))
         except (OSError, IndexError):
             return
         try:
             for number in next(self.numbers), next(self.numbers):
-                doubted = book.in_doubt, number
-                line = stalk.say(f"put 1024 0 1 {len(str(number))}", str(number).encode())
-                self.settle(book, number, line, "INSERTED")
+                doubted = puts.in_doubt, number
+                line = client.say(f"put 1024 0 1 {len(str(number))}", str(number).encode())
+                self.settle(puts, number, line, "INSERTED")
             for deletes in True, False:
                 doubted = None
-                line, body = stalk.call("reserve-with-timeout 0")
+                line, body = client.call("reserve-with-timeout 0")
                 if body and deletes:
                     doubted = self.deleted.in_doubt, int(body)
-                    line = stalk.say(f"delete {line.split()[1]}")
+                    line = client.say(f"delete {line.split()[1]}")
                     self.settle(self.deleted, int(body), line, "DELETED")
         except (OSError, AssertionError):
             if doubted:
                 doubted[0].add(doubted[1])
         finally:
-            stalk.close()
+            client.close()
         time.sleep(0.03)
 
-    def settle(self, book, name, line, success):
+    def settle(self, requests, name, line, success):
         if line.startswith(success):
-            if book.confirmed.setdefault(name, line) is not line:
+            if requests.confirmed.setdefault(name, line) is not line:
                 self.surprises.append(f"{name} was {success} twice")
         elif line == "":
             raise ConnectionResetError
@@ -147,7 +153,7 @@ class Trade(Ledger):
 
     def check_batches(self, server):
         batches = server.items("/v1/batches")
-        self.books["batch"].check("batch", [batch["name"] for batch in batches])
+        self.requests["batch"].check("batch", [batch["name"] for batch in batches])
         assert {batch["state"] for batch in batches} == {"succeeded"}
         callbacks = [job["payload"]["payload"] for job in server.items("/v1/jobs?queue=callbacks")]
         assert sorted(callbacks) == sorted(batch["name"] for batch in batches)
@@ -156,28 +162,29 @@ class Trade(Ledger):
         numbers = [parcel["number"] for parcel in server.items("/v1/parcels")]
         notices = Counter(each["reference"] for each in server.items("/v1/messages?channel=inbox"))
         events = []
-        self.books["parcel"].check("parcel", numbers)
+        self.requests["parcel"].check("parcel", numbers)
         for number in numbers:
             parcel = server.get(f"/v1/parcels/sf/{number}").expect(200)
             codes = [event["code"] for event in parcel["events"]]
             events += [(number, code) for code in codes]
-            assert parcel["status"] == (STATUSES[TRAIL.index(codes[-1])] if codes else "pending")
+            assert parcel["status"] == (STATUSES[CODES.index(codes[-1])] if codes else "pending")
             assert notices[number] == len(codes), "a change and its notice were split"
-        self.books["event"].check("parcel event", events)
+        self.requests["event"].check("parcel event", events)
 
     def check_packets(self, server):
         packets = server.items("/v1/packets")
         claims = {}
-        self.books["packet"].check("packet", [packet["id"] for packet in packets])
+        self.requests["packet"].check("packet", [packet["id"] for packet in packets])
         for packet in packets:
             own = server.items(f"/v1/packets/{packet['id']}/claims")
             claims.update(((packet["id"], claim["user"]), claim["amount"]) for claim in own)
             paid = sum(claim["amount"] for claim in own)
             assert paid + packet["remaining_amount"] + packet["refunded_amount"] == AMOUNT
 
-        self.books["claim"].check("claim", list(claims))
+        self.requests["claim"].check("claim", list(claims))
         assert all(
-            claims[name] == told["amount"] for name, told in self.books["claim"].confirmed.items()
+            claims[name] == told["amount"]
+            for name, told in self.requests["claim"].confirmed.items()
         )
         payouts = [job["payload"] for job in server.items("/v1/jobs?queue=pay")]
         owed = [
@@ -190,7 +197,7 @@ class Trade(Ledger):
     def check_tube(self, server):
         stored = [job["payload"] for job in server.items("/v1/jobs?queue=default")]
         gone = self.deleted.confirmed.keys() | (self.deleted.in_doubt - set(stored))
-        self.books["put"].check("beanstalk job", stored + list(gone))
+        self.requests["put"].check("beanstalk job", stored + list(gone))
 
     def check_all(self, server, peer, shop_db):
         self.check_jobs(server)
@@ -199,7 +206,7 @@ class Trade(Ledger):
         self.check_texts(server, peer)
         self.check_batches(server)
         self.check_parcels(server)
-        self.books["record"].check("record", [n for (n,) in shop_db.sql("SELECT n FROM calls")])
+        self.requests["record"].check("record", [n for (n,) in shop_db.sql("SELECT n FROM calls")])
         self.check_packets(server)
         self.check_tube(server)
         assert audit(server)["findings"] == []

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.beanstalk import ON_LOOPBACK, Stalk, stalk_port, stalk_ports
+from support.beanstalk import ON_LOOPBACK, BeanstalkClient, beanstalk_port, beanstalk_ports
 from support.server import run_program
 from support.waiting import until
 
@@ -28,7 +28,7 @@ def dial(bida):
     dialled = []
 
     def connect():
-        dialled.append(Stalk(stalk_port(bida)))
+        dialled.append(BeanstalkClient(beanstalk_port(bida)))
         return dialled[-1]
 
     yield connect
@@ -76,7 +76,7 @@ def test_a_body_that_is_not_json_is_shown_as_base64(bida, stalk, body):
 
 def test_a_put_to_a_pushed_queue_is_pushed_and_never_reserved(start, peer):
     queue = {"name": "default", "url": peer.url}
-    stalk = Stalk(stalk_port(start(beanstalk=ON_LOOPBACK, queues=[queue])))
+    stalk = BeanstalkClient(beanstalk_port(start(beanstalk=ON_LOOPBACK, queues=[queue])))
     delayed = stalk.put(delay=100)
     assert stalk.say(f"reserve-job {delayed}") == "NOT_FOUND"
     stalk.put(b'{"a": 1}\n')
@@ -133,7 +133,7 @@ def test_a_payout_is_deleted_only_by_the_worker_that_holds_it(bida, stalk):
 
 def test_a_listener_sees_only_the_queues_of_its_tenant(start):
     bida = start(beanstalk=[ON_LOOPBACK, {**ON_LOOPBACK, "tenant": "other"}])
-    own, foreign = map(Stalk, stalk_ports(bida))
+    own, foreign = map(BeanstalkClient, beanstalk_ports(bida))
     own.say("use private")
     number, text = own.put(delay=100), bida.send(delay=100)["id"]
 
@@ -190,8 +190,10 @@ def test_bodies_that_are_arriving_have_a_budget(stalk, dial):
 
 
 def test_a_queue_keeps_its_concurrency(start):
-    port = stalk_port(start(beanstalk=ON_LOOPBACK, queues=[{"name": "default", "concurrency": 1}]))
-    first, second = Stalk(port), Stalk(port)
+    port = beanstalk_port(
+        start(beanstalk=ON_LOOPBACK, queues=[{"name": "default", "concurrency": 1}])
+    )
+    first, second = BeanstalkClient(port), BeanstalkClient(port)
     numbers = [first.put(), first.put()]
     first.reserve()
     second.send("reserve")
@@ -223,7 +225,7 @@ def test_a_kick_goes_on_past_one_commit(bida, stalk):
 
 def test_polling_an_empty_tube_writes_nothing(start_on, new_store):
     store = new_store("sqlite")
-    stalk = Stalk(stalk_port(start_on(store, beanstalk=ON_LOOPBACK)))
+    stalk = BeanstalkClient(beanstalk_port(start_on(store, beanstalk=ON_LOOPBACK)))
     stalk.say(f"delete {stalk.put()}")
 
     before = store.bytes_on_disk()
@@ -279,12 +281,12 @@ def test_a_connection_watches_a_thousand_tubes_at_most(stalk):
 def test_only_listed_peers_are_served_and_only_so_many(start_on, new_store):
     listener = {**ON_LOOPBACK, "allow": ["127.0.0.2/31"]}
     bida = start_on(new_store("sqlite"), beanstalk=listener, limits={"connections": 1})
-    assert Stalk(stalk_port(bida)).receive() == ("", None)
+    assert BeanstalkClient(beanstalk_port(bida)).receive() == ("", None)
     until(lambda: bida.metric("bida_beanstalk_connections") == 0)
 
-    listed = Stalk(stalk_port(bida), ("127.0.0.3", 0))
+    listed = BeanstalkClient(beanstalk_port(bida), ("127.0.0.3", 0))
     listed.put()
-    assert Stalk(stalk_port(bida), ("127.0.0.3", 0)).receive() == ("", None)
+    assert BeanstalkClient(beanstalk_port(bida), ("127.0.0.3", 0)).receive() == ("", None)
     assert bida.metric("bida_beanstalk_refused_total") == 2
 
 
@@ -307,7 +309,7 @@ def test_a_unix_socket_is_served_again_after_a_crash_but_never_stolen(start_on, 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "stalk.sock"
         bida = start_on(new_store("sqlite"), beanstalk={"listen": f"unix:{path}"})
-        number = Stalk(path).put()
+        number = BeanstalkClient(path).put()
         assert stat.S_IMODE(path.stat().st_mode) == 0o660
 
         options = ["--config", bida.folder / "bida.yaml", "--store", new_store("sqlite").url]
@@ -315,7 +317,7 @@ def test_a_unix_socket_is_served_again_after_a_crash_but_never_stolen(start_on, 
 
         bida.kill()
         bida.start()
-        assert Stalk(path).reserve()[0] == number
+        assert BeanstalkClient(path).reserve()[0] == number
         assert bida.stop() == 0 and not path.exists()
 
 
@@ -324,7 +326,7 @@ def test_workers_on_several_nodes_each_get_different_jobs(start_nodes):
     nodes = start_nodes(2, beanstalk=ON_LOOPBACK)
 
     def work(node):
-        stalk, bodies = Stalk(stalk_port(node)), []
+        stalk, bodies = BeanstalkClient(beanstalk_port(node)), []
         stalk.say("watch q")
         for _ in range(50):
             number, body = stalk.reserve()

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from support.beanstalk import ON_LOOPBACK, Stalk, beanstalkd, parse_yaml, stalk_port
+from support.beanstalk import ON_LOOPBACK, BeanstalkClient, beanstalkd, parse_yaml, beanstalk_port
 from support.waiting import until
 
 TUBES = ["default", "mail", "a-b+c/d;e.f$g_(h)", "x" * 200]
@@ -53,8 +53,8 @@ class Side:
 
     def __init__(self, port):
         self.port = port
-        self.clients = [Stalk(port) for _ in range(CLIENTS)]
-        self.observer = Stalk(port)
+        self.clients = [BeanstalkClient(port) for _ in range(CLIENTS)]
+        self.observer = BeanstalkClient(port)
         self.ids = []
 
     def call(self, client, line, job, body, ignored):
@@ -81,7 +81,7 @@ class Side:
         """Neither server says when it has seen a hang-up, so this asks until it has."""
         self.clients[client].close()
         until(lambda: self.observer.stats("stats")["current-connections"] == CLIENTS)
-        self.clients[client] = Stalk(self.port)
+        self.clients[client] = BeanstalkClient(self.port)
         self.clients[client].say("list-tube-used")
 
 
@@ -146,7 +146,7 @@ def test_random_commands_get_the_same_replies_as_from_beanstalkd(start, seed):
     seen = set()
 
     with beanstalkd() as port:
-        sides = [Side(port), Side(stalk_port(start(beanstalk=ON_LOOPBACK)))]
+        sides = [Side(port), Side(beanstalk_port(start(beanstalk=ON_LOOPBACK)))]
         for side, tube in itertools.product(sides, TUBES if script.keeps_tubes else []):
             side.observer.say(f"watch {tube}")
 
@@ -174,7 +174,7 @@ def test_random_commands_get_the_same_replies_as_from_beanstalkd(start, seed):
 
 def tell_the_time(port):
     """The replies to one conversation in which time runs out."""
-    worker, other = Stalk(port), Stalk(port)
+    worker, other = BeanstalkClient(port), BeanstalkClient(port)
     keys = ["state", "ttr", "time-left", "reserves", "timeouts"]
     job = worker.put(ttr=2)
     worker.reserve()
@@ -204,4 +204,4 @@ def time_as_beanstalkd_tells_it():
 def test_time_runs_out_as_it_does_in_beanstalkd(start):
     expected = time_as_beanstalkd_tells_it()
     assert "DEADLINE_SOON" in expected
-    assert tell_the_time(stalk_port(start(beanstalk=ON_LOOPBACK))) == expected
+    assert tell_the_time(beanstalk_port(start(beanstalk=ON_LOOPBACK))) == expected

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.beanstalk import Stalk, stalk_port
+from support.beanstalk import BeanstalkClient, beanstalk_port
 from support.programs import run
 from support.server import free_port
 from support.waiting import until
@@ -58,7 +58,7 @@ class Laravel:
         return run([*ARTISAN, *arguments], self.folder).stdout
 
     def do(self, code):
-        return self.artisan("do", f"use App\\Chore, Illuminate\\Support\\Facades\\Bus; {code}")
+        return self.artisan("do", f"use App\\SampleJob, Illuminate\\Support\\Facades\\Bus; {code}")
 
     def attempts(self, name):
         notes = map(json.loads, (self.folder / "notes").read_text().splitlines())
@@ -75,7 +75,7 @@ def bida(start):
 
 @pytest.fixture
 def laravel(bida, tmp_path):
-    app = Laravel(tmp_path / "laravel", stalk_port(bida))
+    app = Laravel(tmp_path / "laravel", beanstalk_port(bida))
     with subprocess.Popen([*ARTISAN, "queue:work", "--sleep=0"], cwd=app.folder) as worker:
         yield app
         has_lasted = worker.poll() is None
@@ -86,7 +86,9 @@ def laravel(bida, tmp_path):
 def test_laravel_keeps_its_delays_tries_and_backoff(bida, laravel):
     (laravel.folder / "broken-flaky").touch()
     began = time.time()
-    laravel.do("dispatch(new Chore('later'))->delay(2); dispatch(new Chore('flaky', 3, [1, 2]));")
+    laravel.do(
+        "dispatch(new SampleJob('later'))->delay(2); dispatch(new SampleJob('flaky', 3, [1, 2]));"
+    )
 
     [failure] = until(laravel.failures)
     assert "flaky is broken" in failure
@@ -103,7 +105,7 @@ def test_laravel_keeps_its_delays_tries_and_backoff(bida, laravel):
 
 def test_laravel_retries_until_its_time_is_up(laravel):
     (laravel.folder / "broken-x").touch()
-    laravel.do("dispatch(new Chore('x', tries: 1, backoff: 0, retryUntil: time() + 4));")
+    laravel.do("dispatch(new SampleJob('x', tries: 1, backoff: 0, retryUntil: time() + 4));")
     until(laravel.failures)
     numbers = [number for number, _ in laravel.attempts("x")]
     assert len(numbers) > 4 and numbers == list(range(1, len(numbers) + 1))
@@ -112,7 +114,7 @@ def test_laravel_retries_until_its_time_is_up(laravel):
 def test_laravel_retries_only_the_failures_of_its_batch(bida, laravel):
     (laravel.folder / "broken-b").touch()
     batch = laravel.do(
-        "echo Bus::batch([new Chore('a'), new Chore('b'), new Chore('c')])"
+        "echo Bus::batch([new SampleJob('a'), new SampleJob('b'), new SampleJob('c')])"
         "->allowFailures()->dispatch()->id;"
     )
 
@@ -132,22 +134,22 @@ def test_laravel_retries_only_the_failures_of_its_batch(bida, laravel):
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_long_laravel_job_is_run_once_through_a_restart(bida, laravel, how):
     (laravel.folder / "slow-long").touch()
-    laravel.do("dispatch(new Chore('long', tries: 1));")
+    laravel.do("dispatch(new SampleJob('long', tries: 1));")
     until(lambda: laravel.attempts("long"))
     bida.stop(how)
     bida.start()
 
-    with closing(Stalk(stalk_port(bida))) as second_worker:
+    with closing(BeanstalkClient(beanstalk_port(bida))) as second_worker:
         assert second_worker.say("reserve-with-timeout 0") == "TIMED_OUT"
     (laravel.folder / "slow-long").unlink()
     until(lambda: bida.counts("default") == {})
-    laravel.do("dispatch(new Chore('next'));")
+    laravel.do("dispatch(new SampleJob('next'));")
     until(lambda: laravel.attempts("next"))
     assert (len(laravel.attempts("long")), laravel.failures()) == (1, [])
 
 
 def test_symfony_sends_receives_and_rejects(bida):
-    dsn = f"beanstalkd://127.0.0.1:{stalk_port(bida)}?tube_name=orders&timeout=1"
+    dsn = f"beanstalkd://127.0.0.1:{beanstalk_port(bida)}?tube_name=orders&timeout=1"
     lines = run(["php", FRAMEWORKS / "messenger.php", dsn]).stdout.splitlines()
     assert lines[0] in ("ready 2", "ready 3")  # on a slow machine, the delay may be over
     assert lines[1:] == ["handling good", "handling bad", "handling late"]

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from support.packets import CHINESE, Crowd, Packet, audit, payouts
+from support.packets import CHINESE, Claimants, Packet, audit, payouts
 from support.server import PHONE, run_program
 from support.waiting import seconds, until
 
@@ -23,7 +23,7 @@ TOKENS = [
 
 def drained(bida, amount, count, **terms):
     packet = Packet(bida, amount, count, **terms)
-    Crowd([bida], packet, map(str, range(count)), min(count, 50)).run()
+    Claimants([bida], packet, map(str, range(count)), min(count, 50)).run()
     return [claim["amount"] for claim in packet.claims]
 
 
@@ -116,11 +116,14 @@ def test_two_hundred_race_for_ten_and_a_repeat_gets_its_first_answer(bida):
     packet = Packet(bida, payout_queue="pay")
     users = [f"u{number}" for number in range(200) for _ in "12"]
 
-    crowd = Crowd([bida], packet, users, 200).run()
+    claimants = Claimants([bida], packet, users, 200).run()
 
-    wins = crowd.wins
+    wins = claimants.wins
     assert sorted(won["seq"] for won in wins.values()) == list(range(1, 11))
-    assert sorted(status for _, status, _ in crowd.answers) == [200] * 10 + [201] * 10 + [409] * 380
+    assert (
+        sorted(status for _, status, _ in claimants.answers)
+        == [200] * 10 + [201] * 10 + [409] * 380
+    )
     assert payouts(bida) == {
         claim["payout_job"]: {
             "type": "claim",
@@ -155,11 +158,11 @@ def test_users_are_told_apart_byte_for_byte(bida):
 def test_a_restarted_node_knows_everyone_who_has_claimed(bida):
     packet = Packet(bida, 10**6, 3000)
     users = [f"u{number}" for number in range(2100)]
-    first = Crowd([bida], packet, users, 100).run().wins
+    first = Claimants([bida], packet, users, 100).run().wins
 
     bida.restart()
 
-    assert Crowd([bida], packet, users, 100).run().wins == first
+    assert Claimants([bida], packet, users, 100).run().wins == first
     assert [claim["seq"] for claim in packet.claims] == list(range(1, 2101))
     assert len(packet.seen["claims"]) == 100
 
@@ -167,7 +170,7 @@ def test_a_restarted_node_knows_everyone_who_has_claimed(bida):
 def test_a_crowd_that_can_win_nothing_causes_no_write(bida, store, store_kind):
     empty, early = Packet(bida, 1, 1), Packet(bida, name="p2", opens_at=int(time.time()) + 3600)
     empty.win("first")
-    Crowd([bida], empty, ["late"], 1).run()
+    Claimants([bida], empty, ["late"], 1).run()
 
     with store.connect() as other:
         other.cursor().execute("BEGIN")
@@ -175,7 +178,7 @@ def test_a_crowd_that_can_win_nothing_causes_no_write(bida, store, store_kind):
             other.cursor().execute("SELECT * FROM bida_packets FOR UPDATE")
         before = store.bytes_on_disk() if store_kind == "sqlite" else None
 
-        assert len(Crowd([bida], empty, ["first", *map(str, range(500))], 20).run().wins) == 1
+        assert len(Claimants([bida], empty, ["first", *map(str, range(500))], 20).run().wins) == 1
         early.claim("a").refused(409, "not_open")
 
         assert before is None or store.bytes_on_disk() == before
@@ -401,7 +404,7 @@ def test_claims_are_pruned_after_the_retention_but_the_id_stays_taken(start, sto
     bida = start(packets={"retention": 0.2})
     packet, still_open = Packet(bida, 2500, 2500), Packet(bida, name="p2")
     still_open.win("a")
-    Crowd([bida], packet, map(str, range(2500)), 100).run()
+    Claimants([bida], packet, map(str, range(2500)), 100).run()
 
     until(lambda: store.sql("SELECT COUNT(*) FROM bida_shares") == [(1,)])
 

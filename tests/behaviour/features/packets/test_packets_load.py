@@ -1,24 +1,26 @@
-"""Rushes through crashes, and on several nodes."""
+"""Many claims at once, through crashes and on several nodes."""
 import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.packets import Crowd, Packet, audit, payouts
+from support.packets import Claimants, Packet, audit, payouts
 from support.waiting import until
 
 
 def race_through_kills(nodes, packet, users, kills, last_kill_at):
-    crowd = Crowd(nodes, packet, users, 300)
+    claimants = Claimants(nodes, packet, users, 300)
     with ThreadPoolExecutor() as pool:
-        racing = pool.submit(crowd.run)
+        racing = pool.submit(claimants.run)
         for kill in range(1, kills + 1):
-            until(lambda: len(crowd.answers) >= last_kill_at * kill / kills or racing.done(), 120)
+            until(
+                lambda: len(claimants.answers) >= last_kill_at * kill / kills or racing.done(), 120
+            )
             nodes[kill % len(nodes)].kill()
             nodes[kill % len(nodes)].start()
         racing.result()
-    assert crowd.broken > 0
-    return crowd
+    assert claimants.broken > 0
+    return claimants
 
 
 def assert_paid_exactly(bida, packet, wins):
@@ -37,9 +39,9 @@ def assert_paid_exactly(bida, packet, wins):
 def test_every_confirmed_claim_survives_kill_9(bida):
     packet = Packet(bida, 777777, 8000, payout_queue="pay")
 
-    crowd = race_through_kills([bida], packet, map(str, range(10000)), 5, 7000)
+    claimants = race_through_kills([bida], packet, map(str, range(10000)), 5, 7000)
 
-    assert_paid_exactly(bida, packet, crowd.wins)
+    assert_paid_exactly(bida, packet, claimants.wins)
     assert audit(bida)["ok"]
 
 
@@ -51,10 +53,10 @@ def test_a_hundred_thousand_race_on_three_nodes_that_are_killed(start_nodes, sto
     rng = random.Random(3)
     users = [f"{rng.getrandbits(64):x}" for _ in range(100000)]
 
-    crowd = race_through_kills(nodes, packet, users, 9, 54000)
+    claimants = race_through_kills(nodes, packet, users, 9, 54000)
 
-    assert len(crowd.answers) == 100000
-    assert_paid_exactly(nodes[1], packet, crowd.wins)
+    assert len(claimants.answers) == 100000
+    assert_paid_exactly(nodes[1], packet, claimants.wins)
     clean = audit(nodes[2])
     assert (clean["findings"], clean["checked"]["claims"]) == ([], 50000)
 
@@ -68,10 +70,10 @@ def test_a_user_who_asks_every_node_at_once_gets_one_share(start_nodes):
     packet = Packet(nodes[0], 50000, 1500, payout_queue="pay")
     users = [str(number) for number in range(1500) for _ in nodes]
 
-    crowd = Crowd(nodes, packet, users, 60).run()
+    claimants = Claimants(nodes, packet, users, 60).run()
 
-    assert sum(status == 201 for _, status, _ in crowd.answers) == 1500
-    assert_paid_exactly(nodes[1], packet, crowd.wins)
+    assert sum(status == 201 for _, status, _ in claimants.answers) == 1500
+    assert_paid_exactly(nodes[1], packet, claimants.wins)
 
 
 @pytest.mark.shared

@@ -8,7 +8,7 @@ use Illuminate\Contracts\Queue\ShouldQueue;
 use Illuminate\Queue\InteractsWithQueue;
 
 /** A Laravel job that notes each attempt. It lasts, or throws, while a file of its name exists. */
-class Chore implements ShouldQueue
+class SampleJob implements ShouldQueue
 {
     use Batchable;
     use InteractsWithQueue;

@@ -1,0 +1,62 @@
+// Alerts, each with a link to where it can be mended.
+import { path } from '../api.js';
+import { time } from '../format.js';
+import { t, word } from '../language.js';
+import { badge, link, list, tabs } from '../widgets.js';
+
+/** @typedef {import('../api.js').Row} Row */
+/** @typedef {import('../widgets.js').Column} Column */
+
+/** Where the cause of each type of alert is dealt with. */
+const REMEDIES = new Map([
+  ['provider_down', ''],
+  ['provider_paused', ''],
+  ['provider_throttled', ''],
+  ['provider_unreadable', 'messages?state=unknown'],
+  ['endpoint_down', 'queues'],
+  ['endpoint_throttled', 'queues'],
+  ['receiver_down', 'messages?state=queued'],
+  ['receiver_throttled', 'messages?state=queued'],
+  ['phone_failures', 'messages?state=failed'],
+  ['payouts_overdue', 'queues'],
+  ['audit_findings', 'audits'],
+  ['sink_failing', 'collectors'],
+  ['source_failing', 'collectors'],
+  ['rejects', 'collectors'],
+  ['unmapped_code', 'unmapped-codes'],
+  ['silent_parcels', 'parcels?silent=true'],
+]);
+
+/** @param {Row} alert */
+function remedyLink({ type, subject }) {
+  let route = REMEDIES.get(type);
+
+  if (type === 'dead_letters' || type === 'backlog') {
+    const isChannel = subject.startsWith('@');
+    const state = type === 'dead_letters' ? 'failed' : 'queued';
+    route = isChannel ? `messages?state=${state}` : path`queues/${subject}`;
+  }
+  return route === undefined ? word(type) : link(route, word(type));
+}
+
+/** @type {Column[]} */
+export const ALERT_COLUMNS = [
+  [t('Type'), remedyLink, 'tight'],
+  [t('State'), (alert) => badge(alert.state === 'open' ? 'unresolved' : 'resolved')],
+  [t('Detail'), (alert) => alert.detail],
+  [t('Since'), (alert) => time(alert.raised_at), 'number'],
+];
+
+/** @type {import('../sitemap.js').PageMaker} */
+export async function alertsPage(place) {
+  const filters = tabs(place, 'state', [
+    [null, t('All')],
+    ['open', word('unresolved')],
+    ['resolved', word('resolved')],
+  ]);
+  return {
+    title: t('Alerts'),
+    isLive: true,
+    content: [await list(place, 'alerts', ALERT_COLUMNS, { filters })],
+  };
+}
