@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/crypto.h"
 #include "base/text/text.h"
-#include "db/reconnect.h"
+#include "db/remote.h"
 
 #define LOWEST_PROCESS 1000000000
 

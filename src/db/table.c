@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "db/driver.h"
+#include "db/internal.h"
 
 struct db_value db_field_value(const struct db_column *column, const void *record)
 {

@@ -1,7 +1,7 @@
 #include "db/migrations/copy_store.h"
 
 #include "base/clock.h"
-#include "db/reconnect.h"
+#include "db/remote.h"
 #include "db/schema.h"
 
 #define ROWS_A_SLICE 2000

@@ -4,7 +4,7 @@
 #ifndef DB_MYSQL_CONNECTION_H
 #define DB_MYSQL_CONNECTION_H
 
-#include "db/reconnect.h"
+#include "db/remote.h"
 
 struct st_mysql; /* MYSQL */
 

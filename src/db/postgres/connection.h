@@ -5,7 +5,7 @@
 
 #include <libpq-fe.h>
 
-#include "db/reconnect.h"
+#include "db/remote.h"
 
 /* It is set even where it does not change, so that the server's next reload cannot turn it off. */
 #define PG_DURABILITY_SETUP                   \

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "base/os/log.h"
-#include "db/driver.h"
+#include "db/internal.h"
 #include "db/sqlite/internal.h"
 
 #define SCHEME "sqlite:"

@@ -1,4 +1,4 @@
-#include "db/reconnect.h"
+#include "db/remote.h"
 
 #include <poll.h>
 

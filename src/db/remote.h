@@ -4,7 +4,7 @@
 #ifndef DB_RECONNECT_H
 #define DB_RECONNECT_H
 
-#include "db/driver.h"
+#include "db/internal.h"
 
 #define CONNECT_TIMEOUT_S 3
 #define LOCK_TIMEOUT_S 1
