@@ -12,11 +12,7 @@ char *buf_reserve(struct buf *buf, size_t extra)
     if (buf->data != NULL && needed <= buf->capacity)
         return buf->data + buf->size;
 
-    size_t capacity = buf->capacity == 0 ? SMALLEST_CAPACITY : buf->capacity * 2;
-
-    if (capacity < needed)
-        capacity = needed;
-
+    size_t capacity = max_size(needed, max_size(SMALLEST_CAPACITY, buf->capacity * 2));
     char *data = arena_alloc(buf->arena, capacity);
 
     if (buf->data != NULL)

@@ -11,30 +11,15 @@ void err_clear(struct err *err)
     err->detail[0] = '\0';
 }
 
-static void fill(struct err *err, enum rc rc, const char *format, va_list args)
-{
-    err_clear(err);
-    err->rc = rc;
-    vsnprintf(err->detail, sizeof err->detail, format, args);
-}
-
-enum rc err_set(struct err *err, enum rc rc, const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    fill(err, rc, format, args);
-    va_end(args);
-    return rc;
-}
-
 enum rc err_coded(struct err *err, enum rc rc, const char *code, const char *format, ...)
 {
     va_list args;
 
+    err_clear(err);
     va_start(args, format);
-    fill(err, rc, format, args);
+    vsnprintf(err->detail, sizeof err->detail, format, args);
     va_end(args);
+    err->rc = rc;
     err->code = code;
     return rc;
 }

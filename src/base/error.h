@@ -38,7 +38,7 @@ struct err {
 void err_clear(struct err *err);
 
 /* These fill `err` and return its code, so that a caller can `return err_set(...)`. */
-enum rc err_set(struct err *err, enum rc rc, const char *format, ...) PRINTF_LIKE(3);
+#define err_set(err, rc, ...) err_coded(err, rc, NULL, __VA_ARGS__)
 enum rc err_coded(struct err *err, enum rc rc, const char *code, const char *format, ...)
     PRINTF_LIKE(4);
 

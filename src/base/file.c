@@ -37,9 +37,9 @@ enum rc file_read(struct arena *arena, const char *path, struct slice *contents,
 }
 
 /* A new name survives a power cut only once the folder that lists it is synced. */
-static bool sync_folder_of(struct arena *arena, const char *path)
+static bool sync_folder_of(const char *path)
 {
-    int parent = open(dirname((char *)arena_strdup(arena, path)), O_RDONLY | O_CLOEXEC);
+    int parent = open(dirname(strdupa(path)), O_RDONLY | O_CLOEXEC);
     bool synced = parent >= 0 && fsync(parent) == 0;
 
     if (parent >= 0)
@@ -49,20 +49,16 @@ static bool sync_folder_of(struct arena *arena, const char *path)
 
 enum rc file_rename(const char *from, const char *to, struct err *err)
 {
-    struct arena *arena = arena_new();
-    enum rc rc = RC_OK;
-
-    if (rename(from, to) != 0 || !sync_folder_of(arena, to))
-        rc = err_set(err, RC_UNAVAILABLE, "cannot write %s: %s", to, strerror(errno));
-    arena_free(arena);
-    return rc;
+    if (rename(from, to) != 0 || !sync_folder_of(to))
+        return err_set(err, RC_UNAVAILABLE, "cannot write %s: %s", to, strerror(errno));
+    return RC_OK;
 }
 
-static bool make_folder(struct arena *arena, const char *path)
+static bool make_folder(const char *path)
 {
     if (mkdir(path, FOLDER_MODE) != 0)
         return errno == EEXIST;
-    return sync_folder_of(arena, path);
+    return sync_folder_of(path);
 }
 
 enum rc file_make_parents(const char *path, struct err *err)
@@ -76,7 +72,7 @@ enum rc file_make_parents(const char *path, struct err *err)
 
         const char *folder = arena_text(arena, slice_between(path, at));
 
-        if (!make_folder(arena, folder))
+        if (!make_folder(folder))
             rc = err_set(err, RC_UNAVAILABLE, "cannot make %s: %s", folder, strerror(errno));
     }
     arena_free(arena);

@@ -1,49 +1,50 @@
 #include "db/db.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/crypto.h"
 #include "base/text/text.h"
-#include "db/remote.h"
-
-#define LOWEST_PROCESS 1000000000
+#include "db/internal.h"
 
 static const struct db_driver *const drivers[] = { &sqlite_driver, &mysql_driver,
                                                    &postgres_driver };
 
-static const struct db_driver *find_driver(const char *url)
+const struct db_driver *db_resolve_url(struct arena *arena, const char *text, struct db_url *url,
+                                       struct err *err)
 {
     for (size_t i = 0; i < COUNT_OF(drivers); i++) {
         for (size_t j = 0; j < COUNT_OF(drivers[i]->schemes); j++) {
             const char *scheme = drivers[i]->schemes[j];
 
-            if (scheme != NULL && strncmp(url, scheme, strlen(scheme)) == 0)
-                return drivers[i];
+            if (scheme != NULL && text_starts_with(text, scheme))
+                return drivers[i]->parse_url(arena, text, url, err) == RC_OK ? drivers[i] : NULL;
         }
     }
+
+    /* The URL is not quoted back, as it may hold a password. */
+    err_set(err, RC_INVALID,
+            "a store's URL looks like sqlite:data/bida.db, "
+            "mysql://user:password@host/db or postgres://user:password@host/db");
     return NULL;
 }
 
 enum rc db_check_url(const char *url, struct err *err)
 {
-    const struct db_driver *driver = find_driver(url);
+    struct arena *arena = arena_new();
+    struct db_url parsed;
+    bool is_valid = db_resolve_url(arena, url, &parsed, err) != NULL;
 
-    /* The URL is not quoted back, as it may hold a password. */
-    if (driver == NULL) {
-        return err_set(err, RC_INVALID,
-                       "a store's URL looks like sqlite:data/bida.db, "
-                       "mysql://user:password@host/db or postgres://user:password@host/db");
-    }
-    return driver->check_url(url, err);
+    arena_free(arena);
+    return is_valid ? RC_OK : err->rc;
 }
 
-static enum rc reach_server(struct db *db, struct err *err)
+/* On a server, the first transaction makes the connection. */
+static enum rc open_store(struct db *db, struct err *err)
 {
     if (!db_is_shared(db))
-        return RC_OK;
+        return db->driver->open(db, err);
+    db->link = arena_zalloc(db->arena, db->driver->server->link_size);
     db_begin(db);
     return db_commit(db, err);
 }
@@ -57,15 +58,15 @@ enum rc db_open(const char *url, enum db_access access, struct db **db, struct e
     struct arena *arena = arena_new();
     struct db *opened = arena_zalloc(arena, sizeof *opened);
 
-    opened->driver = find_driver(url);
+    opened->driver = db_resolve_url(arena, arena_strdup(arena, url), &opened->url, err);
     opened->arena = arena;
-    opened->url = arena_strdup(arena, url);
+    opened->name = opened->url.shown;
     opened->access = access;
     opened->statements = map_in(arena);
     opened->writes = map_in(arena);
     opened->narrowed = map_in(arena);
 
-    if (opened->driver->open(opened, err) != RC_OK || reach_server(opened, err) != RC_OK) {
+    if (open_store(opened, err) != RC_OK) {
         err_wrap(err, "cannot open the store %s", opened->name);
         db_close(opened);
         return err->rc;
@@ -95,32 +96,6 @@ bool db_is_shared(const struct db *db)
 int db_slot(const struct db *db)
 {
     return db->slot;
-}
-
-static int64_t own_process;
-
-/* Above the numbers of a server's other locks, and within its 32 bits. */
-static void choose_own_process(void)
-{
-    own_process = LOWEST_PROCESS + (int64_t)(crypto_random() % LOWEST_PROCESS);
-}
-
-int64_t db_own_process(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, choose_own_process);
-    return own_process;
-}
-
-bool db_has_process(struct db *db, int64_t process)
-{
-    return process == db_own_process() || (db_is_shared(db) && server_is_locked(db, process));
-}
-
-int64_t db_now_ms(const struct db *db)
-{
-    return db_is_shared(db) ? server_now_ms(db) : clock_wall_ms();
 }
 
 int64_t db_statement_count(const struct db *db)
@@ -176,11 +151,6 @@ bool db_may_query(struct db *db)
         db_fail(db, RC_UNAVAILABLE, "the transaction has used up its time");
     }
     return !db_failed(db);
-}
-
-const char *db_with_patience(const struct db *db, struct arena *arena, const char *sql)
-{
-    return db->waits_for_no_lock ? text_replace(arena, sql, "{lock}", "{lock} NOWAIT") : sql;
 }
 
 enum rc db_commit(struct db *db, struct err *err)
@@ -267,18 +237,18 @@ void db_exec(struct db *db, const char *sql, struct db_args args)
 
 static void keep_row(struct db_reader *reader, const struct db_value *row, size_t width)
 {
-    struct db_value *copy = arena_alloc(reader->arena, width * sizeof *copy);
+    struct db_value *copy = arena_alloc(reader->rows.arena, width * sizeof *copy);
 
     for (size_t i = 0; i < width; i++) {
         copy[i] = row[i];
-        copy[i].bytes = arena_copy(reader->arena, row[i].bytes);
+        copy[i].bytes = arena_copy(reader->rows.arena, row[i].bytes);
     }
     list_append(&reader->rows, copy);
 }
 
 struct list db_query(struct db *db, struct arena *arena, const char *sql, struct db_args args)
 {
-    struct db_reader reader = { .take = keep_row, .arena = arena, .rows = list_in(arena) };
+    struct db_reader reader = { .take = keep_row, .rows = list_in(arena) };
 
     if (db_may_query(db))
         db->driver->run(db, db_with_patience(db, arena, sql), args, &reader);
@@ -304,13 +274,4 @@ int64_t db_query_int(struct db *db, const char *sql, struct db_args args)
 
     arena_free(arena);
     return value;
-}
-
-const char *db_expand(const struct db *db, struct arena *arena, const char *sql)
-{
-    for (const struct db_word *word = db->driver->words; word->word != NULL; word++) {
-        if (strstr(sql, word->word) != NULL)
-            sql = text_replace(arena, sql, word->word, word->sql);
-    }
-    return sql;
 }

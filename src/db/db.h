@@ -26,6 +26,13 @@ struct db;
 /* After a table's name: read it by this index, whatever the statistics say. */
 #define DB_BY_INDEX(name) "{index}" name "{/index} "
 
+enum dialect {
+    DIALECT_SQLITE,
+    DIALECT_MYSQL,
+    DIALECT_POSTGRES,
+    DIALECT_COUNT,
+};
+
 enum db_access {
     DB_READ_WRITE, /* for the engine */
     DB_READ_ONLY,  /* each transaction sees one moment of the store */
@@ -153,5 +160,8 @@ struct db_args db_query_ids(struct db *db, struct arena *arena, const char *sql,
 
 /* The first value of the first row; 0 if that is NULL or there is no row. */
 int64_t db_query_int(struct db *db, const char *sql, struct db_args args);
+
+/* The next "?" that is not in quotes, or NULL. */
+const char *foreign_next_mark(const char *sql);
 
 #endif

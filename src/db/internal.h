@@ -1,18 +1,29 @@
 /* driver.h - what each kind of store supplies, and what it may use. Private to db/. */
-#ifndef DB_DRIVER_H
-#define DB_DRIVER_H
+#ifndef DB_INTERNAL_H
+#define DB_INTERNAL_H
 
 #include "base/buf.h"
-#include "base/map.h"
+#include "base/json/fields.h"
 #include "db/table.h"
 
 #define DB_MAX_COLUMNS 40
+
+/* Each part is percent-decoded, and NULL if it is absent. */
+struct db_url {
+    const char *user;
+    const char *password;
+    const char *host;
+    const char *port;
+    const char *database;
+    struct list options; /* of text_pair */
+    const char *shown;   /* the URL without its password and options */
+};
 
 struct db {
     const struct db_driver *driver;
     void *link; /* the driver's own state */
     struct arena *arena;
-    const char *url;
+    struct db_url url;
     const char *name;
     enum db_access access;
     struct map statements; /* SQL to what the driver prepared from it */
@@ -40,15 +51,8 @@ struct db {
 struct db_reader {
     void (*take)(struct db_reader *reader, const struct db_value *row, size_t width);
     struct db *db;
-    struct arena *arena;
     const struct db_table *table;
     struct list rows;
-};
-
-/* "{word}" in SQL, and what it becomes. */
-struct db_word {
-    const char *word;
-    const char *sql;
 };
 
 /* The functions that return no rc report by db_fail, and are not called after a failure.
@@ -56,7 +60,7 @@ struct db_word {
  * one, or with the commit. */
 struct db_driver {
     const char *schemes[2];
-    const struct db_word *words; /* ends with an empty entry */
+    enum dialect dialect;
     bool has_partial_indexes;
     bool seeks_by_row; /* "(a, b) > (?, ?)" starts in an index, and does not scan up to there */
     bool can_roll_back_definitions;
@@ -65,8 +69,8 @@ struct db_driver {
      * and 1 if it may be NULL. */
     const char *columns_sql;
 
-    enum rc (*check_url)(const char *url, struct err *err);
-    enum rc (*open)(struct db *db, struct err *err);
+    enum rc (*parse_url)(struct arena *arena, const char *text, struct db_url *url,
+                         struct err *err);
     void (*close)(struct db *db); /* also after an open that failed */
 
     void (*begin)(struct db *db);
@@ -83,7 +87,8 @@ struct db_driver {
     void (*write)(struct db *db, const struct db_table *table, enum db_write how,
                   const struct list *records);
 
-    /* One of these two, as the store is a file or not. */
+    /* A store in a file has the first two of these, and a store on a server has the third. */
+    enum rc (*open)(struct db *db, struct err *err);
     enum rc (*snapshot)(struct db *db, int *fd, struct err *err);
     const struct db_server *server;
 };
@@ -92,8 +97,12 @@ extern const struct db_driver sqlite_driver;
 extern const struct db_driver mysql_driver;
 extern const struct db_driver postgres_driver;
 
+/* Parses `text`, which must outlive `url`, and returns its driver. Returns NULL on an error. */
+const struct db_driver *db_resolve_url(struct arena *arena, const char *text, struct db_url *url,
+                                       struct err *err);
+
 /* `sql` with the driver's words replaced. */
-const char *db_expand(const struct db *db, struct arena *arena, const char *sql);
+const char *db_expand(const struct db *db, const char *sql);
 
 /* `sql`, changed if db_wait_for_no_lock asks for that. */
 const char *db_with_patience(const struct db *db, struct arena *arena, const char *sql);
@@ -101,7 +110,7 @@ const char *db_with_patience(const struct db *db, struct arena *arena, const cha
 /* Sets of columns, as masks of roles. */
 #define KEY_COLUMNS (1U << COLUMN_KEY)
 #define CHANGING_COLUMNS (1U << COLUMN_CHANGING)
-#define STORED_COLUMNS (KEY_COLUMNS | CHANGING_COLUMNS | 1U << COLUMN_FIXED)
+#define ALL_COLUMNS (KEY_COLUMNS | CHANGING_COLUMNS | 1U << COLUMN_FIXED)
 
 static inline bool db_column_in(const struct db_column *column, unsigned roles)
 {
@@ -120,6 +129,7 @@ void db_add_on_conflict(struct buf *sql, const struct db_table *table, enum db_w
 
 struct db_value db_field_value(const struct db_column *column, const void *record);
 bool db_value_equal(struct db_value a, struct db_value b);
+bool db_records_equal(const struct db_table *table, unsigned roles, const void *a, const void *b);
 
 /* Tells one table's kinds of write from all others, for a driver that prepares each once. */
 static inline int64_t db_write_id(const struct db_table *table, enum db_write how)
@@ -129,5 +139,81 @@ static inline int64_t db_write_id(const struct db_table *table, enum db_write ho
 
 /* False if the transaction has failed, or fails now as its time is up. */
 bool db_may_query(struct db *db);
+
+/* url.c reads a server's URL: scheme://user:password@host:port/database?name=value. */
+
+/* `known_options` are the names that the driver takes. */
+MUST_USE enum rc db_url_parse(struct arena *arena, const char *text,
+                              const char *const *known_options, size_t known_count,
+                              struct db_url *url, struct err *err);
+
+/* NULL if the URL does not have it. */
+const char *db_url_option(const struct db_url *url, const char *name);
+
+/* The `sslmode` that the URL gives, or that a certificate in it implies; otherwise NULL. */
+const char *db_url_tls_mode(const struct db_url *url);
+
+/* remote.c has what the drivers of database servers share. */
+
+#define CONNECT_TIMEOUT_S 3
+#define LOCK_TIMEOUT_S 1
+#define SILENCE_TIMEOUT_S 10
+
+/* The server ends a transaction after this long without a word from us, so that a node that has
+ * lost power does not keep its locks. */
+#define ABANDONED_TIMEOUT_S 30
+
+/* Each connection that writes takes one, so this bounds the nodes of a store. */
+#define SLOT_COUNT 128
+
+struct db_server {
+    size_t link_size; /* of the driver's own state, which starts as zeros */
+
+    const char *clock_sql; /* selects the server's time in microseconds since 1970 */
+
+    /* Each of these takes the number of a lock, which lasts as long as the connection. */
+    const char *try_lock_sql;  /* selects 1 if it took the lock, and otherwise 0 */
+    const char *is_locked_sql; /* selects 1 if another connection has the lock */
+    const char *unlock_sql;
+
+    int (*socket)(const struct db *db); /* returns -1 if there is no connection */
+    void (*connect)(struct db *db);
+    void (*disconnect)(struct db *db);
+};
+
+enum server_fault {
+    FAULT_CONTENTION, /* a deadlock, a lock time-out, or a key that another node took first */
+    FAULT_LOST,       /* the connection broke, or the server ended it */
+    FAULT_AWAY,       /* it cannot be reached, or does not answer */
+    FAULT_READ_ONLY,  /* as after a failover; a new connection may find the new primary */
+    FAULT_RESOURCES,  /* such as a full disk */
+    FAULT_OTHER,
+};
+
+/* Fails the transaction as the fault calls for, and drops a connection that is of no more use. */
+void server_fail(struct db *db, enum server_fault fault, const char *reason);
+
+/* Before each transaction: connects if need be, and keeps the clock and the slot. */
+void server_prepare(struct db *db);
+
+/* Whether the connection has time-outs. Migrations and copies take as long as they take. */
+static inline bool server_is_hurried(const struct db *db)
+{
+    return db->access == DB_READ_WRITE || db->access == DB_READ_ONLY;
+}
+
+/* These two keep others from starting on the store until the connection closes. */
+
+/* Waits for any other migration. Fails if the store is being copied: a node that waited for the
+ * end would then do the work that has moved away. */
+void server_lock_for_migration(struct db *db);
+
+/* Fails if any other bida is using the store. */
+void server_lock_for_copy(struct db *db);
+
+/* These two bracket a migration, which no running node could follow. The first fails if there is
+ * one. */
+void server_shut_out_nodes(struct db *db);
+void server_let_nodes_in(struct db *db);
 
 #endif

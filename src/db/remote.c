@@ -1,8 +1,10 @@
-#include "db/remote.h"
+#include "db/internal.h"
 
 #include <poll.h>
+#include <pthread.h>
 
 #include "base/clock.h"
+#include "base/crypto.h"
 #include "base/os/log.h"
 #include "base/text/text.h"
 #include "db/schema.h"
@@ -19,6 +21,7 @@
 #define SLOT_RELEASE_MS SECOND_MS
 
 #define LONGEST_REASON 250
+#define LOWEST_PROCESS 1000000000
 
 static void drop_connection(struct db *db)
 {
@@ -90,9 +93,30 @@ static bool try_lock(struct db *db, int64_t number)
     return db_query_int(db, db->driver->server->try_lock_sql, DB_ARGS(db_int(number))) == 1;
 }
 
-bool server_is_locked(struct db *db, int64_t number)
+static bool is_locked(struct db *db, int64_t number)
 {
     return db_query_int(db, db->driver->server->is_locked_sql, DB_ARGS(db_int(number))) == 1;
+}
+
+static int64_t own_process;
+
+/* Above the numbers of a server's other locks, and within its 32 bits. */
+static void choose_own_process(void)
+{
+    own_process = LOWEST_PROCESS + (int64_t)(crypto_random() % LOWEST_PROCESS);
+}
+
+int64_t db_own_process(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, choose_own_process);
+    return own_process;
+}
+
+bool db_has_process(struct db *db, int64_t process)
+{
+    return process == db_own_process() || (db_is_shared(db) && is_locked(db, process));
 }
 
 /* While this node had no connection it held no slot, and so nothing kept a migration out. */
@@ -140,15 +164,17 @@ void server_prepare(struct db *db)
         take_slot(db);
 }
 
-int64_t server_now_ms(const struct db *db)
+int64_t db_now_ms(const struct db *db)
 {
+    if (!db_is_shared(db))
+        return clock_wall_ms();
     return (clock_steady_us() + db->clock_offset_us) / US_PER_MS;
 }
 
 void server_lock_for_migration(struct db *db)
 {
     for (int polls = 1; !try_lock(db, MAINTENANCE_LOCK) && !db_failed(db); polls++) {
-        if (server_is_locked(db, COPY_LOCK))
+        if (is_locked(db, COPY_LOCK))
             db_fail(db, RC_CONFLICT, "bida copy is using it");
         if (polls == POLLS_BEFORE_A_WORD)
             log_line(LOG_INFO, "waiting for another bida to finish migrating the store");

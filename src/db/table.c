@@ -1,7 +1,5 @@
 #include "db/table.h"
 
-#include <inttypes.h>
-
 #include "db/internal.h"
 
 struct db_value db_field_value(const struct db_column *column, const void *record)
@@ -28,6 +26,18 @@ struct db_value db_field_value(const struct db_column *column, const void *recor
 bool db_value_equal(struct db_value a, struct db_value b)
 {
     return a.type == b.type && a.integer == b.integer && slice_equal(a.bytes, b.bytes);
+}
+
+bool db_records_equal(const struct db_table *table, unsigned roles, const void *a, const void *b)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct db_column *column = &table->columns[i];
+
+        if (db_column_in(column, roles) &&
+            !db_value_equal(db_field_value(column, a), db_field_value(column, b)))
+            return false;
+    }
+    return true;
 }
 
 static void set_field(struct arena *arena, const struct db_column *column, void *record,
@@ -68,28 +78,16 @@ static void check_range(const struct db_reader *reader, const struct db_column *
 static void keep_record(struct db_reader *reader, const struct db_value *row, size_t width)
 {
     const struct db_table *table = reader->table;
-    void *record = arena_zalloc(reader->arena, table->record_size);
+    void *record = arena_zalloc(reader->rows.arena, table->record_size);
 
     REQUIRE(width == table->column_count);
     for (size_t i = 0; i < width; i++) {
         if (row[i].type == DB_NULL)
             continue;
         check_range(reader, &table->columns[i], row[i].integer);
-        set_field(reader->arena, &table->columns[i], record, &row[i]);
+        set_field(reader->rows.arena, &table->columns[i], record, &row[i]);
     }
     list_append(&reader->rows, record);
-}
-
-static struct db_reader record_reader(struct db *db, struct arena *arena,
-                                      const struct db_table *table)
-{
-    return (struct db_reader){
-        .take = keep_record,
-        .db = db,
-        .arena = arena,
-        .table = table,
-        .rows = list_in(arena),
-    };
 }
 
 static struct buf start_select(struct arena *arena, const struct db_table *table)
@@ -98,7 +96,7 @@ static struct buf start_select(struct arena *arena, const struct db_table *table
 
     buf_reserve(&sql, KIB / 2);
     buf_add_text(&sql, "SELECT ");
-    db_list_columns(&sql, table, STORED_COLUMNS, "$", ", ");
+    db_list_columns(&sql, table, ALL_COLUMNS, "$", ", ");
     buf_add_text(&sql, " FROM ");
     buf_add_text(&sql, table->name);
     buf_add_char(&sql, ' ');
@@ -108,7 +106,7 @@ static struct buf start_select(struct arena *arena, const struct db_table *table
 struct list db_select(struct db *db, struct arena *arena, const struct db_table *table,
                       const char *clauses, struct db_args args)
 {
-    struct db_reader reader = record_reader(db, arena, table);
+    struct db_reader reader = { keep_record, db, table, list_in(arena) };
     struct buf sql = start_select(arena, table);
 
     buf_add_text(&sql, clauses);
@@ -132,7 +130,7 @@ struct list db_select_each(struct db *db, struct arena *arena, const struct db_t
 struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *table,
                      struct db_args keys, enum db_locking locking)
 {
-    struct db_reader reader = record_reader(db, arena, table);
+    struct db_reader reader = { keep_record, db, table, list_in(arena) };
 
     if (keys.count == 0 || !db_may_query(db))
         return reader.rows;
@@ -163,20 +161,21 @@ static struct db_args distinct_names(struct arena *arena, const struct list *nam
     return keys;
 }
 
-static void map_by_key(struct map *by_key, const struct db_table *table, const struct list *records)
+static struct map map_by_key(const struct db_table *table, const struct list *records)
 {
+    struct map by_key = map_in(records->arena);
+
     LIST_EACH (void, record, records)
-        map_put(by_key, db_field_value(&table->columns[0], record).bytes, record);
+        map_put(&by_key, db_field_value(&table->columns[0], record).bytes, record);
+    return by_key;
 }
 
 struct map db_fetch_named(struct db *db, struct arena *arena, const struct db_table *table,
                           const struct list *names, enum db_locking locking)
 {
     struct list found = db_fetch(db, arena, table, distinct_names(arena, names), locking);
-    struct map by_key = map_in(arena);
 
-    map_by_key(&by_key, table, &found);
-    return by_key;
+    return map_by_key(table, &found);
 }
 
 struct map db_claim_named(struct db *db, struct arena *arena, const struct db_table *table,
@@ -184,10 +183,8 @@ struct map db_claim_named(struct db *db, struct arena *arena, const struct db_ta
 {
     struct db_args keys = distinct_names(arena, names);
     struct list blanks = list_in(arena);
-    struct map by_key = map_in(arena);
 
-    if (keys.count > 0)
-        db_args_sort(keys);
+    db_args_sort(keys);
     for (size_t i = 0; i < keys.count; i++) {
         void *blank = arena_zalloc(arena, table->record_size);
 
@@ -200,8 +197,7 @@ struct map db_claim_named(struct db *db, struct arena *arena, const struct db_ta
 
     if (found.count < blanks.count)
         db_fail(db, RC_CONTENDED, "a row of %s was deleted as it was being locked", table->name);
-    map_by_key(&by_key, table, db_failed(db) ? &blanks : &found);
-    return by_key;
+    return map_by_key(table, db_failed(db) ? &blanks : &found);
 }
 
 void db_write(struct db *db, const struct db_table *table, enum db_write how,
@@ -273,7 +269,7 @@ unsigned db_columns_written(enum db_write how)
 {
     if (how == DB_DELETE)
         return KEY_COLUMNS;
-    return how == DB_UPDATE ? KEY_COLUMNS | CHANGING_COLUMNS : STORED_COLUMNS;
+    return how == DB_UPDATE ? KEY_COLUMNS | CHANGING_COLUMNS : ALL_COLUMNS;
 }
 
 void db_list_columns(struct buf *sql, const struct db_table *table, unsigned roles,

@@ -1,6 +1,5 @@
-#include "db/url.h"
+#include "db/internal.h"
 
-#include "base/buf.h"
 #include "base/text/text.h"
 
 #define LAST_PORT 65535
@@ -67,10 +66,10 @@ static enum rc take_place(struct arena *arena, const char **rest, struct db_url 
     return RC_OK;
 }
 
-static enum rc check_option(const char *name, const struct list *known, struct err *err)
+static enum rc check_option(struct arena *arena, const char *name, const char *const *known,
+                            size_t count, struct err *err)
 {
-    const char *const *names = list_slots(known);
-    const char *meant = text_closest(name, names, known->count);
+    const char *meant = text_closest(name, known, count);
 
     if (meant != NULL && strcmp(meant, name) == 0)
         return RC_OK;
@@ -78,11 +77,11 @@ static enum rc check_option(const char *name, const struct list *known, struct e
         return err_set(err, RC_INVALID, "\"%s\" is not an option; did you mean \"%s\"?", name,
                        meant);
     return err_set(err, RC_INVALID, "\"%s\" is not an option; the choices are %s", name,
-                   text_join(known->arena, names, known->count));
+                   text_join(arena, known, count));
 }
 
-enum rc db_url_parse(struct arena *arena, const char *text, const struct list *known_options,
-                     struct db_url *url, struct err *err)
+enum rc db_url_parse(struct arena *arena, const char *text, const char *const *known_options,
+                     size_t known_count, struct db_url *url, struct err *err)
 {
     const char *rest = strstr(text, "://") + strlen("://");
     const char *scheme = arena_text(arena, slice_between(text, rest));
@@ -95,7 +94,7 @@ enum rc db_url_parse(struct arena *arena, const char *text, const struct list *k
     if (take_place(arena, &rest, url, err) != RC_OK)
         return err->rc;
     url->shown =
-        arena_printf(arena, "%s%s%s%s", scheme, url->user == NULL ? "" : url->user,
+        arena_printf(arena, "%s%s%s%s", scheme, text_or(url->user, ""),
                      url->user == NULL ? "" : "@", arena_text(arena, slice_between(place, rest)));
     url->shown = text_printable(arena, url->shown, SIZE_MAX); /* it goes into the log */
 
@@ -109,7 +108,7 @@ enum rc db_url_parse(struct arena *arena, const char *text, const struct list *k
             continue;
         if (option->value == NULL || !text_is_name(option->name, LONGEST_OPTION, "-_"))
             return err_set(err, RC_INVALID, "each option must be name=value, with a value");
-        if (check_option(option->name, known_options, err) != RC_OK)
+        if (check_option(arena, option->name, known_options, known_count, err) != RC_OK)
             return err->rc;
         list_append(&url->options, option);
     }

@@ -5,19 +5,19 @@
 #include "core/outbound/address_guard.h"
 #include "core/outbound/form.h"
 #include "core/outbound/outbound.h"
-#include "db/url.h"
+#include "db/internal.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct arena *arena = arena_new();
     const char *text = fuzz_text(arena, data, size);
-    struct list options = list_of(arena, "sslmode");
+    const char *option = "sslmode";
     struct guard guard = { list_in(arena) };
     struct err err = { .rc = RC_OK };
     struct db_url store;
     struct url endpoint;
 
-    if (db_url_parse(arena, arena_printf(arena, "mysql://%s", text), &options, &store, &err) ==
+    if (db_url_parse(arena, arena_printf(arena, "mysql://%s", text), &option, 1, &store, &err) ==
         RC_OK)
         REQUIRE(store.shown != NULL && strchr(store.shown, '\n') == NULL);
     if (outbound_parse_url(arena, text, &endpoint))

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/json/scan.h"
 #include "base/json/write.h"
+#include "base/text/text.h"
 
 /* Aliases can make a short file endless or huge. */
 #define MAX_DEPTH 32
@@ -59,10 +60,10 @@ static enum rc expand_variables(struct buf *out, char **environment, const char 
                                 struct err *err)
 {
     while (*text != '\0') {
-        if (strncmp(text, "$${", strlen("$${")) == 0) {
+        if (text_starts_with(text, "$${")) {
             buf_add_text(out, "${");
             text += strlen("$${");
-        } else if (strncmp(text, "${", strlen("${")) == 0) {
+        } else if (text_starts_with(text, "${")) {
             const char *end = strchr(text, '}');
 
             if (end == NULL)

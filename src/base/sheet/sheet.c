@@ -227,14 +227,12 @@ struct sheet_row *sheet_copy_row(struct arena *arena, const struct sheet_row *ro
 const char *sheet_cell_damage(const char *cell)
 {
     static const char *const errors[] = {
-        "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!",
+        "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", NULL,
     };
     const char *exponent = cell + strspn(cell, "0123456789.,");
 
-    for (size_t i = 0; i < COUNT_OF(errors); i++) {
-        if (strcmp(cell, errors[i]) == 0)
-            return "is a formula's error";
-    }
+    if (g_strv_contains(errors, cell))
+        return "is a formula's error";
     if (exponent > cell && text_starts_with(exponent, "E+") && g_ascii_isdigit(exponent[2]))
         return "is in scientific notation, and may have lost digits; format the column as text";
     return NULL;

@@ -3,9 +3,10 @@
 #define DB_FOREIGN_DRIVER_H
 
 #include "db/foreign/foreign.h"
+#include "db/internal.h"
 
 struct foreign_driver {
-    void *(*open)(const char *url, struct err *err); /* NULL if it fails */
+    void *(*open)(const struct db_url *url, struct err *err); /* NULL if it fails */
     void (*close)(void *link);
     enum rc (*run)(void *link, const char *sql, struct db_args values, struct err *err);
     enum rc (*query)(void *link, const char *sql, struct list *rows, struct err *err);

@@ -39,17 +39,17 @@ enum dialect foreign_dialect(const char *url)
 
 struct foreign *foreign_open(const char *url, struct err *err)
 {
-    const struct foreign_driver *driver = drivers[foreign_dialect(url)];
-    void *link = driver->open(url, err);
-
-    if (link == NULL)
-        return NULL;
-
     struct arena *arena = arena_new();
     struct foreign *db = arena_alloc(arena, sizeof *db);
+    struct db_url parsed;
 
-    *db = (struct foreign){ arena, driver, link };
-    return db;
+    *db = (struct foreign){ .arena = arena, .driver = drivers[foreign_dialect(url)] };
+    if (db_resolve_url(arena, url, &parsed, err) != NULL)
+        db->link = db->driver->open(&parsed, err);
+    if (db->link != NULL)
+        return db;
+    arena_free(arena);
+    return NULL;
 }
 
 void foreign_close(struct foreign *db)
@@ -130,16 +130,6 @@ void foreign_add_name(struct buf *sql, enum dialect dialect, const char *name)
             buf_add_char(sql, *name);
     }
     buf_add_char(sql, quote);
-}
-
-const char *foreign_next_mark(const char *sql)
-{
-    while (sql != NULL && (sql = strpbrk(sql, "?'\"`")) != NULL && *sql != '?') {
-        const char *closing = strchr(sql + 1, *sql);
-
-        sql = closing == NULL ? NULL : closing + 1;
-    }
-    return sql;
 }
 
 enum rc foreign_fail(struct err *err, enum foreign_fault fault, const char *reason)

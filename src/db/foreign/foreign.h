@@ -18,13 +18,6 @@
 /* The `code` of an RC_INVALID that comes from a unique key. */
 #define FOREIGN_DUPLICATE "duplicate"
 
-enum dialect {
-    DIALECT_SQLITE,
-    DIALECT_MYSQL,
-    DIALECT_POSTGRES,
-    DIALECT_COUNT,
-};
-
 struct foreign;
 
 /* Reads a database's URL from the settings. NULL if it is absent or refused. */
@@ -65,8 +58,5 @@ bool foreign_is_name(const char *name);
 
 /* Appends a name in the dialect's quotes. "a.b" is the table b in the schema a. */
 void foreign_add_name(struct buf *sql, enum dialect dialect, const char *name);
-
-/* The next "?" that is not in quotes, or NULL. */
-const char *foreign_next_mark(const char *sql);
 
 #endif

@@ -106,14 +106,14 @@ static enum rc query(void *context, const char *sql, struct list *rows, struct e
     return fail(err, mysql_errno(connection), mysql_sqlstate(connection), mysql_error(connection));
 }
 
-static void *open_link(const char *url, struct err *err)
+static void *open_link(const struct db_url *url, struct err *err)
 {
     struct link *link = g_new0(struct link, 1);
 
     link->connection = mysql_init(NULL);
     REQUIRE(link->connection != NULL);
 
-    const char *obstacle = my_dial(link->connection, url, FOREIGN_TIMEOUT_S);
+    const char *obstacle = my_dial(link->connection, url, FOREIGN_TIMEOUT_S, 0);
 
     if (obstacle != NULL)
         foreign_fail(err, FAULT_OF_DATABASE, obstacle);

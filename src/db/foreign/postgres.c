@@ -1,21 +1,14 @@
 /* A shop's own PostgreSQL. Values go as text of no stated type, so each is read as its column's. */
 #include "db/foreign/driver.h"
 
-#include <glib.h>
 #include <poll.h>
 
 #include "base/clock.h"
 #include "base/text/text.h"
 #include "db/postgres/connection.h"
 
-#define LOCK_TIMEOUT_TEXT "'" G_STRINGIFY(FOREIGN_LOCK_TIMEOUT_S) "s'"
-#define TIMEOUT_TEXT "'" G_STRINGIFY(FOREIGN_TIMEOUT_S) "s'"
-
-/* The last frees the locks of a node that has lost power. */
-#define SESSION_SETUP                                                                      \
-    PG_DURABILITY_SETUP ", set_config('lock_timeout', " LOCK_TIMEOUT_TEXT ", false),"      \
-                        " set_config('idle_in_transaction_session_timeout', " TIMEOUT_TEXT \
-                        ", false)"
+#define SESSION_SETUP \
+    PG_DURABILITY_SETUP ", " PG_TIMEOUTS(FOREIGN_LOCK_TIMEOUT_S, FOREIGN_TIMEOUT_S)
 
 static enum rc fail(const PGresult *result, struct err *err)
 {
@@ -93,20 +86,6 @@ static enum rc query(void *connection, const char *sql, struct list *rows, struc
     return exchange(connection, sql, NULL, 0, rows, err);
 }
 
-static const char *number_marks(struct arena *arena, const char *sql)
-{
-    struct buf out = buf_in(arena);
-    int64_t count = 0;
-
-    for (const char *mark; (mark = foreign_next_mark(sql)) != NULL; sql = mark + 1) {
-        buf_add(&out, slice_between(sql, mark));
-        buf_add_char(&out, '$');
-        buf_add_int(&out, ++count);
-    }
-    buf_add_text(&out, sql);
-    return buf_text(&out);
-}
-
 static enum rc run(void *connection, const char *sql, struct db_args values, struct err *err)
 {
     struct arena *arena = arena_new();
@@ -124,7 +103,8 @@ static enum rc run(void *connection, const char *sql, struct db_args values, str
             texts[i] = arena_printf(arena, "%" PRId64, value->integer);
     }
     if (rc == RC_OK)
-        rc = exchange(connection, number_marks(arena, sql), texts, values.count, NULL, err);
+        rc = exchange(connection, pg_number_placeholders(arena, sql), texts, values.count, NULL,
+                      err);
     arena_free(arena);
     return rc;
 }
@@ -134,7 +114,7 @@ static void close_link(void *connection)
     PQfinish(connection);
 }
 
-static void *open_link(const char *url, struct err *err)
+static void *open_link(const struct db_url *url, struct err *err)
 {
     PGconn *connection = pg_dial(url);
 

@@ -21,13 +21,11 @@ static enum rc fail(sqlite3 *sqlite, struct err *err)
     return foreign_fail(err, fault, sqlite3_errmsg(sqlite));
 }
 
-static void *open_file(const char *url, struct err *err)
+static void *open_file(const struct db_url *url, struct err *err)
 {
-    const char *path = url + strlen("sqlite:");
     sqlite3 *sqlite = NULL;
 
-    path += strncmp(path, "//", 2) == 0 ? 2 : 0;
-    if (sqlite3_open_v2(path, &sqlite, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
+    if (sqlite3_open_v2(url->database, &sqlite, SQLITE_OPEN_READWRITE, NULL) == SQLITE_OK &&
         sqlite3_busy_timeout(sqlite, FOREIGN_LOCK_TIMEOUT_S * SECOND_MS) == SQLITE_OK &&
         sqlite3_exec(sqlite, SESSION_SETUP, NULL, NULL, NULL) == SQLITE_OK)
         return sqlite;

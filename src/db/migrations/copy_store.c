@@ -1,7 +1,7 @@
 #include "db/migrations/copy_store.h"
 
 #include "base/clock.h"
-#include "db/remote.h"
+#include "db/internal.h"
 #include "db/schema.h"
 
 #define ROWS_A_SLICE 2000
@@ -55,11 +55,6 @@ static const struct db_table *describe(struct copy *copy, const struct db_listin
     return table;
 }
 
-static void add_key_value(struct cursor *cursor, const void *record, size_t column)
-{
-    db_args_add(&cursor->args, db_field_value(&cursor->table->columns[column], record));
-}
-
 /* (a, b) > (?, ?) */
 static void compare_as_row(struct cursor *cursor, struct buf *clauses, const void *last)
 {
@@ -69,7 +64,7 @@ static void compare_as_row(struct cursor *cursor, struct buf *clauses, const voi
     db_list_columns(clauses, cursor->table, KEY_COLUMNS, "?", ", ");
     buf_add_text(clauses, ") ");
     for (size_t i = 0; cursor->table->columns[i].role == COLUMN_KEY; i++)
-        add_key_value(cursor, last, i);
+        db_args_add(&cursor->args, db_field_value(&cursor->table->columns[i], last));
 }
 
 /* a > ? OR a = ? AND b > ? */
@@ -81,7 +76,7 @@ static void compare_by_column(struct cursor *cursor, struct buf *clauses, const 
         buf_add_text(clauses, i == 0 ? "WHERE " : "OR ");
         for (size_t j = 0; j <= i; j++) {
             buf_printf(clauses, j < i ? "%s = ? AND " : "%s > ? ", columns[j].name);
-            add_key_value(cursor, last, j);
+            db_args_add(&cursor->args, db_field_value(&columns[j], last));
         }
     }
 }
@@ -143,17 +138,6 @@ static void read_next_slice(struct cursor *cursor, struct db *db)
     cursor->slice = db_select(db, cursor->arena, cursor->table, cursor->clauses, cursor->args);
 }
 
-static bool records_equal(const struct db_table *table, const void *a, const void *b)
-{
-    for (size_t i = 0; i < table->column_count; i++) {
-        const struct db_column *column = &table->columns[i];
-
-        if (!db_value_equal(db_field_value(column, a), db_field_value(column, b)))
-            return false;
-    }
-    return true;
-}
-
 static void verify_slice(struct copy *copy, struct cursor *cursor)
 {
     const struct db_table *table = cursor->table;
@@ -164,7 +148,7 @@ static void verify_slice(struct copy *copy, struct cursor *cursor)
     bool is_same = copied.count == cursor->slice.count;
 
     for (size_t i = 0; is_same && i < copied.count; i++)
-        is_same = records_equal(table, cursor->slice.items[i], copied.items[i]);
+        is_same = db_records_equal(table, ALL_COLUMNS, cursor->slice.items[i], copied.items[i]);
     if (!is_same && !db_failed(copy->from))
         db_fail(copy->to, RC_INTERNAL, "the copy of %s differs from the source", table->name);
 }

@@ -1,7 +1,7 @@
 #include "db/schema.h"
 
 #include "base/os/log.h"
-#include "db/remote.h"
+#include "db/internal.h"
 
 /* A row for each migration that has begun. Only MySQL can be left with steps to do. */
 #define CREATE_SCHEMA_TABLE                    \

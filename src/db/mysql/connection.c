@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/os/log.h"
 #include "base/text/text.h"
-#include "db/url.h"
 
 /* The first with SKIP LOCKED. */
 #define OLDEST_MYSQL 80001
@@ -43,83 +42,54 @@ static const char *const tls_modes[TLS_MODE_COUNT] = { "disable", "prefer", "req
                                                        "verify-full" };
 
 struct link {
-    struct db_url url;
-    enum tls_mode tls_mode;
     MYSQL *connection;
     struct buf batch; /* in an arena of its own */
     size_t batch_count;
 };
 
-static enum rc parse_url(struct arena *arena, const char *text, struct link *link, struct err *err)
+/* Returns TLS_MODE_COUNT if the URL names a mode that does not exist. */
+static enum tls_mode tls_mode_of(const struct db_url *url)
+{
+    const char *name = db_url_tls_mode(url);
+    enum tls_mode mode = 0;
+
+    if (name == NULL)
+        return db_url_option(url, "socket") != NULL ? TLS_DISABLE : TLS_PREFER;
+    while (mode < TLS_MODE_COUNT && strcmp(name, tls_modes[mode]) != 0)
+        mode++;
+    return mode;
+}
+
+enum rc my_parse_url(struct arena *arena, const char *text, struct db_url *url, struct err *err)
 {
     static const char *const options[] = { "socket", "sslmode", "sslrootcert", "sslcert",
                                            "sslkey" };
-    struct list known = list_in(arena);
 
-    for (size_t i = 0; i < COUNT_OF(options); i++)
-        list_append(&known, options[i]);
-    if (db_url_parse(arena, text, &known, &link->url, err) != RC_OK)
+    if (db_url_parse(arena, text, options, COUNT_OF(options), url, err) != RC_OK)
         return err->rc;
-
-    const char *mode = db_url_tls_mode(&link->url);
-
-    if (mode == NULL)
-        mode = tls_modes[db_url_option(&link->url, "socket") != NULL ? TLS_DISABLE : TLS_PREFER];
-
-    for (link->tls_mode = 0; link->tls_mode < TLS_MODE_COUNT; link->tls_mode++) {
-        if (strcmp(mode, tls_modes[link->tls_mode]) == 0)
-            return RC_OK;
-    }
+    if (tls_mode_of(url) != TLS_MODE_COUNT)
+        return RC_OK;
     return err_set(err, RC_INVALID, "sslmode must be one of %s",
                    text_join(arena, tls_modes, TLS_MODE_COUNT));
 }
 
-enum rc my_check_url(const char *url, struct err *err)
-{
-    struct arena *arena = arena_new();
-    struct link link;
-    enum rc rc = parse_url(arena, url, &link, err);
-
-    arena_free(arena);
-    return rc;
-}
-
-enum rc my_open(struct db *db, struct err *err)
-{
-    struct link *link = arena_zalloc(db->arena, sizeof *link);
-    enum rc rc = parse_url(db->arena, db->url, link, err);
-
-    link->batch = buf_in(arena_new());
-    db->link = link;
-    db->name = link->url.shown;
-    return rc;
-}
-
 static void clear_batch(struct link *link)
 {
-    if (link->batch.capacity > 2 * MYSQL_BATCH_SIZE) {
+    if (link->connection == NULL || link->batch.capacity > 2 * MYSQL_BATCH_SIZE) {
         arena_free(link->batch.arena);
-        link->batch = buf_in(arena_new());
+        link->batch = buf_in(NULL);
     }
     link->batch.size = 0;
     link->batch_count = 0;
 }
 
-static void disconnect(struct db *db)
+void my_disconnect(struct db *db)
 {
     struct link *link = db->link;
 
     mysql_close(link->connection);
     link->connection = NULL;
     clear_batch(link);
-}
-
-void my_close(struct db *db)
-{
-    struct link *link = db->link;
-
-    disconnect(db);
-    arena_free(link->batch.arena);
 }
 
 static int socket_of(const struct db *db)
@@ -129,18 +99,16 @@ static int socket_of(const struct db *db)
     return link->connection == NULL ? -1 : (int)mysql_get_socket(link->connection);
 }
 
-/* A `silence_s` of 0 waits for ever. */
-static void set_options(const struct link *link, unsigned silence_s)
+static void set_options(MYSQL *connection, const struct db_url *url, unsigned silence_s)
 {
-    MYSQL *connection = link->connection;
     unsigned connect_s = CONNECT_TIMEOUT_S;
     unsigned reads_local_files = 0;
-    my_bool encrypts = link->tls_mode != TLS_DISABLE;
-    my_bool verifies = link->tls_mode == TLS_VERIFY_FULL;
+    my_bool encrypts = tls_mode_of(url) != TLS_DISABLE;
+    my_bool verifies = tls_mode_of(url) == TLS_VERIFY_FULL;
 
     /* Left to itself, the library takes "localhost" to mean a socket, and ignores the port. */
     unsigned protocol =
-        db_url_option(&link->url, "socket") != NULL ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
+        db_url_option(url, "socket") != NULL ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
 
     mysql_options(connection, MYSQL_OPT_PROTOCOL, &protocol);
     mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4");
@@ -152,45 +120,28 @@ static void set_options(const struct link *link, unsigned silence_s)
     }
 
     if (encrypts) {
-        mysql_ssl_set(connection, db_url_option(&link->url, "sslkey"),
-                      db_url_option(&link->url, "sslcert"),
-                      db_url_option(&link->url, "sslrootcert"), NULL, NULL);
+        mysql_ssl_set(connection, db_url_option(url, "sslkey"), db_url_option(url, "sslcert"),
+                      db_url_option(url, "sslrootcert"), NULL, NULL);
     }
     mysql_options(connection, MYSQL_OPT_SSL_ENFORCE, &encrypts);
     mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
 }
 
-/* Connects, and returns why the connection is of no use, or NULL. */
-static const char *dial(struct link *link, unsigned long flags)
+const char *my_dial(MYSQL *connection, const struct db_url *url, unsigned silence_s,
+                    unsigned long flags)
 {
-    const struct db_url *url = &link->url;
     const char *socket = db_url_option(url, "socket");
     unsigned port = url->port == NULL ? 0 : (unsigned)strtoul(url->port, NULL, 10);
-    MYSQL *connection = link->connection;
 
+    set_options(connection, url, silence_s);
     if (mysql_real_connect(connection, socket != NULL ? NULL : url->host, url->user, url->password,
                            url->database, port, socket, flags) == NULL)
         return mysql_error(connection);
 
     /* Some versions of the library go on without TLS when the server has none. */
-    if (link->tls_mode >= TLS_REQUIRE && mysql_get_ssl_cipher(connection) == NULL)
+    if (tls_mode_of(url) >= TLS_REQUIRE && mysql_get_ssl_cipher(connection) == NULL)
         return "sslmode asks for TLS, and the server does not offer it";
     return NULL;
-}
-
-const char *my_dial(MYSQL *connection, const char *url, unsigned silence_s)
-{
-    struct arena *arena = arena_new();
-    struct link link = { .connection = connection };
-    struct err err;
-
-    REQUIRE(parse_url(arena, url, &link, &err) == RC_OK);
-    set_options(&link, silence_s);
-
-    const char *obstacle = dial(&link, 0);
-
-    arena_free(arena);
-    return obstacle;
 }
 
 static void warn_of_lazy_syncs(struct db *db)
@@ -237,9 +188,9 @@ static void connect_to_server(struct db *db)
 
     link->connection = mysql_init(NULL);
     REQUIRE(link->connection != NULL);
-    set_options(link, server_is_hurried(db) ? SILENCE_TIMEOUT_S : 0);
 
-    const char *obstacle = dial(link, CLIENT_MULTI_STATEMENTS);
+    unsigned silence_s = server_is_hurried(db) ? SILENCE_TIMEOUT_S : 0;
+    const char *obstacle = my_dial(link->connection, &db->url, silence_s, CLIENT_MULTI_STATEMENTS);
 
     if (obstacle == NULL &&
         mysql_get_server_version(link->connection) <
@@ -251,7 +202,7 @@ static void connect_to_server(struct db *db)
     else
         set_up_session(db);
     if (db_failed(db))
-        disconnect(db);
+        my_disconnect(db);
 }
 
 struct buf *my_statement(struct db *db)
@@ -260,6 +211,8 @@ struct buf *my_statement(struct db *db)
 
     if (link->batch.size >= MYSQL_BATCH_SIZE)
         my_flush(db, NULL);
+    if (link->batch.arena == NULL)
+        link->batch.arena = arena_new();
     if (link->batch_count++ > 0)
         buf_add_char(&link->batch, ';');
     db->statement_count++;
@@ -393,15 +346,16 @@ void my_rollback(struct db *db)
 
     clear_batch(link);
     if (link->connection != NULL && mysql_query(link->connection, "ROLLBACK") != 0)
-        disconnect(db);
+        my_disconnect(db);
 }
 
 const struct db_server my_server = {
+    .link_size = sizeof(struct link),
     .clock_sql = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
     .try_lock_sql = "SELECT GET_LOCK(" LOCK_NAME ", 0)",
     .is_locked_sql = "SELECT IS_USED_LOCK(" LOCK_NAME ") IS NOT NULL",
     .unlock_sql = "SELECT RELEASE_LOCK(" LOCK_NAME ")",
     .socket = socket_of,
     .connect = connect_to_server,
-    .disconnect = disconnect,
+    .disconnect = my_disconnect,
 };

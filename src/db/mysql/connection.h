@@ -4,9 +4,9 @@
 #ifndef DB_MYSQL_CONNECTION_H
 #define DB_MYSQL_CONNECTION_H
 
-#include "db/remote.h"
+#include "db/internal.h"
 
-struct st_mysql; /* MYSQL */
+struct st_mysql; /* This is MYSQL. mysql.h must come after list.h, as it defines list_pop. */
 
 /* A batch is sent, and a long INSERT is ended, once it has this many bytes. */
 #define MYSQL_BATCH_SIZE (MIB / 2)
@@ -18,12 +18,12 @@ struct buf *my_statement(struct db *db);
 void my_flush(struct db *db, struct db_reader *reader);
 
 /* For foreign.h: connects by a URL that has been checked. Returns why it could not, or NULL. */
-const char *my_dial(struct st_mysql *connection, const char *url, unsigned silence_s);
+const char *my_dial(struct st_mysql *connection, const struct db_url *url, unsigned silence_s,
+                    unsigned long flags);
 
 /* These are the driver's own functions. */
-enum rc my_check_url(const char *url, struct err *err);
-enum rc my_open(struct db *db, struct err *err);
-void my_close(struct db *db);
+enum rc my_parse_url(struct arena *arena, const char *text, struct db_url *url, struct err *err);
+void my_disconnect(struct db *db);
 void my_rollback(struct db *db);
 
 extern const struct db_server my_server;

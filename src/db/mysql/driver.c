@@ -8,42 +8,9 @@
 /* An update's CASE is searched once for each row, so it may have only a few branches. */
 #define MOST_UNUSUAL_ROWS 32
 
-#define TABLE_OPTIONS "ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4"
-
-static const struct db_word words[] = {
-    { "{lock}", "FOR UPDATE" },
-    { "{lock_free}", "FOR UPDATE SKIP LOCKED" },
-    { "{sum}", "" },
-    { "{index}", "FORCE INDEX (" },
-    { "{/index}", ")" },
-    { "{on}", "ON " },
-    { "{/on}", "" },
-    { "{by_key}", "FORCE INDEX (PRIMARY)" },
-    { "{last_id}", "id" },
-    { "{and_id}", ", id" },
-    { "{prefix}", "(255)" },
-    { "{id}", "BIGINT" },
-
-    /* Even utf8mb4_bin takes "a" and "a " as equal, and the two servers share no collation that
-     * does not. */
-    { "{name}", "VARBINARY(600)" },
-
-    { "{text}", "MEDIUMTEXT" },
-    { "{bytes}", "MEDIUMBLOB" },
-    { "{table}", TABLE_OPTIONS },
-    { "{keyed_table}", TABLE_OPTIONS },
-    { NULL, NULL },
-};
-
 /* Consecutive records of a list. */
 struct rows {
     void *const *records;
-    size_t count;
-};
-
-/* The columns that an INSERT names. */
-struct inserted {
-    const struct db_column *columns[DB_MAX_COLUMNS];
     size_t count;
 };
 
@@ -94,7 +61,7 @@ static void send_sql(struct db *db, const char *sql, struct db_args args, size_t
     size_t used = 0;
 
     if (rest == NULL) {
-        rest = arena_strdup(db->arena, db_expand(db, db->arena, sql));
+        rest = arena_strdup(db->arena, db_expand(db, sql));
         map_put(&db->statements, slice_of(sql), rest);
     }
 
@@ -137,44 +104,26 @@ static bool has_any_value(const struct db_column *column, const struct list *rec
     return false;
 }
 
-/* Parsing takes the server as long as storing does, and a third of a job's columns are usually
- * NULL. So a column that is NULL in every record is left out. */
-static void choose_columns(struct inserted *inserted, const struct db_table *table,
-                           const struct list *records)
+static void add_tuple(struct buf *sql, const struct db_table *table, const void *record)
 {
-    inserted->count = 0;
     for (size_t i = 0; i < table->column_count; i++) {
-        const struct db_column *column = &table->columns[i];
-
-        if (db_column_in(column, STORED_COLUMNS) && has_any_value(column, records))
-            inserted->columns[inserted->count++] = column;
-    }
-}
-
-static void add_tuple(struct buf *sql, const struct inserted *inserted, const void *record)
-{
-    for (size_t i = 0; i < inserted->count; i++) {
         buf_add_char(sql, i == 0 ? '(' : ',');
-        add_value(sql, db_field_value(inserted->columns[i], record));
+        add_value(sql, db_field_value(&table->columns[i], record));
     }
     buf_add_char(sql, ')');
 }
 
 /* Writes as many of the rows as fit, and returns how many. */
-static size_t add_insert(struct buf *sql, const struct db_table *table,
-                         const struct inserted *inserted, struct rows rows)
+static size_t add_insert(struct buf *sql, const struct db_table *table, struct rows rows)
 {
     size_t count = 0;
 
-    buf_printf(sql, "INSERT INTO %s ", table->name);
-    for (size_t i = 0; i < inserted->count; i++) {
-        buf_add_char(sql, i == 0 ? '(' : ',');
-        buf_add_text(sql, inserted->columns[i]->name);
-    }
+    buf_printf(sql, "INSERT INTO %s (", table->name);
+    db_list_columns(sql, table, ALL_COLUMNS, "$", ",");
     buf_add_text(sql, ") VALUES ");
     do {
         buf_add_text(sql, count == 0 ? "" : ",");
-        add_tuple(sql, inserted, rows.records[count++]);
+        add_tuple(sql, table, rows.records[count++]);
     } while (count < rows.count && sql->size < MYSQL_BATCH_SIZE);
     return count;
 }
@@ -194,34 +143,23 @@ static void add_on_duplicate(struct buf *sql, const struct db_table *table, enum
 static void insert_records(struct db *db, const struct db_table *table, enum db_write how,
                            const struct list *records)
 {
-    struct inserted inserted;
+    struct db_column columns[DB_MAX_COLUMNS];
+    struct db_table inserted = { .name = table->name, .columns = columns };
 
-    choose_columns(&inserted, table, records);
+    /* Parsing takes the server as long as storing does, and a third of a job's columns are usually
+     * NULL. So a column that is NULL in every record is left out. */
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (has_any_value(&table->columns[i], records))
+            columns[inserted.column_count++] = table->columns[i];
+    }
+
     for (size_t done = 0; done < records->count && !db_failed(db);) {
         struct rows rows = { records->items + done, records->count - done };
         struct buf *sql = my_statement(db);
 
-        done += add_insert(sql, table, &inserted, rows);
+        done += add_insert(sql, &inserted, rows);
         add_on_duplicate(sql, table, how);
     }
-}
-
-static bool has_simple_key(const struct db_table *table)
-{
-    return table->column_count == 1 || table->columns[1].role != COLUMN_KEY;
-}
-
-/* Whether a record's new values differ from those of the first. */
-static bool is_unusual(const struct db_table *table, const void *record, const void *first)
-{
-    for (size_t i = 0; i < table->column_count; i++) {
-        const struct db_column *column = &table->columns[i];
-
-        if (column->role == COLUMN_CHANGING &&
-            !db_value_equal(db_field_value(column, record), db_field_value(column, first)))
-            return true;
-    }
-    return false;
 }
 
 static size_t bytes_written(const struct db_table *table, enum db_write how, const void *record)
@@ -238,14 +176,16 @@ static size_t bytes_written(const struct db_table *table, enum db_write how, con
 /* How many of the rows one UPDATE or DELETE can take. */
 static size_t fitting_count(const struct db_table *table, enum db_write how, struct rows rows)
 {
-    size_t most = min_size(rows.count, has_simple_key(table) ? KEYS_A_STATEMENT : 1);
+    bool has_simple_key = table->column_count == 1 || table->columns[1].role != COLUMN_KEY;
+    size_t most = min_size(rows.count, has_simple_key ? KEYS_A_STATEMENT : 1);
     size_t unusual = 0;
     size_t bytes = 0;
     size_t count = 0;
 
     for (; count < most && bytes < MYSQL_BATCH_SIZE && unusual < MOST_UNUSUAL_ROWS; count++) {
         bytes += bytes_written(table, how, rows.records[count]);
-        if (how == DB_UPDATE && is_unusual(table, rows.records[count], rows.records[0]))
+        if (how == DB_UPDATE &&
+            !db_records_equal(table, CHANGING_COLUMNS, rows.records[count], rows.records[0]))
             unusual++;
     }
     return count;
@@ -343,13 +283,12 @@ static void commit(struct db *db)
 
 const struct db_driver mysql_driver = {
     .schemes = { "mysql://", "mariadb://" },
-    .words = words,
+    .dialect = DIALECT_MYSQL,
     .columns_sql = "SELECT column_name, data_type, is_nullable = 'YES'"
                    " FROM information_schema.columns"
                    " WHERE table_schema = DATABASE() AND table_name = ? ORDER BY ordinal_position",
-    .check_url = my_check_url,
-    .open = my_open,
-    .close = my_close,
+    .parse_url = my_parse_url,
+    .close = my_disconnect,
     .begin = begin,
     .commit = commit,
     .rollback = my_rollback,

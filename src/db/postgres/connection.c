@@ -4,11 +4,10 @@
 
 #include "base/clock.h"
 #include "base/os/log.h"
-#include "db/url.h"
+#include "base/text/text.h"
 
 #define OLDEST_VERSION 120000
 #define MOST_UNREAD 256
-#define BINARY 1
 
 /* bida reads by key or along one index, always. A queue's tables swing between empty and huge
  * faster than their statistics follow, so the planner is left no other way to choose. */
@@ -25,10 +24,6 @@
 
 #define LOCK_NAME "hashtext('bida ' || current_schema()), ?::int"
 
-#define TIMEOUTS_SETUP                             \
-    "SELECT set_config('lock_timeout', ?, false)," \
-    " set_config('idle_in_transaction_session_timeout', ?, false)"
-
 struct pg_statement {
     const char *name;
     const char *sql;
@@ -36,17 +31,15 @@ struct pg_statement {
 };
 
 struct link {
-    struct db_url url;
     PGconn *connection;
     int64_t connection_number;
-    int64_t statement_count;
 
     /* For each result that is still to be read: the statement that it prepares, or NULL. */
     struct pg_statement *unread[MOST_UNREAD];
     size_t unread_count;
 };
 
-static enum rc parse_url(struct arena *arena, const char *text, struct db_url *url, struct err *err)
+enum rc pg_parse_url(struct arena *arena, const char *text, struct db_url *url, struct err *err)
 {
     PQconninfoOption *options = PQconndefaults();
     struct list known = list_in(arena);
@@ -54,27 +47,7 @@ static enum rc parse_url(struct arena *arena, const char *text, struct db_url *u
     for (const PQconninfoOption *option = options; option && option->keyword != NULL; option++)
         list_append(&known, arena_strdup(arena, option->keyword));
     PQconninfoFree(options);
-    return db_url_parse(arena, text, &known, url, err);
-}
-
-enum rc pg_check_url(const char *url, struct err *err)
-{
-    struct arena *arena = arena_new();
-    struct db_url parsed;
-    enum rc rc = parse_url(arena, url, &parsed, err);
-
-    arena_free(arena);
-    return rc;
-}
-
-enum rc pg_open(struct db *db, struct err *err)
-{
-    struct link *link = arena_zalloc(db->arena, sizeof *link);
-    enum rc rc = parse_url(db->arena, db->url, &link->url, err);
-
-    db->link = link;
-    db->name = link->url.shown;
-    return rc;
+    return db_url_parse(arena, text, list_slots(&known), known.count, url, err);
 }
 
 void pg_disconnect(struct db *db)
@@ -99,16 +72,16 @@ static void ignore_notice(void *context, const char *message)
     (void)message;
 }
 
-static PGconn *dial(const struct db_url *url, struct arena *arena)
+PGconn *pg_dial(const struct db_url *url)
 {
-    const char *timeout = arena_printf(arena, "%d", CONNECT_TIMEOUT_S);
+    struct arena *arena = arena_new();
     const struct text_pair usual[] = {
         { "user", url->user },
         { "password", url->password },
         { "host", url->host },
         { "port", url->port },
         { "dbname", url->database },
-        { "connect_timeout", timeout },
+        { "connect_timeout", G_STRINGIFY(CONNECT_TIMEOUT_S) },
         { "application_name", "bida" },
         { "client_encoding", "UTF8" },
         { "sslmode", db_url_tls_mode(url) },
@@ -125,34 +98,21 @@ static PGconn *dial(const struct db_url *url, struct arena *arena)
         names[i] = pair->name;
         values[i] = pair->value;
     }
-    return PQconnectdbParams(names, values, 0);
-}
 
-PGconn *pg_dial(const char *url)
-{
-    struct arena *arena = arena_new();
-    struct db_url parsed;
-    struct err err;
-
-    REQUIRE(parse_url(arena, url, &parsed, &err) == RC_OK);
-
-    PGconn *connection = dial(&parsed, arena);
+    PGconn *connection = PQconnectdbParams(names, values, 0);
 
     PQsetNoticeProcessor(connection, ignore_notice, NULL);
     arena_free(arena);
     return connection;
 }
 
-static void set_up_session(struct db *db, struct arena *arena)
+static void set_up_session(struct db *db)
 {
-    db_query(db, arena, PLANNER_SETUP, DB_NO_ARGS);
-    db_query(db, arena, PG_DURABILITY_SETUP, DB_NO_ARGS);
-    db_query(db, arena, KEEPALIVE_SETUP, DB_NO_ARGS);
-    if (server_is_hurried(db)) {
-        db_query(db, arena, TIMEOUTS_SETUP,
-                 DB_ARGS(db_text(arena_printf(arena, "%ds", LOCK_TIMEOUT_S)),
-                         db_text(arena_printf(arena, "%ds", ABANDONED_TIMEOUT_S))));
-    }
+    db_query_int(db, PLANNER_SETUP, DB_NO_ARGS);
+    db_query_int(db, PG_DURABILITY_SETUP, DB_NO_ARGS);
+    db_query_int(db, KEEPALIVE_SETUP, DB_NO_ARGS);
+    if (server_is_hurried(db))
+        db_query_int(db, "SELECT " PG_TIMEOUTS(LOCK_TIMEOUT_S, ABANDONED_TIMEOUT_S), DB_NO_ARGS);
 
     if (db->access == DB_MAINTAIN &&
         db_query_int(db, "SELECT (current_setting('fsync') = 'off')::int", DB_NO_ARGS) == 1)
@@ -179,9 +139,8 @@ static const char *find_obstacle(PGconn *connection)
 static void connect_to_server(struct db *db)
 {
     struct link *link = db->link;
-    struct arena *arena = arena_new();
 
-    link->connection = pg_dial(db->url);
+    link->connection = pg_dial(&db->url);
     link->connection_number++;
 
     const char *obstacle = find_obstacle(link->connection);
@@ -189,19 +148,37 @@ static void connect_to_server(struct db *db)
     if (obstacle != NULL)
         server_fail(db, FAULT_AWAY, obstacle);
     else
-        set_up_session(db, arena);
+        set_up_session(db);
     if (db_failed(db))
         pg_disconnect(db);
-    arena_free(arena);
 }
 
-struct pg_statement *pg_statement_new(struct db *db, const char *sql)
+const char *pg_number_placeholders(struct arena *arena, const char *sql)
 {
-    struct link *link = db->link;
-    struct pg_statement *statement = arena_zalloc(db->arena, sizeof *statement);
+    struct buf out = buf_in(arena);
+    int64_t count = 0;
 
-    statement->name = arena_printf(db->arena, "bida%" PRId64, ++link->statement_count);
-    statement->sql = arena_strdup(db->arena, sql);
+    for (const char *mark; (mark = foreign_next_mark(sql)) != NULL; sql = mark + 1) {
+        buf_add(&out, slice_between(sql, mark));
+        buf_add_char(&out, '$');
+        buf_add_int(&out, ++count);
+    }
+    buf_add_text(&out, sql);
+    return buf_text(&out);
+}
+
+static struct pg_statement *statement_for(struct db *db, const char *sql)
+{
+    struct pg_statement *statement = map_get(&db->statements, slice_of(sql));
+
+    if (statement == NULL) {
+        const char *with_array = text_replace(db->arena, sql, "IN (?)", "= ANY (?)");
+
+        statement = arena_zalloc(db->arena, sizeof *statement);
+        statement->name = arena_printf(db->arena, "bida%zu", db->statements.count + 1);
+        statement->sql = pg_number_placeholders(db->arena, db_expand(db, with_array));
+        map_put(&db->statements, slice_of(sql), statement);
+    }
     return statement;
 }
 
@@ -212,24 +189,17 @@ static void note_lost(struct db *db)
     server_fail(db, FAULT_LOST, PQerrorMessage(link->connection));
 }
 
-void pg_send(struct db *db, struct pg_statement *statement, const struct pg_params *params)
+void pg_send(struct db *db, const char *sql, const struct pg_params *params,
+             struct db_reader *reader)
 {
     struct link *link = db->link;
-    const char *values[DB_MAX_COLUMNS];
-    int sizes[DB_MAX_COLUMNS];
-    int formats[DB_MAX_COLUMNS];
+    struct pg_statement *statement = statement_for(db, sql);
     bool is_sent = true;
 
     if (link->unread_count + 2 > MOST_UNREAD)
         pg_collect(db, NULL);
     if (db_failed(db))
         return;
-
-    for (int i = 0; i < params->count; i++) {
-        values[i] = params->values[i].data;
-        sizes[i] = (int)params->values[i].size;
-        formats[i] = BINARY;
-    }
 
     if (statement->prepared_on != link->connection_number) {
         statement->prepared_on = link->connection_number;
@@ -239,9 +209,11 @@ void pg_send(struct db *db, struct pg_statement *statement, const struct pg_para
     }
     link->unread[link->unread_count++] = NULL;
     db->statement_count++;
-    if (!is_sent || !PQsendQueryPrepared(link->connection, statement->name, params->count, values,
-                                         sizes, formats, BINARY))
+    if (!is_sent || !PQsendQueryPrepared(link->connection, statement->name, params->count,
+                                         params->values, params->sizes, params->formats, PG_BINARY))
         note_lost(db);
+    if (reader != NULL && !db_failed(db))
+        pg_collect(db, reader);
 }
 
 /* Waits until a result can be read. False if the connection has been dropped. */
@@ -287,7 +259,7 @@ static enum server_fault classify(const char *state)
     if (state == NULL)
         return FAULT_LOST; /* libpq's own errors have no state */
     for (size_t i = 0; i < COUNT_OF(states); i++) {
-        if (strncmp(state, states[i].prefix, strlen(states[i].prefix)) == 0)
+        if (text_starts_with(state, states[i].prefix))
             return states[i].fault;
     }
     return FAULT_OTHER;
@@ -381,7 +353,7 @@ void pg_rollback(struct db *db)
     if (link->connection == NULL)
         return;
 
-    if (!PQsendQueryParams(link->connection, "ROLLBACK", 0, NULL, NULL, NULL, NULL, BINARY)) {
+    if (!PQsendQueryParams(link->connection, "ROLLBACK", 0, NULL, NULL, NULL, NULL, PG_BINARY)) {
         note_lost(db);
         return;
     }
@@ -390,6 +362,7 @@ void pg_rollback(struct db *db)
 }
 
 const struct db_server pg_server = {
+    .link_size = sizeof(struct link),
     .clock_sql = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
     .try_lock_sql = "SELECT pg_try_advisory_lock(" LOCK_NAME ")::int",
     .unlock_sql = "SELECT pg_advisory_unlock(" LOCK_NAME ")::int",

@@ -3,14 +3,22 @@
 #ifndef DB_POSTGRES_CONNECTION_H
 #define DB_POSTGRES_CONNECTION_H
 
+#include <glib.h>
 #include <libpq-fe.h>
 
-#include "db/remote.h"
+#include "db/internal.h"
 
 /* It is set even where it does not change, so that the server's next reload cannot turn it off. */
 #define PG_DURABILITY_SETUP                   \
     "SELECT set_config('synchronous_commit'," \
     " REPLACE(current_setting('synchronous_commit'), 'off', 'on'), false)"
+
+/* These go in a SELECT list. The idle time-out frees the locks of a node that has lost power. */
+#define PG_SECONDS(name, seconds) "set_config('" #name "', '" G_STRINGIFY(seconds) "s', false)"
+#define PG_TIMEOUTS(lock_s, idle_s) \
+    PG_SECONDS(lock_timeout, lock_s) ", " PG_SECONDS(idle_in_transaction_session_timeout, idle_s)
+
+#define PG_BINARY 1
 
 /* The numbers of the types in pg_type, which never change. */
 enum pg_type {
@@ -28,25 +36,26 @@ enum pg_type {
 struct pg_params {
     int count;
     Oid types[DB_MAX_COLUMNS];
-    struct slice values[DB_MAX_COLUMNS];
+    const char *values[DB_MAX_COLUMNS];
+    int sizes[DB_MAX_COLUMNS];
+    int formats[DB_MAX_COLUMNS];
 };
 
-struct pg_statement;
+/* Returns `sql` with $1, $2 and so on in place of its placeholders. */
+const char *pg_number_placeholders(struct arena *arena, const char *sql);
 
-/* `sql` has $1, $2 and so on. It is prepared on each connection when it is first sent. */
-struct pg_statement *pg_statement_new(struct db *db, const char *sql);
-
-void pg_send(struct db *db, struct pg_statement *statement, const struct pg_params *params);
+/* Sends `sql`, which is prepared once on each connection. It waits only if there is a `reader`. */
+void pg_send(struct db *db, const char *sql, const struct pg_params *params,
+             struct db_reader *reader);
 
 /* Waits for all that has been sent. Rows go to `reader`, which may be NULL. */
 void pg_collect(struct db *db, struct db_reader *reader);
 
 /* For foreign.h: connects by a URL that has been checked. PQstatus says whether it could. */
-PGconn *pg_dial(const char *url);
+PGconn *pg_dial(const struct db_url *url);
 
 /* These are the driver's own functions. */
-enum rc pg_check_url(const char *url, struct err *err);
-enum rc pg_open(struct db *db, struct err *err);
+enum rc pg_parse_url(struct arena *arena, const char *text, struct db_url *url, struct err *err);
 void pg_disconnect(struct db *db);
 void pg_rollback(struct db *db);
 

@@ -2,36 +2,7 @@
  * is one prepared statement however many rows it has. */
 #include <endian.h>
 
-#include "base/text/text.h"
 #include "db/postgres/connection.h"
-
-/* Vacuum after a fiftieth of the rows have changed, not a fifth: a lease steps over dead ones. */
-#define TABLE_OPTIONS "WITH (autovacuum_vacuum_scale_factor = 0.02)"
-
-static const struct db_word words[] = {
-    { "{lock}", "FOR UPDATE" },
-    { "{lock_free}", "FOR UPDATE SKIP LOCKED" },
-    { "{sum}", "::bigint" },
-    { "{index}", "/*" },
-    { "{/index}", "*/" },
-    { "{on}", "/*" },
-    { "{/on}", "*/" },
-    { "{by_key}", "" },
-
-    /* With no way to name an index, an expression keeps the planner from walking the whole primary
-     * key for its order. */
-    { "{last_id}", "(id + 0)" },
-    { "{and_id}", ", (id + 0)" },
-    { "{prefix}", "" },
-
-    { "{id}", "BIGINT" },
-    { "{name}", "TEXT COLLATE \"C\"" },
-    { "{text}", "TEXT" },
-    { "{bytes}", "BYTEA" },
-    { "{table}", TABLE_OPTIONS },
-    { "{keyed_table}", TABLE_OPTIONS },
-    { NULL, NULL },
-};
 
 static const Oid scalar_types[] = {
     [DB_NULL] = PG_TEXT,
@@ -90,38 +61,9 @@ static void add_param(struct pg_params *params, Oid type, struct slice value)
 {
     REQUIRE(params->count < DB_MAX_COLUMNS);
     params->types[params->count] = type;
-    params->values[params->count++] = value;
-}
-
-static const char *number_placeholders(struct arena *arena, const char *sql)
-{
-    struct buf out = buf_in(arena);
-    int count = 0;
-
-    for (; *sql != '\0'; sql++) {
-        if (*sql == '?')
-            buf_printf(&out, "$%d", ++count);
-        else
-            buf_add_char(&out, *sql);
-    }
-    return buf_text(&out);
-}
-
-static void send_sql(struct db *db, const char *sql, const struct pg_params *params,
-                     struct db_reader *reader)
-{
-    struct pg_statement *statement = map_get(&db->statements, slice_of(sql));
-
-    if (statement == NULL) {
-        const char *with_array = text_replace(db->arena, sql, "IN (?)", "= ANY (?)");
-
-        statement = pg_statement_new(
-            db, number_placeholders(db->arena, db_expand(db, db->arena, with_array)));
-        map_put(&db->statements, slice_of(sql), statement);
-    }
-    pg_send(db, statement, params);
-    if (reader != NULL && !db_failed(db))
-        pg_collect(db, reader);
+    params->values[params->count] = value.data;
+    params->sizes[params->count] = (int)value.size;
+    params->formats[params->count++] = PG_BINARY;
 }
 
 static void run(struct db *db, const char *sql, struct db_args args, struct db_reader *reader)
@@ -138,20 +80,20 @@ static void run(struct db *db, const char *sql, struct db_args args, struct db_r
         add_param(&params, scalar_types[value->type],
                   value->type == DB_INT ? integer : value->bytes);
     }
-    send_sql(db, sql, &params, reader);
+    pg_send(db, sql, &params, reader);
 }
 
 static void run_for_keys(struct db *db, const char *sql, struct db_args keys,
                          struct db_reader *reader)
 {
     enum db_type type = keys.values[0].type;
-    struct buf array = start_array(reader->arena, type, keys.count);
+    struct buf array = start_array(reader->rows.arena, type, keys.count);
     struct pg_params params = { .count = 0 };
 
     for (size_t i = 0; i < keys.count; i++)
         add_element(&array, keys.values[i]);
     add_param(&params, array_types[type], buf_slice(&array));
-    send_sql(db, sql, &params, reader);
+    pg_send(db, sql, &params, reader);
 }
 
 static const char *write_sql(struct arena *arena, const struct db_table *table, enum db_write how)
@@ -213,7 +155,7 @@ static void write_records(struct db *db, const struct db_table *table, enum db_w
             add_element(&array, db_field_value(column, records->items[row]));
         add_param(&params, array_types[type_of(column)], buf_slice(&array));
     }
-    send_sql(db, sql, &params, NULL);
+    pg_send(db, sql, &params, NULL);
     arena_free(arena);
 }
 
@@ -235,15 +177,14 @@ static void commit(struct db *db)
 
 const struct db_driver postgres_driver = {
     .schemes = { "postgres://", "postgresql://" },
-    .words = words,
+    .dialect = DIALECT_POSTGRES,
     .has_partial_indexes = true,
     .seeks_by_row = true,
     .can_roll_back_definitions = true,
     .columns_sql = "SELECT attname::text, atttypid::regtype::text, (NOT attnotnull)::int"
                    " FROM pg_attribute WHERE attrelid = ?::regclass AND attnum > 0"
                    " AND NOT attisdropped ORDER BY attnum",
-    .check_url = pg_check_url,
-    .open = pg_open,
+    .parse_url = pg_parse_url,
     .close = pg_disconnect,
     .begin = begin,
     .commit = commit,

@@ -1,4 +1,3 @@
-#include "base/base.h"
 #include "db/sqlite/internal.h"
 
 /* SQLite's own file layer takes less than 128 KiB in a write. */

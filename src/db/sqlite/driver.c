@@ -1,17 +1,15 @@
 /* The SQLite driver. A call costs no round trip here, so lists are written row by row. */
 #include <errno.h>
 #include <fcntl.h>
-#include <sqlite3.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/os/log.h"
-#include "db/internal.h"
+#include "base/text/text.h"
 #include "db/sqlite/internal.h"
 
 #define SCHEME "sqlite:"
-#define FILE_MODE 0600
 #define CHECKPOINT_PAGES 4000
 
 /* FULL syncs the log at each commit. The size limit shrinks the log after a burst. FAST clears
@@ -29,33 +27,12 @@
     "PRAGMA busy_timeout = 2000;" \
     "PRAGMA temp_store = MEMORY;"
 
-struct link {
-    sqlite3 *sqlite;
-    int lock_fd;
-};
-
-static const struct db_word words[] = {
-    { "{lock}", "" }, /* the one writer holds the whole file */
-    { "{lock_free}", "" }, { "{sum}", "" },      { "{index}", "INDEXED BY " },
-    { "{/index}", "" },    { "{by_key}", "" },   { "{last_id}", "id" },
-    { "{id}", "INTEGER" }, { "{name}", "TEXT" }, { "{text}", "TEXT" },
-    { "{bytes}", "BLOB" }, { "{table}", "" },    { "{keyed_table}", "WITHOUT ROWID" },
-    { "{and_id}", "" },    { "{prefix}", "" },   { "{on}", "/*" },
-    { "{/on}", "*/" },     { NULL, NULL },
-};
-
-static const char *path_of(const char *url)
+static enum rc parse_url(struct arena *arena, const char *text, struct db_url *url, struct err *err)
 {
-    const char *path = url + strlen(SCHEME);
+    const char *path = text + strlen(text_starts_with(text, SCHEME "//") ? SCHEME "//" : SCHEME);
 
-    return strncmp(path, "//", 2) == 0 ? path + 2 : path;
-}
-
-static enum rc check_url(const char *url, struct err *err)
-{
-    const char *path = path_of(url);
-
-    if (*path == '\0' || *path == ':' || strncmp(path, "file:", strlen("file:")) == 0)
+    *url = (struct db_url){ .database = path, .options = list_in(arena), .shown = text };
+    if (*path == '\0' || *path == ':' || text_starts_with(path, "file:"))
         return err_set(err, RC_INVALID, "name the store's file, as in sqlite:data/bida.db");
     return RC_OK;
 }
@@ -64,7 +41,7 @@ static enum rc check_url(const char *url, struct err *err)
  * without a reply or a checkpoint; the next start recovers from the log. */
 static void stop_if_sync_failed(const struct db *db)
 {
-    const struct link *link = db->link;
+    const struct sqlite_link *link = db->link;
 
     if (sqlite3_extended_errcode(link->sqlite) == SQLITE_IOERR_FSYNC) {
         log_line(LOG_ERROR, "stopping: the disk failed to sync the store %s", db->name);
@@ -83,7 +60,7 @@ static int on_commit(void *db, sqlite3 *sqlite, const char *name, int logged_pag
 
 static void note_failure(struct db *db)
 {
-    struct link *link = db->link;
+    struct sqlite_link *link = db->link;
     int code = sqlite3_extended_errcode(link->sqlite);
     const char *reason = sqlite3_errmsg(link->sqlite);
 
@@ -112,7 +89,7 @@ static void note_failure(struct db *db)
 /* SQLite's own locks would let two servers take turns, and each would miss the other's jobs. */
 static enum rc lock_file(struct db *db, const char *path, struct err *err)
 {
-    struct link *link = db->link;
+    struct sqlite_link *link = db->link;
     bool may_create = db->access != DB_EXPORT;
 
     if (may_create && file_make_parents(path, err) != RC_OK)
@@ -128,21 +105,20 @@ static enum rc lock_file(struct db *db, const char *path, struct err *err)
 
 static enum rc open_store(struct db *db, struct err *err)
 {
-    struct link *link = arena_zalloc(db->arena, sizeof *link);
+    struct sqlite_link *link = arena_zalloc(db->arena, sizeof *link);
     bool writes = db->access != DB_READ_ONLY;
     int flags = SQLITE_OPEN_NOMUTEX | (writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
 
     link->lock_fd = -1;
     db->link = link;
-    db->name = db->url;
 
     /* The statistics put a lock around each allocation. Only the first call has any effect. */
     if (writes)
         sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
-    if (writes && lock_file(db, path_of(db->url), err) != RC_OK)
+    if (writes && lock_file(db, db->url.database, err) != RC_OK)
         return err->rc;
-    if (sqlite3_open_v2(path_of(db->url), &link->sqlite, flags, NULL) != SQLITE_OK ||
+    if (sqlite3_open_v2(db->url.database, &link->sqlite, flags, NULL) != SQLITE_OK ||
         sqlite3_exec(link->sqlite, writes ? WRITER_SETUP : READER_SETUP, NULL, NULL, NULL) != 0)
         return err_set(err, RC_UNAVAILABLE, "%s", sqlite3_errmsg(link->sqlite));
     sqlite3_wal_hook(link->sqlite, on_commit, db);
@@ -151,7 +127,7 @@ static enum rc open_store(struct db *db, struct err *err)
 
 static void close_store(struct db *db)
 {
-    struct link *link = db->link;
+    struct sqlite_link *link = db->link;
     sqlite3_stmt *statement;
 
     while (link->sqlite != NULL && (statement = sqlite3_next_stmt(link->sqlite, NULL)) != NULL)
@@ -166,14 +142,14 @@ static void close_store(struct db *db)
 /* NULL if it fails. */
 static sqlite3_stmt *prepare(struct db *db, const char *sql)
 {
-    struct link *link = db->link;
+    struct sqlite_link *link = db->link;
     sqlite3_stmt *statement = map_get(&db->statements, slice_of(sql));
 
     if (statement != NULL)
         return statement;
 
-    if (sqlite3_prepare_v3(link->sqlite, db_expand(db, db->arena, sql), -1,
-                           SQLITE_PREPARE_PERSISTENT, &statement, NULL) != SQLITE_OK) {
+    if (sqlite3_prepare_v3(link->sqlite, db_expand(db, sql), -1, SQLITE_PREPARE_PERSISTENT,
+                           &statement, NULL) != SQLITE_OK) {
         note_failure(db);
         return NULL;
     }
@@ -287,9 +263,9 @@ static const char *write_sql(struct arena *arena, const struct db_table *table, 
         add_assignments(&sql, table, KEY_COLUMNS, " AND ");
     } else {
         buf_printf(&sql, "INSERT OR FAIL INTO %s (", table->name);
-        db_list_columns(&sql, table, STORED_COLUMNS, "$", ", ");
+        db_list_columns(&sql, table, ALL_COLUMNS, "$", ", ");
         buf_add_text(&sql, ") VALUES (");
-        db_list_columns(&sql, table, STORED_COLUMNS, "?", ", ");
+        db_list_columns(&sql, table, ALL_COLUMNS, "?", ", ");
         buf_add_char(&sql, ')');
         db_add_on_conflict(&sql, table, how);
     }
@@ -341,29 +317,22 @@ static void commit(struct db *db)
 
 static void rollback(struct db *db)
 {
-    struct link *link = db->link;
+    struct sqlite_link *link = db->link;
 
     /* After some faults SQLite has rolled back by itself. */
     if (!sqlite3_get_autocommit(link->sqlite))
         sqlite3_exec(link->sqlite, "ROLLBACK", NULL, NULL, NULL);
 }
 
-static enum rc snapshot(struct db *db, int *fd, struct err *err)
-{
-    const struct link *link = db->link;
-
-    return sqlite_snapshot(link->sqlite, fd, err);
-}
-
 const struct db_driver sqlite_driver = {
     .schemes = { SCHEME },
-    .words = words,
+    .dialect = DIALECT_SQLITE,
     .has_partial_indexes = true,
     .seeks_by_row = true,
     .can_roll_back_definitions = true,
     .columns_sql =
         "SELECT name, type, NOT (\"notnull\" OR pk) FROM pragma_table_info(?) ORDER BY cid",
-    .check_url = check_url,
+    .parse_url = parse_url,
     .open = open_store,
     .close = close_store,
     .begin = begin,
@@ -372,5 +341,5 @@ const struct db_driver sqlite_driver = {
     .run = run,
     .run_for_keys = run_for_keys,
     .write = write_records,
-    .snapshot = snapshot,
+    .snapshot = sqlite_snapshot,
 };

@@ -4,8 +4,14 @@
 
 #include <sqlite3.h>
 
-#include "base/arena.h"
-#include "base/error.h"
+#include "db/internal.h"
+
+#define FILE_MODE 0600
+
+struct sqlite_link {
+    sqlite3 *sqlite;
+    int lock_fd;
+};
 
 /* commit.c: a commit in few system calls. Private to db/.
  *
@@ -16,8 +22,7 @@
  * sync that sends the last pages on, before SQLite shows them to any reader. */
 int sqlite_step_commit(sqlite3_stmt *commit);
 
-/* snapshot.c: the SQLite driver's db_snapshot. Private to db/. */
-
-MUST_USE enum rc sqlite_snapshot(sqlite3 *source, int *fd, struct err *err);
+/* snapshot.c: the SQLite driver's db_snapshot. */
+MUST_USE enum rc sqlite_snapshot(struct db *db, int *fd, struct err *err);
 
 #endif

@@ -2,10 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/buf.h"
 #include "db/sqlite/internal.h"
 
-#define FILE_MODE 0600
 #define ALL_PAGES (-1)
 
 /* In one step, as SQLite would start again after each commit that came between two. */
@@ -29,8 +27,9 @@ static int copy_pages(sqlite3 *source, const char *path)
 }
 
 /* Beside the store, as /tmp is often memory. With one name, a crash leaves only one file behind. */
-enum rc sqlite_snapshot(sqlite3 *source, int *fd, struct err *err)
+enum rc sqlite_snapshot(struct db *db, int *fd, struct err *err)
 {
+    sqlite3 *source = ((struct sqlite_link *)db->link)->sqlite;
     struct arena *arena = arena_new();
     const char *path = arena_printf(arena, "%s-snapshot", sqlite3_db_filename(source, "main"));
 
