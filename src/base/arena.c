@@ -3,27 +3,27 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
-#define FIRST_BLOCK_SIZE (4 * KIB)
-#define LARGEST_BLOCK_SIZE (64 * KIB)
+#define FIRST_CHUNK_SIZE (4 * KIB)
+#define MAX_CHUNK_SIZE (64 * KIB)
 
 /* AddressSanitizer sees an overrun only at the edge of a malloc. */
 #ifdef __SANITIZE_ADDRESS__
-#define ONE_OBJECT_A_BLOCK true
+#define ONE_OBJECT_PER_CHUNK true
 #else
-#define ONE_OBJECT_A_BLOCK false
+#define ONE_OBJECT_PER_CHUNK false
 #endif
 
-struct block {
-    struct block *next;
+struct chunk {
+    struct chunk *next;
     alignas(max_align_t) char bytes[];
 };
 
 struct arena {
-    struct block *blocks;
+    struct chunk *chunks;
     char *spare;
     size_t spare_size;
-    size_t block_size;
-    alignas(max_align_t) char first_block[FIRST_BLOCK_SIZE];
+    size_t chunk_size;
+    alignas(max_align_t) char first_chunk[FIRST_CHUNK_SIZE];
 };
 
 struct arena *arena_new(void)
@@ -31,10 +31,10 @@ struct arena *arena_new(void)
     struct arena *arena = malloc(sizeof *arena);
 
     REQUIRE(arena != NULL);
-    arena->blocks = NULL;
-    arena->spare = arena->first_block;
-    arena->spare_size = FIRST_BLOCK_SIZE;
-    arena->block_size = FIRST_BLOCK_SIZE;
+    arena->chunks = NULL;
+    arena->spare = arena->first_chunk;
+    arena->spare_size = FIRST_CHUNK_SIZE;
+    arena->chunk_size = FIRST_CHUNK_SIZE;
     return arena;
 }
 
@@ -43,23 +43,23 @@ void arena_free(struct arena *arena)
     if (arena == NULL)
         return;
 
-    while (arena->blocks != NULL) {
-        struct block *block = arena->blocks;
+    while (arena->chunks != NULL) {
+        struct chunk *chunk = arena->chunks;
 
-        arena->blocks = block->next;
-        free(block);
+        arena->chunks = chunk->next;
+        free(chunk);
     }
     free(arena);
 }
 
-static char *add_block(struct arena *arena, size_t size)
+static char *add_chunk(struct arena *arena, size_t size)
 {
-    struct block *block = malloc(sizeof *block + size);
+    struct chunk *chunk = malloc(sizeof *chunk + size);
 
-    REQUIRE(block != NULL);
-    block->next = arena->blocks;
-    arena->blocks = block;
-    return block->bytes;
+    REQUIRE(chunk != NULL);
+    chunk->next = arena->chunks;
+    arena->chunks = chunk;
+    return chunk->bytes;
 }
 
 void *arena_alloc(struct arena *arena, size_t size)
@@ -67,16 +67,16 @@ void *arena_alloc(struct arena *arena, size_t size)
     size_t alignment = alignof(max_align_t);
     size_t padded = (size + alignment - 1) / alignment * alignment;
 
-    if (ONE_OBJECT_A_BLOCK)
-        return add_block(arena, size);
+    if (ONE_OBJECT_PER_CHUNK)
+        return add_chunk(arena, size);
 
     if (padded > arena->spare_size) {
         /* A large object gets its own block, so that the current one's room is not wasted. */
-        if (padded > arena->block_size / 2)
-            return add_block(arena, size);
-        arena->block_size = min_size(arena->block_size * 2, LARGEST_BLOCK_SIZE);
-        arena->spare = add_block(arena, arena->block_size);
-        arena->spare_size = arena->block_size;
+        if (padded > arena->chunk_size / 2)
+            return add_chunk(arena, size);
+        arena->chunk_size = min_size(arena->chunk_size * 2, MAX_CHUNK_SIZE);
+        arena->spare = add_chunk(arena, arena->chunk_size);
+        arena->spare_size = arena->chunk_size;
     }
 
     void *object = arena->spare;

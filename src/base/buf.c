@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#define SMALLEST_CAPACITY 128
+#define MIN_CAPACITY 128
 #define INT64_DIGITS 20
 
 char *buf_reserve(struct buf *buf, size_t extra)
@@ -12,7 +12,7 @@ char *buf_reserve(struct buf *buf, size_t extra)
     if (buf->data != NULL && needed <= buf->capacity)
         return buf->data + buf->size;
 
-    size_t capacity = max_size(needed, max_size(SMALLEST_CAPACITY, buf->capacity * 2));
+    size_t capacity = max_size(needed, max_size(MIN_CAPACITY, buf->capacity * 2));
     char *data = arena_alloc(buf->arena, capacity);
 
     if (buf->data != NULL)

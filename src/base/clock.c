@@ -7,8 +7,8 @@
 #include <time.h>
 
 #define NS_PER_US 1000
-#define LAST_TIME_MS INT64_C(253402300799999) /* the end of the year 9999 */
-#define LONGEST_DURATION_MS (100 * YEAR_MS)
+#define MAX_TIME_MS INT64_C(253402300799999) /* the end of the year 9999 */
+#define MAX_DURATION_MS (100 * YEAR_MS)
 
 struct unit {
     int64_t ms;
@@ -117,10 +117,10 @@ bool time_parse(const char *text, int64_t *at_ms)
     const char *end = read_decimal(text, &seconds);
 
     if (end != NULL && *end == '\0')
-        *at_ms = llround(fmin(seconds, (double)LAST_TIME_MS) * SECOND_MS);
+        *at_ms = llround(fmin(seconds, (double)MAX_TIME_MS) * SECOND_MS);
     else if (!read_rfc3339(text, at_ms))
         return false;
-    return *at_ms >= 0 && *at_ms <= LAST_TIME_MS;
+    return *at_ms >= 0 && *at_ms <= MAX_TIME_MS;
 }
 
 void duration_format(struct buf *out, int64_t ms)
@@ -193,7 +193,7 @@ bool duration_parse(const char *text, int64_t *ms)
         rest += strspn(rest, " ");
     } while (*rest != '\0');
 
-    if (total > (double)LONGEST_DURATION_MS)
+    if (total > (double)MAX_DURATION_MS)
         return false;
     *ms = llround(total);
     return true;

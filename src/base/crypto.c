@@ -75,32 +75,32 @@ struct crypto_sealer *crypto_sealer_new(const struct crypto_key *key)
     return (struct crypto_sealer *)context;
 }
 
-void crypto_sealer_free(struct crypto_sealer *sealer)
+void crypto_sealer_free(struct crypto_sealer *encryptor)
 {
-    EVP_PKEY_CTX_free((EVP_PKEY_CTX *)sealer);
+    EVP_PKEY_CTX_free((EVP_PKEY_CTX *)encryptor);
 }
 
 /* Absent if the key is of no use. */
-static struct slice try_encrypt(struct arena *arena, struct crypto_sealer *sealer,
+static struct slice try_encrypt(struct arena *arena, struct crypto_sealer *encryptor,
                                 struct slice message)
 {
-    EVP_PKEY_CTX *context = (EVP_PKEY_CTX *)sealer;
+    EVP_PKEY_CTX *context = (EVP_PKEY_CTX *)encryptor;
     size_t size = (size_t)EVP_PKEY_get_size(EVP_PKEY_CTX_get0_pkey(context));
-    unsigned char *sealed = arena_alloc(arena, size);
+    unsigned char *ciphertext = arena_alloc(arena, size);
 
-    if (EVP_PKEY_encrypt(context, sealed, &size, (const unsigned char *)message.data,
+    if (EVP_PKEY_encrypt(context, ciphertext, &size, (const unsigned char *)message.data,
                          message.size) != 1)
         return NO_SLICE;
-    return (struct slice){ (const char *)sealed, size };
+    return (struct slice){ (const char *)ciphertext, size };
 }
 
 static bool can_encrypt(const struct crypto_key *key)
 {
     struct arena *scratch = arena_new();
-    struct crypto_sealer *sealer = crypto_sealer_new(key);
-    bool is_done = try_encrypt(scratch, sealer, slice_of("1")).data != NULL;
+    struct crypto_sealer *encryptor = crypto_sealer_new(key);
+    bool is_done = try_encrypt(scratch, encryptor, slice_of("1")).data != NULL;
 
-    crypto_sealer_free(sealer);
+    crypto_sealer_free(encryptor);
     arena_free(scratch);
     return is_done;
 }
@@ -128,12 +128,13 @@ void crypto_key_free(struct crypto_key *key)
     EVP_PKEY_free((EVP_PKEY *)key);
 }
 
-struct slice crypto_encrypt(struct arena *arena, struct crypto_sealer *sealer, struct slice message)
+struct slice crypto_encrypt(struct arena *arena, struct crypto_sealer *encryptor,
+                            struct slice message)
 {
-    struct slice sealed = try_encrypt(arena, sealer, message);
+    struct slice ciphertext = try_encrypt(arena, encryptor, message);
 
-    REQUIRE(sealed.data != NULL);
-    return sealed;
+    REQUIRE(ciphertext.data != NULL);
+    return ciphertext;
 }
 
 const char *hex_encode(struct arena *arena, struct slice bytes)

@@ -35,10 +35,10 @@ struct crypto_sealer;
 struct crypto_sealer *crypto_sealer_new(const struct crypto_key *key);
 
 /* NULL is allowed. */
-void crypto_sealer_free(struct crypto_sealer *sealer);
+void crypto_sealer_free(struct crypto_sealer *encryptor);
 
 /* RSA-OAEP with SHA-1, the one form of it that every PHP reads. `message` has up to 64 bytes. */
-struct slice crypto_encrypt(struct arena *arena, struct crypto_sealer *sealer,
+struct slice crypto_encrypt(struct arena *arena, struct crypto_sealer *encryptor,
                             struct slice message);
 
 /* In lower case. */

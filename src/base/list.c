@@ -1,13 +1,13 @@
 #include "base/list.h"
 
-#define SMALLEST_CAPACITY 8
+#define MIN_CAPACITY 8
 
 void list_append(struct list *list, const void *item)
 {
     REQUIRE(item != NULL);
 
     if (list->count + 1 >= list->capacity) {
-        size_t capacity = list->capacity == 0 ? SMALLEST_CAPACITY : list->capacity * 2;
+        size_t capacity = list->capacity == 0 ? MIN_CAPACITY : list->capacity * 2;
         void **items = arena_alloc(list->arena, capacity * sizeof *items);
 
         if (list->count > 0)

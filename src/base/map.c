@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-#define SMALLEST_CAPACITY 8
+#define MIN_CAPACITY 8
 
 struct map_slot {
     struct slice key; /* absent in a free slot */
@@ -25,7 +25,7 @@ static void grow(struct map *map)
 {
     struct map old = *map;
 
-    map->capacity = old.capacity == 0 ? SMALLEST_CAPACITY : old.capacity * 4;
+    map->capacity = old.capacity == 0 ? MIN_CAPACITY : old.capacity * 4;
     map->slots = arena_zalloc(map->arena, map->capacity * sizeof *map->slots);
 
     for (size_t i = 0; i < old.capacity; i++) {

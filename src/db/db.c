@@ -44,7 +44,7 @@ static enum rc open_store(struct db *db, struct err *err)
 {
     if (!db_is_shared(db))
         return db->driver->open(db, err);
-    db->link = arena_zalloc(db->arena, db->driver->server->link_size);
+    db->session = arena_zalloc(db->arena, db->driver->remote->session_size);
     db_begin(db);
     return db_commit(db, err);
 }
@@ -60,7 +60,7 @@ enum rc db_open(const char *url, enum db_access access, struct db **db, struct e
 
     opened->driver = db_resolve_url(arena, arena_strdup(arena, url), &opened->url, err);
     opened->arena = arena;
-    opened->name = opened->url.shown;
+    opened->name = opened->url.redacted;
     opened->access = access;
     opened->statements = map_in(arena);
     opened->writes = map_in(arena);
@@ -90,7 +90,7 @@ const char *db_name(const struct db *db)
 
 bool db_is_shared(const struct db *db)
 {
-    return db->driver->server != NULL;
+    return db->driver->remote != NULL;
 }
 
 int db_slot(const struct db *db)
@@ -117,21 +117,21 @@ void db_begin(struct db *db)
 {
     err_clear(&db->fault);
     db->has_written = false;
-    db->waits_for_no_lock = false;
+    db->is_nowait = false;
     db->is_committing = false;
-    db->is_away = false;
+    db->is_unreachable = false;
     db->deadline_ms = 0;
-    db->is_overdue = false;
+    db->has_timed_out = false;
 
     if (db_is_shared(db))
-        server_prepare(db);
+        remote_prepare(db);
     if (!db_failed(db))
         db->driver->begin(db);
 }
 
 void db_wait_for_no_lock(struct db *db)
 {
-    db->waits_for_no_lock = db_is_shared(db);
+    db->is_nowait = db_is_shared(db);
 }
 
 void db_limit_time(struct db *db, int64_t limit_ms)
@@ -141,13 +141,13 @@ void db_limit_time(struct db *db, int64_t limit_ms)
 
 bool db_is_overdue(const struct db *db)
 {
-    return db->is_overdue;
+    return db->has_timed_out;
 }
 
 bool db_may_query(struct db *db)
 {
     if (db->deadline_ms != 0 && !db_failed(db) && clock_steady_ms() > db->deadline_ms) {
-        db->is_overdue = true;
+        db->has_timed_out = true;
         db_fail(db, RC_UNAVAILABLE, "the transaction has used up its time");
     }
     return !db_failed(db);
@@ -177,7 +177,7 @@ bool db_has_written(const struct db *db)
 
 bool db_is_away(const struct db *db)
 {
-    return db->is_away;
+    return db->is_unreachable;
 }
 
 void db_fail(struct db *db, enum rc rc, const char *format, ...)
@@ -197,7 +197,7 @@ struct db_args db_args_in(struct arena *arena, size_t capacity)
     return (struct db_args){ arena_alloc(arena, capacity * sizeof(struct db_value)), 0 };
 }
 
-static int lowest_first(const void *a, const void *b)
+static int compare_values(const void *a, const void *b)
 {
     const struct db_value *left = a;
     const struct db_value *right = b;
@@ -209,7 +209,7 @@ static int lowest_first(const void *a, const void *b)
 
 void db_args_sort(struct db_args args)
 {
-    qsort(args.values, args.count, sizeof *args.values, lowest_first);
+    qsort(args.values, args.count, sizeof *args.values, compare_values);
 }
 
 void db_ids_make_distinct(struct db_args *ids)
@@ -235,7 +235,7 @@ void db_exec(struct db *db, const char *sql, struct db_args args)
         db->driver->run(db, sql, args, NULL);
 }
 
-static void keep_row(struct db_reader *reader, const struct db_value *row, size_t width)
+static void copy_row(struct db_reader *reader, const struct db_value *row, size_t width)
 {
     struct db_value *copy = arena_alloc(reader->rows.arena, width * sizeof *copy);
 
@@ -248,10 +248,10 @@ static void keep_row(struct db_reader *reader, const struct db_value *row, size_
 
 struct list db_query(struct db *db, struct arena *arena, const char *sql, struct db_args args)
 {
-    struct db_reader reader = { .take = keep_row, .rows = list_in(arena) };
+    struct db_reader reader = { .take = copy_row, .rows = list_in(arena) };
 
     if (db_may_query(db))
-        db->driver->run(db, db_with_patience(db, arena, sql), args, &reader);
+        db->driver->run(db, db_apply_nowait(db, arena, sql), args, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 

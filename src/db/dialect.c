@@ -46,9 +46,9 @@ const char *db_expand(const struct db *db, const char *sql)
     return sql;
 }
 
-const char *db_with_patience(const struct db *db, struct arena *arena, const char *sql)
+const char *db_apply_nowait(const struct db *db, struct arena *arena, const char *sql)
 {
-    return db->waits_for_no_lock ? text_replace(arena, sql, "{lock}", "{lock} NOWAIT") : sql;
+    return db->is_nowait ? text_replace(arena, sql, "{lock}", "{lock} NOWAIT") : sql;
 }
 
 const char *foreign_next_mark(const char *sql)

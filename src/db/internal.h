@@ -15,13 +15,13 @@ struct db_url {
     const char *host;
     const char *port;
     const char *database;
-    struct list options; /* of text_pair */
-    const char *shown;   /* the URL without its password and options */
+    struct list options;  /* of text_pair */
+    const char *redacted; /* the URL without its password and options */
 };
 
 struct db {
     const struct db_driver *driver;
-    void *link; /* the driver's own state */
+    void *session; /* the driver's own state */
     struct arena *arena;
     struct db_url url;
     const char *name;
@@ -34,11 +34,11 @@ struct db {
     /* Of the present transaction. */
     struct err fault;
     bool has_written;
-    bool waits_for_no_lock;
+    bool is_nowait;
     bool is_committing;
-    bool is_away;
+    bool is_unreachable;
     int64_t deadline_ms; /* by the steady clock; 0 if it has none */
-    bool is_overdue;
+    bool has_timed_out;
 
     /* Of the present connection to a server; see server.h. */
     int slot;
@@ -90,7 +90,7 @@ struct db_driver {
     /* A store in a file has the first two of these, and a store on a server has the third. */
     enum rc (*open)(struct db *db, struct err *err);
     enum rc (*snapshot)(struct db *db, int *fd, struct err *err);
-    const struct db_server *server;
+    const struct db_remote *remote;
 };
 
 extern const struct db_driver sqlite_driver;
@@ -105,7 +105,7 @@ const struct db_driver *db_resolve_url(struct arena *arena, const char *text, st
 const char *db_expand(const struct db *db, const char *sql);
 
 /* `sql`, changed if db_wait_for_no_lock asks for that. */
-const char *db_with_patience(const struct db *db, struct arena *arena, const char *sql);
+const char *db_apply_nowait(const struct db *db, struct arena *arena, const char *sql);
 
 /* Sets of columns, as masks of roles. */
 #define KEY_COLUMNS (1U << COLUMN_KEY)
@@ -157,17 +157,17 @@ const char *db_url_tls_mode(const struct db_url *url);
 
 #define CONNECT_TIMEOUT_S 3
 #define LOCK_TIMEOUT_S 1
-#define SILENCE_TIMEOUT_S 10
+#define REPLY_TIMEOUT_S 10
 
 /* The server ends a transaction after this long without a word from us, so that a node that has
  * lost power does not keep its locks. */
-#define ABANDONED_TIMEOUT_S 30
+#define IDLE_TIMEOUT_S 30
 
 /* Each connection that writes takes one, so this bounds the nodes of a store. */
 #define SLOT_COUNT 128
 
-struct db_server {
-    size_t link_size; /* of the driver's own state, which starts as zeros */
+struct db_remote {
+    size_t session_size; /* of the driver's own state, which starts as zeros */
 
     const char *clock_sql; /* selects the server's time in microseconds since 1970 */
 
@@ -181,23 +181,23 @@ struct db_server {
     void (*disconnect)(struct db *db);
 };
 
-enum server_fault {
-    FAULT_CONTENTION, /* a deadlock, a lock time-out, or a key that another node took first */
-    FAULT_LOST,       /* the connection broke, or the server ended it */
-    FAULT_AWAY,       /* it cannot be reached, or does not answer */
-    FAULT_READ_ONLY,  /* as after a failover; a new connection may find the new primary */
-    FAULT_RESOURCES,  /* such as a full disk */
+enum remote_fault {
+    FAULT_CONTENTION,  /* a deadlock, a lock time-out, or a key that another node took first */
+    FAULT_LOST,        /* the connection broke, or the server ended it */
+    FAULT_UNREACHABLE, /* it cannot be reached, or does not answer */
+    FAULT_READ_ONLY,   /* as after a failover; a new connection may find the new primary */
+    FAULT_RESOURCES,   /* such as a full disk */
     FAULT_OTHER,
 };
 
 /* Fails the transaction as the fault calls for, and drops a connection that is of no more use. */
-void server_fail(struct db *db, enum server_fault fault, const char *reason);
+void remote_fail(struct db *db, enum remote_fault fault, const char *reason);
 
 /* Before each transaction: connects if need be, and keeps the clock and the slot. */
-void server_prepare(struct db *db);
+void remote_prepare(struct db *db);
 
 /* Whether the connection has time-outs. Migrations and copies take as long as they take. */
-static inline bool server_is_hurried(const struct db *db)
+static inline bool remote_has_timeouts(const struct db *db)
 {
     return db->access == DB_READ_WRITE || db->access == DB_READ_ONLY;
 }
@@ -206,14 +206,14 @@ static inline bool server_is_hurried(const struct db *db)
 
 /* Waits for any other migration. Fails if the store is being copied: a node that waited for the
  * end would then do the work that has moved away. */
-void server_lock_for_migration(struct db *db);
+void remote_lock_for_migration(struct db *db);
 
 /* Fails if any other bida is using the store. */
-void server_lock_for_copy(struct db *db);
+void remote_lock_for_copy(struct db *db);
 
 /* These two bracket a migration, which no running node could follow. The first fails if there is
  * one. */
-void server_shut_out_nodes(struct db *db);
-void server_let_nodes_in(struct db *db);
+void remote_lock_slots(struct db *db);
+void remote_unlock_slots(struct db *db);
 
 #endif

@@ -9,35 +9,35 @@
 #include "base/text/text.h"
 #include "db/schema.h"
 
-#define CLOCK_READING_LIFE_US (5 * SECOND_MS * US_PER_MS)
+#define CLOCK_READ_INTERVAL_US (5 * SECOND_MS * US_PER_MS)
 
 /* The slots are the locks from 1 up. */
 #define MAINTENANCE_LOCK 0
 #define COPY_LOCK (SLOT_COUNT + 1)
 #define MAINTENANCE_POLL_MS 20
-#define POLLS_BEFORE_A_WORD 100
+#define POLLS_BEFORE_LOGGING 100
 
 /* How long the server may take to notice that a node has just stopped. */
 #define SLOT_RELEASE_MS SECOND_MS
 
-#define LONGEST_REASON 250
-#define LOWEST_PROCESS 1000000000
+#define MAX_REASON_SIZE 250
+#define MIN_PROCESS_ID 1000000000
 
 static void drop_connection(struct db *db)
 {
-    db->driver->server->disconnect(db);
+    db->driver->remote->disconnect(db);
     db->slot = 0;
     db->has_process_lock = false;
     db->clock_read_at_us = 0;
 }
 
-void server_fail(struct db *db, enum server_fault fault, const char *reason)
+void remote_fail(struct db *db, enum remote_fault fault, const char *reason)
 {
     struct arena *arena = arena_new();
-    bool is_broken = fault == FAULT_LOST || fault == FAULT_AWAY || fault == FAULT_READ_ONLY;
+    bool is_broken = fault == FAULT_LOST || fault == FAULT_UNREACHABLE || fault == FAULT_READ_ONLY;
 
     /* The first line only: later ones are hints, or quote the row. */
-    reason = text_excerpt(arena, (struct slice){ reason, strcspn(reason, "\n") }, LONGEST_REASON);
+    reason = text_excerpt(arena, (struct slice){ reason, strcspn(reason, "\n") }, MAX_REASON_SIZE);
 
     if (db->is_committing && db->has_written && fault != FAULT_CONTENTION) {
         db_fail(db, RC_OUTCOME_UNKNOWN,
@@ -53,7 +53,7 @@ void server_fail(struct db *db, enum server_fault fault, const char *reason)
         db_fail(db, RC_UNAVAILABLE, "the database is not available: %s", reason);
     }
 
-    db->is_away = db->is_away || fault == FAULT_AWAY;
+    db->is_unreachable = db->is_unreachable || fault == FAULT_UNREACHABLE;
     if (is_broken)
         drop_connection(db);
     arena_free(arena);
@@ -63,7 +63,7 @@ void server_fail(struct db *db, enum server_fault fault, const char *reason)
  * of the database from turning the next commit into an unknown outcome. */
 static bool is_alive(const struct db *db)
 {
-    struct pollfd socket = { .fd = db->driver->server->socket(db), .events = POLLIN };
+    struct pollfd socket = { .fd = db->driver->remote->socket(db), .events = POLLIN };
 
     return socket.fd >= 0 && poll(&socket, 1, 0) == 0;
 }
@@ -72,7 +72,7 @@ static bool is_alive(const struct db *db)
 static void read_clock(struct db *db)
 {
     int64_t asked_at_us = clock_steady_us();
-    int64_t server_us = db_query_int(db, db->driver->server->clock_sql, DB_NO_ARGS);
+    int64_t server_us = db_query_int(db, db->driver->remote->clock_sql, DB_NO_ARGS);
     int64_t answered_at_us = clock_steady_us();
 
     if (db_failed(db))
@@ -90,12 +90,12 @@ static void read_clock(struct db *db)
 
 static bool try_lock(struct db *db, int64_t number)
 {
-    return db_query_int(db, db->driver->server->try_lock_sql, DB_ARGS(db_int(number))) == 1;
+    return db_query_int(db, db->driver->remote->try_lock_sql, DB_ARGS(db_int(number))) == 1;
 }
 
 static bool is_locked(struct db *db, int64_t number)
 {
-    return db_query_int(db, db->driver->server->is_locked_sql, DB_ARGS(db_int(number))) == 1;
+    return db_query_int(db, db->driver->remote->is_locked_sql, DB_ARGS(db_int(number))) == 1;
 }
 
 static int64_t own_process;
@@ -103,7 +103,7 @@ static int64_t own_process;
 /* Above the numbers of a server's other locks, and within its 32 bits. */
 static void choose_own_process(void)
 {
-    own_process = LOWEST_PROCESS + (int64_t)(crypto_random() % LOWEST_PROCESS);
+    own_process = MIN_PROCESS_ID + (int64_t)(crypto_random() % MIN_PROCESS_ID);
 }
 
 int64_t db_own_process(void)
@@ -125,7 +125,7 @@ static void check_version(struct db *db)
     int64_t version = db_query_int(db, "SELECT MAX(version) FROM bida_schema", DB_NO_ARGS);
 
     if (version > (int64_t)bida_schema.version)
-        server_fail(db, FAULT_AWAY, "a newer bida has migrated it; upgrade this node");
+        remote_fail(db, FAULT_UNREACHABLE, "a newer bida has migrated it; upgrade this node");
 }
 
 /* Another of its connections may have the lock, or one that has broken and that the database has
@@ -146,17 +146,17 @@ static void take_slot(struct db *db)
             return;
         }
     }
-    server_fail(db, FAULT_AWAY, "it has as many bida nodes as it can have");
+    remote_fail(db, FAULT_UNREACHABLE, "it has as many bida nodes as it can have");
 }
 
-void server_prepare(struct db *db)
+void remote_prepare(struct db *db)
 {
     if (!is_alive(db)) {
         drop_connection(db);
-        db->driver->server->connect(db);
+        db->driver->remote->connect(db);
     }
     if (db->clock_read_at_us == 0 ||
-        clock_steady_us() > db->clock_read_at_us + CLOCK_READING_LIFE_US) {
+        clock_steady_us() > db->clock_read_at_us + CLOCK_READ_INTERVAL_US) {
         read_clock(db);
         take_process_lock(db);
     }
@@ -171,12 +171,12 @@ int64_t db_now_ms(const struct db *db)
     return (clock_steady_us() + db->clock_offset_us) / US_PER_MS;
 }
 
-void server_lock_for_migration(struct db *db)
+void remote_lock_for_migration(struct db *db)
 {
     for (int polls = 1; !try_lock(db, MAINTENANCE_LOCK) && !db_failed(db); polls++) {
         if (is_locked(db, COPY_LOCK))
             db_fail(db, RC_CONFLICT, "bida copy is using it");
-        if (polls == POLLS_BEFORE_A_WORD)
+        if (polls == POLLS_BEFORE_LOGGING)
             log_line(LOG_INFO, "waiting for another bida to finish migrating the store");
         clock_sleep_ms(MAINTENANCE_POLL_MS);
     }
@@ -196,18 +196,18 @@ static void lock_slots(struct db *db, const char *refusal)
     }
 }
 
-void server_shut_out_nodes(struct db *db)
+void remote_lock_slots(struct db *db)
 {
     lock_slots(db, "an older bida is still using it; stop every node, then start this version");
 }
 
-void server_let_nodes_in(struct db *db)
+void remote_unlock_slots(struct db *db)
 {
     for (int slot = 1; slot <= SLOT_COUNT; slot++)
-        db_query_int(db, db->driver->server->unlock_sql, DB_ARGS(db_int(slot)));
+        db_query_int(db, db->driver->remote->unlock_sql, DB_ARGS(db_int(slot)));
 }
 
-void server_lock_for_copy(struct db *db)
+void remote_lock_for_copy(struct db *db)
 {
     if (!try_lock(db, MAINTENANCE_LOCK) || !try_lock(db, COPY_LOCK))
         db_fail(db, RC_CONFLICT, "it is the same store, or another bida is busy with it");

@@ -16,17 +16,17 @@ struct db_migration {
 };
 
 /* What a copy must know of a table. */
-struct db_listing {
+struct db_table_info {
     const char *name;
-    size_t key_width;       /* its key is this many of its first columns */
-    const char *users_rows; /* a condition for rows that a mere start does not make, or NULL */
+    size_t key_width;            /* its key is this many of its first columns */
+    const char *user_rows_where; /* a condition for rows that a mere start does not make, or NULL */
 };
 
 /* Migration n takes a store from version n - 1 to version n. */
 struct db_schema {
     const struct db_migration *migrations;
     size_t version;
-    const struct db_listing *tables; /* all that hold anything worth keeping */
+    const struct db_table_info *tables; /* all that hold anything worth keeping */
     size_t table_count;
 };
 

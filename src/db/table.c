@@ -75,7 +75,7 @@ static void check_range(const struct db_reader *reader, const struct db_column *
             reader->table->name, column->name, value);
 }
 
-static void keep_record(struct db_reader *reader, const struct db_value *row, size_t width)
+static void copy_record(struct db_reader *reader, const struct db_value *row, size_t width)
 {
     const struct db_table *table = reader->table;
     void *record = arena_zalloc(reader->rows.arena, table->record_size);
@@ -106,12 +106,12 @@ static struct buf start_select(struct arena *arena, const struct db_table *table
 struct list db_select(struct db *db, struct arena *arena, const struct db_table *table,
                       const char *clauses, struct db_args args)
 {
-    struct db_reader reader = { keep_record, db, table, list_in(arena) };
+    struct db_reader reader = { copy_record, db, table, list_in(arena) };
     struct buf sql = start_select(arena, table);
 
     buf_add_text(&sql, clauses);
     if (db_may_query(db))
-        db->driver->run(db, db_with_patience(db, arena, buf_text(&sql)), args, &reader);
+        db->driver->run(db, db_apply_nowait(db, arena, buf_text(&sql)), args, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 
@@ -130,7 +130,7 @@ struct list db_select_each(struct db *db, struct arena *arena, const struct db_t
 struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *table,
                      struct db_args keys, enum db_locking locking)
 {
-    struct db_reader reader = { keep_record, db, table, list_in(arena) };
+    struct db_reader reader = { copy_record, db, table, list_in(arena) };
 
     if (keys.count == 0 || !db_may_query(db))
         return reader.rows;
@@ -144,7 +144,7 @@ struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *
     } else if (locking == DB_LOCK_FREE) {
         buf_add_text(&sql, " {lock_free}");
     }
-    db->driver->run_for_keys(db, db_with_patience(db, arena, buf_text(&sql)), keys, &reader);
+    db->driver->run_for_keys(db, db_apply_nowait(db, arena, buf_text(&sql)), keys, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 

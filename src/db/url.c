@@ -2,8 +2,8 @@
 
 #include "base/text/text.h"
 
-#define LAST_PORT 65535
-#define LONGEST_OPTION 40
+#define MAX_PORT 65535
+#define MAX_OPTION_SIZE 40
 #define EXAMPLE "user:password@host:port/database"
 
 /* The text up to one of `ends`, decoded, or NULL if there is none. It moves `*rest` there. */
@@ -15,9 +15,9 @@ static const char *take_until(struct arena *arena, const char **rest, const char
     return part.size == 0 ? NULL : text_percent_decode(arena, part);
 }
 
-static bool take_mark(const char **rest, char mark)
+static bool take_char(const char **rest, char wanted)
 {
-    if (**rest != mark)
+    if (**rest != wanted)
         return false;
     (*rest)++;
     return true;
@@ -34,26 +34,26 @@ static void take_login(struct arena *arena, const char **rest, struct db_url *ur
     const char *login = arena_text(arena, slice_between(*rest, end));
 
     url->user = take_until(arena, &login, ":");
-    if (take_mark(&login, ':'))
+    if (take_char(&login, ':'))
         url->password = take_until(arena, &login, "");
     *rest = end + 1;
 }
 
-static enum rc take_place(struct arena *arena, const char **rest, struct db_url *url,
-                          struct err *err)
+static enum rc take_location(struct arena *arena, const char **rest, struct db_url *url,
+                             struct err *err)
 {
-    bool is_ipv6 = take_mark(rest, '[');
+    bool is_ipv6 = take_char(rest, '[');
     int64_t port = 1;
 
     url->host = take_until(arena, rest, is_ipv6 ? "]" : ":/?");
-    take_mark(rest, ']');
-    if (take_mark(rest, ':'))
+    take_char(rest, ']');
+    if (take_char(rest, ':'))
         url->port = take_until(arena, rest, "/?");
     if (url->port != NULL &&
-        (!text_to_int(slice_of(url->port), &port) || port < 1 || port > LAST_PORT))
+        (!text_to_int(slice_of(url->port), &port) || port < 1 || port > MAX_PORT))
         return err_set(err, RC_INVALID, "the port must be a number, as in " EXAMPLE);
 
-    if (take_mark(rest, '/'))
+    if (take_char(rest, '/'))
         url->database = take_until(arena, rest, "?");
     if (url->database == NULL)
         return err_set(err, RC_INVALID, "the URL must name a database, as in " EXAMPLE);
@@ -89,24 +89,24 @@ enum rc db_url_parse(struct arena *arena, const char *text, const char *const *k
     *url = (struct db_url){ .options = list_in(arena) };
     take_login(arena, &rest, url);
 
-    const char *place = rest;
+    const char *location = rest;
 
-    if (take_place(arena, &rest, url, err) != RC_OK)
+    if (take_location(arena, &rest, url, err) != RC_OK)
         return err->rc;
-    url->shown =
-        arena_printf(arena, "%s%s%s%s", scheme, text_or(url->user, ""),
-                     url->user == NULL ? "" : "@", arena_text(arena, slice_between(place, rest)));
-    url->shown = text_printable(arena, url->shown, SIZE_MAX); /* it goes into the log */
+    url->redacted = arena_printf(arena, "%s%s%s%s", scheme, text_or(url->user, ""),
+                                 url->user == NULL ? "" : "@",
+                                 arena_text(arena, slice_between(location, rest)));
+    url->redacted = text_printable(arena, url->redacted, SIZE_MAX); /* it goes into the log */
 
-    while (take_mark(&rest, '?') || take_mark(&rest, '&')) {
+    while (take_char(&rest, '?') || take_char(&rest, '&')) {
         struct text_pair *option = arena_zalloc(arena, sizeof *option);
 
         option->name = take_until(arena, &rest, "=&");
-        if (take_mark(&rest, '='))
+        if (take_char(&rest, '='))
             option->value = take_until(arena, &rest, "&");
         if (option->name == NULL)
             continue;
-        if (option->value == NULL || !text_is_name(option->name, LONGEST_OPTION, "-_"))
+        if (option->value == NULL || !text_is_name(option->name, MAX_OPTION_SIZE, "-_"))
             return err_set(err, RC_INVALID, "each option must be name=value, with a value");
         if (check_option(arena, option->name, known_options, known_count, err) != RC_OK)
             return err->rc;

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (db_url_parse(arena, arena_printf(arena, "mysql://%s", text), &option, 1, &store, &err) ==
         RC_OK)
-        REQUIRE(store.shown != NULL && strchr(store.shown, '\n') == NULL);
+        REQUIRE(store.redacted != NULL && strchr(store.redacted, '\n') == NULL);
     if (outbound_parse_url(arena, text, &endpoint))
         REQUIRE(strpbrk(endpoint.authority, "\r\n") == NULL &&
                 strpbrk(endpoint.path, "\r\n") == NULL);

@@ -9,9 +9,9 @@
 #include "base/clock.h"
 #include "base/text/text.h"
 
-#define LONGEST_SCALAR 64
-#define LONGEST_LISTED_TEXT (8 * KIB)
-#define LARGEST_EXACT_REAL 9e15
+#define MAX_SCALAR_SIZE 64
+#define MAX_ENTRY_SIZE (8 * KIB)
+#define MAX_EXACT_REAL 9e15
 
 static const char *to_text(struct fields *fields, const char *name, struct slice value,
                            size_t max_size)
@@ -53,7 +53,7 @@ bool fields_bool(struct fields *fields, const char *name, bool fallback)
     static const char *const no_then_yes[] = {
         "false", "true", "no", "yes", "off", "on", "0", "1"
     };
-    const char *text = read_scalar(fields, name, LONGEST_SCALAR);
+    const char *text = read_scalar(fields, name, MAX_SCALAR_SIZE);
 
     if (text == NULL)
         return fallback;
@@ -74,13 +74,13 @@ static bool to_real(const char *text, double *value)
 }
 
 /* Takes 5.0 too, which is what PHP's round() and ceil() give. */
-static bool to_whole(const char *text, int64_t *value)
+static bool to_integer(const char *text, int64_t *value)
 {
     double real;
 
     if (text_to_int(slice_of(text), value))
         return true;
-    if (!to_real(text, &real) || real != floor(real) || fabs(real) > LARGEST_EXACT_REAL)
+    if (!to_real(text, &real) || real != floor(real) || fabs(real) > MAX_EXACT_REAL)
         return false;
     *value = (int64_t)real;
     return true;
@@ -89,12 +89,12 @@ static bool to_whole(const char *text, int64_t *value)
 int64_t fields_int(struct fields *fields, const char *name, int64_t min, int64_t max,
                    int64_t fallback)
 {
-    const char *text = read_scalar(fields, name, LONGEST_SCALAR);
+    const char *text = read_scalar(fields, name, MAX_SCALAR_SIZE);
     int64_t value;
 
     if (text == NULL)
         return fallback;
-    if (to_whole(text, &value) && value >= min && value <= max)
+    if (to_integer(text, &value) && value >= min && value <= max)
         return value;
     fields_refuse(fields, name, "must be a whole number from %" PRId64 " to %" PRId64, min, max);
     return fallback;
@@ -102,7 +102,7 @@ int64_t fields_int(struct fields *fields, const char *name, int64_t min, int64_t
 
 double fields_real(struct fields *fields, const char *name, double min, double max, double fallback)
 {
-    const char *text = read_scalar(fields, name, LONGEST_SCALAR);
+    const char *text = read_scalar(fields, name, MAX_SCALAR_SIZE);
     double value;
 
     if (text == NULL)
@@ -116,7 +116,7 @@ double fields_real(struct fields *fields, const char *name, double min, double m
 int64_t fields_duration(struct fields *fields, const char *name, int64_t min_ms, int64_t max_ms,
                         int64_t fallback_ms)
 {
-    const char *text = read_scalar(fields, name, LONGEST_SCALAR);
+    const char *text = read_scalar(fields, name, MAX_SCALAR_SIZE);
     struct buf range = buf_in(fields->arena);
     int64_t ms;
 
@@ -137,7 +137,7 @@ int64_t fields_duration(struct fields *fields, const char *name, int64_t min_ms,
 
 int64_t fields_time(struct fields *fields, const char *name)
 {
-    const char *text = read_scalar(fields, name, LONGEST_SCALAR);
+    const char *text = read_scalar(fields, name, MAX_SCALAR_SIZE);
     int64_t at_ms = 0;
 
     if (text == NULL || time_parse(text, &at_ms))
@@ -150,7 +150,7 @@ int64_t fields_time(struct fields *fields, const char *name)
 
 int64_t fields_past_time(struct fields *fields, const char *name)
 {
-    const char *text = read_scalar(fields, name, LONGEST_SCALAR);
+    const char *text = read_scalar(fields, name, MAX_SCALAR_SIZE);
     int64_t ago_ms;
 
     if (text != NULL && isalpha((unsigned char)text[strlen(text) - 1]) &&
@@ -168,7 +168,7 @@ size_t fields_size(struct fields *fields, const char *name, size_t min, size_t m
         { "", 1 },    { "B", 1 },    { "K", KIB },   { "KB", KIB },       { "KiB", KIB },
         { "M", MIB }, { "MB", MIB }, { "MiB", MIB }, { "GB", KIB * MIB },
     };
-    const char *text = read_scalar(fields, name, LONGEST_SCALAR);
+    const char *text = read_scalar(fields, name, MAX_SCALAR_SIZE);
     char *unit;
 
     if (text == NULL)
@@ -190,7 +190,7 @@ size_t fields_size(struct fields *fields, const char *name, size_t min, size_t m
 int fields_choice(struct fields *fields, const char *name, const char *const *choices, size_t count,
                   int fallback)
 {
-    const char *text = read_scalar(fields, name, LONGEST_SCALAR);
+    const char *text = read_scalar(fields, name, MAX_SCALAR_SIZE);
 
     if (text == NULL)
         return fallback;
@@ -219,12 +219,12 @@ struct list fields_texts(struct fields *fields, const char *name, size_t max_cou
     struct list texts = list_in(fields->arena);
 
     if (json_kind(value) != JSON_KIND_ARRAY) {
-        const char *only = fields_text(fields, name, LONGEST_LISTED_TEXT);
+        const char *only = fields_text(fields, name, MAX_ENTRY_SIZE);
 
         return only == NULL ? texts : list_of(fields->arena, only);
     }
     while (fields_ok(fields) && json_next(&walk)) {
-        const char *text = to_text(fields, name, walk.value, LONGEST_LISTED_TEXT);
+        const char *text = to_text(fields, name, walk.value, MAX_ENTRY_SIZE);
 
         add_limited(fields, name, &texts, text, max_count);
     }
@@ -243,8 +243,8 @@ struct list fields_pairs(struct fields *fields, const char *name, size_t max_cou
     while (fields_ok(fields) && json_next(&walk)) {
         struct text_pair *pair = arena_alloc(fields->arena, sizeof *pair);
 
-        pair->name = to_text(fields, name, walk.name, LONGEST_LISTED_TEXT);
-        pair->value = to_text(fields, name, walk.value, LONGEST_LISTED_TEXT);
+        pair->name = to_text(fields, name, walk.name, MAX_ENTRY_SIZE);
+        pair->value = to_text(fields, name, walk.value, MAX_ENTRY_SIZE);
         add_limited(fields, name, &pairs, pair, max_count);
     }
     return pairs;

@@ -4,7 +4,7 @@
 #include "base/json/setting.h"
 #include "base/text/text.h"
 
-#define LONGEST_ECHO 60
+#define MAX_QUOTED_NAME 60
 
 bool fields_ok(const struct fields *fields)
 {
@@ -60,7 +60,7 @@ static void add_member(struct fields *fields, const struct json_walk *walk)
     else if (fields->present_count == FIELDS_MAX)
         refuse_object(fields, "the object has too many fields");
     else if (find(fields, name) != NULL)
-        fields_refuse(fields, text_excerpt(fields->arena, name, LONGEST_ECHO), "is given twice");
+        fields_refuse(fields, text_excerpt(fields->arena, name, MAX_QUOTED_NAME), "is given twice");
     else
         fields->present[fields->present_count++] = (struct field){ name, walk->value, false };
 }
@@ -169,7 +169,7 @@ void fields_each(struct fields *fields, const char *name,
 
 static void refuse_unknown(struct fields *fields, const struct field *field)
 {
-    const char *name = text_excerpt(fields->arena, field->name, LONGEST_ECHO);
+    const char *name = text_excerpt(fields->arena, field->name, MAX_QUOTED_NAME);
     const char *meant = text_closest(name, fields->known, fields->known_count);
 
     err_clear(fields->err);

@@ -38,7 +38,7 @@ int64_t setting_int_or(struct fields *fields, const char *name, int64_t fallback
     case SETTING_TYPE_CHOICE:
         return fields_choice(fields, name, row->choices, row->count, (int)fallback);
     default:
-        REQUIRE(row->type == SETTING_TYPE_WHOLE);
+        REQUIRE(row->type == SETTING_TYPE_INT);
         return fields_int(fields, name, row->min, row->max, fallback);
     }
 }
@@ -94,7 +94,7 @@ static const char *describe_number(struct arena *arena, enum setting_type type, 
 
     if (type == SETTING_TYPE_BOOL)
         return value != 0 ? "true" : "false";
-    if (type == SETTING_TYPE_WHOLE || value == 0)
+    if (type == SETTING_TYPE_INT || value == 0)
         return arena_printf(arena, "%" PRId64, value);
     if (type == SETTING_TYPE_SIZE && value >= (int64_t)MIB)
         return arena_printf(arena, "%zuMB", (size_t)value / MIB);
@@ -117,7 +117,7 @@ const char *setting_describe_values(struct arena *arena, const struct setting *s
     case SETTING_TYPE_REAL:
         return arena_printf(arena, "%.*f to %.1f", setting->real_min > 0 ? 5 : 1, setting->real_min,
                             setting->real_max);
-    case SETTING_TYPE_WHOLE:
+    case SETTING_TYPE_INT:
     case SETTING_TYPE_DURATION:
     case SETTING_TYPE_SIZE:
         return arena_printf(arena, "%s to %s%s",
@@ -141,7 +141,7 @@ const char *setting_describe_default(struct arena *arena, const struct setting *
         return setting->real_fallback > 0 ? arena_printf(arena, "%g", setting->real_fallback)
                                           : NULL;
     case SETTING_TYPE_BOOL:
-    case SETTING_TYPE_WHOLE:
+    case SETTING_TYPE_INT:
     case SETTING_TYPE_DURATION:
     case SETTING_TYPE_SIZE:
         if (setting->fallback < setting->min || setting->fallback > setting->max)

@@ -14,7 +14,7 @@ enum setting_type {
     SETTING_TYPE_OTHER,
     SETTING_TYPE_TEXT,
     SETTING_TYPE_BOOL,
-    SETTING_TYPE_WHOLE,
+    SETTING_TYPE_INT,
     SETTING_TYPE_REAL,
     SETTING_TYPE_DURATION,
     SETTING_TYPE_SIZE,
@@ -49,25 +49,25 @@ struct setting {
 };
 
 /* What follows the name and the help in a row. The last argument of most is the default. */
-#define SETTING_RANGE(kind, low, high, usual) \
-    .type = (kind), .min = (low), .max = (high), .fallback = (usual)
-#define SETTING_BOOL(usual) SETTING_RANGE(SETTING_TYPE_BOOL, false, true, usual)
-#define SETTING_WHOLE(low, high, usual) SETTING_RANGE(SETTING_TYPE_WHOLE, low, high, usual)
-#define SETTING_DURATION(low, high, usual) SETTING_RANGE(SETTING_TYPE_DURATION, low, high, usual)
-#define SETTING_SIZE(low, high, usual) SETTING_RANGE(SETTING_TYPE_SIZE, low, high, usual)
-#define SETTING_REAL(low, high, usual) \
-    .type = SETTING_TYPE_REAL, .real_min = (low), .real_max = (high), .real_fallback = (usual)
-#define SETTING_TEXT(size, usual) .type = SETTING_TYPE_TEXT, .max = (size), .default_text = (usual)
-#define SETTING_CHOICE(names, usual) \
-    .type = SETTING_TYPE_CHOICE, .choices = (names), .count = COUNT_OF(names), .fallback = (usual)
+#define SETTING_RANGE(kind, low, high, value) \
+    .type = (kind), .min = (low), .max = (high), .fallback = (value)
+#define SETTING_BOOL(value) SETTING_RANGE(SETTING_TYPE_BOOL, false, true, value)
+#define SETTING_WHOLE(low, high, value) SETTING_RANGE(SETTING_TYPE_INT, low, high, value)
+#define SETTING_DURATION(low, high, value) SETTING_RANGE(SETTING_TYPE_DURATION, low, high, value)
+#define SETTING_SIZE(low, high, value) SETTING_RANGE(SETTING_TYPE_SIZE, low, high, value)
+#define SETTING_REAL(low, high, value) \
+    .type = SETTING_TYPE_REAL, .real_min = (low), .real_max = (high), .real_fallback = (value)
+#define SETTING_TEXT(size, value) .type = SETTING_TYPE_TEXT, .max = (size), .default_text = (value)
+#define SETTING_CHOICE(names, value) \
+    .type = SETTING_TYPE_CHOICE, .choices = (names), .count = COUNT_OF(names), .fallback = (value)
 #define SETTING_VARIANT(at, number) \
     .type = SETTING_TYPE_VARIANT, .variant_at = (at), .count = (number)
 #define SETTING_SECTION(table) .type = SETTING_TYPE_SECTION, .children = (table)
 #define SETTING_LIST(table) .type = SETTING_TYPE_LIST, .children = (table)
 
 /* A value with a reader of its own, such as a URL. */
-#define SETTING_OTHER(words, usual) \
-    .type = SETTING_TYPE_OTHER, .values = (words), .default_text = (usual)
+#define SETTING_OTHER(words, value) \
+    .type = SETTING_TYPE_OTHER, .values = (words), .default_text = (value)
 
 #define NO_DEFAULT (-1)
 

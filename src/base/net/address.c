@@ -8,7 +8,7 @@
 
 #include "base/text/text.h"
 
-#define LAST_PORT 65535
+#define MAX_PORT 65535
 #define LOOPBACK_NETWORK 127
 
 /* Copies the host of HOST, HOST:PORT or [HOST]:PORT. Returns the port's text, which may be empty,
@@ -35,7 +35,7 @@ enum rc address_parse(const char *text, struct address *address, struct err *err
     const char *port = split_host(text, host);
     int64_t number;
 
-    if (port == NULL || !text_to_int(slice_of(port), &number) || number < 0 || number > LAST_PORT)
+    if (port == NULL || !text_to_int(slice_of(port), &number) || number < 0 || number > MAX_PORT)
         return err_set(err, RC_INVALID, "must be HOST:PORT, such as 127.0.0.1:8740");
 
     /* Clients try IPv4 for "localhost" whether or not they try IPv6. */

@@ -13,9 +13,9 @@
 #include "base/text/mask.h"
 #include "base/text/text.h"
 
-#define LONGEST_QUOTE 400
-#define MOST_KEPT (256 * KIB)
-#define FINISH_PATIENCE_MS 200
+#define MAX_QUOTE_SIZE 400
+#define MAX_PENDING_SIZE (256 * KIB)
+#define FINISH_TIMEOUT_MS 200
 #define FINISH_POLL_MS 5
 
 const char *const log_level_names[LOG_LEVEL_COUNT] = {
@@ -29,10 +29,10 @@ static enum log_level lowest_level = LOG_INFO;
 
 static struct {
     pthread_mutex_t lock;
-    GString *kept;
+    GString *pending;
     atomic_bool has_thread;
     atomic_int_fast64_t dropped_count;
-    atomic_int_fast64_t untold_count; /* of those, the ones that the log has not owned up to */
+    atomic_int_fast64_t unreported_count; /* of those, the ones that the log has not owned up to */
 } writer = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 void log_set_level(enum log_level level)
@@ -45,7 +45,7 @@ bool log_wants(enum log_level level)
     return level >= lowest_level;
 }
 
-static bool await_room(int timeout_ms)
+static bool await_writable(int timeout_ms)
 {
     return poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, timeout_ms) > 0;
 }
@@ -54,57 +54,57 @@ static bool await_room(int timeout_ms)
  * simpler, but would also be set for every process that shares the pipe or the terminal. */
 static void write_what_fits(void)
 {
-    GString *kept = writer.kept;
+    GString *pending = writer.pending;
 
-    while (kept->len > 0 && await_room(0)) {
-        ssize_t written = write(STDERR_FILENO, kept->str, min_size(kept->len, PIPE_BUF));
+    while (pending->len > 0 && await_writable(0)) {
+        ssize_t written = write(STDERR_FILENO, pending->str, min_size(pending->len, PIPE_BUF));
 
         if (written >= 0)
-            g_string_erase(kept, 0, written);
+            g_string_erase(pending, 0, written);
         else if (errno != EINTR && errno != EAGAIN)
-            g_string_truncate(kept, 0); /* nobody will ever read it */
+            g_string_truncate(pending, 0); /* nobody will ever read it */
     }
 }
 
-static void *catch_up(void *unused)
+static void *drain(void *unused)
 {
     (void)unused;
     for (bool is_behind = true; is_behind;) {
-        await_room(-1);
+        await_writable(-1);
         pthread_mutex_lock(&writer.lock);
         write_what_fits();
-        is_behind = writer.kept->len > 0;
+        is_behind = writer.pending->len > 0;
         writer.has_thread = is_behind;
         pthread_mutex_unlock(&writer.lock);
     }
 
-    int64_t untold_count = atomic_exchange(&writer.untold_count, 0);
+    int64_t unreported_count = atomic_exchange(&writer.unreported_count, 0);
 
-    if (untold_count > 0)
+    if (unreported_count > 0)
         log_line(LOG_WARN, "lines were dropped, as the log was not being read count=%" PRId64,
-                 untold_count);
+                 unreported_count);
     return NULL;
 }
 
 static void put_line(struct slice line)
 {
     pthread_mutex_lock(&writer.lock);
-    if (writer.kept == NULL)
-        writer.kept = g_string_new(NULL);
+    if (writer.pending == NULL)
+        writer.pending = g_string_new(NULL);
 
-    if (writer.kept->len < MOST_KEPT) {
-        g_string_append_len(writer.kept, line.data, (gssize)line.size);
+    if (writer.pending->len < MAX_PENDING_SIZE) {
+        g_string_append_len(writer.pending, line.data, (gssize)line.size);
     } else {
         writer.dropped_count++;
-        writer.untold_count++;
+        writer.unreported_count++;
     }
 
     /* Nearly always the line is out before the call returns, so a crash cannot lose it. */
     if (!writer.has_thread)
         write_what_fits();
-    if (!writer.has_thread && writer.kept->len > 0) {
+    if (!writer.has_thread && writer.pending->len > 0) {
         writer.has_thread = true;
-        pthread_detach(thread_start("bida-log", catch_up, NULL));
+        pthread_detach(thread_start("bida-log", drain, NULL));
     }
     pthread_mutex_unlock(&writer.lock);
 }
@@ -135,7 +135,7 @@ int64_t log_dropped_count(void)
 
 void log_finish(void)
 {
-    for (int waited_ms = 0; waited_ms < FINISH_PATIENCE_MS && writer.has_thread;
+    for (int waited_ms = 0; waited_ms < FINISH_TIMEOUT_MS && writer.has_thread;
          waited_ms += FINISH_POLL_MS)
         clock_sleep_ms(FINISH_POLL_MS);
 }
@@ -145,6 +145,6 @@ const char *log_quote(struct arena *arena, const char *text)
     struct buf out = buf_in(arena);
     const char *masked = mask_phones(arena, text_or(text, ""));
 
-    json_put_text(&out, NULL, text_excerpt(arena, slice_of(masked), LONGEST_QUOTE));
+    json_put_text(&out, NULL, text_excerpt(arena, slice_of(masked), MAX_QUOTE_SIZE));
     return buf_text(&out);
 }

@@ -5,8 +5,8 @@
 #include "base/clock.h"
 
 #define FIRST_PAUSE_MS 250
-#define LONGEST_PAUSE_MS (5 * SECOND_MS)
-#define MOST_DOUBLINGS 8
+#define MAX_PAUSE_MS (5 * SECOND_MS)
+#define MAX_DOUBLINGS 8
 
 void stopper_init(struct stopper *stopper)
 {
@@ -38,6 +38,6 @@ void stopper_pause(struct stopper *stopper, int64_t ms)
 
 int64_t reconnect_pause_ms(int64_t failures)
 {
-    return min_i64((int64_t)FIRST_PAUSE_MS << min_i64(max_i64(failures - 1, 0), MOST_DOUBLINGS),
-                   LONGEST_PAUSE_MS);
+    return min_i64((int64_t)FIRST_PAUSE_MS << min_i64(max_i64(failures - 1, 0), MAX_DOUBLINGS),
+                   MAX_PAUSE_MS);
 }

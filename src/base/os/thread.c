@@ -12,17 +12,17 @@ pthread_t thread_start(const char *name, void *(*run)(void *context), void *cont
 void mailbox_deliver(struct mailbox *mailbox)
 {
     pthread_mutex_lock(&mailbox->lock);
-    struct mailbox_item *mailbox_item = mailbox->first;
+    struct mailbox_item *item = mailbox->first;
 
     mailbox->first = NULL;
     mailbox->last_link = &mailbox->first;
     pthread_mutex_unlock(&mailbox->lock);
 
-    while (mailbox_item != NULL) {
-        struct mailbox_item *next = mailbox_item->next; /* the receiver may free the letter */
+    while (item != NULL) {
+        struct mailbox_item *next = item->next; /* the receiver may free the letter */
 
-        mailbox->receive(mailbox_item->subject);
-        mailbox_item = next;
+        mailbox->receive(item->data);
+        item = next;
     }
 }
 
@@ -31,7 +31,7 @@ static void on_wakeup(uv_async_t *wakeup)
     mailbox_deliver(wakeup->data);
 }
 
-void mailbox_init(struct mailbox *mailbox, uv_loop_t *loop, void (*receive)(void *subject))
+void mailbox_init(struct mailbox *mailbox, uv_loop_t *loop, void (*receive)(void *data))
 {
     REQUIRE(uv_async_init(loop, &mailbox->wakeup, on_wakeup) == 0);
     pthread_mutex_init(&mailbox->lock, NULL);
@@ -50,15 +50,15 @@ void mailbox_fini(struct mailbox *mailbox)
     uv_close((uv_handle_t *)&mailbox->wakeup, NULL);
 }
 
-void mailbox_post(struct mailbox *mailbox, struct mailbox_item *mailbox_item, void *subject)
+void mailbox_post(struct mailbox *mailbox, struct mailbox_item *item, void *data)
 {
-    mailbox_item->next = NULL;
-    mailbox_item->subject = subject;
+    item->next = NULL;
+    item->data = data;
 
     pthread_mutex_lock(&mailbox->lock);
     if (mailbox->first == NULL)
         uv_async_send(&mailbox->wakeup);
-    *mailbox->last_link = mailbox_item;
-    mailbox->last_link = &mailbox_item->next;
+    *mailbox->last_link = item;
+    mailbox->last_link = &item->next;
     pthread_mutex_unlock(&mailbox->lock);
 }

@@ -13,7 +13,7 @@ pthread_t thread_start(const char *name, void *(*run)(void *context), void *cont
 /* Embed one in whatever is posted. */
 struct mailbox_item {
     struct mailbox_item *next;
-    void *subject;
+    void *data;
 };
 
 struct mailbox {
@@ -21,11 +21,11 @@ struct mailbox {
     pthread_mutex_t lock;
     struct mailbox_item *first;
     struct mailbox_item **last_link;
-    void (*receive)(void *subject);
+    void (*receive)(void *data);
 };
 
 /* Only on the loop's thread, or before the loop runs. `receive` is called there, in order. */
-void mailbox_init(struct mailbox *mailbox, uv_loop_t *loop, void (*receive)(void *subject));
+void mailbox_init(struct mailbox *mailbox, uv_loop_t *loop, void (*receive)(void *data));
 
 /* Only on the loop's thread. Receives what has been posted now, without waiting for the loop. */
 void mailbox_deliver(struct mailbox *mailbox);
@@ -34,6 +34,6 @@ void mailbox_deliver(struct mailbox *mailbox);
 void mailbox_fini(struct mailbox *mailbox);
 
 /* Any thread. `letter` must live until `subject` is received. */
-void mailbox_post(struct mailbox *mailbox, struct mailbox_item *mailbox_item, void *subject);
+void mailbox_post(struct mailbox *mailbox, struct mailbox_item *item, void *data);
 
 #endif

@@ -9,7 +9,7 @@
 #define ZONE_MAX_SIZE 64
 
 /* GLib would also take a path, and POSIX's "UTC+8", which means eight hours behind. */
-static bool is_plainly_spelled(const char *zone)
+static bool is_zone_name(const char *zone)
 {
     bool is_offset = *zone == '+' || *zone == '-';
     bool is_place = *zone != '/' && strchr(zone, '/') != NULL;
@@ -25,7 +25,7 @@ const char *zone_read(struct fields *fields, const char *name)
     if (zone == NULL)
         return NULL;
 
-    GTimeZone *found = is_plainly_spelled(zone) ? g_time_zone_new_identifier(zone) : NULL;
+    GTimeZone *found = is_zone_name(zone) ? g_time_zone_new_identifier(zone) : NULL;
 
     if (found == NULL)
         fields_refuse(fields, name, "must be a time zone such as Asia/Shanghai, UTC or +08:00");

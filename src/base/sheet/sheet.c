@@ -239,23 +239,23 @@ const char *sheet_cell_damage(const char *cell)
 }
 
 /* Its letters and digits, in one case and width. To be freed with g_free. */
-static char *essence_of(const char *name)
+static char *normalize_header(const char *name)
 {
     char *narrow = g_utf8_normalize(name, -1, G_NORMALIZE_NFKC);
-    GString *essence = g_string_new(NULL);
+    GString *normalized = g_string_new(NULL);
 
     for (const char *at = narrow; at != NULL && *at != '\0'; at = g_utf8_next_char(at)) {
         if (g_unichar_isalnum(g_utf8_get_char(at)))
-            g_string_append_unichar(essence, g_unichar_tolower(g_utf8_get_char(at)));
+            g_string_append_unichar(normalized, g_unichar_tolower(g_utf8_get_char(at)));
     }
     g_free(narrow);
-    return g_string_free(essence, FALSE);
+    return g_string_free(normalized, FALSE);
 }
 
 bool sheet_header_is(const char *header, const char *name)
 {
-    char *found = essence_of(header);
-    char *sought = essence_of(name);
+    char *found = normalize_header(header);
+    char *sought = normalize_header(name);
     bool is_same = *found != '\0' && strcmp(found, sought) == 0;
 
     g_free(found);

@@ -8,8 +8,8 @@
 
 #define DIGITS "0123456789"
 
-#define FEWEST_DIGITS 7
-#define MOST_DIGITS 15
+#define MIN_DIGITS 7
+#define MAX_DIGITS 15
 #define SHOWN_DIGITS 4
 #define HIDDEN_DIGITS 4
 
@@ -17,14 +17,14 @@
 #define WHOLE_NUMBER_DIGITS 11
 
 /* With more digits, the groups are probably those of several numbers. */
-#define MOST_GROUPED_DIGITS 13
-#define LONGEST_GAP 3 /* as in " - " */
+#define MAX_GROUPED_DIGITS 13
+#define MAX_GAP 3 /* as in " - " */
 
 #define DATE_SIZE (sizeof "2026-03-01" - 1)
-#define LONGEST_IP_ADDRESS (sizeof "255.255.255.255" - 1)
+#define MAX_IP_SIZE (sizeof "255.255.255.255" - 1)
 
 /* The ASCII character that stands for it, so that any script's digits and punctuation count. */
-static char simplify(uint32_t character)
+static char to_ascii(uint32_t character)
 {
     gunichar plain[G_UNICHAR_MAX_DECOMPOSITION_LENGTH];
 
@@ -51,14 +51,13 @@ static bool is_date(const char *at)
 }
 
 /* The size of the date or the IP address that starts here, or 0. */
-static size_t size_of_other(const char *at)
+static size_t date_or_ip_size(const char *at)
 {
-    char dotted[LONGEST_IP_ADDRESS + 1];
+    char dotted[MAX_IP_SIZE + 1];
 
     if (is_date(at))
         return DATE_SIZE;
-    snprintf(dotted, sizeof dotted, "%.*s",
-             (int)min_size(strspn(at, DIGITS "."), LONGEST_IP_ADDRESS), at);
+    snprintf(dotted, sizeof dotted, "%.*s", (int)min_size(strspn(at, DIGITS "."), MAX_IP_SIZE), at);
     return g_hostname_is_ip_address(dotted) ? strlen(dotted) : 0;
 }
 
@@ -75,7 +74,7 @@ static char *end_of_groups(char *start, size_t *digits)
         size_t gap = strspn(end, " -./()");
         size_t group = strspn(end + gap, DIGITS);
 
-        if (gap > LONGEST_GAP || group == 0 || group >= WHOLE_NUMBER_DIGITS || is_date(end + gap))
+        if (gap > MAX_GAP || group == 0 || group >= WHOLE_NUMBER_DIGITS || is_date(end + gap))
             return end;
         *digits += group;
         end += gap + group;
@@ -89,11 +88,11 @@ static char *mask_number(char *start)
     char *end = end_of_groups(start, &digits);
     bool is_grouped = (size_t)(end - start) > digits;
 
-    if (digits < FEWEST_DIGITS || (!is_grouped && digits > MOST_DIGITS))
+    if (digits < MIN_DIGITS || (!is_grouped && digits > MAX_DIGITS))
         return end;
 
     size_t shown = min_size(SHOWN_DIGITS, digits - HIDDEN_DIGITS);
-    size_t hidden = is_grouped && digits > MOST_GROUPED_DIGITS ? digits - shown : HIDDEN_DIGITS;
+    size_t hidden = is_grouped && digits > MAX_GROUPED_DIGITS ? digits - shown : HIDDEN_DIGITS;
     size_t seen = 0;
 
     for (char *at = end; seen < shown + hidden; at--) {
@@ -111,13 +110,13 @@ const char *mask_phones(struct arena *arena, const char *text)
 
     if (text == NULL)
         return NULL;
-    for (const char *at = text; *at != '\0'; buf_add_char(&simple, simplify(character)))
+    for (const char *at = text; *at != '\0'; buf_add_char(&simple, to_ascii(character)))
         at += next_character(at, &character);
 
     char *masked = (char *)buf_text(&simple);
 
     for (char *at = masked; *at != '\0';) {
-        size_t skipped = isdigit((unsigned char)*at) ? size_of_other(at) : 1;
+        size_t skipped = isdigit((unsigned char)*at) ? date_or_ip_size(at) : 1;
 
         at = skipped > 0 ? at + skipped : mask_number(at);
     }

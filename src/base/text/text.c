@@ -6,8 +6,8 @@
 #include <glib.h>
 
 #define ELLIPSIS "..."
-#define LONGEST_SUGGESTION 40
-#define LONGEST_PATTERN 100
+#define MAX_SUGGESTION_SIZE 40
+#define MAX_PATTERN_SIZE 100
 
 size_t utf8_decode(struct slice text, uint32_t *character)
 {
@@ -204,7 +204,7 @@ bool text_is_name(const char *text, size_t max_size, const char *punctuation)
 /* Levenshtein's distance, ignoring case. `b` has at most LONGEST_SUGGESTION bytes. */
 static size_t edit_distance(const char *a, const char *b)
 {
-    size_t row[LONGEST_SUGGESTION + 1];
+    size_t row[MAX_SUGGESTION_SIZE + 1];
     size_t b_size = strlen(b);
 
     for (size_t j = 0; j <= b_size; j++)
@@ -229,7 +229,7 @@ const char *text_closest(const char *typed, const char *const *candidates, size_
     const char *best = NULL;
     size_t best_distance = strlen(typed) <= 3 ? 2 : 3;
 
-    if (strlen(typed) > LONGEST_SUGGESTION)
+    if (strlen(typed) > MAX_SUGGESTION_SIZE)
         return NULL;
 
     for (size_t i = 0; i < count; i++) {
@@ -257,10 +257,10 @@ const char *text_join(struct arena *arena, const char *const *names, size_t coun
 bool text_matches_any(const char *patterns, const char *text)
 {
     while (*patterns != '\0') {
-        char pattern[LONGEST_PATTERN + 1] = "";
+        char pattern[MAX_PATTERN_SIZE + 1] = "";
         size_t size = strcspn(patterns, " ");
 
-        REQUIRE(size <= LONGEST_PATTERN);
+        REQUIRE(size <= MAX_PATTERN_SIZE);
         memcpy(pattern, patterns, size);
         if (fnmatch(pattern, text, 0) == 0)
             return true;

@@ -7,9 +7,9 @@
 
 struct foreign_driver {
     void *(*open)(const struct db_url *url, struct err *err); /* NULL if it fails */
-    void (*close)(void *link);
-    enum rc (*run)(void *link, const char *sql, struct db_args values, struct err *err);
-    enum rc (*query)(void *link, const char *sql, struct list *rows, struct err *err);
+    void (*close)(void *connection);
+    enum rc (*run)(void *connection, const char *sql, struct db_args values, struct err *err);
+    enum rc (*query)(void *connection, const char *sql, struct list *rows, struct err *err);
 };
 
 extern const struct foreign_driver foreign_sqlite;
@@ -17,9 +17,9 @@ extern const struct foreign_driver foreign_mysql;
 extern const struct foreign_driver foreign_postgres;
 
 enum foreign_fault {
-    FAULT_OF_DATABASE,
-    FAULT_OF_VALUES,
-    FAULT_OF_DUPLICATE,
+    FAULT_DATABASE,
+    FAULT_VALUES,
+    FAULT_DUPLICATE,
 };
 
 enum rc foreign_fail(struct err *err, enum foreign_fault fault, const char *reason);

@@ -5,12 +5,12 @@
 #include "base/text/text.h"
 
 #define NAME_MAX_SIZE 128
-#define LONGEST_REASON 300
+#define MAX_REASON_SIZE 300
 
 struct foreign {
     struct arena *arena;
     const struct foreign_driver *driver;
-    void *link;
+    void *connection;
 };
 
 static const struct foreign_driver *const drivers[DIALECT_COUNT] = {
@@ -45,8 +45,8 @@ struct foreign *foreign_open(const char *url, struct err *err)
 
     *db = (struct foreign){ .arena = arena, .driver = drivers[foreign_dialect(url)] };
     if (db_resolve_url(arena, url, &parsed, err) != NULL)
-        db->link = db->driver->open(&parsed, err);
-    if (db->link != NULL)
+        db->connection = db->driver->open(&parsed, err);
+    if (db->connection != NULL)
         return db;
     arena_free(arena);
     return NULL;
@@ -56,19 +56,19 @@ void foreign_close(struct foreign *db)
 {
     if (db == NULL)
         return;
-    db->driver->close(db->link);
+    db->driver->close(db->connection);
     arena_free(db->arena);
 }
 
 enum rc foreign_run(struct foreign *db, const char *sql, struct db_args values, struct err *err)
 {
     REQUIRE(values.count <= FOREIGN_MAX_VALUES);
-    return db->driver->run(db->link, sql, values, err);
+    return db->driver->run(db->connection, sql, values, err);
 }
 
 enum rc foreign_query(struct foreign *db, const char *sql, struct list *rows, struct err *err)
 {
-    return db->driver->query(db->link, sql, rows, err);
+    return db->driver->query(db->connection, sql, rows, err);
 }
 
 enum rc foreign_ensure_table(struct foreign *db, const char *table, const char *create_sql,
@@ -137,9 +137,10 @@ enum rc foreign_fail(struct err *err, enum foreign_fault fault, const char *reas
     struct arena *arena = arena_new();
 
     /* The first line only: later ones are hints, or quote the row. */
-    err_coded(err, fault == FAULT_OF_DATABASE ? RC_UNAVAILABLE : RC_INVALID,
-              fault == FAULT_OF_DUPLICATE ? FOREIGN_DUPLICATE : NULL, "%s",
-              text_excerpt(arena, (struct slice){ reason, strcspn(reason, "\n") }, LONGEST_REASON));
+    err_coded(
+        err, fault == FAULT_DATABASE ? RC_UNAVAILABLE : RC_INVALID,
+        fault == FAULT_DUPLICATE ? FOREIGN_DUPLICATE : NULL, "%s",
+        text_excerpt(arena, (struct slice){ reason, strcspn(reason, "\n") }, MAX_REASON_SIZE));
     arena_free(arena);
     return err->rc;
 }

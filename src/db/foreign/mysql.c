@@ -9,7 +9,7 @@
 #include "db/mysql/connection.h"
 
 /* A sink repeats a few statements: its full insert, its last one, and the user's own. */
-#define KEPT_STATEMENTS 4
+#define CACHED_STATEMENTS 4
 
 #define MYSQL_CHECK_VIOLATED 3819 /* MariaDB's headers lack it */
 
@@ -27,9 +27,9 @@ struct prepared {
     MYSQL_STMT *statement;
 };
 
-struct link {
+struct session {
     MYSQL *connection;
-    struct prepared kept[KEPT_STATEMENTS];
+    struct prepared cache[CACHED_STATEMENTS];
     size_t next_replaced;
 };
 
@@ -44,15 +44,15 @@ static enum rc fail(struct err *err, unsigned code, const char *state, const cha
         reason =
             "the statement must not begin or commit a transaction, or change a table's definition";
     if (code == ER_DUP_ENTRY)
-        return foreign_fail(err, FAULT_OF_DUPLICATE, reason);
+        return foreign_fail(err, FAULT_DUPLICATE, reason);
     if (code != ER_NON_UNIQ_ERROR && /* "ambiguous column", whose state is 23000 */
         (is_data || is_signalled || code == ER_NO_DEFAULT_FOR_FIELD ||
          code == WARN_DATA_TRUNCATED || code == ER_TRUNCATED_WRONG_VALUE_FOR_FIELD ||
          code == MYSQL_CHECK_VIOLATED || code == ER_SUBQUERY_NO_1_ROW ||
          code == ER_VIEW_CHECK_FAILED || code == ER_NO_PARTITION_FOR_GIVEN_VALUE ||
          code == ER_CANT_AGGREGATE_2COLLATIONS))
-        return foreign_fail(err, FAULT_OF_VALUES, reason);
-    return foreign_fail(err, FAULT_OF_DATABASE, reason);
+        return foreign_fail(err, FAULT_VALUES, reason);
+    return foreign_fail(err, FAULT_DATABASE, reason);
 }
 
 static enum rc fail_statement(MYSQL_STMT *statement, struct err *err)
@@ -69,17 +69,17 @@ static void forget(struct prepared *prepared)
     *prepared = (struct prepared){ 0 };
 }
 
-static void close_link(void *context)
+static void close_session(void *context)
 {
-    struct link *link = context;
+    struct session *session = context;
 
-    for (size_t i = 0; i < KEPT_STATEMENTS; i++)
-        forget(&link->kept[i]);
-    mysql_close(link->connection);
-    g_free(link);
+    for (size_t i = 0; i < CACHED_STATEMENTS; i++)
+        forget(&session->cache[i]);
+    mysql_close(session->connection);
+    g_free(session);
 }
 
-static void keep_rows(MYSQL_RES *result, struct list *rows)
+static void copy_rows(MYSQL_RES *result, struct list *rows)
 {
     size_t width = mysql_num_fields(result);
     MYSQL_ROW values;
@@ -95,46 +95,46 @@ static void keep_rows(MYSQL_RES *result, struct list *rows)
 
 static enum rc query(void *context, const char *sql, struct list *rows, struct err *err)
 {
-    MYSQL *connection = ((struct link *)context)->connection;
+    MYSQL *connection = ((struct session *)context)->connection;
     MYSQL_RES *result = mysql_query(connection, sql) == 0 ? mysql_use_result(connection) : NULL;
 
     if (result != NULL && rows != NULL)
-        keep_rows(result, rows);
+        copy_rows(result, rows);
     mysql_free_result(result);
     if (mysql_errno(connection) == 0)
         return RC_OK;
     return fail(err, mysql_errno(connection), mysql_sqlstate(connection), mysql_error(connection));
 }
 
-static void *open_link(const struct db_url *url, struct err *err)
+static void *open_session(const struct db_url *url, struct err *err)
 {
-    struct link *link = g_new0(struct link, 1);
+    struct session *session = g_new0(struct session, 1);
 
-    link->connection = mysql_init(NULL);
-    REQUIRE(link->connection != NULL);
+    session->connection = mysql_init(NULL);
+    REQUIRE(session->connection != NULL);
 
-    const char *obstacle = my_dial(link->connection, url, FOREIGN_TIMEOUT_S, 0);
+    const char *problem = my_connect(session->connection, url, FOREIGN_TIMEOUT_S, 0);
 
-    if (obstacle != NULL)
-        foreign_fail(err, FAULT_OF_DATABASE, obstacle);
-    else if (query(link, SESSION_SETUP, NULL, err) == RC_OK)
-        return link;
-    close_link(link);
+    if (problem != NULL)
+        foreign_fail(err, FAULT_DATABASE, problem);
+    else if (query(session, SESSION_SETUP, NULL, err) == RC_OK)
+        return session;
+    close_session(session);
     return NULL;
 }
 
 /* NULL if it fails. */
-static MYSQL_STMT *prepare(struct link *link, const char *sql, struct err *err)
+static MYSQL_STMT *prepare(struct session *session, const char *sql, struct err *err)
 {
-    for (size_t i = 0; i < KEPT_STATEMENTS; i++) {
-        if (text_is(link->kept[i].sql, sql))
-            return link->kept[i].statement;
+    for (size_t i = 0; i < CACHED_STATEMENTS; i++) {
+        if (text_is(session->cache[i].sql, sql))
+            return session->cache[i].statement;
     }
 
-    struct prepared *prepared = &link->kept[link->next_replaced++ % KEPT_STATEMENTS];
+    struct prepared *prepared = &session->cache[session->next_replaced++ % CACHED_STATEMENTS];
 
     forget(prepared);
-    prepared->statement = mysql_stmt_init(link->connection);
+    prepared->statement = mysql_stmt_init(session->connection);
     REQUIRE(prepared->statement != NULL);
     if (mysql_stmt_prepare(prepared->statement, sql, strlen(sql)) != 0) {
         fail_statement(prepared->statement, err);
@@ -176,7 +176,7 @@ static enum rc run(void *context, const char *sql, struct db_args values, struct
     if (statement == NULL)
         return err->rc;
     if (mysql_stmt_param_count(statement) != values.count)
-        return foreign_fail(err, FAULT_OF_DATABASE,
+        return foreign_fail(err, FAULT_DATABASE,
                             "the statement does not have one ? for each value");
 
     MYSQL_BIND *binds = g_new0(MYSQL_BIND, values.count + 1);
@@ -191,4 +191,4 @@ static enum rc run(void *context, const char *sql, struct db_args values, struct
     return has_run ? RC_OK : fail_statement(statement, err);
 }
 
-const struct foreign_driver foreign_mysql = { open_link, close_link, run, query };
+const struct foreign_driver foreign_mysql = { open_session, close_session, run, query };

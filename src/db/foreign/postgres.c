@@ -14,15 +14,15 @@ static enum rc fail(const PGresult *result, struct err *err)
 {
     /* Cardinality, data, constraints, a view's check option, an index entry that is too large, what
      * PL/pgSQL raises, and the classes that are left to users' own triggers. */
-    static const char *const of_values[] = { "21",    "22", "23", "44", "45",
-                                             "54000", "P0", "U",  "9",  "Z" };
+    static const char *const value_states[] = { "21",    "22", "23", "44", "45",
+                                                "54000", "P0", "U",  "9",  "Z" };
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-    enum foreign_fault fault = FAULT_OF_DATABASE;
+    enum foreign_fault fault = FAULT_DATABASE;
 
-    for (size_t i = 0; state != NULL && i < COUNT_OF(of_values); i++) {
-        if (text_starts_with(state, of_values[i]))
-            fault = text_is(state, "23505") ? FAULT_OF_DUPLICATE : FAULT_OF_VALUES;
+    for (size_t i = 0; state != NULL && i < COUNT_OF(value_states); i++) {
+        if (text_starts_with(state, value_states[i]))
+            fault = text_is(state, "23505") ? FAULT_DUPLICATE : FAULT_VALUES;
     }
     return foreign_fail(err, fault, message != NULL ? message : PQresultErrorMessage(result));
 }
@@ -37,13 +37,13 @@ static enum rc await_result(PGconn *connection, struct err *err)
         if (unsent >= 0 && !PQisBusy(connection))
             return RC_OK;
         if (unsent >= 0 && socket.fd >= 0 && poll(&socket, 1, FOREIGN_TIMEOUT_S * SECOND_MS) == 0)
-            return foreign_fail(err, FAULT_OF_DATABASE, "the database has stopped answering");
+            return foreign_fail(err, FAULT_DATABASE, "the database has stopped answering");
         if (unsent < 0 || !PQconsumeInput(connection))
-            return foreign_fail(err, FAULT_OF_DATABASE, PQerrorMessage(connection));
+            return foreign_fail(err, FAULT_DATABASE, PQerrorMessage(connection));
     }
 }
 
-static void keep_rows(const PGresult *result, struct list *rows)
+static void copy_rows(const PGresult *result, struct list *rows)
 {
     for (int index = 0; index < PQntuples(result); index++) {
         struct slice *row = foreign_add_row(rows, (size_t)PQnfields(result));
@@ -62,7 +62,7 @@ static enum rc exchange(PGconn *connection, const char *sql, const char *const *
     PGresult *result;
 
     if (!PQsendQueryParams(connection, sql, (int)count, NULL, texts, NULL, NULL, 0))
-        return foreign_fail(err, FAULT_OF_DATABASE, PQerrorMessage(connection));
+        return foreign_fail(err, FAULT_DATABASE, PQerrorMessage(connection));
 
     while (await_result(connection, err) == RC_OK) {
         if ((result = PQgetResult(connection)) == NULL)
@@ -73,10 +73,10 @@ static enum rc exchange(PGconn *connection, const char *sql, const char *const *
         if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)
             rc = fail(result, err);
         else if (rows != NULL)
-            keep_rows(result, rows);
+            copy_rows(result, rows);
         PQclear(result);
         if (rc == RC_UNAVAILABLE && status != PGRES_FATAL_ERROR)
-            return foreign_fail(err, FAULT_OF_DATABASE, "the statement must not be a COPY");
+            return foreign_fail(err, FAULT_DATABASE, "the statement must not be a COPY");
     }
     return err->rc;
 }
@@ -97,8 +97,8 @@ static enum rc run(void *connection, const char *sql, struct db_args values, str
 
         texts[i] = arena_text(arena, value->bytes);
         if (texts[i] != NULL && strlen(texts[i]) < value->bytes.size)
-            rc = foreign_fail(err, FAULT_OF_VALUES,
-                              "a value has a NUL, which PostgreSQL cannot store");
+            rc =
+                foreign_fail(err, FAULT_VALUES, "a value has a NUL, which PostgreSQL cannot store");
         if (texts[i] == NULL && value->type == DB_INT)
             texts[i] = arena_printf(arena, "%" PRId64, value->integer);
     }
@@ -109,21 +109,21 @@ static enum rc run(void *connection, const char *sql, struct db_args values, str
     return rc;
 }
 
-static void close_link(void *connection)
+static void close_session(void *connection)
 {
     PQfinish(connection);
 }
 
-static void *open_link(const struct db_url *url, struct err *err)
+static void *open_session(const struct db_url *url, struct err *err)
 {
-    PGconn *connection = pg_dial(url);
+    PGconn *connection = pg_connect(url);
 
     if (PQstatus(connection) != CONNECTION_OK || PQsetnonblocking(connection, 1) != 0)
-        foreign_fail(err, FAULT_OF_DATABASE, PQerrorMessage(connection));
+        foreign_fail(err, FAULT_DATABASE, PQerrorMessage(connection));
     else if (query(connection, SESSION_SETUP, NULL, err) == RC_OK)
         return connection;
     PQfinish(connection);
     return NULL;
 }
 
-const struct foreign_driver foreign_postgres = { open_link, close_link, run, query };
+const struct foreign_driver foreign_postgres = { open_session, close_session, run, query };

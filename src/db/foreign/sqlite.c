@@ -12,12 +12,12 @@ static enum rc fail(sqlite3 *sqlite, struct err *err)
 {
     int code = sqlite3_extended_errcode(sqlite);
     int family = sqlite3_errcode(sqlite);
-    enum foreign_fault fault = FAULT_OF_DATABASE;
+    enum foreign_fault fault = FAULT_DATABASE;
 
     if (code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY)
-        fault = FAULT_OF_DUPLICATE;
+        fault = FAULT_DUPLICATE;
     else if (family == SQLITE_CONSTRAINT || family == SQLITE_MISMATCH || family == SQLITE_TOOBIG)
-        fault = FAULT_OF_VALUES;
+        fault = FAULT_VALUES;
     return foreign_fail(err, fault, sqlite3_errmsg(sqlite));
 }
 
@@ -42,21 +42,21 @@ static void close_file(void *sqlite)
 
 /* What goes wrong only as a prepared statement runs, as with a text that is not JSON, comes from
  * its values. So does a foreign key that would otherwise wait to fail the commit. */
-static enum rc judge_write(sqlite3 *sqlite, int result, struct err *err)
+static enum rc check_write(sqlite3 *sqlite, int result, struct err *err)
 {
     int broken_keys = 0;
     int unused;
 
     if (result == SQLITE_ERROR)
-        return foreign_fail(err, FAULT_OF_VALUES, sqlite3_errmsg(sqlite));
+        return foreign_fail(err, FAULT_VALUES, sqlite3_errmsg(sqlite));
     if (result != SQLITE_DONE)
         return fail(sqlite, err);
     sqlite3_db_status(sqlite, SQLITE_DBSTATUS_DEFERRED_FKS, &broken_keys, &unused, 0);
     return broken_keys == 0 ? RC_OK
-                            : foreign_fail(err, FAULT_OF_VALUES, "FOREIGN KEY constraint failed");
+                            : foreign_fail(err, FAULT_VALUES, "FOREIGN KEY constraint failed");
 }
 
-static void keep_row(sqlite3_stmt *statement, struct list *rows)
+static void copy_row(sqlite3_stmt *statement, struct list *rows)
 {
     int width = sqlite3_column_count(statement);
     struct slice *row = foreign_add_row(rows, (size_t)width);
@@ -83,7 +83,7 @@ static enum rc prepare_only(sqlite3 *sqlite, const char *sql, sqlite3_stmt **sta
 
     sqlite3_finalize(second);
     sqlite3_finalize(*statement);
-    return foreign_fail(err, FAULT_OF_DATABASE, "the SQL has more than one statement");
+    return foreign_fail(err, FAULT_DATABASE, "the SQL has more than one statement");
 }
 
 static enum rc step_through(sqlite3 *sqlite, const char *sql, struct db_args values,
@@ -106,13 +106,13 @@ static enum rc step_through(sqlite3 *sqlite, const char *sql, struct db_args val
     }
     while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
         if (rows != NULL)
-            keep_row(statement, rows);
+            copy_row(statement, rows);
     }
 
     enum rc rc = RC_OK;
 
     if (values.count > 0)
-        rc = judge_write(sqlite, result, err);
+        rc = check_write(sqlite, result, err);
     else if (result != SQLITE_DONE)
         rc = fail(sqlite, err);
 

@@ -4,11 +4,11 @@
 #include "db/internal.h"
 #include "db/schema.h"
 
-#define ROWS_A_SLICE 2000
-#define BYTES_A_SLICE (16 * MIB)
+#define ROWS_PER_PAGE 2000
+#define BYTES_PER_PAGE (16 * MIB)
 
 struct copy {
-    const struct copy_order *order;
+    const struct copy_order *options;
     struct arena *arena;
     struct db *from;
     struct db *to;
@@ -20,7 +20,7 @@ struct cursor {
     const struct db_table *table;
     struct arena *arena;          /* holds the slice */
     struct arena *previous_arena; /* holds `last` */
-    struct list slice;
+    struct list page;
     const void *last;    /* of the slice before, or NULL */
     const char *clauses; /* these two select the slice, in the store that was last aimed at */
     struct db_args args;
@@ -35,10 +35,10 @@ static enum db_field field_for(const char *type, bool may_be_null)
 }
 
 /* The store itself says what the columns are, so a migration need not be repeated here. */
-static const struct db_table *describe(struct copy *copy, const struct db_listing *listing)
+static const struct db_table *describe(struct copy *copy, const struct db_table_info *info)
 {
     struct list found = db_query(copy->to, copy->arena, copy->to->driver->columns_sql,
-                                 DB_ARGS(db_text(listing->name)));
+                                 DB_ARGS(db_text(info->name)));
     struct db_column *columns = arena_zalloc(copy->arena, (found.count + 1) * sizeof *columns);
     struct db_table *table = arena_alloc(copy->arena, sizeof *table);
 
@@ -48,10 +48,10 @@ static const struct db_table *describe(struct copy *copy, const struct db_listin
         columns[i].name = row[0].bytes.data;
         columns[i].offset = i * sizeof(struct slice); /* the largest kind of field */
         columns[i].field = field_for(row[1].bytes.data, row[2].integer != 0);
-        columns[i].role = i < listing->key_width ? COLUMN_KEY : COLUMN_FIXED;
+        columns[i].role = i < info->key_width ? COLUMN_KEY : COLUMN_FIXED;
     }
-    *table = (struct db_table){ listing->name, found.count * sizeof(struct slice), columns,
-                                found.count };
+    *table =
+        (struct db_table){ info->name, found.count * sizeof(struct slice), columns, found.count };
     return table;
 }
 
@@ -83,7 +83,7 @@ static void compare_by_column(struct cursor *cursor, struct buf *clauses, const 
 
 /* Sets the clauses and values that select what follows the last slice. The
  * final value is the limit. */
-static void aim_at(struct cursor *cursor, const struct db *db, int64_t limit)
+static void build_clauses(struct cursor *cursor, const struct db *db, int64_t limit)
 {
     const void *last = cursor->last;
     const struct db_table *table = cursor->table;
@@ -121,67 +121,68 @@ static void fit_to_memory(struct cursor *cursor, struct db *db)
         LIST_EACH (struct db_value, size, &sizes) {
             bytes += size->integer;
             count++;
-            if (bytes >= (int64_t)BYTES_A_SLICE)
+            if (bytes >= (int64_t)BYTES_PER_PAGE)
                 limit->integer = min_i64(limit->integer, count);
         }
     }
 }
 
-static void read_next_slice(struct cursor *cursor, struct db *db)
+static void read_next_page(struct cursor *cursor, struct db *db)
 {
     arena_free(cursor->previous_arena);
     cursor->previous_arena = cursor->arena;
     cursor->arena = arena_new();
-    cursor->last = cursor->slice.count == 0 ? NULL : list_pop(&cursor->slice);
-    aim_at(cursor, db, ROWS_A_SLICE);
+    cursor->last = cursor->page.count == 0 ? NULL : list_pop(&cursor->page);
+    build_clauses(cursor, db, ROWS_PER_PAGE);
     fit_to_memory(cursor, db);
-    cursor->slice = db_select(db, cursor->arena, cursor->table, cursor->clauses, cursor->args);
+    cursor->page = db_select(db, cursor->arena, cursor->table, cursor->clauses, cursor->args);
 }
 
-static void verify_slice(struct copy *copy, struct cursor *cursor)
+static void verify_page(struct copy *copy, struct cursor *cursor)
 {
     const struct db_table *table = cursor->table;
 
-    aim_at(cursor, copy->to, cursor->args.values[cursor->args.count - 1].integer);
+    build_clauses(cursor, copy->to, cursor->args.values[cursor->args.count - 1].integer);
 
     struct list copied = db_select(copy->to, cursor->arena, table, cursor->clauses, cursor->args);
-    bool is_same = copied.count == cursor->slice.count;
+    bool is_same = copied.count == cursor->page.count;
 
     for (size_t i = 0; is_same && i < copied.count; i++)
-        is_same = db_records_equal(table, ALL_COLUMNS, cursor->slice.items[i], copied.items[i]);
+        is_same = db_records_equal(table, ALL_COLUMNS, cursor->page.items[i], copied.items[i]);
     if (!is_same && !db_failed(copy->from))
         db_fail(copy->to, RC_INTERNAL, "the copy of %s differs from the source", table->name);
 }
 
-static void pass_over(struct copy *copy, const struct db_table *table)
+static void process_table(struct copy *copy, const struct db_table *table)
 {
     struct cursor cursor = { .table = table };
 
     do {
-        read_next_slice(&cursor, copy->from);
+        read_next_page(&cursor, copy->from);
         if (copy->progress.is_verifying)
-            verify_slice(copy, &cursor);
+            verify_page(copy, &cursor);
         else
-            db_write(copy->to, table, DB_INSERT, &cursor.slice);
-        copy->progress.rows_done += (int64_t)cursor.slice.count;
-        copy->order->report(&copy->progress);
-    } while (cursor.slice.count > 0 && !db_failed(copy->to));
+            db_write(copy->to, table, DB_INSERT, &cursor.page);
+        copy->progress.rows_done += (int64_t)cursor.page.count;
+        copy->options->report(&copy->progress);
+    } while (cursor.page.count > 0 && !db_failed(copy->to));
     arena_free(cursor.arena);
     arena_free(cursor.previous_arena);
 }
 
 /* A store on which bida has only been started counts as empty, and its few rows are dropped. */
-static void prepare_table(struct copy *copy, const struct db_listing *listing)
+static void prepare_table(struct copy *copy, const struct db_table_info *info)
 {
-    const char *count_sql = arena_printf(copy->arena, "SELECT COUNT(*) FROM %s", listing->name);
+    const char *count_sql = arena_printf(copy->arena, "SELECT COUNT(*) FROM %s", info->name);
 
-    if (listing->users_rows != NULL) {
-        const char *sql = arena_printf(copy->arena, "%s WHERE %s", count_sql, listing->users_rows);
+    if (info->user_rows_where != NULL) {
+        const char *sql =
+            arena_printf(copy->arena, "%s WHERE %s", count_sql, info->user_rows_where);
 
         if (db_query_int(copy->to, sql, DB_NO_ARGS) > 0)
             db_fail(copy->to, RC_CONFLICT, "it is not empty, and stores cannot be merged");
     }
-    db_exec(copy->to, arena_printf(copy->arena, "DELETE FROM %s", listing->name), DB_NO_ARGS);
+    db_exec(copy->to, arena_printf(copy->arena, "DELETE FROM %s", info->name), DB_NO_ARGS);
     copy->progress.row_count += db_query_int(copy->from, count_sql, DB_NO_ARGS);
 }
 
@@ -210,7 +211,7 @@ static enum rc copy_all(struct copy *copy, struct err *err)
         copy->progress.rows_done = 0;
         LIST_EACH (struct db_table, table, &tables) {
             if (!db_failed(copy->from) && !db_failed(copy->to))
-                pass_over(copy, table);
+                process_table(copy, table);
         }
     }
 
@@ -240,7 +241,7 @@ static enum rc open_alone(const char *url, enum db_access access, struct db **db
 
     db_begin(*db);
     if (db_is_shared(*db))
-        server_lock_for_copy(*db);
+        remote_lock_for_copy(*db);
     if (db_commit(*db, err) != RC_OK)
         return err_wrap(err, "cannot open the store %s", (*db)->name);
     return RC_OK;
@@ -262,17 +263,17 @@ enum rc db_refuse_moved(struct db *db, struct err *err)
                    move->bytes.data);
 }
 
-enum rc db_copy(const struct copy_order *order, struct err *err)
+enum rc db_copy(const struct copy_order *options, struct err *err)
 {
-    struct copy copy = { .order = order, .arena = arena_new() };
-    enum rc rc = open_alone(order->from_url, DB_EXPORT, &copy.from, err);
+    struct copy copy = { .options = options, .arena = arena_new() };
+    enum rc rc = open_alone(options->from_url, DB_EXPORT, &copy.from, err);
 
     if (rc == RC_OK)
         rc = db_check_version(copy.from, &bida_schema, err);
     if (rc == RC_OK)
         rc = db_refuse_moved(copy.from, err);
     if (rc == RC_OK)
-        rc = open_alone(order->to_url, DB_MAINTAIN, &copy.to, err);
+        rc = open_alone(options->to_url, DB_MAINTAIN, &copy.to, err);
     if (rc == RC_OK)
         rc = db_migrate(copy.to, &bida_schema, err);
     if (rc == RC_OK)

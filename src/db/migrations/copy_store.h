@@ -18,7 +18,7 @@ struct copy_order {
 
 /* Copies every row, then reads both stores again and compares them value by value. It is all one
  * transaction, so the target gets everything or stays empty. The source is then marked as moved. */
-MUST_USE enum rc db_copy(const struct copy_order *order, struct err *err);
+MUST_USE enum rc db_copy(const struct copy_order *options, struct err *err);
 
 /* Fails if the store, which must be migrated, has that mark. */
 MUST_USE enum rc db_refuse_moved(struct db *db, struct err *err);

@@ -77,7 +77,7 @@ static bool is_behind(struct progress progress, const struct db_schema *schema)
 }
 
 /* `change` is one of server.h's pair. Nothing else can have a file open, so that needs neither. */
-static enum rc control_nodes(struct db *db, void (*change)(struct db *db), struct err *err)
+static enum rc change_slot_locks(struct db *db, void (*change)(struct db *db), struct err *err)
 {
     if (!db_is_shared(db))
         return RC_OK;
@@ -92,7 +92,7 @@ static enum rc control_nodes(struct db *db, void (*change)(struct db *db), struc
 static enum rc catch_up(struct db *db, const struct db_schema *schema, struct progress progress,
                         struct err *err)
 {
-    if (control_nodes(db, server_shut_out_nodes, err) != RC_OK)
+    if (change_slot_locks(db, remote_lock_slots, err) != RC_OK)
         return err->rc;
 
     while (is_behind(progress, schema)) {
@@ -101,14 +101,14 @@ static enum rc catch_up(struct db *db, const struct db_schema *schema, struct pr
         if (advance(db, &schema->migrations[progress.version - 1], &progress, err) != RC_OK)
             return err->rc;
     }
-    return control_nodes(db, server_let_nodes_in, err);
+    return change_slot_locks(db, remote_unlock_slots, err);
 }
 
 enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *err)
 {
     db_begin(db);
     if (db_is_shared(db))
-        server_lock_for_migration(db);
+        remote_lock_for_migration(db);
     db_exec(db, CREATE_SCHEMA_TABLE, DB_NO_ARGS);
 
     struct progress progress = read_progress(db);

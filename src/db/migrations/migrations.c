@@ -17,7 +17,7 @@
  * columns. */
 #include "db/schema.h"
 
-static const struct db_step first_tables[] = {
+static const struct db_step version_1[] = {
     { .sql = "CREATE TABLE bida_sequence ("
              "  id {id} PRIMARY KEY,"
              "  next_id BIGINT NOT NULL"
@@ -494,7 +494,7 @@ static const struct db_step first_tables[] = {
     { .sql = "CREATE INDEX bida_audits_by_end ON bida_audits (finished_at)" },
 };
 
-static const struct db_step outages[] = {
+static const struct db_step version_2[] = {
     { .sql = "ALTER TABLE bida_providers ADD counted {text}" },
     { .sql = "ALTER TABLE bida_providers ADD failed_priority BIGINT NOT NULL DEFAULT 0" },
     { .sql = "ALTER TABLE bida_providers ADD is_presumed SMALLINT NOT NULL DEFAULT 0" },
@@ -527,7 +527,7 @@ static const struct db_step outages[] = {
              ") {keyed_table}" },
 };
 
-static const struct db_step right_results[] = {
+static const struct db_step version_3[] = {
     { .sql = "CREATE TABLE bida_deliveries ("
              "  name {name} NOT NULL PRIMARY KEY,"
              "  written_at BIGINT NOT NULL,"
@@ -550,7 +550,7 @@ static const struct db_step right_results[] = {
 };
 
 /* Mostly an index for each filter that a list offers: api/search.h. */
-static const struct db_step filters[] = {
+static const struct db_step version_4[] = {
     { .sql = "ALTER TABLE bida_actions ADD old_value {text}" },
 
     { .sql = "CREATE INDEX bida_jobs_by_class ON bida_jobs (tenant, queue, error_class {and_id})",
@@ -600,13 +600,13 @@ static const struct db_step filters[] = {
 };
 
 static const struct db_migration migrations[] = {
-    { first_tables, COUNT_OF(first_tables) },
-    { outages, COUNT_OF(outages) },
-    { right_results, COUNT_OF(right_results) },
-    { filters, COUNT_OF(filters) },
+    { version_1, COUNT_OF(version_1) },
+    { version_2, COUNT_OF(version_2) },
+    { version_3, COUNT_OF(version_3) },
+    { version_4, COUNT_OF(version_4) },
 };
 
-static const struct db_listing tables[] = {
+static const struct db_table_info tables[] = {
     { "bida_sequence", 1, NULL },     { "bida_counters", 5, NULL },
     { "bida_keys", 1, "1 = 1" },      { "bida_actions", 1, "1 = 1" },
     { "bida_queues", 2, NULL },       { "bida_jobs", 1, "tenant <> '@system'" },

@@ -10,11 +10,11 @@
 #include "base/text/text.h"
 
 /* The first with SKIP LOCKED. */
-#define OLDEST_MYSQL 80001
-#define OLDEST_MARIADB 100600
+#define MIN_MYSQL_VERSION 80001
+#define MIN_MARIADB_VERSION 100600
 
 /* The largest payload, in hexadecimal, must fit in one statement. */
-#define SMALLEST_PACKET_LIMIT (12 * MIB)
+#define MIN_PACKET_LIMIT (12 * MIB)
 
 /* Each server's headers lack the other's numbers. */
 #define MARIADB_CONNECTION_KILLED 1927
@@ -41,7 +41,7 @@ enum tls_mode {
 static const char *const tls_modes[TLS_MODE_COUNT] = { "disable", "prefer", "require",
                                                        "verify-full" };
 
-struct link {
+struct session {
     MYSQL *connection;
     struct buf batch; /* in an arena of its own */
     size_t batch_count;
@@ -73,33 +73,33 @@ enum rc my_parse_url(struct arena *arena, const char *text, struct db_url *url, 
                    text_join(arena, tls_modes, TLS_MODE_COUNT));
 }
 
-static void clear_batch(struct link *link)
+static void clear_batch(struct session *session)
 {
-    if (link->connection == NULL || link->batch.capacity > 2 * MYSQL_BATCH_SIZE) {
-        arena_free(link->batch.arena);
-        link->batch = buf_in(NULL);
+    if (session->connection == NULL || session->batch.capacity > 2 * MYSQL_BATCH_SIZE) {
+        arena_free(session->batch.arena);
+        session->batch = buf_in(NULL);
     }
-    link->batch.size = 0;
-    link->batch_count = 0;
+    session->batch.size = 0;
+    session->batch_count = 0;
 }
 
 void my_disconnect(struct db *db)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
 
-    mysql_close(link->connection);
-    link->connection = NULL;
-    clear_batch(link);
+    mysql_close(session->connection);
+    session->connection = NULL;
+    clear_batch(session);
 }
 
 static int socket_of(const struct db *db)
 {
-    const struct link *link = db->link;
+    const struct session *session = db->session;
 
-    return link->connection == NULL ? -1 : (int)mysql_get_socket(link->connection);
+    return session->connection == NULL ? -1 : (int)mysql_get_socket(session->connection);
 }
 
-static void set_options(MYSQL *connection, const struct db_url *url, unsigned silence_s)
+static void set_options(MYSQL *connection, const struct db_url *url, unsigned timeout_s)
 {
     unsigned connect_s = CONNECT_TIMEOUT_S;
     unsigned reads_local_files = 0;
@@ -114,9 +114,9 @@ static void set_options(MYSQL *connection, const struct db_url *url, unsigned si
     mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     mysql_options(connection, MYSQL_OPT_LOCAL_INFILE, &reads_local_files);
     mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &connect_s);
-    if (silence_s > 0) {
-        mysql_options(connection, MYSQL_OPT_READ_TIMEOUT, &silence_s);
-        mysql_options(connection, MYSQL_OPT_WRITE_TIMEOUT, &silence_s);
+    if (timeout_s > 0) {
+        mysql_options(connection, MYSQL_OPT_READ_TIMEOUT, &timeout_s);
+        mysql_options(connection, MYSQL_OPT_WRITE_TIMEOUT, &timeout_s);
     }
 
     if (encrypts) {
@@ -127,13 +127,13 @@ static void set_options(MYSQL *connection, const struct db_url *url, unsigned si
     mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
 }
 
-const char *my_dial(MYSQL *connection, const struct db_url *url, unsigned silence_s,
-                    unsigned long flags)
+const char *my_connect(MYSQL *connection, const struct db_url *url, unsigned timeout_s,
+                       unsigned long flags)
 {
     const char *socket = db_url_option(url, "socket");
     unsigned port = url->port == NULL ? 0 : (unsigned)strtoul(url->port, NULL, 10);
 
-    set_options(connection, url, silence_s);
+    set_options(connection, url, timeout_s);
     if (mysql_real_connect(connection, socket != NULL ? NULL : url->host, url->user, url->password,
                            url->database, port, socket, flags) == NULL)
         return mysql_error(connection);
@@ -144,7 +144,7 @@ const char *my_dial(MYSQL *connection, const struct db_url *url, unsigned silenc
     return NULL;
 }
 
-static void warn_of_lazy_syncs(struct db *db)
+static void warn_if_not_durable(struct db *db)
 {
     /* With a binary log, InnoDB counts on that being synced, unless MariaDB is told 3. */
     const char *counts_on_log_sql = "SELECT @@log_bin AND @@sync_binlog <> 1"
@@ -170,35 +170,36 @@ static void set_up_session(struct db *db)
         buf_printf(my_statement(db),
                    "SET SESSION innodb_lock_wait_timeout = %d, lock_wait_timeout = %d,"
                    " wait_timeout = %d",
-                   LOCK_TIMEOUT_S, LOCK_TIMEOUT_S, ABANDONED_TIMEOUT_S);
+                   LOCK_TIMEOUT_S, LOCK_TIMEOUT_S, IDLE_TIMEOUT_S);
     }
 
     int64_t packet_limit = db_query_int(db, "SELECT @@max_allowed_packet", DB_NO_ARGS);
 
-    if (!db_failed(db) && packet_limit < (int64_t)SMALLEST_PACKET_LIMIT)
-        server_fail(db, FAULT_AWAY, "bida needs a max_allowed_packet of 12M or more");
+    if (!db_failed(db) && packet_limit < (int64_t)MIN_PACKET_LIMIT)
+        remote_fail(db, FAULT_UNREACHABLE, "bida needs a max_allowed_packet of 12M or more");
 
     if (db->access == DB_MAINTAIN)
-        warn_of_lazy_syncs(db);
+        warn_if_not_durable(db);
 }
 
 static void connect_to_server(struct db *db)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
 
-    link->connection = mysql_init(NULL);
-    REQUIRE(link->connection != NULL);
+    session->connection = mysql_init(NULL);
+    REQUIRE(session->connection != NULL);
 
-    unsigned silence_s = server_is_hurried(db) ? SILENCE_TIMEOUT_S : 0;
-    const char *obstacle = my_dial(link->connection, &db->url, silence_s, CLIENT_MULTI_STATEMENTS);
+    unsigned timeout_s = remote_has_timeouts(db) ? REPLY_TIMEOUT_S : 0;
+    const char *problem =
+        my_connect(session->connection, &db->url, timeout_s, CLIENT_MULTI_STATEMENTS);
 
-    if (obstacle == NULL &&
-        mysql_get_server_version(link->connection) <
-            (mariadb_connection(link->connection) ? OLDEST_MARIADB : OLDEST_MYSQL))
-        obstacle = "bida needs MySQL 8.0 or MariaDB 10.6, or later";
+    if (problem == NULL &&
+        mysql_get_server_version(session->connection) <
+            (mariadb_connection(session->connection) ? MIN_MARIADB_VERSION : MIN_MYSQL_VERSION))
+        problem = "bida needs MySQL 8.0 or MariaDB 10.6, or later";
 
-    if (obstacle != NULL)
-        server_fail(db, FAULT_AWAY, obstacle);
+    if (problem != NULL)
+        remote_fail(db, FAULT_UNREACHABLE, problem);
     else
         set_up_session(db);
     if (db_failed(db))
@@ -207,25 +208,25 @@ static void connect_to_server(struct db *db)
 
 struct buf *my_statement(struct db *db)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
 
-    if (link->batch.size >= MYSQL_BATCH_SIZE)
+    if (session->batch.size >= MYSQL_BATCH_SIZE)
         my_flush(db, NULL);
-    if (link->batch.arena == NULL)
-        link->batch.arena = arena_new();
-    if (link->batch_count++ > 0)
-        buf_add_char(&link->batch, ';');
+    if (session->batch.arena == NULL)
+        session->batch.arena = arena_new();
+    if (session->batch_count++ > 0)
+        buf_add_char(&session->batch, ';');
     db->statement_count++;
-    return &link->batch;
+    return &session->batch;
 }
 
-static bool is_of_client(unsigned code)
+static bool is_client_error(unsigned code)
 {
     return (code >= CR_MIN_ERROR && code <= CR_MAX_ERROR) ||
            (code >= CER_MIN_ERROR && code <= CER_MAX_ERROR);
 }
 
-static enum server_fault classify(unsigned code)
+static enum remote_fault classify(unsigned code)
 {
     switch (code) {
     case ER_DUP_ENTRY:
@@ -256,25 +257,25 @@ static enum server_fault classify(unsigned code)
     case MYSQL_QUERY_TIMEOUT:
         return FAULT_RESOURCES;
     default:
-        return is_of_client(code) ? FAULT_LOST : FAULT_OTHER;
+        return is_client_error(code) ? FAULT_LOST : FAULT_OTHER;
     }
 }
 
-static void note_error(struct db *db, bool is_of_last_statement)
+static void note_error(struct db *db, bool is_last_statement)
 {
-    struct link *link = db->link;
-    unsigned code = mysql_errno(link->connection);
-    enum server_fault fault = classify(code);
+    struct session *session = db->session;
+    unsigned code = mysql_errno(session->connection);
+    enum remote_fault fault = classify(code);
 
     /* A definition cannot be rolled back, so a migration that was cut off meets its last one. */
-    if (db->access == DB_MAINTAIN && is_of_last_statement &&
+    if (db->access == DB_MAINTAIN && is_last_statement &&
         (code == ER_TABLE_EXISTS_ERROR || code == ER_DUP_FIELDNAME || code == ER_DUP_KEYNAME))
         return;
 
     /* When the server refuses a statement, it skips the COMMIT that was sent after it. */
-    if (fault != FAULT_LOST && !is_of_last_statement)
+    if (fault != FAULT_LOST && !is_last_statement)
         db->is_committing = false;
-    server_fail(db, fault, mysql_error(link->connection));
+    remote_fail(db, fault, mysql_error(session->connection));
 }
 
 static void read_rows(MYSQL_RES *result, struct db_reader *reader)
@@ -302,16 +303,16 @@ static void read_rows(MYSQL_RES *result, struct db_reader *reader)
 }
 
 /* Returns how many of the statements succeeded. */
-static size_t send_batch(struct link *link, struct db_reader *reader)
+static size_t send_batch(struct session *session, struct db_reader *reader)
 {
-    MYSQL *connection = link->connection;
-    int status = mysql_real_query(connection, link->batch.data, link->batch.size);
+    MYSQL *connection = session->connection;
+    int status = mysql_real_query(connection, session->batch.data, session->batch.size);
     size_t done = 0;
 
     for (; status == 0; status = mysql_next_result(connection)) {
         MYSQL_RES *result = mysql_use_result(connection);
 
-        if (result != NULL && reader != NULL && done + 1 == link->batch_count)
+        if (result != NULL && reader != NULL && done + 1 == session->batch_count)
             read_rows(result, reader);
         mysql_free_result(result);
         if (mysql_errno(connection) != 0)
@@ -323,34 +324,34 @@ static size_t send_batch(struct link *link, struct db_reader *reader)
 
 void my_flush(struct db *db, struct db_reader *reader)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
 
     if (!db_failed(db)) {
         int64_t sent_at_ms = clock_steady_ms();
-        size_t done = send_batch(link, reader);
+        size_t done = send_batch(session, reader);
 
         /* The library reports its time-out as a lost connection. */
-        if (done < link->batch_count && server_is_hurried(db) &&
-            classify(mysql_errno(link->connection)) == FAULT_LOST &&
-            clock_steady_ms() - sent_at_ms >= SILENCE_TIMEOUT_S * SECOND_MS)
-            server_fail(db, FAULT_AWAY, "it has stopped answering");
-        else if (done < link->batch_count)
-            note_error(db, done + 1 == link->batch_count);
+        if (done < session->batch_count && remote_has_timeouts(db) &&
+            classify(mysql_errno(session->connection)) == FAULT_LOST &&
+            clock_steady_ms() - sent_at_ms >= REPLY_TIMEOUT_S * SECOND_MS)
+            remote_fail(db, FAULT_UNREACHABLE, "it has stopped answering");
+        else if (done < session->batch_count)
+            note_error(db, done + 1 == session->batch_count);
     }
-    clear_batch(link);
+    clear_batch(session);
 }
 
 void my_rollback(struct db *db)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
 
-    clear_batch(link);
-    if (link->connection != NULL && mysql_query(link->connection, "ROLLBACK") != 0)
+    clear_batch(session);
+    if (session->connection != NULL && mysql_query(session->connection, "ROLLBACK") != 0)
         my_disconnect(db);
 }
 
-const struct db_server my_server = {
-    .link_size = sizeof(struct link),
+const struct db_remote my_remote = {
+    .session_size = sizeof(struct session),
     .clock_sql = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6))",
     .try_lock_sql = "SELECT GET_LOCK(" LOCK_NAME ", 0)",
     .is_locked_sql = "SELECT IS_USED_LOCK(" LOCK_NAME ") IS NOT NULL",

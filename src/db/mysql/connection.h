@@ -18,14 +18,14 @@ struct buf *my_statement(struct db *db);
 void my_flush(struct db *db, struct db_reader *reader);
 
 /* For foreign.h: connects by a URL that has been checked. Returns why it could not, or NULL. */
-const char *my_dial(struct st_mysql *connection, const struct db_url *url, unsigned silence_s,
-                    unsigned long flags);
+const char *my_connect(struct st_mysql *connection, const struct db_url *url, unsigned timeout_s,
+                       unsigned long flags);
 
 /* These are the driver's own functions. */
 enum rc my_parse_url(struct arena *arena, const char *text, struct db_url *url, struct err *err);
 void my_disconnect(struct db *db);
 void my_rollback(struct db *db);
 
-extern const struct db_server my_server;
+extern const struct db_remote my_remote;
 
 #endif

@@ -3,10 +3,10 @@
 #include "db/mysql/connection.h"
 
 /* MariaDB turns a list of 1,000 values into a subquery, and may then scan and lock the table. */
-#define KEYS_A_STATEMENT 900
+#define KEYS_PER_STATEMENT 900
 
 /* An update's CASE is searched once for each row, so it may have only a few branches. */
-#define MOST_UNUSUAL_ROWS 32
+#define MAX_DIFFERING_ROWS 32
 
 /* Consecutive records of a list. */
 struct rows {
@@ -65,8 +65,9 @@ static void send_sql(struct db *db, const char *sql, struct db_args args, size_t
         map_put(&db->statements, slice_of(sql), rest);
     }
 
-    for (const char *mark; (mark = strchr(rest, '?')) != NULL; rest = mark + 1) {
-        buf_add(out, slice_between(rest, mark));
+    for (const char *placeholder; (placeholder = strchr(rest, '?')) != NULL;
+         rest = placeholder + 1) {
+        buf_add(out, slice_between(rest, placeholder));
         REQUIRE(used + values_each <= args.count);
         for (size_t i = 0; i < values_each; i++) {
             buf_add_text(out, i == 0 ? "" : ",");
@@ -88,8 +89,9 @@ static void run(struct db *db, const char *sql, struct db_args args, struct db_r
 static void run_for_keys(struct db *db, const char *sql, struct db_args keys,
                          struct db_reader *reader)
 {
-    for (size_t done = 0; done < keys.count && !db_failed(db); done += KEYS_A_STATEMENT) {
-        struct db_args part = { keys.values + done, min_size(KEYS_A_STATEMENT, keys.count - done) };
+    for (size_t done = 0; done < keys.count && !db_failed(db); done += KEYS_PER_STATEMENT) {
+        struct db_args part = { keys.values + done,
+                                min_size(KEYS_PER_STATEMENT, keys.count - done) };
 
         send_sql(db, sql, part, part.count, reader);
     }
@@ -177,16 +179,16 @@ static size_t bytes_written(const struct db_table *table, enum db_write how, con
 static size_t fitting_count(const struct db_table *table, enum db_write how, struct rows rows)
 {
     bool has_simple_key = table->column_count == 1 || table->columns[1].role != COLUMN_KEY;
-    size_t most = min_size(rows.count, has_simple_key ? KEYS_A_STATEMENT : 1);
-    size_t unusual = 0;
+    size_t most = min_size(rows.count, has_simple_key ? KEYS_PER_STATEMENT : 1);
+    size_t differing = 0;
     size_t bytes = 0;
     size_t count = 0;
 
-    for (; count < most && bytes < MYSQL_BATCH_SIZE && unusual < MOST_UNUSUAL_ROWS; count++) {
+    for (; count < most && bytes < MYSQL_BATCH_SIZE && differing < MAX_DIFFERING_ROWS; count++) {
         bytes += bytes_written(table, how, rows.records[count]);
         if (how == DB_UPDATE &&
             !db_records_equal(table, CHANGING_COLUMNS, rows.records[count], rows.records[0]))
-            unusual++;
+            differing++;
     }
     return count;
 }
@@ -295,5 +297,5 @@ const struct db_driver mysql_driver = {
     .run = run,
     .run_for_keys = run_for_keys,
     .write = write_records,
-    .server = &my_server,
+    .remote = &my_remote,
 };

@@ -6,8 +6,8 @@
 #include "base/os/log.h"
 #include "base/text/text.h"
 
-#define OLDEST_VERSION 120000
-#define MOST_UNREAD 256
+#define MIN_VERSION 120000
+#define MAX_UNREAD 256
 
 /* bida reads by key or along one index, always. A queue's tables swing between empty and huge
  * faster than their statistics follow, so the planner is left no other way to choose. */
@@ -30,12 +30,12 @@ struct pg_statement {
     int64_t prepared_on; /* the number of the connection */
 };
 
-struct link {
+struct session {
     PGconn *connection;
     int64_t connection_number;
 
     /* For each result that is still to be read: the statement that it prepares, or NULL. */
-    struct pg_statement *unread[MOST_UNREAD];
+    struct pg_statement *unread[MAX_UNREAD];
     size_t unread_count;
 };
 
@@ -52,18 +52,18 @@ enum rc pg_parse_url(struct arena *arena, const char *text, struct db_url *url, 
 
 void pg_disconnect(struct db *db)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
 
-    PQfinish(link->connection);
-    link->connection = NULL;
-    link->unread_count = 0;
+    PQfinish(session->connection);
+    session->connection = NULL;
+    session->unread_count = 0;
 }
 
 static int socket_of(const struct db *db)
 {
-    const struct link *link = db->link;
+    const struct session *session = db->session;
 
-    return PQsocket(link->connection);
+    return PQsocket(session->connection);
 }
 
 static void ignore_notice(void *context, const char *message)
@@ -72,7 +72,7 @@ static void ignore_notice(void *context, const char *message)
     (void)message;
 }
 
-PGconn *pg_dial(const struct db_url *url)
+PGconn *pg_connect(const struct db_url *url)
 {
     struct arena *arena = arena_new();
     const struct text_pair usual[] = {
@@ -111,8 +111,8 @@ static void set_up_session(struct db *db)
     db_query_int(db, PLANNER_SETUP, DB_NO_ARGS);
     db_query_int(db, PG_DURABILITY_SETUP, DB_NO_ARGS);
     db_query_int(db, KEEPALIVE_SETUP, DB_NO_ARGS);
-    if (server_is_hurried(db))
-        db_query_int(db, "SELECT " PG_TIMEOUTS(LOCK_TIMEOUT_S, ABANDONED_TIMEOUT_S), DB_NO_ARGS);
+    if (remote_has_timeouts(db))
+        db_query_int(db, "SELECT " PG_TIMEOUTS(LOCK_TIMEOUT_S, IDLE_TIMEOUT_S), DB_NO_ARGS);
 
     if (db->access == DB_MAINTAIN &&
         db_query_int(db, "SELECT (current_setting('fsync') = 'off')::int", DB_NO_ARGS) == 1)
@@ -120,14 +120,14 @@ static void set_up_session(struct db *db)
 }
 
 /* Why the connection is of no use, or NULL. */
-static const char *find_obstacle(PGconn *connection)
+static const char *find_problem(PGconn *connection)
 {
     if (PQstatus(connection) != CONNECTION_OK)
         return PQerrorMessage(connection);
 
     const char *encoding = PQparameterStatus(connection, "server_encoding");
 
-    if (PQserverVersion(connection) < OLDEST_VERSION)
+    if (PQserverVersion(connection) < MIN_VERSION)
         return "bida needs PostgreSQL 12 or later";
     if (encoding != NULL && strcmp(encoding, "UTF8") != 0 && strcmp(encoding, "SQL_ASCII") != 0)
         return "bida needs a database whose encoding is UTF8";
@@ -138,15 +138,15 @@ static const char *find_obstacle(PGconn *connection)
 
 static void connect_to_server(struct db *db)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
 
-    link->connection = pg_dial(&db->url);
-    link->connection_number++;
+    session->connection = pg_connect(&db->url);
+    session->connection_number++;
 
-    const char *obstacle = find_obstacle(link->connection);
+    const char *problem = find_problem(session->connection);
 
-    if (obstacle != NULL)
-        server_fail(db, FAULT_AWAY, obstacle);
+    if (problem != NULL)
+        remote_fail(db, FAULT_UNREACHABLE, problem);
     else
         set_up_session(db);
     if (db_failed(db))
@@ -158,8 +158,9 @@ const char *pg_number_placeholders(struct arena *arena, const char *sql)
     struct buf out = buf_in(arena);
     int64_t count = 0;
 
-    for (const char *mark; (mark = foreign_next_mark(sql)) != NULL; sql = mark + 1) {
-        buf_add(&out, slice_between(sql, mark));
+    for (const char *placeholder; (placeholder = foreign_next_mark(sql)) != NULL;
+         sql = placeholder + 1) {
+        buf_add(&out, slice_between(sql, placeholder));
         buf_add_char(&out, '$');
         buf_add_int(&out, ++count);
     }
@@ -184,32 +185,32 @@ static struct pg_statement *statement_for(struct db *db, const char *sql)
 
 static void note_lost(struct db *db)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
 
-    server_fail(db, FAULT_LOST, PQerrorMessage(link->connection));
+    remote_fail(db, FAULT_LOST, PQerrorMessage(session->connection));
 }
 
 void pg_send(struct db *db, const char *sql, const struct pg_params *params,
              struct db_reader *reader)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
     struct pg_statement *statement = statement_for(db, sql);
     bool is_sent = true;
 
-    if (link->unread_count + 2 > MOST_UNREAD)
+    if (session->unread_count + 2 > MAX_UNREAD)
         pg_collect(db, NULL);
     if (db_failed(db))
         return;
 
-    if (statement->prepared_on != link->connection_number) {
-        statement->prepared_on = link->connection_number;
-        link->unread[link->unread_count++] = statement;
-        is_sent = PQsendPrepare(link->connection, statement->name, statement->sql, params->count,
+    if (statement->prepared_on != session->connection_number) {
+        statement->prepared_on = session->connection_number;
+        session->unread[session->unread_count++] = statement;
+        is_sent = PQsendPrepare(session->connection, statement->name, statement->sql, params->count,
                                 params->types);
     }
-    link->unread[link->unread_count++] = NULL;
+    session->unread[session->unread_count++] = NULL;
     db->statement_count++;
-    if (!is_sent || !PQsendQueryPrepared(link->connection, statement->name, params->count,
+    if (!is_sent || !PQsendQueryPrepared(session->connection, statement->name, params->count,
                                          params->values, params->sizes, params->formats, PG_BINARY))
         note_lost(db);
     if (reader != NULL && !db_failed(db))
@@ -219,28 +220,28 @@ void pg_send(struct db *db, const char *sql, const struct pg_params *params,
 /* Waits until a result can be read. False if the connection has been dropped. */
 static bool await_result(struct db *db)
 {
-    struct link *link = db->link;
-    int timeout_ms = server_is_hurried(db) ? SILENCE_TIMEOUT_S * SECOND_MS : -1;
+    struct session *session = db->session;
+    int timeout_ms = remote_has_timeouts(db) ? REPLY_TIMEOUT_S * SECOND_MS : -1;
 
-    while (link->connection != NULL) {
-        int unsent = PQflush(link->connection);
+    while (session->connection != NULL) {
+        int unsent = PQflush(session->connection);
         struct pollfd socket = { socket_of(db), POLLIN | (unsent == 1 ? POLLOUT : 0), 0 };
 
-        if (unsent >= 0 && !PQisBusy(link->connection))
+        if (unsent >= 0 && !PQisBusy(session->connection))
             return true;
         if (unsent >= 0 && socket.fd >= 0 && poll(&socket, 1, timeout_ms) == 0)
-            server_fail(db, FAULT_AWAY, "it has stopped answering");
-        else if (unsent < 0 || !PQconsumeInput(link->connection))
+            remote_fail(db, FAULT_UNREACHABLE, "it has stopped answering");
+        else if (unsent < 0 || !PQconsumeInput(session->connection))
             note_lost(db);
     }
     return false;
 }
 
-static enum server_fault classify(const char *state)
+static enum remote_fault classify(const char *state)
 {
     static const struct {
         const char *prefix;
-        enum server_fault fault;
+        enum remote_fault fault;
     } states[] = {
         { "23505", FAULT_CONTENTION }, /* unique_violation */
         { "40001", FAULT_CONTENTION }, /* serialization_failure */
@@ -265,15 +266,15 @@ static enum server_fault classify(const char *state)
     return FAULT_OTHER;
 }
 
-static void note_error(struct db *db, const PGresult *result, bool is_of_last_statement)
+static void note_error(struct db *db, const PGresult *result, bool is_last_statement)
 {
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 
     /* When the server refuses a statement, it skips the COMMIT that was sent after it. */
-    if (state != NULL && !is_of_last_statement)
+    if (state != NULL && !is_last_statement)
         db->is_committing = false;
-    server_fail(db, classify(state), message != NULL ? message : PQresultErrorMessage(result));
+    remote_fail(db, classify(state), message != NULL ? message : PQresultErrorMessage(result));
 }
 
 static struct db_value read_value(const PGresult *result, int row, int column)
@@ -311,10 +312,10 @@ static void read_rows(const PGresult *result, struct db_reader *reader)
 static void read_result(struct db *db, struct pg_statement *prepared, bool is_last,
                         struct db_reader *reader)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
     PGresult *result;
 
-    while (await_result(db) && (result = PQgetResult(link->connection)) != NULL) {
+    while (await_result(db) && (result = PQgetResult(session->connection)) != NULL) {
         ExecStatusType status = PQresultStatus(result);
 
         if (prepared != NULL && status != PGRES_COMMAND_OK)
@@ -329,40 +330,40 @@ static void read_result(struct db *db, struct pg_statement *prepared, bool is_la
 
 void pg_collect(struct db *db, struct db_reader *reader)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
 
-    if (link->connection == NULL)
+    if (session->connection == NULL)
         return;
-    if (!PQpipelineSync(link->connection))
+    if (!PQpipelineSync(session->connection))
         note_lost(db);
 
-    for (size_t i = 0; i < link->unread_count; i++)
-        read_result(db, link->unread[i], i + 1 == link->unread_count, reader);
-    link->unread_count = 0;
+    for (size_t i = 0; i < session->unread_count; i++)
+        read_result(db, session->unread[i], i + 1 == session->unread_count, reader);
+    session->unread_count = 0;
 
     if (await_result(db))
-        PQclear(PQgetResult(link->connection)); /* that of the sync */
+        PQclear(PQgetResult(session->connection)); /* that of the sync */
 }
 
 void pg_rollback(struct db *db)
 {
-    struct link *link = db->link;
+    struct session *session = db->session;
 
-    if (link->unread_count > 0)
+    if (session->unread_count > 0)
         pg_collect(db, NULL);
-    if (link->connection == NULL)
+    if (session->connection == NULL)
         return;
 
-    if (!PQsendQueryParams(link->connection, "ROLLBACK", 0, NULL, NULL, NULL, NULL, PG_BINARY)) {
+    if (!PQsendQueryParams(session->connection, "ROLLBACK", 0, NULL, NULL, NULL, NULL, PG_BINARY)) {
         note_lost(db);
         return;
     }
-    link->unread[link->unread_count++] = NULL;
+    session->unread[session->unread_count++] = NULL;
     pg_collect(db, NULL);
 }
 
-const struct db_server pg_server = {
-    .link_size = sizeof(struct link),
+const struct db_remote pg_remote = {
+    .session_size = sizeof(struct session),
     .clock_sql = "SELECT (extract(epoch FROM clock_timestamp()) * 1000000)::bigint",
     .try_lock_sql = "SELECT pg_try_advisory_lock(" LOCK_NAME ")::int",
     .unlock_sql = "SELECT pg_advisory_unlock(" LOCK_NAME ")::int",

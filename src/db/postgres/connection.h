@@ -52,13 +52,13 @@ void pg_send(struct db *db, const char *sql, const struct pg_params *params,
 void pg_collect(struct db *db, struct db_reader *reader);
 
 /* For foreign.h: connects by a URL that has been checked. PQstatus says whether it could. */
-PGconn *pg_dial(const struct db_url *url);
+PGconn *pg_connect(const struct db_url *url);
 
 /* These are the driver's own functions. */
 enum rc pg_parse_url(struct arena *arena, const char *text, struct db_url *url, struct err *err);
 void pg_disconnect(struct db *db);
 void pg_rollback(struct db *db);
 
-extern const struct db_server pg_server;
+extern const struct db_remote pg_remote;
 
 #endif

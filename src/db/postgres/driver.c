@@ -192,5 +192,5 @@ const struct db_driver postgres_driver = {
     .run = run,
     .run_for_keys = run_for_keys,
     .write = write_records,
-    .server = &pg_server,
+    .remote = &pg_remote,
 };

@@ -1,95 +1,95 @@
 #include "db/sqlite/internal.h"
 
 /* SQLite's own file layer takes less than 128 KiB in a write. */
-#define MOST_GATHERED (120 * KIB)
+#define BUFFER_SIZE (120 * KIB)
 
 #define LOG_HEADER_SIZE 32
 
 /* The log's methods during a commit, and the bytes that they have not passed on yet. */
-struct gatherer {
+struct write_buffer {
     sqlite3_io_methods methods; /* first, for gatherer_of */
     const sqlite3_io_methods *real;
     sqlite3_int64 offset;
     int size;
-    char bytes[MOST_GATHERED];
+    char bytes[BUFFER_SIZE];
 };
 
-static struct gatherer *gatherer_of(const sqlite3_file *log)
+static struct write_buffer *buffer_of(const sqlite3_file *log)
 {
-    return (struct gatherer *)log->pMethods;
+    return (struct write_buffer *)log->pMethods;
 }
 
-static int pass_on(sqlite3_file *log)
+static int flush(sqlite3_file *log)
 {
-    struct gatherer *gatherer = gatherer_of(log);
-    int size = gatherer->size;
+    struct write_buffer *buffer = buffer_of(log);
+    int size = buffer->size;
 
     if (size == 0)
         return SQLITE_OK;
-    gatherer->size = 0;
-    return gatherer->real->xWrite(log, gatherer->bytes, size, gatherer->offset);
+    buffer->size = 0;
+    return buffer->real->xWrite(log, buffer->bytes, size, buffer->offset);
 }
 
 static int write_log(sqlite3_file *log, const void *bytes, int size, sqlite3_int64 offset)
 {
-    struct gatherer *gatherer = gatherer_of(log);
-    bool follows = offset == gatherer->offset + gatherer->size;
-    bool fits = (size_t)gatherer->size + (size_t)size <= MOST_GATHERED;
-    int result = follows && fits ? SQLITE_OK : pass_on(log);
+    struct write_buffer *buffer = buffer_of(log);
+    bool follows = offset == buffer->offset + buffer->size;
+    bool fits = (size_t)buffer->size + (size_t)size <= BUFFER_SIZE;
+    int result = follows && fits ? SQLITE_OK : flush(log);
 
-    REQUIRE((size_t)size <= MOST_GATHERED); /* no page is over 64 KiB */
+    REQUIRE((size_t)size <= BUFFER_SIZE); /* no page is over 64 KiB */
     if (result != SQLITE_OK)
         return result;
 
-    if (gatherer->size == 0)
-        gatherer->offset = offset;
-    memcpy(gatherer->bytes + gatherer->size, bytes, (size_t)size);
-    gatherer->size += size;
+    if (buffer->size == 0)
+        buffer->offset = offset;
+    memcpy(buffer->bytes + buffer->size, bytes, (size_t)size);
+    buffer->size += size;
     return SQLITE_OK;
 }
 
 /* A transaction that outgrew the cache reads its pages back, to renew their checksums. */
 static int read_log(sqlite3_file *log, void *bytes, int size, sqlite3_int64 offset)
 {
-    int result = pass_on(log);
+    int result = flush(log);
 
-    return result == SQLITE_OK ? gatherer_of(log)->real->xRead(log, bytes, size, offset) : result;
+    return result == SQLITE_OK ? buffer_of(log)->real->xRead(log, bytes, size, offset) : result;
 }
 
 /* A log that starts afresh has its header synced first. Any other sync ends the gathering, as no
  * later one is sure to come and send on what follows. */
 static int sync_log(sqlite3_file *log, int flags)
 {
-    const struct gatherer *gatherer = gatherer_of(log);
-    bool is_of_header = gatherer->offset == 0 && gatherer->size == LOG_HEADER_SIZE;
-    int result = pass_on(log);
+    const struct write_buffer *buffer = buffer_of(log);
+    bool is_header = buffer->offset == 0 && buffer->size == LOG_HEADER_SIZE;
+    int result = flush(log);
 
-    if (!is_of_header)
-        log->pMethods = gatherer->real;
-    return result == SQLITE_OK ? gatherer->real->xSync(log, flags) : result;
+    if (!is_header)
+        log->pMethods = buffer->real;
+    return result == SQLITE_OK ? buffer->real->xSync(log, flags) : result;
 }
 
 int sqlite_step_commit(sqlite3_stmt *commit)
 {
-    struct gatherer gatherer; /* its bytes are left as they are: clearing them would cost more */
+    struct write_buffer buffer; /* its bytes are left as they are: clearing them would cost more */
     sqlite3_file *log = NULL;
 
     sqlite3_file_control(sqlite3_db_handle(commit), "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
     REQUIRE(log != NULL && log->pMethods != NULL);
 
-    gatherer.real = log->pMethods;
-    gatherer.methods = *log->pMethods;
-    gatherer.methods.xWrite = write_log;
-    gatherer.methods.xRead = read_log;
-    gatherer.methods.xSync = sync_log;
-    gatherer.offset = 0;
-    gatherer.size = 0;
-    log->pMethods = &gatherer.methods;
+    buffer.real = log->pMethods;
+    buffer.methods = *log->pMethods;
+    buffer.methods.xWrite = write_log;
+    buffer.methods.xRead = read_log;
+    buffer.methods.xSync = sync_log;
+    buffer.offset = 0;
+    buffer.size = 0;
+    log->pMethods = &buffer.methods;
 
     int result = sqlite3_step(commit);
 
     /* What a failed commit leaves unwritten is not needed. */
-    log->pMethods = gatherer.real;
-    REQUIRE(result != SQLITE_DONE || gatherer.size == 0);
+    log->pMethods = buffer.real;
+    REQUIRE(result != SQLITE_DONE || buffer.size == 0);
     return result;
 }

@@ -31,7 +31,7 @@ static enum rc parse_url(struct arena *arena, const char *text, struct db_url *u
 {
     const char *path = text + strlen(text_starts_with(text, SCHEME "//") ? SCHEME "//" : SCHEME);
 
-    *url = (struct db_url){ .database = path, .options = list_in(arena), .shown = text };
+    *url = (struct db_url){ .database = path, .options = list_in(arena), .redacted = text };
     if (*path == '\0' || *path == ':' || text_starts_with(path, "file:"))
         return err_set(err, RC_INVALID, "name the store's file, as in sqlite:data/bida.db");
     return RC_OK;
@@ -41,9 +41,9 @@ static enum rc parse_url(struct arena *arena, const char *text, struct db_url *u
  * without a reply or a checkpoint; the next start recovers from the log. */
 static void stop_if_sync_failed(const struct db *db)
 {
-    const struct sqlite_link *link = db->link;
+    const struct sqlite_session *session = db->session;
 
-    if (sqlite3_extended_errcode(link->sqlite) == SQLITE_IOERR_FSYNC) {
+    if (sqlite3_extended_errcode(session->sqlite) == SQLITE_IOERR_FSYNC) {
         log_line(LOG_ERROR, "stopping: the disk failed to sync the store %s", db->name);
         _exit(1);
     }
@@ -60,9 +60,9 @@ static int on_commit(void *db, sqlite3 *sqlite, const char *name, int logged_pag
 
 static void note_failure(struct db *db)
 {
-    struct sqlite_link *link = db->link;
-    int code = sqlite3_extended_errcode(link->sqlite);
-    const char *reason = sqlite3_errmsg(link->sqlite);
+    struct sqlite_session *session = db->session;
+    int code = sqlite3_extended_errcode(session->sqlite);
+    const char *reason = sqlite3_errmsg(session->sqlite);
 
     stop_if_sync_failed(db);
 
@@ -89,14 +89,14 @@ static void note_failure(struct db *db)
 /* SQLite's own locks would let two servers take turns, and each would miss the other's jobs. */
 static enum rc lock_file(struct db *db, const char *path, struct err *err)
 {
-    struct sqlite_link *link = db->link;
+    struct sqlite_session *session = db->session;
     bool may_create = db->access != DB_EXPORT;
 
     if (may_create && file_make_parents(path, err) != RC_OK)
         return err->rc;
 
-    link->lock_fd = open(path, O_RDWR | O_CLOEXEC | (may_create ? O_CREAT : 0), FILE_MODE);
-    if (link->lock_fd >= 0 && flock(link->lock_fd, LOCK_EX | LOCK_NB) == 0)
+    session->lock_fd = open(path, O_RDWR | O_CLOEXEC | (may_create ? O_CREAT : 0), FILE_MODE);
+    if (session->lock_fd >= 0 && flock(session->lock_fd, LOCK_EX | LOCK_NB) == 0)
         return RC_OK;
     if (errno == EWOULDBLOCK)
         return err_set(err, RC_UNAVAILABLE, "it is in use by another bida");
@@ -105,12 +105,12 @@ static enum rc lock_file(struct db *db, const char *path, struct err *err)
 
 static enum rc open_store(struct db *db, struct err *err)
 {
-    struct sqlite_link *link = arena_zalloc(db->arena, sizeof *link);
+    struct sqlite_session *session = arena_zalloc(db->arena, sizeof *session);
     bool writes = db->access != DB_READ_ONLY;
     int flags = SQLITE_OPEN_NOMUTEX | (writes ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY);
 
-    link->lock_fd = -1;
-    db->link = link;
+    session->lock_fd = -1;
+    db->session = session;
 
     /* The statistics put a lock around each allocation. Only the first call has any effect. */
     if (writes)
@@ -118,37 +118,38 @@ static enum rc open_store(struct db *db, struct err *err)
 
     if (writes && lock_file(db, db->url.database, err) != RC_OK)
         return err->rc;
-    if (sqlite3_open_v2(db->url.database, &link->sqlite, flags, NULL) != SQLITE_OK ||
-        sqlite3_exec(link->sqlite, writes ? WRITER_SETUP : READER_SETUP, NULL, NULL, NULL) != 0)
-        return err_set(err, RC_UNAVAILABLE, "%s", sqlite3_errmsg(link->sqlite));
-    sqlite3_wal_hook(link->sqlite, on_commit, db);
+    if (sqlite3_open_v2(db->url.database, &session->sqlite, flags, NULL) != SQLITE_OK ||
+        sqlite3_exec(session->sqlite, writes ? WRITER_SETUP : READER_SETUP, NULL, NULL, NULL) != 0)
+        return err_set(err, RC_UNAVAILABLE, "%s", sqlite3_errmsg(session->sqlite));
+    sqlite3_wal_hook(session->sqlite, on_commit, db);
     return RC_OK;
 }
 
 static void close_store(struct db *db)
 {
-    struct sqlite_link *link = db->link;
+    struct sqlite_session *session = db->session;
     sqlite3_stmt *statement;
 
-    while (link->sqlite != NULL && (statement = sqlite3_next_stmt(link->sqlite, NULL)) != NULL)
+    while (session->sqlite != NULL &&
+           (statement = sqlite3_next_stmt(session->sqlite, NULL)) != NULL)
         sqlite3_finalize(statement);
-    sqlite3_close(link->sqlite);
+    sqlite3_close(session->sqlite);
 
     /* Last, as closing any descriptor of the file drops this process's SQLite locks on it. */
-    if (link->lock_fd >= 0)
-        close(link->lock_fd);
+    if (session->lock_fd >= 0)
+        close(session->lock_fd);
 }
 
 /* NULL if it fails. */
 static sqlite3_stmt *prepare(struct db *db, const char *sql)
 {
-    struct sqlite_link *link = db->link;
+    struct sqlite_session *session = db->session;
     sqlite3_stmt *statement = map_get(&db->statements, slice_of(sql));
 
     if (statement != NULL)
         return statement;
 
-    if (sqlite3_prepare_v3(link->sqlite, db_expand(db, sql), -1, SQLITE_PREPARE_PERSISTENT,
+    if (sqlite3_prepare_v3(session->sqlite, db_expand(db, sql), -1, SQLITE_PREPARE_PERSISTENT,
                            &statement, NULL) != SQLITE_OK) {
         note_failure(db);
         return NULL;
@@ -317,11 +318,11 @@ static void commit(struct db *db)
 
 static void rollback(struct db *db)
 {
-    struct sqlite_link *link = db->link;
+    struct sqlite_session *session = db->session;
 
     /* After some faults SQLite has rolled back by itself. */
-    if (!sqlite3_get_autocommit(link->sqlite))
-        sqlite3_exec(link->sqlite, "ROLLBACK", NULL, NULL, NULL);
+    if (!sqlite3_get_autocommit(session->sqlite))
+        sqlite3_exec(session->sqlite, "ROLLBACK", NULL, NULL, NULL);
 }
 
 const struct db_driver sqlite_driver = {

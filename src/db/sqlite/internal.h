@@ -8,7 +8,7 @@
 
 #define FILE_MODE 0600
 
-struct sqlite_link {
+struct sqlite_session {
     sqlite3 *sqlite;
     int lock_fd;
 };

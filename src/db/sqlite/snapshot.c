@@ -29,7 +29,7 @@ static int copy_pages(sqlite3 *source, const char *path)
 /* Beside the store, as /tmp is often memory. With one name, a crash leaves only one file behind. */
 enum rc sqlite_snapshot(struct db *db, int *fd, struct err *err)
 {
-    sqlite3 *source = ((struct sqlite_link *)db->link)->sqlite;
+    sqlite3 *source = ((struct sqlite_session *)db->session)->sqlite;
     struct arena *arena = arena_new();
     const char *path = arena_printf(arena, "%s-snapshot", sqlite3_db_filename(source, "main"));
 
