@@ -6,7 +6,7 @@
 #define FIRST_CHUNK_SIZE (4 * KIB)
 #define MAX_CHUNK_SIZE (64 * KIB)
 
-/* AddressSanitizer sees an overrun only at the edge of a malloc. */
+/* AddressSanitizer sees an overrun only at the edge of memory that came from malloc. */
 #ifdef __SANITIZE_ADDRESS__
 #define ONE_OBJECT_PER_CHUNK true
 #else
@@ -71,7 +71,7 @@ void *arena_alloc(struct arena *arena, size_t size)
         return add_chunk(arena, size);
 
     if (padded > arena->spare_size) {
-        /* A large object gets its own block, so that the current one's room is not wasted. */
+        /* A large object gets its own chunk, so that the rest of this one is not wasted. */
         if (padded > arena->chunk_size / 2)
             return add_chunk(arena, size);
         arena->chunk_size = min_size(arena->chunk_size * 2, MAX_CHUNK_SIZE);

@@ -1,4 +1,4 @@
-/* base.h - the few types and macros that every module uses. */
+/* base.h - the few types and macros that every module uses. Any thread. */
 #ifndef BASE_BASE_H
 #define BASE_BASE_H
 
@@ -21,7 +21,7 @@
 
 _Noreturn void base_abort(const char *file, int line, const char *condition);
 
-/* Borrowed bytes, not NUL-terminated. `data` is NULL for "absent", which differs from empty. */
+/* A slice borrows bytes, with no NUL after them. If `data` is NULL it is "absent", not empty. */
 struct slice {
     const char *data;
     size_t size;

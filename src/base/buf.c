@@ -7,7 +7,7 @@
 
 char *buf_reserve(struct buf *buf, size_t extra)
 {
-    size_t needed = buf->size + extra + 1; /* one for the terminator */
+    size_t needed = buf->size + extra + 1; /* with room for the NUL */
 
     if (buf->data != NULL && needed <= buf->capacity)
         return buf->data + buf->size;
@@ -22,7 +22,7 @@ char *buf_reserve(struct buf *buf, size_t extra)
     return data + buf->size;
 }
 
-/* Every reply carries ids, and printf costs ten times this loop. */
+/* Every reply has ids in it, and printf takes ten times as long as this loop. */
 void buf_add_int(struct buf *buf, int64_t value)
 {
     char digits[INT64_DIGITS];

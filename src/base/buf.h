@@ -1,4 +1,4 @@
-/* buf.h - bytes that grow at the end, in an arena. One thread at a time. */
+/* buf.h - a growing buffer of bytes, in an arena. One thread at a time. */
 #ifndef BASE_BUF_H
 #define BASE_BUF_H
 
@@ -46,7 +46,7 @@ void buf_add_int(struct buf *buf, int64_t value);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2);
 void buf_vprintf(struct buf *buf, const char *format, va_list args);
 
-/* The contents, NUL-terminated and never NULL. Valid until the next addition. */
+/* These return the contents, NUL-terminated and never NULL. They last until the next addition. */
 const char *buf_text(struct buf *buf);
 struct slice buf_slice(struct buf *buf);
 

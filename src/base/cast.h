@@ -1,4 +1,4 @@
-/* cast.h - casts from `void *` that the builds for tests check. Any thread. */
+/* cast.h - casts from `void *`, which are checked in test builds. Any thread. */
 #ifndef BASE_CAST_H
 #define BASE_CAST_H
 
@@ -17,7 +17,7 @@ static inline void *cast_checked(const void *pointer, const char *actual, const 
 #define CAST(tag, pointer, actual) ((struct tag *)(pointer))
 #endif
 
-/* For the struct of a feature, whose first member is its name. */
+/* Casts to the struct of a feature, whose first member is the name of its type. */
 #define AS_FEATURE(tag, pointer) CAST(tag, pointer, *(const char *const *)(pointer))
 
 #endif

@@ -54,7 +54,7 @@ void clock_sleep_ms(int64_t ms)
 
 void time_format(struct buf *out, int64_t at_ms)
 {
-    /* Times that are written together mostly share their second, and strftime is slow. */
+    /* Times that are written together are often in the same second, and strftime is slow. */
     static _Thread_local time_t last_second = -1;
     static _Thread_local char last_text[sizeof "2026-01-02T03:04:05."];
     time_t second = at_ms / SECOND_MS;
@@ -145,13 +145,13 @@ static bool is_word(struct slice name, const char *word)
            strncasecmp(name.data, word, name.size) == 0;
 }
 
-/* The unit's length in milliseconds, or 0. */
+/* Returns the unit's length in milliseconds, or 0 if there is no such unit. */
 static int64_t find_unit(struct slice name)
 {
     struct slice singular = name;
 
     if (slice_is(name, "M"))
-        return 0; /* as likely to mean months as minutes */
+        return 0; /* it could mean months or minutes */
     if (name.size > 0 && tolower((unsigned char)name.data[name.size - 1]) == 's')
         singular.size--;
 

@@ -13,12 +13,12 @@
 #define DAY_MS (24 * HOUR_MS)
 #define YEAR_MS (365 * DAY_MS)
 
-/* A limit that is never reached, and to which a time can still be added. */
+/* This limit is never reached, but a time can still be added to it without overflow. */
 #define UNLIMITED (INT64_MAX / 4)
 
 int64_t clock_wall_ms(void);
 
-/* For measuring waits: it has no meaning as a date, and never jumps. */
+/* The steady clock measures waits. It never jumps, and it does not tell the date. */
 int64_t clock_steady_ms(void);
 int64_t clock_steady_us(void);
 
@@ -27,7 +27,7 @@ void clock_sleep_ms(int64_t ms);
 /* Appends RFC 3339 with milliseconds: 2026-01-02T03:04:05.678Z. */
 void time_format(struct buf *out, int64_t at_ms);
 
-/* Reads RFC 3339, which must name its offset, or Unix seconds. Years 1970 to 9999. */
+/* Reads RFC 3339 with an offset, or Unix seconds. The year must be from 1970 to 9999. */
 MUST_USE bool time_parse(const char *text, int64_t *at_ms);
 
 /* Appends a duration for people, rounded down to its two largest units: 1h30m. */

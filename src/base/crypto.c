@@ -80,7 +80,7 @@ void crypto_sealer_free(struct crypto_sealer *encryptor)
     EVP_PKEY_CTX_free((EVP_PKEY_CTX *)encryptor);
 }
 
-/* Absent if the key is of no use. */
+/* The result is absent if the key cannot encrypt. */
 static struct slice try_encrypt(struct arena *arena, struct crypto_sealer *encryptor,
                                 struct slice message)
 {

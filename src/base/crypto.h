@@ -7,46 +7,38 @@
 struct slice crypto_hmac_sha256(struct arena *arena, struct slice key, struct slice message);
 struct slice crypto_hmac_sha1(struct arena *arena, struct slice key, struct slice message);
 
-/* The digest, in hexadecimal. MD5 is only for checking what others sign with it. */
+/* These return the digest in hexadecimal. Use MD5 only to check the signatures of others. */
 const char *crypto_md5_hex(struct arena *arena, struct slice message);
 const char *crypto_sha256_hex(struct arena *arena, struct slice message);
 
-/* Compares in a time that does not depend on where the two differ. */
+/* Compares in constant time, so that the time does not show where the two differ. */
 bool crypto_equal(struct slice a, struct slice b);
 
-/* From the cryptographic generator. */
+/* These two use the cryptographic random generator. */
 uint64_t crypto_random(void);
 void crypto_fill(void *bytes, size_t size);
 
 #define CRYPTO_FEWEST_KEY_BITS 1024
 
-/* An RSA public key. */
-struct crypto_key;
-
-/* NULL if `pem` is not one, or is too short. */
+/* Reads an RSA public key, or returns NULL if it is invalid or too short. NULL may be freed. */
 struct crypto_key *crypto_key_new(struct slice pem);
-
-/* NULL is allowed. */
 void crypto_key_free(struct crypto_key *key);
 
-/* It encrypts with one key, on one thread. Making one costs a quarter of what a message does. */
-struct crypto_sealer;
-
+/* An encryptor serves one key and one thread. Reuse it, as making one takes a quarter of the time
+ * of an encryption. NULL may be freed. */
 struct crypto_sealer *crypto_sealer_new(const struct crypto_key *key);
-
-/* NULL is allowed. */
 void crypto_sealer_free(struct crypto_sealer *encryptor);
 
-/* RSA-OAEP with SHA-1, the one form of it that every PHP reads. `message` has up to 64 bytes. */
+/* Encrypts up to 64 bytes by RSA-OAEP with SHA-1, the only form that every PHP can decrypt. */
 struct slice crypto_encrypt(struct arena *arena, struct crypto_sealer *encryptor,
                             struct slice message);
 
-/* In lower case. */
+/* The letters are in lower case. */
 const char *hex_encode(struct arena *arena, struct slice bytes);
 
 const char *base64_encode(struct arena *arena, struct slice bytes);
 
-/* Absent if `text` is not padded standard Base64. */
+/* The result is absent if `text` is not standard Base64 with padding. */
 struct slice base64_decode(struct arena *arena, const char *text);
 
 #endif

@@ -1,4 +1,4 @@
-/* error.h - a code for the program and a sentence for the person. Any thread. */
+/* error.h - an error has a code for the program and a sentence for the person. Any thread. */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
@@ -6,22 +6,22 @@
 
 enum rc {
     RC_OK,
-    RC_INVALID,      /* the input is wrong */
-    RC_UNAUTHORIZED, /* no valid token */
-    RC_FORBIDDEN,    /* the caller may not */
-    RC_NOT_FOUND,    /* no such record or route */
-    RC_WRONG_METHOD, /* the route exists, for other methods */
-    RC_CONFLICT,     /* the record's state does not allow it */
-    RC_CHANGED,      /* the record is no longer as the caller saw it */
-    RC_GONE,         /* the record's time is over */
-    RC_TOO_LARGE,    /* past a documented limit */
-    RC_LONG_URL,     /* past the limit of a request's head, as is the next */
-    RC_LONG_HEADERS,
-    RC_TOO_MANY,        /* past a rate; `retry_after_ms` says for how long */
+    RC_INVALID,         /* the input is wrong */
+    RC_UNAUTHORIZED,    /* no valid token */
+    RC_FORBIDDEN,       /* the caller may not */
+    RC_NOT_FOUND,       /* no such record or route */
+    RC_WRONG_METHOD,    /* the route exists, for other methods */
+    RC_CONFLICT,        /* the record's state does not allow it */
+    RC_CHANGED,         /* the record is no longer as the caller saw it */
+    RC_GONE,            /* the record's time is over */
+    RC_TOO_LARGE,       /* a documented limit is exceeded */
+    RC_LONG_URL,        /* the request's URL is too long */
+    RC_LONG_HEADERS,    /* the request's headers are too long */
+    RC_TOO_MANY,        /* a rate is exceeded; `retry_after_ms` says how long to wait */
     RC_UNAVAILABLE,     /* nothing was stored, and trying later may work */
     RC_CONTENDED,       /* another transaction was in the way; run this one again */
     RC_OUTCOME_UNKNOWN, /* the change may or may not be stored */
-    RC_INTERNAL,        /* a fault of ours or of the store */
+    RC_INTERNAL,        /* bida or its store is at fault */
 };
 
 #define ERR_FIELD_SIZE 128
@@ -29,9 +29,9 @@ enum rc {
 
 struct err {
     enum rc rc;
-    const char *code;             /* a stable name for clients, or NULL for the rc's own */
+    const char *code;             /* a stable name for clients, or NULL to use that of `rc` */
     char field[ERR_FIELD_SIZE];   /* a JSON pointer to the input at fault, or empty */
-    char detail[ERR_DETAIL_SIZE]; /* the cause; cut short if need be */
+    char detail[ERR_DETAIL_SIZE]; /* the cause, which may be truncated */
     int64_t retry_after_ms;       /* only with RC_TOO_MANY */
 };
 
@@ -45,7 +45,7 @@ enum rc err_coded(struct err *err, enum rc rc, const char *code, const char *for
 /* Puts context before the detail: "context: detail". */
 enum rc err_wrap(struct err *err, const char *format, ...) PRINTF_LIKE(2);
 
-/* Names the input at fault. */
+/* Sets `field`, which names the input at fault. */
 enum rc err_at(struct err *err, const char *format, ...) PRINTF_LIKE(2);
 
 #endif

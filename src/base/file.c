@@ -36,7 +36,7 @@ enum rc file_read(struct arena *arena, const char *path, struct slice *contents,
     return rc;
 }
 
-/* A new name survives a power cut only once the folder that lists it is synced. */
+/* A new name survives a power cut only after the folder that contains it is synced. */
 static bool sync_folder_of(const char *path)
 {
     int parent = open(dirname(strdupa(path)), O_RDONLY | O_CLOEXEC);

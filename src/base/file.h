@@ -11,10 +11,10 @@
 MUST_USE enum rc file_read(struct arena *arena, const char *path, struct slice *contents,
                            struct err *err);
 
-/* Renames within a folder, durably. */
+/* Renames a file within its folder, and syncs the folder. */
 MUST_USE enum rc file_rename(const char *from, const char *to, struct err *err);
 
-/* Makes the missing folders above `path`, durably. */
+/* Makes the missing folders above `path`, and syncs each of them. */
 MUST_USE enum rc file_make_parents(const char *path, struct err *err);
 
 #endif

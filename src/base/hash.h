@@ -1,5 +1,5 @@
-/* hash.h - a fast 64-bit hash, for tables and for telling accidents apart. Not cryptographic.
- * Fingerprints made with it are stored, so its results must never change. Any thread. */
+/* hash.h - a fast 64-bit hash for tables and fingerprints. It is not cryptographic. Any thread.
+ * Fingerprints are stored, so its results must never change. */
 #ifndef BASE_HASH_H
 #define BASE_HASH_H
 

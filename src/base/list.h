@@ -6,7 +6,7 @@
 
 struct list {
     struct arena *arena;
-    void **items; /* ends with NULL, once there is any */
+    void **items; /* ends with NULL, unless nothing was ever appended */
     size_t count;
     size_t capacity;
 };
@@ -21,7 +21,7 @@ void list_append(struct list *list, const void *item);
 
 struct list list_of(struct arena *arena, const void *only_item);
 
-/* A list of the same items, in the same arena. */
+/* Returns a new list of the same items, in the same arena. */
 struct list list_copy(const struct list *list);
 
 /* Removes and returns the last item, which must exist. */
@@ -33,13 +33,13 @@ static inline void *list_at(const struct list *list, size_t index)
     return list->items[index];
 }
 
-/* NULL if the list is empty. */
+/* Returns NULL if the list is empty. */
 static inline void *list_first(struct list list)
 {
     return list.count == 0 ? NULL : list.items[0];
 }
 
-/* The items as an array that ends with NULL, for an empty list too. */
+/* Returns the items as an array that ends with NULL, even if the list is empty. */
 void *list_slots(const struct list *list);
 
 /* Runs the next statement with `type *name` set to each item. It must not add to the list.

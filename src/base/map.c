@@ -10,7 +10,7 @@ struct map_slot {
     void *value;
 };
 
-/* The slot that holds `key`, or the free one where it belongs. The table is never full. */
+/* Returns the slot that has `key`, or the free one where it belongs. The table is never full. */
 static struct map_slot *find_slot(const struct map *map, struct slice key, uint64_t hash)
 {
     for (uint64_t probe = hash;; probe++) {

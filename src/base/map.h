@@ -19,19 +19,19 @@ static inline struct map map_in(struct arena *arena)
     return (struct map){ .arena = arena };
 }
 
-/* NULL if the key is absent. */
+/* Returns NULL if the key is absent. */
 void *map_get(const struct map *map, struct slice key);
 
-/* Adds or replaces. The key is copied; the value is borrowed. */
+/* Adds an entry or replaces its value. The key is copied, and the value is borrowed. */
 void map_put(struct map *map, struct slice key, const void *value);
 
-/* The values of `keys`, which are texts that may repeat. Each is given once; the absent, never. */
+/* Returns the values of `keys`, a list of strings. Repeated and absent keys are skipped. */
 struct list map_pick(const struct map *map, const struct list *keys);
 
 void *map_get_id(const struct map *map, int64_t id);
 void map_put_id(struct map *map, int64_t id, const void *value);
 
-/* The records by their ids, in the list's arena. The first member of each is its int64_t id. */
+/* Maps records by id, in the list's arena. The first member of each must be its int64_t id. */
 struct map map_by_id(const struct list *records);
 
 #endif

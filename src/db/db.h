@@ -2,19 +2,19 @@
  * One thread at a time.
  *
  * Failure is sticky. Once a statement fails, the rest of the transaction does nothing and finds no
- * rows, and db_commit reports the first fault. Callers therefore do not check each statement;
- * they only keep from acting on the outside world before the commit. It also lets a driver hold
- * writes back, and send them with the next read or with the commit in one round trip.
+ * rows, and db_commit reports the first error. So callers need not check each statement, but they
+ * must not act on the outside world before the commit. This also lets a driver delay writes, and
+ * send them with the next read or with the commit in one round trip.
  *
  * SQL marks its values with "?" and is prepared once, so it must be built from constant parts
- * alone. Where the stores differ it uses these words, which the driver replaces:
+ * alone. Where the stores differ it uses these macros, which dialect.c replaces:
  *
  *   {lock}       after a SELECT: lock its rows until the commit
- *   {lock_free}  the same, passing over rows that another transaction has locked
+ *   {lock_free}  lock them too, but skip rows that another transaction has locked
  *   {sum}        after SUM(...): make it a 64-bit integer
  *   {last_id}    the id, as the last column of an index that ends with {and_id}
  *
- * schema.c lists the words for defining tables. */
+ * migrations/migrations.c lists the macros for defining tables. */
 #ifndef DB_DB_H
 #define DB_DB_H
 
@@ -23,7 +23,7 @@
 
 struct db;
 
-/* After a table's name: read it by this index, whatever the statistics say. */
+/* Put it after a table's name to read the table by this index, whatever the statistics say. */
 #define DB_BY_INDEX(name) "{index}" name "{/index} "
 
 enum dialect {
@@ -36,8 +36,8 @@ enum dialect {
 enum db_access {
     DB_READ_WRITE, /* for the engine */
     DB_READ_ONLY,  /* each transaction sees one moment of the store */
-    DB_MAINTAIN,   /* to migrate or fill a store: it has no time-outs */
-    DB_EXPORT,     /* the same, to copy one that must exist */
+    DB_MAINTAIN,   /* migrates or fills a store, with no time-outs */
+    DB_EXPORT,     /* copies from a store that must exist, with no time-outs */
 };
 
 enum db_type {
@@ -78,7 +78,7 @@ static inline struct db_value db_bytes(struct slice bytes)
                        COUNT_OF(((struct db_value[]){ __VA_ARGS__ })) })
 #define DB_NO_ARGS ((struct db_args){ NULL, 0 })
 
-/* Room for `capacity` values, to be filled with db_args_add. */
+/* Makes room for `capacity` values, which db_args_add then adds. */
 struct db_args db_args_in(struct arena *arena, size_t capacity);
 
 static inline void db_args_add(struct db_args *args, struct db_value value)
@@ -95,38 +95,36 @@ void db_ids_make_distinct(struct db_args *ids);
 /* Checks the form of a store's URL without opening it. */
 MUST_USE enum rc db_check_url(const char *url, struct err *err);
 
-/* But for DB_READ_ONLY, opening SQLite shuts other processes out of the file. A connection to a
- * server that breaks later is made again by db_begin. */
+/* Unless it is DB_READ_ONLY, opening a SQLite store locks other bida processes out of its file. If
+ * a connection to a server breaks later, db_begin connects again. NULL may be closed. */
 MUST_USE enum rc db_open(const char *url, enum db_access access, struct db **db, struct err *err);
-
-/* NULL is allowed. */
 void db_close(struct db *db);
 
-/* The store's URL without its password. */
+/* Returns the store's URL without its password. */
 const char *db_name(const struct db *db);
 
-/* Whether other nodes may be using the store too. */
+/* Returns true if other nodes may be using the store too. */
 bool db_is_shared(const struct db *db);
 
-/* A number that no other connection which writes to the store has at present. */
+/* Returns a number that no other writing connection to the store has at present. */
 int db_slot(const struct db *db);
 
-/* A number above 0 for this run of the program, and whether the run that had such a number is still
- * using the store. */
+/* The first returns a number above 0 that identifies this run of the program. The second returns
+ * true if the run with that number is still using the store. */
 int64_t db_own_process(void);
 bool db_has_process(struct db *db, int64_t process);
 
-/* The time by the store's clock, which all nodes share. */
+/* Returns the time by the store's clock, which all nodes share. */
 int64_t db_now_ms(const struct db *db);
 
-/* How many statements have been sent to a server. */
+/* Returns how many statements have been sent to a database server. */
 int64_t db_statement_count(const struct db *db);
 
-/* Copies the whole store, as it is at one moment, to a file that has no name. One at a time for a
- * store. RC_CONFLICT on a database server, which has its own tools for that. */
+/* Copies a consistent view of the store to a file that has no name. Only one copy of a store may
+ * run at a time. It returns RC_CONFLICT on a database server, which has its own tools. */
 MUST_USE enum rc db_snapshot(struct db *db, int *fd, struct err *err);
 
-/* Starts a transaction, and forgets the fault of the last one. */
+/* Starts a transaction, and clears the error of the last one. */
 void db_begin(struct db *db);
 
 /* For the rest of the transaction, {lock} fails with RC_CONTENDED where it would have waited. */
@@ -142,7 +140,7 @@ MUST_USE enum rc db_commit(struct db *db, struct err *err);
 
 bool db_failed(const struct db *db);
 
-/* Of the latest transaction: whether it wrote, and whether it failed to reach the server. */
+/* These tell whether the latest transaction wrote, and whether it could not reach the server. */
 bool db_has_written(const struct db *db);
 bool db_is_away(const struct db *db);
 
@@ -151,17 +149,17 @@ void db_fail(struct db *db, enum rc rc, const char *format, ...) PRINTF_LIKE(3);
 
 void db_exec(struct db *db, const char *sql, struct db_args args);
 
-/* A list of rows, each an array of db_value. */
+/* Returns a list of rows. Each row is an array of db_value. */
 struct list db_query(struct db *db, struct arena *arena, const char *sql, struct db_args args);
 
-/* The first value of each row, which must be an integer. */
+/* Returns the first value of each row, which must be an integer. */
 struct db_args db_query_ids(struct db *db, struct arena *arena, const char *sql,
                             struct db_args args);
 
-/* The first value of the first row; 0 if that is NULL or there is no row. */
+/* Returns the first value of the first row, or 0 if that is NULL or there is no row. */
 int64_t db_query_int(struct db *db, const char *sql, struct db_args args);
 
-/* The next "?" that is not in quotes, or NULL. */
+/* Returns the next "?" that is not in quotes, or NULL. */
 const char *foreign_next_mark(const char *sql);
 
 #endif

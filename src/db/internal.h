@@ -1,4 +1,5 @@
-/* driver.h - what each kind of store supplies, and what it may use. Private to db/. */
+/* internal.h - what each kind of store supplies, and the shared code that it may use. It is private
+ * to db/. One thread at a time may use a connection. */
 #ifndef DB_INTERNAL_H
 #define DB_INTERNAL_H
 
@@ -8,7 +9,7 @@
 
 #define DB_MAX_COLUMNS 40
 
-/* Each part is percent-decoded, and NULL if it is absent. */
+/* Each part is NULL if it is absent. The parts of a server's URL are percent-decoded. */
 struct db_url {
     const char *user;
     const char *password;
@@ -26,12 +27,12 @@ struct db {
     struct db_url url;
     const char *name;
     enum db_access access;
-    struct map statements; /* SQL to what the driver prepared from it */
-    struct map writes;     /* the same, by db_write_id */
+    struct map statements; /* maps SQL to what the driver prepared from it */
+    struct map writes;     /* maps a db_write_id to what the driver prepared for it */
     struct map narrowed;   /* tables with fewer changing columns, for db_update_changes */
     int64_t statement_count;
 
-    /* Of the present transaction. */
+    /* These describe the current transaction. */
     struct err fault;
     bool has_written;
     bool is_nowait;
@@ -40,14 +41,14 @@ struct db {
     int64_t deadline_ms; /* by the steady clock; 0 if it has none */
     bool has_timed_out;
 
-    /* Of the present connection to a server; see server.h. */
+    /* These describe the current connection to a server, and belong to remote.c. */
     int slot;
     bool has_process_lock;
     int64_t clock_offset_us;
     int64_t clock_read_at_us;
 };
 
-/* Takes each row of a result. The values are valid only during the call. */
+/* A reader takes each row of a result. The values are valid only during the call. */
 struct db_reader {
     void (*take)(struct db_reader *reader, const struct db_value *row, size_t width);
     struct db *db;
@@ -55,23 +56,22 @@ struct db_reader {
     struct list rows;
 };
 
-/* The functions that return no rc report by db_fail, and are not called after a failure.
- * A driver may hold back the statements that have no reader, and send them with the next that has
- * one, or with the commit. */
+/* The functions that return no rc report errors with db_fail, and are not called after one. A
+ * driver may delay statements that have no reader until the next read or the commit. */
 struct db_driver {
     const char *schemes[2];
     enum dialect dialect;
     bool has_partial_indexes;
-    bool seeks_by_row; /* "(a, b) > (?, ?)" starts in an index, and does not scan up to there */
+    bool seeks_by_row; /* the store can seek in an index for "(a, b) > (?, ?)" */
     bool can_roll_back_definitions;
 
-    /* Given a table's name: for each column in order, its name, its type as the store spells it,
-     * and 1 if it may be NULL. */
+    /* It takes a table's name, and selects each column's name, its type, and 1 if it may be
+     * NULL. */
     const char *columns_sql;
 
     enum rc (*parse_url)(struct arena *arena, const char *text, struct db_url *url,
                          struct err *err);
-    void (*close)(struct db *db); /* also after an open that failed */
+    void (*close)(struct db *db); /* also called after an open that failed */
 
     void (*begin)(struct db *db);
     void (*commit)(struct db *db);
@@ -101,13 +101,13 @@ extern const struct db_driver postgres_driver;
 const struct db_driver *db_resolve_url(struct arena *arena, const char *text, struct db_url *url,
                                        struct err *err);
 
-/* `sql` with the driver's words replaced. */
+/* Returns `sql` with its macros, such as {lock}, replaced. It allocates in the db's own arena. */
 const char *db_expand(const struct db *db, const char *sql);
 
-/* `sql`, changed if db_wait_for_no_lock asks for that. */
+/* Returns `sql` with NOWAIT after each {lock}, if db_set_nowait has asked for that. */
 const char *db_apply_nowait(const struct db *db, struct arena *arena, const char *sql);
 
-/* Sets of columns, as masks of roles. */
+/* A set of columns is a mask of their roles. */
 #define KEY_COLUMNS (1U << COLUMN_KEY)
 #define CHANGING_COLUMNS (1U << COLUMN_CHANGING)
 #define ALL_COLUMNS (KEY_COLUMNS | CHANGING_COLUMNS | 1U << COLUMN_FIXED)
@@ -117,53 +117,53 @@ static inline bool db_column_in(const struct db_column *column, unsigned roles)
     return (roles & 1U << column->role) != 0;
 }
 
-/* The columns whose values a write needs. */
+/* Returns the set of columns whose values a write needs. */
 unsigned db_columns_written(enum db_write how);
 
 /* Appends `pattern` for each of the columns, with "$" replaced by the column's name. */
 void db_list_columns(struct buf *sql, const struct db_table *table, unsigned roles,
                      const char *pattern, const char *separator);
 
-/* Appends what makes an INSERT do `how`, in the words of SQLite and PostgreSQL. */
+/* Appends the clause that makes an INSERT do `how`, for SQLite and PostgreSQL. */
 void db_add_on_conflict(struct buf *sql, const struct db_table *table, enum db_write how);
 
 struct db_value db_field_value(const struct db_column *column, const void *record);
 bool db_value_equal(struct db_value a, struct db_value b);
 bool db_records_equal(const struct db_table *table, unsigned roles, const void *a, const void *b);
 
-/* Tells one table's kinds of write from all others, for a driver that prepares each once. */
+/* Returns a unique key for this kind of write to this table, to cache its statement by. */
 static inline int64_t db_write_id(const struct db_table *table, enum db_write how)
 {
     return (intptr_t)table + how;
 }
 
-/* False if the transaction has failed, or fails now as its time is up. */
+/* Returns false if the transaction has failed, or if it fails here because its time is up. */
 bool db_may_query(struct db *db);
 
-/* url.c reads a server's URL: scheme://user:password@host:port/database?name=value. */
-
-/* `known_options` are the names that the driver takes. */
+/* Parses scheme://user:password@host:port/database?name=value. `known_options` are the names that
+ * the driver accepts. No error quotes the password. */
 MUST_USE enum rc db_url_parse(struct arena *arena, const char *text,
                               const char *const *known_options, size_t known_count,
                               struct db_url *url, struct err *err);
 
-/* NULL if the URL does not have it. */
+/* Returns NULL if the URL does not have the option. */
 const char *db_url_option(const struct db_url *url, const char *name);
 
-/* The `sslmode` that the URL gives, or that a certificate in it implies; otherwise NULL. */
+/* Returns the `sslmode` that the URL gives or that a certificate in it implies, or else NULL. */
 const char *db_url_tls_mode(const struct db_url *url);
 
-/* remote.c has what the drivers of database servers share. */
+/* The rest is for remote stores, which are those on a database server. remote.c reconnects, keeps
+ * one clock for all nodes, takes locks, and decides what each kind of fault means. */
 
 #define CONNECT_TIMEOUT_S 3
 #define LOCK_TIMEOUT_S 1
 #define REPLY_TIMEOUT_S 10
 
-/* The server ends a transaction after this long without a word from us, so that a node that has
- * lost power does not keep its locks. */
+/* The server ends a transaction that is idle for this long, so that a node that has lost power does
+ * not keep its locks. */
 #define IDLE_TIMEOUT_S 30
 
-/* Each connection that writes takes one, so this bounds the nodes of a store. */
+/* Each connection that writes takes a slot, so this limits the number of nodes on a store. */
 #define SLOT_COUNT 128
 
 struct db_remote {
@@ -190,29 +190,25 @@ enum remote_fault {
     FAULT_OTHER,
 };
 
-/* Fails the transaction as the fault calls for, and drops a connection that is of no more use. */
+/* Fails the transaction with the error for this fault, and drops the connection if it is broken. */
 void remote_fail(struct db *db, enum remote_fault fault, const char *reason);
 
-/* Before each transaction: connects if need be, and keeps the clock and the slot. */
+/* Runs before each transaction. It connects if needed, reads the clock and takes a slot. */
 void remote_prepare(struct db *db);
 
-/* Whether the connection has time-outs. Migrations and copies take as long as they take. */
+/* Migrations and copies may take any time, so their connections have no time-outs. */
 static inline bool remote_has_timeouts(const struct db *db)
 {
     return db->access == DB_READ_WRITE || db->access == DB_READ_ONLY;
 }
 
-/* These two keep others from starting on the store until the connection closes. */
-
-/* Waits for any other migration. Fails if the store is being copied: a node that waited for the
- * end would then do the work that has moved away. */
+/* These keep other nodes from starting until the connection closes. The first waits for any other
+ * migration. It fails during a copy, because a node that waited would then repeat the work that has
+ * moved away. The second fails if any other bida is using the store. */
 void remote_lock_for_migration(struct db *db);
-
-/* Fails if any other bida is using the store. */
 void remote_lock_for_copy(struct db *db);
 
-/* These two bracket a migration, which no running node could follow. The first fails if there is
- * one. */
+/* These keep nodes out during a migration. The first fails if a node is running. */
 void remote_lock_slots(struct db *db);
 void remote_unlock_slots(struct db *db);
 

@@ -17,7 +17,7 @@
 #define MAINTENANCE_POLL_MS 20
 #define POLLS_BEFORE_LOGGING 100
 
-/* How long the server may take to notice that a node has just stopped. */
+/* The server may take this long to notice that a node has stopped. */
 #define SLOT_RELEASE_MS SECOND_MS
 
 #define MAX_REASON_SIZE 250
@@ -36,7 +36,7 @@ void remote_fail(struct db *db, enum remote_fault fault, const char *reason)
     struct arena *arena = arena_new();
     bool is_broken = fault == FAULT_LOST || fault == FAULT_UNREACHABLE || fault == FAULT_READ_ONLY;
 
-    /* The first line only: later ones are hints, or quote the row. */
+    /* Only the first line is kept, because later ones are hints or quote the row. */
     reason = text_excerpt(arena, (struct slice){ reason, strcspn(reason, "\n") }, MAX_REASON_SIZE);
 
     if (db->is_committing && db->has_written && fault != FAULT_CONTENTION) {
@@ -59,8 +59,8 @@ void remote_fail(struct db *db, enum remote_fault fault, const char *reason)
     arena_free(arena);
 }
 
-/* Between transactions a server has nothing to say but goodbye. Noticing that now keeps a restart
- * of the database from turning the next commit into an unknown outcome. */
+/* Between transactions, a server sends something only when it closes the connection. Noticing that
+ * here keeps a restart of the database from giving the next commit an unknown outcome. */
 static bool is_alive(const struct db *db)
 {
     struct pollfd socket = { .fd = db->driver->remote->socket(db), .events = POLLIN };
@@ -68,7 +68,7 @@ static bool is_alive(const struct db *db)
     return socket.fd >= 0 && poll(&socket, 1, 0) == 0;
 }
 
-/* Every node tells the time by the database's clock, so their own clocks may disagree freely. */
+/* Every node uses the database's clock, so the nodes' own clocks need not agree. */
 static void read_clock(struct db *db)
 {
     int64_t asked_at_us = clock_steady_us();
@@ -78,8 +78,8 @@ static void read_clock(struct db *db)
     if (db_failed(db))
         return;
 
-    /* The server read its clock somewhere in between. Moving no further than that requires keeps
-     * a slow answer from disturbing a good reading, and the time is never ahead of the server's. */
+    /* The server read its clock between the two times. An offset that still fits them is kept, so a
+     * slow answer cannot spoil a good reading. The time is never ahead of the server's. */
     int64_t lowest_us = server_us - answered_at_us;
     int64_t highest_us = server_us - asked_at_us;
     bool still_fits = db->clock_offset_us >= lowest_us && db->clock_offset_us <= highest_us;
@@ -100,7 +100,7 @@ static bool is_locked(struct db *db, int64_t number)
 
 static int64_t own_process;
 
-/* Above the numbers of a server's other locks, and within its 32 bits. */
+/* The number is also that of a lock, so it must be above the other locks and fit in 32 bits. */
 static void choose_own_process(void)
 {
     own_process = MIN_PROCESS_ID + (int64_t)(crypto_random() % MIN_PROCESS_ID);
@@ -119,7 +119,7 @@ bool db_has_process(struct db *db, int64_t process)
     return process == db_own_process() || (db_is_shared(db) && is_locked(db, process));
 }
 
-/* While this node had no connection it held no slot, and so nothing kept a migration out. */
+/* A node has no slot while it is disconnected, so a migration may have run in that time. */
 static void check_version(struct db *db)
 {
     int64_t version = db_query_int(db, "SELECT MAX(version) FROM bida_schema", DB_NO_ARGS);
@@ -128,8 +128,8 @@ static void check_version(struct db *db)
         remote_fail(db, FAULT_UNREACHABLE, "a newer bida has migrated it; upgrade this node");
 }
 
-/* Another of its connections may have the lock, or one that has broken and that the database has
- * not yet given up on. So each tries again from time to time. */
+/* Another connection of this process may have the lock, even a broken one that the database has not
+ * closed yet. So each connection tries again from time to time. */
 static void take_process_lock(struct db *db)
 {
     if (db->slot != 0 && !db->has_process_lock)

@@ -4,7 +4,7 @@
 
 #include "db/db.h"
 
-/* One statement of a migration. */
+/* A step is one statement of a migration. */
 struct db_step {
     const char *sql;
     const char *only_where; /* makes an index partial, on the stores that can */
@@ -15,28 +15,26 @@ struct db_migration {
     size_t step_count;
 };
 
-/* What a copy must know of a table. */
+/* This is what a copy of the store must know about a table. */
 struct db_table_info {
     const char *name;
     size_t key_width;            /* its key is this many of its first columns */
-    const char *user_rows_where; /* a condition for rows that a mere start does not make, or NULL */
+    const char *user_rows_where; /* matches rows that a start alone does not make, or is NULL */
 };
 
 /* Migration n takes a store from version n - 1 to version n. */
 struct db_schema {
     const struct db_migration *migrations;
     size_t version;
-    const struct db_table_info *tables; /* all that hold anything worth keeping */
+    const struct db_table_info *tables; /* every table that must be copied */
     size_t table_count;
 };
 
 extern const struct db_schema bida_schema;
 
-/* These two refuse a store that a newer bida has written. */
-
-/* Brings the store up to the schema's version. If that is cut off, the next call finishes it.
- * The connection is a DB_MAINTAIN one, and keeps other nodes from starting until it is closed.
- * It refuses while a node is running, as that one is older. */
+/* Brings the store up to the schema's version. If it is interrupted, the next call finishes it. It
+ * refuses a newer store, and a store on which an older node is running. `db` must have DB_MAINTAIN
+ * access, and keeps other nodes from starting until it is closed. */
 MUST_USE enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *err);
 
 /* Refuses a store that is not at the schema's version, and changes nothing. */

@@ -229,8 +229,8 @@ static bool has_changed(const struct db_column *column, const struct list *recor
     return false;
 }
 
-/* `table`, in which only the columns whose bits are set can change. Each is kept, so that a driver
- * prepares its statement once; columns change in a few usual sets. */
+/* Returns a copy of `table` in which only the columns in `changed` can change. Copies are cached so
+ * that a driver prepares each statement once. Only a few sets of columns occur in practice. */
 static const struct db_table *narrow(struct db *db, const struct db_table *table, uint64_t changed)
 {
     const uint64_t name[] = { (uintptr_t)table, changed };

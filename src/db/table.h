@@ -8,7 +8,7 @@
 #include "base/map.h"
 #include "db/db.h"
 
-/* How a column is held in the struct. */
+/* This says how the struct stores a column. */
 enum db_field {
     FIELD_INT64,
     FIELD_INT64_OR_NULL, /* 0 in the struct is NULL in the row */
@@ -37,14 +37,14 @@ struct db_column {
         name, offsetof(record, member), field, role, 0  \
     }
 
-/* A value that is out of range fails the transaction that reads it. A newer bida may have written
- * it, and enums index arrays. */
+/* Reading an enum that is out of range fails the transaction. A newer bida may have written the
+ * value, and it would be used as an index into an array. */
 #define DB_ENUM_AS(name, record, member, count, role)          \
     {                                                          \
         name, offsetof(record, member), FIELD_INT, role, count \
     }
 
-/* The same two, for a column that is named as its struct member is. */
+/* These two are for a column that has the same name as its struct member. */
 #define DB_COLUMN(record, member, field, role) DB_COLUMN_AS(#member, record, member, field, role)
 #define DB_ENUM(record, member, count, role) DB_ENUM_AS(#member, record, member, count, role)
 
@@ -60,32 +60,31 @@ struct db_table {
         name, sizeof(record), columns, COUNT_OF(columns) \
     }
 
-/* The records that match. `clauses` follow "SELECT ... FROM table". */
+/* Returns the records that match. `clauses` follow "SELECT ... FROM table". */
 struct list db_select(struct db *db, struct arena *arena, const struct db_table *table,
                       const char *clauses, struct db_args args);
 
-/* The same, with `clauses` applied `times` times in one statement. `args` has the values of each in
- * turn. */
+/* Runs the select `times` times in one statement. `args` has the values of each run in order. */
 struct list db_select_each(struct db *db, struct arena *arena, const struct db_table *table,
                            const char *clauses, size_t times, struct db_args args);
 
 enum db_locking {
     DB_NO_LOCK,
-    DB_LOCK,      /* in key order, until the commit; it sorts the keys that it is given */
-    DB_LOCK_FREE, /* the same, but in any order, and passing over rows that are locked already */
+    DB_LOCK,      /* locks in key order until the commit, and sorts the given keys */
+    DB_LOCK_FREE, /* locks in any order, and skips rows that are locked already */
 };
 
-/* The records that exist for `keys`, in no set order. The table's key is one column, and no key
- * is given twice. */
+/* Returns the records that exist for `keys`, in any order. The table's key must be one column, and
+ * no key may be given twice. */
 struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *table,
                      struct db_args keys, enum db_locking locking);
 
-/* The same for a table whose key is one text, by key. `names` may repeat. */
+/* Fetches from a table whose key is one string, and maps the records by key. `names` may repeat. */
 struct map db_fetch_named(struct db *db, struct arena *arena, const struct db_table *table,
                           const struct list *names, enum db_locking locking);
 
-/* Locks the row of each of `names`, which may repeat, in a table whose key is one text. An absent
- * row cannot be locked, so a row of zeros is inserted for it. Gives every record, by key. */
+/* Locks the row of each of `names`, which may repeat, and maps the records by key. The key must be
+ * one string. An absent row cannot be locked, so a row of zeros is inserted for it. */
 struct map db_claim_named(struct db *db, struct arena *arena, const struct db_table *table,
                           const struct list *names);
 
@@ -106,8 +105,8 @@ void db_write(struct db *db, const struct db_table *table, enum db_write how,
 size_t db_delete_selected(struct db *db, struct arena *arena, const struct db_table *table,
                           const char *clauses, struct db_args args);
 
-/* A DB_UPDATE of only those columns in which some record differs from its original, the one at the
- * same place in `originals`. That spares the store the indexes on the others. */
+/* Updates only the columns in which some record differs from the one at the same index in
+ * `originals`. The store then does not have to update the indexes on the other columns. */
 void db_update_changes(struct db *db, const struct db_table *table, const struct list *records,
                        const struct list *originals);
 

@@ -6,7 +6,7 @@
 #define MAX_OPTION_SIZE 40
 #define EXAMPLE "user:password@host:port/database"
 
-/* The text up to one of `ends`, decoded, or NULL if there is none. It moves `*rest` there. */
+/* Moves `*rest` to the first of `ends`. Returns the decoded text before it, or NULL if empty. */
 static const char *take_until(struct arena *arena, const char **rest, const char *ends)
 {
     struct slice part = { *rest, strcspn(*rest, ends) };
@@ -23,7 +23,7 @@ static bool take_char(const char **rest, char wanted)
     return true;
 }
 
-/* The last "@" ends it, so a password works even if its "@", "/" or "#" was not encoded. */
+/* The last "@" ends the login, so a password works even if its "@", "/" or "#" is not encoded. */
 static void take_login(struct arena *arena, const char **rest, struct db_url *url)
 {
     const char *end = strrchr(*rest, '@');
@@ -58,7 +58,7 @@ static enum rc take_location(struct arena *arena, const char **rest, struct db_u
     if (url->database == NULL)
         return err_set(err, RC_INVALID, "the URL must name a database, as in " EXAMPLE);
 
-    /* These are slips that would put a password where it is shown. */
+    /* These mistakes would put a password in the part of the URL that is logged. */
     if (strpbrk(url->database, "&;=") != NULL)
         return err_set(err, RC_INVALID, "options must follow a \"?\"");
     if (url->user != NULL && strchr(url->user, ':') != NULL)

@@ -1,4 +1,4 @@
-/* The validating half of json_scan.h: RFC 8259, by recursive descent. */
+/* The functions of scan.h that check text against RFC 8259, by recursive descent. */
 #include "base/json/scan.h"
 
 #include <ctype.h>
@@ -88,7 +88,7 @@ static bool check_escape(struct scanner *scanner)
     return true;
 }
 
-/* Most of a request is plain text inside strings, so this loop is kept as tight as can be. */
+/* Most of a request is plain text inside strings, so this loop must stay fast. */
 static void skip_plain_ascii(struct scanner *scanner)
 {
     const char *at = scanner->at;

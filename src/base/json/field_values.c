@@ -1,4 +1,4 @@
-/* The half of fields.h that converts values. */
+/* The functions of fields.h that convert values. */
 #include "base/json/fields.h"
 
 #include <ctype.h>
@@ -30,7 +30,7 @@ static const char *to_text(struct fields *fields, const char *name, struct slice
     return fields_ok(fields) ? arena_text(fields->arena, text) : NULL;
 }
 
-/* Any single value as text, or NULL. */
+/* Returns a string, a number or a boolean as text, or NULL if it is absent or refused. */
 static const char *read_scalar(struct fields *fields, const char *name, size_t max_size)
 {
     struct slice value = fields_raw(fields, name, SIZE_MAX);
@@ -73,7 +73,7 @@ static bool to_real(const char *text, double *value)
     return end != text && *end == '\0' && isfinite(*value);
 }
 
-/* Takes 5.0 too, which is what PHP's round() and ceil() give. */
+/* It accepts 5.0 too, because PHP's round() and ceil() return floats. */
 static bool to_integer(const char *text, int64_t *value)
 {
     double real;

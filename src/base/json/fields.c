@@ -1,4 +1,4 @@
-/* The half of fields.h that finds fields and reports faults. */
+/* The functions of fields.h that find fields and report errors. */
 #include "base/json/fields.h"
 
 #include "base/json/setting.h"
@@ -88,7 +88,7 @@ void fields_open(struct fields *fields, struct arena *arena, struct slice object
 
 static void note_known(struct fields *fields, const char *name)
 {
-    /* A field is often asked for twice running, as by fields_require and then a read. */
+    /* A field is often asked for twice in a row, first by fields_require and then by a read. */
     if (fields->known_count > 0 && strcmp(fields->known[fields->known_count - 1], name) == 0)
         return;
     REQUIRE(fields->known_count < FIELDS_MAX);

@@ -1,10 +1,10 @@
 /* fields.h - reads the fields of one JSON object: a request, a query string or a part of the
  * settings. One thread at a time.
  *
- * The first fault is kept in `err` and later reads give their fallback, so a reader lists its
- * fields and checks once, at fields_close. That call also refuses any field that nobody asked for.
- * Null counts as absent. As PHP and YAML write them, [] passes for {}, a number for a text and a
- * text for a number. Results live in the arena, or in the JSON text itself. */
+ * The first error is kept in `err`, and later reads return their fallback. So a caller reads all
+ * its fields and checks once, at fields_close, which also refuses any field that was not read. Null
+ * counts as absent. To suit PHP and YAML, [] is accepted for {}, a number for a string, and a
+ * string for a number. Results point into the arena or into the JSON text. */
 #ifndef BASE_JSON_FIELDS_H
 #define BASE_JSON_FIELDS_H
 
@@ -35,7 +35,7 @@ struct fields {
     const struct setting *variant_settings;
 };
 
-/* `object` is checked JSON, or absent for an empty object. `err` is clear or already failed. */
+/* `object` is checked JSON, or absent for {}. `err` must be clear or have an earlier error. */
 void fields_open(struct fields *fields, struct arena *arena, struct slice object,
                  const char *pointer, struct err *err);
 
@@ -46,8 +46,7 @@ enum rc fields_close(struct fields *fields);
 
 bool fields_ok(const struct fields *fields);
 
-/* Records a fault in `name`, unless there is one already. The text follows the field's name:
- * "must be even". */
+/* Records an error, unless there is one. The text follows the field's name: "must be even". */
 void fields_refuse(struct fields *fields, const char *name, const char *format, ...) PRINTF_LIKE(3);
 
 /* Refuses the object if it lacks `name`. */
@@ -55,13 +54,13 @@ void fields_require(struct fields *fields, const char *name);
 
 bool fields_has(struct fields *fields, const char *name);
 
-/* Whether `name` is there, and is null. */
+/* Returns true if the field is present and its value is null. */
 bool fields_is_null(struct fields *fields, const char *name);
 
-/* The value as it was written, null included, or absent. Past `max_size` it is RC_TOO_LARGE. */
+/* Returns the value as it was written, or absent. Over `max_size`, the error is RC_TOO_LARGE. */
 struct slice fields_raw(struct fields *fields, const char *name, size_t max_size);
 
-/* A text without NUL, or NULL. An empty text counts as absent. */
+/* Returns a string that has no NUL in it, or NULL if the field is absent or empty. */
 const char *fields_text(struct fields *fields, const char *name, size_t max_size);
 
 bool fields_bool(struct fields *fields, const char *name, bool fallback);
@@ -72,25 +71,23 @@ double fields_real(struct fields *fields, const char *name, double min, double m
 int64_t fields_duration(struct fields *fields, const char *name, int64_t min_ms, int64_t max_ms,
                         int64_t fallback_ms);
 
-/* 0 if absent. */
+/* These return 0 if the field is absent. The second also reads "2h" as two hours ago. */
 int64_t fields_time(struct fields *fields, const char *name);
-
-/* A time, or a duration with a unit, such as "2h", for that long ago. 0 if absent. */
 int64_t fields_past_time(struct fields *fields, const char *name);
 
-/* A number of bytes, or a text such as "16MB". */
+/* Reads a number of bytes, or a string such as "16MB". */
 size_t fields_size(struct fields *fields, const char *name, size_t min, size_t max,
                    size_t fallback);
 
-/* The index of the value among `choices`, in any letter case. NULL choices are skipped. */
+/* Returns the value's index in `choices`, ignoring letter case. NULL choices are skipped. */
 int fields_choice(struct fields *fields, const char *name, const char *const *choices, size_t count,
                   int fallback);
 
-/* Calls `read` with the fields of each object in the list `name`, until there is a fault. */
+/* Calls `read` with the fields of each object in the list `name`, until there is an error. */
 void fields_each(struct fields *fields, const char *name,
                  void (*read)(struct fields *entry, void *context), void *context);
 
-/* A list of texts. A single text counts as a list of one. */
+/* Reads a list of strings. A single string counts as a list of one. */
 struct list fields_texts(struct fields *fields, const char *name, size_t max_count);
 
 struct text_pair {
@@ -98,7 +95,7 @@ struct text_pair {
     const char *value;
 };
 
-/* An object with names of the user's choosing and texts as values, as a list of text_pair. */
+/* Reads an object with any names and with strings as values. Returns a list of text_pair. */
 struct list fields_pairs(struct fields *fields, const char *name, size_t max_count);
 
 #endif

@@ -1,4 +1,4 @@
-/* The half of json_scan.h that works on checked text, and so can be quick and trusting. */
+/* The functions of scan.h that read checked text. They are fast because they check nothing. */
 #include "base/json/scan.h"
 
 #include <jansson.h>

@@ -1,8 +1,8 @@
-/* scan.h - checks JSON and cuts it into values without converting them. Any thread.
+/* scan.h - checks JSON and splits it into values without converting them. Any thread.
  *
  * A parser would round 19.99, refuse 9999999999999999999 and lose a payload's exact bytes. Here a
- * value is a slice of the text that was sent. Every function but json_check takes only values
- * that json_check has passed, or their parts. */
+ * value is a slice of the text that was sent. The first three functions take any text. The others
+ * take only values that those have returned, or parts of them. */
 #ifndef BASE_JSON_SCAN_H
 #define BASE_JSON_SCAN_H
 
@@ -23,15 +23,15 @@ enum json_kind {
 /* Checks that `text` is one UTF-8 JSON value, and gives it without the space around it. */
 MUST_USE enum rc json_check(struct slice text, struct slice *value, struct err *err);
 
-/* The same, but absent if it is not JSON. */
+/* Returns the value in `text`, or absent if it is not JSON. */
 struct slice json_or_absent(struct slice text);
 
-/* The same for someone else's reply, in which a byte that is not UTF-8 becomes "?". */
+/* This does the same, but first changes each byte that is not UTF-8 to "?". */
 struct slice json_of_reply(struct arena *arena, struct slice text);
 
 enum json_kind json_kind(struct slice value);
 
-/* Steps through an array's items or an object's members. Any other value has none. */
+/* A walk visits an array's items or an object's members. Any other value has none. */
 struct json_walk {
     const char *at;
     const char *end;
@@ -45,25 +45,22 @@ bool json_next(struct json_walk *walk);
 
 size_t json_count(struct slice container);
 
-/* A string's contents, or any other value as it was written. It may point into `value` and may
- * hold NUL. Absent if the string holds half a surrogate pair. */
+/* Returns a string's contents, or any other value as it was written. The result may point into
+ * `value` and may contain NUL. It is absent if the string has half of a surrogate pair. */
 struct slice json_decode(struct arena *arena, struct slice value);
 
-/* The value at a JSON pointer such as "/error/0/code", or absent. */
+/* These find the value at a JSON pointer such as "/error/0/code". If there is none, the first
+ * returns absent. The second decodes the value, and returns NULL if it is absent or null. The third
+ * returns 0 unless it is an integer. */
 struct slice json_find(struct arena *arena, struct slice value, const char *pointer);
-
-/* The same, decoded and NUL-terminated; NULL if it is absent or null. */
 const char *json_find_text(struct arena *arena, struct slice value, const char *pointer);
-
-/* The same as a whole number; 0 if it is not one. */
 int64_t json_find_int(struct arena *arena, struct slice value, const char *pointer);
 
-/* A hash that ignores spacing, the order of members and the way that strings are escaped.
- * Members of the outermost object are left out if they are named in `ignored`, which ends with
- * NULL. */
+/* Returns a hash that ignores spacing, the order of members and how strings are escaped. It leaves
+ * out the outermost object's members that are named in `ignored`, which ends with NULL. */
 uint64_t json_fingerprint(struct arena *arena, struct slice value, const char *const *ignored);
 
-/* A field's name, or a JSON pointer, as a pointer. */
+/* Turns a field's name into a JSON pointer. A pointer is returned as it is. */
 const char *json_pointer_of(struct arena *arena, const char *field);
 
 #endif

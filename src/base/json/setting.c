@@ -77,7 +77,7 @@ size_t setting_choose_variant(struct fields *fields, const char *name)
     const struct setting *row = setting_of(fields, name);
     const char *const *names = choices_of(fields->arena, row);
 
-    /* Without it every other field is unknown, and that would be the wrong complaint. */
+    /* Without the variant its fields would be reported as unknown, which would mislead. */
     if (!fields_has(fields, name))
         fields_refuse(fields, name, "is required: one of %s",
                       text_join(fields->arena, names, row->count));

@@ -1,9 +1,9 @@
-/* setting.h - the one definition of each setting: its type, range, default and help.
+/* setting.h - the one definition of each setting: its type, range, default and help. Any thread.
  *
- * A table of these ends with an empty row, and describes one object of the settings file. The
- * readers below find their row by name in the table of `fields`. An object that is opened from
- * another gets its table from the row that names it. To read a field that has no row is a fault in
- * the program. `bida check --list` prints the same rows. */
+ * A table of settings describes one object of the settings file, and ends with an empty row. The
+ * functions below find their row by name in the table of `fields`. A nested object gets its table
+ * from the row that names it. Reading a field that has no row aborts the program. `bida check
+ * --list` prints the same rows. */
 #ifndef BASE_JSON_SETTING_H
 #define BASE_JSON_SETTING_H
 
@@ -24,7 +24,7 @@ enum setting_type {
     SETTING_TYPE_LIST,
 };
 
-/* One value of a field such as `type`, with the further settings that it allows. */
+/* A variant is one value of a field such as `type`, with the further settings that it allows. */
 struct setting_variant {
     const char *name; /* NULL if it cannot be chosen */
     const struct setting *settings;
@@ -40,7 +40,7 @@ struct setting {
     double real_min, real_max, real_fallback;
     bool null_is_unlimited;
 
-    const char *values;       /* in words, if its type does not say them */
+    const char *values;       /* describes the values, if the type does not */
     const char *default_text; /* may be NULL */
     const char *const *choices;
     struct setting_variant (*variant_at)(size_t index);
@@ -48,7 +48,7 @@ struct setting {
     const struct setting *children;
 };
 
-/* What follows the name and the help in a row. The last argument of most is the default. */
+/* One of these follows the name and the help in a row. Most take the default last. */
 #define SETTING_RANGE(kind, low, high, value) \
     .type = (kind), .min = (low), .max = (high), .fallback = (value)
 #define SETTING_BOOL(value) SETTING_RANGE(SETTING_TYPE_BOOL, false, true, value)
@@ -65,33 +65,32 @@ struct setting {
 #define SETTING_SECTION(table) .type = SETTING_TYPE_SECTION, .children = (table)
 #define SETTING_LIST(table) .type = SETTING_TYPE_LIST, .children = (table)
 
-/* A value with a reader of its own, such as a URL. */
+/* This is for a value that has its own reader, such as a URL. */
 #define SETTING_OTHER(words, value) \
     .type = SETTING_TYPE_OTHER, .values = (words), .default_text = (value)
 
 #define NO_DEFAULT (-1)
 
-/* NULL if the table, which may be NULL, has no such row. */
+/* Returns NULL if the table has no such row. The table may be NULL. */
 const struct setting *setting_find(const struct setting *table, const char *name);
 
-/* The row of a field, from the table of `fields` or that of its variant. */
+/* Returns the row of a field, from the table of `fields` or from that of its variant. */
 const struct setting *setting_of(const struct fields *fields, const char *name);
 
-/* A whole number, a duration in ms, a size in bytes, a bool, or the index of a choice. */
+/* Reads an integer, a duration in ms, a size in bytes, a bool, or the index of a choice. */
 int64_t setting_int(struct fields *fields, const char *name);
 
 /* These two are for a default that depends on other settings. */
 int64_t setting_int_or(struct fields *fields, const char *name, int64_t fallback);
 double setting_real_or(struct fields *fields, const char *name, double fallback);
 
-/* NULL if it is absent and has no default. */
+/* Returns NULL if the setting is absent and has no default. */
 const char *setting_text(struct fields *fields, const char *name);
 
 /* Reads a required variant, gives its index, and lets its own settings be read. */
 size_t setting_choose_variant(struct fields *fields, const char *name);
 
-/* The values that it takes, in words, and its default as one would write it. A section has neither,
- * and gives NULL. */
+/* These describe the allowed values and the default. Both return NULL for a section. */
 const char *setting_describe_values(struct arena *arena, const struct setting *setting);
 const char *setting_describe_default(struct arena *arena, const struct setting *setting);
 

@@ -60,7 +60,7 @@ static void add_escape(struct buf *out, unsigned char c)
         buf_printf(out, "\\u%04x", c < 0x80 ? c : 0xfffd);
 }
 
-/* How many bytes at the start of `text` can be written as they are. */
+/* Returns how many bytes at the start of `text` need no escape. */
 static size_t plain_length(struct slice text)
 {
     size_t size = 0;

@@ -1,7 +1,7 @@
-/* write.h - appends JSON to a buffer, placing the commas. One thread at a time.
+/* write.h - appends JSON to a buffer, and adds the commas. One thread at a time.
  *
- * `name` is the member's name inside an object, and NULL elsewhere. It is written as it is, so it
- * must be one of ours; json_put_name writes a name that came from a user. */
+ * `name` is the member's name inside an object, and NULL elsewhere. It is not escaped, so it must
+ * be a constant of ours. Use json_put_name for a name that came from a user. */
 #ifndef BASE_JSON_WRITE_H
 #define BASE_JSON_WRITE_H
 
@@ -15,10 +15,10 @@ void json_end_array(struct buf *out);
 /* Starts a member. Its value follows, with NULL as the name. */
 void json_put_name(struct buf *out, struct slice name);
 
-/* JSON that is already written. An absent value gives null. */
+/* Appends text that is JSON already. An absent value is written as null. */
 void json_put_raw(struct buf *out, const char *name, struct slice json);
 
-/* An absent text gives null. Bytes that are not UTF-8 become U+FFFD. */
+/* An absent string is written as null. Bytes that are not UTF-8 become U+FFFD. */
 void json_put_string(struct buf *out, const char *name, struct slice text);
 void json_put_text(struct buf *out, const char *name, const char *text);
 
@@ -26,7 +26,7 @@ void json_put_bool(struct buf *out, const char *name, bool value);
 void json_put_int(struct buf *out, const char *name, int64_t value);
 void json_put_real(struct buf *out, const char *name, double value);
 
-/* Ids go out as strings. An id or a time of 0 gives null. */
+/* Ids are written as strings. An id or a time of 0 is written as null. */
 void json_put_id(struct buf *out, const char *name, int64_t id);
 void json_put_time(struct buf *out, const char *name, int64_t at_ms);
 

@@ -35,7 +35,7 @@ static struct slice scalar_of(const yaml_node_t *node)
     return (struct slice){ (const char *)node->data.scalar.value, node->data.scalar.length };
 }
 
-/* `reference` is what stands between "${" and "}". */
+/* `reference` is the text between "${" and "}". */
 static enum rc add_variable(struct buf *out, char **environment, const char *reference,
                             struct err *err)
 {
@@ -80,7 +80,7 @@ static enum rc expand_variables(struct buf *out, char **environment, const char 
     return RC_OK;
 }
 
-/* Writes an unquoted null, boolean or number as one. Anything else is a text. */
+/* Writes unquoted text as null, a boolean or a number. Returns false if it is a string. */
 static bool put_typed(struct buf *out, const char *text)
 {
     static const char *const words[] = { "null", "true", "false" };
@@ -197,7 +197,7 @@ static enum rc explain_syntax(const yaml_parser_t *parser, const char *path, str
                    parser->problem, hint);
 }
 
-/* Settings after a "---" line would otherwise be dropped without a word. */
+/* Without this check, the settings after a "---" line would be ignored silently. */
 static enum rc refuse_second_document(struct converter *converter, yaml_parser_t *parser,
                                       struct slice text)
 {

@@ -1,5 +1,4 @@
-/* address.h - an address to listen on, and what counts as this machine.
- * Any thread. */
+/* address.h - parses an address and listens on it, and recognises loopback. Any thread. */
 #ifndef BASE_NET_ADDRESS_H
 #define BASE_NET_ADDRESS_H
 
@@ -19,7 +18,7 @@ MUST_USE enum rc address_parse(const char *text, struct address *address, struct
 const char *address_text(struct arena *arena, const struct address *address);
 bool address_is_loopback(const struct address *address);
 
-/* Whether a Host header names this machine: localhost or a loopback address, with any port. */
+/* Returns true if a Host header is localhost or a loopback address, with any port. */
 bool host_is_loopback(const char *host);
 
 /* Opens a listening socket. If the port was 0, `address` gets the one that was chosen. */

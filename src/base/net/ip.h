@@ -1,4 +1,4 @@
-/* ip.h - a customer's IP address. Pure; any thread. */
+/* ip.h - a customer's IP address. Any thread. */
 #ifndef BASE_NET_IP_H
 #define BASE_NET_IP_H
 
@@ -13,13 +13,13 @@ struct ip {
     unsigned char bytes[sizeof(struct in6_addr)];
 };
 
-/* An IPv4 address that is written as IPv6 (::ffff:192.0.2.1) is the IPv4 one. */
+/* An IPv4 address that is written as IPv6 (::ffff:192.0.2.1) is read as IPv4. */
 MUST_USE bool ip_parse(const char *text, struct ip *ip);
 
-/* One spelling for each address. */
+/* Returns the canonical form, so that each address has only one spelling. */
 const char *ip_text(struct arena *arena, const struct ip *ip);
 
-/* What stays the same for one customer: an IPv6 host picks the lower 64 bits as it likes. */
+/* Returns the part that identifies a customer. An IPv6 host may change its lower 64 bits. */
 struct slice ip_network(const struct ip *ip);
 
 #endif

@@ -32,7 +32,7 @@ static struct {
     GString *pending;
     atomic_bool has_thread;
     atomic_int_fast64_t dropped_count;
-    atomic_int_fast64_t unreported_count; /* of those, the ones that the log has not owned up to */
+    atomic_int_fast64_t unreported_count; /* the dropped lines not yet reported in the log */
 } writer = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 void log_set_level(enum log_level level)
@@ -50,8 +50,8 @@ static bool await_writable(int timeout_ms)
     return poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, timeout_ms) > 0;
 }
 
-/* With the lock. A pipe that has room takes PIPE_BUF bytes without waiting. O_NONBLOCK would be
- * simpler, but would also be set for every process that shares the pipe or the terminal. */
+/* The caller holds the lock. A pipe that has room takes PIPE_BUF bytes without waiting. O_NONBLOCK
+ * would be simpler, but it would also affect each process that shares the pipe or the terminal. */
 static void write_what_fits(void)
 {
     GString *pending = writer.pending;
@@ -99,7 +99,7 @@ static void put_line(struct slice line)
         writer.unreported_count++;
     }
 
-    /* Nearly always the line is out before the call returns, so a crash cannot lose it. */
+    /* The line is nearly always written before the call returns, so a crash cannot lose it. */
     if (!writer.has_thread)
         write_what_fits();
     if (!writer.has_thread && writer.pending->len > 0) {

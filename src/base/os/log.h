@@ -1,6 +1,5 @@
-/* log.h - one line on standard error for each event: time, level, what happened, name=value.
- * Any thread. Callers keep secrets and message texts out, and pass users' words through
- * log_quote. */
+/* log.h - writes one line to standard error for each event: time, level, text and name=value. Any
+ * thread. Never log a secret or a message's text, and pass users' input through log_quote. */
 #ifndef BASE_OS_LOG_H
 #define BASE_OS_LOG_H
 
@@ -22,13 +21,14 @@ void log_set_level(enum log_level level);
 bool log_wants(enum log_level level);
 void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
 
-/* A line never waits for standard error to be read. This is how many were dropped instead. */
+/* Logging never waits for a slow reader. Lines are buffered up to a limit and then dropped, and
+ * this returns how many were dropped. */
 int64_t log_dropped_count(void);
 
-/* Before the exit: gives a slow reader a moment to take the last lines. */
+/* Call it before the program exits. It gives a slow reader a moment to take the last lines. */
 void log_finish(void);
 
-/* `text` made fit for a line: quoted, escaped, shortened, and with phone numbers masked. */
+/* Returns `text` quoted, escaped and shortened, with its phone numbers masked. */
 const char *log_quote(struct arena *arena, const char *text);
 
 #endif

@@ -31,7 +31,7 @@ void stopper_pause(struct stopper *stopper, int64_t ms)
     int64_t until_ms = clock_steady_ms() + ms;
     struct timespec until = { until_ms / SECOND_MS, until_ms % SECOND_MS * NS_PER_MS };
 
-    /* Each that hears the bell rings it for the next. */
+    /* Each thread that wakes up posts again, to wake the next one. */
     if (sem_clockwait(&stopper->wakeup, CLOCK_MONOTONIC, &until) == 0)
         sem_post(&stopper->wakeup);
 }

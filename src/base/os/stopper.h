@@ -1,4 +1,4 @@
-/* stopper.h - tells threads to stop, and cuts their pauses short. Any thread. */
+/* stopper.h - tells threads to stop, and ends their pauses early. Any thread. */
 #ifndef BASE_OS_STOPPER_H
 #define BASE_OS_STOPPER_H
 
@@ -9,7 +9,7 @@
 
 struct stopper {
     atomic_bool is_set;
-    atomic_int busy_count; /* threads that are at work which a stop should wait for */
+    atomic_int busy_count; /* threads whose current work a stop should wait for */
     sem_t wakeup;
 };
 
@@ -17,10 +17,10 @@ void stopper_init(struct stopper *stopper);
 void stopper_fini(struct stopper *stopper);
 void stopper_set(struct stopper *stopper);
 
-/* Returns after `ms`, or as soon as it is set. */
+/* Returns after `ms`, or as soon as the stopper is set. */
 void stopper_pause(struct stopper *stopper, int64_t ms);
 
-/* How long to pause after this many failures in a row: from a quarter of a second up to five. */
+/* Returns the pause after this many failures in a row. It doubles from 250 ms up to 5 s. */
 int64_t reconnect_pause_ms(int64_t failures);
 
 #endif

@@ -19,7 +19,7 @@ void mailbox_deliver(struct mailbox *mailbox)
     pthread_mutex_unlock(&mailbox->lock);
 
     while (item != NULL) {
-        struct mailbox_item *next = item->next; /* the receiver may free the letter */
+        struct mailbox_item *next = item->next; /* the receiver may free the item */
 
         mailbox->receive(item->data);
         item = next;
@@ -43,7 +43,7 @@ void mailbox_init(struct mailbox *mailbox, uv_loop_t *loop, void (*receive)(void
 
 void mailbox_fini(struct mailbox *mailbox)
 {
-    /* The last poster may still be on its way out of mailbox_post. */
+    /* The last thread that posted may not have left mailbox_post yet. */
     pthread_mutex_lock(&mailbox->lock);
     pthread_mutex_unlock(&mailbox->lock);
     pthread_mutex_destroy(&mailbox->lock);

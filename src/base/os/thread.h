@@ -1,4 +1,5 @@
-/* thread.h - starting threads, and a mailbox through which they hand work to an event loop. */
+/* thread.h - starts threads, and passes work from them to an event loop through a mailbox. Any
+ * thread may start a thread or post. The other functions are for the loop's own thread. */
 #ifndef BASE_OS_THREAD_H
 #define BASE_OS_THREAD_H
 
@@ -10,7 +11,7 @@
 /* Starts a thread, or aborts. `name` shows in top and perf, and has at most 15 bytes. */
 pthread_t thread_start(const char *name, void *(*run)(void *context), void *context);
 
-/* Embed one in whatever is posted. */
+/* Embed an item in each object that is posted. */
 struct mailbox_item {
     struct mailbox_item *next;
     void *data;
@@ -24,16 +25,16 @@ struct mailbox {
     void (*receive)(void *data);
 };
 
-/* Only on the loop's thread, or before the loop runs. `receive` is called there, in order. */
+/* It may also be called before the loop runs. `receive` is called on the loop, in posting order. */
 void mailbox_init(struct mailbox *mailbox, uv_loop_t *loop, void (*receive)(void *data));
 
-/* Only on the loop's thread. Receives what has been posted now, without waiting for the loop. */
+/* Receives all that has been posted so far, without waiting for the loop. */
 void mailbox_deliver(struct mailbox *mailbox);
 
-/* Only on the loop's thread, once nobody will post. The loop must run once more. */
+/* Call it when no thread will post again. The loop must then run once more. */
 void mailbox_fini(struct mailbox *mailbox);
 
-/* Any thread. `letter` must live until `subject` is received. */
+/* `item` must live until `data` is received. */
 void mailbox_post(struct mailbox *mailbox, struct mailbox_item *item, void *data);
 
 #endif

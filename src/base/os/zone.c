@@ -8,7 +8,7 @@
 
 #define ZONE_MAX_SIZE 64
 
-/* GLib would also take a path, and POSIX's "UTC+8", which means eight hours behind. */
+/* GLib would also accept a path, and POSIX's "UTC+8", which means eight hours behind UTC. */
 static bool is_zone_name(const char *zone)
 {
     bool is_offset = *zone == '+' || *zone == '-';
@@ -39,7 +39,7 @@ int64_t zone_offset_ms(const char *zone, int64_t at_ms)
     GTimeZone *found = g_time_zone_new_identifier(zone);
 
     if (found == NULL)
-        return 0; /* the database has been removed while the server runs */
+        return 0; /* the zone database was removed while bida was running */
 
     int interval = g_time_zone_find_interval(found, G_TIME_TYPE_UNIVERSAL, at_ms / SECOND_MS);
     int64_t offset_ms = g_time_zone_get_offset(found, interval) * SECOND_MS;

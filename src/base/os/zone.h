@@ -4,13 +4,14 @@
 
 #include "base/json/fields.h"
 
-/* Reads an IANA name such as Asia/Shanghai, UTC, or an offset such as +08:00. NULL if absent. */
+/* Reads a name such as Asia/Shanghai or UTC, or an offset such as +08:00. Absent gives NULL. */
 const char *zone_read(struct fields *fields, const char *name);
 
-/* What to add to UTC to get the zone's time. `zone` is one that zone_read has accepted. */
+/* Returns what to add to UTC to get the zone's time. zone_read must have accepted `zone`. */
 int64_t zone_offset_ms(const char *zone, int64_t at_ms);
 
-/* The time at which the zone's clocks show `local_ms`. Of an hour that is repeated, the first. */
+/* Returns the time at which the zone's clocks show `local_ms`. If they do so twice, it is the
+ * first. */
 int64_t zone_to_utc(const char *zone, int64_t local_ms);
 
 #endif

@@ -7,7 +7,7 @@
 
 #define SAMPLED_LINES 20
 
-/* libcsv grows a cell's buffer by this much at a time; its own 128 bytes make that quadratic. */
+/* libcsv grows its buffer by this much each time. Its default of 128 bytes takes quadratic time. */
 #define BUFFER_STEP (64 * KIB)
 
 struct sheet {
@@ -50,7 +50,7 @@ void sheet_free(struct sheet *sheet)
     g_free(sheet);
 }
 
-/* How many of the first lines have it outside quotes. */
+/* Returns how many of the first lines have the separator outside quotes. */
 static int lines_with(struct slice text, char separator)
 {
     bool is_quoted = false;
@@ -75,7 +75,7 @@ static int lines_with(struct slice text, char separator)
     return count;
 }
 
-/* A tie goes to the one that is rarer within a cell: "1,50" and "Li, Ming" are common. */
+/* In a tie, the separator that is rarer inside a cell wins: "1,50" and "Li, Ming" are common. */
 static char choose_separator(struct slice text)
 {
     char best = '\t';
@@ -144,7 +144,7 @@ static void take_cell(void *bytes, size_t size, void *context)
         err_coded(&sheet->err, RC_INVALID, SHEET_NOT_UTF8, "line %" PRId64 " is not UTF-8 text",
                   sheet->line);
     } else if (breaks > 0 && count_of(cell, '"') % 2 == 1) {
-        refuse_open_quote(sheet); /* it has swallowed rows, up to the next quoted cell */
+        refuse_open_quote(sheet); /* the cell has run on to the next quoted cell */
     } else if (sheet->row_size > SHEET_MAX_ROW_SIZE) {
         refuse_long_row(sheet);
     } else {
@@ -187,7 +187,7 @@ enum rc sheet_feed(struct sheet *sheet, struct slice piece, struct err *err)
 
     size_t taken = csv_parse(&sheet->parser, piece.data, piece.size, take_cell, take_row, sheet);
 
-    REQUIRE(taken == piece.size); /* when it is not strict, only a lack of memory stops it */
+    REQUIRE(taken == piece.size); /* outside strict mode, only a lack of memory stops it */
     if (sheet->err.rc == RC_OK && csv_get_buffer_size(&sheet->parser) > 2 * SHEET_MAX_ROW_SIZE)
         refuse_long_row(sheet);
     *err = sheet->err;
@@ -238,7 +238,7 @@ const char *sheet_cell_damage(const char *cell)
     return NULL;
 }
 
-/* Its letters and digits, in one case and width. To be freed with g_free. */
+/* Returns the letters and digits of `name`, in one case and width. Free it with g_free. */
 static char *normalize_header(const char *name)
 {
     char *narrow = g_utf8_normalize(name, -1, G_NORMALIZE_NFKC);

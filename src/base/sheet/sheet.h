@@ -11,17 +11,17 @@
 #define SHEET_MAX_ROW_SIZE MIB
 #define SHEET_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* The `code` of the error for text that is not UTF-8. */
+/* This is the `code` of the error for text that is not UTF-8. */
 #define SHEET_NOT_UTF8 "not_utf8"
 
 struct sheet_row {
     int64_t line;      /* where it starts, from 1 */
-    struct list cells; /* texts without space around them; the last one is never empty */
-    size_t width;      /* its cells as they were written, with the empty ones at the end */
+    struct list cells; /* trimmed strings; the last one is never empty */
+    size_t width;      /* the number of cells, with the empty ones at the end */
     char separator;
 };
 
-/* Sees each row that is not empty. The row and the arena of its cells last for the call. */
+/* It is called for each row that is not empty. The row and its arena last only for the call. */
 typedef enum rc (*sheet_visit)(void *context, const struct sheet_row *row, struct err *err);
 
 struct sheet;
@@ -34,18 +34,18 @@ void sheet_free(struct sheet *sheet);
 MUST_USE enum rc sheet_feed(struct sheet *sheet, struct slice piece, struct err *err);
 MUST_USE enum rc sheet_finish(struct sheet *sheet, struct err *err);
 
-/* The line that has been reached. */
+/* Returns the number of the line that is being read. */
 int64_t sheet_line(const struct sheet *sheet);
 
-/* Empty past the end of the row. */
+/* Returns "" for a column past the end of the row. */
 const char *sheet_cell(const struct sheet_row *row, size_t column);
 
 struct sheet_row *sheet_copy_row(struct arena *arena, const struct sheet_row *row);
 
-/* Why a cell is what a spreadsheet has left of a value, such as #N/A; or NULL. */
+/* Says how a spreadsheet has damaged the cell's value, as with #N/A. Returns NULL if it has not. */
 const char *sheet_cell_damage(const char *cell);
 
-/* Whether a header is `name`, leaving aside letter case, width, spaces and punctuation. */
+/* Compares a header with `name`, ignoring letter case, width, spaces and punctuation. */
 bool sheet_header_is(const char *header, const char *name);
 
 #endif

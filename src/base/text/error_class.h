@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 
-/* The numbers are stored. */
+/* The numbers are stored, so they must never change. */
 enum error_class {
     CLASS_NONE,
     CLASS_TRANSIENT,
@@ -18,10 +18,10 @@ enum error_class {
     CLASS_COUNT,
 };
 
-/* Indexed by class; NULL for CLASS_NONE. */
+/* The class is the index. The name of CLASS_NONE is NULL. */
 extern const char *const error_class_names[CLASS_COUNT];
 
-/* CLASS_NONE if `name` is NULL or names no class. */
+/* Returns CLASS_NONE if `name` is NULL or names no class. */
 enum error_class error_class_parse(const char *name);
 
 #endif

@@ -13,7 +13,7 @@
 #define SHOWN_DIGITS 4
 #define HIDDEN_DIGITS 4
 
-/* A group this long is a whole number by itself. */
+/* A group of this many digits is a complete phone number. */
 #define WHOLE_NUMBER_DIGITS 11
 
 /* With more digits, the groups are probably those of several numbers. */
@@ -23,7 +23,7 @@
 #define DATE_SIZE (sizeof "2026-03-01" - 1)
 #define MAX_IP_SIZE (sizeof "255.255.255.255" - 1)
 
-/* The ASCII character that stands for it, so that any script's digits and punctuation count. */
+/* Returns the ASCII equivalent, so that the digits and punctuation of any script are found. */
 static char to_ascii(uint32_t character)
 {
     gunichar plain[G_UNICHAR_MAX_DECOMPOSITION_LENGTH];
@@ -50,7 +50,7 @@ static bool is_date(const char *at)
            strspn(at + 8, DIGITS) == 2;
 }
 
-/* The size of the date or the IP address that starts here, or 0. */
+/* Returns the size of the date or the IP address that starts here, or 0. */
 static size_t date_or_ip_size(const char *at)
 {
     char dotted[MAX_IP_SIZE + 1];
@@ -81,7 +81,7 @@ static char *end_of_groups(char *start, size_t *digits)
     }
 }
 
-/* Masks the number that starts here if it may be a phone's, and returns its end. */
+/* Masks the number that starts here if it may be a phone number, and returns its end. */
 static char *mask_number(char *start)
 {
     size_t digits;

@@ -201,7 +201,7 @@ bool text_is_name(const char *text, size_t max_size, const char *punctuation)
     return size > 0 && size <= max_size;
 }
 
-/* Levenshtein's distance, ignoring case. `b` has at most LONGEST_SUGGESTION bytes. */
+/* Returns the Levenshtein distance, ignoring case. `b` has at most MAX_SUGGESTION_SIZE bytes. */
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t row[MAX_SUGGESTION_SIZE + 1];

@@ -1,4 +1,4 @@
-/* driver.h - what each kind of database supplies to foreign.h. Private to db/. */
+/* driver.h - what each kind of database supplies to foreign.c. One thread at a time. */
 #ifndef DB_FOREIGN_DRIVER_H
 #define DB_FOREIGN_DRIVER_H
 
@@ -24,8 +24,7 @@ enum foreign_fault {
 
 enum rc foreign_fail(struct err *err, enum foreign_fault fault, const char *reason);
 
-/* Adds a row of `width` absent values, for the driver to fill in, and one more that stays absent.
- */
+/* Adds a row of `width` absent values for the driver to fill in, and one more to end the row. */
 struct slice *foreign_add_row(struct list *rows, size_t width);
 
 #endif

@@ -119,7 +119,7 @@ bool foreign_is_name(const char *name)
 
 void foreign_add_name(struct buf *sql, enum dialect dialect, const char *name)
 {
-    /* SQLite takes a name in double quotes for a text, if there is no such column. */
+    /* SQLite reads a name in double quotes as a string if there is no such column. */
     char quote = dialect == DIALECT_POSTGRES ? '"' : '`';
 
     buf_add_char(sql, quote);
@@ -136,7 +136,7 @@ enum rc foreign_fail(struct err *err, enum foreign_fault fault, const char *reas
 {
     struct arena *arena = arena_new();
 
-    /* The first line only: later ones are hints, or quote the row. */
+    /* Only the first line is kept, because later ones are hints or quote the row. */
     err_coded(
         err, fault == FAULT_DATABASE ? RC_UNAVAILABLE : RC_INVALID,
         fault == FAULT_DUPLICATE ? FOREIGN_DUPLICATE : NULL, "%s",

@@ -1,8 +1,7 @@
-/* foreign.h - a connection to a shop's own database, for sinks and the outbox. One thread at a
- * time.
+/* foreign.h - a connection to a user's own database, for sinks and outboxes. One thread at a time.
  *
- * Unlike db.h it knows nothing of the tables, changes little in the session, and reports each
- * statement's fault at once. Every call blocks, for FOREIGN_TIMEOUT_S at most. */
+ * Unlike db.h, it knows nothing about the tables, changes little in the session, and reports each
+ * statement's error at once. Every call blocks, for FOREIGN_TIMEOUT_S at most. */
 #ifndef DB_FOREIGN_FOREIGN_H
 #define DB_FOREIGN_FOREIGN_H
 
@@ -15,45 +14,45 @@
 #define FOREIGN_LOCK_TIMEOUT_S 10
 #define FOREIGN_MAX_VALUES 30000 /* in one statement */
 
-/* The `code` of an RC_INVALID that comes from a unique key. */
+/* This is the `code` of an RC_INVALID that comes from a unique key. */
 #define FOREIGN_DUPLICATE "duplicate"
 
 struct foreign;
 
-/* Reads a database's URL from the settings. NULL if it is absent or refused. */
+/* Reads a database's URL from the settings. Returns NULL if it is absent or refused. */
 const char *foreign_read_url(struct fields *entry, const char *name);
 
 #define SETTING_DATABASE SETTING_OTHER("a mysql, postgres or sqlite URL", NULL)
 
 enum dialect foreign_dialect(const char *url);
 
-/* NULL if it fails. A SQLite file must exist. */
+/* Returns NULL if it fails. A SQLite file must exist already. */
 struct foreign *foreign_open(const char *url, struct err *err);
 
-/* It rolls back what is not committed. NULL is allowed. */
+/* Rolls back what is not committed. NULL is allowed. */
 void foreign_close(struct foreign *db);
 
 /* Runs one statement, with a value bound to each "?". A DB_INT that also has its digits in `bytes`
- * goes as text to a server, which then converts it as its column needs.
+ * is sent to a server as text, and the server converts it to the column's type.
  *
- * RC_INVALID: the values are at fault, as when they break a constraint. After any other error the
- * connection is of no more use. */
+ * RC_INVALID means that the values are at fault, as when they break a constraint. After any other
+ * error the connection must be closed. */
 MUST_USE enum rc foreign_run(struct foreign *db, const char *sql, struct db_args values,
                              struct err *err);
 
-/* Runs a statement that has no values. Each of `rows`, which may be NULL, is an array of slices,
- * with an absent one after the last column. */
+/* Runs a statement that has no values, and adds its rows to `rows` unless that is NULL. Each row is
+ * an array of slices, with an absent one after the last column. */
 MUST_USE enum rc foreign_query(struct foreign *db, const char *sql, struct list *rows,
                                struct err *err);
 
-/* Runs `create_sql` unless the table is there. So a user who has made it needs no right to. */
+/* Runs `create_sql` only if the table is missing, so bida needs no CREATE right if it exists. */
 MUST_USE enum rc foreign_ensure_table(struct foreign *db, const char *table, const char *create_sql,
                                       struct err *err);
 
-/* Refuses a MySQL table that cannot roll back, as a MyISAM one cannot. */
+/* Refuses a MySQL table that cannot roll back, such as a MyISAM one. */
 MUST_USE enum rc foreign_check_engine(struct foreign *db, const char *table, struct err *err);
 
-/* Whether it can be the name of a table or a column, and so is safe in quotes of any kind. */
+/* Returns true if it can name a table or a column. Such a name is safe in quotes of any kind. */
 bool foreign_is_name(const char *name);
 
 /* Appends a name in the dialect's quotes. "a.b" is the table b in the schema a. */

@@ -1,4 +1,4 @@
-/* A shop's own MySQL or MariaDB. */
+/* The driver for a user's own MySQL or MariaDB database. */
 #include "db/foreign/driver.h"
 
 #include <glib.h>
@@ -13,7 +13,7 @@
 
 #define MYSQL_CHECK_VIOLATED 3819 /* MariaDB's headers lack it */
 
-/* Without strict mode the server would cut or zero a value that does not fit, and say nothing. The
+/* Without strict mode, the server would silently truncate or zero a value that does not fit. The
  * last setting frees the locks of a node that has lost power. */
 #define SESSION_SETUP                                                                              \
     "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'),"          \
@@ -35,7 +35,7 @@ struct session {
 
 static enum rc fail(struct err *err, unsigned code, const char *state, const char *reason)
 {
-    /* Data, constraints, a view's check option, and a trigger's SIGNAL. */
+    /* These states are for bad data, constraints, a view's check option, and a trigger's SIGNAL. */
     bool is_data = text_starts_with(state, "22") || text_starts_with(state, "23") ||
                    text_starts_with(state, "44");
     bool is_signalled = text_starts_with(state, "45") || code == ER_SIGNAL_EXCEPTION;
@@ -123,7 +123,7 @@ static void *open_session(const struct db_url *url, struct err *err)
     return NULL;
 }
 
-/* NULL if it fails. */
+/* Returns NULL if it fails. */
 static MYSQL_STMT *prepare(struct session *session, const char *sql, struct err *err)
 {
     for (size_t i = 0; i < CACHED_STATEMENTS; i++) {
@@ -157,7 +157,7 @@ static void bind_value(MYSQL_BIND *bind, struct db_value *value)
     }
 }
 
-/* A stored procedure can have several. */
+/* A stored procedure can return several results. */
 static bool skip_results(MYSQL_STMT *statement)
 {
     int status = 0;

@@ -1,4 +1,4 @@
-/* A shop's own PostgreSQL. Values go as text of no stated type, so each is read as its column's. */
+/* The driver for a user's own PostgreSQL. Values go as untyped text, and take the column's type. */
 #include "db/foreign/driver.h"
 
 #include <poll.h>
@@ -12,8 +12,8 @@
 
 static enum rc fail(const PGresult *result, struct err *err)
 {
-    /* Cardinality, data, constraints, a view's check option, an index entry that is too large, what
-     * PL/pgSQL raises, and the classes that are left to users' own triggers. */
+    /* These states are for cardinality, bad data, constraints, a view's check option, an index
+     * entry that is too large, PL/pgSQL's RAISE, and the classes that users' own triggers use. */
     static const char *const value_states[] = { "21",    "22", "23", "44", "45",
                                                 "54000", "P0", "U",  "9",  "Z" };
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);

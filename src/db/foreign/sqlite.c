@@ -1,4 +1,4 @@
-/* A shop's own SQLite file. */
+/* The driver for a user's own SQLite file. */
 #include "db/foreign/driver.h"
 
 #include <sqlite3.h>
@@ -40,8 +40,8 @@ static void close_file(void *sqlite)
     sqlite3_close(sqlite);
 }
 
-/* What goes wrong only as a prepared statement runs, as with a text that is not JSON, comes from
- * its values. So does a foreign key that would otherwise wait to fail the commit. */
+/* An error that appears only when a prepared statement runs, such as invalid JSON, comes from its
+ * values. A broken deferred foreign key is reported here too, before it can fail the commit. */
 static enum rc check_write(sqlite3 *sqlite, int result, struct err *err)
 {
     int broken_keys = 0;
@@ -69,7 +69,7 @@ static void copy_row(sqlite3_stmt *statement, struct list *rows)
     }
 }
 
-/* SQLite would run the first of several statements, and drop the rest without a word. */
+/* SQLite would run the first of several statements, and silently ignore the rest. */
 static enum rc prepare_only(sqlite3 *sqlite, const char *sql, sqlite3_stmt **statement,
                             struct err *err)
 {

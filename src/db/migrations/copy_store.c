@@ -15,14 +15,14 @@ struct copy {
     struct copy_progress progress;
 };
 
-/* A place in a table, which is read in the order of its key. */
+/* A cursor reads a table a page at a time, in the order of its key. */
 struct cursor {
     const struct db_table *table;
-    struct arena *arena;          /* holds the slice */
+    struct arena *arena;          /* holds `page` */
     struct arena *previous_arena; /* holds `last` */
     struct list page;
-    const void *last;    /* of the slice before, or NULL */
-    const char *clauses; /* these two select the slice, in the store that was last aimed at */
+    const void *last;    /* the last record of the previous page, or NULL */
+    const char *clauses; /* with `args`, selects the page; set by build_clauses */
     struct db_args args;
 };
 
@@ -34,7 +34,7 @@ static enum db_field field_for(const char *type, bool may_be_null)
                                                                           : FIELD_TEXT;
 }
 
-/* The store itself says what the columns are, so a migration need not be repeated here. */
+/* The columns are read from the store itself, so the migrations need not be repeated here. */
 static const struct db_table *describe(struct copy *copy, const struct db_table_info *info)
 {
     struct list found = db_query(copy->to, copy->arena, copy->to->driver->columns_sql,
@@ -55,7 +55,7 @@ static const struct db_table *describe(struct copy *copy, const struct db_table_
     return table;
 }
 
-/* (a, b) > (?, ?) */
+/* Appends a condition of the form "(a, b) > (?, ?)". */
 static void compare_as_row(struct cursor *cursor, struct buf *clauses, const void *last)
 {
     buf_add_text(clauses, "WHERE (");
@@ -67,7 +67,7 @@ static void compare_as_row(struct cursor *cursor, struct buf *clauses, const voi
         db_args_add(&cursor->args, db_field_value(&cursor->table->columns[i], last));
 }
 
-/* a > ? OR a = ? AND b > ? */
+/* Appends a condition of the form "a > ? OR a = ? AND b > ?". */
 static void compare_by_column(struct cursor *cursor, struct buf *clauses, const void *last)
 {
     const struct db_column *columns = cursor->table->columns;
@@ -81,8 +81,7 @@ static void compare_by_column(struct cursor *cursor, struct buf *clauses, const 
     }
 }
 
-/* Sets the clauses and values that select what follows the last slice. The
- * final value is the limit. */
+/* Sets the clauses and values that select the next page in `db`. The last value is the limit. */
 static void build_clauses(struct cursor *cursor, const struct db *db, int64_t limit)
 {
     const void *last = cursor->last;
@@ -215,7 +214,7 @@ static enum rc copy_all(struct copy *copy, struct err *err)
         }
     }
 
-    /* The mark is committed first, so that there is no moment at which both stores can start. */
+    /* The source is marked as moved first, so that both stores can never be started at once. */
     if (!db_failed(copy->to)) {
         db_exec(copy->from, "INSERT INTO bida_moves (moved_at, target) VALUES (?, ?)",
                 DB_ARGS(db_int(clock_wall_ms()), db_text(copy->to->name)));

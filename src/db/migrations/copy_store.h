@@ -20,7 +20,7 @@ struct copy_order {
  * transaction, so the target gets everything or stays empty. The source is then marked as moved. */
 MUST_USE enum rc db_copy(const struct copy_order *options, struct err *err);
 
-/* Fails if the store, which must be migrated, has that mark. */
+/* Fails if the store is marked as moved. The store must have been migrated. */
 MUST_USE enum rc db_refuse_moved(struct db *db, struct err *err);
 
 #endif

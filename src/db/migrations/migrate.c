@@ -3,7 +3,7 @@
 #include "base/os/log.h"
 #include "db/internal.h"
 
-/* A row for each migration that has begun. Only MySQL can be left with steps to do. */
+/* It has a row for each migration that has begun. Only MySQL can be left with steps to do. */
 #define CREATE_SCHEMA_TABLE                    \
     "CREATE TABLE IF NOT EXISTS bida_schema (" \
     "  version {id} PRIMARY KEY,"              \
@@ -39,7 +39,7 @@ static void run_step(struct db *db, const struct db_step *step)
     db_exec(db, sql, DB_NO_ARGS);
 }
 
-/* One transaction: the rest of the migration or, where that could not be undone, one step. */
+/* Runs the rest of a migration in one transaction, or one step if the store cannot roll it back. */
 static enum rc advance(struct db *db, const struct db_migration *migration,
                        struct progress *progress, struct err *err)
 {
@@ -76,7 +76,7 @@ static bool is_behind(struct progress progress, const struct db_schema *schema)
     return progress.steps_left > 0 || progress.version < (int64_t)schema->version;
 }
 
-/* `change` is one of server.h's pair. Nothing else can have a file open, so that needs neither. */
+/* Locks or unlocks the nodes' slots. A SQLite store has none, because its file is locked. */
 static enum rc change_slot_locks(struct db *db, void (*change)(struct db *db), struct err *err)
 {
     if (!db_is_shared(db))

@@ -1,6 +1,6 @@
 /* The store's format. To change it, append a migration; never edit one that has been released.
  *
- * Besides the words of db.h, a definition may use:
+ * Besides the macros of db.h, a definition may use:
  *
  *   {id}           a 64-bit integer that is the primary key
  *   {name}         a short text that is indexed, and compared byte for byte
@@ -116,16 +116,16 @@ static const struct db_step version_1[] = {
     { .sql = "CREATE INDEX bida_jobs_due"
              " ON bida_jobs (tenant, queue, is_due, priority, run_at {and_id})",
       .only_where = "is_due = 1" },
-    /* Moving a job in an index is most of the cost of a change, so these two are shaped to be moved
-     * in seldom. One serves the timers and pruning alike. The other lists jobs, and a lease leaves
-     * it alone. */
+    /* Moving a job in an index is most of the cost of a change, so these two are designed to make
+     * moves rare. The first serves both timers and pruning. The second lists jobs, and a lease does
+     * not change it. */
     { .sql = "CREATE INDEX bida_jobs_by_clock ON bida_jobs (state, clock_at)",
       .only_where = "clock_at > 0" },
     { .sql = "CREATE INDEX bida_jobs_by_outcome ON bida_jobs (tenant, queue, outcome {and_id})" },
     { .sql = "CREATE INDEX bida_jobs_by_reference ON bida_jobs (tenant, reference {and_id})",
       .only_where = "reference IS NOT NULL" },
 
-    /* The standing of a job outside any batch never changes, so that job is never moved here. */
+    /* A job outside any batch never changes its `standing`, so it never moves in this index. */
     { .sql = "CREATE INDEX bida_jobs_by_batch ON bida_jobs (batch_id, standing {and_id})",
       .only_where = "batch_id IS NOT NULL" },
 
@@ -449,7 +449,7 @@ static const struct db_step version_1[] = {
              "  PRIMARY KEY (packet_number, part)"
              ") {keyed_table}" },
 
-    /* It has no index on users, on purpose: packets/roll.h. */
+    /* It has no index on users, on purpose. The packets' claimant_set.h explains why. */
     { .sql = "CREATE TABLE bida_claims ("
              "  packet_number BIGINT NOT NULL,"
              "  seq BIGINT NOT NULL,"
@@ -501,7 +501,7 @@ static const struct db_step version_2[] = {
     { .sql = "ALTER TABLE bida_providers ADD untried_probe_at BIGINT NOT NULL DEFAULT 0" },
     { .sql = "ALTER TABLE bida_providers ADD written_at BIGINT NOT NULL DEFAULT 0" },
 
-    /* These two are apart from the jobs, so that a job which is never blocked pays for no index. */
+    /* These two are apart from the jobs, so that a job which is never blocked needs no index. */
     { .sql = "CREATE TABLE bida_waitlists ("
              "  id {id} PRIMARY KEY,"
              "  tenant {name} NOT NULL,"
@@ -549,7 +549,7 @@ static const struct db_step version_3[] = {
     { .sql = "CREATE TABLE bida_moves (moved_at {id} PRIMARY KEY, target {text}) {table}" },
 };
 
-/* Mostly an index for each filter that a list offers: api/search.h. */
+/* Most of these steps add an index for a filter of a list route. See core/api/search.h. */
 static const struct db_step version_4[] = {
     { .sql = "ALTER TABLE bida_actions ADD old_value {text}" },
 

@@ -9,7 +9,7 @@
 #include "base/os/log.h"
 #include "base/text/text.h"
 
-/* The first with SKIP LOCKED. */
+/* These are the first versions that have SKIP LOCKED. */
 #define MIN_MYSQL_VERSION 80001
 #define MIN_MARIADB_VERSION 100600
 
@@ -23,7 +23,7 @@
 #define MYSQL_QUERY_TIMEOUT 3024
 #define READ_ONLY_MODE 1836
 
-/* A lock's name holds for the whole server, and has at most 64 characters. */
+/* A lock's name is global to the server, and has at most 64 characters. */
 #define LOCK_NAME "CONCAT('bida ', CRC32(DATABASE()), LEFT(DATABASE(), 40), ' ', ?)"
 
 #define SESSION_SETUP                                                                    \
@@ -106,7 +106,7 @@ static void set_options(MYSQL *connection, const struct db_url *url, unsigned ti
     my_bool encrypts = tls_mode_of(url) != TLS_DISABLE;
     my_bool verifies = tls_mode_of(url) == TLS_VERIFY_FULL;
 
-    /* Left to itself, the library takes "localhost" to mean a socket, and ignores the port. */
+    /* By default the library takes "localhost" to mean a socket, and ignores the port. */
     unsigned protocol =
         db_url_option(url, "socket") != NULL ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
 
@@ -146,7 +146,7 @@ const char *my_connect(MYSQL *connection, const struct db_url *url, unsigned tim
 
 static void warn_if_not_durable(struct db *db)
 {
-    /* With a binary log, InnoDB counts on that being synced, unless MariaDB is told 3. */
+    /* With a binary log, InnoDB relies on that log being synced, unless MariaDB is set to 3. */
     const char *counts_on_log_sql = "SELECT @@log_bin AND @@sync_binlog <> 1"
                                     " AND @@innodb_flush_log_at_trx_commit <> 3";
     const char *setting = NULL;
@@ -267,7 +267,7 @@ static void note_error(struct db *db, bool is_last_statement)
     unsigned code = mysql_errno(session->connection);
     enum remote_fault fault = classify(code);
 
-    /* A definition cannot be rolled back, so a migration that was cut off meets its last one. */
+    /* A definition cannot be rolled back, so an interrupted migration repeats its last one. */
     if (db->access == DB_MAINTAIN && is_last_statement &&
         (code == ER_TABLE_EXISTS_ERROR || code == ER_DUP_FIELDNAME || code == ER_DUP_KEYNAME))
         return;

@@ -1,5 +1,5 @@
-/* The SQL of the MySQL and MariaDB driver. Values are written into the statements: a prepared one
- * has a fixed number of rows, and cannot share a packet with others. */
+/* The SQL of the MySQL and MariaDB driver. Values are written into the statements, because a
+ * prepared statement has a fixed number of rows and cannot share a packet with others. */
 #include "db/mysql/connection.h"
 
 /* MariaDB turns a list of 1,000 values into a subquery, and may then scan and lock the table. */
@@ -8,7 +8,7 @@
 /* An update's CASE is searched once for each row, so it may have only a few branches. */
 #define MAX_DIFFERING_ROWS 32
 
-/* Consecutive records of a list. */
+/* These are consecutive records of a list. */
 struct rows {
     void *const *records;
     size_t count;
@@ -25,8 +25,8 @@ static bool is_plain(struct slice bytes)
     return true;
 }
 
-/* Nothing is escaped. What could mean anything to the server goes as hexadecimal, which is the
- * same in every character set and SQL mode. */
+/* Nothing is escaped. A value with special characters is sent in hexadecimal, which means the same
+ * in every character set and SQL mode. */
 static void add_value(struct buf *sql, struct db_value value)
 {
     static const char digits[] = "0123456789abcdef";
@@ -76,7 +76,7 @@ static void send_sql(struct db *db, const char *sql, struct db_args args, size_t
     }
     buf_add_text(out, rest);
 
-    /* A migration's statements go one at a time, as some of their faults are passed over. */
+    /* A migration's statements are sent one at a time, because some of their errors are ignored. */
     if (reader != NULL || db->access == DB_MAINTAIN)
         my_flush(db, reader);
 }
@@ -175,7 +175,7 @@ static size_t bytes_written(const struct db_table *table, enum db_write how, con
     return bytes;
 }
 
-/* How many of the rows one UPDATE or DELETE can take. */
+/* Returns how many of the rows one UPDATE or DELETE can take. */
 static size_t fitting_count(const struct db_table *table, enum db_write how, struct rows rows)
 {
     bool has_simple_key = table->column_count == 1 || table->columns[1].role != COLUMN_KEY;
@@ -205,7 +205,7 @@ static void add_where(struct buf *sql, const struct db_table *table, struct rows
     }
 }
 
-/* Rows that change together mostly get the same value, so only the others are spelled out. */
+/* Rows that change together mostly get the same value, so the CASE lists only the others. */
 static void add_new_value(struct buf *sql, const struct db_column *key,
                           const struct db_column *column, struct rows rows)
 {

@@ -9,14 +9,14 @@
 #define MIN_VERSION 120000
 #define MAX_UNREAD 256
 
-/* bida reads by key or along one index, always. A queue's tables swing between empty and huge
- * faster than their statistics follow, so the planner is left no other way to choose. */
+/* bida always reads by key or along one index. A queue's tables change between empty and huge
+ * faster than their statistics are updated, so the planner's other choices are turned off. */
 #define PLANNER_SETUP                                                                             \
     "SELECT set_config(name, 'off', false) FROM unnest(ARRAY['enable_seqscan',"                   \
     " 'enable_bitmapscan', 'enable_hashjoin', 'enable_mergejoin', 'enable_sort', 'jit']) AS name" \
     " UNION ALL SELECT set_config('plan_cache_mode', 'force_generic_plan', false)"
 
-/* So that the server notices a machine that has died, and frees its slots, within 30 seconds. */
+/* With these, the server notices a dead machine and frees its slots within 30 seconds. */
 #define KEEPALIVE_SETUP                                      \
     "SELECT set_config('tcp_keepalives_idle', '10', false)," \
     " set_config('tcp_keepalives_interval', '5', false),"    \
@@ -34,7 +34,7 @@ struct session {
     PGconn *connection;
     int64_t connection_number;
 
-    /* For each result that is still to be read: the statement that it prepares, or NULL. */
+    /* Each unread result has an entry, which is the statement that it prepares or NULL. */
     struct pg_statement *unread[MAX_UNREAD];
     size_t unread_count;
 };
@@ -119,7 +119,7 @@ static void set_up_session(struct db *db)
         log_line(LOG_WARN, "the database has fsync off, so a power cut can lose acknowledged work");
 }
 
-/* Why the connection is of no use, or NULL. */
+/* Returns why the connection cannot be used, or NULL. */
 static const char *find_problem(PGconn *connection)
 {
     if (PQstatus(connection) != CONNECTION_OK)
@@ -217,7 +217,7 @@ void pg_send(struct db *db, const char *sql, const struct pg_params *params,
         pg_collect(db, reader);
 }
 
-/* Waits until a result can be read. False if the connection has been dropped. */
+/* Waits until a result can be read. Returns false if the connection has been dropped. */
 static bool await_result(struct db *db)
 {
     struct session *session = db->session;
@@ -342,7 +342,7 @@ void pg_collect(struct db *db, struct db_reader *reader)
     session->unread_count = 0;
 
     if (await_result(db))
-        PQclear(PQgetResult(session->connection)); /* that of the sync */
+        PQclear(PQgetResult(session->connection)); /* the result of the sync */
 }
 
 void pg_rollback(struct db *db)

@@ -1,5 +1,5 @@
-/* connection.h - a connection to PostgreSQL. It is a pipeline: statements are sent without
- * waiting, and their results are read only when one is needed. Private to the PostgreSQL driver. */
+/* connection.h - a pipelined connection to PostgreSQL. One thread at a time. Statements are sent
+ * without waiting, and their results are read only when one is needed. */
 #ifndef DB_POSTGRES_CONNECTION_H
 #define DB_POSTGRES_CONNECTION_H
 
@@ -20,7 +20,7 @@
 
 #define PG_BINARY 1
 
-/* The numbers of the types in pg_type, which never change. */
+/* These are the numbers of the types in pg_type, which never change. */
 enum pg_type {
     PG_BYTEA = 17,
     PG_INT8 = 20,
@@ -32,7 +32,7 @@ enum pg_type {
     PG_INT8_ARRAY = 1016,
 };
 
-/* A statement's values, in PostgreSQL's binary form. An absent one is NULL. */
+/* These are a statement's values, in PostgreSQL's binary form. NULL stands for SQL's NULL. */
 struct pg_params {
     int count;
     Oid types[DB_MAX_COLUMNS];
@@ -51,10 +51,10 @@ void pg_send(struct db *db, const char *sql, const struct pg_params *params,
 /* Waits for all that has been sent. Rows go to `reader`, which may be NULL. */
 void pg_collect(struct db *db, struct db_reader *reader);
 
-/* For foreign.h: connects by a URL that has been checked. PQstatus says whether it could. */
+/* Connects. The result is never NULL, and PQstatus says whether it succeeded. */
 PGconn *pg_connect(const struct db_url *url);
 
-/* These are the driver's own functions. */
+/* These are members of the db_driver. */
 enum rc pg_parse_url(struct arena *arena, const char *text, struct db_url *url, struct err *err);
 void pg_disconnect(struct db *db);
 void pg_rollback(struct db *db);

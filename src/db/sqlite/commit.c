@@ -1,13 +1,13 @@
 #include "db/sqlite/internal.h"
 
-/* SQLite's own file layer takes less than 128 KiB in a write. */
+/* SQLite's own file layer accepts less than 128 KiB in one write. */
 #define BUFFER_SIZE (120 * KIB)
 
 #define LOG_HEADER_SIZE 32
 
-/* The log's methods during a commit, and the bytes that they have not passed on yet. */
+/* This has the log's methods during a commit, and the bytes that are not written yet. */
 struct write_buffer {
-    sqlite3_io_methods methods; /* first, for gatherer_of */
+    sqlite3_io_methods methods; /* must be first, for buffer_of */
     const sqlite3_io_methods *real;
     sqlite3_int64 offset;
     int size;
@@ -56,8 +56,8 @@ static int read_log(sqlite3_file *log, void *bytes, int size, sqlite3_int64 offs
     return result == SQLITE_OK ? buffer_of(log)->real->xRead(log, bytes, size, offset) : result;
 }
 
-/* A log that starts afresh has its header synced first. Any other sync ends the gathering, as no
- * later one is sure to come and send on what follows. */
+/* A new log has its header synced first. Any other sync ends the buffering, because there may be no
+ * later sync to flush what follows. */
 static int sync_log(sqlite3_file *log, int flags)
 {
     const struct write_buffer *buffer = buffer_of(log);
@@ -71,7 +71,7 @@ static int sync_log(sqlite3_file *log, int flags)
 
 int sqlite_step_commit(sqlite3_stmt *commit)
 {
-    struct write_buffer buffer; /* its bytes are left as they are: clearing them would cost more */
+    struct write_buffer buffer; /* not cleared, because that would be slow */
     sqlite3_file *log = NULL;
 
     sqlite3_file_control(sqlite3_db_handle(commit), "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);

@@ -49,8 +49,8 @@ static void stop_if_sync_failed(const struct db *db)
     }
 }
 
-/* As SQLite's own checkpoints, which would hide a failed sync. After any other failure the pages
- * are still in the log, and the next commit tries again. */
+/* This replaces SQLite's automatic checkpoints, which would hide a failed sync. After any other
+ * failure the pages are still in the log, and the next commit tries again. */
 static int on_commit(void *db, sqlite3 *sqlite, const char *name, int logged_pages)
 {
     if (logged_pages >= CHECKPOINT_PAGES && sqlite3_wal_checkpoint(sqlite, name) != SQLITE_OK)
@@ -66,7 +66,7 @@ static void note_failure(struct db *db)
 
     stop_if_sync_failed(db);
 
-    /* The log's index grows only once the commit is synced, so a recovery would find that. */
+    /* The log's index grows only after the commit is synced, so recovery would find the commit. */
     if (db->has_written && (code == SQLITE_IOERR_SHMSIZE || code == SQLITE_IOERR_SHMMAP))
         db_fail(db, RC_OUTCOME_UNKNOWN, "the store's disk failed during a commit, and may be full");
 
@@ -112,7 +112,7 @@ static enum rc open_store(struct db *db, struct err *err)
     session->lock_fd = -1;
     db->session = session;
 
-    /* The statistics put a lock around each allocation. Only the first call has any effect. */
+    /* Memory statistics put a lock around each allocation. Only the first call has any effect. */
     if (writes)
         sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
@@ -135,12 +135,12 @@ static void close_store(struct db *db)
         sqlite3_finalize(statement);
     sqlite3_close(session->sqlite);
 
-    /* Last, as closing any descriptor of the file drops this process's SQLite locks on it. */
+    /* This comes last, because closing any descriptor of the file drops our SQLite locks on it. */
     if (session->lock_fd >= 0)
         close(session->lock_fd);
 }
 
-/* NULL if it fails. */
+/* Returns NULL if it fails. */
 static sqlite3_stmt *prepare(struct db *db, const char *sql)
 {
     struct sqlite_session *session = db->session;
@@ -230,7 +230,7 @@ static void run_for_keys(struct db *db, const char *sql, struct db_args keys,
     }
 }
 
-/* The values are numbered in the table's order, so an update names them. */
+/* Values are bound in the table's order, so each assignment gives the number of its value. */
 static void add_assignments(struct buf *sql, const struct db_table *table, unsigned roles,
                             const char *separator)
 {
@@ -248,8 +248,7 @@ static void add_assignments(struct buf *sql, const struct db_table *table, unsig
     }
 }
 
-/* OR FAIL spares SQLite a journal for undoing the one statement: any fault undoes the whole
- * transaction. */
+/* With OR FAIL, SQLite keeps no journal to undo one statement. Any error undoes them all anyway. */
 static const char *write_sql(struct arena *arena, const struct db_table *table, enum db_write how)
 {
     struct buf sql = buf_in(arena);

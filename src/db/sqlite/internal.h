@@ -1,4 +1,4 @@
-/* internal.h - what the files of this folder give each other. */
+/* internal.h - what the files of the SQLite driver share. One thread at a time. */
 #ifndef DB_SQLITE_INTERNAL_H
 #define DB_SQLITE_INTERNAL_H
 
@@ -13,16 +13,12 @@ struct sqlite_session {
     int lock_fd;
 };
 
-/* commit.c: a commit in few system calls. Private to db/.
- *
- * SQLite writes each page to its log with two calls: a header of 24 bytes, then the page. For as
- * long as a commit takes, this stands between SQLite and the log's file, and joins them. */
-
-/* As sqlite3_step, for a prepared COMMIT. The connection must have `synchronous = FULL`: it is the
- * sync that sends the last pages on, before SQLite shows them to any reader. */
+/* Steps a prepared COMMIT with fewer system calls. SQLite writes each page to its log with two
+ * calls, for a header of 24 bytes and for the page, and this buffers them. The connection must have
+ * `synchronous = FULL`, as the sync flushes the last pages before any reader can see them. */
 int sqlite_step_commit(sqlite3_stmt *commit);
 
-/* snapshot.c: the SQLite driver's db_snapshot. */
+/* This is the SQLite driver's db_snapshot. */
 MUST_USE enum rc sqlite_snapshot(struct db *db, int *fd, struct err *err);
 
 #endif

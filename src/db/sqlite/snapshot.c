@@ -6,13 +6,13 @@
 
 #define ALL_PAGES (-1)
 
-/* In one step, as SQLite would start again after each commit that came between two. */
+/* It copies in one step, because SQLite would start again after each commit between two steps. */
 static int copy_pages(sqlite3 *source, const char *path)
 {
     sqlite3 *target = NULL;
     int result = sqlite3_open_v2(path, &target, SQLITE_OPEN_READWRITE, NULL);
 
-    /* It is sent and then deleted, so it needs neither. */
+    /* The copy is sent and then deleted, so it needs no journal and no sync. */
     if (result == SQLITE_OK)
         result = sqlite3_exec(target, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF", NULL,
                               NULL, NULL);
@@ -26,7 +26,8 @@ static int copy_pages(sqlite3 *source, const char *path)
     return result;
 }
 
-/* Beside the store, as /tmp is often memory. With one name, a crash leaves only one file behind. */
+/* The copy is made beside the store, because /tmp is often in memory. It always has the same name,
+ * so crashes leave at most one file behind. */
 enum rc sqlite_snapshot(struct db *db, int *fd, struct err *err)
 {
     sqlite3 *source = ((struct sqlite_session *)db->session)->sqlite;
