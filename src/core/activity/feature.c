@@ -1,18 +1,18 @@
-/* How much work each tenant has had over the last day, for charts. A periodic job takes samples of
- * the counts, and stores those in which anything happened, so every node shows the same. */
+/* Records how much work each tenant has had over the last day, for charts. A periodic job samples
+ * the counts, and stores the samples that are not empty, so every node shows the same chart. */
 #include "base/json/write.h"
 #include "core/alerts/alerts.h"
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 
-#define KEPT_MS DAY_MS
+#define RETENTION_MS DAY_MS
 #define POINTS 60
 
-/* Each costs the writer a query. */
-#define MOST_AGES_READ 200
+/* Each age costs the writer one query. */
+#define MAX_AGES_READ 200
 
-/* Counters, with one subject for each tenant: what its samples have added up to. */
+/* These counters keep, for each tenant, the totals of all its samples so far. */
 #define SAMPLED "sampled"
 
 enum {
@@ -30,7 +30,7 @@ struct activity {
 struct sample {
     int64_t taken_at;
     const char *tenant;
-    int64_t finished; /* these two since the sample before */
+    int64_t finished; /* this and `failed` count since the previous sample */
     int64_t failed;
     int64_t oldest_age_ms;
 };
@@ -52,7 +52,7 @@ struct sampling {
     struct list samples;
 };
 
-/* NULL if the queue's jobs are bida's own business. */
+/* Returns NULL for an internal queue that users do not see. */
 static struct sample *sample_for(struct sampling *sampling, const struct counts *queue)
 {
     struct sample *sample = map_get(&sampling->by_tenant, slice_of(queue->tenant));
@@ -94,7 +94,7 @@ static void add_ages(struct sampling *sampling)
         bool has_due = queue->of[JOB_WAITING] > queue->of[COUNT_OF_DELAYED];
         struct sample *sample = has_due ? sample_for(sampling, queue) : NULL;
 
-        if (sample == NULL || read_count++ >= MOST_AGES_READ)
+        if (sample == NULL || read_count++ >= MAX_AGES_READ)
             continue;
 
         int64_t age_ms = job_store_oldest_due_age_ms(txn, queue->tenant, queue->subject);
@@ -103,7 +103,7 @@ static void add_ages(struct sampling *sampling)
     }
 }
 
-/* Turns the totals into what is new. Returns whether the sample says anything. */
+/* Turns the totals into the change since the last sample. Returns false if the sample is empty. */
 static bool subtract_sampled(struct txn *txn, struct sample *sample)
 {
     struct counts before = counters_read(txn, SAMPLED, sample->tenant, "");
@@ -130,9 +130,9 @@ static int64_t take_samples(void *context, struct txn *txn)
     }
     db_write(txn->db, &table, DB_INSERT_OR_ADD, &kept);
     db_delete_selected(txn->db, txn->arena, &table, "WHERE taken_at < ? ORDER BY taken_at LIMIT ?",
-                       DB_ARGS(db_int(txn->now_ms - KEPT_MS - HOUR_MS), db_int(PRUNE_SLICE)));
+                       DB_ARGS(db_int(txn->now_ms - RETENTION_MS - HOUR_MS), db_int(PRUNE_SLICE)));
 
-    /* On the clock's own beat, so that each step of a chart has as many samples as the next. */
+    /* Run at multiples of the interval, so that each step of a chart has equally many samples. */
     return activity->interval_ms - txn->now_ms % activity->interval_ms;
 }
 
@@ -140,7 +140,7 @@ static void read_period(struct request *request, struct fields *query)
 {
     int64_t *period_ms = request_new_input(request, sizeof *period_ms, NULL);
 
-    *period_ms = fields_duration(query, "period", 2 * MINUTE_MS, KEPT_MS, HOUR_MS);
+    *period_ms = fields_duration(query, "period", 2 * MINUTE_MS, RETENTION_MS, HOUR_MS);
 }
 
 static void put_job_totals(struct txn *txn, struct buf *out, const char *tenant)
@@ -158,7 +158,7 @@ static void put_job_totals(struct txn *txn, struct buf *out, const char *tenant)
     json_end_object(out);
 }
 
-/* Sums the samples into `count` points, whose `taken_at` is when each step begins. */
+/* Sums the samples into `count` points, one for each step. */
 static struct sample *read_points(struct txn *txn, const char *tenant, int64_t start_ms,
                                   int64_t step_ms, int64_t count)
 {
@@ -188,7 +188,7 @@ static void run_get(struct txn *txn, struct op *op)
     int64_t step_ms = (period_ms / POINTS + interval_ms - 1) / interval_ms * interval_ms;
     int64_t count = period_ms / step_ms;
 
-    /* It ends with the latest sample that has surely been taken, or the last point would dip. */
+    /* End with the latest sample that has surely been taken, or the last point would dip. */
     int64_t end_ms = (txn->now_ms - SECOND_MS / 2) / interval_ms * interval_ms + interval_ms;
     const struct sample *points =
         read_points(txn, tenant, end_ms - count * step_ms, step_ms, count);

@@ -5,7 +5,7 @@
 
 #define MINOR_PRIORITY (JOB_DEFAULT_PRIORITY + 1)
 
-/* By then it is old news. This also ends the jobs of a destination that has left the settings. */
+/* A later delivery is useless. This also ends the jobs of a destination that has been removed. */
 #define DELIVERY_TTL_MS DAY_MS
 
 bool alerts_miss_tenant(const struct alerts *alerts, const char *tenant)

@@ -1,9 +1,8 @@
-/* alerts.h - tells people when something needs them. An alert is stored, is open until its cause
- * ends, and is delivered once to each destination, as a job.
- *
- * The functions that take a transaction are for engine threads. */
-#ifndef ALERTS_ALERTS_H
-#define ALERTS_ALERTS_H
+/* alerts.h - tells people when something needs them. An alert is stored, stays open until its cause
+ * ends, and is delivered once to each destination, as a job. The functions that take a transaction
+ * are for engine threads. Any thread may read the settings. */
+#ifndef CORE_ALERTS_ALERTS_H
+#define CORE_ALERTS_ALERTS_H
 
 #include "core/alerts/settings.h"
 
@@ -11,13 +10,13 @@ struct alerts {
     const char *feature_name;
     const struct alert_settings *_Atomic settings;
     struct jobs *jobs;
-    size_t next_watched; /* where the watch goes on, among all the queues */
+    size_t next_queue; /* the index of the queue at which the next check starts */
 };
 
-/* Whether the settings name any destination, but none for this tenant. */
+/* Returns true if the settings have destinations, but none for this tenant. */
 bool alerts_miss_tenant(const struct alerts *alerts, const char *tenant);
 
-/* What an alert is about. While one is open, the same cause raises no other. */
+/* A cause is what an alert is about. While its alert is open, it raises no other. */
 struct alert_cause {
     const char *tenant; /* NULL if it concerns all, as a shared provider does */
     const char *type;
@@ -26,14 +25,14 @@ struct alert_cause {
 
 struct alarm {
     struct alert_cause cause;
-    const char *subject; /* these two go to chat rooms, so they hold nothing private */
+    const char *subject; /* this and `detail` go to chat rooms, so they hold nothing private */
     const char *detail;
     int64_t lasts_ms; /* 0: until alerts_resolve */
     bool is_minor;    /* there may be thousands, so others are delivered first */
 };
 
-/* One that is open already only gets the new detail. The caller holds a lock that keeps other nodes
- * from raising the same cause. */
+/* If the alert is open already, it only gets the new detail. The caller must hold a lock that keeps
+ * other nodes from raising the same cause. */
 void alerts_raise(const struct alerts *alerts, struct txn *txn, struct alarm alarm);
 
 /* Ends the cause's open alert, if it has one. */

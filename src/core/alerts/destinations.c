@@ -5,8 +5,8 @@
 #include "core/jobs/runner/attempt.h"
 #include "core/outbound/webhook_signature.h"
 
-/* What breaks a provider may break the way to the chat room too, so keep trying for hours. */
-static const struct retry_policy usual_retry = {
+/* What breaks a provider may also cut off the chat room, so a delivery is retried for hours. */
+static const struct retry_policy default_retry = {
     .max_attempts = 12,
     .within_ms = DAY_MS,
     .jitter = 0.1,
@@ -14,11 +14,11 @@ static const struct retry_policy usual_retry = {
     .wait_count = 5,
 };
 
-static struct verdict judge(struct attempt *attempt)
+static struct verdict classify(struct attempt *attempt)
 {
     const struct alert_destination *destination = attempt->runner->queue->handler_context;
 
-    return robot_judge(destination->robot, &attempt->transfer);
+    return robot_classify(destination->robot, &attempt->transfer);
 }
 
 static void begin(struct attempt *attempt)
@@ -30,7 +30,7 @@ static void begin(struct attempt *attempt)
     transfer->timeout_ms = destination->queue.timeout_ms;
     list_append(&transfer->headers, "Content-Type: application/json; charset=utf-8");
     destination->robot->compose(destination, slice_of(attempt->subject), clock_wall_ms(), transfer);
-    attempt_transfer(attempt, judge);
+    attempt_transfer(attempt, classify);
 }
 
 static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
@@ -41,19 +41,19 @@ static void start(void *context, struct runner *runner, struct txn *txn, const s
 
 static const struct job_handler handler = { .noun = "an alert's delivery", .start = start };
 
-/* It stays the same when a URL is corrected, so the pending deliveries then go to the new one. */
+/* The name stays the same when a URL is corrected, so pending deliveries go to the new URL. */
 static const char *queue_name(const struct alert_destination *destination,
                               const struct list *earlier)
 {
-    size_t place = 1;
+    size_t position = 1;
 
     LIST_EACH (struct alert_destination, other, earlier) {
         if (other->robot == destination->robot &&
             strcmp(other->queue.tenant, destination->queue.tenant) == 0)
-            place++;
+            position++;
     }
     return arena_printf(earlier->arena, "@alerts.%s.%s.%zu", destination->queue.tenant,
-                        destination->robot->name, place);
+                        destination->robot->name, position);
 }
 
 static struct setting_variant robot_at(size_t index)
@@ -62,12 +62,23 @@ static struct setting_variant robot_at(size_t index)
 }
 
 const struct setting destination_settings[] = {
-    { "type", "What is at the URL.", SETTING_VARIANT(robot_at, ROBOT_COUNT) },
-    { "url", "Alerts are posted there.", SETTING_URL(NULL) },
-    { "secret", "Signs them.", SETTING_TEXT(200, NULL) },
-    { "tenant", "Whose alerts it gets.", SETTING_TENANT },
-    { "timeout", "Of one post.", SETTING_DURATION(1, 10 * MINUTE_MS, 10 * SECOND_MS) },
-    { "retry", "The retry policy of the posts.", SETTING_RETRY },
+    { "type", "The type says whether the URL is a plain webhook or the robot of a chat service.",
+      SETTING_VARIANT(robot_at, ROBOT_COUNT) },
+    { "url", "bida posts each alert to this URL.", SETTING_URL(NULL) },
+    { "secret",
+      "bida signs each post with this secret. It is whsec_ and Base64 for a webhook, and the "
+      "robot's signing secret for DingTalk or Feishu.",
+      SETTING_TEXT(200, NULL) },
+    { "tenant",
+      "The destination gets the alerts of this tenant. Alerts about a shared provider go to the "
+      "tenant default.",
+      SETTING_TENANT },
+    { "timeout", "bida waits this long for the reply to one post.",
+      SETTING_DURATION(1, 10 * MINUTE_MS, 10 * SECOND_MS) },
+    { "retry",
+      "This policy says how a failed post is retried. By default it is tried 12 times within a "
+      "day.",
+      SETTING_RETRY },
     { 0 },
 };
 
@@ -86,7 +97,7 @@ void destination_read(struct fields *entry, void *destinations)
 
     queue->tenant = access_read_tenant(entry);
     queue->timeout_ms = setting_int(entry, "timeout");
-    queue->retry = usual_retry;
+    queue->retry = default_retry;
     retry_read(entry, &queue->retry);
     fields_require(entry, "url");
     if (!fields_ok(entry))
@@ -95,7 +106,7 @@ void destination_read(struct fields *entry, void *destinations)
     queue->name = queue_name(destination, destinations);
     queue->concurrency = 1;
     queue->destination = queue_endpoint(entry->arena, queue, queue->name);
-    queue->destination.subject = NULL; /* it could not be delivered */
+    queue->destination.subject = NULL; /* An alert about its outage could not be delivered. */
     queue->handler = &handler;
     queue->handler_context = destination;
     if (robot->per_second > 0)

@@ -1,7 +1,7 @@
-/* destinations.h - where alerts go: a webhook or a chat robot. Each is a built-in queue, and so has
- * its own pace and retries. Constant once read, so any thread. */
-#ifndef ALERTS_DESTINATIONS_H
-#define ALERTS_DESTINATIONS_H
+/* destinations.h - where alerts go: a webhook or a chat robot. Each destination is a built-in
+ * queue, with its own rate limit and retries. It is constant once read. Any thread. */
+#ifndef CORE_ALERTS_DESTINATIONS_H
+#define CORE_ALERTS_DESTINATIONS_H
 
 #include "core/jobs/jobs.h"
 

@@ -3,7 +3,7 @@
 #include "core/jobs/maintenance.h"
 #include "core/jobs/runner/runner.h"
 
-#define WATCH_JOB_ID 2
+#define CHECK_JOB_ID 2
 
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
@@ -32,12 +32,13 @@ static void init(void *self, struct node *node)
 
     alerts->jobs = node->jobs;
     jobs_observe(node->jobs,
-                 (struct job_observer){ alerts, .health_changed = outage_alerts_follow });
+                 (struct job_observer){ alerts, .health_changed = alerts_on_health_change });
     add_queues(node->jobs, alerts->settings);
-    periodic_add(node->jobs, (struct periodic_job){ WATCH_JOB_ID, "@watch", watch_run, alerts });
+    periodic_add(node->jobs,
+                 (struct periodic_job){ CHECK_JOB_ID, "@watch", alerts_check_queues, alerts });
 }
 
-/* A destination that stays keeps its queue's name, and with that its deliveries. */
+/* A destination that stays keeps its queue's name, and therefore its pending deliveries. */
 static void reload(void *self, const void *fresh)
 {
     struct alerts *alerts = AS_FEATURE(alerts, self);

@@ -1,6 +1,6 @@
 #include "core/alerts/parts.h"
 
-static const char *const type_endings[HEALTH_STATE_COUNT] = {
+static const char *const type_suffixes[HEALTH_STATE_COUNT] = {
     [HEALTH_RESTING] = "down",
     [HEALTH_THROTTLED] = "throttled",
     [HEALTH_PAUSED] = "paused",
@@ -9,7 +9,7 @@ static const char *const type_endings[HEALTH_STATE_COUNT] = {
 static struct alert_cause cause_of(struct arena *arena, const struct destination *destination,
                                    enum health_state state)
 {
-    const char *type = arena_printf(arena, "%s_%s", destination->kind, type_endings[state]);
+    const char *type = arena_printf(arena, "%s_%s", destination->kind, type_suffixes[state]);
 
     return (struct alert_cause){ destination->tenant, type, destination->name };
 }
@@ -41,8 +41,8 @@ static const char *describe(struct arena *arena, const struct destination *desti
                         health->error);
 }
 
-void outage_alerts_follow(void *context, struct txn *txn, const struct destination *destination,
-                          const struct health *health)
+void alerts_on_health_change(void *context, struct txn *txn, const struct destination *destination,
+                             const struct health *health)
 {
     if (destination->subject == NULL)
         return;
@@ -56,7 +56,7 @@ void outage_alerts_follow(void *context, struct txn *txn, const struct destinati
             .subject = destination->subject,
             .detail = describe(txn->arena, destination, health),
 
-            /* It may never be tried again. If it is, and is still down, that is a new alert. */
+            /* The destination may never be tried again. A later failure raises a new alert. */
             .lasts_ms = health->state == HEALTH_PAUSED ? 0 : DAY_MS,
             .is_minor = destination->is_minor,
         };

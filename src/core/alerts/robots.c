@@ -5,10 +5,10 @@
 #include "base/text/text.h"
 #include "core/outbound/webhook_signature.h"
 
-#define LONGEST_LINE 2000 /* WeCom takes 2,048 bytes */
-#define LONGEST_WORDS 200
+#define LINE_MAX_SIZE 2000 /* WeCom takes 2,048 bytes */
+#define MESSAGE_MAX_SIZE 200
 
-/* It starts with "bida", which can serve as the keyword of a robot that asks for one. */
+/* The line starts with "bida", which can be the keyword of a robot that requires one. */
 static const char *line_for(struct arena *arena, struct slice alert)
 {
     const char *tenant = json_find_text(arena, alert, "/tenant");
@@ -18,7 +18,7 @@ static const char *line_for(struct arena *arena, struct slice alert)
     if (tenant != NULL && strcmp(tenant, DEFAULT_TENANT) != 0)
         buf_printf(&line, " for %s", tenant);
     buf_printf(&line, ": %s", json_find_text(arena, alert, "/detail"));
-    return text_excerpt(arena, buf_slice(&line), LONGEST_LINE);
+    return text_excerpt(arena, buf_slice(&line), LINE_MAX_SIZE);
 }
 
 static void compose_webhook(const struct alert_destination *destination, struct slice alert,
@@ -48,7 +48,7 @@ static void compose_wecom(const struct alert_destination *destination, struct sl
     transfer->body = buf_slice(&body);
 }
 
-/* Its body is as WeCom's. The secret is the key, and the signature goes in the URL. */
+/* The body is like WeCom's. The secret is the HMAC key, and the signature goes in the URL. */
 static void compose_dingtalk(const struct alert_destination *destination, struct slice alert,
                              int64_t now_ms, struct transfer *transfer)
 {
@@ -67,7 +67,7 @@ static void compose_dingtalk(const struct alert_destination *destination, struct
                                  outbound_escape(arena, base64_encode(arena, digest)));
 }
 
-/* Here the time and the secret are the key, and what is signed is empty. */
+/* The time and the secret together are the HMAC key, and the signed text is empty. */
 static void compose_feishu(const struct alert_destination *destination, struct slice alert,
                            int64_t now_ms, struct transfer *transfer)
 {
@@ -129,7 +129,7 @@ static const struct code_class feishu_codes[] = {
     { 0 },
 };
 
-/* DingTalk and WeCom take 20 a minute, Feishu 100 and Slack 60. */
+/* In one minute, DingTalk and WeCom accept 20 posts, Feishu 100 and Slack 60. */
 const struct robot robots[] = {
     { .name = "webhook", .signing = SIGNS_AS_WEBHOOK, .compose = compose_webhook },
     {
@@ -139,7 +139,7 @@ const struct robot robots[] = {
         .burst = 4,
         .compose = compose_dingtalk,
         .code_pointer = "/errcode",
-        .words_pointer = "/errmsg",
+        .message_pointer = "/errmsg",
         .codes = dingtalk_codes,
     },
     {
@@ -148,7 +148,7 @@ const struct robot robots[] = {
         .burst = 4,
         .compose = compose_wecom,
         .code_pointer = "/errcode",
-        .words_pointer = "/errmsg",
+        .message_pointer = "/errmsg",
         .codes = wecom_codes,
     },
     {
@@ -158,13 +158,13 @@ const struct robot robots[] = {
         .burst = 3,
         .compose = compose_feishu,
         .code_pointer = "/code",
-        .words_pointer = "/msg",
+        .message_pointer = "/msg",
         .codes = feishu_codes,
     },
     { .name = "slack", .per_second = 1, .burst = 1, .compose = compose_slack },
 };
 
-struct verdict robot_judge(const struct robot *robot, struct transfer *transfer)
+struct verdict robot_classify(const struct robot *robot, struct transfer *transfer)
 {
     struct arena *arena = transfer->reply.arena;
     struct verdict verdict = verdict_from_status(transfer);
@@ -174,7 +174,7 @@ struct verdict robot_judge(const struct robot *robot, struct transfer *transfer)
 
     struct slice reply = json_of_reply(arena, buf_slice(&transfer->reply));
     const char *code = json_find_text(arena, reply, robot->code_pointer);
-    const char *words = json_find_text(arena, reply, robot->words_pointer);
+    const char *message = json_find_text(arena, reply, robot->message_pointer);
 
     if (code == NULL && verdict.class == CLASS_NONE)
         return (struct verdict){ .class = CLASS_UNKNOWN, .error = "the reply is not a robot's" };
@@ -184,7 +184,7 @@ struct verdict robot_judge(const struct robot *robot, struct transfer *transfer)
     verdict.class = verdict_class_of_code(robot->codes, code, CLASS_TRANSIENT);
     if (verdict.class != CLASS_TRANSIENT)
         verdict.blame = BLAME_ITEM;
-    verdict.error =
-        arena_printf(arena, "%.20s: %s", code, text_excerpt(arena, slice_of(words), LONGEST_WORDS));
+    verdict.error = arena_printf(arena, "%.20s: %s", code,
+                                 text_excerpt(arena, slice_of(message), MESSAGE_MAX_SIZE));
     return verdict;
 }

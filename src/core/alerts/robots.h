@@ -1,6 +1,6 @@
 /* robots.h - how each type of destination wants an alert, and how it says no. Pure; any thread. */
-#ifndef ALERTS_ROBOTS_H
-#define ALERTS_ROBOTS_H
+#ifndef CORE_ALERTS_ROBOTS_H
+#define CORE_ALERTS_ROBOTS_H
 
 #include "core/alerts/destinations.h"
 
@@ -14,7 +14,7 @@ struct robot {
     const char *name;
     enum robot_signing signing;
 
-    /* A pace that stays under its limit; 0 if it has none. */
+    /* This rate stays under the robot's limit. It is 0 if there is no limit. */
     double per_second;
     int64_t burst;
 
@@ -22,9 +22,9 @@ struct robot {
     void (*compose)(const struct alert_destination *destination, struct slice alert, int64_t now_ms,
                     struct transfer *transfer);
 
-    /* Where its reply has a code, of which 0 is success, and the words for it; or NULL. */
+    /* These point at the code (0 is success) and the message in its reply. They may be NULL. */
     const char *code_pointer;
-    const char *words_pointer;
+    const char *message_pointer;
     const struct code_class *codes;
 };
 
@@ -32,6 +32,6 @@ struct robot {
 
 extern const struct robot robots[ROBOT_COUNT];
 
-struct verdict robot_judge(const struct robot *robot, struct transfer *transfer);
+struct verdict robot_classify(const struct robot *robot, struct transfer *transfer);
 
 #endif

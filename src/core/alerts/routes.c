@@ -1,4 +1,4 @@
-/* Listing alerts, and counting them for the metrics. */
+/* Lists alerts, and counts them for the metrics. */
 #include "core/alerts/store.h"
 
 #include "core/alerts/parts.h"
@@ -13,13 +13,13 @@ struct list_request {
 
 static void read_list(struct request *request, struct fields *query)
 {
-    struct list_request *asked = NEW_INPUT(list_request, request);
+    struct list_request *input = NEW_INPUT(list_request, request);
 
-    asked->filter.tenant = request->caller->tenant;
-    asked->filter.type = fields_text(query, "type", TYPE_MAX_SIZE);
-    asked->filter.state =
+    input->filter.tenant = request->caller->tenant;
+    input->filter.type = fields_text(query, "type", TYPE_MAX_SIZE);
+    input->filter.state =
         fields_choice(query, "state", alert_state_names, ALERT_STATE_COUNT, ALERT_ANY_STATE);
-    asked->page = page_read(query);
+    input->page = page_read(query);
 }
 
 static void put_alert(struct txn *txn, struct op *op, void *alert)
@@ -30,12 +30,12 @@ static void put_alert(struct txn *txn, struct op *op, void *alert)
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct caller *caller = request_of(op)->caller;
-    const struct list_request *asked = INPUT_OF(list_request, op);
-    struct alert_filter shared = asked->filter;
-    struct page page = page_start(txn, asked->page);
+    const struct list_request *input = INPUT_OF(list_request, op);
+    struct alert_filter shared = input->filter;
+    struct page page = page_start(txn, input->page);
 
     shared.tenant = SYSTEM_TENANT;
-    alert_store_collect(txn, &page, asked->filter);
+    alert_store_collect(txn, &page, input->filter);
     if (caller_may(caller, MAY_OPERATE) || strcmp(caller->tenant, DEFAULT_TENANT) == 0)
         alert_store_collect(txn, &page, shared);
 

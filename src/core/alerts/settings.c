@@ -1,19 +1,30 @@
 #include "core/alerts/settings.h"
 
 static const struct setting threshold_settings[] = {
-    { "dead_letters", "Dead letters in one queue.", SETTING_WHOLE(0, INT32_MAX, 100),
-      .null_is_unlimited = true },
-    { "backlog_age", "The age of a queue's oldest due job.",
+    { "dead_letters",
+      "An alert is raised when a queue or a channel has more dead letters than this. Null turns "
+      "the alert off.",
+      SETTING_WHOLE(0, INT32_MAX, 100), .null_is_unlimited = true },
+    { "backlog_age",
+      "An alert is raised when the oldest due job of a queue or a channel has waited longer than "
+      "this. Null turns the alert off.",
       SETTING_DURATION(1, YEAR_MS, 15 * MINUTE_MS), .null_is_unlimited = true },
-    { "phone_failures", "Failed texts to one phone in a day.",
-      SETTING_WHOLE(0, MOST_PHONE_FAILURES, 5), .null_is_unlimited = true },
-    { "check_every", "How often they are checked.", SETTING_DURATION(100, DAY_MS, 15 * SECOND_MS) },
+    { "phone_failures",
+      "An alert is raised when more SMS messages than this to one phone fail within a day. Null "
+      "turns the alert off.",
+      SETTING_WHOLE(0, MAX_PHONE_FAILURES, 5), .null_is_unlimited = true },
+    { "check_every",
+      "bida checks queues, payouts and parcels this often. The console's charts get a sample as "
+      "often, but at least once a minute.",
+      SETTING_DURATION(100, DAY_MS, 15 * SECOND_MS) },
     { 0 },
 };
 
 const struct setting alert_settings[] = {
-    { "alerts", "Where alerts go.", SETTING_LIST(destination_settings) },
-    { "alert_thresholds", "Past these an alert is raised.", SETTING_SECTION(threshold_settings) },
+    { "alerts", "Each entry is a webhook or a chat robot to which bida posts alerts.",
+      SETTING_LIST(destination_settings) },
+    { "alert_thresholds", "bida raises an alert when a figure passes one of these limits.",
+      SETTING_SECTION(threshold_settings) },
     { 0 },
 };
 

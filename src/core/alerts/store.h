@@ -1,6 +1,6 @@
 /* store.h - a stored alert, its SQL and its JSON. Engine threads only; private to alerts/. */
-#ifndef ALERTS_STORE_H
-#define ALERTS_STORE_H
+#ifndef CORE_ALERTS_STORE_H
+#define CORE_ALERTS_STORE_H
 
 #include "core/alerts/alerts.h"
 #include "core/api/page.h"
@@ -20,20 +20,20 @@ const char *alert_cause_name(struct arena *arena, struct alert_cause cause);
 bool alert_is_shared(const struct alert *alert);
 void alert_view_put(struct buf *out, const struct alert *alert, int64_t now_ms);
 
-/* NULL if the cause has no open alert. */
+/* Returns NULL if the cause has no open alert. */
 struct alert *alert_store_find_open(struct txn *txn, const char *cause);
 
-/* Those that stay open until they are resolved, by cause. */
+/* Returns the alerts that stay open until they are resolved, by cause. */
 struct map alert_store_unresolved(struct txn *txn);
 
-/* The open ones of each tenant, as rows of the tenant and a count. */
+/* Returns a row for each tenant that has open alerts, with the tenant and their number. */
 struct list alert_store_count_open(struct txn *txn);
 
 struct list alert_store_fetch(struct txn *txn, struct db_args ids);
 void alert_store_write(struct txn *txn, enum db_write how, const struct alert *alert);
 void alert_store_erase(struct txn *txn, const char *cause);
 
-/* Deletes up to `limit` that ended before `cutoff_ms`, and returns how many. */
+/* Deletes up to `limit` alerts that ended before `cutoff_ms`, and returns how many. */
 size_t alert_store_prune(struct txn *txn, int64_t cutoff_ms, size_t limit);
 
 enum alert_state {

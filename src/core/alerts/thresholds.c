@@ -5,7 +5,7 @@
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/queue_store.h"
 
-#define QUEUES_A_SLICE 100
+#define QUEUES_PER_STEP 100
 
 struct watch {
     const struct alerts *alerts;
@@ -48,7 +48,7 @@ static int64_t backlog_age_ms(struct txn *txn, const struct counts *queue)
         return 0;
 
     const struct queue_row *row = queue_store_find(txn, queue->tenant, queue->subject, DB_NO_LOCK);
-    /* Whoever paused it knows that it waits. */
+    /* Whoever paused the queue knows that its jobs wait. */
     if (row != NULL && queue_row_is_paused(row, txn->now_ms))
         return 0;
     return job_store_oldest_due_age_ms(txn, queue->tenant, queue->subject);
@@ -85,7 +85,7 @@ static void check_queue(const struct watch *watch, const struct counts *queue, c
     }
 }
 
-/* What people call the queue's jobs, or NULL if they are bida's own business. */
+/* Returns what people call the queue's jobs, or NULL for an internal queue that they do not see. */
 static const char *title_of(const struct watch *watch, const struct counts *queue)
 {
     const struct queue *settings = jobs_queue(watch->alerts->jobs, queue->tenant, queue->subject);
@@ -95,23 +95,23 @@ static const char *title_of(const struct watch *watch, const struct counts *queu
     return arena_printf(watch->txn->arena, "jobs of the queue %s", queue->subject);
 }
 
-int64_t watch_run(void *context, struct txn *txn)
+int64_t alerts_check_queues(void *context, struct txn *txn)
 {
     struct alerts *alerts = AS_FEATURE(alerts, context);
     struct watch watch = { alerts, txn, alert_store_unresolved(txn) };
     struct list queues = counters_list(txn, JOB_COUNTS, NULL);
-    size_t end = min_size(alerts->next_watched + QUEUES_A_SLICE, queues.count);
+    size_t end = min_size(alerts->next_queue + QUEUES_PER_STEP, queues.count);
     int64_t cutoff_ms = txn->now_ms - alerts->jobs->settings->retention_ms;
 
-    for (size_t i = alerts->next_watched; i < end; i++) {
+    for (size_t i = alerts->next_queue; i < end; i++) {
         const char *title = title_of(&watch, queues.items[i]);
 
         if (title != NULL)
             check_queue(&watch, queues.items[i], title);
     }
 
-    /* If this does not commit, the slice only waits for the next round. */
-    alerts->next_watched = end < queues.count ? end : 0;
+    /* If this does not commit, these queues only wait for the next round. */
+    alerts->next_queue = end < queues.count ? end : 0;
     if (alert_store_prune(txn, cutoff_ms, PRUNE_SLICE) == PRUNE_SLICE || end < queues.count)
         return 0;
     return alerts->settings->thresholds.interval_ms;

@@ -50,10 +50,12 @@ const char *role_needed_for(enum permission permission)
 }
 
 const struct setting token_settings[] = {
-    { "name", "Names the caller in the records of who did what.", SETTING_TEXT(100, NULL) },
-    { "token", "What the caller sends after Bearer.", SETTING_TEXT(512, NULL) },
-    { "role", "What the caller may do.", SETTING_CHOICE(role_names, ROLE_APP) },
-    { "tenant", "Whose work the caller sees.", SETTING_TENANT },
+    { "name", "The name under which the caller appears in the records of who did what.",
+      SETTING_TEXT(100, NULL) },
+    { "token", "The secret that the caller sends after Bearer in the Authorization header.",
+      SETTING_TEXT(512, NULL) },
+    { "role", "The role decides what the caller may do.", SETTING_CHOICE(role_names, ROLE_APP) },
+    { "tenant", "The caller sees only the work of this tenant.", SETTING_TENANT },
     { 0 },
 };
 

@@ -1,13 +1,13 @@
-/* access.h - who is calling: tokens, roles and tenants. Constant once read, so any thread. */
-#ifndef API_ACCESS_H
-#define API_ACCESS_H
+/* access.h - who is calling: tokens, roles and tenants. It is constant once read. Any thread. */
+#ifndef CORE_API_ACCESS_H
+#define CORE_API_ACCESS_H
 
 #include "base/json/setting.h"
 
 #define DEFAULT_TENANT "default"
 #define TENANT_MAX_SIZE 64
 
-/* A role is a set of these. */
+/* A role is a set of permissions. */
 enum permission {
     FOR_ANYONE = 0, /* the route needs no token */
     MAY_READ = 1 << 0,
@@ -17,14 +17,14 @@ enum permission {
     MAY_WORK = 1 << 4,
     MAY_CANCEL = 1 << 5,
     MAY_PAY = 1 << 6,
-    MAY_BLOCK = 1 << 7, /* and suppress */
+    MAY_BLOCK = 1 << 7, /* also to suppress a recipient */
     MAY_UNBLOCK = 1 << 8,
     MAY_RETRY = 1 << 9,
     MAY_PAUSE = 1 << 10,
     MAY_EDIT = 1 << 11, /* templates and carriers */
     MAY_AUDIT = 1 << 12,
     MAY_ERASE = 1 << 13,
-    MAY_MANAGE = 1 << 14,  /* see secrets, and give up money that is owed */
+    MAY_MANAGE = 1 << 14,  /* to see secrets, and to give up money that is owed */
     MAY_OPERATE = 1 << 15, /* what concerns all tenants */
 };
 
@@ -46,7 +46,7 @@ struct caller {
 };
 
 struct access {
-    struct list callers; /* empty: no token is needed, and only loopback is served */
+    struct list callers; /* if empty, no token is needed and only loopback is served */
 };
 
 /* Reads `tokens` from the settings. */
@@ -59,7 +59,7 @@ const char *access_read_tenant(struct fields *entry);
 
 extern const struct setting token_settings[];
 
-/* The names of the default tenant and of each token's, once each. */
+/* Returns the default tenant and the tenants of the tokens, each name once. */
 struct list access_tenants(const struct access *access, struct arena *arena);
 
 /* Finds the caller from an Authorization header, which may be NULL. */
@@ -68,16 +68,16 @@ MUST_USE enum rc access_identify(const struct access *access, const char *author
 
 bool caller_may(const struct caller *caller, enum permission permission);
 
-/* The name of the first role that has the permission; NULL for FOR_ANYONE. */
+/* Returns the name of the first role that has the permission, or NULL for FOR_ANYONE. */
 const char *role_needed_for(enum permission permission);
 
-/* Such a token is a person's, where an `app` token is a program's. */
+/* An admin token belongs to a person, whereas an `app` token belongs to a program. */
 static inline bool caller_has_admin_token(const struct caller *caller)
 {
     return caller_may(caller, MAY_MANAGE) && caller->token.data != NULL;
 }
 
-/* A viewer sees phones masked, and no texts or payloads. */
+/* A viewer sees phone numbers masked, and sees no texts or payloads. */
 static inline bool caller_is_masked(const struct caller *caller)
 {
     return !caller_may(caller, MAY_READ_PRIVATE);

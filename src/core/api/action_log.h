@@ -1,6 +1,6 @@
 /* action_log.h - the log of who did what by hand, and why. Engine threads only. */
-#ifndef API_ACTION_LOG_H
-#define API_ACTION_LOG_H
+#ifndef CORE_API_ACTION_LOG_H
+#define CORE_API_ACTION_LOG_H
 
 #include "core/api/request.h"
 #include "core/engine/txn.h"
@@ -20,12 +20,12 @@ struct action {
     int64_t affected;
 };
 
-/* What the caller of `request` does now, to one record. The subject is left to fill in. */
+/* Describes what the caller of `request` is doing to one record. The subject is left empty. */
 struct action action_by(const struct txn *txn, const struct request *request, const char *verb,
                         const char *reason);
 
-/* Stores the action, and writes it to the server's log. Returns its id. An action that has one
- * already gets its new count. */
+/* Stores the action, writes it to the server's log, and returns its id. If the action has an id
+ * already, only its count is updated. */
 int64_t actions_record(struct txn *txn, struct action action);
 
 /* Deletes up to `limit` actions from before `cutoff_ms`, and returns how many. */

@@ -1,6 +1,7 @@
-/* builtin_routes.h - the routes that belong to no feature. */
-#ifndef API_BUILTIN_ROUTES_H
-#define API_BUILTIN_ROUTES_H
+/* builtin_routes.h - the routes that belong to no feature: health, metrics, status, the list of
+ * routes and backups. Their contexts are filled in before the server starts. Then any thread. */
+#ifndef CORE_API_BUILTIN_ROUTES_H
+#define CORE_API_BUILTIN_ROUTES_H
 
 #include <stdatomic.h>
 
@@ -9,10 +10,7 @@
 #include "core/api/router.h"
 #include "core/engine/engine.h"
 
-/* system_routes.c: the routes about the server itself: health, metrics, status and the route list.
- * Filled in before the server starts; after that, any thread. */
-
-/* The context of system_routes. */
+/* This is the context of system_routes. */
 struct system {
     struct engine *engine;
     const struct router *router;
@@ -30,12 +28,10 @@ void system_add_metrics(struct system *system, struct metrics_source source);
 
 extern const struct route system_routes[];
 
-/* backup_route.c: GET /v1/backup, which gives a copy of a SQLite store as it was at one moment.
- * The copy is made on a reader, so writes go on meanwhile. Any thread. */
-
-/* The context of backup_routes. It starts as zeros. */
+/* This is the context of backup_routes, and starts as zeros. A backup is a copy of a SQLite store
+ * at one moment. It is made on a reader, so writes go on meanwhile. */
 struct backups {
-    atomic_bool is_copying; /* so that a reader is left for everything else */
+    atomic_bool is_copying; /* only one at a time, so that a reader is left for other work */
     _Atomic int64_t latest_at_ms;
 };
 

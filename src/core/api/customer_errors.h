@@ -1,19 +1,19 @@
-/* customer_errors.h - sentences in Chinese that a shop can show to its customers as they are.
- * On the transport's thread. */
-#ifndef API_CUSTOMER_ERRORS_H
-#define API_CUSTOMER_ERRORS_H
+/* customer_errors.h - sentences in Chinese that a shop can show to its customers as they are. The
+ * transport's thread calls it. */
+#ifndef CORE_API_CUSTOMER_ERRORS_H
+#define CORE_API_CUSTOMER_ERRORS_H
 
 #include "core/api/request.h"
 
 #define CUSTOMER_REPEATED "请勿重复抢红包"
 
-/* Whether Chinese is the first choice of an Accept-Language header, which may be NULL. */
+/* Tells whether Chinese is the first choice of an Accept-Language header, which may be NULL. */
 bool customer_prefers_chinese(const char *accept_language);
 
-/* The same, for a request's own header. */
+/* Does the same for the header of a request. */
 bool customer_reads_chinese(const struct request *request);
 
-/* What to tell a customer of this refusal, or NULL if it is not for their eyes. */
+/* Returns what to tell a customer about this error, or NULL if they should not see it. */
 const char *customer_message(const struct err *err);
 
 #endif

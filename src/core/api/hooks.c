@@ -28,7 +28,7 @@ static enum rc find_hook(struct request *request)
     return err_set(&request->op.err, RC_NOT_FOUND, "no hook has this name and this secret");
 }
 
-static void read_push(struct request *request, struct fields *none)
+static void read_hook(struct request *request, struct fields *none)
 {
     const struct hook *hook = INPUT_OF(hook, &request->op);
 
@@ -39,7 +39,7 @@ static void read_push(struct request *request, struct fields *none)
 }
 
 const struct route hook_routes[] = {
-    { "POST", "/v1/hooks/{name}/{secret}", FOR_ANYONE, .admit = find_hook, .read = read_push,
+    { "POST", "/v1/hooks/{name}/{secret}", FOR_ANYONE, .admit = find_hook, .read = read_hook,
       .takes_raw_body = true },
     { 0 },
 };

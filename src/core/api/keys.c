@@ -15,17 +15,17 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_keys", struct key_row, columns);
 
-/* These say how to ask, not what to create, so a repeat may differ in them. */
+/* These fields say how to ask, and not what to create, so a repeat may differ in them. */
 static const char *const not_in_fingerprint[] = { "key", "wait", NULL };
 
-/* The keys that a transaction has met. */
-struct ledger {
+/* A resolver keeps the keys that one call has seen. */
+struct key_resolver {
     struct txn *txn;
     struct map rows; /* by name; a row with no record_id is a key that is free */
     struct list added;
-    void (*vet)(void *context, struct request *request); /* may be NULL */
-    void *vet_context;
-    const struct list *inner; /* if not NULL, these are resolved, and not the operation's own */
+    void (*check)(void *context, struct request *request); /* may be NULL */
+    void *check_context;
+    const struct list *inner; /* if not NULL, resolved in place of the operation's input */
     const char *inner_name;
 };
 
@@ -62,7 +62,7 @@ static const char *key_from_header(struct request *request, struct fields *item,
         err_set(item->err, RC_INVALID, "Idempotency-Key must be UTF-8, of at most %d bytes",
                 KEY_MAX_SIZE);
 
-    /* One header stands for a whole list, so later items get it with their place: "key/1". */
+    /* One header covers a whole list, so each later item gets it with its index: "key/1". */
     if (request_has_list(request) && own != NULL)
         return own;
     if (request_has_list(request) && !is_first_of_list(item))
@@ -90,7 +90,7 @@ void keys_read(struct creation *creation, struct request *request, struct fields
 
     uint64_t fingerprint = (uint64_t)keys_fingerprint(request->arena, json);
 
-    /* The first item vouches for the list's length, so that a longer or shorter one conflicts. */
+    /* The first item also covers the length of the list, so a longer or shorter list conflicts. */
     if (own == NULL && is_first_of_list(item))
         fingerprint += json_count(request->body);
 
@@ -99,28 +99,28 @@ void keys_read(struct creation *creation, struct request *request, struct fields
         keys_full_name(request->arena, request->caller->tenant, scope, creation->key);
 }
 
-static const struct list *creations_of(const struct ledger *ledger, const struct op *op)
+static const struct list *creations_of(const struct key_resolver *resolver, const struct op *op)
 {
-    return ledger->inner != NULL ? ledger->inner : op->input;
+    return resolver->inner != NULL ? resolver->inner : op->input;
 }
 
-static void load_ledger(struct ledger *ledger, const struct list *ops)
+static void load_keys(struct key_resolver *resolver, const struct list *ops)
 {
-    struct txn *txn = ledger->txn;
-    size_t most = 0;
+    struct txn *txn = resolver->txn;
+    size_t max_count = 0;
 
     LIST_EACH (struct op, op, ops)
-        most += creations_of(ledger, op)->count;
+        max_count += creations_of(resolver, op)->count;
 
-    struct db_args names = db_args_in(txn->arena, most);
+    struct db_args names = db_args_in(txn->arena, max_count);
 
     LIST_EACH (struct op, op, ops) {
-        LIST_EACH (struct creation, creation, creations_of(ledger, op)) {
+        LIST_EACH (struct creation, creation, creations_of(resolver, op)) {
             struct slice name = slice_of(creation->full_name);
 
-            if (name.data == NULL || map_get(&ledger->rows, name) != NULL)
+            if (name.data == NULL || map_get(&resolver->rows, name) != NULL)
                 continue;
-            map_put(&ledger->rows, name, arena_zalloc(txn->arena, sizeof(struct key_row)));
+            map_put(&resolver->rows, name, arena_zalloc(txn->arena, sizeof(struct key_row)));
             db_args_add(&names, db_text(name.data));
         }
     }
@@ -128,14 +128,14 @@ static void load_ledger(struct ledger *ledger, const struct list *ops)
     struct list stored = db_fetch(txn->db, txn->arena, &table, names, DB_NO_LOCK);
 
     LIST_EACH (struct key_row, row, &stored)
-        map_put(&ledger->rows, slice_of(row->name), row);
+        map_put(&resolver->rows, slice_of(row->name), row);
 }
 
-/* False if the key was used for another body. */
-static bool resolve(struct ledger *ledger, struct creation *creation, struct arena *arena)
+/* Returns false if the key was used for another body. */
+static bool resolve(struct key_resolver *resolver, struct creation *creation, struct arena *arena)
 {
     struct key_row *row =
-        creation->key == NULL ? NULL : map_get(&ledger->rows, slice_of(creation->full_name));
+        creation->key == NULL ? NULL : map_get(&resolver->rows, slice_of(creation->full_name));
 
     creation->is_new = row == NULL || row->record_id == 0;
     if (!creation->is_new) {
@@ -144,28 +144,28 @@ static bool resolve(struct ledger *ledger, struct creation *creation, struct are
         return row->fingerprint == creation->fingerprint;
     }
 
-    creation->id = txn_new_id(ledger->txn);
+    creation->id = txn_new_id(resolver->txn);
     creation->last_state = NULL;
     if (row != NULL) {
         row->name = creation->full_name;
         row->record_id = creation->id;
         row->fingerprint = creation->fingerprint;
         row->expires_at =
-            creation->key_lasts_ms == 0 ? 0 : ledger->txn->now_ms + creation->key_lasts_ms;
-        list_append(&ledger->added, row);
+            creation->key_lasts_ms == 0 ? 0 : resolver->txn->now_ms + creation->key_lasts_ms;
+        list_append(&resolver->added, row);
     }
     return true;
 }
 
-static void refuse_conflict(const struct ledger *ledger, struct request *request,
+static void refuse_conflict(const struct key_resolver *resolver, struct request *request,
                             const struct creation *creation, size_t index)
 {
     struct err *err = &request->op.err;
 
     err_coded(err, RC_CONFLICT, "key_conflict", "the key \"%s\" was used with a different body",
               creation->key);
-    if (ledger->inner != NULL)
-        err_at(err, "/%s/%zu/key", ledger->inner_name, index);
+    if (resolver->inner != NULL)
+        err_at(err, "/%s/%zu/key", resolver->inner_name, index);
     else if (request_has_list(request))
         err_at(err, "/%zu/key", index);
     else
@@ -173,26 +173,26 @@ static void refuse_conflict(const struct ledger *ledger, struct request *request
     request->op.has_created = false;
 }
 
-static void resolve_all_or_none(struct ledger *ledger, struct request *request)
+static void resolve_all_or_none(struct key_resolver *resolver, struct request *request)
 {
-    const struct list *creations = creations_of(ledger, &request->op);
-    size_t added_before = ledger->added.count;
+    const struct list *creations = creations_of(resolver, &request->op);
+    size_t added_before = resolver->added.count;
 
     for (size_t i = 0; i < creations->count; i++) {
         struct creation *creation = creations->items[i];
 
-        if (!resolve(ledger, creation, request->arena)) {
-            refuse_conflict(ledger, request, creation, i);
+        if (!resolve(resolver, creation, request->arena)) {
+            refuse_conflict(resolver, request, creation, i);
             break;
         }
         request->op.has_created = request->op.has_created || creation->is_new;
     }
 
-    if (request->op.err.rc == RC_OK && ledger->vet != NULL)
-        ledger->vet(ledger->vet_context, request);
+    if (request->op.err.rc == RC_OK && resolver->check != NULL)
+        resolver->check(resolver->check_context, request);
 
-    while (request->op.err.rc != RC_OK && ledger->added.count > added_before) {
-        struct key_row *row = list_pop(&ledger->added);
+    while (request->op.err.rc != RC_OK && resolver->added.count > added_before) {
+        struct key_row *row = list_pop(&resolver->added);
 
         row->record_id = 0;
     }
@@ -206,49 +206,49 @@ static int by_name(const void *a, const void *b)
     return strcmp(left->name, right->name);
 }
 
-static void resolve_ops(struct ledger ledger, const struct list *ops)
+static void resolve_ops(struct key_resolver resolver, const struct list *ops)
 {
-    struct txn *txn = ledger.txn;
+    struct txn *txn = resolver.txn;
 
-    ledger.rows = map_in(txn->arena);
-    ledger.added = list_in(txn->arena);
-    load_ledger(&ledger, ops);
+    resolver.rows = map_in(txn->arena);
+    resolver.added = list_in(txn->arena);
+    load_keys(&resolver, ops);
     LIST_EACH (struct op, op, ops) {
         if (op->err.rc == RC_OK)
-            resolve_all_or_none(&ledger, request_of(op));
+            resolve_all_or_none(&resolver, request_of(op));
     }
 
     /* If another node stores one of these first, the insert fails and the transaction runs again.
-     * In order, two nodes cannot each wait for a key of the other's. */
-    qsort(list_slots(&ledger.added), ledger.added.count, sizeof(void *), by_name);
-    db_write(txn->db, &table, DB_INSERT, &ledger.added);
+     * The keys are sorted so that two nodes cannot deadlock on them. */
+    qsort(list_slots(&resolver.added), resolver.added.count, sizeof(void *), by_name);
+    db_write(txn->db, &table, DB_INSERT, &resolver.added);
 }
 
 void keys_resolve(struct txn *txn, const struct list *ops)
 {
-    resolve_ops((struct ledger){ .txn = txn }, ops);
+    resolve_ops((struct key_resolver){ .txn = txn }, ops);
 }
 
 void keys_resolve_vetted(struct txn *txn, const struct list *ops,
-                         void (*vet)(void *context, struct request *request), void *context)
+                         void (*check)(void *context, struct request *request), void *context)
 {
-    resolve_ops((struct ledger){ .txn = txn, .vet = vet, .vet_context = context }, ops);
+    resolve_ops((struct key_resolver){ .txn = txn, .check = check, .check_context = context }, ops);
 }
 
 void keys_resolve_inner(struct txn *txn, struct request *request, const struct list *creations,
-                        const char *name, void (*vet)(void *context, struct request *request),
+                        const char *name, void (*check)(void *context, struct request *request),
                         void *context)
 {
     struct list only = list_of(txn->arena, &request->op);
-    struct ledger ledger = {
+    struct key_resolver resolver = {
         .txn = txn,
-        .vet = vet,
-        .vet_context = context,
+        .check = check,
+        .check_context = context,
         .inner = creations,
         .inner_name = name,
     };
 
-    resolve_ops(ledger, &only);
+    resolve_ops(resolver, &only);
 }
 
 bool keys_answer_briefly(struct request *request, const struct creation *creation,
@@ -287,12 +287,12 @@ int64_t keys_find(struct txn *txn, const char *full_name)
 void keys_release(struct txn *txn, const struct list *rows)
 {
     struct list expired = list_in(txn->arena);
-    struct list lingering = list_in(txn->arena);
+    struct list kept = list_in(txn->arena);
 
     LIST_EACH (struct key_row, row, rows)
-        list_append(row->expires_at <= txn->now_ms ? &expired : &lingering, row);
+        list_append(row->expires_at <= txn->now_ms ? &expired : &kept, row);
     db_write(txn->db, &table, DB_DELETE, &expired);
-    db_write(txn->db, &table, DB_UPDATE, &lingering);
+    db_write(txn->db, &table, DB_UPDATE, &kept);
 }
 
 size_t keys_prune(struct txn *txn, size_t limit)
@@ -305,7 +305,7 @@ size_t keys_prune(struct txn *txn, size_t limit)
 struct list keys_starting_with(struct txn *txn, const char *full_prefix, const char *after_name,
                                size_t limit)
 {
-    /* No character of UTF-8 comes after this one. */
+    /* No character of UTF-8 sorts after this one. */
     const char *end = arena_printf(txn->arena, "%s\U0010FFFF", full_prefix);
     const char *start = *after_name == '\0' ? full_prefix : after_name;
 

@@ -1,7 +1,7 @@
-/* page.h - one page of a list, newest first, with a cursor that stays right while records come
- * and go. page_read runs where the request is read; the rest on a reader. */
-#ifndef API_PAGE_H
-#define API_PAGE_H
+/* page.h - one page of a list, newest first, with a cursor that stays right while records come and
+ * go. The functions that read a query run where the request is read, and the rest on a reader. */
+#ifndef CORE_API_PAGE_H
+#define CORE_API_PAGE_H
 
 #include "core/api/request.h"
 #include "core/engine/txn.h"
@@ -14,7 +14,7 @@ struct page_request {
     size_t limit;
 };
 
-/* The ids of a page, highest first, and one more if another page follows. */
+/* A page has its ids, highest first, and one more id if another page follows. */
 struct page {
     struct page_request request;
     struct db_args ids;
@@ -23,31 +23,31 @@ struct page {
 /* Reads `limit` and `cursor`. */
 struct page_request page_read(struct fields *query);
 
-/* The `read` of a list that has no filters. It sets the operation's input to a page_request. */
+/* This is the `read` of a list with no filters. It sets the operation's input to a page_request. */
 void page_read_plain(struct request *request, struct fields *query);
 
-/* Refuses a filter that is there but empty. It comes from a variable that was not set, and taking
- * it as no filter would show one customer the records of all. */
+/* Refuses a filter that is present but empty. It comes from a variable that was not set, and
+ * ignoring it would show one customer the records of all. */
 void page_refuse_empty(struct fields *query, const char *name);
 
-/* A page of a list that is in the order of its names. */
+/* This asks for a page of a list that is sorted by name. */
 struct name_page {
     const char *after_name;
     size_t limit;
 };
 
-/* The `read` of such a list. It sets the operation's input to a struct name_page. */
+/* This is the `read` of such a list. It sets the operation's input to a name_page. */
 void page_read_by_name(struct request *request, struct fields *query);
 
-/* Bracket the items of a list that page_write does not write. `next` may be NULL. */
+/* These open and close a list that page_write does not write. `next` may be NULL. */
 void page_begin(struct buf *out);
 void page_end(struct buf *out, const char *next);
 
-/* For records that were read with a limit one higher than the page's. If there are more than fit,
- * it drops that one and returns the last that is left. Otherwise NULL: no page follows. */
+/* Takes records that were read with a limit one higher than the page's. If the extra one is there,
+ * it drops it and returns the last that is left. Otherwise it returns NULL: no page follows. */
 void *page_trim(struct list *records, size_t limit);
 
-/* Like page_end, with a number for the cursor; 0 if no page follows. */
+/* Works like page_end, with a number as the cursor. Pass 0 if no page follows. */
 void page_end_at(struct buf *out, int64_t position);
 
 struct page page_start(struct txn *txn, struct page_request request);
@@ -55,10 +55,10 @@ struct page page_start(struct txn *txn, struct page_request request);
 /* Merges in one id, if it belongs on the page. */
 void page_add(struct page *page, int64_t id);
 
-/* The same for up to one more than a page of ids, which must all be below the cursor. */
+/* Does the same for at most `limit` + 1 ids, which must all be below the cursor. */
 void page_merge(struct page *page, struct db_args ids);
 
-/* No id below this one can get on the page any more. */
+/* Returns the lowest id that can still get on the page. */
 int64_t page_lowest_wanted(const struct page *page);
 
 /* Writes {"items": [...], "next": ...}. `put` writes the record with that id, if it is still
@@ -69,17 +69,16 @@ void page_write(const struct page *page, struct buf *out,
 /* Writes one record of a list into the operation's reply. */
 typedef void record_writer(struct txn *txn, struct op *op, void *record);
 
-/* The same for records that have been read already, in any order. Each starts with its id. The
- * caller may add members of its own, and ends the object. */
+/* These work like page_write, for records that have been read already, in any order. Each record
+ * starts with its id. page_write_unclosed lets the caller add members and end the object. */
 void page_write_unclosed(struct txn *txn, struct op *op, const struct page *page,
                          struct list records, record_writer *put);
 
-/* That, and the end of the object. */
 void page_write_records(struct txn *txn, struct op *op, const struct page *page,
                         struct list records, record_writer *put);
 
-/* A tenant's records by `column`, highest first, and one more than the limit if another page
- * follows. `index` is a DB_BY_INDEX for the tenant and that column. */
+/* Returns a tenant's records by `column`, highest first, and one more than the limit if another
+ * page follows. `index` is a DB_BY_INDEX for the tenant and that column. */
 struct list page_select(struct txn *txn, const struct db_table *table, const char *index,
                         const char *column, const char *tenant, struct page_request page);
 

@@ -13,8 +13,8 @@ void precondition_put_etag(struct buf *out, int64_t version)
     json_put_text(out, "etag", etag_of(out->arena, version));
 }
 
-/* A tag has its quotes, so it cannot match a part of another in the list. */
-static bool lists(const char *header, const char *etag)
+/* An ETag includes its quotes, so it cannot match a part of another one in the list. */
+static bool header_matches(const char *header, const char *etag)
 {
     return etag != NULL && (text_is(header, "*") || strstr(header, etag) != NULL);
 }
@@ -23,11 +23,11 @@ enum rc precondition_check(struct request *request, struct arena *arena, int64_t
 {
     const char *etag = etag_of(arena, version);
 
-    if (request->if_match != NULL && !lists(request->if_match, etag)) {
+    if (request->if_match != NULL && !header_matches(request->if_match, etag)) {
         return err_set(&request->op.err, RC_CHANGED,
                        "it has changed since you read it; read it again");
     }
-    if (request->if_none_match != NULL && lists(request->if_none_match, etag))
+    if (request->if_none_match != NULL && header_matches(request->if_none_match, etag))
         return err_set(&request->op.err, RC_CHANGED, "it exists already; read it first");
     return RC_OK;
 }

@@ -2,8 +2,8 @@
  * Any thread.
  *
  * A version is a number that changes with its record, or 0 for a record that does not exist. */
-#ifndef API_PRECONDITION_H
-#define API_PRECONDITION_H
+#ifndef CORE_API_PRECONDITION_H
+#define CORE_API_PRECONDITION_H
 
 #include "core/api/request.h"
 

@@ -1,6 +1,6 @@
 /* problem.h - errors as clients see them: RFC 9457 with a stable code. Any thread. */
-#ifndef API_PROBLEM_H
-#define API_PROBLEM_H
+#ifndef CORE_API_PROBLEM_H
+#define CORE_API_PROBLEM_H
 
 #include "base/buf.h"
 #include "base/error.h"
@@ -11,7 +11,7 @@
 #define STATUS_CREATED 201
 #define STATUS_UNAVAILABLE 503
 
-/* The HTTP status for a code. */
+/* Returns the HTTP status for a code. */
 unsigned problem_status(enum rc rc);
 
 /* Appends title, status, code, detail and field to an object that is open. */

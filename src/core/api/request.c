@@ -55,13 +55,13 @@ bool request_has_list(const struct request *request)
     return json_kind(request->body) == JSON_KIND_ARRAY;
 }
 
-struct item_reader {
-    item_reading *read;
+struct item_source {
+    item_reader *read;
     void *context;
 };
 
 static void read_item(struct request *request, struct slice json, const char *pointer,
-                      struct item_reader reader)
+                      struct item_source reader)
 {
     struct fields item;
 
@@ -71,9 +71,9 @@ static void read_item(struct request *request, struct slice json, const char *po
     request->op.weight++;
 }
 
-/* `place` is the list's own pointer. */
-static void read_list(struct request *request, struct slice list, const char *place,
-                      struct item_reader reader)
+/* `list_pointer` is the JSON pointer of the list itself. */
+static void read_list(struct request *request, struct slice list, const char *list_pointer,
+                      struct item_source reader)
 {
     struct json_walk walk = json_walk(list);
     struct err *err = &request->op.err;
@@ -86,7 +86,7 @@ static void read_list(struct request *request, struct slice list, const char *pl
                     REQUEST_MAX_ITEMS);
             return;
         }
-        buf_add_text(&pointer, place);
+        buf_add_text(&pointer, list_pointer);
         buf_add_char(&pointer, '/');
         buf_add_int(&pointer, index);
         read_item(request, walk.value, buf_text(&pointer), reader);
@@ -95,9 +95,9 @@ static void read_list(struct request *request, struct slice list, const char *pl
     }
 }
 
-void request_items(struct request *request, item_reading *read)
+void request_items(struct request *request, item_reader *read)
 {
-    struct item_reader reader = { read, request->op.input };
+    struct item_source reader = { read, request->op.input };
 
     if (request_has_list(request))
         read_list(request, request->body, "", reader);
@@ -106,19 +106,19 @@ void request_items(struct request *request, item_reading *read)
 }
 
 void request_inner_items(struct request *request, struct fields *body, const char *name,
-                         item_reading *read, void *context)
+                         item_reader *read, void *context)
 {
     struct slice list = fields_raw(body, name, SIZE_MAX);
 
     if (json_kind(list) != JSON_KIND_ARRAY && json_kind(list) != JSON_KIND_NULL)
         fields_refuse(body, name, "must be a list; in PHP, pass it through array_values()");
     read_list(request, list, arena_printf(request->arena, "/%s", name),
-              (struct item_reader){ read, context });
+              (struct item_source){ read, context });
 }
 
 void request_allow_wait(struct request *request, int64_t wait_ms)
 {
-    /* One more, as the clock rounds down and a wait must not end early. */
+    /* Add one, because the clock rounds down and a wait must not end early. */
     if (wait_ms > 0)
         request->op.wait_until_ms =
             max_i64(request->op.wait_until_ms, clock_steady_ms() + wait_ms + 1);

@@ -1,7 +1,7 @@
-/* request.h - a call to the API, apart from the transport that brought it, and the routes that
+/* request.h - a call to the API, independent of the transport that brought it, and the routes that
  * turn calls into operations. A request belongs to one thread at a time. */
-#ifndef API_REQUEST_H
-#define API_REQUEST_H
+#ifndef CORE_API_REQUEST_H
+#define CORE_API_REQUEST_H
 
 #include "core/api/access.h"
 #include "core/engine/op.h"
@@ -16,29 +16,29 @@ struct request {
     struct op op; /* first, for request_of */
     struct arena *arena;
 
-    /* From the transport. */
+    /* The transport sets these. */
     const char *method;
     const char *path;   /* still percent-encoded */
     struct slice query; /* as a JSON object of texts, or absent */
     struct slice body;
     const char *idempotency_key;
-    const char *if_match; /* precondition.h */
+    const char *if_match; /* see precondition.h */
     const char *if_none_match;
     const struct caller *caller;
     void *connection;
     const char *(*header)(const struct request *request, const char *name); /* may be NULL */
 
-    /* From the router. */
+    /* The router sets these. */
     const struct route *route;
     const char *params[REQUEST_MAX_PARAMS]; /* the path's {parts}, decoded */
     const char *allowed_methods;            /* set with RC_WRONG_METHOD */
 
-    /* The route says which buffer it fills, if any. A source checks that for room itself, as it
-     * cannot take back what the others in its commit have written. */
+    /* The route says which buffer it fills, if any. A source checks that buffer for room itself,
+     * because it cannot undo what the other requests in its commit have written. */
     const struct buffer *buffer;
     bool may_overfill;
 
-    /* From the route, for a reply that is not JSON. */
+    /* The route sets these for a reply that is not JSON. */
     const char *reply_type;
     const struct text_pair *reply_headers; /* ends with an empty entry; may be NULL */
     int reply_fd;                          /* a file to send in place of op.reply, or -1 */
@@ -50,19 +50,19 @@ struct route {
     const char *path;
     enum permission needs;
 
-    /* An outbox row may be this request. That suits one which takes a single commit, and whose
-     * answer nobody needs to see. */
+    /* A source, such as an outbox, may make this request. That suits a request which takes a single
+     * commit, and whose answer nobody needs to see. */
     bool allows_sources;
 
-    /* For a route that needs no token: may refuse by the path, before the body is read. */
+    /* A route that needs no token may refuse by the path here, before the body is read. */
     enum rc (*admit)(struct request *request);
 
     /* Checks the input and sets op.input, on the transport's thread. `fields` are those of the
-     * query for a GET, and otherwise of the body. Faults go to fields->err, which is op.err. NULL
-     * if the route takes no input. */
+     * query for a GET, and otherwise of the body. Faults go to fields->err, which is op.err. It is
+     * NULL if the route takes no input. */
     void (*read)(struct request *request, struct fields *fields);
 
-    /* NULL if `read` writes the reply itself. */
+    /* This is NULL if `read` writes the reply itself. */
     const struct op_kind *kind;
 
     /* The body is one item or a list of them. `read` gets no fields, and calls request_items. */
@@ -71,20 +71,20 @@ struct route {
     /* The body and the query are in someone else's format. `read` gets no fields. */
     bool takes_raw_body;
 
-    /* A byte of the body that is not UTF-8 becomes "?", as refusing it would lose a verdict. */
+    /* A byte of the body that is not UTF-8 becomes "?", so that a worker's report is not lost. */
     bool mends_text;
 
     const char *content_type; /* of the reply; NULL for JSON */
 
-    /* The operation's, unless `read` lowers it. A list of items is bulk, unless it is vital. */
+    /* The operation gets this, unless `read` lowers it. A list is bulk, unless this is vital. */
     enum urgency urgency;
 };
 
-/* A request with nothing filled in, in an arena of its own. */
+/* Returns an empty request, in an arena of its own. */
 struct request *request_new(void);
 void request_free(struct request *request);
 
-/* Only for an operation that a route made. */
+/* Call it only for an operation that a route has made. */
 static inline struct request *request_of(struct op *op)
 {
     return (struct request *)op;
@@ -98,7 +98,7 @@ void request_reply_with_file(struct request *request, int fd);
     ((struct tag *)request_new_input((request), sizeof(struct tag), #tag))
 void *request_new_input(struct request *request, size_t size, const char *type);
 
-/* An id as users write it. 0 if it is not one, and no record has that id. */
+/* Parses an id as users write it. Returns 0, which no record has, if the text is not an id. */
 int64_t request_parse_id(const char *text);
 
 /* Refuses the part of the path that the route calls {name}. */
@@ -106,22 +106,22 @@ void request_refuse_param(struct request *request, const char *name, const char 
 
 bool request_has_list(const struct request *request);
 
-/* Reads one item. `json` is all of it. */
-typedef void item_reading(void *context, struct request *request, struct fields *item,
-                          struct slice json);
+/* Reads one item. `json` is the whole item. */
+typedef void item_reader(void *context, struct request *request, struct fields *item,
+                         struct slice json);
 
 /* Calls `read` with op.input and each item of the body, until there is a fault. It also sets the
  * operation's weight. */
-void request_items(struct request *request, item_reading *read);
+void request_items(struct request *request, item_reader *read);
 
-/* The same for the list that is the field `name` of the body, if it has one. */
+/* Does the same for the list in the body's field `name`, if it has one. */
 void request_inner_items(struct request *request, struct fields *body, const char *name,
-                         item_reading *read, void *context);
+                         item_reader *read, void *context);
 
 /* Lets the operation wait for this long from now. */
 void request_allow_wait(struct request *request, int64_t wait_ms);
 
-/* Bracket the reply to request_items: {"items": [...]} for a list, and nothing for one item. */
+/* These open and close the reply: {"items": [...]} for a list, and nothing for one item. */
 void request_begin_items(struct request *request);
 void request_end_items(struct request *request);
 

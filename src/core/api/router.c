@@ -2,7 +2,7 @@
 
 #include "base/text/text.h"
 
-#define LONGEST_ECHO 100
+#define PATH_EXCERPT_SIZE 100
 
 void router_init(struct router *router, struct arena *arena)
 {
@@ -19,7 +19,7 @@ void router_add(struct router *router, const struct route *routes, void *context
     }
 }
 
-/* Fills `parts` with what stands in the places of the pattern's {names}. */
+/* Fills `parts` with the pieces of the path that match the pattern's {names}. */
 static bool path_matches(const char *pattern, const char *path, struct slice *parts)
 {
     while (*pattern != '\0') {
@@ -38,7 +38,7 @@ static bool path_matches(const char *pattern, const char *path, struct slice *pa
 
 static enum rc refuse_path(struct request *request, struct buf *allowed)
 {
-    const char *path = text_excerpt(request->arena, slice_of(request->path), LONGEST_ECHO);
+    const char *path = text_excerpt(request->arena, slice_of(request->path), PATH_EXCERPT_SIZE);
 
     if (allowed->size == 0)
         return err_set(&request->op.err, RC_NOT_FOUND, "there is no route %s", path);
@@ -106,11 +106,11 @@ static enum rc check_body(struct request *request)
         return RC_OK;
     }
 
-    struct slice mended =
+    struct slice repaired =
         request->route->mends_text ? json_of_reply(request->arena, request->body) : NO_SLICE;
 
-    if (mended.data != NULL)
-        request->body = mended;
+    if (repaired.data != NULL)
+        request->body = repaired;
     if (json_check(request->body, &request->body, err) != RC_OK)
         return err_wrap(err, "the body");
     return RC_OK;

@@ -1,7 +1,7 @@
-/* router.h - finds a request's route, checks the caller's role and reads the input.
- * Routes are added before the server starts; after that, any thread. */
-#ifndef API_ROUTER_H
-#define API_ROUTER_H
+/* router.h - finds a request's route, checks the caller's role and reads the input. Routes are
+ * added before the server starts. After that, any thread may call it. */
+#ifndef CORE_API_ROUTER_H
+#define CORE_API_ROUTER_H
 
 #include "core/api/request.h"
 
@@ -19,14 +19,14 @@ void router_init(struct router *router, struct arena *arena);
 /* `context` becomes the context of the routes' operations. */
 void router_add(struct router *router, const struct route *routes, void *context);
 
-/* Sets the route, the params and the operation's kind from the method and the path. Faults go to
- * op.err, here and below. */
+/* Sets the route, the params and the operation's kind from the method and the path. This and the
+ * functions below put any fault in op.err. */
 MUST_USE enum rc router_match(const struct router *router, struct request *request);
 
 /* Checks that the caller has the permission that the route needs. */
 MUST_USE enum rc router_authorize(struct request *request);
 
-/* Sets the operation's urgency, from the route and a glance at the body. */
+/* Sets the operation's urgency, from the route and from whether the body is a list. */
 void router_rank(struct request *request);
 
 /* Reads the query and the body. On RC_OK the operation is ready to submit or, if it has no kind,

@@ -1,14 +1,14 @@
 #include "core/api/search.h"
 
-#define MOST_VALUES 16
+#define MAX_VALUES 16
 
-/* How many entries of each range a step looks at. It doubles whenever a step has to read rows. */
+/* A step measures this many entries of each range. It doubles whenever a step has to read rows. */
 #define FIRST_STEP_SIZE 256
 
-/* As a span's lowest id, it makes the span empty. */
+/* A span that has this as its lowest id is empty. */
 #define NO_PROGRESS INT64_MAX
 
-/* The ids from `lowest` to `highest`, both included. */
+/* A span is the ids from `lowest` to `highest`, both included. */
 struct span {
     int64_t lowest;
     int64_t highest;
@@ -20,21 +20,21 @@ struct search search_in(struct txn *txn, const char *table)
         .txn = txn,
         .table = table,
         .filters = buf_in(txn->arena),
-        .values = db_args_in(txn->arena, MOST_VALUES),
+        .values = db_args_in(txn->arena, MAX_VALUES),
         .indexes = list_in(txn->arena),
     };
 }
 
 static void add_values(struct db_args *args, struct db_args more)
 {
-    REQUIRE(args->count + more.count <= MOST_VALUES);
+    REQUIRE(args->count + more.count <= MAX_VALUES);
     for (size_t i = 0; i < more.count; i++)
         db_args_add(args, more.values[i]);
 }
 
 static struct db_args copy_values(struct arena *arena, struct db_args values)
 {
-    struct db_args copy = db_args_in(arena, MOST_VALUES);
+    struct db_args copy = db_args_in(arena, MAX_VALUES);
 
     add_values(&copy, values);
     return copy;
@@ -72,7 +72,7 @@ void search_add_range(struct search_index *index, struct db_args values)
     list_append(&index->ranges, range);
 }
 
-/* The SQL for a range's entries within a span. The span and a limit are its last three values. */
+/* Selects a range's entries in a span. The last three values are the span and a limit. */
 static const char *select_entries(const struct search *search, const struct search_index *index,
                                   struct slice filters, struct arena *arena)
 {
@@ -84,8 +84,8 @@ static const char *select_entries(const struct search *search, const struct sear
                         index->order == NULL ? "{last_id} DESC" : index->order);
 }
 
-/* The top of `left` in which no range of the index has more than `size` entries. It starts at the
- * highest entry, and is empty if the index has more and is not in the order of the ids. */
+/* Returns the top of `left` in which no range of the index has more than `size` entries. It starts
+ * at the highest entry, and is empty if the index has more and is not sorted by id. */
 static struct span measure(const struct search *search, const struct search_index *index,
                            struct span left, int64_t size)
 {
@@ -138,7 +138,6 @@ static void read_span(const struct search *search, const struct search_index *in
     arena_free(arena);
 }
 
-/* Where a search has got to. */
 struct progress {
     struct span left;
     int64_t step_size;

@@ -4,13 +4,13 @@
  * An index for each mix of filters would slow every write. So each filter has its own, and a search
  * walks down the ids in steps. In each step it asks the indexes how far their next few entries
  * reach. It skips the ids for which any index has no entry, and reads the rest by the index that
- * reaches furthest. Its time therefore follows the filter that is rarest, wherever that is. */
-#ifndef API_SEARCH_H
-#define API_SEARCH_H
+ * reaches furthest. Its time therefore depends on the filter that matches the fewest records. */
+#ifndef CORE_API_SEARCH_H
+#define CORE_API_SEARCH_H
 
 #include "core/api/page.h"
 
-/* An index, with the ranges in it that hold every record which passes the filters. */
+/* The ranges of an index together hold every record that passes the filters. */
 struct search_index {
     const char *name;      /* a DB_BY_INDEX */
     const char *condition; /* selects one range, with a "?" for each of its values */
@@ -34,8 +34,8 @@ void search_match(struct search *search, const char *column, struct db_value val
 /* Adds any other filter. The condition must not be one that an index could serve. */
 void search_filter(struct search *search, const char *condition, struct db_args values);
 
-/* Add the narrowest first, as the rest are not asked if it has few entries. At least one must be
- * in the order of the ids. */
+/* Add the narrowest index first, because the others are not asked if it has few entries. At least
+ * one index must be sorted by id. */
 struct search_index *search_add_index(struct search *search, const char *name,
                                       const char *condition);
 
@@ -45,7 +45,7 @@ void search_add_range(struct search_index *index, struct db_args values);
 /* Merges the ids that the search finds into the page. */
 void search_collect(const struct search *search, struct page *page);
 
-/* The whole search, for a list that is one range of one index. */
+/* Does a whole search, for a list that is one range of one index. */
 void search_one_range(struct txn *txn, struct page *page, const char *table_and_index,
                       const char *condition, struct db_args values);
 

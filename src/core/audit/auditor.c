@@ -1,5 +1,5 @@
-/* The thread that does audits. It reads on a connection of its own, so no request waits for it, and
- * goes to the engine only to take an audit, to keep it and to hand in the result. */
+/* This thread runs audits. It reads on its own connection, so no request waits for it. It calls the
+ * engine only to lease an audit, to renew the lease and to store the result. */
 #include "core/audit/audits.h"
 
 #include <stdio.h>
@@ -7,8 +7,8 @@
 #include "base/os/thread.h"
 #include "core/audit/store.h"
 
-/* If its node dies, another takes the audit over after this long. */
-#define HOLD_MS (30 * SECOND_MS)
+/* If a node dies, another takes its audit over after this long. */
+#define LEASE_MS (30 * SECOND_MS)
 #define RENEW_EVERY_MS (5 * SECOND_MS)
 
 struct auditor {
@@ -16,7 +16,7 @@ struct auditor {
     int64_t holder;
     int64_t renewed_at_ms;
 
-    /* The audit in hand; 0 if there is none. */
+    /* These describe the current audit. The id is 0 if there is none. */
     int64_t audit_id;
     char tenant[TENANT_MAX_SIZE + 1];
     struct audit_result result;
@@ -28,9 +28,9 @@ static bool is_free(const struct auditor *auditor, struct txn *txn, const struct
            row_lease_wait_ms(txn, audit->lease, auditor->holder) == 0;
 }
 
-static void hold(const struct auditor *auditor, struct txn *txn, struct audit *audit)
+static void take_lease(const struct auditor *auditor, struct txn *txn, struct audit *audit)
 {
-    audit->lease = row_lease_take(txn, auditor->holder, HOLD_MS);
+    audit->lease = row_lease_take(txn, auditor->holder, LEASE_MS);
     audit_store_update(txn, audit);
 }
 
@@ -57,7 +57,7 @@ static void run_take(struct txn *txn, struct op *op)
 
         if (is_free(auditor, txn, audit)) {
             audit->started_at = txn->now_ms;
-            hold(auditor, txn, audit);
+            take_lease(auditor, txn, audit);
             auditor->audit_id = audit->id;
             snprintf(auditor->tenant, sizeof auditor->tenant, "%s", audit->tenant);
             return;
@@ -66,8 +66,8 @@ static void run_take(struct txn *txn, struct op *op)
     txn_wait(op, audits_due_wait_key(), unfinished.count > 0 ? RENEW_EVERY_MS : UNLIMITED);
 }
 
-/* NULL, and the operation is refused, if another auditor has taken it over. */
-static struct audit *lock_own(struct txn *txn, struct op *op)
+/* Refuses the operation, and returns NULL, if another auditor has taken the audit over. */
+static struct audit *lock_leased(struct txn *txn, struct op *op)
 {
     const struct auditor *auditor = INPUT_OF(auditor, op);
     struct audit *audit = audit_store_find(txn, auditor->audit_id, DB_LOCK);
@@ -80,16 +80,16 @@ static struct audit *lock_own(struct txn *txn, struct op *op)
 
 static void run_renew(struct txn *txn, struct op *op)
 {
-    struct audit *audit = lock_own(txn, op);
+    struct audit *audit = lock_leased(txn, op);
 
     if (audit != NULL)
-        hold(op->input, txn, audit);
+        take_lease(op->input, txn, audit);
 }
 
 static void run_finish(struct txn *txn, struct op *op)
 {
     const struct auditor *auditor = INPUT_OF(auditor, op);
-    struct audit *audit = lock_own(txn, op);
+    struct audit *audit = lock_leased(txn, op);
 
     if (audit == NULL)
         return;
@@ -125,7 +125,7 @@ static bool call(struct auditor *auditor, const struct op_kind *kind)
     return engine_call(auditor->audits->node->engine, &op) == RC_OK;
 }
 
-static bool may_go_on(void *context)
+static bool may_continue(void *context)
 {
     struct auditor *auditor = context;
 
@@ -135,29 +135,29 @@ static bool may_go_on(void *context)
            call(auditor, &renew_kind);
 }
 
-static void conduct(struct auditor *auditor)
+static void run_checks(struct auditor *auditor)
 {
     const struct audits *audits = auditor->audits;
-    struct audit_run audit_run;
+    struct audit_run run;
 
-    audit_run_init(&audit_run, audits->node->store_url, auditor->tenant, may_go_on, auditor);
+    audit_run_init(&run, audits->node->store_url, auditor->tenant, may_continue, auditor);
     LIST_EACH (struct feature_state, state, &audits->node->features) {
         if (state->feature->audit != NULL)
-            state->feature->audit(state->self, &audit_run);
+            state->feature->audit(state->self, &run);
     }
 
-    auditor->result = audit_run_result(&audit_run);
-    if (!audit_run.is_abandoned)
+    auditor->result = audit_run_result(&run);
+    if (!run.is_abandoned)
         call(auditor, &finish_kind);
-    audit_run_fini(&audit_run);
+    audit_run_fini(&run);
 }
 
-static void *run(void *context)
+static void *auditor_main(void *context)
 {
     struct auditor auditor = { .audits = context, .holder = row_lease_new_holder() };
 
     while (call(&auditor, &take_kind) && auditor.audit_id != 0)
-        conduct(&auditor);
+        run_checks(&auditor);
     return NULL;
 }
 
@@ -165,7 +165,7 @@ void auditor_start(void *self)
 {
     struct audits *audits = AS_FEATURE(audits, self);
 
-    audits->thread = thread_start("bida-auditor", run, audits);
+    audits->thread = thread_start("bida-auditor", auditor_main, audits);
     audits->has_thread = true;
 }
 

@@ -7,15 +7,15 @@
 /* The latest audit says when the next is due, so they are kept for longer than that. */
 #define RETENTION_MS (30 * DAY_MS)
 
-#define SHORTEST_PAUSE_MS 100
+#define MIN_PAUSE_MS 100
 #define SCHEDULE_JOB_ID 8
 
-/* Returns how long until the tenant's next is due. */
+/* Returns the time until the tenant's next audit is due. */
 static int64_t schedule_for(const struct audits *audits, struct txn *txn, const char *tenant)
 {
     const struct audit *latest = audit_store_latest(txn, tenant);
     int64_t every_ms = audits->every_ms;
-    int64_t due_at = (latest == NULL ? audits->first_seen_at : latest->created_at) + every_ms;
+    int64_t due_at = (latest == NULL ? audits->first_checked_at : latest->created_at) + every_ms;
 
     if (txn->now_ms < due_at)
         return due_at - txn->now_ms;
@@ -30,25 +30,27 @@ static int64_t schedule(void *context, struct txn *txn)
     int64_t every_ms = audits->every_ms;
     int64_t pause_ms = HOUR_MS;
 
-    if (audits->first_seen_at == 0)
-        audits->first_seen_at = txn->now_ms;
+    if (audits->first_checked_at == 0)
+        audits->first_checked_at = txn->now_ms;
     LIST_EACH (const char, tenant, audits->node->tenants) {
         if (every_ms > 0)
             pause_ms = min_i64(pause_ms, schedule_for(audits, txn, tenant));
     }
     if (audit_store_prune(txn, txn->now_ms - RETENTION_MS - every_ms, PRUNE_SLICE) == PRUNE_SLICE)
         return 0;
-    return max_i64(pause_ms, SHORTEST_PAUSE_MS);
+    return max_i64(pause_ms, MIN_PAUSE_MS);
 }
 
 static const struct setting audit_settings[] = {
-    { "every", "The time between audits; 0 is only on demand.",
+    { "every",
+      "bida audits each tenant this often. With 0, an audit runs only when someone asks for it.",
       SETTING_DURATION(0, YEAR_MS, HOUR_MS) },
     { 0 },
 };
 
 static const struct setting settings[] = {
-    { "audit", "Checks that all sums agree.", SETTING_SECTION(audit_settings) },
+    { "audit", "An audit checks that every stored count and sum agrees with the rows behind it.",
+      SETTING_SECTION(audit_settings) },
     { 0 },
 };
 
@@ -65,7 +67,7 @@ static void init(void *self, struct node *node)
     periodic_add(node->jobs, (struct periodic_job){ SCHEDULE_JOB_ID, "@audit", schedule, self });
 }
 
-/* NULL if none of the tenant's last few has finished. */
+/* Returns NULL if none of the tenant's last few audits has finished. */
 static const struct audit *latest_finished(struct txn *txn, const char *tenant)
 {
     struct list audits = audit_store_list(txn, tenant, (struct page_request){ INT64_MAX, 2 });

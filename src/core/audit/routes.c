@@ -1,4 +1,4 @@
-/* Asking for an audit, and reading the results. */
+/* These routes ask for an audit, and read the results. */
 #include "core/audit/audits.h"
 
 #include "base/json/write.h"
@@ -7,9 +7,9 @@
 #include "core/audit/store.h"
 #include "core/node/audit_run.h"
 
-#define LONGEST_WAIT_MS MINUTE_MS
+#define MAX_WAIT_MS MINUTE_MS
 
-/* The detail as texts and amounts in turn, so that a page can show those in its own unit. */
+/* Splits the detail into texts and amounts, so that a page can show the amounts in its own unit. */
 static void put_parts(struct buf *out, const char *detail)
 {
     bool is_amount = false;
@@ -82,16 +82,16 @@ static void put_audit(struct txn *txn, struct op *op, void *record)
     json_end_object(out);
 }
 
-/* The input of both is the id of the audit to wait for. */
+/* Sets the operation's input, which is the id of the audit to wait for. */
 static int64_t *read_wait(struct request *request, struct fields *fields, int64_t fallback_ms)
 {
-    request_allow_wait(request, fields_duration(fields, "wait", 0, LONGEST_WAIT_MS, fallback_ms));
+    request_allow_wait(request, fields_duration(fields, "wait", 0, MAX_WAIT_MS, fallback_ms));
     return request_new_input(request, sizeof(int64_t), NULL);
 }
 
 static void read_post(struct request *request, struct fields *body)
 {
-    read_wait(request, body, LONGEST_WAIT_MS);
+    read_wait(request, body, MAX_WAIT_MS);
 }
 
 static void read_get(struct request *request, struct fields *query)
@@ -114,7 +114,7 @@ static void run_watch(struct txn *txn, struct op *op)
 
 static const struct op_kind watch_kind = { .stage = STAGE_WATCH, .run = run_watch };
 
-/* One that has not started yet will see all that this caller has done, so it serves them too. */
+/* An audit that has not started yet will see all that this caller has done, so it is reused. */
 static void run_post(struct txn *txn, struct op *op)
 {
     const struct caller *caller = request_of(op)->caller;

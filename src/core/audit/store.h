@@ -1,7 +1,7 @@
 /* store.h - an audit of one tenant, and its SQL. Engine threads only. Results live in the
  * transaction's arena. */
-#ifndef AUDIT_STORE_H
-#define AUDIT_STORE_H
+#ifndef CORE_AUDIT_STORE_H
+#define CORE_AUDIT_STORE_H
 
 #include "core/api/page.h"
 #include "core/engine/row_lease.h"
@@ -18,28 +18,27 @@ struct audit {
     struct audit_result result;
 };
 
-/* Signalled when there is an audit to do, and when one of a tenant's has finished. */
+/* The first is signalled when an audit is added, and the second when a tenant's audit finishes. */
 uint64_t audits_due_wait_key(void);
 uint64_t audit_finished_wait_key(const char *tenant);
 
-/* Stores one that waits, and wakes the auditors. */
+/* Stores a waiting audit, and wakes the auditors. */
 struct audit *audit_store_add(struct txn *txn, const char *tenant, const char *actor);
 
 void audit_store_update(struct txn *txn, const struct audit *audit);
 
-/* NULL if there is none. */
+/* These return NULL if there is no such audit. */
 struct audit *audit_store_find(struct txn *txn, int64_t id, enum db_locking locking);
 
-/* Newest first, and one more than the page's limit if another page follows. */
+/* Returns the newest first, and one more than the page's limit if another page follows. */
 struct list audit_store_list(struct txn *txn, const char *tenant, struct page_request page);
 
-/* NULL if the tenant has none. */
 struct audit *audit_store_latest(struct txn *txn, const char *tenant);
 
-/* Those of all tenants, oldest first. */
+/* Returns the unfinished audits of all tenants, oldest first. */
 struct list audit_store_unfinished(struct txn *txn);
 
-/* Deletes up to `limit` that finished by `cutoff_ms`, and returns how many. */
+/* Deletes up to `limit` audits that finished by `cutoff_ms`, and returns how many. */
 size_t audit_store_prune(struct txn *txn, int64_t cutoff_ms, size_t limit);
 
 #endif

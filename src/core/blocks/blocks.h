@@ -1,13 +1,13 @@
-/* blocks.h - the users, IP addresses and devices that are barred, as from claiming a packet. Engine
- * threads only. */
-#ifndef BLOCKS_BLOCKS_H
-#define BLOCKS_BLOCKS_H
+/* blocks.h - the users, IP addresses and devices that are barred, for example from claiming a
+ * packet. Any thread may call block_name. blocks_fetch is for engine threads. */
+#ifndef CORE_BLOCKS_BLOCKS_H
+#define CORE_BLOCKS_BLOCKS_H
 
 #include "core/api/page.h"
 
 #define BLOCK_TARGET_MAX_SIZE 200 /* of a user's or a device's id */
 
-/* The numbers are stored. */
+/* The numbers are stored, so they must not change. */
 enum block_kind {
     BLOCK_USER,
     BLOCK_IP,
@@ -31,7 +31,7 @@ struct block {
 const char *block_name(struct arena *arena, const char *tenant, enum block_kind kind,
                        const char *target);
 
-/* By name. `names` may repeat. */
+/* Returns the blocks that exist, by name. `names` may repeat. */
 struct map blocks_fetch(struct txn *txn, const struct list *names);
 
 /* NULL if there is none. */

@@ -26,35 +26,35 @@ static const char *read_target(struct request *request, enum block_kind kind)
 
 static void read_path(struct request *request, struct fields *none)
 {
-    struct block *asked = NEW_INPUT(block, request);
+    struct block *input = NEW_INPUT(block, request);
 
     (void)none;
-    while (!text_is(request->params[0], block_kind_names[asked->kind])) {
-        if (++asked->kind == BLOCK_KIND_COUNT) {
+    while (!text_is(request->params[0], block_kind_names[input->kind])) {
+        if (++input->kind == BLOCK_KIND_COUNT) {
             request_refuse_param(request, "kind", "must be user, ip or device");
             return;
         }
     }
-    asked->tenant = request->caller->tenant;
-    asked->target = read_target(request, asked->kind);
-    asked->name = block_name(request->arena, asked->tenant, asked->kind, asked->target);
-    asked->actor = request->caller->name;
+    input->tenant = request->caller->tenant;
+    input->target = read_target(request, input->kind);
+    input->name = block_name(request->arena, input->tenant, input->kind, input->target);
+    input->actor = request->caller->name;
 }
 
 static void read_change(struct request *request, struct fields *body)
 {
     read_path(request, body);
 
-    struct block *asked = INPUT_OF(block, &request->op);
+    struct block *input = INPUT_OF(block, &request->op);
 
-    asked->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    input->reason = fields_text(body, "reason", REASON_MAX_SIZE);
 }
 
 static void put_block(struct txn *txn, struct op *op, void *record)
 {
     const struct block *block = record;
     bool is_masked = caller_is_masked(request_of(op)->caller);
-    bool is_hidden = is_masked && block->kind != BLOCK_USER; /* as in a claim */
+    bool is_hidden = is_masked && block->kind != BLOCK_USER; /* A claim hides the same values. */
     struct buf *out = &op->reply;
 
     json_begin_object(out, NULL);
@@ -66,16 +66,16 @@ static void put_block(struct txn *txn, struct op *op, void *record)
     json_end_object(out);
 }
 
-static void record(struct txn *txn, struct op *op, const char *verb)
+static void log_action(struct txn *txn, struct op *op, const char *verb)
 {
-    const struct block *asked = INPUT_OF(block, op);
-    struct action action = action_by(txn, request_of(op), verb, asked->reason);
+    const struct block *input = INPUT_OF(block, op);
+    struct action action = action_by(txn, request_of(op), verb, input->reason);
 
-    /* Viewers read this log, and are shown no address or device. */
+    /* Viewers can read the action log, and must not see an address or a device. */
     const char *shown =
-        asked->kind == BLOCK_USER ? mask_contacts(txn->arena, asked->target) : "***";
+        input->kind == BLOCK_USER ? mask_contacts(txn->arena, input->target) : "***";
 
-    action.subject = arena_printf(txn->arena, "blocks/%s/%s", block_kind_names[asked->kind], shown);
+    action.subject = arena_printf(txn->arena, "blocks/%s/%s", block_kind_names[input->kind], shown);
     actions_record(txn, action);
 }
 
@@ -87,17 +87,17 @@ static void run_put(struct txn *txn, struct op *op)
     block.position_id = txn_new_id(txn);
     block.created_at = txn->now_ms;
     blocks_write(txn, DB_INSERT_OR_SET, &block);
-    record(txn, op, "block");
+    log_action(txn, op, "block");
     put_block(txn, op, &block);
 }
 
 static struct block *find(struct txn *txn, struct op *op)
 {
-    const struct block *asked = INPUT_OF(block, op);
-    struct block *found = blocks_find(txn, asked->name);
+    const struct block *input = INPUT_OF(block, op);
+    struct block *found = blocks_find(txn, input->name);
 
     if (found == NULL)
-        err_set(&op->err, RC_NOT_FOUND, "this %s is not blocked", block_kind_names[asked->kind]);
+        err_set(&op->err, RC_NOT_FOUND, "this %s is not blocked", block_kind_names[input->kind]);
     return found;
 }
 
@@ -116,7 +116,7 @@ static void run_delete(struct txn *txn, struct op *op)
     if (found == NULL)
         return;
     blocks_write(txn, DB_DELETE, found);
-    record(txn, op, "unblock");
+    log_action(txn, op, "unblock");
     put_block(txn, op, found);
 }
 

@@ -1,10 +1,10 @@
-/* rate_limiter.h - at most so many requests with one key in any window of time, in bounded memory.
- * One thread at a time.
+/* rate_limiter.h - limits the requests with one key in any window of time, in bounded memory. One
+ * thread at a time.
  *
- * It remembers the latest RATE_LIMITER_MEMORY requests that it let through. If more than that come
- * within one window, the oldest are forgotten early, so it errs towards letting people in. */
-#ifndef BLOCKS_RATE_LIMITER_H
-#define BLOCKS_RATE_LIMITER_H
+ * It remembers the latest RATE_LIMITER_MEMORY requests that it has allowed. If more than that come
+ * within one window, the oldest are forgotten early, so it may allow too many but never too few. */
+#ifndef CORE_BLOCKS_RATE_LIMITER_H
+#define CORE_BLOCKS_RATE_LIMITER_H
 
 #include "base/base.h"
 
@@ -12,11 +12,11 @@
 
 struct rate_limiter;
 
-struct rate_limiter *rate_limiter_new(int64_t most, int64_t window_ms);
-void rate_limiter_free(struct rate_limiter *rate_limiter);
+struct rate_limiter *rate_limiter_new(int64_t limit, int64_t window_ms);
+void rate_limiter_free(struct rate_limiter *limiter);
 
-/* 0 if the request may pass, and then it counts. Otherwise how long until one may. `key` is a good
- * hash, and `now_ms` never falls. */
-int64_t rate_limiter_ask(struct rate_limiter *rate_limiter, uint64_t key, int64_t now_ms);
+/* Returns 0, and counts the request, if it may pass. Otherwise it returns the time until one may.
+ * `key` must be a good hash, and `now_ms` must never fall. */
+int64_t rate_limiter_ask(struct rate_limiter *limiter, uint64_t key, int64_t now_ms);
 
 #endif

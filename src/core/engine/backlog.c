@@ -5,9 +5,9 @@
 /* A bulk operation of this weight takes a tenth of a second or more. */
 #define LARGE_WEIGHT 2048
 
-/* After one, others get up to this many turns before the next. A code needs two: one to be stored,
- * and one to be leased. */
-#define TURNS_BETWEEN_LARGE 4
+/* This many other groups may run between two large operations. A login code needs two commits: one
+ * that stores it, and one that leases it. */
+#define GROUPS_BETWEEN_LARGE 4
 
 static const enum urgency most_urgent_first[URGENCY_COUNT] = {
     URGENCY_VITAL,
@@ -23,11 +23,11 @@ void backlog_init(struct backlog *backlog)
     *backlog = (struct backlog){
         .last_asleep_link = &backlog->first_asleep,
         .next_wake_ms = UNLIMITED,
-        .longest_sleep_ms = UNLIMITED,
+        .max_sleep_ms = UNLIMITED,
     };
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
-        backlog->lines[i].last_link = &backlog->lines[i].first;
-        backlog->lines[i].first_ready_at_ms = UNLIMITED;
+        backlog->ready[i].last_link = &backlog->ready[i].first;
+        backlog->ready[i].first_ready_at_ms = UNLIMITED;
     }
     pthread_mutex_init(&backlog->lock, NULL);
     pthread_condattr_init(&steady);
@@ -51,12 +51,12 @@ static void append(struct op ***last_link, struct op *op)
 
 static void make_ready(struct backlog *backlog, struct op *op)
 {
-    struct ready_line *line = &backlog->lines[op->urgency];
+    struct ready_list *ready = &backlog->ready[op->urgency];
 
     op->ready_at_ms = clock_steady_ms();
-    if (line->first == NULL)
-        line->first_ready_at_ms = op->ready_at_ms;
-    append(&line->last_link, op);
+    if (ready->first == NULL)
+        ready->first_ready_at_ms = op->ready_at_ms;
+    append(&ready->last_link, op);
     backlog->ready_count++;
 }
 
@@ -69,9 +69,9 @@ static void wake_no_later(struct backlog *backlog, struct op *op, int64_t at_ms)
     }
 }
 
-/* There is a sleeper for each long poll, so thousands at most, and one pass over them costs far
- * less than the commit that follows. That is why they are a list and not a heap. */
-static void wake_those_due(struct backlog *backlog)
+/* Each long poll is one sleeping operation, so there are thousands at most. One pass over them
+ * costs far less than the commit that follows, so a list is enough and no heap is needed. */
+static void wake_due_ops(struct backlog *backlog)
 {
     int64_t now_ms = clock_steady_ms();
     struct op *op = backlog->first_asleep;
@@ -115,11 +115,11 @@ static bool is_large(const struct backlog *backlog, const struct op *op)
            op->contended_since_ms == 0 && !backlog->is_stopping;
 }
 
-/* Whether any operation is ready, leaving aside a large one and those behind it. */
+/* Does not count a large operation, or those that wait behind it. */
 static bool has_small_work(const struct backlog *backlog)
 {
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
-        const struct op *first = backlog->lines[i].first;
+        const struct op *first = backlog->ready[i].first;
 
         if (first != NULL && !is_large(backlog, first))
             return true;
@@ -134,13 +134,13 @@ static bool has_work(const struct backlog *backlog)
 
 static void wait_for_work(struct backlog *backlog)
 {
-    wake_those_due(backlog);
+    wake_due_ops(backlog);
     while (!has_work(backlog) && !backlog->is_closing) {
         int64_t until_ms = min_i64(backlog->next_wake_ms, clock_steady_ms() + HOUR_MS);
         struct timespec until = { until_ms / SECOND_MS, until_ms % SECOND_MS * NS_PER_MS };
 
         pthread_cond_timedwait(&backlog->has_work, &backlog->lock, &until);
-        wake_those_due(backlog);
+        wake_due_ops(backlog);
     }
 }
 
@@ -149,38 +149,38 @@ static bool runs_alone(const struct backlog *backlog, const struct op *op)
     return op->contended_since_ms != 0 && !backlog->is_stopping;
 }
 
-/* Returns the weight of what it took. */
-static size_t take_first(struct backlog *backlog, struct ready_line *line, struct group *group)
+/* Returns the weight of the operation that it took. */
+static size_t take_first(struct backlog *backlog, struct ready_list *ready, struct op_group *group)
 {
-    struct op *op = line->first;
+    struct op *op = ready->first;
 
-    line->first = op->next;
-    if (line->first == NULL)
-        line->last_link = &line->first;
+    ready->first = op->next;
+    if (ready->first == NULL)
+        ready->last_link = &ready->first;
     backlog->ready_count--;
 
-    op->is_nudged = false;
-    op->wakeups_at_start = backlog->wakeup_count;
+    op->is_woken = false;
+    op->signal_seq_at_start = backlog->signal_seq;
     list_append(&group->ops, op);
     return op->weight == 0 ? 1 : op->weight;
 }
 
-/* One that must run alone gets every other turn, so that it neither starves nor holds up others. */
-static bool take_contended(struct backlog *backlog, struct group *group)
+/* An operation that runs alone gets every second group, so it neither starves nor blocks others. */
+static bool take_contended(struct backlog *backlog, struct op_group *group)
 {
-    struct ready_line *oldest = NULL;
+    struct ready_list *oldest = NULL;
     bool others_wait = false;
 
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
-        struct ready_line *line = &backlog->lines[i];
+        struct ready_list *ready = &backlog->ready[i];
 
-        /* A large one may have to wait itself, and then nothing would be taken. */
-        if (line->first == NULL || is_large(backlog, line->first))
+        /* A large operation may have to wait, and then the group would stay empty. */
+        if (ready->first == NULL || is_large(backlog, ready->first))
             continue;
-        if (!runs_alone(backlog, line->first))
+        if (!runs_alone(backlog, ready->first))
             others_wait = true;
-        else if (oldest == NULL || line->first->ready_at_ms < oldest->first->ready_at_ms)
-            oldest = line;
+        else if (oldest == NULL || ready->first->ready_at_ms < oldest->first->ready_at_ms)
+            oldest = ready;
     }
     if (oldest == NULL || (others_wait && backlog->last_ran_alone))
         return false;
@@ -190,48 +190,48 @@ static bool take_contended(struct backlog *backlog, struct group *group)
 
 /* A large operation runs alone, and on one thread at a time, so that urgent work waits for at most
  * one of them. */
-static bool take_large(struct backlog *backlog, struct group *group)
+static bool take_large(struct backlog *backlog, struct op_group *group)
 {
-    struct ready_line *line = &backlog->lines[URGENCY_BULK];
+    struct ready_list *ready = &backlog->ready[URGENCY_BULK];
 
-    if (line->first == NULL || !is_large(backlog, line->first) || backlog->is_running_large)
+    if (ready->first == NULL || !is_large(backlog, ready->first) || backlog->is_running_large)
         return false;
-    if (has_small_work(backlog) && backlog->turns_since_large++ < TURNS_BETWEEN_LARGE)
+    if (has_small_work(backlog) && backlog->groups_since_large++ < GROUPS_BETWEEN_LARGE)
         return false;
 
-    take_first(backlog, line, group);
+    take_first(backlog, ready, group);
     backlog->is_running_large = true;
     return true;
 }
 
-static void take_together(struct backlog *backlog, size_t max_weight, struct group *group)
+static void take_together(struct backlog *backlog, size_t max_weight, struct op_group *group)
 {
     size_t weight = 0;
 
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
-        struct ready_line *line = &backlog->lines[most_urgent_first[i]];
+        struct ready_list *ready = &backlog->ready[most_urgent_first[i]];
 
-        while (line->first != NULL && !runs_alone(backlog, line->first) &&
-               !is_large(backlog, line->first)) {
-            weight += take_first(backlog, line, group);
+        while (ready->first != NULL && !runs_alone(backlog, ready->first) &&
+               !is_large(backlog, ready->first)) {
+            weight += take_first(backlog, ready, group);
             if (weight >= max_weight)
                 break;
         }
     }
 }
 
-/* The lines take turns, so that none starves. */
-static void take_one(struct backlog *backlog, struct group *group)
+/* Serves the urgencies round-robin, so that none of them starves. */
+static void take_one(struct backlog *backlog, struct op_group *group)
 {
     for (size_t i = 0; i < URGENCY_COUNT && group->ops.count == 0; i++) {
-        struct ready_line *line = &backlog->lines[backlog->turn_count++ % URGENCY_COUNT];
+        struct ready_list *ready = &backlog->ready[backlog->round_robin++ % URGENCY_COUNT];
 
-        if (line->first != NULL && !runs_alone(backlog, line->first))
-            take_first(backlog, line, group);
+        if (ready->first != NULL && !runs_alone(backlog, ready->first))
+            take_first(backlog, ready, group);
     }
 }
 
-bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *group)
+bool backlog_take(struct backlog *backlog, size_t max_weight, struct op_group *group)
 {
     pthread_mutex_lock(&backlog->lock);
     wait_for_work(backlog);
@@ -245,12 +245,12 @@ bool backlog_take(struct backlog *backlog, size_t max_weight, struct group *grou
         take_together(backlog, max_weight, group);
 
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
-        struct ready_line *line = &backlog->lines[i];
+        struct ready_list *ready = &backlog->ready[i];
 
-        line->first_ready_at_ms = line->first == NULL ? UNLIMITED : line->first->ready_at_ms;
+        ready->first_ready_at_ms = ready->first == NULL ? UNLIMITED : ready->first->ready_at_ms;
     }
     if (backlog->ready_count > 0)
-        pthread_cond_signal(&backlog->has_work); /* for another thread */
+        pthread_cond_signal(&backlog->has_work); /* Another thread can take the rest. */
 
     group->is_stopping = backlog->is_stopping;
     pthread_mutex_unlock(&backlog->lock);
@@ -261,19 +261,19 @@ void backlog_end_large(struct backlog *backlog)
 {
     pthread_mutex_lock(&backlog->lock);
     backlog->is_running_large = false;
-    backlog->turns_since_large = 0;
+    backlog->groups_since_large = 0;
     pthread_mutex_unlock(&backlog->lock);
 }
 
 static void put_to_sleep(struct backlog *backlog, struct op *op, int64_t now_ms)
 {
-    bool was_signalled =
-        backlog->last_counts[wakeup_of(op->continuation.wait_key)] > op->wakeups_at_start;
-    int64_t delay_ms = op->is_nudged || was_signalled
+    bool was_signalled = backlog->last_signal_seq[wakeup_bucket(op->continuation.wait_key)] >
+                         op->signal_seq_at_start;
+    int64_t delay_ms = op->is_woken || was_signalled
                            ? 0
-                           : min_i64(op->continuation.delay_ms, backlog->longest_sleep_ms);
+                           : min_i64(op->continuation.delay_ms, backlog->max_sleep_ms);
 
-    /* One that has met a lock keeps its pause, even past its deadline. */
+    /* An operation that has hit a lock sleeps for its full delay, even past its deadline. */
     bool has_deadline = op->wait_until_ms != 0 && op->contended_since_ms == 0;
 
     op->wake_at_ms = has_deadline ? op->wait_until_ms : UNLIMITED;
@@ -283,9 +283,9 @@ static void put_to_sleep(struct backlog *backlog, struct op *op, int64_t now_ms)
 
 static void apply_signals(struct backlog *backlog, const struct txn *txn, int64_t now_ms)
 {
-    backlog->wakeup_count++;
-    LIST_EACH (struct signal, signal, &txn->signals)
-        backlog->last_counts[wakeup_of(signal->wait_key)] = backlog->wakeup_count;
+    backlog->signal_seq++;
+    LIST_EACH (struct wait_signal, signal, &txn->signals)
+        backlog->last_signal_seq[wakeup_bucket(signal->wait_key)] = backlog->signal_seq;
     for (struct op *op = backlog->first_asleep; op != NULL; op = op->next)
         wake_no_later(backlog, op, now_ms + txn_signalled(txn, op->continuation.wait_key));
 }
@@ -307,25 +307,25 @@ void backlog_return(struct backlog *backlog, const struct list *ops, const struc
     pthread_mutex_unlock(&backlog->lock);
 }
 
-void backlog_wake_all(struct backlog *backlog, const bool has_sent_wakeup[WAKEUP_COUNT])
+void backlog_wake_all(struct backlog *backlog, const bool has_changed[WAKEUP_BUCKETS])
 {
     pthread_mutex_lock(&backlog->lock);
-    backlog->wakeup_count++;
-    for (size_t wakeup = 0; wakeup < WAKEUP_COUNT; wakeup++) {
-        if (has_sent_wakeup[wakeup])
-            backlog->last_counts[wakeup] = backlog->wakeup_count;
+    backlog->signal_seq++;
+    for (size_t bucket = 0; bucket < WAKEUP_BUCKETS; bucket++) {
+        if (has_changed[bucket])
+            backlog->last_signal_seq[bucket] = backlog->signal_seq;
     }
     for (struct op *op = backlog->first_asleep; op != NULL; op = op->next) {
-        if (has_sent_wakeup[wakeup_of(op->continuation.wait_key)])
+        if (has_changed[wakeup_bucket(op->continuation.wait_key)])
             wake_no_later(backlog, op, 0);
     }
     pthread_mutex_unlock(&backlog->lock);
 }
 
-void backlog_nudge(struct backlog *backlog, struct op *op)
+void backlog_wake(struct backlog *backlog, struct op *op)
 {
     pthread_mutex_lock(&backlog->lock);
-    op->is_nudged = true;
+    op->is_woken = true;
     wake_no_later(backlog, op, 0);
     pthread_mutex_unlock(&backlog->lock);
 }
@@ -345,14 +345,14 @@ int64_t backlog_waited_ms(const struct backlog *backlog, enum urgency urgency)
     int64_t oldest_ms = UNLIMITED;
 
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
-        oldest_ms = min_i64(oldest_ms, backlog->lines[most_urgent_first[i]].first_ready_at_ms);
+        oldest_ms = min_i64(oldest_ms, backlog->ready[most_urgent_first[i]].first_ready_at_ms);
         if (most_urgent_first[i] == urgency)
             break;
     }
     return oldest_ms == UNLIMITED ? 0 : clock_steady_ms() - oldest_ms;
 }
 
-static void raise_flag(struct backlog *backlog, bool *flag)
+static void set_flag(struct backlog *backlog, bool *flag)
 {
     pthread_mutex_lock(&backlog->lock);
     *flag = true;
@@ -362,11 +362,11 @@ static void raise_flag(struct backlog *backlog, bool *flag)
 
 void backlog_stop(struct backlog *backlog)
 {
-    raise_flag(backlog, &backlog->is_stopping);
+    set_flag(backlog, &backlog->is_stopping);
 }
 
 void backlog_close(struct backlog *backlog)
 {
     backlog_stop(backlog);
-    raise_flag(backlog, &backlog->is_closing);
+    set_flag(backlog, &backlog->is_closing);
 }

@@ -1,6 +1,6 @@
 #include "core/engine/counters.h"
 
-#define LONGEST_NAME 512
+#define NAME_MAX_SIZE 512
 
 #define SELECT_SUMS "SELECT tenant, subject, state, SUM(total){sum} FROM bida_counters "
 #define BY_SUBJECT " GROUP BY tenant, subject, state ORDER BY tenant, subject, state"
@@ -44,7 +44,7 @@ static struct counts *counts_new(struct arena *arena, const char *kind, const ch
 struct counts *counters_change(struct txn *txn, const char *kind, const char *tenant,
                                const char *subject)
 {
-    char name[LONGEST_NAME];
+    char name[NAME_MAX_SIZE];
 
     REQUIRE(strlen(kind) + strlen(tenant) + strlen(subject) + 3 <= sizeof name);
 

@@ -11,11 +11,11 @@
 #define SLOW_READER_COUNT 2
 #define MAX_WORKERS 8
 
-/* One can go on while the other waits for the server or for a lock. */
+/* One writer can go on while the other waits for the database server or for a lock. */
 #define SHARED_WRITER_COUNT 2
 
-/* No signal comes when a transaction that had rows locked is rolled back, or its node dies. */
-#define SHARED_LONGEST_SLEEP_MS (2 * SECOND_MS)
+/* No signal comes when a transaction that has locked rows is rolled back, or its node dies. */
+#define SHARED_MAX_SLEEP_MS (2 * SECOND_MS)
 
 struct engine {
     struct arena *arena;
@@ -48,11 +48,11 @@ static enum rc add_workers(struct engine *engine, const char *url, struct backlo
     return RC_OK;
 }
 
-static enum rc join_other_nodes(struct engine *engine, const char *url, struct err *err)
+static enum rc open_shared_writers(struct engine *engine, const char *url, struct err *err)
 {
     if (add_workers(engine, url, &engine->backlogs.writes, SHARED_WRITER_COUNT, err) != RC_OK)
         return err->rc;
-    engine->backlogs.writes.longest_sleep_ms = SHARED_LONGEST_SLEEP_MS;
+    engine->backlogs.writes.max_sleep_ms = SHARED_MAX_SLEEP_MS;
     wakeup_listener_init(&engine->listener, &engine->backlogs.writes);
     backlog_add(&engine->backlogs.listening, &engine->listener.op, SIZE_MAX);
     return add_workers(engine, url, &engine->backlogs.listening, 1, err);
@@ -71,9 +71,9 @@ static enum rc open_store(struct engine *engine, const char *url, struct err *er
     if (rc == RC_OK)
         rc = db_refuse_moved(migrator, err);
 
-    /* It stays open until the writers have their slots, so that no copy can start in between. */
+    /* The migrator stays open until the writers have slots, so that no copy starts in between. */
     if (rc == RC_OK && is_shared)
-        rc = join_other_nodes(engine, url, err);
+        rc = open_shared_writers(engine, url, err);
     db_close(migrator);
 
     if (rc == RC_OK && !is_shared)
@@ -87,7 +87,7 @@ static enum rc open_store(struct engine *engine, const char *url, struct err *er
 
 static void close_store(struct engine *engine)
 {
-    /* The first writer goes last: SQLite folds its log into the file when the last one closes. */
+    /* The first writer closes last, as SQLite checkpoints its log when the last connection ends. */
     while (engine->worker_count > 0)
         db_close(engine->workers[--engine->worker_count].db);
 
@@ -103,27 +103,27 @@ static void close_store(struct engine *engine)
 enum rc engine_new(const struct engine_settings *settings, struct engine **engine, struct err *err)
 {
     struct arena *arena = arena_new();
-    struct engine *made = arena_zalloc(arena, sizeof *made);
+    struct engine *created = arena_zalloc(arena, sizeof *created);
 
-    made->arena = arena;
-    made->max_waiting = settings->max_waiting;
-    made->overload.settings = settings->overload;
-    backlog_init(&made->backlogs.writes);
-    backlog_init(&made->backlogs.reads);
-    backlog_init(&made->backlogs.slow_reads);
-    backlog_init(&made->backlogs.listening);
-    pthread_mutex_init(&made->id_pool.lock, NULL);
-    pthread_mutex_init(&made->store_health.lock, NULL);
+    created->arena = arena;
+    created->max_waiting = settings->max_waiting;
+    created->overload.settings = settings->overload;
+    backlog_init(&created->backlogs.writes);
+    backlog_init(&created->backlogs.reads);
+    backlog_init(&created->backlogs.slow_reads);
+    backlog_init(&created->backlogs.listening);
+    pthread_mutex_init(&created->id_pool.lock, NULL);
+    pthread_mutex_init(&created->store_health.lock, NULL);
 
     *engine = NULL;
-    if (open_store(made, settings->store_url, err) != RC_OK) {
-        close_store(made);
+    if (open_store(created, settings->store_url, err) != RC_OK) {
+        close_store(created);
         return err->rc;
     }
 
-    for (size_t i = 0; i < made->worker_count; i++)
-        worker_start(&made->workers[i]);
-    *engine = made;
+    for (size_t i = 0; i < created->worker_count; i++)
+        worker_start(&created->workers[i]);
+    *engine = created;
     return RC_OK;
 }
 
@@ -136,8 +136,8 @@ enum rc engine_admit(struct engine *engine, struct op *op)
 {
     int64_t waited_ms = backlog_waited_ms(backlog_for(&engine->backlogs, op->kind), op->urgency);
 
-    /* The listener keeps trying the store, so a client need not wait for a time-out of its own. */
-    if (engine->store_health.is_away && engine_health(engine, &op->err) != RC_OK)
+    /* The wakeup listener keeps trying the store, so a client need not wait for a time-out. */
+    if (engine->store_health.is_unreachable && engine_health(engine, &op->err) != RC_OK)
         return op->err.rc;
     return overload_check(&engine->overload, op->urgency, waited_ms, &op->err);
 }
@@ -169,7 +169,7 @@ enum rc engine_call(struct engine *engine, struct op *op)
     op->owner = &answered;
     engine_submit(engine, op);
     while (sem_wait(&answered) != 0)
-        continue; /* a signal interrupted it */
+        continue; /* A signal has interrupted the wait. */
 
     op->owner = NULL;
     sem_destroy(&answered);
@@ -178,12 +178,12 @@ enum rc engine_call(struct engine *engine, struct op *op)
 
 void engine_nudge(struct engine *engine, struct op *op)
 {
-    backlog_nudge(&engine->backlogs.writes, op);
+    backlog_wake(&engine->backlogs.writes, op);
 }
 
 void engine_end_wait(struct engine *engine, struct op *op)
 {
-    op->is_given_up = true;
+    op->is_wait_ended = true;
     engine_nudge(engine, op);
 }
 

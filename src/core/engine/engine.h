@@ -1,7 +1,7 @@
 /* engine.h - runs operations against the store, and answers each only once its commit is on disk.
- * Any thread may submit. engine_new and engine_free belong to the thread that starts the server. */
-#ifndef ENGINE_ENGINE_H
-#define ENGINE_ENGINE_H
+ * Any thread may submit. Only the thread that starts the server creates and frees the engine. */
+#ifndef CORE_ENGINE_ENGINE_H
+#define CORE_ENGINE_ENGINE_H
 
 #include "core/engine/overload.h"
 
@@ -9,7 +9,7 @@ struct engine;
 
 struct engine_settings {
     const char *store_url;
-    size_t max_waiting; /* operations that wait for their turn; long polls do not count */
+    size_t max_waiting; /* the limit on ready operations; long polls do not count */
     struct overload_settings overload;
 };
 
@@ -19,7 +19,7 @@ struct engine_stats {
     int64_t statements;
     int64_t rollbacks;
     int64_t waiting;
-    int64_t waited_ms; /* the longest, of those that wait now */
+    int64_t waited_ms; /* the longest wait of the ready operations */
     int64_t shed[URGENCY_COUNT];
 };
 
@@ -27,32 +27,31 @@ struct engine_stats {
 MUST_USE enum rc engine_new(const struct engine_settings *settings, struct engine **engine,
                             struct err *err);
 
-/* Queues an operation of bida's own, which is never refused. */
+/* Queues one of bida's own operations. It is never refused. */
 void engine_submit(struct engine *engine, struct op *op);
 
-/* Whether a client's operation of this kind and urgency would be taken at present. If not, it fills
- * op->err. */
+/* Checks that a client's operation would be accepted at present, and fills op->err if not. */
 MUST_USE enum rc engine_admit(struct engine *engine, struct op *op);
 
-/* Queues a client's operation. On overload, or if the store is out of reach, it fills op->err
- * and `done` is not called. */
+/* Queues a client's operation. On overload, or if the store is unreachable, it fills op->err and
+ * `done` is not called. */
 MUST_USE enum rc engine_offer(struct engine *engine, struct op *op);
 
 /* Runs an operation and waits for its answer. It sets `done` and `owner`. */
 MUST_USE enum rc engine_call(struct engine *engine, struct op *op);
 
-/* Has a waiting operation run again soon, whatever it waits for. */
+/* Makes a waiting operation run again soon, whatever it waits for. */
 void engine_nudge(struct engine *engine, struct op *op);
 
-/* Ends its wait early, as its client has gone.  */
+/* Ends the wait of an operation early, because its client has gone. */
 void engine_end_wait(struct engine *engine, struct op *op);
 
-/* RC_OK, or why the store cannot be written at present. */
+/* Returns RC_OK, or the reason why the store cannot be written at present. */
 MUST_USE enum rc engine_health(struct engine *engine, struct err *err);
 
 struct engine_stats engine_stats(struct engine *engine);
 
-/* The store's URL without its password. */
+/* Returns the store's URL without its password. */
 const char *engine_store_name(const struct engine *engine);
 
 /* Ends every wait, and tells operations to start no new work. They still run. */

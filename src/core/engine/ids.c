@@ -3,28 +3,28 @@
 #include "base/clock.h"
 
 #define IDS_PER_MS 1000
-#define BLOCK_SIZE 60000
-#define BLOCK_LIFE_MS (4 * SECOND_MS)
+#define RANGE_SIZE 60000
+#define RANGE_LIFE_MS (4 * SECOND_MS)
 
-struct id_block ids_reserve(struct db *db, int64_t now_ms)
+struct id_range ids_reserve(struct db *db, int64_t now_ms)
 {
     int64_t stored =
         db_query_int(db, "SELECT next_id FROM bida_sequence WHERE id = 1 {lock}", DB_NO_ARGS);
     int64_t first = max_i64(stored, now_ms * IDS_PER_MS);
-    struct id_block block = { first, first + BLOCK_SIZE, now_ms };
+    struct id_range range = { first, first + RANGE_SIZE, now_ms };
 
-    db_exec(db, "UPDATE bida_sequence SET next_id = ? WHERE id = 1", DB_ARGS(db_int(block.end)));
-    return block;
+    db_exec(db, "UPDATE bida_sequence SET next_id = ? WHERE id = 1", DB_ARGS(db_int(range.end)));
+    return range;
 }
 
 int64_t id_pool_take(struct id_pool *pool, int64_t now_ms)
 {
-    struct id_block *block = &pool->block;
+    struct id_range *range = &pool->range;
     int64_t id = 0;
 
     pthread_mutex_lock(&pool->lock);
-    if (block->next < block->end && now_ms <= block->reserved_at_ms + BLOCK_LIFE_MS)
-        id = block->next++;
+    if (range->next < range->end && now_ms <= range->reserved_at_ms + RANGE_LIFE_MS)
+        id = range->next++;
     pthread_mutex_unlock(&pool->lock);
     return id;
 }
@@ -33,19 +33,19 @@ bool id_pool_is_low(struct id_pool *pool, int64_t now_ms)
 {
     pthread_mutex_lock(&pool->lock);
 
-    struct id_block block = pool->block;
+    struct id_range range = pool->range;
 
     pthread_mutex_unlock(&pool->lock);
-    return block.end - block.next < BLOCK_SIZE / 2 ||
-           now_ms > block.reserved_at_ms + BLOCK_LIFE_MS / 2;
+    return range.end - range.next < RANGE_SIZE / 2 ||
+           now_ms > range.reserved_at_ms + RANGE_LIFE_MS / 2;
 }
 
-void id_pool_refill(struct id_pool *pool, struct id_block block)
+void id_pool_refill(struct id_pool *pool, struct id_range range)
 {
-    if (block.end == 0)
+    if (range.end == 0)
         return;
     pthread_mutex_lock(&pool->lock);
-    if (block.end > pool->block.end)
-        pool->block = block;
+    if (range.end > pool->range.end)
+        pool->range = range;
     pthread_mutex_unlock(&pool->lock);
 }

@@ -1,36 +1,36 @@
-/* ids.h - ids, from blocks that are reserved in the store. Engine threads only.
+/* ids.h - gives out ids, from ranges that are reserved in the store. Engine threads only.
  *
- * A block starts at the clock's microsecond, so a store that is put back to yesterday still gives
- * new ids. Giving up an old block keeps the ids of several nodes close to the order of time. */
-#ifndef ENGINE_IDS_H
-#define ENGINE_IDS_H
+ * A range starts at the current time in microseconds, so a store that is restored from a backup
+ * still gives new ids. Old ranges are dropped, so ids from all nodes are roughly in time order. */
+#ifndef CORE_ENGINE_IDS_H
+#define CORE_ENGINE_IDS_H
 
 #include <pthread.h>
 
 #include "db/db.h"
 
-struct id_block {
+struct id_range {
     int64_t next;
     int64_t end;
     int64_t reserved_at_ms;
 };
 
-/* The block that a node's connections share. Its reservation has committed. */
+/* The connections of a node share this range. Its reservation has committed. */
 struct id_pool {
     pthread_mutex_t lock;
-    struct id_block block;
+    struct id_range range;
 };
 
-/* Reserves a block in the open transaction. It locks a row that every node needs. */
-struct id_block ids_reserve(struct db *db, int64_t now_ms);
+/* Reserves a range in the open transaction. It locks a row that every node needs. */
+struct id_range ids_reserve(struct db *db, int64_t now_ms);
 
-/* An id, or 0 if the pool is empty or old. */
+/* Returns an id, or 0 if the pool is empty or too old. */
 int64_t id_pool_take(struct id_pool *pool, int64_t now_ms);
 
-/* Whether the pool may not last through another commit. */
+/* Tells whether the pool may run out during the next commit. */
 bool id_pool_is_low(struct id_pool *pool, int64_t now_ms);
 
-/* Takes what is left of a block whose reservation has committed. */
-void id_pool_refill(struct id_pool *pool, struct id_block block);
+/* Takes what is left of a range whose reservation has committed. */
+void id_pool_refill(struct id_pool *pool, struct id_range range);
 
 #endif

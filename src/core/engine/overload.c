@@ -5,11 +5,11 @@
 #include "base/clock.h"
 #include "base/os/log.h"
 
-#define LOAD_LASTS_MS SECOND_MS
+#define LOAD_CACHE_MS SECOND_MS
 #define LOG_EVERY_MS (10 * SECOND_MS)
 
-/* How many times the settings' delay or load it takes to shed each kind of work. */
-static const int steps[URGENCY_COUNT] = {
+/* Work of each urgency is refused at this multiple of the delay or the load in the settings. */
+static const int multiples[URGENCY_COUNT] = {
     [URGENCY_BULK] = 1,
     [URGENCY_NORMAL] = 2,
     [URGENCY_HIGH] = 4,
@@ -22,7 +22,7 @@ const char *const urgency_names[URGENCY_COUNT] = {
     [URGENCY_VITAL] = "vital",
 };
 
-/* True once in each interval. */
+/* Returns true once in each interval. */
 static bool is_time(atomic_int_fast64_t *last_ms, int64_t interval_ms)
 {
     int64_t now_ms = clock_steady_ms();
@@ -37,7 +37,7 @@ static double load_average(struct overload *overload)
 {
     double load;
 
-    if (is_time(&overload->load_read_at_ms, LOAD_LASTS_MS) && getloadavg(&load, 1) == 1)
+    if (is_time(&overload->load_read_at_ms, LOAD_CACHE_MS) && getloadavg(&load, 1) == 1)
         overload->load = load;
     return overload->load;
 }
@@ -51,11 +51,11 @@ enum rc overload_check(struct overload *overload, enum urgency urgency, int64_t 
     if (urgency == URGENCY_VITAL)
         return RC_OK;
 
-    if (waited_ms > steps[urgency] * settings->delay_ms) {
+    if (waited_ms > multiples[urgency] * settings->delay_ms) {
         err_coded(err, RC_UNAVAILABLE, "overloaded",
                   "work has been waiting for %" PRId64 " ms, so %s requests are refused for now",
                   waited_ms, name);
-    } else if (settings->load > 0 && load_average(overload) > steps[urgency] * settings->load) {
+    } else if (settings->load > 0 && load_average(overload) > multiples[urgency] * settings->load) {
         err_coded(err, RC_UNAVAILABLE, "overloaded",
                   "the load average is %.1f, so %s requests are refused for now",
                   (double)overload->load, name);

@@ -4,12 +4,12 @@
 #include "base/hash.h"
 #include "core/engine/counters.h"
 
-struct hook {
+struct end_callback {
     void (*call)(void *subject, bool committed);
     void *subject;
 };
 
-struct closer {
+struct commit_callback {
     void (*call)(struct txn *txn, void *subject);
     void *subject;
 };
@@ -37,12 +37,12 @@ int64_t txn_new_id(struct txn *txn)
     return txn->ids.next++;
 }
 
-void txn_on_end(struct txn *txn, void (*hook)(void *subject, bool committed), void *subject)
+void txn_on_end(struct txn *txn, void (*call)(void *subject, bool committed), void *subject)
 {
-    struct hook *entry = arena_alloc(txn->arena, sizeof *entry);
+    struct end_callback *entry = arena_alloc(txn->arena, sizeof *entry);
 
-    *entry = (struct hook){ hook, subject };
-    list_append(&txn->hooks, entry);
+    *entry = (struct end_callback){ call, subject };
+    list_append(&txn->on_end, entry);
 }
 
 static void make_copy(void *subject, bool committed)
@@ -61,28 +61,28 @@ void txn_keep_on_commit(struct txn *txn, void *committed, const void *pending, s
     txn_on_end(txn, make_copy, copy);
 }
 
-void txn_on_closing(struct txn *txn, void (*closer)(struct txn *txn, void *subject), void *subject)
+void txn_on_closing(struct txn *txn, void (*call)(struct txn *txn, void *subject), void *subject)
 {
-    struct closer *entry = arena_alloc(txn->arena, sizeof *entry);
+    struct commit_callback *entry = arena_alloc(txn->arena, sizeof *entry);
 
-    *entry = (struct closer){ closer, subject };
-    list_append(&txn->closers, entry);
+    *entry = (struct commit_callback){ call, subject };
+    list_append(&txn->before_commit, entry);
 }
 
-void *txn_closing_subject(const struct txn *txn, void (*closer)(struct txn *txn, void *subject))
+void *txn_closing_subject(const struct txn *txn, void (*call)(struct txn *txn, void *subject))
 {
-    LIST_EACH (struct closer, entry, &txn->closers) {
-        if (entry->call == closer)
+    LIST_EACH (struct commit_callback, entry, &txn->before_commit) {
+        if (entry->call == call)
             return entry->subject;
     }
     return NULL;
 }
 
-void txn_run_closers(struct txn *txn)
+void txn_run_before_commit(struct txn *txn)
 {
-    /* One may add another. */
-    for (size_t i = 0; i < txn->closers.count; i++) {
-        const struct closer *entry = txn->closers.items[i];
+    /* A callback may add another, so the list can grow. */
+    for (size_t i = 0; i < txn->before_commit.count; i++) {
+        const struct commit_callback *entry = txn->before_commit.items[i];
 
         entry->call(txn, entry->subject);
     }
@@ -118,11 +118,11 @@ uint64_t txn_wait_key(const char *kind, const char *tenant, const char *name)
 
 void txn_signal(struct txn *txn, uint64_t wait_key, int64_t delay_ms)
 {
-    struct signal *signal = map_get_id(&txn->signals_by_key, (int64_t)wait_key);
+    struct wait_signal *signal = map_get_id(&txn->signals_by_key, (int64_t)wait_key);
 
     if (signal == NULL) {
         signal = arena_alloc(txn->arena, sizeof *signal);
-        *signal = (struct signal){ wait_key, UNLIMITED };
+        *signal = (struct wait_signal){ wait_key, UNLIMITED };
         map_put_id(&txn->signals_by_key, (int64_t)wait_key, signal);
         list_append(&txn->signals, signal);
     }
@@ -131,14 +131,14 @@ void txn_signal(struct txn *txn, uint64_t wait_key, int64_t delay_ms)
 
 int64_t txn_signalled(const struct txn *txn, uint64_t wait_key)
 {
-    const struct signal *signal = map_get_id(&txn->signals_by_key, (int64_t)wait_key);
+    const struct wait_signal *signal = map_get_id(&txn->signals_by_key, (int64_t)wait_key);
 
     return signal == NULL ? UNLIMITED : signal->delay_ms;
 }
 
 bool txn_may_wait(const struct txn *txn, const struct op *op)
 {
-    return !txn->is_stopping && !op->is_given_up && clock_steady_ms() < op->wait_until_ms;
+    return !txn->is_stopping && !op->is_wait_ended && clock_steady_ms() < op->wait_until_ms;
 }
 
 void txn_wait(struct op *op, uint64_t wait_key, int64_t delay_ms)
@@ -157,7 +157,7 @@ void txn_hand_over(struct op *op, const struct op_kind *kind)
     op->continuation = (struct op_continuation){ .kind = kind };
 }
 
-void txn_run_alike(struct txn *txn, const struct list *ops)
+void txn_run_same_kind(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_at(ops, 0);
 
@@ -171,19 +171,19 @@ void txn_run_alike(struct txn *txn, const struct list *ops)
 
 void txn_run_in_order(struct txn *txn, const struct list *ops)
 {
-    struct list alike = list_in(txn->arena);
+    struct list same_kind = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        const struct op *first = list_first(alike);
+        const struct op *first = list_first(same_kind);
 
         if (first != NULL && first->kind != op->kind) {
-            txn_run_alike(txn, &alike);
-            alike = list_in(txn->arena);
+            txn_run_same_kind(txn, &same_kind);
+            same_kind = list_in(txn->arena);
         }
-        list_append(&alike, op);
+        list_append(&same_kind, op);
     }
-    if (alike.count > 0)
-        txn_run_alike(txn, &alike);
+    if (same_kind.count > 0)
+        txn_run_same_kind(txn, &same_kind);
 }
 
 void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
@@ -200,8 +200,8 @@ void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
         .signals = list_in(arena),
         .counters_by_name = map_in(arena),
         .counters = list_in(arena),
-        .closers = list_in(arena),
-        .hooks = list_in(arena),
+        .before_commit = list_in(arena),
+        .on_end = list_in(arena),
     };
 }
 
@@ -214,8 +214,8 @@ enum rc txn_commit(struct txn *txn, struct err *err)
     txn->is_in_doubt = rc == RC_OUTCOME_UNKNOWN;
     if (rc == RC_OK)
         id_pool_refill(txn->id_pool, txn->ids);
-    LIST_EACH (struct hook, hook, &txn->hooks)
-        hook->call(hook->subject, rc == RC_OK);
+    LIST_EACH (struct end_callback, entry, &txn->on_end)
+        entry->call(entry->subject, rc == RC_OK);
     return rc;
 }
 

@@ -4,17 +4,17 @@
 #include "base/hash.h"
 #include "core/engine/backlog.h"
 
-/* With a commit on each side, this keeps a wake-up at another node under 100 ms. */
+/* With a commit on each node, this keeps a wake-up of another node under 100 ms. */
 #define LISTEN_EVERY_MS 30
 
 struct wakeup_row {
     int slot;
-    struct slice rings;
+    struct slice stamps;
 };
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct wakeup_row, slot, FIELD_INT, COLUMN_KEY),
-    DB_COLUMN(struct wakeup_row, rings, FIELD_BYTES, COLUMN_CHANGING),
+    DB_COLUMN_AS("rings", struct wakeup_row, stamps, FIELD_BYTES, COLUMN_CHANGING),
 };
 
 static const struct db_table table = DB_TABLE("bida_bells", struct wakeup_row, columns);
@@ -22,25 +22,25 @@ static const struct db_table table = DB_TABLE("bida_bells", struct wakeup_row, c
 void wakeups_send(struct wakeups *wakeups, struct txn *txn)
 {
     struct wakeup_row row = { db_slot(txn->db),
-                              { (const char *)wakeups->rings, sizeof wakeups->rings } };
+                              { (const char *)wakeups->stamps, sizeof wakeups->stamps } };
 
     if (txn->signals.count == 0)
         return;
 
-    /* Not a count, which would repeat an earlier run's values after a restart. */
-    uint16_t ring = (uint16_t)hash_mix((uint64_t)clock_steady_us());
+    /* The stamp is not a count, because a count would repeat its values after a restart. */
+    uint16_t stamp = (uint16_t)hash_mix((uint64_t)clock_steady_us());
     struct list rows = list_of(txn->arena, &row);
 
-    LIST_EACH (struct signal, signal, &txn->signals)
-        wakeups->rings[wakeup_of(signal->wait_key)] = ring;
+    LIST_EACH (struct wait_signal, signal, &txn->signals)
+        wakeups->stamps[wakeup_bucket(signal->wait_key)] = stamp;
     db_write(txn->db, &table, DB_INSERT_OR_SET, &rows);
 }
 
-static void listen(struct txn *txn, struct op *op)
+static void poll_stamps(struct txn *txn, struct op *op)
 {
     struct wakeup_listener *listener = INPUT_OF(wakeup_listener, op);
-    uint64_t digests[WAKEUP_COUNT] = { 0 };
-    bool has_sent_wakeup[WAKEUP_COUNT];
+    uint64_t latest[WAKEUP_BUCKETS] = { 0 };
+    bool has_changed[WAKEUP_BUCKETS];
 
     if (txn->is_stopping)
         return;
@@ -50,26 +50,26 @@ static void listen(struct txn *txn, struct op *op)
     LIST_EACH (struct wakeup_row, row, &rows) {
         struct wakeups wakeups = { 0 };
 
-        memcpy(wakeups.rings, row->rings.data, min_size(row->rings.size, sizeof wakeups.rings));
-        for (size_t wakeup = 0; wakeup < WAKEUP_COUNT; wakeup++)
-            digests[wakeup] = hash_mix(digests[wakeup] ^ wakeups.rings[wakeup]);
+        memcpy(wakeups.stamps, row->stamps.data, min_size(row->stamps.size, sizeof wakeups.stamps));
+        for (size_t bucket = 0; bucket < WAKEUP_BUCKETS; bucket++)
+            latest[bucket] = hash_mix(latest[bucket] ^ wakeups.stamps[bucket]);
     }
 
-    /* Waking in vain is harmless, so this need not wait for the transaction's end. */
-    for (size_t wakeup = 0; wakeup < WAKEUP_COUNT; wakeup++) {
-        has_sent_wakeup[wakeup] = digests[wakeup] != listener->heard[wakeup];
-        listener->heard[wakeup] = digests[wakeup];
+    /* A needless wake-up is harmless, so this does not wait for the end of the transaction. */
+    for (size_t bucket = 0; bucket < WAKEUP_BUCKETS; bucket++) {
+        has_changed[bucket] = latest[bucket] != listener->digests[bucket];
+        listener->digests[bucket] = latest[bucket];
     }
-    backlog_wake_all(listener->sleepers, has_sent_wakeup);
+    backlog_wake_all(listener->backlog, has_changed);
     txn_wait(op, 0, LISTEN_EVERY_MS);
 }
 
-void wakeup_listener_init(struct wakeup_listener *listener, struct backlog *sleepers)
+void wakeup_listener_init(struct wakeup_listener *listener, struct backlog *backlog)
 {
-    static const struct op_kind kind = { .run = listen, .reads_only = true };
+    static const struct op_kind kind = { .run = poll_stamps, .reads_only = true };
 
     *listener = (struct wakeup_listener){
         .op = { .kind = &kind, OP_INPUT(wakeup_listener, listener), .is_persistent = true },
-        .sleepers = sleepers,
+        .backlog = backlog,
     };
 }

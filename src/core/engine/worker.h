@@ -1,16 +1,16 @@
 /* worker.h - one thread and its connection, which runs groups of operations. Private to engine/. */
-#ifndef ENGINE_WORKER_H
-#define ENGINE_WORKER_H
+#ifndef CORE_ENGINE_WORKER_H
+#define CORE_ENGINE_WORKER_H
 
 #include "core/engine/backlog.h"
 #include "core/engine/store_health.h"
 
-/* Each has its own workers, so that slow reads can hold up only each other. */
+/* Each backlog has its own workers, so that slow reads can delay only each other. */
 struct backlogs {
     struct backlog writes;
     struct backlog reads;
     struct backlog slow_reads;
-    struct backlog listening; /* has only the listener, so that no read holds it up */
+    struct backlog listening; /* has only the wakeup listener, so no read delays it */
 };
 
 struct backlog *backlog_for(struct backlogs *backlogs, const struct op_kind *kind);

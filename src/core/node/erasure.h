@@ -1,18 +1,17 @@
 /* erasure.h - how a feature takes part when a recipient is erased. Engine threads only.
  *
- * The erasers run one after another, from the last feature to the first, as a feature can still
- * make records in those that it builds on: a parcel makes a message, and a record becomes a reject.
- */
-#ifndef NODE_ERASURE_H
-#define NODE_ERASURE_H
+ * The erasers run one after another, from the last feature to the first. A feature can still make
+ * records in those that it builds on: a parcel makes a message, and a record becomes a reject. */
+#ifndef CORE_NODE_ERASURE_H
+#define CORE_NODE_ERASURE_H
 
 #include "core/api/keys.h"
 
-/* About how much one step of an eraser may read. */
+/* One step of an eraser may read about this much. */
 #define ERASURE_STEP_ROWS 1000
 #define ERASURE_STEP_BYTES (2 * MIB)
 
-/* Whose phones or addresses something has. */
+/* This says whose phone numbers or addresses a value contains. */
 struct named {
     bool person;
     bool someone_else; /* on the same channel */
@@ -21,14 +20,14 @@ struct named {
 struct person {
     const char *tenant;
     const char *recipient;
-    struct list spellings; /* under which the store may have the recipient */
-    struct list user_ids;  /* under which a shop may know the person; three at most */
+    struct list spellings; /* the forms in which the store may have the recipient */
+    struct list user_ids;  /* the ids by which a shop may know the person; three at most */
 
     const char *country; /* for `identify`, which tells whom a whole value names */
-    struct named (*identify)(const struct person *person, struct arena *arena, struct slice typed);
+    struct named (*identify)(const struct person *person, struct arena *arena, struct slice value);
 };
 
-/* How far an eraser has come. It starts as all zeros, and is kept from commit to commit. */
+/* A cursor says how far an eraser has come. It starts as zeros, and is kept between commits. */
 struct erasure_cursor {
     int64_t after_id;
     char after_name[2 * KEY_MAX_SIZE];
@@ -40,22 +39,22 @@ struct eraser {
     const char *what;     /* its name in the reply */
     const char *why_kept; /* NULL if it keeps nothing */
 
-    /* Erases one commit's worth, and returns whether there may be more. `self` is the feature's. */
+    /* Erases as much as fits in one commit. Returns whether there may be more. */
     bool (*step)(void *self, struct txn *txn, const struct person *person,
                  struct erasure_cursor *cursor);
 };
 
-/* Looks at each value in the JSON, at any depth. */
+/* Checks each value in the JSON, at any depth. */
 struct named person_find_in_json(struct arena *arena, const struct person *person,
                                  struct slice json);
 
-/* For an eraser that reads the rows of one owner after another, in the order of their names. */
+/* The next two are for an eraser that reads the rows of each owner, in the order of their names. */
 
-/* Whether `name` is still to do, and comes before `best`, which may be NULL. */
+/* Tells whether `name` is not done yet, and comes before `best`, which may be NULL. */
 bool erasure_comes_next(const struct erasure_cursor *cursor, const char *name, const char *best);
 
-/* The ids of the owner's next rows. `sql` gives an id and a size for each, and takes the owner, an
- * id and a limit. If there are none, the cursor moves past `name`. */
+/* Returns the ids of the owner's next rows. `sql` takes the owner, an id and a limit, and gives an
+ * id and a size for each row. If there are none, the cursor moves past `name`. */
 struct db_args erasure_next_ids(struct txn *txn, struct erasure_cursor *cursor, const char *sql,
                                 const char *owner, const char *name);
 

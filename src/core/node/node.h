@@ -2,8 +2,8 @@
  *
  * server/features.c lists the rows. The server calls each member of every row in turn, in the order
  * of that list, on the main thread unless the member says otherwise. */
-#ifndef NODE_NODE_H
-#define NODE_NODE_H
+#ifndef CORE_NODE_NODE_H
+#define CORE_NODE_NODE_H
 
 #include "base/os/stopper.h"
 #include "core/api/metrics.h"
@@ -19,7 +19,7 @@ struct node {
     struct arena *arena;
     struct list features; /* of struct feature_state */
 
-    /* From the settings. A feature that others build on sets its pointer in `configure`. */
+    /* These come from the settings. A feature that others use sets its pointer in `configure`. */
     struct access access;
     const struct list *_Atomic tenants; /* a reload replaces the list */
     const char *store_url;
@@ -29,7 +29,7 @@ struct node {
     struct alerts *alerts;
     struct messages *messages;
 
-    /* From `init` on. */
+    /* These are valid from `init` on. */
     bool is_paused; /* nothing is sent, leased or pruned */
     struct engine *engine;
     struct outbound *outbound;
@@ -37,23 +37,23 @@ struct node {
     struct stopper stopper; /* for the features' own threads */
 };
 
-/* Somewhere that a source can feed, and that can be full. */
+/* A buffer is a place that a source can feed, and that can be full. */
 struct buffer {
     const char *tenant;
     const char *subject; /* as in a path: collectors/calls */
     const char *path;    /* where its items are posted */
 
-    /* On an engine thread. RC_TOO_MANY if it is full. */
+    /* Returns RC_TOO_MANY if the buffer is full. It runs on an engine thread. */
     enum rc (*check_room)(struct txn *txn, const struct buffer *buffer, struct err *err);
 };
 
-/* The parts of the settings file that several features read. */
+/* Several features read these parts of the settings file. */
 struct settings_file {
     struct fields root;
     struct fields audit;
 };
 
-/* Any function or list may be NULL. `self` is the feature's own struct, which starts as zeros but
+/* Any function or list may be NULL. `self` is the feature's own struct. It starts as zeros, except
  * for its first member, a `const char *` that is set to the name. */
 struct feature {
     const char *name;
@@ -62,7 +62,7 @@ struct feature {
     /* Appends the types of the events that it makes. */
     void (*list_event_types)(struct list *types);
 
-    /* The rows that it adds to the top level of the settings file. */
+    /* These rows are added to the top level of the settings file. */
     const struct setting *settings;
 
     /* Reads its settings. `bida check` and a reload call it too, so it starts nothing. */
@@ -71,29 +71,29 @@ struct feature {
     /* Adds its built-in queues, periodic jobs and observers. */
     void (*init)(void *self, struct node *node);
 
-    /* Tables, and then NULL. `self` is the context of their operations. */
+    /* Use ROUTE_TABLES for this. `self` is the context of the routes' operations. */
     const struct route *const *routes;
 
     /* Appends a struct hook for each URL at which a vendor pushes. A reload calls it again. */
     void (*add_hooks)(void *self, struct list *hooks);
 
-    /* On a reader. */
+    /* Writes its part of /metrics, on a reader thread. */
     void (*write_metrics)(void *self, struct txn *txn, struct buf *out);
 
-    /* Ends with an empty entry. */
+    /* The list ends with an empty entry. */
     const struct eraser *erasers;
 
-    /* On the auditor's thread. */
-    void (*audit)(void *self, struct audit_run *audit_run);
+    /* Checks that its stored figures agree with their rows, on the auditor's thread. */
+    void (*audit)(void *self, struct audit_run *run);
 
-    /* The top-level settings that `reload` puts in force, and then NULL. */
+    /* Names the top-level settings that `reload` applies. The list ends with NULL. */
     const char *const *reloaded;
 
-    /* `fresh` has only been configured, and stays in memory. The first may refuse it. */
+    /* `fresh` has only been configured, and stays in memory. `check_reload` may refuse it. */
     enum rc (*check_reload)(const void *self, const void *fresh, struct err *err);
     void (*reload)(void *self, const void *fresh);
 
-    /* Start and join its threads, while the engine runs. `stop` may come without `start`. */
+    /* These start and join its threads, while the engine runs. `stop` may come without `start`. */
     void (*start)(void *self);
     void (*stop)(void *self);
 
@@ -108,8 +108,8 @@ struct feature_state {
 
 #define ROUTE_TABLES(...) ((const struct route *const[]){ __VA_ARGS__, NULL })
 
-/* These two are for `configure`. The second warns if no token has the tenant; `what` and `name` are
- * as in "the queue" and "orders". */
+/* Call these from `configure`. node_check_tenant warns if no token has the tenant. Its `what` and
+ * `name` are as in "the queue" and "orders". */
 void node_warn(struct node *node, const char *format, ...) PRINTF_LIKE(2);
 void node_check_tenant(struct node *node, const char *tenant, const char *what, const char *name);
 

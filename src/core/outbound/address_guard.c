@@ -3,7 +3,7 @@
 #include "base/net/ip.h"
 #include "base/text/text.h"
 
-#define MOST_NETWORKS 64
+#define MAX_NETWORKS 64
 #define ADDRESS_BITS 128
 #define IPV4_SIZE 4
 #define IPV4_OFFSET 12 /* an IPv4 address is held as ::ffff:a.b.c.d */
@@ -80,7 +80,7 @@ static bool is_in(const char *constant, const struct network *address)
     return contains(&network, address);
 }
 
-/* NAT64 and 6to4 lead to the IPv4 address that they hold. */
+/* A NAT64 or 6to4 address leads to the IPv4 address that it contains. */
 static struct network unwrap(struct network address)
 {
     if (is_in("64:ff9b::/96", &address))
@@ -125,7 +125,7 @@ bool guard_allows(const struct guard *guard, const char *address)
 
 struct guard guard_read(struct fields *entry, const char *name)
 {
-    struct list texts = fields_texts(entry, name, MOST_NETWORKS);
+    struct list texts = fields_texts(entry, name, MAX_NETWORKS);
     struct guard guard = { list_in(entry->arena) };
 
     LIST_EACH (const char, text, &texts) {

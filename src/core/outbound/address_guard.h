@@ -1,7 +1,7 @@
 /* address_guard.h - which addresses may be dialled for a URL that came through the API. Without it,
- * whoever can name a webhook could reach the services behind the firewall. Pure; any thread. */
-#ifndef OUTBOUND_ADDRESS_GUARD_H
-#define OUTBOUND_ADDRESS_GUARD_H
+ * whoever can name a webhook could reach the services behind the firewall. Any thread. */
+#ifndef CORE_OUTBOUND_ADDRESS_GUARD_H
+#define CORE_OUTBOUND_ADDRESS_GUARD_H
 
 #include "base/json/setting.h"
 
@@ -14,10 +14,10 @@ struct guard guard_read(struct fields *entry, const char *name);
 
 #define SETTING_NETWORKS SETTING_OTHER("up to 64 addresses or networks", NULL)
 
-/* Whether `address`, a numeric IPv4 or IPv6 one, is in the list itself. */
+/* Tells whether `address`, a numeric IPv4 or IPv6 address, is in the list. */
 bool guard_lists(const struct guard *guard, const char *address);
 
-/* Whether it is in the list, or public. Anything that is no address is refused. */
+/* Tells whether it is in the list or is public. A text that is not an address is refused. */
 bool guard_allows(const struct guard *guard, const char *address);
 
 #endif

@@ -1,6 +1,6 @@
-/* form.h - application/x-www-form-urlencoded, for bodies and query strings. Pure; any thread. */
-#ifndef OUTBOUND_FORM_H
-#define OUTBOUND_FORM_H
+/* form.h - application/x-www-form-urlencoded, for bodies and query strings. Any thread. */
+#ifndef CORE_OUTBOUND_FORM_H
+#define CORE_OUTBOUND_FORM_H
 
 #include "base/buf.h"
 #include "base/json/fields.h"
@@ -11,10 +11,10 @@
 /* Appends name=value, with all but A-Z a-z 0-9 - _ . ~ escaped. A NULL value adds nothing. */
 void form_add(struct buf *form, const char *name, const char *value);
 
-/* The first FORM_MAX_FIELDS fields, decoded, as a list of text_pair. */
+/* Returns the first FORM_MAX_FIELDS fields, decoded, as a list of text_pair. */
 struct list form_parse(struct arena *arena, struct slice body);
 
-/* The value of the first field of this name, or NULL. */
+/* Returns the value of the first field of this name, or NULL. */
 const char *form_get(const struct list *fields, const char *name);
 
 #endif

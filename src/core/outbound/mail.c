@@ -9,16 +9,16 @@
 #include "base/text/text.h"
 #include "core/outbound/transfer.h"
 
-#define LONGEST_PLAIN_HEADER 60
+#define PLAIN_HEADER_MAX_SIZE 60
 #define ENCODED_WORD_BYTES 39 /* with the header's name, a line then has at most 76 characters */
-#define LONGEST_REFUSAL 300
+#define REFUSAL_MAX_SIZE 300
 
 #define SMTP_GO_AHEAD 354
 #define SMTP_FIRST_REFUSAL 400
 
 static bool is_plain(const char *text)
 {
-    return text_is_name(text, LONGEST_PLAIN_HEADER, " !#$%&'*+-/?_") && *text != ' ';
+    return text_is_name(text, PLAIN_HEADER_MAX_SIZE, " !#$%&'*+-/?_") && *text != ' ';
 }
 
 const char *mail_encode_header(struct arena *arena, const char *text)
@@ -42,7 +42,7 @@ const char *mail_encode_header(struct arena *arena, const char *text)
     return buf_text(&out);
 }
 
-static void note_command(struct transfer *transfer, const char *line)
+static void on_command(struct transfer *transfer, const char *line)
 {
     /* libcurl goes on after some refusals, as with HELO after EHLO. */
     if (!text_starts_with(line, "QUIT\r")) {
@@ -57,7 +57,7 @@ static void note_command(struct transfer *transfer, const char *line)
         transfer->mail->step = MAIL_STEP_DATA;
 }
 
-static void note_reply(struct transfer *transfer, const char *line)
+static void on_reply(struct transfer *transfer, const char *line)
 {
     long code = strtol(line, NULL, 10);
 
@@ -69,18 +69,18 @@ static void note_reply(struct transfer *transfer, const char *line)
     }
 }
 
-/* Only libcurl's trace tells which command was refused, and in what words. */
+/* Only libcurl's trace tells which command was refused, and with what message. */
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature
-static int follow_dialogue(CURL *curl, curl_infotype type, char *bytes, size_t size, void *context)
+static int on_trace(CURL *curl, curl_infotype type, char *bytes, size_t size, void *context)
 {
-    char line[LONGEST_REFUSAL + 1] = "";
+    char line[REFUSAL_MAX_SIZE + 1] = "";
 
     (void)curl;
-    memcpy(line, bytes, min_size(size, LONGEST_REFUSAL));
+    memcpy(line, bytes, min_size(size, REFUSAL_MAX_SIZE));
     if (type == CURLINFO_HEADER_OUT) {
-        note_command(context, line);
+        on_command(context, line);
     } else if (type == CURLINFO_HEADER_IN) {
-        note_reply(context, line);
+        on_reply(context, line);
     }
     return 0;
 }
@@ -95,7 +95,7 @@ static int should_give_up(void *context, curl_off_t down_total, curl_off_t down,
     (void)down;
     (void)up_total;
     (void)up;
-    return mail->is_cut_off || clock_steady_ms() > mail->deadline_ms;
+    return mail->is_aborted || clock_steady_ms() > mail->deadline_ms;
 }
 
 static void add_part(curl_mime *body, const char *type, const char *content)
@@ -124,14 +124,14 @@ static void set_options(struct transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_MAIL_FROM, mail->sender);
 
     curl_easy_setopt(curl, CURLOPT_VERBOSE, 1L);
-    curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, follow_dialogue);
+    curl_easy_setopt(curl, CURLOPT_DEBUGFUNCTION, on_trace);
     curl_easy_setopt(curl, CURLOPT_DEBUGDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_give_up);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, mail);
 }
 
-static void conclude(struct transfer *transfer, CURLcode result)
+static void finish(struct transfer *transfer, CURLcode result)
 {
     struct mail *mail = transfer->mail;
     curl_socket_t socket = CURL_SOCKET_BAD;
@@ -141,7 +141,7 @@ static void conclude(struct transfer *transfer, CURLcode result)
     if (result == CURLE_OK)
         transfer->status = SMTP_OK;
     mail->is_login_denied = result == CURLE_LOGIN_DENIED;
-    transfer->failure = mail->is_cut_off && result != CURLE_OK ? TRANSFER_STOPPED
+    transfer->failure = mail->is_aborted && result != CURLE_OK ? TRANSFER_STOPPED
                                                                : transfer_explain(transfer, result);
 
     /* The outcome is known, so say QUIT without waiting for the reply. */
@@ -171,7 +171,7 @@ void mail_deliver(struct transfer *transfer)
     set_options(transfer);
 
     mail->deadline_ms = clock_steady_ms() + transfer->timeout_ms;
-    conclude(transfer, curl_easy_perform(transfer->curl));
+    finish(transfer, curl_easy_perform(transfer->curl));
     curl_mime_free(body);
     curl_slist_free_all(recipients);
 }

@@ -1,15 +1,15 @@
-/* mail.h - a transfer that is an e-mail, handed to an SMTP server.
+/* mail.h - a transfer that hands an e-mail to an SMTP server. Any thread may start one.
  *
- * libcurl blocks while it waits for a server's last word on a mail, even on a multi handle. That
- * would hold up every text, so each mail has a thread and a connection of its own. */
-#ifndef OUTBOUND_MAIL_H
-#define OUTBOUND_MAIL_H
+ * libcurl blocks while it waits for a server's final reply to a mail, even on a multi handle. That
+ * would delay every other transfer, so each mail has its own thread and connection. */
+#ifndef CORE_OUTBOUND_MAIL_H
+#define CORE_OUTBOUND_MAIL_H
 
 #include <stdatomic.h>
 
 #include "core/outbound/outbound.h"
 
-/* The command that was sent last. */
+/* A step names the command that was sent last. */
 enum mail_step {
     MAIL_STEP_GREETING, /* also TLS and logging in */
     MAIL_STEP_SENDER,
@@ -18,7 +18,7 @@ enum mail_step {
 };
 
 /* The transfer has the URL, the mail's headers and the time-out. Afterwards its `status` is 250 if
- * the mail was taken, the code of a refusal, whose words are in `reply`, or 0. */
+ * the mail was accepted, the code of a refusal, whose text is in `reply`, or 0. */
 struct mail {
     const char *username; /* these three may be NULL */
     const char *password;
@@ -30,23 +30,23 @@ struct mail {
     const char *text; /* one of these may be NULL */
     const char *html;
 
-    /* What came of it. */
+    /* These are the outcome. */
     enum mail_step step;
     bool is_login_denied;
 
-    /* outbound's own. */
+    /* Only outbound/ uses these. */
     pthread_t thread;
     int64_t deadline_ms;
-    atomic_bool is_cut_off;
+    atomic_bool is_aborted;
 };
 
 #define SMTP_OK 250
 
-/* `text` as the value of a header, in the encoded words of RFC 2047 unless it is short and plain.
- * Control characters become spaces. Any thread. */
+/* Returns `text` as the value of a header, in the encoded words of RFC 2047 unless it is short and
+ * plain. Control characters become spaces. */
 const char *mail_encode_header(struct arena *arena, const char *text);
 
-/* For outbound. Blocks until the transfer has its outcome. */
+/* Only outbound.c calls this. It blocks until the transfer has its outcome. */
 void mail_deliver(struct transfer *transfer);
 
 #endif

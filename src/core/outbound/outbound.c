@@ -18,18 +18,18 @@ struct outbound {
     struct mailbox starts;
     struct mailbox stops;
     struct mailbox finished_mails;
-    struct mailbox_item stop_mailbox_item;
+    struct mailbox_item stop_item;
     CURLM *multi;
     struct transfer *first_active;
     int64_t grace_ms;
     bool is_draining;
 
-    pthread_mutex_t gate; /* orders each start before or after the stop */
+    pthread_mutex_t start_lock; /* orders each start before or after the stop */
     bool is_closed;
 };
 
-/* A socket that libcurl wants watched. */
-struct watch {
+/* libcurl has asked for this socket to be polled. */
+struct socket_watch {
     uv_poll_t poll;
     curl_socket_t socket;
     int wanted_events;
@@ -55,11 +55,11 @@ static void unlink_active(struct outbound *outbound, struct transfer *transfer)
         outbound->first_active = transfer->next;
 }
 
-static void conclude(struct outbound *outbound, struct transfer *transfer, CURLcode result)
+static void finish(struct outbound *outbound, struct transfer *transfer, CURLcode result)
 {
     curl_multi_remove_handle(outbound->multi, transfer->curl);
     unlink_active(outbound, transfer);
-    transfer_conclude(transfer, result);
+    transfer_finish_post(transfer, result);
 }
 
 static void stop_if_drained(struct outbound *outbound)
@@ -68,7 +68,7 @@ static void stop_if_drained(struct outbound *outbound)
         uv_stop(&outbound->loop);
 }
 
-static void act(struct outbound *outbound, curl_socket_t socket, int events)
+static void drive_curl(struct outbound *outbound, curl_socket_t socket, int events)
 {
     CURLMsg *message;
     int ignored;
@@ -78,7 +78,7 @@ static void act(struct outbound *outbound, curl_socket_t socket, int events)
         struct transfer *transfer;
 
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
-        conclude(outbound, transfer, message->data.result);
+        finish(outbound, transfer, message->data.result);
         transfer->done(transfer);
     }
     stop_if_drained(outbound);
@@ -86,11 +86,11 @@ static void act(struct outbound *outbound, curl_socket_t socket, int events)
 
 static void on_socket_ready(uv_poll_t *poll, int status, int events)
 {
-    struct watch *watch = poll->data;
+    struct socket_watch *watch = poll->data;
     int curl_events = 0;
 
-    /* Told of an error, libcurl would not read a reply that came before the reset. So it is left
-     * to find the error itself, and the watch that libuv has stopped goes on. */
+    /* If libcurl were told of the error, it would not read a reply that came before the reset. So
+     * it is left to find the error itself, and the poll that libuv has stopped is restarted. */
     if (status < 0) {
         events = UV_READABLE | UV_WRITABLE;
         uv_poll_start(poll, watch->wanted_events, on_socket_ready);
@@ -98,12 +98,12 @@ static void on_socket_ready(uv_poll_t *poll, int status, int events)
 
     curl_events |= (events & UV_READABLE) != 0 ? CURL_CSELECT_IN : 0;
     curl_events |= (events & UV_WRITABLE) != 0 ? CURL_CSELECT_OUT : 0;
-    act(watch->outbound, watch->socket, curl_events);
+    drive_curl(watch->outbound, watch->socket, curl_events);
 }
 
 static void on_curl_timer(uv_timer_t *timer)
 {
-    act(timer->data, CURL_SOCKET_TIMEOUT, 0);
+    drive_curl(timer->data, CURL_SOCKET_TIMEOUT, 0);
 }
 
 static void free_watch(uv_handle_t *poll)
@@ -111,9 +111,9 @@ static void free_watch(uv_handle_t *poll)
     free(poll->data);
 }
 
-static struct watch *watch_new(struct outbound *outbound, curl_socket_t socket)
+static struct socket_watch *watch_new(struct outbound *outbound, curl_socket_t socket)
 {
-    struct watch *watch = malloc(sizeof *watch);
+    struct socket_watch *watch = malloc(sizeof *watch);
 
     REQUIRE(watch != NULL && uv_poll_init_socket(&outbound->loop, &watch->poll, socket) == 0);
     watch->poll.data = watch;
@@ -126,7 +126,7 @@ static struct watch *watch_new(struct outbound *outbound, curl_socket_t socket)
 static int on_socket_change(CURL *curl, curl_socket_t socket, int wanted, void *context,
                             void *assigned)
 {
-    struct watch *watch = assigned;
+    struct socket_watch *watch = assigned;
     int events = 0;
 
     (void)curl;
@@ -186,7 +186,7 @@ static void begin_transfer(void *subject)
         transfer->mail->thread = thread_start("bida-mail", run_mail, transfer);
         return;
     }
-    transfer_prepare(transfer);
+    transfer_open_post(transfer);
     REQUIRE(curl_multi_add_handle(transfer->outbound->multi, transfer->curl) == CURLM_OK);
 }
 
@@ -205,20 +205,20 @@ static void begin_drain(void *subject)
                    outbound->first_active == NULL ? 0 : (uint64_t)outbound->grace_ms, 0);
 }
 
-static void cut_off_all(struct outbound *outbound)
+static void abort_all(struct outbound *outbound)
 {
     struct transfer *next = outbound->first_active;
 
-    outbound->is_draining = false; /* the loop has stopped already */
+    outbound->is_draining = false; /* The loop has stopped already. */
     while (next != NULL) {
         struct transfer *transfer = next;
 
         next = transfer->next;
         if (transfer->mail != NULL) {
-            transfer->mail->is_cut_off = true;
+            transfer->mail->is_aborted = true;
             continue;
         }
-        conclude(outbound, transfer, CURLE_ABORTED_BY_CALLBACK);
+        finish(outbound, transfer, CURLE_ABORTED_BY_CALLBACK);
         transfer->failure = TRANSFER_STOPPED;
         transfer->done(transfer);
     }
@@ -234,7 +234,7 @@ static void *run_loop(void *context)
     struct outbound *outbound = context;
 
     uv_run(&outbound->loop, UV_RUN_DEFAULT);
-    cut_off_all(outbound);
+    abort_all(outbound);
 
     curl_multi_cleanup(outbound->multi);
     mailbox_fini(&outbound->finished_mails);
@@ -258,7 +258,7 @@ struct outbound *outbound_new(void)
     mailbox_init(&outbound->starts, &outbound->loop, begin_transfer);
     mailbox_init(&outbound->stops, &outbound->loop, begin_drain);
     mailbox_init(&outbound->finished_mails, &outbound->loop, end_mail);
-    pthread_mutex_init(&outbound->gate, NULL);
+    pthread_mutex_init(&outbound->start_lock, NULL);
 
     outbound->multi = curl_multi_init();
     REQUIRE(outbound->multi != NULL);
@@ -276,13 +276,13 @@ void outbound_start(struct outbound *outbound, struct transfer *transfer)
 {
     transfer->outbound = outbound;
 
-    pthread_mutex_lock(&outbound->gate);
+    pthread_mutex_lock(&outbound->start_lock);
 
     bool is_closed = outbound->is_closed;
 
     if (!is_closed)
         mailbox_post(&outbound->starts, &transfer->mailbox_item, transfer);
-    pthread_mutex_unlock(&outbound->gate);
+    pthread_mutex_unlock(&outbound->start_lock);
 
     if (is_closed) {
         transfer->failure = TRANSFER_STOPPED;
@@ -292,17 +292,17 @@ void outbound_start(struct outbound *outbound, struct transfer *transfer)
 
 void outbound_stop(struct outbound *outbound, int64_t grace_ms)
 {
-    pthread_mutex_lock(&outbound->gate);
+    pthread_mutex_lock(&outbound->start_lock);
     outbound->is_closed = true;
-    pthread_mutex_unlock(&outbound->gate);
+    pthread_mutex_unlock(&outbound->start_lock);
 
     outbound->grace_ms = grace_ms;
-    mailbox_post(&outbound->stops, &outbound->stop_mailbox_item, outbound);
+    mailbox_post(&outbound->stops, &outbound->stop_item, outbound);
     pthread_join(outbound->thread, NULL);
 }
 
 void outbound_free(struct outbound *outbound)
 {
-    pthread_mutex_destroy(&outbound->gate);
+    pthread_mutex_destroy(&outbound->start_lock);
     free(outbound);
 }

@@ -1,8 +1,8 @@
-/* outbound.h - HTTP requests to other servers, many at once on one thread; and e-mails.
- * Any thread may start a transfer. outbound_new and outbound_free belong to the thread that starts
- * the server. */
-#ifndef OUTBOUND_OUTBOUND_H
-#define OUTBOUND_OUTBOUND_H
+/* outbound.h - sends HTTP requests to other servers, many at once on one thread, and e-mails. Any
+ * thread may start a transfer. Only the thread that starts the server may create, stop and free the
+ * struct outbound. */
+#ifndef CORE_OUTBOUND_OUTBOUND_H
+#define CORE_OUTBOUND_OUTBOUND_H
 
 #include "base/buf.h"
 #include "base/json/setting.h"
@@ -15,8 +15,8 @@ struct guard;
 struct mail;
 struct outbound;
 
-/* A POST, which is written at most once, and what came of it. The starter keeps it, and all that it
- * points to, until `done`. */
+/* A transfer is a POST, which is sent at most once, and its outcome. The caller keeps it, and all
+ * that it points to, until `done`. */
 struct transfer {
     const char *url;
     struct list headers; /* "Name: value" */
@@ -25,11 +25,11 @@ struct transfer {
     const struct guard *guard; /* NULL if the URL is from the settings, and so is trusted */
     struct mail *mail;         /* makes it an e-mail instead; see mail.h */
 
-    /* On the outbound thread or, after outbound_stop, inside outbound_start. It must not block. */
+    /* This runs on the outbound thread, or in outbound_start after a stop. It must not block. */
     void (*done)(struct transfer *transfer);
     void *owner;
 
-    /* What came of it. `reply` must be set to a buffer beforehand. */
+    /* These are the outcome. `reply` must be set to a buffer beforehand. */
     int status; /* 0 if none arrived */
     struct buf reply;
     int64_t retry_after_ms;
@@ -37,9 +37,9 @@ struct transfer {
     const char *failure;   /* why the reply is missing or partial, or NULL; never has the URL */
     bool is_reply_too_long;
 
-    bool was_barred; /* by the guard, at every address */
+    bool is_address_denied; /* the guard has refused every address of the host */
 
-    /* outbound's own. */
+    /* Only outbound/ uses these. */
     bool has_dialled;
     struct outbound *outbound;
     struct mailbox_item mailbox_item;
@@ -53,11 +53,11 @@ struct outbound *outbound_new(void);
 
 void outbound_start(struct outbound *outbound, struct transfer *transfer);
 
-/* Waits up to `grace_ms` for the transfers under way, and cuts off the rest. Each gets its `done`,
- * as does any that is started later. */
+/* Waits up to `grace_ms` for the running transfers, and aborts the rest. Each gets its `done`, as
+ * does any that is started later. */
 void outbound_stop(struct outbound *outbound, int64_t grace_ms);
 
-/* After outbound_stop, and once nothing can start a transfer. */
+/* Call it after outbound_stop, once nothing can start a transfer. */
 void outbound_free(struct outbound *outbound);
 
 struct url {
@@ -71,12 +71,12 @@ struct url {
 MUST_USE bool outbound_parse_url(struct arena *arena, const char *text, struct url *url);
 bool outbound_is_http_url(struct arena *arena, const char *text);
 
-/* Reads an http or https URL from the settings. NULL if it is absent. */
+/* Reads an http or https URL from the settings. Returns NULL if it is absent. */
 const char *outbound_read_url(struct fields *entry, const char *name);
 
 #define SETTING_URL(usual) SETTING_OTHER("an http or https URL", usual)
 
-/* `text`, percent-encoded for a URL or a form. */
+/* Returns `text` percent-encoded, for a URL or a form. */
 const char *outbound_escape(struct arena *arena, const char *text);
 
 #endif

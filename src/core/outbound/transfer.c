@@ -6,11 +6,11 @@
 #include "core/outbound/address_guard.h"
 
 /* A peer that asks for a longer wait gets this one. */
-#define LONGEST_RETRY_AFTER_MS HOUR_MS
+#define MAX_RETRY_AFTER_MS HOUR_MS
 
 /* A server may close an idle connection just as a request is written to it, and then nobody knows
- * whether it was read. Servers keep one for at least two seconds, so stay under that. */
-#define LONGEST_IDLE_S 1L
+ * whether it was read. Servers keep one open for at least two seconds, so this stays under that. */
+#define MAX_IDLE_S 1L
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature
 static size_t keep_reply(char *bytes, size_t size, size_t count, void *context)
@@ -20,11 +20,11 @@ static size_t keep_reply(char *bytes, size_t size, size_t count, void *context)
     size_t taken = min_size(size * count, room);
 
     buf_add(&transfer->reply, (struct slice){ bytes, taken });
-    return taken; /* taking less ends the transfer */
+    return taken; /* Taking less than was offered ends the transfer. */
 }
 
-/* libcurl calls this before it writes the request. When a reused connection dies without a reply
- * it writes the request again on a new one, which would send a text twice and leave no record. */
+/* libcurl calls this before it writes the request. If a reused connection dies without a reply, it
+ * writes the request again on a new one, which would send an SMS twice and leave no record. */
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature
 static int before_request(void *context, char *peer_ip, char *own_ip, int peer_port, int own_port)
 {
@@ -37,14 +37,14 @@ static int before_request(void *context, char *peer_ip, char *own_ip, int peer_p
         return CURL_PREREQFUNC_ABORT;
     /* The connection may be one that was opened for a trusted URL, and kept. */
     if (transfer->guard != NULL && !guard_allows(transfer->guard, peer_ip)) {
-        transfer->was_barred = true;
+        transfer->is_address_denied = true;
         return CURL_PREREQFUNC_ABORT;
     }
     transfer->may_have_arrived = true;
     return CURL_PREREQFUNC_OK;
 }
 
-/* It judges the address that is dialled and not the name, which can resolve anew at any time. */
+/* The guard checks the address that is dialled, because a name can resolve anew at any time. */
 // NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the signature
 static curl_socket_t open_guarded(void *context, curlsocktype purpose, struct curl_sockaddr *peer)
 {
@@ -54,10 +54,10 @@ static curl_socket_t open_guarded(void *context, curlsocktype purpose, struct cu
     (void)purpose;
     getnameinfo(&peer->addr, peer->addrlen, address, sizeof address, NULL, 0, NI_NUMERICHOST);
     if (!guard_allows(transfer->guard, address)) {
-        transfer->was_barred = !transfer->has_dialled;
+        transfer->is_address_denied = !transfer->has_dialled;
         return CURL_SOCKET_BAD;
     }
-    transfer->was_barred = false;
+    transfer->is_address_denied = false;
     transfer->has_dialled = true;
     return socket(peer->family, peer->socktype, peer->protocol);
 }
@@ -79,7 +79,7 @@ void transfer_open(struct transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)transfer->timeout_ms);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 
-    /* Or a time-out would wait for its name lookup to end, and hold up every other transfer. */
+    /* Without this, a time-out would wait for its name lookup, and delay every other transfer. */
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
 }
 
@@ -89,7 +89,7 @@ void transfer_close(struct transfer *transfer)
     curl_slist_free_all(transfer->curl_headers);
 }
 
-void transfer_prepare(struct transfer *transfer)
+void transfer_open_post(struct transfer *transfer)
 {
     REQUIRE(transfer->body.data != NULL);       /* libcurl would read standard input */
     list_append(&transfer->headers, "Expect:"); /* saves a round trip */
@@ -104,10 +104,10 @@ void transfer_prepare(struct transfer *transfer)
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, before_request);
     curl_easy_setopt(curl, CURLOPT_PREREQDATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, LONGEST_IDLE_S);
+    curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, MAX_IDLE_S);
 
-    /* In HTTP/2 a server's ordinary goodbye turns back requests that are already written, and
-     * before_request could not tell those from ones that were read. */
+    /* In HTTP/2, a server's ordinary GOAWAY turns back requests that are already written, and
+     * before_request could not tell those from requests that were read. */
     curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
 
     if (transfer->guard != NULL) {
@@ -144,7 +144,7 @@ const char *transfer_explain(struct transfer *transfer, CURLcode result)
     }
 }
 
-void transfer_conclude(struct transfer *transfer, CURLcode result)
+void transfer_finish_post(struct transfer *transfer, CURLcode result)
 {
     long status = 0;
     curl_off_t retry_after_s = 0;
@@ -153,7 +153,7 @@ void transfer_conclude(struct transfer *transfer, CURLcode result)
     curl_easy_getinfo(transfer->curl, CURLINFO_RETRY_AFTER, &retry_after_s);
     transfer->status = status < 200 ? 0 : (int)status; /* 1xx is not the reply yet */
     transfer->retry_after_ms =
-        min_i64(max_i64(retry_after_s, 0), LONGEST_RETRY_AFTER_MS / SECOND_MS) * SECOND_MS;
+        min_i64(max_i64(retry_after_s, 0), MAX_RETRY_AFTER_MS / SECOND_MS) * SECOND_MS;
     transfer->failure = transfer_explain(transfer, result);
     transfer->is_reply_too_long = result == CURLE_WRITE_ERROR;
     transfer_close(transfer);

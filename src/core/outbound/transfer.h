@@ -1,7 +1,7 @@
-/* transfer.h - one transfer as a libcurl handle. On the thread that drives it; private to
- * outbound/. */
-#ifndef OUTBOUND_TRANSFER_H
-#define OUTBOUND_TRANSFER_H
+/* transfer.h - one transfer as a libcurl handle. Only the thread that drives the transfer may call
+ * it. It is private to outbound/. */
+#ifndef CORE_OUTBOUND_TRANSFER_H
+#define CORE_OUTBOUND_TRANSFER_H
 
 #include <curl/curl.h>
 
@@ -13,13 +13,13 @@
 void transfer_open(struct transfer *transfer);
 void transfer_close(struct transfer *transfer);
 
-/* What a result means, for transfer->failure. Before transfer_close. */
+/* Returns the text for transfer->failure. Call it before transfer_close. */
 const char *transfer_explain(struct transfer *transfer, CURLcode result);
 
-/* Opens it as an HTTP POST. */
-void transfer_prepare(struct transfer *transfer);
+/* Opens the transfer as an HTTP POST. */
+void transfer_open_post(struct transfer *transfer);
 
-/* Fills in what came of the POST, and closes it. */
-void transfer_conclude(struct transfer *transfer, CURLcode result);
+/* Fills in the outcome of the POST, and closes the transfer. */
+void transfer_finish_post(struct transfer *transfer, CURLcode result);
 
 #endif

@@ -1,4 +1,4 @@
-/* The part of outbound.h that reads and escapes URLs. */
+/* Implements the part of outbound.h that reads and escapes URLs. */
 #include "core/outbound/outbound.h"
 
 #include <curl/curl.h>

@@ -2,10 +2,10 @@
 
 #include "base/text/text.h"
 
-static struct verdict judge_status(int status)
+static struct verdict classify_status(int status)
 {
     switch (status) {
-    case 401: /* a wrong secret is no fault of the item's */
+    case 401: /* A wrong secret is not the item's fault. */
     case 403:
         return (struct verdict){ .class = CLASS_AUTH, .blame = BLAME_UNCLEAR };
     case 402:
@@ -19,9 +19,9 @@ static struct verdict judge_status(int status)
         return (struct verdict){ .class = CLASS_RATE_LIMITED, .blame = BLAME_DEFERRAL };
     case 503:
         return (struct verdict){ .class = CLASS_TRANSIENT, .blame = BLAME_UNAVAILABLE };
-    case 504: /* a proxy gave up, and what is behind it may still be working */
+    case 504: /* A proxy gave up, and the server behind it may still be working. */
         return (struct verdict){ .class = CLASS_UNKNOWN, .blame = BLAME_UNCLEAR };
-    default: /* 404 too, as during a deploy */
+    default: /* This includes 404, which can happen during a deploy. */
         return (struct verdict){ .class = CLASS_TRANSIENT, .blame = BLAME_UNCLEAR };
     }
 }
@@ -31,7 +31,7 @@ struct verdict verdict_from_status(const struct transfer *transfer)
     if (status_is_success(transfer->status))
         return (struct verdict){ .class = CLASS_NONE };
 
-    if (transfer->was_barred) {
+    if (transfer->is_address_denied) {
         return (struct verdict){
             .class = CLASS_PERMANENT,
             .error = "the destination is a loopback, private or link-local address, and the "
@@ -46,7 +46,7 @@ struct verdict verdict_from_status(const struct transfer *transfer)
         };
     }
 
-    struct verdict verdict = judge_status(transfer->status);
+    struct verdict verdict = classify_status(transfer->status);
 
     verdict.error = arena_printf(transfer->reply.arena, "HTTP %d", transfer->status);
     verdict.retry_after_ms = transfer->retry_after_ms;

@@ -5,7 +5,7 @@
 
 #define SECRET_PREFIX "whsec_"
 #define MAX_KEYS 4
-#define SHORTEST_KEY 24
+#define KEY_MIN_SIZE 24
 
 struct list webhook_read_keys(struct fields *entry, const char *name)
 {
@@ -17,11 +17,11 @@ struct list webhook_read_keys(struct fields *entry, const char *name)
 
         if (strncmp(secret, SECRET_PREFIX, strlen(SECRET_PREFIX)) == 0)
             *key = base64_decode(entry->arena, secret + strlen(SECRET_PREFIX));
-        if (key->size < SHORTEST_KEY) {
+        if (key->size < KEY_MIN_SIZE) {
             fields_refuse(entry, name,
                           "must be whsec_ and then at least %d random bytes in Base64; make one "
                           "with: echo whsec_$(openssl rand -base64 32)",
-                          SHORTEST_KEY);
+                          KEY_MIN_SIZE);
         }
         list_append(&keys, key);
     }

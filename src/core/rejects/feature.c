@@ -13,15 +13,15 @@ static bool holds_several(struct arena *arena, const struct reject *reject, stru
            json_count(json_find(arena, json, "/jobs")) > 1;
 }
 
-static void erase_rejects(struct txn *txn, struct reject_owner reject_owner,
-                          const struct person *person, struct erasure_cursor *cursor)
+static void erase_rejects(struct txn *txn, struct reject_owner owner, const struct person *person,
+                          struct erasure_cursor *cursor)
 {
     const char *sql = "SELECT id, length(data) FROM bida_rejects " //
         DB_BY_INDEX(
             "bida_rejects_by_owner") "WHERE owner = ? AND {last_id} > ? ORDER BY {last_id} LIMIT ?";
-    struct db_args ids = erasure_next_ids(txn, cursor, sql, rejects_owner(txn->arena, reject_owner),
-                                          reject_owner.subject);
-    struct list rejects = rejects_fetch(txn, reject_owner, ids, DB_LOCK);
+    struct db_args ids =
+        erasure_next_ids(txn, cursor, sql, rejects_owner_name(txn->arena, owner), owner.subject);
+    struct list rejects = rejects_fetch(txn, owner, ids, DB_LOCK);
     struct list erased = list_in(txn->arena);
 
     LIST_EACH (struct reject, reject, &rejects) {
@@ -36,18 +36,18 @@ static void erase_rejects(struct txn *txn, struct reject_owner reject_owner,
             list_append(&erased, reject);
     }
     if (erased.count > 0)
-        rejects_remove(txn, reject_owner, &erased);
+        rejects_remove(txn, owner, &erased);
     cursor->erased += (int64_t)erased.count;
 }
 
 static bool erase(void *self, struct txn *txn, const struct person *person,
                   struct erasure_cursor *cursor)
 {
-    struct list reject_owners = counters_list(txn, REJECT_COUNTS, person->tenant);
+    struct list owners = counters_list(txn, REJECT_COUNTS, person->tenant);
     struct reject_owner next = { .tenant = person->tenant };
 
     (void)self;
-    LIST_EACH (struct counts, counts, &reject_owners) {
+    LIST_EACH (struct counts, counts, &owners) {
         if (erasure_comes_next(cursor, counts->subject, next.subject))
             next.subject = counts->subject;
     }

@@ -18,19 +18,19 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_rejects", struct reject, columns);
 
-const char *rejects_owner(struct arena *arena, struct reject_owner reject_owner)
+const char *rejects_owner_name(struct arena *arena, struct reject_owner owner)
 {
-    return arena_printf(arena, "%s %s", reject_owner.tenant, reject_owner.subject);
+    return arena_printf(arena, "%s %s", owner.tenant, owner.subject);
 }
 
-static struct alert_cause cause_of(struct reject_owner reject_owner)
+static struct alert_cause cause_of(struct reject_owner owner)
 {
-    return (struct alert_cause){ reject_owner.tenant, "rejects", reject_owner.subject };
+    return (struct alert_cause){ owner.tenant, "rejects", owner.subject };
 }
 
-static void count(struct txn *txn, struct reject_owner reject_owner, int64_t change)
+static void count(struct txn *txn, struct reject_owner owner, int64_t change)
 {
-    counters_change(txn, REJECT_COUNTS, reject_owner.tenant, reject_owner.subject)->of[0] += change;
+    counters_change(txn, REJECT_COUNTS, owner.tenant, owner.subject)->of[0] += change;
 }
 
 struct reject *reject_new(struct txn *txn, struct slice data, const char *error)
@@ -46,56 +46,56 @@ struct reject *reject_new(struct txn *txn, struct slice data, const char *error)
     return reject;
 }
 
-void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_owner reject_owner,
+void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_owner owner,
                  const struct list *rejects)
 {
     if (rejects->count == 0)
         return;
 
-    const char *owner = rejects_owner(txn->arena, reject_owner);
+    const char *owner_name = rejects_owner_name(txn->arena, owner);
 
     /* An error may quote the data, so the alert has none. */
     struct alarm alarm = {
-        .cause = cause_of(reject_owner),
-        .subject = reject_owner.subject,
+        .cause = cause_of(owner),
+        .subject = owner.subject,
         .detail =
             arena_printf(txn->arena, "%s has rejects, which wait for a person: GET /v1/%s/rejects",
-                         reject_owner.subject, reject_owner.subject),
+                         owner.subject, owner.subject),
         .lasts_ms = DAY_MS,
     };
 
     LIST_EACH (struct reject, reject, rejects)
-        reject->owner = owner;
+        reject->owner = owner_name;
     db_write(txn->db, &table, DB_INSERT, rejects);
-    count(txn, reject_owner, (int64_t)rejects->count);
+    count(txn, owner, (int64_t)rejects->count);
     alerts_raise(alerts, txn, alarm);
 }
 
-int64_t rejects_count(struct txn *txn, struct reject_owner reject_owner)
+int64_t rejects_count(struct txn *txn, struct reject_owner owner)
 {
-    return counters_read(txn, REJECT_COUNTS, reject_owner.tenant, reject_owner.subject).of[0];
+    return counters_read(txn, REJECT_COUNTS, owner.tenant, owner.subject).of[0];
 }
 
-int64_t rejects_change(struct txn *txn, struct reject_owner reject_owner)
+int64_t rejects_change(struct txn *txn, struct reject_owner owner)
 {
-    return counters_change(txn, REJECT_COUNTS, reject_owner.tenant, reject_owner.subject)->of[0];
+    return counters_change(txn, REJECT_COUNTS, owner.tenant, owner.subject)->of[0];
 }
 
-struct list rejects_fetch(struct txn *txn, struct reject_owner reject_owner, struct db_args ids,
+struct list rejects_fetch(struct txn *txn, struct reject_owner owner, struct db_args ids,
                           enum db_locking locking)
 {
-    const char *owner = rejects_owner(txn->arena, reject_owner);
+    const char *owner_name = rejects_owner_name(txn->arena, owner);
     struct list found = db_fetch(txn->db, txn->arena, &table, ids, locking);
     struct list owned = list_in(txn->arena);
 
     LIST_EACH (struct reject, reject, &found) {
-        if (strcmp(reject->owner, owner) == 0)
+        if (strcmp(reject->owner, owner_name) == 0)
             list_append(&owned, reject);
     }
     return owned;
 }
 
-struct db_args rejects_older(struct txn *txn, struct reject_owner reject_owner, int64_t after_id,
+struct db_args rejects_older(struct txn *txn, struct reject_owner owner, int64_t after_id,
                              int64_t before_ms, size_t limit)
 {
     const char *sql = "SELECT id FROM bida_rejects " BY_OWNER
@@ -103,20 +103,20 @@ struct db_args rejects_older(struct txn *txn, struct reject_owner reject_owner, 
                       " ORDER BY {last_id} LIMIT ?";
 
     return db_query_ids(txn->db, txn->arena, sql,
-                        DB_ARGS(db_text(rejects_owner(txn->arena, reject_owner)), db_int(after_id),
+                        DB_ARGS(db_text(rejects_owner_name(txn->arena, owner)), db_int(after_id),
                                 db_int(before_ms), db_int((int64_t)limit)));
 }
 
-void rejects_collect(struct txn *txn, struct page *page, struct reject_owner reject_owner)
+void rejects_collect(struct txn *txn, struct page *page, struct reject_owner owner)
 {
     search_one_range(txn, page, "bida_rejects " BY_OWNER, "owner = ?",
-                     DB_ARGS(db_text(rejects_owner(txn->arena, reject_owner))));
+                     DB_ARGS(db_text(rejects_owner_name(txn->arena, owner))));
 }
 
-void rejects_remove(struct txn *txn, struct reject_owner reject_owner, const struct list *rejects)
+void rejects_remove(struct txn *txn, struct reject_owner owner, const struct list *rejects)
 {
     db_write(txn->db, &table, DB_DELETE, rejects);
-    count(txn, reject_owner, -(int64_t)rejects->count);
-    if (rejects_count(txn, reject_owner) == 0)
-        alerts_resolve(txn, cause_of(reject_owner));
+    count(txn, owner, -(int64_t)rejects->count);
+    if (rejects_count(txn, owner) == 0)
+        alerts_resolve(txn, cause_of(owner));
 }

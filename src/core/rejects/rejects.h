@@ -1,14 +1,14 @@
-/* rejects.h - what a sink, or bida itself, has refused, kept with its error until a person retries
- * or dismisses it. Collectors and sources each have a shelf of them. Engine threads only. */
-#ifndef REJECTS_REJECTS_H
-#define REJECTS_REJECTS_H
+/* rejects.h - what a sink, or bida itself, has refused. A reject is kept with its error until a
+ * person retries or dismisses it. Its owner is a collector or a source. Engine threads only. */
+#ifndef CORE_REJECTS_REJECTS_H
+#define CORE_REJECTS_REJECTS_H
 
 #include "core/alerts/alerts.h"
 #include "core/api/page.h"
 
 #define REJECT_MAX_SIZE (4 * MIB)
 
-/* A counter, by shelf. */
+/* This counter has the number of rejects of each owner. */
 #define REJECT_COUNTS "rejects"
 
 struct reject_owner {
@@ -26,32 +26,32 @@ struct reject {
     struct slice data; /* any bytes */
 };
 
-/* The `owner` of the shelf's rejects. */
-const char *rejects_owner(struct arena *arena, struct reject_owner reject_owner);
+/* Returns the text that is stored in the `owner` column. */
+const char *rejects_owner_name(struct arena *arena, struct reject_owner owner);
 
-/* Data past the limit is cut. */
+/* Data beyond REJECT_MAX_SIZE is cut off. */
 struct reject *reject_new(struct txn *txn, struct slice data, const char *error);
 
-/* Stores them, and raises an alert that lasts for a day. */
-void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_owner reject_owner,
+/* Stores the rejects, and raises an alert that lasts for a day. */
+void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_owner owner,
                  const struct list *rejects);
 
-int64_t rejects_count(struct txn *txn, struct reject_owner reject_owner);
+int64_t rejects_count(struct txn *txn, struct reject_owner owner);
 
-/* How much this transaction has changed that count so far. */
-int64_t rejects_change(struct txn *txn, struct reject_owner reject_owner);
+/* Returns how much this transaction has changed that count so far. */
+int64_t rejects_change(struct txn *txn, struct reject_owner owner);
 
-/* Those of the ids that are on the shelf. */
-struct list rejects_fetch(struct txn *txn, struct reject_owner reject_owner, struct db_args ids,
+/* Returns the rejects with these ids that belong to the owner. */
+struct list rejects_fetch(struct txn *txn, struct reject_owner owner, struct db_args ids,
                           enum db_locking locking);
 
-/* The next ids, in order, of what was rejected before that time. */
-struct db_args rejects_older(struct txn *txn, struct reject_owner reject_owner, int64_t after_id,
+/* Returns the next ids, in order, of what was rejected before `before_ms`. */
+struct db_args rejects_older(struct txn *txn, struct reject_owner owner, int64_t after_id,
                              int64_t before_ms, size_t limit);
 
-void rejects_collect(struct txn *txn, struct page *page, struct reject_owner reject_owner);
+void rejects_collect(struct txn *txn, struct page *page, struct reject_owner owner);
 
-/* The alert ends with the last one. */
-void rejects_remove(struct txn *txn, struct reject_owner reject_owner, const struct list *rejects);
+/* The alert is resolved when the owner's last reject is removed. */
+void rejects_remove(struct txn *txn, struct reject_owner owner, const struct list *rejects);
 
 #endif

@@ -5,11 +5,11 @@
 #include "base/text/mask.h"
 #include "core/api/action_log.h"
 
-#define SLICE 50
-#define MOST_IDS 1000
+#define REJECTS_PER_STEP 50
+#define MAX_IDS 1000
 
 struct listing {
-    struct reject_owner reject_owner;
+    struct reject_owner owner;
     struct page_request page;
 };
 
@@ -18,12 +18,12 @@ struct progress {
     int64_t after_id;
     size_t ids_done;
     int64_t count;
-    int64_t refused; /* again, and at once */
+    int64_t refused; /* those that were rejected again at once */
 };
 
-struct order {
-    struct reject_owner reject_owner;
-    reject_taker *take;
+struct retry_request {
+    struct reject_owner owner;
+    reject_taker *retry;
     const void *subject;
     const char *reason;
     bool has_ids;
@@ -34,7 +34,7 @@ struct order {
 
 struct viewing {
     struct txn *txn;
-    struct reject_owner reject_owner;
+    struct reject_owner owner;
     bool is_masked;
 };
 
@@ -42,8 +42,8 @@ static void put_reject(void *context, int64_t id, struct buf *out)
 {
     const struct viewing *viewing = context;
     struct arena *arena = viewing->txn->arena;
-    const struct reject *reject = list_first(
-        rejects_fetch(viewing->txn, viewing->reject_owner, DB_ARGS(db_int(id)), DB_NO_LOCK));
+    const struct reject *reject =
+        list_first(rejects_fetch(viewing->txn, viewing->owner, DB_ARGS(db_int(id)), DB_NO_LOCK));
 
     if (reject == NULL)
         return;
@@ -69,104 +69,103 @@ static void put_reject(void *context, int64_t id, struct buf *out)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct listing *asked = INPUT_OF(listing, op);
-    struct viewing viewing = { txn, asked->reject_owner, caller_is_masked(request_of(op)->caller) };
-    struct page page = page_start(txn, asked->page);
+    const struct listing *input = INPUT_OF(listing, op);
+    struct viewing viewing = { txn, input->owner, caller_is_masked(request_of(op)->caller) };
+    struct page page = page_start(txn, input->page);
 
-    rejects_collect(txn, &page, asked->reject_owner);
+    rejects_collect(txn, &page, input->owner);
     page_write(&page, &op->reply, put_reject, &viewing);
 }
 
-void rejects_read_list(struct request *request, struct fields *query,
-                       struct reject_owner reject_owner)
+void rejects_read_list(struct request *request, struct fields *query, struct reject_owner owner)
 {
     static const struct op_kind kind = { .run = run_list, .reads_only = true };
-    struct listing *asked = NEW_INPUT(listing, request);
+    struct listing *input = NEW_INPUT(listing, request);
 
-    *asked = (struct listing){ reject_owner, page_read(query) };
+    *input = (struct listing){ owner, page_read(query) };
     request->op.kind = &kind;
 }
 
-static void finish(struct txn *txn, struct op *op, const struct order *order)
+static void finish(struct txn *txn, struct op *op, const struct retry_request *input)
 {
     struct action action =
-        action_by(txn, request_of(op), order->take != NULL ? "retry" : "dismiss", order->reason);
+        action_by(txn, request_of(op), input->retry != NULL ? "retry" : "dismiss", input->reason);
 
-    action.subject = arena_printf(txn->arena, "%s/rejects", order->reject_owner.subject);
-    action.affected = order->pending.count;
+    action.subject = arena_printf(txn->arena, "%s/rejects", input->owner.subject);
+    action.affected = input->pending.count;
     actions_record(txn, action);
 
     json_begin_object(&op->reply, NULL);
-    json_put_int(&op->reply, "count", order->pending.count);
-    json_put_int(&op->reply, "refused", order->pending.refused);
-    json_put_int(&op->reply, "left", rejects_count(txn, order->reject_owner));
+    json_put_int(&op->reply, "count", input->pending.count);
+    json_put_int(&op->reply, "refused", input->pending.refused);
+    json_put_int(&op->reply, "left", rejects_count(txn, input->owner));
     json_end_object(&op->reply);
 }
 
-/* The next few that the order covers. What is rejected while it runs is not among them. */
-static struct db_args next_ids(struct txn *txn, struct order *order)
+/* Returns the next few ids to handle. What is rejected during the request is not among them. */
+static struct db_args next_ids(struct txn *txn, struct retry_request *input)
 {
-    struct progress *progress = &order->pending;
+    struct progress *progress = &input->pending;
 
-    if (order->has_ids) {
-        struct db_args ids = { order->ids.values + progress->ids_done,
-                               min_size(order->ids.count - progress->ids_done, SLICE) };
+    if (input->has_ids) {
+        struct db_args ids = { input->ids.values + progress->ids_done,
+                               min_size(input->ids.count - progress->ids_done, REJECTS_PER_STEP) };
 
         progress->ids_done += ids.count;
         return ids;
     }
 
-    struct db_args ids =
-        rejects_older(txn, order->reject_owner, progress->after_id, progress->started_at, SLICE);
+    struct db_args ids = rejects_older(txn, input->owner, progress->after_id, progress->started_at,
+                                       REJECTS_PER_STEP);
 
     if (ids.count > 0)
         progress->after_id = ids.values[ids.count - 1].integer;
     return ids;
 }
 
-static void run_order(struct txn *txn, struct op *op)
+static void run_retry(struct txn *txn, struct op *op)
 {
-    struct order *order = INPUT_OF(order, op);
+    struct retry_request *input = INPUT_OF(retry_request, op);
 
-    order->pending = order->committed;
-    if (order->pending.started_at == 0)
-        order->pending.started_at = txn->now_ms;
-    txn_keep_on_commit(txn, &order->committed, &order->pending, sizeof order->pending);
+    input->pending = input->committed;
+    if (input->pending.started_at == 0)
+        input->pending.started_at = txn->now_ms;
+    txn_keep_on_commit(txn, &input->committed, &input->pending, sizeof input->pending);
 
-    struct db_args ids = next_ids(txn, order);
-    struct list rejects = rejects_fetch(txn, order->reject_owner, ids, DB_LOCK);
-    int64_t change_before = rejects_change(txn, order->reject_owner);
+    struct db_args ids = next_ids(txn, input);
+    struct list rejects = rejects_fetch(txn, input->owner, ids, DB_LOCK);
+    int64_t change_before = rejects_change(txn, input->owner);
 
-    if (order->take != NULL && rejects.count > 0)
-        rejects = order->take(op->context, order->subject, txn, &rejects);
-    order->pending.refused += rejects_change(txn, order->reject_owner) - change_before;
-    rejects_remove(txn, order->reject_owner, &rejects);
-    order->pending.count += (int64_t)rejects.count;
+    if (input->retry != NULL && rejects.count > 0)
+        rejects = input->retry(op->context, input->subject, txn, &rejects);
+    input->pending.refused += rejects_change(txn, input->owner) - change_before;
+    rejects_remove(txn, input->owner, &rejects);
+    input->pending.count += (int64_t)rejects.count;
 
-    if (ids.count == SLICE)
+    if (ids.count == REJECTS_PER_STEP)
         txn_continue(op, op->kind);
     else
-        finish(txn, op, order);
+        finish(txn, op, input);
 }
 
-void rejects_read_order(struct request *request, struct fields *body,
-                        struct reject_owner reject_owner, reject_taker *take, const void *subject)
+void rejects_read_order(struct request *request, struct fields *body, struct reject_owner owner,
+                        reject_taker *retry, const void *subject)
 {
-    static const struct op_kind kind = { .run = run_order };
-    struct order *order = NEW_INPUT(order, request);
-    struct list ids = fields_texts(body, "ids", MOST_IDS);
+    static const struct op_kind kind = { .run = run_retry };
+    struct retry_request *input = NEW_INPUT(retry_request, request);
+    struct list ids = fields_texts(body, "ids", MAX_IDS);
 
-    *order = (struct order){
-        .reject_owner = reject_owner,
-        .take = take,
+    *input = (struct retry_request){
+        .owner = owner,
+        .retry = retry,
         .subject = subject,
         .reason = fields_text(body, "reason", REASON_MAX_SIZE),
         .has_ids = fields_has(body, "ids"),
         .ids = db_args_in(request->arena, ids.count),
     };
     LIST_EACH (const char, id, &ids)
-        db_args_add(&order->ids, db_int(request_parse_id(id)));
-    db_ids_make_distinct(&order->ids);
+        db_args_add(&input->ids, db_int(request_parse_id(id)));
+    db_ids_make_distinct(&input->ids);
     request->op.kind = &kind;
-    request->op.weight = SLICE;
+    request->op.weight = REJECTS_PER_STEP;
 }

@@ -30,7 +30,7 @@ TEST(whatever_is_ready_is_taken_until_none_is_left)
             backlog_add(&backlog, &ops[i], OP_COUNT);
         }
         while (backlog_ready_count(&backlog) > 0) {
-            struct group group = { .ops = list_in(scratch) };
+            struct op_group group = { .ops = list_in(scratch) };
 
             assert_true(backlog_take(&backlog, GROUP_WEIGHT, &group));
             if (group.is_large)
@@ -45,8 +45,8 @@ TEST(urgent_work_goes_between_large_lists)
     struct op first = { .kind = &kind, .urgency = URGENCY_BULK, .weight = 10000 };
     struct op second = first;
     struct op code = { .kind = &kind, .urgency = URGENCY_HIGH };
-    struct group running = { .ops = list_in(scratch) };
-    struct group next = { .ops = list_in(scratch) };
+    struct op_group running = { .ops = list_in(scratch) };
+    struct op_group next = { .ops = list_in(scratch) };
     struct backlog backlog;
 
     backlog_init(&backlog);

@@ -32,9 +32,9 @@ static struct op *add(struct backlog *backlog, enum urgency urgency)
     return op;
 }
 
-static struct group take(struct backlog *backlog, size_t max_weight)
+static struct op_group take(struct backlog *backlog, size_t max_weight)
 {
-    struct group group = { .ops = list_in(scratch) };
+    struct op_group group = { .ops = list_in(scratch) };
 
     assert_true(backlog_take(backlog, max_weight, &group));
     return group;
@@ -53,7 +53,7 @@ TEST(urgent_work_goes_first_and_bulk_work_does_not_starve)
         add(&backlog, URGENCY_HIGH);
 
     const struct op *ack = add(&backlog, URGENCY_VITAL);
-    struct group group = take(&backlog, 3);
+    struct op_group group = take(&backlog, 3);
 
     assert_int_equal(group.ops.count, 4);
     assert_ptr_equal(list_at(&group.ops, 0), ack);
