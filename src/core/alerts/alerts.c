@@ -1,6 +1,6 @@
 #include "core/alerts/alerts.h"
 
-#include "core/alerts/store.h"
+#include "core/alerts/internal.h"
 #include "core/jobs/maintenance.h"
 
 #define MINOR_PRIORITY (JOB_DEFAULT_PRIORITY + 1)

@@ -1,5 +1,5 @@
 /* Lists alerts, and counts them for the metrics. */
-#include "core/alerts/store.h"
+#include "core/alerts/internal.h"
 
 #include "core/alerts/parts.h"
 #include "core/jobs/maintenance.h"

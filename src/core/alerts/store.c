@@ -1,4 +1,4 @@
-#include "core/alerts/store.h"
+#include "core/alerts/internal.h"
 
 #include "base/json/write.h"
 #include "core/api/search.h"

@@ -1,5 +1,5 @@
 #include "core/alerts/parts.h"
-#include "core/alerts/store.h"
+#include "core/alerts/internal.h"
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/os/thread.h"
-#include "core/audit/store.h"
+#include "core/audit/internal.h"
 
 /* If a node dies, another takes its audit over after this long. */
 #define LEASE_MS (30 * SECOND_MS)

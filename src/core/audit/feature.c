@@ -1,7 +1,7 @@
 /* Plugs audits into the server, and schedules them. */
 #include "core/audit/audits.h"
 
-#include "core/audit/store.h"
+#include "core/audit/internal.h"
 #include "core/jobs/maintenance.h"
 
 /* The latest audit says when the next is due, so they are kept for longer than that. */

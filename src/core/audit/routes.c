@@ -4,7 +4,7 @@
 #include "base/json/write.h"
 #include "base/text/mask.h"
 #include "base/text/text.h"
-#include "core/audit/store.h"
+#include "core/audit/internal.h"
 #include "core/node/audit_run.h"
 
 #define MAX_WAIT_MS MINUTE_MS

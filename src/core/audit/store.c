@@ -1,4 +1,4 @@
-#include "core/audit/store.h"
+#include "core/audit/internal.h"
 
 #define BY_TENANT DB_BY_INDEX("bida_audits_by_tenant")
 #define BY_END DB_BY_INDEX("bida_audits_by_end")

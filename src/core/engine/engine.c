@@ -3,7 +3,7 @@
 #include <semaphore.h>
 
 #include "base/clock.h"
-#include "core/engine/worker.h"
+#include "core/engine/internal.h"
 #include "db/migrations/copy_store.h"
 #include "db/schema.h"
 

@@ -1,5 +1,5 @@
 /* Group commit: a worker runs all that is waiting in one transaction, syncs once, then answers. */
-#include "core/engine/worker.h"
+#include "core/engine/internal.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
