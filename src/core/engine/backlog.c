@@ -286,8 +286,13 @@ static void apply_signals(struct backlog *backlog, const struct txn *txn, int64_
     backlog->signal_seq++;
     LIST_EACH (struct wait_signal, signal, &txn->signals)
         backlog->last_signal_seq[wakeup_bucket(signal->wait_key)] = backlog->signal_seq;
-    for (struct op *op = backlog->first_asleep; op != NULL; op = op->next)
-        wake_no_later(backlog, op, now_ms + txn_signalled(txn, op->continuation.wait_key));
+    for (struct op *op = backlog->first_asleep; op != NULL; op = op->next) {
+        const struct wait_signal *signal =
+            map_get_id(&txn->signals_by_key, (int64_t)op->continuation.wait_key);
+
+        if (signal != NULL)
+            wake_no_later(backlog, op, now_ms + signal->delay_ms);
+    }
 }
 
 void backlog_return(struct backlog *backlog, const struct list *ops, const struct txn *txn)

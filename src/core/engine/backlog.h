@@ -7,7 +7,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "core/engine/wakeups.h"
+#include "core/engine/txn.h"
+
+/* Wait keys are hashed into this many buckets. */
+#define WAKEUP_BUCKETS 128
+
+static inline size_t wakeup_bucket(uint64_t wait_key)
+{
+    return wait_key % WAKEUP_BUCKETS;
+}
 
 struct ready_list {
     struct op *first;

@@ -9,7 +9,6 @@
 
 #define READER_COUNT 2
 #define SLOW_READER_COUNT 2
-#define MAX_WORKERS 8
 
 /* One writer can go on while the other waits for the database server or for a lock. */
 #define SHARED_WRITER_COUNT 2
@@ -17,30 +16,16 @@
 /* No signal comes when a transaction that has locked rows is rolled back, or its node dies. */
 #define SHARED_MAX_SLEEP_MS (2 * SECOND_MS)
 
-struct engine {
-    struct arena *arena;
-    size_t max_waiting;
-    struct backlogs backlogs;
-    struct wakeup_listener listener;
-    struct id_pool id_pool;
-    struct store_health store_health;
-    struct overload overload;
-    struct worker workers[MAX_WORKERS]; /* the first one writes */
-    size_t worker_count;
-};
-
-static enum rc add_workers(struct engine *engine, const char *url, struct backlog *backlog,
+static enum rc add_workers(struct engine *engine, const char *url, enum backlog_kind kind,
                            int count, struct err *err)
 {
     for (int i = 0; i < count; i++) {
         struct worker *worker = &engine->workers[engine->worker_count];
 
         REQUIRE(engine->worker_count < MAX_WORKERS);
-        worker->access = backlog == &engine->backlogs.writes ? DB_READ_WRITE : DB_READ_ONLY;
-        worker->backlog = backlog;
-        worker->all = &engine->backlogs;
-        worker->id_pool = &engine->id_pool;
-        worker->store_health = &engine->store_health;
+        worker->engine = engine;
+        worker->backlog = &engine->backlogs[kind];
+        worker->access = kind == BACKLOG_WRITES ? DB_READ_WRITE : DB_READ_ONLY;
         if (db_open(url, worker->access, &worker->db, err) != RC_OK)
             return err->rc;
         engine->worker_count++;
@@ -50,12 +35,12 @@ static enum rc add_workers(struct engine *engine, const char *url, struct backlo
 
 static enum rc open_shared_writers(struct engine *engine, const char *url, struct err *err)
 {
-    if (add_workers(engine, url, &engine->backlogs.writes, SHARED_WRITER_COUNT, err) != RC_OK)
+    if (add_workers(engine, url, BACKLOG_WRITES, SHARED_WRITER_COUNT, err) != RC_OK)
         return err->rc;
-    engine->backlogs.writes.max_sleep_ms = SHARED_MAX_SLEEP_MS;
-    wakeup_listener_init(&engine->listener, &engine->backlogs.writes);
-    backlog_add(&engine->backlogs.listening, &engine->listener.op, SIZE_MAX);
-    return add_workers(engine, url, &engine->backlogs.listening, 1, err);
+    engine->backlogs[BACKLOG_WRITES].max_sleep_ms = SHARED_MAX_SLEEP_MS;
+    wakeup_listener_init(&engine->listener, &engine->backlogs[BACKLOG_WRITES]);
+    backlog_add(&engine->backlogs[BACKLOG_WAKEUPS], &engine->listener.op, SIZE_MAX);
+    return add_workers(engine, url, BACKLOG_WAKEUPS, 1, err);
 }
 
 static enum rc open_store(struct engine *engine, const char *url, struct err *err)
@@ -77,11 +62,11 @@ static enum rc open_store(struct engine *engine, const char *url, struct err *er
     db_close(migrator);
 
     if (rc == RC_OK && !is_shared)
-        rc = add_workers(engine, url, &engine->backlogs.writes, 1, err);
+        rc = add_workers(engine, url, BACKLOG_WRITES, 1, err);
     if (rc == RC_OK)
-        rc = add_workers(engine, url, &engine->backlogs.reads, READER_COUNT, err);
+        rc = add_workers(engine, url, BACKLOG_READS, READER_COUNT, err);
     if (rc == RC_OK)
-        rc = add_workers(engine, url, &engine->backlogs.slow_reads, SLOW_READER_COUNT, err);
+        rc = add_workers(engine, url, BACKLOG_SLOW_READS, SLOW_READER_COUNT, err);
     return rc;
 }
 
@@ -91,10 +76,8 @@ static void close_store(struct engine *engine)
     while (engine->worker_count > 0)
         db_close(engine->workers[--engine->worker_count].db);
 
-    backlog_fini(&engine->backlogs.writes);
-    backlog_fini(&engine->backlogs.reads);
-    backlog_fini(&engine->backlogs.slow_reads);
-    backlog_fini(&engine->backlogs.listening);
+    for (size_t i = 0; i < BACKLOG_COUNT; i++)
+        backlog_fini(&engine->backlogs[i]);
     pthread_mutex_destroy(&engine->id_pool.lock);
     pthread_mutex_destroy(&engine->store_health.lock);
     arena_free(engine->arena);
@@ -108,10 +91,8 @@ enum rc engine_new(const struct engine_settings *settings, struct engine **engin
     created->arena = arena;
     created->max_waiting = settings->max_waiting;
     created->overload.settings = settings->overload;
-    backlog_init(&created->backlogs.writes);
-    backlog_init(&created->backlogs.reads);
-    backlog_init(&created->backlogs.slow_reads);
-    backlog_init(&created->backlogs.listening);
+    for (size_t i = 0; i < BACKLOG_COUNT; i++)
+        backlog_init(&created->backlogs[i]);
     pthread_mutex_init(&created->id_pool.lock, NULL);
     pthread_mutex_init(&created->store_health.lock, NULL);
 
@@ -129,12 +110,12 @@ enum rc engine_new(const struct engine_settings *settings, struct engine **engin
 
 void engine_submit(struct engine *engine, struct op *op)
 {
-    backlog_add(backlog_for(&engine->backlogs, op->kind), op, SIZE_MAX);
+    backlog_add(backlog_for(engine, op->kind), op, SIZE_MAX);
 }
 
 enum rc engine_admit(struct engine *engine, struct op *op)
 {
-    int64_t waited_ms = backlog_waited_ms(backlog_for(&engine->backlogs, op->kind), op->urgency);
+    int64_t waited_ms = backlog_waited_ms(backlog_for(engine, op->kind), op->urgency);
 
     /* The wakeup listener keeps trying the store, so a client need not wait for a time-out. */
     if (engine->store_health.is_unreachable && engine_health(engine, &op->err) != RC_OK)
@@ -148,7 +129,7 @@ enum rc engine_offer(struct engine *engine, struct op *op)
 
     if (engine_admit(engine, op) != RC_OK)
         return op->err.rc;
-    if (backlog_add(backlog_for(&engine->backlogs, op->kind), op, limit))
+    if (backlog_add(backlog_for(engine, op->kind), op, limit))
         return RC_OK;
     engine->overload.shed[op->urgency]++;
     return err_coded(&op->err, RC_UNAVAILABLE, "overloaded",
@@ -178,7 +159,7 @@ enum rc engine_call(struct engine *engine, struct op *op)
 
 void engine_nudge(struct engine *engine, struct op *op)
 {
-    backlog_wake(&engine->backlogs.writes, op);
+    backlog_wake(&engine->backlogs[BACKLOG_WRITES], op);
 }
 
 void engine_end_wait(struct engine *engine, struct op *op)
@@ -197,17 +178,16 @@ enum rc engine_health(struct engine *engine, struct err *err)
 
 struct engine_stats engine_stats(struct engine *engine)
 {
-    size_t waiting = backlog_ready_count(&engine->backlogs.writes) +
-                     backlog_ready_count(&engine->backlogs.reads);
-
+    struct backlog *writes = &engine->backlogs[BACKLOG_WRITES];
+    struct backlog *reads = &engine->backlogs[BACKLOG_READS];
     struct engine_stats stats = {
-        .commits = engine->store_health.commits,
-        .operations = engine->store_health.operations,
-        .statements = engine->store_health.statements,
-        .rollbacks = engine->store_health.rollbacks,
-        .waiting = (int64_t)waiting,
-        .waited_ms = max_i64(backlog_waited_ms(&engine->backlogs.writes, URGENCY_BULK),
-                             backlog_waited_ms(&engine->backlogs.reads, URGENCY_BULK)),
+        .commits = engine->commits,
+        .operations = engine->operations,
+        .statements = engine->statements,
+        .rollbacks = engine->rollbacks,
+        .waiting = (int64_t)(backlog_ready_count(writes) + backlog_ready_count(reads)),
+        .waited_ms = max_i64(backlog_waited_ms(writes, URGENCY_BULK),
+                             backlog_waited_ms(reads, URGENCY_BULK)),
     };
 
     for (size_t i = 0; i < URGENCY_COUNT; i++)
@@ -222,7 +202,7 @@ const char *engine_store_name(const struct engine *engine)
 
 void engine_begin_stop(struct engine *engine)
 {
-    backlog_stop(&engine->backlogs.writes);
+    backlog_stop(&engine->backlogs[BACKLOG_WRITES]);
 }
 
 void engine_free(struct engine *engine)
@@ -230,10 +210,8 @@ void engine_free(struct engine *engine)
     if (engine == NULL)
         return;
 
-    backlog_close(&engine->backlogs.listening);
-    backlog_close(&engine->backlogs.reads);
-    backlog_close(&engine->backlogs.slow_reads);
-    backlog_close(&engine->backlogs.writes);
+    for (size_t i = 0; i < BACKLOG_COUNT; i++)
+        backlog_close(&engine->backlogs[i]);
     for (size_t i = 0; i < engine->worker_count; i++)
         pthread_join(engine->workers[i].thread, NULL);
     close_store(engine);

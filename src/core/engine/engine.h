@@ -3,9 +3,14 @@
 #ifndef CORE_ENGINE_ENGINE_H
 #define CORE_ENGINE_ENGINE_H
 
-#include "core/engine/overload.h"
+#include "core/engine/op.h"
 
 struct engine;
+
+struct overload_settings {
+    int64_t delay_ms; /* the wait at which bulk work is refused */
+    double load;      /* the load average that does the same; 0 for none */
+};
 
 struct engine_settings {
     const char *store_url;

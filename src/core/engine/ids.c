@@ -1,4 +1,8 @@
-#include "core/engine/ids.h"
+/* Gives out ids, from ranges that are reserved in the store.
+ *
+ * A range starts at the current time in microseconds, so a store that is restored from a backup
+ * still gives new ids. Old ranges are dropped, so ids from all nodes are roughly in time order. */
+#include "core/engine/internal.h"
 
 #include "base/clock.h"
 

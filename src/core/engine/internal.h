@@ -1,32 +1,109 @@
-/* worker.h - one thread and its connection, which runs groups of operations. Private to engine/. */
-#ifndef CORE_ENGINE_WORKER_H
-#define CORE_ENGINE_WORKER_H
+/* internal.h - the parts of the engine, which only the files in engine/ use. The functions that
+ * take a connection or a transaction are for its thread. Any thread may call the others. */
+#ifndef CORE_ENGINE_INTERNAL_H
+#define CORE_ENGINE_INTERNAL_H
 
 #include "core/engine/backlog.h"
-#include "core/engine/store_health.h"
+#include "core/engine/engine.h"
 
-/* Each backlog has its own workers, so that slow reads can delay only each other. */
-struct backlogs {
-    struct backlog writes;
-    struct backlog reads;
-    struct backlog slow_reads;
-    struct backlog listening; /* has only the wakeup listener, so no read delays it */
+#define MAX_WORKERS 8
+
+/* The connections of a node share this range. Its reservation has committed. */
+struct id_pool {
+    pthread_mutex_t lock;
+    struct id_range range;
 };
 
-struct backlog *backlog_for(struct backlogs *backlogs, const struct op_kind *kind);
+/* Reserves a range in the open transaction. It locks a row that every node needs. */
+struct id_range ids_reserve(struct db *db, int64_t now_ms);
 
+/* Returns an id, or 0 if the pool is empty or too old. */
+int64_t id_pool_take(struct id_pool *pool, int64_t now_ms);
+
+/* Tells whether the pool may run out during the next commit. */
+bool id_pool_is_low(struct id_pool *pool, int64_t now_ms);
+
+/* Takes what is left of a range whose reservation has committed. */
+void id_pool_refill(struct id_pool *pool, struct id_range range);
+
+/* Overload is measured by how long work has waited, and not by how much of it there is: a thousand
+ * claims take one commit, but ten large lists may take a second. */
+struct overload {
+    struct overload_settings settings;
+    atomic_int_fast64_t load_read_at_ms;
+    _Atomic double load;
+    atomic_int_fast64_t logged_at_ms;
+    atomic_int_fast64_t shed[URGENCY_COUNT];
+};
+
+/* Refuses work of this urgency if the engine is overloaded. `waited_ms` is the longest wait of the
+ * work that would run before it. */
+MUST_USE enum rc overload_check(struct overload *overload, enum urgency urgency, int64_t waited_ms,
+                                struct err *err);
+
+struct store_health {
+    pthread_mutex_t lock;
+    struct err fault; /* why the store cannot be written; RC_OK if it can */
+    atomic_bool has_fault;
+    atomic_bool is_unreachable;              /* it cannot be read either */
+    atomic_int_fast64_t recovering_until_ms; /* by the steady clock */
+};
+
+/* Call it after each transaction. It logs only when the store starts or stops failing. */
+void store_health_record(struct store_health *health, const struct db *db, enum db_access access,
+                         const struct err *outcome);
+
+/* Changes the stamps of the transaction's signals. A writer calls it just before the commit. */
+void wakeups_send(uint16_t stamps[WAKEUP_BUCKETS], struct txn *txn);
+
+/* This operation polls the stamps of all writers. It runs on a reader until the engine stops. */
+struct wakeup_listener {
+    struct op op;
+    struct backlog *backlog;
+    uint64_t digests[WAKEUP_BUCKETS]; /* for each bucket, a digest of all the rows */
+};
+
+void wakeup_listener_init(struct wakeup_listener *listener, struct backlog *backlog);
+
+/* Each backlog has its own workers, so that slow reads can delay only each other. */
+enum backlog_kind {
+    BACKLOG_WAKEUPS, /* has only the wakeup listener, so no read delays it */
+    BACKLOG_READS,
+    BACKLOG_SLOW_READS,
+    BACKLOG_WRITES,
+    BACKLOG_COUNT,
+};
+
+/* A worker is one thread and its connection. It runs the groups of one backlog. */
 struct worker {
+    struct engine *engine;
+    struct backlog *backlog;
     struct db *db;
     enum db_access access;
-    struct backlog *backlog;
-    struct backlogs *all; /* for an operation that goes on elsewhere */
-    struct store_health *store_health;
-    struct id_pool *id_pool;
-    struct wakeups wakeups;
+    uint16_t stamps[WAKEUP_BUCKETS];
     pthread_t thread;
 };
 
-/* Starts the thread, which ends when the backlog is closed and empty. */
+struct engine {
+    struct arena *arena;
+    size_t max_waiting;
+    struct backlog backlogs[BACKLOG_COUNT];
+    struct wakeup_listener listener;
+    struct id_pool id_pool;
+    struct store_health store_health;
+    struct overload overload;
+    struct worker workers[MAX_WORKERS]; /* the first one writes */
+    size_t worker_count;
+
+    atomic_int_fast64_t commits;
+    atomic_int_fast64_t rollbacks;
+    atomic_int_fast64_t operations;
+    atomic_int_fast64_t statements;
+};
+
+struct backlog *backlog_for(struct engine *engine, const struct op_kind *kind);
+
+/* Starts the thread, which ends when its backlog is closed and empty. */
 void worker_start(struct worker *worker);
 
 #endif

@@ -1,4 +1,4 @@
-#include "core/engine/overload.h"
+#include "core/engine/internal.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "core/engine/store_health.h"
+#include "core/engine/internal.h"
 
 #include "base/clock.h"
 #include "base/os/log.h"
@@ -47,21 +47,4 @@ void store_health_record(struct store_health *health, const struct db *db, enum 
         record_recovery(health);
     else
         health->is_unreachable = false;
-}
-
-void store_health_count(struct store_health *health, enum rc outcome, size_t operations,
-                        int64_t statements)
-{
-    if (outcome != RC_OK) {
-        health->rollbacks++;
-        return;
-    }
-    health->commits++;
-    health->operations += (int64_t)operations;
-    health->statements += statements;
-}
-
-bool store_health_is_recovering(const struct store_health *health)
-{
-    return clock_steady_ms() < health->recovering_until_ms;
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "core/engine/counters.h"
+#include "core/engine/internal.h"
 
 struct end_callback {
     void (*call)(void *subject, bool committed);
@@ -127,13 +128,6 @@ void txn_signal(struct txn *txn, uint64_t wait_key, int64_t delay_ms)
         list_append(&txn->signals, signal);
     }
     signal->delay_ms = min_i64(signal->delay_ms, delay_ms);
-}
-
-int64_t txn_signalled(const struct txn *txn, uint64_t wait_key)
-{
-    const struct wait_signal *signal = map_get_id(&txn->signals_by_key, (int64_t)wait_key);
-
-    return signal == NULL ? UNLIMITED : signal->delay_ms;
 }
 
 bool txn_may_wait(const struct txn *txn, const struct op *op)

@@ -5,9 +5,14 @@
 
 #include "base/map.h"
 #include "base/os/log.h"
-#include "core/engine/ids.h"
 #include "core/engine/op.h"
 #include "db/table.h"
+
+struct id_range {
+    int64_t next;
+    int64_t end;
+    int64_t reserved_at_ms;
+};
 
 struct wait_signal {
     uint64_t wait_key;
@@ -87,8 +92,6 @@ void txn_run_before_commit(struct txn *txn);
 
 /* Writes the counters, commits, and runs the txn_on_end callbacks. */
 MUST_USE enum rc txn_commit(struct txn *txn, struct err *err);
-
-int64_t txn_signalled(const struct txn *txn, uint64_t wait_key);
 
 void txn_fini(struct txn *txn);
 

@@ -1,8 +1,12 @@
-#include "core/engine/wakeups.h"
+/* Carries signals between the nodes of a shared store.
+ *
+ * Each writer has a row of its own, with a stamp for each bucket of wait keys. A commit changes the
+ * stamps of the keys that it signals. Each node reads all the rows many times a second, and wakes
+ * what waits on a changed bucket. So a node costs one tiny query, however much it waits for. */
+#include "core/engine/internal.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "core/engine/backlog.h"
 
 /* With a commit on each node, this keeps a wake-up of another node under 100 ms. */
 #define LISTEN_EVERY_MS 30
@@ -19,10 +23,10 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_bells", struct wakeup_row, columns);
 
-void wakeups_send(struct wakeups *wakeups, struct txn *txn)
+void wakeups_send(uint16_t stamps[WAKEUP_BUCKETS], struct txn *txn)
 {
     struct wakeup_row row = { db_slot(txn->db),
-                              { (const char *)wakeups->stamps, sizeof wakeups->stamps } };
+                              { (const char *)stamps, WAKEUP_BUCKETS * sizeof *stamps } };
 
     if (txn->signals.count == 0)
         return;
@@ -32,7 +36,7 @@ void wakeups_send(struct wakeups *wakeups, struct txn *txn)
     struct list rows = list_of(txn->arena, &row);
 
     LIST_EACH (struct wait_signal, signal, &txn->signals)
-        wakeups->stamps[wakeup_bucket(signal->wait_key)] = stamp;
+        stamps[wakeup_bucket(signal->wait_key)] = stamp;
     db_write(txn->db, &table, DB_INSERT_OR_SET, &rows);
 }
 
@@ -48,11 +52,11 @@ static void poll_stamps(struct txn *txn, struct op *op)
     struct list rows = db_select(txn->db, txn->arena, &table, "ORDER BY slot", DB_NO_ARGS);
 
     LIST_EACH (struct wakeup_row, row, &rows) {
-        struct wakeups wakeups = { 0 };
+        uint16_t stamps[WAKEUP_BUCKETS] = { 0 };
 
-        memcpy(wakeups.stamps, row->stamps.data, min_size(row->stamps.size, sizeof wakeups.stamps));
+        memcpy(stamps, row->stamps.data, min_size(row->stamps.size, sizeof stamps));
         for (size_t bucket = 0; bucket < WAKEUP_BUCKETS; bucket++)
-            latest[bucket] = hash_mix(latest[bucket] ^ wakeups.stamps[bucket]);
+            latest[bucket] = hash_mix(latest[bucket] ^ stamps[bucket]);
     }
 
     /* A needless wake-up is harmless, so this does not wait for the end of the transaction. */

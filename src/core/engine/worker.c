@@ -32,11 +32,11 @@
 #define QUICK_READ_MS 25
 #define MAX_SLOW_READ_WAIT_MS (5 * SECOND_MS)
 
-struct backlog *backlog_for(struct backlogs *backlogs, const struct op_kind *kind)
+struct backlog *backlog_for(struct engine *engine, const struct op_kind *kind)
 {
     if (!kind->reads_only)
-        return &backlogs->writes;
-    return kind->is_slow ? &backlogs->slow_reads : &backlogs->reads;
+        return &engine->backlogs[BACKLOG_WRITES];
+    return &engine->backlogs[kind->is_slow ? BACKLOG_SLOW_READS : BACKLOG_READS];
 }
 
 /* Runs all the operations that are of one kind, in the order of their arrival. */
@@ -91,7 +91,7 @@ static void finish_ops(struct worker *worker, const struct list *ops, const stru
         if (op->continuation.kind != NULL) {
             struct backlog *next = op->continuation.kind == op->kind
                                        ? worker->backlog
-                                       : backlog_for(worker->all, op->continuation.kind);
+                                       : backlog_for(worker->engine, op->continuation.kind);
 
             op->kind = op->continuation.kind;
             op->has_waited = true;
@@ -147,13 +147,13 @@ static bool has_time_limit(const struct worker *worker, const struct op_group *g
 {
     const struct op *only = list_first(group->ops);
 
-    return worker->backlog == &worker->all->reads && only->urgency != URGENCY_VITAL &&
-           !group->is_stopping;
+    return worker->backlog == &worker->engine->backlogs[BACKLOG_READS] &&
+           only->urgency != URGENCY_VITAL && !group->is_stopping;
 }
 
 static void move_to_slow_reader(struct worker *worker, const struct op_group *group)
 {
-    struct backlog *slow_reads = &worker->all->slow_reads;
+    struct backlog *slow_reads = &worker->engine->backlogs[BACKLOG_SLOW_READS];
     struct op *op = list_first(group->ops);
     struct err err;
 
@@ -176,17 +176,18 @@ enum commit_result {
 static enum commit_result try_group(struct worker *worker, const struct op_group *group,
                                     struct err *err)
 {
+    struct engine *engine = worker->engine;
     int64_t statements_before = db_statement_count(worker->db);
     struct txn txn;
 
     err_clear(err);
-    txn_begin(&txn, worker->db, worker->id_pool);
+    txn_begin(&txn, worker->db, &engine->id_pool);
     if (group->is_contended)
         db_wait_for_no_lock(txn.db);
     if (has_time_limit(worker, group))
         db_limit_time(txn.db, QUICK_READ_MS);
     txn.is_stopping = group->is_stopping;
-    txn.is_recovering = store_health_is_recovering(worker->store_health);
+    txn.is_recovering = clock_steady_ms() < engine->store_health.recovering_until_ms;
 
     bool has_begun = !db_failed(txn.db);
 
@@ -195,14 +196,17 @@ static enum commit_result try_group(struct worker *worker, const struct op_group
     run_ops(&txn, &group->ops);
     txn_run_before_commit(&txn);
     if (is_shared_writer(worker))
-        wakeups_send(&worker->wakeups, &txn);
+        wakeups_send(worker->stamps, &txn);
 
     enum rc rc = txn_commit(&txn, err);
 
-    store_health_record(worker->store_health, worker->db, worker->access, err);
-    if (worker->access == DB_READ_WRITE) {
-        store_health_count(worker->store_health, rc, group->ops.count,
-                           db_statement_count(worker->db) - statements_before);
+    store_health_record(&engine->store_health, worker->db, worker->access, err);
+    if (worker->access == DB_READ_WRITE && rc == RC_OK) {
+        engine->commits++;
+        engine->operations += (int64_t)group->ops.count;
+        engine->statements += db_statement_count(worker->db) - statements_before;
+    } else if (worker->access == DB_READ_WRITE) {
+        engine->rollbacks++;
     }
     if (rc == RC_OK)
         finish_ops(worker, &group->ops, &txn);
@@ -272,18 +276,19 @@ static void run_group(struct worker *worker, const struct op_group *group)
  * because a load balancer sends nothing to a node that is not healthy. */
 static void refill_ids(struct worker *worker)
 {
+    struct engine *engine = worker->engine;
     struct txn txn;
     struct err err = { .rc = RC_OK };
     bool is_needed =
-        worker->store_health->has_fault || id_pool_is_low(worker->id_pool, db_now_ms(worker->db));
+        engine->store_health.has_fault || id_pool_is_low(&engine->id_pool, db_now_ms(worker->db));
 
-    if (!is_needed || worker->store_health->is_unreachable)
+    if (!is_needed || engine->store_health.is_unreachable)
         return;
 
-    txn_begin(&txn, worker->db, worker->id_pool);
+    txn_begin(&txn, worker->db, &engine->id_pool);
     txn.ids = ids_reserve(txn.db, txn.now_ms);
     err.rc = txn_commit(&txn, &err);
-    store_health_record(worker->store_health, worker->db, worker->access, &err);
+    store_health_record(&engine->store_health, worker->db, worker->access, &err);
     txn_fini(&txn);
 }
 

@@ -1,8 +1,7 @@
 #include "support.h"
 
 #include "base/clock.h"
-#include "core/engine/backlog.h"
-#include "core/engine/overload.h"
+#include "core/engine/internal.h"
 
 static bool is_shed(enum urgency urgency, int64_t waited_ms)
 {
