@@ -1,7 +1,6 @@
 #include "core/alerts/alerts.h"
 
 #include "core/alerts/internal.h"
-#include "core/jobs/maintenance.h"
 
 #define MINOR_PRIORITY (JOB_DEFAULT_PRIORITY + 1)
 
@@ -77,9 +76,4 @@ void alerts_resolve(struct txn *txn, struct alert_cause cause)
     alert->ends_at = txn->now_ms;
     alert_store_write(txn, DB_UPDATE, alert);
     txn_log(txn, LOG_INFO, "alert resolved id=%" PRId64 " type=%s", alert->id, alert->type);
-}
-
-void alerts_erase(struct txn *txn, struct alert_cause cause)
-{
-    alert_store_erase(txn, alert_cause_name(txn->arena, cause));
 }

@@ -4,7 +4,20 @@
 #ifndef CORE_ALERTS_ALERTS_H
 #define CORE_ALERTS_ALERTS_H
 
-#include "core/alerts/settings.h"
+#include "core/alerts/destinations.h"
+
+/* An alert is raised past each of these. One that is switched off is UNLIMITED. */
+struct alert_thresholds {
+    int64_t dead_letters;
+    int64_t backlog_age_ms;
+    int64_t phone_failures;
+    int64_t interval_ms; /* between two checks of the queues */
+};
+
+struct alert_settings {
+    struct list destinations;
+    struct alert_thresholds thresholds;
+};
 
 struct alerts {
     const char *feature_name;

@@ -1,7 +1,5 @@
 #include "core/alerts/destinations.h"
 
-#include "base/text/text.h"
-#include "core/alerts/robots.h"
 #include "core/jobs/runner/attempt.h"
 #include "core/outbound/webhook_signature.h"
 

@@ -1,9 +1,11 @@
-/* store.h - a stored alert, its SQL and its JSON. Engine threads only; private to alerts/. */
-#ifndef CORE_ALERTS_STORE_H
-#define CORE_ALERTS_STORE_H
+/* internal.h - a stored alert, its SQL and its JSON, and the parts that feature.c plugs in.
+ * Engine threads only. It is private to alerts/. */
+#ifndef CORE_ALERTS_INTERNAL_H
+#define CORE_ALERTS_INTERNAL_H
 
 #include "core/alerts/alerts.h"
 #include "core/api/page.h"
+#include "core/jobs/maintenance.h"
 
 struct alert {
     int64_t id;
@@ -26,12 +28,8 @@ struct alert *alert_store_find_open(struct txn *txn, const char *cause);
 /* Returns the alerts that stay open until they are resolved, by cause. */
 struct map alert_store_unresolved(struct txn *txn);
 
-/* Returns a row for each tenant that has open alerts, with the tenant and their number. */
-struct list alert_store_count_open(struct txn *txn);
-
 struct list alert_store_fetch(struct txn *txn, struct db_args ids);
 void alert_store_write(struct txn *txn, enum db_write how, const struct alert *alert);
-void alert_store_erase(struct txn *txn, const char *cause);
 
 /* Deletes up to `limit` alerts that ended before `cutoff_ms`, and returns how many. */
 size_t alert_store_prune(struct txn *txn, int64_t cutoff_ms, size_t limit);
@@ -45,12 +43,19 @@ enum alert_state {
 
 extern const char *const alert_state_names[ALERT_STATE_COUNT];
 
-struct alert_filter {
-    const char *tenant;
-    const char *type; /* NULL matches any */
-    enum alert_state state;
-};
+/* Merges the tenant's matching alerts into the page. A NULL `type` matches any. */
+void alert_store_collect(struct txn *txn, struct page *page, const char *tenant, const char *type,
+                         enum alert_state state);
 
-void alert_store_collect(struct txn *txn, struct page *page, struct alert_filter filter);
+extern const struct route alert_routes[];
+
+void alerts_write_metrics(void *context, struct txn *txn, struct buf *out);
+
+/* This periodic job raises and resolves the alerts about queues, and prunes old alerts. */
+int64_t alerts_check_queues(void *context, struct txn *txn);
+
+/* Raises and resolves the alerts about destinations that are down, throttled or paused. */
+void alerts_on_health_change(void *context, struct txn *txn, const struct destination *destination,
+                             const struct health *health);
 
 #endif

@@ -1,4 +1,4 @@
-#include "core/alerts/parts.h"
+#include "core/alerts/internal.h"
 
 static const char *const type_suffixes[HEALTH_STATE_COUNT] = {
     [HEALTH_RESTING] = "down",

@@ -1,4 +1,5 @@
-#include "core/alerts/robots.h"
+/* Writes an alert as each type of destination wants it, and reads its refusals. */
+#include "core/alerts/destinations.h"
 
 #include "base/crypto.h"
 #include "base/json/write.h"

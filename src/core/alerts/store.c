@@ -2,7 +2,8 @@
 
 #include "base/json/write.h"
 #include "core/api/search.h"
-#include "core/jobs/maintenance.h"
+
+#define BY_END DB_BY_INDEX("bida_alerts_by_end")
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct alert, id, FIELD_INT64, COLUMN_KEY),
@@ -69,12 +70,18 @@ struct map alert_store_unresolved(struct txn *txn)
     return by_cause;
 }
 
-struct list alert_store_count_open(struct txn *txn)
+void alerts_write_metrics(void *context, struct txn *txn, struct buf *out)
 {
-    return db_query(txn->db, txn->arena,
-                    "SELECT tenant, COUNT(*) FROM bida_alerts " DB_BY_INDEX(
-                        "bida_alerts_by_end") "WHERE ends_at > ? GROUP BY tenant",
-                    DB_ARGS(db_int(txn->now_ms)));
+    const char *sql =
+        "SELECT tenant, COUNT(*) FROM bida_alerts " BY_END "WHERE ends_at > ? GROUP BY tenant";
+    struct list rows = db_query(txn->db, txn->arena, sql, DB_ARGS(db_int(txn->now_ms)));
+
+    (void)context;
+    metrics_describe(out, "bida_open_alerts", "gauge", "Alerts whose cause has not ended.");
+    LIST_EACH (struct db_value, row, &rows) {
+        metrics_put(out, "bida_open_alerts", LABELS("tenant", row[0].bytes.data),
+                    (double)row[1].integer);
+    }
 }
 
 struct list alert_store_fetch(struct txn *txn, struct db_args ids)
@@ -89,9 +96,10 @@ void alert_store_write(struct txn *txn, enum db_write how, const struct alert *a
     db_write(txn->db, &table, how, &rows);
 }
 
-void alert_store_erase(struct txn *txn, const char *cause)
+void alerts_erase(struct txn *txn, struct alert_cause cause)
 {
-    db_exec(txn->db, "DELETE FROM bida_alerts WHERE cause = ?", DB_ARGS(db_text(cause)));
+    db_exec(txn->db, "DELETE FROM bida_alerts WHERE cause = ?",
+            DB_ARGS(db_text(alert_cause_name(txn->arena, cause))));
 }
 
 size_t alert_store_prune(struct txn *txn, int64_t cutoff_ms, size_t limit)
@@ -101,31 +109,31 @@ size_t alert_store_prune(struct txn *txn, int64_t cutoff_ms, size_t limit)
                               DB_ARGS(db_int(cutoff_ms), db_int((int64_t)limit)));
 }
 
-void alert_store_collect(struct txn *txn, struct page *page, struct alert_filter filter)
+void alert_store_collect(struct txn *txn, struct page *page, const char *tenant, const char *type,
+                         enum alert_state state)
 {
     struct search search = search_in(txn, table.name);
-    struct db_value tenant = db_text(filter.tenant);
     struct db_value now = db_int(txn->now_ms);
     struct search_index *index;
 
-    search_match(&search, "tenant", tenant);
-    if (filter.state == ALERT_RESOLVED)
+    search_match(&search, "tenant", db_text(tenant));
+    if (state == ALERT_RESOLVED)
         search_filter(&search, "COALESCE(ends_at, NULL) <= ?", DB_ARGS(now));
-    if (filter.state == ALERT_OPEN) {
+    if (state == ALERT_OPEN) {
         search_filter(&search, "COALESCE(ends_at, NULL) > ?", DB_ARGS(now));
-        index = search_add_index(&search, DB_BY_INDEX("bida_alerts_by_end"), "ends_at > ?");
+        index = search_add_index(&search, BY_END, "ends_at > ?");
         index->order = "ends_at";
         search_add_range(index, DB_ARGS(now));
     }
 
-    if (filter.type != NULL) {
-        search_match(&search, "type", db_text(filter.type));
+    if (type != NULL) {
+        search_match(&search, "type", db_text(type));
         index = search_add_index(&search, DB_BY_INDEX("bida_alerts_by_type"),
                                  "tenant = ? AND type = ?");
-        search_add_range(index, DB_ARGS(tenant, db_text(filter.type)));
+        search_add_range(index, DB_ARGS(db_text(tenant), db_text(type)));
     } else {
         index = search_add_index(&search, DB_BY_INDEX("bida_alerts_by_tenant"), "tenant = ?");
-        search_add_range(index, DB_ARGS(tenant));
+        search_add_range(index, DB_ARGS(db_text(tenant)));
     }
     search_collect(&search, page);
 }

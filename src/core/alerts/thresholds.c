@@ -1,45 +1,21 @@
-#include "core/alerts/parts.h"
 #include "core/alerts/internal.h"
 #include "core/engine/counters.h"
-#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/queue_store.h"
 
 #define QUEUES_PER_STEP 100
 
-struct watch {
-    const struct alerts *alerts;
-    struct txn *txn;
-    struct map unresolved; /* by cause */
-};
-
-/* One figure of one queue, beside its threshold. */
-struct reading {
-    struct alert_cause cause;
-    const char *subject;
-    int64_t value;
-    int64_t threshold;
-};
-
-/* Returns whether to raise or renew an alert. An open one ends only at half the threshold, so that
- * a figure which hovers there does not raise one after another. */
-static bool review(const struct watch *watch, const struct reading *reading)
+/* Raises, renews or resolves the alert about one figure. An open alert ends only at half the
+ * threshold, so that a figure which stays near it does not raise one alert after another. */
+static void check_figure(const struct alerts *alerts, struct txn *txn, const struct map *unresolved,
+                         struct alarm alarm, int64_t value, int64_t threshold)
 {
-    const char *cause = alert_cause_name(watch->txn->arena, reading->cause);
+    bool is_open = map_get(unresolved, slice_of(alert_cause_name(txn->arena, alarm.cause))) != NULL;
 
-    if (map_get(&watch->unresolved, slice_of(cause)) == NULL)
-        return reading->value > reading->threshold;
-    if (reading->value > reading->threshold / 2)
-        return true;
-    alerts_resolve(watch->txn, reading->cause);
-    return false;
-}
-
-static void raise_for(const struct watch *watch, const struct reading *reading, const char *detail)
-{
-    struct alarm alarm = { .cause = reading->cause, .subject = reading->subject, .detail = detail };
-
-    alerts_raise(watch->alerts, watch->txn, alarm);
+    if (value > (is_open ? threshold / 2 : threshold))
+        alerts_raise(alerts, txn, alarm);
+    else if (is_open)
+        alerts_resolve(txn, alarm.cause);
 }
 
 static int64_t backlog_age_ms(struct txn *txn, const struct counts *queue)
@@ -48,67 +24,58 @@ static int64_t backlog_age_ms(struct txn *txn, const struct counts *queue)
         return 0;
 
     const struct queue_row *row = queue_store_find(txn, queue->tenant, queue->subject, DB_NO_LOCK);
+
     /* Whoever paused the queue knows that its jobs wait. */
     if (row != NULL && queue_row_is_paused(row, txn->now_ms))
         return 0;
     return job_store_oldest_due_age_ms(txn, queue->tenant, queue->subject);
 }
 
-static void check_queue(const struct watch *watch, const struct counts *queue, const char *title)
+/* Returns what people call the queue's jobs, or NULL for an internal queue that they do not see. */
+static const char *title_of(const struct jobs *jobs, struct arena *arena,
+                            const struct counts *queue)
 {
-    const struct alert_thresholds *thresholds = &watch->alerts->settings->thresholds;
-    struct arena *arena = watch->txn->arena;
-    struct reading dead = {
-        { queue->tenant, "dead_letters", queue->subject },
-        queue->subject,
-        queue->of[JOB_FAILED] - queue->of[COUNT_OF_TURNED_AWAY],
-        thresholds->dead_letters,
-    };
-    struct reading age = {
-        { queue->tenant, "backlog", queue->subject },
-        queue->subject,
-        backlog_age_ms(watch->txn, queue),
-        thresholds->backlog_age_ms,
-    };
-
-    if (review(watch, &dead)) {
-        raise_for(watch, &dead,
-                  arena_printf(arena, "%" PRId64 " %s have failed for good, and wait for a person",
-                               dead.value, title));
-    }
-    if (review(watch, &age)) {
-        struct buf detail = buf_in(arena);
-
-        buf_printf(&detail, "%s have been due for ", title);
-        duration_format(&detail, age.value);
-        raise_for(watch, &age, buf_text(&detail));
-    }
+    if (queue_is_builtin(queue->subject))
+        return jobs_queue(jobs, queue->tenant, queue->subject)->title;
+    return arena_printf(arena, "jobs of the queue %s", queue->subject);
 }
 
-/* Returns what people call the queue's jobs, or NULL for an internal queue that they do not see. */
-static const char *title_of(const struct watch *watch, const struct counts *queue)
+static void check_queue(const struct alerts *alerts, struct txn *txn, const struct map *unresolved,
+                        const struct counts *queue)
 {
-    const struct queue *settings = jobs_queue(watch->alerts->jobs, queue->tenant, queue->subject);
+    const struct alert_thresholds *thresholds = &alerts->settings->thresholds;
+    const char *title = title_of(alerts->jobs, txn->arena, queue);
 
-    if (queue_is_builtin(queue->subject))
-        return settings->title;
-    return arena_printf(watch->txn->arena, "jobs of the queue %s", queue->subject);
+    if (title == NULL)
+        return;
+
+    int64_t dead_count = queue->of[JOB_FAILED] - queue->of[COUNT_OF_TURNED_AWAY];
+    int64_t age_ms = backlog_age_ms(txn, queue);
+    struct buf age = buf_in(txn->arena);
+    struct alarm alarm = { { queue->tenant, "dead_letters", queue->subject },
+                           .subject = queue->subject };
+
+    alarm.detail =
+        arena_printf(txn->arena, "%" PRId64 " %s have failed for good, and wait for a person",
+                     dead_count, title);
+    check_figure(alerts, txn, unresolved, alarm, dead_count, thresholds->dead_letters);
+
+    duration_format(&age, age_ms);
+    alarm.cause.type = "backlog";
+    alarm.detail = arena_printf(txn->arena, "%s have been due for %s", title, buf_text(&age));
+    check_figure(alerts, txn, unresolved, alarm, age_ms, thresholds->backlog_age_ms);
 }
 
 int64_t alerts_check_queues(void *context, struct txn *txn)
 {
     struct alerts *alerts = AS_FEATURE(alerts, context);
-    struct watch watch = { alerts, txn, alert_store_unresolved(txn) };
+    struct map unresolved = alert_store_unresolved(txn);
     struct list queues = counters_list(txn, JOB_COUNTS, NULL);
     size_t end = min_size(alerts->next_queue + QUEUES_PER_STEP, queues.count);
     int64_t cutoff_ms = txn->now_ms - alerts->jobs->settings->retention_ms;
 
-    for (size_t i = alerts->next_queue; i < end; i++) {
-        const char *title = title_of(&watch, queues.items[i]);
-
-        if (title != NULL)
-            check_queue(&watch, queues.items[i], title);
-    }
+    for (size_t i = alerts->next_queue; i < end; i++)
+        check_queue(alerts, txn, &unresolved, queues.items[i]);
 
     /* If this does not commit, these queues only wait for the next round. */
     alerts->next_queue = end < queues.count ? end : 0;

@@ -1,11 +1,10 @@
 /* This thread runs audits. It reads on its own connection, so no request waits for it. It calls the
  * engine only to lease an audit, to renew the lease and to store the result. */
-#include "core/audit/audits.h"
+#include "core/audit/internal.h"
 
 #include <stdio.h>
 
 #include "base/os/thread.h"
-#include "core/audit/internal.h"
 
 /* If a node dies, another takes its audit over after this long. */
 #define LEASE_MS (30 * SECOND_MS)
@@ -113,13 +112,9 @@ static void run_finish(struct txn *txn, struct op *op)
         alerts_resolve(txn, alarm.cause);
 }
 
-static const struct op_kind take_kind = { .run = run_take };
-static const struct op_kind renew_kind = { .run = run_renew };
-static const struct op_kind finish_kind = { .run = run_finish };
-
-static bool call(struct auditor *auditor, const struct op_kind *kind)
+static bool call(struct auditor *auditor, void (*run)(struct txn *txn, struct op *op))
 {
-    struct op op = { .kind = kind, OP_INPUT(auditor, auditor), .is_persistent = true };
+    struct op op = { .kind = OP_WRITE(run), OP_INPUT(auditor, auditor), .is_persistent = true };
 
     auditor->renewed_at_ms = clock_steady_ms();
     return engine_call(auditor->audits->node->engine, &op) == RC_OK;
@@ -131,8 +126,7 @@ static bool may_continue(void *context)
 
     if (auditor->audits->node->stopper.is_set)
         return false;
-    return clock_steady_ms() < auditor->renewed_at_ms + RENEW_EVERY_MS ||
-           call(auditor, &renew_kind);
+    return clock_steady_ms() < auditor->renewed_at_ms + RENEW_EVERY_MS || call(auditor, run_renew);
 }
 
 static void run_checks(struct auditor *auditor)
@@ -148,7 +142,7 @@ static void run_checks(struct auditor *auditor)
 
     auditor->result = audit_run_result(&run);
     if (!run.is_abandoned)
-        call(auditor, &finish_kind);
+        call(auditor, run_finish);
     audit_run_fini(&run);
 }
 
@@ -156,7 +150,7 @@ static void *auditor_main(void *context)
 {
     struct auditor auditor = { .audits = context, .holder = row_lease_new_holder() };
 
-    while (call(&auditor, &take_kind) && auditor.audit_id != 0)
+    while (call(&auditor, run_take) && auditor.audit_id != 0)
         run_checks(&auditor);
     return NULL;
 }

@@ -1,7 +1,6 @@
 /* Plugs audits into the server, and schedules them. */
-#include "core/audit/audits.h"
-
 #include "core/audit/internal.h"
+
 #include "core/jobs/maintenance.h"
 
 /* The latest audit says when the next is due, so they are kept for longer than that. */
@@ -67,28 +66,20 @@ static void init(void *self, struct node *node)
     periodic_add(node->jobs, (struct periodic_job){ SCHEDULE_JOB_ID, "@audit", schedule, self });
 }
 
-/* Returns NULL if none of the tenant's last few audits has finished. */
-static const struct audit *latest_finished(struct txn *txn, const char *tenant)
-{
-    struct list audits = audit_store_list(txn, tenant, (struct page_request){ INT64_MAX, 2 });
-
-    LIST_EACH (struct audit, audit, &audits) {
-        if (audit->finished_at != 0)
-            return audit;
-    }
-    return NULL;
-}
-
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
     const struct audits *audits = AS_FEATURE(audits, context);
     struct list latest = list_in(txn->arena);
 
     LIST_EACH (const char, tenant, audits->node->tenants) {
-        const struct audit *audit = latest_finished(txn, tenant);
+        struct list recent = audit_store_list(txn, tenant, (struct page_request){ INT64_MAX, 2 });
 
-        if (audit != NULL)
-            list_append(&latest, audit);
+        LIST_EACH (struct audit, audit, &recent) {
+            if (audit->finished_at != 0) {
+                list_append(&latest, audit);
+                break;
+            }
+        }
     }
 
     metrics_describe(out, "bida_audit_findings", "gauge", "What the latest audit has found.");

@@ -1,11 +1,29 @@
-/* store.h - an audit of one tenant, and its SQL. Engine threads only. Results live in the
- * transaction's arena. */
-#ifndef CORE_AUDIT_STORE_H
-#define CORE_AUDIT_STORE_H
+/* internal.h - audits check that every count and sum agrees with the rows behind it. Each feature
+ * brings its own checks, and audit/ runs them. The functions that take a transaction are for engine
+ * threads, and their results live in its arena. It is private to audit/. */
+#ifndef CORE_AUDIT_INTERNAL_H
+#define CORE_AUDIT_INTERNAL_H
 
+#include "core/alerts/alerts.h"
 #include "core/api/page.h"
 #include "core/engine/row_lease.h"
 #include "core/node/audit_run.h"
+
+struct audits {
+    const char *feature_name;
+    struct node *node;
+    int64_t every_ms;         /* 0: only on demand */
+    int64_t first_checked_at; /* when this node first checked whether an audit is due */
+    pthread_t thread;
+    bool has_thread;
+};
+
+/* These start and join the auditor's thread. An audit that is running at a stop is left for the
+ * next start, or for another node. */
+void auditor_start(void *self);
+void auditor_stop(void *self);
+
+extern const struct route audit_routes[];
 
 struct audit {
     int64_t id;
@@ -29,11 +47,10 @@ void audit_store_update(struct txn *txn, const struct audit *audit);
 
 /* These return NULL if there is no such audit. */
 struct audit *audit_store_find(struct txn *txn, int64_t id, enum db_locking locking);
+struct audit *audit_store_latest(struct txn *txn, const char *tenant);
 
 /* Returns the newest first, and one more than the page's limit if another page follows. */
 struct list audit_store_list(struct txn *txn, const char *tenant, struct page_request page);
-
-struct audit *audit_store_latest(struct txn *txn, const char *tenant);
 
 /* Returns the unfinished audits of all tenants, oldest first. */
 struct list audit_store_unfinished(struct txn *txn);

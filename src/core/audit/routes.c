@@ -1,11 +1,9 @@
 /* These routes ask for an audit, and read the results. */
-#include "core/audit/audits.h"
+#include "core/audit/internal.h"
 
 #include "base/json/write.h"
 #include "base/text/mask.h"
 #include "base/text/text.h"
-#include "core/audit/internal.h"
-#include "core/node/audit_run.h"
 
 #define MAX_WAIT_MS MINUTE_MS
 
@@ -130,6 +128,7 @@ static void run_list(struct txn *txn, struct op *op)
 {
     const struct page_request *page = INPUT_OF(page_request, op);
     struct list audits = audit_store_list(txn, request_of(op)->caller->tenant, *page);
+
     page_write_selected(txn, op, audits, offsetof(struct audit, id), put_audit);
 }
 

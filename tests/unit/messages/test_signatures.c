@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/json/scan.h"
 #include "core/alerts/destinations.h"
-#include "core/alerts/robots.h"
 #include "core/outbound/form.h"
 #include "core/outbound/webhook_signature.h"
 #include "messages/providers/signatures.h"
