@@ -8,6 +8,7 @@
 
 #define RETENTION_MS DAY_MS
 #define POINTS 60
+#define SAMPLE_JOB_ID 9
 
 /* Each age costs the writer one query. */
 #define MAX_AGES_READ 200
@@ -19,7 +20,6 @@ enum {
     SAMPLED_FINISHED,
     SAMPLED_FAILED
 };
-#define SAMPLE_JOB_ID 9
 
 struct activity {
     const char *feature_name;
@@ -79,8 +79,8 @@ static void add_attempts(struct sampling *sampling)
         if (sample == NULL)
             continue;
         sample->finished += queue->of[CLASS_NONE] + queue->of[COUNT_OF_DELETED];
-        for (size_t class = CLASS_NONE + 1; class < CLASS_COUNT; class ++)
-            sample->failed += queue->of[class];
+        for (size_t i = CLASS_NONE + 1; i < CLASS_COUNT; i++)
+            sample->failed += queue->of[i];
     }
 }
 
@@ -167,8 +167,6 @@ static struct sample *read_points(struct txn *txn, const char *tenant, int64_t s
         txn->db, txn->arena, &table, "WHERE taken_at >= ? AND taken_at < ? AND tenant = ?",
         DB_ARGS(db_int(start_ms), db_int(start_ms + count * step_ms), db_text(tenant)));
 
-    for (int64_t i = 0; i < count; i++)
-        points[i].taken_at = start_ms + i * step_ms;
     LIST_EACH (struct sample, sample, &samples) {
         struct sample *point = &points[(sample->taken_at - start_ms) / step_ms];
 
@@ -190,8 +188,8 @@ static void run_get(struct txn *txn, struct op *op)
 
     /* End with the latest sample that has surely been taken, or the last point would dip. */
     int64_t end_ms = (txn->now_ms - SECOND_MS / 2) / interval_ms * interval_ms + interval_ms;
-    const struct sample *points =
-        read_points(txn, tenant, end_ms - count * step_ms, step_ms, count);
+    int64_t start_ms = end_ms - count * step_ms;
+    const struct sample *points = read_points(txn, tenant, start_ms, step_ms, count);
     struct buf *out = &op->reply;
 
     json_begin_object(out, NULL);
@@ -200,7 +198,7 @@ static void run_get(struct txn *txn, struct op *op)
     json_begin_array(out, "items");
     for (int64_t i = 0; i < count; i++) {
         json_begin_object(out, NULL);
-        json_put_time(out, "at", points[i].taken_at + step_ms - interval_ms);
+        json_put_time(out, "at", start_ms + (i + 1) * step_ms - interval_ms);
         json_put_int(out, "finished", points[i].finished);
         json_put_int(out, "failed", points[i].failed);
         json_put_real(out, "oldest_due_age", (double)points[i].oldest_age_ms / SECOND_MS);

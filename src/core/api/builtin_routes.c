@@ -1,6 +1,7 @@
+#include "core/api/builtin_routes.h"
+
 #include "base/clock.h"
 #include "base/json/write.h"
-#include "core/api/builtin_routes.h"
 #include "core/api/page.h"
 
 void system_init(struct system *system, struct arena *arena, struct engine *engine,
@@ -23,7 +24,7 @@ void system_add_metrics(struct system *system, struct metrics_source source)
     list_append(&system->metrics_sources, kept);
 }
 
-/* It answers without the engine, so that it is quick however busy the store is. */
+/* This answers without the engine, so that it is quick however busy the store is. */
 static void answer_health(struct request *request, struct fields *query)
 {
     struct system *system = request->op.context;
@@ -125,3 +126,47 @@ const struct route system_routes[] = {
     { "GET", "/v1/routes", MAY_READ, .read = answer_routes },
     { 0 },
 };
+
+static void run_backup(struct txn *txn, struct op *op)
+{
+    struct backups *backups = op->context;
+    struct request *request = request_of(op);
+    int fd;
+
+    if (atomic_exchange(&backups->is_copying, true)) {
+        err_set(&op->err, RC_CONFLICT, "another backup is being made; try again when it is done");
+        return;
+    }
+    if (db_snapshot(txn->db, &fd, &op->err) == RC_OK) {
+        request_reply_with_file(request, fd);
+        backups->latest_at_ms = txn->now_ms;
+        txn_log(txn, LOG_INFO, "a backup is made by=%s",
+                log_quote(txn->arena, request->caller->name));
+    }
+    backups->is_copying = false;
+}
+
+static const struct op_kind backup_kind = { .run = run_backup,
+                                            .reads_only = true,
+                                            .is_slow = true };
+
+const struct route backup_routes[] = {
+    { "GET", "/v1/backup", MAY_OPERATE, .kind = &backup_kind,
+      .content_type = "application/vnd.sqlite3" },
+    { 0 },
+};
+
+static void write_backup_metrics(void *context, struct txn *txn, struct buf *out)
+{
+    const struct backups *backups = context;
+
+    (void)txn;
+    metrics_put_single(out, "bida_backup_time_seconds", "gauge",
+                       "When this process last made a backup, or 0.",
+                       (double)backups->latest_at_ms / SECOND_MS);
+}
+
+struct metrics_source backups_metrics(struct backups *backups)
+{
+    return (struct metrics_source){ write_backup_metrics, backups };
+}

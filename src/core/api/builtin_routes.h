@@ -1,12 +1,11 @@
 /* builtin_routes.h - the routes that belong to no feature: health, metrics, status, the list of
- * routes and backups. Their contexts are filled in before the server starts. Then any thread. */
+ * routes and backups. Their contexts are filled in before the server starts. Any thread. */
 #ifndef CORE_API_BUILTIN_ROUTES_H
 #define CORE_API_BUILTIN_ROUTES_H
 
 #include <stdatomic.h>
 
 #include "core/api/metrics.h"
-#include "core/api/request.h"
 #include "core/api/router.h"
 #include "core/engine/engine.h"
 

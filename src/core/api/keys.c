@@ -272,6 +272,7 @@ bool keys_answer_briefly(struct request *request, const struct creation *creatio
 struct db_args keys_distinct_ids(struct txn *txn, const struct list *creations)
 {
     struct db_args ids = db_args_in(txn->arena, creations->count);
+
     LIST_EACH (struct creation, creation, creations)
         db_args_add(&ids, db_int(creation->id));
     db_ids_make_distinct(&ids);

@@ -24,7 +24,7 @@ struct creation {
     const char *last_state; /* set if it repeats a record that has been pruned */
 };
 
-/* Returns the name under which a key is stored. `scope` is a queue, or a kind of record. */
+/* Returns the stored name of a key or a block. `scope` is a queue, or a kind of record. */
 const char *keys_full_name(struct arena *arena, const char *tenant, const char *scope,
                            const char *key);
 

@@ -21,9 +21,7 @@ struct page_request page_read(struct fields *query)
 
 void page_read_plain(struct request *request, struct fields *query)
 {
-    struct page_request *page = NEW_INPUT(page_request, request);
-
-    *page = page_read(query);
+    *NEW_INPUT(page_request, request) = page_read(query);
 }
 
 void page_refuse_empty(struct fields *query, const char *name)
@@ -110,52 +108,43 @@ int64_t page_lowest_wanted(const struct page *page)
     return is_full ? page->ids.values[page->ids.count - 1].integer + 1 : 1;
 }
 
-static void write_items(const struct page *page, struct buf *out,
-                        void (*put)(void *context, int64_t id, struct buf *out), void *context)
+static bool has_room(const struct page *page, const struct buf *out, size_t written)
 {
-    size_t on_page = min_size(page->ids.count, page->request.limit);
-    size_t written = 0;
+    return written < min_size(page->ids.count, page->request.limit) && out->size < REPLY_SOFT_LIMIT;
+}
 
-    page_begin(out);
-    while (written < on_page && out->size < REPLY_SOFT_LIMIT)
-        put(context, page->ids.values[written++].integer, out);
+static void end_items(const struct page *page, struct buf *out, size_t written)
+{
     json_end_array(out);
-
-    bool has_more = written < page->ids.count;
-
-    json_put_id(out, "next", has_more ? page->ids.values[written - 1].integer : 0);
+    json_put_id(out, "next", written < page->ids.count ? page->ids.values[written - 1].integer : 0);
 }
 
 void page_write(const struct page *page, struct buf *out,
                 void (*put)(void *context, int64_t id, struct buf *out), void *context)
 {
-    write_items(page, out, put, context);
+    size_t written = 0;
+
+    page_begin(out);
+    while (has_room(page, out, written))
+        put(context, page->ids.values[written++].integer, out);
+    end_items(page, out, written);
     json_end_object(out);
-}
-
-struct loaded_page {
-    struct txn *txn;
-    struct op *op;
-    struct map by_id;
-    record_writer *put;
-};
-
-static void put_loaded(void *context, int64_t id, struct buf *out)
-{
-    const struct loaded_page *loaded = context;
-    void *record = map_get_id(&loaded->by_id, id);
-
-    (void)out;
-    if (record != NULL)
-        loaded->put(loaded->txn, loaded->op, record);
 }
 
 void page_write_unclosed(struct txn *txn, struct op *op, const struct page *page,
                          struct list records, record_writer *put)
 {
-    struct loaded_page loaded = { txn, op, map_by_id(&records), put };
+    struct map by_id = map_by_id(&records);
+    size_t written = 0;
 
-    write_items(page, &op->reply, put_loaded, &loaded);
+    page_begin(&op->reply);
+    while (has_room(page, &op->reply, written)) {
+        void *record = map_get_id(&by_id, page->ids.values[written++].integer);
+
+        if (record != NULL)
+            put(txn, op, record);
+    }
+    end_items(page, &op->reply, written);
 }
 
 void page_write_records(struct txn *txn, struct op *op, const struct page *page,

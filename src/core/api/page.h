@@ -73,7 +73,6 @@ typedef void record_writer(struct txn *txn, struct op *op, void *record);
  * starts with its id. page_write_unclosed lets the caller add members and end the object. */
 void page_write_unclosed(struct txn *txn, struct op *op, const struct page *page,
                          struct list records, record_writer *put);
-
 void page_write_records(struct txn *txn, struct op *op, const struct page *page,
                         struct list records, record_writer *put);
 

@@ -55,25 +55,20 @@ bool request_has_list(const struct request *request)
     return json_kind(request->body) == JSON_KIND_ARRAY;
 }
 
-struct item_source {
-    item_reader *read;
-    void *context;
-};
-
 static void read_item(struct request *request, struct slice json, const char *pointer,
-                      struct item_source reader)
+                      item_reader *read, void *context)
 {
     struct fields item;
 
     fields_open(&item, request->arena, json, pointer, &request->op.err);
-    reader.read(reader.context, request, &item, json);
+    read(context, request, &item, json);
     fields_close(&item);
     request->op.weight++;
 }
 
 /* `list_pointer` is the JSON pointer of the list itself. */
 static void read_list(struct request *request, struct slice list, const char *list_pointer,
-                      struct item_source reader)
+                      item_reader *read, void *context)
 {
     struct json_walk walk = json_walk(list);
     struct err *err = &request->op.err;
@@ -89,7 +84,7 @@ static void read_list(struct request *request, struct slice list, const char *li
         buf_add_text(&pointer, list_pointer);
         buf_add_char(&pointer, '/');
         buf_add_int(&pointer, index);
-        read_item(request, walk.value, buf_text(&pointer), reader);
+        read_item(request, walk.value, buf_text(&pointer), read, context);
         if (err->rc != RC_OK)
             err_wrap(err, "item %" PRId64, index);
     }
@@ -97,12 +92,10 @@ static void read_list(struct request *request, struct slice list, const char *li
 
 void request_items(struct request *request, item_reader *read)
 {
-    struct item_source reader = { read, request->op.input };
-
     if (request_has_list(request))
-        read_list(request, request->body, "", reader);
+        read_list(request, request->body, "", read, request->op.input);
     else
-        read_item(request, request->body, "", reader);
+        read_item(request, request->body, "", read, request->op.input);
 }
 
 void request_inner_items(struct request *request, struct fields *body, const char *name,
@@ -112,8 +105,7 @@ void request_inner_items(struct request *request, struct fields *body, const cha
 
     if (json_kind(list) != JSON_KIND_ARRAY && json_kind(list) != JSON_KIND_NULL)
         fields_refuse(body, name, "must be a list; in PHP, pass it through array_values()");
-    read_list(request, list, arena_printf(request->arena, "/%s", name),
-              (struct item_source){ read, context });
+    read_list(request, list, arena_printf(request->arena, "/%s", name), read, context);
 }
 
 void request_allow_wait(struct request *request, int64_t wait_ms)

@@ -121,9 +121,8 @@ static void read_span(const struct search *search, const struct search_index *in
         search, index, (struct slice){ search->filters.data, search->filters.size }, arena);
     int64_t wanted = (int64_t)page->request.limit + 1;
 
-    if (index->order != NULL) {
+    if (index->order != NULL)
         sql = arena_printf(arena, "SELECT id FROM (%s) entries ORDER BY id DESC LIMIT ?", sql);
-    }
     LIST_EACH (struct db_args, range, &index->ranges) {
         struct db_args args = copy_values(arena, *range);
         int64_t lowest = max_i64(span.lowest, page_lowest_wanted(page));
@@ -138,50 +137,45 @@ static void read_span(const struct search *search, const struct search_index *in
     arena_free(arena);
 }
 
-struct progress {
-    struct span left;
-    int64_t step_size;
-};
-
-static void take_step(const struct search *search, struct progress *progress, struct page *page)
+/* Searches the top of `left`, and takes that part off it. */
+static void take_step(const struct search *search, struct span *left, int64_t *step_size,
+                      struct page *page)
 {
     const struct search_index *best = NULL;
-    struct span span = { NO_PROGRESS, progress->left.highest };
+    struct span span = { NO_PROGRESS, left->highest };
 
     LIST_EACH (struct search_index, index, &search->indexes) {
-        struct span reach = measure(search, index, progress->left, progress->step_size);
+        struct span reach = measure(search, index, *left, *step_size);
 
         span.highest = min_i64(span.highest, reach.highest);
         if (reach.lowest < span.lowest) {
             span.lowest = reach.lowest;
             best = index;
         }
-        if (span.lowest == progress->left.lowest)
+        if (span.lowest == left->lowest)
             break;
     }
 
     REQUIRE(best != NULL);
     if (span.lowest <= span.highest) {
         read_span(search, best, span, page);
-        progress->step_size *= 2;
+        *step_size *= 2;
     }
-    progress->left.highest = min_i64(span.highest, span.lowest - 1);
-    progress->left.lowest = page_lowest_wanted(page);
+    left->highest = min_i64(span.highest, span.lowest - 1);
+    left->lowest = page_lowest_wanted(page);
 }
 
 void search_collect(const struct search *search, struct page *page)
 {
-    struct progress progress = {
-        .left = { page_lowest_wanted(page), page->request.before_id - 1 },
-        .step_size = FIRST_STEP_SIZE,
-    };
+    struct span left = { page_lowest_wanted(page), page->request.before_id - 1 };
+    int64_t step_size = FIRST_STEP_SIZE;
 
     if (search->indexes.count == 1) {
-        read_span(search, list_first(search->indexes), progress.left, page);
+        read_span(search, list_first(search->indexes), left, page);
         return;
     }
-    while (progress.left.lowest <= progress.left.highest && !db_failed(search->txn->db))
-        take_step(search, &progress, page);
+    while (left.lowest <= left.highest && !db_failed(search->txn->db))
+        take_step(search, &left, &step_size, page);
 }
 
 void search_one_range(struct txn *txn, struct page *page, const char *table_and_index,

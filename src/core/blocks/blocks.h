@@ -34,12 +34,4 @@ const char *block_name(struct arena *arena, const char *tenant, enum block_kind 
 /* Returns the blocks that exist, by name. `names` may repeat. */
 struct map blocks_fetch(struct txn *txn, const struct list *names);
 
-/* NULL if there is none. */
-struct block *blocks_find(struct txn *txn, const char *name);
-
-void blocks_write(struct txn *txn, enum db_write how, const struct block *block);
-
-/* Newest first, and one more than the page's limit if another page follows. */
-struct list blocks_list(struct txn *txn, const char *tenant, struct page_request page);
-
 #endif

@@ -1,6 +1,5 @@
 #include "core/outbound/mail.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
@@ -10,23 +9,19 @@
 #include "core/outbound/transfer.h"
 
 #define PLAIN_HEADER_MAX_SIZE 60
+#define PLAIN_PUNCTUATION " !#$%&'*+-/?_"
 #define ENCODED_WORD_BYTES 39 /* with the header's name, a line then has at most 76 characters */
 #define REFUSAL_MAX_SIZE 300
 
 #define SMTP_GO_AHEAD 354
 #define SMTP_FIRST_REFUSAL 400
 
-static bool is_plain(const char *text)
-{
-    return text_is_name(text, PLAIN_HEADER_MAX_SIZE, " !#$%&'*+-/?_") && *text != ' ';
-}
-
 const char *mail_encode_header(struct arena *arena, const char *text)
 {
     struct slice rest = slice_of(text_printable(arena, text, SIZE_MAX));
     struct buf out = buf_in(arena);
 
-    if (is_plain(rest.data))
+    if (text_is_name(rest.data, PLAIN_HEADER_MAX_SIZE, PLAIN_PUNCTUATION) && *rest.data != ' ')
         return rest.data;
 
     while (rest.size > 0) {
@@ -77,11 +72,10 @@ static int on_trace(CURL *curl, curl_infotype type, char *bytes, size_t size, vo
 
     (void)curl;
     memcpy(line, bytes, min_size(size, REFUSAL_MAX_SIZE));
-    if (type == CURLINFO_HEADER_OUT) {
+    if (type == CURLINFO_HEADER_OUT)
         on_command(context, line);
-    } else if (type == CURLINFO_HEADER_IN) {
+    else if (type == CURLINFO_HEADER_IN)
         on_reply(context, line);
-    }
     return 0;
 }
 

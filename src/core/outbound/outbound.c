@@ -1,7 +1,7 @@
 /* Drives one libcurl multi handle from a libuv loop. */
 #include "core/outbound/outbound.h"
 
-#include <stdlib.h>
+#include <glib.h>
 
 #include "base/clock.h"
 #include "core/outbound/mail.h"
@@ -20,7 +20,7 @@ struct outbound {
     struct mailbox finished_mails;
     struct mailbox_item stop_item;
     CURLM *multi;
-    struct transfer *first_active;
+    GQueue active; /* of struct transfer */
     int64_t grace_ms;
     bool is_draining;
 
@@ -36,35 +36,16 @@ struct socket_watch {
     struct outbound *outbound;
 };
 
-static void link_active(struct outbound *outbound, struct transfer *transfer)
-{
-    transfer->previous = NULL;
-    transfer->next = outbound->first_active;
-    if (transfer->next != NULL)
-        transfer->next->previous = transfer;
-    outbound->first_active = transfer;
-}
-
-static void unlink_active(struct outbound *outbound, struct transfer *transfer)
-{
-    if (transfer->next != NULL)
-        transfer->next->previous = transfer->previous;
-    if (transfer->previous != NULL)
-        transfer->previous->next = transfer->next;
-    else
-        outbound->first_active = transfer->next;
-}
-
 static void finish(struct outbound *outbound, struct transfer *transfer, CURLcode result)
 {
     curl_multi_remove_handle(outbound->multi, transfer->curl);
-    unlink_active(outbound, transfer);
+    g_queue_delete_link(&outbound->active, transfer->link);
     transfer_finish_post(transfer, result);
 }
 
 static void stop_if_drained(struct outbound *outbound)
 {
-    if (outbound->is_draining && outbound->first_active == NULL)
+    if (outbound->is_draining && outbound->active.length == 0)
         uv_stop(&outbound->loop);
 }
 
@@ -108,14 +89,14 @@ static void on_curl_timer(uv_timer_t *timer)
 
 static void free_watch(uv_handle_t *poll)
 {
-    free(poll->data);
+    g_free(poll->data);
 }
 
 static struct socket_watch *watch_new(struct outbound *outbound, curl_socket_t socket)
 {
-    struct socket_watch *watch = malloc(sizeof *watch);
+    struct socket_watch *watch = g_new(struct socket_watch, 1);
 
-    REQUIRE(watch != NULL && uv_poll_init_socket(&outbound->loop, &watch->poll, socket) == 0);
+    REQUIRE(uv_poll_init_socket(&outbound->loop, &watch->poll, socket) == 0);
     watch->poll.data = watch;
     watch->socket = socket;
     watch->outbound = outbound;
@@ -172,7 +153,7 @@ static void end_mail(void *subject)
     struct outbound *outbound = transfer->outbound;
 
     pthread_join(transfer->mail->thread, NULL);
-    unlink_active(outbound, transfer);
+    g_queue_delete_link(&outbound->active, transfer->link);
     transfer->done(transfer);
     stop_if_drained(outbound);
 }
@@ -181,7 +162,8 @@ static void begin_transfer(void *subject)
 {
     struct transfer *transfer = subject;
 
-    link_active(transfer->outbound, transfer);
+    transfer->link = g_list_prepend(NULL, transfer);
+    g_queue_push_head_link(&transfer->outbound->active, transfer->link);
     if (transfer->mail != NULL) {
         transfer->mail->thread = thread_start("bida-mail", run_mail, transfer);
         return;
@@ -202,18 +184,18 @@ static void begin_drain(void *subject)
     mailbox_deliver(&outbound->starts);
     outbound->is_draining = true;
     uv_timer_start(&outbound->grace_timer, end_grace,
-                   outbound->first_active == NULL ? 0 : (uint64_t)outbound->grace_ms, 0);
+                   outbound->active.length == 0 ? 0 : (uint64_t)outbound->grace_ms, 0);
 }
 
 static void abort_all(struct outbound *outbound)
 {
-    struct transfer *next = outbound->first_active;
+    GList *next = outbound->active.head;
 
     outbound->is_draining = false; /* The loop has stopped already. */
     while (next != NULL) {
-        struct transfer *transfer = next;
+        struct transfer *transfer = next->data;
 
-        next = transfer->next;
+        next = next->next;
         if (transfer->mail != NULL) {
             transfer->mail->is_aborted = true;
             continue;
@@ -223,7 +205,7 @@ static void abort_all(struct outbound *outbound)
         transfer->done(transfer);
     }
 
-    while (outbound->first_active != NULL) {
+    while (outbound->active.length > 0) {
         clock_sleep_ms(MAIL_POLL_MS);
         mailbox_deliver(&outbound->finished_mails);
     }
@@ -249,9 +231,9 @@ static void *run_loop(void *context)
 
 struct outbound *outbound_new(void)
 {
-    struct outbound *outbound = calloc(1, sizeof *outbound);
+    struct outbound *outbound = g_new0(struct outbound, 1);
 
-    REQUIRE(outbound != NULL && uv_loop_init(&outbound->loop) == 0);
+    REQUIRE(uv_loop_init(&outbound->loop) == 0);
     uv_timer_init(&outbound->loop, &outbound->curl_timer);
     uv_timer_init(&outbound->loop, &outbound->grace_timer);
     outbound->curl_timer.data = outbound;
@@ -304,5 +286,5 @@ void outbound_stop(struct outbound *outbound, int64_t grace_ms)
 void outbound_free(struct outbound *outbound)
 {
     pthread_mutex_destroy(&outbound->start_lock);
-    free(outbound);
+    g_free(outbound);
 }

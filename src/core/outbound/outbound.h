@@ -11,10 +11,6 @@
 /* More of a reply than this is not read. */
 #define TRANSFER_MAX_REPLY (64 * KIB)
 
-struct guard;
-struct mail;
-struct outbound;
-
 /* A transfer is a POST, which is sent at most once, and its outcome. The caller keeps it, and all
  * that it points to, until `done`. */
 struct transfer {
@@ -36,7 +32,6 @@ struct transfer {
     bool may_have_arrived; /* a connection was made, so the request may have been read */
     const char *failure;   /* why the reply is missing or partial, or NULL; never has the URL */
     bool is_reply_too_long;
-
     bool is_address_denied; /* the guard has refused every address of the host */
 
     /* Only outbound/ uses these. */
@@ -45,8 +40,7 @@ struct transfer {
     struct mailbox_item mailbox_item;
     void *curl;
     void *curl_headers;
-    struct transfer *previous;
-    struct transfer *next;
+    void *link; /* in the list of active transfers */
 };
 
 struct outbound *outbound_new(void);

@@ -3,8 +3,12 @@
 #include "base/text/text.h"
 #include "core/api/search.h"
 #include "core/engine/counters.h"
+#include "core/node/erasure.h"
 
 #define BY_OWNER DB_BY_INDEX("bida_rejects_by_owner")
+
+/* This counter has the number of rejects of each owner. */
+#define REJECT_COUNTS "rejects"
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct reject, id, FIELD_INT64, COLUMN_KEY),
@@ -18,7 +22,8 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_rejects", struct reject, columns);
 
-const char *rejects_owner_name(struct arena *arena, struct reject_owner owner)
+/* Returns the text that is stored in the `owner` column. */
+static const char *name_of(struct arena *arena, struct reject_owner owner)
 {
     return arena_printf(arena, "%s %s", owner.tenant, owner.subject);
 }
@@ -28,9 +33,9 @@ static struct alert_cause cause_of(struct reject_owner owner)
     return (struct alert_cause){ owner.tenant, "rejects", owner.subject };
 }
 
-static void count(struct txn *txn, struct reject_owner owner, int64_t change)
+int64_t *rejects_change(struct txn *txn, struct reject_owner owner)
 {
-    counters_change(txn, REJECT_COUNTS, owner.tenant, owner.subject)->of[0] += change;
+    return &counters_change(txn, REJECT_COUNTS, owner.tenant, owner.subject)->of[0];
 }
 
 struct reject *reject_new(struct txn *txn, struct slice data, const char *error)
@@ -52,7 +57,7 @@ void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_own
     if (rejects->count == 0)
         return;
 
-    const char *owner_name = rejects_owner_name(txn->arena, owner);
+    const char *owner_name = name_of(txn->arena, owner);
 
     /* An error may quote the data, so the alert has none. */
     struct alarm alarm = {
@@ -67,7 +72,7 @@ void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_own
     LIST_EACH (struct reject, reject, rejects)
         reject->owner = owner_name;
     db_write(txn->db, &table, DB_INSERT, rejects);
-    count(txn, owner, (int64_t)rejects->count);
+    *rejects_change(txn, owner) += (int64_t)rejects->count;
     alerts_raise(alerts, txn, alarm);
 }
 
@@ -76,15 +81,10 @@ int64_t rejects_count(struct txn *txn, struct reject_owner owner)
     return counters_read(txn, REJECT_COUNTS, owner.tenant, owner.subject).of[0];
 }
 
-int64_t rejects_change(struct txn *txn, struct reject_owner owner)
-{
-    return counters_change(txn, REJECT_COUNTS, owner.tenant, owner.subject)->of[0];
-}
-
 struct list rejects_fetch(struct txn *txn, struct reject_owner owner, struct db_args ids,
                           enum db_locking locking)
 {
-    const char *owner_name = rejects_owner_name(txn->arena, owner);
+    const char *owner_name = name_of(txn->arena, owner);
     struct list found = db_fetch(txn->db, txn->arena, &table, ids, locking);
     struct list owned = list_in(txn->arena);
 
@@ -103,20 +103,79 @@ struct db_args rejects_older(struct txn *txn, struct reject_owner owner, int64_t
                       " ORDER BY {last_id} LIMIT ?";
 
     return db_query_ids(txn->db, txn->arena, sql,
-                        DB_ARGS(db_text(rejects_owner_name(txn->arena, owner)), db_int(after_id),
+                        DB_ARGS(db_text(name_of(txn->arena, owner)), db_int(after_id),
                                 db_int(before_ms), db_int((int64_t)limit)));
 }
 
 void rejects_collect(struct txn *txn, struct page *page, struct reject_owner owner)
 {
     search_one_range(txn, page, "bida_rejects " BY_OWNER, "owner = ?",
-                     DB_ARGS(db_text(rejects_owner_name(txn->arena, owner))));
+                     DB_ARGS(db_text(name_of(txn->arena, owner))));
 }
 
 void rejects_remove(struct txn *txn, struct reject_owner owner, const struct list *rejects)
 {
     db_write(txn->db, &table, DB_DELETE, rejects);
-    count(txn, owner, -(int64_t)rejects->count);
+    *rejects_change(txn, owner) -= (int64_t)rejects->count;
     if (rejects_count(txn, owner) == 0)
         alerts_resolve(txn, cause_of(owner));
 }
+
+/* A source's reject can be a list of records, or a whole batch. */
+static bool holds_several(struct arena *arena, const struct reject *reject, struct slice json)
+{
+    if (reject->path == NULL)
+        return false;
+    return (json_kind(json) == JSON_KIND_ARRAY && json_count(json) > 1) ||
+           json_count(json_find(arena, json, "/messages")) > 1 ||
+           json_count(json_find(arena, json, "/jobs")) > 1;
+}
+
+static void erase_rejects(struct txn *txn, struct reject_owner owner, const struct person *person,
+                          struct erasure_cursor *cursor)
+{
+    const char *sql = "SELECT id, length(data) FROM bida_rejects " BY_OWNER
+                      "WHERE owner = ? AND {last_id} > ? ORDER BY {last_id} LIMIT ?";
+    struct db_args ids =
+        erasure_next_ids(txn, cursor, sql, name_of(txn->arena, owner), owner.subject);
+    struct list rejects = rejects_fetch(txn, owner, ids, DB_LOCK);
+    struct list erased = list_in(txn->arena);
+
+    LIST_EACH (struct reject, reject, &rejects) {
+        struct slice json = json_or_absent(reject->data);
+        struct named named = person_find_in_json(txn->arena, person, json);
+
+        if (!named.person)
+            continue;
+        if (named.someone_else || holds_several(txn->arena, reject, json))
+            cursor->kept++;
+        else
+            list_append(&erased, reject);
+    }
+    if (erased.count > 0)
+        rejects_remove(txn, owner, &erased);
+    cursor->erased += (int64_t)erased.count;
+}
+
+static bool erase(void *self, struct txn *txn, const struct person *person,
+                  struct erasure_cursor *cursor)
+{
+    struct list owners = counters_list(txn, REJECT_COUNTS, person->tenant);
+    struct reject_owner next = { .tenant = person->tenant };
+
+    (void)self;
+    LIST_EACH (struct counts, counts, &owners) {
+        if (erasure_comes_next(cursor, counts->subject, next.subject))
+            next.subject = counts->subject;
+    }
+    if (next.subject != NULL)
+        erase_rejects(txn, next, person, cursor);
+    return next.subject != NULL;
+}
+
+static const struct eraser erasers[] = {
+    { "rejects", "each also has other work, or names someone else; retry or dismiss it", erase },
+    { 0 },
+};
+
+const struct feature rejects_feature = { .name = "rejects", .erasers = erasers };

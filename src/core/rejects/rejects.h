@@ -8,9 +8,6 @@
 
 #define REJECT_MAX_SIZE (4 * MIB)
 
-/* This counter has the number of rejects of each owner. */
-#define REJECT_COUNTS "rejects"
-
 struct reject_owner {
     const char *tenant;
     const char *subject; /* as in a path: collectors/calls */
@@ -26,9 +23,6 @@ struct reject {
     struct slice data; /* any bytes */
 };
 
-/* Returns the text that is stored in the `owner` column. */
-const char *rejects_owner_name(struct arena *arena, struct reject_owner owner);
-
 /* Data beyond REJECT_MAX_SIZE is cut off. */
 struct reject *reject_new(struct txn *txn, struct slice data, const char *error);
 
@@ -38,8 +32,8 @@ void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_own
 
 int64_t rejects_count(struct txn *txn, struct reject_owner owner);
 
-/* Returns how much this transaction has changed that count so far. */
-int64_t rejects_change(struct txn *txn, struct reject_owner owner);
+/* Points at this transaction's change to that count. */
+int64_t *rejects_change(struct txn *txn, struct reject_owner owner);
 
 /* Returns the rejects with these ids that belong to the owner. */
 struct list rejects_fetch(struct txn *txn, struct reject_owner owner, struct db_args ids,

@@ -11,6 +11,8 @@
 struct listing {
     struct reject_owner owner;
     struct page_request page;
+    bool is_masked;
+    struct txn *txn; /* while it runs */
 };
 
 struct progress {
@@ -32,32 +34,25 @@ struct retry_request {
     struct progress pending;
 };
 
-struct viewing {
-    struct txn *txn;
-    struct reject_owner owner;
-    bool is_masked;
-};
-
 static void put_reject(void *context, int64_t id, struct buf *out)
 {
-    const struct viewing *viewing = context;
-    struct arena *arena = viewing->txn->arena;
+    const struct listing *input = context;
+    struct arena *arena = input->txn->arena;
     const struct reject *reject =
-        list_first(rejects_fetch(viewing->txn, viewing->owner, DB_ARGS(db_int(id)), DB_NO_LOCK));
+        list_first(rejects_fetch(input->txn, input->owner, DB_ARGS(db_int(id)), DB_NO_LOCK));
 
     if (reject == NULL)
         return;
 
-    struct slice data = viewing->is_masked ? NO_SLICE : reject->data;
+    struct slice data = input->is_masked ? NO_SLICE : reject->data;
     struct slice json = json_or_absent(data);
 
     json_begin_object(out, NULL);
     json_put_id(out, "id", reject->id);
     json_put_time(out, "rejected_at", reject->rejected_at);
-    json_put_text(out, "error", mask_if(arena, reject->error, viewing->is_masked));
+    json_put_text(out, "error", mask_if(arena, reject->error, input->is_masked));
     json_put_text(out, "method", reject->method);
-    json_put_text(out, "path",
-                  viewing->is_masked ? mask_phones(arena, reject->path) : reject->path);
+    json_put_text(out, "path", input->is_masked ? mask_phones(arena, reject->path) : reject->path);
     if (json.data != NULL)
         json_put_raw(out, "data", json);
     else
@@ -69,12 +64,12 @@ static void put_reject(void *context, int64_t id, struct buf *out)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct listing *input = INPUT_OF(listing, op);
-    struct viewing viewing = { txn, input->owner, caller_is_masked(request_of(op)->caller) };
+    struct listing *input = INPUT_OF(listing, op);
     struct page page = page_start(txn, input->page);
 
+    input->txn = txn;
     rejects_collect(txn, &page, input->owner);
-    page_write(&page, &op->reply, put_reject, &viewing);
+    page_write(&page, &op->reply, put_reject, input);
 }
 
 void rejects_read_list(struct request *request, struct fields *query, struct reject_owner owner)
@@ -82,7 +77,7 @@ void rejects_read_list(struct request *request, struct fields *query, struct rej
     static const struct op_kind kind = { .run = run_list, .reads_only = true };
     struct listing *input = NEW_INPUT(listing, request);
 
-    *input = (struct listing){ owner, page_read(query) };
+    *input = (struct listing){ owner, page_read(query), caller_is_masked(request->caller), NULL };
     request->op.kind = &kind;
 }
 
@@ -134,11 +129,11 @@ static void run_retry(struct txn *txn, struct op *op)
 
     struct db_args ids = next_ids(txn, input);
     struct list rejects = rejects_fetch(txn, input->owner, ids, DB_LOCK);
-    int64_t change_before = rejects_change(txn, input->owner);
+    int64_t change_before = *rejects_change(txn, input->owner);
 
     if (input->retry != NULL && rejects.count > 0)
         rejects = input->retry(op->context, input->subject, txn, &rejects);
-    input->pending.refused += rejects_change(txn, input->owner) - change_before;
+    input->pending.refused += *rejects_change(txn, input->owner) - change_before;
     rejects_remove(txn, input->owner, &rejects);
     input->pending.count += (int64_t)rejects.count;
 
