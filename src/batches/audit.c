@@ -2,7 +2,7 @@
  * the members themselves. */
 #include "base/text/uuid.h"
 #include "batches/batches.h"
-#include "core/jobs/store/member_store.h"
+#include "core/jobs/store/job_store.h"
 #include "core/node/audit_run.h"
 
 #define JOBS_A_SLICE 5000

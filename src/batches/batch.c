@@ -56,7 +56,10 @@ bool member_is_stuck(const struct job *job)
     return job->standing == MEMBER_PENDING && job->state == JOB_FAILED;
 }
 
-bool member_is_retryable(const struct job *job, enum error_class class)
+/* Whether a retry of this class takes the member; CLASS_NONE stands for all classes. A single-use
+ * message has lost its text, and a withdrawn member was replaced or cancelled by itself. An unknown
+ * message may have arrived, so the retry must name its class. */
+static bool member_is_retryable(const struct job *job, enum error_class class)
 {
     if ((job->flags & (JOB_IS_SINGLE_USE | JOB_IS_WITHDRAWN)) != 0 ||
         (class != CLASS_NONE && class != job->error_class))
@@ -83,11 +86,6 @@ bool member_may_have_arrived(struct arena *arena, const struct job *job,
 bool member_is_suppressed(const struct job *job)
 {
     return job->standing == MEMBER_SKIPPED && is_suppressed(job);
-}
-
-bool member_failure_is_fatal(const struct job *job)
-{
-    return (job->flags & JOB_IS_TURNED_AWAY) == 0;
 }
 
 void batch_counts_add_member(struct batch_counts *counts, const struct job *job, int64_t times)
@@ -152,13 +150,9 @@ int64_t batch_retryable(const struct batch *batch, enum error_class class)
 
 static void record(struct batch *batch, struct moment at, bool is_retry, struct batch_order order)
 {
-    struct buf entry = buf_in(at.arena);
+    struct buf entry = history_open_action(at.arena, at.now_ms, is_retry ? "retry" : "cancel",
+                                           order.actor, order.reason);
 
-    json_begin_object(&entry, NULL);
-    json_put_text(&entry, "action", is_retry ? "retry" : "cancel");
-    json_put_time(&entry, "at", at.now_ms);
-    json_put_text(&entry, "by", order.actor);
-    json_put_text(&entry, "reason", order.reason);
     json_put_int(&entry, "round", batch->round);
     json_put_int(&entry, "count", order.count);
     if (is_retry) {
@@ -234,6 +228,7 @@ static enum batch_state implied_state(const struct batch *batch, bool is_idle)
         return BATCH_OPEN;
     if (!is_idle)
         return BATCH_RUNNING;
+
     int64_t done = batch->counts.of[MEMBER_SUCCEEDED] + batch->counts.suppressed;
 
     return done == batch_total(batch) ? BATCH_SUCCEEDED : BATCH_FAILED;

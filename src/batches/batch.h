@@ -117,11 +117,6 @@ enum member_status member_status(const struct job *job);
 /* Whether it is a message that is held or unknown, by its stored standing. */
 bool member_is_stuck(const struct job *job);
 
-/* Whether a retry of this class, or of all with CLASS_NONE, takes it, by its stored standing. A
- * code has lost its text, and a withdrawn item has been replaced or cancelled by itself. An unknown
- * message may have arrived, so its class must be named. */
-bool member_is_retryable(const struct job *job, enum error_class class);
-
 /* Whether it is a message to someone who must not get it, by its stored standing. */
 bool member_is_suppressed(const struct job *job);
 
@@ -132,10 +127,6 @@ bool member_may_have_arrived(struct arena *arena, const struct job *job,
 /* member_is_retryable, by all of the scope. */
 bool member_is_in_scope(struct arena *arena, const struct job *job,
                         const struct retry_scope *scope);
-
-/* Whether a member that has just failed stops a batch that allows no failures. One that bida turned
- * away, as suppressed or capped, fails alone. */
-bool member_failure_is_fatal(const struct job *job);
 
 /* Adds the member to the counts `times` times, by its stored standing. */
 void batch_counts_add_member(struct batch_counts *counts, const struct job *job, int64_t times);

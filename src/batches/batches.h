@@ -4,17 +4,10 @@
 #define BATCHES_BATCHES_H
 
 #include "batches/batch.h"
-#include "batches/store.h"
-#include "core/engine/txn.h"
+#include "core/api/page.h"
 #include "core/jobs/causes.h"
 #include "core/jobs/jobs.h"
 #include "messages/messages.h"
-
-/* Many jobs or messages that are counted, cancelled and retried as one.
- *
- * A member is an ordinary job with a batch's id. The way through the files: parts (members are
- * added), books (their changes reach the counts), batch (the counts decide the state), and then
- * callbacks, or a sweep that cancels or retries the members. */
 
 #define BATCH_KEY_SCOPE "@batches"
 
@@ -24,6 +17,49 @@ struct batches {
     const struct messages *messages;
     struct queue member_walk_queue;
 };
+
+/* store.c: the SQL of batches. Results are in the transaction's arena. To store a change, call
+ * batch_counts_settle, which also does everything that must commit with it. */
+
+/* The kind of the counters that have each tenant's batches, by state. */
+#define BATCH_COUNTS "batches"
+
+struct list batch_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking);
+
+/* NULL if the tenant has no such batch. */
+struct batch *batch_store_find(struct txn *txn, const char *tenant, int64_t id,
+                               enum db_locking locking);
+
+/* Inserts a batch that was not read from the store, and otherwise writes what has changed. */
+void batch_store_save(struct txn *txn, struct batch *batch);
+
+/* NULL and 0 match anything. */
+struct batch_filter {
+    const char *tenant;
+    const char *name;
+    enum batch_state state;
+};
+
+void batch_store_collect(struct txn *txn, struct page *page, const struct batch_filter *filter);
+
+/* Locks up to `limit` that ended by `cutoff_ms` and have no member left. */
+struct list batch_store_spent(struct txn *txn, int64_t cutoff_ms, size_t limit);
+
+/* With their callbacks. */
+void batch_store_delete(struct txn *txn, const struct list *batches);
+
+/* They have a row of their own, or each change of the counts would write their payloads again. */
+struct callbacks {
+    int64_t id;
+    const char *queues[CALLBACK_COUNT]; /* NULL where there is none */
+    struct slice payloads[CALLBACK_COUNT];
+};
+
+/* Stores nothing if the batch has no callback. */
+void callback_store_insert(struct txn *txn, int64_t batch_id, struct callbacks callbacks);
+
+/* NULL if the batch has none. */
+struct callbacks *callback_store_find(struct txn *txn, int64_t batch_id);
 
 /* counts.c: keeps each batch's counts in the same commit as its members' changes.
  * Engine threads only.
@@ -45,18 +81,12 @@ void batch_counts_settle(struct batches *batches, struct txn *txn, struct batch 
 
 /* callbacks.c: `then`, `catch` and `finally`: the jobs by which a batch reports. */
 
-#define CALLBACK_MAX_PAYLOAD (64 * KIB)
-
 /* Where the request is read. */
 struct callbacks callbacks_read(struct fields *body);
-
-/* The rest are for an engine thread. */
 
 /* Makes sure that their queues exist. False if that is refused. */
 MUST_USE bool callbacks_use_queues(struct jobs *jobs, struct txn *txn, const char *tenant,
                                    const struct callbacks *callbacks, struct err *err);
-
-void callbacks_keep(struct txn *txn, const struct batch *batch, struct callbacks callbacks);
 
 /* Queues those of `due`, from batch_advance, that the batch has. `failed` is the member that a
  * catch tells of, or NULL. */
@@ -90,7 +120,7 @@ struct causes failures_list_causes(struct txn *txn, int64_t batch_id);
  * A cancellation need not wait for it: no member of a cancelled batch is leased. */
 
 /* For the thread that starts the server. */
-struct queue member_walk_queue(struct batches *batches);
+void member_walk_init(struct batches *batches);
 
 /* The batch is locked. Changes the next members, and moves its sweep on or ends it. */
 void member_walk_slice(struct batches *batches, struct txn *txn, struct batch *batch);

@@ -6,6 +6,8 @@
 #include "messages/records/store.h"
 #include "messages/records/view.h"
 
+#define CALLBACK_MAX_PAYLOAD (64 * KIB)
+
 struct callbacks callbacks_read(struct fields *body)
 {
     struct callbacks callbacks = { 0 };
@@ -34,14 +36,6 @@ bool callbacks_use_queues(struct jobs *jobs, struct txn *txn, const char *tenant
             return false;
     }
     return true;
-}
-
-void callbacks_keep(struct txn *txn, const struct batch *batch, struct callbacks callbacks)
-{
-    callbacks.id = batch->id;
-    if (callbacks.queues[ON_CATCH] != NULL || callbacks.queues[ON_THEN] != NULL ||
-        callbacks.queues[ON_FINALLY] != NULL)
-        callback_store_insert(txn, &callbacks);
 }
 
 /* Returns the person whose details it has written, or NULL. */

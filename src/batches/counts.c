@@ -77,7 +77,9 @@ void batch_counts_note_saving(void *context, struct txn *txn, struct job *job)
 
     if (job->standing != MEMBER_FAILED || from == MEMBER_FAILED || entry->is_fatal)
         return;
-    entry->is_fatal = member_failure_is_fatal(job);
+
+    /* A message that is suppressed or capped fails alone, and does not stop its batch. */
+    entry->is_fatal = (job->flags & JOB_IS_TURNED_AWAY) == 0;
     if (entry->failed == NULL || entry->is_fatal)
         entry->failed = job;
 }

@@ -1,7 +1,6 @@
 #include "base/hash.h"
-#include "batches/batch.h"
 #include "batches/batches.h"
-#include "core/jobs/store/member_store.h"
+#include "core/jobs/store/job_store.h"
 
 #define EXAMPLES_A_READ 500
 
@@ -124,11 +123,6 @@ static void remove_failures(struct txn *txn, struct db_args ids)
     }
 }
 
-static bool stands_for_others(int64_t cause)
-{
-    return cause >= FIRST_CAUSE && cause < FIRST_CAUSE + CLASS_COUNT;
-}
-
 /* Errors that hold a name can all differ, and a list of them must still read few rows. */
 static void limit_causes(struct txn *txn, const struct list *added)
 {
@@ -226,7 +220,7 @@ static void add_causes(struct txn *txn, struct causes *causes, const struct list
 
         struct cause cause = { job->error_class, cause_error_of(job), count->total, job->id };
 
-        if (stands_for_others(count->cause))
+        if (count->cause >= FIRST_CAUSE && count->cause < FIRST_CAUSE + CLASS_COUNT)
             cause.error = OTHER_CAUSES;
         else if (count->total > 1 && count->error_hash_sum != count->total * hash_error(job))
             cause.error = cause_pattern(scratch, cause.error);

@@ -1,7 +1,5 @@
 /* Plugs batches into the server. */
-
 #include "batches/batches.h"
-#include "batches/store.h"
 #include "core/api/keys.h"
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
@@ -40,7 +38,6 @@ static void init(void *self, struct node *node)
 
     batches->jobs = jobs;
     batches->messages = node->messages;
-    batches->member_walk_queue = member_walk_queue(batches);
     jobs->batches = batches;
     jobs->batch_cancellers = batch_counts_cancellers;
     jobs_observe(jobs, (struct job_observer){
@@ -50,7 +47,7 @@ static void init(void *self, struct node *node)
                            .check_manual = rounds_check_member,
                            .retrying = rounds_open_for_member,
                        });
-    jobs_add_builtin(jobs, &batches->member_walk_queue);
+    member_walk_init(batches);
     periodic_add(jobs, (struct periodic_job){ PRUNE_JOB_ID, "@prune-batches", prune, batches });
 }
 

@@ -1,15 +1,15 @@
 /* Sealing, cancelling and retrying a batch. */
-
 #include "base/json/write.h"
 #include "base/text/uuid.h"
 #include "batches/batches.h"
 #include "core/api/action_log.h"
-#include "core/jobs/causes.h"
 #include "core/jobs/manual.h"
-#include "core/jobs/store/member_store.h"
+#include "core/jobs/store/job_store.h"
 
 /* Each of these may change a slice of the members. */
 #define WEIGHT 500
+
+#define MEMBERS_PER_READ 500
 
 struct asked {
     struct batch_order order;
@@ -108,16 +108,27 @@ static void refuse_for_want_of_items(struct op *op, const struct asked *asked)
                   : "; a message that may have arrived is retried only by its id");
 }
 
-static void count_member(void *context, struct arena *scratch, const struct job *job)
+/* Reads a few members at a time, so that a million take no more memory than a thousand. */
+static void count_members(struct txn *txn, struct asked *asked, struct member_range range)
 {
-    struct asked *asked = context;
+    bool has_more = true;
 
-    if (!member_is_in_scope(scratch, job, &asked->order.scope))
-        return;
-    if (member_may_have_arrived(scratch, job, &asked->order.scope))
-        asked->may_have_arrived++;
-    else
-        asked->count++;
+    while (has_more) {
+        struct arena *scratch = arena_new();
+        struct list members = job_store_member_errors(txn, scratch, range, MEMBERS_PER_READ);
+
+        LIST_EACH (struct job, job, &members) {
+            range.after_id = job->id;
+            if (!member_is_in_scope(scratch, job, &asked->order.scope))
+                continue;
+            if (member_may_have_arrived(scratch, job, &asked->order.scope))
+                asked->may_have_arrived++;
+            else
+                asked->count++;
+        }
+        has_more = members.count == MEMBERS_PER_READ;
+        arena_free(scratch);
+    }
 }
 
 static const struct op_kind retry_kind;
@@ -133,16 +144,11 @@ static void run_count(struct txn *txn, struct op *op)
     asked->may_have_arrived = 0;
     if (batch == NULL)
         return;
-    for (enum member_status standing = MEMBER_PENDING; standing < MEMBER_STATUS_COUNT; standing++) {
-        bool has_none =
-            standing == MEMBER_SUCCEEDED ||
-            (standing == MEMBER_PENDING && batch->counts.held + batch->counts.unknown == 0);
 
-        if (!has_none) {
-            job_store_visit_member_errors(txn, (struct member_range){ batch->id, standing, 0 },
-                                          count_member, asked);
-        }
-    }
+    if (batch->counts.held + batch->counts.unknown != 0)
+        count_members(txn, asked, (struct member_range){ batch->id, MEMBER_PENDING, 0 });
+    count_members(txn, asked, (struct member_range){ batch->id, MEMBER_FAILED, 0 });
+    count_members(txn, asked, (struct member_range){ batch->id, MEMBER_SKIPPED, 0 });
     asked->counted_round = batch->round;
     txn_hand_over(op, &retry_kind);
 }

@@ -1,7 +1,6 @@
 #include "batches/batches.h"
-#include "batches/store.h"
 #include "core/jobs/maintenance.h"
-#include "core/jobs/store/member_store.h"
+#include "core/jobs/store/job_store.h"
 
 #define SLICE 500
 
@@ -12,26 +11,20 @@
 /* Between slices. It keeps a sweep that meets a locked member from spinning. */
 #define PAUSE_MS 1
 
-/* Returns whether the member changed. */
-static bool skip(struct txn *txn, const struct batch *batch, struct job *job)
-{
-    bool has_changed = job_skip(job, moment_of(txn), batch->sweep.actor);
-
-    /* An unknown one is left as it is: it may have arrived, and a retry would send it again. */
-    if (job->state == JOB_FAILED && message_state_of(job) == MESSAGE_HELD) {
-        job_cancel(job, moment_of(txn), batch->sweep.actor, NULL);
-        has_changed = true;
-    }
-    return has_changed;
-}
-
 /* These two give the members that they have changed. */
 static struct list skip_all(struct txn *txn, const struct batch *batch, const struct list *members)
 {
     struct list changed = list_in(txn->arena);
 
     LIST_EACH (struct job, job, members) {
-        if (skip(txn, batch, job))
+        bool has_changed = job_skip(job, moment_of(txn), batch->sweep.actor);
+
+        /* An unknown message is left alone: it may have arrived, and a retry would resend it. */
+        if (job->state == JOB_FAILED && message_state_of(job) == MESSAGE_HELD) {
+            job_cancel(job, moment_of(txn), batch->sweep.actor, NULL);
+            has_changed = true;
+        }
+        if (has_changed)
             list_append(&changed, job);
     }
     return changed;
@@ -69,7 +62,6 @@ static size_t sweep_standing(struct batches *batches, struct txn *txn, struct ba
     struct sweep *sweep = &batch->sweep;
     struct member_range range = { batch->id, sweep->standing, sweep->after_id };
     struct db_args ids = job_store_member_ids(txn, range, limit);
-    struct map reached = map_in(txn->arena);
 
     if (ids.count == 0)
         return 0;
@@ -79,9 +71,8 @@ static size_t sweep_standing(struct batches *batches, struct txn *txn, struct ba
     struct list changed = sweep->kind == SWEEP_CANCEL
                               ? skip_all(txn, batch, &locked)
                               : retry_all(batches->jobs, txn, batch, &locked);
+    struct map reached = map_by_id(&locked);
 
-    LIST_EACH (struct job, job, &locked)
-        map_put_id(&reached, job->id, job);
     jobs_save(batches->jobs, txn, &changed);
 
     /* The next slice starts at the first one that was passed over. */
@@ -141,11 +132,11 @@ static void start(void *context, struct runner *runner, struct txn *txn, const s
     }
 }
 
-struct queue member_walk_queue(struct batches *batches)
+void member_walk_init(struct batches *batches)
 {
     static const struct job_handler handler = { .noun = "a batch's sweep", .start = start };
 
-    return (struct queue){
+    batches->member_walk_queue = (struct queue){
         .tenant = SYSTEM_TENANT,
         .name = "@batches",
         .retry = retry_default,
@@ -154,4 +145,5 @@ struct queue member_walk_queue(struct batches *batches)
         .handler = &handler,
         .handler_context = batches,
     };
+    jobs_add_builtin(batches->jobs, &batches->member_walk_queue);
 }

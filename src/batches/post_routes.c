@@ -1,5 +1,4 @@
 /* Making a batch, and adding to an open one. */
-
 #include "base/json/write.h"
 #include "base/text/uuid.h"
 #include "batches/batches.h"
@@ -122,7 +121,7 @@ static void run_new(struct txn *txn, struct op *op)
         return;
 
     if (post->creation.is_new) {
-        callbacks_keep(txn, posting.batch, post->callbacks);
+        callback_store_insert(txn, posting.batch->id, post->callbacks);
         batch_counts_settle(op->context, txn, posting.batch);
     } else {
         posting.batch =

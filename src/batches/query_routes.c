@@ -1,11 +1,9 @@
 /* Looking batches up, with their members and their failures. */
-
 #include "base/json/write.h"
-#include "base/text/text.h"
 #include "base/text/uuid.h"
 #include "batches/batches.h"
 #include "core/jobs/rules/history.h"
-#include "core/jobs/search.h"
+#include "core/jobs/store/job_store.h"
 #include "core/jobs/view.h"
 #include "messages/delivery/content.h"
 #include "messages/records/store.h"
@@ -17,8 +15,7 @@ struct list_request {
 };
 
 struct items_request {
-    enum member_status standing;
-    enum error_class class;
+    struct member_filter filter;
     struct page_request page;
 };
 
@@ -64,7 +61,6 @@ static void run_list(struct txn *txn, struct op *op)
     struct page page = page_start(txn, asked->page);
 
     batch_store_collect(txn, &page, &asked->filter);
-
     page_write_records(txn, op, &page, batch_store_fetch(txn, page.ids, DB_NO_LOCK), put_batch);
 }
 
@@ -72,9 +68,9 @@ static void read_items(struct request *request, struct fields *query)
 {
     struct items_request *asked = NEW_INPUT(items_request, request);
 
-    asked->standing =
+    asked->filter.standing =
         fields_choice(query, "state", member_status_names, MEMBER_STATUS_COUNT, MEMBER_NONE);
-    asked->class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
+    asked->filter.class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
     asked->page = page_read(query);
 }
 
@@ -87,9 +83,8 @@ static void run_items(struct txn *txn, struct op *op)
 
     if (batch == NULL)
         return;
-    struct member_filter filter = { batch->tenant, batch->id, asked->standing, asked->class };
 
-    jobs_search_members(txn, &page, &filter);
+    jobs_search_members(txn, &page, batch->tenant, batch->id, asked->filter);
     if (batch->content == HOLDS_JOBS) {
         page_write_records(txn, op, &page, job_store_fetch(txn, page.ids, DB_NO_LOCK),
                            job_view_reply);

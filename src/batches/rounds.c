@@ -1,6 +1,5 @@
 #include "batches/batches.h"
-#include "batches/store.h"
-#include "core/jobs/store/member_store.h"
+#include "core/jobs/store/job_store.h"
 
 enum rc rounds_check(struct txn *txn, const struct batch *batch, struct err *err)
 {

@@ -1,8 +1,8 @@
-#include "batches/store.h"
+#include <stdlib.h>
+
+#include "batches/batches.h"
 #include "core/api/search.h"
 #include "core/engine/counters.h"
-
-#include <stdlib.h>
 
 #define BATCH_COLUMN(member, field, role) DB_COLUMN(struct batch, member, field, role)
 
@@ -170,11 +170,14 @@ void batch_store_delete(struct txn *txn, const struct list *batches)
     db_write(txn->db, &table, DB_DELETE, batches);
 }
 
-void callback_store_insert(struct txn *txn, const struct callbacks *callbacks)
+void callback_store_insert(struct txn *txn, int64_t batch_id, struct callbacks callbacks)
 {
-    struct list rows = list_of(txn->arena, callbacks);
+    struct list rows = list_of(txn->arena, &callbacks);
 
-    db_write(txn->db, &callbacks_table, DB_INSERT, &rows);
+    callbacks.id = batch_id;
+    if (callbacks.queues[ON_CATCH] != NULL || callbacks.queues[ON_THEN] != NULL ||
+        callbacks.queues[ON_FINALLY] != NULL)
+        db_write(txn->db, &callbacks_table, DB_INSERT, &rows);
 }
 
 struct callbacks *callback_store_find(struct txn *txn, int64_t batch_id)

@@ -15,8 +15,6 @@ static void put_counts(struct buf *out, const struct batch *batch)
 
 void batch_view_put_unclosed(struct buf *out, const struct batch *batch, bool is_masked)
 {
-    const char *key = batch->idempotency_key;
-
     json_begin_object(out, NULL);
     json_put_text(out, "id", uuid_of_id(out->arena, batch->id));
     json_put_text(out, "name", mask_if(out->arena, batch->name, is_masked));
@@ -31,7 +29,7 @@ void batch_view_put_unclosed(struct buf *out, const struct batch *batch, bool is
     json_put_bool(out, "allow_failures", batch->allows_failures);
     json_put_bool(out, "sealed", batch->is_sealed);
     json_put_text(out, "cancelled_by", batch->cancelled_by);
-    json_put_text(out, "key", mask_if(out->arena, key, is_masked));
+    json_put_text(out, "key", mask_if(out->arena, batch->idempotency_key, is_masked));
     json_put_time(out, "created_at", batch->created_at);
     json_put_time(out, "finished_at", batch->finished_at);
     history_put_actions(out, batch->actions, is_masked);

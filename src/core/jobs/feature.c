@@ -1,4 +1,5 @@
 /* Plugs jobs and queues into the server. */
+#include "core/jobs/events.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/routes/routes.h"
 #include "core/jobs/runner/runner.h"
@@ -11,11 +12,13 @@ static void configure(void *self, struct node *node, struct settings_file *file)
     struct job_settings *settings = arena_alloc(node->arena, sizeof *settings);
     struct list event_types = list_in(node->arena);
 
+    for (enum job_state state = JOB_SUCCEEDED; state < JOB_STATE_COUNT; state++)
+        list_append(&event_types, job_event_types[state]);
     LIST_EACH (struct feature_state, state, &node->features) {
         if (state->feature->list_event_types != NULL)
             state->feature->list_event_types(&event_types);
     }
-    job_settings_read(settings, &file->root, &event_types);
+    job_settings_read(settings, &file->root, event_types);
     jobs->settings = settings;
     node->jobs = jobs;
 
@@ -64,8 +67,7 @@ const struct feature jobs_feature = {
     .settings = job_settings,
     .configure = configure,
     .init = init,
-    .routes = ROUTE_TABLES(post_routes, lease_routes, report_routes, query_routes, manage_routes,
-                           queue_routes),
+    .routes = ROUTE_TABLES(post_routes, lease_routes, report_routes, job_routes, queue_routes),
     .write_metrics = jobs_write_metrics,
     .audit = jobs_audit,
     .fini = fini,

@@ -21,14 +21,6 @@ static const struct db_column columns[] = {
 /* It has every kind of destination. A provider's row has its plain name, which has no colon. */
 static const struct db_table table = DB_TABLE("bida_providers", struct health, columns);
 
-static struct health *fresh_health(struct txn *txn, const struct destination *destination)
-{
-    struct health *health = arena_zalloc(txn->arena, sizeof *health);
-
-    health->name = destination->name;
-    return health;
-}
-
 struct list health_store_read(struct txn *txn, const struct list *destinations)
 {
     struct list names = list_in(txn->arena);
@@ -42,10 +34,14 @@ struct list health_store_read(struct txn *txn, const struct list *destinations)
     struct map stored = db_fetch_named(txn->db, txn->arena, &table, &names, DB_NO_LOCK);
 
     LIST_EACH (struct destination, destination, destinations) {
-        const struct health *health =
+        struct health *health =
             destination->name == NULL ? NULL : map_get(&stored, slice_of(destination->name));
 
-        list_append(&healths, health != NULL ? health : fresh_health(txn, destination));
+        if (health == NULL) {
+            health = arena_zalloc(txn->arena, sizeof *health);
+            health->name = destination->name;
+        }
+        list_append(&healths, health);
     }
     return healths;
 }

@@ -2,33 +2,6 @@
 
 #include "core/jobs/store/queue_store.h"
 
-/* A copy, as other threads may be reading the list. */
-static struct list *builtins_without(const struct jobs *jobs, const struct queue *left_out)
-{
-    struct list *queues = arena_alloc(jobs->arena, sizeof *queues);
-
-    *queues = list_in(jobs->arena);
-    LIST_EACH (struct queue, queue, jobs->builtin_queues) {
-        if (queue != left_out)
-            list_append(queues, queue);
-    }
-    return queues;
-}
-
-void jobs_add_builtin(struct jobs *jobs, const struct queue *queue)
-{
-    struct list *queues = builtins_without(jobs, NULL);
-
-    REQUIRE(queue_is_builtin(queue->name) && queue->handler != NULL);
-    list_append(queues, queue);
-    jobs->builtin_queues = queues;
-}
-
-void jobs_remove_builtin(struct jobs *jobs, const struct queue *queue)
-{
-    jobs->builtin_queues = builtins_without(jobs, queue);
-}
-
 const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name)
 {
     if (queue_is_builtin(name)) {
@@ -100,13 +73,6 @@ static bool is_known(struct jobs *jobs, const struct txn *txn, struct slice key)
     return known;
 }
 
-static void remember_queue(struct jobs *jobs, struct slice key)
-{
-    pthread_mutex_lock(&jobs->known_lock);
-    map_put(&jobs->known_queues, key, jobs);
-    pthread_mutex_unlock(&jobs->known_lock);
-}
-
 static void forget_queues(void *subject, bool committed)
 {
     struct jobs *jobs = subject;
@@ -138,7 +104,9 @@ bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant, cons
     }
 
     /* At once, or each post of this commit would look it up. */
-    remember_queue(jobs, key);
+    pthread_mutex_lock(&jobs->known_lock);
+    map_put(&jobs->known_queues, key, jobs);
+    pthread_mutex_unlock(&jobs->known_lock);
     return true;
 }
 

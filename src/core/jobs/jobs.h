@@ -130,9 +130,6 @@ MUST_USE enum rc jobs_check_manual(const struct jobs *jobs, struct txn *txn,
 /* Adds a queue with a handler. If it names no tenant, each has it. It must outlive `jobs`. */
 void jobs_add_builtin(struct jobs *jobs, const struct queue *queue);
 
-/* Its attempts under way still end as usual. */
-void jobs_remove_builtin(struct jobs *jobs, const struct queue *queue);
-
 /* The queue's settings; never NULL. */
 const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name);
 

@@ -6,11 +6,6 @@
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
 
-static bool has_rate(const struct lease_set *lease_set)
-{
-    return lease_set->queue->rate.interval_us > 0;
-}
-
 static void set_limits(struct lease_set *lease_set, int64_t wanted)
 {
     const struct queue *queue = lease_set->queue;
@@ -22,7 +17,7 @@ static void set_limits(struct lease_set *lease_set, int64_t wanted)
     if (lease_set->jobs->is_paused && !queue->works_while_paused)
         return;
 
-    if (has_rate(lease_set))
+    if (rate_is_limited(queue->rate))
         wanted = min_i64(wanted,
                          rate_allowance(queue->rate, row->rate_clock_us, lease_set->txn->now_ms));
     if (queue->concurrency > 0 && wanted > 0) {
@@ -44,7 +39,7 @@ static struct queue_row *find_row(struct txn *txn, const struct queue *queue, co
                                   const char *name)
 {
     /* The lock makes nodes take turns at a limit that they share. */
-    bool is_limited = queue->rate.interval_us > 0 || queue->concurrency > 0;
+    bool is_limited = rate_is_limited(queue->rate) || queue->concurrency > 0;
     enum db_locking locking = is_limited ? DB_LOCK : DB_NO_LOCK;
     struct queue_row *row = queue_store_find(txn, tenant, name, locking);
 
@@ -163,11 +158,6 @@ void lease_set_add_first(struct lease_set *lease_set, struct job *blocked)
     }
 }
 
-bool lease_set_has_room(const struct lease_set *lease_set)
-{
-    return lease_set->taken.count < lease_set->ordinary_limit;
-}
-
 const struct job *lease_set_peek(const struct lease_set *lease_set)
 {
     if (lease_set->next == lease_set->due.count || lease_set->taken_bytes >= LEASE_SET_MAX_BYTES)
@@ -177,11 +167,6 @@ const struct job *lease_set_peek(const struct lease_set *lease_set)
     size_t limit = is_urgent(lease_set, job) ? lease_set->limit : lease_set->ordinary_limit;
 
     return lease_set->taken.count < limit ? job : NULL;
-}
-
-void lease_set_skip(struct lease_set *lease_set)
-{
-    lease_set->next++;
 }
 
 struct job *lease_set_take(struct lease_set *lease_set, int64_t lease_ms)
@@ -225,6 +210,10 @@ static int64_t charge_rate(struct lease_set *lease_set)
     struct queue_row *row = lease_set->row;
     struct rate rate = lease_set->queue->rate;
     int64_t now_ms = lease_set->txn->now_ms;
+
+    if (!rate_is_limited(rate))
+        return 0;
+
     int64_t clock_us =
         rate_spend(rate, row->rate_clock_us, now_ms, (int64_t)lease_set->taken.count);
 
@@ -243,7 +232,7 @@ int64_t lease_set_close(struct lease_set *lease_set)
     int64_t paused_ms = lease_set->row->paused_until - lease_set->txn->now_ms;
     bool was_cut_short = lease_set->taken_bytes >= LEASE_SET_MAX_BYTES;
 
-    lease_set->barred_ms = max_i64(paused_ms, has_rate(lease_set) ? charge_rate(lease_set) : 0);
+    lease_set->barred_ms = max_i64(paused_ms, charge_rate(lease_set));
     jobs_save(lease_set->jobs, lease_set->txn, &lease_set->taken);
     jobs_save(lease_set->jobs, lease_set->txn, &lease_set->set_aside);
     lease_recovery_watch(lease_set->jobs, lease_set->txn, &lease_set->taken);

@@ -47,13 +47,8 @@ void lease_set_add(struct lease_set *lease_set, const struct list *blocked);
 /* Makes such a job the next, unless it has been changed in this offer. */
 void lease_set_add_first(struct lease_set *lease_set, struct job *blocked);
 
-/* Passes over the job that lease_set_peek gives. */
-void lease_set_skip(struct lease_set *lease_set);
-
 /* Frees the slots of the taken jobs that job_put_back has restored. */
 void lease_set_take_back(struct lease_set *lease_set);
-
-bool lease_set_has_room(const struct lease_set *lease_set);
 
 /* Saves what was taken. Returns how soon to look again, if the queue's topic is not signalled. */
 int64_t lease_set_close(struct lease_set *lease_set);

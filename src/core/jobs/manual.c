@@ -36,11 +36,9 @@ struct bulk_retry {
     struct progress pending;
 };
 
-static void save_and_record(struct jobs *jobs, struct txn *txn, struct job *job,
-                            const char *collection, struct action action)
+static void record_action(struct txn *txn, struct job *job, const char *collection,
+                          struct action action)
 {
-    jobs_save_one(jobs, txn, job);
-
     /* A message can be erased, and this entry would outlive it. */
     if (queue_is_builtin(job->queue))
         action.reason = mask_contacts(txn->arena, action.reason);
@@ -101,15 +99,12 @@ static struct slice around_the_change(struct arena *arena, const struct replaced
 void manual_record_edit(struct txn *txn, const struct request *request, struct job *job,
                         const char *collection, struct list fields)
 {
-    struct action action = action_by(txn, request, "edit", NULL);
-
     /* Only with the job, so that it is pruned and erased with that. */
     LIST_EACH (struct replaced, replaced, &fields) {
         job->actions = history_add_edit(txn->arena, job, txn->now_ms, request->caller->name,
                                         replaced->field, around_the_change(txn->arena, replaced));
     }
-    action.subject = arena_printf(txn->arena, "%s/%" PRId64, collection, job->id);
-    actions_record(txn, action);
+    record_action(txn, job, collection, action_by(txn, request, "edit", NULL));
 }
 
 void manual_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
@@ -122,7 +117,8 @@ void manual_retry(struct jobs *jobs, struct txn *txn, const struct request *requ
     job_retry(job, moment_of(txn), request->caller->name, order.reason);
     if (order.delay_ms != NO_DELAY_GIVEN)
         job_reschedule(job, moment_of(txn), txn->now_ms + order.delay_ms);
-    save_and_record(jobs, txn, job, collection, action_by(txn, request, "retry", order.reason));
+    jobs_save_one(jobs, txn, job);
+    record_action(txn, job, collection, action_by(txn, request, "retry", order.reason));
 }
 
 void manual_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
@@ -132,7 +128,8 @@ void manual_cancel(struct jobs *jobs, struct txn *txn, const struct request *req
     if (job->batch_id != 0)
         job->flags |= JOB_IS_WITHDRAWN;
     job_cancel(job, moment_of(txn), request->caller->name, reason);
-    save_and_record(jobs, txn, job, collection, action_by(txn, request, "cancel", reason));
+    jobs_save_one(jobs, txn, job);
+    record_action(txn, job, collection, action_by(txn, request, "cancel", reason));
 }
 
 void bulk_retry_read(struct request *request, struct fields *body, struct bulk_scope scope)
@@ -223,7 +220,6 @@ static void run_bulk_retry(struct txn *txn, struct op *op)
 {
     const struct caller *caller = request_of(op)->caller;
     struct bulk_retry *bulk = INPUT_OF(bulk_retry, op);
-
     const char *queue = bulk->scope.queues.items[bulk->committed.queue_index];
     struct list failed =
         job_store_failed(txn, caller->tenant, queue, bulk->committed.last_id, SLICE);

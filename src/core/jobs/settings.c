@@ -2,7 +2,6 @@
 
 #include "base/text/text.h"
 #include "core/api/access.h"
-#include "core/jobs/events.h"
 #include "core/outbound/webhook_signature.h"
 
 #define MOST_TYPES_IN_AN_ENTRY 64
@@ -45,11 +44,6 @@ const struct setting job_settings[] = {
     { "queues", "The queues that differ from the defaults.", SETTING_LIST(queue_settings) },
     { "events", "Queues that are told what has happened.", SETTING_LIST(event_settings) },
     { 0 },
-};
-
-struct event_reader {
-    struct job_settings *settings;
-    struct list types;
 };
 
 struct slice queue_key(struct queue_key *room, const char *tenant, const char *name)
@@ -113,13 +107,6 @@ static void read_push(struct fields *entry, struct queue *queue)
     queue->destination.breaker = breaker_read(entry, false);
 }
 
-static void read_limits(struct fields *entry, struct queue *queue)
-{
-    queue->concurrency = setting_int_or(entry, "concurrency", queue->concurrency);
-    queue->timeout_ms = setting_int_or(entry, "timeout", queue->timeout_ms);
-    queue->rate = rate_read(entry);
-}
-
 static void read_queue(struct fields *entry, void *context)
 {
     struct job_settings *settings = context;
@@ -131,7 +118,9 @@ static void read_queue(struct fields *entry, void *context)
     queue->tenant = access_read_tenant(entry);
     queue_check_name(entry, "name", queue->name);
     read_push(entry, queue);
-    read_limits(entry, queue);
+    queue->concurrency = setting_int_or(entry, "concurrency", queue->concurrency);
+    queue->timeout_ms = setting_int_or(entry, "timeout", queue->timeout_ms);
+    queue->rate = rate_read(entry);
     retry_read(entry, &queue->retry);
     fields_require(entry, "name");
     if (!fields_ok(entry))
@@ -143,19 +132,20 @@ static void read_queue(struct fields *entry, void *context)
     list_append(&settings->queues, queue);
 }
 
-static void subscribe(struct event_reader *reader, struct fields *entry, struct subscription wanted)
+static void subscribe(struct job_settings *settings, struct fields *entry,
+                      struct subscription wanted)
 {
-    const char *const *types = list_slots(&reader->types);
+    const struct list *types = &settings->event_types;
     bool is_known = false;
 
-    LIST_EACH (const char, type, &reader->types)
+    LIST_EACH (const char, type, types)
         is_known = is_known || strcmp(type, wanted.type) == 0;
     if (!is_known) {
         fields_refuse(entry, "types", "has \"%s\", which is not one of %s", wanted.type,
-                      text_join(entry->arena, types, reader->types.count));
+                      text_join(entry->arena, list_slots(types), types->count));
     }
 
-    LIST_EACH (struct subscription, other, &reader->settings->subscriptions) {
+    LIST_EACH (struct subscription, other, &settings->subscriptions) {
         if (strcmp(other->tenant, wanted.tenant) == 0 && strcmp(other->type, wanted.type) == 0 &&
             strcmp(other->queue, wanted.queue) == 0)
             return;
@@ -164,7 +154,7 @@ static void subscribe(struct event_reader *reader, struct fields *entry, struct 
     struct subscription *kept = arena_alloc(entry->arena, sizeof *kept);
 
     *kept = wanted;
-    list_append(&reader->settings->subscriptions, kept);
+    list_append(&settings->subscriptions, kept);
 }
 
 static void read_event(struct fields *entry, void *context)
@@ -183,27 +173,13 @@ static void read_event(struct fields *entry, void *context)
         subscribe(context, entry, (struct subscription){ tenant, type, queue });
 }
 
-static void read_events(struct job_settings *settings, struct fields *root,
-                        const struct list *other_types)
-{
-    struct event_reader reader = { settings, list_in(root->arena) };
-
-    for (int state = 0; state < JOB_STATE_COUNT; state++) {
-        if (job_event_types[state] != NULL)
-            list_append(&reader.types, job_event_types[state]);
-    }
-    LIST_EACH (const char, type, other_types)
-        list_append(&reader.types, type);
-    fields_each(root, "events", read_event, &reader);
-}
-
-void job_settings_read(struct job_settings *settings, struct fields *root,
-                       const struct list *event_types)
+void job_settings_read(struct job_settings *settings, struct fields *root, struct list event_types)
 {
     *settings = (struct job_settings){
         .default_queue = { .retry = retry_default, .timeout_ms = DEFAULT_LEASE_MS },
         .queues = list_in(root->arena),
         .queues_by_name = map_in(root->arena),
+        .event_types = event_types,
         .subscriptions = list_in(root->arena),
     };
 
@@ -213,5 +189,5 @@ void job_settings_read(struct job_settings *settings, struct fields *root,
 
     retry_read(root, &settings->default_queue.retry);
     fields_each(root, "queues", read_queue, settings);
-    read_events(settings, root, event_types);
+    fields_each(root, "events", read_event, settings);
 }

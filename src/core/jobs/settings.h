@@ -54,15 +54,14 @@ struct job_settings {
     struct queue default_queue; /* for any that the settings do not name */
     struct list queues;
     struct map queues_by_name;
+    struct list event_types; /* those that a subscription may name */
     struct list subscriptions;
     int64_t retention_ms;
     int64_t failed_retention_ms; /* may be UNLIMITED */
     int64_t key_retention_ms;
 };
 
-/* `event_types` are those that other features add to the jobs' own. */
-void job_settings_read(struct job_settings *settings, struct fields *root,
-                       const struct list *event_types);
+void job_settings_read(struct job_settings *settings, struct fields *root, struct list event_types);
 
 /* NULL if the settings do not name the queue. */
 const struct queue *job_settings_queue(const struct job_settings *settings, const char *tenant,

@@ -23,8 +23,6 @@ static void put_payload(struct buf *out, const struct job *job)
 void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, enum job_view view)
 {
     bool is_masked = view == VIEW_MASKED;
-    const char *key = job->idempotency_key;
-    const char *reference = job->reference;
 
     if (view == VIEW_WHOLE && job->payload.data == NULL) {
         struct list only = list_of(txn->arena, job);
@@ -42,8 +40,8 @@ void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, en
     else if (view != VIEW_WITHOUT_PAYLOAD)
         put_payload(out, job);
     json_put_int(out, "priority", job->priority);
-    json_put_text(out, "key", mask_if(txn->arena, key, is_masked));
-    json_put_text(out, "reference", mask_if(txn->arena, reference, is_masked));
+    json_put_text(out, "key", mask_if(txn->arena, job->idempotency_key, is_masked));
+    json_put_text(out, "reference", mask_if(txn->arena, job->reference, is_masked));
     json_put_text(out, "batch", uuid_of_id(txn->arena, job->batch_id));
     json_put_raw(out, "retry", slice_of(job->retry));
     json_put_time(out, "created_at", job->created_at);
@@ -82,5 +80,7 @@ void health_view_put_members(struct buf *out, const struct health *health, int64
 
 void job_view_reply(struct txn *txn, struct op *op, void *job)
 {
-    job_view_put(txn, &op->reply, job, job_view_for(request_of(op)->caller));
+    bool is_masked = caller_is_masked(request_of(op)->caller);
+
+    job_view_put(txn, &op->reply, job, is_masked ? VIEW_MASKED : VIEW_WHOLE);
 }

@@ -2,7 +2,6 @@
 #ifndef JOBS_VIEW_H
 #define JOBS_VIEW_H
 
-#include "core/api/access.h"
 #include "core/engine/txn.h"
 #include "core/jobs/rules/health.h"
 #include "core/jobs/rules/job.h"
@@ -12,11 +11,6 @@ enum job_view {
     VIEW_WITHOUT_PAYLOAD, /* as for a worker, which has it already */
     VIEW_MASKED,          /* no payload, error or phone number */
 };
-
-static inline enum job_view job_view_for(const struct caller *caller)
-{
-    return caller_is_masked(caller) ? VIEW_MASKED : VIEW_WHOLE;
-}
 
 /* Inside another job's payload. One short list of acks could otherwise copy gigabytes in a single
  * commit. */

@@ -4,8 +4,7 @@
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/queue_store.h"
 
-#define BY_QUEUE DB_BY_INDEX("bida_waitlists_by_queue")
-#define IN_ORDER "FROM bida_blocked " DB_BY_INDEX("bida_blocked_in_order")
+#define IN_ORDER "FROM bida_blocked " BLOCKED_IN_ORDER
 
 struct entry {
     int64_t id; /* the job's */
@@ -44,7 +43,7 @@ int64_t waitlist_id(const char *tenant, const char *queue, const char *key)
 struct list waitlists_of(struct txn *txn, const char *tenant, const char *queue, size_t limit)
 {
     return db_select(txn->db, txn->arena, &lists,
-                     BY_QUEUE "WHERE tenant = ? AND queue = ? ORDER BY look_at LIMIT ?",
+                     WAITLISTS_BY_QUEUE "WHERE tenant = ? AND queue = ? ORDER BY look_at LIMIT ?",
                      DB_ARGS(db_text(tenant), db_text(queue), db_int((int64_t)limit)));
 }
 
@@ -58,6 +57,11 @@ void waitlist_wake(struct txn *txn, int64_t id)
     db_exec(txn->db, "UPDATE bida_waitlists SET look_at = 0 WHERE id = ?", DB_ARGS(db_int(id)));
 }
 
+static bool is_blocked(const struct job *job)
+{
+    return job != NULL && (job->flags & JOB_IS_BLOCKED) != 0;
+}
+
 /* One may have left the list since its id was read. */
 static struct list lock_jobs(struct txn *txn, int64_t id, struct db_args job_ids)
 {
@@ -65,7 +69,7 @@ static struct list lock_jobs(struct txn *txn, int64_t id, struct db_args job_ids
     struct list blocked = list_in(txn->arena);
 
     LIST_EACH (struct job, job, &found) {
-        if ((job->flags & JOB_IS_BLOCKED) == 0)
+        if (!is_blocked(job))
             continue;
         job->waitlist_id = id;
         ((struct job *)job->original)->waitlist_id = id;
@@ -85,25 +89,16 @@ struct list waitlist_first_jobs(struct txn *txn, int64_t id, size_t limit, size_
     return lock_jobs(txn, id, job_ids);
 }
 
-int64_t waitlist_newest_untried(struct txn *txn, int64_t id)
+struct job *waitlist_lock_newest_untried(struct txn *txn, int64_t id)
 {
     const char *first_sql = "SELECT priority " IN_ORDER
                             "WHERE waitlist_id = ? AND is_untried = 1 ORDER BY priority LIMIT 1";
     const char *last_sql = "SELECT id " IN_ORDER "WHERE waitlist_id = ? AND priority = ?"
                            " AND is_untried = 1 ORDER BY run_at DESC, {last_id} DESC LIMIT 1";
     int64_t priority = db_query_int(txn->db, first_sql, DB_ARGS(db_int(id)));
+    int64_t job_id = db_query_int(txn->db, last_sql, DB_ARGS(db_int(id), db_int(priority)));
 
-    return db_query_int(txn->db, last_sql, DB_ARGS(db_int(id), db_int(priority)));
-}
-
-struct job *waitlist_lock_job(struct txn *txn, int64_t id, int64_t job_id)
-{
-    return list_first(lock_jobs(txn, id, DB_ARGS(db_int(job_id))));
-}
-
-static bool is_blocked(const struct job *job)
-{
-    return job != NULL && (job->flags & JOB_IS_BLOCKED) != 0;
+    return job_id == 0 ? NULL : list_first(lock_jobs(txn, id, DB_ARGS(db_int(job_id))));
 }
 
 static struct entry *entry_of(struct txn *txn, const struct job *job)

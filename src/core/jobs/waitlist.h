@@ -31,11 +31,8 @@ void waitlist_wake(struct txn *txn, int64_t id);
  * in `*count` how many there were with those. */
 struct list waitlist_first_jobs(struct txn *txn, int64_t id, size_t limit, size_t *count);
 
-/* The id of the newest among the most urgent jobs that have never failed, or 0. */
-int64_t waitlist_newest_untried(struct txn *txn, int64_t id);
-
-/* The same as waitlist_first_jobs, for one job. */
-struct job *waitlist_lock_job(struct txn *txn, int64_t id, int64_t job_id);
+/* Locks the newest of the most urgent jobs that have never failed. NULL if that is not possible. */
+struct job *waitlist_lock_newest_untried(struct txn *txn, int64_t id);
 
 /* For jobs_save and for pruning: the jobs are being stored, or deleted. */
 void waitlists_follow(struct txn *txn, const struct list *saved);

@@ -1,4 +1,4 @@
-/* Retrying and cancelling jobs. */
+/* The routes that look up, retry and cancel jobs. */
 #include "core/jobs/routes/routes.h"
 
 #include "core/api/action_log.h"
@@ -8,6 +8,11 @@
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/view.h"
 
+struct list_request {
+    struct job_filter filter;
+    struct page_request page;
+};
+
 struct order {
     const char *reason;
     struct slice new_payload;
@@ -16,17 +21,60 @@ struct order {
     const char *key;
 };
 
-static struct order *read_order(struct request *request, struct fields *body)
+/* Finds the job whose id is in the path. If there is none, it refuses the request. */
+static struct job *find_job(struct txn *txn, struct request *request, enum db_locking locking)
 {
-    struct order *order = NEW_INPUT(order, request);
+    int64_t id = request_parse_id(request->params[0]);
+    struct job *job = job_store_find(txn, request->caller->tenant, id, locking);
 
-    order->reason = fields_text(body, "reason", REASON_MAX_SIZE);
-    return order;
+    if (job != NULL && !queue_is_builtin(job->queue))
+        return job;
+    err_set(&request->op.err, RC_NOT_FOUND, "there is no job %.40s", request->params[0]);
+    return NULL;
+}
+
+static void run_get(struct txn *txn, struct op *op)
+{
+    struct job *job = find_job(txn, request_of(op), DB_NO_LOCK);
+
+    if (job != NULL)
+        job_view_reply(txn, op, job);
+}
+
+static void read_list(struct request *request, struct fields *query)
+{
+    struct list_request *asked = NEW_INPUT(list_request, request);
+    struct job_filter *filter = &asked->filter;
+
+    filter->tenant = request->caller->tenant;
+    filter->queue = fields_text(query, "queue", QUEUE_NAME_MAX_SIZE);
+    queue_check_name(query, "queue", filter->queue);
+    filter->state = fields_choice(query, "state", job_state_names, JOB_STATE_COUNT, JOB_UNSTORED);
+    filter->reference = fields_text(query, "reference", JOB_MAX_REFERENCE);
+    page_refuse_empty(query, "reference");
+    filter->class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
+    asked->page = page_read(query);
+}
+
+static void run_list(struct txn *txn, struct op *op)
+{
+    const struct list_request *asked = INPUT_OF(list_request, op);
+    struct page page = page_start(txn, asked->page);
+
+    jobs_search(txn, &page, &asked->filter);
+    page_write_records(txn, op, &page, job_store_fetch(txn, page.ids, DB_NO_LOCK), job_view_reply);
+}
+
+static void read_reason(struct request *request, struct fields *body)
+{
+    NEW_INPUT(order, request)->reason = fields_text(body, "reason", REASON_MAX_SIZE);
 }
 
 static void read_retry(struct request *request, struct fields *body)
 {
-    struct order *order = read_order(request, body);
+    read_reason(request, body);
+
+    struct order *order = INPUT_OF(order, &request->op);
     struct slice payload = fields_raw(body, "payload", JOB_MAX_PAYLOAD);
 
     order->is_confirmed = fields_bool(body, "idempotency_checked", false);
@@ -45,7 +93,7 @@ static void refuse_state(struct op *op, const struct job *job, const char *rule)
 static void run_retry(struct txn *txn, struct op *op)
 {
     const struct order *order = INPUT_OF(order, op);
-    struct job *job = route_find_job(txn, request_of(op), DB_LOCK);
+    struct job *job = find_job(txn, request_of(op), DB_LOCK);
 
     if (job == NULL || precondition_check(request_of(op), txn->arena, job->finished_at) != RC_OK)
         return;
@@ -74,11 +122,6 @@ static void run_retry(struct txn *txn, struct op *op)
     job_view_put(txn, &op->reply, job, VIEW_WHOLE);
 }
 
-static void read_cancel(struct request *request, struct fields *body)
-{
-    read_order(request, body);
-}
-
 static void cancel(struct txn *txn, struct op *op, struct job *job)
 {
     const struct order *order = INPUT_OF(order, op);
@@ -99,7 +142,7 @@ static void cancel(struct txn *txn, struct op *op, struct job *job)
 
 static void run_cancel(struct txn *txn, struct op *op)
 {
-    struct job *job = route_find_job(txn, request_of(op), DB_LOCK);
+    struct job *job = find_job(txn, request_of(op), DB_LOCK);
 
     if (job != NULL)
         cancel(txn, op, job);
@@ -108,7 +151,8 @@ static void run_cancel(struct txn *txn, struct op *op)
 static void read_cancel_by_key(struct request *request, struct fields *body)
 {
     route_read_queue(request, body);
-    read_order(request, body)->key = fields_text(body, "key", KEY_MAX_SIZE);
+    read_reason(request, body);
+    INPUT_OF(order, &request->op)->key = fields_text(body, "key", KEY_MAX_SIZE);
     fields_require(body, "key");
 }
 
@@ -139,9 +183,11 @@ static void read_bulk_retry(struct request *request, struct fields *body)
     bulk_retry_read(request, body, scope);
 }
 
-const struct route manage_routes[] = {
+const struct route job_routes[] = {
+    { "GET", "/v1/jobs", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { "GET", "/v1/jobs/{id}", MAY_READ, .kind = OP_READ(run_get) },
     { "POST", "/v1/jobs/{id}/retry", MAY_RETRY, .read = read_retry, .kind = OP_WRITE(run_retry) },
-    { "POST", "/v1/jobs/{id}/cancel", MAY_CANCEL, .read = read_cancel, .kind = OP_WRITE(run_cancel),
+    { "POST", "/v1/jobs/{id}/cancel", MAY_CANCEL, .read = read_reason, .kind = OP_WRITE(run_cancel),
       .allows_sources = true },
     { "POST", "/v1/queues/{queue}/cancel", MAY_CANCEL, .read = read_cancel_by_key,
       .kind = OP_WRITE(run_cancel_by_key), .allows_sources = true },

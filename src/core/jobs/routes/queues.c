@@ -1,6 +1,4 @@
 /* Looking at queues, pausing them and deleting them. */
-#include <inttypes.h>
-
 #include "core/jobs/routes/routes.h"
 
 #include "base/clock.h"
@@ -13,9 +11,11 @@
 #include "core/jobs/store/queue_store.h"
 #include "core/jobs/view.h"
 
-struct pause_request {
-    bool pauses;
+/* The input of a pause, a resume or a deletion. */
+struct queue_change {
     const char *reason;
+    bool pauses;
+    int64_t forgotten_at_ms; /* by the steady clock: when no node has the deleted queue cached */
 };
 
 void route_read_queue(struct request *request, struct fields *fields)
@@ -99,29 +99,31 @@ static void run_list(struct txn *txn, struct op *op)
     page_end(&op->reply, last == NULL ? NULL : last->name);
 }
 
-static void read_switch(struct request *request, struct fields *body, bool pauses)
+static void read_change(struct request *request, struct fields *body)
 {
-    struct pause_request *asked = NEW_INPUT(pause_request, request);
-
     route_read_queue(request, body);
-    asked->pauses = pauses;
-    asked->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    NEW_INPUT(queue_change, request)->reason = fields_text(body, "reason", REASON_MAX_SIZE);
 }
 
 static void read_pause(struct request *request, struct fields *body)
 {
-    read_switch(request, body, true);
+    read_change(request, body);
+    INPUT_OF(queue_change, &request->op)->pauses = true;
 }
 
-static void read_resume(struct request *request, struct fields *body)
+static void record_action(struct txn *txn, const struct request *request, const char *verb)
 {
-    read_switch(request, body, false);
+    struct action action =
+        action_by(txn, request, verb, INPUT_OF(queue_change, &request->op)->reason);
+
+    action.subject = arena_printf(txn->arena, "queues/%s", request->params[0]);
+    actions_record(txn, action);
 }
 
 static void run_switch(struct txn *txn, struct op *op)
 {
     const struct request *request = request_of(op);
-    const struct pause_request *asked = INPUT_OF(pause_request, op);
+    const struct queue_change *asked = INPUT_OF(queue_change, op);
     const char *tenant = request->caller->tenant;
     const char *name = request->params[0];
     struct queue_row *row = jobs_lock_queue(op->context, txn, tenant, name, &op->err);
@@ -130,30 +132,13 @@ static void run_switch(struct txn *txn, struct op *op)
         return;
 
     if (row->is_paused != asked->pauses || row->paused_until > txn->now_ms) {
-        struct action action =
-            action_by(txn, request, asked->pauses ? "pause" : "resume", asked->reason);
-
         row->is_paused = asked->pauses;
         row->paused_until = 0;
         queue_store_update(txn, row);
-        action.subject = arena_printf(txn->arena, "queues/%s", name);
-        actions_record(txn, action);
+        record_action(txn, request, asked->pauses ? "pause" : "resume");
         jobs_signal_queue(txn, tenant, name);
     }
     put_queue(txn, op, row);
-}
-
-struct deletion {
-    const char *reason;
-    int64_t forgotten_at_ms; /* by the steady clock: when no node has the queue in its cache */
-};
-
-static void read_delete(struct request *request, struct fields *body)
-{
-    struct deletion *deletion = NEW_INPUT(deletion, request);
-
-    route_read_queue(request, body);
-    deletion->reason = fields_text(body, "reason", REASON_MAX_SIZE);
 }
 
 static enum rc check_unused(struct txn *txn, struct request *request)
@@ -180,9 +165,9 @@ static enum rc check_unused(struct txn *txn, struct request *request)
 /* A node that still had the queue in its cache may have stored a job, without the queue's row. */
 static void run_confirm_deletion(struct txn *txn, struct op *op)
 {
-    const struct deletion *deletion = INPUT_OF(deletion, op);
+    const struct queue_change *asked = INPUT_OF(queue_change, op);
     struct request *request = request_of(op);
-    int64_t wait_ms = deletion->forgotten_at_ms - clock_steady_ms();
+    int64_t wait_ms = asked->forgotten_at_ms - clock_steady_ms();
 
     if (wait_ms > 0 && !txn->is_stopping) {
         txn_wait(op, 0, wait_ms);
@@ -198,11 +183,10 @@ static void run_confirm_deletion(struct txn *txn, struct op *op)
 static void run_delete(struct txn *txn, struct op *op)
 {
     static const struct op_kind confirm_kind = { .run = run_confirm_deletion };
-    struct deletion *deletion = INPUT_OF(deletion, op);
+    struct queue_change *asked = INPUT_OF(queue_change, op);
     struct request *request = request_of(op);
     const char *name = request->params[0];
     const struct queue_row *row = queue_store_find(txn, request->caller->tenant, name, DB_LOCK);
-    struct action action = action_by(txn, request, "delete", deletion->reason);
 
     if (row == NULL) {
         err_set(&op->err, RC_NOT_FOUND, "there is no queue %s", name);
@@ -212,21 +196,19 @@ static void run_delete(struct txn *txn, struct op *op)
         return;
 
     jobs_delete_queue(op->context, txn, row);
-    action.subject = arena_printf(txn->arena, "queues/%s", name);
-    actions_record(txn, action);
-    deletion->forgotten_at_ms =
-        clock_steady_ms() + (db_is_shared(txn->db) ? 2 * QUEUE_CACHE_MS : 0);
+    record_action(txn, request, "delete");
+    asked->forgotten_at_ms = clock_steady_ms() + (db_is_shared(txn->db) ? 2 * QUEUE_CACHE_MS : 0);
     txn_continue(op, &confirm_kind);
 }
 
 const struct route queue_routes[] = {
     { "GET", "/v1/queues", MAY_READ, .read = page_read_by_name, .kind = OP_READ(run_list) },
     { "GET", "/v1/queues/{queue}", MAY_READ, .read = route_read_queue, .kind = OP_READ(run_get) },
-    { "DELETE", "/v1/queues/{queue}", MAY_ERASE, .read = read_delete,
+    { "DELETE", "/v1/queues/{queue}", MAY_ERASE, .read = read_change,
       .kind = OP_WRITE(run_delete) },
     { "POST", "/v1/queues/{queue}/pause", MAY_PAUSE, .read = read_pause,
       .kind = OP_WRITE(run_switch), .urgency = URGENCY_VITAL },
-    { "POST", "/v1/queues/{queue}/resume", MAY_PAUSE, .read = read_resume,
+    { "POST", "/v1/queues/{queue}/resume", MAY_PAUSE, .read = read_change,
       .kind = OP_WRITE(run_switch), .urgency = URGENCY_VITAL },
     { 0 },
 };

@@ -8,14 +8,10 @@
 extern const struct route post_routes[];
 extern const struct route lease_routes[];
 extern const struct route report_routes[];
-extern const struct route query_routes[];
-extern const struct route manage_routes[];
+extern const struct route job_routes[];
 extern const struct route queue_routes[];
 
 /* The `read` of a route whose only input is the {queue} in its path. */
 void route_read_queue(struct request *request, struct fields *fields);
-
-/* The job whose {id} is in the path. If the caller has none, refuses and returns NULL. */
-struct job *route_find_job(struct txn *txn, struct request *request, enum db_locking locking);
 
 #endif

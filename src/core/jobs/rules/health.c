@@ -1,7 +1,5 @@
 #include "core/jobs/rules/health.h"
 
-#include <inttypes.h>
-
 #include "base/buf.h"
 #include "base/text/text.h"
 

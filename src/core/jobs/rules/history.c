@@ -48,8 +48,8 @@ const char *history_add_attempt(struct arena *arena, const struct job *job, int6
     return history_append(job->attempts, &entry);
 }
 
-static struct buf open_action(struct arena *arena, int64_t now_ms, const char *verb,
-                              const char *actor, const char *reason)
+struct buf history_open_action(struct arena *arena, int64_t now_ms, const char *verb,
+                               const char *actor, const char *reason)
 {
     struct buf entry = buf_in(arena);
 
@@ -64,7 +64,7 @@ static struct buf open_action(struct arena *arena, int64_t now_ms, const char *v
 const char *history_add_action(struct arena *arena, const struct job *job, int64_t now_ms,
                                const char *verb, const char *actor, const char *reason)
 {
-    struct buf entry = open_action(arena, now_ms, verb, actor, reason);
+    struct buf entry = history_open_action(arena, now_ms, verb, actor, reason);
 
     json_end_object(&entry);
     return history_append(job->actions, &entry);
@@ -73,7 +73,7 @@ const char *history_add_action(struct arena *arena, const struct job *job, int64
 const char *history_add_edit(struct arena *arena, const struct job *job, int64_t now_ms,
                              const char *actor, const char *field, struct slice old)
 {
-    struct buf entry = open_action(arena, now_ms, "edit", actor, NULL);
+    struct buf entry = history_open_action(arena, now_ms, "edit", actor, NULL);
 
     json_put_text(&entry, "field", field);
     json_put_text(&entry, "old",

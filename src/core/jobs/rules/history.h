@@ -16,6 +16,10 @@ const char *history_append(const char *array, struct buf *entry);
 /* job->attempts with the current attempt added, as failed with the job's class and error. */
 const char *history_add_attempt(struct arena *arena, const struct job *job, int64_t now_ms);
 
+/* Starts an action's entry. The caller may add members, and then ends the object. */
+struct buf history_open_action(struct arena *arena, int64_t now_ms, const char *verb,
+                               const char *actor, const char *reason);
+
 /* job->actions with one more. */
 const char *history_add_action(struct arena *arena, const struct job *job, int64_t now_ms,
                                const char *verb, const char *actor, const char *reason);

@@ -13,6 +13,11 @@ struct rate {
     double per_second; /* as it was set */
 };
 
+static inline bool rate_is_limited(struct rate rate)
+{
+    return rate.interval_us > 0;
+}
+
 /* Reads `rate` and `burst` from the settings. */
 struct rate rate_read(struct fields *entry);
 

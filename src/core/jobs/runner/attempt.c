@@ -1,9 +1,5 @@
 #include "core/jobs/runner/attempt.h"
 
-#include <inttypes.h>
-
-#include "core/jobs/runner/internal.h"
-
 static void leave_targets(const struct attempt *attempt)
 {
     LIST_EACH (struct target, target, &attempt->targets)
@@ -41,8 +37,8 @@ struct attempt *attempt_new(struct runner *runner, struct txn *txn, const struct
     attempt->report.job_id = job->id;
     attempt->report.token = job->token;
 
-    if (step_circuit(runner->step) != NULL)
-        attempt_add_target(attempt, step_circuit(runner->step));
+    if (runner->circuit != NULL)
+        attempt_add_target(attempt, runner->circuit);
     runner->jobs->attempts_in_flight++;
     txn_on_end(txn, begin_or_drop, attempt);
     return attempt;
@@ -68,7 +64,7 @@ void attempt_add_target(struct attempt *attempt, const struct circuit *circuit)
     struct target *target = arena_alloc(arena, sizeof *target);
     struct destination *copy = &target->destination;
 
-    *target = (struct target){ *circuit->destination, circuit->health->epoch };
+    *target = (struct target){ attempt, *circuit->destination, circuit->health->epoch };
     copy->name = arena_strdup(arena, copy->name);
     copy->label = arena_strdup(arena, copy->label);
     copy->subject = arena_strdup(arena, copy->subject);

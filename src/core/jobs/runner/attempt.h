@@ -11,6 +11,7 @@
 
 /* A destination of an attempt, as it was when that began. */
 struct target {
+    struct attempt *attempt;
     struct destination destination;
     int64_t epoch;
 };

@@ -5,18 +5,13 @@
 /* How soon to look again at a destination whose row another transaction has locked. */
 #define LOCKED_WAIT_MS 5
 
-static bool has_rate(const struct circuit *circuit)
-{
-    return circuit->destination->rate.interval_us > 0;
-}
-
 /* Only a rate and a probe are shared out, so most turns lock nothing. */
 static void lock_if_needed(struct circuit *circuit)
 {
     bool is_probe_due = circuit->health->state != HEALTH_UP &&
                         health_next_probe_at(circuit->health) <= circuit->txn->now_ms;
 
-    if (!has_rate(circuit) && !is_probe_due)
+    if (!rate_is_limited(circuit->destination->rate) && !is_probe_due)
         return;
 
     struct health *locked = health_store_try_lock(circuit->txn, circuit->destination);
@@ -95,7 +90,7 @@ static int64_t rate_barred_ms(struct circuit *circuit)
     struct health *health = circuit->health;
     int64_t now_ms = circuit->txn->now_ms;
 
-    if (!has_rate(circuit))
+    if (!rate_is_limited(circuit->destination->rate))
         return 0;
     if (!circuit->is_locked)
         return LOCKED_WAIT_MS;
@@ -147,7 +142,7 @@ void circuit_pass(struct circuit *circuit, const struct job *job)
         health_start_probe(health, probe_for(circuit, job), now_ms);
         circuit->is_changed = true;
     }
-    if (has_rate(circuit)) {
+    if (rate_is_limited(circuit->destination->rate)) {
         health->rate_clock_us =
             rate_spend(circuit->destination->rate, health->rate_clock_us, now_ms, 1);
         circuit->is_changed = true;

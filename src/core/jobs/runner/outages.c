@@ -3,21 +3,13 @@
 #include "base/text/mask.h"
 #include "core/jobs/health_store.h"
 #include "core/jobs/runner/attempt.h"
-#include "core/jobs/runner/internal.h"
-#include "core/jobs/runner/runner.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/waitlist.h"
-
-/* One attempt at one destination. */
-struct outcome {
-    struct attempt *attempt;
-    const struct target *target;
-};
 
 /* The attempts of one commit at one destination. */
 struct attempt_group {
     const struct destination *destination;
-    struct list outcomes;
+    struct list targets;
 };
 
 static bool is_in_scope(const struct destination *destination, const struct verdict *verdict)
@@ -35,12 +27,12 @@ static const char *public_error(struct arena *arena, const struct attempt *attem
 }
 
 /* Returns whether the health changed. */
-static bool observe(struct txn *txn, const struct outcome *outcome, struct health *health)
+static bool observe(struct txn *txn, const struct target *target, struct health *health)
 {
-    const struct attempt *attempt = outcome->attempt;
-    const struct destination *destination = &outcome->target->destination;
+    const struct attempt *attempt = target->attempt;
+    const struct destination *destination = &target->destination;
     struct observation observation = {
-        .epoch = outcome->target->epoch,
+        .epoch = target->epoch,
         .verdict = attempt->report.verdict,
         .item = attempt->item,
         .is_of_host = destination->scope == COUNTS_EACH_PATH_ONCE,
@@ -54,12 +46,12 @@ static bool observe(struct txn *txn, const struct outcome *outcome, struct healt
 }
 
 /* A time-out is not forgiven even then, as the other side may have done the work. */
-static void mark_outage(const struct outcome *outcome, const struct health *health)
+static void mark_outage(const struct target *target, const struct health *health)
 {
-    struct verdict *verdict = &outcome->attempt->report.verdict;
+    struct verdict *verdict = &target->attempt->report.verdict;
 
     if (health->state != HEALTH_UP && verdict->blame != BLAME_ITEM &&
-        verdict->class != CLASS_UNKNOWN && is_in_scope(&outcome->target->destination, verdict))
+        verdict->class != CLASS_UNKNOWN && is_in_scope(&target->destination, verdict))
         verdict->is_outage = true;
 }
 
@@ -67,8 +59,8 @@ static bool observe_group(struct txn *txn, const struct attempt_group *group, st
 {
     bool has_changed = false;
 
-    LIST_EACH (struct outcome, outcome, &group->outcomes)
-        has_changed |= observe(txn, outcome, health);
+    LIST_EACH (struct target, target, &group->targets)
+        has_changed |= observe(txn, target, health);
     return has_changed;
 }
 
@@ -78,7 +70,8 @@ static void update_health(struct jobs *jobs, struct txn *txn, const struct attem
     /* Nearly always a destination that is up has succeeded, and nodes need not queue for its row.
      */
     if (observe_group(txn, group, health)) {
-        const struct outcome *first = list_first(group->outcomes);
+        const struct target *first = list_first(group->targets);
+        const struct runner *runner = first->attempt->runner;
 
         health = health_store_lock(txn, group->destination);
 
@@ -87,24 +80,21 @@ static void update_health(struct jobs *jobs, struct txn *txn, const struct attem
         if (observe_group(txn, group, health))
             health_store_save(jobs, txn, group->destination, health, before.state);
         if (health->state != before.state)
-            jobs_signal_runners(jobs, txn, first->attempt->runner->queue);
+            jobs_signal_runners(jobs, txn, runner->queue);
         if (health->state == HEALTH_UP && before.state != HEALTH_UP) {
-            const struct runner *runner = first->attempt->runner;
-
             health_add_counted_ids(&before, to_wake);
             waitlist_wake(txn, waitlist_id(runner->tenant, runner->queue->name, health->name));
         }
     }
-    LIST_EACH (struct outcome, outcome, &group->outcomes)
-        mark_outage(outcome, health);
+    LIST_EACH (struct target, target, &group->targets)
+        mark_outage(target, health);
 }
 
-static void add_outcome(struct map *by_name, struct list *groups, struct outcome seen)
+static void add_target(struct map *by_name, struct list *groups, const struct target *target)
 {
     struct arena *arena = groups->arena;
-    const struct destination *destination = &seen.target->destination;
+    const struct destination *destination = &target->destination;
     struct attempt_group *group = map_get(by_name, slice_of(destination->name));
-    struct outcome *kept = arena_alloc(arena, sizeof *kept);
 
     if (group == NULL) {
         group = arena_alloc(arena, sizeof *group);
@@ -112,8 +102,7 @@ static void add_outcome(struct map *by_name, struct list *groups, struct outcome
         map_put(by_name, slice_of(destination->name), group);
         list_append(groups, group);
     }
-    *kept = seen;
-    list_append(&group->outcomes, kept);
+    list_append(&group->targets, target);
 }
 
 static int by_name(const void *a, const void *b)
@@ -137,7 +126,7 @@ static struct list group_attempts(struct txn *txn, const struct list *attempts)
             queue->handler->is_stale(queue->handler_context, attempt))
             continue;
         LIST_EACH (struct target, target, &attempt->targets)
-            add_outcome(&groups_by_name, &groups, (struct outcome){ attempt, target });
+            add_target(&groups_by_name, &groups, target);
     }
     qsort(list_slots(&groups), groups.count, sizeof(void *), by_name);
     return groups;

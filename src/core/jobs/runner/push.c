@@ -2,7 +2,6 @@
 #include "base/clock.h"
 #include "base/json/write.h"
 #include "core/jobs/runner/attempt.h"
-#include "core/jobs/runner/runner.h"
 #include "core/jobs/view.h"
 #include "core/outbound/webhook_signature.h"
 

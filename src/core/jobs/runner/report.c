@@ -1,6 +1,5 @@
 #include "core/jobs/runner/report.h"
 
-#include "core/jobs/runner/internal.h"
 #include "core/jobs/store/job_store.h"
 
 struct held_job {
@@ -15,11 +14,6 @@ static const enum job_ending endings[] = {
     [REPORT_EXTEND] = ENDED_BY_NOTHING,
 };
 
-static const struct reports *reports_of(const struct op *op)
-{
-    return op->input;
-}
-
 /* A held_job for each id that is reported on. */
 static struct map lock_jobs(struct txn *txn, const struct list *ops)
 {
@@ -27,12 +21,12 @@ static struct map lock_jobs(struct txn *txn, const struct list *ops)
     size_t most = 0;
 
     LIST_EACH (struct op, op, ops)
-        most += reports_of(op)->items.count;
+        most += INPUT_OF(reports, op)->items.count;
 
     struct db_args ids = db_args_in(txn->arena, most);
 
     LIST_EACH (struct op, op, ops) {
-        LIST_EACH (struct report, report, &reports_of(op)->items) {
+        LIST_EACH (struct report, report, &INPUT_OF(reports, op)->items) {
             if (map_get_id(&held, report->job_id) != NULL)
                 continue;
             map_put_id(&held, report->job_id, arena_zalloc(txn->arena, sizeof(struct held_job)));
@@ -86,31 +80,32 @@ static bool apply(const struct jobs *jobs, struct txn *txn, struct report *repor
     return true;
 }
 
-static void tell_handlers(struct jobs *jobs, struct txn *txn, const struct list *ops)
-{
-    LIST_EACH (struct queue, queue, jobs->builtin_queues) {
-        struct list attempts = list_in(txn->arena);
-
-        if (queue->handler->reported == NULL)
-            continue;
-        LIST_EACH (struct op, op, ops) {
-            if (reports_of(op)->queue == queue)
-                list_append(&attempts, op->owner);
-        }
-        if (attempts.count > 0)
-            queue->handler->reported(queue->handler_context, txn, &attempts);
-    }
-}
-
-static struct list attempts_among(struct txn *txn, const struct list *ops)
+/* Returns the attempts that `ops` report on: those of `queue`, or all of them if it is NULL. */
+static struct list attempts_among(struct txn *txn, const struct list *ops,
+                                  const struct queue *queue)
 {
     struct list attempts = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        if (reports_of(op)->queue != NULL)
+        const struct queue *own = INPUT_OF(reports, op)->queue;
+
+        if (own != NULL && (queue == NULL || own == queue))
             list_append(&attempts, op->owner);
     }
     return attempts;
+}
+
+static void tell_handlers(struct jobs *jobs, struct txn *txn, const struct list *ops)
+{
+    LIST_EACH (struct queue, queue, jobs->builtin_queues) {
+        if (queue->handler->reported == NULL)
+            continue;
+
+        struct list attempts = attempts_among(txn, ops, queue);
+
+        if (attempts.count > 0)
+            queue->handler->reported(queue->handler_context, txn, &attempts);
+    }
 }
 
 static void run_reports(struct txn *txn, const struct list *ops)
@@ -118,12 +113,12 @@ static void run_reports(struct txn *txn, const struct list *ops)
     const struct op *first = list_first(*ops);
     struct jobs *jobs = AS_FEATURE(jobs, first->context);
     struct map held = lock_jobs(txn, ops);
-    struct list attempts = attempts_among(txn, ops);
+    struct list attempts = attempts_among(txn, ops, NULL);
     struct list to_wake = outages_observe(jobs, txn, &attempts);
     struct list changed = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
-        const struct reports *reports = reports_of(op);
+        const struct reports *reports = INPUT_OF(reports, op);
 
         LIST_EACH (struct report, report, &reports->items) {
             struct held_job *entry = map_get_id(&held, report->job_id);

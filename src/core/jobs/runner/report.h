@@ -36,4 +36,11 @@ struct reports {
 
 extern const struct op_kind report_kind;
 
+/* Updates the health of the destinations of `attempts`, and marks each failure that is part of an
+ * outage. Call it before the verdicts are applied. Returns the job ids for outages_wake. */
+struct list outages_observe(struct jobs *jobs, struct txn *txn, const struct list *attempts);
+
+/* Ends the backoff of jobs whose failures began an outage that is now over. */
+void outages_wake(struct jobs *jobs, struct txn *txn, const struct list *ids);
+
 #endif

@@ -1,7 +1,8 @@
 #include "core/jobs/runner/runner.h"
 
-#include "core/jobs/runner/internal.h"
+#include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
+#include "core/jobs/store/queue_store.h"
 #include "core/jobs/waitlist.h"
 
 static void run_runner(struct txn *txn, struct op *op)
@@ -13,9 +14,15 @@ static void run_runner(struct txn *txn, struct op *op)
     txn_wait(op, queue_wait_key(runner->tenant, runner->queue->name), step_run(runner, txn));
 }
 
-struct runner *runner_new(struct jobs *jobs, const char *tenant, const struct queue *queue)
+static void add_runner(struct jobs *jobs, const char *tenant, const struct queue *queue)
 {
     static const struct op_kind kind = { .stage = STAGE_LEASE, .run = run_runner };
+
+    LIST_EACH (struct runner, other, &jobs->runners) {
+        if (other->queue == queue && strcmp(other->tenant, tenant) == 0)
+            return;
+    }
+
     struct runner *runner = arena_alloc(jobs->arena, sizeof *runner);
 
     *runner = (struct runner){
@@ -32,12 +39,7 @@ struct runner *runner_new(struct jobs *jobs, const char *tenant, const struct qu
                 .is_persistent = true },
     };
     pthread_mutex_init(&runner->in_flight_lock, NULL);
-    return runner;
-}
-
-void runner_start(struct runner *runner)
-{
-    engine_submit(runner->jobs->engine, &runner->op);
+    list_append(&jobs->runners, runner);
 }
 
 void runner_fini(struct runner *runner)
@@ -46,7 +48,8 @@ void runner_fini(struct runner *runner)
     pthread_mutex_destroy(&runner->in_flight_lock);
 }
 
-void runner_recover(struct runner *runner, struct txn *txn)
+/* Ends, as unknown, the attempts that the server was making when it last stopped. */
+static void runner_recover(struct runner *runner, struct txn *txn)
 {
     /* On a shared store they may be another node's, so they are left until their leases end. */
     if (db_is_shared(txn->db))
@@ -94,4 +97,107 @@ void runner_count_in_flight(struct runner *runner, const struct destination *des
 bool runner_job_waits_for(const struct runner *runner, const struct job *job, const char *key)
 {
     return job->waitlist_id == waitlist_id(runner->tenant, runner->queue->name, key);
+}
+
+/* A copy, as other threads may be reading the list. */
+static struct list *builtins_without(const struct jobs *jobs, const struct queue *left_out)
+{
+    struct list *queues = arena_alloc(jobs->arena, sizeof *queues);
+
+    *queues = list_in(jobs->arena);
+    LIST_EACH (struct queue, queue, jobs->builtin_queues) {
+        if (queue != left_out)
+            list_append(queues, queue);
+    }
+    return queues;
+}
+
+void jobs_add_builtin(struct jobs *jobs, const struct queue *queue)
+{
+    struct list *queues = builtins_without(jobs, NULL);
+
+    REQUIRE(queue_is_builtin(queue->name) && queue->handler != NULL);
+    list_append(queues, queue);
+    jobs->builtin_queues = queues;
+}
+
+void jobs_retire_builtin(struct jobs *jobs, const struct queue *queue)
+{
+    jobs->builtin_queues = builtins_without(jobs, queue);
+    LIST_EACH (struct runner, runner, &jobs->runners) {
+        if (runner->queue == queue)
+            runner->is_retired = true;
+    }
+}
+
+void jobs_signal_runners(const struct jobs *jobs, struct txn *txn, const struct queue *queue)
+{
+    LIST_EACH (struct runner, runner, &jobs->runners) {
+        if (runner->queue == queue)
+            jobs_signal_queue(txn, runner->tenant, queue->name);
+    }
+}
+
+static void run_startup(struct txn *txn, struct op *op)
+{
+    struct jobs *jobs = AS_FEATURE(jobs, op->context);
+
+    LIST_EACH (struct queue, queue, &jobs->settings->queues)
+        queue_store_add(txn, queue->tenant, queue->name);
+    LIST_EACH (struct subscription, subscription, &jobs->settings->subscriptions)
+        queue_store_add(txn, subscription->tenant, subscription->queue);
+
+    LIST_EACH (struct runner, runner, &jobs->runners) {
+        queue_store_add(txn, runner->tenant, runner->queue->name);
+        runner_recover(runner, txn);
+    }
+    periodic_schedule(jobs, txn);
+}
+
+/* Those that are missing. */
+static void add_runners(struct jobs *jobs, const struct list *tenants)
+{
+    LIST_EACH (struct queue, queue, &jobs->settings->queues) {
+        if (queue->handler != NULL)
+            add_runner(jobs, queue->tenant, queue);
+    }
+    LIST_EACH (struct queue, queue, jobs->builtin_queues) {
+        struct list owners = queue->tenant == NULL ? *tenants : list_of(jobs->arena, queue->tenant);
+
+        LIST_EACH (const char, tenant, &owners)
+            add_runner(jobs, tenant, queue);
+    }
+}
+
+void jobs_renew_runners(struct jobs *jobs, const struct list *tenants)
+{
+    size_t count_before = jobs->runners.count;
+
+    /* One may be retired, or be waiting for a provider that has now come. */
+    LIST_EACH (struct runner, runner, &jobs->runners)
+        engine_nudge(jobs->engine, &runner->op);
+
+    add_runners(jobs, tenants);
+    for (size_t i = count_before; i < jobs->runners.count; i++) {
+        struct runner *runner = list_at(&jobs->runners, i);
+
+        engine_submit(jobs->engine, &runner->op);
+    }
+}
+
+enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err)
+{
+    static const struct op_kind startup_kind = { .run = run_startup };
+    struct op startup = { .kind = &startup_kind, .context = jobs };
+
+    add_runners(jobs, tenants);
+    if (engine_call(jobs->engine, &startup) != RC_OK) {
+        *err = startup.err;
+        return err_wrap(err, "cannot prepare the store");
+    }
+
+    timers_start(jobs);
+    LIST_EACH (struct runner, runner, &jobs->runners)
+        engine_submit(jobs->engine, &runner->op);
+    return RC_OK;
 }

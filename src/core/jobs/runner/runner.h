@@ -23,6 +23,7 @@ struct runner {
     size_t list_read_limit; /* the same for each waitlist */
 
     struct runner_step *step; /* the one that is running */
+    struct circuit *circuit;  /* in that step, of the queue's own destination; may be NULL */
 
     /* Counts of the attempts in flight, by their destinations' names. */
     pthread_mutex_t in_flight_lock;
@@ -43,13 +44,13 @@ void jobs_signal_runners(const struct jobs *jobs, struct txn *txn, const struct 
 /* Removes a built-in queue. Its runners end once its jobs are done. */
 void jobs_retire_builtin(struct jobs *jobs, const struct queue *queue);
 
-/* These three are for the thread that starts the server. */
-struct runner *runner_new(struct jobs *jobs, const char *tenant, const struct queue *queue);
-void runner_start(struct runner *runner);
 void runner_fini(struct runner *runner);
 
-/* At start-up: ends, as unknown, the attempts that only a stopped server can have been making. */
-void runner_recover(struct runner *runner, struct txn *txn);
+#define STEP_FEWEST_JOBS 8
+#define STEP_MOST_JOBS 1000
+
+/* Runs one step. Returns how soon the next one is needed if the queue is not signalled. */
+int64_t step_run(struct runner *runner, struct txn *txn);
 
 /* Any thread. */
 int64_t runner_in_flight(struct runner *runner, const struct destination *destination);

@@ -1,5 +1,5 @@
 #include "core/jobs/lease_set.h"
-#include "core/jobs/runner/internal.h"
+#include "core/jobs/runner/circuit.h"
 #include "core/jobs/waitlist.h"
 
 /* How long after an attempt's own time-out its verdict may take to reach the store. */
@@ -30,9 +30,7 @@ struct runner_step {
     struct lease_set lease_set;
     struct list lists;
     struct map lists_by_id;
-    struct circuit *circuit;
     bool is_queue_stalled; /* its first due job stays where it is */
-
     int64_t delay_ms;
 };
 
@@ -133,16 +131,10 @@ void runner_block(struct runner *runner, struct job *job, struct wait_reason blo
     list->is_empty = false;
     list->wants_sample = block.wants_sample;
     list->row.look_at = block.is_idle ? step->txn->now_ms + block.wait_ms : 0;
-    if (job->waitlist_id == id) {
+    if (job->waitlist_id == id)
         list->is_stalled = true;
-    } else {
+    else
         job_block(job, id, until_ms);
-    }
-}
-
-const struct circuit *step_circuit(const struct runner_step *step)
-{
-    return step->circuit;
 }
 
 /* Blocks the jobs that the queue's own destination cannot take, and gives the others. */
@@ -152,8 +144,8 @@ static struct list pass_circuit(struct runner_step *step, const struct list *sta
     struct wait_reason block;
 
     LIST_EACH (struct job, job, started) {
-        if (circuit_admits(step->circuit, job, &block)) {
-            circuit_pass(step->circuit, job);
+        if (circuit_admits(step->runner->circuit, job, &block)) {
+            circuit_pass(step->runner->circuit, job);
             list_append(&passed, job);
         } else {
             block.key = "";
@@ -174,7 +166,7 @@ static void hand_over(struct runner_step *step, struct list started)
         struct list destinations = list_of(step->txn->arena, &queue->destination);
 
         circuits = circuits_open(runner, step->txn, &destinations);
-        step->circuit = list_at(&circuits, 0);
+        runner->circuit = list_at(&circuits, 0);
         started = pass_circuit(step, &started);
     }
     job_store_load_payloads(step->txn, &started);
@@ -197,14 +189,14 @@ static bool is_behind_a_blocked_one(const struct runner_step *step, const struct
 static struct list start_round(struct runner_step *step)
 {
     struct list started = list_in(step->txn->arena);
+    int64_t lease_ms = step->runner->queue->timeout_ms + LEASE_MARGIN_MS;
     const struct job *next;
 
     while ((next = lease_set_peek(&step->lease_set)) != NULL) {
         if (is_behind_a_blocked_one(step, next))
-            lease_set_skip(&step->lease_set);
+            step->lease_set.next++;
         else
-            list_append(&started, lease_set_take(&step->lease_set, step->runner->queue->timeout_ms +
-                                                                       LEASE_MARGIN_MS));
+            list_append(&started, lease_set_take(&step->lease_set, lease_ms));
     }
     return started;
 }
@@ -212,14 +204,11 @@ static struct list start_round(struct runner_step *step)
 /* Offers, from each list that is stalled, the job that may go in spite of that. */
 static void add_samples(struct runner_step *step)
 {
-    struct txn *txn = step->txn;
-
     LIST_EACH (struct open_list, list, &step->lists) {
         if (!list->is_stalled || !list->wants_sample || list->was_sampled)
             continue;
 
-        int64_t job_id = waitlist_newest_untried(txn, list->row.id);
-        struct job *job = job_id == 0 ? NULL : waitlist_lock_job(txn, list->row.id, job_id);
+        struct job *job = waitlist_lock_newest_untried(step->txn, list->row.id);
 
         list->was_sampled = true;
         if (job != NULL) {
@@ -247,6 +236,7 @@ static void close_waitlists(struct runner_step *step)
 {
     struct list emptied = list_in(step->txn->arena);
     struct list changed = list_in(step->txn->arena);
+    bool has_room = step->lease_set.taken.count < step->lease_set.ordinary_limit;
 
     LIST_EACH (struct open_list, list, &step->lists) {
         if (list->is_empty)
@@ -255,7 +245,7 @@ static void close_waitlists(struct runner_step *step)
             list_append(&changed, &list->row);
 
         /* It may also have been emptied just now, which the next turn finds. */
-        if (!list->is_empty && !list->is_stalled && lease_set_has_room(&step->lease_set))
+        if (!list->is_empty && !list->is_stalled && has_room)
             look_again_in(step, list->has_more || list->stored_look_at < 0 ? 0 : SECOND_MS);
     }
     waitlists_write(step->txn, DB_DELETE, &emptied);
@@ -310,6 +300,7 @@ int64_t step_run(struct runner *runner, struct txn *txn)
     runner->step = &step;
     run_rounds(&step);
     runner->step = NULL;
+    runner->circuit = NULL;
 
     close_waitlists(&step);
     plan_next_step(&step);

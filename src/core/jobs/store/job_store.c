@@ -258,12 +258,10 @@ struct list job_store_outlived(struct txn *txn, enum job_state state, int64_t un
 struct list job_store_failed(struct txn *txn, const char *tenant, const char *queue,
                              int64_t after_id, size_t limit)
 {
-    return job_store_select(txn,
-                            BY_OUTCOME
-                            "WHERE tenant = ? AND queue = ? AND outcome = ? AND {last_id} > ?"
-                            " ORDER BY {last_id} LIMIT ? {lock}",
-                            DB_ARGS(db_text(tenant), db_text(queue), db_int(JOB_FAILED),
-                                    db_int(after_id), db_int((int64_t)limit)));
+    return job_store_select(
+        txn, BY_OUTCOME IN_OUTCOME " AND {last_id} > ? ORDER BY {last_id} LIMIT ? {lock}",
+        DB_ARGS(db_text(tenant), db_text(queue), db_int(JOB_FAILED), db_int(after_id),
+                db_int((int64_t)limit)));
 }
 
 struct list job_store_running(struct txn *txn, const char *tenant, const char *queue)
@@ -287,13 +285,9 @@ int64_t job_store_next_wake(struct txn *txn, enum job_state state)
 /* When the first job of any of a queue's waitlists came due; 0 if there is none. */
 static int64_t waitlists_oldest_due(struct txn *txn, const char *tenant, const char *queue)
 {
-    const char *sql = "SELECT MIN((SELECT run_at "
-                      "FROM bida_blocked " DB_BY_INDEX(
-                          "bida_blocked_in_order") "WHERE waitlist_id = bida_waitlists.id"
-                                                   " ORDER BY priority, run_at LIMIT 1))"
-                                                   " FROM bida_waitlists " DB_BY_INDEX(
-                                                       "bida_waitlists_by_queue") "WHERE tenant = "
-                                                                                  "? AND queue = ?";
+    const char *sql = "SELECT MIN((SELECT run_at FROM bida_blocked " BLOCKED_IN_ORDER
+                      "WHERE waitlist_id = bida_waitlists.id ORDER BY priority, run_at LIMIT 1))"
+                      " FROM bida_waitlists " WAITLISTS_BY_QUEUE "WHERE tenant = ? AND queue = ?";
 
     return db_query_int(txn->db, sql, DB_ARGS(db_text(tenant), db_text(queue)));
 }
@@ -301,9 +295,8 @@ static int64_t waitlists_oldest_due(struct txn *txn, const char *tenant, const c
 /* The index has the oldest job of each priority first, so this hops from one to the next. */
 int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *queue)
 {
-    const char *sql = "SELECT priority, run_at FROM bida_jobs " BY_DUE
-                      "WHERE tenant = ? AND queue = ? AND is_due = 1 AND priority >= ?"
-                      " ORDER BY priority, run_at LIMIT 1";
+    const char *sql = "SELECT priority, run_at FROM bida_jobs " IS_DUE
+                      " AND priority >= ? ORDER BY priority, run_at LIMIT 1";
     int64_t priority = 0;
     int64_t oldest = waitlists_oldest_due(txn, tenant, queue);
 

@@ -3,10 +3,14 @@
 #ifndef JOBS_STORE_JOB_STORE_H
 #define JOBS_STORE_JOB_STORE_H
 
+#include "core/api/page.h"
 #include "core/engine/txn.h"
 #include "core/jobs/rules/job.h"
 
 #define JOB_COLUMN(member, field, role) DB_COLUMN(struct job, member, field, role)
+
+#define BLOCKED_IN_ORDER DB_BY_INDEX("bida_blocked_in_order")
+#define WAITLISTS_BY_QUEUE DB_BY_INDEX("bida_waitlists_by_queue")
 
 /* Whole jobs. `clauses` is what follows the table's name. */
 struct list job_store_select(struct txn *txn, const char *clauses, struct db_args args);
@@ -73,6 +77,9 @@ struct job_filter {
     enum error_class class;
 };
 
+/* Puts on the page the jobs of the tenant's own queues that pass the filter. */
+void jobs_search(struct txn *txn, struct page *page, const struct job_filter *filter);
+
 /* A queue's dead letters in the order in which they failed or, if the filter's state is waiting,
  * its delayed jobs in the order in which they come due. No index has them by queue, so these step
  * over other queues'. The second passes over the members of batches, and waits for its locks. */
@@ -96,5 +103,36 @@ struct queue_range {
 /* Adds up to `limit` of them to `by_state`, and moves the range on. False after the last. */
 bool job_store_count_queue(struct txn *txn, struct queue_range *range, int64_t limit,
                            int64_t by_state[JOB_STATE_COUNT]);
+
+/* The members of a batch that have one standing, in the order of their ids. */
+struct member_range {
+    int64_t batch_id;
+    enum member_status standing;
+    int64_t after_id;
+};
+
+struct db_args job_store_member_ids(struct txn *txn, struct member_range range, size_t limit);
+
+/* Counts up to `limit`, and moves the range on. */
+int64_t job_store_count_members(struct txn *txn, struct member_range *range, int64_t limit);
+
+/* Locks those up to `last_id`, and passes over any that are locked already. */
+struct list job_store_free_members(struct txn *txn, struct member_range range, int64_t last_id);
+
+/* These two read only the columns that tell how a job has ended. The results are in `arena`. */
+struct list job_store_member_errors(struct txn *txn, struct arena *arena, struct member_range range,
+                                    size_t limit);
+struct map job_store_errors_by_id(struct txn *txn, struct arena *arena, struct db_args ids);
+
+bool job_store_has_running_member(struct txn *txn, int64_t batch_id);
+
+/* MEMBER_NONE and CLASS_NONE match any member. */
+struct member_filter {
+    enum member_status standing;
+    enum error_class class;
+};
+
+void jobs_search_members(struct txn *txn, struct page *page, const char *tenant, int64_t batch_id,
+                         struct member_filter filter);
 
 #endif

@@ -1,6 +1,4 @@
-#include "core/jobs/store/member_store.h"
-
-#define ERRORS_A_READ 500
+#include "core/jobs/store/job_store.h"
 
 #define BY_BATCH DB_BY_INDEX("bida_jobs_by_batch")
 #define IN_RANGE BY_BATCH "WHERE batch_id = ? AND standing = ? AND {last_id} > ?"
@@ -51,27 +49,15 @@ static const struct db_table errors_table = DB_TABLE("bida_jobs", struct job, er
 struct map job_store_errors_by_id(struct txn *txn, struct arena *arena, struct db_args ids)
 {
     struct list jobs = db_fetch(txn->db, arena, &errors_table, ids, DB_NO_LOCK);
+
     return map_by_id(&jobs);
 }
 
-void job_store_visit_member_errors(struct txn *txn, struct member_range range, member_visit *visit,
-                                   void *context)
+struct list job_store_member_errors(struct txn *txn, struct arena *arena, struct member_range range,
+                                    size_t limit)
 {
-    bool has_more = true;
-
-    while (has_more) {
-        struct arena *scratch = arena_new();
-        struct list members =
-            db_select(txn->db, scratch, &errors_table, IN_RANGE " ORDER BY {last_id} LIMIT ?",
-                      RANGE_ARGS(range, ERRORS_A_READ));
-
-        LIST_EACH (struct job, job, &members) {
-            range.after_id = job->id;
-            visit(context, scratch, job);
-        }
-        has_more = members.count == ERRORS_A_READ;
-        arena_free(scratch);
-    }
+    return db_select(txn->db, arena, &errors_table, IN_RANGE " ORDER BY {last_id} LIMIT ?",
+                     RANGE_ARGS(range, limit));
 }
 
 bool job_store_has_running_member(struct txn *txn, int64_t batch_id)

@@ -1,8 +1,7 @@
-#include "core/jobs/search.h"
-
 #include "core/api/search.h"
 #include "core/engine/counters.h"
 #include "core/jobs/jobs.h"
+#include "core/jobs/store/job_store.h"
 
 /* `queues` is a list of counts, here and below. */
 static void add_class(struct search *search, const struct list *queues, enum error_class class)
@@ -101,24 +100,25 @@ void jobs_search(struct txn *txn, struct page *page, const struct job_filter *fi
     search_collect(&search, page);
 }
 
-void jobs_search_members(struct txn *txn, struct page *page, const struct member_filter *filter)
+void jobs_search_members(struct txn *txn, struct page *page, const char *tenant, int64_t batch_id,
+                         struct member_filter filter)
 {
     struct search search = search_in(txn, "bida_jobs");
     struct search_index *index = search_add_index(&search, DB_BY_INDEX("bida_jobs_by_batch"),
                                                   "batch_id = ? AND standing = ?");
 
     for (enum member_status standing = MEMBER_PENDING; standing < MEMBER_STATUS_COUNT; standing++) {
-        if (filter->standing == MEMBER_NONE || filter->standing == standing)
-            search_add_range(index, DB_ARGS(db_int(filter->batch_id), db_int(standing)));
+        if (filter.standing == MEMBER_NONE || filter.standing == standing)
+            search_add_range(index, DB_ARGS(db_int(batch_id), db_int(standing)));
     }
 
-    if (filter->class != CLASS_NONE) {
-        struct list queues = counters_list(txn, JOB_COUNTS, filter->tenant);
+    if (filter.class != CLASS_NONE) {
+        struct list queues = counters_list(txn, JOB_COUNTS, tenant);
 
-        add_class(&search, &queues, filter->class);
-        search_match(&search, "batch_id", db_int(filter->batch_id));
-        if (filter->standing != MEMBER_NONE)
-            search_match(&search, "standing", db_int(filter->standing));
+        add_class(&search, &queues, filter.class);
+        search_match(&search, "batch_id", db_int(batch_id));
+        if (filter.standing != MEMBER_NONE)
+            search_match(&search, "standing", db_int(filter.standing));
     }
     search_collect(&search, page);
 }
