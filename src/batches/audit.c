@@ -5,67 +5,63 @@
 #include "core/jobs/store/job_store.h"
 #include "core/node/audit_run.h"
 
-#define JOBS_A_SLICE 5000
-#define BATCHES_A_PAGE 500
+#define JOBS_PER_SLICE 5000
+#define BATCHES_PER_PAGE 500
 
-static int64_t count_members(struct audit_run *audit_run, int64_t batch_id,
-                             enum member_status standing)
+static int64_t count_members(struct audit_run *run, int64_t batch_id, enum member_status status)
 {
-    struct member_range range = { batch_id, standing, 0 };
+    struct member_range range = { batch_id, status, 0 };
     int64_t count = 0;
 
-    while (audit_run_goes_on(audit_run)) {
-        int64_t more = job_store_count_members(&audit_run->txn, &range, JOBS_A_SLICE);
+    while (audit_run_goes_on(run)) {
+        int64_t more = job_store_count_members(&run->txn, &range, JOBS_PER_SLICE);
 
         count += more;
-        if (more < JOBS_A_SLICE)
+        if (more < JOBS_PER_SLICE)
             break;
     }
     return count;
 }
 
-static void check_batch(struct audit_run *audit_run, const struct batch *batch)
+static void check_batch(struct audit_run *run, const struct batch *batch)
 {
     bool has_all_rows = batch->counts.stored == batch_total(batch);
     int64_t rows = 0;
 
-    for (enum member_status standing = MEMBER_PENDING; standing < MEMBER_STATUS_COUNT; standing++) {
-        int64_t stored = batch->counts.of[standing];
-        int64_t counted = count_members(audit_run, batch->id, standing);
-        const char *name = arena_printf(audit_run->txn.arena, "the count of %s items",
-                                        member_status_names[standing]);
+    for (enum member_status status = MEMBER_PENDING; status < MEMBER_STATUS_COUNT; status++) {
+        int64_t stored = batch->counts.of[status];
+        int64_t counted = count_members(run, batch->id, status);
+        const char *name =
+            arena_printf(run->txn.arena, "the count of %s items", member_status_names[status]);
 
         /* An item that has ended stays counted after it is pruned. */
-        if (has_all_rows || standing == MEMBER_PENDING || counted > stored)
-            audit_run_compare(audit_run, "batch_counts", name, stored, counted);
+        if (has_all_rows || status == MEMBER_PENDING || counted > stored)
+            audit_run_compare(run, "batch_counts", name, stored, counted);
         rows += counted;
     }
-    audit_run_compare(audit_run, "batch_counts", "the count of stored items", batch->counts.stored,
-                      rows);
-    audit_run->result.batches++;
+    audit_run_compare(run, "batch_counts", "the count of stored items", batch->counts.stored, rows);
+    run->result.batches++;
 }
 
 /* The ids of the next batches, in `arena`. */
-static struct db_args next_batches(struct audit_run *audit_run, struct arena *arena,
-                                   int64_t before_id)
+static struct db_args next_batches(struct audit_run *run, struct arena *arena, int64_t before_id)
 {
-    struct db_args ids = db_args_in(arena, BATCHES_A_PAGE + 1);
-    struct batch_filter all = { .tenant = audit_run->tenant };
+    struct db_args ids = db_args_in(arena, BATCHES_PER_PAGE + 1);
+    struct batch_filter all = { .tenant = run->tenant };
 
-    if (!audit_run_begin(audit_run, "batches"))
+    if (!audit_run_begin(run, "batches"))
         return ids;
 
-    struct page page =
-        page_start(&audit_run->txn, (struct page_request){ before_id, BATCHES_A_PAGE });
+    struct page page = page_start(&run->txn, (struct page_request){ before_id, BATCHES_PER_PAGE });
 
-    batch_store_collect(&audit_run->txn, &page, &all);
+    batch_store_collect(&run->txn, &page, &all);
     for (size_t i = 0; i < page.ids.count; i++)
         db_args_add(&ids, page.ids.values[i]);
-    audit_run_end(audit_run);
+    audit_run_end(run);
     return ids;
 }
 
-void batches_audit(void *context, struct audit_run *audit_run)
+void batches_audit(void *context, struct audit_run *run)
 {
     int64_t before_id = INT64_MAX;
     bool has_more = true;
@@ -73,22 +69,22 @@ void batches_audit(void *context, struct audit_run *audit_run)
     (void)context;
     while (has_more) {
         struct arena *arena = arena_new();
-        struct db_args ids = next_batches(audit_run, arena, before_id);
+        struct db_args ids = next_batches(run, arena, before_id);
 
         for (size_t i = 0; i < ids.count; i++) {
             before_id = ids.values[i].integer;
-            if (!audit_run_begin(audit_run,
+            if (!audit_run_begin(run,
                                  arena_printf(arena, "batches/%s", uuid_of_id(arena, before_id))))
                 break;
 
             const struct batch *batch =
-                batch_store_find(&audit_run->txn, audit_run->tenant, before_id, DB_NO_LOCK);
+                batch_store_find(&run->txn, run->tenant, before_id, DB_NO_LOCK);
 
             if (batch != NULL)
-                check_batch(audit_run, batch);
-            audit_run_end(audit_run);
+                check_batch(run, batch);
+            audit_run_end(run);
         }
-        has_more = ids.count > BATCHES_A_PAGE;
+        has_more = ids.count > BATCHES_PER_PAGE;
         arena_free(arena);
     }
 }

@@ -30,7 +30,7 @@ static bool is_suppressed(const struct job *job)
            job->error_class == CLASS_INVALID_RECIPIENT;
 }
 
-enum member_status member_status(const struct job *job)
+enum member_status member_status_of(const struct job *job)
 {
     bool is_message = queue_is_builtin(job->queue);
 
@@ -53,7 +53,7 @@ enum member_status member_status(const struct job *job)
 
 bool member_is_stuck(const struct job *job)
 {
-    return job->standing == MEMBER_PENDING && job->state == JOB_FAILED;
+    return job->member_status == MEMBER_PENDING && job->state == JOB_FAILED;
 }
 
 /* Whether a retry of this class takes the member; CLASS_NONE stands for all classes. A single-use
@@ -68,7 +68,7 @@ static bool member_is_retryable(const struct job *job, enum error_class class)
         return class == CLASS_INVALID_RECIPIENT;
     if (member_is_stuck(job))
         return job->error_class != CLASS_UNKNOWN || class == CLASS_UNKNOWN;
-    return job->standing == MEMBER_FAILED || job->standing == MEMBER_SKIPPED;
+    return job->member_status == MEMBER_FAILED || job->member_status == MEMBER_SKIPPED;
 }
 
 bool member_is_in_scope(struct arena *arena, const struct job *job, const struct retry_scope *scope)
@@ -85,12 +85,12 @@ bool member_may_have_arrived(struct arena *arena, const struct job *job,
 
 bool member_is_suppressed(const struct job *job)
 {
-    return job->standing == MEMBER_SKIPPED && is_suppressed(job);
+    return job->member_status == MEMBER_SKIPPED && is_suppressed(job);
 }
 
 void batch_counts_add_member(struct batch_counts *counts, const struct job *job, int64_t times)
 {
-    counts->of[job->standing] += times;
+    counts->of[job->member_status] += times;
     counts->stored += times;
     if (member_is_suppressed(job)) {
         counts->suppressed += times;
@@ -148,42 +148,43 @@ int64_t batch_retryable(const struct batch *batch, enum error_class class)
     return count;
 }
 
-static void record(struct batch *batch, struct moment at, bool is_retry, struct batch_order order)
+static void record(struct batch *batch, struct moment at, bool is_retry,
+                   struct batch_command command)
 {
     struct buf entry = history_open_action(at.arena, at.now_ms, is_retry ? "retry" : "cancel",
-                                           order.actor, order.reason);
+                                           command.actor, command.reason);
 
     json_put_int(&entry, "round", batch->round);
-    json_put_int(&entry, "count", order.count);
+    json_put_int(&entry, "count", command.count);
     if (is_retry) {
-        json_put_text(&entry, "class", error_class_names[order.scope.class]);
+        json_put_text(&entry, "class", error_class_names[command.scope.class]);
         json_put_bool(&entry, "idempotency_checked", true);
     }
     json_end_object(&entry);
     batch->actions = history_append(batch->actions, &entry);
 }
 
-static void begin_sweep(struct batch *batch, struct moment at, enum sweep_kind kind,
-                        struct batch_order order)
+static void begin_walk(struct batch *batch, struct moment at, enum walk_kind kind,
+                       struct batch_command command)
 {
-    bool takes_pending = kind == SWEEP_CANCEL || stuck_retryable(batch, order.scope.class) > 0;
+    bool takes_pending = kind == WALK_CANCEL || stuck_retryable(batch, command.scope.class) > 0;
 
-    batch->sweep = (struct sweep){
+    batch->walk = (struct member_walk){
         .kind = kind,
-        .actor = order.actor,
+        .actor = command.actor,
         .started_at = at.now_ms,
-        .scope = order.scope,
-        .standing = takes_pending ? MEMBER_PENDING : MEMBER_FAILED,
+        .scope = command.scope,
+        .status = takes_pending ? MEMBER_PENDING : MEMBER_FAILED,
         .is_new = true,
     };
 }
 
-void batch_cancel(struct batch *batch, struct moment at, struct batch_order order)
+void batch_cancel(struct batch *batch, struct moment at, struct batch_command command)
 {
     REQUIRE(batch->finished_at == 0 && batch->cancelled_by == NULL);
-    batch->cancelled_by = order.actor;
-    record(batch, at, false, order);
-    begin_sweep(batch, at, SWEEP_CANCEL, order);
+    batch->cancelled_by = command.actor;
+    record(batch, at, false, command);
+    begin_walk(batch, at, WALK_CANCEL, command);
 }
 
 void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id, bool is_fatal)
@@ -193,31 +194,31 @@ void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id
         batch->finished_at != 0)
         return;
 
-    struct batch_order order = {
+    struct batch_command command = {
         .actor = BY_FAILURE,
         .reason = arena_printf(at.arena, "item %" PRId64 " failed", member_id),
         .count = batch->counts.of[MEMBER_PENDING],
     };
 
-    batch_cancel(batch, at, order);
+    batch_cancel(batch, at, command);
 }
 
-void batch_open_round(struct batch *batch, struct moment at, struct batch_order order)
+void batch_open_round(struct batch *batch, struct moment at, struct batch_command command)
 {
-    REQUIRE(batch->sweep.kind == SWEEP_NONE);
+    REQUIRE(batch->walk.kind == WALK_NONE);
     batch->round++;
     batch->has_failure = false;
     batch->has_caught = false;
     batch->cancelled_by = NULL;
     batch->finished_at = 0;
     batch->state = batch->is_sealed ? BATCH_RUNNING : BATCH_OPEN;
-    record(batch, at, true, order);
+    record(batch, at, true, command);
 }
 
-void batch_retry(struct batch *batch, struct moment at, struct batch_order order)
+void batch_retry(struct batch *batch, struct moment at, struct batch_command command)
 {
-    batch_open_round(batch, at, order);
-    begin_sweep(batch, at, SWEEP_RETRY, order);
+    batch_open_round(batch, at, command);
+    begin_walk(batch, at, WALK_RETRY, command);
 }
 
 static enum batch_state implied_state(const struct batch *batch, bool is_idle)
@@ -236,7 +237,7 @@ static enum batch_state implied_state(const struct batch *batch, bool is_idle)
 
 unsigned batch_advance(struct batch *batch, int64_t now_ms)
 {
-    bool is_idle = batch->counts.of[MEMBER_PENDING] == 0 && batch->sweep.kind != SWEEP_RETRY;
+    bool is_idle = batch->counts.of[MEMBER_PENDING] == 0 && batch->walk.kind != WALK_RETRY;
     enum batch_state state = implied_state(batch, is_idle);
     unsigned due = 0;
 
@@ -248,7 +249,7 @@ unsigned batch_advance(struct batch *batch, int64_t now_ms)
         due |= 1U << ON_THEN;
     if (is_idle && state != BATCH_OPEN && batch->finished_at == 0) {
         batch->finished_at = now_ms;
-        batch->sweep = (struct sweep){ .kind = SWEEP_NONE };
+        batch->walk = (struct member_walk){ .kind = WALK_NONE };
         due |= 1U << ON_FINALLY;
     }
     batch->state = state;

@@ -29,17 +29,17 @@ enum batch_state {
 };
 
 enum batch_content {
-    HOLDS_NOTHING_YET,
-    HOLDS_JOBS,
-    HOLDS_MESSAGES,
+    BATCH_IS_EMPTY,
+    BATCH_OF_JOBS,
+    BATCH_OF_MESSAGES,
     BATCH_CONTENT_COUNT,
 };
 
-enum sweep_kind {
-    SWEEP_NONE,
-    SWEEP_CANCEL,
-    SWEEP_RETRY,
-    SWEEP_KIND_COUNT,
+enum walk_kind {
+    WALK_NONE,
+    WALK_CANCEL,
+    WALK_RETRY,
+    WALK_KIND_COUNT,
 };
 
 /* In the order in which they are made. */
@@ -72,12 +72,12 @@ struct retry_scope {
 };
 
 /* A cancellation or a retry that is on its way through the members (sweep.h). */
-struct sweep {
-    enum sweep_kind kind;
+struct member_walk {
+    enum walk_kind kind;
     const char *actor;
     int64_t started_at;
     struct retry_scope scope;
-    enum member_status standing; /* it has come this far */
+    enum member_status status; /* it has come this far */
     int64_t after_id;
     bool is_new; /* not stored */
 };
@@ -90,7 +90,7 @@ struct batch {
     const char *queue; /* where its jobs go, unless a part names another; may be NULL */
     enum batch_content content;
     bool allows_failures;
-    bool was_told_of_failures; /* otherwise its first items decide that */
+    bool has_failure_option; /* otherwise its first items decide that */
     bool is_sealed;
 
     enum batch_state state;
@@ -99,7 +99,7 @@ struct batch {
     bool has_failure; /* in this round */
     bool has_caught;
     const char *cancelled_by;
-    struct sweep sweep;
+    struct member_walk walk;
 
     int64_t created_at;
     int64_t finished_at; /* when the round ended */
@@ -108,11 +108,11 @@ struct batch {
     /* The store's own. */
     const struct batch *original;
     const char *retryable;
-    int64_t spent_at; /* finished_at, once no member is stored */
+    int64_t prunable_since; /* finished_at, once no member is stored */
 };
 
 /* How a member counts, as its job is now. */
-enum member_status member_status(const struct job *job);
+enum member_status member_status_of(const struct job *job);
 
 /* Whether it is a message that is held or unknown, by its stored standing. */
 bool member_is_stuck(const struct job *job);
@@ -138,7 +138,7 @@ int64_t batch_total(const struct batch *batch);
 int64_t batch_retryable(const struct batch *batch, enum error_class class);
 
 /* Who does something to a batch, and why. */
-struct batch_order {
+struct batch_command {
     const char *actor;
     const char *reason; /* may be NULL */
     struct retry_scope scope;
@@ -146,13 +146,13 @@ struct batch_order {
 };
 
 /* For a batch whose round has not ended, and that is not cancelled. */
-void batch_cancel(struct batch *batch, struct moment at, struct batch_order order);
+void batch_cancel(struct batch *batch, struct moment at, struct batch_command command);
 
 void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id, bool is_fatal);
 
 /* Opens the next round. batch_retry also has the failed and skipped members swept into it. */
-void batch_open_round(struct batch *batch, struct moment at, struct batch_order order);
-void batch_retry(struct batch *batch, struct moment at, struct batch_order order);
+void batch_open_round(struct batch *batch, struct moment at, struct batch_command command);
+void batch_retry(struct batch *batch, struct moment at, struct batch_command command);
 
 /* Takes the state that the rest implies. Returns a bit for each callback that is now due; none is
  * due twice in a round. */

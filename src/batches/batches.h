@@ -43,7 +43,7 @@ struct batch_filter {
 void batch_store_collect(struct txn *txn, struct page *page, const struct batch_filter *filter);
 
 /* Locks up to `limit` that ended by `cutoff_ms` and have no member left. */
-struct list batch_store_spent(struct txn *txn, int64_t cutoff_ms, size_t limit);
+struct list batch_store_prunable(struct txn *txn, int64_t cutoff_ms, size_t limit);
 
 /* With their callbacks. */
 void batch_store_delete(struct txn *txn, const struct list *batches);
@@ -73,7 +73,7 @@ void batch_counts_note_deleting(void *context, struct txn *txn, const struct job
 struct map batch_counts_cancellers(void *context, struct txn *txn, const struct list *jobs);
 
 /* Has the batch's sweep go on by a slice when the batch is settled. */
-void batch_counts_ask_for_slice(struct batches *batches, struct txn *txn, int64_t batch_id);
+void batch_counts_request_slice(struct batches *batches, struct txn *txn, int64_t batch_id);
 
 /* Settles now a batch that is locked or new: brings in what has been noted, begins a new sweep,
  * queues the callbacks that are due and stores it. The caller holds none of its members unsaved. */
@@ -131,19 +131,19 @@ void member_walk_schedule(struct batches *batches, struct txn *txn, struct batch
 /* new_members.c: the jobs or messages that one request adds to a batch.
  * part_read runs where the request is read; part_add on an engine thread. */
 
-struct part {
+struct new_members {
     enum batch_content content;
     const char *queue;  /* may be NULL */
     struct list drafts; /* of struct draft, or of struct message_draft */
 };
 
 /* Reads `queue` with `jobs`, or `messages`. The request's own key must have been read. */
-void part_read(struct part *part, struct request *request, struct fields *body);
+void new_members_read(struct new_members *members, struct request *request, struct fields *body);
 
 /* Stores the items whose keys are new, as members, and returns how many. Or else it refuses the
  * request and stores none. The caller then settles the batch, which is locked or new. */
-int64_t part_add(struct batches *batches, struct txn *txn, struct request *request,
-                 struct batch *batch, const struct part *part);
+int64_t new_members_add(struct batches *batches, struct txn *txn, struct request *request,
+                        struct batch *batch, const struct new_members *members);
 
 /* rounds.c: when a person may open a batch's next round. Engine threads only. */
 
@@ -173,6 +173,6 @@ extern const struct route batch_manage_routes[];
 /* The batch whose {id} is in the path. If the caller has none, refuses and returns NULL. */
 struct batch *route_find_batch(struct txn *txn, struct request *request, enum db_locking locking);
 
-void batches_audit(void *context, struct audit_run *audit_run);
+void batches_audit(void *context, struct audit_run *run);
 
 #endif

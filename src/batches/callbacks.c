@@ -43,7 +43,7 @@ static const char *put_item(struct txn *txn, struct buf *out, const struct batch
                             struct job *job)
 {
     json_put_name(out, slice_of("item"));
-    if (batch->content == HOLDS_JOBS) {
+    if (batch->content == BATCH_OF_JOBS) {
         job_view_put(txn, out, job, job_view_in_event(job));
         return NULL;
     }

@@ -4,7 +4,7 @@
 /* What a transaction has noted of one batch, and not yet settled. */
 struct entry {
     int64_t batch_id;
-    bool is_open;
+    bool is_dirty;
     struct batch_counts change;
     struct failure_changes failures;
     struct job *failed; /* the first member that failed; or the first whose failure is fatal */
@@ -24,7 +24,7 @@ static void settle_all(struct txn *txn, void *subject)
     struct db_args ids = db_args_in(txn->arena, changes->entries.count);
 
     LIST_EACH (struct entry, entry, &changes->entries) {
-        if (entry->is_open)
+        if (entry->is_dirty)
             db_args_add(&ids, db_int(entry->batch_id));
     }
 
@@ -58,24 +58,24 @@ static struct entry *entry_of(struct batches *batches, struct txn *txn, int64_t 
 void batch_counts_note_saving(void *context, struct txn *txn, struct job *job)
 {
     const struct job *before = job->original;
-    enum member_status from = before == NULL ? MEMBER_NONE : before->standing;
+    enum member_status from = before == NULL ? MEMBER_NONE : before->member_status;
 
     if (job->batch_id == 0)
         return;
-    job->standing = member_status(job);
-    if (from == MEMBER_PENDING && job->standing == MEMBER_PENDING && !member_is_stuck(before) &&
-        !member_is_stuck(job))
+    job->member_status = member_status_of(job);
+    if (from == MEMBER_PENDING && job->member_status == MEMBER_PENDING &&
+        !member_is_stuck(before) && !member_is_stuck(job))
         return;
 
     struct entry *entry = entry_of(context, txn, job->batch_id);
 
-    entry->is_open = true;
+    entry->is_dirty = true;
     if (before != NULL)
         batch_counts_add_member(&entry->change, before, -1);
     batch_counts_add_member(&entry->change, job, 1);
     failures_note(txn, &entry->failures, before, job);
 
-    if (job->standing != MEMBER_FAILED || from == MEMBER_FAILED || entry->is_fatal)
+    if (job->member_status != MEMBER_FAILED || from == MEMBER_FAILED || entry->is_fatal)
         return;
 
     /* A message that is suppressed or capped fails alone, and does not stop its batch. */
@@ -92,10 +92,10 @@ void batch_counts_note_deleting(void *context, struct txn *txn, const struct job
     struct entry *entry = entry_of(context, txn, job->batch_id);
 
     /* It stays counted. One that is erased before it has run never will. */
-    entry->is_open = true;
+    entry->is_dirty = true;
     batch_counts_add_member(&entry->change, job, -1);
     failures_note(txn, &entry->failures, job, NULL);
-    entry->change.of[job->standing == MEMBER_PENDING ? MEMBER_SKIPPED : job->standing]++;
+    entry->change.of[job->member_status == MEMBER_PENDING ? MEMBER_SKIPPED : job->member_status]++;
     entry->change.suppressed += member_is_suppressed(job) ? 1 : 0;
 }
 
@@ -122,16 +122,16 @@ struct map batch_counts_cancellers(void *context, struct txn *txn, const struct 
     return cancellers;
 }
 
-void batch_counts_ask_for_slice(struct batches *batches, struct txn *txn, int64_t batch_id)
+void batch_counts_request_slice(struct batches *batches, struct txn *txn, int64_t batch_id)
 {
     struct entry *entry = entry_of(batches, txn, batch_id);
 
-    entry->is_open = true;
+    entry->is_dirty = true;
     entry->wants_slice = true;
 }
 
 /* Leaves the entry empty, and gives what it held. */
-static struct entry bring_in(struct txn *txn, struct batch *batch, struct entry *entry)
+static struct entry apply_changes(struct txn *txn, struct batch *batch, struct entry *entry)
 {
     struct entry taken = *entry;
 
@@ -155,20 +155,20 @@ static void log_ending(struct txn *txn, const struct batch *batch)
 void batch_counts_settle(struct batches *batches, struct txn *txn, struct batch *batch)
 {
     struct entry *entry = entry_of(batches, txn, batch->id);
-    struct entry noted = bring_in(txn, batch, entry);
+    struct entry noted = apply_changes(txn, batch, entry);
 
     if (noted.failed != NULL)
         batch_note_failure(batch, moment_of(txn), noted.failed->id, noted.is_fatal);
 
     /* The first slice is done here, so that a small batch is dealt with in one commit. */
-    if (batch->sweep.is_new || noted.wants_slice) {
+    if (batch->walk.is_new || noted.wants_slice) {
         member_walk_slice(batches, txn, batch);
-        bring_in(txn, batch, entry);
+        apply_changes(txn, batch, entry);
     }
 
     unsigned due = batch_advance(batch, txn->now_ms);
 
-    if (batch->sweep.is_new)
+    if (batch->walk.is_new)
         member_walk_schedule(batches, txn, batch);
     if ((due & 1U << ON_FINALLY) != 0)
         log_ending(txn, batch);

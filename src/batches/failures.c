@@ -2,7 +2,7 @@
 #include "batches/batches.h"
 #include "core/jobs/store/job_store.h"
 
-#define EXAMPLES_A_READ 500
+#define EXAMPLES_PER_READ 500
 
 /* Stored causes from here up are hashes, but for one for the other causes of each class. Lower ones
  * are from the migration. */
@@ -51,7 +51,7 @@ static const struct db_table counts_table =
 
 static bool is_failure(const struct job *job)
 {
-    return job != NULL && (job->standing == MEMBER_FAILED || member_is_stuck(job));
+    return job != NULL && (job->member_status == MEMBER_FAILED || member_is_stuck(job));
 }
 
 static int64_t hash_error(const struct job *job)
@@ -203,8 +203,8 @@ static void add_causes(struct txn *txn, struct causes *causes, const struct list
                        size_t first)
 {
     struct arena *scratch = arena_new();
-    struct db_args ids = db_args_in(scratch, EXAMPLES_A_READ);
-    size_t end = min_size(first + EXAMPLES_A_READ, counts->count);
+    struct db_args ids = db_args_in(scratch, EXAMPLES_PER_READ);
+    size_t end = min_size(first + EXAMPLES_PER_READ, counts->count);
 
     for (size_t i = first; i < end; i++)
         db_args_add(&ids, db_int(((const struct cause_count *)list_at(counts, i))->example_id));
@@ -234,7 +234,7 @@ struct causes failures_list_causes(struct txn *txn, int64_t batch_id)
     struct causes causes = causes_in(txn->arena);
     struct list counts = read_counts(txn, batch_id);
 
-    for (size_t first = 0; first < counts.count; first += EXAMPLES_A_READ)
+    for (size_t first = 0; first < counts.count; first += EXAMPLES_PER_READ)
         add_causes(txn, &causes, &counts, first);
     causes_sort(&causes);
     return causes;

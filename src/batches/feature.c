@@ -11,10 +11,11 @@ static int64_t prune(void *context, struct txn *txn)
 {
     const struct batches *batches = AS_FEATURE(batches, context);
     const struct job_settings *settings = batches->jobs->settings;
-    struct list spent = batch_store_spent(txn, txn->now_ms - settings->retention_ms, PRUNE_SLICE);
+    struct list prunable =
+        batch_store_prunable(txn, txn->now_ms - settings->retention_ms, PRUNE_SLICE);
     struct list keys = list_in(txn->arena);
 
-    LIST_EACH (struct batch, batch, &spent) {
+    LIST_EACH (struct batch, batch, &prunable) {
         if (batch->idempotency_key == NULL)
             continue;
 
@@ -27,8 +28,8 @@ static int64_t prune(void *context, struct txn *txn)
         list_append(&keys, key);
     }
     keys_release(txn, &keys);
-    batch_store_delete(txn, &spent);
-    return spent.count == PRUNE_SLICE ? 0 : prune_pause_ms(settings);
+    batch_store_delete(txn, &prunable);
+    return prunable.count == PRUNE_SLICE ? 0 : prune_pause_ms(settings);
 }
 
 static void init(void *self, struct node *node)
@@ -53,15 +54,15 @@ static void init(void *self, struct node *node)
 
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
-    struct list window_counters = counters_list(txn, BATCH_COUNTS, NULL);
+    struct list tenants = counters_list(txn, BATCH_COUNTS, NULL);
 
     (void)context;
     metrics_describe(out, "bida_batches", "gauge", "Stored batches, by state.");
-    LIST_EACH (struct counts, tally, &window_counters) {
+    LIST_EACH (struct counts, counts, &tenants) {
         for (enum batch_state state = BATCH_OPEN; state < BATCH_STATE_COUNT; state++) {
             metrics_put(out, "bida_batches",
-                        LABELS("tenant", tally->tenant, "state", batch_state_names[state]),
-                        (double)tally->of[state]);
+                        LABELS("tenant", counts->tenant, "state", batch_state_names[state]),
+                        (double)counts->of[state]);
         }
     }
 }

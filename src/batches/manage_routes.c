@@ -11,8 +11,8 @@
 
 #define MEMBERS_PER_READ 500
 
-struct asked {
-    struct batch_order order;
+struct change_request {
+    struct batch_command command;
     int64_t delay_ms; /* or NO_DELAY_GIVEN */
     bool is_dry_run;
 
@@ -35,10 +35,10 @@ static void run_seal(struct txn *txn, struct op *op)
 
 static void read_cancel(struct request *request, struct fields *body)
 {
-    struct asked *asked = NEW_INPUT(asked, request);
+    struct change_request *input = NEW_INPUT(change_request, request);
 
-    asked->order.actor = request->caller->name;
-    asked->order.reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    input->command.actor = request->caller->name;
+    input->command.reason = fields_text(body, "reason", REASON_MAX_SIZE);
     request->op.weight = WEIGHT;
 }
 
@@ -46,36 +46,36 @@ static void read_retry(struct request *request, struct fields *body)
 {
     read_cancel(request, body);
 
-    struct asked *asked = INPUT_OF(asked, &request->op);
-    struct retry_scope *scope = &asked->order.scope;
+    struct change_request *input = INPUT_OF(change_request, &request->op);
+    struct retry_scope *scope = &input->command.scope;
     bool is_confirmed = fields_bool(body, "idempotency_checked", false);
 
     scope->class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
     scope->error = causes_read(body);
-    asked->delay_ms = manual_read_delay(body);
-    asked->counted_round = -1;
-    asked->is_dry_run = fields_bool(body, "dry_run", false);
+    input->delay_ms = manual_read_delay(body);
+    input->counted_round = -1;
+    input->is_dry_run = fields_bool(body, "dry_run", false);
 
     /* A dry run is how a person finds out what there is to check. */
-    if (fields_close(body) == RC_OK && !asked->is_dry_run)
-        manual_check_confirmed(asked->order.reason, is_confirmed, body->err);
+    if (fields_close(body) == RC_OK && !input->is_dry_run)
+        manual_check_confirmed(input->command.reason, is_confirmed, body->err);
 }
 
 static void record(struct txn *txn, struct op *op, const char *verb, const struct batch *batch,
-                   struct batch_order order)
+                   struct batch_command command)
 {
-    struct action action = action_by(txn, request_of(op), verb, order.reason);
+    struct action action = action_by(txn, request_of(op), verb, command.reason);
 
     action.subject = arena_printf(txn->arena, "batches/%s", uuid_of_id(txn->arena, batch->id));
-    action.affected = order.count;
+    action.affected = command.count;
     actions_record(txn, action);
 }
 
 static void run_cancel(struct txn *txn, struct op *op)
 {
-    const struct asked *asked = INPUT_OF(asked, op);
+    const struct change_request *input = INPUT_OF(change_request, op);
     struct batch *batch = route_find_batch(txn, request_of(op), DB_LOCK);
-    struct batch_order order = asked->order;
+    struct batch_command command = input->command;
 
     if (batch == NULL)
         return;
@@ -86,30 +86,30 @@ static void run_cancel(struct txn *txn, struct op *op)
     }
 
     if (batch->cancelled_by == NULL) {
-        order.count = batch->counts.of[MEMBER_PENDING];
-        batch_cancel(batch, moment_of(txn), order);
-        record(txn, op, "cancel", batch, order);
+        command.count = batch->counts.of[MEMBER_PENDING];
+        batch_cancel(batch, moment_of(txn), command);
+        record(txn, op, "cancel", batch, command);
         batch_counts_settle(op->context, txn, batch);
     }
     batch_view_put(&op->reply, batch, false);
 }
 
-static void refuse_for_want_of_items(struct op *op, const struct asked *asked)
+static void refuse_empty_retry(struct op *op, const struct change_request *input)
 {
-    const struct retry_scope *scope = &asked->order.scope;
+    const struct retry_scope *scope = &input->command.scope;
 
     err_coded(&op->err, RC_CONFLICT, "nothing_to_retry",
               "the batch has no failed or skipped item%s%s%s that can be run again%s",
               scope->class == CLASS_NONE ? "" : " of the class ",
               scope->class == CLASS_NONE ? "" : error_class_names[scope->class],
               scope->error == NULL ? "" : " with that error",
-              asked->may_have_arrived == 0
+              input->may_have_arrived == 0
                   ? ""
                   : "; a message that may have arrived is retried only by its id");
 }
 
 /* Reads a few members at a time, so that a million take no more memory than a thousand. */
-static void count_members(struct txn *txn, struct asked *asked, struct member_range range)
+static void count_members(struct txn *txn, struct change_request *input, struct member_range range)
 {
     bool has_more = true;
 
@@ -119,12 +119,12 @@ static void count_members(struct txn *txn, struct asked *asked, struct member_ra
 
         LIST_EACH (struct job, job, &members) {
             range.after_id = job->id;
-            if (!member_is_in_scope(scratch, job, &asked->order.scope))
+            if (!member_is_in_scope(scratch, job, &input->command.scope))
                 continue;
-            if (member_may_have_arrived(scratch, job, &asked->order.scope))
-                asked->may_have_arrived++;
+            if (member_may_have_arrived(scratch, job, &input->command.scope))
+                input->may_have_arrived++;
             else
-                asked->count++;
+                input->count++;
         }
         has_more = members.count == MEMBERS_PER_READ;
         arena_free(scratch);
@@ -137,19 +137,19 @@ static const struct op_kind retry_kind;
  * million members, so it is done on a reader, where it holds up no commit. */
 static void run_count(struct txn *txn, struct op *op)
 {
-    struct asked *asked = INPUT_OF(asked, op);
+    struct change_request *input = INPUT_OF(change_request, op);
     const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
 
-    asked->count = 0;
-    asked->may_have_arrived = 0;
+    input->count = 0;
+    input->may_have_arrived = 0;
     if (batch == NULL)
         return;
 
     if (batch->counts.held + batch->counts.unknown != 0)
-        count_members(txn, asked, (struct member_range){ batch->id, MEMBER_PENDING, 0 });
-    count_members(txn, asked, (struct member_range){ batch->id, MEMBER_FAILED, 0 });
-    count_members(txn, asked, (struct member_range){ batch->id, MEMBER_SKIPPED, 0 });
-    asked->counted_round = batch->round;
+        count_members(txn, input, (struct member_range){ batch->id, MEMBER_PENDING, 0 });
+    count_members(txn, input, (struct member_range){ batch->id, MEMBER_FAILED, 0 });
+    count_members(txn, input, (struct member_range){ batch->id, MEMBER_SKIPPED, 0 });
+    input->counted_round = batch->round;
     txn_hand_over(op, &retry_kind);
 }
 
@@ -157,40 +157,40 @@ static const struct op_kind count_kind = { .run = run_count, .reads_only = true 
 
 static void run_retry(struct txn *txn, struct op *op)
 {
-    const struct asked *asked = INPUT_OF(asked, op);
+    const struct change_request *input = INPUT_OF(change_request, op);
     struct batch *batch = route_find_batch(txn, request_of(op), DB_LOCK);
-    struct batch_order order = asked->order;
+    struct batch_command command = input->command;
 
     if (batch == NULL || rounds_check(txn, batch, &op->err) != RC_OK)
         return;
 
-    bool needs_count = order.scope.error != NULL || batch->content == HOLDS_MESSAGES;
+    bool needs_count = command.scope.error != NULL || batch->content == BATCH_OF_MESSAGES;
 
-    if (needs_count && asked->counted_round != batch->round) {
+    if (needs_count && input->counted_round != batch->round) {
         txn_hand_over(op, &count_kind);
         return;
     }
 
-    order.count = needs_count ? asked->count : batch_retryable(batch, order.scope.class);
-    if (asked->delay_ms != NO_DELAY_GIVEN)
-        order.scope.run_at = txn->now_ms + asked->delay_ms;
+    command.count = needs_count ? input->count : batch_retryable(batch, command.scope.class);
+    if (input->delay_ms != NO_DELAY_GIVEN)
+        command.scope.run_at = txn->now_ms + input->delay_ms;
 
     /* One that was cancelled half-built can be opened again, even if all that it has succeeded. */
-    if (!asked->is_dry_run && order.count == 0 &&
+    if (!input->is_dry_run && command.count == 0 &&
         (batch->is_sealed || batch->cancelled_by == NULL)) {
-        refuse_for_want_of_items(op, asked);
+        refuse_empty_retry(op, input);
         return;
     }
-    if (!asked->is_dry_run) {
-        batch_retry(batch, moment_of(txn), order);
-        record(txn, op, "retry", batch, order);
+    if (!input->is_dry_run) {
+        batch_retry(batch, moment_of(txn), command);
+        record(txn, op, "retry", batch, command);
         batch_counts_settle(op->context, txn, batch);
     }
 
     batch_view_put_unclosed(&op->reply, batch, false);
-    json_put_int(&op->reply, "count", order.count);
-    json_put_int(&op->reply, "may_have_arrived", asked->may_have_arrived);
-    json_put_bool(&op->reply, "dry_run", asked->is_dry_run);
+    json_put_int(&op->reply, "count", command.count);
+    json_put_int(&op->reply, "may_have_arrived", input->may_have_arrived);
+    json_put_bool(&op->reply, "dry_run", input->is_dry_run);
     json_end_object(&op->reply);
 }
 

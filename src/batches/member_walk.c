@@ -17,11 +17,11 @@ static struct list skip_all(struct txn *txn, const struct batch *batch, const st
     struct list changed = list_in(txn->arena);
 
     LIST_EACH (struct job, job, members) {
-        bool has_changed = job_skip(job, moment_of(txn), batch->sweep.actor);
+        bool has_changed = job_skip(job, moment_of(txn), batch->walk.actor);
 
         /* An unknown message is left alone: it may have arrived, and a retry would resend it. */
         if (job->state == JOB_FAILED && message_state_of(job) == MESSAGE_HELD) {
-            job_cancel(job, moment_of(txn), batch->sweep.actor, NULL);
+            job_cancel(job, moment_of(txn), batch->walk.actor, NULL);
             has_changed = true;
         }
         if (has_changed)
@@ -33,44 +33,43 @@ static struct list skip_all(struct txn *txn, const struct batch *batch, const st
 static struct list retry_all(const struct jobs *jobs, struct txn *txn, const struct batch *batch,
                              const struct list *members)
 {
-    const struct sweep *sweep = &batch->sweep;
+    const struct member_walk *walk = &batch->walk;
     const char *reason = arena_printf(txn->arena, "round %" PRId64 " of its batch", batch->round);
     struct list wanted = list_in(txn->arena);
 
     /* What fails while this runs is not what the person looked at. */
     LIST_EACH (struct job, job, members) {
-        if (member_is_in_scope(txn->arena, job, &sweep->scope) &&
-            !member_may_have_arrived(txn->arena, job, &sweep->scope) &&
-            job->finished_at <= sweep->started_at)
+        if (member_is_in_scope(txn->arena, job, &walk->scope) &&
+            !member_may_have_arrived(txn->arena, job, &walk->scope) &&
+            job->finished_at <= walk->started_at)
             list_append(&wanted, job);
     }
 
     struct list admitted = jobs_admit_retries(jobs, txn, &wanted, false);
 
     LIST_EACH (struct job, job, &admitted) {
-        job_retry_in_bulk(job, moment_of(txn), sweep->actor, reason);
-        if (sweep->scope.run_at != 0)
-            job_reschedule(job, moment_of(txn), sweep->scope.run_at);
+        job_retry_in_bulk(job, moment_of(txn), walk->actor, reason);
+        if (walk->scope.run_at != 0)
+            job_reschedule(job, moment_of(txn), walk->scope.run_at);
     }
     return admitted;
 }
 
 /* Goes through up to `limit` members, and returns how many. */
-static size_t sweep_standing(struct batches *batches, struct txn *txn, struct batch *batch,
-                             size_t limit)
+static size_t walk_status(struct batches *batches, struct txn *txn, struct batch *batch,
+                          size_t limit)
 {
-    struct sweep *sweep = &batch->sweep;
-    struct member_range range = { batch->id, sweep->standing, sweep->after_id };
+    struct member_walk *walk = &batch->walk;
+    struct member_range range = { batch->id, walk->status, walk->after_id };
     struct db_args ids = job_store_member_ids(txn, range, limit);
 
     if (ids.count == 0)
         return 0;
 
     /* Whoever has a member locked will want the batch next, so waiting would be a deadlock. */
-    struct list locked = job_store_free_members(txn, range, ids.values[ids.count - 1].integer);
-    struct list changed = sweep->kind == SWEEP_CANCEL
-                              ? skip_all(txn, batch, &locked)
-                              : retry_all(batches->jobs, txn, batch, &locked);
+    struct list locked = job_store_lock_members(txn, range, ids.values[ids.count - 1].integer);
+    struct list changed = walk->kind == WALK_CANCEL ? skip_all(txn, batch, &locked)
+                                                    : retry_all(batches->jobs, txn, batch, &locked);
     struct map reached = map_by_id(&locked);
 
     jobs_save(batches->jobs, txn, &changed);
@@ -79,26 +78,26 @@ static size_t sweep_standing(struct batches *batches, struct txn *txn, struct ba
     for (size_t i = 0; i < ids.count; i++) {
         if (map_get_id(&reached, ids.values[i].integer) == NULL)
             return limit;
-        sweep->after_id = ids.values[i].integer;
+        walk->after_id = ids.values[i].integer;
     }
     return ids.count;
 }
 
 void member_walk_slice(struct batches *batches, struct txn *txn, struct batch *batch)
 {
-    struct sweep *sweep = &batch->sweep;
-    size_t left = sweep->is_new || !db_is_shared(txn->db) ? SLICE : SHARED_SLICE;
+    struct member_walk *walk = &batch->walk;
+    size_t left = walk->is_new || !db_is_shared(txn->db) ? SLICE : SHARED_SLICE;
 
-    while (sweep->kind != SWEEP_NONE) {
-        left -= sweep_standing(batches, txn, batch, left);
+    while (walk->kind != WALK_NONE) {
+        left -= walk_status(batches, txn, batch, left);
         if (left == 0)
             return;
 
-        if (sweep->kind == SWEEP_RETRY && sweep->standing != MEMBER_SKIPPED) {
-            sweep->standing = sweep->standing == MEMBER_PENDING ? MEMBER_FAILED : MEMBER_SKIPPED;
-            sweep->after_id = 0;
+        if (walk->kind == WALK_RETRY && walk->status != MEMBER_SKIPPED) {
+            walk->status = walk->status == MEMBER_PENDING ? MEMBER_FAILED : MEMBER_SKIPPED;
+            walk->after_id = 0;
         } else {
-            *sweep = (struct sweep){ .kind = SWEEP_NONE };
+            *walk = (struct member_walk){ .kind = WALK_NONE };
         }
     }
 }
@@ -111,7 +110,7 @@ void member_walk_schedule(struct batches *batches, struct txn *txn, struct batch
         .payload = slice_of(arena_printf(txn->arena, "%" PRId64, batch->id)),
     };
 
-    batch->sweep.is_new = false;
+    batch->walk.is_new = false;
     jobs_save_one(batches->jobs, txn, jobs_make(txn, model, 0));
 }
 
@@ -123,10 +122,10 @@ static void start(void *context, struct runner *runner, struct txn *txn, const s
         const struct batch *batch =
             list_first(batch_store_fetch(txn, DB_ARGS(db_int(id)), DB_NO_LOCK));
 
-        if (batch == NULL || batch->sweep.kind == SWEEP_NONE) {
+        if (batch == NULL || batch->walk.kind == WALK_NONE) {
             job_succeed(job, moment_of(txn));
         } else {
-            batch_counts_ask_for_slice(context, txn, id);
+            batch_counts_request_slice(context, txn, id);
             job_snooze(job, moment_of(txn), PAUSE_MS);
         }
     }
@@ -134,7 +133,7 @@ static void start(void *context, struct runner *runner, struct txn *txn, const s
 
 void member_walk_init(struct batches *batches)
 {
-    static const struct job_handler handler = { .noun = "a batch's sweep", .start = start };
+    static const struct job_handler handler = { .noun = "a batch's member walk", .start = start };
 
     batches->member_walk_queue = (struct queue){
         .tenant = SYSTEM_TENANT,

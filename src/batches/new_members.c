@@ -5,55 +5,56 @@ struct addition {
     struct batches *batches;
     struct txn *txn;
     const struct batch *batch;
-    const struct part *part;
+    const struct new_members *members;
     struct intake intake; /* for messages */
     int64_t count;
 };
 
 static void read_job(void *context, struct request *request, struct fields *item, struct slice json)
 {
-    struct part *part = context;
+    struct new_members *members = context;
 
     /* A key's scope is the queue, which may not be known before the batch is read. */
-    list_append(&part->drafts, draft_read_job(request, item, json, ""));
+    list_append(&members->drafts, draft_read_job(request, item, json, ""));
 }
 
 static void read_message(void *context, struct request *request, struct fields *item,
                          struct slice json)
 {
     const struct batches *batches = AS_FEATURE(batches, request->op.context);
-    struct message_draft *asked = arena_zalloc(request->arena, sizeof *asked);
-    struct part *part = context;
+    struct message_draft *input = arena_zalloc(request->arena, sizeof *input);
+    struct new_members *members = context;
 
-    message_draft_read(asked, batches->messages->settings, request, item, json);
-    list_append(&part->drafts, asked);
+    message_draft_read(input, batches->messages->settings, request, item, json);
+    list_append(&members->drafts, input);
 }
 
-void part_read(struct part *part, struct request *request, struct fields *body)
+void new_members_read(struct new_members *members, struct request *request, struct fields *body)
 {
-    part->drafts = list_in(request->arena);
-    part->queue = fields_text(body, "queue", QUEUE_NAME_MAX_SIZE);
-    queue_check_name(body, "queue", part->queue);
+    members->drafts = list_in(request->arena);
+    members->queue = fields_text(body, "queue", QUEUE_NAME_MAX_SIZE);
+    queue_check_name(body, "queue", members->queue);
 
-    if (fields_has(body, "jobs") || part->queue != NULL)
-        part->content = HOLDS_JOBS;
-    if (fields_has(body, "messages") && part->content == HOLDS_JOBS)
+    if (fields_has(body, "jobs") || members->queue != NULL)
+        members->content = BATCH_OF_JOBS;
+    if (fields_has(body, "messages") && members->content == BATCH_OF_JOBS)
         fields_refuse(body, "messages", "cannot be given together with \"queue\" or \"jobs\"");
     if (fields_has(body, "messages"))
-        part->content = HOLDS_MESSAGES;
+        members->content = BATCH_OF_MESSAGES;
 
     request->idempotency_key = NULL; /* the header is the request's key, and not its items' */
-    request_inner_items(request, body, "jobs", read_job, part);
-    request_inner_items(request, body, "messages", read_message, part);
+    request_inner_items(request, body, "jobs", read_job, members);
+    request_inner_items(request, body, "messages", read_message, members);
 }
 
-static enum rc check_fit(const struct batch *batch, const struct part *part, struct err *err)
+static enum rc check_fit(const struct batch *batch, const struct new_members *members,
+                         struct err *err)
 {
-    if (batch->content != HOLDS_NOTHING_YET && batch->content != part->content) {
+    if (batch->content != BATCH_IS_EMPTY && batch->content != members->content) {
         return err_coded(err, RC_CONFLICT, "mixed_batch", "this batch holds only %s",
-                         batch->content == HOLDS_JOBS ? "jobs" : "messages");
+                         batch->content == BATCH_OF_JOBS ? "jobs" : "messages");
     }
-    if (part->content == HOLDS_JOBS && part->queue == NULL && batch->queue == NULL) {
+    if (members->content == BATCH_OF_JOBS && members->queue == NULL && batch->queue == NULL) {
         err_set(err, RC_INVALID, "\"queue\" is required for a batch's first jobs");
         return err_at(err, "/queue");
     }
@@ -61,13 +62,13 @@ static enum rc check_fit(const struct batch *batch, const struct part *part, str
 }
 
 /* Runs once it is known which items are new, and before their keys are stored. */
-static void vet(void *context, struct request *request)
+static void check_members(void *context, struct request *request)
 {
     struct addition *addition = context;
-    const struct part *part = addition->part;
+    const struct new_members *members = addition->members;
     int64_t total = batch_total(addition->batch);
 
-    LIST_EACH (struct draft, draft, &part->drafts) {
+    LIST_EACH (struct draft, draft, &members->drafts) {
         draft->batch_id = addition->batch->id;
         addition->count += draft->creation.is_new ? 1 : 0;
     }
@@ -76,14 +77,14 @@ static void vet(void *context, struct request *request)
         err_set(&request->op.err, RC_TOO_LARGE,
                 "the batch has %" PRId64 " items, and may have %d; put the rest in another", total,
                 BATCH_MAX_ITEMS);
-    } else if (part->content == HOLDS_MESSAGES) {
-        intake_add(&addition->intake, &part->drafts, BAR_FAILS_ALONE, &request->op.err);
+    } else if (members->content == BATCH_OF_MESSAGES) {
+        intake_add(&addition->intake, &members->drafts, BAR_FAILS_ALONE, &request->op.err);
     }
 }
 
 static void add_jobs(struct addition *addition, struct request *request, const char *queue)
 {
-    const struct list *drafts = &addition->part->drafts;
+    const struct list *drafts = &addition->members->drafts;
     const char *tenant = request->caller->tenant;
     struct jobs *jobs = addition->batches->jobs;
     struct txn *txn = addition->txn;
@@ -95,7 +96,7 @@ static void add_jobs(struct addition *addition, struct request *request, const c
         if (creation->key != NULL)
             creation->full_name = keys_full_name(txn->arena, tenant, queue, creation->key);
     }
-    keys_resolve_inner(txn, request, drafts, "jobs", vet, addition);
+    keys_resolve_inner(txn, request, drafts, "jobs", check_members, addition);
     if (request->op.err.rc != RC_OK)
         return;
 
@@ -108,23 +109,25 @@ static void add_jobs(struct addition *addition, struct request *request, const c
 
 static void add_messages(struct addition *addition, struct request *request)
 {
-    const struct list *drafts = &addition->part->drafts;
+    const struct list *drafts = &addition->members->drafts;
 
     addition->intake = intake_open(addition->batches->messages, addition->txn, drafts);
-    keys_resolve_inner(addition->txn, request, drafts, "messages", vet, addition);
+    keys_resolve_inner(addition->txn, request, drafts, "messages", check_members, addition);
     intake_close(&addition->intake);
 }
 
-int64_t part_add(struct batches *batches, struct txn *txn, struct request *request,
-                 struct batch *batch, const struct part *part)
+int64_t new_members_add(struct batches *batches, struct txn *txn, struct request *request,
+                        struct batch *batch, const struct new_members *members)
 {
-    struct addition addition = { .batches = batches, .txn = txn, .batch = batch, .part = part };
-    const char *queue = part->queue != NULL ? part->queue : batch->queue;
+    struct addition addition = {
+        .batches = batches, .txn = txn, .batch = batch, .members = members
+    };
+    const char *queue = members->queue != NULL ? members->queue : batch->queue;
 
-    if (part->content == HOLDS_NOTHING_YET || check_fit(batch, part, &request->op.err) != RC_OK)
+    if (members->content == BATCH_IS_EMPTY || check_fit(batch, members, &request->op.err) != RC_OK)
         return 0;
 
-    if (part->content == HOLDS_JOBS)
+    if (members->content == BATCH_OF_JOBS)
         add_jobs(&addition, request, queue);
     else
         add_messages(&addition, request);
@@ -132,9 +135,9 @@ int64_t part_add(struct batches *batches, struct txn *txn, struct request *reque
         return 0;
 
     /* One bad number says nothing of the next, where one failed job may. */
-    if (batch->content == HOLDS_NOTHING_YET && !batch->was_told_of_failures)
-        batch->allows_failures = batch->allows_failures || part->content == HOLDS_MESSAGES;
-    batch->content = part->content;
+    if (batch->content == BATCH_IS_EMPTY && !batch->has_failure_option)
+        batch->allows_failures = batch->allows_failures || members->content == BATCH_OF_MESSAGES;
+    batch->content = members->content;
     if (batch->queue == NULL)
         batch->queue = queue;
     return addition.count;

@@ -7,12 +7,12 @@
 struct post {
     struct list own; /* first, for keys_resolve; it holds just the next member */
     struct creation creation;
-    struct part part;
+    struct new_members members;
 
     /* Of a new batch. */
     const char *name;
     bool allows_failures;
-    bool was_told_of_failures;
+    bool has_failure_option;
     bool stays_open;
     struct callbacks callbacks;
 };
@@ -30,7 +30,7 @@ static struct post *read_post(struct request *request, struct fields *body, cons
 
     post->own = list_of(request->arena, &post->creation);
     keys_read(&post->creation, request, body, request->body, key_scope);
-    part_read(&post->part, request, body);
+    new_members_read(&post->members, request, body);
     return post;
 }
 
@@ -45,7 +45,7 @@ static void read_new(struct request *request, struct fields *body)
 
     post->name = fields_text(body, "name", BATCH_MAX_NAME);
     post->allows_failures = fields_bool(body, "allow_failures", false);
-    post->was_told_of_failures = fields_has(body, "allow_failures");
+    post->has_failure_option = fields_has(body, "allow_failures");
     post->stays_open = fields_bool(body, "open", false);
     post->callbacks = callbacks_read(body);
     if (!post->stays_open && !names_items(body))
@@ -68,7 +68,7 @@ static void answer(struct request *request, const struct posting *posting)
 
     batch_view_put_unclosed(out, posting->batch, false);
     json_put_int(out, "added", posting->added);
-    json_put_int(out, "repeated", (int64_t)post->part.drafts.count - posting->added);
+    json_put_int(out, "repeated", (int64_t)post->members.drafts.count - posting->added);
     json_end_object(out);
 }
 
@@ -101,12 +101,12 @@ static void make_batch(void *context, struct request *request)
         .name = post->name,
         .idempotency_key = post->creation.key,
         .allows_failures = post->allows_failures,
-        .was_told_of_failures = post->was_told_of_failures,
+        .has_failure_option = post->has_failure_option,
         .is_sealed = !post->stays_open,
         .round = 1,
         .created_at = txn->now_ms,
     };
-    posting->added = part_add(batches, txn, request, posting->batch, &post->part);
+    posting->added = new_members_add(batches, txn, request, posting->batch, &post->members);
 }
 
 static void run_new(struct txn *txn, struct op *op)
@@ -134,7 +134,7 @@ static void run_new(struct txn *txn, struct op *op)
         answer_for_pruned(&op->reply, &post->creation);
 }
 
-static void add_part(void *context, struct request *request)
+static void add_members(void *context, struct request *request)
 {
     const struct post *post = INPUT_OF(post, &request->op);
     struct posting *posting = context;
@@ -143,7 +143,8 @@ static void add_part(void *context, struct request *request)
     if (!post->creation.is_new)
         return;
     if (batch->state == BATCH_OPEN) {
-        posting->added = part_add(request->op.context, posting->txn, request, batch, &post->part);
+        posting->added =
+            new_members_add(request->op.context, posting->txn, request, batch, &post->members);
         return;
     }
     err_coded(&request->op.err, RC_CONFLICT, "wrong_state",
@@ -171,7 +172,7 @@ static void run_items(struct txn *txn, struct op *op)
 
     if (posting.batch == NULL)
         return;
-    keys_resolve_vetted(txn, &only, add_part, &posting);
+    keys_resolve_vetted(txn, &only, add_members, &posting);
     if (op->err.rc != RC_OK)
         return;
 

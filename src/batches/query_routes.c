@@ -45,47 +45,47 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void read_list(struct request *request, struct fields *query)
 {
-    struct list_request *asked = NEW_INPUT(list_request, request);
+    struct list_request *input = NEW_INPUT(list_request, request);
 
-    asked->filter.tenant = request->caller->tenant;
+    input->filter.tenant = request->caller->tenant;
     page_refuse_empty(query, "name");
-    asked->filter.name = fields_text(query, "name", BATCH_MAX_NAME);
-    asked->filter.state =
+    input->filter.name = fields_text(query, "name", BATCH_MAX_NAME);
+    input->filter.state =
         fields_choice(query, "state", batch_state_names, BATCH_STATE_COUNT, BATCH_ANY_STATE);
-    asked->page = page_read(query);
+    input->page = page_read(query);
 }
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct list_request *asked = INPUT_OF(list_request, op);
-    struct page page = page_start(txn, asked->page);
+    const struct list_request *input = INPUT_OF(list_request, op);
+    struct page page = page_start(txn, input->page);
 
-    batch_store_collect(txn, &page, &asked->filter);
+    batch_store_collect(txn, &page, &input->filter);
     page_write_records(txn, op, &page, batch_store_fetch(txn, page.ids, DB_NO_LOCK), put_batch);
 }
 
 static void read_items(struct request *request, struct fields *query)
 {
-    struct items_request *asked = NEW_INPUT(items_request, request);
+    struct items_request *input = NEW_INPUT(items_request, request);
 
-    asked->filter.standing =
+    input->filter.status =
         fields_choice(query, "state", member_status_names, MEMBER_STATUS_COUNT, MEMBER_NONE);
-    asked->filter.class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
-    asked->page = page_read(query);
+    input->filter.class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
+    input->page = page_read(query);
 }
 
 static void run_items(struct txn *txn, struct op *op)
 {
-    const struct items_request *asked = INPUT_OF(items_request, op);
+    const struct items_request *input = INPUT_OF(items_request, op);
     const struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
     const struct batches *batches = AS_FEATURE(batches, op->context);
-    struct page page = page_start(txn, asked->page);
+    struct page page = page_start(txn, input->page);
 
     if (batch == NULL)
         return;
 
-    jobs_search_members(txn, &page, batch->tenant, batch->id, asked->filter);
-    if (batch->content == HOLDS_JOBS) {
+    jobs_search_members(txn, &page, batch->tenant, batch->id, input->filter);
+    if (batch->content == BATCH_OF_JOBS) {
         page_write_records(txn, op, &page, job_store_fetch(txn, page.ids, DB_NO_LOCK),
                            job_view_reply);
         return;
@@ -107,7 +107,7 @@ static void run_failures(struct txn *txn, struct op *op)
         return;
 
     struct causes causes = failures_list_causes(txn, batch->id);
-    enum masking for_viewer = batch->content == HOLDS_JOBS ? MASK_ERRORS : MASK_PHONES;
+    enum masking for_viewer = batch->content == BATCH_OF_JOBS ? MASK_ERRORS : MASK_PHONES;
 
     page_begin(out);
     LIST_EACH (struct cause, cause, &causes.list) {

@@ -3,10 +3,10 @@
 
 enum rc rounds_check(struct txn *txn, const struct batch *batch, struct err *err)
 {
-    if (batch->sweep.kind != SWEEP_NONE) {
+    if (batch->walk.kind != WALK_NONE) {
         return err_coded(err, RC_CONFLICT, "wrong_state",
                          "the batch is still being %s; try again when that is done",
-                         batch->sweep.kind == SWEEP_CANCEL ? "cancelled" : "retried");
+                         batch->walk.kind == WALK_CANCEL ? "cancelled" : "retried");
     }
     if (batch->cancelled_by != NULL && job_store_has_running_member(txn, batch->id)) {
         return err_coded(err, RC_CONFLICT, "wrong_state",
@@ -35,12 +35,12 @@ void rounds_open_for_member(void *context, struct txn *txn, const struct request
         return;
 
     struct batch *batch = batch_store_find(txn, job->tenant, job->batch_id, DB_LOCK);
-    struct batch_order order = { .actor = request->caller->name, .reason = reason, .count = 1 };
+    struct batch_command command = { .actor = request->caller->name, .reason = reason, .count = 1 };
 
     /* The member's own change has the batch settled, as the transaction closes. */
     (void)context;
     if (batch != NULL) {
-        batch_open_round(batch, moment_of(txn), order);
+        batch_open_round(batch, moment_of(txn), command);
         batch_store_save(txn, batch);
     }
 }

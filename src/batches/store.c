@@ -7,7 +7,8 @@
 #define BATCH_COLUMN(member, field, role) DB_COLUMN(struct batch, member, field, role)
 
 /* A changing column for a part of a nested struct. */
-#define PART(name, member, field) DB_COLUMN_AS(name, struct batch, member, field, COLUMN_CHANGING)
+#define NAMED_COLUMN(name, member, field) \
+    DB_COLUMN_AS(name, struct batch, member, field, COLUMN_CHANGING)
 
 static const struct db_column columns[] = {
     BATCH_COLUMN(id, FIELD_INT64, COLUMN_KEY),
@@ -17,34 +18,34 @@ static const struct db_column columns[] = {
     BATCH_COLUMN(queue, FIELD_TEXT, COLUMN_CHANGING),
     DB_ENUM(struct batch, content, BATCH_CONTENT_COUNT, COLUMN_CHANGING),
     BATCH_COLUMN(allows_failures, FIELD_BOOL, COLUMN_CHANGING),
-    BATCH_COLUMN(was_told_of_failures, FIELD_BOOL, COLUMN_FIXED),
+    DB_COLUMN_AS("was_told_of_failures", struct batch, has_failure_option, FIELD_BOOL,
+                 COLUMN_FIXED),
     BATCH_COLUMN(is_sealed, FIELD_BOOL, COLUMN_CHANGING),
     DB_ENUM(struct batch, state, BATCH_STATE_COUNT, COLUMN_CHANGING),
-    PART("pending", counts.of[MEMBER_PENDING], FIELD_INT64),
-    PART("succeeded", counts.of[MEMBER_SUCCEEDED], FIELD_INT64),
-    PART("failed", counts.of[MEMBER_FAILED], FIELD_INT64),
-    PART("skipped", counts.of[MEMBER_SKIPPED], FIELD_INT64),
-    PART("members", counts.stored, FIELD_INT64),
-    PART("held", counts.held, FIELD_INT64),
-    PART("in_doubt", counts.unknown, FIELD_INT64),
-    PART("suppressed", counts.suppressed, FIELD_INT64),
+    NAMED_COLUMN("pending", counts.of[MEMBER_PENDING], FIELD_INT64),
+    NAMED_COLUMN("succeeded", counts.of[MEMBER_SUCCEEDED], FIELD_INT64),
+    NAMED_COLUMN("failed", counts.of[MEMBER_FAILED], FIELD_INT64),
+    NAMED_COLUMN("skipped", counts.of[MEMBER_SKIPPED], FIELD_INT64),
+    NAMED_COLUMN("members", counts.stored, FIELD_INT64),
+    NAMED_COLUMN("held", counts.held, FIELD_INT64),
+    NAMED_COLUMN("in_doubt", counts.unknown, FIELD_INT64),
+    NAMED_COLUMN("suppressed", counts.suppressed, FIELD_INT64),
     BATCH_COLUMN(retryable, FIELD_TEXT, COLUMN_CHANGING),
     BATCH_COLUMN(round, FIELD_INT64, COLUMN_CHANGING),
     BATCH_COLUMN(has_failure, FIELD_BOOL, COLUMN_CHANGING),
     BATCH_COLUMN(has_caught, FIELD_BOOL, COLUMN_CHANGING),
     BATCH_COLUMN(cancelled_by, FIELD_TEXT, COLUMN_CHANGING),
-    DB_ENUM_AS("sweep_kind", struct batch, sweep.kind, SWEEP_KIND_COUNT, COLUMN_CHANGING),
-    PART("sweep_actor", sweep.actor, FIELD_TEXT),
-    PART("sweep_started_at", sweep.started_at, FIELD_INT64),
-    DB_ENUM_AS("sweep_class", struct batch, sweep.scope.class, CLASS_COUNT, COLUMN_CHANGING),
-    PART("sweep_error", sweep.scope.error, FIELD_TEXT),
-    PART("sweep_run_at", sweep.scope.run_at, FIELD_INT64),
-    DB_ENUM_AS("sweep_standing", struct batch, sweep.standing, MEMBER_STATUS_COUNT,
-               COLUMN_CHANGING),
-    PART("sweep_after_id", sweep.after_id, FIELD_INT64),
+    DB_ENUM_AS("sweep_kind", struct batch, walk.kind, WALK_KIND_COUNT, COLUMN_CHANGING),
+    NAMED_COLUMN("sweep_actor", walk.actor, FIELD_TEXT),
+    NAMED_COLUMN("sweep_started_at", walk.started_at, FIELD_INT64),
+    DB_ENUM_AS("sweep_class", struct batch, walk.scope.class, CLASS_COUNT, COLUMN_CHANGING),
+    NAMED_COLUMN("sweep_error", walk.scope.error, FIELD_TEXT),
+    NAMED_COLUMN("sweep_run_at", walk.scope.run_at, FIELD_INT64),
+    DB_ENUM_AS("sweep_standing", struct batch, walk.status, MEMBER_STATUS_COUNT, COLUMN_CHANGING),
+    NAMED_COLUMN("sweep_after_id", walk.after_id, FIELD_INT64),
     BATCH_COLUMN(created_at, FIELD_INT64, COLUMN_FIXED),
     BATCH_COLUMN(finished_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
-    BATCH_COLUMN(spent_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    NAMED_COLUMN("spent_at", prunable_since, FIELD_INT64_OR_NULL),
     BATCH_COLUMN(actions, FIELD_TEXT, COLUMN_CHANGING),
 };
 
@@ -87,7 +88,7 @@ static void pack(struct arena *arena, struct batch *batch)
     for (size_t i = 0; i < CLASS_COUNT; i++)
         buf_printf(&numbers, "%" PRId64 " ", batch->counts.retryable[i]);
     batch->retryable = buf_text(&numbers);
-    batch->spent_at = batch->counts.stored == 0 ? batch->finished_at : 0;
+    batch->prunable_since = batch->counts.stored == 0 ? batch->finished_at : 0;
 }
 
 struct list batch_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking)
@@ -146,7 +147,7 @@ void batch_store_collect(struct txn *txn, struct page *page, const struct batch_
     search_collect(&search, page);
 }
 
-struct list batch_store_spent(struct txn *txn, int64_t cutoff_ms, size_t limit)
+struct list batch_store_prunable(struct txn *txn, int64_t cutoff_ms, size_t limit)
 {
     const char *clauses = DB_BY_INDEX("bida_batches_spent") //
         "WHERE spent_at <= ? ORDER BY spent_at LIMIT ? {lock_free}";

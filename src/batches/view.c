@@ -8,8 +8,8 @@ static void put_counts(struct buf *out, const struct batch *batch)
 {
     json_begin_object(out, "counts");
     json_put_int(out, "total", batch_total(batch));
-    for (enum member_status standing = MEMBER_PENDING; standing < MEMBER_STATUS_COUNT; standing++)
-        json_put_int(out, member_status_names[standing], batch->counts.of[standing]);
+    for (enum member_status status = MEMBER_PENDING; status < MEMBER_STATUS_COUNT; status++)
+        json_put_int(out, member_status_names[status], batch->counts.of[status]);
     json_end_object(out);
 }
 

@@ -86,8 +86,8 @@ static void forget_queues(void *subject, bool committed)
 bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant, const char *name,
                     struct err *err)
 {
-    struct queue_key room;
-    struct slice key = queue_key(&room, tenant, name);
+    struct queue_key buffer;
+    struct slice key = queue_key(&buffer, tenant, name);
 
     if (is_known(jobs, txn, key))
         return true;

@@ -192,6 +192,6 @@ void jobs_signal_queue(struct txn *txn, const char *tenant, const char *name);
 
 /* For the row in feature.c. */
 void jobs_write_metrics(void *context, struct txn *txn, struct buf *out);
-void jobs_audit(void *context, struct audit_run *audit_run);
+void jobs_audit(void *context, struct audit_run *run);
 
 #endif

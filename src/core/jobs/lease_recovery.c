@@ -12,7 +12,7 @@ struct lease {
     int64_t started_at;
 };
 
-struct undoing {
+struct recovery {
     struct arena *arena;
     struct db_args ids;
     struct map leases; /* by id */
@@ -20,14 +20,14 @@ struct undoing {
 };
 
 /* If the commit is still under way, the locks wait for it. */
-static void run_undoing(struct txn *txn, struct op *op)
+static void run_recovery(struct txn *txn, struct op *op)
 {
-    const struct undoing *undoing = INPUT_OF(undoing, op);
-    struct list found = job_store_fetch(txn, undoing->ids, DB_LOCK);
+    const struct recovery *recovery = INPUT_OF(recovery, op);
+    struct list found = job_store_fetch(txn, recovery->ids, DB_LOCK);
     struct list undone = list_in(txn->arena);
 
     LIST_EACH (struct job, job, &found) {
-        const struct lease *lease = map_get_id(&undoing->leases, job->id);
+        const struct lease *lease = map_get_id(&recovery->leases, job->id);
         int64_t place = job->run_at;
 
         if (job->state != JOB_RUNNING || job->token != lease->token ||
@@ -40,51 +40,51 @@ static void run_undoing(struct txn *txn, struct op *op)
     jobs_save(op->context, txn, &undone);
 }
 
-static void free_undoing(struct op *op)
+static void free_recovery(struct op *op)
 {
-    const struct undoing *undoing = INPUT_OF(undoing, op);
+    const struct recovery *recovery = INPUT_OF(recovery, op);
 
-    arena_free(undoing->arena);
+    arena_free(recovery->arena);
 }
 
-static struct undoing *undoing_new(const struct list *leased)
+static struct recovery *recovery_new(const struct list *leased)
 {
     struct arena *arena = arena_new();
-    struct undoing *undoing = arena_zalloc(arena, sizeof *undoing);
+    struct recovery *recovery = arena_zalloc(arena, sizeof *recovery);
 
-    undoing->arena = arena;
-    undoing->ids = db_args_in(arena, leased->count);
-    undoing->leases = map_in(arena);
+    recovery->arena = arena;
+    recovery->ids = db_args_in(arena, leased->count);
+    recovery->leases = map_in(arena);
     LIST_EACH (struct job, job, leased) {
         struct lease *lease = arena_alloc(arena, sizeof *lease);
 
         *lease = (struct lease){ job->token, job->started_at };
-        db_args_add(&undoing->ids, db_int(job->id));
-        map_put_id(&undoing->leases, job->id, lease);
+        db_args_add(&recovery->ids, db_int(job->id));
+        map_put_id(&recovery->leases, job->id, lease);
     }
-    return undoing;
+    return recovery;
 }
 
 static void undo_if_in_doubt(void *subject, bool committed)
 {
-    static const struct op_kind kind = { .run = run_undoing };
+    static const struct op_kind kind = { .run = run_recovery };
     const struct watch *watch = subject;
 
     if (committed || !watch->txn->is_in_doubt)
         return;
 
-    struct undoing *undoing = undoing_new(&watch->leased);
+    struct recovery *recovery = recovery_new(&watch->leased);
 
-    undoing->op = (struct op){
+    recovery->op = (struct op){
         .kind = &kind,
         .context = watch->jobs,
-        OP_INPUT(undoing, undoing),
+        OP_INPUT(recovery, recovery),
         .urgency = URGENCY_VITAL,
         .is_persistent = true,
         .outlasts_a_stop = true,
-        .done = free_undoing,
+        .done = free_recovery,
     };
-    engine_submit(watch->jobs->engine, &undoing->op);
+    engine_submit(watch->jobs->engine, &recovery->op);
 }
 
 void lease_recovery_watch(struct jobs *jobs, struct txn *txn, const struct list *leased)

@@ -20,37 +20,37 @@ struct lease_set {
     struct list due;       /* locked, in the order in which they go */
     size_t next;           /* of those */
     struct list taken;
-    struct list set_aside; /* changed, but not leased: expired, skipped or blocked */
-    struct map seen;       /* all of these, by id */
+    struct list not_leased; /* changed, but not leased: expired, skipped or blocked */
+    struct map seen;        /* all of these, by id */
     size_t taken_bytes;
-    int64_t fresh_id;
+    int64_t new_id;
     bool may_have_more;
-    int64_t barred_ms; /* by the queue's rate or pause; from lease_set_close */
+    int64_t limit_delay_ms; /* by the queue's rate or pause; from lease_set_close */
 };
 
-void lease_set_open(struct lease_set *lease_set, struct jobs *jobs, struct txn *txn,
-                    const char *tenant, const char *name, size_t wanted);
+void lease_set_open(struct lease_set *set, struct jobs *jobs, struct txn *txn, const char *tenant,
+                    const char *name, size_t wanted);
 
 /* The job that lease_set_take would lease, or NULL. */
-const struct job *lease_set_peek(const struct lease_set *lease_set);
+const struct job *lease_set_peek(const struct lease_set *set);
 
 /* Leases the next job, which must exist. Its payload is loaded by lease_set_load_payloads. */
-struct job *lease_set_take(struct lease_set *lease_set, int64_t lease_ms);
+struct job *lease_set_take(struct lease_set *set, int64_t lease_ms);
 
-void lease_set_load_payloads(struct lease_set *lease_set);
+void lease_set_load_payloads(struct lease_set *set);
 
 /* The next five are for lanes. */
 
 /* Adds locked jobs from waitlists, each in its place. Before any is taken. */
-void lease_set_add(struct lease_set *lease_set, const struct list *blocked);
+void lease_set_add(struct lease_set *set, const struct list *blocked);
 
 /* Makes such a job the next, unless it has been changed in this offer. */
-void lease_set_add_first(struct lease_set *lease_set, struct job *blocked);
+void lease_set_add_first(struct lease_set *set, struct job *blocked);
 
 /* Frees the slots of the taken jobs that job_put_back has restored. */
-void lease_set_take_back(struct lease_set *lease_set);
+void lease_set_drop_unstarted(struct lease_set *set);
 
 /* Saves what was taken. Returns how soon to look again, if the queue's topic is not signalled. */
-int64_t lease_set_close(struct lease_set *lease_set);
+int64_t lease_set_close(struct lease_set *set);
 
 #endif

@@ -29,7 +29,7 @@ struct periodic_job {
 };
 
 /* For the thread that starts the server, before jobs_start. */
-void periodic_add(struct jobs *jobs, struct periodic_job periodic_job);
+void periodic_add(struct jobs *jobs, struct periodic_job periodic);
 
 /* At start-up: makes sure that each chore's job exists, and has it run now. */
 void periodic_schedule(struct jobs *jobs, struct txn *txn);

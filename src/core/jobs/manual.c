@@ -11,7 +11,7 @@
 #include "core/jobs/rules/history.h"
 #include "core/jobs/store/job_store.h"
 
-#define CONTEXT_OF_A_CHANGE 100
+#define EDIT_CONTEXT_SIZE 100
 #define SLICE 500
 
 struct progress {
@@ -77,18 +77,18 @@ int64_t manual_read_delay(struct fields *body)
 
 /* Of a value that is too long to keep, the part that matters starts just before what has changed.
  */
-static struct slice around_the_change(struct arena *arena, const struct replaced *replaced)
+static struct slice changed_part(struct arena *arena, const struct replaced *replaced)
 {
     struct slice old = replaced->old;
     size_t same = 0;
 
-    while (same < min_size(old.size, replaced->fresh.size) &&
-           old.data[same] == replaced->fresh.data[same])
+    while (same < min_size(old.size, replaced->new_value.size) &&
+           old.data[same] == replaced->new_value.data[same])
         same++;
-    if (old.size <= OLD_VALUE_MAX_SIZE || same <= CONTEXT_OF_A_CHANGE)
+    if (old.size <= OLD_VALUE_MAX_SIZE || same <= EDIT_CONTEXT_SIZE)
         return old;
 
-    const char *start = g_utf8_find_prev_char(old.data, old.data + same - CONTEXT_OF_A_CHANGE);
+    const char *start = g_utf8_find_prev_char(old.data, old.data + same - EDIT_CONTEXT_SIZE);
     struct buf part = buf_in(arena);
 
     buf_add_text(&part, "...");
@@ -102,23 +102,23 @@ void manual_record_edit(struct txn *txn, const struct request *request, struct j
     /* Only with the job, so that it is pruned and erased with that. */
     LIST_EACH (struct replaced, replaced, &fields) {
         job->actions = history_add_edit(txn->arena, job, txn->now_ms, request->caller->name,
-                                        replaced->field, around_the_change(txn->arena, replaced));
+                                        replaced->field, changed_part(txn->arena, replaced));
     }
     record_action(txn, job, collection, action_by(txn, request, "edit", NULL));
 }
 
 void manual_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
-                  struct job *job, const char *collection, struct retry_order order)
+                  struct job *job, const char *collection, struct retry_order options)
 {
     LIST_EACH (struct job_observer, observer, &jobs->observers) {
         if (observer->retrying != NULL)
-            observer->retrying(observer->context, txn, request, job, order.reason);
+            observer->retrying(observer->context, txn, request, job, options.reason);
     }
-    job_retry(job, moment_of(txn), request->caller->name, order.reason);
-    if (order.delay_ms != NO_DELAY_GIVEN)
-        job_reschedule(job, moment_of(txn), txn->now_ms + order.delay_ms);
+    job_retry(job, moment_of(txn), request->caller->name, options.reason);
+    if (options.delay_ms != NO_DELAY_GIVEN)
+        job_reschedule(job, moment_of(txn), txn->now_ms + options.delay_ms);
     jobs_save_one(jobs, txn, job);
-    record_action(txn, job, collection, action_by(txn, request, "retry", order.reason));
+    record_action(txn, job, collection, action_by(txn, request, "retry", options.reason));
 }
 
 void manual_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,

@@ -27,7 +27,7 @@ MUST_USE enum rc manual_check_retry(const struct jobs *jobs, struct txn *txn,
 struct replaced {
     const char *field;
     struct slice old; /* absent if it may not be kept */
-    struct slice fresh;
+    struct slice new_value;
 };
 
 /* Before manual_retry, which stores the job. `fields` is a list of struct replaced. */
@@ -36,7 +36,7 @@ void manual_record_edit(struct txn *txn, const struct request *request, struct j
 
 /* `job` is locked, and job_can_move allows the change. `collection` is "jobs" or "messages". */
 void manual_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
-                  struct job *job, const char *collection, struct retry_order order);
+                  struct job *job, const char *collection, struct retry_order options);
 void manual_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
                    struct job *job, const char *collection, const char *reason);
 

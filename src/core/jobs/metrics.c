@@ -8,7 +8,7 @@
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/queue_store.h"
 
-static struct list users_counts(struct txn *txn, const char *kind)
+static struct list user_queue_counts(struct txn *txn, const char *kind)
 {
     struct list all = metrics_counts(txn, kind);
     struct list kept = list_in(txn->arena);
@@ -61,7 +61,7 @@ static const char *outcome_name(size_t index)
 static void write_attempts(struct txn *txn, struct buf *out)
 {
     const char *name = "bida_attempts_total";
-    struct list queues = users_counts(txn, ATTEMPT_COUNTS);
+    struct list queues = user_queue_counts(txn, ATTEMPT_COUNTS);
 
     metrics_describe(out, name, "counter",
                      "Ended attempts: succeeded, deleted, or the class of failure.");
@@ -79,14 +79,14 @@ static void write_pauses(struct txn *txn, struct buf *out, const struct list *qu
 {
     struct list paused = queue_store_paused(txn);
     struct map shown = map_in(txn->arena);
-    struct queue_key room;
+    struct queue_key buffer;
 
     LIST_EACH (struct counts, counts, queues)
-        map_put(&shown, queue_key(&room, counts->tenant, counts->subject), counts);
+        map_put(&shown, queue_key(&buffer, counts->tenant, counts->subject), counts);
 
     metrics_describe(out, "bida_queue_paused", "gauge", "1 for each queue that is paused.");
     LIST_EACH (struct queue_row, row, &paused) {
-        if (map_get(&shown, queue_key(&room, row->tenant, row->name)) != NULL)
+        if (map_get(&shown, queue_key(&buffer, row->tenant, row->name)) != NULL)
             metrics_put(out, "bida_queue_paused", LABELS("tenant", row->tenant, "queue", row->name),
                         1);
     }
@@ -110,7 +110,7 @@ static void write_endpoints(const struct jobs *jobs, struct txn *txn, struct buf
 
 void jobs_write_metrics(void *context, struct txn *txn, struct buf *out)
 {
-    struct list queues = users_counts(txn, JOB_COUNTS);
+    struct list queues = user_queue_counts(txn, JOB_COUNTS);
 
     write_states(out, &queues);
     write_ages(txn, out, &queues);

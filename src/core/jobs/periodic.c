@@ -3,26 +3,26 @@
 
 static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
-    const struct periodic_job *periodic_job = context;
-    int64_t pause_ms = periodic_job->run(periodic_job->context, txn);
+    const struct periodic_job *periodic = context;
+    int64_t pause_ms = periodic->run(periodic->context, txn);
 
     (void)runner;
     LIST_EACH (struct job, job, started)
         job_snooze(job, moment_of(txn), pause_ms);
 }
 
-void periodic_add(struct jobs *jobs, struct periodic_job periodic_job)
+void periodic_add(struct jobs *jobs, struct periodic_job periodic)
 {
-    static const struct job_handler handler = { .noun = "chore", .start = start };
+    static const struct job_handler handler = { .noun = "periodic job", .start = start };
     struct periodic_job *kept = arena_alloc(jobs->arena, sizeof *kept);
     struct queue *queue = arena_alloc(jobs->arena, sizeof *queue);
 
     LIST_EACH (struct periodic_job, other, &jobs->periodic_jobs)
-        REQUIRE(other->id != periodic_job.id);
-    *kept = periodic_job;
+        REQUIRE(other->id != periodic.id);
+    *kept = periodic;
     *queue = (struct queue){
         .tenant = SYSTEM_TENANT,
-        .name = periodic_job.queue,
+        .name = periodic.queue,
         .retry = retry_default,
         .handler = &handler,
         .handler_context = kept,
@@ -33,13 +33,13 @@ void periodic_add(struct jobs *jobs, struct periodic_job periodic_job)
 
 void periodic_schedule(struct jobs *jobs, struct txn *txn)
 {
-    LIST_EACH (struct periodic_job, periodic_job, &jobs->periodic_jobs) {
+    LIST_EACH (struct periodic_job, periodic, &jobs->periodic_jobs) {
         struct job job = {
-            .id = periodic_job->id,
+            .id = periodic->id,
             .tenant = SYSTEM_TENANT,
-            .queue = periodic_job->queue,
+            .queue = periodic->queue,
             .payload = slice_of(""),
-            .original = job_store_find(txn, SYSTEM_TENANT, periodic_job->id, DB_LOCK),
+            .original = job_store_find(txn, SYSTEM_TENANT, periodic->id, DB_LOCK),
         };
 
         job_admit(&job, moment_of(txn), txn->now_ms, 0);

@@ -14,7 +14,7 @@
 #define LONGEST_PAUSE_MS MINUTE_MS
 
 static void release_keys(struct jobs *jobs, struct txn *txn, const struct list *pruned,
-                         bool keys_linger)
+                         bool keeps_keys)
 {
     struct list keys = list_in(txn->arena);
 
@@ -30,7 +30,7 @@ static void release_keys(struct jobs *jobs, struct txn *txn, const struct list *
             keys_full_name(txn->arena, job->tenant, is_plain ? job->queue : handler->key_scope,
                            job->idempotency_key);
         key->last_state = is_plain ? job_state_names[job->state] : handler->state_name(job);
-        key->expires_at = keys_linger ? job->created_at + jobs->settings->key_retention_ms : 0;
+        key->expires_at = keeps_keys ? job->created_at + jobs->settings->key_retention_ms : 0;
         list_append(&keys, key);
     }
     keys_release(txn, &keys);
@@ -51,7 +51,7 @@ static void tell_handlers(struct jobs *jobs, struct txn *txn, const struct list 
 }
 
 static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *gone,
-                        bool keys_linger)
+                        bool keeps_keys)
 {
     LIST_EACH (struct job, job, gone) {
         jobs_count(counters_change(txn, JOB_COUNTS, job->tenant, job->queue), job, -1);
@@ -61,7 +61,7 @@ static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *g
         }
     }
     tell_handlers(jobs, txn, gone);
-    release_keys(jobs, txn, gone, keys_linger);
+    release_keys(jobs, txn, gone, keeps_keys);
     person_index_forget(txn, gone);
     waitlists_forget(txn, gone);
     job_store_delete(txn, gone);
@@ -80,7 +80,7 @@ void prune_erase(struct jobs *jobs, struct txn *txn, const struct list *erased)
 static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
                        int64_t retention_ms)
 {
-    struct list found = job_store_outlived(txn, state, txn->now_ms - retention_ms, PRUNE_SLICE);
+    struct list found = job_store_prunable(txn, state, txn->now_ms - retention_ms, PRUNE_SLICE);
     struct list pruned = list_in(txn->arena);
     size_t bytes = 0;
 
@@ -116,6 +116,6 @@ int64_t prune_run(void *context, struct txn *txn)
     has_more |=
         actions_prune(txn, txn->now_ms - settings->retention_ms, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |= health_store_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
-    has_more |= waitlists_release_strays(jobs, txn, PRUNE_SLICE);
+    has_more |= waitlists_release_orphans(jobs, txn, PRUNE_SLICE);
     return has_more ? 0 : prune_pause_ms(settings);
 }

@@ -10,7 +10,7 @@
 #include "core/jobs/waitlist.h"
 
 /* The jobs of one queue within a save. */
-struct share {
+struct queue_group {
     const char *tenant;
     const char *name;
     const struct queue *queue;
@@ -23,26 +23,26 @@ struct share {
 struct save {
     struct jobs *jobs;
     struct txn *txn;
-    struct list shares;
-    struct map shares_by_name;
-    struct share *last_share;
+    struct list groups;
+    struct map groups_by_name;
+    struct queue_group *last_group;
     int64_t next_wake_ms;
 };
 
-static struct share *share_of(struct save *save, const struct job *job)
+static struct queue_group *group_of(struct save *save, const struct job *job)
 {
     struct txn *txn = save->txn;
-    struct share *share = save->last_share;
-    struct queue_key room;
+    struct queue_group *group = save->last_group;
+    struct queue_key buffer;
 
-    if (share != NULL && strcmp(share->name, job->queue) == 0 &&
-        strcmp(share->tenant, job->tenant) == 0)
-        return share;
+    if (group != NULL && strcmp(group->name, job->queue) == 0 &&
+        strcmp(group->tenant, job->tenant) == 0)
+        return group;
 
-    share = map_get(&save->shares_by_name, queue_key(&room, job->tenant, job->queue));
-    if (share == NULL) {
-        share = arena_alloc(txn->arena, sizeof *share);
-        *share = (struct share){
+    group = map_get(&save->groups_by_name, queue_key(&buffer, job->tenant, job->queue));
+    if (group == NULL) {
+        group = arena_alloc(txn->arena, sizeof *group);
+        *group = (struct queue_group){
             .tenant = job->tenant,
             .name = job->queue,
             .queue = jobs_queue(save->jobs, job->tenant, job->queue),
@@ -50,14 +50,14 @@ static struct share *share_of(struct save *save, const struct job *job)
             .attempts = counters_change(txn, ATTEMPT_COUNTS, job->tenant, job->queue),
             .settled = list_in(txn->arena),
         };
-        map_put(&save->shares_by_name, queue_key(&room, job->tenant, job->queue), share);
-        list_append(&save->shares, share);
+        map_put(&save->groups_by_name, queue_key(&buffer, job->tenant, job->queue), group);
+        list_append(&save->groups, group);
     }
-    save->last_share = share;
-    return share;
+    save->last_group = group;
+    return group;
 }
 
-static const char *headline(const struct job *job)
+static const char *outcome_text(const struct job *job)
 {
     if (job->ended_by == ENDED_BY_DEADLINE)
         return "expired";
@@ -80,7 +80,7 @@ static void log_outcome(struct txn *txn, const struct queue *queue, const struct
         return;
 
     buf_printf(&line, "%s %s id=%" PRId64 " tenant=%s",
-               queue->handler != NULL ? queue->handler->noun : "job", headline(job), job->id,
+               queue->handler != NULL ? queue->handler->noun : "job", outcome_text(job), job->id,
                job->tenant);
     if (!queue_is_builtin(job->queue))
         buf_printf(&line, " queue=%s", job->queue);
@@ -118,29 +118,29 @@ void jobs_count(struct counts *counts, const struct job *job, int64_t times)
 
 static void account_for(struct save *save, struct job *job)
 {
-    struct share *share = share_of(save, job);
+    struct queue_group *group = group_of(save, job);
     enum job_state from = job->original == NULL ? JOB_UNSTORED : job->original->state;
     bool has_moved = from != job->state;
 
     if (job->original != NULL)
-        jobs_count(share->states, job->original, -1);
-    jobs_count(share->states, job, 1);
+        jobs_count(group->states, job->original, -1);
+    jobs_count(group->states, job, 1);
     if (job->has_ended_attempt)
-        share->attempts->of[job->error_class]++;
+        group->attempts->of[job->error_class]++;
 
     if (has_moved && (job_state_is_final(from) || job_state_is_final(job->state)))
-        list_append(&share->settled, job);
+        list_append(&group->settled, job);
     if (job->has_ended_attempt || (has_moved && job->ended_by == ENDED_BY_DEADLINE))
-        log_outcome(save->txn, share->queue, job);
+        log_outcome(save->txn, group->queue, job);
 
-    bool frees_a_slot = from == JOB_RUNNING && has_moved && share->queue->concurrency > 0;
+    bool frees_a_slot = from == JOB_RUNNING && has_moved && group->queue->concurrency > 0;
 
-    share->may_lease_more = share->may_lease_more || job->is_due || frees_a_slot;
+    group->may_lease_more = group->may_lease_more || job->is_due || frees_a_slot;
     if (job->wake_at != 0)
         save->next_wake_ms = min_i64(save->next_wake_ms, job->wake_at);
 }
 
-static void announce(struct jobs *jobs, struct txn *txn, const struct list *settled)
+static void make_events(struct jobs *jobs, struct txn *txn, const struct list *settled)
 {
     struct list events = list_in(txn->arena);
 
@@ -159,19 +159,19 @@ static void announce(struct jobs *jobs, struct txn *txn, const struct list *sett
     jobs_save(jobs, txn, &events);
 }
 
-static void follow_up(struct save *save, const struct share *share)
+static void notify(struct save *save, const struct queue_group *group)
 {
-    const struct job_handler *handler = share->queue->handler;
+    const struct job_handler *handler = group->queue->handler;
 
-    if (share->may_lease_more)
-        jobs_signal_queue(save->txn, share->tenant, share->name);
-    if (share->settled.count == 0)
+    if (group->may_lease_more)
+        jobs_signal_queue(save->txn, group->tenant, group->name);
+    if (group->settled.count == 0)
         return;
 
-    if (!queue_is_builtin(share->name))
-        announce(save->jobs, save->txn, &share->settled);
+    if (!queue_is_builtin(group->name))
+        make_events(save->jobs, save->txn, &group->settled);
     else if (handler != NULL && handler->settled != NULL)
-        handler->settled(share->queue->handler_context, save->txn, &share->settled);
+        handler->settled(group->queue->handler_context, save->txn, &group->settled);
 }
 
 void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
@@ -179,8 +179,8 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
     struct save save = {
         .jobs = jobs,
         .txn = txn,
-        .shares = list_in(txn->arena),
-        .shares_by_name = map_in(txn->arena),
+        .groups = list_in(txn->arena),
+        .groups_by_name = map_in(txn->arena),
         .next_wake_ms = UNLIMITED,
     };
     struct list inserts = list_in(txn->arena);
@@ -196,12 +196,12 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
     }
     job_store_insert(txn, &inserts);
     job_store_update(txn, &updates);
-    waitlists_follow(txn, &updates);
+    waitlists_note_saved(txn, &updates);
 
     if (save.next_wake_ms != UNLIMITED)
         timers_wake_by(txn, save.next_wake_ms);
-    LIST_EACH (struct share, share, &save.shares)
-        follow_up(&save, share);
+    LIST_EACH (struct queue_group, group, &save.groups)
+        notify(&save, group);
 }
 
 void jobs_save_one(struct jobs *jobs, struct txn *txn, struct job *job)

@@ -4,7 +4,7 @@
 #include "core/api/access.h"
 #include "core/outbound/webhook_signature.h"
 
-#define MOST_TYPES_IN_AN_ENTRY 64
+#define MAX_TYPES_PER_ENTRY 64
 
 #define LONGEST_RETENTION_MS (100 * YEAR_MS)
 
@@ -46,22 +46,22 @@ const struct setting job_settings[] = {
     { 0 },
 };
 
-struct slice queue_key(struct queue_key *room, const char *tenant, const char *name)
+struct slice queue_key(struct queue_key *buffer, const char *tenant, const char *name)
 {
-    REQUIRE(strlen(tenant) + strlen(name) + 2 <= sizeof room->text);
-    return slice_between(room->text, stpcpy(stpcpy(stpcpy(room->text, tenant), " "), name));
+    REQUIRE(strlen(tenant) + strlen(name) + 2 <= sizeof buffer->text);
+    return slice_between(buffer->text, stpcpy(stpcpy(stpcpy(buffer->text, tenant), " "), name));
 }
 
 const struct queue *job_settings_queue(const struct job_settings *settings, const char *tenant,
                                        const char *name)
 {
-    struct queue_key room;
+    struct queue_key buffer;
 
-    return map_get(&settings->queues_by_name, queue_key(&room, tenant, name));
+    return map_get(&settings->queues_by_name, queue_key(&buffer, tenant, name));
 }
 
-bool job_settings_name_queue(const struct job_settings *settings, const char *tenant,
-                             const char *name)
+bool job_settings_use_queue(const struct job_settings *settings, const char *tenant,
+                            const char *name)
 {
     LIST_EACH (struct subscription, subscription, &settings->subscriptions) {
         if (text_is(subscription->tenant, tenant) && text_is(subscription->queue, name))
@@ -111,7 +111,7 @@ static void read_queue(struct fields *entry, void *context)
 {
     struct job_settings *settings = context;
     struct queue *queue = arena_alloc(entry->arena, sizeof *queue);
-    struct queue_key room;
+    struct queue_key buffer;
 
     *queue = settings->default_queue;
     queue->name = setting_text(entry, "name");
@@ -128,7 +128,7 @@ static void read_queue(struct fields *entry, void *context)
 
     if (job_settings_queue(settings, queue->tenant, queue->name) != NULL)
         fields_refuse(entry, "name", "is that of an earlier queue of the same tenant");
-    map_put(&settings->queues_by_name, queue_key(&room, queue->tenant, queue->name), queue);
+    map_put(&settings->queues_by_name, queue_key(&buffer, queue->tenant, queue->name), queue);
     list_append(&settings->queues, queue);
 }
 
@@ -161,7 +161,7 @@ static void read_event(struct fields *entry, void *context)
 {
     const char *queue = setting_text(entry, "queue");
     const char *tenant = access_read_tenant(entry);
-    struct list types = fields_texts(entry, "types", MOST_TYPES_IN_AN_ENTRY);
+    struct list types = fields_texts(entry, "types", MAX_TYPES_PER_ENTRY);
 
     queue_check_name(entry, "queue", queue);
     fields_require(entry, "queue");

@@ -68,8 +68,8 @@ const struct queue *job_settings_queue(const struct job_settings *settings, cons
                                        const char *name);
 
 /* Whether they have an entry for the queue, or send events to it. */
-bool job_settings_name_queue(const struct job_settings *settings, const char *tenant,
-                             const char *name);
+bool job_settings_use_queue(const struct job_settings *settings, const char *tenant,
+                            const char *name);
 
 /* The destination of a queue that has its tenant and name. `label` is what people call it. */
 struct destination queue_endpoint(struct arena *arena, const struct queue *queue,
@@ -89,7 +89,7 @@ struct queue_key {
 };
 
 /* One key for a tenant's queue, for maps. It lives in `room`. */
-struct slice queue_key(struct queue_key *room, const char *tenant, const char *name);
+struct slice queue_key(struct queue_key *buffer, const char *tenant, const char *name);
 
 extern const struct setting job_settings[];
 

@@ -11,7 +11,7 @@
 /* Before another look at jobs that are due but locked, most likely by another node's timers. */
 #define LOCKED_PAUSE_MS 20
 
-#define REPRIEVE_MS SECOND_MS
+#define RECOVERY_GRACE_MS SECOND_MS
 
 static uint64_t timers_wait_key(void)
 {
@@ -32,7 +32,7 @@ static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state stat
     if (sleep_ms > 0)
         return sleep_ms;
 
-    struct list waking = job_store_by_clock(txn, state, txn->now_ms, SLICE);
+    struct list waking = job_store_waking(txn, state, txn->now_ms, SLICE);
 
     LIST_EACH (struct job, job, &waking) {
         struct retry_policy policy = jobs_policy(jobs, txn, job);
@@ -40,7 +40,7 @@ static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state stat
         /* Its report may be one that the store could not take. Ending the lease first would do
          * again what has been done. */
         if (state == JOB_RUNNING && txn->is_recovering)
-            job_extend(job, moment_of(txn), REPRIEVE_MS);
+            job_extend(job, moment_of(txn), RECOVERY_GRACE_MS);
         else
             job_wake(job, moment_of(txn), &policy);
     }

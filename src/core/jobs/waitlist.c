@@ -18,7 +18,7 @@ static const struct db_column list_columns[] = {
     DB_COLUMN(struct waitlist, id, FIELD_INT64, COLUMN_KEY),
     DB_COLUMN(struct waitlist, tenant, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct waitlist, queue, FIELD_TEXT, COLUMN_FIXED),
-    DB_COLUMN(struct waitlist, look_at, FIELD_INT64, COLUMN_CHANGING),
+    DB_COLUMN_AS("look_at", struct waitlist, check_at, FIELD_INT64, COLUMN_CHANGING),
 };
 
 static const struct db_column entry_columns[] = {
@@ -110,7 +110,7 @@ static struct entry *entry_of(struct txn *txn, const struct job *job)
     return entry;
 }
 
-void waitlists_follow(struct txn *txn, const struct list *saved)
+void waitlists_note_saved(struct txn *txn, const struct list *saved)
 {
     struct list joined = list_in(txn->arena);
     struct list left = list_in(txn->arena);
@@ -153,7 +153,7 @@ static void release(struct jobs *jobs, struct txn *txn, const struct waitlist *w
         waitlists_write(txn, DB_DELETE, &only);
 }
 
-bool waitlists_release_strays(struct jobs *jobs, struct txn *txn, size_t limit)
+bool waitlists_release_orphans(struct jobs *jobs, struct txn *txn, size_t limit)
 {
     struct list queues = db_query(txn->db, txn->arena,
                                   "SELECT DISTINCT tenant, queue FROM bida_waitlists", DB_NO_ARGS);
@@ -167,10 +167,10 @@ bool waitlists_release_strays(struct jobs *jobs, struct txn *txn, size_t limit)
 
         queue_store_find(txn, tenant, queue, DB_LOCK); /* another node may still push it */
 
-        const struct waitlist *stray = list_first(waitlists_of(txn, tenant, queue, 1));
+        const struct waitlist *orphan = list_first(waitlists_of(txn, tenant, queue, 1));
 
-        if (stray != NULL)
-            release(jobs, txn, stray, limit);
+        if (orphan != NULL)
+            release(jobs, txn, orphan, limit);
         return true;
     }
     return false;

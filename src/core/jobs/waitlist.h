@@ -13,7 +13,7 @@ struct waitlist {
     int64_t id;
     const char *tenant;
     const char *queue;
-    int64_t look_at; /* 0: at each turn of its lane */
+    int64_t check_at; /* 0: at each turn of its lane */
 };
 
 /* `key` says what its jobs wait for. */
@@ -35,10 +35,10 @@ struct list waitlist_first_jobs(struct txn *txn, int64_t id, size_t limit, size_
 struct job *waitlist_lock_newest_untried(struct txn *txn, int64_t id);
 
 /* For jobs_save and for pruning: the jobs are being stored, or deleted. */
-void waitlists_follow(struct txn *txn, const struct list *saved);
+void waitlists_note_saved(struct txn *txn, const struct list *saved);
 void waitlists_forget(struct txn *txn, const struct list *deleted);
 
 /* Gives up to `limit` jobs back to queues that have no lane any more. True if there may be more. */
-bool waitlists_release_strays(struct jobs *jobs, struct txn *txn, size_t limit);
+bool waitlists_release_orphans(struct jobs *jobs, struct txn *txn, size_t limit);
 
 #endif

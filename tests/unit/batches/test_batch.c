@@ -29,7 +29,7 @@ static void move_member(struct batch *batch, enum member_status from, enum membe
 static void take_random_step(struct batch *batch, struct moment at)
 {
     const int64_t *counts = batch->counts.of;
-    struct batch_order order = { .actor = "ops" };
+    struct batch_command command = { .actor = "ops" };
     int64_t choice = random_below(8);
     bool is_pending = counts[MEMBER_PENDING] > 0;
     enum member_status setback = counts[MEMBER_FAILED] > 0 ? MEMBER_FAILED : MEMBER_SKIPPED;
@@ -42,15 +42,15 @@ static void take_random_step(struct batch *batch, struct moment at)
     } else if (choice == 3) {
         batch->is_sealed = true;
     } else if (choice == 4 && batch->finished_at == 0 && batch->cancelled_by == NULL) {
-        batch_cancel(batch, at, order);
-    } else if (choice == 5 && batch->sweep.kind == SWEEP_NONE && counts[setback] > 0) {
-        batch_retry(batch, at, order);
-    } else if (batch->sweep.kind == SWEEP_CANCEL && is_pending) {
+        batch_cancel(batch, at, command);
+    } else if (choice == 5 && batch->walk.kind == WALK_NONE && counts[setback] > 0) {
+        batch_retry(batch, at, command);
+    } else if (batch->walk.kind == WALK_CANCEL && is_pending) {
         move_member(batch, MEMBER_PENDING, MEMBER_SKIPPED);
-    } else if (batch->sweep.kind == SWEEP_RETRY && counts[setback] > 0) {
+    } else if (batch->walk.kind == WALK_RETRY && counts[setback] > 0) {
         move_member(batch, setback, MEMBER_PENDING);
     } else {
-        batch->sweep.kind = SWEEP_NONE;
+        batch->walk.kind = WALK_NONE;
     }
 }
 

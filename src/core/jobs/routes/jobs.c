@@ -13,7 +13,7 @@ struct list_request {
     struct page_request page;
 };
 
-struct order {
+struct job_change {
     const char *reason;
     struct slice new_payload;
     bool is_confirmed;
@@ -43,8 +43,8 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void read_list(struct request *request, struct fields *query)
 {
-    struct list_request *asked = NEW_INPUT(list_request, request);
-    struct job_filter *filter = &asked->filter;
+    struct list_request *input = NEW_INPUT(list_request, request);
+    struct job_filter *filter = &input->filter;
 
     filter->tenant = request->caller->tenant;
     filter->queue = fields_text(query, "queue", QUEUE_NAME_MAX_SIZE);
@@ -53,35 +53,35 @@ static void read_list(struct request *request, struct fields *query)
     filter->reference = fields_text(query, "reference", JOB_MAX_REFERENCE);
     page_refuse_empty(query, "reference");
     filter->class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
-    asked->page = page_read(query);
+    input->page = page_read(query);
 }
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct list_request *asked = INPUT_OF(list_request, op);
-    struct page page = page_start(txn, asked->page);
+    const struct list_request *input = INPUT_OF(list_request, op);
+    struct page page = page_start(txn, input->page);
 
-    jobs_search(txn, &page, &asked->filter);
+    jobs_search(txn, &page, &input->filter);
     page_write_records(txn, op, &page, job_store_fetch(txn, page.ids, DB_NO_LOCK), job_view_reply);
 }
 
 static void read_reason(struct request *request, struct fields *body)
 {
-    NEW_INPUT(order, request)->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    NEW_INPUT(job_change, request)->reason = fields_text(body, "reason", REASON_MAX_SIZE);
 }
 
 static void read_retry(struct request *request, struct fields *body)
 {
     read_reason(request, body);
 
-    struct order *order = INPUT_OF(order, &request->op);
+    struct job_change *change = INPUT_OF(job_change, &request->op);
     struct slice payload = fields_raw(body, "payload", JOB_MAX_PAYLOAD);
 
-    order->is_confirmed = fields_bool(body, "idempotency_checked", false);
-    order->delay_ms = manual_read_delay(body);
+    change->is_confirmed = fields_bool(body, "idempotency_checked", false);
+    change->delay_ms = manual_read_delay(body);
 
     /* A client that fills in its optional fields with null does not mean to erase the payload. */
-    order->new_payload = json_kind(payload) == JSON_KIND_NULL ? NO_SLICE : payload;
+    change->new_payload = json_kind(payload) == JSON_KIND_NULL ? NO_SLICE : payload;
 }
 
 static void refuse_state(struct op *op, const struct job *job, const char *rule)
@@ -92,7 +92,7 @@ static void refuse_state(struct op *op, const struct job *job, const char *rule)
 
 static void run_retry(struct txn *txn, struct op *op)
 {
-    const struct order *order = INPUT_OF(order, op);
+    const struct job_change *change = INPUT_OF(job_change, op);
     struct job *job = find_job(txn, request_of(op), DB_LOCK);
 
     if (job == NULL || precondition_check(request_of(op), txn->arena, job->finished_at) != RC_OK)
@@ -101,37 +101,37 @@ static void run_retry(struct txn *txn, struct op *op)
         refuse_state(op, job, "only a failed or cancelled job can be retried");
         return;
     }
-    if (order->new_payload.data != NULL &&
+    if (change->new_payload.data != NULL &&
         jobs_check_manual(op->context, txn, request_of(op), job, MANUAL_EDIT) != RC_OK)
         return;
-    if (manual_check_retry(op->context, txn, request_of(op), job, order->reason,
-                           order->is_confirmed) != RC_OK)
+    if (manual_check_retry(op->context, txn, request_of(op), job, change->reason,
+                           change->is_confirmed) != RC_OK)
         return;
 
-    if (order->new_payload.data != NULL) {
+    if (change->new_payload.data != NULL) {
         struct list only = list_of(txn->arena, job);
 
         job_store_load_payloads(txn, &only);
-        manual_record_edit(
-            txn, request_of(op), job, "jobs",
-            list_of(txn->arena, &(struct replaced){ "payload", job->payload, order->new_payload }));
-        job_store_replace_payload(txn, job, order->new_payload);
+        manual_record_edit(txn, request_of(op), job, "jobs",
+                           list_of(txn->arena, &(struct replaced){ "payload", job->payload,
+                                                                   change->new_payload }));
+        job_store_replace_payload(txn, job, change->new_payload);
     }
     manual_retry(op->context, txn, request_of(op), job, "jobs",
-                 (struct retry_order){ order->reason, order->delay_ms });
+                 (struct retry_order){ change->reason, change->delay_ms });
     job_view_put(txn, &op->reply, job, VIEW_WHOLE);
 }
 
 static void cancel(struct txn *txn, struct op *op, struct job *job)
 {
-    const struct order *order = INPUT_OF(order, op);
+    const struct job_change *change = INPUT_OF(job_change, op);
 
     if (jobs_check_manual(op->context, txn, request_of(op), job, MANUAL_CANCEL) != RC_OK)
         return;
     if (job_can_move(job, JOB_CANCELLED)) {
         if (precondition_check(request_of(op), txn->arena, job->finished_at) != RC_OK)
             return;
-        manual_cancel(op->context, txn, request_of(op), job, "jobs", order->reason);
+        manual_cancel(op->context, txn, request_of(op), job, "jobs", change->reason);
     }
 
     if (job->state == JOB_CANCELLED)
@@ -152,23 +152,23 @@ static void read_cancel_by_key(struct request *request, struct fields *body)
 {
     route_read_queue(request, body);
     read_reason(request, body);
-    INPUT_OF(order, &request->op)->key = fields_text(body, "key", KEY_MAX_SIZE);
+    INPUT_OF(job_change, &request->op)->key = fields_text(body, "key", KEY_MAX_SIZE);
     fields_require(body, "key");
 }
 
 static void run_cancel_by_key(struct txn *txn, struct op *op)
 {
     const struct request *request = request_of(op);
-    const struct order *order = INPUT_OF(order, op);
+    const struct job_change *change = INPUT_OF(job_change, op);
     const char *tenant = request->caller->tenant;
     const char *queue = request->params[0];
-    int64_t id = keys_find(txn, keys_full_name(txn->arena, tenant, queue, order->key));
+    int64_t id = keys_find(txn, keys_full_name(txn->arena, tenant, queue, change->key));
     struct job *job = job_store_find(txn, tenant, id, DB_LOCK);
 
     if (job != NULL)
         cancel(txn, op, job);
     else
-        err_set(&op->err, RC_NOT_FOUND, "no job in %s has the key \"%s\"", queue, order->key);
+        err_set(&op->err, RC_NOT_FOUND, "no job in %s has the key \"%s\"", queue, change->key);
 }
 
 static void read_bulk_retry(struct request *request, struct fields *body)

@@ -6,7 +6,7 @@
 #include "core/jobs/lease_set.h"
 #include "core/jobs/view.h"
 
-#define MOST_JOBS_A_LEASE 1000
+#define MAX_JOBS_PER_LEASE 1000
 #define LONGEST_POLL_MS MINUTE_MS
 
 struct lease_request {
@@ -17,7 +17,7 @@ struct lease_request {
 
 static void read_lease(struct request *request, struct fields *body)
 {
-    struct lease_request *asked = NEW_INPUT(lease_request, request);
+    struct lease_request *input = NEW_INPUT(lease_request, request);
 
     route_read_queue(request, body);
     if (!fields_ok(body))
@@ -26,10 +26,10 @@ static void read_lease(struct request *request, struct fields *body)
     const struct queue *queue =
         jobs_queue(request->op.context, request->caller->tenant, request->params[0]);
 
-    asked->max = (size_t)fields_int(body, "max", 1, MOST_JOBS_A_LEASE, 1);
-    asked->lease_ms = fields_duration(body, "lease", 1, LONGEST_LEASE_MS, queue->timeout_ms);
+    input->max = (size_t)fields_int(body, "max", 1, MAX_JOBS_PER_LEASE, 1);
+    input->lease_ms = fields_duration(body, "lease", 1, LONGEST_LEASE_MS, queue->timeout_ms);
     request_allow_wait(request, fields_duration(body, "wait", 0, LONGEST_POLL_MS, 0));
-    request->op.weight = asked->max;
+    request->op.weight = input->max;
 
     if (fields_ok(body) && queue->url != NULL) {
         err_coded(body->err, RC_CONFLICT, "queue_is_pushed",
@@ -38,28 +38,28 @@ static void read_lease(struct request *request, struct fields *body)
 }
 
 /* A job that is leased to a closed connection would lose an attempt and a whole lease's time. */
-static bool has_hung_up(const struct op *op)
+static bool has_disconnected(const struct op *op)
 {
     return op->has_waited && op->is_abandoned != NULL && op->is_abandoned(op);
 }
 
-static void grant(struct lease_set *lease_set, struct op *op)
+static void grant(struct lease_set *set, struct op *op)
 {
-    struct lease_request *asked = INPUT_OF(lease_request, op);
+    struct lease_request *input = INPUT_OF(lease_request, op);
     size_t bytes = 0;
 
-    asked->granted = list_in(lease_set->txn->arena);
-    if (lease_set_peek(lease_set) != NULL && has_hung_up(op)) {
+    input->granted = list_in(set->txn->arena);
+    if (lease_set_peek(set) != NULL && has_disconnected(op)) {
         op->wait_until_ms = 0;
         return;
     }
 
-    while (asked->granted.count < asked->max && bytes < REPLY_SOFT_LIMIT &&
-           lease_set_peek(lease_set) != NULL) {
-        struct job *job = lease_set_take(lease_set, asked->lease_ms);
+    while (input->granted.count < input->max && bytes < REPLY_SOFT_LIMIT &&
+           lease_set_peek(set) != NULL) {
+        struct job *job = lease_set_take(set, input->lease_ms);
 
         bytes += (size_t)job->payload_size;
-        list_append(&asked->granted, job);
+        list_append(&input->granted, job);
     }
 }
 
@@ -84,26 +84,26 @@ static void lease_from_queue(struct txn *txn, const struct list *ops)
     const char *tenant = first->caller->tenant;
     const char *queue = first->params[0];
     size_t wanted = 0;
-    struct lease_set lease_set;
+    struct lease_set set;
 
     LIST_EACH (struct op, op, ops)
         wanted += op->weight;
 
-    lease_set_open(&lease_set, first->op.context, txn, tenant, queue, wanted);
+    lease_set_open(&set, first->op.context, txn, tenant, queue, wanted);
     LIST_EACH (struct op, op, ops)
-        grant(&lease_set, op);
-    lease_set_load_payloads(&lease_set);
+        grant(&set, op);
+    lease_set_load_payloads(&set);
 
-    int64_t look_again_ms = lease_set_close(&lease_set);
-    bool was_cut_short = lease_set.taken_bytes >= LEASE_SET_MAX_BYTES && !txn->is_stopping;
+    int64_t delay_ms = lease_set_close(&set);
+    bool was_cut_short = set.taken_bytes >= LEASE_SET_MAX_BYTES && !txn->is_stopping;
 
     LIST_EACH (struct op, op, ops) {
-        const struct lease_request *asked = INPUT_OF(lease_request, op);
+        const struct lease_request *input = INPUT_OF(lease_request, op);
 
-        if (asked->granted.count == 0 && (txn_may_wait(txn, op) || was_cut_short))
-            txn_wait(op, queue_wait_key(tenant, queue), look_again_ms);
+        if (input->granted.count == 0 && (txn_may_wait(txn, op) || was_cut_short))
+            txn_wait(op, queue_wait_key(tenant, queue), delay_ms);
         else
-            answer(&op->reply, &asked->granted);
+            answer(&op->reply, &input->granted);
     }
 }
 
@@ -114,8 +114,8 @@ static void run_leases(struct txn *txn, const struct list *ops)
 
     LIST_EACH (struct op, op, ops) {
         const struct request *request = request_of(op);
-        struct queue_key room;
-        struct slice key = queue_key(&room, request->caller->tenant, request->params[0]);
+        struct queue_key buffer;
+        struct slice key = queue_key(&buffer, request->caller->tenant, request->params[0]);
         struct list *group = map_get(&by_queue, key);
 
         if (group == NULL) {

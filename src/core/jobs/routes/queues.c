@@ -88,10 +88,10 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct name_page *asked = INPUT_OF(name_page, op);
+    const struct name_page *input = INPUT_OF(name_page, op);
     const char *tenant = request_of(op)->caller->tenant;
-    struct list rows = queue_store_list(txn, tenant, asked->after_name, asked->limit + 1);
-    const struct queue_row *last = page_trim(&rows, asked->limit);
+    struct list rows = queue_store_list(txn, tenant, input->after_name, input->limit + 1);
+    const struct queue_row *last = page_trim(&rows, input->limit);
 
     page_begin(&op->reply);
     LIST_EACH (struct queue_row, row, &rows)
@@ -120,10 +120,10 @@ static void record_action(struct txn *txn, const struct request *request, const 
     actions_record(txn, action);
 }
 
-static void run_switch(struct txn *txn, struct op *op)
+static void run_pause_or_resume(struct txn *txn, struct op *op)
 {
     const struct request *request = request_of(op);
-    const struct queue_change *asked = INPUT_OF(queue_change, op);
+    const struct queue_change *input = INPUT_OF(queue_change, op);
     const char *tenant = request->caller->tenant;
     const char *name = request->params[0];
     struct queue_row *row = jobs_lock_queue(op->context, txn, tenant, name, &op->err);
@@ -131,11 +131,11 @@ static void run_switch(struct txn *txn, struct op *op)
     if (row == NULL)
         return;
 
-    if (row->is_paused != asked->pauses || row->paused_until > txn->now_ms) {
-        row->is_paused = asked->pauses;
+    if (row->is_paused != input->pauses || row->paused_until > txn->now_ms) {
+        row->is_paused = input->pauses;
         row->paused_until = 0;
         queue_store_update(txn, row);
-        record_action(txn, request, asked->pauses ? "pause" : "resume");
+        record_action(txn, request, input->pauses ? "pause" : "resume");
         jobs_signal_queue(txn, tenant, name);
     }
     put_queue(txn, op, row);
@@ -155,7 +155,7 @@ static enum rc check_unused(struct txn *txn, struct request *request)
                          name, counts.of[JOB_WAITING], counts.of[JOB_RUNNING],
                          counts.of[JOB_FAILED]);
     }
-    if (job_settings_name_queue(jobs->settings, tenant, name)) {
+    if (job_settings_use_queue(jobs->settings, tenant, name)) {
         return err_coded(&request->op.err, RC_CONFLICT, "queue_in_use",
                          "the settings name the queue %s; take it out of them first", name);
     }
@@ -165,9 +165,9 @@ static enum rc check_unused(struct txn *txn, struct request *request)
 /* A node that still had the queue in its cache may have stored a job, without the queue's row. */
 static void run_confirm_deletion(struct txn *txn, struct op *op)
 {
-    const struct queue_change *asked = INPUT_OF(queue_change, op);
+    const struct queue_change *input = INPUT_OF(queue_change, op);
     struct request *request = request_of(op);
-    int64_t wait_ms = asked->forgotten_at_ms - clock_steady_ms();
+    int64_t wait_ms = input->forgotten_at_ms - clock_steady_ms();
 
     if (wait_ms > 0 && !txn->is_stopping) {
         txn_wait(op, 0, wait_ms);
@@ -183,7 +183,7 @@ static void run_confirm_deletion(struct txn *txn, struct op *op)
 static void run_delete(struct txn *txn, struct op *op)
 {
     static const struct op_kind confirm_kind = { .run = run_confirm_deletion };
-    struct queue_change *asked = INPUT_OF(queue_change, op);
+    struct queue_change *input = INPUT_OF(queue_change, op);
     struct request *request = request_of(op);
     const char *name = request->params[0];
     const struct queue_row *row = queue_store_find(txn, request->caller->tenant, name, DB_LOCK);
@@ -197,7 +197,7 @@ static void run_delete(struct txn *txn, struct op *op)
 
     jobs_delete_queue(op->context, txn, row);
     record_action(txn, request, "delete");
-    asked->forgotten_at_ms = clock_steady_ms() + (db_is_shared(txn->db) ? 2 * QUEUE_CACHE_MS : 0);
+    input->forgotten_at_ms = clock_steady_ms() + (db_is_shared(txn->db) ? 2 * QUEUE_CACHE_MS : 0);
     txn_continue(op, &confirm_kind);
 }
 
@@ -207,8 +207,8 @@ const struct route queue_routes[] = {
     { "DELETE", "/v1/queues/{queue}", MAY_ERASE, .read = read_change,
       .kind = OP_WRITE(run_delete) },
     { "POST", "/v1/queues/{queue}/pause", MAY_PAUSE, .read = read_pause,
-      .kind = OP_WRITE(run_switch), .urgency = URGENCY_VITAL },
+      .kind = OP_WRITE(run_pause_or_resume), .urgency = URGENCY_VITAL },
     { "POST", "/v1/queues/{queue}/resume", MAY_PAUSE, .read = read_change,
-      .kind = OP_WRITE(run_switch), .urgency = URGENCY_VITAL },
+      .kind = OP_WRITE(run_pause_or_resume), .urgency = URGENCY_VITAL },
     { 0 },
 };

@@ -3,7 +3,7 @@
 #include "base/buf.h"
 #include "base/text/text.h"
 
-#define LONGEST_COUNTED 1000
+#define COUNTED_MAX_SIZE 1000
 
 #define FIRST_PROBE_MS SECOND_MS
 
@@ -89,8 +89,8 @@ static bool note_working(struct health *health, int64_t now_ms)
     return has_changed;
 }
 
-static void shut_account(struct health *health, const struct breaker *breaker,
-                         struct verdict verdict, int64_t now_ms)
+static void note_account_failure(struct health *health, const struct breaker *breaker,
+                                 struct verdict verdict, int64_t now_ms)
 {
     if (verdict.class != CLASS_RATE_LIMITED) {
         move(health, HEALTH_PAUSED, verdict, breaker->pause_ms, now_ms);
@@ -115,7 +115,7 @@ static bool add_mark(struct health *health, struct arena *arena, const char *kin
 
     if (strstr(marks, mark) != NULL)
         return false;
-    if (strlen(marks) < LONGEST_COUNTED)
+    if (strlen(marks) < COUNTED_MAX_SIZE)
         health->counted = arena_printf(arena, "%s%s", marks, mark);
     return true;
 }
@@ -206,7 +206,7 @@ bool health_observe(struct health *health, const struct breaker *breaker,
         /* That it throttles does not show that it has credit again. */
         if (is_paused && verdict.class == CLASS_RATE_LIMITED)
             return false;
-        shut_account(health, breaker, verdict, at.now_ms);
+        note_account_failure(health, breaker, verdict, at.now_ms);
         return true;
     }
 

@@ -5,11 +5,11 @@
 #include "core/jobs/rules/history.h"
 
 /* A failure that costs no attempt could spin for a day, if it had no wait at all. */
-#define SHORTEST_FREE_WAIT_MS 50
+#define SHORTEST_UNCOUNTED_WAIT_MS 50
 
 /* For a destination that is away, though not yet known to be down. It may be back at any moment. */
-#define FIRST_AWAY_WAIT_MS SECOND_MS
-#define LONGEST_AWAY_WAIT_MS (20 * SECOND_MS)
+#define FIRST_UNREACHABLE_WAIT_MS SECOND_MS
+#define LONGEST_UNREACHABLE_WAIT_MS (20 * SECOND_MS)
 
 /* So that two nodes give a job different tokens, even if both must count on from the same one. */
 #define TOKEN_SPREAD 65536
@@ -81,7 +81,7 @@ static void schedule(struct job *job, struct moment at, int64_t run_at)
 static void begin_round(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms)
 {
     job->attempt = 0;
-    job->flags &= ~JOB_WAS_FORGIVEN;
+    job->flags &= ~JOB_FAILED_IN_OUTAGE;
     job->first_due_at = run_at;
     job->expires_at = ttl_ms == 0 ? 0 : run_at + ttl_ms;
     schedule(job, at, run_at);
@@ -95,7 +95,7 @@ void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms
     begin_round(job, at, max_i64(run_at, at.now_ms), ttl_ms);
 }
 
-void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t lease_ms)
+void job_start(struct job *job, struct moment at, int64_t new_id, int64_t lease_ms)
 {
     REQUIRE(job->is_due || (job->flags & JOB_IS_BLOCKED) != 0);
 
@@ -103,7 +103,7 @@ void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t leas
     at.now_ms = max_i64(at.now_ms, job->run_at);
     move(job, at, JOB_RUNNING, ENDED_BY_NOTHING);
     job->attempt++;
-    job->token = max_i64(job->id + fresh_id, job->token + 1 + fresh_id % TOKEN_SPREAD);
+    job->token = max_i64(job->id + new_id, job->token + 1 + new_id % TOKEN_SPREAD);
     job->started_at = at.now_ms;
     job_extend(job, at, lease_ms);
 }
@@ -144,7 +144,7 @@ static void end_attempt(struct job *job, struct moment at, struct verdict verdic
                         const struct retry_policy *policy, int64_t wait_ms, enum job_ending ending)
 {
     const char *error = verdict.error;
-    bool goes_on = verdict.has_fallback || verdict.is_outage;
+    bool is_free_retry = verdict.has_fallback || verdict.is_outage;
 
     job->error_class = verdict.class;
     job->error = error == NULL ? NULL : text_excerpt(at.arena, slice_of(error), JOB_MAX_ERROR);
@@ -152,14 +152,14 @@ static void end_attempt(struct job *job, struct moment at, struct verdict verdic
     job->attempts = history_add_attempt(at.arena, job, at.now_ms);
     job->started_at = 0;
     job->has_ended_attempt = true;
-    if (goes_on || !verdict_was_tried(&verdict))
+    if (is_free_retry || !verdict_was_tried(&verdict))
         job->attempt--;
     if (verdict.is_outage && !verdict.has_fallback && verdict.blame == BLAME_UNCLEAR)
-        job->flags |= JOB_WAS_FORGIVEN;
+        job->flags |= JOB_FAILED_IN_OUTAGE;
 
     bool is_in_time = at.now_ms + wait_ms <= job->first_due_at + policy->within_ms;
     bool has_budget = job->attempt < policy->max_attempts && is_in_time;
-    bool is_retried = goes_on || (allows_retry(job, &verdict) && has_budget);
+    bool is_retried = is_free_retry || (allows_retry(job, &verdict) && has_budget);
 
     move(job, at, is_retried ? JOB_WAITING : JOB_FAILED, ending);
     if (is_retried)
@@ -167,16 +167,17 @@ static void end_attempt(struct job *job, struct moment at, struct verdict verdic
 }
 
 /* With no attempt spent, it is the time that has passed that makes the waits grow. */
-static int64_t free_wait_ms(const struct job *job, struct moment at, const struct verdict *verdict,
-                            const struct retry_policy *policy, int64_t backoff_ms)
+static int64_t uncounted_wait_ms(const struct job *job, struct moment at,
+                                 const struct verdict *verdict, const struct retry_policy *policy,
+                                 int64_t backoff_ms)
 {
     int64_t longest_ms = policy->waits_ms[policy->wait_count - 1];
 
     if (verdict->retry_after_ms > 0)
         return verdict->retry_after_ms;
     if (verdict->blame == BLAME_UNREACHABLE || verdict->blame == BLAME_UNAVAILABLE) {
-        backoff_ms = min_i64(backoff_ms, FIRST_AWAY_WAIT_MS);
-        longest_ms = min_i64(longest_ms, LONGEST_AWAY_WAIT_MS);
+        backoff_ms = min_i64(backoff_ms, FIRST_UNREACHABLE_WAIT_MS);
+        longest_ms = min_i64(longest_ms, LONGEST_UNREACHABLE_WAIT_MS);
     }
     return max_i64(backoff_ms, min_i64((at.now_ms - job->first_due_at) / 2, longest_ms));
 }
@@ -193,7 +194,8 @@ static int64_t wait_after(const struct job *job, struct moment at, const struct 
         return verdict->retry_after_ms;
     if (verdict_was_tried(verdict))
         return max_i64(backoff_ms, verdict->retry_after_ms);
-    return max_i64(SHORTEST_FREE_WAIT_MS, free_wait_ms(job, at, verdict, policy, backoff_ms));
+    return max_i64(SHORTEST_UNCOUNTED_WAIT_MS,
+                   uncounted_wait_ms(job, at, verdict, policy, backoff_ms));
 }
 
 void job_fail(struct job *job, struct moment at, struct verdict verdict,
@@ -278,7 +280,7 @@ void job_reschedule(struct job *job, struct moment at, int64_t run_at)
         begin_round(job, at, max_i64(run_at, at.now_ms), ttl_ms);
 }
 
-void job_put_back(struct job *job)
+void job_undo_start(struct job *job)
 {
     const struct job *original = job->original;
 
@@ -342,8 +344,8 @@ void job_confirm(struct job *job, struct moment at, const char *actor, const cha
         job->actions = history_add_action(at.arena, job, at.now_ms, "confirm", actor, reason);
 }
 
-static bool call_off(struct job *job, struct moment at, enum job_flag flag, const char *actor,
-                     const char *reason)
+static bool mark_unwanted(struct job *job, struct moment at, enum job_flag flag, const char *actor,
+                          const char *reason)
 {
     /* A cancelled member could still come back with its batch. */
     bool is_over =
@@ -362,10 +364,10 @@ static bool call_off(struct job *job, struct moment at, enum job_flag flag, cons
 
 bool job_withdraw(struct job *job, struct moment at, const char *actor, const char *reason)
 {
-    return call_off(job, at, JOB_IS_WITHDRAWN, actor, reason);
+    return mark_unwanted(job, at, JOB_IS_WITHDRAWN, actor, reason);
 }
 
 bool job_skip(struct job *job, struct moment at, const char *actor)
 {
-    return call_off(job, at, JOB_IS_SKIPPED, actor, "its batch was cancelled");
+    return mark_unwanted(job, at, JOB_IS_SKIPPED, actor, "its batch was cancelled");
 }

@@ -63,7 +63,7 @@ enum job_flag {
     JOB_IS_OPAQUE = 256,        /* its payload is not JSON */
     JOB_IS_RESERVED = 512,      /* it is running, and its lease ends with its worker's connection */
     JOB_IS_BLOCKED = 1024,      /* its time has come, but it is on a waitlist; waitlist.h */
-    JOB_WAS_FORGIVEN = 2048,    /* it was taken up and failed at, but an outage got the blame */
+    JOB_FAILED_IN_OUTAGE = 2048, /* it was taken up and failed at, but an outage got the blame */
 };
 
 /* How a job counts in its batch. */
@@ -87,8 +87,8 @@ struct job {
     bool is_due; /* waiting, and ready to be leased */
     int64_t priority;
     int flags;
-    int64_t batch_id;            /* 0 if it is in none */
-    enum member_status standing; /* as of its last save */
+    int64_t batch_id;                 /* 0 if it is in none */
+    enum member_status member_status; /* as of its last save */
 
     int64_t created_at;
     int64_t run_at;       /* when it is, or last was, due */
@@ -158,7 +158,7 @@ void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms
 
 /* Starts an attempt of a job that is due or blocked. `fresh_id` comes from txn_new_id; jobs that
  * are leased together may share it, and still get different tokens. */
-void job_start(struct job *job, struct moment at, int64_t fresh_id, int64_t lease_ms);
+void job_start(struct job *job, struct moment at, int64_t new_id, int64_t lease_ms);
 
 /* These four are for a job that is running. */
 void job_extend(struct job *job, struct moment at, int64_t lease_ms);
@@ -195,7 +195,7 @@ bool job_is_too_late(const struct job *job, int64_t at_ms);
 /* The rest are for the feature that owns the job. */
 
 /* Undoes job_start, as if the job had only been read. */
-void job_put_back(struct job *job);
+void job_undo_start(struct job *job);
 
 /* Takes a job that is due or blocked out of its queue's order, and puts it on a waitlist. It is due
  * again at `until_ms`, if nothing has started it by then. */

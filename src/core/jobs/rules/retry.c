@@ -102,7 +102,7 @@ struct retry_policy retry_override(struct arena *arena, const struct retry_polic
 int64_t retry_wait_ms(const struct retry_policy *policy, int64_t attempt, uint64_t random)
 {
     int64_t wait_ms = policy->waits_ms[min_size((size_t)attempt, policy->wait_count) - 1];
-    uint64_t most_extra_ms = (uint64_t)((double)wait_ms * policy->jitter);
+    uint64_t max_extra_ms = (uint64_t)((double)wait_ms * policy->jitter);
 
-    return wait_ms + (int64_t)(random % (most_extra_ms + 1));
+    return wait_ms + (int64_t)(random % (max_extra_ms + 1));
 }

@@ -30,7 +30,7 @@ struct attempt *attempt_new(struct runner *runner, struct txn *txn, const struct
     attempt->begin = begin;
     attempt->item.id = job->id;
     attempt->item.priority = job->priority;
-    attempt->item.is_first_attempt = job->attempt == 1 && (job->flags & JOB_WAS_FORGIVEN) == 0;
+    attempt->item.is_first_attempt = job->attempt == 1 && (job->flags & JOB_FAILED_IN_OUTAGE) == 0;
     attempt->targets = list_in(arena);
     attempt->transfer.headers = list_in(arena);
     attempt->transfer.reply = buf_in(arena);

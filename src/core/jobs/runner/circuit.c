@@ -84,7 +84,7 @@ struct wait_reason circuit_while_down(const struct circuit *circuit)
 }
 
 /* How long until its rate allows a start; 0 if it does now. */
-static int64_t rate_barred_ms(struct circuit *circuit)
+static int64_t rate_delay_ms(struct circuit *circuit)
 {
     struct rate rate = circuit->destination->rate;
     struct health *health = circuit->health;
@@ -106,31 +106,31 @@ static int64_t rate_barred_ms(struct circuit *circuit)
 }
 
 /* The same for a slot. The end of any attempt has the lane look again too. */
-static int64_t slots_barred_ms(const struct circuit *circuit, const struct job *job)
+static int64_t slot_delay_ms(const struct circuit *circuit, const struct job *job)
 {
     const struct destination *destination = circuit->destination;
     int64_t window = health_window(circuit->health, &destination->breaker, circuit->txn->now_ms);
-    int64_t share = destination->share > 0 ? destination->share : UNLIMITED;
+    int64_t limit = destination->share > 0 ? destination->share : UNLIMITED;
 
     /* So that urgent jobs have slots which nothing else can fill. */
     int64_t factor = job->priority <= circuit->urgent_priority ? 2 : 1;
 
-    if (circuit->in_flight >= factor * share)
+    if (circuit->in_flight >= factor * limit)
         return UNLIMITED;
     if (circuit->health->state == HEALTH_UP && circuit->in_flight >= factor * window)
         return health_window_step_ms(&destination->breaker);
     return 0;
 }
 
-bool circuit_admits(struct circuit *circuit, const struct job *job, struct wait_reason *block)
+bool circuit_admits(struct circuit *circuit, const struct job *job, struct wait_reason *reason)
 {
     if (circuit->health->state != HEALTH_UP && !circuit_may_probe(circuit, job)) {
-        *block = circuit_while_down(circuit);
+        *reason = circuit_while_down(circuit);
         return false;
     }
-    *block = (struct wait_reason){ .wait_ms = max_i64(rate_barred_ms(circuit),
-                                                      slots_barred_ms(circuit, job)) };
-    return block->wait_ms == 0;
+    *reason = (struct wait_reason){ .wait_ms = max_i64(rate_delay_ms(circuit),
+                                                       slot_delay_ms(circuit, job)) };
+    return reason->wait_ms == 0;
 }
 
 void circuit_pass(struct circuit *circuit, const struct job *job)

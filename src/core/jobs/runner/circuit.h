@@ -30,7 +30,7 @@ struct wait_reason circuit_while_down(const struct circuit *circuit);
 bool circuit_may_probe(const struct circuit *circuit, const struct job *job);
 
 /* Whether the job may go now. If not, it fills in `block`, but for its key. */
-bool circuit_admits(struct circuit *circuit, const struct job *job, struct wait_reason *block);
+bool circuit_admits(struct circuit *circuit, const struct job *job, struct wait_reason *reason);
 
 /* Spends what a job that is admitted takes. */
 void circuit_pass(struct circuit *circuit, const struct job *job);

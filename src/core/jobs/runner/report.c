@@ -2,7 +2,7 @@
 
 #include "core/jobs/store/job_store.h"
 
-struct held_job {
+struct locked_job {
     struct job *job; /* NULL if there is none */
     bool is_changed;
 };
@@ -17,19 +17,20 @@ static const enum job_ending endings[] = {
 /* A held_job for each id that is reported on. */
 static struct map lock_jobs(struct txn *txn, const struct list *ops)
 {
-    struct map held = map_in(txn->arena);
-    size_t most = 0;
+    struct map locked = map_in(txn->arena);
+    size_t count = 0;
 
     LIST_EACH (struct op, op, ops)
-        most += INPUT_OF(reports, op)->items.count;
+        count += INPUT_OF(reports, op)->items.count;
 
-    struct db_args ids = db_args_in(txn->arena, most);
+    struct db_args ids = db_args_in(txn->arena, count);
 
     LIST_EACH (struct op, op, ops) {
         LIST_EACH (struct report, report, &INPUT_OF(reports, op)->items) {
-            if (map_get_id(&held, report->job_id) != NULL)
+            if (map_get_id(&locked, report->job_id) != NULL)
                 continue;
-            map_put_id(&held, report->job_id, arena_zalloc(txn->arena, sizeof(struct held_job)));
+            map_put_id(&locked, report->job_id,
+                       arena_zalloc(txn->arena, sizeof(struct locked_job)));
             db_args_add(&ids, db_int(report->job_id));
         }
     }
@@ -37,11 +38,11 @@ static struct map lock_jobs(struct txn *txn, const struct list *ops)
     struct list found = job_store_fetch(txn, ids, DB_LOCK);
 
     LIST_EACH (struct job, job, &found) {
-        struct held_job *entry = map_get_id(&held, job->id);
+        struct locked_job *entry = map_get_id(&locked, job->id);
 
         entry->job = job;
     }
-    return held;
+    return locked;
 }
 
 static bool may_reach(const struct reports *reports, const struct job *job)
@@ -112,7 +113,7 @@ static void run_reports(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
     struct jobs *jobs = AS_FEATURE(jobs, first->context);
-    struct map held = lock_jobs(txn, ops);
+    struct map locked = lock_jobs(txn, ops);
     struct list attempts = attempts_among(txn, ops, NULL);
     struct list to_wake = outages_observe(jobs, txn, &attempts);
     struct list changed = list_in(txn->arena);
@@ -121,7 +122,7 @@ static void run_reports(struct txn *txn, const struct list *ops)
         const struct reports *reports = INPUT_OF(reports, op);
 
         LIST_EACH (struct report, report, &reports->items) {
-            struct held_job *entry = map_get_id(&held, report->job_id);
+            struct locked_job *entry = map_get_id(&locked, report->job_id);
 
             report->job = may_reach(reports, entry->job) ? entry->job : NULL;
             if (apply(jobs, txn, report) && !entry->is_changed) {

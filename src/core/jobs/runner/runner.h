@@ -46,8 +46,8 @@ void jobs_retire_builtin(struct jobs *jobs, const struct queue *queue);
 
 void runner_fini(struct runner *runner);
 
-#define STEP_FEWEST_JOBS 8
-#define STEP_MOST_JOBS 1000
+#define STEP_MIN_JOBS 8
+#define STEP_MAX_JOBS 1000
 
 /* Runs one step. Returns how soon the next one is needed if the queue is not signalled. */
 int64_t step_run(struct runner *runner, struct txn *txn);
@@ -73,7 +73,7 @@ struct wait_reason {
 };
 
 /* In a handler's `start`: undoes the job's start, and has it wait. */
-void runner_block(struct runner *runner, struct job *job, struct wait_reason block);
+void runner_block(struct runner *runner, struct job *job, struct wait_reason reason);
 
 /* Whether the job has come from the waitlist of this key. */
 bool runner_job_waits_for(const struct runner *runner, const struct job *job, const char *key);

@@ -6,9 +6,9 @@
 #define LEASE_MARGIN_MS (10 * SECOND_MS)
 
 /* A job that is blocked leaves its slot to the next, in another round. Each costs a few queries. */
-#define MOST_ROUNDS 32
+#define MAX_ROUNDS 32
 
-#define MOST_LISTS 64
+#define MAX_LISTS 64
 
 /* A job whose `within` is shorter is not woken more often than this, just to be blocked again. */
 #define SHORTEST_BLOCK_MS MINUTE_MS
@@ -16,8 +16,8 @@
 /* A waitlist, as this turn has seen it. */
 struct open_list {
     struct waitlist row;
-    int64_t stored_look_at; /* -1 if it was not read */
-    bool has_more;          /* than were read */
+    int64_t stored_check_at; /* -1 if it was not read */
+    bool has_more;           /* than were read */
     bool is_empty;
     bool is_stalled; /* its first job cannot go */
     bool wants_sample;
@@ -34,7 +34,7 @@ struct runner_step {
     int64_t delay_ms;
 };
 
-static void look_again_in(struct runner_step *step, int64_t delay_ms)
+static void run_again_in(struct runner_step *step, int64_t delay_ms)
 {
     step->delay_ms = min_i64(step->delay_ms, max_i64(0, delay_ms));
 }
@@ -47,7 +47,7 @@ static struct open_list *list_for(struct runner_step *step, int64_t id)
         list = arena_alloc(step->txn->arena, sizeof *list);
         *list = (struct open_list){
             .row = { .id = id, .tenant = step->runner->tenant, .queue = step->runner->queue->name },
-            .stored_look_at = -1,
+            .stored_check_at = -1,
         };
         map_put_id(&step->lists_by_id, id, list);
         list_append(&step->lists, list);
@@ -60,12 +60,12 @@ static void read_waitlists(struct runner_step *step)
     const struct runner *runner = step->runner;
     struct txn *txn = step->txn;
     size_t limit = min_size(runner->list_read_limit, step->lease_set.limit);
-    struct list rows = waitlists_of(txn, runner->tenant, runner->queue->name, MOST_LISTS);
+    struct list rows = waitlists_of(txn, runner->tenant, runner->queue->name, MAX_LISTS);
     struct list blocked = list_in(txn->arena);
 
     LIST_EACH (struct waitlist, row, &rows) {
-        if (row->look_at > txn->now_ms) {
-            look_again_in(step, row->look_at - txn->now_ms);
+        if (row->check_at > txn->now_ms) {
+            run_again_in(step, row->check_at - txn->now_ms);
             break;
         }
 
@@ -73,14 +73,14 @@ static void read_waitlists(struct runner_step *step)
         size_t count;
         struct list first = waitlist_first_jobs(txn, row->id, limit, &count);
 
-        list->stored_look_at = row->look_at;
+        list->stored_check_at = row->check_at;
         list->is_empty = count == 0;
         list->has_more = count == limit;
         LIST_EACH (struct job, job, &first)
             list_append(&blocked, job);
     }
-    if (step->lists.count == MOST_LISTS)
-        look_again_in(step, SECOND_MS);
+    if (step->lists.count == MAX_LISTS)
+        run_again_in(step, SECOND_MS);
     lease_set_add(&step->lease_set, &blocked);
 }
 
@@ -98,30 +98,30 @@ static void give_up(struct runner_step *step, struct job *job, const struct heal
 /* Until when the job may stay on a waitlist. An outage does not take the time that the job spent in
  * a backlog before it, or a short one would fail a whole backlog that is old. */
 static int64_t blocked_until(const struct runner_step *step, const struct job *job,
-                             const struct wait_reason *block)
+                             const struct wait_reason *reason)
 {
     int64_t within_ms = jobs_policy(step->runner->jobs, step->txn, job).within_ms;
 
-    if (block->is_outage)
-        return min_i64(max_i64(job->first_due_at, block->health->changed_at) + within_ms,
+    if (reason->is_outage)
+        return min_i64(max_i64(job->first_due_at, reason->health->changed_at) + within_ms,
                        UNLIMITED);
     return min_i64(step->txn->now_ms + max_i64(within_ms, SHORTEST_BLOCK_MS), UNLIMITED);
 }
 
-void runner_block(struct runner *runner, struct job *job, struct wait_reason block)
+void runner_block(struct runner *runner, struct job *job, struct wait_reason reason)
 {
     struct runner_step *step = runner->step;
-    int64_t id = waitlist_id(runner->tenant, runner->queue->name, block.key);
-    int64_t until_ms = blocked_until(step, job, &block);
+    int64_t id = waitlist_id(runner->tenant, runner->queue->name, reason.key);
+    int64_t until_ms = blocked_until(step, job, &reason);
 
-    job_put_back(job);
+    job_undo_start(job);
     if (until_ms <= step->txn->now_ms) {
-        give_up(step, job, block.health);
+        give_up(step, job, reason.health);
         return;
     }
 
-    look_again_in(step, block.wait_ms);
-    if (block.holds_all && !block.is_outage && job->waitlist_id == 0) {
+    run_again_in(step, reason.wait_ms);
+    if (reason.holds_all && !reason.is_outage && job->waitlist_id == 0) {
         step->is_queue_stalled = true;
         return;
     }
@@ -129,8 +129,8 @@ void runner_block(struct runner *runner, struct job *job, struct wait_reason blo
     struct open_list *list = list_for(step, id);
 
     list->is_empty = false;
-    list->wants_sample = block.wants_sample;
-    list->row.look_at = block.is_idle ? step->txn->now_ms + block.wait_ms : 0;
+    list->wants_sample = reason.wants_sample;
+    list->row.check_at = reason.is_idle ? step->txn->now_ms + reason.wait_ms : 0;
     if (job->waitlist_id == id)
         list->is_stalled = true;
     else
@@ -141,22 +141,22 @@ void runner_block(struct runner *runner, struct job *job, struct wait_reason blo
 static struct list pass_circuit(struct runner_step *step, const struct list *started)
 {
     struct list passed = list_in(step->txn->arena);
-    struct wait_reason block;
+    struct wait_reason reason;
 
     LIST_EACH (struct job, job, started) {
-        if (circuit_admits(step->runner->circuit, job, &block)) {
+        if (circuit_admits(step->runner->circuit, job, &reason)) {
             circuit_pass(step->runner->circuit, job);
             list_append(&passed, job);
         } else {
-            block.key = "";
-            block.holds_all = true;
-            runner_block(step->runner, job, block);
+            reason.key = "";
+            reason.holds_all = true;
+            runner_block(step->runner, job, reason);
         }
     }
     return passed;
 }
 
-static void hand_over(struct runner_step *step, struct list started)
+static void call_handler(struct runner_step *step, struct list started)
 {
     struct runner *runner = step->runner;
     const struct queue *queue = runner->queue;
@@ -220,16 +220,16 @@ static void add_samples(struct runner_step *step)
 
 static void run_rounds(struct runner_step *step)
 {
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < MAX_ROUNDS; round++) {
         struct list started = start_round(step);
 
         if (started.count == 0 || db_failed(step->txn->db))
             return;
-        hand_over(step, started);
-        lease_set_take_back(&step->lease_set);
+        call_handler(step, started);
+        lease_set_drop_unstarted(&step->lease_set);
         add_samples(step);
     }
-    look_again_in(step, 0);
+    run_again_in(step, 0);
 }
 
 static void close_waitlists(struct runner_step *step)
@@ -241,12 +241,12 @@ static void close_waitlists(struct runner_step *step)
     LIST_EACH (struct open_list, list, &step->lists) {
         if (list->is_empty)
             list_append(&emptied, &list->row);
-        else if (list->row.look_at != list->stored_look_at)
+        else if (list->row.check_at != list->stored_check_at)
             list_append(&changed, &list->row);
 
         /* It may also have been emptied just now, which the next turn finds. */
         if (!list->is_empty && !list->is_stalled && has_room)
-            look_again_in(step, list->has_more || list->stored_look_at < 0 ? 0 : SECOND_MS);
+            run_again_in(step, list->has_more || list->stored_check_at < 0 ? 0 : SECOND_MS);
     }
     waitlists_write(step->txn, DB_DELETE, &emptied);
     waitlists_write(step->txn, DB_INSERT_OR_SET, &changed);
@@ -255,8 +255,7 @@ static void close_waitlists(struct runner_step *step)
 /* While jobs are held to a pace, reading a full load each time would be wasted. */
 static size_t next_read_limit(size_t read_limit, bool is_held_back, size_t taken_count)
 {
-    return min_size(is_held_back ? STEP_FEWEST_JOBS + 2 * taken_count : 2 * read_limit,
-                    STEP_MOST_JOBS);
+    return min_size(is_held_back ? STEP_MIN_JOBS + 2 * taken_count : 2 * read_limit, STEP_MAX_JOBS);
 }
 
 static void plan_next_step(struct runner_step *step)
@@ -277,7 +276,7 @@ static void plan_next_step(struct runner_step *step)
 
     LIST_EACH (struct job, job, &step->lease_set.taken) {
         if (job->state != JOB_RUNNING && runner->queue->concurrency > 0)
-            look_again_in(step, 0); /* its slot is free again */
+            run_again_in(step, 0); /* its slot is free again */
     }
 }
 
@@ -305,8 +304,9 @@ int64_t step_run(struct runner *runner, struct txn *txn)
     close_waitlists(&step);
     plan_next_step(&step);
 
-    int64_t offer_ms = lease_set_close(&step.lease_set);
+    int64_t lease_delay_ms = lease_set_close(&step.lease_set);
 
     /* While the queue's own rate bars it, there is nothing to look at. */
-    return step.lease_set.barred_ms > 0 ? offer_ms : min_i64(step.delay_ms, offer_ms);
+    return step.lease_set.limit_delay_ms > 0 ? lease_delay_ms
+                                             : min_i64(step.delay_ms, lease_delay_ms);
 }

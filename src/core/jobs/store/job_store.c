@@ -1,6 +1,6 @@
 #include "core/jobs/store/job_store.h"
 
-#define MOST_PRIORITIES_SEARCHED 100
+#define MAX_PRIORITIES_SEARCHED 100
 
 /* A larger payload is not in its job's row. This also bounds what a read of many jobs loads. */
 #define LARGEST_SMALL_PAYLOAD 4096
@@ -13,7 +13,7 @@
 #define IN_OUTCOME "WHERE tenant = ? AND queue = ? AND outcome = ?"
 #define IS_DUE BY_DUE "WHERE tenant = ? AND queue = ? AND is_due = 1"
 #define IN_ORDER " ORDER BY priority, run_at, {last_id}"
-#define SET_ASIDE                                                                                \
+#define FAILED_OR_DELAYED                                                                        \
     BY_CLOCK "WHERE state = ? AND clock_at > 0 AND is_due = 0 AND tenant = ? AND queue = ? AND " \
              "(flags & ?) = 0"
 #define UP_TO_TIME BY_CLOCK "WHERE state = ? AND clock_at > 0 AND clock_at <= ?"
@@ -38,7 +38,7 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(flags, FIELD_INT, COLUMN_CHANGING),
     DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_CHANGING),
     JOB_COLUMN(batch_id, FIELD_INT64_OR_NULL, COLUMN_FIXED),
-    DB_ENUM(struct job, standing, MEMBER_STATUS_COUNT, COLUMN_CHANGING),
+    DB_ENUM_AS("standing", struct job, member_status, MEMBER_STATUS_COUNT, COLUMN_CHANGING),
     JOB_COLUMN(reference, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(idempotency_key, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(provider, FIELD_TEXT, COLUMN_CHANGING),
@@ -135,7 +135,7 @@ void job_store_load_payloads(struct txn *txn, const struct list *jobs)
 }
 
 /* Sets each job's small_payload, and returns the jobs that have a large one. */
-static struct list sort_payloads(struct txn *txn, const struct list *jobs)
+static struct list split_payloads(struct txn *txn, const struct list *jobs)
 {
     struct list large = list_in(txn->arena);
 
@@ -152,14 +152,14 @@ static struct list sort_payloads(struct txn *txn, const struct list *jobs)
 void job_store_replace_payload(struct txn *txn, struct job *job, struct slice payload)
 {
     struct list only = list_of(txn->arena, job);
-    struct list old = sort_payloads(txn, &only);
+    struct list old = split_payloads(txn, &only);
 
     db_write(txn->db, &payloads_table, DB_DELETE, &old);
     job->payload = payload;
     job->flags &= ~JOB_IS_OPAQUE;
     job->payload_size = (int64_t)payload.size;
 
-    struct list large = sort_payloads(txn, &only);
+    struct list large = split_payloads(txn, &only);
 
     db_write(txn->db, &payloads_table, DB_INSERT, &large);
     db_write(txn->db, &small_payloads_table, DB_UPDATE, &only);
@@ -167,7 +167,7 @@ void job_store_replace_payload(struct txn *txn, struct job *job, struct slice pa
 
 void job_store_insert(struct txn *txn, const struct list *jobs)
 {
-    struct list large = sort_payloads(txn, jobs);
+    struct list large = split_payloads(txn, jobs);
 
     pack(jobs);
     db_write(txn->db, &payloads_table, DB_INSERT, &large);
@@ -186,7 +186,7 @@ void job_store_update(struct txn *txn, const struct list *jobs)
 
 void job_store_delete(struct txn *txn, const struct list *jobs)
 {
-    struct list large = sort_payloads(txn, jobs);
+    struct list large = split_payloads(txn, jobs);
 
     db_write(txn->db, &payloads_table, DB_DELETE, &large);
     db_write(txn->db, &jobs_table, DB_DELETE, jobs);
@@ -225,27 +225,26 @@ struct job *job_store_first_due(struct txn *txn, const char *tenant, const char 
 
 struct job *job_store_first_set_aside(struct txn *txn, const struct job_filter *filter)
 {
-    return list_first(job_store_select(txn, SET_ASIDE " ORDER BY clock_at LIMIT 1",
+    return list_first(job_store_select(txn, FAILED_OR_DELAYED " ORDER BY clock_at LIMIT 1",
                                        DB_ARGS(db_int(filter->state), db_text(filter->tenant),
                                                db_text(filter->queue), db_int(JOB_IS_BLOCKED))));
 }
 
 struct list job_store_lock_set_aside(struct txn *txn, const struct job_filter *filter, size_t limit)
 {
-    return job_store_select(txn, SET_ASIDE " AND batch_id IS NULL ORDER BY clock_at LIMIT ? {lock}",
-                            DB_ARGS(db_int(filter->state), db_text(filter->tenant),
-                                    db_text(filter->queue), db_int(JOB_IS_BLOCKED),
-                                    db_int((int64_t)limit)));
+    return job_store_select(
+        txn, FAILED_OR_DELAYED " AND batch_id IS NULL ORDER BY clock_at LIMIT ? {lock}",
+        DB_ARGS(db_int(filter->state), db_text(filter->tenant), db_text(filter->queue),
+                db_int(JOB_IS_BLOCKED), db_int((int64_t)limit)));
 }
 
-struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
-                               size_t limit)
+struct list job_store_waking(struct txn *txn, enum job_state state, int64_t until_ms, size_t limit)
 {
     return job_store_select(txn, UP_TO_TIME " ORDER BY clock_at LIMIT ? {lock_free}",
                             DB_ARGS(db_int(state), db_int(until_ms), db_int((int64_t)limit)));
 }
 
-struct list job_store_outlived(struct txn *txn, enum job_state state, int64_t until_ms,
+struct list job_store_prunable(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit)
 {
     int kept_flags = state == JOB_FAILED ? JOB_IS_OWED : 0;
@@ -300,7 +299,7 @@ int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *qu
     int64_t priority = 0;
     int64_t oldest = waitlists_oldest_due(txn, tenant, queue);
 
-    for (int hop = 0; hop < MOST_PRIORITIES_SEARCHED; hop++) {
+    for (int hop = 0; hop < MAX_PRIORITIES_SEARCHED; hop++) {
         struct db_args args = DB_ARGS(db_text(tenant), db_text(queue), db_int(priority));
         const struct db_value *row = list_first(db_query(txn->db, txn->arena, sql, args));
 

@@ -40,11 +40,10 @@ struct list job_store_due_urgent(struct txn *txn, const char *tenant, const char
                                  int64_t max_priority, size_t limit); /* in no order */
 
 /* Those whose wake_at is no later than `until_ms`. */
-struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
-                               size_t limit);
+struct list job_store_waking(struct txn *txn, enum job_state state, int64_t until_ms, size_t limit);
 
 /* Those that had ended by then. A failed job that is owed is never among them. */
-struct list job_store_outlived(struct txn *txn, enum job_state state, int64_t until_ms,
+struct list job_store_prunable(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit);
 
 /* The job that would be leased next, or NULL. */
@@ -107,7 +106,7 @@ bool job_store_count_queue(struct txn *txn, struct queue_range *range, int64_t l
 /* The members of a batch that have one standing, in the order of their ids. */
 struct member_range {
     int64_t batch_id;
-    enum member_status standing;
+    enum member_status status;
     int64_t after_id;
 };
 
@@ -117,7 +116,7 @@ struct db_args job_store_member_ids(struct txn *txn, struct member_range range, 
 int64_t job_store_count_members(struct txn *txn, struct member_range *range, int64_t limit);
 
 /* Locks those up to `last_id`, and passes over any that are locked already. */
-struct list job_store_free_members(struct txn *txn, struct member_range range, int64_t last_id);
+struct list job_store_lock_members(struct txn *txn, struct member_range range, int64_t last_id);
 
 /* These two read only the columns that tell how a job has ended. The results are in `arena`. */
 struct list job_store_member_errors(struct txn *txn, struct arena *arena, struct member_range range,
@@ -128,7 +127,7 @@ bool job_store_has_running_member(struct txn *txn, int64_t batch_id);
 
 /* MEMBER_NONE and CLASS_NONE match any member. */
 struct member_filter {
-    enum member_status standing;
+    enum member_status status;
     enum error_class class;
 };
 

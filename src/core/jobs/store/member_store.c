@@ -2,8 +2,8 @@
 
 #define BY_BATCH DB_BY_INDEX("bida_jobs_by_batch")
 #define IN_RANGE BY_BATCH "WHERE batch_id = ? AND standing = ? AND {last_id} > ?"
-#define RANGE_ARGS(range, last)                                                           \
-    DB_ARGS(db_int((range).batch_id), db_int((range).standing), db_int((range).after_id), \
+#define RANGE_ARGS(range, last)                                                         \
+    DB_ARGS(db_int((range).batch_id), db_int((range).status), db_int((range).after_id), \
             db_int((int64_t)(last)))
 
 struct db_args job_store_member_ids(struct txn *txn, struct member_range range, size_t limit)
@@ -26,7 +26,7 @@ int64_t job_store_count_members(struct txn *txn, struct member_range *range, int
     return row[0].integer;
 }
 
-struct list job_store_free_members(struct txn *txn, struct member_range range, int64_t last_id)
+struct list job_store_lock_members(struct txn *txn, struct member_range range, int64_t last_id)
 {
     return job_store_select(txn, IN_RANGE " AND {last_id} <= ? ORDER BY {last_id} {lock_free}",
                             RANGE_ARGS(range, last_id));
@@ -36,7 +36,7 @@ static const struct db_column error_columns[] = {
     JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
     DB_ENUM(struct job, state, JOB_STATE_COUNT, COLUMN_FIXED),
     DB_ENUM(struct job, ended_by, JOB_ENDING_COUNT, COLUMN_FIXED),
-    DB_ENUM(struct job, standing, MEMBER_STATUS_COUNT, COLUMN_FIXED),
+    DB_ENUM_AS("standing", struct job, member_status, MEMBER_STATUS_COUNT, COLUMN_FIXED),
     JOB_COLUMN(flags, FIELD_INT, COLUMN_FIXED),
     DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_FIXED),
     JOB_COLUMN(error, FIELD_TEXT, COLUMN_FIXED),

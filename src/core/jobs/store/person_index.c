@@ -1,18 +1,18 @@
 #include "core/jobs/store/person_index.h"
 
-struct mention {
+struct person_entry {
     int64_t id; /* the job's */
     const char *tenant;
     const char *person;
 };
 
 static const struct db_column columns[] = {
-    DB_COLUMN(struct mention, id, FIELD_INT64, COLUMN_KEY),
-    DB_COLUMN(struct mention, tenant, FIELD_TEXT, COLUMN_FIXED),
-    DB_COLUMN(struct mention, person, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct person_entry, id, FIELD_INT64, COLUMN_KEY),
+    DB_COLUMN(struct person_entry, tenant, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct person_entry, person, FIELD_TEXT, COLUMN_FIXED),
 };
 
-static const struct db_table table = DB_TABLE("bida_mentions", struct mention, columns);
+static const struct db_table table = DB_TABLE("bida_mentions", struct person_entry, columns);
 
 static void write_marked(struct txn *txn, enum db_write how, const struct list *jobs,
                          const char *person)
@@ -23,9 +23,9 @@ static void write_marked(struct txn *txn, enum db_write how, const struct list *
         if ((job->flags & JOB_HAS_PERSONAL_DATA) == 0)
             continue;
 
-        struct mention *row = arena_alloc(txn->arena, sizeof *row);
+        struct person_entry *row = arena_alloc(txn->arena, sizeof *row);
 
-        *row = (struct mention){ job->id, job->tenant, person };
+        *row = (struct person_entry){ job->id, job->tenant, person };
         list_append(&rows, row);
     }
     db_write(txn->db, &table, how, &rows);

@@ -107,9 +107,9 @@ void jobs_search_members(struct txn *txn, struct page *page, const char *tenant,
     struct search_index *index = search_add_index(&search, DB_BY_INDEX("bida_jobs_by_batch"),
                                                   "batch_id = ? AND standing = ?");
 
-    for (enum member_status standing = MEMBER_PENDING; standing < MEMBER_STATUS_COUNT; standing++) {
-        if (filter.standing == MEMBER_NONE || filter.standing == standing)
-            search_add_range(index, DB_ARGS(db_int(batch_id), db_int(standing)));
+    for (enum member_status status = MEMBER_PENDING; status < MEMBER_STATUS_COUNT; status++) {
+        if (filter.status == MEMBER_NONE || filter.status == status)
+            search_add_range(index, DB_ARGS(db_int(batch_id), db_int(status)));
     }
 
     if (filter.class != CLASS_NONE) {
@@ -117,8 +117,8 @@ void jobs_search_members(struct txn *txn, struct page *page, const char *tenant,
 
         add_class(&search, &queues, filter.class);
         search_match(&search, "batch_id", db_int(batch_id));
-        if (filter.standing != MEMBER_NONE)
-            search_match(&search, "standing", db_int(filter.standing));
+        if (filter.status != MEMBER_NONE)
+            search_match(&search, "standing", db_int(filter.status));
     }
     search_collect(&search, page);
 }
