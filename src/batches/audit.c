@@ -43,7 +43,7 @@ static void check_batch(struct audit_run *run, const struct batch *batch)
     run->result.batches++;
 }
 
-/* The ids of the next batches, in `arena`. */
+/* Returns the ids of the next batches, in `arena`. */
 static struct db_args next_batches(struct audit_run *run, struct arena *arena, int64_t before_id)
 {
     struct db_args ids = db_args_in(arena, BATCHES_PER_PAGE + 1);

@@ -41,7 +41,7 @@ enum member_status member_status_of(const struct job *job)
         if (is_suppressed(job))
             return MEMBER_SKIPPED;
 
-        /* One that is held or unknown waits for a person, or for the vendor's word. */
+        /* A held or unknown message waits for a person, or for the vendor's receipt. */
         return is_message && message_state_of(job) != MESSAGE_FAILED ? MEMBER_PENDING
                                                                      : MEMBER_FAILED;
     case JOB_CANCELLED:

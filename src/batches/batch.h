@@ -1,4 +1,4 @@
-/* batch.h - a batch, and how its state follows from its counts. Pure; any thread.
+/* batch.h - a batch, and how its state follows from its counts. Any thread may call it.
  *
  *   open --seal--> running --+--> succeeded
  *     |             |  ^     +--> failed -----+
@@ -14,7 +14,7 @@
 #define BATCH_MAX_ITEMS 1000000
 #define BATCH_MAX_NAME 255
 
-/* What `cancelled_by` says when no person did. */
+/* This is `cancelled_by` when a member's failure cancelled the batch. */
 #define BY_FAILURE "failure"
 
 /* The numbers of these three enums are stored. */
@@ -42,7 +42,7 @@ enum walk_kind {
     WALK_KIND_COUNT,
 };
 
-/* In the order in which they are made. */
+/* Callbacks are made in this order. */
 enum callback_event {
     ON_CATCH,
     ON_THEN,
@@ -61,7 +61,7 @@ struct batch_counts {
     int64_t stored;                  /* members that have not been pruned */
     int64_t held;                    /* these two are pending, and wait for a person */
     int64_t unknown;
-    int64_t suppressed; /* skipped, and no fault of the batch's */
+    int64_t suppressed; /* skipped, but the batch can still succeed */
 };
 
 /* Which members a retry takes, and for when. */
@@ -71,13 +71,13 @@ struct retry_scope {
     int64_t run_at;         /* 0: at once, but not before a member's own time */
 };
 
-/* A cancellation or a retry that is on its way through the members (sweep.h). */
+/* A cancellation or a retry that is being applied to the members (member_walk.c). */
 struct member_walk {
     enum walk_kind kind;
     const char *actor;
     int64_t started_at;
     struct retry_scope scope;
-    enum member_status status; /* it has come this far */
+    enum member_status status; /* with after_id, how far it has come */
     int64_t after_id;
     bool is_new; /* not stored */
 };
@@ -87,10 +87,10 @@ struct batch {
     const char *tenant;
     const char *name;
     const char *idempotency_key;
-    const char *queue; /* where its jobs go, unless a part names another; may be NULL */
+    const char *queue; /* where its jobs go, unless a request names another; may be NULL */
     enum batch_content content;
     bool allows_failures;
-    bool has_failure_option; /* otherwise its first items decide that */
+    bool has_failure_option; /* if false, its first members decide allows_failures */
     bool is_sealed;
 
     enum batch_state state;
@@ -103,38 +103,38 @@ struct batch {
 
     int64_t created_at;
     int64_t finished_at; /* when the round ended */
-    const char *actions; /* jobs/history.h */
+    const char *actions; /* history.h */
 
-    /* The store's own. */
+    /* Only store.c uses these. */
     const struct batch *original;
     const char *retryable;
     int64_t prunable_since; /* finished_at, once no member is stored */
 };
 
-/* How a member counts, as its job is now. */
+/* Returns how a member counts, from the present state of its job. */
 enum member_status member_status_of(const struct job *job);
 
-/* Whether it is a message that is held or unknown, by its stored standing. */
+/* Whether it is a message that is held or unknown, according to its stored status. */
 bool member_is_stuck(const struct job *job);
 
-/* Whether it is a message to someone who must not get it, by its stored standing. */
+/* Whether it is a message to a suppressed recipient, according to its stored status. */
 bool member_is_suppressed(const struct job *job);
 
 /* Whether it is a message that a retry leaves alone, as an earlier attempt's outcome is unknown. */
 bool member_may_have_arrived(struct arena *arena, const struct job *job,
                              const struct retry_scope *scope);
 
-/* member_is_retryable, by all of the scope. */
+/* Whether a retry with this scope takes the member. */
 bool member_is_in_scope(struct arena *arena, const struct job *job,
                         const struct retry_scope *scope);
 
-/* Adds the member to the counts `times` times, by its stored standing. */
+/* Adds the member to the counts `times` times, according to its stored status. */
 void batch_counts_add_member(struct batch_counts *counts, const struct job *job, int64_t times);
 
 void batch_counts_add(struct batch_counts *counts, const struct batch_counts *change);
 int64_t batch_total(const struct batch *batch);
 
-/* How many items a retry of one class would take, or of all with CLASS_NONE. */
+/* Returns how many members a retry of one class would take; CLASS_NONE stands for all classes. */
 int64_t batch_retryable(const struct batch *batch, enum error_class class);
 
 /* Who does something to a batch, and why. */
@@ -145,17 +145,17 @@ struct batch_command {
     int64_t count; /* of the items that it concerns */
 };
 
-/* For a batch whose round has not ended, and that is not cancelled. */
+/* The batch must not be cancelled already, and its round must not have ended. */
 void batch_cancel(struct batch *batch, struct moment at, struct batch_command command);
 
 void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id, bool is_fatal);
 
-/* Opens the next round. batch_retry also has the failed and skipped members swept into it. */
+/* Opens the next round. batch_retry also starts a walk to retry the failed and skipped members. */
 void batch_open_round(struct batch *batch, struct moment at, struct batch_command command);
 void batch_retry(struct batch *batch, struct moment at, struct batch_command command);
 
-/* Takes the state that the rest implies. Returns a bit for each callback that is now due; none is
- * due twice in a round. */
+/* Sets the state that the other members imply. Returns a bit for each callback that is now due. No
+ * callback is due twice in a round. */
 unsigned batch_advance(struct batch *batch, int64_t now_ms);
 
 #endif

@@ -1,5 +1,9 @@
-/* batches.h - many jobs or messages that are counted, cancelled and retried as one. Private to
- * batches/. */
+/* batches.h - many jobs or messages that are counted, cancelled and retried as one. This header is
+ * private to batches/. Its `read` functions run on the transport's thread, and those that take a
+ * transaction on an engine thread.
+ *
+ * A member is an ordinary job with a batch's id. new_members.c adds members, counts.c counts their
+ * changes, and batch.c derives the state. Callbacks or a walk through the members may follow. */
 #ifndef BATCHES_BATCHES_H
 #define BATCHES_BATCHES_H
 
@@ -21,7 +25,7 @@ struct batches {
 /* store.c: the SQL of batches. Results are in the transaction's arena. To store a change, call
  * batch_counts_settle, which also does everything that must commit with it. */
 
-/* The kind of the counters that have each tenant's batches, by state. */
+/* These counters have each tenant's batches, by state. */
 #define BATCH_COUNTS "batches"
 
 struct list batch_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking);
@@ -42,13 +46,13 @@ struct batch_filter {
 
 void batch_store_collect(struct txn *txn, struct page *page, const struct batch_filter *filter);
 
-/* Locks up to `limit` that ended by `cutoff_ms` and have no member left. */
+/* Locks up to `limit` batches that ended by `cutoff_ms` and have no member left. */
 struct list batch_store_prunable(struct txn *txn, int64_t cutoff_ms, size_t limit);
 
-/* With their callbacks. */
+/* Deletes their callbacks too. */
 void batch_store_delete(struct txn *txn, const struct list *batches);
 
-/* They have a row of their own, or each change of the counts would write their payloads again. */
+/* Callbacks have their own row, or each change of the counts would rewrite their payloads. */
 struct callbacks {
     int64_t id;
     const char *queues[CALLBACK_COUNT]; /* NULL where there is none */
@@ -61,42 +65,40 @@ void callback_store_insert(struct txn *txn, int64_t batch_id, struct callbacks c
 /* NULL if the batch has none. */
 struct callbacks *callback_store_find(struct txn *txn, int64_t batch_id);
 
-/* counts.c: keeps each batch's counts in the same commit as its members' changes.
- * Engine threads only.
+/* counts.c updates each batch's counts in the same commit as its members' changes.
  *
- * A transaction notes the changes in memory, and settles the batches last. So a batch's row, which
- * every worker needs, is locked after the jobs, once a commit and only briefly. */
+ * A transaction notes the changes in memory, and settles the batches last. A batch's row, which
+ * every worker needs, is therefore locked after the jobs, once in a commit and only briefly. */
 
-/* Hooks of jobs/members.h. Their context is the struct batches. */
+/* The job engine calls these (jobs.h). Their context is the struct batches. */
 void batch_counts_note_saving(void *context, struct txn *txn, struct job *job);
 void batch_counts_note_deleting(void *context, struct txn *txn, const struct job *job);
 struct map batch_counts_cancellers(void *context, struct txn *txn, const struct list *jobs);
 
-/* Has the batch's sweep go on by a slice when the batch is settled. */
+/* Makes the batch's walk advance by one slice when the batch is settled. */
 void batch_counts_request_slice(struct batches *batches, struct txn *txn, int64_t batch_id);
 
-/* Settles now a batch that is locked or new: brings in what has been noted, begins a new sweep,
- * queues the callbacks that are due and stores it. The caller holds none of its members unsaved. */
+/* Settles a batch that is locked or new: applies the noted changes, begins a new walk, queues the
+ * callbacks that are due and stores the batch. The caller must have saved any members it
+ * changed. */
 void batch_counts_settle(struct batches *batches, struct txn *txn, struct batch *batch);
 
-/* callbacks.c: `then`, `catch` and `finally`: the jobs by which a batch reports. */
+/* callbacks.c makes the jobs by which a batch reports: `then`, `catch` and `finally`. */
 
-/* Where the request is read. */
 struct callbacks callbacks_read(struct fields *body);
 
 /* Makes sure that their queues exist. False if that is refused. */
 MUST_USE bool callbacks_use_queues(struct jobs *jobs, struct txn *txn, const char *tenant,
                                    const struct callbacks *callbacks, struct err *err);
 
-/* Queues those of `due`, from batch_advance, that the batch has. `failed` is the member that a
- * catch tells of, or NULL. */
+/* Queues the batch's callbacks that are in `due`, which comes from batch_advance. `failed` is the
+ * member that a `catch` reports, or NULL. */
 void callbacks_make(struct jobs *jobs, struct txn *txn, const struct batch *batch, unsigned due,
                     struct job *failed);
 
-/* failures.c: the failed and stuck members of each batch, counted by cause as they come and go, so
- * that listing the causes of a million failures reads one row for each cause. Engine threads only.
- *
- * No error's text is stored here, only hashes. The text is read from one member of each cause. */
+/* failures.c counts the failed and stuck members of each batch by cause, so that listing the causes
+ * of a million failures reads one row for each cause. It stores only hashes of errors, and reads
+ * the text from one member of each cause. */
 
 /* What a transaction has changed among one batch's failures. Start with all zeros. */
 struct failure_changes {
@@ -111,25 +113,22 @@ void failures_note(struct txn *txn, struct failure_changes *changes, const struc
 /* The batch must be locked. */
 void failures_save(struct txn *txn, const struct failure_changes *changes);
 
-/* The commonest first. */
+/* The most common cause comes first. */
 struct causes failures_list_causes(struct txn *txn, int64_t batch_id);
 
-/* member_walk.c: carries a batch's cancellation or retry to its members, a slice for each commit,
- * so that requests get their turn. A job drives it, so it survives a restart. Engine threads only.
- *
- * A cancellation need not wait for it: no member of a cancelled batch is leased. */
+/* member_walk.c applies a batch's cancellation or retry to its members, one slice in each commit,
+ * so that requests can run in between. A job drives it, so it survives a restart. A cancellation
+ * takes effect before the walk ends, because no member of a cancelled batch is leased. */
 
-/* For the thread that starts the server. */
 void member_walk_init(struct batches *batches);
 
-/* The batch is locked. Changes the next members, and moves its sweep on or ends it. */
+/* Changes the next members of a locked batch, and advances or ends its walk. */
 void member_walk_slice(struct batches *batches, struct txn *txn, struct batch *batch);
 
-/* Queues the job for the rest of a new sweep. */
+/* Queues the job that does the rest of a new walk. */
 void member_walk_schedule(struct batches *batches, struct txn *txn, struct batch *batch);
 
-/* new_members.c: the jobs or messages that one request adds to a batch.
- * part_read runs where the request is read; part_add on an engine thread. */
+/* new_members.c adds the jobs or messages of one request to a batch. */
 
 struct new_members {
     enum batch_content content;
@@ -140,37 +139,36 @@ struct new_members {
 /* Reads `queue` with `jobs`, or `messages`. The request's own key must have been read. */
 void new_members_read(struct new_members *members, struct request *request, struct fields *body);
 
-/* Stores the items whose keys are new, as members, and returns how many. Or else it refuses the
- * request and stores none. The caller then settles the batch, which is locked or new. */
+/* Stores the items whose keys are new as members, and returns how many. If it refuses the request,
+ * it stores none. The caller then settles the batch, which is locked or new. */
 int64_t new_members_add(struct batches *batches, struct txn *txn, struct request *request,
                         struct batch *batch, const struct new_members *members);
 
-/* rounds.c: when a person may open a batch's next round. Engine threads only. */
+/* rounds.c decides when a person may open a batch's next round. */
 
 /* Refuses while a cancellation or a retry has yet to take its full effect. */
 MUST_USE enum rc rounds_check(struct txn *txn, const struct batch *batch, struct err *err);
 
-/* Hooks of jobs/members.h, for the retry of one member by its own route. */
+/* The job engine calls these when a person retries one member by its own route. */
 enum rc rounds_check_member(void *context, struct txn *txn, struct request *request,
                             const struct job *job, enum manual_change change);
 void rounds_open_for_member(void *context, struct txn *txn, const struct request *request,
                             const struct job *job, const char *reason);
 
-/* view.c: a batch as the API shows it. Pure; any thread. */
+/* view.c writes a batch as the API shows it. Any thread may call it. */
 
 void batch_view_put(struct buf *out, const struct batch *batch, bool is_masked);
 
-/* The same, but the caller adds members of its own and then ends the object. */
+/* Does the same, but the caller adds members of its own and then ends the object. */
 void batch_view_put_unclosed(struct buf *out, const struct batch *batch, bool is_masked);
 
-/* The API of batches, one table for each file. Their context is the struct batches.
- * Private to batches/. */
+/* Each file of routes has one table. The context of the routes is the struct batches. */
 
 extern const struct route batch_post_routes[];
 extern const struct route batch_query_routes[];
 extern const struct route batch_manage_routes[];
 
-/* The batch whose {id} is in the path. If the caller has none, refuses and returns NULL. */
+/* Finds the batch whose id is in the path. If there is none, it refuses the request. */
 struct batch *route_find_batch(struct txn *txn, struct request *request, enum db_locking locking);
 
 void batches_audit(void *context, struct audit_run *run);

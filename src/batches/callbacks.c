@@ -38,7 +38,7 @@ bool callbacks_use_queues(struct jobs *jobs, struct txn *txn, const char *tenant
     return true;
 }
 
-/* Returns the person whose details it has written, or NULL. */
+/* Returns the person whose data it has written, or NULL. */
 static const char *put_item(struct txn *txn, struct buf *out, const struct batch *batch,
                             struct job *job)
 {

@@ -91,7 +91,7 @@ void batch_counts_note_deleting(void *context, struct txn *txn, const struct job
 
     struct entry *entry = entry_of(context, txn, job->batch_id);
 
-    /* It stays counted. One that is erased before it has run never will. */
+    /* The member stays counted. One that is erased before it has run counts as skipped. */
     entry->is_dirty = true;
     batch_counts_add_member(&entry->change, job, -1);
     failures_note(txn, &entry->failures, job, NULL);
@@ -130,7 +130,7 @@ void batch_counts_request_slice(struct batches *batches, struct txn *txn, int64_
     entry->wants_slice = true;
 }
 
-/* Leaves the entry empty, and gives what it held. */
+/* Applies the entry to the batch, leaves the entry empty, and returns what it contained. */
 static struct entry apply_changes(struct txn *txn, struct batch *batch, struct entry *entry)
 {
     struct entry taken = *entry;

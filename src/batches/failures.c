@@ -4,8 +4,8 @@
 
 #define EXAMPLES_PER_READ 500
 
-/* Stored causes from here up are hashes, but for one for the other causes of each class. Lower ones
- * are from the migration. */
+/* From this number up, each class has one number for its "other causes", and the rest are hashes.
+ * Lower numbers were written by the migration. */
 #define FIRST_CAUSE (INT64_C(1) << 62)
 
 #define BY_CAUSE DB_BY_INDEX("bida_failures_by_cause")
@@ -17,7 +17,7 @@ struct failure {
     int64_t cause;      /* a hash of its class and pattern; 0 if it is no longer a failure */
     int64_t error_hash; /* 32 bits, so that a million can be added up */
 
-    /* Not stored. */
+    /* These two are not stored. */
     bool was_stored;
     enum error_class class;
 };
@@ -123,7 +123,7 @@ static void remove_failures(struct txn *txn, struct db_args ids)
     }
 }
 
-/* Errors that hold a name can all differ, and a list of them must still read few rows. */
+/* Errors that contain a name can all differ, and listing their causes must still read few rows. */
 static void limit_causes(struct txn *txn, const struct list *added)
 {
     const struct failure *first = list_first(*added);
@@ -174,8 +174,8 @@ static int64_t first_failure(struct txn *txn, const struct cause_count *count)
                         DB_ARGS(db_int(count->batch_id), db_int(count->cause)));
 }
 
-/* A cause of one failure gets its example in the same query, as there may be very many of those.
- * For a common cause, MySQL would read all its failures there. */
+/* A cause with one failure gets its example in the same query, as there may be very many such
+ * causes. For a common cause, that subquery would make MySQL read all its failures. */
 static struct list read_counts(struct txn *txn, int64_t batch_id)
 {
     const char *sql = "SELECT cause, total, error_hash_sum, CASE WHEN total = 1 THEN"

@@ -6,7 +6,7 @@
 
 #define PRUNE_JOB_ID 4
 
-/* A batch stays as long as any of its members, and for the retention at least. */
+/* A batch is kept as long as any of its members, and at least for the retention. */
 static int64_t prune(void *context, struct txn *txn)
 {
     const struct batches *batches = AS_FEATURE(batches, context);

@@ -1,4 +1,4 @@
-/* Sealing, cancelling and retrying a batch. */
+/* The routes that seal, cancel and retry a batch. */
 #include "base/json/write.h"
 #include "base/text/uuid.h"
 #include "batches/batches.h"
@@ -6,7 +6,7 @@
 #include "core/jobs/manual.h"
 #include "core/jobs/store/job_store.h"
 
-/* Each of these may change a slice of the members. */
+/* A cancellation or a retry may change this many members in its own commit. */
 #define WEIGHT 500
 
 #define MEMBERS_PER_READ 500
@@ -16,7 +16,7 @@ struct change_request {
     int64_t delay_ms; /* or NO_DELAY_GIVEN */
     bool is_dry_run;
 
-    /* From run_count, as of that round. */
+    /* run_count sets these. They are valid for the round in counted_round. */
     int64_t count;
     int64_t may_have_arrived;
     int64_t counted_round;
@@ -175,7 +175,7 @@ static void run_retry(struct txn *txn, struct op *op)
     if (input->delay_ms != NO_DELAY_GIVEN)
         command.scope.run_at = txn->now_ms + input->delay_ms;
 
-    /* One that was cancelled half-built can be opened again, even if all that it has succeeded. */
+    /* A batch that was cancelled while open can be reopened, even if all its members succeeded. */
     if (!input->is_dry_run && command.count == 0 &&
         (batch->is_sealed || batch->cancelled_by == NULL)) {
         refuse_empty_retry(op, input);

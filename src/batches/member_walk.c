@@ -4,14 +4,14 @@
 
 #define SLICE 500
 
-/* For each slice but the first, on a database server. There 500 can take 200 ms, and a request may
- * share their commit. */
+/* On a database server, slices after the first are smaller. There, 500 members can take 200 ms, and
+ * a request may be waiting for the same commit. */
 #define SHARED_SLICE 100
 
-/* Between slices. It keeps a sweep that meets a locked member from spinning. */
+/* This pause between slices keeps a walk that meets a locked member from spinning. */
 #define PAUSE_MS 1
 
-/* These two give the members that they have changed. */
+/* These two return the members that they have changed. */
 static struct list skip_all(struct txn *txn, const struct batch *batch, const struct list *members)
 {
     struct list changed = list_in(txn->arena);
@@ -37,7 +37,7 @@ static struct list retry_all(const struct jobs *jobs, struct txn *txn, const str
     const char *reason = arena_printf(txn->arena, "round %" PRId64 " of its batch", batch->round);
     struct list wanted = list_in(txn->arena);
 
-    /* What fails while this runs is not what the person looked at. */
+    /* The person did not see the members that fail while this runs, so those are left alone. */
     LIST_EACH (struct job, job, members) {
         if (member_is_in_scope(txn->arena, job, &walk->scope) &&
             !member_may_have_arrived(txn->arena, job, &walk->scope) &&

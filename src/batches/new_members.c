@@ -134,7 +134,7 @@ int64_t new_members_add(struct batches *batches, struct txn *txn, struct request
     if (request->op.err.rc != RC_OK)
         return 0;
 
-    /* One bad number says nothing of the next, where one failed job may. */
+    /* One bad phone number says nothing about the next message, but one failed job may. */
     if (batch->content == BATCH_IS_EMPTY && !batch->has_failure_option)
         batch->allows_failures = batch->allows_failures || members->content == BATCH_OF_MESSAGES;
     batch->content = members->content;

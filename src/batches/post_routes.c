@@ -1,4 +1,4 @@
-/* Making a batch, and adding to an open one. */
+/* The routes that make a batch and add members to an open one. */
 #include "base/json/write.h"
 #include "base/text/uuid.h"
 #include "batches/batches.h"
@@ -9,7 +9,7 @@ struct post {
     struct creation creation;
     struct new_members members;
 
-    /* Of a new batch. */
+    /* These are only for a new batch. */
     const char *name;
     bool allows_failures;
     bool has_failure_option;
@@ -152,7 +152,7 @@ static void add_members(void *context, struct request *request)
               batch->is_sealed ? "sealed" : "cancelled");
 }
 
-/* A part is no record, so its key lasts just for the key retention. */
+/* An addition has no record of its own, so its key lasts only for the key retention. */
 static void let_key_expire(const struct batches *batches, struct txn *txn, const char *full_name)
 {
     struct key_row key = {

@@ -1,4 +1,4 @@
-/* Looking batches up, with their members and their failures. */
+/* The routes that show batches, their members and their failures. */
 #include "base/json/write.h"
 #include "base/text/uuid.h"
 #include "batches/batches.h"

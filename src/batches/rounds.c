@@ -37,7 +37,7 @@ void rounds_open_for_member(void *context, struct txn *txn, const struct request
     struct batch *batch = batch_store_find(txn, job->tenant, job->batch_id, DB_LOCK);
     struct batch_command command = { .actor = request->caller->name, .reason = reason, .count = 1 };
 
-    /* The member's own change has the batch settled, as the transaction closes. */
+    /* The change to the member causes the batch to be settled before the commit. */
     (void)context;
     if (batch != NULL) {
         batch_open_round(batch, moment_of(txn), command);

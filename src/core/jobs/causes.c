@@ -39,7 +39,7 @@ static bool is_code(const char *error, const char *at)
     return false;
 }
 
-/* A list of causes shows an error on one line, and that line must name the cause too. */
+/* An error is listed on one line, and a retry that quotes that line must match the cause. */
 static void add_with_single_spaces(struct buf *pattern, struct slice text)
 {
     for (size_t i = 0; i < text.size; i++) {

@@ -1,7 +1,7 @@
-/* draft.h - what a request says about a job that it creates, for jobs and for the records that
- * ride on jobs. draft_read runs where the request is read; the rest on an engine thread. */
-#ifndef JOBS_DRAFT_H
-#define JOBS_DRAFT_H
+/* draft.h - what a request says about a job that it creates, or about a record that a job carries.
+ * The `read` functions run on the transport's thread, and the rest on an engine thread. */
+#ifndef CORE_JOBS_DRAFT_H
+#define CORE_JOBS_DRAFT_H
 
 #include "core/api/keys.h"
 #include "core/jobs/rules/job.h"
@@ -15,7 +15,7 @@ struct draft {
     int64_t delay_ms;
     int64_t run_at;
     int64_t batch_id; /* set, like the id, as the operation runs */
-    int64_t ttl_ms;   /* these four are the feature's to set */
+    int64_t ttl_ms;   /* the feature sets these four */
     int64_t priority;
     int flags;
     struct slice payload;
@@ -25,16 +25,16 @@ struct draft {
 void draft_read(struct draft *draft, struct request *request, struct fields *item,
                 struct slice json, const char *key_scope);
 
-/* The same for a plain job, with its `payload` and `priority`. It is in the request's arena. */
+/* Does the same for a plain job, and also reads `payload` and `priority`. */
 struct draft *draft_read_job(struct request *request, struct fields *item, struct slice json,
                              const char *queue);
 
-/* The new job, waiting and ready for jobs_save. keys_resolve must have given the draft its id. */
+/* Returns a waiting job, ready for jobs_save. keys_resolve must have given the draft its id. */
 struct job *draft_make_job(const struct draft *draft, struct txn *txn, const char *tenant,
                            const char *queue);
 
-/* The ids of the stored records that the drafts of `ops` repeat, each once. Those in `made`, a map
- * by id, are left out. */
+/* Returns the distinct ids of the stored records that the drafts of `ops` repeat. It leaves out the
+ * ids in `made`. */
 struct db_args draft_repeated_ids(struct txn *txn, const struct list *ops, const struct map *made);
 
 #endif

@@ -1,7 +1,7 @@
-/* events.h - outcomes that a shop asked to hear of, as jobs in its own queues. They commit with
- * the change that they report. Engine threads only. */
-#ifndef JOBS_EVENTS_H
-#define JOBS_EVENTS_H
+/* events.h - reports outcomes to a shop, as jobs in the shop's own queues. An event commits with
+ * the change that it reports. Engine threads only. */
+#ifndef CORE_JOBS_EVENTS_H
+#define CORE_JOBS_EVENTS_H
 
 #include "core/jobs/jobs.h"
 
@@ -13,10 +13,10 @@ struct event {
     const char *type;
     const char *reference; /* may be NULL */
     struct slice data;     /* the record, as GET shows it */
-    const char *person;    /* whose details it holds, or NULL; see mentions.h */
+    const char *person;    /* whose personal data it contains, or NULL (person_index.h) */
 };
 
-/* Spares writing the data when nobody listens. `type` may be NULL. */
+/* Lets the caller skip writing the data when no queue listens. `type` may be NULL. */
 bool events_wanted(const struct jobs *jobs, const char *tenant, const char *type);
 
 /* Adds a new job to `made` for each queue that listens. The caller passes them to jobs_save. */

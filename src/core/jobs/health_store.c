@@ -18,7 +18,7 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct health, written_at, FIELD_INT64, COLUMN_CHANGING),
 };
 
-/* It has every kind of destination. A provider's row has its plain name, which has no colon. */
+/* The table has every kind of destination. A provider's key is its name, which has no colon. */
 static const struct db_table table = DB_TABLE("bida_providers", struct health, columns);
 
 struct list health_store_read(struct txn *txn, const struct list *destinations)

@@ -53,7 +53,7 @@ struct list jobs_admit_retries(const struct jobs *jobs, struct txn *txn, const s
     return queue->handler->admit_retries(queue->handler_context, txn, &in_time, is_dry_run);
 }
 
-/* With the lock. */
+/* The caller holds known_lock. */
 static void empty_cache(struct jobs *jobs)
 {
     arena_free(jobs->known_queues.arena);
@@ -103,7 +103,7 @@ bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant, cons
         txn_on_end(txn, forget_queues, jobs); /* in case it is rolled back */
     }
 
-    /* At once, or each post of this commit would look it up. */
+    /* This does not wait for the commit, or every post in this commit would query the store. */
     pthread_mutex_lock(&jobs->known_lock);
     map_put(&jobs->known_queues, key, jobs);
     pthread_mutex_unlock(&jobs->known_lock);

@@ -1,10 +1,9 @@
 /* jobs.h - the job engine as other features see it.
  *
- * Features add their built-in queues and observers in `init`, and the server then calls jobs_start.
- * The main thread may change the built-in queues later too.
- * The functions that take a transaction are for engine threads. */
-#ifndef JOBS_JOBS_H
-#define JOBS_JOBS_H
+ * Features add their built-in queues and observers in `init`, and the main thread may change the
+ * built-in queues later. The functions that take a transaction are for engine threads. */
+#ifndef CORE_JOBS_JOBS_H
+#define CORE_JOBS_JOBS_H
 
 #include "core/jobs/rules/job.h"
 #include "core/jobs/settings.h"
@@ -12,21 +11,21 @@
 
 #define TENANT_MAX_QUEUES 10000
 
-/* How long a node takes it on trust that a queue is in the store. Another node may delete it. */
+/* How long a node assumes that a queue is still stored. Another node may delete it. */
 #define QUEUE_CACHE_MS 500
 
-/* Counters, by queue: jobs by their state, and ended attempts by their class. */
+/* Each queue has these counters: of jobs by state, and of ended attempts by class. */
 #define JOB_COUNTS "jobs"
 #define ATTEMPT_COUNTS "attempts"
 
-/* Beside the states in JOB_COUNTS. The last two are kept only for users' queues. */
+/* These follow the states in JOB_COUNTS. The last two are kept only for users' queues. */
 enum {
     COUNT_OF_TURNED_AWAY = JOB_STATE_COUNT, /* among the failed */
     COUNT_OF_DELAYED,                       /* waiting, and not due */
     COUNT_OF_URGENT,                        /* due, and ahead of the default priority */
 };
 
-/* Beside the classes in ATTEMPT_COUNTS: its worker deleted the job, and did not say how it went. */
+/* This follows the classes in ATTEMPT_COUNTS: the worker deleted the job without a verdict. */
 #define COUNT_OF_DELETED CLASS_COUNT
 
 struct attempt;
@@ -38,8 +37,8 @@ struct queue_row;
 struct job_handler {
     const char *noun; /* what the log calls one of its jobs */
 
-    /* The jobs have just been leased, with their payloads. For each, apply a rule of job.h here and
-     * now, block it (lane.h) or make an attempt (attempt.h). They are saved afterwards. */
+    /* The jobs have just been leased, with their payloads. The handler applies a rule of job.h to
+     * each, blocks it (runner.h) or makes an attempt (attempt.h). They are saved afterwards. */
     void (*start)(void *context, struct runner *runner, struct txn *txn,
                   const struct list *started);
 
@@ -47,7 +46,7 @@ struct job_handler {
      * says nothing of its destination. */
     bool (*is_stale)(void *context, const struct attempt *attempt);
 
-    /* May be NULL. The attempts have ended, and the jobs of those that were in time are saved. */
+    /* May be NULL. The attempts have ended, and the reports that came in time are saved. */
     void (*reported)(void *context, struct txn *txn, const struct list *attempts);
 
     /* The rest are for built-in queues whose jobs stand for records of another feature. */
@@ -55,14 +54,14 @@ struct job_handler {
     /* The jobs have reached a final state, or have left one. */
     void (*settled)(void *context, struct txn *txn, const struct list *settled);
 
-    /* May be NULL. Of jobs that a person wants retried in bulk, gives those that may be. */
+    /* May be NULL. Returns those of the jobs that a bulk retry may start again. */
     struct list (*admit_retries)(void *context, struct txn *txn, const struct list *wanted,
                                  bool is_dry_run);
 
     /* The jobs are being deleted. */
     void (*pruned)(void *context, struct txn *txn, const struct list *pruned);
 
-    /* Where their keys are kept, and what a key remembers of a pruned one. */
+    /* The scope of the jobs' idempotency keys, and the state that a key keeps after pruning. */
     const char *key_scope;
     const char *(*state_name)(const struct job *job);
 };
@@ -78,11 +77,11 @@ enum manual_change {
 struct job_observer {
     void *context;
 
-    /* Before any job is stored, or deleted. */
+    /* These are called before any job is stored or deleted. */
     void (*saving)(void *context, struct txn *txn, struct job *job);
     void (*deleting)(void *context, struct txn *txn, const struct job *job);
 
-    /* A person asks to change one job. It may refuse the request. */
+    /* A person asks to change one job. The observer may refuse the request. */
     enum rc (*check_manual)(void *context, struct txn *txn, struct request *request,
                             const struct job *job, enum manual_change change);
 
@@ -90,7 +89,7 @@ struct job_observer {
     void (*retrying)(void *context, struct txn *txn, const struct request *request,
                      const struct job *job, const char *reason);
 
-    /* A destination that is not up, or was not until now, has changed. */
+    /* The health of a destination has changed, and it is down or has just come up. */
     void (*health_changed)(void *context, struct txn *txn, const struct destination *destination,
                            const struct health *health);
 };
@@ -108,11 +107,11 @@ struct jobs {
     struct op timers;
     struct list observers;
 
-    /* Who has cancelled each batch that is cancelled, by the batch's id. */
+    /* Returns a map from the id of each cancelled batch among the jobs to who cancelled it. */
     struct map (*batch_cancellers)(void *batches, struct txn *txn, const struct list *jobs);
     void *batches;
 
-    atomic_bool is_winding_down; /* the server is about to stop, so lanes start nothing */
+    atomic_bool is_winding_down; /* the server is about to stop, so runners start nothing */
     atomic_int_fast64_t attempts_in_flight;
 
     pthread_mutex_t known_lock;
@@ -130,7 +129,7 @@ MUST_USE enum rc jobs_check_manual(const struct jobs *jobs, struct txn *txn,
 /* Adds a queue with a handler. If it names no tenant, each has it. It must outlive `jobs`. */
 void jobs_add_builtin(struct jobs *jobs, const struct queue *queue);
 
-/* The queue's settings; never NULL. */
+/* Returns the queue's settings, or the defaults. It never returns NULL. */
 const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name);
 
 struct retry_policy jobs_policy(const struct jobs *jobs, struct txn *txn, const struct job *job);
@@ -139,29 +138,28 @@ struct retry_policy jobs_policy(const struct jobs *jobs, struct txn *txn, const 
 MUST_USE bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant,
                              const char *name, struct err *err);
 
-/* The same, and locks its row. NULL if that is refused, or the transaction has failed. */
+/* Does the same and locks the row. Returns NULL if it is refused or the transaction has failed. */
 struct queue_row *jobs_lock_queue(struct jobs *jobs, struct txn *txn, const char *tenant,
                                   const char *name, struct err *err);
 
-/* `row` is locked. */
+/* The caller has locked `row`. */
 void jobs_delete_queue(struct jobs *jobs, struct txn *txn, const struct queue_row *row);
 
-/* Stores jobs that are new or that a rule has changed, once for each time that they were read. In
- * the same commit it keeps the counts, tells the handlers, queues the events and wakes whoever
- * waits. */
+/* Stores jobs that are new or that a rule has changed. Call it once for each time a job was read.
+ * It also updates the counts, tells the handlers, queues the events and wakes those who wait. */
 void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed);
 
 void jobs_save_one(struct jobs *jobs, struct txn *txn, struct job *job);
 
-/* Of `wanted`, which are locked and have ended, those that a bulk retry may start again: their
- * deadline has not passed, and their handler admits them. */
+/* Returns the jobs that a bulk retry may start again: their deadline has not passed, and their
+ * handler admits them. The jobs in `wanted` are locked and have ended. */
 struct list jobs_admit_retries(const struct jobs *jobs, struct txn *txn, const struct list *wanted,
                                bool is_dry_run);
 
 /* Adds a stored job to its queue's JOB_COUNTS, `times` times. */
 void jobs_count(struct counts *counts, const struct job *job, int64_t times);
 
-/* A job of bida's own making, waiting and ready for jobs_save. `model` has its tenant, queue and
+/* Makes a waiting job for bida itself, ready for jobs_save. `model` has its tenant, queue and
  * payload, and may have its priority, flags, reference and run_at. */
 struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms);
 
@@ -176,13 +174,13 @@ static inline struct moment moment_of(const struct txn *txn)
     return (struct moment){ txn->arena, txn->now_ms };
 }
 
-/* Signalled when a queue may have a job to lease. */
+/* This key is signalled when the queue may have a job to lease. */
 static inline uint64_t queue_wait_key(const char *tenant, const char *name)
 {
     return txn_wait_key("queue", tenant, name);
 }
 
-/* The same for any of a tenant's own queues, as an operation can wait for only one topic. */
+/* This key stands for all of a tenant's own queues, as an operation can wait for only one key. */
 static inline uint64_t any_queue_wait_key(const char *tenant)
 {
     return queue_wait_key(tenant, "");
@@ -190,7 +188,7 @@ static inline uint64_t any_queue_wait_key(const char *tenant)
 
 void jobs_signal_queue(struct txn *txn, const char *tenant, const char *name);
 
-/* For the row in feature.c. */
+/* These two are for feature.c. */
 void jobs_write_metrics(void *context, struct txn *txn, struct buf *out);
 void jobs_audit(void *context, struct audit_run *run);
 

@@ -89,7 +89,7 @@ static void undo_if_in_doubt(void *subject, bool committed)
 
 void lease_recovery_watch(struct jobs *jobs, struct txn *txn, const struct list *leased)
 {
-    /* With a file, a commit in doubt ends the server. */
+    /* On SQLite, a commit in doubt ends the server. */
     if (leased->count == 0 || !db_is_shared(txn->db))
         return;
 

@@ -33,11 +33,11 @@ static bool is_urgent(const struct lease_set *set, const struct job *job)
     return set->queue->urgent_slots > 0 && job->priority <= set->queue->urgent_priority;
 }
 
-/* NULL if the queue has never had a job. */
+/* Returns NULL if the queue has never had a job. */
 static struct queue_row *find_row(struct txn *txn, const struct queue *queue, const char *tenant,
                                   const char *name)
 {
-    /* The lock makes nodes take turns at a limit that they share. */
+    /* The lock makes nodes apply a shared limit one after another. */
     bool is_limited = rate_is_limited(queue->rate) || queue->concurrency > 0;
     enum db_locking locking = is_limited ? DB_LOCK : DB_NO_LOCK;
     struct queue_row *row = queue_store_find(txn, tenant, name, locking);
@@ -50,7 +50,7 @@ static struct queue_row *find_row(struct txn *txn, const struct queue *queue, co
     return row;
 }
 
-/* The timers and a batch's sweep may be behind, and what is late or cancelled must not go out. */
+/* The timers or a batch's walk may be behind, and a late or cancelled job must not be leased. */
 static void add_found(struct lease_set *set, const struct list *found)
 {
     struct txn *txn = set->txn;
@@ -76,8 +76,7 @@ static int in_order(const void *a, const void *b)
     return job_goes_before(left, right) ? -1 : job_goes_before(right, left);
 }
 
-/* The slots that are kept for urgent jobs are nearly always free, and reading other jobs for them
- * would be wasted. */
+/* The slots for urgent jobs are nearly always free, so no ordinary jobs are read to fill them. */
 static struct list read_due(struct lease_set *set, const char *tenant, const char *name)
 {
     struct txn *txn = set->txn;
@@ -203,7 +202,7 @@ void lease_set_drop_unstarted(struct lease_set *set)
     set->taken = kept;
 }
 
-/* Returns how long the rate bars the next start. */
+/* Returns how long the rate limit delays the next start. */
 static int64_t charge_rate(struct lease_set *set)
 {
     struct queue_row *row = set->row;
@@ -235,8 +234,8 @@ int64_t lease_set_close(struct lease_set *set)
     jobs_save(set->jobs, set->txn, &set->not_leased);
     lease_recovery_watch(set->jobs, set->txn, &set->taken);
 
-    /* Other nodes have passed over these while they were locked here. A lane has its queue locked,
-     * and leaves jobs only for want of slots. */
+    /* Other nodes skipped these jobs while they were locked here, so they must be woken. A runner
+     * needs no signal: it locks its queue, and leaves jobs only when it has no free slot. */
     if (set->next < set->due.count && (set->queue->handler == NULL || was_cut_short))
         jobs_signal_queue(set->txn, set->row->tenant, set->row->name);
 

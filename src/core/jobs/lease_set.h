@@ -1,13 +1,13 @@
 /* lease_set.h - the jobs that a queue can lease right now, given its pause, rate and concurrency.
  * Workers that pull and bida's own handlers both lease through this. Engine threads only. */
-#ifndef JOBS_LEASE_SET_H
-#define JOBS_LEASE_SET_H
+#ifndef CORE_JOBS_LEASE_SET_H
+#define CORE_JOBS_LEASE_SET_H
 
 #include "core/jobs/jobs.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/queue_store.h"
 
-/* The most that one commit leases from a queue, in bytes of payload; but always one job. */
+/* One commit leases about this many bytes of payload from a queue, and at least one job. */
 #define LEASE_SET_MAX_BYTES (32 * MIB)
 
 struct lease_set {
@@ -18,20 +18,20 @@ struct lease_set {
     size_t limit;          /* how many may be taken */
     size_t ordinary_limit; /* the same, leaving out the slots that are kept for urgent jobs */
     struct list due;       /* locked, in the order in which they go */
-    size_t next;           /* of those */
+    size_t next;           /* an index into `due` */
     struct list taken;
     struct list not_leased; /* changed, but not leased: expired, skipped or blocked */
     struct map seen;        /* all of these, by id */
     size_t taken_bytes;
     int64_t new_id;
     bool may_have_more;
-    int64_t limit_delay_ms; /* by the queue's rate or pause; from lease_set_close */
+    int64_t limit_delay_ms; /* the wait for the queue's rate or pause; set by lease_set_close */
 };
 
 void lease_set_open(struct lease_set *set, struct jobs *jobs, struct txn *txn, const char *tenant,
                     const char *name, size_t wanted);
 
-/* The job that lease_set_take would lease, or NULL. */
+/* Returns the job that lease_set_take would lease, or NULL. */
 const struct job *lease_set_peek(const struct lease_set *set);
 
 /* Leases the next job, which must exist. Its payload is loaded by lease_set_load_payloads. */
@@ -39,18 +39,16 @@ struct job *lease_set_take(struct lease_set *set, int64_t lease_ms);
 
 void lease_set_load_payloads(struct lease_set *set);
 
-/* The next five are for lanes. */
-
-/* Adds locked jobs from waitlists, each in its place. Before any is taken. */
+/* Adds a runner's locked jobs from waitlists, in queue order. Call it before any job is taken. */
 void lease_set_add(struct lease_set *set, const struct list *blocked);
 
-/* Makes such a job the next, unless it has been changed in this offer. */
+/* Makes such a job the next one, unless it has already been changed in this set. */
 void lease_set_add_first(struct lease_set *set, struct job *blocked);
 
-/* Frees the slots of the taken jobs that job_put_back has restored. */
+/* Frees the slots of the taken jobs that job_undo_start has restored. */
 void lease_set_drop_unstarted(struct lease_set *set);
 
-/* Saves what was taken. Returns how soon to look again, if the queue's topic is not signalled. */
+/* Saves the changed jobs. Returns how soon to try again if the queue is not signalled. */
 int64_t lease_set_close(struct lease_set *set);
 
 #endif

@@ -1,22 +1,22 @@
-/* maintenance.h - the work that keeps the jobs in order, with no request behind it. */
-#ifndef JOBS_MAINTENANCE_H
-#define JOBS_MAINTENANCE_H
+/* maintenance.h - background work on jobs, which no request asks for. The functions that take a
+ * transaction are for engine threads, and the others for the thread that starts the server. */
+#ifndef CORE_JOBS_MAINTENANCE_H
+#define CORE_JOBS_MAINTENANCE_H
 
 #include "core/jobs/jobs.h"
 
-/* timers.c: the operation that acts on time: it makes scheduled jobs due, ends leases that have
- * run out and expires jobs past their deadline. It sleeps until the earliest of those. */
+/* timers.c makes scheduled jobs due, ends leases that have run out and expires jobs that are past
+ * their deadline. It sleeps until the earliest of those times. */
 
-/* Once, as the server starts. */
 void timers_start(struct jobs *jobs);
 
-/* On an engine thread: has the timers look again no later than `at_ms`. */
+/* Makes the timers run again no later than `at_ms`. */
 void timers_wake_by(struct txn *txn, int64_t at_ms);
 
-/* periodic.c: work that bida does now and again, such as pruning. Each chore is one job that
- * snoozes itself for ever, so it runs once however many nodes there are. */
+/* periodic.c runs recurring work, such as pruning. Each kind is one job that snoozes itself for
+ * ever, so it runs once however many nodes there are. */
 
-/* Owns bida's own recurring jobs. No token can have this tenant. */
+/* This tenant owns bida's periodic jobs. No token can have it. */
 #define SYSTEM_TENANT "@system"
 
 struct periodic_job {
@@ -28,31 +28,29 @@ struct periodic_job {
     void *context;
 };
 
-/* For the thread that starts the server, before jobs_start. */
+/* Call it before jobs_start. */
 void periodic_add(struct jobs *jobs, struct periodic_job periodic);
 
-/* At start-up: makes sure that each chore's job exists, and has it run now. */
+/* Makes sure at start-up that each periodic job exists and is due now. */
 void periodic_schedule(struct jobs *jobs, struct txn *txn);
 
-/* prune.c: deletes finished work, keys and logged actions once their retention has passed. */
+/* prune.c deletes finished work, keys and logged actions once their retention has passed. */
 
-/* Rows of each kind that a chore deletes in one commit; requests get their turn between slices. */
+/* One commit deletes this many rows of each kind, so that requests can run in between. */
 #define PRUNE_SLICE 500
 
-/* The chore. Its context is the struct jobs. */
+/* This is the periodic job's `run`. Its context is the struct jobs. */
 int64_t prune_run(void *context, struct txn *txn);
 
-/* How long a chore that prunes rests, when it has found no more. */
+/* Returns how long a periodic job that prunes should wait when it has found nothing more. */
 int64_t prune_pause_ms(const struct job_settings *settings);
 
-/* On an engine thread: deletes locked jobs now, whatever their state, with their keys. */
+/* Deletes locked jobs and their keys now, whatever their state. */
 void prune_erase(struct jobs *jobs, struct txn *txn, const struct list *erased);
 
-/* lease_recovery.c: takes back leases whose commit is in doubt. Nobody is given such a job, but
- * the store may have it as running, and when the lease ran out that would count as an attempt whose
- * outcome is unknown. Engine threads only; private to jobs/. */
-
-/* The jobs have been leased in this transaction. */
+/* lease_recovery.c undoes the leases of this transaction if its commit ends in doubt. No worker
+ * gets such a job, but the store may have it as running. When its lease ran out, that would count
+ * as an attempt whose outcome is unknown. */
 void lease_recovery_watch(struct jobs *jobs, struct txn *txn, const struct list *leased);
 
 #endif

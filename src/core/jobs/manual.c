@@ -39,7 +39,7 @@ struct bulk_retry {
 static void record_action(struct txn *txn, struct job *job, const char *collection,
                           struct action action)
 {
-    /* A message can be erased, and this entry would outlive it. */
+    /* A message can be erased, and this entry would outlive it, so contact details are masked. */
     if (queue_is_builtin(job->queue))
         action.reason = mask_contacts(txn->arena, action.reason);
     action.subject = arena_printf(txn->arena, "%s/%" PRId64, collection, job->id);
@@ -75,8 +75,7 @@ int64_t manual_read_delay(struct fields *body)
     return fields_duration(body, "delay", 0, LONGEST_DELAY_MS, NO_DELAY_GIVEN);
 }
 
-/* Of a value that is too long to keep, the part that matters starts just before what has changed.
- */
+/* If the old value is too long to keep, returns the part from just before the change. */
 static struct slice changed_part(struct arena *arena, const struct replaced *replaced)
 {
     struct slice old = replaced->old;
@@ -99,7 +98,7 @@ static struct slice changed_part(struct arena *arena, const struct replaced *rep
 void manual_record_edit(struct txn *txn, const struct request *request, struct job *job,
                         const char *collection, struct list fields)
 {
-    /* Only with the job, so that it is pruned and erased with that. */
+    /* Old values are kept only in the job, so that they are pruned and erased with it. */
     LIST_EACH (struct replaced, replaced, &fields) {
         job->actions = history_add_edit(txn->arena, job, txn->now_ms, request->caller->name,
                                         replaced->field, changed_part(txn->arena, replaced));
@@ -145,7 +144,7 @@ void bulk_retry_read(struct request *request, struct fields *body, struct bulk_s
     request->op.weight = SLICE;
 }
 
-/* A later attempt has failed for certain, but that says nothing of this one. */
+/* A later attempt failed for certain, but an earlier one may still have arrived. */
 static bool had_unknown_attempt(struct arena *arena, const struct bulk_retry *bulk,
                                 const struct job *job)
 {
@@ -159,12 +158,12 @@ static bool covers(const struct bulk_retry *bulk, const struct job *job)
                         (job->flags & JOB_IS_TURNED_AWAY) != 0;
     bool class_fits = bulk->class == CLASS_NONE ? !needs_naming : job->error_class == bulk->class;
 
-    /* What fails while this runs is not what the person looked at. */
+    /* The person did not see the jobs that fail while this runs, so those are left alone. */
     return class_fits && (job->flags & bulk->scope.skipped_flags) == 0 &&
            job->finished_at >= bulk->since && job->finished_at <= bulk->pending.started_at;
 }
 
-/* With each slice, so that a retry which a crash cuts short is on record too. */
+/* Runs with each slice, so that a retry which a crash cuts short is on record too. */
 static void record_so_far(struct txn *txn, struct request *request, struct bulk_retry *bulk)
 {
     struct action action = action_by(txn, request, "retry", bulk->reason);
@@ -186,7 +185,7 @@ static void finish(const struct bulk_retry *bulk, struct buf *out)
     json_end_object(out);
 }
 
-/* Gives the jobs that it has changed. */
+/* Returns the jobs that it has changed. */
 static struct list retry_slice(struct txn *txn, struct bulk_retry *bulk, const struct list *failed,
                                const char *actor)
 {

@@ -1,23 +1,22 @@
-/* manual.h - retrying and cancelling on a person's word, for jobs and the records that ride on
- * them. Each change records who and why, with the job and in the log of actions.
- * The `read` function runs where the request is read; the rest on an engine thread. */
-#ifndef JOBS_MANUAL_H
-#define JOBS_MANUAL_H
+/* manual.h - retries and cancellations that a person asks for, of jobs and of the records that jobs
+ * carry. Each change records who and why, in the job and in the log of actions. The `read`
+ * functions run on the transport's thread, and the rest on an engine thread. */
+#ifndef CORE_JOBS_MANUAL_H
+#define CORE_JOBS_MANUAL_H
 
 #include "core/jobs/jobs.h"
 
 #define NO_DELAY_GIVEN (-1)
 
-/* What a person says with the retry of one job. */
 struct retry_order {
     const char *reason; /* may be NULL */
     int64_t delay_ms;   /* or NO_DELAY_GIVEN */
 };
 
-/* Reads `delay`. */
+/* Returns the field `delay`, or NO_DELAY_GIVEN. */
 int64_t manual_read_delay(struct fields *body);
 
-/* Before manual_retry: refuses the request if the job is in a batch that does not allow it.
+/* Call it before manual_retry. It refuses the request if the job's batch does not allow a retry.
  * `is_confirmed` is the request's `idempotency_checked`. */
 MUST_USE enum rc manual_check_retry(const struct jobs *jobs, struct txn *txn,
                                     struct request *request, const struct job *job,
@@ -30,7 +29,7 @@ struct replaced {
     struct slice new_value;
 };
 
-/* Before manual_retry, which stores the job. `fields` is a list of struct replaced. */
+/* Call it before manual_retry, which stores the job. `fields` is a list of struct replaced. */
 void manual_record_edit(struct txn *txn, const struct request *request, struct job *job,
                         const char *collection, struct list fields);
 
@@ -52,7 +51,7 @@ struct bulk_scope {
 /* Reads `reason`, `class`, `error`, `since` and `dry_run`, as the input of bulk_retry_kind. */
 void bulk_retry_read(struct request *request, struct fields *body, struct bulk_scope scope);
 
-/* Works in slices, a commit for each, and answers with the count when all are done. */
+/* It commits one slice at a time, and answers with the count when all are done. */
 extern const struct op_kind bulk_retry_kind;
 
 /* Refuses a retry in a batch unless it has a reason and says that a second run is harmless. */

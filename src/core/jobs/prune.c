@@ -80,7 +80,7 @@ void prune_erase(struct jobs *jobs, struct txn *txn, const struct list *erased)
 static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
                        int64_t retention_ms)
 {
-    struct list found = job_store_prunable(txn, state, txn->now_ms - retention_ms, PRUNE_SLICE);
+    struct list found = job_store_by_clock(txn, state, txn->now_ms - retention_ms, PRUNE_SLICE);
     struct list pruned = list_in(txn->arena);
     size_t bytes = 0;
 
@@ -94,7 +94,7 @@ static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
     return pruned.count == PRUNE_SLICE || bytes >= SLICE_BYTES;
 }
 
-/* Short retentions are swept often, so that nothing outstays one by much. */
+/* With a short retention it prunes often, so that nothing is kept much too long. */
 int64_t prune_pause_ms(const struct job_settings *settings)
 {
     int64_t shortest_ms = min_i64(min_i64(settings->retention_ms, settings->failed_retention_ms),

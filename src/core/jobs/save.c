@@ -1,4 +1,4 @@
-/* jobs_save: everything that must commit together with a job's change. */
+/* Stores a job's change together with everything that must commit with it. */
 #include "core/jobs/jobs.h"
 
 #include "base/clock.h"
@@ -94,7 +94,7 @@ static void log_outcome(struct txn *txn, const struct queue *queue, const struct
     if (job->error_class != CLASS_NONE)
         buf_printf(&line, " class=%s", error_class_names[job->error_class]);
 
-    /* Of an error that was stored earlier, nobody knows any more whose words it is in. */
+    /* For an error that was stored earlier, it is no longer known whether it is private. */
     bool is_public =
         queue_is_builtin(job->queue) || (job->has_ended_attempt && !job->has_private_error);
 

@@ -12,37 +12,64 @@
 #define DEFAULT_PUSH_CONCURRENCY 8
 
 static const struct setting queue_settings[] = {
-    { "name", "The queue that the entry is for.", SETTING_TEXT(QUEUE_NAME_MAX_SIZE, NULL) },
-    { "tenant", "Whose queue it is.", SETTING_TENANT },
-    { "url", "Its jobs are pushed there.", SETTING_URL(NULL) },
-    { "secret", "Signs the pushes.", SETTING_SIGNING_KEYS },
-    { "concurrency", "Jobs running at once.", SETTING_WHOLE(1, QUEUE_MAX_CONCURRENCY, NO_DEFAULT) },
-    { "timeout", "Of a push, or the lease of a worker that names none.",
+    { "name", "The name of the queue that this entry configures.",
+      SETTING_TEXT(QUEUE_NAME_MAX_SIZE, NULL) },
+    { "tenant", "The tenant that owns the queue.", SETTING_TENANT },
+    { "url", "The URL to which bida pushes the queue's jobs. Without it, workers lease them.",
+      SETTING_URL(NULL) },
+    { "secret", "The secret with which bida signs each push. List two while you change over.",
+      SETTING_SIGNING_KEYS },
+    { "concurrency",
+      "The most jobs that may run at once. The default is 8 for a pushed queue, and otherwise no "
+      "limit.",
+      SETTING_WHOLE(1, QUEUE_MAX_CONCURRENCY, NO_DEFAULT) },
+    { "timeout",
+      "How long a push may take (30s by default), or how long a lease lasts if the worker names no "
+      "length (60s by default).",
       SETTING_DURATION(1, DAY_MS, NO_DEFAULT) },
-    { "rate", "Jobs started each second.", SETTING_RATE },
-    { "burst", "How many may start together after a quiet time.", SETTING_BURST },
-    { "retry", "The retry policy of its jobs.", SETTING_RETRY },
-    { "breaker", "What counts as an outage of its URL.", SETTING_SECTION(breaker_settings) },
+    { "rate", "The most jobs that start each second, evenly spaced. It may be a fraction.",
+      SETTING_RATE },
+    { "burst",
+      "How many jobs may start together after a quiet time. The default is a tenth of the rate, "
+      "and at least 1.",
+      SETTING_BURST },
+    { "retry",
+      "The retry policy of the queue's jobs. Fields that it leaves out come from the top-level "
+      "policy.",
+      SETTING_RETRY },
+    { "breaker", "The rules by which bida decides that the queue's URL is down.",
+      SETTING_SECTION(breaker_settings) },
     { 0 },
 };
 
 static const struct setting event_settings[] = {
-    { "queue", "Each event becomes a job there.", SETTING_TEXT(QUEUE_NAME_MAX_SIZE, NULL) },
-    { "tenant", "Whose events they are.", SETTING_TENANT },
-    { "types", "The events that are wanted.", SETTING_OTHER("a list of event types", NULL) },
+    { "queue", "The queue in which each event becomes a job.",
+      SETTING_TEXT(QUEUE_NAME_MAX_SIZE, NULL) },
+    { "tenant", "The tenant whose events are reported, and that owns the queue.", SETTING_TENANT },
+    { "types", "The types of event that the queue receives.",
+      SETTING_OTHER("a list of event types", NULL) },
     { 0 },
 };
 
 const struct setting job_settings[] = {
-    { "retention", "How long work that has ended well is kept.",
+    { "retention",
+      "How long bida keeps work that has succeeded, been cancelled or expired, and the log of "
+      "actions.",
       SETTING_DURATION(0, LONGEST_RETENTION_MS, 30 * DAY_MS) },
-    { "failed_retention", "How long failed work is kept.",
+    { "failed_retention",
+      "How long bida keeps dead letters and failed, held or unknown messages. Failed payouts are "
+      "always kept.",
       SETTING_DURATION(0, LONGEST_RETENTION_MS, UNLIMITED) },
-    { "key_retention", "The least time for which a key is remembered.",
+    { "key_retention", "The least time for which bida remembers an idempotency key.",
       SETTING_DURATION(0, LONGEST_RETENTION_MS, 7 * DAY_MS) },
-    { "retry", "The default retry policy.", SETTING_SECTION(retry_settings) },
-    { "queues", "The queues that differ from the defaults.", SETTING_LIST(queue_settings) },
-    { "events", "Queues that are told what has happened.", SETTING_LIST(event_settings) },
+    { "retry", "The retry policy for work that has no policy of its own.",
+      SETTING_SECTION(retry_settings) },
+    { "queues",
+      "The settings of individual queues. A queue needs an entry only if it differs from the "
+      "defaults.",
+      SETTING_LIST(queue_settings) },
+    { "events", "The queues that receive events, such as the failure of a job.",
+      SETTING_LIST(event_settings) },
     { 0 },
 };
 

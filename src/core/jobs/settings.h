@@ -1,7 +1,7 @@
-/* settings.h - what the settings say about queues, events and retention.
- * Constant once read, so any thread. */
-#ifndef JOBS_SETTINGS_H
-#define JOBS_SETTINGS_H
+/* settings.h - what the settings say about queues, events and retention. They never change once
+ * they are read, so any thread may use them. */
+#ifndef CORE_JOBS_SETTINGS_H
+#define CORE_JOBS_SETTINGS_H
 
 #include "base/map.h"
 #include "core/jobs/rules/destination.h"
@@ -20,26 +20,26 @@ struct job_handler;
 struct queue {
     const char *tenant; /* NULL for a built-in queue that each tenant has */
     const char *name;
-    const char *title; /* of a built-in queue that users care about: what they call its jobs */
+    const char *title; /* what users call a built-in queue's jobs; may be NULL */
     struct retry_policy retry;
     struct rate rate;
     int64_t concurrency; /* 0: no limit */
-    /* Beyond `concurrency`, so many more may run if their priority is at most this. */
+    /* This many more than `concurrency` may run if their priority is at most urgent_priority. */
     int64_t urgent_slots;
     int64_t urgent_priority;
 
-    bool works_while_paused; /* it only finishes, in the store, what a person has asked for */
+    bool works_while_paused; /* it only finishes changes to the store that a person asked for */
 
-    /* Of an attempt that bida makes; otherwise the default lease. A reload may raise it. */
+    /* The time-out of bida's own attempt, or else the default lease. A reload may raise it. */
     _Atomic int64_t timeout_ms;
 
     const struct job_handler *handler; /* NULL if workers pull its jobs */
     void *handler_context;
 
     const char *url;          /* where its jobs are pushed, or NULL */
-    struct list signing_keys; /* webhook.h */
+    struct list signing_keys; /* webhook_signature.h */
 
-    /* Has a name if all the queue's attempts go to one server. It then needs a `concurrency`. */
+    /* It has a name if all attempts go to one server. The queue then needs a `concurrency`. */
     struct destination destination;
 };
 
@@ -67,11 +67,11 @@ void job_settings_read(struct job_settings *settings, struct fields *root, struc
 const struct queue *job_settings_queue(const struct job_settings *settings, const char *tenant,
                                        const char *name);
 
-/* Whether they have an entry for the queue, or send events to it. */
+/* Whether the settings have an entry for the queue, or send events to it. */
 bool job_settings_use_queue(const struct job_settings *settings, const char *tenant,
                             const char *name);
 
-/* The destination of a queue that has its tenant and name. `label` is what people call it. */
+/* Returns the destination of a queue whose tenant and name are set. People see `label`. */
 struct destination queue_endpoint(struct arena *arena, const struct queue *queue,
                                   const char *label);
 
@@ -83,12 +83,12 @@ static inline bool queue_is_builtin(const char *name)
     return name[0] == BUILTIN_QUEUE_MARK;
 }
 
-/* Room for a tenant, a space and a queue's name. */
+/* A buffer for a tenant, a space and a queue's name. */
 struct queue_key {
     char text[QUEUE_NAME_MAX_SIZE + 80];
 };
 
-/* One key for a tenant's queue, for maps. It lives in `room`. */
+/* Returns a map key for a tenant's queue. The text is in `buffer`. */
 struct slice queue_key(struct queue_key *buffer, const char *tenant, const char *name);
 
 extern const struct setting job_settings[];

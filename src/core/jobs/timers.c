@@ -2,13 +2,13 @@
 #include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 
-/* A million jobs may come due in the same second; requests get their turn between slices. */
+/* A million jobs may come due in the same second, so requests must run between slices. */
 #define SLICE 1000
 
 /* Sleep is timed by the steady clock, so this bounds the delay when the date is set forward. */
 #define LONGEST_SLEEP_MS (10 * SECOND_MS)
 
-/* Before another look at jobs that are due but locked, most likely by another node's timers. */
+/* The wait when due jobs are locked, most likely by another node's timers. */
 #define LOCKED_PAUSE_MS 20
 
 #define RECOVERY_GRACE_MS SECOND_MS
@@ -28,17 +28,17 @@ static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state stat
 {
     int64_t sleep_ms = job_store_next_wake(txn, state) - txn->now_ms;
 
-    /* Mostly none is due. To find that out with locks, InnoDB would try each running job's. */
+    /* Usually no job is due. A locking query would make InnoDB try to lock each running job. */
     if (sleep_ms > 0)
         return sleep_ms;
 
-    struct list waking = job_store_waking(txn, state, txn->now_ms, SLICE);
+    struct list waking = job_store_by_clock(txn, state, txn->now_ms, SLICE);
 
     LIST_EACH (struct job, job, &waking) {
         struct retry_policy policy = jobs_policy(jobs, txn, job);
 
-        /* Its report may be one that the store could not take. Ending the lease first would do
-         * again what has been done. */
+        /* The store may have failed to take the job's report. Ending the lease now would repeat
+         * work that has been done. */
         if (state == JOB_RUNNING && txn->is_recovering)
             job_extend(job, moment_of(txn), RECOVERY_GRACE_MS);
         else

@@ -9,7 +9,7 @@
 #include "core/jobs/rules/history.h"
 #include "core/jobs/store/job_store.h"
 
-/* About what the members beside the payload take, so that the reply is allocated once. */
+/* This is about the size of a job without its payload, so that the reply is allocated once. */
 #define USUAL_OVERHEAD 512
 
 static void put_payload(struct buf *out, const struct job *job)

@@ -1,6 +1,6 @@
 /* view.h - a job as the API shows it. Engine threads only. */
-#ifndef JOBS_VIEW_H
-#define JOBS_VIEW_H
+#ifndef CORE_JOBS_VIEW_H
+#define CORE_JOBS_VIEW_H
 
 #include "core/engine/txn.h"
 #include "core/jobs/rules/health.h"
@@ -12,8 +12,8 @@ enum job_view {
     VIEW_MASKED,          /* no payload, error or phone number */
 };
 
-/* Inside another job's payload. One short list of acks could otherwise copy gigabytes in a single
- * commit. */
+/* An event leaves out a large payload. One short list of acks could otherwise copy gigabytes in a
+ * single commit. */
 static inline enum job_view job_view_in_event(const struct job *job)
 {
     return job->payload_size > (int64_t)(64 * KIB) ? VIEW_WITHOUT_PAYLOAD : VIEW_WHOLE;
@@ -22,7 +22,7 @@ static inline enum job_view job_view_in_event(const struct job *job)
 /* Reads the payload if it is needed and not loaded. */
 void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_view view);
 
-/* The same, but the caller adds members of its own and then ends the object. */
+/* Does the same, but the caller adds members of its own and then ends the object. */
 void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, enum job_view view);
 
 /* Appends `state`, `since`, `class`, `error` and `probe_at` to an object that is open. */

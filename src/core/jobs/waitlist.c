@@ -36,7 +36,7 @@ int64_t waitlist_id(const char *tenant, const char *queue, const char *key)
 {
     uint64_t hash = hash_bytes(hash_bytes(0, slice_of(tenant)), slice_of(queue));
 
-    /* Positive, and never 0. */
+    /* The id is positive, and never 0. */
     return (int64_t)(hash_bytes(hash, slice_of(key)) >> 1 | 1);
 }
 
@@ -62,7 +62,7 @@ static bool is_blocked(const struct job *job)
     return job != NULL && (job->flags & JOB_IS_BLOCKED) != 0;
 }
 
-/* One may have left the list since its id was read. */
+/* A job may have left the list since its id was read. */
 static struct list lock_jobs(struct txn *txn, int64_t id, struct db_args job_ids)
 {
     struct list found = job_store_fetch(txn, job_ids, DB_LOCK_FREE);

@@ -1,4 +1,4 @@
-/* Leasing to workers that pull. All who ask one queue in a commit share one read of it. */
+/* Leases jobs to workers that pull. All requests for one queue in a commit share one read. */
 #include "core/jobs/routes/routes.h"
 
 #include "base/clock.h"

@@ -1,4 +1,4 @@
-/* Posting jobs. The operation's input is a list of drafts. */
+/* The route that posts jobs. The operation's input is a list of drafts. */
 #include "core/jobs/routes/routes.h"
 
 #include "core/jobs/draft.h"

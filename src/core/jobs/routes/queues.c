@@ -1,4 +1,4 @@
-/* Looking at queues, pausing them and deleting them. */
+/* The routes that show, pause and delete queues. */
 #include "core/jobs/routes/routes.h"
 
 #include "base/clock.h"
@@ -23,7 +23,7 @@ void route_read_queue(struct request *request, struct fields *fields)
     if (!fields_ok(fields))
         return;
     queue_check_name(fields, "queue", request->params[0]);
-    fields->err->field[0] = '\0'; /* it is in the path, where no pointer leads */
+    fields->err->field[0] = '\0'; /* a JSON pointer cannot point into the path */
 }
 
 static void put_limit(struct buf *out, const char *name, double limit)

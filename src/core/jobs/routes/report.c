@@ -109,7 +109,7 @@ static void read_fail(struct request *request, struct fields *body)
     struct verdict *verdict = &read_one(request, body, REPORT_FAIL)->verdict;
     struct slice error = fields_raw(body, "error", SIZE_MAX);
 
-    /* Whatever a worker has to say is taken, since refusing would lose the report with it. */
+    /* Any error is accepted, because refusing it would lose the whole report. */
     if (json_kind(error) != JSON_KIND_NULL) {
         struct slice text = json_decode(request->arena, error);
 

@@ -1,7 +1,7 @@
-/* routes.h - the API of jobs and queues, one table for each file. Their context is the struct jobs.
- * Private to jobs/. */
-#ifndef JOBS_ROUTES_ROUTES_H
-#define JOBS_ROUTES_ROUTES_H
+/* routes.h - the routes of jobs and queues, one table for each file. Their context is the struct
+ * jobs, and their `read` functions run on the transport's thread. */
+#ifndef CORE_JOBS_ROUTES_ROUTES_H
+#define CORE_JOBS_ROUTES_ROUTES_H
 
 #include "core/jobs/jobs.h"
 
@@ -11,7 +11,7 @@ extern const struct route report_routes[];
 extern const struct route job_routes[];
 extern const struct route queue_routes[];
 
-/* The `read` of a route whose only input is the {queue} in its path. */
+/* Checks the {queue} in the path. It can be the `read` of a route that has no other input. */
 void route_read_queue(struct request *request, struct fields *fields);
 
 #endif

@@ -7,14 +7,14 @@
 
 #define FIRST_PROBE_MS SECOND_MS
 
-/* Items that have never failed are probed this many times as often, since good ones may be among
- * them, and none is probed twice that way. */
+/* Items that have never failed are probed this many times as often, because some of them may be
+ * good and each of them is tried only once in this way. */
 #define UNTRIED_PROBE_FACTOR 5
 
 #define FIRST_WINDOW 2
-#define WINDOW_DOUBLINGS 13 /* which pass the highest concurrency */
+#define WINDOW_DOUBLINGS 13 /* enough to exceed the highest concurrency */
 
-/* A restart, or a limit for the second, is over before anyone could act. */
+/* A restart or a per-second limit is over before anyone could act, so it raises no alert. */
 #define ALARMING_OUTAGE_MS (5 * SECOND_MS)
 #define ALARMING_THROTTLE_MS MINUTE_MS
 
@@ -26,10 +26,14 @@ const char *const health_state_names[HEALTH_STATE_COUNT] = {
 };
 
 const struct setting breaker_settings[] = {
-    { "failures", "How many failures in a row make an outage.",
+    { "failures",
+      "The number of failures in a row after which bida treats the destination as down.",
       SETTING_WHOLE(1, 1000000, BREAKER_FAILURES) },
-    { "rest", "The longest wait between probes.", SETTING_DURATION(1, DAY_MS, BREAKER_REST_MS) },
-    { "pause", "The wait between probes of a provider that refuses your account.",
+    { "rest", "The longest wait between probes of a destination that is down.",
+      SETTING_DURATION(1, DAY_MS, BREAKER_REST_MS) },
+    { "pause",
+      "The wait between probes of a provider that has no credit or refuses your account. With "
+      "null, the pause lasts until a person resumes the provider.",
       SETTING_DURATION(1, DAY_MS, BREAKER_PAUSE_MS), .null_is_unlimited = true },
     { 0 },
 };
@@ -48,7 +52,8 @@ struct breaker breaker_read(struct fields *entry, bool has_account)
     return breaker;
 }
 
-/* Most outages are short, so the waits start short, and each is as long as all before it. */
+/* Most outages are short, so the waits start short. Each is as long as all earlier ones
+ * together. */
 static int64_t probe_wait_ms(const struct health *health, int64_t now_ms)
 {
     if (health->state == HEALTH_PAUSED && !health->is_presumed)
@@ -56,7 +61,7 @@ static int64_t probe_wait_ms(const struct health *health, int64_t now_ms)
     return min_i64(max_i64(now_ms - health->changed_at, FIRST_PROBE_MS), health->rest_ms);
 }
 
-/* The one place where a destination's state changes. */
+/* This is the only function that starts a new epoch. */
 static void move(struct health *health, enum health_state to, struct verdict cause, int64_t rest_ms,
                  int64_t now_ms)
 {
@@ -107,7 +112,7 @@ static enum health_state state_after(const struct verdict *verdict)
     return verdict->class == CLASS_RATE_LIMITED ? HEALTH_THROTTLED : HEALTH_RESTING;
 }
 
-/* Adds a mark to `counted`. Returns whether it was not there. */
+/* Adds a mark to `counted`, and returns whether it is new. The kinds of mark are stored. */
 static bool add_mark(struct health *health, struct arena *arena, const char *kind, int64_t value)
 {
     const char *marks = text_or(health->counted, "");
@@ -120,14 +125,14 @@ static bool add_mark(struct health *health, struct arena *arena, const char *kin
     return true;
 }
 
-/* Whether a failure adds to the evidence of an outage. If it does, it is marked as counted. */
+/* Returns whether a failure is new evidence of an outage. If so, it is marked as counted. */
 static bool is_evidence(struct health *health, const struct observation *observation,
                         struct arena *arena)
 {
     const struct item_traits *item = &observation->item;
     enum blame blame = observation->verdict.blame;
 
-    /* An item that has failed while the destination was up is the likelier cause. */
+    /* An item that has failed before, while the destination was up, is probably at fault itself. */
     if (verdict_was_tried(&observation->verdict) && !item->is_first_attempt)
         return false;
 
@@ -175,7 +180,7 @@ static bool count_failure(struct health *health, const struct breaker *breaker,
     return true;
 }
 
-/* The clocks were set as the probe began. */
+/* The times of the next probes were already set when this probe began. */
 static void note_failed_probe(struct health *health, const struct breaker *breaker,
                               const struct observation *observation)
 {
@@ -203,7 +208,7 @@ bool health_observe(struct health *health, const struct breaker *breaker,
         return note_working(health, at.now_ms);
 
     if (verdict.blame == BLAME_ACCOUNT) {
-        /* That it throttles does not show that it has credit again. */
+        /* A rate limit does not show that the account has credit again. */
         if (is_paused && verdict.class == CLASS_RATE_LIMITED)
             return false;
         note_account_failure(health, breaker, verdict, at.now_ms);
@@ -270,7 +275,7 @@ int64_t health_window(const struct health *health, const struct breaker *breaker
 
     int64_t doublings = (now_ms - health->changed_at) / health_window_step_ms(breaker);
 
-    /* Far below zero, the date has been set back. */
+    /* A value far below zero means that the date has been set back. */
     if (doublings < -1 || doublings >= WINDOW_DOUBLINGS)
         return UNLIMITED;
     return (int64_t)FIRST_WINDOW << max_i64(0, doublings);

@@ -4,14 +4,14 @@
 #include "base/text/text.h"
 #include "core/jobs/rules/history.h"
 
-/* A failure that costs no attempt could spin for a day, if it had no wait at all. */
+/* A failure that costs no attempt could repeat in a tight loop for a day if it had no wait. */
 #define SHORTEST_UNCOUNTED_WAIT_MS 50
 
-/* For a destination that is away, though not yet known to be down. It may be back at any moment. */
+/* An unreachable destination that is not yet known to be down may be back at any moment. */
 #define FIRST_UNREACHABLE_WAIT_MS SECOND_MS
 #define LONGEST_UNREACHABLE_WAIT_MS (20 * SECOND_MS)
 
-/* So that two nodes give a job different tokens, even if both must count on from the same one. */
+/* This makes two nodes give a job different tokens, even if both start from the same token. */
 #define TOKEN_SPREAD 65536
 
 #define UNWANTED (JOB_IS_WITHDRAWN | JOB_IS_SKIPPED)
@@ -44,7 +44,7 @@ bool job_goes_before(const struct job *job, const struct job *other)
     return job->run_at != other->run_at ? job->run_at < other->run_at : job->id < other->id;
 }
 
-/* The one place where a job's state changes. */
+/* This is the only function that changes a job's state. */
 static void move(struct job *job, struct moment at, enum job_state to, enum job_ending ending)
 {
     REQUIRE(job_can_move(job, to));
@@ -61,7 +61,7 @@ bool job_is_too_late(const struct job *job, int64_t at_ms)
     return job->expires_at != 0 && at_ms >= job->expires_at;
 }
 
-/* For a waiting job. One that could not start in time expires now, so that its owner knows. */
+/* Sets a waiting job's time. If that is too late, the job expires now, so that its owner knows. */
 static void schedule(struct job *job, struct moment at, int64_t run_at)
 {
     if ((job->flags & UNWANTED) != 0) {
@@ -166,7 +166,7 @@ static void end_attempt(struct job *job, struct moment at, struct verdict verdic
         schedule(job, at, at.now_ms + wait_ms);
 }
 
-/* With no attempt spent, it is the time that has passed that makes the waits grow. */
+/* No attempt is spent, so the waits grow with the time that has passed instead. */
 static int64_t uncounted_wait_ms(const struct job *job, struct moment at,
                                  const struct verdict *verdict, const struct retry_policy *policy,
                                  int64_t backoff_ms)
@@ -245,7 +245,7 @@ void job_cancel(struct job *job, struct moment at, const char *actor, const char
     job->actions = history_add_action(at.arena, job, at.now_ms, "cancel", actor, reason);
 }
 
-/* One that was cancelled before its time keeps that time. */
+/* A job that was cancelled before its time keeps that time. */
 static int64_t retry_time(const struct job *job, struct moment at)
 {
     return max_i64(at.now_ms, job->first_due_at);
@@ -347,7 +347,7 @@ void job_confirm(struct job *job, struct moment at, const char *actor, const cha
 static bool mark_unwanted(struct job *job, struct moment at, enum job_flag flag, const char *actor,
                           const char *reason)
 {
-    /* A cancelled member could still come back with its batch. */
+    /* A cancelled member is not over, because a retry of its batch could start it again. */
     bool is_over =
         job->state == JOB_SUCCEEDED || (job->state == JOB_CANCELLED && job->batch_id == 0);
 

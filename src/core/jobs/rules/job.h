@@ -1,5 +1,5 @@
 /* job.h - a job and its state machine. These rules change only the struct; jobs_save stores the
- * result. Any thread.
+ * result. Any thread may call them.
  *
  *               +----------- snooze, or a failure that may be retried ----+
  *               v                                                         |
@@ -9,11 +9,10 @@
  *            v  |                                |
  *          cancelled <---------------------------+
  *
- * A job whose deadline passes is cancelled, with ENDED_BY_DEADLINE. The feature that owns a job
- * may also fail it without an attempt (job_refuse), or learn late that it succeeded (job_confirm).
- */
-#ifndef JOBS_RULES_JOB_H
-#define JOBS_RULES_JOB_H
+ * A job whose deadline passes is cancelled, with ENDED_BY_DEADLINE. A job's owner may also fail it
+ * without an attempt (job_refuse), or learn late that it succeeded (job_confirm). */
+#ifndef CORE_JOBS_RULES_JOB_H
+#define CORE_JOBS_RULES_JOB_H
 
 #include "base/clock.h"
 #include "core/jobs/rules/retry.h"
@@ -45,7 +44,7 @@ enum job_ending {
     ENDED_BY_ACK,
     ENDED_BY_FAIL,
     ENDED_BY_SNOOZE,
-    ENDED_BY_SILENCE, /* the lease ran out */
+    ENDED_BY_SILENCE, /* the lease ran out, or its worker is gone */
     ENDED_BY_DEADLINE,
     ENDED_BY_PERSON,
     JOB_ENDING_COUNT,
@@ -56,14 +55,14 @@ enum job_flag {
     JOB_IS_EVENT = 2,      /* it reports an outcome, so its own outcome makes no event */
     JOB_IS_SINGLE_USE = 4, /* its content is erased when it ends */
     JOB_IS_WITHDRAWN = 8,  /* it is not wanted any more: where it would wait, it is cancelled */
-    JOB_HAS_PERSONAL_DATA = 16, /* mentions.h */
-    JOB_IS_SKIPPED = 32,        /* like a withdrawn one, but only until its batch is retried */
-    JOB_IS_TURNED_AWAY = 64,    /* it failed by a rule of the shop's own, and needs nobody's care */
-    JOB_IS_OWED = 128,          /* another record accounts for it, so it is never dropped undone */
+    JOB_HAS_PERSONAL_DATA = 16, /* person_index.h */
+    JOB_IS_SKIPPED = 32,        /* like a withdrawn job, but only until its batch is retried */
+    JOB_IS_TURNED_AWAY = 64,    /* a policy such as a suppression failed it; nobody need act */
+    JOB_IS_OWED = 128,          /* another record depends on it, so it is never dropped undone */
     JOB_IS_OPAQUE = 256,        /* its payload is not JSON */
     JOB_IS_RESERVED = 512,      /* it is running, and its lease ends with its worker's connection */
     JOB_IS_BLOCKED = 1024,      /* its time has come, but it is on a waitlist; waitlist.h */
-    JOB_FAILED_IN_OUTAGE = 2048, /* it was taken up and failed at, but an outage got the blame */
+    JOB_FAILED_IN_OUTAGE = 2048, /* an attempt reached its worker and failed in an outage */
 };
 
 /* How a job counts in its batch. */
@@ -113,25 +112,25 @@ struct job {
     const char *idempotency_key;
     const char *reference;
     const char *retry;  /* JSON that overrides the queue's policy, or NULL */
-    const char *ticket; /* the beanstalk listener's own, or NULL */
+    const char *ticket; /* the beanstalk listener's metadata, or NULL */
     int64_t payload_size;
     struct slice payload; /* a large one is absent until job_store_load_payloads */
 
-    /* For jobs_save. */
+    /* These are for jobs_save. */
     const struct job *original; /* as it was read; NULL if it is new */
     bool has_ended_attempt;
     bool has_private_error; /* as the verdict of that attempt says */
-    int64_t waitlist_id;    /* set if it was read from one, or is to be put on one */
-    bool is_sample;         /* it was picked from the back of that, to be a probe */
+    int64_t waitlist_id;    /* of the waitlist that it was read from, or is to join */
+    bool is_sample;         /* it was taken from the back of that waitlist, as a probe */
 
-    /* The store's own spelling of some of the above. */
-    enum job_state outcome;     /* the state if it is final, and otherwise 0 */
-    int64_t clock_at;           /* finished_at or wake_at, of which a job has at most one */
-    int64_t lease_number;       /* token less id, which jobs that are leased together share */
+    /* These are the forms in which the store keeps some of the members above. */
+    enum job_state outcome; /* the state if it is final, and otherwise 0 */
+    int64_t clock_at;       /* finished_at or wake_at, of which a job has at most one */
+    int64_t lease_number;   /* token minus id; jobs that are leased together have the same one */
     struct slice small_payload; /* absent if the payload is kept apart */
 };
 
-/* What the rules need to know of the world. New texts go in the arena. */
+/* What the rules need from their caller. New texts go in the arena. */
 struct moment {
     struct arena *arena;
     int64_t now_ms;
@@ -142,7 +141,6 @@ static inline bool job_state_is_final(enum job_state state)
     return state >= JOB_SUCCEEDED;
 }
 
-/* What the store keeps as `outcome`. */
 static inline enum job_state job_outcome_of(enum job_state state)
 {
     return job_state_is_final(state) ? state : JOB_UNSTORED;
@@ -150,14 +148,14 @@ static inline enum job_state job_outcome_of(enum job_state state)
 
 bool job_can_move(const struct job *job, enum job_state to);
 
-/* The order of a queue. */
+/* Defines the order in which a queue's jobs are leased. */
 bool job_goes_before(const struct job *job, const struct job *other);
 
 /* Makes a new job wait until `run_at`, or for no time if that has passed. `ttl_ms` may be 0. */
 void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms);
 
-/* Starts an attempt of a job that is due or blocked. `fresh_id` comes from txn_new_id; jobs that
- * are leased together may share it, and still get different tokens. */
+/* Starts an attempt of a job that is due or blocked. `new_id` comes from txn_new_id. Jobs that are
+ * leased together may use the same one, and still get different tokens. */
 void job_start(struct job *job, struct moment at, int64_t new_id, int64_t lease_ms);
 
 /* These four are for a job that is running. */
@@ -178,18 +176,18 @@ void job_abandon(struct job *job, struct moment at, const char *why,
 /* Does whatever `wake_at` was set for. That time must have come. */
 void job_wake(struct job *job, struct moment at, const struct retry_policy *policy);
 
-/* By hand, if job_can_move allows it. A retry is due at once, and restarts the attempts, `within`
- * and the deadline. */
+/* These are for a person's request, and job_can_move must allow the change. A retry restarts the
+ * attempts, `within` and the deadline. */
 void job_cancel(struct job *job, struct moment at, const char *actor, const char *reason);
 void job_retry(struct job *job, struct moment at, const char *actor, const char *reason);
 
-/* Like job_retry, for one of many that nobody has looked at singly: the deadline stays. */
+/* Like job_retry, but the deadline stays, because nobody has checked this particular job. */
 void job_retry_in_bulk(struct job *job, struct moment at, const char *actor, const char *reason);
 
-/* After either, if the person has named a time. Otherwise a retry is never before the job's own. */
+/* Follows either retry if the person has named a time. A retry is otherwise never early. */
 void job_reschedule(struct job *job, struct moment at, int64_t run_at);
 
-/* Whether its deadline has come by then. */
+/* Whether the job's deadline has come at `at_ms`. */
 bool job_is_too_late(const struct job *job, int64_t at_ms);
 
 /* The rest are for the feature that owns the job. */
@@ -207,23 +205,23 @@ bool job_is_untried(const struct job *job);
 /* Fails a job that is waiting or has just been started, and records no attempt. */
 void job_refuse(struct job *job, struct moment at, enum error_class class, const char *error);
 
-/* The same, where that is what the shop has asked for, as with a suppressed recipient. */
+/* Does the same when the shop's own policy is the cause, as with a suppressed recipient. */
 void job_turn_away(struct job *job, struct moment at, enum error_class class, const char *error);
 
 /* Makes a waiting or failed job due now. Unlike job_retry, it restarts nothing. */
 void job_resume(struct job *job, struct moment at);
 
-/* The same, but a job that has been due before gets its place in the queue back. */
+/* Does the same, but a job that has been due before gets its place in the queue back. */
 void job_kick(struct job *job, struct moment at);
 
-/* `actor` says that an attempt did succeed. The job has not succeeded yet. */
+/* Records, for a job that has not succeeded yet, that `actor` says an attempt did succeed. */
 void job_confirm(struct job *job, struct moment at, const char *actor, const char *reason);
 
 /* Cancels a waiting job. A running one may finish its attempt, and a failed one stays failed, but
  * only job_retry starts either again. Returns whether the job changed. */
 bool job_withdraw(struct job *job, struct moment at, const char *actor, const char *reason);
 
-/* The same, as its batch has been cancelled. */
+/* Does the same for a job whose batch has been cancelled. */
 bool job_skip(struct job *job, struct moment at, const char *actor);
 
 #endif

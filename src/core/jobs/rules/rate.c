@@ -35,7 +35,8 @@ static int64_t lead_us(struct rate rate, int64_t clock_us, int64_t now_ms)
     int64_t ahead_us = clock_us - now_ms * US_PER_MS;
     int64_t full_us = rate.burst * rate.interval_us;
 
-    /* Further ahead than starts can put it, the settings have changed or the date was set back. */
+    /* Starts cannot put the clock this far ahead: the settings changed, or the date was set
+     * back. */
     return ahead_us > full_us + MAX_CLOCK_LAG_US ? full_us : max_i64(0, ahead_us);
 }
 

@@ -1,9 +1,9 @@
-/* rate.h - spaces starts evenly, with one stored number. Pure; any thread.
+/* rate.h - a rate limit that spaces starts evenly (GCRA). Any thread may call it.
  *
- * The "clock" is the time by which all starts so far are paid for; each start adds one interval to
- * it. A start is allowed while the clock is less than `burst` intervals ahead of now. */
-#ifndef JOBS_RULES_RATE_H
-#define JOBS_RULES_RATE_H
+ * Its state is one stored time, the "clock". Each start adds one interval to the clock, and a start
+ * is allowed while the clock is less than `burst` intervals ahead of now. */
+#ifndef CORE_JOBS_RULES_RATE_H
+#define CORE_JOBS_RULES_RATE_H
 
 #include "base/json/setting.h"
 
@@ -27,13 +27,13 @@ struct rate rate_read(struct fields *entry);
 /* `burst` may be 0 for the default: what a tenth of a second allows, and at least 1. */
 struct rate rate_per_second(double starts, int64_t burst);
 
-/* How many may start now. */
+/* Returns how many starts are allowed now. */
 int64_t rate_allowance(struct rate rate, int64_t clock_us, int64_t now_ms);
 
-/* The clock after `starts` more. */
+/* Returns the clock after `starts` more starts. */
 int64_t rate_spend(struct rate rate, int64_t clock_us, int64_t now_ms, int64_t starts);
 
-/* How long until one may start. */
+/* Returns how long it is until the next start is allowed. */
 int64_t rate_wait_ms(struct rate rate, int64_t clock_us, int64_t now_ms);
 
 #endif

@@ -19,12 +19,17 @@ const struct retry_policy retry_default = {
 };
 
 const struct setting retry_settings[] = {
-    { "max_attempts", "Attempts, with the first.", SETTING_WHOLE(1, 1000000, DEFAULT_ATTEMPTS),
-      .null_is_unlimited = true },
-    { "backoff", "The wait after each failure; the last repeats.",
+    { "max_attempts",
+      "The most attempts that a job gets, including the first. Attempts that meet an outage do not "
+      "count.",
+      SETTING_WHOLE(1, 1000000, DEFAULT_ATTEMPTS), .null_is_unlimited = true },
+    { "backoff",
+      "The wait after each failure, where the last wait in the list repeats. With exponential, the "
+      "waits double from one second up to an hour.",
       SETTING_OTHER("a list of durations, or exponential", "[5, 30, 120]") },
-    { "jitter", "Lengthens each wait by up to this fraction.", SETTING_REAL(0, 1, DEFAULT_JITTER) },
-    { "within", "No retry comes later than this after the job first came due.",
+    { "jitter", "Each wait is lengthened by a random amount, up to this fraction of it.",
+      SETTING_REAL(0, 1, DEFAULT_JITTER) },
+    { "within", "No retry is scheduled later than this long after the job first came due.",
       SETTING_DURATION(0, 10 * YEAR_MS, DEFAULT_WITHIN_MS), .null_is_unlimited = true },
     { 0 },
 };

@@ -1,6 +1,6 @@
-/* retry.h - the retry policy: how often, how soon and for how long. Pure; any thread. */
-#ifndef JOBS_RULES_RETRY_H
-#define JOBS_RULES_RETRY_H
+/* retry.h - how often, how soon and for how long a job is retried. Any thread may call it. */
+#ifndef CORE_JOBS_RULES_RETRY_H
+#define CORE_JOBS_RULES_RETRY_H
 
 #include "base/json/setting.h"
 
@@ -20,11 +20,11 @@ extern const struct retry_policy retry_default;
 /* Changes `policy` by whatever the field `retry` sets. Returns that field as JSON, or NULL. */
 const char *retry_read(struct fields *parent, struct retry_policy *policy);
 
-/* `base`, changed by JSON that retry_read has returned. */
+/* Returns `base`, changed by JSON that retry_read has returned. */
 struct retry_policy retry_override(struct arena *arena, const struct retry_policy *base,
                                    const char *json);
 
-/* The wait after attempt number `attempt`, from 1. `random` is any 64 bits. */
+/* Returns the wait after attempt number `attempt`, which counts from 1. `random` is any 64 bits. */
 int64_t retry_wait_ms(const struct retry_policy *policy, int64_t attempt, uint64_t random);
 
 extern const struct setting retry_settings[];

@@ -123,7 +123,7 @@ void attempt_end(struct attempt *attempt, struct verdict verdict)
     leave_targets(attempt);
     engine_submit(runner->jobs->engine, &attempt->op);
 
-    /* The freed slot is then filled in the same commit, and not in the next. */
+    /* This lets the runner fill the freed slot in the same commit, and not in the next. */
     engine_nudge(runner->jobs->engine, &runner->op);
     runner->jobs->attempts_in_flight--;
 }

@@ -1,15 +1,16 @@
-/* attempt.h - one try at a job outside the store.
+/* attempt.h - one try at a job outside the store. It is for engine threads, except attempt_end and
+ * attempt_transfer, which any thread may call.
  *
  * An attempt begins only once its lease is on disk, so after a crash the store knows of everything
- * that may have been sent. It outlives its transaction, so it must copy what it needs into its own
+ * that may have been sent. It outlives its transaction, so it copies what it needs into its
  * arena. */
-#ifndef JOBS_RUNNER_ATTEMPT_H
-#define JOBS_RUNNER_ATTEMPT_H
+#ifndef CORE_JOBS_RUNNER_ATTEMPT_H
+#define CORE_JOBS_RUNNER_ATTEMPT_H
 
 #include "core/jobs/runner/circuit.h"
 #include "core/jobs/runner/report.h"
 
-/* A destination of an attempt, as it was when that began. */
+/* A destination of an attempt, as it was when the attempt began. */
 struct target {
     struct attempt *attempt;
     struct destination destination;
@@ -23,10 +24,10 @@ struct attempt {
     struct item_traits item; /* the handler may add to it */
     struct report report;    /* for the handler to read in `reported` */
 
-    /* Ready for the handler to fill in and send, if the attempt is an HTTP request. */
+    /* The handler fills this in and sends it, if the attempt is an HTTP request. */
     struct transfer transfer;
 
-    /* The lane's own. */
+    /* The rest are private to runner/. */
     struct list targets;
     void (*begin)(struct attempt *attempt);
     struct verdict (*judge)(struct attempt *attempt);
@@ -34,23 +35,23 @@ struct attempt {
     struct op op;
 };
 
-/* In a handler's `start`. If the transaction commits, `begin` is called on the engine's thread; it
- * must not block, and must lead to one attempt_end. Otherwise the attempt is dropped. */
+/* Call it in a handler's `start`. If the transaction commits, `begin` is called on the engine's
+ * thread; it must not block, and must lead to one attempt_end. Otherwise the attempt is dropped. */
 struct attempt *attempt_new(struct runner *runner, struct txn *txn, const struct job *job,
                             void (*begin)(struct attempt *attempt));
 
-/* The same for each of `started`, with a copy of its payload, as a text, for its subject. */
+/* Does the same for each of `started`. An attempt's subject is a copy of the payload, as a text. */
 void attempts_of_payloads(struct runner *runner, struct txn *txn, const struct list *started,
                           void (*begin)(struct attempt *attempt));
 
-/* The attempt has passed this circuit, and its outcome will count for that destination's health.
- * attempt_new does it for the queue's own. */
+/* Makes the attempt's outcome count for the health of this circuit's destination. attempt_new does
+ * this for the queue's own destination. */
 void attempt_add_target(struct attempt *attempt, const struct circuit *circuit);
 
 /* Sends attempt->transfer, then ends the attempt with what `judge` makes of it. */
 void attempt_transfer(struct attempt *attempt, struct verdict (*judge)(struct attempt *attempt));
 
-/* Any thread. Stores the verdict, then frees the attempt. */
+/* Stores the verdict, then frees the attempt. */
 void attempt_end(struct attempt *attempt, struct verdict verdict);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include "core/jobs/health_store.h"
 
-/* How soon to look again at a destination whose row another transaction has locked. */
+/* How soon to try again when another transaction has locked the destination's row. */
 #define LOCKED_WAIT_MS 5
 
-/* Only a rate and a probe are shared out, so most turns lock nothing. */
+/* Nodes need to agree only on rates and probes, so most steps lock nothing. */
 static void lock_if_needed(struct circuit *circuit)
 {
     bool is_probe_due = circuit->health->state != HEALTH_UP &&
@@ -53,8 +53,8 @@ void circuits_close(const struct list *circuits)
 
 static enum probe probe_for(const struct circuit *circuit, const struct job *job)
 {
-    /* Those at the front of a waitlist have the regular probes. They are also the likeliest to be
-     * like the ones that failed. */
+    /* Jobs at the front of a waitlist use the regular probes. They are also the most likely to
+     * resemble the jobs that failed. */
     bool is_untried = job_is_untried(job->original) && (job->waitlist_id == 0 || job->is_sample);
     enum probe probe =
         health_probe_for(circuit->health, job->priority, is_untried, circuit->txn->now_ms);
@@ -83,7 +83,7 @@ struct wait_reason circuit_while_down(const struct circuit *circuit)
     };
 }
 
-/* How long until its rate allows a start; 0 if it does now. */
+/* Returns how long it is until the rate allows a start, or 0 if it does now. */
 static int64_t rate_delay_ms(struct circuit *circuit)
 {
     struct rate rate = circuit->destination->rate;
@@ -97,7 +97,7 @@ static int64_t rate_delay_ms(struct circuit *circuit)
     if (rate_allowance(rate, health->rate_clock_us, now_ms) > 0)
         return 0;
 
-    /* Spending nothing still brings back a clock that is too far ahead. */
+    /* Spending no starts still corrects a clock that is too far ahead. */
     int64_t clock_us = rate_spend(rate, health->rate_clock_us, now_ms, 0);
 
     circuit->is_changed = circuit->is_changed || clock_us != health->rate_clock_us;
@@ -105,14 +105,14 @@ static int64_t rate_delay_ms(struct circuit *circuit)
     return max_i64(1, rate_wait_ms(rate, clock_us, now_ms));
 }
 
-/* The same for a slot. The end of any attempt has the lane look again too. */
+/* Does the same for a free slot. The end of any attempt also wakes the runner. */
 static int64_t slot_delay_ms(const struct circuit *circuit, const struct job *job)
 {
     const struct destination *destination = circuit->destination;
     int64_t window = health_window(circuit->health, &destination->breaker, circuit->txn->now_ms);
     int64_t limit = destination->share > 0 ? destination->share : UNLIMITED;
 
-    /* So that urgent jobs have slots which nothing else can fill. */
+    /* Urgent jobs get twice the limit, so they have slots that nothing else can fill. */
     int64_t factor = job->priority <= circuit->urgent_priority ? 2 : 1;
 
     if (circuit->in_flight >= factor * limit)

@@ -1,7 +1,7 @@
-/* circuit.h - a destination as one turn of a lane sees it: whether it takes a job now, given its
+/* circuit.h - a destination as one step of a runner sees it: whether it takes a job now, given its
  * health, its rate and what is in flight. Engine threads only. */
-#ifndef JOBS_RUNNER_CIRCUIT_H
-#define JOBS_RUNNER_CIRCUIT_H
+#ifndef CORE_JOBS_RUNNER_CIRCUIT_H
+#define CORE_JOBS_RUNNER_CIRCUIT_H
 
 #include "core/jobs/runner/runner.h"
 
@@ -15,24 +15,24 @@ struct circuit {
     bool is_changed;
 };
 
-/* A circuit for each of `destinations`, which are all different, in order. */
+/* Returns a circuit for each of `destinations`, in order. They must all be different. */
 struct list circuits_open(struct runner *runner, struct txn *txn, const struct list *destinations);
 
 /* Stores the probes and the rates that were spent. */
 void circuits_close(const struct list *circuits);
 
-/* For a destination that is not up: why a job that is no probe must wait. It has no key. */
+/* Returns why jobs must wait for a destination that is not up. The caller sets the key. */
 struct wait_reason circuit_while_down(const struct circuit *circuit);
 
-/* In the rest, `job` has just been started. */
+/* In the remaining functions, `job` has just been started. */
 
 /* Whether the destination is not up, and would take the job as a probe. */
 bool circuit_may_probe(const struct circuit *circuit, const struct job *job);
 
-/* Whether the job may go now. If not, it fills in `block`, but for its key. */
+/* Whether the job may go now. If not, it fills in `reason`, except for the key. */
 bool circuit_admits(struct circuit *circuit, const struct job *job, struct wait_reason *reason);
 
-/* Spends what a job that is admitted takes. */
+/* Counts an admitted job against the rate, the probes and the attempts in flight. */
 void circuit_pass(struct circuit *circuit, const struct job *job);
 
 #endif

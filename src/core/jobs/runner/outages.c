@@ -26,7 +26,6 @@ static const char *public_error(struct arena *arena, const struct attempt *attem
     return mask_phones(arena, verdict->error);
 }
 
-/* Returns whether the health changed. */
 static bool observe(struct txn *txn, const struct target *target, struct health *health)
 {
     const struct attempt *attempt = target->attempt;
@@ -45,7 +44,7 @@ static bool observe(struct txn *txn, const struct target *target, struct health 
     return health_observe(health, &destination->breaker, &observation, moment_of(txn));
 }
 
-/* A time-out is not forgiven even then, as the other side may have done the work. */
+/* A time-out is never put down to the outage, as the other side may have done the work. */
 static void mark_outage(const struct target *target, const struct health *health)
 {
     struct verdict *verdict = &target->attempt->report.verdict;
@@ -67,8 +66,7 @@ static bool observe_group(struct txn *txn, const struct attempt_group *group, st
 static void update_health(struct jobs *jobs, struct txn *txn, const struct attempt_group *group,
                           struct health *health, struct list *to_wake)
 {
-    /* Nearly always a destination that is up has succeeded, and nodes need not queue for its row.
-     */
+    /* The unlocked copy is tried first. It rarely changes, so nodes rarely wait for the row. */
     if (observe_group(txn, group, health)) {
         const struct target *first = list_first(group->targets);
         const struct runner *runner = first->attempt->runner;
@@ -113,7 +111,7 @@ static int by_name(const void *a, const void *b)
     return strcmp(left->destination->name, right->destination->name);
 }
 
-/* In the order in which their rows are locked. */
+/* Returns the groups in the order in which their rows are locked. */
 static struct list group_attempts(struct txn *txn, const struct list *attempts)
 {
     struct map groups_by_name = map_in(txn->arena);
@@ -138,7 +136,7 @@ struct list outages_observe(struct jobs *jobs, struct txn *txn, const struct lis
     struct list destinations = list_in(txn->arena);
     struct list to_wake = list_in(txn->arena);
 
-    /* Anew, as an earlier run of this may have been rolled back. */
+    /* The mark is reset, because an earlier run may have been rolled back. */
     LIST_EACH (struct attempt, attempt, attempts)
         attempt->report.verdict.is_outage = attempt->report.verdict.blame == BLAME_ACCOUNT;
 
@@ -152,7 +150,7 @@ struct list outages_observe(struct jobs *jobs, struct txn *txn, const struct lis
     return to_wake;
 }
 
-/* One whose outcome is unknown, or that was told how long to wait, has its reasons to. */
+/* A job whose outcome is unknown, or that was told how long to wait, must keep waiting. */
 static bool is_in_backoff(const struct job *job)
 {
     return job->state == JOB_WAITING && !job->is_due && (job->flags & JOB_IS_BLOCKED) == 0 &&

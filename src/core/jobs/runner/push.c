@@ -16,7 +16,7 @@ static struct verdict judge(struct attempt *attempt)
     enum error_class class = error_class_parse(json_find_text(attempt->arena, body, "/class"));
     const char *error = json_find_text(attempt->arena, body, "/error");
 
-    /* Only code that has taken the job up could name a class. */
+    /* A reply that names a class comes from the job's own code, so the endpoint is working. */
     if (class != CLASS_NONE) {
         verdict.class = class;
         verdict.blame = BLAME_ITEM;

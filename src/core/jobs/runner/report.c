@@ -14,7 +14,7 @@ static const enum job_ending endings[] = {
     [REPORT_EXTEND] = ENDED_BY_NOTHING,
 };
 
-/* A held_job for each id that is reported on. */
+/* Returns a map with a struct locked_job for each id that is reported on. */
 static struct map lock_jobs(struct txn *txn, const struct list *ops)
 {
     struct map locked = map_in(txn->arena);

@@ -1,7 +1,7 @@
-/* report.h - the operation by which the holder of a lease says how it went. Workers that pull and
- * bida's own attempts both use it. Its context is the struct jobs. */
-#ifndef JOBS_RUNNER_REPORT_H
-#define JOBS_RUNNER_REPORT_H
+/* report.h - the operation by which the holder of a lease reports the result. Workers that pull and
+ * bida's own attempts both use it. Its context is the struct jobs. Engine threads only. */
+#ifndef CORE_JOBS_RUNNER_REPORT_H
+#define CORE_JOBS_RUNNER_REPORT_H
 
 #include "core/jobs/jobs.h"
 
@@ -19,7 +19,7 @@ struct report {
     struct verdict verdict; /* to fail */
     int64_t duration_ms;    /* to snooze; or to extend, where 0 is the queue's usual lease */
 
-    /* What came of it; valid while `answer` runs. */
+    /* These are the result, and are valid while `answer` runs. */
     struct job *job;  /* NULL if the tenant has no such job */
     bool is_accepted; /* also when it repeats the report that ended this lease */
 };
@@ -27,8 +27,8 @@ struct report {
 /* The operation's input. */
 struct reports {
     const char *tenant;
-    /* Set for an attempt of bida's own, which is then the operation's owner. Only such a report
-     * can reach a built-in queue's job. */
+    /* This is set for bida's own attempt, which is then the operation's owner. Only such a report
+     * can reach a job in a built-in queue. */
     const struct queue *queue;
     struct list items;
     void (*answer)(struct txn *txn, struct op *op); /* may be NULL */

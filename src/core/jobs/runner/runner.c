@@ -154,7 +154,7 @@ static void run_startup(struct txn *txn, struct op *op)
     periodic_schedule(jobs, txn);
 }
 
-/* Those that are missing. */
+/* Adds the runners that do not exist yet. */
 static void add_runners(struct jobs *jobs, const struct list *tenants)
 {
     LIST_EACH (struct queue, queue, &jobs->settings->queues) {
@@ -173,7 +173,7 @@ void jobs_renew_runners(struct jobs *jobs, const struct list *tenants)
 {
     size_t count_before = jobs->runners.count;
 
-    /* One may be retired, or be waiting for a provider that has now come. */
+    /* A runner may be retired, or be waiting for a provider that has just been added. */
     LIST_EACH (struct runner, runner, &jobs->runners)
         engine_nudge(jobs->engine, &runner->op);
 

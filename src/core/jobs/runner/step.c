@@ -5,7 +5,7 @@
 /* How long after an attempt's own time-out its verdict may take to reach the store. */
 #define LEASE_MARGIN_MS (10 * SECOND_MS)
 
-/* A job that is blocked leaves its slot to the next, in another round. Each costs a few queries. */
+/* A blocked job leaves its slot to the next job, in another round. A round costs a few queries. */
 #define MAX_ROUNDS 32
 
 #define MAX_LISTS 64
@@ -13,11 +13,11 @@
 /* A job whose `within` is shorter is not woken more often than this, just to be blocked again. */
 #define SHORTEST_BLOCK_MS MINUTE_MS
 
-/* A waitlist, as this turn has seen it. */
+/* A waitlist, as this step has seen it. */
 struct open_list {
     struct waitlist row;
     int64_t stored_check_at; /* -1 if it was not read */
-    bool has_more;           /* than were read */
+    bool has_more;           /* it has more jobs than were read */
     bool is_empty;
     bool is_stalled; /* its first job cannot go */
     bool wants_sample;
@@ -95,8 +95,8 @@ static void give_up(struct runner_step *step, struct job *job, const struct heal
                error);
 }
 
-/* Until when the job may stay on a waitlist. An outage does not take the time that the job spent in
- * a backlog before it, or a short one would fail a whole backlog that is old. */
+/* Returns until when the job may stay on a waitlist. Time that the job spent in a backlog before an
+ * outage does not count, or a short outage would fail the whole of an old backlog. */
 static int64_t blocked_until(const struct runner_step *step, const struct job *job,
                              const struct wait_reason *reason)
 {
@@ -137,7 +137,7 @@ void runner_block(struct runner *runner, struct job *job, struct wait_reason rea
         job_block(job, id, until_ms);
 }
 
-/* Blocks the jobs that the queue's own destination cannot take, and gives the others. */
+/* Blocks the jobs that the queue's own destination cannot take, and returns the others. */
 static struct list pass_circuit(struct runner_step *step, const struct list *started)
 {
     struct list passed = list_in(step->txn->arena);
@@ -201,7 +201,7 @@ static struct list start_round(struct runner_step *step)
     return started;
 }
 
-/* Offers, from each list that is stalled, the job that may go in spite of that. */
+/* Takes from each stalled list one job that has never failed, which may still go as a probe. */
 static void add_samples(struct runner_step *step)
 {
     LIST_EACH (struct open_list, list, &step->lists) {
@@ -244,7 +244,7 @@ static void close_waitlists(struct runner_step *step)
         else if (list->row.check_at != list->stored_check_at)
             list_append(&changed, &list->row);
 
-        /* It may also have been emptied just now, which the next turn finds. */
+        /* The list may also have been emptied just now, which the next step finds out. */
         if (!list->is_empty && !list->is_stalled && has_room)
             run_again_in(step, list->has_more || list->stored_check_at < 0 ? 0 : SECOND_MS);
     }
@@ -252,7 +252,7 @@ static void close_waitlists(struct runner_step *step)
     waitlists_write(step->txn, DB_INSERT_OR_SET, &changed);
 }
 
-/* While jobs are held to a pace, reading a full load each time would be wasted. */
+/* While a limit holds jobs back, reading the maximum in each step would be wasted. */
 static size_t next_read_limit(size_t read_limit, bool is_held_back, size_t taken_count)
 {
     return min_size(is_held_back ? STEP_MIN_JOBS + 2 * taken_count : 2 * read_limit, STEP_MAX_JOBS);
@@ -306,7 +306,7 @@ int64_t step_run(struct runner *runner, struct txn *txn)
 
     int64_t lease_delay_ms = lease_set_close(&step.lease_set);
 
-    /* While the queue's own rate bars it, there is nothing to look at. */
+    /* While the queue's own rate or pause stops it, an earlier step could do nothing. */
     return step.lease_set.limit_delay_ms > 0 ? lease_delay_ms
                                              : min_i64(step.delay_ms, lease_delay_ms);
 }

@@ -16,7 +16,6 @@
 #define FAILED_OR_DELAYED                                                                        \
     BY_CLOCK "WHERE state = ? AND clock_at > 0 AND is_due = 0 AND tenant = ? AND queue = ? AND " \
              "(flags & ?) = 0"
-#define UP_TO_TIME BY_CLOCK "WHERE state = ? AND clock_at > 0 AND clock_at <= ?"
 
 static const struct db_column job_columns[] = {
     JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),
@@ -134,7 +133,7 @@ void job_store_load_payloads(struct txn *txn, const struct list *jobs)
     }
 }
 
-/* Sets each job's small_payload, and returns the jobs that have a large one. */
+/* Sets each job's small_payload, and returns the jobs that have a large payload. */
 static struct list split_payloads(struct txn *txn, const struct list *jobs)
 {
     struct list large = list_in(txn->arena);
@@ -238,19 +237,15 @@ struct list job_store_lock_set_aside(struct txn *txn, const struct job_filter *f
                 db_int(JOB_IS_BLOCKED), db_int((int64_t)limit)));
 }
 
-struct list job_store_waking(struct txn *txn, enum job_state state, int64_t until_ms, size_t limit)
-{
-    return job_store_select(txn, UP_TO_TIME " ORDER BY clock_at LIMIT ? {lock_free}",
-                            DB_ARGS(db_int(state), db_int(until_ms), db_int((int64_t)limit)));
-}
-
-struct list job_store_prunable(struct txn *txn, enum job_state state, int64_t until_ms,
+struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit)
 {
     int kept_flags = state == JOB_FAILED ? JOB_IS_OWED : 0;
 
     return job_store_select(
-        txn, UP_TO_TIME " AND (flags & ?) = 0 ORDER BY clock_at LIMIT ? {lock_free}",
+        txn,
+        BY_CLOCK "WHERE state = ? AND clock_at > 0 AND clock_at <= ?"
+                 " AND (flags & ?) = 0 ORDER BY clock_at LIMIT ? {lock_free}",
         DB_ARGS(db_int(state), db_int(until_ms), db_int(kept_flags), db_int((int64_t)limit)));
 }
 
@@ -291,7 +286,7 @@ static int64_t waitlists_oldest_due(struct txn *txn, const char *tenant, const c
     return db_query_int(txn->db, sql, DB_ARGS(db_text(tenant), db_text(queue)));
 }
 
-/* The index has the oldest job of each priority first, so this hops from one to the next. */
+/* The index has the oldest job of each priority first, so this reads one row for each priority. */
 int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *queue)
 {
     const char *sql = "SELECT priority, run_at FROM bida_jobs " IS_DUE

@@ -1,7 +1,7 @@
-/* job_store.h - the SQL of jobs. Engine threads only. Results live in the transaction's
- * arena. To store a job's change, call jobs_save, which also does what must go with it. */
-#ifndef JOBS_STORE_JOB_STORE_H
-#define JOBS_STORE_JOB_STORE_H
+/* job_store.h - the SQL of jobs. Engine threads only. Results are in the transaction's arena. To
+ * store a job's change, call jobs_save, which also does everything that must commit with it. */
+#ifndef CORE_JOBS_STORE_JOB_STORE_H
+#define CORE_JOBS_STORE_JOB_STORE_H
 
 #include "core/api/page.h"
 #include "core/engine/txn.h"
@@ -12,12 +12,10 @@
 #define BLOCKED_IN_ORDER DB_BY_INDEX("bida_blocked_in_order")
 #define WAITLISTS_BY_QUEUE DB_BY_INDEX("bida_waitlists_by_queue")
 
-/* Whole jobs. `clauses` is what follows the table's name. */
+/* Reads whole jobs. `clauses` is what follows the table's name. */
 struct list job_store_select(struct txn *txn, const char *clauses, struct db_args args);
 
 struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking);
-
-/* The same, by id. */
 struct map job_store_by_id(struct txn *txn, struct db_args ids, enum db_locking locking);
 
 /* NULL if the tenant has no such job. */
@@ -34,36 +32,34 @@ void job_store_insert(struct txn *txn, const struct list *jobs);
 void job_store_update(struct txn *txn, const struct list *jobs);
 void job_store_delete(struct txn *txn, const struct list *jobs);
 
-/* These four lock what they return, and pass over jobs that are locked already. */
+/* These three lock what they return, and skip jobs that are locked already. */
 struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit);
 struct list job_store_due_urgent(struct txn *txn, const char *tenant, const char *queue,
                                  int64_t max_priority, size_t limit); /* in no order */
 
-/* Those whose wake_at is no later than `until_ms`. */
-struct list job_store_waking(struct txn *txn, enum job_state state, int64_t until_ms, size_t limit);
-
-/* Those that had ended by then. A failed job that is owed is never among them. */
-struct list job_store_prunable(struct txn *txn, enum job_state state, int64_t until_ms,
+/* Finds jobs whose wake_at or finished_at is at most `until_ms`, except failed jobs that are
+ * owed. */
+struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit);
 
-/* The job that would be leased next, or NULL. */
+/* Returns the job that would be leased next, or NULL. */
 struct job *job_store_first_due(struct txn *txn, const char *tenant, const char *queue);
 
-/* These two lock what they return, and wait for that. */
+/* These two lock what they return, and wait for the locks. */
 struct list job_store_failed(struct txn *txn, const char *tenant, const char *queue,
                              int64_t after_id, size_t limit);
 struct list job_store_running(struct txn *txn, const char *tenant, const char *queue);
 
-/* The earliest wake_at of any job in the state, or UNLIMITED. */
+/* Returns the earliest wake_at of any job in the state, or UNLIMITED. */
 int64_t job_store_next_wake(struct txn *txn, enum job_state state);
 
-/* When the job that has been due for longest came due, and how long ago that is; or 0. They look at
- * the 100 most urgent priorities. */
+/* These return when the longest-waiting due job came due and how long ago that was, or 0 if there
+ * is none. They search only the 100 most urgent priorities. */
 int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *queue);
 int64_t job_store_oldest_due_age_ms(struct txn *txn, const char *tenant, const char *queue);
 
-/* When the oldest job with `flag` that is waiting, running or failed was made; the present if there
- * is none. It steps over the queue's other jobs. */
+/* Returns when the oldest waiting, running or failed job with `flag` was made, or the present time
+ * if there is none. It has to read past the queue's other jobs. */
 int64_t job_store_oldest_undone(struct txn *txn, const char *tenant, const char *queue,
                                 enum job_flag flag);
 
@@ -79,15 +75,15 @@ struct job_filter {
 /* Puts on the page the jobs of the tenant's own queues that pass the filter. */
 void jobs_search(struct txn *txn, struct page *page, const struct job_filter *filter);
 
-/* A queue's dead letters in the order in which they failed or, if the filter's state is waiting,
- * its delayed jobs in the order in which they come due. No index has them by queue, so these step
- * over other queues'. The second passes over the members of batches, and waits for its locks. */
+/* These find a queue's dead letters in the order of failure or, if the filter's state is waiting,
+ * its delayed jobs in the order of their times. No index has them by queue, so they read past other
+ * queues' jobs. The second skips the members of batches, and waits for its locks. */
 struct job *job_store_first_set_aside(struct txn *txn, const struct job_filter *filter);
 struct list job_store_lock_set_aside(struct txn *txn, const struct job_filter *filter,
                                      size_t limit);
 
-/* Jobs in `arena` with the filter's tenant and reference, in the order of their ids. They have only
- * their id, queue, state, flags and small_payload. */
+/* Returns the jobs with the filter's tenant and reference, in the order of their ids, in `arena`.
+ * Only their id, queue, state, flags and small_payload are read. */
 struct list job_store_referring(struct txn *txn, struct arena *arena,
                                 const struct job_filter *filter, int64_t after_id, size_t limit);
 
@@ -99,11 +95,11 @@ struct queue_range {
     int64_t after_id;
 };
 
-/* Adds up to `limit` of them to `by_state`, and moves the range on. False after the last. */
+/* Counts up to `limit` jobs in `by_state` and advances the range. Returns false after the last. */
 bool job_store_count_queue(struct txn *txn, struct queue_range *range, int64_t limit,
                            int64_t by_state[JOB_STATE_COUNT]);
 
-/* The members of a batch that have one standing, in the order of their ids. */
+/* The members of a batch that have one status, in the order of their ids. */
 struct member_range {
     int64_t batch_id;
     enum member_status status;
@@ -112,10 +108,10 @@ struct member_range {
 
 struct db_args job_store_member_ids(struct txn *txn, struct member_range range, size_t limit);
 
-/* Counts up to `limit`, and moves the range on. */
+/* Counts up to `limit` members, and advances the range. */
 int64_t job_store_count_members(struct txn *txn, struct member_range *range, int64_t limit);
 
-/* Locks those up to `last_id`, and passes over any that are locked already. */
+/* Locks the members up to `last_id`, and skips any that are locked already. */
 struct list job_store_lock_members(struct txn *txn, struct member_range range, int64_t last_id);
 
 /* These two read only the columns that tell how a job has ended. The results are in `arena`. */

@@ -1,7 +1,6 @@
-/* queue_store.h - the SQL of queues. Engine threads only. Results live in the transaction's arena.
- */
-#ifndef JOBS_STORE_QUEUE_STORE_H
-#define JOBS_STORE_QUEUE_STORE_H
+/* queue_store.h - the SQL of queues. Engine threads only. Results are in the txn's arena. */
+#ifndef CORE_JOBS_STORE_QUEUE_STORE_H
+#define CORE_JOBS_STORE_QUEUE_STORE_H
 
 #include "core/engine/txn.h"
 
@@ -23,21 +22,21 @@ static inline bool queue_row_is_paused(const struct queue_row *row, int64_t now_
 struct queue_row *queue_store_find(struct txn *txn, const char *tenant, const char *name,
                                    enum db_locking locking);
 
-/* Leaves a queue that is there already as it is. */
+/* Does nothing if the queue is stored already. */
 void queue_store_add(struct txn *txn, const char *tenant, const char *name);
 
 void queue_store_update(struct txn *txn, const struct queue_row *row);
 void queue_store_delete(struct txn *txn, const struct queue_row *row);
 
-/* These two leave out the built-in queues. The list is by name. */
+/* These two leave out the built-in queues. The list is sorted by name. */
 int64_t queue_store_count(struct txn *txn, const char *tenant);
 struct list queue_store_list(struct txn *txn, const char *tenant, const char *after_name,
                              size_t limit);
 
-/* With the built-in ones, by name. */
+/* This one includes the built-in queues. */
 struct list queue_store_all(struct txn *txn, const char *tenant);
 
-/* Every tenant's paused queues. */
+/* Returns the paused queues of all tenants. */
 struct list queue_store_paused(struct txn *txn);
 
 #endif

@@ -3,7 +3,7 @@
 #include "core/jobs/jobs.h"
 #include "core/jobs/store/job_store.h"
 
-/* `queues` is a list of counts, here and below. */
+/* Here and below, `queues` is a list of struct counts. */
 static void add_class(struct search *search, const struct list *queues, enum error_class class)
 {
     struct search_index *index =
