@@ -2,7 +2,6 @@
  * the members themselves. */
 #include "base/text/uuid.h"
 #include "batches/batches.h"
-#include "core/jobs/store/job_store.h"
 #include "core/node/audit_run.h"
 
 #define JOBS_PER_SLICE 5000
@@ -12,13 +11,11 @@ static int64_t count_members(struct audit_run *run, int64_t batch_id, enum membe
 {
     struct member_range range = { batch_id, status, 0 };
     int64_t count = 0;
+    int64_t more = JOBS_PER_SLICE;
 
-    while (audit_run_goes_on(run)) {
-        int64_t more = job_store_count_members(&run->txn, &range, JOBS_PER_SLICE);
-
+    while (more == JOBS_PER_SLICE && audit_run_goes_on(run)) {
+        more = job_store_count_members(&run->txn, &range, JOBS_PER_SLICE);
         count += more;
-        if (more < JOBS_PER_SLICE)
-            break;
     }
     return count;
 }

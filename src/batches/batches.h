@@ -8,9 +8,9 @@
 #define BATCHES_BATCHES_H
 
 #include "batches/batch.h"
-#include "core/api/page.h"
 #include "core/jobs/causes.h"
 #include "core/jobs/jobs.h"
+#include "core/jobs/store/job_store.h"
 #include "messages/messages.h"
 
 #define BATCH_KEY_SCOPE "@batches"
@@ -79,8 +79,7 @@ struct map batch_counts_cancellers(void *context, struct txn *txn, const struct 
 void batch_counts_request_slice(struct batches *batches, struct txn *txn, int64_t batch_id);
 
 /* Settles a batch that is locked or new: applies the noted changes, begins a new walk, queues the
- * callbacks that are due and stores the batch. The caller must have saved any members it
- * changed. */
+ * callbacks that are due and stores the batch. Changed members must be saved first. */
 void batch_counts_settle(struct batches *batches, struct txn *txn, struct batch *batch);
 
 /* callbacks.c makes the jobs by which a batch reports: `then`, `catch` and `finally`. */

@@ -1,6 +1,5 @@
 #include "base/hash.h"
 #include "batches/batches.h"
-#include "core/jobs/store/job_store.h"
 
 #define EXAMPLES_PER_READ 500
 

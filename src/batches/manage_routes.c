@@ -4,7 +4,6 @@
 #include "batches/batches.h"
 #include "core/api/action_log.h"
 #include "core/jobs/manual.h"
-#include "core/jobs/store/job_store.h"
 
 /* A cancellation or a retry may change this many members in its own commit. */
 #define WEIGHT 500

@@ -1,6 +1,5 @@
 #include "batches/batches.h"
 #include "core/jobs/maintenance.h"
-#include "core/jobs/store/job_store.h"
 
 #define SLICE 500
 
@@ -139,7 +138,7 @@ void member_walk_init(struct batches *batches)
         .tenant = SYSTEM_TENANT,
         .name = "@batches",
         .retry = retry_default,
-        .concurrency = 1, /* so that a commit has one slice, however many batches are swept */
+        .concurrency = 1, /* so that a commit has one slice, however many batches have a walk */
         .works_while_paused = true,
         .handler = &handler,
         .handler_context = batches,

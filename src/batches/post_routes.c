@@ -34,11 +34,6 @@ static struct post *read_post(struct request *request, struct fields *body, cons
     return post;
 }
 
-static bool names_items(struct fields *body)
-{
-    return fields_has(body, "jobs") || fields_has(body, "messages");
-}
-
 static void read_new(struct request *request, struct fields *body)
 {
     struct post *post = read_post(request, body, BATCH_KEY_SCOPE);
@@ -48,7 +43,7 @@ static void read_new(struct request *request, struct fields *body)
     post->has_failure_option = fields_has(body, "allow_failures");
     post->stays_open = fields_bool(body, "open", false);
     post->callbacks = callbacks_read(body);
-    if (!post->stays_open && !names_items(body))
+    if (!post->stays_open && !fields_has(body, "jobs") && !fields_has(body, "messages"))
         fields_require(body, "jobs");
 }
 
@@ -57,7 +52,7 @@ static void read_items(struct request *request, struct fields *body)
     int64_t id = uuid_to_id(request->params[0]);
 
     read_post(request, body, arena_printf(request->arena, BATCH_KEY_SCOPE "/%" PRId64, id));
-    if (!names_items(body))
+    if (!fields_has(body, "jobs") && !fields_has(body, "messages"))
         fields_require(body, "jobs");
 }
 
@@ -152,20 +147,9 @@ static void add_members(void *context, struct request *request)
               batch->is_sealed ? "sealed" : "cancelled");
 }
 
-/* An addition has no record of its own, so its key lasts only for the key retention. */
-static void let_key_expire(const struct batches *batches, struct txn *txn, const char *full_name)
-{
-    struct key_row key = {
-        .name = full_name,
-        .expires_at = txn->now_ms + batches->jobs->settings->key_retention_ms,
-    };
-    struct list only = list_of(txn->arena, &key);
-
-    keys_release(txn, &only);
-}
-
 static void run_items(struct txn *txn, struct op *op)
 {
+    const struct batches *batches = AS_FEATURE(batches, op->context);
     const struct post *post = INPUT_OF(post, op);
     struct list only = list_of(txn->arena, op);
     struct posting posting = { txn, route_find_batch(txn, request_of(op), DB_LOCK), 0 };
@@ -176,8 +160,16 @@ static void run_items(struct txn *txn, struct op *op)
     if (op->err.rc != RC_OK)
         return;
 
-    if (post->creation.is_new && post->creation.key != NULL)
-        let_key_expire(op->context, txn, post->creation.full_name);
+    /* An addition has no record of its own, so its key lasts only for the key retention. */
+    if (post->creation.is_new && post->creation.key != NULL) {
+        struct key_row key = {
+            .name = post->creation.full_name,
+            .expires_at = txn->now_ms + batches->jobs->settings->key_retention_ms,
+        };
+        struct list keys = list_of(txn->arena, &key);
+
+        keys_release(txn, &keys);
+    }
     batch_counts_settle(op->context, txn, posting.batch);
     op->has_created = posting.added > 0;
     answer(request_of(op), &posting);

@@ -3,7 +3,6 @@
 #include "base/text/uuid.h"
 #include "batches/batches.h"
 #include "core/jobs/rules/history.h"
-#include "core/jobs/store/job_store.h"
 #include "core/jobs/view.h"
 #include "messages/delivery/content.h"
 #include "messages/records/store.h"

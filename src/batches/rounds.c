@@ -1,5 +1,4 @@
 #include "batches/batches.h"
-#include "core/jobs/store/job_store.h"
 
 enum rc rounds_check(struct txn *txn, const struct batch *batch, struct err *err)
 {

@@ -6,7 +6,7 @@
 
 #define BATCH_COLUMN(member, field, role) DB_COLUMN(struct batch, member, field, role)
 
-/* A changing column for a part of a nested struct. */
+/* A changing column whose name differs from that of its member. */
 #define NAMED_COLUMN(name, member, field) \
     DB_COLUMN_AS(name, struct batch, member, field, COLUMN_CHANGING)
 

@@ -33,8 +33,7 @@ struct draft *draft_read_job(struct request *request, struct fields *item, struc
 struct job *draft_make_job(const struct draft *draft, struct txn *txn, const char *tenant,
                            const char *queue);
 
-/* Returns the distinct ids of the stored records that the drafts of `ops` repeat. It leaves out the
- * ids in `made`. */
+/* Returns the distinct ids of the records that the drafts of `ops` repeat, unless in `made`. */
 struct db_args draft_repeated_ids(struct txn *txn, const struct list *ops, const struct map *made);
 
 #endif

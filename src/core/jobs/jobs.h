@@ -163,12 +163,6 @@ void jobs_count(struct counts *counts, const struct job *job, int64_t times);
  * payload, and may have its priority, flags, reference and run_at. */
 struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms);
 
-static inline struct map jobs_batch_cancellers(const struct jobs *jobs, struct txn *txn,
-                                               const struct list *members)
-{
-    return jobs->batch_cancellers(jobs->batches, txn, members);
-}
-
 static inline struct moment moment_of(const struct txn *txn)
 {
     return (struct moment){ txn->arena, txn->now_ms };

@@ -47,24 +47,6 @@ static void free_recovery(struct op *op)
     arena_free(recovery->arena);
 }
 
-static struct recovery *recovery_new(const struct list *leased)
-{
-    struct arena *arena = arena_new();
-    struct recovery *recovery = arena_zalloc(arena, sizeof *recovery);
-
-    recovery->arena = arena;
-    recovery->ids = db_args_in(arena, leased->count);
-    recovery->leases = map_in(arena);
-    LIST_EACH (struct job, job, leased) {
-        struct lease *lease = arena_alloc(arena, sizeof *lease);
-
-        *lease = (struct lease){ job->token, job->started_at };
-        db_args_add(&recovery->ids, db_int(job->id));
-        map_put_id(&recovery->leases, job->id, lease);
-    }
-    return recovery;
-}
-
 static void undo_if_in_doubt(void *subject, bool committed)
 {
     static const struct op_kind kind = { .run = run_recovery };
@@ -73,7 +55,19 @@ static void undo_if_in_doubt(void *subject, bool committed)
     if (committed || !watch->txn->is_in_doubt)
         return;
 
-    struct recovery *recovery = recovery_new(&watch->leased);
+    struct arena *arena = arena_new();
+    struct recovery *recovery = arena_zalloc(arena, sizeof *recovery);
+
+    recovery->arena = arena;
+    recovery->ids = db_args_in(arena, watch->leased.count);
+    recovery->leases = map_in(arena);
+    LIST_EACH (struct job, job, &watch->leased) {
+        struct lease *lease = arena_alloc(arena, sizeof *lease);
+
+        *lease = (struct lease){ job->token, job->started_at };
+        db_args_add(&recovery->ids, db_int(job->id));
+        map_put_id(&recovery->leases, job->id, lease);
+    }
 
     recovery->op = (struct op){
         .kind = &kind,

@@ -54,7 +54,7 @@ static struct queue_row *find_row(struct txn *txn, const struct queue *queue, co
 static void add_found(struct lease_set *set, const struct list *found)
 {
     struct txn *txn = set->txn;
-    struct map cancellers = jobs_batch_cancellers(set->jobs, txn, found);
+    struct map cancellers = set->jobs->batch_cancellers(set->jobs->batches, txn, found);
 
     LIST_EACH (struct job, job, found) {
         const char *canceller = map_get_id(&cancellers, job->batch_id);

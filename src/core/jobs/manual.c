@@ -144,14 +144,6 @@ void bulk_retry_read(struct request *request, struct fields *body, struct bulk_s
     request->op.weight = SLICE;
 }
 
-/* A later attempt failed for certain, but an earlier one may still have arrived. */
-static bool had_unknown_attempt(struct arena *arena, const struct bulk_retry *bulk,
-                                const struct job *job)
-{
-    return (bulk->scope.classes_if_named & 1U << CLASS_UNKNOWN) != 0 &&
-           history_has(arena, job, "/outcome", "unknown");
-}
-
 static bool covers(const struct bulk_retry *bulk, const struct job *job)
 {
     bool needs_naming = (bulk->scope.classes_if_named & 1U << job->error_class) != 0 ||
@@ -191,13 +183,17 @@ static struct list retry_slice(struct txn *txn, struct bulk_retry *bulk, const s
 {
     struct list wanted = list_in(txn->arena);
 
+    /* The last attempt may have failed for certain, while an earlier one may have arrived. */
+    bool skips_unknown =
+        bulk->class != CLASS_UNKNOWN && (bulk->scope.classes_if_named & 1U << CLASS_UNKNOWN) != 0;
+
     LIST_EACH (struct job, job, failed) {
         bulk->pending.last_id = job->id;
         if (!covers(bulk, job) || !cause_covers(txn->arena, bulk->error, job))
             continue;
         if (job->batch_id != 0)
             bulk->pending.in_batches++;
-        else if (bulk->class != CLASS_UNKNOWN && had_unknown_attempt(txn->arena, bulk, job))
+        else if (skips_unknown && history_has(txn->arena, job, "/outcome", "unknown"))
             bulk->pending.may_have_arrived++;
         else
             list_append(&wanted, job);

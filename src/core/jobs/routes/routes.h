@@ -5,9 +5,7 @@
 
 #include "core/jobs/jobs.h"
 
-extern const struct route post_routes[];
-extern const struct route lease_routes[];
-extern const struct route report_routes[];
+extern const struct route worker_routes[];
 extern const struct route job_routes[];
 extern const struct route queue_routes[];
 

@@ -52,8 +52,7 @@ struct breaker breaker_read(struct fields *entry, bool has_account)
     return breaker;
 }
 
-/* Most outages are short, so the waits start short. Each is as long as all earlier ones
- * together. */
+/* Most outages are short, so the waits start short. Each equals all earlier ones together. */
 static int64_t probe_wait_ms(const struct health *health, int64_t now_ms)
 {
     if (health->state == HEALTH_PAUSED && !health->is_presumed)

@@ -1,8 +1,8 @@
 #include "core/jobs/rules/rate.h"
 
-#include "base/clock.h"
-
 #include <math.h>
+
+#include "base/clock.h"
 
 #define US_PER_SECOND 1e6
 #define DEFAULT_BURST_SECONDS 0.1
@@ -35,8 +35,7 @@ static int64_t lead_us(struct rate rate, int64_t clock_us, int64_t now_ms)
     int64_t ahead_us = clock_us - now_ms * US_PER_MS;
     int64_t full_us = rate.burst * rate.interval_us;
 
-    /* Starts cannot put the clock this far ahead: the settings changed, or the date was set
-     * back. */
+    /* The clock is this far ahead only if the settings changed or the date was set back. */
     return ahead_us > full_us + MAX_CLOCK_LAG_US ? full_us : max_i64(0, ahead_us);
 }
 

@@ -37,8 +37,7 @@ struct list job_store_due(struct txn *txn, const char *tenant, const char *queue
 struct list job_store_due_urgent(struct txn *txn, const char *tenant, const char *queue,
                                  int64_t max_priority, size_t limit); /* in no order */
 
-/* Finds jobs whose wake_at or finished_at is at most `until_ms`, except failed jobs that are
- * owed. */
+/* Finds jobs whose clock_at is at most `until_ms`, except failed jobs that are owed. */
 struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit);
 
