@@ -3,11 +3,9 @@
 
 #include "base/text/text.h"
 #include "core/engine/counters.h"
-#include "core/jobs/health_store.h"
 #include "core/jobs/maintenance.h"
 #include "messages/delivery/delivery.h"
-#include "messages/delivery/receivers.h"
-#include "messages/intake/caps.h"
+#include "messages/intake/intake.h"
 #include "messages/policy/suppressions.h"
 #include "messages/records/store.h"
 #include "messages/routes/routes.h"
@@ -32,9 +30,9 @@ static struct list admit_retries(void *context, struct txn *txn, const struct li
 
     LIST_EACH (struct message, message, &retried) {
         if (suppressions_bar(&suppressions, message) == NULL)
-            list_append(&allowed, message->job);
+            list_append(&allowed, message);
     }
-    return caps_admit_retries(context, txn, &allowed, is_dry_run);
+    return caps_admit_retries(AS_FEATURE(messages, context)->settings, txn, &allowed, is_dry_run);
 }
 
 static const struct job_handler handler = {
@@ -74,7 +72,7 @@ static void check_provider(struct node *node, const struct provider *provider)
 {
     const char *alerted = text_or(provider->tenant, DEFAULT_TENANT);
 
-    if (provider->type == &print_provider) {
+    if (provider->type->only_prints) {
         node_warn(node,
                   "the provider \"%s\" only prints texts to standard output and sends nothing; set "
                   "\"providers\" to send",
@@ -114,11 +112,9 @@ static void init(void *self, struct node *node)
 {
     struct messages *messages = AS_FEATURE(messages, self);
     const struct message_settings *settings = messages->settings;
-    struct jobs *jobs = node->jobs;
 
     messages->node = node;
-    messages->jobs = jobs;
-    messages->alerts = node->alerts;
+    messages->jobs = node->jobs;
     for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
         int64_t concurrency = settings->concurrency[channel];
 
@@ -137,18 +133,18 @@ static void init(void *self, struct node *node)
             .handler = &handler,
             .handler_context = messages,
         };
-        jobs_add_builtin(jobs, &messages->queues[channel]);
+        jobs_add_builtin(node->jobs, &messages->queues[channel]);
     }
 
     messages->status_query_queue = status_query_queue(messages);
-    jobs_add_builtin(jobs, &messages->status_query_queue);
-    periodic_add(jobs, (struct periodic_job){ PRUNE_JOB_ID, "@sweep", prune, NULL });
+    jobs_add_builtin(node->jobs, &messages->status_query_queue);
+    periodic_add(node->jobs, (struct periodic_job){ PRUNE_JOB_ID, "@sweep", prune, NULL });
 }
 
 static bool only_prints(const struct messages *messages)
 {
     LIST_EACH (struct provider, provider, messages->settings->providers) {
-        if (provider->type != &print_provider && !provider->is_default)
+        if (!provider->type->only_prints && !provider->is_default)
             return false;
     }
     return true;
@@ -180,15 +176,6 @@ static void reload(void *self, const void *fresh)
     messages->status_query_queue.timeout_ms = status_query_queue(messages).timeout_ms;
 }
 
-struct list messages_read_health(struct txn *txn, const struct list *providers)
-{
-    struct list destinations = list_in(txn->arena);
-
-    LIST_EACH (struct provider, provider, providers)
-        list_append(&destinations, &provider->destination);
-    return health_store_read(txn, &destinations);
-}
-
 static void write_counts(struct txn *txn, struct buf *out)
 {
     struct list all_counts = counters_list(txn, MESSAGE_COUNTS, NULL);
@@ -208,7 +195,7 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
     const struct messages *messages = AS_FEATURE(messages, context);
     const struct list *providers = messages->settings->providers;
-    struct list healths = messages_read_health(txn, providers);
+    struct list healths = providers_read_health(txn, providers);
 
     write_counts(txn, out);
     metrics_describe(out, "bida_provider_up", "gauge",

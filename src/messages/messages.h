@@ -16,13 +16,9 @@ struct messages {
     struct message_settings *settings;
     const struct node *node;
     struct jobs *jobs;
-    const struct alerts *alerts;
     struct queue queues[CHANNEL_COUNT];
     struct queue status_query_queue;
 };
-
-/* On an engine thread: a struct health for each of `providers`, in order. */
-struct list messages_read_health(struct txn *txn, const struct list *providers);
 
 /* Signalled when the message leaves the state `queued`. */
 static inline uint64_t message_wait_key(int64_t id)

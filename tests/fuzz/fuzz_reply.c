@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/text/text.h"
-#include "messages/providers/gateways.h"
+#include "messages/providers/vendor.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -31,10 +31,10 @@ struct channel {
     const char *label; /* for the provider `print`; NULL if that cannot stand in */
     size_t max_text;
 
-    /* Its recipients are stored with this before them. It is not shown, and need not be typed.
-     * A channel without one has `recognizes`, or is the default. */
-    const char *prefix;
-    bool (*recognizes)(const char *recipient);
+    /* These two tell the channel from a recipient alone, and only the default channel has neither.
+     */
+    const char *prefix; /* It is stored before each recipient, but need not be typed. */
+    const char *marker; /* Each recipient contains it. */
 
     /* Gives the one spelling of what was typed, without the prefix. If that is no recipient, it
      * gives NULL and sets `*fault`. `country` is the default calling code. */

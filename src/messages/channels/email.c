@@ -51,11 +51,6 @@ static const char *parse(struct arena *arena, const char *typed, const char *cou
     return email_is_valid(address) ? address : NULL;
 }
 
-static bool recognizes(const char *recipient)
-{
-    return strchr(recipient, '@') != NULL;
-}
-
 static const char *mask(struct arena *arena, const char *address)
 {
     return arena_printf(arena, "%c***%s", *address, strchr(address, '@'));
@@ -75,7 +70,7 @@ const struct channel email_channel = {
     .title = "e-mails",
     .label = "E-mail",
     .max_text = MESSAGE_MAX_TEXT,
-    .recognizes = recognizes,
+    .marker = "@",
     .parse = parse,
     .mask = mask,
     .column_headers = column_headers,

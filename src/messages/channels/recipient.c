@@ -34,7 +34,7 @@ enum channel_id recipient_channel(const char *recipient)
         const struct channel *channel = channels[id];
 
         if (has_prefix(channel, recipient) ||
-            (channel->recognizes != NULL && channel->recognizes(recipient)))
+            (channel->marker != NULL && strstr(recipient, channel->marker) != NULL))
             return id;
     }
     return DEFAULT_CHANNEL;

@@ -14,11 +14,6 @@ static const char *parse(struct arena *arena, const char *typed, const char *cou
     return typed;
 }
 
-static bool recognizes(const char *recipient)
-{
-    return strstr(recipient, "://") != NULL;
-}
-
 /* A URL's path and query can hold a secret. */
 static const char *mask(struct arena *arena, const char *recipient)
 {
@@ -33,7 +28,7 @@ const struct channel webhook_channel = {
     .queue = "@webhook",
     .title = "webhook messages",
     .max_text = MESSAGE_MAX_TEXT,
-    .recognizes = recognizes,
+    .marker = "://",
     .parse = parse,
     .mask = mask,
     .column_headers = (const char *const[]){ "url", NULL },

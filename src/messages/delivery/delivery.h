@@ -1,118 +1,141 @@
-/* delivery.h - a message's way from its queue to its receipt. */
+/* delivery.h - takes a message from its queue to a provider, and records what became of it.
+ * All of it is for engine threads, unless a comment says otherwise. A `void *context` is the struct
+ * messages, and marks a function of the channels' job_handler. */
 #ifndef MESSAGES_DELIVERY_DELIVERY_H
 #define MESSAGES_DELIVERY_DELIVERY_H
 
-#include "core/engine/txn.h"
 #include "core/jobs/runner/attempt.h"
-#include "core/jobs/runner/runner.h"
 #include "messages/messages.h"
-#include "messages/providers/provider.h"
 
-/* dispatch.c: decides, for each message that is due, whether it goes now and through whom.
- * Engine threads only. */
-
-/* The `start` of the channels' handler. Its context is the struct messages. */
+/* dispatch.c decides whether each message that is due goes now, and through which provider. */
 void dispatch_start(void *context, struct runner *runner, struct txn *txn,
                     const struct list *started);
 
-/* send.c: one attempt to hand a message to a provider. send_start is for an engine thread; the
- * attempt then runs without the store. */
+/* provider_picker.c chooses a provider for each message of one dispatch. */
 
-/* The subject of the attempt. */
-struct send {
-    struct outgoing outgoing;
-    bool has_fallback; /* as in its choice */
+struct provider_picker {
+    struct list providers;
+    struct list circuits; /* There is one for each provider. The caller closes them. */
 };
 
-/* `model` may point into the transaction; the attempt takes copies. */
-struct attempt *send_start(struct runner *runner, struct txn *txn, const struct message *message,
-                           const struct outgoing *model, bool has_fallback);
+struct choice {
+    const struct provider *provider; /* It is NULL if no provider can send this content. */
+    struct circuit *circuit;         /* The caller passes it if the message is sent. */
+    bool has_fallback;               /* Another provider is up and has not been tried. */
+    bool is_blocked;                 /* The message cannot go now, and `block` says why. */
+    struct wait_reason block;
+};
 
-/* The `is_stale` of the channels' handler. Its context is the struct messages. */
-bool send_is_stale(void *context, const struct attempt *attempt);
+/* `providers` are those of one tenant and channel, in the order of the settings. */
+struct provider_picker provider_picker_open(struct runner *runner, struct txn *txn,
+                                            const struct list *providers);
 
-/* receiver_keys.c: the key with which each receiver's webhooks are signed. It is derived from the
- * tenant, the URL and a secret of the store's, so no receiver can forge a webhook to another.
- * Engine threads only. */
+/* The message's job must have just been started. `template` is the message's template, or NULL. */
+struct choice provider_picker_choose(const struct provider_picker *provider_picker,
+                                     const struct message *message,
+                                     const struct template *template);
 
-/* The store's secret. It is made at the first call, so the transaction must be one that writes. */
+/* Returns the struct health of each of `providers`, in order. */
+struct list providers_read_health(struct txn *txn, const struct list *providers);
+
+/* receivers.c keeps track of the servers that get webhook messages. Each URL and each host has its
+ * own concurrency limit and health, so one that hangs or is down delays no other. */
+
+/* This many hosts can be at their concurrency limit at the same time. */
+#define RECEIVER_HOSTS_AT_ONCE 8
+
+/* These are the receivers of one dispatch. A struct of zeros has none. */
+struct receivers {
+    struct runner *runner;
+    struct list circuits; /* The caller closes them. */
+    struct map by_recipient;
+};
+
+/* `host_limit` is how many of `messages` may be in flight to one host. A URL gets half of that. */
+struct receivers receivers_open(struct runner *runner, struct txn *txn, const struct list *messages,
+                                const struct breaker *breaker, int64_t host_limit);
+
+/* Blocks the choice if the message has a receiver that cannot take it now. */
+void receivers_check(const struct receivers *receivers, const struct message *message,
+                     struct choice *choice);
+
+/* Counts the attempt against the host and the URL of the message's receiver, if it has one. */
+void receivers_pass(const struct receivers *receivers, const struct message *message,
+                    struct attempt *attempt);
+
+/* Returns the store's secret. The first call creates it, so the transaction must be able to write.
+ */
 struct slice receiver_keys_root(struct txn *txn);
 
+/* Derives a signing key for one URL, so that no receiver can forge a webhook to another. */
 struct slice receiver_key(struct arena *arena, struct slice root, const char *tenant,
                           const char *url);
 
-/* outcome.c: what ended attempts say about others than their messages: about the recipient,
- * the settings, and the receipts that are to come. Engine threads only. */
-
-/* The `reported` of the channels' handler. Its context is the struct messages. */
+/* send.c makes one attempt to hand a message to a provider. The attempt copies `model`, and runs
+ * without the store. send_reported then stores what was learnt about recipients and providers. */
+struct attempt *send_start(struct runner *runner, struct txn *txn, const struct message *message,
+                           const struct outgoing *model);
+bool send_is_stale(void *context, const struct attempt *attempt);
 void outcome_reported(void *context, struct txn *txn, const struct list *attempts);
 
-/* status_query.c: asks a vendor about an attempt whose outcome is unknown. Each look is a job of
- * its own, so it survives a restart and runs on any node.
- *
- * A message that is to be resent waits for one look. One that is held gets several, ever further
- * apart, as a vendor's list lags behind what it has sent. */
+/* status_query.c asks a vendor about an attempt whose outcome is unknown. Each query is a job, so
+ * it survives a restart and runs on any node. A message that will be resent waits for one query. A
+ * held one gets several, at growing intervals, because a vendor's list lags behind its sends. */
 
-/* For the thread that starts the server, once the channels' queues are set. */
+/* The thread that starts the server calls this, after it has set up the channels' queues. */
 struct queue status_query_queue(struct messages *messages);
 
-/* On an engine thread, under the job's lock. If the message's latest attempt is in doubt, its
- * vendor can be asked and has not been: sets `inquiry_id`, adds a job for jobs_save to `made`, and
- * returns how long a resend should wait for the answer. It does the last too while an earlier
- * question is open. Otherwise returns 0. */
+/* Returns how long a resend should wait for the vendor's answer, or 0. If a first query is needed,
+ * it sets `status_query_id` and adds a job to `made` for jobs_save. The message must be locked. */
 int64_t status_query_open(const struct messages *messages, struct txn *txn, struct message *message,
                           struct list *made);
 
-/* vendor_ids.c: where a send's reply meets a receipt that names it only by the vendor's id.
- * Whichever comes first leaves a row for the other. Engine threads only. */
+/* vendor_ids.c matches a send's reply with a receipt that has only the vendor's id. Whichever
+ * arrives first leaves a row for the other. */
 
-/* Stores what each receipt adds to its vendor's id, and then gives it all that is known there: the
- * message, and the best state. A receipt without a vendor's id is passed over. */
+/* Stores what each receipt says under its vendor's id, if it has one. The receipt then gets the
+ * message's id and the best state that are known under that id. */
 void vendor_ids_meet(struct txn *txn, const struct list *receipts);
 
-/* The message that the receipt's vendor's id is known to belong to, or 0. */
+/* Returns the id of the message to which the receipt's vendor's id belongs, or 0. */
 int64_t vendor_ids_owner(struct txn *txn, const struct receipt *receipt);
 
-/* Deletes up to `limit` for which no receipt is expected any more, and returns how many. */
+/* Deletes up to `limit` rows for which no receipt is expected any more, and returns how many. */
 size_t vendor_ids_prune(struct txn *txn, size_t limit);
 
-/* receipts.c: takes a vendor's word that it has a message, has delivered it or could not.
- * Receipts come twice, out of order and before the send's own reply; the result is the same. */
+/* receipts.c applies a vendor's report that it has a message, has delivered it or could not. The
+ * result is the same if receipts come twice, out of order or before the send's own reply. */
 
-/* For the thread that starts the server. Appends a struct hook for each provider that has one. */
+/* Appends a struct hook for each provider that has one. It runs on the thread that starts bida. */
 void receipts_add_hooks(void *self, struct list *hooks);
 
-/* On an engine thread. A receipt is passed over unless it names a message that its provider has
- * been given. */
+/* A receipt is ignored unless it names a message that was given to its provider. */
 void receipts_apply(const struct messages *messages, struct txn *txn, const struct list *receipts);
 
-/* state_sync.c: keeps a message in step with its job and its receipt, and does what must commit
- * with a change of its state. Engine threads only. */
+/* state_sync.c keeps a message in step with its job and its receipt. It also updates the counts and
+ * makes the events and alerts that must commit together with a change of state. */
 
-/* The messages' jobs are locked and saved. Stores the messages. */
+/* Stores the `changed` messages, whose jobs must be locked and saved. */
 void state_sync_messages(const struct messages *messages, struct txn *txn,
                          const struct list *changed);
-
-/* The `settled` and the `pruned` of the channels' handler. Their context is the struct messages. */
 void state_sync_settled(void *context, struct txn *txn, const struct list *settled);
 void state_sync_pruned(void *context, struct txn *txn, const struct list *pruned);
 
-/* What the alert about a phone that keeps failing is raised for. */
+/* Returns the cause of the alert about a phone that keeps failing. */
 struct alert_cause state_sync_failures_cause(const char *tenant, const char *recipient);
 
-/* topics.c: a message with a topic replaces the older one for the same recipient, if that has not
- * gone out. A row remembers the latest of each. Engine threads only. */
+/* topics.c lets a message replace an unsent, older one with the same topic and recipient. */
 
-/* `made` are new messages with their jobs, in order, and neither is stored yet. Withdraws what they
- * replace, among themselves too, and sets each one's `after_id`. */
+/* Withdraws the messages that those in `made` replace, even within that list, and sets each
+ * `after_id`. The new messages are in order and have their jobs, but nothing is stored yet. */
 void topics_replace(const struct messages *messages, struct txn *txn, const struct list *made);
 
 /* Withdraws the latest message of each topic, with nothing in its place. Each of `addresses` is a
- * message that has its tenant, recipient and topic. */
+ * struct message that needs only its tenant, recipient and topic. */
 void topics_withdraw(const struct messages *messages, struct txn *txn, const struct list *addresses,
                      const char *reason);
 
-/* The messages are being deleted. */
+/* Deletes the rows of the topics whose latest messages are being deleted. */
 void topics_forget(struct txn *txn, const struct list *gone);
 
 #endif

@@ -1,9 +1,7 @@
-#include "base/hash.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/channels/phone.h"
 #include "messages/delivery/content.h"
 #include "messages/delivery/delivery.h"
-#include "messages/delivery/receivers.h"
 #include "messages/policy/suppressions.h"
 #include "messages/records/store.h"
 #include "messages/templates/store.h"
@@ -87,12 +85,6 @@ static struct outgoing outgoing_for(const struct dispatch *dispatch, const struc
     };
 }
 
-static void pass(struct attempt *attempt, struct circuit *circuit, const struct job *job)
-{
-    circuit_pass(circuit, job);
-    attempt_add_target(attempt, circuit);
-}
-
 static void send_now(struct dispatch *dispatch, struct message *message,
                      const struct template *template, struct choice choice)
 {
@@ -124,32 +116,19 @@ static void send_now(struct dispatch *dispatch, struct message *message,
         list_append(&dispatch->changed, message);
     }
     message->job->provider = name;
+    outgoing.has_fallback = choice.has_fallback;
 
-    struct attempt *attempt =
-        send_start(dispatch->runner, txn, message, &outgoing, choice.has_fallback);
-    const struct receiver *receiver = receivers_find(&dispatch->receivers, message);
+    struct attempt *attempt = send_start(dispatch->runner, txn, message, &outgoing);
 
-    pass(attempt, choice.circuit, message->job);
-    if (receiver != NULL) {
-        attempt->item.path = (uint16_t)hash_bytes(0, slice_of(receiver->url->destination->name));
-        pass(attempt, receiver->host, message->job);
-        pass(attempt, receiver->url, message->job);
-    }
-}
-
-/* The settings or its template have changed since it was posted. */
-static void refuse_for_want_of_provider(const struct dispatch *dispatch, struct job *job)
-{
-    struct moment at = moment_of(dispatch->txn);
-
-    if (dispatch->provider_picker.providers.count == 0)
-        job_refuse(job, at, CLASS_PERMANENT, "no provider serves this tenant on this channel");
-    else
-        job_refuse(job, at, CLASS_CONTENT, "no provider can send it as it is worded");
+    circuit_pass(choice.circuit, message->job);
+    attempt_add_target(attempt, choice.circuit);
+    receivers_pass(&dispatch->receivers, message, attempt);
 }
 
 static void offer_to_providers(struct dispatch *dispatch, struct message *message)
 {
+    struct moment at = moment_of(dispatch->txn);
+    struct job *job = message->job;
     const struct template *template =
         !channel_of(message)->has_vendor_templates
             ? NULL
@@ -157,15 +136,15 @@ static void offer_to_providers(struct dispatch *dispatch, struct message *messag
                                     message->template_name);
     struct choice choice = provider_picker_choose(&dispatch->provider_picker, message, template);
 
-    const struct receiver *receiver = receivers_find(&dispatch->receivers, message);
+    receivers_check(&dispatch->receivers, message, &choice);
 
-    if (receiver != NULL)
-        receivers_check(&dispatch->receivers, receiver, message->job, &choice);
-
-    if (choice.provider == NULL)
-        refuse_for_want_of_provider(dispatch, message->job);
+    /* It can lack a provider only if the settings or its template changed after it was posted. */
+    if (dispatch->provider_picker.providers.count == 0)
+        job_refuse(job, at, CLASS_PERMANENT, "no provider serves this tenant on this channel");
+    else if (choice.provider == NULL)
+        job_refuse(job, at, CLASS_CONTENT, "no provider can send it as it is worded");
     else if (choice.is_blocked)
-        runner_block(dispatch->runner, message->job, choice.block);
+        runner_block(dispatch->runner, job, choice.block);
     else
         send_now(dispatch, message, template, choice);
 }
@@ -189,15 +168,6 @@ static void dispatch_one(struct dispatch *dispatch, struct message *message)
         offer_to_providers(dispatch, message);
 }
 
-static void open_receivers(struct dispatch *dispatch, const struct list *due, int64_t host_share)
-{
-    const struct provider *first = list_first(dispatch->provider_picker.providers);
-
-    dispatch->receivers =
-        receivers_open(dispatch->runner, dispatch->txn, due, &first->receivers_breaker, host_share);
-    dispatch->receivers_root = receiver_keys_root(dispatch->txn);
-}
-
 void dispatch_start(void *context, struct runner *runner, struct txn *txn,
                     const struct list *started)
 {
@@ -219,14 +189,19 @@ void dispatch_start(void *context, struct runner *runner, struct txn *txn,
         .status_queries = list_in(txn->arena),
     };
 
-    if (channels[channel]->has_receivers)
-        open_receivers(&dispatch, &due, settings->concurrency[channel]);
+    if (channels[channel]->has_receivers) {
+        const struct provider *first = list_first(providers);
+
+        dispatch.receivers = receivers_open(runner, txn, &due, &first->receivers_breaker,
+                                            settings->concurrency[channel]);
+        dispatch.receivers_root = receiver_keys_root(txn);
+    }
 
     LIST_EACH (struct message, message, &due)
         dispatch_one(&dispatch, message);
 
-    provider_picker_close(&dispatch.provider_picker);
-    receivers_close(&dispatch.receivers);
+    circuits_close(&dispatch.provider_picker.circuits);
+    circuits_close(&dispatch.receivers.circuits);
     message_store_update(txn, &dispatch.changed);
     jobs_save(messages->jobs, txn, &dispatch.status_queries);
 }

@@ -1,14 +1,29 @@
-#include "messages/delivery/provider_picker.h"
+#include "messages/delivery/delivery.h"
 
 #include "base/text/text.h"
+#include "core/jobs/health_store.h"
+
+static struct list destinations_of(struct arena *arena, const struct list *providers)
+{
+    struct list destinations = list_in(arena);
+
+    LIST_EACH (struct provider, provider, providers)
+        list_append(&destinations, &provider->destination);
+    return destinations;
+}
+
+struct list providers_read_health(struct txn *txn, const struct list *providers)
+{
+    struct list destinations = destinations_of(txn->arena, providers);
+
+    return health_store_read(txn, &destinations);
+}
 
 struct provider_picker provider_picker_open(struct runner *runner, struct txn *txn,
                                             const struct list *providers)
 {
-    struct list destinations = list_in(txn->arena);
+    struct list destinations = destinations_of(txn->arena, providers);
 
-    LIST_EACH (struct provider, provider, providers)
-        list_append(&destinations, &provider->destination);
     return (struct provider_picker){ *providers, circuits_open(runner, txn, &destinations) };
 }
 
@@ -51,14 +66,14 @@ static struct list find_candidates(const struct provider_picker *provider_picker
 
     for (size_t i = 0; i < count; i++) {
         size_t place = (first + i) % count;
+        const struct provider *provider = provider_picker->providers.items[place];
 
-        if (!provider_can_carry(arena, provider_picker->providers.items[place], message, template))
+        if (!provider_can_carry(arena, provider, message, template))
             continue;
 
         struct candidate *candidate = arena_alloc(arena, sizeof *candidate);
 
-        *candidate = (struct candidate){ provider_picker->providers.items[place],
-                                         provider_picker->circuits.items[place], place };
+        *candidate = (struct candidate){ provider, provider_picker->circuits.items[place], place };
         list_append(&candidates, candidate);
     }
     return candidates;
@@ -152,9 +167,4 @@ struct choice provider_picker_choose(const struct provider_picker *provider_pick
         choice.block.holds_all = provider_picker->providers.count == 1;
     }
     return choice;
-}
-
-void provider_picker_close(const struct provider_picker *provider_picker)
-{
-    circuits_close(&provider_picker->circuits);
 }

@@ -14,6 +14,7 @@ struct push {
 static struct db_args distinct_ids(struct txn *txn, const struct list *receipts)
 {
     struct db_args ids = db_args_in(txn->arena, receipts->count);
+
     LIST_EACH (struct receipt, receipt, receipts)
         db_args_add(&ids, db_int(receipt->message_id));
     db_ids_make_distinct(&ids);
@@ -67,13 +68,12 @@ static void apply(struct txn *txn, const struct receipt *receipt, struct message
 
 void receipts_apply(const struct messages *messages, struct txn *txn, const struct list *receipts)
 {
-    struct db_args ids = distinct_ids(txn, receipts);
-    struct map by_id = map_in(txn->arena);
+    struct list found = message_store_read(txn, distinct_ids(txn, receipts), DB_LOCK);
+    struct map by_id = map_by_id(&found);
     struct list confirmed = list_in(txn->arena);
     struct list confirmed_jobs = list_in(txn->arena);
     struct list sent_before = list_in(txn->arena);
 
-    message_store_load(txn, ids, DB_LOCK, &by_id);
     LIST_EACH (struct receipt, receipt, receipts) {
         struct message *message = map_get_id(&by_id, receipt->message_id);
 
@@ -81,11 +81,7 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
             apply(txn, receipt, message);
     }
 
-    for (size_t i = 0; i < ids.count; i++) {
-        struct message *message = map_get_id(&by_id, ids.values[i].integer);
-
-        if (message == NULL)
-            continue;
+    LIST_EACH (struct message, message, &found) {
         if (message->job->state != message->job->original->state) {
             list_append(&confirmed, message);
             list_append(&confirmed_jobs, message->job);
@@ -117,7 +113,7 @@ static void run_pushes(struct txn *txn, const struct list *ops)
             if (receipt->message_id == 0)
                 list_append(&nameless, receipt);
         }
-        buf_add_text(&op->reply, push->provider->type->receipt_reply);
+        buf_add_text(&op->reply, push->provider->type->receipt_format->reply);
     }
     vendor_ids_meet(txn, &nameless);
     receipts_apply(first->context, txn, &receipts);

@@ -1,7 +1,30 @@
-#include "messages/delivery/receivers.h"
+#include "messages/delivery/delivery.h"
 
 #include "base/crypto.h"
+#include "base/hash.h"
+#include "db/table.h"
 #include "messages/channels/recipient.h"
+
+#define ROOT_NAME "webhook receivers"
+#define ROOT_SIZE 32
+
+struct secret {
+    const char *name;
+    struct slice secret;
+};
+
+static const struct db_column columns[] = {
+    DB_COLUMN(struct secret, name, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct secret, secret, FIELD_BYTES, COLUMN_FIXED),
+};
+
+static const struct db_table table = DB_TABLE("bida_secrets", struct secret, columns);
+
+/* These are indexes into the destinations, and later into their circuits. */
+struct receiver {
+    size_t host;
+    size_t url;
+};
 
 struct gathering {
     struct list destinations;
@@ -35,22 +58,15 @@ static size_t gather(struct gathering *gathering, struct destination destination
     return *place;
 }
 
-struct places {
-    const char *recipient;
-    size_t url;
-    size_t host;
-};
-
 /* `model` has what all receivers have in common, and the share of a host. */
-static struct places *gather_receiver(struct gathering *gathering, struct destination model,
-                                      const char *recipient)
+static struct receiver *gather_receiver(struct gathering *gathering, struct destination model,
+                                        const char *recipient)
 {
     struct arena *arena = gathering->destinations.arena;
-    struct places *places = arena_alloc(arena, sizeof *places);
+    struct receiver *receiver = arena_alloc(arena, sizeof *receiver);
     struct url url;
 
     REQUIRE(outbound_parse_url(arena, recipient, &url));
-    places->recipient = recipient;
     model.label = recipient_shown(arena, recipient, true);
     model.subject = model.label;
 
@@ -58,14 +74,14 @@ static struct places *gather_receiver(struct gathering *gathering, struct destin
 
     model.name = name_of(arena, model.tenant, host);
     model.scope = COUNTS_EACH_PATH_ONCE;
-    places->host = gather(gathering, model);
+    receiver->host = gather(gathering, model);
 
     /* Without its query, which often names the order. */
     model.name = name_of(arena, model.tenant, arena_printf(arena, "%s%s", host, url.path));
     model.scope = COUNTS_ALL_BUT_UNREACHABLE;
     model.share = (model.share + 1) / 2;
-    places->url = gather(gathering, model);
-    return places;
+    receiver->url = gather(gathering, model);
+    return receiver;
 }
 
 struct receivers receivers_open(struct runner *runner, struct txn *txn, const struct list *messages,
@@ -73,7 +89,6 @@ struct receivers receivers_open(struct runner *runner, struct txn *txn, const st
 {
     struct receivers receivers = { .runner = runner, .by_recipient = map_in(txn->arena) };
     struct gathering gathering = { list_in(txn->arena), map_in(txn->arena) };
-    struct list found = list_in(txn->arena);
     const struct destination model = {
         .breaker = *breaker,
         .share = host_share,
@@ -85,51 +100,84 @@ struct receivers receivers_open(struct runner *runner, struct txn *txn, const st
     LIST_EACH (struct message, message, messages) {
         struct slice recipient = slice_of(message->recipient);
 
-        if (map_get(&receivers.by_recipient, recipient) != NULL)
-            continue;
-        map_put(&receivers.by_recipient, recipient,
-                arena_zalloc(txn->arena, sizeof(struct receiver)));
-        list_append(&found, gather_receiver(&gathering, model, message->recipient));
+        if (map_get(&receivers.by_recipient, recipient) == NULL)
+            map_put(&receivers.by_recipient, recipient,
+                    gather_receiver(&gathering, model, message->recipient));
     }
-
     receivers.circuits = circuits_open(runner, txn, &gathering.destinations);
-    LIST_EACH (struct places, places, &found) {
-        struct receiver *receiver = map_get(&receivers.by_recipient, slice_of(places->recipient));
-
-        receiver->url = list_at(&receivers.circuits, places->url);
-        receiver->host = list_at(&receivers.circuits, places->host);
-    }
     return receivers;
 }
 
-const struct receiver *receivers_find(const struct receivers *receivers,
-                                      const struct message *message)
+void receivers_check(const struct receivers *receivers, const struct message *message,
+                     struct choice *choice)
 {
-    return map_get(&receivers->by_recipient, slice_of(message->recipient));
-}
+    const struct receiver *receiver =
+        map_get(&receivers->by_recipient, slice_of(message->recipient));
 
-void receivers_check(const struct receivers *receivers, const struct receiver *receiver,
-                     const struct job *job, struct choice *choice)
-{
-    struct circuit *const widest_first[] = { receiver->host, receiver->url };
+    if (receiver == NULL)
+        return;
+
+    const size_t widest_first[] = { receiver->host, receiver->url };
 
     for (size_t i = 0; i < COUNT_OF(widest_first); i++) {
-        const char *key = widest_first[i]->destination->name;
+        struct circuit *circuit = list_at(&receivers->circuits, widest_first[i]);
+        const char *key = circuit->destination->name;
         struct wait_reason block;
 
-        if (!circuit_admits(widest_first[i], job, &block)) {
+        if (!circuit_admits(circuit, message->job, &block)) {
             choice->is_blocked = true;
             choice->block = block;
             choice->block.key = key;
         }
 
         /* Whatever stops it stops the rest of its list too, so moving it would gain nothing. */
-        if (runner_job_waits_for(receivers->runner, job, key))
+        if (runner_job_waits_for(receivers->runner, message->job, key))
             choice->block.key = key;
     }
 }
 
-void receivers_close(const struct receivers *receivers)
+void receivers_pass(const struct receivers *receivers, const struct message *message,
+                    struct attempt *attempt)
 {
-    circuits_close(&receivers->circuits);
+    const struct receiver *receiver =
+        map_get(&receivers->by_recipient, slice_of(message->recipient));
+
+    if (receiver == NULL)
+        return;
+
+    struct circuit *host = list_at(&receivers->circuits, receiver->host);
+    struct circuit *url = list_at(&receivers->circuits, receiver->url);
+
+    attempt->item.path = (uint16_t)hash_bytes(0, slice_of(url->destination->name));
+    circuit_pass(host, message->job);
+    attempt_add_target(attempt, host);
+    circuit_pass(url, message->job);
+    attempt_add_target(attempt, url);
+}
+
+struct slice receiver_keys_root(struct txn *txn)
+{
+    const struct secret *stored =
+        list_first(db_fetch(txn->db, txn->arena, &table, DB_ARGS(db_text(ROOT_NAME)), DB_NO_LOCK));
+
+    if (stored != NULL)
+        return stored->secret;
+
+    char *bytes = arena_alloc(txn->arena, ROOT_SIZE);
+    struct secret made = { ROOT_NAME, { bytes, ROOT_SIZE } };
+    struct list rows = list_of(txn->arena, &made);
+
+    /* If another node makes one at the same moment, this transaction runs again and finds that. */
+    crypto_fill(bytes, ROOT_SIZE);
+    db_write(txn->db, &table, DB_INSERT, &rows);
+    return made.secret;
+}
+
+struct slice receiver_key(struct arena *arena, struct slice root, const char *tenant,
+                          const char *url)
+{
+    /* Without its query, which often names the order. */
+    const char *receiver = arena_printf(arena, "%s %.*s", tenant, (int)strcspn(url, "?#"), url);
+
+    return crypto_hmac_sha256(arena, root, slice_of(receiver));
 }

@@ -1,12 +1,14 @@
 #include "base/hash.h"
+#include "base/text/text.h"
+#include "core/jobs/health_store.h"
 #include "messages/delivery/delivery.h"
-#include "messages/messages.h"
+#include "messages/policy/suppressions.h"
 
 static struct verdict judge(struct attempt *attempt)
 {
-    struct send *send = attempt->subject;
-    const struct provider_type *type = send->outgoing.provider->type;
-    struct verdict verdict = type->judge(&send->outgoing, &attempt->transfer);
+    struct outgoing *outgoing = attempt->subject;
+    const struct provider_type *type = outgoing->provider->type;
+    struct verdict verdict = type->judge(outgoing, &attempt->transfer);
 
     if (type->has_account && (verdict.class == CLASS_BALANCE || verdict.class == CLASS_AUTH))
         verdict.blame = BLAME_ACCOUNT;
@@ -14,22 +16,22 @@ static struct verdict judge(struct attempt *attempt)
     /* One that would be retried anyway counts as a 500 does, whatever the wording. */
     if (verdict.class == CLASS_TRANSIENT && verdict.blame == BLAME_ODD_REFUSAL)
         verdict.blame = BLAME_UNCLEAR;
-    verdict.has_fallback = send->has_fallback &&
+    verdict.has_fallback = outgoing->has_fallback &&
                            (verdict.class == CLASS_TRANSIENT || verdict.blame == BLAME_ODD_REFUSAL);
     return verdict;
 }
 
 static void begin(struct attempt *attempt)
 {
-    const struct send *send = attempt->subject;
-    const struct provider *provider = send->outgoing.provider;
+    const struct outgoing *outgoing = attempt->subject;
+    const struct provider *provider = outgoing->provider;
 
     if (provider->type->compose == NULL) {
         attempt_end(attempt, judge(attempt));
         return;
     }
     attempt->transfer.timeout_ms = provider->timeout_ms;
-    provider->type->compose(&send->outgoing, clock_wall_ms(), &attempt->transfer);
+    provider->type->compose(outgoing, clock_wall_ms(), &attempt->transfer);
     attempt_transfer(attempt, judge);
 }
 
@@ -49,13 +51,9 @@ static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing 
     copy.template_id = arena_strdup(arena, model->template_id);
 
     copy.params = list_in(arena);
-    LIST_EACH (struct text_pair, param, &model->params) {
-        struct text_pair *own = arena_alloc(arena, sizeof *own);
-
-        own->name = arena_strdup(arena, param->name);
-        own->value = arena_strdup(arena, param->value);
-        list_append(&copy.params, own);
-    }
+    LIST_EACH (struct text_pair, param, &model->params)
+        params_add(&copy.params, arena_strdup(arena, param->name),
+                   arena_strdup(arena, param->value));
     return copy;
 }
 
@@ -74,14 +72,13 @@ static uint64_t content_hash(const struct message *message)
 }
 
 struct attempt *send_start(struct runner *runner, struct txn *txn, const struct message *message,
-                           const struct outgoing *model, bool has_fallback)
+                           const struct outgoing *model)
 {
     struct attempt *attempt = attempt_new(runner, txn, message->job, begin);
-    struct send *send = arena_alloc(attempt->arena, sizeof *send);
+    struct outgoing *outgoing = arena_alloc(attempt->arena, sizeof *outgoing);
 
-    send->outgoing = copy_outgoing(attempt->arena, model);
-    send->has_fallback = has_fallback;
-    attempt->subject = send;
+    *outgoing = copy_outgoing(attempt->arena, model);
+    attempt->subject = outgoing;
     attempt->item.content = (uint16_t)content_hash(message);
     attempt->item.recipient = (uint16_t)hash_bytes(0, slice_of(message->recipient));
     return attempt;
@@ -90,11 +87,100 @@ struct attempt *send_start(struct runner *runner, struct txn *txn, const struct 
 bool send_is_stale(void *context, const struct attempt *attempt)
 {
     const struct messages *messages = AS_FEATURE(messages, context);
-    const struct send *send = attempt->subject;
+    const struct outgoing *outgoing = attempt->subject;
 
     LIST_EACH (struct provider, provider, messages->settings->providers) {
-        if (provider == send->outgoing.provider)
+        if (provider == outgoing->provider)
             return false;
     }
     return true;
+}
+
+static void suppress(struct txn *txn, const struct attempt *attempt)
+{
+    const struct outgoing *outgoing = attempt->subject;
+    struct suppression_cause cause = {
+        .kind = outgoing->has_opted_out ? SUPPRESSION_OPT_OUT : SUPPRESSION_INVALID,
+        .actor = outgoing->provider->name,
+        .reason = text_excerpt(txn->arena, slice_of(attempt->report.verdict.error), JOB_MAX_ERROR),
+    };
+
+    suppressions_add(txn, attempt->runner->tenant, outgoing->to, cause);
+}
+
+static void raise_for_unreadable(const struct messages *messages, struct txn *txn,
+                                 const struct provider *provider)
+{
+    struct alarm alarm = {
+        .cause = { provider->tenant, "provider_unreadable", provider->name },
+        .subject = provider->destination.subject,
+        .detail =
+            arena_printf(txn->arena,
+                         "bida cannot tell whether the replies of the provider %s mean that a "
+                         "message was sent, so those messages stop as unknown. Say what a "
+                         "success looks like in the provider's setting \"success\".",
+                         provider->name),
+        .lasts_ms = DAY_MS,
+    };
+
+    health_store_lock(txn, &provider->destination); /* so that two nodes raise one alert */
+    alerts_raise(messages->node->alerts, txn, alarm);
+}
+
+static struct receipt *receipt_for(struct txn *txn, const struct outgoing *outgoing)
+{
+    const struct provider *provider = outgoing->provider;
+    struct receipt *receipt = arena_zalloc(txn->arena, sizeof *receipt);
+
+    receipt->provider = provider;
+    receipt->message_id = outgoing->id;
+    receipt->state = MESSAGE_SENT;
+    if (provider->hook_secret != NULL || provider->type->ask != NULL)
+        receipt->vendor_id = outgoing->vendor_id;
+    return receipt;
+}
+
+/* Notes the vendors' ids, under which a receipt may be waiting already. A success whose lease has
+ * ended counts as a receipt too, and so spares a second copy if there is still time. */
+static void note_successes(const struct messages *messages, struct txn *txn,
+                           const struct list *succeeded)
+{
+    struct list receipts = list_in(txn->arena);
+    struct list news = list_in(txn->arena);
+
+    LIST_EACH (struct attempt, attempt, succeeded)
+        list_append(&receipts, receipt_for(txn, attempt->subject));
+    vendor_ids_meet(txn, &receipts);
+
+    for (size_t i = 0; i < receipts.count; i++) {
+        const struct attempt *attempt = list_at(succeeded, i);
+        const struct receipt *receipt = receipts.items[i];
+
+        if (receipt->state != MESSAGE_SENT || !attempt->report.is_accepted)
+            list_append(&news, receipt);
+    }
+    receipts_apply(messages, txn, &news);
+}
+
+void outcome_reported(void *context, struct txn *txn, const struct list *attempts)
+{
+    const struct messages *messages = AS_FEATURE(messages, context);
+    struct list succeeded = list_in(txn->arena);
+
+    LIST_EACH (struct attempt, attempt, attempts) {
+        const struct outgoing *outgoing = attempt->subject;
+        const struct verdict *verdict = &attempt->report.verdict;
+
+        /* Its recipient was erased in mid-send, and must not be stored again. */
+        if (attempt->report.job == NULL)
+            continue;
+
+        if (verdict->class == CLASS_NONE)
+            list_append(&succeeded, attempt);
+        else if (verdict->class == CLASS_INVALID_RECIPIENT)
+            suppress(txn, attempt);
+        else if (verdict->is_final)
+            raise_for_unreadable(messages, txn, outgoing->provider);
+    }
+    note_successes(messages, txn, &succeeded);
 }

@@ -12,12 +12,8 @@ struct following {
     struct list new_jobs;
     struct list failures; /* messages that count against their phones */
     struct map templates;
-    struct list misfits; /* messages that were retried, and no longer fit their templates */
-};
-
-struct misfit {
-    int64_t id;
-    struct err err;
+    struct list misfits; /* These were retried, but no longer fit their templates. */
+    struct map faults;   /* It has the cause of each of those, by id. */
 };
 
 static void announce(struct following *following, const struct message *message, const char *type)
@@ -54,18 +50,16 @@ static bool counts_against_phone(const struct message *message)
 static void start_afresh(struct following *following, struct message *message)
 {
     static const struct content no_edit;
-    struct misfit misfit = { .id = message->id };
+    struct err err = { .rc = RC_OK };
 
     message->inquiry_id = 0;
     if (message->template_name == NULL ||
         content_revise(following->messages, following->txn, &following->templates, &no_edit,
-                       message, &misfit.err) == RC_OK)
+                       message, &err) == RC_OK)
         return;
 
-    struct misfit *kept = arena_alloc(following->txn->arena, sizeof *kept);
-
-    *kept = misfit;
-    list_append(&following->misfits, kept);
+    list_append(&following->misfits, message);
+    map_put_id(&following->faults, message->id, arena_strdup(following->txn->arena, err.detail));
 }
 
 /* They must not go out in the words that someone has just corrected. */
@@ -73,22 +67,15 @@ static void hold_misfits(const struct following *following)
 {
     struct txn *txn = following->txn;
     struct db_args ids = db_args_in(txn->arena, following->misfits.count);
-    struct list held = list_in(txn->arena);
 
-    LIST_EACH (struct misfit, misfit, &following->misfits)
-        db_args_add(&ids, db_int(misfit->id));
+    LIST_EACH (struct message, message, &following->misfits)
+        db_args_add(&ids, db_int(message->id));
 
-    struct map jobs = job_store_by_id(txn, ids, DB_LOCK);
+    struct list jobs = job_store_fetch(txn, ids, DB_LOCK);
 
-    LIST_EACH (struct misfit, misfit, &following->misfits) {
-        struct job *job = map_get_id(&jobs, misfit->id);
-
-        if (job != NULL) {
-            job_refuse(job, moment_of(txn), CLASS_CONTENT, misfit->err.detail);
-            list_append(&held, job);
-        }
-    }
-    jobs_save(following->messages->jobs, txn, &held);
+    LIST_EACH (struct job, job, &jobs)
+        job_refuse(job, moment_of(txn), CLASS_CONTENT, map_get_id(&following->faults, job->id));
+    jobs_save(following->messages->jobs, txn, &jobs);
 }
 
 static void follow_one(struct following *following, struct message *message)
@@ -140,13 +127,13 @@ static void raise_for_phone(const struct following *following, const struct mess
         .is_minor = true,
     };
 
-    alerts_raise(following->messages->alerts, following->txn, alarm);
+    alerts_raise(following->messages->node->alerts, following->txn, alarm);
 }
 
 static void window_counter_failures(const struct following *following)
 {
     struct txn *txn = following->txn;
-    int64_t threshold = following->messages->alerts->settings->thresholds.phone_failures;
+    int64_t threshold = following->messages->node->alerts->settings->thresholds.phone_failures;
     struct window too_many = { threshold + 1, DAY_MS };
     struct list names = list_in(txn->arena);
 
@@ -171,12 +158,13 @@ void state_sync_messages(const struct messages *messages, struct txn *txn,
                          const struct list *changed)
 {
     struct following following = {
-        messages,
-        txn,
-        list_in(txn->arena),
-        list_in(txn->arena),
-        map_in(txn->arena),
-        list_in(txn->arena),
+        .messages = messages,
+        .txn = txn,
+        .new_jobs = list_in(txn->arena),
+        .failures = list_in(txn->arena),
+        .templates = map_in(txn->arena),
+        .misfits = list_in(txn->arena),
+        .faults = map_in(txn->arena),
     };
 
     LIST_EACH (struct message, message, changed)

@@ -1,5 +1,4 @@
 #include "core/jobs/rules/history.h"
-#include "core/jobs/runner/attempt.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/delivery/delivery.h"
 #include "messages/records/store.h"
@@ -18,12 +17,6 @@ static const int64_t look_times[] = { 1, 10, 40, 200, 1200 };
 /* How far back the phone's other messages are checked, for a report that names no message. */
 #define RIVALS_CHECKED 50
 #define RIVAL_WINDOW_MS DAY_MS
-
-/* The subject of an attempt. */
-struct look {
-    struct question question;
-    size_t number;
-};
 
 /* The provider that can be asked about the job's latest attempt, or NULL. */
 static const struct provider *provider_to_ask(const struct messages *messages,
@@ -93,28 +86,25 @@ static bool awaits(const struct message *message, int64_t look_id)
 
 static struct verdict read_answer(struct attempt *attempt)
 {
-    struct look *look = attempt->subject;
+    struct question *question = attempt->subject;
 
-    look->question.provider->type->read_answer(&look->question, &attempt->transfer);
+    question->provider->type->read_answer(question, &attempt->transfer);
     return (struct verdict){ .class = CLASS_NONE };
 }
 
 static void ask(struct attempt *attempt)
 {
-    const struct look *look = attempt->subject;
-    const struct provider *provider = look->question.provider;
+    const struct question *question = attempt->subject;
+    const struct provider *provider = question->provider;
 
     attempt->transfer.timeout_ms = provider->timeout_ms;
-    provider->type->ask(&look->question, clock_wall_ms(), &attempt->transfer);
+    provider->type->ask(question, clock_wall_ms(), &attempt->transfer);
     attempt_transfer(attempt, read_answer);
 }
 
 static struct message *find_message(struct txn *txn, int64_t id, enum db_locking locking)
 {
-    struct map by_id = map_in(txn->arena);
-
-    message_store_load(txn, DB_ARGS(db_int(id)), locking, &by_id);
-    return map_get_id(&by_id, id);
+    return list_first(message_store_read(txn, DB_ARGS(db_int(id)), locking));
 }
 
 static int64_t payload_number(struct txn *txn, const struct job *job, const char *pointer)
@@ -135,10 +125,10 @@ static void start_look(const struct messages *messages, struct runner *runner, s
     }
 
     struct attempt *attempt = attempt_new(runner, txn, job, ask);
-    struct look *look = arena_alloc(attempt->arena, sizeof *look);
+    struct question *question = arena_alloc(attempt->arena, sizeof *question);
 
-    look->number = (size_t)payload_number(txn, job, "/1");
-    look->question = (struct question){
+    *question = (struct question){
+        .number = (size_t)payload_number(txn, job, "/1"),
         .arena = attempt->arena,
         .provider = provider,
         .id = message->id,
@@ -147,7 +137,7 @@ static void start_look(const struct messages *messages, struct runner *runner, s
         .ended_at = history_last_time(txn->arena, message->job, "/ended_at"),
         .receipts = list_in(attempt->arena),
     };
-    attempt->subject = look;
+    attempt->subject = question;
 }
 
 static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
@@ -189,8 +179,7 @@ static bool has_rival(struct txn *txn, const struct runner *asking, const struct
 /* Those of the vendor's reports that are about the message. */
 static struct list own_receipts(struct txn *txn, const struct attempt *attempt)
 {
-    const struct look *look = attempt->subject;
-    const struct question *question = &look->question;
+    const struct question *question = attempt->subject;
     struct list own = list_in(txn->arena);
 
     LIST_EACH (struct receipt, found, &question->receipts) {
@@ -208,9 +197,9 @@ static struct list own_receipts(struct txn *txn, const struct attempt *attempt)
 }
 
 static bool may_resend_held(const struct messages *messages, struct txn *txn,
-                            const struct message *message, const struct look *look)
+                            const struct message *message, const struct question *question)
 {
-    return look->question.is_list_whole && look->number >= FIRST_CONCLUSIVE_LOOK &&
+    return question->is_list_whole && question->number >= FIRST_CONCLUSIVE_LOOK &&
            !message_is_erased(message) &&
            message->job->attempt < jobs_policy(messages->jobs, txn, message->job).max_attempts;
 }
@@ -219,21 +208,21 @@ static bool may_resend_held(const struct messages *messages, struct txn *txn,
 static void go_on_without(const struct messages *messages, struct txn *txn,
                           const struct attempt *attempt)
 {
-    const struct look *look = attempt->subject;
-    struct message *message = find_message(txn, look->question.id, DB_LOCK);
-    size_t next = look->number + 1;
+    const struct question *question = attempt->subject;
+    struct message *message = find_message(txn, question->id, DB_LOCK);
+    size_t next = question->number + 1;
 
     if (!awaits(message, attempt->report.job_id) || message->job->state == JOB_RUNNING)
         return;
 
-    if (message->state == MESSAGE_QUEUED || may_resend_held(messages, txn, message, look)) {
+    if (message->state == MESSAGE_QUEUED || may_resend_held(messages, txn, message, question)) {
         job_resume(message->job, moment_of(txn));
         jobs_save_one(messages->jobs, txn, message->job);
     } else if (next < COUNT_OF(look_times)) {
         struct list changed = list_of(txn->arena, message);
 
         jobs_save_one(messages->jobs, txn,
-                      make_look(messages, txn, message, look->question.provider, next));
+                      make_look(messages, txn, message, question->provider, next));
         message_store_update(txn, &changed);
     }
 }

@@ -4,8 +4,6 @@
 /* Carriers give up on a text after three days. */
 #define KEPT_MS (7 * DAY_MS)
 
-#define LONGEST_VENDOR_ID 200
-
 struct vendor_id {
     const char *name;
     int64_t expires_at;
@@ -27,7 +25,7 @@ static const struct db_table table = DB_TABLE("bida_vendor_ids", struct vendor_i
 static const char *name_of(struct arena *arena, const struct receipt *receipt)
 {
     return arena_printf(arena, "%s %s", receipt->provider->name,
-                        text_printable(arena, receipt->vendor_id, LONGEST_VENDOR_ID));
+                        text_printable(arena, receipt->vendor_id, RECEIPT_MAX_VENDOR_ID));
 }
 
 static void exchange(struct vendor_id *row, struct receipt *receipt)

@@ -1,9 +1,8 @@
-#include "messages/intake/caps.h"
+#include "messages/intake/intake.h"
 
 #include "core/jobs/jobs.h"
 #include "core/jobs/rules/history.h"
 #include "messages/messages.h"
-#include "messages/records/store.h"
 
 /* The sort of tally in which a cap counts a message, or -1 if it does not. A cap without a kind
  * counts codes apart, so that a day's notices cannot use up a customer's logins. */
@@ -120,20 +119,14 @@ static void take_back(struct caps *caps, const struct message *message)
     }
 }
 
-struct list caps_admit_retries(void *context, struct txn *txn, const struct list *wanted,
-                               bool is_dry_run)
+struct list caps_admit_retries(const struct message_settings *settings, struct txn *txn,
+                               const struct list *retried, bool is_dry_run)
 {
-    const struct messages *messages = AS_FEATURE(messages, context);
-
-    if (messages->settings->caps.count == 0)
-        return *wanted;
-
-    struct list retried = message_store_of_jobs(txn, wanted);
-    struct caps caps = caps_open(messages->settings, txn, &retried);
+    struct caps caps = caps_open(settings, txn, retried);
     struct list admitted = list_in(txn->arena);
     int64_t wait_ms;
 
-    LIST_EACH (struct message, message, &retried) {
+    LIST_EACH (struct message, message, retried) {
         take_back(&caps, message);
         if (caps_admit(&caps, message, &wait_ms) == NULL)
             list_append(&admitted, message->job);

@@ -1,4 +1,4 @@
-#include "messages/intake/draft.h"
+#include "messages/intake/intake.h"
 #include "messages/intake/recipient_field.h"
 
 #define LONGEST_TTL_MS YEAR_MS

@@ -4,8 +4,46 @@
 #ifndef MESSAGES_INTAKE_INTAKE_H
 #define MESSAGES_INTAKE_INTAKE_H
 
-#include "messages/intake/caps.h"
-#include "messages/intake/draft.h"
+#include "core/jobs/draft.h"
+#include "messages/delivery/content.h"
+
+/* draft.c reads a new message from a request, on the thread that reads the request. */
+
+struct message_draft {
+    struct draft draft;     /* first, for keys_resolve */
+    struct message message; /* whom it is for, and how; not yet what it says */
+    struct content content;
+    const char *pointer; /* its place in the request */
+};
+
+/* `json` is the whole item. Faults go to item->err. */
+void message_draft_read(struct message_draft *asked, const struct message_settings *settings,
+                        struct request *request, struct fields *item, struct slice json);
+
+/* caps.c applies the limits that the settings put on each phone. */
+
+struct caps {
+    const struct list *limits; /* of struct cap */
+    struct txn *txn;
+    struct map window_counters;
+    struct list changed; /* their names */
+};
+
+/* Locks the tallies of all of `messages`, which are those that may be counted. */
+struct caps caps_open(const struct message_settings *settings, struct txn *txn,
+                      const struct list *messages);
+
+/* Counts the message, and returns NULL. Or else says which cap it would pass, and sets `*wait_ms`
+ * to how long that lasts. */
+const char *caps_admit(struct caps *caps, const struct message *message, int64_t *wait_ms);
+
+void caps_close(struct caps *caps);
+
+/* Counts the `retried` messages again, and returns the jobs of those that the caps allow. */
+struct list caps_admit_retries(const struct message_settings *settings, struct txn *txn,
+                               const struct list *retried, bool is_dry_run);
+
+/* intake.c stores the messages. */
 
 /* What the messages of one request may say in all, once their templates are filled in. */
 #define INTAKE_MAX_BYTES (32 * MIB)

@@ -2,7 +2,6 @@
 
 #include "base/json/scan.h"
 #include "base/json/write.h"
-#include "base/text/text.h"
 #include "db/table.h"
 #include "messages/channels/recipient.h"
 
@@ -198,10 +197,9 @@ const char *suppressions_bar(const struct map *loaded, const struct message *mes
     return bar;
 }
 
-/* Stores `old` with `cause`, which may be NULL, as its cause of one kind. */
-static struct suppression *replace_cause(struct txn *txn, const struct suppression *old,
-                                         enum suppression_kind kind,
-                                         const struct suppression_cause *cause)
+struct suppression *suppressions_set_cause(struct txn *txn, const struct suppression *old,
+                                           enum suppression_kind kind,
+                                           const struct suppression_cause *cause)
 {
     struct suppression *changed = arena_alloc(txn->arena, sizeof *changed);
 
@@ -234,13 +232,7 @@ struct suppression *suppressions_add(struct txn *txn, const char *tenant, const 
         old.causes = found->causes;
     *added = cause;
     added->created_at = txn->now_ms;
-    return replace_cause(txn, &old, cause.kind, added);
-}
-
-struct suppression *suppressions_lift(struct txn *txn, const struct suppression *suppression,
-                                      enum suppression_kind kind)
-{
-    return replace_cause(txn, suppression, kind, NULL);
+    return suppressions_set_cause(txn, &old, cause.kind, added);
 }
 
 void suppressions_delete(struct txn *txn, const struct suppression *suppression)

@@ -49,9 +49,13 @@ const char *suppressions_bar(const struct map *loaded, const struct message *mes
 struct suppression *suppressions_add(struct txn *txn, const char *tenant, const char *recipient,
                                      struct suppression_cause cause);
 
-/* These two take one that is locked. The first gives what is left, which may have no causes. */
-struct suppression *suppressions_lift(struct txn *txn, const struct suppression *suppression,
-                                      enum suppression_kind kind);
+/* Replaces the cause of one kind in a locked suppression, or removes it if `cause` is NULL. Returns
+ * the result, which may have no causes left. */
+struct suppression *suppressions_set_cause(struct txn *txn, const struct suppression *old,
+                                           enum suppression_kind kind,
+                                           const struct suppression_cause *cause);
+
+/* The suppression must be locked. */
 void suppressions_delete(struct txn *txn, const struct suppression *suppression);
 
 /* Newest first, and one more if another page follows. */

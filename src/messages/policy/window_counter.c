@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/text/text.h"
+
 static const struct db_column columns[] = {
     DB_COLUMN(struct window_counter, name, FIELD_TEXT, COLUMN_KEY),
     DB_COLUMN(struct window_counter, expires_at, FIELD_INT64, COLUMN_CHANGING),
@@ -26,8 +28,7 @@ static const char *skip(const char *times, int64_t count)
 int64_t window_counter_wait_ms(const struct window_counter *window_counter, struct window window,
                                int64_t now_ms)
 {
-    const char *deciding =
-        skip(window_counter->times == NULL ? "" : window_counter->times, window.most - 1);
+    const char *deciding = skip(text_or(window_counter->times, ""), window.most - 1);
 
     if (*deciding == '\0')
         return 0;
@@ -37,7 +38,7 @@ int64_t window_counter_wait_ms(const struct window_counter *window_counter, stru
 void window_counter_add(struct window_counter *window_counter, struct moment at,
                         struct window window)
 {
-    const char *old = window_counter->times == NULL ? "" : window_counter->times;
+    const char *old = text_or(window_counter->times, "");
     int kept_size = (int)(skip(old, window.most - 1) - old);
 
     window_counter->times = arena_printf(at.arena, "%" PRId64 " %.*s", at.now_ms, kept_size, old);
@@ -47,7 +48,7 @@ void window_counter_add(struct window_counter *window_counter, struct moment at,
 void window_counter_remove(struct window_counter *window_counter, struct arena *arena,
                            int64_t at_ms)
 {
-    const char *times = window_counter->times == NULL ? "" : window_counter->times;
+    const char *times = text_or(window_counter->times, "");
 
     for (const char *at = times; *at != '\0'; at = skip(at, 1)) {
         if (strtoll(at, NULL, 10) == at_ms) {

@@ -71,14 +71,6 @@ static bool would_mistake(const char *number)
     return text_starts_with(number, "+1") && number[2] >= '3';
 }
 
-static void add_pair(struct list *pairs, const char *name, const char *value)
-{
-    struct text_pair *pair = arena_alloc(pairs->arena, sizeof *pair);
-
-    *pair = (struct text_pair){ name, value };
-    list_append(pairs, pair);
-}
-
 static void call(const struct account *account, const char *action, struct list query,
                  int64_t now_ms, struct transfer *transfer)
 {
@@ -87,13 +79,13 @@ static void call(const struct account *account, const char *action, struct list 
     struct aliyun_request request = { endpoint->url.path, query, list_in(arena) };
     uint64_t nonce[] = { crypto_random(), crypto_random() };
 
-    add_pair(&request.headers, "host", endpoint->url.authority);
-    add_pair(&request.headers, "x-acs-action", action);
-    add_pair(&request.headers, "x-acs-version", "2017-05-25");
-    add_pair(&request.headers, "x-acs-date", vendor_time(arena, "%Y-%m-%dT%H:%M:%SZ", now_ms));
-    add_pair(&request.headers, "x-acs-signature-nonce",
-             hex_encode(arena, (struct slice){ (const char *)nonce, sizeof nonce }));
-    add_pair(&request.headers, "x-acs-content-sha256", crypto_sha256_hex(arena, slice_of("")));
+    params_add(&request.headers, "host", endpoint->url.authority);
+    params_add(&request.headers, "x-acs-action", action);
+    params_add(&request.headers, "x-acs-version", "2017-05-25");
+    params_add(&request.headers, "x-acs-date", vendor_time(arena, "%Y-%m-%dT%H:%M:%SZ", now_ms));
+    params_add(&request.headers, "x-acs-signature-nonce",
+               hex_encode(arena, (struct slice){ (const char *)nonce, sizeof nonce }));
+    params_add(&request.headers, "x-acs-content-sha256", crypto_sha256_hex(arena, slice_of("")));
 
     LIST_EACH (struct text_pair, header, &request.headers)
         vendor_add_header(transfer, header->name, header->value);
@@ -110,12 +102,12 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
     const struct account *account = outgoing->provider->details;
     struct list query = list_in(outgoing->arena);
 
-    add_pair(&query, "PhoneNumbers", phone_national(outgoing->to, CHINA));
-    add_pair(&query, "SignName", account->sign_name);
-    add_pair(&query, "TemplateCode", outgoing->template_id);
-    add_pair(&query, "OutId", vendor_decimal(outgoing->arena, outgoing->id));
+    params_add(&query, "PhoneNumbers", phone_national(outgoing->to, CHINA));
+    params_add(&query, "SignName", account->sign_name);
+    params_add(&query, "TemplateCode", outgoing->template_id);
+    params_add(&query, "OutId", vendor_decimal(outgoing->arena, outgoing->id));
     if (outgoing->params.count > 0)
-        add_pair(&query, "TemplateParam", params_json(outgoing->arena, &outgoing->params));
+        params_add(&query, "TemplateParam", params_json(outgoing->arena, &outgoing->params));
     call(account, "SendSms", query, now_ms, transfer);
 }
 
@@ -133,21 +125,16 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
     return (struct verdict){ .class = CLASS_NONE };
 }
 
-static void read_receipts(const struct provider *provider, struct request *request,
-                          struct list *receipts)
-{
-    static const struct receipt_shape shape = {
-        .message_id = "/out_id",
-        .vendor_id = "/biz_id",
-        .status = "/success",
-        .delivered = "true 1",
-        .undelivered = "false 0",
-        .code = "/err_code",
-        .words = "/err_msg",
-    };
-
-    vendor_read_receipts(provider, request, "", &shape, receipts);
-}
+static const struct receipt_shape receipt_format = {
+    .message_id = "/out_id",
+    .vendor_id = "/biz_id",
+    .status = "/success",
+    .delivered = "true 1",
+    .undelivered = "false 0",
+    .code = "/err_code",
+    .words = "/err_msg",
+    .reply = "{\"code\":0,\"msg\":\"ok\"}",
+};
 
 static const char *filing_date(struct arena *arena, int64_t at_ms)
 {
@@ -158,10 +145,10 @@ static void ask(const struct question *question, int64_t now_ms, struct transfer
 {
     struct list query = list_in(question->arena);
 
-    add_pair(&query, "PhoneNumber", phone_national(question->to, CHINA));
-    add_pair(&query, "SendDate", filing_date(question->arena, question->started_at));
-    add_pair(&query, "PageSize", vendor_decimal(question->arena, PAGE_SIZE));
-    add_pair(&query, "CurrentPage", "1");
+    params_add(&query, "PhoneNumber", phone_national(question->to, CHINA));
+    params_add(&query, "SendDate", filing_date(question->arena, question->started_at));
+    params_add(&query, "PageSize", vendor_decimal(question->arena, PAGE_SIZE));
+    params_add(&query, "CurrentPage", "1");
     call(question->provider->details, "QuerySendDetails", query, now_ms, transfer);
 }
 
@@ -177,17 +164,11 @@ static void read_answer(struct question *question, const struct transfer *transf
     struct arena *arena = question->arena;
     struct slice reply = vendor_reply(transfer);
     struct slice sends = json_find(arena, reply, "/SmsSendDetailDTOs/SmsSendDetailDTO");
-    struct json_walk walk = json_walk(sends);
 
     if (!text_is(json_find_text(arena, reply, "/Code"), "OK"))
         return;
 
-    while (json_next(&walk)) {
-        struct receipt *found = vendor_read_receipt(arena, question->provider, walk.value, &shape);
-
-        if (found != NULL && found->message_id == question->id)
-            list_append(&question->receipts, found);
-    }
+    vendor_read_sends(question, sends, &shape);
 
     /* An attempt that spans midnight may be filed under the other date. */
     question->is_list_whole = json_count(sends) < PAGE_SIZE &&
@@ -204,8 +185,8 @@ const struct provider_type aliyun_provider = {
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,
-    .read_receipts = read_receipts,
-    .receipt_reply = "{\"code\":0,\"msg\":\"ok\"}",
+    .read_receipts = vendor_read_receipts,
+    .receipt_format = &receipt_format,
     .ask = ask,
     .read_answer = read_answer,
 };

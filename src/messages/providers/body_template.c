@@ -1,16 +1,11 @@
 #include "base/json/write.h"
 #include "base/text/text.h"
 #include "core/outbound/form.h"
-#include "messages/providers/gateways.h"
+#include "messages/providers/vendor.h"
 
 #define TEXT_FIELD "{{content}}"
 #define TEMPLATE_FIELD "{{template_id}}"
 #define PARAMS_FIELD "{{params}}"
-
-static const char *or_empty(const char *text)
-{
-    return text == NULL ? "" : text;
-}
 
 /* The value of the field that `text` starts with, or NULL. `*size` is the field's own length. */
 static const char *field_at(struct arena *arena, const char *text, const struct outgoing *outgoing,
@@ -21,16 +16,16 @@ static const char *field_at(struct arena *arena, const char *text, const struct 
 
     *size = field.size;
     if (slice_is(field, "{{id}}"))
-        return arena_printf(arena, "%" PRId64, outgoing->id);
+        return vendor_decimal(arena, outgoing->id);
     if (slice_is(field, "{{phone}}"))
         return outgoing->to;
     if (slice_is(field, "{{national_phone}}"))
         return outgoing->national_to;
     if (slice_is(field, TEMPLATE_FIELD))
-        return or_empty(outgoing->template_id);
+        return text_or(outgoing->template_id, "");
     if (slice_is(field, PARAMS_FIELD))
         return params_json(arena, &outgoing->params);
-    return slice_is(field, TEXT_FIELD) ? or_empty(outgoing->text) : NULL;
+    return slice_is(field, TEXT_FIELD) ? text_or(outgoing->text, "") : NULL;
 }
 
 /* NULL if the pattern has a field that is not known. */
@@ -140,7 +135,7 @@ static void fill_form(struct buf *out, struct slice shape, const struct outgoing
         const char *pattern = json_find_text(out->arena, walk.value, "");
 
         form_add(out, json_find_text(out->arena, walk.name, ""),
-                 fill_text(out->arena, or_empty(pattern), outgoing));
+                 fill_text(out->arena, text_or(pattern, ""), outgoing));
     }
 }
 

@@ -1,7 +1,6 @@
 #include "base/json/scan.h"
 #include "base/text/text.h"
-#include "core/outbound/verdict.h"
-#include "messages/providers/gateways.h"
+#include "messages/providers/vendor.h"
 
 #define YES_WORDS                                                                                    \
     "ok ok[.!] success success[.!] successful succeeded sent accepted queued submitted true 成功 " \

@@ -3,7 +3,6 @@
 
 #include "base/text/text.h"
 #include "core/outbound/form.h"
-#include "messages/providers/gateways.h"
 #include "messages/providers/vendor.h"
 
 #define MOST_HEADERS 32
@@ -80,7 +79,6 @@ static void read_success(struct fields *entry, struct gateway *gateway)
 
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
-
     struct gateway *gateway = arena_zalloc(entry->arena, sizeof *gateway);
 
     gateway->url = outbound_read_url(entry, "url");
@@ -121,23 +119,6 @@ static struct answer read_answer(struct arena *arena, const struct transfer *tra
     return answer;
 }
 
-static bool field_is(const struct answer *answer, const char *pointer, const char *wanted)
-{
-    const char *value = json_find_text(answer->arena, answer->json, pointer);
-
-    return value != NULL && strcmp(value, wanted) == 0;
-}
-
-static enum error_class named_class(const struct answer *answer)
-{
-    return error_class_parse(json_find_text(answer->arena, answer->json, "/error_class"));
-}
-
-static bool has_success_setting(const struct gateway *gateway)
-{
-    return gateway->success_text != NULL || gateway->success_fields.count > 0;
-}
-
 /* A reply that is not even in the gateway's format may be a proxy's page. */
 static enum reading read_by_setting(const struct gateway *gateway, const struct answer *answer)
 {
@@ -149,7 +130,7 @@ static enum reading read_by_setting(const struct gateway *gateway, const struct 
     if (answer->json.data == NULL)
         return READS_UNCLEAR;
     LIST_EACH (struct text_pair, pair, &gateway->success_fields) {
-        if (!field_is(answer, pair->name, pair->value))
+        if (!text_is(json_find_text(answer->arena, answer->json, pair->name), pair->value))
             return READS_NO;
     }
     return READS_YES;
@@ -157,7 +138,7 @@ static enum reading read_by_setting(const struct gateway *gateway, const struct 
 
 static struct verdict judge_2xx(const struct gateway *gateway, const struct answer *answer)
 {
-    bool is_told = has_success_setting(gateway);
+    bool is_told = gateway->success_text != NULL || gateway->success_fields.count > 0;
 
     switch (is_told ? read_by_setting(gateway, answer)
                     : gateway_reply_read(answer->arena, answer->text.data)) {
@@ -241,7 +222,8 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
         return verdict;
 
     const char *reason = stated_reason(gateway, &answer);
-    enum error_class named = named_class(&answer);
+    enum error_class named =
+        error_class_parse(json_find_text(answer.arena, answer.json, "/error_class"));
     bool is_refusal = verdict.class == CLASS_TRANSIENT || verdict.class == CLASS_PERMANENT;
 
     if (named != CLASS_NONE)
@@ -265,19 +247,14 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
     transfer->body = shape_fill(outgoing->arena, gateway->shape, gateway->format, outgoing);
 }
 
-static void read_receipts(const struct provider *provider, struct request *request,
-                          struct list *receipts)
-{
-    static const struct receipt_shape shape = {
-        .message_id = "/id",
-        .status = "/status",
-        .delivered = "delivered",
-        .undelivered = "undelivered failed",
-        .words = "/error",
-    };
-
-    vendor_read_receipts(provider, request, "", &shape, receipts);
-}
+static const struct receipt_shape receipt_format = {
+    .message_id = "/id",
+    .status = "/status",
+    .delivered = "delivered",
+    .undelivered = "undelivered failed",
+    .words = "/error",
+    .reply = "{\"success\":true}",
+};
 
 const struct provider_type http_provider = {
     .name = "http",
@@ -286,6 +263,6 @@ const struct provider_type http_provider = {
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,
-    .read_receipts = read_receipts,
-    .receipt_reply = "{\"success\":true}",
+    .read_receipts = vendor_read_receipts,
+    .receipt_format = &receipt_format,
 };

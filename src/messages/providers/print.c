@@ -64,6 +64,7 @@ static struct verdict print(struct outgoing *outgoing, const struct transfer *un
 
 const struct provider_type print_provider = {
     .name = "print",
+    .only_prints = true,
     .settings = settings,
     .read_settings = read_settings,
     .judge = print,

@@ -11,6 +11,7 @@
 
 #define PROVIDER_NAME_MAX_SIZE 64
 #define PROVIDER_LONGEST_SETTING 2000
+#define RECEIPT_MAX_VENDOR_ID 200
 #define SETTING_PROVIDER_TEXT(usual) SETTING_TEXT(PROVIDER_LONGEST_SETTING, usual)
 
 struct provider {
@@ -49,6 +50,7 @@ struct outgoing {
 
     struct list params; /* of text_pair */
     bool has_ordered_params;
+    bool has_fallback;         /* If this attempt fails, another provider can be tried at once. */
     struct slice receiver_key; /* of a webhook */
 
     /* From the type's `judge`. */
@@ -65,8 +67,23 @@ struct receipt {
     const char *error;        /* why it is undelivered; may be NULL */
 };
 
-/* "Did you get this one?", about an attempt whose outcome is unknown. */
+/* Where a vendor's receipt has its parts, as JSON pointers. Only `status` is required. */
+struct receipt_shape {
+    const char *list; /* This is where a push has its receipts, if not at the top. */
+    const char *message_id;
+    const char *vendor_id;
+    const char *status;
+    const char *code;
+    const char *words;
+
+    const char *delivered; /* These two are patterns of statuses, for text_matches_any. */
+    const char *undelivered;
+    const char *reply; /* This is the body with which bida acknowledges a push. */
+};
+
+/* Asks a vendor whether it got a message, after an attempt whose outcome is unknown. */
 struct question {
+    size_t number; /* The first query about an attempt has the number 0. */
     struct arena *arena;
     const struct provider *provider;
     int64_t id;
@@ -86,6 +103,7 @@ struct provider_type {
     bool has_account;    /* it can fail as a whole, and so has a health (jobs/health.h) */
     bool is_default;     /* it needs no settings, and serves whoever has no other on its channel */
     bool is_internal;    /* the settings cannot name it */
+    bool only_prints;    /* It counts messages as sent although nobody gets them. */
 
     /* Whether the vendor could take the number for another. May be NULL. */
     bool (*would_mistake)(const char *number);
@@ -104,7 +122,7 @@ struct provider_type {
     /* May be NULL. Appends the receipts of a push, or refuses the request. */
     void (*read_receipts)(const struct provider *provider, struct request *request,
                           struct list *receipts);
-    const char *receipt_reply;
+    const struct receipt_shape *receipt_format;
 
     /* Both or neither. A failed query leaves the question as it was. */
     void (*ask)(const struct question *question, int64_t now_ms, struct transfer *transfer);

@@ -103,20 +103,16 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
     return verdict;
 }
 
-static void read_receipts(const struct provider *provider, struct request *request,
-                          struct list *receipts)
-{
-    static const struct receipt_shape shape = {
-        .message_id = "/seq",
-        .vendor_id = "/message_id",
-        .status = "/status",
-        .delivered = "DELIVRD",
-        .undelivered = "FAIL*",
-        .code = "/error",
-    };
-
-    vendor_read_receipts(provider, request, "/items", &shape, receipts);
-}
+static const struct receipt_shape receipt_format = {
+    .list = "/items",
+    .message_id = "/seq",
+    .vendor_id = "/message_id",
+    .status = "/status",
+    .delivered = "DELIVRD",
+    .undelivered = "FAIL*",
+    .code = "/error",
+    .reply = "{}",
+};
 
 const struct provider_type qiniu_provider = {
     .name = "qiniu",
@@ -126,6 +122,6 @@ const struct provider_type qiniu_provider = {
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,
-    .read_receipts = read_receipts,
-    .receipt_reply = "{}",
+    .read_receipts = vendor_read_receipts,
+    .receipt_format = &receipt_format,
 };

@@ -20,12 +20,10 @@ static int by_name_then_value(const void *a, const void *b)
     return order != 0 ? order : strcmp(left->value, right->value);
 }
 
-static struct list sorted(struct arena *arena, const struct list *pairs)
+static struct list sorted(const struct list *pairs)
 {
-    struct list copy = list_in(arena);
+    struct list copy = list_copy(pairs);
 
-    LIST_EACH (struct text_pair, pair, pairs)
-        list_append(&copy, pair);
     qsort(list_slots(&copy), copy.count, sizeof(void *), by_name_then_value);
     return copy;
 }
@@ -37,7 +35,7 @@ static struct slice hmac(struct arena *arena, struct slice key, const char *text
 
 const char *aliyun_query(struct arena *arena, const struct list *query)
 {
-    struct list in_order = sorted(arena, query);
+    struct list in_order = sorted(query);
     struct buf text = buf_in(arena);
 
     LIST_EACH (struct text_pair, pair, &in_order)
@@ -48,7 +46,7 @@ const char *aliyun_query(struct arena *arena, const struct list *query)
 const char *aliyun_sign(struct arena *arena, struct access_key key,
                         const struct aliyun_request *request)
 {
-    struct list headers = sorted(arena, &request->headers);
+    struct list headers = sorted(&request->headers);
     struct buf canonical = buf_in(arena);
     struct buf names = buf_in(arena);
 
@@ -115,7 +113,7 @@ const char *basic_authorization(struct arena *arena, struct access_key key)
 const char *twilio_sign(struct arena *arena, const char *secret, bool uses_sha256, const char *url,
                         const struct list *form)
 {
-    struct list fields = sorted(arena, form);
+    struct list fields = sorted(form);
     struct buf to_sign = buf_in(arena);
     const struct text_pair *previous = NULL;
 

@@ -144,20 +144,15 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
     return (struct verdict){ .class = CLASS_NONE };
 }
 
-static void read_receipts(const struct provider *provider, struct request *request,
-                          struct list *receipts)
-{
-    static const struct receipt_shape shape = {
-        .vendor_id = "/sid",
-        .status = "/report_status",
-        .delivered = "SUCCESS",
-        .undelivered = "FAIL*",
-        .code = "/errmsg",
-        .words = "/description",
-    };
-
-    vendor_read_receipts(provider, request, "", &shape, receipts);
-}
+static const struct receipt_shape receipt_format = {
+    .vendor_id = "/sid",
+    .status = "/report_status",
+    .delivered = "SUCCESS",
+    .undelivered = "FAIL*",
+    .code = "/errmsg",
+    .words = "/description",
+    .reply = "{\"result\":0,\"errmsg\":\"OK\"}",
+};
 
 static void ask(const struct question *question, int64_t now_ms, struct transfer *transfer)
 {
@@ -186,16 +181,10 @@ static void read_answer(struct question *question, const struct transfer *transf
         .undelivered = "FAIL*",
         .words = "/Description",
     };
-    struct arena *arena = question->arena;
-    struct json_walk walk =
-        json_walk(json_find(arena, vendor_reply(transfer), "/Response/PullSmsSendStatusSet"));
+    struct slice sends =
+        json_find(question->arena, vendor_reply(transfer), "/Response/PullSmsSendStatusSet");
 
-    while (json_next(&walk)) {
-        struct receipt *found = vendor_read_receipt(arena, question->provider, walk.value, &shape);
-
-        if (found != NULL && (found->message_id == question->id || found->message_id == 0))
-            list_append(&question->receipts, found);
-    }
+    vendor_read_sends(question, sends, &shape);
 }
 
 const struct provider_type tencent_provider = {
@@ -206,8 +195,8 @@ const struct provider_type tencent_provider = {
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,
-    .read_receipts = read_receipts,
-    .receipt_reply = "{\"result\":0,\"errmsg\":\"OK\"}",
+    .read_receipts = vendor_read_receipts,
+    .receipt_format = &receipt_format,
     .ask = ask,
     .read_answer = read_answer,
 };

@@ -1,6 +1,5 @@
 /* The provider type `twilio`: Twilio's Messages API. */
 #include "base/crypto.h"
-#include "base/text/text.h"
 #include "core/outbound/form.h"
 #include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
@@ -89,13 +88,9 @@ static const char *content_variables(const struct outgoing *outgoing)
 {
     struct list numbered = list_in(outgoing->arena);
 
-    LIST_EACH (struct text_pair, param, &outgoing->params) {
-        struct text_pair *variable = arena_alloc(outgoing->arena, sizeof *variable);
-
-        variable->name = vendor_decimal(outgoing->arena, (int64_t)numbered.count + 1);
-        variable->value = param->value;
-        list_append(&numbered, variable);
-    }
+    LIST_EACH (struct text_pair, param, &outgoing->params)
+        params_add(&numbered, vendor_decimal(outgoing->arena, (int64_t)numbered.count + 1),
+                   param->value);
     return params_json(outgoing->arena,
                        outgoing->has_ordered_params ? &numbered : &outgoing->params);
 }
@@ -149,20 +144,6 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
     return (struct verdict){ .class = CLASS_NONE };
 }
 
-/* Twilio signs the URL with its port or without it, whichever way the URL was given. */
-static struct list signed_urls(const struct account *account, struct arena *arena, const char *id)
-{
-    struct list urls = list_in(arena);
-    const char *query = id == NULL ? "" : arena_printf(arena, "?id=%s", id);
-    struct url url;
-
-    REQUIRE(outbound_parse_url(arena, account->hook_url, &url));
-    list_append(&urls, arena_printf(arena, "%s://%s%s%s", url.scheme, url.host, url.path, query));
-    list_append(&urls, arena_printf(arena, "%s://%s:%s%s%s", url.scheme, url.host, url.port,
-                                    url.path, query));
-    return urls;
-}
-
 static bool is_signed(const struct account *account, struct request *request, const char *id,
                       const struct list *form)
 {
@@ -170,13 +151,22 @@ static bool is_signed(const struct account *account, struct request *request, co
     const char *settings = request->header(request, "X-Twilio-Webhooks-Signature-Settings");
     const char *secret = settings == NULL ? account->key.secret : account->webhook_key;
     bool uses_sha256 = settings != NULL && strstr(settings, "HMAC_SHA256") != NULL;
-    struct list urls = signed_urls(account, request->arena, id);
+    const char *query = id == NULL ? "" : arena_printf(request->arena, "?id=%s", id);
+    struct url url;
 
     if (signature == NULL || secret == NULL)
         return false;
+    REQUIRE(outbound_parse_url(request->arena, account->hook_url, &url));
 
-    LIST_EACH (const char, url, &urls) {
-        const char *expected = twilio_sign(request->arena, secret, uses_sha256, url, form);
+    /* Twilio signs the URL with its port or without it, whichever way the URL was given. */
+    const char *urls[] = {
+        arena_printf(request->arena, "%s://%s%s%s", url.scheme, url.host, url.path, query),
+        arena_printf(request->arena, "%s://%s:%s%s%s", url.scheme, url.host, url.port, url.path,
+                     query),
+    };
+
+    for (size_t i = 0; i < COUNT_OF(urls); i++) {
+        const char *expected = twilio_sign(request->arena, secret, uses_sha256, urls[i], form);
 
         if (crypto_equal(slice_of(expected), slice_of(signature)))
             return true;
@@ -184,18 +174,20 @@ static bool is_signed(const struct account *account, struct request *request, co
     return false;
 }
 
+static const struct receipt_shape receipt_format = {
+    .message_id = "/id",
+    .vendor_id = "/MessageSid",
+    .status = "/MessageStatus",
+    .delivered = "delivered read",
+    .undelivered = "undelivered failed canceled",
+    .code = "/ErrorCode",
+    .words = "/ErrorMessage",
+    .reply = "{}",
+};
+
 static void read_receipts(const struct provider *provider, struct request *request,
                           struct list *receipts)
 {
-    static const struct receipt_shape shape = {
-        .message_id = "/id",
-        .vendor_id = "/MessageSid",
-        .status = "/MessageStatus",
-        .delivered = "delivered read",
-        .undelivered = "undelivered failed canceled",
-        .code = "/ErrorCode",
-        .words = "/ErrorMessage",
-    };
     struct arena *arena = request->arena;
     struct list fields = form_parse(arena, request->body);
     struct text_pair id = { "id", json_find_text(arena, request->query, "/id") };
@@ -210,8 +202,8 @@ static void read_receipts(const struct provider *provider, struct request *reque
     if (id.value != NULL)
         list_append(&fields, &id);
 
-    const struct receipt *receipt =
-        vendor_read_receipt(arena, provider, slice_of(params_json(arena, &fields)), &shape);
+    const struct receipt *receipt = vendor_read_receipt(
+        arena, provider, slice_of(params_json(arena, &fields)), &receipt_format);
 
     if (receipt != NULL)
         list_append(receipts, receipt);
@@ -225,5 +217,5 @@ const struct provider_type twilio_provider = {
     .compose = compose,
     .judge = judge,
     .read_receipts = read_receipts,
-    .receipt_reply = "{}",
+    .receipt_format = &receipt_format,
 };

@@ -8,7 +8,6 @@
 
 #define LONGEST_CODE 100
 #define LONGEST_WORDS 300
-#define LONGEST_VENDOR_ID 200
 #define LONGEST_TIME 64
 
 const char *vendor_read_required(struct fields *entry, const char *name)
@@ -19,7 +18,7 @@ const char *vendor_read_required(struct fields *entry, const char *name)
         fields_require(entry, name);
     else if (strpbrk(value, "\r\n") != NULL)
         fields_refuse(entry, name, "must not hold a line break");
-    return value == NULL ? "" : value;
+    return text_or(value, "");
 }
 
 const char *vendor_read_secret(struct fields *entry, const char *name, struct provider *provider)
@@ -145,7 +144,7 @@ struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *
     return verdict;
 }
 
-const char *vendor_receipt_error(struct arena *arena, const char *code, const char *words)
+static const char *receipt_error(struct arena *arena, const char *code, const char *words)
 {
     const char *parts = code == NULL ? words : code;
 
@@ -177,7 +176,7 @@ struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *
     receipt->provider = provider;
     receipt->message_id = own_id == NULL ? 0 : request_parse_id(own_id);
     if (vendor_id != NULL)
-        receipt->vendor_id = text_printable(arena, vendor_id, LONGEST_VENDOR_ID);
+        receipt->vendor_id = text_printable(arena, vendor_id, RECEIPT_MAX_VENDOR_ID);
     if (status == NULL || (receipt->message_id == 0 && (own_id != NULL || vendor_id == NULL)))
         return NULL;
 
@@ -186,18 +185,19 @@ struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *
         receipt->state = MESSAGE_DELIVERED;
     } else if (text_matches_any(shape->undelivered, status)) {
         receipt->state = MESSAGE_UNDELIVERED;
-        receipt->error = vendor_receipt_error(arena, part_of(arena, item, shape->code),
-                                              part_of(arena, item, shape->words));
+        receipt->error = receipt_error(arena, part_of(arena, item, shape->code),
+                                       part_of(arena, item, shape->words));
     }
     return receipt;
 }
 
 void vendor_read_receipts(const struct provider *provider, struct request *request,
-                          const char *pointer, const struct receipt_shape *shape,
                           struct list *receipts)
 {
+    const struct receipt_shape *shape = provider->type->receipt_format;
     struct arena *arena = request->arena;
-    struct slice items = json_find(arena, json_of_reply(arena, request->body), pointer);
+    struct slice items =
+        json_find(arena, json_of_reply(arena, request->body), text_or(shape->list, ""));
 
     if (json_kind(items) == JSON_KIND_OBJECT)
         items = slice_of(arena_printf(arena, "[%s]", arena_text(arena, items)));
@@ -219,6 +219,20 @@ void vendor_read_receipts(const struct provider *provider, struct request *reque
 
         if (receipt != NULL)
             list_append(receipts, receipt);
+    }
+}
+
+void vendor_read_sends(struct question *question, struct slice sends,
+                       const struct receipt_shape *shape)
+{
+    struct json_walk walk = json_walk(sends);
+
+    while (json_next(&walk)) {
+        struct receipt *found =
+            vendor_read_receipt(question->arena, question->provider, walk.value, shape);
+
+        if (found != NULL && (found->message_id == question->id || found->message_id == 0))
+            list_append(&question->receipts, found);
     }
 }
 

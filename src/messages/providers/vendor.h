@@ -49,33 +49,57 @@ struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *
  * template, and otherwise BLAME_ODD_REFUSAL. `words` may be NULL. */
 enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char *words);
 
-/* Where a receipt has its parts, as JSON pointers. Any but `status` may be NULL. */
-struct receipt_shape {
-    const char *message_id;
-    const char *vendor_id;
-    const char *status;
-    const char *delivered; /* values of `status`, as in a code_class */
-    const char *undelivered;
-    const char *code;
-    const char *words;
-};
-
-/* NULL if the item names no message. Any other status means that the vendor has it. */
+/* Reads one receipt, or returns NULL if it names no message. A status that the format does not list
+ * means that the vendor has the message. */
 struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *provider,
                                     struct slice item, const struct receipt_shape *shape);
 
-/* Appends the receipts of a push whose list is at `pointer`. A lone object counts as a list. */
+/* The `read_receipts` of a type whose pushes are JSON. A single object counts as a list. */
 void vendor_read_receipts(const struct provider *provider, struct request *request,
-                          const char *pointer, const struct receipt_shape *shape,
                           struct list *receipts);
 
-/* A receipt's error, from two parts of which either may be NULL. */
-const char *vendor_receipt_error(struct arena *arena, const char *code, const char *words);
+/* Adds to the query those of the vendor's `sends` that are, or may be, about its message. */
+void vendor_read_sends(struct question *question, struct slice sends,
+                       const struct receipt_shape *shape);
 
 /* A time as strftime writes it, in UTC. */
 const char *vendor_time(struct arena *arena, const char *format, int64_t at_ms)
     __attribute__((format(strftime, 2, 0)));
 
 const char *vendor_decimal(struct arena *arena, int64_t id);
+
+/* body_template.c: a request body that the settings describe: a JSON object whose texts may hold
+ * {{id}},
+ * {{phone}}, {{national_phone}}, {{content}}, {{template_id}} and {{params}}. In JSON, a text that
+ * is only {{params}} becomes an object, and only {{template_id}} may become null. Pure; any thread.
+ */
+
+enum shape_format {
+    SHAPE_JSON,
+    SHAPE_FORM, /* application/x-www-form-urlencoded; the object must be flat */
+};
+
+/* Refuses, as the field `name`, a shape that cannot be filled or that leaves the text out.
+ * Its other texts, which may be passwords, are added to `constants`. */
+void shape_check(struct fields *entry, const char *name, struct slice shape,
+                 enum shape_format format, struct list *constants);
+
+/* What is filled in stays text: it is never searched for {{fields}} again. */
+struct slice shape_fill(struct arena *arena, struct slice shape, enum shape_format format,
+                        const struct outgoing *outgoing);
+
+/* gateway_reply.c: what a gateway's 2xx says, when the settings do not tell how to read it. Only
+ * what nearly all gateways mean alike counts as a yes or a no. Pure; any thread. */
+
+enum reading {
+    READS_NOTHING, /* of one field: it has no bearing */
+    READS_YES,
+    READS_NO,
+    READS_UNCLEAR,
+    READING_COUNT,
+};
+
+/* `text` is the body, as UTF-8 without the space around it. Never READS_NOTHING. */
+enum reading gateway_reply_read(struct arena *arena, const char *text);
 
 #endif

@@ -38,7 +38,6 @@ struct list message_store_fetch(struct txn *txn, struct db_args ids)
 struct list message_store_of_jobs(struct txn *txn, const struct list *jobs)
 {
     struct db_args ids = db_args_in(txn->arena, jobs->count);
-    struct map by_id = map_in(txn->arena);
     struct list in_order = list_in(txn->arena);
     struct list with_payloads = list_in(txn->arena);
 
@@ -46,9 +45,7 @@ struct list message_store_of_jobs(struct txn *txn, const struct list *jobs)
         db_args_add(&ids, db_int(job->id));
 
     struct list found = message_store_fetch(txn, ids);
-
-    LIST_EACH (struct message, message, &found)
-        map_put_id(&by_id, message->id, message);
+    struct map by_id = map_by_id(&found);
 
     LIST_EACH (struct job, job, jobs) {
         const struct message *original = map_get_id(&by_id, job->id);
@@ -74,15 +71,6 @@ struct list message_store_read(struct txn *txn, struct db_args ids, enum db_lock
     struct list jobs = job_store_fetch(txn, ids, locking);
 
     return message_store_of_jobs(txn, &jobs);
-}
-
-void message_store_load(struct txn *txn, struct db_args ids, enum db_locking locking,
-                        struct map *by_id)
-{
-    struct list messages = message_store_read(txn, ids, locking);
-
-    LIST_EACH (struct message, message, &messages)
-        map_put_id(by_id, message->id, message);
 }
 
 void message_store_write(struct txn *txn, enum db_write how, const struct list *messages)

@@ -18,10 +18,6 @@ struct list message_store_of_jobs(struct txn *txn, const struct list *jobs);
 /* The messages of these ids, with their jobs. */
 struct list message_store_read(struct txn *txn, struct db_args ids, enum db_locking locking);
 
-/* The same, into `by_id`. */
-void message_store_load(struct txn *txn, struct db_args ids, enum db_locking locking,
-                        struct map *by_id);
-
 void message_store_write(struct txn *txn, enum db_write how, const struct list *messages);
 
 /* Writes what has changed since each was read. */

@@ -1,19 +1,16 @@
 /* Telling a campaign, before it sends, who has opted out and who has had its message; and
  * withdrawing the messages that it is about to replace. */
-#include "base/json/write.h"
 #include "base/text/text.h"
-#include "core/api/action_log.h"
 #include "core/api/keys.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/intake/recipient_field.h"
 #include "messages/policy/suppressions.h"
-#include "messages/records/store.h"
 #include "messages/routes/routes.h"
 
 #define MOST_WITHDRAWN 1000
 
 struct checked {
-    struct message message;
+    struct message message; /* It is first, so that suppressions_load can take the list. */
     const char *key_prefix; /* may be NULL */
     int64_t fingerprint;    /* of the body to compare with */
 };
@@ -72,13 +69,8 @@ static void put_earlier(struct txn *txn, struct buf *out, const struct checked *
 static void run_check(struct txn *txn, struct op *op)
 {
     const struct list *all = INPUT_OF(list, op);
-    struct list addressed = list_in(txn->arena);
+    struct map suppressions = suppressions_load(txn, all);
     struct buf *out = &op->reply;
-
-    LIST_EACH (struct checked, checked, all)
-        list_append(&addressed, &checked->message);
-
-    struct map suppressions = suppressions_load(txn, &addressed);
 
     page_begin(out);
     LIST_EACH (struct checked, checked, all) {
@@ -111,8 +103,7 @@ static void run_withdrawal(struct txn *txn, struct op *op)
     const struct messages *messages = AS_FEATURE(messages, op->context);
     const struct request *request = request_of(op);
     const struct db_args *ids = INPUT_OF(db_args, op);
-    struct list jobs = job_store_fetch(txn, *ids, DB_LOCK);
-    struct list found = message_store_of_jobs(txn, &jobs);
+    struct list found = message_store_read(txn, *ids, DB_LOCK);
     struct list changed = list_in(txn->arena);
     struct action action = action_by(txn, request, "withdraw", NULL);
 

@@ -1,17 +1,10 @@
 /* A user's in-site messages: those on the channel inbox that have been sent. */
 #include "messages/routes/routes.h"
 
-#include "base/json/write.h"
 #include "messages/channels/recipient.h"
-#include "messages/records/store.h"
 
 /* How many one commit marks as read. */
 #define SLICE 1000
-
-struct list_request {
-    struct message_filter filter;
-    struct page_request page;
-};
 
 struct read_request {
     struct message_filter unread;

@@ -1,13 +1,11 @@
 /* Retrying and cancelling messages. */
 #include "messages/routes/routes.h"
 
-#include "core/api/action_log.h"
 #include "core/api/precondition.h"
 #include "core/jobs/manual.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/delivery/content.h"
 #include "messages/policy/suppressions.h"
-#include "messages/records/store.h"
 #include "messages/records/view.h"
 
 struct order {

@@ -1,9 +1,7 @@
 /* Posting messages, and waiting for them to leave the queue. */
 #include "messages/routes/routes.h"
 
-#include "core/api/action_log.h"
 #include "messages/intake/intake.h"
-#include "messages/records/store.h"
 #include "messages/records/view.h"
 
 #define LONGEST_WAIT_MS MINUTE_MS
@@ -89,32 +87,31 @@ static size_t slice_end(const struct post *post)
     return min_size(post->settled_count + WATCH_SLICE, post->drafts.count);
 }
 
-/* The ids of the operations' drafts, each once: all of them, or the slice that each is to look at
- * next. */
-static struct db_args ids_of(struct txn *txn, const struct list *ops, bool only_next_slice)
+/* The drafts of the operations: all of them, or only the slice that each will check next. */
+static struct list drafts_of(struct txn *txn, const struct list *ops, bool only_next_slice)
 {
-    struct list creations = list_in(txn->arena);
+    struct list drafts = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
         const struct post *post = INPUT_OF(post, op);
         size_t end = only_next_slice ? slice_end(post) : post->drafts.count;
 
         for (size_t i = only_next_slice ? post->settled_count : 0; i < end; i++)
-            list_append(&creations, post->drafts.items[i]);
+            list_append(&drafts, post->drafts.items[i]);
     }
-    return keys_distinct_ids(txn, &creations);
+    return drafts;
 }
 
 /* Moves on through the next slice. Gives the id of an awaited message that is still queued, or 0.
  */
-static int64_t find_queued(struct post *post, const struct map *queued)
+static int64_t find_queued(struct post *post, const struct map *by_id)
 {
     for (size_t end = slice_end(post); post->settled_count < end; post->settled_count++) {
         const struct posted *posted = post->drafts.items[post->settled_count];
-        int64_t id = posted->asked.draft.creation.id;
+        const struct message *message = map_get_id(by_id, posted->asked.draft.creation.id);
 
-        if (posted->is_awaited && map_get_id(queued, id) != NULL)
-            return id;
+        if (posted->is_awaited && message != NULL && message->state == MESSAGE_QUEUED)
+            return message->id;
     }
     return 0;
 }
@@ -129,19 +126,14 @@ static void look_again_from_the_start(void *subject, bool committed)
 
 static void run_watches(struct txn *txn, const struct list *ops)
 {
-    struct list watched = message_store_fetch(txn, ids_of(txn, ops, true));
-    struct map queued = map_in(txn->arena);
+    struct list drafts = drafts_of(txn, ops, true);
+    struct list watched = message_store_fetch(txn, keys_distinct_ids(txn, &drafts));
+    struct map watched_by_id = map_by_id(&watched);
     struct list finished = list_in(txn->arena);
-    struct map by_id = map_in(txn->arena);
-
-    LIST_EACH (struct message, message, &watched) {
-        if (message->state == MESSAGE_QUEUED)
-            map_put_id(&queued, message->id, message);
-    }
 
     LIST_EACH (struct op, op, ops) {
         struct post *post = INPUT_OF(post, op);
-        int64_t queued_id = find_queued(post, &queued);
+        int64_t queued_id = find_queued(post, &watched_by_id);
 
         txn_on_end(txn, look_again_from_the_start, post);
         if (post->settled_count == post->drafts.count || !txn_may_wait(txn, op))
@@ -150,7 +142,10 @@ static void run_watches(struct txn *txn, const struct list *ops)
             txn_wait(op, message_wait_key(queued_id), queued_id == 0 ? 0 : UNLIMITED);
     }
 
-    message_store_load(txn, ids_of(txn, &finished, false), DB_NO_LOCK, &by_id);
+    struct list answered = drafts_of(txn, &finished, false);
+    struct list found = message_store_read(txn, keys_distinct_ids(txn, &answered), DB_NO_LOCK);
+    struct map by_id = map_by_id(&found);
+
     LIST_EACH (struct op, op, &finished)
         answer(request_of(op), &by_id);
 }
@@ -196,32 +191,21 @@ static void take_in(void *intake, struct request *request)
     intake_add(intake, &post->drafts, bar, &request->op.err);
 }
 
-static struct list all_drafts(struct txn *txn, const struct list *ops)
-{
-    struct list drafts = list_in(txn->arena);
-
-    LIST_EACH (struct op, op, ops) {
-        const struct post *post = INPUT_OF(post, op);
-
-        LIST_EACH (struct posted, posted, &post->drafts)
-            list_append(&drafts, posted);
-    }
-    return drafts;
-}
-
 static void run_posts(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
-    struct list drafts = all_drafts(txn, ops);
+    struct list drafts = drafts_of(txn, ops, false);
     struct intake intake = intake_open(first->context, txn, &drafts);
-    struct map by_id = map_in(txn->arena);
 
     keys_resolve_vetted(txn, ops, take_in, &intake);
     intake_close(&intake);
 
-    LIST_EACH (struct message, message, &intake.made)
+    struct map by_id = map_by_id(&intake.made);
+    struct list repeated =
+        message_store_read(txn, draft_repeated_ids(txn, ops, &by_id), DB_NO_LOCK);
+
+    LIST_EACH (struct message, message, &repeated)
         map_put_id(&by_id, message->id, message);
-    message_store_load(txn, draft_repeated_ids(txn, ops, &by_id), DB_NO_LOCK, &by_id);
     LIST_EACH (struct op, op, ops) {
         if (op->err.rc == RC_OK)
             record_if_copy(txn, request_of(op));

@@ -1,13 +1,12 @@
 /* Listing providers with their health, and pausing and resuming them. */
 #include "messages/routes/routes.h"
 
-#include "base/json/write.h"
 #include "base/text/text.h"
-#include "core/api/action_log.h"
 #include "core/api/page.h"
 #include "core/jobs/health_store.h"
 #include "core/jobs/runner/runner.h"
 #include "core/jobs/view.h"
+#include "messages/delivery/delivery.h"
 
 struct order {
     const struct provider *provider;
@@ -37,7 +36,7 @@ static void run_list(struct txn *txn, struct op *op)
 {
     const struct messages *messages = AS_FEATURE(messages, op->context);
     const struct list *providers = messages->settings->providers;
-    struct list healths = messages_read_health(txn, providers);
+    struct list healths = providers_read_health(txn, providers);
 
     page_begin(&op->reply);
     for (size_t i = 0; i < providers->count; i++) {

@@ -1,17 +1,10 @@
 /* Looking messages up. */
 #include "messages/routes/routes.h"
 
-#include "base/json/write.h"
 #include "core/engine/counters.h"
 #include "messages/delivery/content.h"
 #include "messages/intake/recipient_field.h"
-#include "messages/records/store.h"
 #include "messages/records/view.h"
-
-struct list_request {
-    struct message_filter filter;
-    struct page_request page;
-};
 
 static void run_get(struct txn *txn, struct op *op)
 {

@@ -2,10 +2,8 @@
 
 #include "base/text/mask.h"
 #include "base/text/text.h"
-#include "core/api/action_log.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/channels/recipient.h"
-#include "messages/records/store.h"
 
 struct message *route_find_message(struct txn *txn, struct request *request,
                                    enum db_locking locking)

@@ -3,8 +3,11 @@
 #ifndef MESSAGES_ROUTES_ROUTES_H
 #define MESSAGES_ROUTES_ROUTES_H
 
+#include "base/json/write.h"
+#include "core/api/action_log.h"
 #include "core/node/erasure.h"
 #include "messages/messages.h"
+#include "messages/records/store.h"
 
 extern const struct route message_post_routes[];
 extern const struct route message_query_routes[];
@@ -19,9 +22,11 @@ extern const struct route secret_routes[];
 
 extern const struct eraser message_erasers[];
 
-/* The recipient as the erasers take them. Its lists are in `arena`. */
-struct person person_of(const struct messages *messages, struct arena *arena, const char *tenant,
-                        const char *recipient);
+/* The input of an operation that lists messages. */
+struct list_request {
+    struct message_filter filter;
+    struct page_request page;
+};
 
 /* The message whose {id} is in the path, with its job. If the caller has none, refuses and returns
  * NULL. */

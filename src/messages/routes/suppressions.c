@@ -1,9 +1,7 @@
 /* Reading and editing the suppression list. */
 #include "messages/routes/routes.h"
 
-#include "base/json/write.h"
 #include "base/text/mask.h"
-#include "core/api/action_log.h"
 #include "messages/channels/recipient.h"
 #include "messages/policy/suppressions.h"
 
@@ -147,7 +145,7 @@ static void run_delete(struct txn *txn, struct op *op)
                 suppression_kind_names[asked->kind]);
         return;
     }
-    put_with_cause(op, suppressions_lift(txn, found, lifted->kind), lifted);
+    put_with_cause(op, suppressions_set_cause(txn, found, lifted->kind, NULL), lifted);
     route_record_about(txn, request_of(op), "lift", asked->recipient, asked->reason, 1);
 }
 

@@ -1,15 +1,12 @@
 /* Writing, reading and deleting templates. */
 #include "messages/routes/routes.h"
 
-#include "base/json/write.h"
 #include "base/text/text.h"
-#include "core/api/action_log.h"
 #include "core/api/page.h"
 #include "core/api/precondition.h"
 #include "core/jobs/jobs.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/delivery/content.h"
-#include "messages/records/store.h"
 #include "messages/templates/store.h"
 
 #define TENANT_MAX_TEMPLATES 10000
@@ -68,7 +65,6 @@ static void read_entry(struct fields *entries, const char *provider, struct buf 
 static const char *read_entries(struct request *request, struct fields *body)
 {
     const struct messages *messages = AS_FEATURE(messages, request->op.context);
-
     struct buf out = buf_in(request->arena);
     struct fields entries;
     size_t count = 0;
@@ -88,11 +84,19 @@ static const char *read_entries(struct request *request, struct fields *body)
     return count == 0 ? NULL : buf_text(&out);
 }
 
-/* A template with a vendor's id is for SMS, even if it does not say so. */
+/* A template with a vendor's id is for a channel that uses such ids, even if it names none. */
+static enum channel_id implied_channel(const struct template *template)
+{
+    for (enum channel_id id = 0; id < CHANNEL_COUNT; id++) {
+        if (template->providers != NULL && channels[id]->has_vendor_templates)
+            return id;
+    }
+    return ANY_CHANNEL;
+}
+
 static void check_length(struct fields *body, const struct template *template)
 {
-    enum channel_id implied = template->providers == NULL ? ANY_CHANNEL : DEFAULT_CHANNEL;
-    enum channel_id channel = channel_read(body, implied);
+    enum channel_id channel = channel_read(body, implied_channel(template));
     size_t size = template_fixed_size(template->body);
 
     if (channel != ANY_CHANNEL && size > channels[channel]->max_text) {
@@ -134,8 +138,7 @@ static void put_unclosed(struct op *op, const struct template *template)
     json_put_text(out, "text", is_masked ? NULL : template->body);
     json_put_text(out, "subject", is_masked ? NULL : template->subject);
     json_put_text(out, "html", is_masked ? NULL : template->html);
-    json_put_raw(out, "providers",
-                 slice_of(template->providers == NULL ? "{}" : template->providers));
+    json_put_raw(out, "providers", slice_of(text_or(template->providers, "{}")));
     json_begin_array(out, "fields");
     LIST_EACH (const char, name, &fields)
         json_put_text(out, NULL, name);
@@ -200,7 +203,8 @@ static void run_put(struct txn *txn, struct op *op)
                                                .reads_only = true,
                                                .is_slow = true };
     struct template *template = INPUT_OF(template, op);
-    const struct template *old = template_store_lock(txn, template->tenant, template->name);
+    const struct template *old =
+        template_store_find(txn, template->tenant, template->name, DB_LOCK);
     int64_t version = old == NULL ? 0 : old->updated_at;
 
     if (precondition_check(request_of(op), txn->arena, version) != RC_OK)
@@ -226,7 +230,8 @@ static void run_put(struct txn *txn, struct op *op)
 static const struct template *find(struct txn *txn, struct request *request)
 {
     const char *name = request->params[0];
-    const struct template *template = template_store_find(txn, request->caller->tenant, name);
+    const struct template *template =
+        template_store_find(txn, request->caller->tenant, name, DB_NO_LOCK);
 
     if (template == NULL)
         err_set(&request->op.err, RC_NOT_FOUND, "there is no template %s", name);
@@ -308,7 +313,8 @@ static void run_list(struct txn *txn, struct op *op)
 
     page_begin(&op->reply);
     while (written < min_size(names.count, page->limit) && op->reply.size < REPLY_SOFT_LIMIT) {
-        const struct template *template = template_store_find(txn, tenant, names.items[written++]);
+        const struct template *template =
+            template_store_find(txn, tenant, names.items[written++], DB_NO_LOCK);
 
         if (template != NULL)
             put_template(op, template);

@@ -25,10 +25,7 @@ static void read_one(struct fields *item, const char *field, const struct json_w
     } else if (params_find(params, name) != NULL) {
         fields_refuse(item, field, "has \"%s\" twice", arena_text(arena, name));
     } else if ((kind == JSON_KIND_STRING || kind == JSON_KIND_NUMBER) && is_text(value, SIZE_MAX)) {
-        struct text_pair *param = arena_alloc(arena, sizeof *param);
-
-        *param = (struct text_pair){ arena_text(arena, name), arena_text(arena, value) };
-        list_append(params, param);
+        params_add(params, arena_text(arena, name), arena_text(arena, value));
     } else if (kind != JSON_KIND_NULL) {
         fields_refuse(item, field, "must have a text or a number for \"%s\"",
                       arena_text(arena, name));
@@ -54,14 +51,18 @@ struct list params_list(struct arena *arena, const char *params)
     struct json_walk walk = json_walk(slice_of(params));
     struct list list = list_in(arena);
 
-    while (json_next(&walk)) {
-        struct text_pair *param = arena_alloc(arena, sizeof *param);
-
-        param->name = json_find_text(arena, walk.name, "");
-        param->value = json_find_text(arena, walk.value, "");
-        list_append(&list, param);
-    }
+    while (json_next(&walk))
+        params_add(&list, json_find_text(arena, walk.name, ""),
+                   json_find_text(arena, walk.value, ""));
     return list;
+}
+
+void params_add(struct list *params, const char *name, const char *value)
+{
+    struct text_pair *param = arena_alloc(params->arena, sizeof *param);
+
+    *param = (struct text_pair){ name, value };
+    list_append(params, param);
 }
 
 const struct text_pair *params_find(const struct list *params, struct slice name)

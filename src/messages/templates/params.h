@@ -17,6 +17,9 @@ const char *params_read(struct fields *item, const char *name);
 /* A list of text_pair. `params` may be NULL. */
 struct list params_list(struct arena *arena, const char *params);
 
+/* Appends a text_pair. The two strings are borrowed. */
+void params_add(struct list *params, const char *name, const char *value);
+
 /* NULL if the list has no such name. */
 const struct text_pair *params_find(const struct list *params, struct slice name);
 

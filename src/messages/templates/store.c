@@ -12,16 +12,14 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_templates", struct template, columns);
 
-struct template *template_store_find(struct txn *txn, const char *tenant, const char *name)
+struct template *template_store_find(struct txn *txn, const char *tenant, const char *name,
+                                     enum db_locking locking)
 {
-    return list_first(db_select(txn->db, txn->arena, &table, "WHERE tenant = ? AND name = ?",
-                                DB_ARGS(db_text(tenant), db_text(name))));
-}
+    const char *clauses = locking == DB_NO_LOCK ? "WHERE tenant = ? AND name = ?"
+                                                : "WHERE tenant = ? AND name = ? {lock}";
 
-struct template *template_store_lock(struct txn *txn, const char *tenant, const char *name)
-{
-    return list_first(db_select(txn->db, txn->arena, &table, "WHERE tenant = ? AND name = ? {lock}",
-                                DB_ARGS(db_text(tenant), db_text(name))));
+    return list_first(
+        db_select(txn->db, txn->arena, &table, clauses, DB_ARGS(db_text(tenant), db_text(name))));
 }
 
 const struct template *template_store_recall(struct txn *txn, struct map *seen, const char *tenant,
@@ -36,7 +34,7 @@ const struct template *template_store_recall(struct txn *txn, struct map *seen, 
     const struct template *template = map_get(seen, key);
 
     if (template == NULL) {
-        template = template_store_find(txn, tenant, name);
+        template = template_store_find(txn, tenant, name, DB_NO_LOCK);
         map_put(seen, key, template == NULL ? &absent : template);
     }
     return template == &absent ? NULL : template;

@@ -7,8 +7,8 @@
 #include "messages/templates/template.h"
 
 /* NULL if there is none. */
-struct template *template_store_find(struct txn *txn, const char *tenant, const char *name);
-struct template *template_store_lock(struct txn *txn, const char *tenant, const char *name);
+struct template *template_store_find(struct txn *txn, const char *tenant, const char *name,
+                                     enum db_locking locking);
 
 /* The same, reading each only once for one `seen`. `name` may be NULL. */
 const struct template *template_store_recall(struct txn *txn, struct map *seen, const char *tenant,

@@ -1,4 +1,4 @@
-#include "messages/providers/gateways.h"
+#include "messages/providers/vendor.h"
 #include "support.h"
 
 static void assert_all_read(const char *const *replies, size_t count, enum reading wanted)
