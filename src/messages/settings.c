@@ -4,7 +4,7 @@
 #include "core/jobs/settings.h"
 #include "messages/channels/phone.h"
 
-#define MOST_COUNTRY_DIGITS 3
+#define MAX_COUNTRY_DIGITS 3
 
 static struct setting_variant channel_at(size_t index)
 {
@@ -44,7 +44,7 @@ static const char *read_country(struct fields *section)
     const char *digits = typed + strspn(typed, "+0");
     size_t count = strspn(digits, "0123456789");
 
-    if (count == 0 || count > MOST_COUNTRY_DIGITS || digits[count] != '\0')
+    if (count == 0 || count > MAX_COUNTRY_DIGITS || digits[count] != '\0')
         fields_refuse(section, "default_country", "must be a calling code, such as +86 or +44");
     return digits;
 }
@@ -53,8 +53,8 @@ static void read_cap(struct fields *entry, void *caps)
 {
     struct cap *cap = arena_alloc(entry->arena, sizeof *cap);
 
-    cap->sort = setting_int(entry, "kind");
-    cap->window.most = setting_int(entry, "max");
+    cap->category = setting_int(entry, "kind");
+    cap->window.max = setting_int(entry, "max");
     cap->window.period_ms = setting_int(entry, "per");
     fields_require(entry, "max");
     fields_require(entry, "per");
@@ -83,7 +83,7 @@ void message_settings_read(struct message_settings *settings, struct fields *roo
     read_concurrency(settings->concurrency, &section);
     settings->retry = *retry;
     retry_read(&section, &settings->retry);
-    settings->quiet = quiet_read(&section);
+    settings->quiet = quiet_hours_read(&section);
     settings->caps = list_in(root->arena);
     fields_each(&section, "caps", read_cap, &settings->caps);
     fields_close(&section);

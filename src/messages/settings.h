@@ -9,7 +9,7 @@
 
 /* A limit on the texts that one phone gets. */
 struct cap {
-    int sort; /* a message_kind, or WINDOW_COUNTER_ANY_KIND */
+    int category; /* a message_kind, or WINDOW_COUNTER_ANY_KIND */
     struct window window;
 };
 

@@ -39,7 +39,7 @@ static const char *ascii_domain(struct arena *arena, const char *domain)
 static const char *parse(struct arena *arena, const char *typed, const char *country,
                          const char **fault)
 {
-    const char *address = text_lower(arena, recipient_as_seen(arena, typed));
+    const char *address = text_lower(arena, recipient_clean(arena, typed));
     int local_size = (int)strcspn(address, "@");
 
     (void)country;

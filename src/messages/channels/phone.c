@@ -13,7 +13,7 @@
 #define FULL_WIDTH_SHIFT 0xfee0
 
 /* A country whose mobile numbers all have one length, so that a prefix is easy to tell. */
-struct plan {
+struct numbering_plan {
     const char *country;
     size_t digits;
 
@@ -22,7 +22,7 @@ struct plan {
     const char *fault;
 };
 
-static const struct plan plans[] = {
+static const struct numbering_plan plans[] = {
     { "86", 11, "1", "3456789",
       "is not a Chinese mobile number, which has 11 digits and starts with 13 to 19; "
       "for another country, start with + and its code" },
@@ -119,7 +119,7 @@ static char fold(uint32_t point)
 }
 
 /* In ASCII, and without spaces. */
-static char *derive_status(struct arena *arena, const char *typed)
+static char *fold_to_ascii(struct arena *arena, const char *typed)
 {
     char *folded = arena_alloc(arena, strlen(typed) + 1);
     size_t size = 0;
@@ -172,7 +172,7 @@ static bool keep_digits(char *text)
 }
 
 /* The plan of the country whose code starts `digits`, or NULL. */
-static const struct plan *find_plan(const char *digits)
+static const struct numbering_plan *find_plan(const char *digits)
 {
     for (size_t i = 0; i < COUNT_OF(plans); i++) {
         if (text_starts_with(digits, plans[i].country))
@@ -184,7 +184,7 @@ static const struct plan *find_plan(const char *digits)
 /* The digits that follow the country's code, or NULL if that is not certain. */
 static const char *national_part(const char *digits, const char *country)
 {
-    const struct plan *plan = find_plan(country);
+    const struct numbering_plan *plan = find_plan(country);
     size_t count = strlen(digits);
 
     if (!text_starts_with(digits, country))
@@ -196,7 +196,7 @@ static const char *national_part(const char *digits, const char *country)
 
 static const char *find_fault(const char *international)
 {
-    const struct plan *plan = find_plan(international);
+    const struct numbering_plan *plan = find_plan(international);
     size_t count = strlen(international);
 
     if (plan != NULL) {
@@ -215,7 +215,7 @@ static const char *find_fault(const char *international)
 const char *phone_normalize(struct arena *arena, const char *typed, const char *country,
                             const char **fault)
 {
-    char *text = strip_spreadsheet_marks(derive_status(arena, text_visible(arena, typed)));
+    char *text = strip_spreadsheet_marks(fold_to_ascii(arena, text_visible(arena, typed)));
     const char *digits = NULL;
 
     if (is_scientific(text)) {

@@ -73,7 +73,7 @@ const char *recipient_shown(struct arena *arena, const char *recipient, bool is_
     return channel->mask != NULL ? channel->mask(arena, recipient) : mask_phones(arena, recipient);
 }
 
-const char *recipient_as_seen(struct arena *arena, const char *typed)
+const char *recipient_clean(struct arena *arena, const char *typed)
 {
     return arena_text(arena, text_trim(slice_of(text_visible(arena, typed))));
 }

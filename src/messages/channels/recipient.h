@@ -33,7 +33,7 @@ const char *recipient_shown(struct arena *arena, const char *recipient, bool is_
 
 /* What a person sees of what they typed: it has no invisible characters, and no spaces around it.
  */
-const char *recipient_as_seen(struct arena *arena, const char *typed);
+const char *recipient_clean(struct arena *arena, const char *typed);
 
 /* Whether it is an address that SMTP takes as it stands, in any letter case. */
 bool email_is_valid(const char *address);

@@ -7,7 +7,7 @@ static const char *parse(struct arena *arena, const char *typed, const char *cou
                          const char **fault)
 {
     (void)country;
-    typed = recipient_as_seen(arena, typed);
+    typed = recipient_clean(arena, typed);
     *fault = "must be a URL of up to 500 bytes that starts with http:// or https://";
     if (strlen(typed) > RECIPIENT_MAX_SIZE || !outbound_is_http_url(arena, typed))
         return NULL;

@@ -27,8 +27,8 @@ static enum rc refuse(struct err *err, const char *field, const char *fault)
     return err_at(err, "/%s", field);
 }
 
-static enum rc check_fit(struct arena *arena, const struct content *content,
-                         enum channel_id channel, struct err *err)
+static enum rc check_channel_allows(struct arena *arena, const struct content *content,
+                                    enum channel_id channel, struct err *err)
 {
     size_t max_text = channels[channel]->max_text;
 
@@ -69,19 +69,19 @@ static void merge(const struct content *content, struct message *message, struct
     }
 }
 
-static enum rc check_whole(const struct message *message, struct slice html, struct err *err)
+static enum rc check_complete(const struct message *message, struct slice html, struct err *err)
 {
     bool has_template = message->template_name != NULL;
     const struct channel *channel = channel_of(message);
-    bool says_something = message->body != NULL || html.size > 0 ||
-                          (channel->has_payload && message->params != NULL) ||
-                          (channel->has_vendor_templates && has_template);
+    bool has_content = message->body != NULL || html.size > 0 ||
+                       (channel->has_payload && message->params != NULL) ||
+                       (channel->has_vendor_templates && has_template);
 
     if (message->params != NULL && !has_template && !channel->has_payload)
         return refuse(err, "params", "are filled into a \"template\", and there is none");
-    if (!says_something && has_template)
+    if (!has_content && has_template)
         return refuse(err, "template", "has no text, which this channel needs");
-    if (!says_something)
+    if (!has_content)
         return refuse(err, "text", "is required, or else a \"template\"");
     if (channel->needs_subject && message->subject == NULL)
         return refuse(err, "subject", "is required for an e-mail, here or in its template");
@@ -96,7 +96,7 @@ static enum rc check_provider(const struct messages *messages, struct arena *are
         message_settings_providers(messages->settings, arena, message->tenant, message->channel);
 
     LIST_EACH (struct provider, provider, &providers) {
-        if (provider_can_carry(arena, provider, message, template))
+        if (provider_can_send(arena, provider, message, template))
             return RC_OK;
     }
 
@@ -108,7 +108,7 @@ static enum rc check_provider(const struct messages *messages, struct arena *are
 
     const struct provider *first = list_first(providers);
 
-    if (provider_would_mistake(first, message->recipient)) {
+    if (provider_may_misread_number(first, message->recipient)) {
         err_coded(err, RC_CONFLICT, "no_provider",
                   "the provider %s could take this number for a mainland one, and no other can "
                   "send the message",
@@ -127,7 +127,7 @@ enum rc content_apply(const struct messages *messages, struct txn *txn, struct m
                       const struct content *content, struct message *message, struct slice *html,
                       struct err *err)
 {
-    if (check_fit(txn->arena, content, message->channel, err) != RC_OK)
+    if (check_channel_allows(txn->arena, content, message->channel, err) != RC_OK)
         return err->rc;
     merge(content, message, html);
 
@@ -145,27 +145,27 @@ enum rc content_apply(const struct messages *messages, struct txn *txn, struct m
         message->subject = NULL;
     if (template != NULL && template_word(txn->arena, template, message, html, err) != RC_OK)
         return err->rc;
-    if (check_whole(message, *html, err) != RC_OK)
+    if (check_complete(message, *html, err) != RC_OK)
         return err->rc;
     return check_provider(messages, txn->arena, message, template, err);
 }
 
-enum rc content_revise(const struct messages *messages, struct txn *txn, struct map *templates,
-                       const struct content *content, struct message *message, struct err *err)
+enum rc content_edit(const struct messages *messages, struct txn *txn, struct map *templates,
+                     const struct content *content, struct message *message, struct err *err)
 {
     struct job *job = message->job;
     struct list only = list_of(txn->arena, job);
-    struct message revised = *message;
+    struct message edited = *message;
 
     job_store_load_payloads(txn, &only);
 
     struct slice html = job->payload;
 
-    if (content_apply(messages, txn, templates, content, &revised, &html, err) != RC_OK)
+    if (content_apply(messages, txn, templates, content, &edited, &html, err) != RC_OK)
         return err->rc;
     if (!slice_equal(html, job->payload))
         job_store_replace_payload(txn, job, html.data == NULL ? slice_of("") : html);
-    *message = revised;
+    *message = edited;
     return RC_OK;
 }
 
@@ -183,13 +183,13 @@ static bool is_outdated(struct txn *txn, struct map *templates, const struct mes
     return template != NULL && template->updated_at >= stored->created_at;
 }
 
-bool content_follow_template(const struct messages *messages, struct txn *txn,
-                             struct map *templates, struct message *message)
+bool content_refresh(const struct messages *messages, struct txn *txn, struct map *templates,
+                     struct message *message)
 {
     struct err err = { .rc = RC_OK };
 
     if (!is_outdated(txn, templates, message) ||
-        content_revise(messages, txn, templates, &(struct content){ 0 }, message, &err) == RC_OK)
+        content_edit(messages, txn, templates, &(struct content){ 0 }, message, &err) == RC_OK)
         return true;
     job_refuse(message->job, moment_of(txn), CLASS_CONTENT,
                arena_printf(txn->arena, "its template has changed: %s", err.detail));
@@ -201,13 +201,13 @@ void content_preview(const struct messages *messages, struct txn *txn, struct li
     struct map templates = map_in(txn->arena);
 
     LIST_EACH (struct message, message, &shown) {
-        struct message revised = *message;
+        struct message edited = *message;
         struct slice html = message->job->payload;
         struct err err = { .rc = RC_OK };
 
         if (is_outdated(txn, &templates, message) &&
-            content_apply(messages, txn, &templates, &(struct content){ 0 }, &revised, &html,
+            content_apply(messages, txn, &templates, &(struct content){ 0 }, &edited, &html,
                           &err) == RC_OK)
-            *message = revised;
+            *message = edited;
     }
 }

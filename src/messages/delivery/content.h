@@ -29,13 +29,13 @@ MUST_USE enum rc content_apply(const struct messages *messages, struct txn *txn,
 
 /* The same for a stored message, whose job is locked. If it is refused, nothing changes. Otherwise
  * the HTML is stored, and the caller stores the message. */
-enum rc content_revise(const struct messages *messages, struct txn *txn, struct map *templates,
-                       const struct content *content, struct message *message, struct err *err);
+enum rc content_edit(const struct messages *messages, struct txn *txn, struct map *templates,
+                     const struct content *content, struct message *message, struct err *err);
 
 /* Rewords a message that no provider has taken up, if its template is newer, or holds it if it
  * cannot be filled in. Returns whether it can go out. The caller stores it and its job. */
-bool content_follow_template(const struct messages *messages, struct txn *txn,
-                             struct map *templates, struct message *message);
+bool content_refresh(const struct messages *messages, struct txn *txn, struct map *templates,
+                     struct message *message);
 
 /* Gives messages that were only read the text and the subject with which they would go out. */
 void content_preview(const struct messages *messages, struct txn *txn, struct list shown);

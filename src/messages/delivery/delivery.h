@@ -11,14 +11,14 @@
 void dispatch_start(void *context, struct runner *runner, struct txn *txn,
                     const struct list *started);
 
-/* provider_picker.c chooses a provider for each message of one dispatch. */
+/* picker.c chooses a provider for each message of one dispatch. */
 
 struct provider_picker {
     struct list providers;
     struct list circuits; /* There is one for each provider. The caller closes them. */
 };
 
-struct choice {
+struct provider_choice {
     const struct provider *provider; /* It is NULL if no provider can send this content. */
     struct circuit *circuit;         /* The caller passes it if the message is sent. */
     bool has_fallback;               /* Another provider is up and has not been tried. */
@@ -31,9 +31,9 @@ struct provider_picker provider_picker_open(struct runner *runner, struct txn *t
                                             const struct list *providers);
 
 /* The message's job must have just been started. `template` is the message's template, or NULL. */
-struct choice provider_picker_choose(const struct provider_picker *provider_picker,
-                                     const struct message *message,
-                                     const struct template *template);
+struct provider_choice provider_picker_choose(const struct provider_picker *picker,
+                                              const struct message *message,
+                                              const struct template *template);
 
 /* Returns the struct health of each of `providers`, in order. */
 struct list providers_read_health(struct txn *txn, const struct list *providers);
@@ -57,7 +57,7 @@ struct receivers receivers_open(struct runner *runner, struct txn *txn, const st
 
 /* Blocks the choice if the message has a receiver that cannot take it now. */
 void receivers_check(const struct receivers *receivers, const struct message *message,
-                     struct choice *choice);
+                     struct provider_choice *choice);
 
 /* Counts the attempt against the host and the URL of the message's receiver, if it has one. */
 void receivers_pass(const struct receivers *receivers, const struct message *message,
@@ -76,7 +76,7 @@ struct slice receiver_key(struct arena *arena, struct slice root, const char *te
 struct attempt *send_start(struct runner *runner, struct txn *txn, const struct message *message,
                            const struct outgoing *model);
 bool send_is_stale(void *context, const struct attempt *attempt);
-void outcome_reported(void *context, struct txn *txn, const struct list *attempts);
+void send_reported(void *context, struct txn *txn, const struct list *attempts);
 
 /* status_query.c asks a vendor about an attempt whose outcome is unknown. Each query is a job, so
  * it survives a restart and runs on any node. A message that will be resent waits for one query. A
@@ -95,7 +95,7 @@ int64_t status_query_open(const struct messages *messages, struct txn *txn, stru
 
 /* Stores what each receipt says under its vendor's id, if it has one. The receipt then gets the
  * message's id and the best state that are known under that id. */
-void vendor_ids_meet(struct txn *txn, const struct list *receipts);
+void vendor_ids_match(struct txn *txn, const struct list *receipts);
 
 /* Returns the id of the message to which the receipt's vendor's id belongs, or 0. */
 int64_t vendor_ids_owner(struct txn *txn, const struct receipt *receipt);

@@ -14,7 +14,7 @@ struct dispatch {
     const struct messages *messages;
     struct runner *runner;
     struct txn *txn;
-    struct provider_picker provider_picker;
+    struct provider_picker picker;
     struct receivers receivers;
     struct slice receivers_root;
     struct map suppressions;
@@ -24,7 +24,7 @@ struct dispatch {
     struct list status_queries;
 };
 
-static bool is_older_one_going(struct txn *txn, const struct message *message)
+static bool is_predecessor_running(struct txn *txn, const struct message *message)
 {
     if (message->after_id == 0)
         return false;
@@ -39,19 +39,19 @@ static int64_t delay_for(struct dispatch *dispatch, struct message *message)
 {
     if (message->kind == KIND_PROMOTION && dispatch->quiet_ms > 0)
         return dispatch->quiet_ms;
-    if (is_older_one_going(dispatch->txn, message))
+    if (is_predecessor_running(dispatch->txn, message))
         return TOPIC_WAIT_MS;
 
     /* A person who retries has taken the risk of a second copy. */
     if (message->job->original->ended_by == ENDED_BY_PERSON)
         return 0;
 
-    int64_t asking_ms =
+    int64_t query_ms =
         status_query_open(dispatch->messages, dispatch->txn, message, &dispatch->status_queries);
 
-    if (asking_ms > 0)
+    if (query_ms > 0)
         list_append(&dispatch->changed, message);
-    return asking_ms;
+    return query_ms;
 }
 
 static struct outgoing outgoing_for(const struct dispatch *dispatch, const struct message *message,
@@ -86,7 +86,7 @@ static struct outgoing outgoing_for(const struct dispatch *dispatch, const struc
 }
 
 static void send_now(struct dispatch *dispatch, struct message *message,
-                     const struct template *template, struct choice choice)
+                     const struct template *template, struct provider_choice choice)
 {
     struct txn *txn = dispatch->txn;
     const char *name = choice.provider->name;
@@ -108,11 +108,11 @@ static void send_now(struct dispatch *dispatch, struct message *message,
     }
 
     /* Rewording gives it new strings, so their addresses tell. */
-    bool is_reworded =
+    bool is_edited =
         message->body != message->original->body || message->subject != message->original->subject;
 
-    if (message->inquiry_id != 0 || is_reworded) {
-        message->inquiry_id = 0;
+    if (message->status_query_id != 0 || is_edited) {
+        message->status_query_id = 0;
         list_append(&dispatch->changed, message);
     }
     message->job->provider = name;
@@ -125,7 +125,7 @@ static void send_now(struct dispatch *dispatch, struct message *message,
     receivers_pass(&dispatch->receivers, message, attempt);
 }
 
-static void offer_to_providers(struct dispatch *dispatch, struct message *message)
+static void route_to_provider(struct dispatch *dispatch, struct message *message)
 {
     struct moment at = moment_of(dispatch->txn);
     struct job *job = message->job;
@@ -134,12 +134,12 @@ static void offer_to_providers(struct dispatch *dispatch, struct message *messag
             ? NULL
             : template_store_recall(dispatch->txn, &dispatch->templates, message->tenant,
                                     message->template_name);
-    struct choice choice = provider_picker_choose(&dispatch->provider_picker, message, template);
+    struct provider_choice choice = provider_picker_choose(&dispatch->picker, message, template);
 
     receivers_check(&dispatch->receivers, message, &choice);
 
     /* It can lack a provider only if the settings or its template changed after it was posted. */
-    if (dispatch->provider_picker.providers.count == 0)
+    if (dispatch->picker.providers.count == 0)
         job_refuse(job, at, CLASS_PERMANENT, "no provider serves this tenant on this channel");
     else if (choice.provider == NULL)
         job_refuse(job, at, CLASS_CONTENT, "no provider can send it as it is worded");
@@ -152,10 +152,10 @@ static void offer_to_providers(struct dispatch *dispatch, struct message *messag
 static void dispatch_one(struct dispatch *dispatch, struct message *message)
 {
     struct moment at = moment_of(dispatch->txn);
-    const char *bar = suppressions_bar(&dispatch->suppressions, message);
+    const char *suppressed = suppressions_bar(&dispatch->suppressions, message);
 
-    if (bar != NULL) {
-        job_turn_away(message->job, at, CLASS_INVALID_RECIPIENT, bar);
+    if (suppressed != NULL) {
+        job_turn_away(message->job, at, CLASS_INVALID_RECIPIENT, suppressed);
         return;
     }
 
@@ -163,9 +163,8 @@ static void dispatch_one(struct dispatch *dispatch, struct message *message)
 
     if (delay_ms > 0)
         job_snooze(message->job, at, delay_ms);
-    else if (content_follow_template(dispatch->messages, dispatch->txn, &dispatch->templates,
-                                     message))
-        offer_to_providers(dispatch, message);
+    else if (content_refresh(dispatch->messages, dispatch->txn, &dispatch->templates, message))
+        route_to_provider(dispatch, message);
 }
 
 void dispatch_start(void *context, struct runner *runner, struct txn *txn,
@@ -181,10 +180,11 @@ void dispatch_start(void *context, struct runner *runner, struct txn *txn,
         .messages = messages,
         .runner = runner,
         .txn = txn,
-        .provider_picker = provider_picker_open(runner, txn, &providers),
+        .picker = provider_picker_open(runner, txn, &providers),
         .suppressions = suppressions_load(txn, &due),
         .templates = map_in(txn->arena),
-        .quiet_ms = channels[channel]->is_local ? 0 : quiet_wait_ms(&settings->quiet, txn->now_ms),
+        .quiet_ms =
+            channels[channel]->is_local ? 0 : quiet_hours_wait_ms(&settings->quiet, txn->now_ms),
         .changed = list_in(txn->arena),
         .status_queries = list_in(txn->arena),
     };
@@ -200,7 +200,7 @@ void dispatch_start(void *context, struct runner *runner, struct txn *txn,
     LIST_EACH (struct message, message, &due)
         dispatch_one(&dispatch, message);
 
-    circuits_close(&dispatch.provider_picker.circuits);
+    circuits_close(&dispatch.picker.circuits);
     circuits_close(&dispatch.receivers.circuits);
     message_store_update(txn, &dispatch.changed);
     jobs_save(messages->jobs, txn, &dispatch.status_queries);

@@ -30,7 +30,7 @@ struct provider_picker provider_picker_open(struct runner *runner, struct txn *t
 /* After a fault of the provider's the next one has its turn. A number that has hit a vendor's cap
  * stays with that vendor, as going round the cap is what the cap is there to stop. A provider that
  * is shut out is passed over wherever the order starts. */
-static size_t first_place(const struct provider_picker *provider_picker, const struct job *job)
+static size_t first_position(const struct provider_picker *picker, const struct job *job)
 {
     const struct job *before = job->original;
     enum error_class class = before->error_class;
@@ -39,8 +39,8 @@ static size_t first_place(const struct provider_picker *provider_picker, const s
         class == CLASS_BALANCE)
         return 0;
 
-    for (size_t i = 0; i < provider_picker->providers.count; i++) {
-        const struct provider *provider = provider_picker->providers.items[i];
+    for (size_t i = 0; i < picker->providers.count; i++) {
+        const struct provider *provider = picker->providers.items[i];
 
         if (text_is(before->provider, provider->name))
             return class == CLASS_RATE_LIMITED ? i : i + 1;
@@ -52,38 +52,38 @@ static size_t first_place(const struct provider_picker *provider_picker, const s
 struct candidate {
     const struct provider *provider;
     struct circuit *circuit;
-    size_t place; /* in the settings */
+    size_t position; /* in the settings */
 };
 
 /* In the order in which the message tries them. */
-static struct list find_candidates(const struct provider_picker *provider_picker,
+static struct list find_candidates(const struct provider_picker *picker,
                                    const struct message *message, const struct template *template)
 {
-    struct arena *arena = provider_picker->circuits.arena;
+    struct arena *arena = picker->circuits.arena;
     struct list candidates = list_in(arena);
-    size_t count = provider_picker->providers.count;
-    size_t first = first_place(provider_picker, message->job);
+    size_t count = picker->providers.count;
+    size_t first = first_position(picker, message->job);
 
     for (size_t i = 0; i < count; i++) {
-        size_t place = (first + i) % count;
-        const struct provider *provider = provider_picker->providers.items[place];
+        size_t position = (first + i) % count;
+        const struct provider *provider = picker->providers.items[position];
 
-        if (!provider_can_carry(arena, provider, message, template))
+        if (!provider_can_send(arena, provider, message, template))
             continue;
 
         struct candidate *candidate = arena_alloc(arena, sizeof *candidate);
 
-        *candidate = (struct candidate){ provider, provider_picker->circuits.items[place], place };
+        *candidate = (struct candidate){ provider, picker->circuits.items[position], position };
         list_append(&candidates, candidate);
     }
     return candidates;
 }
 
-/* The first that is up, and that the settings list at `from_place` or later; or NULL. */
-static const struct candidate *first_up(const struct list *candidates, size_t from_place)
+/* The first that is up, and that the settings list at `from_position` or later; or NULL. */
+static const struct candidate *first_up(const struct list *candidates, size_t from_position)
 {
     LIST_EACH (struct candidate, candidate, candidates) {
-        if (candidate->circuit->health->state == HEALTH_UP && candidate->place >= from_place)
+        if (candidate->circuit->health->state == HEALTH_UP && candidate->position >= from_position)
             return candidate;
     }
     return NULL;
@@ -140,20 +140,21 @@ static const char *waitlist_key(const struct list *candidates)
     return buf_text(&key);
 }
 
-struct choice provider_picker_choose(const struct provider_picker *provider_picker,
-                                     const struct message *message, const struct template *template)
+struct provider_choice provider_picker_choose(const struct provider_picker *picker,
+                                              const struct message *message,
+                                              const struct template *template)
 {
-    struct list candidates = find_candidates(provider_picker, message, template);
+    struct list candidates = find_candidates(picker, message, template);
 
     if (candidates.count == 0)
-        return (struct choice){ 0 };
+        return (struct provider_choice){ 0 };
 
     const struct candidate *chosen = pick(&candidates, message);
     const struct candidate *named = chosen != NULL ? chosen : list_first(candidates);
-    struct choice choice = {
+    struct provider_choice choice = {
         .provider = named->provider,
         .circuit = named->circuit,
-        .has_fallback = first_up(&candidates, named->place + 1) != NULL,
+        .has_fallback = first_up(&candidates, named->position + 1) != NULL,
         .is_blocked = true,
     };
 
@@ -164,7 +165,7 @@ struct choice provider_picker_choose(const struct provider_picker *provider_pick
 
     if (choice.is_blocked) {
         choice.block.key = waitlist_key(&candidates);
-        choice.block.holds_all = provider_picker->providers.count == 1;
+        choice.block.holds_all = picker->providers.count == 1;
     }
     return choice;
 }

@@ -21,7 +21,7 @@ static struct db_args distinct_ids(struct txn *txn, const struct list *receipts)
     return ids;
 }
 
-static bool concerns(struct txn *txn, const struct receipt *receipt, const struct message *message)
+static bool is_about(struct txn *txn, const struct receipt *receipt, const struct message *message)
 {
     const char *name = receipt->provider->name;
 
@@ -77,7 +77,7 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
     LIST_EACH (struct receipt, receipt, receipts) {
         struct message *message = map_get_id(&by_id, receipt->message_id);
 
-        if (concerns(txn, receipt, message))
+        if (is_about(txn, receipt, message))
             apply(txn, receipt, message);
     }
 
@@ -100,7 +100,7 @@ static void run_pushes(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
     struct list receipts = list_in(txn->arena);
-    struct list nameless = list_in(txn->arena);
+    struct list unmatched = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
         const struct push *push = INPUT_OF(push, op);
@@ -111,11 +111,11 @@ static void run_pushes(struct txn *txn, const struct list *ops)
             *receipt = *pushed;
             list_append(&receipts, receipt);
             if (receipt->message_id == 0)
-                list_append(&nameless, receipt);
+                list_append(&unmatched, receipt);
         }
         buf_add_text(&op->reply, push->provider->type->receipt_format->reply);
     }
-    vendor_ids_meet(txn, &nameless);
+    vendor_ids_match(txn, &unmatched);
     receipts_apply(first->context, txn, &receipts);
 }
 

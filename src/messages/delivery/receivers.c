@@ -26,9 +26,9 @@ struct receiver {
     size_t url;
 };
 
-struct gathering {
+struct destination_set {
     struct list destinations;
-    struct map places; /* by name: where in `destinations` */
+    struct map indexes; /* by name: where in `destinations` */
 };
 
 /* A digest, as a URL may hold a secret or name a person. */
@@ -41,57 +41,57 @@ static const char *name_of(struct arena *arena, const char *tenant, const char *
 }
 
 /* Returns its place. */
-static size_t gather(struct gathering *gathering, struct destination destination)
+static size_t add_destination(struct destination_set *set, struct destination destination)
 {
-    struct arena *arena = gathering->destinations.arena;
-    size_t *place = map_get(&gathering->places, slice_of(destination.name));
+    struct arena *arena = set->destinations.arena;
+    size_t *index = map_get(&set->indexes, slice_of(destination.name));
 
-    if (place == NULL) {
+    if (index == NULL) {
         struct destination *kept = arena_alloc(arena, sizeof *kept);
 
         *kept = destination;
-        place = arena_alloc(arena, sizeof *place);
-        *place = gathering->destinations.count;
-        map_put(&gathering->places, slice_of(kept->name), place);
-        list_append(&gathering->destinations, kept);
+        index = arena_alloc(arena, sizeof *index);
+        *index = set->destinations.count;
+        map_put(&set->indexes, slice_of(kept->name), index);
+        list_append(&set->destinations, kept);
     }
-    return *place;
+    return *index;
 }
 
-/* `model` has what all receivers have in common, and the share of a host. */
-static struct receiver *gather_receiver(struct gathering *gathering, struct destination model,
-                                        const char *recipient)
+/* `common` has what all receivers have in common, and the share of a host. */
+static struct receiver *add_receiver(struct destination_set *set, struct destination common,
+                                     const char *recipient)
 {
-    struct arena *arena = gathering->destinations.arena;
+    struct arena *arena = set->destinations.arena;
     struct receiver *receiver = arena_alloc(arena, sizeof *receiver);
     struct url url;
 
     REQUIRE(outbound_parse_url(arena, recipient, &url));
-    model.label = recipient_shown(arena, recipient, true);
-    model.subject = model.label;
+    common.label = recipient_shown(arena, recipient, true);
+    common.subject = common.label;
 
     const char *host = arena_printf(arena, "%s:%s", url.host, url.port);
 
-    model.name = name_of(arena, model.tenant, host);
-    model.scope = COUNTS_EACH_PATH_ONCE;
-    receiver->host = gather(gathering, model);
+    common.name = name_of(arena, common.tenant, host);
+    common.scope = COUNTS_EACH_PATH_ONCE;
+    receiver->host = add_destination(set, common);
 
     /* Without its query, which often names the order. */
-    model.name = name_of(arena, model.tenant, arena_printf(arena, "%s%s", host, url.path));
-    model.scope = COUNTS_ALL_BUT_UNREACHABLE;
-    model.share = (model.share + 1) / 2;
-    receiver->url = gather(gathering, model);
+    common.name = name_of(arena, common.tenant, arena_printf(arena, "%s%s", host, url.path));
+    common.scope = COUNTS_ALL_BUT_UNREACHABLE;
+    common.share = (common.share + 1) / 2;
+    receiver->url = add_destination(set, common);
     return receiver;
 }
 
 struct receivers receivers_open(struct runner *runner, struct txn *txn, const struct list *messages,
-                                const struct breaker *breaker, int64_t host_share)
+                                const struct breaker *breaker, int64_t host_limit)
 {
     struct receivers receivers = { .runner = runner, .by_recipient = map_in(txn->arena) };
-    struct gathering gathering = { list_in(txn->arena), map_in(txn->arena) };
-    const struct destination model = {
+    struct destination_set set = { list_in(txn->arena), map_in(txn->arena) };
+    const struct destination common = {
         .breaker = *breaker,
-        .share = host_share,
+        .share = host_limit,
         .kind = "receiver",
         .tenant = runner->tenant,
         .is_minor = true,
@@ -102,14 +102,14 @@ struct receivers receivers_open(struct runner *runner, struct txn *txn, const st
 
         if (map_get(&receivers.by_recipient, recipient) == NULL)
             map_put(&receivers.by_recipient, recipient,
-                    gather_receiver(&gathering, model, message->recipient));
+                    add_receiver(&set, common, message->recipient));
     }
-    receivers.circuits = circuits_open(runner, txn, &gathering.destinations);
+    receivers.circuits = circuits_open(runner, txn, &set.destinations);
     return receivers;
 }
 
 void receivers_check(const struct receivers *receivers, const struct message *message,
-                     struct choice *choice)
+                     struct provider_choice *choice)
 {
     const struct receiver *receiver =
         map_get(&receivers->by_recipient, slice_of(message->recipient));

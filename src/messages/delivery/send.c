@@ -35,23 +35,23 @@ static void begin(struct attempt *attempt)
     attempt_transfer(attempt, judge);
 }
 
-static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing *model)
+static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing *source)
 {
-    struct outgoing copy = *model;
+    struct outgoing copy = *source;
 
     copy.arena = arena;
-    copy.to = arena_strdup(arena, model->to);
-    copy.national_to = arena_strdup(arena, model->national_to);
-    copy.reference = arena_strdup(arena, model->reference);
-    copy.text = arena_strdup(arena, model->text);
-    copy.subject = arena_strdup(arena, model->subject);
-    copy.html = arena_strdup(arena, model->html);
-    copy.payload = arena_strdup(arena, model->payload);
-    copy.receiver_key = arena_copy(arena, model->receiver_key);
-    copy.template_id = arena_strdup(arena, model->template_id);
+    copy.to = arena_strdup(arena, source->to);
+    copy.national_to = arena_strdup(arena, source->national_to);
+    copy.reference = arena_strdup(arena, source->reference);
+    copy.text = arena_strdup(arena, source->text);
+    copy.subject = arena_strdup(arena, source->subject);
+    copy.html = arena_strdup(arena, source->html);
+    copy.payload = arena_strdup(arena, source->payload);
+    copy.receiver_key = arena_copy(arena, source->receiver_key);
+    copy.template_id = arena_strdup(arena, source->template_id);
 
     copy.params = list_in(arena);
-    LIST_EACH (struct text_pair, param, &model->params)
+    LIST_EACH (struct text_pair, param, &source->params)
         params_add(&copy.params, arena_strdup(arena, param->name),
                    arena_strdup(arena, param->value));
     return copy;
@@ -72,12 +72,12 @@ static uint64_t content_hash(const struct message *message)
 }
 
 struct attempt *send_start(struct runner *runner, struct txn *txn, const struct message *message,
-                           const struct outgoing *model)
+                           const struct outgoing *source)
 {
     struct attempt *attempt = attempt_new(runner, txn, message->job, begin);
     struct outgoing *outgoing = arena_alloc(attempt->arena, sizeof *outgoing);
 
-    *outgoing = copy_outgoing(attempt->arena, model);
+    *outgoing = copy_outgoing(attempt->arena, source);
     attempt->subject = outgoing;
     attempt->item.content = (uint16_t)content_hash(message);
     attempt->item.recipient = (uint16_t)hash_bytes(0, slice_of(message->recipient));
@@ -108,8 +108,8 @@ static void suppress(struct txn *txn, const struct attempt *attempt)
     suppressions_add(txn, attempt->runner->tenant, outgoing->to, cause);
 }
 
-static void raise_for_unreadable(const struct messages *messages, struct txn *txn,
-                                 const struct provider *provider)
+static void raise_unreadable_alert(const struct messages *messages, struct txn *txn,
+                                   const struct provider *provider)
 {
     struct alarm alarm = {
         .cause = { provider->tenant, "provider_unreadable", provider->name },
@@ -135,34 +135,34 @@ static struct receipt *receipt_for(struct txn *txn, const struct outgoing *outgo
     receipt->provider = provider;
     receipt->message_id = outgoing->id;
     receipt->state = MESSAGE_SENT;
-    if (provider->hook_secret != NULL || provider->type->ask != NULL)
+    if (provider->hook_secret != NULL || provider->type->compose_query != NULL)
         receipt->vendor_id = outgoing->vendor_id;
     return receipt;
 }
 
 /* Notes the vendors' ids, under which a receipt may be waiting already. A success whose lease has
  * ended counts as a receipt too, and so spares a second copy if there is still time. */
-static void note_successes(const struct messages *messages, struct txn *txn,
-                           const struct list *succeeded)
+static void record_successes(const struct messages *messages, struct txn *txn,
+                             const struct list *succeeded)
 {
     struct list receipts = list_in(txn->arena);
-    struct list news = list_in(txn->arena);
+    struct list informative = list_in(txn->arena);
 
     LIST_EACH (struct attempt, attempt, succeeded)
         list_append(&receipts, receipt_for(txn, attempt->subject));
-    vendor_ids_meet(txn, &receipts);
+    vendor_ids_match(txn, &receipts);
 
     for (size_t i = 0; i < receipts.count; i++) {
         const struct attempt *attempt = list_at(succeeded, i);
         const struct receipt *receipt = receipts.items[i];
 
         if (receipt->state != MESSAGE_SENT || !attempt->report.is_accepted)
-            list_append(&news, receipt);
+            list_append(&informative, receipt);
     }
-    receipts_apply(messages, txn, &news);
+    receipts_apply(messages, txn, &informative);
 }
 
-void outcome_reported(void *context, struct txn *txn, const struct list *attempts)
+void send_reported(void *context, struct txn *txn, const struct list *attempts)
 {
     const struct messages *messages = AS_FEATURE(messages, context);
     struct list succeeded = list_in(txn->arena);
@@ -180,7 +180,7 @@ void outcome_reported(void *context, struct txn *txn, const struct list *attempt
         else if (verdict->class == CLASS_INVALID_RECIPIENT)
             suppress(txn, attempt);
         else if (verdict->is_final)
-            raise_for_unreadable(messages, txn, outgoing->provider);
+            raise_unreadable_alert(messages, txn, outgoing->provider);
     }
-    note_successes(messages, txn, &succeeded);
+    record_successes(messages, txn, &succeeded);
 }

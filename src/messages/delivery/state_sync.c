@@ -6,20 +6,20 @@
 #include "messages/records/store.h"
 #include "messages/records/view.h"
 
-struct following {
+struct state_sync {
     const struct messages *messages;
     struct txn *txn;
     struct list new_jobs;
     struct list failures; /* messages that count against their phones */
     struct map templates;
-    struct list misfits; /* These were retried, but no longer fit their templates. */
-    struct map faults;   /* It has the cause of each of those, by id. */
+    struct list unrenderable; /* These were retried, but no longer fit their templates. */
+    struct map faults;        /* It has the cause of each of those, by id. */
 };
 
-static void announce(struct following *following, const struct message *message, const char *type)
+static void make_event(struct state_sync *sync, const struct message *message, const char *type)
 {
-    struct jobs *jobs = following->messages->jobs;
-    struct buf data = buf_in(following->txn->arena);
+    struct jobs *jobs = sync->messages->jobs;
+    struct buf data = buf_in(sync->txn->arena);
 
     if (!events_wanted(jobs, message->tenant, type))
         return;
@@ -29,7 +29,7 @@ static void announce(struct following *following, const struct message *message,
         message->tenant, type, message->reference, buf_slice(&data), message->recipient,
     };
 
-    events_make(jobs, following->txn, &following->new_jobs, event);
+    events_make(jobs, sync->txn, &sync->new_jobs, event);
 }
 
 static bool was_accepted(enum message_state state)
@@ -47,40 +47,39 @@ static bool counts_against_phone(const struct message *message)
 }
 
 /* Its template may have been corrected since. */
-static void start_afresh(struct following *following, struct message *message)
+static void render_again(struct state_sync *sync, struct message *message)
 {
     static const struct content no_edit;
     struct err err = { .rc = RC_OK };
 
-    message->inquiry_id = 0;
+    message->status_query_id = 0;
     if (message->template_name == NULL ||
-        content_revise(following->messages, following->txn, &following->templates, &no_edit,
-                       message, &err) == RC_OK)
+        content_edit(sync->messages, sync->txn, &sync->templates, &no_edit, message, &err) == RC_OK)
         return;
 
-    list_append(&following->misfits, message);
-    map_put_id(&following->faults, message->id, arena_strdup(following->txn->arena, err.detail));
+    list_append(&sync->unrenderable, message);
+    map_put_id(&sync->faults, message->id, arena_strdup(sync->txn->arena, err.detail));
 }
 
 /* They must not go out in the words that someone has just corrected. */
-static void hold_misfits(const struct following *following)
+static void hold_unrenderable(const struct state_sync *sync)
 {
-    struct txn *txn = following->txn;
-    struct db_args ids = db_args_in(txn->arena, following->misfits.count);
+    struct txn *txn = sync->txn;
+    struct db_args ids = db_args_in(txn->arena, sync->unrenderable.count);
 
-    LIST_EACH (struct message, message, &following->misfits)
+    LIST_EACH (struct message, message, &sync->unrenderable)
         db_args_add(&ids, db_int(message->id));
 
     struct list jobs = job_store_fetch(txn, ids, DB_LOCK);
 
     LIST_EACH (struct job, job, &jobs)
-        job_refuse(job, moment_of(txn), CLASS_CONTENT, map_get_id(&following->faults, job->id));
-    jobs_save(following->messages->jobs, txn, &jobs);
+        job_refuse(job, moment_of(txn), CLASS_CONTENT, map_get_id(&sync->faults, job->id));
+    jobs_save(sync->messages->jobs, txn, &jobs);
 }
 
-static void follow_one(struct following *following, struct message *message)
+static void sync_message(struct state_sync *sync, struct message *message)
 {
-    struct txn *txn = following->txn;
+    struct txn *txn = sync->txn;
     enum message_state before = message->original->state;
 
     message_sync_state(message);
@@ -94,16 +93,16 @@ static void follow_one(struct following *following, struct message *message)
     if (message_is_erased(message) && message->job->payload_size > 0)
         job_store_replace_payload(txn, message->job, slice_of(""));
     if (message->state == MESSAGE_QUEUED && message->job->ended_by == ENDED_BY_PERSON)
-        start_afresh(following, message);
+        render_again(sync, message);
     if (message->state == MESSAGE_UNKNOWN)
-        status_query_open(following->messages, txn, message, &following->new_jobs);
+        status_query_open(sync->messages, txn, message, &sync->new_jobs);
     if (counts_against_phone(message))
-        list_append(&following->failures, message);
+        list_append(&sync->failures, message);
 
     /* A receipt can overtake the reply, and whoever listens for `sent` must still hear it. */
     if (was_accepted(message->state) && !was_accepted(before) && message->state != MESSAGE_SENT)
-        announce(following, message, message_event_types[MESSAGE_SENT]);
-    announce(following, message, message_event_types[message->state]);
+        make_event(sync, message, message_event_types[MESSAGE_SENT]);
+    make_event(sync, message, message_event_types[message->state]);
 }
 
 struct alert_cause state_sync_failures_cause(const char *tenant, const char *recipient)
@@ -111,10 +110,10 @@ struct alert_cause state_sync_failures_cause(const char *tenant, const char *rec
     return (struct alert_cause){ tenant, "phone_failures", recipient };
 }
 
-static void raise_for_phone(const struct following *following, const struct message *message,
-                            int64_t threshold)
+static void raise_phone_alert(const struct state_sync *sync, const struct message *message,
+                              int64_t threshold)
 {
-    struct arena *arena = following->txn->arena;
+    struct arena *arena = sync->txn->arena;
     const char *phone = recipient_shown(arena, message->recipient, true);
     struct alarm alarm = {
         .cause = state_sync_failures_cause(message->tenant, message->recipient),
@@ -127,53 +126,53 @@ static void raise_for_phone(const struct following *following, const struct mess
         .is_minor = true,
     };
 
-    alerts_raise(following->messages->node->alerts, following->txn, alarm);
+    alerts_raise(sync->messages->node->alerts, sync->txn, alarm);
 }
 
-static void window_counter_failures(const struct following *following)
+static void count_failures(const struct state_sync *sync)
 {
-    struct txn *txn = following->txn;
-    int64_t threshold = following->messages->node->alerts->settings->thresholds.phone_failures;
+    struct txn *txn = sync->txn;
+    int64_t threshold = sync->messages->node->alerts->settings->thresholds.phone_failures;
     struct window too_many = { threshold + 1, DAY_MS };
     struct list names = list_in(txn->arena);
 
-    if (threshold == UNLIMITED || following->failures.count == 0)
+    if (threshold == UNLIMITED || sync->failures.count == 0)
         return;
-    LIST_EACH (struct message, message, &following->failures)
+    LIST_EACH (struct message, message, &sync->failures)
         list_append(&names, window_counter_name(txn->arena, message, WINDOW_COUNTER_FAILURES));
 
-    struct map window_counters = window_counters_lock(txn, &names);
+    struct map counters = window_counters_lock(txn, &names);
 
     for (size_t i = 0; i < names.count; i++) {
-        struct window_counter *window_counter = map_get(&window_counters, slice_of(names.items[i]));
+        struct window_counter *counter = map_get(&counters, slice_of(names.items[i]));
 
-        window_counter_add(window_counter, moment_of(txn), too_many);
-        if (window_counter_wait_ms(window_counter, too_many, txn->now_ms) > 0)
-            raise_for_phone(following, following->failures.items[i], threshold);
+        window_counter_add(counter, moment_of(txn), too_many);
+        if (window_counter_wait_ms(counter, too_many, txn->now_ms) > 0)
+            raise_phone_alert(sync, sync->failures.items[i], threshold);
     }
-    window_counters_write(txn, &window_counters, &names);
+    window_counters_write(txn, &counters, &names);
 }
 
 void state_sync_messages(const struct messages *messages, struct txn *txn,
                          const struct list *changed)
 {
-    struct following following = {
+    struct state_sync sync = {
         .messages = messages,
         .txn = txn,
         .new_jobs = list_in(txn->arena),
         .failures = list_in(txn->arena),
         .templates = map_in(txn->arena),
-        .misfits = list_in(txn->arena),
+        .unrenderable = list_in(txn->arena),
         .faults = map_in(txn->arena),
     };
 
     LIST_EACH (struct message, message, changed)
-        follow_one(&following, message);
+        sync_message(&sync, message);
     message_store_update(txn, changed);
-    jobs_save(messages->jobs, txn, &following.new_jobs);
-    window_counter_failures(&following);
-    if (following.misfits.count > 0)
-        hold_misfits(&following);
+    jobs_save(messages->jobs, txn, &sync.new_jobs);
+    count_failures(&sync);
+    if (sync.unrenderable.count > 0)
+        hold_unrenderable(&sync);
 }
 
 void state_sync_settled(void *context, struct txn *txn, const struct list *settled)

@@ -3,20 +3,20 @@
 #include "messages/delivery/delivery.h"
 #include "messages/records/store.h"
 
-#define LEAST_CONCURRENCY 16
+#define MIN_CONCURRENCY 16
 
 /* For the look's job to be leased and its answer stored. */
 #define MARGIN_MS (10 * SECOND_MS)
 
 /* When to look, in multiples of `ask_after` since the attempt: by default from 3 s to an hour. */
-static const int64_t look_times[] = { 1, 10, 40, 200, 1200 };
+static const int64_t query_times[] = { 1, 10, 40, 200, 1200 };
 
 /* From this look on, a send that is missing from a whole list is taken not to have happened. */
-#define FIRST_CONCLUSIVE_LOOK 2
+#define FIRST_CONCLUSIVE_QUERY 2
 
 /* How far back the phone's other messages are checked, for a report that names no message. */
-#define RIVALS_CHECKED 50
-#define RIVAL_WINDOW_MS DAY_MS
+#define OTHER_SENDS_CHECKED 50
+#define OTHER_SENDS_WINDOW_MS DAY_MS
 
 /* The provider that can be asked about the job's latest attempt, or NULL. */
 static const struct provider *provider_to_ask(const struct messages *messages,
@@ -27,12 +27,12 @@ static const struct provider *provider_to_ask(const struct messages *messages,
 
     const struct provider *provider = message_settings_provider(messages->settings, job->provider);
 
-    return provider != NULL && provider->type->ask != NULL ? provider : NULL;
+    return provider != NULL && provider->type->compose_query != NULL ? provider : NULL;
 }
 
-static struct job *make_look(const struct messages *messages, struct txn *txn,
-                             struct message *message, const struct provider *provider,
-                             size_t number)
+static struct job *make_query_job(const struct messages *messages, struct txn *txn,
+                                  struct message *message, const struct provider *provider,
+                                  size_t number)
 {
     int64_t ended_at = history_last_time(txn->arena, message->job, "/ended_at");
     const char *payload = arena_printf(txn->arena, "[%" PRId64 ",%zu]", message->id, number);
@@ -40,20 +40,21 @@ static struct job *make_look(const struct messages *messages, struct txn *txn,
         .tenant = message->tenant,
         .queue = messages->status_query_queue.name,
         .priority = message->job->priority,
-        .run_at = ended_at + look_times[number] * provider->ask_after_ms,
+        .run_at = ended_at + query_times[number] * provider->ask_after_ms,
         .payload = slice_of(payload),
     };
     struct job *job = jobs_make(txn, model, 0);
 
-    message->inquiry_id = job->id;
+    message->status_query_id = job->id;
     return job;
 }
 
-static bool is_look_to_come(struct txn *txn, const struct message *message)
+static bool is_query_pending(struct txn *txn, const struct message *message)
 {
-    const struct job *look = job_store_find(txn, message->tenant, message->inquiry_id, DB_NO_LOCK);
+    const struct job *query_job =
+        job_store_find(txn, message->tenant, message->status_query_id, DB_NO_LOCK);
 
-    return look != NULL && !job_state_is_final(look->state);
+    return query_job != NULL && !job_state_is_final(query_job->state);
 }
 
 int64_t status_query_open(const struct messages *messages, struct txn *txn, struct message *message,
@@ -70,36 +71,36 @@ int64_t status_query_open(const struct messages *messages, struct txn *txn, stru
     int64_t wait_ms = provider->ask_after_ms + provider->timeout_ms + MARGIN_MS;
 
     /* After an outage, the look may be queued behind many others. */
-    if (message->inquiry_id != 0)
-        return wait_ms < spare_ms && is_look_to_come(txn, message) ? wait_ms : 0;
+    if (message->status_query_id != 0)
+        return wait_ms < spare_ms && is_query_pending(txn, message) ? wait_ms : 0;
 
-    list_append(made, make_look(messages, txn, message, provider, 0));
+    list_append(made, make_query_job(messages, txn, message, provider, 0));
     return max_i64(1, min_i64(wait_ms, spare_ms));
 }
 
 /* Whether the message still waits for the answer to the look that has this job. */
-static bool awaits(const struct message *message, int64_t look_id)
+static bool awaits(const struct message *message, int64_t query_id)
 {
-    return message != NULL && message->inquiry_id == look_id &&
+    return message != NULL && message->status_query_id == query_id &&
            (message->state == MESSAGE_QUEUED || message->state == MESSAGE_UNKNOWN);
 }
 
-static struct verdict read_answer(struct attempt *attempt)
+static struct verdict read_query_reply(struct attempt *attempt)
 {
-    struct question *question = attempt->subject;
+    struct status_query *query = attempt->subject;
 
-    question->provider->type->read_answer(question, &attempt->transfer);
+    query->provider->type->read_query_reply(query, &attempt->transfer);
     return (struct verdict){ .class = CLASS_NONE };
 }
 
-static void ask(struct attempt *attempt)
+static void compose_query(struct attempt *attempt)
 {
-    const struct question *question = attempt->subject;
-    const struct provider *provider = question->provider;
+    const struct status_query *query = attempt->subject;
+    const struct provider *provider = query->provider;
 
     attempt->transfer.timeout_ms = provider->timeout_ms;
-    provider->type->ask(question, clock_wall_ms(), &attempt->transfer);
-    attempt_transfer(attempt, read_answer);
+    provider->type->compose_query(query, clock_wall_ms(), &attempt->transfer);
+    attempt_transfer(attempt, read_query_reply);
 }
 
 static struct message *find_message(struct txn *txn, int64_t id, enum db_locking locking)
@@ -112,8 +113,8 @@ static int64_t payload_number(struct txn *txn, const struct job *job, const char
     return request_parse_id(json_find_text(txn->arena, job->payload, pointer));
 }
 
-static void start_look(const struct messages *messages, struct runner *runner, struct txn *txn,
-                       struct job *job)
+static void start_query(const struct messages *messages, struct runner *runner, struct txn *txn,
+                        struct job *job)
 {
     const struct message *message = find_message(txn, payload_number(txn, job, "/0"), DB_NO_LOCK);
     const struct provider *provider =
@@ -124,10 +125,10 @@ static void start_look(const struct messages *messages, struct runner *runner, s
         return;
     }
 
-    struct attempt *attempt = attempt_new(runner, txn, job, ask);
-    struct question *question = arena_alloc(attempt->arena, sizeof *question);
+    struct attempt *attempt = attempt_new(runner, txn, job, compose_query);
+    struct status_query *query = arena_alloc(attempt->arena, sizeof *query);
 
-    *question = (struct question){
+    *query = (struct status_query){
         .number = (size_t)payload_number(txn, job, "/1"),
         .arena = attempt->arena,
         .provider = provider,
@@ -137,40 +138,42 @@ static void start_look(const struct messages *messages, struct runner *runner, s
         .ended_at = history_last_time(txn->arena, message->job, "/ended_at"),
         .receipts = list_in(attempt->arena),
     };
-    attempt->subject = question;
+    attempt->subject = query;
 }
 
 static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
     LIST_EACH (struct job, job, started)
-        start_look(context, runner, txn, job);
+        start_query(context, runner, txn, job);
 }
 
 /* Whether another message to the phone may have left a send that bida has no id for. */
-static bool has_rival_in(struct txn *txn, const char *tenant, const struct question *question)
+static bool tenant_has_unknown_send(struct txn *txn, const char *tenant,
+                                    const struct status_query *query)
 {
-    struct message_filter filter = { .tenant = tenant, .recipient = question->to };
+    struct message_filter filter = { .tenant = tenant, .recipient = query->to };
     struct list jobs =
-        job_store_fetch(txn, message_store_newest(txn, &filter, RIVALS_CHECKED), DB_NO_LOCK);
+        job_store_fetch(txn, message_store_newest(txn, &filter, OTHER_SENDS_CHECKED), DB_NO_LOCK);
 
     LIST_EACH (struct job, job, &jobs) {
         bool is_recent = history_last_time(txn->arena, job, "/ended_at") >
-                         question->started_at - RIVAL_WINDOW_MS;
+                         query->started_at - OTHER_SENDS_WINDOW_MS;
         bool is_in_doubt = job->state == JOB_RUNNING ||
                            (is_recent && history_has(txn->arena, job, "/outcome", "unknown"));
 
-        if (job->id != question->id && is_in_doubt)
+        if (job->id != query->id && is_in_doubt)
             return true;
     }
     return false;
 }
 
 /* The vendor's list has the sends of every tenant that shares the provider. */
-static bool has_rival(struct txn *txn, const struct runner *asking, const struct question *question)
+static bool has_other_unknown_send(struct txn *txn, const struct runner *asking,
+                                   const struct status_query *query)
 {
     LIST_EACH (struct runner, runner, &asking->jobs->runners) {
-        if (runner->queue == asking->queue && provider_serves(question->provider, runner->tenant) &&
-            has_rival_in(txn, runner->tenant, question))
+        if (runner->queue == asking->queue && provider_serves(query->provider, runner->tenant) &&
+            tenant_has_unknown_send(txn, runner->tenant, query))
             return true;
     }
     return false;
@@ -179,65 +182,65 @@ static bool has_rival(struct txn *txn, const struct runner *asking, const struct
 /* Those of the vendor's reports that are about the message. */
 static struct list own_receipts(struct txn *txn, const struct attempt *attempt)
 {
-    const struct question *question = attempt->subject;
+    const struct status_query *query = attempt->subject;
     struct list own = list_in(txn->arena);
 
-    LIST_EACH (struct receipt, found, &question->receipts) {
-        if (found->message_id == 0 &&
-            (vendor_ids_owner(txn, found) != 0 || has_rival(txn, attempt->runner, question)))
+    LIST_EACH (struct receipt, found, &query->receipts) {
+        if (found->message_id == 0 && (vendor_ids_owner(txn, found) != 0 ||
+                                       has_other_unknown_send(txn, attempt->runner, query)))
             continue;
 
         struct receipt *receipt = arena_alloc(txn->arena, sizeof *receipt);
 
         *receipt = *found;
-        receipt->message_id = question->id;
+        receipt->message_id = query->id;
         list_append(&own, receipt);
     }
     return own;
 }
 
 static bool may_resend_held(const struct messages *messages, struct txn *txn,
-                            const struct message *message, const struct question *question)
+                            const struct message *message, const struct status_query *query)
 {
-    return question->is_list_whole && question->number >= FIRST_CONCLUSIVE_LOOK &&
+    return query->is_list_complete && query->number >= FIRST_CONCLUSIVE_QUERY &&
            !message_is_erased(message) &&
            message->job->attempt < jobs_policy(messages->jobs, txn, message->job).max_attempts;
 }
 
 /* The vendor did not answer, or knows nothing of the message. */
-static void go_on_without(const struct messages *messages, struct txn *txn,
-                          const struct attempt *attempt)
+static void resend_or_query_again(const struct messages *messages, struct txn *txn,
+                                  const struct attempt *attempt)
 {
-    const struct question *question = attempt->subject;
-    struct message *message = find_message(txn, question->id, DB_LOCK);
-    size_t next = question->number + 1;
+    const struct status_query *query = attempt->subject;
+    struct message *message = find_message(txn, query->id, DB_LOCK);
+    size_t next = query->number + 1;
 
     if (!awaits(message, attempt->report.job_id) || message->job->state == JOB_RUNNING)
         return;
 
-    if (message->state == MESSAGE_QUEUED || may_resend_held(messages, txn, message, question)) {
+    if (message->state == MESSAGE_QUEUED || may_resend_held(messages, txn, message, query)) {
         job_resume(message->job, moment_of(txn));
         jobs_save_one(messages->jobs, txn, message->job);
-    } else if (next < COUNT_OF(look_times)) {
+    } else if (next < COUNT_OF(query_times)) {
         struct list changed = list_of(txn->arena, message);
 
         jobs_save_one(messages->jobs, txn,
-                      make_look(messages, txn, message, question->provider, next));
+                      make_query_job(messages, txn, message, query->provider, next));
         message_store_update(txn, &changed);
     }
 }
 
-static void take_answers(void *context, struct txn *txn, const struct list *attempts)
+static void apply_replies(void *context, struct txn *txn, const struct list *attempts)
 {
     const struct messages *messages = AS_FEATURE(messages, context);
 
     LIST_EACH (struct attempt, attempt, attempts) {
         struct list receipts = own_receipts(txn, attempt);
 
-        vendor_ids_meet(txn, &receipts);
+        vendor_ids_match(txn, &receipts);
         receipts_apply(messages, txn, &receipts);
         if (receipts.count == 0 && attempt->report.is_accepted)
-            go_on_without(messages, txn, attempt);
+            resend_or_query_again(messages, txn, attempt);
     }
 }
 
@@ -246,13 +249,13 @@ struct queue status_query_queue(struct messages *messages)
     static const struct job_handler handler = {
         .noun = "a question to a vendor",
         .start = start,
-        .reported = take_answers,
+        .reported = apply_replies,
     };
 
     struct queue queue = {
         .name = "@inquiries",
         .retry = retry_default,
-        .concurrency = max_i64(LEAST_CONCURRENCY, messages->queues[DEFAULT_CHANNEL].concurrency),
+        .concurrency = max_i64(MIN_CONCURRENCY, messages->queues[DEFAULT_CHANNEL].concurrency),
         .handler = &handler,
         .handler_context = messages,
     };

@@ -28,7 +28,7 @@ static const char *name_of(struct arena *arena, const struct receipt *receipt)
                         text_printable(arena, receipt->vendor_id, RECEIPT_MAX_VENDOR_ID));
 }
 
-static void exchange(struct vendor_id *row, struct receipt *receipt)
+static void merge(struct vendor_id *row, struct receipt *receipt)
 {
     if (receipt->message_id != 0)
         row->message_id = receipt->message_id;
@@ -41,7 +41,7 @@ static void exchange(struct vendor_id *row, struct receipt *receipt)
     receipt->error = row->error;
 }
 
-void vendor_ids_meet(struct txn *txn, const struct list *receipts)
+void vendor_ids_match(struct txn *txn, const struct list *receipts)
 {
     struct list named = list_in(txn->arena);
     struct list names = list_in(txn->arena);
@@ -67,7 +67,7 @@ void vendor_ids_meet(struct txn *txn, const struct list *receipts)
             map_put(&rows, slice_of(row->name), row);
             list_append(&added, row);
         }
-        exchange(row, named.items[i]);
+        merge(row, named.items[i]);
     }
 
     /* If the other side inserts at the same moment, one of the two runs again and finds the row. */

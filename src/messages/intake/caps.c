@@ -6,27 +6,28 @@
 
 /* The sort of tally in which a cap counts a message, or -1 if it does not. A cap without a kind
  * counts codes apart, so that a day's notices cannot use up a customer's logins. */
-static int sort_for(const struct cap *cap, const struct message *message)
+static int category_for(const struct cap *cap, const struct message *message)
 {
     if (!channel_of(message)->is_capped)
         return -1;
-    if (cap->sort != WINDOW_COUNTER_ANY_KIND)
-        return cap->sort == (int)message->kind ? cap->sort : -1;
+    if (cap->category != WINDOW_COUNTER_ANY_KIND)
+        return cap->category == (int)message->kind ? cap->category : -1;
     return message->kind == KIND_CODE ? KIND_CODE : WINDOW_COUNTER_ANY_KIND;
 }
 
 /* What the message's tally of this sort must remember for all its caps. Zeros if it has none. */
-static struct window reach_of(const struct list *limits, const struct message *message, int sort)
+static struct window widest_window(const struct list *limits, const struct message *message,
+                                   int category)
 {
-    struct window reach = { 0, 0 };
+    struct window widest = { 0, 0 };
 
     LIST_EACH (struct cap, cap, limits) {
-        if (sort_for(cap, message) == sort) {
-            reach.most = max_i64(reach.most, cap->window.most);
-            reach.period_ms = max_i64(reach.period_ms, cap->window.period_ms);
+        if (category_for(cap, message) == category) {
+            widest.max = max_i64(widest.max, cap->window.max);
+            widest.period_ms = max_i64(widest.period_ms, cap->window.period_ms);
         }
     }
-    return reach;
+    return widest;
 }
 
 struct caps caps_open(const struct message_settings *settings, struct txn *txn,
@@ -36,9 +37,9 @@ struct caps caps_open(const struct message_settings *settings, struct txn *txn,
 
     LIST_EACH (struct cap, cap, &settings->caps) {
         LIST_EACH (struct message, message, messages) {
-            if (sort_for(cap, message) >= 0)
+            if (category_for(cap, message) >= 0)
                 list_append(&names,
-                            window_counter_name(txn->arena, message, sort_for(cap, message)));
+                            window_counter_name(txn->arena, message, category_for(cap, message)));
         }
     }
     return (struct caps){ &settings->caps, txn, window_counters_lock(txn, &names),
@@ -46,19 +47,19 @@ struct caps caps_open(const struct message_settings *settings, struct txn *txn,
 }
 
 static struct window_counter *window_counter_of(const struct caps *caps,
-                                                const struct message *message, int sort)
+                                                const struct message *message, int category)
 {
-    return map_get(&caps->window_counters,
-                   slice_of(window_counter_name(caps->txn->arena, message, sort)));
+    return map_get(&caps->counters,
+                   slice_of(window_counter_name(caps->txn->arena, message, category)));
 }
 
-static const char *describe(struct arena *arena, const struct cap *cap, int sort)
+static const char *describe(struct arena *arena, const struct cap *cap, int category)
 {
     struct buf text = buf_in(arena);
 
-    buf_printf(&text, "the phone has reached its cap of %" PRId64 " %s%s in ", cap->window.most,
-               sort == WINDOW_COUNTER_ANY_KIND ? "text" : message_kind_names[sort],
-               cap->window.most == 1 ? "" : "s");
+    buf_printf(&text, "the phone has reached its cap of %" PRId64 " %s%s in ", cap->window.max,
+               category == WINDOW_COUNTER_ANY_KIND ? "text" : message_kind_names[category],
+               cap->window.max == 1 ? "" : "s");
     duration_format(&text, cap->window.period_ms);
     return buf_text(&text);
 }
@@ -70,11 +71,11 @@ const char *caps_admit(struct caps *caps, const struct message *message, int64_t
 
     *wait_ms = 0;
     LIST_EACH (struct cap, cap, caps->limits) {
-        if (sort_for(cap, message) < 0)
+        if (category_for(cap, message) < 0)
             continue;
 
         int64_t full_ms = window_counter_wait_ms(
-            window_counter_of(caps, message, sort_for(cap, message)), cap->window, txn->now_ms);
+            window_counter_of(caps, message, category_for(cap, message)), cap->window, txn->now_ms);
 
         if (full_ms > *wait_ms) {
             *wait_ms = full_ms;
@@ -82,16 +83,16 @@ const char *caps_admit(struct caps *caps, const struct message *message, int64_t
         }
     }
     if (longest != NULL)
-        return describe(txn->arena, longest, sort_for(longest, message));
+        return describe(txn->arena, longest, category_for(longest, message));
 
-    for (int sort = 0; sort <= WINDOW_COUNTER_ANY_KIND; sort++) {
-        struct window reach = reach_of(caps->limits, message, sort);
+    for (int category = 0; category <= WINDOW_COUNTER_ANY_KIND; category++) {
+        struct window widest = widest_window(caps->limits, message, category);
 
-        if (reach.most > 0) {
-            struct window_counter *window_counter = window_counter_of(caps, message, sort);
+        if (widest.max > 0) {
+            struct window_counter *counter = window_counter_of(caps, message, category);
 
-            window_counter_add(window_counter, moment_of(txn), reach);
-            list_append(&caps->changed, window_counter->name);
+            window_counter_add(counter, moment_of(txn), widest);
+            list_append(&caps->changed, counter->name);
         }
     }
     return NULL;
@@ -99,11 +100,11 @@ const char *caps_admit(struct caps *caps, const struct message *message, int64_t
 
 void caps_close(struct caps *caps)
 {
-    window_counters_write(caps->txn, &caps->window_counters, &caps->changed);
+    window_counters_write(caps->txn, &caps->counters, &caps->changed);
 }
 
 /* It was counted when it was posted or last retried, and that text was never sent. */
-static void take_back(struct caps *caps, const struct message *message)
+static void uncount(struct caps *caps, const struct message *message)
 {
     const struct job *job = message->job;
     int64_t counted_at =
@@ -112,9 +113,9 @@ static void take_back(struct caps *caps, const struct message *message)
     if ((job->flags & JOB_IS_TURNED_AWAY) != 0)
         return;
 
-    for (int sort = 0; sort <= WINDOW_COUNTER_ANY_KIND; sort++) {
-        if (reach_of(caps->limits, message, sort).most > 0)
-            window_counter_remove(window_counter_of(caps, message, sort), caps->txn->arena,
+    for (int category = 0; category <= WINDOW_COUNTER_ANY_KIND; category++) {
+        if (widest_window(caps->limits, message, category).max > 0)
+            window_counter_remove(window_counter_of(caps, message, category), caps->txn->arena,
                                   counted_at);
     }
 }
@@ -127,7 +128,7 @@ struct list caps_admit_retries(const struct message_settings *settings, struct t
     int64_t wait_ms;
 
     LIST_EACH (struct message, message, retried) {
-        take_back(&caps, message);
+        uncount(&caps, message);
         if (caps_admit(&caps, message, &wait_ms) == NULL)
             list_append(&admitted, message->job);
     }

@@ -1,7 +1,7 @@
 #include "messages/intake/intake.h"
 #include "messages/intake/recipient_field.h"
 
-#define LONGEST_TTL_MS YEAR_MS
+#define MAX_TTL_MS YEAR_MS
 
 /* A template can make 64 KB of a few bytes, so one commit takes fewer such messages. */
 #define TEMPLATE_WEIGHT 3
@@ -17,18 +17,18 @@ static void read_on_unknown(struct fields *item, struct draft *draft)
         draft->flags &= ~JOB_HOLDS_UNKNOWN;
 }
 
-void message_draft_read(struct message_draft *asked, const struct message_settings *settings,
+void message_draft_read(struct message_draft *input, const struct message_settings *settings,
                         struct request *request, struct fields *item, struct slice json)
 {
-    struct message *message = &asked->message;
-    struct draft *draft = &asked->draft;
+    struct message *message = &input->message;
+    struct draft *draft = &input->draft;
 
-    asked->pointer = item->pointer;
+    input->pointer = item->pointer;
     message->tenant = request->caller->tenant;
     message->channel = channel_read(item, DEFAULT_CHANNEL);
     message->recipient = message_read_recipient(settings, item, message->channel);
-    asked->content = content_read(item);
-    if (asked->content.template_name != NULL)
+    input->content = content_read(item);
+    if (input->content.template_name != NULL)
         request->op.weight += TEMPLATE_WEIGHT;
     message->topic = fields_text(item, "topic", MESSAGE_MAX_TOPIC);
     message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);
@@ -39,7 +39,7 @@ void message_draft_read(struct message_draft *asked, const struct message_settin
 
     draft->priority = defaults->priority;
     draft->flags = defaults->job_flags;
-    draft->ttl_ms = fields_duration(item, "ttl", 1, LONGEST_TTL_MS, defaults->ttl_ms);
+    draft->ttl_ms = fields_duration(item, "ttl", 1, MAX_TTL_MS, defaults->ttl_ms);
     read_on_unknown(item, draft);
     draft_read(draft, request, item, json, MESSAGE_KEY_SCOPE);
 

@@ -9,8 +9,8 @@ struct intake intake_open(const struct messages *messages, struct txn *txn,
 {
     struct list addressed = list_in(txn->arena);
 
-    LIST_EACH (struct message_draft, asked, drafts)
-        list_append(&addressed, &asked->message);
+    LIST_EACH (struct message_draft, input, drafts)
+        list_append(&addressed, &input->message);
 
     return (struct intake){
         .messages = messages,
@@ -24,15 +24,15 @@ struct intake intake_open(const struct messages *messages, struct txn *txn,
 }
 
 /* If it cannot be worded, `err` says why, and it has what wording there was. */
-static struct message *make(struct intake *intake, const struct message_draft *asked,
-                            struct err *err)
+static struct message *make_message(struct intake *intake, const struct message_draft *input,
+                                    struct err *err)
 {
     struct txn *txn = intake->txn;
     struct message *message = arena_alloc(txn->arena, sizeof *message);
-    struct draft draft = asked->draft;
+    struct draft draft = input->draft;
 
-    *message = asked->message;
-    if (content_apply(intake->messages, txn, &intake->templates, &asked->content, message,
+    *message = input->message;
+    if (content_apply(intake->messages, txn, &intake->templates, &input->content, message,
                       &draft.payload, err) != RC_OK)
         draft.payload = NO_SLICE;
     if (draft.payload.data == NULL)
@@ -44,19 +44,19 @@ static struct message *make(struct intake *intake, const struct message_draft *a
     return message;
 }
 
-static enum rc make_all(struct intake *intake, const struct list *drafts, struct list *made,
-                        struct err *err)
+static enum rc make_messages(struct intake *intake, const struct list *drafts, struct list *made,
+                             struct err *err)
 {
     size_t bytes = 0;
 
-    LIST_EACH (struct message_draft, asked, drafts) {
-        if (!asked->draft.creation.is_new)
+    LIST_EACH (struct message_draft, input, drafts) {
+        if (!input->draft.creation.is_new)
             continue;
 
-        const struct message *message = make(intake, asked, err);
+        const struct message *message = make_message(intake, input, err);
 
         if (err->rc != RC_OK)
-            return err_at(err, "%s%s", asked->pointer, arena_strdup(made->arena, err->field));
+            return err_at(err, "%s%s", input->pointer, arena_strdup(made->arena, err->field));
         list_append(made, message);
 
         bytes += slice_of(message->body).size + message->job->payload.size;
@@ -70,8 +70,8 @@ static enum rc make_all(struct intake *intake, const struct list *drafts, struct
     return RC_OK;
 }
 
-static enum rc check_recipient(struct intake *intake, struct message *message, enum intake_bar bar,
-                               struct err *err)
+static enum rc check_recipient(struct intake *intake, struct message *message,
+                               enum intake_mode mode, struct err *err)
 {
     const char *suppressed = suppressions_bar(&intake->suppressions, message);
     int64_t wait_ms = 0;
@@ -80,7 +80,7 @@ static enum rc check_recipient(struct intake *intake, struct message *message, e
     if (suppressed == NULL && capped == NULL)
         return RC_OK;
 
-    if (bar == BAR_FAILS_ALONE) {
+    if (mode == BAR_FAILS_ALONE) {
         job_turn_away(message->job, moment_of(intake->txn),
                       suppressed != NULL ? CLASS_INVALID_RECIPIENT : CLASS_RATE_LIMITED,
                       suppressed != NULL ? suppressed : capped);
@@ -95,17 +95,17 @@ static enum rc check_recipient(struct intake *intake, struct message *message, e
     return err_at(err, "/to");
 }
 
-enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake_bar bar,
+enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake_mode mode,
                    struct err *err)
 {
     struct list made = list_in(intake->txn->arena);
 
-    REQUIRE(bar == BAR_FAILS_ALONE || drafts->count == 1);
-    if (make_all(intake, drafts, &made, err) != RC_OK)
+    REQUIRE(mode == BAR_FAILS_ALONE || drafts->count == 1);
+    if (make_messages(intake, drafts, &made, err) != RC_OK)
         return err->rc;
 
     LIST_EACH (struct message, message, &made) {
-        if (check_recipient(intake, message, bar, err) != RC_OK)
+        if (check_recipient(intake, message, mode, err) != RC_OK)
             return err->rc;
         list_append(&intake->made, message);
     }
@@ -114,12 +114,12 @@ enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake
 
 void intake_add_regardless(struct intake *intake, const struct list *drafts)
 {
-    LIST_EACH (struct message_draft, asked, drafts) {
+    LIST_EACH (struct message_draft, input, drafts) {
         struct err err;
 
         err_clear(&err);
 
-        struct message *message = make(intake, asked, &err);
+        struct message *message = make_message(intake, input, &err);
 
         if (err.rc != RC_OK)
             map_put_id(&intake->faults, message->id, arena_strdup(intake->txn->arena, err.detail));

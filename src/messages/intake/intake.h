@@ -17,7 +17,7 @@ struct message_draft {
 };
 
 /* `json` is the whole item. Faults go to item->err. */
-void message_draft_read(struct message_draft *asked, const struct message_settings *settings,
+void message_draft_read(struct message_draft *input, const struct message_settings *settings,
                         struct request *request, struct fields *item, struct slice json);
 
 /* caps.c applies the limits that the settings put on each phone. */
@@ -25,7 +25,7 @@ void message_draft_read(struct message_draft *asked, const struct message_settin
 struct caps {
     const struct list *limits; /* of struct cap */
     struct txn *txn;
-    struct map window_counters;
+    struct map counters;
     struct list changed; /* their names */
 };
 
@@ -63,13 +63,13 @@ struct intake intake_open(const struct messages *messages, struct txn *txn,
                           const struct list *drafts);
 
 /* What becomes of a message whose recipient is suppressed or capped. */
-enum intake_bar {
-    BAR_REFUSES, /* for a request of one message */
+enum intake_mode {
+    INTAKE_REFUSE_REQUEST, /* for a request of one message */
     BAR_FAILS_ALONE,
 };
 
 /* Makes a message of each draft that keys_resolve has found new, or else of none. */
-enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake_bar bar,
+enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake_mode mode,
                    struct err *err);
 
 /* For messages of bida's own making, which nobody is there to correct. Each draft has its id. One

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/os/zone.h"
 
-#define LONGEST_TIME 16
+#define TIME_MAX_SIZE 16
 
 const struct setting quiet_hours_settings[] = {
     { "from", "When they begin.", SETTING_OTHER("a time of day", NULL) },
@@ -16,7 +16,7 @@ const struct setting quiet_hours_settings[] = {
 
 static int64_t read_time_of_day(struct fields *hours, const char *name)
 {
-    const char *text = fields_text(hours, name, LONGEST_TIME);
+    const char *text = fields_text(hours, name, TIME_MAX_SIZE);
     struct tm time = { 0 };
 
     if (text == NULL || strcmp(text, "24:00") == 0)
@@ -31,7 +31,7 @@ static int64_t read_time_of_day(struct fields *hours, const char *name)
     return time.tm_hour * HOUR_MS + time.tm_min * MINUTE_MS + time.tm_sec * SECOND_MS;
 }
 
-struct quiet_hours quiet_read(struct fields *section)
+struct quiet_hours quiet_hours_read(struct fields *section)
 {
     struct quiet_hours quiet;
     struct fields hours;
@@ -58,7 +58,7 @@ static int64_t distance_ms(int64_t from_ms, int64_t to_ms)
     return ((to_ms - from_ms) % DAY_MS + DAY_MS) % DAY_MS;
 }
 
-int64_t quiet_wait_ms(const struct quiet_hours *quiet, int64_t now_ms)
+int64_t quiet_hours_wait_ms(const struct quiet_hours *quiet, int64_t now_ms)
 {
     if (quiet->zone == NULL)
         return 0;

@@ -11,10 +11,10 @@ struct quiet_hours {
 };
 
 /* Reads the object `quiet_hours`. */
-struct quiet_hours quiet_read(struct fields *section);
+struct quiet_hours quiet_hours_read(struct fields *section);
 
 /* How long until they end. 0 if they are not now. */
-int64_t quiet_wait_ms(const struct quiet_hours *quiet, int64_t now_ms);
+int64_t quiet_hours_wait_ms(const struct quiet_hours *quiet, int64_t now_ms);
 
 extern const struct setting quiet_hours_settings[];
 

@@ -183,7 +183,7 @@ const char *suppressions_bar(const struct map *loaded, const struct message *mes
         return NULL;
 
     struct list names = list_in(loaded->arena);
-    const char *bar = NULL;
+    const char *suppressed = NULL;
 
     add_names(&names, message->tenant, message->recipient);
     LIST_EACH (const char, name, &names) {
@@ -192,9 +192,9 @@ const char *suppressions_bar(const struct map *loaded, const struct message *mes
         if (row != NULL && row->first.kind != SUPPRESSION_OPT_OUT)
             return "the recipient is on the suppression list";
         if (row != NULL && message->kind == KIND_PROMOTION)
-            bar = "the recipient has opted out of promotions";
+            suppressed = "the recipient has opted out of promotions";
     }
-    return bar;
+    return suppressed;
 }
 
 struct suppression *suppressions_set_cause(struct txn *txn, const struct suppression *old,

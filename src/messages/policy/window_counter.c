@@ -12,9 +12,9 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_tallies", struct window_counter, columns);
 
-const char *window_counter_name(struct arena *arena, const struct message *message, int sort)
+const char *window_counter_name(struct arena *arena, const struct message *message, int category)
 {
-    return arena_printf(arena, "%s %s %d", message->tenant, message->recipient, sort);
+    return arena_printf(arena, "%s %s %d", message->tenant, message->recipient, category);
 }
 
 /* What follows the first `count` times. */
@@ -25,35 +25,32 @@ static const char *skip(const char *times, int64_t count)
     return times;
 }
 
-int64_t window_counter_wait_ms(const struct window_counter *window_counter, struct window window,
+int64_t window_counter_wait_ms(const struct window_counter *counter, struct window window,
                                int64_t now_ms)
 {
-    const char *deciding = skip(text_or(window_counter->times, ""), window.most - 1);
+    const char *deciding = skip(text_or(counter->times, ""), window.max - 1);
 
     if (*deciding == '\0')
         return 0;
     return max_i64(0, strtoll(deciding, NULL, 10) + window.period_ms - now_ms);
 }
 
-void window_counter_add(struct window_counter *window_counter, struct moment at,
-                        struct window window)
+void window_counter_add(struct window_counter *counter, struct moment at, struct window window)
 {
-    const char *old = text_or(window_counter->times, "");
-    int kept_size = (int)(skip(old, window.most - 1) - old);
+    const char *old = text_or(counter->times, "");
+    int kept_size = (int)(skip(old, window.max - 1) - old);
 
-    window_counter->times = arena_printf(at.arena, "%" PRId64 " %.*s", at.now_ms, kept_size, old);
-    window_counter->expires_at = at.now_ms + window.period_ms;
+    counter->times = arena_printf(at.arena, "%" PRId64 " %.*s", at.now_ms, kept_size, old);
+    counter->expires_at = at.now_ms + window.period_ms;
 }
 
-void window_counter_remove(struct window_counter *window_counter, struct arena *arena,
-                           int64_t at_ms)
+void window_counter_remove(struct window_counter *counter, struct arena *arena, int64_t at_ms)
 {
-    const char *times = text_or(window_counter->times, "");
+    const char *times = text_or(counter->times, "");
 
     for (const char *at = times; *at != '\0'; at = skip(at, 1)) {
         if (strtoll(at, NULL, 10) == at_ms) {
-            window_counter->times =
-                arena_printf(arena, "%.*s%s", (int)(at - times), times, skip(at, 1));
+            counter->times = arena_printf(arena, "%.*s%s", (int)(at - times), times, skip(at, 1));
             return;
         }
     }
@@ -64,10 +61,9 @@ struct map window_counters_lock(struct txn *txn, const struct list *names)
     return db_claim_named(txn->db, txn->arena, &table, names);
 }
 
-void window_counters_write(struct txn *txn, const struct map *window_counters,
-                           const struct list *names)
+void window_counters_write(struct txn *txn, const struct map *counters, const struct list *names)
 {
-    struct list rows = map_pick(window_counters, names);
+    struct list rows = map_pick(counters, names);
 
     db_write(txn->db, &table, DB_UPDATE, &rows);
 }
@@ -76,10 +72,10 @@ void window_counters_erase(struct txn *txn, const char *tenant, const char *reci
 {
     const struct message addressed = { .tenant = tenant, .recipient = recipient };
 
-    for (int sort = 0; sort < WINDOW_COUNTER_SORT_COUNT; sort++) {
-        struct window_counter window_counter = { .name = window_counter_name(txn->arena, &addressed,
-                                                                             sort) };
-        struct list rows = list_of(txn->arena, &window_counter);
+    for (int category = 0; category < WINDOW_COUNTER_CATEGORY_COUNT; category++) {
+        struct window_counter counter = { .name = window_counter_name(txn->arena, &addressed,
+                                                                      category) };
+        struct list rows = list_of(txn->arena, &counter);
 
         db_write(txn->db, &table, DB_DELETE, &rows);
     }

@@ -66,17 +66,17 @@ static const void *read_settings(struct fields *entry, struct provider *provider
 
 /* Aliyun takes a foreign number as bare digits, and +1 381 234 5678 then spells a mainland mobile.
  */
-static bool would_mistake(const char *number)
+static bool may_misread_number(const char *number)
 {
     return text_starts_with(number, "+1") && number[2] >= '3';
 }
 
-static void call(const struct account *account, const char *action, struct list query,
-                 int64_t now_ms, struct transfer *transfer)
+static void compose_call(const struct account *account, const char *action, struct list params,
+                         int64_t now_ms, struct transfer *transfer)
 {
-    struct arena *arena = query.arena;
+    struct arena *arena = params.arena;
     const struct endpoint *endpoint = &account->endpoint;
-    struct aliyun_request request = { endpoint->url.path, query, list_in(arena) };
+    struct aliyun_request request = { endpoint->url.path, params, list_in(arena) };
     uint64_t nonce[] = { crypto_random(), crypto_random() };
 
     params_add(&request.headers, "host", endpoint->url.authority);
@@ -93,22 +93,22 @@ static void call(const struct account *account, const char *action, struct list 
     vendor_add_header(transfer, "Accept", JSON_CONTENT_TYPE);
     list_append(&transfer->headers, "Content-Type:"); /* libcurl's own would have to be signed */
 
-    transfer->url = arena_printf(arena, "%s?%s", endpoint->base, aliyun_query(arena, &query));
+    transfer->url = arena_printf(arena, "%s?%s", endpoint->base, aliyun_query(arena, &params));
     transfer->body = slice_of("");
 }
 
 static void compose(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer)
 {
     const struct account *account = outgoing->provider->details;
-    struct list query = list_in(outgoing->arena);
+    struct list params = list_in(outgoing->arena);
 
-    params_add(&query, "PhoneNumbers", phone_national(outgoing->to, CHINA));
-    params_add(&query, "SignName", account->sign_name);
-    params_add(&query, "TemplateCode", outgoing->template_id);
-    params_add(&query, "OutId", vendor_decimal(outgoing->arena, outgoing->id));
+    params_add(&params, "PhoneNumbers", phone_national(outgoing->to, CHINA));
+    params_add(&params, "SignName", account->sign_name);
+    params_add(&params, "TemplateCode", outgoing->template_id);
+    params_add(&params, "OutId", vendor_decimal(outgoing->arena, outgoing->id));
     if (outgoing->params.count > 0)
-        params_add(&query, "TemplateParam", params_json(outgoing->arena, &outgoing->params));
-    call(account, "SendSms", query, now_ms, transfer);
+        params_add(&params, "TemplateParam", params_json(outgoing->arena, &outgoing->params));
+    compose_call(account, "SendSms", params, now_ms, transfer);
 }
 
 static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
@@ -125,14 +125,14 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
     return (struct verdict){ .class = CLASS_NONE };
 }
 
-static const struct receipt_shape receipt_format = {
+static const struct receipt_format receipt_format = {
     .message_id = "/out_id",
     .vendor_id = "/biz_id",
     .status = "/success",
     .delivered = "true 1",
     .undelivered = "false 0",
     .code = "/err_code",
-    .words = "/err_msg",
+    .reason = "/err_msg",
     .reply = "{\"code\":0,\"msg\":\"ok\"}",
 };
 
@@ -141,52 +141,53 @@ static const char *filing_date(struct arena *arena, int64_t at_ms)
     return vendor_time(arena, "%Y%m%d", at_ms + BEIJING_OFFSET_MS);
 }
 
-static void ask(const struct question *question, int64_t now_ms, struct transfer *transfer)
+static void compose_query(const struct status_query *query, int64_t now_ms,
+                          struct transfer *transfer)
 {
-    struct list query = list_in(question->arena);
+    struct list params = list_in(query->arena);
 
-    params_add(&query, "PhoneNumber", phone_national(question->to, CHINA));
-    params_add(&query, "SendDate", filing_date(question->arena, question->started_at));
-    params_add(&query, "PageSize", vendor_decimal(question->arena, PAGE_SIZE));
-    params_add(&query, "CurrentPage", "1");
-    call(question->provider->details, "QuerySendDetails", query, now_ms, transfer);
+    params_add(&params, "PhoneNumber", phone_national(query->to, CHINA));
+    params_add(&params, "SendDate", filing_date(query->arena, query->started_at));
+    params_add(&params, "PageSize", vendor_decimal(query->arena, PAGE_SIZE));
+    params_add(&params, "CurrentPage", "1");
+    compose_call(query->provider->details, "QuerySendDetails", params, now_ms, transfer);
 }
 
-static void read_answer(struct question *question, const struct transfer *transfer)
+static void read_query_reply(struct status_query *query, const struct transfer *transfer)
 {
-    static const struct receipt_shape shape = {
+    static const struct receipt_format format = {
         .message_id = "/OutId",
         .status = "/SendStatus",
         .delivered = "3",
         .undelivered = "2",
         .code = "/ErrCode",
     };
-    struct arena *arena = question->arena;
+    struct arena *arena = query->arena;
     struct slice reply = vendor_reply(transfer);
     struct slice sends = json_find(arena, reply, "/SmsSendDetailDTOs/SmsSendDetailDTO");
 
     if (!text_is(json_find_text(arena, reply, "/Code"), "OK"))
         return;
 
-    vendor_read_sends(question, sends, &shape);
+    vendor_read_sends(query, sends, &format);
 
     /* An attempt that spans midnight may be filed under the other date. */
-    question->is_list_whole = json_count(sends) < PAGE_SIZE &&
-                              strcmp(filing_date(arena, question->started_at - MINUTE_MS),
-                                     filing_date(arena, question->ended_at + MINUTE_MS)) == 0;
+    query->is_list_complete = json_count(sends) < PAGE_SIZE &&
+                              strcmp(filing_date(arena, query->started_at - MINUTE_MS),
+                                     filing_date(arena, query->ended_at + MINUTE_MS)) == 0;
 }
 
 const struct provider_type aliyun_provider = {
     .name = "aliyun",
     .needs_template = true,
     .has_account = true,
-    .would_mistake = would_mistake,
+    .may_misread_number = may_misread_number,
     .settings = settings,
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,
     .read_receipts = vendor_read_receipts,
     .receipt_format = &receipt_format,
-    .ask = ask,
-    .read_answer = read_answer,
+    .compose_query = compose_query,
+    .read_query_reply = read_query_reply,
 };

@@ -29,8 +29,8 @@ static const char *field_at(struct arena *arena, const char *text, const struct 
 }
 
 /* NULL if the pattern has a field that is not known. */
-static const char *fill_text(struct arena *arena, const char *pattern,
-                             const struct outgoing *outgoing)
+static const char *render_text(struct arena *arena, const char *pattern,
+                               const struct outgoing *outgoing)
 {
     struct buf out = buf_in(arena);
     const char *field;
@@ -64,24 +64,24 @@ static void collect_texts(struct list *texts, struct slice value)
         collect_texts(texts, walk.value);
 }
 
-void shape_check(struct fields *entry, const char *name, struct slice shape,
-                 enum shape_format format, struct list *constants)
+void body_template_check(struct fields *entry, const char *name, struct slice body_template,
+                         enum body_format format, struct list *constants)
 {
     const struct outgoing sample = { .to = "", .national_to = "", .text = "" };
-    struct json_walk walk = json_walk(shape);
+    struct json_walk walk = json_walk(body_template);
     struct list texts = list_in(entry->arena);
     bool has_text = false;
 
     if (!walk.in_object)
         fields_refuse(entry, name, "must be an object, such as {mobile: \"{{phone}}\"}");
-    while (format == SHAPE_FORM && json_next(&walk)) {
+    while (format == BODY_FORM && json_next(&walk)) {
         if (is_container(walk.value))
             fields_refuse(entry, name, "cannot hold a list or an object when the format is form");
     }
 
-    collect_texts(&texts, shape);
+    collect_texts(&texts, body_template);
     LIST_EACH (const char, text, &texts) {
-        if (fill_text(entry->arena, text, &sample) == NULL) {
+        if (render_text(entry->arena, text, &sample) == NULL) {
             fields_refuse(entry, name,
                           "may use only {{id}}, {{phone}}, {{national_phone}}, " TEXT_FIELD
                           ", " TEMPLATE_FIELD " and " PARAMS_FIELD);
@@ -95,22 +95,22 @@ void shape_check(struct fields *entry, const char *name, struct slice shape,
         fields_refuse(entry, name, "must use \"" TEXT_FIELD "\", in quotes, for the text");
 }
 
-static void fill_string(struct buf *out, const char *pattern, const struct outgoing *outgoing)
+static void render_string(struct buf *out, const char *pattern, const struct outgoing *outgoing)
 {
     if (text_is(pattern, PARAMS_FIELD))
         params_put(out, NULL, &outgoing->params);
     else if (text_is(pattern, TEMPLATE_FIELD))
         json_put_text(out, NULL, outgoing->template_id);
     else
-        json_put_text(out, NULL, fill_text(out->arena, pattern, outgoing));
+        json_put_text(out, NULL, render_text(out->arena, pattern, outgoing));
 }
 
-static void fill_json(struct buf *out, struct slice value, const struct outgoing *outgoing)
+static void render_json(struct buf *out, struct slice value, const struct outgoing *outgoing)
 {
     struct json_walk walk = json_walk(value);
 
     if (json_kind(value) == JSON_KIND_STRING) {
-        fill_string(out, json_find_text(out->arena, value, ""), outgoing);
+        render_string(out, json_find_text(out->arena, value, ""), outgoing);
         return;
     }
     if (!is_container(value)) {
@@ -122,31 +122,32 @@ static void fill_json(struct buf *out, struct slice value, const struct outgoing
     while (json_next(&walk)) {
         if (walk.in_object)
             json_put_name(out, json_decode(out->arena, walk.name));
-        fill_json(out, walk.value, outgoing);
+        render_json(out, walk.value, outgoing);
     }
     (walk.in_object ? json_end_object : json_end_array)(out);
 }
 
-static void fill_form(struct buf *out, struct slice shape, const struct outgoing *outgoing)
+static void render_form(struct buf *out, struct slice body_template,
+                        const struct outgoing *outgoing)
 {
-    struct json_walk walk = json_walk(shape);
+    struct json_walk walk = json_walk(body_template);
 
     while (json_next(&walk)) {
         const char *pattern = json_find_text(out->arena, walk.value, "");
 
         form_add(out, json_find_text(out->arena, walk.name, ""),
-                 fill_text(out->arena, text_or(pattern, ""), outgoing));
+                 render_text(out->arena, text_or(pattern, ""), outgoing));
     }
 }
 
-struct slice shape_fill(struct arena *arena, struct slice shape, enum shape_format format,
-                        const struct outgoing *outgoing)
+struct slice body_template_render(struct arena *arena, struct slice body_template,
+                                  enum body_format format, const struct outgoing *outgoing)
 {
     struct buf out = buf_in(arena);
 
-    if (format == SHAPE_FORM)
-        fill_form(&out, shape, outgoing);
+    if (format == BODY_FORM)
+        render_form(&out, body_template, outgoing);
     else
-        fill_json(&out, shape, outgoing);
+        render_json(&out, body_template, outgoing);
     return buf_slice(&out);
 }

@@ -5,8 +5,8 @@
 #include "core/outbound/form.h"
 #include "messages/providers/vendor.h"
 
-#define MOST_HEADERS 32
-#define MOST_SUCCESS_FIELDS 8
+#define MAX_HEADERS 32
+#define MAX_SUCCESS_FIELDS 8
 
 #define DEFAULT_FORM "{\"id\":\"{{id}}\",\"phone\":\"{{phone}}\",\"content\":\"{{content}}\""
 #define DEFAULT_JSON DEFAULT_FORM ",\"template_id\":\"{{template_id}}\",\"params\":\"{{params}}\""
@@ -14,8 +14,8 @@
 struct gateway {
     const char *url;
     struct list headers;
-    enum shape_format format;
-    struct slice shape;
+    enum body_format format;
+    struct slice body_template;
 
     /* At most one of these is set. */
     struct list success_fields; /* of text_pair: a JSON pointer, and the value it must have */
@@ -29,11 +29,11 @@ static const char *as_pointer(struct arena *arena, const char *name)
     return name == NULL || *name == '/' ? name : arena_printf(arena, "/%s", name);
 }
 
-static const char *const formats[] = { [SHAPE_JSON] = "json", [SHAPE_FORM] = "form" };
+static const char *const formats[] = { [BODY_JSON] = "json", [BODY_FORM] = "form" };
 
 static const struct setting settings[] = {
     { "url", "Each text is posted there.", SETTING_URL(NULL) },
-    { "format", "How the body is encoded.", SETTING_CHOICE(formats, SHAPE_JSON) },
+    { "format", "How the body is encoded.", SETTING_CHOICE(formats, BODY_JSON) },
     { "headers", "Added to each request.", SETTING_OTHER("names and values", NULL) },
     { "body", "The request, with fields such as {{phone}}.", SETTING_OTHER("an object", NULL) },
     { "success", "The reply, or the fields of it, that mean success.", SETTING_PROVIDER_TEXT(NULL),
@@ -44,12 +44,12 @@ static const struct setting settings[] = {
 
 static void read_headers(struct fields *entry, struct gateway *gateway, struct list *secrets)
 {
-    struct list pairs = fields_pairs(entry, "headers", MOST_HEADERS);
+    struct list pairs = fields_pairs(entry, "headers", MAX_HEADERS);
     bool has_content_type = false;
 
     gateway->headers = list_in(entry->arena);
     LIST_EACH (struct text_pair, pair, &pairs) {
-        if (!text_is_name(pair->name, PROVIDER_LONGEST_SETTING, "-_") ||
+        if (!text_is_name(pair->name, PROVIDER_MAX_SETTING, "-_") ||
             strpbrk(pair->value, "\r\n") != NULL)
             fields_refuse(entry, "headers", "has a name or a line break that HTTP does not allow");
         has_content_type = has_content_type || strcasecmp(pair->name, "Content-Type") == 0;
@@ -59,7 +59,7 @@ static void read_headers(struct fields *entry, struct gateway *gateway, struct l
     }
 
     if (!has_content_type) {
-        list_append(&gateway->headers, gateway->format == SHAPE_FORM
+        list_append(&gateway->headers, gateway->format == BODY_FORM
                                            ? FORM_CONTENT_TYPE
                                            : "Content-Type: " JSON_CONTENT_TYPE);
     }
@@ -68,7 +68,7 @@ static void read_headers(struct fields *entry, struct gateway *gateway, struct l
 static void read_success(struct fields *entry, struct gateway *gateway)
 {
     if (json_kind(fields_raw(entry, "success", SIZE_MAX)) == JSON_KIND_OBJECT)
-        gateway->success_fields = fields_pairs(entry, "success", MOST_SUCCESS_FIELDS);
+        gateway->success_fields = fields_pairs(entry, "success", MAX_SUCCESS_FIELDS);
     else
         gateway->success_text = setting_text(entry, "success");
 
@@ -86,11 +86,11 @@ static const void *read_settings(struct fields *entry, struct provider *provider
         list_append(&provider->secrets, gateway->url); /* its login, path or query may hold a key */
 
     gateway->format = setting_int(entry, "format");
-    gateway->shape = fields_raw(entry, "body", SIZE_MAX);
-    if (json_kind(gateway->shape) == JSON_KIND_NULL)
-        gateway->shape =
-            slice_of(gateway->format == SHAPE_FORM ? DEFAULT_FORM "}" : DEFAULT_JSON "}");
-    shape_check(entry, "body", gateway->shape, gateway->format, &provider->secrets);
+    gateway->body_template = fields_raw(entry, "body", SIZE_MAX);
+    if (json_kind(gateway->body_template) == JSON_KIND_NULL)
+        gateway->body_template =
+            slice_of(gateway->format == BODY_FORM ? DEFAULT_FORM "}" : DEFAULT_JSON "}");
+    body_template_check(entry, "body", gateway->body_template, gateway->format, &provider->secrets);
 
     read_headers(entry, gateway, &provider->secrets);
     read_success(entry, gateway);
@@ -99,83 +99,85 @@ static const void *read_settings(struct fields *entry, struct provider *provider
 }
 
 /* A gateway's reply. */
-struct answer {
+struct gateway_reply {
     struct arena *arena;
     struct slice text; /* as UTF-8, without the space around it */
     struct slice json; /* absent if the text is not JSON */
     bool is_markup;
 };
 
-static struct answer read_answer(struct arena *arena, const struct transfer *transfer)
+static struct gateway_reply read_reply(struct arena *arena, const struct transfer *transfer)
 {
-    struct slice reply = { transfer->reply.data, transfer->reply.size };
-    struct answer answer = { .arena = arena,
-                             .text = slice_of(text_excerpt(arena, text_trim(reply), SIZE_MAX)) };
+    struct slice body = { transfer->reply.data, transfer->reply.size };
+    struct gateway_reply reply = { .arena = arena,
+                                   .text =
+                                       slice_of(text_excerpt(arena, text_trim(body), SIZE_MAX)) };
 
-    answer.json = json_of_reply(arena, reply);
-    if (answer.json.data != NULL)
-        answer.text = slice_of(arena_text(arena, answer.json));
-    answer.is_markup = answer.text.size > 0 && answer.text.data[0] == '<';
-    return answer;
+    reply.json = json_of_reply(arena, body);
+    if (reply.json.data != NULL)
+        reply.text = slice_of(arena_text(arena, reply.json));
+    reply.is_markup = reply.text.size > 0 && reply.text.data[0] == '<';
+    return reply;
 }
 
 /* A reply that is not even in the gateway's format may be a proxy's page. */
-static enum reading read_by_setting(const struct gateway *gateway, const struct answer *answer)
+static enum reply_meaning read_by_setting(const struct gateway *gateway,
+                                          const struct gateway_reply *reply)
 {
     if (gateway->success_text != NULL) {
-        if (slice_is(answer->text, gateway->success_text))
-            return READS_YES;
-        return answer->is_markup || answer->text.size == 0 ? READS_UNCLEAR : READS_NO;
+        if (slice_is(reply->text, gateway->success_text))
+            return REPLY_ACCEPTED;
+        return reply->is_markup || reply->text.size == 0 ? REPLY_UNCLEAR : REPLY_REFUSED;
     }
-    if (answer->json.data == NULL)
-        return READS_UNCLEAR;
+    if (reply->json.data == NULL)
+        return REPLY_UNCLEAR;
     LIST_EACH (struct text_pair, pair, &gateway->success_fields) {
-        if (!text_is(json_find_text(answer->arena, answer->json, pair->name), pair->value))
-            return READS_NO;
+        if (!text_is(json_find_text(reply->arena, reply->json, pair->name), pair->value))
+            return REPLY_REFUSED;
     }
-    return READS_YES;
+    return REPLY_ACCEPTED;
 }
 
-static struct verdict judge_2xx(const struct gateway *gateway, const struct answer *answer)
+static struct verdict judge_2xx(const struct gateway *gateway, const struct gateway_reply *reply)
 {
-    bool is_told = gateway->success_text != NULL || gateway->success_fields.count > 0;
+    bool has_success_setting = gateway->success_text != NULL || gateway->success_fields.count > 0;
 
-    switch (is_told ? read_by_setting(gateway, answer)
-                    : gateway_reply_read(answer->arena, answer->text.data)) {
-    case READS_YES:
+    switch (has_success_setting ? read_by_setting(gateway, reply)
+                                : gateway_reply_read(reply->arena, reply->text.data)) {
+    case REPLY_ACCEPTED:
         return (struct verdict){ .class = CLASS_NONE };
-    case READS_NO:
+    case REPLY_REFUSED:
         return (struct verdict){ .class = CLASS_TRANSIENT };
     default:
         /* Untold, this may well be how the gateway says yes, and each resend would be a copy. */
         return (struct verdict){
             .class = CLASS_UNKNOWN,
-            .blame = is_told ? BLAME_UNCLEAR : BLAME_ITEM,
-            .is_final = !is_told,
+            .blame = has_success_setting ? BLAME_UNCLEAR : BLAME_ITEM,
+            .is_final = !has_success_setting,
         };
     }
 }
 
 /* The gateway's own words, or NULL. Whole documents are left out: they may quote the request in
  * escapes that redact cannot see through. */
-static const char *stated_reason(const struct gateway *gateway, const struct answer *answer)
+static const char *stated_reason(const struct gateway *gateway, const struct gateway_reply *reply)
 {
     const char *pointers[] = { gateway->error_pointer, "/error_msg", "/message", "/msg", "/error" };
 
-    if (answer->is_markup)
+    if (reply->is_markup)
         return "the reply is a web page";
-    if (json_kind(answer->json) != JSON_KIND_OBJECT) {
-        bool is_plain = answer->text.size > 0 && strpbrk(answer->text.data, "{%\\") == NULL;
+    if (json_kind(reply->json) != JSON_KIND_OBJECT) {
+        bool is_plain = reply->text.size > 0 && strpbrk(reply->text.data, "{%\\") == NULL;
 
-        return is_plain ? arena_text(answer->arena, answer->text) : NULL;
+        return is_plain ? arena_text(reply->arena, reply->text) : NULL;
     }
 
     for (size_t i = 0; i < COUNT_OF(pointers); i++) {
         struct slice value =
-            pointers[i] == NULL ? NO_SLICE : json_find(answer->arena, answer->json, pointers[i]);
+            pointers[i] == NULL ? NO_SLICE : json_find(reply->arena, reply->json, pointers[i]);
 
         if (json_kind(value) == JSON_KIND_STRING || json_kind(value) == JSON_KIND_NUMBER)
-            return json_find_text(answer->arena, value, "");
+            return json_find_text(reply->arena, value, "");
     }
     return NULL;
 }
@@ -210,20 +212,20 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
     if (transfer->status == 0)
         return verdict;
 
-    struct answer answer = read_answer(outgoing->arena, transfer);
+    struct gateway_reply reply = read_reply(outgoing->arena, transfer);
 
     if (status_is_success(transfer->status) && transfer->is_reply_too_long)
         verdict = (struct verdict){ .class = CLASS_UNKNOWN, .is_final = true };
     else if (status_is_success(transfer->status) && transfer->failure != NULL)
         verdict = (struct verdict){ .class = CLASS_UNKNOWN, .blame = BLAME_UNCLEAR };
     else if (status_is_success(transfer->status))
-        verdict = judge_2xx(gateway, &answer);
+        verdict = judge_2xx(gateway, &reply);
     if (verdict.class == CLASS_NONE)
         return verdict;
 
-    const char *reason = stated_reason(gateway, &answer);
+    const char *reason = stated_reason(gateway, &reply);
     enum error_class named =
-        error_class_parse(json_find_text(answer.arena, answer.json, "/error_class"));
+        error_class_parse(json_find_text(reply.arena, reply.json, "/error_class"));
     bool is_refusal = verdict.class == CLASS_TRANSIENT || verdict.class == CLASS_PERMANENT;
 
     if (named != CLASS_NONE)
@@ -244,15 +246,16 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
     LIST_EACH (const char, header, &gateway->headers)
         list_append(&transfer->headers, header);
     transfer->url = gateway->url;
-    transfer->body = shape_fill(outgoing->arena, gateway->shape, gateway->format, outgoing);
+    transfer->body =
+        body_template_render(outgoing->arena, gateway->body_template, gateway->format, outgoing);
 }
 
-static const struct receipt_shape receipt_format = {
+static const struct receipt_format receipt_format = {
     .message_id = "/id",
     .status = "/status",
     .delivered = "delivered",
     .undelivered = "undelivered failed",
-    .words = "/error",
+    .reason = "/error",
     .reply = "{\"success\":true}",
 };
 

@@ -10,7 +10,7 @@
 #include "messages/providers/provider.h"
 
 /* So that an e-mail fits in the room that a writable pipe is sure to have. */
-#define LONGEST_MAIL_EXCERPT (PIPE_BUF / 4)
+#define MAIL_EXCERPT_SIZE (PIPE_BUF / 4)
 
 static const struct setting settings[] = {
     { "channel", "The channel that it serves.", SETTING_OTHER("a channel's name", "sms") },
@@ -36,7 +36,7 @@ static const char *line_of(const struct outgoing *outgoing)
 
     if (outgoing->subject != NULL) {
         text = arena_printf(outgoing->arena, "%s: %s", outgoing->subject, text);
-        text = text_excerpt(outgoing->arena, slice_of(text), LONGEST_MAIL_EXCERPT);
+        text = text_excerpt(outgoing->arena, slice_of(text), MAIL_EXCERPT_SIZE);
     }
     json_put_text(&quoted, NULL, text);
     return arena_printf(outgoing->arena, "%s %" PRId64 " to %s: %s",

@@ -55,7 +55,7 @@ static struct destination destination_of(struct arena *arena, const struct provi
     };
 }
 
-static struct provider *without_settings(struct arena *arena, const struct provider_type *type)
+static struct provider *new_implicit_provider(struct arena *arena, const struct provider_type *type)
 {
     struct provider *provider = arena_alloc(arena, sizeof *provider);
 
@@ -72,7 +72,7 @@ static struct provider *without_settings(struct arena *arena, const struct provi
 
 static const struct provider *implicit_printer(struct arena *arena)
 {
-    struct provider *provider = without_settings(arena, &print_provider);
+    struct provider *provider = new_implicit_provider(arena, &print_provider);
 
     for (enum channel_id id = 0; id < CHANNEL_COUNT; id++)
         provider->channels |= channels[id]->label != NULL ? 1U << id : 0;
@@ -102,7 +102,7 @@ static void read_provider(struct fields *entry, void *context)
         provider->hook_secret = hook_read_secret(entry, "hook_secret");
     if (provider->hook_secret != NULL)
         list_append(&provider->secrets, provider->hook_secret);
-    if (type->ask != NULL)
+    if (type->compose_query != NULL)
         provider->ask_after_ms = setting_int(entry, "ask_after");
     if (type->read_settings != NULL)
         provider->details = type->read_settings(entry, provider);
@@ -118,7 +118,7 @@ struct list providers_read_settings(struct fields *root, bool may_print)
         list_append(&providers, implicit_printer(root->arena));
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         if (types[i]->is_default)
-            list_append(&providers, without_settings(root->arena, types[i]));
+            list_append(&providers, new_implicit_provider(root->arena, types[i]));
     }
     return providers;
 }
@@ -132,12 +132,12 @@ bool provider_takes_templates(const struct provider *provider)
     return false;
 }
 
-bool provider_can_carry(struct arena *arena, const struct provider *provider,
-                        const struct message *message, const struct template *template)
+bool provider_can_send(struct arena *arena, const struct provider *provider,
+                       const struct message *message, const struct template *template)
 {
     if (!channel_of(message)->has_vendor_templates)
         return true;
-    if (provider_would_mistake(provider, message->recipient))
+    if (provider_may_misread_number(provider, message->recipient))
         return false;
     if (message->body != NULL && !provider->type->needs_template)
         return true;

@@ -10,9 +10,9 @@
 #include "messages/templates/template.h"
 
 #define PROVIDER_NAME_MAX_SIZE 64
-#define PROVIDER_LONGEST_SETTING 2000
+#define PROVIDER_MAX_SETTING 2000
 #define RECEIPT_MAX_VENDOR_ID 200
-#define SETTING_PROVIDER_TEXT(usual) SETTING_TEXT(PROVIDER_LONGEST_SETTING, usual)
+#define SETTING_PROVIDER_TEXT(usual) SETTING_TEXT(PROVIDER_MAX_SETTING, usual)
 
 struct provider {
     const char *name;
@@ -68,13 +68,13 @@ struct receipt {
 };
 
 /* Where a vendor's receipt has its parts, as JSON pointers. Only `status` is required. */
-struct receipt_shape {
+struct receipt_format {
     const char *list; /* This is where a push has its receipts, if not at the top. */
     const char *message_id;
     const char *vendor_id;
     const char *status;
     const char *code;
-    const char *words;
+    const char *reason;
 
     const char *delivered; /* These two are patterns of statuses, for text_matches_any. */
     const char *undelivered;
@@ -82,7 +82,7 @@ struct receipt_shape {
 };
 
 /* Asks a vendor whether it got a message, after an attempt whose outcome is unknown. */
-struct question {
+struct status_query {
     size_t number; /* The first query about an attempt has the number 0. */
     struct arena *arena;
     const struct provider *provider;
@@ -91,9 +91,10 @@ struct question {
     int64_t started_at;
     int64_t ended_at;
 
-    /* From the type's `read_answer`. A receipt without a message_id may be another message's. */
+    /* From the type's `read_query_reply`. A receipt without a message_id may be another message's.
+     */
     struct list receipts;
-    bool is_list_whole; /* the vendor has listed all that it took in that time */
+    bool is_list_complete; /* the vendor has listed all that it took in that time */
 };
 
 struct provider_type {
@@ -106,7 +107,7 @@ struct provider_type {
     bool only_prints;    /* It counts messages as sent although nobody gets them. */
 
     /* Whether the vendor could take the number for another. May be NULL. */
-    bool (*would_mistake)(const char *number);
+    bool (*may_misread_number)(const char *number);
 
     /* The type's own settings, and the function that reads them into the entry's arena and adds to
      * the provider's secrets. Both or neither may be NULL. */
@@ -122,11 +123,12 @@ struct provider_type {
     /* May be NULL. Appends the receipts of a push, or refuses the request. */
     void (*read_receipts)(const struct provider *provider, struct request *request,
                           struct list *receipts);
-    const struct receipt_shape *receipt_format;
+    const struct receipt_format *receipt_format;
 
     /* Both or neither. A failed query leaves the question as it was. */
-    void (*ask)(const struct question *question, int64_t now_ms, struct transfer *transfer);
-    void (*read_answer)(struct question *question, const struct transfer *transfer);
+    void (*compose_query)(const struct status_query *query, int64_t now_ms,
+                          struct transfer *transfer);
+    void (*read_query_reply)(struct status_query *query, const struct transfer *transfer);
 };
 
 /* The row ROW(aliyun) stands for the constant aliyun_provider, in aliyun.c. */
@@ -161,9 +163,9 @@ static inline bool provider_has_channel(const struct provider *provider, enum ch
     return (provider->channels & 1U << channel) != 0;
 }
 
-static inline bool provider_would_mistake(const struct provider *provider, const char *number)
+static inline bool provider_may_misread_number(const struct provider *provider, const char *number)
 {
-    return provider->type->would_mistake != NULL && provider->type->would_mistake(number);
+    return provider->type->may_misread_number != NULL && provider->type->may_misread_number(number);
 }
 
 /* Whether a template can hold an id that its vendor has given. */
@@ -171,7 +173,7 @@ bool provider_takes_templates(const struct provider *provider);
 
 /* Whether it can send the message as that is addressed and worded. `template` is the message's, or
  * NULL. */
-bool provider_can_carry(struct arena *arena, const struct provider *provider,
-                        const struct message *message, const struct template *template);
+bool provider_can_send(struct arena *arena, const struct provider *provider,
+                       const struct message *message, const struct template *template);
 
 #endif

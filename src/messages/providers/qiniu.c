@@ -103,7 +103,7 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
     return verdict;
 }
 
-static const struct receipt_shape receipt_format = {
+static const struct receipt_format receipt_format = {
     .list = "/items",
     .message_id = "/seq",
     .vendor_id = "/message_id",

@@ -5,7 +5,7 @@
 
 #define QUOTED_BYTES 8
 #define CODE_BYTES 4
-#define SHORTEST_SECRET 3 /* less than this is in every sentence */
+#define MIN_SECRET_SIZE 3 /* less than this is in every sentence */
 
 /* Digits and capitals, as in 4829 or A7K2. */
 static bool starts_like_a_code(const char *text)
@@ -18,7 +18,7 @@ static void mark_quotes(const char *error, const char *text, bool *is_quoted)
     size_t error_size = strlen(error);
     size_t text_size = strlen(text);
 
-    if (text_size < SHORTEST_SECRET)
+    if (text_size < MIN_SECRET_SIZE)
         return;
 
     for (size_t at = 0; at < error_size; at++) {

@@ -6,7 +6,7 @@
 #include "messages/channels/recipient.h"
 #include "messages/providers/vendor.h"
 
-#define SMTP_FIRST_FINAL 500
+#define SMTP_FIRST_PERMANENT 500
 #define SMTP_LOGIN_NEEDED 530
 #define SMTP_LOGIN_FAILED 535
 #define SMTP_TOO_LARGE 552
@@ -18,7 +18,7 @@ struct mail_address {
 
 struct relay {
     const char *url;
-    struct mail model;
+    struct mail defaults;
     struct mail_address from;
     struct mail_address reply_to; /* its parts may be NULL */
 };
@@ -68,26 +68,26 @@ static bool is_this_machine(const char *host)
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
     struct relay *relay = arena_zalloc(entry->arena, sizeof *relay);
-    struct mail *model = &relay->model;
+    struct mail *defaults = &relay->defaults;
     struct url url = { 0 };
 
     relay->url = vendor_read_secret(entry, "url", provider);
     if (*relay->url != '\0' && (!outbound_parse_url(entry->arena, relay->url, &url) ||
                                 !text_matches_any("smtp smtps", url.scheme)))
         fields_refuse(entry, "url", "must be like smtp://host:587 or smtps://host:465");
-    model->requires_tls = setting_int_or(entry, "starttls", !is_this_machine(url.host));
+    defaults->requires_tls = setting_int_or(entry, "starttls", !is_this_machine(url.host));
 
     if (fields_has(entry, "username") || fields_has(entry, "password")) {
-        model->username = vendor_read_required(entry, "username");
-        model->password = vendor_read_secret(entry, "password", provider);
+        defaults->username = vendor_read_required(entry, "username");
+        defaults->password = vendor_read_secret(entry, "password", provider);
     }
-    model->ca_file = setting_text(entry, "ca_file");
-    if (model->ca_file != NULL && access(model->ca_file, R_OK) != 0)
+    defaults->ca_file = setting_text(entry, "ca_file");
+    if (defaults->ca_file != NULL && access(defaults->ca_file, R_OK) != 0)
         fields_refuse(entry, "ca_file", "names a file that cannot be read");
 
     relay->from = read_mailbox(entry, "from");
     relay->reply_to = read_mailbox(entry, "reply_to");
-    model->sender = relay->from.address;
+    defaults->sender = relay->from.address;
     fields_require(entry, "from");
     return relay;
 }
@@ -98,7 +98,7 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
     struct arena *arena = outgoing->arena;
     struct mail *mail = arena_alloc(arena, sizeof *mail);
 
-    *mail = relay->model;
+    *mail = relay->defaults;
     mail->recipient = outgoing->to;
     mail->text = outgoing->text;
     mail->html = outgoing->html;
@@ -166,7 +166,7 @@ static struct verdict judge_deferral(const struct mail *mail)
     };
 }
 
-static struct verdict judge_data(const struct outgoing *outgoing, const char *words,
+static struct verdict judge_data(const struct outgoing *outgoing, const char *reason,
                                  const char *lower)
 {
     enum error_class class = verdict_class_of_code(data_refusals, lower, CLASS_NONE);
@@ -174,10 +174,10 @@ static struct verdict judge_data(const struct outgoing *outgoing, const char *wo
     if (class != CLASS_NONE)
         return (struct verdict){ .class = class };
     return (struct verdict){ .class = CLASS_CONTENT,
-                             .blame = vendor_blame_for_unknown(outgoing, words) };
+                             .blame = vendor_blame_for_unknown(outgoing, reason) };
 }
 
-static struct verdict judge_recipient(const struct outgoing *outgoing, const char *words,
+static struct verdict judge_recipient(const struct outgoing *outgoing, const char *reason,
                                       const char *lower)
 {
     struct verdict verdict = {
@@ -187,24 +187,24 @@ static struct verdict judge_recipient(const struct outgoing *outgoing, const cha
     if (text_matches_any(NO_RELAYING, lower))
         verdict.blame = BLAME_ODD_REFUSAL;
     else if (verdict.class == CLASS_PERMANENT)
-        verdict.blame = vendor_blame_for_unknown(outgoing, words);
+        verdict.blame = vendor_blame_for_unknown(outgoing, reason);
     return verdict;
 }
 
 static struct verdict judge_refusal(const struct outgoing *outgoing,
-                                    const struct transfer *transfer, const char *words)
+                                    const struct transfer *transfer, const char *reason)
 {
     struct arena *arena = outgoing->arena;
     const struct mail *mail = transfer->mail;
-    const char *lower = text_lower(arena, text_replace(arena, words, outgoing->to, ""));
+    const char *lower = text_lower(arena, text_replace(arena, reason, outgoing->to, ""));
     enum error_class of_account = verdict_class_of_code(account_refusals, lower, CLASS_NONE);
     int code = transfer->status;
 
-    if (code < SMTP_FIRST_FINAL)
+    if (code < SMTP_FIRST_PERMANENT)
         return judge_deferral(mail);
     if (mail->step == MAIL_STEP_RECIPIENT && code != SMTP_LOGIN_NEEDED &&
         text_matches_any(ABOUT_THE_RECIPIENT, lower))
-        return judge_recipient(outgoing, words, lower);
+        return judge_recipient(outgoing, reason, lower);
     if (of_account == CLASS_RATE_LIMITED)
         return (struct verdict){ .class = of_account, .blame = BLAME_ACCOUNT };
     if (code == SMTP_LOGIN_NEEDED || code == SMTP_LOGIN_FAILED || mail->is_login_denied)
@@ -214,12 +214,12 @@ static struct verdict judge_refusal(const struct outgoing *outgoing,
     if (of_account != CLASS_NONE)
         return (struct verdict){ .class = of_account };
     if (mail->step == MAIL_STEP_RECIPIENT)
-        return judge_recipient(outgoing, words, lower);
+        return judge_recipient(outgoing, reason, lower);
     if (code == SMTP_TOO_LARGE)
         return (struct verdict){ .class = CLASS_CONTENT };
     if (mail->step == MAIL_STEP_SENDER)
         return (struct verdict){ .class = CLASS_AUTH };
-    return judge_data(outgoing, words, lower);
+    return judge_data(outgoing, reason, lower);
 }
 
 static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
@@ -233,13 +233,13 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
     if (transfer->status == 0)
         return verdict_from_status(transfer);
 
-    const char *words =
+    const char *reason =
         arena_text(arena, (struct slice){ transfer->reply.data, transfer->reply.size });
-    struct verdict verdict = judge_refusal(outgoing, transfer, words);
+    struct verdict verdict = judge_refusal(outgoing, transfer, reason);
 
     /* The error is logged, and may become a provider's, which every tenant sees. */
     const char *masked =
-        text_replace(arena, words, outgoing->to, recipient_shown(arena, outgoing->to, true));
+        text_replace(arena, reason, outgoing->to, recipient_shown(arena, outgoing->to, true));
 
     verdict.error = arena_printf(arena, "SMTP %s", vendor_redact(outgoing, masked));
     return verdict;

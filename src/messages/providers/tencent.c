@@ -77,8 +77,8 @@ static const void *read_settings(struct fields *entry, struct provider *provider
     return account;
 }
 
-static void call(const struct account *account, const char *action, struct buf *body,
-                 int64_t now_ms, struct transfer *transfer)
+static void compose_call(const struct account *account, const char *action, struct buf *body,
+                         int64_t now_ms, struct transfer *transfer)
 {
     const struct tencent_request request = {
         .service = "sms",
@@ -122,7 +122,7 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
     json_end_array(&body);
     json_put_id(&body, "SessionContext", outgoing->id);
     json_end_object(&body);
-    call(account, "SendSms", &body, now_ms, transfer);
+    compose_call(account, "SendSms", &body, now_ms, transfer);
 }
 
 static struct verdict judge(struct outgoing *outgoing, const struct transfer *transfer)
@@ -144,47 +144,48 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
     return (struct verdict){ .class = CLASS_NONE };
 }
 
-static const struct receipt_shape receipt_format = {
+static const struct receipt_format receipt_format = {
     .vendor_id = "/sid",
     .status = "/report_status",
     .delivered = "SUCCESS",
     .undelivered = "FAIL*",
     .code = "/errmsg",
-    .words = "/description",
+    .reason = "/description",
     .reply = "{\"result\":0,\"errmsg\":\"OK\"}",
 };
 
-static void ask(const struct question *question, int64_t now_ms, struct transfer *transfer)
+static void compose_query(const struct status_query *query, int64_t now_ms,
+                          struct transfer *transfer)
 {
-    const struct account *account = question->provider->details;
-    struct buf body = buf_in(question->arena);
+    const struct account *account = query->provider->details;
+    struct buf body = buf_in(query->arena);
 
     json_begin_object(&body, NULL);
-    json_put_text(&body, "PhoneNumber", question->to);
+    json_put_text(&body, "PhoneNumber", query->to);
     json_put_text(&body, "SmsSdkAppId", account->app_id);
-    json_put_int(&body, "BeginTime", question->started_at / SECOND_MS);
+    json_put_int(&body, "BeginTime", query->started_at / SECOND_MS);
     json_put_int(&body, "Offset", 0);
     json_put_int(&body, "Limit", PAGE_SIZE);
     json_end_object(&body);
-    call(account, "PullSmsSendStatusByPhoneNumber", &body, now_ms, transfer);
+    compose_call(account, "PullSmsSendStatusByPhoneNumber", &body, now_ms, transfer);
 }
 
 /* Tencent lists a send only once the carrier has reported on it, so the list is never whole. It
  * fills in SessionContext only for accounts that have asked for that. */
-static void read_answer(struct question *question, const struct transfer *transfer)
+static void read_query_reply(struct status_query *query, const struct transfer *transfer)
 {
-    static const struct receipt_shape shape = {
+    static const struct receipt_format format = {
         .message_id = "/SessionContext",
         .vendor_id = "/SerialNo",
         .status = "/ReportStatus",
         .delivered = "SUCCESS",
         .undelivered = "FAIL*",
-        .words = "/Description",
+        .reason = "/Description",
     };
     struct slice sends =
-        json_find(question->arena, vendor_reply(transfer), "/Response/PullSmsSendStatusSet");
+        json_find(query->arena, vendor_reply(transfer), "/Response/PullSmsSendStatusSet");
 
-    vendor_read_sends(question, sends, &shape);
+    vendor_read_sends(query, sends, &format);
 }
 
 const struct provider_type tencent_provider = {
@@ -197,6 +198,6 @@ const struct provider_type tencent_provider = {
     .judge = judge,
     .read_receipts = vendor_read_receipts,
     .receipt_format = &receipt_format,
-    .ask = ask,
-    .read_answer = read_answer,
+    .compose_query = compose_query,
+    .read_query_reply = read_query_reply,
 };

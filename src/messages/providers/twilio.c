@@ -4,7 +4,7 @@
 #include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
 
-#define LONGEST_VALIDITY_S 36000
+#define MAX_VALIDITY_S 36000
 
 /* Without this Twilio drops a receipt that meets a 503. */
 #define CALLBACK_RETRIES "#rc=3&rp=ct,rt,5xx"
@@ -32,7 +32,7 @@ static const struct code_class classes[] = {
 
 static const struct refusal_codes codes = { classes, "", "21610" };
 
-static const struct setting twilio_settings[] = {
+static const struct setting settings[] = {
     { "account_sid", "The account.", SETTING_PROVIDER_TEXT(NULL) },
     { "auth_token", "Its secret.", SETTING_PROVIDER_TEXT(NULL) },
     { "from", "The sender.", SETTING_PROVIDER_TEXT(NULL) },
@@ -114,8 +114,7 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
     if (outgoing->expires_at != 0) {
         int64_t left_s = max_i64(1, (outgoing->expires_at - now_ms) / SECOND_MS);
 
-        form_add(&form, "ValidityPeriod",
-                 vendor_decimal(arena, min_i64(left_s, LONGEST_VALIDITY_S)));
+        form_add(&form, "ValidityPeriod", vendor_decimal(arena, min_i64(left_s, MAX_VALIDITY_S)));
     }
     if (account->hook_url != NULL) {
         form_add(&form, "StatusCallback",
@@ -148,9 +147,9 @@ static bool is_signed(const struct account *account, struct request *request, co
                       const struct list *form)
 {
     const char *signature = request->header(request, "X-Twilio-Signature");
-    const char *settings = request->header(request, "X-Twilio-Webhooks-Signature-Settings");
-    const char *secret = settings == NULL ? account->key.secret : account->webhook_key;
-    bool uses_sha256 = settings != NULL && strstr(settings, "HMAC_SHA256") != NULL;
+    const char *options = request->header(request, "X-Twilio-Webhooks-Signature-Settings");
+    const char *secret = options == NULL ? account->key.secret : account->webhook_key;
+    bool uses_sha256 = options != NULL && strstr(options, "HMAC_SHA256") != NULL;
     const char *query = id == NULL ? "" : arena_printf(request->arena, "?id=%s", id);
     struct url url;
 
@@ -174,14 +173,14 @@ static bool is_signed(const struct account *account, struct request *request, co
     return false;
 }
 
-static const struct receipt_shape receipt_format = {
+static const struct receipt_format receipt_format = {
     .message_id = "/id",
     .vendor_id = "/MessageSid",
     .status = "/MessageStatus",
     .delivered = "delivered read",
     .undelivered = "undelivered failed canceled",
     .code = "/ErrorCode",
-    .words = "/ErrorMessage",
+    .reason = "/ErrorMessage",
     .reply = "{}",
 };
 
@@ -212,7 +211,7 @@ static void read_receipts(const struct provider *provider, struct request *reque
 const struct provider_type twilio_provider = {
     .name = "twilio",
     .has_account = true,
-    .settings = twilio_settings,
+    .settings = settings,
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,

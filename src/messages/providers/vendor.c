@@ -6,9 +6,9 @@
 #include "base/text/text.h"
 #include "messages/providers/redact.h"
 
-#define LONGEST_CODE 100
-#define LONGEST_WORDS 300
-#define LONGEST_TIME 64
+#define CODE_MAX_SIZE 100
+#define REASON_EXCERPT_SIZE 300
+#define TIME_MAX_SIZE 64
 
 const char *vendor_read_required(struct fields *entry, const char *name)
 {
@@ -31,8 +31,8 @@ const char *vendor_read_secret(struct fields *entry, const char *name, struct pr
 
 struct endpoint vendor_read_endpoint(struct fields *entry)
 {
-    const char *usual = setting_of(entry, "url")->default_text;
-    struct slice base = slice_of(text_or(outbound_read_url(entry, "url"), usual));
+    const char *default_url = setting_of(entry, "url")->default_text;
+    struct slice base = slice_of(text_or(outbound_read_url(entry, "url"), default_url));
     struct endpoint endpoint = { 0 };
 
     while (base.size > 0 && base.data[base.size - 1] == '/')
@@ -40,7 +40,7 @@ struct endpoint vendor_read_endpoint(struct fields *entry)
     endpoint.base = arena_text(entry->arena, base);
     if (!outbound_parse_url(entry->arena, endpoint.base, &endpoint.url) ||
         strpbrk(endpoint.base, "?#@") != NULL)
-        fields_refuse(entry, "url", "must be a plain address, such as %s", usual);
+        fields_refuse(entry, "url", "must be a plain address, such as %s", default_url);
     return endpoint;
 }
 
@@ -55,7 +55,7 @@ struct slice vendor_reply(const struct transfer *transfer)
                          (struct slice){ transfer->reply.data, transfer->reply.size });
 }
 
-const char *vendor_redact(const struct outgoing *outgoing, const char *words)
+const char *vendor_redact(const struct outgoing *outgoing, const char *reason)
 {
     const char *parts[] = { outgoing->text, outgoing->subject };
     struct list private = list_in(outgoing->arena);
@@ -68,18 +68,18 @@ const char *vendor_redact(const struct outgoing *outgoing, const char *words)
         list_append(&private, param->value);
     LIST_EACH (const char, secret, &outgoing->provider->secrets)
         list_append(&private, secret);
-    return redact(outgoing->arena, text_excerpt(outgoing->arena, slice_of(words), LONGEST_WORDS),
-                  &private);
+    return redact(outgoing->arena,
+                  text_excerpt(outgoing->arena, slice_of(reason), REASON_EXCERPT_SIZE), &private);
 }
 
-enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char *words)
+enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char *reason)
 {
     static const char of_one_message[] = "*template* *recipient* *mobile* *phone* *mailbox* "
                                          "*模板* *模版* *号码* *手机* *收件人*";
-    const char *lower = text_lower(outgoing->arena, text_or(words, ""));
+    const char *lower = text_lower(outgoing->arena, text_or(reason, ""));
     bool names_recipient = strstr(lower, text_or(outgoing->national_to, outgoing->to)) != NULL;
-    bool names_template = outgoing->template_id != NULL && words != NULL &&
-                          strstr(words, outgoing->template_id) != NULL;
+    bool names_template = outgoing->template_id != NULL && reason != NULL &&
+                          strstr(reason, outgoing->template_id) != NULL;
 
     return names_recipient || names_template || text_matches_any(of_one_message, lower)
                ? BLAME_ITEM
@@ -99,12 +99,12 @@ static enum blame blame_for_known(const struct refusal_codes *codes, const char 
 
 /* For a code that is not in the vendor's table, or none. */
 static struct verdict judge_by_status(const struct outgoing *outgoing, struct verdict verdict,
-                                      const char *words)
+                                      const char *reason)
 {
     if (verdict.class == CLASS_RATE_LIMITED)
         verdict.blame = BLAME_ACCOUNT;
     if (verdict.class == CLASS_NONE || verdict.class == CLASS_PERMANENT)
-        verdict.blame = vendor_blame_for_unknown(outgoing, words);
+        verdict.blame = vendor_blame_for_unknown(outgoing, reason);
     if (verdict.class == CLASS_NONE)
         verdict.class = CLASS_TRANSIENT;
     return verdict;
@@ -112,7 +112,7 @@ static struct verdict judge_by_status(const struct outgoing *outgoing, struct ve
 
 struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *transfer,
                               const struct refusal_codes *codes, const char *code,
-                              const char *words)
+                              const char *reason)
 {
     struct verdict verdict = verdict_from_status(transfer);
     struct arena *arena = outgoing->arena;
@@ -128,15 +128,16 @@ struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *
     if (code == NULL)
         return judge_by_status(outgoing, verdict, NULL);
 
-    code = text_printable(arena, code, LONGEST_CODE);
-    verdict.error =
-        words == NULL ? code : arena_printf(arena, "%s: %s", code, vendor_redact(outgoing, words));
+    code = text_printable(arena, code, CODE_MAX_SIZE);
+    verdict.error = reason == NULL
+                        ? code
+                        : arena_printf(arena, "%s: %s", code, vendor_redact(outgoing, reason));
 
     enum error_class class = verdict_class_of_code(codes->classes, code, CLASS_NONE);
 
     if (class == CLASS_NONE)
         return judge_by_status(outgoing, verdict,
-                               arena_printf(arena, "%s %s", code, text_or(words, "")));
+                               arena_printf(arena, "%s %s", code, text_or(reason, "")));
 
     verdict.blame = blame_for_known(codes, code, class, verdict.blame);
     verdict.class = class;
@@ -144,17 +145,17 @@ struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *
     return verdict;
 }
 
-static const char *receipt_error(struct arena *arena, const char *code, const char *words)
+static const char *receipt_error(struct arena *arena, const char *code, const char *reason)
 {
-    const char *parts = code == NULL ? words : code;
+    const char *parts = code == NULL ? reason : code;
 
-    if (code != NULL && words != NULL && strcmp(code, words) != 0)
-        parts = arena_printf(arena, "%s: %s", code, words);
+    if (code != NULL && reason != NULL && strcmp(code, reason) != 0)
+        parts = arena_printf(arena, "%s: %s", code, reason);
     if (parts == NULL)
         return NULL;
 
     /* It may be stored before anyone knows whose it is, where no erasure could find it. */
-    return mask_phones(arena, text_excerpt(arena, slice_of(parts), LONGEST_WORDS));
+    return mask_phones(arena, text_excerpt(arena, slice_of(parts), REASON_EXCERPT_SIZE));
 }
 
 /* NULL if there is no such part, or it is empty. */
@@ -166,12 +167,12 @@ static const char *part_of(struct arena *arena, struct slice item, const char *p
 }
 
 struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *provider,
-                                    struct slice item, const struct receipt_shape *shape)
+                                    struct slice item, const struct receipt_format *format)
 {
     struct receipt *receipt = arena_zalloc(arena, sizeof *receipt);
-    const char *own_id = part_of(arena, item, shape->message_id);
-    const char *vendor_id = part_of(arena, item, shape->vendor_id);
-    const char *status = part_of(arena, item, shape->status);
+    const char *own_id = part_of(arena, item, format->message_id);
+    const char *vendor_id = part_of(arena, item, format->vendor_id);
+    const char *status = part_of(arena, item, format->status);
 
     receipt->provider = provider;
     receipt->message_id = own_id == NULL ? 0 : request_parse_id(own_id);
@@ -181,12 +182,12 @@ struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *
         return NULL;
 
     receipt->state = MESSAGE_SENT;
-    if (text_matches_any(shape->delivered, status)) {
+    if (text_matches_any(format->delivered, status)) {
         receipt->state = MESSAGE_DELIVERED;
-    } else if (text_matches_any(shape->undelivered, status)) {
+    } else if (text_matches_any(format->undelivered, status)) {
         receipt->state = MESSAGE_UNDELIVERED;
-        receipt->error = receipt_error(arena, part_of(arena, item, shape->code),
-                                       part_of(arena, item, shape->words));
+        receipt->error = receipt_error(arena, part_of(arena, item, format->code),
+                                       part_of(arena, item, format->reason));
     }
     return receipt;
 }
@@ -194,10 +195,10 @@ struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *
 void vendor_read_receipts(const struct provider *provider, struct request *request,
                           struct list *receipts)
 {
-    const struct receipt_shape *shape = provider->type->receipt_format;
+    const struct receipt_format *format = provider->type->receipt_format;
     struct arena *arena = request->arena;
     struct slice items =
-        json_find(arena, json_of_reply(arena, request->body), text_or(shape->list, ""));
+        json_find(arena, json_of_reply(arena, request->body), text_or(format->list, ""));
 
     if (json_kind(items) == JSON_KIND_OBJECT)
         items = slice_of(arena_printf(arena, "[%s]", arena_text(arena, items)));
@@ -215,34 +216,34 @@ void vendor_read_receipts(const struct provider *provider, struct request *reque
     struct json_walk walk = json_walk(items);
 
     while (json_next(&walk)) {
-        const struct receipt *receipt = vendor_read_receipt(arena, provider, walk.value, shape);
+        const struct receipt *receipt = vendor_read_receipt(arena, provider, walk.value, format);
 
         if (receipt != NULL)
             list_append(receipts, receipt);
     }
 }
 
-void vendor_read_sends(struct question *question, struct slice sends,
-                       const struct receipt_shape *shape)
+void vendor_read_sends(struct status_query *query, struct slice sends,
+                       const struct receipt_format *format)
 {
     struct json_walk walk = json_walk(sends);
 
     while (json_next(&walk)) {
         struct receipt *found =
-            vendor_read_receipt(question->arena, question->provider, walk.value, shape);
+            vendor_read_receipt(query->arena, query->provider, walk.value, format);
 
-        if (found != NULL && (found->message_id == question->id || found->message_id == 0))
-            list_append(&question->receipts, found);
+        if (found != NULL && (found->message_id == query->id || found->message_id == 0))
+            list_append(&query->receipts, found);
     }
 }
 
 const char *vendor_time(struct arena *arena, const char *format, int64_t at_ms)
 {
     time_t seconds = at_ms / SECOND_MS;
-    char *text = arena_alloc(arena, LONGEST_TIME);
+    char *text = arena_alloc(arena, TIME_MAX_SIZE);
     struct tm parts;
 
-    REQUIRE(strftime(text, LONGEST_TIME, format, gmtime_r(&seconds, &parts)) > 0);
+    REQUIRE(strftime(text, TIME_MAX_SIZE, format, gmtime_r(&seconds, &parts)) > 0);
     return text;
 }
 

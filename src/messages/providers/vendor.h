@@ -30,7 +30,7 @@ struct slice vendor_reply(const struct transfer *transfer);
 
 /* A vendor's own words, fit to store and log: short, and without what they quote of the message or
  * of the settings. */
-const char *vendor_redact(const struct outgoing *outgoing, const char *words);
+const char *vendor_redact(const struct outgoing *outgoing, const char *reason);
 
 /* How a vendor sorts its refusals. */
 struct refusal_codes {
@@ -39,28 +39,28 @@ struct refusal_codes {
     const char *opt_outs; /* the invalid_recipient ones that say the person has opted out */
 };
 
-/* The verdict on a reply that did not accept the message. `code` and `words` may be NULL. A code
+/* The verdict on a reply that did not accept the message. `code` and `reason` may be NULL. A code
  * that is not in the table is judged by the HTTP status, and is transient inside a 2xx. */
 struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *transfer,
                               const struct refusal_codes *codes, const char *code,
-                              const char *words);
+                              const char *reason);
 
-/* Whose fault a refusal is that bida does not know: the message's if `words` name a recipient or a
- * template, and otherwise BLAME_ODD_REFUSAL. `words` may be NULL. */
-enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char *words);
+/* Whose fault a refusal is that bida does not know: the message's if `reason` name a recipient or a
+ * template, and otherwise BLAME_ODD_REFUSAL. `reason` may be NULL. */
+enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char *reason);
 
 /* Reads one receipt, or returns NULL if it names no message. A status that the format does not list
  * means that the vendor has the message. */
 struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *provider,
-                                    struct slice item, const struct receipt_shape *shape);
+                                    struct slice item, const struct receipt_format *format);
 
 /* The `read_receipts` of a type whose pushes are JSON. A single object counts as a list. */
 void vendor_read_receipts(const struct provider *provider, struct request *request,
                           struct list *receipts);
 
 /* Adds to the query those of the vendor's `sends` that are, or may be, about its message. */
-void vendor_read_sends(struct question *question, struct slice sends,
-                       const struct receipt_shape *shape);
+void vendor_read_sends(struct status_query *query, struct slice sends,
+                       const struct receipt_format *format);
 
 /* A time as strftime writes it, in UTC. */
 const char *vendor_time(struct arena *arena, const char *format, int64_t at_ms)
@@ -74,32 +74,32 @@ const char *vendor_decimal(struct arena *arena, int64_t id);
  * is only {{params}} becomes an object, and only {{template_id}} may become null. Pure; any thread.
  */
 
-enum shape_format {
-    SHAPE_JSON,
-    SHAPE_FORM, /* application/x-www-form-urlencoded; the object must be flat */
+enum body_format {
+    BODY_JSON,
+    BODY_FORM, /* application/x-www-form-urlencoded; the object must be flat */
 };
 
 /* Refuses, as the field `name`, a shape that cannot be filled or that leaves the text out.
  * Its other texts, which may be passwords, are added to `constants`. */
-void shape_check(struct fields *entry, const char *name, struct slice shape,
-                 enum shape_format format, struct list *constants);
+void body_template_check(struct fields *entry, const char *name, struct slice body_template,
+                         enum body_format format, struct list *constants);
 
 /* What is filled in stays text: it is never searched for {{fields}} again. */
-struct slice shape_fill(struct arena *arena, struct slice shape, enum shape_format format,
-                        const struct outgoing *outgoing);
+struct slice body_template_render(struct arena *arena, struct slice body_template,
+                                  enum body_format format, const struct outgoing *outgoing);
 
 /* gateway_reply.c: what a gateway's 2xx says, when the settings do not tell how to read it. Only
  * what nearly all gateways mean alike counts as a yes or a no. Pure; any thread. */
 
-enum reading {
-    READS_NOTHING, /* of one field: it has no bearing */
-    READS_YES,
-    READS_NO,
-    READS_UNCLEAR,
-    READING_COUNT,
+enum reply_meaning {
+    REPLY_NO_SIGNAL, /* of one field: it has no bearing */
+    REPLY_ACCEPTED,
+    REPLY_REFUSED,
+    REPLY_UNCLEAR,
+    REPLY_MEANING_COUNT,
 };
 
-/* `text` is the body, as UTF-8 without the space around it. Never READS_NOTHING. */
-enum reading gateway_reply_read(struct arena *arena, const char *text);
+/* `text` is the body, as UTF-8 without the space around it. Never REPLY_NO_SIGNAL. */
+enum reply_meaning gateway_reply_read(struct arena *arena, const char *text);
 
 #endif

@@ -12,7 +12,7 @@ struct sender {
     struct guard guard;
 };
 
-static const struct sender plain_sender;
+static const struct sender default_sender;
 
 static const struct setting settings[] = {
     { "secret", "Signs the webhooks.", SETTING_SIGNING_KEYS },
@@ -52,7 +52,7 @@ static struct slice body_of(const struct outgoing *outgoing)
 static void compose(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer)
 {
     const struct provider *provider = outgoing->provider;
-    const struct sender *sender = provider->is_default ? &plain_sender : provider->details;
+    const struct sender *sender = provider->is_default ? &default_sender : provider->details;
 
     struct list keys = list_in(outgoing->arena);
 

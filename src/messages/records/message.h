@@ -70,8 +70,8 @@ struct message {
     const char *body;
     bool has_own_subject; /* so its template's is not used */
 
-    int64_t after_id;   /* the older message of its topic that was being sent when it came */
-    int64_t inquiry_id; /* the job that asks the vendor about its latest attempt */
+    int64_t after_id;        /* the older message of its topic that was being sent when it came */
+    int64_t status_query_id; /* the job that asks the vendor about its latest attempt */
 
     enum message_state receipt; /* delivered or undelivered, or 0 while there is none */
     int64_t receipt_at;

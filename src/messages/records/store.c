@@ -20,7 +20,8 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct message, has_own_subject, FIELD_BOOL, COLUMN_CHANGING),
     DB_COLUMN(struct message, body, FIELD_TEXT, COLUMN_CHANGING),
     DB_COLUMN(struct message, after_id, FIELD_INT64_OR_NULL, COLUMN_FIXED),
-    DB_COLUMN(struct message, inquiry_id, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    DB_COLUMN_AS("inquiry_id", struct message, status_query_id, FIELD_INT64_OR_NULL,
+                 COLUMN_CHANGING),
     DB_ENUM(struct message, receipt, MESSAGE_STATE_COUNT, COLUMN_CHANGING),
     DB_COLUMN(struct message, receipt_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
     DB_COLUMN(struct message, receipt_error, FIELD_TEXT, COLUMN_CHANGING),
@@ -143,7 +144,7 @@ static void search_by_state(struct search *search, const struct message_filter *
     }
 }
 
-void message_store_collect(struct txn *txn, struct page *page, const struct message_filter *filter)
+void message_store_search(struct txn *txn, struct page *page, const struct message_filter *filter)
 {
     struct search search = search_in(txn, table.name);
     struct arena *arena = txn->arena;
@@ -174,7 +175,7 @@ struct db_args message_store_newest(struct txn *txn, const struct message_filter
 {
     struct page page = page_start(txn, (struct page_request){ INT64_MAX, limit });
 
-    message_store_collect(txn, &page, filter);
+    message_store_search(txn, &page, filter);
     return page.ids;
 }
 

@@ -38,7 +38,7 @@ struct message_filter {
     bool is_unread; /* only with a recipient */
 };
 
-void message_store_collect(struct txn *txn, struct page *page, const struct message_filter *filter);
+void message_store_search(struct txn *txn, struct page *page, const struct message_filter *filter);
 
 /* The ids of the newest that match; up to one more than `limit`. */
 struct db_args message_store_newest(struct txn *txn, const struct message_filter *filter,

@@ -7,9 +7,9 @@
 #include "messages/policy/suppressions.h"
 #include "messages/routes/routes.h"
 
-#define MOST_WITHDRAWN 1000
+#define MAX_WITHDRAWN 1000
 
-struct checked {
+struct check_item {
     struct message message; /* It is first, so that suppressions_load can take the list. */
     const char *key_prefix; /* may be NULL */
     int64_t fingerprint;    /* of the body to compare with */
@@ -19,18 +19,18 @@ static void read_item(void *context, struct request *request, struct fields *ite
                       struct slice json)
 {
     const struct messages *messages = AS_FEATURE(messages, request->op.context);
-    struct checked *checked = arena_zalloc(request->arena, sizeof *checked);
-    struct message *message = &checked->message;
+    struct check_item *check = arena_zalloc(request->arena, sizeof *check);
+    struct message *message = &check->message;
 
     (void)json;
     message->tenant = request->caller->tenant;
     message->channel = channel_read(item, DEFAULT_CHANNEL);
     message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);
     message->recipient = message_read_recipient(messages->settings, item, message->channel);
-    checked->key_prefix = fields_text(item, "key_prefix", KEY_MAX_SIZE);
-    checked->fingerprint = keys_fingerprint(request->arena, fields_raw(item, "body", SIZE_MAX));
+    check->key_prefix = fields_text(item, "key_prefix", KEY_MAX_SIZE);
+    check->fingerprint = keys_fingerprint(request->arena, fields_raw(item, "body", SIZE_MAX));
     fields_require(item, "to");
-    list_append(context, checked);
+    list_append(context, check);
 }
 
 static void read_check(struct request *request, struct fields *body)
@@ -42,12 +42,12 @@ static void read_check(struct request *request, struct fields *body)
     fields_require(body, "messages");
 }
 
-static void put_earlier(struct txn *txn, struct buf *out, const struct checked *checked)
+static void put_earlier(struct txn *txn, struct buf *out, const struct check_item *check)
 {
-    const char *tenant = checked->message.tenant;
+    const char *tenant = check->message.tenant;
     size_t scope_size = strlen(keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, ""));
     struct list keys = keys_starting_with(
-        txn, keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, checked->key_prefix), "",
+        txn, keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, check->key_prefix), "",
         MESSAGE_MOST_EARLIER);
 
     LIST_EACH (struct key_row, key, &keys) {
@@ -61,7 +61,7 @@ static void put_earlier(struct txn *txn, struct buf *out, const struct checked *
         json_put_text(out, "state",
                       message != NULL ? message_state_names[message->state] : key->last_state);
         json_put_bool(out, "skipped", job != NULL && (job->flags & JOB_IS_SKIPPED) != 0);
-        json_put_bool(out, "same_body", key->fingerprint == checked->fingerprint);
+        json_put_bool(out, "same_body", key->fingerprint == check->fingerprint);
         json_end_object(out);
     }
 }
@@ -73,13 +73,12 @@ static void run_check(struct txn *txn, struct op *op)
     struct buf *out = &op->reply;
 
     page_begin(out);
-    LIST_EACH (struct checked, checked, all) {
+    LIST_EACH (struct check_item, check, all) {
         json_begin_object(out, NULL);
-        json_put_bool(out, "suppressed",
-                      suppressions_bar(&suppressions, &checked->message) != NULL);
+        json_put_bool(out, "suppressed", suppressions_bar(&suppressions, &check->message) != NULL);
         json_begin_array(out, "earlier");
-        if (checked->key_prefix != NULL)
-            put_earlier(txn, out, checked);
+        if (check->key_prefix != NULL)
+            put_earlier(txn, out, check);
         json_end_array(out);
         json_end_object(out);
     }
@@ -89,7 +88,7 @@ static void run_check(struct txn *txn, struct op *op)
 static void read_withdrawal(struct request *request, struct fields *body)
 {
     struct db_args *ids = NEW_INPUT(db_args, request);
-    struct list typed = fields_texts(body, "ids", MOST_WITHDRAWN);
+    struct list typed = fields_texts(body, "ids", MAX_WITHDRAWN);
 
     *ids = db_args_in(request->arena, typed.count);
     LIST_EACH (const char, id, &typed)

@@ -214,8 +214,8 @@ static void finish(struct txn *txn, struct request *request, const struct erasur
     put_counts(out, erasure);
     json_put_bool(out, "suppressed", suppression != NULL && erasure->keeps_suppression);
     json_end_object(out);
-    route_record_about(txn, request, "erase", person->recipient, erasure->reason,
-                       json_find_int(txn->arena, buf_slice(out), "/messages"));
+    route_log_recipient_action(txn, request, "erase", person->recipient, erasure->reason,
+                               json_find_int(txn->arena, buf_slice(out), "/messages"));
 }
 
 static void run_erasure(struct txn *txn, struct op *op)

@@ -4,11 +4,11 @@
 #include "messages/channels/recipient.h"
 
 /* How many one commit marks as read. */
-#define SLICE 1000
+#define MARK_SLICE 1000
 
-struct read_request {
+struct mark_request {
     struct message_filter unread;
-    bool is_of_all;
+    bool marks_all;
     struct db_args ids;
 };
 
@@ -31,11 +31,11 @@ static struct message_filter read_user(struct request *request)
 
 static void read_list(struct request *request, struct fields *query)
 {
-    struct list_request *asked = NEW_INPUT(list_request, request);
+    struct list_request *input = NEW_INPUT(list_request, request);
 
-    asked->filter = read_user(request);
-    asked->filter.is_unread = fields_bool(query, "unread", false);
-    asked->page = page_read(query);
+    input->filter = read_user(request);
+    input->filter.is_unread = fields_bool(query, "unread", false);
+    input->page = page_read(query);
 }
 
 static void put_listed(struct txn *txn, struct op *op, void *record)
@@ -66,40 +66,41 @@ static void end_with_unread(struct txn *txn, struct buf *out, const struct messa
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct list_request *asked = INPUT_OF(list_request, op);
-    struct page page = page_start(txn, asked->page);
+    const struct list_request *input = INPUT_OF(list_request, op);
+    struct page page = page_start(txn, input->page);
 
-    message_store_collect(txn, &page, &asked->filter);
+    message_store_search(txn, &page, &input->filter);
     page_write_unclosed(txn, op, &page, message_store_read(txn, page.ids, DB_NO_LOCK), put_listed);
-    end_with_unread(txn, &op->reply, &asked->filter);
+    end_with_unread(txn, &op->reply, &input->filter);
 }
 
-static void read_marking(struct request *request, struct fields *body)
+static void read_mark(struct request *request, struct fields *body)
 {
-    struct read_request *asked = NEW_INPUT(read_request, request);
+    struct mark_request *input = NEW_INPUT(mark_request, request);
     struct list ids = fields_texts(body, "ids", REQUEST_MAX_ITEMS);
 
-    asked->unread = read_user(request);
-    asked->unread.is_unread = true;
-    asked->is_of_all = !fields_has(body, "ids");
-    asked->ids = db_args_in(request->arena, ids.count);
-    request->op.weight = asked->is_of_all ? SLICE : ids.count;
+    input->unread = read_user(request);
+    input->unread.is_unread = true;
+    input->marks_all = !fields_has(body, "ids");
+    input->ids = db_args_in(request->arena, ids.count);
+    request->op.weight = input->marks_all ? MARK_SLICE : ids.count;
 
     LIST_EACH (const char, text, &ids) {
         int64_t id = request_parse_id(text);
 
         if (id == 0)
             fields_refuse(body, "ids", "must be ids of messages");
-        db_args_add(&asked->ids, db_int(id));
+        db_args_add(&input->ids, db_int(id));
     }
-    db_ids_make_distinct(&asked->ids);
+    db_ids_make_distinct(&input->ids);
 }
 
-static void run_marking(struct txn *txn, struct op *op)
+static void run_mark(struct txn *txn, struct op *op)
 {
-    const struct read_request *asked = INPUT_OF(read_request, op);
-    const struct message_filter *user = &asked->unread;
-    struct db_args ids = asked->is_of_all ? message_store_newest(txn, user, SLICE) : asked->ids;
+    const struct mark_request *input = INPUT_OF(mark_request, op);
+    const struct message_filter *user = &input->unread;
+    struct db_args ids =
+        input->marks_all ? message_store_newest(txn, user, MARK_SLICE) : input->ids;
     struct list found = message_store_fetch(txn, ids);
     struct list unread = list_in(txn->arena);
 
@@ -111,7 +112,7 @@ static void run_marking(struct txn *txn, struct op *op)
     }
     message_store_mark_read(txn, &unread);
 
-    if (asked->is_of_all && ids.count > SLICE) {
+    if (input->marks_all && ids.count > MARK_SLICE) {
         txn_continue(op, op->kind);
         return;
     }
@@ -121,7 +122,6 @@ static void run_marking(struct txn *txn, struct op *op)
 
 const struct route inbox_routes[] = {
     { "GET", "/v1/inbox/{user}", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
-    { "POST", "/v1/inbox/{user}/read", MAY_SEND, .read = read_marking,
-      .kind = OP_WRITE(run_marking) },
+    { "POST", "/v1/inbox/{user}/read", MAY_SEND, .read = read_mark, .kind = OP_WRITE(run_mark) },
     { 0 },
 };

@@ -8,7 +8,7 @@
 #include "messages/policy/suppressions.h"
 #include "messages/records/view.h"
 
-struct order {
+struct manage_request {
     const char *reason;
     struct content edit;
     bool is_confirmed;
@@ -17,42 +17,42 @@ struct order {
 
 static void read_cancel(struct request *request, struct fields *body)
 {
-    struct order *order = NEW_INPUT(order, request);
+    struct manage_request *input = NEW_INPUT(manage_request, request);
 
-    order->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    input->reason = fields_text(body, "reason", REASON_MAX_SIZE);
 }
 
 static void read_retry(struct request *request, struct fields *body)
 {
     read_cancel(request, body);
 
-    struct order *order = INPUT_OF(order, &request->op);
+    struct manage_request *input = INPUT_OF(manage_request, &request->op);
 
-    order->edit = content_read(body);
-    order->is_confirmed = fields_bool(body, "idempotency_checked", false);
-    order->delay_ms = manual_read_delay(body);
+    input->edit = content_read(body);
+    input->is_confirmed = fields_bool(body, "idempotency_checked", false);
+    input->delay_ms = manual_read_delay(body);
 }
 
 static void refuse_state(struct op *op, const struct message *message, const char *rule)
 {
-    bool is_going = message->job->state == JOB_RUNNING;
+    bool is_running = message->job->state == JOB_RUNNING;
 
     err_coded(&op->err, RC_CONFLICT, "wrong_state", "message %" PRId64 " is %s; %s", message->id,
-              is_going ? "being sent" : message_state_names[message->state], rule);
+              is_running ? "being sent" : message_state_names[message->state], rule);
 }
 
 static enum rc check_retry(struct txn *txn, struct op *op, const struct message *message)
 {
-    const struct order *order = INPUT_OF(order, op);
-    const struct content *edit = &order->edit;
+    const struct manage_request *input = INPUT_OF(manage_request, op);
+    const struct content *edit = &input->edit;
     struct list only = list_of(txn->arena, message);
     struct map suppressions = suppressions_load(txn, &only);
-    const char *bar = suppressions_bar(&suppressions, message);
+    const char *suppressed = suppressions_bar(&suppressions, message);
 
     if (message->job->state != JOB_FAILED && message->job->state != JOB_CANCELLED) {
         refuse_state(op, message, "only one that has stopped without being sent can be retried");
-    } else if (bar != NULL) {
-        err_coded(&op->err, RC_CONFLICT, "suppressed", "%s", bar);
+    } else if (suppressed != NULL) {
+        err_coded(&op->err, RC_CONFLICT, "suppressed", "%s", suppressed);
     } else if (message_is_erased(message) && edit->text == NULL && edit->params == NULL &&
                edit->html.data == NULL && edit->payload.data == NULL) {
         err_coded(&op->err, RC_CONFLICT, "text_erased",
@@ -90,9 +90,9 @@ static struct list list_changes(struct arena *arena, const struct message *befor
 }
 
 /* Also without an edit, so that a template which no longer fits is refused and not passed over. */
-static enum rc reword(struct txn *txn, struct op *op, struct message *message)
+static enum rc apply_edit(struct txn *txn, struct op *op, struct message *message)
 {
-    const struct order *order = INPUT_OF(order, op);
+    const struct manage_request *input = INPUT_OF(manage_request, op);
     struct list only = list_of(txn->arena, message);
     struct map templates = map_in(txn->arena);
     struct list job = list_of(txn->arena, message->job);
@@ -102,7 +102,7 @@ static enum rc reword(struct txn *txn, struct op *op, struct message *message)
 
     struct slice old_payload = message->job->payload;
 
-    if (content_revise(op->context, txn, &templates, &order->edit, message, &op->err) != RC_OK)
+    if (content_edit(op->context, txn, &templates, &input->edit, message, &op->err) != RC_OK)
         return op->err.rc;
     struct list replaced = list_changes(txn->arena, &before, old_payload, message);
 
@@ -115,18 +115,18 @@ static enum rc reword(struct txn *txn, struct op *op, struct message *message)
 static void run_retry(struct txn *txn, struct op *op)
 {
     const struct messages *messages = AS_FEATURE(messages, op->context);
-    const struct order *order = INPUT_OF(order, op);
+    const struct manage_request *input = INPUT_OF(manage_request, op);
     struct message *message = route_find_message(txn, request_of(op), DB_LOCK);
 
     if (message == NULL ||
         precondition_check(request_of(op), txn->arena, message->job->finished_at) != RC_OK ||
         check_retry(txn, op, message) != RC_OK ||
-        manual_check_retry(messages->jobs, txn, request_of(op), message->job, order->reason,
-                           order->is_confirmed) != RC_OK ||
-        reword(txn, op, message) != RC_OK)
+        manual_check_retry(messages->jobs, txn, request_of(op), message->job, input->reason,
+                           input->is_confirmed) != RC_OK ||
+        apply_edit(txn, op, message) != RC_OK)
         return;
     manual_retry(messages->jobs, txn, request_of(op), message->job, "messages",
-                 (struct retry_order){ order->reason, order->delay_ms });
+                 (struct retry_order){ input->reason, input->delay_ms });
     message_sync_state(message);
     message_view_put(&op->reply, message, false);
 }
@@ -134,7 +134,7 @@ static void run_retry(struct txn *txn, struct op *op)
 static void run_cancel(struct txn *txn, struct op *op)
 {
     const struct messages *messages = AS_FEATURE(messages, op->context);
-    const struct order *order = INPUT_OF(order, op);
+    const struct manage_request *input = INPUT_OF(manage_request, op);
     struct message *message = route_find_message(txn, request_of(op), DB_LOCK);
 
     if (message == NULL)
@@ -142,7 +142,7 @@ static void run_cancel(struct txn *txn, struct op *op)
     if (job_can_move(message->job, JOB_CANCELLED)) {
         if (precondition_check(request_of(op), txn->arena, message->job->finished_at) != RC_OK)
             return;
-        manual_cancel(messages->jobs, txn, request_of(op), message->job, "messages", order->reason);
+        manual_cancel(messages->jobs, txn, request_of(op), message->job, "messages", input->reason);
         message_sync_state(message);
     }
 

@@ -4,13 +4,13 @@
 #include "messages/intake/intake.h"
 #include "messages/records/view.h"
 
-#define LONGEST_WAIT_MS MINUTE_MS
+#define MAX_WAIT_MS MINUTE_MS
 
 /* How many of a request's messages one look at the store covers, while it waits. */
 #define WATCH_SLICE 256
 
-struct posted {
-    struct message_draft asked; /* first, for keys_resolve and intake */
+struct post_item {
+    struct message_draft input; /* first, for keys_resolve and intake */
     bool is_awaited;
     int64_t copy_of; /* the id of the message that it repeats, or 0 */
 };
@@ -21,7 +21,7 @@ struct post {
 };
 
 /* The route is urgent for the sake of codes. */
-static void rank_by_kind(struct op *op, enum message_kind kind)
+static void lower_urgency(struct op *op, enum message_kind kind)
 {
     if (op->urgency == URGENCY_HIGH && kind != KIND_CODE)
         op->urgency = kind == KIND_PROMOTION ? URGENCY_BULK : URGENCY_NORMAL;
@@ -44,13 +44,13 @@ static void read_message(void *context, struct request *request, struct fields *
 {
     const struct messages *messages = AS_FEATURE(messages, request->op.context);
     struct post *post = context;
-    struct posted *posted = arena_zalloc(request->arena, sizeof *posted);
+    struct post_item *posted = arena_zalloc(request->arena, sizeof *posted);
 
-    message_draft_read(&posted->asked, messages->settings, request, item, json);
+    message_draft_read(&posted->input, messages->settings, request, item, json);
 
-    int64_t wait_ms = fields_duration(item, "wait", 0, LONGEST_WAIT_MS, 0);
+    int64_t wait_ms = fields_duration(item, "wait", 0, MAX_WAIT_MS, 0);
 
-    rank_by_kind(&request->op, posted->asked.message.kind);
+    lower_urgency(&request->op, posted->input.message.kind);
     posted->copy_of = read_copy_of(request, item);
     posted->is_awaited = wait_ms > 0;
     request_allow_wait(request, wait_ms);
@@ -66,7 +66,7 @@ static void read_post(struct request *request, struct fields *none)
     request_items(request, read_message);
 }
 
-static void answer(struct request *request, const struct map *by_id)
+static void write_reply(struct request *request, const struct map *by_id)
 {
     const struct post *post = INPUT_OF(post, &request->op);
 
@@ -107,8 +107,8 @@ static struct list drafts_of(struct txn *txn, const struct list *ops, bool only_
 static int64_t find_queued(struct post *post, const struct map *by_id)
 {
     for (size_t end = slice_end(post); post->settled_count < end; post->settled_count++) {
-        const struct posted *posted = post->drafts.items[post->settled_count];
-        const struct message *message = map_get_id(by_id, posted->asked.draft.creation.id);
+        const struct post_item *posted = post->drafts.items[post->settled_count];
+        const struct message *message = map_get_id(by_id, posted->input.draft.creation.id);
 
         if (posted->is_awaited && message != NULL && message->state == MESSAGE_QUEUED)
             return message->id;
@@ -116,7 +116,7 @@ static int64_t find_queued(struct post *post, const struct map *by_id)
     return 0;
 }
 
-static void look_again_from_the_start(void *subject, bool committed)
+static void restart_on_rollback(void *subject, bool committed)
 {
     struct post *post = subject;
 
@@ -135,7 +135,7 @@ static void run_watches(struct txn *txn, const struct list *ops)
         struct post *post = INPUT_OF(post, op);
         int64_t queued_id = find_queued(post, &watched_by_id);
 
-        txn_on_end(txn, look_again_from_the_start, post);
+        txn_on_end(txn, restart_on_rollback, post);
         if (post->settled_count == post->drafts.count || !txn_may_wait(txn, op))
             list_append(&finished, op);
         else
@@ -147,7 +147,7 @@ static void run_watches(struct txn *txn, const struct list *ops)
     struct map by_id = map_by_id(&found);
 
     LIST_EACH (struct op, op, &finished)
-        answer(request_of(op), &by_id);
+        write_reply(request_of(op), &by_id);
 }
 
 static const struct op_kind watch_kind = { .stage = STAGE_WATCH, .run_all = run_watches };
@@ -166,24 +166,24 @@ static enum rc check_original(const struct intake *intake, struct request *reque
 static void record_if_copy(struct txn *txn, const struct request *request)
 {
     const struct post *post = INPUT_OF(post, &request->op);
-    const struct posted *first = list_first(post->drafts);
+    const struct post_item *first = list_first(post->drafts);
 
-    if (first == NULL || first->copy_of == 0 || !first->asked.draft.creation.is_new)
+    if (first == NULL || first->copy_of == 0 || !first->input.draft.creation.is_new)
         return;
 
     const char *reason =
-        arena_printf(txn->arena, "as message %" PRId64, first->asked.draft.creation.id);
+        arena_printf(txn->arena, "as message %" PRId64, first->input.draft.creation.id);
     struct action action = action_by(txn, request, "copy", reason);
 
     action.subject = arena_printf(txn->arena, "messages/%" PRId64, first->copy_of);
     actions_record(txn, action);
 }
 
-static void take_in(void *intake, struct request *request)
+static void add_to_intake(void *intake, struct request *request)
 {
     const struct post *post = INPUT_OF(post, &request->op);
-    enum intake_bar bar = request_has_list(request) ? BAR_FAILS_ALONE : BAR_REFUSES;
-    const struct posted *first = list_first(post->drafts);
+    enum intake_mode bar = request_has_list(request) ? BAR_FAILS_ALONE : INTAKE_REFUSE_REQUEST;
+    const struct post_item *first = list_first(post->drafts);
 
     if (first != NULL && first->copy_of != 0 &&
         check_original(intake, request, first->copy_of) != RC_OK)
@@ -197,7 +197,7 @@ static void run_posts(struct txn *txn, const struct list *ops)
     struct list drafts = drafts_of(txn, ops, false);
     struct intake intake = intake_open(first->context, txn, &drafts);
 
-    keys_resolve_vetted(txn, ops, take_in, &intake);
+    keys_resolve_vetted(txn, ops, add_to_intake, &intake);
     intake_close(&intake);
 
     struct map by_id = map_by_id(&intake.made);
@@ -212,7 +212,7 @@ static void run_posts(struct txn *txn, const struct list *ops)
         if (op->err.rc == RC_OK && txn_may_wait(txn, op))
             txn_continue(op, &watch_kind);
         else if (op->err.rc == RC_OK)
-            answer(request_of(op), &by_id);
+            write_reply(request_of(op), &by_id);
     }
 }
 

@@ -8,7 +8,7 @@
 #include "core/jobs/view.h"
 #include "messages/delivery/delivery.h"
 
-struct order {
+struct pause_request {
     const struct provider *provider;
     const char *reason;
 };
@@ -48,15 +48,15 @@ static void run_list(struct txn *txn, struct op *op)
     page_end(&op->reply, NULL);
 }
 
-static void read_order(struct request *request, struct fields *body)
+static void read_pause_request(struct request *request, struct fields *body)
 {
     const struct messages *messages = AS_FEATURE(messages, request->op.context);
     const char *name = request->params[0];
     const struct provider *provider = message_settings_provider(messages->settings, name);
-    struct order *order = NEW_INPUT(order, request);
+    struct pause_request *input = NEW_INPUT(pause_request, request);
 
-    order->provider = provider;
-    order->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    input->provider = provider;
+    input->reason = fields_text(body, "reason", REASON_MAX_SIZE);
     if (provider == NULL || !provider_serves(provider, request->caller->tenant)) {
         err_set(body->err, RC_NOT_FOUND, "there is no provider %s",
                 text_printable(request->arena, name, PROVIDER_NAME_MAX_SIZE));
@@ -71,25 +71,25 @@ static void read_order(struct request *request, struct fields *body)
 static void change_health(struct txn *txn, struct op *op, bool pauses)
 {
     const struct messages *messages = AS_FEATURE(messages, op->context);
-    const struct order *order = INPUT_OF(order, op);
-    struct health *health = health_store_lock(txn, &order->provider->destination);
+    const struct pause_request *input = INPUT_OF(pause_request, op);
+    struct health *health = health_store_lock(txn, &input->provider->destination);
     enum health_state before = health->state;
     struct action action =
-        action_by(txn, request_of(op), pauses ? "pause" : "resume", order->reason);
+        action_by(txn, request_of(op), pauses ? "pause" : "resume", input->reason);
 
     if (pauses)
         health_pause(health, arena_printf(txn->arena, "paused by %s", action.actor), txn->now_ms);
     else
         health_resume(health, txn->now_ms);
-    health_store_save(messages->jobs, txn, &order->provider->destination, health, before);
+    health_store_save(messages->jobs, txn, &input->provider->destination, health, before);
     for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
-        if (provider_has_channel(order->provider, channel))
+        if (provider_has_channel(input->provider, channel))
             jobs_signal_runners(messages->jobs, txn, &messages->queues[channel]);
     }
 
-    action.subject = order->provider->destination.subject;
+    action.subject = input->provider->destination.subject;
     actions_record(txn, action);
-    put_provider(txn, &op->reply, order->provider, health);
+    put_provider(txn, &op->reply, input->provider, health);
 }
 
 static void run_pause(struct txn *txn, struct op *op)
@@ -104,9 +104,9 @@ static void run_resume(struct txn *txn, struct op *op)
 
 const struct route provider_routes[] = {
     { "GET", "/v1/providers", MAY_READ, .kind = OP_READ(run_list) },
-    { "POST", "/v1/providers/{name}/pause", MAY_PAUSE, .read = read_order,
+    { "POST", "/v1/providers/{name}/pause", MAY_PAUSE, .read = read_pause_request,
       .kind = OP_WRITE(run_pause), .urgency = URGENCY_VITAL },
-    { "POST", "/v1/providers/{name}/resume", MAY_PAUSE, .read = read_order,
+    { "POST", "/v1/providers/{name}/resume", MAY_PAUSE, .read = read_pause_request,
       .kind = OP_WRITE(run_resume), .urgency = URGENCY_VITAL },
     { 0 },
 };

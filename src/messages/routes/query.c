@@ -19,8 +19,8 @@ static void run_get(struct txn *txn, struct op *op)
 static void read_list(struct request *request, struct fields *query)
 {
     const struct messages *messages = AS_FEATURE(messages, request->op.context);
-    struct list_request *asked = NEW_INPUT(list_request, request);
-    struct message_filter *filter = &asked->filter;
+    struct list_request *input = NEW_INPUT(list_request, request);
+    struct message_filter *filter = &input->filter;
 
     filter->tenant = request->caller->tenant;
     filter->channel = channel_read(query, ANY_CHANNEL);
@@ -32,14 +32,14 @@ static void read_list(struct request *request, struct fields *query)
     page_refuse_empty(query, "reference");
     filter->topic = fields_text(query, "topic", MESSAGE_MAX_TOPIC);
     page_refuse_empty(query, "topic");
-    asked->page = page_read(query);
+    input->page = page_read(query);
 }
 
 static void run_list(struct txn *txn, struct op *op)
 {
-    const struct list_request *asked = INPUT_OF(list_request, op);
-    struct page page = page_start(txn, asked->page);
-    message_store_collect(txn, &page, &asked->filter);
+    const struct list_request *input = INPUT_OF(list_request, op);
+    struct page page = page_start(txn, input->page);
+    message_store_search(txn, &page, &input->filter);
 
     struct list found = message_store_read(txn, page.ids, DB_NO_LOCK);
 

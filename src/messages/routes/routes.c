@@ -30,8 +30,8 @@ const char *route_read_recipient(struct request *request)
     return recipient;
 }
 
-void route_record_about(struct txn *txn, const struct request *request, const char *verb,
-                        const char *recipient, const char *reason, int64_t affected)
+void route_log_recipient_action(struct txn *txn, const struct request *request, const char *verb,
+                                const char *recipient, const char *reason, int64_t affected)
 {
     const char *prefix = channel_of_recipient(recipient)->prefix;
     const char *masked = prefix != NULL ? arena_printf(txn->arena, "%s***", prefix)

@@ -18,7 +18,7 @@ extern const struct route suppression_routes[];
 extern const struct route inbox_routes[];
 extern const struct route provider_routes[];
 extern const struct route erasure_routes[];
-extern const struct route secret_routes[];
+extern const struct route webhook_secret_routes[];
 
 extern const struct eraser message_erasers[];
 
@@ -37,7 +37,7 @@ struct message *route_find_message(struct txn *txn, struct request *request,
 const char *route_read_recipient(struct request *request);
 
 /* Logs an action about a recipient. The entry outlasts an erasure, so it is masked. */
-void route_record_about(struct txn *txn, const struct request *request, const char *verb,
-                        const char *recipient, const char *reason, int64_t affected);
+void route_log_recipient_action(struct txn *txn, const struct request *request, const char *verb,
+                                const char *recipient, const char *reason, int64_t affected);
 
 #endif

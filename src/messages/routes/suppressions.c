@@ -5,7 +5,7 @@
 #include "messages/channels/recipient.h"
 #include "messages/policy/suppressions.h"
 
-struct asked {
+struct suppression_request {
     const char *recipient;
     const char *reason;
     enum suppression_kind kind; /* SUPPRESSION_KIND_COUNT: the first that it has */
@@ -19,34 +19,34 @@ static const char *const scope_names[] = {
 
 static void read_recipient(struct request *request, struct fields *none)
 {
-    struct asked *asked = NEW_INPUT(asked, request);
+    struct suppression_request *input = NEW_INPUT(suppression_request, request);
 
     (void)none;
-    asked->recipient = route_read_recipient(request);
+    input->recipient = route_read_recipient(request);
 }
 
-static struct asked *read_reason(struct request *request, struct fields *body)
+static struct suppression_request *read_reason(struct request *request, struct fields *body)
 {
     read_recipient(request, body);
 
-    struct asked *asked = INPUT_OF(asked, &request->op);
+    struct suppression_request *input = INPUT_OF(suppression_request, &request->op);
 
-    asked->reason = fields_text(body, "reason", REASON_MAX_SIZE);
-    return asked;
+    input->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+    return input;
 }
 
 static void read_put(struct request *request, struct fields *body)
 {
-    struct asked *asked = read_reason(request, body);
+    struct suppression_request *input = read_reason(request, body);
 
-    asked->kind = fields_choice(body, "scope", scope_names, COUNT_OF(scope_names), SUPPRESSION_BAN);
+    input->kind = fields_choice(body, "scope", scope_names, COUNT_OF(scope_names), SUPPRESSION_BAN);
 }
 
 static void read_delete(struct request *request, struct fields *body)
 {
-    struct asked *asked = read_reason(request, body);
+    struct suppression_request *input = read_reason(request, body);
 
-    asked->kind = fields_choice(body, "cause", suppression_kind_names, SUPPRESSION_KIND_COUNT,
+    input->kind = fields_choice(body, "cause", suppression_kind_names, SUPPRESSION_KIND_COUNT,
                                 SUPPRESSION_KIND_COUNT);
 }
 
@@ -93,27 +93,27 @@ static void put_suppression(struct txn *txn, struct op *op, void *record)
 
 static void run_put(struct txn *txn, struct op *op)
 {
-    const struct asked *asked = INPUT_OF(asked, op);
+    const struct suppression_request *input = INPUT_OF(suppression_request, op);
     const struct caller *caller = request_of(op)->caller;
-    struct suppression *old = suppressions_find(txn, caller->tenant, asked->recipient, DB_LOCK);
-    struct suppression_cause cause = { asked->kind, 0, caller->name, asked->reason };
+    struct suppression *old = suppressions_find(txn, caller->tenant, input->recipient, DB_LOCK);
+    struct suppression_cause cause = { input->kind, 0, caller->name, input->reason };
 
     /* A site's own token must not write over who has banned someone, and why. */
-    if (old != NULL && asked->kind == SUPPRESSION_BAN && !caller_may(caller, MAY_UNBLOCK) &&
+    if (old != NULL && input->kind == SUPPRESSION_BAN && !caller_may(caller, MAY_UNBLOCK) &&
         suppression_cause_of(old, SUPPRESSION_BAN) != NULL) {
         put_suppression(txn, op, old);
         return;
     }
     op->has_created = old == NULL;
-    put_suppression(txn, op, suppressions_add(txn, caller->tenant, asked->recipient, cause));
-    route_record_about(txn, request_of(op), "suppress", asked->recipient, asked->reason, 1);
+    put_suppression(txn, op, suppressions_add(txn, caller->tenant, input->recipient, cause));
+    route_log_recipient_action(txn, request_of(op), "suppress", input->recipient, input->reason, 1);
 }
 
 static struct suppression *find(struct txn *txn, struct op *op, enum db_locking locking)
 {
-    const struct asked *asked = INPUT_OF(asked, op);
+    const struct suppression_request *input = INPUT_OF(suppression_request, op);
     struct suppression *found =
-        suppressions_find(txn, request_of(op)->caller->tenant, asked->recipient, locking);
+        suppressions_find(txn, request_of(op)->caller->tenant, input->recipient, locking);
 
     if (found == NULL)
         err_set(&op->err, RC_NOT_FOUND, "this recipient is not on the suppression list");
@@ -130,23 +130,23 @@ static void run_get(struct txn *txn, struct op *op)
 
 static void run_delete(struct txn *txn, struct op *op)
 {
-    const struct asked *asked = INPUT_OF(asked, op);
+    const struct suppression_request *input = INPUT_OF(suppression_request, op);
     struct suppression *found = find(txn, op, DB_LOCK);
 
     if (found == NULL)
         return;
 
-    const struct suppression_cause *lifted = asked->kind == SUPPRESSION_KIND_COUNT
+    const struct suppression_cause *lifted = input->kind == SUPPRESSION_KIND_COUNT
                                                  ? list_first(found->causes)
-                                                 : suppression_cause_of(found, asked->kind);
+                                                 : suppression_cause_of(found, input->kind);
 
     if (lifted == NULL) {
         err_set(&op->err, RC_NOT_FOUND, "this recipient is on the suppression list, but not as %s",
-                suppression_kind_names[asked->kind]);
+                suppression_kind_names[input->kind]);
         return;
     }
     put_with_cause(op, suppressions_set_cause(txn, found, lifted->kind, NULL), lifted);
-    route_record_about(txn, request_of(op), "lift", asked->recipient, asked->reason, 1);
+    route_log_recipient_action(txn, request_of(op), "lift", input->recipient, input->reason, 1);
 }
 
 static void run_list(struct txn *txn, struct op *op)

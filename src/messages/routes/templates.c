@@ -167,8 +167,8 @@ static const char *describe(struct arena *arena, const struct template *template
 }
 
 /* `old` is NULL if the template is new. */
-static void record(struct txn *txn, const struct request *request, const char *verb,
-                   const struct template *old)
+static void log_action(struct txn *txn, const struct request *request, const char *verb,
+                       const struct template *old)
 {
     struct action action = action_by(txn, request, verb, NULL);
 
@@ -223,7 +223,7 @@ static void run_put(struct txn *txn, struct op *op)
 
     /* If another node is creating it too, this fails, and the next try finds theirs. */
     template_store_write(txn, template->is_new ? DB_INSERT : DB_UPDATE, template);
-    record(txn, request_of(op), "edit", old);
+    log_action(txn, request_of(op), "edit", old);
     txn_continue(op, &count_kind);
 }
 
@@ -256,15 +256,15 @@ static void read_delete(struct request *request, struct fields *none)
 }
 
 /* Returns the id to go on from, or 0. */
-static int64_t reword_slice(const struct messages *messages, struct txn *txn,
-                            const struct template *template, int64_t before_id)
+static int64_t refresh_slice(const struct messages *messages, struct txn *txn,
+                             const struct template *template, int64_t before_id)
 {
     struct message_filter queued = { .tenant = template->tenant, .state = MESSAGE_QUEUED };
     struct page page = page_start(txn, (struct page_request){ before_id, DELETION_SLICE });
     struct db_args own = db_args_in(txn->arena, DELETION_SLICE + 1);
     struct map templates = map_in(txn->arena);
 
-    message_store_collect(txn, &page, &queued);
+    message_store_search(txn, &page, &queued);
 
     int64_t next_id = page.ids.count > DELETION_SLICE ? page.ids.values[DELETION_SLICE].integer : 0;
     struct list found = message_store_fetch(txn, page.ids);
@@ -278,7 +278,7 @@ static int64_t reword_slice(const struct messages *messages, struct txn *txn,
     struct list locked = message_store_of_jobs(txn, &jobs);
 
     LIST_EACH (struct message, message, &locked)
-        content_follow_template(messages, txn, &templates, message);
+        content_refresh(messages, txn, &templates, message);
     message_store_update(txn, &locked);
     jobs_save(messages->jobs, txn, &jobs);
     return next_id;
@@ -293,14 +293,14 @@ static void run_delete(struct txn *txn, struct op *op)
     if (template == NULL ||
         precondition_check(request_of(op), txn->arena, template->updated_at) != RC_OK)
         return;
-    deletion->pending = reword_slice(op->context, txn, template, deletion->committed);
+    deletion->pending = refresh_slice(op->context, txn, template, deletion->committed);
     txn_keep_on_commit(txn, &deletion->committed, &deletion->pending, sizeof deletion->pending);
     if (deletion->pending != 0) {
         txn_continue(op, op->kind);
         return;
     }
     template_store_write(txn, DB_DELETE, template);
-    record(txn, request_of(op), "delete", template);
+    log_action(txn, request_of(op), "delete", template);
     put_template(op, template);
 }
 

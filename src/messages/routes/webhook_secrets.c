@@ -20,14 +20,14 @@ static void run_get(struct txn *txn, struct op *op)
     struct slice key =
         receiver_key(txn->arena, receiver_keys_root(txn), request_of(op)->caller->tenant, url);
 
-    route_record_about(txn, request_of(op), "reveal", url, NULL, 1);
+    route_log_recipient_action(txn, request_of(op), "reveal", url, NULL, 1);
     json_begin_object(&op->reply, NULL);
     json_put_text(&op->reply, "to", url);
     json_put_text(&op->reply, "secret", webhook_secret_of(txn->arena, key));
     json_end_object(&op->reply);
 }
 
-const struct route secret_routes[] = {
+const struct route webhook_secret_routes[] = {
     { "GET", "/v1/recipients/{to}/secret", MAY_MANAGE, .read = read_receiver,
       .kind = OP_WRITE(run_get) },
     { 0 },

@@ -22,7 +22,7 @@ struct template *template_store_find(struct txn *txn, const char *tenant, const 
         db_select(txn->db, txn->arena, &table, clauses, DB_ARGS(db_text(tenant), db_text(name))));
 }
 
-const struct template *template_store_recall(struct txn *txn, struct map *seen, const char *tenant,
+const struct template *template_store_recall(struct txn *txn, struct map *cache, const char *tenant,
                                              const char *name)
 {
     static const struct template absent;
@@ -31,11 +31,11 @@ const struct template *template_store_recall(struct txn *txn, struct map *seen, 
         return NULL;
 
     struct slice key = slice_of(arena_printf(txn->arena, "%s %s", tenant, name));
-    const struct template *template = map_get(seen, key);
+    const struct template *template = map_get(cache, key);
 
     if (template == NULL) {
         template = template_store_find(txn, tenant, name, DB_NO_LOCK);
-        map_put(seen, key, template == NULL ? &absent : template);
+        map_put(cache, key, template == NULL ? &absent : template);
     }
     return template == &absent ? NULL : template;
 }

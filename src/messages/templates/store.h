@@ -10,8 +10,8 @@
 struct template *template_store_find(struct txn *txn, const char *tenant, const char *name,
                                      enum db_locking locking);
 
-/* The same, reading each only once for one `seen`. `name` may be NULL. */
-const struct template *template_store_recall(struct txn *txn, struct map *seen, const char *tenant,
+/* The same, reading each only once for one `cache`. `name` may be NULL. */
+const struct template *template_store_recall(struct txn *txn, struct map *cache, const char *tenant,
                                              const char *name);
 
 /* The names, in order. */

@@ -8,7 +8,7 @@
 
 #define OPEN "{{"
 #define CLOSE "}}"
-#define LONGEST_ECHO 24
+#define EXCERPT_SIZE 24
 
 /* Steps through a pattern's fields. */
 struct cursor {
@@ -64,7 +64,7 @@ const char *template_pattern_fault(struct arena *arena, const char *pattern)
             return arena_printf(arena,
                                 "has \"" OPEN "%s\", which is not a field such as {{name}}, of "
                                 "letters, digits and - _ .",
-                                text_excerpt(arena, slice_of(cursor.rest), LONGEST_ECHO));
+                                text_excerpt(arena, slice_of(cursor.rest), EXCERPT_SIZE));
         }
     }
     return NULL;
@@ -133,24 +133,24 @@ struct list template_fields(struct arena *arena, const struct template *template
     return names.list;
 }
 
-struct filling {
+struct rendering {
     const struct template *template;
     struct list params;
     struct err *err;
 };
 
 /* `escaped` are the characters that a value must not bring in as they are. */
-static const char *fill(const struct filling *filling, const char *part, const char *pattern,
-                        size_t max_size, const char *escaped)
+static const char *render(const struct rendering *rendering, const char *part, const char *pattern,
+                          size_t max_size, const char *escaped)
 {
-    struct buf out = buf_in(filling->params.arena);
+    struct buf out = buf_in(rendering->params.arena);
     struct cursor cursor = { .rest = pattern };
 
-    if (pattern == NULL || filling->err->rc != RC_OK)
+    if (pattern == NULL || rendering->err->rc != RC_OK)
         return NULL;
 
     while (out.size <= max_size && next_field(&cursor)) {
-        const char *value = params_find(&filling->params, cursor.name)->value;
+        const char *value = params_find(&rendering->params, cursor.name)->value;
 
         buf_add(&out, cursor.before);
         buf_add_text(&out, text_escape_markup(out.arena, value, escaped));
@@ -158,10 +158,10 @@ static const char *fill(const struct filling *filling, const char *part, const c
     buf_add_text(&out, cursor.rest);
 
     if (out.size > max_size) {
-        err_set(filling->err, RC_INVALID,
+        err_set(rendering->err, RC_INVALID,
                 "filled in, the %s of the template %s is past the limit of %zu bytes", part,
-                filling->template->name, max_size);
-        err_at(filling->err, "/params");
+                rendering->template->name, max_size);
+        err_at(rendering->err, "/params");
     }
     return buf_text(&out);
 }
@@ -169,7 +169,7 @@ static const char *fill(const struct filling *filling, const char *part, const c
 enum rc template_word(struct arena *arena, const struct template *template, struct message *message,
                       struct slice *html, struct err *err)
 {
-    struct filling filling = { template, params_list(arena, message->params), err };
+    struct rendering rendering = { template, params_list(arena, message->params), err };
     struct template used = *template;
 
     if (message->subject != NULL)
@@ -179,18 +179,19 @@ enum rc template_word(struct arena *arena, const struct template *template, stru
     size_t max_text = channel_of(message)->max_text;
 
     LIST_EACH (const char, name, &needed) {
-        if (params_find(&filling.params, slice_of(name)) == NULL) {
+        if (params_find(&rendering.params, slice_of(name)) == NULL) {
             err_set(err, RC_INVALID, "\"params\" lacks \"%s\", which the template %s needs", name,
                     template->name);
             return err_at(err, "/params");
         }
     }
 
-    message->body = fill(&filling, "text", template->body, max_text, "");
+    message->body = render(&rendering, "text", template->body, max_text, "");
     if (channel_of(message)->has_subject && message->subject == NULL)
-        message->subject = fill(&filling, "subject", template->subject, MESSAGE_MAX_SUBJECT, "");
+        message->subject =
+            render(&rendering, "subject", template->subject, MESSAGE_MAX_SUBJECT, "");
     if (channel_of(message)->has_html)
-        *html = slice_of(fill(&filling, "HTML", template->html, MESSAGE_MAX_HTML, "&<>\"'"));
+        *html = slice_of(render(&rendering, "HTML", template->html, MESSAGE_MAX_HTML, "&<>\"'"));
     return err->rc;
 }
 

@@ -1,7 +1,7 @@
 #include "messages/providers/vendor.h"
 #include "support.h"
 
-static void assert_all_read(const char *const *replies, size_t count, enum reading wanted)
+static void assert_all_read(const char *const *replies, size_t count, enum reply_meaning wanted)
 {
     for (size_t i = 0; i < count; i++) {
         if (gateway_reply_read(scratch, replies[i]) != wanted)
@@ -30,7 +30,7 @@ TEST(what_nearly_every_gateway_means_as_yes_is_yes)
         "[{\"messageId\": 17}]",
     };
 
-    assert_all_read(replies, COUNT_OF(replies), READS_YES);
+    assert_all_read(replies, COUNT_OF(replies), REPLY_ACCEPTED);
 }
 
 TEST(what_nearly_every_gateway_means_as_no_is_no)
@@ -49,7 +49,7 @@ TEST(what_nearly_every_gateway_means_as_no_is_no)
         "{\"error_class\": \"balance\"}",
     };
 
-    assert_all_read(replies, COUNT_OF(replies), READS_NO);
+    assert_all_read(replies, COUNT_OF(replies), REPLY_REFUSED);
 }
 
 TEST(the_rest_is_never_guessed)
@@ -73,7 +73,7 @@ TEST(the_rest_is_never_guessed)
         "[{\"code\": 0}, {\"code\": -1}]",
     };
 
-    assert_all_read(replies, COUNT_OF(replies), READS_UNCLEAR);
+    assert_all_read(replies, COUNT_OF(replies), REPLY_UNCLEAR);
 }
 
 int main(void)

@@ -48,7 +48,7 @@ static int64_t quiet_minutes(const struct quiet_hours *quiet, const char *time)
     int64_t now_ms = 0;
 
     assert_true(time_parse(time, &now_ms));
-    return quiet_wait_ms(quiet, now_ms) / MINUTE_MS;
+    return quiet_hours_wait_ms(quiet, now_ms) / MINUTE_MS;
 }
 
 TEST(quiet_hours_include_their_start_and_not_their_end)
@@ -77,7 +77,7 @@ TEST(a_cap_admits_exactly_what_its_sliding_window_has_room_for)
     for (int round = 0; round < 100; round++) {
         struct window cap = { 1 + random_below(5), 1 + random_below(50) };
         struct moment at = { scratch, 1000 };
-        struct window_counter window_counter = { 0 };
+        struct window_counter counter = { 0 };
         int64_t admitted[100];
         int count = 0;
 
@@ -87,11 +87,11 @@ TEST(a_cap_admits_exactly_what_its_sliding_window_has_room_for)
             at.now_ms += random_below(10);
             for (int i = 0; i < count; i++)
                 in_window += admitted[i] > at.now_ms - cap.period_ms;
-            assert_int_equal(window_counter_wait_ms(&window_counter, cap, at.now_ms) == 0,
-                             in_window < cap.most);
+            assert_int_equal(window_counter_wait_ms(&counter, cap, at.now_ms) == 0,
+                             in_window < cap.max);
 
-            if (in_window < cap.most) {
-                window_counter_add(&window_counter, at, cap);
+            if (in_window < cap.max) {
+                window_counter_add(&counter, at, cap);
                 admitted[count++] = at.now_ms;
             }
         }
