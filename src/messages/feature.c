@@ -1,4 +1,4 @@
-/* Plugs messages into the server. */
+/* This file plugs messages into the server. */
 #include "messages/messages.h"
 
 #include "base/text/text.h"
@@ -13,7 +13,7 @@
 #define PRUNE_JOB_ID 3
 #define PRUNE_PAUSE_MS MINUTE_MS
 
-/* Codes have a quarter as many slots again, which nothing else can fill. */
+/* Codes get a quarter as many slots again, and no other message can fill those. */
 #define CODE_SLOTS_DIVISOR 4
 
 static const char *state_name(const struct job *job)
@@ -95,7 +95,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 {
     struct messages *messages = AS_FEATURE(messages, self);
 
-    /* A server with tokens is in earnest, and must not print codes and call them sent. */
+    /* A server with tokens is in real use, so it must not print codes and call them sent. */
     bool may_print = node->access.callers.count == 0;
 
     messages->settings = arena_alloc(node->arena, sizeof *messages->settings);
@@ -118,7 +118,7 @@ static void init(void *self, struct node *node)
     for (enum channel_id channel = 0; channel < CHANNEL_COUNT; channel++) {
         int64_t concurrency = settings->concurrency[channel];
 
-        /* For webhooks the setting is that of one host. */
+        /* The setting is then the limit for one host. */
         if (channels[channel]->has_receivers)
             concurrency *= RECEIVER_HOSTS_AT_ONCE;
 
@@ -150,8 +150,8 @@ static bool only_prints(const struct messages *messages)
     return true;
 }
 
-/* A file that is only half written must not have the texts that wait failed, or printed and counted
- * as sent. */
+/* A half-written settings file may lack its providers. The waiting messages must not fail because
+ * of that, or be printed and counted as sent. */
 static enum rc check_reload(const void *self, const void *fresh, struct err *err)
 {
     if (only_prints(fresh) && !only_prints(self))

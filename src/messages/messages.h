@@ -1,8 +1,7 @@
-/* messages.h - texts, e-mails, webhooks and in-site messages, as jobs with a built-in handler.
+/* messages.h - SMS, e-mail, webhook and inbox messages, as jobs with a built-in handler.
  *
- * A message's way through the files: intake (it is worded, checked and stored), dispatch (it is
- * given to a provider), outcome (what the reply says of provider and recipient), inquiry and
- * receipts (what the vendor says later). Whenever its job ends, follow keeps it in step. */
+ * intake/ renders, checks and stores a new message. delivery/ gives it to a provider, and applies
+ * the reply and the receipts. The struct is set up at the start; then any thread may read it. */
 #ifndef MESSAGES_MESSAGES_H
 #define MESSAGES_MESSAGES_H
 
@@ -20,7 +19,7 @@ struct messages {
     struct queue status_query_queue;
 };
 
-/* Signalled when the message leaves the state `queued`. */
+/* This key is signalled when the message leaves the state `queued`. */
 static inline uint64_t message_wait_key(int64_t id)
 {
     return (uint64_t)id;

@@ -12,29 +12,34 @@ static struct setting_variant channel_at(size_t index)
 }
 
 static const struct setting cap_settings[] = {
-    { "kind", "The messages that it counts.",
+    { "kind",
+      "The kind of message that the cap counts. Without it, codes are counted apart from the "
+      "rest.",
       SETTING_CHOICE(message_kind_names, WINDOW_COUNTER_ANY_KIND) },
-    { "max", "How many one phone may get.", SETTING_WHOLE(1, 1000, NO_DEFAULT) },
-    { "per", "The sliding window in which they are counted.",
-      SETTING_DURATION(1, YEAR_MS, NO_DEFAULT) },
+    { "max", "The most that one phone may get in the window.", SETTING_WHOLE(1, 1000, NO_DEFAULT) },
+    { "per", "The length of the sliding window.", SETTING_DURATION(1, YEAR_MS, NO_DEFAULT) },
     { 0 },
 };
 
 static const struct setting section_settings[] = {
-    { "default_country", "The calling code of numbers that have none.",
+    { "default_country", "The calling code that bida gives to a phone number that has none.",
       SETTING_TEXT(PHONE_MAX_TYPED_SIZE, "+86") },
-    { "concurrency", "Sends in flight, for each tenant and channel.",
+    { "concurrency",
+      "How many messages each tenant may have in flight on a channel. For webhooks, this is the "
+      "limit for each host.",
       SETTING_WHOLE(1, QUEUE_MAX_CONCURRENCY, 64) },
-    { "", "The settings of each channel.", SETTING_VARIANT(channel_at, CHANNEL_COUNT) },
-    { "retry", "The retry policy of messages.", SETTING_RETRY },
-    { "quiet_hours", "Promotions wait during these.", SETTING_SECTION(quiet_hours_settings) },
-    { "caps", "Limits for each phone.", SETTING_LIST(cap_settings) },
+    { "", "A channel may have its own concurrency.", SETTING_VARIANT(channel_at, CHANNEL_COUNT) },
+    { "retry", "The policy by which bida retries a failed send.", SETTING_RETRY },
+    { "quiet_hours", "The hours of the day in which promotions wait, on every channel but inbox.",
+      SETTING_SECTION(quiet_hours_settings) },
+    { "caps", "The limits on how many SMS one phone may get.", SETTING_LIST(cap_settings) },
     { 0 },
 };
 
 const struct setting message_settings[] = {
-    { "messages", "What applies to all messages.", SETTING_SECTION(section_settings) },
-    { "providers", "Who carries them, in order of preference.", SETTING_LIST(provider_settings) },
+    { "messages", "The settings that apply to all messages.", SETTING_SECTION(section_settings) },
+    { "providers", "The providers that send messages, in order of preference.",
+      SETTING_LIST(provider_settings) },
     { 0 },
 };
 

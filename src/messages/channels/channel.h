@@ -1,15 +1,15 @@
 /* channel.h - the ways by which a message can travel. Constant; any thread.
  *
- * To add one, write its struct channel in a file of its own, and add a row to CHANNELS. Other code
- * asks a channel for its traits, and never which channel it is. */
+ * To add a channel, write its struct channel in a new file, and add a row to CHANNELS. Other code
+ * reads a channel's traits, and never asks which channel it is. */
 #ifndef MESSAGES_CHANNELS_CHANNEL_H
 #define MESSAGES_CHANNELS_CHANNEL_H
 
 #include "base/json/setting.h"
 
-#define MESSAGE_MAX_TEXT (64 * KIB) /* on any channel */
+#define MESSAGE_MAX_TEXT (64 * KIB) /* No channel allows more. */
 
-/* A row's place is stored with each message, so a new row goes last. */
+/* A row's index is stored with each message, so a new row must go last. */
 #define CHANNELS(ROW)     \
     ROW(SMS, sms)         \
     ROW(EMAIL, email)     \
@@ -26,43 +26,42 @@ enum channel_id {
 #define ANY_CHANNEL CHANNEL_COUNT
 
 struct channel {
-    const char *queue; /* its own, so that a channel that is down holds up no other */
-    const char *title; /* of that queue, in an alert */
-    const char *label; /* for the provider `print`; NULL if that cannot stand in */
+    const char *queue; /* Each has its own, so a channel that is down delays no other. */
+    const char *title; /* Alerts call the queue by this name. */
+    const char *label; /* The provider `print` shows it. If it is NULL, that cannot be used. */
     size_t max_text;
 
-    /* These two tell the channel from a recipient alone, and only the default channel has neither.
-     */
+    /* These two tell the channel from a recipient alone. Only the default channel has neither. */
     const char *prefix; /* It is stored before each recipient, but need not be typed. */
     const char *marker; /* Each recipient contains it. */
 
-    /* Gives the one spelling of what was typed, without the prefix. If that is no recipient, it
-     * gives NULL and sets `*fault`. `country` is the default calling code. */
+    /* Returns the normal spelling of `typed`, without the prefix. If it is not valid, this returns
+     * NULL and sets `*fault`. `country` is the default calling code. */
     const char *(*parse)(struct arena *arena, const char *typed, const char *country,
                          const char **fault);
-    size_t max_typed; /* 0: RECIPIENT_MAX_SIZE */
+    size_t max_typed; /* 0 means RECIPIENT_MAX_SIZE. */
 
     /* Hides most of a recipient. If it is NULL, only phone numbers in it are hidden. */
     const char *(*mask)(struct arena *arena, const char *recipient);
 
-    /* A campaign's list may have any of these above its recipients. It ends with NULL. */
+    /* A campaign's column of recipients may have any of these headers. The list ends with NULL. */
     const char *const *column_headers;
 
-    /* A table with the one setting that replaces `messages.concurrency`, or NULL. */
+    /* This table has the one setting that replaces `messages.concurrency`. It may be NULL. */
     const struct setting *concurrency;
 
     bool has_subject;
     bool needs_subject;
     bool has_html;
-    bool has_payload;          /* JSON, which may stand in for a text, as the params may */
-    bool has_vendor_templates; /* a vendor may keep the text, and take only its id */
-    bool has_phone_numbers;    /* as its recipients */
-    bool has_receivers;        /* each recipient is a server, with a health and a signing key */
-    bool is_capped; /* `messages.caps` applies, as does the alert for a failing recipient */
-    bool is_local;  /* to store a message is to deliver it, even in the quiet hours */
+    bool has_payload;          /* A JSON payload, or the params alone, may replace the text. */
+    bool has_vendor_templates; /* A vendor may store the text, and take only its id. */
+    bool has_phone_numbers;    /* Its recipients are phone numbers. */
+    bool has_receivers;        /* Each recipient is a server, with a health and a signing key. */
+    bool is_capped;            /* Caps apply, and so does the alert about a failing phone. */
+    bool is_local;             /* Storing a message delivers it, even in the quiet hours. */
 };
 
-/* Both are indexed by enum channel_id. The channel at ANY_CHANNEL has each part of a template. */
+/* Both are indexed by enum channel_id. The entry at ANY_CHANNEL uses every part of a template. */
 extern const struct channel *const channels[CHANNEL_COUNT + 1];
 extern const char *const channel_names[CHANNEL_COUNT];
 

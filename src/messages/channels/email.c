@@ -24,7 +24,7 @@ bool email_is_valid(const char *address)
            text_is_name(at + 1, EMAIL_MAX_SIZE, ".-") && !has_stray_dot(at + 1);
 }
 
-/* In punycode, as SMTP needs it. One that is no name stays as it is, and is refused later. */
+/* SMTP needs punycode. A domain that is not valid stays as it is, and is refused later. */
 static const char *ascii_domain(struct arena *arena, const char *domain)
 {
     char *ascii = NULL;
@@ -57,7 +57,9 @@ static const char *mask(struct arena *arena, const char *address)
 }
 
 static const struct setting concurrency[] = {
-    { "email_concurrency", "E-mails in flight, each on a thread.", SETTING_WHOLE(1, 256, 8) },
+    { "email_concurrency",
+      "How many e-mails each tenant may have in flight. Each one uses a thread.",
+      SETTING_WHOLE(1, 256, 8) },
     { 0 },
 };
 

@@ -6,13 +6,13 @@
 
 #define E164_MIN_DIGITS 7
 #define E164_MAX_DIGITS 15
-#define AMBIGUOUS_DIGITS 11 /* from this length a number may or may not include its country */
+#define AMBIGUOUS_DIGITS 11 /* A number this long may or may not include its calling code. */
 
 #define FULL_WIDTH_FIRST 0xff01
 #define FULL_WIDTH_LAST 0xff5e
 #define FULL_WIDTH_SHIFT 0xfee0
 
-/* A country whose mobile numbers all have one length, so that a prefix is easy to tell. */
+/* In these countries all mobile numbers have one length, so a prefix is easy to detect. */
 struct numbering_plan {
     const char *country;
     size_t digits;
@@ -34,7 +34,7 @@ static const struct numbering_plan plans[] = {
 /* A trunk prefix is dialled only inside a country, like the 0 of 07700 900456. People often keep it
  * after the calling code. The trunk functions take digits that start with a calling code. */
 
-/* No code starts another. All but these have three digits. */
+/* No calling code is the start of another. All but these have three digits. */
 #define ONE_DIGIT_CODES "17"
 #define TWO_DIGIT_CODES                                                                       \
     " 20 27 30 31 32 33 34 36 39 40 41 43 44 45 46 47 48 49 51 52 53 54 55 56 57 58 60 61 62" \
@@ -43,11 +43,11 @@ static const struct numbering_plan plans[] = {
 /* In these countries a 0 at the start is part of the number. Everywhere else it never is. */
 #define CODES_THAT_KEEP_ZERO " 39 225 229 241 242 378 379 "
 
-/* Prefixes other than 0. A number may start with the same digits, so its length decides. */
+/* These are the trunk prefixes other than 0. A number can start alike, so its length decides. */
 static const struct trunk {
     const char *code;
     const char *prefix;
-    size_t digits; /* that follow it */
+    size_t digits; /* This many digits follow the prefix. */
 } trunks[] = {
     { "1", "1", 10 },  { "7", "8", 10 },   { "36", "06", 9 },   { "36", "06", 8 },
     { "52", "1", 10 }, { "52", "01", 10 }, { "52", "044", 10 }, { "52", "045", 10 },
@@ -104,7 +104,7 @@ static void trunk_add_spellings(struct list *spellings, const char *number)
         list_append(spellings, arena_printf(arena, "+%s0%s", code, national));
 }
 
-/* The ASCII character that this one stands for in a number, or "?". */
+/* Returns the ASCII character that this one stands for in a number, or "?". */
 static char fold(uint32_t point)
 {
     if (point < 0x80)
@@ -118,7 +118,7 @@ static char fold(uint32_t point)
     return '?';
 }
 
-/* In ASCII, and without spaces. */
+/* Returns a copy in ASCII, without spaces. */
 static char *fold_to_ascii(struct arena *arena, const char *typed)
 {
     char *folded = arena_alloc(arena, strlen(typed) + 1);
@@ -154,14 +154,14 @@ static bool is_scientific(const char *text)
            (after_digits[1] == '+' || isdigit((unsigned char)after_digits[1]));
 }
 
-/* Leaves the digits and a leading "+". False if there is anything else but punctuation. */
+/* Keeps the digits and a leading "+". Returns false if the rest is not all punctuation. */
 static bool keep_digits(char *text)
 {
     char *out = text;
 
     for (const char *at = text; *at != '\0'; at++) {
         if (*text == '+' && text_starts_with(at, "(0)"))
-            at += 2; /* as in +44 (0) 20: dialled only inside the country */
+            at += 2; /* In +44 (0) 20, the 0 is a trunk prefix. */
         else if (isdigit((unsigned char)*at) || (*at == '+' && out == text))
             *out++ = *at;
         else if (strchr("-.()", *at) == NULL)
@@ -171,7 +171,7 @@ static bool keep_digits(char *text)
     return true;
 }
 
-/* The plan of the country whose code starts `digits`, or NULL. */
+/* Returns the plan of the country whose code starts `digits`, or NULL. */
 static const struct numbering_plan *find_plan(const char *digits)
 {
     for (size_t i = 0; i < COUNT_OF(plans); i++) {
@@ -181,7 +181,7 @@ static const struct numbering_plan *find_plan(const char *digits)
     return NULL;
 }
 
-/* The digits that follow the country's code, or NULL if that is not certain. */
+/* Returns the digits that follow the calling code, or NULL if that is not certain. */
 static const char *national_part(const char *digits, const char *country)
 {
     const struct numbering_plan *plan = find_plan(country);

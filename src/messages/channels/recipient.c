@@ -27,7 +27,7 @@ const char *recipient_parse(struct arena *arena, enum channel_id id, const char 
     return arena_printf(arena, "%s%s", channel->prefix, parsed);
 }
 
-/* The later rows are asked first, since a user's id can hold a URL, and a URL can hold an @. */
+/* Later rows are tried first, because a user's id can hold a URL, and a URL can hold an @. */
 enum channel_id recipient_channel(const char *recipient)
 {
     for (int id = CHANNEL_COUNT - 1; id >= 0; id--) {

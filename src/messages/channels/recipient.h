@@ -13,7 +13,7 @@
 const char *recipient_parse(struct arena *arena, enum channel_id channel, const char *typed,
                             const char *country, const char **fault);
 
-/* The same where no channel is named, as in a path: the spelling tells. */
+/* Does the same where no channel is named, as in a path. The spelling tells the channel. */
 const char *recipient_guess(struct arena *arena, const char *typed, const char *country,
                             const char **fault);
 
@@ -24,18 +24,17 @@ static inline const struct channel *channel_of_recipient(const char *recipient)
     return channels[recipient_channel(recipient)];
 }
 
-/* The spellings under which a store may have the recipient, the right one first. One of format 1
- * may have a phone number with the prefix that is dialled only inside its country. */
+/* Returns the spellings under which the store may have the recipient, the normal one first. A store
+ * of format 1 may have a phone number with its trunk prefix. */
 struct list recipient_spellings(struct arena *arena, const char *recipient);
 
-/* As the API shows it. Masked, it has no whole number or address, and of a URL only the host. */
+/* Returns it as the API shows it. Masking hides part of a number or address, and a URL's path. */
 const char *recipient_shown(struct arena *arena, const char *recipient, bool is_masked);
 
-/* What a person sees of what they typed: it has no invisible characters, and no spaces around it.
- */
+/* Removes the invisible characters, and the spaces at both ends. */
 const char *recipient_clean(struct arena *arena, const char *typed);
 
-/* Whether it is an address that SMTP takes as it stands, in any letter case. */
+/* Returns whether SMTP takes the address as it is, in any letter case. */
 bool email_is_valid(const char *address);
 
 #endif

@@ -134,7 +134,7 @@ enum rc content_apply(const struct messages *messages, struct txn *txn, struct m
     const char *name = message->template_name;
     const struct template *template = template_store_recall(txn, templates, message->tenant, name);
 
-    /* A message whose template has been deleted can still go out as it was worded. */
+    /* A message whose template has been deleted can still go out as it was rendered. */
     if (name != NULL && template == NULL &&
         (content->template_name != NULL || content->params != NULL)) {
         err_coded(err, RC_INVALID, "unknown_template", "there is no template %s", name);

@@ -11,7 +11,7 @@
 void dispatch_start(void *context, struct runner *runner, struct txn *txn,
                     const struct list *started);
 
-/* picker.c chooses a provider for each message of one dispatch. */
+/* provider_picker.c chooses a provider for each message of one dispatch. */
 
 struct provider_picker {
     struct list providers;
@@ -63,8 +63,7 @@ void receivers_check(const struct receivers *receivers, const struct message *me
 void receivers_pass(const struct receivers *receivers, const struct message *message,
                     struct attempt *attempt);
 
-/* Returns the store's secret. The first call creates it, so the transaction must be able to write.
- */
+/* Returns the store's secret. The first call creates it, so the transaction must be a write. */
 struct slice receiver_keys_root(struct txn *txn);
 
 /* Derives a signing key for one URL, so that no receiver can forge a webhook to another. */

@@ -6,10 +6,10 @@
 #include "messages/records/store.h"
 #include "messages/templates/store.h"
 
-/* How soon a message looks again at the older one of its topic, which is being sent. */
+/* While an older message of its topic is being sent, a message checks again this often. */
 #define TOPIC_WAIT_MS 250
 
-/* One turn of one tenant's lane on one channel. */
+/* A dispatch handles the messages that one tenant's runner has just started on one channel. */
 struct dispatch {
     const struct messages *messages;
     struct runner *runner;
@@ -20,7 +20,7 @@ struct dispatch {
     struct map suppressions;
     struct map templates;
     int64_t quiet_ms;
-    struct list changed; /* messages, besides their jobs */
+    struct list changed; /* These messages must be stored, as well as their jobs. */
     struct list status_queries;
 };
 
@@ -34,7 +34,7 @@ static bool is_predecessor_running(struct txn *txn, const struct message *messag
     return older != NULL && older->state == JOB_RUNNING;
 }
 
-/* How long the message must wait, whichever provider is free. */
+/* Returns how long the message must wait, whichever provider is free. */
 static int64_t delay_for(struct dispatch *dispatch, struct message *message)
 {
     if (message->kind == KIND_PROMOTION && dispatch->quiet_ms > 0)
@@ -107,7 +107,7 @@ static void send_now(struct dispatch *dispatch, struct message *message,
         outgoing.has_ordered_params = picked.is_ordered;
     }
 
-    /* Rewording gives it new strings, so their addresses tell. */
+    /* Rendering makes new strings, so it is enough to compare their addresses. */
     bool is_edited =
         message->body != message->original->body || message->subject != message->original->subject;
 

@@ -27,9 +27,9 @@ struct provider_picker provider_picker_open(struct runner *runner, struct txn *t
     return (struct provider_picker){ *providers, circuits_open(runner, txn, &destinations) };
 }
 
-/* After a fault of the provider's the next one has its turn. A number that has hit a vendor's cap
- * stays with that vendor, as going round the cap is what the cap is there to stop. A provider that
- * is shut out is passed over wherever the order starts. */
+/* After a provider's fault, the next provider is tried first. A number that has hit a vendor's cap
+ * stays with that vendor, because going round the cap would defeat it. A provider whose account is
+ * refused is skipped anyway, so the order then starts from the top. */
 static size_t first_position(const struct provider_picker *picker, const struct job *job)
 {
     const struct job *before = job->original;
@@ -48,14 +48,14 @@ static size_t first_position(const struct provider_picker *picker, const struct 
     return 0;
 }
 
-/* A provider that can carry the message. */
+/* A candidate is a provider that can send the message. */
 struct candidate {
     const struct provider *provider;
     struct circuit *circuit;
-    size_t position; /* in the settings */
+    size_t position; /* This is its index in the order of the settings. */
 };
 
-/* In the order in which the message tries them. */
+/* Returns the candidates in the order in which the message tries them. */
 static struct list find_candidates(const struct provider_picker *picker,
                                    const struct message *message, const struct template *template)
 {
@@ -79,7 +79,7 @@ static struct list find_candidates(const struct provider_picker *picker,
     return candidates;
 }
 
-/* The first that is up, and that the settings list at `from_position` or later; or NULL. */
+/* Returns the first that is up and is at `from_position` or later in the settings, or NULL. */
 static const struct candidate *first_up(const struct list *candidates, size_t from_position)
 {
     LIST_EACH (struct candidate, candidate, candidates) {
@@ -89,15 +89,15 @@ static const struct candidate *first_up(const struct list *candidates, size_t fr
     return NULL;
 }
 
-/* Someone is waiting for a code; and a message that is held when its outcome is unknown would be
- * stranded by a provider that still gives no answer. */
+/* A code is a bad probe, because someone is waiting for it. So is a message that is held on an
+ * unknown outcome, if the provider may still give no answer. */
 static bool is_risky_probe(const struct circuit *probed, const struct message *message)
 {
     return message->kind == KIND_CODE || (probed->health->error_class == CLASS_UNKNOWN &&
                                           (message->job->flags & JOB_HOLDS_UNKNOWN) != 0);
 }
 
-/* NULL if none is up, and none takes a probe. */
+/* Returns NULL if no candidate is up and none takes a probe. */
 static const struct candidate *pick(const struct list *candidates, const struct message *message)
 {
     const struct candidate *up = first_up(candidates, 0);
@@ -112,8 +112,8 @@ static const struct candidate *pick(const struct list *candidates, const struct 
     return up;
 }
 
-/* It waits for whichever comes back first. Only if each is down is that an outage, and only then
- * does the message's `within` run out. */
+/* The message waits for whichever provider comes back first. That is an outage only if all of them
+ * are down, and only then does the message's `within` run out. */
 static struct wait_reason wait_for_any(const struct list *candidates)
 {
     struct wait_reason all = { .wait_ms = UNLIMITED, .is_outage = true };
@@ -130,7 +130,7 @@ static struct wait_reason wait_for_any(const struct list *candidates)
     return all;
 }
 
-/* Messages that try the same providers in the same order wait alike. */
+/* Messages that try the same providers in the same order share a waitlist. */
 static const char *waitlist_key(const struct list *candidates)
 {
     struct buf key = buf_in(candidates->arena);

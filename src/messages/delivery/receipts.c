@@ -11,16 +11,6 @@ struct push {
     struct list receipts;
 };
 
-static struct db_args distinct_ids(struct txn *txn, const struct list *receipts)
-{
-    struct db_args ids = db_args_in(txn->arena, receipts->count);
-
-    LIST_EACH (struct receipt, receipt, receipts)
-        db_args_add(&ids, db_int(receipt->message_id));
-    db_ids_make_distinct(&ids);
-    return ids;
-}
-
 static bool is_about(struct txn *txn, const struct receipt *receipt, const struct message *message)
 {
     const char *name = receipt->provider->name;
@@ -30,7 +20,7 @@ static bool is_about(struct txn *txn, const struct receipt *receipt, const struc
     if (text_is(message->job->provider, name))
         return true;
 
-    /* That an earlier provider could not deliver it says nothing of the later one's copy. */
+    /* An earlier provider's failure to deliver says nothing about a later provider's copy. */
     return receipt->state != MESSAGE_UNDELIVERED &&
            history_has(txn->arena, message->job, "/provider", name);
 }
@@ -68,7 +58,13 @@ static void apply(struct txn *txn, const struct receipt *receipt, struct message
 
 void receipts_apply(const struct messages *messages, struct txn *txn, const struct list *receipts)
 {
-    struct list found = message_store_read(txn, distinct_ids(txn, receipts), DB_LOCK);
+    struct db_args ids = db_args_in(txn->arena, receipts->count);
+
+    LIST_EACH (struct receipt, receipt, receipts)
+        db_args_add(&ids, db_int(receipt->message_id));
+    db_ids_make_distinct(&ids);
+
+    struct list found = message_store_read(txn, ids, DB_LOCK);
     struct map by_id = map_by_id(&found);
     struct list confirmed = list_in(txn->arena);
     struct list confirmed_jobs = list_in(txn->arena);
@@ -90,7 +86,7 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
         }
     }
 
-    /* Saving a job has its message follow it, from the receipt that is in the store by then. */
+    /* Saving a job updates its message's state from the stored receipt, so that is stored first. */
     message_store_update(txn, &confirmed);
     jobs_save(messages->jobs, txn, &confirmed_jobs);
     state_sync_messages(messages, txn, &sent_before);

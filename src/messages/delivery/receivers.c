@@ -28,10 +28,10 @@ struct receiver {
 
 struct destination_set {
     struct list destinations;
-    struct map indexes; /* by name: where in `destinations` */
+    struct map indexes; /* It gives the index in `destinations` for each name. */
 };
 
-/* A digest, as a URL may hold a secret or name a person. */
+/* The name is a digest, as a URL may hold a secret or name a person. */
 static const char *name_of(struct arena *arena, const char *tenant, const char *address)
 {
     const char *parts = arena_printf(arena, "%s %s", tenant, address);
@@ -40,7 +40,7 @@ static const char *name_of(struct arena *arena, const char *tenant, const char *
                         crypto_sha256_hex(arena, slice_of(parts)));
 }
 
-/* Returns its place. */
+/* Adds the destination unless the set has it, and returns its index. */
 static size_t add_destination(struct destination_set *set, struct destination destination)
 {
     struct arena *arena = set->destinations.arena;
@@ -58,7 +58,7 @@ static size_t add_destination(struct destination_set *set, struct destination de
     return *index;
 }
 
-/* `common` has what all receivers have in common, and the share of a host. */
+/* `common` has what all receivers have in common, and the concurrency limit of a host. */
 static struct receiver *add_receiver(struct destination_set *set, struct destination common,
                                      const char *recipient)
 {
@@ -76,7 +76,7 @@ static struct receiver *add_receiver(struct destination_set *set, struct destina
     common.scope = COUNTS_EACH_PATH_ONCE;
     receiver->host = add_destination(set, common);
 
-    /* Without its query, which often names the order. */
+    /* The URL's query is left out, as it often differs for each message. */
     common.name = name_of(arena, common.tenant, arena_printf(arena, "%s%s", host, url.path));
     common.scope = COUNTS_ALL_BUT_UNREACHABLE;
     common.share = (common.share + 1) / 2;
@@ -130,7 +130,7 @@ void receivers_check(const struct receivers *receivers, const struct message *me
             choice->block.key = key;
         }
 
-        /* Whatever stops it stops the rest of its list too, so moving it would gain nothing. */
+        /* The job stays on the waitlist that it is on, as what stops it stops that whole list. */
         if (runner_job_waits_for(receivers->runner, message->job, key))
             choice->block.key = key;
     }
@@ -176,7 +176,7 @@ struct slice receiver_keys_root(struct txn *txn)
 struct slice receiver_key(struct arena *arena, struct slice root, const char *tenant,
                           const char *url)
 {
-    /* Without its query, which often names the order. */
+    /* The URL's query is left out, as it often differs for each message. */
     const char *receiver = arena_printf(arena, "%s %.*s", tenant, (int)strcspn(url, "?#"), url);
 
     return crypto_hmac_sha256(arena, root, slice_of(receiver));

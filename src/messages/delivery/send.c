@@ -13,7 +13,7 @@ static struct verdict judge(struct attempt *attempt)
     if (type->has_account && (verdict.class == CLASS_BALANCE || verdict.class == CLASS_AUTH))
         verdict.blame = BLAME_ACCOUNT;
 
-    /* One that would be retried anyway counts as a 500 does, whatever the wording. */
+    /* An unknown refusal that is retried anyway is blamed like a 500, whatever it says. */
     if (verdict.class == CLASS_TRANSIENT && verdict.blame == BLAME_ODD_REFUSAL)
         verdict.blame = BLAME_UNCLEAR;
     verdict.has_fallback = outgoing->has_fallback &&
@@ -57,8 +57,8 @@ static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing 
     return copy;
 }
 
-/* The texts of one campaign differ by what is filled in, but are refused alike. A shop may well
- * have one template for all its codes, so other messages differ by their parameters. */
+/* The messages of one campaign differ in their params, but a vendor refuses them alike. A shop may
+ * have one template for all its codes, so other messages are told apart by their params too. */
 static uint64_t content_hash(const struct message *message)
 {
     if (message->job->batch_id != 0)
@@ -123,7 +123,7 @@ static void raise_unreadable_alert(const struct messages *messages, struct txn *
         .lasts_ms = DAY_MS,
     };
 
-    health_store_lock(txn, &provider->destination); /* so that two nodes raise one alert */
+    health_store_lock(txn, &provider->destination); /* Two nodes then raise only one alert. */
     alerts_raise(messages->node->alerts, txn, alarm);
 }
 
@@ -140,8 +140,8 @@ static struct receipt *receipt_for(struct txn *txn, const struct outgoing *outgo
     return receipt;
 }
 
-/* Notes the vendors' ids, under which a receipt may be waiting already. A success whose lease has
- * ended counts as a receipt too, and so spares a second copy if there is still time. */
+/* Stores the vendors' ids, under which a receipt may be waiting already. A success whose lease has
+ * ended counts as a receipt too, which prevents a second copy if there is still time. */
 static void record_successes(const struct messages *messages, struct txn *txn,
                              const struct list *succeeded)
 {
@@ -171,7 +171,7 @@ void send_reported(void *context, struct txn *txn, const struct list *attempts)
         const struct outgoing *outgoing = attempt->subject;
         const struct verdict *verdict = &attempt->report.verdict;
 
-        /* Its recipient was erased in mid-send, and must not be stored again. */
+        /* Its recipient was erased during the send, and must not be stored again. */
         if (attempt->report.job == NULL)
             continue;
 

@@ -10,7 +10,7 @@ struct state_sync {
     const struct messages *messages;
     struct txn *txn;
     struct list new_jobs;
-    struct list failures; /* messages that count against their phones */
+    struct list failures; /* These messages count towards the alert about a failing phone. */
     struct map templates;
     struct list unrenderable; /* These were retried, but no longer fit their templates. */
     struct map faults;        /* It has the cause of each of those, by id. */
@@ -37,7 +37,7 @@ static bool was_accepted(enum message_state state)
     return state == MESSAGE_SENT || state == MESSAGE_DELIVERED || state == MESSAGE_UNDELIVERED;
 }
 
-/* One that bida itself turned away, as suppressed or capped, says nothing new of the phone. */
+/* A message that bida itself refused, as suppressed or capped, says nothing about the phone. */
 static bool counts_against_phone(const struct message *message)
 {
     bool is_given_up = message->state == MESSAGE_FAILED || message->state == MESSAGE_EXPIRED;
@@ -46,7 +46,7 @@ static bool counts_against_phone(const struct message *message)
                                               (is_given_up && message->job->has_ended_attempt));
 }
 
-/* Its template may have been corrected since. */
+/* A person has retried the message, and may have corrected its template first. */
 static void render_again(struct state_sync *sync, struct message *message)
 {
     static const struct content no_edit;
@@ -61,7 +61,7 @@ static void render_again(struct state_sync *sync, struct message *message)
     map_put_id(&sync->faults, message->id, arena_strdup(sync->txn->arena, err.detail));
 }
 
-/* They must not go out in the words that someone has just corrected. */
+/* These messages must not go out with the old content that someone has just corrected. */
 static void hold_unrenderable(const struct state_sync *sync)
 {
     struct txn *txn = sync->txn;

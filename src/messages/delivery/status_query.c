@@ -5,20 +5,20 @@
 
 #define MIN_CONCURRENCY 16
 
-/* For the look's job to be leased and its answer stored. */
+/* This allows for leasing the query's job and storing its answer. */
 #define MARGIN_MS (10 * SECOND_MS)
 
-/* When to look, in multiples of `ask_after` since the attempt: by default from 3 s to an hour. */
+/* Queries run at these multiples of `ask_after` from the attempt: by default, 3 s to an hour. */
 static const int64_t query_times[] = { 1, 10, 40, 200, 1200 };
 
-/* From this look on, a send that is missing from a whole list is taken not to have happened. */
+/* From this query on, a send that is missing from a complete list is taken as not sent. */
 #define FIRST_CONCLUSIVE_QUERY 2
 
-/* How far back the phone's other messages are checked, for a report that names no message. */
+/* These limit the search of a phone's other messages, when a report names no message. */
 #define OTHER_SENDS_CHECKED 50
 #define OTHER_SENDS_WINDOW_MS DAY_MS
 
-/* The provider that can be asked about the job's latest attempt, or NULL. */
+/* Returns the provider that can be asked about the job's latest attempt, or NULL. */
 static const struct provider *provider_to_ask(const struct messages *messages,
                                               const struct job *job)
 {
@@ -70,7 +70,7 @@ int64_t status_query_open(const struct messages *messages, struct txn *txn, stru
     int64_t spare_ms = job->expires_at == 0 ? UNLIMITED : (job->expires_at - txn->now_ms) / 2;
     int64_t wait_ms = provider->ask_after_ms + provider->timeout_ms + MARGIN_MS;
 
-    /* After an outage, the look may be queued behind many others. */
+    /* After an outage, the query may be queued behind many others. */
     if (message->status_query_id != 0)
         return wait_ms < spare_ms && is_query_pending(txn, message) ? wait_ms : 0;
 
@@ -78,7 +78,7 @@ int64_t status_query_open(const struct messages *messages, struct txn *txn, stru
     return max_i64(1, min_i64(wait_ms, spare_ms));
 }
 
-/* Whether the message still waits for the answer to the look that has this job. */
+/* Returns whether the message still waits for the answer to the query that has this job. */
 static bool awaits(const struct message *message, int64_t query_id)
 {
     return message != NULL && message->status_query_id == query_id &&
@@ -147,7 +147,7 @@ static void start(void *context, struct runner *runner, struct txn *txn, const s
         start_query(context, runner, txn, job);
 }
 
-/* Whether another message to the phone may have left a send that bida has no id for. */
+/* Returns whether another message to the phone may have caused a send that bida has no id for. */
 static bool tenant_has_unknown_send(struct txn *txn, const char *tenant,
                                     const struct status_query *query)
 {
@@ -179,7 +179,7 @@ static bool has_other_unknown_send(struct txn *txn, const struct runner *asking,
     return false;
 }
 
-/* Those of the vendor's reports that are about the message. */
+/* Returns those of the vendor's reports that are about the message. */
 static struct list own_receipts(struct txn *txn, const struct attempt *attempt)
 {
     const struct status_query *query = attempt->subject;

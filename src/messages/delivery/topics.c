@@ -5,7 +5,7 @@
 struct topic_row {
     const char *name;
     int64_t message_id;
-    int64_t after_id; /* as that message's */
+    int64_t after_id; /* It equals the after_id of that message. */
 };
 
 static const struct db_column columns[] = {
@@ -16,7 +16,7 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_topics", struct topic_row, columns);
 
-/* A digest, as the three together can be too long for a key. */
+/* The name is a digest, as the three parts together can be too long for a key. */
 static const char *name_of(struct arena *arena, const struct message *message)
 {
     const char *parts =
@@ -34,7 +34,7 @@ static struct list names_of(struct txn *txn, const struct list *messages)
     return names;
 }
 
-/* The jobs of the latest messages, locked, by id. */
+/* Locks the jobs of the latest messages, and returns them by id. */
 static struct map lock_latest(struct txn *txn, const struct list *rows)
 {
     struct db_args ids = db_args_in(txn->arena, rows->count);

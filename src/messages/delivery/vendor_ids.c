@@ -7,7 +7,7 @@
 struct vendor_id {
     const char *name;
     int64_t expires_at;
-    int64_t message_id; /* 0 until the send's reply is stored */
+    int64_t message_id; /* It is 0 until the send's reply is stored. */
     enum message_state state;
     const char *error;
 };

@@ -4,7 +4,7 @@
 #include "core/jobs/rules/history.h"
 #include "messages/messages.h"
 
-/* The sort of tally in which a cap counts a message, or -1 if it does not. A cap without a kind
+/* Returns the category in which a cap counts a message, or -1 if it does not. A cap without a kind
  * counts codes apart, so that a day's notices cannot use up a customer's logins. */
 static int category_for(const struct cap *cap, const struct message *message)
 {
@@ -15,7 +15,7 @@ static int category_for(const struct cap *cap, const struct message *message)
     return message->kind == KIND_CODE ? KIND_CODE : WINDOW_COUNTER_ANY_KIND;
 }
 
-/* What the message's tally of this sort must remember for all its caps. Zeros if it has none. */
+/* Returns a window that covers all the caps of this category, or zeros if there are none. */
 static struct window widest_window(const struct list *limits, const struct message *message,
                                    int category)
 {
@@ -103,7 +103,7 @@ void caps_close(struct caps *caps)
     window_counters_write(caps->txn, &caps->counters, &caps->changed);
 }
 
-/* It was counted when it was posted or last retried, and that text was never sent. */
+/* The message was counted when it was posted or last retried, but it was never sent. */
 static void uncount(struct caps *caps, const struct message *message)
 {
     const struct job *job = message->job;

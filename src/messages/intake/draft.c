@@ -3,7 +3,7 @@
 
 #define MAX_TTL_MS YEAR_MS
 
-/* A template can make 64 KB of a few bytes, so one commit takes fewer such messages. */
+/* A template can turn a few bytes into 64 KB, so one commit takes fewer such messages. */
 #define TEMPLATE_WEIGHT 3
 
 static void read_on_unknown(struct fields *item, struct draft *draft)
@@ -43,7 +43,7 @@ void message_draft_read(struct message_draft *input, const struct message_settin
     read_on_unknown(item, draft);
     draft_read(draft, request, item, json, MESSAGE_KEY_SCOPE);
 
-    /* The message is found by it, so its job need not be. */
+    /* Searches use the message's reference, so its job needs none. */
     message->reference = draft->reference;
     draft->reference = NULL;
     fields_require(item, "to");

@@ -23,7 +23,7 @@ struct intake intake_open(const struct messages *messages, struct txn *txn,
     };
 }
 
-/* If it cannot be worded, `err` says why, and it has what wording there was. */
+/* If the content cannot be rendered, `err` says why, and the message has what was rendered. */
 static struct message *make_message(struct intake *intake, const struct message_draft *input,
                                     struct err *err)
 {
@@ -129,7 +129,7 @@ void intake_add_regardless(struct intake *intake, const struct list *drafts)
     }
 }
 
-/* Storing it is all that there is to do, and the site's next page should show it. */
+/* Storing it delivers it. That happens at once, so that the site's next page shows it. */
 static void deliver_locally(struct txn *txn, const struct message *message)
 {
     struct job *job = message->job;
@@ -149,7 +149,7 @@ void intake_close(struct intake *intake)
     LIST_EACH (struct message, message, &intake->made) {
         const char *fault = map_get_id(&intake->faults, message->id);
 
-        /* Only now, so that it has its place in its topic, where a newer one can replace it. */
+        /* It is held only after it has joined its topic, so that a newer one can replace it. */
         if (fault != NULL && message->job->state == JOB_WAITING)
             job_refuse(message->job, moment_of(txn), CLASS_CONTENT, fault);
         if (channel_of(message)->is_local && message->job->is_due && message->after_id == 0)
@@ -158,7 +158,7 @@ void intake_close(struct intake *intake)
         list_append(&jobs, message->job);
     }
 
-    /* Each is stored as queued, so that one which has ended already is followed like any other. */
+    /* Each is stored as queued, so one that has ended already changes state like any other. */
     message_store_write(txn, DB_INSERT, &intake->made);
     jobs_save(intake->messages->jobs, txn, &jobs);
     LIST_EACH (struct message, message, &intake->made)

@@ -1,6 +1,5 @@
-/* intake.h - turns the drafts of one transaction into stored messages: worded, checked against the
- * suppression list and the caps, and put in the place of those that they replace.
- * Engine threads only. */
+/* intake.h - turns drafts into stored messages. It renders them, checks the suppression list and
+ * the caps, and withdraws the messages that they replace. Engine threads only, except draft.c. */
 #ifndef MESSAGES_INTAKE_INTAKE_H
 #define MESSAGES_INTAKE_INTAKE_H
 
@@ -10,10 +9,10 @@
 /* draft.c reads a new message from a request, on the thread that reads the request. */
 
 struct message_draft {
-    struct draft draft;     /* first, for keys_resolve */
-    struct message message; /* whom it is for, and how; not yet what it says */
+    struct draft draft;     /* It is first, for keys_resolve. */
+    struct message message; /* It has the recipient and the options, but no content yet. */
     struct content content;
-    const char *pointer; /* its place in the request */
+    const char *pointer; /* This is its place in the request. */
 };
 
 /* `json` is the whole item. Faults go to item->err. */
@@ -23,18 +22,18 @@ void message_draft_read(struct message_draft *input, const struct message_settin
 /* caps.c applies the limits that the settings put on each phone. */
 
 struct caps {
-    const struct list *limits; /* of struct cap */
+    const struct list *limits; /* The items are struct cap. */
     struct txn *txn;
     struct map counters;
-    struct list changed; /* their names */
+    struct list changed; /* These are the names of the counters to store. */
 };
 
-/* Locks the tallies of all of `messages`, which are those that may be counted. */
+/* Locks the counters of `messages`, which must include each message that will be admitted. */
 struct caps caps_open(const struct message_settings *settings, struct txn *txn,
                       const struct list *messages);
 
-/* Counts the message, and returns NULL. Or else says which cap it would pass, and sets `*wait_ms`
- * to how long that lasts. */
+/* Counts the message and returns NULL. If a cap is full, it describes that cap instead, and sets
+ * `*wait_ms` to how long it stays full. */
 const char *caps_admit(struct caps *caps, const struct message *message, int64_t *wait_ms);
 
 void caps_close(struct caps *caps);
@@ -45,7 +44,7 @@ struct list caps_admit_retries(const struct message_settings *settings, struct t
 
 /* intake.c stores the messages. */
 
-/* What the messages of one request may say in all, once their templates are filled in. */
+/* This limits the rendered size of all the messages of one request. */
 #define INTAKE_MAX_BYTES (32 * MIB)
 
 struct intake {
@@ -54,26 +53,26 @@ struct intake {
     struct map templates;
     struct map suppressions;
     struct caps caps;
-    struct list made;  /* messages, each with its job */
-    struct map faults; /* by id: why a message could not be worded */
+    struct list made;  /* These are the new messages, each with its job. */
+    struct map faults; /* It says, by id, why a message could not be rendered. */
 };
 
-/* `drafts` are all those that may be added. */
+/* `drafts` must include each draft that will be added. */
 struct intake intake_open(const struct messages *messages, struct txn *txn,
                           const struct list *drafts);
 
-/* What becomes of a message whose recipient is suppressed or capped. */
+/* This says what happens to a message whose recipient is suppressed or capped. */
 enum intake_mode {
-    INTAKE_REFUSE_REQUEST, /* for a request of one message */
+    INTAKE_REFUSE_REQUEST, /* This is only for a request with one message. */
     BAR_FAILS_ALONE,
 };
 
-/* Makes a message of each draft that keys_resolve has found new, or else of none. */
+/* Makes a message of each draft that keys_resolve found to be new. After a fault it makes none. */
 enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake_mode mode,
                    struct err *err);
 
-/* For messages of bida's own making, which nobody is there to correct. Each draft has its id. One
- * that cannot be worded is stored as held, with the cause. */
+/* Adds messages that bida itself creates, so no caller can correct them. Each draft has its id. A
+ * message that cannot be rendered is stored as held, with the cause. */
 void intake_add_regardless(struct intake *intake, const struct list *drafts);
 
 /* Stores what was made. Afterwards each message is as the store has it. */

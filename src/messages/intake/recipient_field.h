@@ -4,12 +4,12 @@
 
 #include "messages/settings.h"
 
-/* Reads the field `to`. With ANY_CHANNEL its spelling tells the channel. NULL if it is absent or
- * refused. */
+/* Reads the field `to`. With ANY_CHANNEL, its spelling tells the channel. Returns NULL if it is
+ * absent or refused. */
 const char *message_read_recipient(const struct message_settings *settings, struct fields *fields,
                                    enum channel_id channel);
 
-/* The same, as the filter of a list. */
+/* Does the same for the filter of a list. */
 const char *message_query_recipient(const struct message_settings *settings, struct fields *query,
                                     enum channel_id channel);
 

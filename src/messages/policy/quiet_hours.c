@@ -8,9 +8,9 @@
 #define TIME_MAX_SIZE 16
 
 const struct setting quiet_hours_settings[] = {
-    { "from", "When they begin.", SETTING_OTHER("a time of day", NULL) },
-    { "to", "When they end.", SETTING_OTHER("a time of day", NULL) },
-    { "timezone", "The zone of both.", SETTING_OTHER("a time zone", NULL) },
+    { "from", "The time at which quiet hours begin.", SETTING_OTHER("a time of day", NULL) },
+    { "to", "The time at which quiet hours end.", SETTING_OTHER("a time of day", NULL) },
+    { "timezone", "The time zone of the quiet hours.", SETTING_OTHER("a time zone", NULL) },
     { 0 },
 };
 
@@ -52,7 +52,7 @@ struct quiet_hours quiet_hours_read(struct fields *section)
     return quiet;
 }
 
-/* From one time of day forward to another. */
+/* Returns the distance from one time of day forward to another. */
 static int64_t distance_ms(int64_t from_ms, int64_t to_ms)
 {
     return ((to_ms - from_ms) % DAY_MS + DAY_MS) % DAY_MS;

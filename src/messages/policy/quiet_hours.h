@@ -5,15 +5,15 @@
 #include "base/json/setting.h"
 
 struct quiet_hours {
-    const char *zone; /* NULL if there are none */
-    int64_t from_ms;  /* since midnight; it may be later than `to_ms` */
+    const char *zone; /* It is NULL if there are no quiet hours. */
+    int64_t from_ms;  /* Both count from midnight, and this may be the later one. */
     int64_t to_ms;
 };
 
 /* Reads the object `quiet_hours`. */
 struct quiet_hours quiet_hours_read(struct fields *section);
 
-/* How long until they end. 0 if they are not now. */
+/* Returns how long it is until the quiet hours end, or 0 outside them. */
 int64_t quiet_hours_wait_ms(const struct quiet_hours *quiet, int64_t now_ms);
 
 extern const struct setting quiet_hours_settings[];

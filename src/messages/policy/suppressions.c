@@ -11,21 +11,21 @@ const char *const suppression_kind_names[SUPPRESSION_KIND_COUNT] = {
     [SUPPRESSION_INVALID] = "invalid_recipient",
 };
 
-/* Of those that bar everything, a provider's word is the likelier to be lifted. */
+/* Two causes block every message. A provider's report comes first, as it is more often lifted. */
 static const enum suppression_kind widest_first[SUPPRESSION_KIND_COUNT] = {
     SUPPRESSION_INVALID,
     SUPPRESSION_BAN,
     SUPPRESSION_OPT_OUT,
 };
 
-/* One for each recipient, so that a send looks up one key. */
+/* Each recipient has one row, so a send looks up one key. */
 struct row {
-    const char *name; /* the tenant and the recipient */
+    const char *name; /* It is made of the tenant and the recipient. */
     const char *tenant;
     int64_t position_id;
     const char *recipient;
     struct suppression_cause first;
-    const char *other_causes; /* JSON, by the names of their kinds; may be NULL */
+    const char *other_causes; /* It is a JSON object keyed by kind, or NULL. */
 };
 
 static const struct db_column columns[] = {
@@ -52,7 +52,7 @@ static const char *name_of(struct arena *arena, const char *tenant, const char *
     return buf_text(&name);
 }
 
-/* Appends those of all the rows that the recipient may have. */
+/* Appends the name of each row that the recipient may have. */
 static void add_names(struct list *names, const char *tenant, const char *recipient)
 {
     struct list spellings = recipient_spellings(names->arena, recipient);
@@ -61,7 +61,7 @@ static void add_names(struct list *names, const char *tenant, const char *recipi
         list_append(names, name_of(names->arena, tenant, spelling));
 }
 
-/* NULL if the row has none of that kind. */
+/* Returns NULL if the row has no cause of that kind. */
 static const struct suppression_cause *read_cause(struct arena *arena, const struct row *row,
                                                   enum suppression_kind kind)
 {
@@ -85,7 +85,7 @@ static const struct suppression_cause *read_cause(struct arena *arena, const str
     return cause;
 }
 
-/* `rows` are those of one recipient; there is at least one. */
+/* `rows` are the rows of one recipient, and there is at least one. */
 static struct suppression *unpack(struct arena *arena, const struct list *rows)
 {
     const struct row *first = list_at(rows, 0);

@@ -1,6 +1,5 @@
-/* suppressions.h - the recipients who must not be sent to, and the SQL for them. A recipient can be
- * on the list for several causes, and each stands until it is itself lifted. Engine threads only.
- */
+/* suppressions.h - the recipients who must not get messages. Engine threads only. A recipient can
+ * be on the list for several causes, and each one lasts until it is lifted. */
 #ifndef MESSAGES_POLICY_SUPPRESSIONS_H
 #define MESSAGES_POLICY_SUPPRESSIONS_H
 
@@ -9,9 +8,9 @@
 
 /* The numbers are stored. */
 enum suppression_kind {
-    SUPPRESSION_BAN,     /* the shop sends it nothing */
-    SUPPRESSION_OPT_OUT, /* it gets no promotions */
-    SUPPRESSION_INVALID, /* a provider has said that there is no such recipient */
+    SUPPRESSION_BAN,     /* The shop sends the recipient nothing. */
+    SUPPRESSION_OPT_OUT, /* The recipient gets no promotions. */
+    SUPPRESSION_INVALID, /* A provider has said that the recipient does not exist. */
     SUPPRESSION_KIND_COUNT,
 };
 
@@ -20,32 +19,32 @@ extern const char *const suppression_kind_names[SUPPRESSION_KIND_COUNT];
 struct suppression_cause {
     enum suppression_kind kind;
     int64_t created_at;
-    const char *actor; /* a token's name, or a provider's */
+    const char *actor; /* It is the name of a token or of a provider. */
     const char *reason;
 };
 
 struct suppression {
     const char *tenant;
     const char *recipient;
-    int64_t position_id; /* orders the list, so that a cursor need not hold a phone number */
-    struct list causes;  /* one of a kind at most, and those that bar everything first */
+    int64_t position_id; /* It orders the list, so a cursor need not hold a phone number. */
+    struct list causes;  /* Each kind appears at most once, and an opt-out comes last. */
 };
 
-/* NULL if there is none. */
+/* Returns NULL if the recipient is not on the list. */
 struct suppression *suppressions_find(struct txn *txn, const char *tenant, const char *recipient,
                                       enum db_locking locking);
 
-/* NULL if it has none of that kind. */
+/* Returns NULL if it has no cause of that kind. */
 const struct suppression_cause *suppression_cause_of(const struct suppression *suppression,
                                                      enum suppression_kind kind);
 
-/* Those of the messages' recipients, for suppressions_bar. */
+/* Loads the suppressions of the messages' recipients, for suppressions_check. */
 struct map suppressions_load(struct txn *txn, const struct list *messages);
 
-/* Why the message must not be sent, or NULL. */
+/* Returns why the message must not be sent, or NULL. */
 const char *suppressions_bar(const struct map *loaded, const struct message *message);
 
-/* Adds a cause as of now, in place of any of its kind. Gives the result. */
+/* Adds a cause with the present time, in place of any of its kind, and returns the result. */
 struct suppression *suppressions_add(struct txn *txn, const char *tenant, const char *recipient,
                                      struct suppression_cause cause);
 
@@ -58,7 +57,7 @@ struct suppression *suppressions_set_cause(struct txn *txn, const struct suppres
 /* The suppression must be locked. */
 void suppressions_delete(struct txn *txn, const struct suppression *suppression);
 
-/* Newest first, and one more if another page follows. */
+/* Returns the newest first, and one more than the limit if another page follows. */
 struct list suppressions_list(struct txn *txn, const char *tenant, struct page_request page);
 
 #endif

@@ -17,7 +17,7 @@ const char *window_counter_name(struct arena *arena, const struct message *messa
     return arena_printf(arena, "%s %s %d", message->tenant, message->recipient, category);
 }
 
-/* What follows the first `count` times. */
+/* Returns the text that follows the first `count` times. */
 static const char *skip(const char *times, int64_t count)
 {
     for (; count > 0 && *times != '\0'; count--)
@@ -70,11 +70,10 @@ void window_counters_write(struct txn *txn, const struct map *counters, const st
 
 void window_counters_erase(struct txn *txn, const char *tenant, const char *recipient)
 {
-    const struct message addressed = { .tenant = tenant, .recipient = recipient };
+    const struct message key = { .tenant = tenant, .recipient = recipient };
 
     for (int category = 0; category < WINDOW_COUNTER_CATEGORY_COUNT; category++) {
-        struct window_counter counter = { .name = window_counter_name(txn->arena, &addressed,
-                                                                      category) };
+        struct window_counter counter = { .name = window_counter_name(txn->arena, &key, category) };
         struct list rows = list_of(txn->arena, &counter);
 
         db_write(txn->db, &table, DB_DELETE, &rows);

@@ -2,7 +2,6 @@
 #include "base/crypto.h"
 #include "base/text/text.h"
 #include "messages/channels/phone.h"
-#include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
 
 /* Aliyun files a send under its date in Beijing. */
@@ -25,7 +24,7 @@ static const struct code_class classes[] = {
       "SignatureDoesNotMatch InvalidAccessKeyId* InvalidTimeStamp*",
       CLASS_AUTH },
 
-    /* The SMS signature is a setting of the provider's, and no part of a message. */
+    /* The SMS signature is a setting of the provider, so the message is not at fault. */
     { "isv.SMS_SIGN_ILLEGAL isv.SIGN_STATE_ILLEGAL isv.SMS_SIGNATURE_ILLEGAL "
       "isv.SMS_SIGN_EMOJI_ILLEGAL",
       CLASS_AUTH },
@@ -46,10 +45,10 @@ static const struct refusal_codes codes = { classes, "isv.BUSINESS_LIMIT_CONTROL
                                             "isv.CUSTOMER_REFUSED" };
 
 static const struct setting settings[] = {
-    { "access_key_id", "The account's key.", SETTING_PROVIDER_TEXT(NULL) },
-    { "access_key_secret", "Its secret.", SETTING_PROVIDER_TEXT(NULL) },
-    { "sign_name", "The approved signature.", SETTING_PROVIDER_TEXT(NULL) },
-    { "url", "The endpoint.", SETTING_URL("https://dysmsapi.aliyuncs.com") },
+    { "access_key_id", "The id of the Aliyun access key.", SETTING_PROVIDER_TEXT(NULL) },
+    { "access_key_secret", "The secret of the access key.", SETTING_PROVIDER_TEXT(NULL) },
+    { "sign_name", "The SMS signature that Aliyun approved.", SETTING_PROVIDER_TEXT(NULL) },
+    { "url", "The address of Aliyun's API.", SETTING_URL("https://dysmsapi.aliyuncs.com") },
     { 0 },
 };
 
@@ -64,8 +63,7 @@ static const void *read_settings(struct fields *entry, struct provider *provider
     return account;
 }
 
-/* Aliyun takes a foreign number as bare digits, and +1 381 234 5678 then spells a mainland mobile.
- */
+/* Aliyun takes a foreign number as bare digits, so +1 381 234 5678 looks like a Chinese one. */
 static bool may_misread_number(const char *number)
 {
     return text_starts_with(number, "+1") && number[2] >= '3';
@@ -91,7 +89,7 @@ static void compose_call(const struct account *account, const char *action, stru
         vendor_add_header(transfer, header->name, header->value);
     vendor_add_header(transfer, "Authorization", aliyun_sign(arena, account->key, &request));
     vendor_add_header(transfer, "Accept", JSON_CONTENT_TYPE);
-    list_append(&transfer->headers, "Content-Type:"); /* libcurl's own would have to be signed */
+    list_append(&transfer->headers, "Content-Type:"); /* libcurl's default would need signing. */
 
     transfer->url = arena_printf(arena, "%s?%s", endpoint->base, aliyun_query(arena, &params));
     transfer->body = slice_of("");

@@ -7,7 +7,7 @@
 #define TEMPLATE_FIELD "{{template_id}}"
 #define PARAMS_FIELD "{{params}}"
 
-/* The value of the field that `text` starts with, or NULL. `*size` is the field's own length. */
+/* Returns the value of the field that starts `text`, or NULL. `*size` gets the field's length. */
 static const char *field_at(struct arena *arena, const char *text, const struct outgoing *outgoing,
                             size_t *size)
 {
@@ -28,7 +28,7 @@ static const char *field_at(struct arena *arena, const char *text, const struct 
     return slice_is(field, TEXT_FIELD) ? text_or(outgoing->text, "") : NULL;
 }
 
-/* NULL if the pattern has a field that is not known. */
+/* Returns NULL if the pattern has a field that is not known. */
 static const char *render_text(struct arena *arena, const char *pattern,
                                const struct outgoing *outgoing)
 {

@@ -2,14 +2,14 @@
 #include "base/text/text.h"
 #include "messages/providers/vendor.h"
 
-#define SUCCESS_WORDS                                                                                \
-    "ok ok[.!] success success[.!] successful succeeded sent accepted queued submitted true 成功 " \
-    "发送成功 提交成功"
+#define SUCCESS_WORDS                                                                         \
+    "ok ok[.!] success success[.!] successful succeeded sent accepted queued submitted true " \
+    "成功 发送成功 提交成功"
 #define FAILURE_WORDS                                                                      \
     "fail fail[!a-z]* failed* failure* error error[!a-z]* err err[!a-z]* false rejected* " \
     "refused* denied* invalid* insufficient* *失败* *不足* *错误* *无效*"
 
-/* Numbers that mean the same wherever they stand: as HTTP's statuses, or below zero. */
+/* HTTP statuses and negative numbers mean the same in any field. */
 #define SUCCESS_NUMBERS "20[012]"
 #define FAILURE_NUMBERS "-[1-9]* [45][0-9][0-9]"
 
@@ -20,7 +20,7 @@ static enum reply_meaning read_word(const char *value)
     return text_matches_any(FAILURE_WORDS, value) ? REPLY_REFUSED : REPLY_UNCLEAR;
 }
 
-/* Some gateways mean yes by 0, and as many by 1. */
+/* Some gateways report success with 0, and as many with 1. */
 static enum reply_meaning read_status(const char *value)
 {
     if (text_matches_any(SUCCESS_NUMBERS, value))
@@ -47,7 +47,7 @@ static enum reply_meaning read_error(const char *value)
     return REPLY_REFUSED;
 }
 
-/* It may count both, as in "成功 1 条，失败 0 条". */
+/* A message may count both outcomes, as in "成功 1 条，失败 0 条". */
 static enum reply_meaning read_message(const char *value)
 {
     enum reply_meaning meaning = read_word(value);
@@ -61,9 +61,8 @@ static enum reply_meaning read_id(const char *value)
     return text_matches_any("0 -* false", value) ? REPLY_UNCLEAR : REPLY_ACCEPTED;
 }
 
-/* The first rank of which a reply has any field decides, unless a later one gainsays a yes. Names
- * are compared in lower case, without
- * "_" and "-". */
+/* The first rank for which a reply has a field decides, unless a later one contradicts a success.
+ * Names are compared in lower case, without "_" and "-". */
 static const struct field_rule {
     int rank;
     const char *names;

@@ -1,4 +1,4 @@
-/* The provider type `http`: a gateway that takes a POST, in bida's shape or in one of its own. */
+/* The provider type `http` posts to any SMS gateway, in bida's format or the gateway's own. */
 #include <strings.h>
 
 #include "base/text/text.h"
@@ -18,10 +18,10 @@ struct gateway {
     struct slice body_template;
 
     /* At most one of these is set. */
-    struct list success_fields; /* of text_pair: a JSON pointer, and the value it must have */
-    const char *success_text;   /* the whole body */
+    struct list success_fields; /* Each text_pair has a JSON pointer and the value it must have. */
+    const char *success_text;   /* The whole reply must equal it. */
 
-    const char *error_pointer; /* may be NULL */
+    const char *error_pointer; /* It may be NULL. */
 };
 
 static const char *as_pointer(struct arena *arena, const char *name)
@@ -32,13 +32,15 @@ static const char *as_pointer(struct arena *arena, const char *name)
 static const char *const formats[] = { [BODY_JSON] = "json", [BODY_FORM] = "form" };
 
 static const struct setting settings[] = {
-    { "url", "Each text is posted there.", SETTING_URL(NULL) },
-    { "format", "How the body is encoded.", SETTING_CHOICE(formats, BODY_JSON) },
-    { "headers", "Added to each request.", SETTING_OTHER("names and values", NULL) },
-    { "body", "The request, with fields such as {{phone}}.", SETTING_OTHER("an object", NULL) },
-    { "success", "The reply, or the fields of it, that mean success.", SETTING_PROVIDER_TEXT(NULL),
-      .values = "a string, or names and values" },
-    { "error", "The field of the reply that has the cause.", SETTING_PROVIDER_TEXT(NULL) },
+    { "url", "The URL to which bida posts each SMS.", SETTING_URL(NULL) },
+    { "format", "The encoding of the request's body.", SETTING_CHOICE(formats, BODY_JSON) },
+    { "headers", "The headers to add to each request.", SETTING_OTHER("names and values", NULL) },
+    { "body",
+      "The body of each request. Its strings may use fields such as {{phone}} and {{content}}.",
+      SETTING_OTHER("an object", NULL) },
+    { "success", "The whole reply that means success, or the fields that it must have.",
+      SETTING_PROVIDER_TEXT(NULL), .values = "a string, or names and values" },
+    { "error", "The field of the reply that explains a failure.", SETTING_PROVIDER_TEXT(NULL) },
     { 0 },
 };
 
@@ -83,7 +85,7 @@ static const void *read_settings(struct fields *entry, struct provider *provider
 
     gateway->url = outbound_read_url(entry, "url");
     if (gateway->url != NULL)
-        list_append(&provider->secrets, gateway->url); /* its login, path or query may hold a key */
+        list_append(&provider->secrets, gateway->url); /* The URL may hold a key. */
 
     gateway->format = setting_int(entry, "format");
     gateway->body_template = fields_raw(entry, "body", SIZE_MAX);
@@ -98,11 +100,10 @@ static const void *read_settings(struct fields *entry, struct provider *provider
     return gateway;
 }
 
-/* A gateway's reply. */
 struct gateway_reply {
     struct arena *arena;
-    struct slice text; /* as UTF-8, without the space around it */
-    struct slice json; /* absent if the text is not JSON */
+    struct slice text; /* It is UTF-8, without spaces at the ends. */
+    struct slice json; /* It is absent if the text is not JSON. */
     bool is_markup;
 };
 
@@ -149,7 +150,8 @@ static struct verdict judge_2xx(const struct gateway *gateway, const struct gate
     case REPLY_REFUSED:
         return (struct verdict){ .class = CLASS_TRANSIENT };
     default:
-        /* Untold, this may well be how the gateway says yes, and each resend would be a copy. */
+        /* Without the setting, this may be how the gateway says yes, so a resend could be a
+         * copy. */
         return (struct verdict){
             .class = CLASS_UNKNOWN,
             .blame = has_success_setting ? BLAME_UNCLEAR : BLAME_ITEM,
@@ -158,8 +160,8 @@ static struct verdict judge_2xx(const struct gateway *gateway, const struct gate
     }
 }
 
-/* The gateway's own words, or NULL. Whole documents are left out: they may quote the request in
- * escapes that redact cannot see through. */
+/* Returns the gateway's own reason, or NULL. A whole document is never returned, as it may quote
+ * the request with escapes that redact does not recognise. */
 static const char *stated_reason(const struct gateway *gateway, const struct gateway_reply *reply)
 {
     const char *pointers[] = { gateway->error_pointer, "/error_msg", "/message", "/msg", "/error" };

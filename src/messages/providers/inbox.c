@@ -1,5 +1,4 @@
-/* The provider of in-site messages. An inbox is a user's sent messages, so there is nothing to
- * carry. */
+/* The provider of inbox messages has nothing to do, as an inbox is a user's sent messages. */
 #include "messages/providers/provider.h"
 
 static struct verdict accept_message(struct outgoing *outgoing, const struct transfer *unused)

@@ -9,11 +9,12 @@
 #include "base/text/text.h"
 #include "messages/providers/provider.h"
 
-/* So that an e-mail fits in the room that a writable pipe is sure to have. */
+/* An e-mail is cut short, so that it fits in the room that a writable pipe is sure to have. */
 #define MAIL_EXCERPT_SIZE (PIPE_BUF / 4)
 
 static const struct setting settings[] = {
-    { "channel", "The channel that it serves.", SETTING_OTHER("a channel's name", "sms") },
+    { "channel", "The channel whose messages are printed.",
+      SETTING_OTHER("a channel's name", "sms") },
     { 0 },
 };
 
@@ -28,7 +29,7 @@ static const void *read_settings(struct fields *entry, struct provider *provider
     return NULL;
 }
 
-/* Quoted, so that a message is one line and cannot steer the terminal. */
+/* The text is quoted, so that it takes one line and cannot control the terminal. */
 static const char *line_of(const struct outgoing *outgoing)
 {
     const char *text = outgoing->text == NULL ? outgoing->html : outgoing->text;

@@ -1,6 +1,5 @@
-/* provider.h - who carries a message. To add a type, write one file and add a row to
- * PROVIDER_TYPES. A provider is constant once read, and a type's functions touch no store, so any
- * thread. */
+/* provider.h - the services that send messages. Any thread, as a provider is constant once read and
+ * a type's functions use no store. To add a type, write one file and a row of PROVIDER_TYPES. */
 #ifndef MESSAGES_PROVIDERS_PROVIDER_H
 #define MESSAGES_PROVIDERS_PROVIDER_H
 
@@ -16,26 +15,26 @@
 
 struct provider {
     const char *name;
-    const char *tenant; /* NULL: it serves every tenant */
+    const char *tenant; /* If it is NULL, the provider serves every tenant. */
     const struct provider_type *type;
-    unsigned channels; /* a bit for each */
-    bool is_default;   /* not from the settings; it serves whoever has no other on its channel */
+    unsigned channels; /* It has one bit for each channel. */
+    bool is_default;   /* It is built in, and serves tenants with no other on its channel. */
     int64_t timeout_ms;
-    struct destination destination;   /* a stand-in's has no name */
-    struct breaker receivers_breaker; /* for each host and URL of its webhooks */
-    const char *hook_secret;          /* NULL if it takes no receipts */
-    int64_t ask_after_ms; /* from an attempt with an unknown outcome to the first question */
-    struct list secrets;  /* what its errors must not quote */
-    const void *details;  /* the type's own settings */
+    struct destination destination;   /* It has no name if the provider is a default one. */
+    struct breaker receivers_breaker; /* It applies to each host and URL of its webhooks. */
+    const char *hook_secret;          /* It is NULL if the provider takes no receipts. */
+    int64_t ask_after_ms;             /* This is the delay before the first status query. */
+    struct list secrets;              /* Its errors must not quote these. */
+    const void *details;              /* These are the settings of its type. */
 };
 
-/* A message on its way out. All of it is in `arena`, or constant. */
+/* This is a message as one attempt sends it. All of it is in `arena`, or constant. */
 struct outgoing {
     struct arena *arena;
     const struct provider *provider;
     int64_t id;
     int64_t created_at;
-    int64_t expires_at; /* 0: never */
+    int64_t expires_at; /* 0 means never. */
     enum channel_id channel;
     const char *to;
     const char *national_to;
@@ -45,29 +44,29 @@ struct outgoing {
     const char *text;
     const char *subject;
     const char *html;
-    const char *payload;     /* of a webhook, as JSON */
-    const char *template_id; /* the provider's own */
+    const char *payload;     /* A webhook has this JSON. */
+    const char *template_id; /* This is the vendor's own id. */
 
-    struct list params; /* of text_pair */
+    struct list params; /* The items are text_pair. */
     bool has_ordered_params;
     bool has_fallback;         /* If this attempt fails, another provider can be tried at once. */
-    struct slice receiver_key; /* of a webhook */
+    struct slice receiver_key; /* A webhook is signed with it. */
 
-    /* From the type's `judge`. */
-    const char *vendor_id; /* by which receipts will name it, or NULL */
-    bool has_opted_out;    /* the verdict is invalid_recipient, but only as the person has asked */
+    /* The type's `judge` sets these. */
+    const char *vendor_id; /* Receipts will use this id. It may be NULL. */
+    bool has_opted_out;    /* The verdict is invalid_recipient only because of an opt-out. */
 };
 
-/* A vendor's word on a message. It has at least one of the two ids. */
+/* A receipt is a vendor's report on a message. It has at least one of the two ids. */
 struct receipt {
     const struct provider *provider;
     int64_t message_id;
     const char *vendor_id;
-    enum message_state state; /* sent, delivered or undelivered */
-    const char *error;        /* why it is undelivered; may be NULL */
+    enum message_state state; /* It is sent, delivered or undelivered. */
+    const char *error;        /* It says why the message is undelivered, and may be NULL. */
 };
 
-/* Where a vendor's receipt has its parts, as JSON pointers. Only `status` is required. */
+/* These JSON pointers locate the parts of a vendor's receipt. Only `status` is required. */
 struct receipt_format {
     const char *list; /* This is where a push has its receipts, if not at the top. */
     const char *message_id;
@@ -81,7 +80,7 @@ struct receipt_format {
     const char *reply; /* This is the body with which bida acknowledges a push. */
 };
 
-/* Asks a vendor whether it got a message, after an attempt whose outcome is unknown. */
+/* A query asks a vendor whether it got a message, after an attempt with an unknown outcome. */
 struct status_query {
     size_t number; /* The first query about an attempt has the number 0. */
     struct arena *arena;
@@ -91,41 +90,40 @@ struct status_query {
     int64_t started_at;
     int64_t ended_at;
 
-    /* From the type's `read_query_reply`. A receipt without a message_id may be another message's.
-     */
+    /* `read_query_reply` sets these. A receipt without a message_id may be another message's. */
     struct list receipts;
-    bool is_list_complete; /* the vendor has listed all that it took in that time */
+    bool is_list_complete; /* The vendor has listed all that it accepted in that time. */
 };
 
 struct provider_type {
     const char *name;
-    enum channel_id channel;
-    bool needs_template; /* it sends only wordings that the vendor has approved */
-    bool has_account;    /* it can fail as a whole, and so has a health (jobs/health.h) */
-    bool is_default;     /* it needs no settings, and serves whoever has no other on its channel */
-    bool is_internal;    /* the settings cannot name it */
-    bool only_prints;    /* It counts messages as sent although nobody gets them. */
+    enum channel_id channel; /* A type that leaves it out sends SMS. */
+    bool needs_template;     /* It sends only templates that the vendor has approved. */
+    bool has_account;        /* It can fail as a whole, and so has a health. */
+    bool is_default;         /* It needs no settings, and serves tenants that have no other. */
+    bool is_internal;        /* The settings cannot name it. */
+    bool only_prints;        /* It counts messages as sent although nobody gets them. */
 
-    /* Whether the vendor could take the number for another. May be NULL. */
+    /* Returns whether the vendor could take the number for a different one. It may be NULL. */
     bool (*may_misread_number)(const char *number);
 
-    /* The type's own settings, and the function that reads them into the entry's arena and adds to
-     * the provider's secrets. Both or neither may be NULL. */
+    /* These define and read the type's own settings, and add to the provider's secrets. The result
+     * lives in the entry's arena. A type without settings has neither. */
     const struct setting *settings;
     const void *(*read_settings)(struct fields *entry, struct provider *provider);
 
-    /* Fills in the transfer; the time-out is set already. NULL if the type reaches no server. */
+    /* Fills in the transfer, whose timeout is set. It is NULL if the type contacts no server. */
     void (*compose)(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer);
 
-    /* What came of the transfer. A type that reaches no server does its work here, unblocking. */
+    /* Judges the transfer. A type that contacts no server works here, and must not block. */
     struct verdict (*judge)(struct outgoing *outgoing, const struct transfer *transfer);
 
-    /* May be NULL. Appends the receipts of a push, or refuses the request. */
+    /* Appends the receipts of a push, or refuses the request. Set both of these, or neither. */
     void (*read_receipts)(const struct provider *provider, struct request *request,
                           struct list *receipts);
     const struct receipt_format *receipt_format;
 
-    /* Both or neither. A failed query leaves the question as it was. */
+    /* A type has both or neither. A transfer that failed leaves the query unchanged. */
     void (*compose_query)(const struct status_query *query, int64_t now_ms,
                           struct transfer *transfer);
     void (*read_query_reply)(struct status_query *query, const struct transfer *transfer);
@@ -149,8 +147,8 @@ PROVIDER_TYPES(DECLARE_PROVIDER_TYPE)
 
 extern const struct setting provider_settings[];
 
-/* Reads `providers`, and adds the stand-ins. If `may_print` and the setting is absent, one of the
- * type `print` takes each channel that it can. */
+/* Reads `providers`, and adds the default ones. If `may_print` is set and the setting is absent, a
+ * provider of the type `print` takes each channel that it can. */
 struct list providers_read_settings(struct fields *root, bool may_print);
 
 static inline bool provider_serves(const struct provider *provider, const char *tenant)
@@ -168,11 +166,10 @@ static inline bool provider_may_misread_number(const struct provider *provider, 
     return provider->type->may_misread_number != NULL && provider->type->may_misread_number(number);
 }
 
-/* Whether a template can hold an id that its vendor has given. */
+/* Returns whether a template can hold an id that this provider's vendor has given. */
 bool provider_takes_templates(const struct provider *provider);
 
-/* Whether it can send the message as that is addressed and worded. `template` is the message's, or
- * NULL. */
+/* Returns whether it accepts this recipient and content. `template` is the message's, or NULL. */
 bool provider_can_send(struct arena *arena, const struct provider *provider,
                        const struct message *message, const struct template *template);
 

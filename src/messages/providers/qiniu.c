@@ -2,7 +2,6 @@
 #include "base/json/write.h"
 #include "base/text/text.h"
 #include "messages/channels/phone.h"
-#include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
 
 /* Qiniu's other services throttle with this status. */
@@ -11,7 +10,7 @@
 struct account {
     struct endpoint endpoint;
     struct access_key key;
-    const char *signature_id; /* may be NULL */
+    const char *signature_id; /* It may be NULL. */
 };
 
 /* The spellings are Qiniu's. */
@@ -26,10 +25,10 @@ static const struct code_class classes[] = {
 static const struct refusal_codes codes = { classes, "", "" };
 
 static const struct setting settings[] = {
-    { "access_key", "The account's key.", SETTING_PROVIDER_TEXT(NULL) },
-    { "secret_key", "Its secret.", SETTING_PROVIDER_TEXT(NULL) },
-    { "signature_id", "The approved signature.", SETTING_PROVIDER_TEXT(NULL) },
-    { "url", "The endpoint.", SETTING_URL("https://sms.qiniuapi.com") },
+    { "access_key", "The access key of the Qiniu account.", SETTING_PROVIDER_TEXT(NULL) },
+    { "secret_key", "The secret key of the Qiniu account.", SETTING_PROVIDER_TEXT(NULL) },
+    { "signature_id", "The id of the approved SMS signature.", SETTING_PROVIDER_TEXT(NULL) },
+    { "url", "The address of Qiniu's API.", SETTING_URL("https://sms.qiniuapi.com") },
     { 0 },
 };
 

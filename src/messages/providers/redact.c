@@ -5,9 +5,9 @@
 
 #define QUOTED_BYTES 8
 #define CODE_BYTES 4
-#define MIN_SECRET_SIZE 3 /* less than this is in every sentence */
+#define MIN_SECRET_SIZE 3 /* A shorter string would match almost any sentence. */
 
-/* Digits and capitals, as in 4829 or A7K2. */
+/* A code has digits and capitals, as in 4829 or A7K2. */
 static bool starts_like_a_code(const char *text)
 {
     return strspn(text, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") >= CODE_BYTES;
@@ -40,7 +40,7 @@ const char *redact(struct arena *arena, const char *error, const struct list *pr
     LIST_EACH (const char, text, private)
         mark_quotes(error, text, is_quoted);
 
-    /* By characters, so that none is left in halves. */
+    /* This goes by characters, so that none is cut in half. */
     for (size_t at = 0; at < whole.size;) {
         size_t length = utf8_length((struct slice){ error + at, whole.size - at });
         struct slice character = { error + at, length == 0 ? 1 : length };

@@ -7,9 +7,9 @@
 
 #define REDACTED "[...]"
 
-/* `error` without anything that it seems to quote from one of the `private` texts: a run of 8
- * bytes, 4 digits or capitals, or a short text whole. Providers cut and reword what they quote, so
- * looking for a whole text would not be enough. */
+/* Returns `error` without what it seems to quote from the `private` strings: a run of 8 bytes, 4
+ * digits or capitals, or a whole short string. Providers shorten and change what they quote, so a
+ * search for whole strings would not be enough. */
 const char *redact(struct arena *arena, const char *error, const struct list *private);
 
 #endif

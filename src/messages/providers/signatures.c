@@ -1,5 +1,3 @@
-#include "messages/providers/signatures.h"
-
 #include <stdlib.h>
 
 #include "base/crypto.h"

@@ -13,26 +13,28 @@
 
 struct mail_address {
     const char *address;
-    const char *header; /* with the name, if it has one */
+    const char *header; /* It includes the name, if there is one. */
 };
 
 struct relay {
     const char *url;
     struct mail defaults;
     struct mail_address from;
-    struct mail_address reply_to; /* its parts may be NULL */
+    struct mail_address reply_to; /* Its parts may be NULL. */
 };
 
 static const struct setting settings[] = {
-    { "url", "smtp://host:587, or smtps://host:465 for TLS from the start.",
+    { "url", "The mail server, as smtp://host:587, or as smtps://host:465 for TLS from the start.",
       SETTING_PROVIDER_TEXT(NULL) },
-    { "starttls", "Whether smtp:// must switch to TLS.", SETTING_BOOL(NO_DEFAULT) },
-    { "username", "The login.", SETTING_PROVIDER_TEXT(NULL) },
-    { "password", "Its password.", SETTING_PROVIDER_TEXT(NULL) },
-    { "ca_file", "A private CA, as a PEM file.", SETTING_PROVIDER_TEXT(NULL) },
-    { "from", "The sender, as shop@example.com or Shop <shop@example.com>.",
+    { "starttls",
+      "Whether smtp:// must switch to TLS. It must by default, unless the host is this machine.",
+      SETTING_BOOL(NO_DEFAULT) },
+    { "username", "The user name for the mail server.", SETTING_PROVIDER_TEXT(NULL) },
+    { "password", "The password for the mail server.", SETTING_PROVIDER_TEXT(NULL) },
+    { "ca_file", "The PEM file of a private CA to trust.", SETTING_PROVIDER_TEXT(NULL) },
+    { "from", "The sender of each e-mail, as shop@example.com or Shop <shop@example.com>.",
       SETTING_TEXT(MESSAGE_MAX_SUBJECT, NULL) },
-    { "reply_to", "Where replies go.", SETTING_TEXT(MESSAGE_MAX_SUBJECT, NULL) },
+    { "reply_to", "The address to which replies go.", SETTING_TEXT(MESSAGE_MAX_SUBJECT, NULL) },
     { 0 },
 };
 
@@ -120,7 +122,7 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
 
 /* In the tables that follow, the first row that fits decides. */
 
-/* These may come at any step, as many servers put off their refusal of a sender. QQ Mail throttles
+/* These may come at any step, as many servers delay their refusal of a sender. QQ Mail throttles
  * with 550. */
 static const struct code_class account_refusals[] = {
     { "*frequency?limited* *too?many?attempts*", CLASS_RATE_LIMITED },
@@ -132,7 +134,7 @@ static const struct code_class account_refusals[] = {
     { 0 },
 };
 
-/* A recipient is blamed, and suppressed, only on the server's plain word. */
+/* A recipient is blamed, and suppressed, only if the server says so clearly. */
 static const struct code_class recipient_refusals[] = {
     { "*5.7.* *5.2.2* *relay*", CLASS_PERMANENT },
     { "*5.1.[1236]* *5.2.1* *user?unknown* *unknown?user* *no?such?user* *user?not?found* "
@@ -155,7 +157,7 @@ static const struct code_class data_refusals[] = {
     { 0 },
 };
 
-/* A 4xx, or any refusal before the sender is named. */
+/* This judges a 4xx, or any refusal that comes before the sender is named. */
 static struct verdict judge_deferral(const struct mail *mail)
 {
     bool is_about_mail = mail->step != MAIL_STEP_GREETING;

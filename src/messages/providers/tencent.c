@@ -1,7 +1,6 @@
 /* The provider type `tencent`: Tencent Cloud's SMS API, version 2021-01-11. */
 #include "base/json/write.h"
 #include "base/text/text.h"
-#include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
 
 #define PAGE_SIZE 100
@@ -11,7 +10,7 @@ struct account {
     struct access_key key;
     const char *app_id;
     const char *region;
-    const char *sign_name; /* these two may be NULL */
+    const char *sign_name; /* These two may be NULL. */
     const char *sender_id;
 };
 
@@ -42,8 +41,8 @@ static const struct code_class classes[] = {
     { 0 },
 };
 
-/* All but the first are limits of the account, but only on foreign texts or on promotions. Holding
- * it back would stop codes for no reason. */
+/* All but the first are limits on the account, but they cover only foreign numbers or promotions.
+ * Pausing the whole account for them would stop codes for no reason. */
 static const struct refusal_codes codes = {
     classes,
     "LimitExceeded.PhoneNumber* LimitExceeded.AppCountryOrRegionDailyLimit "
@@ -53,13 +52,13 @@ static const struct refusal_codes codes = {
 };
 
 static const struct setting settings[] = {
-    { "secret_id", "The account's key.", SETTING_PROVIDER_TEXT(NULL) },
-    { "secret_key", "Its secret.", SETTING_PROVIDER_TEXT(NULL) },
-    { "sdk_app_id", "The SMS application.", SETTING_PROVIDER_TEXT(NULL) },
-    { "sign_name", "The signature that mainland numbers need.", SETTING_PROVIDER_TEXT(NULL) },
-    { "sender_id", "The sender that numbers abroad see.", SETTING_PROVIDER_TEXT(NULL) },
-    { "region", "Tencent's region.", SETTING_PROVIDER_TEXT("ap-guangzhou") },
-    { "url", "The endpoint.", SETTING_URL("https://sms.tencentcloudapi.com") },
+    { "secret_id", "The id of the Tencent Cloud API key.", SETTING_PROVIDER_TEXT(NULL) },
+    { "secret_key", "The secret of the API key.", SETTING_PROVIDER_TEXT(NULL) },
+    { "sdk_app_id", "The id of the SMS application.", SETTING_PROVIDER_TEXT(NULL) },
+    { "sign_name", "The SMS signature for mainland numbers.", SETTING_PROVIDER_TEXT(NULL) },
+    { "sender_id", "The sender that foreign numbers see.", SETTING_PROVIDER_TEXT(NULL) },
+    { "region", "The Tencent Cloud region.", SETTING_PROVIDER_TEXT("ap-guangzhou") },
+    { "url", "The address of Tencent's API.", SETTING_URL("https://sms.tencentcloudapi.com") },
     { 0 },
 };
 

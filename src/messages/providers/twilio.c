@@ -1,7 +1,6 @@
 /* The provider type `twilio`: Twilio's Messages API. */
 #include "base/crypto.h"
 #include "core/outbound/form.h"
-#include "messages/providers/signatures.h"
 #include "messages/providers/vendor.h"
 
 #define MAX_VALIDITY_S 36000
@@ -12,18 +11,17 @@
 struct account {
     const char *messages_url;
     struct access_key key;
-    const char *from; /* one of these may be NULL */
+    const char *from; /* One of these two may be NULL. */
     const char *service_sid;
-    const char *hook_url;    /* as Twilio reaches it; NULL if there are no receipts */
-    const char *webhook_key; /* may be NULL */
+    const char *hook_url;    /* Twilio posts receipts here. It is NULL if there are none. */
+    const char *webhook_key; /* It may be NULL. */
 };
 
 static const struct code_class classes[] = {
     { "20500 20503", CLASS_TRANSIENT },
     { "20429 21611", CLASS_RATE_LIMITED },
     { "20003 20005", CLASS_AUTH },
-    { "20404 21212 21603 21606 21609",
-      CLASS_AUTH }, /* the account, sender or callback of the settings */
+    { "20404 21212 21603 21606 21609", CLASS_AUTH }, /* The provider's settings are wrong. */
     { "21211 21614 21610", CLASS_INVALID_RECIPIENT },
     { "21602 21617 21656", CLASS_CONTENT },
     { "21408 21604 21608 21612", CLASS_PERMANENT },
@@ -33,13 +31,15 @@ static const struct code_class classes[] = {
 static const struct refusal_codes codes = { classes, "", "21610" };
 
 static const struct setting settings[] = {
-    { "account_sid", "The account.", SETTING_PROVIDER_TEXT(NULL) },
-    { "auth_token", "Its secret.", SETTING_PROVIDER_TEXT(NULL) },
-    { "from", "The sender.", SETTING_PROVIDER_TEXT(NULL) },
-    { "messaging_service_sid", "A service that picks the sender.", SETTING_PROVIDER_TEXT(NULL) },
-    { "public_url", "Where Twilio reaches bida with receipts.", SETTING_URL(NULL) },
-    { "webhook_key", "The key with which Twilio signs them.", SETTING_PROVIDER_TEXT(NULL) },
-    { "url", "The endpoint.", SETTING_URL("https://api.twilio.com") },
+    { "account_sid", "The SID of the Twilio account.", SETTING_PROVIDER_TEXT(NULL) },
+    { "auth_token", "The auth token of the Twilio account.", SETTING_PROVIDER_TEXT(NULL) },
+    { "from", "The number or sender id that sends each SMS.", SETTING_PROVIDER_TEXT(NULL) },
+    { "messaging_service_sid", "The Messaging Service that picks the sender.",
+      SETTING_PROVIDER_TEXT(NULL) },
+    { "public_url", "The URL at which Twilio reaches bida with receipts.", SETTING_URL(NULL) },
+    { "webhook_key", "The shared key with which Twilio signs receipts, if the account uses one.",
+      SETTING_PROVIDER_TEXT(NULL) },
+    { "url", "The address of Twilio's API.", SETTING_URL("https://api.twilio.com") },
     { 0 },
 };
 

@@ -86,7 +86,7 @@ enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char 
                : BLAME_ODD_REFUSAL;
 }
 
-/* `by_status` is what the HTTP status alone would blame. */
+/* `by_status` is the blame that the HTTP status alone implies. */
 static enum blame blame_for_known(const struct refusal_codes *codes, const char *code,
                                   enum error_class class, enum blame by_status)
 {
@@ -97,7 +97,7 @@ static enum blame blame_for_known(const struct refusal_codes *codes, const char 
     return class == CLASS_TRANSIENT || class == CLASS_UNKNOWN ? BLAME_UNCLEAR : BLAME_ITEM;
 }
 
-/* For a code that is not in the vendor's table, or none. */
+/* This judges a reply that has no code, or one that is not in the vendor's table. */
 static struct verdict judge_by_status(const struct outgoing *outgoing, struct verdict verdict,
                                       const char *reason)
 {
@@ -158,7 +158,7 @@ static const char *receipt_error(struct arena *arena, const char *code, const ch
     return mask_phones(arena, text_excerpt(arena, slice_of(parts), REASON_EXCERPT_SIZE));
 }
 
-/* NULL if there is no such part, or it is empty. */
+/* Returns NULL if the part is absent or empty. */
 static const char *part_of(struct arena *arena, struct slice item, const char *pointer)
 {
     const char *text = pointer == NULL ? NULL : json_find_text(arena, item, pointer);

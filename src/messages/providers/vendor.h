@@ -6,17 +6,17 @@
 
 #define JSON_CONTENT_TYPE "application/json"
 
-/* China's calling code. Its vendors want their own numbers without it. */
+/* This is China's calling code. Chinese vendors want mainland numbers without it. */
 #define CHINA "86"
 
-/* A setting that must be there. It may go in a header, so it cannot hold a line break. */
+/* Reads a required setting. It may go in a header, so it cannot hold a line break. */
 const char *vendor_read_required(struct fields *entry, const char *name);
 
-/* The same, for one that errors must not quote. */
+/* Does the same for a setting that errors must not quote. */
 const char *vendor_read_secret(struct fields *entry, const char *name, struct provider *provider);
 
 struct endpoint {
-    const char *base; /* without a closing slash */
+    const char *base; /* It has no slash at the end. */
     struct url url;
 };
 
@@ -25,28 +25,27 @@ struct endpoint vendor_read_endpoint(struct fields *entry);
 
 void vendor_add_header(struct transfer *transfer, const char *name, const char *value);
 
-/* The reply's body, if it is whole and is JSON. */
+/* Returns the reply's body, if it is complete and is JSON. */
 struct slice vendor_reply(const struct transfer *transfer);
 
-/* A vendor's own words, fit to store and log: short, and without what they quote of the message or
- * of the settings. */
+/* Makes a vendor's reason safe to store: short, and with no quote of the message or a secret. */
 const char *vendor_redact(const struct outgoing *outgoing, const char *reason);
 
-/* How a vendor sorts its refusals. */
+/* This classifies a vendor's error codes. */
 struct refusal_codes {
     const struct code_class *classes;
-    const char *about_one_message; /* the rate_limited ones that leave the account alone */
-    const char *opt_outs; /* the invalid_recipient ones that say the person has opted out */
+    const char *about_one_message; /* These rate_limited codes are not about the whole account. */
+    const char *opt_outs;          /* These invalid_recipient codes mean an opt-out. */
 };
 
-/* The verdict on a reply that did not accept the message. `code` and `reason` may be NULL. A code
- * that is not in the table is judged by the HTTP status, and is transient inside a 2xx. */
+/* Judges a reply that did not accept the message. `code` and `reason` may be NULL. A code that is
+ * not in the table is judged by the HTTP status, and is transient inside a 2xx. */
 struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *transfer,
                               const struct refusal_codes *codes, const char *code,
                               const char *reason);
 
-/* Whose fault a refusal is that bida does not know: the message's if `reason` name a recipient or a
- * template, and otherwise BLAME_ODD_REFUSAL. `reason` may be NULL. */
+/* Blames an unknown refusal on the message if `reason`, which may be NULL, names a recipient or a
+ * template. Otherwise it returns BLAME_ODD_REFUSAL. */
 enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char *reason);
 
 /* Reads one receipt, or returns NULL if it names no message. A status that the format does not list
@@ -54,7 +53,7 @@ enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char 
 struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *provider,
                                     struct slice item, const struct receipt_format *format);
 
-/* The `read_receipts` of a type whose pushes are JSON. A single object counts as a list. */
+/* This is the `read_receipts` of a type whose pushes are JSON. One object counts as a list. */
 void vendor_read_receipts(const struct provider *provider, struct request *request,
                           struct list *receipts);
 
@@ -62,44 +61,94 @@ void vendor_read_receipts(const struct provider *provider, struct request *reque
 void vendor_read_sends(struct status_query *query, struct slice sends,
                        const struct receipt_format *format);
 
-/* A time as strftime writes it, in UTC. */
+/* Formats a time with strftime, in UTC. */
 const char *vendor_time(struct arena *arena, const char *format, int64_t at_ms)
     __attribute__((format(strftime, 2, 0)));
 
 const char *vendor_decimal(struct arena *arena, int64_t id);
 
-/* body_template.c: a request body that the settings describe: a JSON object whose texts may hold
- * {{id}},
- * {{phone}}, {{national_phone}}, {{content}}, {{template_id}} and {{params}}. In JSON, a text that
- * is only {{params}} becomes an object, and only {{template_id}} may become null. Pure; any thread.
- */
+/* body_template.c renders the request body of an `http` provider. The template is a JSON object
+ * whose strings may hold fields such as {{phone}}. In JSON, a string that is only {{params}}
+ * becomes an object, and one that is only {{template_id}} may become null. */
 
 enum body_format {
     BODY_JSON,
-    BODY_FORM, /* application/x-www-form-urlencoded; the object must be flat */
+    BODY_FORM, /* The object must then be flat. */
 };
 
-/* Refuses, as the field `name`, a shape that cannot be filled or that leaves the text out.
- * Its other texts, which may be passwords, are added to `constants`. */
+/* Refuses the field `name` if the template cannot be rendered or leaves the text out. Its strings
+ * without fields may be passwords, and are added to `constants`. */
 void body_template_check(struct fields *entry, const char *name, struct slice body_template,
                          enum body_format format, struct list *constants);
 
-/* What is filled in stays text: it is never searched for {{fields}} again. */
+/* A value that is filled in is never searched for {{fields}} again. */
 struct slice body_template_render(struct arena *arena, struct slice body_template,
                                   enum body_format format, const struct outgoing *outgoing);
 
-/* gateway_reply.c: what a gateway's 2xx says, when the settings do not tell how to read it. Only
- * what nearly all gateways mean alike counts as a yes or a no. Pure; any thread. */
+/* gateway_reply.c guesses what a gateway's 2xx means, if the settings do not say. It takes a reply
+ * as accepted or refused only if nearly all gateways would mean that by it. */
 
 enum reply_meaning {
-    REPLY_NO_SIGNAL, /* of one field: it has no bearing */
+    REPLY_NO_SIGNAL, /* One field says nothing about the outcome. */
     REPLY_ACCEPTED,
     REPLY_REFUSED,
     REPLY_UNCLEAR,
     REPLY_MEANING_COUNT,
 };
 
-/* `text` is the body, as UTF-8 without the space around it. Never REPLY_NO_SIGNAL. */
+/* `text` is the body, as trimmed UTF-8. The result is never REPLY_NO_SIGNAL. */
 enum reply_meaning gateway_reply_read(struct arena *arena, const char *text);
+
+/* signatures.c signs a request in the way that each SMS vendor demands. */
+
+struct access_key {
+    const char *id;
+    const char *secret;
+};
+
+/* Aliyun signs a POST with no body by ACS3-HMAC-SHA256. Both lists hold text_pair, in any order.
+ * The names of the headers are in lower case. */
+struct aliyun_request {
+    const char *path;
+    struct list query;
+    struct list headers;
+};
+
+/* Returns the query string in the form that is signed, which can also be sent. */
+const char *aliyun_query(struct arena *arena, const struct list *query);
+
+/* This, tencent_sign, qiniu_sign and basic_authorization return an Authorization header's value. */
+const char *aliyun_sign(struct arena *arena, struct access_key key,
+                        const struct aliyun_request *request);
+
+/* Tencent Cloud signs a POST by TC3-HMAC-SHA256. */
+struct tencent_request {
+    const char *service;
+    const char *host;
+    const char *path;
+    const char *content_type;
+    struct slice body;
+    int64_t at_s;
+};
+
+const char *tencent_sign(struct arena *arena, struct access_key key,
+                         const struct tencent_request *request);
+
+struct qiniu_request {
+    const char *method;
+    const char *target; /* This is the path, with any query. */
+    const char *host;
+    const char *content_type;
+    struct slice body;
+};
+
+const char *qiniu_sign(struct arena *arena, struct access_key key,
+                       const struct qiniu_request *request);
+
+const char *basic_authorization(struct arena *arena, struct access_key key);
+
+/* Returns the X-Twilio-Signature of a form (a list of text_pair) that is posted to `url`. */
+const char *twilio_sign(struct arena *arena, const char *secret, bool uses_sha256, const char *url,
+                        const struct list *form);
 
 #endif

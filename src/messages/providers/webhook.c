@@ -15,8 +15,9 @@ struct sender {
 static const struct sender default_sender;
 
 static const struct setting settings[] = {
-    { "secret", "Signs the webhooks.", SETTING_SIGNING_KEYS },
-    { "allow", "The private addresses that webhooks may go to.", SETTING_NETWORKS },
+    { "secret", "The secret with which bida adds a second signature to each webhook.",
+      SETTING_SIGNING_KEYS },
+    { "allow", "The private networks to which webhooks may go.", SETTING_NETWORKS },
     { 0 },
 };
 

@@ -97,7 +97,7 @@ void message_store_count(struct txn *txn, const struct message *message, int64_t
     counters_change(txn, MESSAGE_COUNTS, message->tenant, channel)->of[message->state] += change;
 }
 
-/* Adds the filter on a column that has an index of its own. `values` are texts. */
+/* Adds a filter on a column that has its own index. `values` are strings. */
 static void search_by(struct search *search, const char *tenant, const char *column,
                       const char *index_name, struct list values)
 {

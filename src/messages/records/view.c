@@ -7,12 +7,6 @@
 #include "core/jobs/rules/history.h"
 #include "messages/channels/recipient.h"
 
-/* A text of the shop's own choosing, which may hold a phone number. */
-static void put_label(struct buf *out, const char *name, const char *label, bool is_masked)
-{
-    json_put_text(out, name, mask_if(out->arena, label, is_masked));
-}
-
 static void put_content(struct buf *out, const struct message *message, bool is_masked)
 {
     const struct job *job = message->job;
@@ -52,9 +46,10 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     json_put_text(out, "to", recipient_shown(out->arena, message->recipient, is_masked));
     put_content(out, message, is_masked);
 
-    put_label(out, "key", job->idempotency_key, is_masked);
-    put_label(out, "reference", message->reference, is_masked);
-    put_label(out, "topic", message->topic, is_masked);
+    /* The shop chooses these three, so each may hold a phone number. */
+    json_put_text(out, "key", mask_if(out->arena, job->idempotency_key, is_masked));
+    json_put_text(out, "reference", mask_if(out->arena, message->reference, is_masked));
+    json_put_text(out, "topic", mask_if(out->arena, message->topic, is_masked));
     json_put_text(out, "batch", uuid_of_id(out->arena, job->batch_id));
     json_put_text(out, "on_unknown", (job->flags & JOB_HOLDS_UNKNOWN) != 0 ? "hold" : "retry");
     json_put_raw(out, "retry", slice_of(job->retry));

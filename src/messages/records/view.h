@@ -5,7 +5,7 @@
 #include "core/api/request.h"
 #include "messages/records/message.h"
 
-/* The message must have its job. Masked, it shows no text and no whole phone number. */
+/* The message must have its job. A masked view shows no content and no whole phone number. */
 void message_view_put(struct buf *out, const struct message *message, bool is_masked);
 
 /* Writes a struct message into the reply, as the request's caller may see it. */

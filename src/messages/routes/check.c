@@ -1,5 +1,5 @@
-/* Telling a campaign, before it sends, who has opted out and who has had its message; and
- * withdrawing the messages that it is about to replace. */
+/* These routes serve campaigns. One tells who has opted out and who has had the message already.
+ * The other withdraws the messages that a campaign is about to replace. */
 #include "base/text/text.h"
 #include "core/api/keys.h"
 #include "core/jobs/store/job_store.h"
@@ -11,8 +11,8 @@
 
 struct check_item {
     struct message message; /* It is first, so that suppressions_load can take the list. */
-    const char *key_prefix; /* may be NULL */
-    int64_t fingerprint;    /* of the body to compare with */
+    const char *key_prefix; /* It may be NULL. */
+    int64_t fingerprint;    /* Earlier messages are compared with it. */
 };
 
 static void read_item(void *context, struct request *request, struct fields *item,

@@ -1,5 +1,5 @@
-/* Erasing everything that is stored about one recipient. It works in slices, a commit for each, so
- * a call that fails half-way can be made again. */
+/* This route erases everything that is stored about one recipient, with the erasers of every
+ * feature. It commits slice by slice, so a call that fails half-way can be made again. */
 #include "messages/routes/routes.h"
 
 #include <ctype.h>
@@ -14,14 +14,14 @@
 #include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
 
-#define MOST_ERASERS 24
+#define MAX_ERASERS 24
 
 struct progress {
     size_t steps_done;
-    struct erasure_cursor cursors[MOST_ERASERS];
+    struct erasure_cursor cursors[MAX_ERASERS];
 };
 
-/* An eraser, with the feature that it belongs to. */
+/* A step is an eraser, with the feature that it belongs to. */
 struct step {
     const struct eraser *eraser;
     void *self;
@@ -31,7 +31,7 @@ struct erasure {
     const char *recipient;
     const char *reason;
     bool keeps_suppression;
-    struct step steps[MOST_ERASERS];
+    struct step steps[MAX_ERASERS];
     size_t step_count;
     struct progress committed;
     struct progress pending;
@@ -103,7 +103,7 @@ static bool erase_events(void *self, struct txn *txn, const struct person *perso
     return has_more;
 }
 
-/* Not as a part of a longer number or word. */
+/* A match inside a longer number or word does not count. */
 static bool has_word(const char *text, const char *word, int (*would_extend)(int))
 {
     for (const char *at = strcasestr(text, word); at != NULL; at = strcasestr(at + 1, word)) {
@@ -170,7 +170,7 @@ static void read_erasure(struct request *request, struct fields *body)
 
         for (const struct eraser *eraser = state->feature->erasers;
              eraser != NULL && eraser->what != NULL; eraser++) {
-            REQUIRE(erasure->step_count < MOST_ERASERS);
+            REQUIRE(erasure->step_count < MAX_ERASERS);
             erasure->steps[erasure->step_count++] = (struct step){ eraser, state->self };
         }
     }

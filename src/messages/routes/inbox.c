@@ -1,9 +1,9 @@
-/* A user's in-site messages: those on the channel inbox that have been sent. */
+/* These routes show a user's inbox: the messages on the channel `inbox` that have been sent. */
 #include "messages/routes/routes.h"
 
 #include "messages/channels/recipient.h"
 
-/* How many one commit marks as read. */
+/* One commit marks this many messages as read. */
 #define MARK_SLICE 1000
 
 struct mark_request {

@@ -1,4 +1,4 @@
-/* Retrying and cancelling messages. */
+/* These routes retry and cancel messages. */
 #include "messages/routes/routes.h"
 
 #include "core/api/precondition.h"
@@ -89,7 +89,7 @@ static struct list list_changes(struct arena *arena, const struct message *befor
     return replaced;
 }
 
-/* Also without an edit, so that a template which no longer fits is refused and not passed over. */
+/* This runs without an edit too, so that a template which no longer fits refuses the retry. */
 static enum rc apply_edit(struct txn *txn, struct op *op, struct message *message)
 {
     const struct manage_request *input = INPUT_OF(manage_request, op);

@@ -1,4 +1,4 @@
-/* Posting messages, and waiting for them to leave the queue. */
+/* This route posts messages, and can wait for them to leave the queue. */
 #include "messages/routes/routes.h"
 
 #include "messages/intake/intake.h"
@@ -6,21 +6,21 @@
 
 #define MAX_WAIT_MS MINUTE_MS
 
-/* How many of a request's messages one look at the store covers, while it waits. */
+/* While a request waits, one read of the store checks this many of its messages. */
 #define WATCH_SLICE 256
 
 struct post_item {
-    struct message_draft input; /* first, for keys_resolve and intake */
+    struct message_draft input; /* It is first, for keys_resolve and intake. */
     bool is_awaited;
-    int64_t copy_of; /* the id of the message that it repeats, or 0 */
+    int64_t copy_of; /* It is the id of the message that this one repeats, or 0. */
 };
 
 struct post {
-    struct list drafts;   /* first, for keys_resolve */
-    size_t settled_count; /* while it waits: the drafts before this one need no more looking at */
+    struct list drafts;   /* It is first, for keys_resolve. */
+    size_t settled_count; /* The request no longer waits for the drafts before this index. */
 };
 
-/* The route is urgent for the sake of codes. */
+/* The route is urgent because of codes, so other kinds lower its urgency. */
 static void lower_urgency(struct op *op, enum message_kind kind)
 {
     if (op->urgency == URGENCY_HIGH && kind != KIND_CODE)
@@ -87,7 +87,7 @@ static size_t slice_end(const struct post *post)
     return min_size(post->settled_count + WATCH_SLICE, post->drafts.count);
 }
 
-/* The drafts of the operations: all of them, or only the slice that each will check next. */
+/* Returns the operations' drafts: all of them, or only the slice that each will check next. */
 static struct list drafts_of(struct txn *txn, const struct list *ops, bool only_next_slice)
 {
     struct list drafts = list_in(txn->arena);
@@ -102,8 +102,7 @@ static struct list drafts_of(struct txn *txn, const struct list *ops, bool only_
     return drafts;
 }
 
-/* Moves on through the next slice. Gives the id of an awaited message that is still queued, or 0.
- */
+/* Checks the next slice. Returns the id of an awaited message that is still queued, or 0. */
 static int64_t find_queued(struct post *post, const struct map *by_id)
 {
     for (size_t end = slice_end(post); post->settled_count < end; post->settled_count++) {
@@ -182,13 +181,13 @@ static void record_if_copy(struct txn *txn, const struct request *request)
 static void add_to_intake(void *intake, struct request *request)
 {
     const struct post *post = INPUT_OF(post, &request->op);
-    enum intake_mode bar = request_has_list(request) ? BAR_FAILS_ALONE : INTAKE_REFUSE_REQUEST;
+    enum intake_mode mode = request_has_list(request) ? BAR_FAILS_ALONE : INTAKE_REFUSE_REQUEST;
     const struct post_item *first = list_first(post->drafts);
 
     if (first != NULL && first->copy_of != 0 &&
         check_original(intake, request, first->copy_of) != RC_OK)
         return;
-    intake_add(intake, &post->drafts, bar, &request->op.err);
+    intake_add(intake, &post->drafts, mode, &request->op.err);
 }
 
 static void run_posts(struct txn *txn, const struct list *ops)

@@ -1,4 +1,4 @@
-/* Listing providers with their health, and pausing and resuming them. */
+/* These routes list providers with their health, and pause and resume them. */
 #include "messages/routes/routes.h"
 
 #include "base/text/text.h"

@@ -1,4 +1,4 @@
-/* Looking messages up. */
+/* These routes look messages up. */
 #include "messages/routes/routes.h"
 
 #include "core/engine/counters.h"

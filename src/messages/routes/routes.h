@@ -1,5 +1,5 @@
-/* routes.h - the API of messages, one table for each file. Their context is the struct messages.
- * Private to messages/. */
+/* routes.h - the API of messages, private to messages/. The context of each route is the struct
+ * messages. Functions that take a transaction are for engine threads, and the rest for any. */
 #ifndef MESSAGES_ROUTES_ROUTES_H
 #define MESSAGES_ROUTES_ROUTES_H
 
@@ -22,18 +22,17 @@ extern const struct route webhook_secret_routes[];
 
 extern const struct eraser message_erasers[];
 
-/* The input of an operation that lists messages. */
+/* This is the input of an operation that lists messages. */
 struct list_request {
     struct message_filter filter;
     struct page_request page;
 };
 
-/* The message whose {id} is in the path, with its job. If the caller has none, refuses and returns
- * NULL. */
+/* Returns the message whose {id} is in the path, with its job, or refuses and returns NULL. */
 struct message *route_find_message(struct txn *txn, struct request *request,
                                    enum db_locking locking);
 
-/* The {to} in the path, on any channel. If it is not valid, refuses and returns NULL. */
+/* Returns the {to} of the path, on any channel. If it is not valid, refuses and returns NULL. */
 const char *route_read_recipient(struct request *request);
 
 /* Logs an action about a recipient. The entry outlasts an erasure, so it is masked. */

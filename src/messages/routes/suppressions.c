@@ -1,4 +1,4 @@
-/* Reading and editing the suppression list. */
+/* These routes read and edit the suppression list. */
 #include "messages/routes/routes.h"
 
 #include "base/text/mask.h"
@@ -8,10 +8,10 @@
 struct suppression_request {
     const char *recipient;
     const char *reason;
-    enum suppression_kind kind; /* SUPPRESSION_KIND_COUNT: the first that it has */
+    enum suppression_kind kind; /* SUPPRESSION_KIND_COUNT means the first cause. */
 };
 
-/* The scope of each kind that a caller can record. */
+/* These are the scopes of the kinds that a caller can add. */
 static const char *const scope_names[] = {
     [SUPPRESSION_BAN] = "all",
     [SUPPRESSION_OPT_OUT] = "promotion",
@@ -98,7 +98,7 @@ static void run_put(struct txn *txn, struct op *op)
     struct suppression *old = suppressions_find(txn, caller->tenant, input->recipient, DB_LOCK);
     struct suppression_cause cause = { input->kind, 0, caller->name, input->reason };
 
-    /* A site's own token must not write over who has banned someone, and why. */
+    /* A site's own token must not overwrite who has banned someone, and why. */
     if (old != NULL && input->kind == SUPPRESSION_BAN && !caller_may(caller, MAY_UNBLOCK) &&
         suppression_cause_of(old, SUPPRESSION_BAN) != NULL) {
         put_suppression(txn, op, old);

@@ -1,4 +1,4 @@
-/* Writing, reading and deleting templates. */
+/* These routes write, read and delete templates. */
 #include "messages/routes/routes.h"
 
 #include "base/text/text.h"
@@ -12,10 +12,10 @@
 #define TENANT_MAX_TEMPLATES 10000
 #define VENDOR_ID_MAX_SIZE 100
 
-/* How many queued messages one commit of a deletion looks at. */
+/* One commit of a deletion checks this many queued messages. */
 #define DELETION_SLICE 500
 
-/* The id from which a deletion goes on, downwards. */
+/* A deletion continues downwards from this id. */
 struct deletion {
     int64_t committed;
     int64_t pending;
@@ -61,7 +61,7 @@ static void read_entry(struct fields *entries, const char *provider, struct buf 
     fields_close(&entry);
 }
 
-/* A misspelt provider would be passed over in silence, so each must be in the settings. */
+/* A misspelt provider would be ignored without a word, so each must be in the settings. */
 static const char *read_entries(struct request *request, struct fields *body)
 {
     const struct messages *messages = AS_FEATURE(messages, request->op.context);
@@ -177,7 +177,7 @@ static void log_action(struct txn *txn, const struct request *request, const cha
     actions_record(txn, action);
 }
 
-/* A step of its own, so that counting a million messages holds up no write. */
+/* This is a separate step, so that counting a million messages delays no write. */
 static void run_count(struct txn *txn, struct op *op)
 {
     const struct template *template = INPUT_OF(template, op);
@@ -217,7 +217,7 @@ static void run_put(struct txn *txn, struct op *op)
         return;
     }
 
-    /* A deploy that saves every template again must not look like a new wording. */
+    /* A deploy that saves every template again must not look like an edit. */
     template->updated_at =
         old != NULL &&is_same(old, template) ? version : max_i64(txn->now_ms, version + 1);
 
@@ -255,7 +255,7 @@ static void read_delete(struct request *request, struct fields *none)
     request->op.weight = DELETION_SLICE;
 }
 
-/* Returns the id to go on from, or 0. */
+/* Returns the id from which to continue, or 0. */
 static int64_t refresh_slice(const struct messages *messages, struct txn *txn,
                              const struct template *template, int64_t before_id)
 {
@@ -284,7 +284,7 @@ static int64_t refresh_slice(const struct messages *messages, struct txn *txn,
     return next_id;
 }
 
-/* The waiting messages get its last wording first, or a deletion would undo a correction. */
+/* Waiting messages get the latest content first, or the deletion would undo a correction. */
 static void run_delete(struct txn *txn, struct op *op)
 {
     struct deletion *deletion = INPUT_OF(deletion, op);

@@ -1,4 +1,4 @@
-/* Giving out the secret with which one receiver checks its webhooks. */
+/* This route gives out the secret with which one receiver checks its webhooks. */
 #include "core/outbound/webhook_signature.h"
 #include "messages/channels/recipient.h"
 #include "messages/delivery/delivery.h"

@@ -10,23 +10,21 @@
 #define PARAMS_MAX_SIZE (64 * KIB)
 #define PARAM_NAME_MAX_SIZE 100
 
-/* Reads an object of texts and numbers, or a list, whose items are named 1, 2 and on. A null value
- * is left out. NULL if there is none. */
+/* Reads an object of strings and numbers, or a list, whose items are named 1, 2 and so on. A null
+ * value is left out. Returns NULL if there are no params. */
 const char *params_read(struct fields *item, const char *name);
 
-/* A list of text_pair. `params` may be NULL. */
+/* Returns a list of text_pair. `params` may be NULL. */
 struct list params_list(struct arena *arena, const char *params);
 
 /* Appends a text_pair. The two strings are borrowed. */
 void params_add(struct list *params, const char *name, const char *value);
 
-/* NULL if the list has no such name. */
+/* Returns NULL if the list has no such name. */
 const struct text_pair *params_find(const struct list *params, struct slice name);
 
-/* Writes the list as an object. */
+/* These two write the list as a JSON object. */
 void params_put(struct buf *out, const char *name, const struct list *params);
-
-/* The same, as a text of its own. */
 const char *params_json(struct arena *arena, const struct list *params);
 
 #endif

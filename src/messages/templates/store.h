@@ -6,15 +6,15 @@
 #include "core/engine/txn.h"
 #include "messages/templates/template.h"
 
-/* NULL if there is none. */
+/* Returns NULL if there is no such template. */
 struct template *template_store_find(struct txn *txn, const char *tenant, const char *name,
                                      enum db_locking locking);
 
-/* The same, reading each only once for one `cache`. `name` may be NULL. */
+/* Does the same, but reads each template only once for one `cache`. `name` may be NULL. */
 const struct template *template_store_recall(struct txn *txn, struct map *cache, const char *tenant,
                                              const char *name);
 
-/* The names, in order. */
+/* Returns the names that follow `after_name`, in order. */
 struct list template_store_names(struct txn *txn, const char *tenant, const char *after_name,
                                  size_t limit);
 

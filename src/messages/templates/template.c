@@ -10,14 +10,14 @@
 #define CLOSE "}}"
 #define EXCERPT_SIZE 24
 
-/* Steps through a pattern's fields. */
+/* A cursor steps through the fields of a pattern. */
 struct cursor {
     const char *rest;
-    struct slice before; /* the plain text up to this field */
-    struct slice name;   /* absent if the braces hold no valid name */
+    struct slice before; /* This is the plain text before the field. */
+    struct slice name;   /* It is absent if the braces hold no valid name. */
 };
 
-/* Letters of any script, as a spreadsheet's column may be called 姓名. */
+/* Letters of any script are allowed, as a spreadsheet's column may be called 姓名. */
 static bool is_name(struct slice name, size_t max_size)
 {
     for (size_t i = 0; i < name.size; i++) {
@@ -80,7 +80,7 @@ size_t template_fixed_size(const char *pattern)
     return size + slice_of(cursor.rest).size;
 }
 
-/* A list of names, each once. */
+/* This list has each name only once. */
 struct names {
     struct list list;
     struct map seen;
@@ -139,7 +139,7 @@ struct rendering {
     struct err *err;
 };
 
-/* `escaped` are the characters that a value must not bring in as they are. */
+/* `escaped` has the characters that must be escaped in a value. */
 static const char *render(const struct rendering *rendering, const char *part, const char *pattern,
                           size_t max_size, const char *escaped)
 {

@@ -1,4 +1,4 @@
-/* template.h - a wording with {{fields}}, and its counterparts at the vendors. Pure; any thread. */
+/* template.h - content with {{fields}}, and the ids that vendors give it. Pure; any thread. */
 #ifndef MESSAGES_TEMPLATES_TEMPLATE_H
 #define MESSAGES_TEMPLATES_TEMPLATE_H
 
@@ -12,25 +12,25 @@ struct template
     const char *tenant;
     const char *name;
     int64_t updated_at;
-    bool is_new; /* not stored */
+    bool is_new; /* This is not stored. */
 
     /* Any of these may be NULL. */
-    const char *providers; /* JSON: {"main": {"id": "SMS_123", "order": ["code"]}} */
+    const char *providers; /* It is like {"main": {"id": "SMS_123", "order": ["code"]}}. */
     const char *body;
     const char *subject;
     const char *html;
 };
 
-/* Why `name` cannot be a template's, or NULL. */
+/* Returns why `name` cannot be the name of a template, or NULL. */
 const char *template_name_fault(const char *name);
 
-/* Why `pattern` is not valid, or NULL. */
+/* Returns why `pattern` is not valid, or NULL. */
 const char *template_pattern_fault(struct arena *arena, const char *pattern);
 
-/* The size of a pattern, which may be NULL, with every field left empty. */
+/* Returns the size of a pattern, which may be NULL, with every field left empty. */
 size_t template_fixed_size(const char *pattern);
 
-/* The names of the fields that it needs on a channel, or on any with ANY_CHANNEL; each once. */
+/* Returns the distinct names of the fields that it needs on a channel, which may be ANY_CHANNEL. */
 struct list template_fields(struct arena *arena, const struct template *template,
                             enum channel_id channel);
 
@@ -39,18 +39,18 @@ struct list template_fields(struct arena *arena, const struct template *template
 MUST_USE enum rc template_word(struct arena *arena, const struct template *template,
                                struct message *message, struct slice *html, struct err *err);
 
-/* The id under which a provider knows it, or NULL. `template` may be NULL. */
+/* Returns the id under which a provider knows the template, or NULL. `template` may be NULL. */
 const char *template_vendor_id(struct arena *arena, const struct template *template,
                                const char *provider);
 
-/* What a vendor's own template takes. */
+/* These are the values that a vendor's own template takes. */
 struct vendor_params {
-    struct list params;  /* of text_pair */
-    bool is_ordered;     /* the template says in which order */
-    const char *missing; /* the name of one that the message lacks, or NULL */
+    struct list params;  /* The items are text_pair. */
+    bool is_ordered;     /* The template gives their order. */
+    const char *missing; /* It names a value that the message lacks, or is NULL. */
 };
 
-/* Picks by the entry's `order`; or else by the fields of the text; or else takes them all. */
+/* Picks the params that the provider's `order` names, or else those in the text, or else all. */
 struct vendor_params template_vendor_params(struct arena *arena, const struct template *template,
                                             const char *provider, const struct list *params);
 

@@ -8,7 +8,7 @@
 #include "core/alerts/destinations.h"
 #include "core/outbound/form.h"
 #include "core/outbound/webhook_signature.h"
-#include "messages/providers/signatures.h"
+#include "messages/providers/vendor.h"
 #include "messages/templates/params.h"
 
 static struct slice section(const char *pointer)
