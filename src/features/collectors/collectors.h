@@ -12,7 +12,7 @@
 
 struct collectors {
     const char *feature_name;
-    const struct list *all; /* of struct collector */
+    struct list all; /* of struct collector */
     struct jobs *jobs;
     const struct alerts *alerts;
     struct list flushers;

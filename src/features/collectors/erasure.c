@@ -40,7 +40,7 @@ static bool erase(void *self, struct txn *txn, const struct person *person,
     const struct collectors *collectors = AS_FEATURE(collectors, self);
     const struct collector *next = NULL;
 
-    LIST_EACH (struct collector, collector, collectors->all) {
+    LIST_EACH (struct collector, collector, &collectors->all) {
         if (text_is(collector->tenant, person->tenant) &&
             erasure_comes_next(cursor, collector->name, next == NULL ? NULL : next->name))
             next = collector;

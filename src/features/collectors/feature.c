@@ -10,7 +10,7 @@ const struct collector *route_find_collector(struct request *request)
 {
     const struct collectors *collectors = AS_FEATURE(collectors, request->op.context);
     const struct collector *collector =
-        collectors_find(collectors->all, request->caller->tenant, request->params[0]);
+        collectors_find(&collectors->all, request->caller->tenant, request->params[0]);
 
     if (collector == NULL && request->op.err.rc == RC_OK)
         err_set(&request->op.err, RC_NOT_FOUND, "the settings have no collector %.100s",
@@ -41,12 +41,8 @@ void collector_take(struct txn *txn, const struct collector *collector, const st
     if (collector->follower == NULL)
         return;
 
-    LIST_EACH (struct record, record, records) {
-        struct record *copy = arena_alloc(txn->arena, sizeof *copy);
-
-        *copy = (struct record){ .id = txn_new_id(txn), .data = record->data };
-        list_append(&copies, copy);
-    }
+    LIST_EACH (struct record, record, records)
+        list_append(&copies, record_new(txn, txn_new_id(txn), record->data));
     records_add(txn, collector->follower, &copies);
 }
 
@@ -57,7 +53,7 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
     const char *name = "bida_collector_records";
 
     metrics_describe(out, name, "gauge", "A collector's records; written and filtered only rise.");
-    LIST_EACH (struct collector, collector, collectors->all) {
+    LIST_EACH (struct collector, collector, &collectors->all) {
         struct counts counts = collector_counts(txn, collector);
 
         counts.of[COUNT_OF(states) - 1] = rejects_count(txn, rejects_of_collector(collector));
@@ -70,7 +66,7 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
     }
 
     metrics_describe(out, "bida_sink_up", "gauge", "1, or 0 while a collector's sink is failing.");
-    LIST_EACH (struct collector, collector, collectors->all) {
+    LIST_EACH (struct collector, collector, &collectors->all) {
         metrics_put(out, "bida_sink_up",
                     LABELS("tenant", collector->tenant, "collector", collector->name),
                     flush_state_read(txn, collector, DB_NO_LOCK)->error == NULL);
@@ -85,11 +81,9 @@ static enum rc check_room(struct txn *txn, const struct buffer *buffer, struct e
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
     struct collectors *collectors = AS_FEATURE(collectors, self);
-    struct list *all = arena_alloc(node->arena, sizeof *all);
 
-    *all = collectors_read_settings(&file->root);
-    collectors->all = all;
-    LIST_EACH (struct collector, collector, all) {
+    collectors->all = collectors_read_settings(&file->root);
+    LIST_EACH (struct collector, collector, &collectors->all) {
         const char *subject = arena_printf(node->arena, "collectors/%s", collector->name);
         const char *path = arena_printf(node->arena, "/v1/%s/records", subject);
 

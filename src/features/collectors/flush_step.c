@@ -198,8 +198,7 @@ static void run_flush_step(struct txn *txn, struct op *op)
 
     flush_step->next.id = NULL;
     if (has_news && flush_step->error != NULL && is_stopping)
-        state->lease.held_until =
-            0; /* the stop has cut it short, and another node can go on at once */
+        state->lease.held_until = 0; /* so that another node can take over at once */
     else if (has_news && flush_step->error != NULL)
         note_failure(op->context, txn, flush_step, state);
     else if (has_news)

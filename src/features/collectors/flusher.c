@@ -107,7 +107,7 @@ void flushers_start(void *self)
 
     if (collectors->jobs->is_paused)
         return;
-    LIST_EACH (struct collector, collector, collectors->all) {
+    LIST_EACH (struct collector, collector, &collectors->all) {
         struct flusher *flusher = arena_zalloc(collectors->flushers.arena, sizeof *flusher);
 
         flusher->collectors = collectors;

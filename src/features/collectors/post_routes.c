@@ -46,7 +46,8 @@ static void read_post(struct request *request, struct fields *none)
 
     (void)none;
     post->items = list_in(request->arena);
-    post->collector = collectors_find(collectors->all, request->caller->tenant, request->params[0]);
+    post->collector =
+        collectors_find(&collectors->all, request->caller->tenant, request->params[0]);
     post->key_scope = arena_printf(request->arena, "@collectors/%s", request->params[0]);
     request->buffer = post->collector == NULL ? NULL : &post->collector->buffer;
     request_items(request, read_record);
@@ -77,15 +78,10 @@ static void append_new(struct txn *txn, const struct post *post, struct list *re
     LIST_EACH (struct posted, posted, &post->items) {
         if (!posted->creation.is_new)
             continue;
-        if (!posted->is_wanted) {
+        if (posted->is_wanted)
+            list_append(records, record_new(txn, posted->creation.id, posted->data));
+        else
             collector_counts_change(txn, post->collector)->of[RECORDS_FILTERED]++;
-            continue;
-        }
-
-        struct record *record = arena_alloc(txn->arena, sizeof *record);
-
-        *record = (struct record){ .id = posted->creation.id, .data = posted->data };
-        list_append(records, record);
     }
 }
 
@@ -119,11 +115,11 @@ static void run_posts(struct txn *txn, const struct list *ops)
     const struct op *first = list_first(*ops);
     const struct collectors *collectors = AS_FEATURE(collectors, first->context);
 
-    LIST_EACH (struct collector, collector, collectors->all) {
+    LIST_EACH (struct collector, collector, &collectors->all) {
         struct list own = list_in(txn->arena);
 
         LIST_EACH (struct op, op, ops) {
-            if ((INPUT_OF(post, op))->collector == collector)
+            if (INPUT_OF(post, op)->collector == collector)
                 list_append(&own, op);
         }
         if (own.count > 0)

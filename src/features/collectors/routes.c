@@ -33,7 +33,7 @@ static void run_list(struct txn *txn, struct op *op)
     const struct collectors *collectors = AS_FEATURE(collectors, op->context);
 
     page_begin(&op->reply);
-    LIST_EACH (struct collector, collector, collectors->all) {
+    LIST_EACH (struct collector, collector, &collectors->all) {
         if (strcmp(collector->tenant, request_of(op)->caller->tenant) == 0)
             put_collector(txn, &op->reply, collector);
     }
@@ -84,7 +84,7 @@ static void run_force(struct txn *txn, struct op *op)
     }
     state->is_forced = true;
     flush_state_save(txn, state);
-    action.subject = arena_printf(txn->arena, "collectors/%s", collector->name);
+    action.subject = collector->buffer.subject;
     actions_record(txn, action);
     put_collector(txn, &op->reply, collector);
 }
@@ -101,11 +101,7 @@ static struct list buffer_again(void *context, const void *subject, struct txn *
     LIST_EACH (struct reject, reject, rejects) {
         if (reject->method != NULL)
             continue;
-
-        struct record *record = arena_alloc(txn->arena, sizeof *record);
-
-        *record = (struct record){ .id = txn_new_id(txn), .data = reject->data };
-        list_append(&records, record);
+        list_append(&records, record_new(txn, txn_new_id(txn), reject->data));
         list_append(&taken, reject);
     }
     records_add(txn, subject, &records);
@@ -133,7 +129,7 @@ static void read_order(struct request *request, struct fields *body, reject_take
 
     rejects_read_order(
         request, body, reject_owner_in_path(request), take,
-        collectors_find(collectors->all, request->caller->tenant, request->params[0]));
+        collectors_find(&collectors->all, request->caller->tenant, request->params[0]));
     fields_close(body);
     route_find_collector(request);
 }

@@ -64,6 +64,14 @@ uint64_t collector_wait_key(const struct collector *collector)
     return txn_wait_key("collector", collector->tenant, collector->name);
 }
 
+struct record *record_new(struct txn *txn, int64_t id, struct slice data)
+{
+    struct record *record = arena_alloc(txn->arena, sizeof *record);
+
+    *record = (struct record){ .id = id, .data = data };
+    return record;
+}
+
 void records_add(struct txn *txn, const struct collector *collector, const struct list *records)
 {
     if (records->count == 0)

@@ -43,7 +43,9 @@ struct counts *collector_counts_change(struct txn *txn, const struct collector *
 /* Signalled when a flush may be due. */
 uint64_t collector_wait_key(const struct collector *collector);
 
-/* Stores records that have their `id` and `data`, counts them, and wakes the flusher if need be. */
+struct record *record_new(struct txn *txn, int64_t id, struct slice data);
+
+/* Stores new records, counts them, and wakes the flusher if a flush may be due. */
 void records_add(struct txn *txn, const struct collector *collector, const struct list *records);
 
 /* The oldest, without their data. */

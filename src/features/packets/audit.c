@@ -186,7 +186,7 @@ static void check_packet(struct audit_run *audit_run, struct shop *shop,
 static void visit(struct audit_run *audit_run, struct shop *shop, const struct packet *listed,
                   const char *subject)
 {
-    shop_load(shop, listed, clock_wall_ms());
+    shop_load(shop, listed);
     if (audit_run_begin(audit_run, subject)) {
         const struct packet *packet = packet_store_find(&audit_run->txn, listed->name, DB_NO_LOCK);
 
@@ -257,5 +257,5 @@ void packets_audit(void *context, struct audit_run *audit_run)
         }
         arena_free(listed.arena);
     }
-    shop_fini(&shop);
+    foreign_close(shop.db);
 }

@@ -114,16 +114,6 @@ static void answer_bids(void *ops, bool committed)
     crypto_sealer_free(sealer);
 }
 
-static void record_claim(struct txn *txn, const struct request *request, const struct claim *claim)
-{
-    const char *share =
-        arena_printf(txn->arena, "claim %" PRId64 ", of %" PRId64, claim->seq, claim->amount);
-    struct action action = action_by(txn, request, "claim", share);
-
-    action.subject = arena_printf(txn->arena, "packets/%s", request->params[0]);
-    actions_record(txn, action);
-}
-
 static void run_bids(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_at(ops, 0);
@@ -132,10 +122,13 @@ static void run_bids(struct txn *txn, const struct list *ops)
     *kept = *ops;
     claim_group_decide(first->context, txn, ops);
     LIST_EACH (struct op, op, ops) {
-        const struct claim_request *claim_request = INPUT_OF(claim_request, op);
+        const struct claim *claim = INPUT_OF(claim_request, op)->claim;
 
-        if (op->has_created && caller_has_admin_token(request_of(op)->caller))
-            record_claim(txn, request_of(op), claim_request->claim);
+        if (op->has_created && caller_has_admin_token(request_of(op)->caller)) {
+            route_log_action(txn, op, "claim",
+                             arena_printf(txn->arena, "claim %" PRId64 ", of %" PRId64, claim->seq,
+                                          claim->amount));
+        }
     }
     txn_on_end(txn, answer_bids, kept);
 }

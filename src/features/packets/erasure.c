@@ -7,6 +7,8 @@
 /* The database compares these by itself, so a step can cover more. */
 #define CLAIMS_A_STEP 20000
 
+#define BY_TENANT DB_BY_INDEX("bida_packets_by_tenant")
+
 /* For SQL that has a place for each. */
 static struct list three_user_ids(const struct person *person)
 {
@@ -22,9 +24,8 @@ static bool count_senders(void *self, struct txn *txn, const struct person *pers
                           struct erasure_cursor *cursor)
 {
     const char *sql =
-        "SELECT number, CASE WHEN sender IN (?, ?, ?) THEN 1 ELSE 0 END FROM "
-        "bida_packets " DB_BY_INDEX(
-            "bida_packets_by_tenant") "WHERE tenant = ? AND number > ? ORDER BY number LIMIT ?";
+        "SELECT number, CASE WHEN sender IN (?, ?, ?) THEN 1 ELSE 0 END"
+        " FROM bida_packets " BY_TENANT "WHERE tenant = ? AND number > ? ORDER BY number LIMIT ?";
     struct list users = three_user_ids(person);
     struct list rows = db_query(txn->db, txn->arena, sql,
                                 DB_ARGS(db_text(users.items[0]), db_text(users.items[1]),

@@ -40,9 +40,12 @@ struct packet *route_find_packet(struct txn *txn, struct op *op, enum db_locking
     return packet;
 }
 
-static void answer(struct txn *txn, struct op *op, const struct packet *packet)
+void route_log_action(struct txn *txn, struct op *op, const char *verb, const char *reason)
 {
-    packet_view_put(txn, &op->reply, packet, caller_is_masked(request_of(op)->caller));
+    struct action action = action_by(txn, request_of(op), verb, reason);
+
+    action.subject = arena_printf(txn->arena, "packets/%s", request_of(op)->params[0]);
+    actions_record(txn, action);
 }
 
 static void read_terms(struct request *request, struct fields *body)
@@ -97,17 +100,6 @@ static void create(const struct packets *packets, struct txn *txn, struct packet
     packets_count(txn, packet, COUNT_PACKETS, 1);
 }
 
-static void record_creation(struct txn *txn, const struct request *request,
-                            const struct packet *packet)
-{
-    const char *terms = arena_printf(txn->arena, "%" PRId64 " in %" PRId64 " shares",
-                                     packet->amount, packet->share_count);
-    struct action action = action_by(txn, request, "create", terms);
-
-    action.subject = arena_printf(txn->arena, "packets/%s", packet->id);
-    actions_record(txn, action);
-}
-
 static void run_put(struct txn *txn, struct op *op)
 {
     const struct packets *packets = AS_FEATURE(packets, op->context);
@@ -128,11 +120,14 @@ static void run_put(struct txn *txn, struct op *op)
         packet = arena_alloc(txn->arena, sizeof *packet);
         *packet = *terms;
         create(packets, txn, packet);
-        if (caller_has_admin_token(request_of(op)->caller))
-            record_creation(txn, request_of(op), packet);
+        if (caller_has_admin_token(request_of(op)->caller)) {
+            route_log_action(txn, op, "create",
+                             arena_printf(txn->arena, "%" PRId64 " in %" PRId64 " shares",
+                                          packet->amount, packet->share_count));
+        }
         op->has_created = true;
     }
-    answer(txn, op, packet);
+    packet_view_put(txn, op, packet);
 }
 
 static void read_close(struct request *request, struct fields *body)
@@ -149,13 +144,10 @@ static void run_close(struct txn *txn, struct op *op)
         return;
 
     if (packet->state == PACKET_OPEN) {
-        struct action action = action_by(txn, request_of(op), "close", op->input);
-
         expiry_apply(op->context, txn, packet);
-        action.subject = arena_printf(txn->arena, "packets/%s", packet->id);
-        actions_record(txn, action);
+        route_log_action(txn, op, "close", op->input);
     }
-    answer(txn, op, packet);
+    packet_view_put(txn, op, packet);
 }
 
 static void read_get(struct request *request, struct fields *query)
@@ -169,13 +161,7 @@ static void run_get(struct txn *txn, struct op *op)
     const struct packet *packet = route_find_packet(txn, op, DB_NO_LOCK);
 
     if (packet != NULL)
-        answer(txn, op, packet);
-}
-
-static void put_brief(struct txn *txn, struct op *op, void *packet)
-{
-    (void)txn;
-    packet_view_put_brief(&op->reply, packet, caller_is_masked(request_of(op)->caller));
+        packet_view_put(txn, op, packet);
 }
 
 static void run_list(struct txn *txn, struct op *op)
@@ -183,7 +169,8 @@ static void run_list(struct txn *txn, struct op *op)
     const struct caller *caller = request_of(op)->caller;
     const struct page_request *page = INPUT_OF(page_request, op);
     struct list packets = packet_store_list(txn, caller->tenant, *page);
-    page_write_selected(txn, op, packets, offsetof(struct packet, number), put_brief);
+
+    page_write_selected(txn, op, packets, offsetof(struct packet, number), packet_view_put_brief);
 }
 
 const struct route packet_routes[] = {

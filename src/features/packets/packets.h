@@ -4,15 +4,13 @@
 #define PACKETS_PACKETS_H
 
 #include "core/alerts/alerts.h"
-#include "core/blocks/blocks.h"
+#include "core/api/page.h"
 #include "core/engine/txn.h"
 #include "core/node/audit_run.h"
 #include "core/node/erasure.h"
 #include "db/foreign/foreign.h"
 #include "features/packets/records/packet.h"
 #include "features/packets/settings.h"
-
-/* What the parts of the red packets share. */
 
 /* Counters, by payout queue; "" stands for none. */
 #define PACKET_COUNTS "packets"
@@ -102,8 +100,6 @@ int64_t expiry_prune(void *context, struct txn *txn);
 /* owed_payouts.c: the payouts that one packet owes, to be matched with the jobs in the store.
  * The auditor's thread only, within the packet's snapshot. */
 
-struct owed;
-
 /* It lives in the snapshot's arena. */
 struct owed *owed_new(struct audit_run *audit_run, const struct packet *packet);
 
@@ -132,7 +128,7 @@ struct shop {
 
 /* Reads the shop's rows. Call it before the packet's snapshot begins: then each row that it finds
  * is of a claim that the snapshot has. */
-void shop_load(struct shop *shop, const struct packet *packet, int64_t now_ms);
+void shop_load(struct shop *shop, const struct packet *packet);
 
 /* Within the snapshot: for each claim, and then once. */
 void shop_match(struct shop *shop, struct audit_run *audit_run, const struct claim *claim);
@@ -141,18 +137,16 @@ void shop_report_rest(struct shop *shop, struct audit_run *audit_run);
 /* After each shop_load. */
 void shop_unload(struct shop *shop);
 
-void shop_fini(struct shop *shop);
-
 /* view.c: packets and claims as clients see them. Engine threads only.
  * Nothing here reads a share, so none that is unclaimed can be shown. */
 
 void claim_view_put(struct buf *out, const char *name, const struct claim *claim, bool is_masked);
 
 /* The terms and the counts, for a list. */
-void packet_view_put_brief(struct buf *out, const struct packet *packet, bool is_masked);
+record_writer packet_view_put_brief;
 
 /* The same, with the luckiest claim and the first ones. */
-void packet_view_put(struct txn *txn, struct buf *out, const struct packet *packet, bool is_masked);
+void packet_view_put(struct txn *txn, struct op *op, const struct packet *packet);
 
 /* The feature's routes, and what they share. Their context is the struct packets. */
 
@@ -166,6 +160,9 @@ void packets_audit(void *context, struct audit_run *audit_run);
 const char *route_read_packet(struct request *request);
 
 void route_refuse_missing(struct op *op);
+
+/* Adds what the caller did to the packet in the path to the action log. */
+void route_log_action(struct txn *txn, struct op *op, const char *verb, const char *reason);
 
 /* The packet in the path. If there is none, it refuses the operation and gives NULL. */
 struct packet *route_find_packet(struct txn *txn, struct op *op, enum db_locking locking);

@@ -43,13 +43,13 @@ static enum rc run_query(struct shop *shop, const struct packet *packet)
     return RC_OK;
 }
 
-void shop_load(struct shop *shop, const struct packet *packet, int64_t now_ms)
+void shop_load(struct shop *shop, const struct packet *packet)
 {
     const struct ledger *ledger = shop->ledger;
 
     if (ledger == NULL || shop->fault.rc != RC_OK ||
         !text_is_name(packet->id, PACKET_ID_MAX_SIZE, PACKET_ID_PUNCTUATION) ||
-        (packet->ended_at != 0 && packet->ended_at < now_ms - ledger->within_ms))
+        (packet->ended_at != 0 && packet->ended_at < clock_wall_ms() - ledger->within_ms))
         return;
 
     shop->arena = arena_new();
@@ -124,9 +124,4 @@ void shop_unload(struct shop *shop)
 {
     arena_free(shop->arena);
     shop->arena = NULL;
-}
-
-void shop_fini(struct shop *shop)
-{
-    foreign_close(shop->db);
 }

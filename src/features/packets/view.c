@@ -43,15 +43,18 @@ static void put_members(struct buf *out, const struct packet *packet, bool is_ma
     json_put_bool(out, "pruned", packet->is_pruned);
 }
 
-void packet_view_put_brief(struct buf *out, const struct packet *packet, bool is_masked)
+void packet_view_put_brief(struct txn *txn, struct op *op, void *packet)
 {
-    json_begin_object(out, NULL);
-    put_members(out, packet, is_masked);
-    json_end_object(out);
+    (void)txn;
+    json_begin_object(&op->reply, NULL);
+    put_members(&op->reply, packet, caller_is_masked(request_of(op)->caller));
+    json_end_object(&op->reply);
 }
 
-void packet_view_put(struct txn *txn, struct buf *out, const struct packet *packet, bool is_masked)
+void packet_view_put(struct txn *txn, struct op *op, const struct packet *packet)
 {
+    struct buf *out = &op->reply;
+    bool is_masked = caller_is_masked(request_of(op)->caller);
     int64_t shown = packet->is_pruned ? 0 : min_i64(packet->claimed_count, CLAIMS_SHOWN);
     struct list claims = list_in(txn->arena);
     const struct claim *luckiest = NULL;

@@ -32,6 +32,4 @@ void pushes_add_hooks(void *self, struct list *hooks);
 /* The periodic job that marks silent parcels, raises the alert for them, and prunes old ones. */
 int64_t watch_parcels(void *context, struct txn *txn);
 
-void tracking_write_metrics(void *context, struct txn *txn, struct buf *out);
-
 #endif

@@ -7,8 +7,6 @@
 #include "base/text/text.h"
 #include "features/collectors/sink/internal.h"
 
-#define EXACT_DOUBLE_DIGITS 15
-#define MOST_DOUBLE_DIGITS 17
 #define DATE_SIZE (sizeof "2026-03-01" - 1)
 
 /* MySQL knows a zone's past and future only within a TIMESTAMP's range. */
@@ -130,7 +128,7 @@ static struct binding bind_decimal(const struct offered *offered, struct decimal
 
     /* SQLite has no decimals: what is not an integer becomes a double. */
     if (is_exact && offered->dialect == DIALECT_SQLITE && value.type != DB_INT &&
-        (number.exponent >= 0 || strlen(number.digits) > EXACT_DOUBLE_DIGITS))
+        (number.exponent >= 0 || strlen(number.digits) > TRUSTED_DIGITS))
         return refused("has more digits than it keeps");
     return plain(value);
 }

@@ -9,10 +9,7 @@
 #define MOST_ZEROS 400
 #define MOST_EXPONENT_DIGITS 6
 
-/* A double is printed with 16 or 17 digits, of which 15 can be trusted. Only if several of those
- * are zeros is the rest likely to be noise. */
-#define TRUSTED_DIGITS 15
-#define MOST_DOUBLE_DIGITS 17
+/* The last digits of a double count as noise only if several zeros come before them. */
 #define MOST_DIGITS_UNDER_NOISE 12
 
 /* Returns its end, or NULL. */

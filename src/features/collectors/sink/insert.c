@@ -109,8 +109,9 @@ static enum rc add_row(struct insertion *insertion, const struct record *record,
 }
 
 /* Not INSERT IGNORE, which would also swallow a value that does not fit. */
-static void add_on_duplicate(struct buf *sql, const struct sink *sink, const struct list *columns)
+static void add_on_duplicate(struct buf *sql, const struct sink *sink)
 {
+    const struct list *columns = &sink->columns;
     bool updates = sink->on_duplicate == DUPLICATE_UPDATE;
 
     if (sink->dialect == DIALECT_MYSQL) {
@@ -160,7 +161,7 @@ enum rc insert_statement(const struct sink *sink, const struct list *types, stru
         bytes += record->data.size;
     }
     if (sink->on_duplicate != DUPLICATE_REJECT)
-        add_on_duplicate(sql, sink, &sink->columns);
+        add_on_duplicate(sql, sink);
 
     *statement = (struct statement){ buf_text(sql), insertion.values, taken };
     return RC_OK;

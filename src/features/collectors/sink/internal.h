@@ -39,6 +39,10 @@ MUST_USE enum rc column_types_read(struct foreign *db, const struct sink *sink, 
 /* decimal.c: a number as its digits, so that nothing is rounded on the way to a column. Pure; any
  * thread. */
 
+/* A double is printed with up to 17 digits, of which 15 can be trusted. */
+#define TRUSTED_DIGITS 15
+#define MOST_DOUBLE_DIGITS 17
+
 /* It is `digits` times ten to the power of `exponent`. */
 struct decimal {
     bool is_negative;

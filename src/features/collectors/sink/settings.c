@@ -85,7 +85,6 @@ static void check_name(struct fields *section, const char *field, const char *na
 
 static void read_table(struct sink *sink, struct fields *section)
 {
-
     sink->table = setting_text(section, "table");
     sink->columns = fields_pairs(section, "columns", MOST_COLUMNS);
     sink->on_duplicate = setting_int(section, "on_duplicate");
@@ -115,7 +114,6 @@ static void read_table(struct sink *sink, struct fields *section)
 /* Returns whether it runs on arrival. */
 static bool read_statement(struct sink *sink, struct fields *section)
 {
-
     struct fields statement;
     size_t marks = 0;
 

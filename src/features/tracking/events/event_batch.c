@@ -25,21 +25,20 @@ struct item *event_batch_item(struct event_batch *event_batch, const char *numbe
 
     if (item == NULL) {
         item = arena_alloc(arena, sizeof *item);
-        *item = (struct item){ .number = number, .sightings = list_in(arena) };
+        *item = (struct item){ .number = number, .events = list_in(arena) };
         map_put(&event_batch->items_by_number, key, item);
         list_append(&event_batch->items, item);
     }
     return item;
 }
 
-struct sighting *item_add_sighting(struct item *item)
+struct parcel_event *item_add_sighting(struct item *item)
 {
-    struct sighting *sighting = arena_alloc(item->sightings.arena, sizeof *sighting);
+    struct parcel_event *parcel_event = arena_alloc(item->events.arena, sizeof *parcel_event);
 
-    *sighting =
-        (struct sighting){ .parcel_event = { .code = "", .location = "", .description = "" } };
-    list_append(&item->sightings, sighting);
-    return sighting;
+    *parcel_event = (struct parcel_event){ .code = "", .location = "", .description = "" };
+    list_append(&item->events, parcel_event);
+    return parcel_event;
 }
 
 static bool parse_local(struct arena *arena, const char *text, int64_t *at_ms)
@@ -50,18 +49,19 @@ static bool parse_local(struct arena *arena, const char *text, int64_t *at_ms)
            time_parse(arena_printf(arena, "%sT00:00Z", dashed), at_ms);
 }
 
-const char *sighting_read_time(struct sighting *sighting, struct arena *arena, const char *text)
+const char *sighting_read_time(struct parcel_event *parcel_event, struct arena *arena,
+                               const char *text)
 {
-    int64_t *at = &sighting->parcel_event.at;
+    int64_t *at = &parcel_event->at;
 
-    sighting->parcel_event.is_stamped = true;
-    sighting->is_local = !time_parse(text, at);
+    parcel_event->is_stamped = true;
+    parcel_event->is_local = !time_parse(text, at);
 
     /* A year of two digits, as in 01/02/03, fails here too. */
-    if (sighting->is_local && !parse_local(arena, text, at))
+    if (parcel_event->is_local && !parse_local(arena, text, at))
         return "must be a time such as 2026-03-01T08:30:00+08:00, 2026-03-01 08:30:00 or Unix "
                "seconds";
-    sighting->parcel_event.is_bare_date = sighting->is_local && strchr(text, ':') == NULL;
+    parcel_event->is_bare_date = parcel_event->is_local && strchr(text, ':') == NULL;
     if (*at < EARLIEST_MS)
         return "is before 2001; write a date with dashes, as in 2026-03-01 08:30:00";
     if (*at > clock_wall_ms() + YEAR_MS)

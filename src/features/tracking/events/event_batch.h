@@ -6,16 +6,10 @@
 #include "base/map.h"
 #include "features/tracking/events/event_log.h"
 
-/* A scan as it was read. The carrier's zone is known only once the store has been asked. */
-struct sighting {
-    struct parcel_event parcel_event;
-    bool is_local; /* its `at` was read as UTC, for want of a zone */
-};
-
 /* What is said of one parcel. */
 struct item {
     const char *number;
-    struct list sightings;
+    struct list events;
     bool is_given_up; /* the feed will push no more of it */
 };
 
@@ -39,9 +33,10 @@ void event_batch_init(struct event_batch *event_batch, struct arena *arena, cons
 struct item *event_batch_item(struct event_batch *event_batch, const char *number);
 
 /* Adds a scan with no time, and with empty texts. */
-struct sighting *item_add_sighting(struct item *item);
+struct parcel_event *item_add_sighting(struct item *item);
 
 /* Reads a time with or without its zone, or Unix seconds. Returns why it is not one, or NULL. */
-const char *sighting_read_time(struct sighting *sighting, struct arena *arena, const char *text);
+const char *sighting_read_time(struct parcel_event *parcel_event, struct arena *arena,
+                               const char *text);
 
 #endif

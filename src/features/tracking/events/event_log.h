@@ -27,6 +27,7 @@ struct parcel_event {
     const char *coded_by; /* the carrier whose map has the code; NULL for the parcel's own */
 
     /* Not stored. */
+    bool is_local; /* it came without a zone, so it was read as UTC; ingest.c corrects that */
     bool is_from_history;   /* its sender repeats all scans each time, not always with the code */
     struct meaning meaning; /* by the map as it is now */
 };

@@ -47,13 +47,12 @@ static const char *code_of(const struct push *push, struct slice shipment, struc
 static struct pushed_parcel_event parcel_event_of(const struct push *push, struct slice shipment,
                                                   struct slice event)
 {
-    const char *description = push_text(push, event, "/description");
-
     return (struct pushed_parcel_event){
         .time = push_text(push, event, "/timestamp"),
         .code = code_of(push, shipment, event),
         .location = push_text(push, event, "/location/address/addressLocality"),
-        .description = description != NULL ? description : push_text(push, event, "/status"),
+        .description =
+            text_or(push_text(push, event, "/description"), push_text(push, event, "/status")),
         .is_from_history = true,
     };
 }

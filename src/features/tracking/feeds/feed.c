@@ -176,7 +176,7 @@ static bool has_room(const struct push *push)
 
 struct item *push_item(const struct push *push, const char *number)
 {
-    const char *typed = number != NULL ? number : "";
+    const char *typed = text_or(number, "");
     const char *fault = NULL;
     const char *parsed = parcel_parse_number(push->request->arena, typed, &fault);
 
@@ -191,7 +191,7 @@ static const char *cut(struct arena *arena, const char *text, size_t max_size)
 }
 
 void push_parcel_event(const struct push *push, struct item *item,
-                       struct pushed_parcel_event parcel_event)
+                       struct pushed_parcel_event pushed)
 {
     struct arena *arena = push->request->arena;
     const char *fault = NULL;
@@ -199,24 +199,22 @@ void push_parcel_event(const struct push *push, struct item *item,
     if (!has_room(push) || item == NULL)
         return;
 
-    struct sighting *sighting = item_add_sighting(item);
+    struct parcel_event *event = item_add_sighting(item);
 
-    sighting->parcel_event.location = cut(arena, parcel_event.location, PARCEL_EVENT_MAX_LOCATION);
-    sighting->parcel_event.description =
-        cut(arena, parcel_event.description, PARCEL_EVENT_MAX_DESCRIPTION);
-    if (parcel_event.time != NULL &&
-        (fault = sighting_read_time(sighting, arena, parcel_event.time)) != NULL) {
-        leave_out(push, "time", parcel_event.time, fault);
-        sighting->parcel_event.is_stamped = false;
-        sighting->is_local = false;
+    event->location = cut(arena, pushed.location, PARCEL_EVENT_MAX_LOCATION);
+    event->description = cut(arena, pushed.description, PARCEL_EVENT_MAX_DESCRIPTION);
+    if (pushed.time != NULL && (fault = sighting_read_time(event, arena, pushed.time)) != NULL) {
+        leave_out(push, "time", pushed.time, fault);
+        event->is_stamped = false;
+        event->is_local = false;
     }
 
-    sighting->parcel_event.is_from_history =
-        parcel_event.is_from_history || !sighting->parcel_event.is_stamped;
-    if (parcel_event.code != NULL && (sighting->parcel_event.is_stamped || !parcel_event.is_old))
-        sighting->parcel_event.code = arena_text(
-            arena,
-            text_trim(slice_of(text_printable(arena, parcel_event.code, PARCEL_EVENT_MAX_CODE))));
+    event->is_from_history = pushed.is_from_history || !event->is_stamped;
+    if (pushed.code != NULL && (event->is_stamped || !pushed.is_old)) {
+        const char *code = text_printable(arena, pushed.code, PARCEL_EVENT_MAX_CODE);
+
+        event->code = arena_text(arena, text_trim(slice_of(code)));
+    }
 }
 
 enum rc push_check_signature(const struct push *push, const char *given, const char *expected)

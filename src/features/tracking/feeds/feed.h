@@ -116,7 +116,7 @@ struct item *push_item(const struct push *push, const char *number);
 /* Nobody is there to correct it, so long texts are cut, and a time that cannot be read is dropped.
  * `item` may be NULL. */
 void push_parcel_event(const struct push *push, struct item *item,
-                       struct pushed_parcel_event parcel_event);
+                       struct pushed_parcel_event pushed);
 
 /* Compares a signature in any letter case. `given` may be NULL. */
 MUST_USE enum rc push_check_signature(const struct push *push, const char *given,

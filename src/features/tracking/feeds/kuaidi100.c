@@ -41,9 +41,9 @@ static void read_result(const struct push *push, struct item *item, struct slice
         const char *code = push_text(push, walk.value, "/statusCode");
         const char *location = push_text(push, walk.value, "/location");
         struct pushed_parcel_event parcel_event = {
-            .time = time != NULL ? time : push_text(push, walk.value, "/time"),
-            .code = code != NULL ? code : state,
-            .location = location != NULL ? location : push_text(push, walk.value, "/areaName"),
+            .time = text_or(time, push_text(push, walk.value, "/time")),
+            .code = text_or(code, state),
+            .location = text_or(location, push_text(push, walk.value, "/areaName")),
             .description = push_text(push, walk.value, "/context"),
             .is_from_history = true,
             .is_old = state == NULL,
@@ -121,7 +121,7 @@ static void compose(const struct feed *feed, struct slice order, struct transfer
     struct buf form = buf_in(arena);
 
     json_begin_object(&param, NULL);
-    json_put_text(&param, "company", company != NULL ? company : "");
+    json_put_text(&param, "company", text_or(company, ""));
     json_put_text(&param, "number", json_find_text(arena, order, "/number"));
     json_put_text(&param, "key", feed->key);
     put_parameters(&param, feed, order);
@@ -143,7 +143,7 @@ static struct verdict judge(struct arena *arena, struct slice reply)
                                  .error = "the reply is not Kuaidi100's" };
     return (struct verdict){
         .class = verdict_class_of_code(return_codes, code, CLASS_TRANSIENT),
-        .error = arena_printf(arena, "code %s: %s", code, message != NULL ? message : ""),
+        .error = arena_printf(arena, "code %s: %s", code, text_or(message, "")),
     };
 }
 

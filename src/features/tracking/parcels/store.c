@@ -108,12 +108,8 @@ struct list parcel_store_fetch(struct txn *txn, struct db_args ids, enum db_lock
 
 struct list parcel_store_fetch_heads(struct txn *txn, struct db_args ids)
 {
-    static const struct db_table heads = {
-        "bida_parcels",
-        sizeof(struct parcel),
-        parcel_columns,
-        COUNT_OF(parcel_columns) - 2,
-    };
+    static const struct db_table heads = { "bida_parcels", sizeof(struct parcel), parcel_columns,
+                                           COUNT_OF(parcel_columns) - 2 };
 
     return db_fetch(txn->db, txn->arena, &heads, ids, DB_NO_LOCK);
 }
@@ -254,41 +250,29 @@ void parcel_store_delete(struct txn *txn, const struct list *parcels)
 
 struct db_args parcel_store_due(struct txn *txn, size_t limit)
 {
-    return db_query_ids(
-        txn->db, txn->arena,
-        "SELECT id FROM bida_parcels " DB_BY_INDEX(
-            "bida_parcels_by_check") "WHERE check_at <= ? ORDER BY check_at LIMIT ?",
-        DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
+    const char *sql = "SELECT id FROM bida_parcels " DB_BY_INDEX("bida_parcels_by_check") //
+        "WHERE check_at <= ? ORDER BY check_at LIMIT ?";
+
+    return db_query_ids(txn->db, txn->arena, sql,
+                        DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
 }
 
 struct db_args parcel_store_from(struct txn *txn, const char *tenant, int64_t id, size_t limit)
 {
-    return db_query_ids(txn->db, txn->arena,
-                        "SELECT id FROM bida_parcels " DB_BY_INDEX(
-                            "bida_parcels_in_order") "WHERE tenant = ? AND {last_id} >= ? ORDER "
-                                                     "BY {last_id} LIMIT ?",
+    const char *sql = "SELECT id FROM bida_parcels " DB_BY_INDEX("bida_parcels_in_order") //
+        "WHERE tenant = ? AND {last_id} >= ? ORDER BY {last_id} LIMIT ?";
+
+    return db_query_ids(txn->db, txn->arena, sql,
                         DB_ARGS(db_text(tenant), db_int(id), db_int((int64_t)limit)));
 }
 
 struct db_args parcel_store_notifying(struct txn *txn, const char *tenant, const char *recipient,
-                                      size_t limit)
+                                      int64_t before_id, size_t limit)
 {
-    return db_query_ids(txn->db, txn->arena,
-                        "SELECT parcel_id FROM bida_subscribers "
-                        "WHERE recipient = ? AND tenant = ? LIMIT ?",
-                        DB_ARGS(db_text(recipient), db_text(tenant), db_int((int64_t)limit)));
-}
+    const char *sql = "SELECT parcel_id FROM bida_subscribers WHERE recipient = ? AND tenant = ?"
+                      " AND parcel_id < ? ORDER BY parcel_id DESC LIMIT ?";
 
-void parcel_store_collect_notifying(struct txn *txn, struct page *page, const char *tenant,
-                                    const char *recipient)
-{
-    struct db_args ids =
-        db_query_ids(txn->db, txn->arena,
-                     "SELECT parcel_id FROM bida_subscribers"
-                     " WHERE recipient = ? AND tenant = ? AND parcel_id < ?"
-                     " ORDER BY parcel_id DESC LIMIT ?",
-                     DB_ARGS(db_text(recipient), db_text(tenant), db_int(page->request.before_id),
-                             db_int((int64_t)page->request.limit + 1)));
-
-    page_merge(page, ids);
+    return db_query_ids(
+        txn->db, txn->arena, sql,
+        DB_ARGS(db_text(recipient), db_text(tenant), db_int(before_id), db_int((int64_t)limit)));
 }

@@ -36,10 +36,6 @@ void parcel_store_delete(struct txn *txn, const struct list *parcels);
 struct db_args parcel_store_due(struct txn *txn, size_t limit);
 struct db_args parcel_store_from(struct txn *txn, const char *tenant, int64_t id, size_t limit);
 struct db_args parcel_store_notifying(struct txn *txn, const char *tenant, const char *recipient,
-                                      size_t limit);
-
-/* Merges the parcels that notify a recipient into the page. */
-void parcel_store_collect_notifying(struct txn *txn, struct page *page, const char *tenant,
-                                    const char *recipient);
+                                      int64_t before_id, size_t limit);
 
 #endif

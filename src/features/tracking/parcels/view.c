@@ -2,6 +2,7 @@
 
 #include "base/json/write.h"
 #include "base/text/mask.h"
+#include "base/text/text.h"
 #include "features/tracking/parcels/subscribers.h"
 
 /* Empty is null. A description often has the courier's or the receiver's phone. */
@@ -50,8 +51,7 @@ static void put_event_log(struct buf *out, const struct parcel *parcel, struct p
         json_begin_object(out, NULL);
         json_put_time(out, "at", parcel_event->at);
         put_free_text(out, "code", parcel_event->code, false);
-        json_put_text(out, "map",
-                      parcel_event->coded_by != NULL ? parcel_event->coded_by : parcel->carrier);
+        json_put_text(out, "map", text_or(parcel_event->coded_by, parcel->carrier));
         meaning_view_put(out, &parcel_event->meaning, view.language);
         put_free_text(out, "location", parcel_event->location, view.is_masked);
         put_free_text(out, "description", parcel_event->description, view.is_masked);

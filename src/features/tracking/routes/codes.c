@@ -17,41 +17,38 @@ struct listing {
     const char *carrier;
 };
 
-static struct map_edit *read_edit(struct request *request)
+static void read_carrier(struct request *request, struct fields *none)
 {
     struct map_edit *edit = NEW_INPUT(map_edit, request);
 
+    (void)none;
     edit->tenant = request->caller->tenant;
     edit->carrier = route_read_carrier(request);
     edit->codes = list_in(request->arena);
-    return edit;
-}
-
-static void read_carrier(struct request *request, struct fields *none)
-{
-    (void)none;
-    read_edit(request);
 }
 
 static void read_code(struct request *request, struct fields *none)
 {
-    struct map_edit *edit = read_edit(request);
     struct code *code = arena_zalloc(request->arena, sizeof *code);
     const char *fault = NULL;
 
-    (void)none;
+    read_carrier(request, none);
     code->code = code_parse(request->arena, request->params[1], &fault);
     if (code->code == NULL)
         request_refuse_param(request, "code", fault);
-    list_append(&edit->codes, code);
+    list_append(&INPUT_OF(map_edit, &request->op)->codes, code);
+}
+
+static struct code *code_in_path(const struct op *op)
+{
+    return list_at(&INPUT_OF(map_edit, op)->codes, 0);
 }
 
 static void read_put(struct request *request, struct fields *body)
 {
     read_code(request, body);
 
-    struct map_edit *edit = INPUT_OF(map_edit, &request->op);
-    struct meaning *meaning = &((struct code *)list_at(&edit->codes, 0))->meaning;
+    struct meaning *meaning = &code_in_path(&request->op)->meaning;
 
     *meaning =
         meaning_of_status(fields_choice(body, "status", status_names, STATUS_COUNT, STATUS_NONE));
@@ -63,7 +60,9 @@ static void read_put(struct request *request, struct fields *body)
 
 static void read_import(struct request *request, struct fields *none)
 {
-    struct map_edit *edit = read_edit(request);
+    read_carrier(request, none);
+
+    struct map_edit *edit = INPUT_OF(map_edit, &request->op);
 
     if (fields_ok(none) && code_sheet_read(request->arena, request->body, edit, none->err) == RC_OK)
         request->op.weight = edit->codes.count;
@@ -98,14 +97,14 @@ static void put_code(struct op *op, const struct code *code, bool is_own)
 static const struct code_cache_entry *look_up(struct txn *txn, struct op *op)
 {
     const struct map_edit *asked = INPUT_OF(map_edit, op);
-    const struct code *code = list_at(&asked->codes, 0);
     struct code_cache code_cache = code_cache_in(txn);
     const struct code_cache_entry *entry =
-        code_cache_entry(&code_cache, asked->tenant, asked->carrier, code->code);
+        code_cache_entry(&code_cache, asked->tenant, asked->carrier, code_in_path(op)->code);
 
     code_cache_read(&code_cache);
-    return code_cache_require_carrier(&code_cache, asked->tenant, asked->carrier, &op->err) ? entry
-                                                                                            : NULL;
+    if (code_cache_require_carrier(&code_cache, asked->tenant, asked->carrier, &op->err) == NULL)
+        return NULL;
+    return entry;
 }
 
 static void run_get(struct txn *txn, struct op *op)
@@ -124,8 +123,7 @@ static void run_get(struct txn *txn, struct op *op)
 static void record(struct txn *txn, struct op *op, const char *verb, const struct meaning *old)
 {
     const struct tracking *tracking = AS_FEATURE(tracking, op->context);
-    const struct map_edit *asked = INPUT_OF(map_edit, op);
-    const struct code *code = list_at(&asked->codes, 0);
+    const char *code = outbound_escape(txn->arena, code_in_path(op)->code);
     struct action details = { .affected = 1 };
 
     if (old->status != STATUS_NONE) {
@@ -137,15 +135,12 @@ static void record(struct txn *txn, struct op *op, const char *verb, const struc
         json_end_object(&out);
         details.old_value = buf_text(&out);
     }
-    route_record_carrier(
-        txn, request_of(op), verb,
-        arena_printf(txn->arena, "/codes/%s", outbound_escape(txn->arena, code->code)), details);
+    route_record_carrier(txn, request_of(op), verb, arena_printf(txn->arena, "/codes/%s", code),
+                         details);
 }
 
 static void run_check(struct txn *txn, struct op *op)
 {
-    const struct map_edit *asked = INPUT_OF(map_edit, op);
-    const struct code *proposed = list_at(&asked->codes, 0);
     const struct code_cache_entry *entry = look_up(txn, op);
 
     if (entry == NULL)
@@ -154,7 +149,7 @@ static void run_check(struct txn *txn, struct op *op)
     struct code code = entry->code;
     int64_t from_id = code_lowest_parcel(&code);
 
-    code.meaning = proposed->meaning;
+    code.meaning = code_in_path(op)->meaning;
 
     struct forecast forecast = recompute_forecast(op->context, txn, &code, from_id);
 

@@ -11,20 +11,18 @@ static void read_parcel_event(void *context, struct request *request, struct fie
                               struct slice json)
 {
     struct event_batch *event_batch = context;
-    struct sighting *sighting = item_add_sighting(list_first(event_batch->items));
+    struct parcel_event *parcel_event = item_add_sighting(list_first(event_batch->items));
     const char *code = fields_text(item, "code", PARCEL_EVENT_MAX_CODE);
     const char *at = fields_text(item, "at", LONGEST_TIME);
     const char *fault = NULL;
 
     (void)json;
-    sighting->parcel_event.location =
-        text_or(fields_text(item, "location", PARCEL_EVENT_MAX_LOCATION), "");
-    sighting->parcel_event.description =
+    parcel_event->location = text_or(fields_text(item, "location", PARCEL_EVENT_MAX_LOCATION), "");
+    parcel_event->description =
         text_or(fields_text(item, "description", PARCEL_EVENT_MAX_DESCRIPTION), "");
-    if (code != NULL &&
-        (sighting->parcel_event.code = code_parse(request->arena, code, &fault)) == NULL)
+    if (code != NULL && (parcel_event->code = code_parse(request->arena, code, &fault)) == NULL)
         fields_refuse(item, "code", "%s", fault);
-    if (at != NULL && (fault = sighting_read_time(sighting, request->arena, at)) != NULL)
+    if (at != NULL && (fault = sighting_read_time(parcel_event, request->arena, at)) != NULL)
         fields_refuse(item, "at", "%s", fault);
     fields_require(item, "code");
 }

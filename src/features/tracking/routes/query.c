@@ -164,14 +164,15 @@ static void collect_notifying(struct txn *txn, struct page *page, const char *te
 {
     struct list spellings = recipient_spellings(txn->arena, recipient);
 
-    LIST_EACH (const char, spelling, &spellings)
-        parcel_store_collect_notifying(txn, page, tenant, spelling);
+    LIST_EACH (const char, spelling, &spellings) {
+        page_merge(page, parcel_store_notifying(txn, tenant, spelling, page->request.before_id,
+                                                page->request.limit + 1));
+    }
 }
 
 static void run_list(struct txn *txn, struct op *op)
 {
     const struct list_request *asked = INPUT_OF(list_request, op);
-    struct listing listing = { code_cache_in(txn), view_for(op), map_in(txn->arena) };
     struct parcel_filter filter = asked->filter;
     struct page page = page_start(txn, asked->page);
 
@@ -185,9 +186,8 @@ static void run_list(struct txn *txn, struct op *op)
         parcels_search(txn, &page, &filter);
 
     struct list found = parcel_store_fetch_heads(txn, page.ids);
+    struct listing listing = { code_cache_in(txn), view_for(op), map_by_id(&found) };
 
-    LIST_EACH (struct parcel, parcel, &found)
-        map_put_id(&listing.parcels, parcel->id, parcel);
     page_write(&page, &op->reply, put_parcel, &listing);
 }
 

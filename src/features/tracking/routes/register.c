@@ -116,7 +116,6 @@ static const struct job *subscribe(struct parcel_update *parcel_update,
                                    const struct carrier *carrier)
 {
     const char *via = asked->feed != NULL ? asked->feed->name : NULL;
-
     bool is_same_feed = slice_equal(slice_of(via), slice_of(parcel->via));
 
     if (!is_same_feed) {
@@ -168,8 +167,7 @@ static void put_one(struct parcel_update *parcel_update, struct op *op)
     if (parcel == NULL)
         parcel = parcel_update_draft(parcel_update, asked->tenant, asked->carrier, asked->number);
     if (carrier == NULL || check_alias(parcel_update, asked, parcel, &op->err) != RC_OK ||
-        notices_check(parcel_update->tracking, txn, parcel, &asked->subscribers,
-                      &parcel_update->templates, &op->err) != RC_OK)
+        notices_check(parcel_update, parcel, &asked->subscribers, &op->err) != RC_OK)
         return;
 
     if (parcel->id == 0)

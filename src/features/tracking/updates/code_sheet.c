@@ -258,7 +258,7 @@ void code_sheet_write(struct buf *out, const struct list *codes)
 
         put_cell(out, code->code);
         put_cell(out, status_names[meaning->status]);
-        put_cell(out, meaning->name != NULL ? meaning->name : "");
+        put_cell(out, text_or(meaning->name, ""));
         buf_printf(out, "%s,", meaning->is_visible ? "true" : "false");
 
         /* Left empty, it follows when someone changes the status in that row. */

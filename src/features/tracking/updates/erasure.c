@@ -7,7 +7,7 @@
 
 static int64_t unsubscribe(struct txn *txn, const char *tenant, const char *recipient)
 {
-    struct db_args ids = parcel_store_notifying(txn, tenant, recipient, PRUNE_SLICE);
+    struct db_args ids = parcel_store_notifying(txn, tenant, recipient, INT64_MAX, PRUNE_SLICE);
     struct list parcels = parcel_store_fetch(txn, ids, DB_LOCK);
 
     LIST_EACH (struct parcel, parcel, &parcels) {

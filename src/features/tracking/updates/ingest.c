@@ -42,8 +42,8 @@ static struct list codes_in(struct code_cache *code_cache, const struct list *op
         const struct event_batch *event_batch = INPUT_OF(event_batch, op);
 
         LIST_EACH (struct item, item, &event_batch->items) {
-            LIST_EACH (struct sighting, sighting, &item->sightings) {
-                const char *code = sighting->parcel_event.code;
+            LIST_EACH (struct parcel_event, parcel_event, &item->events) {
+                const char *code = parcel_event->code;
 
                 if (*code != '\0')
                     list_append(&entries, code_cache_entry(code_cache, event_batch->tenant,
@@ -73,18 +73,18 @@ static struct parcel *parcel_for(const struct parcel_update *parcel_update,
 }
 
 static struct parcel_event *make_parcel_event(struct parcel_update *parcel_update,
-                                              const struct sighting *sighting,
+                                              const struct parcel_event *given,
                                               const struct parcel *parcel,
                                               const struct carrier *sender)
 {
     struct parcel_event *parcel_event =
         arena_alloc(parcel_update->txn->arena, sizeof *parcel_event);
 
-    *parcel_event = sighting->parcel_event;
+    *parcel_event = *given;
     parcel_event->received_at = parcel_update->txn->now_ms;
     if (strcmp(sender->id, parcel->carrier) != 0)
         parcel_event->coded_by = sender->id;
-    if (sighting->is_local)
+    if (parcel_event->is_local)
         parcel_event->at = zone_to_utc(sender->timezone, parcel_event->at);
 
     const struct code_cache_entry *entry =
@@ -109,9 +109,8 @@ static struct plan *make_plan(struct parcel_update *parcel_update,
     *plan =
         (struct plan){ item, parcel, list_copy(&parcel->trail), list_in(arena), list_in(arena) };
 
-    LIST_EACH (struct sighting, sighting, &item->sightings) {
-        struct parcel_event *parcel_event =
-            make_parcel_event(parcel_update, sighting, parcel, sender);
+    LIST_EACH (struct parcel_event, given, &item->events) {
+        struct parcel_event *parcel_event = make_parcel_event(parcel_update, given, parcel, sender);
 
         list_append(&plan->events, parcel_event);
         if (plan->trail.count <= EVENT_LOG_MAX_EVENTS && event_log_add(&plan->trail, parcel_event))
@@ -148,8 +147,7 @@ static void put_steps(struct parcel_update *parcel_update, const struct plan *pl
     }
 }
 
-static void take_status_change(struct parcel_update *parcel_update, struct unmapped *unmapped,
-                               const struct plan *plan)
+static void take_status_change(struct parcel_update *parcel_update, const struct plan *plan)
 {
     const struct parcel *parcel = plan->parcel;
 
@@ -162,12 +160,11 @@ static void take_status_change(struct parcel_update *parcel_update, struct unmap
         counters_change(parcel_update->txn, TRACKING_COUNTS, parcel->tenant, entry->code.carrier)
             ->of[COUNT_EVENTS]++;
         if (parcel_event->meaning.status == STATUS_NONE)
-            unmapped_note(unmapped, entry, parcel, parcel_event);
+            unmapped_note(parcel_update->txn, entry, parcel, parcel_event);
     }
 }
 
-static void carry_out(struct parcel_update *parcel_update, struct unmapped *unmapped,
-                      const struct plan *plan, struct op *op)
+static void carry_out(struct parcel_update *parcel_update, const struct plan *plan, struct op *op)
 {
     const struct event_batch *event_batch = INPUT_OF(event_batch, op);
     struct parcel *parcel = plan->parcel;
@@ -176,7 +173,7 @@ static void carry_out(struct parcel_update *parcel_update, struct unmapped *unma
         parcel->subscription_id = 0;
     if (parcel->id == 0 && plan->status_change.count > 0)
         parcel_update_add(parcel_update, parcel);
-    take_status_change(parcel_update, unmapped, plan);
+    take_status_change(parcel_update, plan);
     if (event_batch->receipt == NULL)
         put_steps(parcel_update, plan, &op->reply);
     if (plan->status_change.count == 0)
@@ -228,7 +225,7 @@ static struct list make_plans(struct parcel_update *parcel_update,
     return plans;
 }
 
-static void deliver(struct parcel_update *parcel_update, struct unmapped *unmapped, struct op *op)
+static void deliver(struct parcel_update *parcel_update, struct op *op)
 {
     const struct event_batch *event_batch = INPUT_OF(event_batch, op);
 
@@ -243,7 +240,7 @@ static void deliver(struct parcel_update *parcel_update, struct unmapped *unmapp
     if (event_batch->receipt == NULL)
         request_begin_items(request_of(op));
     LIST_EACH (struct plan, plan, &plans)
-        carry_out(parcel_update, unmapped, plan, op);
+        carry_out(parcel_update, plan, op);
     if (event_batch->receipt == NULL)
         request_end_items(request_of(op));
     else
@@ -266,12 +263,10 @@ static void run_all(struct txn *txn, const struct list *ops)
     struct list codes = codes_in(&parcel_update.code_cache, ops);
 
     parcels_read_event_logs(&parcel_update.code_cache, &parcel_update.parcels);
-
-    struct unmapped unmapped = unmapped_open(&parcel_update, &codes);
-
+    unmapped_open(&parcel_update, &codes);
     LIST_EACH (struct op, op, ops)
-        deliver(&parcel_update, &unmapped, op);
-    unmapped_close(&unmapped);
+        deliver(&parcel_update, op);
+    unmapped_close(&parcel_update);
     parcel_update_close(&parcel_update);
 }
 

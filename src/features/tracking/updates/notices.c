@@ -1,4 +1,4 @@
-#include "features/tracking/parcels/subscribers.h"
+#include "base/text/text.h"
 #include "features/tracking/updates/updates.h"
 #include "messages/intake/intake.h"
 #include "messages/templates/store.h"
@@ -14,21 +14,21 @@ struct status_change {
     const char *page;
 };
 
-static struct status_change status_change_of(const struct tracking *tracking, struct arena *arena,
+static struct status_change status_change_of(const struct parcel_update *parcel_update,
                                              const struct parcel *parcel,
                                              const struct carrier *carrier)
 {
+    enum language language = parcel_update->tracking->settings->language;
     const struct position *position = &parcel->position;
-    const char *page = carrier_page(arena, carrier, parcel->number);
 
     return (struct status_change){
         .parcel = parcel,
-        .language = tracking->settings->language,
+        .language = language,
         .status = position->meaning.status,
-        .status_name = meaning_name(&position->meaning, tracking->settings->language),
+        .status_name = meaning_name(&position->meaning, language),
         .carrier_name = carrier != NULL ? carrier->name : parcel->carrier,
         .location = position->cause != NULL ? position->cause->location : "",
-        .page = page != NULL ? page : "",
+        .page = text_or(carrier_page(parcel_update->txn->arena, carrier, parcel->number), ""),
     };
 }
 
@@ -44,7 +44,7 @@ static const char *params_of(struct arena *arena, const struct status_change *st
         { "status", status_names[status_change->status] },
         { "status_name", status_change->status_name },
         { "location", status_change->location },
-        { "reference", parcel->reference != NULL ? parcel->reference : "" },
+        { "reference", text_or(parcel->reference, "") },
         { "tracking_url", status_change->page },
     };
 
@@ -128,16 +128,18 @@ struct message notice_address(struct arena *arena, const struct parcel *parcel,
         .channel = subscriber->channel,
         .kind = KIND_NOTICE,
         .recipient = subscriber->recipient,
-        .reference = parcel->reference != NULL ? parcel->reference : parcel->number,
+        .reference = text_or(parcel->reference, parcel->number),
         .topic = arena_printf(arena, "parcels/%s/%s", parcel->carrier, parcel->number),
     };
 }
 
-void notices_draft(const struct tracking *tracking, struct txn *txn, const struct parcel *parcel,
-                   const struct carrier *carrier, struct map *templates, struct list *drafts)
+void notices_draft(struct parcel_update *parcel_update, const struct parcel *parcel)
 {
+    struct txn *txn = parcel_update->txn;
+    const struct carrier *carrier =
+        code_cache_carrier(&parcel_update->code_cache, parcel->tenant, parcel->carrier);
     struct list subscribers = subscribers_parse(txn->arena, parcel->subscribers);
-    struct status_change status_change = status_change_of(tracking, txn->arena, parcel, carrier);
+    struct status_change status_change = status_change_of(parcel_update, parcel, carrier);
     const struct kind_defaults *defaults = &kind_defaults[KIND_NOTICE];
 
     LIST_EACH (struct subscriber, subscriber, &subscribers) {
@@ -147,54 +149,59 @@ void notices_draft(const struct tracking *tracking, struct txn *txn, const struc
         struct message_draft *asked = arena_zalloc(txn->arena, sizeof *asked);
 
         asked->message = notice_address(txn->arena, parcel, subscriber);
-        asked->content = word(txn, templates, &status_change, subscriber);
+        asked->content = word(txn, &parcel_update->templates, &status_change, subscriber);
         asked->draft.creation.id = txn_new_id(txn);
         asked->draft.priority = defaults->priority;
         asked->draft.ttl_ms = defaults->ttl_ms;
         asked->draft.flags = defaults->job_flags;
-        list_append(drafts, asked);
+        list_append(&parcel_update->notices, asked);
     }
 }
 
-void notices_store(const struct tracking *tracking, struct txn *txn, const struct list *drafts)
+void notices_store(const struct parcel_update *parcel_update)
 {
-    if (drafts->count == 0)
+    if (parcel_update->notices.count == 0)
         return;
 
-    struct intake intake = intake_open(tracking->messages, txn, drafts);
+    struct intake intake =
+        intake_open(parcel_update->tracking->messages, parcel_update->txn, &parcel_update->notices);
 
-    intake_add_regardless(&intake, drafts);
+    intake_add_regardless(&intake, &parcel_update->notices);
     intake_close(&intake);
 }
 
 /* One status that can be sent is enough: the templates for the others may still be on their way. */
-static enum rc check_one(const struct tracking *tracking, struct txn *txn, struct map *templates,
-                         struct parcel parcel, const struct subscriber *subscriber, struct err *err)
+static enum rc check_one(struct parcel_update *parcel_update, struct parcel parcel,
+                         const struct subscriber *subscriber, struct err *err)
 {
+    const struct messages *messages = parcel_update->tracking->messages;
+    struct map *templates = &parcel_update->templates;
+    struct txn *txn = parcel_update->txn;
+
     for (enum parcel_status status = STATUS_PENDING; status < STATUS_COUNT; status++) {
         if (!subscriber_wants(subscriber, status))
             continue;
         parcel.position = (struct position){ .meaning = meaning_of_status(status) };
 
-        struct status_change status_change = status_change_of(tracking, txn->arena, &parcel, NULL);
+        struct status_change status_change = status_change_of(parcel_update, &parcel, NULL);
         struct content content = word(txn, templates, &status_change, subscriber);
         struct message message = notice_address(txn->arena, &parcel, subscriber);
         struct slice html = NO_SLICE;
 
         err_clear(err);
-        if (content_apply(tracking->messages, txn, templates, &content, &message, &html, err) ==
-            RC_OK)
+        if (content_apply(messages, txn, templates, &content, &message, &html, err) == RC_OK)
             break;
     }
     return err->rc;
 }
 
-enum rc notices_check(const struct tracking *tracking, struct txn *txn, const struct parcel *parcel,
-                      const struct list *subscribers, struct map *templates, struct err *err)
+enum rc notices_check(struct parcel_update *parcel_update, const struct parcel *parcel,
+                      const struct list *subscribers, struct err *err)
 {
     for (size_t i = 0; i < subscribers->count; i++) {
-        if (check_one(tracking, txn, templates, *parcel, subscribers->items[i], err) != RC_OK)
-            return err_at(err, "/notify/%zu%s", i, arena_strdup(txn->arena, err->field));
+        if (check_one(parcel_update, *parcel, subscribers->items[i], err) != RC_OK)
+            return err_at(err, "/notify/%zu%s", i,
+                          arena_strdup(parcel_update->txn->arena, err->field));
     }
     return RC_OK;
 }

@@ -19,13 +19,9 @@ struct parcel_update parcel_update_open(const struct tracking *tracking, struct 
         .notices = list_in(txn->arena),
         .outdated = list_in(txn->arena),
         .jobs = list_in(txn->arena),
+        .unmapped = list_in(txn->arena),
         .templates = map_in(txn->arena),
     };
-}
-
-void parcel_update_lock(struct parcel_update *parcel_update, struct db_args ids)
-{
-    parcel_update->parcels = parcel_store_fetch(parcel_update->txn, ids, DB_LOCK);
 }
 
 void parcel_update_lock_named(struct parcel_update *parcel_update, const struct list *names)
@@ -34,18 +30,17 @@ void parcel_update_lock_named(struct parcel_update *parcel_update, const struct 
     struct map stored = parcel_store_names(txn, names);
     struct list rows = map_pick(&stored, names);
     struct db_args ids = db_args_in(txn->arena, rows.count);
-    struct map by_id = map_in(txn->arena);
 
     LIST_EACH (struct parcel_name, row, &rows)
         db_args_add(&ids, db_int(row->parcel_id));
     db_ids_make_distinct(&ids);
 
-    parcel_update_lock(parcel_update, ids);
+    parcel_update->parcels = parcel_store_fetch(txn, ids, DB_LOCK);
     if (parcel_update->parcels.count < ids.count)
         db_fail(txn->db, RC_CONTENDED, "a parcel was deleted as it was being locked");
 
-    LIST_EACH (struct parcel, parcel, &parcel_update->parcels)
-        map_put_id(&by_id, parcel->id, parcel);
+    struct map by_id = map_by_id(&parcel_update->parcels);
+
     LIST_EACH (struct parcel_name, row, &rows)
         map_put(&parcel_update->by_name, slice_of(row->name), map_get_id(&by_id, row->parcel_id));
 }
@@ -195,11 +190,8 @@ void parcel_update_notify(struct parcel_update *parcel_update, struct parcel *pa
         return;
 
     parcel->told = *position;
-    if (parcel->subscribers == NULL || is_old(parcel_update, position))
-        return;
-    notices_draft(parcel_update->tracking, parcel_update->txn, parcel,
-                  code_cache_carrier(&parcel_update->code_cache, parcel->tenant, parcel->carrier),
-                  &parcel_update->templates, &parcel_update->notices);
+    if (parcel->subscribers != NULL && !is_old(parcel_update, position))
+        notices_draft(parcel_update, parcel);
 }
 
 void parcel_update_close(struct parcel_update *parcel_update)
@@ -214,7 +206,7 @@ void parcel_update_close(struct parcel_update *parcel_update)
     }
     parcel_store_add_names(txn, &parcel_update->new_names);
     parcel_store_save(txn, &parcel_update->parcels);
-    notices_store(parcel_update->tracking, txn, &parcel_update->notices);
+    notices_store(parcel_update);
     topics_withdraw(parcel_update->tracking->messages, txn, &parcel_update->outdated,
                     "its parcel has moved on");
     jobs_save(parcel_update->tracking->jobs, txn, &parcel_update->jobs);

@@ -17,6 +17,7 @@ struct parcel_update {
     struct list notices;   /* of struct message_draft */
     struct list outdated;  /* of struct message, with just its recipient and topic */
     struct list jobs;      /* events and subscriptions */
+    struct list unmapped;  /* the code_cache_entry of each unmapped code that is locked */
     struct map templates;  /* for template_store_recall */
 };
 
@@ -24,7 +25,6 @@ struct parcel_update parcel_update_open(const struct tracking *tracking, struct 
 
 /* Locks the parcels that have these names, which may repeat. Call one of these two, once. */
 void parcel_update_lock_named(struct parcel_update *parcel_update, const struct list *names);
-void parcel_update_lock(struct parcel_update *parcel_update, struct db_args ids);
 
 /* NULL if no parcel on the desk has the name. */
 static inline struct parcel *parcel_update_find(const struct parcel_update *parcel_update,

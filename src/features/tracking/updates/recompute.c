@@ -85,7 +85,7 @@ static bool recompute_slice(const struct tracking *tracking, struct txn *txn, co
     recompute->from_id = ids.count == SLICE ? ids.values[SLICE - 1].integer + 1 : 0;
     save(txn, recompute);
 
-    parcel_update_lock(&parcel_update, ids);
+    parcel_update.parcels = parcel_store_fetch(txn, ids, DB_LOCK);
     parcels_read_event_logs(&parcel_update.code_cache, &parcel_update.parcels);
     LIST_EACH (struct parcel, parcel, &parcel_update.parcels)
         refold(&parcel_update, parcel);

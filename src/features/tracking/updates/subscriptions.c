@@ -142,22 +142,14 @@ const struct job *subscribing_order(struct parcel_update *parcel_update, const c
     return job;
 }
 
-static bool is_in_update(const struct parcel_update *parcel_update, const struct job *wanted)
+/* Returns NULL unless this update is going to store the job. */
+static struct job *find_pending_job(const struct parcel_update *parcel_update, int64_t id)
 {
     LIST_EACH (struct job, job, &parcel_update->jobs) {
-        if (job == wanted)
-            return true;
-    }
-    return false;
-}
-
-static struct job *find_job(const struct parcel_update *parcel_update, const struct parcel *parcel)
-{
-    LIST_EACH (struct job, job, &parcel_update->jobs) {
-        if (job->id == parcel->subscription_id)
+        if (job->id == id)
             return job;
     }
-    return job_store_find(parcel_update->txn, parcel->tenant, parcel->subscription_id, DB_LOCK);
+    return NULL;
 }
 
 /* A job that has been pruned cannot say which phone it gave. */
@@ -175,10 +167,15 @@ const struct job *subscribing_ensure(struct parcel_update *parcel_update, const 
                                      struct parcel *parcel, const struct feed_request *request)
 {
     struct arena *arena = parcel_update->txn->arena;
-    struct job *earlier = parcel->subscription_id == 0 ? NULL : find_job(parcel_update, parcel);
+    int64_t earlier_id = parcel->subscription_id;
+    struct job *pending = earlier_id == 0 ? NULL : find_pending_job(parcel_update, earlier_id);
+    struct job *earlier = pending;
     struct feed_request asked = *request;
 
-    if (parcel->subscription_id != 0 &&
+    if (earlier_id != 0 && pending == NULL)
+        earlier = job_store_find(parcel_update->txn, parcel->tenant, earlier_id, DB_LOCK);
+
+    if (earlier_id != 0 &&
         !is_out_of_date(arena, earlier, feed_order(arena, feed, request), request))
         return earlier;
 
@@ -186,7 +183,7 @@ const struct job *subscribing_ensure(struct parcel_update *parcel_update, const 
     if (earlier != NULL && job_can_move(earlier, JOB_CANCELLED)) {
         asked.was_given_up = feed_order_is_renewal(arena, earlier->payload);
         job_cancel(earlier, moment_of(parcel_update->txn), "registration", NULL);
-        if (!is_in_update(parcel_update, earlier))
+        if (pending == NULL)
             list_append(&parcel_update->jobs, earlier);
     }
 

@@ -13,24 +13,21 @@ static struct counts *counts_of(struct txn *txn, const struct code *code)
     return counters_change(txn, TRACKING_COUNTS, code->tenant, code->carrier);
 }
 
-struct unmapped unmapped_open(struct parcel_update *parcel_update, const struct list *entries)
+void unmapped_open(struct parcel_update *parcel_update, const struct list *entries)
 {
-    struct unmapped unmapped = { parcel_update, list_in(parcel_update->txn->arena) };
-
     LIST_EACH (struct code_cache_entry, entry, entries) {
         if (entry->code.meaning.status == STATUS_NONE && !entry->is_locked) {
             entry->is_locked = true;
-            list_append(&unmapped.entries, entry);
+            list_append(&parcel_update->unmapped, entry);
         }
     }
-    if (unmapped.entries.count == 0)
-        return unmapped;
+    if (parcel_update->unmapped.count == 0)
+        return;
 
     /* One may have been mapped while this waited for its lock. */
-    code_cache_lock(&parcel_update->code_cache, &unmapped.entries);
+    code_cache_lock(&parcel_update->code_cache, &parcel_update->unmapped);
     LIST_EACH (struct parcel, parcel, &parcel_update->parcels)
         parcel_interpret(&parcel_update->code_cache, parcel);
-    return unmapped;
 }
 
 static const char *sample_of(struct arena *arena, const struct parcel *parcel,
@@ -49,10 +46,9 @@ static const char *sample_of(struct arena *arena, const struct parcel *parcel,
     return buf_text(&sample);
 }
 
-void unmapped_note(struct unmapped *unmapped, struct code_cache_entry *entry,
-                   const struct parcel *parcel, const struct parcel_event *parcel_event)
+void unmapped_note(struct txn *txn, struct code_cache_entry *entry, const struct parcel *parcel,
+                   const struct parcel_event *parcel_event)
 {
-    struct txn *txn = unmapped->parcel_update->txn;
     struct code *code = &entry->code;
 
     REQUIRE(entry->is_locked);
@@ -98,14 +94,14 @@ static bool has_room(struct txn *txn, struct map *taken, const struct code *code
     return (*count)++ < CARRIER_MAX_CODES;
 }
 
-void unmapped_close(struct unmapped *unmapped)
+void unmapped_close(const struct parcel_update *parcel_update)
 {
-    struct txn *txn = unmapped->parcel_update->txn;
+    struct txn *txn = parcel_update->txn;
     struct map taken = map_in(txn->arena);
     struct list added = list_in(txn->arena);
     struct list counted = list_in(txn->arena);
 
-    LIST_EACH (struct code_cache_entry, entry, &unmapped->entries) {
+    LIST_EACH (struct code_cache_entry, entry, &parcel_update->unmapped) {
         if (entry->code.last_seen_at != txn->now_ms)
             continue;
         if (entry->is_stored)
@@ -120,7 +116,7 @@ void unmapped_close(struct unmapped *unmapped)
     code_store_write(txn, DB_INSERT, &added);
     code_store_write(txn, DB_UPDATE, &counted);
     LIST_EACH (struct code, code, &added)
-        raise_alert(unmapped->parcel_update, code);
+        raise_alert(parcel_update, code);
 }
 
 void unmapped_forget(struct txn *txn, struct code *code)

@@ -26,17 +26,15 @@ struct message notice_address(struct arena *arena, const struct parcel *parcel,
 
 /* Appends a message_draft for each subscriber who wants the parcel's status. `carrier` may be NULL.
  * `templates` is for template_store_recall. */
-void notices_draft(const struct tracking *tracking, struct txn *txn, const struct parcel *parcel,
-                   const struct carrier *carrier, struct map *templates, struct list *drafts);
+void notices_draft(struct parcel_update *parcel_update, const struct parcel *parcel);
 
 /* None is refused: one that cannot be worded is stored as held, with the cause. */
-void notices_store(const struct tracking *tracking, struct txn *txn, const struct list *drafts);
+void notices_store(const struct parcel_update *parcel_update);
 
 /* Refuses a subscriber to whom no notice could be sent, while the shop is still there to hear it.
  */
-MUST_USE enum rc notices_check(const struct tracking *tracking, struct txn *txn,
-                               const struct parcel *parcel, const struct list *subscribers,
-                               struct map *templates, struct err *err);
+MUST_USE enum rc notices_check(struct parcel_update *parcel_update, const struct parcel *parcel,
+                               const struct list *subscribers, struct err *err);
 
 /* code_map.c: a carrier's map as a tenant has it: its own entries over those that ship with bida.
  * Engine threads only. */
@@ -113,19 +111,14 @@ bool recompute_is_under_way(struct txn *txn, const char *tenant);
  * Whoever stores such a scan locks its code's row, and so does whoever maps the code. So the scan
  * either gets the new meaning, or is committed before the review of its parcel begins. */
 
-struct unmapped {
-    struct parcel_update *parcel_update;
-    struct list entries; /* those that are locked */
-};
-
 /* Locks those among `entries`, which may repeat, that the atlas has read as not mapped. */
-struct unmapped unmapped_open(struct parcel_update *parcel_update, const struct list *entries);
+void unmapped_open(struct parcel_update *parcel_update, const struct list *entries);
 
 /* Counts a new scan of a code that is among them, and is still not mapped. */
-void unmapped_note(struct unmapped *unmapped, struct code_cache_entry *entry,
-                   const struct parcel *parcel, const struct parcel_event *parcel_event);
+void unmapped_note(struct txn *txn, struct code_cache_entry *entry, const struct parcel *parcel,
+                   const struct parcel_event *parcel_event);
 
-void unmapped_close(struct unmapped *unmapped);
+void unmapped_close(const struct parcel_update *parcel_update);
 
 /* A locked code is being mapped or deleted: takes it out of the counts, and ends its alert. */
 void unmapped_forget(struct txn *txn, struct code *code);
