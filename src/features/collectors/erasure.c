@@ -1,8 +1,6 @@
 /* Erases the waiting records that have a recipient as a value. */
-#include "core/node/erasure.h"
 #include "base/text/text.h"
 #include "features/collectors/collectors.h"
-#include "features/collectors/store.h"
 
 static bool is_being_written(struct txn *txn, const struct flush_state *state, int64_t id)
 {

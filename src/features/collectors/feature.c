@@ -1,9 +1,6 @@
 /* Plugs collectors into the server, and has what their parts share. */
 #include "features/collectors/collectors.h"
 
-#include "core/rejects/rejects.h"
-#include "features/collectors/store.h"
-
 #define RETRY_AFTER_MS (5 * SECOND_MS)
 
 const struct collector *route_find_collector(struct request *request)

@@ -1,4 +1,4 @@
-#include "features/collectors/flush_step.h"
+#include "features/collectors/collectors.h"
 
 #include <stdlib.h>
 
@@ -7,8 +7,6 @@
 #include "base/text/mask.h"
 #include "base/text/text.h"
 #include "core/jobs/store/queue_store.h"
-#include "core/rejects/rejects.h"
-#include "features/collectors/store.h"
 
 /* With a backlog, this many records share a transaction in the sink, in full groups. */
 #define USUAL_MOST_ROWS 5000

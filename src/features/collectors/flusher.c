@@ -1,8 +1,5 @@
 #include "base/os/thread.h"
-#include "core/engine/row_lease.h"
 #include "features/collectors/collectors.h"
-#include "features/collectors/flush_step.h"
-#include "features/collectors/sink/sink.h"
 
 #define PRUNE_EVERY_MS (10 * MINUTE_MS)
 

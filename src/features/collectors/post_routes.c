@@ -3,7 +3,6 @@
 
 #include "base/json/write.h"
 #include "core/api/keys.h"
-#include "features/collectors/store.h"
 
 struct posted {
     struct creation creation; /* first, for keys_resolve */

@@ -4,9 +4,7 @@
 #include "base/json/write.h"
 #include "core/api/action_log.h"
 #include "core/api/page.h"
-#include "core/rejects/rejects.h"
 #include "core/rejects/routes.h"
-#include "features/collectors/store.h"
 
 static void put_collector(struct txn *txn, struct buf *out, const struct collector *collector)
 {

@@ -1,4 +1,4 @@
-#include "features/collectors/store.h"
+#include "features/collectors/collectors.h"
 
 #include <stdlib.h>
 

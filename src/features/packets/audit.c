@@ -6,7 +6,6 @@
 #include "core/engine/counters.h"
 #include "features/packets/packets.h"
 #include "features/packets/records/claimant_set.h"
-#include "features/packets/records/shares.h"
 #include "features/packets/records/store.h"
 
 #define PACKETS_A_PAGE 500

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "base/json/write.h"
 #include "base/net/ip.h"
-#include "core/api/action_log.h"
 #include "core/api/customer_errors.h"
 #include "core/blocks/rate_limiter.h"
 #include "features/packets/packets.h"

@@ -1,6 +1,5 @@
 /* Counts the packets and claims of a recipient who is being erased. They account for money, so they
  * stay. */
-#include "core/node/erasure.h"
 
 #include "features/packets/packets.h"
 

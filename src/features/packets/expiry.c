@@ -1,6 +1,5 @@
 #include "core/jobs/maintenance.h"
 #include "features/packets/packets.h"
-#include "features/packets/records/shares.h"
 #include "features/packets/records/store.h"
 
 #define PACKETS_A_SLICE 50

@@ -4,7 +4,6 @@
 #include "base/text/text.h"
 #include "core/api/action_log.h"
 #include "features/packets/packets.h"
-#include "features/packets/records/shares.h"
 #include "features/packets/records/store.h"
 
 #define LONGEST_LIFETIME_MS YEAR_MS

@@ -1,16 +1,16 @@
 /* packets.h - red packets: a sum that is cut into shares, which users claim. Private to packets/.
  */
-#ifndef PACKETS_PACKETS_H
-#define PACKETS_PACKETS_H
+#ifndef FEATURES_PACKETS_PACKETS_H
+#define FEATURES_PACKETS_PACKETS_H
 
 #include "core/alerts/alerts.h"
 #include "core/api/page.h"
 #include "core/engine/txn.h"
 #include "core/node/audit_run.h"
 #include "core/node/erasure.h"
+#include "core/node/node.h"
 #include "db/foreign/foreign.h"
 #include "features/packets/records/packet.h"
-#include "features/packets/settings.h"
 
 /* Counters, by payout queue; "" stands for none. */
 #define PACKET_COUNTS "packets"
@@ -41,6 +41,35 @@ struct packets {
 /* Engine threads only. Adds to one of the packet's PACKET_COUNTS. */
 void packets_count(struct txn *txn, const struct packet *packet, enum packet_count count,
                    int64_t times);
+
+/* settings.c: what the settings say about red packets. Constant once read, so any thread. */
+
+/* Where a shop keeps its own record of the claims that it has paid. */
+struct ledger {
+    const char *tenant;
+    const char *url;
+    const char *query; /* gives a user and an amount for each; "?" stands for the packet's id */
+    int64_t grace_ms;  /* how long a claim may take to get there */
+    int64_t within_ms; /* a packet that ended longer ago is not compared */
+};
+
+struct packet_settings {
+    struct slice public_key; /* PEM that crypto_key_new accepts, or absent */
+    int64_t ip_max;          /* 0: no limit */
+    int64_t ip_window_ms;
+    int64_t payout_overdue_ms;
+    int64_t retention_ms; /* may be UNLIMITED */
+    struct list ledgers;
+};
+
+/* Reads `packets` and `audit.claims`. */
+void packet_settings_read(struct packet_settings *settings, struct settings_file *file);
+
+/* NULL if the tenant has none. */
+const struct ledger *packet_settings_ledger(const struct packet_settings *settings,
+                                            const char *tenant);
+
+extern const struct setting packet_settings[];
 
 /* claim_group.c: decides all the claims of one commit together. Engine threads only.
  *

@@ -1,8 +1,7 @@
-#include "features/packets/settings.h"
+#include "features/packets/packets.h"
 
 #include "base/crypto.h"
 #include "base/file.h"
-#include "db/foreign/foreign.h"
 
 static const struct setting ip_limit_settings[] = {
     { "max", "Claims from one address; 0 is no limit.", SETTING_WHOLE(0, 1000, 3) },

@@ -1,5 +1,4 @@
 /* Plugs parcel tracking into the server. */
-#include "features/tracking/tracking.h"
 
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"

@@ -1,4 +1,4 @@
-#include "features/tracking/settings.h"
+#include "features/tracking/tracking.h"
 
 #include "base/text/text.h"
 

@@ -3,12 +3,14 @@
  * A scan's way through the files: a feed or a route reads it into a delivery (arrivals), the desk
  * locks its parcel, the atlas gives its meaning, the fold gives the status, and notices tells the
  * subscribers. After an edit of a map, review folds parcels again; watch finds the silent ones. */
-#ifndef TRACKING_TRACKING_H
-#define TRACKING_TRACKING_H
+#ifndef FEATURES_TRACKING_TRACKING_H
+#define FEATURES_TRACKING_TRACKING_H
 
 #include "core/node/erasure.h"
-#include "features/tracking/settings.h"
+#include "features/tracking/feeds/feed.h"
+#include "features/tracking/parcels/parcel.h"
 #include "messages/messages.h"
+#include "messages/settings.h"
 
 #define PARCEL_CHANGED "parcel.changed"
 
@@ -21,6 +23,25 @@ struct tracking {
     struct queue recompute_queue;
     struct list feed_queues; /* of struct feed_queue; subscribing.h */
 };
+
+/* settings.c: what the settings say about tracking. Constant once read, so any thread. */
+
+struct tracking_settings {
+    enum language language;
+    struct parcel_limits limits;
+    int64_t notify_within_ms; /* of the event that causes a change; may be UNLIMITED */
+    struct list feeds;        /* the entries of `pushes` */
+};
+
+/* Reads `tracking`. A feed may not have the name of one of the providers. */
+void tracking_settings_read(struct tracking_settings *settings, struct fields *root,
+                            const struct message_settings *messages);
+
+/* NULL if the tenant has none of this name. */
+const struct feed *tracking_settings_feed(const struct tracking_settings *settings,
+                                          const char *tenant, const char *name);
+
+extern const struct setting tracking_settings[];
 
 /* The rest is for the row in feature.c. */
 

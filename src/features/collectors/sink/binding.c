@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/json/scan.h"
 #include "base/text/text.h"
 #include "features/collectors/sink/internal.h"

@@ -2,7 +2,6 @@
 #include <strings.h>
 
 #include "base/text/text.h"
-#include "core/outbound/verdict.h"
 #include "features/collectors/sink/internal.h"
 
 struct type_rule {

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 
 #include "base/buf.h"
-#include "base/text/text.h"
 #include "features/collectors/sink/internal.h"
 
 #define DIGITS "0123456789"

@@ -1,10 +1,8 @@
 /* internal.h - what the files of this folder give each other. */
-#ifndef COLLECTORS_SINK_INTERNAL_H
-#define COLLECTORS_SINK_INTERNAL_H
+#ifndef FEATURES_COLLECTORS_SINK_INTERNAL_H
+#define FEATURES_COLLECTORS_SINK_INTERNAL_H
 
-#include "base/arena.h"
-#include "features/collectors/sink/flush.h"
-#include "features/collectors/sink/settings.h"
+#include "features/collectors/sink/sink.h"
 
 /* column_type.c: what a sink's columns can hold, as its own catalogue says. It blocks; one thread
  * at a time. */

@@ -1,6 +1,6 @@
 /* settings.h - what the settings say about collectors. Constant once read, so any thread. */
-#ifndef COLLECTORS_SINK_SETTINGS_H
-#define COLLECTORS_SINK_SETTINGS_H
+#ifndef FEATURES_COLLECTORS_SINK_SETTINGS_H
+#define FEATURES_COLLECTORS_SINK_SETTINGS_H
 
 #include "core/node/node.h"
 #include "db/foreign/foreign.h"

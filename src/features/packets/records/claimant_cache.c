@@ -3,7 +3,6 @@
 #include <glib.h>
 #include <pthread.h>
 
-#include "features/packets/records/shares.h"
 #include "features/packets/records/store.h"
 
 /* The roll of a million claims takes 12 MB. */

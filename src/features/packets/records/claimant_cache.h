@@ -2,8 +2,8 @@
  *
  * The store is the truth. A roll is brought into line with its packet's row before each use, so it
  * may be dropped, fall behind other nodes, or hold claims that were then rolled back. */
-#ifndef PACKETS_RECORDS_CLAIMANT_CACHE_H
-#define PACKETS_RECORDS_CLAIMANT_CACHE_H
+#ifndef FEATURES_PACKETS_RECORDS_CLAIMANT_CACHE_H
+#define FEATURES_PACKETS_RECORDS_CLAIMANT_CACHE_H
 
 #include "core/engine/txn.h"
 #include "features/packets/records/claimant_set.h"

@@ -4,10 +4,10 @@
  * them all. So claims are only appended, and a roll says which of them may be a user's. It keeps a
  * 32-bit mark of each claimer. Two users can have the same mark, so a match must be checked against
  * its row; but a user whose mark is absent has certainly not claimed. */
-#ifndef PACKETS_RECORDS_CLAIMANT_SET_H
-#define PACKETS_RECORDS_CLAIMANT_SET_H
+#ifndef FEATURES_PACKETS_RECORDS_CLAIMANT_SET_H
+#define FEATURES_PACKETS_RECORDS_CLAIMANT_SET_H
 
-#include "base/buf.h"
+#include "base/arena.h"
 
 /* Start with all zeros. */
 struct claimant_set {

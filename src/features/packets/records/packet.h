@@ -5,12 +5,13 @@
  *     +----its time is up, or it is closed--> expired
  *
  * Amounts are in the currency's smallest unit. */
-#ifndef PACKETS_RECORDS_PACKET_H
-#define PACKETS_RECORDS_PACKET_H
+#ifndef FEATURES_PACKETS_RECORDS_PACKET_H
+#define FEATURES_PACKETS_RECORDS_PACKET_H
 
 #include "core/blocks/blocks.h"
-#include "features/packets/records/split.h"
 
+#define PACKET_MAX_AMOUNT INT64_C(1000000000000000) /* still exact as a JavaScript number */
+#define PACKET_MAX_SHARES 1000000
 #define PACKET_ID_MAX_SIZE 128
 #define PACKET_ID_PUNCTUATION "-_.:"
 #define CLAIMER_MAX_SIZE BLOCK_TARGET_MAX_SIZE /* of a user's or a device's id */
@@ -24,6 +25,17 @@ enum packet_state {
 };
 
 extern const char *const packet_state_names[PACKET_STATE_COUNT];
+
+/* The numbers are stored. */
+enum split {
+    SPLIT_DOUBLE_AVERAGE,
+    SPLIT_LINE_SEGMENT,
+    SPLIT_RANDOM,
+    SPLIT_EQUAL,
+    SPLIT_COUNT,
+};
+
+extern const char *const split_names[SPLIT_COUNT];
 
 struct packet {
     const char *name; /* the tenant and the id */
@@ -86,5 +98,21 @@ void packet_award(struct packet *packet, struct claim *claim, int64_t share, int
 
 /* Ends an open packet. What remains becomes its refund. */
 void packet_expire(struct packet *packet, int64_t now_ms);
+
+/* split.c: cuts a sum into shares. Pure; any thread. */
+
+#define DICE_POOL 256
+
+/* Random numbers, fetched many at a time. Set `fill`, and leave the rest zero. */
+struct dice {
+    void (*fill)(void *bytes, size_t size);
+    uint64_t pool[DICE_POOL];
+    size_t left;
+};
+
+/* `count` shares in random order, each at least 1, that add up to `amount`. The caller has checked
+ * that 1 <= count <= amount, and both limits. */
+int64_t *split_amount(struct arena *arena, enum split split, int64_t amount, int64_t count,
+                      struct dice *dice);
 
 #endif

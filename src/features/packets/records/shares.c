@@ -1,4 +1,4 @@
-#include "features/packets/records/shares.h"
+#include "features/packets/records/store.h"
 
 /* A share is written seven bits at a time, the lowest first. The eighth says that more follow. */
 #define DIGIT_BITS 7

@@ -1,4 +1,4 @@
-#include "features/packets/records/split.h"
+#include "features/packets/records/packet.h"
 
 #include <stdlib.h>
 

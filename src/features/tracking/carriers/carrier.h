@@ -1,7 +1,7 @@
 /* carrier.h - carriers, the entries of their code maps, and those that ship with bida.
  * Pure; any thread. */
-#ifndef TRACKING_CARRIERS_CARRIER_H
-#define TRACKING_CARRIERS_CARRIER_H
+#ifndef FEATURES_TRACKING_CARRIERS_CARRIER_H
+#define FEATURES_TRACKING_CARRIERS_CARRIER_H
 
 #include "base/buf.h"
 #include "base/list.h"

@@ -1,6 +1,6 @@
 /* store.h - the SQL of carriers and their codes. Engine threads only. */
-#ifndef TRACKING_CARRIERS_STORE_H
-#define TRACKING_CARRIERS_STORE_H
+#ifndef FEATURES_TRACKING_CARRIERS_STORE_H
+#define FEATURES_TRACKING_CARRIERS_STORE_H
 
 #include "core/engine/txn.h"
 #include "features/tracking/carriers/carrier.h"

@@ -7,8 +7,8 @@
  *   the progress, the status which comes back is not visible.
  * - An ending closes the leg. Only a pickup or a return that the carrier stamped later opens the
  *   next one, as a stray "picked up" without a time is far more likely to be late than new. */
-#ifndef TRACKING_EVENTS_DERIVE_STATUS_H
-#define TRACKING_EVENTS_DERIVE_STATUS_H
+#ifndef FEATURES_TRACKING_EVENTS_DERIVE_STATUS_H
+#define FEATURES_TRACKING_EVENTS_DERIVE_STATUS_H
 
 #include "features/tracking/events/event_log.h"
 

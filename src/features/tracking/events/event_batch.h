@@ -1,7 +1,7 @@
 /* event_batch.h - the scans that one request brings, for one parcel or several. Any thread.
  * Everything is in the request's arena. */
-#ifndef TRACKING_EVENTS_EVENT_BATCH_H
-#define TRACKING_EVENTS_EVENT_BATCH_H
+#ifndef FEATURES_TRACKING_EVENTS_EVENT_BATCH_H
+#define FEATURES_TRACKING_EVENTS_EVENT_BATCH_H
 
 #include "base/map.h"
 #include "features/tracking/events/event_log.h"

@@ -1,6 +1,6 @@
 /* status.h - the standard statuses, onto which every carrier's codes are mapped. Any thread. */
-#ifndef TRACKING_EVENTS_STATUS_H
-#define TRACKING_EVENTS_STATUS_H
+#ifndef FEATURES_TRACKING_EVENTS_STATUS_H
+#define FEATURES_TRACKING_EVENTS_STATUS_H
 
 #include "base/base.h"
 

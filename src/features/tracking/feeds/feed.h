@@ -1,7 +1,7 @@
 /* feed.h - a source of pushed scans: an entry of `tracking.pushes` in the settings, and the format
  * that it speaks. Constant once read, so any thread. A new format is one file and one line. */
-#ifndef TRACKING_FEEDS_FEED_H
-#define TRACKING_FEEDS_FEED_H
+#ifndef FEATURES_TRACKING_FEEDS_FEED_H
+#define FEATURES_TRACKING_FEEDS_FEED_H
 
 #include "core/api/request.h"
 #include "core/jobs/rules/retry.h"

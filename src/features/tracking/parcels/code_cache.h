@@ -1,10 +1,9 @@
 /* code_cache.h - the carriers and codes that one transaction has looked up. Engine threads only.
  * Nothing is kept beyond the transaction, so an edit takes effect on every node at once. */
-#ifndef TRACKING_PARCELS_CODE_CACHE_H
-#define TRACKING_PARCELS_CODE_CACHE_H
+#ifndef FEATURES_TRACKING_PARCELS_CODE_CACHE_H
+#define FEATURES_TRACKING_PARCELS_CODE_CACHE_H
 
 #include "core/engine/txn.h"
-#include "features/tracking/carriers/carrier.h"
 #include "features/tracking/parcels/parcel.h"
 
 struct code_cache {

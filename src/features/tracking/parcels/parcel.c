@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/text/text.h"
-#include "features/tracking/carriers/carrier.h"
 
 /* So that a shorter `silent_after` in the settings reaches every parcel within this time. */
 #define LONGEST_UNCHECKED_MS DAY_MS

@@ -1,7 +1,9 @@
 /* parcel.h - a parcel, and when it counts as silent. Pure; any thread. */
-#ifndef TRACKING_PARCELS_PARCEL_H
-#define TRACKING_PARCELS_PARCEL_H
+#ifndef FEATURES_TRACKING_PARCELS_PARCEL_H
+#define FEATURES_TRACKING_PARCELS_PARCEL_H
 
+#include "core/jobs/rules/job.h"
+#include "features/tracking/carriers/carrier.h"
 #include "features/tracking/events/derive_status.h"
 
 #define PARCEL_MAX_NUMBER 64
@@ -78,5 +80,31 @@ bool parcel_is_overdue(const struct parcel *parcel, const struct parcel_limits *
 
 int64_t parcel_next_check(const struct parcel *parcel, const struct parcel_limits *limits,
                           int64_t now_ms);
+
+/* view.c: parcels and their changes as the API shows them. Any thread. */
+
+struct change {
+    const struct parcel *parcel;
+    const struct position *before;
+    const struct position *after;
+};
+
+/* The reply to a scan, and the data of a parcel.changed event. */
+void change_view_put(struct buf *out, struct change change, enum language language);
+
+struct parcel_view {
+    enum language language;
+    bool is_masked;
+    const struct carrier *carrier; /* may be NULL */
+
+    /* A list leaves the details out. They need a trail that has its meanings, and is sorted. */
+    bool has_details;
+    const struct job *subscription; /* NULL if there is none, or it has been pruned */
+};
+
+void parcel_view_put(struct buf *out, const struct parcel *parcel, struct parcel_view view);
+
+/* Writes the members `status`, `name` and `visible`. */
+void meaning_view_put(struct buf *out, const struct meaning *meaning, enum language language);
 
 #endif

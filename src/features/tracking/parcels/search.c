@@ -1,4 +1,4 @@
-#include "features/tracking/parcels/search.h"
+#include "features/tracking/parcels/store.h"
 
 #include "core/api/search.h"
 

@@ -1,9 +1,10 @@
 /* store.h - the SQL of parcels, of the names that they are found by, and of the links from
  * their subscribers. Engine threads only. */
-#ifndef TRACKING_PARCELS_STORE_H
-#define TRACKING_PARCELS_STORE_H
+#ifndef FEATURES_TRACKING_PARCELS_STORE_H
+#define FEATURES_TRACKING_PARCELS_STORE_H
 
 #include "core/api/page.h"
+#include "features/tracking/events/status.h"
 #include "features/tracking/parcels/parcel.h"
 
 struct parcel_name {
@@ -37,5 +38,19 @@ struct db_args parcel_store_due(struct txn *txn, size_t limit);
 struct db_args parcel_store_from(struct txn *txn, const char *tenant, int64_t id, size_t limit);
 struct db_args parcel_store_notifying(struct txn *txn, const char *tenant, const char *recipient,
                                       int64_t before_id, size_t limit);
+
+/* search.c: finds the parcels for a page of a list. Engine threads only. */
+
+/* NULL and 0 match any. */
+struct parcel_filter {
+    const char *tenant;
+    const char *carrier;
+    const char *reference;
+    enum parcel_status status;
+    int64_t seen_before; /* without a status, it leaves out parcels that have arrived */
+    bool only_silent;
+};
+
+void parcels_search(struct txn *txn, struct page *page, const struct parcel_filter *filter);
 
 #endif

@@ -1,7 +1,7 @@
 /* subscribers.h - who is told about a parcel. They are stored as a JSON array in its row.
  * Pure; any thread. */
-#ifndef TRACKING_PARCELS_SUBSCRIBERS_H
-#define TRACKING_PARCELS_SUBSCRIBERS_H
+#ifndef FEATURES_TRACKING_PARCELS_SUBSCRIBERS_H
+#define FEATURES_TRACKING_PARCELS_SUBSCRIBERS_H
 
 #include "features/tracking/events/status.h"
 #include "messages/settings.h"

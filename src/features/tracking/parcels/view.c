@@ -1,4 +1,4 @@
-#include "features/tracking/parcels/view.h"
+#include "features/tracking/parcels/parcel.h"
 
 #include "base/json/write.h"
 #include "base/text/mask.h"

@@ -8,8 +8,6 @@
 #include "core/api/page.h"
 #include "core/api/precondition.h"
 #include "features/tracking/carriers/store.h"
-#include "features/tracking/parcels/code_cache.h"
-#include "features/tracking/parcels/view.h"
 #include "features/tracking/updates/updates.h"
 
 struct listing {

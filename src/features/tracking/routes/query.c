@@ -4,10 +4,8 @@
 #include "base/json/write.h"
 #include "core/engine/counters.h"
 #include "core/jobs/store/job_store.h"
-#include "features/tracking/parcels/search.h"
+#include "features/tracking/parcels/code_cache.h"
 #include "features/tracking/parcels/store.h"
-#include "features/tracking/parcels/view.h"
-#include "features/tracking/updates/parcel_update.h"
 #include "messages/channels/recipient.h"
 #include "messages/intake/recipient_field.h"
 

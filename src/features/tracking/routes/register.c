@@ -1,11 +1,7 @@
 /* Registering a parcel, and deleting one. */
 #include "features/tracking/routes/routes.h"
 
-#include "core/api/action_log.h"
 #include "features/tracking/parcels/store.h"
-#include "features/tracking/parcels/subscribers.h"
-#include "features/tracking/parcels/view.h"
-#include "features/tracking/updates/parcel_update.h"
 #include "features/tracking/updates/updates.h"
 #include "messages/channels/phone.h"
 

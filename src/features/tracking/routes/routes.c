@@ -1,7 +1,6 @@
 #include "features/tracking/routes/routes.h"
 
 #include "base/text/text.h"
-#include "core/api/action_log.h"
 
 const char *route_read_carrier(struct request *request)
 {

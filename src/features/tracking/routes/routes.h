@@ -1,6 +1,6 @@
 /* routes.h - the routes of tracking. Their context is the struct tracking. */
-#ifndef TRACKING_ROUTES_ROUTES_H
-#define TRACKING_ROUTES_ROUTES_H
+#ifndef FEATURES_TRACKING_ROUTES_ROUTES_H
+#define FEATURES_TRACKING_ROUTES_ROUTES_H
 
 #include "core/api/action_log.h"
 #include "features/tracking/tracking.h"

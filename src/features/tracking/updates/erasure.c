@@ -1,5 +1,4 @@
 /* Takes a recipient who is being erased off the parcels that notify them. */
-#include "core/node/erasure.h"
 #include "core/jobs/maintenance.h"
 #include "features/tracking/parcels/store.h"
 #include "features/tracking/parcels/subscribers.h"

@@ -2,8 +2,7 @@
 #include "base/text/text.h"
 #include "core/engine/counters.h"
 #include "features/tracking/events/event_batch.h"
-#include "features/tracking/parcels/view.h"
-#include "features/tracking/updates/parcel_update.h"
+#include "features/tracking/parcels/parcel.h"
 #include "features/tracking/updates/updates.h"
 
 /* What one item would do to its parcel. Nothing is changed until all of a delivery's are made. */

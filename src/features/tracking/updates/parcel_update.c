@@ -1,9 +1,7 @@
-#include "features/tracking/updates/parcel_update.h"
+#include "features/tracking/updates/updates.h"
 
 #include "core/jobs/events.h"
 #include "features/tracking/parcels/store.h"
-#include "features/tracking/parcels/view.h"
-#include "features/tracking/updates/updates.h"
 #include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
 

@@ -1,6 +1,5 @@
 #include "core/jobs/maintenance.h"
 #include "features/tracking/parcels/store.h"
-#include "features/tracking/updates/parcel_update.h"
 #include "features/tracking/updates/updates.h"
 
 #define SLICE 200
