@@ -20,8 +20,8 @@ static void read_push(const struct feed_format *format, struct slice body)
 
     event_batch_init(&batch, request->arena, feed.tenant, format->name);
     if (format->read(&(struct push){ &feed, request, &batch }) == RC_OK) {
-        LIST_EACH (struct item, item, &batch.items)
-            REQUIRE(item->number != NULL && *item->number != '\0');
+        LIST_EACH (struct parcel_report, report, &batch.reports)
+            REQUIRE(report->number != NULL && *report->number != '\0');
     }
     request_free(request);
 }

@@ -44,7 +44,8 @@ MUST_USE enum rc collector_check_room(struct txn *txn, const struct collector *c
                                       struct err *err);
 
 /* Buffers records that have their `id` and `data`, for the collector and its follower. */
-void collector_take(struct txn *txn, const struct collector *collector, const struct list *records);
+void collector_add_records(struct txn *txn, const struct collector *collector,
+                           const struct list *records);
 
 /* store.c: the SQL of collectors: their records, and how each one's flush stands.
  * Engine threads only. */
@@ -64,7 +65,7 @@ struct flush_state {
 
     /* The flush that is under way, or NULL. */
     const char *flush_id;
-    const char *members; /* its records' ids, separated by spaces */
+    const char *record_ids; /* its records' ids, separated by spaces */
     struct row_lease lease;
     bool is_forced; /* flush.h */
 

@@ -4,7 +4,7 @@
 
 static bool is_being_written(struct txn *txn, const struct flush_state *state, int64_t id)
 {
-    return state->flush_id != NULL && strstr(arena_printf(txn->arena, " %s", state->members),
+    return state->flush_id != NULL && strstr(arena_printf(txn->arena, " %s", state->record_ids),
                                              arena_printf(txn->arena, " %" PRId64 " ", id)) != NULL;
 }
 

@@ -30,7 +30,8 @@ enum rc collector_check_room(struct txn *txn, const struct collector *collector,
     return RC_OK;
 }
 
-void collector_take(struct txn *txn, const struct collector *collector, const struct list *records)
+void collector_add_records(struct txn *txn, const struct collector *collector,
+                           const struct list *records)
 {
     struct list copies = list_in(txn->arena);
 

@@ -9,27 +9,27 @@
 #include "core/jobs/store/queue_store.h"
 
 /* With a backlog, this many records share a transaction in the sink, in full groups. */
-#define USUAL_MOST_ROWS 5000
-#define MOST_BYTES (2 * MIB)
+#define BACKLOG_FLUSH_ROWS 5000
+#define FLUSH_MAX_BYTES (2 * MIB)
 
 /* It only spares two nodes the same work. A flush that takes longer is still written once. */
-#define HOLD_MS (10 * SECOND_MS)
+#define LEASE_MS (10 * SECOND_MS)
 
 /* A database that has closed an idle connection is not worth an alert. */
 #define FAILURES_BEFORE_ALERT 3
 
-static struct alert_cause cause_of(const struct collector *collector)
+static struct alert_cause sink_alert_cause(const struct collector *collector)
 {
     return (struct alert_cause){ collector->tenant, "sink_failing", collector->name };
 }
 
-static void note_failure(const struct collectors *collectors, struct txn *txn,
-                         const struct flush_step *flush_step, struct flush_state *state)
+static void fail_flush(const struct collectors *collectors, struct txn *txn,
+                       const struct flush_step *step, struct flush_state *state)
 {
-    const struct collector *collector = flush_step->collector;
-    const char *error = mask_contacts(txn->arena, flush_step->error);
+    const struct collector *collector = step->collector;
+    const char *error = mask_contacts(txn->arena, step->error);
     struct alarm alarm = {
-        .cause = cause_of(collector),
+        .cause = sink_alert_cause(collector),
         .subject = collector->name,
         .detail = arena_printf(
             txn->arena, "the collector %s cannot write to its sink, and keeps its records: %s",
@@ -45,7 +45,7 @@ static void note_failure(const struct collectors *collectors, struct txn *txn,
     state->lease.held_until = 0; /* another node may have a way to the sink */
 }
 
-static void note_success(const struct collectors *collectors, struct txn *txn,
+static void finish_flush(const struct collectors *collectors, struct txn *txn,
                          const struct collector *collector, const struct list *records,
                          struct flush_state *state)
 {
@@ -61,7 +61,7 @@ static void note_success(const struct collectors *collectors, struct txn *txn,
         (int64_t)(records->count - rejects.count);
 
     if (state->failures > 0)
-        alerts_resolve(txn, cause_of(collector));
+        alerts_resolve(txn, sink_alert_cause(collector));
     *state = (struct flush_state){ .name = state->name,
                                    .requested_at = state->requested_at,
                                    .flushed_at = txn->now_ms };
@@ -72,7 +72,7 @@ static int64_t count_due(struct txn *txn, const struct collector *collector,
                          const struct flush_state *state, int64_t *wait_ms)
 {
     int64_t buffered = collector_counts(txn, collector).of[RECORDS_BUFFERED];
-    int64_t most = max_i64(USUAL_MOST_ROWS, collector->rows);
+    int64_t most = max_i64(BACKLOG_FLUSH_ROWS, collector->rows);
 
     if (buffered >= collector->rows)
         return min_i64(buffered, most) / collector->rows * collector->rows;
@@ -85,7 +85,7 @@ static int64_t count_due(struct txn *txn, const struct collector *collector,
                : 0;
 }
 
-static struct db_args choose_members(struct txn *txn, const struct collector *collector,
+static struct db_args choose_records(struct txn *txn, const struct collector *collector,
                                      int64_t count)
 {
     struct list oldest = records_oldest(txn, collector, (size_t)count);
@@ -94,7 +94,7 @@ static struct db_args choose_members(struct txn *txn, const struct collector *co
     size_t bytes = 0;
 
     LIST_EACH (struct record, record, &oldest) {
-        if (bytes < MOST_BYTES)
+        if (bytes < FLUSH_MAX_BYTES)
             db_args_add(&ids, db_int(record->id));
         bytes += (size_t)record->size;
     }
@@ -128,37 +128,38 @@ static void flush_to_queue(const struct collectors *collectors, struct txn *txn,
         list_append(&jobs, jobs_make(txn, model, 0));
     }
     jobs_save(collectors->jobs, txn, &jobs);
-    note_success(collectors, txn, collector, &records, state);
+    finish_flush(collectors, txn, collector, &records, state);
 }
 
 static void begin_flush(struct txn *txn, struct flush_state *state, struct db_args ids)
 {
-    struct buf members = buf_in(txn->arena);
+    struct buf record_ids = buf_in(txn->arena);
 
     for (size_t i = 0; i < ids.count; i++) {
-        buf_add_int(&members, ids.values[i].integer);
-        buf_add_char(&members, ' ');
+        buf_add_int(&record_ids, ids.values[i].integer);
+        buf_add_char(&record_ids, ' ');
     }
-    state->members = buf_text(&members);
+    state->record_ids = buf_text(&record_ids);
     state->flush_id =
         arena_printf(txn->arena, FLUSH_TIME_FORMAT "%016" PRIx64, txn->now_ms, crypto_random());
 }
 
-static struct db_args members_of(struct txn *txn, const struct flush_state *state)
+static struct db_args parse_record_ids(struct txn *txn, const struct flush_state *state)
 {
     struct db_args ids = db_args_in(txn->arena, FLUSH_MAX_ROWS);
 
-    for (char *rest = (char *)state->members; *rest != '\0' && ids.count < FLUSH_MAX_ROWS; rest++)
+    for (char *rest = (char *)state->record_ids; *rest != '\0' && ids.count < FLUSH_MAX_ROWS;
+         rest++)
         db_args_add(&ids, db_int(strtoll(rest, &rest, 10)));
     return ids;
 }
 
 /* Returns how long to wait before looking again; or 0, if the turn has its answer. */
 static int64_t take_next(const struct collectors *collectors, struct txn *txn,
-                         struct flush_step *flush_step, struct flush_state *state)
+                         struct flush_step *step, struct flush_state *state)
 {
-    const struct collector *collector = flush_step->collector;
-    struct arena *arena = flush_step->next.records.arena;
+    const struct collector *collector = step->collector;
+    struct arena *arena = step->next.records.arena;
     int64_t wait_ms = 0;
 
     if (state->flush_id == NULL) {
@@ -166,49 +167,49 @@ static int64_t take_next(const struct collectors *collectors, struct txn *txn,
 
         if (count == 0)
             return max_i64(wait_ms, 1);
-        begin_flush(txn, state, choose_members(txn, collector, count));
+        begin_flush(txn, state, choose_records(txn, collector, count));
     } else {
-        wait_ms = row_lease_wait_ms(txn, state->lease, flush_step->holder);
+        wait_ms = row_lease_wait_ms(txn, state->lease, step->holder);
         if (wait_ms > 0)
             return wait_ms;
     }
 
     if (collector->sink.queue != NULL) {
-        flush_to_queue(collectors, txn, collector, members_of(txn, state), state);
+        flush_to_queue(collectors, txn, collector, parse_record_ids(txn, state), state);
         return 0;
     }
-    state->lease = row_lease_take(txn, flush_step->holder, HOLD_MS);
-    flush_step->next = (struct flush){ .id = arena_strdup(arena, state->flush_id),
-                                       .records = records_fetch(txn, arena, members_of(txn, state)),
-                                       .is_forced = state->is_forced };
+    state->lease = row_lease_take(txn, step->holder, LEASE_MS);
+    step->next = (struct flush){ .id = arena_strdup(arena, state->flush_id),
+                                 .records = records_fetch(txn, arena, parse_record_ids(txn, state)),
+                                 .is_forced = state->is_forced };
     return 0;
 }
 
 static void run_flush_step(struct txn *txn, struct op *op)
 {
-    struct flush_step *flush_step = INPUT_OF(flush_step, op);
-    struct flush_state *state = flush_state_read(txn, flush_step->collector, DB_LOCK);
+    struct flush_step *step = INPUT_OF(flush_step, op);
+    struct flush_state *state = flush_state_read(txn, step->collector, DB_LOCK);
     const struct collectors *collectors = AS_FEATURE(collectors, op->context);
     bool is_stopping = txn->is_stopping || collectors->stopper->is_set;
 
     /* Another node may have finished it, or an earlier run of this turn. */
-    bool has_news = flush_step->last.id != NULL && text_is(state->flush_id, flush_step->last.id);
+    bool has_report = step->last.id != NULL && text_is(state->flush_id, step->last.id);
 
-    flush_step->next.id = NULL;
-    if (has_news && flush_step->error != NULL && is_stopping)
+    step->next.id = NULL;
+    if (has_report && step->error != NULL && is_stopping)
         state->lease.held_until = 0; /* so that another node can take over at once */
-    else if (has_news && flush_step->error != NULL)
-        note_failure(op->context, txn, flush_step, state);
-    else if (has_news)
-        note_success(op->context, txn, flush_step->collector, &flush_step->last.records, state);
+    else if (has_report && step->error != NULL)
+        fail_flush(op->context, txn, step, state);
+    else if (has_report)
+        finish_flush(op->context, txn, step->collector, &step->last.records, state);
 
-    bool takes = flush_step->error == NULL && !is_stopping;
-    int64_t wait_ms = takes ? take_next(op->context, txn, flush_step, state) : 0;
+    bool takes_next = step->error == NULL && !is_stopping;
+    int64_t wait_ms = takes_next ? take_next(op->context, txn, step, state) : 0;
 
-    if (has_news || (takes && wait_ms == 0))
+    if (has_report || (takes_next && wait_ms == 0))
         flush_state_save(txn, state);
     if (wait_ms > 0)
-        txn_wait(op, collector_wait_key(flush_step->collector), wait_ms);
+        txn_wait(op, collector_wait_key(step->collector), wait_ms);
 }
 
 /* After the posts, so that it sees the records of its own commit. */

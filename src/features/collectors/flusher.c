@@ -53,47 +53,45 @@ static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct 
 }
 
 /* Gives the next flush, which has an arena even if it has no id. */
-static struct flush take_flush_step(const struct flusher *flusher, struct flush_step *flush_step)
+static struct flush call_flush_step(const struct flusher *flusher, struct flush_step *step)
 {
     struct op op = { .kind = &flush_step_kind,
                      .context = flusher->collectors,
-                     OP_INPUT(flush_step, flush_step),
+                     OP_INPUT(flush_step, step),
                      .is_persistent = true };
 
-    flush_step->next = (struct flush){ .records = list_in(arena_new()) };
+    step->next = (struct flush){ .records = list_in(arena_new()) };
 
     /* If the report is lost, the flush is sent again, and the sink knows it. */
     if (engine_call(flusher->collectors->jobs->engine, &op) != RC_OK)
-        flush_step->next.id = NULL;
-    arena_free(flush_step->last.records.arena);
-    return flush_step->next;
+        step->next.id = NULL;
+    arena_free(step->last.records.arena);
+    return step->next;
 }
 
 static void *run(void *context)
 {
     struct flusher *flusher = context;
     struct stopper *stopper = flusher->collectors->stopper;
-    struct flush_step flush_step = { .collector = flusher->collector,
-                                     .holder = row_lease_new_holder() };
+    struct flush_step step = { .collector = flusher->collector, .holder = row_lease_new_holder() };
     struct err err;
 
     do {
-        bool has_failed = flush_step.error != NULL;
+        bool has_failed = step.error != NULL;
 
-        flush_step.last = take_flush_step(flusher, &flush_step);
-        flush_step.error = NULL;
+        step.last = call_flush_step(flusher, &step);
+        step.error = NULL;
         stopper->busy_count++;
         if (has_failed)
             stopper_pause(stopper, reconnect_pause_ms(++flusher->failures));
-        else if (flush_step.last.id != NULL &&
-                 write_flush(flusher, &flush_step.last, &err) != RC_OK)
-            flush_step.error = err.detail;
+        else if (step.last.id != NULL && write_flush(flusher, &step.last, &err) != RC_OK)
+            step.error = err.detail;
         else
             flusher->failures = 0;
         stopper->busy_count--;
-    } while (flush_step.last.id != NULL || !stopper->is_set);
+    } while (step.last.id != NULL || !stopper->is_set);
 
-    arena_free(flush_step.last.records.arena);
+    arena_free(step.last.records.arena);
     foreign_close(flusher->db);
     return NULL;
 }

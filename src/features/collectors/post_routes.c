@@ -85,9 +85,9 @@ static void append_new(struct txn *txn, const struct post *post, struct list *re
 }
 
 /* `room` has the collector's refusal, if it is full. A repeat is answered even then. */
-static void vet(void *room, struct request *request)
+static void refuse_if_full(void *room_error, struct request *request)
 {
-    const struct err *refusal = room;
+    const struct err *refusal = room_error;
 
     if (request->op.has_created && !request->may_overfill && refusal->rc != RC_OK)
         request->op.err = *refusal;
@@ -96,17 +96,17 @@ static void vet(void *room, struct request *request)
 static void post_to(struct txn *txn, const struct collector *collector, const struct list *ops)
 {
     struct list records = list_in(txn->arena);
-    struct err room = { .rc = RC_OK };
+    struct err room_error = { .rc = RC_OK };
 
-    room.rc = collector_check_room(txn, collector, &room);
-    keys_resolve_vetted(txn, ops, vet, &room);
+    room_error.rc = collector_check_room(txn, collector, &room_error);
+    keys_resolve_vetted(txn, ops, refuse_if_full, &room_error);
     LIST_EACH (struct op, op, ops) {
         if (op->err.rc != RC_OK)
             continue;
         append_new(txn, op->input, &records);
         answer(request_of(op));
     }
-    collector_take(txn, collector, &records);
+    collector_add_records(txn, collector, &records);
 }
 
 static void run_posts(struct txn *txn, const struct list *ops)

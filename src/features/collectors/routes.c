@@ -121,7 +121,7 @@ static void read_rejects(struct request *request, struct fields *query)
     route_find_collector(request);
 }
 
-static void read_order(struct request *request, struct fields *body, reject_taker *take)
+static void read_reject_action(struct request *request, struct fields *body, reject_taker *take)
 {
     const struct collectors *collectors = AS_FEATURE(collectors, request->op.context);
 
@@ -134,12 +134,12 @@ static void read_order(struct request *request, struct fields *body, reject_take
 
 static void read_retry(struct request *request, struct fields *body)
 {
-    read_order(request, body, buffer_again);
+    read_reject_action(request, body, buffer_again);
 }
 
 static void read_dismissal(struct request *request, struct fields *body)
 {
-    read_order(request, body, NULL);
+    read_reject_action(request, body, NULL);
 }
 
 const struct route collector_routes[] = {

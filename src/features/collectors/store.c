@@ -12,7 +12,7 @@ static const struct db_column state_columns[] = {
     DB_COLUMN(struct flush_state, flushed_at, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct flush_state, failures, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct flush_state, error, FIELD_TEXT, COLUMN_CHANGING),
-    DB_COLUMN(struct flush_state, members, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN_AS("members", struct flush_state, record_ids, FIELD_TEXT, COLUMN_CHANGING),
 };
 
 static const struct db_column record_columns[] = {
@@ -28,7 +28,8 @@ static const struct db_table states =
 static const struct db_table table = DB_TABLE("bida_records", struct record, record_columns);
 
 /* The same rows, without their owners and data. */
-static const struct db_table heads = { "bida_records", sizeof(struct record), record_columns, 3 };
+static const struct db_table table_without_data = { "bida_records", sizeof(struct record),
+                                                    record_columns, 3 };
 
 struct flush_state *flush_state_read(struct txn *txn, const struct collector *collector,
                                      enum db_locking locking)
@@ -97,7 +98,7 @@ void records_add(struct txn *txn, const struct collector *collector, const struc
 struct list records_oldest(struct txn *txn, const struct collector *collector, size_t limit)
 {
     return db_select(
-        txn->db, txn->arena, &heads,
+        txn->db, txn->arena, &table_without_data,
         DB_BY_INDEX("bida_records_by_owner") "WHERE owner = ? ORDER BY {last_id} LIMIT ?",
         DB_ARGS(db_text(collector->full_name), db_int((int64_t)limit)));
 }

@@ -8,134 +8,135 @@
 #include "features/packets/records/claimant_set.h"
 #include "features/packets/records/store.h"
 
-#define PACKETS_A_PAGE 500
-#define CLAIMS_A_SLICE 2048
+#define PACKETS_PER_PAGE 500
+#define CLAIMS_PER_SLICE 2048
 
 /* A user, in less room than the name takes. */
-struct claimer {
+struct claimant {
     uint64_t hash;
     int64_t seq;
 };
 
-struct review {
-    struct audit_run *audit_run;
-    struct shop *shop;
+struct packet_audit {
+    struct audit_run *run;
+    struct ledger_check *check;
     const struct packet *packet;
     const int64_t *shares;
-    struct owed *owed;
-    struct claimer *claimers; /* room for the packet's own count */
+    struct owed_payouts *owed;
+    struct claimant *claimants; /* room for the packet's own count */
     int64_t claim_count;
     int64_t claimed_amount;
-    int64_t roll_sum;
+    int64_t claimant_checksum;
 };
 
 /* It wraps around, as rows that were edited can hold anything. */
-static int64_t add(int64_t a, int64_t b)
+static int64_t add_wrapping(int64_t a, int64_t b)
 {
     return (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
-static void review_claim(struct review *review, struct arena *scratch, const struct claim *claim)
+static void check_claim(struct packet_audit *audit, struct arena *scratch,
+                        const struct claim *claim)
 {
-    const struct packet *packet = review->packet;
+    const struct packet *packet = audit->packet;
 
     if (claim->seq < 1) {
-        audit_run_report(review->audit_run, "claim",
+        audit_run_report(audit->run, "claim",
                          "claim %" PRId64 " is before the first that was given out", claim->seq);
     } else if (claim->seq > packet->claimed_count) {
-        audit_run_report(review->audit_run, "claim",
+        audit_run_report(audit->run, "claim",
                          "claim %" PRId64 " is past the last that was given out", claim->seq);
-    } else if (claim->amount != review->shares[claim->seq - 1]) {
-        audit_run_report(review->audit_run, "claim",
+    } else if (claim->amount != audit->shares[claim->seq - 1]) {
+        audit_run_report(audit->run, "claim",
                          "claim %" PRId64 " is " AMOUNT ", but its share was " AMOUNT, claim->seq,
-                         claim->amount, review->shares[claim->seq - 1]);
+                         claim->amount, audit->shares[claim->seq - 1]);
     }
-    if (review->claim_count < packet->claimed_count) {
-        review->claimers[review->claim_count] = (struct claimer){
+    if (audit->claim_count < packet->claimed_count) {
+        audit->claimants[audit->claim_count] = (struct claimant){
             hash_bytes((uint64_t)packet->number, slice_of(claim->user_id)),
             claim->seq,
         };
     }
-    review->claim_count++;
-    review->claimed_amount = add(review->claimed_amount, claim->amount);
-    review->roll_sum = claimant_set_sum_toggle(
-        review->roll_sum, claim->seq, claimant_set_mark(packet->roll_salt, claim->user_id));
-    owed_add(review->owed, scratch, claim);
-    shop_match(review->shop, review->audit_run, claim);
+    audit->claim_count++;
+    audit->claimed_amount = add_wrapping(audit->claimed_amount, claim->amount);
+    audit->claimant_checksum = claimant_checksum_toggle(
+        audit->claimant_checksum, claim->seq, claimant_hash(packet->hash_salt, claim->user_id));
+    owed_add(audit->owed, scratch, claim);
+    ledger_check_claim(audit->check, audit->run, claim);
 }
 
-static void review_claims(struct review *review)
+static void check_claims(struct packet_audit *audit)
 {
     int64_t after_seq = INT64_MIN;
     bool has_more = true;
 
-    while (has_more && audit_run_goes_on(review->audit_run)) {
+    while (has_more && audit_run_goes_on(audit->run)) {
         struct arena *scratch = arena_new();
-        struct list claims = claim_store_list(&review->audit_run->txn, scratch, review->packet,
-                                              after_seq, CLAIMS_A_SLICE);
+        struct list claims =
+            claim_store_list(&audit->run->txn, scratch, audit->packet, after_seq, CLAIMS_PER_SLICE);
 
         LIST_EACH (struct claim, claim, &claims) {
             after_seq = claim->seq;
-            review_claim(review, scratch, claim);
+            check_claim(audit, scratch, claim);
         }
-        has_more = claims.count == CLAIMS_A_SLICE;
+        has_more = claims.count == CLAIMS_PER_SLICE;
         arena_free(scratch);
     }
 }
 
-static int compare_claimers(const void *left, const void *right)
+static int compare_claimants(const void *left, const void *right)
 {
-    const struct claimer *a = left;
-    const struct claimer *b = right;
+    const struct claimant *a = left;
+    const struct claimant *b = right;
 
     if (a->hash != b->hash)
         return a->hash < b->hash ? -1 : 1;
     return (a->seq > b->seq) - (a->seq < b->seq);
 }
 
-static void check_users(const struct review *review)
+static void check_users(const struct packet_audit *audit)
 {
-    struct claimer *claimers = review->claimers;
-    size_t count = (size_t)min_i64(review->claim_count, review->packet->claimed_count);
+    struct claimant *claimants = audit->claimants;
+    size_t count = (size_t)min_i64(audit->claim_count, audit->packet->claimed_count);
 
-    qsort(claimers, count, sizeof *claimers, compare_claimers);
+    qsort(claimants, count, sizeof *claimants, compare_claimants);
     for (size_t i = 1; i < count; i++) {
-        if (claimers[i].hash == claimers[i - 1].hash) {
-            audit_run_report(review->audit_run, "claim",
+        if (claimants[i].hash == claimants[i - 1].hash) {
+            audit_run_report(audit->run, "claim",
                              "claims %" PRId64 " and %" PRId64 " are of one user",
-                             claimers[i - 1].seq, claimers[i].seq);
+                             claimants[i - 1].seq, claimants[i].seq);
         }
     }
     /* A missing or an added claim changes the sum too, but has a finding of its own. */
-    if (review->claim_count == review->packet->claimed_count &&
-        review->roll_sum != review->packet->roll_sum)
-        audit_run_report(review->audit_run, "claim", "a claim is not of the user who made it");
+    if (audit->claim_count == audit->packet->claimed_count &&
+        audit->claimant_checksum != audit->packet->claimant_checksum)
+        audit_run_report(audit->run, "claim", "a claim is not of the user who made it");
 }
 
-static void check_sums(const struct review *review)
+static void check_sums(const struct packet_audit *audit)
 {
-    struct audit_run *audit_run = review->audit_run;
-    const struct packet *packet = review->packet;
+    struct audit_run *run = audit->run;
+    const struct packet *packet = audit->packet;
     bool is_expired = packet->state == PACKET_EXPIRED;
     int64_t unclaimed = 0;
 
     for (int64_t i = packet->claimed_count; i < packet->share_count; i++)
-        unclaimed = add(unclaimed, review->shares[i]);
+        unclaimed = add_wrapping(unclaimed, audit->shares[i]);
 
     int64_t remaining = is_expired ? 0 : unclaimed;
 
-    audit_run_compare(audit_run, "packet_sums", "claimed_count", packet->claimed_count,
-                      review->claim_count);
-    audit_run_compare_amount(audit_run, "packet_sums", "claimed_amount", packet->claimed_amount,
-                             review->claimed_amount);
-    audit_run_compare_amount(audit_run, "packet_sums", "refunded_amount", packet->refunded_amount,
+    audit_run_compare(run, "packet_sums", "claimed_count", packet->claimed_count,
+                      audit->claim_count);
+    audit_run_compare_amount(run, "packet_sums", "claimed_amount", packet->claimed_amount,
+                             audit->claimed_amount);
+    audit_run_compare_amount(run, "packet_sums", "refunded_amount", packet->refunded_amount,
                              is_expired ? unclaimed : 0);
-    if (add(add(review->claimed_amount, remaining), packet->refunded_amount) != packet->amount) {
-        audit_run_report(audit_run, "packet_sums",
+    if (add_wrapping(add_wrapping(audit->claimed_amount, remaining), packet->refunded_amount) !=
+        packet->amount) {
+        audit_run_report(run, "packet_sums",
                          AMOUNT " claimed, " AMOUNT " remaining and " AMOUNT
                                 " refunded do not add up to " AMOUNT,
-                         review->claimed_amount, remaining, packet->refunded_amount,
-                         packet->amount);
+                         audit->claimed_amount, remaining, packet->refunded_amount, packet->amount);
     }
 }
 
@@ -148,62 +149,61 @@ static bool has_possible_counts(const struct packet *packet)
            has_shares_left == (packet->state != PACKET_EMPTY);
 }
 
-static void check_packet(struct audit_run *audit_run, struct shop *shop,
+static void check_packet(struct audit_run *run, struct ledger_check *check,
                          const struct packet *packet)
 {
-    struct txn *txn = &audit_run->txn;
+    struct txn *txn = &run->txn;
 
-    audit_run->result.packets++;
+    run->result.packets++;
     if (!has_possible_counts(packet)) {
-        audit_run_report(audit_run, "packet_sums",
+        audit_run_report(run, "packet_sums",
                          "its state does not fit %" PRId64 " claims of %" PRId64 " shares",
                          packet->claimed_count, packet->share_count);
         return;
     }
 
-    struct review review = {
-        .audit_run = audit_run,
-        .shop = shop,
+    struct packet_audit audit = {
+        .run = run,
+        .check = check,
         .packet = packet,
         .shares = shares_read(txn, txn->arena, packet, 0, packet->share_count),
-        .owed = owed_new(audit_run, packet),
-        .claimers =
-            arena_alloc(txn->arena, (size_t)(packet->claimed_count + 1) * sizeof(struct claimer)),
+        .owed = owed_new(run, packet),
+        .claimants =
+            arena_alloc(txn->arena, (size_t)(packet->claimed_count + 1) * sizeof(struct claimant)),
     };
 
     if (packet->state == PACKET_EXPIRED)
-        owed_add(review.owed, txn->arena, NULL);
-    review_claims(&review);
-    check_sums(&review);
-    check_users(&review);
-    owed_check(review.owed);
-    shop_report_rest(shop, audit_run);
-    audit_run->result.claims += review.claim_count;
+        owed_add(audit.owed, txn->arena, NULL);
+    check_claims(&audit);
+    check_sums(&audit);
+    check_users(&audit);
+    owed_check(audit.owed);
+    ledger_check_finish(check, run);
+    run->result.claims += audit.claim_count;
 }
 
 /* `listed` is from an earlier snapshot, and has only its name, id and end. */
-static void visit(struct audit_run *audit_run, struct shop *shop, const struct packet *listed,
-                  const char *subject)
+static void audit_packet(struct audit_run *run, struct ledger_check *check,
+                         const struct packet *listed, const char *subject)
 {
-    shop_load(shop, listed);
-    if (audit_run_begin(audit_run, subject)) {
-        const struct packet *packet = packet_store_find(&audit_run->txn, listed->name, DB_NO_LOCK);
+    ledger_check_load(check, listed);
+    if (audit_run_begin(run, subject)) {
+        const struct packet *packet = packet_store_find(&run->txn, listed->name, DB_NO_LOCK);
 
         if (packet != NULL && !packet->is_pruned)
-            check_packet(audit_run, shop, packet);
-        audit_run_end(audit_run);
+            check_packet(run, check, packet);
+        audit_run_end(run);
     }
-    shop_unload(shop);
+    ledger_check_unload(check);
 }
 
 /* Adds the next that are not pruned to `listed`, and moves the page on. False after the last. */
-static bool list_packets(struct audit_run *audit_run, struct page_request *page,
-                         struct list *listed)
+static bool list_packets(struct audit_run *run, struct page_request *page, struct list *listed)
 {
-    if (!audit_run_begin(audit_run, "packets"))
+    if (!audit_run_begin(run, "packets"))
         return false;
 
-    struct list packets = packet_store_list(&audit_run->txn, audit_run->tenant, *page);
+    struct list packets = packet_store_list(&run->txn, run->tenant, *page);
 
     LIST_EACH (struct packet, packet, &packets) {
         struct packet *copy = arena_zalloc(listed->arena, sizeof *copy);
@@ -215,46 +215,47 @@ static bool list_packets(struct audit_run *audit_run, struct page_request *page,
             list_append(listed, copy);
         page->before_id = packet->number;
     }
-    audit_run_end(audit_run);
+    audit_run_end(run);
     return packets.count > page->limit;
 }
 
 /* A packet whose row was deleted would otherwise escape every check. */
-static void check_none_is_missing(struct audit_run *audit_run)
+static void check_none_is_missing(struct audit_run *run)
 {
-    struct txn *txn = &audit_run->txn;
+    struct txn *txn = &run->txn;
     int64_t created = 0;
 
-    if (!audit_run_begin(audit_run, "packets"))
+    if (!audit_run_begin(run, "packets"))
         return;
 
-    struct list queues = counters_list(txn, PACKET_COUNTS, audit_run->tenant);
+    struct list queues = counters_list(txn, PACKET_COUNTS, run->tenant);
 
     LIST_EACH (struct counts, counts, &queues)
         created += counts->of[COUNT_PACKETS];
-    audit_run_compare(audit_run, "packet_sums", "the count of packets", created,
-                      packet_store_count(txn, audit_run->tenant));
-    audit_run_end(audit_run);
+    audit_run_compare(run, "packet_sums", "the count of packets", created,
+                      packet_store_count(txn, run->tenant));
+    audit_run_end(run);
 }
 
-void packets_audit(void *context, struct audit_run *audit_run)
+void packets_audit(void *context, struct audit_run *run)
 {
     const struct packets *packets = AS_FEATURE(packets, context);
-    struct page_request page = { INT64_MAX, PACKETS_A_PAGE };
-    struct shop shop = { .ledger = packet_settings_ledger(packets->settings, audit_run->tenant) };
+    struct page_request page = { INT64_MAX, PACKETS_PER_PAGE };
+    struct ledger_check check = { .ledger =
+                                      packet_settings_ledger(packets->settings, run->tenant) };
     bool has_more = true;
 
-    check_none_is_missing(audit_run);
+    check_none_is_missing(run);
     while (has_more) {
         struct list listed = list_in(arena_new());
 
-        has_more = list_packets(audit_run, &page, &listed);
+        has_more = list_packets(run, &page, &listed);
         LIST_EACH (struct packet, packet, &listed) {
-            if (!audit_run->is_abandoned)
-                visit(audit_run, &shop, packet,
-                      arena_printf(listed.arena, "packets/%s", packet->id));
+            if (!run->is_abandoned)
+                audit_packet(run, &check, packet,
+                             arena_printf(listed.arena, "packets/%s", packet->id));
         }
         arena_free(listed.arena);
     }
-    foreign_close(shop.db);
+    foreign_close(check.db);
 }

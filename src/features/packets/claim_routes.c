@@ -14,11 +14,11 @@
 #define IP_FIELD_MAX_SIZE 1000
 
 /* It is done before the engine sees the request, so that a flood costs the store nothing. */
-static void apply_rate_limiter(struct request *request, const struct claim_request *claim_request,
+static void apply_rate_limiter(struct request *request, const struct claim_request *asked,
                                const struct ip *ip)
 {
     const struct packets *packets = AS_FEATURE(packets, request->op.context);
-    uint64_t key = hash_bytes(packets->rate_limiter_salt, slice_of(claim_request->packet_name));
+    uint64_t key = hash_bytes(packets->rate_limiter_salt, slice_of(asked->packet_name));
     int64_t wait_ms =
         rate_limiter_ask(packets->rate_limiter, hash_bytes(key, ip_network(ip)), clock_steady_ms());
 
@@ -34,51 +34,51 @@ static void apply_rate_limiter(struct request *request, const struct claim_reque
     request->op.err.retry_after_ms = wait_ms;
 }
 
-static void name_blocks(const struct request *request, struct claim_request *claim_request)
+static void name_blocks(const struct request *request, struct claim_request *asked)
 {
     const char *targets[BLOCK_KIND_COUNT] = {
-        [BLOCK_USER] = claim_request->user,
-        [BLOCK_IP] = claim_request->ip,
-        [BLOCK_DEVICE] = claim_request->device,
+        [BLOCK_USER] = asked->user,
+        [BLOCK_IP] = asked->ip,
+        [BLOCK_DEVICE] = asked->device,
     };
 
     for (enum block_kind kind = 0; kind < BLOCK_KIND_COUNT; kind++) {
         if (targets[kind] != NULL) {
-            claim_request->block_names[kind] =
+            asked->block_names[kind] =
                 block_name(request->arena, request->caller->tenant, kind, targets[kind]);
         }
     }
 }
 
-static void read_claim_request(struct request *request, struct fields *body)
+static void read_claim(struct request *request, struct fields *body)
 {
     const struct packets *packets = AS_FEATURE(packets, request->op.context);
-    struct claim_request *claim_request = NEW_INPUT(claim_request, request);
+    struct claim_request *asked = NEW_INPUT(claim_request, request);
     struct ip ip;
 
-    claim_request->packet_name = route_read_packet(request);
-    claim_request->user = fields_text(body, "user", CLAIMER_MAX_SIZE);
-    claim_request->device = fields_text(body, "device", CLAIMER_MAX_SIZE);
-    claim_request->wants_chinese = customer_reads_chinese(request);
+    asked->packet_name = route_read_packet(request);
+    asked->user = fields_text(body, "user", CLAIMANT_MAX_SIZE);
+    asked->device = fields_text(body, "device", CLAIMANT_MAX_SIZE);
+    asked->wants_chinese = customer_reads_chinese(request);
     fields_require(body, "user");
 
     const char *address = fields_text(body, "ip", IP_FIELD_MAX_SIZE);
 
     if (address != NULL && ip_parse(address, &ip))
-        claim_request->ip = ip_text(request->arena, &ip);
+        asked->ip = ip_text(request->arena, &ip);
     else if (address != NULL)
         fields_refuse(body, "ip", IP_RULE);
-    name_blocks(request, claim_request);
+    name_blocks(request, asked);
 
-    if (fields_close(body) == RC_OK && claim_request->ip != NULL && packets->rate_limiter != NULL)
-        apply_rate_limiter(request, claim_request, &ip);
+    if (fields_close(body) == RC_OK && asked->ip != NULL && packets->rate_limiter != NULL)
+        apply_rate_limiter(request, asked, &ip);
 }
 
 /* `sealer` is NULL if amounts are not encrypted. */
-static void answer_claim_request(struct op *op, struct crypto_sealer *sealer)
+static void answer_claim(struct op *op, struct crypto_sealer *sealer)
 {
-    const struct claim_request *claim_request = INPUT_OF(claim_request, op);
-    const struct claim *claim = claim_request->claim;
+    const struct claim_request *asked = INPUT_OF(claim_request, op);
+    const struct claim *claim = asked->claim;
     struct buf *out = &op->reply;
 
     json_begin_object(out, NULL);
@@ -94,13 +94,13 @@ static void answer_claim_request(struct op *op, struct crypto_sealer *sealer)
         json_put_text(out, "amount_encrypted", base64_encode(out->arena, sealed));
     }
     json_put_time(out, "claimed_at", claim->claimed_at);
-    if (!op->has_created && claim_request->wants_chinese)
+    if (!op->has_created && asked->wants_chinese)
         json_put_text(out, "message", CUSTOMER_REPEATED);
     json_end_object(out);
 }
 
 /* After the commit, so that no other node waits for the packet's lock while this one encrypts. */
-static void answer_bids(void *ops, bool committed)
+static void answer_claims(void *ops, bool committed)
 {
     const struct op *first = list_at(ops, 0);
     const struct packets *packets = AS_FEATURE(packets, first->context);
@@ -108,12 +108,12 @@ static void answer_bids(void *ops, bool committed)
 
     LIST_EACH (struct op, op, ops) {
         if (committed && op->err.rc == RC_OK)
-            answer_claim_request(op, sealer);
+            answer_claim(op, sealer);
     }
     crypto_sealer_free(sealer);
 }
 
-static void run_bids(struct txn *txn, const struct list *ops)
+static void run_claims(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_at(ops, 0);
     struct list *kept = arena_alloc(txn->arena, sizeof *kept);
@@ -129,7 +129,7 @@ static void run_bids(struct txn *txn, const struct list *ops)
                                           claim->amount));
         }
     }
-    txn_on_end(txn, answer_bids, kept);
+    txn_on_end(txn, answer_claims, kept);
 }
 
 struct claim_query {
@@ -143,7 +143,7 @@ static void read_list(struct request *request, struct fields *query)
 
     route_read_packet(request);
     page_refuse_empty(query, "user");
-    asked->user = fields_text(query, "user", CLAIMER_MAX_SIZE);
+    asked->user = fields_text(query, "user", CLAIMANT_MAX_SIZE);
     asked->page = page_read(query);
 }
 
@@ -163,10 +163,10 @@ static struct list find_claims(struct txn *txn, struct op *op, const struct pack
     }
 
     struct list users = list_of(txn->arena, asked->user);
-    const struct claimant_set *roll = claimant_cache_borrow(packets->claimant_cache, txn, packet);
-    struct map by_user = claimant_cache_find_claims(txn, roll, packet, &users);
+    const struct claimant_set *set = claimant_cache_lock(packets->claimant_cache, txn, packet);
+    struct map by_user = claimant_cache_find_claims(txn, set, packet, &users);
 
-    claimant_cache_give_back(packets->claimant_cache);
+    claimant_cache_unlock(packets->claimant_cache);
     return map_pick(&by_user, &users);
 }
 
@@ -187,11 +187,11 @@ static void run_list(struct txn *txn, struct op *op)
     page_end_at(&op->reply, last == NULL ? 0 : last->seq);
 }
 
-static const struct op_kind claim_request_kind = { .run_all = run_bids };
+static const struct op_kind claim_kind = { .run_all = run_claims };
 
 const struct route claim_routes[] = {
-    { "POST", "/v1/packets/{id}/claims", MAY_PAY, .read = read_claim_request,
-      .kind = &claim_request_kind, .urgency = URGENCY_HIGH },
+    { "POST", "/v1/packets/{id}/claims", MAY_PAY, .read = read_claim, .kind = &claim_kind,
+      .urgency = URGENCY_HIGH },
     { "GET", "/v1/packets/{id}/claims", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
     { 0 },
 };

@@ -4,7 +4,7 @@
 #include "features/packets/packets.h"
 
 /* The database compares these by itself, so a step can cover more. */
-#define CLAIMS_A_STEP 20000
+#define CLAIMS_PER_STEP 20000
 
 #define BY_TENANT DB_BY_INDEX("bida_packets_by_tenant")
 
@@ -51,7 +51,7 @@ static bool count_claims(void *self, struct txn *txn, const struct person *perso
         " (SELECT 1 FROM bida_packets WHERE tenant = ? AND number = packet_number)";
     struct list users = three_user_ids(person);
     int64_t end =
-        db_query_int(txn->db, end_sql, DB_ARGS(db_int(cursor->after_id), db_int(CLAIMS_A_STEP)));
+        db_query_int(txn->db, end_sql, DB_ARGS(db_int(cursor->after_id), db_int(CLAIMS_PER_STEP)));
 
     (void)self;
     cursor->kept +=

@@ -2,10 +2,10 @@
 #include "features/packets/packets.h"
 #include "features/packets/records/store.h"
 
-#define PACKETS_A_SLICE 50
-#define CLAIMS_A_SLICE 2000
+#define PACKETS_PER_SLICE 50
+#define CLAIMS_PER_SLICE 2000
 
-#define SHORTEST_PAUSE_MS 100
+#define MIN_PAUSE_MS 100
 
 void expiry_schedule(const struct packets *packets, struct txn *txn, const struct packet *packet)
 {
@@ -67,11 +67,12 @@ int64_t expiry_prune(void *context, struct txn *txn)
 {
     const struct packets *packets = AS_FEATURE(packets, context);
     int64_t retention_ms = packets->settings->retention_ms;
-    struct list spent = packet_store_spent(txn, txn->now_ms - retention_ms, PACKETS_A_SLICE);
+    struct list prunable =
+        packet_store_prunable(txn, txn->now_ms - retention_ms, PACKETS_PER_SLICE);
     struct list changed = list_in(txn->arena);
-    int64_t left = CLAIMS_A_SLICE;
+    int64_t left = CLAIMS_PER_SLICE;
 
-    LIST_EACH (struct packet, packet, &spent) {
+    LIST_EACH (struct packet, packet, &prunable) {
         packet->is_pruned = true;
         list_append(&changed, packet);
         left -= claim_store_prune(txn, packet, left);
@@ -81,5 +82,5 @@ int64_t expiry_prune(void *context, struct txn *txn)
         packet->kept_since = 0;
     }
     packet_store_write(txn, DB_UPDATE, &changed);
-    return spent.count > 0 ? 0 : max_i64(SHORTEST_PAUSE_MS, min_i64(retention_ms / 4, HOUR_MS));
+    return prunable.count > 0 ? 0 : max_i64(MIN_PAUSE_MS, min_i64(retention_ms / 4, HOUR_MS));
 }

@@ -6,74 +6,74 @@
 #include "core/jobs/store/job_store.h"
 #include "features/packets/packets.h"
 
-#define JOBS_A_SLICE 1000
+#define JOBS_PER_SLICE 1000
 
-struct debt {
+struct owed_payout {
     int64_t job_id;
     uint64_t payload_hash;
     int32_t seq; /* 0 for the refund */
     bool has_job;
 };
 
-struct owed {
-    struct audit_run *audit_run;
+struct owed_payouts {
+    struct audit_run *run;
     const struct packet *packet;
-    struct debt *debts;
+    struct owed_payout *payouts;
     size_t count;
     size_t capacity;
 };
 
-struct owed *owed_new(struct audit_run *audit_run, const struct packet *packet)
+struct owed_payouts *owed_new(struct audit_run *run, const struct packet *packet)
 {
-    struct owed *owed = arena_zalloc(audit_run->txn.arena, sizeof *owed);
+    struct owed_payouts *owed = arena_zalloc(run->txn.arena, sizeof *owed);
 
-    owed->audit_run = audit_run;
+    owed->run = run;
     owed->packet = packet;
     owed->capacity = packet->payout_queue == NULL ? 0 : (size_t)packet->claimed_count + 1;
-    owed->debts = arena_alloc(audit_run->txn.arena, (owed->capacity + 1) * sizeof *owed->debts);
+    owed->payouts = arena_alloc(run->txn.arena, (owed->capacity + 1) * sizeof *owed->payouts);
     return owed;
 }
 
 /* Claims past the packet's own count find no room. They are reported for that already. */
-void owed_add(struct owed *owed, struct arena *scratch, const struct claim *claim)
+void owed_add(struct owed_payouts *owed, struct arena *scratch, const struct claim *claim)
 {
     if (owed->count == owed->capacity)
         return;
-    owed->debts[owed->count++] = (struct debt){
+    owed->payouts[owed->count++] = (struct owed_payout){
         .job_id = claim != NULL ? claim->payout_job_id : owed->packet->refund_job_id,
         .payload_hash = hash_bytes(0, payout_payload(scratch, owed->packet, claim)),
         .seq = claim != NULL ? (int32_t)claim->seq : 0,
     };
 }
 
-static int compare_debts(const void *left, const void *right)
+static int compare_job_ids(const void *left, const void *right)
 {
-    const struct debt *a = left;
-    const struct debt *b = right;
+    const struct owed_payout *a = left;
+    const struct owed_payout *b = right;
 
     return (a->job_id > b->job_id) - (a->job_id < b->job_id);
 }
 
-static const char *name_of(struct arena *arena, const struct debt *debt)
+static const char *name_of(struct arena *arena, const struct owed_payout *payout)
 {
-    return debt->seq == 0 ? "the refund" : arena_printf(arena, "claim %d", (int)debt->seq);
+    return payout->seq == 0 ? "the refund" : arena_printf(arena, "claim %d", (int)payout->seq);
 }
 
-static void match(struct owed *owed, struct arena *scratch, const struct job *job)
+static void match(struct owed_payouts *owed, struct arena *scratch, const struct job *job)
 {
-    struct debt sought = { .job_id = job->id };
-    struct debt *debt = bsearch(&sought, owed->debts, owed->count, sizeof sought, compare_debts);
+    struct owed_payout sought = { .job_id = job->id };
+    struct owed_payout *payout =
+        bsearch(&sought, owed->payouts, owed->count, sizeof sought, compare_job_ids);
 
-    if (debt == NULL) {
-        audit_run_report(owed->audit_run, "payout", "job %" PRId64 " pays what no claim owes",
-                         job->id);
+    if (payout == NULL) {
+        audit_run_report(owed->run, "payout", "job %" PRId64 " pays what no claim owes", job->id);
         return;
     }
-    debt->has_job = true;
-    if (debt->payload_hash != hash_bytes(0, job->small_payload) ||
+    payout->has_job = true;
+    if (payout->payload_hash != hash_bytes(0, job->small_payload) ||
         !text_is(owed->packet->payout_queue, job->queue)) {
-        audit_run_report(owed->audit_run, "payout", "job %" PRId64 " does not pay what %s owes",
-                         job->id, name_of(scratch, debt));
+        audit_run_report(owed->run, "payout", "job %" PRId64 " does not pay what %s owes", job->id,
+                         name_of(scratch, payout));
     }
 }
 
@@ -84,52 +84,52 @@ static bool is_copy(const struct packet *packet, struct arena *scratch, const st
            text_is(json_find_text(scratch, job->small_payload, "/packet"), packet->id);
 }
 
-static void match_jobs(struct owed *owed)
+static void match_jobs(struct owed_payouts *owed)
 {
-    struct audit_run *audit_run = owed->audit_run;
+    struct audit_run *run = owed->run;
     int64_t after_id = 0;
     bool has_more = true;
 
-    while (has_more && audit_run_goes_on(audit_run)) {
+    while (has_more && audit_run_goes_on(run)) {
         struct arena *scratch = arena_new();
-        struct job_filter filter = { .tenant = audit_run->tenant, .reference = owed->packet->id };
+        struct job_filter filter = { .tenant = run->tenant, .reference = owed->packet->id };
         struct list jobs =
-            job_store_referring(&audit_run->txn, scratch, &filter, after_id, JOBS_A_SLICE);
+            job_store_referring(&run->txn, scratch, &filter, after_id, JOBS_PER_SLICE);
 
         LIST_EACH (struct job, job, &jobs) {
             after_id = job->id;
             if ((job->flags & JOB_IS_OWED) != 0 || is_copy(owed->packet, scratch, job))
                 match(owed, scratch, job);
         }
-        has_more = jobs.count == JOBS_A_SLICE;
+        has_more = jobs.count == JOBS_PER_SLICE;
         arena_free(scratch);
     }
 }
 
-void owed_check(struct owed *owed)
+void owed_check(struct owed_payouts *owed)
 {
-    struct audit_run *audit_run = owed->audit_run;
-    struct txn *txn = &audit_run->txn;
-    const struct debt *example = NULL;
+    struct audit_run *run = owed->run;
+    struct txn *txn = &run->txn;
+    const struct owed_payout *example = NULL;
     int64_t missing = 0;
 
-    qsort(owed->debts, owed->count, sizeof *owed->debts, compare_debts);
+    qsort(owed->payouts, owed->count, sizeof *owed->payouts, compare_job_ids);
     match_jobs(owed);
     for (size_t i = 0; i < owed->count; i++) {
-        if (!owed->debts[i].has_job) {
-            example = &owed->debts[i];
+        if (!owed->payouts[i].has_job) {
+            example = &owed->payouts[i];
             missing++;
         }
     }
 
     /* Jobs are not kept for as long as claims are. Those that were pruned have been counted. */
-    int64_t pruned = counters_read(txn, PRUNED_PAYOUTS, audit_run->tenant, owed->packet->id).of[0];
+    int64_t pruned = counters_read(txn, PRUNED_PAYOUTS, run->tenant, owed->packet->id).of[0];
 
     if (missing > pruned && pruned == 0) {
-        audit_run_report(audit_run, "payout", "payout jobs are missing: %" PRId64 ", as for %s",
-                         missing, name_of(txn->arena, example));
+        audit_run_report(run, "payout", "payout jobs are missing: %" PRId64 ", as for %s", missing,
+                         name_of(txn->arena, example));
     } else if (missing != pruned) {
-        audit_run_report(audit_run, "payout",
+        audit_run_report(run, "payout",
                          "%" PRId64 " payout jobs are gone, but %" PRId64 " were pruned", missing,
                          pruned);
     }

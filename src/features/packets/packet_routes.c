@@ -6,11 +6,11 @@
 #include "features/packets/packets.h"
 #include "features/packets/records/store.h"
 
-#define LONGEST_LIFETIME_MS YEAR_MS
-#define LATEST_OPENING_MS YEAR_MS
+#define MAX_LIFETIME_MS YEAR_MS
+#define MAX_OPENING_DELAY_MS YEAR_MS
 
 /* Making this many shares costs about as much as storing one record. */
-#define SHARES_A_WEIGHT 64
+#define SHARES_PER_WEIGHT 64
 
 const char *route_read_packet(struct request *request)
 {
@@ -55,12 +55,12 @@ static void read_terms(struct request *request, struct fields *body)
     terms->tenant = request->caller->tenant;
     terms->id = request->params[0];
     terms->created_by = request->caller->name;
-    terms->sender = fields_text(body, "sender", CLAIMER_MAX_SIZE);
+    terms->sender = fields_text(body, "sender", CLAIMANT_MAX_SIZE);
     terms->amount = fields_int(body, "amount", 1, PACKET_MAX_AMOUNT, 0);
     terms->share_count = fields_int(body, "count", 1, PACKET_MAX_SHARES, 0);
     terms->split = fields_choice(body, "split", split_names, SPLIT_COUNT, SPLIT_DOUBLE_AVERAGE);
     terms->opens_at = fields_time(body, "opens_at");
-    terms->lifetime_ms = fields_duration(body, "expires_in", 1, LONGEST_LIFETIME_MS, DAY_MS);
+    terms->lifetime_ms = fields_duration(body, "expires_in", 1, MAX_LIFETIME_MS, DAY_MS);
     terms->payout_queue = fields_text(body, "payout_queue", QUEUE_NAME_MAX_SIZE);
 
     fields_require(body, "sender");
@@ -73,26 +73,26 @@ static void read_terms(struct request *request, struct fields *body)
                       ", as each share is at least 1; it is in the smallest unit, such as fen",
                       terms->share_count);
     }
-    if (terms->opens_at > clock_wall_ms() + LATEST_OPENING_MS)
+    if (terms->opens_at > clock_wall_ms() + MAX_OPENING_DELAY_MS)
         fields_refuse(body, "opens_at", "is more than a year from now");
-    request->op.weight = 1 + (size_t)terms->share_count / SHARES_A_WEIGHT;
+    request->op.weight = 1 + (size_t)terms->share_count / SHARES_PER_WEIGHT;
 }
 
 static void create(const struct packets *packets, struct txn *txn, struct packet *packet)
 {
     struct list rows = list_of(txn->arena, packet);
     struct arena *scratch = arena_new();
-    struct dice dice = { .fill = crypto_fill };
+    struct random_pool pool = { .fill = crypto_fill };
 
     packet->number = txn_new_id(txn);
     packet->created_at = txn->now_ms;
     packet->expires_at = max_i64(txn->now_ms, packet->opens_at) + packet->lifetime_ms;
-    packet->roll_salt = (int64_t)(crypto_random() >> 1);
+    packet->hash_salt = (int64_t)(crypto_random() >> 1);
 
     /* If another node is creating it too, this fails, and the next try finds theirs. */
     packet_store_write(txn, DB_INSERT, &rows);
     shares_insert(txn, packet,
-                  split_amount(scratch, packet->split, packet->amount, packet->share_count, &dice));
+                  split_amount(scratch, packet->split, packet->amount, packet->share_count, &pool));
     arena_free(scratch);
 
     expiry_schedule(packets, txn, packet);
@@ -104,12 +104,12 @@ static void run_put(struct txn *txn, struct op *op)
     const struct packets *packets = AS_FEATURE(packets, op->context);
     const struct packet *terms = INPUT_OF(packet, op);
     struct packet *packet = packet_store_find(txn, terms->name, DB_NO_LOCK);
-    const char *other_term = packet == NULL ? NULL : packet_other_term(packet, terms);
+    const char *differing_term = packet == NULL ? NULL : packet_differing_term(packet, terms);
 
-    if (other_term != NULL) {
+    if (differing_term != NULL) {
         err_set(&op->err, RC_CONFLICT,
                 "the packet %s exists with another \"%s\", and an id is never used twice",
-                terms->id, other_term);
+                terms->id, differing_term);
         return;
     }
     if (packet == NULL) {

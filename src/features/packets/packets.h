@@ -130,24 +130,24 @@ int64_t expiry_prune(void *context, struct txn *txn);
  * The auditor's thread only, within the packet's snapshot. */
 
 /* It lives in the snapshot's arena. */
-struct owed *owed_new(struct audit_run *audit_run, const struct packet *packet);
+struct owed_payouts *owed_new(struct audit_run *run, const struct packet *packet);
 
 /* Adds the payout of a claim or, if that is NULL, of the refund. */
-void owed_add(struct owed *owed, struct arena *scratch, const struct claim *claim);
+void owed_add(struct owed_payouts *owed, struct arena *scratch, const struct claim *claim);
 
 /* Reports each payout that is missing, altered or not owed. */
-void owed_check(struct owed *owed);
+void owed_check(struct owed_payouts *owed);
 
 /* shop_ledger.c: compares one packet's claims with the shop's own record of what it has paid.
  * The auditor's thread only. */
 
 /* Start with the ledger, which may be NULL, and zeros. */
-struct shop {
+struct ledger_check {
     const struct ledger *ledger;
     struct foreign *db;
     int64_t used_at_ms;
     struct err fault; /* after one, the shop is not asked again */
-    bool has_told_fault;
+    bool has_reported_fault;
 
     /* The packet in hand. `arena` is NULL if it is not being compared. */
     struct arena *arena;
@@ -157,14 +157,15 @@ struct shop {
 
 /* Reads the shop's rows. Call it before the packet's snapshot begins: then each row that it finds
  * is of a claim that the snapshot has. */
-void shop_load(struct shop *shop, const struct packet *packet);
+void ledger_check_load(struct ledger_check *check, const struct packet *packet);
 
 /* Within the snapshot: for each claim, and then once. */
-void shop_match(struct shop *shop, struct audit_run *audit_run, const struct claim *claim);
-void shop_report_rest(struct shop *shop, struct audit_run *audit_run);
+void ledger_check_claim(struct ledger_check *check, struct audit_run *run,
+                        const struct claim *claim);
+void ledger_check_finish(struct ledger_check *check, struct audit_run *run);
 
-/* After each shop_load. */
-void shop_unload(struct shop *shop);
+/* After each ledger_check_load. */
+void ledger_check_unload(struct ledger_check *check);
 
 /* view.c: packets and claims as clients see them. Engine threads only.
  * Nothing here reads a share, so none that is unclaimed can be shown. */
@@ -183,7 +184,7 @@ extern const struct route packet_routes[];
 extern const struct route claim_routes[];
 extern const struct eraser packet_erasers[];
 
-void packets_audit(void *context, struct audit_run *audit_run);
+void packets_audit(void *context, struct audit_run *run);
 
 /* Checks the id in the path, and gives the packet's name. */
 const char *route_read_packet(struct request *request);

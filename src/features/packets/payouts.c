@@ -4,7 +4,7 @@
 #include "features/packets/packets.h"
 
 /* The waits are the queue's own. */
-#define WITHOUT_LIMIT "{\"max_attempts\":null,\"within\":null}"
+#define RETRY_WITHOUT_LIMIT "{\"max_attempts\":null,\"within\":null}"
 
 struct slice payout_payload(struct arena *arena, const struct packet *packet,
                             const struct claim *claim)
@@ -32,7 +32,7 @@ int64_t payout_add(struct txn *txn, struct list *payouts, const struct packet *p
         .priority = JOB_DEFAULT_PRIORITY,
         .flags = JOB_IS_OWED,
         .reference = packet->id,
-        .retry = WITHOUT_LIMIT,
+        .retry = RETRY_WITHOUT_LIMIT,
         .payload = payout_payload(txn->arena, packet, claim),
     };
     struct job *job = jobs_make(txn, model, 0);

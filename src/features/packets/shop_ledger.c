@@ -20,43 +20,43 @@ static const char *query_for(struct arena *arena, const char *query, const char 
     return buf_text(&sql);
 }
 
-static enum rc run_query(struct shop *shop, const struct packet *packet)
+static enum rc run_query(struct ledger_check *check, const struct packet *packet)
 {
-    const char *sql = query_for(shop->arena, shop->ledger->query, packet->id);
+    const char *sql = query_for(check->arena, check->ledger->query, packet->id);
 
-    if (shop->db == NULL || clock_steady_ms() > shop->used_at_ms + FOREIGN_IDLE_S * SECOND_MS) {
-        foreign_close(shop->db);
-        shop->db = foreign_open(shop->ledger->url, &shop->fault);
+    if (check->db == NULL || clock_steady_ms() > check->used_at_ms + FOREIGN_IDLE_S * SECOND_MS) {
+        foreign_close(check->db);
+        check->db = foreign_open(check->ledger->url, &check->fault);
     }
-    if (shop->db == NULL || foreign_query(shop->db, sql, &shop->rows, &shop->fault) != RC_OK)
-        return shop->fault.rc;
-    shop->used_at_ms = clock_steady_ms();
+    if (check->db == NULL || foreign_query(check->db, sql, &check->rows, &check->fault) != RC_OK)
+        return check->fault.rc;
+    check->used_at_ms = clock_steady_ms();
 
-    LIST_EACH (struct slice, row, &shop->rows) {
+    LIST_EACH (struct slice, row, &check->rows) {
         if (row[ROW_USER].data == NULL || row[ROW_AMOUNT].data == NULL) {
-            return err_set(&shop->fault, RC_INVALID,
+            return err_set(&check->fault, RC_INVALID,
                            "each row must have a user and then an amount, and neither NULL");
         }
-        if (map_get(&shop->unmatched, row[ROW_USER]) == NULL)
-            map_put(&shop->unmatched, row[ROW_USER], row);
+        if (map_get(&check->unmatched, row[ROW_USER]) == NULL)
+            map_put(&check->unmatched, row[ROW_USER], row);
     }
     return RC_OK;
 }
 
-void shop_load(struct shop *shop, const struct packet *packet)
+void ledger_check_load(struct ledger_check *check, const struct packet *packet)
 {
-    const struct ledger *ledger = shop->ledger;
+    const struct ledger *ledger = check->ledger;
 
-    if (ledger == NULL || shop->fault.rc != RC_OK ||
+    if (ledger == NULL || check->fault.rc != RC_OK ||
         !text_is_name(packet->id, PACKET_ID_MAX_SIZE, PACKET_ID_PUNCTUATION) ||
         (packet->ended_at != 0 && packet->ended_at < clock_wall_ms() - ledger->within_ms))
         return;
 
-    shop->arena = arena_new();
-    shop->rows = list_in(shop->arena);
-    shop->unmatched = map_in(shop->arena);
-    if (run_query(shop, packet) != RC_OK)
-        shop_unload(shop);
+    check->arena = arena_new();
+    check->rows = list_in(check->arena);
+    check->unmatched = map_in(check->arena);
+    if (run_query(check, packet) != RC_OK)
+        ledger_check_unload(check);
 }
 
 /* A DECIMAL column gives 120.00 for 120. */
@@ -73,23 +73,24 @@ static bool is_amount(struct slice text, int64_t amount)
     return text_to_int(whole, &value) && value == amount;
 }
 
-void shop_match(struct shop *shop, struct audit_run *audit_run, const struct claim *claim)
+void ledger_check_claim(struct ledger_check *check, struct audit_run *run,
+                        const struct claim *claim)
 {
-    if (shop->arena == NULL)
+    if (check->arena == NULL)
         return;
 
-    struct slice *row = map_get(&shop->unmatched, slice_of(claim->user_id));
+    struct slice *row = map_get(&check->unmatched, slice_of(claim->user_id));
 
     if (row == NULL || row[ROW_AMOUNT].data == NULL) {
-        if (claim->claimed_at + shop->ledger->grace_ms <= audit_run->txn.now_ms) {
-            audit_run_report(audit_run, "shop_differs",
+        if (claim->claimed_at + check->ledger->grace_ms <= run->txn.now_ms) {
+            audit_run_report(run, "shop_differs",
                              "the shop has no row for claim %" PRId64 ", of the user %s",
                              claim->seq, claim->user_id);
         }
         return;
     }
     if (!is_amount(row[ROW_AMOUNT], claim->amount)) {
-        audit_run_report(audit_run, "shop_differs",
+        audit_run_report(run, "shop_differs",
                          "claim %" PRId64 ", of the user %s, is " AMOUNT
                          ", but the shop has " AMOUNT_MARK "%s" AMOUNT_MARK,
                          claim->seq, claim->user_id, claim->amount, row[ROW_AMOUNT].data);
@@ -97,31 +98,31 @@ void shop_match(struct shop *shop, struct audit_run *audit_run, const struct cla
     row[ROW_AMOUNT] = NO_SLICE; /* it is matched */
 }
 
-void shop_report_rest(struct shop *shop, struct audit_run *audit_run)
+void ledger_check_finish(struct ledger_check *check, struct audit_run *run)
 {
-    if (shop->fault.rc != RC_OK && !shop->has_told_fault) {
-        shop->has_told_fault = true;
-        audit_run_report(audit_run, "not_checked",
+    if (check->fault.rc != RC_OK && !check->has_reported_fault) {
+        check->has_reported_fault = true;
+        audit_run_report(run, "not_checked",
                          "the shop's query failed, for this and any older packet: %s",
-                         shop->fault.detail);
+                         check->fault.detail);
     }
-    if (shop->arena == NULL)
+    if (check->arena == NULL)
         return;
 
-    LIST_EACH (struct slice, row, &shop->rows) {
-        bool is_repeat = map_get(&shop->unmatched, row[ROW_USER]) != row;
+    LIST_EACH (struct slice, row, &check->rows) {
+        bool is_repeat = map_get(&check->unmatched, row[ROW_USER]) != row;
 
         if (row[ROW_AMOUNT].data != NULL) {
-            audit_run_report(audit_run, "shop_differs", "the shop has %s row for the user %s%s",
+            audit_run_report(run, "shop_differs", "the shop has %s row for the user %s%s",
                              is_repeat ? "another" : "a",
-                             text_excerpt(shop->arena, row[ROW_USER], CLAIMER_MAX_SIZE),
+                             text_excerpt(check->arena, row[ROW_USER], CLAIMANT_MAX_SIZE),
                              is_repeat ? "" : ", who has no claim");
         }
     }
 }
 
-void shop_unload(struct shop *shop)
+void ledger_check_unload(struct ledger_check *check)
 {
-    arena_free(shop->arena);
-    shop->arena = NULL;
+    arena_free(check->arena);
+    check->arena = NULL;
 }

@@ -37,7 +37,7 @@ static void init(void *self, struct node *node)
     tracking->messages = node->messages;
     tracking->recompute_queue = recompute_queue(tracking);
     jobs_add_builtin(node->jobs, &tracking->recompute_queue);
-    subscribing_add_queues(tracking);
+    subscriptions_add_queues(tracking);
     periodic_add(node->jobs,
                  (struct periodic_job){ WATCH_JOB_ID, "@parcels", watch_parcels, tracking });
 }
@@ -58,7 +58,7 @@ static const struct {
 /* The counts come from the store, so every node reports the same. */
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
-    const char *share = "bida_unmapped_events_ratio";
+    const char *ratio = "bida_unmapped_events_ratio";
     struct list carriers = metrics_counts(txn, TRACKING_COUNTS);
 
     (void)context;
@@ -71,10 +71,10 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
         }
     }
 
-    metrics_describe(out, share, "gauge", "The share of events whose code is still not mapped.");
+    metrics_describe(out, ratio, "gauge", "The share of events whose code is still not mapped.");
     LIST_EACH (struct counts, counts, &carriers) {
-        metrics_put(out, share, LABELS("tenant", counts->tenant, "carrier", counts->subject),
-                    unmapped_share(counts->of));
+        metrics_put(out, ratio, LABELS("tenant", counts->tenant, "carrier", counts->subject),
+                    unmapped_ratio(counts->of));
     }
 }
 

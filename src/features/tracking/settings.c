@@ -4,15 +4,15 @@
 
 #define DEFAULT_SILENCE_MS (3 * DAY_MS)
 #define DEFAULT_LONG_SILENCE_MS (7 * DAY_MS)
-#define LONGEST_RETENTION_MS (100 * YEAR_MS)
+#define MAX_RETENTION_MS (100 * YEAR_MS)
 
 static const struct setting section_settings[] = {
     { "language", "Of the statuses' names and the default notices.",
       SETTING_CHOICE(language_names, LANGUAGE_ZH) },
     { "retention", "How long after its last event a parcel is kept.",
-      SETTING_DURATION(1, LONGEST_RETENTION_MS, 180 * DAY_MS), .null_is_unlimited = true },
+      SETTING_DURATION(1, MAX_RETENTION_MS, 180 * DAY_MS), .null_is_unlimited = true },
     { "notify_within", "No notice is sent for an older event.",
-      SETTING_DURATION(1, LONGEST_RETENTION_MS, 3 * DAY_MS), .null_is_unlimited = true },
+      SETTING_DURATION(1, MAX_RETENTION_MS, 3 * DAY_MS), .null_is_unlimited = true },
     { "silent_after", "A parcel with no event for this long raises an alert.",
       SETTING_OTHER("a duration or null, or one for each status", NULL) },
     { "pushes", "Where carriers push their events.", SETTING_LIST(feed_settings) },
@@ -29,13 +29,13 @@ struct reading {
     const struct message_settings *messages;
 };
 
-static int64_t read_limit(struct fields *section, const char *name, int64_t usual_ms)
+static int64_t read_limit(struct fields *section, const char *name, int64_t default_ms)
 {
-    return fields_duration(section, name, 1, LONGEST_RETENTION_MS,
-                           fields_is_null(section, name) ? UNLIMITED : usual_ms);
+    return fields_duration(section, name, 1, MAX_RETENTION_MS,
+                           fields_is_null(section, name) ? UNLIMITED : default_ms);
 }
 
-static int64_t usual_silence_ms(enum parcel_status status)
+static int64_t default_silence_ms(enum parcel_status status)
 {
     /* At these a parcel waits for an official or a customer. */
     bool is_slow = status == STATUS_CUSTOMS || status == STATUS_READY_FOR_PICKUP;
@@ -57,7 +57,7 @@ static void read_silence(int64_t *after_ms, struct fields *section)
         is_by_status ? read_limit(&statuses, "default", 0) : read_limit(section, "silent_after", 0);
 
     for (enum parcel_status status = STATUS_PENDING; status < STATUS_COUNT; status++) {
-        after_ms[status] = all_ms != 0 ? all_ms : usual_silence_ms(status);
+        after_ms[status] = all_ms != 0 ? all_ms : default_silence_ms(status);
         if (status_is_ending(status))
             after_ms[status] = UNLIMITED;
         else if (is_by_status)

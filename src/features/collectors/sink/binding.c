@@ -13,7 +13,7 @@
 #define BY_ZONE "CONVERT_TZ(?, '+00:00', @@session.time_zone)"
 #define BY_PRESENT_OFFSET "TIMESTAMPADD(SECOND, TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW()), ?)"
 
-struct offered {
+struct bind_input {
     struct arena *arena;
     enum dialect dialect;
     const struct column_type *type;
@@ -33,51 +33,49 @@ static struct binding refused(const char *fault)
 }
 
 /* A number keeps its digits, true is 1, and an object or a list goes as its JSON. */
-static struct binding bind_untyped(const struct offered *offered)
+static struct binding bind_untyped(const struct bind_input *input)
 {
-    struct db_value value = { .type = DB_TEXT,
-                              .bytes = json_decode(offered->arena, offered->json) };
+    struct db_value value = { .type = DB_TEXT, .bytes = json_decode(input->arena, input->json) };
 
-    if (offered->kind == JSON_KIND_BOOLEAN)
-        return plain(db_int(slice_is(offered->json, "true")));
-    if (offered->kind == JSON_KIND_NUMBER && text_to_int(offered->json, &value.integer))
+    if (input->kind == JSON_KIND_BOOLEAN)
+        return plain(db_int(slice_is(input->json, "true")));
+    if (input->kind == JSON_KIND_NUMBER && text_to_int(input->json, &value.integer))
         value.type = DB_INT;
     return plain(value);
 }
 
-static struct binding bind_text(const struct offered *offered)
+static struct binding bind_text(const struct bind_input *input)
 {
-    return offered->kind == JSON_KIND_BOOLEAN ? plain(db_text(offered->text))
-                                              : bind_untyped(offered);
+    return input->kind == JSON_KIND_BOOLEAN ? plain(db_text(input->text)) : bind_untyped(input);
 }
 
-static bool is_choice(const struct offered *offered, const char *text)
+static bool is_choice(const struct bind_input *input, const char *text)
 {
-    return strstr(offered->type->declared, arena_printf(offered->arena, "'%s'", text)) != NULL;
+    return strstr(input->type->declared, arena_printf(input->arena, "'%s'", text)) != NULL;
 }
 
 /* MySQL takes a number that is no choice for a choice's place in the list. */
-static struct binding bind_choice(const struct offered *offered)
+static struct binding bind_choice(const struct bind_input *input)
 {
-    const char *text = offered->text;
+    const char *text = input->text;
     struct decimal number;
 
-    if (offered->kind == JSON_KIND_BOOLEAN && !is_choice(offered, text))
+    if (input->kind == JSON_KIND_BOOLEAN && !is_choice(input, text))
         text = text_is(text, "true") ? "1" : "0";
-    if (decimal_parse(offered->arena, text, &number) && !is_choice(offered, text))
+    if (decimal_parse(input->arena, text, &number) && !is_choice(input, text))
         return refused("is not one of its choices");
     return plain(db_text(text));
 }
 
-static struct binding bind_bits(const struct offered *offered, const char *digits)
+static struct binding bind_bits(const struct bind_input *input, const char *digits)
 {
-    int64_t size = offered->type->size;
-    struct buf bits = buf_in(offered->arena);
+    int64_t size = input->type->size;
+    struct buf bits = buf_in(input->arena);
     int64_t value;
 
     if (!text_to_int(slice_of(digits), &value) || value < 0 || (size < 63 && value >> size != 0))
         return refused("is not a whole number that fits its bits");
-    if (offered->dialect == DIALECT_MYSQL)
+    if (input->dialect == DIALECT_MYSQL)
         return plain(db_int(value));
 
     for (int64_t place = size - 1; place >= 0; place--)
@@ -86,82 +84,82 @@ static struct binding bind_bits(const struct offered *offered, const char *digit
 }
 
 /* A fraction is expected to be approximate there. A whole number may be an id. */
-static bool loses_digits(const struct offered *offered, const struct decimal *number,
+static bool loses_digits(const struct bind_input *input, const struct decimal *number,
                          const char *digits)
 {
     double wide = strtod(digits, NULL);
-    double stored = offered->type->kind == TYPE_FLOAT ? (double)(float)wide : wide;
+    double stored = input->type->kind == TYPE_FLOAT ? (double)(float)wide : wide;
 
     if (isinf(stored) || (stored == 0 && *number->digits != '\0'))
         return true;
-    if (strlen(number->digits) > MOST_DOUBLE_DIGITS && number->exponent < 0)
+    if (strlen(number->digits) > MAX_DOUBLE_DIGITS && number->exponent < 0)
         return true;
-    return number->exponent >= 0 && strpbrk(offered->text, "eE") == NULL &&
-           !text_is(arena_printf(offered->arena, "%.0f", stored), digits);
+    return number->exponent >= 0 && strpbrk(input->text, "eE") == NULL &&
+           !text_is(arena_printf(input->arena, "%.0f", stored), digits);
 }
 
-static struct binding bind_decimal(const struct offered *offered, struct decimal number)
+static struct binding bind_decimal(const struct bind_input *input, struct decimal number)
 {
-    enum column_kind kind = offered->type->kind;
+    enum column_kind kind = input->type->kind;
     bool is_exact = kind == TYPE_INTEGER || kind == TYPE_DECIMAL || kind == TYPE_BITS;
 
     if (is_exact)
-        number = decimal_without_noise(offered->arena, number);
+        number = decimal_without_noise(input->arena, number);
 
-    const char *digits = decimal_format(offered->arena, &number);
+    const char *digits = decimal_format(input->arena, &number);
     struct db_value value = db_text(digits);
 
     if (digits == NULL)
         return refused("is out of range");
     if (kind == TYPE_BITS)
-        return bind_bits(offered, digits);
-    if (is_exact && -number.exponent > (kind == TYPE_DECIMAL ? offered->type->size : 0))
+        return bind_bits(input, digits);
+    if (is_exact && -number.exponent > (kind == TYPE_DECIMAL ? input->type->size : 0))
         return refused("has more digits after the point than it keeps");
 
     if (text_to_int(value.bytes, &value.integer))
         value.type = DB_INT;
     if (kind == TYPE_NUMERIC && value.type == DB_INT)
         return plain(value);
-    if (!is_exact && loses_digits(offered, &number, digits))
+    if (!is_exact && loses_digits(input, &number, digits))
         return refused("has more digits than it keeps");
 
     /* SQLite has no decimals: what is not an integer becomes a double. */
-    if (is_exact && offered->dialect == DIALECT_SQLITE && value.type != DB_INT &&
+    if (is_exact && input->dialect == DIALECT_SQLITE && value.type != DB_INT &&
         (number.exponent >= 0 || strlen(number.digits) > TRUSTED_DIGITS))
         return refused("has more digits than it keeps");
     return plain(value);
 }
 
-static struct binding bind_number(const struct offered *offered)
+static struct binding bind_number(const struct bind_input *input)
 {
-    bool is_boolean = offered->kind == JSON_KIND_BOOLEAN;
-    const char *text = !is_boolean ? offered->text : text_is(offered->text, "true") ? "1" : "0";
-    bool is_bit_string = offered->type->kind == TYPE_BITS && offered->kind == JSON_KIND_STRING &&
-                         offered->dialect == DIALECT_POSTGRES;
+    bool is_boolean = input->kind == JSON_KIND_BOOLEAN;
+    const char *text = !is_boolean ? input->text : text_is(input->text, "true") ? "1" : "0";
+    bool is_bit_string = input->type->kind == TYPE_BITS && input->kind == JSON_KIND_STRING &&
+                         input->dialect == DIALECT_POSTGRES;
     struct decimal number;
 
-    if (!is_bit_string && decimal_parse(offered->arena, text, &number))
-        return bind_decimal(offered, number);
+    if (!is_bit_string && decimal_parse(input->arena, text, &number))
+        return bind_decimal(input, number);
 
     /* SQLite keeps anything else as it is. */
-    if (is_bit_string || offered->dialect == DIALECT_SQLITE)
-        return bind_untyped(offered);
+    if (is_bit_string || input->dialect == DIALECT_SQLITE)
+        return bind_untyped(input);
     return refused("is not a number");
 }
 
 /* PHP often encodes an object before it puts it into a field. */
-static struct binding bind_json(const struct offered *offered)
+static struct binding bind_json(const struct bind_input *input)
 {
     static const struct column_type numeric = { .kind = TYPE_NUMERIC };
-    struct slice inner = json_or_absent(slice_of(offered->text));
+    struct slice inner = json_or_absent(slice_of(input->text));
     bool is_document = json_kind(inner) == JSON_KIND_OBJECT || json_kind(inner) == JSON_KIND_ARRAY;
-    struct offered as_number = *offered;
+    struct bind_input as_number = *input;
 
     /* To SQLite, a column that is declared as JSON is a numeric one. */
     as_number.type = &numeric;
-    if (offered->dialect == DIALECT_SQLITE && offered->kind == JSON_KIND_NUMBER)
+    if (input->dialect == DIALECT_SQLITE && input->kind == JSON_KIND_NUMBER)
         return bind_number(&as_number);
-    return plain(db_text(arena_text(offered->arena, is_document ? inner : offered->json)));
+    return plain(db_text(arena_text(input->arena, is_document ? inner : input->json)));
 }
 
 /* Whether anything but digits follows the hour. */
@@ -182,9 +180,9 @@ static bool starts_with_year(const char *text)
     return is_compact || (count == strlen("2026") && text[count] != '\0');
 }
 
-static struct binding bind_mysql_instant(const struct offered *offered)
+static struct binding bind_mysql_instant(const struct bind_input *input)
 {
-    GDateTime *given = g_date_time_new_from_iso8601(offered->text, NULL);
+    GDateTime *given = g_date_time_new_from_iso8601(input->text, NULL);
     GDateTime *utc = given == NULL ? NULL : g_date_time_to_utc(given);
     struct binding binding = refused("is not a time such as 2026-03-01T18:00:00+08:00");
 
@@ -192,7 +190,7 @@ static struct binding bind_mysql_instant(const struct offered *offered)
         char *text = g_date_time_format(utc, "%Y-%m-%d %H:%M:%S.%f");
         int64_t seconds = g_date_time_to_unix(utc);
 
-        binding = plain(db_text(arena_strdup(offered->arena, text)));
+        binding = plain(db_text(arena_strdup(input->arena, text)));
         binding.sql = seconds > 0 && seconds <= LAST_TIMESTAMP_S ? BY_ZONE : BY_PRESENT_OFFSET;
         g_free(text);
     }
@@ -201,20 +199,20 @@ static struct binding bind_mysql_instant(const struct offered *offered)
     return binding;
 }
 
-static struct binding bind_datetime(const struct offered *offered)
+static struct binding bind_datetime(const struct bind_input *input)
 {
-    if (!starts_with_year(offered->text))
+    if (!starts_with_year(input->text))
         return refused("is not a time such as 2026-03-01T18:00:00+08:00");
-    if (!names_zone(offered->text))
-        return plain(db_text(offered->text));
-    if (offered->dialect == DIALECT_MYSQL)
-        return bind_mysql_instant(offered);
-    return (struct binding){ .sql = "?::timestamptz", .value = db_text(offered->text) };
+    if (!names_zone(input->text))
+        return plain(db_text(input->text));
+    if (input->dialect == DIALECT_MYSQL)
+        return bind_mysql_instant(input);
+    return (struct binding){ .sql = "?::timestamptz", .value = db_text(input->text) };
 }
 
-static struct binding bind_date(const struct offered *offered)
+static struct binding bind_date(const struct bind_input *input)
 {
-    const char *text = offered->text;
+    const char *text = input->text;
     size_t size = strcspn(text, "Tt ");
     const char *time = text + size + (text[size] != '\0' ? 1 : 0);
 
@@ -222,21 +220,21 @@ static struct binding bind_date(const struct offered *offered)
         return refused("is not a date such as 2026-03-01");
     if (strchr("Zz+-", time[strspn(time, "0:.")]) == NULL) /* it finds the end too */
         return refused("has a time of day");
-    return plain(db_text(arena_text(offered->arena, (struct slice){ text, size })));
+    return plain(db_text(arena_text(input->arena, (struct slice){ text, size })));
 }
 
-static struct binding bind_time(const struct offered *offered)
+static struct binding bind_time(const struct bind_input *input)
 {
-    if (offered->kind != JSON_KIND_STRING || strchr(offered->text, ':') == NULL ||
-        offered->text[1 + strspn(offered->text + 1, "0123456789:.")] != '\0')
+    if (input->kind != JSON_KIND_STRING || strchr(input->text, ':') == NULL ||
+        input->text[1 + strspn(input->text + 1, "0123456789:.")] != '\0')
         return refused("is not a time of day such as 18:00:00");
-    return plain(db_text(offered->text));
+    return plain(db_text(input->text));
 }
 
 struct binding binding_for(struct arena *arena, enum dialect dialect,
                            const struct column_type *type, struct slice json)
 {
-    static struct binding (*const binders[])(const struct offered *offered) = {
+    static struct binding (*const binders[])(const struct bind_input *input) = {
         [TYPE_OTHER] = bind_untyped,     [TYPE_TEXT] = bind_text,      [TYPE_CHOICE] = bind_choice,
         [TYPE_INTEGER] = bind_number,    [TYPE_DECIMAL] = bind_number, [TYPE_FLOAT] = bind_number,
         [TYPE_DOUBLE] = bind_number,     [TYPE_BITS] = bind_number,    [TYPE_NUMERIC] = bind_number,
@@ -244,16 +242,16 @@ struct binding binding_for(struct arena *arena, enum dialect dialect,
         [TYPE_DATETIME] = bind_datetime,
     };
     struct slice decoded = json_decode(arena, json);
-    struct offered offered = { arena, dialect, type, json, json_kind(json), NULL };
+    struct bind_input input = { arena, dialect, type, json, json_kind(json), NULL };
     enum column_kind kind = type == NULL ? TYPE_OTHER : type->kind;
 
-    if (offered.kind == JSON_KIND_NULL)
+    if (input.kind == JSON_KIND_NULL)
         return plain(db_text(NULL));
     if (decoded.data == NULL)
         return refused("has half of a surrogate pair, so it is not Unicode");
 
-    offered.text = arena_text(arena, decoded);
-    if (strlen(offered.text) < decoded.size && kind != TYPE_TEXT && kind != TYPE_OTHER)
+    input.text = arena_text(arena, decoded);
+    if (strlen(input.text) < decoded.size && kind != TYPE_TEXT && kind != TYPE_OTHER)
         return refused("has a NUL");
-    return binders[kind](&offered);
+    return binders[kind](&input);
 }

@@ -5,11 +5,11 @@
 
 #define DIGITS "0123456789"
 #define SPACES " \t\n\v\f\r"
-#define MOST_ZEROS 400
-#define MOST_EXPONENT_DIGITS 6
+#define MAX_ZEROS 400
+#define MAX_EXPONENT_DIGITS 6
 
 /* The last digits of a double count as noise only if several zeros come before them. */
-#define MOST_DIGITS_UNDER_NOISE 12
+#define MAX_DIGITS_BEFORE_NOISE 12
 
 /* Returns its end, or NULL. */
 static const char *read_exponent(const char *text, int64_t *exponent)
@@ -21,7 +21,7 @@ static const char *read_exponent(const char *text, int64_t *exponent)
     size_t count = strspn(digits, DIGITS);
 
     *exponent = strtoll(text + 1, NULL, 10);
-    return count == 0 || count > MOST_EXPONENT_DIGITS ? NULL : digits + count;
+    return count == 0 || count > MAX_EXPONENT_DIGITS ? NULL : digits + count;
 }
 
 bool decimal_parse(struct arena *arena, const char *text, struct decimal *number)
@@ -66,7 +66,7 @@ const char *decimal_format(struct arena *arena, const struct decimal *number)
     size_t whole_count = (size_t)max_i64(0, min_i64(count, before_point));
     struct buf out = buf_in(arena);
 
-    if (number->exponent > MOST_ZEROS || before_point < -MOST_ZEROS)
+    if (number->exponent > MAX_ZEROS || before_point < -MAX_ZEROS)
         return NULL;
 
     buf_add_text(&out, number->is_negative ? "-" : "");
@@ -86,11 +86,11 @@ struct decimal decimal_without_noise(struct arena *arena, struct decimal number)
     const char *text = decimal_format(arena, &number);
     struct decimal rounded;
 
-    if (count <= TRUSTED_DIGITS || count > MOST_DOUBLE_DIGITS || number.exponent >= 0 ||
+    if (count <= TRUSTED_DIGITS || count > MAX_DOUBLE_DIGITS || number.exponent >= 0 ||
         text == NULL)
         return number;
     if (!decimal_parse(arena, arena_printf(arena, "%.*g", TRUSTED_DIGITS, strtod(text, NULL)),
                        &rounded))
         return number;
-    return strlen(rounded.digits) <= MOST_DIGITS_UNDER_NOISE ? rounded : number;
+    return strlen(rounded.digits) <= MAX_DIGITS_BEFORE_NOISE ? rounded : number;
 }

@@ -4,16 +4,16 @@
 /* Well within any server's limit on a packet. */
 #define STATEMENT_BYTES (512 * KIB)
 
-#define FIELDS_NAMED 20
+#define MAX_FIELDS_LISTED 20
 
 /* With the names of those that it has, as the pointers are then likely to be misspelt. */
-static enum rc refuse_for_want_of_fields(struct arena *arena, const struct record *record,
-                                         struct err *err)
+static enum rc refuse_no_known_field(struct arena *arena, const struct record *record,
+                                     struct err *err)
 {
     struct json_walk walk = json_walk(record->data);
     struct list names = list_in(arena);
 
-    while (names.count < FIELDS_NAMED && json_next(&walk))
+    while (names.count < MAX_FIELDS_LISTED && json_next(&walk))
         list_append(&names, text_or(json_find_text(arena, walk.name, ""), "?"));
     return err_set(err, RC_INVALID, "it has none of the fields that the sink takes; it has: %s",
                    names.count == 0 ? "none" : text_join(arena, list_slots(&names), names.count));
@@ -103,9 +103,8 @@ static enum rc add_row(struct insertion *insertion, const struct record *record,
         before = ',';
     }
     buf_add_char(sql, ')');
-    return insertion->values.count > count_before
-               ? RC_OK
-               : refuse_for_want_of_fields(sql->arena, record, err);
+    return insertion->values.count > count_before ? RC_OK
+                                                  : refuse_no_known_field(sql->arena, record, err);
 }
 
 /* Not INSERT IGNORE, which would also swallow a value that does not fit. */
@@ -167,8 +166,8 @@ enum rc insert_statement(const struct sink *sink, const struct list *types, stru
     return RC_OK;
 }
 
-enum rc own_statement(struct arena *arena, const struct sink *sink, const struct record *record,
-                      struct statement *statement, struct err *err)
+enum rc custom_statement(struct arena *arena, const struct sink *sink, const struct record *record,
+                         struct statement *statement, struct err *err)
 {
     bool has_any = sink->params.count == 0 || sink->table != NULL;
 
@@ -182,5 +181,5 @@ enum rc own_statement(struct arena *arena, const struct sink *sink, const struct
         db_args_add(&statement->values, binding.value);
         has_any = has_any || json.data != NULL;
     }
-    return has_any ? RC_OK : refuse_for_want_of_fields(arena, record, err);
+    return has_any ? RC_OK : refuse_no_known_field(arena, record, err);
 }

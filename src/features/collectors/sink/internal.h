@@ -39,7 +39,7 @@ MUST_USE enum rc column_types_read(struct foreign *db, const struct sink *sink, 
 
 /* A double is printed with up to 17 digits, of which 15 can be trusted. */
 #define TRUSTED_DIGITS 15
-#define MOST_DOUBLE_DIGITS 17
+#define MAX_DOUBLE_DIGITS 17
 
 /* It is `digits` times ten to the power of `exponent`. */
 struct decimal {
@@ -86,9 +86,9 @@ MUST_USE enum rc insert_statement(const struct sink *sink, const struct list *ty
                                   struct err *err);
 
 /* The sink's own statement, for one record. A missing field is NULL. */
-MUST_USE enum rc own_statement(struct arena *arena, const struct sink *sink,
-                               const struct record *record, struct statement *statement,
-                               struct err *err);
+MUST_USE enum rc custom_statement(struct arena *arena, const struct sink *sink,
+                                  const struct record *record, struct statement *statement,
+                                  struct err *err);
 
 /* mysql_engines.c: refuses a MySQL sink that would write to a table which cannot roll back, as a
  * flush that is tried again would double its rows. It blocks; one thread at a time. */

@@ -111,12 +111,12 @@ enum rc engines_check(struct foreign *db, const struct sink *sink, struct err *e
 bool engines_wrote_unsafely(struct foreign *db, const struct sink *sink, struct arena *arena)
 {
     struct list warnings = list_in(arena);
-    struct err left_to_the_commit;
+    struct err ignored;
 
     if (sink->dialect != DIALECT_MYSQL ||
-        foreign_query(db, "SAVEPOINT probe", NULL, &left_to_the_commit) != RC_OK ||
-        foreign_query(db, "ROLLBACK TO SAVEPOINT probe", NULL, &left_to_the_commit) != RC_OK ||
-        foreign_query(db, "SHOW WARNINGS", &warnings, &left_to_the_commit) != RC_OK)
+        foreign_query(db, "SAVEPOINT probe", NULL, &ignored) != RC_OK ||
+        foreign_query(db, "ROLLBACK TO SAVEPOINT probe", NULL, &ignored) != RC_OK ||
+        foreign_query(db, "SHOW WARNINGS", &warnings, &ignored) != RC_OK)
         return false;
 
     LIST_EACH (struct slice, warning, &warnings) {

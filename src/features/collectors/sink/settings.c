@@ -4,7 +4,7 @@
 #include "core/api/access.h"
 #include "core/jobs/settings.h"
 
-#define MOST_COLUMNS 200
+#define MAX_COLUMNS 200
 #define FOLLOWER_SUFFIX ":statement"
 
 static const char *const duplicate_actions[] = { "reject", "ignore", "update" };
@@ -86,9 +86,9 @@ static void check_name(struct fields *section, const char *field, const char *na
 static void read_table(struct sink *sink, struct fields *section)
 {
     sink->table = setting_text(section, "table");
-    sink->columns = fields_pairs(section, "columns", MOST_COLUMNS);
+    sink->columns = fields_pairs(section, "columns", MAX_COLUMNS);
     sink->on_duplicate = setting_int(section, "on_duplicate");
-    sink->unique = fields_texts(section, "unique", MOST_COLUMNS);
+    sink->unique = fields_texts(section, "unique", MAX_COLUMNS);
     if (!fields_ok(section))
         return;
 
@@ -120,7 +120,7 @@ static bool read_statement(struct sink *sink, struct fields *section)
     fields_open_child(&statement, section, "statement");
     sink->statement = setting_text(&statement, "sql");
 
-    struct list fields = fields_texts(&statement, "params", MOST_COLUMNS);
+    struct list fields = fields_texts(&statement, "params", MAX_COLUMNS);
     bool is_on_arrival = setting_int(&statement, "when") == 1;
 
     sink->params = list_in(section->arena);
@@ -162,7 +162,7 @@ static bool read_sink(struct sink *sink, struct fields *entry)
     return is_on_arrival;
 }
 
-static void name_fully(struct collector *collector, struct arena *arena)
+static void set_full_name(struct collector *collector, struct arena *arena)
 {
     collector->full_name = arena_printf(arena, "%s %s", collector->tenant, collector->name);
 }
@@ -173,7 +173,7 @@ static struct collector *split_off_follower(struct collector *collector, struct 
 
     *follower = *collector;
     follower->name = arena_printf(arena, "%s" FOLLOWER_SUFFIX, collector->name);
-    name_fully(follower, arena);
+    set_full_name(follower, arena);
     follower->rows = 1;
     follower->sink.table = NULL;
     follower->is_follower = true;
@@ -212,7 +212,7 @@ static void read_collector(struct fields *entry, void *all)
     if (collectors_find(all, collector->tenant, collector->name) != NULL)
         fields_refuse(entry, "name", "is that of an earlier collector of the same tenant");
 
-    name_fully(collector, entry->arena);
+    set_full_name(collector, entry->arena);
     list_append(all, collector);
     if (has_follower)
         list_append(all, split_off_follower(collector, entry->arena));
@@ -243,7 +243,8 @@ static bool is_same_value(struct arena *arena, struct slice a, struct slice b)
     return slice_equal(json_decode(arena, a), json_decode(arena, b));
 }
 
-static bool holds(const struct condition *condition, struct arena *arena, struct slice data)
+static bool condition_matches(const struct condition *condition, struct arena *arena,
+                              struct slice data)
 {
     struct slice value = json_find(arena, data, condition->pointer);
     struct json_walk choices = json_walk(condition->values);
@@ -259,7 +260,7 @@ static bool holds(const struct condition *condition, struct arena *arena, struct
 bool collector_wants(const struct collector *collector, struct arena *arena, struct slice data)
 {
     LIST_EACH (struct condition, condition, &collector->conditions) {
-        if (!holds(condition, arena, data))
+        if (!condition_matches(condition, arena, data))
             return false;
     }
     return true;

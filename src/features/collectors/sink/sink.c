@@ -10,19 +10,19 @@
 #include "features/collectors/sink/internal.h"
 
 /* Longer than a node that has stalled could hold on to a flush that another has finished. */
-#define NOTE_RETENTION_MS (7 * DAY_MS)
+#define MARKER_RETENTION_MS (7 * DAY_MS)
 
-#define CREATE_NOTES(collector_type, rejects_type)                                    \
+#define CREATE_MARKERS(collector_type, rejects_type)                                  \
     "CREATE TABLE IF NOT EXISTS bida_flushes (collector " collector_type " NOT NULL," \
     " id VARCHAR(32) NOT NULL, rejects " rejects_type ", PRIMARY KEY (collector, id))"
 
-static const char *const create_notes[DIALECT_COUNT] = {
-    [DIALECT_SQLITE] = CREATE_NOTES("TEXT", "TEXT"),
-    [DIALECT_MYSQL] = CREATE_NOTES("VARBINARY(190)", "MEDIUMBLOB") " ENGINE = InnoDB",
-    [DIALECT_POSTGRES] = CREATE_NOTES("TEXT", "TEXT"),
+static const char *const create_markers[DIALECT_COUNT] = {
+    [DIALECT_SQLITE] = CREATE_MARKERS("TEXT", "TEXT"),
+    [DIALECT_MYSQL] = CREATE_MARKERS("VARBINARY(190)", "MEDIUMBLOB") " ENGINE = InnoDB",
+    [DIALECT_POSTGRES] = CREATE_MARKERS("TEXT", "TEXT"),
 };
 
-struct writing {
+struct writer {
     struct foreign *db;
     const struct sink *sink;
     struct flush *flush;
@@ -45,53 +45,53 @@ struct foreign *sink_open(const struct collector *collector, struct err *err)
     struct foreign *db = foreign_open(sink->url, err);
 
     if (db != NULL &&
-        foreign_ensure_table(db, "bida_flushes", create_notes[sink->dialect], err) == RC_OK &&
+        foreign_ensure_table(db, "bida_flushes", create_markers[sink->dialect], err) == RC_OK &&
         engines_check(db, sink, err) == RC_OK)
         return db;
     foreign_close(db);
     return NULL;
 }
 
-static enum rc run(const struct writing *writing, const struct statement *statement)
+static enum rc run(const struct writer *writer, const struct statement *statement)
 {
-    if (writing->stopper->is_set)
-        return err_set(writing->err, RC_UNAVAILABLE, "the server is stopping");
-    return foreign_run(writing->db, statement->sql, statement->values, writing->err);
+    if (writer->stopper->is_set)
+        return err_set(writer->err, RC_UNAVAILABLE, "the server is stopping");
+    return foreign_run(writer->db, statement->sql, statement->values, writer->err);
 }
 
-static enum rc say(const struct writing *writing, const char *sql)
+static enum rc execute(const struct writer *writer, const char *sql)
 {
-    return foreign_query(writing->db, sql, NULL, writing->err);
+    return foreign_query(writer->db, sql, NULL, writer->err);
 }
 
-static enum rc say_xa(const struct writing *writing, const char *verb, const char *ending)
+static enum rc execute_xa(const struct writer *writer, const char *verb, const char *ending)
 {
-    return say(writing, arena_printf(writing->flush->records.arena, "XA %s %s%s", verb,
-                                     writing->xid, ending));
+    return execute(writer, arena_printf(writer->flush->records.arena, "XA %s %s%s", verb,
+                                        writer->xid, ending));
 }
 
-static enum rc begin(const struct writing *writing)
+static enum rc begin(const struct writer *writer)
 {
-    if (writing->xid != NULL)
-        return say_xa(writing, "START", "");
-    return say(writing, writing->sink->dialect == DIALECT_SQLITE ? "BEGIN IMMEDIATE" : "BEGIN");
+    if (writer->xid != NULL)
+        return execute_xa(writer, "START", "");
+    return execute(writer, writer->sink->dialect == DIALECT_SQLITE ? "BEGIN IMMEDIATE" : "BEGIN");
 }
 
-static enum rc end(const struct writing *writing, bool commits)
+static enum rc end(const struct writer *writer, bool commits)
 {
     const char *verb = commits ? "COMMIT" : "ROLLBACK";
 
-    if (writing->xid == NULL)
-        return say(writing, verb);
-    if (say_xa(writing, "END", "") != RC_OK)
-        return writing->err->rc;
-    return say_xa(writing, verb, commits ? " ONE PHASE" : "");
+    if (writer->xid == NULL)
+        return execute(writer, verb);
+    if (execute_xa(writer, "END", "") != RC_OK)
+        return writer->err->rc;
+    return execute_xa(writer, verb, commits ? " ONE PHASE" : "");
 }
 
-static enum rc write_span(const struct writing *writing, struct span span)
+static enum rc write_span(const struct writer *writer, struct span span)
 {
-    void *const *records = writing->flush->records.items + span.first;
-    const struct sink *sink = writing->sink;
+    void *const *records = writer->flush->records.items + span.first;
+    const struct sink *sink = writer->sink;
     struct arena *arena = arena_new();
     struct statement statement = { 0 };
     enum rc rc = RC_OK;
@@ -102,14 +102,14 @@ static enum rc write_span(const struct writing *writing, struct span span)
                              .items = (void **)records + done,
                              .count = span.count - done };
 
-        rc = insert_statement(sink, &writing->types, rest, &statement, writing->err);
+        rc = insert_statement(sink, &writer->types, rest, &statement, writer->err);
         if (rc == RC_OK)
-            rc = run(writing, &statement);
+            rc = run(writer, &statement);
     }
     for (size_t i = 0; rc == RC_OK && sink->statement != NULL && i < span.count; i++) {
-        rc = own_statement(arena, sink, records[i], &statement, writing->err);
+        rc = custom_statement(arena, sink, records[i], &statement, writer->err);
         if (rc == RC_OK)
-            rc = run(writing, &statement);
+            rc = run(writer, &statement);
     }
     arena_free(arena);
     return rc;
@@ -117,44 +117,44 @@ static enum rc write_span(const struct writing *writing, struct span span)
 
 /* Writes all of the span, in groups of `rows`, or none of it. RC_INVALID: it was refused.
  * RC_CONTENDED: the same, and the transaction has ended. */
-static enum rc try_span(const struct writing *writing, struct span span, size_t rows)
+static enum rc try_span(const struct writer *writer, struct span span, size_t rows)
 {
     enum rc rc = RC_OK;
     struct err ignored;
 
-    if (say(writing, "SAVEPOINT part") != RC_OK)
+    if (execute(writer, "SAVEPOINT part") != RC_OK)
         return RC_UNAVAILABLE;
     for (size_t done = 0; rc == RC_OK && done < span.count; done += rows)
-        rc = write_span(writing,
+        rc = write_span(writer,
                         (struct span){ span.first + done, min_size(rows, span.count - done) });
 
-    if (rc != RC_OK && rc != RC_INVALID && (!writing->flush->is_forced || writing->stopper->is_set))
+    if (rc != RC_OK && rc != RC_INVALID && (!writer->flush->is_forced || writer->stopper->is_set))
         return rc;
     if (rc != RC_OK &&
-        foreign_query(writing->db, "ROLLBACK TO SAVEPOINT part", NULL, &ignored) != RC_OK)
+        foreign_query(writer->db, "ROLLBACK TO SAVEPOINT part", NULL, &ignored) != RC_OK)
         return rc == RC_INVALID ? RC_CONTENDED : rc;
-    if (say(writing, "RELEASE SAVEPOINT part") != RC_OK)
+    if (execute(writer, "RELEASE SAVEPOINT part") != RC_OK)
         return RC_UNAVAILABLE;
     return rc == RC_OK ? RC_OK : RC_INVALID;
 }
 
 /* After a refusal it tries half as many, until one record is to blame; after a success, twice as
  * many. One bad record thus costs a few statements, and a flush of bad ones costs one each. */
-static enum rc write_good_records(const struct writing *writing, size_t rows)
+static enum rc write_good_records(const struct writer *writer, size_t rows)
 {
-    struct list *records = &writing->flush->records;
+    struct list *records = &writer->flush->records;
     struct span span = { 0, records->count };
 
     while (span.first < records->count) {
         struct record *first = list_at(records, span.first);
 
         span.count =
-            writing->goes_one_by_one ? 1 : min_size(span.count, records->count - span.first);
+            writer->goes_one_by_one ? 1 : min_size(span.count, records->count - span.first);
 
-        enum rc rc = first->error != NULL ? RC_OK : try_span(writing, span, rows);
+        enum rc rc = first->error != NULL ? RC_OK : try_span(writer, span, rows);
 
         if (span.count == 1 && (rc == RC_INVALID || rc == RC_CONTENDED))
-            first->error = arena_strdup(records->arena, writing->err->detail);
+            first->error = arena_strdup(records->arena, writer->err->detail);
 
         if (rc == RC_OK)
             span = (struct span){ span.first + span.count, 2 * span.count };
@@ -169,9 +169,9 @@ static enum rc write_good_records(const struct writing *writing, size_t rows)
 }
 
 /* The note has the errors, by the records' ids, for whoever finds the flush written already. */
-static enum rc note_rejects(const struct writing *writing, const struct collector *collector)
+static enum rc save_rejects(const struct writer *writer, const struct collector *collector)
 {
-    const struct flush *flush = writing->flush;
+    const struct flush *flush = writer->flush;
     struct buf rejects = buf_in(flush->records.arena);
     bool has_any = false;
 
@@ -186,14 +186,14 @@ static enum rc note_rejects(const struct writing *writing, const struct collecto
     if (!has_any)
         return RC_OK;
     return foreign_run(
-        writing->db, "UPDATE bida_flushes SET rejects = ? WHERE collector = ? AND id = ?",
+        writer->db, "UPDATE bida_flushes SET rejects = ? WHERE collector = ? AND id = ?",
         DB_ARGS(db_text(buf_text(&rejects)), db_text(collector->full_name), db_text(flush->id)),
-        writing->err);
+        writer->err);
 }
 
-static enum rc recall_rejects(const struct writing *writing, const struct collector *collector)
+static enum rc load_rejects(const struct writer *writer, const struct collector *collector)
 {
-    struct flush *flush = writing->flush;
+    struct flush *flush = writer->flush;
     struct arena *arena = flush->records.arena;
     struct list rows = list_in(arena);
     struct map errors = map_in(arena);
@@ -203,11 +203,10 @@ static enum rc recall_rejects(const struct writing *writing, const struct collec
         arena_printf(arena, "SELECT rejects FROM bida_flushes WHERE collector = '%s' AND id = '%s'",
                      collector->full_name, flush->id);
 
-    if (end(writing, false) != RC_OK ||
-        foreign_query(writing->db, sql, &rows, writing->err) != RC_OK)
-        return writing->err->rc;
+    if (end(writer, false) != RC_OK || foreign_query(writer->db, sql, &rows, writer->err) != RC_OK)
+        return writer->err->rc;
     if (rows.count == 0)
-        return err_set(writing->err, RC_UNAVAILABLE,
+        return err_set(writer->err, RC_UNAVAILABLE,
                        "the primary key of bida_flushes must be (collector, id)");
 
     struct json_walk walk = json_walk(json_or_absent(*(const struct slice *)list_first(rows)));
@@ -220,34 +219,34 @@ static enum rc recall_rejects(const struct writing *writing, const struct collec
     return RC_OK;
 }
 
-static enum rc transact(const struct writing *writing, const struct collector *collector)
+static enum rc transact(const struct writer *writer, const struct collector *collector)
 {
-    enum dialect dialect = writing->sink->dialect;
-    struct flush *flush = writing->flush;
-    struct err *err = writing->err;
+    enum dialect dialect = writer->sink->dialect;
+    struct flush *flush = writer->flush;
+    struct err *err = writer->err;
 
-    if (begin(writing) != RC_OK)
+    if (begin(writer) != RC_OK)
         return err->rc;
 
     /* The note comes first, so a second writer of this flush waits here for the first one's fate.
      */
-    if (foreign_run(writing->db, "INSERT INTO bida_flushes (collector, id) VALUES (?, ?)",
-                    DB_ARGS(db_text(collector->full_name), db_text(writing->flush->id)),
+    if (foreign_run(writer->db, "INSERT INTO bida_flushes (collector, id) VALUES (?, ?)",
+                    DB_ARGS(db_text(collector->full_name), db_text(writer->flush->id)),
                     err) != RC_OK)
-        return text_is(err->code, FOREIGN_DUPLICATE) ? recall_rejects(writing, collector) : err->rc;
+        return text_is(err->code, FOREIGN_DUPLICATE) ? load_rejects(writer, collector) : err->rc;
 
     /* A constraint that waited for the commit could not be pinned on a record. */
-    if (dialect == DIALECT_POSTGRES && say(writing, "SET CONSTRAINTS ALL IMMEDIATE") != RC_OK)
+    if (dialect == DIALECT_POSTGRES && execute(writer, "SET CONSTRAINTS ALL IMMEDIATE") != RC_OK)
         return err->rc;
 
-    enum rc rc = write_good_records(writing, (size_t)collector->rows);
+    enum rc rc = write_good_records(writer, (size_t)collector->rows);
 
     if (rc == RC_OK)
-        rc = note_rejects(writing, collector);
+        rc = save_rejects(writer, collector);
     if (rc == RC_OK)
         flush->wrote_unsafely =
-            engines_wrote_unsafely(writing->db, writing->sink, flush->records.arena);
-    return rc == RC_OK ? end(writing, true) : rc;
+            engines_wrote_unsafely(writer->db, writer->sink, flush->records.arena);
+    return rc == RC_OK ? end(writer, true) : rc;
 }
 
 enum rc sink_write(struct foreign *db, const struct collector *collector, struct flush *flush,
@@ -255,21 +254,21 @@ enum rc sink_write(struct foreign *db, const struct collector *collector, struct
 {
     struct arena *arena = flush->records.arena;
     const struct sink *sink = &collector->sink;
-    struct writing writing = { db, sink, flush, stopper, err, list_in(arena), NULL, false };
+    struct writer writer = { db, sink, flush, stopper, err, list_in(arena), NULL, false };
     enum rc rc;
 
     /* Anew each time, as the table can be altered. */
-    if (sink->table != NULL && column_types_read(db, sink, &writing.types, err) != RC_OK)
+    if (sink->table != NULL && column_types_read(db, sink, &writer.types, err) != RC_OK)
         return err->rc;
 
     /* A MySQL procedure that commits would commit the note before the flush is whole. Inside an XA
      * transaction the server refuses that. */
     if (collector->sink.dialect == DIALECT_MYSQL && collector->sink.statement != NULL)
-        writing.xid = arena_printf(arena, "'bida-%" PRIx64 "'", crypto_random());
+        writer.xid = arena_printf(arena, "'bida-%" PRIx64 "'", crypto_random());
 
     /* Each further round has found one more record to leave out. */
-    while ((rc = transact(&writing, collector)) == RC_CONTENDED)
-        writing.goes_one_by_one = true;
+    while ((rc = transact(&writer, collector)) == RC_CONTENDED)
+        writer.goes_one_by_one = true;
     return rc;
 }
 
@@ -279,7 +278,7 @@ enum rc sink_prune(struct foreign *db, const struct collector *collector, const 
     struct arena *arena = flush->records.arena;
     int64_t made_at =
         strtoll(arena_text(arena, (struct slice){ flush->id, FLUSH_TIME_DIGITS }), NULL, 16);
-    const char *cutoff = arena_printf(arena, FLUSH_TIME_FORMAT, made_at - NOTE_RETENTION_MS);
+    const char *cutoff = arena_printf(arena, FLUSH_TIME_FORMAT, made_at - MARKER_RETENTION_MS);
 
     return foreign_run(db, "DELETE FROM bida_flushes WHERE collector = ? AND id < ?",
                        DB_ARGS(db_text(collector->full_name), db_text(cutoff)), err);

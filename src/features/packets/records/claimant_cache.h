@@ -12,16 +12,16 @@
 struct claimant_cache;
 
 struct claimant_cache *claimant_cache_new(void);
-void claimant_cache_free(struct claimant_cache *claimant_cache);
+void claimant_cache_free(struct claimant_cache *cache);
 
-/* The roll of the packet's claims. The caller may add to it. Until claimant_cache_give_back, other
+/* The roll of the packet's claims. The caller may add to it. Until claimant_cache_unlock, other
  * threads wait, so the caller must not lock or write rows. */
-struct claimant_set *claimant_cache_borrow(struct claimant_cache *claimant_cache, struct txn *txn,
-                                           const struct packet *packet);
-void claimant_cache_give_back(struct claimant_cache *claimant_cache);
+struct claimant_set *claimant_cache_lock(struct claimant_cache *cache, struct txn *txn,
+                                         const struct packet *packet);
+void claimant_cache_unlock(struct claimant_cache *cache);
 
 /* The claims that any of `users` have made, by user. */
-struct map claimant_cache_find_claims(struct txn *txn, const struct claimant_set *roll,
+struct map claimant_cache_find_claims(struct txn *txn, const struct claimant_set *set,
                                       const struct packet *packet, const struct list *users);
 
 #endif

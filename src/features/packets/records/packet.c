@@ -8,7 +8,7 @@ const char *const packet_state_names[PACKET_STATE_COUNT] = {
     [PACKET_EXPIRED] = "expired",
 };
 
-const char *packet_other_term(const struct packet *packet, const struct packet *other)
+const char *packet_differing_term(const struct packet *packet, const struct packet *other)
 {
     const struct {
         const char *name;

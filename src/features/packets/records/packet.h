@@ -14,7 +14,7 @@
 #define PACKET_MAX_SHARES 1000000
 #define PACKET_ID_MAX_SIZE 128
 #define PACKET_ID_PUNCTUATION "-_.:"
-#define CLAIMER_MAX_SIZE BLOCK_TARGET_MAX_SIZE /* of a user's or a device's id */
+#define CLAIMANT_MAX_SIZE BLOCK_TARGET_MAX_SIZE /* of a user's or a device's id */
 
 /* The numbers are stored. */
 enum packet_state {
@@ -64,8 +64,8 @@ struct packet {
     int64_t luckiest_seq; /* the first of the largest claims so far; 0 if there is none */
     int64_t luckiest_amount;
 
-    int64_t roll_salt; /* roll.h */
-    int64_t roll_sum;
+    int64_t hash_salt; /* roll.h */
+    int64_t claimant_checksum;
 
     bool is_pruned;     /* its claims and shares are gone, or going */
     int64_t kept_since; /* ended_at, until they have all gone */
@@ -83,7 +83,7 @@ struct claim {
 };
 
 /* The name of the first term in which they differ, or NULL. */
-const char *packet_other_term(const struct packet *packet, const struct packet *other);
+const char *packet_differing_term(const struct packet *packet, const struct packet *other);
 
 /* What can still be claimed. */
 int64_t packet_remaining_count(const struct packet *packet);
@@ -101,18 +101,18 @@ void packet_expire(struct packet *packet, int64_t now_ms);
 
 /* split.c: cuts a sum into shares. Pure; any thread. */
 
-#define DICE_POOL 256
+#define RANDOM_POOL_SIZE 256
 
 /* Random numbers, fetched many at a time. Set `fill`, and leave the rest zero. */
-struct dice {
+struct random_pool {
     void (*fill)(void *bytes, size_t size);
-    uint64_t pool[DICE_POOL];
+    uint64_t values[RANDOM_POOL_SIZE];
     size_t left;
 };
 
 /* `count` shares in random order, each at least 1, that add up to `amount`. The caller has checked
  * that 1 <= count <= amount, and both limits. */
 int64_t *split_amount(struct arena *arena, enum split split, int64_t amount, int64_t count,
-                      struct dice *dice);
+                      struct random_pool *pool);
 
 #endif

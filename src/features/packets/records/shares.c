@@ -14,15 +14,16 @@ static const struct db_column share_columns[] = {
     DB_COLUMN(struct share_part, shares, FIELD_BYTES, COLUMN_FIXED),
 };
 
-static const struct db_column mark_columns[] = {
+static const struct db_column hash_columns[] = {
     DB_COLUMN(struct share_part, packet_number, FIELD_INT64, COLUMN_KEY),
     DB_COLUMN(struct share_part, part, FIELD_INT64, COLUMN_KEY),
-    DB_COLUMN(struct share_part, marks, FIELD_BYTES, COLUMN_CHANGING),
+    DB_COLUMN_AS("marks", struct share_part, hashes, FIELD_BYTES, COLUMN_CHANGING),
 };
 
 static const struct db_table shares_table =
     DB_TABLE("bida_shares", struct share_part, share_columns);
-static const struct db_table marks_table = DB_TABLE("bida_shares", struct share_part, mark_columns);
+static const struct db_table hashes_table =
+    DB_TABLE("bida_shares", struct share_part, hash_columns);
 
 static struct slice pack(struct arena *arena, const int64_t *shares, int64_t count)
 {
@@ -58,13 +59,13 @@ void shares_insert(struct txn *txn, const struct packet *packet, const int64_t *
 {
     struct list parts = list_in(txn->arena);
 
-    for (int64_t first = 0; first < packet->share_count; first += SHARES_A_PART) {
+    for (int64_t first = 0; first < packet->share_count; first += SHARES_PER_PART) {
         struct share_part *part = arena_zalloc(txn->arena, sizeof *part);
 
         part->packet_number = packet->number;
-        part->part = first / SHARES_A_PART;
+        part->part = first / SHARES_PER_PART;
         part->shares =
-            pack(txn->arena, shares + first, min_i64(SHARES_A_PART, packet->share_count - first));
+            pack(txn->arena, shares + first, min_i64(SHARES_PER_PART, packet->share_count - first));
         list_append(&parts, part);
     }
     db_write(txn->db, &shares_table, DB_INSERT, &parts);
@@ -76,13 +77,13 @@ int64_t *shares_read(struct txn *txn, struct arena *arena, const struct packet *
     int64_t end = skipped + count;
     int64_t *shares = arena_zalloc(arena, (size_t)count * sizeof *shares);
     struct list parts = db_select(txn->db, arena, &shares_table, IN_RANGE,
-                                  DB_ARGS(db_int(packet->number), db_int(skipped / SHARES_A_PART),
-                                          db_int((end + SHARES_A_PART - 1) / SHARES_A_PART)));
+                                  DB_ARGS(db_int(packet->number), db_int(skipped / SHARES_PER_PART),
+                                          db_int((end + SHARES_PER_PART - 1) / SHARES_PER_PART)));
 
     LIST_EACH (struct share_part, part, &parts) {
-        int64_t first = part->part * SHARES_A_PART;
+        int64_t first = part->part * SHARES_PER_PART;
 
-        for (int64_t i = first; i < min_i64(end, first + SHARES_A_PART); i++) {
+        for (int64_t i = first; i < min_i64(end, first + SHARES_PER_PART); i++) {
             int64_t share = unpack_next(&part->shares);
 
             if (i >= skipped)
@@ -92,15 +93,15 @@ int64_t *shares_read(struct txn *txn, struct arena *arena, const struct packet *
     return shares;
 }
 
-void shares_write_marks(struct txn *txn, const struct list *parts)
+void shares_write_hashes(struct txn *txn, const struct list *parts)
 {
-    db_write(txn->db, &marks_table, DB_UPDATE, parts);
+    db_write(txn->db, &hashes_table, DB_UPDATE, parts);
 }
 
-struct list shares_read_marks(struct txn *txn, struct arena *arena, const struct packet *packet,
-                              int64_t first_part, int64_t end_part)
+struct list shares_read_hashes(struct txn *txn, struct arena *arena, const struct packet *packet,
+                               int64_t first_part, int64_t end_part)
 {
-    return db_select(txn->db, arena, &marks_table, IN_RANGE,
+    return db_select(txn->db, arena, &hashes_table, IN_RANGE,
                      DB_ARGS(db_int(packet->number), db_int(first_part), db_int(end_part)));
 }
 

@@ -12,30 +12,30 @@ const char *const split_names[SPLIT_COUNT] = {
 };
 
 /* From 1 to `highest`, each as likely as any other. */
-static int64_t throw_dice(struct dice *dice, int64_t highest)
+static int64_t draw(struct random_pool *pool, int64_t highest)
 {
     uint64_t range = (uint64_t)highest;
     uint64_t fair_limit = UINT64_MAX - UINT64_MAX % range;
     uint64_t value;
 
     do {
-        if (dice->left == 0) {
-            dice->fill(dice->pool, sizeof dice->pool);
-            dice->left = DICE_POOL;
+        if (pool->left == 0) {
+            pool->fill(pool->values, sizeof pool->values);
+            pool->left = RANDOM_POOL_SIZE;
         }
-        value = dice->pool[--dice->left];
+        value = pool->values[--pool->left];
     } while (value >= fair_limit);
     return (int64_t)(value % range) + 1;
 }
 
 /* Each share is at most `times` the mean of what remains, and the last takes the rest. */
-static void draw_in_turn(int64_t *shares, int64_t amount, int64_t count, int64_t times,
-                         struct dice *dice)
+static void draw_one_by_one(int64_t *shares, int64_t amount, int64_t count, int64_t times,
+                            struct random_pool *pool)
 {
     for (int64_t i = 0; i < count - 1; i++) {
         int64_t later = count - 1 - i;
 
-        shares[i] = throw_dice(dice, min_i64(times * amount / (later + 1), amount - later));
+        shares[i] = draw(pool, min_i64(times * amount / (later + 1), amount - later));
         amount -= shares[i];
     }
     shares[count - 1] = amount;
@@ -70,7 +70,7 @@ static int compare_cuts(const void *left, const void *right)
 }
 
 /* Robert Floyd's sampling takes one draw for each cut, even where nearly every place is cut. */
-static void cut_line(int64_t *shares, int64_t amount, int64_t count, struct dice *dice)
+static void cut_line(int64_t *shares, int64_t amount, int64_t count, struct random_pool *pool)
 {
     struct arena *scratch = arena_new();
     struct cuts cuts = { .size = 2 * (size_t)count };
@@ -79,7 +79,7 @@ static void cut_line(int64_t *shares, int64_t amount, int64_t count, struct dice
     for (int64_t i = 0; i < count - 1; i++) {
         int64_t highest = amount - count + 1 + i;
 
-        shares[i] = throw_dice(dice, highest);
+        shares[i] = draw(pool, highest);
         if (!add_cut(&cuts, shares[i])) {
             shares[i] = highest;
             add_cut(&cuts, highest);
@@ -100,10 +100,10 @@ static void divide_equally(int64_t *shares, int64_t amount, int64_t count)
 }
 
 /* Without it, `random` would pay the last in the queue most, and `equal` the first. */
-static void shuffle(int64_t *shares, int64_t count, struct dice *dice)
+static void shuffle(int64_t *shares, int64_t count, struct random_pool *pool)
 {
     for (int64_t i = count - 1; i > 0; i--) {
-        int64_t other = throw_dice(dice, i + 1) - 1;
+        int64_t other = draw(pool, i + 1) - 1;
         int64_t moved = shares[other];
 
         shares[other] = shares[i];
@@ -112,7 +112,7 @@ static void shuffle(int64_t *shares, int64_t count, struct dice *dice)
 }
 
 int64_t *split_amount(struct arena *arena, enum split split, int64_t amount, int64_t count,
-                      struct dice *dice)
+                      struct random_pool *pool)
 {
     REQUIRE(count >= 1 && count <= PACKET_MAX_SHARES);
     REQUIRE(amount >= count && amount <= PACKET_MAX_AMOUNT);
@@ -120,11 +120,11 @@ int64_t *split_amount(struct arena *arena, enum split split, int64_t amount, int
     int64_t *shares = arena_alloc(arena, (size_t)count * sizeof *shares);
 
     if (split == SPLIT_LINE_SEGMENT)
-        cut_line(shares, amount, count, dice);
+        cut_line(shares, amount, count, pool);
     else if (split == SPLIT_EQUAL)
         divide_equally(shares, amount, count);
     else
-        draw_in_turn(shares, amount, count, split == SPLIT_DOUBLE_AVERAGE ? 2 : 1, dice);
-    shuffle(shares, count, dice);
+        draw_one_by_one(shares, amount, count, split == SPLIT_DOUBLE_AVERAGE ? 2 : 1, pool);
+    shuffle(shares, count, pool);
     return shares;
 }

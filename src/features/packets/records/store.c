@@ -1,6 +1,6 @@
 #include "features/packets/records/store.h"
 
-#define SEQS_A_QUERY 20
+#define SEQS_PER_QUERY 20
 
 #define BY_TENANT DB_BY_INDEX("bida_packets_by_tenant")
 #define BY_AGE DB_BY_INDEX("bida_packets_by_age")
@@ -28,8 +28,8 @@ static const struct db_column packet_columns[] = {
     DB_COLUMN(struct packet, refund_job_id, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
     DB_COLUMN(struct packet, luckiest_seq, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct packet, luckiest_amount, FIELD_INT64, COLUMN_CHANGING),
-    DB_COLUMN(struct packet, roll_salt, FIELD_INT64, COLUMN_FIXED),
-    DB_COLUMN(struct packet, roll_sum, FIELD_INT64, COLUMN_CHANGING),
+    DB_COLUMN_AS("roll_salt", struct packet, hash_salt, FIELD_INT64, COLUMN_FIXED),
+    DB_COLUMN_AS("roll_sum", struct packet, claimant_checksum, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct packet, is_pruned, FIELD_BOOL, COLUMN_CHANGING),
     DB_COLUMN(struct packet, kept_since, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
 };
@@ -86,7 +86,7 @@ int64_t packet_store_count(struct txn *txn, const char *tenant)
                         DB_ARGS(db_text(tenant)));
 }
 
-struct list packet_store_spent(struct txn *txn, int64_t cutoff_ms, size_t limit)
+struct list packet_store_prunable(struct txn *txn, int64_t cutoff_ms, size_t limit)
 {
     return db_select(txn->db, txn->arena, &packets_table,
                      BY_AGE "WHERE kept_since <= ? ORDER BY kept_since LIMIT ? {lock_free}",
@@ -114,16 +114,16 @@ struct list claim_store_fetch(struct txn *txn, const struct packet *packet, stru
     const char *clauses = "WHERE packet_number = ? AND seq = ?";
     struct list claims = list_in(txn->arena);
 
-    for (size_t first = 0; first < seqs.count; first += SEQS_A_QUERY) {
-        struct db_args args = db_args_in(txn->arena, (size_t)2 * SEQS_A_QUERY);
+    for (size_t first = 0; first < seqs.count; first += SEQS_PER_QUERY) {
+        struct db_args args = db_args_in(txn->arena, (size_t)2 * SEQS_PER_QUERY);
 
-        for (size_t i = first; i < first + SEQS_A_QUERY; i++) {
+        for (size_t i = first; i < first + SEQS_PER_QUERY; i++) {
             db_args_add(&args, db_int(packet->number));
             db_args_add(&args, i < seqs.count ? seqs.values[i] : db_int(0));
         }
 
         struct list found =
-            db_select_each(txn->db, txn->arena, &claims_table, clauses, SEQS_A_QUERY, args);
+            db_select_each(txn->db, txn->arena, &claims_table, clauses, SEQS_PER_QUERY, args);
 
         LIST_EACH (struct claim, claim, &found)
             list_append(&claims, claim);

@@ -23,7 +23,7 @@ struct list packet_store_list(struct txn *txn, const char *tenant, struct page_r
 int64_t packet_store_count(struct txn *txn, const char *tenant);
 
 /* Locks up to `limit` that ended by `cutoff_ms` and still have claims or shares. */
-struct list packet_store_spent(struct txn *txn, int64_t cutoff_ms, size_t limit);
+struct list packet_store_prunable(struct txn *txn, int64_t cutoff_ms, size_t limit);
 
 void claim_store_insert(struct txn *txn, const struct list *claims);
 
@@ -42,13 +42,13 @@ int64_t claim_store_prune(struct txn *txn, const struct packet *packet, int64_t 
  * For the thread that has the transaction. */
 
 /* It is part of the store's format. */
-#define SHARES_A_PART 1024
+#define SHARES_PER_PART 1024
 
 struct share_part {
     int64_t packet_number;
     int64_t part; /* from 0 */
     struct slice shares;
-    struct slice marks;
+    struct slice hashes;
 };
 
 void shares_insert(struct txn *txn, const struct packet *packet, const int64_t *shares);
@@ -58,9 +58,9 @@ int64_t *shares_read(struct txn *txn, struct arena *arena, const struct packet *
                      int64_t skipped, int64_t count);
 
 /* These two use only the key and the marks of a part. The list is in order. */
-void shares_write_marks(struct txn *txn, const struct list *parts);
-struct list shares_read_marks(struct txn *txn, struct arena *arena, const struct packet *packet,
-                              int64_t first_part, int64_t end_part);
+void shares_write_hashes(struct txn *txn, const struct list *parts);
+struct list shares_read_hashes(struct txn *txn, struct arena *arena, const struct packet *packet,
+                               int64_t first_part, int64_t end_part);
 
 void shares_delete(struct txn *txn, const struct packet *packet);
 

@@ -39,7 +39,8 @@ const char *code_key(struct arena *arena, const char *tenant, const char *carrie
     return carrier_key(arena, carrier_key(arena, tenant, carrier), text_lower(arena, code));
 }
 
-const char *carrier_page(struct arena *arena, const struct carrier *carrier, const char *number)
+const char *carrier_tracking_url(struct arena *arena, const struct carrier *carrier,
+                                 const char *number)
 {
     if (carrier == NULL || carrier->tracking_url == NULL)
         return NULL;

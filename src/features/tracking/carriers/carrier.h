@@ -61,7 +61,8 @@ const char *code_key(struct arena *arena, const char *tenant, const char *carrie
                      const char *code);
 
 /* NULL if the carrier has no page. `carrier` may be NULL. */
-const char *carrier_page(struct arena *arena, const struct carrier *carrier, const char *number);
+const char *carrier_tracking_url(struct arena *arena, const struct carrier *carrier,
+                                 const char *number);
 
 /* NULL if no carrier of this id ships with bida. */
 const struct carrier *preset_carrier(const char *id);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-struct walk {
+struct derivation {
     struct position progress;
     const struct parcel_event *problem; /* NULL if there is none */
 };
@@ -32,88 +32,87 @@ static int earliest_first(const void *a, const void *b)
     return order != 0 ? order : strcmp(left->description, right->description);
 }
 
-void events_sort(struct list *trail)
+void events_sort(struct list *events)
 {
     /* A trail is stored sorted, and most scans arrive in order. */
-    for (size_t i = 1; i < trail->count; i++) {
-        if (earliest_first(&trail->items[i - 1], &trail->items[i]) > 0) {
-            qsort(trail->items, trail->count, sizeof *trail->items, earliest_first);
+    for (size_t i = 1; i < events->count; i++) {
+        if (earliest_first(&events->items[i - 1], &events->items[i]) > 0) {
+            qsort(events->items, events->count, sizeof *events->items, earliest_first);
             return;
         }
     }
 }
 
-static bool opens_next_leg(const struct position *ended, const struct parcel_event *parcel_event)
+static bool opens_next_leg(const struct position *ended, const struct parcel_event *event)
 {
-    enum parcel_status status = parcel_event->meaning.status;
+    enum parcel_status status = event->meaning.status;
 
-    return (status == STATUS_PICKED_UP || status == STATUS_RETURNING) && parcel_event->is_stamped &&
-           ended->cause != NULL && parcel_event->at > ended->cause->at;
+    return (status == STATUS_PICKED_UP || status == STATUS_RETURNING) && event->is_stamped &&
+           ended->cause != NULL && event->at > ended->cause->at;
 }
 
-static bool advances(const struct meaning *progress, const struct meaning *status_change)
+static bool advances(const struct meaning *progress, const struct meaning *next)
 {
-    if (status_is_ending(status_change->status) || status_change->rank > progress->rank)
+    if (status_is_ending(next->status) || next->rank > progress->rank)
         return true;
-    if (status_change->rank < progress->rank)
+    if (next->rank < progress->rank)
         return false;
 
     /* More of the same leaves the name as it is, unless customers could not see that one. */
-    return status_change->status != progress->status ||
-           (status_change->is_visible && !progress->is_visible);
+    return next->status != progress->status || (next->is_visible && !progress->is_visible);
 }
 
-static void step_after_ending(struct position *ended, const struct parcel_event *parcel_event)
+static void step_after_ending(struct position *ended, const struct parcel_event *event)
 {
-    if (opens_next_leg(ended, parcel_event))
-        *ended = (struct position){ parcel_event->meaning, ended->leg + 1, parcel_event };
-    else if (parcel_event->meaning.status == ended->meaning.status &&
-             parcel_event->meaning.is_visible && !ended->meaning.is_visible)
-        ended->meaning = parcel_event->meaning;
+    if (opens_next_leg(ended, event))
+        *ended = (struct position){ event->meaning, ended->leg + 1, event };
+    else if (event->meaning.status == ended->meaning.status && event->meaning.is_visible &&
+             !ended->meaning.is_visible)
+        ended->meaning = event->meaning;
 }
 
-static void move(struct walk *walk, const struct parcel_event *parcel_event)
+static void move(struct derivation *state, const struct parcel_event *event)
 {
-    struct position *progress = &walk->progress;
+    struct position *progress = &state->progress;
 
-    if (advances(&progress->meaning, &parcel_event->meaning)) {
-        *progress = (struct position){ parcel_event->meaning, progress->leg, parcel_event };
+    if (advances(&progress->meaning, &event->meaning)) {
+        *progress = (struct position){ event->meaning, progress->leg, event };
     } else if (progress->cause != NULL) {
-        progress->cause = parcel_event;
+        progress->cause = event;
 
         /* Back at the depot after a failed attempt, it is not out for delivery again yet. */
-        if (walk->problem != NULL && parcel_event->meaning.rank < progress->meaning.rank)
+        if (state->problem != NULL && event->meaning.rank < progress->meaning.rank)
             progress->meaning.is_visible = false;
     }
-    walk->problem = NULL;
+    state->problem = NULL;
 }
 
-static void step(struct walk *walk, const struct parcel_event *parcel_event)
+static void step(struct derivation *state, const struct parcel_event *event)
 {
-    enum status_sort sort = status_traits[parcel_event->meaning.status].sort;
+    enum status_category category = status_traits[event->meaning.status].category;
 
-    if (sort == SORT_NOTHING)
+    if (category == CATEGORY_NONE)
         return;
 
-    if (status_is_ending(walk->progress.meaning.status))
-        step_after_ending(&walk->progress, parcel_event);
-    else if (sort == SORT_PROBLEM)
-        walk->problem = parcel_event;
+    if (status_is_ending(state->progress.meaning.status))
+        step_after_ending(&state->progress, event);
+    else if (category == CATEGORY_PROBLEM)
+        state->problem = event;
     else
-        move(walk, parcel_event);
+        move(state, event);
 }
 
-struct position fold(struct list *trail)
+struct position derive_position(struct list *events)
 {
-    struct walk walk = { position_at_start(), NULL };
+    struct derivation state = { position_at_start(), NULL };
 
-    events_sort(trail);
-    LIST_EACH (struct parcel_event, parcel_event, trail)
-        step(&walk, parcel_event);
+    events_sort(events);
+    LIST_EACH (struct parcel_event, event, events)
+        step(&state, event);
 
-    if (walk.problem != NULL)
-        return (struct position){ walk.problem->meaning, walk.progress.leg, walk.problem };
-    return walk.progress;
+    if (state.problem != NULL)
+        return (struct position){ state.problem->meaning, state.progress.leg, state.problem };
+    return state.progress;
 }
 
 bool position_has_changed(const struct position *before, const struct position *after)

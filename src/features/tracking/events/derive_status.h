@@ -22,10 +22,10 @@ struct position {
 struct position position_at_start(void);
 
 /* Sorts a trail whose scans have their meanings, oldest first. */
-void events_sort(struct list *trail);
+void events_sort(struct list *events);
 
 /* Sorts the trail too. */
-struct position fold(struct list *trail);
+struct position derive_position(struct list *events);
 
 /* Whether `after` is news: another status, another leg, a higher rank, or newly visible. */
 bool position_has_changed(const struct position *before, const struct position *after);

@@ -6,39 +6,39 @@
 /* As Unix seconds, 20260301 would be a day in 1970. */
 #define EARLIEST_MS (INT64_C(1000000000) * SECOND_MS)
 
-void event_batch_init(struct event_batch *event_batch, struct arena *arena, const char *tenant,
+void event_batch_init(struct event_batch *batch, struct arena *arena, const char *tenant,
                       const char *carrier)
 {
-    *event_batch = (struct event_batch){
+    *batch = (struct event_batch){
         .tenant = tenant,
         .carrier = carrier,
-        .items = list_in(arena),
-        .items_by_number = map_in(arena),
+        .reports = list_in(arena),
+        .reports_by_number = map_in(arena),
     };
 }
 
-struct item *event_batch_item(struct event_batch *event_batch, const char *number)
+struct parcel_report *event_batch_report(struct event_batch *batch, const char *number)
 {
-    struct arena *arena = event_batch->items.arena;
+    struct arena *arena = batch->reports.arena;
     struct slice key = slice_of(text_lower(arena, number));
-    struct item *item = map_get(&event_batch->items_by_number, key);
+    struct parcel_report *report = map_get(&batch->reports_by_number, key);
 
-    if (item == NULL) {
-        item = arena_alloc(arena, sizeof *item);
-        *item = (struct item){ .number = number, .events = list_in(arena) };
-        map_put(&event_batch->items_by_number, key, item);
-        list_append(&event_batch->items, item);
+    if (report == NULL) {
+        report = arena_alloc(arena, sizeof *report);
+        *report = (struct parcel_report){ .number = number, .events = list_in(arena) };
+        map_put(&batch->reports_by_number, key, report);
+        list_append(&batch->reports, report);
     }
-    return item;
+    return report;
 }
 
-struct parcel_event *item_add_sighting(struct item *item)
+struct parcel_event *report_add_event(struct parcel_report *report)
 {
-    struct parcel_event *parcel_event = arena_alloc(item->events.arena, sizeof *parcel_event);
+    struct parcel_event *event = arena_alloc(report->events.arena, sizeof *event);
 
-    *parcel_event = (struct parcel_event){ .code = "", .location = "", .description = "" };
-    list_append(&item->events, parcel_event);
-    return parcel_event;
+    *event = (struct parcel_event){ .code = "", .location = "", .description = "" };
+    list_append(&report->events, event);
+    return event;
 }
 
 static bool parse_local(struct arena *arena, const char *text, int64_t *at_ms)
@@ -49,19 +49,19 @@ static bool parse_local(struct arena *arena, const char *text, int64_t *at_ms)
            time_parse(arena_printf(arena, "%sT00:00Z", dashed), at_ms);
 }
 
-const char *sighting_read_time(struct parcel_event *parcel_event, struct arena *arena,
-                               const char *text)
+const char *parcel_event_read_time(struct parcel_event *event, struct arena *arena,
+                                   const char *text)
 {
-    int64_t *at = &parcel_event->at;
+    int64_t *at = &event->at;
 
-    parcel_event->is_stamped = true;
-    parcel_event->is_local = !time_parse(text, at);
+    event->is_stamped = true;
+    event->is_local = !time_parse(text, at);
 
     /* A year of two digits, as in 01/02/03, fails here too. */
-    if (parcel_event->is_local && !parse_local(arena, text, at))
+    if (event->is_local && !parse_local(arena, text, at))
         return "must be a time such as 2026-03-01T08:30:00+08:00, 2026-03-01 08:30:00 or Unix "
                "seconds";
-    parcel_event->is_bare_date = parcel_event->is_local && strchr(text, ':') == NULL;
+    event->is_bare_date = event->is_local && strchr(text, ':') == NULL;
     if (*at < EARLIEST_MS)
         return "is before 2001; write a date with dashes, as in 2026-03-01 08:30:00";
     if (*at > clock_wall_ms() + YEAR_MS)

@@ -14,25 +14,23 @@ enum precision {
     BARE_DATE, /* `at` is the day's start */
 };
 
-static int64_t shift_of(const struct parcel_event *parcel_event)
+static int64_t end_of_day_shift(const struct parcel_event *event)
 {
-    return parcel_event->is_bare_date && status_is_ending(parcel_event->meaning.status)
-               ? DAY_MS - SECOND_MS
-               : 0;
+    return event->is_bare_date && status_is_ending(event->meaning.status) ? DAY_MS - SECOND_MS : 0;
 }
 
-void parcel_event_set_meaning(struct parcel_event *parcel_event, struct meaning meaning)
+void parcel_event_set_meaning(struct parcel_event *event, struct meaning meaning)
 {
-    parcel_event->at -= shift_of(parcel_event);
-    parcel_event->meaning = meaning;
-    parcel_event->at += shift_of(parcel_event);
+    event->at -= end_of_day_shift(event);
+    event->meaning = meaning;
+    event->at += end_of_day_shift(event);
 }
 
-static enum precision precision_of(const struct parcel_event *parcel_event)
+static enum precision precision_of(const struct parcel_event *event)
 {
-    if (parcel_event->is_bare_date)
+    if (event->is_bare_date)
         return BARE_DATE;
-    return parcel_event->is_stamped ? STAMPED : NOT_STAMPED;
+    return event->is_stamped ? STAMPED : NOT_STAMPED;
 }
 
 static const char *next_text(struct arena *arena, struct json_walk *walk)
@@ -50,44 +48,44 @@ static int64_t next_int(struct json_walk *walk)
 
 struct list event_log_parse(struct arena *arena, const char *stored)
 {
-    struct json_walk events = json_walk(slice_of(stored));
-    struct list trail = list_in(arena);
+    struct json_walk walk = json_walk(slice_of(stored));
+    struct list events = list_in(arena);
 
-    while (json_next(&events)) {
-        struct json_walk parts = json_walk(events.value);
-        struct parcel_event *parcel_event = arena_zalloc(arena, sizeof *parcel_event);
+    while (json_next(&walk)) {
+        struct json_walk parts = json_walk(walk.value);
+        struct parcel_event *event = arena_zalloc(arena, sizeof *event);
 
-        parcel_event->at = next_int(&parts);
+        event->at = next_int(&parts);
 
         int64_t precision = next_int(&parts);
 
-        parcel_event->is_stamped = precision != NOT_STAMPED;
-        parcel_event->is_bare_date = precision == BARE_DATE;
-        parcel_event->received_at = next_int(&parts);
-        parcel_event->code = next_text(arena, &parts);
-        parcel_event->location = next_text(arena, &parts);
-        parcel_event->description = next_text(arena, &parts);
-        parcel_event->coded_by = next_text(arena, &parts);
-        list_append(&trail, parcel_event);
+        event->is_stamped = precision != NOT_STAMPED;
+        event->is_bare_date = precision == BARE_DATE;
+        event->received_at = next_int(&parts);
+        event->code = next_text(arena, &parts);
+        event->location = next_text(arena, &parts);
+        event->description = next_text(arena, &parts);
+        event->coded_by = next_text(arena, &parts);
+        list_append(&events, event);
     }
-    return trail;
+    return events;
 }
 
-const char *event_log_write(const struct list *trail)
+const char *event_log_write(const struct list *events)
 {
-    struct buf out = buf_in(trail->arena);
+    struct buf out = buf_in(events->arena);
 
     json_begin_array(&out, NULL);
-    LIST_EACH (struct parcel_event, parcel_event, trail) {
+    LIST_EACH (struct parcel_event, event, events) {
         json_begin_array(&out, NULL);
-        json_put_int(&out, NULL, parcel_event->at - shift_of(parcel_event));
-        json_put_int(&out, NULL, precision_of(parcel_event));
-        json_put_int(&out, NULL, parcel_event->received_at);
-        json_put_text(&out, NULL, parcel_event->code);
-        json_put_text(&out, NULL, parcel_event->location);
-        json_put_text(&out, NULL, parcel_event->description);
-        if (parcel_event->coded_by != NULL)
-            json_put_text(&out, NULL, parcel_event->coded_by);
+        json_put_int(&out, NULL, event->at - end_of_day_shift(event));
+        json_put_int(&out, NULL, precision_of(event));
+        json_put_int(&out, NULL, event->received_at);
+        json_put_text(&out, NULL, event->code);
+        json_put_text(&out, NULL, event->location);
+        json_put_text(&out, NULL, event->description);
+        if (event->coded_by != NULL)
+            json_put_text(&out, NULL, event->coded_by);
         json_end_array(&out);
     }
     json_end_array(&out);
@@ -95,97 +93,94 @@ const char *event_log_write(const struct list *trail)
 }
 
 /* Later than each earlier scan without a time, so that those keep their order of arrival. */
-static int64_t time_of_arrival(const struct list *trail, const struct parcel_event *parcel_event)
+static int64_t time_of_arrival(const struct list *events, const struct parcel_event *event)
 {
-    int64_t at = parcel_event->received_at;
+    int64_t at = event->received_at;
 
-    LIST_EACH (struct parcel_event, other, trail) {
+    LIST_EACH (struct parcel_event, other, events) {
         if (!other->is_stamped)
             at = max_i64(at, other->at + 1);
     }
     return at;
 }
 
-static int64_t latest_time_before(const struct list *trail, int64_t at)
+static int64_t latest_time_before(const struct list *events, int64_t at)
 {
     int64_t latest = 0;
 
-    LIST_EACH (struct parcel_event, other, trail) {
+    LIST_EACH (struct parcel_event, other, events) {
         if (other->at <= at)
             latest = max_i64(latest, other->at);
     }
     return latest;
 }
 
-static bool says_the_same(const struct parcel_event *known, const struct parcel_event *parcel_event)
+static bool has_same_content(const struct parcel_event *known, const struct parcel_event *event)
 {
-    if (strcmp(known->description, parcel_event->description) != 0 ||
-        !slice_equal(slice_of(known->coded_by), slice_of(parcel_event->coded_by)))
+    if (strcmp(known->description, event->description) != 0 ||
+        !slice_equal(slice_of(known->coded_by), slice_of(event->coded_by)))
         return false;
 
-    bool is_same_code = strcasecmp(known->code, parcel_event->code) == 0;
+    bool is_same_code = strcasecmp(known->code, event->code) == 0;
 
-    if (!parcel_event->is_from_history || *parcel_event->description == '\0')
-        return is_same_code && strcmp(known->location, parcel_event->location) == 0;
+    if (!event->is_from_history || *event->description == '\0')
+        return is_same_code && strcmp(known->location, event->location) == 0;
 
     /* A history may leave a code out, spell it more coarsely, or fill in the place later. A code
      * with another meaning is a correction, and joins the trail. */
-    return is_same_code || *known->code == '\0' || *parcel_event->code == '\0' ||
-           (parcel_event->meaning.status != STATUS_NONE &&
-            parcel_event->meaning.status == known->meaning.status);
+    return is_same_code || *known->code == '\0' || *event->code == '\0' ||
+           (event->meaning.status != STATUS_NONE && event->meaning.status == known->meaning.status);
 }
 
 /* The place of the scan that this one repeats, or the trail's count. */
-static size_t find_repeated(const struct list *trail, const struct parcel_event *parcel_event)
+static size_t find_repeated(const struct list *events, const struct parcel_event *event)
 {
-    int64_t at =
-        parcel_event->is_stamped ? parcel_event->at : latest_time_before(trail, parcel_event->at);
-    bool at_any_time = parcel_event->is_from_history && !parcel_event->is_stamped;
+    int64_t at = event->is_stamped ? event->at : latest_time_before(events, event->at);
+    bool at_any_time = event->is_from_history && !event->is_stamped;
 
-    for (size_t i = 0; i < trail->count; i++) {
-        const struct parcel_event *known = trail->items[i];
+    for (size_t i = 0; i < events->count; i++) {
+        const struct parcel_event *known = events->items[i];
 
-        if ((known->at == at || at_any_time) && says_the_same(known, parcel_event))
+        if ((known->at == at || at_any_time) && has_same_content(known, event))
             return i;
     }
-    return trail->count;
+    return events->count;
 }
 
-bool event_log_add(struct list *trail, struct parcel_event *parcel_event)
+bool event_log_add(struct list *events, struct parcel_event *event)
 {
-    if (!parcel_event->is_stamped)
-        parcel_event->at = time_of_arrival(trail, parcel_event);
+    if (!event->is_stamped)
+        event->at = time_of_arrival(events, event);
 
-    size_t place = find_repeated(trail, parcel_event);
+    size_t place = find_repeated(events, event);
 
-    if (place == trail->count) {
-        list_append(trail, parcel_event);
+    if (place == events->count) {
+        list_append(events, event);
         return true;
     }
 
-    const struct parcel_event *known = list_at(trail, place);
+    const struct parcel_event *known = list_at(events, place);
 
-    if (*known->code != '\0' || *parcel_event->code == '\0')
+    if (*known->code != '\0' || *event->code == '\0')
         return false;
-    trail->items[place] = parcel_event;
+    events->items[place] = event;
     return true;
 }
 
-bool event_log_is_within_limits(const struct list *trail)
+bool event_log_is_within_limits(const struct list *events)
 {
     size_t size = 0;
 
-    LIST_EACH (struct parcel_event, parcel_event, trail)
-        size += strlen(parcel_event->code) + strlen(parcel_event->location) +
-                strlen(parcel_event->description);
-    return trail->count <= EVENT_LOG_MAX_EVENTS && size <= EVENT_LOG_MAX_SIZE;
+    LIST_EACH (struct parcel_event, event, events)
+        size += strlen(event->code) + strlen(event->location) + strlen(event->description);
+    return events->count <= EVENT_LOG_MAX_EVENTS && size <= EVENT_LOG_MAX_SIZE;
 }
 
-int64_t event_log_last_seen(const struct list *trail)
+int64_t event_log_last_seen(const struct list *events)
 {
     int64_t last = 0;
 
-    LIST_EACH (struct parcel_event, parcel_event, trail)
-        last = max_i64(last, min_i64(parcel_event->at, parcel_event->received_at));
+    LIST_EACH (struct parcel_event, event, events)
+        last = max_i64(last, min_i64(event->at, event->received_at));
     return last;
 }

@@ -34,20 +34,20 @@ struct parcel_event {
 
 /* An ending that has only a date counts as at the end of that day. At midnight it would come before
  * that day's pickup, which would then open another leg. */
-void parcel_event_set_meaning(struct parcel_event *parcel_event, struct meaning meaning);
+void parcel_event_set_meaning(struct parcel_event *event, struct meaning meaning);
 
 /* `stored` may be NULL. */
 struct list event_log_parse(struct arena *arena, const char *stored);
-const char *event_log_write(const struct list *trail);
+const char *event_log_write(const struct list *events);
 
 /* Adds a scan that has its received_at and its meaning, and its `at` if it is stamped. Returns
  * false if the trail has it already. A repeat that brings a code which the trail lacked counts as
  * new. */
-bool event_log_add(struct list *trail, struct parcel_event *parcel_event);
+bool event_log_add(struct list *events, struct parcel_event *event);
 
-bool event_log_is_within_limits(const struct list *trail);
+bool event_log_is_within_limits(const struct list *events);
 
 /* When the carrier last saw the parcel: never later than bida heard of it. 0 if it is empty. */
-int64_t event_log_last_seen(const struct list *trail);
+int64_t event_log_last_seen(const struct list *events);
 
 #endif

@@ -22,18 +22,18 @@ const char *const status_names[STATUS_COUNT] = {
 const char *const language_names[LANGUAGE_COUNT] = { [LANGUAGE_ZH] = "zh", [LANGUAGE_EN] = "en" };
 
 const struct status_traits status_traits[STATUS_COUNT] = {
-    [STATUS_PENDING] = { { "暂无物流信息", "Pending" }, 0, SORT_NOTHING },
-    [STATUS_INFO_RECEIVED] = { { "已下单", "Info received" }, 5, SORT_MOVEMENT },
-    [STATUS_PICKED_UP] = { { "已揽收", "Picked up" }, 10, SORT_MOVEMENT },
-    [STATUS_IN_TRANSIT] = { { "运输中", "In transit" }, 20, SORT_MOVEMENT },
-    [STATUS_CUSTOMS] = { { "清关中", "In customs" }, 20, SORT_MOVEMENT },
-    [STATUS_OUT_FOR_DELIVERY] = { { "派送中", "Out for delivery" }, 60, SORT_MOVEMENT },
-    [STATUS_READY_FOR_PICKUP] = { { "待取件", "Ready for pickup" }, 70, SORT_MOVEMENT },
-    [STATUS_ATTEMPT_FAILED] = { { "派送失败", "Attempt failed" }, PROBLEM_RANK, SORT_PROBLEM },
-    [STATUS_EXCEPTION] = { { "异常", "Exception" }, PROBLEM_RANK, SORT_PROBLEM },
-    [STATUS_DELIVERED] = { { "已签收", "Delivered" }, 100, SORT_ENDING },
-    [STATUS_RETURNING] = { { "退回中", "Returning" }, 80, SORT_MOVEMENT },
-    [STATUS_RETURNED] = { { "已退回", "Returned" }, 100, SORT_ENDING },
+    [STATUS_PENDING] = { { "暂无物流信息", "Pending" }, 0, CATEGORY_NONE },
+    [STATUS_INFO_RECEIVED] = { { "已下单", "Info received" }, 5, CATEGORY_MOVEMENT },
+    [STATUS_PICKED_UP] = { { "已揽收", "Picked up" }, 10, CATEGORY_MOVEMENT },
+    [STATUS_IN_TRANSIT] = { { "运输中", "In transit" }, 20, CATEGORY_MOVEMENT },
+    [STATUS_CUSTOMS] = { { "清关中", "In customs" }, 20, CATEGORY_MOVEMENT },
+    [STATUS_OUT_FOR_DELIVERY] = { { "派送中", "Out for delivery" }, 60, CATEGORY_MOVEMENT },
+    [STATUS_READY_FOR_PICKUP] = { { "待取件", "Ready for pickup" }, 70, CATEGORY_MOVEMENT },
+    [STATUS_ATTEMPT_FAILED] = { { "派送失败", "Attempt failed" }, PROBLEM_RANK, CATEGORY_PROBLEM },
+    [STATUS_EXCEPTION] = { { "异常", "Exception" }, PROBLEM_RANK, CATEGORY_PROBLEM },
+    [STATUS_DELIVERED] = { { "已签收", "Delivered" }, 100, CATEGORY_ENDING },
+    [STATUS_RETURNING] = { { "退回中", "Returning" }, 80, CATEGORY_MOVEMENT },
+    [STATUS_RETURNED] = { { "已退回", "Returned" }, 100, CATEGORY_ENDING },
 };
 
 struct meaning meaning_of_status(enum parcel_status status)

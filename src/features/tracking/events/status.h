@@ -30,17 +30,17 @@ enum language {
     LANGUAGE_COUNT,
 };
 
-enum status_sort {
-    SORT_NOTHING, /* it says nothing of where the parcel is */
-    SORT_MOVEMENT,
-    SORT_PROBLEM,
-    SORT_ENDING, /* a movement that ends a leg */
+enum status_category {
+    CATEGORY_NONE, /* it says nothing of where the parcel is */
+    CATEGORY_MOVEMENT,
+    CATEGORY_PROBLEM,
+    CATEGORY_ENDING, /* a movement that ends a leg */
 };
 
 struct status_traits {
     const char *title[LANGUAGE_COUNT];
     int64_t rank;
-    enum status_sort sort;
+    enum status_category category;
 };
 
 extern const char *const status_names[STATUS_COUNT];
@@ -49,13 +49,13 @@ extern const struct status_traits status_traits[STATUS_COUNT];
 
 static inline bool status_is_ending(enum parcel_status status)
 {
-    return status_traits[status].sort == SORT_ENDING;
+    return status_traits[status].category == CATEGORY_ENDING;
 }
 
 /* Whether customers are told of it, unless a code says otherwise. */
 static inline bool status_is_visible(enum parcel_status status)
 {
-    return status_traits[status].sort != SORT_NOTHING;
+    return status_traits[status].category != CATEGORY_NONE;
 }
 
 /* What a carrier's code means. */

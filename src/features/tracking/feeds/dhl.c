@@ -31,28 +31,28 @@ static bool is_checkpoint(const char *text)
 
 /* Express's checkpoints say more than the five status codes. Other divisions have two-letter codes
  * too, with other meanings. */
-static const char *code_of(const struct push *push, struct slice shipment, struct slice event)
+static const char *code_of(const struct push *push, struct slice shipment, struct slice json_event)
 {
     const char *service = push_text(push, shipment, "/service");
-    const char *type = push_text(push, event, "/typeCode");
-    const char *status = push_text(push, event, "/status");
+    const char *type = push_text(push, json_event, "/typeCode");
+    const char *status = push_text(push, json_event, "/status");
 
     if (service == NULL || strcmp(service, "express") == 0) {
         if (is_checkpoint(type) || is_checkpoint(status))
             return is_checkpoint(type) ? type : status;
     }
-    return push_text(push, event, "/statusCode");
+    return push_text(push, json_event, "/statusCode");
 }
 
-static struct pushed_parcel_event parcel_event_of(const struct push *push, struct slice shipment,
-                                                  struct slice event)
+static struct pushed_event event_of(const struct push *push, struct slice shipment,
+                                    struct slice json_event)
 {
-    return (struct pushed_parcel_event){
-        .time = push_text(push, event, "/timestamp"),
-        .code = code_of(push, shipment, event),
-        .location = push_text(push, event, "/location/address/addressLocality"),
-        .description =
-            text_or(push_text(push, event, "/description"), push_text(push, event, "/status")),
+    return (struct pushed_event){
+        .time = push_text(push, json_event, "/timestamp"),
+        .code = code_of(push, shipment, json_event),
+        .location = push_text(push, json_event, "/location/address/addressLocality"),
+        .description = text_or(push_text(push, json_event, "/description"),
+                               push_text(push, json_event, "/status")),
         .is_from_history = true,
     };
 }
@@ -61,22 +61,22 @@ static struct pushed_parcel_event parcel_event_of(const struct push *push, struc
 static void read_shipment(const struct push *push, struct slice shipment)
 {
     struct arena *arena = push->request->arena;
-    struct item *item = push_item(push, push_text(push, shipment, "/id"));
+    struct parcel_report *report = push_report(push, push_text(push, shipment, "/id"));
     struct json_walk events = json_walk(json_find(arena, shipment, "/events"));
     struct slice status = json_find(arena, shipment, "/status");
-    struct pushed_parcel_event latest = parcel_event_of(push, shipment, status);
+    struct pushed_event latest = event_of(push, shipment, status);
 
     while (json_next(&events)) {
-        struct pushed_parcel_event parcel_event = parcel_event_of(push, shipment, events.value);
+        struct pushed_event event = event_of(push, shipment, events.value);
 
-        parcel_event.is_old = status.data != NULL;
-        if (parcel_event.time != NULL && text_is(latest.time, parcel_event.time) &&
-            slice_equal(slice_of(latest.code), slice_of(parcel_event.code)))
+        event.is_old = status.data != NULL;
+        if (event.time != NULL && text_is(latest.time, event.time) &&
+            slice_equal(slice_of(latest.code), slice_of(event.code)))
             status = NO_SLICE;
-        push_parcel_event(push, item, parcel_event);
+        push_event(push, report, event);
     }
     if (json_kind(status) == JSON_KIND_OBJECT)
-        push_parcel_event(push, item, latest);
+        push_event(push, report, latest);
 }
 
 /* Only the id is taken from the push's link, so that it cannot send the key elsewhere. */
@@ -86,7 +86,7 @@ static enum rc read_validation(const struct push *push, struct slice json)
     const char *link = push_text(push, json, "/self");
     const char *id = link == NULL ? NULL : strrchr(link, '/');
     const char *secret = request->header(request, SECRET_HEADER);
-    struct buf order = buf_in(request->arena);
+    struct buf payload = buf_in(request->arena);
 
     if (push->feed->key == NULL) {
         log_line(
@@ -100,11 +100,11 @@ static enum rc read_validation(const struct push *push, struct slice json)
         return err_set(&request->op.err, RC_INVALID,
                        "the push lacks a valid \"self\" or " SECRET_HEADER);
 
-    json_begin_object(&order, NULL);
-    json_put_text(&order, "id", id + 1);
-    json_put_text(&order, "secret", secret);
-    json_end_object(&order);
-    push->event_batch->feed_order = buf_text(&order);
+    json_begin_object(&payload, NULL);
+    json_put_text(&payload, "id", id + 1);
+    json_put_text(&payload, "secret", secret);
+    json_end_object(&payload);
+    push->batch->call_payload = buf_text(&payload);
     return RC_OK;
 }
 
@@ -142,12 +142,12 @@ static enum rc read_push(const struct push *push)
     return request->op.err.rc;
 }
 
-static void compose(const struct feed *feed, struct slice order, struct transfer *transfer)
+static void compose(const struct feed *feed, struct slice payload, struct transfer *transfer)
 {
     struct arena *arena = transfer->reply.arena;
-    const char *secret = json_find_text(arena, order, "/secret");
+    const char *secret = json_find_text(arena, payload, "/secret");
 
-    transfer->url = arena_printf(arena, "%s/%s", feed->url, json_find_text(arena, order, "/id"));
+    transfer->url = arena_printf(arena, "%s/%s", feed->url, json_find_text(arena, payload, "/id"));
     list_append(&transfer->headers, "Content-Type: application/json");
     list_append(&transfer->headers, arena_printf(arena, "DHL-API-Key: %s", feed->key));
     list_append(&transfer->headers, arena_printf(arena, SECRET_HEADER ": %s", secret));
@@ -156,10 +156,10 @@ static void compose(const struct feed *feed, struct slice order, struct transfer
 
 const struct feed_format dhl_format = {
     .name = "dhl",
-    .receipt = "{}",
+    .ack_body = "{}",
     .settings = settings,
     .read_settings = read_settings,
     .read = read_push,
-    .usual_url = "https://api-eu.dhl.com/tracking/push/v1/subscription",
+    .default_url = "https://api-eu.dhl.com/tracking/push/v1/subscription",
     .compose = compose,
 };

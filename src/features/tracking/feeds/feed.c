@@ -10,7 +10,7 @@
 #include "features/tracking/parcels/parcel.h"
 
 #define KEY_MAX_SIZE 200
-#define LONGEST_ECHO 40
+#define MAX_QUOTED_SIZE 40
 
 /* Enough for a carrier to check, and too little to be anybody's number. */
 #define PHONE_DIGITS 4
@@ -46,7 +46,7 @@ const struct setting feed_settings[] = {
 
 static void read_calls(struct fields *entry, struct feed *feed)
 {
-    feed->url = text_or(outbound_read_url(entry, "url"), feed->format->usual_url);
+    feed->url = text_or(outbound_read_url(entry, "url"), feed->format->default_url);
     feed->key = setting_text(entry, "key");
     if (feed->key != NULL && !text_is_name(feed->key, KEY_MAX_SIZE, "-_.~+/="))
         fields_refuse(entry, "key", "may hold only ASCII letters, digits and - _ . ~ + / =");
@@ -73,7 +73,7 @@ const struct feed *feed_read(struct fields *entry)
     return fields_ok(entry) ? feed : NULL;
 }
 
-const char *feed_subscribing_fault(const struct feed *feed)
+const char *feed_subscription_fault(const struct feed *feed)
 {
     if (!feed->format->is_aggregator)
         return NULL;
@@ -105,33 +105,34 @@ static bool needs_phone(const struct carrier *carrier)
            text_is(name, "zhongtong");
 }
 
-const char *feed_order(struct arena *arena, const struct feed *feed,
-                       const struct feed_request *request)
+const char *subscription_payload(struct arena *arena, const struct feed *feed,
+                                 const struct subscription_request *request)
 {
     const struct carrier *carrier = request->carrier;
-    bool insists = needs_phone(carrier);
-    struct buf order = buf_in(arena);
+    bool is_phone_required = needs_phone(carrier);
+    struct buf payload = buf_in(arena);
 
-    json_begin_object(&order, NULL);
-    json_put_text(&order, "number", request->number);
-    json_put_bool(&order, "again", request->was_given_up);
-    json_put_text(&order, "carrier", carrier->known_as[feed->format->aggregator]);
-    json_put_text(&order, "phone",
-                  last_digits(arena, request->phone == NULL && insists ? request->other_phone
-                                                                       : request->phone));
-    json_end_object(&order);
-    return buf_text(&order);
+    json_begin_object(&payload, NULL);
+    json_put_text(&payload, "number", request->number);
+    json_put_bool(&payload, "again", request->was_given_up);
+    json_put_text(&payload, "carrier", carrier->known_as[feed->format->aggregator]);
+    json_put_text(&payload, "phone",
+                  last_digits(arena, request->phone == NULL && is_phone_required
+                                         ? request->other_phone
+                                         : request->phone));
+    json_end_object(&payload);
+    return buf_text(&payload);
 }
 
-bool feed_order_is_renewal(struct arena *arena, struct slice order)
+bool subscription_is_renewal(struct arena *arena, struct slice payload)
 {
-    return text_is(json_find_text(arena, order, "/again"), "true");
+    return text_is(json_find_text(arena, payload, "/again"), "true");
 }
 
-struct slice feed_order_as_new(struct arena *arena, struct slice order)
+struct slice subscription_as_new(struct arena *arena, struct slice payload)
 {
     return slice_of(
-        text_replace(arena, arena_text(arena, order), "\"again\":true", "\"again\":false"));
+        text_replace(arena, arena_text(arena, payload), "\"again\":true", "\"again\":false"));
 }
 
 struct slice push_json(const struct push *push, struct slice body)
@@ -159,8 +160,8 @@ static void leave_out(const struct push *push, const char *what, const char *tex
 {
     struct arena *arena = push->request->arena;
 
-    push->event_batch->fault = arena_printf(arena, "the %s \"%s\" %s", what,
-                                            text_printable(arena, text, LONGEST_ECHO), fault);
+    push->batch->fault = arena_printf(arena, "the %s \"%s\" %s", what,
+                                      text_printable(arena, text, MAX_QUOTED_SIZE), fault);
 }
 
 /* Counts a parcel or a scan towards the limit. */
@@ -174,7 +175,7 @@ static bool has_room(const struct push *push)
     return op->err.rc == RC_OK;
 }
 
-struct item *push_item(const struct push *push, const char *number)
+struct parcel_report *push_report(const struct push *push, const char *number)
 {
     const char *typed = text_or(number, "");
     const char *fault = NULL;
@@ -182,7 +183,7 @@ struct item *push_item(const struct push *push, const char *number)
 
     if (parsed == NULL)
         leave_out(push, "number", typed, fault);
-    return has_room(push) && parsed != NULL ? event_batch_item(push->event_batch, parsed) : NULL;
+    return has_room(push) && parsed != NULL ? event_batch_report(push->batch, parsed) : NULL;
 }
 
 static const char *cut(struct arena *arena, const char *text, size_t max_size)
@@ -190,20 +191,20 @@ static const char *cut(struct arena *arena, const char *text, size_t max_size)
     return text == NULL ? "" : text_excerpt(arena, slice_of(text), max_size);
 }
 
-void push_parcel_event(const struct push *push, struct item *item,
-                       struct pushed_parcel_event pushed)
+void push_event(const struct push *push, struct parcel_report *report, struct pushed_event pushed)
 {
     struct arena *arena = push->request->arena;
     const char *fault = NULL;
 
-    if (!has_room(push) || item == NULL)
+    if (!has_room(push) || report == NULL)
         return;
 
-    struct parcel_event *event = item_add_sighting(item);
+    struct parcel_event *event = report_add_event(report);
 
     event->location = cut(arena, pushed.location, PARCEL_EVENT_MAX_LOCATION);
     event->description = cut(arena, pushed.description, PARCEL_EVENT_MAX_DESCRIPTION);
-    if (pushed.time != NULL && (fault = sighting_read_time(event, arena, pushed.time)) != NULL) {
+    if (pushed.time != NULL &&
+        (fault = parcel_event_read_time(event, arena, pushed.time)) != NULL) {
         leave_out(push, "time", pushed.time, fault);
         event->is_stamped = false;
         event->is_local = false;

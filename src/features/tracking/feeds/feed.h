@@ -33,12 +33,12 @@ struct feed {
 struct push {
     const struct feed *feed;
     struct request *request;
-    struct event_batch *event_batch;
+    struct event_batch *batch;
 };
 
 struct feed_format {
-    const char *name;    /* also the carrier whose map has its codes */
-    const char *receipt; /* the reply that tells the sender to stop resending */
+    const char *name;     /* also the carrier whose map has its codes */
+    const char *ack_body; /* the reply that tells the sender to stop resending */
 
     /* Its own settings, and the function that reads them. Both or neither may be NULL. */
     const struct setting *settings;
@@ -54,11 +54,11 @@ struct feed_format {
 
     /* For calls to the sender, if there are any. `order` is the job's payload. `judge` may be NULL;
      * it gets the body of a 2xx, which is absent if it is not JSON. */
-    const char *usual_url;
-    int64_t cooling_off_ms; /* before a number that it has given up can be subscribed again */
+    const char *default_url;
+    int64_t renewal_delay_ms; /* before a number that it has given up can be subscribed again */
     const char *never_subscribed_error; /* how its refusal to renew such a number starts */
-    double calls_a_second;              /* 0: no limit */
-    void (*compose)(const struct feed *feed, struct slice order, struct transfer *transfer);
+    double calls_per_second;            /* 0: no limit */
+    void (*compose)(const struct feed *feed, struct slice payload, struct transfer *transfer);
     struct verdict (*judge)(struct arena *arena, struct slice reply);
 };
 
@@ -73,9 +73,9 @@ extern const struct setting feed_settings[];
 const struct feed *feed_read(struct fields *entry);
 
 /* Why numbers cannot be subscribed with these settings, as a phrase; or NULL. */
-const char *feed_subscribing_fault(const struct feed *feed);
+const char *feed_subscription_fault(const struct feed *feed);
 
-struct feed_request {
+struct subscription_request {
     const struct carrier *carrier;
     const char *number;
     const char *phone;       /* as the shop gave it for this purpose, or NULL */
@@ -85,17 +85,17 @@ struct feed_request {
 
 /* The payload of the job that subscribes a number: `number`, `again`, and `carrier` and `phone` or
  * null. */
-const char *feed_order(struct arena *arena, const struct feed *feed,
-                       const struct feed_request *request);
+const char *subscription_payload(struct arena *arena, const struct feed *feed,
+                                 const struct subscription_request *request);
 
 /* Whether the order is for a number that the feed had given up. */
-bool feed_order_is_renewal(struct arena *arena, struct slice order);
-struct slice feed_order_as_new(struct arena *arena, struct slice order);
+bool subscription_is_renewal(struct arena *arena, struct slice payload);
+struct slice subscription_as_new(struct arena *arena, struct slice payload);
 
 /* The rest are for the formats. */
 
 /* A scan as a push has it. Each text may be NULL. */
-struct pushed_parcel_event {
+struct pushed_event {
     const char *time;
     const char *code;
     const char *location;
@@ -111,12 +111,11 @@ struct slice push_json(const struct push *push, struct slice body);
 const char *push_text(const struct push *push, struct slice json, const char *pointer);
 
 /* `number` may be NULL. If it is not valid, it gives NULL, and notes that in the delivery. */
-struct item *push_item(const struct push *push, const char *number);
+struct parcel_report *push_report(const struct push *push, const char *number);
 
 /* Nobody is there to correct it, so long texts are cut, and a time that cannot be read is dropped.
  * `item` may be NULL. */
-void push_parcel_event(const struct push *push, struct item *item,
-                       struct pushed_parcel_event pushed);
+void push_event(const struct push *push, struct parcel_report *report, struct pushed_event pushed);
 
 /* Compares a signature in any letter case. `given` may be NULL. */
 MUST_USE enum rc push_check_signature(const struct push *push, const char *given,

@@ -31,7 +31,7 @@ static void read_settings(struct fields *entry, struct feed *feed)
     feed->base_url = outbound_read_url(entry, "base_url");
 }
 
-static void read_result(const struct push *push, struct item *item, struct slice result)
+static void read_result(const struct push *push, struct parcel_report *report, struct slice result)
 {
     struct json_walk walk = json_walk(json_find(push->request->arena, result, "/data"));
 
@@ -40,7 +40,7 @@ static void read_result(const struct push *push, struct item *item, struct slice
         const char *time = push_text(push, walk.value, "/ftime");
         const char *code = push_text(push, walk.value, "/statusCode");
         const char *location = push_text(push, walk.value, "/location");
-        struct pushed_parcel_event parcel_event = {
+        struct pushed_event event = {
             .time = text_or(time, push_text(push, walk.value, "/time")),
             .code = text_or(code, state),
             .location = text_or(location, push_text(push, walk.value, "/areaName")),
@@ -49,12 +49,12 @@ static void read_result(const struct push *push, struct item *item, struct slice
             .is_old = state == NULL,
         };
 
-        push_parcel_event(push, item, parcel_event);
+        push_event(push, report, event);
 
         /* It can learn that a parcel has arrived without a scan that says so. */
-        parcel_event.code = state;
+        event.code = state;
         if (code != NULL && (text_is(state, SIGNED_FOR) || text_is(state, RETURNED)))
-            push_parcel_event(push, item, parcel_event);
+            push_event(push, report, event);
     }
 }
 
@@ -76,15 +76,15 @@ static enum rc read_push(const struct push *push)
     }
 
     struct slice json = push_json(push, slice_of(param));
-    struct item *item = push_item(push, push_text(push, json, "/lastResult/nu"));
+    struct parcel_report *report = push_report(push, push_text(push, json, "/lastResult/nu"));
 
-    if (item == NULL)
+    if (report == NULL)
         return err->rc;
     /* With `comNew` it has corrected the carrier, and goes on under that. */
-    item->is_given_up = text_is(push_text(push, json, "/status"), "abort") &&
-                        push_text(push, json, "/comNew") == NULL;
-    read_result(push, item, json_find(arena, json, "/lastResult"));
-    read_result(push, item, json_find(arena, json, "/destResult"));
+    report->is_given_up = text_is(push_text(push, json, "/status"), "abort") &&
+                          push_text(push, json, "/comNew") == NULL;
+    read_result(push, report, json_find(arena, json, "/lastResult"));
+    read_result(push, report, json_find(arena, json, "/destResult"));
     return err->rc;
 }
 
@@ -96,9 +96,9 @@ static const char *callback_url(struct arena *arena, const struct feed *feed)
                         feed->base_url[size - 1] == '/' ? "" : "/", feed->name, feed->secret);
 }
 
-static void put_parameters(struct buf *param, const struct feed *feed, struct slice order)
+static void put_parameters(struct buf *param, const struct feed *feed, struct slice payload)
 {
-    const char *phone = json_find_text(param->arena, order, "/phone");
+    const char *phone = json_find_text(param->arena, payload, "/phone");
 
     json_begin_object(param, "parameters");
     if (feed->base_url != NULL)
@@ -107,24 +107,24 @@ static void put_parameters(struct buf *param, const struct feed *feed, struct sl
         json_put_text(param, "salt", feed->salt);
     if (phone != NULL)
         json_put_text(param, "phone", phone);
-    if (json_find_text(param->arena, order, "/carrier") == NULL)
+    if (json_find_text(param->arena, payload, "/carrier") == NULL)
         json_put_text(param, "autoCom", "1"); /* tell the carrier by the number */
     json_put_text(param, "resultv2", "4");    /* give each scan its detailed code */
     json_end_object(param);
 }
 
-static void compose(const struct feed *feed, struct slice order, struct transfer *transfer)
+static void compose(const struct feed *feed, struct slice payload, struct transfer *transfer)
 {
     struct arena *arena = transfer->reply.arena;
-    const char *company = json_find_text(arena, order, "/carrier");
+    const char *company = json_find_text(arena, payload, "/carrier");
     struct buf param = buf_in(arena);
     struct buf form = buf_in(arena);
 
     json_begin_object(&param, NULL);
     json_put_text(&param, "company", text_or(company, ""));
-    json_put_text(&param, "number", json_find_text(arena, order, "/number"));
+    json_put_text(&param, "number", json_find_text(arena, payload, "/number"));
     json_put_text(&param, "key", feed->key);
-    put_parameters(&param, feed, order);
+    put_parameters(&param, feed, payload);
     json_end_object(&param);
 
     form_add(&form, "schema", "json");
@@ -149,15 +149,15 @@ static struct verdict judge(struct arena *arena, struct slice reply)
 
 const struct feed_format kuaidi100_format = {
     .name = "kuaidi100",
-    .receipt = "{\"result\":true,\"returnCode\":\"200\",\"message\":\"成功\"}",
+    .ack_body = "{\"result\":true,\"returnCode\":\"200\",\"message\":\"成功\"}",
     .settings = settings,
     .read_settings = read_settings,
     .read = read_push,
     .is_aggregator = true,
     .aggregator = AT_KUAIDI100,
     .needs_base_url = true,
-    .cooling_off_ms = 30 * MINUTE_MS,
-    .usual_url = "https://poll.kuaidi100.com/poll",
+    .renewal_delay_ms = 30 * MINUTE_MS,
+    .default_url = "https://poll.kuaidi100.com/poll",
     .compose = compose,
     .judge = judge,
 };

@@ -4,14 +4,14 @@
 
 static void read_route(const struct push *push, struct slice route)
 {
-    struct pushed_parcel_event parcel_event = {
+    struct pushed_event event = {
         .time = push_text(push, route, "/acceptTime"),
         .code = push_text(push, route, "/opCode"),
         .location = push_text(push, route, "/acceptAddress"),
         .description = push_text(push, route, "/remark"),
     };
 
-    push_parcel_event(push, push_item(push, push_text(push, route, "/mailno")), parcel_event);
+    push_event(push, push_report(push, push_text(push, route, "/mailno")), event);
 }
 
 static enum rc read_push(const struct push *push)
@@ -35,6 +35,6 @@ static enum rc read_push(const struct push *push)
 
 const struct feed_format sf_format = {
     .name = "sf",
-    .receipt = "{\"return_code\":\"0000\",\"return_msg\":\"成功\"}",
+    .ack_body = "{\"return_code\":\"0000\",\"return_msg\":\"成功\"}",
     .read = read_push,
 };

@@ -16,9 +16,10 @@ static const struct code_class error_codes[] = {
     { 0 },
 };
 
-static const char *time_of(const struct push *push, struct slice event)
+static const char *time_of(const struct push *push, struct slice json_event)
 {
-    return text_or(push_text(push, event, "/time_utc"), push_text(push, event, "/time_iso"));
+    return text_or(push_text(push, json_event, "/time_utc"),
+                   push_text(push, json_event, "/time_iso"));
 }
 
 static bool is_same_event(const struct push *push, struct slice a, struct slice b)
@@ -30,28 +31,29 @@ static bool is_same_event(const struct push *push, struct slice a, struct slice 
 
 /* Most events have no code of their own. The latest also has the parcel's, which can change without
  * a new event, as when it expires. */
-static void read_event(const struct push *push, struct item *item, struct slice info,
-                       struct slice event, bool is_latest)
+static void read_event(const struct push *push, struct parcel_report *report, struct slice info,
+                       struct slice json_event, bool is_latest)
 {
-    const char *own = push_text(push, event, "/sub_status");
+    const char *own = push_text(push, json_event, "/sub_status");
     const char *status = text_or(push_text(push, info, "/latest_status/sub_status"),
                                  push_text(push, info, "/latest_status/status"));
-    struct pushed_parcel_event parcel_event = {
-        .time = time_of(push, event),
-        .code = text_or(text_or(own, is_latest ? status : NULL), push_text(push, event, "/stage")),
-        .location = push_text(push, event, "/location"),
-        .description = push_text(push, event, "/description"),
+    struct pushed_event event = {
+        .time = time_of(push, json_event),
+        .code =
+            text_or(text_or(own, is_latest ? status : NULL), push_text(push, json_event, "/stage")),
+        .location = push_text(push, json_event, "/location"),
+        .description = push_text(push, json_event, "/description"),
         .is_from_history = true,
         .is_old = !is_latest,
     };
 
-    push_parcel_event(push, item, parcel_event);
-    parcel_event.code = status;
+    push_event(push, report, event);
+    event.code = status;
     if (is_latest && own != NULL)
-        push_parcel_event(push, item, parcel_event);
+        push_event(push, report, event);
 }
 
-static void read_history(const struct push *push, struct item *item, struct slice info)
+static void read_history(const struct push *push, struct parcel_report *report, struct slice info)
 {
     struct arena *arena = push->request->arena;
     struct json_walk providers = json_walk(json_find(arena, info, "/tracking/providers"));
@@ -62,14 +64,14 @@ static void read_history(const struct push *push, struct item *item, struct slic
 
     /* It comes first, so that its place in the history counts as a repeat. */
     if (json_kind(latest) == JSON_KIND_OBJECT)
-        read_event(push, item, info, latest, true);
+        read_event(push, report, info, latest, true);
 
     while (json_next(&providers)) {
         struct json_walk events = json_walk(json_find(arena, providers.value, "/events"));
 
         while (json_next(&events)) {
             if (!is_same_event(push, events.value, latest))
-                read_event(push, item, info, events.value, false);
+                read_event(push, report, info, events.value, false);
         }
     }
 }
@@ -93,25 +95,25 @@ static enum rc read_push(const struct push *push)
         return request->op.err.rc;
 
     struct slice json = push_json(push, request->body);
-    struct item *item = push_item(push, push_text(push, json, "/data/number"));
+    struct parcel_report *report = push_report(push, push_text(push, json, "/data/number"));
 
-    if (item == NULL)
+    if (report == NULL)
         return request->op.err.rc;
-    item->is_given_up = text_is(push_text(push, json, "/event"), "TRACKING_STOPPED");
-    read_history(push, item, json_find(request->arena, json, "/data/track_info"));
+    report->is_given_up = text_is(push_text(push, json, "/event"), "TRACKING_STOPPED");
+    read_history(push, report, json_find(request->arena, json, "/data/track_info"));
     return request->op.err.rc;
 }
 
-static void compose(const struct feed *feed, struct slice order, struct transfer *transfer)
+static void compose(const struct feed *feed, struct slice payload, struct transfer *transfer)
 {
     struct arena *arena = transfer->reply.arena;
-    int64_t carrier = json_find_int(arena, order, "/carrier");
-    const char *phone = json_find_text(arena, order, "/phone");
+    int64_t carrier = json_find_int(arena, payload, "/carrier");
+    const char *phone = json_find_text(arena, payload, "/phone");
     struct buf body = buf_in(arena);
 
     json_begin_array(&body, NULL);
     json_begin_object(&body, NULL);
-    json_put_text(&body, "number", json_find_text(arena, order, "/number"));
+    json_put_text(&body, "number", json_find_text(arena, payload, "/number"));
     if (carrier != 0)
         json_put_int(&body, "carrier", carrier);
     if (phone != NULL)
@@ -119,7 +121,7 @@ static void compose(const struct feed *feed, struct slice order, struct transfer
     json_end_object(&body);
     json_end_array(&body);
 
-    if (feed_order_is_renewal(arena, order))
+    if (subscription_is_renewal(arena, payload))
         transfer->url = text_replace(arena, feed->url, "/register", "/retrack");
     list_append(&transfer->headers, "Content-Type: application/json");
     list_append(&transfer->headers, arena_printf(arena, "17token: %s", feed->key));
@@ -150,13 +152,13 @@ static struct verdict judge(struct arena *arena, struct slice reply)
 
 const struct feed_format track17_format = {
     .name = "17track",
-    .receipt = "{}",
+    .ack_body = "{}",
     .read = read_push,
     .is_aggregator = true,
     .aggregator = AT_17TRACK,
-    .usual_url = "https://api.17track.net/track/v2.2/register",
+    .default_url = "https://api.17track.net/track/v2.2/register",
     .never_subscribed_error = "code " NOT_REGISTERED,
-    .calls_a_second = 3,
+    .calls_per_second = 3,
     .compose = compose,
     .judge = judge,
 };

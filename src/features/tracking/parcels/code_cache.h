@@ -23,32 +23,32 @@ struct code_cache_entry {
 struct code_cache code_cache_in(struct txn *txn);
 
 /* NULL if there is none. */
-const struct carrier *code_cache_carrier(struct code_cache *code_cache, const char *tenant,
+const struct carrier *code_cache_carrier(struct code_cache *cache, const char *tenant,
                                          const char *id);
 
 /* The same, but the lack of one is a refusal that names it. */
-const struct carrier *code_cache_require_carrier(struct code_cache *code_cache, const char *tenant,
+const struct carrier *code_cache_require_carrier(struct code_cache *cache, const char *tenant,
                                                  const char *id, struct err *err);
 
 /* The code's entry. It has its meaning only after the next code_cache_read, so that one query
  * serves many. */
-struct code_cache_entry *code_cache_entry(struct code_cache *code_cache, const char *tenant,
+struct code_cache_entry *code_cache_entry(struct code_cache *cache, const char *tenant,
                                           const char *carrier, const char *code);
 
-void code_cache_read(struct code_cache *code_cache);
+void code_cache_read(struct code_cache *cache);
 
 /* Reads these entries again, and locks those that are stored. */
-void code_cache_lock(struct code_cache *code_cache, const struct list *entries);
+void code_cache_lock(struct code_cache *cache, const struct list *entries);
 
 /* The entry for a scan's code; NULL if it has none. */
-struct code_cache_entry *code_cache_entry_of_parcel_event(struct code_cache *code_cache,
-                                                          const struct parcel *parcel,
-                                                          const struct parcel_event *parcel_event);
+struct code_cache_entry *code_cache_event_entry(struct code_cache *cache,
+                                                const struct parcel *parcel,
+                                                const struct parcel_event *event);
 
 /* Parses each parcel's trail, and gives the scans their meanings. */
-void parcels_read_event_logs(struct code_cache *code_cache, const struct list *parcels);
+void parcels_read_event_logs(struct code_cache *cache, const struct list *parcels);
 
 /* Gives one parcel's scans the meanings that the atlas has read. */
-void parcel_interpret(struct code_cache *code_cache, struct parcel *parcel);
+void parcel_interpret(struct code_cache *cache, struct parcel *parcel);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/text/text.h"
 
 /* So that a shorter `silent_after` in the settings reaches every parcel within this time. */
-#define LONGEST_UNCHECKED_MS DAY_MS
+#define MAX_UNCHECKED_MS DAY_MS
 
 const char *parcel_parse_number(struct arena *arena, const char *typed, const char **fault)
 {
@@ -47,5 +47,5 @@ int64_t parcel_next_check(const struct parcel *parcel, const struct parcel_limit
         return at;
     if (!parcel->is_silent)
         at = min_i64(at, silent_at(parcel, limits));
-    return min_i64(at, now_ms + LONGEST_UNCHECKED_MS);
+    return min_i64(at, now_ms + MAX_UNCHECKED_MS);
 }

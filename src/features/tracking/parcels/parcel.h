@@ -19,7 +19,7 @@ enum tracking_count {
     COUNT_EVER_UNMAPPED, /* scans whose codes were not mapped as they came */
 };
 
-static inline double unmapped_share(const int64_t *counts)
+static inline double unmapped_ratio(const int64_t *counts)
 {
     return (double)counts[COUNT_UNMAPPED] / (double)max_i64(counts[COUNT_EVENTS], 1);
 }
@@ -30,7 +30,7 @@ struct parcel {
     const char *carrier;
     const char *number; /* as it was first spelled */
     struct position position;
-    struct position told;         /* of the latest notice: just its status, rank and leg */
+    struct position notified;     /* of the latest notice: just its status, rank and leg */
     const char *stored_event_log; /* NULL if it has no scan */
 
     /* What the shop has said of it. Any of these may be NULL. */
@@ -55,7 +55,7 @@ struct parcel {
 
     /* Not stored. */
     const struct parcel *original; /* NULL if it is new */
-    struct list trail;             /* once it has been parsed */
+    struct list events;            /* once it has been parsed */
 };
 
 /* What the settings say about time. Each may be UNLIMITED. */

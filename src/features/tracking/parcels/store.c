@@ -7,7 +7,7 @@
 
 #define RENAMED(name, member, field, role) DB_COLUMN_AS(name, struct parcel, member, field, role)
 
-struct link {
+struct subscriber_link {
     const char *recipient;
     int64_t parcel_id;
     const char *tenant;
@@ -23,9 +23,10 @@ static const struct db_column parcel_columns[] = {
     RENAMED("status_rank", position.meaning.rank, FIELD_INT64, COLUMN_CHANGING),
     RENAMED("is_visible", position.meaning.is_visible, FIELD_BOOL, COLUMN_CHANGING),
     RENAMED("leg", position.leg, FIELD_INT64, COLUMN_CHANGING),
-    DB_ENUM_AS("told_status", struct parcel, told.meaning.status, STATUS_COUNT, COLUMN_CHANGING),
-    RENAMED("told_rank", told.meaning.rank, FIELD_INT64, COLUMN_CHANGING),
-    RENAMED("told_leg", told.leg, FIELD_INT64, COLUMN_CHANGING),
+    DB_ENUM_AS("told_status", struct parcel, notified.meaning.status, STATUS_COUNT,
+               COLUMN_CHANGING),
+    RENAMED("told_rank", notified.meaning.rank, FIELD_INT64, COLUMN_CHANGING),
+    RENAMED("told_leg", notified.leg, FIELD_INT64, COLUMN_CHANGING),
     DB_COLUMN(struct parcel, registered_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
     DB_COLUMN(struct parcel, reference, FIELD_TEXT, COLUMN_CHANGING),
     DB_COLUMN(struct parcel, via, FIELD_TEXT, COLUMN_CHANGING),
@@ -47,15 +48,16 @@ static const struct db_column name_columns[] = {
 };
 
 static const struct db_column link_columns[] = {
-    DB_COLUMN(struct link, recipient, FIELD_TEXT, COLUMN_KEY),
-    DB_COLUMN(struct link, parcel_id, FIELD_INT64, COLUMN_KEY),
-    DB_COLUMN(struct link, tenant, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct subscriber_link, recipient, FIELD_TEXT, COLUMN_KEY),
+    DB_COLUMN(struct subscriber_link, parcel_id, FIELD_INT64, COLUMN_KEY),
+    DB_COLUMN(struct subscriber_link, tenant, FIELD_TEXT, COLUMN_FIXED),
 };
 
 static const struct db_table table = DB_TABLE("bida_parcels", struct parcel, parcel_columns);
 static const struct db_table names_table =
     DB_TABLE("bida_parcel_names", struct parcel_name, name_columns);
-static const struct db_table links_table = DB_TABLE("bida_subscribers", struct link, link_columns);
+static const struct db_table links_table =
+    DB_TABLE("bida_subscribers", struct subscriber_link, link_columns);
 
 struct map parcel_store_names(struct txn *txn, const struct list *names)
 {
@@ -106,12 +108,12 @@ struct list parcel_store_fetch(struct txn *txn, struct db_args ids, enum db_lock
     return parcels;
 }
 
-struct list parcel_store_fetch_heads(struct txn *txn, struct db_args ids)
+struct list parcel_store_fetch_brief(struct txn *txn, struct db_args ids)
 {
-    static const struct db_table heads = { "bida_parcels", sizeof(struct parcel), parcel_columns,
+    static const struct db_table brief = { "bida_parcels", sizeof(struct parcel), parcel_columns,
                                            COUNT_OF(parcel_columns) - 2 };
 
-    return db_fetch(txn->db, txn->arena, &heads, ids, DB_NO_LOCK);
+    return db_fetch(txn->db, txn->arena, &brief, ids, DB_NO_LOCK);
 }
 
 /* One for each of its recipients. */
@@ -124,9 +126,9 @@ static void append_links(struct list *links, const struct parcel *parcel)
         if (map_get(&seen, slice_of(subscriber->recipient)) != NULL)
             continue;
 
-        struct link *link = arena_alloc(links->arena, sizeof *link);
+        struct subscriber_link *link = arena_alloc(links->arena, sizeof *link);
 
-        *link = (struct link){ subscriber->recipient, parcel->id, parcel->tenant };
+        *link = (struct subscriber_link){ subscriber->recipient, parcel->id, parcel->tenant };
         map_put(&seen, slice_of(link->recipient), link);
         list_append(links, link);
     }

@@ -24,7 +24,7 @@ void parcel_store_drop_name(struct txn *txn, const char *name);
 struct list parcel_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking);
 
 /* For a list: without their subscribers and trails. */
-struct list parcel_store_fetch_heads(struct txn *txn, struct db_args ids);
+struct list parcel_store_fetch_brief(struct txn *txn, struct db_args ids);
 
 /* Inserts those that are new and updates the others. It keeps their carriers' counts. */
 void parcel_store_save(struct txn *txn, const struct list *parcels);

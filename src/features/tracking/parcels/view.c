@@ -47,15 +47,15 @@ void change_view_put(struct buf *out, struct change change, enum language langua
 static void put_event_log(struct buf *out, const struct parcel *parcel, struct parcel_view view)
 {
     json_begin_array(out, "events");
-    LIST_EACH (struct parcel_event, parcel_event, &parcel->trail) {
+    LIST_EACH (struct parcel_event, event, &parcel->events) {
         json_begin_object(out, NULL);
-        json_put_time(out, "at", parcel_event->at);
-        put_free_text(out, "code", parcel_event->code, false);
-        json_put_text(out, "map", text_or(parcel_event->coded_by, parcel->carrier));
-        meaning_view_put(out, &parcel_event->meaning, view.language);
-        put_free_text(out, "location", parcel_event->location, view.is_masked);
-        put_free_text(out, "description", parcel_event->description, view.is_masked);
-        json_put_time(out, "received_at", parcel_event->received_at);
+        json_put_time(out, "at", event->at);
+        put_free_text(out, "code", event->code, false);
+        json_put_text(out, "map", text_or(event->coded_by, parcel->carrier));
+        meaning_view_put(out, &event->meaning, view.language);
+        put_free_text(out, "location", event->location, view.is_masked);
+        put_free_text(out, "description", event->description, view.is_masked);
+        json_put_time(out, "received_at", event->received_at);
         json_end_object(out);
     }
     json_end_array(out);
@@ -91,7 +91,8 @@ void parcel_view_put(struct buf *out, const struct parcel *parcel, struct parcel
     put_identity(out, parcel, view.is_masked);
     meaning_view_put(out, &parcel->position.meaning, view.language);
     json_put_int(out, "leg", parcel->position.leg);
-    json_put_text(out, "tracking_url", carrier_page(out->arena, view.carrier, parcel->number));
+    json_put_text(out, "tracking_url",
+                  carrier_tracking_url(out->arena, view.carrier, parcel->number));
     json_put_bool(out, "silent", parcel->is_silent);
     json_put_time(out, "last_seen_at", parcel->seen_at);
     json_put_time(out, "created_at", parcel->created_at);

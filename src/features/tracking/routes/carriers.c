@@ -22,7 +22,7 @@ static void read_id(struct request *request, struct fields *none)
         carrier->key = carrier_key(request->arena, carrier->tenant, carrier->id);
 }
 
-static const char *read_page_url(struct fields *body)
+static const char *read_tracking_url(struct fields *body)
 {
     const char *url = fields_text(body, "tracking_url", CARRIER_MAX_URL);
 
@@ -60,17 +60,17 @@ static void read_put(struct request *request, struct fields *body)
         return;
 
     const struct carrier blank = { .name = carrier->id, .timezone = CARRIER_DEFAULT_ZONE };
-    const struct carrier *usual =
+    const struct carrier *defaults =
         preset_carrier(carrier->id) != NULL ? preset_carrier(carrier->id) : &blank;
 
-    carrier->name = text_or(fields_text(body, "name", CARRIER_MAX_NAME), usual->name);
-    carrier->timezone = text_or(zone_read(body, "timezone"), usual->timezone);
-    carrier->tracking_url = read_page_url(body);
+    carrier->name = text_or(fields_text(body, "name", CARRIER_MAX_NAME), defaults->name);
+    carrier->timezone = text_or(zone_read(body, "timezone"), defaults->timezone);
+    carrier->tracking_url = read_tracking_url(body);
     if (!fields_is_null(body, "tracking_url"))
-        carrier->tracking_url = text_or(carrier->tracking_url, usual->tracking_url);
+        carrier->tracking_url = text_or(carrier->tracking_url, defaults->tracking_url);
     read_known_as(carrier, body);
     for (enum aggregator at = 0; at < AGGREGATOR_COUNT; at++)
-        carrier->known_as[at] = text_or(carrier->known_as[at], usual->known_as[at]);
+        carrier->known_as[at] = text_or(carrier->known_as[at], defaults->known_as[at]);
 }
 
 static void put_carrier(struct txn *txn, struct op *op, const struct carrier *carrier,
@@ -95,7 +95,7 @@ static void put_carrier(struct txn *txn, struct op *op, const struct carrier *ca
     json_put_int(out, "silent_parcels", counts.of[COUNT_SILENT]);
     json_put_int(out, "events", counts.of[COUNT_EVENTS]);
     json_put_int(out, "unmapped_events", counts.of[COUNT_UNMAPPED]);
-    json_put_real(out, "unmapped_share", unmapped_share(counts.of));
+    json_put_real(out, "unmapped_share", unmapped_ratio(counts.of));
     json_put_bool(out, "reviewing", is_recomputing);
     json_end_object(out);
 }
@@ -113,16 +113,16 @@ static void run_put(struct txn *txn, struct op *op)
         return;
     }
     carrier_store_write(txn, DB_INSERT_OR_SET, carrier);
-    route_record_carrier(txn, request_of(op), "edit", "", (struct action){ .affected = 1 });
+    route_log_carrier_action(txn, request_of(op), "edit", "", (struct action){ .affected = 1 });
     put_carrier(txn, op, carrier, recompute->from_id != 0);
 }
 
 static const struct carrier *find(struct txn *txn, struct op *op)
 {
     const struct carrier *asked = INPUT_OF(carrier, op);
-    struct code_cache code_cache = code_cache_in(txn);
+    struct code_cache cache = code_cache_in(txn);
 
-    return code_cache_require_carrier(&code_cache, asked->tenant, asked->id, &op->err);
+    return code_cache_require_carrier(&cache, asked->tenant, asked->id, &op->err);
 }
 
 static void run_get(struct txn *txn, struct op *op)
@@ -154,7 +154,7 @@ static void run_delete(struct txn *txn, struct op *op)
         unmapped_forget(txn, code);
     code_store_write(txn, DB_DELETE, &codes);
     carrier_store_write(txn, DB_DELETE, carrier);
-    route_record_carrier(txn, request_of(op), "delete", "", (struct action){ .affected = 1 });
+    route_log_carrier_action(txn, request_of(op), "delete", "", (struct action){ .affected = 1 });
     put_carrier(txn, op, carrier, recompute->from_id != 0);
 }
 

@@ -95,12 +95,12 @@ static void put_code(struct op *op, const struct code *code, bool is_own)
 static const struct code_cache_entry *look_up(struct txn *txn, struct op *op)
 {
     const struct map_edit *asked = INPUT_OF(map_edit, op);
-    struct code_cache code_cache = code_cache_in(txn);
+    struct code_cache cache = code_cache_in(txn);
     const struct code_cache_entry *entry =
-        code_cache_entry(&code_cache, asked->tenant, asked->carrier, code_in_path(op)->code);
+        code_cache_entry(&cache, asked->tenant, asked->carrier, code_in_path(op)->code);
 
-    code_cache_read(&code_cache);
-    if (code_cache_require_carrier(&code_cache, asked->tenant, asked->carrier, &op->err) == NULL)
+    code_cache_read(&cache);
+    if (code_cache_require_carrier(&cache, asked->tenant, asked->carrier, &op->err) == NULL)
         return NULL;
     return entry;
 }
@@ -118,7 +118,7 @@ static void run_get(struct txn *txn, struct op *op)
         put_code(op, &entry->code, entry->is_stored);
 }
 
-static void record(struct txn *txn, struct op *op, const char *verb, const struct meaning *old)
+static void log_action(struct txn *txn, struct op *op, const char *verb, const struct meaning *old)
 {
     const struct tracking *tracking = AS_FEATURE(tracking, op->context);
     const char *code = outbound_escape(txn->arena, code_in_path(op)->code);
@@ -133,8 +133,8 @@ static void record(struct txn *txn, struct op *op, const char *verb, const struc
         json_end_object(&out);
         details.old_value = buf_text(&out);
     }
-    route_record_carrier(txn, request_of(op), verb, arena_printf(txn->arena, "/codes/%s", code),
-                         details);
+    route_log_carrier_action(txn, request_of(op), verb, arena_printf(txn->arena, "/codes/%s", code),
+                             details);
 }
 
 static void run_check(struct txn *txn, struct op *op)
@@ -171,7 +171,7 @@ static void run_put(struct txn *txn, struct op *op)
         code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
         return;
     if (edit.added + edit.changed > 0)
-        record(txn, op, "edit", &entry->code.meaning);
+        log_action(txn, op, "edit", &entry->code.meaning);
     op->has_created = edit.added > 0;
     run_get(txn, op);
 }
@@ -194,7 +194,7 @@ static void run_delete(struct txn *txn, struct op *op)
                            version_of(txn->arena, &entry->code.meaning)) != RC_OK ||
         code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
         return;
-    record(txn, op, "delete", &entry->code.meaning);
+    log_action(txn, op, "delete", &entry->code.meaning);
     put_code(op, &entry->code, true);
 }
 
@@ -204,8 +204,8 @@ static void run_import(struct txn *txn, struct op *op)
 
     if (code_map_edit(op->context, txn, &edit, &op->err) != RC_OK)
         return;
-    route_record_carrier(txn, request_of(op), "import", "/codes",
-                         (struct action){ .affected = edit.added + edit.changed });
+    route_log_carrier_action(txn, request_of(op), "import", "/codes",
+                             (struct action){ .affected = edit.added + edit.changed });
     json_begin_object(&op->reply, NULL);
     json_put_int(&op->reply, "added", edit.added);
     json_put_int(&op->reply, "changed", edit.changed);
@@ -220,9 +220,9 @@ static void run_import(struct txn *txn, struct op *op)
 static struct list map_of(struct txn *txn, struct op *op, const char *carrier)
 {
     const char *tenant = request_of(op)->caller->tenant;
-    struct code_cache code_cache = code_cache_in(txn);
+    struct code_cache cache = code_cache_in(txn);
 
-    code_cache_require_carrier(&code_cache, tenant, carrier, &op->err);
+    code_cache_require_carrier(&cache, tenant, carrier, &op->err);
     return code_map_list(txn, tenant, carrier);
 }
 

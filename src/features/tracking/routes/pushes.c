@@ -6,17 +6,16 @@
 static void read_push(struct request *request, const void *subject)
 {
     const struct feed *feed = subject;
-    struct event_batch *event_batch = NEW_INPUT(event_batch, request);
-    struct push push = { feed, request, event_batch };
+    struct event_batch *batch = NEW_INPUT(event_batch, request);
+    struct push push = { feed, request, batch };
 
-    event_batch_init(event_batch, request->arena, feed->tenant, feed->format->name);
-    event_batch->feed_name = feed->name;
-    event_batch->via = feed->format->is_aggregator ? feed->name : NULL;
-    event_batch->receipt = feed->format->receipt;
+    event_batch_init(batch, request->arena, feed->tenant, feed->format->name);
+    batch->feed_name = feed->name;
+    batch->via = feed->format->is_aggregator ? feed->name : NULL;
+    batch->ack_body = feed->format->ack_body;
 
-    if (feed->format->read(&push) == RC_OK && event_batch->items.count == 0 &&
-        event_batch->fault != NULL)
-        err_set(&request->op.err, RC_INVALID, "%s", event_batch->fault);
+    if (feed->format->read(&push) == RC_OK && batch->reports.count == 0 && batch->fault != NULL)
+        err_set(&request->op.err, RC_INVALID, "%s", batch->fault);
 
     /* Only the sender sees the refusal, and it will not tell the shop. */
     if (request->op.err.rc != RC_OK) {

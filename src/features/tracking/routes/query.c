@@ -23,7 +23,7 @@ struct list_request {
 };
 
 struct listing {
-    struct code_cache code_cache;
+    struct code_cache cache;
     struct parcel_view view;
     struct map parcels; /* by id */
 };
@@ -63,10 +63,10 @@ static void run_get(struct txn *txn, struct op *op)
 {
     const struct lookup *asked = INPUT_OF(lookup, op);
     const char *tenant = request_of(op)->caller->tenant;
-    struct code_cache code_cache = code_cache_in(txn);
+    struct code_cache cache = code_cache_in(txn);
     struct parcel_view view = view_for(op);
 
-    view.carrier = code_cache_require_carrier(&code_cache, tenant, asked->carrier, &op->err);
+    view.carrier = code_cache_require_carrier(&cache, tenant, asked->carrier, &op->err);
     if (view.carrier == NULL)
         return;
 
@@ -79,8 +79,8 @@ static void run_get(struct txn *txn, struct op *op)
 
     struct list only = list_of(txn->arena, parcel);
 
-    parcels_read_event_logs(&code_cache, &only);
-    events_sort(&parcel->trail);
+    parcels_read_event_logs(&cache, &only);
+    events_sort(&parcel->events);
     view.has_details = true;
     if (parcel->subscription_id != 0)
         view.subscription = job_store_find(txn, tenant, parcel->subscription_id, DB_NO_LOCK);
@@ -152,8 +152,7 @@ static void put_parcel(void *context, int64_t id, struct buf *out)
 
     if (parcel == NULL)
         return;
-    listing->view.carrier =
-        code_cache_carrier(&listing->code_cache, parcel->tenant, parcel->carrier);
+    listing->view.carrier = code_cache_carrier(&listing->cache, parcel->tenant, parcel->carrier);
     parcel_view_put(out, parcel, listing->view);
 }
 
@@ -183,7 +182,7 @@ static void run_list(struct txn *txn, struct op *op)
     else
         parcels_search(txn, &page, &filter);
 
-    struct list found = parcel_store_fetch_heads(txn, page.ids);
+    struct list found = parcel_store_fetch_brief(txn, page.ids);
     struct listing listing = { code_cache_in(txn), view_for(op), map_by_id(&found) };
 
     page_write(&page, &op->reply, put_parcel, &listing);

@@ -39,7 +39,7 @@ static const struct feed *read_via(const struct request *request, struct fields 
         tracking_settings_feed(tracking->settings, request->caller->tenant, name);
     const char *fault = feed == NULL
                             ? "is not the name of an entry of tracking.pushes in the settings"
-                            : feed_subscribing_fault(feed);
+                            : feed_subscription_fault(feed);
 
     if (name != NULL && fault != NULL)
         fields_refuse(body, "via", "%s", fault);
@@ -78,12 +78,11 @@ static void read_put(struct request *request, struct fields *body)
             parcel_alias(request->arena, asked->tenant, asked->feed->name, asked->number);
 }
 
-static enum rc check_alias(const struct parcel_update *parcel_update,
-                           const struct registration *asked, const struct parcel *parcel,
-                           struct err *err)
+static enum rc check_alias(const struct parcel_update *update, const struct registration *asked,
+                           const struct parcel *parcel, struct err *err)
 {
     const struct parcel *holder =
-        asked->alias == NULL ? NULL : parcel_update_find(parcel_update, asked->alias);
+        asked->alias == NULL ? NULL : parcel_update_find(update, asked->alias);
 
     if (holder == NULL || holder == parcel)
         return RC_OK;
@@ -94,38 +93,37 @@ static enum rc check_alias(const struct parcel_update *parcel_update,
 }
 
 /* Names are stored as the desk closes, so one that it has just been given is still in its list. */
-static void drop_alias(struct parcel_update *parcel_update, const struct parcel *parcel)
+static void drop_alias(struct parcel_update *update, const struct parcel *parcel)
 {
     const char *alias =
-        parcel_alias(parcel_update->txn->arena, parcel->tenant, parcel->via, parcel->number);
+        parcel_alias(update->txn->arena, parcel->tenant, parcel->via, parcel->number);
 
-    parcel_store_add_names(parcel_update->txn, &parcel_update->new_names);
-    parcel_update->new_names = list_in(parcel_update->txn->arena);
-    parcel_store_drop_name(parcel_update->txn, alias);
-    map_put(&parcel_update->by_name, slice_of(alias), NULL);
+    parcel_store_add_names(update->txn, &update->new_names);
+    update->new_names = list_in(update->txn->arena);
+    parcel_store_drop_name(update->txn, alias);
+    map_put(&update->by_name, slice_of(alias), NULL);
 }
 
 /* Gives the job that subscribes the parcel, or NULL. A second registration tries again where the
  * first has failed, or the feed has given the parcel up. */
-static const struct job *subscribe(struct parcel_update *parcel_update,
-                                   const struct registration *asked, struct parcel *parcel,
-                                   const struct carrier *carrier)
+static const struct job *subscribe(struct parcel_update *update, const struct registration *asked,
+                                   struct parcel *parcel, const struct carrier *carrier)
 {
     const char *via = asked->feed != NULL ? asked->feed->name : NULL;
     bool is_same_feed = slice_equal(slice_of(via), slice_of(parcel->via));
 
     if (!is_same_feed) {
         if (parcel->via != NULL)
-            drop_alias(parcel_update, parcel);
+            drop_alias(update, parcel);
         if (via != NULL)
-            parcel_update_add_name(parcel_update, parcel, asked->alias);
+            parcel_update_add_name(update, parcel, asked->alias);
         parcel->via = via;
         parcel->subscription_id = 0;
     }
     if (via == NULL)
         return NULL;
 
-    struct feed_request request = {
+    struct subscription_request request = {
         .carrier = carrier,
         .number = parcel->number,
         .phone = asked->phone,
@@ -133,14 +131,14 @@ static const struct job *subscribe(struct parcel_update *parcel_update,
         .was_given_up = is_same_feed && parcel->subscription_id == 0,
     };
 
-    return subscribing_ensure(parcel_update, asked->feed, parcel, &request);
+    return subscriptions_ensure(update, asked->feed, parcel, &request);
 }
 
 /* A number that was mistyped must not get what is still queued for it. */
-static void withdraw_from_the_unlisted(struct parcel_update *parcel_update,
-                                       const struct parcel *parcel, const struct list *kept)
+static void withdraw_from_removed(struct parcel_update *update, const struct parcel *parcel,
+                                  const struct list *kept)
 {
-    struct list before = subscribers_parse(parcel_update->txn->arena, parcel->subscribers);
+    struct list before = subscribers_parse(update->txn->arena, parcel->subscribers);
 
     LIST_EACH (struct subscriber, subscriber, &before) {
         bool is_kept = false;
@@ -148,50 +146,50 @@ static void withdraw_from_the_unlisted(struct parcel_update *parcel_update,
         LIST_EACH (struct subscriber, other, kept)
             is_kept |= strcmp(other->recipient, subscriber->recipient) == 0;
         if (!is_kept)
-            parcel_update_withdraw(parcel_update, parcel, subscriber);
+            parcel_update_withdraw(update, parcel, subscriber);
     }
 }
 
-static void put_one(struct parcel_update *parcel_update, struct op *op)
+static void put_one(struct parcel_update *update, struct op *op)
 {
     const struct registration *asked = INPUT_OF(registration, op);
-    const struct carrier *carrier = code_cache_require_carrier(
-        &parcel_update->code_cache, asked->tenant, asked->carrier, &op->err);
-    struct parcel *parcel = parcel_update_find(parcel_update, asked->name);
-    struct txn *txn = parcel_update->txn;
+    const struct carrier *carrier =
+        code_cache_require_carrier(&update->cache, asked->tenant, asked->carrier, &op->err);
+    struct parcel *parcel = parcel_update_find(update, asked->name);
+    struct txn *txn = update->txn;
 
     if (parcel == NULL)
-        parcel = parcel_update_draft(parcel_update, asked->tenant, asked->carrier, asked->number);
-    if (carrier == NULL || check_alias(parcel_update, asked, parcel, &op->err) != RC_OK ||
-        notices_check(parcel_update, parcel, &asked->subscribers, &op->err) != RC_OK)
+        parcel = parcel_update_draft(update, asked->tenant, asked->carrier, asked->number);
+    if (carrier == NULL || check_alias(update, asked, parcel, &op->err) != RC_OK ||
+        notices_check(update, parcel, &asked->subscribers, &op->err) != RC_OK)
         return;
 
     if (parcel->id == 0)
-        parcel_update_add(parcel_update, parcel);
+        parcel_update_add(update, parcel);
     op->has_created = parcel->registered_at == 0;
     if (op->has_created) {
         parcel->registered_at = txn->now_ms;
         parcel->updated_at = txn->now_ms;
     }
-    withdraw_from_the_unlisted(parcel_update, parcel, &asked->subscribers);
+    withdraw_from_removed(update, parcel, &asked->subscribers);
     parcel->reference = asked->reference;
     parcel->subscribers = asked->stored_subscribers;
 
     struct parcel_view view = {
-        .language = parcel_update->tracking->settings->language,
+        .language = update->tracking->settings->language,
         .carrier = carrier,
         .has_details = true,
-        .subscription = subscribe(parcel_update, asked, parcel, carrier),
+        .subscription = subscribe(update, asked, parcel, carrier),
     };
 
-    events_sort(&parcel->trail);
+    events_sort(&parcel->events);
     parcel_view_put(&op->reply, parcel, view);
 }
 
 static void run_puts(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
-    struct parcel_update parcel_update = parcel_update_open(first->context, txn);
+    struct parcel_update update = parcel_update_open(first->context, txn);
     struct list names = list_in(txn->arena);
 
     LIST_EACH (struct op, op, ops) {
@@ -201,38 +199,38 @@ static void run_puts(struct txn *txn, const struct list *ops)
         if (asked->alias != NULL)
             list_append(&names, asked->alias);
     }
-    parcel_update_lock_named(&parcel_update, &names);
-    parcels_read_event_logs(&parcel_update.code_cache, &parcel_update.parcels);
+    parcel_update_lock_named(&update, &names);
+    parcels_read_event_logs(&update.cache, &update.parcels);
     LIST_EACH (struct op, op, ops)
-        put_one(&parcel_update, op);
-    parcel_update_close(&parcel_update);
+        put_one(&update, op);
+    parcel_update_close(&update);
 }
 
 static void run_delete(struct txn *txn, struct op *op)
 {
     const struct registration *asked = INPUT_OF(registration, op);
-    struct parcel_update parcel_update = parcel_update_open(op->context, txn);
+    struct parcel_update update = parcel_update_open(op->context, txn);
     struct list only = list_of(txn->arena, asked->name);
     struct action action = action_by(txn, request_of(op), "delete", NULL);
 
-    parcel_update_lock_named(&parcel_update, &only);
-    if (parcel_update.parcels.count == 0) {
+    parcel_update_lock_named(&update, &only);
+    if (update.parcels.count == 0) {
         err_set(&op->err, RC_NOT_FOUND, "%s has no parcel %s", asked->carrier, asked->number);
         return;
     }
 
-    struct list deleted = parcel_update.parcels;
+    struct list deleted = update.parcels;
 
-    withdraw_from_the_unlisted(&parcel_update, list_first(deleted), &asked->subscribers);
+    withdraw_from_removed(&update, list_first(deleted), &asked->subscribers);
     parcel_store_delete(txn, &deleted);
-    parcel_update.parcels = list_in(txn->arena);
-    parcel_update_close(&parcel_update);
+    update.parcels = list_in(txn->arena);
+    parcel_update_close(&update);
     action.subject = arena_printf(txn->arena, "parcels/%s/%s", asked->carrier, asked->number);
     actions_record(txn, action);
 
     struct parcel_view view = {
-        .language = parcel_update.tracking->settings->language,
-        .carrier = code_cache_carrier(&parcel_update.code_cache, asked->tenant, asked->carrier),
+        .language = update.tracking->settings->language,
+        .carrier = code_cache_carrier(&update.cache, asked->tenant, asked->carrier),
     };
 
     parcel_view_put(&op->reply, list_first(deleted), view);

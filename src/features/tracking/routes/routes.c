@@ -22,8 +22,8 @@ const char *route_read_number(struct request *request)
     return number;
 }
 
-void route_record_carrier(struct txn *txn, const struct request *request, const char *verb,
-                          const char *rest, struct action details)
+void route_log_carrier_action(struct txn *txn, const struct request *request, const char *verb,
+                              const char *rest, struct action details)
 {
     struct action action = action_by(txn, request, verb, NULL);
     const char *id = text_lower(txn->arena, request->params[0]);

@@ -16,7 +16,7 @@ const char *route_read_carrier(struct request *request);
 const char *route_read_number(struct request *request);
 
 /* Logs what the caller did to a carrier, or to the part of it that `rest` names. */
-void route_record_carrier(struct txn *txn, const struct request *request, const char *verb,
-                          const char *rest, struct action details);
+void route_log_carrier_action(struct txn *txn, const struct request *request, const char *verb,
+                              const char *rest, struct action details);
 
 #endif

@@ -111,15 +111,14 @@ enum rc code_map_edit(const struct tracking *tracking, struct txn *txn, struct m
         txn, edit, list_in(arena), list_in(arena), list_in(arena), NO_PARCEL
     };
     struct recompute *recompute = recompute_lock(txn, edit->tenant);
-    struct code_cache code_cache = code_cache_in(txn);
+    struct code_cache cache = code_cache_in(txn);
     struct list entries = list_in(arena);
 
-    if (code_cache_require_carrier(&code_cache, edit->tenant, edit->carrier, err) == NULL)
+    if (code_cache_require_carrier(&cache, edit->tenant, edit->carrier, err) == NULL)
         return err->rc;
     LIST_EACH (struct code, code, &edit->codes)
-        list_append(&entries,
-                    code_cache_entry(&code_cache, edit->tenant, edit->carrier, code->code));
-    code_cache_lock(&code_cache, &entries);
+        list_append(&entries, code_cache_entry(&cache, edit->tenant, edit->carrier, code->code));
+    code_cache_lock(&cache, &entries);
     if (check_room(txn, edit, &entries, err) != RC_OK)
         return err->rc;
 

@@ -6,11 +6,11 @@
 #include "features/tracking/updates/updates.h"
 
 #define NO_COLUMN SIZE_MAX
-#define MOST_TITLE_ROWS 20
-#define LONGEST_ECHO 40
+#define MAX_TITLE_ROWS 20
+#define MAX_QUOTED_SIZE 40
 
 /* A spreadsheet may run a cell that starts with one of the first four. */
-#define GUARDED_STARTS "=+-@'"
+#define ESCAPED_STARTS "=+-@'"
 
 enum code_column {
     COLUMN_CODE,
@@ -21,10 +21,10 @@ enum code_column {
     COLUMN_COUNT,
 };
 
-#define MOST_SPELLINGS 9
+#define MAX_SPELLINGS 9
 
 /* Each list ends with NULL. */
-static const char *const headers[COLUMN_COUNT][MOST_SPELLINGS] = {
+static const char *const headers[COLUMN_COUNT][MAX_SPELLINGS] = {
     [COLUMN_CODE] = { "code", "carrier code", "代码", "编码", "状态码" },
     [COLUMN_STATUS] = { "status", "状态", "标准状态" },
     [COLUMN_NAME] = { "name", "status name", "名称", "状态名称" },
@@ -63,10 +63,10 @@ static enum rc refuse(const struct sheet_row *row, const char *what, const char 
                       const char *fault, struct err *err)
 {
     return err_set(err, RC_INVALID, "line %" PRId64 ": the %s \"%s\" %s", row->line, what,
-                   text_printable(row->cells.arena, cell, LONGEST_ECHO), fault);
+                   text_printable(row->cells.arena, cell, MAX_QUOTED_SIZE), fault);
 }
 
-static enum rc refuse_headless(struct err *err)
+static enum rc refuse_missing_header(struct err *err)
 {
     return err_set(err, RC_INVALID,
                    "the file needs a header with the columns code and status; it may also have "
@@ -107,7 +107,7 @@ static enum rc try_header(struct reader *reader, const struct sheet_row *row, st
     }
 
     if (reader->columns[COLUMN_CODE] == NO_COLUMN || reader->columns[COLUMN_STATUS] == NO_COLUMN)
-        return ++reader->titles < MOST_TITLE_ROWS ? RC_OK : refuse_headless(err);
+        return ++reader->titles < MAX_TITLE_ROWS ? RC_OK : refuse_missing_header(err);
     reader->width = row->cells.count;
     note_columns(reader, row);
     return twice == NULL ? RC_OK : refuse(row, "header", twice, "repeats an earlier one", err);
@@ -117,10 +117,10 @@ static const char *cell_of(const struct reader *reader, const struct sheet_row *
                            enum code_column kind)
 {
     const char *cell = sheet_cell(row, reader->columns[kind]);
-    bool is_guarded = cell[0] == '\'' && cell[1] != '\0' &&
-                      (strchr(GUARDED_STARTS, cell[1]) != NULL || isdigit((unsigned char)cell[1]));
+    bool is_escaped = cell[0] == '\'' && cell[1] != '\0' &&
+                      (strchr(ESCAPED_STARTS, cell[1]) != NULL || isdigit((unsigned char)cell[1]));
 
-    return is_guarded ? cell + 1 : cell;
+    return is_escaped ? cell + 1 : cell;
 }
 
 static enum parcel_status status_called(const char *cell)
@@ -234,12 +234,12 @@ enum rc code_sheet_read(struct arena *arena, struct slice file, struct map_edit 
     if (rc == RC_OK)
         rc = sheet_finish(sheet, err);
     sheet_free(sheet);
-    return rc == RC_OK && reader.width == 0 ? refuse_headless(err) : rc;
+    return rc == RC_OK && reader.width == 0 ? refuse_missing_header(err) : rc;
 }
 
 static void put_cell(struct buf *out, const char *text)
 {
-    bool is_formula = *text != '\0' && strchr(GUARDED_STARTS, *text) != NULL;
+    bool is_formula = *text != '\0' && strchr(ESCAPED_STARTS, *text) != NULL;
     bool would_lose_zeros = text[0] == '0' && isdigit((unsigned char)text[1]);
 
     if (!is_formula && !would_lose_zeros && strpbrk(text, ",;|\t\"\r\n") == NULL) {

@@ -11,14 +11,14 @@ struct status_change {
     const char *status_name;
     const char *carrier_name;
     const char *location; /* these two may be empty */
-    const char *page;
+    const char *tracking_url;
 };
 
-static struct status_change status_change_of(const struct parcel_update *parcel_update,
+static struct status_change status_change_of(const struct parcel_update *update,
                                              const struct parcel *parcel,
                                              const struct carrier *carrier)
 {
-    enum language language = parcel_update->tracking->settings->language;
+    enum language language = update->tracking->settings->language;
     const struct position *position = &parcel->position;
 
     return (struct status_change){
@@ -28,24 +28,25 @@ static struct status_change status_change_of(const struct parcel_update *parcel_
         .status_name = meaning_name(&position->meaning, language),
         .carrier_name = carrier != NULL ? carrier->name : parcel->carrier,
         .location = position->cause != NULL ? position->cause->location : "",
-        .page = text_or(carrier_page(parcel_update->txn->arena, carrier, parcel->number), ""),
+        .tracking_url =
+            text_or(carrier_tracking_url(update->txn->arena, carrier, parcel->number), ""),
     };
 }
 
 /* The subscriber's own come first, and win. */
-static const char *params_of(struct arena *arena, const struct status_change *status_change,
+static const char *params_of(struct arena *arena, const struct status_change *change,
                              const struct subscriber *subscriber)
 {
-    const struct parcel *parcel = status_change->parcel;
+    const struct parcel *parcel = change->parcel;
     struct list params = params_list(arena, subscriber->params);
     const struct text_pair given[] = {
         { "number", parcel->number },
-        { "carrier", status_change->carrier_name },
-        { "status", status_names[status_change->status] },
-        { "status_name", status_change->status_name },
-        { "location", status_change->location },
+        { "carrier", change->carrier_name },
+        { "status", status_names[change->status] },
+        { "status_name", change->status_name },
+        { "location", change->location },
         { "reference", text_or(parcel->reference, "") },
-        { "tracking_url", status_change->page },
+        { "tracking_url", change->tracking_url },
     };
 
     for (size_t i = 0; i < COUNT_OF(given); i++) {
@@ -55,42 +56,41 @@ static const char *params_of(struct arena *arena, const struct status_change *st
     return params_json(arena, &params);
 }
 
-static const char *usual_subject(struct arena *arena, const struct status_change *status_change)
+static const char *default_subject(struct arena *arena, const struct status_change *change)
 {
-    const char *number = status_change->parcel->number;
+    const char *number = change->parcel->number;
 
-    if (status_change->language == LANGUAGE_ZH)
-        return arena_printf(arena, "您的包裹 %s：%s", number, status_change->status_name);
-    return arena_printf(arena, "Your parcel %s: %s", number, status_change->status_name);
+    if (change->language == LANGUAGE_ZH)
+        return arena_printf(arena, "您的包裹 %s：%s", number, change->status_name);
+    return arena_printf(arena, "Your parcel %s: %s", number, change->status_name);
 }
 
-static const char *usual_text(struct arena *arena, const struct status_change *status_change)
+static const char *default_text(struct arena *arena, const struct status_change *change)
 {
-    bool is_chinese = status_change->language == LANGUAGE_ZH;
+    bool is_chinese = change->language == LANGUAGE_ZH;
     struct buf text = buf_in(arena);
 
     buf_printf(&text, is_chinese ? "您的包裹 %s（%s）：%s" : "Your parcel %s (%s): %s",
-               status_change->parcel->number, status_change->carrier_name,
-               status_change->status_name);
-    if (*status_change->location != '\0')
-        buf_printf(&text, is_chinese ? "，%s" : ", %s", status_change->location);
+               change->parcel->number, change->carrier_name, change->status_name);
+    if (*change->location != '\0')
+        buf_printf(&text, is_chinese ? "，%s" : ", %s", change->location);
     buf_add_text(&text, is_chinese ? "。" : ".");
-    if (*status_change->page != '\0')
-        buf_printf(&text, " %s", status_change->page);
+    if (*change->tracking_url != '\0')
+        buf_printf(&text, " %s", change->tracking_url);
     return buf_text(&text);
 }
 
 /* The subscriber's own; or else the one for the status, if it has words for the channel. */
 static const char *choose_template(struct txn *txn, struct map *templates,
-                                   const struct status_change *status_change,
+                                   const struct status_change *change,
                                    const struct subscriber *subscriber)
 {
     if (subscriber->template_name != NULL)
         return subscriber->template_name;
 
-    const char *name = arena_printf(txn->arena, "parcel.%s", status_names[status_change->status]);
+    const char *name = arena_printf(txn->arena, "parcel.%s", status_names[change->status]);
     const struct template *template =
-        template_store_recall(txn, templates, status_change->parcel->tenant, name);
+        template_store_recall(txn, templates, change->parcel->tenant, name);
 
     if (template == NULL)
         return NULL;
@@ -101,22 +101,22 @@ static const char *choose_template(struct txn *txn, struct map *templates,
     return channels[subscriber->channel]->has_html && template->html != NULL ? name : NULL;
 }
 
-static struct content word(struct txn *txn, struct map *templates,
-                           const struct status_change *status_change,
-                           const struct subscriber *subscriber)
+static struct content content_of(struct txn *txn, struct map *templates,
+                                 const struct status_change *change,
+                                 const struct subscriber *subscriber)
 {
     struct content content = { .template_name =
-                                   choose_template(txn, templates, status_change, subscriber) };
+                                   choose_template(txn, templates, change, subscriber) };
     const struct template *template =
-        template_store_recall(txn, templates, status_change->parcel->tenant, content.template_name);
+        template_store_recall(txn, templates, change->parcel->tenant, content.template_name);
 
     if (content.template_name != NULL || channels[subscriber->channel]->has_payload)
-        content.params = params_of(txn->arena, status_change, subscriber);
+        content.params = params_of(txn->arena, change, subscriber);
     if (content.template_name == NULL)
-        content.text = usual_text(txn->arena, status_change);
+        content.text = default_text(txn->arena, change);
     if (channels[subscriber->channel]->has_subject &&
         (template == NULL || template->subject == NULL))
-        content.subject = usual_subject(txn->arena, status_change);
+        content.subject = default_subject(txn->arena, change);
     return content;
 }
 
@@ -133,58 +133,57 @@ struct message notice_address(struct arena *arena, const struct parcel *parcel,
     };
 }
 
-void notices_draft(struct parcel_update *parcel_update, const struct parcel *parcel)
+void notices_draft(struct parcel_update *update, const struct parcel *parcel)
 {
-    struct txn *txn = parcel_update->txn;
+    struct txn *txn = update->txn;
     const struct carrier *carrier =
-        code_cache_carrier(&parcel_update->code_cache, parcel->tenant, parcel->carrier);
+        code_cache_carrier(&update->cache, parcel->tenant, parcel->carrier);
     struct list subscribers = subscribers_parse(txn->arena, parcel->subscribers);
-    struct status_change status_change = status_change_of(parcel_update, parcel, carrier);
+    struct status_change change = status_change_of(update, parcel, carrier);
     const struct kind_defaults *defaults = &kind_defaults[KIND_NOTICE];
 
     LIST_EACH (struct subscriber, subscriber, &subscribers) {
-        if (!subscriber_wants(subscriber, status_change.status))
+        if (!subscriber_wants(subscriber, change.status))
             continue;
 
-        struct message_draft *asked = arena_zalloc(txn->arena, sizeof *asked);
+        struct message_draft *notice = arena_zalloc(txn->arena, sizeof *notice);
 
-        asked->message = notice_address(txn->arena, parcel, subscriber);
-        asked->content = word(txn, &parcel_update->templates, &status_change, subscriber);
-        asked->draft.creation.id = txn_new_id(txn);
-        asked->draft.priority = defaults->priority;
-        asked->draft.ttl_ms = defaults->ttl_ms;
-        asked->draft.flags = defaults->job_flags;
-        list_append(&parcel_update->notices, asked);
+        notice->message = notice_address(txn->arena, parcel, subscriber);
+        notice->content = content_of(txn, &update->templates, &change, subscriber);
+        notice->draft.creation.id = txn_new_id(txn);
+        notice->draft.priority = defaults->priority;
+        notice->draft.ttl_ms = defaults->ttl_ms;
+        notice->draft.flags = defaults->job_flags;
+        list_append(&update->notices, notice);
     }
 }
 
-void notices_store(const struct parcel_update *parcel_update)
+void notices_store(const struct parcel_update *update)
 {
-    if (parcel_update->notices.count == 0)
+    if (update->notices.count == 0)
         return;
 
-    struct intake intake =
-        intake_open(parcel_update->tracking->messages, parcel_update->txn, &parcel_update->notices);
+    struct intake intake = intake_open(update->tracking->messages, update->txn, &update->notices);
 
-    intake_add_regardless(&intake, &parcel_update->notices);
+    intake_add_regardless(&intake, &update->notices);
     intake_close(&intake);
 }
 
 /* One status that can be sent is enough: the templates for the others may still be on their way. */
-static enum rc check_one(struct parcel_update *parcel_update, struct parcel parcel,
+static enum rc check_one(struct parcel_update *update, struct parcel parcel,
                          const struct subscriber *subscriber, struct err *err)
 {
-    const struct messages *messages = parcel_update->tracking->messages;
-    struct map *templates = &parcel_update->templates;
-    struct txn *txn = parcel_update->txn;
+    const struct messages *messages = update->tracking->messages;
+    struct map *templates = &update->templates;
+    struct txn *txn = update->txn;
 
     for (enum parcel_status status = STATUS_PENDING; status < STATUS_COUNT; status++) {
         if (!subscriber_wants(subscriber, status))
             continue;
         parcel.position = (struct position){ .meaning = meaning_of_status(status) };
 
-        struct status_change status_change = status_change_of(parcel_update, &parcel, NULL);
-        struct content content = word(txn, templates, &status_change, subscriber);
+        struct status_change change = status_change_of(update, &parcel, NULL);
+        struct content content = content_of(txn, templates, &change, subscriber);
         struct message message = notice_address(txn->arena, &parcel, subscriber);
         struct slice html = NO_SLICE;
 
@@ -195,13 +194,12 @@ static enum rc check_one(struct parcel_update *parcel_update, struct parcel parc
     return err->rc;
 }
 
-enum rc notices_check(struct parcel_update *parcel_update, const struct parcel *parcel,
+enum rc notices_check(struct parcel_update *update, const struct parcel *parcel,
                       const struct list *subscribers, struct err *err)
 {
     for (size_t i = 0; i < subscribers->count; i++) {
-        if (check_one(parcel_update, *parcel, subscribers->items[i], err) != RC_OK)
-            return err_at(err, "/notify/%zu%s", i,
-                          arena_strdup(parcel_update->txn->arena, err->field));
+        if (check_one(update, *parcel, subscribers->items[i], err) != RC_OK)
+            return err_at(err, "/notify/%zu%s", i, arena_strdup(update->txn->arena, err->field));
     }
     return RC_OK;
 }

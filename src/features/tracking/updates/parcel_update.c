@@ -10,7 +10,7 @@ struct parcel_update parcel_update_open(const struct tracking *tracking, struct 
     return (struct parcel_update){
         .tracking = tracking,
         .txn = txn,
-        .code_cache = code_cache_in(txn),
+        .cache = code_cache_in(txn),
         .by_name = map_in(txn->arena),
         .parcels = list_in(txn->arena),
         .new_names = list_in(txn->arena),
@@ -22,9 +22,9 @@ struct parcel_update parcel_update_open(const struct tracking *tracking, struct 
     };
 }
 
-void parcel_update_lock_named(struct parcel_update *parcel_update, const struct list *names)
+void parcel_update_lock_named(struct parcel_update *update, const struct list *names)
 {
-    struct txn *txn = parcel_update->txn;
+    struct txn *txn = update->txn;
     struct map stored = parcel_store_names(txn, names);
     struct list rows = map_pick(&stored, names);
     struct db_args ids = db_args_in(txn->arena, rows.count);
@@ -33,20 +33,20 @@ void parcel_update_lock_named(struct parcel_update *parcel_update, const struct 
         db_args_add(&ids, db_int(row->parcel_id));
     db_ids_make_distinct(&ids);
 
-    parcel_update->parcels = parcel_store_fetch(txn, ids, DB_LOCK);
-    if (parcel_update->parcels.count < ids.count)
+    update->parcels = parcel_store_fetch(txn, ids, DB_LOCK);
+    if (update->parcels.count < ids.count)
         db_fail(txn->db, RC_CONTENDED, "a parcel was deleted as it was being locked");
 
-    struct map by_id = map_by_id(&parcel_update->parcels);
+    struct map by_id = map_by_id(&update->parcels);
 
     LIST_EACH (struct parcel_name, row, &rows)
-        map_put(&parcel_update->by_name, slice_of(row->name), map_get_id(&by_id, row->parcel_id));
+        map_put(&update->by_name, slice_of(row->name), map_get_id(&by_id, row->parcel_id));
 }
 
-struct parcel *parcel_update_draft(const struct parcel_update *parcel_update, const char *tenant,
+struct parcel *parcel_update_draft(const struct parcel_update *update, const char *tenant,
                                    const char *carrier, const char *number)
 {
-    struct txn *txn = parcel_update->txn;
+    struct txn *txn = update->txn;
     struct parcel *parcel = arena_alloc(txn->arena, sizeof *parcel);
 
     *parcel = (struct parcel){
@@ -58,36 +58,35 @@ struct parcel *parcel_update_draft(const struct parcel_update *parcel_update, co
         .updated_at = txn->now_ms,
         .seen_at = txn->now_ms,
         .check_at = INT64_MAX,
-        .trail = list_in(txn->arena),
+        .events = list_in(txn->arena),
     };
     return parcel;
 }
 
-void parcel_update_add_name(struct parcel_update *parcel_update, struct parcel *parcel,
-                            const char *name)
+void parcel_update_add_name(struct parcel_update *update, struct parcel *parcel, const char *name)
 {
-    struct parcel_name *row = arena_alloc(parcel_update->txn->arena, sizeof *row);
+    struct parcel_name *row = arena_alloc(update->txn->arena, sizeof *row);
 
     *row = (struct parcel_name){ name, parcel->id };
-    list_append(&parcel_update->new_names, row);
-    map_put(&parcel_update->by_name, slice_of(name), parcel);
+    list_append(&update->new_names, row);
+    map_put(&update->by_name, slice_of(name), parcel);
 }
 
-void parcel_update_add(struct parcel_update *parcel_update, struct parcel *parcel)
+void parcel_update_add(struct parcel_update *update, struct parcel *parcel)
 {
-    struct arena *arena = parcel_update->txn->arena;
+    struct arena *arena = update->txn->arena;
 
-    parcel->id = txn_new_id(parcel_update->txn);
-    list_append(&parcel_update->parcels, parcel);
-    parcel_update_add_name(parcel_update, parcel,
+    parcel->id = txn_new_id(update->txn);
+    list_append(&update->parcels, parcel);
+    parcel_update_add_name(update, parcel,
                            parcel_name(arena, parcel->tenant, parcel->carrier, parcel->number));
 }
 
-static void announce(struct parcel_update *parcel_update, const struct parcel *parcel,
+static void announce(struct parcel_update *update, const struct parcel *parcel,
                      const struct position *before)
 {
-    const struct tracking *tracking = parcel_update->tracking;
-    struct buf data = buf_in(parcel_update->txn->arena);
+    const struct tracking *tracking = update->tracking;
+    struct buf data = buf_in(update->txn->arena);
     struct change change = { parcel, before, &parcel->position };
     struct event event = {
         .tenant = parcel->tenant,
@@ -99,75 +98,73 @@ static void announce(struct parcel_update *parcel_update, const struct parcel *p
         return;
     change_view_put(&data, change, tracking->settings->language);
     event.data = buf_slice(&data);
-    events_make(tracking->jobs, parcel_update->txn, &parcel_update->jobs, event);
+    events_make(tracking->jobs, update->txn, &update->jobs, event);
 }
 
-bool parcel_update_settle(struct parcel_update *parcel_update, struct parcel *parcel)
+bool parcel_update_derive(struct parcel_update *update, struct parcel *parcel)
 {
     struct position before = parcel->position;
 
-    parcel->position = fold(&parcel->trail);
+    parcel->position = derive_position(&parcel->events);
     if (!position_has_changed(&before, &parcel->position))
         return false;
-    announce(parcel_update, parcel, &before);
+    announce(update, parcel, &before);
     return true;
 }
 
-void parcel_update_withdraw(struct parcel_update *parcel_update, const struct parcel *parcel,
+void parcel_update_withdraw(struct parcel_update *update, const struct parcel *parcel,
                             const struct subscriber *subscriber)
 {
-    struct message *message = arena_alloc(parcel_update->txn->arena, sizeof *message);
+    struct message *message = arena_alloc(update->txn->arena, sizeof *message);
 
-    *message = notice_address(parcel_update->txn->arena, parcel, subscriber);
-    list_append(&parcel_update->outdated, message);
+    *message = notice_address(update->txn->arena, parcel, subscriber);
+    list_append(&update->outdated, message);
 }
 
 /* Once it has arrived, "ready for pickup" must not follow, even for one who is not told of that. */
-static void withdraw_from_the_untold(struct parcel_update *parcel_update,
-                                     const struct parcel *parcel, bool is_told)
+static void withdraw_from_unnotified(struct parcel_update *update, const struct parcel *parcel,
+                                     bool is_notified)
 {
-    struct list subscribers = subscribers_parse(parcel_update->txn->arena, parcel->subscribers);
-    struct map told = map_in(parcel_update->txn->arena);
+    struct list subscribers = subscribers_parse(update->txn->arena, parcel->subscribers);
+    struct map notified = map_in(update->txn->arena);
 
     LIST_EACH (struct subscriber, subscriber, &subscribers) {
-        if (is_told && subscriber_wants(subscriber, parcel->position.meaning.status))
-            map_put(&told, slice_of(subscriber->recipient), subscriber);
+        if (is_notified && subscriber_wants(subscriber, parcel->position.meaning.status))
+            map_put(&notified, slice_of(subscriber->recipient), subscriber);
     }
     LIST_EACH (struct subscriber, subscriber, &subscribers) {
-        if (map_get(&told, slice_of(subscriber->recipient)) == NULL)
-            parcel_update_withdraw(parcel_update, parcel, subscriber);
+        if (map_get(&notified, slice_of(subscriber->recipient)) == NULL)
+            parcel_update_withdraw(update, parcel, subscriber);
     }
 }
 
 /* As when a shop loads last month's events, or corrects a map. */
-static bool is_old(const struct parcel_update *parcel_update, const struct position *position)
+static bool is_old(const struct parcel_update *update, const struct position *position)
 {
-    return position->cause != NULL && parcel_update->txn->now_ms - position->cause->at >
-                                          parcel_update->tracking->settings->notify_within_ms;
+    return position->cause != NULL &&
+           update->txn->now_ms - position->cause->at > update->tracking->settings->notify_within_ms;
 }
 
-static bool differs_from_told(const struct parcel *parcel)
+static bool differs_from_notified(const struct parcel *parcel)
 {
-    struct position told = parcel->told;
+    struct position notified = parcel->notified;
 
-    told.meaning.is_visible = true;
-    return position_has_changed(&told, &parcel->position);
+    notified.meaning.is_visible = true;
+    return position_has_changed(&notified, &parcel->position);
 }
 
-int64_t parcel_update_count_notices(const struct parcel_update *parcel_update,
-                                    const struct parcel *parcel)
+int64_t parcel_update_count_notices(const struct parcel_update *update, const struct parcel *parcel)
 {
     const struct position *position = &parcel->position;
-    struct list subscribers = subscribers_parse(parcel_update->txn->arena, parcel->subscribers);
+    struct list subscribers = subscribers_parse(update->txn->arena, parcel->subscribers);
     int64_t count = 0;
 
-    if (!differs_from_told(parcel) || !position->meaning.is_visible ||
-        is_old(parcel_update, position))
+    if (!differs_from_notified(parcel) || !position->meaning.is_visible || is_old(update, position))
         return 0;
     LIST_EACH (struct subscriber, subscriber, &subscribers) {
-        struct message notice = notice_address(parcel_update->txn->arena, parcel, subscriber);
-        struct list only = list_of(parcel_update->txn->arena, &notice);
-        struct map suppressions = suppressions_load(parcel_update->txn, &only);
+        struct message notice = notice_address(update->txn->arena, parcel, subscriber);
+        struct list only = list_of(update->txn->arena, &notice);
+        struct map suppressions = suppressions_load(update->txn, &only);
 
         if (subscriber_wants(subscriber, position->meaning.status) &&
             suppressions_bar(&suppressions, &notice) == NULL)
@@ -176,36 +173,35 @@ int64_t parcel_update_count_notices(const struct parcel_update *parcel_update,
     return count;
 }
 
-void parcel_update_notify(struct parcel_update *parcel_update, struct parcel *parcel)
+void parcel_update_notify(struct parcel_update *update, struct parcel *parcel)
 {
     const struct position *position = &parcel->position;
-    bool is_status_change = differs_from_told(parcel);
+    bool is_new = differs_from_notified(parcel);
 
-    if (is_status_change && status_is_ending(position->meaning.status))
-        withdraw_from_the_untold(parcel_update, parcel,
-                                 position->meaning.is_visible && !is_old(parcel_update, position));
-    if (!is_status_change || !position->meaning.is_visible)
+    if (is_new && status_is_ending(position->meaning.status))
+        withdraw_from_unnotified(update, parcel,
+                                 position->meaning.is_visible && !is_old(update, position));
+    if (!is_new || !position->meaning.is_visible)
         return;
 
-    parcel->told = *position;
-    if (parcel->subscribers != NULL && !is_old(parcel_update, position))
-        notices_draft(parcel_update, parcel);
+    parcel->notified = *position;
+    if (parcel->subscribers != NULL && !is_old(update, position))
+        notices_draft(update, parcel);
 }
 
-void parcel_update_close(struct parcel_update *parcel_update)
+void parcel_update_close(struct parcel_update *update)
 {
-    const struct parcel_limits *limits = &parcel_update->tracking->settings->limits;
-    struct txn *txn = parcel_update->txn;
+    const struct parcel_limits *limits = &update->tracking->settings->limits;
+    struct txn *txn = update->txn;
 
-    LIST_EACH (struct parcel, parcel, &parcel_update->parcels) {
+    LIST_EACH (struct parcel, parcel, &update->parcels) {
         parcel->is_silent = parcel->is_silent && parcel_is_overdue(parcel, limits, txn->now_ms);
         parcel->check_at =
             min_i64(parcel->check_at, parcel_next_check(parcel, limits, txn->now_ms));
     }
-    parcel_store_add_names(txn, &parcel_update->new_names);
-    parcel_store_save(txn, &parcel_update->parcels);
-    notices_store(parcel_update);
-    topics_withdraw(parcel_update->tracking->messages, txn, &parcel_update->outdated,
-                    "its parcel has moved on");
-    jobs_save(parcel_update->tracking->jobs, txn, &parcel_update->jobs);
+    parcel_store_add_names(txn, &update->new_names);
+    parcel_store_save(txn, &update->parcels);
+    notices_store(update);
+    topics_withdraw(update->tracking->messages, txn, &update->outdated, "its parcel has moved on");
+    jobs_save(update->tracking->jobs, txn, &update->jobs);
 }

@@ -2,7 +2,7 @@
 #include "features/tracking/parcels/store.h"
 #include "features/tracking/updates/updates.h"
 
-#define SLICE 200
+#define PARCELS_PER_SLICE 200
 #define PAUSE_MS 1
 
 static const struct db_column columns[] = {
@@ -51,75 +51,77 @@ bool recompute_is_under_way(struct txn *txn, const char *tenant)
 
 /* A step back, or a higher rank for the same status, is the map's news and not the parcel's. A
  * problem's rank says nothing of how far the parcel has come. */
-static bool is_further_than_told(const struct parcel *parcel)
+static bool is_further_than_notified(const struct parcel *parcel)
 {
     const struct position *now = &parcel->position;
-    const struct position *told = &parcel->told;
+    const struct position *notified = &parcel->notified;
 
-    return now->leg > told->leg || now->meaning.rank > told->meaning.rank ||
-           (status_traits[told->meaning.status].sort == SORT_PROBLEM &&
-            now->cause == list_at(&parcel->trail, parcel->trail.count - 1));
+    return now->leg > notified->leg || now->meaning.rank > notified->meaning.rank ||
+           (status_traits[notified->meaning.status].category == CATEGORY_PROBLEM &&
+            now->cause == list_at(&parcel->events, parcel->events.count - 1));
 }
 
-static void refold(struct parcel_update *parcel_update, struct parcel *parcel)
+static void recompute_parcel(struct parcel_update *update, struct parcel *parcel)
 {
     enum parcel_status before = parcel->position.meaning.status;
 
-    if (parcel_update_settle(parcel_update, parcel) && parcel->position.meaning.status != before &&
-        is_further_than_told(parcel))
-        parcel_update_notify(parcel_update, parcel);
+    if (parcel_update_derive(update, parcel) && parcel->position.meaning.status != before &&
+        is_further_than_notified(parcel))
+        parcel_update_notify(update, parcel);
 }
 
 /* Returns whether more is to come. */
 static bool recompute_slice(const struct tracking *tracking, struct txn *txn, const char *tenant)
 {
     struct recompute *recompute = recompute_lock(txn, tenant);
-    struct parcel_update parcel_update = parcel_update_open(tracking, txn);
+    struct parcel_update update = parcel_update_open(tracking, txn);
 
     if (recompute->from_id == 0)
         return false;
 
-    struct db_args ids = parcel_store_from(txn, tenant, recompute->from_id, SLICE);
+    struct db_args ids = parcel_store_from(txn, tenant, recompute->from_id, PARCELS_PER_SLICE);
 
-    recompute->from_id = ids.count == SLICE ? ids.values[SLICE - 1].integer + 1 : 0;
+    recompute->from_id =
+        ids.count == PARCELS_PER_SLICE ? ids.values[PARCELS_PER_SLICE - 1].integer + 1 : 0;
     save(txn, recompute);
 
-    parcel_update.parcels = parcel_store_fetch(txn, ids, DB_LOCK);
-    parcels_read_event_logs(&parcel_update.code_cache, &parcel_update.parcels);
-    LIST_EACH (struct parcel, parcel, &parcel_update.parcels)
-        refold(&parcel_update, parcel);
-    parcel_update_close(&parcel_update);
+    update.parcels = parcel_store_fetch(txn, ids, DB_LOCK);
+    parcels_read_event_logs(&update.cache, &update.parcels);
+    LIST_EACH (struct parcel, parcel, &update.parcels)
+        recompute_parcel(&update, parcel);
+    parcel_update_close(&update);
     return recompute->from_id != 0;
 }
 
-static void forecast_parcel(const struct parcel_update *parcel_update, struct parcel *parcel,
+static void forecast_parcel(const struct parcel_update *update, struct parcel *parcel,
                             struct forecast *forecast)
 {
     enum parcel_status before = parcel->position.meaning.status;
 
-    parcel->position = fold(&parcel->trail);
+    parcel->position = derive_position(&parcel->events);
     if (parcel->position.meaning.status == before)
         return;
     forecast->parcels++;
-    if (is_further_than_told(parcel))
-        forecast->notices += parcel_update_count_notices(parcel_update, parcel);
+    if (is_further_than_notified(parcel))
+        forecast->notices += parcel_update_count_notices(update, parcel);
 }
 
 /* Returns the id to go on from, or 0. */
-static int64_t forecast_slice(struct parcel_update *parcel_update, const struct code *code,
+static int64_t forecast_slice(struct parcel_update *update, const struct code *code,
                               int64_t from_id, struct forecast *forecast)
 {
-    struct db_args ids = parcel_store_from(parcel_update->txn, code->tenant, from_id, SLICE);
-    int64_t next_id = ids.count == SLICE ? ids.values[SLICE - 1].integer + 1 : 0;
-    struct list parcels = parcel_store_fetch(parcel_update->txn, ids, DB_NO_LOCK);
+    struct db_args ids = parcel_store_from(update->txn, code->tenant, from_id, PARCELS_PER_SLICE);
+    int64_t next_id =
+        ids.count == PARCELS_PER_SLICE ? ids.values[PARCELS_PER_SLICE - 1].integer + 1 : 0;
+    struct list parcels = parcel_store_fetch(update->txn, ids, DB_NO_LOCK);
     struct code_cache_entry *entry =
-        code_cache_entry(&parcel_update->code_cache, code->tenant, code->carrier, code->code);
+        code_cache_entry(&update->cache, code->tenant, code->carrier, code->code);
 
-    code_cache_read(&parcel_update->code_cache);
+    code_cache_read(&update->cache);
     entry->code.meaning = code->meaning;
-    parcels_read_event_logs(&parcel_update->code_cache, &parcels);
+    parcels_read_event_logs(&update->cache, &parcels);
     LIST_EACH (struct parcel, parcel, &parcels)
-        forecast_parcel(parcel_update, parcel, forecast);
+        forecast_parcel(update, parcel, forecast);
     return next_id;
 }
 
@@ -131,9 +133,9 @@ struct forecast recompute_forecast(const struct tracking *tracking, struct txn *
     do {
         /* An arena for each slice, so that a million parcels take no more memory than a few. */
         struct txn slice = { .db = txn->db, .arena = arena_new(), .now_ms = txn->now_ms };
-        struct parcel_update parcel_update = parcel_update_open(tracking, &slice);
+        struct parcel_update update = parcel_update_open(tracking, &slice);
 
-        from_id = forecast_slice(&parcel_update, code, from_id, &forecast);
+        from_id = forecast_slice(&update, code, from_id, &forecast);
         arena_free(slice.arena);
     } while (from_id != 0);
     return forecast;

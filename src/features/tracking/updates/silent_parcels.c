@@ -2,7 +2,7 @@
 #include "features/tracking/parcels/store.h"
 #include "features/tracking/tracking.h"
 
-#define SLICE 200
+#define PARCELS_PER_SLICE 200
 
 /* An alert that stayed open for one lost parcel would hide all later ones, so it ends by itself. */
 #define ALERT_LASTS_MS DAY_MS
@@ -27,13 +27,13 @@ static void raise_alert(const struct tracking *tracking, struct txn *txn,
 static void raise_alerts(const struct tracking *tracking, struct txn *txn,
                          const struct list *parcels)
 {
-    struct map told = map_in(txn->arena);
+    struct map alerted = map_in(txn->arena);
 
     LIST_EACH (struct parcel, parcel, parcels) {
         struct slice key = slice_of(carrier_key(txn->arena, parcel->tenant, parcel->carrier));
 
-        if (parcel->is_silent && !parcel->original->is_silent && map_get(&told, key) == NULL) {
-            map_put(&told, key, parcel);
+        if (parcel->is_silent && !parcel->original->is_silent && map_get(&alerted, key) == NULL) {
+            map_put(&alerted, key, parcel);
             raise_alert(tracking, txn, parcel);
         }
     }
@@ -43,7 +43,7 @@ int64_t watch_parcels(void *context, struct txn *txn)
 {
     const struct tracking *tracking = AS_FEATURE(tracking, context);
     const struct parcel_limits *limits = &tracking->settings->limits;
-    struct list due = parcel_store_fetch(txn, parcel_store_due(txn, SLICE), DB_LOCK);
+    struct list due = parcel_store_fetch(txn, parcel_store_due(txn, PARCELS_PER_SLICE), DB_LOCK);
     struct list kept = list_in(txn->arena);
     struct list old = list_in(txn->arena);
 
@@ -60,5 +60,5 @@ int64_t watch_parcels(void *context, struct txn *txn)
     parcel_store_delete(txn, &old);
     parcel_store_save(txn, &kept);
     raise_alerts(tracking, txn, &kept);
-    return due.count == SLICE ? 0 : tracking->alerts->settings->thresholds.interval_ms;
+    return due.count == PARCELS_PER_SLICE ? 0 : tracking->alerts->settings->thresholds.interval_ms;
 }

@@ -16,9 +16,9 @@ struct feed_queue {
 
 static const struct feed *feed_of(const struct attempt *attempt)
 {
-    const struct feed_queue *own = attempt->runner->queue->handler_context;
+    const struct feed_queue *feed_queue = attempt->runner->queue->handler_context;
 
-    return own->feed;
+    return feed_queue->feed;
 }
 
 static struct verdict judge(struct attempt *attempt)
@@ -51,21 +51,21 @@ static void begin(struct attempt *attempt)
 
 static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
-    const struct feed_queue *own = context;
-    const char *never_subscribed = own->feed->format->never_subscribed_error;
+    const struct feed_queue *feed_queue = context;
+    const char *never_subscribed = feed_queue->feed->format->never_subscribed_error;
 
     /* What the feed does not know cannot be renewed. */
     LIST_EACH (struct job, job, started) {
         if (never_subscribed != NULL && text_starts_with(text_or(job->error, ""), never_subscribed))
-            job_store_replace_payload(txn, job, feed_order_as_new(txn->arena, job->payload));
+            job_store_replace_payload(txn, job, subscription_as_new(txn->arena, job->payload));
     }
     attempts_of_payloads(runner, txn, started, begin);
 }
 
 static void settled(void *context, struct txn *txn, const struct list *jobs)
 {
-    const struct feed_queue *own = context;
-    const struct feed *feed = own->feed;
+    const struct feed_queue *feed_queue = context;
+    const struct feed *feed = feed_queue->feed;
 
     LIST_EACH (struct job, job, jobs) {
         if (job->state != JOB_FAILED)
@@ -81,12 +81,12 @@ static void settled(void *context, struct txn *txn, const struct list *jobs)
         };
 
         recompute_lock(txn, feed->tenant); /* so that two nodes raise one alert */
-        alerts_raise(own->tracking->alerts, txn, alarm);
+        alerts_raise(feed_queue->tracking->alerts, txn, alarm);
         return;
     }
 }
 
-void subscribing_add_queues(struct tracking *tracking)
+void subscriptions_add_queues(struct tracking *tracking)
 {
     static const struct job_handler handler = { .noun = "a subscription",
                                                 .start = start,
@@ -98,10 +98,10 @@ void subscribing_add_queues(struct tracking *tracking)
         if (feed->key == NULL)
             continue;
 
-        struct feed_queue *own = arena_alloc(arena, sizeof *own);
+        struct feed_queue *feed_queue = arena_alloc(arena, sizeof *feed_queue);
 
-        *own = (struct feed_queue){ .tracking = tracking, .feed = feed };
-        own->queue = (struct queue){
+        *feed_queue = (struct feed_queue){ .tracking = tracking, .feed = feed };
+        feed_queue->queue = (struct queue){
             .tenant = feed->tenant,
             .name = arena_printf(arena, "@subscriptions.%s", feed->name),
             .title = arena_printf(arena, "subscriptions at %s", feed->name),
@@ -109,43 +109,43 @@ void subscribing_add_queues(struct tracking *tracking)
             .concurrency = CONCURRENCY,
             .timeout_ms = feed->timeout_ms,
             .handler = &handler,
-            .handler_context = own,
+            .handler_context = feed_queue,
         };
-        own->queue.destination = queue_endpoint(arena, &own->queue, feed->name);
-        if (feed->format->calls_a_second > 0)
-            own->queue.rate = rate_per_second(feed->format->calls_a_second, 1);
-        list_append(&tracking->feed_queues, own);
-        jobs_add_builtin(tracking->jobs, &own->queue);
+        feed_queue->queue.destination = queue_endpoint(arena, &feed_queue->queue, feed->name);
+        if (feed->format->calls_per_second > 0)
+            feed_queue->queue.rate = rate_per_second(feed->format->calls_per_second, 1);
+        list_append(&tracking->feed_queues, feed_queue);
+        jobs_add_builtin(tracking->jobs, &feed_queue->queue);
     }
 }
 
-const struct job *subscribing_order(struct parcel_update *parcel_update, const char *feed_name,
-                                    const char *order, int64_t delay_ms)
+const struct job *subscriptions_enqueue(struct parcel_update *update, const char *feed_name,
+                                        const char *payload, int64_t delay_ms)
 {
     struct job model = {
         .priority = JOB_DEFAULT_PRIORITY,
-        .run_at = parcel_update->txn->now_ms + delay_ms,
-        .payload = slice_of(order),
+        .run_at = update->txn->now_ms + delay_ms,
+        .payload = slice_of(payload),
     };
 
-    LIST_EACH (struct feed_queue, own, &parcel_update->tracking->feed_queues) {
-        if (strcmp(own->feed->name, feed_name) == 0) {
-            model.tenant = own->queue.tenant;
-            model.queue = own->queue.name;
+    LIST_EACH (struct feed_queue, feed_queue, &update->tracking->feed_queues) {
+        if (strcmp(feed_queue->feed->name, feed_name) == 0) {
+            model.tenant = feed_queue->queue.tenant;
+            model.queue = feed_queue->queue.name;
         }
     }
     REQUIRE(model.queue != NULL);
 
-    struct job *job = jobs_make(parcel_update->txn, model, 0);
+    struct job *job = jobs_make(update->txn, model, 0);
 
-    list_append(&parcel_update->jobs, job);
+    list_append(&update->jobs, job);
     return job;
 }
 
 /* Returns NULL unless this update is going to store the job. */
-static struct job *find_pending_job(const struct parcel_update *parcel_update, int64_t id)
+static struct job *find_pending_job(const struct parcel_update *update, int64_t id)
 {
-    LIST_EACH (struct job, job, &parcel_update->jobs) {
+    LIST_EACH (struct job, job, &update->jobs) {
         if (job->id == id)
             return job;
     }
@@ -153,43 +153,44 @@ static struct job *find_pending_job(const struct parcel_update *parcel_update, i
 }
 
 /* A job that has been pruned cannot say which phone it gave. */
-static bool is_out_of_date(struct arena *arena, const struct job *earlier, const char *order,
-                           const struct feed_request *request)
+static bool is_out_of_date(struct arena *arena, const struct job *earlier, const char *payload,
+                           const struct subscription_request *request)
 {
     if (earlier == NULL)
         return request->phone != NULL;
     return earlier->state == JOB_FAILED ||
            !slice_equal(json_find(arena, earlier->payload, "/phone"),
-                        json_find(arena, slice_of(order), "/phone"));
+                        json_find(arena, slice_of(payload), "/phone"));
 }
 
-const struct job *subscribing_ensure(struct parcel_update *parcel_update, const struct feed *feed,
-                                     struct parcel *parcel, const struct feed_request *request)
+const struct job *subscriptions_ensure(struct parcel_update *update, const struct feed *feed,
+                                       struct parcel *parcel,
+                                       const struct subscription_request *request)
 {
-    struct arena *arena = parcel_update->txn->arena;
+    struct arena *arena = update->txn->arena;
     int64_t earlier_id = parcel->subscription_id;
-    struct job *pending = earlier_id == 0 ? NULL : find_pending_job(parcel_update, earlier_id);
+    struct job *pending = earlier_id == 0 ? NULL : find_pending_job(update, earlier_id);
     struct job *earlier = pending;
-    struct feed_request asked = *request;
+    struct subscription_request asked = *request;
 
     if (earlier_id != 0 && pending == NULL)
-        earlier = job_store_find(parcel_update->txn, parcel->tenant, earlier_id, DB_LOCK);
+        earlier = job_store_find(update->txn, parcel->tenant, earlier_id, DB_LOCK);
 
     if (earlier_id != 0 &&
-        !is_out_of_date(arena, earlier, feed_order(arena, feed, request), request))
+        !is_out_of_date(arena, earlier, subscription_payload(arena, feed, request), request))
         return earlier;
 
     /* It would stay a dead letter for good, or go out with the wrong phone. */
     if (earlier != NULL && job_can_move(earlier, JOB_CANCELLED)) {
-        asked.was_given_up = feed_order_is_renewal(arena, earlier->payload);
-        job_cancel(earlier, moment_of(parcel_update->txn), "registration", NULL);
+        asked.was_given_up = subscription_is_renewal(arena, earlier->payload);
+        job_cancel(earlier, moment_of(update->txn), "registration", NULL);
         if (pending == NULL)
-            list_append(&parcel_update->jobs, earlier);
+            list_append(&update->jobs, earlier);
     }
 
     const struct job *job =
-        subscribing_order(parcel_update, feed->name, feed_order(arena, feed, &asked),
-                          request->was_given_up ? feed->format->cooling_off_ms : 0);
+        subscriptions_enqueue(update, feed->name, subscription_payload(arena, feed, &asked),
+                              request->was_given_up ? feed->format->renewal_delay_ms : 0);
 
     parcel->subscription_id = job->id;
     return job;

@@ -13,41 +13,39 @@ static struct counts *counts_of(struct txn *txn, const struct code *code)
     return counters_change(txn, TRACKING_COUNTS, code->tenant, code->carrier);
 }
 
-void unmapped_open(struct parcel_update *parcel_update, const struct list *entries)
+void unmapped_open(struct parcel_update *update, const struct list *entries)
 {
     LIST_EACH (struct code_cache_entry, entry, entries) {
         if (entry->code.meaning.status == STATUS_NONE && !entry->is_locked) {
             entry->is_locked = true;
-            list_append(&parcel_update->unmapped, entry);
+            list_append(&update->unmapped, entry);
         }
     }
-    if (parcel_update->unmapped.count == 0)
+    if (update->unmapped.count == 0)
         return;
 
     /* One may have been mapped while this waited for its lock. */
-    code_cache_lock(&parcel_update->code_cache, &parcel_update->unmapped);
-    LIST_EACH (struct parcel, parcel, &parcel_update->parcels)
-        parcel_interpret(&parcel_update->code_cache, parcel);
+    code_cache_lock(&update->cache, &update->unmapped);
+    LIST_EACH (struct parcel, parcel, &update->parcels)
+        parcel_interpret(&update->cache, parcel);
 }
 
 static const char *sample_of(struct arena *arena, const struct parcel *parcel,
-                             const struct parcel_event *parcel_event)
+                             const struct parcel_event *event)
 {
     struct buf sample = buf_in(arena);
 
     json_begin_object(&sample, NULL);
     json_put_text(&sample, "carrier", parcel->carrier);
     json_put_text(&sample, "number", parcel->number);
-    json_put_text(&sample, "location",
-                  *parcel_event->location == '\0' ? NULL : parcel_event->location);
-    json_put_text(&sample, "description",
-                  *parcel_event->description == '\0' ? NULL : parcel_event->description);
+    json_put_text(&sample, "location", *event->location == '\0' ? NULL : event->location);
+    json_put_text(&sample, "description", *event->description == '\0' ? NULL : event->description);
     json_end_object(&sample);
     return buf_text(&sample);
 }
 
-void unmapped_note(struct txn *txn, struct code_cache_entry *entry, const struct parcel *parcel,
-                   const struct parcel_event *parcel_event)
+void unmapped_count(struct txn *txn, struct code_cache_entry *entry, const struct parcel *parcel,
+                    const struct parcel_event *event)
 {
     struct code *code = &entry->code;
 
@@ -58,14 +56,14 @@ void unmapped_note(struct txn *txn, struct code_cache_entry *entry, const struct
     }
     code->last_seen_at = txn->now_ms;
     code->lowest_parcel_id = min_i64(code->lowest_parcel_id, parcel->id);
-    code->sample = sample_of(txn->arena, parcel, parcel_event);
+    code->sample = sample_of(txn->arena, parcel, event);
     counts_of(txn, code)->of[COUNT_UNMAPPED]++;
     counts_of(txn, code)->of[COUNT_EVER_UNMAPPED]++;
 }
 
-static void raise_alert(const struct parcel_update *parcel_update, const struct code *code)
+static void raise_alert(const struct parcel_update *update, const struct code *code)
 {
-    struct arena *arena = parcel_update->txn->arena;
+    struct arena *arena = update->txn->arena;
     struct alarm alarm = {
         .cause = cause_of(code),
         .subject = arena_printf(arena, "%s/%s", code->carrier, code->code),
@@ -76,7 +74,7 @@ static void raise_alert(const struct parcel_update *parcel_update, const struct 
         .is_minor = true,
     };
 
-    alerts_raise(parcel_update->tracking->alerts, parcel_update->txn, alarm);
+    alerts_raise(update->tracking->alerts, update->txn, alarm);
 }
 
 /* `taken` has, by carrier, how many codes it has. Past the limit a scan is kept, but its code is
@@ -94,14 +92,14 @@ static bool has_room(struct txn *txn, struct map *taken, const struct code *code
     return (*count)++ < CARRIER_MAX_CODES;
 }
 
-void unmapped_close(const struct parcel_update *parcel_update)
+void unmapped_close(const struct parcel_update *update)
 {
-    struct txn *txn = parcel_update->txn;
+    struct txn *txn = update->txn;
     struct map taken = map_in(txn->arena);
     struct list added = list_in(txn->arena);
     struct list counted = list_in(txn->arena);
 
-    LIST_EACH (struct code_cache_entry, entry, &parcel_update->unmapped) {
+    LIST_EACH (struct code_cache_entry, entry, &update->unmapped) {
         if (entry->code.last_seen_at != txn->now_ms)
             continue;
         if (entry->is_stored)
@@ -116,7 +114,7 @@ void unmapped_close(const struct parcel_update *parcel_update)
     code_store_write(txn, DB_INSERT, &added);
     code_store_write(txn, DB_UPDATE, &counted);
     LIST_EACH (struct code, code, &added)
-        raise_alert(parcel_update, code);
+        raise_alert(update, code);
 }
 
 void unmapped_forget(struct txn *txn, struct code *code)

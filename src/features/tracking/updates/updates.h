@@ -14,7 +14,7 @@
 struct parcel_update {
     const struct tracking *tracking;
     struct txn *txn;
-    struct code_cache code_cache;
+    struct code_cache cache;
     struct map by_name;    /* the parcels, by name and by alias */
     struct list parcels;   /* all that are locked or made */
     struct list new_names; /* of struct parcel_name */
@@ -28,40 +28,39 @@ struct parcel_update {
 struct parcel_update parcel_update_open(const struct tracking *tracking, struct txn *txn);
 
 /* Locks the parcels that have these names, which may repeat. Call one of these two, once. */
-void parcel_update_lock_named(struct parcel_update *parcel_update, const struct list *names);
+void parcel_update_lock_named(struct parcel_update *update, const struct list *names);
 
 /* NULL if no parcel on the desk has the name. */
-static inline struct parcel *parcel_update_find(const struct parcel_update *parcel_update,
+static inline struct parcel *parcel_update_find(const struct parcel_update *update,
                                                 const char *name)
 {
-    return map_get(&parcel_update->by_name, slice_of(name));
+    return map_get(&update->by_name, slice_of(name));
 }
 
 /* A parcel that is not on the desk until parcel_update_add. The texts must last for the
  * transaction. */
-struct parcel *parcel_update_draft(const struct parcel_update *parcel_update, const char *tenant,
+struct parcel *parcel_update_draft(const struct parcel_update *update, const char *tenant,
                                    const char *carrier, const char *number);
-void parcel_update_add(struct parcel_update *parcel_update, struct parcel *parcel);
-void parcel_update_add_name(struct parcel_update *parcel_update, struct parcel *parcel,
-                            const char *name);
+void parcel_update_add(struct parcel_update *update, struct parcel *parcel);
+void parcel_update_add_name(struct parcel_update *update, struct parcel *parcel, const char *name);
 
 /* Folds a parcel whose scans have their meanings. Returns whether that was a change, and if so
  * queues the event for it. */
-bool parcel_update_settle(struct parcel_update *parcel_update, struct parcel *parcel);
+bool parcel_update_derive(struct parcel_update *update, struct parcel *parcel);
 
 /* Queues the notices of a change, unless it is hidden or old, or is what the last ones said. */
-void parcel_update_notify(struct parcel_update *parcel_update, struct parcel *parcel);
+void parcel_update_notify(struct parcel_update *update, struct parcel *parcel);
 
 /* How many notices parcel_update_notify would queue for recipients who are not suppressed. */
-int64_t parcel_update_count_notices(const struct parcel_update *parcel_update,
+int64_t parcel_update_count_notices(const struct parcel_update *update,
                                     const struct parcel *parcel);
 
 /* Cancels a subscriber's notice of this parcel, if one has not gone out. */
-void parcel_update_withdraw(struct parcel_update *parcel_update, const struct parcel *parcel,
+void parcel_update_withdraw(struct parcel_update *update, const struct parcel *parcel,
                             const struct subscriber *subscriber);
 
 /* Stores the parcels, and all that is queued. */
-void parcel_update_close(struct parcel_update *parcel_update);
+void parcel_update_close(struct parcel_update *update);
 
 /* ingest.c: stores the scans of deliveries, those for each parcel whole or not at all.
  *
@@ -81,14 +80,14 @@ struct message notice_address(struct arena *arena, const struct parcel *parcel,
 
 /* Appends a message_draft for each subscriber who wants the parcel's status. `carrier` may be NULL.
  * `templates` is for template_store_recall. */
-void notices_draft(struct parcel_update *parcel_update, const struct parcel *parcel);
+void notices_draft(struct parcel_update *update, const struct parcel *parcel);
 
 /* None is refused: one that cannot be worded is stored as held, with the cause. */
-void notices_store(const struct parcel_update *parcel_update);
+void notices_store(const struct parcel_update *update);
 
 /* Refuses a subscriber to whom no notice could be sent, while the shop is still there to hear it.
  */
-MUST_USE enum rc notices_check(struct parcel_update *parcel_update, const struct parcel *parcel,
+MUST_USE enum rc notices_check(struct parcel_update *update, const struct parcel *parcel,
                                const struct list *subscribers, struct err *err);
 
 /* code_map.c: a carrier's map as a tenant has it: its own entries over those that ship with bida.
@@ -167,13 +166,13 @@ bool recompute_is_under_way(struct txn *txn, const char *tenant);
  * either gets the new meaning, or is committed before the review of its parcel begins. */
 
 /* Locks those among `entries`, which may repeat, that the atlas has read as not mapped. */
-void unmapped_open(struct parcel_update *parcel_update, const struct list *entries);
+void unmapped_open(struct parcel_update *update, const struct list *entries);
 
 /* Counts a new scan of a code that is among them, and is still not mapped. */
-void unmapped_note(struct txn *txn, struct code_cache_entry *entry, const struct parcel *parcel,
-                   const struct parcel_event *parcel_event);
+void unmapped_count(struct txn *txn, struct code_cache_entry *entry, const struct parcel *parcel,
+                    const struct parcel_event *event);
 
-void unmapped_close(const struct parcel_update *parcel_update);
+void unmapped_close(const struct parcel_update *update);
 
 /* A locked code is being mapped or deleted: takes it out of the counts, and ends its alert. */
 void unmapped_forget(struct txn *txn, struct code *code);
@@ -182,15 +181,16 @@ void unmapped_forget(struct txn *txn, struct code *code);
  * to confirm a subscription. Each feed that has a `key` has a queue for them. */
 
 /* For the thread that starts the server. */
-void subscribing_add_queues(struct tracking *tracking);
+void subscriptions_add_queues(struct tracking *tracking);
 
 /* The rest are for engine threads. Gives the job, which is stored as the desk closes. */
-const struct job *subscribing_order(struct parcel_update *parcel_update, const char *feed_name,
-                                    const char *order, int64_t delay_ms);
+const struct job *subscriptions_enqueue(struct parcel_update *update, const char *feed_name,
+                                        const char *payload, int64_t delay_ms);
 
 /* Orders a subscription unless the parcel has one with this phone, or one is on its way. Gives its
  * job, or NULL if that has been pruned. */
-const struct job *subscribing_ensure(struct parcel_update *parcel_update, const struct feed *feed,
-                                     struct parcel *parcel, const struct feed_request *request);
+const struct job *subscriptions_ensure(struct parcel_update *update, const struct feed *feed,
+                                       struct parcel *parcel,
+                                       const struct subscription_request *request);
 
 #endif

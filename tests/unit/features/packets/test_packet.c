@@ -14,11 +14,11 @@ static void fill_from_seed(void *bytes, size_t size)
         ((uint64_t *)bytes)[i] = hash_mix((uint64_t)random_below(INT64_MAX));
 }
 
-static struct dice dice = { .fill = fill_from_seed };
+static struct random_pool pool = { .fill = fill_from_seed };
 
 static int64_t *checked_split(enum split split, int64_t amount, int64_t count)
 {
-    int64_t *shares = split_amount(scratch, split, amount, count, &dice);
+    int64_t *shares = split_amount(scratch, split, amount, count, &pool);
     int64_t sum = 0;
 
     for (int64_t i = 0; i < count; i++) {
@@ -156,46 +156,46 @@ TEST(a_share_that_would_overpay_is_refused)
     assert_false(packet_can_pay(&nearly_empty, 9));
 }
 
-static void assert_claimant_set_finds(const struct claimant_set *roll, const uint32_t *marks,
-                                      uint32_t mark)
+static void assert_claimant_set_finds(const struct claimant_set *set, const uint32_t *hashes,
+                                      uint32_t hash)
 {
     int64_t found = 0;
 
-    for (int64_t seq = 1; seq <= roll->count; seq++) {
-        if (marks[seq - 1] == mark) {
-            found = claimant_set_find(roll, mark, found);
+    for (int64_t seq = 1; seq <= set->count; seq++) {
+        if (hashes[seq - 1] == hash) {
+            found = claimant_set_find(set, hash, found);
             assert_int_equal(found, seq);
         }
     }
-    assert_int_equal(claimant_set_find(roll, mark, found), 0);
+    assert_int_equal(claimant_set_find(set, hash, found), 0);
 }
 
-TEST(a_claimant_set_finds_every_claim_of_a_mark_through_growth_and_cuts)
+TEST(a_claimant_set_finds_every_claim_of_a_hash_through_growth_and_truncation)
 {
     enum {
         STEPS = 4000,
-        MARKS = 300,
+        HASHES = 300,
         STRIDE = 64
     };
-    static uint32_t marks[STEPS];
-    struct claimant_set roll = { 0 };
+    static uint32_t hashes[STEPS];
+    struct claimant_set set = { 0 };
     struct claimant_set copy = { 0 };
 
     for (int step = 0; step < STEPS; step++) {
         if (random_below(30) == 0)
-            claimant_set_cut(&roll, roll.count - random_below(20));
-        marks[roll.count] = (uint32_t)random_below(MARKS) * STRIDE;
-        claimant_set_add(&roll, marks[roll.count]);
-        assert_claimant_set_finds(&roll, marks, (uint32_t)random_below(MARKS) * STRIDE);
+            claimant_set_truncate(&set, set.count - random_below(20));
+        hashes[set.count] = (uint32_t)random_below(HASHES) * STRIDE;
+        claimant_set_add(&set, hashes[set.count]);
+        assert_claimant_set_finds(&set, hashes, (uint32_t)random_below(HASHES) * STRIDE);
     }
 
-    claimant_set_add_packed(&copy, 0, claimant_set_pack(&roll, scratch, 0, 100));
-    claimant_set_add_packed(&copy, 50, claimant_set_pack(&roll, scratch, 50, roll.count - 50));
-    assert_int_equal(copy.sum, roll.sum);
-    claimant_set_cut(&copy, copy.count - 1);
+    claimant_set_add_packed(&copy, 0, claimant_set_pack(&set, scratch, 0, 100));
+    claimant_set_add_packed(&copy, 50, claimant_set_pack(&set, scratch, 50, set.count - 50));
+    assert_int_equal(copy.checksum, set.checksum);
+    claimant_set_truncate(&copy, copy.count - 1);
     claimant_set_add(&copy, 1);
-    assert_int_not_equal(copy.sum, roll.sum);
-    claimant_set_clear(&roll);
+    assert_int_not_equal(copy.checksum, set.checksum);
+    claimant_set_clear(&set);
     claimant_set_clear(&copy);
 }
 
@@ -274,7 +274,7 @@ int main(void)
         RUN(every_way_to_cut_a_line_is_as_likely),
         RUN(claimed_remaining_and_refunded_always_make_the_amount),
         RUN(a_share_that_would_overpay_is_refused),
-        RUN(a_claimant_set_finds_every_claim_of_a_mark_through_growth_and_cuts),
+        RUN(a_claimant_set_finds_every_claim_of_a_hash_through_growth_and_truncation),
         RUN(an_address_that_keeps_its_pace_is_never_throttled),
         RUN(a_full_rate_limiter_forgets_the_oldest_and_refuses_no_stranger),
         RUN(an_address_has_one_spelling),

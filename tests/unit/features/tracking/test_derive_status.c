@@ -20,11 +20,11 @@ static struct meaning meaning_of(char code)
                        : meaning_of_status((enum parcel_status)(strchr(letters, code) - letters));
 }
 
-static bool add(struct list *trail, char code, int64_t at, const char *location)
+static bool add(struct list *events, char code, int64_t at, const char *location)
 {
-    struct parcel_event *parcel_event = arena_alloc(scratch, sizeof *parcel_event);
+    struct parcel_event *event = arena_alloc(scratch, sizeof *event);
 
-    *parcel_event = (struct parcel_event){
+    *event = (struct parcel_event){
         .at = at,
         .is_stamped = at != NO_TIME,
         .received_at = ARRIVAL,
@@ -33,7 +33,7 @@ static bool add(struct list *trail, char code, int64_t at, const char *location)
         .description = "",
         .meaning = meaning_of(code),
     };
-    return event_log_add(trail, parcel_event);
+    return event_log_add(events, event);
 }
 
 static const char *describe(struct position position)
@@ -42,14 +42,14 @@ static const char *describe(struct position position)
                         position.meaning.rank, position.leg);
 }
 
-/* `step` is the time from each scan to the next, or -1 for scans without a time. */
+/* `step` is the time from each event to the next, or -1 for events without a time. */
 static const char *after(const char *codes, int64_t step)
 {
-    struct list trail = list_in(scratch);
+    struct list events = list_in(scratch);
 
     for (int64_t i = 0; codes[i] != '\0'; i++)
-        add(&trail, codes[i], step < 0 ? NO_TIME : DAY_MS + i * step, "");
-    return describe(fold(&trail));
+        add(&events, codes[i], step < 0 ? NO_TIME : DAY_MS + i * step, "");
+    return describe(derive_position(&events));
 }
 
 TEST(progress_never_goes_back_and_a_problem_passes)
@@ -87,17 +87,17 @@ TEST(only_a_pickup_or_a_return_stamped_later_opens_the_next_leg)
 
 TEST(a_status_that_only_comes_back_is_hidden_until_it_recurs)
 {
-    struct list trail = list_in(scratch);
+    struct list events = list_in(scratch);
 
-    add(&trail, 'o', 1, "");
-    add(&trail, 'a', 2, "");
-    add(&trail, 't', 3, "");
+    add(&events, 'o', 1, "");
+    add(&events, 'a', 2, "");
+    add(&events, 't', 3, "");
 
-    struct position at_depot = fold(&trail);
+    struct position at_depot = derive_position(&events);
 
-    add(&trail, 'o', 4, "");
+    add(&events, 'o', 4, "");
 
-    struct position out_again = fold(&trail);
+    struct position out_again = derive_position(&events);
 
     assert_false(at_depot.meaning.is_visible);
     assert_true(out_again.meaning.is_visible);
@@ -106,16 +106,16 @@ TEST(a_status_that_only_comes_back_is_hidden_until_it_recurs)
 
 TEST(a_parcel_event_without_a_time_repeats_only_the_latest)
 {
-    struct list trail = list_in(scratch);
+    struct list events = list_in(scratch);
 
-    assert_true(add(&trail, 't', DAY_MS, "A"));
-    assert_true(add(&trail, 't', DAY_MS, "B"));
-    assert_true(add(&trail, 'x', NO_TIME, ""));
-    assert_false(add(&trail, 'x', NO_TIME, ""));
-    assert_false(add(&trail, 't', DAY_MS, "A"));
-    assert_true(add(&trail, 't', NO_TIME, "A"));
-    assert_true(add(&trail, 'x', NO_TIME, ""));
-    assert_int_equal(trail.count, 5);
+    assert_true(add(&events, 't', DAY_MS, "A"));
+    assert_true(add(&events, 't', DAY_MS, "B"));
+    assert_true(add(&events, 'x', NO_TIME, ""));
+    assert_false(add(&events, 'x', NO_TIME, ""));
+    assert_false(add(&events, 't', DAY_MS, "A"));
+    assert_true(add(&events, 't', NO_TIME, "A"));
+    assert_true(add(&events, 'x', NO_TIME, ""));
+    assert_int_equal(events.count, 5);
 }
 
 struct timed {
@@ -124,19 +124,19 @@ struct timed {
     const char *location;
 };
 
-/* Through the stored form after each scan, as in the server. */
-static const char *arrive(const struct timed *events, size_t count, const char **stored)
+/* Through the stored form after each event, as in the server. */
+static const char *arrive(const struct timed *given, size_t count, const char **stored)
 {
-    struct list trail = list_in(scratch);
+    struct list events = list_in(scratch);
     struct position position = position_at_start();
 
     for (size_t i = 0; i < count; i++) {
-        add(&trail, events[i].code, events[i].at, events[i].location);
-        position = fold(&trail);
-        *stored = event_log_write(&trail);
-        trail = event_log_parse(scratch, *stored);
-        LIST_EACH (struct parcel_event, parcel_event, &trail)
-            parcel_event->meaning = meaning_of((char)strtol(parcel_event->code, NULL, 10));
+        add(&events, given[i].code, given[i].at, given[i].location);
+        position = derive_position(&events);
+        *stored = event_log_write(&events);
+        events = event_log_parse(scratch, *stored);
+        LIST_EACH (struct parcel_event, event, &events)
+            event->meaning = meaning_of((char)strtol(event->code, NULL, 10));
     }
     return describe(position);
 }
@@ -144,32 +144,32 @@ static const char *arrive(const struct timed *events, size_t count, const char *
 TEST(the_order_of_arrival_plays_no_part)
 {
     static const char codes[] = "?0iptthcokaxdrR";
-    struct timed events[10];
+    struct timed given[10];
 
     for (int round = 0; round < 300; round++) {
-        size_t count = 1 + (size_t)random_below(COUNT_OF(events));
+        size_t count = 1 + (size_t)random_below(COUNT_OF(given));
         const char *first_event_log = NULL;
-        const char *trail = NULL;
+        const char *stored = NULL;
 
         /* Few times and places, so that ties and repeats are common. */
         for (size_t i = 0; i < count; i++) {
-            events[i].code = codes[random_below((int64_t)strlen(codes))];
-            events[i].at = (1 + random_below(5)) * HOUR_MS;
-            events[i].location = random_below(2) == 0 ? "深圳 \"南\"" : "";
+            given[i].code = codes[random_below((int64_t)strlen(codes))];
+            given[i].at = (1 + random_below(5)) * HOUR_MS;
+            given[i].location = random_below(2) == 0 ? "深圳 \"南\"" : "";
         }
 
-        const char *first = arrive(events, count, &first_event_log);
+        const char *first = arrive(given, count, &first_event_log);
 
         for (int shuffle = 0; shuffle < 8; shuffle++) {
             for (size_t i = count - 1; i > 0; i--) {
                 size_t other = (size_t)random_below((int64_t)i + 1);
-                struct timed kept = events[i];
+                struct timed kept = given[i];
 
-                events[i] = events[other];
-                events[other] = kept;
+                given[i] = given[other];
+                given[other] = kept;
             }
-            assert_string_equal(arrive(events, count, &trail), first);
-            assert_string_equal(trail, first_event_log);
+            assert_string_equal(arrive(given, count, &stored), first);
+            assert_string_equal(stored, first_event_log);
         }
     }
 }
