@@ -80,7 +80,8 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 {
     struct collectors *collectors = AS_FEATURE(collectors, self);
 
-    collectors->all = collectors_read_settings(&file->root);
+    collectors->all = list_in(file->root.arena);
+    fields_each(&file->root, "collectors", collector_read, &collectors->all);
     LIST_EACH (struct collector, collector, &collectors->all) {
         const char *subject = arena_printf(node->arena, "collectors/%s", collector->name);
         const char *path = arena_printf(node->arena, "/v1/%s/records", subject);

@@ -1,3 +1,5 @@
+#include <glib.h>
+
 #include "base/os/thread.h"
 #include "features/collectors/collectors.h"
 
@@ -15,12 +17,6 @@ struct flusher {
     bool is_sink_unsafe; /* only writing again could show that this has changed */
 };
 
-static void disconnect(struct flusher *flusher)
-{
-    foreign_close(flusher->db);
-    flusher->db = NULL;
-}
-
 static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct err *err)
 {
     const struct collector *collector = flusher->collector;
@@ -32,12 +28,12 @@ static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct 
                        "as a MyISAM one; convert it to InnoDB, and restart bida");
     }
     if (clock_steady_ms() > flusher->used_at_ms + FOREIGN_IDLE_S * SECOND_MS)
-        disconnect(flusher);
+        g_clear_pointer(&flusher->db, foreign_close);
     if (flusher->db == NULL)
         flusher->db = sink_open(collector, err);
     if (flusher->db == NULL ||
         sink_write(flusher->db, collector, flush, flusher->collectors->stopper, err) != RC_OK) {
-        disconnect(flusher);
+        g_clear_pointer(&flusher->db, foreign_close);
         return RC_UNAVAILABLE;
     }
     flusher->used_at_ms = clock_steady_ms();

@@ -1,11 +1,9 @@
 /* A packet's money is in three places: its row, its shares and its claims. They must agree. */
-
 #include <stdlib.h>
 
 #include "base/hash.h"
 #include "core/engine/counters.h"
 #include "features/packets/packets.h"
-#include "features/packets/records/claimant_set.h"
 #include "features/packets/records/store.h"
 
 #define PACKETS_PER_PAGE 500

@@ -1,5 +1,4 @@
 #include "features/packets/packets.h"
-#include "features/packets/records/claimant_cache.h"
 #include "features/packets/records/store.h"
 
 /* Those who ask for one packet, in the order of their arrival. */

@@ -1,5 +1,4 @@
 /* Claiming a share, and listing claims. */
-
 #include "base/crypto.h"
 #include "base/hash.h"
 #include "base/json/write.h"
@@ -7,7 +6,6 @@
 #include "core/api/customer_errors.h"
 #include "core/blocks/rate_limiter.h"
 #include "features/packets/packets.h"
-#include "features/packets/records/claimant_cache.h"
 #include "features/packets/records/store.h"
 
 /* A longer text is no address, but may be a proxy's list of them, which gets a better error. */

@@ -1,26 +1,14 @@
 /* Plugs red packets into the server. */
-
 #include "base/crypto.h"
 #include "base/text/text.h"
 #include "core/blocks/rate_limiter.h"
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
 #include "features/packets/packets.h"
-#include "features/packets/records/claimant_cache.h"
+#include "features/packets/records/store.h"
 
 #define WATCH_PAYOUTS_JOB_ID 6
 #define PRUNE_JOB_ID 7
-
-static void configure(void *self, struct node *node, struct settings_file *file)
-{
-    struct packets *packets = AS_FEATURE(packets, self);
-    struct packet_settings *settings = arena_alloc(node->arena, sizeof *settings);
-
-    packet_settings_read(settings, file);
-    packets->settings = settings;
-    LIST_EACH (struct ledger, ledger, &settings->ledgers)
-        node_check_tenant(node, ledger->tenant, "an audit's", "query");
-}
 
 static void init(void *self, struct node *node)
 {
@@ -87,7 +75,7 @@ const struct feature packets_feature = {
     .name = "packets",
     .size = sizeof(struct packets),
     .settings = packet_settings,
-    .configure = configure,
+    .configure = packets_configure,
     .init = init,
     .routes = ROUTE_TABLES(claim_routes, packet_routes),
     .write_metrics = write_metrics,

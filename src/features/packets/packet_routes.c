@@ -1,5 +1,4 @@
 /* Creating, closing and showing packets. */
-
 #include "base/crypto.h"
 #include "base/text/text.h"
 #include "core/api/action_log.h"

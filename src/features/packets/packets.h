@@ -5,10 +5,8 @@
 
 #include "core/alerts/alerts.h"
 #include "core/api/page.h"
-#include "core/engine/txn.h"
 #include "core/node/audit_run.h"
 #include "core/node/erasure.h"
-#include "core/node/node.h"
 #include "db/foreign/foreign.h"
 #include "features/packets/records/packet.h"
 
@@ -63,7 +61,7 @@ struct packet_settings {
 };
 
 /* Reads `packets` and `audit.claims`. */
-void packet_settings_read(struct packet_settings *settings, struct settings_file *file);
+void packets_configure(void *self, struct node *node, struct settings_file *file);
 
 /* NULL if the tenant has none. */
 const struct ledger *packet_settings_ledger(const struct packet_settings *settings,

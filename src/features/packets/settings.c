@@ -99,8 +99,9 @@ static struct slice read_public_key(struct fields *section)
     return pem;
 }
 
-void packet_settings_read(struct packet_settings *settings, struct settings_file *file)
+void packets_configure(void *self, struct node *node, struct settings_file *file)
 {
+    struct packet_settings *settings = arena_alloc(node->arena, sizeof *settings);
     struct fields section;
     struct fields limit;
 
@@ -117,4 +118,7 @@ void packet_settings_read(struct packet_settings *settings, struct settings_file
 
     settings->ledgers = list_in(section.arena);
     fields_each(&file->audit, "claims", read_ledger, settings);
+    LIST_EACH (struct ledger, ledger, &settings->ledgers)
+        node_check_tenant(node, ledger->tenant, "an audit's", "query");
+    AS_FEATURE(packets, self)->settings = settings;
 }

@@ -12,29 +12,12 @@ static void list_event_types(struct list *types)
     list_append(types, PARCEL_CHANGED);
 }
 
-static void configure(void *self, struct node *node, struct settings_file *file)
-{
-    struct tracking *tracking = AS_FEATURE(tracking, self);
-    struct tracking_settings *settings = arena_zalloc(node->arena, sizeof *settings);
-
-    tracking_settings_read(settings, &file->root, node->messages->settings);
-    tracking->settings = settings;
-    if (!fields_ok(&file->root))
-        return;
-    LIST_EACH (struct feed, feed, &settings->feeds) {
-        node_check_tenant(node, feed->tenant, "the push", feed->name);
-        if (strlen(feed->secret) < SHORTEST_SAFE_SECRET)
-            node_warn(node, "the secret of the push %s is short enough to guess", feed->name);
-    }
-}
-
 static void init(void *self, struct node *node)
 {
     struct tracking *tracking = AS_FEATURE(tracking, self);
 
     tracking->jobs = node->jobs;
     tracking->alerts = node->alerts;
-    tracking->messages = node->messages;
     tracking->recompute_queue = recompute_queue(tracking);
     jobs_add_builtin(node->jobs, &tracking->recompute_queue);
     subscriptions_add_queues(tracking);
@@ -83,7 +66,7 @@ const struct feature tracking_feature = {
     .size = sizeof(struct tracking),
     .list_event_types = list_event_types,
     .settings = tracking_settings,
-    .configure = configure,
+    .configure = tracking_configure,
     .init = init,
     .routes = ROUTE_TABLES(parcel_event_routes, register_routes, parcel_query_routes,
                            carrier_routes, code_routes),

@@ -24,11 +24,6 @@ const struct setting tracking_settings[] = {
     { 0 },
 };
 
-struct reading {
-    struct tracking_settings *settings;
-    const struct message_settings *messages;
-};
-
 static int64_t read_limit(struct fields *section, const char *name, int64_t default_ms)
 {
     return fields_duration(section, name, 1, MAX_RETENTION_MS,
@@ -69,41 +64,49 @@ static void read_silence(int64_t *after_ms, struct fields *section)
 
 static void read_feed(struct fields *entry, void *context)
 {
-    const struct reading *reading = context;
+    struct tracking *tracking = AS_FEATURE(tracking, context);
     const struct feed *feed = feed_read(entry);
 
     if (feed == NULL)
         return;
 
-    bool is_taken = message_settings_provider(reading->messages, feed->name) != NULL;
+    bool is_taken = message_settings_provider(tracking->messages->settings, feed->name) != NULL;
 
-    LIST_EACH (struct feed, other, &reading->settings->feeds)
+    LIST_EACH (struct feed, other, &tracking->feeds)
         is_taken |= strcmp(other->name, feed->name) == 0;
     if (is_taken)
         fields_refuse(entry, "name", "is that of a provider or another push; each needs its own");
-    list_append(&reading->settings->feeds, feed);
+    list_append(&tracking->feeds, feed);
 }
 
-void tracking_settings_read(struct tracking_settings *settings, struct fields *root,
-                            const struct message_settings *messages)
+void tracking_configure(void *self, struct node *node, struct settings_file *file)
 {
-    struct reading reading = { settings, messages };
+    struct tracking *tracking = AS_FEATURE(tracking, self);
     struct fields section;
 
-    fields_open_child(&section, root, "tracking");
-    settings->language = setting_int(&section, "language");
-    settings->limits.retention_ms = setting_int(&section, "retention");
-    settings->notify_within_ms = setting_int(&section, "notify_within");
-    read_silence(settings->limits.silent_after_ms, &section);
-    settings->feeds = list_in(root->arena);
-    fields_each(&section, "pushes", read_feed, &reading);
-    fields_close(&section);
+    tracking->messages = node->messages;
+    tracking->feeds = list_in(file->root.arena);
+
+    fields_open_child(&section, &file->root, "tracking");
+    tracking->language = setting_int(&section, "language");
+    tracking->limits.retention_ms = setting_int(&section, "retention");
+    tracking->notify_within_ms = setting_int(&section, "notify_within");
+    read_silence(tracking->limits.silent_after_ms, &section);
+    fields_each(&section, "pushes", read_feed, tracking);
+    if (fields_close(&section) != RC_OK)
+        return;
+
+    LIST_EACH (struct feed, feed, &tracking->feeds) {
+        node_check_tenant(node, feed->tenant, "the push", feed->name);
+        if (strlen(feed->secret) < SHORTEST_SAFE_SECRET)
+            node_warn(node, "the secret of the push %s is short enough to guess", feed->name);
+    }
 }
 
-const struct feed *tracking_settings_feed(const struct tracking_settings *settings,
-                                          const char *tenant, const char *name)
+const struct feed *tracking_find_feed(const struct tracking *tracking, const char *tenant,
+                                      const char *name)
 {
-    LIST_EACH (struct feed, feed, &settings->feeds) {
+    LIST_EACH (struct feed, feed, &tracking->feeds) {
         if (text_is(name, feed->name) && strcmp(feed->tenant, tenant) == 0)
             return feed;
     }

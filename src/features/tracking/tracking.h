@@ -10,13 +10,18 @@
 #include "features/tracking/feeds/feed.h"
 #include "features/tracking/parcels/parcel.h"
 #include "messages/messages.h"
-#include "messages/settings.h"
 
 #define PARCEL_CHANGED "parcel.changed"
 
 struct tracking {
     const char *feature_name;
-    const struct tracking_settings *settings;
+
+    /* These come from the settings, and never change. */
+    enum language language;
+    struct parcel_limits limits;
+    int64_t notify_within_ms; /* of the event that causes a change; may be UNLIMITED */
+    struct list feeds;        /* the entries of `pushes` */
+
     struct jobs *jobs;
     const struct alerts *alerts;
     const struct messages *messages;
@@ -24,28 +29,16 @@ struct tracking {
     struct list feed_queues; /* of struct feed_queue; subscribing.h */
 };
 
-/* settings.c: what the settings say about tracking. Constant once read, so any thread. */
-
-struct tracking_settings {
-    enum language language;
-    struct parcel_limits limits;
-    int64_t notify_within_ms; /* of the event that causes a change; may be UNLIMITED */
-    struct list feeds;        /* the entries of `pushes` */
-};
-
-/* Reads `tracking`. A feed may not have the name of one of the providers. */
-void tracking_settings_read(struct tracking_settings *settings, struct fields *root,
-                            const struct message_settings *messages);
-
-/* NULL if the tenant has none of this name. */
-const struct feed *tracking_settings_feed(const struct tracking_settings *settings,
-                                          const char *tenant, const char *name);
-
-extern const struct setting tracking_settings[];
+/* Returns NULL if the tenant has no feed of this name. */
+const struct feed *tracking_find_feed(const struct tracking *tracking, const char *tenant,
+                                      const char *name);
 
 /* The rest is for the row in feature.c. */
 
+extern const struct setting tracking_settings[];
 extern const struct eraser parcel_erasers[];
+
+void tracking_configure(void *self, struct node *node, struct settings_file *file);
 
 /* Appends a hook for each URL at which a carrier or an aggregator pushes. */
 void pushes_add_hooks(void *self, struct list *hooks);

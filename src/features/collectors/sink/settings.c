@@ -1,4 +1,4 @@
-#include "features/collectors/sink/settings.h"
+#include "features/collectors/sink/sink.h"
 
 #include "base/text/text.h"
 #include "core/api/access.h"
@@ -183,7 +183,7 @@ static struct collector *split_off_follower(struct collector *collector, struct 
     return follower;
 }
 
-static void read_collector(struct fields *entry, void *all)
+void collector_read(struct fields *entry, void *all)
 {
     struct collector *collector = arena_zalloc(entry->arena, sizeof *collector);
     struct fields flush;
@@ -216,14 +216,6 @@ static void read_collector(struct fields *entry, void *all)
     list_append(all, collector);
     if (has_follower)
         list_append(all, split_off_follower(collector, entry->arena));
-}
-
-struct list collectors_read_settings(struct fields *root)
-{
-    struct list all = list_in(root->arena);
-
-    fields_each(root, "collectors", read_collector, &all);
-    return all;
 }
 
 const struct collector *collectors_find(const struct list *all, const char *tenant,

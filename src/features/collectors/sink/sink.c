@@ -173,17 +173,15 @@ static enum rc save_rejects(const struct writer *writer, const struct collector 
 {
     const struct flush *flush = writer->flush;
     struct buf rejects = buf_in(flush->records.arena);
-    bool has_any = false;
 
     json_begin_object(&rejects, NULL);
     LIST_EACH (struct record, record, &flush->records) {
         if (record->error != NULL)
             json_put_text(&rejects, arena_printf(rejects.arena, "%" PRId64, record->id),
                           record->error);
-        has_any |= record->error != NULL;
     }
     json_end_object(&rejects);
-    if (!has_any)
+    if (slice_is(buf_slice(&rejects), "{}"))
         return RC_OK;
     return foreign_run(
         writer->db, "UPDATE bida_flushes SET rejects = ? WHERE collector = ? AND id = ?",

@@ -1,9 +1,7 @@
-#include "features/packets/records/claimant_cache.h"
+#include "features/packets/records/store.h"
 
 #include <glib.h>
 #include <pthread.h>
-
-#include "features/packets/records/store.h"
 
 /* The roll of a million claims takes 12 MB. */
 #define CACHE_MAX_BYTES (64 * MIB)
@@ -155,7 +153,6 @@ struct map claimant_cache_find_claims(struct txn *txn, const struct claimant_set
 {
     struct map by_user = map_in(txn->arena);
     struct buf seqs = buf_in(txn->arena);
-    size_t count = 0;
 
     LIST_EACH (const char, user, users) {
         uint32_t hash = claimant_hash(packet->hash_salt, user);
@@ -165,12 +162,11 @@ struct map claimant_cache_find_claims(struct txn *txn, const struct claimant_set
             struct db_value value = db_int(seq);
 
             buf_add(&seqs, (struct slice){ (const char *)&value, sizeof value });
-            count++;
         }
     }
 
-    struct list claims =
-        claim_store_fetch(txn, packet, (struct db_args){ (void *)seqs.data, count });
+    struct db_args args = { (void *)seqs.data, seqs.size / sizeof(struct db_value) };
+    struct list claims = claim_store_fetch(txn, packet, args);
 
     LIST_EACH (struct claim, claim, &claims)
         map_put(&by_user, slice_of(claim->user_id), claim);

@@ -1,4 +1,4 @@
-#include "features/tracking/events/derive_status.h"
+#include "features/tracking/events/event_log.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "features/tracking/events/event_batch.h"
+#include "features/tracking/events/event_log.h"
 
 #include "base/clock.h"
 #include "base/text/text.h"

@@ -8,6 +8,7 @@
 
 #include "base/buf.h"
 #include "base/list.h"
+#include "base/map.h"
 #include "features/tracking/events/status.h"
 
 #define EVENT_LOG_MAX_EVENTS 1000
@@ -49,5 +50,69 @@ bool event_log_is_within_limits(const struct list *events);
 
 /* When the carrier last saw the parcel: never later than bida heard of it. 0 if it is empty. */
 int64_t event_log_last_seen(const struct list *events);
+
+/* derive_status.c: a parcel's status, as a function of its scans alone. Pure; any thread.
+ *
+ * The scans are taken in the carrier's order of time, so the order of arrival plays no part:
+ *
+ * - Progress moves only to an equal or higher rank.
+ * - A problem shows at once, and any later movement clears it. If that movement ranks lower than
+ *   the progress, the status which comes back is not visible.
+ * - An ending closes the leg. Only a pickup or a return that the carrier stamped later opens the
+ *   next one, as a stray "picked up" without a time is far more likely to be late than new. */
+
+struct position {
+    struct meaning meaning;
+    int64_t leg;
+    const struct parcel_event *cause; /* the latest that bears on it, or NULL; not stored */
+};
+
+/* Where every parcel starts. */
+struct position position_at_start(void);
+
+/* Sorts a trail whose scans have their meanings, oldest first. */
+void events_sort(struct list *events);
+
+/* Sorts the trail too. */
+struct position derive_position(struct list *events);
+
+/* Whether `after` is news: another status, another leg, a higher rank, or newly visible. */
+bool position_has_changed(const struct position *before, const struct position *after);
+
+/* event_batch.c: the scans that one request brings, for one parcel or several. Any thread.
+ * Everything is in the request's arena. */
+
+/* What is said of one parcel. */
+struct parcel_report {
+    const char *number;
+    struct list events;
+    bool is_given_up; /* the feed will push no more of it */
+};
+
+struct event_batch {
+    const char *tenant;
+    const char *carrier; /* whose codes they are; and whose parcels, if they were not subscribed */
+    const char *via;     /* a feed at which parcels of any carrier are subscribed, or NULL */
+    struct list reports;
+    struct map reports_by_number;
+
+    const char *ack_body;     /* a feed's reply; NULL for the API's, which has one item */
+    const char *feed_name;    /* NULL for the API */
+    const char *fault;        /* why a part of a push was left out, or NULL */
+    const char *call_payload; /* a payload for the feed's queue, or NULL */
+};
+
+void event_batch_init(struct event_batch *batch, struct arena *arena, const char *tenant,
+                      const char *carrier);
+
+/* The item for a number that parcel_parse_number has given. It is made if need be. */
+struct parcel_report *event_batch_report(struct event_batch *batch, const char *number);
+
+/* Adds a scan with no time, and with empty texts. */
+struct parcel_event *report_add_event(struct parcel_report *report);
+
+/* Reads a time with or without its zone, or Unix seconds. Returns why it is not one, or NULL. */
+const char *parcel_event_read_time(struct parcel_event *event, struct arena *arena,
+                                   const char *text);
 
 #endif

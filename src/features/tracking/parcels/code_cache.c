@@ -1,4 +1,4 @@
-#include "features/tracking/parcels/code_cache.h"
+#include "features/tracking/parcels/store.h"
 
 #include "features/tracking/carriers/store.h"
 

@@ -4,7 +4,8 @@
 
 #include "core/jobs/rules/job.h"
 #include "features/tracking/carriers/carrier.h"
-#include "features/tracking/events/derive_status.h"
+#include "features/tracking/events/event_log.h"
+#include "messages/settings.h"
 
 #define PARCEL_MAX_NUMBER 64
 
@@ -83,14 +84,9 @@ int64_t parcel_next_check(const struct parcel *parcel, const struct parcel_limit
 
 /* view.c: parcels and their changes as the API shows them. Any thread. */
 
-struct change {
-    const struct parcel *parcel;
-    const struct position *before;
-    const struct position *after;
-};
-
 /* The reply to a scan, and the data of a parcel.changed event. */
-void change_view_put(struct buf *out, struct change change, enum language language);
+void change_view_put(struct buf *out, const struct parcel *parcel, const struct position *before,
+                     enum language language);
 
 struct parcel_view {
     enum language language;
@@ -106,5 +102,34 @@ void parcel_view_put(struct buf *out, const struct parcel *parcel, struct parcel
 
 /* Writes the members `status`, `name` and `visible`. */
 void meaning_view_put(struct buf *out, const struct meaning *meaning, enum language language);
+
+/* subscribers.c: who is told about a parcel. They are stored as a JSON array in its row.
+ * Pure; any thread. */
+
+#define PARCEL_MAX_SUBSCRIBERS 20
+#define SUBSCRIBER_MAX_PARAMS_SIZE (4 * KIB)
+
+struct subscriber {
+    enum channel_id channel;
+    const char *recipient;     /* recipient.h */
+    int64_t statuses;          /* a bit for each; 0 for all */
+    const char *template_name; /* may be NULL */
+    const char *params;        /* params.h; may be NULL */
+};
+
+static inline bool subscriber_wants(const struct subscriber *subscriber, enum parcel_status status)
+{
+    return subscriber->statuses == 0 || (subscriber->statuses >> status & 1) != 0;
+}
+
+/* Reads the list `notify`. */
+struct list subscribers_read(struct fields *body, const struct message_settings *settings);
+
+/* NULL stands for none. */
+struct list subscribers_parse(struct arena *arena, const char *stored);
+const char *subscribers_write(const struct list *subscribers);
+
+/* Writes the member `notify`, as the API shows it. */
+void subscribers_put(struct buf *out, const struct list *subscribers, bool is_masked);
 
 #endif

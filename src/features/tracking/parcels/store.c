@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "core/engine/counters.h"
-#include "features/tracking/parcels/subscribers.h"
 
 #define RENAMED(name, member, field, role) DB_COLUMN_AS(name, struct parcel, member, field, role)
 

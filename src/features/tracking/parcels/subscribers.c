@@ -1,4 +1,4 @@
-#include "features/tracking/parcels/subscribers.h"
+#include "features/tracking/parcels/parcel.h"
 
 #include <strings.h>
 

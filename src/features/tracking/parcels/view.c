@@ -3,7 +3,6 @@
 #include "base/json/write.h"
 #include "base/text/mask.h"
 #include "base/text/text.h"
-#include "features/tracking/parcels/subscribers.h"
 
 /* Empty is null. A description often has the courier's or the receiver's phone. */
 static void put_free_text(struct buf *out, const char *name, const char *text, bool is_masked)
@@ -28,17 +27,19 @@ static void put_identity(struct buf *out, const struct parcel *parcel, bool is_m
     put_free_text(out, "reference", parcel->reference, is_masked);
 }
 
-void change_view_put(struct buf *out, struct change change, enum language language)
+void change_view_put(struct buf *out, const struct parcel *parcel, const struct position *before,
+                     enum language language)
 {
-    const struct parcel_event *cause = change.after->cause;
+    const struct position *after = &parcel->position;
+    const struct parcel_event *cause = after->cause;
 
     json_begin_object(out, NULL);
-    put_identity(out, change.parcel, false);
-    json_put_text(out, "old_status", status_names[change.before->meaning.status]);
-    json_put_text(out, "old_name", meaning_name(&change.before->meaning, language));
-    meaning_view_put(out, &change.after->meaning, language);
-    json_put_bool(out, "changed", position_has_changed(change.before, change.after));
-    json_put_int(out, "leg", change.after->leg);
+    put_identity(out, parcel, false);
+    json_put_text(out, "old_status", status_names[before->meaning.status]);
+    json_put_text(out, "old_name", meaning_name(&before->meaning, language));
+    meaning_view_put(out, &after->meaning, language);
+    json_put_bool(out, "changed", position_has_changed(before, after));
+    json_put_int(out, "leg", after->leg);
     json_put_time(out, "at", cause != NULL ? cause->at : 0);
     put_free_text(out, "location", cause != NULL ? cause->location : NULL, false);
     json_end_object(out);

@@ -6,7 +6,6 @@
 #include "base/json/write.h"
 #include "base/os/zone.h"
 #include "base/text/text.h"
-#include "core/api/page.h"
 #include "core/engine/counters.h"
 #include "features/tracking/carriers/store.h"
 #include "features/tracking/updates/updates.h"

@@ -5,7 +5,6 @@
 #include "base/json/write.h"
 #include "base/text/mask.h"
 #include "base/text/text.h"
-#include "core/api/page.h"
 #include "core/api/precondition.h"
 #include "features/tracking/carriers/store.h"
 #include "features/tracking/updates/updates.h"
@@ -84,7 +83,7 @@ static void put_code(struct op *op, const struct code *code, bool is_own)
     json_begin_object(out, NULL);
     json_put_text(out, "carrier", code->carrier);
     json_put_text(out, "code", code->code);
-    meaning_view_put(out, &code->meaning, tracking->settings->language);
+    meaning_view_put(out, &code->meaning, tracking->language);
     json_put_int(out, "rank", code->meaning.rank);
     json_put_bool(out, "built_in", !is_own);
     precondition_put_etag(out, version_of(out->arena, &code->meaning));
@@ -128,7 +127,7 @@ static void log_action(struct txn *txn, struct op *op, const char *verb, const s
         struct buf out = buf_in(txn->arena);
 
         json_begin_object(&out, NULL);
-        meaning_view_put(&out, old, tracking->settings->language);
+        meaning_view_put(&out, old, tracking->language);
         json_put_int(&out, "rank", old->rank);
         json_end_object(&out);
         details.old_value = buf_text(&out);

@@ -4,7 +4,6 @@
 #include "base/json/write.h"
 #include "core/engine/counters.h"
 #include "core/jobs/store/job_store.h"
-#include "features/tracking/parcels/code_cache.h"
 #include "features/tracking/parcels/store.h"
 #include "messages/channels/recipient.h"
 #include "messages/intake/recipient_field.h"
@@ -33,7 +32,7 @@ static struct parcel_view view_for(struct op *op)
     const struct tracking *tracking = AS_FEATURE(tracking, op->context);
 
     return (struct parcel_view){
-        .language = tracking->settings->language,
+        .language = tracking->language,
         .is_masked = caller_is_masked(request_of(op)->caller),
     };
 }

@@ -1,7 +1,6 @@
 /* Registering a parcel, and deleting one. */
 #include "features/tracking/routes/routes.h"
 
-#include "features/tracking/parcels/store.h"
 #include "features/tracking/updates/updates.h"
 #include "messages/channels/phone.h"
 
@@ -35,8 +34,7 @@ static const struct feed *read_via(const struct request *request, struct fields 
 {
     const struct tracking *tracking = AS_FEATURE(tracking, request->op.context);
     const char *name = fields_text(body, "via", FEED_MAX_NAME);
-    const struct feed *feed =
-        tracking_settings_feed(tracking->settings, request->caller->tenant, name);
+    const struct feed *feed = tracking_find_feed(tracking, request->caller->tenant, name);
     const char *fault = feed == NULL
                             ? "is not the name of an entry of tracking.pushes in the settings"
                             : feed_subscription_fault(feed);
@@ -176,7 +174,7 @@ static void put_one(struct parcel_update *update, struct op *op)
     parcel->subscribers = asked->stored_subscribers;
 
     struct parcel_view view = {
-        .language = update->tracking->settings->language,
+        .language = update->tracking->language,
         .carrier = carrier,
         .has_details = true,
         .subscription = subscribe(update, asked, parcel, carrier),
@@ -229,7 +227,7 @@ static void run_delete(struct txn *txn, struct op *op)
     actions_record(txn, action);
 
     struct parcel_view view = {
-        .language = update.tracking->settings->language,
+        .language = update.tracking->language,
         .carrier = code_cache_carrier(&update.cache, asked->tenant, asked->carrier),
     };
 

@@ -1,6 +1,5 @@
 #include <ctype.h>
 
-#include "base/map.h"
 #include "base/sheet/sheet.h"
 #include "base/text/text.h"
 #include "features/tracking/updates/updates.h"

@@ -1,7 +1,6 @@
 /* Takes a recipient who is being erased off the parcels that notify them. */
 #include "core/jobs/maintenance.h"
 #include "features/tracking/parcels/store.h"
-#include "features/tracking/parcels/subscribers.h"
 #include "features/tracking/tracking.h"
 
 static int64_t unsubscribe(struct txn *txn, const char *tenant, const char *recipient)

@@ -1,8 +1,6 @@
 #include "base/os/zone.h"
 #include "base/text/text.h"
 #include "core/engine/counters.h"
-#include "features/tracking/events/event_batch.h"
-#include "features/tracking/parcels/parcel.h"
 #include "features/tracking/updates/updates.h"
 
 /* What one item would do to its parcel. Nothing is changed until all of a delivery's are made. */
@@ -130,8 +128,7 @@ static void put_steps(struct parcel_update *update, const struct plan *plan, str
             list_append(&walked.events, event);
             walked.position = derive_position(&walked.events);
         }
-        change_view_put(out, (struct change){ &walked, &before, &walked.position },
-                        update->tracking->settings->language);
+        change_view_put(out, &walked, &before, update->tracking->language);
     }
 }
 

@@ -18,7 +18,7 @@ static struct status_change status_change_of(const struct parcel_update *update,
                                              const struct parcel *parcel,
                                              const struct carrier *carrier)
 {
-    enum language language = update->tracking->settings->language;
+    enum language language = update->tracking->language;
     const struct position *position = &parcel->position;
 
     return (struct status_change){

@@ -1,7 +1,6 @@
 #include "features/tracking/updates/updates.h"
 
 #include "core/jobs/events.h"
-#include "features/tracking/parcels/store.h"
 #include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
 
@@ -87,7 +86,6 @@ static void announce(struct parcel_update *update, const struct parcel *parcel,
 {
     const struct tracking *tracking = update->tracking;
     struct buf data = buf_in(update->txn->arena);
-    struct change change = { parcel, before, &parcel->position };
     struct event event = {
         .tenant = parcel->tenant,
         .type = PARCEL_CHANGED,
@@ -96,7 +94,7 @@ static void announce(struct parcel_update *update, const struct parcel *parcel,
 
     if (!events_wanted(tracking->jobs, event.tenant, event.type))
         return;
-    change_view_put(&data, change, tracking->settings->language);
+    change_view_put(&data, parcel, before, tracking->language);
     event.data = buf_slice(&data);
     events_make(tracking->jobs, update->txn, &update->jobs, event);
 }
@@ -142,7 +140,7 @@ static void withdraw_from_unnotified(struct parcel_update *update, const struct 
 static bool is_old(const struct parcel_update *update, const struct position *position)
 {
     return position->cause != NULL &&
-           update->txn->now_ms - position->cause->at > update->tracking->settings->notify_within_ms;
+           update->txn->now_ms - position->cause->at > update->tracking->notify_within_ms;
 }
 
 static bool differs_from_notified(const struct parcel *parcel)
@@ -191,7 +189,7 @@ void parcel_update_notify(struct parcel_update *update, struct parcel *parcel)
 
 void parcel_update_close(struct parcel_update *update)
 {
-    const struct parcel_limits *limits = &update->tracking->settings->limits;
+    const struct parcel_limits *limits = &update->tracking->limits;
     struct txn *txn = update->txn;
 
     LIST_EACH (struct parcel, parcel, &update->parcels) {

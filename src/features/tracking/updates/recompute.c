@@ -1,5 +1,4 @@
 #include "core/jobs/maintenance.h"
-#include "features/tracking/parcels/store.h"
 #include "features/tracking/updates/updates.h"
 
 #define PARCELS_PER_SLICE 200

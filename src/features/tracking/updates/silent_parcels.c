@@ -42,7 +42,7 @@ static void raise_alerts(const struct tracking *tracking, struct txn *txn,
 int64_t watch_parcels(void *context, struct txn *txn)
 {
     const struct tracking *tracking = AS_FEATURE(tracking, context);
-    const struct parcel_limits *limits = &tracking->settings->limits;
+    const struct parcel_limits *limits = &tracking->limits;
     struct list due = parcel_store_fetch(txn, parcel_store_due(txn, PARCELS_PER_SLICE), DB_LOCK);
     struct list kept = list_in(txn->arena);
     struct list old = list_in(txn->arena);

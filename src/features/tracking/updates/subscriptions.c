@@ -94,7 +94,7 @@ void subscriptions_add_queues(struct tracking *tracking)
     struct arena *arena = tracking->jobs->arena;
 
     tracking->feed_queues = list_in(arena);
-    LIST_EACH (struct feed, feed, &tracking->settings->feeds) {
+    LIST_EACH (struct feed, feed, &tracking->feeds) {
         if (feed->key == NULL)
             continue;
 

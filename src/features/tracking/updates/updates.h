@@ -3,9 +3,7 @@
 #define FEATURES_TRACKING_UPDATES_UPDATES_H
 
 #include "core/engine/op.h"
-#include "features/tracking/carriers/carrier.h"
-#include "features/tracking/parcels/code_cache.h"
-#include "features/tracking/parcels/subscribers.h"
+#include "features/tracking/parcels/store.h"
 #include "features/tracking/tracking.h"
 
 /* parcel_update.c: the parcels that one step of a transaction works on: it locks them, makes those
