@@ -1,7 +1,7 @@
 #include "features/tracking/carriers/carrier.h"
 
 #include "base/text/text.h"
-#include "features/tracking/events/event_log.h"
+#include "features/tracking/events/events.h"
 
 const char *const aggregator_names[AGGREGATOR_COUNT] = {
     [AT_KUAIDI100] = "kuaidi100",

@@ -1,4 +1,4 @@
-#include "features/tracking/events/event_log.h"
+#include "features/tracking/events/events.h"
 
 #include <stdlib.h>
 

@@ -7,7 +7,7 @@
 #include "core/jobs/rules/retry.h"
 #include "core/outbound/verdict.h"
 #include "features/tracking/carriers/carrier.h"
-#include "features/tracking/events/event_log.h"
+#include "features/tracking/events/events.h"
 
 #define FEED_MAX_NAME 64
 

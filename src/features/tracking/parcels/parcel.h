@@ -4,7 +4,7 @@
 
 #include "core/jobs/rules/job.h"
 #include "features/tracking/carriers/carrier.h"
-#include "features/tracking/events/event_log.h"
+#include "features/tracking/events/events.h"
 #include "messages/settings.h"
 
 #define PARCEL_MAX_NUMBER 64

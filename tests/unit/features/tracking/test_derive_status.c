@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/os/zone.h"
 #include "features/tracking/carriers/carrier.h"
-#include "features/tracking/events/event_log.h"
+#include "features/tracking/events/events.h"
 
 #define NO_TIME 0
 #define ARRIVAL (1000 * DAY_MS)

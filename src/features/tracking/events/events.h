@@ -3,8 +3,8 @@
  *
  * A trail is a list of scans. It is stored as one JSON text in its parcel's row, so a scan costs
  * one read and one write however many parcels there are. */
-#ifndef FEATURES_TRACKING_EVENTS_EVENT_LOG_H
-#define FEATURES_TRACKING_EVENTS_EVENT_LOG_H
+#ifndef FEATURES_TRACKING_EVENTS_EVENTS_H
+#define FEATURES_TRACKING_EVENTS_EVENTS_H
 
 #include "base/buf.h"
 #include "base/list.h"
