@@ -1,4 +1,4 @@
-/* Erases the waiting records that have a recipient as a value. */
+/* Erases the buffered records in which some value is the recipient's phone or address. */
 #include "base/text/text.h"
 #include "features/collectors/collectors.h"
 

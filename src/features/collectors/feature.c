@@ -1,4 +1,4 @@
-/* Plugs collectors into the server, and has what their parts share. */
+/* Plugs collectors into the server, and has the functions that their parts share. */
 #include "features/collectors/collectors.h"
 
 #define RETRY_AFTER_MS (5 * SECOND_MS)

@@ -8,11 +8,11 @@
 #include "base/text/text.h"
 #include "core/jobs/store/queue_store.h"
 
-/* With a backlog, this many records share a transaction in the sink, in full groups. */
+/* With a backlog, several full groups share one transaction in the sink, up to these limits. */
 #define BACKLOG_FLUSH_ROWS 5000
 #define FLUSH_MAX_BYTES (2 * MIB)
 
-/* It only spares two nodes the same work. A flush that takes longer is still written once. */
+/* The lease only spares two nodes the same work. A flush that outlasts it is still written once. */
 #define LEASE_MS (10 * SECOND_MS)
 
 /* A database that has closed an idle connection is not worth an alert. */
@@ -67,7 +67,7 @@ static void finish_flush(const struct collectors *collectors, struct txn *txn,
                                    .flushed_at = txn->now_ms };
 }
 
-/* How many of the oldest records are due. If none is, `*wait_ms` says when to look again. */
+/* Returns how many records are due. If none is, `*wait_ms` says when to check again. */
 static int64_t count_due(struct txn *txn, const struct collector *collector,
                          const struct flush_state *state, int64_t *wait_ms)
 {
@@ -154,7 +154,7 @@ static struct db_args parse_record_ids(struct txn *txn, const struct flush_state
     return ids;
 }
 
-/* Returns how long to wait before looking again; or 0, if the turn has its answer. */
+/* Returns how long to wait before trying again, or 0 if the step is complete. */
 static int64_t take_next(const struct collectors *collectors, struct txn *txn,
                          struct flush_step *step, struct flush_state *state)
 {
@@ -192,7 +192,7 @@ static void run_flush_step(struct txn *txn, struct op *op)
     const struct collectors *collectors = AS_FEATURE(collectors, op->context);
     bool is_stopping = txn->is_stopping || collectors->stopper->is_set;
 
-    /* Another node may have finished it, or an earlier run of this turn. */
+    /* Another node, or an earlier run of this step, may have finished the flush already. */
     bool has_report = step->last.id != NULL && text_is(state->flush_id, step->last.id);
 
     step->next.id = NULL;
@@ -212,5 +212,5 @@ static void run_flush_step(struct txn *txn, struct op *op)
         txn_wait(op, collector_wait_key(step->collector), wait_ms);
 }
 
-/* After the posts, so that it sees the records of its own commit. */
+/* It runs after the posts, so that it sees the records of its own commit. */
 const struct op_kind flush_step_kind = { .stage = STAGE_LEASE, .run = run_flush_step };

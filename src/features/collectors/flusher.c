@@ -14,7 +14,7 @@ struct flusher {
     int64_t used_at_ms;
     int64_t failures;
     int64_t prune_at_ms;
-    bool is_sink_unsafe; /* only writing again could show that this has changed */
+    bool is_sink_unsafe; /* it stays set, as only another unsafe write could test it */
 };
 
 static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct err *err)
@@ -48,7 +48,7 @@ static enum rc write_flush(struct flusher *flusher, struct flush *flush, struct 
     return RC_OK;
 }
 
-/* Gives the next flush, which has an arena even if it has no id. */
+/* Returns the next flush, which has an arena even if it has no id. */
 static struct flush call_flush_step(const struct flusher *flusher, struct flush_step *step)
 {
     struct op op = { .kind = &flush_step_kind,
@@ -58,7 +58,7 @@ static struct flush call_flush_step(const struct flusher *flusher, struct flush_
 
     step->next = (struct flush){ .records = list_in(arena_new()) };
 
-    /* If the report is lost, the flush is sent again, and the sink knows it. */
+    /* If the report is lost, the flush is sent again, and the sink sees that it has it already. */
     if (engine_call(flusher->collectors->jobs->engine, &op) != RC_OK)
         step->next.id = NULL;
     arena_free(step->last.records.arena);

@@ -1,4 +1,4 @@
-/* Posting records. */
+/* The route that takes records. */
 #include "features/collectors/collectors.h"
 
 #include "base/json/write.h"
@@ -31,7 +31,7 @@ static void read_record(void *context, struct request *request, struct fields *i
     keys_read(&posted->creation, request, item, json, post->key_scope);
     fields_require(item, "data");
 
-    /* A record is soon gone, so its key has a life of its own from the start. */
+    /* A record is soon deleted, so its key gets its own retention from the start. */
     posted->creation.key_lasts_ms = collectors->jobs->settings->key_retention_ms + 1;
     posted->is_wanted =
         post->collector != NULL && collector_wants(post->collector, request->arena, posted->data);
@@ -84,7 +84,7 @@ static void append_new(struct txn *txn, const struct post *post, struct list *re
     }
 }
 
-/* `room` has the collector's refusal, if it is full. A repeat is answered even then. */
+/* A full collector refuses new records, but still answers a repeat of an earlier post. */
 static void refuse_if_full(void *room_error, struct request *request)
 {
     const struct err *refusal = room_error;

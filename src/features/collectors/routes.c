@@ -1,4 +1,4 @@
-/* Looking at collectors, asking for a flush, and dealing with their rejects. */
+/* The routes that show collectors, ask for a flush, and retry or dismiss rejects. */
 #include "features/collectors/collectors.h"
 
 #include "base/json/write.h"
@@ -87,7 +87,7 @@ static void run_force(struct txn *txn, struct op *op)
     put_collector(txn, &op->reply, collector);
 }
 
-/* A source's rejects never were records, and have not passed `where` or their keys. They stay. */
+/* A source's rejects are skipped, as they never passed `where` or the check of their keys. */
 static struct list buffer_again(void *context, const void *subject, struct txn *txn,
                                 const struct list *rejects)
 {
@@ -106,7 +106,7 @@ static struct list buffer_again(void *context, const void *subject, struct txn *
     return taken;
 }
 
-/* Its fields are checked first, as on every route, and so the collector may yet prove unknown. */
+/* A route checks its fields first, so the collector may still turn out not to exist. */
 static struct reject_owner reject_owner_in_path(const struct request *request)
 {
     return (struct reject_owner){

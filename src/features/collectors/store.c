@@ -27,7 +27,7 @@ static const struct db_table states =
     DB_TABLE("bida_collectors", struct flush_state, state_columns);
 static const struct db_table table = DB_TABLE("bida_records", struct record, record_columns);
 
-/* The same rows, without their owners and data. */
+/* This table reads the same rows, without their owners and data. */
 static const struct db_table table_without_data = { "bida_records", sizeof(struct record),
                                                     record_columns, 3 };
 
@@ -89,8 +89,8 @@ void records_add(struct txn *txn, const struct collector *collector, const struc
     db_write(txn->db, &table, DB_INSERT, records);
     collector_counts_change(txn, collector)->of[RECORDS_BUFFERED] += count;
 
-    /* The first record starts the clock. If two nodes fill a group between them unawares, the
-     * flusher sees it within the longest sleep that a shared store allows. */
+    /* The first record starts the wait of `flush.age`. If two nodes fill a group together and
+     * neither notices, the flusher still sees it soon, as its waits on a shared store are short. */
     if (before == 0 || before + count >= collector->rows)
         txn_signal(txn, collector_wait_key(collector), 0);
 }

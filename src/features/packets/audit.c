@@ -1,4 +1,4 @@
-/* A packet's money is in three places: its row, its shares and its claims. They must agree. */
+/* Audits packets. A packet's row, its shares and its claims must all agree about its money. */
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -9,7 +9,7 @@
 #define PACKETS_PER_PAGE 500
 #define CLAIMS_PER_SLICE 2048
 
-/* A user, in less room than the name takes. */
+/* A hash stands for the user, as it takes less memory than the name. */
 struct claimant {
     uint64_t hash;
     int64_t seq;
@@ -27,7 +27,7 @@ struct packet_audit {
     int64_t claimant_checksum;
 };
 
-/* It wraps around, as rows that were edited can hold anything. */
+/* Rows that someone has edited can hold any number, so the sum may overflow. */
 static int64_t add_wrapping(int64_t a, int64_t b)
 {
     return (int64_t)((uint64_t)a + (uint64_t)b);
@@ -105,7 +105,7 @@ static void check_users(const struct packet_audit *audit)
                              claimants[i - 1].seq, claimants[i].seq);
         }
     }
-    /* A missing or an added claim changes the sum too, but has a finding of its own. */
+    /* A missing or an extra claim changes the checksum too, but is reported separately. */
     if (audit->claim_count == audit->packet->claimed_count &&
         audit->claimant_checksum != audit->packet->claimant_checksum)
         audit_run_report(audit->run, "claim", "a claim is not of the user who made it");
@@ -195,7 +195,7 @@ static void audit_packet(struct audit_run *run, struct ledger_check *check,
     ledger_check_unload(check);
 }
 
-/* Adds the next that are not pruned to `listed`, and moves the page on. False after the last. */
+/* Appends the next page's unpruned packets to `listed`. Returns false after the last page. */
 static bool list_packets(struct audit_run *run, struct page_request *page, struct list *listed)
 {
     if (!audit_run_begin(run, "packets"))

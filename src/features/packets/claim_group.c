@@ -1,7 +1,7 @@
 #include "features/packets/packets.h"
 #include "features/packets/records/store.h"
 
-/* Those who ask for one packet, in the order of their arrival. */
+/* A subgroup has the requests for one packet, in the order of their arrival. */
 struct subgroup {
     const char *packet_name;
     struct packet *packet; /* NULL if there is none */
@@ -83,7 +83,7 @@ static void load_packets(struct txn *txn, const struct list *subgroups, enum db_
         subgroup->packet = map_get(&by_name, slice_of(subgroup->packet_name));
 }
 
-/* Why a user who has no share yet cannot have one; RC_OK if they can. */
+/* Refuses the operation if its user, who has no share yet, may not have one. */
 static enum rc check_may_claim(const struct claim_group *group, const struct packet *packet,
                                struct op *op)
 {
@@ -130,7 +130,7 @@ static void add_to_claimant_set(struct claim_group *group, struct claimant_set *
     list_append(&group->filled_parts, part);
 }
 
-/* NULL if the share is not one that the packet can pay. */
+/* Refuses the operation and returns NULL if the packet cannot pay the share. */
 static struct claim *award(struct txn *txn, struct packet *packet, struct op *op, int64_t share)
 {
     const struct claim_request *asked = INPUT_OF(claim_request, op);
@@ -199,7 +199,7 @@ static void store(const struct claim_group *group)
     LIST_EACH (struct subgroup, subgroup, &group->subgroups) {
         struct packet *packet = subgroup->packet;
 
-        /* Whoever has been told that it expired must not then see someone else win. */
+        /* Store the expiry now, so that nobody wins after a user was told that it has expired. */
         if (is_claimable(packet, txn->now_ms) && txn->now_ms >= packet->expires_at)
             expiry_apply(group->packets, txn, packet);
         if (subgroup->new_claims.count == 0)
@@ -229,7 +229,7 @@ void claim_group_decide(const struct packets *packets, struct txn *txn, const st
         .filled_parts = list_in(txn->arena),
     };
 
-    /* A packet that has ended never changes again, so the crowd that comes late needs no lock. */
+    /* A packet that has ended never changes again, so late requests need no lock. */
     load_packets(txn, &group.subgroups, DB_NO_LOCK);
     if (db_is_shared(txn->db))
         load_packets(txn, &group.subgroups, DB_LOCK);

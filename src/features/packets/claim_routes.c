@@ -1,4 +1,4 @@
-/* Claiming a share, and listing claims. */
+/* The routes that claim a share and list claims. */
 #include "base/crypto.h"
 #include "base/hash.h"
 #include "base/json/write.h"
@@ -8,10 +8,10 @@
 #include "features/packets/packets.h"
 #include "features/packets/records/store.h"
 
-/* A longer text is no address, but may be a proxy's list of them, which gets a better error. */
+/* This leaves room for a proxy's list of addresses, so that such a list gets a clearer error. */
 #define IP_FIELD_MAX_SIZE 1000
 
-/* It is done before the engine sees the request, so that a flood costs the store nothing. */
+/* This runs before the engine sees the request, so that a flood costs the store nothing. */
 static void apply_rate_limiter(struct request *request, const struct claim_request *asked,
                                const struct ip *ip)
 {
@@ -97,7 +97,7 @@ static void answer_claim(struct op *op, struct crypto_sealer *sealer)
     json_end_object(out);
 }
 
-/* After the commit, so that no other node waits for the packet's lock while this one encrypts. */
+/* This runs after the commit, so that no other node waits for the packet's lock during RSA. */
 static void answer_claims(void *ops, bool committed)
 {
     const struct op *first = list_at(ops, 0);

@@ -1,4 +1,4 @@
-/* Counts the packets and claims of a recipient who is being erased. They account for money, so they
+/* Counts the packets and claims of a recipient who is erased. They account for money, so they
  * stay. */
 
 #include "features/packets/packets.h"
@@ -8,7 +8,7 @@
 
 #define BY_TENANT DB_BY_INDEX("bida_packets_by_tenant")
 
-/* For SQL that has a place for each. */
+/* Pads the person's user ids to three, as the SQL has a fixed number of parameters. */
 static struct list three_user_ids(const struct person *person)
 {
     struct list users = list_copy(&person->user_ids);
@@ -39,7 +39,7 @@ static bool count_senders(void *self, struct txn *txn, const struct person *pers
     return rows.count == ERASURE_STEP_ROWS;
 }
 
-/* No index has claims by user (roll.h), so this reads them all, some packets at a time. */
+/* No index has claims by user (see claimant_set.h), so this reads them all, in steps. */
 static bool count_claims(void *self, struct txn *txn, const struct person *person,
                          struct erasure_cursor *cursor)
 {

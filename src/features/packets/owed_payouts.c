@@ -34,7 +34,7 @@ struct owed_payouts *owed_new(struct audit_run *run, const struct packet *packet
     return owed;
 }
 
-/* Claims past the packet's own count find no room. They are reported for that already. */
+/* Claims beyond the packet's own count are ignored here, as the audit has reported them already. */
 void owed_add(struct owed_payouts *owed, struct arena *scratch, const struct claim *claim)
 {
     if (owed->count == owed->capacity)

@@ -1,4 +1,4 @@
-/* Creating, closing and showing packets. */
+/* The routes that create, close and show packets. */
 #include "base/crypto.h"
 #include "base/text/text.h"
 #include "core/api/action_log.h"

@@ -3,7 +3,7 @@
 #include "core/jobs/store/job_store.h"
 #include "features/packets/packets.h"
 
-/* The waits are the queue's own. */
+/* A payout is retried for ever, with its queue's own waits between attempts. */
 #define RETRY_WITHOUT_LIMIT "{\"max_attempts\":null,\"within\":null}"
 
 struct slice payout_payload(struct arena *arena, const struct packet *packet,

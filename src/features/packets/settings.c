@@ -4,42 +4,47 @@
 #include "base/file.h"
 
 static const struct setting ip_limit_settings[] = {
-    { "max", "Claims from one address; 0 is no limit.", SETTING_WHOLE(0, 1000, 3) },
-    { "per", "The time in which they are counted.", SETTING_DURATION(1, DAY_MS, 5 * SECOND_MS) },
+    { "max", "How often one IP address may ask for a packet within `per`. 0 means no limit.",
+      SETTING_WHOLE(0, 1000, 3) },
+    { "per", "The time in which an IP address's requests for a packet are counted.",
+      SETTING_DURATION(1, DAY_MS, 5 * SECOND_MS) },
     { 0 },
 };
 
 static const struct setting section_settings[] = {
-    { "public_key", "An RSA key that encrypts amounts, as PEM or its file.",
+    { "public_key",
+      "The RSA key with which bida encrypts claimed amounts, as PEM or a PEM file's path.",
       SETTING_TEXT(16 * KIB, NULL) },
-    { "payout_overdue", "A payout that takes longer raises an alert.",
+    { "payout_overdue", "How long a payout may stay unpaid before bida raises an alert.",
       SETTING_DURATION(1, YEAR_MS, 10 * MINUTE_MS) },
-    { "retention", "How long after a packet's end its claims are kept.",
+    { "retention", "How long a packet's claims are kept after it has ended.",
       SETTING_DURATION(1, 100 * YEAR_MS, UNLIMITED) },
-    { "ip_limit", "Limits the claims from one address.", SETTING_SECTION(ip_limit_settings) },
+    { "ip_limit", "The limit on how often one IP address may ask for a packet.",
+      SETTING_SECTION(ip_limit_settings) },
     { 0 },
 };
 
 static const struct setting ledger_settings[] = {
-    { "tenant", "Whose packets are compared.", SETTING_TENANT },
-    { "url", "Your own database.", SETTING_DATABASE },
-    { "query", "Gives the user and amount of each claim that you have paid.",
+    { "tenant", "The tenant whose claims are compared with your database.", SETTING_TENANT },
+    { "url", "The URL of the database in which you record paid claims.", SETTING_DATABASE },
+    { "query", "The SQL that gives the user and amount of each paid claim. ? is the packet's id.",
       SETTING_TEXT(16 * KIB, NULL) },
-    { "grace", "A younger claim may still lack its row.",
+    { "grace", "How long a new claim may be missing from your database.",
       SETTING_DURATION(0, YEAR_MS, 10 * MINUTE_MS) },
-    { "within", "A packet that ended longer ago is not compared.",
+    { "within", "How long after its end a packet is still compared with your database.",
       SETTING_DURATION(1, 100 * YEAR_MS, 7 * DAY_MS) },
     { 0 },
 };
 
 static const struct setting audit_settings[] = {
-    { "claims", "Tables that claims are compared with.", SETTING_LIST(ledger_settings) },
+    { "claims", "Your own records of paid claims, with which audits compare bida's.",
+      SETTING_LIST(ledger_settings) },
     { 0 },
 };
 
 const struct setting packet_settings[] = {
-    { "packets", "Red packets.", SETTING_SECTION(section_settings) },
-    { "audit", "What audits check of them.", SETTING_SECTION(audit_settings) },
+    { "packets", "The settings of red packets.", SETTING_SECTION(section_settings) },
+    { "audit", "The settings of audits.", SETTING_SECTION(audit_settings) },
     { 0 },
 };
 

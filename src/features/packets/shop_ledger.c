@@ -95,7 +95,7 @@ void ledger_check_claim(struct ledger_check *check, struct audit_run *run,
                          ", but the shop has " AMOUNT_MARK "%s" AMOUNT_MARK,
                          claim->seq, claim->user_id, claim->amount, row[ROW_AMOUNT].data);
     }
-    row[ROW_AMOUNT] = NO_SLICE; /* it is matched */
+    row[ROW_AMOUNT] = NO_SLICE; /* this marks the row as matched */
 }
 
 void ledger_check_finish(struct ledger_check *check, struct audit_run *run)

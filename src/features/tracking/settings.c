@@ -7,20 +7,21 @@
 #define MAX_RETENTION_MS (100 * YEAR_MS)
 
 static const struct setting section_settings[] = {
-    { "language", "Of the statuses' names and the default notices.",
+    { "language", "The language of status names and of the default notices.",
       SETTING_CHOICE(language_names, LANGUAGE_ZH) },
-    { "retention", "How long after its last event a parcel is kept.",
+    { "retention", "How long a parcel is kept after its last event has arrived.",
       SETTING_DURATION(1, MAX_RETENTION_MS, 180 * DAY_MS), .null_is_unlimited = true },
-    { "notify_within", "No notice is sent for an older event.",
+    { "notify_within", "The greatest age of an event for which bida still sends a notice.",
       SETTING_DURATION(1, MAX_RETENTION_MS, 3 * DAY_MS), .null_is_unlimited = true },
-    { "silent_after", "A parcel with no event for this long raises an alert.",
+    { "silent_after", "How long a parcel may have no event before bida raises an alert.",
       SETTING_OTHER("a duration or null, or one for each status", NULL) },
-    { "pushes", "Where carriers push their events.", SETTING_LIST(feed_settings) },
+    { "pushes", "The carriers and aggregators that push events to bida.",
+      SETTING_LIST(feed_settings) },
     { 0 },
 };
 
 const struct setting tracking_settings[] = {
-    { "tracking", "Parcels.", SETTING_SECTION(section_settings) },
+    { "tracking", "The settings of parcel tracking.", SETTING_SECTION(section_settings) },
     { 0 },
 };
 
@@ -32,13 +33,13 @@ static int64_t read_limit(struct fields *section, const char *name, int64_t defa
 
 static int64_t default_silence_ms(enum parcel_status status)
 {
-    /* At these a parcel waits for an official or a customer. */
+    /* In these statuses a parcel waits for an official or a customer. */
     bool is_slow = status == STATUS_CUSTOMS || status == STATUS_READY_FOR_PICKUP;
 
     return is_slow ? DEFAULT_LONG_SILENCE_MS : DEFAULT_SILENCE_MS;
 }
 
-/* One duration for all statuses, or an object with `default` and any of them. */
+/* The setting is one duration for all statuses, or an object with `default` and any of them. */
 static void read_silence(int64_t *after_ms, struct fields *section)
 {
     bool is_by_status =

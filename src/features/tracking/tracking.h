@@ -1,8 +1,9 @@
-/* tracking.h - parcels: every carrier's codes, one status, and notices that commit with it.
+/* tracking.h - parcel tracking, which maps every carrier's codes to one status and notifies
+ * subscribers of it. Any thread may read the struct; the main thread sets it up.
  *
- * A scan's way through the files: a feed or a route reads it into a delivery (arrivals), the desk
- * locks its parcel, the atlas gives its meaning, the fold gives the status, and notices tells the
- * subscribers. After an edit of a map, review folds parcels again; watch finds the silent ones. */
+ * A route or a feed reads events into a batch, and updates/ingest.c locks their parcels. The code
+ * cache gives each event its meaning, derive_status.c gives the status, and notices.c tells the
+ * subscribers in the same commit. After a map is edited, recompute.c derives the statuses again. */
 #ifndef FEATURES_TRACKING_TRACKING_H
 #define FEATURES_TRACKING_TRACKING_H
 
@@ -26,7 +27,7 @@ struct tracking {
     const struct alerts *alerts;
     const struct messages *messages;
     struct queue recompute_queue;
-    struct list feed_queues; /* of struct feed_queue; subscribing.h */
+    struct list feed_queues; /* of struct feed_queue, from subscriptions.c */
 };
 
 /* Returns NULL if the tenant has no feed of this name. */
@@ -43,7 +44,7 @@ void tracking_configure(void *self, struct node *node, struct settings_file *fil
 /* Appends a hook for each URL at which a carrier or an aggregator pushes. */
 void pushes_add_hooks(void *self, struct list *hooks);
 
-/* The periodic job that marks silent parcels, raises the alert for them, and prunes old ones. */
+/* This periodic job marks silent parcels, raises the alert for them, and prunes old parcels. */
 int64_t watch_parcels(void *context, struct txn *txn);
 
 #endif

@@ -54,7 +54,7 @@ static bool is_choice(const struct bind_input *input, const char *text)
     return strstr(input->type->declared, arena_printf(input->arena, "'%s'", text)) != NULL;
 }
 
-/* MySQL takes a number that is no choice for a choice's place in the list. */
+/* MySQL takes a number that is not one of the choices as an index into their list. */
 static struct binding bind_choice(const struct bind_input *input)
 {
     const char *text = input->text;
@@ -83,7 +83,7 @@ static struct binding bind_bits(const struct bind_input *input, const char *digi
     return plain(db_text(buf_text(&bits)));
 }
 
-/* A fraction is expected to be approximate there. A whole number may be an id. */
+/* A floating-point column may round a fraction, but not a whole number, which may be an id. */
 static bool loses_digits(const struct bind_input *input, const struct decimal *number,
                          const char *digits)
 {
@@ -162,7 +162,7 @@ static struct binding bind_json(const struct bind_input *input)
     return plain(db_text(arena_text(input->arena, is_document ? inner : input->json)));
 }
 
-/* Whether anything but digits follows the hour. */
+/* Returns whether anything but digits follows the hour. */
 static bool names_zone(const char *text)
 {
     const char *minutes = strchr(text, ':');
@@ -170,7 +170,7 @@ static bool names_zone(const char *text)
     return minutes != NULL && minutes[strspn(minutes, "0123456789:.")] != '\0';
 }
 
-/* Databases guess at any other order, and take "0" or "now" too. */
+/* Databases guess at a date in any other order, and even accept "0" or "now". */
 static bool starts_with_year(const char *text)
 {
     size_t count = strspn(text, "0123456789");
@@ -218,7 +218,7 @@ static struct binding bind_date(const struct bind_input *input)
 
     if (!starts_with_year(text) || size > DATE_SIZE)
         return refused("is not a date such as 2026-03-01");
-    if (strchr("Zz+-", time[strspn(time, "0:.")]) == NULL) /* it finds the end too */
+    if (strchr("Zz+-", time[strspn(time, "0:.")]) == NULL) /* strchr finds a NUL too */
         return refused("has a time of day");
     return plain(db_text(arena_text(input->arena, (struct slice){ text, size })));
 }

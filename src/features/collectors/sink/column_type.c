@@ -25,7 +25,7 @@ static const struct type_rule server_rules[] = {
     { 0 },
 };
 
-/* By SQLite's own rules of affinity. It has no dates, and keeps their texts as they are. */
+/* These follow SQLite's rules of affinity. It has no date type, and keeps dates as text. */
 static const struct type_rule sqlite_rules[] = {
     { "*json*", TYPE_JSON },
     { "*int*", TYPE_INTEGER },
@@ -37,7 +37,7 @@ static const struct type_rule sqlite_rules[] = {
     { 0 },
 };
 
-/* The last number in its brackets. */
+/* Returns the last number in the type's brackets, as in decimal(10,2) or bit(8). */
 static int64_t size_of(const char *declared, enum column_kind kind)
 {
     const char *before = strchr(declared, kind == TYPE_BITS ? '(' : ',');
@@ -55,7 +55,7 @@ static struct column_type type_of(struct arena *arena, enum dialect dialect, con
     return (struct column_type){ rule->kind, declared, size_of(lower, rule->kind) };
 }
 
-/* Each gives names and declared types, and needs no grant but INSERT. No name can hold a quote. */
+/* Each query gives names and declared types, and needs only INSERT rights. No name has a quote. */
 static const char *catalogue_sql(struct arena *arena, const struct sink *sink)
 {
     const char *dot = strchr(sink->table, '.');
@@ -88,7 +88,7 @@ static bool is_checked_as_json(struct foreign *db, const struct sink *sink, stru
 {
     struct buf sql = buf_in(arena);
     struct list rows = list_in(arena);
-    struct err refusal; /* as for a view */
+    struct err refusal; /* a view is refused, for example */
 
     buf_add_text(&sql, "SHOW CREATE TABLE ");
     foreign_add_name(&sql, sink->dialect, sink->table);
@@ -97,12 +97,12 @@ static bool is_checked_as_json(struct foreign *db, const struct sink *sink, stru
 
     const struct slice *row = list_first(rows);
 
-    /* The quotes are by the server's sql_mode. */
+    /* The kind of quotes depends on the server's sql_mode. */
     return strstr(text_replace(arena, row[1].data, "\"", "`"),
                   arena_printf(arena, "json_valid(`%s`)", column)) != NULL;
 }
 
-/* NULL if there is none. Only PostgreSQL minds the letter case. */
+/* Returns NULL if there is no such column. Letter case matters only to PostgreSQL. */
 static const struct slice *find_column(const struct list *rows, enum dialect dialect,
                                        const char *name)
 {

@@ -11,7 +11,7 @@
 /* The last digits of a double count as noise only if several zeros come before them. */
 #define MAX_DIGITS_BEFORE_NOISE 12
 
-/* Returns its end, or NULL. */
+/* Returns the text after the exponent, or NULL if the exponent is not valid. */
 static const char *read_exponent(const char *text, int64_t *exponent)
 {
     if (*text != 'e' && *text != 'E')

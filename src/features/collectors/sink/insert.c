@@ -1,12 +1,12 @@
 #include "base/text/text.h"
 #include "features/collectors/sink/internal.h"
 
-/* Well within any server's limit on a packet. */
+/* This is well within any server's limit on the size of a packet. */
 #define STATEMENT_BYTES (512 * KIB)
 
 #define MAX_FIELDS_LISTED 20
 
-/* With the names of those that it has, as the pointers are then likely to be misspelt. */
+/* The error lists the record's fields, as the settings have probably misspelt them. */
 static enum rc refuse_no_known_field(struct arena *arena, const struct record *record,
                                      struct err *err)
 {
@@ -68,7 +68,6 @@ static void add_columns(struct buf *sql, const struct sink *sink, const struct l
     }
 }
 
-/* What one INSERT is being made of. */
 struct insertion {
     const struct sink *sink;
     const struct list *types;
@@ -107,7 +106,7 @@ static enum rc add_row(struct insertion *insertion, const struct record *record,
                                                   : refuse_no_known_field(sql->arena, record, err);
 }
 
-/* Not INSERT IGNORE, which would also swallow a value that does not fit. */
+/* INSERT IGNORE is avoided, as it would also hide a value that does not fit. */
 static void add_on_duplicate(struct buf *sql, const struct sink *sink)
 {
     const struct list *columns = &sink->columns;

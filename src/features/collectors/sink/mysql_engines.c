@@ -19,7 +19,7 @@ struct search {
     struct err *err;
 };
 
-/* Without their quotes. */
+/* Returns the names that `pattern` captures, without their quotes. */
 static struct list names_in(struct arena *arena, const char *pattern, const char *sql)
 {
     GRegex *regex = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
@@ -107,7 +107,7 @@ enum rc engines_check(struct foreign *db, const struct sink *sink, struct err *e
     return rc;
 }
 
-/* Rolling back nothing has the server warn of all that it could not roll back. */
+/* An empty rollback makes the server warn if the transaction has writes that it cannot undo. */
 bool engines_wrote_unsafely(struct foreign *db, const struct sink *sink, struct arena *arena)
 {
     struct list warnings = list_in(arena);

@@ -11,46 +11,57 @@ static const char *const duplicate_actions[] = { "reject", "ignore", "update" };
 static const char *const statement_times[] = { "flush", "arrival" };
 
 static const struct setting statement_settings[] = {
-    { "sql", "Runs once for each record.", SETTING_TEXT(16 * KIB, NULL) },
-    { "params", "A field for each question mark.", SETTING_OTHER("a list of fields", NULL) },
-    { "when", "Whether it runs with the insert, or at once.", SETTING_CHOICE(statement_times, 0) },
+    { "sql", "The SQL statement that bida runs once for each record.",
+      SETTING_TEXT(16 * KIB, NULL) },
+    { "params", "The record's field that goes in place of each question mark in the SQL.",
+      SETTING_OTHER("a list of fields", NULL) },
+    { "when", "Whether the statement runs with the flush, or as soon as a record arrives.",
+      SETTING_CHOICE(statement_times, 0) },
     { 0 },
 };
 
 static const struct setting sink_settings[] = {
-    { "queue", "Instead of a database: each group becomes a job there.",
+    { "queue", "A queue that gets each group of records as one job, in place of a database.",
       SETTING_TEXT(QUEUE_NAME_MAX_SIZE, NULL) },
-    { "url", "Your database.", SETTING_DATABASE },
-    { "table", "The table, which may be schema.table.", SETTING_TEXT(KIB, NULL) },
-    { "columns", "A field for each column.", SETTING_OTHER("names and fields", NULL) },
-    { "on_duplicate", "What becomes of a row whose key is taken.",
+    { "url", "The URL of the database to which records are written.", SETTING_DATABASE },
+    { "table", "The table into which records are inserted, which may be schema.table.",
+      SETTING_TEXT(KIB, NULL) },
+    { "columns", "The record's field that goes into each column of the table.",
+      SETTING_OTHER("names and fields", NULL) },
+    { "on_duplicate", "What happens to a record whose unique key is already in the table.",
       SETTING_CHOICE(duplicate_actions, DUPLICATE_REJECT) },
-    { "unique", "The columns of that key.", SETTING_OTHER("a list of columns", NULL) },
-    { "statement", "Your own SQL.", SETTING_SECTION(statement_settings) },
+    { "unique", "The columns of the table's unique key. PostgreSQL needs them for an update.",
+      SETTING_OTHER("a list of columns", NULL) },
+    { "statement", "Your own SQL, which bida runs for each record.",
+      SETTING_SECTION(statement_settings) },
     { 0 },
 };
 
 static const struct setting flush_settings[] = {
-    { "rows", "Records in one insert.", SETTING_WHOLE(1, FLUSH_MAX_ROWS, 50) },
-    { "age", "The longest that a record waits for the others.",
+    { "rows", "How many records go into one insert.", SETTING_WHOLE(1, FLUSH_MAX_ROWS, 50) },
+    { "age", "The longest time that a record waits before it is written.",
       SETTING_DURATION(0, YEAR_MS, 30 * MINUTE_MS) },
     { 0 },
 };
 
 static const struct setting entry_settings[] = {
-    { "name", "Names it in its routes.", SETTING_TEXT(COLLECTOR_MAX_NAME, NULL) },
-    { "tenant", "Whose records it takes.", SETTING_TENANT },
-    { "where", "Records without these values are dropped.",
+    { "name", "The name of the collector, as it appears in its URLs.",
+      SETTING_TEXT(COLLECTOR_MAX_NAME, NULL) },
+    { "tenant", "The tenant whose records the collector takes.", SETTING_TENANT },
+    { "where", "The values that a record's fields must have. Other records are dropped.",
       SETTING_OTHER("fields and their values", NULL) },
-    { "flush", "When records are written.", SETTING_SECTION(flush_settings) },
-    { "backlog", "With this many waiting, posts are refused.",
+    { "flush", "When the buffered records are written to the sink.",
+      SETTING_SECTION(flush_settings) },
+    { "backlog", "How many records may be buffered before posts are refused.",
       SETTING_WHOLE(1, 1000000000, 2000000) },
-    { "sink", "Where they are written.", SETTING_SECTION(sink_settings) },
+    { "sink", "The database or the queue to which records are written.",
+      SETTING_SECTION(sink_settings) },
     { 0 },
 };
 
 const struct setting collector_settings[] = {
-    { "collectors", "Bulk inserts.", SETTING_LIST(entry_settings) },
+    { "collectors", "The collectors, which buffer records and insert them in bulk.",
+      SETTING_LIST(entry_settings) },
     { 0 },
 };
 

@@ -9,7 +9,8 @@
 #include "base/text/text.h"
 #include "features/collectors/sink/internal.h"
 
-/* Longer than a node that has stalled could hold on to a flush that another has finished. */
+/* Each flush leaves a marker row in bida_flushes. The marker must outlast any stalled node that
+ * still holds a flush which another node has finished. */
 #define MARKER_RETENTION_MS (7 * DAY_MS)
 
 #define CREATE_MARKERS(collector_type, rejects_type)                                  \
@@ -33,7 +34,7 @@ struct writer {
     bool goes_one_by_one; /* a refusal here ends the whole transaction, as SQLite's triggers can */
 };
 
-/* Consecutive records of the flush. */
+/* A span is a run of consecutive records in the flush. */
 struct span {
     size_t first;
     size_t count;
@@ -115,8 +116,8 @@ static enum rc write_span(const struct writer *writer, struct span span)
     return rc;
 }
 
-/* Writes all of the span, in groups of `rows`, or none of it. RC_INVALID: it was refused.
- * RC_CONTENDED: the same, and the transaction has ended. */
+/* Writes all of the span, in groups of `rows`, or none of it. Returns RC_INVALID if the sink
+ * refused it, or RC_CONTENDED if that refusal also ended the transaction. */
 static enum rc try_span(const struct writer *writer, struct span span, size_t rows)
 {
     enum rc rc = RC_OK;
@@ -168,7 +169,7 @@ static enum rc write_good_records(const struct writer *writer, size_t rows)
     return RC_OK;
 }
 
-/* The note has the errors, by the records' ids, for whoever finds the flush written already. */
+/* The marker keeps each record's error, for a later try that finds the flush written already. */
 static enum rc save_rejects(const struct writer *writer, const struct collector *collector)
 {
     const struct flush *flush = writer->flush;
@@ -226,14 +227,13 @@ static enum rc transact(const struct writer *writer, const struct collector *col
     if (begin(writer) != RC_OK)
         return err->rc;
 
-    /* The note comes first, so a second writer of this flush waits here for the first one's fate.
-     */
+    /* The marker comes first, so a second writer of this flush waits here for the first to end. */
     if (foreign_run(writer->db, "INSERT INTO bida_flushes (collector, id) VALUES (?, ?)",
                     DB_ARGS(db_text(collector->full_name), db_text(writer->flush->id)),
                     err) != RC_OK)
         return text_is(err->code, FOREIGN_DUPLICATE) ? load_rejects(writer, collector) : err->rc;
 
-    /* A constraint that waited for the commit could not be pinned on a record. */
+    /* A constraint that was deferred to the commit could not be traced to one record. */
     if (dialect == DIALECT_POSTGRES && execute(writer, "SET CONSTRAINTS ALL IMMEDIATE") != RC_OK)
         return err->rc;
 
@@ -255,12 +255,12 @@ enum rc sink_write(struct foreign *db, const struct collector *collector, struct
     struct writer writer = { db, sink, flush, stopper, err, list_in(arena), NULL, false };
     enum rc rc;
 
-    /* Anew each time, as the table can be altered. */
+    /* The types are read for each flush, as the table can be altered at any time. */
     if (sink->table != NULL && column_types_read(db, sink, &writer.types, err) != RC_OK)
         return err->rc;
 
-    /* A MySQL procedure that commits would commit the note before the flush is whole. Inside an XA
-     * transaction the server refuses that. */
+    /* A MySQL procedure that commits would commit the marker before the flush is complete. Inside
+     * an XA transaction the server refuses that. */
     if (collector->sink.dialect == DIALECT_MYSQL && collector->sink.statement != NULL)
         writer.xid = arena_printf(arena, "'bida-%" PRIx64 "'", crypto_random());
 

@@ -1,4 +1,4 @@
-/* sink.h - writes a flush into a shop's database, once. It blocks; one thread at a time. */
+/* sink.h - a collector's settings, and the writing of its flushes into a shop's database. */
 #ifndef FEATURES_COLLECTORS_SINK_SINK_H
 #define FEATURES_COLLECTORS_SINK_SINK_H
 
@@ -7,7 +7,7 @@
 #include "core/node/node.h"
 #include "db/foreign/foreign.h"
 
-/* settings.c: what the settings say about collectors. Constant once read, so any thread. */
+/* settings.c reads the collectors. They never change afterwards, so any thread may use them. */
 
 #define COLLECTOR_MAX_NAME 100
 #define RECORD_MAX_SIZE (256 * KIB)
@@ -19,7 +19,7 @@ enum on_duplicate {
     DUPLICATE_UPDATE,
 };
 
-/* Where records go: a queue; or a database, with a table, a statement or both. */
+/* Records go either to a queue, or to a database with a table, a statement or both. */
 struct sink {
     const char *queue;
     const char *url;
@@ -44,7 +44,7 @@ struct collector {
     struct buffer buffer; /* first, so that its check_room can find the rest */
     const char *tenant;
     const char *name;
-    const char *full_name; /* the two together; it owns the records */
+    const char *full_name; /* the tenant and the name, stored as the records' owner */
     struct list conditions;
     int64_t rows;
     int64_t age_ms;
@@ -60,16 +60,16 @@ struct collector {
 /* Reads one entry of `collectors`, and appends it and any follower to the list `all`. */
 void collector_read(struct fields *entry, void *all);
 
-/* NULL if there is none. */
+/* Returns NULL if the tenant has no collector of this name. */
 const struct collector *collectors_find(const struct list *all, const char *tenant,
                                         const char *name);
 
-/* Whether `where` lets a record through. As PHP may write either, 10 matches "10". */
+/* Returns whether a record passes `where`. 10 matches "10", as PHP may write either. */
 bool collector_wants(const struct collector *collector, struct arena *arena, struct slice data);
 
 extern const struct setting collector_settings[];
 
-/* sink.c: writes a flush. These calls block, and one thread at a time may use a connection. */
+/* sink.c writes a flush. Its calls block, and only one thread at a time may use a connection. */
 
 struct record {
     int64_t id;
@@ -81,11 +81,11 @@ struct record {
     const char *error; /* why the sink has refused it; not stored */
 };
 
-/* Its id and its members are committed in the store before the sink sees it, and the sink commits
- * the id together with the rows. So it can be sent any number of times, and is written once. */
+/* The store commits a flush's id and its records' ids before the sink sees it, and the sink commits
+ * that id with the rows. So a flush can be sent any number of times, and is written once. */
 struct flush {
     const char *id;      /* the time in hexadecimal, so that ids sort by age, and a random part */
-    struct list records; /* by id */
+    struct list records; /* sorted by id */
     bool is_forced;      /* a person has said that whatever fails is the record's fault */
     bool wrote_unsafely; /* the sink has shown that some of its rows could not be rolled back */
 };
@@ -93,7 +93,7 @@ struct flush {
 #define FLUSH_TIME_FORMAT "%012" PRIx64
 #define FLUSH_TIME_DIGITS 12
 
-/* Connects, and checks that the sink can keep the promise. NULL if it cannot. */
+/* Connects, and checks that the sink can write each flush exactly once. Returns NULL if not. */
 struct foreign *sink_open(const struct collector *collector, struct err *err);
 
 /* Writes the records in one transaction, or finds that an earlier try has. Either way, those that
@@ -102,7 +102,7 @@ struct foreign *sink_open(const struct collector *collector, struct err *err);
 MUST_USE enum rc sink_write(struct foreign *db, const struct collector *collector,
                             struct flush *flush, const struct stopper *stopper, struct err *err);
 
-/* Deletes the sink's notes of flushes that are much older than this one. */
+/* Deletes the markers in bida_flushes of flushes that are much older than this one. */
 MUST_USE enum rc sink_prune(struct foreign *db, const struct collector *collector,
                             const struct flush *flush, struct err *err);
 

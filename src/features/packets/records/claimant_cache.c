@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <pthread.h>
 
-/* The roll of a million claims takes 12 MB. */
+/* The set for a million claims takes 12 MB. */
 #define CACHE_MAX_BYTES (64 * MIB)
 
 #define CLAIMS_PER_QUERY 4096
@@ -62,7 +62,7 @@ static struct entry *use_entry(struct claimant_cache *cache, int64_t packet_numb
     return entry;
 }
 
-/* A node that starts in the middle of a rush reads a thousand rows this way, and not a million. */
+/* With these, a node that starts after a million claims reads only a thousand rows. */
 static void add_full_parts(struct claimant_set *set, struct txn *txn, const struct packet *packet)
 {
     struct arena *scratch = arena_new();
@@ -76,7 +76,7 @@ static void add_full_parts(struct claimant_set *set, struct txn *txn, const stru
     arena_free(scratch);
 }
 
-/* A row that is missing gets the mark of nobody, so that later claims keep their places. */
+/* A missing row gets a hash that belongs to nobody, so that later claims keep their places. */
 static void skip_to(struct claimant_set *set, int64_t count)
 {
     while (set->count < count)
@@ -121,7 +121,7 @@ struct claimant_set *claimant_cache_lock(struct claimant_cache *cache, struct tx
     if (set->checksum == packet->claimant_checksum || db_failed(txn->db))
         return set;
 
-    /* It has claims that were rolled back, and others have since taken their places. */
+    /* The set has claims that were rolled back, and others have since taken their places. */
     claimant_set_clear(set);
     catch_up(set, txn, packet);
 

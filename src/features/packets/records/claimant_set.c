@@ -36,7 +36,7 @@ static size_t wrap(const struct claimant_set *set, size_t slot)
     return slot & (set->slot_count - 1);
 }
 
-/* The slot that holds `held`, on the way that the mark of claim `seq` takes through the table. */
+/* Returns the first slot that contains `held`, in the probe sequence of claim `seq`. */
 static uint32_t *slot_with(const struct claimant_set *set, int64_t seq, int64_t held)
 {
     size_t at = wrap(set, set->hashes[seq - 1]);
@@ -78,7 +78,7 @@ void claimant_set_add(struct claimant_set *set, uint32_t hash)
     toggle_last(set);
 }
 
-/* The latest claim is in no other's way, so its slot can simply be emptied. */
+/* No other claim's probe passes the latest one's slot, so that slot can simply be emptied. */
 void claimant_set_truncate(struct claimant_set *set, int64_t count)
 {
     for (; set->count > max_i64(count, 0); set->count--) {

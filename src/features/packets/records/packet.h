@@ -1,10 +1,8 @@
-/* packet.h - a red packet, its claims, and the rules that move its money. They change only the
- * structs. Any thread.
+/* packet.h - a red packet, its claims, and the rules that move its money. The functions change only
+ * the structs, so any thread may call them. Amounts are in the currency's smallest unit.
  *
  *   open --the last share is claimed--> empty
- *     +----its time is up, or it is closed--> expired
- *
- * Amounts are in the currency's smallest unit. */
+ *     +----its time is up, or it is closed--> expired */
 #ifndef FEATURES_PACKETS_RECORDS_PACKET_H
 #define FEATURES_PACKETS_RECORDS_PACKET_H
 
@@ -43,7 +41,7 @@ struct packet {
     const char *id; /* the shop's own */
     int64_t number; /* short, for the rows that belong to it */
 
-    /* The terms. */
+    /* These are the terms that the sender has set. */
     const char *sender;
     int64_t amount;
     int64_t share_count;
@@ -64,7 +62,7 @@ struct packet {
     int64_t luckiest_seq; /* the first of the largest claims so far; 0 if there is none */
     int64_t luckiest_amount;
 
-    int64_t hash_salt; /* roll.h */
+    int64_t hash_salt; /* for claimant_hash */
     int64_t claimant_checksum;
 
     bool is_pruned;     /* its claims and shares are gone, or going */
@@ -82,15 +80,14 @@ struct claim {
     int64_t payout_job_id;
 };
 
-/* The name of the first term in which they differ, or NULL. */
+/* Returns the name of the first term in which the two differ, or NULL. */
 const char *packet_differing_term(const struct packet *packet, const struct packet *other);
 
-/* What can still be claimed. */
+/* These two return what can still be claimed. */
 int64_t packet_remaining_count(const struct packet *packet);
 int64_t packet_remaining_amount(const struct packet *packet);
 
-/* Whether the open packet's next share can be this large. Only a damaged store has one that cannot.
- */
+/* Returns whether the next share can be this amount. It is false only for a damaged store. */
 bool packet_can_pay(const struct packet *packet, int64_t share);
 
 /* Gives the next share to `claim`, which has its user. packet_can_pay must allow it. */
@@ -99,19 +96,19 @@ void packet_award(struct packet *packet, struct claim *claim, int64_t share, int
 /* Ends an open packet. What remains becomes its refund. */
 void packet_expire(struct packet *packet, int64_t now_ms);
 
-/* split.c: cuts a sum into shares. Pure; any thread. */
+/* split.c splits a sum into shares. */
 
 #define RANDOM_POOL_SIZE 256
 
-/* Random numbers, fetched many at a time. Set `fill`, and leave the rest zero. */
+/* The pool fetches random numbers many at a time. Set `fill`, and leave the rest zero. */
 struct random_pool {
     void (*fill)(void *bytes, size_t size);
     uint64_t values[RANDOM_POOL_SIZE];
     size_t left;
 };
 
-/* `count` shares in random order, each at least 1, that add up to `amount`. The caller has checked
- * that 1 <= count <= amount, and both limits. */
+/* Returns `count` shares in random order, each at least 1, that add up to `amount`. The caller has
+ * checked that 1 <= count <= amount, and that both are within their limits. */
 int64_t *split_amount(struct arena *arena, enum split split, int64_t amount, int64_t count,
                       struct random_pool *pool);
 

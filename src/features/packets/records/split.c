@@ -11,7 +11,7 @@ const char *const split_names[SPLIT_COUNT] = {
     [SPLIT_EQUAL] = "equal",
 };
 
-/* From 1 to `highest`, each as likely as any other. */
+/* Returns a uniformly random number from 1 to `highest`. */
 static int64_t draw(struct random_pool *pool, int64_t highest)
 {
     uint64_t range = (uint64_t)highest;
@@ -41,13 +41,13 @@ static void draw_one_by_one(int64_t *shares, int64_t amount, int64_t count, int6
     shares[count - 1] = amount;
 }
 
-/* A set of positive numbers, which has more slots than it will have members. */
+/* This is a hash set of positive numbers, with more slots than it will ever have members. */
 struct cuts {
     int64_t *slots;
     size_t size;
 };
 
-/* False if it was there already. */
+/* Returns false if the set has the cut already. */
 static bool add_cut(struct cuts *cuts, int64_t cut)
 {
     size_t at = hash_mix((uint64_t)cut) % cuts->size;
@@ -99,7 +99,7 @@ static void divide_equally(int64_t *shares, int64_t amount, int64_t count)
         shares[i] = amount / count + (i < amount % count ? 1 : 0);
 }
 
-/* Without it, `random` would pay the last in the queue most, and `equal` the first. */
+/* Without a shuffle, `random` would pay most to the last claimant, and `equal` to the first. */
 static void shuffle(int64_t *shares, int64_t count, struct random_pool *pool)
 {
     for (int64_t i = count - 1; i > 0; i--) {

@@ -106,9 +106,8 @@ struct list claim_store_list(struct txn *txn, struct arena *arena, const struct 
                      DB_ARGS(db_int(packet->number), db_int(after_seq), db_int((int64_t)limit)));
 }
 
-/* A statement is prepared once, so it has a fixed number of places. No claim has the number 0.
- * Given "seq IN (...)", PostgreSQL would read all of the packet's claims if most packets are small.
- */
+/* A statement is prepared once, so unused parameters get 0, which is no claim's number. Given "seq
+ * IN (...)", PostgreSQL would read all of the packet's claims if most packets are small. */
 struct list claim_store_fetch(struct txn *txn, const struct packet *packet, struct db_args seqs)
 {
     const char *clauses = "WHERE packet_number = ? AND seq = ?";

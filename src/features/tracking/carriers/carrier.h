@@ -1,5 +1,4 @@
-/* carrier.h - carriers, the entries of their code maps, and those that ship with bida.
- * Pure; any thread. */
+/* carrier.h - carriers, their code maps, and the presets that ship with bida. Any thread. */
 #ifndef FEATURES_TRACKING_CARRIERS_CARRIER_H
 #define FEATURES_TRACKING_CARRIERS_CARRIER_H
 
@@ -15,7 +14,7 @@
 #define CARRIER_DEFAULT_ZONE "Asia/Shanghai"
 #define NUMBER_PLACEHOLDER "{number}"
 
-/* The services that track other carriers' parcels. */
+/* An aggregator is a service that tracks other carriers' parcels. */
 enum aggregator {
     AT_KUAIDI100,
     AT_17TRACK,
@@ -34,7 +33,7 @@ struct carrier {
     const char *known_as[AGGREGATOR_COUNT]; /* each may be NULL */
 };
 
-/* A code that a tenant has mapped, or that its parcels have brought and nobody has. */
+/* A stored code is one that the tenant has mapped, or one that has arrived and is not mapped. */
 struct code {
     const char *key; /* code_key */
     const char *tenant;
@@ -42,7 +41,7 @@ struct code {
     const char *code; /* as it was first spelled */
     struct meaning meaning;
 
-    /* While it is not mapped. */
+    /* These are used only while the code is not mapped. */
     int64_t count;
     int64_t first_seen_at;
     int64_t last_seen_at;
@@ -50,29 +49,29 @@ struct code {
     const char *sample;       /* JSON */
 };
 
-/* These two give the text in its one spelling; or NULL, and why not. */
+/* These two return the text in its normal form, or NULL with the reason in `fault`. */
 const char *carrier_parse_id(struct arena *arena, const char *typed, const char **fault);
 const char *code_parse(struct arena *arena, const char *typed, const char **fault);
 
 const char *carrier_key(struct arena *arena, const char *tenant, const char *id);
 
-/* The same for a code in any letter case. The keys of a carrier's codes start with that of "". */
+/* The key ignores the code's letter case. The keys of a carrier's codes start with that of "". */
 const char *code_key(struct arena *arena, const char *tenant, const char *carrier,
                      const char *code);
 
-/* NULL if the carrier has no page. `carrier` may be NULL. */
+/* Returns NULL if `carrier` is NULL or has no tracking page. */
 const char *carrier_tracking_url(struct arena *arena, const struct carrier *carrier,
                                  const char *number);
 
-/* NULL if no carrier of this id ships with bida. */
+/* Returns NULL if no carrier of this id ships with bida. */
 const struct carrier *preset_carrier(const char *id);
 
 struct list preset_carriers(struct arena *arena);
 
-/* STATUS_NONE if the shipped map lacks it. */
+/* Returns STATUS_NONE if the preset map lacks the code. */
 enum parcel_status preset_status(const char *carrier, const char *code);
 
-/* The shipped map, as a list of struct code with just `code` and `meaning`. */
+/* Returns the preset map, as a list of struct code with only `code` and `meaning` set. */
 struct list preset_codes(struct arena *arena, const char *carrier);
 
 #endif

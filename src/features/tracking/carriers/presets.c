@@ -1,5 +1,4 @@
-/* The carriers and code maps that ship with bida. A code that should change nothing is `pending`.
- */
+/* The carriers and code maps that ship with bida. A code that changes nothing is `pending`. */
 #include "features/tracking/carriers/carrier.h"
 
 #include <strings.h>
@@ -18,7 +17,7 @@ static const struct preset presets[] = {
             .tracking_url = "https://t.17track.net/en#nums={number}",
             .timezone = "UTC",
         },
-        /* Sub-statuses; and the main statuses and stages, for pushes that have none. */
+        /* The main statuses and stages are for pushes that have no sub-status. */
         .codes = {
             [STATUS_PENDING] = "NotFound NotFound_Other NotFound_InvalidCode",
             [STATUS_INFO_RECEIVED] = "InfoReceived",
@@ -48,7 +47,7 @@ static const struct preset presets[] = {
             .timezone = "Europe/Berlin",
             .known_as = { [AT_KUAIDI100] = "dhl" },
         },
-        /* The Unified API's status codes, and Express's checkpoints. */
+        /* These are the Unified API's status codes, and Express's checkpoints. */
         .codes = {
             [STATUS_PENDING] = "unknown",
             [STATUS_INFO_RECEIVED] = "pre-transit",
@@ -70,7 +69,7 @@ static const struct preset presets[] = {
             .tracking_url = "https://www.kuaidi100.com/chaxun?nu={number}",
             .timezone = "Asia/Shanghai",
         },
-        /* The basic states and the detailed codes, which do not overlap. */
+        /* These are the basic states and the detailed codes, which do not overlap. */
         .codes = {
             [STATUS_INFO_RECEIVED] = "101 102",
             [STATUS_PICKED_UP] = "1 103",

@@ -24,7 +24,7 @@ static int earliest_first(const void *a, const void *b)
 
     int order = strcmp(left->code, right->code);
 
-    /* The rest only makes the order complete. One code can have two meanings, in two maps. */
+    /* The rest only breaks ties. One code can have two meanings, in two maps. */
     if (order == 0)
         order = (int)left->meaning.status - (int)right->meaning.status;
     if (order == 0)
@@ -34,7 +34,7 @@ static int earliest_first(const void *a, const void *b)
 
 void events_sort(struct list *events)
 {
-    /* A trail is stored sorted, and most scans arrive in order. */
+    /* The log is stored sorted, and most events arrive in order. */
     for (size_t i = 1; i < events->count; i++) {
         if (earliest_first(&events->items[i - 1], &events->items[i]) > 0) {
             qsort(events->items, events->count, sizeof *events->items, earliest_first);
@@ -58,7 +58,7 @@ static bool advances(const struct meaning *progress, const struct meaning *next)
     if (next->rank < progress->rank)
         return false;
 
-    /* More of the same leaves the name as it is, unless customers could not see that one. */
+    /* A second event of the same status keeps the name, unless that name was hidden. */
     return next->status != progress->status || (next->is_visible && !progress->is_visible);
 }
 
@@ -80,7 +80,7 @@ static void move(struct derivation *state, const struct parcel_event *event)
     } else if (progress->cause != NULL) {
         progress->cause = event;
 
-        /* Back at the depot after a failed attempt, it is not out for delivery again yet. */
+        /* A parcel that returns to the depot after a failed attempt is not yet out for delivery. */
         if (state->problem != NULL && event->meaning.rank < progress->meaning.rank)
             progress->meaning.is_visible = false;
     }

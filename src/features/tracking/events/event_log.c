@@ -7,7 +7,7 @@
 #include "base/json/write.h"
 #include "base/text/text.h"
 
-/* A stored scan is [at, precision, received_at, code, location, description, coded_by]. */
+/* A stored event is [at, precision, received_at, code, location, description, coded_by]. */
 enum precision {
     NOT_STAMPED,
     STAMPED,
@@ -92,7 +92,7 @@ const char *event_log_write(const struct list *events)
     return buf_text(&out);
 }
 
-/* Later than each earlier scan without a time, so that those keep their order of arrival. */
+/* The time is later than that of each earlier unstamped event, so that those keep their order. */
 static int64_t time_of_arrival(const struct list *events, const struct parcel_event *event)
 {
     int64_t at = event->received_at;
@@ -127,12 +127,12 @@ static bool has_same_content(const struct parcel_event *known, const struct parc
         return is_same_code && strcmp(known->location, event->location) == 0;
 
     /* A history may leave a code out, spell it more coarsely, or fill in the place later. A code
-     * with another meaning is a correction, and joins the trail. */
+     * with another meaning is a correction, and is added to the log. */
     return is_same_code || *known->code == '\0' || *event->code == '\0' ||
            (event->meaning.status != STATUS_NONE && event->meaning.status == known->meaning.status);
 }
 
-/* The place of the scan that this one repeats, or the trail's count. */
+/* Returns the index of the event that this one repeats, or the count of events. */
 static size_t find_repeated(const struct list *events, const struct parcel_event *event)
 {
     int64_t at = event->is_stamped ? event->at : latest_time_before(events, event->at);

@@ -1,7 +1,7 @@
 #include "features/tracking/events/status.h"
 
-/* A problem's rank only orders it among events of the same instant: it shows over the movements of
- * the way out, and gives way to a return or a delivery. */
+/* A problem's rank only orders it among events of the same instant. It wins over movements towards
+ * the receiver, and loses to a return or a delivery. */
 #define PROBLEM_RANK 75
 
 const char *const status_names[STATUS_COUNT] = {

@@ -52,13 +52,13 @@ static inline bool status_is_ending(enum parcel_status status)
     return status_traits[status].category == CATEGORY_ENDING;
 }
 
-/* Whether customers are told of it, unless a code says otherwise. */
+/* Returns whether customers are told of the status, unless a code says otherwise. */
 static inline bool status_is_visible(enum parcel_status status)
 {
     return status_traits[status].category != CATEGORY_NONE;
 }
 
-/* What a carrier's code means. */
+/* This is what one of a carrier's codes means. */
 struct meaning {
     enum parcel_status status;
     const char *name; /* NULL: the status's own */
@@ -66,10 +66,10 @@ struct meaning {
     bool is_visible;
 };
 
-/* With the status's own name, rank and visibility. */
+/* Returns a meaning with the status's own name, rank and visibility. */
 struct meaning meaning_of_status(enum parcel_status status);
 
-/* NULL if it is not mapped. */
+/* Returns NULL if the code is not mapped. */
 const char *meaning_name(const struct meaning *meaning, enum language language);
 
 bool meaning_equal(const struct meaning *a, const struct meaning *b);

@@ -11,8 +11,10 @@
 #define WORD_MAX_SIZE 200
 
 static const struct setting settings[] = {
-    { "token", "Each push of shipments must have it.", SETTING_TEXT(WORD_MAX_SIZE, NULL) },
-    { "header", "The header that has it.", SETTING_TEXT(WORD_MAX_SIZE, "X-Api-Key") },
+    { "token", "The token that each of DHL's pushes of shipments must have.",
+      SETTING_TEXT(WORD_MAX_SIZE, NULL) },
+    { "header", "The HTTP header in which DHL sends the token.",
+      SETTING_TEXT(WORD_MAX_SIZE, "X-Api-Key") },
     { 0 },
 };
 
@@ -120,8 +122,8 @@ static enum rc check_token(const struct push *push)
                      "the push's header %s is missing or wrong", feed->header);
 }
 
-/* DHL does not promise the token on a push about the subscription itself. Those rest on the secret
- * in the URL. */
+/* DHL may omit the token from a push about the subscription itself, so only the secret in the URL
+ * protects those. */
 static enum rc read_push(const struct push *push)
 {
     struct request *request = push->request;

@@ -12,13 +12,13 @@
 #define KEY_MAX_SIZE 200
 #define MAX_QUOTED_SIZE 40
 
-/* Enough for a carrier to check, and too little to be anybody's number. */
+/* This many digits are enough for a carrier to check, and too few to identify anybody. */
 #define PHONE_DIGITS 4
 
 static const struct feed_format *const formats[] = { &sf_format, &dhl_format, &kuaidi100_format,
                                                      &track17_format };
 
-/* A parcel that is never subscribed is never heard of, and a repeat does no harm. */
+/* Retries last long, as an unsubscribed parcel gets no events and a repeat does no harm. */
 static const struct retry_policy persistent_retry = {
     .max_attempts = 30,
     .within_ms = DAY_MS,
@@ -33,14 +33,19 @@ static struct setting_variant format_at(size_t index)
 }
 
 const struct setting feed_settings[] = {
-    { "format", "Who pushes.", SETTING_VARIANT(format_at, COUNT_OF(formats)) },
-    { "name", "Names it in its URL.", SETTING_TEXT(FEED_MAX_NAME, NULL) },
-    { "tenant", "Whose parcels they are.", SETTING_TENANT },
-    { "secret", "The last part of its URL.", SETTING_HOOK_SECRET },
-    { "key", "For bida's calls to the sender.", SETTING_TEXT(KEY_MAX_SIZE, NULL) },
-    { "url", "Replaces the sender's own endpoint for those calls.", SETTING_URL(NULL) },
-    { "timeout", "Of one call.", SETTING_DURATION(1, 10 * MINUTE_MS, 10 * SECOND_MS) },
-    { "retry", "The retry policy of the calls.", SETTING_RETRY },
+    { "format", "The carrier or aggregator whose format the pushes have.",
+      SETTING_VARIANT(format_at, COUNT_OF(formats)) },
+    { "name", "The name in the push URL, /v1/hooks/NAME/SECRET. By default it is the format's.",
+      SETTING_TEXT(FEED_MAX_NAME, NULL) },
+    { "tenant", "The tenant whose parcels the pushes are about.", SETTING_TENANT },
+    { "secret", "The secret at the end of the push URL.", SETTING_HOOK_SECRET },
+    { "key", "The API key for bida's calls to the sender. 17TRACK also signs its pushes with it.",
+      SETTING_TEXT(KEY_MAX_SIZE, NULL) },
+    { "url", "The URL for bida's calls to the sender, in place of the usual one.",
+      SETTING_URL(NULL) },
+    { "timeout", "How long one call to the sender may take.",
+      SETTING_DURATION(1, 10 * MINUTE_MS, 10 * SECOND_MS) },
+    { "retry", "How bida retries a failed call to the sender.", SETTING_RETRY },
     { 0 },
 };
 
@@ -164,7 +169,7 @@ static void leave_out(const struct push *push, const char *what, const char *tex
                                       text_printable(arena, text, MAX_QUOTED_SIZE), fault);
 }
 
-/* Counts a parcel or a scan towards the limit. */
+/* Counts a parcel or an event towards the limit on a push. */
 static bool has_room(const struct push *push)
 {
     struct op *op = &push->request->op;

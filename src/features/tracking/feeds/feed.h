@@ -1,5 +1,5 @@
-/* feed.h - a source of pushed scans: an entry of `tracking.pushes` in the settings, and the format
- * that it speaks. Constant once read, so any thread. A new format is one file and one line. */
+/* feed.h - a feed is an entry of `tracking.pushes`: a sender of events, and its format. It never
+ * changes, so any thread may use it. A new format is one file and a row in feed.c. */
 #ifndef FEATURES_TRACKING_FEEDS_FEED_H
 #define FEATURES_TRACKING_FEEDS_FEED_H
 
@@ -17,7 +17,7 @@ struct feed {
     const char *tenant;
     const char *secret; /* in its URL */
 
-    /* Each may be NULL, and only some formats take it. */
+    /* Each of these may be NULL, and only some formats use it. */
     const char *key;      /* for calls to the sender */
     const char *url;      /* of those calls */
     const char *base_url; /* where the sender reaches bida */
@@ -29,7 +29,7 @@ struct feed {
     struct retry_policy retry;
 };
 
-/* One push, as it is being read. Faults go to the request's operation. */
+/* This is one push while it is being read. Faults go to the request's operation. */
 struct push {
     const struct feed *feed;
     struct request *request;
@@ -40,23 +40,23 @@ struct feed_format {
     const char *name;     /* also the carrier whose map has its codes */
     const char *ack_body; /* the reply that tells the sender to stop resending */
 
-    /* Its own settings, and the function that reads them. Both or neither may be NULL. */
+    /* The format's own settings and their reader are either both set or both NULL. */
     const struct setting *settings;
     void (*read_settings)(struct fields *entry, struct feed *feed);
 
-    /* Verifies the push, and fills in its delivery. */
+    /* Verifies the push, and fills in its batch. */
     enum rc (*read)(const struct push *push);
 
-    /* It pushes any carrier's parcels, but only those that are subscribed. */
+    /* An aggregator pushes any carrier's parcels, but only those that are subscribed. */
     bool is_aggregator;
     enum aggregator aggregator;
     bool needs_base_url;
 
-    /* For calls to the sender, if there are any. `order` is the job's payload. `judge` may be NULL;
-     * it gets the body of a 2xx, which is absent if it is not JSON. */
+    /* These are for calls to the sender, if there are any. `compose` gets the job's payload.
+     * `judge` may be NULL; it gets the body of a 2xx reply, which is absent if it is not JSON. */
     const char *default_url;
-    int64_t renewal_delay_ms; /* before a number that it has given up can be subscribed again */
-    const char *never_subscribed_error; /* how its refusal to renew such a number starts */
+    int64_t renewal_delay_ms;           /* before it takes back a number that it has given up */
+    const char *never_subscribed_error; /* how its refusal to renew an unknown number starts */
     double calls_per_second;            /* 0: no limit */
     void (*compose)(const struct feed *feed, struct slice payload, struct transfer *transfer);
     struct verdict (*judge)(struct arena *arena, struct slice reply);
@@ -69,32 +69,31 @@ extern const struct feed_format track17_format;
 
 extern const struct setting feed_settings[];
 
-/* Reads an entry of the settings. NULL if it is refused. */
+/* Reads an entry of the settings. Returns NULL if it is refused. */
 const struct feed *feed_read(struct fields *entry);
 
-/* Why numbers cannot be subscribed with these settings, as a phrase; or NULL. */
+/* Returns why numbers cannot be subscribed with these settings, as a phrase, or NULL. */
 const char *feed_subscription_fault(const struct feed *feed);
 
 struct subscription_request {
     const struct carrier *carrier;
     const char *number;
     const char *phone;       /* as the shop gave it for this purpose, or NULL */
-    const char *other_phone; /* a subscriber's, for a carrier that insists on one; or NULL */
+    const char *other_phone; /* a subscriber's, for a carrier that requires one; or NULL */
     bool was_given_up;
 };
 
-/* The payload of the job that subscribes a number: `number`, `again`, and `carrier` and `phone` or
- * null. */
+/* Returns the payload of the job that subscribes a number. */
 const char *subscription_payload(struct arena *arena, const struct feed *feed,
                                  const struct subscription_request *request);
 
-/* Whether the order is for a number that the feed had given up. */
+/* A renewal is for a number that the feed had given up. The second makes it a new subscription. */
 bool subscription_is_renewal(struct arena *arena, struct slice payload);
 struct slice subscription_as_new(struct arena *arena, struct slice payload);
 
 /* The rest are for the formats. */
 
-/* A scan as a push has it. Each text may be NULL. */
+/* This is an event as a push gives it. Each text may be NULL. */
 struct pushed_event {
     const char *time;
     const char *code;
@@ -104,17 +103,17 @@ struct pushed_event {
     bool is_old; /* a later one follows it, so without a time it must not pass for the latest */
 };
 
-/* The body as checked JSON; absent, with a fault, if it is not. */
+/* Returns the body as checked JSON. If it is not JSON, the push is refused and it is absent. */
 struct slice push_json(const struct push *push, struct slice body);
 
-/* The text at a pointer; NULL if it is absent, null or empty. */
+/* Returns the text at a JSON pointer, or NULL if that is absent, null or empty. */
 const char *push_text(const struct push *push, struct slice json, const char *pointer);
 
-/* `number` may be NULL. If it is not valid, it gives NULL, and notes that in the delivery. */
+/* If `number` is NULL or not valid, this notes the fault in the batch and returns NULL. */
 struct parcel_report *push_report(const struct push *push, const char *number);
 
-/* Nobody is there to correct it, so long texts are cut, and a time that cannot be read is dropped.
- * `item` may be NULL. */
+/* A sender will not correct a push, so long texts are cut, and a time that cannot be read is
+ * dropped. `report` may be NULL. */
 void push_event(const struct push *push, struct parcel_report *report, struct pushed_event pushed);
 
 /* Compares a signature in any letter case. `given` may be NULL. */

@@ -20,8 +20,8 @@ static const struct code_class return_codes[] = {
 };
 
 static const struct setting settings[] = {
-    { "salt", "Each push must be signed with it.", SETTING_TEXT(200, NULL) },
-    { "base_url", "Where Kuaidi100 reaches bida.", SETTING_URL(NULL) },
+    { "salt", "The salt with which Kuaidi100 must sign each push.", SETTING_TEXT(200, NULL) },
+    { "base_url", "The URL at which Kuaidi100 reaches bida.", SETTING_URL(NULL) },
     { 0 },
 };
 
@@ -35,7 +35,7 @@ static void read_result(const struct push *push, struct parcel_report *report, s
 {
     struct json_walk walk = json_walk(json_find(push->request->arena, result, "/data"));
 
-    /* A subscription without detailed codes has only the parcel's state, which is the newest's. */
+    /* Without detailed codes there is only the parcel's state, which is the newest event's. */
     for (const char *state = push_text(push, result, "/state"); json_next(&walk); state = NULL) {
         const char *time = push_text(push, walk.value, "/ftime");
         const char *code = push_text(push, walk.value, "/statusCode");
@@ -51,7 +51,7 @@ static void read_result(const struct push *push, struct parcel_report *report, s
 
         push_event(push, report, event);
 
-        /* It can learn that a parcel has arrived without a scan that says so. */
+        /* Kuaidi100 can learn that a parcel has arrived without an event that says so. */
         event.code = state;
         if (code != NULL && (text_is(state, SIGNED_FOR) || text_is(state, RETURNED)))
             push_event(push, report, event);
@@ -80,7 +80,7 @@ static enum rc read_push(const struct push *push)
 
     if (report == NULL)
         return err->rc;
-    /* With `comNew` it has corrected the carrier, and goes on under that. */
+    /* With `comNew` it has only corrected the carrier, and goes on tracking the parcel. */
     report->is_given_up = text_is(push_text(push, json, "/status"), "abort") &&
                           push_text(push, json, "/comNew") == NULL;
     read_result(push, report, json_find(arena, json, "/lastResult"));
@@ -108,8 +108,8 @@ static void put_parameters(struct buf *param, const struct feed *feed, struct sl
     if (phone != NULL)
         json_put_text(param, "phone", phone);
     if (json_find_text(param->arena, payload, "/carrier") == NULL)
-        json_put_text(param, "autoCom", "1"); /* tell the carrier by the number */
-    json_put_text(param, "resultv2", "4");    /* give each scan its detailed code */
+        json_put_text(param, "autoCom", "1"); /* detect the carrier from the number */
+    json_put_text(param, "resultv2", "4");    /* give each event its detailed code */
     json_end_object(param);
 }
 

@@ -1,5 +1,5 @@
-/* SF Express's RoutePushService, in its JSON form. A push has up to ten new routes, of any parcels.
- * It has no signature, so the secret in the URL is all that vouches for it. */
+/* SF Express's RoutePushService, in its JSON form. A push has up to ten new "routes", which are
+ * events of any parcels. It has no signature, so only the secret in the URL authenticates it. */
 #include "features/tracking/feeds/feed.h"
 
 static void read_route(const struct push *push, struct slice route)

@@ -1,5 +1,4 @@
-/* 17TRACK, version 2: JSON with one parcel's whole history at each of its carriers, newest first.
- */
+/* 17TRACK, version 2: JSON with one parcel's whole history at each carrier, newest first. */
 #include "features/tracking/feeds/feed.h"
 
 #include "base/crypto.h"
@@ -62,7 +61,7 @@ static void read_history(const struct push *push, struct parcel_report *report, 
     if (json_kind(latest) != JSON_KIND_OBJECT)
         latest = json_find(arena, info, "/tracking/providers/0/events/0");
 
-    /* It comes first, so that its place in the history counts as a repeat. */
+    /* The latest event is read first, so that its copy in the history counts as a repeat. */
     if (json_kind(latest) == JSON_KIND_OBJECT)
         read_event(push, report, info, latest, true);
 
@@ -128,7 +127,7 @@ static void compose(const struct feed *feed, struct slice payload, struct transf
     transfer->body = buf_slice(&body);
 }
 
-/* A number is rejected inside HTTP 200. */
+/* 17TRACK answers with HTTP 200 even when it rejects a number. */
 static struct verdict judge(struct arena *arena, struct slice reply)
 {
     struct slice error = json_find(arena, reply, "/data/rejected/0/error");

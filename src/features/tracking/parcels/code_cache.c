@@ -2,7 +2,7 @@
 
 #include "features/tracking/carriers/store.h"
 
-/* Stands in the map for a carrier that does not exist. */
+/* The cache has this for a carrier that does not exist. */
 static const struct carrier no_carrier;
 
 struct code_cache code_cache_in(struct txn *txn)

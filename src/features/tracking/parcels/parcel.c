@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text/text.h"
 
-/* So that a shorter `silent_after` in the settings reaches every parcel within this time. */
+/* A shorter `silent_after` in the settings reaches every parcel within this time. */
 #define MAX_UNCHECKED_MS DAY_MS
 
 const char *parcel_parse_number(struct arena *arena, const char *typed, const char **fault)

@@ -1,4 +1,4 @@
-/* parcel.h - a parcel, and when it counts as silent. Pure; any thread. */
+/* parcel.h - a parcel, its subscribers, and how the API shows them. Any thread. */
 #ifndef FEATURES_TRACKING_PARCELS_PARCEL_H
 #define FEATURES_TRACKING_PARCELS_PARCEL_H
 
@@ -9,15 +9,15 @@
 
 #define PARCEL_MAX_NUMBER 64
 
-/* Counters, by carrier. The numbers are stored. */
+/* These counters are kept for each carrier. The enum's numbers are stored. */
 #define TRACKING_COUNTS "tracking"
 
 enum tracking_count {
     COUNT_PARCELS,
     COUNT_SILENT,
     COUNT_EVENTS,        /* these three go to the carrier whose map has the code */
-    COUNT_UNMAPPED,      /* scans whose codes are still not mapped */
-    COUNT_EVER_UNMAPPED, /* scans whose codes were not mapped as they came */
+    COUNT_UNMAPPED,      /* events whose codes are still not mapped */
+    COUNT_EVER_UNMAPPED, /* events whose codes were not mapped when they came */
 };
 
 static inline double unmapped_ratio(const int64_t *counts)
@@ -31,48 +31,48 @@ struct parcel {
     const char *carrier;
     const char *number; /* as it was first spelled */
     struct position position;
-    struct position notified;     /* of the latest notice: just its status, rank and leg */
-    const char *stored_event_log; /* NULL if it has no scan */
+    struct position notified;     /* as of the latest notice: only its status, rank and leg */
+    const char *stored_event_log; /* NULL if it has no events */
 
-    /* What the shop has said of it. Any of these may be NULL. */
-    int64_t registered_at; /* 0 if only scans have come */
+    /* These come from the shop's registration. Any of the texts may be NULL. */
+    int64_t registered_at; /* 0 if only events have come */
     const char *reference;
-    const char *subscribers; /* subscribers.h */
+    const char *subscribers; /* from subscribers_write */
     const char *via;         /* the feed at which it is subscribed */
     int64_t subscription_id; /* the job that subscribes it; 0 once the feed has given it up */
 
     int64_t created_at;
-    int64_t updated_at; /* when the last scan arrived, or the first registration */
+    int64_t updated_at; /* when the last event arrived, or the first registration */
     int64_t seen_at;    /* event_log_last_seen, or else created_at */
     bool is_silent;
 
-    /* No later than it can fall silent or be pruned. A scan leaves it alone, which spares an index
-     * a write; the watch moves it on when it finds that it has come too early. */
+    /* This is no later than the parcel can become silent or be pruned. A new event does not move
+     * it, which saves an index write. watch_parcels moves it on if it has come too early. */
     int64_t check_at;
 
-    /* No later than seen_at, or 0 once it has arrived. For the same reason it catches up only when
-     * check_at moves, which is at least daily. */
+    /* This is no later than seen_at, or 0 once the parcel has arrived. To save index writes, it
+     * catches up only when check_at moves, which is at least daily. */
     int64_t indexed_seen_at;
 
-    /* Not stored. */
+    /* The rest are not stored. */
     const struct parcel *original; /* NULL if it is new */
     struct list events;            /* once it has been parsed */
 };
 
-/* What the settings say about time. Each may be UNLIMITED. */
+/* These come from the settings. Each may be UNLIMITED. */
 struct parcel_limits {
     int64_t silent_after_ms[STATUS_COUNT];
     int64_t retention_ms;
 };
 
-/* The number without the spaces in and around it; or NULL, and why not. */
+/* Returns the number without any spaces, or NULL with the reason in `fault`. */
 const char *parcel_parse_number(struct arena *arena, const char *typed, const char **fault);
 
-/* The name under which it is found, for a number in any letter case. */
+/* Returns the name under which a parcel is found. It ignores the number's letter case. */
 const char *parcel_name(struct arena *arena, const char *tenant, const char *carrier,
                         const char *number);
 
-/* A second name, under which a feed's pushes find a parcel that was subscribed there. */
+/* Returns a second name, under which a feed's pushes find a parcel that was subscribed there. */
 const char *parcel_alias(struct arena *arena, const char *tenant, const char *via,
                          const char *number);
 
@@ -82,9 +82,9 @@ bool parcel_is_overdue(const struct parcel *parcel, const struct parcel_limits *
 int64_t parcel_next_check(const struct parcel *parcel, const struct parcel_limits *limits,
                           int64_t now_ms);
 
-/* view.c: parcels and their changes as the API shows them. Any thread. */
+/* view.c writes parcels and their changes as JSON. */
 
-/* The reply to a scan, and the data of a parcel.changed event. */
+/* Writes the reply to a posted event, which is also the data of a parcel.changed event. */
 void change_view_put(struct buf *out, const struct parcel *parcel, const struct position *before,
                      enum language language);
 
@@ -93,7 +93,7 @@ struct parcel_view {
     bool is_masked;
     const struct carrier *carrier; /* may be NULL */
 
-    /* A list leaves the details out. They need a trail that has its meanings, and is sorted. */
+    /* A list leaves the details out. They need events that have their meanings, and are sorted. */
     bool has_details;
     const struct job *subscription; /* NULL if there is none, or it has been pruned */
 };
@@ -103,15 +103,14 @@ void parcel_view_put(struct buf *out, const struct parcel *parcel, struct parcel
 /* Writes the members `status`, `name` and `visible`. */
 void meaning_view_put(struct buf *out, const struct meaning *meaning, enum language language);
 
-/* subscribers.c: who is told about a parcel. They are stored as a JSON array in its row.
- * Pure; any thread. */
+/* subscribers.c handles those who are told about a parcel. Its row has them as a JSON array. */
 
 #define PARCEL_MAX_SUBSCRIBERS 20
 #define SUBSCRIBER_MAX_PARAMS_SIZE (4 * KIB)
 
 struct subscriber {
     enum channel_id channel;
-    const char *recipient;     /* recipient.h */
+    const char *recipient;     /* in the form of recipient.h */
     int64_t statuses;          /* a bit for each; 0 for all */
     const char *template_name; /* may be NULL */
     const char *params;        /* params.h; may be NULL */
@@ -125,7 +124,7 @@ static inline bool subscriber_wants(const struct subscriber *subscriber, enum pa
 /* Reads the list `notify`. */
 struct list subscribers_read(struct fields *body, const struct message_settings *settings);
 
-/* NULL stands for none. */
+/* A stored text of NULL means that there are no subscribers. */
 struct list subscribers_parse(struct arena *arena, const char *stored);
 const char *subscribers_write(const struct list *subscribers);
 

@@ -21,7 +21,7 @@ static void add_seen_before(struct search *search, const struct parcel_filter *f
         search_filter(search, "status NOT IN (?, ?)",
                       DB_ARGS(db_int(STATUS_DELIVERED), db_int(STATUS_RETURNED)));
     } else if (status_is_ending(filter->status)) {
-        return; /* those are not in the index */
+        return; /* parcels that have arrived are not in the index */
     }
 
     struct search_index *index = search_add_index(search, DB_BY_INDEX("bida_parcels_by_seen"),

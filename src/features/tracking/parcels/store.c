@@ -73,7 +73,7 @@ static int by_name(const void *a, const void *b)
 
 void parcel_store_add_names(struct txn *txn, struct list *names)
 {
-    /* In order, two nodes cannot each wait for a name of the other's. */
+    /* The names are sorted, so that two nodes which insert the same ones cannot deadlock. */
     qsort(list_slots(names), names->count, sizeof(void *), by_name);
     db_write(txn->db, &names_table, DB_INSERT, names);
 }
@@ -115,7 +115,7 @@ struct list parcel_store_fetch_brief(struct txn *txn, struct db_args ids)
     return db_fetch(txn->db, txn->arena, &brief, ids, DB_NO_LOCK);
 }
 
-/* One for each of its recipients. */
+/* Appends one link for each of the parcel's distinct recipients. */
 static void append_links(struct list *links, const struct parcel *parcel)
 {
     struct list subscribers = subscribers_parse(links->arena, parcel->subscribers);
@@ -161,7 +161,7 @@ static void count(struct txn *txn, const struct parcel *parcel, int64_t times)
 }
 
 /* Parcels that are updated together write the same columns, and SQLite rewrites an index whenever
- * one of its columns is written. So they are sorted by which indexes they move in. */
+ * one of its columns is written. So parcels are grouped by the indexes in which they move. */
 enum index_move {
     MOVES_BY_STATUS = 1,
     MOVES_BY_CHECK = 2,

@@ -4,7 +4,7 @@
 #include "base/text/mask.h"
 #include "base/text/text.h"
 
-/* Empty is null. A description often has the courier's or the receiver's phone. */
+/* An empty text becomes null. A description often has the courier's or the receiver's phone. */
 static void put_free_text(struct buf *out, const char *name, const char *text, bool is_masked)
 {
     if (text == NULL || *text == '\0')

@@ -1,4 +1,4 @@
-/* Adding, reading and deleting carriers. */
+/* The routes that add, show and delete carriers. */
 #include "features/tracking/routes/routes.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* Reading and editing code maps, and listing the codes that they lack. */
+/* The routes that show and edit code maps, and list the codes that they lack. */
 #include "features/tracking/routes/routes.h"
 
 #include "base/hash.h"
@@ -10,7 +10,7 @@
 #include "features/tracking/updates/updates.h"
 
 struct listing {
-    struct name_page page; /* first, as page_read_by_name has set it */
+    struct name_page page;
     const char *carrier;
 };
 
@@ -90,7 +90,7 @@ static void put_code(struct op *op, const struct code *code, bool is_own)
     json_end_object(out);
 }
 
-/* The code that the path names, as it is now. NULL if its carrier does not exist. */
+/* Returns the code in the path as it is stored now, or NULL if its carrier does not exist. */
 static const struct code_cache_entry *look_up(struct txn *txn, struct op *op)
 {
     const struct map_edit *asked = INPUT_OF(map_edit, op);

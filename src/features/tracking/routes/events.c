@@ -1,4 +1,4 @@
-/* Scans that a shop posts itself. */
+/* The two ways by which events arrive: a shop posts them, or a feed pushes them to a hook. */
 #include "features/tracking/routes/routes.h"
 
 #include "base/os/log.h"

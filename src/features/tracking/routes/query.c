@@ -1,4 +1,4 @@
-/* Looking parcels up, and the statuses that they can have. */
+/* The routes that show parcels, and list the statuses that they can have. */
 #include "features/tracking/routes/routes.h"
 
 #include "base/json/write.h"
@@ -127,7 +127,7 @@ static void read_list(struct request *request, struct fields *query)
     asked->page = page_read(query);
 }
 
-/* Names are by carrier first, so this asks for the number at each carrier. */
+/* A name starts with the carrier, so this looks for the number at each carrier. */
 static void collect_by_number(struct txn *txn, struct page *page, const char *tenant,
                               const char *number)
 {

@@ -1,4 +1,4 @@
-/* Registering a parcel, and deleting one. */
+/* The routes that register and delete a parcel. */
 #include "features/tracking/routes/routes.h"
 
 #include "features/tracking/updates/updates.h"
@@ -90,7 +90,7 @@ static enum rc check_alias(const struct parcel_update *update, const struct regi
     return err_at(err, "/via");
 }
 
-/* Names are stored as the desk closes, so one that it has just been given is still in its list. */
+/* Names are stored only when the update closes, so the alias may still be among the new names. */
 static void drop_alias(struct parcel_update *update, const struct parcel *parcel)
 {
     const char *alias =
@@ -102,8 +102,8 @@ static void drop_alias(struct parcel_update *update, const struct parcel *parcel
     map_put(&update->by_name, slice_of(alias), NULL);
 }
 
-/* Gives the job that subscribes the parcel, or NULL. A second registration tries again where the
- * first has failed, or the feed has given the parcel up. */
+/* Returns the job that subscribes the parcel, or NULL. A second registration tries again if the
+ * first has failed, or if the feed has given the parcel up. */
 static const struct job *subscribe(struct parcel_update *update, const struct registration *asked,
                                    struct parcel *parcel, const struct carrier *carrier)
 {
@@ -132,7 +132,7 @@ static const struct job *subscribe(struct parcel_update *update, const struct re
     return subscriptions_ensure(update, asked->feed, parcel, &request);
 }
 
-/* A number that was mistyped must not get what is still queued for it. */
+/* A phone number that was mistyped and then removed must not get the notices that are queued. */
 static void withdraw_from_removed(struct parcel_update *update, const struct parcel *parcel,
                                   const struct list *kept)
 {

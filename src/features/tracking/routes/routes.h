@@ -1,4 +1,5 @@
-/* routes.h - the routes of tracking. Their context is the struct tracking. */
+/* routes.h - the routes of tracking, whose context is the struct tracking. The readers run on the
+ * transport's thread, and the rest on an engine thread. */
 #ifndef FEATURES_TRACKING_ROUTES_ROUTES_H
 #define FEATURES_TRACKING_ROUTES_ROUTES_H
 
@@ -11,7 +12,7 @@ extern const struct route parcel_query_routes[];
 extern const struct route carrier_routes[];
 extern const struct route code_routes[];
 
-/* In a route's `read`: the first and the second part of the path. NULL if it is refused. */
+/* These return the first and the second parameter of the path, or NULL if it is refused. */
 const char *route_read_carrier(struct request *request);
 const char *route_read_number(struct request *request);
 

@@ -81,7 +81,7 @@ static void apply(struct editing *editing, struct code_cache_entry *entry, struc
     unmapped_forget(editing->txn, code);
     code->meaning = meaning;
 
-    /* An entry that only repeats the shipped one would keep a later release from correcting it. */
+    /* An entry that only repeats the preset would keep a later release from correcting it. */
     if (meaning_equal(&meaning, &shipped))
         list_append(&editing->deleted, code);
     else

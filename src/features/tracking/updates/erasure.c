@@ -1,4 +1,4 @@
-/* Takes a recipient who is being erased off the parcels that notify them. */
+/* Removes a recipient who is being erased from the subscribers of parcels. */
 #include "core/jobs/maintenance.h"
 #include "features/tracking/parcels/store.h"
 #include "features/tracking/tracking.h"

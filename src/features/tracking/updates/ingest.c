@@ -3,13 +3,13 @@
 #include "core/engine/counters.h"
 #include "features/tracking/updates/updates.h"
 
-/* What one item would do to its parcel. Nothing is changed until all of a delivery's are made. */
+/* A plan is what one report would do to its parcel. Nothing changes until a batch has all plans. */
 struct plan {
     const struct parcel_report *report;
     struct parcel *parcel; /* its id is 0 if it is new */
     struct list events;
-    struct list given; /* one for each of the item's sightings */
-    struct list added; /* those among them that the trail did not have */
+    struct list given; /* one for each of the report's events */
+    struct list added; /* those among them that the log did not have */
 };
 
 static struct list names_in(struct txn *txn, const struct list *ops)
@@ -83,7 +83,7 @@ static struct parcel_event *make_event(struct parcel_update *update,
     return event;
 }
 
-/* NULL if the trail would be too long. */
+/* Returns NULL if the event log would be too long. */
 static struct plan *make_plan(struct parcel_update *update, const struct event_batch *batch,
                               const struct parcel_report *report, struct err *err)
 {
@@ -112,7 +112,7 @@ static struct plan *make_plan(struct parcel_update *update, const struct event_b
     return NULL;
 }
 
-/* The API's reply: for each scan, what it did to the parcel as the scans before it had left it. */
+/* Writes the API's reply, which says what each event changed after the events before it. */
 static void put_steps(struct parcel_update *update, const struct plan *plan, struct buf *out)
 {
     struct parcel walked = *plan->parcel;
@@ -238,8 +238,8 @@ static void run_all(struct txn *txn, const struct list *ops)
     struct parcel_update update = parcel_update_open(first->context, txn);
     struct list names = names_in(txn, ops);
 
-    /* The maps are read after the parcels are locked, so a review never passes a parcel that is
-     * about to be stored by an older map. */
+    /* The maps are read after the parcels are locked, so a recomputation never skips a parcel that
+     * is about to be stored with an older map. */
     parcel_update_lock_named(&update, &names);
 
     struct list codes = codes_in(&update.cache, ops);

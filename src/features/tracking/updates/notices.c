@@ -3,7 +3,7 @@
 #include "messages/intake/intake.h"
 #include "messages/templates/store.h"
 
-/* What a notice says, whoever gets it. */
+/* This is what a notice says, whoever gets it. */
 struct status_change {
     const struct parcel *parcel;
     enum language language;
@@ -33,7 +33,7 @@ static struct status_change status_change_of(const struct parcel_update *update,
     };
 }
 
-/* The subscriber's own come first, and win. */
+/* The subscriber's own parameters come first, and override the parcel's. */
 static const char *params_of(struct arena *arena, const struct status_change *change,
                              const struct subscriber *subscriber)
 {
@@ -80,7 +80,7 @@ static const char *default_text(struct arena *arena, const struct status_change 
     return buf_text(&text);
 }
 
-/* The subscriber's own; or else the one for the status, if it has words for the channel. */
+/* Returns the subscriber's template, or else the status's if it has content for the channel. */
 static const char *choose_template(struct txn *txn, struct map *templates,
                                    const struct status_change *change,
                                    const struct subscriber *subscriber)

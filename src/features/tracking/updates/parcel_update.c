@@ -119,7 +119,7 @@ void parcel_update_withdraw(struct parcel_update *update, const struct parcel *p
     list_append(&update->outdated, message);
 }
 
-/* Once it has arrived, "ready for pickup" must not follow, even for one who is not told of that. */
+/* After an arrival, no "ready for pickup" may go out, even to those not told of the arrival. */
 static void withdraw_from_unnotified(struct parcel_update *update, const struct parcel *parcel,
                                      bool is_notified)
 {
@@ -136,7 +136,7 @@ static void withdraw_from_unnotified(struct parcel_update *update, const struct 
     }
 }
 
-/* As when a shop loads last month's events, or corrects a map. */
+/* An event is old when a shop loads last month's events, for example, or corrects a map. */
 static bool is_old(const struct parcel_update *update, const struct position *position)
 {
     return position->cause != NULL &&

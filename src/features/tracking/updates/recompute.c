@@ -48,7 +48,7 @@ bool recompute_is_under_way(struct txn *txn, const char *tenant)
                         DB_ARGS(db_text(tenant))) != 0;
 }
 
-/* A step back, or a higher rank for the same status, is the map's news and not the parcel's. A
+/* A step back, or a higher rank for the same status, comes from the map and not from the parcel. A
  * problem's rank says nothing of how far the parcel has come. */
 static bool is_further_than_notified(const struct parcel *parcel)
 {
@@ -130,7 +130,7 @@ struct forecast recompute_forecast(const struct tracking *tracking, struct txn *
     struct forecast forecast = { 0 };
 
     do {
-        /* An arena for each slice, so that a million parcels take no more memory than a few. */
+        /* Each slice has an arena, so that a million parcels take no more memory than a few. */
         struct txn slice = { .db = txn->db, .arena = arena_new(), .now_ms = txn->now_ms };
         struct parcel_update update = parcel_update_open(tracking, &slice);
 

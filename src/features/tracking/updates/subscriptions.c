@@ -54,7 +54,7 @@ static void start(void *context, struct runner *runner, struct txn *txn, const s
     const struct feed_queue *feed_queue = context;
     const char *never_subscribed = feed_queue->feed->format->never_subscribed_error;
 
-    /* What the feed does not know cannot be renewed. */
+    /* A number that the feed does not know cannot be renewed, so it is subscribed as new. */
     LIST_EACH (struct job, job, started) {
         if (never_subscribed != NULL && text_starts_with(text_or(job->error, ""), never_subscribed))
             job_store_replace_payload(txn, job, subscription_as_new(txn->arena, job->payload));
@@ -180,7 +180,7 @@ const struct job *subscriptions_ensure(struct parcel_update *update, const struc
         !is_out_of_date(arena, earlier, subscription_payload(arena, feed, request), request))
         return earlier;
 
-    /* It would stay a dead letter for good, or go out with the wrong phone. */
+    /* Otherwise the earlier job would stay a dead letter, or go out with the wrong phone. */
     if (earlier != NULL && job_can_move(earlier, JOB_CANCELLED)) {
         asked.was_given_up = subscription_is_renewal(arena, earlier->payload);
         job_cancel(earlier, moment_of(update->txn), "registration", NULL);

@@ -77,8 +77,8 @@ static void raise_alert(const struct parcel_update *update, const struct code *c
     alerts_raise(update->tracking->alerts, update->txn, alarm);
 }
 
-/* `taken` has, by carrier, how many codes it has. Past the limit a scan is kept, but its code is
- * not listed: a sender that puts a serial number in the field must not fill the store. */
+/* `taken` has each carrier's count of codes. Past the limit an event is kept, but its code is not
+ * listed: a sender that puts a serial number in the field must not fill the store. */
 static bool has_room(struct txn *txn, struct map *taken, const struct code *code)
 {
     struct slice key = slice_of(carrier_key(txn->arena, code->tenant, code->carrier));

@@ -1,4 +1,5 @@
-/* updates.h - what changes parcels, and what follows from a change. */
+/* updates.h - what changes parcels, and what follows from a change. Only engine threads may call
+ * these functions, unless a comment says otherwise. */
 #ifndef FEATURES_TRACKING_UPDATES_UPDATES_H
 #define FEATURES_TRACKING_UPDATES_UPDATES_H
 
@@ -6,8 +7,8 @@
 #include "features/tracking/parcels/store.h"
 #include "features/tracking/tracking.h"
 
-/* parcel_update.c: the parcels that one step of a transaction works on: it locks them, makes those
- * that are new, and stores each change together with its notices. Engine threads only. */
+/* parcel_update.c holds the parcels that one step of a transaction works on. It locks them, makes
+ * those that are new, and stores each change together with its notices. */
 
 struct parcel_update {
     const struct tracking *tracking;
@@ -25,31 +26,30 @@ struct parcel_update {
 
 struct parcel_update parcel_update_open(const struct tracking *tracking, struct txn *txn);
 
-/* Locks the parcels that have these names, which may repeat. Call one of these two, once. */
+/* Locks the parcels that have these names, which may repeat. Call it at most once. */
 void parcel_update_lock_named(struct parcel_update *update, const struct list *names);
 
-/* NULL if no parcel on the desk has the name. */
+/* Returns NULL if no parcel in the update has the name. */
 static inline struct parcel *parcel_update_find(const struct parcel_update *update,
                                                 const char *name)
 {
     return map_get(&update->by_name, slice_of(name));
 }
 
-/* A parcel that is not on the desk until parcel_update_add. The texts must last for the
- * transaction. */
+/* A draft joins the update only at parcel_update_add. The texts must last for the transaction. */
 struct parcel *parcel_update_draft(const struct parcel_update *update, const char *tenant,
                                    const char *carrier, const char *number);
 void parcel_update_add(struct parcel_update *update, struct parcel *parcel);
 void parcel_update_add_name(struct parcel_update *update, struct parcel *parcel, const char *name);
 
-/* Folds a parcel whose scans have their meanings. Returns whether that was a change, and if so
- * queues the event for it. */
+/* Derives the status from events that have their meanings. Returns whether it has changed, and if
+ * so queues a parcel.changed event. */
 bool parcel_update_derive(struct parcel_update *update, struct parcel *parcel);
 
 /* Queues the notices of a change, unless it is hidden or old, or is what the last ones said. */
 void parcel_update_notify(struct parcel_update *update, struct parcel *parcel);
 
-/* How many notices parcel_update_notify would queue for recipients who are not suppressed. */
+/* Returns how many notices parcel_update_notify would queue for unsuppressed recipients. */
 int64_t parcel_update_count_notices(const struct parcel_update *update,
                                     const struct parcel *parcel);
 
@@ -60,41 +60,35 @@ void parcel_update_withdraw(struct parcel_update *update, const struct parcel *p
 /* Stores the parcels, and all that is queued. */
 void parcel_update_close(struct parcel_update *update);
 
-/* ingest.c: stores the scans of deliveries, those for each parcel whole or not at all.
- *
- * However many scans a delivery has for a parcel, the parcel changes once, so a push of ten old
- * scans makes one notice. */
+/* ingest.c stores batches of events. The events of one parcel are stored all or not at all, and
+ * change it once, so a push of ten old events makes one notice. */
 
-/* An operation's input is a struct delivery, and its context the struct tracking. */
+/* An operation's input is a struct event_batch, and its context is the struct tracking. */
 extern const struct op_kind ingest_kind;
 
-/* notices.c: words the messages that tell subscribers of a parcel's status. Engine threads only.
- *
- * The notices of a parcel share a topic, so a newer one replaces one that has not gone out. */
+/* notices.c makes the messages that tell subscribers of a parcel's status. The notices of a parcel
+ * share a topic, so a newer one replaces one that has not gone out. */
 
-/* Whom a notice is for, and under which topic; not what it says. */
+/* Returns a message with the notice's recipient and topic, but no content. */
 struct message notice_address(struct arena *arena, const struct parcel *parcel,
                               const struct subscriber *subscriber);
 
-/* Appends a message_draft for each subscriber who wants the parcel's status. `carrier` may be NULL.
- * `templates` is for template_store_recall. */
+/* Adds a notice to the update for each subscriber who wants the parcel's status. */
 void notices_draft(struct parcel_update *update, const struct parcel *parcel);
 
-/* None is refused: one that cannot be worded is stored as held, with the cause. */
+/* No notice is refused. One that cannot be rendered is stored as held, with the cause. */
 void notices_store(const struct parcel_update *update);
 
-/* Refuses a subscriber to whom no notice could be sent, while the shop is still there to hear it.
- */
+/* Refuses a subscriber to whom no notice could be sent, so that the shop learns of it at once. */
 MUST_USE enum rc notices_check(struct parcel_update *update, const struct parcel *parcel,
                                const struct list *subscribers, struct err *err);
 
-/* code_map.c: a carrier's map as a tenant has it: its own entries over those that ship with bida.
- * Engine threads only. */
+/* code_map.c has a tenant's map for a carrier: the tenant's own codes, on top of the presets. */
 
-/* A list of struct code, in the order of their keys. One that ships with bida has no `tenant`. */
+/* Returns a list of struct code, in the order of their keys. A preset has no `tenant`. */
 struct list code_map_list(struct txn *txn, const char *tenant, const char *carrier);
 
-/* The lowest id that a parcel with this stored code can have. */
+/* Returns the lowest id that a parcel with this stored code can have. */
 int64_t code_lowest_parcel(const struct code *code);
 
 struct map_edit {
@@ -102,91 +96,90 @@ struct map_edit {
     const char *carrier;
     struct list codes; /* each with just `code` and `meaning`, and no two the same */
 
-    /* A file that lacks a column leaves that as each code has it; its rank, if its status stays. */
+    /* If a file lacks a column, codes keep that value (a name or rank only if the status stays). */
     bool keeps_name;
     bool keeps_visibility;
     bool keeps_rank;
     struct list ignored_columns;
 
-    /* From code_map_edit. */
+    /* code_map_edit sets these. */
     int64_t added;
     int64_t changed;
 };
 
-/* Gives the codes their meanings, and has the parcels that may have them folded again. With
- * STATUS_NONE a code goes back to the meaning that ships with bida, or to none. */
+/* Gives the codes their meanings, and starts to recompute the parcels that may have them. With
+ * STATUS_NONE a code goes back to its preset meaning, or to none. */
 MUST_USE enum rc code_map_edit(const struct tracking *tracking, struct txn *txn,
                                struct map_edit *edit, struct err *err);
 
-/* code_sheet.c: a code map as a CSV file. Pure; any thread. */
+/* code_sheet.c reads and writes a code map as a CSV file. Any thread may call it. */
 
-/* Fills in what an edit takes from a file. A fault names its line. */
+/* Fills in the edit from a file. An error names its line. */
 MUST_USE enum rc code_sheet_read(struct arena *arena, struct slice file, struct map_edit *edit,
                                  struct err *err);
 
-/* Excel opens it as it is, and takes no cell for a formula or strips its zeros. */
+/* Excel can open the result directly, without running a cell as a formula or dropping zeros. */
 void code_sheet_write(struct buf *out, const struct list *codes);
 
-/* recompute.c: folds a tenant's parcels again after a map has been edited, a slice in each commit.
- * One row has how far it has come, and one job goes on from there. */
+/* recompute.c derives the statuses of a tenant's parcels again after a map is edited, one slice in
+ * each commit. One row records its progress, and one job goes on from there. */
 
 struct recompute {
     const char *tenant;
     int64_t from_id; /* 0 while none is under way */
 };
 
-/* The built-in queue of the jobs. */
+/* Returns the built-in queue of those jobs. The main thread calls it. */
 struct queue recompute_queue(struct tracking *tracking);
 
-/* The rest are for engine threads. Every edit of a tenant's carriers and maps takes this lock. */
+/* Every edit of a tenant's carriers and maps takes this lock. */
 struct recompute *recompute_lock(struct txn *txn, const char *tenant);
 
-/* Has the parcels from this id on looked at, as well as those that are still to come. */
+/* Schedules the parcels from this id upwards, in addition to any that are still to do. */
 void recompute_from(const struct tracking *tracking, struct txn *txn, struct recompute *recompute,
                     int64_t parcel_id);
 
-/* What a review would do if one code had another meaning. */
+/* A forecast says what a recomputation would do if one code had another meaning. */
 struct forecast {
     int64_t parcels; /* whose status would change */
     int64_t notices;
 };
 
-/* It changes nothing, and reads the tenant's parcels from that id on. */
+/* This reads the tenant's parcels from `from_id` upwards, and changes nothing. */
 struct forecast recompute_forecast(const struct tracking *tracking, struct txn *txn,
                                    const struct code *code, int64_t from_id);
 
 bool recompute_is_under_way(struct txn *txn, const char *tenant);
 
-/* unmapped_codes.c: keeps count of the codes that no map has, and raises one alert for each.
- * Engine threads only.
+/* unmapped_codes.c counts the codes that no map has, and raises one alert for each.
  *
- * Whoever stores such a scan locks its code's row, and so does whoever maps the code. So the scan
- * either gets the new meaning, or is committed before the review of its parcel begins. */
+ * Whoever stores an event with such a code locks the code's row, and so does whoever maps it. So
+ * the event either gets the new meaning, or is committed before its parcel is recomputed. */
 
-/* Locks those among `entries`, which may repeat, that the atlas has read as not mapped. */
+/* Locks those among `entries`, which may repeat, that the cache has read as not mapped. */
 void unmapped_open(struct parcel_update *update, const struct list *entries);
 
-/* Counts a new scan of a code that is among them, and is still not mapped. */
+/* Counts a new event whose code is locked, and is still not mapped. */
 void unmapped_count(struct txn *txn, struct code_cache_entry *entry, const struct parcel *parcel,
                     const struct parcel_event *event);
 
 void unmapped_close(const struct parcel_update *update);
 
-/* A locked code is being mapped or deleted: takes it out of the counts, and ends its alert. */
+/* Takes a locked code that is being mapped or deleted out of the counts, and ends its alert. */
 void unmapped_forget(struct txn *txn, struct code *code);
 
-/* subscriptions.c: the jobs that call a feed's sender: to subscribe a number at an aggregator, or
+/* subscriptions.c has the jobs that call a feed's sender, to subscribe a number at an aggregator or
  * to confirm a subscription. Each feed that has a `key` has a queue for them. */
 
-/* For the thread that starts the server. */
+/* The main thread calls this. */
 void subscriptions_add_queues(struct tracking *tracking);
 
-/* The rest are for engine threads. Gives the job, which is stored as the desk closes. */
+/* Returns the new job, which is stored when the update closes. */
 const struct job *subscriptions_enqueue(struct parcel_update *update, const char *feed_name,
                                         const char *payload, int64_t delay_ms);
 
-/* Orders a subscription unless the parcel has one with this phone, or one is on its way. Gives its
- * job, or NULL if that has been pruned. */
+/* Queues a subscription, unless the parcel has one with this phone or one is on its way. Returns
+ * its job, or NULL if that has been pruned. */
 const struct job *subscriptions_ensure(struct parcel_update *update, const struct feed *feed,
                                        struct parcel *parcel,
                                        const struct subscription_request *request);

@@ -124,7 +124,7 @@ struct timed {
     const char *location;
 };
 
-/* Through the stored form after each event, as in the server. */
+/* The events pass through their stored form after each one, as in the server. */
 static const char *arrive(const struct timed *given, size_t count, const char **stored)
 {
     struct list events = list_in(scratch);
