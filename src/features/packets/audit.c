@@ -239,8 +239,7 @@ void packets_audit(void *context, struct audit_run *run)
 {
     const struct packets *packets = AS_FEATURE(packets, context);
     struct page_request page = { INT64_MAX, PACKETS_PER_PAGE };
-    struct ledger_check check = { .ledger =
-                                      packet_settings_ledger(packets->settings, run->tenant) };
+    struct ledger_check check = { .ledger = packets_find_ledger(packets, run->tenant) };
     bool has_more = true;
 
     check_none_is_missing(run);

@@ -25,10 +25,10 @@ static void apply_rate_limiter(struct request *request, const struct claim_reque
 
     struct buf window = buf_in(request->arena);
 
-    duration_format(&window, packets->settings->ip_window_ms);
+    duration_format(&window, packets->ip_window_ms);
     err_set(&request->op.err, RC_TOO_MANY,
             "this IP address has asked for the packet %" PRId64 " times in %s, which is the limit",
-            packets->settings->ip_max, buf_text(&window));
+            packets->ip_max, buf_text(&window));
     request->op.err.retry_after_ms = wait_ms;
 }
 

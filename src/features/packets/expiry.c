@@ -66,7 +66,7 @@ struct queue expiry_queue(struct packets *packets)
 int64_t expiry_prune(void *context, struct txn *txn)
 {
     const struct packets *packets = AS_FEATURE(packets, context);
-    int64_t retention_ms = packets->settings->retention_ms;
+    int64_t retention_ms = packets->retention_ms;
     struct list prunable =
         packet_store_prunable(txn, txn->now_ms - retention_ms, PACKETS_PER_SLICE);
     struct list changed = list_in(txn->arena);

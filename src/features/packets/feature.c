@@ -13,7 +13,6 @@
 static void init(void *self, struct node *node)
 {
     struct packets *packets = AS_FEATURE(packets, self);
-    const struct packet_settings *settings = packets->settings;
     struct jobs *jobs = node->jobs;
 
     packets->jobs = jobs;
@@ -21,10 +20,10 @@ static void init(void *self, struct node *node)
     packets->expiry_queue = expiry_queue(packets);
     packets->claimant_cache = claimant_cache_new();
     packets->rate_limiter_salt = crypto_random();
-    if (settings->public_key.data != NULL)
-        packets->key = crypto_key_new(settings->public_key);
-    if (settings->ip_max > 0)
-        packets->rate_limiter = rate_limiter_new(settings->ip_max, settings->ip_window_ms);
+    if (packets->public_key.data != NULL)
+        packets->key = crypto_key_new(packets->public_key);
+    if (packets->ip_max > 0)
+        packets->rate_limiter = rate_limiter_new(packets->ip_max, packets->ip_window_ms);
 
     jobs_observe(jobs, payouts_observer);
     jobs_add_builtin(jobs, &packets->expiry_queue);

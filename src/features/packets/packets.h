@@ -24,7 +24,15 @@ enum packet_count {
 
 struct packets {
     const char *feature_name;
-    const struct packet_settings *settings;
+
+    /* These come from the settings. They never change, so any thread may read them. */
+    struct slice public_key; /* PEM that crypto_key_new accepts, or absent */
+    int64_t ip_max;          /* 0: no limit */
+    int64_t ip_window_ms;
+    int64_t payout_overdue_ms;
+    int64_t retention_ms; /* may be UNLIMITED */
+    struct list ledgers;
+
     struct jobs *jobs;
     const struct alerts *alerts;
     struct queue expiry_queue;
@@ -40,7 +48,7 @@ struct packets {
 void packets_count(struct txn *txn, const struct packet *packet, enum packet_count count,
                    int64_t times);
 
-/* settings.c reads the settings. They never change afterwards, so any thread may use them. */
+/* settings.c reads the settings into the struct packets. */
 
 /* A ledger is a shop's own record of the claims that it has paid. */
 struct ledger {
@@ -51,20 +59,10 @@ struct ledger {
     int64_t within_ms; /* a packet that ended longer ago is not compared */
 };
 
-struct packet_settings {
-    struct slice public_key; /* PEM that crypto_key_new accepts, or absent */
-    int64_t ip_max;          /* 0: no limit */
-    int64_t ip_window_ms;
-    int64_t payout_overdue_ms;
-    int64_t retention_ms; /* may be UNLIMITED */
-    struct list ledgers;
-};
-
 void packets_configure(void *self, struct node *node, struct settings_file *file);
 
 /* Returns NULL if the tenant has no ledger. */
-const struct ledger *packet_settings_ledger(const struct packet_settings *settings,
-                                            const char *tenant);
+const struct ledger *packets_find_ledger(const struct packets *packets, const char *tenant);
 
 extern const struct setting packet_settings[];
 

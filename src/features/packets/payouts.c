@@ -48,7 +48,7 @@ static void watch_queue(const struct packets *packets, struct txn *txn, const ch
     int64_t age_ms = txn->now_ms - job_store_oldest_undone(txn, tenant, queue, JOB_IS_OWED);
     struct buf detail = buf_in(txn->arena);
 
-    if (age_ms <= packets->settings->payout_overdue_ms) {
+    if (age_ms <= packets->payout_overdue_ms) {
         alerts_resolve(txn, alarm.cause);
         return;
     }

@@ -48,10 +48,9 @@ const struct setting packet_settings[] = {
     { 0 },
 };
 
-const struct ledger *packet_settings_ledger(const struct packet_settings *settings,
-                                            const char *tenant)
+const struct ledger *packets_find_ledger(const struct packets *packets, const char *tenant)
 {
-    LIST_EACH (struct ledger, ledger, &settings->ledgers) {
+    LIST_EACH (struct ledger, ledger, &packets->ledgers) {
         if (strcmp(ledger->tenant, tenant) == 0)
             return ledger;
     }
@@ -60,7 +59,7 @@ const struct ledger *packet_settings_ledger(const struct packet_settings *settin
 
 static void read_ledger(struct fields *entry, void *context)
 {
-    struct packet_settings *settings = context;
+    struct packets *packets = AS_FEATURE(packets, context);
     struct ledger *ledger = arena_zalloc(entry->arena, sizeof *ledger);
 
     ledger->tenant = access_read_tenant(entry);
@@ -73,9 +72,9 @@ static void read_ledger(struct fields *entry, void *context)
 
     if (ledger->query != NULL && foreign_next_mark(ledger->query) == NULL)
         fields_refuse(entry, "query", "must have a ? for the packet's id, outside any quotes");
-    if (packet_settings_ledger(settings, ledger->tenant) != NULL)
+    if (packets_find_ledger(packets, ledger->tenant) != NULL)
         fields_refuse(entry, "tenant", "is that of an earlier entry; each has one query");
-    list_append(&settings->ledgers, ledger);
+    list_append(&packets->ledgers, ledger);
 }
 
 static struct slice read_public_key(struct fields *section)
@@ -106,24 +105,23 @@ static struct slice read_public_key(struct fields *section)
 
 void packets_configure(void *self, struct node *node, struct settings_file *file)
 {
-    struct packet_settings *settings = arena_alloc(node->arena, sizeof *settings);
+    struct packets *packets = AS_FEATURE(packets, self);
     struct fields section;
     struct fields limit;
 
     fields_open_child(&section, &file->root, "packets");
-    settings->public_key = read_public_key(&section);
-    settings->payout_overdue_ms = setting_int(&section, "payout_overdue");
-    settings->retention_ms = setting_int(&section, "retention");
+    packets->public_key = read_public_key(&section);
+    packets->payout_overdue_ms = setting_int(&section, "payout_overdue");
+    packets->retention_ms = setting_int(&section, "retention");
 
     fields_open_child(&limit, &section, "ip_limit");
-    settings->ip_max = setting_int(&limit, "max");
-    settings->ip_window_ms = setting_int(&limit, "per");
+    packets->ip_max = setting_int(&limit, "max");
+    packets->ip_window_ms = setting_int(&limit, "per");
     fields_close(&limit);
     fields_close(&section);
 
-    settings->ledgers = list_in(section.arena);
-    fields_each(&file->audit, "claims", read_ledger, settings);
-    LIST_EACH (struct ledger, ledger, &settings->ledgers)
+    packets->ledgers = list_in(section.arena);
+    fields_each(&file->audit, "claims", read_ledger, packets);
+    LIST_EACH (struct ledger, ledger, &packets->ledgers)
         node_check_tenant(node, ledger->tenant, "an audit's", "query");
-    AS_FEATURE(packets, self)->settings = settings;
 }

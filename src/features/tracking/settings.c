@@ -1,7 +1,5 @@
 #include "features/tracking/tracking.h"
 
-#include "base/text/text.h"
-
 #define DEFAULT_SILENCE_MS (3 * DAY_MS)
 #define DEFAULT_LONG_SILENCE_MS (7 * DAY_MS)
 #define MAX_RETENTION_MS (100 * YEAR_MS)
@@ -102,14 +100,4 @@ void tracking_configure(void *self, struct node *node, struct settings_file *fil
         if (strlen(feed->secret) < SHORTEST_SAFE_SECRET)
             node_warn(node, "the secret of the push %s is short enough to guess", feed->name);
     }
-}
-
-const struct feed *tracking_find_feed(const struct tracking *tracking, const char *tenant,
-                                      const char *name)
-{
-    LIST_EACH (struct feed, feed, &tracking->feeds) {
-        if (text_is(name, feed->name) && strcmp(feed->tenant, tenant) == 0)
-            return feed;
-    }
-    return NULL;
 }

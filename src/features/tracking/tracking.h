@@ -30,10 +30,6 @@ struct tracking {
     struct list feed_queues; /* of struct feed_queue, from subscriptions.c */
 };
 
-/* Returns NULL if the tenant has no feed of this name. */
-const struct feed *tracking_find_feed(const struct tracking *tracking, const char *tenant,
-                                      const char *name);
-
 /* The rest is for the row in feature.c. */
 
 extern const struct setting tracking_settings[];

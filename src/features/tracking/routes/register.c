@@ -1,6 +1,7 @@
 /* The routes that register and delete a parcel. */
 #include "features/tracking/routes/routes.h"
 
+#include "base/text/text.h"
 #include "features/tracking/updates/updates.h"
 #include "messages/channels/phone.h"
 
@@ -34,7 +35,13 @@ static const struct feed *read_via(const struct request *request, struct fields 
 {
     const struct tracking *tracking = AS_FEATURE(tracking, request->op.context);
     const char *name = fields_text(body, "via", FEED_MAX_NAME);
-    const struct feed *feed = tracking_find_feed(tracking, request->caller->tenant, name);
+    const struct feed *feed = NULL;
+
+    LIST_EACH (struct feed, candidate, &tracking->feeds) {
+        if (text_is(name, candidate->name) && text_is(candidate->tenant, request->caller->tenant))
+            feed = candidate;
+    }
+
     const char *fault = feed == NULL
                             ? "is not the name of an entry of tracking.pushes in the settings"
                             : feed_subscription_fault(feed);

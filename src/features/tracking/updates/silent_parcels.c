@@ -4,9 +4,6 @@
 
 #define PARCELS_PER_SLICE 200
 
-/* An alert that stayed open for one lost parcel would hide all later ones, so it ends by itself. */
-#define ALERT_LASTS_MS DAY_MS
-
 static void raise_alert(const struct tracking *tracking, struct txn *txn,
                         const struct parcel *parcel)
 {
@@ -18,7 +15,8 @@ static void raise_alert(const struct tracking *tracking, struct txn *txn,
                                "parcels of %s have been silent for too long, %" PRId64
                                " so far; to list them: bida parcel list --silent",
                                parcel->carrier, counts.of[COUNT_SILENT]),
-        .lasts_ms = ALERT_LASTS_MS,
+        /* If it stayed open for one lost parcel, it would hide all later ones. */
+        .lasts_ms = DAY_MS,
     };
 
     alerts_raise(tracking->alerts, txn, alarm);

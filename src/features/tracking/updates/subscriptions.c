@@ -6,7 +6,6 @@
 #include "messages/providers/redact.h"
 
 #define CONCURRENCY 4
-#define ALERT_LASTS_MS DAY_MS
 
 struct feed_queue {
     struct queue queue;
@@ -77,7 +76,7 @@ static void settled(void *context, struct txn *txn, const struct list *jobs)
             .detail = arena_printf(
                 txn->arena, "%s has refused a subscription, so it will not push that parcel: %s",
                 feed->name, mask_phones(txn->arena, job->error)),
-            .lasts_ms = ALERT_LASTS_MS,
+            .lasts_ms = DAY_MS,
         };
 
         recompute_lock(txn, feed->tenant); /* so that two nodes raise one alert */
