@@ -5,10 +5,10 @@
 #include "base/clock.h"
 #include "base/json/write.h"
 #include "base/text/text.h"
-#include "cli/campaign/stages.h"
+#include "cli/campaign/internal.h"
 #include "cli/common/batch_watch.h"
 #include "cli/common/client.h"
-#include "cli/common/table.h"
+#include "cli/common/output.h"
 
 #define EARLIER_BATCHES_SHOWN 10
 

@@ -1,5 +1,5 @@
 #include "base/text/text.h"
-#include "cli/campaign/stages.h"
+#include "cli/campaign/internal.h"
 #include "messages/channels/recipient.h"
 
 #define LONGEST_ECHO 120

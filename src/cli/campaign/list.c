@@ -4,7 +4,7 @@
 #include "base/json/write.h"
 #include "base/text/text.h"
 #include "batches/batch.h"
-#include "cli/campaign/stages.h"
+#include "cli/campaign/internal.h"
 #include "cli/common/client.h"
 #include "cli/common/sheet_file.h"
 #include "messages/channels/recipient.h"

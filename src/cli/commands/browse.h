@@ -3,7 +3,7 @@
 #define CLI_COMMANDS_BROWSE_H
 
 #include "cli/common/command.h"
-#include "cli/common/table.h"
+#include "cli/common/output.h"
 
 struct collection {
     const char *name; /* in the plural, as in its path */

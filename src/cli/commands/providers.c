@@ -4,7 +4,7 @@
 #include "base/json/write.h"
 #include "base/text/text.h"
 #include "cli/common/client.h"
-#include "cli/common/table.h"
+#include "cli/common/output.h"
 
 static const struct column columns[] = {
     { "NAME", "/name", CELL_TEXT },

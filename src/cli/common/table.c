@@ -1,4 +1,4 @@
-#include "cli/common/table.h"
+#include "cli/common/output.h"
 
 #include <locale.h>
 #include <stdio.h>

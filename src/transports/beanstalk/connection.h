@@ -5,7 +5,7 @@
 #define BEANSTALK_CONNECTION_H
 
 #include "base/os/thread.h"
-#include "transports/beanstalk/session.h"
+#include "transports/beanstalk/internal.h"
 #include "transports/beanstalk/settings.h"
 
 #define READ_SIZE (64 * KIB)

@@ -1,4 +1,4 @@
-#include "transports/beanstalk/session.h"
+#include "transports/beanstalk/internal.h"
 
 #include "base/text/text.h"
 #include "transports/beanstalk/protocol/reply.h"

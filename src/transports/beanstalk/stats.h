@@ -4,7 +4,7 @@
 #define BEANSTALK_STATS_H
 
 #include "transports/beanstalk/listener_stats.h"
-#include "transports/beanstalk/operations/command_op.h"
+#include "transports/beanstalk/operations/operations.h"
 
 /* Writes the reply of an order of survey_kind. */
 void stats_reply(const struct listener_stats *listener_stats, bool is_draining,

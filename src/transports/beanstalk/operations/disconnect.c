@@ -1,6 +1,6 @@
 /* A reservation belongs to its connection, and ends when the worker closes that. */
 #include "core/jobs/store/job_store.h"
-#include "transports/beanstalk/operations/command_op.h"
+#include "transports/beanstalk/operations/operations.h"
 
 static void let_go(struct txn *txn, const struct command_op *command_op, struct job *job)
 {

@@ -1,6 +1,6 @@
 /* The peeks, and stats-job. */
 #include "core/jobs/store/job_store.h"
-#include "transports/beanstalk/operations/command_op.h"
+#include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/operations/job_meta.h"
 #include "transports/beanstalk/protocol/reply.h"
 

@@ -1,4 +1,4 @@
-#include "transports/beanstalk/operations/command_op.h"
+#include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/operations/job_meta.h"
 #include "transports/beanstalk/protocol/reply.h"
 

@@ -5,7 +5,7 @@
 #define BEANSTALK_SESSION_H
 
 #include "transports/beanstalk/listener_stats.h"
-#include "transports/beanstalk/operations/command_op.h"
+#include "transports/beanstalk/operations/operations.h"
 
 /* What the sessions of one listener share. */
 struct venue {

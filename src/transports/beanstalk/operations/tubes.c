@@ -1,7 +1,7 @@
 /* What the store knows of tubes: their counts, and their pauses. */
 #include "core/api/action_log.h"
 #include "core/engine/counters.h"
-#include "transports/beanstalk/operations/command_op.h"
+#include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 
 static struct tube_counts tube_counts_of(const struct counts *counts)

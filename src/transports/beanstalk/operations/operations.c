@@ -1,4 +1,4 @@
-#include "transports/beanstalk/operations/command_op.h"
+#include "transports/beanstalk/operations/operations.h"
 
 bool command_op_sees(const struct command_op *command_op, const struct job *job)
 {

@@ -7,7 +7,7 @@
 #include "base/json/scan.h"
 #include "base/json/write.h"
 #include "base/text/text.h"
-#include "cli/campaign/stages.h"
+#include "cli/campaign/internal.h"
 #include "cli/common/client.h"
 #include "cli/common/progress.h"
 #include "core/outbound/outbound.h"
