@@ -10,9 +10,9 @@
 #include "base/text/text.h"
 #include "server/server.h"
 
-#define LARGEST_QUESTION (128 * KIB)
-#define LARGEST_ANSWER (16 * KIB)
-#define ANSWER_TIMEOUT_S 30
+#define LARGEST_REQUEST (128 * KIB)
+#define LARGEST_REPLY (16 * KIB)
+#define REPLY_TIMEOUT_S 30
 
 /* An answer is the cause of a refusal, or else this and a line for each warning. */
 #define RELOADED "the settings are reloaded\n"
@@ -35,40 +35,40 @@ static bool connect_to(int fd, const char *path)
 }
 
 /* `question` is followed by a zero byte. */
-static char **environment_of(struct arena *arena, struct slice question)
+static char **environment_of(struct arena *arena, struct slice request)
 {
-    char **entries = arena_zalloc(arena, (question.size + 1) * sizeof *entries);
+    char **entries = arena_zalloc(arena, (request.size + 1) * sizeof *entries);
     size_t count = 0;
 
-    for (size_t at = 0; at < question.size; at += strlen(question.data + at) + 1)
-        entries[count++] = (char *)question.data + at;
+    for (size_t at = 0; at < request.size; at += strlen(request.data + at) + 1)
+        entries[count++] = (char *)request.data + at;
     return entries;
 }
 
-static void on_question(uv_poll_t *poll, int status, int events)
+static void on_request(uv_poll_t *poll, int status, int events)
 {
     struct server *server = poll->data;
     struct arena *arena = arena_new();
-    char *question = arena_zalloc(arena, LARGEST_QUESTION + 1);
-    struct sockaddr_un asker;
-    socklen_t asker_size = sizeof asker;
-    ssize_t size = recvfrom(server->control.socket, question, LARGEST_QUESTION, 0,
-                            (struct sockaddr *)&asker, &asker_size);
+    char *request = arena_zalloc(arena, LARGEST_REQUEST + 1);
+    struct sockaddr_un client;
+    socklen_t client_size = sizeof client;
+    ssize_t size = recvfrom(server->control.socket, request, LARGEST_REQUEST, 0,
+                            (struct sockaddr *)&client, &client_size);
 
     (void)status;
     (void)events;
     if (size >= 0) {
-        char **environment = environment_of(arena, (struct slice){ question, (size_t)size });
+        char **environment = environment_of(arena, (struct slice){ request, (size_t)size });
         struct err err;
         struct list warnings = list_in(arena);
-        struct buf answer = buf_in(arena);
+        struct buf reply = buf_in(arena);
         bool is_done = server_reload(server, environment, &warnings, &err) == RC_OK;
 
-        buf_add_text(&answer, is_done ? RELOADED : err.detail);
+        buf_add_text(&reply, is_done ? RELOADED : err.detail);
         LIST_EACH (const char, warning, &warnings)
-            buf_printf(&answer, "warning: %s\n", warning);
-        sendto(server->control.socket, answer.data, answer.size, 0, (struct sockaddr *)&asker,
-               asker_size);
+            buf_printf(&reply, "warning: %s\n", warning);
+        sendto(server->control.socket, reply.data, reply.size, 0, (struct sockaddr *)&client,
+               client_size);
     }
     arena_free(arena);
 }
@@ -103,7 +103,7 @@ enum rc control_open(struct server *server, const char *path, struct err *err)
     control->path = path;
     REQUIRE(uv_poll_init(&server->loop, &control->poll, control->socket) == 0);
     control->poll.data = server;
-    uv_poll_start(&control->poll, UV_READABLE, on_question);
+    uv_poll_start(&control->poll, UV_READABLE, on_request);
     uv_unref((uv_handle_t *)&control->poll); /* it must not keep a stopping server running */
     return RC_OK;
 }
@@ -118,42 +118,43 @@ void control_close(struct control *control)
 }
 
 /* Returns the size of the answer, or -1 with errno set. */
-static ssize_t ask(int fd, const char *path, struct slice question, char *answer, size_t capacity)
+static ssize_t call_server(int fd, const char *path, struct slice request, char *reply,
+                           size_t capacity)
 {
     /* Given no name, the kernel picks one, to which the answer can be sent. */
     struct sockaddr_un unnamed = { .sun_family = AF_UNIX };
-    struct timeval timeout = { .tv_sec = ANSWER_TIMEOUT_S };
+    struct timeval timeout = { .tv_sec = REPLY_TIMEOUT_S };
 
     if (bind(fd, (struct sockaddr *)&unnamed, sizeof unnamed.sun_family) != 0 ||
         setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) != 0 ||
-        !connect_to(fd, path) || send(fd, question.data, question.size, 0) < 0)
+        !connect_to(fd, path) || send(fd, request.data, request.size, 0) < 0)
         return -1;
-    return recv(fd, answer, capacity, 0);
+    return recv(fd, reply, capacity, 0);
 }
 
 static enum exit_status run(struct invocation *call)
 {
     const char *path = command_option(call, "control");
-    struct buf question = buf_in(call->arena);
-    char answer[LARGEST_ANSWER] = "";
+    struct buf request = buf_in(call->arena);
+    char reply[LARGEST_REPLY] = "";
 
     if (path == NULL)
         return command_misused(call, "name the server's socket, with --control");
     for (char **entry = call->environment; *entry != NULL; entry++)
-        buf_add(&question, (struct slice){ *entry, strlen(*entry) + 1 });
-    if (question.size > LARGEST_QUESTION)
+        buf_add(&request, (struct slice){ *entry, strlen(*entry) + 1 });
+    if (request.size > LARGEST_REQUEST)
         return command_failed("the environment is larger than the limit of 128 KB");
 
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    ssize_t size = ask(fd, path, buf_slice(&question), answer, sizeof answer - 1);
+    ssize_t size = call_server(fd, path, buf_slice(&request), reply, sizeof reply - 1);
     int cause = errno;
 
     close(fd);
     if (size < 0)
         return command_failed("no server answers at %s: %s", path, strerror(cause));
-    if (!text_starts_with(answer, RELOADED))
-        return command_failed("the old settings stay: %s", answer);
-    fputs(answer, stdout);
+    if (!text_starts_with(reply, RELOADED))
+        return command_failed("the old settings stay: %s", reply);
+    fputs(reply, stdout);
     return EXIT_DONE;
 }
 

@@ -6,7 +6,7 @@
 #include "core/jobs/runner/runner.h"
 #include "server/server.h"
 
-static bool is_reloaded(const char *name)
+static bool is_reloadable(const char *name)
 {
     for (const struct feature *const *feature = features; *feature != NULL; feature++) {
         if ((*feature)->reloaded != NULL && g_strv_contains((*feature)->reloaded, name))
@@ -28,7 +28,7 @@ static void warn_of_changes(struct list *warnings, struct slice one, struct slic
         struct slice value = json_find(arena, other, arena_printf(arena, "/%s", name));
         bool differs = only_absent ? value.data == NULL : !slice_equal(value, walk.value);
 
-        if (differs && !is_reloaded(name)) {
+        if (differs && !is_reloadable(name)) {
             list_append(
                 warnings,
                 arena_printf(arena, "the change to \"%s\" takes effect at the next start", name));
@@ -67,7 +67,7 @@ static enum rc read_fresh(const struct server *server, struct invocation *call,
     return err->rc;
 }
 
-static void put_in_force(struct server *server, const struct node *fresh)
+static void apply_settings(struct server *server, const struct node *fresh)
 {
     struct node *node = server->node;
 
@@ -105,9 +105,9 @@ enum rc server_reload(struct server *server, char **environment, struct list *wa
     }
 
     *warnings = fresh->node.warnings;
-    list_append(&server->later_arenas, arena);
+    list_append(&server->reload_arenas, arena);
     server->call->environment = call.environment;
-    put_in_force(server, &fresh->node);
+    apply_settings(server, &fresh->node);
     warn_of_changes(warnings, fresh->json, server->settings.json, false);
     warn_of_changes(warnings, server->settings.json, fresh->json, true);
     LIST_EACH (const char, warning, warnings)

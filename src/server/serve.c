@@ -105,7 +105,7 @@ static void add_feature(struct server *server, const struct feature *feature, vo
                            (struct metrics_source){ feature->write_metrics, self });
 }
 
-static void put_together(struct server *server)
+static void init_features(struct server *server)
 {
     struct node *node = server->node;
 
@@ -133,9 +133,9 @@ static enum rc start(struct server *server, struct err *err)
 
     if (engine_new(&settings->engine, &server->node->engine, err) != RC_OK)
         return err->rc;
-    put_together(server);
+    init_features(server);
 
-    struct http_parts parts = {
+    struct http_server_config http_config = {
         &settings->http, &node->access, &node->router, server->node->engine, &server->loop,
     };
 
@@ -144,7 +144,7 @@ static enum rc start(struct server *server, struct err *err)
     /* Listening comes first, so that a server that cannot listen sends nothing. */
     if (control_path != NULL && control_open(server, control_path, err) != RC_OK)
         return err->rc;
-    if (http_server_new(&parts, &server->http, err) != RC_OK)
+    if (http_server_new(&http_config, &server->http, err) != RC_OK)
         return err->rc;
     system_add_metrics(&server->system, http_server_metrics(server->http));
     if (beanstalk_open(&server->beanstalk, &settings->beanstalk, server->node->jobs, err) !=
@@ -160,7 +160,7 @@ static enum rc start(struct server *server, struct err *err)
     return RC_OK;
 }
 
-static void announce(const struct server *server)
+static void log_start(const struct server *server)
 {
     LIST_EACH (const char, warning, &server->node->warnings)
         log_line(LOG_WARN, "%s", warning);
@@ -173,7 +173,7 @@ static void announce(const struct server *server)
 }
 
 /* Each step ends the flow of work into the next: requests, transfers, their verdicts. */
-static void take_down(struct server *server)
+static void shut_down(struct server *server)
 {
     struct node *node = server->node;
     struct list started = node->engine == NULL ? list_in(node->arena) : node->features;
@@ -194,7 +194,7 @@ static void take_down(struct server *server)
             state->feature->fini(state->self);
     }
     stopper_fini(&node->stopper);
-    LIST_EACH (struct arena, arena, &server->later_arenas)
+    LIST_EACH (struct arena, arena, &server->reload_arenas)
         arena_free(arena);
 
     for (size_t i = 0; i < COUNT_OF(watched_signals); i++)
@@ -208,7 +208,7 @@ static enum exit_status run(struct invocation *call)
 {
     struct server server = { .arena = call->arena,
                              .call = call,
-                             .later_arenas = list_in(call->arena) };
+                             .reload_arenas = list_in(call->arena) };
     struct err err;
     enum exit_status status = settings_load(&server.settings, call);
 
@@ -226,12 +226,12 @@ static enum exit_status run(struct invocation *call)
     stopper_init(&server.node->stopper);
 
     if (start(&server, &err) != RC_OK) {
-        take_down(&server);
+        shut_down(&server);
         return command_failed("%s", err.detail);
     }
-    announce(&server);
+    log_start(&server);
     uv_run(&server.loop, UV_RUN_DEFAULT);
-    take_down(&server);
+    shut_down(&server);
     log_line(LOG_INFO, "stopped");
     log_finish();
     return EXIT_DONE;

@@ -13,7 +13,7 @@ struct server {
     struct arena *arena;
     struct invocation *call; /* it has the environment of the latest reload */
     struct settings settings;
-    struct list later_arenas; /* of each reload; work in flight may point into any of them */
+    struct list reload_arenas; /* of each reload; work in flight may point into any of them */
     uv_loop_t loop;
     uv_timer_t stop_timer;
     int64_t stop_by_ms; /* by the steady clock */

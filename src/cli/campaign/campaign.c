@@ -34,7 +34,7 @@ static bool choose_channel(struct campaign *campaign)
 }
 
 /* Rows are checked here by the server's own rules, which need its country and the template. */
-static enum rc ask_server(struct campaign *campaign, struct err *err)
+static enum rc fetch_template_and_country(struct campaign *campaign, struct err *err)
 {
     struct arena *arena = campaign->call->arena;
     struct template *template = &campaign->template;
@@ -101,7 +101,7 @@ static enum rc check_constants(const struct campaign *campaign, const struct lis
     return RC_OK;
 }
 
-static enum rc sort_out_fields(struct campaign *campaign, struct err *err)
+static enum rc find_list_fields(struct campaign *campaign, struct err *err)
 {
     struct arena *arena = campaign->call->arena;
     struct list needed = template_fields(arena, &campaign->template, campaign->channel);
@@ -116,14 +116,14 @@ static enum rc sort_out_fields(struct campaign *campaign, struct err *err)
     return check_constants(campaign, &needed, err);
 }
 
-static void put_tally(struct buf *out, const struct campaign_list *list)
+static void put_row_counts(struct buf *out, const struct campaign_list *list)
 {
     json_put_int(out, "recipients", list->accepted);
     json_put_int(out, "duplicates", list->duplicates);
     json_put_int(out, "refused", list->refused);
 }
 
-static void print_tally(const struct campaign_list *list)
+static void print_row_counts(const struct campaign_list *list)
 {
     printf("%.*s\n", (int)list->layout.size, list->layout.data);
     printf("rows: %" PRId64 " accepted, %" PRId64 " listed twice, %" PRId64 " refused\n",
@@ -135,7 +135,7 @@ static enum exit_status report_dry_run(const struct invocation *call, struct cam
     struct buf out = buf_in(call->arena);
 
     json_begin_object(&out, NULL);
-    put_tally(&out, list);
+    put_row_counts(&out, list);
     json_put_int(&out, "suppressed", list->suppressed_count);
     json_put_int(&out, "stored", list->stored_count);
     json_put_raw(&out, "preview", buf_slice(&list->preview));
@@ -144,7 +144,7 @@ static enum exit_status report_dry_run(const struct invocation *call, struct cam
     if (!client_printed_json(call, buf_slice(&out))) {
         table_print(call->arena, buf_slice(&list->preview), preview_columns);
         putchar('\n');
-        print_tally(list);
+        print_row_counts(list);
         printf("messages: %" PRId64 " would go out, %" PRId64
                " are suppressed, and this campaign has %" PRId64 " already\n",
                list->accepted - list->suppressed_count - list->stored_count, list->suppressed_count,
@@ -170,7 +170,7 @@ static void print_earlier_batches(const struct campaign *campaign, const char *o
         if (!text_is(json_find_text(arena, walk.value, "/id"), own_id) &&
             !text_is(json_find_text(arena, walk.value, "/state"), "succeeded")) {
             fputs("earlier ", stdout);
-            watch_print_summary(arena, walk.value);
+            batch_print_summary(arena, walk.value);
         }
     }
 }
@@ -183,9 +183,9 @@ static void print_upload(const struct campaign *campaign, const struct campaign_
     const char *state = json_find_text(arena, upload->batch, "/state");
     int64_t left_out = list->accepted - upload->added;
 
-    print_tally(list);
+    print_row_counts(list);
     if (slice_is(json_find(arena, upload->batch, "/sealed"), "false")) {
-        watch_print_summary(arena, upload->batch);
+        batch_print_summary(arena, upload->batch);
         printf("it was cancelled before the whole list was stored; to go on: bida batch retry %s, "
                "and then this command again\n",
                id);
@@ -199,7 +199,7 @@ static void print_upload(const struct campaign *campaign, const struct campaign_
     if (left_out > 0)
         print_earlier_batches(campaign, id);
     if (json_find_int(arena, upload->batch, "/counts/total") > 0)
-        watch_print_summary(arena, upload->batch);
+        batch_print_summary(arena, upload->batch);
     if (text_is(state, "running"))
         printf("to follow it: bida batch watch %s\n", id);
     if (text_is(state, "cancelled"))
@@ -220,11 +220,11 @@ static enum exit_status send_list(const struct campaign *campaign, const struct 
     const char *id = json_find_text(call->arena, upload.batch, "/id");
     bool is_running = text_is(json_find_text(call->arena, upload.batch, "/state"), "running");
 
-    if (is_running && wait_ms > 0 && watch_batch(call, id, wait_ms, &upload.batch, &err) != RC_OK)
+    if (is_running && wait_ms > 0 && batch_watch(call, id, wait_ms, &upload.batch, &err) != RC_OK)
         return command_failed("the batch %s is stored, but: %s", id, err.detail);
 
     json_begin_object(&out, NULL);
-    put_tally(&out, list);
+    put_row_counts(&out, list);
     json_put_int(&out, "added", upload.added);
     json_put_raw(&out, "batch", upload.batch);
     json_end_object(&out);
@@ -238,8 +238,8 @@ static enum exit_status send_list(const struct campaign *campaign, const struct 
             "words or options; to send them this one, name a new campaign with --key",
             list->accepted - upload.added);
     }
-    return list->refused > 0 || watch_went_wrong(call->arena, upload.batch) ? EXIT_FAILED
-                                                                            : EXIT_DONE;
+    return list->refused > 0 || batch_needs_attention(call->arena, upload.batch) ? EXIT_FAILED
+                                                                                 : EXIT_DONE;
 }
 
 static enum exit_status read_and_send(const struct campaign *campaign, int64_t wait_ms)
@@ -256,7 +256,7 @@ static enum exit_status read_and_send(const struct campaign *campaign, int64_t w
     err_clear(&err);
     if (campaign_list_read(&list, campaign, &err) != RC_OK)
         status = command_failed("%s: %s; nothing was sent", path, err.detail);
-    else if (campaign_check(&list, campaign, &err) != RC_OK)
+    else if (campaign_compare(&list, campaign, &err) != RC_OK)
         status = command_failed("%s; nothing was sent", err.detail);
     else if (list.accepted == 0)
         status = command_failed("%s has no row that can be sent", path);
@@ -287,7 +287,8 @@ enum exit_status campaign_run(const struct invocation *call, struct list constan
                                text_join(call->arena, channel_names, CHANNEL_COUNT));
     if (check_options(call, &err) != RC_OK || (wait != NULL && !duration_parse(wait, &wait_ms)))
         return command_misused(call, "%s", err.detail);
-    if (ask_server(&campaign, &err) != RC_OK || sort_out_fields(&campaign, &err) != RC_OK)
+    if (fetch_template_and_country(&campaign, &err) != RC_OK ||
+        find_list_fields(&campaign, &err) != RC_OK)
         return command_failed("%s", err.detail);
     return read_and_send(&campaign, wait_ms);
 }

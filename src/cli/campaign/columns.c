@@ -2,7 +2,7 @@
 #include "cli/campaign/internal.h"
 #include "messages/channels/recipient.h"
 
-#define LONGEST_ECHO 120
+#define LONGEST_EXCERPT 120
 
 static const char *const general_headers[] = { "to", "recipient", NULL };
 
@@ -136,9 +136,10 @@ static struct matches match_contents(const struct campaign *campaign, const stru
     return matches;
 }
 
-static const char *shown(struct arena *arena, const struct list *texts)
+static const char *excerpt_of(struct arena *arena, const struct list *texts)
 {
-    return text_printable(arena, text_join(arena, list_slots(texts), texts->count), LONGEST_ECHO);
+    return text_printable(arena, text_join(arena, list_slots(texts), texts->count),
+                          LONGEST_EXCERPT);
 }
 
 static enum rc find_recipients(struct columns *columns, const struct campaign *campaign,
@@ -184,7 +185,7 @@ static enum rc find_field(struct columns *columns, const struct campaign *campai
         const char *found =
             columns->header == NULL
                 ? ""
-                : arena_printf(arena, " (%s)", shown(arena, &columns->header->cells));
+                : arena_printf(arena, " (%s)", excerpt_of(arena, &columns->header->cells));
 
         return err_set(err, RC_INVALID,
                        "the template needs \"%s\", which is not among the headers%s; rename its "
@@ -256,12 +257,12 @@ const char *columns_describe(const struct columns *columns, const struct campaig
         return buf_text(&out);
 
     buf_printf(&out, " (%s)",
-               text_printable(arena, sheet_cell(header, columns->recipient), LONGEST_ECHO));
+               text_printable(arena, sheet_cell(header, columns->recipient), LONGEST_EXCERPT));
     for (size_t column = 0; column < columns->count; column++) {
         if (!is_used(columns, campaign, column) && *sheet_cell(header, column) != '\0')
             list_append(&unused, sheet_cell(header, column));
     }
     if (unused.count > 0)
-        buf_printf(&out, "; not used: %s", shown(arena, &unused));
+        buf_printf(&out, "; not used: %s", excerpt_of(arena, &unused));
     return buf_text(&out);
 }

@@ -14,7 +14,7 @@
 
 #define PART_ROWS 500
 
-struct checker {
+struct comparison {
     const struct campaign *campaign;
     struct campaign_list *list;
     FILE *kept;
@@ -46,7 +46,8 @@ static struct list read_part(FILE *file, struct arena *arena)
     return lines;
 }
 
-static struct slice question_of(const struct checker *checker, const struct list *lines)
+static struct slice check_request_body(const struct comparison *comparison,
+                                       const struct list *lines)
 {
     struct arena *arena = lines->arena;
     struct buf body = buf_in(arena);
@@ -58,10 +59,10 @@ static struct slice question_of(const struct checker *checker, const struct list
         const char *key = json_find_text(arena, message, "/key");
 
         json_begin_object(&body, NULL);
-        json_put_text(&body, "channel", channel_names[checker->campaign->channel]);
+        json_put_text(&body, "channel", channel_names[comparison->campaign->channel]);
         json_put_raw(&body, "to", json_find(arena, message, "/to"));
         json_put_raw(&body, "kind", json_find(arena, message, "/kind"));
-        if (checker->has_run_before) {
+        if (comparison->has_run_before) {
             json_put_string(&body, "key_prefix", (struct slice){ key, LIST_KEY_PREFIX_SIZE });
             json_put_raw(&body, "body", message);
         }
@@ -79,7 +80,7 @@ static bool never_went_out(const char *state)
 
 /* The one that decides what becomes of the row: one that has gone out or still may, with the row's
  * values if there is such a one; or else the latest. */
-static struct earlier decisive_of(struct arena *arena, struct slice all, const char *row_key)
+static struct earlier deciding_message(struct arena *arena, struct slice all, const char *row_key)
 {
     struct earlier best = { 0 };
     int best_rank = -1;
@@ -128,7 +129,7 @@ static void refuse_row(struct campaign_list *list, const char *line, const char 
 }
 
 /* Returns the key for the row, which none of the earlier messages has. */
-static const char *replace_all(struct checker *checker, struct arena *arena, struct slice all,
+static const char *replace_all(struct comparison *comparison, struct arena *arena, struct slice all,
                                const char *row_key, int64_t latest_id)
 {
     const char *key = row_key;
@@ -136,20 +137,20 @@ static const char *replace_all(struct checker *checker, struct arena *arena, str
     for (struct json_walk walk = json_walk(all); json_next(&walk);) {
         const char *id = json_find_text(arena, walk.value, "/id");
 
-        list_append(&checker->replaced, arena_strdup(checker->replaced.arena, id));
+        list_append(&comparison->replaced, arena_strdup(comparison->replaced.arena, id));
         if (text_starts_with(json_find_text(arena, walk.value, "/key"), row_key))
             key = arena_printf(arena, "%s-%" PRId64, row_key, latest_id);
     }
     return key;
 }
 
-static void sort_out(struct checker *checker, struct arena *arena, const char *line,
-                     struct slice answer)
+static void classify_row(struct comparison *comparison, struct arena *arena, const char *line,
+                         struct slice answer)
 {
     const char *row_key = json_find_text(arena, campaign_line_message(line), "/key");
     struct slice all = json_find(arena, answer, "/earlier");
-    struct earlier earlier = decisive_of(arena, all, row_key);
-    struct campaign_list *list = checker->list;
+    struct earlier earlier = deciding_message(arena, all, row_key);
+    struct campaign_list *list = comparison->list;
     bool is_live = earlier.key != NULL && !never_went_out(earlier.state);
 
     /* The same command again, as from cron, must not undo a cancellation. */
@@ -157,26 +158,26 @@ static void sort_out(struct checker *checker, struct arena *arena, const char *l
 
     if (earlier.has_same_values && !is_rescheduled) {
         list->stored_count++;
-        checker->waiting_otherwise += text_is(earlier.state, "queued") && !earlier.has_same_body;
+        comparison->waiting_otherwise += text_is(earlier.state, "queued") && !earlier.has_same_body;
         list->has_other_content |= !never_went_out(earlier.state) && !earlier.has_same_body;
         note_in_digest(list, row_key, earlier.key);
     } else if (is_live || json_count(all) == MESSAGE_MOST_EARLIER) {
         refuse_row(list, line, earlier.state);
         note_in_digest(list, row_key, "");
     } else {
-        const char *key = replace_all(checker, arena, all, row_key, earlier.id);
+        const char *key = replace_all(comparison, arena, all, row_key, earlier.id);
 
         list->suppressed_count += slice_is(json_find(arena, answer, "/suppressed"), "true");
         note_in_digest(list, row_key, key);
-        fputs(text_replace(arena, line, row_key, key), checker->kept);
+        fputs(text_replace(arena, line, row_key, key), comparison->kept);
     }
 }
 
 /* Before the new ones are stored, so that no retry of an earlier batch can send both. */
-static enum rc withdraw_replaced(const struct checker *checker, struct err *err)
+static enum rc withdraw_replaced(const struct comparison *comparison, struct err *err)
 {
-    const struct invocation *call = checker->campaign->call;
-    const struct list *ids = &checker->replaced;
+    const struct invocation *call = comparison->campaign->call;
+    const struct list *ids = &comparison->replaced;
     struct slice reply;
 
     for (size_t first = 0; first < ids->count; first += PART_ROWS) {
@@ -194,14 +195,15 @@ static enum rc withdraw_replaced(const struct checker *checker, struct err *err)
     return RC_OK;
 }
 
-static enum rc check_part(struct checker *checker, const struct list *lines, struct err *err)
+static enum rc compare_part(struct comparison *comparison, const struct list *lines,
+                            struct err *err)
 {
-    struct invocation call = *checker->campaign->call;
+    struct invocation call = *comparison->campaign->call;
     struct slice reply;
 
     call.arena = lines->arena;
-    if (client_call(&call, "/v1/messages/check", question_of(checker, lines), &reply, err) !=
-        RC_OK) {
+    if (client_call(&call, "/v1/messages/check", check_request_body(comparison, lines), &reply,
+                    err) != RC_OK) {
         err->code = NULL; /* it is in the part's arena */
         return err->rc;
     }
@@ -209,14 +211,14 @@ static enum rc check_part(struct checker *checker, const struct list *lines, str
     struct json_walk answers = json_walk(json_find(call.arena, reply, "/items"));
 
     for (size_t i = 0; i < lines->count && json_next(&answers); i++)
-        sort_out(checker, call.arena, lines->items[i], answers.value);
+        classify_row(comparison, call.arena, lines->items[i], answers.value);
     return RC_OK;
 }
 
-static enum rc check_all(struct checker *checker, struct err *err)
+static enum rc compare_all(struct comparison *comparison, struct err *err)
 {
-    FILE *messages = checker->list->messages;
-    int64_t total = checker->list->accepted;
+    FILE *messages = comparison->list->messages;
+    int64_t total = comparison->list->accepted;
     enum rc rc = RC_OK;
 
     rewind(messages);
@@ -224,7 +226,7 @@ static enum rc check_all(struct checker *checker, struct err *err)
         struct list lines = read_part(messages, arena_new());
 
         progress_draw(done, total, "checked");
-        rc = check_part(checker, &lines, err);
+        rc = compare_part(comparison, &lines, err);
         arena_free(lines.arena);
     }
     progress_clear();
@@ -234,7 +236,7 @@ static enum rc check_all(struct checker *checker, struct err *err)
 }
 
 /* If the last batch has been pruned, nothing tells any more what its wording was. */
-static bool is_reworded_since(const struct campaign *campaign, struct slice last_batch)
+static bool has_template_changed_since(const struct campaign *campaign, struct slice last_batch)
 {
     const char *ended = json_find_text(campaign->call->arena, last_batch, "/finished_at");
     int64_t ended_at;
@@ -246,14 +248,15 @@ static bool is_reworded_since(const struct campaign *campaign, struct slice last
            ended_at < campaign->template.updated_at;
 }
 
-enum rc campaign_check(struct campaign_list *list, const struct campaign *campaign, struct err *err)
+enum rc campaign_compare(struct campaign_list *list, const struct campaign *campaign,
+                         struct err *err)
 {
     const struct invocation *call = campaign->call;
     const char *path = arena_printf(call->arena, "/v1/batches?limit=1&name=%s",
                                     outbound_escape(call->arena, campaign->name));
-    struct checker checker = { .campaign = campaign,
-                               .list = list,
-                               .replaced = list_in(call->arena) };
+    struct comparison comparison = { .campaign = campaign,
+                                     .list = list,
+                                     .replaced = list_in(call->arena) };
     struct slice batches;
 
     if (fflush(list->messages) != 0 || ferror(list->messages))
@@ -263,27 +266,27 @@ enum rc campaign_check(struct campaign_list *list, const struct campaign *campai
 
     struct slice last_batch = json_find(call->arena, batches, "/items/0");
 
-    checker.has_run_before = last_batch.data != NULL;
-    list->has_other_content = is_reworded_since(campaign, last_batch);
-    if (!checker.has_run_before && command_option(call, "dry-run") == NULL)
+    comparison.has_run_before = last_batch.data != NULL;
+    list->has_other_content = has_template_changed_since(campaign, last_batch);
+    if (!comparison.has_run_before && command_option(call, "dry-run") == NULL)
         return RC_OK;
 
-    checker.kept = tmpfile();
-    if (checker.kept == NULL)
+    comparison.kept = tmpfile();
+    if (comparison.kept == NULL)
         return err_set(err, RC_INTERNAL, "cannot make a temporary file: %s", strerror(errno));
 
-    enum rc rc = check_all(&checker, err);
+    enum rc rc = compare_all(&comparison, err);
 
     fclose(list->messages);
-    list->messages = checker.kept;
-    if (rc == RC_OK && checker.waiting_otherwise > 0) {
+    list->messages = comparison.kept;
+    if (rc == RC_OK && comparison.waiting_otherwise > 0) {
         return err_set(err, RC_CONFLICT,
                        "%" PRId64
                        " of this list's messages are waiting with other options, and keep "
                        "their time; give the same options, or cancel their batch first",
-                       checker.waiting_otherwise);
+                       comparison.waiting_otherwise);
     }
     if (rc == RC_OK && command_option(call, "dry-run") == NULL)
-        rc = withdraw_replaced(&checker, err);
+        rc = withdraw_replaced(&comparison, err);
     return rc;
 }

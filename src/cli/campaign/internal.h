@@ -78,8 +78,8 @@ MUST_USE enum rc campaign_list_read(struct campaign_list *list, const struct cam
 /* Leaves in the list only the rows to store. It counts those that are stored already, and refuses,
  * by line, each whose recipient has had this campaign with other values. Unless this is a dry run,
  * it withdraws the cancelled and failed messages that the remaining rows replace. */
-MUST_USE enum rc campaign_check(struct campaign_list *list, const struct campaign *campaign,
-                                struct err *err);
+MUST_USE enum rc campaign_compare(struct campaign_list *list, const struct campaign *campaign,
+                                  struct err *err);
 
 /* upload.c: stores a checked list as one batch. Main thread only. */
 

@@ -9,7 +9,7 @@
 #include "cli/common/sheet_file.h"
 #include "messages/channels/recipient.h"
 
-#define LONGEST_ECHO 40
+#define LONGEST_EXCERPT 40
 #define FEWEST_DIGITS 9 /* of a cell that is taken for a phone number; a date has 8 */
 
 /* A table that never needs to grow. Its pages are not backed until they are used. */
@@ -91,8 +91,8 @@ static void refuse(struct reader *reader, const struct sheet_row *row, const cha
 }
 
 /* Lists that were pasted together repeat their header. If that differs, so do the rows under it. */
-static enum rc take_faulty(struct reader *reader, const struct sheet_row *row, const char *why,
-                           struct err *err)
+static enum rc handle_bad_row(struct reader *reader, const struct sheet_row *row, const char *why,
+                              struct err *err)
 {
     const struct sheet_row *header = reader->columns.header;
     bool is_header = false;
@@ -114,13 +114,13 @@ static enum rc take_faulty(struct reader *reader, const struct sheet_row *row, c
     return RC_OK;
 }
 
-static enum rc take_data(struct reader *reader, const struct sheet_row *row, struct err *err)
+static enum rc handle_data_row(struct reader *reader, const struct sheet_row *row, struct err *err)
 {
     struct message message = { 0 };
     struct err fault;
 
     if (!campaign_row_read(reader->campaign, &reader->columns, row, &message, &fault))
-        return take_faulty(reader, row, fault.detail, err);
+        return handle_bad_row(reader, row, fault.detail, err);
 
     struct seen own = {
         .recipient = hash_bytes(0, slice_of(message.recipient)),
@@ -159,13 +159,13 @@ static bool looks_like_data(const struct reader *reader, const char *cell)
     return digits >= FEWEST_DIGITS && 3 * digits > 2 * strlen(cell);
 }
 
-static enum rc take_row(struct reader *reader, const struct sheet_row *row, struct err *err)
+static enum rc handle_row(struct reader *reader, const struct sheet_row *row, struct err *err)
 {
     const struct columns *columns = &reader->columns;
     const char *cell = sheet_cell(row, columns->recipient);
 
     if (row->line >= columns->first_line)
-        return take_data(reader, row, err);
+        return handle_data_row(reader, row, err);
     if (row == columns->header)
         return RC_OK;
 
@@ -173,16 +173,16 @@ static enum rc take_row(struct reader *reader, const struct sheet_row *row, stru
         const char *all = text_join(row->cells.arena, list_slots(&row->cells), row->cells.count);
 
         buf_printf(&reader->list->layout, "\nline %" PRId64 " is taken for a title: %s", row->line,
-                   text_printable(row->cells.arena, all, LONGEST_ECHO));
+                   text_printable(row->cells.arena, all, LONGEST_EXCERPT));
     } else if (columns->header != NULL) {
         refuse(reader, row, "it is above the header");
     } else {
-        return take_data(reader, row, err);
+        return handle_data_row(reader, row, err);
     }
     return RC_OK;
 }
 
-static enum rc take_sample(struct reader *reader, struct err *err)
+static enum rc handle_sample(struct reader *reader, struct err *err)
 {
     if (reader->sample.count == 0)
         return err_set(err, RC_INVALID, "it is empty");
@@ -192,7 +192,7 @@ static enum rc take_sample(struct reader *reader, struct err *err)
     reader->knows_columns = true;
     buf_add_text(&reader->list->layout, columns_describe(&reader->columns, reader->campaign));
     LIST_EACH (struct sheet_row, row, &reader->sample) {
-        if (take_row(reader, row, err) != RC_OK)
+        if (handle_row(reader, row, err) != RC_OK)
             return err->rc;
     }
     return RC_OK;
@@ -203,9 +203,9 @@ static enum rc visit(void *context, const struct sheet_row *row, struct err *err
     struct reader *reader = context;
 
     if (reader->knows_columns)
-        return take_row(reader, row, err);
+        return handle_row(reader, row, err);
     list_append(&reader->sample, sheet_copy_row(reader->sample.arena, row));
-    return reader->sample.count == COLUMNS_SAMPLE_ROWS ? take_sample(reader, err) : RC_OK;
+    return reader->sample.count == COLUMNS_SAMPLE_ROWS ? handle_sample(reader, err) : RC_OK;
 }
 
 enum rc campaign_list_read(struct campaign_list *list, const struct campaign *campaign,
@@ -227,7 +227,7 @@ enum rc campaign_list_read(struct campaign_list *list, const struct campaign *ca
                                  visit, &reader, err);
 
     if (rc == RC_OK && !reader.knows_columns)
-        rc = take_sample(&reader, err);
+        rc = handle_sample(&reader, err);
     json_end_array(&list->preview);
     g_free(reader.seen);
     return rc;

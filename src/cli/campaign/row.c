@@ -4,13 +4,13 @@
 #include "cli/campaign/internal.h"
 #include "messages/channels/recipient.h"
 
-#define LONGEST_ECHO 40
+#define LONGEST_EXCERPT 40
 
 static enum rc refuse_cell(const struct sheet_row *row, const char *cell, const char *why,
                            struct err *fault)
 {
     return err_set(fault, RC_INVALID, "\"%s\" %s",
-                   text_printable(row->cells.arena, cell, LONGEST_ECHO), why);
+                   text_printable(row->cells.arena, cell, LONGEST_EXCERPT), why);
 }
 
 /* Two stray quotes make one valid cell of all that lies between them. */

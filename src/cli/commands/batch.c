@@ -124,11 +124,11 @@ static enum exit_status watch(const struct invocation *call)
     struct slice batch;
     struct err err;
 
-    if (watch_batch(call, id_of(call), UNLIMITED, &batch, &err) != RC_OK)
+    if (batch_watch(call, id_of(call), UNLIMITED, &batch, &err) != RC_OK)
         return command_failed("%s", err.detail);
     if (!client_printed_json(call, batch))
-        watch_print_summary(call->arena, batch);
-    return watch_went_wrong(call->arena, batch) ? EXIT_FAILED : EXIT_DONE;
+        batch_print_summary(call->arena, batch);
+    return batch_needs_attention(call->arena, batch) ? EXIT_FAILED : EXIT_DONE;
 }
 
 /* The action's name is its route's, and its options are the body's fields. */
@@ -180,7 +180,7 @@ static enum exit_status seal_or_cancel(const struct invocation *call)
     if (post(call, &batch, &err) != RC_OK)
         return command_failed("%s", err.detail);
     if (!client_printed_json(call, batch))
-        watch_print_summary(call->arena, batch);
+        batch_print_summary(call->arena, batch);
     return EXIT_DONE;
 }
 

@@ -148,7 +148,7 @@ enum exit_status browse_list(const struct invocation *call, const struct collect
     const char *typed_limit = command_option(call, "limit");
     struct slice reply;
     struct err err;
-    int64_t limit = collection->usual_limit > 0 ? collection->usual_limit : DEFAULT_LIMIT;
+    int64_t limit = collection->default_limit > 0 ? collection->default_limit : DEFAULT_LIMIT;
 
     if (typed_limit != NULL && (!text_to_int(slice_of(typed_limit), &limit) || limit < 1))
         return command_misused(call, "--limit must be a whole number, 1 or more");

@@ -10,7 +10,7 @@ struct collection {
     const struct column *columns;
     const struct column *lines;
     const struct column *actions;
-    int64_t usual_limit; /* 0: a screenful */
+    int64_t default_limit; /* 0: a screenful */
 };
 
 extern const struct collection job_collection;

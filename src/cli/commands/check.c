@@ -18,12 +18,12 @@ static void list_settings(struct arena *arena, const char *parent, const struct 
 {
     for (const struct setting *row = table; row != NULL && row->name != NULL; row++) {
         const char *values = setting_describe_values(arena, row);
-        const char *usual = setting_describe_default(arena, row);
+        const char *fallback = setting_describe_default(arena, row);
 
         if (values != NULL && *row->name != '\0') {
             printf("%s%s\n    %s\n    Values: %s\n", parent, row->name, row->help, values);
-            if (usual != NULL)
-                printf("    Default: %s\n", usual);
+            if (fallback != NULL)
+                printf("    Default: %s\n", fallback);
         }
         list_settings(arena, arena_printf(arena, "%s%s.", parent, row->name), row->children);
     }

@@ -33,22 +33,22 @@ static void show_progress(const struct copy_progress *progress)
 
 static enum exit_status run(struct invocation *call)
 {
-    struct copy_order order = {
+    struct copy_order copy = {
         .from_url = command_setting(call, "from", "BIDA_FROM"),
         .to_url = command_setting(call, "to", "BIDA_TO"),
         .report = show_progress,
     };
     struct err err;
 
-    if (order.from_url == NULL || order.to_url == NULL)
+    if (copy.from_url == NULL || copy.to_url == NULL)
         return command_misused(call, "name both stores, with --from and --to");
-    if (db_check_url(order.from_url, &err) != RC_OK)
+    if (db_check_url(copy.from_url, &err) != RC_OK)
         return command_misused(call, "--from is not valid: %s", err.detail);
-    if (db_check_url(order.to_url, &err) != RC_OK)
+    if (db_check_url(copy.to_url, &err) != RC_OK)
         return command_misused(call, "--to is not valid: %s", err.detail);
 
     signal(SIGPIPE, SIG_IGN);
-    if (db_copy(&order, &err) != RC_OK)
+    if (db_copy(&copy, &err) != RC_OK)
         return command_failed("%s", err.detail);
     printf("copied and verified %" PRId64 " rows; bida now starts only on the new store\n",
            last_shown.row_count);

@@ -118,7 +118,7 @@ static enum exit_status list_codes(const struct invocation *call)
 {
     static const struct collection codes = { .name = "codes",
                                              .columns = code_columns,
-                                             .usual_limit = INT32_MAX };
+                                             .default_limit = INT32_MAX };
 
     return browse_list(call, &codes, carrier_path(call, "codes"));
 }

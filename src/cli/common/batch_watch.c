@@ -27,7 +27,7 @@ static int64_t count_stuck(struct arena *arena, struct slice batch)
 }
 
 /* Whether nothing more will happen to it by itself. */
-static bool is_at_rest(struct arena *arena, struct slice batch)
+static bool has_stopped(struct arena *arena, struct slice batch)
 {
     bool may_grow = text_is(json_find_text(arena, batch, "/state"), "open");
 
@@ -47,7 +47,7 @@ static void draw(struct arena *arena, struct slice batch)
                                failed, stuck));
 }
 
-enum rc watch_batch(const struct invocation *call, const char *id, int64_t limit_ms,
+enum rc batch_watch(const struct invocation *call, const char *id, int64_t limit_ms,
                     struct slice *batch, struct err *err)
 {
     const char *path =
@@ -59,7 +59,7 @@ enum rc watch_batch(const struct invocation *call, const char *id, int64_t limit
     for (;;) {
         poll.arena = arena_new(); /* a watch can go on for days */
         rc = client_call(&poll, path, NO_SLICE, batch, err);
-        if (rc != RC_OK || is_at_rest(poll.arena, *batch) || clock_steady_ms() >= deadline)
+        if (rc != RC_OK || has_stopped(poll.arena, *batch) || clock_steady_ms() >= deadline)
             break;
         draw(poll.arena, *batch);
         arena_free(poll.arena);
@@ -74,7 +74,7 @@ enum rc watch_batch(const struct invocation *call, const char *id, int64_t limit
     return rc;
 }
 
-void watch_print_summary(struct arena *arena, struct slice batch)
+void batch_print_summary(struct arena *arena, struct slice batch)
 {
     const char *id = json_find_text(arena, batch, "/id");
 
@@ -86,7 +86,7 @@ void watch_print_summary(struct arena *arena, struct slice batch)
         printf("to see why: bida batch failures %s\n", id);
 }
 
-bool watch_went_wrong(struct arena *arena, struct slice batch)
+bool batch_needs_attention(struct arena *arena, struct slice batch)
 {
     const char *state = json_find_text(arena, batch, "/state");
 

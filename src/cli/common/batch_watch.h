@@ -7,13 +7,13 @@
 #include "cli/common/command.h"
 
 /* Shows progress for at most `limit_ms`, which may be UNLIMITED. Gives the batch as last seen. */
-MUST_USE enum rc watch_batch(const struct invocation *call, const char *id, int64_t limit_ms,
+MUST_USE enum rc batch_watch(const struct invocation *call, const char *id, int64_t limit_ms,
                              struct slice *batch, struct err *err);
 
 /* Prints its state and counts on one line. */
-void watch_print_summary(struct arena *arena, struct slice batch);
+void batch_print_summary(struct arena *arena, struct slice batch);
 
 /* Whether it has failed, has been cancelled, or waits for a person. */
-bool watch_went_wrong(struct arena *arena, struct slice batch);
+bool batch_needs_attention(struct arena *arena, struct slice batch);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 
-enum cell_form {
+enum cell_format {
     CELL_TEXT,
     CELL_WHOLE,   /* a text that is never cut; for the last column, which needs no width */
     CELL_COUNT,   /* of a list's items */
@@ -15,7 +15,7 @@ enum cell_form {
 struct column {
     const char *title;
     const char *pointer; /* into each item */
-    enum cell_form form;
+    enum cell_format format;
 };
 
 /* A row for each item of a JSON array, under a row of titles. `columns` ends with an empty entry.

@@ -21,10 +21,10 @@ static const char *cell_text(struct arena *arena, struct slice item, const struc
     const char *text = json_find_text(arena, item, column->pointer);
     struct buf out = buf_in(arena);
 
-    if (text == NULL || column->form == CELL_TEXT || column->form == CELL_WHOLE)
+    if (text == NULL || column->format == CELL_TEXT || column->format == CELL_WHOLE)
         return text;
 
-    if (column->form == CELL_SECONDS)
+    if (column->format == CELL_SECONDS)
         duration_format(&out, (int64_t)strtod(text, NULL) * SECOND_MS);
     else
         buf_add_int(&out, (int64_t)json_count(json_find(arena, item, column->pointer)));
@@ -56,7 +56,7 @@ void table_print(struct arena *arena, struct slice items, const struct column *c
     while (json_next(&walk)) {
         for (size_t i = 0; i < count; i++) {
             const char *text = cell_text(arena, walk.value, &columns[i]);
-            size_t longest = columns[i].form == CELL_WHOLE ? SIZE_MAX : LONGEST_CELL;
+            size_t longest = columns[i].format == CELL_WHOLE ? SIZE_MAX : LONGEST_CELL;
 
             list_append(&cells, text == NULL ? "-" : text_printable(arena, text, longest));
         }

@@ -27,12 +27,12 @@ struct connection {
     GString *sending; /* what the socket did not take at once, or NULL */
     uv_write_t write;
 
-    struct command_op *command_op; /* at the engine, or NULL */
-    struct mailbox_item mailbox_item;
+    struct command_op *cmd; /* at the engine, or NULL */
+    struct mailbox_item answer;
 
     bool is_reading;
     bool has_read_all;   /* the peer has closed its half, and the commands that came are answered */
-    bool is_over;        /* no more commands are run */
+    bool is_finished;    /* no more commands are run */
     bool was_cut_off;    /* by bida, while the peer may still be at work */
     bool is_worker_busy; /* it is counted in the lobby's busy_count */
     bool is_closed;
@@ -69,32 +69,31 @@ static void post_answer(struct op *op)
 {
     struct connection *connection = op->owner;
 
-    mailbox_post(&connection->lobby->answers, &connection->mailbox_item, connection);
+    mailbox_post(&connection->lobby->answers, &connection->answer, connection);
 }
 
-static struct engine *prepare_command_op(struct connection *connection,
-                                         struct command_op *command_op)
+static struct engine *prepare_op(struct connection *connection, struct command_op *cmd)
 {
-    command_op->has_hung_up = connection->has_read_all;
-    command_op->op.owner = connection;
-    command_op->op.done = post_answer;
-    connection->command_op = command_op;
-    return connection->lobby->venue.jobs->engine;
+    cmd->has_hung_up = connection->has_read_all;
+    cmd->op.owner = connection;
+    cmd->op.done = post_answer;
+    connection->cmd = cmd;
+    return connection->lobby->shared.jobs->engine;
 }
 
 /* For when the socket is closed, and no order is out. If the store fails to release the jobs, they
  * come back when their time is up. */
-static void leave(struct connection *connection)
+static void release_and_free(struct connection *connection)
 {
     if (!session_has_reservations(&connection->session)) {
         free_connection(connection);
         return;
     }
 
-    struct command_op *command_op = session_hang_up(&connection->session);
+    struct command_op *cmd = session_disconnect(&connection->session);
 
-    command_op->was_cut_off = connection->was_cut_off;
-    engine_submit(prepare_command_op(connection, command_op), &command_op->op);
+    cmd->was_cut_off = connection->was_cut_off;
+    engine_submit(prepare_op(connection, cmd), &cmd->op);
 }
 
 static void on_closed(uv_handle_t *handle)
@@ -102,23 +101,23 @@ static void on_closed(uv_handle_t *handle)
     struct connection *connection = handle->data;
 
     connection->is_closed = true;
-    if (connection->command_op == NULL)
-        leave(connection);
+    if (connection->cmd == NULL)
+        release_and_free(connection);
 }
 
 static void end_wait(struct connection *connection)
 {
-    struct command_op *command_op = connection->command_op;
+    struct command_op *cmd = connection->cmd;
 
-    if (command_op != NULL && command_op->watched.count > 0) {
-        command_op->has_hung_up = true;
-        engine_nudge(connection->lobby->venue.jobs->engine, &command_op->op);
+    if (cmd != NULL && cmd->watched.count > 0) {
+        cmd->has_hung_up = true;
+        engine_nudge(connection->lobby->shared.jobs->engine, &cmd->op);
     }
 }
 
 static void close_now(struct connection *connection)
 {
-    connection->is_over = true;
+    connection->is_finished = true;
     end_wait(connection);
     if (!uv_is_closing(&connection->socket.handle))
         uv_close(&connection->socket.handle, on_closed);
@@ -173,60 +172,59 @@ static void send_output(struct connection *connection)
     connection->output = g_string_new(NULL);
 }
 
-static void take_reply(struct connection *connection, struct command_op *command_op)
+static void take_reply(struct connection *connection, struct command_op *cmd)
 {
-    g_string_append_len(connection->output, command_op->op.reply.data,
-                        (gssize)command_op->op.reply.size);
-    arena_free(command_op->arena);
+    g_string_append_len(connection->output, cmd->op.reply.data, (gssize)cmd->op.reply.size);
+    arena_free(cmd->arena);
     connection->lobby->body_bytes -= connection->body_bytes;
     connection->body_bytes = 0;
 }
 
 static void cut_off(struct connection *connection)
 {
-    if (!connection->is_over && !connection->has_read_all)
+    if (!connection->is_finished && !connection->has_read_all)
         connection->was_cut_off = true;
-    connection->is_over = true;
+    connection->is_finished = true;
 }
 
-static void finish_command_op(struct connection *connection)
+static void finish_op(struct connection *connection)
 {
-    struct command_op *command_op = connection->command_op;
+    struct command_op *cmd = connection->cmd;
 
-    connection->command_op = NULL;
-    session_finish(&connection->session, command_op);
+    connection->cmd = NULL;
+    session_finish(&connection->session, cmd);
 
     /* No reply would be true. To a client, a closed connection means what has happened. */
-    bool is_in_doubt = command_op->op.err.rc == RC_OUTCOME_UNKNOWN;
+    bool is_in_doubt = cmd->op.err.rc == RC_OUTCOME_UNKNOWN;
     /* A stop has ended a `reserve`, whose client does not expect TIMED_OUT. */
-    bool was_cut_short = command_op->was_stopped && command_op->command.verb == VERB_RESERVE;
+    bool was_cut_short = cmd->was_stopped && cmd->command.verb == VERB_RESERVE;
 
     if (is_in_doubt || was_cut_short) {
-        command_op->op.reply.size = 0;
+        cmd->op.reply.size = 0;
         cut_off(connection);
     }
     count_as_busy(connection, reservations_count(&connection->session.reservations) > 0);
-    take_reply(connection, command_op);
+    take_reply(connection, cmd);
 }
 
 static void run_command(struct connection *connection, const struct command *command)
 {
     if (command->refusal == NULL && command->verb == VERB_QUIT) {
-        connection->is_over = true;
+        connection->is_finished = true;
         return;
     }
 
-    struct command_op *command_op = session_begin(&connection->session, command);
+    struct command_op *cmd = session_begin(&connection->session, command);
 
-    if (command_op->op.kind == NULL)
-        take_reply(connection, command_op);
-    else if (engine_offer(prepare_command_op(connection, command_op), &command_op->op) != RC_OK)
-        finish_command_op(connection);
+    if (cmd->op.kind == NULL)
+        take_reply(connection, cmd);
+    else if (engine_offer(prepare_op(connection, cmd), &cmd->op) != RC_OK)
+        finish_op(connection);
 }
 
-static bool is_free(const struct connection *connection)
+static bool is_idle(const struct connection *connection)
 {
-    return connection->command_op == NULL && connection->sending == NULL;
+    return connection->cmd == NULL && connection->sending == NULL;
 }
 
 /* False if there is no room for the body that has begun to arrive. */
@@ -266,12 +264,12 @@ static bool run_next(struct connection *connection)
     return has_command;
 }
 
-static void lend_scratch(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+static void on_alloc(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
 {
     struct connection *connection = handle->data;
 
     (void)suggested;
-    *buffer = (uv_buf_t){ connection->lobby->scratch, READ_SIZE };
+    *buffer = (uv_buf_t){ connection->lobby->read_buffer, READ_SIZE };
 }
 
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
@@ -292,13 +290,13 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
 }
 
 /* It reads on during an order, to notice a hang-up, but keeps only so much of what comes. */
-static void pace_reading(struct connection *connection)
+static void update_reading(struct connection *connection)
 {
     bool has_room = connection->input->len - connection->parsed_size < READ_SIZE;
-    bool should_read = !connection->has_read_all && (is_free(connection) || has_room);
+    bool should_read = !connection->has_read_all && (is_idle(connection) || has_room);
 
     if (should_read && !connection->is_reading)
-        uv_read_start(&connection->socket.stream, lend_scratch, on_read);
+        uv_read_start(&connection->socket.stream, on_alloc, on_read);
     if (!should_read && connection->is_reading)
         uv_read_stop(&connection->socket.stream);
     connection->is_reading = should_read;
@@ -307,11 +305,11 @@ static void pace_reading(struct connection *connection)
 /* Does all that can be done now. Every event ends here. */
 static void advance(struct connection *connection)
 {
-    while (is_free(connection) && !connection->is_over) {
+    while (is_idle(connection) && !connection->is_finished) {
         if (connection->lobby->is_stopping) {
             cut_off(connection);
         } else if (!run_next(connection)) {
-            connection->is_over = connection->has_read_all;
+            connection->is_finished = connection->has_read_all;
             break;
         }
         if (connection->output->len >= READ_SIZE)
@@ -320,25 +318,25 @@ static void advance(struct connection *connection)
     if (!uv_is_closing(&connection->socket.handle))
         send_output(connection);
 
-    if (connection->is_over && is_free(connection))
+    if (connection->is_finished && is_idle(connection))
         close_now(connection);
     if (!uv_is_closing(&connection->socket.handle))
-        pace_reading(connection);
+        update_reading(connection);
 }
 
 void connection_answered(void *subject)
 {
     struct connection *connection = subject;
 
-    if (connection->command_op->op.kind == &hang_up_kind) {
-        arena_free(connection->command_op->arena);
+    if (connection->cmd->op.kind == &disconnect_kind) {
+        arena_free(connection->cmd->arena);
         free_connection(connection);
         return;
     }
 
-    finish_command_op(connection);
+    finish_op(connection);
     if (connection->is_closed)
-        leave(connection);
+        release_and_free(connection);
     else
         advance(connection);
 }
@@ -369,28 +367,28 @@ static void refuse(struct connection *connection, const char *why)
     close_now(connection);
 }
 
-void connection_accept(struct lobby *lobby, uv_stream_t *listener)
+void connection_accept(struct lobby *lobby, uv_stream_t *socket)
 {
     struct connection *connection = g_new0(struct connection, 1);
-    bool is_tcp = listener->type == UV_TCP;
+    bool is_tcp = socket->type == UV_TCP;
 
     connection->lobby = lobby;
     connection->input = g_string_new(NULL);
     connection->output = g_string_new(NULL);
     connection->link.data = connection;
-    session_init(&connection->session, &lobby->venue);
+    session_init(&connection->session, &lobby->shared);
     g_queue_push_tail_link(&lobby->connections, &connection->link);
     lobby->open_count++;
 
     if (is_tcp) {
-        uv_tcp_init(listener->loop, &connection->socket.tcp);
+        uv_tcp_init(socket->loop, &connection->socket.tcp);
         uv_tcp_nodelay(&connection->socket.tcp, true);
     } else {
-        uv_pipe_init(listener->loop, &connection->socket.pipe, false);
+        uv_pipe_init(socket->loop, &connection->socket.pipe, false);
     }
     connection->socket.handle.data = connection;
 
-    if (uv_accept(listener, &connection->socket.stream) != 0) {
+    if (uv_accept(socket, &connection->socket.stream) != 0) {
         close_now(connection);
     } else if (!is_allowed_peer(connection)) {
         refuse(connection, "its address is not in \"allow\"");
@@ -403,11 +401,11 @@ void connection_accept(struct lobby *lobby, uv_stream_t *listener)
     }
 }
 
-void connections_wind_down(struct lobby *lobby, bool is_final)
+void connections_close(struct lobby *lobby, bool is_forced)
 {
     /* None is freed before the loop's next turn, so the list stays as it is. */
     for (GList *link = lobby->connections.head; link != NULL; link = link->next) {
-        if (is_final) {
+        if (is_forced) {
             cut_off(link->data);
             close_now(link->data);
         } else {

@@ -13,13 +13,13 @@
 /* What the connections of one listener share. */
 struct lobby {
     const struct beanstalk_settings *settings;
-    struct venue venue;
+    struct session_shared shared;
     struct mailbox answers; /* its `receive` is connection_answered */
     GQueue connections;
     size_t body_bytes; /* promised to puts that are arriving, or are at the engine */
     bool is_stopping;
     void (*on_empty)(struct lobby *lobby); /* the last connection is gone */
-    char scratch[READ_SIZE];
+    char read_buffer[READ_SIZE];
 
     /* For any thread to read. */
     atomic_int_fast64_t open_count;
@@ -27,12 +27,12 @@ struct lobby {
     atomic_int_fast64_t refused_count;
 };
 
-void connection_accept(struct lobby *lobby, uv_stream_t *listener);
+void connection_accept(struct lobby *lobby, uv_stream_t *socket);
 
 /* `subject` is a connection whose order is back from the engine. */
 void connection_answered(void *subject);
 
 /* Once `is_stopping` is set: closes those that have no command under way. With `is_final`, all. */
-void connections_wind_down(struct lobby *lobby, bool is_final);
+void connections_close(struct lobby *lobby, bool is_forced);
 
 #endif

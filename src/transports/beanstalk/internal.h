@@ -8,15 +8,15 @@
 #include "transports/beanstalk/operations/operations.h"
 
 /* What the sessions of one listener share. */
-struct venue {
+struct session_shared {
     struct jobs *jobs;
     const char *tenant;
-    struct listener_stats listener_stats;
+    struct listener_stats stats;
     atomic_bool is_draining; /* no more puts; any thread may set it */
 };
 
 struct session {
-    struct venue *venue;
+    struct session_shared *shared;
     struct tube *used;
     GPtrArray *watched;
     struct reservations reservations;
@@ -24,7 +24,7 @@ struct session {
     bool is_worker;
 };
 
-void session_init(struct session *session, struct venue *venue);
+void session_init(struct session *session, struct session_shared *shared);
 void session_fini(struct session *session);
 
 /* An order in an arena of its own. If it has a kind, the engine must run it before session_finish.
@@ -32,12 +32,12 @@ void session_fini(struct session *session);
 struct command_op *session_begin(struct session *session, const struct command *command);
 
 /* Takes in the results of an order that has a kind, and completes its reply. */
-void session_finish(struct session *session, struct command_op *command_op);
+void session_finish(struct session *session, struct command_op *cmd);
 
 /* Whether a job is reserved, and its time is not up. */
 bool session_has_reservations(struct session *session);
 
 /* The order that releases them. */
-struct command_op *session_hang_up(struct session *session);
+struct command_op *session_disconnect(struct session *session);
 
 #endif

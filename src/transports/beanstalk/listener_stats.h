@@ -32,17 +32,17 @@ struct listener_stats {
     int64_t waiting;
 };
 
-void listener_stats_init(struct listener_stats *listener_stats, struct arena *arena);
-void listener_stats_fini(struct listener_stats *listener_stats);
+void listener_stats_init(struct listener_stats *stats, struct arena *arena);
+void listener_stats_fini(struct listener_stats *stats);
 
 /* NULL if no connection refers to the tube, and nothing has been counted for it. */
-struct tube *listener_stats_find(const struct listener_stats *listener_stats, const char *name);
+struct tube *listener_stats_find(const struct listener_stats *stats, const char *name);
 
 /* Adds the tube if it is not there. The caller then counts something in it. */
-struct tube *listener_stats_tube(struct listener_stats *listener_stats, const char *name);
+struct tube *listener_stats_find_or_add(struct listener_stats *stats, const char *name);
 
 /* After a count is lowered: frees the tube if nothing is left to know of it. */
-void listener_stats_tidy(struct listener_stats *listener_stats, struct tube *tube);
+void listener_stats_drop_unused(struct listener_stats *stats, struct tube *tube);
 
 /* Whether the tube exists even if it has no job. NULL is allowed. */
 bool tube_is_known(const struct tube *tube);

@@ -51,7 +51,7 @@ static void on_empty(struct lobby *lobby)
 
 static void on_grace_over(uv_timer_t *timer)
 {
-    connections_wind_down(timer->data, true);
+    connections_close(timer->data, true);
 }
 
 static void on_stop(uv_async_t *wakeup)
@@ -63,7 +63,7 @@ static void on_stop(uv_async_t *wakeup)
     uv_close((uv_handle_t *)wakeup, NULL);
     uv_close(&listener->socket.handle, NULL);
     uv_timer_start(&listener->grace, on_grace_over, STOP_GRACE_MS, 0);
-    connections_wind_down(lobby, false);
+    connections_close(lobby, false);
     if (g_queue_is_empty(&lobby->connections))
         on_empty(lobby);
 }
@@ -125,9 +125,9 @@ static struct listener *listener_new(struct arena *arena, const struct beanstalk
 
     lobby->settings = settings;
     lobby->on_empty = on_empty;
-    lobby->venue.jobs = jobs;
-    lobby->venue.tenant = settings->tenant;
-    listener_stats_init(&lobby->venue.listener_stats, arena);
+    lobby->shared.jobs = jobs;
+    lobby->shared.tenant = settings->tenant;
+    listener_stats_init(&lobby->shared.stats, arena);
 
     REQUIRE(uv_loop_init(&listener->loop) == 0);
     mailbox_init(&lobby->answers, &listener->loop, connection_answered);
@@ -170,7 +170,7 @@ void beanstalk_start(struct beanstalk *beanstalk)
         listener->thread = thread_start("bida-beanstalk", serve, listener);
         listener->has_thread = true;
         log_line(LOG_INFO, "beanstalk is served listen=%s tenant=%s", listener->name,
-                 listener->lobby.venue.tenant);
+                 listener->lobby.shared.tenant);
     }
 }
 
@@ -209,7 +209,7 @@ struct metrics_source beanstalk_metrics(struct beanstalk *beanstalk)
 void beanstalk_drain(struct beanstalk *beanstalk)
 {
     LIST_EACH (struct listener, listener, &beanstalk->listeners)
-        listener->lobby.venue.is_draining = true;
+        listener->lobby.shared.is_draining = true;
 }
 
 void beanstalk_begin_stop(struct beanstalk *beanstalk)
@@ -230,6 +230,6 @@ void beanstalk_stop(struct beanstalk *beanstalk)
         else
             serve(listener); /* only to close its handles */
         uv_loop_close(&listener->loop);
-        listener_stats_fini(&listener->lobby.venue.listener_stats);
+        listener_stats_fini(&listener->lobby.shared.stats);
     }
 }

@@ -7,7 +7,6 @@
 #include "transports/beanstalk/operations/operations.h"
 
 /* Writes the reply of an order of survey_kind. */
-void stats_reply(const struct listener_stats *listener_stats, bool is_draining,
-                 struct command_op *command_op);
+void stats_reply(const struct listener_stats *stats, bool is_draining, struct command_op *cmd);
 
 #endif

@@ -5,7 +5,7 @@
 
 /* Without tokens, being on this machine is all that a caller proves. A web page can still make a
  * browser here post to us, or point a name of its own at 127.0.0.1; these headers give it away. */
-static enum rc refuse_foreign(const struct admission_headers *headers, struct err *err)
+static enum rc refuse_cross_origin(const struct admission_headers *headers, struct err *err)
 {
     if (headers->host != NULL && !host_is_loopback(headers->host)) {
         return err_set(err, RC_FORBIDDEN,
@@ -27,7 +27,7 @@ enum rc admission_check(const struct router *router, const struct access *access
 {
     struct err *err = &request->op.err;
 
-    if (access->callers.count == 0 && refuse_foreign(headers, err) != RC_OK)
+    if (access->callers.count == 0 && refuse_cross_origin(headers, err) != RC_OK)
         return err->rc;
     if (router_match(router, request) != RC_OK)
         return err->rc;

@@ -22,7 +22,7 @@
 
 /* A body weighs as much as a record for each this many bytes, so that one commit does not take
  * many large ones, and make all their replies at once. */
-#define BYTES_A_WEIGHT (4 * KIB)
+#define BYTES_PER_WEIGHT (4 * KIB)
 
 #define RETRY_AFTER_SECONDS "1"
 
@@ -154,7 +154,7 @@ static void post_answer(struct op *op)
 {
     struct exchange *exchange = op->owner;
 
-    mailbox_post(&exchange->listener->answers, &exchange->mailbox_item, exchange);
+    mailbox_post(&exchange->listener->answers, &exchange->answer, exchange);
 }
 
 bool exchange_submit(struct exchange *exchange)
@@ -178,7 +178,7 @@ bool exchange_submit(struct exchange *exchange)
      * growing step by step would leave as much again behind. */
     if (request->body.size > SMALL_BODY)
         buf_reserve(&op->reply, 2 * request->body.size);
-    op->weight = max_size(op->weight, request->body.size / BYTES_A_WEIGHT);
+    op->weight = max_size(op->weight, request->body.size / BYTES_PER_WEIGHT);
 
     exchange->may_wait = op->wait_until_ms != 0;
     op->owner = exchange;

@@ -50,7 +50,7 @@ struct exchange {
     bool may_wait;  /* as a long poll does */
     enum exchange_stage stage;
     int64_t parked_until_ms;
-    struct mailbox_item mailbox_item;
+    struct mailbox_item answer;
 };
 
 struct reply {

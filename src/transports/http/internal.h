@@ -46,15 +46,16 @@ void disconnects_forget(struct disconnects *disconnects, const struct exchange *
  * Main thread only. */
 
 /* The library keeps a request's head, its index of that, and the reply's head in this much. */
-#define WIRE_CONNECTION_MEMORY (32 * KIB)
+#define MEMORY_PER_CONNECTION (32 * KIB)
 
 /* For MHD_OPTION_UNESCAPE_CALLBACK. A path is decoded only after it is split, so that %2F can be
  * part of a name. */
-size_t wire_keep_escapes(void *context, struct MHD_Connection *connection, char *text);
+size_t microhttpd_keep_escapes(void *context, struct MHD_Connection *connection, char *text);
 
 /* Begins the exchange, and replies at once if its body is not wanted. */
-enum MHD_Result wire_read_headers(struct exchange *exchange, struct MHD_Connection *connection);
+enum MHD_Result microhttpd_read_headers(struct exchange *exchange,
+                                        struct MHD_Connection *connection);
 
-enum MHD_Result wire_send_reply(struct exchange *exchange);
+enum MHD_Result microhttpd_send_reply(struct exchange *exchange);
 
 #endif

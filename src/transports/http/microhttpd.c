@@ -21,7 +21,7 @@ static const char *request_header(const struct request *request, const char *nam
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libmicrohttpd sets the signature
-size_t wire_keep_escapes(void *context, struct MHD_Connection *connection, char *text)
+size_t microhttpd_keep_escapes(void *context, struct MHD_Connection *connection, char *text)
 {
     (void)context;
     (void)connection;
@@ -69,7 +69,7 @@ static struct MHD_Response *response_of(const struct reply *reply)
                                            MHD_RESPMEM_PERSISTENT);
 }
 
-enum MHD_Result wire_send_reply(struct exchange *exchange)
+enum MHD_Result microhttpd_send_reply(struct exchange *exchange)
 {
     struct reply reply = exchange_reply(exchange);
     struct MHD_Response *response = response_of(&reply);
@@ -93,7 +93,7 @@ static void check_head(struct MHD_Connection *connection, struct request *reques
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_REQUEST_HEADER_SIZE)->header_size;
     size_t memory = size + cookies + entries * INDEX_ENTRY_SIZE;
 
-    if (size <= LARGEST_HEAD && memory <= WIRE_CONNECTION_MEMORY - ROOM_FOR_REPLY)
+    if (size <= LARGEST_HEAD && memory <= MEMORY_PER_CONNECTION - ROOM_FOR_REPLY)
         return;
     if (strlen(request->path) + request->query.size > size / 2)
         err_set(&request->op.err, RC_LONG_URL, "the URL and headers are past the limit of 15 KB");
@@ -101,7 +101,8 @@ static void check_head(struct MHD_Connection *connection, struct request *reques
         err_set(&request->op.err, RC_LONG_HEADERS, "the headers are past the limit of 15 KB");
 }
 
-enum MHD_Result wire_read_headers(struct exchange *exchange, struct MHD_Connection *connection)
+enum MHD_Result microhttpd_read_headers(struct exchange *exchange,
+                                        struct MHD_Connection *connection)
 {
     struct request *request = exchange->request;
     struct admission_headers headers = {
@@ -126,5 +127,5 @@ enum MHD_Result wire_read_headers(struct exchange *exchange, struct MHD_Connecti
     if (exchange_begin(exchange, &headers, header(connection, "Content-Length"),
                        header(connection, "Expect") != NULL))
         return MHD_YES;
-    return wire_send_reply(exchange);
+    return microhttpd_send_reply(exchange);
 }

@@ -21,7 +21,7 @@
  * costs a little for each turn, so only a few are parked, and not for long. */
 #define MOST_PARKED 512
 #define LONGEST_PARKING_MS 20
-#define PARKED_TURN_MS 1
+#define PARKED_POLL_MS 1
 
 struct http_server {
     struct listener listener; /* first, for server_of */
@@ -32,10 +32,10 @@ struct http_server {
     uv_loop_t *loop;
     uv_poll_t sockets;
     uv_timer_t timer;
-    uv_check_t turn;
+    uv_check_t after_poll;
     struct disconnects disconnects;
     int64_t drain_until_ms;
-    int64_t turn_at_ms;
+    int64_t polled_at_ms;
     size_t parked_count;
     bool has_progressed; /* in this turn */
 };
@@ -53,7 +53,7 @@ static void unpark(struct http_server *server, struct exchange *exchange)
 /* For as long as the engine has the request. */
 static enum MHD_Result await_answer(struct http_server *server, struct exchange *exchange)
 {
-    if (server->parked_count > MOST_PARKED || server->turn_at_ms >= exchange->parked_until_ms) {
+    if (server->parked_count > MOST_PARKED || server->polled_at_ms >= exchange->parked_until_ms) {
         unpark(server, exchange);
         exchange->stage = EXCHANGE_SUSPENDED;
         MHD_suspend_connection(exchange->connection);
@@ -66,10 +66,11 @@ static enum MHD_Result await_answer(struct http_server *server, struct exchange 
 static enum MHD_Result on_whole_request(struct http_server *server, struct exchange *exchange)
 {
     if (exchange->stage == EXCHANGE_ANSWERED || !exchange_submit(exchange))
-        return wire_send_reply(exchange);
+        return microhttpd_send_reply(exchange);
 
     exchange->stage = EXCHANGE_PARKED;
-    exchange->parked_until_ms = server->turn_at_ms + (exchange->may_wait ? 0 : LONGEST_PARKING_MS);
+    exchange->parked_until_ms =
+        server->polled_at_ms + (exchange->may_wait ? 0 : LONGEST_PARKING_MS);
     server->parked_count++;
     return await_answer(server, exchange);
 }
@@ -89,7 +90,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     server->has_progressed = true;
     if (exchange == NULL) {
         *request_context = exchange_new(&server->listener, method, path);
-        return wire_read_headers(*request_context, connection);
+        return microhttpd_read_headers(*request_context, connection);
     }
 
     if (*part_size > 0) {
@@ -175,21 +176,22 @@ static bool has_drained(const struct http_server *server)
 static bool seems_only_parked(const struct http_server *server)
 {
     const struct listener *listener = &server->listener;
-    bool others_move = server->has_progressed && listener->open_count > listener->submitted_count;
+    bool others_progress =
+        server->has_progressed && listener->open_count > listener->submitted_count;
 
-    return server->parked_count > 0 && !others_move;
+    return server->parked_count > 0 && !others_progress;
 }
 
-static void take_turn(struct http_server *server)
+static void run_daemon(struct http_server *server)
 {
     MHD_UNSIGNED_LONG_LONG timeout_ms = HOUR_MS;
 
-    server->turn_at_ms = clock_steady_ms();
+    server->polled_at_ms = clock_steady_ms();
     server->has_progressed = false;
     MHD_run(server->daemon);
     if (has_drained(server)) {
         /* The loop would finish its round, and might take one more request. */
-        uv_check_stop(&server->turn);
+        uv_check_stop(&server->after_poll);
         uv_timer_stop(&server->timer);
         uv_stop(server->loop);
         return;
@@ -200,7 +202,7 @@ static void take_turn(struct http_server *server)
         timeout_ms = SECOND_MS;
 
     if (timeout_ms == 0 && seems_only_parked(server))
-        timeout_ms = PARKED_TURN_MS;
+        timeout_ms = PARKED_POLL_MS;
 
     /* With work left, ring our own bell: the loop then looks at signals and answers first. */
     if (timeout_ms > 0)
@@ -211,12 +213,12 @@ static void take_turn(struct http_server *server)
 
 static void on_timer(uv_timer_t *timer)
 {
-    take_turn(timer->data);
+    run_daemon(timer->data);
 }
 
-static void on_turn(uv_check_t *turn)
+static void on_after_poll(uv_check_t *after_poll)
 {
-    take_turn(turn->data);
+    run_daemon(after_poll->data);
 }
 
 /* Raises the limit on open files, and returns how many connections fit. A quarter of the files is
@@ -247,10 +249,10 @@ static struct MHD_Daemon *start_daemon(struct http_server *server, int fd)
         { MHD_OPTION_CONNECTION_LIMIT, (intptr_t)server->max_connections + EXCESS_CONNECTIONS,
           NULL },
         { MHD_OPTION_CONNECTION_TIMEOUT, settings->idle_ms / SECOND_MS, NULL },
-        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, WIRE_CONNECTION_MEMORY, NULL },
+        { MHD_OPTION_CONNECTION_MEMORY_LIMIT, MEMORY_PER_CONNECTION, NULL },
         { MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_request_end, server },
         { MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server },
-        { MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)wire_keep_escapes, NULL },
+        { MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)microhttpd_keep_escapes, NULL },
         { has_tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0,
           (void *)settings->tls_certificate },
         { MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)settings->tls_key },
@@ -262,7 +264,7 @@ static struct MHD_Daemon *start_daemon(struct http_server *server, int fd)
                             MHD_OPTION_END);
 }
 
-static void join_loop(struct http_server *server)
+static void add_to_loop(struct http_server *server)
 {
     int epoll_fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 
@@ -271,17 +273,17 @@ static void join_loop(struct http_server *server)
     uv_poll_start(&server->sockets, UV_READABLE, on_sockets);
     disconnects_init(&server->disconnects, server->loop);
     uv_timer_init(server->loop, &server->timer);
-    uv_check_init(server->loop, &server->turn);
-    uv_check_start(&server->turn, on_turn);
+    uv_check_init(server->loop, &server->after_poll);
+    uv_check_start(&server->after_poll, on_after_poll);
     server->timer.data = server;
-    server->turn.data = server;
+    server->after_poll.data = server;
 }
 
-enum rc http_server_new(const struct http_parts *parts, struct http_server **server,
+enum rc http_server_new(const struct http_server_config *config, struct http_server **server,
                         struct err *err)
 {
-    struct address address = parts->settings->address;
-    bool has_tls = parts->settings->tls_certificate != NULL;
+    struct address address = config->settings->address;
+    bool has_tls = config->settings->tls_certificate != NULL;
     int fd;
 
     *server = NULL;
@@ -292,14 +294,14 @@ enum rc http_server_new(const struct http_parts *parts, struct http_server **ser
     struct http_server *made = arena_zalloc(arena, sizeof *made);
 
     made->arena = arena;
-    made->loop = parts->loop;
+    made->loop = config->loop;
     made->url =
         arena_printf(arena, "http%s://%s", has_tls ? "s" : "", address_text(arena, &address));
-    made->max_connections = fit_connections(parts->settings->max_connections);
-    made->listener.settings = parts->settings;
-    made->listener.access = parts->access;
-    made->listener.router = parts->router;
-    made->listener.engine = parts->engine;
+    made->max_connections = fit_connections(config->settings->max_connections);
+    made->listener.settings = config->settings;
+    made->listener.access = config->access;
+    made->listener.router = config->router;
+    made->listener.engine = config->engine;
 
     made->daemon = start_daemon(made, fd);
     if (made->daemon == NULL) {
@@ -307,7 +309,7 @@ enum rc http_server_new(const struct http_parts *parts, struct http_server **ser
         return err_set(err, RC_INVALID, "cannot start the listener%s",
                        has_tls ? "; is tls/key the key of tls/cert, without a passphrase?" : "");
     }
-    join_loop(made);
+    add_to_loop(made);
     *server = made;
     return RC_OK;
 }
@@ -340,7 +342,7 @@ void http_server_free(struct http_server *server)
     mailbox_fini(&server->listener.answers);
     uv_close((uv_handle_t *)&server->sockets, NULL);
     uv_close((uv_handle_t *)&server->timer, NULL);
-    uv_close((uv_handle_t *)&server->turn, NULL);
+    uv_close((uv_handle_t *)&server->after_poll, NULL);
     disconnects_close(&server->disconnects);
     uv_run(server->loop, UV_RUN_NOWAIT); /* a handle is closed on the loop's next turn */
 

@@ -13,7 +13,7 @@
 struct http_server;
 
 /* All of these must outlive the server. */
-struct http_parts {
+struct http_server_config {
     const struct http_settings *settings;
     const struct access *access;
     const struct router *router;
@@ -22,8 +22,8 @@ struct http_parts {
 };
 
 /* Starts to listen. Requests are served while the loop runs. */
-MUST_USE enum rc http_server_new(const struct http_parts *parts, struct http_server **server,
-                                 struct err *err);
+MUST_USE enum rc http_server_new(const struct http_server_config *config,
+                                 struct http_server **server, struct err *err);
 
 /* Such as http://127.0.0.1:8740, with the port that it really has. */
 const char *http_server_url(const struct http_server *server);

@@ -17,12 +17,12 @@
 /* Once messages are flowing, a moment's wait for more saves a commit. */
 #define LATER_WAIT_US 1000
 
-static enum rc fail_with(int status, struct err *err)
+static enum rc fail_with_status(int status, struct err *err)
 {
     return err_set(err, RC_UNAVAILABLE, "RabbitMQ: %s", amqp_error_string2(status));
 }
 
-static enum rc fail_as_told(amqp_method_t method, struct err *err)
+static enum rc fail_with_method(amqp_method_t method, struct err *err)
 {
     amqp_bytes_t text = amqp_cstring_bytes("it has stopped delivering; was the queue deleted?");
 
@@ -38,8 +38,8 @@ static enum rc check(amqp_rpc_reply_t reply, struct err *err)
     if (reply.reply_type == AMQP_RESPONSE_NORMAL)
         return RC_OK;
     if (reply.reply_type == AMQP_RESPONSE_SERVER_EXCEPTION)
-        return fail_as_told(reply.reply, err);
-    return fail_with(reply.library_error, err);
+        return fail_with_method(reply.reply, err);
+    return fail_with_status(reply.library_error, err);
 }
 
 static enum rc check_last(amqp_connection_state_t connection, struct err *err)
@@ -64,8 +64,8 @@ static enum rc set_up_tls(amqp_socket_t *socket, const struct amqp_settings *set
     return RC_OK;
 }
 
-static enum rc dial(amqp_connection_state_t connection, const struct amqp_settings *settings,
-                    struct err *err)
+static enum rc open_socket(amqp_connection_state_t connection, const struct amqp_settings *settings,
+                           struct err *err)
 {
     amqp_socket_t *socket =
         settings->has_tls ? amqp_ssl_socket_new(connection) : amqp_tcp_socket_new(connection);
@@ -90,10 +90,10 @@ static enum rc log_in(amqp_connection_state_t connection, const struct amqp_sett
                       struct err *err)
 {
     /* Without this, the broker says nothing when the queue is deleted. */
-    amqp_table_entry_t wish = { amqp_cstring_bytes("consumer_cancel_notify"),
-                                { AMQP_FIELD_KIND_BOOLEAN, { .boolean = 1 } } };
+    amqp_table_entry_t capability = { amqp_cstring_bytes("consumer_cancel_notify"),
+                                      { AMQP_FIELD_KIND_BOOLEAN, { .boolean = 1 } } };
     amqp_table_entry_t entry = { amqp_cstring_bytes("capabilities"),
-                                 { AMQP_FIELD_KIND_TABLE, { .table = { 1, &wish } } } };
+                                 { AMQP_FIELD_KIND_TABLE, { .table = { 1, &capability } } } };
     amqp_table_t properties = { 1, &entry };
 
     if (check(amqp_login_with_properties(connection, settings->vhost, AMQP_DEFAULT_MAX_CHANNELS,
@@ -186,22 +186,22 @@ static enum rc subscribe(amqp_connection_state_t connection, const struct amqp_s
     return check_last(connection, err);
 }
 
-static void *open_link(const struct source *source, struct err *err)
+static void *open_connection(const struct source *source, struct err *err)
 {
     const struct amqp_settings *settings = source->details;
     amqp_connection_state_t connection = amqp_new_connection();
 
     REQUIRE(connection != NULL);
     err_clear(err);
-    if (dial(connection, settings, err) == RC_OK && log_in(connection, settings, err) == RC_OK &&
-        subscribe(connection, settings, err) == RC_OK)
+    if (open_socket(connection, settings, err) == RC_OK &&
+        log_in(connection, settings, err) == RC_OK && subscribe(connection, settings, err) == RC_OK)
         return connection;
     amqp_destroy_connection(connection);
     return NULL;
 }
 
 /* Closing the channel first makes sure that the broker has acted on the last ack. */
-static void close_link(void *connection)
+static void close_connection(void *connection)
 {
     amqp_set_rpc_timeout(connection, &(struct timeval){ .tv_sec = 1 });
     if (amqp_channel_close(connection, CHANNEL, AMQP_REPLY_SUCCESS).reply_type ==
@@ -211,36 +211,36 @@ static void close_link(void *connection)
 }
 
 /* Something other than a delivery has come. It can only be the end of the subscription. */
-static enum rc read_bad_news(amqp_connection_state_t connection, struct err *err)
+static enum rc read_cancellation(amqp_connection_state_t connection, struct err *err)
 {
     amqp_frame_t frame;
     int status = amqp_simple_wait_frame(connection, &frame);
 
     if (status != AMQP_STATUS_OK || frame.frame_type != AMQP_FRAME_METHOD)
-        return fail_with(status != AMQP_STATUS_OK ? status : AMQP_STATUS_UNEXPECTED_STATE, err);
-    return fail_as_told(frame.payload.method, err);
+        return fail_with_status(status != AMQP_STATUS_OK ? status : AMQP_STATUS_UNEXPECTED_STATE,
+                                err);
+    return fail_with_method(frame.payload.method, err);
 }
 
-static void add_message(struct source_batch *source_batch, const amqp_envelope_t *envelope)
+static void add_message(struct source_batch *batch, const amqp_envelope_t *envelope)
 {
     const amqp_message_t *message = &envelope->message;
     const amqp_basic_properties_t *properties = &message->properties;
-    struct source_item *find =
-        source_batch_add(source_batch, (struct slice){ message->body.bytes, message->body.len });
+    struct source_item *item =
+        source_batch_add(batch, (struct slice){ message->body.bytes, message->body.len });
 
-    find->is_redelivered = envelope->redelivered;
+    item->is_redelivered = envelope->redelivered;
     if ((properties->_flags & AMQP_BASIC_MESSAGE_ID_FLAG) != 0)
-        find->id =
-            arena_copy(source_batch->finds.arena,
-                       (struct slice){ properties->message_id.bytes, properties->message_id.len });
+        item->id = arena_copy(batch->items.arena, (struct slice){ properties->message_id.bytes,
+                                                                  properties->message_id.len });
 }
 
-static enum rc take(void *connection, struct source_batch *source_batch, struct err *err)
+static enum rc fetch(void *connection, struct source_batch *batch, struct err *err)
 {
     uint64_t last_tag = 0;
 
     for (size_t bytes = 0;
-         source_batch->finds.count < SOURCE_BATCH_MAX_ITEMS && bytes < SOURCE_BATCH_MAX_BYTES;) {
+         batch->items.count < SOURCE_BATCH_MAX_ITEMS && bytes < SOURCE_BATCH_MAX_BYTES;) {
         struct timeval wait = { .tv_usec = last_tag == 0 ? FIRST_WAIT_US : LATER_WAIT_US };
         amqp_envelope_t envelope;
 
@@ -253,17 +253,17 @@ static enum rc take(void *connection, struct source_batch *source_batch, struct 
         if (status == AMQP_STATUS_TIMEOUT)
             break;
         if (status == AMQP_STATUS_UNEXPECTED_STATE)
-            return read_bad_news(connection, err);
+            return read_cancellation(connection, err);
         if (check(reply, err) != RC_OK)
             return err->rc;
 
-        add_message(source_batch, &envelope);
+        add_message(batch, &envelope);
         bytes += envelope.message.body.len;
         last_tag = envelope.delivery_tag;
         amqp_destroy_envelope(&envelope);
     }
     if (last_tag != 0)
-        source_batch->receipt = arena_printf(source_batch->finds.arena, "%" PRIu64, last_tag);
+        batch->ack_token = arena_printf(batch->items.arena, "%" PRIu64, last_tag);
     return RC_OK;
 }
 
@@ -273,24 +273,24 @@ static enum rc stop_consuming(void *connection, struct err *err)
     amqp_basic_cancel_t cancel = { amqp_cstring_bytes(CONSUMER_TAG), .nowait = true };
     int status = amqp_send_method(connection, CHANNEL, AMQP_BASIC_CANCEL_METHOD, &cancel);
 
-    return status == AMQP_STATUS_OK ? RC_OK : fail_with(status, err);
+    return status == AMQP_STATUS_OK ? RC_OK : fail_with_status(status, err);
 }
 
-static enum rc release(void *connection, const char *receipt, struct err *err)
+static enum rc ack(void *connection, const char *ack_token, struct err *err)
 {
-    int status =
-        amqp_basic_ack(connection, CHANNEL, strtoull(receipt, NULL, 10), /* and all before */ true);
+    int status = amqp_basic_ack(connection, CHANNEL, strtoull(ack_token, NULL, 10),
+                                /* and all before */ true);
 
-    return status == AMQP_STATUS_OK ? RC_OK : fail_with(status, err);
+    return status == AMQP_STATUS_OK ? RC_OK : fail_with_status(status, err);
 }
 
 const struct source_type amqp_source = {
     .name = "amqp",
     .settings = amqp_settings,
     .read_settings = amqp_settings_read,
-    .open = open_link,
-    .close = close_link,
-    .take = take,
+    .open = open_connection,
+    .close = close_connection,
+    .fetch = fetch,
     .pause = stop_consuming,
-    .release = release,
+    .ack = ack,
 };

@@ -92,7 +92,7 @@ const void *amqp_settings_read(struct fields *entry, struct source *source)
     read_broker(settings, entry);
     settings->heartbeat_s = setting_int(entry, "heartbeat") / SECOND_MS;
     settings->prefetch = setting_int(entry, "prefetch");
-    source->most_unacked = (size_t)settings->prefetch;
+    source->max_unacked = (size_t)settings->prefetch;
 
     settings->queue = setting_text(entry, "queue");
     settings->declares = setting_int(entry, "declare");

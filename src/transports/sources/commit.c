@@ -7,13 +7,13 @@
 struct source_row {
     const char *name;
     int64_t version;
-    const char *receipt;
+    const char *ack_token;
 };
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct source_row, name, FIELD_TEXT, COLUMN_KEY),
     DB_COLUMN(struct source_row, version, FIELD_INT64, COLUMN_CHANGING),
-    DB_COLUMN(struct source_row, receipt, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN_AS("receipt", struct source_row, ack_token, FIELD_TEXT, COLUMN_CHANGING),
 };
 
 static const struct db_table table = DB_TABLE("bida_sources", struct source_row, columns);
@@ -58,12 +58,11 @@ static enum rc check_room(struct txn *txn, const struct source *source, struct e
 }
 
 /* A fresh copy of each request that was read without a fault, as the landing may run again. */
-static struct list ops_of(struct txn *txn, const struct source_commit *source_commit,
-                          struct list *copies)
+static struct list ops_of(struct txn *txn, const struct source_commit *commit, struct list *copies)
 {
     struct list ops = list_in(txn->arena);
 
-    LIST_EACH (struct request, request, &source_commit->requests) {
+    LIST_EACH (struct request, request, &commit->requests) {
         struct request *copy = arena_alloc(txn->arena, sizeof *copy);
 
         *copy = *request;
@@ -93,99 +92,97 @@ static const struct request *find_full(struct txn *txn, const struct list *reque
     return NULL;
 }
 
-static void keep_rejects(const struct sources *sources, struct txn *txn,
-                         const struct source_commit *source_commit, const struct list *requests)
+static void store_rejects(const struct sources *sources, struct txn *txn,
+                          const struct source_commit *commit, const struct list *requests)
 {
     struct list rejects = list_in(txn->arena);
 
     for (size_t i = 0; i < requests->count; i++) {
         const struct request *request = requests->items[i];
-        const struct source_item *find = list_at(&source_commit->source_batch.finds, i);
+        const struct source_item *item = list_at(&commit->batch.items, i);
 
         if (request->op.err.rc == RC_OK)
             continue;
 
-        struct reject *reject = reject_new(txn, find->body, request->op.err.detail);
+        struct reject *reject = reject_new(txn, item->body, request->op.err.detail);
 
-        reject->method = find->method != NULL ? find->method : "POST";
-        reject->path = find->path != NULL ? find->path : source_commit->source->path;
+        reject->method = item->method != NULL ? item->method : "POST";
+        reject->path = item->path != NULL ? item->path : commit->source->path;
         list_append(&rejects, reject);
     }
-    rejects_add(sources->alerts, txn, source_reject_owner(txn->arena, source_commit->source),
-                &rejects);
+    rejects_add(sources->alerts, txn, source_reject_owner(txn->arena, commit->source), &rejects);
 }
 
 enum rc source_commit_apply(const struct sources *sources, struct txn *txn,
-                            const struct source_commit *source_commit, struct err *err)
+                            const struct source_commit *commit, struct err *err)
 {
     struct list requests = list_in(txn->arena);
-    struct list ops = ops_of(txn, source_commit, &requests);
+    struct list ops = ops_of(txn, commit, &requests);
 
-    if (!source_commit->may_overfill && find_full(txn, &requests, err) != NULL)
+    if (!commit->may_overfill && find_full(txn, &requests, err) != NULL)
         return err->rc;
     txn_run_in_order(txn, &ops);
-    keep_rejects(sources, txn, source_commit, &requests);
+    store_rejects(sources, txn, commit, &requests);
     return RC_OK;
 }
 
 /* Leaves out what a broker has delivered again, and is stored already. */
-static struct source_commit without_repeats(struct txn *txn,
-                                            const struct source_commit *source_commit)
+static struct source_commit without_repeats(struct txn *txn, const struct source_commit *commit)
 {
-    struct source_commit fresh = *source_commit;
+    struct source_commit fresh = *commit;
 
-    if (source_commit->source->most_unacked == 0 || source_commit->connection_id == 0)
+    if (commit->source->max_unacked == 0 || commit->connection_id == 0)
         return fresh;
-    if (source_commit->requests.count == 0)
-        redelivery_forget(txn, source_commit);
+    if (commit->requests.count == 0)
+        redelivery_forget(txn, commit);
 
-    struct list places = redelivery_sort_out(txn, source_commit);
+    struct list places = redelivery_sort_out(txn, commit);
 
     fresh.requests = list_in(txn->arena);
-    fresh.source_batch.finds = list_in(txn->arena);
+    fresh.batch.items = list_in(txn->arena);
     LIST_EACH (size_t, place, &places) {
-        list_append(&fresh.requests, source_commit->requests.items[*place]);
-        list_append(&fresh.source_batch.finds, source_commit->source_batch.finds.items[*place]);
+        list_append(&fresh.requests, commit->requests.items[*place]);
+        list_append(&fresh.batch.items, commit->batch.items.items[*place]);
     }
     return fresh;
 }
 
 static void run_source_commit(struct txn *txn, struct op *op)
 {
-    struct source_commit *source_commit = INPUT_OF(source_commit, op);
-    const struct source *source = source_commit->source;
-    struct source_row *row = source->type->has_lasting_receipts ? lock_row(txn, source) : NULL;
+    struct source_commit *commit = INPUT_OF(source_commit, op);
+    const struct source *source = commit->source;
+    struct source_row *row = source->type->has_durable_tokens ? lock_row(txn, source) : NULL;
 
-    if (row != NULL && row->version != source_commit->version) {
-        source_commit->stored_version = row->version;
-        source_commit->stored_receipt = arena_strdup(source_commit->requests.arena, row->receipt);
+    if (row != NULL && row->version != commit->version) {
+        commit->stored_version = row->version;
+        commit->stored_token = arena_strdup(commit->requests.arena, row->ack_token);
         err_set(&op->err, RC_CONFLICT, "another node has taken from the source");
         return;
     }
-    if (!source_commit->may_overfill && check_room(txn, source, &op->err) != RC_OK)
+    if (!commit->may_overfill && check_room(txn, source, &op->err) != RC_OK)
         return;
 
     const struct request *full =
-        source_commit->may_overfill ? NULL : find_full(txn, &source_commit->requests, &op->err);
+        commit->may_overfill ? NULL : find_full(txn, &commit->requests, &op->err);
 
     if (full != NULL) {
-        source_commit->full_path = full->path;
+        commit->full_path = full->path;
         return;
     }
 
-    struct source_commit fresh = without_repeats(txn, source_commit);
+    struct source_commit fresh = without_repeats(txn, commit);
 
     fresh.may_overfill = true; /* it has been checked */
     REQUIRE(source_commit_apply(op->context, txn, &fresh, &op->err) == RC_OK);
 
     counters_change(txn, SOURCE_COUNTS, source->caller.tenant, source->name)->of[0] +=
         (int64_t)fresh.requests.count;
-    source_commit->stored_receipt = source_commit->source_batch.receipt;
+    commit->stored_token = commit->batch.ack_token;
     if (row != NULL) {
         struct list only = list_of(txn->arena, row);
 
-        source_commit->stored_version = ++row->version;
-        row->receipt = source_commit->source_batch.receipt;
+        commit->stored_version = ++row->version;
+        row->ack_token = commit->batch.ack_token;
         db_write(txn->db, &table, DB_UPDATE, &only);
     }
 }

@@ -16,8 +16,8 @@
 
 struct source_commit {
     const struct source *source;
-    struct source_batch source_batch; /* it may be empty */
-    struct list requests;             /* one for each find */
+    struct source_batch batch; /* it may be empty */
+    struct list requests;      /* one for each find */
     int64_t version;
     bool may_overfill;      /* its target */
     uint64_t connection_id; /* random; 0 before there is a connection */
@@ -25,8 +25,8 @@ struct source_commit {
     /* The answer, in the haul's arena. RC_CONFLICT: nothing is stored, as the version is another.
      * RC_TOO_MANY: nothing is stored, as the target is full. */
     int64_t stored_version;
-    const char *stored_receipt; /* NULL if nothing is left to release */
-    const char *full_path; /* with RC_TOO_MANY: of a request whose collector is full, or NULL */
+    const char *stored_token; /* NULL if nothing is left to release */
+    const char *full_path;    /* with RC_TOO_MANY: of a request whose collector is full, or NULL */
 };
 
 /* Its context is the struct sources. */
@@ -38,7 +38,7 @@ struct reject_owner source_reject_owner(struct arena *arena, const struct source
 /* Engine threads only. Runs the requests, and keeps those that are refused as rejects. If a
  * collector is full and may not be overfilled, it does nothing. */
 MUST_USE enum rc source_commit_apply(const struct sources *sources, struct txn *txn,
-                                     const struct source_commit *source_commit, struct err *err);
+                                     const struct source_commit *commit, struct err *err);
 
 /* Its input is a struct outage. */
 extern const struct op_kind outage_kind;

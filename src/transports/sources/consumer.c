@@ -57,23 +57,23 @@ static void report_outage(struct consumer *consumer, const char *error)
         engine_call(consumer->sources->engine, &op) != RC_OK || error != NULL;
 }
 
-static enum rc commit_batch(struct consumer *consumer, struct source_commit *source_commit,
+static enum rc commit_batch(struct consumer *consumer, struct source_commit *commit,
                             struct err *err)
 {
-    struct arena *arena = source_commit->source_batch.finds.arena;
+    struct arena *arena = commit->batch.items.arena;
     struct op op = { .kind = &source_commit_kind,
                      .context = consumer->sources,
-                     OP_INPUT(source_commit, source_commit) };
+                     OP_INPUT(source_commit, commit) };
 
-    source_commit->source = consumer->source;
-    source_commit->version = consumer->version;
-    source_commit->may_overfill = consumer->is_paused;
-    source_commit->connection_id = consumer->link == NULL ? 0 : consumer->connection_id;
-    source_commit->requests = list_in(arena);
-    LIST_EACH (struct source_item, find, &source_commit->source_batch.finds)
-        list_append(&source_commit->requests,
-                    translate(arena, consumer->sources->router, consumer->source, find));
-    op.weight = source_commit->requests.count;
+    commit->source = consumer->source;
+    commit->version = consumer->version;
+    commit->may_overfill = consumer->is_draining;
+    commit->connection_id = consumer->connection == NULL ? 0 : consumer->connection_id;
+    commit->requests = list_in(arena);
+    LIST_EACH (struct source_item, item, &commit->batch.items)
+        list_append(&commit->requests,
+                    translate(arena, consumer->sources->router, consumer->source, item));
+    op.weight = commit->requests.count;
     op.urgency = URGENCY_BULK;
 
     enum rc rc = engine_call(consumer->sources->engine, &op);
@@ -92,7 +92,7 @@ static void forget_full_paths(struct consumer *consumer)
 /* Returns whether the source can go on without the requests for `path`, which may be NULL. */
 static bool skip_for_now(struct consumer *consumer, const char *path, const struct err *err)
 {
-    if (!consumer->source->type->holds_requests || path == NULL ||
+    if (!consumer->source->type->has_requests || path == NULL ||
         !text_is_name(path, KIB, "/-_.:%")) /* so that it is safe in SQL */
         return false;
 
@@ -110,83 +110,81 @@ static bool skip_for_now(struct consumer *consumer, const char *path, const stru
 
 /* Lands the haul and releases it. If another was landed first, that one is released instead, and
  * this one is left to be taken again. */
-static enum rc settle(struct consumer *consumer, struct source_batch source_batch, struct err *err)
+static enum rc commit_and_ack(struct consumer *consumer, struct source_batch batch, struct err *err)
 {
     const struct source_type *type = consumer->source->type;
-    struct source_commit source_commit = { .source_batch = source_batch };
-    enum rc rc = commit_batch(consumer, &source_commit, err);
+    struct source_commit commit = { .batch = batch };
+    enum rc rc = commit_batch(consumer, &commit, err);
 
-    if (rc == RC_TOO_MANY && skip_for_now(consumer, source_commit.full_path, err))
+    if (rc == RC_TOO_MANY && skip_for_now(consumer, commit.full_path, err))
         return RC_OK;
     if (rc != RC_OK && rc != RC_CONFLICT)
         return rc;
-    consumer->version = source_commit.stored_version;
-    consumer->has_stored_receipt = source_commit.stored_receipt != NULL;
-    return source_commit.stored_receipt == NULL
-               ? RC_OK
-               : type->release(consumer->link, source_commit.stored_receipt, err);
+    consumer->version = commit.stored_version;
+    consumer->has_stored_token = commit.stored_token != NULL;
+    return commit.stored_token == NULL ? RC_OK
+                                       : type->ack(consumer->connection, commit.stored_token, err);
 }
 
 static void disconnect(struct consumer *consumer)
 {
-    if (consumer->link != NULL)
-        consumer->source->type->close(consumer->link);
-    consumer->link = NULL;
-    consumer->is_paused = false;
+    if (consumer->connection != NULL)
+        consumer->source->type->close(consumer->connection);
+    consumer->connection = NULL;
+    consumer->is_draining = false;
 }
 
 static enum rc connect_when_there_is_room(struct consumer *consumer, struct source_batch empty,
                                           struct err *err)
 {
     const struct source *source = consumer->source;
-    struct source_commit probe = { .source_batch = empty };
+    struct source_commit probe = { .batch = empty };
 
     /* A broker sends as soon as it is asked, and would only have to take it all back. */
-    if (!source->type->has_lasting_receipts && commit_batch(consumer, &probe, err) != RC_OK)
+    if (!source->type->has_durable_tokens && commit_batch(consumer, &probe, err) != RC_OK)
         return err->rc;
 
     consumer->version = UNKNOWN_VERSION;
     consumer->connection_id = crypto_random() | 1;
-    consumer->link = source->type->open(source, err);
-    if (consumer->link == NULL)
+    consumer->connection = source->type->open(source, err);
+    if (consumer->connection == NULL)
         return RC_UNAVAILABLE;
-    return source->type->has_lasting_receipts ? settle(consumer, empty, err) : RC_OK;
+    return source->type->has_durable_tokens ? commit_and_ack(consumer, empty, err) : RC_OK;
 }
 
 /* The target is full. What the source has sent already is stored all the same: a quorum queue
  * counts each time that a message is handed back, and in the end drops it. */
-static enum rc settle_and_pause(struct consumer *consumer, struct source_batch source_batch,
+static enum rc pause_and_commit(struct consumer *consumer, struct source_batch batch,
                                 struct err *err)
 {
-    enum rc rc = consumer->source->type->pause(consumer->link, err);
+    enum rc rc = consumer->source->type->pause(consumer->connection, err);
 
-    consumer->is_paused = true;
-    return rc == RC_OK ? settle(consumer, source_batch, err) : rc;
+    consumer->is_draining = true;
+    return rc == RC_OK ? commit_and_ack(consumer, batch, err) : rc;
 }
 
-static enum rc consumer_once(struct consumer *consumer, struct arena *arena, struct err *err)
+static enum rc consume_batch(struct consumer *consumer, struct arena *arena, struct err *err)
 {
     if (clock_steady_ms() >= consumer->full_until_ms)
         forget_full_paths(consumer);
 
-    struct source_batch source_batch = { .finds = list_in(arena),
-                                         .skipped_paths = consumer->full_paths };
+    struct source_batch batch = { .items = list_in(arena), .skipped_paths = consumer->full_paths };
     enum rc rc =
-        consumer->link == NULL ? connect_when_there_is_room(consumer, source_batch, err) : RC_OK;
+        consumer->connection == NULL ? connect_when_there_is_room(consumer, batch, err) : RC_OK;
 
     if (rc != RC_OK ||
-        (rc = consumer->source->type->take(consumer->link, &source_batch, err)) != RC_OK)
+        (rc = consumer->source->type->fetch(consumer->connection, &batch, err)) != RC_OK)
         return rc;
 
     /* An old receipt is cleared, as a table that is emptied may give out the same ids again. */
-    if (source_batch.finds.count > 0 || consumer->has_stored_receipt) {
-        rc = settle(consumer, source_batch, err);
+    if (batch.items.count > 0 || consumer->has_stored_token) {
+        rc = commit_and_ack(consumer, batch, err);
         if (rc == RC_TOO_MANY && consumer->source->type->pause != NULL)
-            return settle_and_pause(consumer, source_batch, err);
+            return pause_and_commit(consumer, batch, err);
         return rc;
     }
 
-    if (consumer->is_paused)
+    if (consumer->is_draining)
         disconnect(consumer);
     else
         stopper_pause(consumer->sources->stopper, consumer->source->poll_ms);
@@ -194,7 +192,7 @@ static enum rc consumer_once(struct consumer *consumer, struct arena *arena, str
 }
 
 /* Disconnecting hands back what has not been stored, so no broker's time-out on acks runs. */
-static void wait_out(struct consumer *consumer, enum rc rc, const struct err *err)
+static void back_off(struct consumer *consumer, enum rc rc, const struct err *err)
 {
     bool is_full = rc == RC_TOO_MANY;
 
@@ -216,12 +214,12 @@ static void *run(void *context)
 
         consumer->sources->stopper->busy_count++;
 
-        enum rc rc = consumer_once(consumer, arena, &err);
+        enum rc rc = consume_batch(consumer, arena, &err);
 
         consumer->sources->stopper->busy_count--;
         arena_free(arena);
         if (rc != RC_OK) {
-            wait_out(consumer, rc, &err);
+            back_off(consumer, rc, &err);
             continue;
         }
         consumer->failures = 0;

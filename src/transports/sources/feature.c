@@ -48,38 +48,37 @@ static void run_list(struct txn *txn, struct op *op)
 }
 
 /* Each is read anew, by the settings as they are now. One that is refused again is a new reject. */
-static struct list commit_batch_again(void *context, const void *subject, struct txn *txn,
-                                      const struct list *rejects)
+static struct list retry_rejects(void *context, const void *subject, struct txn *txn,
+                                 const struct list *rejects)
 {
     const struct sources *sources = AS_FEATURE(sources, context);
-    struct source_commit source_commit = { .source = subject,
-                                           .source_batch.finds = list_in(txn->arena),
-                                           .requests = list_in(txn->arena) };
+    struct source_commit commit = { .source = subject,
+                                    .batch.items = list_in(txn->arena),
+                                    .requests = list_in(txn->arena) };
     struct err full;
 
     LIST_EACH (struct reject, reject, rejects) {
-        struct source_item *find = source_batch_add(&source_commit.source_batch, reject->data);
+        struct source_item *item = source_batch_add(&commit.batch, reject->data);
 
-        if (source_commit.source->target == INTO_ANYTHING) {
-            find->method = reject->method;
-            find->path = reject->path;
+        if (commit.source->target == INTO_ANYTHING) {
+            item->method = reject->method;
+            item->path = reject->path;
         }
-        list_append(&source_commit.requests,
-                    translate(txn->arena, sources->router, source_commit.source, find));
+        list_append(&commit.requests, translate(txn->arena, sources->router, commit.source, item));
     }
-    return source_commit_apply(sources, txn, &source_commit, &full) == RC_OK ? *rejects
-                                                                             : list_in(txn->arena);
+    return source_commit_apply(sources, txn, &commit, &full) == RC_OK ? *rejects
+                                                                      : list_in(txn->arena);
 }
 
 /* The fields are checked first, as on every route, so this comes in two steps. */
 static const struct source *source_in_path(const struct request *request,
-                                           struct reject_owner *reject_owner)
+                                           struct reject_owner *owner)
 {
     const struct sources *sources = AS_FEATURE(sources, request->op.context);
     const struct source *source =
         sources_find(sources->all, request->caller->tenant, request->params[0]);
 
-    *reject_owner =
+    *owner =
         source != NULL ? source_reject_owner(request->arena, source) : (struct reject_owner){ 0 };
     return source;
 }
@@ -94,19 +93,19 @@ static void require_source(struct request *request, struct fields *fields,
 
 static void read_rejects(struct request *request, struct fields *query)
 {
-    struct reject_owner reject_owner;
-    const struct source *source = source_in_path(request, &reject_owner);
+    struct reject_owner owner;
+    const struct source *source = source_in_path(request, &owner);
 
-    rejects_read_list(request, query, reject_owner);
+    rejects_read_list(request, query, owner);
     require_source(request, query, source);
 }
 
-static void read_order(struct request *request, struct fields *body, reject_taker *take)
+static void read_reject_action(struct request *request, struct fields *body, reject_taker *take)
 {
-    struct reject_owner reject_owner;
-    const struct source *source = source_in_path(request, &reject_owner);
+    struct reject_owner owner;
+    const struct source *source = source_in_path(request, &owner);
 
-    rejects_read_order(request, body, reject_owner, take, source);
+    rejects_read_order(request, body, owner, take, source);
     require_source(request, body, source);
 
     /* The rejects of the sink and of other sources are on that shelf too. */
@@ -117,12 +116,12 @@ static void read_order(struct request *request, struct fields *body, reject_take
 
 static void read_retry(struct request *request, struct fields *body)
 {
-    read_order(request, body, commit_batch_again);
+    read_reject_action(request, body, retry_rejects);
 }
 
 static void read_dismissal(struct request *request, struct fields *body)
 {
-    read_order(request, body, NULL);
+    read_reject_action(request, body, NULL);
 }
 
 static void write_counts(const struct sources *sources, struct txn *txn, struct buf *out)

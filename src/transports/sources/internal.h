@@ -44,10 +44,10 @@ const void *amqp_settings_read(struct fields *entry, struct source *source);
 
 /* Gives the places in the haul, each a size_t, of the messages that are not stored already, and
  * remembers them all. */
-struct list redelivery_sort_out(struct txn *txn, const struct source_commit *source_commit);
+struct list redelivery_sort_out(struct txn *txn, const struct source_commit *commit);
 
 /* For a connection that has fallen idle, so that the broker has all its acks. */
-void redelivery_forget(struct txn *txn, const struct source_commit *source_commit);
+void redelivery_forget(struct txn *txn, const struct source_commit *commit);
 
 /* translate.c: turns what a source has found into a request to bida's own API, so that it meets
  * the same checks, keys and limits as any other. Any thread. */
@@ -55,6 +55,6 @@ void redelivery_forget(struct txn *txn, const struct source_commit *source_commi
 /* A request that has been read, in `arena`. If it is refused already, its operation has the fault.
  */
 struct request *translate(struct arena *arena, const struct router *router,
-                          const struct source *source, const struct source_item *find);
+                          const struct source *source, const struct source_item *item);
 
 #endif

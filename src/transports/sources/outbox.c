@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "base/text/text.h"
 
-#define ROWS_A_SOURCE_BATCH "200"
+#define ROWS_PER_BATCH "200"
 #define LONGEST_PATH 1000
 #define SELECT_ROWS "SELECT id, method, path, body FROM bida_outbox "
 
@@ -18,7 +18,7 @@
     ", method VARCHAR(10) NOT NULL DEFAULT 'POST',"       \
     " path VARCHAR(500) NOT NULL, body " body_type ")"
 
-struct link {
+struct connection {
     struct foreign *db;
     enum dialect dialect;
 };
@@ -52,12 +52,12 @@ static const void *read_settings(struct fields *entry, struct source *source)
     return url;
 }
 
-static void close_link(void *context)
+static void close_connection(void *context)
 {
-    struct link *link = context;
+    struct connection *connection = context;
 
-    foreign_close(link->db);
-    g_free(link);
+    foreign_close(connection->db);
+    g_free(connection);
 }
 
 static enum rc prepare(struct foreign *db, enum dialect dialect, struct err *err)
@@ -117,24 +117,24 @@ static enum rc check_only_reader(struct foreign *db, const struct source *source
     return rc;
 }
 
-static void *open_link(const struct source *source, struct err *err)
+static void *open_connection(const struct source *source, struct err *err)
 {
     const char *url = source->details;
     enum dialect dialect = foreign_dialect(url);
-    struct link *link = g_new0(struct link, 1);
+    struct connection *connection = g_new0(struct connection, 1);
 
-    link->dialect = dialect;
-    link->db = foreign_open(url, err);
-    if (link->db != NULL && prepare(link->db, dialect, err) == RC_OK &&
-        check_only_reader(link->db, source, err) == RC_OK)
-        return link;
-    close_link(link);
+    connection->dialect = dialect;
+    connection->db = foreign_open(url, err);
+    if (connection->db != NULL && prepare(connection->db, dialect, err) == RC_OK &&
+        check_only_reader(connection->db, source, err) == RC_OK)
+        return connection;
+    close_connection(connection);
     return NULL;
 }
 
 /* A receipt has " ID:HASH" for each row, so that a later row under an old id is not taken for it.
  */
-static const char *mark_of(struct arena *arena, const struct slice *row)
+static const char *row_token(struct arena *arena, const struct slice *row)
 {
     uint64_t hash = 0;
 
@@ -149,32 +149,32 @@ static enum rc select_rows(struct foreign *db, const char *ids, struct list *row
         db, arena_printf(rows->arena, SELECT_ROWS "WHERE id IN (%s) ORDER BY id", ids), rows, err);
 }
 
-static const char *clean(struct arena *arena, struct slice text, const char *usual)
+static const char *clean_text(struct arena *arena, struct slice text, const char *fallback)
 {
-    return text.data == NULL ? usual : text_excerpt(arena, text_trim(text), LONGEST_PATH);
+    return text.data == NULL ? fallback : text_excerpt(arena, text_trim(text), LONGEST_PATH);
 }
 
-static const char *sizes_sql(const struct link *link, const struct source_batch *source_batch)
+static const char *sizes_sql(const struct connection *connection, const struct source_batch *batch)
 {
-    struct buf sql = buf_in(source_batch->finds.arena);
+    struct buf sql = buf_in(batch->items.arena);
 
     buf_printf(&sql, "SELECT id, LENGTH(%s) FROM bida_outbox WHERE 1 = 1",
-               link->dialect == DIALECT_POSTGRES ? "body::text" : "body");
-    LIST_EACH (const char, path, &source_batch->skipped_paths)
+               connection->dialect == DIALECT_POSTGRES ? "body::text" : "body");
+    LIST_EACH (const char, path, &batch->skipped_paths)
         buf_printf(&sql, " AND TRIM(path) <> '%s'", path);
-    buf_add_text(&sql, " ORDER BY id LIMIT " ROWS_A_SOURCE_BATCH);
+    buf_add_text(&sql, " ORDER BY id LIMIT " ROWS_PER_BATCH);
     return buf_text(&sql);
 }
 
 /* It asks for their sizes first, so that a few large rows make a haul by themselves. */
-static enum rc read_rows(const struct link *link, const struct source_batch *source_batch,
+static enum rc read_rows(const struct connection *connection, const struct source_batch *batch,
                          struct list *rows, struct err *err)
 {
     struct list sizes = list_in(rows->arena);
     struct buf ids = buf_in(rows->arena);
     int64_t bytes = 0;
 
-    if (foreign_query(link->db, sizes_sql(link, source_batch), &sizes, err) != RC_OK)
+    if (foreign_query(connection->db, sizes_sql(connection, batch), &sizes, err) != RC_OK)
         return err->rc;
 
     for (size_t i = 0; i < sizes.count && bytes < (int64_t)SOURCE_BATCH_MAX_BYTES; i++) {
@@ -187,49 +187,49 @@ static enum rc read_rows(const struct link *link, const struct source_batch *sou
         buf_printf(&ids, "%s%" PRId64, i == 0 ? "" : ",", number);
         bytes += text_to_int(row[1], &number) ? number : 0;
     }
-    return sizes.count == 0 ? RC_OK : select_rows(link->db, buf_text(&ids), rows, err);
+    return sizes.count == 0 ? RC_OK : select_rows(connection->db, buf_text(&ids), rows, err);
 }
 
-static enum rc take(void *link, struct source_batch *source_batch, struct err *err)
+static enum rc fetch(void *connection, struct source_batch *batch, struct err *err)
 {
-    struct arena *arena = source_batch->finds.arena;
+    struct arena *arena = batch->items.arena;
     struct list rows = list_in(arena);
-    struct buf receipt = buf_in(arena);
+    struct buf ack_token = buf_in(arena);
 
-    if (read_rows(link, source_batch, &rows, err) != RC_OK)
+    if (read_rows(connection, batch, &rows, err) != RC_OK)
         return err->rc;
 
     LIST_EACH (struct slice, row, &rows) {
-        struct source_item *find = source_batch_add(source_batch, row[OUTBOX_BODY]);
+        struct source_item *item = source_batch_add(batch, row[OUTBOX_BODY]);
 
-        find->method = text_upper(arena, clean(arena, row[OUTBOX_METHOD], "POST"));
-        find->path = clean(arena, row[OUTBOX_PATH], "");
-        buf_add_text(&receipt, mark_of(arena, row));
-        source_batch->receipt = buf_text(&receipt);
+        item->method = text_upper(arena, clean_text(arena, row[OUTBOX_METHOD], "POST"));
+        item->path = clean_text(arena, row[OUTBOX_PATH], "");
+        buf_add_text(&ack_token, row_token(arena, row));
+        batch->ack_token = buf_text(&ack_token);
     }
     return RC_OK;
 }
 
-static const char *ids_in(struct arena *arena, const char *receipt)
+static const char *ids_in(struct arena *arena, const char *ack_token)
 {
     struct buf ids = buf_in(arena);
 
-    for (const char *mark = receipt; (mark = strchr(mark, ' ')) != NULL; mark++) {
-        buf_add_text(&ids, mark == receipt ? "" : ",");
-        buf_add(&ids, (struct slice){ mark + 1, strspn(mark + 1, "-0123456789") });
+    for (const char *token = ack_token; (token = strchr(token, ' ')) != NULL; token++) {
+        buf_add_text(&ids, token == ack_token ? "" : ",");
+        buf_add(&ids, (struct slice){ token + 1, strspn(token + 1, "-0123456789") });
     }
     return buf_text(&ids);
 }
 
 /* One at a time: for a list, MySQL may scan a small table, and wait at rows that are not committed.
  */
-static enum rc delete_rows(struct foreign *db, const struct list *rows, const char *receipt,
+static enum rc delete_rows(struct foreign *db, const struct list *rows, const char *ack_token,
                            struct err *err)
 {
     enum rc rc = foreign_query(db, "BEGIN", NULL, err);
 
     LIST_EACH (struct slice, row, rows) {
-        if (rc == RC_OK && strstr(receipt, mark_of(rows->arena, row)) != NULL)
+        if (rc == RC_OK && strstr(ack_token, row_token(rows->arena, row)) != NULL)
             rc = foreign_query(db,
                                arena_printf(rows->arena, "DELETE FROM bida_outbox WHERE id = %s",
                                             row[OUTBOX_ID].data),
@@ -238,15 +238,15 @@ static enum rc delete_rows(struct foreign *db, const struct list *rows, const ch
     return rc == RC_OK ? foreign_query(db, "COMMIT", NULL, err) : rc;
 }
 
-static enum rc release(void *link, const char *receipt, struct err *err)
+static enum rc ack(void *connection, const char *ack_token, struct err *err)
 {
-    struct foreign *db = ((struct link *)link)->db;
+    struct foreign *db = ((struct connection *)connection)->db;
     struct arena *arena = arena_new();
     struct list rows = list_in(arena);
-    enum rc rc = select_rows(db, ids_in(arena, receipt), &rows, err);
+    enum rc rc = select_rows(db, ids_in(arena, ack_token), &rows, err);
 
     if (rc == RC_OK && rows.count > 0)
-        rc = delete_rows(db, &rows, receipt, err);
+        rc = delete_rows(db, &rows, ack_token, err);
     arena_free(arena);
     return rc;
 }
@@ -255,10 +255,10 @@ const struct source_type outbox_source = {
     .name = "outbox",
     .settings = settings,
     .read_settings = read_settings,
-    .has_lasting_receipts = true,
-    .holds_requests = true,
-    .open = open_link,
-    .close = close_link,
-    .take = take,
-    .release = release,
+    .has_durable_tokens = true,
+    .has_requests = true,
+    .open = open_connection,
+    .close = close_connection,
+    .fetch = fetch,
+    .ack = ack,
 };

@@ -23,26 +23,24 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_deliveries", struct deliveries, columns);
 
-static const char *name_of(struct txn *txn, const struct source_commit *source_commit,
-                           const char *ending)
+static const char *name_of(struct txn *txn, const struct source_commit *commit, const char *ending)
 {
-    const struct source *source = source_commit->source;
+    const struct source *source = commit->source;
 
     return arena_printf(txn->arena, "%s %s %s", source->caller.tenant, source->name, ending);
 }
 
-static const char *own_name(struct txn *txn, const struct source_commit *source_commit)
+static const char *own_name(struct txn *txn, const struct source_commit *commit)
 {
-    return name_of(txn, source_commit,
-                   arena_printf(txn->arena, "%" PRIx64, source_commit->connection_id));
+    return name_of(txn, commit, arena_printf(txn->arena, "%" PRIx64, commit->connection_id));
 }
 
 /* Those of all the source's connections. "~" comes after every digit. */
-static struct list read_rows(struct txn *txn, const struct source_commit *source_commit)
+static struct list read_rows(struct txn *txn, const struct source_commit *commit)
 {
-    return db_select(txn->db, txn->arena, &table, "WHERE name > ? AND name < ?",
-                     DB_ARGS(db_text(name_of(txn, source_commit, "")),
-                             db_text(name_of(txn, source_commit, "~"))));
+    return db_select(
+        txn->db, txn->arena, &table, "WHERE name > ? AND name < ?",
+        DB_ARGS(db_text(name_of(txn, commit, "")), db_text(name_of(txn, commit, "~"))));
 }
 
 static size_t count_in(const char *hashes, const char *hash)
@@ -67,12 +65,12 @@ static size_t times_remembered(const struct list *rows, const char *hash)
     return most;
 }
 
-static void remember(struct txn *txn, const struct source_commit *source_commit,
-                     const struct list *rows, struct slice hashes)
+static void remember(struct txn *txn, const struct source_commit *commit, const struct list *rows,
+                     struct slice hashes)
 {
-    struct deliveries own = { .name = own_name(txn, source_commit), .written_at = txn->now_ms };
+    struct deliveries own = { .name = own_name(txn, commit), .written_at = txn->now_ms };
     struct list only = list_of(txn->arena, &own);
-    size_t most_size = source_commit->source->most_unacked * HASH_SIZE;
+    size_t most_size = commit->source->max_unacked * HASH_SIZE;
     struct buf all = buf_in(txn->arena);
 
     LIST_EACH (struct deliveries, row, rows) {
@@ -103,37 +101,37 @@ static bool is_repeat(struct comparison *comparison, const char *hash)
     return true;
 }
 
-struct list redelivery_sort_out(struct txn *txn, const struct source_commit *source_commit)
+struct list redelivery_sort_out(struct txn *txn, const struct source_commit *commit)
 {
     struct comparison comparison = { .matched = buf_in(txn->arena) };
     struct list places = list_in(txn->arena);
     struct buf hashes = buf_in(txn->arena);
 
-    for (size_t i = 0; i < source_commit->requests.count; i++) {
-        const struct request *request = source_commit->requests.items[i];
-        const struct source_item *find = source_commit->source_batch.finds.items[i];
+    for (size_t i = 0; i < commit->requests.count; i++) {
+        const struct request *request = commit->requests.items[i];
+        const struct source_item *item = commit->batch.items.items[i];
 
         if (request->idempotency_key == NULL || request->op.err.rc != RC_OK) {
-            const char *hash = arena_printf(txn->arena, "%016" PRIx64, hash_bytes(0, find->body));
+            const char *hash = arena_printf(txn->arena, "%016" PRIx64, hash_bytes(0, item->body));
 
             if (hashes.size == 0)
-                comparison.rows = read_rows(txn, source_commit);
+                comparison.rows = read_rows(txn, commit);
             buf_add_text(&hashes, hash);
-            if (find->is_redelivered && is_repeat(&comparison, hash))
+            if (item->is_redelivered && is_repeat(&comparison, hash))
                 continue;
         }
         list_append(&places, memcpy(arena_alloc(txn->arena, sizeof i), &i, sizeof i));
     }
     if (hashes.size > 0)
-        remember(txn, source_commit, &comparison.rows, buf_slice(&hashes));
+        remember(txn, commit, &comparison.rows, buf_slice(&hashes));
     return places;
 }
 
-void redelivery_forget(struct txn *txn, const struct source_commit *source_commit)
+void redelivery_forget(struct txn *txn, const struct source_commit *commit)
 {
-    struct list rows = read_rows(txn, source_commit);
+    struct list rows = read_rows(txn, commit);
     struct list done = list_in(txn->arena);
-    const char *own = own_name(txn, source_commit);
+    const char *own = own_name(txn, commit);
 
     LIST_EACH (struct deliveries, row, &rows) {
         if (strcmp(row->name, own) == 0 || row->written_at < txn->now_ms - ABANDONED_MS)

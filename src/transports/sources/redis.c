@@ -21,7 +21,7 @@
  * ARGV: left, right or zset; a new receipt; the time in milliseconds; most items; most bytes.
  * A score of over 10^11 would be the year 5138 in seconds, so it is taken as milliseconds. Each
  * item is copied before it is removed, as a script that fails is not undone. */
-static const char take_script[] =
+static const char fetch_script[] =
     "local function peek()\n"
     "  if ARGV[1] ~= 'zset' then\n"
     "    return redis.call('LINDEX', KEYS[1], ARGV[1] == 'left' and 0 or -1)\n"
@@ -44,7 +44,7 @@ static const char take_script[] =
     "end\n"
     "return redis.call('LRANGE', KEYS[2], 0, -1)";
 
-static const char release_script[] =
+static const char ack_script[] =
     "if redis.call('LINDEX', KEYS[1], 0) == ARGV[1] then redis.call('DEL', KEYS[1]) end";
 
 struct redis_settings {
@@ -54,13 +54,13 @@ struct redis_settings {
     const char *password;
     int64_t database;
     const char *key;
-    const char *order; /* left, right or zset */
+    const char *from; /* left, right or zset */
 };
 
-struct link {
+struct connection {
     const struct redis_settings *settings;
     redisContext *redis;
-    char *source_batch_key; /* with the source's name, or two sources of one list would both take
+    char *batch_key; /* with the source's name, or two sources of one list would both take
                                each haul */
 };
 
@@ -121,17 +121,18 @@ static const void *read_settings(struct fields *entry, struct source *source)
     if (zset == NULL)
         fields_require(entry, "list");
 
-    settings->order = zset != NULL ? "zset" : ends[setting_int(entry, "from")];
+    settings->from = zset != NULL ? "zset" : ends[setting_int(entry, "from")];
     settings->key = zset != NULL ? zset : list;
     source->name = settings->key;
     return settings;
 }
 
 /* Frees the reply, unless it is good and `kept` is not NULL. */
-static enum rc check(const struct link *link, redisReply *reply, redisReply **kept, struct err *err)
+static enum rc check(const struct connection *connection, redisReply *reply, redisReply **kept,
+                     struct err *err)
 {
     if (reply == NULL)
-        return err_set(err, RC_UNAVAILABLE, "Redis: %s", link->redis->errstr);
+        return err_set(err, RC_UNAVAILABLE, "Redis: %s", connection->redis->errstr);
 
     enum rc rc = reply->type == REDIS_REPLY_ERROR
                      ? err_set(err, RC_UNAVAILABLE, "Redis: %s", reply->str)
@@ -144,84 +145,84 @@ static enum rc check(const struct link *link, redisReply *reply, redisReply **ke
     return rc;
 }
 
-static void close_link(void *context)
+static void close_connection(void *context)
 {
-    struct link *link = context;
+    struct connection *connection = context;
 
-    redisFree(link->redis);
-    g_free(link->source_batch_key);
-    g_free(link);
+    redisFree(connection->redis);
+    g_free(connection->batch_key);
+    g_free(connection);
 }
 
-static enum rc log_in(const struct link *link, struct err *err)
+static enum rc log_in(const struct connection *connection, struct err *err)
 {
-    const struct redis_settings *settings = link->settings;
-    redisContext *redis = link->redis;
+    const struct redis_settings *settings = connection->settings;
+    redisContext *redis = connection->redis;
     enum rc rc = RC_OK;
 
     if (redis->err != 0 ||
         redisSetTimeout(redis, (struct timeval){ .tv_sec = TIMEOUT_S }) != REDIS_OK)
-        return check(link, NULL, NULL, err);
+        return check(connection, NULL, NULL, err);
     if (settings->user != NULL)
-        rc = check(link, redisCommand(redis, "AUTH %s %s", settings->user, settings->password),
-                   NULL, err);
+        rc =
+            check(connection, redisCommand(redis, "AUTH %s %s", settings->user, settings->password),
+                  NULL, err);
     else if (settings->password != NULL)
-        rc = check(link, redisCommand(redis, "AUTH %s", settings->password), NULL, err);
+        rc = check(connection, redisCommand(redis, "AUTH %s", settings->password), NULL, err);
     if (rc == RC_OK && settings->database != 0)
-        rc = check(link, redisCommand(redis, "SELECT %lld", (long long)settings->database), NULL,
-                   err);
+        rc = check(connection, redisCommand(redis, "SELECT %lld", (long long)settings->database),
+                   NULL, err);
     return rc;
 }
 
-static void *open_link(const struct source *source, struct err *err)
+static void *open_connection(const struct source *source, struct err *err)
 {
     const struct redis_settings *settings = source->details;
-    struct link *link = g_new0(struct link, 1);
+    struct connection *connection = g_new0(struct connection, 1);
 
-    link->settings = settings;
-    link->source_batch_key =
+    connection->settings = settings;
+    connection->batch_key =
         g_strdup_printf("%s:bida:%s:%s", settings->key, source->caller.tenant, source->name);
-    link->redis = redisConnectWithTimeout(settings->host, settings->port,
-                                          (struct timeval){ .tv_sec = CONNECT_TIMEOUT_S });
-    REQUIRE(link->redis != NULL);
-    if (log_in(link, err) == RC_OK)
-        return link;
-    close_link(link);
+    connection->redis = redisConnectWithTimeout(settings->host, settings->port,
+                                                (struct timeval){ .tv_sec = CONNECT_TIMEOUT_S });
+    REQUIRE(connection->redis != NULL);
+    if (log_in(connection, err) == RC_OK)
+        return connection;
+    close_connection(connection);
     return NULL;
 }
 
-static enum rc take(void *context, struct source_batch *source_batch, struct err *err)
+static enum rc fetch(void *context, struct source_batch *batch, struct err *err)
 {
-    const struct link *link = context;
-    const struct redis_settings *settings = link->settings;
-    struct arena *arena = source_batch->finds.arena;
-    redisReply *reply = redisCommand(link->redis, "EVAL %s 2 %s %s %s %s %lld %d %d", take_script,
-                                     settings->key, link->source_batch_key, settings->order,
-                                     arena_printf(arena, "%016" PRIx64, crypto_random()),
-                                     (long long)clock_wall_ms(), SOURCE_BATCH_MAX_ITEMS,
-                                     (int)SOURCE_BATCH_MAX_BYTES);
+    const struct connection *connection = context;
+    const struct redis_settings *settings = connection->settings;
+    struct arena *arena = batch->items.arena;
+    redisReply *reply = redisCommand(
+        connection->redis, "EVAL %s 2 %s %s %s %s %lld %d %d", fetch_script, settings->key,
+        connection->batch_key, settings->from, arena_printf(arena, "%016" PRIx64, crypto_random()),
+        (long long)clock_wall_ms(), SOURCE_BATCH_MAX_ITEMS, (int)SOURCE_BATCH_MAX_BYTES);
 
-    if (check(link, reply, &reply, err) != RC_OK)
+    if (check(connection, reply, &reply, err) != RC_OK)
         return err->rc;
     for (size_t i = 0; reply->type == REDIS_REPLY_ARRAY && i < reply->elements; i++) {
         struct slice entry = { reply->element[i]->str, reply->element[i]->len };
 
         if (i == 0)
-            source_batch->receipt = text_excerpt(arena, entry, KEY_MAX_SIZE);
+            batch->ack_token = text_excerpt(arena, entry, KEY_MAX_SIZE);
         else
-            source_batch_add(source_batch, entry);
+            source_batch_add(batch, entry);
     }
     freeReplyObject(reply);
     return RC_OK;
 }
 
-static enum rc release(void *context, const char *receipt, struct err *err)
+static enum rc ack(void *context, const char *ack_token, struct err *err)
 {
-    const struct link *link = context;
+    const struct connection *connection = context;
 
-    return check(link,
-                 redisCommand(link->redis, "EVAL %s 1 %s %s", release_script,
-                              link->source_batch_key, receipt),
+    return check(connection,
+                 redisCommand(connection->redis, "EVAL %s 1 %s %s", ack_script,
+                              connection->batch_key, ack_token),
                  NULL, err);
 }
 
@@ -229,10 +230,10 @@ const struct source_type redis_source = {
     .name = "redis",
     .settings = redis_settings,
     .read_settings = read_settings,
-    .has_lasting_receipts = true,
+    .has_durable_tokens = true,
     .takes_plain_text = true,
-    .open = open_link,
-    .close = close_link,
-    .take = take,
-    .release = release,
+    .open = open_connection,
+    .close = close_connection,
+    .fetch = fetch,
+    .ack = ack,
 };

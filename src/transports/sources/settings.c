@@ -35,7 +35,7 @@ const struct setting source_settings[] = {
     { 0 },
 };
 
-struct reading {
+struct source_reader {
     const struct list *buffers;
     struct list all;
 };
@@ -107,37 +107,36 @@ static void read_name(struct fields *entry, struct source *source, const struct 
 
 static void read_source(struct fields *entry, void *context)
 {
-    struct reading *reading = context;
+    struct source_reader *reader = context;
     struct source *source = arena_zalloc(entry->arena, sizeof *source);
 
     source->type = types[setting_choose_variant(entry, "type")];
     source->caller = (struct caller){ .tenant = access_read_tenant(entry), .role = ROLE_APP };
-    source->earlier =
-        reading->all.count == 0 ? NULL : list_at(&reading->all, reading->all.count - 1);
+    source->earlier = reader->all.count == 0 ? NULL : list_at(&reader->all, reader->all.count - 1);
     source->key = list_in(entry->arena);
     source->fields = list_in(entry->arena);
     source->details = source->type->read_settings(entry, source);
-    if (source->type->has_lasting_receipts)
+    if (source->type->has_durable_tokens)
         source->poll_ms = setting_int(entry, "poll");
-    if (!source->type->holds_requests)
-        read_target(entry, source, reading->buffers);
-    read_name(entry, source, &reading->all);
+    if (!source->type->has_requests)
+        read_target(entry, source, reader->buffers);
+    read_name(entry, source, &reader->all);
 
     /* Each would apply every row. */
-    LIST_EACH (struct source, other, &reading->all) {
+    LIST_EACH (struct source, other, &reader->all) {
         if (fields_ok(entry) && source->type == &outbox_source && other->type == &outbox_source &&
             strcmp(other->details, source->details) == 0)
             fields_refuse(entry, "url", "is that of an earlier outbox");
     }
-    list_append(&reading->all, source);
+    list_append(&reader->all, source);
 }
 
 struct list sources_read_settings(struct fields *root, const struct list *buffers)
 {
-    struct reading reading = { buffers, list_in(root->arena) };
+    struct source_reader reader = { buffers, list_in(root->arena) };
 
-    fields_each(root, "sources", read_source, &reading);
-    return reading.all;
+    fields_each(root, "sources", read_source, &reader);
+    return reader.all;
 }
 
 const struct source *sources_find(const struct list *all, const char *tenant, const char *name)
@@ -149,11 +148,11 @@ const struct source *sources_find(const struct list *all, const char *tenant, co
     return NULL;
 }
 
-struct source_item *source_batch_add(struct source_batch *source_batch, struct slice body)
+struct source_item *source_batch_add(struct source_batch *batch, struct slice body)
 {
-    struct source_item *find = arena_zalloc(source_batch->finds.arena, sizeof *find);
+    struct source_item *item = arena_zalloc(batch->items.arena, sizeof *item);
 
-    find->body = arena_copy(source_batch->finds.arena, body.data != NULL ? body : slice_of(""));
-    list_append(&source_batch->finds, find);
-    return find;
+    item->body = arena_copy(batch->items.arena, body.data != NULL ? body : slice_of(""));
+    list_append(&batch->items, item);
+    return item;
 }

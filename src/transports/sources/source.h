@@ -25,7 +25,7 @@ struct source {
     const void *details;  /* the type's own settings */
     struct caller caller; /* as whom its items are posted */
     int64_t poll_ms;
-    size_t most_unacked;          /* that a broker may send ahead; 0 for the other types */
+    size_t max_unacked;           /* that a broker may send ahead; 0 for the other types */
     const struct source *earlier; /* the entry before it in the settings, or NULL */
 
     enum target_kind target;
@@ -49,8 +49,8 @@ struct source_item {
 
 /* What one look at a source has brought. It is stored in one commit. */
 struct source_batch {
-    struct list finds;
-    const char *receipt;       /* names them all, for `release` */
+    struct list items;
+    const char *ack_token;     /* names them all, for `release` */
     struct list skipped_paths; /* `take` leaves the requests for these in the source */
 };
 
@@ -64,22 +64,22 @@ struct source_type {
 
     /* Its receipts mean the same on any connection. Each is stored with its haul, so that a haul
      * which was stored but not released is released later, and never stored again. */
-    bool has_lasting_receipts;
-    bool holds_requests;   /* it takes no `into` */
+    bool has_durable_tokens;
+    bool has_requests;     /* it takes no `into` */
     bool takes_plain_text; /* as a queue's payload */
 
     void *(*open)(const struct source *source, struct err *err); /* NULL if it fails */
-    void (*close)(void *link);
+    void (*close)(void *connection);
 
     /* Adds what is waiting, and leaves it safe in the source. It may wait for a moment. */
-    enum rc (*take)(void *link, struct source_batch *source_batch, struct err *err);
+    enum rc (*fetch)(void *connection, struct source_batch *batch, struct err *err);
 
     /* For a source that sends ahead: asks it to send no more. `take` then gives what it has sent.
      * Otherwise NULL. */
-    enum rc (*pause)(void *link, struct err *err);
+    enum rc (*pause)(void *connection, struct err *err);
 
     /* Removes a haul from the source. It may have been removed already. */
-    enum rc (*release)(void *link, const char *receipt, struct err *err);
+    enum rc (*ack)(void *connection, const char *ack_token, struct err *err);
 };
 
 extern const struct source_type amqp_source;
@@ -95,6 +95,6 @@ struct list sources_read_settings(struct fields *root, const struct list *buffer
 const struct source *sources_find(const struct list *all, const char *tenant, const char *name);
 
 /* Adds a find with a copy of `body`. */
-struct source_item *source_batch_add(struct source_batch *source_batch, struct slice body);
+struct source_item *source_batch_add(struct source_batch *batch, struct slice body);
 
 #endif

@@ -31,10 +31,10 @@ struct consumer {
     struct consumer_status status; /* under the sources' lock */
 
     /* The thread's own. */
-    void *link;
+    void *connection;
     int64_t version;
-    bool is_paused; /* its target is full, and the last of what the source sent is being stored */
-    bool has_stored_receipt; /* or hashes of deliveries */
+    bool is_draining; /* its target is full, and the last of what the source sent is being stored */
+    bool has_stored_token; /* or hashes of deliveries */
     uint64_t connection_id;
 
     /* Of the requests that are left in the source for now, as their collectors are full. */

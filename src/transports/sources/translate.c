@@ -7,7 +7,7 @@
 
 /* The values of the key's fields; or else the sender's id; or else absent. */
 static struct slice identity_of(struct arena *arena, const struct source *source,
-                                const struct source_item *find, struct slice json)
+                                const struct source_item *item, struct slice json)
 {
     struct buf identity = buf_in(arena);
 
@@ -17,13 +17,13 @@ static struct slice identity_of(struct arena *arena, const struct source *source
         struct slice text = json_decode(arena, value);
 
         if (json_kind(value) == JSON_KIND_NULL || text.size == 0)
-            return find->id;
+            return item->id;
         buf_add_text(&identity, identity.size == 0 ? "" : " ");
         buf_add(&identity, text);
         buf_add_char(&identity, '#');
         buf_add_int(&identity, (int64_t)text.size);
     }
-    return source->key.count > 0 ? buf_slice(&identity) : find->id;
+    return source->key.count > 0 ? buf_slice(&identity) : item->id;
 }
 
 /* It stays readable where it can, as keys that rise with time are quicker to store. */
@@ -78,18 +78,18 @@ static struct slice as_json_text(struct arena *arena, const struct source *sourc
     return buf_slice(&json);
 }
 
-static enum rc address_to_target(struct request *request, const struct source *source,
-                                 const struct source_item *find)
+static enum rc fill_request(struct request *request, const struct source *source,
+                            const struct source_item *item)
 {
     struct arena *arena = request->arena;
-    struct slice json = json_or_absent(find->body);
+    struct slice json = json_or_absent(item->body);
 
     if (json.data == NULL)
-        json = as_json_text(arena, source, find->body);
-    if (json.data == NULL && json_check(find->body, &json, &request->op.err) != RC_OK)
+        json = as_json_text(arena, source, item->body);
+    if (json.data == NULL && json_check(item->body, &json, &request->op.err) != RC_OK)
         return err_wrap(&request->op.err, "the body");
 
-    struct slice identity = identity_of(arena, source, find, json);
+    struct slice identity = identity_of(arena, source, item, json);
 
     request->method = "POST";
     request->path = source->path;
@@ -110,19 +110,19 @@ static enum rc check_route(struct request *request)
 }
 
 struct request *translate(struct arena *arena, const struct router *router,
-                          const struct source *source, const struct source_item *find)
+                          const struct source *source, const struct source_item *item)
 {
     struct request *request = arena_alloc(arena, sizeof *request);
 
     *request = (struct request){
         .op.reply = buf_in(arena),
         .arena = arena,
-        .method = find->method,
-        .path = find->path,
-        .body = find->body,
+        .method = item->method,
+        .path = item->path,
+        .body = item->body,
         .caller = &source->caller,
     };
-    if (source->target != INTO_ANYTHING && address_to_target(request, source, find) != RC_OK)
+    if (source->target != INTO_ANYTHING && fill_request(request, source, item) != RC_OK)
         return request;
     if (router_match(router, request) == RC_OK && check_route(request) == RC_OK &&
         router_read(request) == RC_OK)

@@ -101,7 +101,7 @@ TEST(a_job_meta_comes_back_as_it_was_kept)
             .kicks = random_below(2),
         };
 
-        job_meta_keep(scratch, &job, kept);
+        job_meta_store(scratch, &job, kept);
 
         struct job_meta read = job_meta_of(NULL, &job);
 

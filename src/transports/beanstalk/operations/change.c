@@ -3,8 +3,8 @@
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
-#include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/operations/job_meta.h"
+#include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 
 struct target {
@@ -14,24 +14,24 @@ struct target {
 };
 
 /* Each of these applies a command to a job that the order sees. False is NOT_FOUND. */
-typedef bool change(struct txn *txn, struct command_op *command_op, struct target *target);
+typedef bool change(struct txn *txn, struct command_op *cmd, struct target *target);
 
-static bool is_held(const struct command_op *command_op, const struct job *job)
+static bool is_own_reservation(const struct command_op *cmd, const struct job *job)
 {
     return job->state == JOB_RUNNING &&
-           job->token == reservations_token(command_op->reservations, job->id);
+           job->token == reservations_token(cmd->reservations, job->id);
 }
 
 /* A worker whose connection bida broke, by a stop or a crash, is still at work on its job, and
  * reports on a new one. */
-static bool may_finish(struct txn *txn, const struct command_op *command_op, const struct job *job)
+static bool may_finish(struct txn *txn, const struct command_op *cmd, const struct job *job)
 {
-    if (is_held(command_op, job))
+    if (is_own_reservation(cmd, job))
         return true;
     if ((job->flags & JOB_IS_RESERVED) == 0)
         return false;
 
-    int64_t holder = job_meta_of(command_op->op.context, job).holder;
+    int64_t holder = job_meta_of(cmd->op.context, job).holder;
 
     return holder == 0 || !db_has_process(txn->db, holder);
 }
@@ -43,13 +43,13 @@ static bool must_leave_record(const struct job *job)
     return job->batch_id != 0 || (job->flags & JOB_IS_OWED) != 0 || job->idempotency_key != NULL;
 }
 
-static bool delete_job(struct txn *txn, struct command_op *command_op, struct target *target)
+static bool delete_job(struct txn *txn, struct command_op *cmd, struct target *target)
 {
     struct job *job = target->job;
     bool is_running = job->state == JOB_RUNNING;
 
     /* Only an admin may cancel what is owed. */
-    if (is_running ? !may_finish(txn, command_op, job) : (job->flags & JOB_IS_OWED) != 0)
+    if (is_running ? !may_finish(txn, cmd, job) : (job->flags & JOB_IS_OWED) != 0)
         return false;
 
     if (!must_leave_record(job)) {
@@ -62,78 +62,78 @@ static bool delete_job(struct txn *txn, struct command_op *command_op, struct ta
         job->flags |= JOB_IS_WITHDRAWN;
         job_cancel(job, moment_of(txn), BEANSTALK_ACTOR, NULL);
     }
-    command_op->tube = arena_strdup(command_op->arena, job->queue);
-    command_op->has_worked = true;
-    reply_line(&command_op->op.reply, "DELETED");
+    cmd->tube = arena_strdup(cmd->arena, job->queue);
+    cmd->is_counted = true;
+    reply_line(&cmd->op.reply, "DELETED");
     return true;
 }
 
-static bool release(struct txn *txn, struct command_op *command_op, struct target *target)
+static bool release(struct txn *txn, struct command_op *cmd, struct target *target)
 {
     struct job *job = target->job;
-    struct job_meta ticket = job_meta_of(command_op->op.context, job);
+    struct job_meta meta = job_meta_of(cmd->op.context, job);
     struct verdict verdict = { .class = CLASS_TRANSIENT, .error = "released by its worker" };
 
-    if (!may_finish(txn, command_op, job))
+    if (!may_finish(txn, cmd, job))
         return false;
 
-    job->priority = command_op->command.priority;
-    ticket.delay = command_op->command.seconds;
-    ticket.releases++;
-    job_release(job, moment_of(txn), verdict, ticket.delay * SECOND_MS);
-    job_meta_keep(txn->arena, job, ticket);
-    reply_line(&command_op->op.reply, "RELEASED");
+    job->priority = cmd->command.priority;
+    meta.delay = cmd->command.seconds;
+    meta.releases++;
+    job_release(job, moment_of(txn), verdict, meta.delay * SECOND_MS);
+    job_meta_store(txn->arena, job, meta);
+    reply_line(&cmd->op.reply, "RELEASED");
     return true;
 }
 
-static bool bury(struct txn *txn, struct command_op *command_op, struct target *target)
+static bool bury(struct txn *txn, struct command_op *cmd, struct target *target)
 {
     struct job *job = target->job;
-    struct job_meta ticket = job_meta_of(command_op->op.context, job);
+    struct job_meta meta = job_meta_of(cmd->op.context, job);
     struct verdict verdict = { .class = CLASS_PERMANENT, .error = "buried by its worker" };
 
-    if (!may_finish(txn, command_op, job))
+    if (!may_finish(txn, cmd, job))
         return false;
 
-    job->priority = command_op->command.priority;
-    ticket.buries++;
+    job->priority = cmd->command.priority;
+    meta.buries++;
     job_release(job, moment_of(txn), verdict, 0);
-    job_meta_keep(txn->arena, job, ticket);
-    reply_line(&command_op->op.reply, "BURIED");
+    job_meta_store(txn->arena, job, meta);
+    reply_line(&cmd->op.reply, "BURIED");
     return true;
 }
 
-static bool touch(struct txn *txn, struct command_op *command_op, struct target *target)
+static bool touch(struct txn *txn, struct command_op *cmd, struct target *target)
 {
     struct job *job = target->job;
-    struct job_meta ticket = job_meta_of(command_op->op.context, job);
+    struct job_meta meta = job_meta_of(cmd->op.context, job);
 
-    if (!may_finish(txn, command_op, job))
+    if (!may_finish(txn, cmd, job))
         return false;
 
-    job_extend(job, moment_of(txn), ticket.ttr * SECOND_MS);
-    command_op_reservation(command_op, txn, job, ticket);
-    reply_line(&command_op->op.reply, "TOUCHED");
+    job_extend(job, moment_of(txn), meta.ttr * SECOND_MS);
+    command_op_note_reservation(cmd, txn, job, meta);
+    reply_line(&cmd->op.reply, "TOUCHED");
     return true;
 }
 
-static bool kick(struct txn *txn, struct command_op *command_op, struct target *target)
+static bool kick(struct txn *txn, struct command_op *cmd, struct target *target)
 {
     if (!can_be_kicked(target->job))
         return false;
 
-    kick_job(command_op->op.context, txn, target->job);
-    reply_line(&command_op->op.reply, "KICKED");
+    kick_job(cmd->op.context, txn, target->job);
+    reply_line(&cmd->op.reply, "KICKED");
     return true;
 }
 
-static bool reserve(struct txn *txn, struct command_op *command_op, struct target *target)
+static bool reserve(struct txn *txn, struct command_op *cmd, struct target *target)
 {
     struct job *job = target->job;
     struct job resumed = *job;
-    struct job_meta ticket = job_meta_of(command_op->op.context, job);
+    struct job_meta meta = job_meta_of(cmd->op.context, job);
     struct list only = list_of(txn->arena, job);
-    const struct jobs *jobs = AS_FEATURE(jobs, command_op->op.context);
+    const struct jobs *jobs = AS_FEATURE(jobs, cmd->op.context);
     bool is_pushed = jobs_queue(jobs, job->tenant, job->queue)->url != NULL;
 
     if (job->state == JOB_RUNNING || job->batch_id != 0 || is_pushed || jobs->is_paused)
@@ -144,10 +144,10 @@ static bool reserve(struct txn *txn, struct command_op *command_op, struct targe
         return false; /* it is not wanted any more */
 
     *job = resumed;
-    job_start(job, moment_of(txn), txn_new_id(txn), ticket.ttr * SECOND_MS);
-    command_op_reservation(command_op, txn, job, ticket);
+    job_start(job, moment_of(txn), txn_new_id(txn), meta.ttr * SECOND_MS);
+    command_op_note_reservation(cmd, txn, job, meta);
     job_store_load_payloads(txn, &only);
-    reply_job(&command_op->op.reply, "RESERVED", job->id, job->payload);
+    reply_job(&cmd->op.reply, "RESERVED", job->id, job->payload);
     return true;
 }
 
@@ -156,20 +156,20 @@ static change *const changes[VERB_COUNT] = {
     [VERB_TOUCH] = touch,       [VERB_KICK_JOB] = kick,   [VERB_RESERVE_JOB] = reserve,
 };
 
-static void apply(struct txn *txn, struct command_op *command_op, struct target *target)
+static void apply(struct txn *txn, struct command_op *cmd, struct target *target)
 {
-    bool is_there = !target->is_erased && command_op_sees(command_op, target->job);
-    bool was_held = is_there && is_held(command_op, target->job);
+    bool is_there = !target->is_erased && command_op_sees(cmd, target->job);
+    bool was_own = is_there && is_own_reservation(cmd, target->job);
 
-    command_op->has_worked = false;
-    command_op->reservation = (struct reservation){ .job_id = command_op->command.id };
-    if (is_there && changes[command_op->command.verb](txn, command_op, target)) {
+    cmd->is_counted = false;
+    cmd->reservation = (struct reservation){ .job_id = cmd->command.id };
+    if (is_there && changes[cmd->command.verb](txn, cmd, target)) {
         target->is_changed = true;
         return;
     }
-    if (was_held)
-        command_op->reservation.job_id = 0; /* and still is */
-    reply_line(&command_op->op.reply, "NOT_FOUND");
+    if (was_own)
+        cmd->reservation.job_id = 0; /* and still is */
+    reply_line(&cmd->op.reply, "NOT_FOUND");
 }
 
 static void run_changes(struct txn *txn, const struct list *ops)
@@ -180,20 +180,19 @@ static void run_changes(struct txn *txn, const struct list *ops)
     struct list changed = list_in(txn->arena);
     struct list erased = list_in(txn->arena);
 
-    LIST_EACH (struct command_op, command_op, ops) {
-        if (map_get_id(&targets, command_op->command.id) != NULL)
+    LIST_EACH (struct command_op, cmd, ops) {
+        if (map_get_id(&targets, cmd->command.id) != NULL)
             continue;
-        map_put_id(&targets, command_op->command.id,
-                   arena_zalloc(txn->arena, sizeof(struct target)));
-        db_args_add(&ids, db_int(command_op->command.id));
+        map_put_id(&targets, cmd->command.id, arena_zalloc(txn->arena, sizeof(struct target)));
+        db_args_add(&ids, db_int(cmd->command.id));
     }
 
     struct list found = job_store_fetch(txn, ids, DB_LOCK);
 
     LIST_EACH (struct job, job, &found)
         ((struct target *)map_get_id(&targets, job->id))->job = job;
-    LIST_EACH (struct command_op, command_op, ops)
-        apply(txn, command_op, map_get_id(&targets, command_op->command.id));
+    LIST_EACH (struct command_op, cmd, ops)
+        apply(txn, cmd, map_get_id(&targets, cmd->command.id));
 
     LIST_EACH (struct job, job, &found) {
         const struct target *target = map_get_id(&targets, job->id);

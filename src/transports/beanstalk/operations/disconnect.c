@@ -2,24 +2,24 @@
 #include "core/jobs/store/job_store.h"
 #include "transports/beanstalk/operations/operations.h"
 
-static void let_go(struct txn *txn, const struct command_op *command_op, struct job *job)
+static void end_reservation(struct txn *txn, const struct command_op *cmd, struct job *job)
 {
     struct verdict verdict = { .class = CLASS_UNKNOWN,
                                .error = "its worker's connection was closed" };
-    struct job_meta ticket = job_meta_of(command_op->op.context, job);
+    struct job_meta meta = job_meta_of(cmd->op.context, job);
 
-    if (command_op->was_cut_off)
-        ticket.holder = 0;
+    if (cmd->was_cut_off)
+        meta.holder = 0;
     else
         job_release(job, moment_of(txn), verdict, 0);
-    job_meta_keep(txn->arena, job, ticket);
+    job_meta_store(txn->arena, job, meta);
 }
 
-static void run_hang_up(struct txn *txn, struct op *op)
+static void run_disconnect(struct txn *txn, struct op *op)
 {
     const struct reservations *reservations = command_op_of(op)->reservations;
     struct db_args ids = db_args_in(txn->arena, reservations_count(reservations));
-    struct list held = list_in(txn->arena);
+    struct list reserved = list_in(txn->arena);
 
     for (size_t i = 0; i < reservations_count(reservations); i++)
         db_args_add(&ids, db_int(reservations_at(reservations, i).job_id));
@@ -31,11 +31,11 @@ static void run_hang_up(struct txn *txn, struct op *op)
 
         if (job != NULL && job->state == JOB_RUNNING &&
             job->token == reservations_at(reservations, i).token) {
-            let_go(txn, command_op_of(op), job);
-            list_append(&held, job);
+            end_reservation(txn, command_op_of(op), job);
+            list_append(&reserved, job);
         }
     }
-    jobs_save(op->context, txn, &held);
+    jobs_save(op->context, txn, &reserved);
 }
 
-const struct op_kind hang_up_kind = { .run = run_hang_up };
+const struct op_kind disconnect_kind = { .run = run_disconnect };

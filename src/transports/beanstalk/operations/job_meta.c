@@ -5,10 +5,10 @@
 #define DECIMAL 10
 
 /* The stored order. Zeros at the end are left out, so most tickets are just "60". */
-#define MEMBERS_OF(ticket)                                                                        \
-    {                                                                                             \
-        &(ticket).ttr, &(ticket).delay, &(ticket).timeouts, &(ticket).releases, &(ticket).buries, \
-            &(ticket).kicks, &(ticket).holder                                                     \
+#define MEMBERS_OF(meta)                                                                \
+    {                                                                                   \
+        &(meta).ttr, &(meta).delay, &(meta).timeouts, &(meta).releases, &(meta).buries, \
+            &(meta).kicks, &(meta).holder                                               \
     }
 
 /* The timers know nothing of tickets, so the latest time-out is counted by what it left behind. */
@@ -19,8 +19,8 @@ static int64_t unwritten_timeouts(const struct job *job)
 
 struct job_meta job_meta_of(const struct jobs *jobs, const struct job *job)
 {
-    struct job_meta ticket = { 0 };
-    int64_t *const members[] = MEMBERS_OF(ticket);
+    struct job_meta meta = { 0 };
+    int64_t *const members[] = MEMBERS_OF(meta);
     char *rest = (char *)job->ticket;
 
     for (size_t i = 0; rest != NULL && i < COUNT_OF(members); i++)
@@ -28,22 +28,22 @@ struct job_meta job_meta_of(const struct jobs *jobs, const struct job *job)
     if (job->ticket == NULL) {
         int64_t lease_ms = jobs_queue(jobs, job->tenant, job->queue)->timeout_ms;
 
-        ticket.ttr = (lease_ms + SECOND_MS - 1) / SECOND_MS;
-        ticket.delay = (job->first_due_at - job->created_at) / SECOND_MS;
+        meta.ttr = (lease_ms + SECOND_MS - 1) / SECOND_MS;
+        meta.delay = (job->first_due_at - job->created_at) / SECOND_MS;
     }
-    ticket.timeouts += unwritten_timeouts(job);
-    return ticket;
+    meta.timeouts += unwritten_timeouts(job);
+    return meta;
 }
 
-void job_meta_keep(struct arena *arena, struct job *job, struct job_meta ticket)
+void job_meta_store(struct arena *arena, struct job *job, struct job_meta meta)
 {
-    int64_t *const members[] = MEMBERS_OF(ticket);
+    int64_t *const members[] = MEMBERS_OF(meta);
     size_t count = COUNT_OF(members);
     struct buf text = buf_in(arena);
 
-    ticket.timeouts -= unwritten_timeouts(job);
+    meta.timeouts -= unwritten_timeouts(job);
     if (job->state != JOB_RUNNING)
-        ticket.holder = 0;
+        meta.holder = 0;
     while (count > 1 && *members[count - 1] == 0)
         count--;
     for (size_t i = 0; i < count; i++) {

@@ -20,6 +20,6 @@ struct job_meta {
 struct job_meta job_meta_of(const struct jobs *jobs, const struct job *job);
 
 /* For after each rule of job.h: `ticket` was read before it, and may have been changed. */
-void job_meta_keep(struct arena *arena, struct job *job, struct job_meta ticket);
+void job_meta_store(struct arena *arena, struct job *job, struct job_meta meta);
 
 #endif

@@ -1,11 +1,11 @@
 /* Kicking a tube's jobs, in slices of a commit each. */
 #include "core/jobs/rules/history.h"
 #include "core/jobs/store/job_store.h"
-#include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/operations/job_meta.h"
+#include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 
-#define SLICE 500
+#define KICKS_PER_COMMIT 500
 
 struct progress {
     enum job_state state; /* of the jobs to kick; 0 until that is known */
@@ -13,7 +13,7 @@ struct progress {
     int64_t count;
 };
 
-struct kicking {
+struct kick_state {
     struct progress committed;
     struct progress pending;
 };
@@ -28,46 +28,46 @@ bool can_be_kicked(const struct job *job)
 
 void kick_job(const struct jobs *jobs, struct txn *txn, struct job *job)
 {
-    struct job_meta ticket = job_meta_of(jobs, job);
+    struct job_meta meta = job_meta_of(jobs, job);
 
-    ticket.kicks++;
+    meta.kicks++;
     job_kick(job, moment_of(txn));
     job->actions = history_add_action(txn->arena, job, txn->now_ms, "kick", BEANSTALK_ACTOR, NULL);
-    job_meta_keep(txn->arena, job, ticket);
+    job_meta_store(txn->arena, job, meta);
 }
 
 /* The goal is set once, or workers that bury each job again would keep this going. */
-static struct progress plan(struct txn *txn, const struct command_op *command_op)
+static struct progress plan_kick(struct txn *txn, const struct command_op *cmd)
 {
-    struct tube_counts tube_counts = tube_counts_read(txn, command_op->tenant, command_op->tube);
-    struct job_filter buried = { command_op->tenant, command_op->tube, .state = JOB_FAILED };
+    struct tube_counts counts = tube_counts_read(txn, cmd->tenant, cmd->tube);
+    struct job_filter buried = { cmd->tenant, cmd->tube, .state = JOB_FAILED };
 
     /* They may all be members of batches. */
-    bool has_buried = tube_counts.buried > 0 && job_store_lock_set_aside(txn, &buried, 1).count > 0;
+    bool has_buried = counts.buried > 0 && job_store_lock_set_aside(txn, &buried, 1).count > 0;
 
     return (struct progress){
         .state = has_buried ? JOB_FAILED : JOB_WAITING,
-        .goal = min_i64(command_op->command.count,
-                        has_buried ? tube_counts.buried : tube_counts.delayed),
+        .goal = min_i64(cmd->command.count, has_buried ? counts.buried : counts.delayed),
     };
 }
 
 static void run_kick(struct txn *txn, struct op *op)
 {
-    struct command_op *command_op = command_op_of(op);
+    struct command_op *cmd = command_op_of(op);
 
-    op->input_type = "kicking";
+    op->input_type = "kick_state";
     if (op->input == NULL)
-        op->input = arena_zalloc(command_op->arena, sizeof(struct kicking));
+        op->input = arena_zalloc(cmd->arena, sizeof(struct kick_state));
 
-    struct kicking *kicking = INPUT_OF(kicking, op);
-    struct progress *progress = &kicking->pending;
+    struct kick_state *kick_state = INPUT_OF(kick_state, op);
+    struct progress *progress = &kick_state->pending;
 
-    *progress = kicking->committed.state == 0 ? plan(txn, command_op) : kicking->committed;
-    txn_keep_on_commit(txn, &kicking->committed, &kicking->pending, sizeof kicking->pending);
+    *progress = kick_state->committed.state == 0 ? plan_kick(txn, cmd) : kick_state->committed;
+    txn_keep_on_commit(txn, &kick_state->committed, &kick_state->pending,
+                       sizeof kick_state->pending);
 
-    struct job_filter filter = { command_op->tenant, command_op->tube, .state = progress->state };
-    size_t wanted = (size_t)min_i64(progress->goal - progress->count, SLICE);
+    struct job_filter filter = { cmd->tenant, cmd->tube, .state = progress->state };
+    size_t wanted = (size_t)min_i64(progress->goal - progress->count, KICKS_PER_COMMIT);
     struct list kicked = job_store_lock_set_aside(txn, &filter, wanted);
 
     LIST_EACH (struct job, job, &kicked)
@@ -75,7 +75,7 @@ static void run_kick(struct txn *txn, struct op *op)
     jobs_save(op->context, txn, &kicked);
     progress->count += (int64_t)kicked.count;
 
-    if (kicked.count == SLICE && progress->count < progress->goal && !txn->is_stopping)
+    if (kicked.count == KICKS_PER_COMMIT && progress->count < progress->goal && !txn->is_stopping)
         txn_continue(op, op->kind);
     else
         reply_number(&op->reply, "KICKED", progress->count);

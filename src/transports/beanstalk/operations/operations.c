@@ -1,19 +1,18 @@
 #include "transports/beanstalk/operations/operations.h"
 
-bool command_op_sees(const struct command_op *command_op, const struct job *job)
+bool command_op_sees(const struct command_op *cmd, const struct job *job)
 {
-    return job != NULL && strcmp(job->tenant, command_op->tenant) == 0 &&
-           !queue_is_builtin(job->queue) && job->state != JOB_SUCCEEDED &&
-           job->state != JOB_CANCELLED;
+    return job != NULL && strcmp(job->tenant, cmd->tenant) == 0 && !queue_is_builtin(job->queue) &&
+           job->state != JOB_SUCCEEDED && job->state != JOB_CANCELLED;
 }
 
-void command_op_reservation(struct command_op *command_op, struct txn *txn, struct job *job,
-                            struct job_meta ticket)
+void command_op_note_reservation(struct command_op *cmd, struct txn *txn, struct job *job,
+                                 struct job_meta meta)
 {
-    ticket.holder = db_own_process();
-    job_meta_keep(txn->arena, job, ticket);
+    meta.holder = db_own_process();
+    job_meta_store(txn->arena, job, meta);
     job->flags |= JOB_IS_RESERVED;
-    command_op->reservation = (struct reservation){
+    cmd->reservation = (struct reservation){
         .job_id = job->id,
         .token = job->token,
         .ends_at_ms = clock_steady_ms() + job->wake_at - txn->now_ms,

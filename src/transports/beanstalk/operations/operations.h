@@ -45,7 +45,7 @@ struct command_op {
 
     /* Results, beside the reply. */
     struct reservation reservation; /* for reservations_set, if it has a job */
-    bool has_worked;  /* for a put, a delete or a pause, which are counted for `tube` */
+    bool is_counted;  /* for a put, a delete or a pause, which are counted for `tube` */
     bool was_stopped; /* a reserve would have waited, but the server is stopping */
     struct list all_counts;
     int64_t timeouts;
@@ -56,31 +56,29 @@ static inline struct command_op *command_op_of(struct op *op)
     return (struct command_op *)op;
 }
 
-static inline bool tube_counts_is_empty(const struct tube_counts *tube_counts)
+static inline bool tube_counts_is_empty(const struct tube_counts *counts)
 {
-    return tube_counts->ready + tube_counts->reserved + tube_counts->delayed +
-               tube_counts->buried ==
-           0;
+    return counts->ready + counts->reserved + counts->delayed + counts->buried == 0;
 }
 
 /* The rest is for engine threads. */
 
 extern const struct op_kind put_kind;
 extern const struct op_kind reserve_kind;
-extern const struct op_kind change_kind;  /* of the one job that the command names */
-extern const struct op_kind hang_up_kind; /* releases `holds`, or leaves them to be adopted */
+extern const struct op_kind change_kind;     /* of the one job that the command names */
+extern const struct op_kind disconnect_kind; /* releases `holds`, or leaves them to be adopted */
 extern const struct op_kind kick_kind;
 extern const struct op_kind pause_kind;
-extern const struct op_kind peek_kind;   /* at one job */
-extern const struct op_kind survey_kind; /* gives `stocks`, and leaves the reply to the session */
+extern const struct op_kind peek_kind;  /* at one job */
+extern const struct op_kind count_kind; /* gives `stocks`, and leaves the reply to the session */
 
 /* Whether the protocol can see the job: it is the tenant's, in a user's queue, and not over. */
-bool command_op_sees(const struct command_op *command_op, const struct job *job);
+bool command_op_sees(const struct command_op *cmd, const struct job *job);
 
 /* Notes that a job which has just been started or extended is held by the order's connection.
  * `ticket` is as for job_meta_keep. */
-void command_op_reservation(struct command_op *command_op, struct txn *txn, struct job *job,
-                            struct job_meta ticket);
+void command_op_note_reservation(struct command_op *cmd, struct txn *txn, struct job *job,
+                                 struct job_meta meta);
 
 /* Whether the job is buried or delayed, and so can be kicked. A batch's own retry is in charge of
  * its members. */

@@ -4,111 +4,109 @@
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 
-static struct tube_counts tube_counts_of(const struct counts *counts)
+static struct tube_counts tube_counts_of(const struct counts *stored)
 {
     return (struct tube_counts){
-        .tube = counts->subject,
-        .urgent = counts->of[COUNT_OF_URGENT],
-        .ready = counts->of[JOB_WAITING] - counts->of[COUNT_OF_DELAYED],
-        .reserved = counts->of[JOB_RUNNING],
-        .delayed = counts->of[COUNT_OF_DELAYED],
-        .buried = counts->of[JOB_FAILED],
+        .tube = stored->subject,
+        .urgent = stored->of[COUNT_OF_URGENT],
+        .ready = stored->of[JOB_WAITING] - stored->of[COUNT_OF_DELAYED],
+        .reserved = stored->of[JOB_RUNNING],
+        .delayed = stored->of[COUNT_OF_DELAYED],
+        .buried = stored->of[JOB_FAILED],
     };
 }
 
 struct tube_counts tube_counts_read(struct txn *txn, const char *tenant, const char *tube)
 {
-    struct counts counts = counters_read(txn, JOB_COUNTS, tenant, tube);
+    struct counts stored = counters_read(txn, JOB_COUNTS, tenant, tube);
 
-    return tube_counts_of(&counts);
+    return tube_counts_of(&stored);
 }
 
-static void add_tube_counts(struct command_op *command_op, struct tube_counts tube_counts)
+static void add_tube_counts(struct command_op *cmd, struct tube_counts counts)
 {
-    struct tube_counts *kept = arena_alloc(command_op->arena, sizeof *kept);
+    struct tube_counts *kept = arena_alloc(cmd->arena, sizeof *kept);
 
-    *kept = tube_counts;
-    kept->tube = arena_strdup(command_op->arena, tube_counts.tube);
-    list_append(&command_op->all_counts, kept);
+    *kept = counts;
+    kept->tube = arena_strdup(cmd->arena, counts.tube);
+    list_append(&cmd->all_counts, kept);
 }
 
-static void survey_one(struct txn *txn, struct command_op *command_op)
+static void count_one_tube(struct txn *txn, struct command_op *cmd)
 {
-    struct tube_counts tube_counts = tube_counts_read(txn, command_op->tenant, command_op->tube);
-    const struct queue_row *row =
-        queue_store_find(txn, command_op->tenant, command_op->tube, DB_NO_LOCK);
+    struct tube_counts counts = tube_counts_read(txn, cmd->tenant, cmd->tube);
+    const struct queue_row *row = queue_store_find(txn, cmd->tenant, cmd->tube, DB_NO_LOCK);
 
     if (row != NULL && row->paused_until > txn->now_ms) {
-        tube_counts.pause = (row->paused_until - row->paused_at) / SECOND_MS;
-        tube_counts.pause_left = seconds_left(row->paused_until, txn->now_ms);
+        counts.pause = (row->paused_until - row->paused_at) / SECOND_MS;
+        counts.pause_left = seconds_left(row->paused_until, txn->now_ms);
     }
-    add_tube_counts(command_op, tube_counts);
+    add_tube_counts(cmd, counts);
 }
 
-static void survey_all(struct txn *txn, struct command_op *command_op)
+static void count_all_tubes(struct txn *txn, struct command_op *cmd)
 {
-    struct list jobs = counters_list(txn, JOB_COUNTS, command_op->tenant);
-    struct list attempts = counters_list(txn, ATTEMPT_COUNTS, command_op->tenant);
+    struct list jobs = counters_list(txn, JOB_COUNTS, cmd->tenant);
+    struct list attempts = counters_list(txn, ATTEMPT_COUNTS, cmd->tenant);
 
-    LIST_EACH (struct counts, counts, &jobs) {
-        struct tube_counts tube_counts = tube_counts_of(counts);
+    LIST_EACH (struct counts, stored, &jobs) {
+        struct tube_counts counts = tube_counts_of(stored);
 
-        if (!queue_is_builtin(tube_counts.tube) && !tube_counts_is_empty(&tube_counts))
-            add_tube_counts(command_op, tube_counts);
+        if (!queue_is_builtin(counts.tube) && !tube_counts_is_empty(&counts))
+            add_tube_counts(cmd, counts);
     }
-    LIST_EACH (struct counts, counts, &attempts)
-        command_op->timeouts += queue_is_builtin(counts->subject) ? 0 : counts->of[CLASS_UNKNOWN];
+    LIST_EACH (struct counts, stored, &attempts)
+        cmd->timeouts += queue_is_builtin(stored->subject) ? 0 : stored->of[CLASS_UNKNOWN];
 }
 
-static void run_survey(struct txn *txn, struct op *op)
+static void run_count(struct txn *txn, struct op *op)
 {
-    struct command_op *command_op = command_op_of(op);
+    struct command_op *cmd = command_op_of(op);
 
-    command_op->all_counts = list_in(command_op->arena);
-    command_op->timeouts = 0;
-    if (command_op->command.verb == VERB_STATS_TUBE)
-        survey_one(txn, command_op);
+    cmd->all_counts = list_in(cmd->arena);
+    cmd->timeouts = 0;
+    if (cmd->command.verb == VERB_STATS_TUBE)
+        count_one_tube(txn, cmd);
     else
-        survey_all(txn, command_op);
+        count_all_tubes(txn, cmd);
 }
 
-const struct op_kind survey_kind = { .run = run_survey, .reads_only = true };
+const struct op_kind count_kind = { .run = run_count, .reads_only = true };
 
-static void record_pause(struct txn *txn, const struct command_op *command_op)
+static void record_pause(struct txn *txn, const struct command_op *cmd)
 {
-    int64_t seconds = command_op->command.seconds;
+    int64_t seconds = cmd->command.seconds;
 
     actions_record(txn, (struct action){
-                            .tenant = command_op->tenant,
+                            .tenant = cmd->tenant,
                             .done_at = txn->now_ms,
                             .actor = BEANSTALK_ACTOR,
                             .verb = seconds > 0 ? "pause" : "resume",
-                            .subject = arena_printf(txn->arena, "queues/%s", command_op->tube),
+                            .subject = arena_printf(txn->arena, "queues/%s", cmd->tube),
                             .affected = 1,
                         });
 }
 
 static void run_pause(struct txn *txn, struct op *op)
 {
-    struct command_op *command_op = command_op_of(op);
-    struct tube_counts tube_counts = tube_counts_read(txn, command_op->tenant, command_op->tube);
+    struct command_op *cmd = command_op_of(op);
+    struct tube_counts counts = tube_counts_read(txn, cmd->tenant, cmd->tube);
 
-    command_op->has_worked = command_op->is_tube_known || !tube_counts_is_empty(&tube_counts);
-    if (!command_op->has_worked) {
+    cmd->is_counted = cmd->is_tube_known || !tube_counts_is_empty(&counts);
+    if (!cmd->is_counted) {
         reply_line(&op->reply, "NOT_FOUND");
         return;
     }
 
-    struct queue_row *row =
-        jobs_lock_queue(op->context, txn, command_op->tenant, command_op->tube, &op->err);
+    struct queue_row *row = jobs_lock_queue(op->context, txn, cmd->tenant, cmd->tube, &op->err);
 
     if (row == NULL)
         return;
     row->paused_at = txn->now_ms;
-    row->paused_until = txn->now_ms + command_op->command.seconds * SECOND_MS;
+    row->paused_until = txn->now_ms + cmd->command.seconds * SECOND_MS;
     queue_store_update(txn, row);
-    record_pause(txn, command_op);
-    jobs_signal_queue(txn, command_op->tenant, command_op->tube);
+    record_pause(txn, cmd);
+    jobs_signal_queue(txn, cmd->tenant, cmd->tube);
     reply_line(&op->reply, "PAUSED");
 }
 
