@@ -46,8 +46,7 @@ int main(int argc, char **argv)
         print_usage(stderr);
         return EXIT_MISUSED;
     }
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
-        strcmp(argv[1], "help") == 0) {
+    if (text_is(argv[1], "--help") || text_is(argv[1], "-h") || text_is(argv[1], "help")) {
         print_usage(stdout);
         return EXIT_DONE;
     }

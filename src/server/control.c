@@ -1,5 +1,8 @@
-#include "server/control.h"
-
+/* `bida reload`, and the socket at which a server listens for it.
+ *
+ * A signal can neither carry a new environment nor bring a reply back. So the request is one
+ * datagram with the client's environment, in which each entry ends with a zero byte. The reply is
+ * one datagram with the text to print. */
 #include <errno.h>
 #include <stdio.h>
 #include <sys/socket.h>

@@ -93,7 +93,7 @@ enum rc server_reload(struct server *server, char **environment, struct list *wa
     struct settings *fresh = arena_zalloc(arena, sizeof *fresh);
     struct invocation call = *server->call;
 
-    *err = (struct err){ .rc = RC_OK };
+    err_clear(err);
     call.arena = arena;
     call.environment = copy_environment(arena, environment);
     server->system.has_stale_settings = read_fresh(server, &call, fresh, err) != RC_OK;

@@ -109,13 +109,13 @@ static void init_features(struct server *server)
 {
     struct node *node = server->node;
 
-    router_init(&node->router, server->arena);
-    system_init(&server->system, server->arena, node->engine, &node->router,
+    router_init(&node->router, node->arena);
+    system_init(&server->system, node->arena, node->engine, &node->router,
                 node->messages->settings->default_country);
     server->system.is_paused = node->is_paused;
     LIST_EACH (struct feature_state, state, &node->features)
         add_feature(server, state->feature, state->self);
-    server_add_hooks(server, server->arena);
+    server_add_hooks(server, node->arena);
 
     router_add(&node->router, hook_routes, &server->hooks);
     router_add(&node->router, action_routes, NULL);
@@ -123,7 +123,8 @@ static void init_features(struct server *server)
     router_add(&node->router, system_routes, &server->system);
     router_add(&node->router, console_routes, NULL);
     system_add_metrics(&server->system, backups_metrics(&server->backups));
-    system_add_metrics(&server->system, beanstalk_metrics(&server->beanstalk));
+    system_add_metrics(&server->system,
+                       (struct metrics_source){ beanstalk_write_metrics, &server->beanstalk });
 }
 
 static enum rc start(struct server *server, struct err *err)
@@ -131,12 +132,12 @@ static enum rc start(struct server *server, struct err *err)
     struct settings *settings = &server->settings;
     struct node *node = server->node;
 
-    if (engine_new(&settings->engine, &server->node->engine, err) != RC_OK)
+    if (engine_new(&settings->engine, &node->engine, err) != RC_OK)
         return err->rc;
     init_features(server);
 
     struct http_server_config http_config = {
-        &settings->http, &node->access, &node->router, server->node->engine, &server->loop,
+        &settings->http, &node->access, &node->router, node->engine, &server->loop,
     };
 
     const char *control_path = command_option(server->call, "control");
@@ -146,9 +147,9 @@ static enum rc start(struct server *server, struct err *err)
         return err->rc;
     if (http_server_new(&http_config, &server->http, err) != RC_OK)
         return err->rc;
-    system_add_metrics(&server->system, http_server_metrics(server->http));
-    if (beanstalk_open(&server->beanstalk, &settings->beanstalk, server->node->jobs, err) !=
-            RC_OK ||
+    system_add_metrics(&server->system,
+                       (struct metrics_source){ http_server_write_metrics, server->http });
+    if (beanstalk_open(&server->beanstalk, &settings->beanstalk, node->jobs, err) != RC_OK ||
         jobs_start(node->jobs, node->tenants, err) != RC_OK)
         return err->rc;
     beanstalk_start(&server->beanstalk);
@@ -206,9 +207,7 @@ static void shut_down(struct server *server)
 
 static enum exit_status run(struct invocation *call)
 {
-    struct server server = { .arena = call->arena,
-                             .call = call,
-                             .reload_arenas = list_in(call->arena) };
+    struct server server = { .call = call, .reload_arenas = list_in(call->arena) };
     struct err err;
     enum exit_status status = settings_load(&server.settings, call);
 

@@ -1,19 +1,22 @@
-/* server.h - the parts of a running server, which serve.c puts together and reload.c renews.
- * Main thread only. */
+/* server.h - the parts of a running server, which serve.c starts and stops. Main thread only. */
 #ifndef SERVER_SERVER_H
 #define SERVER_SERVER_H
 
 #include "core/api/builtin_routes.h"
-#include "server/control.h"
 #include "server/settings.h"
 #include "transports/beanstalk/server.h"
-#include "transports/http/server.h"
+
+/* This is the socket through which `bida reload` reaches the server. It starts as zeros. */
+struct control {
+    const char *path; /* NULL unless it is open */
+    int socket;
+    uv_poll_t poll;
+};
 
 struct server {
-    struct arena *arena;
     struct invocation *call; /* it has the environment of the latest reload */
     struct settings settings;
-    struct list reload_arenas; /* of each reload; work in flight may point into any of them */
+    struct list reload_arenas; /* all are kept, as work in flight may point into any of them */
     uv_loop_t loop;
     uv_timer_t stop_timer;
     int64_t stop_by_ms; /* by the steady clock */
@@ -27,13 +30,17 @@ struct server {
     struct control control;
 };
 
-/* Makes the list of hooks anew, in `arena`. */
+/* Builds the list of hooks again, in `arena`. */
 void server_add_hooks(struct server *server, struct arena *arena);
 
-/* Reads the settings file again, and puts in force what can change while it runs. If it is not
- * valid, nothing changes. Either way the log says so. On success it sets `warnings`, a list of
- * texts. */
+/* Reads the settings file again, and applies the settings that can change while the server runs.
+ * If the file is not valid, nothing changes. The outcome is logged either way. On success it sets
+ * `warnings` to a list of strings. */
 enum rc server_reload(struct server *server, char **environment, struct list *warnings,
                       struct err *err);
+
+/* Only the server's own user and root can use the socket. One that a crash has left is replaced. */
+MUST_USE enum rc control_open(struct server *server, const char *path, struct err *err);
+void control_close(struct control *control);
 
 #endif

@@ -5,7 +5,7 @@
 #include "base/json/yaml_file.h"
 #include "base/text/text.h"
 #include "db/db.h"
-#include "transports/beanstalk/settings.h"
+#include "transports/beanstalk/server.h"
 
 static const struct setting tls_settings[] = {
     { "cert", "The PEM file of the listener's certificate.", SETTING_TEXT(PATH_MAX, NULL) },
@@ -41,16 +41,6 @@ const struct setting server_settings[] = {
     { "beanstalk", "Listeners for the beanstalk protocol.", SETTING_LIST(beanstalk_settings) },
     { 0 },
 };
-
-static void read_overload(struct overload_settings *overload, struct fields *root)
-{
-    struct fields section;
-
-    fields_open_child(&section, root, "overload");
-    overload->delay_ms = setting_int(&section, "delay");
-    overload->load = setting_real_or(&section, "load", 0);
-    fields_close(&section);
-}
 
 static void read_engine(struct engine_settings *engine, struct fields *root, struct fields *limits)
 {
@@ -99,6 +89,7 @@ static enum rc read_all(struct settings *settings, struct arena *arena, struct s
     struct settings_file file;
     struct fields *root = &file.root;
     struct fields limits;
+    struct fields overload;
 
     fields_open(root, arena, json, "", err);
     root->settings = server_settings;
@@ -106,7 +97,12 @@ static enum rc read_all(struct settings *settings, struct arena *arena, struct s
     http_settings_read(&settings->http, root, &limits);
     read_engine(&settings->engine, root, &limits);
     fields_close(&limits);
-    read_overload(&settings->engine.overload, root);
+
+    fields_open_child(&overload, root, "overload");
+    settings->engine.overload.delay_ms = setting_int(&overload, "delay");
+    settings->engine.overload.load = setting_real_or(&overload, "load", 0);
+    fields_close(&overload);
+
     settings->log_level = setting_int(root, "log");
     settings->beanstalk = beanstalk_read_settings(root, settings->http.max_connections);
 

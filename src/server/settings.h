@@ -5,7 +5,7 @@
 #include "base/os/log.h"
 #include "cli/common/command.h"
 #include "core/node/node.h"
-#include "transports/http/settings.h"
+#include "transports/http/server.h"
 
 /* Ends with NULL. */
 extern const struct feature *const features[];

@@ -5,8 +5,6 @@
 #include "base/clock.h"
 #include "base/json/write.h"
 #include "base/text/text.h"
-#include "cli/campaign/internal.h"
-#include "cli/common/batch_watch.h"
 #include "cli/common/client.h"
 #include "cli/common/output.h"
 
@@ -170,7 +168,7 @@ static void print_earlier_batches(const struct campaign *campaign, const char *o
         if (!text_is(json_find_text(arena, walk.value, "/id"), own_id) &&
             !text_is(json_find_text(arena, walk.value, "/state"), "succeeded")) {
             fputs("earlier ", stdout);
-            batch_print_summary(arena, walk.value);
+            batch_print_summary(campaign->call, walk.value);
         }
     }
 }
@@ -185,7 +183,7 @@ static void print_upload(const struct campaign *campaign, const struct campaign_
 
     print_row_counts(list);
     if (slice_is(json_find(arena, upload->batch, "/sealed"), "false")) {
-        batch_print_summary(arena, upload->batch);
+        batch_print_summary(campaign->call, upload->batch);
         printf("it was cancelled before the whole list was stored; to go on: bida batch retry %s, "
                "and then this command again\n",
                id);
@@ -199,7 +197,7 @@ static void print_upload(const struct campaign *campaign, const struct campaign_
     if (left_out > 0)
         print_earlier_batches(campaign, id);
     if (json_find_int(arena, upload->batch, "/counts/total") > 0)
-        batch_print_summary(arena, upload->batch);
+        batch_print_summary(campaign->call, upload->batch);
     if (text_is(state, "running"))
         printf("to follow it: bida batch watch %s\n", id);
     if (text_is(state, "cancelled"))
@@ -211,10 +209,10 @@ static enum exit_status send_list(const struct campaign *campaign, const struct 
 {
     const struct invocation *call = campaign->call;
     struct buf out = buf_in(call->arena);
-    struct upload upload = { 0 };
+    struct upload upload = { .campaign = campaign, .list = list };
     struct err err;
 
-    if (campaign_upload(&upload, campaign, list, &err) != RC_OK)
+    if (campaign_upload(&upload, &err) != RC_OK)
         return command_failed("%s", err.detail);
 
     const char *id = json_find_text(call->arena, upload.batch, "/id");
@@ -271,7 +269,6 @@ static enum exit_status read_and_send(const struct campaign *campaign, int64_t w
 
 enum exit_status campaign_run(const struct invocation *call, struct list constants)
 {
-    const char *key = command_option(call, "key");
     const char *wait = command_option(call, "wait");
     struct campaign campaign = {
         .call = call,
@@ -281,7 +278,7 @@ enum exit_status campaign_run(const struct invocation *call, struct list constan
     int64_t wait_ms = 0;
     struct err err;
 
-    campaign.name = key != NULL ? key : campaign.template.name;
+    campaign.name = text_or(command_option(call, "key"), campaign.template.name);
     if (!choose_channel(&campaign))
         return command_misused(call, "--channel must be one of %s",
                                text_join(call->arena, channel_names, CHANNEL_COUNT));

@@ -1,5 +1,5 @@
 #include "base/text/text.h"
-#include "cli/campaign/internal.h"
+#include "cli/campaign/campaign.h"
 #include "messages/channels/recipient.h"
 
 #define LONGEST_EXCERPT 120
@@ -19,7 +19,7 @@ static void add_match(struct matches *matches, size_t column)
     matches->count++;
 }
 
-/* `names` is NULL, or ends with NULL. */
+/* `names` ends with NULL, or is NULL. */
 static bool is_header_in(const char *cell, const char *const *names)
 {
     for (; names != NULL && *names != NULL; names++) {
@@ -120,7 +120,7 @@ static size_t widest(const struct list *sample)
     size_t width = 0;
 
     LIST_EACH (struct sheet_row, row, sample)
-        width = row->cells.count > width ? row->cells.count : width;
+        width = max_size(width, row->cells.count);
     return width;
 }
 
@@ -210,7 +210,7 @@ static size_t usual_width(const struct sheet_row *header, const struct list *sam
         if (row->line > header->line)
             narrowest = min_size(narrowest, row->width);
     }
-    return narrowest > header->width ? narrowest : header->width;
+    return max_size(narrowest, header->width);
 }
 
 enum rc columns_find(struct columns *columns, const struct campaign *campaign,

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -7,9 +6,9 @@
 #include "base/json/scan.h"
 #include "base/json/write.h"
 #include "base/text/text.h"
-#include "cli/campaign/internal.h"
+#include "cli/campaign/campaign.h"
 #include "cli/common/client.h"
-#include "cli/common/progress.h"
+#include "cli/common/output.h"
 #include "core/outbound/outbound.h"
 
 #define PART_ROWS 500

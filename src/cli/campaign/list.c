@@ -4,7 +4,7 @@
 #include "base/json/write.h"
 #include "base/text/text.h"
 #include "batches/batch.h"
-#include "cli/campaign/internal.h"
+#include "cli/campaign/campaign.h"
 #include "cli/common/client.h"
 #include "cli/common/sheet_file.h"
 #include "messages/channels/recipient.h"
@@ -60,7 +60,6 @@ static void keep_row(struct reader *reader, const struct sheet_row *row,
         "channel", "subject", "template", "topic", "reference", "ttl", "delay", "on-unknown", NULL,
     };
     const struct campaign *campaign = reader->campaign;
-    const char *kind = command_option(campaign->call, "kind");
     struct campaign_list *list = reader->list;
     struct invocation call = *campaign->call;
     struct buf out = buf_in(row->cells.arena);
@@ -71,7 +70,7 @@ static void keep_row(struct reader *reader, const struct sheet_row *row,
     json_begin_object(&out, NULL);
     json_put_text(&out, "to", message->recipient);
     json_put_raw(&out, "params", slice_of(message->params));
-    json_put_text(&out, "kind", kind != NULL ? kind : "promotion");
+    json_put_text(&out, "kind", text_or(command_option(&call, "kind"), "promotion"));
     json_put_text(
         &out, "key",
         arena_printf(out.arena, "csv-%016" PRIx64 "%016" PRIx64, in_campaign, with_values));

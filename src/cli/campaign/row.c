@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "base/text/text.h"
-#include "cli/campaign/internal.h"
+#include "cli/campaign/campaign.h"
 #include "messages/channels/recipient.h"
 
 #define LONGEST_EXCERPT 40

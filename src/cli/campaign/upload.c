@@ -3,62 +3,54 @@
 
 #include "base/json/write.h"
 #include "base/text/text.h"
-#include "cli/campaign/internal.h"
+#include "cli/campaign/campaign.h"
 #include "cli/common/client.h"
-#include "cli/common/progress.h"
+#include "cli/common/output.h"
 
 /* A part is one commit, which other requests may have to wait for. */
 #define PART_MESSAGES 500
 #define PART_SIZE (512 * KIB)
 
-struct uploader {
-    const struct campaign *campaign;
-    const struct campaign_list *list;
-    const char *path; /* the batch's */
-    int64_t posted;
-    bool is_open;
-};
-
-static void put_part(struct uploader *uploader, struct buf *body)
+static void put_part(struct upload *upload, struct buf *body)
 {
     char *line = NULL;
     size_t capacity = 0;
 
     json_begin_array(body, "messages");
     for (int count = 0; count < PART_MESSAGES && body->size < PART_SIZE; count++) {
-        if (getline(&line, &capacity, uploader->list->messages) < 0)
+        if (getline(&line, &capacity, upload->list->messages) < 0)
             break;
         json_put_raw(body, NULL, campaign_line_message(line));
-        uploader->posted++;
+        upload->posted++;
     }
     json_end_array(body);
     free(line);
 }
 
-static enum rc open_batch(struct uploader *uploader, struct upload *upload, struct err *err)
+static enum rc open_batch(struct upload *upload, struct err *err)
 {
-    const struct invocation *call = uploader->campaign->call;
+    const struct invocation *call = upload->campaign->call;
     struct arena *arena = call->arena;
     struct buf body = buf_in(arena);
 
     json_begin_object(&body, NULL);
-    json_put_text(&body, "name", uploader->campaign->name);
-    json_put_text(&body, "key", arena_printf(arena, "csv-%016" PRIx64, uploader->list->digest));
+    json_put_text(&body, "name", upload->campaign->name);
+    json_put_text(&body, "key", arena_printf(arena, "csv-%016" PRIx64, upload->list->digest));
     json_put_bool(&body, "allow_failures", true);
     json_put_bool(&body, "open", true);
     json_end_object(&body);
     if (client_call(call, "/v1/batches", buf_slice(&body), &upload->batch, err) != RC_OK)
         return err->rc;
 
-    uploader->path =
+    upload->path =
         arena_printf(arena, "/v1/batches/%s", json_find_text(arena, upload->batch, "/id"));
-    uploader->is_open = text_is(json_find_text(arena, upload->batch, "/state"), "open");
+    upload->is_open = text_is(json_find_text(arena, upload->batch, "/state"), "open");
     return RC_OK;
 }
 
-static enum rc post_part(struct uploader *uploader, struct upload *upload, struct err *err)
+static enum rc post_part(struct upload *upload, struct err *err)
 {
-    struct invocation call = *uploader->campaign->call;
+    struct invocation call = *upload->campaign->call;
     struct arena *lasting = call.arena;
     struct arena *scratch = arena_new();
     struct buf body = buf_in(scratch);
@@ -66,10 +58,10 @@ static enum rc post_part(struct uploader *uploader, struct upload *upload, struc
 
     call.arena = scratch;
     json_begin_object(&body, NULL);
-    put_part(uploader, &body);
+    put_part(upload, &body);
     json_end_object(&body);
 
-    const char *path = arena_printf(scratch, "%s/items", uploader->path);
+    const char *path = arena_printf(scratch, "%s/items", upload->path);
     enum rc rc = client_call(&call, path, buf_slice(&body), &reply, err);
 
     if (rc == RC_OK)
@@ -91,30 +83,30 @@ static enum rc explain(struct err *err, const struct upload *upload)
     return err->rc;
 }
 
-enum rc campaign_upload(struct upload *upload, const struct campaign *campaign,
-                        const struct campaign_list *list, struct err *err)
+enum rc campaign_upload(struct upload *upload, struct err *err)
 {
-    struct uploader uploader = { .campaign = campaign, .list = list };
+    const struct invocation *call = upload->campaign->call;
+    const struct campaign_list *list = upload->list;
 
     err_clear(err);
     if (ferror(list->messages) || fseek(list->messages, 0, SEEK_SET) != 0)
         return err_set(err, RC_INTERNAL, "cannot write a temporary file: %s", strerror(errno));
 
     int64_t new_count = list->accepted - list->stored_count;
-    enum rc rc = open_batch(&uploader, upload, err);
+    enum rc rc = open_batch(upload, err);
 
-    while (rc == RC_OK && uploader.is_open && uploader.posted < new_count) {
-        progress_draw(uploader.posted, new_count, "stored");
-        rc = post_part(&uploader, upload, err);
+    while (rc == RC_OK && upload->is_open && upload->posted < new_count) {
+        progress_draw(upload->posted, new_count, "stored");
+        rc = post_part(upload, err);
         if (ferror(list->messages))
             rc = err_set(err, RC_INTERNAL, "cannot read the temporary file back");
     }
     progress_clear();
 
-    if (rc == RC_OK && uploader.is_open) {
-        const char *path = arena_printf(campaign->call->arena, "%s/seal", uploader.path);
+    if (rc == RC_OK && upload->is_open) {
+        const char *path = arena_printf(call->arena, "%s/seal", upload->path);
 
-        rc = client_call(campaign->call, path, slice_of("{}"), &upload->batch, err);
+        rc = client_call(call, path, slice_of("{}"), &upload->batch, err);
     }
     return rc == RC_OK ? RC_OK : explain(err, upload);
 }

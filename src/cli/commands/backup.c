@@ -72,17 +72,12 @@ static enum exit_status run(struct invocation *call)
     return EXIT_DONE;
 }
 
-static const struct command_option options[] = {
-    { 0 },
-};
-
 const struct command backup_command = {
     .name = "backup",
     .summary = "Save a consistent copy of a running server's SQLite store",
     .operands = "FILE",
     .max_operands = 1,
     .example = "  bida backup /var/backups/bida/$(date +%F).db",
-    .options = options,
     .is_client = true,
     .run = run,
 };

@@ -3,10 +3,7 @@
 
 #include "base/clock.h"
 #include "base/json/scan.h"
-#include "base/json/write.h"
-#include "base/text/text.h"
 #include "cli/commands/browse.h"
-#include "cli/common/batch_watch.h"
 #include "cli/common/client.h"
 
 #define BODY_OPTIONS \
@@ -102,21 +99,19 @@ static enum exit_status items(const struct invocation *call)
                        path_of(call, "/items"));
 }
 
-static enum exit_status failures(const struct invocation *call)
+static void print_failures(const struct invocation *call, struct slice reply)
 {
-    struct slice reply;
-    struct err err;
-
-    if (client_call(call, path_of(call, "/failures"), NO_SLICE, &reply, &err) != RC_OK)
-        return command_failed("%s", err.detail);
-    if (client_printed_json(call, reply))
-        return EXIT_DONE;
-
     if (json_find(call->arena, reply, "/items/0").data == NULL)
         puts("the batch has no failed item");
     else
         table_print(call->arena, json_find(call->arena, reply, "/items"), cause_columns);
-    return EXIT_DONE;
+}
+
+static enum exit_status failures(const struct invocation *call)
+{
+    struct client_request request = { .path = path_of(call, "/failures") };
+
+    return client_print(call, request, print_failures);
 }
 
 static enum exit_status watch(const struct invocation *call)
@@ -127,78 +122,64 @@ static enum exit_status watch(const struct invocation *call)
     if (batch_watch(call, id_of(call), UNLIMITED, &batch, &err) != RC_OK)
         return command_failed("%s", err.detail);
     if (!client_printed_json(call, batch))
-        batch_print_summary(call->arena, batch);
+        batch_print_summary(call, batch);
     return batch_needs_attention(call->arena, batch) ? EXIT_FAILED : EXIT_DONE;
 }
 
-/* The action's name is its route's, and its options are the body's fields. */
-static enum rc post(const struct invocation *call, struct slice *batch, struct err *err)
+/* The action has the name of its route, and its options are the fields of the body. */
+static enum exit_status post(const struct invocation *call, reply_printer *print)
 {
     const char *action = list_first(call->operands);
-    const char *path = path_of(call, arena_printf(call->arena, "/%s", action));
+    struct client_request request = {
+        .path = path_of(call, arena_printf(call->arena, "/%s", action)),
+        .body = client_options_body(call, BODY_OPTIONS),
+    };
 
-    return client_call(call, path, client_options_body(call, BODY_OPTIONS), batch, err);
+    return client_print(call, request, print);
+}
+
+static void print_retry(const struct invocation *call, struct slice reply)
+{
+    int64_t count = json_find_int(call->arena, reply, "/count");
+    int64_t round = json_find_int(call->arena, reply, "/round");
+    int64_t in_doubt = json_find_int(call->arena, reply, "/may_have_arrived");
+
+    if (command_option(call, "dry-run") != NULL)
+        printf("would retry %" PRId64 "\n", count);
+    else
+        printf("retrying %" PRId64 " in round %" PRId64 "\n", count, round);
+    if (in_doubt > 0)
+        printf("%" PRId64 " may have arrived, so retry those by their ids\n", in_doubt);
 }
 
 static enum exit_status retry(const struct invocation *call)
 {
     bool is_dry_run = command_option(call, "dry-run") != NULL;
     bool is_confirmed = command_option(call, "idempotency-checked") != NULL;
-    struct slice batch;
-    struct err err;
 
     if (!is_dry_run && (command_option(call, "reason") == NULL || !is_confirmed)) {
         return command_misused(call, "a retry needs --reason TEXT, and --idempotency-checked to "
                                      "confirm that running an item again does no harm");
     }
-    if (post(call, &batch, &err) != RC_OK)
-        return command_failed("%s", err.detail);
-    if (client_printed_json(call, batch))
-        return EXIT_DONE;
-
-    int64_t count = json_find_int(call->arena, batch, "/count");
-
-    if (is_dry_run) {
-        printf("would retry %" PRId64 "\n", count);
-    } else {
-        printf("retrying %" PRId64 " in round %" PRId64 "\n", count,
-               json_find_int(call->arena, batch, "/round"));
-    }
-
-    int64_t doubtful = json_find_int(call->arena, batch, "/may_have_arrived");
-
-    if (doubtful > 0)
-        printf("%" PRId64 " may have arrived, so retry those by their ids\n", doubtful);
-    return EXIT_DONE;
+    return post(call, print_retry);
 }
 
 static enum exit_status seal_or_cancel(const struct invocation *call)
 {
-    struct slice batch;
-    struct err err;
-
-    if (post(call, &batch, &err) != RC_OK)
-        return command_failed("%s", err.detail);
-    if (!client_printed_json(call, batch))
-        batch_print_summary(call->arena, batch);
-    return EXIT_DONE;
+    return post(call, batch_print_summary);
 }
 
-static enum exit_status run(struct invocation *call)
-{
-    const struct command_form forms[] = {
-        { "list", 0, NULL, OPTIONS("state", "name", "limit"), list },
-        { "show", 1, NULL, OPTIONS(NULL), show },
-        { "items", 1, NULL, OPTIONS("state", "class", "limit"), items },
-        { "failures", 1, NULL, OPTIONS(NULL), failures },
-        { "watch", 1, NULL, OPTIONS(NULL), watch },
-        { "retry", 1, NULL, BODY_OPTIONS, retry },
-        { "cancel", 1, NULL, OPTIONS("reason"), seal_or_cancel },
-        { "seal", 1, NULL, OPTIONS(NULL), seal_or_cancel },
-    };
-
-    return command_run_form(call, forms, COUNT_OF(forms));
-}
+static const struct subcommand subcommands[] = {
+    { "list", 0, NULL, OPTIONS("state", "name", "limit"), list },
+    { "show", 1, NULL, OPTIONS(NULL), show },
+    { "items", 1, NULL, OPTIONS("state", "class", "limit"), items },
+    { "failures", 1, NULL, OPTIONS(NULL), failures },
+    { "watch", 1, NULL, OPTIONS(NULL), watch },
+    { "retry", 1, NULL, BODY_OPTIONS, retry },
+    { "cancel", 1, NULL, OPTIONS("reason"), seal_or_cancel },
+    { "seal", 1, NULL, OPTIONS(NULL), seal_or_cancel },
+    { 0 },
+};
 
 static const struct command_option options[] = {
     { "state", "STATE", "list, items: only those in this state" },
@@ -223,5 +204,5 @@ const struct command batch_command = {
                "  bida batch retry $id --class auth --reason \"new API key\" --idempotency-checked",
     .options = options,
     .is_client = true,
-    .run = run,
+    .subcommands = subcommands,
 };

@@ -1,9 +1,4 @@
 /* `bida packet`: creating, claiming, closing and showing red packets. */
-#include <stdio.h>
-
-#include "base/json/scan.h"
-#include "base/json/write.h"
-#include "base/text/text.h"
 #include "cli/commands/browse.h"
 #include "cli/common/client.h"
 
@@ -54,37 +49,31 @@ static const struct column claim_lines[] = {
 #define TERMS "sender", "amount", "count", "split", "opens-at", "expires-in", "payout-queue"
 #define CLAIMER "user", "ip", "device"
 
-/* `options` become the body; NULL makes a GET. */
-static enum rc ask(const struct invocation *call, const char *method, const char *rest,
-                   const char *const *options, struct slice *reply)
+static const char *path_of(const struct invocation *call, const char *rest)
 {
     const char *id = outbound_escape(call->arena, list_at(&call->operands, 1));
-    struct client_request request = {
-        .method = method,
-        .path = arena_printf(call->arena, "/v1/packets/%s%s", id, rest),
-    };
-    struct err err;
 
-    if (options != NULL)
-        request.body = client_options_body(call, options);
-    if (client_send(call, request, reply, &err) == RC_OK)
-        return RC_OK;
-    command_failed("%s", err.detail);
-    return err.rc;
+    return arena_printf(call->arena, "/v1/packets/%s%s", id, rest);
 }
 
-static enum exit_status print_packet(const struct invocation *call, const char *method,
-                                     const char *rest, const char *const *options)
+static void print_packet(const struct invocation *call, struct slice packet)
 {
-    struct slice packet;
+    table_print_record(call->arena, packet, packet_lines);
+    browse_print_part(call->arena, packet, "/claims", claim_columns);
+}
 
-    if (ask(call, method, rest, options, &packet) != RC_OK)
-        return EXIT_FAILED;
-    if (!client_printed_json(call, packet)) {
-        table_print_record(call->arena, packet, packet_lines);
-        browse_print_part(call->arena, packet, "/claims", claim_columns);
-    }
-    return EXIT_DONE;
+static void print_claim(const struct invocation *call, struct slice claim)
+{
+    table_print_record(call->arena, claim, claim_lines);
+}
+
+/* The options that were given become the body. */
+static struct client_request make_request(const struct invocation *call, const char *method,
+                                          const char *rest)
+{
+    struct slice body = client_options_body(call, OPTIONS(TERMS, CLAIMER, "reason"));
+
+    return (struct client_request){ .method = method, .path = path_of(call, rest), .body = body };
 }
 
 static enum exit_status create(const struct invocation *call)
@@ -93,38 +82,31 @@ static enum exit_status create(const struct invocation *call)
         if (command_option(call, *name) == NULL)
             return command_misused(call, "create needs --%s", *name);
     }
-    return print_packet(call, "PUT", "", OPTIONS(TERMS));
+    return client_print(call, make_request(call, "PUT", ""), print_packet);
 }
 
 static enum exit_status show(const struct invocation *call)
 {
-    return print_packet(call, "GET", "", NULL);
+    return client_print(call, (struct client_request){ .path = path_of(call, "") }, print_packet);
 }
 
 static enum exit_status close_now(const struct invocation *call)
 {
-    return print_packet(call, "POST", "/close", OPTIONS("reason"));
+    return client_print(call, make_request(call, "POST", "/close"), print_packet);
 }
 
 static enum exit_status claim(const struct invocation *call)
 {
-    struct slice reply;
-
     if (command_option(call, "user") == NULL)
         return command_misused(call, "claim needs --user");
-    if (ask(call, "POST", "/claims", OPTIONS(CLAIMER), &reply) != RC_OK)
-        return EXIT_FAILED;
-    if (!client_printed_json(call, reply))
-        table_print_record(call->arena, reply, claim_lines);
-    return EXIT_DONE;
+    return client_print(call, make_request(call, "POST", "/claims"), print_claim);
 }
 
 static enum exit_status list_claims(const struct invocation *call)
 {
     static const struct collection claims = { .name = "claims", .columns = claim_columns };
-    const char *id = outbound_escape(call->arena, list_at(&call->operands, 1));
 
-    return browse_list(call, &claims, arena_printf(call->arena, "/v1/packets/%s/claims", id));
+    return browse_list(call, &claims, path_of(call, "/claims"));
 }
 
 static enum exit_status list(const struct invocation *call)
@@ -134,19 +116,15 @@ static enum exit_status list(const struct invocation *call)
     return browse_list(call, &packets, "/v1/packets");
 }
 
-static const struct command_form forms[] = {
+static const struct subcommand subcommands[] = {
     { "create", 1, NULL, OPTIONS(TERMS), create },
     { "claim", 1, NULL, OPTIONS(CLAIMER), claim },
     { "show", 1, NULL, OPTIONS(NULL), show },
     { "claims", 1, NULL, OPTIONS("user", "limit"), list_claims },
     { "close", 1, NULL, OPTIONS("reason"), close_now },
     { "list", 0, NULL, OPTIONS("limit"), list },
+    { 0 },
 };
-
-static enum exit_status run(struct invocation *call)
-{
-    return command_run_form(call, forms, COUNT_OF(forms));
-}
 
 static const struct command_option options[] = {
     { "sender", "USER", "create: who gets the refund" },
@@ -174,5 +152,5 @@ const struct command packet_command = {
                "  bida packet show lucky-1",
     .options = options,
     .is_client = true,
-    .run = run,
+    .subcommands = subcommands,
 };

@@ -81,22 +81,19 @@ static const char *carrier_path(const struct invocation *call, const char *rest)
     return arena_printf(call->arena, "/v1/carriers/%s/%s", operand(call, 1), rest);
 }
 
+static void print_parcel(const struct invocation *call, struct slice parcel)
+{
+    table_print_record(call->arena, parcel, parcel_lines);
+    browse_print_part(call->arena, parcel, "/notify", subscriber_columns);
+    browse_print_part(call->arena, parcel, "/events", event_columns);
+}
+
 static enum exit_status show(const struct invocation *call)
 {
     const char *path =
         arena_printf(call->arena, "/v1/parcels/%s/%s", operand(call, 1), operand(call, 2));
-    struct slice parcel;
-    struct err err;
 
-    if (client_call(call, path, NO_SLICE, &parcel, &err) != RC_OK)
-        return command_failed("%s", err.detail);
-    if (client_printed_json(call, parcel))
-        return EXIT_DONE;
-
-    table_print_record(call->arena, parcel, parcel_lines);
-    browse_print_part(call->arena, parcel, "/notify", subscriber_columns);
-    browse_print_part(call->arena, parcel, "/events", event_columns);
-    return EXIT_DONE;
+    return client_print(call, (struct client_request){ .path = path }, print_parcel);
 }
 
 static enum exit_status list(const struct invocation *call)
@@ -123,33 +120,31 @@ static enum exit_status list_codes(const struct invocation *call)
     return browse_list(call, &codes, carrier_path(call, "codes"));
 }
 
+static void print_code(const struct invocation *call, struct slice code)
+{
+    const char *list = arena_printf(call->arena, "[%s]", arena_text(call->arena, code));
+
+    table_print(call->arena, slice_of(list), code_columns);
+}
+
 static enum exit_status map_code(const struct invocation *call)
 {
-    static const char *const passed_on[] = { "name", "rank", NULL };
-    struct arena *arena = call->arena;
-    struct buf body = buf_in(arena);
-    struct slice reply;
-    struct err err;
+    struct buf body = buf_in(call->arena);
 
     json_begin_object(&body, NULL);
     json_put_text(&body, "status", list_at(&call->operands, 3));
     if (command_option(call, "hidden") != NULL)
         json_put_bool(&body, "visible", false);
-    client_put_options(call, &body, passed_on);
+    client_put_options(call, &body, OPTIONS("name", "rank"));
     json_end_object(&body);
 
     struct client_request request = {
         .method = "PUT",
-        .path = carrier_path(call, arena_printf(arena, "codes/%s", operand(call, 2))),
+        .path = carrier_path(call, arena_printf(call->arena, "codes/%s", operand(call, 2))),
         .body = buf_slice(&body),
     };
 
-    if (client_send(call, request, &reply, &err) != RC_OK)
-        return command_failed("%s", err.detail);
-    if (!client_printed_json(call, reply))
-        table_print(arena, slice_of(arena_printf(arena, "[%s]", arena_text(arena, reply))),
-                    code_columns);
-    return EXIT_DONE;
+    return client_print(call, request, print_code);
 }
 
 static enum exit_status import_codes(const struct invocation *call)
@@ -190,7 +185,7 @@ static enum exit_status export_codes(const struct invocation *call)
     return EXIT_DONE;
 }
 
-static const struct command_form forms[] = {
+static const struct subcommand subcommands[] = {
     { "show", 2, NULL, OPTIONS(NULL), show },
     { "list", 0, NULL, OPTIONS("status", "carrier", "reference", "silent", "silent-for", "limit"),
       list },
@@ -199,12 +194,8 @@ static const struct command_form forms[] = {
     { "codes", 1, "export", OPTIONS("export"), export_codes },
     { "codes", 1, NULL, OPTIONS("limit"), list_codes },
     { "codes", 3, NULL, OPTIONS("name", "rank", "hidden"), map_code },
+    { 0 },
 };
-
-static enum exit_status run(struct invocation *call)
-{
-    return command_run_form(call, forms, COUNT_OF(forms));
-}
 
 static const struct command_option options[] = {
     { "status", "STATUS", "list: only those with this status" },
@@ -232,5 +223,5 @@ const struct command parcel_command = {
                "  bida parcel codes sf 501 in_transit",
     .options = options,
     .is_client = true,
-    .run = run,
+    .subcommands = subcommands,
 };

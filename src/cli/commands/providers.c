@@ -1,7 +1,6 @@
 #include <stdio.h>
 
 #include "base/json/scan.h"
-#include "base/json/write.h"
 #include "base/text/text.h"
 #include "cli/common/client.h"
 #include "cli/common/output.h"
@@ -16,32 +15,16 @@ static const struct column columns[] = {
     { 0 },
 };
 
-static enum exit_status list(const struct invocation *call)
+static void print_list(const struct invocation *call, struct slice reply)
 {
-    struct slice reply;
-    struct err err;
-
-    if (client_call(call, "/v1/providers", NO_SLICE, &reply, &err) != RC_OK)
-        return command_failed("%s", err.detail);
-    if (!client_printed_json(call, reply))
-        table_print(call->arena, json_find(call->arena, reply, "/items"), columns);
-    return EXIT_DONE;
+    table_print(call->arena, json_find(call->arena, reply, "/items"), columns);
 }
 
-static enum exit_status change(const struct invocation *call, const char *verb, const char *name)
+static void print_state(const struct invocation *call, struct slice provider)
 {
-    struct arena *arena = call->arena;
-    const char *path =
-        arena_printf(arena, "/v1/providers/%s/%s", outbound_escape(arena, name), verb);
-    struct slice body = client_options_body(call, OPTIONS("reason"));
-    struct slice reply;
-    struct err err;
+    const char *name = list_at(&call->operands, 1);
 
-    if (client_call(call, path, body, &reply, &err) != RC_OK)
-        return command_failed("%s", err.detail);
-    if (!client_printed_json(call, reply))
-        printf("provider %s: %s\n", name, json_find_text(arena, reply, "/state"));
-    return EXIT_DONE;
+    printf("provider %s: %s\n", name, json_find_text(call->arena, provider, "/state"));
 }
 
 static enum exit_status run(struct invocation *call)
@@ -49,10 +32,17 @@ static enum exit_status run(struct invocation *call)
     const char *verb = list_first(call->operands);
 
     if (verb == NULL || (text_is(verb, "list") && call->operands.count == 1))
-        return list(call);
+        return client_print(call, (struct client_request){ .path = "/v1/providers" }, print_list);
     if (call->operands.count != 2 || (!text_is(verb, "resume") && !text_is(verb, "pause")))
         return command_misused(call, "give \"resume\" or \"pause\", and a provider's name");
-    return change(call, verb, call->operands.items[1]);
+
+    const char *name = outbound_escape(call->arena, list_at(&call->operands, 1));
+    struct client_request request = {
+        .path = arena_printf(call->arena, "/v1/providers/%s/%s", name, verb),
+        .body = client_options_body(call, OPTIONS("reason")),
+    };
+
+    return client_print(call, request, print_state);
 }
 
 static const struct command_option options[] = {

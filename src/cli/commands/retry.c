@@ -1,7 +1,6 @@
 #include <stdio.h>
 
 #include "base/json/scan.h"
-#include "base/json/write.h"
 #include "cli/common/client.h"
 
 static struct slice request_body(const struct invocation *call)
@@ -50,16 +49,8 @@ static enum exit_status retry_each(const struct invocation *call)
     return status;
 }
 
-static enum exit_status retry_all(const struct invocation *call, const char *path)
+static void print_counts(const struct invocation *call, struct slice reply)
 {
-    struct slice reply;
-    struct err err;
-
-    if (client_call(call, path, request_body(call), &reply, &err) != RC_OK)
-        return command_failed("%s", err.detail);
-    if (client_printed_json(call, reply))
-        return EXIT_DONE;
-
     int64_t in_batches = json_find_int(call->arena, reply, "/in_batches");
     int64_t held_back = json_find_int(call->arena, reply, "/held_back");
     int64_t in_doubt = json_find_int(call->arena, reply, "/may_have_arrived");
@@ -73,7 +64,6 @@ static enum exit_status retry_all(const struct invocation *call, const char *pat
                held_back);
     if (in_doubt > 0)
         printf("left %" PRId64 " that may have arrived; retry those by their ids\n", in_doubt);
-    return EXIT_DONE;
 }
 
 static enum exit_status run(struct invocation *call)
@@ -88,12 +78,15 @@ static enum exit_status run(struct invocation *call)
         return command_misused(call, "--channel goes with --messages");
     if (call->operands.count == 0 && command_option(call, "idempotency-checked") != NULL)
         return command_misused(call, "--idempotency-checked goes with ids");
-    if (of_messages)
-        return retry_all(call, "/v1/messages/retry");
-    if (queue == NULL)
+    if (call->operands.count > 0)
         return retry_each(call);
-    return retry_all(call, arena_printf(call->arena, "/v1/queues/%s/retry",
-                                        outbound_escape(call->arena, queue)));
+
+    struct client_request request = { .path = "/v1/messages/retry", .body = request_body(call) };
+
+    if (queue != NULL)
+        request.path =
+            arena_printf(call->arena, "/v1/queues/%s/retry", outbound_escape(call->arena, queue));
+    return client_print(call, request, print_counts);
 }
 
 static const struct command_option options[] = {

@@ -59,8 +59,8 @@ static enum exit_status report(const struct invocation *call, struct slice messa
     if (id == NULL || state == NULL)
         return command_failed("the reply is not a message");
 
-    bool is_queued = strcmp(state, "queued") == 0;
-    bool is_sent = strcmp(state, "sent") == 0 || strcmp(state, "delivered") == 0;
+    bool is_queued = text_is(state, "queued");
+    bool is_sent = text_is(state, "sent") || text_is(state, "delivered");
 
     if (!client_printed_json(call, message)) {
         printf("message %s: %s\n", id, state);

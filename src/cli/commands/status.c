@@ -155,15 +155,10 @@ static enum exit_status run(struct invocation *call)
     return has_fault ? EXIT_FAILED : EXIT_DONE;
 }
 
-static const struct command_option options[] = {
-    { 0 },
-};
-
 const struct command status_command = {
     .name = "status",
     .summary = "Show the server's health, alerts, providers, queues, collectors and sources",
     .example = "  bida status --url http://127.0.0.1:8740",
-    .options = options,
     .is_client = true,
     .run = run,
 };

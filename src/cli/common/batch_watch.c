@@ -1,4 +1,3 @@
-#include "cli/common/batch_watch.h"
 
 #include <stdio.h>
 
@@ -6,20 +5,9 @@
 #include "base/json/scan.h"
 #include "base/text/text.h"
 #include "cli/common/client.h"
-#include "cli/common/progress.h"
+#include "cli/common/output.h"
 
 #define POLL_MS 500
-
-static const char *describe(struct arena *arena, struct slice batch)
-{
-    return arena_printf(
-        arena,
-        "%s: %" PRId64 " succeeded, %" PRId64 " failed, %" PRId64 " skipped, %" PRId64 " pending",
-        json_find_text(arena, batch, "/state"), json_find_int(arena, batch, "/counts/succeeded"),
-        json_find_int(arena, batch, "/counts/failed"),
-        json_find_int(arena, batch, "/counts/skipped"),
-        json_find_int(arena, batch, "/counts/pending"));
-}
 
 static int64_t count_stuck(struct arena *arena, struct slice batch)
 {
@@ -74,15 +62,22 @@ enum rc batch_watch(const struct invocation *call, const char *id, int64_t limit
     return rc;
 }
 
-void batch_print_summary(struct arena *arena, struct slice batch)
+void batch_print_summary(const struct invocation *call, struct slice batch)
 {
+    struct arena *arena = call->arena;
     const char *id = json_find_text(arena, batch, "/id");
+    int64_t failed = json_find_int(arena, batch, "/counts/failed");
+    int64_t stuck = count_stuck(arena, batch);
 
-    printf("batch %s %s\n", id, describe(arena, batch));
-    if (count_stuck(arena, batch) > 0)
-        printf("held or unknown, and waiting for a person: %" PRId64 "\n",
-               count_stuck(arena, batch));
-    if (json_find_int(arena, batch, "/counts/failed") + count_stuck(arena, batch) > 0)
+    printf("batch %s %s: %" PRId64 " succeeded, %" PRId64 " failed, %" PRId64 " skipped, %" PRId64
+           " pending\n",
+           id, json_find_text(arena, batch, "/state"),
+           json_find_int(arena, batch, "/counts/succeeded"), failed,
+           json_find_int(arena, batch, "/counts/skipped"),
+           json_find_int(arena, batch, "/counts/pending"));
+    if (stuck > 0)
+        printf("held or unknown, and waiting for a person: %" PRId64 "\n", stuck);
+    if (failed + stuck > 0)
         printf("to see why: bida batch failures %s\n", id);
 }
 

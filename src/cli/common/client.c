@@ -146,6 +146,19 @@ enum rc client_send(const struct invocation *call, struct client_request request
     return rc;
 }
 
+enum exit_status client_print(const struct invocation *call, struct client_request request,
+                              reply_printer *print)
+{
+    struct slice reply;
+    struct err err;
+
+    if (client_send(call, request, &reply, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    if (!client_printed_json(call, reply))
+        print(call, reply);
+    return EXIT_DONE;
+}
+
 enum rc client_list(const struct invocation *call, const char *path, int64_t limit,
                     struct slice *reply, struct err *err)
 {

@@ -3,7 +3,6 @@
 #include <getopt.h>
 #include <glib.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text/text.h"
@@ -24,8 +23,8 @@ static struct list options_of(const struct command *command, struct arena *arena
 {
     struct list options = list_in(arena);
 
-    for (const struct command_option *own = command->options; own->name != NULL; own++)
-        list_append(&options, own);
+    for (size_t i = 0; command->options != NULL && command->options[i].name != NULL; i++)
+        list_append(&options, &command->options[i]);
     for (size_t i = 0; command->is_client && client_options[i].name != NULL; i++)
         list_append(&options, &client_options[i]);
     list_append(&options, &help_option);
@@ -117,6 +116,28 @@ static enum exit_status read_arguments(struct invocation *call, const struct lis
     return EXIT_DONE;
 }
 
+static enum exit_status run_subcommand(const struct invocation *call, const struct subcommand *sub)
+{
+    for (const struct command_option *option = call->command->options; option->name; option++) {
+        if (command_option(call, option->name) != NULL &&
+            !g_strv_contains(sub->options, option->name))
+            return command_misused(call, "--%s does not go with %s here", option->name,
+                                   sub->action);
+    }
+    return sub->run(call);
+}
+
+static enum exit_status choose_subcommand(const struct invocation *call)
+{
+    for (const struct subcommand *sub = call->command->subcommands; sub->action != NULL; sub++) {
+        if (text_is(list_first(call->operands), sub->action) &&
+            call->operands.count == 1 + sub->operands &&
+            (sub->needs == NULL || command_option(call, sub->needs) != NULL))
+            return run_subcommand(call, sub);
+    }
+    return command_misused(call, "the arguments must be: %s", call->command->operands);
+}
+
 enum exit_status command_run(const struct command *command, int argc, char **argv)
 {
     struct arena *arena = arena_new();
@@ -127,7 +148,7 @@ enum exit_status command_run(const struct command *command, int argc, char **arg
     if (status == EXIT_DONE && command_option(&call, "help") != NULL)
         print_help(command, &options);
     else if (status == EXIT_DONE)
-        status = command->run(&call);
+        status = command->run != NULL ? command->run(&call) : choose_subcommand(&call);
     arena_free(arena);
     return status;
 }
@@ -144,37 +165,6 @@ const char *command_setting(const struct invocation *call, const char *option, c
     if (value == NULL)
         value = g_environ_getenv(call->environment, variable);
     return value == NULL || *value == '\0' ? NULL : value;
-}
-
-enum exit_status command_run_form(const struct invocation *call, const struct command_form *forms,
-                                  size_t count)
-{
-    for (const struct command_form *form = forms; form < forms + count; form++) {
-        if (!text_is(list_first(call->operands), form->action) ||
-            call->operands.count != 1 + form->operands ||
-            (form->needs != NULL && command_option(call, form->needs) == NULL))
-            continue;
-
-        const char *stray = command_stray_option(call, form->options);
-
-        if (stray != NULL)
-            return command_misused(call, "--%s does not go with %s here", stray, form->action);
-        return form->run(call);
-    }
-    return command_misused(call, "the arguments must be: %s", call->command->operands);
-}
-
-const char *command_stray_option(const struct invocation *call, const char *const *allowed)
-{
-    for (const struct command_option *option = call->command->options; option->name; option++) {
-        const char *const *name = allowed;
-
-        while (*name != NULL && strcmp(*name, option->name) != 0)
-            name++;
-        if (*name == NULL && command_option(call, option->name) != NULL)
-            return option->name;
-    }
-    return NULL;
 }
 
 enum exit_status command_failed(const char *format, ...)

@@ -1,10 +1,9 @@
-/* command.h - the commands of the `bida` program, their options and their help.
- * Main thread only. */
+/* command.h - the commands of the `bida` program, their options and their help. Main thread
+ * only. */
 #ifndef CLI_COMMON_COMMAND_H
 #define CLI_COMMON_COMMAND_H
 
 #include "base/buf.h"
-#include "base/list.h"
 #include "base/map.h"
 
 enum exit_status {
@@ -28,15 +27,31 @@ struct invocation {
     char **environment; /* NAME=value texts, and then NULL */
 };
 
+/* Makes a list of names that ends with NULL. */
+#define OPTIONS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* This is one way to call a command whose first argument says what to do. */
+struct subcommand {
+    const char *action;
+    size_t operands;   /* after the action */
+    const char *needs; /* the option that selects it, or NULL */
+    const char *const *options;
+    enum exit_status (*run)(const struct invocation *call);
+};
+
+/* Both lists end with an empty entry, and may be NULL. */
 struct command {
     const char *name;
     const char *summary;
     const char *operands; /* as the help shows them */
     size_t max_operands;
     const char *example;
-    const struct command_option *options; /* ends with an empty entry */
-    bool is_client;                       /* it also takes --url, --token and --json */
+    const struct command_option *options;
+    bool is_client; /* it also takes --url, --token and --json */
+
+    /* A command has one of these two. The first subcommand that fits the arguments is run. */
     enum exit_status (*run)(struct invocation *call);
+    const struct subcommand *subcommands;
 };
 
 extern const struct command serve_command;
@@ -59,31 +74,12 @@ extern const struct command reload_command;
 /* Reads the arguments and runs the command, or prints its help. argv[0] is the command's name. */
 enum exit_status command_run(const struct command *command, int argc, char **argv);
 
-/* The option's argument, "true" if it takes none, or NULL if it was not given. */
+/* Returns the option's argument, "true" if it takes none, or NULL if it was not given. */
 const char *command_option(const struct invocation *call, const char *name);
 
-/* The option's argument, or else the environment variable; NULL if that is unset or empty. */
+/* Returns the option's argument, or else the environment variable. An empty value gives NULL. */
 const char *command_setting(const struct invocation *call, const char *option,
                             const char *variable);
-
-/* One of the command's own options that was given, and is not among `allowed`; or else NULL.
- * `allowed` ends with NULL. */
-const char *command_stray_option(const struct invocation *call, const char *const *allowed);
-
-/* One way to call a command whose first argument says what to do. */
-struct command_form {
-    const char *action;
-    size_t operands;   /* after the action */
-    const char *needs; /* the option that selects it, or NULL */
-    const char *const *options;
-    enum exit_status (*run)(const struct invocation *call);
-};
-
-#define OPTIONS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-/* Runs the first of the forms that fits, or reports a misuse. */
-enum exit_status command_run_form(const struct invocation *call, const struct command_form *forms,
-                                  size_t count);
 
 /* These print to standard error, and return the status to exit with. */
 enum exit_status command_failed(const char *format, ...) PRINTF_LIKE(1);

@@ -1,5 +1,3 @@
-#include "cli/common/output.h"
-
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +7,7 @@
 #include "base/json/scan.h"
 #include "base/list.h"
 #include "base/text/text.h"
+#include "cli/common/output.h"
 
 #define MOST_COLUMNS 12
 #define LONGEST_CELL 100

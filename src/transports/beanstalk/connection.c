@@ -1,6 +1,6 @@
-#include "transports/beanstalk/connection.h"
-
 #include <netdb.h>
+
+#include "transports/beanstalk/internal.h"
 
 /* After this long in silence, the kernel asks whether the peer is still there. */
 #define KEEPALIVE_SECONDS 60
@@ -9,13 +9,8 @@
 #define BODY_BUDGET (64 * JOB_MAX_PAYLOAD)
 
 struct connection {
-    union {
-        uv_handle_t handle;
-        uv_stream_t stream;
-        uv_tcp_t tcp;
-        uv_pipe_t pipe;
-    } socket;
-    struct lobby *lobby;
+    union stream_socket socket;
+    struct listener *listener;
     GList link;
     struct session session;
     struct parser parser;
@@ -43,25 +38,32 @@ static void advance(struct connection *connection);
 static void count_as_busy(struct connection *connection, bool is_busy)
 {
     if (is_busy != connection->is_worker_busy)
-        connection->lobby->busy_count += is_busy ? 1 : -1;
+        connection->listener->busy_count += is_busy ? 1 : -1;
     connection->is_worker_busy = is_busy;
+}
+
+/* Once these two handles are closed, the listener's loop has nothing left to do. */
+static void end_loop_if_stopped(struct listener *listener)
+{
+    if (listener->is_stopping && g_queue_is_empty(&listener->connections)) {
+        uv_close((uv_handle_t *)&listener->grace_timer, NULL);
+        mailbox_fini(&listener->answers);
+    }
 }
 
 static void free_connection(struct connection *connection)
 {
-    struct lobby *lobby = connection->lobby;
+    struct listener *listener = connection->listener;
 
     count_as_busy(connection, false);
-    lobby->body_bytes -= connection->body_bytes;
+    listener->body_bytes -= connection->body_bytes;
     session_fini(&connection->session);
     g_string_free(connection->input, true);
     g_string_free(connection->output, true);
-    g_queue_unlink(&lobby->connections, &connection->link);
+    g_queue_unlink(&listener->connections, &connection->link);
     g_free(connection);
 
-    lobby->open_count--;
-    if (g_queue_is_empty(&lobby->connections))
-        lobby->on_empty(lobby);
+    end_loop_if_stopped(listener);
 }
 
 /* On an engine thread. */
@@ -69,7 +71,7 @@ static void post_answer(struct op *op)
 {
     struct connection *connection = op->owner;
 
-    mailbox_post(&connection->lobby->answers, &connection->answer, connection);
+    mailbox_post(&connection->listener->answers, &connection->answer, connection);
 }
 
 static struct engine *prepare_op(struct connection *connection, struct command_op *cmd)
@@ -78,20 +80,19 @@ static struct engine *prepare_op(struct connection *connection, struct command_o
     cmd->op.owner = connection;
     cmd->op.done = post_answer;
     connection->cmd = cmd;
-    return connection->lobby->shared.jobs->engine;
+    return connection->listener->shared.jobs->engine;
 }
 
 /* For when the socket is closed, and no order is out. If the store fails to release the jobs, they
  * come back when their time is up. */
 static void release_and_free(struct connection *connection)
 {
-    if (!session_has_reservations(&connection->session)) {
+    struct command_op *cmd = session_disconnect(&connection->session);
+
+    if (cmd == NULL) {
         free_connection(connection);
         return;
     }
-
-    struct command_op *cmd = session_disconnect(&connection->session);
-
     cmd->was_cut_off = connection->was_cut_off;
     engine_submit(prepare_op(connection, cmd), &cmd->op);
 }
@@ -111,7 +112,7 @@ static void end_wait(struct connection *connection)
 
     if (cmd != NULL && cmd->watched.count > 0) {
         cmd->has_hung_up = true;
-        engine_nudge(connection->lobby->shared.jobs->engine, &cmd->op);
+        engine_nudge(connection->listener->shared.jobs->engine, &cmd->op);
     }
 }
 
@@ -176,7 +177,7 @@ static void take_reply(struct connection *connection, struct command_op *cmd)
 {
     g_string_append_len(connection->output, cmd->op.reply.data, (gssize)cmd->op.reply.size);
     arena_free(cmd->arena);
-    connection->lobby->body_bytes -= connection->body_bytes;
+    connection->listener->body_bytes -= connection->body_bytes;
     connection->body_bytes = 0;
 }
 
@@ -234,10 +235,10 @@ static bool make_room(struct connection *connection)
 
     if (connection->body_bytes > 0)
         return true;
-    if (connection->lobby->body_bytes + size > BODY_BUDGET)
+    if (connection->listener->body_bytes + size > BODY_BUDGET)
         return false;
     connection->body_bytes = size;
-    connection->lobby->body_bytes += size;
+    connection->listener->body_bytes += size;
     return true;
 }
 
@@ -269,7 +270,7 @@ static void on_alloc(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
     struct connection *connection = handle->data;
 
     (void)suggested;
-    *buffer = (uv_buf_t){ connection->lobby->read_buffer, READ_SIZE };
+    *buffer = (uv_buf_t){ connection->listener->read_buffer, READ_SIZE };
 }
 
 static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
@@ -306,7 +307,7 @@ static void update_reading(struct connection *connection)
 static void advance(struct connection *connection)
 {
     while (is_idle(connection) && !connection->is_finished) {
-        if (connection->lobby->is_stopping) {
+        if (connection->listener->is_stopping) {
             cut_off(connection);
         } else if (!run_next(connection)) {
             connection->is_finished = connection->has_read_all;
@@ -343,7 +344,7 @@ void connection_answered(void *subject)
 
 static bool is_allowed_peer(struct connection *connection)
 {
-    const struct guard *peers = &connection->lobby->settings->peers;
+    const struct guard *peers = &connection->listener->settings->peers;
     struct sockaddr_storage address;
     struct sockaddr *raw = (struct sockaddr *)&address;
     int size = sizeof address;
@@ -360,25 +361,28 @@ static bool is_allowed_peer(struct connection *connection)
 /* A flood of refusals must not flood the log, so it has the 1st, the 2nd, the 4th and so on. */
 static void refuse(struct connection *connection, const char *why)
 {
-    int64_t count = ++connection->lobby->refused_count;
+    int64_t count = ++connection->listener->refused_count;
 
     if ((count & (count - 1)) == 0)
         log_line(LOG_WARN, "a beanstalk connection was refused, as %s total=%" PRId64, why, count);
     close_now(connection);
 }
 
-void connection_accept(struct lobby *lobby, uv_stream_t *socket)
+void connection_accept(uv_stream_t *socket, int status)
 {
+    if (status != 0)
+        return;
+
+    struct listener *listener = socket->data;
     struct connection *connection = g_new0(struct connection, 1);
     bool is_tcp = socket->type == UV_TCP;
 
-    connection->lobby = lobby;
+    connection->listener = listener;
     connection->input = g_string_new(NULL);
     connection->output = g_string_new(NULL);
     connection->link.data = connection;
-    session_init(&connection->session, &lobby->shared);
-    g_queue_push_tail_link(&lobby->connections, &connection->link);
-    lobby->open_count++;
+    session_init(&connection->session, &listener->shared);
+    g_queue_push_tail_link(&listener->connections, &connection->link);
 
     if (is_tcp) {
         uv_tcp_init(socket->loop, &connection->socket.tcp);
@@ -392,7 +396,7 @@ void connection_accept(struct lobby *lobby, uv_stream_t *socket)
         close_now(connection);
     } else if (!is_allowed_peer(connection)) {
         refuse(connection, "its address is not in \"allow\"");
-    } else if (lobby->connections.length > lobby->settings->max_connections) {
+    } else if (listener->connections.length > listener->settings->max_connections) {
         refuse(connection, "limits/connections is reached");
     } else {
         if (is_tcp)
@@ -401,10 +405,10 @@ void connection_accept(struct lobby *lobby, uv_stream_t *socket)
     }
 }
 
-void connections_close(struct lobby *lobby, bool is_forced)
+void connections_close(struct listener *listener, bool is_forced)
 {
     /* None is freed before the loop's next turn, so the list stays as it is. */
-    for (GList *link = lobby->connections.head; link != NULL; link = link->next) {
+    for (GList *link = listener->connections.head; link != NULL; link = link->next) {
         if (is_forced) {
             cut_off(link->data);
             close_now(link->data);
@@ -412,4 +416,5 @@ void connections_close(struct lobby *lobby, bool is_forced)
             advance(link->data);
         }
     }
+    end_loop_if_stopped(listener);
 }

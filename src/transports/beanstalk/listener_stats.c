@@ -1,6 +1,5 @@
-#include "transports/beanstalk/listener_stats.h"
-
 #include "base/clock.h"
+#include "transports/beanstalk/internal.h"
 
 void listener_stats_init(struct listener_stats *stats, struct arena *arena)
 {

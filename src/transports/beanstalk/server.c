@@ -5,49 +5,13 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "transports/beanstalk/connection.h"
+#include "transports/beanstalk/internal.h"
 
 /* For replies that are still on their way. */
 #define STOP_GRACE_MS 500
 
 /* For the server's own user, and its group. */
 #define SOCKET_MODE 0660
-
-struct listener {
-    struct lobby lobby; /* first, for on_empty */
-    const char *name;   /* as `listen` would have it */
-    uv_loop_t loop;
-    union {
-        uv_handle_t handle;
-        uv_stream_t stream;
-        uv_tcp_t tcp;
-        uv_pipe_t pipe;
-    } socket;
-    uv_async_t stop_wakeup;
-    uv_timer_t grace;
-    pthread_t thread;
-    bool has_thread;
-    bool was_told_to_stop;
-};
-
-static void on_connection(uv_stream_t *socket, int status)
-{
-    struct listener *listener = socket->data;
-
-    if (status == 0)
-        connection_accept(&listener->lobby, socket);
-}
-
-/* With these closed the loop has nothing left, and ends. */
-static void on_empty(struct lobby *lobby)
-{
-    struct listener *listener = (struct listener *)lobby;
-
-    if (!lobby->is_stopping)
-        return;
-    uv_close((uv_handle_t *)&listener->grace, NULL);
-    mailbox_fini(&lobby->answers);
-}
 
 static void on_grace_over(uv_timer_t *timer)
 {
@@ -57,15 +21,12 @@ static void on_grace_over(uv_timer_t *timer)
 static void on_stop(uv_async_t *wakeup)
 {
     struct listener *listener = wakeup->data;
-    struct lobby *lobby = &listener->lobby;
 
-    lobby->is_stopping = true;
+    listener->is_stopping = true;
     uv_close((uv_handle_t *)wakeup, NULL);
     uv_close(&listener->socket.handle, NULL);
-    uv_timer_start(&listener->grace, on_grace_over, STOP_GRACE_MS, 0);
-    connections_close(lobby, false);
-    if (g_queue_is_empty(&lobby->connections))
-        on_empty(lobby);
+    uv_timer_start(&listener->grace_timer, on_grace_over, STOP_GRACE_MS, 0);
+    connections_close(listener, false);
 }
 
 /* A server that was killed leaves its socket's file, at which nothing answers. */
@@ -85,7 +46,7 @@ static void remove_stale_socket(const char *path)
 
 static enum rc bind_unix(struct listener *listener, struct arena *arena, struct err *err)
 {
-    const char *path = listener->lobby.settings->socket_path;
+    const char *path = listener->settings->socket_path;
 
     uv_pipe_init(&listener->loop, &listener->socket.pipe, false);
     listener->name = arena_printf(arena, "unix:%s", path);
@@ -106,7 +67,7 @@ static enum rc bind_unix(struct listener *listener, struct arena *arena, struct 
 
 static enum rc bind_tcp(struct listener *listener, struct arena *arena, struct err *err)
 {
-    struct address address = listener->lobby.settings->address;
+    struct address address = listener->settings->address;
     int fd;
 
     uv_tcp_init(&listener->loop, &listener->socket.tcp);
@@ -121,21 +82,19 @@ static struct listener *listener_new(struct arena *arena, const struct beanstalk
                                      struct jobs *jobs)
 {
     struct listener *listener = arena_zalloc(arena, sizeof *listener);
-    struct lobby *lobby = &listener->lobby;
 
-    lobby->settings = settings;
-    lobby->on_empty = on_empty;
-    lobby->shared.jobs = jobs;
-    lobby->shared.tenant = settings->tenant;
-    listener_stats_init(&lobby->shared.stats, arena);
+    listener->settings = settings;
+    listener->shared.jobs = jobs;
+    listener->shared.tenant = settings->tenant;
+    listener_stats_init(&listener->shared.stats, arena);
 
     REQUIRE(uv_loop_init(&listener->loop) == 0);
-    mailbox_init(&lobby->answers, &listener->loop, connection_answered);
+    mailbox_init(&listener->answers, &listener->loop, connection_answered);
     uv_async_init(&listener->loop, &listener->stop_wakeup, on_stop);
-    uv_timer_init(&listener->loop, &listener->grace);
+    uv_timer_init(&listener->loop, &listener->grace_timer);
     listener->socket.handle.data = listener;
     listener->stop_wakeup.data = listener;
-    listener->grace.data = lobby;
+    listener->grace_timer.data = listener;
     return listener;
 }
 
@@ -166,24 +125,24 @@ static void *serve(void *context)
 void beanstalk_start(struct beanstalk *beanstalk)
 {
     LIST_EACH (struct listener, listener, &beanstalk->listeners) {
-        REQUIRE(uv_listen(&listener->socket.stream, SOMAXCONN, on_connection) == 0);
+        REQUIRE(uv_listen(&listener->socket.stream, SOMAXCONN, connection_accept) == 0);
         listener->thread = thread_start("bida-beanstalk", serve, listener);
         listener->has_thread = true;
         log_line(LOG_INFO, "beanstalk is served listen=%s tenant=%s", listener->name,
-                 listener->lobby.shared.tenant);
+                 listener->shared.tenant);
     }
 }
 
 bool beanstalk_has_busy_workers(const struct beanstalk *beanstalk)
 {
     LIST_EACH (struct listener, listener, &beanstalk->listeners) {
-        if (listener->lobby.busy_count > 0)
+        if (listener->busy_count > 0)
             return true;
     }
     return false;
 }
 
-static void write_metrics(void *context, struct txn *txn, struct buf *out)
+void beanstalk_write_metrics(void *context, struct txn *txn, struct buf *out)
 {
     const struct beanstalk *beanstalk = context;
     int64_t open = 0;
@@ -191,8 +150,8 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
 
     (void)txn;
     LIST_EACH (struct listener, listener, &beanstalk->listeners) {
-        open += listener->lobby.open_count;
-        refused += listener->lobby.refused_count;
+        open += listener->shared.stats.connections;
+        refused += listener->refused_count;
     }
     metrics_put_single(out, "bida_beanstalk_connections", "gauge", "Open beanstalk connections.",
                        (double)open);
@@ -201,15 +160,10 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
                        (double)refused);
 }
 
-struct metrics_source beanstalk_metrics(struct beanstalk *beanstalk)
-{
-    return (struct metrics_source){ write_metrics, beanstalk };
-}
-
 void beanstalk_drain(struct beanstalk *beanstalk)
 {
     LIST_EACH (struct listener, listener, &beanstalk->listeners)
-        listener->lobby.shared.is_draining = true;
+        listener->shared.is_draining = true;
 }
 
 void beanstalk_begin_stop(struct beanstalk *beanstalk)
@@ -230,6 +184,6 @@ void beanstalk_stop(struct beanstalk *beanstalk)
         else
             serve(listener); /* only to close its handles */
         uv_loop_close(&listener->loop);
-        listener_stats_fini(&listener->lobby.shared.stats);
+        listener_stats_fini(&listener->shared.stats);
     }
 }

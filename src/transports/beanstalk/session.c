@@ -1,8 +1,6 @@
-#include "transports/beanstalk/internal.h"
-
 #include "base/text/text.h"
+#include "transports/beanstalk/internal.h"
 #include "transports/beanstalk/protocol/reply.h"
-#include "transports/beanstalk/stats.h"
 
 #define MOST_WATCHED 1000
 
@@ -46,20 +44,16 @@ static struct tube *find_watched(const struct session *session, const char *name
     return g_ptr_array_find(session->watched, tube, NULL) ? tube : NULL;
 }
 
-static struct list watched_names(const struct session *session, struct arena *arena)
+static struct tube *watched_at(const struct session *session, unsigned index)
 {
-    struct list names = list_in(arena);
-
-    for (unsigned i = 0; i < session->watched->len; i++)
-        list_append(&names, ((struct tube *)session->watched->pdata[i])->name);
-    return names;
+    return g_ptr_array_index(session->watched, index);
 }
 
 static void count_waiting(struct session *session, int change)
 {
     session->shared->stats.waiting += change;
     for (unsigned i = 0; i < session->watched->len; i++)
-        ((struct tube *)session->watched->pdata[i])->waiting += change;
+        watched_at(session, i)->waiting += change;
 }
 
 void session_init(struct session *session, struct session_shared *shared)
@@ -81,7 +75,7 @@ void session_fini(struct session *session)
     stats->workers -= session->is_worker ? 1 : 0;
     use(session, NULL);
     while (session->watched->len > 0)
-        ignore(session, session->watched->pdata[0]);
+        ignore(session, watched_at(session, 0));
     g_ptr_array_free(session->watched, true);
     reservations_fini(&session->reservations);
 }
@@ -127,11 +121,10 @@ static void begin_ignore(struct session *session, struct command_op *cmd)
 
 static void begin_list_watched(struct session *session, struct command_op *cmd)
 {
-    struct list names = watched_names(session, cmd->arena);
     struct buf yaml = yaml_begin(cmd->arena);
 
-    LIST_EACH (const char, name, &names)
-        yaml_put_item(&yaml, name);
+    for (unsigned i = 0; i < session->watched->len; i++)
+        yaml_put_item(&yaml, watched_at(session, i)->name);
     reply_yaml(&cmd->op.reply, &yaml);
 }
 
@@ -175,7 +168,9 @@ static void begin_reserve(struct session *session, struct command_op *cmd)
     cmd->ends_near_deadline =
         reservations_count(&session->reservations) > 0 && margin_ms <= timeout_ms;
     cmd->op.wait_until_ms = cmd->ends_near_deadline ? margin_ms : timeout_ms;
-    cmd->watched = watched_names(session, cmd->arena);
+    cmd->watched = list_in(cmd->arena);
+    for (unsigned i = 0; i < session->watched->len; i++)
+        list_append(&cmd->watched, watched_at(session, i)->name);
     count_waiting(session, 1);
 }
 
@@ -294,13 +289,11 @@ void session_finish(struct session *session, struct command_op *cmd)
         stats_reply(&shared->stats, shared->is_draining, cmd);
 }
 
-bool session_has_reservations(struct session *session)
-{
-    return reservations_next_end(&session->reservations, clock_steady_ms()) != UNLIMITED;
-}
-
 struct command_op *session_disconnect(struct session *session)
 {
+    if (reservations_next_end(&session->reservations, clock_steady_ms()) == UNLIMITED)
+        return NULL;
+
     struct command_op *cmd = command_op_new(session);
 
     cmd->op.kind = &disconnect_kind;

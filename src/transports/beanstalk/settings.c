@@ -1,10 +1,9 @@
-#include "transports/beanstalk/settings.h"
-
 #include <limits.h>
 #include <sys/un.h>
 
 #include "base/text/text.h"
 #include "core/api/access.h"
+#include "transports/beanstalk/server.h"
 
 #define UNIX_SCHEME "unix:"
 #define LONGEST_SOCKET_PATH (sizeof((struct sockaddr_un *)NULL)->sun_path - 1)

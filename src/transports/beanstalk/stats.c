@@ -1,9 +1,8 @@
-#include "transports/beanstalk/stats.h"
-
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "transports/beanstalk/internal.h"
 #include "transports/beanstalk/protocol/reply.h"
 
 /* The beanstalkd whose protocol this is. */
@@ -103,6 +102,8 @@ static void put_process(struct buf *yaml, const struct listener_stats *stats, bo
         "binlog-oldest-index",    "binlog-current-index", "binlog-records-migrated",
         "binlog-records-written", "binlog-max-size",
     };
+    /* Without quotes, a client may read the id as a number. */
+    const char *quoted_id = arena_printf(yaml->arena, "\"%s\"", stats->id);
     struct rusage usage;
     struct utsname system;
 
@@ -115,8 +116,7 @@ static void put_process(struct buf *yaml, const struct listener_stats *stats, bo
     for (size_t i = 0; i < COUNT_OF(binlog_keys); i++)
         yaml_put_int(yaml, binlog_keys[i], 0);
     yaml_put_text(yaml, "draining", is_draining ? "true" : "false");
-    yaml_put_text(yaml, "id",
-                  arena_printf(yaml->arena, "\"%s\"", stats->id)); /* or it may read as a number */
+    yaml_put_text(yaml, "id", quoted_id);
     yaml_put_text(yaml, "hostname", system.nodename);
     yaml_put_text(yaml, "os", system.sysname);
     yaml_put_text(yaml, "platform", system.machine);

@@ -22,18 +22,18 @@ static enum rc refuse_cross_origin(const struct admission_headers *headers, stru
     return err_set(err, RC_FORBIDDEN, "without tokens, a page from another Origin is refused");
 }
 
-enum rc admission_check(const struct router *router, const struct access *access,
+enum rc admission_check(const struct http_server_config *config,
                         const struct admission_headers *headers, struct request *request)
 {
     struct err *err = &request->op.err;
 
-    if (access->callers.count == 0 && refuse_cross_origin(headers, err) != RC_OK)
+    if (config->access->callers.count == 0 && refuse_cross_origin(headers, err) != RC_OK)
         return err->rc;
-    if (router_match(router, request) != RC_OK)
+    if (router_match(config->router, request) != RC_OK)
         return err->rc;
     if (request->route->needs == FOR_ANYONE)
         return request->route->admit == NULL ? RC_OK : request->route->admit(request);
-    if (access_identify(access, headers->authorization, &request->caller, err) != RC_OK)
+    if (access_identify(config->access, headers->authorization, &request->caller, err) != RC_OK)
         return err->rc;
     return router_authorize(request);
 }

@@ -23,10 +23,13 @@ static const struct text_pair types_by_ending[] = {
     { ".svg", "image/svg+xml" },
 };
 
-static void answer_with(struct request *request, const char *name)
+static void serve_file(struct request *request, struct fields *none)
 {
+    bool is_index = text_is(request->route->path, "/");
+    const char *name = is_index ? "index.html" : request->path + strlen("/console/");
     const struct console_file *file = console_files;
 
+    (void)none;
     while (file->name != NULL && !text_is(name, file->name))
         file++;
     if (file->name == NULL) {
@@ -42,23 +45,11 @@ static void answer_with(struct request *request, const char *name)
     buf_add(&request->op.reply, file->contents);
 }
 
-static void answer_index(struct request *request, struct fields *none)
-{
-    (void)none;
-    answer_with(request, "index.html");
-}
-
-static void answer_file(struct request *request, struct fields *none)
-{
-    (void)none;
-    answer_with(request, request->path + strlen("/console/"));
-}
-
 /* A chat app may add a query of its own to a link, so any is passed over. */
 
 const struct route console_routes[] = {
-    { "GET", "/", FOR_ANYONE, .read = answer_index, .takes_raw_body = true },
-    { "GET", "/console/{file}", FOR_ANYONE, .read = answer_file, .takes_raw_body = true },
-    { "GET", "/console/pages/{file}", FOR_ANYONE, .read = answer_file, .takes_raw_body = true },
+    { "GET", "/", FOR_ANYONE, .read = serve_file, .takes_raw_body = true },
+    { "GET", "/console/{file}", FOR_ANYONE, .read = serve_file, .takes_raw_body = true },
+    { "GET", "/console/pages/{file}", FOR_ANYONE, .read = serve_file, .takes_raw_body = true },
     { 0 },
 };

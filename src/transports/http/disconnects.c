@@ -1,8 +1,7 @@
-#include "transports/http/exchange.h"
-#include "transports/http/internal.h"
-
 #include <sys/epoll.h>
 #include <unistd.h>
+
+#include "transports/http/internal.h"
 
 #define EVENTS_AT_ONCE 64
 
@@ -17,7 +16,7 @@ static void on_disconnects(uv_poll_t *poll, int status, int ready)
     for (int i = 0; i < count; i++) {
         struct exchange *exchange = events[i].data.ptr;
 
-        engine_end_wait(exchange->listener->engine, &exchange->request->op);
+        engine_end_wait(exchange->listener->config.engine, &exchange->request->op);
     }
 }
 
@@ -30,13 +29,9 @@ void disconnects_init(struct disconnects *disconnects, uv_loop_t *loop)
     uv_poll_start(&disconnects->poll, UV_READABLE, on_disconnects);
 }
 
-void disconnects_close(struct disconnects *disconnects)
-{
-    uv_close((uv_handle_t *)&disconnects->poll, NULL);
-}
-
 void disconnects_fini(struct disconnects *disconnects)
 {
+    uv_close((uv_handle_t *)&disconnects->poll, NULL);
     close(disconnects->epoll_fd);
 }
 

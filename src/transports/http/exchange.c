@@ -1,5 +1,3 @@
-#include "transports/http/exchange.h"
-
 #include <poll.h>
 
 #include "base/clock.h"
@@ -7,6 +5,7 @@
 #include "base/text/text.h"
 #include "core/api/customer_errors.h"
 #include "core/api/problem.h"
+#include "transports/http/internal.h"
 
 /* All the bodies in memory may add up to this many of the largest. */
 #define BODIES_AT_ONCE 16
@@ -66,7 +65,7 @@ static void refuse_size(struct exchange *exchange)
 {
     err_set(&exchange->request->op.err, RC_TOO_LARGE,
             "the body is larger than the limit of %zu bytes",
-            exchange->listener->settings->max_body);
+            exchange->listener->config.settings->max_body);
 }
 
 /* Makes room for `size` bytes in all, or refuses the request. An arena keeps a buffer that was
@@ -75,8 +74,8 @@ static bool make_room(struct exchange *exchange, size_t size)
 {
     struct listener *listener = exchange->listener;
     struct buf *body = &exchange->body;
-    size_t budget = BODIES_AT_ONCE * listener->settings->max_body + SMALLEST_BODY_BUDGET;
-    size_t cost = size > 2 * body->capacity ? size : 2 * body->capacity;
+    size_t budget = BODIES_AT_ONCE * listener->config.settings->max_body + SMALLEST_BODY_BUDGET;
+    size_t cost = max_size(size, 2 * body->capacity);
 
     if (size < body->capacity)
         return true;
@@ -102,8 +101,8 @@ static bool keeps_body(const struct exchange *exchange)
 bool exchange_begin(struct exchange *exchange, const struct admission_headers *headers,
                     const char *length, bool awaits_continue)
 {
-    const struct listener *listener = exchange->listener;
-    size_t max_body = listener->settings->max_body;
+    const struct http_server_config *config = &exchange->listener->config;
+    size_t max_body = config->settings->max_body;
     int64_t size = 0;
 
     if (length != NULL && !text_to_int(slice_of(length), &size))
@@ -113,8 +112,7 @@ bool exchange_begin(struct exchange *exchange, const struct admission_headers *h
         err_coded(&exchange->request->op.err, RC_UNAVAILABLE, "overloaded",
                   "the server is at its limit of connections");
     } else if (!is_refused(exchange) &&
-               admission_check(listener->router, listener->access, headers, exchange->request) ==
-                   RC_OK &&
+               admission_check(config, headers, exchange->request) == RC_OK &&
                (size_t)size > max_body) {
         refuse_size(exchange);
     }
@@ -127,7 +125,7 @@ bool exchange_begin(struct exchange *exchange, const struct admission_headers *h
 
 bool exchange_add_body(struct exchange *exchange, struct slice part)
 {
-    size_t max_body = exchange->listener->settings->max_body;
+    size_t max_body = exchange->listener->config.settings->max_body;
 
     exchange->received += part.size;
     if (!keeps_body(exchange))
@@ -169,7 +167,7 @@ bool exchange_submit(struct exchange *exchange)
 
     /* A refusal must be cheap, so it comes before the body is parsed. */
     router_rank(request);
-    if (op->kind != NULL && engine_admit(listener->engine, op) != RC_OK)
+    if (op->kind != NULL && engine_admit(listener->config.engine, op) != RC_OK)
         return false;
     if (router_read(request) != RC_OK || op->kind == NULL)
         return false;
@@ -184,7 +182,7 @@ bool exchange_submit(struct exchange *exchange)
     op->owner = exchange;
     op->done = post_answer;
     op->is_abandoned = has_hung_up;
-    if (engine_offer(listener->engine, op) != RC_OK)
+    if (engine_offer(listener->config.engine, op) != RC_OK)
         return false;
 
     listener->submitted_count++;
@@ -274,21 +272,4 @@ struct reply exchange_reply(struct exchange *exchange)
     exchange->listener->replies[reply.status / 100]++;
     reply.body = buf_slice(&request->op.reply);
     return reply;
-}
-
-void listener_write_metrics(void *listener, struct txn *txn, struct buf *out)
-{
-    static const char *const classes[STATUS_CLASSES] = { [2] = "2xx", [4] = "4xx", [5] = "5xx" };
-    const struct listener *counted = listener;
-
-    (void)txn;
-    metrics_put_single(out, "bida_http_connections", "gauge", "Open connections.",
-                       (double)counted->connection_count);
-    metrics_describe(out, "bida_http_replies_total", "counter", "Replies, by class of status.");
-    for (size_t i = 0; i < STATUS_CLASSES; i++) {
-        if (classes[i] != NULL) {
-            metrics_put(out, "bida_http_replies_total", LABELS("status", classes[i]),
-                        (double)counted->replies[i]);
-        }
-    }
 }

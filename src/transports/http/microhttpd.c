@@ -2,7 +2,6 @@
 
 #include "base/json/write.h"
 #include "base/text/text.h"
-#include "transports/http/exchange.h"
 #include "transports/http/internal.h"
 
 /* Work must not be stored for a request that has left no room for its reply. */

@@ -2,12 +2,10 @@
  * and a connection is parked, and later suspended, while the engine has its request. */
 #include "transports/http/server.h"
 
-#include <microhttpd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "transports/http/exchange.h"
 #include "transports/http/internal.h"
 
 /* Connections past the limit are still accepted, so that they can be told why they are refused. */
@@ -29,7 +27,6 @@ struct http_server {
     struct MHD_Daemon *daemon;
     const char *url;
     size_t max_connections;
-    uv_loop_t *loop;
     uv_poll_t sockets;
     uv_timer_t timer;
     uv_check_t after_poll;
@@ -161,7 +158,12 @@ static void on_sockets(uv_poll_t *poll, int status, int events)
     (void)events;
 }
 
-static void on_timer(uv_timer_t *timer);
+static void run_daemon(struct http_server *server);
+
+static void on_timer(uv_timer_t *timer)
+{
+    run_daemon(timer->data);
+}
 
 static bool has_drained(const struct http_server *server)
 {
@@ -193,7 +195,7 @@ static void run_daemon(struct http_server *server)
         /* The loop would finish its round, and might take one more request. */
         uv_check_stop(&server->after_poll);
         uv_timer_stop(&server->timer);
-        uv_stop(server->loop);
+        uv_stop(server->listener.config.loop);
         return;
     }
 
@@ -209,11 +211,6 @@ static void run_daemon(struct http_server *server)
         uv_timer_start(&server->timer, on_timer, timeout_ms, 0);
     else
         uv_async_send(&server->listener.answers.wakeup);
-}
-
-static void on_timer(uv_timer_t *timer)
-{
-    run_daemon(timer->data);
 }
 
 static void on_after_poll(uv_check_t *after_poll)
@@ -241,7 +238,7 @@ static size_t fit_connections(size_t wanted)
 
 static struct MHD_Daemon *start_daemon(struct http_server *server, int fd)
 {
-    const struct http_settings *settings = server->listener.settings;
+    const struct http_settings *settings = server->listener.config.settings;
     bool has_tls = settings->tls_certificate != NULL;
     unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (has_tls ? MHD_USE_TLS : 0);
     struct MHD_OptionItem options[] = {
@@ -264,16 +261,16 @@ static struct MHD_Daemon *start_daemon(struct http_server *server, int fd)
                             MHD_OPTION_END);
 }
 
-static void add_to_loop(struct http_server *server)
+static void add_to_loop(struct http_server *server, uv_loop_t *loop)
 {
     int epoll_fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 
-    mailbox_init(&server->listener.answers, server->loop, on_answer);
-    REQUIRE(uv_poll_init(server->loop, &server->sockets, epoll_fd) == 0);
+    mailbox_init(&server->listener.answers, loop, on_answer);
+    REQUIRE(uv_poll_init(loop, &server->sockets, epoll_fd) == 0);
     uv_poll_start(&server->sockets, UV_READABLE, on_sockets);
-    disconnects_init(&server->disconnects, server->loop);
-    uv_timer_init(server->loop, &server->timer);
-    uv_check_init(server->loop, &server->after_poll);
+    disconnects_init(&server->disconnects, loop);
+    uv_timer_init(loop, &server->timer);
+    uv_check_init(loop, &server->after_poll);
     uv_check_start(&server->after_poll, on_after_poll);
     server->timer.data = server;
     server->after_poll.data = server;
@@ -294,14 +291,10 @@ enum rc http_server_new(const struct http_server_config *config, struct http_ser
     struct http_server *made = arena_zalloc(arena, sizeof *made);
 
     made->arena = arena;
-    made->loop = config->loop;
     made->url =
         arena_printf(arena, "http%s://%s", has_tls ? "s" : "", address_text(arena, &address));
     made->max_connections = fit_connections(config->settings->max_connections);
-    made->listener.settings = config->settings;
-    made->listener.access = config->access;
-    made->listener.router = config->router;
-    made->listener.engine = config->engine;
+    made->listener.config = *config;
 
     made->daemon = start_daemon(made, fd);
     if (made->daemon == NULL) {
@@ -309,7 +302,7 @@ enum rc http_server_new(const struct http_server_config *config, struct http_ser
         return err_set(err, RC_INVALID, "cannot start the listener%s",
                        has_tls ? "; is tls/key the key of tls/cert, without a passphrase?" : "");
     }
-    add_to_loop(made);
+    add_to_loop(made, config->loop);
     *server = made;
     return RC_OK;
 }
@@ -319,9 +312,21 @@ const char *http_server_url(const struct http_server *server)
     return server->url;
 }
 
-struct metrics_source http_server_metrics(struct http_server *server)
+void http_server_write_metrics(void *context, struct txn *txn, struct buf *out)
 {
-    return (struct metrics_source){ listener_write_metrics, &server->listener };
+    static const char *const classes[STATUS_CLASSES] = { [2] = "2xx", [4] = "4xx", [5] = "5xx" };
+    const struct http_server *server = context;
+
+    (void)txn;
+    metrics_put_single(out, "bida_http_connections", "gauge", "Open connections.",
+                       (double)server->listener.connection_count);
+    metrics_describe(out, "bida_http_replies_total", "counter", "Replies, by class of status.");
+    for (size_t i = 0; i < STATUS_CLASSES; i++) {
+        if (classes[i] != NULL) {
+            metrics_put(out, "bida_http_replies_total", LABELS("status", classes[i]),
+                        (double)server->listener.replies[i]);
+        }
+    }
 }
 
 void http_server_drain(struct http_server *server)
@@ -343,10 +348,10 @@ void http_server_free(struct http_server *server)
     uv_close((uv_handle_t *)&server->sockets, NULL);
     uv_close((uv_handle_t *)&server->timer, NULL);
     uv_close((uv_handle_t *)&server->after_poll, NULL);
-    disconnects_close(&server->disconnects);
-    uv_run(server->loop, UV_RUN_NOWAIT); /* a handle is closed on the loop's next turn */
+    disconnects_fini(&server->disconnects);
+    uv_run(server->listener.config.loop,
+           UV_RUN_NOWAIT); /* a handle is closed on the loop's next turn */
 
     MHD_stop_daemon(server->daemon);
-    disconnects_fini(&server->disconnects);
     arena_free(server->arena);
 }

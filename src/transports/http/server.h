@@ -1,18 +1,31 @@
-/* server.h - the HTTP listener. It runs on the event loop that it is given, and every function
- * here belongs to that loop's thread. */
-#ifndef HTTP_SERVER_H
-#define HTTP_SERVER_H
+/* server.h - the HTTP listener and its settings. It runs on the event loop that it is given, and
+ * only that loop's thread may call these functions. */
+#ifndef TRANSPORTS_HTTP_SERVER_H
+#define TRANSPORTS_HTTP_SERVER_H
 
 #include <uv.h>
 
+#include "base/json/setting.h"
+#include "base/net/address.h"
 #include "core/api/metrics.h"
 #include "core/api/router.h"
 #include "core/engine/engine.h"
-#include "transports/http/settings.h"
+
+struct http_settings {
+    struct address address;
+    const char *tls_certificate; /* PEM; NULL for plain HTTP */
+    const char *tls_key;
+    size_t max_body;
+    size_t max_connections;
+    int64_t idle_ms;
+};
+
+/* Reads `listen` and `tls` from `root`, and the listener's own entries from `limits`. */
+void http_settings_read(struct http_settings *settings, struct fields *root, struct fields *limits);
 
 struct http_server;
 
-/* All of these must outlive the server. */
+/* All that it points to must outlive the server. */
 struct http_server_config {
     const struct http_settings *settings;
     const struct access *access;
@@ -25,15 +38,16 @@ struct http_server_config {
 MUST_USE enum rc http_server_new(const struct http_server_config *config,
                                  struct http_server **server, struct err *err);
 
-/* Such as http://127.0.0.1:8740, with the port that it really has. */
+/* Returns a URL such as http://127.0.0.1:8740, with the port that the server really has. */
 const char *http_server_url(const struct http_server *server);
 
-struct metrics_source http_server_metrics(struct http_server *server);
+/* This is the function of a metrics_source whose context is the server. Any thread may call it. */
+void http_server_write_metrics(void *context, struct txn *txn, struct buf *out);
 
-/* Takes no more connections, and stops the loop once the requests under way have their replies. */
+/* Accepts no more connections, and stops the loop once the open requests have their replies. */
 void http_server_drain(struct http_server *server);
 
-/* Once the loop has stopped, or if it never ran. NULL is allowed. */
+/* The loop must have stopped, or never have run. `server` may be NULL. */
 void http_server_free(struct http_server *server);
 
 #endif

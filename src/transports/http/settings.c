@@ -1,6 +1,5 @@
-#include "transports/http/settings.h"
-
 #include "base/file.h"
+#include "transports/http/server.h"
 
 static const char *read_pem(struct fields *tls, const char *name)
 {

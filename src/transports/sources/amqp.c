@@ -1,13 +1,12 @@
 /* The source `amqp`: a queue at RabbitMQ. A haul is acked once it is stored, and whatever has not
  * been acked when the connection ends is delivered again. */
-
-#include "transports/sources/internal.h"
-
 #include <amqp.h>
 #include <amqp_ssl_socket.h>
 #include <amqp_tcp_socket.h>
 #include <openssl/ssl.h>
 #include <stdlib.h>
+
+#include "transports/sources/internal.h"
 
 #define CHANNEL 1
 #define CONSUMER_TAG "bida"

@@ -1,5 +1,3 @@
-#include "transports/sources/commit.h"
-
 #include "core/engine/counters.h"
 #include "messages/records/message.h"
 #include "transports/sources/internal.h"
@@ -126,27 +124,6 @@ enum rc source_commit_apply(const struct sources *sources, struct txn *txn,
     return RC_OK;
 }
 
-/* Leaves out what a broker has delivered again, and is stored already. */
-static struct source_commit without_repeats(struct txn *txn, const struct source_commit *commit)
-{
-    struct source_commit fresh = *commit;
-
-    if (commit->source->max_unacked == 0 || commit->connection_id == 0)
-        return fresh;
-    if (commit->requests.count == 0)
-        redelivery_forget(txn, commit);
-
-    struct list places = redelivery_sort_out(txn, commit);
-
-    fresh.requests = list_in(txn->arena);
-    fresh.batch.items = list_in(txn->arena);
-    LIST_EACH (size_t, place, &places) {
-        list_append(&fresh.requests, commit->requests.items[*place]);
-        list_append(&fresh.batch.items, commit->batch.items.items[*place]);
-    }
-    return fresh;
-}
-
 static void run_source_commit(struct txn *txn, struct op *op)
 {
     struct source_commit *commit = INPUT_OF(source_commit, op);
@@ -170,7 +147,12 @@ static void run_source_commit(struct txn *txn, struct op *op)
         return;
     }
 
-    struct source_commit fresh = without_repeats(txn, commit);
+    bool may_repeat = source->max_unacked > 0 && commit->connection_id != 0;
+
+    if (may_repeat && commit->requests.count == 0)
+        redelivery_forget(txn, commit);
+
+    struct source_commit fresh = may_repeat ? redelivery_filter(txn, commit) : *commit;
 
     fresh.may_overfill = true; /* it has been checked */
     REQUIRE(source_commit_apply(op->context, txn, &fresh, &op->err) == RC_OK);

@@ -1,18 +1,24 @@
 /* A thread for each source: it connects, takes a haul, lands it, releases it, and goes on. */
-#include "transports/sources/sources.h"
-
 #include <stdio.h>
 
 #include "base/crypto.h"
 #include "base/os/thread.h"
 #include "base/text/text.h"
-#include "transports/sources/commit.h"
 #include "transports/sources/internal.h"
 
 #define FULL_PAUSE_MS SECOND_MS
 
 /* About eight seconds of them; a broker's restart is not worth an alert. */
 #define FAILURES_BEFORE_ALERT 6
+
+struct source_item *source_batch_add(struct source_batch *batch, struct slice body)
+{
+    struct source_item *item = arena_zalloc(batch->items.arena, sizeof *item);
+
+    item->body = arena_copy(batch->items.arena, body.data != NULL ? body : slice_of(""));
+    list_append(&batch->items, item);
+    return item;
+}
 
 struct consumer_status consumer_status(const struct consumer *consumer)
 {
@@ -152,36 +158,32 @@ static enum rc connect_when_there_is_room(struct consumer *consumer, struct sour
     return source->type->has_durable_tokens ? commit_and_ack(consumer, empty, err) : RC_OK;
 }
 
-/* The target is full. What the source has sent already is stored all the same: a quorum queue
- * counts each time that a message is handed back, and in the end drops it. */
-static enum rc pause_and_commit(struct consumer *consumer, struct source_batch batch,
-                                struct err *err)
-{
-    enum rc rc = consumer->source->type->pause(consumer->connection, err);
-
-    consumer->is_draining = true;
-    return rc == RC_OK ? commit_and_ack(consumer, batch, err) : rc;
-}
-
 static enum rc consume_batch(struct consumer *consumer, struct arena *arena, struct err *err)
 {
     if (clock_steady_ms() >= consumer->full_until_ms)
         forget_full_paths(consumer);
 
+    const struct source_type *type = consumer->source->type;
     struct source_batch batch = { .items = list_in(arena), .skipped_paths = consumer->full_paths };
     enum rc rc =
         consumer->connection == NULL ? connect_when_there_is_room(consumer, batch, err) : RC_OK;
 
-    if (rc != RC_OK ||
-        (rc = consumer->source->type->fetch(consumer->connection, &batch, err)) != RC_OK)
+    if (rc == RC_OK)
+        rc = type->fetch(consumer->connection, &batch, err);
+    if (rc != RC_OK)
         return rc;
 
     /* An old receipt is cleared, as a table that is emptied may give out the same ids again. */
     if (batch.items.count > 0 || consumer->has_stored_token) {
         rc = commit_and_ack(consumer, batch, err);
-        if (rc == RC_TOO_MANY && consumer->source->type->pause != NULL)
-            return pause_and_commit(consumer, batch, err);
-        return rc;
+        if (rc != RC_TOO_MANY || type->pause == NULL)
+            return rc;
+
+        /* The target is full, but what the source has already sent is still stored. A quorum queue
+         * counts each time that a message is handed back, and in the end drops it. */
+        consumer->is_draining = true;
+        rc = type->pause(consumer->connection, err);
+        return rc == RC_OK ? commit_and_ack(consumer, batch, err) : rc;
     }
 
     if (consumer->is_draining)
@@ -244,7 +246,7 @@ void sources_init(void *self, struct node *node)
     sources->consumers = list_in(node->arena);
     pthread_mutex_init(&sources->lock, NULL);
 
-    LIST_EACH (struct source, source, sources->all) {
+    LIST_EACH (struct source, source, &sources->all) {
         struct consumer *consumer = arena_alloc(sources->consumers.arena, sizeof *consumer);
 
         *consumer = (struct consumer){

@@ -1,11 +1,8 @@
 /* Plugs sources into the server, with the routes that show them and deal with their rejects. */
-#include "transports/sources/sources.h"
-
 #include "base/json/write.h"
 #include "core/api/page.h"
 #include "core/engine/counters.h"
 #include "core/rejects/routes.h"
-#include "transports/sources/commit.h"
 #include "transports/sources/internal.h"
 
 static const char *const state_names[CONSUMER_STATE_COUNT] = {
@@ -70,19 +67,20 @@ static struct list retry_rejects(void *context, const void *subject, struct txn 
                                                                       : list_in(txn->arena);
 }
 
-/* The fields are checked first, as on every route, so this comes in two steps. */
+/* The source is NULL if the settings have no such source. */
 static const struct source *source_in_path(const struct request *request,
                                            struct reject_owner *owner)
 {
     const struct sources *sources = AS_FEATURE(sources, request->op.context);
     const struct source *source =
-        sources_find(sources->all, request->caller->tenant, request->params[0]);
+        sources_find(&sources->all, request->caller->tenant, request->params[0]);
 
     *owner =
         source != NULL ? source_reject_owner(request->arena, source) : (struct reject_owner){ 0 };
     return source;
 }
 
+/* As on every route, a fault in the fields is reported before a record that is missing. */
 static void require_source(struct request *request, struct fields *fields,
                            const struct source *source)
 {
@@ -124,8 +122,10 @@ static void read_dismissal(struct request *request, struct fields *body)
     read_reject_action(request, body, NULL);
 }
 
-static void write_counts(const struct sources *sources, struct txn *txn, struct buf *out)
+static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
+    const struct sources *sources = AS_FEATURE(sources, context);
+
     metrics_describe(out, "bida_source_items_total", "counter", "Items taken from a source.");
     LIST_EACH (struct consumer, consumer, &sources->consumers) {
         const char *tenant = consumer->source->caller.tenant;
@@ -143,13 +143,7 @@ static void write_counts(const struct sources *sources, struct txn *txn, struct 
                     LABELS("tenant", source->caller.tenant, "source", source->name),
                     (double)rejects_count(txn, source_reject_owner(txn->arena, source)));
     }
-}
 
-static void write_metrics(void *context, struct txn *txn, struct buf *out)
-{
-    const struct sources *sources = AS_FEATURE(sources, context);
-
-    write_counts(sources, txn, out);
     metrics_describe(out, "bida_source_up", "gauge",
                      "1 while this node is taking from the source.");
     LIST_EACH (struct consumer, consumer, &sources->consumers) {
@@ -171,11 +165,9 @@ static const struct route routes[] = {
 static void configure(void *self, struct node *node, struct settings_file *file)
 {
     struct sources *sources = AS_FEATURE(sources, self);
-    struct list *all = arena_alloc(node->arena, sizeof *all);
 
-    *all = sources_read_settings(&file->root, &node->buffers);
-    sources->all = all;
-    LIST_EACH (struct source, source, all)
+    sources->all = sources_read_settings(&file->root, &node->buffers);
+    LIST_EACH (struct source, source, &sources->all)
         node_check_tenant(node, source->caller.tenant, "the source", source->name);
 }
 

@@ -2,12 +2,11 @@
  *
  * A row is deleted once it is stored, and each look reads from the start. So there is no mark of
  * progress that a row which commits late could fall behind. */
-#include "transports/sources/source.h"
-
 #include <glib.h>
 
 #include "base/hash.h"
 #include "base/text/text.h"
+#include "transports/sources/source.h"
 
 #define ROWS_PER_BATCH "200"
 #define LONGEST_PATH 1000
@@ -120,12 +119,11 @@ static enum rc check_only_reader(struct foreign *db, const struct source *source
 static void *open_connection(const struct source *source, struct err *err)
 {
     const char *url = source->details;
-    enum dialect dialect = foreign_dialect(url);
     struct connection *connection = g_new0(struct connection, 1);
 
-    connection->dialect = dialect;
+    connection->dialect = foreign_dialect(url);
     connection->db = foreign_open(url, err);
-    if (connection->db != NULL && prepare(connection->db, dialect, err) == RC_OK &&
+    if (connection->db != NULL && prepare(connection->db, connection->dialect, err) == RC_OK &&
         check_only_reader(connection->db, source, err) == RC_OK)
         return connection;
     close_connection(connection);

@@ -1,5 +1,8 @@
-#include <inttypes.h>
-
+/* Each connection has a row with the hashes of the last messages without a key that it has stored,
+ * because the broker may not have their acks. The broker marks the messages that it delivers again,
+ * and keeps their order. So those that were stored come before those that were not. Two messages
+ * can have the same body, so a run of repeats must start with a body that is remembered only
+ * once. */
 #include "base/hash.h"
 #include "db/table.h"
 #include "transports/sources/internal.h"
@@ -57,11 +60,8 @@ static size_t times_remembered(const struct list *rows, const char *hash)
 {
     size_t most = 0;
 
-    LIST_EACH (struct deliveries, row, rows) {
-        size_t count = count_in(row->hashes, hash);
-
-        most = count > most ? count : most;
-    }
+    LIST_EACH (struct deliveries, row, rows)
+        most = max_size(most, count_in(row->hashes, hash));
     return most;
 }
 
@@ -101,12 +101,14 @@ static bool is_repeat(struct comparison *comparison, const char *hash)
     return true;
 }
 
-struct list redelivery_sort_out(struct txn *txn, const struct source_commit *commit)
+struct source_commit redelivery_filter(struct txn *txn, const struct source_commit *commit)
 {
     struct comparison comparison = { .matched = buf_in(txn->arena) };
-    struct list places = list_in(txn->arena);
+    struct source_commit fresh = *commit;
     struct buf hashes = buf_in(txn->arena);
 
+    fresh.requests = list_in(txn->arena);
+    fresh.batch.items = list_in(txn->arena);
     for (size_t i = 0; i < commit->requests.count; i++) {
         const struct request *request = commit->requests.items[i];
         const struct source_item *item = commit->batch.items.items[i];
@@ -120,11 +122,12 @@ struct list redelivery_sort_out(struct txn *txn, const struct source_commit *com
             if (item->is_redelivered && is_repeat(&comparison, hash))
                 continue;
         }
-        list_append(&places, memcpy(arena_alloc(txn->arena, sizeof i), &i, sizeof i));
+        list_append(&fresh.requests, request);
+        list_append(&fresh.batch.items, item);
     }
     if (hashes.size > 0)
         remember(txn, commit, &comparison.rows, buf_slice(&hashes));
-    return places;
+    return fresh;
 }
 
 void redelivery_forget(struct txn *txn, const struct source_commit *commit)

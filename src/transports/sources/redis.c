@@ -3,14 +3,13 @@
  * Its items have no ids, so a script first moves a haul to a list of bida's own, under a random
  * receipt. That list is deleted once the haul is stored, and until then each look gives it again.
  */
-#include "transports/sources/source.h"
-
 #include <glib.h>
 #include <hiredis/hiredis.h>
 
 #include "base/clock.h"
 #include "base/crypto.h"
 #include "base/text/text.h"
+#include "transports/sources/source.h"
 
 #define DEFAULT_PORT 6379
 #define CONNECT_TIMEOUT_S 3
@@ -60,8 +59,7 @@ struct redis_settings {
 struct connection {
     const struct redis_settings *settings;
     redisContext *redis;
-    char *batch_key; /* with the source's name, or two sources of one list would both take
-                               each haul */
+    char *batch_key; /* has the source's name, so two sources of one list do not share a batch */
 };
 
 static const char *unless_empty(struct arena *arena, const char *text)
@@ -105,7 +103,6 @@ static const struct setting redis_settings[] = {
 
 static const void *read_settings(struct fields *entry, struct source *source)
 {
-
     struct redis_settings *settings = arena_zalloc(entry->arena, sizeof *settings);
     const char *url = setting_text(entry, "url");
     const char *list = setting_text(entry, "list");

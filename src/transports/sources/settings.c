@@ -1,9 +1,8 @@
-#include "transports/sources/source.h"
-
+#include "core/jobs/settings.h"
 #include "base/clock.h"
 #include "base/text/text.h"
-#include "core/jobs/settings.h"
 #include "core/outbound/outbound.h"
+#include "transports/sources/source.h"
 
 #define MOST_KEY_FIELDS 16
 
@@ -40,12 +39,6 @@ struct source_reader {
     struct list all;
 };
 
-/* The rest of `text` after `prefix`, or NULL. */
-static const char *after(const char *text, const char *prefix)
-{
-    return text_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
-}
-
 static void read_into(struct fields *entry, struct source *source, const struct list *buffers)
 {
     struct arena *arena = entry->arena;
@@ -54,7 +47,7 @@ static void read_into(struct fields *entry, struct source *source, const struct 
     source->into = into;
     if (into == NULL) {
         fields_require(entry, "into");
-    } else if (after(into, "collectors/") != NULL) {
+    } else if (text_starts_with(into, "collectors/")) {
         source->target = INTO_COLLECTOR;
         LIST_EACH (struct buffer, buffer, buffers) {
             if (text_is(buffer->tenant, source->caller.tenant) && text_is(buffer->subject, into))
@@ -64,9 +57,9 @@ static void read_into(struct fields *entry, struct source *source, const struct 
             fields_refuse(entry, "into", "names a collector that the tenant does not have");
         else
             source->path = source->buffer->path;
-    } else if (after(into, "queues/") != NULL) {
+    } else if (text_starts_with(into, "queues/")) {
         source->target = INTO_QUEUE;
-        source->queue = after(into, "queues/");
+        source->queue = into + strlen("queues/");
         source->path =
             arena_printf(arena, "/v1/queues/%s/jobs", outbound_escape(arena, source->queue));
         queue_check_name(entry, "into", source->queue);
@@ -146,13 +139,4 @@ const struct source *sources_find(const struct list *all, const char *tenant, co
             return source;
     }
     return NULL;
-}
-
-struct source_item *source_batch_add(struct source_batch *batch, struct slice body)
-{
-    struct source_item *item = arena_zalloc(batch->items.arena, sizeof *item);
-
-    item->body = arena_copy(batch->items.arena, body.data != NULL ? body : slice_of(""));
-    list_append(&batch->items, item);
-    return item;
 }

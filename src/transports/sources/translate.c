@@ -70,9 +70,8 @@ static struct slice as_json_text(struct arena *arena, const struct source *sourc
 {
     struct buf json = buf_in(arena);
 
-    if (!source->type->takes_plain_text || source->target != INTO_QUEUE || body.size == 0)
-        return NO_SLICE;
-    if (!text_is_utf8(body))
+    if (!source->type->takes_plain_text || source->target != INTO_QUEUE || body.size == 0 ||
+        !text_is_utf8(body))
         return NO_SLICE;
     json_put_string(&json, NULL, body);
     return buf_slice(&json);

@@ -1,7 +1,6 @@
 #include "support.h"
 
-#include "transports/beanstalk/operations/job_meta.h"
-#include "transports/beanstalk/operations/reservations.h"
+#include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/command.h"
 
 static struct command parse(const char *text)

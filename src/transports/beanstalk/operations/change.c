@@ -3,7 +3,6 @@
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
-#include "transports/beanstalk/operations/job_meta.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 

@@ -27,10 +27,10 @@ static void run_disconnect(struct txn *txn, struct op *op)
     struct map by_id = job_store_by_id(txn, ids, DB_LOCK);
 
     for (size_t i = 0; i < reservations_count(reservations); i++) {
-        struct job *job = map_get_id(&by_id, reservations_at(reservations, i).job_id);
+        struct reservation reservation = reservations_at(reservations, i);
+        struct job *job = map_get_id(&by_id, reservation.job_id);
 
-        if (job != NULL && job->state == JOB_RUNNING &&
-            job->token == reservations_at(reservations, i).token) {
+        if (job != NULL && job->state == JOB_RUNNING && job->token == reservation.token) {
             end_reservation(txn, command_op_of(op), job);
             list_append(&reserved, job);
         }

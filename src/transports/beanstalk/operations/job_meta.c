@@ -1,6 +1,6 @@
-#include "transports/beanstalk/operations/job_meta.h"
-
 #include <stdlib.h>
+
+#include "transports/beanstalk/operations/operations.h"
 
 #define DECIMAL 10
 
@@ -51,4 +51,17 @@ void job_meta_store(struct arena *arena, struct job *job, struct job_meta meta)
         buf_add_int(&text, *members[i]);
     }
     job->ticket = buf_text(&text);
+}
+
+void command_op_note_reservation(struct command_op *cmd, struct txn *txn, struct job *job,
+                                 struct job_meta meta)
+{
+    meta.holder = db_own_process();
+    job_meta_store(txn->arena, job, meta);
+    job->flags |= JOB_IS_RESERVED;
+    cmd->reservation = (struct reservation){
+        .job_id = job->id,
+        .token = job->token,
+        .ends_at_ms = clock_steady_ms() + job->wake_at - txn->now_ms,
+    };
 }

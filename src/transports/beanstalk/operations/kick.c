@@ -1,7 +1,6 @@
 /* Kicking a tube's jobs, in slices of a commit each. */
 #include "core/jobs/rules/history.h"
 #include "core/jobs/store/job_store.h"
-#include "transports/beanstalk/operations/job_meta.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 

@@ -1,8 +1,13 @@
 /* The peeks, and stats-job. */
 #include "core/jobs/store/job_store.h"
-#include "transports/beanstalk/operations/job_meta.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
+
+bool command_op_sees(const struct command_op *cmd, const struct job *job)
+{
+    return job != NULL && strcmp(job->tenant, cmd->tenant) == 0 && !queue_is_builtin(job->queue) &&
+           job->state != JOB_SUCCEEDED && job->state != JOB_CANCELLED;
+}
 
 static struct job *find_job(struct txn *txn, const struct command_op *cmd)
 {

@@ -1,4 +1,3 @@
-#include "transports/beanstalk/operations/job_meta.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 

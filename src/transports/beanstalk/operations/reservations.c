@@ -1,6 +1,5 @@
-#include "transports/beanstalk/operations/reservations.h"
-
 #include "base/clock.h"
+#include "transports/beanstalk/operations/operations.h"
 
 void reservations_init(struct reservations *reservations)
 {

@@ -1,7 +1,6 @@
 /* Reserving. All who watch a tube in one commit share one read of it, and each gets the most urgent
  * job among the tubes that it watches. */
 #include "core/jobs/lease_set.h"
-#include "transports/beanstalk/operations/job_meta.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 

@@ -1,6 +1,7 @@
 /* What the store knows of tubes: their counts, and their pauses. */
 #include "core/api/action_log.h"
 #include "core/engine/counters.h"
+#include "core/jobs/store/queue_store.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 
@@ -73,20 +74,6 @@ static void run_count(struct txn *txn, struct op *op)
 
 const struct op_kind count_kind = { .run = run_count, .reads_only = true };
 
-static void record_pause(struct txn *txn, const struct command_op *cmd)
-{
-    int64_t seconds = cmd->command.seconds;
-
-    actions_record(txn, (struct action){
-                            .tenant = cmd->tenant,
-                            .done_at = txn->now_ms,
-                            .actor = BEANSTALK_ACTOR,
-                            .verb = seconds > 0 ? "pause" : "resume",
-                            .subject = arena_printf(txn->arena, "queues/%s", cmd->tube),
-                            .affected = 1,
-                        });
-}
-
 static void run_pause(struct txn *txn, struct op *op)
 {
     struct command_op *cmd = command_op_of(op);
@@ -102,10 +89,20 @@ static void run_pause(struct txn *txn, struct op *op)
 
     if (row == NULL)
         return;
+
+    struct action action = {
+        .tenant = cmd->tenant,
+        .done_at = txn->now_ms,
+        .actor = BEANSTALK_ACTOR,
+        .verb = cmd->command.seconds > 0 ? "pause" : "resume",
+        .subject = arena_printf(txn->arena, "queues/%s", cmd->tube),
+        .affected = 1,
+    };
+
     row->paused_at = txn->now_ms;
     row->paused_until = txn->now_ms + cmd->command.seconds * SECOND_MS;
     queue_store_update(txn, row);
-    record_pause(txn, cmd);
+    actions_record(txn, action);
     jobs_signal_queue(txn, cmd->tenant, cmd->tube);
     reply_line(&op->reply, "PAUSED");
 }
