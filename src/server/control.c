@@ -17,7 +17,7 @@
 #define LARGEST_REPLY (16 * KIB)
 #define REPLY_TIMEOUT_S 30
 
-/* An answer is the cause of a refusal, or else this and a line for each warning. */
+/* A reply is either the cause of a refusal, or this text and a line for each warning. */
 #define RELOADED "the settings are reloaded\n"
 
 /* These two return false, with errno set, if they fail. */
@@ -37,7 +37,7 @@ static bool connect_to(int fd, const char *path)
            connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
 }
 
-/* `question` is followed by a zero byte. */
+/* `request` must be followed by a zero byte. */
 static char **environment_of(struct arena *arena, struct slice request)
 {
     char **entries = arena_zalloc(arena, (request.size + 1) * sizeof *entries);
@@ -120,11 +120,11 @@ void control_close(struct control *control)
     unlink(control->path);
 }
 
-/* Returns the size of the answer, or -1 with errno set. */
+/* Returns the size of the reply, or -1 with errno set. */
 static ssize_t call_server(int fd, const char *path, struct slice request, char *reply,
                            size_t capacity)
 {
-    /* Given no name, the kernel picks one, to which the answer can be sent. */
+    /* If the socket is given no name, the kernel picks one, to which the reply can be sent. */
     struct sockaddr_un unnamed = { .sun_family = AF_UNIX };
     struct timeval timeout = { .tv_sec = REPLY_TIMEOUT_S };
 

@@ -1,4 +1,4 @@
-/* The table of features. A feature comes after those that it builds on. */
+/* This is the table of features. A feature comes after those that it builds on. */
 #include "server/settings.h"
 
 /* The row ROW(jobs) stands for the constant jobs_feature, in that feature's folder. */

@@ -15,8 +15,8 @@ static bool is_reloadable(const char *name)
     return text_is(name, "tokens");
 }
 
-/* Warns of the settings of `one` that are different in `other` or, with `only_absent`, not there.
- */
+/* Warns about each setting of `one` that differs in `other`. With `only_absent`, it warns only
+ * about those that `other` lacks. */
 static void warn_of_changes(struct list *warnings, struct slice one, struct slice other,
                             bool only_absent)
 {
@@ -53,7 +53,7 @@ static enum rc read_fresh(const struct server *server, struct invocation *call,
     if (settings_read(fresh, call->arena, call, err) != RC_OK)
         return err->rc;
 
-    /* A file that is only half written must not open the server to all. */
+    /* A file that is only half written must not open the server to everyone. */
     if (fresh->node.access.callers.count == 0 && server->node->access.callers.count > 0)
         return err_set(err, RC_INVALID, "they have no tokens; to do without any, restart");
 

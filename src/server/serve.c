@@ -1,4 +1,4 @@
-/* Wires the parts together, runs until a signal, and takes them apart in the reverse order. */
+/* `bida serve` starts the parts of the server, and on a signal stops them in the reverse order. */
 #include <malloc.h>
 #include <signal.h>
 
@@ -9,13 +9,13 @@
 #include "server/server.h"
 #include "transports/http/console.h"
 
-/* How long a stop waits for the work in flight: replies from gateways and endpoints, jobs that
+/* A stop waits this long for the work in flight: replies from gateways and endpoints, jobs that
  * beanstalk workers have reserved, and flushes. */
 #define STOP_GRACE_MS (10 * SECOND_MS)
 #define STOP_POLL_MS 10
 
-/* Each commit frees what the next one needs. Left to itself, malloc hands that back to the kernel
- * and faults it in again; and it keeps what one huge request needed for good. */
+/* Each commit frees memory that the next one needs. By default, malloc returns that to the kernel
+ * and faults it in again, yet keeps forever what one huge request needed. */
 #define KEPT_FREE_MEMORY (8 * MIB)
 #define LARGE_ALLOCATION MIB
 
@@ -71,7 +71,7 @@ static void on_signal(uv_signal_t *signal, int number)
 
 static void watch_signals(struct server *server)
 {
-    /* A peer that hangs up is an error to handle, and so is a limit on a file's size. */
+    /* A peer that hangs up and a file that reaches its size limit must not kill the process. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
@@ -173,7 +173,7 @@ static void log_start(const struct server *server)
              server->node->access.callers.count);
 }
 
-/* Each step ends the flow of work into the next: requests, transfers, their verdicts. */
+/* Each step stops the work that feeds the next: first requests, then transfers, then results. */
 static void shut_down(struct server *server)
 {
     struct node *node = server->node;

@@ -8,37 +8,50 @@
 #include "transports/beanstalk/server.h"
 
 static const struct setting tls_settings[] = {
-    { "cert", "The PEM file of the listener's certificate.", SETTING_TEXT(PATH_MAX, NULL) },
-    { "key", "The PEM file of its private key.", SETTING_TEXT(PATH_MAX, NULL) },
+    { "cert", "The PEM file of the certificate with which bida serves HTTPS.",
+      SETTING_TEXT(PATH_MAX, NULL) },
+    { "key", "The PEM file of the private key of the HTTPS certificate.",
+      SETTING_TEXT(PATH_MAX, NULL) },
     { 0 },
 };
 
 static const struct setting limit_settings[] = {
-    { "body", "The size of one request.", SETTING_SIZE(KIB, 256 * MIB, 16 * MIB) },
-    { "connections", "Open connections to each listener.", SETTING_WHOLE(1, 1000000, 10000) },
-    { "idle", "A connection that is silent this long is closed.",
+    { "body", "The largest body that one HTTP request may have.",
+      SETTING_SIZE(KIB, 256 * MIB, 16 * MIB) },
+    { "connections", "The most connections that each listener keeps open.",
+      SETTING_WHOLE(1, 1000000, 10000) },
+    { "idle", "An HTTP connection that is silent for this long is closed.",
       SETTING_DURATION(SECOND_MS, DAY_MS, 2 * MINUTE_MS) },
-    { "waiting_operations", "Requests that wait for the store.", SETTING_WHOLE(1, 1000000, 10000) },
+    { "waiting_operations",
+      "The most requests that may wait for the store, apart from long polls and vital work.",
+      SETTING_WHOLE(1, 1000000, 10000) },
     { 0 },
 };
 
 static const struct setting overload_settings[] = {
-    { "delay", "Requests are refused once work waits this long.",
+    { "delay",
+      "Once work has waited this long, bida starts to refuse requests, the least urgent first.",
       SETTING_DURATION(1, HOUR_MS, 500) },
-    { "load", "They are also refused above this load average.", SETTING_REAL(0, 100000, 0) },
+    { "load",
+      "Above this load average, bida starts to refuse requests. With 0, the load is ignored.",
+      SETTING_REAL(0, 100000, 0) },
     { 0 },
 };
 
 const struct setting server_settings[] = {
-    { "listen", "The address of the API and the console.",
+    { "listen", "The address of the API and the console. Any address but loopback needs tokens.",
       SETTING_TEXT(PATH_MAX, "127.0.0.1:8740") },
-    { "tls", "Makes the listener speak only HTTPS.", SETTING_SECTION(tls_settings) },
-    { "store", "Where all work is kept.", SETTING_TEXT(PATH_MAX, "sqlite:data/bida.db") },
-    { "log", "The least level that is logged.", SETTING_CHOICE(log_level_names, LOG_INFO) },
-    { "limits", "What the server takes at once.", SETTING_SECTION(limit_settings) },
-    { "overload", "When work is refused.", SETTING_SECTION(overload_settings) },
-    { "tokens", "Who may call.", SETTING_LIST(token_settings) },
-    { "beanstalk", "Listeners for the beanstalk protocol.", SETTING_LIST(beanstalk_settings) },
+    { "tls", "With a certificate and its key, the listener speaks only HTTPS.",
+      SETTING_SECTION(tls_settings) },
+    { "store", "The URL of the SQLite, MySQL or PostgreSQL database in which bida keeps all work.",
+      SETTING_TEXT(PATH_MAX, "sqlite:data/bida.db") },
+    { "log", "The lowest level of the lines that bida logs.",
+      SETTING_CHOICE(log_level_names, LOG_INFO) },
+    { "limits", "The limits on requests and connections.", SETTING_SECTION(limit_settings) },
+    { "overload", "The thresholds at which bida starts to refuse requests.",
+      SETTING_SECTION(overload_settings) },
+    { "tokens", "The tokens with which callers may use the API.", SETTING_LIST(token_settings) },
+    { "beanstalk", "The listeners for the beanstalk protocol.", SETTING_LIST(beanstalk_settings) },
     { 0 },
 };
 

@@ -1,4 +1,4 @@
-/* settings.h - all of a server's settings: the file, then the command line. Main thread only. */
+/* settings.h - reads a server's settings from the file and the command line. Main thread only. */
 #ifndef SERVER_SETTINGS_H
 #define SERVER_SETTINGS_H
 
@@ -7,10 +7,10 @@
 #include "core/node/node.h"
 #include "transports/http/server.h"
 
-/* Ends with NULL. */
+/* The list ends with NULL. */
 extern const struct feature *const features[];
 
-/* Those that belong to no feature. */
+/* These are the settings that belong to no feature. */
 extern const struct setting server_settings[];
 
 struct settings {
@@ -19,13 +19,13 @@ struct settings {
     struct engine_settings engine;
     struct http_settings http;
     struct list beanstalk;
-    struct node node; /* with each feature configured; they point into it, so it must not move */
+    struct node node; /* the configured features point into it, so it must not move */
 };
 
-/* Reads the options `config`, `listen` and `store`; none is required. Prints any fault. */
+/* Reads the options `config`, `listen` and `store`, which are all optional. Prints any fault. */
 enum exit_status settings_load(struct settings *settings, const struct invocation *call);
 
-/* The same, into `arena`, once settings_load has passed the options. It prints nothing. */
+/* Does the same into `arena`, and prints nothing. settings_load must have accepted the options. */
 MUST_USE enum rc settings_read(struct settings *settings, struct arena *arena,
                                const struct invocation *call, struct err *err);
 

@@ -31,7 +31,7 @@ static bool choose_channel(struct campaign *campaign)
     return false;
 }
 
-/* Rows are checked here by the server's own rules, which need its country and the template. */
+/* Rows are checked here by the server's own rules, which need the template and the country. */
 static enum rc fetch_template_and_country(struct campaign *campaign, struct err *err)
 {
     struct arena *arena = campaign->call->arena;
@@ -59,7 +59,7 @@ static enum rc fetch_template_and_country(struct campaign *campaign, struct err 
     return RC_OK;
 }
 
-/* So that a dry run finds a mistyped option too. The server has the last word on their ranges. */
+/* This lets a dry run find a mistyped option too. The server checks the exact ranges. */
 static enum rc check_options(const struct invocation *call, struct err *err)
 {
     struct slice json =
@@ -76,7 +76,7 @@ static enum rc check_options(const struct invocation *call, struct err *err)
     return fields_close(&options);
 }
 
-/* A misspelt one would be passed over in silence. A vendor's template with no text takes any. */
+/* A misspelt name would otherwise be ignored. A vendor's template with no text takes any name. */
 static enum rc check_constants(const struct campaign *campaign, const struct list *needed,
                                struct err *err)
 {
@@ -152,7 +152,7 @@ static enum exit_status report_dry_run(const struct invocation *call, struct cam
     return list->refused > 0 ? EXIT_FAILED : EXIT_DONE;
 }
 
-/* They hold the rows that this run has left out, and may need someone. */
+/* Earlier batches hold the rows that this run has left out, and they may need attention. */
 static void print_earlier_batches(const struct campaign *campaign, const char *own_id)
 {
     struct arena *arena = campaign->call->arena;
@@ -229,7 +229,8 @@ static enum exit_status send_list(const struct campaign *campaign, const struct 
     if (!client_printed_json(call, buf_slice(&out)))
         print_upload(campaign, list, &upload);
 
-    /* Or a weekly run with a new text would fall silent. */
+    /* Without this error, a weekly run with a new text would send nothing, and nobody would
+     * know. */
     if (list->has_other_content && upload.added < list->accepted) {
         return command_failed(
             "%" PRId64 " rows are left out, as they have had this campaign, perhaps with other "

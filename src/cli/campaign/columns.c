@@ -6,7 +6,7 @@
 
 static const char *const general_headers[] = { "to", "recipient", NULL };
 
-/* The columns that a search has found. */
+/* These are the columns that a search has found. */
 struct matches {
     size_t count;
     size_t column[2]; /* the first two */
@@ -71,7 +71,7 @@ bool columns_is_recipient(const struct campaign *campaign, struct arena *arena, 
 {
     const char *fault;
 
-    /* Any text can be a user's id, so there only a header tells. */
+    /* Any text can be a user's id, so on such a channel only a header can show the column. */
     return channels[campaign->channel]->prefix == NULL &&
            recipient_parse(arena, campaign->channel, cell, campaign->country, &fault) != NULL;
 }
@@ -85,7 +85,7 @@ static bool has_recipient(const struct campaign *campaign, const struct sheet_ro
     return false;
 }
 
-/* The first row that names the most of what is needed; a title may name some of it by chance. */
+/* The header is the first row with the most needed names. A title may have a few by chance. */
 static const struct sheet_row *find_header(const struct campaign *campaign,
                                            const struct list *sample)
 {
@@ -104,7 +104,7 @@ static const struct sheet_row *find_header(const struct campaign *campaign,
     return best;
 }
 
-/* The first row that has a recipient in the column, or NULL. */
+/* Returns the first row that has a recipient in the column, or NULL. */
 static const struct sheet_row *first_with_recipient(const struct campaign *campaign,
                                                     const struct list *sample, size_t column)
 {
@@ -201,7 +201,7 @@ static enum rc find_field(struct columns *columns, const struct campaign *campai
     return RC_OK;
 }
 
-/* Some programs end each row but the header with a separator. */
+/* Some programs write a separator at the end of every row except the header. */
 static size_t usual_width(const struct sheet_row *header, const struct list *sample)
 {
     size_t narrowest = SIZE_MAX;

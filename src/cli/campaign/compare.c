@@ -22,7 +22,7 @@ struct comparison {
     struct list replaced;      /* the ids of messages */
 };
 
-/* One of the messages that the campaign has for a row's recipient. */
+/* This is one of the messages that the campaign already has for a row's recipient. */
 struct earlier {
     int64_t id;
     const char *key; /* NULL if there is no such message */
@@ -32,7 +32,7 @@ struct earlier {
     bool is_skipped;
 };
 
-/* Of lines as the list has them. */
+/* Returns the next PART_ROWS lines of the list's temporary file. */
 static struct list read_part(FILE *file, struct arena *arena)
 {
     struct list lines = list_in(arena);
@@ -77,8 +77,8 @@ static bool never_went_out(const char *state)
     return text_is(state, "failed") || text_is(state, "cancelled") || text_is(state, "expired");
 }
 
-/* The one that decides what becomes of the row: one that has gone out or still may, with the row's
- * values if there is such a one; or else the latest. */
+/* Picks the earlier message that decides what happens to the row. That is one that was sent or may
+ * still be, if possible with the row's values. Otherwise it is the latest. */
 static struct earlier deciding_message(struct arena *arena, struct slice all, const char *row_key)
 {
     struct earlier best = { 0 };
@@ -105,8 +105,8 @@ static struct earlier deciding_message(struct arena *arena, struct slice all, co
     return best;
 }
 
-/* The digest names the batch. It must differ for a run that stores the row under another key, or
- * not at all, as a batch that is sealed takes no more. */
+/* The digest is the batch's key, and a sealed batch takes no more rows. So the digest must differ
+ * for a run that stores the row under another key, or does not store it. */
 static void note_in_digest(struct campaign_list *list, const char *row_key, const char *used_key)
 {
     if (!text_is(row_key, used_key))
@@ -127,7 +127,7 @@ static void refuse_row(struct campaign_list *list, const char *line, const char 
     list->refused++;
 }
 
-/* Returns the key for the row, which none of the earlier messages has. */
+/* Marks the earlier messages as replaced. Returns a key for the row that none of them has. */
 static const char *replace_all(struct comparison *comparison, struct arena *arena, struct slice all,
                                const char *row_key, int64_t latest_id)
 {
@@ -152,7 +152,7 @@ static void classify_row(struct comparison *comparison, struct arena *arena, con
     struct campaign_list *list = comparison->list;
     bool is_live = earlier.key != NULL && !never_went_out(earlier.state);
 
-    /* The same command again, as from cron, must not undo a cancellation. */
+    /* Running the same command again, as cron does, must not undo a cancellation. */
     bool is_rescheduled = !is_live && earlier.is_skipped && !earlier.has_same_body;
 
     if (earlier.has_same_values && !is_rescheduled) {
@@ -172,7 +172,7 @@ static void classify_row(struct comparison *comparison, struct arena *arena, con
     }
 }
 
-/* Before the new ones are stored, so that no retry of an earlier batch can send both. */
+/* This runs before the new messages are stored, so that a retry cannot send both old and new. */
 static enum rc withdraw_replaced(const struct comparison *comparison, struct err *err)
 {
     const struct invocation *call = comparison->campaign->call;
@@ -234,7 +234,7 @@ static enum rc compare_all(struct comparison *comparison, struct err *err)
     return rc;
 }
 
-/* If the last batch has been pruned, nothing tells any more what its wording was. */
+/* If the last batch has been pruned, its content is unknown, and is assumed to differ. */
 static bool has_template_changed_since(const struct campaign *campaign, struct slice last_batch)
 {
     const char *ended = json_find_text(campaign->call->arena, last_batch, "/finished_at");

@@ -12,7 +12,7 @@
 #define LONGEST_EXCERPT 40
 #define FEWEST_DIGITS 9 /* of a cell that is taken for a phone number; a date has 8 */
 
-/* A table that never needs to grow. Its pages are not backed until they are used. */
+/* The table is large enough never to grow. Its pages take no memory until they are used. */
 #define SEEN_SLOTS ((size_t)BATCH_MAX_ITEMS * 5 / 4)
 
 struct seen {
@@ -30,7 +30,7 @@ struct reader {
     struct seen *seen;
 };
 
-/* The recipient's slot, which is free if it is new. */
+/* Returns the recipient's slot, which is free if the recipient is new. */
 static struct seen *find_seen(const struct reader *reader, uint64_t recipient)
 {
     size_t slot = recipient % SEEN_SLOTS;
@@ -51,8 +51,8 @@ static void add_to_preview(struct campaign_list *list, const struct sheet_row *r
     json_end_object(&list->preview);
 }
 
-/* The key names the campaign, the recipient and the values, and not the row's place: a list that
- * is sorted, or has grown, sends only what is new. */
+/* The key depends on the campaign, the recipient and the values, but not on the row's position. So
+ * a list that has been sorted or has grown sends only what is new. */
 static void keep_row(struct reader *reader, const struct sheet_row *row,
                      const struct message *message, struct seen seen)
 {
@@ -89,7 +89,7 @@ static void refuse(struct reader *reader, const struct sheet_row *row, const cha
     reader->list->refused++;
 }
 
-/* Lists that were pasted together repeat their header. If that differs, so do the rows under it. */
+/* Lists that were pasted together repeat the header. If it differs, so do the rows below it. */
 static enum rc handle_bad_row(struct reader *reader, const struct sheet_row *row, const char *why,
                               struct err *err)
 {
@@ -146,7 +146,7 @@ static enum rc handle_data_row(struct reader *reader, const struct sheet_row *ro
     return RC_OK;
 }
 
-/* Whether a cell above the first row of data was meant as a recipient, and not as a title. */
+/* Guesses whether a cell above the first row of data is a recipient, and not a title. */
 static bool looks_like_data(const struct reader *reader, const char *cell)
 {
     size_t digits = 0;

@@ -13,7 +13,7 @@ static enum rc refuse_cell(const struct sheet_row *row, const char *cell, const 
                    text_printable(row->cells.arena, cell, LONGEST_EXCERPT), why);
 }
 
-/* Two stray quotes make one valid cell of all that lies between them. */
+/* Two stray quotes turn all the rows between them into one valid cell. */
 static bool has_swallowed_rows(const struct campaign *campaign, const struct sheet_row *row,
                                const char *cell)
 {
@@ -59,7 +59,7 @@ static enum rc read_recipient(const struct campaign *campaign, const struct colu
     if (*typed == '\0')
         return err_set(fault, RC_INVALID, "the recipient is empty");
 
-    /* Any text can be a user's id, so a repeated header would pass for one. */
+    /* Any text can be a user's id, so a repeated header would be accepted as one. */
     if (channels[campaign->channel]->prefix != NULL &&
         sheet_header_is(typed, sheet_cell(columns->header, columns->recipient)))
         why = "is a header";

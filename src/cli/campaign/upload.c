@@ -7,7 +7,7 @@
 #include "cli/common/client.h"
 #include "cli/common/output.h"
 
-/* A part is one commit, which other requests may have to wait for. */
+/* Each part is stored in one commit, for which other requests may have to wait. */
 #define PART_MESSAGES 500
 #define PART_SIZE (512 * KIB)
 

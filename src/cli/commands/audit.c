@@ -1,4 +1,4 @@
-/* `bida audit`: runs the reconciliation, or shows an earlier one. */
+/* `bida audit` runs an audit, or shows an earlier one. */
 #include <stdio.h>
 
 #include "base/json/scan.h"

@@ -1,4 +1,4 @@
-/* `bida backup`: saves a running server's store. The file has its name only once it is whole. */
+/* `bida backup` saves a running server's store. The file gets its name only when it is whole. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,7 +57,7 @@ static enum exit_status run(struct invocation *call)
     if (path == NULL || *path == '\0' || text_is(path, "-") || text_is(strrchr(path, '/'), "/"))
         return command_misused(call, "name the file to write");
 
-    /* It may be the only good backup, or the store itself. */
+    /* An existing file may be the only good backup, or the store itself. */
     if (access(path, F_OK) == 0)
         return command_failed("%s exists; give each backup a new name", path);
     if (file_make_parents(path, &err) != RC_OK || save(call, path, &size, &err) != RC_OK)

@@ -1,4 +1,4 @@
-/* `bida batch`: looking at batches, and deciding about them. */
+/* `bida batch` shows, watches, retries, cancels and seals batches. */
 #include <stdio.h>
 
 #include "base/clock.h"

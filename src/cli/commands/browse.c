@@ -1,4 +1,4 @@
-/* The commands that list jobs, messages or alerts, or show one record with its attempts. */
+/* These commands list jobs, messages or alerts, or show one record with its attempts. */
 #include "cli/commands/browse.h"
 
 #include <stdio.h>

@@ -10,21 +10,21 @@ struct collection {
     const struct column *columns;
     const struct column *lines;
     const struct column *actions;
-    int64_t default_limit; /* 0: a screenful */
+    int64_t default_limit; /* 0 means about one screen */
 };
 
 extern const struct collection job_collection;
 extern const struct collection message_collection;
 
-/* One record, with its attempts and what people did to it. */
+/* Prints one record, with its attempts and the actions that people took on it. */
 enum exit_status browse_show(const struct invocation *call, const struct collection *collection,
                              const char *id);
 
-/* A table of the list at `pointer`, after an empty line; nothing if the list is empty. */
+/* Prints an empty line and a table of the list at `pointer`, unless that list is empty. */
 void browse_print_part(struct arena *arena, struct slice record, const char *pointer,
                        const struct column *columns);
 
-/* The records at `path`. Each option that was given, but --limit, is a filter of that name. */
+/* Prints the records at `path`. Each given option except --limit is a filter of the same name. */
 enum exit_status browse_list(const struct invocation *call, const struct collection *collection,
                              const char *path);
 

@@ -8,7 +8,7 @@
 #define BAR "########################################"
 #define BAR_WIDTH ((int)sizeof BAR - 1)
 
-/* Without a terminal to redraw, a line is printed at each tenth. */
+/* Without a terminal to redraw, one line is printed for each tenth of the work. */
 #define STEPS_IN_A_LOG 10
 
 static struct copy_progress last_shown = { .rows_done = -1 };

@@ -1,4 +1,4 @@
-/* `bida packet`: creating, claiming, closing and showing red packets. */
+/* `bida packet` creates, claims, closes and shows red packets. */
 #include "cli/commands/browse.h"
 #include "cli/common/client.h"
 

@@ -1,4 +1,4 @@
-/* `bida parcel`: looking at parcels, and keeping the carriers' code maps. */
+/* `bida parcel` shows parcels, and maintains the carriers' code maps. */
 #include <stdio.h>
 
 #include "base/json/scan.h"

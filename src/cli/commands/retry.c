@@ -9,7 +9,7 @@ static struct slice request_body(const struct invocation *call)
                                              "error", "since", "delay", "dry-run"));
 }
 
-/* Jobs and messages draw on the same ids, so the user need not say which it is. */
+/* Jobs and messages share one range of ids, so the user need not say which kind an id names. */
 static enum exit_status retry_one(const struct invocation *call, const char *id)
 {
     static const char *const nouns[] = { "job", "message" };

@@ -49,7 +49,7 @@ static const struct column source_columns[] = {
     { 0 },
 };
 
-/* The server's part is required; the others are asked for only if its store works. */
+/* `server` is always there. The other parts are requested only if the server's store works. */
 struct status {
     struct slice server;
     struct slice providers;

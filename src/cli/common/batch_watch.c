@@ -1,4 +1,3 @@
-
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -14,7 +13,7 @@ static int64_t count_stuck(struct arena *arena, struct slice batch)
     return json_find_int(arena, batch, "/held") + json_find_int(arena, batch, "/unknown");
 }
 
-/* Whether nothing more will happen to it by itself. */
+/* Returns whether the batch will stay as it is until a person acts. */
 static bool has_stopped(struct arena *arena, struct slice batch)
 {
     bool may_grow = text_is(json_find_text(arena, batch, "/state"), "open");

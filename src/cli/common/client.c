@@ -129,7 +129,7 @@ static enum rc send_once(const struct invocation *call, struct client_request re
                      detail == NULL ? "the server refused" : detail);
 }
 
-/* Nothing of a request that was refused for overload is stored, so any can be sent again. */
+/* Nothing is stored for a request that is refused for overload, so it is safe to send again. */
 enum rc client_send(const struct invocation *call, struct client_request request,
                     struct slice *reply, struct err *err)
 {

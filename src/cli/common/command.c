@@ -45,7 +45,7 @@ static void print_help(const struct command *command, const struct list *options
     printf("\nExample:\n%s\n", command->example);
 }
 
-/* Whether `word` is "--" and the name of one of them. */
+/* Returns whether `word` is "--" followed by the name of one of the options. */
 static bool names_option(const struct list *options, const char *word)
 {
     LIST_EACH (struct command_option, option, options) {
@@ -99,11 +99,12 @@ static enum exit_status read_arguments(struct invocation *call, const struct lis
         const struct command_option *option = found == 'h' ? &help_option : options->items[index];
         const char *typed = argv[optarg == argv[optind - 1] ? optind - 2 : optind - 1];
 
-        /* getopt_long takes any prefix, and so would read a stray --to as --token. */
+        /* getopt_long accepts any prefix of a name, and so it would read a stray --to as
+         * --token. */
         if (found != 'h' && !text_starts_with(typed + strlen("--"), option->name))
             return refuse_option(call, options, typed);
-        /* An unset shell variable gives these. The first would widen a filter or drop a key, and
-         * the second would swallow a --dry-run. */
+        /* An unset shell variable leaves an empty value, which would widen a filter or drop a key.
+         * Unquoted, it makes the next option the value, which could hide a --dry-run. */
         if (optarg != NULL && (*optarg == '\0' || names_option(options, optarg)))
             return command_misused(call, "--%s needs a value", option->name);
         map_put(&call->options, slice_of(option->name), optarg == NULL ? "true" : optarg);

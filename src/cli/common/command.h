@@ -18,13 +18,13 @@ struct command_option {
     const char *help;
 };
 
-/* A command line, taken apart. */
+/* This is a command line that has been parsed. */
 struct invocation {
     const struct command *command;
     struct arena *arena;
     struct map options;
     struct list operands;
-    char **environment; /* NAME=value texts, and then NULL */
+    char **environment; /* NAME=value strings, and then NULL */
 };
 
 /* Makes a list of names that ends with NULL. */

@@ -9,11 +9,11 @@
 MUST_USE enum rc sheet_file_read(const char *path, const char *encoding, sheet_visit visit,
                                  void *context, struct err *err);
 
-/* A small file as a whole, converted from `encoding` if that is not NULL. */
+/* Reads the whole of a small file, and converts it from `encoding` if that is not NULL. */
 MUST_USE enum rc sheet_file_load(struct arena *arena, const char *path, const char *encoding,
                                  struct slice *contents, struct err *err);
 
-/* To follow an error whose code is SHEET_NOT_UTF8. */
+/* Print this after an error whose code is SHEET_NOT_UTF8. */
 #define SHEET_ENCODING_HINT                                                                    \
     "For CSV from Excel or WPS on Chinese Windows, add --encoding gbk; for \"Unicode Text\", " \
     "--encoding utf-16. A workbook must first be saved as CSV"

@@ -14,7 +14,7 @@
 #define COLUMN_GAP 2
 #define LABEL_WIDTH 11
 
-/* NULL if the value is null or absent. */
+/* Returns NULL if the value is null or absent. */
 static const char *cell_text(struct arena *arena, struct slice item, const struct column *column)
 {
     const char *text = json_find_text(arena, item, column->pointer);
@@ -30,7 +30,7 @@ static const char *cell_text(struct arena *arena, struct slice item, const struc
     return buf_text(&out);
 }
 
-/* In columns of the terminal: a Chinese character takes two. */
+/* The width is in columns of the terminal, where a Chinese character takes two. */
 static int display_width(const char *text)
 {
     wchar_t wide[LONGEST_CELL + 1];

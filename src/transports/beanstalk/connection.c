@@ -5,7 +5,7 @@
 /* After this long in silence, the kernel asks whether the peer is still there. */
 #define KEEPALIVE_SECONDS 60
 
-/* For the bodies that take more than one read to arrive. */
+/* The bodies that take more than one read to arrive may use this much memory in all. */
 #define BODY_BUDGET (64 * JOB_MAX_PAYLOAD)
 
 struct connection {
@@ -17,19 +17,19 @@ struct connection {
 
     GString *input;
     size_t parsed_size;
-    size_t body_bytes; /* its share of the lobby's */
+    size_t body_bytes; /* its part of the listener's */
     GString *output;
     GString *sending; /* what the socket did not take at once, or NULL */
     uv_write_t write;
 
-    struct command_op *cmd; /* at the engine, or NULL */
+    struct command_op *cmd; /* the command that the engine has, or NULL */
     struct mailbox_item answer;
 
     bool is_reading;
-    bool has_read_all;   /* the peer has closed its half, and the commands that came are answered */
+    bool has_read_all;   /* the peer has closed its half; its commands are still answered */
     bool is_finished;    /* no more commands are run */
     bool was_cut_off;    /* by bida, while the peer may still be at work */
-    bool is_worker_busy; /* it is counted in the lobby's busy_count */
+    bool is_worker_busy; /* it is counted in the listener's busy_count */
     bool is_closed;
 };
 
@@ -66,7 +66,7 @@ static void free_connection(struct connection *connection)
     end_loop_if_stopped(listener);
 }
 
-/* On an engine thread. */
+/* This runs on an engine thread. */
 static void post_answer(struct op *op)
 {
     struct connection *connection = op->owner;
@@ -83,8 +83,8 @@ static struct engine *prepare_op(struct connection *connection, struct command_o
     return connection->listener->shared.jobs->engine;
 }
 
-/* For when the socket is closed, and no order is out. If the store fails to release the jobs, they
- * come back when their time is up. */
+/* The socket must be closed, with no operation at the engine. If the store fails to release the
+ * jobs, they come back when their time is up. */
 static void release_and_free(struct connection *connection)
 {
     struct command_op *cmd = session_disconnect(&connection->session);
@@ -163,7 +163,7 @@ static void send_output(struct connection *connection)
         return;
     }
 
-    /* This also learns of an error, if that is what it was. */
+    /* If uv_try_write met an error, uv_write reports it too. */
     bytes = (uv_buf_t){ output->str + sent, output->len - sent };
     if (uv_write(&connection->write, &connection->socket.stream, &bytes, 1, on_sent) != 0) {
         close_now(connection);
@@ -195,7 +195,7 @@ static void finish_op(struct connection *connection)
     connection->cmd = NULL;
     session_finish(&connection->session, cmd);
 
-    /* No reply would be true. To a client, a closed connection means what has happened. */
+    /* If the outcome is unknown, no reply would be true. A closed connection says just that. */
     bool is_in_doubt = cmd->op.err.rc == RC_OUTCOME_UNKNOWN;
     /* A stop has ended a `reserve`, whose client does not expect TIMED_OUT. */
     bool was_cut_short = cmd->was_stopped && cmd->command.verb == VERB_RESERVE;
@@ -228,7 +228,7 @@ static bool is_idle(const struct connection *connection)
     return connection->cmd == NULL && connection->sending == NULL;
 }
 
-/* False if there is no room for the body that has begun to arrive. */
+/* Returns false if there is no room for the body that has begun to arrive. */
 static bool make_room(struct connection *connection)
 {
     size_t size = connection->parser.awaited_size;
@@ -242,7 +242,7 @@ static bool make_room(struct connection *connection)
     return true;
 }
 
-/* False if no whole command has come. */
+/* Returns false if no whole command has arrived. */
 static bool run_next(struct connection *connection)
 {
     GString *input = connection->input;
@@ -290,7 +290,7 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
     advance(connection);
 }
 
-/* It reads on during an order, to notice a hang-up, but keeps only so much of what comes. */
+/* Reading goes on during an operation, to notice a hang-up, until READ_SIZE bytes are waiting. */
 static void update_reading(struct connection *connection)
 {
     bool has_room = connection->input->len - connection->parsed_size < READ_SIZE;
@@ -303,7 +303,7 @@ static void update_reading(struct connection *connection)
     connection->is_reading = should_read;
 }
 
-/* Does all that can be done now. Every event ends here. */
+/* Runs commands and sends replies until it would have to wait. Every event ends here. */
 static void advance(struct connection *connection)
 {
     while (is_idle(connection) && !connection->is_finished) {
@@ -358,7 +358,7 @@ static bool is_allowed_peer(struct connection *connection)
     return guard_lists(peers, host);
 }
 
-/* A flood of refusals must not flood the log, so it has the 1st, the 2nd, the 4th and so on. */
+/* To keep the log short, only the 1st, 2nd, 4th, 8th refusal and so on are logged. */
 static void refuse(struct connection *connection, const char *why)
 {
     int64_t count = ++connection->listener->refused_count;
@@ -407,7 +407,7 @@ void connection_accept(uv_stream_t *socket, int status)
 
 void connections_close(struct listener *listener, bool is_forced)
 {
-    /* None is freed before the loop's next turn, so the list stays as it is. */
+    /* No connection is freed before the loop's next iteration, so the list does not change. */
     for (GList *link = listener->connections.head; link != NULL; link = link->next) {
         if (is_forced) {
             cut_off(link->data);

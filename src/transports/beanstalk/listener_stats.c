@@ -35,7 +35,7 @@ struct tube *listener_stats_find_or_add(struct listener_stats *stats, const char
     return tube;
 }
 
-/* A tube with a total is a queue in the store, and those are limited in number. */
+/* A tube with totals is kept. It is also a queue in the store, and their number is limited. */
 void listener_stats_drop_unused(struct listener_stats *stats, struct tube *tube)
 {
     if (!tube_is_known(tube) && tube->puts + tube->deletes + tube->pauses == 0)

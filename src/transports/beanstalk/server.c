@@ -7,10 +7,10 @@
 
 #include "transports/beanstalk/internal.h"
 
-/* For replies that are still on their way. */
+/* A stop waits this long for replies that are still being sent. */
 #define STOP_GRACE_MS 500
 
-/* For the server's own user, and its group. */
+/* The server's own user and its group may connect. */
 #define SOCKET_MODE 0660
 
 static void on_grace_over(uv_timer_t *timer)
@@ -29,7 +29,7 @@ static void on_stop(uv_async_t *wakeup)
     connections_close(listener, false);
 }
 
-/* A server that was killed leaves its socket's file, at which nothing answers. */
+/* A server that was killed leaves its socket's file behind, and nothing answers there. */
 static void remove_stale_socket(const char *path)
 {
     struct sockaddr_un address = { .sun_family = AF_UNIX };

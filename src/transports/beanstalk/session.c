@@ -4,7 +4,7 @@
 
 #define MOST_WATCHED 1000
 
-/* In a reserved job's last second, its connection is not kept waiting for another. */
+/* During the last second of a reserved job, its connection is not kept waiting for another. */
 #define SAFETY_MARGIN_MS SECOND_MS
 
 static void use(struct session *session, const char *name)
@@ -36,7 +36,7 @@ static void ignore(struct session *session, struct tube *tube)
     listener_stats_drop_unused(&session->shared->stats, tube);
 }
 
-/* NULL if the session does not watch it. */
+/* Returns NULL if the session does not watch the tube. */
 static struct tube *find_watched(const struct session *session, const char *name)
 {
     struct tube *tube = listener_stats_find(&session->shared->stats, name);
@@ -161,7 +161,7 @@ static void begin_reserve(struct session *session, struct command_op *cmd)
     if (command->verb == VERB_RESERVE_JOB)
         return;
 
-    /* One more, as some of the present millisecond has gone, and a timer must not fire early. */
+    /* One millisecond is added, as part of the current one has gone. A timer must not be early. */
     int64_t wait_ms = command->seconds == 0 ? 0 : command->seconds * SECOND_MS + 1;
     int64_t timeout_ms = command->verb == VERB_RESERVE ? UNLIMITED : now_ms + wait_ms;
 
@@ -179,7 +179,7 @@ static void begin_pause(struct session *session, struct command_op *cmd)
     cmd->is_tube_known = tube_is_known(listener_stats_find(&session->shared->stats, cmd->tube));
 }
 
-/* What a worker needs to finish its job is never shed. Laravel's asks for stats-job. */
+/* Overload never refuses what a worker needs to finish a job. Laravel's needs stats-job too. */
 static const struct handler {
     void (*begin)(struct session *session, struct command_op *cmd);
     const struct op_kind *kind;
@@ -259,7 +259,7 @@ static void count_for_tube(struct listener_stats *stats, const struct command_op
     }
 }
 
-/* The protocol has no word for a refusal but OUT_OF_MEMORY, which means "try again later". */
+/* The protocol's only reply for a refusal is OUT_OF_MEMORY, which means "try again later". */
 static void reply_failure(struct command_op *cmd)
 {
     const struct err *err = &cmd->op.err;

@@ -9,9 +9,11 @@
 #define LONGEST_SOCKET_PATH (sizeof((struct sockaddr_un *)NULL)->sun_path - 1)
 
 const struct setting beanstalk_settings[] = {
-    { "listen", "HOST:PORT, or unix:PATH.", SETTING_TEXT(PATH_MAX, NULL) },
-    { "tenant", "Whose queues it serves.", SETTING_TENANT },
-    { "allow", "The only peers that are served.", SETTING_NETWORKS },
+    { "listen", "The address of the beanstalk listener, as HOST:PORT or unix:PATH.",
+      SETTING_TEXT(PATH_MAX, NULL) },
+    { "tenant", "The tenant whose queues the listener serves.", SETTING_TENANT },
+    { "allow", "The addresses or networks that may connect. If it is set, no other peer is served.",
+      SETTING_NETWORKS },
     { 0 },
 };
 

@@ -5,7 +5,7 @@
 #include "transports/beanstalk/internal.h"
 #include "transports/beanstalk/protocol/reply.h"
 
-/* The beanstalkd whose protocol this is. */
+/* This is the version of beanstalkd whose protocol bida speaks. */
 #define PROTOCOL_VERSION "1.12"
 
 static void put_tube_counts(struct buf *yaml, const struct tube_counts *counts)
@@ -31,8 +31,8 @@ static void put_tube(struct buf *yaml, const struct tube *tube, const struct tub
     yaml_put_int(yaml, "pause-time-left", counts->pause_left);
 }
 
-/* A queue may have a name that the protocol does not allow, and Pheanstalk throws on a list that
- * has one. */
+/* A queue may have a name that the protocol does not allow. Pheanstalk throws an exception if a
+ * list has such a name. */
 static bool is_protocol_name(const char *name)
 {
     return *name != '-' && strchr(name, ':') == NULL;

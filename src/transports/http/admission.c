@@ -3,8 +3,8 @@
 #include "base/net/address.h"
 #include "transports/http/internal.h"
 
-/* Without tokens, being on this machine is all that a caller proves. A web page can still make a
- * browser here post to us, or point a name of its own at 127.0.0.1; these headers give it away. */
+/* Without tokens, a caller proves only that it is on this machine. A web page can still make a
+ * local browser post to bida, or point its own name at 127.0.0.1. These headers reveal that. */
 static enum rc refuse_cross_origin(const struct admission_headers *headers, struct err *err)
 {
     if (headers->host != NULL && !host_is_loopback(headers->host)) {

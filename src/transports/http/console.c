@@ -2,7 +2,7 @@
 
 #include "base/text/text.h"
 
-/* Nothing from elsewhere, nothing inline, and no way for a script to turn a text into markup. */
+/* The policy forbids other origins and inline code, and no script may turn text into markup. */
 #define POLICY                                                                          \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "         \
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " \
@@ -45,8 +45,7 @@ static void serve_file(struct request *request, struct fields *none)
     buf_add(&request->op.reply, file->contents);
 }
 
-/* A chat app may add a query of its own to a link, so any is passed over. */
-
+/* A chat app may add its own query to a link, so these routes ignore the query. */
 const struct route console_routes[] = {
     { "GET", "/", FOR_ANYONE, .read = serve_file, .takes_raw_body = true },
     { "GET", "/console/{file}", FOR_ANYONE, .read = serve_file, .takes_raw_body = true },

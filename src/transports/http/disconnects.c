@@ -35,7 +35,7 @@ void disconnects_fini(struct disconnects *disconnects)
     close(disconnects->epoll_fd);
 }
 
-/* If the kernel has no room for the watch, the wait only runs its course. */
+/* If the kernel has no room for the watch, the wait simply lasts until its time is up. */
 void disconnects_watch(struct disconnects *disconnects, struct exchange *exchange)
 {
     struct epoll_event event = { .events = EPOLLRDHUP | EPOLLONESHOT, .data.ptr = exchange };

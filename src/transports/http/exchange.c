@@ -7,7 +7,7 @@
 #include "core/api/problem.h"
 #include "transports/http/internal.h"
 
-/* All the bodies in memory may add up to this many of the largest. */
+/* All the bodies in memory together may be this many times the size limit of one. */
 #define BODIES_AT_ONCE 16
 #define SMALLEST_BODY_BUDGET (64 * MIB)
 
@@ -15,12 +15,12 @@
  * refused at once. So a refused body is read and dropped, up to this far past the limit. */
 #define MOST_DROPPED (64 * MIB)
 
-/* Small bodies have some more, so that everyday requests go on beside a crowd of uploads. */
+/* Small bodies get some extra room, so that everyday requests go on during many uploads. */
 #define SMALL_BODY (64 * KIB)
 #define EXTRA_FOR_SMALL_BODIES (16 * MIB)
 
-/* A body weighs as much as a record for each this many bytes, so that one commit does not take
- * many large ones, and make all their replies at once. */
+/* Each this many bytes of a body weigh as much as one record. So one commit does not take many
+ * large bodies and build all their replies at once. */
 #define BYTES_PER_WEIGHT (4 * KIB)
 
 #define RETRY_AFTER_SECONDS "1"
@@ -39,7 +39,7 @@ struct exchange *exchange_new(struct listener *listener, const char *method, con
     return exchange;
 }
 
-/* Its bytes stay counted, as the reply that takes its place can be as large. */
+/* The body's bytes stay counted, because the reply that replaces it can be as large. */
 static void drop_large_body(struct exchange *exchange)
 {
     if (exchange->body.arena != exchange->request->arena)
@@ -68,8 +68,8 @@ static void refuse_size(struct exchange *exchange)
             exchange->listener->config.settings->max_body);
 }
 
-/* Makes room for `size` bytes in all, or refuses the request. An arena keeps a buffer that was
- * outgrown, so each one counts. */
+/* Makes room for `size` bytes in all, or refuses the request. An arena keeps each buffer that was
+ * outgrown, so those count too. */
 static bool make_room(struct exchange *exchange, size_t size)
 {
     struct listener *listener = exchange->listener;
@@ -92,7 +92,7 @@ static bool make_room(struct exchange *exchange, size_t size)
     return true;
 }
 
-/* A GET has no use for one, and may come from someone without a token. */
+/* A GET has no use for a body, and may come from someone without a token. */
 static bool keeps_body(const struct exchange *exchange)
 {
     return !is_refused(exchange) && strcmp(exchange->request->route->method, "GET") != 0;
@@ -138,7 +138,7 @@ bool exchange_add_body(struct exchange *exchange, struct slice part)
     return true;
 }
 
-/* On an engine thread. Nobody watches a connection while its request waits, so ask the socket. */
+/* This runs on an engine thread. It asks the socket, as no loop watches a request that waits. */
 static bool has_hung_up(const struct op *op)
 {
     const struct exchange *exchange = op->owner;
@@ -147,7 +147,7 @@ static bool has_hung_up(const struct op *op)
     return poll(&socket, 1, 0) > 0;
 }
 
-/* On an engine thread. */
+/* This runs on an engine thread. */
 static void post_answer(struct op *op)
 {
     struct exchange *exchange = op->owner;
@@ -172,8 +172,8 @@ bool exchange_submit(struct exchange *exchange)
     if (router_read(request) != RC_OK || op->kind == NULL)
         return false;
 
-    /* A reply repeats what was posted. Room that it does not use costs only addresses, whereas
-     * growing step by step would leave as much again behind. */
+    /* A reply repeats what was posted. Unused room costs only address space, whereas a buffer that
+     * grows step by step would leave as much memory again in the arena. */
     if (request->body.size > SMALL_BODY)
         buf_reserve(&op->reply, 2 * request->body.size);
     op->weight = max_size(op->weight, request->body.size / BYTES_PER_WEIGHT);
@@ -231,7 +231,7 @@ static void describe_success(struct reply *reply, struct request *request)
     static const struct text_pair private_headers[] = { { "Cache-Control", "no-store" }, { 0 } };
     const struct text_pair *header = request->reply_headers;
 
-    /* A browser must not keep texts and phones on its disk. It would not keep another method's. */
+    /* A browser must not save messages and phone numbers on disk. It caches only GET replies. */
     if (header == NULL && strcmp(request->route->method, "GET") == 0)
         header = private_headers;
 

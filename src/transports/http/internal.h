@@ -26,7 +26,7 @@ MUST_USE enum rc admission_check(const struct http_server_config *config,
 #define STATUS_CLASSES 6
 #define MOST_REPLY_HEADERS 8
 
-/* What the exchanges of one listener share. */
+/* All the exchanges of one listener share this. */
 struct listener {
     struct http_server_config config;
     struct mailbox answers; /* receives each exchange that the engine has answered */
@@ -107,8 +107,7 @@ void disconnects_fini(struct disconnects *disconnects);
 void disconnects_watch(struct disconnects *disconnects, struct exchange *exchange);
 void disconnects_forget(struct disconnects *disconnects, const struct exchange *exchange);
 
-/* microhttpd.c carries a request from libmicrohttpd into an exchange, and carries its reply back.
- */
+/* microhttpd.c carries a request from libmicrohttpd into an exchange, and its reply back. */
 
 /* The library must fit a request's headers, its index of them and the reply's headers in this. */
 #define MEMORY_PER_CONNECTION (32 * KIB)

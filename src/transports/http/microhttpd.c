@@ -4,7 +4,7 @@
 #include "base/text/text.h"
 #include "transports/http/internal.h"
 
-/* Work must not be stored for a request that has left no room for its reply. */
+/* Work must not be stored for a request whose headers leave no room for those of its reply. */
 #define LARGEST_HEAD (15 * KIB)
 #define INDEX_ENTRY_SIZE 64
 #define ROOM_FOR_REPLY (2 * KIB)

@@ -1,5 +1,5 @@
-/* libmicrohttpd runs inside our event loop, with no thread of its own,
- * and a connection is parked, and later suspended, while the engine has its request. */
+/* libmicrohttpd runs inside bida's event loop, with no thread of its own. While the engine has a
+ * request, its connection is first parked and later suspended. */
 #include "transports/http/server.h"
 
 #include <sys/resource.h>
@@ -14,9 +14,9 @@
 
 #define DRAIN_GRACE_MS (5 * SECOND_MS)
 
-/* Suspending and resuming a connection takes three system calls, where the rest of a request takes
- * two. So at first it is only parked: the library gets no reply, and asks again on each turn. That
- * costs a little for each turn, so only a few are parked, and not for long. */
+/* Suspending and resuming a connection takes three system calls, and the rest of a request takes
+ * two. So at first it is only parked: the library gets no reply, and asks again each time that it
+ * runs. That has a small cost, so only a few are parked, and not for long. */
 #define MOST_PARKED 512
 #define LONGEST_PARKING_MS 20
 #define PARKED_POLL_MS 1
@@ -34,7 +34,7 @@ struct http_server {
     int64_t drain_until_ms;
     int64_t polled_at_ms;
     size_t parked_count;
-    bool has_progressed; /* in this turn */
+    bool has_progressed; /* in this run of the library */
 };
 
 static struct http_server *server_of(const struct exchange *exchange)
@@ -47,7 +47,7 @@ static void unpark(struct http_server *server, struct exchange *exchange)
     server->parked_count -= exchange->stage == EXCHANGE_PARKED ? 1 : 0;
 }
 
-/* For as long as the engine has the request. */
+/* This is called again and again while the engine has the request. */
 static enum MHD_Result await_answer(struct http_server *server, struct exchange *exchange)
 {
     if (server->parked_count > MOST_PARKED || server->polled_at_ms >= exchange->parked_until_ms) {
@@ -72,7 +72,7 @@ static enum MHD_Result on_whole_request(struct http_server *server, struct excha
     return await_answer(server, exchange);
 }
 
-/* Called for the headers, for each part of the body, and from its end until there is a reply. */
+/* The library calls this for the headers, for each part of the body, and then until a reply. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *part, size_t *part_size, void **request_context)
@@ -150,7 +150,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     }
 }
 
-/* The sockets and the timer only have to wake the loop; take_turn does the work. */
+/* The sockets only have to wake the loop, because on_after_poll then does the work. */
 static void on_sockets(uv_poll_t *poll, int status, int events)
 {
     (void)poll;
@@ -173,8 +173,8 @@ static bool has_drained(const struct http_server *server)
            (listener->open_count == 0 || clock_steady_ms() >= server->drain_until_ms);
 }
 
-/* To the library, a parked connection is work left. If this guesses wrong, as it may in a TLS
- * handshake, that work waits for PARKED_TURN_MS at most. */
+/* The library counts a parked connection as work that is left. If this guess is wrong, as it may be
+ * in a TLS handshake, the real work waits for PARKED_POLL_MS at most. */
 static bool seems_only_parked(const struct http_server *server)
 {
     const struct listener *listener = &server->listener;
@@ -192,7 +192,7 @@ static void run_daemon(struct http_server *server)
     server->has_progressed = false;
     MHD_run(server->daemon);
     if (has_drained(server)) {
-        /* The loop would finish its round, and might take one more request. */
+        /* The loop would otherwise finish its iteration, and might take one more request. */
         uv_check_stop(&server->after_poll);
         uv_timer_stop(&server->timer);
         uv_stop(server->listener.config.loop);
@@ -206,7 +206,7 @@ static void run_daemon(struct http_server *server)
     if (timeout_ms == 0 && seems_only_parked(server))
         timeout_ms = PARKED_POLL_MS;
 
-    /* With work left, ring our own bell: the loop then looks at signals and answers first. */
+    /* If work is left, the loop wakes itself, so that it handles signals and answers first. */
     if (timeout_ms > 0)
         uv_timer_start(&server->timer, on_timer, timeout_ms, 0);
     else
@@ -336,7 +336,7 @@ void http_server_drain(struct http_server *server)
     server->listener.is_stopping = true;
     server->drain_until_ms = clock_steady_ms() + DRAIN_GRACE_MS;
     close(MHD_quiesce_daemon(server->daemon));
-    uv_async_send(&server->listener.answers.wakeup); /* for a turn, which may be the last */
+    uv_async_send(&server->listener.answers.wakeup); /* so that run_daemon runs again */
 }
 
 void http_server_free(struct http_server *server)
@@ -349,8 +349,7 @@ void http_server_free(struct http_server *server)
     uv_close((uv_handle_t *)&server->timer, NULL);
     uv_close((uv_handle_t *)&server->after_poll, NULL);
     disconnects_fini(&server->disconnects);
-    uv_run(server->listener.config.loop,
-           UV_RUN_NOWAIT); /* a handle is closed on the loop's next turn */
+    uv_run(server->listener.config.loop, UV_RUN_NOWAIT); /* handles close on the next iteration */
 
     MHD_stop_daemon(server->daemon);
     arena_free(server->arena);

@@ -1,5 +1,5 @@
-/* The source `amqp`: a queue at RabbitMQ. A haul is acked once it is stored, and whatever has not
- * been acked when the connection ends is delivered again. */
+/* The source `amqp` reads a queue at RabbitMQ. A batch is acked once it is stored. The broker
+ * delivers again whatever has not been acked when the connection ends. */
 #include <amqp.h>
 #include <amqp_ssl_socket.h>
 #include <amqp_tcp_socket.h>
@@ -13,7 +13,7 @@
 #define TIMEOUT_S 5
 #define FIRST_WAIT_US 200000 /* how long a stop may have to wait */
 
-/* Once messages are flowing, a moment's wait for more saves a commit. */
+/* Once messages are arriving, a short wait for more of them saves a commit. */
 #define LATER_WAIT_US 1000
 
 static enum rc fail_with_status(int status, struct err *err)
@@ -105,8 +105,8 @@ static enum rc log_in(amqp_connection_state_t connection, const struct amqp_sett
     return check_last(connection, err);
 }
 
-/* After a passive declaration. The broker says "no" by closing the channel, which is opened again.
- */
+/* Call this after a passive declaration. The broker says "no" by closing the channel, so this opens
+ * it again. */
 static enum rc check_existence(amqp_connection_state_t connection, bool *exists, struct err *err)
 {
     amqp_rpc_reply_t reply = amqp_get_rpc_reply(connection);
@@ -123,7 +123,7 @@ static enum rc check_existence(amqp_connection_state_t connection, bool *exists,
     return check_last(connection, err);
 }
 
-/* These two use one that exists as it is, since a declaration that differs from it would fail. */
+/* These two use an existing queue or exchange as it is. A different declaration would fail. */
 static enum rc declare_queue(amqp_connection_state_t connection, amqp_bytes_t name, struct err *err)
 {
     bool exists;
@@ -266,7 +266,7 @@ static enum rc fetch(void *connection, struct source_batch *batch, struct err *e
     return RC_OK;
 }
 
-/* It asks for no reply, as waiting for one would hold all that was sent before it in memory. */
+/* It asks for no reply, because all earlier deliveries would be kept in memory until that came. */
 static enum rc stop_consuming(void *connection, struct err *err)
 {
     amqp_basic_cancel_t cancel = { amqp_cstring_bytes(CONSUMER_TAG), .nowait = true };

@@ -55,7 +55,7 @@ static enum rc check_room(struct txn *txn, const struct source *source, struct e
                    source->backlog);
 }
 
-/* A fresh copy of each request that was read without a fault, as the landing may run again. */
+/* Copies each request, as the commit may run again. Returns the operations of the valid ones. */
 static struct list ops_of(struct txn *txn, const struct source_commit *commit, struct list *copies)
 {
     struct list ops = list_in(txn->arena);
@@ -74,7 +74,7 @@ static struct list ops_of(struct txn *txn, const struct source_commit *commit, s
     return ops;
 }
 
-/* The first request whose buffer is full, or NULL. */
+/* Returns the first request whose buffer is full, or NULL. */
 static const struct request *find_full(struct txn *txn, const struct list *requests,
                                        struct err *err)
 {
@@ -119,6 +119,8 @@ enum rc source_commit_apply(const struct sources *sources, struct txn *txn,
 
     if (!commit->may_overfill && find_full(txn, &requests, err) != NULL)
         return err->rc;
+
+    /* They run in arrival order and not by stage, as an outbox promises the order of its rows. */
     txn_run_in_order(txn, &ops);
     store_rejects(sources, txn, commit, &requests);
     return RC_OK;

@@ -1,4 +1,4 @@
-/* A thread for each source: it connects, takes a haul, lands it, releases it, and goes on. */
+/* Each source has a thread, which connects, fetches a batch, commits it, acks it, and repeats. */
 #include <stdio.h>
 
 #include "base/crypto.h"
@@ -8,7 +8,7 @@
 
 #define FULL_PAUSE_MS SECOND_MS
 
-/* About eight seconds of them; a broker's restart is not worth an alert. */
+/* This many failures take about eight seconds. A broker's restart is not worth an alert. */
 #define FAILURES_BEFORE_ALERT 6
 
 struct source_item *source_batch_add(struct source_batch *batch, struct slice body)
@@ -114,8 +114,8 @@ static bool skip_for_now(struct consumer *consumer, const char *path, const stru
     return true;
 }
 
-/* Lands the haul and releases it. If another was landed first, that one is released instead, and
- * this one is left to be taken again. */
+/* Commits the batch and acks it. If another node committed first, that node's batch is acked
+ * instead, and this one stays in the source to be fetched again. */
 static enum rc commit_and_ack(struct consumer *consumer, struct source_batch batch, struct err *err)
 {
     const struct source_type *type = consumer->source->type;
@@ -146,7 +146,7 @@ static enum rc connect_when_there_is_room(struct consumer *consumer, struct sour
     const struct source *source = consumer->source;
     struct source_commit probe = { .batch = empty };
 
-    /* A broker sends as soon as it is asked, and would only have to take it all back. */
+    /* A broker sends as soon as it is asked. If the target is full, it would all go back. */
     if (!source->type->has_durable_tokens && commit_batch(consumer, &probe, err) != RC_OK)
         return err->rc;
 
@@ -173,7 +173,7 @@ static enum rc consume_batch(struct consumer *consumer, struct arena *arena, str
     if (rc != RC_OK)
         return rc;
 
-    /* An old receipt is cleared, as a table that is emptied may give out the same ids again. */
+    /* An old ack token is cleared, because a table that is emptied may reuse its ids. */
     if (batch.items.count > 0 || consumer->has_stored_token) {
         rc = commit_and_ack(consumer, batch, err);
         if (rc != RC_TOO_MANY || type->pause == NULL)
@@ -193,7 +193,7 @@ static enum rc consume_batch(struct consumer *consumer, struct arena *arena, str
     return RC_OK;
 }
 
-/* Disconnecting hands back what has not been stored, so no broker's time-out on acks runs. */
+/* Disconnecting hands back what has not been stored, so the broker does not wait for acks. */
 static void back_off(struct consumer *consumer, enum rc rc, const struct err *err)
 {
     bool is_full = rc == RC_TOO_MANY;

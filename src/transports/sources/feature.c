@@ -1,4 +1,4 @@
-/* Plugs sources into the server, with the routes that show them and deal with their rejects. */
+/* This plugs sources into the server, with the routes that list them and handle their rejects. */
 #include "base/json/write.h"
 #include "core/api/page.h"
 #include "core/engine/counters.h"
@@ -44,7 +44,7 @@ static void run_list(struct txn *txn, struct op *op)
     page_end(&op->reply, NULL);
 }
 
-/* Each is read anew, by the settings as they are now. One that is refused again is a new reject. */
+/* Each reject is read again under the current settings. If it fails again, it is a new reject. */
 static struct list retry_rejects(void *context, const void *subject, struct txn *txn,
                                  const struct list *rejects)
 {
@@ -106,7 +106,7 @@ static void read_reject_action(struct request *request, struct fields *body, rej
     rejects_read_order(request, body, owner, take, source);
     require_source(request, body, source);
 
-    /* The rejects of the sink and of other sources are on that shelf too. */
+    /* The collector also owns the rejects of its sink and of other sources. */
     if (fields_ok(body) && source != NULL && source->buffer != NULL)
         err_coded(body->err, RC_CONFLICT, "wrong_state",
                   "its rejects are its collector's; see /v1/%s/rejects", source->into);

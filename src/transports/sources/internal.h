@@ -52,21 +52,21 @@ struct consumer_status {
     char error[ERR_DETAIL_SIZE]; /* why it is paused or failing, or empty */
 };
 
-/* A source's thread on this node. */
+/* This is a source's thread on this node. */
 struct consumer {
     struct sources *sources;
     const struct source *source;
     pthread_t thread;
     struct consumer_status status; /* under the sources' lock */
 
-    /* The thread's own. */
+    /* Only the thread itself uses the rest. */
     void *connection;
     int64_t version;
-    bool is_draining; /* its target is full, and the last of what the source sent is being stored */
+    bool is_draining; /* the target is full, and the last items that were sent are being stored */
     bool has_stored_token; /* or hashes of deliveries */
     uint64_t connection_id;
 
-    /* Of the requests that are left in the source for now, as their collectors are full. */
+    /* Requests for these paths stay in the source for now, because their collectors are full. */
     struct list full_paths;
     int64_t full_until_ms; /* by the steady clock */
     int64_t failures;

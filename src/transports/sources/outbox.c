@@ -1,7 +1,7 @@
-/* The source `outbox`: a table in the shop's own database, each row of which is a request.
+/* The source `outbox` reads a table in the shop's own database. Each row is a request.
  *
- * A row is deleted once it is stored, and each look reads from the start. So there is no mark of
- * progress that a row which commits late could fall behind. */
+ * A row is deleted once it is stored, and each fetch reads from the start of the table. So a row
+ * that is committed late cannot be missed. */
 #include <glib.h>
 
 #include "base/hash.h"
@@ -38,7 +38,7 @@ static const char *const create_outbox[DIALECT_COUNT] = {
 };
 
 static const struct setting settings[] = {
-    { "url", "The database that has the table bida_outbox.", SETTING_DATABASE },
+    { "url", "The URL of the database that has the table bida_outbox.", SETTING_DATABASE },
     { 0 },
 };
 
@@ -73,7 +73,7 @@ static enum rc prepare(struct foreign *db, enum dialect dialect, struct err *err
     return RC_OK;
 }
 
-/* The same for one table, by whichever URL it is reached. NULL if it cannot be read. */
+/* Returns a text that identifies the table, whichever URL reaches it, or NULL on an error. */
 static const char *identity_of(struct arena *arena, struct foreign *db, const char *url)
 {
     static const char *const identity_sql[DIALECT_COUNT] = {
@@ -91,7 +91,7 @@ static const char *identity_of(struct arena *arena, struct foreign *db, const ch
     return rows.count == 0 ? NULL : ((const struct slice *)list_first(rows))->data;
 }
 
-/* Of two sources on one table, the later in the settings is refused, so that all nodes agree. */
+/* If two sources read one table, the later one in the settings is refused, so all nodes agree. */
 static enum rc check_only_reader(struct foreign *db, const struct source *source, struct err *err)
 {
     struct arena *arena = arena_new();
@@ -130,8 +130,7 @@ static void *open_connection(const struct source *source, struct err *err)
     return NULL;
 }
 
-/* A receipt has " ID:HASH" for each row, so that a later row under an old id is not taken for it.
- */
+/* An ack token has " ID:HASH" for each row. The hash tells apart a later row with the same id. */
 static const char *row_token(struct arena *arena, const struct slice *row)
 {
     uint64_t hash = 0;
@@ -164,7 +163,7 @@ static const char *sizes_sql(const struct connection *connection, const struct s
     return buf_text(&sql);
 }
 
-/* It asks for their sizes first, so that a few large rows make a haul by themselves. */
+/* It asks for the sizes first, so that a few large rows can make a batch by themselves. */
 static enum rc read_rows(const struct connection *connection, const struct source_batch *batch,
                          struct list *rows, struct err *err)
 {
@@ -219,8 +218,8 @@ static const char *ids_in(struct arena *arena, const char *ack_token)
     return buf_text(&ids);
 }
 
-/* One at a time: for a list, MySQL may scan a small table, and wait at rows that are not committed.
- */
+/* Rows are deleted one at a time. For a list of ids, MySQL may scan a small table, and wait at rows
+ * that are not committed. */
 static enum rc delete_rows(struct foreign *db, const struct list *rows, const char *ack_token,
                            struct err *err)
 {

@@ -9,7 +9,7 @@
 
 #define HASH_SIZE 16 /* in hexadecimal */
 
-/* By then the broker has given up on a connection that is dead, and has delivered its messages. */
+/* After this long, the broker has dropped a dead connection and delivered its messages again. */
 #define ABANDONED_MS (10 * MINUTE_MS)
 
 struct deliveries {
@@ -38,7 +38,7 @@ static const char *own_name(struct txn *txn, const struct source_commit *commit)
     return name_of(txn, commit, arena_printf(txn->arena, "%" PRIx64, commit->connection_id));
 }
 
-/* Those of all the source's connections. "~" comes after every digit. */
+/* Reads the rows of all the source's connections. "~" sorts after every hexadecimal digit. */
 static struct list read_rows(struct txn *txn, const struct source_commit *commit)
 {
     return db_select(
@@ -55,7 +55,7 @@ static size_t count_in(const char *hashes, const char *hash)
     return count;
 }
 
-/* A message that has come again before is in the row of each connection that it came on. */
+/* A message that was delivered several times is in the row of each connection that had it. */
 static size_t times_remembered(const struct list *rows, const char *hash)
 {
     size_t most = 0;
@@ -82,7 +82,7 @@ static void remember(struct txn *txn, const struct source_commit *commit, const 
     db_write(txn->db, &table, DB_INSERT_OR_SET, &only);
 }
 
-/* How far a haul has been compared with what is remembered. */
+/* This records how much of a batch has been compared with the remembered hashes. */
 struct comparison {
     struct list rows;
     struct buf matched; /* hashes */

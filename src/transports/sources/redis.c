@@ -1,8 +1,7 @@
-/* The source `redis`: a list, or a sorted set that is scored by due time.
+/* The source `redis` reads a list, or a sorted set whose scores are due times.
  *
- * Its items have no ids, so a script first moves a haul to a list of bida's own, under a random
- * receipt. That list is deleted once the haul is stored, and until then each look gives it again.
- */
+ * Its items have no ids, so a script first moves a batch to a list of bida's own, under a random
+ * ack token. That list is deleted once the batch is stored. Until then each fetch returns it. */
 #include <glib.h>
 #include <hiredis/hiredis.h>
 
@@ -16,10 +15,11 @@
 #define TIMEOUT_S 10
 #define KEY_MAX_SIZE 500
 
-/* KEYS: the source, and the haul, whose first entry is its receipt.
- * ARGV: left, right or zset; a new receipt; the time in milliseconds; most items; most bytes.
- * A score of over 10^11 would be the year 5138 in seconds, so it is taken as milliseconds. Each
- * item is copied before it is removed, as a script that fails is not undone. */
+/* KEYS are the source and the batch, whose first entry is its ack token. ARGV are left, right or
+ * zset; a new ack token; the time in milliseconds; and the limits on items and on bytes.
+ *
+ * A score over 10^11 would be the year 5138 in seconds, so it is taken as milliseconds. Each item
+ * is copied before it is removed, because Redis does not undo a script that fails. */
 static const char fetch_script[] =
     "local function peek()\n"
     "  if ARGV[1] ~= 'zset' then\n"
@@ -93,10 +93,12 @@ static bool parse_url(struct arena *arena, const char *url, struct redis_setting
 static const char *const ends[] = { "left", "right" };
 
 static const struct setting redis_settings[] = {
-    { "url", "The server, as redis://:password@host:6379/0.", SETTING_TEXT(KIB, NULL) },
-    { "list", "The list to take from.", SETTING_TEXT(KEY_MAX_SIZE, NULL) },
-    { "from", "The end of it that is read.", SETTING_CHOICE(ends, 0) },
-    { "zset", "Or a sorted set, whose members are taken once their score has passed.",
+    { "url", "The Redis server, as in redis://:password@host:6379/0.", SETTING_TEXT(KIB, NULL) },
+    { "list", "The key of the Redis list that bida reads.", SETTING_TEXT(KEY_MAX_SIZE, NULL) },
+    { "from", "The end of the list from which bida takes items.", SETTING_CHOICE(ends, 0) },
+    { "zset",
+      "A sorted set to read instead of a list. A member is taken once its score, a Unix time, "
+      "has passed.",
       SETTING_TEXT(KEY_MAX_SIZE, NULL) },
     { 0 },
 };

@@ -14,23 +14,28 @@ static struct setting_variant type_at(size_t index)
 }
 
 static const struct setting entry_settings[] = {
-    { "type", "What it reads.", SETTING_VARIANT(type_at, COUNT_OF(types)) },
-    { "name", "bida remembers its place and its keys under this name.",
+    { "type", "The kind of system that the source reads.",
+      SETTING_VARIANT(type_at, COUNT_OF(types)) },
+    { "name", "The name under which bida remembers the source's position and keys.",
       SETTING_TEXT(SOURCE_MAX_NAME, NULL) },
-    { "tenant", "Whose work its items become.", SETTING_TENANT },
-    { "into", "collectors/NAME, queues/NAME or messages.", SETTING_TEXT(KIB, NULL) },
-    { "fields", "Fields of the request, each a JSON pointer or a constant.",
+    { "tenant", "The tenant for which the source's items are posted.", SETTING_TENANT },
+    { "into", "The target of the items: collectors/NAME, queues/NAME or messages.",
+      SETTING_TEXT(KIB, NULL) },
+    { "fields",
+      "The fields of each job or message. Each is a JSON pointer into the item, or a constant.",
       SETTING_OTHER("names and values", NULL) },
-    { "key", "The fields that identify an item.", SETTING_OTHER("a list of fields", NULL) },
-    { "backlog", "It pauses while this many jobs or messages wait.",
+    { "key", "The fields that identify an item. They become its idempotency key.",
+      SETTING_OTHER("a list of fields", NULL) },
+    { "backlog", "The source pauses while this many jobs or messages are waiting.",
       SETTING_WHOLE(1, 1000000000, 1000000) },
-    { "poll", "How long it rests when there is nothing.",
+    { "poll", "How long a Redis or outbox source waits after it has found nothing.",
       SETTING_DURATION(1, FOREIGN_IDLE_S *SECOND_MS, 200) },
     { 0 },
 };
 
 const struct setting source_settings[] = {
-    { "sources", "Where bida takes work from.", SETTING_LIST(entry_settings) },
+    { "sources", "The RabbitMQ queues, Redis keys and outbox tables from which bida takes work.",
+      SETTING_LIST(entry_settings) },
     { 0 },
 };
 
@@ -115,7 +120,7 @@ static void read_source(struct fields *entry, void *context)
         read_target(entry, source, reader->buffers);
     read_name(entry, source, &reader->all);
 
-    /* Each would apply every row. */
+    /* Two sources that read one outbox would both apply every row. */
     LIST_EACH (struct source, other, &reader->all) {
         if (fields_ok(entry) && source->type == &outbox_source && other->type == &outbox_source &&
             strcmp(other->details, source->details) == 0)

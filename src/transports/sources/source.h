@@ -1,14 +1,14 @@
-/* source.h - somewhere that bida takes work from: an entry of `sources` in the settings, and its
- * type. Constant once read, so any thread. */
-#ifndef SOURCES_SOURCE_H
-#define SOURCES_SOURCE_H
+/* source.h - a place from which bida takes work, as an entry of `sources` in the settings describes
+ * it, and the types of such places. A source never changes, so any thread may read it. */
+#ifndef TRANSPORTS_SOURCES_SOURCE_H
+#define TRANSPORTS_SOURCES_SOURCE_H
 
 #include "core/node/node.h"
 #include "db/foreign/foreign.h"
 
 #define SOURCE_MAX_NAME 100
 
-/* A haul stops growing at either. */
+/* A batch stops growing when it reaches either limit. */
 #define SOURCE_BATCH_MAX_ITEMS 1000
 #define SOURCE_BATCH_MAX_BYTES (2 * MIB)
 
@@ -38,7 +38,7 @@ struct source {
     struct list fields; /* of text_pair: a field of the request, and a pointer or a constant */
 };
 
-/* One message, list entry or row, as it was found. */
+/* This is one message, list entry or row, as the source gave it. */
 struct source_item {
     struct slice body;
     struct slice id;    /* the sender's own, or absent */
@@ -47,38 +47,38 @@ struct source_item {
     bool is_redelivered; /* a broker has sent it before */
 };
 
-/* What one look at a source has brought. It is stored in one commit. */
+/* A batch is what one fetch has brought. It is stored in one commit. */
 struct source_batch {
     struct list items;
-    const char *ack_token;     /* names them all, for `release` */
-    struct list skipped_paths; /* `take` leaves the requests for these in the source */
+    const char *ack_token;     /* names all the items, for `ack` */
+    struct list skipped_paths; /* `fetch` leaves the requests for these in the source */
 };
 
-/* The last five block, on the source's own thread. After an error the link is closed. */
+/* The last five functions block, on the source's thread. After an error, `close` is called. */
 struct source_type {
     const char *name;
 
-    /* Its own settings, and their reader, which may give the source a default `name`. */
+    /* These are the type's own settings and their reader, which may set a default `name`. */
     const struct setting *settings;
     const void *(*read_settings)(struct fields *entry, struct source *source);
 
-    /* Its receipts mean the same on any connection. Each is stored with its haul, so that a haul
-     * which was stored but not released is released later, and never stored again. */
+    /* Its ack tokens mean the same on any connection. Each is stored with its batch, so a batch
+     * that was stored but not acked is acked later, and is never stored again. */
     bool has_durable_tokens;
-    bool has_requests;     /* it takes no `into` */
+    bool has_requests;     /* each item is a request, so it takes no `into` */
     bool takes_plain_text; /* as a queue's payload */
 
     void *(*open)(const struct source *source, struct err *err); /* NULL if it fails */
     void (*close)(void *connection);
 
-    /* Adds what is waiting, and leaves it safe in the source. It may wait for a moment. */
+    /* Adds the items that are waiting, but leaves them safe in the source. It may wait briefly. */
     enum rc (*fetch)(void *connection, struct source_batch *batch, struct err *err);
 
-    /* For a source that sends ahead: asks it to send no more. `take` then gives what it has sent.
-     * Otherwise NULL. */
+    /* Asks a source that sends ahead to send no more. `fetch` then returns what it has already
+     * sent. It is NULL for other types. */
     enum rc (*pause)(void *connection, struct err *err);
 
-    /* Removes a haul from the source. It may have been removed already. */
+    /* Removes a batch from the source. The batch may have been removed already. */
     enum rc (*ack)(void *connection, const char *ack_token, struct err *err);
 };
 
@@ -91,10 +91,10 @@ extern const struct setting source_settings[];
 /* Reads `sources`, into a list of struct source. */
 struct list sources_read_settings(struct fields *root, const struct list *buffers);
 
-/* NULL if there is none. */
+/* Returns NULL if there is no such source. */
 const struct source *sources_find(const struct list *all, const char *tenant, const char *name);
 
-/* Adds a find with a copy of `body`. */
+/* Adds an item with a copy of `body`. */
 struct source_item *source_batch_add(struct source_batch *batch, struct slice body);
 
 #endif

@@ -5,13 +5,13 @@
 
 #define LONGEST_PLAIN_KEY 140
 
-/* The values of the key's fields; or else the sender's id; or else absent. */
+/* Returns the values of the key's fields, or else the sender's id, which may be absent. */
 static struct slice identity_of(struct arena *arena, const struct source *source,
                                 const struct source_item *item, struct slice json)
 {
     struct buf identity = buf_in(arena);
 
-    /* With the size of each, ("ab", "c") differs from ("a", "bc"). */
+    /* Each value's size is added, so that ("ab", "c") differs from ("a", "bc"). */
     LIST_EACH (const char, pointer, &source->key) {
         struct slice value = json_find(arena, json, pointer);
         struct slice text = json_decode(arena, value);
@@ -26,7 +26,7 @@ static struct slice identity_of(struct arena *arena, const struct source *source
     return source->key.count > 0 ? buf_slice(&identity) : item->id;
 }
 
-/* It stays readable where it can, as keys that rise with time are quicker to store. */
+/* The key is not hashed if it need not be, as keys that rise with time are quicker to store. */
 static const char *key_of(struct arena *arena, const struct source *source, struct slice identity)
 {
     struct buf key = buf_in(arena);

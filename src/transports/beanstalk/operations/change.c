@@ -1,5 +1,5 @@
-/* The commands that change the one job that they name. Those of a commit share one read, and apply
- * in the order of their arrival. */
+/* These commands change the one job that they name. The commands of one commit share one read, and
+ * are applied in the order of their arrival. */
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
@@ -12,7 +12,7 @@ struct target {
     bool is_erased;
 };
 
-/* Each of these applies a command to a job that the order sees. False is NOT_FOUND. */
+/* Each of these applies a command to a job that it can see. False means NOT_FOUND. */
 typedef bool change(struct txn *txn, struct command_op *cmd, struct target *target);
 
 static bool is_own_reservation(const struct command_op *cmd, const struct job *job)
@@ -21,8 +21,8 @@ static bool is_own_reservation(const struct command_op *cmd, const struct job *j
            job->token == reservations_token(cmd->reservations, job->id);
 }
 
-/* A worker whose connection bida broke, by a stop or a crash, is still at work on its job, and
- * reports on a new one. */
+/* If bida broke a worker's connection, by a stop or a crash, the worker still has its job. It
+ * reports the result on a new connection. */
 static bool may_finish(struct txn *txn, const struct command_op *cmd, const struct job *job)
 {
     if (is_own_reservation(cmd, job))
@@ -35,8 +35,8 @@ static bool may_finish(struct txn *txn, const struct command_op *cmd, const stru
     return holder == 0 || !db_has_process(txn->db, holder);
 }
 
-/* Deleting does not say that a job succeeded, so it leaves no record. But a batch counts its
- * members, an audit the jobs that are owed, and a key must go on refusing repeats. */
+/* `delete` does not say that a job succeeded, so usually no record is left. But a batch counts its
+ * members, an audit counts the jobs that are owed, and a key must go on refusing repeats. */
 static bool must_leave_record(const struct job *job)
 {
     return job->batch_id != 0 || (job->flags & JOB_IS_OWED) != 0 || job->idempotency_key != NULL;
@@ -167,7 +167,7 @@ static void apply(struct txn *txn, struct command_op *cmd, struct target *target
         return;
     }
     if (was_own)
-        cmd->reservation.job_id = 0; /* and still is */
+        cmd->reservation.job_id = 0; /* the reservation stays as it is */
     reply_line(&cmd->op.reply, "NOT_FOUND");
 }
 
@@ -197,7 +197,7 @@ static void run_changes(struct txn *txn, const struct list *ops)
         const struct target *target = map_get_id(&targets, job->id);
 
         if (target->is_erased)
-            list_append(&erased, job->original); /* which is what the counts have */
+            list_append(&erased, job->original); /* the counters have it in that state */
         else if (target->is_changed)
             list_append(&changed, job);
     }

@@ -1,4 +1,4 @@
-/* A reservation belongs to its connection, and ends when the worker closes that. */
+/* A reservation belongs to its connection, and ends when the worker closes the connection. */
 #include "core/jobs/store/job_store.h"
 #include "transports/beanstalk/operations/operations.h"
 

@@ -4,14 +4,14 @@
 
 #define DECIMAL 10
 
-/* The stored order. Zeros at the end are left out, so most tickets are just "60". */
+/* This is the stored order. Zeros at the end are left out, so most jobs store only "60". */
 #define MEMBERS_OF(meta)                                                                \
     {                                                                                   \
         &(meta).ttr, &(meta).delay, &(meta).timeouts, &(meta).releases, &(meta).buries, \
             &(meta).kicks, &(meta).holder                                               \
     }
 
-/* The timers know nothing of tickets, so the latest time-out is counted by what it left behind. */
+/* The timers do not update this text, so the latest time-out is read from the job itself. */
 static int64_t unwritten_timeouts(const struct job *job)
 {
     return job->ended_by == ENDED_BY_SILENCE ? 1 : 0;

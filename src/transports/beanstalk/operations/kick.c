@@ -1,4 +1,4 @@
-/* Kicking a tube's jobs, in slices of a commit each. */
+/* `kick` makes a tube's buried or delayed jobs ready, in as many commits as it needs. */
 #include "core/jobs/rules/history.h"
 #include "core/jobs/store/job_store.h"
 #include "transports/beanstalk/operations/operations.h"
@@ -35,13 +35,13 @@ void kick_job(const struct jobs *jobs, struct txn *txn, struct job *job)
     job_meta_store(txn->arena, job, meta);
 }
 
-/* The goal is set once, or workers that bury each job again would keep this going. */
+/* The goal is set once. Otherwise workers that bury each job again would keep the kick running. */
 static struct progress plan_kick(struct txn *txn, const struct command_op *cmd)
 {
     struct tube_counts counts = tube_counts_read(txn, cmd->tenant, cmd->tube);
     struct job_filter buried = { cmd->tenant, cmd->tube, .state = JOB_FAILED };
 
-    /* They may all be members of batches. */
+    /* The buried jobs may all be members of batches, which cannot be kicked. */
     bool has_buried = counts.buried > 0 && job_store_lock_set_aside(txn, &buried, 1).count > 0;
 
     return (struct progress){

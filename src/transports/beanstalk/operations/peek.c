@@ -1,4 +1,4 @@
-/* The peeks, and stats-job. */
+/* These commands look at one job: the kinds of `peek`, and `stats-job`. */
 #include "core/jobs/store/job_store.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
@@ -18,7 +18,7 @@ static struct job *find_job(struct txn *txn, const struct command_op *cmd)
     if (verb == VERB_PEEK_READY)
         return job_store_first_due(txn, cmd->tenant, cmd->tube);
 
-    /* The count spares a search through the other tubes' jobs for one that is not there. */
+    /* If the count is zero, there is no need to search through the jobs of other tubes. */
     struct tube_counts counts = tube_counts_read(txn, cmd->tenant, cmd->tube);
     bool is_buried = verb == VERB_PEEK_BURIED;
     struct job_filter filter = {

@@ -11,7 +11,7 @@ void reservations_fini(struct reservations *reservations)
     g_array_free(reservations->items, true);
 }
 
-/* The count, if the job is not held. */
+/* Returns the number of reservations if the job is not among them. */
 static size_t index_of(const struct reservations *reservations, int64_t job_id)
 {
     size_t index = 0;

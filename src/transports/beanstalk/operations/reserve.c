@@ -1,10 +1,9 @@
-/* Reserving. All who watch a tube in one commit share one read of it, and each gets the most urgent
- * job among the tubes that it watches. */
+/* All the `reserve` commands of one commit share one read of each tube. Each command gets the most
+ * urgent job among the tubes that it watches. */
 #include "core/jobs/lease_set.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 
-/* One tube, within a commit. */
 struct watched_tube {
     const char *tenant;
     const char *tube;
@@ -13,7 +12,7 @@ struct watched_tube {
     int64_t retry_ms;
 };
 
-/* One order, within a commit. */
+/* This is one `reserve` command, with the job that it gets. */
 struct reserver {
     struct command_op *cmd;
     struct list tubes;
@@ -52,7 +51,7 @@ static struct reserver *reserver_new(struct reserve_group *group, struct command
     if (cmd->op.has_waited && cmd->has_hung_up)
         return reserver;
 
-    /* A job that is reserved now may end while no server is there to take its `delete`. */
+    /* A job that is reserved during a stop may end when no server is there to take its `delete`. */
     if (group->jobs->is_winding_down)
         return reserver;
 

@@ -1,4 +1,4 @@
-/* What the store knows of tubes: their counts, and their pauses. */
+/* These operations count the jobs in tubes, and pause tubes. */
 #include "core/api/action_log.h"
 #include "core/engine/counters.h"
 #include "core/jobs/store/queue_store.h"

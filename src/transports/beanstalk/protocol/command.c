@@ -59,7 +59,7 @@ static void skip(struct slice *input, size_t size)
     input->size -= size;
 }
 
-/* The bytes up to the next space. */
+/* Takes the bytes up to the next space. */
 static struct slice take_word(struct slice *line)
 {
     const char *space = memchr(line->data, ' ', line->size);
@@ -114,7 +114,7 @@ static const char *read_line(struct slice line, struct command *command)
 
     struct slice name = take_word(&line);
 
-    /* A web page can make a browser post commands to loopback, but only after this header. */
+    /* A web page can make a browser post commands to loopback, but this header comes first. */
     if (slice_is(name, "Host:")) {
         command->verb = VERB_QUIT;
         return NULL;

@@ -1,13 +1,13 @@
-/* command.h - the commands of the beanstalk protocol, and the parser that cuts them out of a stream
- * of bytes. Pure; any thread. */
-#ifndef BEANSTALK_PROTOCOL_COMMAND_H
-#define BEANSTALK_PROTOCOL_COMMAND_H
+/* command.h - the commands of the beanstalk protocol, and the parser that reads them from a stream
+ * of bytes. Any thread may use a parser of its own. */
+#ifndef TRANSPORTS_BEANSTALK_PROTOCOL_COMMAND_H
+#define TRANSPORTS_BEANSTALK_PROTOCOL_COMMAND_H
 
 #include "core/jobs/settings.h"
 
 #define COMMAND_MAX_LINE 224 /* with its CRLF */
 
-/* Up to VERB_PAUSE_TUBE, in the order in which `stats` lists their counts. */
+/* The verbs up to VERB_PAUSE_TUBE are in the order in which `stats` lists their counts. */
 enum verb {
     VERB_PUT,
     VERB_PEEK,
@@ -49,7 +49,7 @@ struct command {
     struct slice body; /* a part of the input */
 };
 
-/* Starts as zeros. What is too long is dropped as it comes, so that it takes no memory. */
+/* It starts as zeros. Input that is too long is dropped as it arrives, so it takes no memory. */
 struct parser {
     bool is_in_long_line;
     size_t awaited_size; /* of the body that the latest call has found incomplete, or 0 */
@@ -59,11 +59,11 @@ struct parser {
 
 const char *verb_name(enum verb verb);
 
-/* Takes the next command from the front of `input`. If that needs more bytes it returns false, and
- * what is left of `input` must come again, before them. */
+/* Takes the next command from the front of `input`. Returns false if it needs more bytes. The next
+ * call must then start with what is left of `input`. */
 MUST_USE bool parser_next(struct parser *parser, struct slice *input, struct command *command);
 
-/* Has the put whose body is awaited refused, and that body dropped. `input` is what was left. */
+/* Refuses the put whose body is awaited, and drops that body. `input` is what parser_next left. */
 void parser_refuse_body(struct parser *parser, struct slice *input, const char *refusal);
 
 #endif

@@ -1,15 +1,15 @@
 /* reply.h - writes the protocol's replies. One thread at a time. */
-#ifndef BEANSTALK_PROTOCOL_REPLY_H
-#define BEANSTALK_PROTOCOL_REPLY_H
+#ifndef TRANSPORTS_BEANSTALK_PROTOCOL_REPLY_H
+#define TRANSPORTS_BEANSTALK_PROTOCOL_REPLY_H
 
 #include "base/buf.h"
 
 void reply_line(struct buf *out, const char *line);
 
-/* Such as INSERTED 17. */
+/* Writes a reply such as INSERTED 17. */
 void reply_number(struct buf *out, const char *word, int64_t number);
 
-/* RESERVED or FOUND, with the job's body. */
+/* Writes RESERVED or FOUND, with the job's body. */
 void reply_job(struct buf *out, const char *word, int64_t id, struct slice body);
 
 /* Clients parse this YAML by hand, so it is flat and nothing is quoted. */
@@ -19,7 +19,7 @@ void yaml_put_int(struct buf *yaml, const char *key, int64_t value);
 void yaml_put_item(struct buf *yaml, const char *item);
 void reply_yaml(struct buf *out, struct buf *yaml);
 
-/* What a `time-left` is: some of the present millisecond has gone, and it rounds down. */
+/* Computes a `time-left`. It rounds down, and counts the current millisecond as gone. */
 int64_t seconds_left(int64_t until_ms, int64_t now_ms);
 
 #endif
