@@ -66,22 +66,22 @@ void crypto_fill(void *bytes, size_t size)
     REQUIRE(RAND_bytes(bytes, (int)size) == 1);
 }
 
-struct crypto_sealer *crypto_sealer_new(const struct crypto_key *key)
+struct crypto_encryptor *crypto_encryptor_new(const struct crypto_key *key)
 {
     EVP_PKEY_CTX *context = EVP_PKEY_CTX_new((EVP_PKEY *)key, NULL);
 
     REQUIRE(EVP_PKEY_encrypt_init(context) == 1);
     REQUIRE(EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_OAEP_PADDING) == 1);
-    return (struct crypto_sealer *)context;
+    return (struct crypto_encryptor *)context;
 }
 
-void crypto_sealer_free(struct crypto_sealer *encryptor)
+void crypto_encryptor_free(struct crypto_encryptor *encryptor)
 {
     EVP_PKEY_CTX_free((EVP_PKEY_CTX *)encryptor);
 }
 
 /* The result is absent if the key cannot encrypt. */
-static struct slice try_encrypt(struct arena *arena, struct crypto_sealer *encryptor,
+static struct slice try_encrypt(struct arena *arena, struct crypto_encryptor *encryptor,
                                 struct slice message)
 {
     EVP_PKEY_CTX *context = (EVP_PKEY_CTX *)encryptor;
@@ -97,10 +97,10 @@ static struct slice try_encrypt(struct arena *arena, struct crypto_sealer *encry
 static bool can_encrypt(const struct crypto_key *key)
 {
     struct arena *scratch = arena_new();
-    struct crypto_sealer *encryptor = crypto_sealer_new(key);
+    struct crypto_encryptor *encryptor = crypto_encryptor_new(key);
     bool is_done = try_encrypt(scratch, encryptor, slice_of("1")).data != NULL;
 
-    crypto_sealer_free(encryptor);
+    crypto_encryptor_free(encryptor);
     arena_free(scratch);
     return is_done;
 }
@@ -112,7 +112,7 @@ struct crypto_key *crypto_key_new(struct slice pem)
     OSSL_DECODER_CTX *decoder =
         OSSL_DECODER_CTX_new_for_pkey(&key, "PEM", NULL, "RSA", EVP_PKEY_PUBLIC_KEY, NULL, NULL);
     bool is_usable = OSSL_DECODER_from_data(decoder, &bytes, &pem.size) == 1 &&
-                     EVP_PKEY_get_bits(key) >= CRYPTO_FEWEST_KEY_BITS &&
+                     EVP_PKEY_get_bits(key) >= CRYPTO_MIN_KEY_BITS &&
                      can_encrypt((struct crypto_key *)key);
 
     OSSL_DECODER_CTX_free(decoder);
@@ -128,7 +128,7 @@ void crypto_key_free(struct crypto_key *key)
     EVP_PKEY_free((EVP_PKEY *)key);
 }
 
-struct slice crypto_encrypt(struct arena *arena, struct crypto_sealer *encryptor,
+struct slice crypto_encrypt(struct arena *arena, struct crypto_encryptor *encryptor,
                             struct slice message)
 {
     struct slice ciphertext = try_encrypt(arena, encryptor, message);

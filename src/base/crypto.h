@@ -18,7 +18,7 @@ bool crypto_equal(struct slice a, struct slice b);
 uint64_t crypto_random(void);
 void crypto_fill(void *bytes, size_t size);
 
-#define CRYPTO_FEWEST_KEY_BITS 1024
+#define CRYPTO_MIN_KEY_BITS 1024
 
 /* Reads an RSA public key, or returns NULL if it is invalid or too short. NULL may be freed. */
 struct crypto_key *crypto_key_new(struct slice pem);
@@ -26,11 +26,11 @@ void crypto_key_free(struct crypto_key *key);
 
 /* An encryptor serves one key and one thread. Reuse it, as making one takes a quarter of the time
  * of an encryption. NULL may be freed. */
-struct crypto_sealer *crypto_sealer_new(const struct crypto_key *key);
-void crypto_sealer_free(struct crypto_sealer *encryptor);
+struct crypto_encryptor *crypto_encryptor_new(const struct crypto_key *key);
+void crypto_encryptor_free(struct crypto_encryptor *encryptor);
 
 /* Encrypts up to 64 bytes by RSA-OAEP with SHA-1, the only form that every PHP can decrypt. */
-struct slice crypto_encrypt(struct arena *arena, struct crypto_sealer *encryptor,
+struct slice crypto_encrypt(struct arena *arena, struct crypto_encryptor *encryptor,
                             struct slice message);
 
 /* The letters are in lower case. */

@@ -13,7 +13,7 @@ static int64_t count_members(struct audit_run *run, int64_t batch_id, enum membe
     int64_t count = 0;
     int64_t more = JOBS_PER_SLICE;
 
-    while (more == JOBS_PER_SLICE && audit_run_goes_on(run)) {
+    while (more == JOBS_PER_SLICE && audit_run_may_continue(run)) {
         more = job_store_count_members(&run->txn, &range, JOBS_PER_SLICE);
         count += more;
     }

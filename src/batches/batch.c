@@ -26,7 +26,7 @@ const char *const callback_names[CALLBACK_COUNT] = {
 
 static bool is_suppressed(const struct job *job)
 {
-    return job->state == JOB_FAILED && (job->flags & JOB_IS_TURNED_AWAY) != 0 &&
+    return job->state == JOB_FAILED && (job->flags & JOB_FAILED_BY_POLICY) != 0 &&
            job->error_class == CLASS_INVALID_RECIPIENT;
 }
 

@@ -36,12 +36,12 @@ static void settle_all(struct txn *txn, void *subject)
 
 static struct entry *entry_of(struct batches *batches, struct txn *txn, int64_t batch_id)
 {
-    struct count_changes *changes = txn_closing_subject(txn, settle_all);
+    struct count_changes *changes = txn_before_commit_subject(txn, settle_all);
 
     if (changes == NULL) {
         changes = arena_alloc(txn->arena, sizeof *changes);
         *changes = (struct count_changes){ batches, list_in(txn->arena), map_in(txn->arena) };
-        txn_on_closing(txn, settle_all, changes);
+        txn_before_commit(txn, settle_all, changes);
     }
 
     struct entry *entry = map_get_id(&changes->by_id, batch_id);
@@ -79,7 +79,7 @@ void batch_counts_note_saving(void *context, struct txn *txn, struct job *job)
         return;
 
     /* A message that is suppressed or capped fails alone, and does not stop its batch. */
-    entry->is_fatal = (job->flags & JOB_IS_TURNED_AWAY) == 0;
+    entry->is_fatal = (job->flags & JOB_FAILED_BY_POLICY) == 0;
     if (entry->failed == NULL || entry->is_fatal)
         entry->failed = job;
 }

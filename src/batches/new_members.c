@@ -78,7 +78,7 @@ static void check_members(void *context, struct request *request)
                 "the batch has %" PRId64 " items, and may have %d; put the rest in another", total,
                 BATCH_MAX_ITEMS);
     } else if (members->content == BATCH_OF_MESSAGES) {
-        intake_add(&addition->intake, &members->drafts, BAR_FAILS_ALONE, &request->op.err);
+        intake_add(&addition->intake, &members->drafts, INTAKE_FAIL_MESSAGE, &request->op.err);
     }
 }
 

@@ -111,7 +111,7 @@ static void run_new(struct txn *txn, struct op *op)
     struct list only = list_of(txn->arena, op);
     struct posting posting = { .txn = txn };
 
-    keys_resolve_vetted(txn, &only, make_batch, &posting);
+    keys_resolve_checked(txn, &only, make_batch, &posting);
     if (op->err.rc != RC_OK)
         return;
 
@@ -156,7 +156,7 @@ static void run_items(struct txn *txn, struct op *op)
 
     if (posting.batch == NULL)
         return;
-    keys_resolve_vetted(txn, &only, add_members, &posting);
+    keys_resolve_checked(txn, &only, add_members, &posting);
     if (op->err.rc != RC_OK)
         return;
 

@@ -129,7 +129,7 @@ void db_begin(struct db *db)
         db->driver->begin(db);
 }
 
-void db_wait_for_no_lock(struct db *db)
+void db_set_nowait(struct db *db)
 {
     db->is_nowait = db_is_shared(db);
 }
@@ -139,7 +139,7 @@ void db_limit_time(struct db *db, int64_t limit_ms)
     db->deadline_ms = clock_steady_ms() + limit_ms;
 }
 
-bool db_is_overdue(const struct db *db)
+bool db_has_timed_out(const struct db *db)
 {
     return db->has_timed_out;
 }
@@ -175,7 +175,7 @@ bool db_has_written(const struct db *db)
     return db->has_written;
 }
 
-bool db_is_away(const struct db *db)
+bool db_is_unreachable(const struct db *db)
 {
     return db->is_unreachable;
 }

@@ -128,11 +128,11 @@ MUST_USE enum rc db_snapshot(struct db *db, int *fd, struct err *err);
 void db_begin(struct db *db);
 
 /* For the rest of the transaction, {lock} fails with RC_CONTENDED where it would have waited. */
-void db_wait_for_no_lock(struct db *db);
+void db_set_nowait(struct db *db);
 
 /* Fails the transaction at the first query that would start more than `limit_ms` from now. */
 void db_limit_time(struct db *db, int64_t limit_ms);
-bool db_is_overdue(const struct db *db);
+bool db_has_timed_out(const struct db *db);
 
 /* On RC_OK the changes are on disk. On RC_OUTCOME_UNKNOWN they may be. Otherwise they are not, and
  * after RC_CONTENDED it is worth running the transaction again. */
@@ -142,7 +142,7 @@ bool db_failed(const struct db *db);
 
 /* These tell whether the latest transaction wrote, and whether it could not reach the server. */
 bool db_has_written(const struct db *db);
-bool db_is_away(const struct db *db);
+bool db_is_unreachable(const struct db *db);
 
 /* Fails the transaction, unless it has failed already. */
 void db_fail(struct db *db, enum rc rc, const char *format, ...) PRINTF_LIKE(3);
@@ -160,6 +160,6 @@ struct db_args db_query_ids(struct db *db, struct arena *arena, const char *sql,
 int64_t db_query_int(struct db *db, const char *sql, struct db_args args);
 
 /* Returns the next "?" that is not in quotes, or NULL. */
-const char *foreign_next_mark(const char *sql);
+const char *db_next_placeholder(const char *sql);
 
 #endif

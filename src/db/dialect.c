@@ -51,7 +51,7 @@ const char *db_apply_nowait(const struct db *db, struct arena *arena, const char
     return db->is_nowait ? text_replace(arena, sql, "{lock}", "{lock} NOWAIT") : sql;
 }
 
-const char *foreign_next_mark(const char *sql)
+const char *db_next_placeholder(const char *sql)
 {
     while (sql != NULL && (sql = strpbrk(sql, "?'\"`")) != NULL && *sql != '?') {
         const char *closing = strchr(sql + 1, *sql);

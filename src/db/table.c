@@ -178,8 +178,8 @@ struct map db_fetch_named(struct db *db, struct arena *arena, const struct db_ta
     return map_by_key(table, &found);
 }
 
-struct map db_claim_named(struct db *db, struct arena *arena, const struct db_table *table,
-                          const struct list *names)
+struct map db_lock_named(struct db *db, struct arena *arena, const struct db_table *table,
+                         const struct list *names)
 {
     struct db_args keys = distinct_names(arena, names);
     struct list blanks = list_in(arena);

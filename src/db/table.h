@@ -85,8 +85,8 @@ struct map db_fetch_named(struct db *db, struct arena *arena, const struct db_ta
 
 /* Locks the row of each of `names`, which may repeat, and maps the records by key. The key must be
  * one string. An absent row cannot be locked, so a row of zeros is inserted for it. */
-struct map db_claim_named(struct db *db, struct arena *arena, const struct db_table *table,
-                          const struct list *names);
+struct map db_lock_named(struct db *db, struct arena *arena, const struct db_table *table,
+                         const struct list *names);
 
 enum db_write {
     DB_INSERT,        /* a taken key fails the transaction with RC_CONTENDED */

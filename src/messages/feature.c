@@ -29,7 +29,7 @@ static struct list admit_retries(void *context, struct txn *txn, const struct li
     struct list allowed = list_in(txn->arena);
 
     LIST_EACH (struct message, message, &retried) {
-        if (suppressions_bar(&suppressions, message) == NULL)
+        if (suppressions_check(&suppressions, message) == NULL)
             list_append(&allowed, message);
     }
     return caps_admit_retries(AS_FEATURE(messages, context)->settings, txn, &allowed, is_dry_run);
@@ -83,7 +83,7 @@ static void check_provider(struct node *node, const struct provider *provider)
     if (provider->hook_secret != NULL && strlen(provider->hook_secret) < SHORTEST_SAFE_SECRET)
         node_warn(node, "the hook_secret of the provider %s is short enough to guess",
                   provider->name);
-    if (provider->type->has_account && alerts_miss_tenant(node->alerts, alerted)) {
+    if (provider->type->has_account && alerts_lack_destination(node->alerts, alerted)) {
         node_warn(
             node,
             "alerts about the provider %s go to the tenant %s, which has no entry in \"alerts\"",

@@ -16,7 +16,7 @@ static const struct setting cap_settings[] = {
       "The kind of message that the cap counts. Without it, codes are counted apart from the "
       "rest.",
       SETTING_CHOICE(message_kind_names, WINDOW_COUNTER_ANY_KIND) },
-    { "max", "The most that one phone may get in the window.", SETTING_WHOLE(1, 1000, NO_DEFAULT) },
+    { "max", "The most that one phone may get in the window.", SETTING_INT(1, 1000, NO_DEFAULT) },
     { "per", "The length of the sliding window.", SETTING_DURATION(1, YEAR_MS, NO_DEFAULT) },
     { 0 },
 };
@@ -27,7 +27,7 @@ static const struct setting section_settings[] = {
     { "concurrency",
       "How many messages each tenant may have in flight on a channel. For webhooks, this is the "
       "limit for each host.",
-      SETTING_WHOLE(1, QUEUE_MAX_CONCURRENCY, 64) },
+      SETTING_INT(1, QUEUE_MAX_CONCURRENCY, 64) },
     { "", "A channel may have its own concurrency.", SETTING_VARIANT(channel_at, CHANNEL_COUNT) },
     { "retry", "The policy by which bida retries a failed send.", SETTING_RETRY },
     { "quiet_hours", "The hours of the day in which promotions wait, on every channel but inbox.",

@@ -19,12 +19,12 @@ static const struct setting limit_settings[] = {
     { "body", "The largest body that one HTTP request may have.",
       SETTING_SIZE(KIB, 256 * MIB, 16 * MIB) },
     { "connections", "The most connections that each listener keeps open.",
-      SETTING_WHOLE(1, 1000000, 10000) },
+      SETTING_INT(1, 1000000, 10000) },
     { "idle", "An HTTP connection that is silent for this long is closed.",
       SETTING_DURATION(SECOND_MS, DAY_MS, 2 * MINUTE_MS) },
     { "waiting_operations",
       "The most requests that may wait for the store, apart from long polls and vital work.",
-      SETTING_WHOLE(1, 1000000, 10000) },
+      SETTING_INT(1, 1000000, 10000) },
     { 0 },
 };
 

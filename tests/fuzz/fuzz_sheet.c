@@ -7,7 +7,7 @@ static enum rc describe(void *out, const struct sheet_row *row, struct err *err)
 {
     (void)err;
     LIST_EACH (const char, cell, &row->cells) {
-        sheet_cell_damage(cell);
+        sheet_cell_problem(cell);
         sheet_header_is(cell, "phone");
         buf_printf(out, "%zu:%s", strlen(cell), cell);
     }

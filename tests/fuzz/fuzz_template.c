@@ -32,7 +32,7 @@ static void fill_in(struct arena *arena, const char *pattern)
     }
     message.params = params_json(arena, &params);
 
-    REQUIRE(template_word(arena, &template, &message, &html, &err) == RC_OK);
+    REQUIRE(template_render(arena, &template, &message, &html, &err) == RC_OK);
     REQUIRE(fields.count == 0 || strstr(message.body, VALUE) != NULL);
     REQUIRE(count_of(arena_text(arena, html), '<') == count_of(pattern, '<'));
 }

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                 strpbrk(endpoint.path, "\r\n") == NULL);
 
     REQUIRE(text_is(text_percent_decode(arena, slice_of(outbound_escape(arena, text))), text));
-    REQUIRE(!guard_lists(&guard, text));
+    REQUIRE(!guard_has_address(&guard, text));
     form_parse(arena, (struct slice){ (const char *)data, size });
     arena_free(arena);
     return 0;

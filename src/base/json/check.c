@@ -214,7 +214,7 @@ static struct slice without_double_bytes(struct arena *arena, struct slice text)
     return buf_slice(&out);
 }
 
-struct slice json_of_reply(struct arena *arena, struct slice text)
+struct slice json_or_repaired(struct arena *arena, struct slice text)
 {
     struct slice json = json_or_absent(slice_of(text_excerpt(arena, text, SIZE_MAX)));
 

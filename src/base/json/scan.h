@@ -27,7 +27,7 @@ MUST_USE enum rc json_check(struct slice text, struct slice *value, struct err *
 struct slice json_or_absent(struct slice text);
 
 /* This does the same, but first changes each byte that is not UTF-8 to "?". */
-struct slice json_of_reply(struct arena *arena, struct slice text);
+struct slice json_or_repaired(struct arena *arena, struct slice text);
 
 enum json_kind json_kind(struct slice value);
 

@@ -52,7 +52,7 @@ struct setting {
 #define SETTING_RANGE(kind, low, high, value) \
     .type = (kind), .min = (low), .max = (high), .fallback = (value)
 #define SETTING_BOOL(value) SETTING_RANGE(SETTING_TYPE_BOOL, false, true, value)
-#define SETTING_WHOLE(low, high, value) SETTING_RANGE(SETTING_TYPE_INT, low, high, value)
+#define SETTING_INT(low, high, value) SETTING_RANGE(SETTING_TYPE_INT, low, high, value)
 #define SETTING_DURATION(low, high, value) SETTING_RANGE(SETTING_TYPE_DURATION, low, high, value)
 #define SETTING_SIZE(low, high, value) SETTING_RANGE(SETTING_TYPE_SIZE, low, high, value)
 #define SETTING_REAL(low, high, value) \

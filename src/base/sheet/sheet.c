@@ -224,7 +224,7 @@ struct sheet_row *sheet_copy_row(struct arena *arena, const struct sheet_row *ro
     return copy;
 }
 
-const char *sheet_cell_damage(const char *cell)
+const char *sheet_cell_problem(const char *cell)
 {
     static const char *const errors[] = {
         "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", NULL,

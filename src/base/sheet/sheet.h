@@ -43,7 +43,7 @@ const char *sheet_cell(const struct sheet_row *row, size_t column);
 struct sheet_row *sheet_copy_row(struct arena *arena, const struct sheet_row *row);
 
 /* Says how a spreadsheet has damaged the cell's value, as with #N/A. Returns NULL if it has not. */
-const char *sheet_cell_damage(const char *cell);
+const char *sheet_cell_problem(const char *cell);
 
 /* Compares a header with `name`, ignoring letter case, width, spaces and punctuation. */
 bool sheet_header_is(const char *header, const char *name);

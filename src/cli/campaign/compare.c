@@ -160,7 +160,7 @@ static void classify_row(struct comparison *comparison, struct arena *arena, con
         comparison->waiting_otherwise += text_is(earlier.state, "queued") && !earlier.has_same_body;
         list->has_other_content |= !never_went_out(earlier.state) && !earlier.has_same_body;
         note_in_digest(list, row_key, earlier.key);
-    } else if (is_live || json_count(all) == MESSAGE_MOST_EARLIER) {
+    } else if (is_live || json_count(all) == MESSAGE_CHECK_MAX_EARLIER) {
         refuse_row(list, line, earlier.state);
         note_in_digest(list, row_key, "");
     } else {

@@ -54,7 +54,7 @@ static enum rc read_recipient(const struct campaign *campaign, const struct colu
                               struct err *fault)
 {
     const char *typed = sheet_cell(row, columns->recipient);
-    const char *why = sheet_cell_damage(typed);
+    const char *why = sheet_cell_problem(typed);
 
     if (*typed == '\0')
         return err_set(fault, RC_INVALID, "the recipient is empty");
@@ -92,8 +92,8 @@ static enum rc read_params(const struct campaign *campaign, const struct columns
         param->value = sheet_cell(row, columns->of_field[i]);
         if (*param->value == '\0')
             return refuse_cell(row, param->name, "is empty, and the template needs it", fault);
-        if (sheet_cell_damage(param->value) != NULL)
-            return refuse_cell(row, param->value, sheet_cell_damage(param->value), fault);
+        if (sheet_cell_problem(param->value) != NULL)
+            return refuse_cell(row, param->value, sheet_cell_problem(param->value), fault);
         list_append(&params, param);
     }
 
@@ -118,5 +118,5 @@ bool campaign_row_read(const struct campaign *campaign, const struct columns *co
     return read_recipient(campaign, columns, row, message, fault) == RC_OK &&
            check_shape(campaign, columns, row, fault) == RC_OK &&
            read_params(campaign, columns, row, message, fault) == RC_OK &&
-           template_word(row->cells.arena, &campaign->template, message, &html, fault) == RC_OK;
+           template_render(row->cells.arena, &campaign->template, message, &html, fault) == RC_OK;
 }

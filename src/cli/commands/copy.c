@@ -33,7 +33,7 @@ static void show_progress(const struct copy_progress *progress)
 
 static enum exit_status run(struct invocation *call)
 {
-    struct copy_order copy = {
+    struct copy_options copy = {
         .from_url = command_setting(call, "from", "BIDA_FROM"),
         .to_url = command_setting(call, "to", "BIDA_TO"),
         .report = show_progress,

@@ -7,7 +7,7 @@
 /* A later delivery is useless. This also ends the jobs of a destination that has been removed. */
 #define DELIVERY_TTL_MS DAY_MS
 
-bool alerts_miss_tenant(const struct alerts *alerts, const char *tenant)
+bool alerts_lack_destination(const struct alerts *alerts, const char *tenant)
 {
     LIST_EACH (struct alert_destination, destination, &alerts->settings->destinations) {
         if (strcmp(destination->queue.tenant, tenant) == 0)
@@ -38,13 +38,13 @@ static void deliver(const struct alerts *alerts, struct txn *txn, const struct a
     jobs_save(alerts->jobs, txn, &deliveries);
 }
 
-void alerts_raise(const struct alerts *alerts, struct txn *txn, struct alarm alarm)
+void alerts_raise(const struct alerts *alerts, struct txn *txn, struct alert_draft draft)
 {
-    const char *cause = alert_cause_name(txn->arena, alarm.cause);
+    const char *cause = alert_cause_name(txn->arena, draft.cause);
     struct alert *open = alert_store_find_open(txn, cause);
 
-    if (open != NULL && strcmp(open->detail, alarm.detail) != 0) {
-        open->detail = alarm.detail;
+    if (open != NULL && strcmp(open->detail, draft.detail) != 0) {
+        open->detail = draft.detail;
         alert_store_write(txn, DB_UPDATE, open);
     }
     if (open != NULL)
@@ -52,17 +52,17 @@ void alerts_raise(const struct alerts *alerts, struct txn *txn, struct alarm ala
 
     struct alert alert = {
         .id = txn_new_id(txn),
-        .tenant = alarm.cause.tenant == NULL ? SYSTEM_TENANT : alarm.cause.tenant,
+        .tenant = draft.cause.tenant == NULL ? SYSTEM_TENANT : draft.cause.tenant,
         .cause = cause,
-        .type = alarm.cause.type,
-        .subject = alarm.subject,
-        .detail = alarm.detail,
+        .type = draft.cause.type,
+        .subject = draft.subject,
+        .detail = draft.detail,
         .raised_at = txn->now_ms,
-        .ends_at = alarm.lasts_ms == 0 ? UNLIMITED : txn->now_ms + alarm.lasts_ms,
+        .ends_at = draft.lasts_ms == 0 ? UNLIMITED : txn->now_ms + draft.lasts_ms,
     };
 
     alert_store_write(txn, DB_INSERT, &alert);
-    deliver(alerts, txn, &alert, alarm.is_minor);
+    deliver(alerts, txn, &alert, draft.is_minor);
     txn_log(txn, LOG_ERROR, "alert id=%" PRId64 " tenant=%s type=%s detail=%s", alert.id,
             alert.tenant, alert.type, log_quote(txn->arena, alert.detail));
 }

@@ -27,7 +27,7 @@ struct alerts {
 };
 
 /* Returns true if the settings have destinations, but none for this tenant. */
-bool alerts_miss_tenant(const struct alerts *alerts, const char *tenant);
+bool alerts_lack_destination(const struct alerts *alerts, const char *tenant);
 
 /* A cause is what an alert is about. While its alert is open, it raises no other. */
 struct alert_cause {
@@ -36,7 +36,7 @@ struct alert_cause {
     const char *key; /* never shown, so it may be a whole phone number; up to 500 bytes */
 };
 
-struct alarm {
+struct alert_draft {
     struct alert_cause cause;
     const char *subject; /* this and `detail` go to chat rooms, so they hold nothing private */
     const char *detail;
@@ -46,7 +46,7 @@ struct alarm {
 
 /* If the alert is open already, it only gets the new detail. The caller must hold a lock that keeps
  * other nodes from raising the same cause. */
-void alerts_raise(const struct alerts *alerts, struct txn *txn, struct alarm alarm);
+void alerts_raise(const struct alerts *alerts, struct txn *txn, struct alert_draft draft);
 
 /* Ends the cause's open alert, if it has one. */
 void alerts_resolve(struct txn *txn, struct alert_cause cause);

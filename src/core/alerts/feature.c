@@ -9,7 +9,7 @@ static const struct setting threshold_settings[] = {
     { "dead_letters",
       "An alert is raised when a queue or a channel has more dead letters than this. Null turns "
       "the alert off.",
-      SETTING_WHOLE(0, INT32_MAX, 100), .null_is_unlimited = true },
+      SETTING_INT(0, INT32_MAX, 100), .null_is_unlimited = true },
     { "backlog_age",
       "An alert is raised when the oldest due job of a queue or a channel has waited longer than "
       "this. Null turns the alert off.",
@@ -17,7 +17,7 @@ static const struct setting threshold_settings[] = {
     { "phone_failures",
       "An alert is raised when more SMS messages than this to one phone fail within a day. Null "
       "turns the alert off.",
-      SETTING_WHOLE(0, MAX_PHONE_FAILURES, 5), .null_is_unlimited = true },
+      SETTING_INT(0, MAX_PHONE_FAILURES, 5), .null_is_unlimited = true },
     { "check_every",
       "bida checks queues, payouts and parcels this often. The console's charts get a sample as "
       "often, but at least once a minute.",
@@ -57,7 +57,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
     alerts->settings = read_settings(node->arena, &file->root);
     node->alerts = alerts;
     LIST_EACH (const char, tenant, node->tenants) {
-        if (fields_ok(&file->root) && alerts_miss_tenant(alerts, tenant))
+        if (fields_ok(&file->root) && alerts_lack_destination(alerts, tenant))
             node_warn(node, "no entry in \"alerts\" has the tenant %s, so its alerts reach nobody",
                       tenant);
     }

@@ -51,7 +51,7 @@ void alerts_on_health_change(void *context, struct txn *txn, const struct destin
         for (enum health_state state = HEALTH_RESTING; state < HEALTH_STATE_COUNT; state++)
             alerts_resolve(txn, cause_of(txn->arena, destination, state));
     } else if (health_is_alarming(health, &destination->breaker, txn->now_ms)) {
-        struct alarm alarm = {
+        struct alert_draft draft = {
             .cause = cause_of(txn->arena, destination, health->state),
             .subject = destination->subject,
             .detail = describe(txn->arena, destination, health),
@@ -61,6 +61,6 @@ void alerts_on_health_change(void *context, struct txn *txn, const struct destin
             .is_minor = destination->is_minor,
         };
 
-        alerts_raise(context, txn, alarm);
+        alerts_raise(context, txn, draft);
     }
 }

@@ -173,7 +173,7 @@ struct verdict robot_classify(const struct robot *robot, struct transfer *transf
     if (robot->code_pointer == NULL || transfer->status == 0)
         return verdict;
 
-    struct slice reply = json_of_reply(arena, buf_slice(&transfer->reply));
+    struct slice reply = json_or_repaired(arena, buf_slice(&transfer->reply));
     const char *code = json_find_text(arena, reply, robot->code_pointer);
     const char *message = json_find_text(arena, reply, robot->message_pointer);
 

@@ -8,14 +8,14 @@
 /* Raises, renews or resolves the alert about one figure. An open alert ends only at half the
  * threshold, so that a figure which stays near it does not raise one alert after another. */
 static void check_figure(const struct alerts *alerts, struct txn *txn, const struct map *unresolved,
-                         struct alarm alarm, int64_t value, int64_t threshold)
+                         struct alert_draft draft, int64_t value, int64_t threshold)
 {
-    bool is_open = map_get(unresolved, slice_of(alert_cause_name(txn->arena, alarm.cause))) != NULL;
+    bool is_open = map_get(unresolved, slice_of(alert_cause_name(txn->arena, draft.cause))) != NULL;
 
     if (value > (is_open ? threshold / 2 : threshold))
-        alerts_raise(alerts, txn, alarm);
+        alerts_raise(alerts, txn, draft);
     else if (is_open)
-        alerts_resolve(txn, alarm.cause);
+        alerts_resolve(txn, draft.cause);
 }
 
 static int64_t backlog_age_ms(struct txn *txn, const struct counts *queue)
@@ -49,21 +49,21 @@ static void check_queue(const struct alerts *alerts, struct txn *txn, const stru
     if (title == NULL)
         return;
 
-    int64_t dead_count = queue->of[JOB_FAILED] - queue->of[COUNT_OF_TURNED_AWAY];
+    int64_t dead_count = queue->of[JOB_FAILED] - queue->of[COUNT_OF_POLICY_FAILURES];
     int64_t age_ms = backlog_age_ms(txn, queue);
     struct buf age = buf_in(txn->arena);
-    struct alarm alarm = { { queue->tenant, "dead_letters", queue->subject },
-                           .subject = queue->subject };
+    struct alert_draft draft = { { queue->tenant, "dead_letters", queue->subject },
+                                 .subject = queue->subject };
 
-    alarm.detail =
+    draft.detail =
         arena_printf(txn->arena, "%" PRId64 " %s have failed for good, and wait for a person",
                      dead_count, title);
-    check_figure(alerts, txn, unresolved, alarm, dead_count, thresholds->dead_letters);
+    check_figure(alerts, txn, unresolved, draft, dead_count, thresholds->dead_letters);
 
     duration_format(&age, age_ms);
-    alarm.cause.type = "backlog";
-    alarm.detail = arena_printf(txn->arena, "%s have been due for %s", title, buf_text(&age));
-    check_figure(alerts, txn, unresolved, alarm, age_ms, thresholds->backlog_age_ms);
+    draft.cause.type = "backlog";
+    draft.detail = arena_printf(txn->arena, "%s have been due for %s", title, buf_text(&age));
+    check_figure(alerts, txn, unresolved, draft, age_ms, thresholds->backlog_age_ms);
 }
 
 int64_t alerts_check_queues(void *context, struct txn *txn)

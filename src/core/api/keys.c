@@ -229,8 +229,8 @@ void keys_resolve(struct txn *txn, const struct list *ops)
     resolve_ops((struct key_resolver){ .txn = txn }, ops);
 }
 
-void keys_resolve_vetted(struct txn *txn, const struct list *ops,
-                         void (*check)(void *context, struct request *request), void *context)
+void keys_resolve_checked(struct txn *txn, const struct list *ops,
+                          void (*check)(void *context, struct request *request), void *context)
 {
     resolve_ops((struct key_resolver){ .txn = txn, .check = check, .check_context = context }, ops);
 }

@@ -45,8 +45,8 @@ void keys_resolve(struct txn *txn, const struct list *ops);
 
 /* Does the same, but `check` sees each operation once it is known which of its creations are new,
  * and may still refuse it. A repeat is thus answered even if its record could not be made now. */
-void keys_resolve_vetted(struct txn *txn, const struct list *ops,
-                         void (*check)(void *context, struct request *request), void *context);
+void keys_resolve_checked(struct txn *txn, const struct list *ops,
+                          void (*check)(void *context, struct request *request), void *context);
 
 /* Does the same from within `check`, for the creations in the body's list field `name`. */
 void keys_resolve_inner(struct txn *txn, struct request *request, const struct list *creations,

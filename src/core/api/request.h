@@ -72,7 +72,7 @@ struct route {
     bool takes_raw_body;
 
     /* A byte of the body that is not UTF-8 becomes "?", so that a worker's report is not lost. */
-    bool mends_text;
+    bool repairs_utf8;
 
     const char *content_type; /* of the reply; NULL for JSON */
 

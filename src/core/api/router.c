@@ -85,7 +85,7 @@ enum rc router_authorize(struct request *request)
                    role_needed_for(request->route->needs), caller->name, role_names[caller->role]);
 }
 
-void router_rank(struct request *request)
+void router_set_urgency(struct request *request)
 {
     const struct route *route = request->route;
     struct slice body = text_trim(request->body);
@@ -107,7 +107,7 @@ static enum rc check_body(struct request *request)
     }
 
     struct slice repaired =
-        request->route->mends_text ? json_of_reply(request->arena, request->body) : NO_SLICE;
+        request->route->repairs_utf8 ? json_or_repaired(request->arena, request->body) : NO_SLICE;
 
     if (repaired.data != NULL)
         request->body = repaired;

@@ -27,7 +27,7 @@ MUST_USE enum rc router_match(const struct router *router, struct request *reque
 MUST_USE enum rc router_authorize(struct request *request);
 
 /* Sets the operation's urgency, from the route and from whether the body is a list. */
-void router_rank(struct request *request);
+void router_set_urgency(struct request *request);
 
 /* Reads the query and the body. On RC_OK the operation is ready to submit or, if it has no kind,
  * has its reply already. */

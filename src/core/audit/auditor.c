@@ -97,7 +97,7 @@ static void run_finish(struct txn *txn, struct op *op)
     audit_store_update(txn, audit);
     txn_signal(txn, audit_finished_wait_key(audit->tenant), 0);
 
-    struct alarm alarm = {
+    struct alert_draft draft = {
         .cause = { audit->tenant, "audit_findings", "" },
         .subject = "audit",
         .detail = arena_printf(txn->arena,
@@ -107,14 +107,16 @@ static void run_finish(struct txn *txn, struct op *op)
     };
 
     if (audit->result.finding_count > 0)
-        alerts_raise(auditor->audits->node->alerts, txn, alarm);
+        alerts_raise(auditor->audits->node->alerts, txn, draft);
     else
-        alerts_resolve(txn, alarm.cause);
+        alerts_resolve(txn, draft.cause);
 }
 
 static bool call(struct auditor *auditor, void (*run)(struct txn *txn, struct op *op))
 {
-    struct op op = { .kind = OP_WRITE(run), OP_INPUT(auditor, auditor), .is_persistent = true };
+    struct op op = { .kind = OP_WRITE(run),
+                     OP_INPUT(auditor, auditor),
+                     .retries_on_failure = true };
 
     auditor->renewed_at_ms = clock_steady_ms();
     return engine_call(auditor->audits->node->engine, &op) == RC_OK;

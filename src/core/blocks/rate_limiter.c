@@ -35,7 +35,7 @@ void rate_limiter_free(struct rate_limiter *limiter)
     g_free(limiter);
 }
 
-int64_t rate_limiter_ask(struct rate_limiter *limiter, uint64_t key, int64_t now_ms)
+int64_t rate_limiter_acquire(struct rate_limiter *limiter, uint64_t key, int64_t now_ms)
 {
     int64_t *latest = &limiter->latest[key % BUCKET_COUNT];
     int64_t forgotten = max_i64(0, limiter->count - RATE_LIMITER_MEMORY);

@@ -17,6 +17,6 @@ void rate_limiter_free(struct rate_limiter *limiter);
 
 /* Returns 0, and counts the request, if it may pass. Otherwise it returns the time until one may.
  * `key` must be a good hash, and `now_ms` must never fall. */
-int64_t rate_limiter_ask(struct rate_limiter *limiter, uint64_t key, int64_t now_ms);
+int64_t rate_limiter_acquire(struct rate_limiter *limiter, uint64_t key, int64_t now_ms);
 
 #endif

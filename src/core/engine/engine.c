@@ -123,7 +123,7 @@ enum rc engine_admit(struct engine *engine, struct op *op)
     return overload_check(&engine->overload, op->urgency, waited_ms, &op->err);
 }
 
-enum rc engine_offer(struct engine *engine, struct op *op)
+enum rc engine_try_submit(struct engine *engine, struct op *op)
 {
     size_t limit = op->urgency == URGENCY_VITAL ? SIZE_MAX : engine->max_waiting;
 
@@ -157,7 +157,7 @@ enum rc engine_call(struct engine *engine, struct op *op)
     return op->err.rc;
 }
 
-void engine_nudge(struct engine *engine, struct op *op)
+void engine_wake(struct engine *engine, struct op *op)
 {
     backlog_wake(&engine->backlogs[BACKLOG_WRITES], op);
 }
@@ -165,7 +165,7 @@ void engine_nudge(struct engine *engine, struct op *op)
 void engine_end_wait(struct engine *engine, struct op *op)
 {
     op->is_wait_ended = true;
-    engine_nudge(engine, op);
+    engine_wake(engine, op);
 }
 
 enum rc engine_health(struct engine *engine, struct err *err)

@@ -40,13 +40,13 @@ MUST_USE enum rc engine_admit(struct engine *engine, struct op *op);
 
 /* Queues a client's operation. On overload, or if the store is unreachable, it fills op->err and
  * `done` is not called. */
-MUST_USE enum rc engine_offer(struct engine *engine, struct op *op);
+MUST_USE enum rc engine_try_submit(struct engine *engine, struct op *op);
 
 /* Runs an operation and waits for its answer. It sets `done` and `owner`. */
 MUST_USE enum rc engine_call(struct engine *engine, struct op *op);
 
 /* Makes a waiting operation run again soon, whatever it waits for. */
-void engine_nudge(struct engine *engine, struct op *op);
+void engine_wake(struct engine *engine, struct op *op);
 
 /* Ends the wait of an operation early, because its client has gone. */
 void engine_end_wait(struct engine *engine, struct op *op);

@@ -75,8 +75,8 @@ struct op {
     enum urgency urgency;
     size_t weight;                             /* about how many records it touches */
     int64_t wait_until_ms;                     /* by the steady clock; 0 if it may not wait */
-    bool is_persistent;                        /* when the store fails, it tries again later */
-    bool outlasts_a_stop;                      /* it also does so for a while as the server stops */
+    bool retries_on_failure;                   /* when the store fails, it tries again later */
+    bool retries_during_stop;                  /* it also does so for a while as the server stops */
     bool (*is_abandoned)(const struct op *op); /* may be NULL */
     void (*done)(struct op *op);               /* on an engine thread; may be NULL */
     void *owner;

@@ -36,8 +36,8 @@ static void record_recovery(struct store_health *health)
 void store_health_record(struct store_health *health, const struct db *db, enum db_access access,
                          const struct err *outcome)
 {
-    if (db_is_away(db) || (outcome->rc == RC_UNAVAILABLE && access == DB_READ_WRITE))
-        record_fault(health, outcome, db_is_away(db));
+    if (db_is_unreachable(db) || (outcome->rc == RC_UNAVAILABLE && access == DB_READ_WRITE))
+        record_fault(health, outcome, db_is_unreachable(db));
 
     if (outcome->rc != RC_OK || !health->has_fault)
         return;

@@ -54,7 +54,7 @@ static void make_copy(void *subject, bool committed)
         memcpy(copy->to, copy->from, copy->size);
 }
 
-void txn_keep_on_commit(struct txn *txn, void *committed, const void *pending, size_t size)
+void txn_copy_on_commit(struct txn *txn, void *committed, const void *pending, size_t size)
 {
     struct pending_copy *copy = arena_alloc(txn->arena, sizeof *copy);
 
@@ -62,7 +62,7 @@ void txn_keep_on_commit(struct txn *txn, void *committed, const void *pending, s
     txn_on_end(txn, make_copy, copy);
 }
 
-void txn_on_closing(struct txn *txn, void (*call)(struct txn *txn, void *subject), void *subject)
+void txn_before_commit(struct txn *txn, void (*call)(struct txn *txn, void *subject), void *subject)
 {
     struct commit_callback *entry = arena_alloc(txn->arena, sizeof *entry);
 
@@ -70,7 +70,7 @@ void txn_on_closing(struct txn *txn, void (*call)(struct txn *txn, void *subject
     list_append(&txn->before_commit, entry);
 }
 
-void *txn_closing_subject(const struct txn *txn, void (*call)(struct txn *txn, void *subject))
+void *txn_before_commit_subject(const struct txn *txn, void (*call)(struct txn *txn, void *subject))
 {
     LIST_EACH (struct commit_callback, entry, &txn->before_commit) {
         if (entry->call == call)

@@ -47,14 +47,16 @@ void txn_on_end(struct txn *txn, void (*call)(void *subject, bool committed), vo
 
 /* Copies `pending` over `committed` if the transaction commits. An operation that takes several
  * commits keeps its progress this way, because any one of them may be run again. */
-void txn_keep_on_commit(struct txn *txn, void *committed, const void *pending, size_t size);
+void txn_copy_on_commit(struct txn *txn, void *committed, const void *pending, size_t size);
 
 /* Calls `call` inside the transaction, once all its operations have run. Use it for work that is
  * collected from many operations. */
-void txn_on_closing(struct txn *txn, void (*call)(struct txn *txn, void *subject), void *subject);
+void txn_before_commit(struct txn *txn, void (*call)(struct txn *txn, void *subject),
+                       void *subject);
 
 /* Returns the subject with which `call` was passed to txn_before_commit, or NULL. */
-void *txn_closing_subject(const struct txn *txn, void (*call)(struct txn *txn, void *subject));
+void *txn_before_commit_subject(const struct txn *txn,
+                                void (*call)(struct txn *txn, void *subject));
 
 /* Writes the line only if the transaction commits. */
 void txn_log(struct txn *txn, enum log_level level, const char *format, ...) PRINTF_LIKE(3);

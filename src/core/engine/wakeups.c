@@ -73,7 +73,7 @@ void wakeup_listener_init(struct wakeup_listener *listener, struct backlog *back
     static const struct op_kind kind = { .run = poll_stamps, .reads_only = true };
 
     *listener = (struct wakeup_listener){
-        .op = { .kind = &kind, OP_INPUT(wakeup_listener, listener), .is_persistent = true },
+        .op = { .kind = &kind, OP_INPUT(wakeup_listener, listener), .retries_on_failure = true },
         .backlog = backlog,
     };
 }

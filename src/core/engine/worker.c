@@ -122,9 +122,9 @@ static void fail_or_retry_later(struct op *op, const struct err *err, bool is_st
     if (op->has_stored)
         op->err.rc = RC_OUTCOME_UNKNOWN;
     if (is_stopping) {
-        if (op->outlasts_a_stop && op->wait_until_ms == 0)
+        if (op->retries_during_stop && op->wait_until_ms == 0)
             op->wait_until_ms = now_ms + STOP_TIMEOUT_MS;
-        if (op->outlasts_a_stop && now_ms < op->wait_until_ms)
+        if (op->retries_during_stop && now_ms < op->wait_until_ms)
             txn_wait(op, 0, 0);
         return;
     }
@@ -133,7 +133,7 @@ static void fail_or_retry_later(struct op *op, const struct err *err, bool is_st
         op->contended_since_ms = now_ms;
     if (err->rc == RC_CONTENDED && now_ms < op->contended_since_ms + CONTENTION_TIMEOUT_MS)
         txn_wait(op, 0, contention_pause_ms() + (now_ms - op->contended_since_ms) / 20);
-    else if (op->is_persistent)
+    else if (op->retries_on_failure)
         txn_wait(op, 0, RETRY_DELAY_MS);
 }
 
@@ -183,7 +183,7 @@ static enum commit_result try_group(struct worker *worker, const struct op_group
     err_clear(err);
     txn_begin(&txn, worker->db, &engine->id_pool);
     if (group->is_contended)
-        db_wait_for_no_lock(txn.db);
+        db_set_nowait(txn.db);
     if (has_time_limit(worker, group))
         db_limit_time(txn.db, QUICK_READ_MS);
     txn.is_stopping = group->is_stopping;
@@ -214,7 +214,8 @@ static enum commit_result try_group(struct worker *worker, const struct op_group
 
     if (rc == RC_OK)
         return COMMITTED;
-    if (rc == RC_OUTCOME_UNKNOWN || db_is_away(worker->db) || (!has_begun && rc != RC_CONTENDED))
+    if (rc == RC_OUTCOME_UNKNOWN || db_is_unreachable(worker->db) ||
+        (!has_begun && rc != RC_CONTENDED))
         return STORE_FAILED;
     return ROLLED_BACK;
 }
@@ -242,7 +243,7 @@ static void run_group(struct worker *worker, const struct op_group *group)
 
     if (result == COMMITTED)
         return;
-    if (db_is_overdue(worker->db)) {
+    if (db_has_timed_out(worker->db)) {
         move_to_slow_reader(worker, group);
         return;
     }

@@ -19,7 +19,7 @@ static void check_queue(struct audit_run *run, const char *queue)
         struct queue_range range = { run->tenant, queue, outcomes[i], 0 };
         bool has_more = true;
 
-        while (has_more && audit_run_goes_on(run))
+        while (has_more && audit_run_may_continue(run))
             has_more = job_store_count_queue(txn, &range, JOBS_PER_SLICE, counted);
     }
     for (enum job_state state = JOB_WAITING; state < JOB_STATE_COUNT; state++) {

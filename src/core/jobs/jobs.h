@@ -20,9 +20,9 @@
 
 /* These follow the states in JOB_COUNTS. The last two are kept only for users' queues. */
 enum {
-    COUNT_OF_TURNED_AWAY = JOB_STATE_COUNT, /* among the failed */
-    COUNT_OF_DELAYED,                       /* waiting, and not due */
-    COUNT_OF_URGENT,                        /* due, and ahead of the default priority */
+    COUNT_OF_POLICY_FAILURES = JOB_STATE_COUNT, /* among the failed */
+    COUNT_OF_DELAYED,                           /* waiting, and not due */
+    COUNT_OF_URGENT,                            /* due, and ahead of the default priority */
 };
 
 /* This follows the classes in ATTEMPT_COUNTS: the worker deleted the job without a verdict. */

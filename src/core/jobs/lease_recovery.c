@@ -74,8 +74,8 @@ static void undo_if_in_doubt(void *subject, bool committed)
         .context = watch->jobs,
         OP_INPUT(recovery, recovery),
         .urgency = URGENCY_VITAL,
-        .is_persistent = true,
-        .outlasts_a_stop = true,
+        .retries_on_failure = true,
+        .retries_during_stop = true,
         .done = free_recovery,
     };
     engine_submit(watch->jobs->engine, &recovery->op);

@@ -107,7 +107,7 @@ void manual_record_edit(struct txn *txn, const struct request *request, struct j
 }
 
 void manual_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
-                  struct job *job, const char *collection, struct retry_order options)
+                  struct job *job, const char *collection, struct retry_options options)
 {
     LIST_EACH (struct job_observer, observer, &jobs->observers) {
         if (observer->retrying != NULL)
@@ -147,7 +147,7 @@ void bulk_retry_read(struct request *request, struct fields *body, struct bulk_s
 static bool covers(const struct bulk_retry *bulk, const struct job *job)
 {
     bool needs_naming = (bulk->scope.classes_if_named & 1U << job->error_class) != 0 ||
-                        (job->flags & JOB_IS_TURNED_AWAY) != 0;
+                        (job->flags & JOB_FAILED_BY_POLICY) != 0;
     bool class_fits = bulk->class == CLASS_NONE ? !needs_naming : job->error_class == bulk->class;
 
     /* The person did not see the jobs that fail while this runs, so those are left alone. */
@@ -222,7 +222,7 @@ static void run_bulk_retry(struct txn *txn, struct op *op)
     bulk->pending = bulk->committed;
     if (bulk->pending.started_at == 0)
         bulk->pending.started_at = txn->now_ms;
-    txn_keep_on_commit(txn, &bulk->committed, &bulk->pending, sizeof bulk->pending);
+    txn_copy_on_commit(txn, &bulk->committed, &bulk->pending, sizeof bulk->pending);
 
     struct list retried = retry_slice(txn, bulk, &failed, caller->name);
 

@@ -8,7 +8,7 @@
 
 #define NO_DELAY_GIVEN (-1)
 
-struct retry_order {
+struct retry_options {
     const char *reason; /* may be NULL */
     int64_t delay_ms;   /* or NO_DELAY_GIVEN */
 };
@@ -35,7 +35,7 @@ void manual_record_edit(struct txn *txn, const struct request *request, struct j
 
 /* `job` is locked, and job_can_move allows the change. `collection` is "jobs" or "messages". */
 void manual_retry(struct jobs *jobs, struct txn *txn, const struct request *request,
-                  struct job *job, const char *collection, struct retry_order options);
+                  struct job *job, const char *collection, struct retry_options options);
 void manual_cancel(struct jobs *jobs, struct txn *txn, const struct request *request,
                    struct job *job, const char *collection, const char *reason);
 

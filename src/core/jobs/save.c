@@ -106,8 +106,8 @@ static void log_outcome(struct txn *txn, const struct queue *queue, const struct
 void jobs_count(struct counts *counts, const struct job *job, int64_t times)
 {
     counts->of[job->state] += times;
-    if ((job->flags & JOB_IS_TURNED_AWAY) != 0)
-        counts->of[COUNT_OF_TURNED_AWAY] += times;
+    if ((job->flags & JOB_FAILED_BY_POLICY) != 0)
+        counts->of[COUNT_OF_POLICY_FAILURES] += times;
     if (job->state != JOB_WAITING || queue_is_builtin(job->queue))
         return;
     if (!job->is_due && (job->flags & JOB_IS_BLOCKED) == 0)

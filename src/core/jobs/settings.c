@@ -22,7 +22,7 @@ static const struct setting queue_settings[] = {
     { "concurrency",
       "The most jobs that may run at once. The default is 8 for a pushed queue, and otherwise no "
       "limit.",
-      SETTING_WHOLE(1, QUEUE_MAX_CONCURRENCY, NO_DEFAULT) },
+      SETTING_INT(1, QUEUE_MAX_CONCURRENCY, NO_DEFAULT) },
     { "timeout",
       "How long a push may take (30s by default), or how long a lease lasts if the worker names no "
       "length (60s by default).",

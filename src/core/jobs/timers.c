@@ -70,7 +70,7 @@ void timers_start(struct jobs *jobs)
     static const struct op_kind kind = { .stage = STAGE_TIMERS, .run = run_timers };
 
     jobs->timers = (struct op){
-        .kind = &kind, .context = jobs, .urgency = URGENCY_VITAL, .is_persistent = true
+        .kind = &kind, .context = jobs, .urgency = URGENCY_VITAL, .retries_on_failure = true
     };
     engine_submit(jobs->engine, &jobs->timers);
 }

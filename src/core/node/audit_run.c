@@ -82,7 +82,7 @@ void audit_run_end(struct audit_run *run)
     txn_fini(&run->txn);
 }
 
-bool audit_run_goes_on(struct audit_run *run)
+bool audit_run_may_continue(struct audit_run *run)
 {
     throttle(run);
     return !run->is_abandoned && !db_failed(run->db);

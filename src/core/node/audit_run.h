@@ -46,7 +46,7 @@ MUST_USE bool audit_run_begin(struct audit_run *run, const char *subject);
 void audit_run_end(struct audit_run *run);
 
 /* Call it before each step. It sometimes pauses, and returns false if the check should stop. */
-MUST_USE bool audit_run_goes_on(struct audit_run *run);
+MUST_USE bool audit_run_may_continue(struct audit_run *run);
 
 /* Records a finding, unless the snapshot has failed or was cut short, and so proves nothing. */
 void audit_run_report(struct audit_run *run, const char *type, const char *format, ...)

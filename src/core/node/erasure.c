@@ -2,22 +2,22 @@
 
 #include <stdio.h>
 
-struct named person_find_in_json(struct arena *arena, const struct person *person,
-                                 struct slice json)
+struct person_match person_find_in_json(struct arena *arena, const struct person *person,
+                                        struct slice json)
 {
     enum json_kind kind = json_kind(json);
     struct json_walk walk = json_walk(json);
-    struct named named = { 0 };
+    struct person_match match = { 0 };
 
     if (kind == JSON_KIND_STRING || kind == JSON_KIND_NUMBER)
         return person->identify(person, arena, json_decode(arena, json));
     while (json_next(&walk)) {
-        struct named inner = person_find_in_json(arena, person, walk.value);
+        struct person_match inner = person_find_in_json(arena, person, walk.value);
 
-        named.person |= inner.person;
-        named.someone_else |= inner.someone_else;
+        match.person |= inner.person;
+        match.someone_else |= inner.someone_else;
     }
-    return named;
+    return match;
 }
 
 bool erasure_comes_next(const struct erasure_cursor *cursor, const char *name, const char *best)

@@ -12,7 +12,7 @@
 #define ERASURE_STEP_BYTES (2 * MIB)
 
 /* This says whose phone numbers or addresses a value contains. */
-struct named {
+struct person_match {
     bool person;
     bool someone_else; /* on the same channel */
 };
@@ -24,7 +24,8 @@ struct person {
     struct list user_ids;  /* the ids by which a shop may know the person; three at most */
 
     const char *country; /* for `identify`, which tells whom a whole value names */
-    struct named (*identify)(const struct person *person, struct arena *arena, struct slice value);
+    struct person_match (*identify)(const struct person *person, struct arena *arena,
+                                    struct slice value);
 };
 
 /* A cursor says how far an eraser has come. It starts as zeros, and is kept between commits. */
@@ -45,8 +46,8 @@ struct eraser {
 };
 
 /* Checks each value in the JSON, at any depth. */
-struct named person_find_in_json(struct arena *arena, const struct person *person,
-                                 struct slice json);
+struct person_match person_find_in_json(struct arena *arena, const struct person *person,
+                                        struct slice json);
 
 /* The next two are for an eraser that reads the rows of each owner, in the order of their names. */
 

@@ -99,7 +99,7 @@ static bool is_listed(const struct guard *guard, const struct network *address)
     return false;
 }
 
-bool guard_lists(const struct guard *guard, const char *address)
+bool guard_has_address(const struct guard *guard, const char *address)
 {
     struct network peer;
 

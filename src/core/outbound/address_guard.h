@@ -15,7 +15,7 @@ struct guard guard_read(struct fields *entry, const char *name);
 #define SETTING_NETWORKS SETTING_OTHER("up to 64 addresses or networks", NULL)
 
 /* Tells whether `address`, a numeric IPv4 or IPv6 address, is in the list. */
-bool guard_lists(const struct guard *guard, const char *address);
+bool guard_has_address(const struct guard *guard, const char *address);
 
 /* Tells whether it is in the list or is public. A text that is not an address is refused. */
 bool guard_allows(const struct guard *guard, const char *address);

@@ -60,7 +60,7 @@ void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_own
     const char *owner_name = name_of(txn->arena, owner);
 
     /* An error may quote the data, so the alert has none. */
-    struct alarm alarm = {
+    struct alert_draft draft = {
         .cause = cause_of(owner),
         .subject = owner.subject,
         .detail =
@@ -73,7 +73,7 @@ void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_own
         reject->owner = owner_name;
     db_write(txn->db, &table, DB_INSERT, rejects);
     *rejects_change(txn, owner) += (int64_t)rejects->count;
-    alerts_raise(alerts, txn, alarm);
+    alerts_raise(alerts, txn, draft);
 }
 
 int64_t rejects_count(struct txn *txn, struct reject_owner owner)
@@ -143,11 +143,11 @@ static void erase_rejects(struct txn *txn, struct reject_owner owner, const stru
 
     LIST_EACH (struct reject, reject, &rejects) {
         struct slice json = json_or_absent(reject->data);
-        struct named named = person_find_in_json(txn->arena, person, json);
+        struct person_match match = person_find_in_json(txn->arena, person, json);
 
-        if (!named.person)
+        if (!match.person)
             continue;
-        if (named.someone_else || holds_several(txn->arena, reject, json))
+        if (match.someone_else || holds_several(txn->arena, reject, json))
             cursor->kept++;
         else
             list_append(&erased, reject);

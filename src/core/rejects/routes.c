@@ -25,7 +25,7 @@ struct progress {
 
 struct retry_request {
     struct reject_owner owner;
-    reject_taker *retry;
+    reject_retrier *retry;
     const void *subject;
     const char *reason;
     bool has_ids;
@@ -125,7 +125,7 @@ static void run_retry(struct txn *txn, struct op *op)
     input->pending = input->committed;
     if (input->pending.started_at == 0)
         input->pending.started_at = txn->now_ms;
-    txn_keep_on_commit(txn, &input->committed, &input->pending, sizeof input->pending);
+    txn_copy_on_commit(txn, &input->committed, &input->pending, sizeof input->pending);
 
     struct db_args ids = next_ids(txn, input);
     struct list rejects = rejects_fetch(txn, input->owner, ids, DB_LOCK);
@@ -143,8 +143,8 @@ static void run_retry(struct txn *txn, struct op *op)
         finish(txn, op, input);
 }
 
-void rejects_read_order(struct request *request, struct fields *body, struct reject_owner owner,
-                        reject_taker *retry, const void *subject)
+void rejects_read_retry(struct request *request, struct fields *body, struct reject_owner owner,
+                        reject_retrier *retry, const void *subject)
 {
     static const struct op_kind kind = { .run = run_retry };
     struct retry_request *input = NEW_INPUT(retry_request, request);

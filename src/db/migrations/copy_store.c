@@ -8,7 +8,7 @@
 #define BYTES_PER_PAGE (16 * MIB)
 
 struct copy {
-    const struct copy_order *options;
+    const struct copy_options *options;
     struct arena *arena;
     struct db *from;
     struct db *to;
@@ -262,7 +262,7 @@ enum rc db_refuse_moved(struct db *db, struct err *err)
                    move->bytes.data);
 }
 
-enum rc db_copy(const struct copy_order *options, struct err *err)
+enum rc db_copy(const struct copy_options *options, struct err *err)
 {
     struct copy copy = { .options = options, .arena = arena_new() };
     enum rc rc = open_alone(options->from_url, DB_EXPORT, &copy.from, err);

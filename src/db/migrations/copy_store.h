@@ -10,7 +10,7 @@ struct copy_progress {
     int64_t row_count;
 };
 
-struct copy_order {
+struct copy_options {
     const char *from_url;
     const char *to_url;
     void (*report)(const struct copy_progress *progress);
@@ -18,7 +18,7 @@ struct copy_order {
 
 /* Copies every row, then reads both stores again and compares them value by value. It is all one
  * transaction, so the target gets everything or stays empty. The source is then marked as moved. */
-MUST_USE enum rc db_copy(const struct copy_order *options, struct err *err);
+MUST_USE enum rc db_copy(const struct copy_options *options, struct err *err);
 
 /* Fails if the store is marked as moved. The store must have been migrated. */
 MUST_USE enum rc db_refuse_moved(struct db *db, struct err *err);

@@ -158,7 +158,7 @@ const char *pg_number_placeholders(struct arena *arena, const char *sql)
     struct buf out = buf_in(arena);
     int64_t count = 0;
 
-    for (const char *placeholder; (placeholder = foreign_next_mark(sql)) != NULL;
+    for (const char *placeholder; (placeholder = db_next_placeholder(sql)) != NULL;
          sql = placeholder + 1) {
         buf_add(&out, slice_between(sql, placeholder));
         buf_add_char(&out, '$');

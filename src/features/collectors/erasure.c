@@ -19,11 +19,11 @@ static void erase_records(struct txn *txn, const struct collector *collector,
     struct list erased = list_in(txn->arena);
 
     LIST_EACH (struct record, record, &records) {
-        struct named named = person_find_in_json(txn->arena, person, record->data);
+        struct person_match match = person_find_in_json(txn->arena, person, record->data);
 
-        if (!named.person)
+        if (!match.person)
             continue;
-        if (named.someone_else || is_being_written(txn, state, record->id))
+        if (match.someone_else || is_being_written(txn, state, record->id))
             cursor->kept++;
         else
             list_append(&erased, record);

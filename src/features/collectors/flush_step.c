@@ -28,7 +28,7 @@ static void fail_flush(const struct collectors *collectors, struct txn *txn,
 {
     const struct collector *collector = step->collector;
     const char *error = mask_contacts(txn->arena, step->error);
-    struct alarm alarm = {
+    struct alert_draft draft = {
         .cause = sink_alert_cause(collector),
         .subject = collector->name,
         .detail = arena_printf(
@@ -40,7 +40,7 @@ static void fail_flush(const struct collectors *collectors, struct txn *txn,
         txn_log(txn, LOG_WARN, "flush will be retried collector=%s error=%s", collector->name,
                 log_quote(txn->arena, error));
     if (++state->failures == FAILURES_BEFORE_ALERT)
-        alerts_raise(collectors->alerts, txn, alarm);
+        alerts_raise(collectors->alerts, txn, draft);
     state->error = error;
     state->lease.held_until = 0; /* another node may have a way to the sink */
 }

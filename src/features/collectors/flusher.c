@@ -54,7 +54,7 @@ static struct flush call_flush_step(const struct flusher *flusher, struct flush_
     struct op op = { .kind = &flush_step_kind,
                      .context = flusher->collectors,
                      OP_INPUT(flush_step, step),
-                     .is_persistent = true };
+                     .retries_on_failure = true };
 
     step->next = (struct flush){ .records = list_in(arena_new()) };
 

@@ -99,7 +99,7 @@ static void post_to(struct txn *txn, const struct collector *collector, const st
     struct err room_error = { .rc = RC_OK };
 
     room_error.rc = collector_check_room(txn, collector, &room_error);
-    keys_resolve_vetted(txn, ops, refuse_if_full, &room_error);
+    keys_resolve_checked(txn, ops, refuse_if_full, &room_error);
     LIST_EACH (struct op, op, ops) {
         if (op->err.rc != RC_OK)
             continue;

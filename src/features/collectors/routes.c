@@ -121,11 +121,11 @@ static void read_rejects(struct request *request, struct fields *query)
     route_find_collector(request);
 }
 
-static void read_reject_action(struct request *request, struct fields *body, reject_taker *take)
+static void read_reject_action(struct request *request, struct fields *body, reject_retrier *take)
 {
     const struct collectors *collectors = AS_FEATURE(collectors, request->op.context);
 
-    rejects_read_order(
+    rejects_read_retry(
         request, body, reject_owner_in_path(request), take,
         collectors_find(&collectors->all, request->caller->tenant, request->params[0]));
     fields_close(body);

@@ -36,7 +36,7 @@ struct flush_state *flush_state_read(struct txn *txn, const struct collector *co
 {
     struct list only = list_of(txn->arena, collector->full_name);
     struct map found = locking == DB_LOCK
-                           ? db_claim_named(txn->db, txn->arena, &states, &only)
+                           ? db_lock_named(txn->db, txn->arena, &states, &only)
                            : db_fetch_named(txn->db, txn->arena, &states, &only, DB_NO_LOCK);
     struct flush_state *state = map_get(&found, slice_of(collector->full_name));
 

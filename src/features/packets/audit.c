@@ -68,7 +68,7 @@ static void check_claims(struct packet_audit *audit)
     int64_t after_seq = INT64_MIN;
     bool has_more = true;
 
-    while (has_more && audit_run_goes_on(audit->run)) {
+    while (has_more && audit_run_may_continue(audit->run)) {
         struct arena *scratch = arena_new();
         struct list claims =
             claim_store_list(&audit->run->txn, scratch, audit->packet, after_seq, CLAIMS_PER_SLICE);

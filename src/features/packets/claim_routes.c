@@ -17,8 +17,8 @@ static void apply_rate_limiter(struct request *request, const struct claim_reque
 {
     const struct packets *packets = AS_FEATURE(packets, request->op.context);
     uint64_t key = hash_bytes(packets->rate_limiter_salt, slice_of(asked->packet_name));
-    int64_t wait_ms =
-        rate_limiter_ask(packets->rate_limiter, hash_bytes(key, ip_network(ip)), clock_steady_ms());
+    int64_t wait_ms = rate_limiter_acquire(packets->rate_limiter, hash_bytes(key, ip_network(ip)),
+                                           clock_steady_ms());
 
     if (wait_ms == 0)
         return;
@@ -73,7 +73,7 @@ static void read_claim(struct request *request, struct fields *body)
 }
 
 /* `sealer` is NULL if amounts are not encrypted. */
-static void answer_claim(struct op *op, struct crypto_sealer *sealer)
+static void answer_claim(struct op *op, struct crypto_encryptor *sealer)
 {
     const struct claim_request *asked = INPUT_OF(claim_request, op);
     const struct claim *claim = asked->claim;
@@ -102,13 +102,14 @@ static void answer_claims(void *ops, bool committed)
 {
     const struct op *first = list_at(ops, 0);
     const struct packets *packets = AS_FEATURE(packets, first->context);
-    struct crypto_sealer *sealer = packets->key == NULL ? NULL : crypto_sealer_new(packets->key);
+    struct crypto_encryptor *sealer =
+        packets->key == NULL ? NULL : crypto_encryptor_new(packets->key);
 
     LIST_EACH (struct op, op, ops) {
         if (committed && op->err.rc == RC_OK)
             answer_claim(op, sealer);
     }
-    crypto_sealer_free(sealer);
+    crypto_encryptor_free(sealer);
 }
 
 static void run_claims(struct txn *txn, const struct list *ops)

@@ -90,11 +90,11 @@ static void match_jobs(struct owed_payouts *owed)
     int64_t after_id = 0;
     bool has_more = true;
 
-    while (has_more && audit_run_goes_on(run)) {
+    while (has_more && audit_run_may_continue(run)) {
         struct arena *scratch = arena_new();
         struct job_filter filter = { .tenant = run->tenant, .reference = owed->packet->id };
         struct list jobs =
-            job_store_referring(&run->txn, scratch, &filter, after_id, JOBS_PER_SLICE);
+            job_store_by_reference(&run->txn, scratch, &filter, after_id, JOBS_PER_SLICE);
 
         LIST_EACH (struct job, job, &jobs) {
             after_id = job->id;

@@ -44,18 +44,18 @@ int64_t payout_add(struct txn *txn, struct list *payouts, const struct packet *p
 static void watch_queue(const struct packets *packets, struct txn *txn, const char *tenant,
                         const char *queue)
 {
-    struct alarm alarm = { .cause = { tenant, "payouts_overdue", queue }, .subject = queue };
-    int64_t age_ms = txn->now_ms - job_store_oldest_undone(txn, tenant, queue, JOB_IS_OWED);
+    struct alert_draft draft = { .cause = { tenant, "payouts_overdue", queue }, .subject = queue };
+    int64_t age_ms = txn->now_ms - job_store_oldest_unfinished(txn, tenant, queue, JOB_IS_OWED);
     struct buf detail = buf_in(txn->arena);
 
     if (age_ms <= packets->payout_overdue_ms) {
-        alerts_resolve(txn, alarm.cause);
+        alerts_resolve(txn, draft.cause);
         return;
     }
     buf_printf(&detail, "a red packet's payout in the queue %s has not been paid for ", queue);
     duration_format(&detail, age_ms);
-    alarm.detail = buf_text(&detail);
-    alerts_raise(packets->alerts, txn, alarm);
+    draft.detail = buf_text(&detail);
+    alerts_raise(packets->alerts, txn, draft);
 }
 
 int64_t payouts_watch(void *context, struct txn *txn)

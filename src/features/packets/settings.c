@@ -5,7 +5,7 @@
 
 static const struct setting ip_limit_settings[] = {
     { "max", "How often one IP address may ask for a packet within `per`. 0 means no limit.",
-      SETTING_WHOLE(0, 1000, 3) },
+      SETTING_INT(0, 1000, 3) },
     { "per", "The time in which an IP address's requests for a packet are counted.",
       SETTING_DURATION(1, DAY_MS, 5 * SECOND_MS) },
     { 0 },
@@ -70,7 +70,7 @@ static void read_ledger(struct fields *entry, void *context)
     fields_require(entry, "url");
     fields_require(entry, "query");
 
-    if (ledger->query != NULL && foreign_next_mark(ledger->query) == NULL)
+    if (ledger->query != NULL && db_next_placeholder(ledger->query) == NULL)
         fields_refuse(entry, "query", "must have a ? for the packet's id, outside any quotes");
     if (packets_find_ledger(packets, ledger->tenant) != NULL)
         fields_refuse(entry, "tenant", "is that of an earlier entry; each has one query");
@@ -97,7 +97,7 @@ static struct slice read_public_key(struct fields *section)
         fields_refuse(section, "public_key",
                       "must be an RSA public key of at least %d bits, in PEM; to get one from a "
                       "private key: openssl pkey -in private.pem -pubout",
-                      CRYPTO_FEWEST_KEY_BITS);
+                      CRYPTO_MIN_KEY_BITS);
     }
     crypto_key_free(key);
     return pem;

@@ -12,7 +12,7 @@ static const char *query_for(struct arena *arena, const char *query, const char 
 {
     struct buf sql = buf_in(arena);
 
-    for (const char *mark; (mark = foreign_next_mark(query)) != NULL; query = mark + 1) {
+    for (const char *mark; (mark = db_next_placeholder(query)) != NULL; query = mark + 1) {
         buf_add(&sql, slice_between(query, mark));
         buf_printf(&sql, "'%s'", packet_id);
     }

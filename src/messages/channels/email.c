@@ -59,7 +59,7 @@ static const char *mask(struct arena *arena, const char *address)
 static const struct setting concurrency[] = {
     { "email_concurrency",
       "How many e-mails each tenant may have in flight. Each one uses a thread.",
-      SETTING_WHOLE(1, 256, 8) },
+      SETTING_INT(1, 256, 8) },
     { 0 },
 };
 

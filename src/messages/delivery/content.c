@@ -132,7 +132,8 @@ enum rc content_apply(const struct messages *messages, struct txn *txn, struct m
     merge(content, message, html);
 
     const char *name = message->template_name;
-    const struct template *template = template_store_recall(txn, templates, message->tenant, name);
+    const struct template *template =
+        template_store_find_cached(txn, templates, message->tenant, name);
 
     /* A message whose template has been deleted can still go out as it was rendered. */
     if (name != NULL && template == NULL &&
@@ -143,7 +144,7 @@ enum rc content_apply(const struct messages *messages, struct txn *txn, struct m
 
     if (template != NULL && !message->has_own_subject)
         message->subject = NULL;
-    if (template != NULL && template_word(txn->arena, template, message, html, err) != RC_OK)
+    if (template != NULL && template_render(txn->arena, template, message, html, err) != RC_OK)
         return err->rc;
     if (check_complete(message, *html, err) != RC_OK)
         return err->rc;
@@ -178,7 +179,7 @@ static bool is_outdated(struct txn *txn, struct map *templates, const struct mes
         return false;
 
     const struct template *template =
-        template_store_recall(txn, templates, message->tenant, message->template_name);
+        template_store_find_cached(txn, templates, message->tenant, message->template_name);
 
     return template != NULL && template->updated_at >= stored->created_at;
 }

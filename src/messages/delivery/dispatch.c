@@ -132,8 +132,8 @@ static void route_to_provider(struct dispatch *dispatch, struct message *message
     const struct template *template =
         !channel_of(message)->has_vendor_templates
             ? NULL
-            : template_store_recall(dispatch->txn, &dispatch->templates, message->tenant,
-                                    message->template_name);
+            : template_store_find_cached(dispatch->txn, &dispatch->templates, message->tenant,
+                                         message->template_name);
     struct provider_choice choice = provider_picker_choose(&dispatch->picker, message, template);
 
     receivers_check(&dispatch->receivers, message, &choice);
@@ -152,10 +152,10 @@ static void route_to_provider(struct dispatch *dispatch, struct message *message
 static void dispatch_one(struct dispatch *dispatch, struct message *message)
 {
     struct moment at = moment_of(dispatch->txn);
-    const char *suppressed = suppressions_bar(&dispatch->suppressions, message);
+    const char *suppressed = suppressions_check(&dispatch->suppressions, message);
 
     if (suppressed != NULL) {
-        job_turn_away(message->job, at, CLASS_INVALID_RECIPIENT, suppressed);
+        job_fail_by_policy(message->job, at, CLASS_INVALID_RECIPIENT, suppressed);
         return;
     }
 

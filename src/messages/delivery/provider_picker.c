@@ -94,7 +94,7 @@ static const struct candidate *first_up(const struct list *candidates, size_t fr
 static bool is_risky_probe(const struct circuit *probed, const struct message *message)
 {
     return message->kind == KIND_CODE || (probed->health->error_class == CLASS_UNKNOWN &&
-                                          (message->job->flags & JOB_HOLDS_UNKNOWN) != 0);
+                                          (message->job->flags & JOB_IS_AT_MOST_ONCE) != 0);
 }
 
 /* Returns NULL if no candidate is up and none takes a probe. */
@@ -165,7 +165,7 @@ struct provider_choice provider_picker_choose(const struct provider_picker *pick
 
     if (choice.is_blocked) {
         choice.block.key = waitlist_key(&candidates);
-        choice.block.holds_all = picker->providers.count == 1;
+        choice.block.blocks_queue = picker->providers.count == 1;
     }
     return choice;
 }

@@ -79,7 +79,7 @@ static struct receiver *add_receiver(struct destination_set *set, struct destina
     /* The URL's query is left out, as it often differs for each message. */
     common.name = name_of(arena, common.tenant, arena_printf(arena, "%s%s", host, url.path));
     common.scope = COUNTS_ALL_BUT_UNREACHABLE;
-    common.share = (common.share + 1) / 2;
+    common.max_in_flight = (common.max_in_flight + 1) / 2;
     receiver->url = add_destination(set, common);
     return receiver;
 }
@@ -91,7 +91,7 @@ struct receivers receivers_open(struct runner *runner, struct txn *txn, const st
     struct destination_set set = { list_in(txn->arena), map_in(txn->arena) };
     const struct destination common = {
         .breaker = *breaker,
-        .share = host_limit,
+        .max_in_flight = host_limit,
         .kind = "receiver",
         .tenant = runner->tenant,
         .is_minor = true,

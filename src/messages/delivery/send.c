@@ -111,7 +111,7 @@ static void suppress(struct txn *txn, const struct attempt *attempt)
 static void raise_unreadable_alert(const struct messages *messages, struct txn *txn,
                                    const struct provider *provider)
 {
-    struct alarm alarm = {
+    struct alert_draft draft = {
         .cause = { provider->tenant, "provider_unreadable", provider->name },
         .subject = provider->destination.subject,
         .detail =
@@ -124,7 +124,7 @@ static void raise_unreadable_alert(const struct messages *messages, struct txn *
     };
 
     health_store_lock(txn, &provider->destination); /* Two nodes then raise only one alert. */
-    alerts_raise(messages->node->alerts, txn, alarm);
+    alerts_raise(messages->node->alerts, txn, draft);
 }
 
 static struct receipt *receipt_for(struct txn *txn, const struct outgoing *outgoing)

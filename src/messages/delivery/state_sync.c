@@ -115,7 +115,7 @@ static void raise_phone_alert(const struct state_sync *sync, const struct messag
 {
     struct arena *arena = sync->txn->arena;
     const char *phone = recipient_shown(arena, message->recipient, true);
-    struct alarm alarm = {
+    struct alert_draft draft = {
         .cause = state_sync_failures_cause(message->tenant, message->recipient),
         .subject = phone,
         .detail = arena_printf(arena,
@@ -126,7 +126,7 @@ static void raise_phone_alert(const struct state_sync *sync, const struct messag
         .is_minor = true,
     };
 
-    alerts_raise(sync->messages->node->alerts, sync->txn, alarm);
+    alerts_raise(sync->messages->node->alerts, sync->txn, draft);
 }
 
 static void count_failures(const struct state_sync *sync)

@@ -83,7 +83,7 @@ void topics_replace(const struct messages *messages, struct txn *txn, const stru
     }
 
     struct list names = names_of(txn, &newer);
-    struct map by_name = db_claim_named(txn->db, txn->arena, &table, &names);
+    struct map by_name = db_lock_named(txn->db, txn->arena, &table, &names);
     struct list rows = map_pick(&by_name, &names);
     struct map jobs = lock_latest(txn, &rows);
 

@@ -110,7 +110,7 @@ static void uncount(struct caps *caps, const struct message *message)
     int64_t counted_at =
         history_has_retry(caps->txn->arena, job) ? job->first_due_at : job->created_at;
 
-    if ((job->flags & JOB_IS_TURNED_AWAY) != 0)
+    if ((job->flags & JOB_FAILED_BY_POLICY) != 0)
         return;
 
     for (int category = 0; category <= WINDOW_COUNTER_ANY_KIND; category++) {

@@ -9,12 +9,12 @@
 static void read_on_unknown(struct fields *item, struct draft *draft)
 {
     static const char *const choices[] = { "retry", "hold" };
-    int fallback = (draft->flags & JOB_HOLDS_UNKNOWN) != 0;
+    int fallback = (draft->flags & JOB_IS_AT_MOST_ONCE) != 0;
 
     if (fields_choice(item, "on_unknown", choices, COUNT_OF(choices), fallback) == 1)
-        draft->flags |= JOB_HOLDS_UNKNOWN;
+        draft->flags |= JOB_IS_AT_MOST_ONCE;
     else
-        draft->flags &= ~JOB_HOLDS_UNKNOWN;
+        draft->flags &= ~JOB_IS_AT_MOST_ONCE;
 }
 
 void message_draft_read(struct message_draft *input, const struct message_settings *settings,

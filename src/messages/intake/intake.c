@@ -73,17 +73,17 @@ static enum rc make_messages(struct intake *intake, const struct list *drafts, s
 static enum rc check_recipient(struct intake *intake, struct message *message,
                                enum intake_mode mode, struct err *err)
 {
-    const char *suppressed = suppressions_bar(&intake->suppressions, message);
+    const char *suppressed = suppressions_check(&intake->suppressions, message);
     int64_t wait_ms = 0;
     const char *capped = suppressed != NULL ? NULL : caps_admit(&intake->caps, message, &wait_ms);
 
     if (suppressed == NULL && capped == NULL)
         return RC_OK;
 
-    if (mode == BAR_FAILS_ALONE) {
-        job_turn_away(message->job, moment_of(intake->txn),
-                      suppressed != NULL ? CLASS_INVALID_RECIPIENT : CLASS_RATE_LIMITED,
-                      suppressed != NULL ? suppressed : capped);
+    if (mode == INTAKE_FAIL_MESSAGE) {
+        job_fail_by_policy(message->job, moment_of(intake->txn),
+                           suppressed != NULL ? CLASS_INVALID_RECIPIENT : CLASS_RATE_LIMITED,
+                           suppressed != NULL ? suppressed : capped);
         return RC_OK;
     }
 
@@ -100,7 +100,7 @@ enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake
 {
     struct list made = list_in(intake->txn->arena);
 
-    REQUIRE(mode == BAR_FAILS_ALONE || drafts->count == 1);
+    REQUIRE(mode == INTAKE_FAIL_MESSAGE || drafts->count == 1);
     if (make_messages(intake, drafts, &made, err) != RC_OK)
         return err->rc;
 
@@ -112,7 +112,7 @@ enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake
     return RC_OK;
 }
 
-void intake_add_regardless(struct intake *intake, const struct list *drafts)
+void intake_add_or_hold(struct intake *intake, const struct list *drafts)
 {
     LIST_EACH (struct message_draft, input, drafts) {
         struct err err;
@@ -124,7 +124,7 @@ void intake_add_regardless(struct intake *intake, const struct list *drafts)
         if (err.rc != RC_OK)
             map_put_id(&intake->faults, message->id, arena_strdup(intake->txn->arena, err.detail));
         else
-            check_recipient(intake, message, BAR_FAILS_ALONE, &err);
+            check_recipient(intake, message, INTAKE_FAIL_MESSAGE, &err);
         list_append(&intake->made, message);
     }
 }

@@ -64,7 +64,7 @@ struct intake intake_open(const struct messages *messages, struct txn *txn,
 /* This says what happens to a message whose recipient is suppressed or capped. */
 enum intake_mode {
     INTAKE_REFUSE_REQUEST, /* This is only for a request with one message. */
-    BAR_FAILS_ALONE,
+    INTAKE_FAIL_MESSAGE,
 };
 
 /* Makes a message of each draft that keys_resolve found to be new. After a fault it makes none. */
@@ -73,7 +73,7 @@ enum rc intake_add(struct intake *intake, const struct list *drafts, enum intake
 
 /* Adds messages that bida itself creates, so no caller can correct them. Each draft has its id. A
  * message that cannot be rendered is stored as held, with the cause. */
-void intake_add_regardless(struct intake *intake, const struct list *drafts);
+void intake_add_or_hold(struct intake *intake, const struct list *drafts);
 
 /* Stores what was made. Afterwards each message is as the store has it. */
 void intake_close(struct intake *intake);

@@ -177,7 +177,7 @@ struct map suppressions_load(struct txn *txn, const struct list *messages)
     return db_fetch_named(txn->db, txn->arena, &table, &names, DB_NO_LOCK);
 }
 
-const char *suppressions_bar(const struct map *loaded, const struct message *message)
+const char *suppressions_check(const struct map *loaded, const struct message *message)
 {
     if (loaded->count == 0)
         return NULL;

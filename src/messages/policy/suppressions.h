@@ -42,7 +42,7 @@ const struct suppression_cause *suppression_cause_of(const struct suppression *s
 struct map suppressions_load(struct txn *txn, const struct list *messages);
 
 /* Returns why the message must not be sent, or NULL. */
-const char *suppressions_bar(const struct map *loaded, const struct message *message);
+const char *suppressions_check(const struct map *loaded, const struct message *message);
 
 /* Adds a cause with the present time, in place of any of its kind, and returns the result. */
 struct suppression *suppressions_add(struct txn *txn, const char *tenant, const char *recipient,

@@ -58,7 +58,7 @@ void window_counter_remove(struct window_counter *counter, struct arena *arena, 
 
 struct map window_counters_lock(struct txn *txn, const struct list *names)
 {
-    return db_claim_named(txn->db, txn->arena, &table, names);
+    return db_lock_named(txn->db, txn->arena, &table, names);
 }
 
 void window_counters_write(struct txn *txn, const struct map *counters, const struct list *names)

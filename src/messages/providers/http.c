@@ -114,7 +114,7 @@ static struct gateway_reply read_reply(struct arena *arena, const struct transfe
                                    .text =
                                        slice_of(text_excerpt(arena, text_trim(body), SIZE_MAX)) };
 
-    reply.json = json_of_reply(arena, body);
+    reply.json = json_or_repaired(arena, body);
     if (reply.json.data != NULL)
         reply.text = slice_of(arena_text(arena, reply.json));
     reply.is_markup = reply.text.size > 0 && reply.text.data[0] == '<';

@@ -51,8 +51,8 @@ void vendor_add_header(struct transfer *transfer, const char *name, const char *
 
 struct slice vendor_reply(const struct transfer *transfer)
 {
-    return json_of_reply(transfer->reply.arena,
-                         (struct slice){ transfer->reply.data, transfer->reply.size });
+    return json_or_repaired(transfer->reply.arena,
+                            (struct slice){ transfer->reply.data, transfer->reply.size });
 }
 
 const char *vendor_redact(const struct outgoing *outgoing, const char *reason)
@@ -198,7 +198,7 @@ void vendor_read_receipts(const struct provider *provider, struct request *reque
     const struct receipt_format *format = provider->type->receipt_format;
     struct arena *arena = request->arena;
     struct slice items =
-        json_find(arena, json_of_reply(arena, request->body), text_or(format->list, ""));
+        json_find(arena, json_or_repaired(arena, request->body), text_or(format->list, ""));
 
     if (json_kind(items) == JSON_KIND_OBJECT)
         items = slice_of(arena_printf(arena, "[%s]", arena_text(arena, items)));

@@ -24,7 +24,7 @@ const char *const message_kind_names[KIND_COUNT] = {
 const struct kind_defaults kind_defaults[KIND_COUNT] = {
     [KIND_CODE] = { .priority = 10, .ttl_ms = 5 * MINUTE_MS, .job_flags = JOB_IS_SINGLE_USE },
     [KIND_NOTICE] = { .priority = 20 },
-    [KIND_PROMOTION] = { .priority = 30, .job_flags = JOB_HOLDS_UNKNOWN },
+    [KIND_PROMOTION] = { .priority = 30, .job_flags = JOB_IS_AT_MOST_ONCE },
 };
 
 enum message_state message_state_of(const struct job *job)

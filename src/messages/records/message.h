@@ -10,7 +10,7 @@
 #include "messages/channels/channel.h"
 
 /* A check lists at most this many messages with one key prefix. */
-#define MESSAGE_MOST_EARLIER 100
+#define MESSAGE_CHECK_MAX_EARLIER 100
 
 #define MESSAGE_MAX_SUBJECT 998
 #define MESSAGE_MAX_HTML (256 * KIB)

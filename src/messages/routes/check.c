@@ -48,7 +48,7 @@ static void put_earlier(struct txn *txn, struct buf *out, const struct check_ite
     size_t scope_size = strlen(keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, ""));
     struct list keys = keys_starting_with(
         txn, keys_full_name(txn->arena, tenant, MESSAGE_KEY_SCOPE, check->key_prefix), "",
-        MESSAGE_MOST_EARLIER);
+        MESSAGE_CHECK_MAX_EARLIER);
 
     LIST_EACH (struct key_row, key, &keys) {
         const struct message *message =
@@ -75,7 +75,8 @@ static void run_check(struct txn *txn, struct op *op)
     page_begin(out);
     LIST_EACH (struct check_item, check, all) {
         json_begin_object(out, NULL);
-        json_put_bool(out, "suppressed", suppressions_bar(&suppressions, &check->message) != NULL);
+        json_put_bool(out, "suppressed",
+                      suppressions_check(&suppressions, &check->message) != NULL);
         json_begin_array(out, "earlier");
         if (check->key_prefix != NULL)
             put_earlier(txn, out, check);

@@ -37,19 +37,20 @@ struct erasure {
     struct progress pending;
 };
 
-static struct named identify(const struct person *person, struct arena *arena, struct slice typed)
+static struct person_match identify(const struct person *person, struct arena *arena,
+                                    struct slice typed)
 {
     const char *fault = NULL;
 
     if (typed.size == 0 || typed.size > RECIPIENT_MAX_SIZE)
-        return (struct named){ 0 };
+        return (struct person_match){ 0 };
 
     const char *found = recipient_guess(arena, arena_text(arena, typed), person->country, &fault);
     bool is_alike =
         found != NULL && recipient_channel(found) == recipient_channel(person->recipient);
     bool is_person = text_is(found, person->recipient);
 
-    return (struct named){ is_person, is_alike && !is_person };
+    return (struct person_match){ is_person, is_alike && !is_person };
 }
 
 static struct person person_of(const struct messages *messages, struct arena *arena,
@@ -226,7 +227,7 @@ static void run_erasure(struct txn *txn, struct op *op)
         person_of(op->context, txn->arena, request_of(op)->caller->tenant, erasure->recipient);
 
     *progress = erasure->committed;
-    txn_keep_on_commit(txn, &erasure->committed, progress, sizeof *progress);
+    txn_copy_on_commit(txn, &erasure->committed, progress, sizeof *progress);
     for (; progress->steps_done < erasure->step_count; progress->steps_done++) {
         const struct step *step = &erasure->steps[progress->steps_done];
 

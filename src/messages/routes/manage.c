@@ -47,7 +47,7 @@ static enum rc check_retry(struct txn *txn, struct op *op, const struct message 
     const struct content *edit = &input->edit;
     struct list only = list_of(txn->arena, message);
     struct map suppressions = suppressions_load(txn, &only);
-    const char *suppressed = suppressions_bar(&suppressions, message);
+    const char *suppressed = suppressions_check(&suppressions, message);
 
     if (message->job->state != JOB_FAILED && message->job->state != JOB_CANCELLED) {
         refuse_state(op, message, "only one that has stopped without being sent can be retried");
@@ -126,7 +126,7 @@ static void run_retry(struct txn *txn, struct op *op)
         apply_edit(txn, op, message) != RC_OK)
         return;
     manual_retry(messages->jobs, txn, request_of(op), message->job, "messages",
-                 (struct retry_order){ input->reason, input->delay_ms });
+                 (struct retry_options){ input->reason, input->delay_ms });
     message_sync_state(message);
     message_view_put(&op->reply, message, false);
 }

@@ -181,7 +181,7 @@ static void record_if_copy(struct txn *txn, const struct request *request)
 static void add_to_intake(void *intake, struct request *request)
 {
     const struct post *post = INPUT_OF(post, &request->op);
-    enum intake_mode mode = request_has_list(request) ? BAR_FAILS_ALONE : INTAKE_REFUSE_REQUEST;
+    enum intake_mode mode = request_has_list(request) ? INTAKE_FAIL_MESSAGE : INTAKE_REFUSE_REQUEST;
     const struct post_item *first = list_first(post->drafts);
 
     if (first != NULL && first->copy_of != 0 &&
@@ -196,7 +196,7 @@ static void run_posts(struct txn *txn, const struct list *ops)
     struct list drafts = drafts_of(txn, ops, false);
     struct intake intake = intake_open(first->context, txn, &drafts);
 
-    keys_resolve_vetted(txn, ops, add_to_intake, &intake);
+    keys_resolve_checked(txn, ops, add_to_intake, &intake);
     intake_close(&intake);
 
     struct map by_id = map_by_id(&intake.made);

@@ -294,7 +294,7 @@ static void run_delete(struct txn *txn, struct op *op)
         precondition_check(request_of(op), txn->arena, template->updated_at) != RC_OK)
         return;
     deletion->pending = refresh_slice(op->context, txn, template, deletion->committed);
-    txn_keep_on_commit(txn, &deletion->committed, &deletion->pending, sizeof deletion->pending);
+    txn_copy_on_commit(txn, &deletion->committed, &deletion->pending, sizeof deletion->pending);
     if (deletion->pending != 0) {
         txn_continue(op, op->kind);
         return;

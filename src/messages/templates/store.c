@@ -22,8 +22,8 @@ struct template *template_store_find(struct txn *txn, const char *tenant, const 
         db_select(txn->db, txn->arena, &table, clauses, DB_ARGS(db_text(tenant), db_text(name))));
 }
 
-const struct template *template_store_recall(struct txn *txn, struct map *cache, const char *tenant,
-                                             const char *name)
+const struct template *template_store_find_cached(struct txn *txn, struct map *cache,
+                                                  const char *tenant, const char *name)
 {
     static const struct template absent;
 

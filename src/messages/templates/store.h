@@ -11,8 +11,8 @@ struct template *template_store_find(struct txn *txn, const char *tenant, const 
                                      enum db_locking locking);
 
 /* Does the same, but reads each template only once for one `cache`. `name` may be NULL. */
-const struct template *template_store_recall(struct txn *txn, struct map *cache, const char *tenant,
-                                             const char *name);
+const struct template *template_store_find_cached(struct txn *txn, struct map *cache,
+                                                  const char *tenant, const char *name);
 
 /* Returns the names that follow `after_name`, in order. */
 struct list template_store_names(struct txn *txn, const char *tenant, const char *after_name,

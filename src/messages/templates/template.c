@@ -166,8 +166,8 @@ static const char *render(const struct rendering *rendering, const char *part, c
     return buf_text(&out);
 }
 
-enum rc template_word(struct arena *arena, const struct template *template, struct message *message,
-                      struct slice *html, struct err *err)
+enum rc template_render(struct arena *arena, const struct template *template,
+                        struct message *message, struct slice *html, struct err *err)
 {
     struct rendering rendering = { template, params_list(arena, message->params), err };
     struct template used = *template;

@@ -36,8 +36,8 @@ struct list template_fields(struct arena *arena, const struct template *template
 
 /* Sets the message's text and subject, and `*html`, from its params. A value is never searched for
  * fields, and is escaped in HTML. A fault names its field as "/params". */
-MUST_USE enum rc template_word(struct arena *arena, const struct template *template,
-                               struct message *message, struct slice *html, struct err *err);
+MUST_USE enum rc template_render(struct arena *arena, const struct template *template,
+                                 struct message *message, struct slice *html, struct err *err);
 
 /* Returns the id under which a provider knows the template, or NULL. `template` may be NULL. */
 const char *template_vendor_id(struct arena *arena, const struct template *template,

@@ -112,7 +112,7 @@ static void end_wait(struct connection *connection)
 
     if (cmd != NULL && cmd->watched.count > 0) {
         cmd->has_hung_up = true;
-        engine_nudge(connection->listener->shared.jobs->engine, &cmd->op);
+        engine_wake(connection->listener->shared.jobs->engine, &cmd->op);
     }
 }
 
@@ -219,7 +219,7 @@ static void run_command(struct connection *connection, const struct command *com
 
     if (cmd->op.kind == NULL)
         take_reply(connection, cmd);
-    else if (engine_offer(prepare_op(connection, cmd), &cmd->op) != RC_OK)
+    else if (engine_try_submit(prepare_op(connection, cmd), &cmd->op) != RC_OK)
         finish_op(connection);
 }
 
@@ -355,7 +355,7 @@ static bool is_allowed_peer(struct connection *connection)
     if (uv_tcp_getpeername(&connection->socket.tcp, raw, &size) != 0 ||
         getnameinfo(raw, (socklen_t)size, host, sizeof host, NULL, 0, NI_NUMERICHOST) != 0)
         return false;
-    return guard_lists(peers, host);
+    return guard_has_address(peers, host);
 }
 
 /* To keep the log short, only the 1st, 2nd, 4th, 8th refusal and so on are logged. */

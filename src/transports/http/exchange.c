@@ -166,7 +166,7 @@ bool exchange_submit(struct exchange *exchange)
         return false;
 
     /* A refusal must be cheap, so it comes before the body is parsed. */
-    router_rank(request);
+    router_set_urgency(request);
     if (op->kind != NULL && engine_admit(listener->config.engine, op) != RC_OK)
         return false;
     if (router_read(request) != RC_OK || op->kind == NULL)
@@ -182,7 +182,7 @@ bool exchange_submit(struct exchange *exchange)
     op->owner = exchange;
     op->done = post_answer;
     op->is_abandoned = has_hung_up;
-    if (engine_offer(listener->config.engine, op) != RC_OK)
+    if (engine_try_submit(listener->config.engine, op) != RC_OK)
         return false;
 
     listener->submitted_count++;

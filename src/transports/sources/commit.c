@@ -20,7 +20,7 @@ static struct source_row *lock_row(struct txn *txn, const struct source *source)
 {
     const char *name = arena_printf(txn->arena, "%s %s", source->caller.tenant, source->name);
     struct list only = list_of(txn->arena, name);
-    struct map locked = db_claim_named(txn->db, txn->arena, &table, &only);
+    struct map locked = db_lock_named(txn->db, txn->arena, &table, &only);
 
     return map_get(&locked, slice_of(name));
 }
@@ -176,17 +176,17 @@ static void run_outage(struct txn *txn, struct op *op)
     const struct sources *sources = AS_FEATURE(sources, op->context);
     const struct outage *outage = INPUT_OF(outage, op);
     const struct source *source = outage->source;
-    struct alarm alarm = { .cause = { source->caller.tenant, "source_failing", source->name },
-                           .subject = source->name };
+    struct alert_draft draft = { .cause = { source->caller.tenant, "source_failing", source->name },
+                                 .subject = source->name };
 
     lock_row(txn, source); /* so that two nodes raise one alert */
     if (outage->error == NULL) {
-        alerts_resolve(txn, alarm.cause);
+        alerts_resolve(txn, draft.cause);
         return;
     }
-    alarm.detail =
+    draft.detail =
         arena_printf(txn->arena, "the source %s cannot be read: %s", source->name, outage->error);
-    alerts_raise(sources->alerts, txn, alarm);
+    alerts_raise(sources->alerts, txn, draft);
 }
 
 const struct op_kind source_commit_kind = { .run = run_source_commit };

@@ -98,12 +98,12 @@ static void read_rejects(struct request *request, struct fields *query)
     require_source(request, query, source);
 }
 
-static void read_reject_action(struct request *request, struct fields *body, reject_taker *take)
+static void read_reject_action(struct request *request, struct fields *body, reject_retrier *take)
 {
     struct reject_owner owner;
     const struct source *source = source_in_path(request, &owner);
 
-    rejects_read_order(request, body, owner, take, source);
+    rejects_read_retry(request, body, owner, take, source);
     require_source(request, body, source);
 
     /* The collector also owns the rejects of its sink and of other sources. */

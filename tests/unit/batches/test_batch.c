@@ -25,7 +25,7 @@ static void move_member(struct batch *batch, enum member_status from, enum membe
     batch->counts.of[to]++;
 }
 
-/* One thing that a worker, a person or the sweep might do next. */
+/* One thing that a worker, a person or the member walk might do next. */
 static void take_random_step(struct batch *batch, struct moment at)
 {
     const int64_t *counts = batch->counts.of;

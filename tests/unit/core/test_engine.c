@@ -90,7 +90,7 @@ static void run_together(struct engine *engine, struct op *ops, size_t count)
     for (size_t i = 0; i < count; i++) {
         ops[i].kind = &add_kind;
         ops[i].done = note_answer;
-        accepted += engine_offer(engine, &ops[i]) == RC_OK;
+        accepted += engine_try_submit(engine, &ops[i]) == RC_OK;
     }
     sem_post(&gate);
     for (size_t i = 0; i < accepted; i++)

@@ -28,7 +28,7 @@ TEST(a_value_comes_out_as_it_went_in_whatever_it_holds)
 
         struct message message = { .params = buf_text(&params) };
 
-        assert_int_equal(template_word(scratch, &template, &message, &html, &err), RC_OK);
+        assert_int_equal(template_render(scratch, &template, &message, &html, &err), RC_OK);
         assert_string_equal(message.body,
                             arena_printf(scratch, "[%s|B|%s]", buf_text(&value), buf_text(&value)));
     }

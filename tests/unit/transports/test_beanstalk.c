@@ -90,7 +90,7 @@ TEST(the_next_reservation_to_end_is_the_earliest_that_has_not)
 TEST(a_job_meta_comes_back_as_it_was_kept)
 {
     for (int round = 0; round < 1000; round++) {
-        struct job job = { .ended_by = random_below(2) == 0 ? ENDED_BY_SILENCE : ENDED_BY_FAIL };
+        struct job job = { .ended_by = random_below(2) == 0 ? ENDED_BY_LOST_LEASE : ENDED_BY_FAIL };
         struct job_meta kept = {
             .ttr = 1 + random_below(UINT32_MAX),
             .delay = random_below(2),

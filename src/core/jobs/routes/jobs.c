@@ -196,7 +196,7 @@ static void run_retry(struct txn *txn, struct op *op)
         job_store_replace_payload(txn, job, change->new_payload);
     }
     manual_retry(op->context, txn, request_of(op), job, "jobs",
-                 (struct retry_order){ change->reason, change->delay_ms });
+                 (struct retry_options){ change->reason, change->delay_ms });
     job_view_put(txn, &op->reply, job, VIEW_WHOLE);
 }
 

@@ -286,7 +286,7 @@ const struct route worker_routes[] = {
     { "POST", "/v1/jobs/{id}/ack", MAY_WORK, .read = read_ack, .kind = &report_kind,
       .urgency = URGENCY_VITAL, .allows_sources = true },
     { "POST", "/v1/jobs/{id}/fail", MAY_WORK, .read = read_fail, .kind = &report_kind,
-      .mends_text = true, .urgency = URGENCY_VITAL, .allows_sources = true },
+      .repairs_utf8 = true, .urgency = URGENCY_VITAL, .allows_sources = true },
     { "POST", "/v1/jobs/{id}/snooze", MAY_WORK, .read = read_snooze, .kind = &report_kind,
       .urgency = URGENCY_VITAL, .allows_sources = true },
     { "POST", "/v1/jobs/{id}/extend", MAY_WORK, .read = read_extend, .kind = &report_kind,

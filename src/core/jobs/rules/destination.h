@@ -19,7 +19,7 @@ struct destination {
     struct breaker breaker;
     enum failure_scope scope;
     struct rate rate;
-    int64_t share; /* the most attempts in flight for one tenant on one node; 0 is no limit */
+    int64_t max_in_flight; /* attempts of one tenant on one node; 0 is no limit */
 
     /* These appear in the log and in alerts, so they must contain nothing private. */
     const char *kind;    /* such as "provider"; the types of its alerts start with it */

@@ -28,7 +28,7 @@ const char *const health_state_names[HEALTH_STATE_COUNT] = {
 const struct setting breaker_settings[] = {
     { "failures",
       "The number of failures in a row after which bida treats the destination as down.",
-      SETTING_WHOLE(1, 1000000, BREAKER_FAILURES) },
+      SETTING_INT(1, 1000000, BREAKER_FAILURES) },
     { "rest", "The longest wait between probes of a destination that is down.",
       SETTING_DURATION(1, DAY_MS, BREAKER_REST_MS) },
     { "pause",

@@ -49,7 +49,7 @@ static void move(struct job *job, struct moment at, enum job_state to, enum job_
 {
     REQUIRE(job_can_move(job, to));
     job->state = to;
-    job->flags &= ~(JOB_IS_TURNED_AWAY | JOB_IS_RESERVED | JOB_IS_BLOCKED);
+    job->flags &= ~(JOB_FAILED_BY_POLICY | JOB_IS_RESERVED | JOB_IS_BLOCKED);
     job->ended_by = ending;
     job->is_due = false;
     job->wake_at = 0;
@@ -135,7 +135,7 @@ static bool allows_retry(const struct job *job, const struct verdict *verdict)
     if (verdict->is_final)
         return false;
     if (verdict->class == CLASS_UNKNOWN)
-        return (job->flags & JOB_HOLDS_UNKNOWN) == 0;
+        return (job->flags & JOB_IS_AT_MOST_ONCE) == 0;
     return verdict->class == CLASS_TRANSIENT || verdict->class == CLASS_RATE_LIMITED ||
            verdict->blame == BLAME_UNCLEAR;
 }
@@ -227,7 +227,7 @@ void job_abandon(struct job *job, struct moment at, const char *why,
 {
     struct verdict verdict = { .class = CLASS_UNKNOWN, .error = why };
 
-    end_attempt(job, at, verdict, policy, 0, ENDED_BY_SILENCE);
+    end_attempt(job, at, verdict, policy, 0, ENDED_BY_LOST_LEASE);
 }
 
 void job_wake(struct job *job, struct moment at, const struct retry_policy *policy)
@@ -312,10 +312,11 @@ void job_refuse(struct job *job, struct moment at, enum error_class class, const
     job->error = error;
 }
 
-void job_turn_away(struct job *job, struct moment at, enum error_class class, const char *error)
+void job_fail_by_policy(struct job *job, struct moment at, enum error_class class,
+                        const char *error)
 {
     job_refuse(job, at, class, error);
-    job->flags |= JOB_IS_TURNED_AWAY;
+    job->flags |= JOB_FAILED_BY_POLICY;
 }
 
 void job_resume(struct job *job, struct moment at)

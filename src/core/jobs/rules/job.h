@@ -44,20 +44,20 @@ enum job_ending {
     ENDED_BY_ACK,
     ENDED_BY_FAIL,
     ENDED_BY_SNOOZE,
-    ENDED_BY_SILENCE, /* the lease ran out, or its worker is gone */
+    ENDED_BY_LOST_LEASE, /* the lease ran out, or its worker is gone */
     ENDED_BY_DEADLINE,
     ENDED_BY_PERSON,
     JOB_ENDING_COUNT,
 };
 
 enum job_flag {
-    JOB_HOLDS_UNKNOWN = 1, /* doing it twice is worse than not doing it */
-    JOB_IS_EVENT = 2,      /* it reports an outcome, so its own outcome makes no event */
-    JOB_IS_SINGLE_USE = 4, /* its content is erased when it ends */
-    JOB_IS_WITHDRAWN = 8,  /* it is not wanted any more: where it would wait, it is cancelled */
+    JOB_IS_AT_MOST_ONCE = 1, /* doing it twice is worse than not doing it */
+    JOB_IS_EVENT = 2,        /* it reports an outcome, so its own outcome makes no event */
+    JOB_IS_SINGLE_USE = 4,   /* its content is erased when it ends */
+    JOB_IS_WITHDRAWN = 8,    /* it is not wanted any more: where it would wait, it is cancelled */
     JOB_HAS_PERSONAL_DATA = 16, /* person_index.h */
     JOB_IS_SKIPPED = 32,        /* like a withdrawn job, but only until its batch is retried */
-    JOB_IS_TURNED_AWAY = 64,    /* a policy such as a suppression failed it; nobody need act */
+    JOB_FAILED_BY_POLICY = 64,  /* a policy such as a suppression failed it; nobody need act */
     JOB_IS_OWED = 128,          /* another record depends on it, so it is never dropped undone */
     JOB_IS_OPAQUE = 256,        /* its payload is not JSON */
     JOB_IS_RESERVED = 512,      /* it is running, and its lease ends with its worker's connection */
@@ -111,8 +111,8 @@ struct job {
 
     const char *idempotency_key;
     const char *reference;
-    const char *retry;  /* JSON that overrides the queue's policy, or NULL */
-    const char *ticket; /* the beanstalk listener's metadata, or NULL */
+    const char *retry;          /* JSON that overrides the queue's policy, or NULL */
+    const char *beanstalk_meta; /* what the beanstalk listener keeps with it, or NULL */
     int64_t payload_size;
     struct slice payload; /* a large one is absent until job_store_load_payloads */
 
@@ -206,7 +206,8 @@ bool job_is_untried(const struct job *job);
 void job_refuse(struct job *job, struct moment at, enum error_class class, const char *error);
 
 /* Does the same when the shop's own policy is the cause, as with a suppressed recipient. */
-void job_turn_away(struct job *job, struct moment at, enum error_class class, const char *error);
+void job_fail_by_policy(struct job *job, struct moment at, enum error_class class,
+                        const char *error);
 
 /* Makes a waiting or failed job due now. Unlike job_retry, it restarts nothing. */
 void job_resume(struct job *job, struct moment at);

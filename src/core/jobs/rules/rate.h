@@ -22,7 +22,7 @@ static inline bool rate_is_limited(struct rate rate)
 struct rate rate_read(struct fields *entry);
 
 #define SETTING_RATE SETTING_REAL(0.00001, 1000000, 0) /* from about one a day */
-#define SETTING_BURST SETTING_WHOLE(1, 1000000, 0)
+#define SETTING_BURST SETTING_INT(1, 1000000, 0)
 
 /* `burst` may be 0 for the default: what a tenth of a second allows, and at least 1. */
 struct rate rate_per_second(double starts, int64_t burst);

@@ -22,7 +22,7 @@ const struct setting retry_settings[] = {
     { "max_attempts",
       "The most attempts that a job gets, including the first. Attempts that meet an outage do not "
       "count.",
-      SETTING_WHOLE(1, 1000000, DEFAULT_ATTEMPTS), .null_is_unlimited = true },
+      SETTING_INT(1, 1000000, DEFAULT_ATTEMPTS), .null_is_unlimited = true },
     { "backoff",
       "The wait after each failure, where the last wait in the list repeats. With exponential, the "
       "waits double from one second up to an hour.",

@@ -115,8 +115,8 @@ void attempt_end(struct attempt *attempt, struct verdict verdict)
         .context = runner->jobs,
         OP_INPUT(reports, &attempt->reports),
         .urgency = URGENCY_VITAL,
-        .is_persistent = true,
-        .outlasts_a_stop = true,
+        .retries_on_failure = true,
+        .retries_during_stop = true,
         .done = free_attempt,
         .owner = attempt,
     };
@@ -124,6 +124,6 @@ void attempt_end(struct attempt *attempt, struct verdict verdict)
     engine_submit(runner->jobs->engine, &attempt->op);
 
     /* This lets the runner fill the freed slot in the same commit, and not in the next. */
-    engine_nudge(runner->jobs->engine, &runner->op);
+    engine_wake(runner->jobs->engine, &runner->op);
     runner->jobs->attempts_in_flight--;
 }

@@ -110,7 +110,7 @@ static int64_t slot_delay_ms(const struct circuit *circuit, const struct job *jo
 {
     const struct destination *destination = circuit->destination;
     int64_t window = health_window(circuit->health, &destination->breaker, circuit->txn->now_ms);
-    int64_t limit = destination->share > 0 ? destination->share : UNLIMITED;
+    int64_t limit = destination->max_in_flight > 0 ? destination->max_in_flight : UNLIMITED;
 
     /* Urgent jobs get twice the limit, so they have slots that nothing else can fill. */
     int64_t factor = job->priority <= circuit->urgent_priority ? 2 : 1;

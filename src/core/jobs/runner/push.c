@@ -12,7 +12,7 @@ static struct verdict judge(struct attempt *attempt)
     if (verdict.class == CLASS_NONE)
         return verdict;
 
-    struct slice body = json_of_reply(attempt->arena, buf_slice(&attempt->transfer.reply));
+    struct slice body = json_or_repaired(attempt->arena, buf_slice(&attempt->transfer.reply));
     enum error_class class = error_class_parse(json_find_text(attempt->arena, body, "/class"));
     const char *error = json_find_text(attempt->arena, body, "/error");
 

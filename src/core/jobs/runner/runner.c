@@ -36,7 +36,7 @@ static void add_runner(struct jobs *jobs, const char *tenant, const struct queue
                 .context = jobs,
                 OP_INPUT(runner, runner),
                 .urgency = URGENCY_VITAL,
-                .is_persistent = true },
+                .retries_on_failure = true },
     };
     pthread_mutex_init(&runner->in_flight_lock, NULL);
     list_append(&jobs->runners, runner);
@@ -175,7 +175,7 @@ void jobs_renew_runners(struct jobs *jobs, const struct list *tenants)
 
     /* A runner may be retired, or be waiting for a provider that has just been added. */
     LIST_EACH (struct runner, runner, &jobs->runners)
-        engine_nudge(jobs->engine, &runner->op);
+        engine_wake(jobs->engine, &runner->op);
 
     add_runners(jobs, tenants);
     for (size_t i = count_before; i < jobs->runners.count; i++) {

@@ -63,7 +63,7 @@ struct wait_reason {
 
     /* Every job of the queue waits for the same thing. Unless that is an outage, the jobs stay in
      * the queue's own order, which costs no writes. */
-    bool holds_all;
+    bool blocks_queue;
 
     bool is_outage;              /* if so, the job waits no longer than its `within` */
     const struct health *health; /* of an outage */

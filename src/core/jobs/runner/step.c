@@ -121,7 +121,7 @@ void runner_block(struct runner *runner, struct job *job, struct wait_reason rea
     }
 
     run_again_in(step, reason.wait_ms);
-    if (reason.holds_all && !reason.is_outage && job->waitlist_id == 0) {
+    if (reason.blocks_queue && !reason.is_outage && job->waitlist_id == 0) {
         step->is_queue_stalled = true;
         return;
     }
@@ -149,7 +149,7 @@ static struct list pass_circuit(struct runner_step *step, const struct list *sta
             list_append(&passed, job);
         } else {
             reason.key = "";
-            reason.holds_all = true;
+            reason.blocks_queue = true;
             runner_block(step->runner, job, reason);
         }
     }

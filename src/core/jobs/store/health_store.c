@@ -56,7 +56,7 @@ struct health *health_store_read_one(struct txn *txn, const struct destination *
 struct health *health_store_lock(struct txn *txn, const struct destination *destination)
 {
     struct list name = list_of(txn->arena, destination->name);
-    struct map claimed = db_claim_named(txn->db, txn->arena, &table, &name);
+    struct map claimed = db_lock_named(txn->db, txn->arena, &table, &name);
 
     return map_get(&claimed, slice_of(destination->name));
 }

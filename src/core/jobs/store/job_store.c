@@ -42,7 +42,7 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(idempotency_key, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(provider, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(retry, FIELD_TEXT, COLUMN_FIXED),
-    JOB_COLUMN(ticket, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN_AS("ticket", struct job, beanstalk_meta, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(error, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(attempts, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(actions, FIELD_TEXT, COLUMN_CHANGING),
@@ -222,14 +222,15 @@ struct job *job_store_first_due(struct txn *txn, const char *tenant, const char 
                                        DB_ARGS(db_text(tenant), db_text(queue))));
 }
 
-struct job *job_store_first_set_aside(struct txn *txn, const struct job_filter *filter)
+struct job *job_store_first_failed_or_delayed(struct txn *txn, const struct job_filter *filter)
 {
     return list_first(job_store_select(txn, FAILED_OR_DELAYED " ORDER BY clock_at LIMIT 1",
                                        DB_ARGS(db_int(filter->state), db_text(filter->tenant),
                                                db_text(filter->queue), db_int(JOB_IS_BLOCKED))));
 }
 
-struct list job_store_lock_set_aside(struct txn *txn, const struct job_filter *filter, size_t limit)
+struct list job_store_lock_failed_or_delayed(struct txn *txn, const struct job_filter *filter,
+                                             size_t limit)
 {
     return job_store_select(
         txn, FAILED_OR_DELAYED " AND batch_id IS NULL ORDER BY clock_at LIMIT ? {lock}",
@@ -313,8 +314,8 @@ int64_t job_store_oldest_due_age_ms(struct txn *txn, const char *tenant, const c
     return oldest == 0 ? 0 : max_i64(0, txn->now_ms - oldest);
 }
 
-int64_t job_store_oldest_undone(struct txn *txn, const char *tenant, const char *queue,
-                                enum job_flag flag)
+int64_t job_store_oldest_unfinished(struct txn *txn, const char *tenant, const char *queue,
+                                    enum job_flag flag)
 {
     static const enum job_state outcomes[] = { 0, JOB_FAILED };
     /* Ids rise with time, so the oldest is among the first, however many wait behind them. */
@@ -333,8 +334,8 @@ int64_t job_store_oldest_undone(struct txn *txn, const char *tenant, const char 
     return oldest;
 }
 
-struct list job_store_referring(struct txn *txn, struct arena *arena,
-                                const struct job_filter *filter, int64_t after_id, size_t limit)
+struct list job_store_by_reference(struct txn *txn, struct arena *arena,
+                                   const struct job_filter *filter, int64_t after_id, size_t limit)
 {
     static const struct db_column columns[] = {
         JOB_COLUMN(id, FIELD_INT64, COLUMN_KEY),

@@ -59,8 +59,8 @@ int64_t job_store_oldest_due_age_ms(struct txn *txn, const char *tenant, const c
 
 /* Returns when the oldest waiting, running or failed job with `flag` was made, or the present time
  * if there is none. It has to read past the queue's other jobs. */
-int64_t job_store_oldest_undone(struct txn *txn, const char *tenant, const char *queue,
-                                enum job_flag flag);
+int64_t job_store_oldest_unfinished(struct txn *txn, const char *tenant, const char *queue,
+                                    enum job_flag flag);
 
 /* NULL and 0 match anything. */
 struct job_filter {
@@ -77,14 +77,14 @@ void jobs_search(struct txn *txn, struct page *page, const struct job_filter *fi
 /* These find a queue's dead letters in the order of failure or, if the filter's state is waiting,
  * its delayed jobs in the order of their times. No index has them by queue, so they read past other
  * queues' jobs. The second skips the members of batches, and waits for its locks. */
-struct job *job_store_first_set_aside(struct txn *txn, const struct job_filter *filter);
-struct list job_store_lock_set_aside(struct txn *txn, const struct job_filter *filter,
-                                     size_t limit);
+struct job *job_store_first_failed_or_delayed(struct txn *txn, const struct job_filter *filter);
+struct list job_store_lock_failed_or_delayed(struct txn *txn, const struct job_filter *filter,
+                                             size_t limit);
 
 /* Returns the jobs with the filter's tenant and reference, in the order of their ids, in `arena`.
  * Only their id, queue, state, flags and small_payload are read. */
-struct list job_store_referring(struct txn *txn, struct arena *arena,
-                                const struct job_filter *filter, int64_t after_id, size_t limit);
+struct list job_store_by_reference(struct txn *txn, struct arena *arena,
+                                   const struct job_filter *filter, int64_t after_id, size_t limit);
 
 /* The jobs of a queue that have one outcome, in the order of their ids. */
 struct queue_range {

@@ -38,7 +38,7 @@ static const struct setting sink_settings[] = {
 };
 
 static const struct setting flush_settings[] = {
-    { "rows", "How many records go into one insert.", SETTING_WHOLE(1, FLUSH_MAX_ROWS, 50) },
+    { "rows", "How many records go into one insert.", SETTING_INT(1, FLUSH_MAX_ROWS, 50) },
     { "age", "The longest time that a record waits before it is written.",
       SETTING_DURATION(0, YEAR_MS, 30 * MINUTE_MS) },
     { 0 },
@@ -53,7 +53,7 @@ static const struct setting entry_settings[] = {
     { "flush", "When the buffered records are written to the sink.",
       SETTING_SECTION(flush_settings) },
     { "backlog", "How many records may be buffered before posts are refused.",
-      SETTING_WHOLE(1, 1000000000, 2000000) },
+      SETTING_INT(1, 1000000000, 2000000) },
     { "sink", "The database or the queue to which records are written.",
       SETTING_SECTION(sink_settings) },
     { 0 },
@@ -137,8 +137,8 @@ static bool read_statement(struct sink *sink, struct fields *section)
     sink->params = list_in(section->arena);
     LIST_EACH (const char, field, &fields)
         list_append(&sink->params, json_pointer_of(section->arena, field));
-    for (const char *mark = foreign_next_mark(sink->statement); mark != NULL;
-         mark = foreign_next_mark(mark + 1))
+    for (const char *mark = db_next_placeholder(sink->statement); mark != NULL;
+         mark = db_next_placeholder(mark + 1))
         marks++;
 
     if (marks != sink->params.count)

@@ -17,7 +17,7 @@ static void read_route(const struct push *push, struct slice route)
 static enum rc read_push(const struct push *push)
 {
     struct request *request = push->request;
-    struct slice routes = json_find(request->arena, json_of_reply(request->arena, request->body),
+    struct slice routes = json_find(request->arena, json_or_repaired(request->arena, request->body),
                                     "/Body/WaybillRoute");
     struct json_walk walk = json_walk(routes);
 

@@ -214,7 +214,7 @@ static enum rc visit(void *context, const struct sheet_row *row, struct err *err
                       err);
 
     listed.code.code = code_parse(reader->arena, cell_of(reader, row, COLUMN_CODE), &fault);
-    if (listed.code.code == NULL || (fault = sheet_cell_damage(listed.code.code)) != NULL)
+    if (listed.code.code == NULL || (fault = sheet_cell_problem(listed.code.code)) != NULL)
         return refuse(row, "code", cell_of(reader, row, COLUMN_CODE), fault, err);
     if (read_meaning(reader, row, &listed.code.meaning, err) != RC_OK)
         return err->rc;

@@ -175,7 +175,7 @@ static void apply_plan(struct parcel_update *update, const struct plan *plan, st
 static void report_left_out(const struct parcel_update *update, const struct event_batch *batch,
                             const char *fault)
 {
-    struct alarm alarm = {
+    struct alert_draft draft = {
         .cause = { batch->tenant, "push_incomplete", batch->feed_name },
         .subject = batch->feed_name,
         .detail = arena_printf(update->txn->arena, "a part of a push from %s was left out: %s",
@@ -183,7 +183,7 @@ static void report_left_out(const struct parcel_update *update, const struct eve
         .lasts_ms = DAY_MS,
     };
 
-    alerts_raise(update->tracking->alerts, update->txn, alarm);
+    alerts_raise(update->tracking->alerts, update->txn, draft);
 }
 
 /* A feed would only send the same again, so one parcel's fault must not hold up the others. */

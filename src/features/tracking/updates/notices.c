@@ -90,7 +90,7 @@ static const char *choose_template(struct txn *txn, struct map *templates,
 
     const char *name = arena_printf(txn->arena, "parcel.%s", status_names[change->status]);
     const struct template *template =
-        template_store_recall(txn, templates, change->parcel->tenant, name);
+        template_store_find_cached(txn, templates, change->parcel->tenant, name);
 
     if (template == NULL)
         return NULL;
@@ -108,7 +108,7 @@ static struct content content_of(struct txn *txn, struct map *templates,
     struct content content = { .template_name =
                                    choose_template(txn, templates, change, subscriber) };
     const struct template *template =
-        template_store_recall(txn, templates, change->parcel->tenant, content.template_name);
+        template_store_find_cached(txn, templates, change->parcel->tenant, content.template_name);
 
     if (content.template_name != NULL || channels[subscriber->channel]->has_payload)
         content.params = params_of(txn->arena, change, subscriber);
@@ -165,7 +165,7 @@ void notices_store(const struct parcel_update *update)
 
     struct intake intake = intake_open(update->tracking->messages, update->txn, &update->notices);
 
-    intake_add_regardless(&intake, &update->notices);
+    intake_add_or_hold(&intake, &update->notices);
     intake_close(&intake);
 }
 

@@ -165,7 +165,7 @@ int64_t parcel_update_count_notices(const struct parcel_update *update, const st
         struct map suppressions = suppressions_load(update->txn, &only);
 
         if (subscriber_wants(subscriber, position->meaning.status) &&
-            suppressions_bar(&suppressions, &notice) == NULL)
+            suppressions_check(&suppressions, &notice) == NULL)
             count++;
     }
     return count;

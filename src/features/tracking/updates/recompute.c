@@ -14,7 +14,7 @@ static const struct db_table table = DB_TABLE("bida_reviews", struct recompute, 
 struct recompute *recompute_lock(struct txn *txn, const char *tenant)
 {
     struct list only = list_of(txn->arena, tenant);
-    struct map locked = db_claim_named(txn->db, txn->arena, &table, &only);
+    struct map locked = db_lock_named(txn->db, txn->arena, &table, &only);
 
     return map_get(&locked, slice_of(tenant));
 }

@@ -8,7 +8,7 @@ static void raise_alert(const struct tracking *tracking, struct txn *txn,
                         const struct parcel *parcel)
 {
     struct counts counts = counters_read(txn, TRACKING_COUNTS, parcel->tenant, parcel->carrier);
-    struct alarm alarm = {
+    struct alert_draft draft = {
         .cause = { parcel->tenant, "silent_parcels", parcel->carrier },
         .subject = parcel->carrier,
         .detail = arena_printf(txn->arena,
@@ -19,7 +19,7 @@ static void raise_alert(const struct tracking *tracking, struct txn *txn,
         .lasts_ms = DAY_MS,
     };
 
-    alerts_raise(tracking->alerts, txn, alarm);
+    alerts_raise(tracking->alerts, txn, draft);
 }
 
 static void raise_alerts(const struct tracking *tracking, struct txn *txn,

@@ -28,7 +28,7 @@ static struct verdict judge(struct attempt *attempt)
 
     if (verdict.class == CLASS_NONE && feed->format->judge != NULL)
         verdict = feed->format->judge(
-            attempt->arena, json_of_reply(attempt->arena, buf_slice(&attempt->transfer.reply)));
+            attempt->arena, json_or_repaired(attempt->arena, buf_slice(&attempt->transfer.reply)));
 
     list_append(&secrets, feed->secret);
     if (feed->salt != NULL)
@@ -70,7 +70,7 @@ static void settled(void *context, struct txn *txn, const struct list *jobs)
         if (job->state != JOB_FAILED)
             continue;
 
-        struct alarm alarm = {
+        struct alert_draft draft = {
             .cause = { feed->tenant, "subscription_failed", feed->name },
             .subject = feed->name,
             .detail = arena_printf(
@@ -80,7 +80,7 @@ static void settled(void *context, struct txn *txn, const struct list *jobs)
         };
 
         recompute_lock(txn, feed->tenant); /* so that two nodes raise one alert */
-        alerts_raise(feed_queue->tracking->alerts, txn, alarm);
+        alerts_raise(feed_queue->tracking->alerts, txn, draft);
         return;
     }
 }

@@ -64,7 +64,7 @@ void unmapped_count(struct txn *txn, struct code_cache_entry *entry, const struc
 static void raise_alert(const struct parcel_update *update, const struct code *code)
 {
     struct arena *arena = update->txn->arena;
-    struct alarm alarm = {
+    struct alert_draft draft = {
         .cause = cause_of(code),
         .subject = arena_printf(arena, "%s/%s", code->carrier, code->code),
         .detail = arena_printf(arena,
@@ -74,7 +74,7 @@ static void raise_alert(const struct parcel_update *update, const struct code *c
         .is_minor = true,
     };
 
-    alerts_raise(update->tracking->alerts, update->txn, alarm);
+    alerts_raise(update->tracking->alerts, update->txn, draft);
 }
 
 /* `taken` has each carrier's count of codes. Past the limit an event is kept, but its code is not

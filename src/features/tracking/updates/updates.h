@@ -21,7 +21,7 @@ struct parcel_update {
     struct list outdated;  /* of struct message, with just its recipient and topic */
     struct list jobs;      /* events and subscriptions */
     struct list unmapped;  /* the code_cache_entry of each unmapped code that is locked */
-    struct map templates;  /* for template_store_recall */
+    struct map templates;  /* for template_store_find_cached */
 };
 
 struct parcel_update parcel_update_open(const struct tracking *tracking, struct txn *txn);

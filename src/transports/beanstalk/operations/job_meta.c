@@ -14,18 +14,18 @@
 /* The timers do not update this text, so the latest time-out is read from the job itself. */
 static int64_t unwritten_timeouts(const struct job *job)
 {
-    return job->ended_by == ENDED_BY_SILENCE ? 1 : 0;
+    return job->ended_by == ENDED_BY_LOST_LEASE ? 1 : 0;
 }
 
 struct job_meta job_meta_of(const struct jobs *jobs, const struct job *job)
 {
     struct job_meta meta = { 0 };
     int64_t *const members[] = MEMBERS_OF(meta);
-    char *rest = (char *)job->ticket;
+    char *rest = (char *)job->beanstalk_meta;
 
     for (size_t i = 0; rest != NULL && i < COUNT_OF(members); i++)
         *members[i] = strtoll(rest, &rest, DECIMAL);
-    if (job->ticket == NULL) {
+    if (job->beanstalk_meta == NULL) {
         int64_t lease_ms = jobs_queue(jobs, job->tenant, job->queue)->timeout_ms;
 
         meta.ttr = (lease_ms + SECOND_MS - 1) / SECOND_MS;
@@ -50,7 +50,7 @@ void job_meta_store(struct arena *arena, struct job *job, struct job_meta meta)
         buf_add_text(&text, i == 0 ? "" : " ");
         buf_add_int(&text, *members[i]);
     }
-    job->ticket = buf_text(&text);
+    job->beanstalk_meta = buf_text(&text);
 }
 
 void command_op_note_reservation(struct command_op *cmd, struct txn *txn, struct job *job,

@@ -42,7 +42,8 @@ static struct progress plan_kick(struct txn *txn, const struct command_op *cmd)
     struct job_filter buried = { cmd->tenant, cmd->tube, .state = JOB_FAILED };
 
     /* The buried jobs may all be members of batches, which cannot be kicked. */
-    bool has_buried = counts.buried > 0 && job_store_lock_set_aside(txn, &buried, 1).count > 0;
+    bool has_buried =
+        counts.buried > 0 && job_store_lock_failed_or_delayed(txn, &buried, 1).count > 0;
 
     return (struct progress){
         .state = has_buried ? JOB_FAILED : JOB_WAITING,
@@ -62,12 +63,12 @@ static void run_kick(struct txn *txn, struct op *op)
     struct progress *progress = &kick_state->pending;
 
     *progress = kick_state->committed.state == 0 ? plan_kick(txn, cmd) : kick_state->committed;
-    txn_keep_on_commit(txn, &kick_state->committed, &kick_state->pending,
+    txn_copy_on_commit(txn, &kick_state->committed, &kick_state->pending,
                        sizeof kick_state->pending);
 
     struct job_filter filter = { cmd->tenant, cmd->tube, .state = progress->state };
     size_t wanted = (size_t)min_i64(progress->goal - progress->count, KICKS_PER_COMMIT);
-    struct list kicked = job_store_lock_set_aside(txn, &filter, wanted);
+    struct list kicked = job_store_lock_failed_or_delayed(txn, &filter, wanted);
 
     LIST_EACH (struct job, job, &kicked)
         kick_job(op->context, txn, job);

@@ -28,7 +28,7 @@ static struct job *find_job(struct txn *txn, const struct command_op *cmd)
     };
 
     return (is_buried ? counts.buried : counts.delayed) > 0
-               ? job_store_first_set_aside(txn, &filter)
+               ? job_store_first_failed_or_delayed(txn, &filter)
                : NULL;
 }
 

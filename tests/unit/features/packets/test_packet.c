@@ -204,15 +204,15 @@ TEST(an_address_that_keeps_its_pace_is_never_throttled)
     struct rate_limiter *rate_limiter = rate_limiter_new(3, 5 * SECOND_MS);
 
     for (int64_t at_ms = 0; at_ms <= 40 * SECOND_MS; at_ms += 4 * SECOND_MS)
-        assert_int_equal(rate_limiter_ask(rate_limiter, 1, at_ms), 0);
+        assert_int_equal(rate_limiter_acquire(rate_limiter, 1, at_ms), 0);
 
     for (int i = 0; i < 3; i++)
-        assert_int_equal(rate_limiter_ask(rate_limiter, 2, MINUTE_MS + i), 0);
-    assert_int_equal(rate_limiter_ask(rate_limiter, 2, MINUTE_MS + SECOND_MS), 4 * SECOND_MS);
-    assert_int_equal(rate_limiter_ask(rate_limiter, 2 + RATE_LIMITER_MEMORY, MINUTE_MS + SECOND_MS),
-                     0);
-    assert_int_equal(rate_limiter_ask(rate_limiter, 2, MINUTE_MS + 5 * SECOND_MS), 0);
-    assert_int_equal(rate_limiter_ask(rate_limiter, 2, MINUTE_MS + 5 * SECOND_MS), 1);
+        assert_int_equal(rate_limiter_acquire(rate_limiter, 2, MINUTE_MS + i), 0);
+    assert_int_equal(rate_limiter_acquire(rate_limiter, 2, MINUTE_MS + SECOND_MS), 4 * SECOND_MS);
+    assert_int_equal(
+        rate_limiter_acquire(rate_limiter, 2 + RATE_LIMITER_MEMORY, MINUTE_MS + SECOND_MS), 0);
+    assert_int_equal(rate_limiter_acquire(rate_limiter, 2, MINUTE_MS + 5 * SECOND_MS), 0);
+    assert_int_equal(rate_limiter_acquire(rate_limiter, 2, MINUTE_MS + 5 * SECOND_MS), 1);
     rate_limiter_free(rate_limiter);
 }
 
@@ -221,9 +221,9 @@ TEST(a_full_rate_limiter_forgets_the_oldest_and_refuses_no_stranger)
     struct rate_limiter *rate_limiter = rate_limiter_new(1, DAY_MS);
 
     for (uint64_t key = 0; key < 2 * RATE_LIMITER_MEMORY; key++)
-        assert_int_equal(rate_limiter_ask(rate_limiter, hash_mix(key), 1), 0);
-    assert_int_not_equal(rate_limiter_ask(rate_limiter, hash_mix(RATE_LIMITER_MEMORY), 1), 0);
-    assert_int_equal(rate_limiter_ask(rate_limiter, hash_mix(RATE_LIMITER_MEMORY - 1), 1), 0);
+        assert_int_equal(rate_limiter_acquire(rate_limiter, hash_mix(key), 1), 0);
+    assert_int_not_equal(rate_limiter_acquire(rate_limiter, hash_mix(RATE_LIMITER_MEMORY), 1), 0);
+    assert_int_equal(rate_limiter_acquire(rate_limiter, hash_mix(RATE_LIMITER_MEMORY - 1), 1), 0);
     rate_limiter_free(rate_limiter);
 }
 
