@@ -94,6 +94,7 @@ static void read_withdrawal(struct request *request, struct fields *body)
     *ids = db_args_in(request->arena, typed.count);
     LIST_EACH (const char, id, &typed)
         db_args_add(ids, db_int(request_parse_id(id)));
+    db_ids_make_distinct(ids);
     fields_require(body, "ids");
     request->op.weight = 1 + typed.count;
 }

@@ -352,7 +352,7 @@ def test_only_a_tenants_own_messages_that_have_ended_unsent_are_withdrawn(start)
     own.post("/v1/messages/withdraw", order).refused(409, "conflict")
     own.post(f"/v1/batches/{batch['id']}/cancel").expect(200)
     assert other.post("/v1/messages/withdraw", order).json == {"count": 0}
-    assert own.post("/v1/messages/withdraw", order).json == {"count": 1}
+    assert own.post("/v1/messages/withdraw", {"ids": order["ids"] * 2}).json == {"count": 1}
 
 
 def test_a_corrected_row_sends_no_second_text(shop, send, peer):
