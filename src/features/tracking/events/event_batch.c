@@ -52,19 +52,21 @@ static bool parse_local(struct arena *arena, const char *text, int64_t *at_ms)
 const char *parcel_event_read_time(struct parcel_event *event, struct arena *arena,
                                    const char *text)
 {
-    int64_t *at = &event->at;
-
-    event->is_stamped = true;
-    event->is_local = !time_parse(text, at);
+    int64_t at;
+    bool is_local = !time_parse(text, &at);
 
     /* A year of two digits, as in 01/02/03, fails here too. */
-    if (event->is_local && !parse_local(arena, text, at))
+    if (is_local && !parse_local(arena, text, &at))
         return "must be a time such as 2026-03-01T08:30:00+08:00, 2026-03-01 08:30:00 or Unix "
                "seconds";
-    event->is_bare_date = event->is_local && strchr(text, ':') == NULL;
-    if (*at < EARLIEST_MS)
+    if (at < EARLIEST_MS)
         return "is before 2001; write a date with dashes, as in 2026-03-01 08:30:00";
-    if (*at > clock_wall_ms() + YEAR_MS)
+    if (at > clock_wall_ms() + YEAR_MS)
         return "is more than a year ahead; Unix time must be in seconds";
+
+    event->at = at;
+    event->is_stamped = true;
+    event->is_local = is_local;
+    event->is_bare_date = is_local && strchr(text, ':') == NULL;
     return NULL;
 }

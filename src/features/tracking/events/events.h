@@ -104,7 +104,8 @@ struct parcel_report *event_batch_report(struct event_batch *batch, const char *
 /* Adds an event with no time, and with empty texts. */
 struct parcel_event *report_add_event(struct parcel_report *report);
 
-/* Reads a time with or without its zone, or Unix seconds. Returns why it is not one, or NULL. */
+/* Reads a time with or without its zone, or Unix seconds. Returns NULL; or why it is not one, and
+ * then the event is unchanged. */
 const char *parcel_event_read_time(struct parcel_event *event, struct arena *arena,
                                    const char *text);
 

@@ -208,12 +208,10 @@ void push_event(const struct push *push, struct parcel_report *report, struct pu
 
     event->location = cut(arena, pushed.location, PARCEL_EVENT_MAX_LOCATION);
     event->description = cut(arena, pushed.description, PARCEL_EVENT_MAX_DESCRIPTION);
-    if (pushed.time != NULL &&
-        (fault = parcel_event_read_time(event, arena, pushed.time)) != NULL) {
+    if (pushed.time != NULL)
+        fault = parcel_event_read_time(event, arena, pushed.time);
+    if (fault != NULL)
         leave_out(push, "time", pushed.time, fault);
-        event->is_stamped = false;
-        event->is_local = false;
-    }
 
     event->is_from_history = pushed.is_from_history || !event->is_stamped;
     if (pushed.code != NULL && (event->is_stamped || !pushed.is_old)) {

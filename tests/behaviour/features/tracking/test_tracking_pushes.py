@@ -115,6 +115,17 @@ def test_a_bad_route_does_not_hold_up_the_others(start_feed):
     assert [alert["type"] for alert in bida.items("/v1/alerts")] == ["push_incomplete"]
 
 
+def test_a_date_out_of_range_is_left_out_like_any_bad_time(start_feed):
+    bida = start_feed(Sf)
+    for number, bad_time in [("SF1", "yesterday"), ("SF2", "1999-01-01")]:
+        for code, at in [("80", "2026-03-01 10:00:00"), ("50", bad_time), ("31", bad_time)]:
+            route = {"mailno": number, "opCode": code, "acceptTime": at}
+            push(bida, "in", {"Body": {"WaybillRoute": [route]}}, {}).expect(200)
+
+        parcel = Parcel(bida, number, "sf")
+        assert (parcel.seen()["status"], parcel.codes()) == ("delivered", ["80", "50", "31"])
+
+
 def test_a_status_that_changes_without_a_new_event_is_taken(start):
     bida = start(tracking={"pushes": [{"format": "17track", "secret": SECRET}]})
     body = Track17.push(NUMBER, 2)[0]
