@@ -108,7 +108,7 @@ class Workload(Ledger):
         if reply and "code" in reply:
             self.packet_number += 1
 
-    def client(self, server, rng):
+    def use_beanstalk(self, server, rng):
         """Puts two jobs and deletes one, on a connection that then hangs up with a job in hand."""
         puts, doubted = self.requests["put"], None
         try:
