@@ -1,8 +1,8 @@
 #include <curl/curl.h>
 #include <stdio.h>
 
+#include "base/os/command.h"
 #include "base/text/text.h"
-#include "cli/common/command.h"
 
 static const struct command *const commands[] = {
     &serve_command,  &check_command,    &send_command,      &status_command,

@@ -2,8 +2,8 @@
 #ifndef SERVER_SETTINGS_H
 #define SERVER_SETTINGS_H
 
+#include "base/os/command.h"
 #include "base/os/log.h"
-#include "cli/common/command.h"
 #include "core/node/node.h"
 #include "transports/http/server.h"
 

@@ -8,9 +8,9 @@
 
 #include <stdio.h>
 
+#include "base/os/command.h"
 #include "base/sheet/sheet.h"
 #include "base/text/text.h"
-#include "cli/common/command.h"
 #include "messages/templates/template.h"
 
 /* `constants` is a list of text_pair. The rest of this header is private to the folder. */

@@ -2,7 +2,7 @@
 #ifndef CLI_COMMANDS_BROWSE_H
 #define CLI_COMMANDS_BROWSE_H
 
-#include "cli/common/command.h"
+#include "base/os/command.h"
 #include "cli/common/output.h"
 
 struct collection {

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "cli/common/command.h"
+#include "base/os/command.h"
 #include "db/migrations/copy_store.h"
 
 #define BAR "########################################"

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "cli/common/command.h"
+#include "base/os/command.h"
 #include "core/outbound/outbound.h"
 
 struct client_request {

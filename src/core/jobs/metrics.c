@@ -3,8 +3,8 @@
 
 #include "base/clock.h"
 #include "core/engine/counters.h"
+#include "core/jobs/health_store.h"
 #include "core/jobs/maintenance.h"
-#include "core/jobs/store/health_store.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/queue_store.h"
 

@@ -1,7 +1,7 @@
 #include "messages/delivery/delivery.h"
 
 #include "base/text/text.h"
-#include "core/jobs/store/health_store.h"
+#include "core/jobs/health_store.h"
 
 static struct list destinations_of(struct arena *arena, const struct list *providers)
 {

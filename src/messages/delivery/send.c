@@ -1,6 +1,6 @@
 #include "base/hash.h"
 #include "base/text/text.h"
-#include "core/jobs/store/health_store.h"
+#include "core/jobs/health_store.h"
 #include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
 

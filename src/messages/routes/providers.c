@@ -3,8 +3,8 @@
 
 #include "base/text/text.h"
 #include "core/api/page.h"
+#include "core/jobs/health_store.h"
 #include "core/jobs/runner/runner.h"
-#include "core/jobs/store/health_store.h"
 #include "core/jobs/view.h"
 #include "messages/delivery/delivery.h"
 

@@ -6,7 +6,7 @@
 #include "core/api/action_log.h"
 #include "core/api/page.h"
 #include "core/engine/counters.h"
-#include "core/jobs/store/health_store.h"
+#include "core/jobs/health_store.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/queue_store.h"
 #include "core/jobs/view.h"

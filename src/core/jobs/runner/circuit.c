@@ -1,6 +1,6 @@
 #include "core/jobs/runner/circuit.h"
 
-#include "core/jobs/store/health_store.h"
+#include "core/jobs/health_store.h"
 
 /* How soon to try again when another transaction has locked the destination's row. */
 #define LOCKED_WAIT_MS 5

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "base/text/mask.h"
+#include "core/jobs/health_store.h"
 #include "core/jobs/runner/attempt.h"
-#include "core/jobs/store/health_store.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/waitlist.h"
 

@@ -1,4 +1,4 @@
-#include "core/jobs/store/health_store.h"
+#include "core/jobs/health_store.h"
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct health, name, FIELD_TEXT, COLUMN_KEY),

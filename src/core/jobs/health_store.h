@@ -1,6 +1,6 @@
 /* health_store.h - stores the health of destinations for all nodes. Engine threads only. */
-#ifndef CORE_JOBS_STORE_HEALTH_STORE_H
-#define CORE_JOBS_STORE_HEALTH_STORE_H
+#ifndef CORE_JOBS_HEALTH_STORE_H
+#define CORE_JOBS_HEALTH_STORE_H
 
 #include "core/jobs/jobs.h"
 

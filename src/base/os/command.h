@@ -1,7 +1,7 @@
 /* command.h - the commands of the `bida` program, their options and their help. Main thread
  * only. */
-#ifndef CLI_COMMON_COMMAND_H
-#define CLI_COMMON_COMMAND_H
+#ifndef BASE_OS_COMMAND_H
+#define BASE_OS_COMMAND_H
 
 #include "base/buf.h"
 #include "base/map.h"

@@ -1,4 +1,4 @@
-#include "cli/common/command.h"
+#include "base/os/command.h"
 
 #include <getopt.h>
 #include <glib.h>
