@@ -4,12 +4,31 @@
 #include "base/os/command.h"
 #include "base/text/text.h"
 
-static const struct command *const commands[] = {
-    &serve_command,  &check_command,    &send_command,      &status_command,
-    &jobs_command,   &messages_command, &batch_command,     &parcel_command,
-    &packet_command, &retry_command,    &providers_command, &alerts_command,
-    &audit_command,  &backup_command,   &copy_command,      &reload_command,
-};
+/* The row ROW(send) stands for the constant send_command. The help lists them in this order. */
+#define COMMANDS(ROW) \
+    ROW(serve)        \
+    ROW(check)        \
+    ROW(send)         \
+    ROW(status)       \
+    ROW(jobs)         \
+    ROW(messages)     \
+    ROW(batch)        \
+    ROW(parcel)       \
+    ROW(packet)       \
+    ROW(retry)        \
+    ROW(providers)    \
+    ROW(alerts)       \
+    ROW(audit)        \
+    ROW(backup)       \
+    ROW(copy)         \
+    ROW(reload)
+
+#define DECLARE(name) extern const struct command name##_command;
+#define LIST(name) &name##_command,
+
+COMMANDS(DECLARE)
+
+static const struct command *const commands[] = { COMMANDS(LIST) };
 
 static void print_usage(FILE *out)
 {

@@ -54,23 +54,6 @@ struct command {
     const struct subcommand *subcommands;
 };
 
-extern const struct command serve_command;
-extern const struct command check_command;
-extern const struct command send_command;
-extern const struct command status_command;
-extern const struct command jobs_command;
-extern const struct command messages_command;
-extern const struct command batch_command;
-extern const struct command parcel_command;
-extern const struct command packet_command;
-extern const struct command audit_command;
-extern const struct command retry_command;
-extern const struct command providers_command;
-extern const struct command alerts_command;
-extern const struct command backup_command;
-extern const struct command copy_command;
-extern const struct command reload_command;
-
 /* Reads the arguments and runs the command, or prints its help. argv[0] is the command's name. */
 enum exit_status command_run(const struct command *command, int argc, char **argv);
 
