@@ -115,7 +115,7 @@ const char *setting_describe_values(struct arena *arena, const struct setting *s
     case SETTING_TYPE_BOOL:
         return "true or false";
     case SETTING_TYPE_REAL:
-        return arena_printf(arena, "%.*f to %.1f", setting->real_min > 0 ? 5 : 1, setting->real_min,
+        return arena_printf(arena, "%.*f to %.0f", setting->real_min > 0 ? 5 : 0, setting->real_min,
                             setting->real_max);
     case SETTING_TYPE_INT:
     case SETTING_TYPE_DURATION:

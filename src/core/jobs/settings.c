@@ -57,8 +57,8 @@ const struct setting job_settings[] = {
       "actions.",
       SETTING_DURATION(0, LONGEST_RETENTION_MS, 30 * DAY_MS) },
     { "failed_retention",
-      "How long bida keeps dead letters and failed, held or unknown messages. Failed payouts are "
-      "always kept.",
+      "How long bida keeps dead letters and failed, held or unknown messages. Without it, they "
+      "stay. Failed payouts always stay.",
       SETTING_DURATION(0, LONGEST_RETENTION_MS, UNLIMITED) },
     { "key_retention", "The least time for which bida remembers an idempotency key.",
       SETTING_DURATION(0, LONGEST_RETENTION_MS, 7 * DAY_MS) },

@@ -17,7 +17,7 @@ static const struct setting section_settings[] = {
       SETTING_TEXT(16 * KIB, NULL) },
     { "payout_overdue", "How long a payout may stay unpaid before bida raises an alert.",
       SETTING_DURATION(1, YEAR_MS, 10 * MINUTE_MS) },
-    { "retention", "How long a packet's claims are kept after it has ended.",
+    { "retention", "How long a packet's claims are kept after it has ended. Without it, they stay.",
       SETTING_DURATION(1, 100 * YEAR_MS, UNLIMITED) },
     { "ip_limit", "The limit on how often one IP address may ask for a packet.",
       SETTING_SECTION(ip_limit_settings) },

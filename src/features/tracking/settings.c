@@ -11,7 +11,9 @@ static const struct setting section_settings[] = {
       SETTING_DURATION(1, MAX_RETENTION_MS, 180 * DAY_MS), .null_is_unlimited = true },
     { "notify_within", "The greatest age of an event for which bida still sends a notice.",
       SETTING_DURATION(1, MAX_RETENTION_MS, 3 * DAY_MS), .null_is_unlimited = true },
-    { "silent_after", "How long a parcel may have no event before bida raises an alert.",
+    { "silent_after",
+      "How long a parcel may have no event before bida raises an alert. The default is 3d, and 7d "
+      "in customs or when ready for pickup.",
       SETTING_OTHER("a duration or null, or one for each status", NULL) },
     { "pushes", "The carriers and aggregators that push events to bida.",
       SETTING_LIST(feed_settings) },

@@ -40,7 +40,10 @@ static const struct setting settings[] = {
       SETTING_OTHER("an object", NULL) },
     { "success", "The whole reply that means success, or the fields that it must have.",
       SETTING_PROVIDER_TEXT(NULL), .values = "a string, or names and values" },
-    { "error", "The field of the reply that explains a failure.", SETTING_PROVIDER_TEXT(NULL) },
+    { "error",
+      "The field of the reply that explains a failure. By default it is error_msg, message, msg or "
+      "error.",
+      SETTING_PROVIDER_TEXT(NULL) },
     { 0 },
 };
 

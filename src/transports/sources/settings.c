@@ -16,7 +16,9 @@ static struct setting_variant type_at(size_t index)
 static const struct setting entry_settings[] = {
     { "type", "The kind of system that the source reads.",
       SETTING_VARIANT(type_at, COUNT_OF(types)) },
-    { "name", "The name under which bida remembers the source's position and keys.",
+    { "name",
+      "The name under which bida remembers the source's position and keys. The default is its "
+      "queue, its Redis key, or outbox.",
       SETTING_TEXT(SOURCE_MAX_NAME, NULL) },
     { "tenant", "The tenant for which the source's items are posted.", SETTING_TENANT },
     { "into", "The target of the items: collectors/NAME, queues/NAME or messages.",

@@ -1,7 +1,9 @@
 import os
+import re
 
 import pytest
 
+from support.programs import ROOT
 from support.server import run_program
 
 TWILIO = "type: twilio, account_sid: AC1, auth_token: hunter2, from: Shop"
@@ -91,3 +93,24 @@ def test_values_come_from_the_environment_and_stay_text(start):
     assert caller == {"name": "${literal}", "tenant": "default", "role": "viewer"}
     assert client.get("/v1/queues/q").json["rate"] == 5
     assert token not in bida.log
+
+
+def documented_settings():
+    """A table's first heading is `Setting`, or says where its settings are."""
+    found = []
+    page = (ROOT / "docs/settings.md").read_text()
+    for place, rows in re.findall(r"^\| (.*) \| Values .*\n.*\n((?:\|.*\n)+)", page, re.M):
+        parts = re.findall(r"`(?:\w+: )?([\w.]+)`", place)
+        prefix = "".join(f"({part})." if index else f"{part}." for index, part in enumerate(parts))
+        for row in rows.replace("`", "").splitlines():
+            name, values, default, meaning = (cell.strip() for cell in row.split("|")[1:-1])
+            found.append((prefix + name, meaning, values, default))
+    return found
+
+
+def test_the_manual_has_each_setting_as_the_program_defines_it(program):
+    listing = run_program(program, "check", "--list").stdout.replace("`", "")
+    defined = re.findall(r"^(\S+)\n +(.*)\n +Values: (.*)\n(?: +Default: (.*))?", listing, re.M)
+
+    assert len(defined) == listing.count("Values: ") > 100
+    assert set(documented_settings()) == set(defined)

@@ -45,7 +45,8 @@ const struct setting feed_settings[] = {
       SETTING_URL(NULL) },
     { "timeout", "How long one call to the sender may take.",
       SETTING_DURATION(1, 10 * MINUTE_MS, 10 * SECOND_MS) },
-    { "retry", "How bida retries a failed call to the sender.", SETTING_RETRY },
+    { "retry", "How bida retries a failed call to the sender. By default it tries for a day.",
+      SETTING_RETRY },
     { 0 },
 };
 
