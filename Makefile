@@ -46,7 +46,7 @@ test-running:
 	MAKEFLAGS= $(PYTEST) --bida build/sanitized/bida
 
 test-meanwhile:
-	nice scripts/lint
+	ANALYZER_STEPS=10000 nice scripts/lint
 	nice $(MAKE) --no-print-directory fuzz FUZZ="-seed=1 -runs=20000"
 
 quick: sanitized
@@ -56,7 +56,7 @@ quick: sanitized
 # ARGS go to pytest: make torture ARGS="--seed 7 --stores sqlite"
 torture: built
 	@scripts/install-packages test
-	$(PYTEST) --long tests/behaviour/test_torture.py $(ARGS)
+	$(PYTEST) --long $(ARGS)
 
 # The same goes here. It runs the behaviour tests under ThreadSanitizer, which cannot follow GLib's
 # own allocator.

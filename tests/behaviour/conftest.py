@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,9 @@ import pytest
 from support.peer import Peer
 from support.server import Server
 from support.stores import DATABASE_SERVERS, SqliteStore
+
+# By default ASan keeps 256 MB of freed memory, whose page faults double the time of a busy server.
+os.environ.setdefault("ASAN_OPTIONS", "quarantine_size_mb=32")
 
 
 def pytest_generate_tests(metafunc):
@@ -26,6 +30,14 @@ def pytest_generate_tests(metafunc):
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--stores") == "sqlite":
         items[:] = [item for item in items if not item.get_closest_marker("shared")]
+    if config.getoption("--long"):
+        items[:] = [item for item in items if {"scale", "seed"} & set(item.fixturenames)]
+
+
+@pytest.fixture
+def scale(request):
+    """A test of load multiplies its numbers by this. `make torture` runs them at full size."""
+    return 10 if request.config.getoption("--long") else 1
 
 
 @pytest.fixture(scope="session")

@@ -312,7 +312,7 @@ def test_a_batch_outlasts_its_members_and_then_is_pruned(start):
 
 
 @pytest.mark.slow
-def test_forty_workers_drain_ten_thousand_jobs_with_exact_counts(start_nodes, store_kind):
+def test_forty_workers_drain_a_batch_with_exact_counts(start_nodes, store_kind, scale):
     nodes = start_nodes(1 if store_kind == "sqlite" else 2)
     batch = nodes[0].batch([], open=True, allow_failures=True, **CALLBACKS)
 
@@ -332,12 +332,12 @@ def test_forty_workers_drain_ten_thousand_jobs_with_exact_counts(start_nodes, st
     with ThreadPoolExecutor(40) as pool:
         results = pool.map(work, range(40))
         for part in range(10):
-            add_jobs(nodes[part % len(nodes)], batch, 1000).expect(201)
+            add_jobs(nodes[part % len(nodes)], batch, 100 * scale).expect(201)
         act(nodes[0], batch, "seal").expect(200)
         done = [job_id for ids in results for job_id in ids]
 
-    assert len(done) == len(set(done)) == 10_000
-    assert counts(nodes[0].seen_batch(batch)) == {"succeeded": 9900, "failed": 100}
+    assert len(done) == len(set(done)) == 1000 * scale
+    assert counts(nodes[0].seen_batch(batch)) == {"succeeded": 990 * scale, "failed": 10 * scale}
     assert events(nodes[0]) == ["catch", "finally"]
 
 

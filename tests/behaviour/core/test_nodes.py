@@ -116,19 +116,19 @@ def assert_leases_never_overlapped(leases, length):
 
 
 @pytest.mark.slow
-def test_thirty_workers_drain_fifty_thousand_jobs_through_kills_and_restarts(start_nodes, store):
+def test_thirty_workers_drain_a_queue_through_kills_and_restarts(start_nodes, store, scale):
     nodes = start_nodes(3)
     rng = random.Random(3)
     ledger = Ledger(nodes, seed=3, posts=False, workers=30, lease=3)
     for node in (nodes * 2)[:5]:
-        numbers = [next(ledger.numbers) for _ in range(10_000)]
+        numbers = [next(ledger.numbers) for _ in range(1000 * scale)]
         jobs = [{"payload": number, "retry": ENDLESS_RETRY} for number in numbers]
         ledger.record(ledger.jobs, numbers, node.post("/v1/queues/q/jobs", jobs).expect(201))
 
     with ledger:
         ledger.spawn(ledger.post_job, pause=0.01)
         for turn in range(1, 9):
-            until(lambda: len(ledger.acked) >= turn * 4500, 120)
+            until(lambda: len(ledger.acked) >= turn * 450 * scale, 120)
             if turn % 4 == 2:
                 store.server.stop(crash=turn == 2)
                 store.server.start()
@@ -136,13 +136,13 @@ def test_thirty_workers_drain_fifty_thousand_jobs_through_kills_and_restarts(sta
                 victim = rng.choice(nodes)
                 victim.kill()
                 victim.start()
-        until(lambda: len(ledger.acked) >= 45_000, 120)
+        until(lambda: len(ledger.acked) >= 4500 * scale, 120)
 
     with Ledger(nodes, seed=4, posts=False, workers=30, lease=3) as rest:
         until(lambda: set(nodes[0].counts()) == {"succeeded"}, 120)
 
     ledger.check_jobs(nodes[0])
     assert rest.surprises == [] and ledger.acked.keys().isdisjoint(rest.acked)
-    assert nodes[0].counts()["succeeded"] >= len(ledger.jobs) > 50_000
+    assert nodes[0].counts()["succeeded"] >= len(ledger.jobs) > 5000 * scale
     assert len(ledger.leases + rest.leases) > len(ledger.jobs), "the faults interrupted nothing"
     assert_leases_never_overlapped(ledger.leases + rest.leases, 3)

@@ -50,16 +50,19 @@ def test_a_database_is_reached_by_its_socket(bida, store):
     assert bida.job(job) == job
 
 
-def test_tls_is_used_and_the_certificate_is_checked(bida, program, store, tmp_path):
+def test_tls_is_used_and_the_certificate_is_checked(start, program, store, tmp_path):
     verified = f"{store.url}?sslmode=verify-full&sslrootcert="
-    job = bida.put("x" * 100_000)
+    with store.server.offering_tls() as certificate:
+        bida = start()
+        job = bida.put("x" * 100_000)
 
-    for url in [f"{store.url}?sslmode=require", verified + store.server.certificate["cert"]]:
-        bida.restart(store=url)
-        assert bida.job(job) == job
-    stranger = make_certificate(tmp_path)["cert"]
-    for url in [verified + stranger, f"{store.url}?sslrootcert={stranger}"]:
-        assert "certificate" in refusal_to_serve(program, url).lower()
+        for url in [f"{store.url}?sslmode=require", verified + certificate]:
+            bida.restart(store=url)
+            assert bida.job(job) == job
+        stranger = make_certificate(tmp_path)["cert"]
+        for url in [verified + stranger, f"{store.url}?sslrootcert={stranger}"]:
+            assert "certificate" in refusal_to_serve(program, url).lower()
+        assert bida.stop() == 0
 
 
 def test_tls_is_used_by_default_if_the_server_offers_it(start_on, new_store):
@@ -67,24 +70,27 @@ def test_tls_is_used_by_default_if_the_server_offers_it(start_on, new_store):
     store.server.admin.sql("CREATE OR REPLACE USER strict@localhost IDENTIFIED BY 'p' REQUIRE SSL")
     store.server.admin.sql(f"GRANT ALL ON {store.name}.* TO strict@localhost")
     store.url = f"mysql://strict:p@127.0.0.1:{store.server.port}/{store.name}"
+    with store.server.offering_tls():
+        bida = start_on(store)
+        bida.put()
+        assert bida.stop() == 0
+
+
+def test_a_server_without_tls_is_used_unless_tls_is_required(start_on, new_store, program):
+    store = new_store("mariadb")
+
+    assert re.search("TLS|SSL", refusal_to_serve(program, store.url + "?sslmode=require"))
     start_on(store).put()
 
 
-def test_a_server_without_tls_is_used_unless_tls_is_required(
-    start_on, new_store, program, monkeypatch
-):
-    store = new_store("mariadb")
-    without_tls = [*store.server.serve_command(), "--skip-ssl"]
-    store.server.stop()
-    monkeypatch.setattr(store.server, "serve_command", lambda: without_tls)
-    store.server.start()
-    try:
-        assert re.search("TLS|SSL", refusal_to_serve(program, store.url + "?sslmode=require"))
-        start_on(store).put()
-    finally:
-        monkeypatch.undo()
-        store.server.stop()
-        store.server.start()
+def test_postgres_is_logged_in_to_by_scram(start_on, new_store):
+    store = new_store("postgres")
+    store.sql(
+        "SET password_encryption = 'scram-sha-256';"
+        f"CREATE USER scram IN ROLE shop PASSWORD '{PASSWORD}'"
+    )
+    store.url = store.url.replace("//shop:", "//scram:")
+    start_on(store).put()
 
 
 def test_while_the_database_is_away_requests_are_refused_and_then_all_goes_on(bida, store):

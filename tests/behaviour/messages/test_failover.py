@@ -187,11 +187,12 @@ def test_a_tenants_own_provider_serves_nobody_else(start, peer, spare):
 
 
 @pytest.mark.slow
-def test_credit_runs_out_halfway_through_ten_thousand_texts(start_nodes, store_kind, peer, spare):
+def test_credit_runs_out_halfway_through_many_texts(start_nodes, store_kind, peer, spare, scale):
+    total = 1000 * scale
     calls, accepted = count(), []
 
     def until_the_credit_is_gone(call):
-        if next(calls) >= 5000:
+        if next(calls) >= total // 2:
             return refusal("balance")
         accepted.append(call)
         return Answer()
@@ -204,12 +205,12 @@ def test_credit_runs_out_halfway_through_ten_thousand_texts(start_nodes, store_k
             alerts=[{"type": "webhook", "url": ops.url}],
             retry=ONCE,
         )
-        post_many(bida, 10_000)
-        await_sent(bida, 10_000, 240)
+        post_many(bida, total)
+        await_sent(bida, total, 240)
 
         copies = Counter(call.json["phone"] for call in accepted + spare.calls)
-        assert copies == {phone(number): 1 for number in range(10_000)}
-        assert len(spare.calls) == 5000 and len(peer.calls) < 5000 + 200
+        assert copies == {phone(number): 1 for number in range(total)}
+        assert len(spare.calls) == total // 2 and len(peer.calls) < total // 2 + 200
         assert [call.json for call in ops.await_calls(1)] == bida.items("/v1/alerts")
         assert len(ops.calls) == 1
 

@@ -161,10 +161,10 @@ def test_a_codes_text_is_erased_everywhere_once_it_is_sent(start_sms, peer, stor
 
 
 @pytest.mark.slow
-def test_a_code_goes_next_behind_a_hundred_thousand_promotions(start_sms, peer):
+def test_a_code_goes_next_behind_many_promotions(start_sms, peer, scale):
     peer.answers(Answer(delay=0.2))
     bida = start_sms(messages={"concurrency": 1})
-    for _ in range(10):
+    for _ in range(scale):
         promotions = [{"to": PHONE, "text": "sale", "kind": "promotion"}] * 10_000
         bida.post("/v1/messages", promotions).expect(201)
 

@@ -30,7 +30,9 @@ def url_of(server):
 
 def git_url_of_a_copy(folder):
     """A repository with the project's files as they are now, committed or not."""
-    unwanted = shutil.ignore_patterns(".git", "build", "data", "node_modules", "__pycache__", ".*_cache")
+    unwanted = shutil.ignore_patterns(
+        ".git", "build", "data", "node_modules", "__pycache__", ".*_cache"
+    )
     shutil.copytree(ROOT, folder, ignore=unwanted)
     commit = "git -c user.name=test -c user.email=test@localhost commit -qm all"
     run(["sh", "-ec", f"git init -q -b main; git add .; {commit}"], folder)

@@ -6,7 +6,7 @@ import signal
 import sqlite3
 import subprocess
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -27,6 +27,11 @@ def memory_folder():
     """The servers make and sync 40 tables for each test, which is far quicker in memory. A
     container often has too little of that."""
     return "/dev/shm" if shutil.disk_usage("/dev/shm").free > 4 << 30 else None
+
+
+def give_to_owner(path):
+    if AS_OWNER:
+        shutil.chown(path, **AS_OWNER)
 
 
 class Store:
@@ -90,12 +95,11 @@ class DatabaseServer:
         self.config = config
         self.folder = Path(tempfile.mkdtemp(prefix="bida-db-", dir=memory_folder()))
         self.port = free_port()
-        self.certificate = make_certificate(self.folder)
+        self.options = []
         self.numbers = itertools.count()
         self.process = None
         self.admin = ServerStore(self, self.admin_database)
-        for path in [self.folder, *self.certificate.values()] if AS_OWNER else []:
-            shutil.chown(path, **AS_OWNER)
+        give_to_owner(self.folder)
 
         assert self.run(self.install_command()).wait() == 0, (self.folder / "log").read_text()
         self.start()
@@ -117,7 +121,7 @@ class DatabaseServer:
 
     def start(self):
         if self.process is None:
-            self.process = self.run(self.serve_command())
+            self.process = self.run(self.serve_command() + self.options)
             until(self.is_ready, 120)
         return self
 
@@ -125,6 +129,24 @@ class DatabaseServer:
         process, self.process = self.process, None
         process.send_signal(self.crash_signal if crash else self.stop_signal)
         process.wait(120)
+
+    @contextmanager
+    def offering_tls(self):
+        """Gives its certificate's path. Handshakes would be a third of the cost of a small test, so
+        only the tests of TLS have it."""
+        certificate = make_certificate(self.folder)
+        for path in certificate.values():
+            give_to_owner(path)
+        try:
+            self.restart([option.format(**certificate) for option in self.tls_options])
+            yield certificate["cert"]
+        finally:
+            self.restart([])
+
+    def restart(self, options):
+        self.stop()
+        self.options = options
+        self.start()
 
     def new_store(self):
         name = f"shop{next(self.numbers)}"
@@ -142,6 +164,7 @@ class Mariadb(DatabaseServer):
     admin_database = "mysql"
     stop_signal = signal.SIGTERM
     crash_signal = signal.SIGKILL
+    tls_options = ["--ssl-cert={cert}", "--ssl-key={key}"]
     setup_sql = [
         f"CREATE USER shop IDENTIFIED BY '{PASSWORD}'",
         f"CREATE USER shop@localhost IDENTIFIED BY '{PASSWORD}'",
@@ -170,10 +193,9 @@ class Mariadb(DatabaseServer):
             f"--socket={self.folder}/socket",
             f"--port={self.port}",
             "--bind-address=127.0.0.1",
-            f"--ssl-cert={self.certificate['cert']}",
-            f"--ssl-key={self.certificate['key']}",
             "--sql-mode=ANSI,NO_BACKSLASH_ESCAPES",
             "--default-time-zone=+08:00",
+            "--innodb-file-per-table=0",  # which makes tables faster
         ]
 
     def connect(self, database):
@@ -207,7 +229,10 @@ class Postgres(DatabaseServer):
     admin_database = "postgres"
     stop_signal = signal.SIGINT
     crash_signal = signal.SIGQUIT
-    setup_sql = [f"CREATE USER shop PASSWORD '{PASSWORD}'"]
+    tls_options = ["-l", "--ssl_cert_file={cert}", "--ssl_key_file={key}"]
+
+    # A login by SCRAM is slow by design, so one test has it and the others use MD5.
+    setup_sql = [f"SET password_encryption = md5; CREATE USER shop PASSWORD '{PASSWORD}'"]
     create_sql = "CREATE DATABASE {} OWNER shop"
     drop_sql = "DROP DATABASE {} WITH (FORCE)"
     tables_sql = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
@@ -229,17 +254,13 @@ class Postgres(DatabaseServer):
         return max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
 
     def install_command(self):
-        options = (
-            "--no-sync -U root -E UTF8 --no-locale --auth-local trust --auth-host scram-sha-256"
-        )
+        options = "--no-sync -U root -E UTF8 --no-locale --auth-local trust --auth-host md5"
         return [self.program("initdb"), "-D", "data", *options.split()]
 
     def serve_command(self):
         return [
             self.program("postgres"),
-            *["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder, "-l"],
-            f"--ssl_cert_file={self.certificate['cert']}",
-            f"--ssl_key_file={self.certificate['key']}",
+            *["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", self.folder],
         ]
 
     def connect(self, database):

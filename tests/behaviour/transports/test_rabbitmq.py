@@ -122,7 +122,8 @@ def test_messages_are_acked_once_stored_known_again_and_held_back_when_full(
     assert sorted(arrived) == list(range(60))
 
 
-def test_each_row_arrives_once_though_everything_is_restarted(rabbit, start_on, new_store):
+def test_each_row_arrives_once_though_everything_is_restarted(rabbit, start_on, new_store, scale):
+    total = 10_000 * scale
     sink = new_store("mariadb")
     create_calls(sink)
     collector = calls_collector(sink.url, where={"type": "delivery"}, flush={"rows": 50, "age": 1})
@@ -132,7 +133,7 @@ def test_each_row_arrives_once_though_everything_is_restarted(rabbit, start_on, 
     await_source(bida, "running")
     assert bida.stop() == 0
 
-    bodies = [{"n": n, "type": "pickup" if n % 10 == 0 else "delivery"} for n in range(100_000)]
+    bodies = [{"n": n, "type": "pickup" if n % 10 == 0 else "delivery"} for n in range(total)]
     rabbit.publish(
         "calls", "call", [(json.dumps(body).encode(), f"m{body['n']}") for body in bodies]
     )
@@ -147,12 +148,12 @@ def test_each_row_arrives_once_though_everything_is_restarted(rabbit, start_on, 
         if kill == 6:
             sink.server.stop(crash=True)
             sink.server.start()
-        until(lambda: sum(counts(bida).values()) >= min(taken + 2000, 100_000), 90)
+        until(lambda: sum(counts(bida).values()) >= min(taken + total // 50, total), 90)
         time.sleep(rng.uniform(0, 0.05))
         bida.kill()
 
-    await_counts(bida.start(), timeout=180, written=90_000, filtered=10_000)
-    assert numbers(sink) == [n for n in range(100_000) if n % 10 != 0]
+    await_counts(bida.start(), timeout=180, written=total * 9 // 10, filtered=total // 10)
+    assert numbers(sink) == [n for n in range(total) if n % 10 != 0]
 
 
 def test_messages_with_no_key_are_stored_once_from_a_queue_that_is_not_durable(rabbit, start):

@@ -47,21 +47,22 @@ def test_every_confirmed_claim_survives_kill_9(bida):
 
 @pytest.mark.slow
 @pytest.mark.shared
-def test_a_hundred_thousand_race_on_three_nodes_that_are_killed(start_nodes, store):
+def test_many_race_on_three_nodes_that_are_killed(start_nodes, store, scale):
+    shares = 5000 * scale
     nodes = start_nodes(3)
-    packet = Packet(nodes[0], 88888888, 50000, payout_queue="pay")
+    packet = Packet(nodes[0], 88888888, shares, payout_queue="pay")
     rng = random.Random(3)
-    users = [f"{rng.getrandbits(64):x}" for _ in range(100000)]
+    users = [f"{rng.getrandbits(64):x}" for _ in range(2 * shares)]
 
-    claimants = race_through_kills(nodes, packet, users, 9, 54000)
+    claimants = race_through_kills(nodes, packet, users, 9, shares * 1.08)
 
-    assert len(claimants.answers) == 100000
+    assert len(claimants.answers) == 2 * shares
     assert_paid_exactly(nodes[1], packet, claimants.wins)
     clean = audit(nodes[2])
-    assert (clean["findings"], clean["checked"]["claims"]) == ([], 50000)
+    assert (clean["findings"], clean["checked"]["claims"]) == ([], shares)
 
-    store.sql("UPDATE bida_claims SET amount = amount + 1 WHERE seq = 31337")
-    assert any("claim 31337 " in finding["detail"] for finding in audit(nodes[0])["findings"])
+    store.sql("UPDATE bida_claims SET amount = amount + 1 WHERE seq = 3133")
+    assert any("claim 3133 " in finding["detail"] for finding in audit(nodes[0])["findings"])
 
 
 @pytest.mark.shared

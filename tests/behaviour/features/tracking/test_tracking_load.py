@@ -24,7 +24,7 @@ def prepare(bida, count):
     return [Parcel(bida, f"N{number}").register(*SUBSCRIBERS) for number in range(count)]
 
 
-def check_books(bida, parcels):
+def check_parcels(bida, parcels):
     """The events of a parcel form a chain from pending to its status, and each has its notices."""
     by_number = defaultdict(list)
     for change in changes(bida):
@@ -72,7 +72,7 @@ def test_kill_9_never_parts_a_change_from_its_notices(start):
         list(fed)
 
     assert cut_off
-    check_books(bida, parcels)
+    check_parcels(bida, parcels)
 
 
 @pytest.mark.shared
@@ -92,7 +92,7 @@ def test_two_nodes_take_one_parcels_events_at_once(start_nodes):
         201: len(posts) // 2,
         200: len(posts) // 2,
     }
-    check_books(nodes[1], parcels)
+    check_parcels(nodes[1], parcels)
 
 
 @pytest.mark.shared
