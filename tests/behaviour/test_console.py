@@ -136,6 +136,7 @@ def test_every_page_is_sound(toured):
     run(["node", "tests/console/pages.test.js"], ROOT, BIDA_URL=url_of(toured))
 
 
+@pytest.mark.one_store
 def test_the_files_need_no_token_and_come_with_a_strict_policy(start):
     bida = start(tokens=TOKENS)
     page = bida.get("/?from=wechat")

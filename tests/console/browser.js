@@ -10,14 +10,20 @@ export const PHONE = { width: 375, height: 740 };
 
 const QUIET = ['--disable-gpu', '--disable-quic', '--disable-background-networking'];
 
-/** Gives `work` a page. Any error in it, or any request to elsewhere, fails the test. */
+const executablePath = execFileSync('sh', ['-c', 'command -v chromium']).toString().trim();
+
+/** It is slow to start, so all pages share it. Close it once they are done. */
+export const browser = await chromium.launch({ executablePath, args: QUIET });
+
+/**
+ * Gives `work` a page, with a storage of its own. Any error in it, or any request to elsewhere,
+ * fails the test.
+ */
 export async function withPage({ token, locale = 'en-US', viewport = DESKTOP }, work) {
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium']).toString().trim();
-  const browser = await chromium.launch({ executablePath, args: QUIET });
+  const page = await browser.newPage({ locale, viewport });
   const faults = [];
 
   try {
-    const page = await browser.newPage({ locale, viewport });
     page.on('pageerror', (error) => faults.push(error.message));
     page.on('request', (request) => request.url().startsWith(URL) || faults.push(request.url()));
     page.on('console', (entry) => /Policy|Trusted/.test(entry.text()) && faults.push(entry.text()));
@@ -31,7 +37,7 @@ export async function withPage({ token, locale = 'en-US', viewport = DESKTOP }, 
     await work(page);
     assert.deepEqual(faults, []);
   } finally {
-    await browser.close();
+    await page.close();
   }
 }
 

@@ -1,11 +1,13 @@
 // After a click the console says how it went, and it shows records whole. test_console.py has made
 // the data.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { after, test } from 'node:test';
 
-import { api, meanwhile, press, visit, withPage } from './browser.js';
+import { api, browser, meanwhile, press, visit, withPage } from './browser.js';
 
 const admin = { token: 'admin' };
+
+after(() => browser.close());
 
 test('rejects show in the state, can be read whole, and a retry says what became of them', () =>
   withPage(admin, async (page) => {

@@ -1,12 +1,12 @@
 // What must hold on every page. test_console.py has put markup into every field that takes a text.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { test } from 'node:test';
+import { after, test } from 'node:test';
 
 import axe from 'axe-core';
 
 import { CHINESE_TEXTS } from '../../console/chinese.js';
-import { DESKTOP, PHONE, everyRoute, visit, withPage } from './browser.js';
+import { DESKTOP, PHONE, browser, everyRoute, visit, withPage } from './browser.js';
 
 const MARKUP = '<script>alert(1)</script><img src=x>';
 
@@ -52,6 +52,8 @@ for (const [locale, viewport, colorScheme] of [
       await checkAccess(page, 'a dialog');
     }));
 }
+
+after(() => browser.close());
 
 test('each text has its Chinese, with the same values', () => {
   const folder = new URL('../../console/', import.meta.url);

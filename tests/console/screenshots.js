@@ -1,6 +1,6 @@
 // Saves a picture of every page, in both languages and at both widths, from a running `make demo`.
 // Usage: BIDA_URL=http://127.0.0.1:8740 node tests/console/screenshots.js FOLDER
-import { DESKTOP, PHONE, everyRoute, visit, withPage } from './browser.js';
+import { DESKTOP, PHONE, browser, everyRoute, visit, withPage } from './browser.js';
 
 for (const locale of ['en-US', 'zh-CN']) {
   for (const viewport of [DESKTOP, PHONE]) {
@@ -14,3 +14,4 @@ for (const locale of ['en-US', 'zh-CN']) {
     });
   }
 }
+await browser.close();

@@ -1,8 +1,8 @@
 // What support staff and operators do. The data is the demo's.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { after, test } from 'node:test';
 
-import { PHONE, api, press, visit, withPage } from './browser.js';
+import { PHONE, api, browser, press, visit, withPage } from './browser.js';
 
 const admin = { token: 'admin' };
 
@@ -21,6 +21,8 @@ async function awaitBadge(page, state) {
     await page.waitForTimeout(100);
   }
 }
+
+after(() => browser.close());
 
 test('a failed text is found by its phone, edited and resent, by keyboard', () =>
   withPage(admin, async (page) => {

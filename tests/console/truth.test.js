@@ -1,14 +1,16 @@
 // What the console says must be what happened. test_console.py has made the data.
 import assert from 'node:assert/strict';
-import { test } from 'node:test';
+import { after, test } from 'node:test';
 
-import { api, meanwhile, press, visit, withPage } from './browser.js';
+import { api, browser, meanwhile, press, visit, withPage } from './browser.js';
 
 const admin = { token: 'admin' };
 
 async function firstJob(queue) {
   return (await api(`jobs?queue=${queue}`)).items[0];
 }
+
+after(() => browser.close());
 
 test('an edit changes no other byte of a payload, and cannot empty it', () =>
   withPage(admin, async (page) => {

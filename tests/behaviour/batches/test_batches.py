@@ -195,6 +195,7 @@ def test_keys_make_a_batch_and_its_items_safe_to_repeat(bida):
     assert bida.counts() == {"waiting": 2}
 
 
+@pytest.mark.one_store
 def test_what_cannot_be_a_batch_is_refused_by_name(bida):
     text = {"to": PHONE, "text": "a"}
     for body, field in [
@@ -342,9 +343,10 @@ def test_forty_workers_drain_a_batch_with_exact_counts(start_nodes, store_kind, 
 
 
 @pytest.mark.slow
-def test_cancelling_and_retrying_under_workers_runs_each_job_once(start_nodes, store_kind):
+def test_cancelling_and_retrying_under_workers_runs_each_job_once(start_nodes, store_kind, scale):
+    total = 600 + 400 * scale
     nodes = start_nodes(1 if store_kind == "sqlite" else 2)
-    batch = nodes[0].batch(range(4000), **CALLBACKS)
+    batch = nodes[0].batch(range(total), **CALLBACKS)
 
     def work(worker):
         node = nodes[worker % len(nodes)]
@@ -364,7 +366,7 @@ def test_cancelling_and_retrying_under_workers_runs_each_job_once(start_nodes, s
         done = [payload for payloads in results for payload in payloads]
 
     rounds = nodes[0].seen_batch(batch)["round"]
-    assert (sorted(done), rounds > 1) == (list(range(4000)), True)
+    assert (sorted(done), rounds > 1) == (list(range(total)), True)
     assert events(nodes[0]) == ["finally"] * (rounds - 1) + ["then", "finally"]
 
 

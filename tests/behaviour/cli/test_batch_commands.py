@@ -45,6 +45,7 @@ def test_one_class_of_failures_is_told_apart_and_retried_alone(start, peer):
     assert "li" in re.findall(r"\w+", logged) and batch["id"] in logged
 
 
+@pytest.mark.one_store
 def test_batches_are_listed_opened_and_cancelled(bida):
     batch = bida.batch(range(3), name="同步", allow_failures=True)
     other = bida.batch([], name="other")

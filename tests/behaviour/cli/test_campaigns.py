@@ -69,6 +69,7 @@ def long_list(count):
     return "phone,name\n" + "".join(f"{13800000000 + row},n{row}\n" for row in range(count))
 
 
+@pytest.mark.one_store
 def test_a_list_gives_the_same_recipients_however_it_was_saved(shop, send):
     for way, contents in SAVED.items():
         assert stored(shop, send(shop, contents, "--json", "--key", way)) == EXPECTED, way
@@ -97,6 +98,7 @@ def test_running_it_again_sends_only_what_is_new(shop, send, peer):
     assert "2 new" in send(shop, CLEAN, "--key", "june").stdout
 
 
+@pytest.mark.one_store
 def test_bad_rows_are_reported_by_line_and_the_rest_go(shop, send):
     rows = [
         "136001312000",
@@ -136,6 +138,7 @@ def test_bad_rows_are_reported_by_line_and_the_rest_go(shop, send):
     assert len(shop.items("/v1/messages")) == 2
 
 
+@pytest.mark.one_store
 def test_a_list_that_cannot_be_read_with_certainty_sends_nothing(shop, send):
     cases = [
         (
@@ -167,6 +170,7 @@ def test_a_list_that_cannot_be_read_with_certainty_sends_nothing(shop, send):
     assert shop.items("/v1/batches") == []
 
 
+@pytest.mark.one_store
 def test_options_choose_the_column_the_channel_and_values_for_all(shop, send):
     shop.template("gift", text="{{name}}: {{coupon}}", subject="For {{name}}")
     contents = "电话,手机,User ID,name\n02088886666,13800138000,u7,Li\n"
@@ -211,6 +215,7 @@ def test_the_order_of_the_fields_does_not_make_a_new_message(shop, send):
     assert "0 new" in send(shop, CLEAN, "b=2", "a=1", template="two").stdout
 
 
+@pytest.mark.one_store
 def test_no_row_is_lost_or_garbled_in_silence(shop, send):
     good = "13600136000,a,\n"
     cases = [

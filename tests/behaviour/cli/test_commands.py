@@ -44,6 +44,7 @@ def test_a_server_that_is_not_there_is_a_failure(program):
     assert (done.returncode, "bida serve" in done.stderr) == (1, True)
 
 
+@pytest.mark.one_store
 def test_send_reports_the_outcome_and_the_attempts_can_be_read_back(start_sms, peer):
     peer.answers(Answer(500), Answer(503), Answer(), Answer(400))
     bida = start_sms(retry={"backoff": [0.05]})
@@ -62,6 +63,7 @@ def test_send_reports_the_outcome_and_the_attempts_can_be_read_back(start_sms, p
     assert "11 digits" in bida.cli("send", "1380013800", "hi").stderr
 
 
+@pytest.mark.one_store
 def test_status_shows_the_print_provider_and_the_queues(start):
     bida = start(providers=PRINTING, tokens=[{"name": "ops", "token": "t", "role": "operator"}])
     bida.client("t").dead_letter(queue="orders")
@@ -72,6 +74,7 @@ def test_status_shows_the_print_provider_and_the_queues(start):
     assert json.loads(bida.cli("status", "--token", "t", "--json").stdout)["queues"][0]["counts"]
 
 
+@pytest.mark.one_store
 def test_dead_letters_are_listed_and_retried(bida):
     first, second, _ = [bida.dead_letter(payload="\x1b[2J") for _ in range(3)]
     bida.put_many(1200, queue="other")

@@ -13,6 +13,7 @@ TOKENS = [{"name": f"our {role}", "token": f"{role}-token", "role": role} for ro
 TOKENS += [{"name": "theirs", "token": "other-token", "role": "admin", "tenant": "other"}]
 
 
+@pytest.mark.one_store
 def test_every_route_checks_the_token_and_the_role(start):
     bida = start(tokens=TOKENS)
     routes = bida.client("viewer-token").get("/v1/routes").expect(200)["items"]
@@ -90,6 +91,7 @@ def test_a_viewer_sees_no_text_no_payload_and_no_whole_phone(start_sms, peer):
         assert "'id'" in seen and PHONE not in seen and "private" not in seen, seen
 
 
+@pytest.mark.one_store
 def test_without_tokens_a_foreign_host_or_origin_is_refused(bida):
     own = f"127.0.0.1:{bida.port}"
     for headers, status in [
@@ -110,6 +112,7 @@ def certificate(tmp_path):
     return make_certificate(tmp_path)
 
 
+@pytest.mark.one_store
 def test_the_listener_speaks_tls(start, certificate):
     bida = start(tls=certificate)
     context = ssl.create_default_context(cafile=certificate["cert"])

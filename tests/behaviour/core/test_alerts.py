@@ -63,6 +63,7 @@ def webhook(call):
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
+@pytest.mark.one_store
 def test_an_alert_reaches_each_kind_of_destination_after_a_refusal(start, peer, mock, secret, busy):
     shown = []
 

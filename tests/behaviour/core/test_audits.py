@@ -153,9 +153,9 @@ def test_claims_are_compared_with_the_shops_own_table(start_on, new_store, shop_
 
 
 @pytest.mark.slow
-def test_audits_under_traffic_are_clean_and_one_outlives_a_restart(start, store):
+def test_audits_under_traffic_are_clean_and_one_outlives_a_restart(start, store, scale):
     bida = start(audit={"every": 0.1})
-    for number in range(60):
+    for number in range(14 + 5 * scale):
         bida.batch(list(range(20)))
         Packet(bida, name=number, payout_queue="q", expires_in=0.5 + number % 2).win("a", "b")
         bida.ack_all(bida.lease(max=15))

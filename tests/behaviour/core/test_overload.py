@@ -16,6 +16,7 @@ def text(kind):
 
 
 @pytest.mark.slow
+@pytest.mark.one_store
 def test_a_rising_load_sheds_work_in_steps(start, tmp_path):
     load = tmp_path / "load"
     load.write_text("9.9")

@@ -45,6 +45,7 @@ def test_a_delayed_job_is_not_leased_early(bida):
 
 
 @pytest.mark.parametrize("zone", ["UTC", "CST-8"])
+@pytest.mark.one_store
 def test_the_schedule_is_the_same_in_every_zone(start, zone):
     bida = start(env={"TZ": zone})
 
@@ -127,6 +128,7 @@ def test_a_list_may_have_ten_thousand_items(bida):
     assert bida.counts() == {"waiting": 10_000}
 
 
+@pytest.mark.one_store
 def test_fields_are_taken_as_php_sends_them(bida):
     job = bida.put(key=42, reference=9999999999999999999, priority="7", retry=[], delay=None)
     item = bida.post("/v1/queues/q/leases", []).expect(200)["items"][0]
@@ -135,6 +137,7 @@ def test_fields_are_taken_as_php_sends_them(bida):
     assert bida.ack_all([{"id": int(item["id"]), "token": int(item["token"])}])[0]["status"] == 200
 
 
+@pytest.mark.one_store
 def test_a_wrong_field_is_named(bida):
     for body, field, words in [
         ({"paylod": 1}, "/paylod", 'did you mean "payload"'),

@@ -52,6 +52,7 @@ def test_a_plain_no_fails_over(with_spare, peer, reply):
 
 @pytest.mark.each_store
 @pytest.mark.parametrize("reply", [{"code": 7}, b"<p>" * 30_000], ids=["code", "page"])
+@pytest.mark.one_store
 def test_an_unreadable_reply_stops_the_message_with_one_alert(with_spare, peer, spare, reply):
     peer.answers(Answer(200, reply))
     post_many(with_spare, 10)

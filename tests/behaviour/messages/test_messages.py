@@ -9,6 +9,7 @@ from support.server import PHONE
 from support.waiting import seconds, until
 
 
+@pytest.mark.one_store
 def test_with_no_provider_a_text_is_printed_and_the_server_says_so(bida):
     message = bida.send("你好\n\x1b[2J", wait=20)
 
@@ -59,6 +60,7 @@ def test_wait_answers_queued_when_its_time_is_up_and_the_retries_go_on(start_sms
     assert bida.settled_message(message)["state"] == "sent"
 
 
+@pytest.mark.one_store
 def test_only_a_clear_yes_counts_as_sent(start_sms, peer):
     refusal = {"success": False, "error_msg": "out of credit"}
     cases = [
@@ -104,6 +106,7 @@ def test_a_notice_is_sent_again_after_silence(start_sms, peer):
     assert (message["state"], classes(message)) == ("sent", ["unknown", None])
 
 
+@pytest.mark.one_store
 def test_a_request_is_not_written_again_when_a_kept_connection_closes(start_sms, peer):
     peer.answers(Answer(), DROP, Answer())
     bida = start_sms()
@@ -193,6 +196,7 @@ def test_every_spelling_of_a_phone_is_one_recipient(bida):
     assert [found["id"] for found in bida.items("/v1/messages?to=+14155550100")] == [foreign["id"]]
 
 
+@pytest.mark.one_store
 def test_a_number_in_scientific_notation_is_refused_with_its_row(bida):
     for number in [b'"1.38001E+10"', b"1.38001E+10"]:
         rows = b'[{"to": "13800138000", "text": "a"}, {"to": ' + number + b', "text": "b"}]'
@@ -201,6 +205,7 @@ def test_a_number_in_scientific_notation_is_refused_with_its_row(bida):
     assert bida.items("/v1/messages") == []
 
 
+@pytest.mark.one_store
 def test_the_default_country_can_be_set(start):
     assert (
         start(messages={"default_country": "+44"}).send(to="07700 900123")["to"] == "+447700900123"
@@ -269,6 +274,7 @@ def test_failed_messages_are_retried_in_bulk_but_not_codes(start_sms, peer):
     assert [event["payload"]["data"] for event in bida.lease(max=9)] == [notice, code]
 
 
+@pytest.mark.one_store
 def test_settings_reshape_the_request_and_the_test_for_success(start_sms, peer):
     peer.answers(
         Answer(200, {"code": 7, "why": {"text": "bad key s3cr3t-key"}}), Answer(200, {"code": 0})
@@ -289,6 +295,7 @@ def test_settings_reshape_the_request_and_the_test_for_success(start_sms, peer):
     assert peer.calls[0].json == {"to": [PHONE], "sms": {"text": '[Shop] "{{phone}}"'}, "type": 2}
 
 
+@pytest.mark.one_store
 def test_a_gateway_may_take_a_form_and_answer_in_plain_text(start_sms, peer):
     peer.answers(Answer(200, b"NOT OK"), Answer(200, b"OK\r\n"))
     provider = {"format": "form", "body": {"m": "{{phone}}", "c": "{{content}}"}, "success": "OK"}

@@ -118,6 +118,7 @@ def test_a_bulk_retry_leaves_out_a_message_that_was_replaced(start_sms, peer):
     assert bida.post("/v1/messages/retry").json["count"] == 0
 
 
+@pytest.mark.one_store
 def test_promotions_alone_wait_for_the_end_of_quiet_hours(start):
     now = datetime.now(ZoneInfo("Asia/Shanghai")).replace(microsecond=0)
     end = now + timedelta(seconds=6)

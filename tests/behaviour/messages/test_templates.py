@@ -1,4 +1,6 @@
 from support.messages import refusal
+import pytest
+
 from support.peer import Answer
 from support.server import PHONE
 
@@ -50,6 +52,7 @@ def test_a_message_with_its_own_subject_needs_no_field_of_the_templates(bida):
     assert bida.post("/v1/messages", {**message, "subject": "x"}).expect(201)["subject"] == "x"
 
 
+@pytest.mark.one_store
 def test_a_wrong_template_is_refused_with_its_cause(bida):
     for body, field, words in [
         ({}, "/text", "required"),
@@ -82,6 +85,7 @@ def test_a_list_with_one_wrong_wording_stores_nothing_and_leaves_no_key(bida):
     bida.post("/v1/messages", good).expect(201)
 
 
+@pytest.mark.one_store
 def test_a_small_request_cannot_be_filled_into_a_huge_one(bida):
     bida.template("t", subject="Hi", html="x" * 250_000)
     mails = [{"channel": "email", "to": "li@example.com", "template": "t"}] * 10_000

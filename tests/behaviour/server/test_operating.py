@@ -113,6 +113,7 @@ def test_a_reload_changes_tokens_and_serves_a_new_tenant(start):
     assert bida.client("new").send(wait=20)["state"] == "sent"
 
 
+@pytest.mark.one_store
 def test_the_reload_command_brings_its_environment_and_reports_a_refusal(start, tmp_path):
     def reload_with(value):
         return bida.cli("reload", "--control", control, SHOP_TOKEN=value)

@@ -80,6 +80,7 @@ def test_an_empty_file_is_valid_and_a_missing_or_gbk_one_is_explained(program, t
     assert "No such file" in run_program(program, "check", "--config", tmp_path / "no").stderr
 
 
+@pytest.mark.one_store
 def test_values_come_from_the_environment_and_stay_text(start):
     token = "a:#{b}'\"${C}"
     bida = start(

@@ -161,6 +161,7 @@ def test_a_worker_that_hung_up_while_waiting_gets_no_job(stalk, dial):
     assert stalk.job(stalk.put(), "state", "reserves") == ["ready", 0]
 
 
+@pytest.mark.one_store
 def test_a_half_closed_connection_gets_all_its_replies(stalk):
     stalk.socket.sendall(b"put 0 0 9 1\r\na\r\n" * 50 + b"watch e\r\nignore default\r\nreserve\r\n")
     stalk.socket.shutdown(socket.SHUT_WR)
@@ -168,6 +169,7 @@ def test_a_half_closed_connection_gets_all_its_replies(stalk):
     assert words == [b"INSERTED"] * 50 + [b"WATCHING"] * 2 + [b"TIMED_OUT"]
 
 
+@pytest.mark.one_store
 def test_large_replies_wait_for_a_client_that_reads_late(stalk, dial):
     body = bytes(range(256)) * (LARGEST // 256)
     number = stalk.put(body)
@@ -179,6 +181,7 @@ def test_large_replies_wait_for_a_client_that_reads_late(stalk, dial):
     stalk.socket.sendall(f"peek {number}\r\n".encode() * 8)  # and it never reads these
 
 
+@pytest.mark.one_store
 def test_bodies_that_are_arriving_have_a_budget(stalk, dial):
     slow = [dial() for _ in range(64)]
     for other in slow:
@@ -257,6 +260,7 @@ def test_a_stop_waits_for_the_worker_of_a_reserved_job(bida, stalk, dial):
         assert (stopped.result(), idle.receive()) == (0, ("", None))
 
 
+@pytest.mark.one_store
 def test_pheanstalk_5_can_read_the_list_of_tubes_and_the_servers_id(bida, stalk):
     """It refuses a name with a colon, and takes a bare id such as 12e45 for a number."""
     bida.put(queue="shop:orders")
@@ -266,6 +270,7 @@ def test_pheanstalk_5_can_read_the_list_of_tubes_and_the_servers_id(bida, stalk)
     assert re.fullmatch(r'"\w+"', stalk.stats("stats")["id"])
 
 
+@pytest.mark.one_store
 def test_a_browsers_post_runs_no_command(stalk, dial):
     stalk.socket.sendall(b"POST / HTTP/1.1\r\nHost: localhost\r\n\r\nput 0 0 9 1\r\na\r\n")
     assert list(stalk.file) == [b"UNKNOWN_COMMAND\r\n"]

@@ -49,6 +49,7 @@ def test_the_tightest_and_the_largest_packets(bida):
 
 
 @pytest.mark.slow
+@pytest.mark.one_store
 def test_neither_the_first_nor_the_last_is_favoured(bida):
     """Unshuffled, `random` would pay the first of three about 50 and the last about 187."""
     totals = [0, 0, 0]
@@ -68,6 +69,7 @@ def test_a_packet_can_have_a_million_shares(bida):
     assert audit(bida)["ok"]
 
 
+@pytest.mark.one_store
 def test_bad_terms_are_refused_by_name(bida):
     good = {"sender": "shop", "amount": 100, "count": 10}
     for field, value in [
@@ -234,6 +236,7 @@ def test_no_reply_shows_an_unclaimed_share(bida):
         assert str(later["amount"]) not in repr(shown)
 
 
+@pytest.mark.one_store
 def test_the_fourth_request_of_an_address_is_refused_and_takes_no_share(bida):
     packet, other = Packet(bida), Packet(bida, name="p2")
     packet.claim("x", ip="192.0.2.1", no_such_field=1).refused(400, "invalid")
@@ -252,6 +255,7 @@ def test_the_fourth_request_of_an_address_is_refused_and_takes_no_share(bida):
 
 
 @pytest.mark.parametrize("most, statuses", [(1, [201, 429, 429, 429]), (0, [201] * 4)])
+@pytest.mark.one_store
 def test_the_limit_of_an_address_can_be_set(start, most, statuses):
     packet = Packet(start(packets={"ip_limit": {"max": most, "per": "1h"}}))
 
@@ -297,6 +301,7 @@ def make_key(folder, bits=2048):
     return private, public
 
 
+@pytest.mark.one_store
 def test_php_reads_an_encrypted_amount(start, tmp_path):
     private, public = make_key(tmp_path)
     packet = Packet(start(packets={"public_key": str(public)}))

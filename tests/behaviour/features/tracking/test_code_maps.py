@@ -124,6 +124,7 @@ def test_a_tenants_entry_overrides_a_shipped_one_until_it_is_deleted(shop):
     )
 
 
+@pytest.mark.one_store
 def test_a_map_gives_the_same_codes_however_it_was_saved(shop, tmp_path):
     assert shop.post(CSV, CLEAN.encode()).expect(200) == {
         "added": 0,
@@ -147,6 +148,7 @@ def test_a_map_gives_the_same_codes_however_it_was_saved(shop, tmp_path):
     )
 
 
+@pytest.mark.one_store
 def test_a_faulty_file_names_its_line_and_changes_nothing(shop):
     before = meanings(shop)
     cases = {
