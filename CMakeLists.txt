@@ -31,7 +31,7 @@ if(BIDA_SANITIZE)
 elseif(BIDA_RACES)
     add_compile_options(-O1 -fsanitize=thread)
     add_link_options(-fsanitize=thread)
-else()
+elseif(NOT BIDA_TESTS)
     add_compile_options(-fstack-protector-strong)
     add_link_options(-Wl,-z,relro,-z,now)
     # Small helpers such as buf_add are called across files on every hot path.

@@ -49,9 +49,12 @@ test-meanwhile:
 	ANALYZER_STEPS=10000 nice scripts/lint
 	nice $(MAKE) --no-print-directory fuzz FUZZ="-seed=1 -runs=20000"
 
-quick: sanitized
-	cd build/sanitized && ctest --output-on-failure
-	$(PYTEST) --bida build/sanitized/bida --stores sqlite -m "not slow"
+# It has no sanitizers, whose start would take more than half of each small test's time.
+quick:
+	@cmake -S . -B build/quick -DBIDA_TESTS=ON -DCMAKE_BUILD_TYPE=Debug >/dev/null
+	@cmake --build build/quick --parallel $(JOBS) -- --no-print-directory
+	cd build/quick && ctest --output-on-failure
+	$(PYTEST) --bida build/quick/bida --stores sqlite -m "not slow" -n 6
 
 # ARGS go to pytest: make torture ARGS="--seed 7 --stores sqlite"
 torture: built
