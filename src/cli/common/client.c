@@ -149,7 +149,7 @@ enum rc client_send(const struct invocation *call, struct client_request request
 enum exit_status client_print(const struct invocation *call, struct client_request request,
                               reply_printer *print)
 {
-    struct slice reply;
+    struct slice reply = NO_SLICE;
     struct err err;
 
     if (client_send(call, request, &reply, &err) != RC_OK)

@@ -51,7 +51,10 @@ static void read_post(struct request *request, struct fields *none)
     request->buffer = post->collector == NULL ? NULL : &post->collector->buffer;
     request_items(request, read_record);
 
-    if (route_find_collector(request) != NULL && post->collector->is_follower)
+    /* An unknown collector is refused only now, so that a fault in the body is named first. */
+    const struct collector *collector = route_find_collector(request);
+
+    if (collector != NULL && collector->is_follower)
         request_refuse_param(request, "collector",
                              "gets its records from the one that it belongs to");
 }

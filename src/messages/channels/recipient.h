@@ -10,7 +10,7 @@
 #define RECIPIENT_MAX_SIZE 500
 
 /* `country` is as for phone_normalize. Returns NULL and sets `*fault` if it is not valid. */
-const char *recipient_parse(struct arena *arena, enum channel_id channel, const char *typed,
+const char *recipient_parse(struct arena *arena, enum channel_id id, const char *typed,
                             const char *country, const char **fault);
 
 /* Does the same where no channel is named, as in a path. The spelling tells the channel. */

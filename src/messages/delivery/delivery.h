@@ -70,10 +70,10 @@ struct slice receiver_keys_root(struct txn *txn);
 struct slice receiver_key(struct arena *arena, struct slice root, const char *tenant,
                           const char *url);
 
-/* send.c makes one attempt to hand a message to a provider. The attempt copies `model`, and runs
+/* send.c makes one attempt to hand a message to a provider. The attempt copies `source`, and runs
  * without the store. send_reported then stores what was learnt about recipients and providers. */
 struct attempt *send_start(struct runner *runner, struct txn *txn, const struct message *message,
-                           const struct outgoing *model);
+                           const struct outgoing *source);
 bool send_is_stale(void *context, const struct attempt *attempt);
 void send_reported(void *context, struct txn *txn, const struct list *attempts);
 
