@@ -55,6 +55,7 @@ def put_markup_everywhere(bida):
 
 
 @pytest.mark.slow
+@pytest.mark.across_features
 def test_people_can_do_their_tasks(toured):
     toured.template("address", text="{{where}}")
     wording = {"template": "address", "params": {"where": "Room 1\n2 Main St"}}
@@ -67,6 +68,7 @@ def test_people_can_do_their_tasks(toured):
 
 
 @pytest.mark.slow
+@pytest.mark.across_features
 def test_what_the_console_says_is_what_happened(start_on, new_store, tmp_path):
     sink = {"url": f"sqlite:{tmp_path}/absent.db", "table": "calls", "columns": {"n": "n"}}
     collectors = [{"name": "c", "flush": {"rows": 1}, "sink": sink}]
@@ -91,6 +93,7 @@ def test_what_the_console_says_is_what_happened(start_on, new_store, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.across_features
 def test_the_console_reports_outcomes_and_shows_whole_records(start_on, new_store, peer):
     store, shop = new_store("sqlite"), new_store("sqlite")
     shop.path.parent.mkdir(parents=True)
@@ -130,6 +133,7 @@ def test_the_console_reports_outcomes_and_shows_whole_records(start_on, new_stor
 
 
 @pytest.mark.slow
+@pytest.mark.across_features
 def test_every_page_is_sound(toured):
     put_markup_everywhere(toured)
     toured.restart(providers=PRINTING, tokens=TOKENS)
@@ -184,6 +188,7 @@ def test_activity_adds_up_what_was_done_and_survives_a_restart(start):
     bida.get("/v1/activity?period=25h").refused(400, "invalid")
 
 
+@pytest.mark.across_features
 def test_parcels_are_found_by_number_and_by_whom_they_notify(bida):
     for carrier, number, notify in [
         ("sf", "N1", []),
@@ -205,6 +210,7 @@ def test_parcels_are_found_by_number_and_by_whom_they_notify(bida):
 
 
 @pytest.mark.slow
+@pytest.mark.across_features
 def test_the_demo_runs_all_five_jobs_and_stops_cleanly(program):
     command = [sys.executable, ROOT / "demo/tour.py", "--bida", program, "--listen", "127.0.0.1:0"]
     with subprocess.Popen([*command, "--no-browser"], stdout=subprocess.PIPE, text=True) as demo:

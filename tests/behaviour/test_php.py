@@ -51,6 +51,7 @@ def lone(start_on, new_store):
 
 @pytest.mark.slow
 @pytest.mark.one_store
+@pytest.mark.across_features
 def test_the_phpunit_tests_pass(start):
     bida = start(tokens=[{"name": "php", "token": "t", "role": "admin"}], providers=PRINTING)
     done = run(["phpunit"], ROOT / "clients/php", BIDA_URL=url_of(bida), BIDA_TOKEN="t")

@@ -10,6 +10,7 @@ from support.waiting import until
 
 
 @pytest.mark.parametrize("name", ["README.md", "README.zh-CN.md"])
+@pytest.mark.across_features
 def test_each_example_works(start_on, new_store, peer, name):
     text = (ROOT / name).read_text().replace("http://127.0.0.1:9000/send", peer.url)
     [settings] = re.findall(r"```yaml\n(.*?)```", text, re.S)

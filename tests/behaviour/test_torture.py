@@ -6,7 +6,7 @@ from support.waiting import until
 from torture.faults import FaultyServer
 from torture.workload import Workload
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.across_features]
 
 # How often each comes in a short run, and in a long one.
 ON_A_FILE = {

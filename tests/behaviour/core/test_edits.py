@@ -27,6 +27,7 @@ def test_a_retry_from_an_outdated_page_is_refused(bida):
     assert bida.job(seen)["payload"] == "first"
 
 
+@pytest.mark.across_features
 def test_a_template_or_a_code_is_saved_only_as_it_was_seen(bida):
     add_carrier(bida)
     for path, first, second in [
@@ -108,6 +109,7 @@ def test_an_edit_keeps_the_old_value_of_each_field(start):
     assert edits == {"subject": "Old", "html": "<p>Old</p>"}
 
 
+@pytest.mark.across_features
 def test_the_log_has_copies_and_what_a_template_or_a_code_was(start):
     server = start(tokens=TOKENS, providers=PRINTING)
     admin = server.client("admin")
@@ -137,6 +139,7 @@ def test_a_template_that_no_sms_can_hold_is_refused_for_sms(bida):
     assert "8193 bytes" in reply.refused(400, "invalid")["detail"]
 
 
+@pytest.mark.across_features
 def test_a_mapping_is_counted_before_it_is_made(bida):
     add_carrier(bida)
     told = [Parcel(bida, f"N{number}").register() for number in range(2)]

@@ -102,6 +102,7 @@ def peak_memory_kb(bida):
 
 
 @pytest.mark.slow
+@pytest.mark.across_features
 def test_each_limit_is_taken_and_one_more_is_refused(start):
     bida = start(env=SMALL_QUARANTINE, collectors=[{"name": "c", "sink": {"queue": "groups"}}])
     bida.template("t", text="{{1}}")

@@ -4,6 +4,8 @@ import random
 from collections import Counter
 from urllib.parse import urlencode
 
+import pytest
+
 from support.server import PHONE
 from support.tracking import Parcel, add_carrier, hour
 from support.waiting import until
@@ -87,6 +89,7 @@ def test_messages_by_every_mix_of_filters(bida):
     check_every_mix(bida, "/v1/messages", choices, lambda one: {key: one[key] for key in choices})
 
 
+@pytest.mark.across_features
 def test_parcels_by_every_mix_of_filters(bida):
     chance = random.Random(3)
     for carrier in ["own", "other"]:

@@ -17,6 +17,7 @@ def text(kind):
 
 @pytest.mark.slow
 @pytest.mark.one_store
+@pytest.mark.across_features
 def test_a_rising_load_sheds_work_in_steps(start, tmp_path):
     load = tmp_path / "load"
     load.write_text("9.9")
@@ -70,6 +71,7 @@ def test_a_rising_load_sheds_work_in_steps(start, tmp_path):
     assert packet.seen["claimed_count"] == 1
 
 
+@pytest.mark.across_features
 def test_work_is_shed_while_the_store_is_slow_and_what_was_taken_is_done(start_on, new_store):
     store = new_store("sqlite")
     bida = start_on(store, overload={"delay": 0.05})

@@ -85,6 +85,7 @@ def body_for(path, parts):
 
 
 @pytest.mark.slow
+@pytest.mark.across_features
 def test_no_route_shows_or_changes_what_is_another_tenants(start, peer, tmp_path):
     bida = start(
         tokens=TOKENS,

@@ -96,6 +96,7 @@ def test_a_copy_goes_from_one_kind_of_server_to_the_other(bida, store, new_store
     assert snapshot(start_on(target)) == before
 
 
+@pytest.mark.across_features
 def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kind, new_store, copy):
     outbox = new_store(store_kind)
     bida = start(

@@ -16,12 +16,14 @@ def released(request, store, store_kind):
     return formats.load(request.param, store_kind, store)
 
 
+@pytest.mark.across_features
 def test_a_released_store_opens_with_every_record(released, start, peer):
     bida = start(options=["--paused"], **formats.settings(peer.url))
 
     assert formats.as_known_then(formats.snapshot(bida), released) == released
 
 
+@pytest.mark.across_features
 def test_the_work_in_a_released_store_carries_on(released, start, peer):
     bida = start(**formats.settings(peer.url))
     bida.post("/v1/providers/main/resume").expect(200)

@@ -166,6 +166,7 @@ def test_one_call_erases_everything_about_a_recipient(start_sms, peer, store):
     assert (bida.counts(), bida.items("/v1/actions")[0]["action"]) == ({"waiting": 1}, "erase")
 
 
+@pytest.mark.across_features
 def test_an_erasure_takes_records_blocks_and_leftover_keys_and_says_what_stays(start, store):
     collector = {"name": "c", "flush": {"rows": 5000, "age": "1h"}, "sink": {"queue": "groups"}}
     bida = start(providers=PRINTING, collectors=[collector], retention=0.1)
@@ -267,6 +268,7 @@ def test_an_erased_address_is_masked_in_reasons_however_it_is_typed(bida):
     assert bida.items("/v1/actions")[0]["reason"] == "L****@Example.com asked"
 
 
+@pytest.mark.across_features
 def test_an_erasure_keeps_and_names_what_is_also_someone_elses(start):
     collector = {"name": "c", "flush": {"rows": 50, "age": "1h"}, "sink": {"queue": "groups"}}
     bida = start(collectors=[collector])

@@ -28,6 +28,7 @@ def gateway(peer, **fields):
     return {"name": "main", "type": "http", "url": peer.url, **fields}
 
 
+@pytest.mark.across_features
 def test_a_backup_under_load_restores_whole_with_a_clean_audit(start_on, new_store):
     bida, restored = start_on(new_store("sqlite")), new_store("sqlite")
     packet = Packet(bida, 10**7, 10**5, payout_queue="pay")
@@ -185,6 +186,7 @@ def test_bad_settings_leave_the_old_ones_in_force(start_on, new_store, peer, tex
     assert client.metric("bida_reload_failed") == 0
 
 
+@pytest.mark.across_features
 def test_promtool_passes_the_metrics_and_each_is_documented(start, peer, tmp_path):
     bida = start(
         queues=[{"name": "pushed", "url": peer.url}],

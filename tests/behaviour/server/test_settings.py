@@ -109,6 +109,7 @@ def documented_settings():
     return found
 
 
+@pytest.mark.across_features
 def test_the_manual_has_each_setting_as_the_program_defines_it(program):
     listing = run_program(program, "check", "--list").stdout.replace("`", "")
     defined = re.findall(r"^(\S+)\n +(.*)\n +Values: (.*)\n(?: +Default: (.*))?", listing, re.M)

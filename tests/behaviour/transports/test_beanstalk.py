@@ -119,6 +119,7 @@ def test_deleting_leaves_a_record_where_something_counts_on_it(bida, stalk):
     assert bida.job(waiting)["state"] == "cancelled"
 
 
+@pytest.mark.across_features
 def test_a_payout_is_deleted_only_by_the_worker_that_holds_it(bida, stalk):
     terms = {"sender": "shop", "amount": 100, "count": 1, "payout_queue": "default"}
     bida.call("PUT", "/v1/packets/p", terms).expect(201)

@@ -182,12 +182,14 @@ def operations(openapi):
     ]
 
 
+@pytest.mark.across_features
 def test_the_reference_lists_exactly_the_routes_with_their_roles(bida, openapi):
     served = {(r["method"], r["path"], r["role"]) for r in bida.items_of("/v1/routes")}
 
     assert served == {(method, path, op.get("x-role")) for method, path, op in operations(openapi)}
 
 
+@pytest.mark.across_features
 def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, openapi):
     for method, path, operation in operations(openapi):
         if path == "/" or path.startswith("/console/"):
@@ -213,6 +215,7 @@ def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, open
         assert set(re.findall(r"\w+", choices)) == documented, path
 
 
+@pytest.mark.across_features
 def test_replies_have_the_documented_shapes(start, openapi, tmp_path):
     with closing(sqlite3.connect(tmp_path / "shop.db")) as shop:
         shop.execute("CREATE TABLE bida_outbox AS SELECT 1 id, 'PUT' method, '/' path, '{}' body")

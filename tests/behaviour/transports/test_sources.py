@@ -210,6 +210,7 @@ def test_a_kill_before_the_row_is_deleted_does_not_apply_it_again(start_on, new_
         until(lambda: len(bida.items("/v1/messages")) == 2)
 
 
+@pytest.mark.across_features
 def test_a_refused_row_is_kept_with_its_error_and_blocks_nothing(start_on, new_store, shop_db):
     bida = start_on(new_store("sqlite"), sources=[{"type": "outbox", "url": shop_db.url}])
     await_source(bida, "running")
