@@ -178,6 +178,7 @@ def install_from_git(folder):
 
 
 @pytest.mark.slow
+@pytest.mark.across_features
 def test_the_manual_installs_it_and_its_examples_run(lone, tmp_path):
     project, port = install_from_git(tmp_path), free_port()
     table = re.search(r"'(CREATE TABLE call_log .*?)'", (ROOT / "docs/php.md").read_text())[1]

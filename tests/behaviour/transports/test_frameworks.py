@@ -4,7 +4,7 @@ import signal
 import sqlite3
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -111,19 +111,29 @@ def test_laravel_retries_until_its_time_is_up(laravel):
     assert len(numbers) > 4 and numbers == list(range(1, len(numbers) + 1))
 
 
+@contextmanager
+def paused(bida):
+    """Laravel's transactions on SQLite fail at once if its worker and a command both write."""
+    bida.post("/v1/queues/default/pause").expect(200)
+    yield
+    bida.post("/v1/queues/default/resume").expect(200)
+
+
 def test_laravel_retries_only_the_failures_of_its_batch(bida, laravel):
     (laravel.folder / "broken-b").touch()
-    batch = laravel.do(
-        "echo Bus::batch([new SampleJob('a'), new SampleJob('b'), new SampleJob('c')])"
-        "->allowFailures()->dispatch()->id;"
-    )
+    with paused(bida):
+        batch = laravel.do(
+            "echo Bus::batch([new SampleJob('a'), new SampleJob('b'), new SampleJob('c')])"
+            "->allowFailures()->dispatch()->id;"
+        )
 
     def counts():
         return laravel.db.execute("SELECT pending_jobs, failed_jobs FROM job_batches").fetchall()
 
     until(lambda: counts() == [(1, 1)] and laravel.failures())
     (laravel.folder / "broken-b").unlink()
-    laravel.artisan("queue:retry-batch", batch)
+    with paused(bida):
+        laravel.artisan("queue:retry-batch", batch)
 
     until(lambda: counts()[0][0] == 0)
     assert [len(laravel.attempts(name)) for name in "abc"] == [1, 2, 1]
