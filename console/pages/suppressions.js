@@ -8,9 +8,13 @@ import { buttonRow, list } from '../widgets.js';
 /** @typedef {import('../api.js').Row} Row */
 /** @typedef {import('../widgets.js').Column} Column */
 
+/** The spelling of a recipient tells these. In a path, any other has its channel's name first. */
+const CHANNELS_WITHOUT_PREFIX = ['sms', 'email', 'webhook'];
+
 /** @param {Row} suppression */
 function liftButton({ to, channel, cause, causes }) {
-  const recipient = channel === 'inbox' && !to.startsWith('inbox:') ? `inbox:${to}` : to;
+  const prefix = CHANNELS_WITHOUT_PREFIX.includes(channel) ? '' : `${channel}:`;
+  const recipient = to.startsWith(prefix) ? to : prefix + to;
   return action(t('Lift'), {
     title: `${t('Lift')}: ${to}`,
     note:

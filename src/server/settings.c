@@ -8,7 +8,8 @@
 #include "transports/beanstalk/server.h"
 
 static const struct setting tls_settings[] = {
-    { "cert", "The PEM file of the certificate with which bida serves HTTPS.",
+    { "cert",
+      "The PEM file of the certificate with which bida serves HTTPS. It then speaks no plain HTTP.",
       SETTING_TEXT(PATH_MAX, NULL) },
     { "key", "The PEM file of the private key of the HTTPS certificate.",
       SETTING_TEXT(PATH_MAX, NULL) },

@@ -123,7 +123,7 @@ const char *setting_describe_values(struct arena *arena, const struct setting *s
         return arena_printf(arena, "%s to %s%s",
                             describe_number(arena, setting->type, setting->min),
                             describe_number(arena, setting->type, setting->max),
-                            setting->null_is_unlimited ? ", or null" : "");
+                            setting->null_is_unlimited ? ", or null for no limit" : "");
     case SETTING_TYPE_CHOICE:
     case SETTING_TYPE_VARIANT:
         return text_join(arena, choices_of(arena, setting), setting->count);

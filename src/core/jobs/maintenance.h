@@ -20,8 +20,8 @@ void timers_wake_by(struct txn *txn, int64_t at_ms);
 #define SYSTEM_TENANT "@system"
 
 struct periodic_job {
-    int64_t id; /* of its job: a small number that no other has, and that never changes */
-    const char *queue;
+    int64_t id;        /* of its job: a small number that no other has, and that never changes */
+    const char *queue; /* a name that starts with "@", and that no other has */
 
     /* Does one slice of the work, and returns how long to wait before the next. */
     int64_t (*run)(void *context, struct txn *txn);

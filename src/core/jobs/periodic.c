@@ -18,7 +18,7 @@ void periodic_add(struct jobs *jobs, struct periodic_job periodic)
     struct queue *queue = arena_alloc(jobs->arena, sizeof *queue);
 
     LIST_EACH (struct periodic_job, other, &jobs->periodic_jobs)
-        REQUIRE(other->id != periodic.id);
+        REQUIRE(other->id != periodic.id && strcmp(other->queue, periodic.queue) != 0);
     *kept = periodic;
     *queue = (struct queue){
         .tenant = SYSTEM_TENANT,

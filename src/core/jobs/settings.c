@@ -27,7 +27,9 @@ static const struct setting queue_settings[] = {
       "How long a push may take (30s by default), or how long a lease lasts if the worker names no "
       "length (60s by default).",
       SETTING_DURATION(1, DAY_MS, NO_DEFAULT) },
-    { "rate", "The most jobs that start each second, evenly spaced. It may be a fraction.",
+    { "rate",
+      "The most jobs that start each second, evenly spaced. It may be a fraction. Without it, "
+      "there is no limit.",
       SETTING_RATE },
     { "burst",
       "How many jobs may start together after a quiet time. The default is a tenth of the rate, "

@@ -32,7 +32,7 @@ struct channel {
     size_t max_text;
 
     /* These two tell the channel from a recipient alone. Only the default channel has neither. */
-    const char *prefix; /* It is stored before each recipient, but need not be typed. */
+    const char *prefix; /* It is the name and a colon. It is stored, but need not be typed. */
     const char *marker; /* Each recipient contains it. */
 
     /* Returns the normal spelling of `typed`, without the prefix. If it is not valid, this returns

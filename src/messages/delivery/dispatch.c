@@ -1,5 +1,6 @@
 #include "core/jobs/store/job_store.h"
 #include "messages/channels/phone.h"
+#include "messages/channels/recipient.h"
 #include "messages/delivery/content.h"
 #include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
@@ -68,7 +69,8 @@ static struct outgoing outgoing_for(const struct dispatch *dispatch, const struc
         .created_at = job->created_at,
         .expires_at = job->expires_at,
         .channel = message->channel,
-        .to = message->recipient,
+        .recipient = message->recipient,
+        .to = recipient_shown(arena, message->recipient, false),
         .national_to =
             channel->has_phone_numbers
                 ? phone_national(message->recipient, dispatch->messages->settings->default_country)

@@ -40,6 +40,7 @@ static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing 
     struct outgoing copy = *source;
 
     copy.arena = arena;
+    copy.recipient = arena_strdup(arena, source->recipient);
     copy.to = arena_strdup(arena, source->to);
     copy.national_to = arena_strdup(arena, source->national_to);
     copy.reference = arena_strdup(arena, source->reference);
@@ -105,7 +106,7 @@ static void suppress(struct txn *txn, const struct attempt *attempt)
         .reason = text_excerpt(txn->arena, slice_of(attempt->report.verdict.error), JOB_MAX_ERROR),
     };
 
-    suppressions_add(txn, attempt->runner->tenant, outgoing->to, cause);
+    suppressions_add(txn, attempt->runner->tenant, outgoing->recipient, cause);
 }
 
 static void raise_unreadable_alert(const struct messages *messages, struct txn *txn,

@@ -1,5 +1,6 @@
 #include "core/jobs/rules/history.h"
 #include "core/jobs/store/job_store.h"
+#include "messages/channels/recipient.h"
 #include "messages/delivery/delivery.h"
 #include "messages/records/store.h"
 
@@ -133,7 +134,8 @@ static void start_query(const struct messages *messages, struct runner *runner, 
         .arena = attempt->arena,
         .provider = provider,
         .id = message->id,
-        .to = arena_strdup(attempt->arena, message->recipient),
+        .to = arena_strdup(attempt->arena,
+                           recipient_shown(attempt->arena, message->recipient, false)),
         .started_at = history_last_time(txn->arena, message->job, "/started_at"),
         .ended_at = history_last_time(txn->arena, message->job, "/ended_at"),
         .receipts = list_in(attempt->arena),

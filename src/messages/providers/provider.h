@@ -36,7 +36,8 @@ struct outgoing {
     int64_t created_at;
     int64_t expires_at; /* 0 means never. */
     enum channel_id channel;
-    const char *to;
+    const char *recipient; /* This is the stored spelling, with any prefix of its channel. */
+    const char *to;        /* This is the spelling for the vendor, without that prefix. */
     const char *national_to;
 
     /* Any of these may be NULL. */

@@ -97,8 +97,8 @@ static const struct setting redis_settings[] = {
     { "list", "The key of the Redis list that bida reads.", SETTING_TEXT(KEY_MAX_SIZE, NULL) },
     { "from", "The end of the list from which bida takes items.", SETTING_CHOICE(ends, 0) },
     { "zset",
-      "A sorted set to read instead of a list. A member is taken once its score, a Unix time, "
-      "has passed.",
+      "A sorted set to read instead of a list. A member is taken once its score, in Unix seconds "
+      "or milliseconds, has passed.",
       SETTING_TEXT(KEY_MAX_SIZE, NULL) },
     { 0 },
 };

@@ -28,7 +28,9 @@ static const struct setting entry_settings[] = {
       SETTING_OTHER("names and values", NULL) },
     { "key", "The fields that identify an item. They become its idempotency key.",
       SETTING_OTHER("a list of fields", NULL) },
-    { "backlog", "The source pauses while this many jobs or messages are waiting.",
+    { "backlog",
+      "The source pauses while this many jobs or messages are waiting. A source that feeds a "
+      "collector uses the collector's backlog instead.",
       SETTING_INT(1, 1000000000, 1000000) },
     { "poll", "How long a Redis or outbox source waits after it has found nothing.",
       SETTING_DURATION(1, FOREIGN_IDLE_S *SECOND_MS, 200) },
