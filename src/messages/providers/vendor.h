@@ -99,7 +99,7 @@ enum reply_meaning {
 /* `text` is the body, as trimmed UTF-8. The result is never REPLY_NO_SIGNAL. */
 enum reply_meaning gateway_reply_read(struct arena *arena, const char *text);
 
-/* signatures.c signs a request in the way that each SMS vendor demands. */
+/* request_signing.c signs a request in the way that each SMS vendor demands. */
 
 struct access_key {
     const char *id;
