@@ -3,6 +3,10 @@
 #include "core/jobs/store/job_store.h"
 #include "messages/templates/store.h"
 
+/* An edit can commit after a post and yet have an earlier time, since a transaction is dated when
+ * it begins, by its own connection's clock. Rendering a message again for nothing does no harm. */
+#define CLOCK_MARGIN_MS MINUTE_MS
+
 struct content content_read(struct fields *item)
 {
     struct content content;
@@ -181,7 +185,7 @@ static bool is_outdated(struct txn *txn, struct map *templates, const struct mes
     const struct template *template =
         template_store_find_cached(txn, templates, message->tenant, message->template_name);
 
-    return template != NULL && template->updated_at >= stored->created_at;
+    return template != NULL && template->updated_at + CLOCK_MARGIN_MS >= stored->created_at;
 }
 
 bool content_refresh(const struct messages *messages, struct txn *txn, struct map *templates,
@@ -193,7 +197,7 @@ bool content_refresh(const struct messages *messages, struct txn *txn, struct ma
         content_edit(messages, txn, templates, &(struct content){ 0 }, message, &err) == RC_OK)
         return true;
     job_refuse(message->job, moment_of(txn), CLASS_CONTENT,
-               arena_printf(txn->arena, "its template has changed: %s", err.detail));
+               arena_printf(txn->arena, "it no longer fits its template: %s", err.detail));
     return false;
 }
 

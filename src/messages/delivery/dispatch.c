@@ -109,9 +109,8 @@ static void send_now(struct dispatch *dispatch, struct message *message,
         outgoing.has_ordered_params = picked.is_ordered;
     }
 
-    /* Rendering makes new strings, so it is enough to compare their addresses. */
-    bool is_edited =
-        message->body != message->original->body || message->subject != message->original->subject;
+    bool is_edited = g_strcmp0(message->body, message->original->body) != 0 ||
+                     g_strcmp0(message->subject, message->original->subject) != 0;
 
     if (message->status_query_id != 0 || is_edited) {
         message->status_query_id = 0;
@@ -141,9 +140,7 @@ static void route_to_provider(struct dispatch *dispatch, struct message *message
     receivers_check(&dispatch->receivers, message, &choice);
 
     /* It can lack a provider only if the settings or its template changed after it was posted. */
-    if (dispatch->picker.providers.count == 0)
-        job_refuse(job, at, CLASS_PERMANENT, "no provider serves this tenant on this channel");
-    else if (choice.provider == NULL)
+    if (choice.provider == NULL)
         job_refuse(job, at, CLASS_CONTENT, "no provider can send it as it is worded");
     else if (choice.is_blocked)
         runner_block(dispatch->runner, job, choice.block);
@@ -165,6 +162,9 @@ static void dispatch_one(struct dispatch *dispatch, struct message *message)
 
     if (delay_ms > 0)
         job_snooze(message->job, at, delay_ms);
+    else if (dispatch->picker.providers.count == 0)
+        job_refuse(message->job, at, CLASS_PERMANENT,
+                   "no provider serves this tenant on this channel");
     else if (content_refresh(dispatch->messages, dispatch->txn, &dispatch->templates, message))
         route_to_provider(dispatch, message);
 }

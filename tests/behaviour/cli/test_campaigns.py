@@ -270,6 +270,16 @@ def test_a_message_that_waits_goes_out_as_its_template_now_reads(shop, peer):
     assert (reworded["text"], held["state"], "coupon" in held["error"]) == ("Li 九折", "held", True)
 
 
+def test_an_edit_counts_though_its_clock_lags_behind_that_of_the_post(shop, peer, store):
+    shop.post("/v1/providers/main/pause").expect(200)
+    message = shop.send(None, template="sale", params={"name": "Li"})
+    shop.template("sale", text="Bye {{name}}")
+    store.sql("UPDATE bida_templates SET updated_at = updated_at - 5000")
+    shop.post("/v1/providers/main/resume").expect(200)
+
+    assert shop.settled_message(message)["text"] == peer.calls[0].json["content"] == "Bye Li"
+
+
 def test_a_correction_shows_at_once_and_outlasts_its_template(shop):
     message = shop.send(None, template="sale", params={"name": "Li"}, delay="1h")
     shop.template("sale", text="{{name}} 九折")
