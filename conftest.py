@@ -6,5 +6,7 @@ def pytest_addoption(parser):
         help="the kinds of store to test on; mysql is one too",
     )
     parser.addoption("--seed", type=int, default=1, help="of the faults in test_torture.py")
-    parser.addoption("--long", action="store_true", help="run only the tests of faults and load, at full size")
+    parser.addoption(
+        "--long", action="store_true", help="run only the tests of faults and load, at full size"
+    )
     parser.addoption("--mysqld", default="mysqld", help="MySQL's server, for the kind mysql")

@@ -61,8 +61,8 @@ class FaultyServer:
 
     def fill_disk(self):
         with self.disk.fault("disk-full"):
-            until(lambda: self.bida.get("/healthz").status == 503)
-            assert "full" in self.bida.get("/healthz").json["detail"]
+            health = until(lambda: (reply := self.bida.get("/healthz")).status == 503 and reply)
+            assert "full" in health.json["detail"]
             self.bida.get("/v1/jobs").expect(200)
             self.pause(0.2)
         self.await_health()
