@@ -27,12 +27,19 @@ static void print_state(const struct invocation *call, struct slice provider)
     printf("provider %s: %s\n", name, json_find_text(call->arena, provider, "/state"));
 }
 
+static enum exit_status list(const struct invocation *call)
+{
+    if (command_option(call, "reason") != NULL)
+        return command_misused(call, "--reason does not go with list here");
+    return client_print(call, (struct client_request){ .path = "/v1/providers" }, print_list);
+}
+
 static enum exit_status run(struct invocation *call)
 {
     const char *verb = list_first(call->operands);
 
     if (verb == NULL || (text_is(verb, "list") && call->operands.count == 1))
-        return client_print(call, (struct client_request){ .path = "/v1/providers" }, print_list);
+        return list(call);
     if (call->operands.count != 2 || (!text_is(verb, "resume") && !text_is(verb, "pause")))
         return command_misused(call, "give \"resume\" or \"pause\", and a provider's name");
 
@@ -46,7 +53,8 @@ static enum exit_status run(struct invocation *call)
 }
 
 static const struct command_option options[] = {
-    { "reason", "TEXT", "why; it is recorded with your token's name" },
+    { "reason", "TEXT",
+      "resume, pause: the reason, saved in the action log with your token's name" },
     { 0 },
 };
 

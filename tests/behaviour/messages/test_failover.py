@@ -83,6 +83,15 @@ def test_a_pause_by_hand_raises_no_alert(start_two):
     bida.post("/v1/providers/other/pause").refused(404, "not_found")
 
 
+@pytest.mark.one_store
+@pytest.mark.parametrize("action", [[], ["list"]])
+def test_a_list_of_providers_refuses_a_reason(bida, action):
+    done = bida.cli("providers", *action, "--reason", "new contract")
+
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "--reason does not go with list" in done.stderr
+
+
 def test_a_failure_moves_on_to_the_next_provider_without_waiting(start_two, peer, spare):
     peer.answers(Answer(500))
     spare.answers(Answer(), Answer(500))
