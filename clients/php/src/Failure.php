@@ -21,7 +21,7 @@ final class Failure extends \RuntimeException
     public function __construct(string $message, public readonly string $class = 'permanent', ?int $retryAfter = null)
     {
         if (!in_array($class, self::CLASSES, true)) {
-            throw new \InvalidArgumentException("\"$class\" is not a class of failure, for: $message");
+            throw new \InvalidArgumentException("\"$class\" is not a valid error class; the failure was: $message");
         }
         parent::__construct($message);
         $this->retryAfter = $retryAfter === null ? null : max(0, min($retryAfter, self::LONGEST_WAIT));

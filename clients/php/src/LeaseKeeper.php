@@ -52,7 +52,7 @@ final class LeaseKeeper
     private function open(): void
     {
         if (!function_exists('proc_open')) {
-            throw new \RuntimeException('a worker needs proc_open, which disable_functions has turned off');
+            throw new \RuntimeException('a worker needs proc_open; remove it from disable_functions in php.ini');
         }
 
         $code = 'require $argv[1]; Bida\LeaseKeeper::serve();';

@@ -13,14 +13,14 @@ final class Outbox implements Transport
     public function __construct(private readonly \PDO $db, private readonly string $table = 'bida_outbox')
     {
         if (preg_match('/^\w+(\.\w+)?$/D', $table) !== 1) {
-            throw new \InvalidArgumentException("\"$table\" is not the name of a table");
+            throw new \InvalidArgumentException("\"$table\" is not a valid table name");
         }
     }
 
     public function send(Request $request): string
     {
         if ($request->method === 'GET' || preg_match('#/(claims|leases)$#', $request->path) === 1) {
-            throw new \LogicException("$request->path is asked for its reply, and an outbox gives none");
+            throw new \LogicException("$request->path needs a reply, so it cannot go through an outbox");
         }
 
         // In ASCII, it does not depend on the connection's character set, which is often latin1.

@@ -19,7 +19,7 @@ final class PushReceiver
     {
         $key = base64_decode(substr($secret, strlen(self::PREFIX)), true);
         if (!str_starts_with($secret, self::PREFIX) || $key === false || $key === '') {
-            throw new \InvalidArgumentException('the secret must be "whsec_" and Base64');
+            throw new \InvalidArgumentException('the secret must be "whsec_" followed by Base64');
         }
         $this->key = $key;
     }
@@ -41,7 +41,7 @@ final class PushReceiver
             throw new BadSignature('the push is not signed with this secret', 'bad_signature');
         }
         if (abs(time() - (int) $header('timestamp')) > self::TOLERANCE_SECONDS) {
-            throw new BadSignature('the push is dated over 5 minutes from now', 'bad_timestamp');
+            throw new BadSignature('the timestamp is off by more than 5 minutes; check the clocks', 'bad_timestamp');
         }
         return Job::fromItem(Json::decode($body));
     }

@@ -29,7 +29,7 @@ final class Worker
         float $timeLimit = 3600.0,
     ) {
         if (!$bida->transport instanceof Http) {
-            throw new \LogicException('a worker needs a client that speaks HTTP');
+            throw new \LogicException('a worker needs a client that uses HTTP, not an outbox');
         }
         $this->keeper = new LeaseKeeper($bida->transport, $lease, $timeLimit);
     }
@@ -138,7 +138,7 @@ final class Worker
             }
             return true;
         } catch (LeaseLost | NotFound | Unavailable | OutcomeUnknown $error) {
-            error_log("bida worker: job $job->id is not reported: {$error->getMessage()}");
+            error_log("bida worker: cannot report the result of job $job->id: {$error->getMessage()}");
             return $error instanceof LeaseLost || $error instanceof NotFound;
         }
     }

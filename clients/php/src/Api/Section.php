@@ -113,7 +113,7 @@ abstract class Section
     private static function withKey(array $fields): array
     {
         if (array_key_exists(0, $fields)) {
-            throw new \InvalidArgumentException('name the optional fields, as in delay: 5, or spread them: ...$fields');
+            throw new \InvalidArgumentException('optional fields must be named arguments: delay: 5, or ...$fields');
         }
         return ($fields['key'] ?? '') === '' ? ['key' => Key::make()] + $fields : $fields;
     }
