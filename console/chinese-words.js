@@ -99,7 +99,7 @@ export const CHINESE_WORDS = {
   pause: '暂停',
   resume: '恢复',
   edit: '编辑',
-  copy: '再发一次',
+  copy: '再发一条',
   delete: '删除',
   suppress: '屏蔽',
   lift: '解除屏蔽',

@@ -2,15 +2,15 @@
 
 /** @type {Record<string, string>} */
 export const CHINESE_TEXTS = {
-  'A code of this parcel has no status yet.': '此包裹有状态码尚未映射。',
+  'This parcel has a carrier code that is not mapped yet.': '此包裹有状态码尚未映射。',
   'A newer message has replaced this one.': '这条消息已被更新的消息取代。',
   'A queue appears here once it has had a job.': '队列收到任务后会显示在这里。',
-  'A template has this name already.': '已有同名模板。',
+  'A template with this name already exists.': '已有同名模板。',
   About: '对象',
   Accepted: '已受理',
   Action: '操作',
   'Add a block': '加入黑名单',
-  Address: 'IP 地址',
+  'IP address': 'IP 地址',
   Alerts: '告警',
   All: '全部',
   Amount: '金额',
@@ -23,7 +23,7 @@ export const CHINESE_TEXTS = {
   Batch: '批次',
   'Batch {0}': '批次 {0}',
   Batches: '批次',
-  'bida does not answer. If you were changing something, check whether it was done.':
+  'bida is not responding. If you were changing something, check whether it was saved.':
     'bida 没有响应。如果刚才在做修改，请确认是否已经生效。',
   'bida was started with --paused, so nothing is sent.':
     'bida 以 --paused 启动，不会发送任何内容。',
@@ -36,7 +36,7 @@ export const CHINESE_TEXTS = {
   'Cancel message {0}': '取消消息 {0}',
   'Cancel this batch': '取消此批次',
   Carrier: '快递公司',
-  Cause: '起因',
+  Cause: '屏蔽类型',
   Channel: '渠道',
   Claimed: '已领取',
   Claims: '领取记录',
@@ -47,7 +47,7 @@ export const CHINESE_TEXTS = {
   'Code {0}': '状态码 {0}',
   Collectors: '收集器',
   Created: '创建时间',
-  'Customers see it, and are told.': '对客户可见，并发送通知。',
+  'Show it to customers, and notify them.': '对客户可见，并发送通知。',
   'Dead letters': '死信',
   Delete: '删除',
   Detail: '详情',
@@ -60,23 +60,24 @@ export const CHINESE_TEXTS = {
   'Ended: {0}': '已结束：{0}',
   Error: '错误',
   Events: '次数',
-  'Every code that has come is mapped.': '收到的状态码都已映射。',
-  'Every sum and count is right.': '所有金额与计数均无误。',
+  'All received codes are mapped.': '收到的状态码都已映射。',
+  'All amounts and counts are correct.': '所有金额与计数均无误。',
   Example: '示例',
   Expires: '过期时间',
   'Failed attempts': '失败次数',
-  'Failed: {0}. Skipped: {1}. What has succeeded is not done again.':
+  'Failed: {0}. Skipped: {1}. Items that succeeded will not run again.':
     '失败 {0} 条，跳过 {1} 条。已成功的不会再执行。',
   'Failures by cause': '失败原因',
-  Feeds: '去向',
+  Target: '去向',
   'Find a user': '查找用户',
   Findings: '差异',
   'First page': '第一页',
-  'Held or unknown messages, which wait for a person: {0}':
+  'Held or unknown messages that need manual action: {0}':
     '有 {0} 条消息待修改或结果不明，需要人工处理',
   'HTML, for e-mail': 'HTML（用于邮件）',
   'I have checked that doing this work again does no harm.': '我已确认重复执行不会造成损失。',
-  'It checks every sum and count, and changes nothing.': '核对所有金额与计数，不会修改数据。',
+  'An audit checks all amounts and counts. It changes nothing.':
+    '核对所有金额与计数，不会修改数据。',
   'It may have arrived already.': '对方可能已经收到。',
   Items: '条目',
   'Items that have not started are skipped.': '尚未开始的条目将被跳过。',
@@ -110,8 +111,8 @@ export const CHINESE_TEXTS = {
   'Next page': '下一页',
   'No alert is open.': '当前没有告警。',
   'No item has failed.': '没有失败的条目。',
-  'No job has failed for good.': '没有最终失败的任务。',
-  'No text is stored.': '未保存内容。',
+  'There are no dead letters.': '没有死信。',
+  'No content is stored.': '未保存内容。',
   'Nothing was found. Type the whole number, id or reference.':
     '没有找到记录。请输入完整的号码、ID 或业务单号。',
   Notifies: '通知对象',
@@ -131,7 +132,7 @@ export const CHINESE_TEXTS = {
   Payout: '入账',
   'Phone or e-mail address': '手机号或邮箱',
   'Phone, tracking number, id or reference': '手机号、运单号、ID 或业务单号',
-  Place: '序号',
+  'No.': '序号',
   Priority: '优先级',
   Progress: '进度',
   Provider: '服务商',
@@ -192,14 +193,14 @@ export const CHINESE_TEXTS = {
   '{0} is not valid JSON.': '“{0}”不是有效的 JSON。',
   'That token is not valid.': '令牌无效。',
   "The carrier's page": '快递公司查询页',
-  'The schedule': '定时',
-  'The settings have none.': '尚未配置。',
+  Scheduled: '定时任务',
+  'None are configured.': '尚未配置。',
   'The store cannot be written: {0}': '数据库无法写入：{0}',
-  'There are more.': '查看更多',
+  'Show more': '查看更多',
   'There is no such page.': '页面不存在。',
   'There is nothing here.': '暂无记录。',
   'They will get messages again.': '对方将重新收到消息。',
-  'This lifts one cause, {0}. The others stand.': '只解除“{0}”这一项，其余仍然有效。',
+  'This lifts only one cause: {0}. The others still apply.': '只解除“{0}”这一项，其余仍然有效。',
   'This one was sent. The copy is a new message.': '这条消息已发出，再发将生成一条新消息。',
   'This page cannot be shown': '无法显示此页面',
   'This recipient is suppressed by {0}: {1}.': '此收件人已被 {0} 屏蔽：{1}。',
@@ -213,13 +214,13 @@ export const CHINESE_TEXTS = {
   User: '用户',
   Value: '值',
   "Vendors' template ids, as JSON": '服务商的模板 ID（JSON）',
-  'What is dismissed is deleted for good.': '丢弃后无法恢复。',
-  'What is left is refunded. This cannot be undone.': '剩余金额将退回，且无法撤销。',
+  'Dismissed records are deleted permanently.': '丢弃后无法恢复。',
+  'The remaining amount will be refunded. This cannot be undone.': '剩余金额将退回，且无法撤销。',
   When: '时间',
-  'Who did what': '操作日志',
+  'Action log': '操作日志',
   'Write now': '立即写入',
   'Write {{name}} where a parameter goes.': '参数写作 {{name}}。',
-  'Your role does not show this.': '当前角色无权查看。',
+  'Your role is not allowed to see this.': '当前角色无权查看。',
   '{0} / min': '{0} / 分钟',
   '{0} d': '{0} 天',
   '{0} h': '{0} 小时',
@@ -227,41 +228,42 @@ export const CHINESE_TEXTS = {
   '{0} of {1}': '{0} / {1}',
   '{0} s': '{0} 秒',
   '{0}: now {1}, at most {2}': '{0}：当前 {1}，最高 {2}',
-  'Someone else has changed this, so nothing was saved. The page shows it as it is now.':
-    '别人已经改过它，所以没有保存。页面已显示最新内容。',
+  'Someone else has changed this, so nothing was saved. The page now shows their version.':
+    '此记录已被他人修改，本次修改未保存。页面已显示最新内容。',
   'Before: {0}': '修改前：{0}',
   'In batches, so retry them there: {0}.': '属于批次，请到批次中重试：{0}。',
-  'Too late, capped or suppressed: {0}.': '已过期、超过频控或已屏蔽：{0}。',
+  'Expired, capped or suppressed: {0}.': '已过期、超出频率限制或已屏蔽：{0}。',
   'May have arrived, so resend them one by one: {0}.': '可能已送达，请逐条重发：{0}。',
   'To be retried: {0}.': '将重试：{0}。',
   'Retried: {0}.': '已重试：{0}。',
-  'It had been cancelled already. The timeline says by whom.': '它之前已被取消，操作人见时间线。',
-  'A payload cannot be emptied.': '载荷不能清空。',
+  'It was already cancelled. The timeline shows who cancelled it.':
+    '此前已被取消，操作人见时间线。',
+  'The payload cannot be empty.': '任务数据不能为空。',
   'These may have arrived already.': '这些消息可能已经送达。',
-  'Codes are left out.': '不包括验证码。',
-  'Send it now, and not at its own time.': '立即发送，不等原定时间。',
+  'Verification codes are not retried.': '验证码不会重试。',
+  'Send it now, instead of at its scheduled time.': '立即发送，不等原定时间。',
   Hidden: '不显示',
   'Codes of {0}': '{0} 的状态码',
-  'The sink is failing. bida keeps the records, and goes on trying: {0}':
+  'The sink is failing. bida keeps the records and will try again: {0}':
     '目标库写入失败。记录不会丢失，bida 会继续尝试：{0}',
   'The records are on their way to the sink.': '记录正在写入目标库。',
   'Dismissed: {0}. Still here: {1}.': '已丢弃：{0}。剩余：{1}。',
-  'Resumed. It stops again at the next send, unless this is fixed: {0}':
+  'Resumed. It will stop again at the next send, unless this is fixed: {0}':
     '已恢复。若以下问题未解决，下次发送时会再次停用：{0}',
   'Queues that wait longest': '等待最久的队列',
   'Findings shown: {0} of {1}.': '显示 {0} 项，共 {1} 项。',
   Before: '修改前',
   'Counting…': '正在统计…',
-  'Parcels that will move: {0}. Customers who will be told: {1}.':
+  'Parcels whose status will change: {0}. Customers who will be notified: {1}.':
     '将更新的包裹：{0}。将收到通知的客户：{1}。',
-  'Nothing was retried. If the collector is full, try again when it has been written.':
+  'Nothing was retried. If the collector is full, try again after its records are written.':
     '未重试任何记录。若收集器已满，请在写入后再试。',
   'Back in the buffer: {0}. Any that the sink refuses again will return here.':
     '已放回缓冲区：{0}。再次被目标库拒绝的记录会回到这里。',
   'Accepted: {0}. Refused again, and still here with their errors: {1}.':
     '已接受：{0}。再次被拒、仍留在这里（附错误）：{1}。',
-  'It has stopped again. Fix this first, then resume it: {0}':
-    '它又停用了。请先解决以下问题，再恢复：{0}',
-  'Nothing was found, and this is not a phone or an address: {0}':
+  'The provider has stopped again. Fix this first, then resume it: {0}':
+    '服务商再次停用。请先解决以下问题，再恢复：{0}',
+  'Nothing was found, and this is not a valid phone number or address: {0}':
     '未找到结果，且这不是有效的手机号或地址：{0}',
 };

@@ -46,11 +46,11 @@ function isOutdated(error) {
 /** @param {unknown} error */
 export function explain(error) {
   if (error instanceof Refusal && error.code === 0) {
-    return t('bida does not answer. If you were changing something, check whether it was done.');
+    return t('bida is not responding. If you were changing something, check whether it was saved.');
   }
   if (isOutdated(error)) {
     return t(
-      'Someone else has changed this, so nothing was saved. The page shows it as it is now.',
+      'Someone else has changed this, so nothing was saved. The page now shows their version.',
     );
   }
   return error instanceof Error ? error.message : String(error);

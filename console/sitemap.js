@@ -86,7 +86,7 @@ export const MENU = [
     entry('collectors', t('Collectors'), 'M4 5h16l-6 8v7l-4-2v-5z'),
     entry('packets', t('Red packets'), 'M6 3h12v18H6zM6 7l6 4 6-4M12 15h.01'),
     entry('audits', t('Audits'), `${CIRCLE}M8 12l3 3 5-6`),
-    entry('actions', t('Who did what'), `${CIRCLE}M12 7v5l3 2`),
+    entry('actions', t('Action log'), `${CIRCLE}M12 7v5l3 2`),
   ],
 ];
 

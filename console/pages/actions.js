@@ -19,5 +19,5 @@ const ACTION_COLUMNS = [
 
 /** @type {import('../sitemap.js').PageMaker} */
 export async function actionsPage(place) {
-  return { title: t('Who did what'), content: [await list(place, 'actions', ACTION_COLUMNS)] };
+  return { title: t('Action log'), content: [await list(place, 'actions', ACTION_COLUMNS)] };
 }

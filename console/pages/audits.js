@@ -29,7 +29,7 @@ const AUDIT_COLUMNS = [
   [t('State'), auditBadge],
   [t('Findings'), (audit) => number(audit.finding_count), 'number'],
   [t('Claims'), (audit) => number(audit.checked.claims), 'number'],
-  [t('By'), (audit) => audit.by ?? t('The schedule')],
+  [t('By'), (audit) => audit.by ?? t('Scheduled')],
   [t('When'), (audit) => time(audit.created_at)],
 ];
 
@@ -37,7 +37,7 @@ const AUDIT_COLUMNS = [
 export async function auditsPage(place) {
   const question = {
     title: t('Run an audit'),
-    note: t('It checks every sum and count, and changes nothing.'),
+    note: t('An audit checks all amounts and counts. It changes nothing.'),
     verb: t('Run an audit'),
     act: async () => {
       location.hash = path`#/audits/${(await call('POST', 'audits', { wait: 2 })).id}`;
@@ -82,7 +82,7 @@ export async function auditPage({ ids: [id] }) {
         { label: t('Queues'), value: checked.queues },
         { label: t('Batches'), value: checked.batches },
       ]),
-      audit.ok && notice('good', t('Every sum and count is right.')),
+      audit.ok && notice('good', t('All amounts and counts are correct.')),
       audit.ok === false &&
         notice(
           'warn',

@@ -71,7 +71,7 @@ function batchButtons({ id, counts, suppressed, finished_at: finishedAt }, cause
   const retryAll = {
     title: t('Retry the failures'),
     note: t(
-      'Failed: {0}. Skipped: {1}. What has succeeded is not done again.',
+      'Failed: {0}. Skipped: {1}. Items that succeeded will not run again.',
       number(counts.failed),
       number(counts.skipped - suppressed),
     ),
@@ -155,7 +155,7 @@ export async function batchPage(place) {
     isLive: batch.finished_at === null,
     content: [
       stuck > 0 &&
-        notice('warn', t('Held or unknown messages, which wait for a person: {0}', stuck)),
+        notice('warn', t('Held or unknown messages that need manual action: {0}', stuck)),
       batchProgress(batch),
       tiles([
         { label: t('Items'), value: batch.counts.total },

@@ -25,7 +25,7 @@ function flushButton({ name, counts }) {
     act: async () => {
       const { error } = await call('POST', path`collectors/${name}/flush`);
       return error
-        ? t('The sink is failing. bida keeps the records, and goes on trying: {0}', error)
+        ? t('The sink is failing. bida keeps the records and will try again: {0}', error)
         : t('The records are on their way to the sink.');
     },
   };
@@ -62,7 +62,7 @@ function rejectsRoute({ name, into }) {
 export const SOURCE_COLUMNS = [
   [t('Name'), (source) => link(rejectsRoute(source), source.name)],
   [t('Type'), (source) => source.type],
-  [t('Feeds'), (source) => source.into],
+  [t('Target'), (source) => source.into],
   [t('State'), (source) => badge(source.state)],
   [t('Error'), (source) => excerpt(source.error, 160)],
   ...['received', 'rejected'].map(countColumn),
@@ -71,7 +71,7 @@ export const SOURCE_COLUMNS = [
 /** @type {import('../sitemap.js').PageMaker} */
 export async function collectorsPage() {
   const [collectors, sources] = await Promise.all([get('collectors'), get('sources')]);
-  const none = t('The settings have none.');
+  const none = t('None are configured.');
 
   return {
     title: t('Collectors'),
@@ -89,7 +89,9 @@ export async function collectorsPage() {
  */
 function retryOutcome(route, { count, refused, left }) {
   if (count === 0 && left > 0) {
-    return t('Nothing was retried. If the collector is full, try again when it has been written.');
+    return t(
+      'Nothing was retried. If the collector is full, try again after its records are written.',
+    );
   }
   if (route.startsWith('collectors/')) {
     return t(
@@ -113,7 +115,7 @@ function rejectButtons(route, labels, ids) {
   return ['retry', 'dismiss'].map((verb, index) =>
     action(labels[index], {
       title: labels[index],
-      note: verb === 'dismiss' ? t('What is dismissed is deleted for good.') : undefined,
+      note: verb === 'dismiss' ? t('Dismissed records are deleted permanently.') : undefined,
       fields: [reasonField()],
       verb: labels[index],
       act: async (answers) => {

@@ -72,7 +72,7 @@ export function classField(classes = CLASSES) {
 export function retrySummary(headline, reply) {
   const left = [
     reply.in_batches > 0 && t('In batches, so retry them there: {0}.', number(reply.in_batches)),
-    reply.held_back > 0 && t('Too late, capped or suppressed: {0}.', number(reply.held_back)),
+    reply.held_back > 0 && t('Expired, capped or suppressed: {0}.', number(reply.held_back)),
     reply.may_have_arrived > 0 &&
       t('May have arrived, so resend them one by one: {0}.', number(reply.may_have_arrived)),
   ];
@@ -119,7 +119,7 @@ export function cancelButton(kind, record, title) {
     verb: t('Cancel it'),
     act: async (answers) =>
       (await get(path`${kind}/${id}`)).state === 'cancelled'
-        ? t('It had been cancelled already. The timeline says by whom.')
+        ? t('It was already cancelled. The timeline shows who cancelled it.')
         : call('POST', path`${kind}/${id}/cancel`, answers, ifUnchanged(record)),
   });
 }
@@ -135,7 +135,7 @@ function retry(job, { payload, ...rest }) {
   const isEdited = payload !== undefined && payload !== job.source;
 
   if (isEdited && parseTyped(payload, t('Payload')) === null) {
-    throw new Error(t('A payload cannot be emptied.'));
+    throw new Error(t('The payload cannot be empty.'));
   }
   const body = isEdited ? withPayload(fields, payload) : fields;
   return call('POST', path`jobs/${job.id}/retry`, body, ifUnchanged(job));
@@ -193,7 +193,7 @@ export async function jobsPage(place) {
 
 /** @type {import('../sitemap.js').PageMaker} */
 export async function deadLettersPage(place) {
-  const more = { query: { state: 'failed' }, emptyText: t('No job has failed for good.') };
+  const more = { query: { state: 'failed' }, emptyText: t('There are no dead letters.') };
   return {
     title: t('Dead letters'),
     isLive: true,
@@ -204,7 +204,7 @@ export async function deadLettersPage(place) {
 /** @param {Row} job */
 function payloadCard(job) {
   if (!may('app')) {
-    return card(t('Payload'), empty(t('Your role does not show this.')));
+    return card(t('Payload'), empty(t('Your role is not allowed to see this.')));
   }
   const isJson = 'payload' in job;
   const text = excerpt(isJson ? job.source : job.payload_base64, LONGEST_SHOWN);

@@ -60,7 +60,9 @@ function retryShownButton(query) {
     ['state', 'channel', 'cursor'].includes(name),
   );
   const note =
-    state === 'unknown' ? t('These may have arrived already.') : t('Codes are left out.');
+    state === 'unknown'
+      ? t('These may have arrived already.')
+      : t('Verification codes are not retried.');
   const ofFailed = CLASSES.filter((name) => ![...RETRY_CLASSES.values()].includes(name));
 
   return (
@@ -148,7 +150,11 @@ function resendButton(message, content) {
   }
 
   /** @type {Field} */
-  const early = { name: 'now', label: t('Send it now, and not at its own time.'), type: 'check' };
+  const early = {
+    name: 'now',
+    label: t('Send it now, instead of at its scheduled time.'),
+    type: 'check',
+  };
   const isAhead = Date.parse(message.run_at) > Date.now();
   const question = {
     title: t('Resend to {0}', message.to),
@@ -227,7 +233,7 @@ function textCard({ text, params, payload = null, source }) {
   if (text !== null) {
     return card(t('Text'), h('pre', { class: 'prose' }, text));
   }
-  const why = may('app') ? t('No text is stored.') : t('Your role does not show this.');
+  const why = may('app') ? t('No content is stored.') : t('Your role is not allowed to see this.');
   return card(t('Text'), params ? h('pre', {}, json(params)) : empty(why));
 }
 

@@ -68,10 +68,10 @@ async function resumeOutcome({ name, error }) {
     const now = (await get('providers')).items.find((/** @type {Row} */ one) => one.name === name);
 
     if (now && now.state !== 'up') {
-      return t('It has stopped again. Fix this first, then resume it: {0}', now.error);
+      return t('The provider has stopped again. Fix this first, then resume it: {0}', now.error);
     }
   }
-  return t('Resumed. It stops again at the next send, unless this is fixed: {0}', error);
+  return t('Resumed. It will stop again at the next send, unless this is fixed: {0}', error);
 }
 
 /** @param {Row} provider */
@@ -148,7 +148,7 @@ export async function overviewPage(place) {
       card(
         t('Open alerts'),
         table(ALERT_COLUMNS, alerts.items, t('No alert is open.')),
-        alerts.next && h('footer', {}, link('alerts?state=open', t('There are more.'))),
+        alerts.next && h('footer', {}, link('alerts?state=open', t('Show more'))),
       ),
       card(t('Providers'), table(PROVIDER_COLUMNS, providers.items)),
       sources.items.length > 0 && card(t('Sources'), table(SOURCE_COLUMNS, sources.items)),

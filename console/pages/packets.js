@@ -47,10 +47,10 @@ export async function packetsPage(place) {
 
 /** @type {Column[]} */
 const CLAIM_COLUMNS = [
-  [t('Place'), (claim) => claim.seq],
+  [t('No.'), (claim) => claim.seq],
   [t('User'), (claim) => claim.user],
   [t('Amount'), (claim) => money(claim.amount), 'number'],
-  [t('Address'), (claim) => claim.ip],
+  [t('IP address'), (claim) => claim.ip],
   [t('Payout'), (claim) => jobLink(claim.payout_job)],
   [t('When'), (claim) => time(claim.claimed_at)],
 ];
@@ -78,7 +78,7 @@ export async function packetPage(place) {
   const { luckiest, payout_queue: queue } = packet;
   const close = {
     title: t('Close this packet'),
-    note: t('What is left is refunded. This cannot be undone.'),
+    note: t('The remaining amount will be refunded. This cannot be undone.'),
     fields: [reasonField()],
     verb: t('Close now'),
     act: (/** @type {Row} */ answers) => call('POST', `${route}/close`, answers),

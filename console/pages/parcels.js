@@ -91,7 +91,7 @@ export async function parcelPage(place) {
       hasUnmapped &&
         notice(
           'warn',
-          t('A code of this parcel has no status yet.'),
+          t('This parcel has a carrier code that is not mapped yet.'),
           ' ',
           link('unmapped-codes', t('Unmapped codes')),
         ),
@@ -132,7 +132,7 @@ function mapButton(row) {
     }
     const { parcels, notices } = await call('POST', `${route}/check`, mappingOf(answers));
     return t(
-      'Parcels that will move: {0}. Customers who will be told: {1}.',
+      'Parcels whose status will change: {0}. Customers who will be notified: {1}.',
       number(parcels),
       number(notices),
     );
@@ -152,7 +152,7 @@ function mapButton(row) {
       { name: 'name', label: t('Name for customers (optional)'), value: row.name },
       {
         name: 'visible',
-        label: t('Customers see it, and are told.'),
+        label: t('Show it to customers, and notify them.'),
         type: 'check',
         value: visible,
       },
@@ -193,7 +193,7 @@ const UNMAPPED_COLUMNS = [
 
 /** @type {import('../sitemap.js').PageMaker} */
 export async function unmappedPage(place) {
-  const emptyText = t('Every code that has come is mapped.');
+  const emptyText = t('All received codes are mapped.');
   return {
     title: t('Unmapped codes'),
     content: [await list(place, 'unmapped-codes', UNMAPPED_COLUMNS, { emptyText })],

@@ -137,7 +137,10 @@ async function whyNothing(text) {
     }
   } catch (error) {
     if (error instanceof Refusal && error.code === 400) {
-      return t('Nothing was found, and this is not a phone or an address: {0}', error.message);
+      return t(
+        'Nothing was found, and this is not a valid phone number or address: {0}',
+        error.message,
+      );
     }
   }
   return t('Nothing was found. Type the whole number, id or reference.');
@@ -168,7 +171,7 @@ export async function searchPage({ query }) {
           notice('warn', t('This recipient is suppressed by {0}: {1}.', by, word(scope))),
         ),
       found.cutShort.map((route) =>
-        notice('busy', t('Only the newest are shown.'), ' ', link(route, t('There are more.'))),
+        notice('busy', t('Only the newest are shown.'), ' ', link(route, t('Show more'))),
       ),
       section('messages', t('Messages'), MESSAGE_COLUMNS),
       section('parcels', t('Parcels'), PARCEL_COLUMNS),

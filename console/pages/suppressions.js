@@ -19,7 +19,7 @@ function liftButton({ to, channel, cause, causes }) {
     title: `${t('Lift')}: ${to}`,
     note:
       causes.length > 1
-        ? t('This lifts one cause, {0}. The others stand.', word(cause))
+        ? t('This lifts only one cause: {0}. The others still apply.', word(cause))
         : t('They will get messages again.'),
     fields: [reasonField()],
     verb: t('Lift'),

@@ -30,7 +30,7 @@ function templateForm(template) {
     verb: t('Save'),
     act: async ({ name = template?.name, ids, ...content }) => {
       if (!template && (await find(path`templates/${name}`))) {
-        throw new Error(t('A template has this name already.'));
+        throw new Error(t('A template with this name already exists.'));
       }
       const channel = content.subject || content.html ? undefined : 'sms';
       const body = { ...content, channel, providers: ids && parseTyped(ids, idsLabel) };

@@ -80,7 +80,8 @@ static void run_cancel(struct txn *txn, struct op *op)
         return;
     if (batch->state == BATCH_SUCCEEDED || batch->state == BATCH_FAILED) {
         err_coded(&op->err, RC_CONFLICT, "wrong_state",
-                  "the batch has %s; it is too late to cancel it", batch_state_names[batch->state]);
+                  "the batch has already %s; it is too late to cancel it",
+                  batch_state_names[batch->state]);
         return;
     }
 
@@ -102,9 +103,8 @@ static void refuse_empty_retry(struct op *op, const struct change_request *input
               scope->class == CLASS_NONE ? "" : " of the class ",
               scope->class == CLASS_NONE ? "" : error_class_names[scope->class],
               scope->error == NULL ? "" : " with that error",
-              input->may_have_arrived == 0
-                  ? ""
-                  : "; a message that may have arrived is retried only by its id");
+              input->may_have_arrived == 0 ? ""
+                                           : "; if a message may have arrived, retry it by its id");
 }
 
 /* Reads a few members at a time, so that a million take no more memory than a thousand. */

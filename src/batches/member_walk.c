@@ -132,7 +132,8 @@ static void start(void *context, struct runner *runner, struct txn *txn, const s
 
 void member_walk_init(struct batches *batches)
 {
-    static const struct job_handler handler = { .noun = "a batch's member walk", .start = start };
+    static const struct job_handler handler = { .noun = "batch retry or cancellation",
+                                                .start = start };
 
     batches->member_walk_queue = (struct queue){
         .tenant = SYSTEM_TENANT,

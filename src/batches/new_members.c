@@ -75,8 +75,9 @@ static void check_members(void *context, struct request *request)
 
     if (total + addition->count > BATCH_MAX_ITEMS) {
         err_set(&request->op.err, RC_TOO_LARGE,
-                "the batch has %" PRId64 " items, and may have %d; put the rest in another", total,
-                BATCH_MAX_ITEMS);
+                "the batch has %" PRId64
+                " items, and the limit is %d; put the rest in another batch",
+                total, BATCH_MAX_ITEMS);
     } else if (members->content == BATCH_OF_MESSAGES) {
         intake_add(&addition->intake, &members->drafts, INTAKE_FAIL_MESSAGE, &request->op.err);
     }

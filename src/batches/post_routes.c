@@ -143,7 +143,7 @@ static void add_members(void *context, struct request *request)
         return;
     }
     err_coded(&request->op.err, RC_CONFLICT, "wrong_state",
-              "the batch is %s; only an open one takes more items",
+              "the batch is %s; items can be added only to an open batch",
               batch->is_sealed ? "sealed" : "cancelled");
 }
 

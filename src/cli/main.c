@@ -81,6 +81,6 @@ int main(int argc, char **argv)
     curl_global_cleanup();
     if (status == EXIT_DONE && strcmp(argv[1], "serve") != 0 &&
         (fflush(stdout) != 0 || ferror(stdout)))
-        return (int)command_failed("the output could not be written whole");
+        return (int)command_failed("cannot write all of the output");
     return (int)status;
 }

@@ -148,7 +148,7 @@ bool db_may_query(struct db *db)
 {
     if (db->deadline_ms != 0 && !db_failed(db) && clock_steady_ms() > db->deadline_ms) {
         db->has_timed_out = true;
-        db_fail(db, RC_UNAVAILABLE, "the transaction has used up its time");
+        db_fail(db, RC_UNAVAILABLE, "the transaction timed out");
     }
     return !db_failed(db);
 }

@@ -41,7 +41,8 @@ void remote_fail(struct db *db, enum remote_fault fault, const char *reason)
 
     if (db->is_committing && db->has_written && fault != FAULT_CONTENTION) {
         db_fail(db, RC_OUTCOME_UNKNOWN,
-                "the database did not confirm the commit; repeat the request with its key: %s",
+                "the database did not confirm the commit; repeat the request with the same "
+                "idempotency key: %s",
                 reason);
     } else if (fault == FAULT_CONTENTION) {
         db_fail(db, RC_CONTENDED, "other transactions kept this one waiting for too long");
@@ -146,7 +147,7 @@ static void take_slot(struct db *db)
             return;
         }
     }
-    remote_fail(db, FAULT_UNREACHABLE, "it has as many bida nodes as it can have");
+    remote_fail(db, FAULT_UNREACHABLE, "it already has the maximum number of bida nodes");
 }
 
 void remote_prepare(struct db *db)

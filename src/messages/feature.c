@@ -74,8 +74,8 @@ static void check_provider(struct node *node, const struct provider *provider)
 
     if (provider->type->only_prints) {
         node_warn(node,
-                  "the provider \"%s\" only prints texts to standard output and sends nothing; set "
-                  "\"providers\" to send",
+                  "the provider \"%s\" only prints SMS messages to standard output and sends "
+                  "nothing; set \"providers\" to send",
                   provider->name);
     }
     if (provider->tenant != NULL)
@@ -155,8 +155,9 @@ static bool only_prints(const struct messages *messages)
 static enum rc check_reload(const void *self, const void *fresh, struct err *err)
 {
     if (only_prints(fresh) && !only_prints(self))
-        return err_set(err, RC_INVALID,
-                       "they have no providers that send; to do without any, restart");
+        return err_set(
+            err, RC_INVALID,
+            "the new settings have no provider that sends; to run without one, restart the server");
     return RC_OK;
 }
 

@@ -55,7 +55,8 @@ static enum rc read_fresh(const struct server *server, struct invocation *call,
 
     /* A file that is only half written must not open the server to everyone. */
     if (fresh->node.access.callers.count == 0 && server->node->access.callers.count > 0)
-        return err_set(err, RC_INVALID, "they have no tokens; to do without any, restart");
+        return err_set(err, RC_INVALID,
+                       "the new settings have no tokens; to run without any, restart the server");
 
     for (size_t i = 0; i < fresh->node.features.count && err->rc == RC_OK; i++) {
         const struct feature_state *running = list_at(&server->node->features, i);
@@ -98,7 +99,7 @@ enum rc server_reload(struct server *server, char **environment, struct list *wa
     call.environment = copy_environment(arena, environment);
     server->system.has_stale_settings = read_fresh(server, &call, fresh, err) != RC_OK;
     if (server->system.has_stale_settings) {
-        log_line(LOG_ERROR, "the settings are not reloaded, and the old ones stay: %s",
+        log_line(LOG_ERROR, "the settings are not reloaded, and the old ones are still in use: %s",
                  err->detail);
         arena_free(arena);
         return err->rc;

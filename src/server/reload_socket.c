@@ -156,19 +156,19 @@ static enum exit_status run(struct invocation *call)
     if (size < 0)
         return command_failed("no server answers at %s: %s", path, strerror(cause));
     if (!text_starts_with(reply, RELOADED))
-        return command_failed("the old settings stay: %s", reply);
+        return command_failed("the old settings are still in use: %s", reply);
     fputs(reply, stdout);
     return EXIT_DONE;
 }
 
 static const struct command_option options[] = {
-    { "control", "SOCKET", "as given to bida serve" },
+    { "control", "SOCKET", "the server's control socket, as given to bida serve" },
     { 0 },
 };
 
 const struct command reload_command = {
     .name = "reload",
-    .summary = "Have a server read its settings again, with this command's environment",
+    .summary = "Reload a running server's settings, with this command's environment variables",
     .example = "  bida reload --control /run/bida/control",
     .options = options,
     .run = run,

@@ -167,7 +167,7 @@ static void log_start(const struct server *server)
         log_line(LOG_WARN, "%s", warning);
     if (server->node->jobs->is_paused)
         log_line(LOG_WARN,
-                 "paused: nothing is sent, leased or pruned until a start without --paused");
+                 "paused: nothing is sent, leased or deleted until you restart without --paused");
     log_line(LOG_INFO, "bida " BIDA_VERSION " is listening url=%s store=%s tokens=%zu",
              http_server_url(server->http), engine_store_name(server->node->engine),
              server->node->access.callers.count);
@@ -237,11 +237,11 @@ static enum exit_status run(struct invocation *call)
 }
 
 static const struct command_option options[] = {
-    { "config", "FILE", "the settings, in YAML; none is needed" },
+    { "config", "FILE", "the settings file, in YAML; optional" },
     { "listen", "HOST:PORT", "default 127.0.0.1:8740" },
-    { "store", "URL", "sqlite:, mysql:// or postgres://; default sqlite:data/bida.db" },
-    { "control", "SOCKET", "a path at which to listen for bida reload" },
-    { "paused", NULL, "send and lease nothing, so that a restored store can be looked at first" },
+    { "store", "URL", "a sqlite:, mysql:// or postgres:// URL; default sqlite:data/bida.db" },
+    { "control", "SOCKET", "the path of a socket to listen on for \"bida reload\"" },
+    { "paused", NULL, "send and lease nothing, so that you can check a restored store first" },
     { 0 },
 };
 

@@ -146,8 +146,8 @@ static enum rc apply_options(struct settings *settings, struct arena *arena,
 
     if (node->access.callers.count == 0) {
         return err_set(err, RC_INVALID,
-                       "cannot listen on %s without tokens, as anyone who reaches it could "
-                       "send texts; add \"tokens\" to the settings, or listen on 127.0.0.1",
+                       "cannot listen on %s without tokens, as anyone who reaches it could send "
+                       "messages; add \"tokens\" to the settings, or listen on 127.0.0.1",
                        address_text(arena, &settings->http.address));
     }
     LIST_EACH (struct caller, caller, &node->access.callers) {

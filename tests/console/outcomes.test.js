@@ -27,7 +27,7 @@ test('a provider that is still out of credit is said to have stopped again', () 
   withPage({ token: 'operator' }, async (page) => {
     await press(page, 'Resume');
     await press(page, 'Resume');
-    await page.getByText(/It has stopped again.*402/).waitFor();
+    await page.getByText(/provider has stopped again.*402/).waitFor();
   }));
 
 test('a retry of one cause takes that cause alone, and a page follows its job', () =>
@@ -61,9 +61,9 @@ test('a parcel shows its own notices, and a mapping says how many will be told',
     await visit(page, 'unmapped-codes');
     await press(page, 'Map');
     await page.getByLabel('State').selectOption('delivered');
-    await page.getByText('will move: 1. Customers who will be told: 1.').waitFor();
+    await page.getByText('will change: 1. Customers who will be notified: 1.').waitFor();
     await page.getByRole('checkbox').uncheck();
-    await page.getByText('will move: 1. Customers who will be told: 0.').waitFor();
+    await page.getByText('will change: 1. Customers who will be notified: 0.').waitFor();
   }));
 
 test('a copy and the old wording of a template are on record, and a long one is refused', () =>
@@ -79,7 +79,7 @@ test('a copy and the old wording of a template are on record, and a long one is 
     await press(page, 'Edit');
     await page.getByRole('textbox', { name: 'Text' }).fill('长'.repeat(3000));
     await press(page, 'Save');
-    await page.getByText('past the limit').waitFor();
+    await page.getByText('exceeds the limit').waitFor();
     await page.getByRole('textbox', { name: 'Text' }).fill('Second wording');
     await press(page, 'Save');
     await page.locator('dialog').waitFor({ state: 'detached' });
@@ -94,5 +94,5 @@ test('findings are in yuan, and a search says why a number is no phone', () =>
     await visit(page, `audits/${(await api('audits')).items[0].id}`);
     await page.getByText(/claimed_amount is \D*123\.45/).waitFor();
     await visit(page, 'search?q=1380013800');
-    await page.getByText('this is not a phone or an address').waitFor();
+    await page.getByText('not a valid phone number or address').waitFor();
   }));

@@ -151,7 +151,7 @@ test('a viewer finds a text, but sees neither it nor the phone, and can change n
       .getByRole('row', { name: /failed/ })
       .getByRole('link')
       .click();
-    await page.getByText('Your role does not show this.').waitFor();
+    await page.getByText('Your role is not allowed to see this.').waitFor();
 
     const shown = await page.locator('main').innerText();
     assert.match(shown, /138\*{4}0404/);

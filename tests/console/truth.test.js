@@ -27,7 +27,7 @@ test('an edit changes no other byte of a payload, and cannot empty it', () =>
     assert.equal(await page.locator('textarea:invalid').count(), 1);
     await payload.fill('null');
     await press(page, 'Retry');
-    await page.getByText('cannot be emptied').waitFor();
+    await page.getByText('cannot be empty').waitFor();
 
     await payload.fill(shown.replace('Old', 'New'));
     await press(page, 'Retry');
@@ -84,7 +84,7 @@ test('a second cancel and a failing sink are not done, and Back closes a dialog'
     await press(page, 'Cancel');
     await meanwhile('POST', `jobs/${id}/cancel`);
     await press(page, 'Cancel it');
-    await page.getByText('cancelled already').waitFor();
+    await page.getByText('already cancelled').waitFor();
 
     await visit(page, 'collectors');
     await press(page, 'Write now');

@@ -24,7 +24,7 @@ static const char *to_text(struct fields *fields, const char *name, struct slice
     else if (kind == JSON_KIND_NULL)
         fields_refuse(fields, name, "has an entry with no value");
     else if (text.data == NULL || memchr(text.data, '\0', text.size) != NULL)
-        fields_refuse(fields, name, "must not hold \\u0000 or half of a surrogate pair");
+        fields_refuse(fields, name, "must not contain \\u0000 or half of a surrogate pair");
     else if (text.size > max_size)
         fields_refuse(fields, name, "has %zu bytes; the limit is %zu", text.size, max_size);
     return fields_ok(fields) ? arena_text(fields->arena, text) : NULL;
@@ -44,7 +44,7 @@ const char *fields_text(struct fields *fields, const char *name, size_t max_size
 {
     /* PHP's functions return false when they fail, and that must not become the text "false". */
     if (json_kind(fields_raw(fields, name, SIZE_MAX)) == JSON_KIND_BOOLEAN)
-        fields_refuse(fields, name, "must be a text, not true or false");
+        fields_refuse(fields, name, "must be a string, not true or false");
     return read_scalar(fields, name, max_size);
 }
 
@@ -129,7 +129,7 @@ int64_t fields_duration(struct fields *fields, const char *name, int64_t min_ms,
     buf_add_text(&range, " to ");
     duration_format(&range, max_ms);
     fields_refuse(fields, name,
-                  "must be a duration from %s: a number of seconds, or a text such as \"30m\" "
+                  "must be a duration from %s: a number of seconds, or a string such as \"30m\" "
                   "with ms, s, m, h or d",
                   buf_text(&range));
     return fallback_ms;

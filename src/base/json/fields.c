@@ -174,11 +174,11 @@ static void refuse_unknown(struct fields *fields, const struct field *field)
 
     err_clear(fields->err);
     if (meant != NULL)
-        fields_refuse(fields, name, "is not known here; did you mean \"%s\"?", meant);
+        fields_refuse(fields, name, "is not a known field; did you mean \"%s\"?", meant);
     else if (fields->known_count == 0)
-        fields_refuse(fields, name, "is not known here; none is expected");
+        fields_refuse(fields, name, "is not a known field; no fields are allowed here");
     else
-        fields_refuse(fields, name, "is not known here; the choices are %s",
+        fields_refuse(fields, name, "is not a known field; the fields are %s",
                       text_join(fields->arena, fields->known, fields->known_count));
 }
 

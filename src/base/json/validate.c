@@ -135,7 +135,7 @@ static bool check_name(struct scanner *scanner)
 static bool check_container(struct scanner *scanner, char closer, int depth)
 {
     if (depth > JSON_MAX_DEPTH)
-        return fail(scanner, "it nests past the depth limit of 512");
+        return fail(scanner, "it exceeds the nesting depth limit of 512");
 
     skip_space(scanner);
     if (take(scanner, closer))

@@ -185,7 +185,7 @@ static enum rc convert(struct converter *converter, int index, const char *point
 static enum rc explain_syntax(const yaml_parser_t *parser, const char *path, struct slice text,
                               struct err *err)
 {
-    const char *hint = "check the indentation, and quote a value that holds \": \", { or ${...}";
+    const char *hint = "check the indentation, and quote a value that contains \": \", { or ${...}";
 
     if (parser->error == YAML_READER_ERROR) {
         return err_set(err, RC_INVALID, "%s: %s at byte %zu; save the file as UTF-8", path,

@@ -45,7 +45,8 @@ enum rc address_parse(const char *text, struct address *address, struct err *err
     int result = getaddrinfo(name, port, &hints, &found);
 
     if (result != 0)
-        return err_set(err, RC_INVALID, "has a host that is not found: %s", gai_strerror(result));
+        return err_set(err, RC_INVALID, "has a host that cannot be resolved: %s",
+                       gai_strerror(result));
     memcpy(&address->storage, found->ai_addr, found->ai_addrlen);
     address->size = found->ai_addrlen;
     freeaddrinfo(found);

@@ -11,8 +11,8 @@
 #define HELP_COLUMN 26
 
 static const struct command_option client_options[] = {
-    { "url", "URL", "the server; default $BIDA_URL, or http://127.0.0.1:8740" },
-    { "token", "TOKEN", "default $BIDA_TOKEN" },
+    { "url", "URL", "the server's URL; default $BIDA_URL, or http://127.0.0.1:8740" },
+    { "token", "TOKEN", "the API token; default $BIDA_TOKEN" },
     { "json", NULL, "print the server's JSON instead of a table" },
     { 0 },
 };
@@ -92,7 +92,8 @@ static enum exit_status read_arguments(struct invocation *call, const struct lis
         if (found == ':')
             return command_misused(call, "%s needs a value", argv[optind - 1]);
         if (found == '?' && optopt != 0)
-            return command_misused(call, "-%c is not an option; put -- before such a text", optopt);
+            return command_misused(
+                call, "-%c is not an option; put -- before an argument that starts with -", optopt);
         if (found == '?')
             return refuse_option(call, options, argv[optind - 1]);
 
@@ -113,7 +114,8 @@ static enum exit_status read_arguments(struct invocation *call, const struct lis
     for (int i = optind; i < argc; i++)
         list_append(&call->operands, argv[i]);
     if (call->operands.count > call->command->max_operands)
-        return command_misused(call, "too many arguments; put a text with spaces in quotes");
+        return command_misused(call,
+                               "too many arguments; put quotes around an argument that has spaces");
     return EXIT_DONE;
 }
 

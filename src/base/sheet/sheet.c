@@ -125,7 +125,8 @@ static void refuse_open_quote(struct sheet *sheet)
 static void refuse_long_row(struct sheet *sheet)
 {
     err_set(&sheet->err, RC_TOO_LARGE,
-            "the row at line %" PRId64 " is past the limit of 1 MB; is a quote (\") not closed?",
+            "the row at line %" PRId64
+            " exceeds the limit of 1 MB; look for a quote (\") that is not closed",
             sheet->row.line);
 }
 
@@ -232,7 +233,7 @@ const char *sheet_cell_problem(const char *cell)
     const char *exponent = cell + strspn(cell, "0123456789.,");
 
     if (g_strv_contains(errors, cell))
-        return "is a formula's error";
+        return "is a spreadsheet formula error";
     if (exponent > cell && text_starts_with(exponent, "E+") && g_ascii_isdigit(exponent[2]))
         return "is in scientific notation, and may have lost digits; format the column as text";
     return NULL;

@@ -48,14 +48,15 @@ static enum rc fetch_template_and_country(struct campaign *campaign, struct err 
     const char *country = json_find_text(arena, status, "/default_country");
 
     if (country == NULL)
-        return err_set(err, RC_UNAVAILABLE, "the server does not say what its country is");
+        return err_set(err, RC_UNAVAILABLE, "the server's reply does not include its country code");
     campaign->country = country + strlen("+");
     template->body = json_find_text(arena, found, "/text");
     template->subject = json_find_text(arena, found, "/subject");
     template->html = json_find_text(arena, found, "/html");
     template->providers = json_find_text(arena, found, "/providers");
     if (!time_parse(json_find_text(arena, found, "/updated_at"), &template->updated_at))
-        return err_set(err, RC_UNAVAILABLE, "the server does not say when the template was saved");
+        return err_set(err, RC_UNAVAILABLE,
+                       "the server's reply does not say when the template was saved");
     return RC_OK;
 }
 
@@ -143,8 +144,8 @@ static enum exit_status report_dry_run(const struct invocation *call, struct cam
         table_print(call->arena, buf_slice(&list->preview), preview_columns);
         putchar('\n');
         print_row_counts(list);
-        printf("messages: %" PRId64 " would go out, %" PRId64
-               " are suppressed, and this campaign has %" PRId64 " already\n",
+        printf("messages: %" PRId64 " would be sent, %" PRId64 " are suppressed, %" PRId64
+               " are already in this campaign\n",
                list->accepted - list->suppressed_count - list->stored_count, list->suppressed_count,
                list->stored_count);
         puts("dry run: nothing was sent");
@@ -184,14 +185,14 @@ static void print_upload(const struct campaign *campaign, const struct campaign_
     print_row_counts(list);
     if (slice_is(json_find(arena, upload->batch, "/sealed"), "false")) {
         batch_print_summary(campaign->call, upload->batch);
-        printf("it was cancelled before the whole list was stored; to go on: bida batch retry %s, "
-               "and then this command again\n",
+        printf("the batch was cancelled before the whole list was stored; to continue, run bida "
+               "batch retry %s, and then this command again\n",
                id);
         return;
     }
 
-    printf("messages: %" PRId64 " new, %" PRId64 " left out as this campaign has them already\n",
-           upload->added, left_out);
+    printf("messages: %" PRId64 " new, %" PRId64 " already in this campaign\n", upload->added,
+           left_out);
     if (upload->added == 0)
         puts("to send to all of them again, name a new campaign with --key");
     if (left_out > 0)
@@ -201,7 +202,7 @@ static void print_upload(const struct campaign *campaign, const struct campaign_
     if (text_is(state, "running"))
         printf("to follow it: bida batch watch %s\n", id);
     if (text_is(state, "cancelled"))
-        printf("to send what it skipped, each no sooner than its time: bida batch retry %s\n", id);
+        printf("to send the skipped messages, at their scheduled times: bida batch retry %s\n", id);
 }
 
 static enum exit_status send_list(const struct campaign *campaign, const struct campaign_list *list,
@@ -233,8 +234,9 @@ static enum exit_status send_list(const struct campaign *campaign, const struct 
      * know. */
     if (list->has_other_content && upload.added < list->accepted) {
         return command_failed(
-            "%" PRId64 " rows are left out, as they have had this campaign, perhaps with other "
-            "words or options; to send them this one, name a new campaign with --key",
+            "%" PRId64
+            " rows were left out because they are already in this campaign, perhaps with different "
+            "content or options; to send to them again, name a new campaign with --key",
             list->accepted - upload.added);
     }
     return list->refused > 0 || batch_needs_attention(call->arena, upload.batch) ? EXIT_FAILED

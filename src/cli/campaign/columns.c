@@ -164,8 +164,8 @@ static enum rc find_recipients(struct columns *columns, const struct campaign *c
     }
     if (matches.count > 1) {
         return err_set(err, RC_INVALID,
-                       "the columns %zu and %zu may both hold the recipients; give one a header "
-                       "of its own, and name it with --column",
+                       "the columns %zu and %zu may both hold the recipients; give the right one a "
+                       "unique header, and name it with --column",
                        matches.column[0] + 1, matches.column[1] + 1);
     }
     columns->recipient = matches.column[0];

@@ -119,10 +119,10 @@ static void refuse_row(struct campaign_list *list, const char *line, const char 
 
     progress_clear();
     fprintf(stderr, "line %lld: %s\n", strtoll(line, NULL, 10),
-            is_waiting ? "this recipient's message is waiting, with other values; to replace it, "
-                         "cancel its batch first"
-                       : "this recipient has this campaign's message already, with other values; "
-                         "to send another, name a new campaign with --key");
+            is_waiting ? "this recipient already has a waiting message, with different values; to "
+                         "replace it, cancel its batch first"
+                       : "this recipient is already in this campaign, with different values; to "
+                         "send another, name a new campaign with --key");
     list->accepted--;
     list->refused++;
 }
@@ -279,11 +279,12 @@ enum rc campaign_compare(struct campaign_list *list, const struct campaign *camp
     fclose(list->messages);
     list->messages = comparison.kept;
     if (rc == RC_OK && comparison.waiting_otherwise > 0) {
-        return err_set(err, RC_CONFLICT,
-                       "%" PRId64
-                       " of this list's messages are waiting with other options, and keep "
-                       "their time; give the same options, or cancel their batch first",
-                       comparison.waiting_otherwise);
+        return err_set(
+            err, RC_CONFLICT,
+            "%" PRId64
+            " of this list's messages are already waiting with different options, and keep their "
+            "scheduled time; give the same options, or cancel their batch first",
+            comparison.waiting_otherwise);
     }
     if (rc == RC_OK && command_option(call, "dry-run") == NULL)
         rc = withdraw_replaced(&comparison, err);

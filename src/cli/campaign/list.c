@@ -109,7 +109,7 @@ static enum rc handle_bad_row(struct reader *reader, const struct sheet_row *row
         refuse(reader, row, why);
     else if (!is_same)
         return err_set(err, RC_INVALID,
-                       "line %" PRId64 " is a header with other columns than the first", row->line);
+                       "line %" PRId64 " is a second header, with different columns", row->line);
     return RC_OK;
 }
 
@@ -133,7 +133,7 @@ static enum rc handle_data_row(struct reader *reader, const struct sheet_row *ro
     } else if (earlier->line != 0) {
         refuse(reader, row,
                arena_printf(row->cells.arena,
-                            "line %" PRIu32 " has the same recipient, with other values",
+                            "line %" PRIu32 " has the same recipient, with different values",
                             earlier->line));
     } else if (reader->list->accepted == BATCH_MAX_ITEMS) {
         return err_set(err, RC_TOO_LARGE,
@@ -171,7 +171,7 @@ static enum rc handle_row(struct reader *reader, const struct sheet_row *row, st
     if (!looks_like_data(reader, cell)) {
         const char *all = text_join(row->cells.arena, list_slots(&row->cells), row->cells.count);
 
-        buf_printf(&reader->list->layout, "\nline %" PRId64 " is taken for a title: %s", row->line,
+        buf_printf(&reader->list->layout, "\nline %" PRId64 " is skipped as a title: %s", row->line,
                    text_printable(row->cells.arena, all, LONGEST_EXCERPT));
     } else if (columns->header != NULL) {
         refuse(reader, row, "it is above the header");

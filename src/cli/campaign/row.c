@@ -37,7 +37,7 @@ static enum rc check_shape(const struct campaign *campaign, const struct columns
 {
     LIST_EACH (const char, cell, &row->cells) {
         if (has_swallowed_rows(campaign, row, cell))
-            return refuse_cell(row, cell, "has other rows in it; look for a stray quote", fault);
+            return refuse_cell(row, cell, "contains other rows; look for a stray quote", fault);
     }
     if (row->cells.count > columns->count ||
         (row->width > columns->width && campaign->fields.count > 0)) {
@@ -100,7 +100,7 @@ static enum rc read_params(const struct campaign *campaign, const struct columns
     qsort(list_slots(&params), params.count, sizeof(void *), by_name);
     message->params = params_json(arena, &params);
     if (strlen(message->params) > PARAMS_MAX_SIZE)
-        return err_set(fault, RC_INVALID, "its values are past the limit of %zu bytes",
+        return err_set(fault, RC_INVALID, "its values exceed the limit of %zu bytes",
                        PARAMS_MAX_SIZE);
     return RC_OK;
 }

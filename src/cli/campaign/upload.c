@@ -75,11 +75,12 @@ static enum rc explain(struct err *err, const struct upload *upload)
 {
     if (text_is(err->code, "key_conflict")) {
         return err_set(err, RC_CONFLICT,
-                       "this campaign already has rows of this list, with other options; "
-                       "give the same options to go on, or a new --key to send to all again");
+                       "this campaign already has rows of this list, with different options; give "
+                       "the same options to continue, or a new --key to send to all again");
     }
     if (err->rc == RC_UNAVAILABLE || upload->added > 0)
-        return err_wrap(err, "the list is not all stored; run the same command again to go on");
+        return err_wrap(err,
+                        "only part of the list was stored; run the same command again to continue");
     return err->rc;
 }
 

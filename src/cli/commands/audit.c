@@ -70,17 +70,17 @@ static enum exit_status run(struct invocation *call)
 }
 
 static const struct command_option options[] = {
-    { "limit", "N", "list: how many; default 50" },
+    { "limit", "N", "list: how many to show; default 50" },
     { 0 },
 };
 
 const struct command audit_command = {
     .name = "audit",
-    .summary = "Check that all sums and counts match their rows; exits with 1 if not",
+    .summary = "Check all amounts and counts against the stored rows; exits with 1 if any differ",
     .operands = "[ID | list]",
     .max_operands = 1,
     .example = "  bida audit         # run one now\n"
-               "  bida audit list    # earlier ones",
+               "  bida audit list    # list earlier audits",
     .options = options,
     .is_client = true,
     .run = run,

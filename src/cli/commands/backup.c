@@ -23,7 +23,7 @@ static enum rc download(const struct invocation *call, FILE *file, struct err *e
         return err_set(err, RC_UNAVAILABLE, "cannot write the backup; is its disk full?");
     if (pread(fileno(file), magic, sizeof magic, 0) != sizeof magic ||
         memcmp(magic, SQLITE_MAGIC, sizeof magic) != 0)
-        return err_set(err, RC_UNAVAILABLE, "what the server sent is not a store");
+        return err_set(err, RC_UNAVAILABLE, "the server's reply is not a SQLite database");
     return RC_OK;
 }
 
@@ -59,7 +59,7 @@ static enum exit_status run(struct invocation *call)
 
     /* An existing file may be the only good backup, or the store itself. */
     if (access(path, F_OK) == 0)
-        return command_failed("%s exists; give each backup a new name", path);
+        return command_failed("%s already exists; give each backup a new name", path);
     if (file_make_parents(path, &err) != RC_OK || save(call, path, &size, &err) != RC_OK)
         return command_failed("%s", err.detail);
 
@@ -68,7 +68,7 @@ static enum exit_status run(struct invocation *call)
     json_put_int(&summary, "bytes", size);
     json_end_object(&summary);
     if (!client_printed_json(call, buf_slice(&summary)))
-        printf("saved %s, of %" PRId64 " bytes\n", path, size);
+        printf("saved %s (%" PRId64 " bytes)\n", path, size);
     return EXIT_DONE;
 }
 

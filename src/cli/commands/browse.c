@@ -191,28 +191,28 @@ static enum exit_status run_alerts(struct invocation *call)
 }
 
 static const struct command_option job_options[] = {
-    { "queue", "NAME", "only this queue's" },
+    { "queue", "NAME", "only the jobs in this queue" },
     { "state", "STATE", "waiting, running, succeeded, failed or cancelled" },
     { "reference", "TEXT", "only those with this reference" },
-    { "class", "CLASS", "only those whose last failure had this class" },
-    { "limit", "N", "how many, newest first; default 50" },
+    { "class", "CLASS", "only those whose last failure had this error class" },
+    { "limit", "N", "how many to show, newest first; default 50" },
     { 0 },
 };
 
 static const struct command_option message_options[] = {
-    { "to", "RECIPIENT", "only this phone's or address's" },
+    { "to", "RECIPIENT", "only those to this phone number or address" },
     { "channel", "CHANNEL", "sms, email, webhook or inbox" },
     { "state", "STATE",
       "queued, sent, delivered, undelivered, unknown, held, failed, expired or cancelled" },
     { "reference", "TEXT", "only those with this reference" },
-    { "limit", "N", "how many, newest first; default 50" },
+    { "limit", "N", "how many to show, newest first; default 50" },
     { 0 },
 };
 
 static const struct command_option alert_options[] = {
     { "state", "STATE", "open or resolved" },
     { "type", "TYPE", "only this type, such as provider_paused" },
-    { "limit", "N", "how many, newest first; default 50" },
+    { "limit", "N", "how many to show, newest first; default 50" },
     { 0 },
 };
 

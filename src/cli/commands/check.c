@@ -58,8 +58,8 @@ static enum exit_status run(struct invocation *call)
 }
 
 static const struct command_option options[] = {
-    { "config", "FILE", "the settings, in YAML" },
-    { "list", NULL, "print every setting, with its values and its default" },
+    { "config", "FILE", "the settings file, in YAML" },
+    { "list", NULL, "print every setting, with its allowed values and its default" },
     { 0 },
 };
 

@@ -56,7 +56,7 @@ static enum exit_status run(struct invocation *call)
 }
 
 static const struct command_option options[] = {
-    { "from", "URL", "a store that no bida is running on; default $BIDA_FROM" },
+    { "from", "URL", "the store to copy, which no bida may be using; default $BIDA_FROM" },
     { "to", "URL", "an empty store, of any kind; default $BIDA_TO" },
     { 0 },
 };

@@ -128,17 +128,18 @@ static const struct subcommand subcommands[] = {
 
 static const struct command_option options[] = {
     { "sender", "USER", "create: who gets the refund" },
-    { "amount", "N", "create: the sum, in the smallest unit, such as fen" },
+    { "amount", "N", "create: the total amount, in the smallest unit, such as fen" },
     { "count", "N", "create: how many shares" },
     { "split", "NAME", "create: double_average (the default), line_segment, random or equal" },
     { "opens-at", "TIME", "create: when claims start; default now" },
     { "expires-in", "DURATION", "create: how long it is open; default 24h" },
-    { "payout-queue", "QUEUE", "create: where a job goes for each claim, and for the refund" },
-    { "user", "USER", "claim, claims: whose" },
-    { "ip", "ADDRESS", "claim: the user's" },
-    { "device", "ID", "claim: the user's" },
-    { "reason", "TEXT", "close: why" },
-    { "limit", "N", "claims, list: how many; default 50" },
+    { "payout-queue", "QUEUE",
+      "create: the queue that gets a job for each claim and for the refund" },
+    { "user", "USER", "claim, claims: the user's id" },
+    { "ip", "ADDRESS", "claim: the user's IP address" },
+    { "device", "ID", "claim: the user's device id" },
+    { "reason", "TEXT", "close: the reason" },
+    { "limit", "N", "claims, list: how many to show; default 50" },
     { 0 },
 };
 

@@ -199,17 +199,18 @@ static const struct subcommand subcommands[] = {
 
 static const struct command_option options[] = {
     { "status", "STATUS", "list: only those with this status" },
-    { "carrier", "CARRIER", "list: only this carrier's" },
+    { "carrier", "CARRIER", "list: only those of this carrier" },
     { "reference", "TEXT", "list: only those with this reference" },
-    { "silent", NULL, "list: only those that have been silent for longer than the settings allow" },
-    { "silent-for", "DURATION", "list: only those under way with no event for this long" },
-    { "limit", "N", "how many; default 50, or all of a map" },
+    { "silent", NULL, "list: only those with no event for longer than the settings allow" },
+    { "silent-for", "DURATION",
+      "list: only those still on their way, with no event for this long" },
+    { "limit", "N", "how many to show; default 50, or all of a carrier's codes" },
     { "import", "FILE", "codes CARRIER: add or change the codes in this CSV file" },
-    { "encoding", "NAME", "with --import: the file's, if it is not UTF-8, such as gbk" },
-    { "export", NULL, "codes CARRIER: print the map as CSV" },
-    { "name", "TEXT", "codes CARRIER CODE STATUS: what customers read" },
-    { "rank", "N", "codes CARRIER CODE STATUS: instead of the status's own" },
-    { "hidden", NULL, "codes CARRIER CODE STATUS: send no notice for it" },
+    { "encoding", "NAME", "with --import: the file's encoding, such as gbk; default UTF-8" },
+    { "export", NULL, "codes CARRIER: print the carrier's codes as CSV" },
+    { "name", "TEXT", "codes CARRIER CODE STATUS: the name that customers see" },
+    { "rank", "N", "codes CARRIER CODE STATUS: the code's rank; default the rank of its status" },
+    { "hidden", NULL, "codes CARRIER CODE STATUS: do not notify customers of this code" },
     { 0 },
 };
 
@@ -219,7 +220,7 @@ const struct command parcel_command = {
     .operands = "show CARRIER NUMBER | list | codes [CARRIER [CODE STATUS]]",
     .max_operands = 4,
     .example = "  bida parcel show sf SF1234567890\n"
-               "  bida parcel codes                      # those that are not mapped\n"
+               "  bida parcel codes                      # list unmapped codes\n"
                "  bida parcel codes sf 501 in_transit",
     .options = options,
     .is_client = true,

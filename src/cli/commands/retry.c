@@ -40,7 +40,7 @@ static enum exit_status retry_each(const struct invocation *call)
     if (command_option(call, "class") != NULL || command_option(call, "since") != NULL ||
         command_option(call, "error") != NULL || command_option(call, "dry-run") != NULL)
         return command_misused(
-            call, "--class, --error, --since and --dry-run go with --queue or --messages");
+            call, "--class, --error, --since and --dry-run need --queue or --messages");
 
     LIST_EACH (const char, id, &call->operands) {
         if (retry_one(call, id) != EXIT_DONE)
@@ -75,9 +75,9 @@ static enum exit_status run(struct invocation *call)
     if (targets != 1)
         return command_misused(call, "give ids, or --queue, or --messages");
     if (!of_messages && command_option(call, "channel") != NULL)
-        return command_misused(call, "--channel goes with --messages");
+        return command_misused(call, "--channel needs --messages");
     if (call->operands.count == 0 && command_option(call, "idempotency-checked") != NULL)
-        return command_misused(call, "--idempotency-checked goes with ids");
+        return command_misused(call, "--idempotency-checked works only with ids");
     if (call->operands.count > 0)
         return retry_each(call);
 
@@ -90,15 +90,17 @@ static enum exit_status run(struct invocation *call)
 }
 
 static const struct command_option options[] = {
-    { "reason", "TEXT", "why; it is recorded with your token's name" },
-    { "idempotency-checked", NULL, "for an item of a batch: running it again is safe" },
+    { "reason", "TEXT", "the reason, saved in the action log with your token's name" },
+    { "idempotency-checked", NULL,
+      "for an item of a batch: confirm that running it again is safe" },
     { "queue", "NAME", "retry this queue's dead letters" },
     { "messages", NULL, "retry the failed messages" },
     { "channel", "CHANNEL", "only the messages on this channel" },
-    { "class", "CLASS", "only those that failed with this class" },
+    { "class", "CLASS", "only those with this error class" },
     { "error", "TEXT", "only those that failed with an error like this one" },
-    { "delay", "DURATION", "for ids: run them after this long; 0 is now, even before their time" },
-    { "since", "TIME", "only those that failed since then, or within a duration: 2h" },
+    { "delay", "DURATION",
+      "for ids: run them after this delay; 0 runs them now, even if scheduled for later" },
+    { "since", "TIME", "only those that failed since this time, or within a duration such as 2h" },
     { "dry-run", NULL, "count them, and change nothing" },
     { 0 },
 };

@@ -67,7 +67,7 @@ static enum exit_status report(const struct invocation *call, struct slice messa
         if (error != NULL)
             printf("last error: %s\n", text_printable(arena, error, SIZE_MAX));
         if (is_queued)
-            printf("bida goes on with it; to look again: bida messages %s\n", id);
+            printf("the message is still queued; to check it: bida messages %s\n", id);
     }
     return is_queued || is_sent ? EXIT_DONE : EXIT_FAILED;
 }
@@ -117,34 +117,34 @@ static enum exit_status run(struct invocation *call)
         return send_to_list(call);
     if (command_option(call, "column") != NULL || command_option(call, "encoding") != NULL ||
         command_option(call, "dry-run") != NULL)
-        return command_misused(call, "--column, --encoding and --dry-run go with --csv");
+        return command_misused(call, "--column, --encoding and --dry-run need --csv");
     return send_one(call);
 }
 
 static const struct command_option options[] = {
-    { "to", "RECIPIENT", "the same as the first argument" },
-    { "text", "TEXT", "the same as the second argument" },
-    { "template", "NAME", "instead of a text; NAME=VALUE arguments fill its fields" },
+    { "to", "RECIPIENT", "the recipient, instead of the first argument" },
+    { "text", "TEXT", "the message's text, instead of the second argument" },
+    { "template", "NAME", "the template to render; NAME=VALUE arguments fill its fields" },
     { "channel", "CHANNEL", "sms (the default), email, webhook or inbox" },
     { "subject", "TEXT", "required for an e-mail" },
     { "topic", "TEXT", "replaces the recipient's unsent message with this topic" },
     { "kind", "KIND", "code, notice (the default) or promotion (the default with --csv)" },
-    { "key", "KEY", "running it again with this key sends nothing more" },
-    { "reference", "TEXT", "your own name for it, such as an order number" },
+    { "key", "KEY", "an idempotency key: the same key never sends a second message" },
+    { "reference", "TEXT", "your own reference, such as an order number" },
     { "ttl", "DURATION", "give up if it is not sent within this time" },
-    { "delay", "DURATION", "send it this much later" },
+    { "delay", "DURATION", "send it after this delay" },
     { "on-unknown", "WHAT", "retry or hold, if the gateway never answers" },
     { "wait", "DURATION", "how long to wait for the outcome; default 5s, or 0 with --csv" },
-    { "csv", "FILE", "send to each row of this list; its columns fill the template" },
+    { "csv", "FILE", "send to each row of this CSV file; its columns fill the template" },
     { "column", "HEADER", "with --csv: the column of the recipients, if that is unclear" },
-    { "encoding", "NAME", "with --csv: the file's, if it is not UTF-8, such as gbk" },
+    { "encoding", "NAME", "with --csv: the file's encoding, such as gbk; default UTF-8" },
     { "dry-run", NULL, "with --csv: check the list and show its first messages" },
     { 0 },
 };
 
 const struct command send_command = {
     .name = "send",
-    .summary = "Send a text, an e-mail or another message",
+    .summary = "Send an SMS, an e-mail or another message",
     .operands = "RECIPIENT TEXT | (RECIPIENT | --csv FILE) [NAME=VALUE...]",
     .max_operands = SIZE_MAX,
     .example = "  bida send 13800138000 \"Your order has shipped\" --key order-1042-shipped\n"

@@ -71,7 +71,7 @@ static void print_providers(struct arena *arena, struct slice providers)
         printf("provider   %s (%s)", json_find_text(arena, walk.value, "/name"), type);
         if (!text_is(state, "up"))
             printf(" is %s", state);
-        puts(text_is(type, "print") ? ": texts are only printed, and nothing is sent" : "");
+        puts(text_is(type, "print") ? ": SMS messages are only printed, and nothing is sent" : "");
     }
 }
 
@@ -122,7 +122,7 @@ static void print_status(const struct invocation *call, const struct status *sta
 
     table_print_record(arena, status->server, server_lines);
     if (slice_is(json_find(arena, status->server, "/paused"), "true"))
-        puts("PAUSED     nothing is sent until it is started without --paused");
+        puts("PAUSED     nothing is sent until the server is restarted without --paused");
     print_providers(arena, status->providers);
     print_message_counts(arena, status->messages);
     print_alerts(arena, status->alerts);

@@ -30,7 +30,7 @@ static void draw(struct arena *arena, struct slice batch)
     int64_t failed = json_find_int(arena, batch, "/counts/failed");
 
     progress_draw(total - json_find_int(arena, batch, "/counts/pending"), total,
-                  arena_printf(arena, "ended, %" PRId64 " failed, %" PRId64 " wait for a person",
+                  arena_printf(arena, "ended, %" PRId64 " failed, %" PRId64 " need manual action",
                                failed, stuck));
 }
 
@@ -75,7 +75,7 @@ void batch_print_summary(const struct invocation *call, struct slice batch)
            json_find_int(arena, batch, "/counts/skipped"),
            json_find_int(arena, batch, "/counts/pending"));
     if (stuck > 0)
-        printf("held or unknown, and waiting for a person: %" PRId64 "\n", stuck);
+        printf("held or unknown, and in need of manual action: %" PRId64 "\n", stuck);
     if (failed + stuck > 0)
         printf("to see why: bida batch failures %s\n", id);
 }

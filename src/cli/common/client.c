@@ -114,7 +114,7 @@ static enum rc send_once(const struct invocation *call, struct client_request re
         return RC_OK;
     }
     if (json_check(buf_slice(&text), reply, err) != RC_OK) {
-        return err_set(err, RC_UNAVAILABLE, "%s answered HTTP %ld, but not as bida does",
+        return err_set(err, RC_UNAVAILABLE, "%s answered HTTP %ld, but the reply is not from bida",
                        server_url(call), status);
     }
     if (status < STATUS_FIRST_ERROR)
@@ -124,7 +124,7 @@ static enum rc send_once(const struct invocation *call, struct client_request re
     const char *code = json_find_text(call->arena, *reply, "/code");
 
     if (text_is(code, "unauthorized"))
-        detail = "the server needs one of its tokens; give it with --token or BIDA_TOKEN";
+        detail = "the server needs a token; give it with --token or BIDA_TOKEN";
     return err_coded(err, rc_of_refusal(status), code, "%s",
                      detail == NULL ? "the server refused" : detail);
 }

@@ -37,7 +37,7 @@ static void start(void *context, struct runner *runner, struct txn *txn, const s
     attempts_of_payloads(runner, txn, started, begin);
 }
 
-static const struct job_handler handler = { .noun = "an alert's delivery", .start = start };
+static const struct job_handler handler = { .noun = "alert delivery", .start = start };
 
 /* The name stays the same when a URL is corrected, so pending deliveries go to the new URL. */
 static const char *queue_name(const struct alert_destination *destination,

@@ -23,7 +23,7 @@ static const char *describe_pause(struct arena *arena, const struct destination 
 
     return arena_printf(arena,
                         "The provider %s %s (%s: %s) and is paused. Messages go to the next "
-                        "provider, or wait. Once that is fixed: bida providers resume %s",
+                        "provider, or wait. When you have fixed it, run: bida providers resume %s",
                         destination->label, trouble, error_class_names[health->error_class],
                         health->error, destination->label);
 }
@@ -34,10 +34,10 @@ static const char *describe(struct arena *arena, const struct destination *desti
     if (health->state == HEALTH_PAUSED)
         return describe_pause(arena, destination, health);
     return arena_printf(arena,
-                        "The %s %s is %s (%s). Work that has no other way waits for it, and "
-                        "goes on by itself when it is back.",
+                        "The %s %s is %s (%s). Work that depends on it waits, and continues "
+                        "automatically when it recovers.",
                         destination->kind, destination->label,
-                        health->state == HEALTH_THROTTLED ? "limiting what it takes" : "down",
+                        health->state == HEALTH_THROTTLED ? "rate-limiting requests" : "down",
                         health->error);
 }
 

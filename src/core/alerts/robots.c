@@ -178,7 +178,8 @@ struct verdict robot_classify(const struct robot *robot, struct transfer *transf
     const char *message = json_find_text(arena, reply, robot->message_pointer);
 
     if (code == NULL && verdict.class == CLASS_NONE)
-        return (struct verdict){ .class = CLASS_UNKNOWN, .error = "the reply is not a robot's" };
+        return (struct verdict){ .class = CLASS_UNKNOWN,
+                                 .error = "the reply is not from a chat robot; check the URL" };
     if (code == NULL || strcmp(code, "0") == 0)
         return verdict;
 

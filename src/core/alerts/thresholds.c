@@ -56,13 +56,14 @@ static void check_queue(const struct alerts *alerts, struct txn *txn, const stru
                                  .subject = queue->subject };
 
     draft.detail =
-        arena_printf(txn->arena, "%" PRId64 " %s have failed for good, and wait for a person",
+        arena_printf(txn->arena, "%" PRId64 " %s have failed permanently, and need manual action",
                      dead_count, title);
     check_figure(alerts, txn, unresolved, draft, dead_count, thresholds->dead_letters);
 
     duration_format(&age, age_ms);
     draft.cause.type = "backlog";
-    draft.detail = arena_printf(txn->arena, "%s have been due for %s", title, buf_text(&age));
+    draft.detail =
+        arena_printf(txn->arena, "%s have been waiting to run for %s", title, buf_text(&age));
     check_figure(alerts, txn, unresolved, draft, age_ms, thresholds->backlog_age_ms);
 }
 

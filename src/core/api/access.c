@@ -64,7 +64,7 @@ const char *access_read_tenant(struct fields *entry)
     const char *tenant = setting_text(entry, "tenant");
 
     if (tenant != NULL && !text_is_name(tenant, TENANT_MAX_SIZE, "-_."))
-        fields_refuse(entry, "tenant", "may hold only ASCII letters, digits and - _ .");
+        fields_refuse(entry, "tenant", "may contain only ASCII letters, digits and - _ .");
     return tenant;
 }
 
@@ -81,7 +81,7 @@ static void read_token(struct fields *entry, void *context)
     fields_require(entry, "token");
 
     if (caller->token.data != NULL && strpbrk(caller->token.data, " \t\r\n") != NULL)
-        fields_refuse(entry, "token", "must not hold a space or a line break");
+        fields_refuse(entry, "token", "must not contain a space or a line break");
     LIST_EACH (struct caller, other, &access->callers) {
         if (slice_equal(other->token, caller->token))
             fields_refuse(entry, "token", "is the same as that of \"%s\"", other->name);
@@ -128,5 +128,5 @@ enum rc access_identify(const struct access *access, const char *authorization,
             return RC_OK;
         }
     }
-    return err_set(err, RC_UNAUTHORIZED, "the token is not one of this server's");
+    return err_set(err, RC_UNAUTHORIZED, "the token is not valid on this server");
 }

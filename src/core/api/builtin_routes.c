@@ -140,8 +140,7 @@ static void run_backup(struct txn *txn, struct op *op)
     if (db_snapshot(txn->db, &fd, &op->err) == RC_OK) {
         request_reply_with_file(request, fd);
         backups->latest_at_ms = txn->now_ms;
-        txn_log(txn, LOG_INFO, "a backup is made by=%s",
-                log_quote(txn->arena, request->caller->name));
+        txn_log(txn, LOG_INFO, "backup made by=%s", log_quote(txn->arena, request->caller->name));
     }
     backups->is_copying = false;
 }

@@ -9,8 +9,8 @@ const char *hook_read_secret(struct fields *entry, const char *name)
 
     if (secret != NULL && !text_is_name(secret, SIZE_MAX, "-_.~")) {
         fields_refuse(entry, name,
-                      "goes in a URL, so it may hold only ASCII letters, digits and - _ . ~; make "
-                      "one with: openssl rand -hex 24");
+                      "goes in a URL, so it may contain only ASCII letters, digits and - _ . ~; "
+                      "make one with: openssl rand -hex 24");
     }
     return secret;
 }

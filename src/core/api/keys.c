@@ -162,8 +162,8 @@ static void refuse_conflict(const struct key_resolver *resolver, struct request 
 {
     struct err *err = &request->op.err;
 
-    err_coded(err, RC_CONFLICT, "key_conflict", "the key \"%s\" was used with a different body",
-              creation->key);
+    err_coded(err, RC_CONFLICT, "key_conflict",
+              "the key \"%s\" was already used with a different body", creation->key);
     if (resolver->inner != NULL)
         err_at(err, "/%s/%zu/key", resolver->inner_name, index);
     else if (request_has_list(request))

@@ -28,6 +28,6 @@ enum rc precondition_check(struct request *request, struct arena *arena, int64_t
                        "it has changed since you read it; read it again");
     }
     if (request->if_none_match != NULL && header_matches(request->if_none_match, etag))
-        return err_set(&request->op.err, RC_CHANGED, "it exists already; read it first");
+        return err_set(&request->op.err, RC_CHANGED, "it already exists; read it first");
     return RC_OK;
 }

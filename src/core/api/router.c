@@ -44,7 +44,7 @@ static enum rc refuse_path(struct request *request, struct buf *allowed)
         return err_set(&request->op.err, RC_NOT_FOUND, "there is no route %s", path);
 
     request->allowed_methods = buf_text(allowed);
-    return err_set(&request->op.err, RC_WRONG_METHOD, "%s takes %s", path, buf_text(allowed));
+    return err_set(&request->op.err, RC_WRONG_METHOD, "%s allows only %s", path, buf_text(allowed));
 }
 
 enum rc router_match(const struct router *router, struct request *request)

@@ -73,7 +73,7 @@ static struct audit *lock_leased(struct txn *txn, struct op *op)
 
     if (audit != NULL && audit->lease.holder == auditor->holder && audit->finished_at == 0)
         return audit;
-    err_set(&op->err, RC_CONFLICT, "another node has the audit");
+    err_set(&op->err, RC_CONFLICT, "another node has taken over the audit");
     return NULL;
 }
 
@@ -101,7 +101,7 @@ static void run_finish(struct txn *txn, struct op *op)
         .cause = { audit->tenant, "audit_findings", "" },
         .subject = "audit",
         .detail = arena_printf(txn->arena,
-                               "the audit has findings, %" PRId64
+                               "the audit found differences, %" PRId64
                                " in all; to read them: bida audit %" PRId64,
                                audit->result.finding_count, audit->id),
     };

@@ -132,8 +132,10 @@ enum rc engine_try_submit(struct engine *engine, struct op *op)
     if (backlog_add(backlog_for(engine, op->kind), op, limit))
         return RC_OK;
     engine->overload.shed[op->urgency]++;
-    return err_coded(&op->err, RC_UNAVAILABLE, "overloaded",
-                     "%zu operations are waiting already, which is the limit", engine->max_waiting);
+    return err_coded(
+        &op->err, RC_UNAVAILABLE, "overloaded",
+        "the server is overloaded: %zu operations are already waiting, which is the limit",
+        engine->max_waiting);
 }
 
 static void wake_caller(struct op *op)

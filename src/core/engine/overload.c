@@ -53,7 +53,8 @@ enum rc overload_check(struct overload *overload, enum urgency urgency, int64_t 
 
     if (waited_ms > multiples[urgency] * settings->delay_ms) {
         err_coded(err, RC_UNAVAILABLE, "overloaded",
-                  "work has been waiting for %" PRId64 " ms, so %s requests are refused for now",
+                  "the server is overloaded: work has been waiting for %" PRId64
+                  " ms, so %s requests are refused for now",
                   waited_ms, name);
     } else if (settings->load > 0 && load_average(overload) > multiples[urgency] * settings->load) {
         err_coded(err, RC_UNAVAILABLE, "overloaded",

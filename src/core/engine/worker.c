@@ -162,7 +162,7 @@ static void move_to_slow_reader(struct worker *worker, const struct op_group *gr
         return;
     }
     err_coded(&err, RC_UNAVAILABLE, "overloaded",
-              "this read is a slow one, and too many others are waiting");
+              "too many slow reads are already waiting; try again later");
     fail_or_retry_later(op, &err, false);
     finish_ops(worker, &group->ops, NULL);
 }

@@ -118,7 +118,7 @@ const char *causes_read(struct fields *body)
     const char *error = fields_text(body, "error", JOB_MAX_ERROR);
 
     if (text_is(error, OTHER_CAUSES))
-        fields_refuse(body, "error", "stands for many causes; retry those by their class");
+        fields_refuse(body, "error", "stands for several errors; retry those by their \"class\"");
     return error;
 }
 

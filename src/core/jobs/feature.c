@@ -27,8 +27,8 @@ static void configure(void *self, struct node *node, struct settings_file *file)
         queue->handler = queue->url != NULL ? &push_handler : NULL;
         if (queue->url != NULL && queue->signing_keys.count == 0) {
             node_warn(node,
-                      "the queue %s has no secret, so its endpoint cannot tell bida's requests "
-                      "from others",
+                      "the queue %s has no secret, so its endpoint cannot verify that a request is "
+                      "from bida",
                       queue->name);
         }
     }

@@ -95,7 +95,7 @@ bool jobs_use_queue(struct jobs *jobs, struct txn *txn, const char *tenant, cons
     if (queue_store_find(txn, tenant, name, DB_NO_LOCK) == NULL) {
         if (queue_store_count(txn, tenant) >= TENANT_MAX_QUEUES) {
             err_coded(err, RC_CONFLICT, "too_many_queues",
-                      "the tenant has %d queues, which is the limit; use one of them",
+                      "the tenant has %d queues, which is the limit; use an existing queue",
                       TENANT_MAX_QUEUES);
             return false;
         }

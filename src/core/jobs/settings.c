@@ -156,7 +156,7 @@ static void read_queue(struct fields *entry, void *context)
         return;
 
     if (job_settings_queue(settings, queue->tenant, queue->name) != NULL)
-        fields_refuse(entry, "name", "is that of an earlier queue of the same tenant");
+        fields_refuse(entry, "name", "is already used by another queue of this tenant");
     map_put(&settings->queues_by_name, queue_key(&buffer, queue->tenant, queue->name), queue);
     list_append(&settings->queues, queue);
 }

@@ -105,8 +105,8 @@ void audit_run_compare(struct audit_run *run, const char *type, const char *name
                        int64_t counted)
 {
     if (stored != counted) {
-        audit_run_report(run, type, "%s is %" PRId64 ", but the rows give %" PRId64, name, stored,
-                         counted);
+        audit_run_report(run, type, "%s is %" PRId64 ", but the rows add up to %" PRId64, name,
+                         stored, counted);
     }
 }
 
@@ -114,8 +114,8 @@ void audit_run_compare_amount(struct audit_run *run, const char *type, const cha
                               int64_t stored, int64_t counted)
 {
     if (stored != counted) {
-        audit_run_report(run, type, "%s is " AMOUNT ", but the rows give " AMOUNT, name, stored,
-                         counted);
+        audit_run_report(run, type, "%s is " AMOUNT ", but the rows add up to " AMOUNT, name,
+                         stored, counted);
     }
 }
 

@@ -17,5 +17,5 @@ void node_check_tenant(struct node *node, const char *tenant, const char *what, 
         if (strcmp(known, tenant) == 0)
             return;
     }
-    node_warn(node, "%s %s is of the tenant %s, which no token has", what, name, tenant);
+    node_warn(node, "%s %s belongs to the tenant %s, which has no token", what, name, tenant);
 }

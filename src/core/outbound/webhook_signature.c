@@ -19,7 +19,7 @@ struct list webhook_read_keys(struct fields *entry, const char *name)
             *key = base64_decode(entry->arena, secret + strlen(SECRET_PREFIX));
         if (key->size < KEY_MIN_SIZE) {
             fields_refuse(entry, name,
-                          "must be whsec_ and then at least %d random bytes in Base64; make one "
+                          "must be whsec_ followed by at least %d random bytes in Base64; make one "
                           "with: echo whsec_$(openssl rand -base64 32)",
                           KEY_MIN_SIZE);
         }

@@ -63,9 +63,10 @@ void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_own
     struct alert_draft draft = {
         .cause = cause_of(owner),
         .subject = owner.subject,
-        .detail =
-            arena_printf(txn->arena, "%s has rejects, which wait for a person: GET /v1/%s/rejects",
-                         owner.subject, owner.subject),
+        .detail = arena_printf(
+            txn->arena,
+            "%s has rejects that you need to retry or dismiss; to list them: GET /v1/%s/rejects",
+            owner.subject, owner.subject),
         .lasts_ms = DAY_MS,
     };
 
@@ -174,7 +175,8 @@ static bool erase(void *self, struct txn *txn, const struct person *person,
 }
 
 static const struct eraser erasers[] = {
-    { "rejects", "each also has other work, or names someone else; retry or dismiss it", erase },
+    { "rejects",
+      "these rejects also contain other work, or name someone else; retry or dismiss them", erase },
     { 0 },
 };
 

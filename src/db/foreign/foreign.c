@@ -82,7 +82,7 @@ enum rc foreign_ensure_table(struct foreign *db, const char *table, const char *
 
     if (foreign_query(db, create_sql, NULL, err) == RC_OK)
         return RC_OK;
-    return err_wrap(err, "the table %s can be neither read (%s) nor made", table,
+    return err_wrap(err, "cannot read the table %s (%s), and cannot create it", table,
                     unreadable.detail);
 }
 

@@ -97,8 +97,8 @@ static enum rc run(void *connection, const char *sql, struct db_args values, str
 
         texts[i] = arena_text(arena, value->bytes);
         if (texts[i] != NULL && strlen(texts[i]) < value->bytes.size)
-            rc =
-                foreign_fail(err, FAULT_VALUES, "a value has a NUL, which PostgreSQL cannot store");
+            rc = foreign_fail(err, FAULT_VALUES,
+                              "a value contains a NUL byte, which PostgreSQL cannot store");
         if (texts[i] == NULL && value->type == DB_INT)
             texts[i] = arena_printf(arena, "%" PRId64, value->integer);
     }

@@ -52,7 +52,7 @@ static enum rc advance(struct db *db, const struct db_migration *migration,
     db_write(db, &table, DB_INSERT_OR_SET, &rows);
 
     if (db_commit(db, err) != RC_OK) {
-        return err_wrap(err, "cannot bring the store %s to version %" PRId64, db->name,
+        return err_wrap(err, "cannot migrate the store %s to version %" PRId64, db->name,
                         progress->version);
     }
     if (progress->steps_left == 0)
@@ -128,9 +128,10 @@ enum rc db_check_version(struct db *db, const struct db_schema *schema, struct e
     if (db_commit(db, err) != RC_OK)
         return err_wrap(err, "%s does not seem to be a bida store", db->name);
     if (is_behind(progress, schema)) {
-        return err_set(err, RC_UNAVAILABLE,
-                       "the store %s is from an older bida; run this one on it once, to migrate it",
-                       db->name);
+        return err_set(
+            err, RC_UNAVAILABLE,
+            "the store %s is from an older bida; run \"bida serve\" on it once, to migrate it",
+            db->name);
     }
     return refuse_newer(db, schema, progress.version, err);
 }

@@ -46,7 +46,7 @@ enum rc sqlite_snapshot(struct db *db, int *fd, struct err *err)
     }
     unlink(path);
     arena_free(arena);
-    return fault == NULL
-               ? RC_OK
-               : err_set(err, RC_UNAVAILABLE, "cannot make a copy beside the store: %s", fault);
+    return fault == NULL ? RC_OK
+                         : err_set(err, RC_UNAVAILABLE,
+                                   "cannot write a copy in the store's folder: %s", fault);
 }

@@ -49,6 +49,8 @@ static bool erase(void *self, struct txn *txn, const struct person *person,
 }
 
 const struct eraser record_erasers[] = {
-    { "records", "each names someone else too, or is being written; erase it in the sink", erase },
+    { "records",
+      "these records also name someone else, or are being written now; erase them in the sink",
+      erase },
     { 0 },
 };

@@ -21,8 +21,8 @@ enum rc collector_check_room(struct txn *txn, const struct collector *collector,
         if (collector_counts(txn, collector).of[RECORDS_BUFFERED] < collector->backlog)
             continue;
         err_coded(err, RC_TOO_MANY, "backlog_full",
-                  "the collector %s has its full backlog of %" PRId64
-                  " records, and waits for its sink",
+                  "the collector %s has reached its backlog limit of %" PRId64
+                  " records; try again when its sink has caught up",
                   collector->name, collector->backlog);
         err->retry_after_ms = RETRY_AFTER_MS;
         return RC_TOO_MANY;

@@ -56,7 +56,7 @@ static void read_post(struct request *request, struct fields *none)
 
     if (collector != NULL && collector->is_follower)
         request_refuse_param(request, "collector",
-                             "gets its records from the one that it belongs to");
+                             "gets its records from its parent collector; post them there");
 }
 
 static void answer(struct request *request)

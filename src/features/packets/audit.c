@@ -101,14 +101,14 @@ static void check_users(const struct packet_audit *audit)
     for (size_t i = 1; i < count; i++) {
         if (claimants[i].hash == claimants[i - 1].hash) {
             audit_run_report(audit->run, "claim",
-                             "claims %" PRId64 " and %" PRId64 " are of one user",
+                             "claims %" PRId64 " and %" PRId64 " belong to the same user",
                              claimants[i - 1].seq, claimants[i].seq);
         }
     }
     /* A missing or an extra claim changes the checksum too, but is reported separately. */
     if (audit->claim_count == audit->packet->claimed_count &&
         audit->claimant_checksum != audit->packet->claimant_checksum)
-        audit_run_report(audit->run, "claim", "a claim is not of the user who made it");
+        audit_run_report(audit->run, "claim", "a claim's user is not the one who made the claim");
 }
 
 static void check_sums(const struct packet_audit *audit)

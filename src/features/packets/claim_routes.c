@@ -27,7 +27,8 @@ static void apply_rate_limiter(struct request *request, const struct claim_reque
 
     duration_format(&window, packets->ip_window_ms);
     err_set(&request->op.err, RC_TOO_MANY,
-            "this IP address has asked for the packet %" PRId64 " times in %s, which is the limit",
+            "this IP address has tried to claim the packet %" PRId64
+            " times in %s, which is the limit",
             packets->ip_max, buf_text(&window));
     request->op.err.retry_after_ms = wait_ms;
 }

@@ -64,8 +64,9 @@ static bool count_claims(void *self, struct txn *txn, const struct person *perso
 }
 
 const struct eraser packet_erasers[] = {
-    { "packets", "the recipient is their sender, to whom a refund is owed", count_senders },
-    { "claims", "they account for money that was paid, and go when their packets are pruned",
+    { "packets", "this person sent these packets, and refunds are paid to the sender",
+      count_senders },
+    { "claims", "these claims record money that was paid; they are deleted with their packets",
       count_claims },
     { 0 },
 };

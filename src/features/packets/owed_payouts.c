@@ -66,14 +66,15 @@ static void match(struct owed_payouts *owed, struct arena *scratch, const struct
         bsearch(&sought, owed->payouts, owed->count, sizeof sought, compare_job_ids);
 
     if (payout == NULL) {
-        audit_run_report(owed->run, "payout", "job %" PRId64 " pays what no claim owes", job->id);
+        audit_run_report(owed->run, "payout", "job %" PRId64 " is a payout that matches no claim",
+                         job->id);
         return;
     }
     payout->has_job = true;
     if (payout->payload_hash != hash_bytes(0, job->small_payload) ||
         !text_is(owed->packet->payout_queue, job->queue)) {
-        audit_run_report(owed->run, "payout", "job %" PRId64 " does not pay what %s owes", job->id,
-                         name_of(scratch, payout));
+        audit_run_report(owed->run, "payout", "job %" PRId64 " does not match the payout for %s",
+                         job->id, name_of(scratch, payout));
     }
 }
 
@@ -126,11 +127,12 @@ void owed_check(struct owed_payouts *owed)
     int64_t pruned = counters_read(txn, PRUNED_PAYOUTS, run->tenant, owed->packet->id).of[0];
 
     if (missing > pruned && pruned == 0) {
-        audit_run_report(run, "payout", "payout jobs are missing: %" PRId64 ", as for %s", missing,
-                         name_of(txn->arena, example));
+        audit_run_report(run, "payout", "payout jobs are missing: %" PRId64 ", for example for %s",
+                         missing, name_of(txn->arena, example));
     } else if (missing != pruned) {
         audit_run_report(run, "payout",
-                         "%" PRId64 " payout jobs are gone, but %" PRId64 " were pruned", missing,
-                         pruned);
+                         "%" PRId64 " payout jobs are gone, but %" PRId64
+                         " were deleted as old jobs",
+                         missing, pruned);
     }
 }

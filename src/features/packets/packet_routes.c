@@ -107,8 +107,8 @@ static void run_put(struct txn *txn, struct op *op)
 
     if (differing_term != NULL) {
         err_set(&op->err, RC_CONFLICT,
-                "the packet %s exists with another \"%s\", and an id is never used twice",
-                terms->id, differing_term);
+                "the packet %s already exists with a different \"%s\"; use a new id", terms->id,
+                differing_term);
         return;
     }
     if (packet == NULL) {

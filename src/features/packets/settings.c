@@ -73,7 +73,8 @@ static void read_ledger(struct fields *entry, void *context)
     if (ledger->query != NULL && db_next_placeholder(ledger->query) == NULL)
         fields_refuse(entry, "query", "must have a ? for the packet's id, outside any quotes");
     if (packets_find_ledger(packets, ledger->tenant) != NULL)
-        fields_refuse(entry, "tenant", "is that of an earlier entry; each has one query");
+        fields_refuse(entry, "tenant",
+                      "is already used by another entry; a tenant can have only one query");
     list_append(&packets->ledgers, ledger);
 }
 

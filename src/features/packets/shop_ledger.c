@@ -35,7 +35,7 @@ static enum rc run_query(struct ledger_check *check, const struct packet *packet
     LIST_EACH (struct slice, row, &check->rows) {
         if (row[ROW_USER].data == NULL || row[ROW_AMOUNT].data == NULL) {
             return err_set(&check->fault, RC_INVALID,
-                           "each row must have a user and then an amount, and neither NULL");
+                           "each row must have a user and then an amount, and neither may be NULL");
         }
         if (map_get(&check->unmatched, row[ROW_USER]) == NULL)
             map_put(&check->unmatched, row[ROW_USER], row);
@@ -102,9 +102,10 @@ void ledger_check_finish(struct ledger_check *check, struct audit_run *run)
 {
     if (check->fault.rc != RC_OK && !check->has_reported_fault) {
         check->has_reported_fault = true;
-        audit_run_report(run, "not_checked",
-                         "the shop's query failed, for this and any older packet: %s",
-                         check->fault.detail);
+        audit_run_report(
+            run, "not_checked",
+            "the shop's query failed, so this packet and older ones were not compared: %s",
+            check->fault.detail);
     }
     if (check->arena == NULL)
         return;

@@ -76,7 +76,7 @@ static void read_feed(struct fields *entry, void *context)
     LIST_EACH (struct feed, other, &tracking->feeds)
         is_taken |= strcmp(other->name, feed->name) == 0;
     if (is_taken)
-        fields_refuse(entry, "name", "is that of a provider or another push; each needs its own");
+        fields_refuse(entry, "name", "is already used by a provider or another push");
     list_append(&tracking->feeds, feed);
 }
 

@@ -20,7 +20,7 @@ static const char *const column_headers[] = {
 
 const struct channel sms_channel = {
     .queue = "@sms",
-    .title = "texts",
+    .title = "SMS messages",
     .label = "SMS",
     .max_text = 8 * KIB,
     .parse = parse,

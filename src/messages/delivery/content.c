@@ -45,7 +45,7 @@ static enum rc check_channel_allows(struct arena *arena, const struct content *c
                       arena_printf(arena, "is not for the channel %s", channel_names[channel]));
     if (slice_of(content->text).size > max_text) {
         return refuse(err, "text",
-                      arena_printf(arena, "is past the limit of %zu bytes for the channel %s",
+                      arena_printf(arena, "exceeds the limit of %zu bytes for the channel %s",
                                    max_text, channel_names[channel]));
     }
     return RC_OK;
@@ -82,11 +82,11 @@ static enum rc check_complete(const struct message *message, struct slice html, 
                        (channel->has_vendor_templates && has_template);
 
     if (message->params != NULL && !has_template && !channel->has_payload)
-        return refuse(err, "params", "are filled into a \"template\", and there is none");
+        return refuse(err, "params", "can be used only with a \"template\"");
     if (!has_content && has_template)
         return refuse(err, "template", "has no text, which this channel needs");
     if (!has_content)
-        return refuse(err, "text", "is required, or else a \"template\"");
+        return refuse(err, "text", "is required, unless you give a \"template\"");
     if (channel->needs_subject && message->subject == NULL)
         return refuse(err, "subject", "is required for an e-mail, here or in its template");
     return RC_OK;
@@ -114,15 +114,15 @@ static enum rc check_provider(const struct messages *messages, struct arena *are
 
     if (provider_may_misread_number(first, message->recipient)) {
         err_coded(err, RC_CONFLICT, "no_provider",
-                  "the provider %s could take this number for a mainland one, and no other can "
-                  "send the message",
+                  "the provider %s could mistake this number for one in mainland China, and no "
+                  "other provider can send the message",
                   first->name);
         return err_at(err, "/to");
     }
 
     err_coded(err, RC_CONFLICT, "no_provider",
-              "no provider can send it as it is worded: give a \"template\" that has the vendor's "
-              "own id for it, as in \"providers\": {\"%s\": {\"id\": \"...\"}}",
+              "no provider can send this content: give a \"template\" that has the vendor's "
+              "template id, as in \"providers\": {\"%s\": {\"id\": \"...\"}}",
               first->name);
     return err_at(err, "/template");
 }

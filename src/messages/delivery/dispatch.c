@@ -141,7 +141,7 @@ static void route_to_provider(struct dispatch *dispatch, struct message *message
 
     /* It can lack a provider only if the settings or its template changed after it was posted. */
     if (choice.provider == NULL)
-        job_refuse(job, at, CLASS_CONTENT, "no provider can send it as it is worded");
+        job_refuse(job, at, CLASS_CONTENT, "no provider can send this content");
     else if (choice.is_blocked)
         runner_block(dispatch->runner, job, choice.block);
     else

@@ -115,12 +115,11 @@ static void raise_unreadable_alert(const struct messages *messages, struct txn *
     struct alert_draft draft = {
         .cause = { provider->tenant, "provider_unreadable", provider->name },
         .subject = provider->destination.subject,
-        .detail =
-            arena_printf(txn->arena,
-                         "bida cannot tell whether the replies of the provider %s mean that a "
-                         "message was sent, so those messages stop as unknown. Say what a "
-                         "success looks like in the provider's setting \"success\".",
-                         provider->name),
+        .detail = arena_printf(txn->arena,
+                               "bida cannot tell whether the replies of the provider %s mean that "
+                               "a message was sent, so those messages stop as unknown. Describe a "
+                               "successful reply in the provider's \"success\" setting.",
+                               provider->name),
         .lasts_ms = DAY_MS,
     };
 

@@ -119,8 +119,8 @@ static void raise_phone_alert(const struct state_sync *sync, const struct messag
         .cause = state_sync_failures_cause(message->tenant, message->recipient),
         .subject = phone,
         .detail = arena_printf(arena,
-                               "More than %" PRId64 " texts to %s have failed within a day. The "
-                               "latest: bida messages %" PRId64,
+                               "More than %" PRId64 " SMS messages to %s have failed within a day. "
+                               "To see the latest: bida messages %" PRId64,
                                threshold, phone, message->id),
         .lasts_ms = DAY_MS,
         .is_minor = true,

@@ -249,7 +249,7 @@ static void apply_replies(void *context, struct txn *txn, const struct list *att
 struct queue status_query_queue(struct messages *messages)
 {
     static const struct job_handler handler = {
-        .noun = "a question to a vendor",
+        .noun = "vendor status query",
         .start = start,
         .reported = apply_replies,
     };

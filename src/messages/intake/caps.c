@@ -58,7 +58,7 @@ static const char *describe(struct arena *arena, const struct cap *cap, int cate
     struct buf text = buf_in(arena);
 
     buf_printf(&text, "the phone has reached its cap of %" PRId64 " %s%s in ", cap->window.max,
-               category == WINDOW_COUNTER_ANY_KIND ? "text" : message_kind_names[category],
+               category == WINDOW_COUNTER_ANY_KIND ? "SMS message" : message_kind_names[category],
                cap->window.max == 1 ? "" : "s");
     duration_format(&text, cap->window.period_ms);
     return buf_text(&text);

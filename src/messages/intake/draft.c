@@ -33,7 +33,9 @@ void message_draft_read(struct message_draft *input, const struct message_settin
     message->topic = fields_text(item, "topic", MESSAGE_MAX_TOPIC);
     message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);
     if (message->kind == KIND_CODE && channel_of(message)->is_local)
-        fields_refuse(item, "kind", "cannot be code in an inbox, as a code is erased once sent");
+        fields_refuse(
+            item, "kind",
+            "cannot be \"code\" on the channel inbox, because a code is erased once it is sent");
 
     const struct kind_defaults *defaults = &kind_defaults[message->kind];
 

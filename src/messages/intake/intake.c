@@ -62,8 +62,8 @@ static enum rc make_messages(struct intake *intake, const struct list *drafts, s
         bytes += slice_of(message->body).size + message->job->payload.size;
         if (bytes > INTAKE_MAX_BYTES) {
             return err_set(err, RC_TOO_LARGE,
-                           "filled in, the first %zu messages are past the limit of %zu MB for one "
-                           "request; post fewer at a time",
+                           "when rendered, the first %zu messages exceed the limit of %zu MB for "
+                           "one request; post fewer at a time",
                            made->count, INTAKE_MAX_BYTES / MIB);
         }
     }

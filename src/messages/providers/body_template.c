@@ -76,7 +76,8 @@ void body_template_check(struct fields *entry, const char *name, struct slice bo
         fields_refuse(entry, name, "must be an object, such as {mobile: \"{{phone}}\"}");
     while (format == BODY_FORM && json_next(&walk)) {
         if (is_container(walk.value))
-            fields_refuse(entry, name, "cannot hold a list or an object when the format is form");
+            fields_refuse(entry, name,
+                          "cannot contain a list or an object when the format is form");
     }
 
     collect_texts(&texts, body_template);

@@ -47,10 +47,10 @@ static const char *read_name(struct fields *entry, const char *fallback, const s
     const char *name = text_or(setting_text(entry, "name"), fallback);
 
     if (!text_is_name(name, PROVIDER_NAME_MAX_SIZE, "-_."))
-        fields_refuse(entry, "name", "may hold only ASCII letters, digits and - _ .");
+        fields_refuse(entry, "name", "may contain only ASCII letters, digits and - _ .");
     LIST_EACH (struct provider, other, earlier) {
         if (strcmp(other->name, name) == 0)
-            fields_refuse(entry, "name", "must differ from that of each earlier provider");
+            fields_refuse(entry, "name", "is already used by another provider");
     }
     return name;
 }

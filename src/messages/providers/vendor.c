@@ -17,7 +17,7 @@ const char *vendor_read_required(struct fields *entry, const char *name)
     if (value == NULL)
         fields_require(entry, name);
     else if (strpbrk(value, "\r\n") != NULL)
-        fields_refuse(entry, name, "must not hold a line break");
+        fields_refuse(entry, name, "must not contain a line break");
     return text_or(value, "");
 }
 
@@ -40,7 +40,7 @@ struct endpoint vendor_read_endpoint(struct fields *entry)
     endpoint.base = arena_text(entry->arena, base);
     if (!outbound_parse_url(entry->arena, endpoint.base, &endpoint.url) ||
         strpbrk(endpoint.base, "?#@") != NULL)
-        fields_refuse(entry, "url", "must be a plain address, such as %s", default_url);
+        fields_refuse(entry, "url", "must be a URL without ?, # or @, such as %s", default_url);
     return endpoint;
 }
 
@@ -203,12 +203,12 @@ void vendor_read_receipts(const struct provider *provider, struct request *reque
     if (json_kind(items) == JSON_KIND_OBJECT)
         items = slice_of(arena_printf(arena, "[%s]", arena_text(arena, items)));
     if (json_kind(items) != JSON_KIND_ARRAY) {
-        err_set(&request->op.err, RC_INVALID, "the body is not the JSON of receipts that %s sends",
+        err_set(&request->op.err, RC_INVALID, "the body is not in the JSON format of %s receipts",
                 provider->type->name);
         return;
     }
     if (json_count(items) > REQUEST_MAX_ITEMS) {
-        err_set(&request->op.err, RC_TOO_LARGE, "a push may hold at most %d receipts",
+        err_set(&request->op.err, RC_TOO_LARGE, "a push may contain at most %d receipts",
                 REQUEST_MAX_ITEMS);
         return;
     }

@@ -150,7 +150,9 @@ static bool erase_keys(void *self, struct txn *txn, const struct person *person,
 const struct eraser message_erasers[] = {
     { "messages", NULL, erase_messages },
     { "events", NULL, erase_events },
-    { "keys", "each belongs to a job, a batch or another's message, and goes some time after that",
+    { "keys",
+      "these keys belong to a job, a batch or someone else's message, and are deleted some time "
+      "after it",
       erase_keys },
     { 0 },
 };

@@ -50,7 +50,8 @@ static enum rc check_retry(struct txn *txn, struct op *op, const struct message 
     const char *suppressed = suppressions_check(&suppressions, message);
 
     if (message->job->state != JOB_FAILED && message->job->state != JOB_CANCELLED) {
-        refuse_state(op, message, "only one that has stopped without being sent can be retried");
+        refuse_state(op, message,
+                     "only a failed, held, unknown, expired or cancelled message can be retried");
     } else if (suppressed != NULL) {
         err_coded(&op->err, RC_CONFLICT, "suppressed", "%s", suppressed);
     } else if (message_is_erased(message) && edit->text == NULL && edit->params == NULL &&

@@ -102,7 +102,7 @@ static void check_length(struct fields *body, const struct template *template)
     if (channel != ANY_CHANNEL && size > channels[channel]->max_text) {
         fields_refuse(
             body, "text",
-            "has %zu bytes without its fields, which is past the limit of %zu for the channel %s",
+            "has %zu bytes without its fields, which exceeds the limit of %zu for the channel %s",
             size, channels[channel]->max_text, channel_names[channel]);
     }
 }

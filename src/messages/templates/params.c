@@ -20,14 +20,14 @@ static void read_one(struct fields *item, const char *field, const struct json_w
     if (place > PARAMS_MAX_COUNT) {
         fields_refuse(item, field, "has more than %d entries", PARAMS_MAX_COUNT);
     } else if (!is_text(name, PARAM_NAME_MAX_SIZE)) {
-        fields_refuse(item, field, "has a name that is not a text of up to %d bytes",
+        fields_refuse(item, field, "has a name that is not a string of up to %d bytes",
                       PARAM_NAME_MAX_SIZE);
     } else if (params_find(params, name) != NULL) {
         fields_refuse(item, field, "has \"%s\" twice", arena_text(arena, name));
     } else if ((kind == JSON_KIND_STRING || kind == JSON_KIND_NUMBER) && is_text(value, SIZE_MAX)) {
         params_add(params, arena_text(arena, name), arena_text(arena, value));
     } else if (kind != JSON_KIND_NULL) {
-        fields_refuse(item, field, "must have a text or a number for \"%s\"",
+        fields_refuse(item, field, "must have a string or a number for \"%s\"",
                       arena_text(arena, name));
     }
 }

@@ -159,7 +159,7 @@ static const char *render(const struct rendering *rendering, const char *part, c
 
     if (out.size > max_size) {
         err_set(rendering->err, RC_INVALID,
-                "filled in, the %s of the template %s is past the limit of %zu bytes", part,
+                "when rendered, the %s of the template %s exceeds the limit of %zu bytes", part,
                 rendering->template->name, max_size);
         err_at(rendering->err, "/params");
     }

@@ -61,7 +61,7 @@ static enum rc bind_unix(struct listener *listener, struct arena *arena, struct 
 
     /* libuv reports a folder that is missing as one that is forbidden. */
     return err_set(err, RC_UNAVAILABLE, "cannot listen on %s: %s", listener->name,
-                   result == UV_EACCES ? "its folder is missing, or may not be written"
+                   result == UV_EACCES ? "its folder is missing, or is not writable"
                                        : uv_strerror(result));
 }
 

@@ -19,7 +19,7 @@ static enum rc refuse_cross_origin(const struct admission_headers *headers, stru
     if (origin_host != NULL && headers->host != NULL &&
         strcasecmp(origin_host + strlen("://"), headers->host) == 0)
         return RC_OK;
-    return err_set(err, RC_FORBIDDEN, "without tokens, a page from another Origin is refused");
+    return err_set(err, RC_FORBIDDEN, "without tokens, requests from another Origin are refused");
 }
 
 enum rc admission_check(const struct http_server_config *config,

@@ -95,9 +95,9 @@ static void check_head(struct MHD_Connection *connection, struct request *reques
     if (size <= LARGEST_HEAD && memory <= MEMORY_PER_CONNECTION - ROOM_FOR_REPLY)
         return;
     if (strlen(request->path) + request->query.size > size / 2)
-        err_set(&request->op.err, RC_LONG_URL, "the URL and headers are past the limit of 15 KB");
+        err_set(&request->op.err, RC_LONG_URL, "the URL and headers exceed the limit of 15 KB");
     else
-        err_set(&request->op.err, RC_LONG_HEADERS, "the headers are past the limit of 15 KB");
+        err_set(&request->op.err, RC_LONG_HEADERS, "the headers exceed the limit of 15 KB");
 }
 
 enum MHD_Result microhttpd_read_headers(struct exchange *exchange,

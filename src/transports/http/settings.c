@@ -10,7 +10,7 @@ static const char *read_pem(struct fields *tls, const char *name)
     if (path == NULL)
         return NULL;
     if (file_read(tls->arena, path, &contents, &err) != RC_OK)
-        fields_refuse(tls, name, "is no use: %s", err.detail);
+        fields_refuse(tls, name, "cannot be used: %s", err.detail);
     else if (strstr(contents.data, "-----BEGIN ") == NULL)
         fields_refuse(tls, name, "must name a PEM file, and %s is not one", path);
     return contents.data;

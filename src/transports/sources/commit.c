@@ -51,7 +51,7 @@ static enum rc check_room(struct txn *txn, const struct source *source, struct e
         return source->buffer->check_room(txn, source->buffer, err);
     if (source->target == INTO_ANYTHING || count_waiting(txn, source) < source->backlog)
         return RC_OK;
-    return err_set(err, RC_TOO_MANY, "%s has its full backlog of %" PRId64, source->into,
+    return err_set(err, RC_TOO_MANY, "%s has reached its backlog limit of %" PRId64, source->into,
                    source->backlog);
 }
 
@@ -135,7 +135,7 @@ static void run_source_commit(struct txn *txn, struct op *op)
     if (row != NULL && row->version != commit->version) {
         commit->stored_version = row->version;
         commit->stored_token = arena_strdup(commit->requests.arena, row->ack_token);
-        err_set(&op->err, RC_CONFLICT, "another node has taken from the source");
+        err_set(&op->err, RC_CONFLICT, "another node has read from the source in the meantime");
         return;
     }
     if (!commit->may_overfill && check_room(txn, source, &op->err) != RC_OK)

@@ -109,7 +109,8 @@ static void read_reject_action(struct request *request, struct fields *body, rej
     /* The collector also owns the rejects of its sink and of other sources. */
     if (fields_ok(body) && source != NULL && source->buffer != NULL)
         err_coded(body->err, RC_CONFLICT, "wrong_state",
-                  "its rejects are its collector's; see /v1/%s/rejects", source->into);
+                  "this source's rejects are kept by its collector; see /v1/%s/rejects",
+                  source->into);
 }
 
 static void read_retry(struct request *request, struct fields *body)

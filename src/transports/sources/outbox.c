@@ -107,7 +107,7 @@ static enum rc check_only_reader(struct foreign *db, const struct source *source
 
         if (text_is(identity_of(arena, theirs, other->details), own)) {
             rc = err_set(err, RC_UNAVAILABLE,
-                         "the source %s reads the same table, and each would apply every row",
+                         "the source %s reads the same table, so every row would be applied twice",
                          other->name);
         }
         foreign_close(theirs);

@@ -102,7 +102,7 @@ static void read_name(struct fields *entry, struct source *source, const struct 
     if (!text_is_name(source->name, SOURCE_MAX_NAME, "-_.:"))
         fields_refuse(entry, "name", "must be given, in ASCII letters, digits and - _ . :");
     else if (sources_find(earlier, source->caller.tenant, source->name) != NULL)
-        fields_refuse(entry, "name", "must differ from that of an earlier source, which is %s",
+        fields_refuse(entry, "name", "must be unique; another source is already called %s",
                       source->name);
     source->caller.name = arena_printf(entry->arena, "sources/%s", source->name);
 }
@@ -128,7 +128,7 @@ static void read_source(struct fields *entry, void *context)
     LIST_EACH (struct source, other, &reader->all) {
         if (fields_ok(entry) && source->type == &outbox_source && other->type == &outbox_source &&
             strcmp(other->details, source->details) == 0)
-            fields_refuse(entry, "url", "is that of an earlier outbox");
+            fields_refuse(entry, "url", "is already used by another outbox");
     }
     list_append(&reader->all, source);
 }

@@ -103,9 +103,9 @@ static enum rc check_route(struct request *request)
 {
     if (request->route->allows_sources && caller_may(request->caller, request->route->needs))
         return RC_OK;
-    return err_set(
-        &request->op.err, RC_FORBIDDEN,
-        "a source may only post what the role app may, and no lease, claim or inbox read");
+    return err_set(&request->op.err, RC_FORBIDDEN,
+                   "a source may post only what the role app may; it cannot lease, claim or mark "
+                   "an inbox as read");
 }
 
 struct request *translate(struct arena *arena, const struct router *router,

@@ -71,7 +71,7 @@ def test_held_and_unknown_messages_are_retried_by_class_but_not_once_dismissed(s
     batch = bida.post("/v1/batches", {"messages": messages}).expect(201)
 
     watched = bida.cli("batch", "watch", batch["id"])
-    assert (watched.returncode, "waiting for a person: 4" in watched.stdout) == (1, True)
+    assert (watched.returncode, "manual action: 4" in watched.stdout) == (1, True)
     causes = bida.items(f"/v1/batches/{batch['id']}/failures")
     assert {(cause["class"], cause["count"]) for cause in causes} == {
         ("content", 2),

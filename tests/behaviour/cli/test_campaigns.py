@@ -86,12 +86,12 @@ def test_running_it_again_sends_only_what_is_new(shop, send, peer):
     assert "2 succeeded" in send(shop, CLEAN, "--wait", "20").stdout
     shop.template("sale", text="Hi {{ name }}")
     resorted = "name\tphone\nLi, Si\t13900139000\n张三\t13800138000\n"
-    assert "0 new, 2 left out" in send(shop, resorted, "--wait", "20").stdout
+    assert "0 new, 2 already in" in send(shop, resorted, "--wait", "20").stdout
     assert len(shop.items("/v1/batches")) == 1
 
     grown = CLEAN.replace("\n", "\n13700137000,Wang\n", 1)
-    assert "1 new, 2 left out" in send(shop, grown, "--wait", "20").stdout
-    assert "0 new, 3 left out" in send(shop, grown, "--ttl", "1h").stdout
+    assert "1 new, 2 already in" in send(shop, grown, "--wait", "20").stdout
+    assert "0 new, 3 already in" in send(shop, grown, "--ttl", "1h").stdout
     assert sorted(call.json["content"] for call in peer.calls) == ["Hi Li, Si", "Hi Wang", "Hi 张三"]
     assert {message["kind"] for message in shop.items("/v1/messages")} == {"promotion"}
 
@@ -157,7 +157,7 @@ def test_a_list_that_cannot_be_read_with_certainty_sends_nothing(shop, send):
         ("phone,name,Name\n13800138000,a,b\n", [], "both called"),
         ("email,name\nli@example.com,a\n", [], "--channel"),
         ('phone,name\n13800138000,"a\n13900139000,b\n', [], "line 2 has a quote"),
-        (CLEAN + "name,phone\na,13700137000", [], "line 4 is a header with other columns"),
+        (CLEAN + "name,phone\na,13700137000", [], "line 4 is a second header"),
         (CLEAN, ["Name=Li"], 'no field "Name"'),
     ]
     for contents, options, words in cases:
@@ -233,7 +233,7 @@ def test_no_row_is_lost_or_garbled_in_silence(shop, send):
     for rows, template, words in cases:
         done = send(shop, rows + good, "--dry-run", template=template)
         assert re.match(words, done.stderr) and "1 accepted" in done.stdout, rows
-    assert "line 1 is taken for a title: Spring" in send(shop, SAVED["title"], "--dry-run").stdout
+    assert "line 1 is skipped as a title: Spring" in send(shop, SAVED["title"], "--dry-run").stdout
 
 
 def test_a_rerun_tells_of_the_batches_that_hold_its_rows(shop, send):
@@ -346,7 +346,7 @@ def test_a_campaign_is_cancelled_corrected_and_rescheduled(shop, send):
     assert "cancel its batch first" in send(shop, last, "--delay", "2d").stderr
 
     cancel_running(shop)
-    assert "3 would go out" in send(shop, last, "--delay", "3d", "--dry-run").stdout
+    assert "3 would be sent" in send(shop, last, "--delay", "3d", "--dry-run").stdout
     assert send(shop, last, "--delay", "3d").returncode == 0
     wanted = {"Hi Li": 3, "Hi Wang": 3, "Hi Added": 3}
     assert days_ahead(shop) == wanted

@@ -147,7 +147,7 @@ def test_a_wrong_field_is_named(bida):
         ({"payload": 1, "retry": {"backoff": []}}, "/retry/backoff", "exponential"),
         ({"payload": 1, "delay": 1, "run_at": 2e9}, "/run_at", "delay"),
         ({"payload": 1, "key": "k" * 256}, "/key", "255"),
-        ({"payload": 1, "key": False}, "/key", "text"),
+        ({"payload": 1, "key": False}, "/key", "string"),
         ({"payload": 1, "reference": "a\0b"}, "/reference", "u0000"),
         (b'{"payload": 1, "payload": 2}', "/payload", "twice"),
     ]:

@@ -292,7 +292,7 @@ def test_a_commit_takes_a_few_statements_however_many_operations_it_has(bida, ot
 
 def test_a_migration_that_was_cut_off_is_finished(proxy, program, store, start):
     proxy.cut_at(b"CREATE INDEX bida_jobs_by_clock", lets_it_through=True)
-    assert "cannot bring the store" in refusal_to_serve(program, store.url)
+    assert "cannot migrate the store" in refusal_to_serve(program, store.url)
 
     bida = start()
     assert bida.send(wait=20)["state"] == "sent"

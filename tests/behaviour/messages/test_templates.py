@@ -74,7 +74,7 @@ def test_a_list_with_one_wrong_wording_stores_nothing_and_leaves_no_key(bida):
 
     for params, words in [
         ({"b": 1}, 'lacks "a"'),
-        ({"a": [1]}, "text"),
+        ({"a": [1]}, "string"),
         ({"a": "x" * 99}, "limit"),
     ]:
         wrong = {"to": PHONE, "template": "t", "params": params}

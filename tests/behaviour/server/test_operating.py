@@ -172,13 +172,13 @@ def test_a_reload_changes_where_alerts_go_and_when(start, peer, spare):
         ("tokens: [", "bida.yaml:"),
         ("providers: [{type: nope}]", "type"),
         ("providers: [{type: print}]", "no tokens"),
-        ("tokens: [{name: op, token: op}]", "no providers"),
+        ("tokens: [{name: op, token: op}]", "no provider"),
     ],
 )
 def test_bad_settings_leave_the_old_ones_in_force(start_on, new_store, peer, text, complaint):
     bida = start_on(new_store("sqlite"), tokens=[token("op")], providers=[gateway(peer)])
     client = bida.client("op")
-    assert re.search(f"error .*the old ones stay: .*{complaint}", reload(bida, text))
+    assert re.search(f"error .*the old ones are still in use: .*{complaint}", reload(bida, text))
     assert client.send(wait=20)["provider"] == "main" and client.metric("bida_reload_failed") == 1
     bida.get("/v1/status").refused(401, "unauthorized")
 

@@ -19,7 +19,7 @@ WRONG = [
         ["bida.yaml:4", "queues/1", "concurrency"],
     ),
     ("queues:\n  name: a", ["queues", '"- "']),
-    ("queues: [{name: a}, {name: a}]", ["earlier queue"]),
+    ("queues: [{name: a}, {name: a}]", ["another queue"]),
     ("queues: [{name: a, url: 'shop/jobs.php'}]", ["url", "http://"]),
     ("queues: [{name: a, url: 'http://shop', secret: hunter2}]", ["whsec_", "openssl rand"]),
     ("providers: [{type: http, url: 'http://a', headers: {Key: }}]", ["headers", "no value"]),

@@ -211,7 +211,7 @@ def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, open
             documented = set(resolved(openapi, schema)["properties"])
             reply = bida.call(method, path, {"no_such_field": 1})
 
-        _, _, choices = reply.refused(400, "invalid")["detail"].partition("the choices are ")
+        _, _, choices = reply.refused(400, "invalid")["detail"].partition("the fields are ")
         assert set(re.findall(r"\w+", choices)) == documented, path
 
 

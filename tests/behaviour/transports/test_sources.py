@@ -219,7 +219,7 @@ def test_a_refused_row_is_kept_with_its_error_and_blocks_nothing(start_on, new_s
         "no template": row("/v1/messages", {"to": PHONE, "template": "t"}),
         "no route": row("/v1/nothing", {}),
         "role app": row("/v1/templates/t", {"text": "x"}, "PUT"),
-        "only post": row("/v1/queues/q/leases", {}),
+        "post only": row("/v1/queues/q/leases", {}),
     }
     for statement in refused.values():
         shop_db.sql(statement)

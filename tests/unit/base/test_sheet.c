@@ -64,9 +64,9 @@ TEST(what_would_lose_rows_is_refused_by_line)
     assert_contains(read_whole("a\n\n\xd5\xc5\n"), "line 3 is not UTF-8");
 
     memset(endless, 'x', 3 * SHEET_MAX_ROW_SIZE - 1);
-    assert_contains(read_whole(endless), "past the limit");
+    assert_contains(read_whole(endless), "exceeds the limit");
     memset(endless, ',', SHEET_MAX_ROW_SIZE + 1);
-    assert_contains(read_whole(endless), "past the limit");
+    assert_contains(read_whole(endless), "exceeds the limit");
 }
 
 TEST(any_table_comes_back_as_it_was_written)

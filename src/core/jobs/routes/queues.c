@@ -157,7 +157,7 @@ static enum rc check_unused(struct txn *txn, struct request *request)
     }
     if (job_settings_use_queue(jobs->settings, tenant, name)) {
         return err_coded(&request->op.err, RC_CONFLICT, "queue_in_use",
-                         "the settings name the queue %s; take it out of them first", name);
+                         "the queue %s is in the settings; remove it there first", name);
     }
     return RC_OK;
 }

@@ -38,7 +38,9 @@ static void read_lease(struct request *request, struct fields *body)
 
     if (fields_ok(body) && queue->url != NULL) {
         err_coded(body->err, RC_CONFLICT, "queue_is_pushed",
-                  "the queue %s has a url in the settings, so bida pushes its jobs", queue->name);
+                  "the queue %s has a url in the settings, so bida pushes its jobs and workers "
+                  "cannot lease them",
+                  queue->name);
     }
 }
 
@@ -146,7 +148,7 @@ static enum rc check_accepted(const struct report *report, struct err *err)
     return err_coded(err, RC_CONFLICT, "lease_lost",
                      "this token does not hold the lease on job %" PRId64 ", which is %s%s",
                      report->job_id, job_state_names[report->job->state],
-                     report->job->state == JOB_RUNNING ? " under another" : " now");
+                     report->job->state == JOB_RUNNING ? " under another lease" : " now");
 }
 
 static void answer_one(struct txn *txn, struct op *op)

@@ -62,7 +62,7 @@ static void read_backoff(struct fields *fields, struct retry_policy *policy)
     }
     if (!is_valid) {
         fields_refuse(fields, "backoff",
-                      "must be \"exponential\" or a list of waits of up to a year, such as "
+                      "must be \"exponential\" or a list of delays of up to a year each, such as "
                       "[5, 30, \"2m\"]");
     }
 }

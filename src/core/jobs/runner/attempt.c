@@ -92,9 +92,9 @@ static void free_attempt(struct op *op)
     struct attempt *attempt = op->owner;
 
     if (op->err.rc != RC_OK || !attempt->report.is_accepted) {
-        log_line(LOG_WARN, "a verdict came too late to be stored id=%" PRId64 " verdict=%s",
-                 attempt->report.job_id,
-                 attempt->report.verb == REPORT_ACK ? "succeeded" : "failed");
+        log_line(
+            LOG_WARN, "an attempt's result came too late to be stored id=%" PRId64 " verdict=%s",
+            attempt->report.job_id, attempt->report.verb == REPORT_ACK ? "succeeded" : "failed");
     }
     arena_free(attempt->arena);
 }

@@ -63,7 +63,7 @@ static struct binding bind_choice(const struct bind_input *input)
     if (input->kind == JSON_KIND_BOOLEAN && !is_choice(input, text))
         text = text_is(text, "true") ? "1" : "0";
     if (decimal_parse(input->arena, text, &number) && !is_choice(input, text))
-        return refused("is not one of its choices");
+        return refused("is not one of the column's allowed values");
     return plain(db_text(text));
 }
 
@@ -74,7 +74,7 @@ static struct binding bind_bits(const struct bind_input *input, const char *digi
     int64_t value;
 
     if (!text_to_int(slice_of(digits), &value) || value < 0 || (size < 63 && value >> size != 0))
-        return refused("is not a whole number that fits its bits");
+        return refused("is not a whole number that fits the column's bits");
     if (input->dialect == DIALECT_MYSQL)
         return plain(db_int(value));
 
@@ -114,19 +114,19 @@ static struct binding bind_decimal(const struct bind_input *input, struct decima
     if (kind == TYPE_BITS)
         return bind_bits(input, digits);
     if (is_exact && -number.exponent > (kind == TYPE_DECIMAL ? input->type->size : 0))
-        return refused("has more digits after the point than it keeps");
+        return refused("has more digits after the point than the column can store");
 
     if (text_to_int(value.bytes, &value.integer))
         value.type = DB_INT;
     if (kind == TYPE_NUMERIC && value.type == DB_INT)
         return plain(value);
     if (!is_exact && loses_digits(input, &number, digits))
-        return refused("has more digits than it keeps");
+        return refused("has more digits than the column can store");
 
     /* SQLite has no decimals: what is not an integer becomes a double. */
     if (is_exact && input->dialect == DIALECT_SQLITE && value.type != DB_INT &&
         (number.exponent >= 0 || strlen(number.digits) > TRUSTED_DIGITS))
-        return refused("has more digits than it keeps");
+        return refused("has more digits than the column can store");
     return plain(value);
 }
 

@@ -15,7 +15,8 @@ static enum rc refuse_no_known_field(struct arena *arena, const struct record *r
 
     while (names.count < MAX_FIELDS_LISTED && json_next(&walk))
         list_append(&names, text_or(json_find_text(arena, walk.name, ""), "?"));
-    return err_set(err, RC_INVALID, "it has none of the fields that the sink takes; it has: %s",
+    return err_set(err, RC_INVALID,
+                   "the record has none of the fields that the sink uses; it has: %s",
                    names.count == 0 ? "none" : text_join(arena, list_slots(&names), names.count));
 }
 

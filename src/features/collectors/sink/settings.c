@@ -82,7 +82,7 @@ static struct list read_conditions(struct fields *entry)
         condition->values = walk.value;
         if (json_kind(walk.value) == JSON_KIND_OBJECT)
             fields_refuse(entry, "where",
-                          "takes a value or a list for each field; reach a nested one as /a/b");
+                          "takes a value or a list for each field; write a nested field as /a/b");
         list_append(&conditions, condition);
     }
     return conditions;
@@ -219,9 +219,9 @@ void collector_read(struct fields *entry, void *all)
     if (collector->name == NULL || !fields_ok(entry))
         return;
     if (!text_is_name(collector->name, COLLECTOR_MAX_NAME, "-_."))
-        fields_refuse(entry, "name", "may hold only ASCII letters, digits and - _ .");
+        fields_refuse(entry, "name", "may contain only ASCII letters, digits and - _ .");
     if (collectors_find(all, collector->tenant, collector->name) != NULL)
-        fields_refuse(entry, "name", "is that of an earlier collector of the same tenant");
+        fields_refuse(entry, "name", "is already used by another collector of this tenant");
 
     set_full_name(collector, entry->arena);
     list_append(all, collector);

@@ -55,7 +55,7 @@ static void read_calls(struct fields *entry, struct feed *feed)
     feed->url = text_or(outbound_read_url(entry, "url"), feed->format->default_url);
     feed->key = setting_text(entry, "key");
     if (feed->key != NULL && !text_is_name(feed->key, KEY_MAX_SIZE, "-_.~+/="))
-        fields_refuse(entry, "key", "may hold only ASCII letters, digits and - _ . ~ + / =");
+        fields_refuse(entry, "key", "may contain only ASCII letters, digits and - _ . ~ + / =");
     feed->timeout_ms = setting_int(entry, "timeout");
     feed->retry = persistent_retry;
     retry_read(entry, &feed->retry);
@@ -68,7 +68,7 @@ const struct feed *feed_read(struct fields *entry)
     feed->format = formats[setting_choose_variant(entry, "format")];
     feed->name = text_or(setting_text(entry, "name"), feed->format->name);
     if (!text_is_name(feed->name, FEED_MAX_NAME, "-_."))
-        fields_refuse(entry, "name", "may hold only ASCII letters, digits and - _ .");
+        fields_refuse(entry, "name", "may contain only ASCII letters, digits and - _ .");
     feed->tenant = access_read_tenant(entry);
     feed->secret = hook_read_secret(entry, "secret");
     if (feed->format->compose != NULL)

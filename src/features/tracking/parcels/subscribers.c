@@ -19,7 +19,7 @@ static int64_t read_statuses(struct fields *entry)
     int64_t bits = 0;
 
     if (names.count == 0 && fields_has(entry, "statuses"))
-        fields_refuse(entry, "statuses", "is empty; leave it out to tell of every status");
+        fields_refuse(entry, "statuses", "is empty; leave it out to notify on every status");
 
     LIST_EACH (const char, name, &names) {
         enum parcel_status status = STATUS_PENDING;
@@ -27,7 +27,7 @@ static int64_t read_statuses(struct fields *entry)
         while (status < STATUS_COUNT && strcasecmp(name, status_names[status]) != 0)
             status++;
         if (status == STATUS_COUNT) {
-            fields_refuse(entry, "statuses", "may hold only these: %s",
+            fields_refuse(entry, "statuses", "may contain only these: %s",
                           text_join(entry->arena, status_names, STATUS_COUNT));
         }
         bits |= INT64_C(1) << status;
@@ -66,7 +66,7 @@ static void read_one(struct fields *entry, void *context)
     subscriber->template_name = fields_text(entry, "template", TEMPLATE_NAME_MAX_SIZE);
     subscriber->params = params_read(entry, "params");
     if (slice_of(subscriber->params).size > SUBSCRIBER_MAX_PARAMS_SIZE)
-        fields_refuse(entry, "params", "is past the limit of %zu bytes",
+        fields_refuse(entry, "params", "exceeds the limit of %zu bytes",
                       SUBSCRIBER_MAX_PARAMS_SIZE);
     fields_require(entry, "to");
 
@@ -77,7 +77,7 @@ static void read_one(struct fields *entry, void *context)
     }
     refuse_overlap(entry, subscriber, &reading->subscribers);
     if (reading->subscribers.count == PARCEL_MAX_SUBSCRIBERS)
-        fields_refuse(entry, "to", "is past the limit of %d subscribers", PARCEL_MAX_SUBSCRIBERS);
+        fields_refuse(entry, "to", "exceeds the limit of %d subscribers", PARCEL_MAX_SUBSCRIBERS);
     if (fields_ok(entry))
         list_append(&reading->subscribers, subscriber);
 }

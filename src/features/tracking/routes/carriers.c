@@ -45,7 +45,8 @@ static void read_known_as(struct carrier *carrier, struct fields *body)
         carrier->known_as[at] = fields_text(&names, aggregator_names[at], CARRIER_MAX_ID);
     if (carrier->known_as[AT_17TRACK] != NULL &&
         !text_to_int(slice_of(carrier->known_as[AT_17TRACK]), &number))
-        fields_refuse(&names, aggregator_names[AT_17TRACK], "must be its number in 17TRACK's list");
+        fields_refuse(&names, aggregator_names[AT_17TRACK],
+                      "must be the carrier's number in 17TRACK's list");
     fields_close(&names);
 }
 

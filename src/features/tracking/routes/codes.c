@@ -111,7 +111,7 @@ static void run_get(struct txn *txn, struct op *op)
     if (entry == NULL)
         return;
     if (entry->code.meaning.status == STATUS_NONE)
-        err_set(&op->err, RC_NOT_FOUND, "the map of %s has no code %s", entry->code.carrier,
+        err_set(&op->err, RC_NOT_FOUND, "the carrier %s has no code %s", entry->code.carrier,
                 entry->code.code);
     else
         put_code(op, &entry->code, entry->is_stored);
@@ -184,8 +184,7 @@ static void run_delete(struct txn *txn, struct op *op)
         return;
     if (!entry->is_stored || entry->code.meaning.status == STATUS_NONE) {
         err_set(&op->err, RC_NOT_FOUND,
-                "the map of %s has no code %s of your own; to have a code change nothing, map it "
-                "to pending",
+                "the carrier %s has no code %s that you added; to ignore a code, map it to pending",
                 edit.carrier, entry->code.code);
         return;
     }

@@ -102,9 +102,9 @@ static void read_search(struct request *request, struct fields *query, struct li
     page_refuse_empty(query, "number");
 
     if (asked->number != NULL && (has_other || asked->recipient != NULL))
-        fields_refuse(query, "number", "goes with no other filter");
+        fields_refuse(query, "number", "cannot be combined with another filter");
     if (asked->recipient != NULL && has_other)
-        fields_refuse(query, "to", "goes with no other filter");
+        fields_refuse(query, "to", "cannot be combined with another filter");
 }
 
 static void read_list(struct request *request, struct fields *query)

@@ -161,7 +161,7 @@ static enum rc read_meaning(const struct reader *reader, const struct sheet_row 
                       arena_printf(row->cells.arena, "must be one of %s", all), err);
     }
     if (strlen(name) > CARRIER_MAX_NAME)
-        return refuse(row, "name", name, "is past the limit of 100 bytes", err);
+        return refuse(row, "name", name, "exceeds the limit of 100 bytes", err);
     if (*visible != '\0' && !is_among(visible, yes) && !is_among(visible, no))
         return refuse(row, "value of visible", visible, "must be true or false", err);
     if (*rank != '\0' && !read_rank(rank, &meaning->rank))
@@ -182,7 +182,7 @@ static enum rc add(struct reader *reader, const struct sheet_row *row, struct li
 
     if (earlier != NULL && !meaning_equal(&earlier->code.meaning, &listed->code.meaning)) {
         const char *fault =
-            arena_printf(row->cells.arena, "has another meaning on line %" PRId64, earlier->line);
+            arena_printf(row->cells.arena, "is mapped differently on line %" PRId64, earlier->line);
 
         return refuse(row, "code", listed->code.code, fault, err);
     }
@@ -210,8 +210,8 @@ static enum rc visit(void *context, const struct sheet_row *row, struct err *err
     if (is_among(cell_of(reader, row, COLUMN_STATUS), headers[COLUMN_STATUS]))
         return RC_OK; /* files that were pasted together repeat their header */
     if (row->cells.count > reader->width)
-        return refuse(row, "cell", sheet_cell(row, row->cells.count - 1), "is under no header",
-                      err);
+        return refuse(row, "cell", sheet_cell(row, row->cells.count - 1),
+                      "is in a column that has no header", err);
 
     listed.code.code = code_parse(reader->arena, cell_of(reader, row, COLUMN_CODE), &fault);
     if (listed.code.code == NULL || (fault = sheet_cell_problem(listed.code.code)) != NULL)

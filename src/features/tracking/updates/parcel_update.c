@@ -200,6 +200,7 @@ void parcel_update_close(struct parcel_update *update)
     parcel_store_add_names(txn, &update->new_names);
     parcel_store_save(txn, &update->parcels);
     notices_store(update);
-    topics_withdraw(update->tracking->messages, txn, &update->outdated, "its parcel has moved on");
+    topics_withdraw(update->tracking->messages, txn, &update->outdated,
+                    "its parcel has a newer status");
     jobs_save(update->tracking->jobs, txn, &update->jobs);
 }

@@ -153,7 +153,7 @@ static void start(void *context, struct runner *runner, struct txn *txn, const s
 
 struct queue recompute_queue(struct tracking *tracking)
 {
-    static const struct job_handler handler = { .noun = "a review of parcels", .start = start };
+    static const struct job_handler handler = { .noun = "parcel status update", .start = start };
 
     return (struct queue){
         .tenant = SYSTEM_TENANT,

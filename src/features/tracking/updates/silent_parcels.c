@@ -12,7 +12,7 @@ static void raise_alert(const struct tracking *tracking, struct txn *txn,
         .cause = { parcel->tenant, "silent_parcels", parcel->carrier },
         .subject = parcel->carrier,
         .detail = arena_printf(txn->arena,
-                               "parcels of %s have been silent for too long, %" PRId64
+                               "parcels of %s have had no event for too long, %" PRId64
                                " so far; to list them: bida parcel list --silent",
                                parcel->carrier, counts.of[COUNT_SILENT]),
         /* If it stayed open for one lost parcel, it would hide all later ones. */

@@ -426,7 +426,7 @@ def test_what_is_not_a_record_is_refused_and_keys_expire(start):
             "amqp://",
         ),
         ("sources: [{type: amqp, host: h, into: messages}]", "queue"),
-        ("sources: [{type: outbox, url: 'sqlite:a'}, {type: outbox, url: 'sqlite:b'}]", "earlier"),
+        ("sources: [{type: outbox, url: 'sqlite:a'}, {type: outbox, url: 'sqlite:b'}]", "unique"),
         ("sources: [{type: kafka}]", "amqp"),
     ],
 )

@@ -10,7 +10,12 @@ FIRST_PAYOUT = "(SELECT payout_job_id FROM bida_claims WHERE seq = 1)"
 # What someone does to the store, how to undo it, and what the audit must say.
 TAMPERINGS = [
     ("UPDATE bida_claims SET amount = {} WHERE seq = 2", 101, 100, "claim 2 is 101, but its share"),
-    ("UPDATE bida_claims SET user_id = '{}' WHERE seq = 3", "a", "c", "1 and 3 are of one user"),
+    (
+        "UPDATE bida_claims SET user_id = '{}' WHERE seq = 3",
+        "a",
+        "c",
+        "1 and 3 belong to the same user",
+    ),
     (
         "UPDATE bida_claims SET seq = seq + {} WHERE user_id = 'c'",
         5,
@@ -18,7 +23,7 @@ TAMPERINGS = [
         "claim 8 is past the last",
     ),
     ("UPDATE bida_claims SET seq = {} WHERE user_id = 'c'", 0, 3, "claim 0 is before the first"),
-    ("UPDATE bida_claims SET packet_number = {}packet_number WHERE seq = 3", "-", "-", "give 2"),
+    ("UPDATE bida_claims SET packet_number = {}packet_number WHERE seq = 3", "-", "-", "up to 2"),
     ("UPDATE bida_packets SET amount = {}", 1001, 1000, "do not add up to 1001"),
     ("UPDATE bida_packets SET claimed_amount = {}", 200, 300, "claimed_amount is 200"),
     ("UPDATE bida_packets SET claimed_count = {}", -1, 3, "does not fit -1 claims"),
@@ -31,8 +36,13 @@ TAMPERINGS = [
         "p1",
         "for claim 1",
     ),
-    ("UPDATE bida_jobs SET flags = {} WHERE queue = 'q'", 128, 0, "pays what no claim owes"),
-    ("UPDATE bida_packets SET sender = '{}'", "thief", "shop", "not pay what the refund owes"),
+    (
+        "UPDATE bida_jobs SET flags = {} WHERE queue = 'q'",
+        128,
+        0,
+        "is a payout that matches no claim",
+    ),
+    ("UPDATE bida_packets SET sender = '{}'", "thief", "shop", "the payout for the refund"),
     ("UPDATE bida_jobs SET state = {} WHERE queue = 'q'", 5, 1, "count of waiting jobs is 1"),
     ("UPDATE bida_jobs SET standing = {} WHERE queue = 'b'", 2, 1, "count of pending items is 2"),
 ]
@@ -62,7 +72,7 @@ def test_each_edit_of_the_store_is_found(bida, store):
 def test_a_changed_user_and_an_added_claim_are_found_without_payouts(bida, store):
     Packet(bida).win("a", "b")
     store.sql("UPDATE bida_claims SET user_id = 'thief' WHERE seq = 2")
-    assert details(audit(bida)) == "a claim is not of the user who made it"
+    assert details(audit(bida)) == "a claim's user is not the one who made the claim"
     store.sql("UPDATE bida_claims SET user_id = 'b' WHERE seq = 2")
     assert audit(bida)["findings"] == []
 
@@ -113,7 +123,7 @@ def test_pruned_jobs_are_not_missed_but_a_deleted_one_is(start, store):
 
     store.sql("DELETE FROM bida_jobs WHERE queue = 'pay'")
 
-    assert "3 payout jobs are gone, but 2 were pruned" in details(audit(bida))
+    assert "3 payout jobs are gone, but 2 were deleted" in details(audit(bida))
 
 
 def test_only_the_first_hundred_findings_are_kept(bida, store):
@@ -180,6 +190,6 @@ def test_a_failed_payout_is_kept_and_a_posted_copy_of_it_is_found(start):
     assert bida.job(item)["state"] == "failed"
 
     copy = bida.put(item["payload"], "pay", reference="p1")
-    assert details(audit(bida)) == f"job {copy['id']} pays what no claim owes"
+    assert details(audit(bida)) == f"job {copy['id']} is a payout that matches no claim"
     bida.post(f"/v1/jobs/{copy['id']}/cancel").expect(200)
     assert audit(bida)["ok"]

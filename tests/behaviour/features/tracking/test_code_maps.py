@@ -156,8 +156,8 @@ def test_a_faulty_file_names_its_line_and_changes_nothing(shop):
         "7,delivered,,maybe": "true or false",
         "7,delivered,,,1.5": "whole number",
         ",delivered": "the code",
-        "101,delivered": "another meaning on line 2",
-        "7,delivered,a,true,1,extra": "under no header",
+        "101,delivered": "mapped differently on line 2",
+        "7,delivered,a,true,1,extra": "has no header",
     }
     for row, words in cases.items():
         assert words in shop.post(CSV, (CLEAN + row).encode()).refused(400, "invalid")["detail"]
