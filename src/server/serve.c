@@ -7,6 +7,7 @@
 #include "core/jobs/runner/runner.h"
 #include "messages/messages.h"
 #include "server/server.h"
+#include "server/systemd.h"
 #include "transports/http/console.h"
 
 /* A stop waits this long for the work in flight: replies from gateways and endpoints, jobs that
@@ -229,6 +230,7 @@ static enum exit_status run(struct invocation *call)
         return command_failed("%s", err.detail);
     }
     log_start(&server);
+    systemd_notify_ready();
     uv_run(&server.loop, UV_RUN_DEFAULT);
     shut_down(&server);
     log_line(LOG_INFO, "stopped");
