@@ -53,8 +53,9 @@ list(FILTER SOURCES EXCLUDE REGEX "/cli/main\\.c$")
 file(GLOB_RECURSE CONSOLE_FILES CONFIGURE_DEPENDS console/*)
 add_custom_command(OUTPUT console_files.c
                    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_SOURCE_DIR}/console
+                           -DOPENAPI=${CMAKE_SOURCE_DIR}/docs/openapi.yaml
                            -DOUTPUT=console_files.c -P ${CMAKE_SOURCE_DIR}/cmake/embed.cmake
-                   DEPENDS ${CONSOLE_FILES} cmake/embed.cmake)
+                   DEPENDS ${CONSOLE_FILES} docs/openapi.yaml cmake/embed.cmake)
 add_library(core STATIC ${SOURCES} console_files.c)
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${LIBCSV} Threads::Threads m)

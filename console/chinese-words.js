@@ -135,6 +135,7 @@ export const CHINESE_WORDS = {
   silent_parcels: '包裹无更新',
   push_incomplete: '推送不完整',
   subscription_failed: '订阅失败',
+  test: '测试',
   packet_sums: '红包金额',
   claim: '领取记录',
   payout: '入账',

@@ -170,6 +170,9 @@ export const CHINESE_TEXTS = {
     '已保存。将按新内容发出的待发消息：{0} 条',
   Scope: '范围',
   Search: '搜索',
+  'Send a test alert': '发送测试告警',
+  'It goes to each chat room and webhook that gets your alerts.':
+    '会发送到每个接收告警的群机器人和 webhook。',
   'Send again': '再发一条',
   Sender: '发起人',
   'Created by': '创建者',

@@ -4,11 +4,11 @@ info:
   version: 0.1.0
   license: {name: MIT, identifier: MIT}
   description: |
-    Creating answers 201 and anything else 200. Ids are strings. Times go out as RFC 3339 in UTC.
+    A request that creates something answers 201, and any other success answers 200. Ids are strings. Times go out as RFC 3339 in UTC.
 
     An unknown field is refused by name. Null and "" count as absent, except in `payload`,
     `max_attempts` and `within`. As PHP sends them, `[]` passes for an empty object, a number for a
-    text, and a text for a number.
+    string, and a string for a number.
 
     `x-role` is the least role that may call a route. In rising order they are viewer, app, admin
     and operator. A server with no tokens needs none.
@@ -1574,9 +1574,22 @@ paths:
                 properties: {items: {items: {$ref: '#/components/schemas/Alert'}}}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/alerts/test:
+    post:
+      summary: Send a test alert to each of the tenant's destinations
+      description: It is 409 `conflict` if the tenant has no entry under `alerts` in the settings.
+      x-role: admin
+      responses:
+        '200':
+          description: The alert is on its way
+          content:
+            application/json:
+              schema: {type: object, properties: {destinations: {type: integer}}}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/actions:
     get:
-      summary: List who changed what by hand, newest first
+      summary: List the manual actions, newest first
       x-role: viewer
       parameters:
         - $ref: '#/components/parameters/limit'
@@ -1655,6 +1668,13 @@ paths:
     parameters: [{name: file, in: path, required: true, schema: {type: string}}]
     get:
       summary: The same
+      security: []
+      responses:
+        '200': {description: The file}
+
+  /openapi.yaml:
+    get:
+      summary: This description of the API
       security: []
       responses:
         '200': {description: The file}
@@ -1931,7 +1951,7 @@ components:
     Time: {type: [string, 'null'], format: date-time}
     Duration:
       type: [number, string]
-      description: Seconds, or a text such as "30m" or "1h30m", with ms, s, m, h or d.
+      description: Seconds, or a string such as "30m" or "1h30m", with ms, s, m, h or d.
     RunAt:
       type: [string, number]
       description: RFC 3339 with its offset, or Unix seconds. Not together with `delay`.
@@ -1959,7 +1979,7 @@ components:
       description: A phone in any spelling, an e-mail address, a URL, or `inbox:` and a user's id.
     Params:
       type: [object, array, 'null']
-      description: Up to 100 texts or numbers, of 64 KB in all. A list's are named 1, 2 and on.
+      description: Up to 100 strings or numbers, of 64 KB in all. The items of a list are named 1, 2 and so on.
     VendorTemplates:
       type: object
       description: By the name of an SMS provider.
@@ -2491,7 +2511,7 @@ components:
         error: {type: string}
         method: {type: [string, 'null'], description: Of the request that a source made.}
         path: {type: [string, 'null']}
-        data: {description: 'JSON as it came, or else a text. Null for a viewer.'}
+        data: {description: 'JSON as it came, or else a string. Null for a viewer.'}
         data_base64: {type: [string, 'null'], description: 'The bytes, if they are not JSON.'}
     Source:
       type: object

@@ -1,5 +1,6 @@
 // Alerts, each with a link to where it can be mended.
-import { path } from '../api.js';
+import { call, may, path } from '../api.js';
+import { action } from '../dialog.js';
 import { time } from '../format.js';
 import { t, word } from '../language.js';
 import { badge, link, list, tabs } from '../widgets.js';
@@ -54,8 +55,18 @@ export async function alertsPage(place) {
     ['open', word('unresolved')],
     ['resolved', word('resolved')],
   ]);
+  const test = {
+    title: t('Send a test alert'),
+    note: t('It goes to each chat room and webhook that gets your alerts.'),
+    verb: t('Send a test alert'),
+    act: async () => {
+      await call('POST', 'alerts/test', {});
+    },
+  };
+
   return {
     title: t('Alerts'),
+    buttons: [may('admin') && action(t('Send a test alert'), test)],
     isLive: true,
     content: [await list(place, 'alerts', ALERT_COLUMNS, { filters })],
   };

@@ -183,10 +183,33 @@ static enum exit_status run_messages(struct invocation *call)
     return browse(call, &message_collection);
 }
 
+static void print_test_alert(const struct invocation *call, struct slice reply)
+{
+    const char *count = json_find_text(call->arena, reply, "/destinations");
+
+    printf("A test alert is on its way to %s destination%s.\n", count,
+           text_is(count, "1") ? "" : "s");
+}
+
+static enum exit_status send_test_alert(const struct invocation *call)
+{
+    struct client_request request = { .method = "POST", .path = "/v1/alerts/test" };
+
+    if (!text_is(list_first(call->operands), "test"))
+        return command_misused(call, "give \"test\", or nothing to list the alerts");
+    for (const struct command_option *option = call->command->options; option->name; option++) {
+        if (command_option(call, option->name) != NULL)
+            return command_misused(call, "--%s does not go with test", option->name);
+    }
+    return client_print(call, request, print_test_alert);
+}
+
 static enum exit_status run_alerts(struct invocation *call)
 {
     static const struct collection alerts = { .name = "alerts", .columns = alert_columns };
 
+    if (call->operands.count > 0)
+        return send_test_alert(call);
     return browse(call, &alerts);
 }
 
@@ -240,7 +263,9 @@ const struct command messages_command = {
 
 const struct command alerts_command = {
     .name = "alerts",
-    .summary = "List alerts",
+    .summary = "List alerts, or send a test alert",
+    .operands = "[test]",
+    .max_operands = 1,
     .example = "  bida alerts --state open",
     .options = alert_options,
     .is_client = true,

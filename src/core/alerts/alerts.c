@@ -7,13 +7,21 @@
 /* A later delivery is useless. This also ends the jobs of a destination that has been removed. */
 #define DELIVERY_TTL_MS DAY_MS
 
-bool alerts_lack_destination(const struct alerts *alerts, const char *tenant)
+size_t alerts_count_destinations(const struct alerts *alerts, const char *tenant)
 {
+    size_t count = 0;
+
     LIST_EACH (struct alert_destination, destination, &alerts->settings->destinations) {
         if (strcmp(destination->queue.tenant, tenant) == 0)
-            return false;
+            count++;
     }
-    return alerts->settings->destinations.count > 0;
+    return count;
+}
+
+bool alerts_lack_destination(const struct alerts *alerts, const char *tenant)
+{
+    return alerts->settings->destinations.count > 0 &&
+           alerts_count_destinations(alerts, tenant) == 0;
 }
 
 static void deliver(const struct alerts *alerts, struct txn *txn, const struct alert *alert,

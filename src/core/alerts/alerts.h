@@ -26,6 +26,8 @@ struct alerts {
     size_t next_queue; /* the index of the queue at which the next check starts */
 };
 
+size_t alerts_count_destinations(const struct alerts *alerts, const char *tenant);
+
 /* Returns true if the settings have destinations, but none for this tenant. */
 bool alerts_lack_destination(const struct alerts *alerts, const char *tenant);
 

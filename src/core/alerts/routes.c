@@ -1,5 +1,7 @@
-/* This route lists alerts. */
+/* These routes list alerts, and send a test alert. */
+#include "base/json/write.h"
 #include "core/alerts/internal.h"
+#include "core/node/node.h"
 
 #define TYPE_MAX_SIZE 64
 
@@ -37,7 +39,37 @@ static void run_list(struct txn *txn, struct op *op)
     page_write_records(txn, op, &page, alert_store_fetch(txn, page.ids), put_alert);
 }
 
+static void run_test(struct txn *txn, struct op *op)
+{
+    const struct alerts *alerts = AS_FEATURE(alerts, op->context);
+    const struct caller *caller = request_of(op)->caller;
+    size_t destinations = alerts_count_destinations(alerts, caller->tenant);
+
+    if (destinations == 0) {
+        err_set(&op->err, RC_CONFLICT,
+                "the tenant %s has no destination for alerts; add one under \"alerts\" in the "
+                "settings, and reload",
+                caller->tenant);
+        return;
+    }
+
+    /* Each test has a cause of its own, so that an earlier one does not swallow it. */
+    const char *key = arena_printf(txn->arena, "%" PRId64, txn_new_id(txn));
+    struct alert_draft draft = {
+        .cause = { caller->tenant, "test", key },
+        .subject = caller->name,
+        .detail = arena_printf(txn->arena, "This is a test alert from %s.", caller->name),
+        .lasts_ms = SECOND_MS,
+    };
+
+    alerts_raise(alerts, txn, draft);
+    json_begin_object(&op->reply, NULL);
+    json_put_int(&op->reply, "destinations", (int64_t)destinations);
+    json_end_object(&op->reply);
+}
+
 const struct route alert_routes[] = {
     { "GET", "/v1/alerts", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
+    { "POST", "/v1/alerts/test", MAY_MANAGE, .kind = OP_WRITE(run_test) },
     { 0 },
 };

@@ -21,15 +21,13 @@ static const struct text_pair types_by_ending[] = {
     { ".css", "text/css; charset=utf-8" },
     { ".js", "text/javascript; charset=utf-8" },
     { ".svg", "image/svg+xml" },
+    { ".yaml", "application/yaml" },
 };
 
-static void serve_file(struct request *request, struct fields *none)
+static void reply_with_file(struct request *request, const char *name)
 {
-    bool is_index = text_is(request->route->path, "/");
-    const char *name = is_index ? "index.html" : request->path + strlen("/console/");
     const struct console_file *file = console_files;
 
-    (void)none;
     while (file->name != NULL && !text_is(name, file->name))
         file++;
     if (file->name == NULL) {
@@ -45,10 +43,29 @@ static void serve_file(struct request *request, struct fields *none)
     buf_add(&request->op.reply, file->contents);
 }
 
+static void serve_index(struct request *request, struct fields *none)
+{
+    (void)none;
+    reply_with_file(request, "index.html");
+}
+
+static void serve_file(struct request *request, struct fields *none)
+{
+    (void)none;
+    reply_with_file(request, request->path + strlen("/console/"));
+}
+
+static void serve_openapi(struct request *request, struct fields *none)
+{
+    (void)none;
+    reply_with_file(request, "openapi.yaml");
+}
+
 /* A chat app may add its own query to a link, so these routes ignore the query. */
 const struct route console_routes[] = {
-    { "GET", "/", FOR_ANYONE, .read = serve_file, .takes_raw_body = true },
+    { "GET", "/", FOR_ANYONE, .read = serve_index, .takes_raw_body = true },
     { "GET", "/console/{file}", FOR_ANYONE, .read = serve_file, .takes_raw_body = true },
     { "GET", "/console/pages/{file}", FOR_ANYONE, .read = serve_file, .takes_raw_body = true },
+    { "GET", "/openapi.yaml", FOR_ANYONE, .read = serve_openapi },
     { 0 },
 };

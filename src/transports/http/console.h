@@ -1,12 +1,12 @@
-/* console.h - serves the files of the web console, which the build puts into the program. They need
- * no token, because the console gets all of its data from the API. Any thread. */
+/* console.h - serves the files of the web console and the OpenAPI file, which the build puts into
+ * the program. They need no token, because they hold no data. Any thread. */
 #ifndef TRANSPORTS_HTTP_CONSOLE_H
 #define TRANSPORTS_HTTP_CONSOLE_H
 
 #include "core/api/request.h"
 
 struct console_file {
-    const char *name; /* under console/ */
+    const char *name; /* under console/, or "openapi.yaml" */
     struct slice contents;
 };
 

@@ -181,3 +181,16 @@ def test_a_tenants_alerts_go_only_to_its_own_destinations(start_sms, peer, spare
     bida.client("other").send(wait=20)
 
     assert [call.json for call in spare.await_calls(1)] == bida.client("other").items("/v1/alerts")
+
+
+def test_each_test_alert_reaches_the_destinations_of_its_tenant(start, peer):
+    tokens = [{"name": name, "token": name * 20, "role": "admin", "tenant": name} for name in "ab"]
+    bida = start(tokens=tokens, alerts=[{"type": "webhook", "url": peer.url, "tenant": "a"}])
+
+    refusal = bida.cli("alerts", "test", BIDA_TOKEN="b" * 20)
+    assert (refusal.returncode, "has no destination" in refusal.stderr) == (1, True)
+    for _ in range(2):
+        assert "1 destination" in bida.cli("alerts", "test", BIDA_TOKEN="a" * 20).stdout
+
+    alerts = [call.json for call in peer.await_calls(2)]
+    assert [(alert["type"], alert["tenant"]) for alert in alerts] == [("test", "a")] * 2

@@ -182,6 +182,13 @@ def operations(openapi):
     ]
 
 
+def test_the_server_serves_its_reference_without_a_token(start, openapi):
+    reply = start(tokens=[{"name": "site", "token": "t" * 20}]).get("/openapi.yaml")
+
+    assert reply.headers["Content-Type"] == "application/yaml"
+    assert yaml.safe_load(reply.raw) == openapi
+
+
 @pytest.mark.across_features
 def test_the_reference_lists_exactly_the_routes_with_their_roles(bida, openapi):
     served = {(r["method"], r["path"], r["role"]) for r in bida.items_of("/v1/routes")}

@@ -35,6 +35,12 @@ final class System extends Section
         return $this->items(self::path('alerts'), $filters);
     }
 
+    /** @return array<string, mixed> */
+    public function testAlert(): array
+    {
+        return $this->write('POST', self::path('alerts', 'test'), [], Repeat::IfRefused);
+    }
+
     /** @return \Generator<int, array<string, mixed>> */
     public function actions(mixed ...$filters): \Generator
     {
