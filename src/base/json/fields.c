@@ -171,14 +171,15 @@ static void refuse_unknown(struct fields *fields, const struct field *field)
 {
     const char *name = text_excerpt(fields->arena, field->name, MAX_QUOTED_NAME);
     const char *meant = text_closest(name, fields->known, fields->known_count);
+    const char *noun = fields->noun == NULL ? "field" : fields->noun;
 
     err_clear(fields->err);
     if (meant != NULL)
-        fields_refuse(fields, name, "is not a known field; did you mean \"%s\"?", meant);
+        fields_refuse(fields, name, "is not a known %s; did you mean \"%s\"?", noun, meant);
     else if (fields->known_count == 0)
-        fields_refuse(fields, name, "is not a known field; no fields are allowed here");
+        fields_refuse(fields, name, "is not a known %s; no %ss are allowed here", noun, noun);
     else
-        fields_refuse(fields, name, "is not a known field; the fields are %s",
+        fields_refuse(fields, name, "is not a known %s; the %ss are %s", noun, noun,
                       text_join(fields->arena, fields->known, fields->known_count));
 }
 

@@ -29,6 +29,7 @@ struct fields {
     const char *known[FIELDS_MAX];
     size_t known_count;
     bool lacks_field;
+    const char *noun; /* what errors call a member's name; "field" if NULL */
 
     /* These define the fields of a part of the settings (setting.h). Otherwise they are NULL. */
     const struct setting *settings;

@@ -70,6 +70,7 @@ static const char *read_entries(struct request *request, struct fields *body)
     size_t count = 0;
 
     fields_open_child(&entries, body, "providers");
+    entries.noun = "provider";
     json_begin_object(&out, NULL);
     LIST_EACH (struct provider, provider, messages->settings->providers) {
         if (!provider_serves(provider, request->caller->tenant) ||

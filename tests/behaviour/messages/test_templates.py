@@ -57,7 +57,11 @@ def test_a_wrong_template_is_refused_with_its_cause(bida):
     for body, field, words in [
         ({}, "/text", "required"),
         ({"text": "Hi {{first name}}"}, "/text", "{{first name}}"),
-        ({"text": "a", "providers": {"prnt": {"id": 1}}}, "/providers/prnt", "print"),
+        (
+            {"text": "a", "providers": {"prnt": {"id": 1}}},
+            "/providers/prnt",
+            'known provider; did you mean "print"',
+        ),
         (
             {"text": "a", "providers": {"print": {"order": ["a"]}}},
             "/providers/print/id",
