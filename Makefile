@@ -84,7 +84,7 @@ format: node_modules
 	black --quiet --line-length 100 conftest.py tests demo
 	npm run --silent format
 
-# It writes its table into docs/performance.md. With ARGS it only prints: make bench ARGS=enqueue
+# It writes its table into bench/README.md. With ARGS it only prints: make bench ARGS=enqueue
 bench:
 	@scripts/install-packages build bench
 	@$(MAKE) --no-print-directory all node_modules bench/node_modules

@@ -2,7 +2,7 @@
 # "systemctl restart bida". For tokens, providers and alerts, "systemctl reload bida" is enough.
 #
 # A value such as "${SHOP_TOKEN}" is a variable from /etc/bida/environment, which has lines such as
-# SHOP_TOKEN=... and is read only at a restart. Make a token with: openssl rand -hex 24
+# SHOP_TOKEN=... Make a token with: openssl rand -hex 24
 #
 # Every setting is in the manual: share/doc/bida/docs/settings.md, under /usr or /usr/local.
 
@@ -21,7 +21,7 @@ retention: 30d
 #  - {name: support, token: "${SUPPORT_TOKEN}", role: admin}
 #  - {name: operations, token: "${OPERATOR_TOKEN}", role: operator}
 
-# Until you set a provider, texts and e-mails are refused with "no_provider".
+# Until you set a provider, SMS and e-mails are refused with "no_provider".
 providers:
 #  - name: main
 #    type: aliyun

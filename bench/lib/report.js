@@ -1,4 +1,4 @@
-// The table of results: printed as it grows, and written into the manual.
+// The table of results: printed as it grows, and written into bench/README.md.
 import fs from 'node:fs';
 import path from 'node:path';
 
@@ -13,7 +13,7 @@ import { ROOT } from './processes.js';
  * @property {string} [target]
  */
 
-const PAGE = path.join(ROOT, 'docs/performance.md');
+const PAGE = path.join(ROOT, 'bench/README.md');
 const RESULTS = /(?<=<!-- make bench writes from here -->\n)[^]*(?=<!-- to here -->)/;
 const HEAD = '| | Measured | Range | Ratio | Target |\n|---|--:|--:|--:|---|\n';
 
@@ -72,7 +72,7 @@ export function report(title, rows) {
 }
 
 /**
- * Puts the sections so far into the manual, in place of those with the same titles.
+ * Puts the sections so far into bench/README.md, in place of those with the same titles.
  * @param {string} setting What they were measured on.
  */
 export function writeReport(setting) {

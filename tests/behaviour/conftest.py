@@ -1,9 +1,11 @@
+import fcntl
 import os
 from pathlib import Path
 
 import pytest
 
 from support.peer import Peer
+from support.programs import git_url_of_a_copy, run
 from support.server import Server
 from support.stores import DATABASE_SERVERS, SqliteStore
 
@@ -153,3 +155,18 @@ def start_sms(start, peer):
         return start(providers=[gateway], **settings)
 
     return start_server
+
+
+@pytest.fixture
+def built_source(tmp_path_factory, tmp_path, worker_id):
+    """A built clone of the project. A build takes long, so tests take turns with one."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
+    source = shared / "source"
+
+    with open(shared / "source.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not source.exists():
+            run(["git", "clone", "-q", git_url_of_a_copy(tmp_path / "origin"), source])
+        run(["make"], source, timeout=600)
+        yield source

@@ -159,7 +159,9 @@ def test_every_name_of_the_api_has_its_chinese():
     enums = ["JobState", "MessageState", "BatchState", "ErrorClass", "ParcelStatus", "Split"]
     names = {name for enum in enums for name in schemas[enum]["enum"] if name}
     names |= set(schemas["Action"]["properties"]["action"]["enum"])
-    names |= set(re.findall(r"^\| `(\w+)` \| [AMT]", (ROOT / "docs/alerts.md").read_text(), re.M))
+    alerts = (ROOT / "docs/monitoring.md").read_text().split("## Alerts")[1].split("\n## ")[0]
+    names |= set(re.findall(r"`(\w+)`(?=, `| \|)", alerts))
+    assert {"receiver_down", "test"} < names
     known = set(re.findall(r"^  (\w+):", (ROOT / "console/chinese-words.js").read_text(), re.M))
     assert names - known <= {"webhook"}
 

@@ -1,4 +1,4 @@
-"""The tree keeps the order that docs/architecture.md gives, and the docs lead somewhere."""
+"""The tree keeps the order that ARCHITECTURE.md gives, and the docs lead somewhere."""
 import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
@@ -11,7 +11,7 @@ SRC = ROOT / "src"
 
 def layers():
     """The top folders, from the lowest."""
-    layout = (ROOT / "docs/architecture.md").read_text().split("## Layout")[1].split("\n## ")[0]
+    layout = (ROOT / "ARCHITECTURE.md").read_text().split("## Layout")[1].split("\n## ")[0]
     return list(dict.fromkeys(re.findall(r"^\| `(\w+)/", layout, re.M)))
 
 
@@ -70,7 +70,7 @@ def anchors_of(page):
 
 def test_each_link_in_the_docs_has_its_target():
     broken = []
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("clients/*/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("[bd]*/*.md"), *ROOT.glob("clients/*/*.md")]:
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors_of(target)):

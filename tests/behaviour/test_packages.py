@@ -1,11 +1,11 @@
 """`make install` and `make deb`, from a clone and with nothing of the checkout at hand."""
 import re
-import shutil
+from contextlib import contextmanager
 
 import pytest
 import yaml
 
-from support.programs import ROOT, git_url_of_a_copy, run
+from support.programs import ROOT, run
 from support.server import PRINTING, Server
 
 pytestmark = pytest.mark.slow
@@ -27,22 +27,30 @@ def sends_a_text(root, settings_file, folder):
     return "Hello from a package" in server.output
 
 
+@contextmanager
+def out_of_reach(folder):
+    hidden = folder.rename(folder.with_suffix(".hidden"))
+    try:
+        yield
+    finally:
+        hidden.rename(folder)
+
+
 def completions(prefix, *words):
     script = f""". {prefix}/share/bash-completion/completions/bida
         COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _bida; echo "${{COMPREPLY[*]}}" """
     return run(["bash", "-c", script, "-", f"{prefix}/bin/bida", *words]).stdout.split()
 
 
-def test_both_ways_of_installing_send_a_text(tmp_path):
-    source, prefix, unpacked = tmp_path / "source", tmp_path / "prefix", tmp_path / "deb"
-    run(["git", "clone", "-q", git_url_of_a_copy(tmp_path / "origin"), source])
-    run(["make", "install", "deb", f"PREFIX={prefix}"], source, timeout=600)
-    [package] = source.glob("build/bida_*.deb")
+def test_both_ways_of_installing_send_a_text(built_source, tmp_path):
+    prefix, unpacked = tmp_path / "prefix", tmp_path / "deb"
+    run(["make", "install", "deb", f"PREFIX={prefix}"], built_source)
+    [package] = built_source.glob("build/bida_*.deb")
     run(["dpkg-deb", "--raw-extract", package, unpacked])
-    shutil.rmtree(source)
 
-    assert sends_a_text(prefix, prefix / "share/bida/bida.yaml", tmp_path / "one")
-    assert sends_a_text(unpacked / "usr", unpacked / "etc/bida/bida.yaml", tmp_path / "two")
+    with out_of_reach(built_source):
+        assert sends_a_text(prefix, prefix / "share/bida/bida.yaml", tmp_path / "one")
+        assert sends_a_text(unpacked / "usr", unpacked / "etc/bida/bida.yaml", tmp_path / "two")
     assert "libsqlite3" in (unpacked / "DEBIAN/control").read_text()
 
     assert completions(prefix, "ba") == ["batch", "backup"]

@@ -1,4 +1,4 @@
-"""The PHP client: its own PHPUnit tests, what needs a fault or a second process, and its manual."""
+"""The PHP client: its own PHPUnit tests, and what needs a fault or a second process."""
 import base64
 import json
 import os
@@ -9,11 +9,10 @@ from contextlib import contextmanager
 from urllib.parse import unquote, urlsplit
 
 import pytest
-import yaml
 
 from support.brokers import is_listening
 from support.peer import Answer
-from support.programs import PHP, ROOT, git_url_of_a_copy, run, url_of, with_client
+from support.programs import PHP, ROOT, run, url_of, with_client
 from support.proxy import Proxy
 from support.server import PRINTING, free_port
 from support.waiting import until
@@ -161,46 +160,6 @@ def test_an_outbox_row_goes_out_only_if_its_transaction_commits(lone, shop_db, s
     )
     assert bida.lease_one("a%2Fb")["payload"] == "commit 🧧"
     assert bida.counts("a%2Fb") == {"running": 1}
-
-
-def blocks_of(language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/php.md").read_text(), re.S)
-
-
-def install_from_git(folder):
-    """By the manual's commands."""
-    project = folder / "project"
-    project.mkdir()
-    (project / "composer.json").write_text('{"repositories": {"packagist.org": false}}')
-    commands = blocks_of("sh")[0].replace("/path/to/bida", git_url_of_a_copy(folder / "origin"))
-    run(["sh", "-ec", commands], project, COMPOSER_HOME=folder, COMPOSER_NO_INTERACTION=1)
-    return project
-
-
-@pytest.mark.slow
-@pytest.mark.across_features
-def test_the_manual_installs_it_and_its_examples_run(lone, tmp_path):
-    project, port = install_from_git(tmp_path), free_port()
-    table = re.search(r"'(CREATE TABLE call_log .*?)'", (ROOT / "docs/php.md").read_text())[1]
-    run([*PHP, "-r", f"(new PDO('sqlite:shop.db'))->exec('{table}');"], project)
-    settings = yaml.safe_load("".join(blocks_of("yaml")).replace(":shop.db", f":{project}/shop.db"))
-    orders = {"name": "orders", "url": f"http://127.0.0.1:{port}/", "secret": SECRET}
-    bida = lone(queues=[orders], **settings)
-    until(lambda: bida.items_of("/v1/sources")[0]["state"] == "running")
-
-    assert len(blocks_of("php")) == 8
-    for example in blocks_of("php"):
-        script = project / "example.php"
-        script.write_text(example)
-        if "PushReceiver" in example:
-            with site(script, port):
-                job = bida.settled_job(bida.put([7], "orders"))
-            assert (project / f"order-{job['id']}.json").read_text() == "[7]"
-        else:
-            done = run([*PHP, script], project, BIDA_URL=url_of(bida))
-            assert done.stdout.splitlines() == re.findall("// Prints: (.*)", example)
-            assert done.stderr == ""
-    until(lambda: bida.items("/v1/messages?reference=1043"))
 
 
 def test_the_two_manifests_agree():

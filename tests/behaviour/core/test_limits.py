@@ -1,4 +1,4 @@
-"""The limits in docs/guarantees.md that one request can reach: each is taken, and one more is
+"""The limits in docs/limits.md that one request can reach: each is taken, and one more is
 refused by name. The tests of a feature have those that take many, and those of HTTP itself."""
 import re
 import resource

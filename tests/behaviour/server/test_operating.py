@@ -205,7 +205,7 @@ def test_promtool_passes_the_metrics_and_each_is_documented(start, peer, tmp_pat
     subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
     families = set(re.findall(r"^# TYPE (\w+)", text, re.M))
     assert families == set(re.findall(r"^(bida_\w+)", text, re.M))
-    assert families == set(re.findall(r"`(bida_\w+)`", (ROOT / "docs/metrics.md").read_text()))
+    assert families == set(re.findall(r"`(bida_\w+)`", (ROOT / "docs/monitoring.md").read_text()))
     assert set(re.findall(r"\bbida_\w+", RULES.read_text())) <= families
     assert bida.metric('bida_batches{tenant="default",state="running"}') == 1
 

@@ -1,0 +1,296 @@
+"""Each example in the manual runs as it is written, but for its addresses."""
+import re
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+import yaml
+
+from support.brokers import Redis, is_listening
+from support.carriers import KEY, SALT, Kuaidi100
+from support.laravel import Laravel
+from support.manual import PAGES, Reader, examples_of
+from support.packets import audit
+from support.peer import Answer
+from support.programs import PHP, ROOT, git_url_of_a_copy, run
+from support.server import free_port, run_program
+from support.stores import PASSWORD
+from support.vendors import HOOK_SECRET, KEY_ID, SECRET, Aliyun
+from support.waiting import until
+from support.webhooks import SECRET as WEBHOOK_SECRET
+
+pytestmark = [pytest.mark.slow, pytest.mark.across_features]
+
+SECRETS = {
+    "BIDA_TOKEN": "",
+    "ALIYUN_KEY_ID": KEY_ID,
+    "ALIYUN_KEY_SECRET": SECRET,
+    "ALIYUN_HOOK_SECRET": HOOK_SECRET,
+    "INVOICES_SECRET": WEBHOOK_SECRET,
+    "SF_PUSH_SECRET": HOOK_SECRET,
+    "KD_PUSH_SECRET": HOOK_SECRET,
+    "KD_KEY": KEY,
+    "KD_SALT": SALT,
+    "DB_PASSWORD": PASSWORD,
+    **dict.fromkeys(["SMTP_PASSWORD", "GATEWAY_KEY", "DING_TOKEN"], "a-secret"),
+}
+
+
+@pytest.fixture
+def reader(request, program, start_on, new_store, tmp_path):
+    """Has the page open that the test is named for, in a PHP project, beside a server."""
+    made, port = Reader(tmp_path / "home"), free_port()
+    made.open(f"docs/{request.function.__name__.split('_')[-1]}.md")
+    made.use_port(port)
+    made.env |= SECRETS
+    made.server = start_on(new_store("sqlite"), SECRETS, listen=f"127.0.0.1:{port}")
+    (made.home / "bin/bida").symlink_to(program)
+    (made.home / "vendor").mkdir()
+    (made.home / "vendor/autoload.php").write_text(
+        f"<?php require_once '{ROOT}/clients/php/autoload.php';"
+    )
+    yield made
+    made.close()
+    assert made.examples == []
+
+
+@pytest.fixture
+def bida(reader):
+    return reader.server
+
+
+@pytest.fixture
+def shop(new_store, reader):
+    """The shop's MariaDB."""
+    made = new_store("mariadb")
+    dsn = f"host=127.0.0.1;port={made.server.port};dbname={made.name}"
+    reader.replacements["mysql://bida:${DB_PASSWORD}@127.0.0.1/shop"] = made.url
+    reader.replacements["host=127.0.0.1;dbname=shop"] = dsn
+    reader.replacements["'website'"] = "'shop'"
+    return made
+
+
+def run_sql(example, database, name):
+    for statement in example.statements_for(name):
+        database.sql(statement)
+
+
+@contextmanager
+def website(reader, port):
+    command = [*PHP, "-q", "-S", f"127.0.0.1:{port}"]
+    with subprocess.Popen(command, cwd=reader.home, env=reader.env) as site:
+        try:
+            until(lambda: is_listening(port))
+            yield
+        finally:
+            site.kill()
+
+
+def test_the_examples_of_php(reader, tmp_path):
+    reader.replacements["~/bida"] = git_url_of_a_copy(tmp_path / "origin")
+    reader.run_shell("mkdir shop; cd shop; composer init -n --name my/shop")
+    reader.follow()
+
+
+def test_the_examples_of_jobs(reader, bida):
+    port = free_port()
+    reader.replacements["127.0.0.1:8080"] = f"127.0.0.1:{port}"
+    reader.follow()
+
+    with website(reader, port):
+        pushed = bida.settled_job(bida.put([7], "invoices"))
+    assert (reader.home / f"invoice-{pushed['id']}.json").read_text() == "[7]"
+    assert bida.counts("orders") == {"succeeded": 1, "cancelled": 1}
+    assert bida.counts("erp") == {"waiting": 1}
+    bida.dead_letter()
+    assert bida.lease_one("outcomes")["payload"]["type"] == "job.failed"
+
+
+def test_the_examples_of_beanstalk(reader, bida):
+    port = free_port()
+    reader.replacements["11300"] = port
+    laravel = Laravel(reader.home, port)
+    (reader.home / ".env").write_text("QUEUE_CONNECTION=beanstalkd")
+    reader.follow()
+
+    laravel.do("dispatch(new SampleJob('one'));")
+    assert bida.counts("main") == {"waiting": 1}
+    laravel.artisan("queue:work", "--once")
+    assert len(laravel.attempts("one")) == 1
+
+
+def test_the_examples_of_messages(reader, bida):
+    reader.follow(3)
+    until(lambda: "Order 1042 has shipped with SF" in bida.output)
+    until(lambda: "li@example.com" in bida.output)
+    reader.follow()
+
+    assert bida.items("/v1/messages?to=13800138000") == bida.items("/v1/suppressions") == []
+
+
+def test_the_examples_of_providers(reader, bida, peer, spare):
+    with Aliyun() as aliyun:
+        reader.replacements |= {
+            "type: aliyun": f"type: aliyun\n    url: {aliyun.settings['url']}",
+            "https://gateway.example/send": spare.url,
+            "smtps://smtp.example.com": f"smtps://127.0.0.1:{free_port()}",
+            "10.1.0.0/16": "127.0.0.1",
+            "https://partner.example/hook": peer.url,
+        }
+        reader.follow(6)
+        assert aliyun.texts[0].params == {"code": "482913"}
+    assert peer.await_calls(1)[0].json["data"]["payload"] == {"count": 3}
+
+    spare.answers(Answer(200, {"code": 0}))
+    reader.follow()
+    assert bida.send(wait=20)["state"] == "sent"
+    assert b"mobile=13800138000" in spare.calls[0].body
+
+
+def test_the_examples_of_batches(reader, bida):
+    reader.follow()
+
+    assert [batch["state"] for batch in bida.items("/v1/batches")] == ["running", "succeeded"]
+    assert bida.counts("reports") == {"waiting": 2}
+
+
+def test_the_examples_of_campaigns(reader, bida):
+    reader.follow()
+
+    until(lambda: bida.output.count("SPRING takes 10% off") == 2)
+
+
+def test_the_examples_of_tracking(reader, bida):
+    with Kuaidi100() as aggregator:
+        reader.replacements["format: kuaidi100"] = f'format: kuaidi100, url: "{aggregator.url}"'
+        reader.follow()
+
+        until(lambda: "SF1234567891" in aggregator.subscribed)
+    until(lambda: "SF1234567890" in bida.output)
+
+
+def test_the_examples_of_collectors(reader, bida, shop, new_store):
+    tables = reader.examples.pop()
+    run_sql(tables, shop, "MariaDB")
+    run_sql(tables, new_store("postgres"), "PostgreSQL")
+    shop.sql("CREATE TABLE call_log (mailno TEXT, ring_time INT)")
+    shop.sql("CREATE TABLE parcels AS SELECT 'SF1' AS mailno, 0 AS calls")
+
+    reader.follow(2)
+    until(lambda: list(shop.sql("SELECT * FROM call_log")) == [("SF1234567890", 12)])
+
+    reader.follow()
+    bida.post("/v1/collectors/calls/records", {"data": {"mailno": "SF1"}}).expect(201)
+    bida.post("/v1/collectors/calls/flush").expect(200)
+    until(lambda: list(shop.sql("SELECT calls FROM parcels")) == [(1,)])
+
+
+def test_the_examples_of_sources(reader, bida, shop, new_store, tmp_path, request):
+    tables = reader.examples.pop(2)
+    run_sql(tables, shop, "MariaDB")
+    run_sql(tables, new_store("postgres"), "PostgreSQL")
+    shop.sql("CREATE TABLE orders (id INT)")
+    shop.sql("CREATE TABLE sms_queue (id INT, phone TEXT, content TEXT, status TEXT)")
+    shop.sql("INSERT INTO sms_queue VALUES (1, '13800138000', 'Left over', 'pending')")
+    reader.follow(2)
+    run_sql(reader.take(), shop, "MariaDB")
+    until(lambda: "We have your order 1043" in bida.output and "Left over" in bida.output)
+
+    redis = Redis(tmp_path).start()
+    request.addfinalizer(redis.stop)
+    reader.replacements["redis://127.0.0.1"] = redis.url
+    reader.follow(1)
+    redis.client.zadd("sms_queue", {'{"phone": "13800138000", "content": "From Redis"}': 1})
+    until(lambda: "From Redis" in bida.output)
+
+    reader.replacements[
+        "amqp://bida:${MQ_PASSWORD}@127.0.0.1/%2F"
+    ] = f"amqp://127.0.0.1:{free_port()}"
+    reader.follow()
+    assert [source["type"] for source in bida.items_of("/v1/sources")] == ["amqp"]
+
+
+def test_the_examples_of_packets(reader, bida, shop):
+    reader.replacements["public_key: "] = f"public_key: {reader.home}/"
+    shop.sql(
+        "CREATE TABLE wallet_entries"
+        " (job_id BIGINT UNIQUE, type TEXT, packet_id TEXT, user_id TEXT, amount INT)"
+    )
+    reader.follow()
+
+    assert list(shop.sql("SELECT user_id, amount FROM wallet_entries")) == [("42", 888)]
+    assert audit(bida)["ok"]
+    assert len(bida.items("/v1/blocks")) == 1
+
+
+def test_the_examples_of_monitoring(reader, peer):
+    peer.answers(Answer(200, {"errcode": 0}))
+    reader.replacements |= {
+        "https://oapi.dingtalk.com": peer.url,
+        "/etc/prometheus/bida-token": "/dev/null",
+        "/usr/share/bida": ROOT / "packaging",
+    }
+    reader.follow()
+
+    assert "test alert" in peer.await_calls(1)[0].json["text"]["content"]
+    run(["promtool", "check", "config", reader.home / "prometheus.yml"])
+
+
+@pytest.mark.parametrize("kind, name", [("mariadb", "MariaDB"), ("postgres", "PostgreSQL")])
+def test_the_examples_of_scaling(reader, bida, new_store, kind, name):
+    shop = new_store(kind)
+    url = f"{shop.server.scheme}://bida:secret@127.0.0.1:{shop.server.port}/{shop.name}"
+    reader.replacements |= {
+        "sqlite:data/bida.db": bida.settings["store"],
+        "shop.*": f"{shop.name}.*",
+        "mysql://bida:secret@db.internal/shop": url,
+        "mysql://bida:${DB_PASSWORD}@db.internal/shop": url,
+    }
+    user = reader.take()
+    run_sql(user, shop, name)
+    if kind == "mariadb":
+        user.code = re.sub(r"\bbida\b", "bida@localhost", user.code)
+        run_sql(user, shop, name)
+    job = bida.put()
+
+    bida.stop()
+    reader.follow(1)
+    bida.settings |= yaml.safe_load(reader.take().code)
+    assert bida.start().job(job)["state"] == "waiting"
+
+
+def test_the_examples_of_settings(reader):
+    reader.follow()
+
+
+def test_the_examples_of_commands(reader):
+    reader.follow()
+
+    assert "openapi" in yaml.safe_load((reader.home / "openapi.yaml").read_text())
+
+
+def test_each_page_with_examples_has_its_test():
+    elsewhere = {"README", "README.zh-CN", "guide", "guide.zh-CN", "operating"}  # test_guides.py
+    here = {name.split("_")[-1] for name in globals() if name.startswith("test_the_examples_of")}
+
+    assert {page.stem for page in PAGES if examples_of(page)} == here | elsewhere
+
+
+def test_the_reference_has_each_command(program):
+    commands = re.findall(r"^  (\w+)  ", run_program(program, "--help").stdout, re.M)
+    listed = re.findall(r"^\| `bida (\w+)`", (ROOT / "docs/commands.md").read_text(), re.M)
+
+    assert sorted(listed) == sorted(commands)
+
+
+def test_the_reference_has_each_error_code():
+    schemas = yaml.safe_load((ROOT / "docs/openapi.yaml").read_text())["components"]["schemas"]
+    cells = re.findall(r"^\| \d+ \| (.*?) \|", (ROOT / "docs/errors.md").read_text(), re.M)
+    listed = set(re.findall(r"\w+", " ".join(cells)))
+    server = "".join(
+        path.read_text() for path in ROOT.glob("src/**/*.c") if "cli" not in path.parts
+    )
+    in_use = set(re.findall(r'err_coded\([^,]+,\s+RC_\w+,\s+"(\w+)"', server))
+
+    assert listed == set(schemas["Problem"]["properties"]["code"]["enum"])
+    assert len(in_use) > 20 and in_use <= listed
