@@ -77,6 +77,7 @@ void fields_open(struct fields *fields, struct arena *arena, struct slice object
     fields->present_count = 0;
     fields->known_count = 0;
     fields->lacks_field = false;
+    fields->noun = NULL;
     fields->settings = NULL;
     fields->variant_settings = NULL;
 

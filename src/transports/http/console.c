@@ -66,6 +66,6 @@ const struct route console_routes[] = {
     { "GET", "/", FOR_ANYONE, .read = serve_index, .takes_raw_body = true },
     { "GET", "/console/{file}", FOR_ANYONE, .read = serve_file, .takes_raw_body = true },
     { "GET", "/console/pages/{file}", FOR_ANYONE, .read = serve_file, .takes_raw_body = true },
-    { "GET", "/openapi.yaml", FOR_ANYONE, .read = serve_openapi },
+    { "GET", "/openapi.yaml", FOR_ANYONE, .read = serve_openapi, .takes_raw_body = true },
     { 0 },
 };

@@ -182,6 +182,13 @@ def operations(openapi):
     ]
 
 
+def test_an_unknown_field_is_refused_as_a_field(bida):
+    bida.call("PUT", "/v1/templates/t", {"text": "a", "providers": {"x": {}}}).expect(400)
+
+    detail = bida.post("/v1/alerts/test", {"x": 1}).refused(400, "invalid")["detail"]
+    assert detail == '"x" is not a known field; no fields are allowed here'
+
+
 def test_the_server_serves_its_reference_without_a_token(start, openapi):
     reply = start(tokens=[{"name": "site", "token": "t" * 20}]).get("/openapi.yaml")
 
@@ -199,7 +206,7 @@ def test_the_reference_lists_exactly_the_routes_with_their_roles(bida, openapi):
 @pytest.mark.across_features
 def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, openapi):
     for method, path, operation in operations(openapi):
-        if path == "/" or path.startswith("/console/"):
+        if path in ("/", "/openapi.yaml") or path.startswith("/console/"):
             continue
         if method == "POST" and re.search(r"/hooks/|\.csv", path):
             continue  # the body is the vendor's, or a file
