@@ -127,11 +127,16 @@ def test_the_server_of_the_guide_is_restored_as_its_page_says(reader, machine, s
     reader.run_php("require 'vendor/autoload.php'; $bida = new Bida\\Client();")
 
     reader.open("docs/operating.md")
+    reader.follow(2)
+    before.put()
+    reader.follow(2)
+    assert operator(reader, server).get("/v1/status").json["paused"]
     reader.follow()
 
     after = operator(reader, server)
-    assert after.get("/v1/status").json["paused"]
+    assert not after.get("/v1/status").json["paused"]
     assert after.message(waiting)["state"] == "cancelled"
+    assert after.items("/v1/jobs?queue=q") == []
 
 
 def outline(name):

@@ -65,6 +65,7 @@ def shop(new_store, reader):
     made = new_store("mariadb")
     dsn = f"host=127.0.0.1;port={made.server.port};dbname={made.name}"
     reader.replacements["mysql://bida:${DB_PASSWORD}@127.0.0.1/shop"] = made.url
+    reader.replacements["mysql://reader:${DB_PASSWORD}@127.0.0.1/shop"] = made.url
     reader.replacements["host=127.0.0.1;dbname=shop"] = dsn
     reader.replacements["'website'"] = "'shop'"
     return made
@@ -110,8 +111,10 @@ def test_the_examples_of_beanstalk(reader, bida):
     port = free_port()
     reader.replacements["11300"] = port
     laravel = Laravel(reader.home, port)
-    (reader.home / ".env").write_text("QUEUE_CONNECTION=beanstalkd")
-    reader.follow()
+    reader.follow(1)
+    config = reader.home / "config/queue.php"
+    others = config.read_text().removeprefix("<?php return")
+    config.write_text(f"<?php return ['connections' => [{reader.take().code}]] + {others}")
 
     laravel.do("dispatch(new SampleJob('one'));")
     assert bida.counts("main") == {"waiting": 1}
@@ -169,6 +172,11 @@ def test_the_examples_of_tracking(reader, bida):
     until(lambda: "SF1234567890" in bida.output)
 
 
+def collect(bida, data):
+    bida.post("/v1/collectors/calls/records", {"data": data}).expect(201)
+    bida.post("/v1/collectors/calls/flush").expect(200)
+
+
 def test_the_examples_of_collectors(reader, bida, shop, new_store):
     tables = reader.examples.pop()
     run_sql(tables, shop, "MariaDB")
@@ -179,10 +187,14 @@ def test_the_examples_of_collectors(reader, bida, shop, new_store):
     reader.follow(2)
     until(lambda: list(shop.sql("SELECT * FROM call_log")) == [("SF1234567890", 12)])
 
+    collect(bida, {"ringTime": "long"})
+    until(lambda: bida.items("/v1/collectors/calls/rejects"))
+    assert "ring_time" in reader.run_php(reader.take().code)
+
     reader.follow()
-    bida.post("/v1/collectors/calls/records", {"data": {"mailno": "SF1"}}).expect(201)
-    bida.post("/v1/collectors/calls/flush").expect(200)
+    collect(bida, {"mailno": "SF1"})
     until(lambda: list(shop.sql("SELECT calls FROM parcels")) == [(1,)])
+    assert len(shop.sql("SELECT * FROM call_log")) == 2
 
 
 def test_the_examples_of_sources(reader, bida, shop, new_store, tmp_path, request):
@@ -212,6 +224,7 @@ def test_the_examples_of_sources(reader, bida, shop, new_store, tmp_path, reques
 
 def test_the_examples_of_packets(reader, bida, shop):
     reader.replacements["public_key: "] = f"public_key: {reader.home}/"
+    reader.replacements["      query:"] = "      grace: 0\n      query:"
     shop.sql(
         "CREATE TABLE wallet_entries"
         " (job_id BIGINT UNIQUE, type TEXT, packet_id TEXT, user_id TEXT, amount INT)"
@@ -241,7 +254,8 @@ def test_the_examples_of_scaling(reader, bida, new_store, kind, name):
     shop = new_store(kind)
     url = f"{shop.server.scheme}://bida:secret@127.0.0.1:{shop.server.port}/{shop.name}"
     reader.replacements |= {
-        "sqlite:data/bida.db": bida.settings["store"],
+        "sudo -u bida ": "",
+        "sqlite:/var/lib/bida/bida.db": bida.settings["store"],
         "shop.*": f"{shop.name}.*",
         "mysql://bida:secret@db.internal/shop": url,
         "mysql://bida:${DB_PASSWORD}@db.internal/shop": url,

@@ -17,6 +17,9 @@ PHP_LOOP = """while ($nextExample = fgets(STDIN)) {
     echo "\\nend of the example\\n";
 }"""
 
+# A token that is not exported must stay so.
+SAVE_SHELL_STATE = "{ export -p; declare -p SITE_TOKEN 2>/dev/null || true; echo cd $PWD; }"
+
 
 @dataclass
 class Example:
@@ -98,7 +101,7 @@ class Reader:
     def run_shell(self, code):
         """Its variables and its working directory last, as they do in a terminal."""
         state = self.home / "shell-state"
-        script = f"set -a; . {state}\n{code}\nexport -p > {state}; echo cd $PWD >> {state}"
+        script = f". {state}\n{code}\n{SAVE_SHELL_STATE} > {state}"
         done = subprocess.run(
             ["bash", "-eo", "pipefail", "-c", script],
             cwd=self.folder,

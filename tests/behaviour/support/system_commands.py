@@ -70,12 +70,23 @@ def stop():
         time.sleep(0.02)
 
 
+def restart():
+    stop()
+    start()
+
+
 def reload():
     subprocess.run(unit_setting("ExecReload"), shell=True, env=unit_environment(), check=True)
 
 
 def systemctl(*arguments):
-    verbs = {"enable --now": start, "start": start, "stop": stop, "reload": reload}
+    verbs = {
+        "enable --now": start,
+        "start": start,
+        "stop": stop,
+        "restart": restart,
+        "reload": reload,
+    }
     verbs[" ".join(arguments).removesuffix(" bida")]()
 
 
