@@ -112,13 +112,10 @@ static enum rc open_store(struct db *db, struct err *err)
     session->lock_fd = -1;
     db->session = session;
 
-    /* Memory statistics put a lock around each allocation. Only the first call has any effect. */
-    if (writes)
-        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-
     if (writes && lock_file(db, db->url.database, err) != RC_OK)
         return err->rc;
-    if (sqlite3_open_v2(db->url.database, &session->sqlite, flags, NULL) != SQLITE_OK ||
+    if (sqlite3_open_v2(db->url.database, &session->sqlite, flags, sqlite_vfs_name()) !=
+            SQLITE_OK ||
         sqlite3_exec(session->sqlite, writes ? WRITER_SETUP : READER_SETUP, NULL, NULL, NULL) != 0)
         return err_set(err, RC_UNAVAILABLE, "%s", sqlite3_errmsg(session->sqlite));
     sqlite3_wal_hook(session->sqlite, on_commit, db);
@@ -303,16 +300,7 @@ static void begin(struct db *db)
 
 static void commit(struct db *db)
 {
-    sqlite3_stmt *statement = prepare(db, "COMMIT");
-
-    if (statement == NULL)
-        return;
-
-    int result = db->has_written ? sqlite_step_commit(statement) : sqlite3_step(statement);
-
-    if (result != SQLITE_DONE)
-        note_failure(db);
-    sqlite3_reset(statement);
+    run(db, "COMMIT", DB_NO_ARGS, NULL);
 }
 
 static void rollback(struct db *db)

@@ -13,10 +13,10 @@ struct sqlite_session {
     int lock_fd;
 };
 
-/* Steps a prepared COMMIT with fewer system calls. SQLite writes each page to its log with two
- * calls, for a header of 24 bytes and for the page, and this buffers them. The connection must have
- * `synchronous = FULL`, as the sync flushes the last pages before any reader can see them. */
-int sqlite_step_commit(sqlite3_stmt *commit);
+/* Returns the VFS for a store's connections, which buffers the writes to the log. A writer must
+ * have `synchronous = FULL`, as the sync flushes a commit's last pages before any reader can see
+ * them. */
+const char *sqlite_vfs_name(void);
 
 /* This is the SQLite driver's db_snapshot. */
 MUST_USE enum rc sqlite_snapshot(struct db *db, int *fd, struct err *err);

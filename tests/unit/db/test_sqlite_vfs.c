@@ -27,8 +27,10 @@ static void execute(sqlite3 *sqlite, const char *sql)
 static sqlite3 *open_file(const char *name)
 {
     sqlite3 *sqlite;
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
 
-    assert_int_equal(sqlite3_open(temporary_path(name), &sqlite), SQLITE_OK);
+    assert_int_equal(sqlite3_open_v2(temporary_path(name), &sqlite, flags, sqlite_vfs_name()),
+                     SQLITE_OK);
     return sqlite;
 }
 
@@ -53,14 +55,7 @@ static void add_pages(sqlite3 *sqlite, int64_t count)
 
 static int commit(sqlite3 *sqlite)
 {
-    sqlite3_stmt *statement;
-
-    assert_int_equal(sqlite3_prepare_v2(sqlite, "COMMIT", -1, &statement, NULL), SQLITE_OK);
-
-    int result = sqlite_step_commit(statement);
-
-    sqlite3_finalize(statement);
-    return result;
+    return sqlite3_exec(sqlite, "COMMIT", NULL, NULL, NULL);
 }
 
 static void copy_file(const char *from, const char *to)
@@ -100,7 +95,7 @@ static int writes_to_commit(sqlite3 *sqlite, int64_t pages)
     execute(sqlite, "BEGIN IMMEDIATE");
     add_pages(sqlite, pages);
     write_count = 0;
-    assert_int_equal(commit(sqlite), SQLITE_DONE);
+    assert_int_equal(commit(sqlite), SQLITE_OK);
     return write_count;
 }
 
@@ -137,7 +132,7 @@ TEST(any_commit_outlasts_a_crash)
             execute(sqlite, "UPDATE pages SET number = number + 1");
             sum += rows;
         }
-        assert_int_equal(commit(sqlite), SQLITE_DONE);
+        assert_int_equal(commit(sqlite), SQLITE_OK);
         assert_int_equal(sum_after_a_crash(), sum);
     }
     sqlite3_close(sqlite);
@@ -152,25 +147,22 @@ TEST(a_page_that_is_read_back_is_the_one_last_written)
     execute(sqlite, "BEGIN IMMEDIATE; UPDATE pages SET number = 2 WHERE rowid = 1");
     assert_int_equal(sqlite3_db_cacheflush(sqlite), SQLITE_OK);
     execute(sqlite, "UPDATE pages SET number = 3");
-    assert_int_equal(commit(sqlite), SQLITE_DONE);
+    assert_int_equal(commit(sqlite), SQLITE_OK);
     assert_int_equal(sum_after_a_crash(), 6);
     sqlite3_close(sqlite);
 }
 
-/* Where a power cut may spoil a whole sector, SQLite pads the log, and syncs inside the padding. */
-TEST(what_follows_the_sync_is_written_too)
+TEST(what_a_rollback_leaves_in_the_buffer_harms_no_commit)
 {
-    sqlite3 *sqlite;
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI;
-    const char *uri = arena_printf(scratch, "file:%s?psow=0", temporary_path("store"));
+    sqlite3 *sqlite = open_store();
 
-    sqlite3_close(open_store());
-    assert_int_equal(sqlite3_open_v2(uri, &sqlite, flags, NULL), SQLITE_OK);
-    execute(sqlite, "PRAGMA synchronous = FULL");
+    execute(sqlite, "BEGIN IMMEDIATE");
+    add_pages(sqlite, 5);
+    assert_int_equal(sqlite3_db_cacheflush(sqlite), SQLITE_OK);
+    execute(sqlite, "ROLLBACK");
 
     writes_to_commit(sqlite, 3);
-    writes_to_commit(sqlite, 3);
-    assert_int_equal(sum_after_a_crash(), 6);
+    assert_int_equal(sum_after_a_crash(), 3);
     sqlite3_close(sqlite);
 }
 
@@ -188,7 +180,7 @@ TEST(a_full_disk_fails_the_commit_and_spares_the_next)
 
         execute(sqlite, "BEGIN IMMEDIATE");
         add_pages(sqlite, 1);
-        assert_int_equal(commit(sqlite), SQLITE_DONE);
+        assert_int_equal(commit(sqlite), SQLITE_OK);
         assert_int_equal(sum_after_a_crash(), i + 1);
     }
     sqlite3_close(sqlite);
@@ -200,7 +192,7 @@ int main(void)
         RUN(twenty_pages_take_one_write_and_a_fresh_log_one_more),
         RUN(any_commit_outlasts_a_crash),
         RUN(a_page_that_is_read_back_is_the_one_last_written),
-        RUN(what_follows_the_sync_is_written_too),
+        RUN(what_a_rollback_leaves_in_the_buffer_harms_no_commit),
         RUN(a_full_disk_fails_the_commit_and_spares_the_next),
     };
 
