@@ -2,17 +2,10 @@
 #include <malloc.h>
 #include <signal.h>
 
-#include "core/api/action_log.h"
-#include "core/api/hooks.h"
-#include "core/jobs/runner/runner.h"
-#include "messages/messages.h"
+#include "core/jobs/jobs.h"
 #include "server/server.h"
 #include "server/systemd.h"
-#include "transports/http/console.h"
 
-/* A stop waits this long for the work in flight: replies from gateways and endpoints, jobs that
- * beanstalk workers have reserved, and flushes. */
-#define STOP_GRACE_MS (10 * SECOND_MS)
 #define STOP_POLL_MS 10
 
 /* Each commit frees memory that the next one needs. By default, malloc returns that to the kernel
@@ -24,17 +17,11 @@ static const int watched_signals[] = { SIGTERM, SIGINT, SIGHUP, SIGUSR1 };
 
 static uv_signal_t signal_handles[COUNT_OF(watched_signals)];
 
-static bool has_work_in_flight(const struct server *server)
-{
-    return server->node->jobs->attempts_in_flight > 0 ||
-           beanstalk_has_busy_workers(&server->beanstalk) || server->node->stopper.busy_count > 0;
-}
-
 static void close_listeners_when_idle(uv_timer_t *timer)
 {
     struct server *server = timer->data;
 
-    if (has_work_in_flight(server) && clock_steady_ms() < server->stop_by_ms)
+    if (server_is_winding_down(server))
         return;
     uv_timer_stop(timer);
     engine_begin_stop(server->node->engine);
@@ -49,9 +36,7 @@ static void begin_stop(struct server *server, int number)
         return;
 
     log_line(LOG_INFO, "stopping signal=%s", number == SIGINT ? "SIGINT" : "SIGTERM");
-    server->node->jobs->is_winding_down = true;
-    server->stop_by_ms = clock_steady_ms() + STOP_GRACE_MS;
-    stopper_set(&server->node->stopper);
+    server_wind_down(server);
     uv_timer_start(&server->stop_timer, close_listeners_when_idle, STOP_POLL_MS, STOP_POLL_MS);
 }
 
@@ -86,56 +71,13 @@ static void watch_signals(struct server *server)
     }
 }
 
-void server_add_hooks(struct server *server, struct arena *arena)
-{
-    server->hooks = list_in(arena);
-    LIST_EACH (struct feature_state, state, &server->node->features) {
-        if (state->feature->add_hooks != NULL)
-            state->feature->add_hooks(state->self, &server->hooks);
-    }
-}
-
-static void add_feature(struct server *server, const struct feature *feature, void *self)
-{
-    if (feature->init != NULL)
-        feature->init(self, server->node);
-    for (size_t i = 0; feature->routes != NULL && feature->routes[i] != NULL; i++)
-        router_add(&server->node->router, feature->routes[i], self);
-    if (feature->write_metrics != NULL)
-        system_add_metrics(&server->system,
-                           (struct metrics_source){ feature->write_metrics, self });
-}
-
-static void init_features(struct server *server)
-{
-    struct node *node = server->node;
-
-    router_init(&node->router, node->arena);
-    system_init(&server->system, node->arena, node->engine, &node->router,
-                node->messages->settings->default_country);
-    server->system.is_paused = node->is_paused;
-    LIST_EACH (struct feature_state, state, &node->features)
-        add_feature(server, state->feature, state->self);
-    server_add_hooks(server, node->arena);
-
-    router_add(&node->router, hook_routes, &server->hooks);
-    router_add(&node->router, action_routes, NULL);
-    router_add(&node->router, backup_routes, &server->backups);
-    router_add(&node->router, system_routes, &server->system);
-    router_add(&node->router, console_routes, NULL);
-    system_add_metrics(&server->system, backups_metrics(&server->backups));
-    system_add_metrics(&server->system,
-                       (struct metrics_source){ beanstalk_write_metrics, &server->beanstalk });
-}
-
 static enum rc start(struct server *server, struct err *err)
 {
     struct settings *settings = &server->settings;
-    struct node *node = server->node;
+    struct node *node = &settings->node;
 
-    if (engine_new(&settings->engine, &node->engine, err) != RC_OK)
+    if (server_open(server, err) != RC_OK)
         return err->rc;
-    init_features(server);
 
     struct http_server_config http_config = {
         &settings->http, &node->access, &node->router, node->engine, &server->loop,
@@ -151,14 +93,9 @@ static enum rc start(struct server *server, struct err *err)
     system_add_metrics(&server->system,
                        (struct metrics_source){ http_server_write_metrics, server->http });
     if (beanstalk_open(&server->beanstalk, &settings->beanstalk, node->jobs, err) != RC_OK ||
-        jobs_start(node->jobs, node->tenants, err) != RC_OK)
+        server_start_work(server, err) != RC_OK)
         return err->rc;
     beanstalk_start(&server->beanstalk);
-
-    LIST_EACH (struct feature_state, state, &node->features) {
-        if (state->feature->start != NULL)
-            state->feature->start(state->self);
-    }
     return RC_OK;
 }
 
@@ -174,30 +111,12 @@ static void log_start(const struct server *server)
              server->node->access.callers.count);
 }
 
-/* Each step stops the work that feeds the next: first requests, then transfers, then results. */
 static void shut_down(struct server *server)
 {
-    struct node *node = server->node;
-    struct list started = node->engine == NULL ? list_in(node->arena) : node->features;
-
     control_close(&server->control);
     http_server_free(server->http);
     beanstalk_stop(&server->beanstalk);
-    stopper_set(&node->stopper);
-    LIST_EACH (struct feature_state, state, &started) {
-        if (state->feature->stop != NULL)
-            state->feature->stop(state->self);
-    }
-    outbound_stop(node->outbound, max_i64(0, server->stop_by_ms - clock_steady_ms()));
-    engine_free(node->engine);
-    outbound_free(node->outbound);
-    LIST_EACH (struct feature_state, state, &started) {
-        if (state->feature->fini != NULL)
-            state->feature->fini(state->self);
-    }
-    stopper_fini(&node->stopper);
-    LIST_EACH (struct arena, arena, &server->reload_arenas)
-        arena_free(arena);
+    server_close(server);
 
     for (size_t i = 0; i < COUNT_OF(watched_signals); i++)
         uv_close((uv_handle_t *)&signal_handles[i], NULL);
@@ -208,7 +127,7 @@ static void shut_down(struct server *server)
 
 static enum exit_status run(struct invocation *call)
 {
-    struct server server = { .call = call, .reload_arenas = list_in(call->arena) };
+    struct server server = { .call = call };
     struct err err;
     enum exit_status status = settings_load(&server.settings, call);
 
@@ -220,10 +139,6 @@ static enum exit_status run(struct invocation *call)
     log_set_level(server.settings.log_level);
     REQUIRE(uv_loop_init(&server.loop) == 0);
     watch_signals(&server);
-    server.node = &server.settings.node;
-    server.node->is_paused = command_option(call, "paused") != NULL;
-    server.node->outbound = outbound_new();
-    stopper_init(&server.node->stopper);
 
     if (start(&server, &err) != RC_OK) {
         shut_down(&server);

@@ -30,6 +30,20 @@ struct server {
     struct control control;
 };
 
+/* Opens the store and adds the features. The server starts as zeros, apart from `call` and
+ * `settings`. server_close must follow, even after a failure. */
+MUST_USE enum rc server_open(struct server *server, struct err *err);
+
+/* Starts the timers, the runners and the features' threads. */
+MUST_USE enum rc server_start_work(struct server *server, struct err *err);
+
+/* The first stops new work from starting. The second is then true while work in flight may end. */
+void server_wind_down(struct server *server);
+bool server_is_winding_down(const struct server *server);
+
+/* Call it once no request can come any more. */
+void server_close(struct server *server);
+
 /* Builds the list of hooks again, in `arena`. */
 void server_add_hooks(struct server *server, struct arena *arena);
 
