@@ -1,13 +1,15 @@
 """The real program, running, and a client for its API."""
 import http.client
+import itertools
 import json
 import os
+import random
 import re
 import signal
 import socket
 import subprocess
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import yaml
 
@@ -268,7 +270,21 @@ def run_program(program, *arguments, **options):
     return done
 
 
+def own_ports():
+    """Each of pytest's workers has its own, below those that the kernel gives out. Nothing else then
+    takes a port while its server is starting or stopped."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    ports = list(range(20000 + worker, 32768, workers))
+    random.Random().shuffle(ports)  # so that two runs of the tests rarely meet
+    return itertools.cycle(ports)
+
+
+OWN_PORTS = own_ports()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", next(OWN_PORTS)))
+            return probe.getsockname()[1]
