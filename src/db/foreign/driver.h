@@ -10,6 +10,7 @@ struct foreign_driver {
     void (*close)(void *connection);
     enum rc (*run)(void *connection, const char *sql, struct db_args values, struct err *err);
     enum rc (*query)(void *connection, const char *sql, struct list *rows, struct err *err);
+    enum rc (*recover)(void *connection, struct err *err); /* may be NULL */
 };
 
 extern const struct foreign_driver foreign_sqlite;

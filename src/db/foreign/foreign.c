@@ -52,6 +52,11 @@ struct foreign *foreign_open(const char *url, struct err *err)
     return NULL;
 }
 
+enum rc foreign_recover(struct foreign *db, struct err *err)
+{
+    return db->driver->recover == NULL ? RC_OK : db->driver->recover(db->connection, err);
+}
+
 void foreign_close(struct foreign *db)
 {
     if (db == NULL)

@@ -29,6 +29,10 @@ enum dialect foreign_dialect(const char *url);
 /* Returns NULL if it fails. A SQLite file must exist already. */
 struct foreign *foreign_open(const char *url, struct err *err);
 
+/* Call it first on a connection that will write. It makes sure that each commit which the
+ * connection can see is on disk. A database server does that itself. */
+MUST_USE enum rc foreign_recover(struct foreign *db, struct err *err);
+
 /* Rolls back what is not committed. NULL is allowed. */
 void foreign_close(struct foreign *db);
 

@@ -191,4 +191,4 @@ static enum rc run(void *context, const char *sql, struct db_args values, struct
     return has_run ? RC_OK : fail_statement(statement, err);
 }
 
-const struct foreign_driver foreign_mysql = { open_session, close_session, run, query };
+const struct foreign_driver foreign_mysql = { open_session, close_session, run, query, NULL };

@@ -126,4 +126,4 @@ static void *open_session(const struct db_url *url, struct err *err)
     return NULL;
 }
 
-const struct foreign_driver foreign_postgres = { open_session, close_session, run, query };
+const struct foreign_driver foreign_postgres = { open_session, close_session, run, query, NULL };

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include "base/clock.h"
+#include "db/sqlite/recovery.h"
 
 /* Outside WAL mode a commit is the deletion of the journal, which only EXTRA syncs. */
 #define SESSION_SETUP "PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON"
@@ -130,4 +131,11 @@ static enum rc query(void *sqlite, const char *sql, struct list *rows, struct er
     return step_through(sqlite, sql, DB_NO_ARGS, rows, err);
 }
 
-const struct foreign_driver foreign_sqlite = { open_file, close_file, run, query };
+static enum rc recover(void *sqlite, struct err *err)
+{
+    int result = sqlite_recover(sqlite, "");
+
+    return result == SQLITE_OK ? RC_OK : foreign_fail(err, FAULT_DATABASE, sqlite3_errstr(result));
+}
+
+const struct foreign_driver foreign_sqlite = { open_file, close_file, run, query, recover };

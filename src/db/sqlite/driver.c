@@ -8,6 +8,7 @@
 #include "base/os/log.h"
 #include "base/text/text.h"
 #include "db/sqlite/internal.h"
+#include "db/sqlite/recovery.h"
 
 #define SCHEME "sqlite:"
 #define CHECKPOINT_PAGES 4000
@@ -114,10 +115,15 @@ static enum rc open_store(struct db *db, struct err *err)
 
     if (writes && lock_file(db, db->url.database, err) != RC_OK)
         return err->rc;
-    if (sqlite3_open_v2(db->url.database, &session->sqlite, flags, sqlite_vfs_name()) !=
-            SQLITE_OK ||
-        sqlite3_exec(session->sqlite, writes ? WRITER_SETUP : READER_SETUP, NULL, NULL, NULL) != 0)
+    if (sqlite3_open_v2(db->url.database, &session->sqlite, flags, sqlite_vfs_name()) != SQLITE_OK)
         return err_set(err, RC_UNAVAILABLE, "%s", sqlite3_errmsg(session->sqlite));
+
+    const char *setup = writes ? WRITER_SETUP : READER_SETUP;
+    int result = writes ? sqlite_recover(session->sqlite, setup)
+                        : sqlite3_exec(session->sqlite, setup, NULL, NULL, NULL);
+
+    if (result != SQLITE_OK)
+        return err_set(err, RC_UNAVAILABLE, "%s", sqlite3_errstr(result));
     sqlite3_wal_hook(session->sqlite, on_commit, db);
     return RC_OK;
 }

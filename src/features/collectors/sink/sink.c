@@ -45,7 +45,7 @@ struct foreign *sink_open(const struct collector *collector, struct err *err)
     const struct sink *sink = &collector->sink;
     struct foreign *db = foreign_open(sink->url, err);
 
-    if (db != NULL &&
+    if (db != NULL && foreign_recover(db, err) == RC_OK &&
         foreign_ensure_table(db, "bida_flushes", create_markers[sink->dialect], err) == RC_OK &&
         engines_check(db, sink, err) == RC_OK)
         return db;
