@@ -1,10 +1,13 @@
 #include "base/clock.h"
 
 #include <ctype.h>
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <time.h>
+
+#include "base/hash.h"
 
 #define NS_PER_US 1000
 #define MAX_TIME_MS INT64_C(253402300799999) /* the end of the year 9999 */
@@ -45,6 +48,20 @@ int64_t clock_steady_ms(void)
 int64_t clock_steady_us(void)
 {
     return read_clock_us(CLOCK_MONOTONIC);
+}
+
+int64_t clock_since_boot_ms(void)
+{
+    return read_clock_us(CLOCK_BOOTTIME) / US_PER_MS;
+}
+
+int64_t clock_boot_id(void)
+{
+    g_autofree char *uuid = NULL;
+
+    if (!g_file_get_contents("/proc/sys/kernel/random/boot_id", &uuid, NULL, NULL))
+        return 0;
+    return (int64_t)(hash_bytes(0, slice_of(uuid)) >> 1);
 }
 
 void clock_sleep_ms(int64_t ms)

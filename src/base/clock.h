@@ -22,6 +22,12 @@ int64_t clock_wall_ms(void);
 int64_t clock_steady_ms(void);
 int64_t clock_steady_us(void);
 
+/* This is a steady clock too, but it goes on while the machine is suspended. */
+int64_t clock_since_boot_ms(void);
+
+/* Identifies this boot of the machine. Returns 0 if the system does not say. */
+int64_t clock_boot_id(void);
+
 void clock_sleep_ms(int64_t ms);
 
 /* Appends RFC 3339 with milliseconds: 2026-01-02T03:04:05.678Z. */

@@ -114,8 +114,10 @@ int db_slot(const struct db *db);
 int64_t db_own_process(void);
 bool db_has_process(struct db *db, int64_t process);
 
-/* Returns the time by the store's clock, which all nodes share. */
-int64_t db_now_ms(const struct db *db);
+/* Returns the date by the database's clock, which all nodes share. A server's clock is read every
+ * few seconds, or when db_read_date asks, inside a transaction. */
+int64_t db_date_ms(const struct db *db);
+void db_read_date(struct db *db);
 
 /* Returns how many statements have been sent to a database server. */
 int64_t db_statement_count(const struct db *db);

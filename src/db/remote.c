@@ -165,7 +165,13 @@ void remote_prepare(struct db *db)
         take_slot(db);
 }
 
-int64_t db_now_ms(const struct db *db)
+void db_read_date(struct db *db)
+{
+    if (db_is_shared(db))
+        read_clock(db);
+}
+
+int64_t db_date_ms(const struct db *db)
 {
     if (!db_is_shared(db))
         return clock_wall_ms();

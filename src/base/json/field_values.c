@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/calendar.h"
 #include "base/clock.h"
 #include "base/text/text.h"
 
@@ -155,8 +156,8 @@ int64_t fields_past_time(struct fields *fields, const char *name)
 
     if (text != NULL && isalpha((unsigned char)text[strlen(text) - 1]) &&
         duration_parse(text, &ago_ms))
-        return clock_wall_ms() - ago_ms;
-    return fields_time(fields, name);
+        return calendar_time_of(clock_wall_ms()) - ago_ms;
+    return calendar_time_of(fields_time(fields, name));
 }
 
 size_t fields_size(struct fields *fields, const char *name, size_t min, size_t max, size_t fallback)

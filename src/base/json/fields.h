@@ -72,7 +72,8 @@ double fields_real(struct fields *fields, const char *name, double min, double m
 int64_t fields_duration(struct fields *fields, const char *name, int64_t min_ms, int64_t max_ms,
                         int64_t fallback_ms);
 
-/* These return 0 if the field is absent. The second also reads "2h" as two hours ago. */
+/* These return 0 if the field is absent. The first gives a date. The second gives a time of the
+ * store (calendar.h), and also reads "2h" as two hours ago. */
 int64_t fields_time(struct fields *fields, const char *name);
 int64_t fields_past_time(struct fields *fields, const char *name);
 

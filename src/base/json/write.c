@@ -1,5 +1,6 @@
 #include "base/json/write.h"
 
+#include "base/calendar.h"
 #include "base/clock.h"
 #include "base/text/text.h"
 
@@ -142,5 +143,10 @@ void json_put_id(struct buf *out, const char *name, int64_t id)
 
 void json_put_time(struct buf *out, const char *name, int64_t at_ms)
 {
-    put_quoted(out, name, at_ms, time_format);
+    json_put_date(out, name, calendar_date_of(at_ms));
+}
+
+void json_put_date(struct buf *out, const char *name, int64_t date_ms)
+{
+    put_quoted(out, name, date_ms, time_format);
 }

@@ -30,4 +30,7 @@ void json_put_real(struct buf *out, const char *name, double value);
 void json_put_id(struct buf *out, const char *name, int64_t id);
 void json_put_time(struct buf *out, const char *name, int64_t at_ms);
 
+/* json_put_time takes a time of the store (calendar.h), and this takes a date. */
+void json_put_date(struct buf *out, const char *name, int64_t date_ms);
+
 #endif

@@ -43,7 +43,7 @@ static void answer_status(struct request *request, struct fields *query)
     (void)query;
     json_begin_object(out, NULL);
     json_put_text(out, "version", BIDA_VERSION);
-    json_put_time(out, "started_at", system->started_at_ms);
+    json_put_date(out, "started_at", system->started_at_ms);
     json_put_text(out, "fault", is_healthy ? NULL : fault.detail);
     json_put_bool(out, "paused", system->is_paused);
     json_put_text(out, "default_country", arena_printf(out->arena, "+%s", system->default_country));
@@ -139,7 +139,7 @@ static void run_backup(struct txn *txn, struct op *op)
     }
     if (db_snapshot(txn->db, &fd, &op->err) == RC_OK) {
         request_reply_with_file(request, fd);
-        backups->latest_at_ms = txn->now_ms;
+        backups->latest_at_ms = txn->date_ms;
         txn_log(txn, LOG_INFO, "backup made by=%s", log_quote(txn->arena, request->caller->name));
     }
     backups->is_copying = false;

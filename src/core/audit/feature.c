@@ -1,4 +1,5 @@
 /* Plugs audits into the server, and schedules them. */
+#include "base/calendar.h"
 #include "core/audit/internal.h"
 
 #include "core/jobs/maintenance.h"
@@ -90,7 +91,7 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
     metrics_describe(out, "bida_audit_time_seconds", "gauge", "When the latest audit finished.");
     LIST_EACH (struct audit, audit, &latest) {
         metrics_put(out, "bida_audit_time_seconds", LABELS("tenant", audit->tenant),
-                    (double)audit->finished_at / SECOND_MS);
+                    (double)calendar_date_of(audit->finished_at) / SECOND_MS);
     }
 }
 

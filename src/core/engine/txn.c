@@ -1,9 +1,11 @@
 #include "core/engine/txn.h"
 
+#include "base/calendar.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "core/engine/counters.h"
 #include "core/engine/internal.h"
+#include "core/engine/store_clock.h"
 
 struct end_callback {
     void (*call)(void *subject, bool committed);
@@ -180,6 +182,20 @@ void txn_run_in_order(struct txn *txn, const struct list *ops)
         txn_run_same_kind(txn, &same_kind);
 }
 
+static void read_time(struct txn *txn)
+{
+    txn->date_ms = db_date_ms(txn->db);
+    if (calendar_read(txn->date_ms, &txn->now_ms))
+        return;
+
+    /* This connection's reading may be the stale one. */
+    db_read_date(txn->db);
+    txn->date_ms = db_date_ms(txn->db);
+    txn->has_date_stepped = !calendar_read(txn->date_ms, &txn->now_ms);
+    if (txn->has_date_stepped)
+        txn_signal(txn, store_clock_wait_key(), 0);
+}
+
 void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
 {
     struct arena *arena = arena_new();
@@ -188,7 +204,6 @@ void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
     *txn = (struct txn){
         .db = db,
         .arena = arena,
-        .now_ms = db_now_ms(db),
         .id_pool = id_pool,
         .signals_by_key = map_in(arena),
         .signals = list_in(arena),
@@ -197,6 +212,7 @@ void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
         .before_commit = list_in(arena),
         .on_end = list_in(arena),
     };
+    read_time(txn);
 }
 
 enum rc txn_commit(struct txn *txn, struct err *err)

@@ -21,11 +21,13 @@ struct wait_signal {
 
 struct txn {
     struct db *db;
-    struct arena *arena; /* lasts until the txn_on_end callbacks have run */
-    int64_t now_ms;      /* by the store's clock, as the transaction began */
-    bool is_stopping;    /* the server is stopping, so start no new work */
-    bool is_recovering;  /* the store has just been failing, so reports may be late */
-    bool is_in_doubt;    /* for txn_on_end: the commit failed, but may have been stored */
+    struct arena *arena;   /* lasts until the txn_on_end callbacks have run */
+    int64_t now_ms;        /* by the store's clock (calendar.h), as the transaction began */
+    int64_t date_ms;       /* the date at that moment */
+    bool has_date_stepped; /* and the step is not yet on record */
+    bool is_stopping;      /* the server is stopping, so start no new work */
+    bool is_recovering;    /* the store has just been failing, so reports may be late */
+    bool is_in_doubt;      /* for txn_on_end: the commit failed, but may have been stored */
 
     /* Only the engine uses these. */
     struct id_pool *id_pool;
@@ -37,6 +39,12 @@ struct txn {
     struct list before_commit;
     struct list on_end;
 };
+
+/* Returns the store's time at which a date will come, unless the date steps again. */
+static inline int64_t txn_time_of(const struct txn *txn, int64_t date_ms)
+{
+    return date_ms - txn->date_ms + txn->now_ms;
+}
 
 /* Returns a positive number that this store has never given out, even if it was restored from a
  * backup. Ids rise with time but do not commit in order, so they cannot mark progress. */

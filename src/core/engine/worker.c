@@ -1,6 +1,7 @@
 /* Group commit: a worker runs all that is waiting in one transaction, syncs once, then answers. */
 #include "core/engine/internal.h"
 
+#include "base/calendar.h"
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/os/thread.h"
@@ -280,8 +281,11 @@ static void refill_ids(struct worker *worker)
     struct engine *engine = worker->engine;
     struct txn txn;
     struct err err = { .rc = RC_OK };
-    bool is_needed =
-        engine->store_health.has_fault || id_pool_is_low(&engine->id_pool, db_now_ms(worker->db));
+    int64_t now_ms;
+
+    calendar_read(db_date_ms(worker->db), &now_ms);
+
+    bool is_needed = engine->store_health.has_fault || id_pool_is_low(&engine->id_pool, now_ms);
 
     if (!is_needed || engine->store_health.is_unreachable)
         return;

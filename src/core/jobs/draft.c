@@ -37,7 +37,8 @@ struct job *draft_make_job(const struct draft *draft, struct txn *txn, const cha
                            const char *queue)
 {
     struct job *job = arena_alloc(txn->arena, sizeof *job);
-    int64_t run_at = draft->run_at != 0 ? draft->run_at : txn->now_ms + draft->delay_ms;
+    int64_t run_at =
+        draft->run_at != 0 ? txn_time_of(txn, draft->run_at) : txn->now_ms + draft->delay_ms;
 
     *job = (struct job){
         .id = draft->creation.id,
@@ -50,6 +51,7 @@ struct job *draft_make_job(const struct draft *draft, struct txn *txn, const cha
         .reference = draft->reference,
         .retry = draft->retry,
         .payload = draft->payload,
+        .run_date = draft->run_at,
     };
     job_admit(job, moment_of(txn), run_at, draft->ttl_ms);
     return job;

@@ -13,7 +13,7 @@ struct draft {
     const char *reference;
     const char *retry;
     int64_t delay_ms;
-    int64_t run_at;
+    int64_t run_at;   /* a date */
     int64_t batch_id; /* set, like the id, as the operation runs */
     int64_t ttl_ms;   /* the feature sets these four */
     int64_t priority;

@@ -5,6 +5,7 @@
 #ifndef CORE_JOBS_JOBS_H
 #define CORE_JOBS_JOBS_H
 
+#include "core/engine/store_clock.h"
 #include "core/jobs/rules/job.h"
 #include "core/jobs/settings.h"
 #include "core/node/node.h"
@@ -81,6 +82,9 @@ struct job_observer {
     void (*saving)(void *context, struct txn *txn, struct job *job);
     void (*deleting)(void *context, struct txn *txn, const struct job *job);
 
+    /* The job waits for a date, and has got a new run_at because the date has stepped. */
+    void (*following_date)(void *context, struct txn *txn, const struct job *job);
+
     /* A person asks to change one job. The observer may refuse the request. */
     enum rc (*check_manual)(void *context, struct txn *txn, struct request *request,
                             const struct job *job, enum manual_change change);
@@ -105,6 +109,8 @@ struct jobs {
     struct list periodic_jobs;
     struct list runners;
     struct op timers;
+    struct store_clock clock; /* the timers check it */
+    bool is_following_date;   /* they have more dated jobs to move */
     struct list observers;
 
     /* Returns a map from the id of each cancelled batch among the jobs to who cancelled it. */
@@ -160,7 +166,7 @@ struct list jobs_admit_retries(const struct jobs *jobs, struct txn *txn, const s
 void jobs_count(struct counts *counts, const struct job *job, int64_t times);
 
 /* Makes a waiting job for bida itself, ready for jobs_save. `model` has its tenant, queue and
- * payload, and may have its priority, flags, reference and run_at. */
+ * payload, and may have its priority, flags, reference, run_at and run_date. */
 struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms);
 
 static inline struct moment moment_of(const struct txn *txn)

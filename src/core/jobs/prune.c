@@ -2,6 +2,7 @@
 #include "core/api/action_log.h"
 #include "core/api/keys.h"
 #include "core/engine/counters.h"
+#include "core/jobs/dated_jobs.h"
 #include "core/jobs/health_store.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
@@ -115,6 +116,7 @@ int64_t prune_run(void *context, struct txn *txn)
     has_more |= keys_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |=
         actions_prune(txn, txn->now_ms - settings->retention_ms, PRUNE_SLICE) == PRUNE_SLICE;
+    has_more |= dated_jobs_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |= health_store_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |= waitlists_release_orphans(jobs, txn, PRUNE_SLICE);
     return has_more ? 0 : prune_pause_ms(settings);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "core/engine/counters.h"
+#include "core/jobs/dated_jobs.h"
 #include "core/jobs/events.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
@@ -195,6 +196,7 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
         }
     }
     job_store_insert(txn, &inserts);
+    dated_jobs_add(txn, &inserts);
     job_store_update(txn, &updates);
     waitlists_note_saved(txn, &updates);
 

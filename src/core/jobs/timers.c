@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "core/jobs/dated_jobs.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/store/job_store.h"
 
@@ -13,14 +14,9 @@
 
 #define RECOVERY_GRACE_MS SECOND_MS
 
-static uint64_t timers_wait_key(void)
-{
-    return txn_wait_key("timers", "", "");
-}
-
 void timers_wake_by(struct txn *txn, int64_t at_ms)
 {
-    txn_signal(txn, timers_wait_key(), max_i64(0, at_ms - txn->now_ms));
+    txn_signal(txn, store_clock_wait_key(), max_i64(0, at_ms - txn->now_ms));
 }
 
 /* Returns how long the jobs in this state can be left alone. */
@@ -53,22 +49,39 @@ static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state stat
     return sleep_ms > 0 ? sleep_ms : LOCKED_PAUSE_MS;
 }
 
+/* Returns how long the dated jobs can be left alone. */
+static int64_t follow_date(struct jobs *jobs, struct txn *txn)
+{
+    if (!jobs->is_following_date && !store_clock_needs_check(&jobs->clock, txn))
+        return UNLIMITED;
+
+    store_clock_check(&jobs->clock, txn);
+    jobs->is_following_date = dated_jobs_follow(jobs, txn);
+    return jobs->is_following_date ? 0 : UNLIMITED;
+}
+
 static void run_timers(struct txn *txn, struct op *op)
 {
     if (txn->is_stopping)
         return;
 
-    int64_t for_leases_ms = wake_jobs(op->context, txn, JOB_RUNNING);
-    int64_t for_schedules_ms = wake_jobs(op->context, txn, JOB_WAITING);
+    struct jobs *jobs = op->context;
+    int64_t sleep_ms = min_i64(follow_date(jobs, txn), LONGEST_SLEEP_MS);
 
-    txn_wait(op, timers_wait_key(),
-             min_i64(min_i64(for_leases_ms, for_schedules_ms), LONGEST_SLEEP_MS));
+    sleep_ms = min_i64(sleep_ms, wake_jobs(jobs, txn, JOB_RUNNING));
+
+    /* A job must not wake for a date that is no longer due. */
+    if (!jobs->is_following_date)
+        sleep_ms = min_i64(sleep_ms, wake_jobs(jobs, txn, JOB_WAITING));
+    txn_wait(op, store_clock_wait_key(), sleep_ms);
 }
 
 void timers_start(struct jobs *jobs)
 {
     static const struct op_kind kind = { .stage = STAGE_TIMERS, .run = run_timers };
 
+    /* The date may have stepped while the server was down. */
+    jobs->is_following_date = true;
     jobs->timers = (struct op){
         .kind = &kind, .context = jobs, .urgency = URGENCY_VITAL, .retries_on_failure = true
     };

@@ -13,8 +13,8 @@
  *   {and_id}       ends an index with the id, which SQL then names as {last_id}
  *
  * A column that may be NULL has no DEFAULT, as an insert may leave it out. If it is an integer, it
- * is never 0. Times are milliseconds since 1970. The struct that is read from a table explains its
- * columns. */
+ * is never 0. Times are milliseconds since 1970, by the store's clock (base/calendar.h). The struct
+ * that is read from a table explains its columns. */
 #include "db/schema.h"
 
 static const struct db_step version_1[] = {
@@ -599,11 +599,28 @@ static const struct db_step version_4[] = {
     { .sql = "INSERT INTO bida_causes SELECT batch_id, cause, 1, 0 FROM bida_failures" },
 };
 
+static const struct db_step version_5[] = {
+    { .sql = "CREATE TABLE bida_clock ("
+             "  id {id} PRIMARY KEY,"
+             "  seen_at BIGINT NOT NULL,"
+             "  boot_id BIGINT NOT NULL,"
+             "  boot_time BIGINT NOT NULL,"
+             "  steps {text} NOT NULL"
+             ") {table}" },
+
+    /* This is apart from the jobs, so that a job which has no date needs no index. */
+    { .sql = "CREATE TABLE bida_dated_jobs ("
+             "  id {id} PRIMARY KEY,"
+             "  skew BIGINT NOT NULL,"
+             "  run_date BIGINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_dated_jobs_by_skew ON bida_dated_jobs (skew, run_date)" },
+};
+
 static const struct db_migration migrations[] = {
-    { version_1, COUNT_OF(version_1) },
-    { version_2, COUNT_OF(version_2) },
-    { version_3, COUNT_OF(version_3) },
-    { version_4, COUNT_OF(version_4) },
+    { version_1, COUNT_OF(version_1) }, { version_2, COUNT_OF(version_2) },
+    { version_3, COUNT_OF(version_3) }, { version_4, COUNT_OF(version_4) },
+    { version_5, COUNT_OF(version_5) },
 };
 
 static const struct db_table_info tables[] = {
@@ -627,6 +644,7 @@ static const struct db_table_info tables[] = {
     { "bida_audits", 1, "1 = 1" },    { "bida_waitlists", 1, NULL },
     { "bida_blocked", 1, NULL },      { "bida_secrets", 1, NULL },
     { "bida_failures", 1, NULL },     { "bida_causes", 2, NULL },
+    { "bida_clock", 1, NULL },        { "bida_dated_jobs", 1, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

@@ -1,3 +1,4 @@
+#include "base/calendar.h"
 #include "features/packets/packets.h"
 #include "features/packets/records/store.h"
 
@@ -62,7 +63,7 @@ static struct map load_blocks(struct txn *txn, const struct list *ops)
 
 static bool is_claimable(const struct packet *packet, int64_t now_ms)
 {
-    return packet != NULL && packet->state == PACKET_OPEN && now_ms >= packet->opens_at;
+    return packet != NULL && packet->state == PACKET_OPEN && packet_has_opened(packet, now_ms);
 }
 
 static void load_packets(struct txn *txn, const struct list *subgroups, enum db_locking locking)
@@ -102,12 +103,12 @@ static enum rc check_may_claim(const struct claim_group *group, const struct pac
         return err_coded(&op->err, RC_CONFLICT, "sold_out", "every share has been claimed");
     if (packet->state == PACKET_EXPIRED || now_ms >= packet->expires_at)
         return err_set(&op->err, RC_GONE, "the packet has expired");
-    if (now_ms >= packet->opens_at)
+    if (packet_has_opened(packet, now_ms))
         return RC_OK;
 
     struct buf opening = buf_in(group->txn->arena);
 
-    time_format(&opening, packet->opens_at);
+    time_format(&opening, calendar_date_of(packet_opening_time(packet)));
     return err_coded(&op->err, RC_CONFLICT, "not_open", "the packet opens at %s",
                      buf_text(&opening));
 }

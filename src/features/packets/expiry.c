@@ -7,12 +7,16 @@
 
 #define MIN_PAUSE_MS 100
 
+/* The job first waits for the date of the opening, if that is to come, and then for the lifetime.
+ */
 void expiry_schedule(const struct packets *packets, struct txn *txn, const struct packet *packet)
 {
+    bool is_open = packet_has_opened(packet, txn->now_ms);
     struct job model = {
         .tenant = SYSTEM_TENANT,
         .queue = packets->expiry_queue.name,
-        .run_at = packet->expires_at,
+        .run_at = is_open ? packet->expires_at : packet_opening_time(packet),
+        .run_date = is_open ? 0 : packet->opens_at,
         .payload = slice_of(packet->name),
     };
 
@@ -31,22 +35,45 @@ void expiry_apply(const struct packets *packets, struct txn *txn, struct packet 
     packets_count(txn, packet, COUNT_REFUNDS, 1);
 }
 
+void expiry_follow_date(void *context, struct txn *txn, const struct job *job)
+{
+    const struct packets *packets = AS_FEATURE(packets, context);
+
+    if (strcmp(job->queue, packets->expiry_queue.name) != 0)
+        return;
+
+    struct packet *packet = packet_store_find(txn, arena_text(txn->arena, job->payload), DB_LOCK);
+
+    if (packet == NULL || packet->claimed_count > 0)
+        return;
+
+    struct list changed = list_of(txn->arena, packet);
+
+    packet->expires_at = job->run_at + packet->lifetime_ms;
+    packet_store_write(txn, DB_UPDATE, &changed);
+}
+
 static void start(void *context, struct runner *runner, struct txn *txn, const struct list *started)
 {
     struct list names = list_in(txn->arena);
 
     (void)runner;
-    LIST_EACH (struct job, job, started) {
+    LIST_EACH (struct job, job, started)
         list_append(&names, arena_text(txn->arena, job->payload));
-        job_succeed(job, moment_of(txn));
-    }
 
     struct map by_name = packet_store_fetch(txn, &names, DB_LOCK);
-    struct list due = map_pick(&by_name, &names);
 
-    LIST_EACH (struct packet, packet, &due) {
-        if (packet->state == PACKET_OPEN)
+    LIST_EACH (struct job, job, started) {
+        struct packet *packet = map_get(&by_name, job->payload);
+        bool is_open = packet != NULL && packet->state == PACKET_OPEN;
+
+        if (is_open && txn->now_ms < packet->expires_at) {
+            job_snooze(job, moment_of(txn), packet->expires_at - txn->now_ms);
+            continue;
+        }
+        if (is_open)
             expiry_apply(context, txn, packet);
+        job_succeed(job, moment_of(txn));
     }
 }
 

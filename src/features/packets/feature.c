@@ -26,6 +26,8 @@ static void init(void *self, struct node *node)
         packets->rate_limiter = rate_limiter_new(packets->ip_max, packets->ip_window_ms);
 
     jobs_observe(jobs, payouts_observer);
+    jobs_observe(jobs,
+                 (struct job_observer){ .context = packets, .following_date = expiry_follow_date });
     jobs_add_builtin(jobs, &packets->expiry_queue);
     periodic_add(jobs, (struct periodic_job){ WATCH_PAYOUTS_JOB_ID, "@watch-payouts", payouts_watch,
                                               packets });

@@ -85,7 +85,8 @@ static void create(const struct packets *packets, struct txn *txn, struct packet
 
     packet->number = txn_new_id(txn);
     packet->created_at = txn->now_ms;
-    packet->expires_at = max_i64(txn->now_ms, packet->opens_at) + packet->lifetime_ms;
+    packet->expires_at =
+        txn_time_of(txn, max_i64(txn->date_ms, packet->opens_at)) + packet->lifetime_ms;
     packet->hash_salt = (int64_t)(crypto_random() >> 1);
 
     /* If another node is creating it too, this fails, and the next try finds theirs. */

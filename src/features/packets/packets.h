@@ -107,6 +107,9 @@ struct queue expiry_queue(struct packets *packets);
 
 void expiry_schedule(const struct packets *packets, struct txn *txn, const struct packet *packet);
 
+/* Moves the life of a packet that has not opened, when the date steps. It is a job_observer's. */
+void expiry_follow_date(void *context, struct txn *txn, const struct job *job);
+
 /* Expires a packet that is open and locked, and stores it with its refund. */
 void expiry_apply(const struct packets *packets, struct txn *txn, struct packet *packet);
 

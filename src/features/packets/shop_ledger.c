@@ -1,3 +1,4 @@
+#include "base/calendar.h"
 #include "base/clock.h"
 #include "base/text/text.h"
 #include "features/packets/packets.h"
@@ -49,7 +50,8 @@ void ledger_check_load(struct ledger_check *check, const struct packet *packet)
 
     if (ledger == NULL || check->fault.rc != RC_OK ||
         !text_is_name(packet->id, PACKET_ID_MAX_SIZE, PACKET_ID_PUNCTUATION) ||
-        (packet->ended_at != 0 && packet->ended_at < clock_wall_ms() - ledger->within_ms))
+        (packet->ended_at != 0 &&
+         packet->ended_at < calendar_time_of(clock_wall_ms()) - ledger->within_ms))
         return;
 
     check->arena = arena_new();

@@ -37,7 +37,7 @@ static void put_members(struct buf *out, const struct packet *packet, bool is_ma
 
     json_put_text(out, "created_by", packet->created_by);
     json_put_time(out, "created_at", packet->created_at);
-    json_put_time(out, "opens_at", max_i64(packet->opens_at, packet->created_at));
+    json_put_time(out, "opens_at", packet_opening_time(packet));
     json_put_time(out, "expires_at", packet->expires_at);
     json_put_time(out, "ended_at", packet->ended_at);
     json_put_bool(out, "pruned", packet->is_pruned);

@@ -186,7 +186,7 @@ void dispatch_start(void *context, struct runner *runner, struct txn *txn,
         .suppressions = suppressions_load(txn, &due),
         .templates = map_in(txn->arena),
         .quiet_ms =
-            channels[channel]->is_local ? 0 : quiet_hours_wait_ms(&settings->quiet, txn->now_ms),
+            channels[channel]->is_local ? 0 : quiet_hours_wait_ms(&settings->quiet, txn->date_ms),
         .changed = list_in(txn->arena),
         .status_queries = list_in(txn->arena),
     };

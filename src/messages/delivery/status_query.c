@@ -1,3 +1,4 @@
+#include "base/calendar.h"
 #include "core/jobs/rules/history.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/channels/recipient.h"
@@ -35,7 +36,10 @@ static struct job *make_query_job(const struct messages *messages, struct txn *t
                                   struct message *message, const struct provider *provider,
                                   size_t number)
 {
-    int64_t ended_at = history_last_time(txn->arena, message->job, "/ended_at");
+    int64_t end_date = history_last_time(txn->arena, message->job, "/ended_at");
+
+    /* After the date was set back, the same date is also still to come. */
+    int64_t ended_at = min_i64(calendar_time_of(end_date), txn->now_ms);
     const char *payload = arena_printf(txn->arena, "[%" PRId64 ",%zu]", message->id, number);
     struct job model = {
         .tenant = message->tenant,

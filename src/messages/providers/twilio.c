@@ -1,4 +1,5 @@
 /* The provider type `twilio`: Twilio's Messages API. */
+#include "base/calendar.h"
 #include "base/crypto.h"
 #include "core/outbound/form.h"
 #include "messages/providers/vendor.h"
@@ -112,7 +113,7 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
     }
 
     if (outgoing->expires_at != 0) {
-        int64_t left_s = max_i64(1, (outgoing->expires_at - now_ms) / SECOND_MS);
+        int64_t left_s = max_i64(1, (calendar_date_of(outgoing->expires_at) - now_ms) / SECOND_MS);
 
         form_add(&form, "ValidityPeriod", vendor_decimal(arena, min_i64(left_s, MAX_VALIDITY_S)));
     }

@@ -22,7 +22,7 @@ static void put_source(struct txn *txn, struct buf *out, const struct consumer *
     json_put_text(out, "type", source->type->name);
     json_put_text(out, "into", source->into);
     json_put_text(out, "state", state_names[status.state]);
-    json_put_time(out, "since", status.since);
+    json_put_date(out, "since", status.since);
     json_put_text(out, "error", *status.error == '\0' ? NULL : status.error);
     json_begin_object(out, "counts");
     json_put_int(out, "received",

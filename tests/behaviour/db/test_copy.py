@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from urllib.parse import quote
@@ -116,6 +117,7 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     outbox.sql("INSERT INTO bida_outbox (path) VALUES ('/nowhere')")
     until(lambda: bida.items("/v1/sources/outbox/rejects"))
     bida.put_many(20, queue="down")
+    bida.put(run_at=int(time.time()) + 3600)
     bida.get("/v1/recipients/https%3A%2F%2Fexample.com%2F/secret").expect(200)
     add_carrier(bida)
     Parcel(bida).register()

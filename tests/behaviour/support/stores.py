@@ -96,6 +96,7 @@ class DatabaseServer:
         self.folder = Path(tempfile.mkdtemp(prefix="bida-db-", dir=memory_folder()))
         self.port = free_port()
         self.options = []
+        self.environment = {}
         self.numbers = itertools.count()
         self.process = None
         self.admin = ServerStore(self, self.admin_database)
@@ -108,7 +109,8 @@ class DatabaseServer:
 
     def run(self, command):
         # As it starts, MariaDB deletes whatever temporary tables it finds, others' too.
-        options = {"cwd": self.folder, "env": {**os.environ, "TMPDIR": str(self.folder)}}
+        environment = {**os.environ, **self.environment, "TMPDIR": str(self.folder)}
+        options = {"cwd": self.folder, "env": environment}
         with open(self.folder / "log", "ab") as log:
             return subprocess.Popen(command, stdout=log, stderr=log, **options, **AS_OWNER)
 
@@ -143,8 +145,31 @@ class DatabaseServer:
         finally:
             self.restart([])
 
-    def restart(self, options):
+    @contextmanager
+    def with_movable_date(self):
+        """Gives a function that sets the server's date some hours from the true one."""
+        offset = self.folder / "date-offset"
+
+        def move_date(hours):
+            offset.with_suffix(".new").write_text(f"{hours:+}h")
+            offset.with_suffix(".new").replace(offset)
+
+        move_date(0)
+        environment = {
+            "LD_PRELOAD": "/usr/$LIB/faketime/libfaketimeMT.so.1",
+            "FAKETIME_TIMESTAMP_FILE": str(offset),
+            "FAKETIME_NO_CACHE": "1",
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+        }
+        try:
+            self.restart([], environment)
+            yield move_date
+        finally:
+            self.restart([])
+
+    def restart(self, options, environment=None):
         self.stop()
+        self.environment = environment or {}
         self.options = options
         self.start()
 

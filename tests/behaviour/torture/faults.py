@@ -68,11 +68,9 @@ class FaultyServer:
         self.await_health()
 
     def jump_clock(self):
-        """It ends up ahead, or what was scheduled would rightly wait for the date to return."""
-        self.disk.shift_clock(self.clock_shift - 3600)
-        self.pause(0.2)
-        self.clock_shift += self.rng.choice([2, 600])
+        self.clock_shift += self.rng.choice([-3600, -2, 2, 3600])
         self.disk.shift_clock(self.clock_shift)
+        self.pause(0.2)
 
     def restart_database(self):
         self.store.server.stop(crash=self.rng.random() < 0.5)

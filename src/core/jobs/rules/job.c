@@ -280,6 +280,25 @@ void job_reschedule(struct job *job, struct moment at, int64_t run_at)
         begin_round(job, at, max_i64(run_at, at.now_ms), ttl_ms);
 }
 
+bool job_is_set_for(const struct job *job, int64_t run_at)
+{
+    bool is_delayed = job->state == JOB_WAITING && !job->is_due && job->wake_at == run_at;
+
+    return job->first_due_at == run_at && job->run_at == run_at &&
+           (is_delayed || (job->state == JOB_CANCELLED && job->finished_at < run_at));
+}
+
+void job_follow_date(struct job *job, struct moment at, int64_t run_at)
+{
+    int64_t shift_ms = max_i64(run_at, at.now_ms) - job->run_at;
+
+    job->first_due_at += shift_ms;
+    job->run_at += shift_ms;
+    job->expires_at += job->expires_at == 0 ? 0 : shift_ms;
+    if (job->state == JOB_WAITING)
+        schedule(job, at, job->run_at);
+}
+
 void job_undo_start(struct job *job)
 {
     const struct job *original = job->original;

@@ -77,7 +77,7 @@ enum member_status {
 
 extern const char *const job_state_names[JOB_STATE_COUNT];
 
-/* Times are milliseconds since 1970, and 0 for none. */
+/* Times are by the store's clock (calendar.h), and 0 for none. */
 struct job {
     int64_t id;
     const char *tenant;
@@ -118,6 +118,7 @@ struct job {
 
     /* These are for jobs_save. */
     const struct job *original; /* as it was read; NULL if it is new */
+    int64_t run_date;           /* a new job's run_at, if it was given as a date; dated_jobs.h */
     bool has_ended_attempt;
     bool has_private_error; /* as the verdict of that attempt says */
     int64_t waitlist_id;    /* of the waitlist that it was read from, or is to join */
@@ -186,6 +187,12 @@ void job_retry_in_bulk(struct job *job, struct moment at, const char *actor, con
 
 /* Follows either retry if the person has named a time. A retry is otherwise never early. */
 void job_reschedule(struct job *job, struct moment at, int64_t run_at);
+
+/* Whether the job was set for `run_at`, and has not come due. It may have been cancelled since. */
+bool job_is_set_for(const struct job *job, int64_t run_at);
+
+/* Gives such a job another time, because the date has stepped. Its deadline moves with it. */
+void job_follow_date(struct job *job, struct moment at, int64_t run_at);
 
 /* Whether the job's deadline has come at `at_ms`. */
 bool job_is_too_late(const struct job *job, int64_t at_ms);

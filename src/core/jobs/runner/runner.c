@@ -138,6 +138,11 @@ void jobs_signal_runners(const struct jobs *jobs, struct txn *txn, const struct 
     }
 }
 
+static void run_first_clock_check(struct txn *txn, struct op *op)
+{
+    store_clock_check(&AS_FEATURE(jobs, op->context)->clock, txn);
+}
+
 static void run_startup(struct txn *txn, struct op *op)
 {
     struct jobs *jobs = AS_FEATURE(jobs, op->context);
@@ -185,16 +190,24 @@ void jobs_renew_runners(struct jobs *jobs, const struct list *tenants)
     }
 }
 
+static enum rc prepare_store(struct jobs *jobs, void (*run)(struct txn *txn, struct op *op),
+                             struct err *err)
+{
+    struct op op = { .kind = OP_WRITE(run), .context = jobs };
+
+    if (engine_call(jobs->engine, &op) == RC_OK)
+        return RC_OK;
+    *err = op.err;
+    return err_wrap(err, "cannot prepare the store");
+}
+
 enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err)
 {
-    static const struct op_kind startup_kind = { .run = run_startup };
-    struct op startup = { .kind = &startup_kind, .context = jobs };
-
+    jobs->clock.boot_id = clock_boot_id();
     add_runners(jobs, tenants);
-    if (engine_call(jobs->engine, &startup) != RC_OK) {
-        *err = startup.err;
-        return err_wrap(err, "cannot prepare the store");
-    }
+    if (prepare_store(jobs, run_first_clock_check, err) != RC_OK ||
+        prepare_store(jobs, run_startup, err) != RC_OK)
+        return err->rc;
 
     timers_start(jobs);
     LIST_EACH (struct runner, runner, &jobs->runners)

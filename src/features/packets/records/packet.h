@@ -46,7 +46,7 @@ struct packet {
     int64_t amount;
     int64_t share_count;
     enum split split;
-    int64_t opens_at; /* 0: at once */
+    int64_t opens_at; /* a date; 0: at once */
     int64_t lifetime_ms;
     const char *payout_queue; /* may be NULL */
 
@@ -111,5 +111,17 @@ struct random_pool {
  * checked that 1 <= count <= amount, and that both are within their limits. */
 int64_t *split_amount(struct arena *arena, enum split split, int64_t amount, int64_t count,
                       struct random_pool *pool);
+
+/* Returns the store's time at which the packet opens, or opened. */
+static inline int64_t packet_opening_time(const struct packet *packet)
+{
+    return packet->expires_at - packet->lifetime_ms;
+}
+
+/* Another node's clock may be a little behind that of the node which created the packet. */
+static inline bool packet_has_opened(const struct packet *packet, int64_t now_ms)
+{
+    return packet_opening_time(packet) <= max_i64(now_ms, packet->created_at);
+}
 
 #endif

@@ -19,7 +19,7 @@ static const struct db_column packet_columns[] = {
     DB_COLUMN(struct packet, payout_queue, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct packet, created_by, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct packet, created_at, FIELD_INT64, COLUMN_FIXED),
-    DB_COLUMN(struct packet, expires_at, FIELD_INT64, COLUMN_FIXED),
+    DB_COLUMN(struct packet, expires_at, FIELD_INT64, COLUMN_CHANGING),
     DB_ENUM(struct packet, state, PACKET_STATE_COUNT, COLUMN_CHANGING),
     DB_COLUMN(struct packet, ended_at, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
     DB_COLUMN(struct packet, claimed_count, FIELD_INT64, COLUMN_CHANGING),

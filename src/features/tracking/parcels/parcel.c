@@ -33,19 +33,19 @@ static int64_t silent_at(const struct parcel *parcel, const struct parcel_limits
 }
 
 bool parcel_is_overdue(const struct parcel *parcel, const struct parcel_limits *limits,
-                       int64_t now_ms)
+                       int64_t date_ms)
 {
-    return silent_at(parcel, limits) <= now_ms;
+    return silent_at(parcel, limits) <= date_ms;
 }
 
 int64_t parcel_next_check(const struct parcel *parcel, const struct parcel_limits *limits,
-                          int64_t now_ms)
+                          int64_t now_ms, int64_t date_ms)
 {
     int64_t at = parcel->updated_at + limits->retention_ms;
 
     if (status_is_ending(parcel->position.meaning.status))
         return at;
     if (!parcel->is_silent)
-        at = min_i64(at, silent_at(parcel, limits));
+        at = min_i64(at, now_ms + silent_at(parcel, limits) - date_ms);
     return min_i64(at, now_ms + MAX_UNCHECKED_MS);
 }

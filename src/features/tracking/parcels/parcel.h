@@ -43,7 +43,7 @@ struct parcel {
 
     int64_t created_at;
     int64_t updated_at; /* when the last event arrived, or the first registration */
-    int64_t seen_at;    /* event_log_last_seen, or else created_at */
+    int64_t seen_at;    /* a date: event_log_last_seen, or else that of its creation */
     bool is_silent;
 
     /* This is no later than the parcel can become silent or be pruned. A new event does not move
@@ -77,10 +77,10 @@ const char *parcel_alias(struct arena *arena, const char *tenant, const char *vi
                          const char *number);
 
 bool parcel_is_overdue(const struct parcel *parcel, const struct parcel_limits *limits,
-                       int64_t now_ms);
+                       int64_t date_ms);
 
 int64_t parcel_next_check(const struct parcel *parcel, const struct parcel_limits *limits,
-                          int64_t now_ms);
+                          int64_t now_ms, int64_t date_ms);
 
 /* view.c writes parcels and their changes as JSON. */
 

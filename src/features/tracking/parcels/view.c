@@ -40,7 +40,7 @@ void change_view_put(struct buf *out, const struct parcel *parcel, const struct 
     meaning_view_put(out, &after->meaning, language);
     json_put_bool(out, "changed", position_has_changed(before, after));
     json_put_int(out, "leg", after->leg);
-    json_put_time(out, "at", cause != NULL ? cause->at : 0);
+    json_put_date(out, "at", cause != NULL ? cause->at : 0);
     put_free_text(out, "location", cause != NULL ? cause->location : NULL, false);
     json_end_object(out);
 }
@@ -50,13 +50,13 @@ static void put_event_log(struct buf *out, const struct parcel *parcel, struct p
     json_begin_array(out, "events");
     LIST_EACH (struct parcel_event, event, &parcel->events) {
         json_begin_object(out, NULL);
-        json_put_time(out, "at", event->at);
+        json_put_date(out, "at", event->at);
         put_free_text(out, "code", event->code, false);
         json_put_text(out, "map", text_or(event->coded_by, parcel->carrier));
         meaning_view_put(out, &event->meaning, view.language);
         put_free_text(out, "location", event->location, view.is_masked);
         put_free_text(out, "description", event->description, view.is_masked);
-        json_put_time(out, "received_at", event->received_at);
+        json_put_date(out, "received_at", event->received_at);
         json_end_object(out);
     }
     json_end_array(out);
@@ -95,7 +95,7 @@ void parcel_view_put(struct buf *out, const struct parcel *parcel, struct parcel
     json_put_text(out, "tracking_url",
                   carrier_tracking_url(out->arena, view.carrier, parcel->number));
     json_put_bool(out, "silent", parcel->is_silent);
-    json_put_time(out, "last_seen_at", parcel->seen_at);
+    json_put_date(out, "last_seen_at", parcel->seen_at);
     json_put_time(out, "created_at", parcel->created_at);
     json_put_time(out, "registered_at", parcel->registered_at);
     json_put_text(out, "via", parcel->via);

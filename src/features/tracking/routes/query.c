@@ -173,7 +173,7 @@ static void run_list(struct txn *txn, struct op *op)
     struct page page = page_start(txn, asked->page);
 
     if (asked->silent_for_ms >= 0)
-        filter.seen_before = txn->now_ms - asked->silent_for_ms;
+        filter.seen_before = txn->date_ms - asked->silent_for_ms;
     if (asked->number != NULL)
         collect_by_number(txn, &page, filter.tenant, asked->number);
     else if (asked->recipient != NULL)

@@ -70,7 +70,7 @@ static struct parcel_event *make_event(struct parcel_update *update,
     struct parcel_event *event = arena_alloc(update->txn->arena, sizeof *event);
 
     *event = *given;
-    event->received_at = update->txn->now_ms;
+    event->received_at = update->txn->date_ms;
     if (strcmp(sender->id, parcel->carrier) != 0)
         event->coded_by = sender->id;
     if (event->is_local)

@@ -55,7 +55,7 @@ struct parcel *parcel_update_draft(const struct parcel_update *update, const cha
         .position = position_at_start(),
         .created_at = txn->now_ms,
         .updated_at = txn->now_ms,
-        .seen_at = txn->now_ms,
+        .seen_at = txn->date_ms,
         .check_at = INT64_MAX,
         .events = list_in(txn->arena),
     };
@@ -140,7 +140,7 @@ static void withdraw_from_unnotified(struct parcel_update *update, const struct 
 static bool is_old(const struct parcel_update *update, const struct position *position)
 {
     return position->cause != NULL &&
-           update->txn->now_ms - position->cause->at > update->tracking->notify_within_ms;
+           update->txn->date_ms - position->cause->at > update->tracking->notify_within_ms;
 }
 
 static bool differs_from_notified(const struct parcel *parcel)
@@ -193,9 +193,9 @@ void parcel_update_close(struct parcel_update *update)
     struct txn *txn = update->txn;
 
     LIST_EACH (struct parcel, parcel, &update->parcels) {
-        parcel->is_silent = parcel->is_silent && parcel_is_overdue(parcel, limits, txn->now_ms);
+        parcel->is_silent = parcel->is_silent && parcel_is_overdue(parcel, limits, txn->date_ms);
         parcel->check_at =
-            min_i64(parcel->check_at, parcel_next_check(parcel, limits, txn->now_ms));
+            min_i64(parcel->check_at, parcel_next_check(parcel, limits, txn->now_ms, txn->date_ms));
     }
     parcel_store_add_names(txn, &update->new_names);
     parcel_store_save(txn, &update->parcels);

@@ -131,7 +131,9 @@ struct forecast recompute_forecast(const struct tracking *tracking, struct txn *
 
     do {
         /* Each slice has an arena, so that a million parcels take no more memory than a few. */
-        struct txn slice = { .db = txn->db, .arena = arena_new(), .now_ms = txn->now_ms };
+        struct txn slice = {
+            .db = txn->db, .arena = arena_new(), .now_ms = txn->now_ms, .date_ms = txn->date_ms
+        };
         struct parcel_update update = parcel_update_open(tracking, &slice);
 
         from_id = forecast_slice(&update, code, from_id, &forecast);

@@ -50,8 +50,8 @@ int64_t watch_parcels(void *context, struct txn *txn)
             list_append(&old, parcel);
             continue;
         }
-        parcel->is_silent = parcel_is_overdue(parcel, limits, txn->now_ms);
-        parcel->check_at = parcel_next_check(parcel, limits, txn->now_ms);
+        parcel->is_silent = parcel_is_overdue(parcel, limits, txn->date_ms);
+        parcel->check_at = parcel_next_check(parcel, limits, txn->now_ms, txn->date_ms);
         list_append(&kept, parcel);
     }
 
