@@ -76,6 +76,19 @@ if(BIDA_TESTS)
     endforeach()
 endif()
 
+# The simulator runs the same objects as the program. The linker gives them its own system calls.
+if(BIDA_TESTS)
+    file(GLOB_RECURSE SIM_SOURCES CONFIGURE_DEPENDS tests/sim/*.c)
+    add_executable(sim ${SIM_SOURCES})
+    target_include_directories(sim PRIVATE tests/sim)
+    target_link_libraries(sim PRIVATE core)
+    foreach(name clock_gettime clock_boot_id nanosleep RAND_bytes thread_start pthread_join
+                 pthread_mutex_lock pthread_mutex_unlock pthread_cond_timedwait pthread_cond_signal
+                 pthread_cond_broadcast sem_post sem_wait sem_clockwait flock close _exit log_line)
+        target_link_options(sim PRIVATE -Wl,--wrap=${name})
+    endforeach()
+endif()
+
 if(BIDA_FUZZ)
     add_custom_target(fuzzers)
     file(GLOB FUZZ_TARGETS CONFIGURE_DEPENDS tests/fuzz/fuzz_*.c)

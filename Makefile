@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 PYTEST = /usr/bin/python3 -m pytest
 
 .PHONY: all run test quick lint format bench clean sanitized fuzz built demo install deb torture races
-.PHONY: test-running test-meanwhile
+.PHONY: test-running test-meanwhile simulator sim sim-bugs sim-coverage
 
 all:
 	@cmake -S . -B build --log-level=WARNING >/dev/null
@@ -35,7 +35,7 @@ sanitized:
 	@cmake -S . -B build/sanitized -DBIDA_SANITIZE=ON -DBIDA_TESTS=ON >/dev/null
 	@cmake --build build/sanitized --parallel $(JOBS) -- --no-print-directory
 
-# The tests spend a quarter of their time waiting, so the linters and fuzzers run in that time.
+# The tests spend a quarter of their time waiting, so the other checks run in that time.
 test:
 	@scripts/install-packages build deb test bench
 	@$(MAKE) --no-print-directory sanitized node_modules bench/node_modules
@@ -46,6 +46,8 @@ test-running:
 	MAKEFLAGS= $(PYTEST) --bida build/sanitized/bida
 
 test-meanwhile:
+	nice $(MAKE) --no-print-directory simulator
+	nice scripts/sim-check
 	ANALYZER_STEPS=10000 nice scripts/lint
 	nice $(MAKE) --no-print-directory fuzz FUZZ="-seed=1 -runs=20000"
 
@@ -55,6 +57,28 @@ quick:
 	@cmake --build build/quick --parallel $(JOBS) -- --no-print-directory
 	cd build/quick && ctest --output-on-failure
 	$(PYTEST) --bida build/quick/bida --stores sqlite -m "not slow" -n 6
+
+# It is optimized, and so is several times as fast as the one in build/sanitized.
+simulator:
+	@cmake -S . -B build/sim -DBIDA_TESTS=ON >/dev/null
+	@cmake --build build/sim --target sim --parallel $(JOBS) -- --no-print-directory
+
+# SEED is a seed, a range or a scenario: make sim SEED=17 TRACE=1
+SEED ?= scenarios 1-1500
+sim: simulator
+	@build/sim/sim $(SEED) $(if $(TRACE),--trace,--jobs $(JOBS))
+
+sim-bugs:
+	scripts/sim-bugs $(ARGS)
+
+# ARGS=--lines lists the lines that no run reaches.
+sim-coverage:
+	@cmake -S . -B build/coverage -DBIDA_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
+		-DCMAKE_C_FLAGS=--coverage >/dev/null
+	@cmake --build build/coverage --target sim --parallel $(JOBS) -- --no-print-directory
+	@find build/coverage -name '*.gcda' -delete
+	build/coverage/sim --jobs $(JOBS) scenarios 1-60
+	/usr/bin/python3 tests/sim/coverage.py $(ARGS)
 
 # ARGS go to pytest: make torture ARGS="--seed 7 --stores sqlite"
 torture: built
