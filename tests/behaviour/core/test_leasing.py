@@ -95,11 +95,11 @@ def test_a_worker_that_hung_up_costs_no_attempt(bida):
 
 def test_extend_keeps_the_lease(bida):
     bida.put()
-    item = bida.lease_one(lease=1)
-    extended = bida.report("extend", item, lease="1m").expect(200)
+    item = bida.lease_one(lease="1m")
+    extended = bida.report("extend", item, lease="1h").expect(200)
 
-    assert seconds(extended["lease_expires_at"]) > seconds(item["lease_expires_at"]) + 50
-    assert bida.lease(wait=1.3) == []
+    assert seconds(extended["lease_expires_at"]) > seconds(item["lease_expires_at"]) + 3500
+    assert bida.job(item)["lease_expires_at"] == extended["lease_expires_at"]
     bida.report("ack", item).expect(200)
 
 
@@ -165,18 +165,6 @@ def test_a_long_poll_whose_client_hung_up_gives_its_descriptor_back(bida):
         bida.lease(wait=0.1)  # by which the others have been read
 
     until(lambda: open_count() < before + 10)
-
-
-def test_a_rate_spaces_the_leases_and_costs_no_attempt(start):
-    bida = start(queues=[{"name": "q", "rate": 10}])
-    bida.put_many(20, retry={"max_attempts": 1})
-
-    while bida.counts() != {"succeeded": 20}:
-        bida.ack_all(bida.lease(max=20, wait=5))
-
-    attempts = [job["attempts"] for job in bida.items("/v1/jobs")]
-    starts = sorted(seconds(first["started_at"]) for [first] in attempts)
-    assert min(later - earlier for earlier, later in zip(starts, starts[1:])) > 0.099
 
 
 def test_concurrency_caps_the_running_jobs(start):

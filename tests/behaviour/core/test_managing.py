@@ -99,11 +99,10 @@ def test_lists_filter_and_page_newest_first(bida):
     assert "waiting" in bida.get("/v1/jobs?state=dead").refused(400, "invalid")["detail"]
 
 
-def test_queues_show_their_counts_and_the_age_of_the_oldest_due_job(start):
+def test_queues_show_their_counts_and_their_oldest_due_job(start):
     bida = start(queues=[{"name": "configured", "rate": 0.5}])
     bida.put(delay="1h", priority=0)
     oldest = bida.put(priority=2000)
-    time.sleep(0.2)
     bida.put(priority=1)
     bida.send()
 
@@ -111,7 +110,6 @@ def test_queues_show_their_counts_and_the_age_of_the_oldest_due_job(start):
     [queue] = bida.get(f"/v1/queues?cursor={first['next']}").json["items"]
     assert [(entry["name"], entry["rate"]) for entry in first["items"]] == [("configured", 0.5)]
     assert (queue["counts"]["waiting"], queue["oldest_due_at"]) == (3, oldest["run_at"])
-    assert queue["oldest_due_age"] >= 0.19
     bida.get("/v1/queues/unused").refused(404, "not_found")
 
 

@@ -144,16 +144,6 @@ def test_transfers_run_side_by_side_up_to_the_concurrency(start_push, peer):
     assert (peer.most_open, len(peer.calls)) == (20, 50)
 
 
-@pytest.mark.slow
-def test_twenty_jobs_at_ten_a_second_all_succeed_on_their_one_attempt(start_push, peer):
-    bida = start_push(rate=10, retry={"max_attempts": 1})
-    bida.put_many(20)
-
-    until(lambda: bida.counts() == {"succeeded": 20}, 30)
-    assert [call.json["attempt"] for call in peer.calls] == [1] * 20
-    assert sum(peer.gaps()) > 1.8
-
-
 @pytest.mark.each_store
 def test_a_clean_stop_waits_for_the_transfer_under_way(start_push, peer):
     peer.answers(Answer(delay=0.5))

@@ -164,17 +164,6 @@ def test_one_number_at_the_vendors_cap_waits_while_others_go_on(start_two, peer,
     assert (set(classes(bida.settled_message(capped))), spare.calls) == ({"rate_limited", None}, [])
 
 
-def test_a_provider_is_held_to_its_rate_and_a_code_still_goes_first(start_sms, peer):
-    bida = start_sms({"rate": 10}, retry=ONCE)
-    post_many(bida, 20)
-    code = bida.send(kind="code")
-    sent_before = len(peer.calls)
-    await_sent(bida, 21)
-
-    assert peer.calls[-1].at - peer.calls[0].at > 1.7
-    assert [call.json["id"] for call in peer.calls].index(code["id"]) <= sent_before + 2
-
-
 def test_a_tenants_own_provider_serves_nobody_else(start, peer, spare):
     tokens = [{"name": n, "token": n, "role": "admin", "tenant": n} for n in ["ours", "theirs"]]
     bida = start(

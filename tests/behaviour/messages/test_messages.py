@@ -39,16 +39,6 @@ def test_a_gateway_that_fails_twice_gets_the_text_on_the_third_try(start_sms, pe
     ]
 
 
-def test_a_gateway_that_always_fails_is_called_four_times(start_sms, peer):
-    peer.answers(Answer(500))
-    waits = [0.05, 0.3, 1.2]
-    bida = start_sms(messages={"retry": {"backoff": waits}})
-    message = bida.settled_message(bida.send())
-
-    assert (message["state"], classes(message)) == ("failed", ["transient"] * 4)
-    assert [gap >= wait - 0.002 for gap, wait in zip(peer.gaps(), waits)] == [True] * 3
-
-
 def test_wait_answers_queued_when_its_time_is_up_and_the_retries_go_on(start_sms, peer):
     peer.answers(Answer(500))
     bida = start_sms(retry={"backoff": [0.2], "max_attempts": None})

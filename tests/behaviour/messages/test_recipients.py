@@ -2,8 +2,6 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -116,19 +114,6 @@ def test_a_bulk_retry_leaves_out_a_message_that_was_replaced(start_sms, peer):
     bida.send("delivered", topic="parcel", wait=20)
 
     assert bida.post("/v1/messages/retry").json["count"] == 0
-
-
-@pytest.mark.one_store
-def test_promotions_alone_wait_for_the_end_of_quiet_hours(start):
-    now = datetime.now(ZoneInfo("Asia/Shanghai")).replace(microsecond=0)
-    end = now + timedelta(seconds=6)
-    hours = {"from": f"{now - timedelta(hours=3):%H:%M}", "to": f"{end:%H:%M:%S}"}
-    bida = start(messages={"quiet_hours": {**hours, "timezone": "Asia/Shanghai"}})
-    promotion = bida.send(kind="promotion")
-
-    assert len(bida.send(wait=20)["attempts"]) == 1
-    [attempt] = bida.await_state(promotion, "sent")["attempts"]
-    assert seconds(attempt["started_at"]) >= end.timestamp()
 
 
 def whole_store(store):

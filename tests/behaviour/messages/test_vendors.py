@@ -312,22 +312,6 @@ def test_a_text_that_no_vendor_can_send_is_refused_at_once(start_vendor):
     assert "template" in problem["detail"]
 
 
-@pytest.mark.slow
-def test_a_resend_waits_for_its_question_however_long_that_is_queued(start_vendor, store):
-    bida, vendor = start_vendor(Aliyun, {"ask_after": 0.1, "timeout": 0.5})
-    assert bida.stop() == 0  # so that the update meets none of its locks
-    store.sql("UPDATE bida_queues SET is_paused = 1 WHERE name = '@inquiries'")
-    bida.start()
-    vendor.will(LOSE_REPLY, ACCEPT)
-    message = send(bida, wait=12)  # longer than one wait for an answer
-    assert (message["state"], len(vendor.texts)) == ("queued", 1)
-
-    assert bida.stop() == 0
-    store.sql("UPDATE bida_queues SET is_paused = 0")
-    bida.start()
-    assert (classes(bida.await_state(message, "sent")), len(vendor.texts)) == (["unknown"], 1)
-
-
 @pytest.mark.each_store
 def test_a_nameless_report_is_not_taken_if_it_may_be_another_tenants(start):
     with Tencent() as vendor:

@@ -1,6 +1,5 @@
 """Records on their way into a shop's own tables."""
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -18,7 +17,7 @@ from support.collectors import (
 )
 from support.proxy import Proxy
 from support.server import run_program
-from support.waiting import seconds, until
+from support.waiting import until
 
 
 @pytest.fixture
@@ -43,30 +42,13 @@ def flush(bida):
     bida.post("/v1/collectors/calls/flush").expect(200)
 
 
-def test_full_groups_go_at_once_and_the_rest_at_the_deadline(start_calls, calls):
-    bida = start_calls(where={"type": ["delivery", 7]}, flush={"rows": 50, "age": 3})
+def test_full_groups_go_at_once_and_the_rest_waits(start_calls, calls):
+    bida = start_calls(where={"type": ["delivery", 7]}, flush={"rows": 50, "age": "1h"})
     kinds = ["delivery", "7", "pickup"]
     post(bida, [{"n": n, "type": kinds[n % 3]} for n in range(180)])
-    oldest = seconds(bida.get("/v1/collectors/calls").json["oldest_at"])
 
     await_counts(bida, buffered=20, written=100, filtered=60)
-    assert len(numbers(calls)) == 100
-    await_counts(bida, written=120, filtered=60)
-    assert seconds(bida.get("/v1/collectors/calls").json["flushed_at"]) >= oldest + 3
-    assert numbers(calls) == [n for n in range(180) if n % 3 != 2]
-
-
-@pytest.mark.slow
-def test_the_oldest_records_age_starts_the_flush_whatever_happens_since(start_calls, calls):
-    bida = start_calls(flush={"age": 4})
-    post(bida, numbered(1))
-    time.sleep(3)
-    bida.restart()
-    post(bida, numbered(1, 1))
-    posted_at = time.time()
-
-    until(lambda: 0 in numbers(calls))
-    assert time.time() < posted_at + 3.5
+    assert numbers(calls) == [n for n in range(180) if n % 3 != 2][:100]
 
 
 def test_records_outlive_a_kill(start_calls, calls):

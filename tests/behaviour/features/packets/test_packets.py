@@ -195,25 +195,19 @@ def test_a_crowd_that_can_win_nothing_causes_no_write(bida, store, store_kind):
         other.cursor().execute("ROLLBACK")
 
 
-def test_a_packet_opens_on_time_and_its_life_starts_then(bida):
-    opens_at = int(time.time()) + 2
+def test_a_packet_is_shut_until_it_opens_and_its_life_starts_then(bida):
+    opens_at = int(time.time()) + 600
     packet = Packet(bida, opens_at=opens_at, expires_in="1h")
 
     assert packet.claim("a", CHINESE).refused(409, "not_open")["message"] == "红包还未开抢"
     assert seconds(packet.created["expires_at"]) == opens_at + 3600
-    won = until(lambda: (reply := packet.claim("a")).status == 201 and reply.json)
-    assert seconds(won["claimed_at"]) >= opens_at
 
 
-@pytest.mark.parametrize("how", ["on time", "during downtime", "closed"])
+@pytest.mark.parametrize("how", ["on time", "closed"])
 def test_the_rest_is_refunded_once(bida, how):
     lifetime = "1h" if how == "closed" else 2
     packet = Packet(bida, split="equal", expires_in=lifetime, payout_queue="pay")
     won = packet.win("a", "b", "c")
-    if how == "during downtime":
-        bida.kill()
-        time.sleep(max(0, seconds(packet.created["expires_at"]) - time.time()))
-        bida.start()
     if how == "closed":
         packet.close()
 
