@@ -271,8 +271,8 @@ def run_program(program, *arguments, **options):
 
 
 def own_ports():
-    """Each of pytest's workers has its own, below those that the kernel gives out. Nothing else then
-    takes a port while its server is starting or stopped."""
+    """Each of pytest's workers has its own, below those that the kernel gives out. Nothing else
+    then takes a port while its server is starting or stopped."""
     worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
     workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
     ports = list(range(20000 + worker, 32768, workers))

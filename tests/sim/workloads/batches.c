@@ -92,7 +92,7 @@ static void take_callback(const struct lease *lease)
     enum callback kind = THEN;
 
     while (!is_at(payload, "/event", callback_names[kind]))
-        kind++;
+        REQUIRE(++kind < COUNT_OF(callback_names));
 
     int64_t *id = &record->callback_ids[int_at(payload, "/batch/round")][kind];
 
