@@ -48,7 +48,7 @@ void sent_message_check_start(struct sent_message *message)
     message->starts++;
     EXPECT(message->fate != FATE_REFUSED, "message %" PRId64 " is sent, but was refused", number);
     EXPECT(!message->is_over, "message %" PRId64 " is sent, but was cancelled or erased", number);
-    EXPECT(sim_now_ms() >= message->first_sent_at_ms + message->delay_ms - 1,
+    EXPECT(sim_now_ms() >= message->first_sent_at_ms + message->delay_ms - machine_rounding_ms(),
            "message %" PRId64 " is sent early", number);
     EXPECT(!has_deadline || sim_now_ms() <= deadline_ms + LONGEST_COMMIT_MS,
            "message %" PRId64 " is sent after its ttl", number);

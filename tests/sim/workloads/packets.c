@@ -76,7 +76,7 @@ static void check_refusal(const struct claimant *claimant, struct answer answer)
     EXPECT(claimant->amount == 0 || is_pruned, "a winner of packet %" PRId64 " has lost the share",
            record->number);
     EXPECT(!is_at(answer.body, "/code", "expired") || record->is_close_sent ||
-               sim_now_ms() >= record->began_at_ms + record->lifetime_ms - 1,
+               sim_now_ms() >= record->began_at_ms + record->lifetime_ms - machine_rounding_ms(),
            "packet %" PRId64 " has expired early", record->number);
     EXPECT(!is_at(answer.body, "/code", "not_found"), "packet %" PRId64 " is lost", record->number);
 }
@@ -96,7 +96,8 @@ static void claim(void *context)
             EXPECT(claimant->number != BLOCKED_USER, "a blocked user has a share");
             EXPECT(claimant->amount == 0 || claimant->amount == amount,
                    "a user has two shares of packet %" PRId64, record->number);
-            EXPECT(machine_latest_date_since(record->began_at_ms) >= record->opening_date_ms - 1,
+            EXPECT(machine_latest_date_since(record->began_at_ms) >=
+                       record->opening_date_ms - machine_rounding_ms(),
                    "packet %" PRId64 " has opened early", record->number);
             claimant->amount = amount;
         } else if (!is_at(answer.body, "/code", "rate_limited")) {

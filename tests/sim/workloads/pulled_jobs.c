@@ -61,9 +61,10 @@ static void check_first_run(const struct record *record, const struct lease *lea
                             record->fate == FATE_CONFIRMED &&
                             machine_is_undisturbed_since(record->first_sent_at_ms);
 
-    EXPECT(sim_now_ms() >= record->first_sent_at_ms + record->delay_ms - 1,
+    EXPECT(sim_now_ms() >= record->first_sent_at_ms + record->delay_ms - machine_rounding_ms(),
            "job %" PRId64 " runs before its delay is over", record->number);
-    EXPECT(machine_latest_date_since(record->first_sent_at_ms) >= record->run_date_ms - 1,
+    EXPECT(machine_latest_date_since(record->first_sent_at_ms) >=
+               record->run_date_ms - machine_rounding_ms(),
            "job %" PRId64 " runs before its run_at", record->number);
     EXPECT(!should_be_prompt || sim_now_ms() <= ready_at_ms + PROMPT_MS,
            "job %" PRId64 " has waited %" PRId64 " ms beside an idle worker", record->number,

@@ -16,7 +16,7 @@ static void tell(void *queue)
     int64_t due_by_ms = sim_now_ms() + delay_ms;
     struct slice job = json_at(post(TEXT("%s/leases", (char *)queue), "{'wait': 60}"), "/items/0");
 
-    EXPECT(job.data == NULL || sim_now_ms() >= sent_at_ms + delay_ms - 1,
+    EXPECT(job.data == NULL || sim_now_ms() >= sent_at_ms + delay_ms - machine_rounding_ms(),
            "a job runs before its delay is over");
     EXPECT(!machine_is_undisturbed_since(sent_at_ms) || sim_now_ms() <= due_by_ms + PROMPT_MS,
            "a delayed job is %" PRId64 " ms late", sim_now_ms() - due_by_ms);

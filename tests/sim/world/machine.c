@@ -249,6 +249,11 @@ void machine_step_date(int64_t by_ms)
     machine.is_step_unrecorded = true;
 }
 
+int64_t machine_rounding_ms(void)
+{
+    return 1 + (int64_t)clocks.steps.count;
+}
+
 bool machine_knows_date(void)
 {
     int64_t now_ms;

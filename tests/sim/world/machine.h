@@ -61,6 +61,10 @@ int64_t machine_date_us(void);
 int64_t machine_date_ms(void);
 void machine_step_date(int64_t by_ms);
 
+/* Returns how early the server may act. It reads whole milliseconds, also when it measures a step.
+ */
+int64_t machine_rounding_ms(void);
+
 /* Whether the server is known to have recorded the latest step. */
 bool machine_knows_date(void);
 
