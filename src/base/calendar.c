@@ -49,19 +49,37 @@ int64_t calendar_date_of(int64_t time_ms)
     return time_ms + skew_ms;
 }
 
-/* A date that a step has skipped gets the time of that step. */
-static int64_t find_time(const struct calendar *calendar, int64_t date_ms)
+/* Returns 0 if the date has never been shown. */
+static int64_t find_past_time(const struct calendar *calendar, int64_t date_ms, int64_t now_ms)
 {
-    int64_t next_step_at_ms = UNLIMITED;
+    int64_t until_ms = now_ms + 1;
 
     for (size_t i = calendar->step_count; i-- > 0;) {
         struct date_step step = calendar->steps[i];
 
-        if (date_ms - step.skew_ms >= step.at_ms)
-            return min_i64(date_ms - step.skew_ms, next_step_at_ms);
-        next_step_at_ms = step.at_ms;
+        if (date_ms - step.skew_ms >= step.at_ms && date_ms - step.skew_ms < until_ms)
+            return date_ms - step.skew_ms;
+        until_ms = step.at_ms;
     }
-    return min_i64(date_ms, next_step_at_ms);
+    return date_ms < until_ms ? date_ms : 0;
+}
+
+/* A date that a step has skipped gets the time of that step. */
+static int64_t find_unshown_time(const struct calendar *calendar, int64_t date_ms)
+{
+    for (size_t i = 0; i < calendar->step_count; i++) {
+        if (date_ms < calendar->steps[i].at_ms + calendar->steps[i].skew_ms)
+            return calendar->steps[i].at_ms;
+    }
+    return date_ms - calendar_skew_of(calendar);
+}
+
+int64_t calendar_now_ms(void)
+{
+    int64_t now_ms;
+
+    calendar_read(clock_wall_ms(), &now_ms);
+    return now_ms;
 }
 
 int64_t calendar_time_of(int64_t date_ms)
@@ -69,10 +87,14 @@ int64_t calendar_time_of(int64_t date_ms)
     if (!published.has_steps || date_ms == 0)
         return date_ms;
 
+    int64_t now_ms = calendar_now_ms();
+
     pthread_mutex_lock(&published.lock);
 
-    int64_t time_ms = find_time(&published.calendar, date_ms);
+    int64_t time_ms = find_past_time(&published.calendar, date_ms, now_ms);
 
+    if (time_ms == 0)
+        time_ms = find_unshown_time(&published.calendar, date_ms);
     pthread_mutex_unlock(&published.lock);
     return time_ms;
 }

@@ -37,7 +37,10 @@ void calendar_publish(const struct calendar *calendar);
 /* Returns the date that it was, or will be, at a time of the store. 0 stays 0. */
 int64_t calendar_date_of(int64_t time_ms);
 
-/* Does the reverse. Of a date that has come twice, it takes the later. */
+/* Returns the store's time, for a thread that has no transaction. */
+int64_t calendar_now_ms(void);
+
+/* Does the reverse of calendar_date_of. It prefers the latest time at which that date has been. */
 int64_t calendar_time_of(int64_t date_ms);
 
 /* Sets the store's time from the present date. Returns false if the date has stepped since the

@@ -156,7 +156,7 @@ int64_t fields_past_time(struct fields *fields, const char *name)
 
     if (text != NULL && isalpha((unsigned char)text[strlen(text) - 1]) &&
         duration_parse(text, &ago_ms))
-        return calendar_time_of(clock_wall_ms()) - ago_ms;
+        return calendar_now_ms() - ago_ms;
     return calendar_time_of(fields_time(fields, name));
 }
 

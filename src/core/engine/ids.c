@@ -1,6 +1,6 @@
 /* Gives out ids, from ranges that are reserved in the store.
  *
- * A range starts at the current time in microseconds, so a store that is restored from a backup
+ * A range starts at the present date in microseconds, so a store that is restored from a backup
  * still gives new ids. Old ranges are dropped, so ids from all nodes are roughly in time order. */
 #include "core/engine/internal.h"
 
@@ -10,12 +10,13 @@
 #define RANGE_SIZE 60000
 #define RANGE_LIFE_MS (4 * SECOND_MS)
 
-struct id_range ids_reserve(struct db *db, int64_t now_ms)
+struct id_range ids_reserve(const struct txn *txn)
 {
+    struct db *db = txn->db;
     int64_t stored =
         db_query_int(db, "SELECT next_id FROM bida_sequence WHERE id = 1 {lock}", DB_NO_ARGS);
-    int64_t first = max_i64(stored, now_ms * IDS_PER_MS);
-    struct id_range range = { first, first + RANGE_SIZE, now_ms };
+    int64_t first = max_i64(stored, txn->date_ms * IDS_PER_MS);
+    struct id_range range = { first, first + RANGE_SIZE, txn->now_ms };
 
     db_exec(db, "UPDATE bida_sequence SET next_id = ? WHERE id = 1", DB_ARGS(db_int(range.end)));
     return range;

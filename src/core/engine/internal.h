@@ -15,7 +15,7 @@ struct id_pool {
 };
 
 /* Reserves a range in the open transaction. It locks a row that every node needs. */
-struct id_range ids_reserve(struct db *db, int64_t now_ms);
+struct id_range ids_reserve(const struct txn *txn);
 
 /* Returns an id, or 0 if the pool is empty or too old. */
 int64_t id_pool_take(struct id_pool *pool, int64_t now_ms);

@@ -131,7 +131,7 @@ static void record_step(struct txn *txn, struct check *check)
 
     calendar_add_step(&check->calendar, (struct date_step){ check->now_ms, skew_ms });
     duration_format(&length, llabs(step_ms));
-    txn_log(txn, LOG_WARN, "the date was set %s by %s; only run_at and opens_at follow it",
+    txn_log(txn, LOG_WARN, "the date was set %s by %s; leases and delays keep their length",
             step_ms > 0 ? "forward" : "back", buf_text(&length));
 }
 

@@ -35,7 +35,7 @@ int64_t txn_new_id(struct txn *txn)
 
         if (pooled != 0)
             return pooled;
-        txn->ids = ids_reserve(txn->db, txn->now_ms);
+        txn->ids = ids_reserve(txn);
     }
     return txn->ids.next++;
 }

@@ -291,7 +291,7 @@ static void refill_ids(struct worker *worker)
         return;
 
     txn_begin(&txn, worker->db, &engine->id_pool);
-    txn.ids = ids_reserve(txn.db, txn.now_ms);
+    txn.ids = ids_reserve(&txn);
     err.rc = txn_commit(&txn, &err);
     store_health_record(&engine->store_health, worker->db, worker->access, &err);
     txn_fini(&txn);

@@ -50,8 +50,7 @@ void ledger_check_load(struct ledger_check *check, const struct packet *packet)
 
     if (ledger == NULL || check->fault.rc != RC_OK ||
         !text_is_name(packet->id, PACKET_ID_MAX_SIZE, PACKET_ID_PUNCTUATION) ||
-        (packet->ended_at != 0 &&
-         packet->ended_at < calendar_time_of(clock_wall_ms()) - ledger->within_ms))
+        (packet->ended_at != 0 && packet->ended_at < calendar_now_ms() - ledger->within_ms))
         return;
 
     check->arena = arena_new();

@@ -38,7 +38,7 @@ static struct job *make_query_job(const struct messages *messages, struct txn *t
 {
     int64_t end_date = history_last_time(txn->arena, message->job, "/ended_at");
 
-    /* After the date was set back, the same date is also still to come. */
+    /* The attempt may have ended in this very transaction, before a step of the date was known. */
     int64_t ended_at = min_i64(calendar_time_of(end_date), txn->now_ms);
     const char *payload = arena_printf(txn->arena, "[%" PRId64 ",%zu]", message->id, number);
     struct job model = {

@@ -227,7 +227,70 @@ static void hundreds_of_steps_change_no_length(void)
     expect_now(posted_at_ms + HOUR_MS, "the lease");
 }
 
+static void a_step_does_not_revive_what_has_expired_during_downtime(void)
+{
+    struct recorder *gateway = gateway_add("");
+    int64_t date_ms = machine_date_ms() + 5 * MINUTE_MS;
+
+    serve();
+
+    const char *path = send_sms(TEXT(", 'ttl': '10m'%s", run_at(date_ms)));
+
+    put("/v1/packets/p",
+        TEXT("{'sender': 's', 'amount': 9, 'count': 3, 'expires_in': '10m', 'opens_at': '%s'}",
+             date_text(date_ms)));
+    machine_stop();
+    sim_sleep_ms(DAY_MS);
+    machine_step_date(2 * SECOND_MS);
+    serve();
+    sim_sleep_ms(MINUTE_MS);
+    expect_at(get(path), "/state", "expired");
+    expect_at(get("/v1/packets/p"), "/state", "expired");
+    EXPECT(gateway->calls.count == 0, "an expired text is sent");
+}
+
+static void expect_failures_since(const char *since, const char *count)
+{
+    expect_at(post("/v1/queues/q/retry", TEXT("{'dry_run': true, 'since': '%s'}", since)), "/count",
+              count);
+}
+
+static void since_finds_the_same_failures_through_a_step_and_its_correction(void)
+{
+    const char *before = date_text(machine_date_ms());
+
+    serve();
+    post_job("q", "");
+
+    struct lease lease = lease_one("q");
+
+    lease_report(&lease, "fail", ", 'class': 'permanent'");
+    sim_sleep_ms(HOUR_MS);
+    for (int64_t sign = -1; sign <= 1; sign += 2) {
+        machine_step_date(sign * DAY_MS);
+        expect_failures_since("10m", "0");
+        sim_sleep_ms(MINUTE_MS);
+        expect_failures_since("2h", "1");
+        expect_failures_since(before, "1");
+    }
+}
+
+/* A backup knows nothing of later steps, so only the date can tell it which ids are new. */
+static void ids_do_not_stay_ahead_of_the_date(void)
+{
+    serve();
+    machine_step_date(-HOUR_MS);
+    sim_sleep_ms(DAY_MS);
+
+    int64_t id = int_at(get(post_job("q", "")), "/id");
+
+    EXPECT(id <= machine_date_us(), "a restored store could give out the id %" PRId64 " again", id);
+}
+
 const struct scenario date_scenarios[] = {
+    SCENARIO(a_step_does_not_revive_what_has_expired_during_downtime),
+    SCENARIO(since_finds_the_same_failures_through_a_step_and_its_correction),
+    SCENARIO(ids_do_not_stay_ahead_of_the_date),
     SCENARIO(a_lease_lasts_its_length_when_the_date_steps_forward),
     SCENARIO(a_delay_lasts_its_length_when_the_date_steps_back),
     SCENARIO(run_at_follows_the_date_both_ways),

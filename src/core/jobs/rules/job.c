@@ -290,7 +290,8 @@ bool job_is_set_for(const struct job *job, int64_t run_at)
 
 void job_follow_date(struct job *job, struct moment at, int64_t run_at)
 {
-    int64_t shift_ms = max_i64(run_at, at.now_ms) - job->run_at;
+    /* A date that a step has skipped comes due now, unless the job was overdue already. */
+    int64_t shift_ms = max_i64(run_at, min_i64(at.now_ms, job->run_at)) - job->run_at;
 
     job->first_due_at += shift_ms;
     job->run_at += shift_ms;
