@@ -23,6 +23,7 @@ struct record {
     int64_t lifetime_ms;
     int64_t opening_date_ms;
     int64_t began_at_ms;
+    int64_t wallet_down_until_ms;
     bool is_close_sent;
     struct claimant claimants[MOST_USERS];
     int64_t claimant_count;
@@ -50,7 +51,7 @@ static void pay(const struct lease *lease)
     struct payment *payment =
         is_refund ? &record->refund : &record->claimants[int_at(payout, "/user")].payment;
 
-    if (random_percent(15)) {
+    if (sim_now_ms() < record->wallet_down_until_ms || random_percent(15)) {
         lease_report(lease, "fail", ", 'error': 'the wallet is busy'");
         return;
     }
@@ -68,12 +69,11 @@ static void pay(const struct lease *lease)
         lease_report(lease, "ack", "");
 }
 
-static void check_refusal(const struct claimant *claimant, struct answer answer)
+static void check_refusal(const struct record *record, bool had_won, struct answer answer)
 {
-    const struct record *record = claimant->record;
     bool is_pruned = sim_now_ms() >= record->began_at_ms + HOUR_MS;
 
-    EXPECT(claimant->amount == 0 || is_pruned, "a winner of packet %" PRId64 " has lost the share",
+    EXPECT(!had_won || is_pruned, "a winner of packet %" PRId64 " has lost the share",
            record->number);
     EXPECT(!is_at(answer.body, "/code", "expired") || record->is_close_sent ||
                sim_now_ms() >= record->began_at_ms + record->lifetime_ms - machine_rounding_ms(),
@@ -89,6 +89,7 @@ static void claim(void *context)
                             claimant->number, claimant->number);
 
     for (int64_t tries = random_between(1, 4); tries > 0; tries--) {
+        bool had_won = claimant->amount != 0;
         struct answer answer = call("POST", TEXT("%s/claims", record->path), body);
         int64_t amount = int_at(answer.body, "/amount");
 
@@ -101,7 +102,7 @@ static void claim(void *context)
                    "packet %" PRId64 " has opened early", record->number);
             claimant->amount = amount;
         } else if (!is_at(answer.body, "/code", "rate_limited")) {
-            check_refusal(claimant, answer);
+            check_refusal(record, had_won, answer);
         }
         sim_sleep_ms(random_scale(1, 10 * MINUTE_MS));
     }
@@ -113,6 +114,8 @@ static void create(struct record *record)
     const char *opening = "";
 
     record->began_at_ms = sim_now_ms();
+    if (random_percent(20))
+        record->wallet_down_until_ms = sim_now_ms() + random_scale(MINUTE_MS, HOUR_MS);
     if (random_percent(30)) {
         record->opening_date_ms = machine_date_ms() + random_scale(10, 5 * MINUTE_MS);
         opening = TEXT(", 'opens_at': '%s'", date_text(record->opening_date_ms));
@@ -152,9 +155,12 @@ static void tell(void *context)
     create(record);
     for (int64_t i = 0; i < record->claimant_count; i++) {
         record->claimants[i] = (struct claimant){ .record = record, .number = i };
-        list_append(&crowd, fiber_start(FIBER_OF_STORY,
-                                        TEXT("claim %" PRId64 "/%" PRId64, record->number, i),
-                                        claim, &record->claimants[i]));
+
+        /* Some users tap twice. */
+        for (int64_t taps = random_between(1, 2); taps > 0; taps--)
+            list_append(&crowd, fiber_start(FIBER_OF_STORY,
+                                            TEXT("claim %" PRId64 "/%" PRId64, record->number, i),
+                                            claim, &record->claimants[i]));
     }
     if (random_percent(20)) {
         sim_sleep_ms(random_scale(1, MINUTE_MS));

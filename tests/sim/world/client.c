@@ -8,7 +8,7 @@
 
 #define QUICKEST_TRIP_US 20
 #define SLOWEST_TRIP_US 2000
-#define TRACED_SIZE 240
+#define TRACED_SIZE 1200
 
 #define STATUS_INVALID 400
 #define STATUS_INTERNAL 500
@@ -147,8 +147,8 @@ struct answer call_once(const char *method, const char *path, const char *body)
     if (answer.status == 0)
         trace("loses its connection");
     else
-        trace("gets %u %.*s", answer.status, (int)min_size(answer.body.size, TRACED_SIZE),
-              answer.body.data);
+        trace("gets %u %.*s%s", answer.status, (int)min_size(answer.body.size, TRACED_SIZE),
+              answer.body.data, answer.body.size > TRACED_SIZE ? "..." : "");
     return answer;
 }
 

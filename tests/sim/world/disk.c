@@ -94,11 +94,21 @@ static int64_t random_kept_percent(void)
     return RANDOM_ITEM(percents);
 }
 
-static void count_call(enum disk_call call)
+static const char *name_of(enum disk_call call)
+{
+    if ((call & DISK_WRITE) != 0)
+        return "write";
+    if (call == DISK_READ)
+        return "read";
+    return call == DISK_SYNC ? "sync" : "delete";
+}
+
+static void count_call(const struct disk_file *file, enum disk_call call)
 {
     if (!fiber_is_of_server() || (disk_faults.counted & call) == 0 || --disk_faults.countdown > 0)
         return;
     disk_faults.counted = 0;
+    trace("is about to %s %s", name_of(call), file->name);
     disk_faults.strike();
 }
 
@@ -116,7 +126,7 @@ static void stall(int64_t percent)
 
 enum disk_result disk_read(struct disk_file *file, char *bytes, size_t size, size_t offset)
 {
-    count_call(DISK_READ);
+    count_call(file, DISK_READ);
     stall(5);
     if (meets_error())
         return DISK_HAS_FAILED;
@@ -139,7 +149,8 @@ enum disk_result disk_write(struct disk_file *file, struct slice bytes, size_t o
 {
     enum disk_result result = DISK_OK;
 
-    count_call(strcmp(file->name, STORE_FILE) == 0 ? DISK_WRITE | DISK_CHECKPOINT : DISK_WRITE);
+    count_call(file,
+               strcmp(file->name, STORE_FILE) == 0 ? DISK_WRITE | DISK_CHECKPOINT : DISK_WRITE);
     if (disk_faults.is_full && fiber_is_of_server() && offset + bytes.size > file->cached->len)
         result = DISK_IS_FULL;
     else if (meets_error())
@@ -157,7 +168,7 @@ enum disk_result disk_write(struct disk_file *file, struct slice bytes, size_t o
 
 void disk_truncate(struct disk_file *file, size_t size)
 {
-    count_call(DISK_WRITE);
+    count_call(file, DISK_WRITE);
     change_file(file, (struct change){ .offset = size });
 }
 
@@ -169,7 +180,7 @@ enum disk_result disk_sync(struct disk_file *file)
         sim_sleep_us(random_scale(QUICKEST_SYNC_US, SLOWEST_SYNC_US));
         stall(50);
     }
-    count_call(DISK_SYNC);
+    count_call(file, DISK_SYNC);
     if (disk_faults.fails_next_sync && fiber_is_of_server()) {
         trace("fails to sync %s", file->name);
         disk_faults.fails_next_sync = false;
@@ -182,7 +193,7 @@ enum disk_result disk_sync(struct disk_file *file)
 
 void disk_delete(struct disk_file *file)
 {
-    count_call(DISK_DELETE);
+    count_call(file, DISK_DELETE);
     write_back(file, 0);
     resize(file->cached, 0);
     resize(file->synced, 0);
