@@ -54,6 +54,8 @@ paths:
                   $ref: '#/components/schemas/Duration'
                   description: Up to 7 days. The default is the queue's `timeout`, or 60.
                 wait: {$ref: '#/components/schemas/Duration', default: 0, description: Up to 60.}
+                host: {type: string, description: For the list of workers. By default the caller's address.}
+                worker: {type: string, description: Tells apart the workers of one host.}
       responses:
         '200':
           description: The jobs, which may be none
@@ -67,7 +69,7 @@ paths:
 
   /v1/acks:
     post:
-      summary: Ack many jobs, each with its own result
+      summary: Ack many jobs, each with its own status
       x-role: app
       requestBody:
         content:
@@ -108,6 +110,7 @@ paths:
               required: [token]
               properties:
                 token: {type: string}
+                result: {$ref: '#/components/schemas/Result'}
       responses:
         '200': {$ref: '#/components/responses/Reported'}
         default: {$ref: '#/components/responses/Problem'}
@@ -126,6 +129,7 @@ paths:
               properties:
                 token: {type: string}
                 error: {type: string, description: 'Cut to 2,000 bytes.'}
+                trace: {type: string, description: A stack trace. It is cut to 16 KB.}
                 class: {$ref: '#/components/schemas/ErrorClass', default: transient}
                 retry_after: {$ref: '#/components/schemas/Duration', description: No retry sooner.}
       responses:
@@ -177,6 +181,8 @@ paths:
         - {name: queue, in: query, schema: {type: string}}
         - {name: state, in: query, schema: {$ref: '#/components/schemas/JobState'}}
         - {name: reference, in: query, schema: {type: string}}
+        - {name: name, in: query, schema: {type: string}}
+        - {name: group, in: query, schema: {type: string}}
         - {name: class, in: query, schema: {$ref: '#/components/schemas/ErrorClass'}}
         - $ref: '#/components/parameters/limit'
         - $ref: '#/components/parameters/cursor'
@@ -316,6 +322,123 @@ paths:
       requestBody: {$ref: '#/components/requestBodies/Reason'}
       responses:
         '200': {$ref: '#/components/responses/Queue'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/queues/{queue}/stats:
+    parameters: [$ref: '#/components/parameters/queue']
+    get:
+      summary: Sum up the jobs that have ended, for each name
+      x-role: viewer
+      parameters:
+        - {name: since, in: query, schema: {$ref: '#/components/schemas/Since'}, description: By default an hour ago.}
+      responses:
+        '200':
+          description: All the names, on one page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/NameStats'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/workers:
+    get:
+      summary: List the workers that have asked for a lease in the last five minutes, or are running a job
+      x-role: viewer
+      responses:
+        '200':
+          description: All of them, on one page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Worker'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/schedules:
+    get:
+      summary: List schedules by name
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Schedule'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/schedules/{name}:
+    parameters: [$ref: '#/components/parameters/name']
+    put:
+      summary: Make or replace a schedule
+      description: Its next run moves only if its timing changes, and a paused schedule stays paused.
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [queue]
+              properties:
+                cron: {type: string, examples: ['30 2 * * *', '@daily']}
+                timezone: {type: string, description: Required with `cron`., examples: [Asia/Shanghai]}
+                every: {$ref: '#/components/schemas/Duration', description: In place of `cron`.}
+                queue: {type: string}
+                payload: {description: Any JSON of up to 64 KB.}
+                retry: {$ref: '#/components/schemas/RetryPolicy'}
+                overlap: {enum: [skip, allow], default: skip}
+                missed: {enum: [once, skip, all], default: once}
+      responses:
+        '201': {$ref: '#/components/responses/Schedule'}
+        '200': {$ref: '#/components/responses/Schedule'}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      summary: Read a schedule, with its next and last runs
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Schedule'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      summary: Delete a schedule; the jobs that it has made stay
+      x-role: app
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Schedule'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/schedules/{name}/run:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Make one more run now
+      x-role: app
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '201': {$ref: '#/components/responses/Job'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/schedules/{name}/pause:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Make no more runs
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Schedule'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/schedules/{name}/resume:
+    parameters: [$ref: '#/components/parameters/name']
+    post:
+      summary: Go on with the next run from now
+      x-role: admin
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Schedule'}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/messages:
@@ -512,7 +635,7 @@ paths:
 
   /v1/batches:
     post:
-      summary: Make a batch, with its first jobs or messages
+      summary: Make a batch, with its first jobs and messages
       x-role: app
       parameters: [$ref: '#/components/parameters/idempotencyKey']
       requestBody:
@@ -623,6 +746,24 @@ paths:
               schema:
                 $ref: '#/components/schemas/Page'
                 properties: {items: {items: {$ref: '#/components/schemas/Cause'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/batches/{id}/steps:
+    parameters: [$ref: '#/components/parameters/id']
+    get:
+      summary: List a batch's steps, with what each waits for
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: All the steps, on one page whatever the `limit`
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Step'}}}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/batches/{id}/seal:
@@ -1788,6 +1929,7 @@ components:
               reason: {$ref: '#/components/schemas/Reason'}
               class: {$ref: '#/components/schemas/ErrorClass'}
               error: {$ref: '#/components/schemas/RetryCause'}
+              name: {type: string}
               since: {$ref: '#/components/schemas/Since'}
               dry_run: {type: boolean, default: false}
 
@@ -1802,6 +1944,11 @@ components:
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Job'}
+    Schedule:
+      description: The schedule
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Schedule'}
     Packet:
       description: The packet
       content:
@@ -2018,6 +2165,95 @@ components:
         retry: {$ref: '#/components/schemas/RetryPolicy'}
         key: {$ref: '#/components/schemas/Key'}
         reference: {$ref: '#/components/schemas/Reference'}
+        name: {type: string, description: 'What kind of job it is, such as a PHP class.'}
+        group: {type: string, description: 'The jobs of a queue and group run one at a time, in order.'}
+        unique:
+          type: string
+          description: |
+            While a job of the queue with this value has not started, a post replaces its payload and
+            answers 200. Another `group` is 409 `group_conflict`. A batch does not take it.
+        debounce: {$ref: '#/components/schemas/Duration', description: Each post with `unique` puts the job off.}
+        debounce_max: {$ref: '#/components/schemas/Duration', description: By default ten times `debounce`.}
+
+    StepFields:
+      type: object
+      properties:
+        step: {type: string, description: Its name within the batch.}
+        after: {type: array, items: {type: string}, description: The steps that must succeed first.}
+
+    Result: {description: Any JSON of up to 64 KB. It is kept as the bytes that were sent.}
+
+    Step:
+      type: object
+      properties:
+        id: {type: string, description: Of its job or message.}
+        step: {type: [string, 'null']}
+        state: {enum: [blocked, waiting, running, held, succeeded, failed, skipped, deleted]}
+        message: {type: boolean}
+        queue: {type: [string, 'null']}
+        after: {type: array, items: {type: string}, description: Ids of steps.}
+
+    Percentiles:
+      type: object
+      description: Of the attempts that succeeded, to within 2%.
+      properties:
+        p50: {type: [integer, 'null']}
+        p95: {type: [integer, 'null']}
+
+    NameStats:
+      type: object
+      properties:
+        name: {type: [string, 'null']}
+        succeeded: {type: integer}
+        failed: {type: integer}
+        run_ms: {$ref: '#/components/schemas/Percentiles'}
+        wait_ms: {$ref: '#/components/schemas/Percentiles'}
+
+    Worker:
+      type: object
+      properties:
+        host: {type: string}
+        worker: {type: [string, 'null']}
+        queues: {type: array, items: {type: string}}
+        seen_at: {$ref: '#/components/schemas/Time', description: To within a minute.}
+        running:
+          type: array
+          items:
+            type: object
+            properties:
+              id: {type: string}
+              queue: {type: string}
+              name: {type: [string, 'null']}
+              started_at: {$ref: '#/components/schemas/Time'}
+
+    Schedule:
+      type: object
+      properties:
+        name: {type: string}
+        state: {enum: [active, paused]}
+        cron: {type: [string, 'null']}
+        timezone: {type: [string, 'null']}
+        every: {type: [number, 'null'], description: In seconds.}
+        queue: {type: string}
+        payload: {description: Null for a viewer.}
+        retry: {description: As it was given.}
+        overlap: {enum: [skip, allow]}
+        missed: {enum: [once, skip, all]}
+        next_runs: {type: array, maxItems: 5, items: {$ref: '#/components/schemas/Time'}}
+        last_run: {oneOf: [{$ref: '#/components/schemas/Job'}, {type: 'null'}]}
+        skipped_in_a_row: {type: integer}
+        history:
+          type: array
+          description: About the last ten runs, oldest first.
+          items:
+            type: object
+            properties:
+              scheduled_for: {$ref: '#/components/schemas/Time'}
+              outcome: {enum: [started, skipped, missed]}
+              job: {type: string}
+              until: {$ref: '#/components/schemas/Time', description: The last of the runs that were missed.}
+        created_at: {$ref: '#/components/schemas/Time'}
+        updated_at: {$ref: '#/components/schemas/Time'}
 
     Mapping:
       type: object
@@ -2064,6 +2300,7 @@ components:
       properties:
         id: {type: string}
         token: {type: string}
+        result: {$ref: '#/components/schemas/Result'}
 
     Lease:
       type: object
@@ -2075,6 +2312,11 @@ components:
         payload_base64: {type: string, description: In place of a payload that is not JSON.}
         reference: {type: [string, 'null']}
         batch: {$ref: '#/components/schemas/BatchId'}
+        name: {type: string}
+        group: {type: string}
+        step: {type: string}
+        inputs: {type: object, description: 'For a step: the result of each step in its `after`, by name.'}
+        scheduled_for: {$ref: '#/components/schemas/Time', description: For a run of a schedule.}
         lease_expires_at: {$ref: '#/components/schemas/Time'}
 
     Attempts:
@@ -2090,6 +2332,7 @@ components:
           outcome: {enum: [running, succeeded, failed, unknown]}
           class: {$ref: '#/components/schemas/ErrorClass'}
           error: {type: [string, 'null']}
+          trace: {type: [string, 'null'], description: Null for a viewer.}
           provider: {type: string, description: For a message.}
 
     Actions:
@@ -2115,8 +2358,16 @@ components:
         id: {type: string}
         queue: {type: string}
         state: {$ref: '#/components/schemas/JobState'}
+        blocked_by: {enum: [group, unique, steps, null], description: Why a waiting job waits for another.}
+        blocking_job: {type: [string, 'null'], description: That other job. Only a read of one blocked job has it.}
         payload: {description: Null for a viewer.}
         payload_base64: {type: string, description: In place of a payload that is not JSON.}
+        result: {description: Null for a viewer.}
+        name: {type: [string, 'null']}
+        group: {type: [string, 'null']}
+        unique: {type: [string, 'null']}
+        step: {type: [string, 'null']}
+        scheduled_for: {$ref: '#/components/schemas/Time'}
         priority: {type: integer}
         key: {type: [string, 'null']}
         reference: {type: [string, 'null']}
@@ -2138,6 +2389,8 @@ components:
       properties:
         id: {type: string}
         state: {$ref: '#/components/schemas/MessageState'}
+        step: {type: [string, 'null']}
+        blocked_by: {enum: [steps, null]}
         channel: {$ref: '#/components/schemas/Channel'}
         kind: {enum: [code, notice, promotion]}
         to: {type: string, description: A phone is E.164. Masked for a viewer.}
@@ -2298,7 +2551,8 @@ components:
             type: object
             properties:
               type:
-                enum: [packet_sums, claim, payout, shop_differs, queue_counts, batch_counts, not_checked]
+                enum: [packet_sums, claim, payout, shop_differs, queue_counts, batch_counts,
+                       schedule_counts, never_woken, not_checked]
               subject: {type: string, examples: [packets/spring-1]}
               detail: {type: string}
               parts:
@@ -2539,12 +2793,19 @@ components:
         raised_at: {$ref: '#/components/schemas/Time'}
         resolved_at: {$ref: '#/components/schemas/Time'}
 
-    BatchJobs: {type: array, maxItems: 10000, items: {$ref: '#/components/schemas/NewJob'}}
+    BatchJobs:
+      type: array
+      maxItems: 10000
+      items:
+        allOf: [$ref: '#/components/schemas/NewJob', $ref: '#/components/schemas/StepFields']
+        properties:
+          queue: {type: string, description: The default is the batch's.}
     BatchMessages:
       type: array
       description: They do not take `wait`.
       maxItems: 10000
-      items: {$ref: '#/components/schemas/NewMessage'}
+      items:
+        allOf: [$ref: '#/components/schemas/NewMessage', $ref: '#/components/schemas/StepFields']
 
     Callback:
       type: object
@@ -2571,6 +2832,7 @@ components:
             failed: {type: integer}
             skipped: {type: integer}
         queue: {type: [string, 'null']}
+        steps: {type: integer}
         allow_failures: {type: boolean}
         suppressed: {type: integer, description: Skipped messages whose recipients are suppressed.}
         held: {type: integer, description: Pending messages that are held.}
@@ -2599,6 +2861,7 @@ components:
     Cause:
       type: object
       properties:
+        message: {type: boolean, description: Whether the example is a message.}
         class: {$ref: '#/components/schemas/ErrorClass'}
         error: {type: [string, 'null'], description: 'With "#" for numbers, if its items differ in them.'}
         count: {type: integer}
@@ -2630,6 +2893,7 @@ components:
           type: object
           description: Stored jobs by state. Pruning lowers them.
           additionalProperties: {type: integer}
+        blocked: {type: integer, description: The waiting jobs that wait for another job.}
         oldest_due_at: {$ref: '#/components/schemas/Time'}
         oldest_due_age: {type: number, description: In seconds; 0 if no job is due.}
 
@@ -2641,7 +2905,7 @@ components:
         by: {type: string}
         action:
           enum: [retry, cancel, pause, resume, edit, delete, suppress, lift, erase, reveal, close,
-                 block, unblock, create, claim, withdraw, copy]
+                 block, unblock, create, claim, withdraw, copy, run]
         subject: {type: string, examples: [jobs/1798227812506003, queues/orders, messages]}
         reason: {type: [string, 'null']}
         old:
@@ -2684,7 +2948,7 @@ components:
             - conflict            # 409
             - sold_out            # 409
             - not_open            # 409
-            - mixed_batch         # 409
+            - group_conflict      # 409
             - nothing_to_retry    # 409
             - key_conflict        # 409
             - lease_lost          # 409
@@ -2695,6 +2959,7 @@ components:
             - too_many_queues     # 409
             - no_provider         # 409
             - suppressed          # 409
+            - too_many_schedules  # 409
             - too_many_templates  # 409
             - too_many_carriers   # 409
             - too_many_codes      # 409

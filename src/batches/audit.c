@@ -1,7 +1,7 @@
 /* A batch's counts are kept as its members change, so that they are quick to read. An audit counts
  * the members themselves. */
 #include "base/text/uuid.h"
-#include "batches/batches.h"
+#include "batches/steps.h"
 #include "core/node/audit_run.h"
 
 #define JOBS_PER_SLICE 5000
@@ -37,6 +37,7 @@ static void check_batch(struct audit_run *run, const struct batch *batch)
         rows += counted;
     }
     audit_run_compare(run, "batch_counts", "the count of stored items", batch->counts.stored, rows);
+    steps_audit(run, batch);
     run->result.batches++;
 }
 

@@ -92,6 +92,7 @@ void batch_counts_add_member(struct batch_counts *counts, const struct job *job,
 {
     counts->of[job->member_status] += times;
     counts->stored += times;
+    counts->kept += job_is_kept_for_batch(job) ? times : 0;
     if (member_is_suppressed(job)) {
         counts->suppressed += times;
         return;
@@ -114,6 +115,7 @@ void batch_counts_add(struct batch_counts *counts, const struct batch_counts *ch
     for (size_t i = 0; i < CLASS_COUNT; i++)
         counts->retryable[i] += change->retryable[i];
     counts->stored += change->stored;
+    counts->kept += change->kept;
     counts->held += change->held;
     counts->unknown += change->unknown;
     counts->suppressed += change->suppressed;

@@ -32,6 +32,7 @@ enum batch_content {
     BATCH_IS_EMPTY,
     BATCH_OF_JOBS,
     BATCH_OF_MESSAGES,
+    BATCH_OF_BOTH = BATCH_OF_JOBS | BATCH_OF_MESSAGES,
     BATCH_CONTENT_COUNT,
 };
 
@@ -59,6 +60,7 @@ struct batch_counts {
     int64_t of[MEMBER_STATUS_COUNT]; /* a member that is pruned stays counted */
     int64_t retryable[CLASS_COUNT];  /* what a retry would take, by class */
     int64_t stored;                  /* members that have not been pruned */
+    int64_t kept;                    /* those of them that are pruned only with the batch */
     int64_t held;                    /* these two are pending, and wait for a person */
     int64_t unknown;
     int64_t suppressed; /* skipped, but the batch can still succeed */
@@ -92,6 +94,8 @@ struct batch {
     bool allows_failures;
     bool has_failure_option; /* if false, its first members decide allows_failures */
     bool is_sealed;
+    int64_t step_count;
+    int64_t link_count;
 
     enum batch_state state;
     struct batch_counts counts;
@@ -108,7 +112,7 @@ struct batch {
     /* Only store.c uses these. */
     const struct batch *original;
     const char *retryable;
-    int64_t prunable_since; /* finished_at, once no member is stored */
+    int64_t prunable_since; /* finished_at, once only kept members are stored */
 };
 
 /* Returns how a member counts, from the present state of its job. */

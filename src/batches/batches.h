@@ -1,4 +1,4 @@
-/* batches.h - many jobs or messages that are counted, cancelled and retried as one. This header is
+/* batches.h - many jobs and messages that are counted, cancelled and retried as one. This header is
  * private to batches/. Its `read` functions run on the transport's thread, and those that take a
  * transaction on an engine thread.
  *
@@ -46,7 +46,7 @@ struct batch_filter {
 
 void batch_store_collect(struct txn *txn, struct page *page, const struct batch_filter *filter);
 
-/* Locks up to `limit` batches that ended by `cutoff_ms` and have no member left. */
+/* Locks up to `limit` batches that ended by `cutoff_ms` and have only kept members left. */
 struct list batch_store_prunable(struct txn *txn, int64_t cutoff_ms, size_t limit);
 
 /* Deletes their callbacks too. */
@@ -127,15 +127,17 @@ void member_walk_slice(struct batches *batches, struct txn *txn, struct batch *b
 /* Queues the job that does the rest of a new walk. */
 void member_walk_schedule(struct batches *batches, struct txn *txn, struct batch *batch);
 
-/* new_members.c adds the jobs or messages of one request to a batch. */
+/* new_members.c adds the jobs and messages of one request to a batch. */
 
 struct new_members {
     enum batch_content content;
-    const char *queue;  /* may be NULL */
-    struct list drafts; /* of struct draft, or of struct message_draft */
+    const char *queue;    /* may be NULL */
+    struct list jobs;     /* of struct draft */
+    struct list messages; /* of struct message_draft */
+    struct list steps;    /* those of both that are steps; steps.h */
 };
 
-/* Reads `queue` with `jobs`, or `messages`. The request's own key must have been read. */
+/* Reads `queue`, `jobs` and `messages`. The request's own key must have been read. */
 void new_members_read(struct new_members *members, struct request *request, struct fields *body);
 
 /* Stores the items whose keys are new as members, and returns how many. If it refuses the request,
@@ -169,6 +171,9 @@ extern const struct route batch_manage_routes[];
 
 /* Finds the batch whose id is in the path. If there is none, it refuses the request. */
 struct batch *route_find_batch(struct txn *txn, struct request *request, enum db_locking locking);
+
+/* prune.c is a periodic job that deletes old batches, with their steps. */
+int64_t batches_prune(void *context, struct txn *txn);
 
 void batches_audit(void *context, struct audit_run *run);
 

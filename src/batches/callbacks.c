@@ -39,11 +39,10 @@ bool callbacks_use_queues(struct jobs *jobs, struct txn *txn, const char *tenant
 }
 
 /* Returns the person whose data it has written, or NULL. */
-static const char *put_item(struct txn *txn, struct buf *out, const struct batch *batch,
-                            struct job *job)
+static const char *put_item(struct txn *txn, struct buf *out, struct job *job)
 {
     json_put_name(out, slice_of("item"));
-    if (batch->content == BATCH_OF_JOBS) {
+    if (!queue_is_builtin(job->queue)) {
         job_view_put(txn, out, job, job_view_in_event(job));
         return NULL;
     }
@@ -72,7 +71,7 @@ static struct job *make(struct txn *txn, const struct batch *batch,
     batch_view_put(&payload, batch, false);
     json_put_raw(&payload, "payload", callbacks->payloads[event]);
     if (event == ON_CATCH && failed != NULL)
-        person = put_item(txn, &payload, batch, failed);
+        person = put_item(txn, &payload, failed);
     json_end_object(&payload);
 
     struct job model = {

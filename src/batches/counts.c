@@ -1,5 +1,5 @@
 #include "base/text/uuid.h"
-#include "batches/batches.h"
+#include "batches/steps.h"
 
 /* What a transaction has noted of one batch, and not yet settled. */
 struct entry {
@@ -7,6 +7,7 @@ struct entry {
     bool is_dirty;
     struct batch_counts change;
     struct failure_changes failures;
+    struct list step_changes;
     struct job *failed; /* the first member that failed; or the first whose failure is fatal */
     bool is_fatal;
     bool wants_slice;
@@ -36,12 +37,12 @@ static void settle_all(struct txn *txn, void *subject)
 
 static struct entry *entry_of(struct batches *batches, struct txn *txn, int64_t batch_id)
 {
-    struct count_changes *changes = txn_before_commit_subject(txn, settle_all);
+    struct count_changes *changes = txn_deferred_subject(txn, settle_all);
 
     if (changes == NULL) {
         changes = arena_alloc(txn->arena, sizeof *changes);
         *changes = (struct count_changes){ batches, list_in(txn->arena), map_in(txn->arena) };
-        txn_before_commit(txn, settle_all, changes);
+        txn_defer(txn, STAGE_WATCH, settle_all, changes);
     }
 
     struct entry *entry = map_get_id(&changes->by_id, batch_id);
@@ -49,6 +50,7 @@ static struct entry *entry_of(struct batches *batches, struct txn *txn, int64_t 
     if (entry == NULL) {
         entry = arena_zalloc(txn->arena, sizeof *entry);
         entry->batch_id = batch_id;
+        entry->step_changes = list_in(txn->arena);
         map_put_id(&changes->by_id, batch_id, entry);
         list_append(&changes->entries, entry);
     }
@@ -74,6 +76,7 @@ void batch_counts_note_saving(void *context, struct txn *txn, struct job *job)
         batch_counts_add_member(&entry->change, before, -1);
     batch_counts_add_member(&entry->change, job, 1);
     failures_note(txn, &entry->failures, before, job);
+    step_flow_note_saving(&entry->step_changes, job);
 
     if (job->member_status != MEMBER_FAILED || from == MEMBER_FAILED || entry->is_fatal)
         return;
@@ -95,6 +98,7 @@ void batch_counts_note_deleting(void *context, struct txn *txn, const struct job
     entry->is_dirty = true;
     batch_counts_add_member(&entry->change, job, -1);
     failures_note(txn, &entry->failures, job, NULL);
+    step_flow_note_deleting(&entry->step_changes, job);
     entry->change.of[job->member_status == MEMBER_PENDING ? MEMBER_SKIPPED : job->member_status]++;
     entry->change.suppressed += member_is_suppressed(job) ? 1 : 0;
 }
@@ -135,7 +139,7 @@ static struct entry apply_changes(struct txn *txn, struct batch *batch, struct e
 {
     struct entry taken = *entry;
 
-    *entry = (struct entry){ .batch_id = batch->id };
+    *entry = (struct entry){ .batch_id = batch->id, .step_changes = list_in(txn->arena) };
     batch_counts_add(&batch->counts, &taken.change);
     failures_save(txn, &taken.failures);
     return taken;
@@ -155,16 +159,24 @@ static void log_ending(struct txn *txn, const struct batch *batch)
 void batch_counts_settle(struct batches *batches, struct txn *txn, struct batch *batch)
 {
     struct entry *entry = entry_of(batches, txn, batch->id);
-    struct entry noted = apply_changes(txn, batch, entry);
+    struct job *failed = NULL;
+    bool has_walked = false;
 
-    if (noted.failed != NULL)
-        batch_note_failure(batch, moment_of(txn), noted.failed->id, noted.is_fatal);
+    /* The steps and the walk change further members. */
+    do {
+        struct entry noted = apply_changes(txn, batch, entry);
 
-    /* The first slice is done here, so that a small batch is dealt with in one commit. */
-    if (batch->walk.is_new || noted.wants_slice) {
-        member_walk_slice(batches, txn, batch);
-        apply_changes(txn, batch, entry);
-    }
+        if (noted.failed != NULL)
+            batch_note_failure(batch, moment_of(txn), noted.failed->id, noted.is_fatal);
+        failed = failed != NULL ? failed : noted.failed;
+        step_flow_apply(batches->jobs, txn, batch, &noted.step_changes);
+
+        /* The first slice is done here, so that a small batch is dealt with in one commit. */
+        if (!has_walked && (batch->walk.is_new || noted.wants_slice)) {
+            member_walk_slice(batches, txn, batch);
+            has_walked = true;
+        }
+    } while (entry->is_dirty);
 
     unsigned due = batch_advance(batch, txn->now_ms);
 
@@ -172,6 +184,6 @@ void batch_counts_settle(struct batches *batches, struct txn *txn, struct batch 
         member_walk_schedule(batches, txn, batch);
     if ((due & 1U << ON_FINALLY) != 0)
         log_ending(txn, batch);
-    callbacks_make(batches->jobs, txn, batch, due, noted.failed);
+    callbacks_make(batches->jobs, txn, batch, due, failed);
     batch_store_save(txn, batch);
 }

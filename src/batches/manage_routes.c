@@ -163,7 +163,7 @@ static void run_retry(struct txn *txn, struct op *op)
     if (batch == NULL || rounds_check(txn, batch, &op->err) != RC_OK)
         return;
 
-    bool needs_count = command.scope.error != NULL || batch->content == BATCH_OF_MESSAGES;
+    bool needs_count = command.scope.error != NULL || (batch->content & BATCH_OF_MESSAGES) != 0;
 
     if (needs_count && input->counted_round != batch->round) {
         txn_hand_over(op, &count_kind);

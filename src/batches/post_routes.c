@@ -63,7 +63,9 @@ static void answer(struct request *request, const struct posting *posting)
 
     batch_view_put_unclosed(out, posting->batch, false);
     json_put_int(out, "added", posting->added);
-    json_put_int(out, "repeated", (int64_t)post->members.drafts.count - posting->added);
+    json_put_int(out, "repeated",
+                 (int64_t)(post->members.jobs.count + post->members.messages.count) -
+                     posting->added);
     json_end_object(out);
 }
 

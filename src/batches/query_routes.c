@@ -18,6 +18,13 @@ struct items_request {
     struct page_request page;
 };
 
+struct items_page {
+    struct txn *txn;
+    struct op *op;
+    struct map jobs;
+    struct map messages;
+};
+
 struct batch *route_find_batch(struct txn *txn, struct request *request, enum db_locking locking)
 {
     int64_t id = uuid_to_id(request->params[0]);
@@ -73,6 +80,19 @@ static void read_items(struct request *request, struct fields *query)
     input->page = page_read(query);
 }
 
+static void put_item(void *context, int64_t id, struct buf *out)
+{
+    const struct items_page *items = context;
+    struct message *message = map_get_id(&items->messages, id);
+    struct job *job = map_get_id(&items->jobs, id);
+
+    (void)out;
+    if (message != NULL)
+        message_view_reply(items->txn, items->op, message);
+    else if (job != NULL && !queue_is_builtin(job->queue))
+        job_view_reply(items->txn, items->op, job);
+}
+
 static void run_items(struct txn *txn, struct op *op)
 {
     const struct items_request *input = INPUT_OF(items_request, op);
@@ -84,16 +104,27 @@ static void run_items(struct txn *txn, struct op *op)
         return;
 
     jobs_search_members(txn, &page, batch->tenant, batch->id, input->filter);
-    if (batch->content == BATCH_OF_JOBS) {
-        page_write_records(txn, op, &page, job_store_fetch(txn, page.ids, DB_NO_LOCK),
-                           job_view_reply);
-        return;
-    }
 
-    struct list found = message_store_read(txn, page.ids, DB_NO_LOCK);
+    struct list jobs = batch->content == BATCH_OF_MESSAGES
+                           ? list_in(txn->arena)
+                           : job_store_fetch(txn, page.ids, DB_NO_LOCK);
+    struct list messages = batch->content == BATCH_OF_JOBS
+                               ? list_in(txn->arena)
+                               : message_store_read(txn, page.ids, DB_NO_LOCK);
+    struct items_page items = { txn, op, map_by_id(&jobs), map_by_id(&messages) };
 
-    content_preview(batches->messages, txn, found);
-    page_write_records(txn, op, &page, found, message_view_reply);
+    content_preview(batches->messages, txn, messages);
+    page_write(&page, &op->reply, put_item, &items);
+}
+
+static bool is_of_message(struct txn *txn, const struct batch *batch, const struct cause *cause)
+{
+    if (batch->content != BATCH_OF_BOTH)
+        return batch->content == BATCH_OF_MESSAGES;
+
+    const struct job *example = job_store_find(txn, batch->tenant, cause->example_id, DB_NO_LOCK);
+
+    return example != NULL && queue_is_builtin(example->queue);
 }
 
 static void run_failures(struct txn *txn, struct op *op)
@@ -106,10 +137,12 @@ static void run_failures(struct txn *txn, struct op *op)
         return;
 
     struct causes causes = failures_list_causes(txn, batch->id);
-    enum masking for_viewer = batch->content == BATCH_OF_JOBS ? MASK_ERRORS : MASK_PHONES;
 
     page_begin(out);
     LIST_EACH (struct cause, cause, &causes.list) {
+        bool is_message = is_of_message(txn, batch, cause);
+        enum masking for_viewer = is_message ? MASK_PHONES : MASK_ERRORS;
+
         json_begin_object(out, NULL);
         json_put_text(out, "class", error_class_names[cause->class]);
         json_put_text(
@@ -117,6 +150,7 @@ static void run_failures(struct txn *txn, struct op *op)
             history_shown_error(txn->arena, cause->error, is_masked ? for_viewer : MASK_NOTHING));
         json_put_int(out, "count", cause->count);
         json_put_id(out, "example", cause->example_id);
+        json_put_bool(out, "message", is_message);
         json_end_object(out);
     }
     page_end(out, NULL);

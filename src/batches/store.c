@@ -27,6 +27,9 @@ static const struct db_column columns[] = {
     NAMED_COLUMN("failed", counts.of[MEMBER_FAILED], FIELD_INT64),
     NAMED_COLUMN("skipped", counts.of[MEMBER_SKIPPED], FIELD_INT64),
     NAMED_COLUMN("members", counts.stored, FIELD_INT64),
+    NAMED_COLUMN("kept", counts.kept, FIELD_INT64),
+    NAMED_COLUMN("steps", step_count, FIELD_INT64),
+    NAMED_COLUMN("links", link_count, FIELD_INT64),
     NAMED_COLUMN("held", counts.held, FIELD_INT64),
     NAMED_COLUMN("in_doubt", counts.unknown, FIELD_INT64),
     NAMED_COLUMN("suppressed", counts.suppressed, FIELD_INT64),
@@ -88,7 +91,7 @@ static void pack(struct arena *arena, struct batch *batch)
     for (size_t i = 0; i < CLASS_COUNT; i++)
         buf_printf(&numbers, "%" PRId64 " ", batch->counts.retryable[i]);
     batch->retryable = buf_text(&numbers);
-    batch->prunable_since = batch->counts.stored == 0 ? batch->finished_at : 0;
+    batch->prunable_since = batch->counts.stored == batch->counts.kept ? batch->finished_at : 0;
 }
 
 struct list batch_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking)

@@ -25,6 +25,7 @@ void batch_view_put_unclosed(struct buf *out, const struct batch *batch, bool is
     json_put_int(out, "unknown", batch->counts.unknown);
     json_put_int(out, "suppressed", batch->counts.suppressed);
 
+    json_put_int(out, "steps", batch->step_count);
     json_put_text(out, "queue", batch->queue);
     json_put_bool(out, "allow_failures", batch->allows_failures);
     json_put_bool(out, "sealed", batch->is_sealed);

@@ -11,7 +11,7 @@ const char *zone_read(struct fields *fields, const char *name);
 int64_t zone_offset_ms(const char *zone, int64_t at_ms);
 
 /* Returns the time at which the zone's clocks show `local_ms`. If they do so twice, it is the
- * first. */
+ * first. If they skip it, it is the moment at which they jump. */
 int64_t zone_to_utc(const char *zone, int64_t local_ms);
 
 #endif

@@ -74,8 +74,8 @@ static void init(void *self, struct node *node)
     struct alerts *alerts = AS_FEATURE(alerts, self);
 
     alerts->jobs = node->jobs;
-    jobs_observe(node->jobs,
-                 (struct job_observer){ alerts, .health_changed = alerts_on_health_change });
+    jobs_observe(node->jobs, (struct job_observer){ alerts, .group_held = alerts_on_group_held,
+                                                    .health_changed = alerts_on_health_change });
     add_queues(node->jobs, alerts->settings);
     periodic_add(node->jobs,
                  (struct periodic_job){ CHECK_JOB_ID, "@watch", alerts_check_queues, alerts });

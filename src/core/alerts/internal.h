@@ -58,4 +58,8 @@ int64_t alerts_check_queues(void *context, struct txn *txn);
 void alerts_on_health_change(void *context, struct txn *txn, const struct destination *destination,
                              const struct health *health);
 
+/* Raises and resolves the alert about a group that a dead letter holds up. */
+void alerts_on_group_held(void *context, struct txn *txn, const struct job *job,
+                          int64_t dead_letter_id);
+
 #endif

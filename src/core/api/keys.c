@@ -131,12 +131,23 @@ static void load_keys(struct key_resolver *resolver, const struct list *ops)
         map_put(&resolver->rows, slice_of(row->name), row);
 }
 
+static void fill_row(const struct key_resolver *resolver, struct key_row *row,
+                     const struct creation *creation)
+{
+    row->name = creation->full_name;
+    row->record_id = creation->id;
+    row->fingerprint = creation->fingerprint;
+    row->expires_at =
+        creation->key_lasts_ms == 0 ? 0 : resolver->txn->now_ms + creation->key_lasts_ms;
+}
+
 /* Returns false if the key was used for another body. */
 static bool resolve(struct key_resolver *resolver, struct creation *creation, struct arena *arena)
 {
     struct key_row *row =
         creation->key == NULL ? NULL : map_get(&resolver->rows, slice_of(creation->full_name));
 
+    creation->is_merged = false;
     creation->is_new = row == NULL || row->record_id == 0;
     if (!creation->is_new) {
         creation->id = row->record_id;
@@ -147,14 +158,28 @@ static bool resolve(struct key_resolver *resolver, struct creation *creation, st
     creation->id = txn_new_id(resolver->txn);
     creation->last_state = NULL;
     if (row != NULL) {
-        row->name = creation->full_name;
-        row->record_id = creation->id;
-        row->fingerprint = creation->fingerprint;
-        row->expires_at =
-            creation->key_lasts_ms == 0 ? 0 : resolver->txn->now_ms + creation->key_lasts_ms;
+        fill_row(resolver, row, creation);
         list_append(&resolver->added, row);
     }
     return true;
+}
+
+/* Points the keys of merged creations at their records, and also any repeats in the same list. */
+static void follow_merges(const struct key_resolver *resolver, const struct list *creations)
+{
+    bool has_merged = false;
+
+    LIST_EACH (struct creation, creation, creations) {
+        has_merged = has_merged || creation->is_merged;
+        if (!has_merged || creation->key == NULL)
+            continue;
+
+        struct key_row *row = map_get(&resolver->rows, slice_of(creation->full_name));
+
+        if (creation->is_merged)
+            fill_row(resolver, row, creation);
+        creation->id = row->record_id;
+    }
 }
 
 static void refuse_conflict(const struct key_resolver *resolver, struct request *request,
@@ -190,6 +215,8 @@ static void resolve_all_or_none(struct key_resolver *resolver, struct request *r
 
     if (request->op.err.rc == RC_OK && resolver->check != NULL)
         resolver->check(resolver->check_context, request);
+    if (request->op.err.rc == RC_OK)
+        follow_merges(resolver, creations);
 
     while (request->op.err.rc != RC_OK && resolver->added.count > added_before) {
         struct key_row *row = list_pop(&resolver->added);
@@ -256,8 +283,9 @@ bool keys_answer_briefly(struct request *request, const struct creation *creatio
 {
     struct buf *out = &request->op.reply;
     bool is_pruned = state == NULL;
+    bool is_new = creation->is_new && !creation->is_merged;
 
-    if (!is_pruned && (creation->is_new || out->size < REPLY_SOFT_LIMIT + 2 * request->body.size))
+    if (!is_pruned && (is_new || out->size < REPLY_SOFT_LIMIT + 2 * request->body.size))
         return false;
 
     json_begin_object(out, NULL);

@@ -22,6 +22,9 @@ struct creation {
     int64_t id;
     bool is_new;
     const char *last_state; /* set if it repeats a record that has been pruned */
+
+    /* A `check` may merge a new creation into an existing record. It then sets this and the id. */
+    bool is_merged;
 };
 
 /* Returns the stored name of a key or a block. `scope` is a queue, or a kind of record. */

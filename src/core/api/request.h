@@ -27,6 +27,7 @@ struct request {
     const struct caller *caller;
     void *connection;
     const char *(*header)(const struct request *request, const char *name); /* may be NULL */
+    const char *(*peer_host)(const struct request *request);                /* may be NULL */
 
     /* The router sets these. */
     const struct route *route;

@@ -12,8 +12,9 @@ struct end_callback {
     void *subject;
 };
 
-struct commit_callback {
-    void (*call)(struct txn *txn, void *subject);
+struct deferred {
+    enum op_stage stage;
+    deferred_call *call; /* NULL once it has returned */
     void *subject;
 };
 
@@ -64,30 +65,41 @@ void txn_copy_on_commit(struct txn *txn, void *committed, const void *pending, s
     txn_on_end(txn, make_copy, copy);
 }
 
-void txn_before_commit(struct txn *txn, void (*call)(struct txn *txn, void *subject), void *subject)
+void txn_defer(struct txn *txn, enum op_stage stage, deferred_call *call, void *subject)
 {
-    struct commit_callback *entry = arena_alloc(txn->arena, sizeof *entry);
+    struct deferred *entry = arena_alloc(txn->arena, sizeof *entry);
 
-    *entry = (struct commit_callback){ call, subject };
-    list_append(&txn->before_commit, entry);
+    *entry = (struct deferred){ stage, call, subject };
+    list_append(&txn->deferred, entry);
 }
 
-void *txn_before_commit_subject(const struct txn *txn, void (*call)(struct txn *txn, void *subject))
+void *txn_deferred_subject(const struct txn *txn, deferred_call *call)
 {
-    LIST_EACH (struct commit_callback, entry, &txn->before_commit) {
+    LIST_EACH (struct deferred, entry, &txn->deferred) {
         if (entry->call == call)
             return entry->subject;
     }
     return NULL;
 }
 
-void txn_run_before_commit(struct txn *txn)
+static struct deferred *next_deferred(const struct txn *txn, enum op_stage ended)
 {
-    /* A callback may add another, so the list can grow. */
-    for (size_t i = 0; i < txn->before_commit.count; i++) {
-        const struct commit_callback *entry = txn->before_commit.items[i];
+    struct deferred *next = NULL;
 
+    LIST_EACH (struct deferred, entry, &txn->deferred) {
+        if (entry->call != NULL && entry->stage <= ended &&
+            (next == NULL || entry->stage < next->stage))
+            next = entry;
+    }
+    return next;
+}
+
+void txn_run_deferred(struct txn *txn, enum op_stage ended)
+{
+    /* A call may defer another. */
+    for (struct deferred *entry; (entry = next_deferred(txn, ended)) != NULL;) {
         entry->call(txn, entry->subject);
+        entry->call = NULL;
     }
 }
 
@@ -209,7 +221,7 @@ void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool)
         .signals = list_in(arena),
         .counters_by_name = map_in(arena),
         .counters = list_in(arena),
-        .before_commit = list_in(arena),
+        .deferred = list_in(arena),
         .on_end = list_in(arena),
     };
     read_time(txn);

@@ -36,7 +36,7 @@ struct txn {
     struct list signals;
     struct map counters_by_name;
     struct list counters;
-    struct list before_commit;
+    struct list deferred;
     struct list on_end;
 };
 
@@ -57,14 +57,15 @@ void txn_on_end(struct txn *txn, void (*call)(void *subject, bool committed), vo
  * commits keeps its progress this way, because any one of them may be run again. */
 void txn_copy_on_commit(struct txn *txn, void *committed, const void *pending, size_t size);
 
-/* Calls `call` inside the transaction, once all its operations have run. Use it for work that is
- * collected from many operations. */
-void txn_before_commit(struct txn *txn, void (*call)(struct txn *txn, void *subject),
-                       void *subject);
+typedef void deferred_call(struct txn *txn, void *subject);
 
-/* Returns the subject with which `call` was passed to txn_before_commit, or NULL. */
-void *txn_before_commit_subject(const struct txn *txn,
-                                void (*call)(struct txn *txn, void *subject));
+/* Calls `call` inside the transaction, once the operations of `stage` have run. If that stage is
+ * over, it is called after the present one. Use it for work that is collected from many
+ * operations. */
+void txn_defer(struct txn *txn, enum op_stage stage, deferred_call *call, void *subject);
+
+/* Returns the subject with which `call` was deferred, or NULL if it is not, or has returned. */
+void *txn_deferred_subject(const struct txn *txn, deferred_call *call);
 
 /* Writes the line only if the transaction commits. */
 void txn_log(struct txn *txn, enum log_level level, const char *format, ...) PRINTF_LIKE(3);
@@ -98,7 +99,7 @@ void txn_run_same_kind(struct txn *txn, const struct list *ops);
 
 void txn_begin(struct txn *txn, struct db *db, struct id_pool *id_pool);
 
-void txn_run_before_commit(struct txn *txn);
+void txn_run_deferred(struct txn *txn, enum op_stage ended);
 
 /* Writes the counters, commits, and runs the txn_on_end callbacks. */
 MUST_USE enum rc txn_commit(struct txn *txn, struct err *err);

@@ -70,6 +70,7 @@ static void run_ops(struct txn *txn, const struct list *ops)
             if (kind->stage == stage && !db_failed(txn->db))
                 run_kind(txn, ops, kind);
         }
+        txn_run_deferred(txn, stage);
     }
 }
 
@@ -195,7 +196,6 @@ static enum commit_result try_group(struct worker *worker, const struct op_group
     LIST_EACH (struct op, op, &group->ops)
         reset_answer(op);
     run_ops(&txn, &group->ops);
-    txn_run_before_commit(&txn);
     if (is_shared_writer(worker))
         wakeups_send(worker->stamps, &txn);
 

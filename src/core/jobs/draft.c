@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "core/jobs/jobs.h"
 
+#define DEBOUNCES_AT_MOST 10 /* by default */
+
 void draft_read(struct draft *draft, struct request *request, struct fields *item,
                 struct slice json, const char *key_scope)
 {
@@ -27,18 +29,41 @@ struct draft *draft_read_job(struct request *request, struct fields *item, struc
 
     draft->payload = fields_raw(item, "payload", JOB_MAX_PAYLOAD);
     draft->priority = fields_int(item, "priority", 0, JOB_MAX_PRIORITY, JOB_DEFAULT_PRIORITY);
+    draft->name = fields_text(item, "name", JOB_MAX_LABEL);
+    draft->group = fields_text(item, "group", JOB_MAX_LABEL);
     draft_read(draft, request, item, json, queue);
     if (draft->payload.data == NULL)
         fields_require(item, "payload");
     return draft;
 }
 
+void draft_read_unique(struct draft *draft, struct fields *item)
+{
+    draft->unique = fields_text(item, "unique", JOB_MAX_LABEL);
+    draft->debounce_ms = fields_duration(item, "debounce", 0, YEAR_MS, 0);
+    draft->debounce_max_ms = fields_duration(item, "debounce_max", 0, LONGEST_DELAY_MS,
+                                             DEBOUNCES_AT_MOST * draft->debounce_ms);
+    if (draft->debounce_ms == 0) {
+        if (draft->debounce_max_ms != 0)
+            fields_refuse(item, "debounce_max", "needs \"debounce\"");
+        return;
+    }
+
+    if (draft->unique == NULL)
+        fields_refuse(item, "debounce", "needs \"unique\", which says which posts are the same");
+    if (draft->debounce_max_ms < draft->debounce_ms)
+        fields_refuse(item, "debounce_max", "must not be shorter than \"debounce\"");
+    if (draft->delay_ms != 0 || draft->run_at != 0)
+        fields_refuse(item, "debounce", "cannot be given together with \"delay\" or \"run_at\"");
+    draft->delay_ms = draft->debounce_ms;
+}
+
 struct job *draft_make_job(const struct draft *draft, struct txn *txn, const char *tenant,
                            const char *queue)
 {
     struct job *job = arena_alloc(txn->arena, sizeof *job);
-    int64_t run_at =
-        draft->run_at != 0 ? txn_time_of(txn, draft->run_at) : txn->now_ms + draft->delay_ms;
+    int64_t delay_ms = draft->waits_for_steps ? 0 : draft->delay_ms;
+    int64_t run_at = draft->run_at != 0 ? txn_time_of(txn, draft->run_at) : txn->now_ms + delay_ms;
 
     *job = (struct job){
         .id = draft->creation.id,
@@ -49,6 +74,11 @@ struct job *draft_make_job(const struct draft *draft, struct txn *txn, const cha
         .batch_id = draft->batch_id,
         .idempotency_key = draft->creation.key,
         .reference = draft->reference,
+        .name = draft->name,
+        .group = draft->group,
+        .unique = draft->unique,
+        .step = draft->step,
+        .blocked_by = draft->waits_for_steps ? BLOCKED_BY_STEPS : 0,
         .retry = draft->retry,
         .payload = draft->payload,
         .run_date = draft->run_at,

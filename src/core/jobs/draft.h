@@ -19,15 +19,30 @@ struct draft {
     int64_t priority;
     int flags;
     struct slice payload;
+
+    /* Only a plain job has these. */
+    const char *name;
+    const char *group;
+    const char *unique;
+    int64_t debounce_ms;
+    int64_t debounce_max_ms;
+
+    /* Only an item of a batch has these. */
+    const char *queue;
+    const char *step;
+    bool waits_for_steps; /* its delay then starts when they have succeeded */
 };
 
 /* Reads `key`, `reference`, `retry`, and `delay` or `run_at`. */
 void draft_read(struct draft *draft, struct request *request, struct fields *item,
                 struct slice json, const char *key_scope);
 
-/* Does the same for a plain job, and also reads `payload` and `priority`. */
+/* Does the same for a plain job, and also reads `payload`, `priority`, `name` and `group`. */
 struct draft *draft_read_job(struct request *request, struct fields *item, struct slice json,
                              const char *queue);
+
+/* Reads `unique`, `debounce` and `debounce_max`. */
+void draft_read_unique(struct draft *draft, struct fields *item);
 
 /* Returns a waiting job, ready for jobs_save. keys_resolve must have given the draft its id. */
 struct job *draft_make_job(const struct draft *draft, struct txn *txn, const char *tenant,

@@ -1,6 +1,8 @@
 #include "core/jobs/jobs.h"
 
+#include "core/jobs/store/job_store.h"
 #include "core/jobs/store/queue_store.h"
+#include "core/jobs/unique.h"
 
 const struct queue *jobs_queue(const struct jobs *jobs, const char *tenant, const char *name)
 {
@@ -32,25 +34,36 @@ struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms)
     return job;
 }
 
+void jobs_load_work(const struct jobs *jobs, struct txn *txn, const struct list *leased)
+{
+    job_store_load_payloads(txn, leased);
+    LIST_EACH (struct job_observer, observer, &jobs->observers) {
+        if (observer->leasing != NULL)
+            observer->leasing(observer->context, txn, leased);
+    }
+}
+
 struct list jobs_admit_retries(const struct jobs *jobs, struct txn *txn, const struct list *wanted,
                                bool is_dry_run)
 {
-    struct list in_time = list_in(txn->arena);
+    struct list admitted = list_in(txn->arena);
+    struct list to_ask = list_in(txn->arena);
+    const struct queue *asked = NULL; /* only messages' queues ask, and they share a handler */
 
     LIST_EACH (struct job, job, wanted) {
-        if (!job_is_too_late(job, txn->now_ms))
-            list_append(&in_time, job);
+        const struct queue *queue = jobs_queue(jobs, job->tenant, job->queue);
+        bool must_ask = queue->handler != NULL && queue->handler->admit_retries != NULL;
+
+        if (job_is_too_late(job, txn->now_ms) || unique_is_superseded(txn, job))
+            continue;
+        asked = must_ask ? queue : asked;
+        list_append(must_ask ? &to_ask : &admitted, job);
     }
-    if (in_time.count == 0)
-        return in_time;
-
-    /* They are of one queue, or are the messages of one batch, whose queues share a handler. */
-    const struct job *first = list_first(in_time);
-    const struct queue *queue = jobs_queue(jobs, first->tenant, first->queue);
-
-    if (queue->handler == NULL || queue->handler->admit_retries == NULL)
-        return in_time;
-    return queue->handler->admit_retries(queue->handler_context, txn, &in_time, is_dry_run);
+    if (asked != NULL)
+        to_ask = asked->handler->admit_retries(asked->handler_context, txn, &to_ask, is_dry_run);
+    LIST_EACH (struct job, job, &to_ask)
+        list_append(&admitted, job);
+    return admitted;
 }
 
 /* The caller holds known_lock. */

@@ -8,6 +8,7 @@
 #include "core/engine/store_clock.h"
 #include "core/jobs/rules/job.h"
 #include "core/jobs/settings.h"
+#include "core/jobs/worker_registry.h"
 #include "core/node/node.h"
 
 #define TENANT_MAX_QUEUES 10000
@@ -19,11 +20,12 @@
 #define JOB_COUNTS "jobs"
 #define ATTEMPT_COUNTS "attempts"
 
-/* These follow the states in JOB_COUNTS. The last two are kept only for users' queues. */
+/* These follow the states in JOB_COUNTS. The last three are kept only for users' queues. */
 enum {
     COUNT_OF_POLICY_FAILURES = JOB_STATE_COUNT, /* among the failed */
     COUNT_OF_DELAYED,                           /* waiting, and not due */
     COUNT_OF_URGENT,                            /* due, and ahead of the default priority */
+    COUNT_OF_BLOCKED,                           /* among the delayed */
 };
 
 /* This follows the classes in ATTEMPT_COUNTS: the worker deleted the job without a verdict. */
@@ -39,7 +41,7 @@ struct job_handler {
     const char *noun; /* what the log calls one of its jobs */
 
     /* The jobs have just been leased, with their payloads. The handler applies a rule of job.h to
-     * each, blocks it (runner.h) or makes an attempt (attempt.h). They are saved afterwards. */
+     * each, waitlists it (runner.h) or makes an attempt (attempt.h). They are saved afterwards. */
     void (*start)(void *context, struct runner *runner, struct txn *txn,
                   const struct list *started);
 
@@ -85,6 +87,17 @@ struct job_observer {
     /* The job waits for a date, and has got a new run_at because the date has stepped. */
     void (*following_date)(void *context, struct txn *txn, const struct job *job);
 
+    /* The jobs have been leased. The observer gives the steps among them their inputs. */
+    void (*leasing)(void *context, struct txn *txn, const struct list *leased);
+
+    /* Returns the id of a step that a blocked job is waiting for. */
+    int64_t (*find_awaited_step)(void *context, struct txn *txn, const struct job *job);
+
+    /* Jobs of the same group as `job` wait behind a dead letter. If its id is 0, they no longer do.
+     */
+    void (*group_held)(void *context, struct txn *txn, const struct job *job,
+                       int64_t dead_letter_id);
+
     /* A person asks to change one job. The observer may refuse the request. */
     enum rc (*check_manual)(void *context, struct txn *txn, struct request *request,
                             const struct job *job, enum manual_change change);
@@ -112,6 +125,7 @@ struct jobs {
     struct store_clock clock; /* the timers check it */
     bool is_following_date;   /* they have more dated jobs to move */
     struct list observers;
+    struct worker_cache workers;
 
     /* Returns a map from the id of each cancelled batch among the jobs to who cancelled it. */
     struct map (*batch_cancellers)(void *batches, struct txn *txn, const struct list *jobs);
@@ -157,8 +171,11 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed);
 
 void jobs_save_one(struct jobs *jobs, struct txn *txn, struct job *job);
 
-/* Returns the jobs that a bulk retry may start again: their deadline has not passed, and their
- * handler admits them. The jobs in `wanted` are locked and have ended. */
+/* Loads the payloads of jobs that have just been leased, and the inputs of the steps among them. */
+void jobs_load_work(const struct jobs *jobs, struct txn *txn, const struct list *leased);
+
+/* Returns the jobs that a bulk retry may start again: their deadline has not passed, they are not
+ * superseded, and their handler admits them. The jobs in `wanted` are locked and have ended. */
 struct list jobs_admit_retries(const struct jobs *jobs, struct txn *txn, const struct list *wanted,
                                bool is_dry_run);
 

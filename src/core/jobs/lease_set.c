@@ -176,14 +176,14 @@ struct job *lease_set_take(struct lease_set *set, int64_t lease_ms)
     if (set->new_id == 0)
         set->new_id = txn_new_id(set->txn);
     job_start(job, moment_of(set->txn), set->new_id, lease_ms);
-    set->taken_bytes += (size_t)job->payload_size;
+    set->taken_bytes += job_leased_size(job);
     list_append(&set->taken, job);
     return job;
 }
 
 void lease_set_load_payloads(struct lease_set *set)
 {
-    job_store_load_payloads(set->txn, &set->taken);
+    jobs_load_work(set->jobs, set->txn, &set->taken);
 }
 
 void lease_set_drop_unstarted(struct lease_set *set)
@@ -195,7 +195,7 @@ void lease_set_drop_unstarted(struct lease_set *set)
             list_append(&kept, job);
             continue;
         }
-        set->taken_bytes -= (size_t)job->payload_size;
+        set->taken_bytes -= job_leased_size(job);
         if (!is_unchanged(job))
             list_append(&set->not_leased, job);
     }

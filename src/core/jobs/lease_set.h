@@ -28,6 +28,11 @@ struct lease_set {
     int64_t limit_delay_ms; /* the wait for the queue's rate or pause; set by lease_set_close */
 };
 
+static inline size_t job_leased_size(const struct job *job)
+{
+    return (size_t)(job->payload_size + job->inputs_size);
+}
+
 void lease_set_open(struct lease_set *set, struct jobs *jobs, struct txn *txn, const char *tenant,
                     const char *name, size_t wanted);
 

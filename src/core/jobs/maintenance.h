@@ -45,6 +45,9 @@ int64_t prune_run(void *context, struct txn *txn);
 /* Returns how long a periodic job that prunes should wait when it has found nothing more. */
 int64_t prune_pause_ms(const struct job_settings *settings);
 
+/* Prunes the first of some locked jobs, as many as suit one commit. Returns how many. */
+size_t prune_some(struct jobs *jobs, struct txn *txn, const struct list *ended);
+
 /* Deletes locked jobs and their keys now, whatever their state. */
 void prune_erase(struct jobs *jobs, struct txn *txn, const struct list *erased);
 

@@ -149,9 +149,10 @@ static bool covers(const struct bulk_retry *bulk, const struct job *job)
     bool needs_naming = (bulk->scope.classes_if_named & 1U << job->error_class) != 0 ||
                         (job->flags & JOB_FAILED_BY_POLICY) != 0;
     bool class_fits = bulk->class == CLASS_NONE ? !needs_naming : job->error_class == bulk->class;
+    bool name_fits = bulk->scope.name == NULL || text_is(job->name, bulk->scope.name);
 
     /* The person did not see the jobs that fail while this runs, so those are left alone. */
-    return class_fits && (job->flags & bulk->scope.skipped_flags) == 0 &&
+    return class_fits && name_fits && (job->flags & bulk->scope.skipped_flags) == 0 &&
            job->finished_at >= bulk->since && job->finished_at <= bulk->pending.started_at;
 }
 

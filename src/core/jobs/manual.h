@@ -46,6 +46,7 @@ struct bulk_scope {
     const char *subject;       /* for the log of actions */
     unsigned classes_if_named; /* a bit for each class that is left alone unless it is asked for */
     int skipped_flags;
+    const char *name; /* of the jobs; NULL covers all */
 };
 
 /* Reads `reason`, `class`, `error`, `since` and `dry_run`, as the input of bulk_retry_kind. */

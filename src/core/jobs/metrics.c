@@ -33,6 +33,18 @@ static void write_states(struct buf *out, const struct list *queues)
     }
 }
 
+static void write_blocked(struct buf *out, const struct list *queues)
+{
+    const char *name = "bida_blocked_jobs";
+
+    metrics_describe(out, name, "gauge", "Waiting jobs that wait for another job.");
+    LIST_EACH (struct counts, counts, queues) {
+        if (counts->of[COUNT_OF_BLOCKED] != 0 || !queue_is_builtin(counts->subject))
+            metrics_put(out, name, LABELS("tenant", counts->tenant, "queue", counts->subject),
+                        (double)counts->of[COUNT_OF_BLOCKED]);
+    }
+}
+
 static void write_ages(struct txn *txn, struct buf *out, const struct list *queues)
 {
     const char *name = "bida_oldest_due_job_age_seconds";
@@ -113,6 +125,7 @@ void jobs_write_metrics(void *context, struct txn *txn, struct buf *out)
     struct list queues = user_queue_counts(txn, JOB_COUNTS);
 
     write_states(out, &queues);
+    write_blocked(out, &queues);
     write_ages(txn, out, &queues);
     write_attempts(txn, out);
     write_pauses(txn, out, &queues);

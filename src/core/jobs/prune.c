@@ -5,8 +5,10 @@
 #include "core/jobs/dated_jobs.h"
 #include "core/jobs/health_store.h"
 #include "core/jobs/maintenance.h"
+#include "core/jobs/sequences.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/person_index.h"
+#include "core/jobs/unique.h"
 #include "core/jobs/waitlist.h"
 
 #define SLICE_BYTES (16 * MIB)
@@ -56,6 +58,7 @@ static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *g
 {
     LIST_EACH (struct job, job, gone) {
         jobs_count(counters_change(txn, JOB_COUNTS, job->tenant, job->queue), job, -1);
+        sequences_note_deleting(jobs, txn, job);
         LIST_EACH (struct job_observer, observer, &jobs->observers) {
             if (observer->deleting != NULL)
                 observer->deleting(observer->context, txn, job);
@@ -65,6 +68,7 @@ static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *g
     release_keys(jobs, txn, gone, keeps_keys);
     person_index_forget(txn, gone);
     waitlists_forget(txn, gone);
+    uniques_forget(txn, gone);
     job_store_delete(txn, gone);
 }
 
@@ -77,22 +81,28 @@ void prune_erase(struct jobs *jobs, struct txn *txn, const struct list *erased)
     }
 }
 
-/* Returns whether there may be more. */
-static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
-                       int64_t retention_ms)
+size_t prune_some(struct jobs *jobs, struct txn *txn, const struct list *ended)
 {
-    struct list found = job_store_by_clock(txn, state, txn->now_ms - retention_ms, PRUNE_SLICE);
     struct list pruned = list_in(txn->arena);
     size_t bytes = 0;
 
-    LIST_EACH (struct job, job, &found) {
+    LIST_EACH (struct job, job, ended) {
         if (bytes >= SLICE_BYTES)
             break;
         bytes += (size_t)job->payload_size;
         list_append(&pruned, job);
     }
     delete_jobs(jobs, txn, &pruned, true);
-    return pruned.count == PRUNE_SLICE || bytes >= SLICE_BYTES;
+    return pruned.count;
+}
+
+/* Returns whether there may be more. */
+static bool prune_jobs(struct jobs *jobs, struct txn *txn, enum job_state state,
+                       int64_t retention_ms)
+{
+    struct list found = job_store_by_clock(txn, state, txn->now_ms - retention_ms, PRUNE_SLICE);
+
+    return prune_some(jobs, txn, &found) < found.count || found.count == PRUNE_SLICE;
 }
 
 /* With a short retention it prunes often, so that nothing is kept much too long. */
@@ -117,6 +127,7 @@ int64_t prune_run(void *context, struct txn *txn)
     has_more |=
         actions_prune(txn, txn->now_ms - settings->retention_ms, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |= dated_jobs_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
+    has_more |= worker_registry_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |= health_store_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |= waitlists_release_orphans(jobs, txn, PRUNE_SLICE);
     return has_more ? 0 : prune_pause_ms(settings);

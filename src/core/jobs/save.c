@@ -6,6 +6,7 @@
 #include "core/jobs/dated_jobs.h"
 #include "core/jobs/events.h"
 #include "core/jobs/maintenance.h"
+#include "core/jobs/sequences.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/view.h"
 #include "core/jobs/waitlist.h"
@@ -111,7 +112,9 @@ void jobs_count(struct counts *counts, const struct job *job, int64_t times)
         counts->of[COUNT_OF_POLICY_FAILURES] += times;
     if (job->state != JOB_WAITING || queue_is_builtin(job->queue))
         return;
-    if (!job->is_due && (job->flags & JOB_IS_BLOCKED) == 0)
+    if (job_is_blocked(job))
+        counts->of[COUNT_OF_BLOCKED] += times;
+    if (!job->is_due && (job->flags & JOB_IS_WAITLISTED) == 0)
         counts->of[COUNT_OF_DELAYED] += times;
     else if (job->priority < JOB_DEFAULT_PRIORITY)
         counts->of[COUNT_OF_URGENT] += times;
@@ -189,6 +192,8 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
 
     LIST_EACH (struct job, job, changed) {
         list_append(job->original == NULL ? &inserts : &updates, job);
+        if (job_has_sequence(job))
+            sequences_note_saving(jobs, txn, job);
         account_for(&save, job);
         LIST_EACH (struct job_observer, observer, &jobs->observers) {
             if (observer->saving != NULL)

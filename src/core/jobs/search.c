@@ -17,13 +17,14 @@ static void add_class(struct search *search, const struct list *queues, enum err
     }
 }
 
-static void add_reference(struct search *search, const struct job_filter *filter)
+static void add_label(struct search *search, const char *index_name, const char *column,
+                      const char *tenant, const char *value)
 {
-    struct search_index *index = search_add_index(search, DB_BY_INDEX("bida_jobs_by_reference"),
-                                                  "tenant = ? AND reference = ?");
+    const char *condition = arena_printf(search->txn->arena, "tenant = ? AND %s = ?", column);
 
-    search_match(search, "reference", db_text(filter->reference));
-    search_add_range(index, DB_ARGS(db_text(filter->tenant), db_text(filter->reference)));
+    search_match(search, column, db_text(value));
+    search_add_range(search_add_index(search, index_name, condition),
+                     DB_ARGS(db_text(tenant), db_text(value)));
 }
 
 /* The few jobs that run are quicker to sort than to find among all those that wait. */
@@ -91,7 +92,13 @@ void jobs_search(struct txn *txn, struct page *page, const struct job_filter *fi
         search_match(&search, "state", db_int(filter->state));
 
     if (filter->reference != NULL)
-        add_reference(&search, filter);
+        add_label(&search, DB_BY_INDEX("bida_jobs_by_reference"), "reference", filter->tenant,
+                  filter->reference);
+    if (filter->group != NULL)
+        add_label(&search, DB_BY_INDEX("bida_jobs_by_group"), "group_name", filter->tenant,
+                  filter->group);
+    if (filter->name != NULL)
+        add_label(&search, DB_BY_INDEX("bida_jobs_by_name"), "name", filter->tenant, filter->name);
     if (filter->state == JOB_RUNNING)
         add_running(&search, filter->tenant);
     if (filter->class != CLASS_NONE)

@@ -11,6 +11,11 @@
 #define DEFAULT_PUSH_TIMEOUT_MS (30 * SECOND_MS)
 #define DEFAULT_PUSH_CONCURRENCY 8
 
+static const char *const group_failure_names[] = {
+    [GROUP_FAILURE_HOLD] = "hold",
+    [GROUP_FAILURE_CONTINUE] = "continue",
+};
+
 static const struct setting queue_settings[] = {
     { "name", "The name of the queue that this entry configures.",
       SETTING_TEXT(QUEUE_NAME_MAX_SIZE, NULL) },
@@ -39,6 +44,10 @@ static const struct setting queue_settings[] = {
       "The retry policy of the queue's jobs. Fields that it leaves out come from the top-level "
       "policy.",
       SETTING_RETRY },
+    { "on_group_failure",
+      "Whether a dead letter holds up the later jobs of its group, until it is retried or "
+      "cancelled.",
+      SETTING_CHOICE(group_failure_names, GROUP_FAILURE_HOLD) },
     { "breaker", "The rules by which bida decides that the queue's URL is down.",
       SETTING_SECTION(breaker_settings) },
     { 0 },
@@ -150,6 +159,7 @@ static void read_queue(struct fields *entry, void *context)
     queue->concurrency = setting_int_or(entry, "concurrency", queue->concurrency);
     queue->timeout_ms = setting_int_or(entry, "timeout", queue->timeout_ms);
     queue->rate = rate_read(entry);
+    queue->on_group_failure = (enum group_failure)setting_int(entry, "on_group_failure");
     retry_read(entry, &queue->retry);
     fields_require(entry, "name");
     if (!fields_ok(entry))

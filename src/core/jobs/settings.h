@@ -17,6 +17,11 @@
 
 struct job_handler;
 
+enum group_failure {
+    GROUP_FAILURE_HOLD,
+    GROUP_FAILURE_CONTINUE,
+};
+
 struct queue {
     const char *tenant; /* NULL for a built-in queue that each tenant has */
     const char *name;
@@ -28,6 +33,7 @@ struct queue {
     int64_t urgent_slots;
     int64_t urgent_priority;
 
+    enum group_failure on_group_failure;
     bool works_while_paused; /* it only finishes changes to the store that a person asked for */
 
     /* The time-out of bida's own attempt, or else the default lease. A reload may raise it. */

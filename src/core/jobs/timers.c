@@ -19,6 +19,48 @@ void timers_wake_by(struct txn *txn, int64_t at_ms)
     txn_signal(txn, store_clock_wait_key(), max_i64(0, at_ms - txn->now_ms));
 }
 
+/* Jobs join their groups in the order of their times and ids. The index does not sort ties on each
+ * store, and another node may have locked an earlier job, so these are read again, and only the
+ * jobs before the first locked one are returned. */
+static struct list lock_grouped_in_order(struct txn *txn, int64_t until_ms)
+{
+    struct db_args ids = job_store_grouped_by_clock(txn, until_ms, SLICE);
+    struct map locked = job_store_by_id(txn, ids, DB_LOCK_FREE);
+    struct list in_order = list_in(txn->arena);
+
+    for (size_t i = 0; i < ids.count; i++) {
+        struct job *job = map_get_id(&locked, ids.values[i].integer);
+
+        if (job == NULL)
+            break;
+        if (job->state == JOB_WAITING && job->wake_at != 0 && job->wake_at <= until_ms)
+            list_append(&in_order, job);
+    }
+    return in_order;
+}
+
+static struct list lock_waking(struct txn *txn, enum job_state state)
+{
+    struct list found = job_store_by_clock(txn, state, txn->now_ms, SLICE);
+    struct list waking = list_in(txn->arena);
+    int64_t last_grouped_at = 0;
+
+    LIST_EACH (struct job, job, &found) {
+        if (job->group != NULL && state == JOB_WAITING)
+            last_grouped_at = job->wake_at;
+        else
+            list_append(&waking, job);
+    }
+    if (last_grouped_at == 0)
+        return waking;
+
+    struct list grouped = lock_grouped_in_order(txn, last_grouped_at);
+
+    LIST_EACH (struct job, job, &grouped)
+        list_append(&waking, job);
+    return waking;
+}
+
 /* Returns how long the jobs in this state can be left alone. */
 static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state state)
 {
@@ -28,7 +70,7 @@ static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state stat
     if (sleep_ms > 0)
         return sleep_ms;
 
-    struct list waking = job_store_by_clock(txn, state, txn->now_ms, SLICE);
+    struct list waking = lock_waking(txn, state);
 
     LIST_EACH (struct job, job, &waking) {
         struct retry_policy policy = jobs_policy(jobs, txn, job);
@@ -42,7 +84,7 @@ static int64_t wake_jobs(struct jobs *jobs, struct txn *txn, enum job_state stat
     }
     jobs_save(jobs, txn, &waking);
 
-    if (waking.count == SLICE)
+    if (waking.count >= SLICE)
         return 0;
 
     sleep_ms = job_store_next_wake(txn, state) - txn->now_ms;

@@ -10,7 +10,7 @@
 #include "core/jobs/store/job_store.h"
 
 /* This is about the size of a job without its payload, so that the reply is allocated once. */
-#define USUAL_OVERHEAD 512
+#define USUAL_OVERHEAD 640
 
 static void put_payload(struct buf *out, const struct job *job)
 {
@@ -18,6 +18,20 @@ static void put_payload(struct buf *out, const struct job *job)
         json_put_text(out, "payload_base64", base64_encode(out->arena, job->payload));
     else
         json_put_raw(out, "payload", job->payload);
+}
+
+const char *job_view_blocker(const struct job *job)
+{
+    if (!job_is_blocked(job))
+        return NULL;
+    if ((job->blocked_by & BLOCKED_BY_GROUP) != 0)
+        return "group";
+    return job->blocked_by == BLOCKED_BY_UNIQUE ? "unique" : "steps";
+}
+
+enum job_view job_view_for(const struct caller *caller)
+{
+    return caller_is_masked(caller) ? VIEW_MASKED : VIEW_WHOLE;
 }
 
 void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, enum job_view view)
@@ -30,19 +44,32 @@ void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, en
         job_store_load_payloads(txn, &only);
     }
 
+    if (!is_masked && (job->flags & JOB_HAS_RESULT) != 0) {
+        struct list only = list_of(txn->arena, job);
+
+        job_store_load_results(txn, &only);
+    }
+
     buf_reserve(out, USUAL_OVERHEAD + job->payload.size);
     json_begin_object(out, NULL);
     json_put_id(out, "id", job->id);
     json_put_text(out, "queue", job->queue);
     json_put_text(out, "state", job_state_names[job->state]);
+    json_put_text(out, "blocked_by", job_view_blocker(job));
     if (is_masked)
         json_put_raw(out, "payload", NO_SLICE);
     else if (view != VIEW_WITHOUT_PAYLOAD)
         put_payload(out, job);
+    json_put_raw(out, "result", is_masked ? NO_SLICE : job->result);
     json_put_int(out, "priority", job->priority);
     json_put_text(out, "key", mask_if(txn->arena, job->idempotency_key, is_masked));
     json_put_text(out, "reference", mask_if(txn->arena, job->reference, is_masked));
+    json_put_text(out, "name", mask_if(txn->arena, job->name, is_masked));
+    json_put_text(out, "group", mask_if(txn->arena, job->group, is_masked));
+    json_put_text(out, "unique", mask_if(txn->arena, job->unique, is_masked));
     json_put_text(out, "batch", uuid_of_id(txn->arena, job->batch_id));
+    json_put_text(out, "step", mask_if(txn->arena, job->step, is_masked));
+    json_put_date(out, "scheduled_for", job->scheduled_for);
     json_put_raw(out, "retry", slice_of(job->retry));
     json_put_time(out, "created_at", job->created_at);
     json_put_time(out, "run_at", job->run_at);
@@ -65,6 +92,16 @@ void job_view_put_work(struct buf *out, const struct job *job)
     put_payload(out, job);
     json_put_text(out, "reference", job->reference);
     json_put_text(out, "batch", uuid_of_id(out->arena, job->batch_id));
+    if (job->name != NULL)
+        json_put_text(out, "name", job->name);
+    if (job->group != NULL)
+        json_put_text(out, "group", job->group);
+    if (job->step != NULL)
+        json_put_text(out, "step", job->step);
+    if (job->inputs.data != NULL)
+        json_put_raw(out, "inputs", job->inputs);
+    if (job->scheduled_for != 0)
+        json_put_date(out, "scheduled_for", job->scheduled_for);
 }
 
 void health_view_put_members(struct buf *out, const struct health *health, int64_t now_ms)
@@ -80,7 +117,5 @@ void health_view_put_members(struct buf *out, const struct health *health, int64
 
 void job_view_reply(struct txn *txn, struct op *op, void *job)
 {
-    bool is_masked = caller_is_masked(request_of(op)->caller);
-
-    job_view_put(txn, &op->reply, job, is_masked ? VIEW_MASKED : VIEW_WHOLE);
+    job_view_put(txn, &op->reply, job, job_view_for(request_of(op)->caller));
 }

@@ -2,6 +2,7 @@
 #ifndef CORE_JOBS_VIEW_H
 #define CORE_JOBS_VIEW_H
 
+#include "core/api/access.h"
 #include "core/engine/txn.h"
 #include "core/jobs/rules/health.h"
 #include "core/jobs/rules/job.h"
@@ -9,7 +10,7 @@
 enum job_view {
     VIEW_WHOLE,
     VIEW_WITHOUT_PAYLOAD, /* as for a worker, which has it already */
-    VIEW_MASKED,          /* no payload, error or phone number */
+    VIEW_MASKED,          /* no payload, result, error or phone number */
 };
 
 /* An event leaves out a large payload. One short list of acks could otherwise copy gigabytes in a
@@ -18,6 +19,11 @@ static inline enum job_view job_view_in_event(const struct job *job)
 {
     return job->payload_size > (int64_t)(64 * KIB) ? VIEW_WITHOUT_PAYLOAD : VIEW_WHOLE;
 }
+
+enum job_view job_view_for(const struct caller *caller);
+
+/* Returns the value of `blocked_by`, which may be NULL. */
+const char *job_view_blocker(const struct job *job);
 
 /* Reads the payload if it is needed and not loaded. */
 void job_view_put(struct txn *txn, struct buf *out, struct job *job, enum job_view view);

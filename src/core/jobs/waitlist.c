@@ -57,9 +57,9 @@ void waitlist_wake(struct txn *txn, int64_t id)
     db_exec(txn->db, "UPDATE bida_waitlists SET look_at = 0 WHERE id = ?", DB_ARGS(db_int(id)));
 }
 
-static bool is_blocked(const struct job *job)
+static bool is_waitlisted(const struct job *job)
 {
-    return job != NULL && (job->flags & JOB_IS_BLOCKED) != 0;
+    return job != NULL && (job->flags & JOB_IS_WAITLISTED) != 0;
 }
 
 /* A job may have left the list since its id was read. */
@@ -69,7 +69,7 @@ static struct list lock_jobs(struct txn *txn, int64_t id, struct db_args job_ids
     struct list blocked = list_in(txn->arena);
 
     LIST_EACH (struct job, job, &found) {
-        if (!is_blocked(job))
+        if (!is_waitlisted(job))
             continue;
         job->waitlist_id = id;
         ((struct job *)job->original)->waitlist_id = id;
@@ -116,12 +116,12 @@ void waitlists_note_saved(struct txn *txn, const struct list *saved)
     struct list left = list_in(txn->arena);
 
     LIST_EACH (struct job, job, saved) {
-        bool was_blocked = is_blocked(job->original);
+        bool was_waitlisted = is_waitlisted(job->original);
 
-        if (was_blocked && !is_blocked(job))
+        if (was_waitlisted && !is_waitlisted(job))
             list_append(&left, entry_of(txn, job));
-        else if (is_blocked(job) &&
-                 (!was_blocked || job->waitlist_id != job->original->waitlist_id))
+        else if (is_waitlisted(job) &&
+                 (!was_waitlisted || job->waitlist_id != job->original->waitlist_id))
             list_append(&joined, entry_of(txn, job));
     }
     db_write(txn->db, &entries, DB_DELETE, &left);
@@ -133,7 +133,7 @@ void waitlists_forget(struct txn *txn, const struct list *deleted)
     struct list left = list_in(txn->arena);
 
     LIST_EACH (struct job, job, deleted) {
-        if (is_blocked(job))
+        if (is_waitlisted(job))
             list_append(&left, entry_of(txn, job));
     }
     db_write(txn->db, &entries, DB_DELETE, &left);

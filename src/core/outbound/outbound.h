@@ -9,7 +9,7 @@
 #include "base/os/thread.h"
 
 /* More of a reply than this is not read. */
-#define TRANSFER_MAX_REPLY (64 * KIB)
+#define TRANSFER_MAX_REPLY (128 * KIB)
 
 /* A transfer is a POST, which is sent at most once, and its outcome. The caller keeps it, and all
  * that it points to, until `done`. */

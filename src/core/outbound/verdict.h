@@ -20,6 +20,7 @@ struct verdict {
     enum error_class class; /* CLASS_NONE: it succeeded */
     enum blame blame;
     const char *error;
+    const char *trace;      /* a worker's stack trace, or NULL */
     int64_t retry_after_ms; /* 0 if the peer did not say */
     bool is_error_private;  /* the shop's own code wrote it, so it may contain anything */
     bool is_final;          /* no retry follows, whatever the class */

@@ -617,10 +617,107 @@ static const struct db_step version_5[] = {
     { .sql = "CREATE INDEX bida_dated_jobs_by_skew ON bida_dated_jobs (skew, run_date)" },
 };
 
+static const struct db_step version_6[] = {
+    { .sql = "ALTER TABLE bida_jobs ADD name {name}" },
+    { .sql = "ALTER TABLE bida_jobs ADD group_name {name}" },
+    { .sql = "ALTER TABLE bida_jobs ADD unique_value {text}" },
+    { .sql = "ALTER TABLE bida_jobs ADD step {text}" },
+    { .sql = "ALTER TABLE bida_jobs ADD scheduled_for BIGINT" },
+    { .sql = "ALTER TABLE bida_jobs ADD blocked_by BIGINT" },
+    { .sql = "ALTER TABLE bida_jobs ADD inputs_size BIGINT" },
+    { .sql = "ALTER TABLE bida_jobs ADD worker_id BIGINT NOT NULL DEFAULT 0" },
+    { .sql = "CREATE INDEX bida_jobs_by_name ON bida_jobs (tenant, name {and_id})",
+      .only_where = "name IS NOT NULL" },
+    { .sql = "CREATE INDEX bida_jobs_by_group ON bida_jobs (tenant, group_name {and_id})",
+      .only_where = "group_name IS NOT NULL" },
+
+    { .sql = "CREATE TABLE bida_results ("
+             "  id {id} PRIMARY KEY,"
+             "  result {bytes} NOT NULL"
+             ") {table}" },
+
+    { .sql = "CREATE TABLE bida_job_sequences ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  first_id BIGINT NOT NULL,"
+             "  last_id BIGINT NOT NULL,"
+             "  is_held SMALLINT NOT NULL"
+             ") {keyed_table}" },
+    { .sql = "CREATE TABLE bida_job_entries ("
+             "  id {id} PRIMARY KEY,"
+             "  previous_id BIGINT NOT NULL,"
+             "  next_id BIGINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE TABLE bida_uniques ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  job_id BIGINT NOT NULL"
+             ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_workers ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  host {text} NOT NULL,"
+             "  name {text} NOT NULL,"
+             "  queue {text} NOT NULL,"
+             "  seen_at BIGINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_workers_by_time ON bida_workers (seen_at)" },
+
+    { .sql = "ALTER TABLE bida_batches ADD steps BIGINT NOT NULL DEFAULT 0" },
+    { .sql = "ALTER TABLE bida_batches ADD links BIGINT NOT NULL DEFAULT 0" },
+    { .sql = "ALTER TABLE bida_batches ADD kept BIGINT NOT NULL DEFAULT 0" },
+    { .sql = "CREATE TABLE bida_steps ("
+             "  id {id} PRIMARY KEY,"
+             "  batch_id BIGINT NOT NULL,"
+             "  name {name} NOT NULL,"
+             "  status SMALLINT NOT NULL,"
+             "  is_blocked SMALLINT NOT NULL,"
+             "  unfinished_parents BIGINT NOT NULL,"
+             "  failed_parents BIGINT NOT NULL,"
+             "  delay_ms BIGINT NOT NULL,"
+             "  result_size BIGINT NOT NULL,"
+             "  inputs_size BIGINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_steps_by_name ON bida_steps (batch_id, name)" },
+    { .sql = "CREATE TABLE bida_step_links ("
+             "  parent_id BIGINT NOT NULL,"
+             "  child_id BIGINT NOT NULL,"
+             "  PRIMARY KEY (parent_id, child_id)"
+             ") {keyed_table}" },
+    { .sql = "CREATE TABLE bida_step_parents ("
+             "  id {id} PRIMARY KEY,"
+             "  parents {text} NOT NULL"
+             ") {table}" },
+
+    { .sql = "CREATE TABLE bida_schedules ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  name {name} NOT NULL,"
+             "  clock SMALLINT NOT NULL,"
+             "  due_at BIGINT NOT NULL,"
+             "  armed_at BIGINT NOT NULL,"
+             "  cron {text},"
+             "  timezone {text},"
+             "  every_ms BIGINT NOT NULL,"
+             "  queue {text} NOT NULL,"
+             "  retry {text},"
+             "  overlap SMALLINT NOT NULL,"
+             "  missed SMALLINT NOT NULL,"
+             "  last_job_id BIGINT NOT NULL,"
+             "  skips_in_a_row BIGINT NOT NULL,"
+             "  created_at BIGINT NOT NULL,"
+             "  updated_at BIGINT NOT NULL,"
+             "  history {text},"
+             "  payload {bytes} NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE UNIQUE INDEX bida_schedules_by_name ON bida_schedules (tenant, name)" },
+    { .sql = "CREATE INDEX bida_schedules_due ON bida_schedules (clock, due_at)" },
+    { .sql = "CREATE INDEX bida_schedules_armed ON bida_schedules (armed_at)" },
+};
+
 static const struct db_migration migrations[] = {
     { version_1, COUNT_OF(version_1) }, { version_2, COUNT_OF(version_2) },
     { version_3, COUNT_OF(version_3) }, { version_4, COUNT_OF(version_4) },
-    { version_5, COUNT_OF(version_5) },
+    { version_5, COUNT_OF(version_5) }, { version_6, COUNT_OF(version_6) },
 };
 
 static const struct db_table_info tables[] = {
@@ -645,6 +742,11 @@ static const struct db_table_info tables[] = {
     { "bida_blocked", 1, NULL },      { "bida_secrets", 1, NULL },
     { "bida_failures", 1, NULL },     { "bida_causes", 2, NULL },
     { "bida_clock", 1, NULL },        { "bida_dated_jobs", 1, NULL },
+    { "bida_results", 1, NULL },      { "bida_job_sequences", 1, NULL },
+    { "bida_job_entries", 1, NULL },  { "bida_uniques", 1, NULL },
+    { "bida_workers", 1, NULL },      { "bida_steps", 1, NULL },
+    { "bida_step_links", 2, NULL },   { "bida_step_parents", 1, NULL },
+    { "bida_schedules", 1, "1 = 1" },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

@@ -51,6 +51,8 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     json_put_text(out, "reference", mask_if(out->arena, message->reference, is_masked));
     json_put_text(out, "topic", mask_if(out->arena, message->topic, is_masked));
     json_put_text(out, "batch", uuid_of_id(out->arena, job->batch_id));
+    json_put_text(out, "step", mask_if(out->arena, job->step, is_masked));
+    json_put_text(out, "blocked_by", job_is_blocked(job) ? "steps" : NULL);
     json_put_text(out, "on_unknown", (job->flags & JOB_IS_AT_MOST_ONCE) != 0 ? "hold" : "retry");
     json_put_raw(out, "retry", slice_of(job->retry));
     json_put_time(out, "created_at", job->created_at);

@@ -1,3 +1,4 @@
+#include <netdb.h>
 #include <unistd.h>
 
 #include "base/json/write.h"
@@ -17,6 +18,18 @@ static const char *header(struct MHD_Connection *connection, const char *name)
 static const char *request_header(const struct request *request, const char *name)
 {
     return header(request->connection, name);
+}
+
+static const char *request_peer_host(const struct request *request)
+{
+    const struct sockaddr *address =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+            ->client_addr;
+    char host[NI_MAXHOST];
+
+    REQUIRE(getnameinfo(address, sizeof(struct sockaddr_in6), host, sizeof host, NULL, 0,
+                        NI_NUMERICHOST) == 0);
+    return arena_strdup(request->arena, host);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libmicrohttpd sets the signature
@@ -117,6 +130,7 @@ enum MHD_Result microhttpd_read_headers(struct exchange *exchange,
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     request->connection = connection;
     request->header = request_header;
+    request->peer_host = request_peer_host;
     request->query = read_query(connection, request->arena);
     request->idempotency_key = arena_strdup(request->arena, header(connection, "Idempotency-Key"));
     request->if_match = arena_strdup(request->arena, header(connection, "If-Match"));

@@ -148,7 +148,6 @@ def test_an_open_batch_ends_only_once_it_is_sealed(bida):
     assert add_jobs(bida, batch, 2).refused(400, "invalid")["field"] == "/queue"
     add_jobs(bida, batch, 2, queue="q", key="part 1").expect(201)
     add_jobs(bida, batch, 1).expect(201)
-    act(bida, batch, "items", messages=[{"to": PHONE, "text": "a"}]).refused(409, "mixed_batch")
     bida.ack_all(bida.lease(max=9))
     assert (bida.seen_batch(batch)["state"], events(bida)) == ("open", [])
 
@@ -203,7 +202,6 @@ def test_what_cannot_be_a_batch_is_refused_by_name(bida):
         ({"jobs": [{"payload": 1}]}, "/queue"),
         ({"queue": "q", "jobs": {"1": {"payload": 1}}}, "/jobs"),
         ({"queue": "q", "jobs": [{"payload": 1}, {}]}, "/jobs/1/payload"),
-        ({"queue": "q", "messages": [text]}, "/messages"),
         ({"messages": [text, {**text, "to": "1.38001E+10"}]}, "/messages/1/to"),
         ({"messages": [text, {"to": PHONE, "template": "none"}]}, "/messages/1/template"),
         ({"messages": [text], "then": {"payload": 1}}, "/then/queue"),

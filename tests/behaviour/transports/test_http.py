@@ -245,7 +245,7 @@ def test_replies_have_the_documented_shapes(start, openapi, tmp_path):
         assert set(value) == {*schema["properties"], *resolved(openapi, schema)["properties"]}
 
     job = bida.post(f"/v1/jobs/{bida.dead_letter(key='k')['id']}/retry").json
-    check("Job", {**job, "payload_base64": ""})
+    check("Job", {**job, "payload_base64": "", "blocking_job": None})
     check("Lease", {**bida.lease_one(), "payload_base64": ""})
     check("Message", bida.send(channel="webhook", to="http://127.0.0.1/", delay="1h"))
     check("Queue", bida.get("/v1/queues/q").json)

@@ -1,12 +1,15 @@
-/* The routes that post, look up, retry and cancel jobs. */
+/* The routes that look up, retry and cancel jobs. */
 #include "core/jobs/routes/routes.h"
 
+#include "base/json/write.h"
 #include "core/api/action_log.h"
 #include "core/api/keys.h"
 #include "core/api/precondition.h"
 #include "core/jobs/draft.h"
 #include "core/jobs/manual.h"
+#include "core/jobs/sequences.h"
 #include "core/jobs/store/job_store.h"
+#include "core/jobs/unique.h"
 #include "core/jobs/view.h"
 
 struct list_request {
@@ -22,83 +25,6 @@ struct job_change {
     const char *key;
 };
 
-static void read_job(void *drafts, struct request *request, struct fields *item, struct slice json)
-{
-    list_append(drafts, draft_read_job(request, item, json, request->params[0]));
-}
-
-static void read_post(struct request *request, struct fields *none)
-{
-    struct list *drafts = NEW_INPUT(list, request);
-
-    *drafts = list_in(request->arena);
-    route_read_queue(request, none);
-    if (fields_ok(none))
-        request_items(request, read_job);
-}
-
-static void make_jobs(struct txn *txn, struct request *request, struct list *made,
-                      struct map *by_id)
-{
-    LIST_EACH (struct draft, draft, request->op.input) {
-        if (!draft->creation.is_new)
-            continue;
-
-        struct job *job = draft_make_job(draft, txn, request->caller->tenant, request->params[0]);
-
-        list_append(made, job);
-        map_put_id(by_id, job->id, job);
-    }
-}
-
-static void answer_post(struct txn *txn, struct request *request, const struct map *by_id)
-{
-    request_begin_items(request);
-    LIST_EACH (struct draft, draft, request->op.input) {
-        struct job *job = map_get_id(by_id, draft->creation.id);
-
-        if (!keys_answer_briefly(request, &draft->creation,
-                                 job ? job_state_names[job->state] : NULL))
-            job_view_put(txn, &request->op.reply, job, VIEW_WHOLE);
-    }
-    request_end_items(request);
-}
-
-static void run_posts(struct txn *txn, const struct list *ops)
-{
-    const struct op *first = list_first(*ops);
-    struct jobs *jobs = AS_FEATURE(jobs, first->context);
-    struct list accepted = list_in(txn->arena);
-    struct list made = list_in(txn->arena);
-    struct map by_id = map_in(txn->arena);
-
-    LIST_EACH (struct op, op, ops) {
-        const struct request *request = request_of(op);
-
-        if (jobs_use_queue(jobs, txn, request->caller->tenant, request->params[0], &op->err))
-            list_append(&accepted, op);
-    }
-
-    keys_resolve(txn, &accepted);
-    LIST_EACH (struct op, op, &accepted) {
-        if (op->err.rc == RC_OK)
-            make_jobs(txn, request_of(op), &made, &by_id);
-    }
-    jobs_save(jobs, txn, &made);
-
-    struct db_args repeated_ids = draft_repeated_ids(txn, &accepted, &by_id);
-    struct list repeated = job_store_fetch(txn, repeated_ids, DB_NO_LOCK);
-
-    LIST_EACH (struct job, job, &repeated)
-        map_put_id(&by_id, job->id, job);
-    LIST_EACH (struct op, op, &accepted) {
-        if (op->err.rc == RC_OK)
-            answer_post(txn, request_of(op), &by_id);
-    }
-}
-
-static const struct op_kind post_kind = { .run_all = run_posts };
-
 /* Finds the job whose id is in the path. If there is none, it refuses the request. */
 static struct job *find_job(struct txn *txn, struct request *request, enum db_locking locking)
 {
@@ -111,12 +37,25 @@ static struct job *find_job(struct txn *txn, struct request *request, enum db_lo
     return NULL;
 }
 
+static int64_t find_blocker(const struct jobs *jobs, struct txn *txn, const struct job *job)
+{
+    LIST_EACH (struct job_observer, observer, &jobs->observers) {
+        if (observer->find_awaited_step != NULL && job->blocked_by == BLOCKED_BY_STEPS)
+            return observer->find_awaited_step(observer->context, txn, job);
+    }
+    return sequences_find_blocker(txn, job);
+}
+
 static void run_get(struct txn *txn, struct op *op)
 {
     struct job *job = find_job(txn, request_of(op), DB_NO_LOCK);
 
-    if (job != NULL)
-        job_view_reply(txn, op, job);
+    if (job == NULL)
+        return;
+    job_view_put_unclosed(txn, &op->reply, job, job_view_for(request_of(op)->caller));
+    if (job_is_blocked(job))
+        json_put_id(&op->reply, "blocking_job", find_blocker(op->context, txn, job));
+    json_end_object(&op->reply);
 }
 
 static void read_list(struct request *request, struct fields *query)
@@ -130,6 +69,10 @@ static void read_list(struct request *request, struct fields *query)
     filter->state = fields_choice(query, "state", job_state_names, JOB_STATE_COUNT, JOB_UNSTORED);
     filter->reference = fields_text(query, "reference", JOB_MAX_REFERENCE);
     page_refuse_empty(query, "reference");
+    filter->name = fields_text(query, "name", JOB_MAX_LABEL);
+    page_refuse_empty(query, "name");
+    filter->group = fields_text(query, "group", JOB_MAX_LABEL);
+    page_refuse_empty(query, "group");
     filter->class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
     input->page = page_read(query);
 }
@@ -179,6 +122,12 @@ static void run_retry(struct txn *txn, struct op *op)
         refuse_state(op, job, "only a failed or cancelled job can be retried");
         return;
     }
+    if (unique_is_superseded(txn, job)) {
+        refuse_state(op, job,
+                     "a later job with the same unique value has a newer payload, so retry that or "
+                     "post again");
+        return;
+    }
     if (change->new_payload.data != NULL &&
         jobs_check_manual(op->context, txn, request_of(op), job, MANUAL_EDIT) != RC_OK)
         return;
@@ -197,7 +146,13 @@ static void run_retry(struct txn *txn, struct op *op)
     }
     manual_retry(op->context, txn, request_of(op), job, "jobs",
                  (struct retry_options){ change->reason, change->delay_ms });
-    job_view_put(txn, &op->reply, job, VIEW_WHOLE);
+
+    if (job_has_sequence(job)) {
+        sequences_apply(txn);
+        job = find_job(txn, request_of(op), DB_NO_LOCK);
+    }
+    if (job != NULL)
+        job_view_put(txn, &op->reply, job, VIEW_WHOLE);
 }
 
 static void cancel(struct txn *txn, struct op *op, struct job *job)
@@ -258,12 +213,12 @@ static void read_bulk_retry(struct request *request, struct fields *body)
     };
 
     route_read_queue(request, body);
+    scope.name = fields_text(body, "name", JOB_MAX_LABEL);
     bulk_retry_read(request, body, scope);
 }
 
 const struct route job_routes[] = {
-    { "POST", "/v1/queues/{queue}/jobs", MAY_POST, .read = read_post, .kind = &post_kind,
-      .takes_items = true, .allows_sources = true },
+
     { "GET", "/v1/jobs", MAY_READ, .read = read_list, .kind = OP_READ(run_list) },
     { "GET", "/v1/jobs/{id}", MAY_READ, .kind = OP_READ(run_get) },
     { "POST", "/v1/jobs/{id}/retry", MAY_RETRY, .read = read_retry, .kind = OP_WRITE(run_retry) },

@@ -6,7 +6,10 @@
 #include "core/jobs/jobs.h"
 
 extern const struct route worker_routes[];
+extern const struct route worker_list_routes[];
+extern const struct route post_routes[];
 extern const struct route job_routes[];
+extern const struct route stats_routes[];
 extern const struct route queue_routes[];
 
 /* Checks the {queue} in the path. It can be the `read` of a route that has no other input. */

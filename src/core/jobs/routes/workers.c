@@ -17,6 +17,7 @@
 struct lease_request {
     size_t max;
     int64_t lease_ms;
+    struct worker_row worker;
     struct list granted; /* valid during one run */
 };
 
@@ -35,6 +36,7 @@ static void read_lease(struct request *request, struct fields *body)
     input->lease_ms = fields_duration(body, "lease", 1, LONGEST_LEASE_MS, queue->timeout_ms);
     request_allow_wait(request, fields_duration(body, "wait", 0, LONGEST_POLL_MS, 0));
     request->op.weight = input->max;
+    input->worker = worker_registry_read(request, body);
 
     if (fields_ok(body) && queue->url != NULL) {
         err_coded(body->err, RC_CONFLICT, "queue_is_pushed",
@@ -62,7 +64,8 @@ static void grant(struct lease_set *set, struct op *op)
            lease_set_peek(set) != NULL) {
         struct job *job = lease_set_take(set, input->lease_ms);
 
-        bytes += (size_t)job->payload_size;
+        job->worker_id = input->worker.id;
+        bytes += job_leased_size(job);
         list_append(&input->granted, job);
     }
 }
@@ -116,6 +119,8 @@ static void run_leases(struct txn *txn, const struct list *ops)
 {
     struct map by_queue = map_in(txn->arena);
     struct list groups = list_in(txn->arena);
+    struct list workers = list_in(txn->arena);
+    const struct op *first = list_first(*ops);
 
     LIST_EACH (struct op, op, ops) {
         const struct request *request = request_of(op);
@@ -130,10 +135,12 @@ static void run_leases(struct txn *txn, const struct list *ops)
             list_append(&groups, group);
         }
         list_append(group, op);
+        list_append(&workers, &INPUT_OF(lease_request, op)->worker);
     }
 
     LIST_EACH (struct list, group, &groups)
         lease_from_queue(txn, group);
+    worker_registry_note(&AS_FEATURE(jobs, first->context)->workers, txn, &workers);
 }
 
 static const struct op_kind lease_kind = { .stage = STAGE_LEASE, .run_all = run_leases };
@@ -204,6 +211,13 @@ static void start_reports(struct request *request, void (*answer)(struct txn *, 
     reports->answer = answer;
 }
 
+static struct slice read_result(struct fields *fields)
+{
+    struct slice result = fields_raw(fields, "result", JOB_MAX_RESULT);
+
+    return json_kind(result) == JSON_KIND_NULL ? NO_SLICE : result;
+}
+
 static struct report *add_report(struct request *request, struct fields *fields, const char *id,
                                  enum report_verb verb)
 {
@@ -212,6 +226,7 @@ static struct report *add_report(struct request *request, struct fields *fields,
 
     report->verb = verb;
     report->job_id = request_parse_id(id);
+    report->result = verb == REPORT_ACK ? read_result(fields) : NO_SLICE;
     report->token = request_parse_id(fields_text(fields, "token", NUMBER_MAX_SIZE));
     list_append(&reports->items, report);
     return report;
@@ -232,17 +247,25 @@ static void read_ack(struct request *request, struct fields *body)
     read_one(request, body, REPORT_ACK);
 }
 
+/* Any value is accepted, because refusing it would lose the whole report. */
+static const char *read_excerpt(struct fields *body, const char *name, size_t max_size)
+{
+    struct slice value = fields_raw(body, name, SIZE_MAX);
+
+    if (json_kind(value) == JSON_KIND_NULL)
+        return NULL;
+
+    struct slice text = json_decode(body->arena, value);
+
+    return text_excerpt(body->arena, text.data != NULL ? text : value, max_size);
+}
+
 static void read_fail(struct request *request, struct fields *body)
 {
     struct verdict *verdict = &read_one(request, body, REPORT_FAIL)->verdict;
-    struct slice error = fields_raw(body, "error", SIZE_MAX);
 
-    /* Any error is accepted, because refusing it would lose the whole report. */
-    if (json_kind(error) != JSON_KIND_NULL) {
-        struct slice text = json_decode(request->arena, error);
-
-        verdict->error = text_excerpt(request->arena, text.data ? text : error, JOB_MAX_ERROR);
-    }
+    verdict->error = read_excerpt(body, "error", JOB_MAX_ERROR);
+    verdict->trace = read_excerpt(body, "trace", JOB_MAX_TRACE);
     verdict->is_error_private = true;
     verdict->class = fields_choice(body, "class", error_class_names, CLASS_COUNT, CLASS_TRANSIENT);
     verdict->retry_after_ms = fields_duration(body, "retry_after", 0, YEAR_MS, 0);

@@ -5,8 +5,9 @@
 #include "base/text/text.h"
 #include "core/api/action_log.h"
 
-static void put_attempt(struct buf *out, const struct job *job, const char *outcome,
-                        int64_t ended_at, enum error_class class)
+/* The caller may add members, and then ends the object. */
+static void open_attempt(struct buf *out, const struct job *job, const char *outcome,
+                         int64_t ended_at, enum error_class class)
 {
     json_begin_object(out, NULL);
     json_put_int(out, "attempt", job->attempt);
@@ -17,10 +18,9 @@ static void put_attempt(struct buf *out, const struct job *job, const char *outc
     json_put_text(out, "error", class == CLASS_NONE ? NULL : job->error);
     if (job->provider != NULL)
         json_put_text(out, "provider", job->provider);
-    json_end_object(out);
 }
 
-const char *history_append(const char *array, struct buf *entry)
+const char *history_append_within(const char *array, struct buf *entry, size_t max_size)
 {
     struct slice old = slice_of(array);
     struct json_walk walk = json_walk(old);
@@ -29,7 +29,7 @@ const char *history_append(const char *array, struct buf *entry)
 
     json_begin_array(&out, NULL);
     while (json_next(&walk)) {
-        if (size > HISTORY_MAX_SIZE)
+        if (size > max_size)
             size -= walk.value.size + 1;
         else
             json_put_raw(&out, NULL, walk.value);
@@ -39,13 +39,54 @@ const char *history_append(const char *array, struct buf *entry)
     return buf_text(&out);
 }
 
-const char *history_add_attempt(struct arena *arena, const struct job *job, int64_t now_ms)
+const char *history_append(const char *array, struct buf *entry)
+{
+    return history_append_within(array, entry, HISTORY_MAX_SIZE);
+}
+
+static const char *without_traces(struct arena *arena, const char *attempts)
+{
+    struct json_walk entries = json_walk(slice_of(attempts));
+    struct buf out = buf_in(arena);
+
+    json_begin_array(&out, NULL);
+    while (json_next(&entries)) {
+        struct json_walk members = json_walk(entries.value);
+
+        json_begin_object(&out, NULL);
+        while (json_next(&members)) {
+            if (slice_is(members.name, "\"trace\""))
+                continue;
+            json_put_name(&out, json_decode(arena, members.name));
+            json_put_raw(&out, NULL, members.value);
+        }
+        json_end_object(&out);
+    }
+    json_end_array(&out);
+    return buf_text(&out);
+}
+
+const char *history_add_attempt(struct arena *arena, const struct job *job, int64_t now_ms,
+                                const char *trace)
 {
     struct buf entry = buf_in(arena);
     const char *outcome = job->error_class == CLASS_UNKNOWN ? "unknown" : "failed";
+    const char *earlier = job->attempts;
 
-    put_attempt(&entry, job, outcome, now_ms, job->error_class);
-    return history_append(job->attempts, &entry);
+    open_attempt(&entry, job, outcome, now_ms, job->error_class);
+
+    size_t size_without_trace = entry.size;
+
+    if (trace != NULL)
+        json_put_text(&entry, "trace", trace);
+
+    /* Old traces go before old attempts do, and the latest trace pushes no attempt out. */
+    size_t trace_size = entry.size - size_without_trace;
+
+    json_end_object(&entry);
+    if (slice_of(earlier).size + entry.size >= HISTORY_MAX_SIZE)
+        earlier = without_traces(arena, earlier);
+    return history_append_within(earlier, &entry, HISTORY_MAX_SIZE + trace_size);
 }
 
 struct buf history_open_action(struct arena *arena, int64_t now_ms, const char *verb,
@@ -134,7 +175,7 @@ static void put_masked_entry(struct buf *out, struct slice entry, enum masking m
         json_put_name(out, name);
         if (slice_is(name, "error"))
             json_put_text(out, NULL, history_shown_error(out->arena, text, masking));
-        else if (slice_is(name, "old"))
+        else if (slice_is(name, "old") || slice_is(name, "trace"))
             json_put_text(out, NULL, NULL);
         else if (slice_is(name, "reason"))
             json_put_text(out, NULL, mask_contacts(out->arena, text));
@@ -163,8 +204,10 @@ void history_put(struct buf *out, const struct job *job, enum masking masking)
 
     json_begin_array(out, "attempts");
     put_entries(out, job->attempts, masking);
-    if (job->started_at != 0)
-        put_attempt(out, job, job_state_names[job->state], job->finished_at, CLASS_NONE);
+    if (job->started_at != 0) {
+        open_attempt(out, job, job_state_names[job->state], job->finished_at, CLASS_NONE);
+        json_end_object(out);
+    }
     json_end_array(out);
 
     history_put_actions(out, job->actions, masking != MASK_NOTHING);

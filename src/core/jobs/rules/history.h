@@ -10,11 +10,14 @@
 /* Past this size an array drops its oldest entries. It holds about 200 ordinary attempts. */
 #define HISTORY_MAX_SIZE (32 * KIB)
 
-/* Returns `array`, which may be NULL, with one more entry. */
+/* These return `array`, which may be NULL, with one more entry. */
 const char *history_append(const char *array, struct buf *entry);
+const char *history_append_within(const char *array, struct buf *entry, size_t max_size);
 
-/* Returns job->attempts plus the current attempt, as failed with the job's class and error. */
-const char *history_add_attempt(struct arena *arena, const struct job *job, int64_t now_ms);
+/* Returns job->attempts plus the current attempt, as failed with the job's class and error. `trace`
+ * may be NULL. */
+const char *history_add_attempt(struct arena *arena, const struct job *job, int64_t now_ms,
+                                const char *trace);
 
 /* Starts an action's entry. The caller may add members, and then ends the object. */
 struct buf history_open_action(struct arena *arena, int64_t now_ms, const char *verb,

@@ -49,7 +49,7 @@ static void move(struct job *job, struct moment at, enum job_state to, enum job_
 {
     REQUIRE(job_can_move(job, to));
     job->state = to;
-    job->flags &= ~(JOB_FAILED_BY_POLICY | JOB_IS_RESERVED | JOB_IS_BLOCKED);
+    job->flags &= ~(JOB_FAILED_BY_POLICY | JOB_IS_RESERVED | JOB_IS_WAITLISTED);
     job->ended_by = ending;
     job->is_due = false;
     job->wake_at = 0;
@@ -58,7 +58,7 @@ static void move(struct job *job, struct moment at, enum job_state to, enum job_
 
 bool job_is_too_late(const struct job *job, int64_t at_ms)
 {
-    return job->expires_at != 0 && at_ms >= job->expires_at;
+    return job->expires_at != 0 && at_ms >= job->expires_at && job->blocked_by == 0;
 }
 
 /* Sets a waiting job's time. If that is too late, the job expires now, so that its owner knows. */
@@ -72,8 +72,10 @@ static void schedule(struct job *job, struct moment at, int64_t run_at)
         move(job, at, JOB_CANCELLED, ENDED_BY_DEADLINE);
         return;
     }
-    job->flags &= ~JOB_IS_BLOCKED;
+    job->flags &= ~JOB_IS_WAITLISTED;
     job->run_at = run_at;
+    if (job->blocked_by != 0)
+        return;
     job->is_due = run_at <= at.now_ms;
     job->wake_at = job->is_due ? job->expires_at : run_at;
 }
@@ -87,6 +89,11 @@ static void begin_round(struct job *job, struct moment at, int64_t run_at, int64
     schedule(job, at, run_at);
 }
 
+static int64_t ttl_of(const struct job *job)
+{
+    return job->expires_at == 0 ? 0 : job->expires_at - job->first_due_at;
+}
+
 void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms)
 {
     move(job, at, JOB_WAITING, ENDED_BY_NOTHING);
@@ -97,7 +104,7 @@ void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms
 
 void job_start(struct job *job, struct moment at, int64_t new_id, int64_t lease_ms)
 {
-    REQUIRE(job->is_due || (job->flags & JOB_IS_BLOCKED) != 0);
+    REQUIRE(job->is_due || (job->flags & JOB_IS_WAITLISTED) != 0);
 
     /* Another connection may have made it due since this one read the time. */
     at.now_ms = max_i64(at.now_ms, job->run_at);
@@ -105,6 +112,7 @@ void job_start(struct job *job, struct moment at, int64_t new_id, int64_t lease_
     job->attempt++;
     job->token = max_i64(job->id + new_id, job->token + 1 + new_id % TOKEN_SPREAD);
     job->started_at = at.now_ms;
+    job->worker_id = 0;
     job_extend(job, at, lease_ms);
 }
 
@@ -149,7 +157,7 @@ static void end_attempt(struct job *job, struct moment at, struct verdict verdic
     job->error_class = verdict.class;
     job->error = error == NULL ? NULL : text_excerpt(at.arena, slice_of(error), JOB_MAX_ERROR);
     job->has_private_error = verdict.is_error_private;
-    job->attempts = history_add_attempt(at.arena, job, at.now_ms);
+    job->attempts = history_add_attempt(at.arena, job, at.now_ms, verdict.trace);
     job->started_at = 0;
     job->has_ended_attempt = true;
     if (is_free_retry || !verdict_was_tried(&verdict))
@@ -263,26 +271,28 @@ static void retry(struct job *job, struct moment at, const char *actor, const ch
 
 void job_retry(struct job *job, struct moment at, const char *actor, const char *reason)
 {
-    retry(job, at, actor, reason, job->expires_at == 0 ? 0 : job->expires_at - job->first_due_at);
+    retry(job, at, actor, reason, ttl_of(job));
 }
 
 void job_retry_in_bulk(struct job *job, struct moment at, const char *actor, const char *reason)
 {
     REQUIRE(!job_is_too_late(job, at.now_ms));
-    retry(job, at, actor, reason, job->expires_at == 0 ? 0 : job->expires_at - retry_time(job, at));
+    if (job->blocked_by != 0)
+        job_retry(job, at, actor, reason); /* its deadline has not started */
+    else
+        retry(job, at, actor, reason,
+              job->expires_at == 0 ? 0 : job->expires_at - retry_time(job, at));
 }
 
 void job_reschedule(struct job *job, struct moment at, int64_t run_at)
 {
-    int64_t ttl_ms = job->expires_at == 0 ? 0 : job->expires_at - job->first_due_at;
-
     if (job->state == JOB_WAITING)
-        begin_round(job, at, max_i64(run_at, at.now_ms), ttl_ms);
+        begin_round(job, at, max_i64(run_at, at.now_ms), ttl_of(job));
 }
 
 bool job_is_set_for(const struct job *job, int64_t run_at)
 {
-    bool is_delayed = job->state == JOB_WAITING && !job->is_due && job->wake_at == run_at;
+    bool is_delayed = job_is_delayed(job) && job->wake_at == run_at;
 
     return job->first_due_at == run_at && job->run_at == run_at &&
            (is_delayed || (job->state == JOB_CANCELLED && job->finished_at < run_at));
@@ -308,10 +318,10 @@ void job_undo_start(struct job *job)
     job->original = original;
 }
 
-void job_block(struct job *job, int64_t waitlist_id, int64_t until_ms)
+void job_waitlist(struct job *job, int64_t waitlist_id, int64_t until_ms)
 {
-    REQUIRE(job->is_due || (job->flags & JOB_IS_BLOCKED) != 0);
-    job->flags |= JOB_IS_BLOCKED;
+    REQUIRE(job->is_due || (job->flags & JOB_IS_WAITLISTED) != 0);
+    job->flags |= JOB_IS_WAITLISTED;
     job->is_due = false;
     job->waitlist_id = waitlist_id;
     job->wake_at = job->expires_at == 0 ? until_ms : min_i64(until_ms, job->expires_at);

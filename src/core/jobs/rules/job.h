@@ -22,7 +22,10 @@
 #define JOB_MAX_PRIORITY INT64_C(4294967295)
 #define JOB_MAX_PAYLOAD (4 * MIB)
 #define JOB_MAX_REFERENCE 255
-#define JOB_MAX_ERROR 2000 /* a longer one is cut */
+#define JOB_MAX_ERROR 2000       /* a longer one is cut */
+#define JOB_MAX_TRACE (16 * KIB) /* the same */
+#define JOB_MAX_LABEL 255        /* a name, a group, a unique value or a step */
+#define JOB_MAX_RESULT (64 * KIB)
 
 #define DEFAULT_LEASE_MS MINUTE_MS
 #define LONGEST_LEASE_MS (7 * DAY_MS)
@@ -61,8 +64,19 @@ enum job_flag {
     JOB_IS_OWED = 128,          /* another record depends on it, so it is never dropped undone */
     JOB_IS_OPAQUE = 256,        /* its payload is not JSON */
     JOB_IS_RESERVED = 512,      /* it is running, and its lease ends with its worker's connection */
-    JOB_IS_BLOCKED = 1024,      /* its time has come, but it is on a waitlist; waitlist.h */
+    JOB_IS_WAITLISTED = 1024,   /* its time has come, but it is on a waitlist; waitlist.h */
     JOB_FAILED_IN_OUTAGE = 2048, /* an attempt reached its worker and failed in an outage */
+    JOB_IS_STEP = 4096,          /* its batch has it in a graph of steps */
+    JOB_HAS_RESULT = 8192,
+    JOB_IS_IN_SEQUENCE = 16384, /* sequences.h */
+};
+
+/* A blocked job is waiting, but no timer makes it due: the end of another job does. These are bits,
+ * and they are stored. */
+enum blocker {
+    BLOCKED_BY_GROUP = 1,
+    BLOCKED_BY_UNIQUE = 2,
+    BLOCKED_BY_STEPS = 4, /* it stays set if the job ends, so a retry is blocked again */
 };
 
 /* How a job counts in its batch. */
@@ -83,7 +97,8 @@ struct job {
     const char *tenant;
     const char *queue;
     enum job_state state;
-    bool is_due; /* waiting, and ready to be leased */
+    bool is_due;        /* waiting, and ready to be leased */
+    int64_t blocked_by; /* enum blocker */
     int64_t priority;
     int flags;
     int64_t batch_id;                 /* 0 if it is in none */
@@ -100,6 +115,7 @@ struct job {
     int64_t token;   /* of the latest lease; each is higher than the last */
     enum job_ending ended_by;
     const char *provider; /* who makes the latest attempt, if bida does */
+    int64_t worker_id;    /* who makes it otherwise; worker_registry.h */
 
     /* Most jobs succeed at once, so a running or successful attempt is not copied into
      * `attempts`. It is there if `started_at` is not 0. */
@@ -111,10 +127,18 @@ struct job {
 
     const char *idempotency_key;
     const char *reference;
+    const char *name;
+    const char *group;
+    const char *unique;
+    const char *step;
+    int64_t scheduled_for;      /* a date, if it is a run of a schedule */
     const char *retry;          /* JSON that overrides the queue's policy, or NULL */
     const char *beanstalk_meta; /* what the beanstalk listener keeps with it, or NULL */
     int64_t payload_size;
     struct slice payload; /* a large one is absent until job_store_load_payloads */
+    struct slice result;  /* absent until job_store_load_results */
+    int64_t inputs_size;  /* of the results of the steps that it has waited for */
+    struct slice inputs;  /* a step has these once it is leased */
 
     /* These are for jobs_save. */
     const struct job *original; /* as it was read; NULL if it is new */
@@ -147,6 +171,25 @@ static inline enum job_state job_outcome_of(enum job_state state)
     return job_state_is_final(state) ? state : JOB_UNSTORED;
 }
 
+static inline bool job_is_blocked(const struct job *job)
+{
+    return job->state == JOB_WAITING && job->blocked_by != 0;
+}
+
+/* Whether it is waiting for its own time, and for nothing else. */
+static inline bool job_is_delayed(const struct job *job)
+{
+    return job->state == JOB_WAITING && !job->is_due && job->blocked_by == 0 &&
+           (job->flags & JOB_IS_WAITLISTED) == 0;
+}
+
+/* Whether it has ended, but is not pruned until its batch is. A retry of the batch needs it. */
+static inline bool job_is_kept_for_batch(const struct job *job)
+{
+    return (job->flags & JOB_IS_STEP) != 0 &&
+           (job->state == JOB_SUCCEEDED || job->state == JOB_CANCELLED);
+}
+
 bool job_can_move(const struct job *job, enum job_state to);
 
 /* Defines the order in which a queue's jobs are leased. */
@@ -155,8 +198,8 @@ bool job_goes_before(const struct job *job, const struct job *other);
 /* Makes a new job wait until `run_at`, or for no time if that has passed. `ttl_ms` may be 0. */
 void job_admit(struct job *job, struct moment at, int64_t run_at, int64_t ttl_ms);
 
-/* Starts an attempt of a job that is due or blocked. `new_id` comes from txn_new_id. Jobs that are
- * leased together may use the same one, and still get different tokens. */
+/* Starts an attempt of a job that is due or waitlisted. `new_id` comes from txn_new_id. Jobs that
+ * are leased together may use the same one, and still get different tokens. */
 void job_start(struct job *job, struct moment at, int64_t new_id, int64_t lease_ms);
 
 /* These four are for a job that is running. */
@@ -202,9 +245,22 @@ bool job_is_too_late(const struct job *job, int64_t at_ms);
 /* Undoes job_start, as if the job had only been read. */
 void job_undo_start(struct job *job);
 
-/* Takes a job that is due or blocked out of its queue's order, and puts it on a waitlist. It is due
- * again at `until_ms`, if nothing has started it by then. */
-void job_block(struct job *job, int64_t waitlist_id, int64_t until_ms);
+/* Takes a job that is due or waitlisted out of its queue's order, and puts it on a waitlist. It is
+ * due again at `until_ms`, if nothing has started it by then. */
+void job_waitlist(struct job *job, int64_t waitlist_id, int64_t until_ms);
+
+/* Blocks a waiting job. `blockers` has bits of enum blocker. */
+void job_block(struct job *job, int blockers);
+
+/* Ends one cause. If it was the last, the job's retry policy and deadline start anew, and it is due
+ * at `run_at`. */
+void job_unblock(struct job *job, struct moment at, enum blocker blocker, int64_t run_at);
+
+/* Whether it is waiting, and no worker has ever had it. */
+bool job_is_unstarted(const struct job *job);
+
+/* Makes such a job wait until a later time. It gives up its place in its sequences. */
+void job_put_off(struct job *job, struct moment at, int64_t run_at);
 
 /* Whether no attempt has failed since it was made, or retried by hand. */
 bool job_is_untried(const struct job *job);
@@ -231,5 +287,8 @@ bool job_withdraw(struct job *job, struct moment at, const char *actor, const ch
 
 /* Does the same for a job whose batch has been cancelled. */
 bool job_skip(struct job *job, struct moment at, const char *actor);
+
+/* Cancels a step, because one that it waits for has not succeeded. */
+void job_skip_step(struct job *job, struct moment at, const char *actor);
 
 #endif

@@ -153,9 +153,8 @@ struct list outages_observe(struct jobs *jobs, struct txn *txn, const struct lis
 /* A job whose outcome is unknown, or that was told how long to wait, must keep waiting. */
 static bool is_in_backoff(const struct job *job)
 {
-    return job->state == JOB_WAITING && !job->is_due && (job->flags & JOB_IS_BLOCKED) == 0 &&
-           job->ended_by == ENDED_BY_FAIL && job->error_class != CLASS_UNKNOWN &&
-           job->error_class != CLASS_RATE_LIMITED;
+    return job_is_delayed(job) && job->ended_by == ENDED_BY_FAIL &&
+           job->error_class != CLASS_UNKNOWN && job->error_class != CLASS_RATE_LIMITED;
 }
 
 void outages_wake(struct jobs *jobs, struct txn *txn, const struct list *ids)

@@ -1,18 +1,37 @@
 /* The handler of queues that have a URL: each job is posted as a Standard Webhook. */
 #include "base/clock.h"
 #include "base/json/write.h"
+#include "base/text/text.h"
 #include "core/jobs/runner/attempt.h"
 #include "core/jobs/view.h"
 #include "core/outbound/webhook_signature.h"
 
+/* A job has done its work even if its result cannot be kept. But the steps that follow a step would
+ * go on with a wrong input, so a step then fails. */
+static struct verdict judge_success(struct attempt *attempt, struct slice body)
+{
+    struct slice result = json_find(attempt->arena, body, "/result");
+    bool is_too_large =
+        result.size > JOB_MAX_RESULT || attempt->transfer.reply.size == TRANSFER_MAX_REPLY;
+    bool is_step = attempt->subject != NULL;
+
+    if (is_too_large && is_step)
+        return (struct verdict){ .class = CLASS_PERMANENT,
+                                 .error = "the step's result exceeds the limit of 64 KB" };
+    if (!is_too_large && json_kind(result) != JSON_KIND_NULL)
+        attempt->report.result = result;
+    return (struct verdict){ .class = CLASS_NONE };
+}
+
 static struct verdict judge(struct attempt *attempt)
 {
     struct verdict verdict = verdict_from_status(&attempt->transfer);
+    struct slice body = json_or_repaired(attempt->arena, buf_slice(&attempt->transfer.reply));
 
     if (verdict.class == CLASS_NONE)
-        return verdict;
+        return judge_success(attempt, body);
 
-    struct slice body = json_or_repaired(attempt->arena, buf_slice(&attempt->transfer.reply));
+    struct slice trace = slice_of(json_find_text(attempt->arena, body, "/trace"));
     enum error_class class = error_class_parse(json_find_text(attempt->arena, body, "/class"));
     const char *error = json_find_text(attempt->arena, body, "/error");
 
@@ -25,6 +44,8 @@ static struct verdict judge(struct attempt *attempt)
         verdict.error = error;
         verdict.is_error_private = true;
     }
+    if (trace.data != NULL)
+        verdict.trace = text_excerpt(attempt->arena, trace, JOB_MAX_TRACE);
     return verdict;
 }
 
@@ -53,6 +74,7 @@ static void start(void *context, struct runner *runner, struct txn *txn, const s
         json_put_text(&body, "queue", job->queue);
         json_end_object(&body);
 
+        attempt->subject = (void *)arena_strdup(attempt->arena, job->step);
         attempt->transfer.url = runner->queue->url;
         attempt->transfer.timeout_ms = runner->queue->timeout_ms;
         attempt->transfer.body = buf_slice(&body);

@@ -66,6 +66,8 @@ static bool apply(const struct jobs *jobs, struct txn *txn, struct report *repor
 
     if (report->verb == REPORT_ACK) {
         job_succeed(job, moment_of(txn));
+        job->result = report->result;
+        job->flags |= report->result.data != NULL ? JOB_HAS_RESULT : 0;
     } else if (report->verb == REPORT_SNOOZE) {
         job_snooze(job, moment_of(txn), report->duration_ms);
     } else if (report->verb == REPORT_EXTEND) {

@@ -16,6 +16,7 @@ struct report {
     int64_t job_id;
     int64_t token;
     enum report_verb verb;
+    struct slice result;    /* of an ack; JSON, or absent */
     struct verdict verdict; /* to fail */
     int64_t duration_ms;    /* to snooze; or to extend, where 0 is the queue's usual lease */
 

@@ -134,7 +134,7 @@ void runner_block(struct runner *runner, struct job *job, struct wait_reason rea
     if (job->waitlist_id == id)
         list->is_stalled = true;
     else
-        job_block(job, id, until_ms);
+        job_waitlist(job, id, until_ms);
 }
 
 /* Blocks the jobs that the queue's own destination cannot take, and returns the others. */
@@ -169,7 +169,7 @@ static void call_handler(struct runner_step *step, struct list started)
         runner->circuit = list_at(&circuits, 0);
         started = pass_circuit(step, &started);
     }
-    job_store_load_payloads(step->txn, &started);
+    jobs_load_work(runner->jobs, step->txn, &started);
     if (started.count > 0 && !db_failed(step->txn->db))
         queue->handler->start(queue->handler_context, runner, step->txn, &started);
     circuits_close(&circuits);

@@ -6,8 +6,6 @@
 #define LARGEST_SMALL_PAYLOAD 4096
 
 #define BY_DUE DB_BY_INDEX("bida_jobs_due")
-#define BY_CLOCK DB_BY_INDEX("bida_jobs_by_clock")
-#define BY_OUTCOME DB_BY_INDEX("bida_jobs_by_outcome")
 #define BY_REFERENCE DB_BY_INDEX("bida_jobs_by_reference")
 
 #define IN_OUTCOME "WHERE tenant = ? AND queue = ? AND outcome = ?"
@@ -46,6 +44,14 @@ static const struct db_column job_columns[] = {
     JOB_COLUMN(error, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(attempts, FIELD_TEXT, COLUMN_CHANGING),
     JOB_COLUMN(actions, FIELD_TEXT, COLUMN_CHANGING),
+    JOB_COLUMN(name, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN_AS("group_name", struct job, group, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN_AS("unique_value", struct job, unique, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(step, FIELD_TEXT, COLUMN_FIXED),
+    JOB_COLUMN(scheduled_for, FIELD_INT64_OR_NULL, COLUMN_FIXED),
+    JOB_COLUMN(blocked_by, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(inputs_size, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    JOB_COLUMN(worker_id, FIELD_INT64, COLUMN_CHANGING),
     JOB_COLUMN(payload_size, FIELD_INT64, COLUMN_FIXED),
     DB_COLUMN_AS("payload", struct job, small_payload, FIELD_BYTES, COLUMN_FIXED),
 };
@@ -72,7 +78,7 @@ static struct list unpack(struct list jobs)
     LIST_EACH (struct job, job, &jobs) {
         job->payload = job->small_payload;
         job->token = job->lease_number == 0 ? 0 : job->id + job->lease_number;
-        job->finished_at = job_state_is_final(job->state) ? job->clock_at : 0;
+        job->finished_at = job_state_is_final(job->state) ? job->clock_at % KEPT_CLOCK_SHIFT : 0;
         job->wake_at = job_state_is_final(job->state) ? 0 : job->clock_at;
         job->original = memcpy(arena_alloc(jobs.arena, sizeof *job), job, sizeof *job);
     }
@@ -85,6 +91,7 @@ static void pack(const struct list *jobs)
         job->outcome = job_outcome_of(job->state);
         job->lease_number = job->token == 0 ? 0 : job->token - job->id;
         job->clock_at = job_state_is_final(job->state) ? job->finished_at : job->wake_at;
+        job->clock_at += job_is_kept_for_batch(job) ? KEPT_CLOCK_SHIFT : 0;
     }
 }
 
@@ -103,6 +110,15 @@ struct map job_store_by_id(struct txn *txn, struct db_args ids, enum db_locking 
     struct list jobs = job_store_fetch(txn, ids, locking);
 
     return map_by_id(&jobs);
+}
+
+struct list job_store_lock_at_once(struct txn *txn, struct db_args ids)
+{
+    struct list locked = job_store_fetch(txn, ids, DB_LOCK_FREE);
+
+    if (locked.count < ids.count && job_store_fetch(txn, ids, DB_NO_LOCK).count > locked.count)
+        db_fail(txn->db, RC_CONTENDED, "a blocked job is being changed by another connection");
+    return locked;
 }
 
 struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id, enum db_locking locking)
@@ -181,6 +197,7 @@ void job_store_update(struct txn *txn, const struct list *jobs)
         list_append(&originals, job->original);
     pack(jobs);
     db_update_changes(txn->db, &jobs_table, jobs, &originals);
+    job_store_add_results(txn, jobs);
 }
 
 void job_store_delete(struct txn *txn, const struct list *jobs)
@@ -189,6 +206,7 @@ void job_store_delete(struct txn *txn, const struct list *jobs)
 
     db_write(txn->db, &payloads_table, DB_DELETE, &large);
     db_write(txn->db, &jobs_table, DB_DELETE, jobs);
+    job_store_delete_results(txn, jobs);
 }
 
 struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit)
@@ -226,7 +244,7 @@ struct job *job_store_first_failed_or_delayed(struct txn *txn, const struct job_
 {
     return list_first(job_store_select(txn, FAILED_OR_DELAYED " ORDER BY clock_at LIMIT 1",
                                        DB_ARGS(db_int(filter->state), db_text(filter->tenant),
-                                               db_text(filter->queue), db_int(JOB_IS_BLOCKED))));
+                                               db_text(filter->queue), db_int(JOB_IS_WAITLISTED))));
 }
 
 struct list job_store_lock_failed_or_delayed(struct txn *txn, const struct job_filter *filter,
@@ -235,7 +253,7 @@ struct list job_store_lock_failed_or_delayed(struct txn *txn, const struct job_f
     return job_store_select(
         txn, FAILED_OR_DELAYED " AND batch_id IS NULL ORDER BY clock_at LIMIT ? {lock}",
         DB_ARGS(db_int(filter->state), db_text(filter->tenant), db_text(filter->queue),
-                db_int(JOB_IS_BLOCKED), db_int((int64_t)limit)));
+                db_int(JOB_IS_WAITLISTED), db_int((int64_t)limit)));
 }
 
 struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,

@@ -9,14 +9,23 @@
 
 #define JOB_COLUMN(member, field, role) DB_COLUMN(struct job, member, field, role)
 
+#define BY_CLOCK DB_BY_INDEX("bida_jobs_by_clock")
+#define BY_OUTCOME DB_BY_INDEX("bida_jobs_by_outcome")
 #define BLOCKED_IN_ORDER DB_BY_INDEX("bida_blocked_in_order")
 #define WAITLISTS_BY_QUEUE DB_BY_INDEX("bida_waitlists_by_queue")
+
+/* This is added to the clock_at of a job that is kept for its batch, so pruning never meets it. */
+#define KEPT_CLOCK_SHIFT (INT64_C(1) << 52)
 
 /* Reads whole jobs. `clauses` is what follows the table's name. */
 struct list job_store_select(struct txn *txn, const char *clauses, struct db_args args);
 
 struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking);
 struct map job_store_by_id(struct txn *txn, struct db_args ids, enum db_locking locking);
+
+/* Locks jobs for a caller that holds a sequence or a batch. Whoever has one of them locked will
+ * want that next, so this fails the transaction with RC_CONTENDED and does not wait. */
+struct list job_store_lock_at_once(struct txn *txn, struct db_args ids);
 
 /* NULL if the tenant has no such job. */
 struct job *job_store_find(struct txn *txn, const char *tenant, int64_t id,
@@ -32,6 +41,15 @@ void job_store_insert(struct txn *txn, const struct list *jobs);
 void job_store_update(struct txn *txn, const struct list *jobs);
 void job_store_delete(struct txn *txn, const struct list *jobs);
 
+/* result_store.c keeps results apart from their jobs. The last two are for job_store.c. */
+void job_store_load_results(struct txn *txn, const struct list *jobs);
+
+/* Maps ids to jobs that have only their id and result. */
+struct map job_store_results_by_id(struct txn *txn, struct db_args ids);
+
+void job_store_add_results(struct txn *txn, const struct list *updated);
+void job_store_delete_results(struct txn *txn, const struct list *deleted);
+
 /* These three lock what they return, and skip jobs that are locked already. */
 struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit);
 struct list job_store_due_urgent(struct txn *txn, const char *tenant, const char *queue,
@@ -40,6 +58,14 @@ struct list job_store_due_urgent(struct txn *txn, const char *tenant, const char
 /* Finds jobs whose clock_at is at most `until_ms`, except failed jobs that are owed. */
 struct list job_store_by_clock(struct txn *txn, enum job_state state, int64_t until_ms,
                                size_t limit);
+
+/* Returns the ids of the waiting jobs with a group that wake by then, in order. It locks nothing.
+ */
+struct db_args job_store_grouped_by_clock(struct txn *txn, int64_t until_ms, size_t limit);
+
+/* Returns a queue's blocked jobs in the order of their ids. It has to read past the others. */
+struct list job_store_blocked(struct txn *txn, const char *tenant, const char *queue,
+                              int64_t after_id, size_t limit);
 
 /* Returns the job that would be leased next, or NULL. */
 struct job *job_store_first_due(struct txn *txn, const char *tenant, const char *queue);
@@ -69,6 +95,8 @@ struct job_filter {
     const char *reference;
     enum job_state state;
     enum error_class class;
+    const char *name;
+    const char *group;
 };
 
 /* Puts on the page the jobs of the tenant's own queues that pass the filter. */

@@ -39,6 +39,7 @@ static const struct db_column error_columns[] = {
     DB_ENUM_AS("standing", struct job, member_status, MEMBER_STATUS_COUNT, COLUMN_FIXED),
     JOB_COLUMN(flags, FIELD_INT, COLUMN_FIXED),
     DB_ENUM(struct job, error_class, CLASS_COUNT, COLUMN_FIXED),
+    JOB_COLUMN(blocked_by, FIELD_INT64_OR_NULL, COLUMN_FIXED),
     JOB_COLUMN(error, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(queue, FIELD_TEXT, COLUMN_FIXED),
     JOB_COLUMN(attempts, FIELD_TEXT, COLUMN_FIXED),

@@ -2,6 +2,7 @@
  * are applied in the order of their arrival. */
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
+#include "core/jobs/sequences.h"
 #include "core/jobs/store/job_store.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
@@ -138,9 +139,13 @@ static bool reserve(struct txn *txn, struct command_op *cmd, struct target *targ
     if (job->state == JOB_RUNNING || job->batch_id != 0 || is_pushed || jobs->is_paused)
         return false;
 
+    /* It must not pass another job of its group, or run beside one. */
+    if (job_has_sequence(job) && (job->flags & JOB_IS_IN_SEQUENCE) == 0)
+        return false;
+
     job_kick(&resumed, moment_of(txn));
     if (!resumed.is_due)
-        return false; /* it is not wanted any more */
+        return false; /* it is blocked, or not wanted any more */
 
     *job = resumed;
     job_start(job, moment_of(txn), txn_new_id(txn), meta.ttr * SECOND_MS);

@@ -19,10 +19,7 @@ struct kick_state {
 
 bool can_be_kicked(const struct job *job)
 {
-    bool is_delayed =
-        job->state == JOB_WAITING && !job->is_due && (job->flags & JOB_IS_BLOCKED) == 0;
-
-    return (is_delayed || job->state == JOB_FAILED) && job->batch_id == 0;
+    return (job_is_delayed(job) || job->state == JOB_FAILED) && job->batch_id == 0;
 }
 
 void kick_job(const struct jobs *jobs, struct txn *txn, struct job *job)

@@ -35,7 +35,7 @@ static struct job *find_job(struct txn *txn, const struct command_op *cmd)
 static const char *state_name(const struct job *job)
 {
     if (job->state == JOB_WAITING)
-        return job->is_due || (job->flags & JOB_IS_BLOCKED) != 0 ? "ready" : "delayed";
+        return job->is_due || (job->flags & JOB_IS_WAITLISTED) != 0 ? "ready" : "delayed";
     return job->state == JOB_RUNNING ? "reserved" : "buried";
 }
 
