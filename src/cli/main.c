@@ -13,6 +13,7 @@
     ROW(jobs)         \
     ROW(messages)     \
     ROW(batch)        \
+    ROW(schedule)     \
     ROW(parcel)       \
     ROW(packet)       \
     ROW(retry)        \

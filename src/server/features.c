@@ -11,6 +11,7 @@
     ROW(blocks)       \
     ROW(messages)     \
     ROW(batches)      \
+    ROW(schedules)    \
     ROW(collectors)   \
     ROW(packets)      \
     ROW(tracking)     \

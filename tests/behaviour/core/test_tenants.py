@@ -29,6 +29,7 @@ BODIES = {
     "^/v1/batches$": {"queue": "q", "jobs": [{"payload": 1}], "key": "k"},
     "/items$": {"jobs": [{"payload": 1}]},
     "batches/.*/retry$": {"reason": "r", "idempotency_checked": True},
+    "schedules/[^/]*$": {"every": "1h", "queue": "q"},
     "/templates/": {"text": "theirs"},
     "/events$": {"code": "200"},
     "/codes/": {"status": "delivered"},
@@ -55,6 +56,7 @@ def fill(ours):
     Parcel(ours).put({"channel": "inbox", "to": "8", "statuses": ["delivered"]}, reference=SECRET)
     Parcel(ours).scan(999, description=SECRET)
     Packet(ours, sender=SECRET).win(SECRET)
+    ours.call("PUT", "/v1/schedules/s", {"every": "1h", "queue": "q", "payload": SECRET})
     batch = ours.batch([SECRET], "b", name=SECRET, open=True, key="k")
 
     parts = {"jobs": item["id"], "messages": message["id"], "batches": batch["id"], "queues": "q"}
@@ -62,6 +64,7 @@ def fill(ours):
     parts |= {"parcels": "own", "carriers": "own", "own": "N1", "codes": "101", "providers": "main"}
     parts |= {
         "collectors": "c",
+        "schedules": "s",
         "sources": "outbox",
         "packets": "p1",
         "blocks": "user",
@@ -97,7 +100,7 @@ def test_no_route_shows_or_changes_what_is_another_tenants(start, peer, tmp_path
     parts = fill(ours)
     routes = [r for r in ours.items_of("/v1/routes") if r["role"] not in (None, "operator")]
     reads = [aim(route["path"], parts) for route in routes if route["method"] == "GET"]
-    moving = re.compile(rb'"oldest_due_age":[\d.e-]+')
+    moving = re.compile(rb'"oldest_due_age":[\d.e-]+|"next_runs":\[.*?]')
 
     def all_of_ours():
         still = [path for path in reads if not re.search("activity|sources$|alerts|secret", path)]

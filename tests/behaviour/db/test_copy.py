@@ -117,6 +117,11 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     outbox.sql("INSERT INTO bida_outbox (path) VALUES ('/nowhere')")
     until(lambda: bida.items("/v1/sources/outbox/rejects"))
     bida.put_many(20, queue="down")
+    bida.put(queue="ordered", group="g", unique="u")
+    steps = [{"step": "a", "payload": 1}, {"after": "a", "payload": 2}]
+    bida.post("/v1/batches", {"queue": "steps", "jobs": steps}).expect(201)
+    bida.report("ack", bida.lease_one("steps"), result=1).expect(200)
+    bida.call("PUT", "/v1/schedules/s", {"every": "1h", "queue": "q"}).expect(201)
     bida.put(run_at=int(time.time()) + 3600)
     bida.get("/v1/recipients/https%3A%2F%2Fexample.com%2F/secret").expect(200)
     add_carrier(bida)

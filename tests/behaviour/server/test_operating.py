@@ -195,6 +195,7 @@ def test_promtool_passes_the_metrics_and_each_is_documented(start, peer, tmp_pat
     )
     bida.send(to=PHONE, wait=20)
     bida.batch([1], "b")
+    bida.call("PUT", "/v1/schedules/s", {"every": "1h", "queue": "q"}).expect(201)
     bida.dead_letter()
     bida.post("/v1/queues/q/pause").expect(200)
     Parcel(bida, carrier="sf").register().scan(999)
