@@ -16,6 +16,7 @@ final class Client
 {
     public readonly Api\Jobs $jobs;
     public readonly Api\Queues $queues;
+    public readonly Api\Schedules $schedules;
     public readonly Api\Messages $messages;
     public readonly Api\Recipients $recipients;
     public readonly Api\Batches $batches;
@@ -36,6 +37,7 @@ final class Client
         $this->transport = $server instanceof Transport ? $server : new Http($server, $token);
         $this->jobs = new Api\Jobs($this->transport);
         $this->queues = new Api\Queues($this->transport);
+        $this->schedules = new Api\Schedules($this->transport);
         $this->messages = new Api\Messages($this->transport);
         $this->recipients = new Api\Recipients($this->transport);
         $this->batches = new Api\Batches($this->transport);

@@ -11,6 +11,7 @@ final class Failure extends \RuntimeException
         'transient', 'rate_limited', 'balance', 'auth', 'invalid_recipient', 'content', 'permanent', 'unknown',
     ];
     private const LONGEST_WAIT = 365 * 86400;
+    private const LARGEST_RESULT = 65536;
 
     public readonly ?int $retryAfter;
 
@@ -18,12 +19,16 @@ final class Failure extends \RuntimeException
      * @param string $class Such as transient, rate_limited or permanent.
      * @param ?int $retryAfter The least wait before the next attempt, in seconds.
      */
-    public function __construct(string $message, public readonly string $class = 'permanent', ?int $retryAfter = null)
-    {
+    public function __construct(
+        string $message,
+        public readonly string $class = 'permanent',
+        ?int $retryAfter = null,
+        ?\Throwable $previous = null,
+    ) {
         if (!in_array($class, self::CLASSES, true)) {
             throw new \InvalidArgumentException("\"$class\" is not a valid error class; the failure was: $message");
         }
-        parent::__construct($message);
+        parent::__construct($message, 0, $previous);
         $this->retryAfter = $retryAfter === null ? null : max(0, min($retryAfter, self::LONGEST_WAIT));
     }
 
@@ -31,17 +36,46 @@ final class Failure extends \RuntimeException
      * Runs a handler. Null if it returns.
      *
      * @param callable(Job): mixed $handler
+     * @param mixed $result Gets what the handler returns, if the job is a step.
      */
-    public static function from(callable $handler, Job $job): ?self
+    public static function from(callable $handler, Job $job, mixed &$result = null): ?self
     {
         try {
-            $handler($job);
+            $returned = $handler($job);
+            $result = $job->step === null ? null : self::checkResult($returned);
             return null;
         } catch (Failure $failure) {
             return $failure;
         } catch (\Throwable $thrown) {
-            return new self($thrown::class . ': ' . $thrown->getMessage(), 'transient');
+            return new self($thrown::class . ': ' . $thrown->getMessage(), 'transient', null, $thrown);
         }
+    }
+
+    /** The step has done its work, so a result that cannot be sent must not make it run again. */
+    private static function checkResult(mixed $result): mixed
+    {
+        try {
+            $size = strlen(Json::encode($result));
+        } catch (\Throwable $error) {
+            throw new self("the step's result cannot be sent as JSON: {$error->getMessage()}");
+        }
+        if ($size > self::LARGEST_RESULT) {
+            throw new self("the step's result has $size bytes, and the limit is 64 KB");
+        }
+        return $result;
+    }
+
+    /** It leaves out the arguments of the calls, as they may be secrets. */
+    public function trace(): string
+    {
+        $thrown = $this->getPrevious() ?? $this;
+        $lines = ["{$thrown->getFile()}({$thrown->getLine()})"];
+
+        foreach ($thrown->getTrace() as $frame) {
+            $place = isset($frame['file']) ? "{$frame['file']}({$frame['line']})" : '[internal]';
+            $lines[] = "$place: " . ($frame['class'] ?? '') . ($frame['type'] ?? '') . $frame['function'];
+        }
+        return self::excerpt(implode("\n", $lines), 16384);
     }
 
     /**
@@ -51,7 +85,12 @@ final class Failure extends \RuntimeException
      */
     public function fields(): array
     {
-        $error = Json::decode(Json::encode(substr($this->getMessage(), 0, 2000), JSON_INVALID_UTF8_SUBSTITUTE));
-        return ['error' => str_replace("\0", '?', $error), 'class' => $this->class];
+        return ['error' => self::excerpt($this->getMessage(), 2000), 'class' => $this->class];
+    }
+
+    private static function excerpt(string $text, int $size): string
+    {
+        $valid = Json::decode(Json::encode(substr($text, 0, $size), JSON_INVALID_UTF8_SUBSTITUTE));
+        return str_replace("\0", '?', $valid);
     }
 }

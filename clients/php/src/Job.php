@@ -12,6 +12,8 @@ final class Job
      * @param int $attempt From 1.
      * @param mixed $payload Its JSON, decoded; or its bytes, if it is not JSON.
      * @param string $token Of the lease. A pushed job has none.
+     * @param array<string, mixed> $inputs For a step: the results of the steps that it has waited for, by name.
+     * @param ?string $scheduledFor For a run of a schedule: the time that it stands for.
      */
     public function __construct(
         public readonly string $id,
@@ -21,6 +23,11 @@ final class Job
         public readonly ?string $reference = null,
         public readonly ?string $batch = null,
         public readonly string $token = '',
+        public readonly ?string $name = null,
+        public readonly ?string $group = null,
+        public readonly ?string $step = null,
+        public readonly array $inputs = [],
+        public readonly ?string $scheduledFor = null,
     ) {
     }
 
@@ -35,6 +42,11 @@ final class Job
             $item['reference'],
             $item['batch'],
             $item['token'] ?? '',
+            $item['name'] ?? null,
+            $item['group'] ?? null,
+            $item['step'] ?? null,
+            $item['inputs'] ?? [],
+            $item['scheduled_for'] ?? null,
         );
     }
 }

@@ -57,20 +57,22 @@ final class PushReceiver
             $job = $this->verify(getallheaders(), (string) file_get_contents('php://input'));
         } catch (BadSignature $error) {
             // It names no class, so the queue waits until the secret or the clock is put right.
-            self::refuse(401, ['error' => $error->getMessage()]);
+            self::answer(401, ['error' => $error->getMessage()]);
             return;
         }
 
         // Output would send the status early, and exit() or a fatal error must not count as success.
         self::setStatus(500);
         ob_start(static fn (): string => '');
-        $failure = Failure::from($handler, $job);
+        $failure = Failure::from($handler, $job, $result);
         ob_end_clean();
 
-        if ($failure === null) {
-            self::setStatus(204);
+        if ($failure !== null) {
+            self::answer(500, $failure->fields() + ['trace' => $failure->trace()], $failure->retryAfter);
+        } elseif ($result !== null) {
+            self::answer(200, ['result' => $result]);
         } else {
-            self::refuse(500, $failure->fields(), $failure->retryAfter);
+            self::setStatus(204);
         }
     }
 
@@ -80,8 +82,8 @@ final class PushReceiver
         header("HTTP/1.1 $status", true, $status);
     }
 
-    /** @param array<string, string> $fields */
-    private static function refuse(int $status, array $fields, ?int $retryAfter = null): void
+    /** @param array<string, mixed> $fields */
+    private static function answer(int $status, array $fields, ?int $retryAfter = null): void
     {
         self::setStatus($status);
         header('Content-Type: application/json');

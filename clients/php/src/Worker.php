@@ -36,7 +36,7 @@ final class Worker
 
     /**
      * Runs until stop(), SIGTERM or SIGINT, and outlasts a restart of bida. A job succeeds if
-     * `$handler` returns, and fails if it throws.
+     * `$handler` returns, and fails if it throws. What it returns for a step is that step's result.
      *
      * @param callable(Job): mixed $handler
      * @param bool $untilEmpty Also stop when no job is due.
@@ -96,9 +96,10 @@ final class Worker
     private function poll(bool $untilEmpty): array
     {
         $wait = $untilEmpty ? 0 : self::POLL_SECONDS;
+        $identity = ['host' => gethostname() ?: null, 'worker' => function_exists('getmypid') ? getmypid() : null];
 
         try {
-            $jobs = $this->bida->jobs->lease($this->queue, lease: $this->lease, wait: $wait);
+            $jobs = $this->bida->jobs->lease($this->queue, ...$identity, lease: $this->lease, wait: $wait);
         } catch (Unavailable | OutcomeUnknown $error) {
             if ($untilEmpty) {
                 throw $error;
@@ -117,24 +118,25 @@ final class Worker
     private function attempt(callable $handler, Job $job): void
     {
         $this->keeper->keep($job);
-        $failure = Failure::from($handler, $job);
+        $failure = Failure::from($handler, $job, $result);
         $giveUpAt = microtime(true) + $this->lease;
 
         // Work that is done and not reported is done again, so it is worth waiting for bida.
-        while (!$this->report($job, $failure) && microtime(true) < $giveUpAt) {
+        while (!$this->report($job, $failure, $result) && microtime(true) < $giveUpAt) {
             sleep(1);
         }
         $this->keeper->keep(null);
     }
 
     /** False if it is worth trying again. */
-    private function report(Job $job, ?Failure $failure): bool
+    private function report(Job $job, ?Failure $failure, mixed $result): bool
     {
         try {
             if ($failure === null) {
-                $this->bida->jobs->ack($job);
+                $this->bida->jobs->ack($job, result: $result);
             } else {
-                $this->bida->jobs->fail($job, ...$failure->fields(), retry_after: $failure->retryAfter);
+                $more = ['trace' => $failure->trace(), 'retry_after' => $failure->retryAfter];
+                $this->bida->jobs->fail($job, ...$failure->fields(), ...$more);
             }
             return true;
         } catch (LeaseLost | NotFound | Unavailable | OutcomeUnknown $error) {

@@ -10,7 +10,7 @@ use Bida\Repeat;
 final class Batches extends Section
 {
     /**
-     * With queue and jobs, or messages; name, allow_failures, open, then, catch and finally.
+     * With queue, jobs and messages; name, allow_failures, open, then, catch and finally.
      *
      * @return array<string, mixed>
      */
@@ -20,7 +20,7 @@ final class Batches extends Section
     }
 
     /**
-     * To an open batch: jobs, or messages.
+     * To an open batch: jobs and messages.
      *
      * @return array<string, mixed>
      */
@@ -75,6 +75,12 @@ final class Batches extends Section
     public function members(string $id, mixed ...$filters): \Generator
     {
         return $this->items(self::path('batches', $id, 'items'), $filters);
+    }
+
+    /** @return \Generator<int, array<string, mixed>> */
+    public function steps(string $id): \Generator
+    {
+        return $this->items(self::path('batches', $id, 'steps'));
     }
 
     /** @return \Generator<int, array<string, mixed>> */

@@ -11,7 +11,7 @@ use Bida\Repeat;
 final class Jobs extends Section
 {
     /**
-     * With delay or run_at, priority, retry, key and reference.
+     * With delay or run_at, priority, retry, key, reference, name, group, unique and debounce.
      *
      * @return array<string, mixed>
      */
@@ -38,7 +38,7 @@ final class Jobs extends Section
     }
 
     /**
-     * By queue, state, reference and class.
+     * By queue, state, reference, name, group and class.
      *
      * @return \Generator<int, array<string, mixed>>
      */
@@ -70,7 +70,7 @@ final class Jobs extends Section
     }
 
     /**
-     * With max, wait and lease. A Worker does this and the rest for you.
+     * With max, wait, lease, host and worker. A Worker does this and the rest for you.
      *
      * @return list<Job>
      */
@@ -80,10 +80,14 @@ final class Jobs extends Section
         return array_map(fn (array $item): Job => Job::fromItem($item + ['queue' => $queue]), $reply['items']);
     }
 
-    /** @return array<string, mixed> */
-    public function ack(Job $job): array
+    /**
+     * With result.
+     *
+     * @return array<string, mixed>
+     */
+    public function ack(Job $job, mixed ...$fields): array
     {
-        return $this->write('POST', self::path('jobs', $job->id, 'ack'), ['token' => $job->token]);
+        return $this->write('POST', self::path('jobs', $job->id, 'ack'), ['token' => $job->token] + $fields);
     }
 
     /**
@@ -98,7 +102,7 @@ final class Jobs extends Section
     }
 
     /**
-     * With error, class and retry_after.
+     * With error, trace, class and retry_after.
      *
      * @return array<string, mixed>
      */

@@ -44,7 +44,23 @@ final class Queues extends Section
     }
 
     /**
-     * With reason, class, since and dry_run.
+     * For each name of job. With since, which is by default an hour ago.
+     *
+     * @return list<array<string, mixed>>
+     */
+    public function stats(string $queue, mixed ...$filters): array
+    {
+        return $this->read(self::path('queues', $queue, 'stats'), $filters)['items'];
+    }
+
+    /** @return list<array<string, mixed>> */
+    public function workers(): array
+    {
+        return $this->read(self::path('workers'))['items'];
+    }
+
+    /**
+     * With reason, class, error, name, since and dry_run.
      *
      * @return array<string, mixed>
      */
