@@ -18,6 +18,10 @@ export const CHINESE_WORDS = {
   open: '进行中',
   pending: '待处理',
   skipped: '已跳过',
+  blocked: '等待其他任务',
+  started: '已开始',
+  missed: '已错过',
+  deleted: '已删除',
 
   // Error classes
   transient: '临时故障',
@@ -98,6 +102,7 @@ export const CHINESE_WORDS = {
   kick: '重新入队',
   pause: '暂停',
   resume: '恢复',
+  run: '立即执行',
   edit: '编辑',
   copy: '再发一条',
   delete: '删除',
@@ -125,6 +130,8 @@ export const CHINESE_WORDS = {
   receiver_throttled: '接收方限流',
   phone_failures: '号码多次失败',
   dead_letters: '死信过多',
+  group_held: '分组被死信阻塞',
+  schedule_skipped: '定时任务连续跳过',
   backlog: '任务积压',
   payouts_overdue: '入账超时',
   audit_findings: '对账有差异',
@@ -142,5 +149,7 @@ export const CHINESE_WORDS = {
   shop_differs: '与业务库不符',
   queue_counts: '队列计数',
   batch_counts: '批次计数',
+  schedule_counts: '定时任务计数',
+  never_woken: '任务无法被唤醒',
   not_checked: '未能核对',
 };

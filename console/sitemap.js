@@ -11,9 +11,11 @@ import { overviewPage } from './pages/overview.js';
 import { blocksPage, packetPage, packetsPage } from './pages/packets.js';
 import { codesPage, parcelPage, parcelsPage, unmappedPage } from './pages/parcels.js';
 import { queuePage, queuesPage } from './pages/queues.js';
+import { schedulePage, schedulesPage } from './pages/schedules.js';
 import { searchPage } from './pages/search.js';
 import { suppressionsPage } from './pages/suppressions.js';
 import { templatesPage } from './pages/templates.js';
+import { workersPage } from './pages/workers.js';
 
 /** @typedef {import('./widgets.js').Place} Place */
 /** @typedef {(place: Place) => Promise<import('./widgets.js').Page>} PageMaker */
@@ -32,6 +34,9 @@ const PAGES = {
   'dead-letters': [deadLettersPage],
   batches: [batchesPage],
   'batches/*': [batchPage],
+  schedules: [schedulesPage],
+  'schedules/*': [schedulePage],
+  workers: [workersPage],
   messages: [messagesPage],
   'messages/*': [messagePage],
   templates: [templatesPage],
@@ -72,6 +77,8 @@ export const MENU = [
     entry('queues', t('Queues'), 'M4 6h16M4 12h16M4 18h10'),
     entry('dead-letters', t('Dead letters'), `${CIRCLE}M9 9l6 6M15 9l-6 6`),
     entry('batches', t('Batches'), 'M12 4l9 4-9 4-9-4zM3 12l9 4 9-4M3 16l9 4 9-4'),
+    entry('schedules', t('Schedules'), 'M4 6h16v14H4zM4 10h16M8 3v4M16 3v4'),
+    entry('workers', t('Workers'), 'M4 5h16v6H4zM4 13h16v6H4zM8 8h.01M8 16h.01'),
   ],
   [
     entry('messages', t('Messages'), 'M4 5h16v11H10l-4 4v-4H4z'),

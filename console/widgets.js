@@ -22,8 +22,8 @@ import { t, word } from './language.js';
 
 const TONES = {
   good: 'succeeded sent delivered up ok resolved healthy active',
-  busy: 'running queued open in_transit picked_up customs out_for_delivery ready_for_pickup',
-  warn: 'unknown held paused resting throttled connecting attempt_failed returning silent unmapped has_rejects',
+  busy: 'running started queued open in_transit picked_up customs out_for_delivery ready_for_pickup',
+  warn: 'unknown missed held paused resting throttled connecting attempt_failed returning silent unmapped has_rejects',
   bad: 'failed undelivered failing exception returned has_findings unresolved',
 };
 
@@ -170,7 +170,7 @@ export function stateTabs(place, states, name = 'state') {
  * One page of a list, with a link to the next.
  * @param {Place} place Its query is the list's, and has the cursor.
  * @param {string} route Of the API.
- * @param {Column[]} columns
+ * @param {Column[] | ((rows: Row[]) => Column[])} columns
  * @param {{title?: string, filters?: Child, query?: import('./api.js').Query, emptyText?: string}} [more]
  */
 export async function list(place, route, columns, { title, filters, query, emptyText } = {}) {
@@ -187,7 +187,7 @@ export async function list(place, route, columns, { title, filters, query, empty
   return card(
     null,
     (title || filters) && h('header', {}, title && h('h2', {}, title), filters),
-    table(columns, page.items, emptyText),
+    table(Array.isArray(columns) ? columns : columns(page.items), page.items, emptyText),
     turns && h('footer', {}, turns),
   );
 }

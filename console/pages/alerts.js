@@ -25,6 +25,8 @@ const REMEDIES = new Map([
   ['source_failing', 'collectors'],
   ['rejects', 'collectors'],
   ['unmapped_code', 'unmapped-codes'],
+  ['group_held', 'dead-letters'],
+  ['schedule_skipped', 'schedules'],
   ['silent_parcels', 'parcels?silent=true'],
 ]);
 

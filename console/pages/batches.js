@@ -1,8 +1,9 @@
 import { call, get, may, path } from '../api.js';
 import { action, reasonField, retryFields } from '../dialog.js';
 import { h } from '../dom.js';
-import { number, time } from '../format.js';
+import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
+import { stepGraph } from '../step-graph.js';
 import { lifeEntries, timeline } from '../timeline.js';
 import {
   badge,
@@ -118,26 +119,58 @@ function retryCauseButton({ id }, { class: errorClass, error, count }) {
  * @param {Row[]} causes
  */
 function causesCard(batch, causes) {
-  const kind = batch.queue === null ? 'messages' : 'jobs';
+  const kind = (/** @type {Row} */ cause) => (cause.message ? 'messages' : 'jobs');
   /** @param {Row} cause */
   const button = (cause) =>
     may('admin') && cause.error && buttonRow(retryCauseButton(batch, cause));
   /** @type {Column[]} */
   const columns = [
     [t('Class'), (cause) => word(cause.class), 'tight'],
-    [t('Error'), (cause) => link(path`${kind}/${cause.example}`, cause.error ?? cause.example)],
+    [
+      t('Error'),
+      (cause) => link(path`${kind(cause)}/${cause.example}`, cause.error ?? cause.example),
+    ],
     [t('Items'), (cause) => number(cause.count), 'number'],
     [t('Action'), button, 'number'],
   ];
   return card(t('Failures by cause'), table(columns, causes, t('No item has failed.')));
 }
 
+/** @param {Row} item */
+function isMessage(item) {
+  return 'channel' in item;
+}
+
+/** @param {Row} item */
+function itemLink(item) {
+  return link(
+    path`${isMessage(item) ? 'messages' : 'jobs'}/${item.id}`,
+    item.step ?? code(item.id),
+  );
+}
+
+/** @type {Column[]} */
+const MIXED_COLUMNS = [
+  [t('Item'), itemLink],
+  [t('Queue'), (item) => item.queue ?? word(item.channel)],
+  [t('State'), (item) => badge(item.blocked_by ? 'blocked' : item.state)],
+  [t('Error'), (item) => excerpt(item.error)],
+];
+
+/** @param {Row[]} items */
+function itemColumns(items) {
+  if (items.some((item) => item.step) || new Set(items.map(isMessage)).size > 1) {
+    return MIXED_COLUMNS;
+  }
+  return items.some(isMessage) ? MESSAGE_COLUMNS : JOB_COLUMNS;
+}
+
 /** @type {import('../sitemap.js').PageMaker} */
 export async function batchPage(place) {
   const route = path`batches/${place.ids[0]}`;
   const [batch, causes] = await Promise.all([get(route), get(`${route}/failures`)]);
-  const hasJobs = batch.queue !== null;
-  const items = await list(place, `${route}/items`, hasJobs ? JOB_COLUMNS : MESSAGE_COLUMNS, {
+  const steps = batch.steps > 0 && (await get(`${route}/steps`));
+  const items = await list(place, `${route}/items`, itemColumns, {
     title: t('Items'),
     filters: stateTabs(place, STANDINGS),
   });
@@ -162,6 +195,7 @@ export async function batchPage(place) {
         ...counts,
         { label: t('Round'), value: batch.round },
       ]),
+      steps && stepGraph(steps.items),
       h('div', { class: 'columns' }, causesCard(batch, causes.items), timeline(lifeEntries(batch))),
       items,
     ],

@@ -12,6 +12,7 @@ import {
   code,
   empty,
   facts,
+  json,
   link,
   list,
   notice,
@@ -174,11 +175,41 @@ function jobButtons(job, isAlone = false) {
   ];
 }
 
+/** @param {Row} job */
+function jobBadge(job) {
+  return badge(job.blocked_by ? 'blocked' : job.state);
+}
+
+/** @param {Row} job */
+function blockedNotice({ blocked_by: cause, blocking_job: id, batch }) {
+  /** @type {Record<string, string>} */
+  const causes = {
+    group: t('It waits for an earlier job of its group:'),
+    unique: t('It waits for an earlier job with the same unique value:'),
+    steps: t('It waits for another step:'),
+  };
+  // A step may be a message, and the batch's graph shows which.
+  const route = cause === 'steps' ? path`batches/${batch}` : path`jobs/${id}`;
+
+  return cause && notice('busy', causes[cause], ' ', id && link(route, code(id)));
+}
+
+/**
+ * @param {Row} job
+ * @param {'name' | 'group'} field
+ */
+function sameJobsLink(job, field) {
+  const value = job[field];
+  return value && !value.includes('****')
+    ? link(withQuery('jobs', { [field]: value }), value)
+    : value;
+}
+
 /** @type {Column[]} */
 export const JOB_COLUMNS = [
   [t('Job'), (job) => link(path`jobs/${job.id}`, code(job.id)), 'tight'],
   [t('Queue'), (job) => link(path`queues/${job.queue}`, job.queue), 'tight'],
-  [t('State'), (job) => badge(job.state)],
+  [t('State'), jobBadge],
   [t('Attempts'), (job) => job.attempts.length, 'number'],
   [t('Error'), (job) => excerpt(job.error)],
   [t('Created'), (job) => time(job.created_at)],
@@ -214,16 +245,26 @@ function payloadCard(job) {
 /** @type {import('../sitemap.js').PageMaker} */
 export async function jobPage({ ids: [id] }) {
   const job = await get(path`jobs/${id}`);
+  const trace = job.attempts
+    .map((/** @type {Row} */ attempt) => attempt.trace)
+    .filter(Boolean)
+    .pop();
 
   return {
     title: t('Job {0}', job.id),
-    badge: badge(job.state),
+    badge: jobBadge(job),
     buttons: jobButtons(job, true),
     isLive: job.state !== 'succeeded',
     content: [
       errorNotice(job),
+      blockedNotice(job),
       facts([
         [t('Queue'), link(path`queues/${job.queue}`, job.queue)],
+        [t('Job name'), sameJobsLink(job, 'name')],
+        [t('Group'), sameJobsLink(job, 'group')],
+        [t('Unique value'), job.unique],
+        [t('Step'), job.step],
+        [t('Scheduled for'), time(job.scheduled_for)],
         [t('Reference'), referenceLink(job)],
         [t('Batch'), batchLink(job)],
         [t('Priority'), job.priority],
@@ -232,6 +273,8 @@ export async function jobPage({ ids: [id] }) {
         [t('Lease ends'), time(job.lease_expires_at)],
       ]),
       h('div', { class: 'columns' }, payloadCard(job), timeline(workEntries(job))),
+      job.result !== null && card(t('Result'), h('pre', {}, json(job.result))),
+      trace && card(t('Stack trace'), h('pre', {}, trace)),
     ],
   };
 }

@@ -2,7 +2,7 @@ import { call, get, may, path } from '../api.js';
 import { action, reasonField } from '../dialog.js';
 import { duration, number } from '../format.js';
 import { t, word } from '../language.js';
-import { badge, link, list, notice, stateTabs, tiles } from '../widgets.js';
+import { badge, card, link, list, notice, stateTabs, table, tiles } from '../widgets.js';
 import { JOB_COLUMNS, JOB_STATES, retryAllButton } from './jobs.js';
 
 /** @typedef {import('../api.js').Row} Row */
@@ -50,6 +50,20 @@ export async function queuesPage(place) {
   };
 }
 
+/** @param {Row} percentiles */
+function milliseconds({ p50, p95 }) {
+  return p50 !== null && `${number(p50)} / ${number(p95)} ms`;
+}
+
+/** @type {Column[]} */
+const STATS_COLUMNS = [
+  [t('Job name'), (row) => row.name],
+  [word('succeeded'), (row) => number(row.succeeded), 'number'],
+  [word('failed'), (row) => number(row.failed), 'number'],
+  [t('Run time, median / p95'), (row) => milliseconds(row.run_ms), 'number'],
+  [t('Wait, median / p95'), (row) => milliseconds(row.wait_ms), 'number'],
+];
+
 /** @param {Row} queue */
 function pauseButton({ name, paused }) {
   const label = paused ? t('Resume') : t('Pause');
@@ -89,8 +103,9 @@ function queueButtons(queue) {
 export async function queuePage(place) {
   const [name] = place.ids;
   const filters = stateTabs(place, JOB_STATES);
-  const [queue, jobs] = await Promise.all([
+  const [queue, stats, jobs] = await Promise.all([
     get(path`queues/${name}`),
+    get(path`queues/${name}/stats`, { since: '5m' }),
     list(place, 'jobs', JOB_COLUMNS, { title: t('Jobs'), filters, query: { queue: name } }),
   ]);
   const counts = JOB_STATES.map((state) => ({
@@ -107,6 +122,8 @@ export async function queuePage(place) {
     content: [
       outageNotice(queue),
       tiles([...counts, { label: t('Longest wait'), value: duration(queue.oldest_due_age) }]),
+      stats.items.some((/** @type {Row} */ row) => row.name !== null) &&
+        card(t('The last five minutes'), table(STATS_COLUMNS, stats.items)),
       jobs,
     ],
   };

@@ -82,6 +82,8 @@ export async function everyRoute() {
     'audits',
     'alerts',
     'actions',
+    'schedules',
+    'workers',
     'search?q=13800138000',
     'queues/invoices',
     'parcels/sf/SF1234567890',

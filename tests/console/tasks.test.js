@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 
-import { PHONE, api, browser, press, visit, withPage } from './browser.js';
+import { PHONE, api, browser, meanwhile, press, visit, withPage } from './browser.js';
 
 const admin = { token: 'admin' };
 
@@ -167,3 +167,61 @@ test('a wrong token is refused, and signing out forgets the right one', () =>
     await page.getByText('That token is not valid.').waitFor();
     assert.equal(await page.evaluate(() => sessionStorage.length), 0);
   }));
+
+test('a blocked job names the job that it waits for', () =>
+  withPage(admin, async (page) => {
+    const jobs = [1, 2].map((payload) => ({ payload, group: 'order-7' }));
+    const [first, second] = JSON.parse(await meanwhile('POST', 'queues/ordered/jobs', jobs)).items;
+
+    await visit(page, `jobs/${second.id}`);
+    assert.match(await page.locator('main .notice').last().innerText(), /earlier job of its group/);
+    await page.getByRole('link', { name: first.id }).click();
+    await page.getByRole('heading', { name: `Job ${first.id}` }).waitFor();
+  }));
+
+test('steps are drawn as a graph, in the colours of their states', () =>
+  withPage(admin, async (page) => {
+    const jobs = [
+      { step: 'ship', after: ['<b>pay'], payload: 1 },
+      { step: '<b>pay', payload: 1 },
+    ];
+    const messages = [{ step: 'tell', after: ['ship'], to: '13900139007', text: 'shipped' }];
+    const { id } = JSON.parse(
+      await meanwhile('POST', 'batches', { queue: 'flow', jobs, messages }),
+    );
+    await meanwhile('POST', 'queues/flow/leases', { host: 'web-7' });
+
+    await visit(page, `batches/${id}`);
+    const boxes = await page
+      .locator('.graph a')
+      .evaluateAll((all) => all.map((a) => [a.ariaLabel, a.className.baseVal]));
+    assert.deepEqual(boxes, [
+      ['<b>pay: running', 'busy'],
+      ['ship: blocked', 'plain'],
+      ['tell: blocked', 'plain'],
+    ]);
+    assert.equal(await page.locator('.graph path').count(), 2);
+    await visit(page, 'workers');
+    await page.getByRole('row', { name: /web-7.*flow/ }).waitFor();
+    await meanwhile('POST', `batches/${id}/cancel`, {});
+  }));
+
+test('a schedule is shown in words, run and paused', async () => {
+  const timing = { cron: '30 2 * * MON-fri', timezone: 'Asia/Shanghai', queue: 'nightly' };
+  await meanwhile('PUT', 'schedules/report', timing);
+
+  await withPage({ ...admin, locale: 'zh-CN' }, async (page) => {
+    await visit(page, 'schedules/report');
+    assert.match(await page.locator('.facts').innerText(), /每个星期一至星期五 · 02:30/);
+  });
+  await withPage(admin, async (page) => {
+    await visit(page, 'schedules/report');
+    assert.match(await page.locator('.facts').innerText(), /on Monday to Friday · at 02:30/);
+    await press(page, 'Run now');
+    await press(page, 'Run now');
+    await page.getByRole('row', { name: /started/ }).waitFor();
+    await press(page, 'Pause');
+    await press(page, 'Pause');
+    await awaitBadge(page, 'paused');
+  });
+});
