@@ -14,6 +14,7 @@ PARTS = {
     "message delivery": ["messages/delivery", "messages/intake", "messages/policy"],
     "batches": ["batches"],
     "alerts and audits": ["core/alerts", "core/audit", "core/node"],
+    "schedules": ["features/schedules"],
     "collectors": ["features/collectors", "core/rejects"],
     "packets": ["features/packets", "core/blocks"],
     "parcels": ["features/tracking"],

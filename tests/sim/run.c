@@ -12,6 +12,9 @@
 #define WORKLOADS(ROW) \
     ROW(pulled_jobs)   \
     ROW(short_delays)  \
+    ROW(groups)        \
+    ROW(steps)         \
+    ROW(schedules)     \
     ROW(pushed_jobs)   \
     ROW(messages)      \
     ROW(batches)       \

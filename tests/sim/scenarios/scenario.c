@@ -2,12 +2,14 @@
 
 extern const struct scenario date_scenarios[];
 extern const struct scenario job_scenarios[];
+extern const struct scenario ordering_scenarios[];
 extern const struct scenario message_scenarios[];
 extern const struct scenario feature_scenarios[];
 extern const struct scenario store_scenarios[];
 
 const struct scenario *const scenario_tables[] = {
-    date_scenarios, job_scenarios, message_scenarios, feature_scenarios, store_scenarios, NULL,
+    date_scenarios,  job_scenarios, ordering_scenarios, message_scenarios, feature_scenarios,
+    store_scenarios, NULL,
 };
 
 void serve(void)
