@@ -150,6 +150,27 @@ def test_the_examples_of_providers(reader, bida, peer, spare):
     assert b"mobile=13800138000" in spare.calls[0].body
 
 
+def test_the_examples_of_ordering(reader, bida):
+    reader.follow()
+
+    assert (bida.counts("erp"), bida.counts("search")) == ({"succeeded": 2}, {"waiting": 2})
+
+
+def test_the_examples_of_steps(reader, bida):
+    reader.follow()
+
+    [batch] = bida.items("/v1/batches")
+    assert bida.ended_batch(batch)["counts"]["succeeded"] == 4
+
+
+@pytest.mark.across_features
+def test_the_examples_of_schedules(reader, bida):
+    reader.follow()
+
+    states = {schedule["name"]: schedule["state"] for schedule in bida.items("/v1/schedules")}
+    assert states == {"clean-up": "paused", "daily-report": "active", "sync-stock": "active"}
+
+
 def test_the_examples_of_batches(reader, bida):
     reader.follow()
 
