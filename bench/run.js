@@ -14,6 +14,7 @@ import { enqueue } from './suites/enqueue.js';
 import { footprint } from './suites/footprint.js';
 import { lists } from './suites/lists.js';
 import { messages } from './suites/messages.js';
+import { before, groups, schedules, steps } from './suites/ordering.js';
 import { outage } from './suites/outage.js';
 import { overload } from './suites/overload.js';
 import { packets } from './suites/packets.js';
@@ -31,6 +32,9 @@ const SUITES = {
   messages,
   delays,
   batches,
+  groups,
+  steps,
+  schedules,
   campaigns,
   tracking,
   collectors,
@@ -42,8 +46,9 @@ const SUITES = {
   databases,
   outage,
   soak,
+  before,
 };
-const ONLY_BY_NAME = ['outage', 'soak'];
+const ONLY_BY_NAME = ['outage', 'soak', 'before'];
 
 const { values, positionals } = parseArgs({
   options: {

@@ -16,16 +16,16 @@ const LEASE_BODY = JSON.stringify({ max: 64 });
 
 /**
  * @param {string} folder Holds the store.
- * @param {object} [settings]
+ * @param {object & {program?: string}} [options] Its settings, and perhaps another build to run.
  * @returns {Promise<Bida>}
  */
-export async function startBida(folder, settings = {}) {
+export async function startBida(folder, { program = PROGRAM, ...settings } = {}) {
   const port = await freePort();
   const file = path.join(folder, 'bida.yaml');
   const all = { listen: `127.0.0.1:${port}`, store: `sqlite:${folder}/bida.db`, ...settings };
 
   fs.writeFileSync(file, JSON.stringify(all));
-  return { ...(await start([PROGRAM, 'serve', '--config', file], 'is listening')), port };
+  return { ...(await start([program, 'serve', '--config', file], 'is listening')), port };
 }
 
 /**

@@ -97,3 +97,10 @@ export function peakMegabytes(pid) {
   const status = fs.readFileSync(`/proc/${pid}/status`, 'utf8');
   return (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6;
 }
+
+/** @param {number} pid */
+export function cpuMilliseconds(pid) {
+  const threads = fs.readdirSync(`/proc/${pid}/task`);
+  const times = threads.map((id) => fs.readFileSync(`/proc/${pid}/task/${id}/schedstat`, 'utf8'));
+  return times.reduce((sum, line) => sum + parseInt(line, 10) / 1e6, 0);
+}

@@ -94,17 +94,18 @@ export class Connection {
 
   /**
    * @param {string} path
-   * @param {string} [body] Makes it a POST.
+   * @param {string} [body] Makes it a POST, by default.
+   * @param {string} [method]
    * @returns {Promise<string>}
    */
-  call(path, body) {
+  call(path, body, method = body === undefined ? 'GET' : 'POST') {
     return new Promise((resolve, reject) => {
       if (this.#socket.destroyed) {
         throw new Error('the connection has closed');
       }
       this.#waiter = { resolve, reject };
       this.#socket.write(
-        `${body === undefined ? 'GET' : 'POST'} ${path} HTTP/1.1\r\nHost: 127.0.0.1\r\n` +
+        `${method} ${path} HTTP/1.1\r\nHost: 127.0.0.1\r\n` +
           `Content-Type: application/json\r\nContent-Length: ${body?.length ?? 0}\r\n\r\n` +
           (body ?? ''),
         'latin1',

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 import { QUEUE, connect, drain, fill, startBida, withBida } from '../lib/bida.js';
 import { CONNECTIONS, compare, rateOf } from '../lib/measure.js';
-import { peakMegabytes, withFolder } from '../lib/processes.js';
+import { cpuMilliseconds, peakMegabytes, withFolder } from '../lib/processes.js';
 import { limitRow, report, whole } from '../lib/report.js';
 
 const FEW = 100_000;
@@ -14,13 +14,6 @@ const IDLE_SECONDS = 30;
 const LARGEST_BODY = 16 * 2 ** 20;
 const LARGE_BODIES = 24;
 const STATED_MB = 672;
-
-/** @param {number} pid */
-function cpuMilliseconds(pid) {
-  const threads = fs.readdirSync(`/proc/${pid}/task`);
-  const times = threads.map((id) => fs.readFileSync(`/proc/${pid}/task/${id}/schedstat`, 'utf8'));
-  return times.reduce((sum, line) => sum + parseInt(line, 10) / 1e6, 0);
-}
 
 function idleRows() {
   return withBida({}, async ({ pid }) => {
