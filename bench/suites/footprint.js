@@ -1,5 +1,4 @@
 // Memory, idle CPU and start-up time, and whether a large store slows leasing.
-import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { QUEUE, connect, drain, fill, startBida, withBida } from '../lib/bida.js';

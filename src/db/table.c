@@ -218,11 +218,26 @@ size_t db_delete_selected(struct db *db, struct arena *arena, const struct db_ta
     return records.count;
 }
 
+static bool has_same_bits(const struct db_column *column, const char *a, const char *b)
+{
+    switch (column->field) {
+    case FIELD_INT64:
+    case FIELD_INT64_OR_NULL:
+        return memcmp(a + column->offset, b + column->offset, sizeof(int64_t)) == 0;
+    case FIELD_TEXT:
+        return memcmp(a + column->offset, b + column->offset, sizeof(char *)) == 0;
+    default:
+        return false;
+    }
+}
+
+/* Most columns are untouched copies, which is quicker to see than that they are equal. */
 static bool has_changed(const struct db_column *column, const struct list *records,
                         const struct list *originals)
 {
     for (size_t i = 0; column->role == COLUMN_CHANGING && i < records->count; i++) {
-        if (!db_value_equal(db_field_value(column, records->items[i]),
+        if (!has_same_bits(column, records->items[i], originals->items[i]) &&
+            !db_value_equal(db_field_value(column, records->items[i]),
                             db_field_value(column, originals->items[i])))
             return true;
     }
@@ -259,7 +274,7 @@ void db_update_changes(struct db *db, const struct db_table *table, const struct
 {
     uint64_t changed = 0;
 
-    for (size_t i = 0; i < table->column_count; i++)
+    for (size_t i = 0; i < table->column_count && records->count > 0; i++)
         changed |= (uint64_t)has_changed(&table->columns[i], records, originals) << i;
     if (changed != 0)
         db_write(db, narrow(db, table, changed), DB_UPDATE, records);

@@ -88,11 +88,30 @@ static bool check_escape(struct scanner *scanner)
     return true;
 }
 
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+
+/* Tests eight bytes at once. A subtraction sets the top bit of a byte that is below its operand,
+ * and after the exclusive or, only the sought character is below 1. */
+static bool are_plain_ascii(const char *bytes)
+{
+    uint64_t word;
+
+    memcpy(&word, bytes, sizeof word);
+
+    uint64_t controls = word - EACH_BYTE(' ');
+    uint64_t quotes = (word ^ EACH_BYTE('"')) - EACH_BYTE(1);
+    uint64_t backslashes = (word ^ EACH_BYTE('\\')) - EACH_BYTE(1);
+
+    return ((word | controls | quotes | backslashes) & EACH_BYTE(0x80)) == 0;
+}
+
 /* Most of a request is plain text inside strings, so this loop must stay fast. */
 static void skip_plain_ascii(struct scanner *scanner)
 {
     const char *at = scanner->at;
 
+    while (scanner->end - at >= (ptrdiff_t)sizeof(uint64_t) && are_plain_ascii(at))
+        at += sizeof(uint64_t);
     while (at < scanner->end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
         at++;
     scanner->at = at;

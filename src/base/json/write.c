@@ -7,14 +7,20 @@
 static void start_value(struct buf *out, const char *name)
 {
     char last = out->size == 0 ? '[' : out->data[out->size - 1];
+    size_t name_size = name == NULL ? 0 : strlen(name);
+
+    /* This runs for every member of every reply, so it makes room only once. */
+    char *at = buf_reserve(out, name_size + sizeof ",\"\":");
 
     if (last != '[' && last != '{' && last != ':')
-        buf_add_char(out, ',');
+        *at++ = ',';
     if (name != NULL) {
-        buf_add_char(out, '"');
-        buf_add_text(out, name);
-        buf_add_text(out, "\":");
+        *at++ = '"';
+        at = mempcpy(at, name, name_size);
+        *at++ = '"';
+        *at++ = ':';
     }
+    out->size = (size_t)(at - out->data);
 }
 
 void json_begin_object(struct buf *out, const char *name)

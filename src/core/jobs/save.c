@@ -190,6 +190,8 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
     struct list inserts = list_in(txn->arena);
     struct list updates = list_in(txn->arena);
 
+    if (changed->count == 0)
+        return;
     LIST_EACH (struct job, job, changed) {
         list_append(job->original == NULL ? &inserts : &updates, job);
         if (job_has_sequence(job))

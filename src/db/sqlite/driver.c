@@ -275,6 +275,12 @@ static const char *write_sql(struct arena *arena, const struct db_table *table, 
     return buf_text(&sql);
 }
 
+static bool is_same_binding(struct db_value a, struct db_value b)
+{
+    return a.type == b.type && a.integer == b.integer && a.bytes.data == b.bytes.data &&
+           a.bytes.size == b.bytes.size;
+}
+
 static void write_records(struct db *db, const struct db_table *table, enum db_write how,
                           const struct list *records)
 {
@@ -286,14 +292,23 @@ static void write_records(struct db *db, const struct db_table *table, enum db_w
         map_put_id(&db->writes, db_write_id(table, how), statement);
     }
 
+    /* A value stays bound, and most columns have the same one in a run of records. */
+    struct db_value bound[DB_MAX_COLUMNS];
+
     for (size_t i = 0; i < records->count && !db_failed(db); i++) {
         int position = 0;
 
         for (size_t j = 0; j < table->column_count; j++) {
             const struct db_column *column = &table->columns[j];
 
-            if (db_column_in(column, roles))
-                bind_value(statement, ++position, db_field_value(column, records->items[i]));
+            if (!db_column_in(column, roles))
+                continue;
+
+            struct db_value value = db_field_value(column, records->items[i]);
+
+            if (i == 0 || !is_same_binding(value, bound[position]))
+                bind_value(statement, position + 1, value);
+            bound[position++] = value;
         }
         step_through(db, statement, NULL);
     }
