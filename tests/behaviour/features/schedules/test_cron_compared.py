@@ -74,5 +74,8 @@ def test_the_next_runs_are_those_of_two_other_libraries(bida, scale):
     )
 
     assert len(cases) > 0.99 * len(timings)
-    answers = zip(cases, ours, laravels, (by_croniter(*case) for case in cases))
-    assert [answer for answer in answers if not answer[1] == answer[2] == answer[3]] == []
+    answers = list(zip(cases, ours, laravels, (by_croniter(*case) for case in cases)))
+    assert [case for case, own, *theirs in answers if own not in theirs] == []
+
+    # They rarely disagree: croniter can pass over the first days of March if the 31st is named.
+    assert sum(first != second for _, _, first, second in answers) < len(cases) / 100
