@@ -246,7 +246,15 @@ def test_replies_have_the_documented_shapes(start, openapi, tmp_path):
 
     job = bida.post(f"/v1/jobs/{bida.dead_letter(key='k')['id']}/retry").json
     check("Job", {**job, "payload_base64": "", "blocking_job": None})
-    check("Lease", {**bida.lease_one(), "payload_base64": ""})
+    bida.call("PUT", "/v1/schedules/s", {"every": "1h", "queue": "q"}).expect(201)
+    bida.post("/v1/schedules/s/run").expect(201)
+    step = {"payload": 1, "step": "a", "group": "g"}
+    batch = bida.post("/v1/batches", {"queue": "q", "jobs": [step]}).expect(201)
+    plain, run, first_step = bida.lease(max=3)
+    check("Lease", {**run, **first_step, **plain, "payload_base64": ""})
+    check("Schedule", bida.get("/v1/schedules/s").json)
+    check("Step", bida.items(f"/v1/batches/{batch['id']}/steps")[0])
+    check("Worker", bida.items_of("/v1/workers")[0])
     check("Message", bida.send(channel="webhook", to="http://127.0.0.1/", delay="1h"))
     check("Queue", bida.get("/v1/queues/q").json)
     check("Action", bida.items("/v1/actions")[0])
