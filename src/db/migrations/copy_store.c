@@ -50,6 +50,7 @@ static const struct db_table *describe(struct copy *copy, const struct db_table_
         columns[i].field = field_for(row[1].bytes.data, row[2].integer != 0);
         columns[i].role = i < info->key_width ? COLUMN_KEY : COLUMN_FIXED;
     }
+    columns[found.count].role = COLUMN_FIXED; /* ends the key, if every column is part of it */
     *table =
         (struct db_table){ info->name, found.count * sizeof(struct slice), columns, found.count };
     return table;
