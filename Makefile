@@ -46,6 +46,7 @@ test-running:
 	MAKEFLAGS= $(PYTEST) --bida build/sanitized/bida
 
 test-meanwhile:
+	nice $(MAKE) --no-print-directory simulator
 	nice scripts/sim-check
 	ANALYZER_STEPS=10000 nice scripts/lint
 	nice $(MAKE) --no-print-directory fuzz FUZZ="-seed=1 -runs=20000"
