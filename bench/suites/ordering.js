@@ -198,6 +198,34 @@ export async function groups(plan) {
     { name: fewer, run: () => groupRate(count, 10_000), target: 0.5 },
     { name: 'Jobs in 100,000 groups', run: () => groupRate(count, 100_000), against: fewer, target: 0.8 },
   ]);
+  await compare('Leasing and acking beside one long group', plan, [
+    { name: 'With no group', run: () => rateBesideGroup(0), isPeer: true },
+    { name: 'Beside a million blocked jobs', run: () => rateBesideGroup(1_000_000) },
+  ]);
+}
+
+/**
+ * Leases and acks plain jobs, while `blocked` jobs of one group wait in the same queue.
+ * @param {number} blocked A multiple of PART.
+ */
+function rateBesideGroup(blocked) {
+  const count = 4 * PART;
+  /** @param {string} [group] */
+  const part = (group) => JSON.stringify(Array.from({ length: PART }, () => ({ payload: PAYLOAD, group })));
+
+  return withBida({}, async (bida) => {
+    const connections = await connect(bida, CONNECTIONS);
+    const [grouped, plain] = [part('long'), part()];
+
+    for (let posted = 0; posted < blocked; posted += PART) {
+      await connections[0].call(`${QUEUE}/jobs`, grouped);
+    }
+    for (let posted = 0; posted < count; posted += PART) {
+      await connections[0].call(`${QUEUE}/jobs`, plain);
+    }
+    await connections[0].call(`${QUEUE}/leases`, '{"lease":"1h"}');
+    return rateOf(count - 1, () => work(connections, count - 1));
+  });
 }
 
 /** @param {Plan} plan */

@@ -6,7 +6,7 @@
 static struct slice request_body(const struct invocation *call)
 {
     return client_options_body(call, OPTIONS("reason", "idempotency-checked", "channel", "class",
-                                             "error", "since", "delay", "dry-run"));
+                                             "error", "name", "since", "delay", "dry-run"));
 }
 
 /* Jobs and messages share one range of ids, so the user need not say which kind an id names. */
@@ -76,6 +76,8 @@ static enum exit_status run(struct invocation *call)
         return command_misused(call, "give ids, or --queue, or --messages");
     if (!of_messages && command_option(call, "channel") != NULL)
         return command_misused(call, "--channel needs --messages");
+    if (queue == NULL && command_option(call, "name") != NULL)
+        return command_misused(call, "--name needs --queue");
     if (call->operands.count == 0 && command_option(call, "idempotency-checked") != NULL)
         return command_misused(call, "--idempotency-checked works only with ids");
     if (call->operands.count > 0)
@@ -96,6 +98,7 @@ static const struct command_option options[] = {
     { "queue", "NAME", "retry this queue's dead letters" },
     { "messages", NULL, "retry the failed messages" },
     { "channel", "CHANNEL", "only the messages on this channel" },
+    { "name", "NAME", "only the jobs with this name, such as a PHP class" },
     { "class", "CLASS", "only those with this error class" },
     { "error", "TEXT", "only those that failed with an error like this one" },
     { "delay", "DURATION",

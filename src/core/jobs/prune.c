@@ -3,6 +3,7 @@
 #include "core/api/keys.h"
 #include "core/engine/counters.h"
 #include "core/jobs/dated_jobs.h"
+#include "core/jobs/group_delays.h"
 #include "core/jobs/health_store.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/sequences.h"
@@ -69,6 +70,7 @@ static void delete_jobs(struct jobs *jobs, struct txn *txn, const struct list *g
     person_index_forget(txn, gone);
     waitlists_forget(txn, gone);
     uniques_forget(txn, gone);
+    group_delays_forget(txn, gone);
     job_store_delete(txn, gone);
 }
 

@@ -5,6 +5,7 @@
 #include "core/engine/counters.h"
 #include "core/jobs/dated_jobs.h"
 #include "core/jobs/events.h"
+#include "core/jobs/group_delays.h"
 #include "core/jobs/maintenance.h"
 #include "core/jobs/sequences.h"
 #include "core/jobs/store/job_store.h"
@@ -192,6 +193,7 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
 
     if (changed->count == 0)
         return;
+    group_delays_note_saving(txn, changed);
     LIST_EACH (struct job, job, changed) {
         list_append(job->original == NULL ? &inserts : &updates, job);
         if (job_has_sequence(job))

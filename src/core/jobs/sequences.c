@@ -276,6 +276,18 @@ void sequences_note_deleting(struct jobs *jobs, struct txn *txn, const struct jo
         note_for_both(jobs, txn, job, CHANGE_LEAVE);
 }
 
+void sequences_end_holds(struct jobs *jobs, struct txn *txn)
+{
+    LIST_EACH (struct queue, queue, &jobs->settings->queues) {
+        if (queue->on_group_failure != GROUP_FAILURE_CONTINUE)
+            continue;
+
+        struct list holding = job_store_holding_groups(txn, queue->tenant, queue->name);
+
+        jobs_save(jobs, txn, &holding);
+    }
+}
+
 int64_t sequences_find_blocker(struct txn *txn, const struct job *job)
 {
     enum blocker kind =

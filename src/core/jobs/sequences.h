@@ -27,6 +27,10 @@ void sequences_note_deleting(struct jobs *jobs, struct txn *txn, const struct jo
 /* Applies the noted changes now, for an operation whose reply shows a job that has just joined. */
 void sequences_apply(struct txn *txn);
 
+/* Call it at start-up. It frees the groups that were held before their queue was set to continue.
+ */
+void sequences_end_holds(struct jobs *jobs, struct txn *txn);
+
 /* Returns the id of the job that a blocked job is waiting for, or 0. */
 int64_t sequences_find_blocker(struct txn *txn, const struct job *job);
 

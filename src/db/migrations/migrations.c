@@ -647,6 +647,14 @@ static const struct db_step version_6[] = {
              "  previous_id BIGINT NOT NULL,"
              "  next_id BIGINT NOT NULL"
              ") {table}" },
+    { .sql = "CREATE TABLE bida_group_delays ("
+             "  id {id} PRIMARY KEY,"
+             "  group_hash BIGINT NOT NULL,"
+             "  wake_at BIGINT NOT NULL,"
+             "  is_late SMALLINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_group_delays_in_order"
+             " ON bida_group_delays (group_hash, wake_at {and_id})" },
     { .sql = "CREATE TABLE bida_uniques ("
              "  name {name} NOT NULL PRIMARY KEY,"
              "  job_id BIGINT NOT NULL"
@@ -746,7 +754,7 @@ static const struct db_table_info tables[] = {
     { "bida_job_entries", 1, NULL },  { "bida_uniques", 1, NULL },
     { "bida_workers", 1, NULL },      { "bida_steps", 1, NULL },
     { "bida_step_links", 2, NULL },   { "bida_step_parents", 1, NULL },
-    { "bida_schedules", 1, "1 = 1" },
+    { "bida_schedules", 1, "1 = 1" }, { "bida_group_delays", 1, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

@@ -1,6 +1,7 @@
 """The jobs of a group run one at a time and in order. The simulator has the cases with timers."""
 import random
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -82,6 +83,40 @@ def test_jobs_that_come_due_together_keep_their_order(bida):
 
     until(lambda: bida.get("/v1/queues/q").json["blocked"] == 1499)
     assert [take(bida) for _ in range(3)] == [[0], [1], [2]]
+
+
+def test_a_post_does_not_pass_a_job_that_the_timers_are_late_for(bida, store):
+    due = time.time() + 2
+    bida.put_many(6000, queue="crowd", run_at=due - 0.001)
+    bida.put(0, group="a", run_at=due)
+    time.sleep(max(0, due + 0.002 - time.time()))
+    others = [{"payload": "other", "group": str(number)} for number in range(50)]
+    bida.post("/v1/queues/q/jobs", [{"payload": 1, "group": "a"}, *others]).expect(201)
+    for number in 2, 3:
+        bida.put(number, group="a")
+
+    until(lambda: bida.get("/v1/queues/q").json["blocked"] == 3)
+    assert [set(take(bida)) for _ in range(4)] == [{0, "other"}, {1}, {2}, {3}]
+    assert store.sql("SELECT COUNT(*) FROM bida_group_delays") == [(0,)]
+
+
+def test_setting_a_queue_to_continue_frees_the_groups_that_are_held(bida):
+    bida.put_many(2, group="a")
+    bida.report("fail", bida.lease_one(), **PERMANENT).expect(200)
+
+    bida.restart(queues=[{"name": "q", "on_group_failure": "continue"}])
+    assert (take(bida), open_alerts(bida)) == ([1], [])
+
+
+def test_a_kick_does_not_run_the_old_payload_of_a_unique_job(start):
+    bida = start(beanstalk=ON_LOOPBACK)
+    stalk = BeanstalkClient(beanstalk_port(bida))
+    old = bida.dead_letter("default", unique="u")
+    other = bida.dead_letter("default")
+    bida.put(queue="default", unique="u")
+
+    assert [stalk.say(f"kick-job {old['id']}"), stalk.say("kick 1")] == ["NOT_FOUND", "KICKED 1"]
+    assert [bida.job(job)["state"] for job in (old, other)] == ["cancelled", "waiting"]
 
 
 def test_a_long_group_does_not_keep_a_short_one_waiting(bida):

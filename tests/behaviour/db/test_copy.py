@@ -122,7 +122,7 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     bida.post("/v1/batches", {"queue": "steps", "jobs": steps}).expect(201)
     bida.report("ack", bida.lease_one("steps"), result=1).expect(200)
     bida.call("PUT", "/v1/schedules/s", {"every": "1h", "queue": "q"}).expect(201)
-    bida.put(run_at=int(time.time()) + 3600)
+    bida.put(run_at=int(time.time()) + 3600, group="later")
     bida.get("/v1/recipients/https%3A%2F%2Fexample.com%2F/secret").expect(200)
     add_carrier(bida)
     Parcel(bida).register()

@@ -17,6 +17,13 @@ void job_unblock(struct job *job, struct moment at, enum blocker blocker, int64_
         job_reschedule(job, at, run_at);
 }
 
+void job_leave_for_timers(struct job *job, int64_t wake_at)
+{
+    REQUIRE(job->is_due);
+    job->is_due = false;
+    job->wake_at = wake_at;
+}
+
 bool job_is_unstarted(const struct job *job)
 {
     return job->state == JOB_WAITING && job->token == 0;

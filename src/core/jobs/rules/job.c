@@ -241,6 +241,7 @@ void job_abandon(struct job *job, struct moment at, const char *why,
 void job_wake(struct job *job, struct moment at, const struct retry_policy *policy)
 {
     REQUIRE(job->wake_at != 0 && job->wake_at <= at.now_ms);
+    job->is_woken = true;
     if (job->state == JOB_RUNNING)
         job_abandon(job, at, "the lease expired before the worker reported back", policy);
     else

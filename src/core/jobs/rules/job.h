@@ -143,6 +143,7 @@ struct job {
     /* These are for jobs_save. */
     const struct job *original; /* as it was read; NULL if it is new */
     int64_t run_date;           /* a new job's run_at, if it was given as a date; dated_jobs.h */
+    bool is_woken;              /* by the timers */
     bool has_ended_attempt;
     bool has_private_error; /* as the verdict of that attempt says */
     int64_t waitlist_id;    /* of the waitlist that it was read from, or is to join */
@@ -255,6 +256,9 @@ void job_block(struct job *job, int blockers);
 /* Ends one cause. If it was the last, the job's retry policy and deadline start anew, and it is due
  * at `run_at`. */
 void job_unblock(struct job *job, struct moment at, enum blocker blocker, int64_t run_at);
+
+/* Makes a job that is due wait until the timers reach `wake_at`, which may have passed. */
+void job_leave_for_timers(struct job *job, int64_t wake_at);
 
 /* Whether it is waiting, and no worker has ever had it. */
 bool job_is_unstarted(const struct job *job);

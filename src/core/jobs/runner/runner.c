@@ -1,6 +1,7 @@
 #include "core/jobs/runner/runner.h"
 
 #include "core/jobs/maintenance.h"
+#include "core/jobs/sequences.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/store/queue_store.h"
 #include "core/jobs/waitlist.h"
@@ -157,6 +158,7 @@ static void run_startup(struct txn *txn, struct op *op)
         runner_recover(runner, txn);
     }
     periodic_schedule(jobs, txn);
+    sequences_end_holds(jobs, txn);
 }
 
 /* Adds the runners that do not exist yet. */

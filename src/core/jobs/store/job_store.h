@@ -67,6 +67,9 @@ struct db_args job_store_grouped_by_clock(struct txn *txn, int64_t until_ms, siz
 struct list job_store_blocked(struct txn *txn, const char *tenant, const char *queue,
                               int64_t after_id, size_t limit);
 
+/* Locks the dead letters of a queue that hold up their groups. It has to read past the others. */
+struct list job_store_holding_groups(struct txn *txn, const char *tenant, const char *queue);
+
 /* Returns the job that would be leased next, or NULL. */
 struct job *job_store_first_due(struct txn *txn, const char *tenant, const char *queue);
 

@@ -40,6 +40,15 @@ struct list job_store_blocked(struct txn *txn, const char *tenant, const char *q
         DB_ARGS(db_text(tenant), db_text(queue), db_int(after_id), db_int((int64_t)limit)));
 }
 
+struct list job_store_holding_groups(struct txn *txn, const char *tenant, const char *queue)
+{
+    return job_store_select(
+        txn,
+        BY_OUTCOME "WHERE tenant = ? AND queue = ? AND outcome = ? AND (flags & ?) <> 0"
+                   " ORDER BY {last_id} {lock}",
+        DB_ARGS(db_text(tenant), db_text(queue), db_int(JOB_FAILED), db_int(JOB_IS_IN_SEQUENCE)));
+}
+
 const char *sequence_name(struct arena *arena, const struct job *job, enum blocker kind)
 {
     const char *value = kind == BLOCKED_BY_GROUP ? job->group : job->unique;

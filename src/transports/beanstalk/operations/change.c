@@ -119,7 +119,7 @@ static bool touch(struct txn *txn, struct command_op *cmd, struct target *target
 
 static bool kick(struct txn *txn, struct command_op *cmd, struct target *target)
 {
-    if (!can_be_kicked(target->job))
+    if (!can_be_kicked(txn, target->job))
         return false;
 
     kick_job(cmd->op.context, txn, target->job);

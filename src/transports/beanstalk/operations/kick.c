@@ -1,6 +1,7 @@
 /* `kick` makes a tube's buried or delayed jobs ready, in as many commits as it needs. */
 #include "core/jobs/rules/history.h"
 #include "core/jobs/store/job_store.h"
+#include "core/jobs/unique.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/protocol/reply.h"
 
@@ -17,9 +18,11 @@ struct kick_state {
     struct progress pending;
 };
 
-bool can_be_kicked(const struct job *job)
+bool can_be_kicked(struct txn *txn, const struct job *job)
 {
-    return (job_is_delayed(job) || job->state == JOB_FAILED) && job->batch_id == 0;
+    if (job->batch_id != 0)
+        return false;
+    return job->state == JOB_FAILED ? !unique_is_superseded(txn, job) : job_is_delayed(job);
 }
 
 void kick_job(const struct jobs *jobs, struct txn *txn, struct job *job)
@@ -67,12 +70,18 @@ static void run_kick(struct txn *txn, struct op *op)
     size_t wanted = (size_t)min_i64(progress->goal - progress->count, KICKS_PER_COMMIT);
     struct list kicked = job_store_lock_failed_or_delayed(txn, &filter, wanted);
 
-    LIST_EACH (struct job, job, &kicked)
-        kick_job(op->context, txn, job);
+    LIST_EACH (struct job, job, &kicked) {
+        /* If it stayed buried, each kick would meet it first, and might never reach the others. */
+        if (job->state == JOB_FAILED && unique_is_superseded(txn, job)) {
+            job_cancel(job, moment_of(txn), BEANSTALK_ACTOR, "a later job has its unique value");
+        } else {
+            kick_job(op->context, txn, job);
+            progress->count++;
+        }
+    }
     jobs_save(op->context, txn, &kicked);
-    progress->count += (int64_t)kicked.count;
 
-    if (kicked.count == KICKS_PER_COMMIT && progress->count < progress->goal && !txn->is_stopping)
+    if (kicked.count == wanted && progress->count < progress->goal && !txn->is_stopping)
         txn_continue(op, op->kind);
     else
         reply_number(&op->reply, "KICKED", progress->count);

@@ -136,8 +136,9 @@ bool command_op_sees(const struct command_op *cmd, const struct job *job);
 void command_op_note_reservation(struct command_op *cmd, struct txn *txn, struct job *job,
                                  struct job_meta meta);
 
-/* A buried or delayed job can be kicked, unless it is in a batch, which has its own retry. */
-bool can_be_kicked(const struct job *job);
+/* A buried or delayed job can be kicked, unless it is in a batch, which has its own retry, or
+ * a later job has its unique value. */
+bool can_be_kicked(struct txn *txn, const struct job *job);
 void kick_job(const struct jobs *jobs, struct txn *txn, struct job *job);
 
 struct tube_counts tube_counts_read(struct txn *txn, const char *tenant, const char *tube);
