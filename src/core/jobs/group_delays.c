@@ -6,8 +6,8 @@
 /* A job that another node has left for the timers may have a time slightly ahead of ours. */
 #define CLOCK_SLACK_MS 100
 
-/* Each takes three of the values that a statement may have. */
-#define GROUPS_PER_READ 16
+/* Each takes three of the 40 values that a statement may have. */
+#define GROUPS_PER_READ 12
 
 #define BY_GROUP DB_BY_INDEX("bida_group_delays_in_order")
 
