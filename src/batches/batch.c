@@ -205,7 +205,7 @@ void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id
     batch_cancel(batch, at, command);
 }
 
-void batch_open_round(struct batch *batch, struct moment at, struct batch_command command)
+void batch_resume(struct batch *batch)
 {
     REQUIRE(batch->walk.kind == WALK_NONE);
     batch->round++;
@@ -214,6 +214,11 @@ void batch_open_round(struct batch *batch, struct moment at, struct batch_comman
     batch->cancelled_by = NULL;
     batch->finished_at = 0;
     batch->state = batch->is_sealed ? BATCH_RUNNING : BATCH_OPEN;
+}
+
+void batch_open_round(struct batch *batch, struct moment at, struct batch_command command)
+{
+    batch_resume(batch);
     record(batch, at, true, command);
 }
 

@@ -13,6 +13,7 @@
 
 #define BATCH_MAX_ITEMS 1000000
 #define BATCH_MAX_NAME 255
+#define BATCH_MAX_PAYLOAD MIB
 
 /* This is `cancelled_by` when a member's failure cancelled the batch. */
 #define BY_FAILURE "failure"
@@ -154,7 +155,11 @@ void batch_cancel(struct batch *batch, struct moment at, struct batch_command co
 
 void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id, bool is_fatal);
 
-/* Opens the next round. batch_retry also starts a walk to retry the failed and skipped members. */
+/* Opens the next round of a batch that has ended, because it has got new members. */
+void batch_resume(struct batch *batch);
+
+/* Opens the next round for a person. batch_retry also starts a walk to retry the failed and skipped
+ * members. */
 void batch_open_round(struct batch *batch, struct moment at, struct batch_command command);
 void batch_retry(struct batch *batch, struct moment at, struct batch_command command);
 

@@ -57,9 +57,10 @@ struct callbacks {
     int64_t id;
     const char *queues[CALLBACK_COUNT]; /* NULL where there is none */
     struct slice payloads[CALLBACK_COUNT];
+    struct slice batch_payload; /* the batch's own, which is here for the same reason */
 };
 
-/* Stores nothing if the batch has no callback. */
+/* Stores nothing if the batch has neither a callback nor a payload. */
 void callback_store_insert(struct txn *txn, int64_t batch_id, struct callbacks callbacks);
 
 /* NULL if the batch has none. */

@@ -10,7 +10,8 @@
 
 struct callbacks callbacks_read(struct fields *body)
 {
-    struct callbacks callbacks = { 0 };
+    struct callbacks callbacks = { .batch_payload =
+                                       fields_raw(body, "payload", BATCH_MAX_PAYLOAD) };
 
     for (enum callback_event event = 0; event < CALLBACK_COUNT; event++) {
         struct fields entry;

@@ -8,12 +8,13 @@ struct post {
     struct list own; /* first, for keys_resolve; it holds just the next member */
     struct creation creation;
     struct new_members members;
+    bool stays_open;
+    bool has_open_option; /* an addition with it may go to a batch that is sealed */
 
     /* These are only for a new batch. */
     const char *name;
     bool allows_failures;
     bool has_failure_option;
-    bool stays_open;
     struct callbacks callbacks;
 };
 
@@ -31,6 +32,8 @@ static struct post *read_post(struct request *request, struct fields *body, cons
     post->own = list_of(request->arena, &post->creation);
     keys_read(&post->creation, request, body, request->body, key_scope);
     new_members_read(&post->members, request, body);
+    post->stays_open = fields_bool(body, "open", false);
+    post->has_open_option = fields_has(body, "open");
     return post;
 }
 
@@ -41,7 +44,6 @@ static void read_new(struct request *request, struct fields *body)
     post->name = fields_text(body, "name", BATCH_MAX_NAME);
     post->allows_failures = fields_bool(body, "allow_failures", false);
     post->has_failure_option = fields_has(body, "allow_failures");
-    post->stays_open = fields_bool(body, "open", false);
     post->callbacks = callbacks_read(body);
     if (!post->stays_open && !fields_has(body, "jobs") && !fields_has(body, "messages"))
         fields_require(body, "jobs");
@@ -139,14 +141,23 @@ static void add_members(void *context, struct request *request)
 
     if (!post->creation.is_new)
         return;
-    if (batch->state == BATCH_OPEN) {
-        posting->added =
-            new_members_add(request->op.context, posting->txn, request, batch, &post->members);
+    if (batch->cancelled_by != NULL || (batch->is_sealed && !post->has_open_option)) {
+        err_coded(&request->op.err, RC_CONFLICT, "wrong_state", "%s",
+                  batch->cancelled_by != NULL
+                      ? "the batch is cancelled, so no items can be added"
+                      : "the batch is sealed; to add items anyway, say whether it is \"open\" "
+                        "afterwards");
         return;
     }
-    err_coded(&request->op.err, RC_CONFLICT, "wrong_state",
-              "the batch is %s; items can be added only to an open batch",
-              batch->is_sealed ? "sealed" : "cancelled");
+
+    posting->added =
+        new_members_add(request->op.context, posting->txn, request, batch, &post->members);
+    if (request->op.err.rc != RC_OK || (batch->finished_at != 0 && posting->added == 0))
+        return;
+    if (post->has_open_option)
+        batch->is_sealed = !post->stays_open;
+    if (batch->finished_at != 0)
+        batch_resume(batch);
 }
 
 static void run_items(struct txn *txn, struct op *op)

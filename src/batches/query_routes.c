@@ -45,8 +45,15 @@ static void run_get(struct txn *txn, struct op *op)
 {
     struct batch *batch = route_find_batch(txn, request_of(op), DB_NO_LOCK);
 
-    if (batch != NULL)
-        put_batch(txn, op, batch);
+    if (batch == NULL)
+        return;
+
+    bool is_masked = caller_is_masked(request_of(op)->caller);
+    const struct callbacks *row = is_masked ? NULL : callback_store_find(txn, batch->id);
+
+    batch_view_put_unclosed(&op->reply, batch, is_masked);
+    json_put_raw(&op->reply, "payload", row == NULL ? NO_SLICE : row->batch_payload);
+    json_end_object(&op->reply);
 }
 
 static void read_list(struct request *request, struct fields *query)

@@ -61,6 +61,7 @@ static const struct db_column callback_columns[] = {
     DB_COLUMN_AS("then_payload", struct callbacks, payloads[ON_THEN], FIELD_BYTES, COLUMN_FIXED),
     DB_COLUMN_AS("finally_payload", struct callbacks, payloads[ON_FINALLY], FIELD_BYTES,
                  COLUMN_FIXED),
+    DB_COLUMN(struct callbacks, batch_payload, FIELD_BYTES, COLUMN_FIXED),
 };
 
 static const struct db_table table = DB_TABLE("bida_batches", struct batch, columns);
@@ -180,7 +181,7 @@ void callback_store_insert(struct txn *txn, int64_t batch_id, struct callbacks c
 
     callbacks.id = batch_id;
     if (callbacks.queues[ON_CATCH] != NULL || callbacks.queues[ON_THEN] != NULL ||
-        callbacks.queues[ON_FINALLY] != NULL)
+        callbacks.queues[ON_FINALLY] != NULL || callbacks.batch_payload.data != NULL)
         db_write(txn->db, &callbacks_table, DB_INSERT, &rows);
 }
 

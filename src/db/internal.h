@@ -7,7 +7,7 @@
 #include "base/json/fields.h"
 #include "db/table.h"
 
-#define DB_MAX_COLUMNS 40
+#define DB_MAX_COLUMNS 48
 
 /* Each part is NULL if it is absent. The parts of a server's URL are percent-decoded. */
 struct db_url {

@@ -15,6 +15,8 @@ struct db_migration {
     size_t step_count;
 };
 
+#define DB_MIGRATION(steps) (&(const struct db_migration){ steps, COUNT_OF(steps) })
+
 /* This is what a copy of the store must know about a table. */
 struct db_table_info {
     const char *name;
@@ -24,7 +26,7 @@ struct db_table_info {
 
 /* Migration n takes a store from version n - 1 to version n. */
 struct db_schema {
-    const struct db_migration *migrations;
+    const struct db_migration *const *migrations;
     size_t version;
     const struct db_table_info *tables; /* every table that must be copied */
     size_t table_count;

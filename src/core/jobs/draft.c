@@ -1,6 +1,7 @@
 #include "core/jobs/draft.h"
 
 #include "base/clock.h"
+#include "base/json/write.h"
 #include "core/jobs/jobs.h"
 
 #define DEBOUNCES_AT_MOST 10 /* by default */
@@ -20,6 +21,29 @@ void draft_read(struct draft *draft, struct request *request, struct fields *ite
     draft->reference = fields_text(item, "reference", JOB_MAX_REFERENCE);
     draft->retry = retry_read(item, &checked);
     keys_read(&draft->creation, request, item, json, key_scope);
+    if (fields_bool(item, "first_wins", false))
+        draft->creation.fingerprint = 0;
+}
+
+static const char *read_tags(struct fields *item)
+{
+    struct list tags = fields_texts(item, "tags", JOB_MAX_TAGS);
+    struct map seen = map_in(item->arena);
+    struct buf json = buf_in(item->arena);
+
+    if (tags.count == 0)
+        return NULL;
+
+    json_begin_array(&json, NULL);
+    LIST_EACH (const char, tag, &tags) {
+        if (*tag == '\0' || strlen(tag) > JOB_MAX_LABEL)
+            fields_refuse(item, "tags", "must each have 1 to %d bytes", JOB_MAX_LABEL);
+        else if (map_get(&seen, slice_of(tag)) == NULL)
+            json_put_text(&json, NULL, tag);
+        map_put(&seen, slice_of(tag), tag);
+    }
+    json_end_array(&json);
+    return buf_text(&json);
 }
 
 struct draft *draft_read_job(struct request *request, struct fields *item, struct slice json,
@@ -31,6 +55,7 @@ struct draft *draft_read_job(struct request *request, struct fields *item, struc
     draft->priority = fields_int(item, "priority", 0, JOB_MAX_PRIORITY, JOB_DEFAULT_PRIORITY);
     draft->name = fields_text(item, "name", JOB_MAX_LABEL);
     draft->group = fields_text(item, "group", JOB_MAX_LABEL);
+    draft->tags = read_tags(item);
     draft_read(draft, request, item, json, queue);
     if (draft->payload.data == NULL)
         fields_require(item, "payload");
@@ -76,6 +101,7 @@ struct job *draft_make_job(const struct draft *draft, struct txn *txn, const cha
         .reference = draft->reference,
         .name = draft->name,
         .group = draft->group,
+        .tags = draft->tags,
         .unique = draft->unique,
         .step = draft->step,
         .blocked_by = draft->waits_for_steps ? BLOCKED_BY_STEPS : 0,

@@ -23,6 +23,7 @@ struct draft {
     /* Only a plain job has these. */
     const char *name;
     const char *group;
+    const char *tags; /* as in struct job */
     const char *unique;
     int64_t debounce_ms;
     int64_t debounce_max_ms;
@@ -33,11 +34,12 @@ struct draft {
     bool waits_for_steps; /* its delay then starts when they have succeeded */
 };
 
-/* Reads `key`, `reference`, `retry`, and `delay` or `run_at`. */
+/* Reads `key`, `first_wins`, `reference`, `retry`, and `delay` or `run_at`. */
 void draft_read(struct draft *draft, struct request *request, struct fields *item,
                 struct slice json, const char *key_scope);
 
-/* Does the same for a plain job, and also reads `payload`, `priority`, `name` and `group`. */
+/* Does the same for a plain job, and also reads `payload`, `priority`, `name`, `group` and `tags`.
+ */
 struct draft *draft_read_job(struct request *request, struct fields *item, struct slice json,
                              const char *queue);
 

@@ -6,7 +6,7 @@
 /* A job that another node has left for the timers may have a time slightly ahead of ours. */
 #define CLOCK_SLACK_MS 100
 
-/* Each takes three of the 40 values that a statement may have. */
+/* Each takes three values, and a statement may have only a few dozen. */
 #define GROUPS_PER_READ 12
 
 #define BY_GROUP DB_BY_INDEX("bida_group_delays_in_order")

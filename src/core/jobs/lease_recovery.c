@@ -28,13 +28,11 @@ static void run_recovery(struct txn *txn, struct op *op)
 
     LIST_EACH (struct job, job, &found) {
         const struct lease *lease = map_get_id(&recovery->leases, job->id);
-        int64_t place = job->run_at;
 
         if (job->state != JOB_RUNNING || job->token != lease->token ||
             job->started_at != lease->started_at)
             continue;
-        job_snooze(job, moment_of(txn), 0);
-        job->run_at = place;
+        job_return(job, moment_of(txn));
         list_append(&undone, job);
     }
     jobs_save(op->context, txn, &undone);

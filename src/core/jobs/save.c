@@ -152,7 +152,8 @@ static void make_events(struct jobs *jobs, struct txn *txn, const struct list *s
     LIST_EACH (struct job, job, settled) {
         const char *type = job_event_types[job->state];
 
-        if ((job->flags & JOB_IS_EVENT) != 0 || !events_wanted(jobs, job->tenant, type))
+        if ((job->flags & JOB_IS_EVENT) != 0 || job->makes_no_event ||
+            !events_wanted(jobs, job->tenant, type))
             continue;
 
         struct buf data = buf_in(txn->arena);

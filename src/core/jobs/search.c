@@ -1,7 +1,11 @@
 #include "core/api/search.h"
+#include "base/text/text.h"
+#include "core/api/keys.h"
 #include "core/engine/counters.h"
 #include "core/jobs/jobs.h"
 #include "core/jobs/store/job_store.h"
+
+#define TAGGED_PER_READ 500
 
 /* Here and below, `queues` is a list of struct counts. */
 static void add_class(struct search *search, const struct list *queues, enum error_class class)
@@ -81,7 +85,69 @@ static struct list wanted_queues(struct txn *txn, const struct job_filter *filte
     return wanted;
 }
 
-void jobs_search(struct txn *txn, struct page *page, const struct job_filter *filter)
+static bool is_unset_or(const char *wanted, const char *actual)
+{
+    return wanted == NULL || text_is(actual, wanted);
+}
+
+static bool passes(const struct job_filter *filter, const struct job *job)
+{
+    return strcmp(job->tenant, filter->tenant) == 0 && is_unset_or(filter->queue, job->queue) &&
+           is_unset_or(filter->reference, job->reference) && is_unset_or(filter->name, job->name) &&
+           is_unset_or(filter->group, job->group) &&
+           (filter->state == JOB_UNSTORED || filter->state == job->state) &&
+           (filter->class == CLASS_NONE || filter->class == job->error_class);
+}
+
+/* Returns how many of the jobs pass. */
+static size_t add_passing(struct txn *txn, struct page *page, const struct job_filter *filter,
+                          struct db_args ids)
+{
+    struct list found = job_store_fetch(txn, ids, DB_NO_LOCK);
+    size_t count = 0;
+
+    LIST_EACH (struct job, job, &found) {
+        if (passes(filter, job)) {
+            page_add(page, job->id);
+            count++;
+        }
+    }
+    return count;
+}
+
+static void search_by_key(struct txn *txn, struct page *page, const struct job_filter *filter)
+{
+    struct list queues = wanted_queues(txn, filter);
+    struct db_args ids = db_args_in(txn->arena, queues.count);
+
+    LIST_EACH (struct counts, queue, &queues) {
+        const char *name = keys_full_name(txn->arena, filter->tenant, queue->subject, filter->key);
+
+        db_args_add(&ids, db_int(keys_find(txn, name)));
+    }
+    db_ids_make_distinct(&ids);
+    add_passing(txn, page, filter, ids);
+}
+
+static void search_by_tag(struct txn *txn, struct page *page, const struct job_filter *filter)
+{
+    struct page_request next = { page->request.before_id, TAGGED_PER_READ };
+    struct arena *outer = txn->arena;
+    size_t found = 0;
+
+    while (next.before_id != 0 && found <= page->request.limit) {
+        txn->arena = arena_new(); /* so that a million take no more memory than a few */
+
+        struct db_args ids = job_store_tagged(txn, filter->tenant, filter->tag, next);
+
+        next.before_id = ids.count < next.limit ? 0 : ids.values[ids.count - 1].integer;
+        found += add_passing(txn, page, filter, ids);
+        arena_free(txn->arena);
+        txn->arena = outer;
+    }
+}
+
+static void search_indexes(struct txn *txn, struct page *page, const struct job_filter *filter)
 {
     struct search search = search_in(txn, "bida_jobs");
     struct list queues = wanted_queues(txn, filter);
@@ -105,6 +171,16 @@ void jobs_search(struct txn *txn, struct page *page, const struct job_filter *fi
         add_class(&search, &queues, filter->class);
     add_outcomes(&search, &queues, filter->state);
     search_collect(&search, page);
+}
+
+void jobs_search(struct txn *txn, struct page *page, const struct job_filter *filter)
+{
+    if (filter->key != NULL)
+        search_by_key(txn, page, filter);
+    else if (filter->tag != NULL)
+        search_by_tag(txn, page, filter);
+    else
+        search_indexes(txn, page, filter);
 }
 
 void jobs_search_members(struct txn *txn, struct page *page, const char *tenant, int64_t batch_id,

@@ -1,6 +1,7 @@
 #include "core/jobs/view.h"
 
 #include "base/crypto.h"
+#include "base/json/scan.h"
 #include "base/json/write.h"
 #include "base/text/mask.h"
 #include "base/text/uuid.h"
@@ -18,6 +19,19 @@ static void put_payload(struct buf *out, const struct job *job)
         json_put_text(out, "payload_base64", base64_encode(out->arena, job->payload));
     else
         json_put_raw(out, "payload", job->payload);
+}
+
+static void put_tags(struct buf *out, const struct job *job, bool is_masked)
+{
+    json_begin_array(out, "tags");
+    if (job->tags != NULL) {
+        for (struct json_walk walk = json_walk(slice_of(job->tags)); json_next(&walk);) {
+            const char *tag = arena_text(out->arena, json_decode(out->arena, walk.value));
+
+            json_put_text(out, NULL, mask_if(out->arena, tag, is_masked));
+        }
+    }
+    json_end_array(out);
 }
 
 const char *job_view_blocker(const struct job *job)
@@ -66,6 +80,7 @@ void job_view_put_unclosed(struct txn *txn, struct buf *out, struct job *job, en
     json_put_text(out, "reference", mask_if(txn->arena, job->reference, is_masked));
     json_put_text(out, "name", mask_if(txn->arena, job->name, is_masked));
     json_put_text(out, "group", mask_if(txn->arena, job->group, is_masked));
+    put_tags(out, job, is_masked);
     json_put_text(out, "unique", mask_if(txn->arena, job->unique, is_masked));
     json_put_text(out, "batch", uuid_of_id(txn->arena, job->batch_id));
     json_put_text(out, "step", mask_if(txn->arena, job->step, is_masked));
@@ -102,6 +117,8 @@ void job_view_put_work(struct buf *out, const struct job *job)
         json_put_raw(out, "inputs", job->inputs);
     if (job->scheduled_for != 0)
         json_put_date(out, "scheduled_for", job->scheduled_for);
+    if (job->actions != NULL)
+        json_put_time(out, "retried_at", job->first_due_at);
 }
 
 void health_view_put_members(struct buf *out, const struct health *health, int64_t now_ms)

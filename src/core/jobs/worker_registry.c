@@ -22,24 +22,24 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_workers", struct worker_row, columns);
 
-struct worker_row worker_registry_read(const struct request *request, struct fields *body)
+struct worker_row worker_row_of(const char *tenant, const char *host, const char *name,
+                                const char *queue)
 {
-    struct worker_row row = {
-        .tenant = request->caller->tenant,
-        .host = fields_text(body, "host", JOB_MAX_LABEL),
-        .queue = request->params[0],
-    };
-
-    row.name = text_or(fields_text(body, "worker", JOB_MAX_LABEL), "");
-    if (row.host == NULL)
-        row.host = request->peer_host != NULL ? request->peer_host(request) : "";
-
-    uint64_t place = hash_bytes(hash_bytes(0, slice_of(row.tenant)), slice_of(row.queue));
+    uint64_t place = hash_bytes(hash_bytes(0, slice_of(tenant)), slice_of(queue));
+    uint64_t hash = hash_bytes(hash_bytes(place, slice_of(host)), slice_of(name));
 
     /* The id is positive, and never 0. */
-    row.id =
-        (int64_t)(hash_bytes(hash_bytes(place, slice_of(row.host)), slice_of(row.name)) >> 2) + 1;
-    return row;
+    return (struct worker_row){ (int64_t)(hash >> 2) + 1, tenant, host, name, queue, 0 };
+}
+
+struct worker_row worker_registry_read(const struct request *request, struct fields *body)
+{
+    const char *host = fields_text(body, "host", JOB_MAX_LABEL);
+    const char *name = fields_text(body, "worker", JOB_MAX_LABEL);
+
+    if (host == NULL)
+        host = request->peer_host != NULL ? request->peer_host(request) : "";
+    return worker_row_of(request->caller->tenant, host, text_or(name, ""), request->params[0]);
 }
 
 static void update_cache(void *subject, bool committed)

@@ -24,6 +24,10 @@ struct worker_cache {
     _Atomic int64_t slots[WORKER_CACHE_SLOTS];
 };
 
+/* The strings are not copied. Any thread may call it. */
+struct worker_row worker_row_of(const char *tenant, const char *host, const char *name,
+                                const char *queue);
+
 /* Reads `host` and `worker` from a request for a lease, on the transport's thread. */
 struct worker_row worker_registry_read(const struct request *request, struct fields *body);
 

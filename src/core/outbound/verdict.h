@@ -22,6 +22,7 @@ struct verdict {
     const char *error;
     const char *trace;      /* a worker's stack trace, or NULL */
     int64_t retry_after_ms; /* 0 if the peer did not say */
+    bool is_wait_exact;     /* retry_after_ms replaces the backoff, even if it is 0 */
     bool is_error_private;  /* the shop's own code wrote it, so it may contain anything */
     bool is_final;          /* no retry follows, whatever the class */
 

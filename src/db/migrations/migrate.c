@@ -97,8 +97,8 @@ static enum rc catch_up(struct db *db, const struct db_schema *schema, struct pr
 
     while (is_behind(progress, schema)) {
         if (progress.steps_left == 0)
-            progress.steps_left = (int64_t)schema->migrations[progress.version++].step_count;
-        if (advance(db, &schema->migrations[progress.version - 1], &progress, err) != RC_OK)
+            progress.steps_left = (int64_t)schema->migrations[progress.version++]->step_count;
+        if (advance(db, schema->migrations[progress.version - 1], &progress, err) != RC_OK)
             return err->rc;
     }
     return change_slot_locks(db, remote_unlock_slots, err);

@@ -342,20 +342,27 @@ void connection_answered(void *subject)
         advance(connection);
 }
 
-static bool is_allowed_peer(struct connection *connection)
+static void name_peer(struct connection *connection)
 {
-    const struct guard *peers = &connection->listener->settings->peers;
+    struct session *session = &connection->session;
     struct sockaddr_storage address;
     struct sockaddr *raw = (struct sockaddr *)&address;
     int size = sizeof address;
-    char host[NI_MAXHOST];
+    char port[sizeof "65535"] = "";
 
-    if (peers->allowed.count == 0)
-        return true;
-    if (uv_tcp_getpeername(&connection->socket.tcp, raw, &size) != 0 ||
-        getnameinfo(raw, (socklen_t)size, host, sizeof host, NULL, 0, NI_NUMERICHOST) != 0)
-        return false;
-    return guard_has_address(peers, host);
+    if (connection->socket.handle.type == UV_TCP &&
+        uv_tcp_getpeername(&connection->socket.tcp, raw, &size) == 0)
+        getnameinfo(raw, (socklen_t)size, session->peer_host, sizeof session->peer_host, port,
+                    sizeof port, NI_NUMERICHOST | NI_NUMERICSERV);
+    g_snprintf(session->peer_name, sizeof session->peer_name, "beanstalk%s%s",
+               *port == '\0' ? "" : " ", port);
+}
+
+static bool is_allowed_peer(const struct connection *connection)
+{
+    const struct guard *peers = &connection->listener->settings->peers;
+
+    return peers->allowed.count == 0 || guard_has_address(peers, connection->session.peer_host);
 }
 
 /* To keep the log short, only the 1st, 2nd, 4th, 8th refusal and so on are logged. */
@@ -394,7 +401,11 @@ void connection_accept(uv_stream_t *socket, int status)
 
     if (uv_accept(socket, &connection->socket.stream) != 0) {
         close_now(connection);
-    } else if (!is_allowed_peer(connection)) {
+        return;
+    }
+
+    name_peer(connection);
+    if (!is_allowed_peer(connection)) {
         refuse(connection, "its address is not in \"allow\"");
     } else if (listener->connections.length > listener->settings->max_connections) {
         refuse(connection, "limits/connections is reached");

@@ -3,6 +3,8 @@
 #ifndef TRANSPORTS_BEANSTALK_INTERNAL_H
 #define TRANSPORTS_BEANSTALK_INTERNAL_H
 
+#include <net/if.h>
+
 #include "base/os/thread.h"
 #include "transports/beanstalk/operations/operations.h"
 #include "transports/beanstalk/server.h"
@@ -70,6 +72,8 @@ struct session {
     struct tube *used;
     GPtrArray *watched; /* of struct tube */
     struct reservations reservations;
+    char peer_host[INET6_ADDRSTRLEN + IF_NAMESIZE]; /* "" on a unix socket */
+    char peer_name[sizeof "beanstalk 65535"];       /* with the port, if there is one */
     bool is_producer;
     bool is_worker;
 };

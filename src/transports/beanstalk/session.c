@@ -1,5 +1,6 @@
 #include "base/text/text.h"
 #include "transports/beanstalk/internal.h"
+#include "transports/beanstalk/protocol/job_name.h"
 #include "transports/beanstalk/protocol/reply.h"
 
 #define MOST_WATCHED 1000
@@ -143,6 +144,8 @@ static void begin_put(struct session *session, struct command_op *cmd)
     cmd->command.body = arena_copy(cmd->arena, body);
     cmd->is_json =
         json_check(body, &value, &why_not) == RC_OK && value.size == text_trim(body).size;
+    if (cmd->is_json)
+        cmd->job_name = job_name_in(cmd->arena, value, JOB_MAX_LABEL);
     cmd->op.weight = 1 + body.size / (4 * KIB);
 }
 
@@ -237,6 +240,8 @@ struct command_op *session_begin(struct session *session, const struct command *
 
     session->shared->stats.commands[command->verb]++;
     cmd->command = *command;
+    cmd->peer_host = session->peer_host;
+    cmd->peer_name = session->peer_name;
     cmd->tube = command->tube[0] != '\0' ? cmd->command.tube : session->used->name;
     cmd->op.kind = handler->kind;
     cmd->op.urgency = handler->urgency;

@@ -171,7 +171,8 @@ static enum rc migrate(struct db *db, size_t version, const char *second_step, s
     const struct db_step first[] = { { .sql = "CREATE TABLE t (a BIGINT)" },
                                      { .sql = "INSERT INTO t VALUES (7)" } };
     const struct db_step second[] = { { .sql = "UPDATE t SET a = a * 6" }, { .sql = second_step } };
-    const struct db_migration migrations[] = { { first, 2 }, { second, 2 } };
+    const struct db_migration *migrations[] = { &(struct db_migration){ first, 2 },
+                                                &(struct db_migration){ second, 2 } };
 
     return db_migrate(db, &(struct db_schema){ .migrations = migrations, .version = version }, err);
 }

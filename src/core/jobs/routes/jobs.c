@@ -73,6 +73,12 @@ static void read_list(struct request *request, struct fields *query)
     page_refuse_empty(query, "name");
     filter->group = fields_text(query, "group", JOB_MAX_LABEL);
     page_refuse_empty(query, "group");
+    filter->key = fields_text(query, "key", KEY_MAX_SIZE);
+    page_refuse_empty(query, "key");
+    filter->tag = fields_text(query, "tag", JOB_MAX_LABEL);
+    page_refuse_empty(query, "tag");
+    if (filter->key != NULL && filter->tag != NULL)
+        fields_refuse(query, "tag", "cannot be given together with \"key\"");
     filter->class = fields_choice(query, "class", error_class_names, CLASS_COUNT, CLASS_NONE);
     input->page = page_read(query);
 }

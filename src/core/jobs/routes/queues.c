@@ -69,6 +69,7 @@ static void put_queue(struct txn *txn, struct op *op, const struct queue_row *ro
         json_put_int(out, job_state_names[state], counts.of[state]);
     json_end_object(out);
 
+    json_put_int(out, "delayed", counts.of[COUNT_OF_DELAYED] - counts.of[COUNT_OF_BLOCKED]);
     json_put_int(out, "blocked", counts.of[COUNT_OF_BLOCKED]);
     json_put_time(out, "oldest_due_at", oldest);
     json_put_real(out, "oldest_due_age", (double)age_ms / SECOND_MS);

@@ -5,7 +5,13 @@
 
 #include "core/jobs/jobs.h"
 
-extern const struct route worker_routes[];
+/* An id or a token is read as a string of at most this size. */
+#define NUMBER_MAX_SIZE 100
+
+extern const struct route lease_routes[];
+extern const struct route report_routes[];
+extern const struct route clear_routes[];
+extern const struct route failure_routes[];
 extern const struct route worker_list_routes[];
 extern const struct route post_routes[];
 extern const struct route job_routes[];

@@ -13,6 +13,7 @@
 
 #define DEFAULT_PERIOD_MS HOUR_MS
 #define JOBS_PER_READ 5000
+#define POINT_COUNT 60
 
 /* Further names are summed up under one. */
 #define MOST_NAMES 1000
@@ -20,6 +21,15 @@
 
 struct stats_request {
     int64_t since;
+    const char *name; /* NULL: all */
+};
+
+/* The jobs that ended within one step of the period. */
+struct point {
+    int64_t succeeded;
+    int64_t failed;
+    int64_t run_ms; /* these two are sums over those that succeeded */
+    int64_t wait_ms;
 };
 
 struct name_stats {
@@ -33,6 +43,9 @@ struct stats {
     const struct request *request;
     struct list names;
     struct map by_name;
+    int64_t since;
+    int64_t step_ms;
+    struct point points[POINT_COUNT];
 };
 
 static const struct db_column columns[] = {
@@ -61,9 +74,33 @@ static struct name_stats *stats_of(struct stats *stats, const char *name)
     return found;
 }
 
+static void add_job(struct stats *stats, const struct job *job, enum job_state state)
+{
+    int64_t finished_at = job->clock_at % KEPT_CLOCK_SHIFT;
+    int64_t index = min_i64((finished_at - stats->since) / stats->step_ms, POINT_COUNT - 1);
+    struct name_stats *own = stats_of(stats, text_or(job->name, ""));
+    struct point *point = &stats->points[index];
+
+    if (state == JOB_FAILED) {
+        own->failed++;
+        point->failed++;
+        return;
+    }
+
+    int64_t run_ms = job->started_at == 0 ? 0 : max_i64(0, finished_at - job->started_at);
+    int64_t wait_ms = max_i64(0, job->started_at - job->run_at);
+
+    histogram_add(&own->run_ms, run_ms);
+    histogram_add(&own->wait_ms, wait_ms);
+    point->succeeded++;
+    point->run_ms += run_ms;
+    point->wait_ms += wait_ms;
+}
+
 static void add_period(struct txn *txn, struct stats *stats, enum job_state state, int64_t from,
                        int64_t until)
 {
+    const char *wanted_name = INPUT_OF(stats_request, &stats->request->op)->name;
     struct arena *scratch = arena_new();
     struct list ended = db_select(txn->db, scratch, &table,
                                   BY_CLOCK "WHERE state = ? AND clock_at > 0 AND clock_at >= ? AND "
@@ -73,14 +110,8 @@ static void add_period(struct txn *txn, struct stats *stats, enum job_state stat
                                           db_text(stats->request->params[0])));
 
     LIST_EACH (struct job, job, &ended) {
-        struct name_stats *own = stats_of(stats, text_or(job->name, ""));
-
-        if (state == JOB_FAILED) {
-            own->failed++;
-        } else {
-            histogram_add(&own->run_ms, job->clock_at % KEPT_CLOCK_SHIFT - job->started_at);
-            histogram_add(&own->wait_ms, job->started_at - job->run_at);
-        }
+        if (wanted_name == NULL || text_is(job->name, wanted_name))
+            add_job(stats, job, state);
     }
     arena_free(scratch);
 }
@@ -100,8 +131,7 @@ static int64_t end_of_read(struct txn *txn, enum job_state state, int64_t from, 
 /* `shift` is 0 or KEPT_CLOCK_SHIFT. */
 static void add_jobs(struct txn *txn, struct stats *stats, enum job_state state, int64_t shift)
 {
-    int64_t since = INPUT_OF(stats_request, &stats->request->op)->since;
-    int64_t from = shift + (since != 0 ? since : txn->now_ms - DEFAULT_PERIOD_MS);
+    int64_t from = shift + stats->since;
     int64_t until;
 
     while ((until = end_of_read(txn, state, from, shift + KEPT_CLOCK_SHIFT)) != 0) {
@@ -131,18 +161,47 @@ static int by_name(const void *a, const void *b)
     return strcmp(left->name, right->name);
 }
 
+static void put_series(struct buf *out, const struct stats *stats)
+{
+    json_put_real(out, "step", (double)stats->step_ms / SECOND_MS);
+    json_begin_array(out, "series");
+    for (int64_t i = 0; i < POINT_COUNT; i++) {
+        const struct point *point = &stats->points[i];
+
+        json_begin_object(out, NULL);
+        json_put_time(out, "at", stats->since + (i + 1) * stats->step_ms);
+        json_put_int(out, "succeeded", point->succeeded);
+        json_put_int(out, "failed", point->failed);
+        json_put_int(out, "run_ms", point->run_ms / max_i64(1, point->succeeded));
+        json_put_int(out, "wait_ms", point->wait_ms / max_i64(1, point->succeeded));
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
 static void read_stats(struct request *request, struct fields *query)
 {
+    struct stats_request *input = NEW_INPUT(stats_request, request);
+
     route_read_queue(request, query);
-    NEW_INPUT(stats_request, request)->since = fields_past_time(query, "since");
+    input->since = fields_past_time(query, "since");
+    input->name = fields_text(query, "name", JOB_MAX_LABEL);
+    page_refuse_empty(query, "name");
 }
 
 static void run_stats(struct txn *txn, struct op *op)
 {
-    struct stats stats = { request_of(op), list_in(txn->arena), map_in(txn->arena) };
+    int64_t since = INPUT_OF(stats_request, op)->since;
+    struct stats stats = {
+        .request = request_of(op),
+        .names = list_in(txn->arena),
+        .by_name = map_in(txn->arena),
+        .since = since != 0 ? since : txn->now_ms - DEFAULT_PERIOD_MS,
+    };
     bool is_masked = caller_is_masked(stats.request->caller);
     struct buf *out = &op->reply;
 
+    stats.step_ms = max_i64(1, (txn->now_ms - stats.since) / POINT_COUNT);
     add_jobs(txn, &stats, JOB_FAILED, 0);
     add_jobs(txn, &stats, JOB_SUCCEEDED, 0);
     add_jobs(txn, &stats, JOB_SUCCEEDED, KEPT_CLOCK_SHIFT);
@@ -159,7 +218,10 @@ static void run_stats(struct txn *txn, struct op *op)
         put_percentiles(out, "wait_ms", &own->wait_ms);
         json_end_object(out);
     }
-    page_end(out, NULL);
+    json_end_array(out);
+    json_put_text(out, "next", NULL);
+    put_series(out, &stats);
+    json_end_object(out);
 }
 
 const struct route stats_routes[] = {

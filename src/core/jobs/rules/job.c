@@ -138,6 +138,14 @@ void job_snooze(struct job *job, struct moment at, int64_t delay_ms)
     schedule(job, at, at.now_ms + delay_ms);
 }
 
+void job_return(struct job *job, struct moment at)
+{
+    int64_t place = job->run_at;
+
+    job_snooze(job, at, 0);
+    job->run_at = place;
+}
+
 static bool allows_retry(const struct job *job, const struct verdict *verdict)
 {
     if (verdict->is_final)
@@ -198,7 +206,7 @@ static int64_t wait_after(const struct job *job, struct moment at, const struct 
 
     if (verdict->has_fallback || verdict->blame == BLAME_ACCOUNT)
         return 0;
-    if (verdict->is_outage)
+    if (verdict->is_outage || (verdict->is_wait_exact && verdict_was_tried(verdict)))
         return verdict->retry_after_ms;
     if (verdict_was_tried(verdict))
         return max_i64(backoff_ms, verdict->retry_after_ms);

@@ -24,7 +24,8 @@
 #define JOB_MAX_REFERENCE 255
 #define JOB_MAX_ERROR 2000       /* a longer one is cut */
 #define JOB_MAX_TRACE (16 * KIB) /* the same */
-#define JOB_MAX_LABEL 255        /* a name, a group, a unique value or a step */
+#define JOB_MAX_LABEL 255        /* a name, a group, a tag, a unique value or a step */
+#define JOB_MAX_TAGS 20
 #define JOB_MAX_RESULT (64 * KIB)
 
 #define DEFAULT_LEASE_MS MINUTE_MS
@@ -131,6 +132,7 @@ struct job {
     const char *group;
     const char *unique;
     const char *step;
+    const char *tags;           /* a JSON list of distinct strings, or NULL */
     int64_t scheduled_for;      /* a date, if it is a run of a schedule */
     const char *retry;          /* JSON that overrides the queue's policy, or NULL */
     const char *beanstalk_meta; /* what the beanstalk listener keeps with it, or NULL */
@@ -144,6 +146,7 @@ struct job {
     const struct job *original; /* as it was read; NULL if it is new */
     int64_t run_date;           /* a new job's run_at, if it was given as a date; dated_jobs.h */
     bool is_woken;              /* by the timers */
+    bool makes_no_event;
     bool has_ended_attempt;
     bool has_private_error; /* as the verdict of that attempt says */
     int64_t waitlist_id;    /* of the waitlist that it was read from, or is to join */
@@ -209,6 +212,9 @@ void job_succeed(struct job *job, struct moment at);
 void job_snooze(struct job *job, struct moment at, int64_t delay_ms);
 void job_fail(struct job *job, struct moment at, struct verdict verdict,
               const struct retry_policy *policy);
+
+/* Ends a lease that no worker has got. The job keeps its attempts and its place in the queue. */
+void job_return(struct job *job, struct moment at);
 
 /* Like job_fail, but the worker says how long to wait, and no policy limits the attempts. With no
  * wait, the job keeps its place in the queue. */

@@ -23,6 +23,16 @@ static struct verdict judge_success(struct attempt *attempt, struct slice body)
     return (struct verdict){ .class = CLASS_NONE };
 }
 
+static void read_delay(struct verdict *verdict, const char *text)
+{
+    int64_t delay_ms;
+
+    if (text != NULL && duration_parse(text, &delay_ms)) {
+        verdict->retry_after_ms = min_i64(delay_ms, YEAR_MS);
+        verdict->is_wait_exact = true;
+    }
+}
+
 static struct verdict judge(struct attempt *attempt)
 {
     struct verdict verdict = verdict_from_status(&attempt->transfer);
@@ -39,6 +49,7 @@ static struct verdict judge(struct attempt *attempt)
     if (class != CLASS_NONE) {
         verdict.class = class;
         verdict.blame = BLAME_ITEM;
+        read_delay(&verdict, json_find_text(attempt->arena, body, "/delay"));
     }
     if (error != NULL) {
         verdict.error = error;

@@ -50,6 +50,13 @@ struct map job_store_results_by_id(struct txn *txn, struct db_args ids);
 void job_store_add_results(struct txn *txn, const struct list *updated);
 void job_store_delete_results(struct txn *txn, const struct list *deleted);
 
+/* tag_store.c has an index from each tag to its jobs. The first is for job_store.c. */
+void job_store_write_tags(struct txn *txn, enum db_write how, const struct list *jobs);
+
+/* Returns the ids of the jobs with the tag, highest first. */
+struct db_args job_store_tagged(struct txn *txn, const char *tenant, const char *tag,
+                                struct page_request page);
+
 /* These three lock what they return, and skip jobs that are locked already. */
 struct list job_store_due(struct txn *txn, const char *tenant, const char *queue, size_t limit);
 struct list job_store_due_urgent(struct txn *txn, const char *tenant, const char *queue,
@@ -78,6 +85,9 @@ struct list job_store_failed(struct txn *txn, const char *tenant, const char *qu
                              int64_t after_id, size_t limit);
 struct list job_store_running(struct txn *txn, const char *tenant, const char *queue);
 
+/* Returns the ids of the jobs that a worker is running. It reads past all others that run. */
+struct db_args job_store_ids_of_worker(struct txn *txn, int64_t worker_id);
+
 /* Returns the earliest wake_at of any job in the state, or UNLIMITED. */
 int64_t job_store_next_wake(struct txn *txn, enum job_state state);
 
@@ -100,6 +110,8 @@ struct job_filter {
     enum error_class class;
     const char *name;
     const char *group;
+    const char *key;
+    const char *tag;
 };
 
 /* Puts on the page the jobs of the tenant's own queues that pass the filter. */
@@ -124,6 +136,9 @@ struct queue_range {
     enum job_state outcome;
     int64_t after_id;
 };
+
+/* Returns the ids of up to `limit` of them. */
+struct db_args job_store_queue_ids(struct txn *txn, struct queue_range range, size_t limit);
 
 /* Counts up to `limit` jobs in `by_state` and advances the range. Returns false after the last. */
 bool job_store_count_queue(struct txn *txn, struct queue_range *range, int64_t limit,

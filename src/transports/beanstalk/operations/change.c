@@ -52,7 +52,12 @@ static bool delete_job(struct txn *txn, struct command_op *cmd, struct target *t
     if (is_running ? !may_finish(txn, cmd, job) : (job->flags & JOB_IS_OWED) != 0)
         return false;
 
-    if (!must_leave_record(job)) {
+    /* A job with a name is kept for the statistics. Laravel deletes a job that has failed too, so
+     * no event claims a success. */
+    if (is_running && job->name != NULL && !must_leave_record(job)) {
+        job_succeed(job, moment_of(txn));
+        job->makes_no_event = true;
+    } else if (!must_leave_record(job)) {
         target->is_erased = true;
         if (is_running)
             counters_change(txn, ATTEMPT_COUNTS, job->tenant, job->queue)->of[COUNT_OF_DELETED]++;

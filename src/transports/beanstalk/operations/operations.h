@@ -97,9 +97,12 @@ struct command_op {
 
     /* While the engine has the operation, the session may change only `has_hung_up`. */
     const struct reservations *reservations;
-    struct list watched; /* the names of the tubes to reserve from */
-    bool is_tube_known;  /* some connection uses or watches the tube */
-    bool is_json;        /* the body is valid JSON */
+    struct list watched;   /* the names of the tubes to reserve from */
+    bool is_tube_known;    /* some connection uses or watches the tube */
+    const char *job_name;  /* found in the body, or NULL */
+    const char *peer_host; /* these two name the connection as a worker */
+    const char *peer_name;
+    bool is_json; /* the body is valid JSON */
     bool ends_near_deadline;
     bool was_cut_off; /* bida closed the connection, and not the worker */
     atomic_bool has_hung_up;

@@ -12,6 +12,7 @@ static struct job *make_job(struct txn *txn, const struct command_op *cmd)
         .queue = cmd->tube,
         .priority = command->priority,
         .flags = cmd->is_json ? 0 : JOB_IS_OPAQUE,
+        .name = cmd->job_name,
         .retry = ENDLESS_RETRY,
         .payload = command->body,
         .run_at = txn->now_ms + command->seconds * SECOND_MS,

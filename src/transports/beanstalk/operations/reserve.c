@@ -24,7 +24,13 @@ struct reserve_group {
     struct txn *txn;
     struct map tubes_by_name;
     struct list tubes;
+    struct list workers;
 };
+
+static struct worker_row worker_of(const struct command_op *cmd, const char *tube)
+{
+    return worker_row_of(cmd->tenant, cmd->peer_host, cmd->peer_name, tube);
+}
 
 static struct watched_tube *watched_tube_of(struct reserve_group *group, const char *tenant,
                                             const char *tube)
@@ -60,7 +66,10 @@ static struct reserver *reserver_new(struct reserve_group *group, struct command
             continue; /* bida pushes its jobs */
 
         struct watched_tube *watched = watched_tube_of(group, cmd->tenant, tube);
+        struct worker_row *worker = arena_alloc(group->txn->arena, sizeof *worker);
 
+        *worker = worker_of(cmd, tube);
+        list_append(&group->workers, worker);
         watched->watchers++;
         list_append(&reserver->tubes, watched);
     }
@@ -83,6 +92,7 @@ static void reserve_best(struct reserve_group *group, struct reserver *reserver)
     struct job_meta meta = job_meta_of(group->jobs, lease_set_peek(best));
 
     reserver->job = lease_set_take(best, meta.ttr * SECOND_MS);
+    reserver->job->worker_id = worker_of(reserver->cmd, reserver->job->queue).id;
     command_op_note_reservation(reserver->cmd, group->txn, reserver->job, meta);
 }
 
@@ -118,7 +128,13 @@ static void answer_or_wait(struct txn *txn, const struct reserver *reserver)
 static void run_reserves(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_first(*ops);
-    struct reserve_group group = { first->context, txn, map_in(txn->arena), list_in(txn->arena) };
+    struct reserve_group group = {
+        .jobs = first->context,
+        .txn = txn,
+        .tubes_by_name = map_in(txn->arena),
+        .tubes = list_in(txn->arena),
+        .workers = list_in(txn->arena),
+    };
     struct list reservers = list_in(txn->arena);
 
     LIST_EACH (struct command_op, cmd, ops)
@@ -135,6 +151,7 @@ static void run_reserves(struct txn *txn, const struct list *ops)
     }
     LIST_EACH (struct reserver, reserver, &reservers)
         answer_or_wait(txn, reserver);
+    worker_registry_note(&group.jobs->workers, txn, &group.workers);
 }
 
 const struct op_kind reserve_kind = { .stage = STAGE_LEASE, .run_all = run_reserves };
