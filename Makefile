@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 PYTEST = /usr/bin/python3 -m pytest
 
 .PHONY: all run test quick lint format bench clean sanitized fuzz built demo install deb torture races
-.PHONY: test-running test-meanwhile simulator sim sim-bugs sim-coverage
+.PHONY: test-running test-meanwhile simulator sim sim-bugs sim-coverage platforms php-package
 
 all:
 	@cmake -S . -B build --log-level=WARNING >/dev/null
@@ -30,6 +30,10 @@ install: built
 deb: built
 	@scripts/install-packages deb
 	scripts/make-deb
+
+# TO is a git URL or a folder: make php-package TO=git@git.example:shop/bida-client.git
+php-package:
+	@scripts/php-package $(or $(TO),build/bida-client.git)
 
 sanitized:
 	@cmake -S . -B build/sanitized -DBIDA_SANITIZE=ON -DBIDA_TESTS=ON >/dev/null
@@ -84,6 +88,11 @@ sim-coverage:
 torture: built
 	@scripts/install-packages test
 	$(PYTEST) --long $(ARGS)
+
+# The same goes here. It tests newer versions of PHP and Laravel.
+platforms: built
+	@scripts/install-packages test platforms
+	scripts/platforms $(ARGS)
 
 # The same goes here. It runs the behaviour tests under ThreadSanitizer, which cannot follow GLib's
 # own allocator.

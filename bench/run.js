@@ -12,6 +12,7 @@ import { databases } from './suites/databases.js';
 import { delays } from './suites/delays.js';
 import { enqueue } from './suites/enqueue.js';
 import { footprint } from './suites/footprint.js';
+import { laravel } from './suites/laravel.js';
 import { lists } from './suites/lists.js';
 import { messages } from './suites/messages.js';
 import { before, groups, schedules, steps } from './suites/ordering.js';
@@ -29,6 +30,7 @@ const SUITES = {
   processing,
   push,
   beanstalk,
+  laravel,
   messages,
   delays,
   batches,

@@ -56,6 +56,16 @@ paths:
                 wait: {$ref: '#/components/schemas/Duration', default: 0, description: Up to 60.}
                 host: {type: string, description: For the list of workers. By default the caller's address.}
                 worker: {type: string, description: Tells apart the workers of one host.}
+                idle:
+                  type: boolean
+                  description: |
+                    Says that this `worker` is running no job of the queue. Any that bida has leased to it
+                    goes back, with no attempt spent. Send it after a request for a lease got no reply.
+                ack:
+                  type: object
+                  description: Acks the worker's last job in the same commit.
+                  required: [id, token]
+                  properties: {id: {type: string}, token: {type: string}}
       responses:
         '200':
           description: The jobs, which may be none
@@ -65,6 +75,7 @@ paths:
                 type: object
                 properties:
                   items: {type: array, items: {$ref: '#/components/schemas/Lease'}}
+                  acked: {type: boolean, description: With an `ack`. It is false if that lease was lost.}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/acks:
@@ -132,6 +143,7 @@ paths:
                 trace: {type: string, description: A stack trace. It is cut to 16 KB.}
                 class: {$ref: '#/components/schemas/ErrorClass', default: transient}
                 retry_after: {$ref: '#/components/schemas/Duration', description: No retry sooner.}
+                delay: {$ref: '#/components/schemas/Duration', description: 'The wait before the retry, in place of the backoff.'}
       responses:
         '200': {$ref: '#/components/responses/Reported'}
         default: {$ref: '#/components/responses/Problem'}
@@ -183,6 +195,8 @@ paths:
         - {name: reference, in: query, schema: {type: string}}
         - {name: name, in: query, schema: {type: string}}
         - {name: group, in: query, schema: {type: string}}
+        - {name: tag, in: query, schema: {type: string}}
+        - {name: key, in: query, schema: {type: string}, description: Not together with `tag`.}
         - {name: class, in: query, schema: {$ref: '#/components/schemas/ErrorClass'}}
         - $ref: '#/components/parameters/limit'
         - $ref: '#/components/parameters/cursor'
@@ -263,6 +277,54 @@ paths:
         '200': {$ref: '#/components/responses/Retried'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/queues/{queue}/clear:
+    parameters: [$ref: '#/components/parameters/queue']
+    post:
+      summary: Cancel all of a queue's waiting jobs, or all its dead letters
+      description: It leaves payouts alone, and jobs that arrive or fail while it runs.
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [state]
+              properties:
+                state: {enum: [waiting, failed]}
+                before: {$ref: '#/components/schemas/Since', description: Only those that were posted or failed before this.}
+                reason: {$ref: '#/components/schemas/Reason'}
+      responses:
+        '200':
+          description: They are cancelled
+          content:
+            application/json:
+              schema: {type: object, properties: {count: {type: integer}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/queues/{queue}/failures:
+    parameters: [$ref: '#/components/parameters/queue']
+    get:
+      summary: Count a queue's dead letters by name and cause
+      x-role: viewer
+      responses:
+        '200':
+          description: All the causes, on one page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties:
+                  items:
+                    items:
+                      type: object
+                      properties:
+                        name: {type: [string, 'null']}
+                        class: {$ref: '#/components/schemas/ErrorClass'}
+                        error: {type: [string, 'null'], description: A retry of the queue takes it as `error`.}
+                        count: {type: integer}
+                        example: {type: string, description: The id of one of the jobs.}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/queues:
     get:
       summary: List queues by name
@@ -331,6 +393,7 @@ paths:
       x-role: viewer
       parameters:
         - {name: since, in: query, schema: {$ref: '#/components/schemas/Since'}, description: By default an hour ago.}
+        - {name: name, in: query, schema: {type: string}}
       responses:
         '200':
           description: All the names, on one page
@@ -338,7 +401,20 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Page'
-                properties: {items: {items: {$ref: '#/components/schemas/NameStats'}}}
+                properties:
+                  items: {items: {$ref: '#/components/schemas/NameStats'}}
+                  step: {type: number, description: The seconds that each point covers.}
+                  series:
+                    type: array
+                    description: The same jobs over time, as 60 points.
+                    items:
+                      type: object
+                      properties:
+                        at: {$ref: '#/components/schemas/Time'}
+                        succeeded: {type: integer}
+                        failed: {type: integer}
+                        run_ms: {type: integer, description: The mean of those that succeeded.}
+                        wait_ms: {type: integer, description: The same.}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/workers:
@@ -646,6 +722,7 @@ paths:
               description: Unless it is `open`, it needs `jobs` or `messages`, which may be empty.
               properties:
                 name: {type: string, description: Up to 255 bytes.}
+                payload: {description: 'Any JSON of up to 1 MB, which is kept with the batch.'}
                 allow_failures: {type: boolean, description: 'By default true for messages, and false for jobs.'}
                 open: {type: boolean, default: false, description: More items follow, then a seal.}
                 key: {$ref: '#/components/schemas/Key'}
@@ -689,8 +766,8 @@ paths:
   /v1/batches/{id}/items:
     parameters: [$ref: '#/components/parameters/id']
     post:
-      summary: Add jobs or messages to an open batch, together or not at all
-      description: Any other batch answers 409 `wrong_state`.
+      summary: Add jobs or messages to a batch, together or not at all
+      description: A cancelled batch answers 409 `wrong_state`. So does a sealed one, unless `open` is given.
       x-role: app
       parameters: [$ref: '#/components/parameters/idempotencyKey']
       requestBody:
@@ -701,6 +778,7 @@ paths:
               properties:
                 key: {$ref: '#/components/schemas/Key', description: Of this part; a repeat adds nothing.}
                 queue: {type: string, description: The default is the batch's.}
+                open: {type: boolean, description: Whether the batch is open afterwards. One that has ended starts a new round.}
                 jobs: {$ref: '#/components/schemas/BatchJobs'}
                 messages: {$ref: '#/components/schemas/BatchMessages'}
       responses:
@@ -2165,7 +2243,9 @@ components:
         retry: {$ref: '#/components/schemas/RetryPolicy'}
         key: {$ref: '#/components/schemas/Key'}
         reference: {$ref: '#/components/schemas/Reference'}
+        first_wins: {$ref: '#/components/schemas/FirstWins'}
         name: {type: string, description: 'What kind of job it is, such as a PHP class.'}
+        tags: {type: array, maxItems: 20, items: {type: string}, description: Names to search by.}
         group: {type: string, description: 'The jobs of a queue and group run one at a time, in order.'}
         unique:
           type: string
@@ -2174,6 +2254,10 @@ components:
             answers 200. Another `group` is 409 `group_conflict`. A batch does not take it.
         debounce: {$ref: '#/components/schemas/Duration', description: Each post with `unique` puts the job off.}
         debounce_max: {$ref: '#/components/schemas/Duration', description: By default ten times `debounce`.}
+
+    FirstWins:
+      type: boolean
+      description: If both posts of a `key` have it, a repeat with other content gets the first record, and no `key_conflict`.
 
     StepFields:
       type: object
@@ -2277,6 +2361,7 @@ components:
         template: {type: string, description: Instead of `text` and `html`.}
         params: {$ref: '#/components/schemas/Params'}
         copy_of: {type: string, description: The id of a message that this one repeats. The log of actions records that.}
+        first_wins: {$ref: '#/components/schemas/FirstWins'}
         topic: {type: string, description: Cancels the recipient's unsent message with this topic.}
         kind: {enum: [code, notice, promotion], default: notice}
         ttl:
@@ -2316,6 +2401,7 @@ components:
         group: {type: string}
         step: {type: string}
         inputs: {type: object, description: 'For a step: the result of each step in its `after`, by name.'}
+        retried_at: {$ref: '#/components/schemas/Time', description: If a person has retried it.}
         scheduled_for: {$ref: '#/components/schemas/Time', description: For a run of a schedule.}
         lease_expires_at: {$ref: '#/components/schemas/Time'}
 
@@ -2365,6 +2451,7 @@ components:
         result: {description: Null for a viewer.}
         name: {type: [string, 'null']}
         group: {type: [string, 'null']}
+        tags: {type: array, items: {type: string}}
         unique: {type: [string, 'null']}
         step: {type: [string, 'null']}
         scheduled_for: {$ref: '#/components/schemas/Time'}
@@ -2820,6 +2907,7 @@ components:
       properties:
         id: {type: string, format: uuid}
         name: {type: [string, 'null']}
+        payload: {description: Only a read of one batch has it. Null for a viewer.}
         state: {$ref: '#/components/schemas/BatchState'}
         round: {type: integer, minimum: 1}
         counts:
@@ -2893,6 +2981,7 @@ components:
           type: object
           description: Stored jobs by state. Pruning lowers them.
           additionalProperties: {type: integer}
+        delayed: {type: integer, description: The waiting jobs whose time has not come.}
         blocked: {type: integer, description: The waiting jobs that wait for another job.}
         oldest_due_at: {$ref: '#/components/schemas/Time'}
         oldest_due_age: {type: number, description: In seconds; 0 if no job is due.}

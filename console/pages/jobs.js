@@ -5,6 +5,7 @@ import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
 import { withPayload } from '../payload.js';
 import { timeline, workEntries } from '../timeline.js';
+import { traceCard } from '../trace.js';
 import {
   badge,
   buttonRow,
@@ -83,18 +84,20 @@ export function retrySummary(headline, reply) {
 /**
  * @param {string} route
  * @param {Row} [filter] What the page shows.
- * @param {string} [note]
- * @param {string[]} [classes] Those that the page's records can have.
+ * @param {{note?: string, classes?: string[], label?: string}} [more] `classes` are those that the
+ *   page's records can have.
  */
-export function retryAllButton(route, filter = {}, note = '', classes = CLASSES) {
+export function retryAllButton(route, filter = {}, more = {}) {
+  const { note, classes = CLASSES, label = t('Retry all failed') } = more;
+
   /** @param {import('../dialog.js').Answers} answers */
   async function preview(answers) {
     const plan = await call('POST', route, { ...filter, ...answers, dry_run: true });
     return retrySummary(t('To be retried: {0}.', number(plan.count)), plan);
   }
 
-  return action(t('Retry all failed'), {
-    title: t('Retry all failed'),
+  return action(label, {
+    title: label,
     note,
     fields: [!filter.class && classField(classes), reasonField()],
     preview,
@@ -195,19 +198,43 @@ function blockedNotice({ blocked_by: cause, blocking_job: id, batch }) {
 }
 
 /**
- * @param {Row} job
- * @param {'name' | 'group'} field
+ * @param {'name' | 'group' | 'tag'} filter
+ * @param {string | null} value
  */
-function sameJobsLink(job, field) {
-  const value = job[field];
+function sameJobsLink(filter, value) {
   return value && !value.includes('****')
-    ? link(withQuery('jobs', { [field]: value }), value)
+    ? link(withQuery('jobs', { [filter]: value }), value)
     : value;
+}
+
+/** @param {Row} job */
+function tagLinks({ tags }) {
+  return (
+    tags.length > 0 &&
+    tags.map((/** @type {string} */ tag) => h('div', {}, sameJobsLink('tag', tag)))
+  );
+}
+
+/** @param {Row} job */
+function jobLink({ id, name }) {
+  return [
+    link(path`jobs/${id}`, code(id)),
+    name && h('div', { class: 'faint' }, excerpt(name, 48)),
+  ];
+}
+
+/** @param {import('../widgets.js').Place} place */
+export function filterNotice({ route, query }) {
+  const { name, group, tag, state, period } = query;
+  const shown = [name, group, tag].filter(Boolean).join(', ');
+  const showAll = link(withQuery(route, { state, period }), t('Show all'));
+
+  return shown !== '' && notice('busy', t('Only these jobs are shown: {0}', shown), ' ', showAll);
 }
 
 /** @type {Column[]} */
 export const JOB_COLUMNS = [
-  [t('Job'), (job) => link(path`jobs/${job.id}`, code(job.id)), 'tight'],
+  [t('Job'), jobLink, 'tight'],
   [t('Queue'), (job) => link(path`queues/${job.queue}`, job.queue), 'tight'],
   [t('State'), jobBadge],
   [t('Attempts'), (job) => job.attempts.length, 'number'],
@@ -219,16 +246,9 @@ export const JOB_COLUMNS = [
 /** @type {import('../sitemap.js').PageMaker} */
 export async function jobsPage(place) {
   const filters = stateTabs(place, JOB_STATES);
-  return { title: t('Jobs'), content: [await list(place, 'jobs', JOB_COLUMNS, { filters })] };
-}
-
-/** @type {import('../sitemap.js').PageMaker} */
-export async function deadLettersPage(place) {
-  const more = { query: { state: 'failed' }, emptyText: t('There are no dead letters.') };
   return {
-    title: t('Dead letters'),
-    isLive: true,
-    content: [await list(place, 'jobs', JOB_COLUMNS, more)],
+    title: t('Jobs'),
+    content: [filterNotice(place), await list(place, 'jobs', JOB_COLUMNS, { filters })],
   };
 }
 
@@ -260,8 +280,9 @@ export async function jobPage({ ids: [id] }) {
       blockedNotice(job),
       facts([
         [t('Queue'), link(path`queues/${job.queue}`, job.queue)],
-        [t('Job name'), sameJobsLink(job, 'name')],
-        [t('Group'), sameJobsLink(job, 'group')],
+        [t('Job name'), sameJobsLink('name', job.name)],
+        [t('Group'), sameJobsLink('group', job.group)],
+        [t('Tags'), tagLinks(job)],
         [t('Unique value'), job.unique],
         [t('Step'), job.step],
         [t('Scheduled for'), time(job.scheduled_for)],
@@ -272,9 +293,9 @@ export async function jobPage({ ids: [id] }) {
         [t('Due'), time(job.run_at)],
         [t('Lease ends'), time(job.lease_expires_at)],
       ]),
+      trace && traceCard(trace),
       h('div', { class: 'columns' }, payloadCard(job), timeline(workEntries(job))),
       job.result !== null && card(t('Result'), h('pre', {}, json(job.result))),
-      trace && card(t('Stack trace'), h('pre', {}, trace)),
     ],
   };
 }

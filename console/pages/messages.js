@@ -68,7 +68,11 @@ function retryShownButton(query) {
   return (
     isFollowed &&
     RETRY_CLASSES.has(state) &&
-    retryAllButton('messages/retry', { channel, class: RETRY_CLASSES.get(state) }, note, ofFailed)
+    retryAllButton(
+      'messages/retry',
+      { channel, class: RETRY_CLASSES.get(state) },
+      { note, classes: ofFailed },
+    )
   );
 }
 

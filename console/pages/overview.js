@@ -6,27 +6,18 @@ import { duration, excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
 import { badge, buttonRow, card, link, table, tabs, tiles } from '../widgets.js';
 import { SOURCE_COLUMNS } from './collectors.js';
-import { QUEUE_COLUMNS } from './queues.js';
+import { QUEUE_COLUMNS, allQueues } from './queues.js';
 import { ALERT_COLUMNS } from './alerts.js';
 
 /** @typedef {import('../api.js').Row} Row */
 
 const ALERTS_SHOWN = 5;
 const QUEUES_SHOWN = 5;
-const QUEUES_A_PAGE = 1000;
 const LOOKS_AFTER_RESUME = 6;
 const LOOK_PAUSE_MS = 500;
 
 async function slowestQueues() {
-  /** @type {Row[]} */
-  const waiting = [];
-  let cursor = null;
-
-  do {
-    const page = await get('queues', { limit: QUEUES_A_PAGE, cursor });
-    waiting.push(...page.items.filter((/** @type {Row} */ queue) => queue.oldest_due_at));
-    cursor = page.next;
-  } while (cursor);
+  const waiting = (await allQueues()).filter((queue) => queue.oldest_due_at);
   return waiting.sort((a, b) => b.oldest_due_age - a.oldest_due_age).slice(0, QUEUES_SHOWN);
 }
 

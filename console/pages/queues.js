@@ -2,11 +2,28 @@ import { call, get, may, path } from '../api.js';
 import { action, reasonField } from '../dialog.js';
 import { duration, number } from '../format.js';
 import { t, word } from '../language.js';
-import { badge, card, link, list, notice, stateTabs, table, tiles } from '../widgets.js';
-import { JOB_COLUMNS, JOB_STATES, retryAllButton } from './jobs.js';
+import { badge, link, list, notice, stateTabs, tabs, tiles } from '../widgets.js';
+import { causesCard, namesCard, statsCharts } from './job-stats.js';
+import { JOB_COLUMNS, JOB_STATES, filterNotice, retryAllButton } from './jobs.js';
 
 /** @typedef {import('../api.js').Row} Row */
 /** @typedef {import('../widgets.js').Column} Column */
+
+const QUEUES_A_PAGE = 1000;
+const QUEUES_WITH_CAUSES = 10;
+
+export async function allQueues() {
+  /** @type {Row[]} */
+  const queues = [];
+  let cursor = null;
+
+  do {
+    const page = await get('queues', { limit: QUEUES_A_PAGE, cursor });
+    queues.push(...page.items);
+    cursor = page.next;
+  } while (cursor);
+  return queues;
+}
 
 /** @param {Row} queue */
 function queueBadge({ paused, endpoint }) {
@@ -50,19 +67,20 @@ export async function queuesPage(place) {
   };
 }
 
-/** @param {Row} percentiles */
-function milliseconds({ p50, p95 }) {
-  return p50 !== null && `${number(p50)} / ${number(p95)} ms`;
-}
+/** @type {import('../sitemap.js').PageMaker} */
+export async function deadLettersPage(place) {
+  const more = { query: { state: 'failed' }, emptyText: t('There are no dead letters.') };
+  const queues = (await allQueues()).sort((a, b) => b.counts.failed - a.counts.failed);
 
-/** @type {Column[]} */
-const STATS_COLUMNS = [
-  [t('Job name'), (row) => row.name],
-  [word('succeeded'), (row) => number(row.succeeded), 'number'],
-  [word('failed'), (row) => number(row.failed), 'number'],
-  [t('Run time, median / p95'), (row) => milliseconds(row.run_ms), 'number'],
-  [t('Wait, median / p95'), (row) => milliseconds(row.wait_ms), 'number'],
-];
+  return {
+    title: t('Dead letters'),
+    isLive: true,
+    content: await Promise.all([
+      causesCard(queues.slice(0, QUEUES_WITH_CAUSES)),
+      list(place, 'jobs', JOB_COLUMNS, more),
+    ]),
+  };
+}
 
 /** @param {Row} queue */
 function pauseButton({ name, paused }) {
@@ -88,13 +106,16 @@ function deleteButton({ name }) {
   });
 }
 
-/** @param {Row} queue */
-function queueButtons(queue) {
+/**
+ * @param {Row} queue
+ * @param {string} [name] Of the jobs that the page shows.
+ */
+function queueButtons(queue, name) {
   const { waiting, running, failed } = queue.counts;
 
   return [
     pauseButton(queue),
-    failed > 0 && retryAllButton(path`queues/${queue.name}/retry`),
+    failed > 0 && retryAllButton(path`queues/${queue.name}/retry`, { name }, { note: name }),
     waiting + running + failed === 0 && !queue.pushed && deleteButton(queue),
   ];
 }
@@ -102,11 +123,18 @@ function queueButtons(queue) {
 /** @type {import('../sitemap.js').PageMaker} */
 export async function queuePage(place) {
   const [name] = place.ids;
+  const { name: jobName, period } = place.query;
   const filters = stateTabs(place, JOB_STATES);
+  const query = { queue: name, period: null };
   const [queue, stats, jobs] = await Promise.all([
     get(path`queues/${name}`),
-    get(path`queues/${name}/stats`, { since: '5m' }),
-    list(place, 'jobs', JOB_COLUMNS, { title: t('Jobs'), filters, query: { queue: name } }),
+    get(path`queues/${name}/stats`, { since: period ?? '5m', name: jobName }),
+    list(place, 'jobs', JOB_COLUMNS, { title: t('Jobs'), filters, query }),
+  ]);
+  const periods = tabs(place, 'period', [
+    [null, t('{0} min', 5)],
+    ['1h', t('{0} h', 1)],
+    ['24h', t('{0} h', 24)],
   ]);
   const counts = JOB_STATES.map((state) => ({
     label: word(state),
@@ -117,13 +145,15 @@ export async function queuePage(place) {
   return {
     title: t('Queue {0}', name),
     badge: queueBadge(queue),
-    buttons: may('admin') ? queueButtons(queue) : [],
-    isLive: true,
+    buttons: [periods, ...(may('admin') ? queueButtons(queue, jobName) : [])],
+    isLive: period === undefined, // a longer period reads too many jobs to do so every few seconds
     content: [
       outageNotice(queue),
       tiles([...counts, { label: t('Longest wait'), value: duration(queue.oldest_due_age) }]),
-      stats.items.some((/** @type {Row} */ row) => row.name !== null) &&
-        card(t('The last five minutes'), table(STATS_COLUMNS, stats.items)),
+      filterNotice(place),
+      statsCharts(stats),
+      namesCard(place, stats),
+      await causesCard([queue], jobName),
       jobs,
     ],
   };

@@ -81,6 +81,7 @@ async function lookUp(text) {
     ),
     ...['messages', 'parcels'].map((kind) => found.all(kind, { to: bare })),
     found.all('parcels', { number: bare }),
+    ...['name', 'tag', 'key'].map((filter) => found.all('jobs', { [filter]: text })),
     ...(isId ? ['messages', 'jobs'] : []).map((kind) => found.one(kind, text)),
     ...['batches', 'packets', 'suppressions'].map((kind) => found.one(kind, text)),
   ]);

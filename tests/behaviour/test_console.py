@@ -38,7 +38,7 @@ def put_markup_everywhere(bida):
     in_path = quote(MARKUP, safe="")
     bida.batch([MARKUP], "marked", name=MARKUP)
     bida.report("fail", bida.lease_one("marked"), error=MARKUP, **{"class": "auth"}).expect(200)
-    bida.dead_letter("invoices", payload=MARKUP, reference=MARKUP, key=MARKUP)
+    bida.dead_letter("invoices", payload=MARKUP, reference=MARKUP, key=MARKUP, name=MARKUP)
     bida.send(f"{MARKUP} lottery", reference=MARKUP, wait=20)
     bida.template("marked", text=MARKUP)
     event = {"code": MARKUP, "location": MARKUP, "description": MARKUP}
@@ -130,6 +130,21 @@ def test_the_console_reports_outcomes_and_shows_whole_records(start_on, new_stor
 
     bida.restart(tokens=TOKENS)
     run(["node", "tests/console/outcomes.test.js"], ROOT, BIDA_URL=url_of(bida))
+
+
+@pytest.mark.slow
+@pytest.mark.one_store
+def test_jobs_are_shown_and_retried_by_their_names(bida):
+    trace = "/shop/app/Jobs/Ship.php(9)\n" + "/shop/vendor/Worker.php(1): run\n" * 2
+    for name in "Mail", "Ship":
+        for number in range(3):
+            labels = {"key": f"uuid-{name}-{number}", "tags": [f"App\\Models\\Order:{number}"]}
+            bida.put(queue="default", name=f"App\\Jobs\\{name}", **labels)
+    items = bida.lease("default", max=6)
+    bida.ack_all(items[:3])
+    for item, error in zip(items[3:], ["no stock for 1", "no stock for 2", "no address"]):
+        bida.report("fail", item, error=error, trace=trace.strip(), **{"class": "permanent"})
+    run(["node", "tests/console/job-names.test.js"], ROOT, BIDA_URL=url_of(bida))
 
 
 @pytest.mark.slow

@@ -36,6 +36,7 @@ def server():
 def reader(built_source, server):
     home = Path(tempfile.mkdtemp())  # short enough for the paths of sockets
     made = Reader(home)
+    made.replacements["~/bida-client"] = home / "bida-client"
     made.replacements["~/bida"] = built_source
     made.use_port(server.port)
     yield made

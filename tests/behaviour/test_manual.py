@@ -87,10 +87,12 @@ def website(reader, port):
             site.kill()
 
 
-def test_the_examples_of_php(reader, tmp_path):
-    reader.replacements["~/bida"] = git_url_of_a_copy(tmp_path / "origin")
+def test_the_examples_of_php(reader):
+    git_url_of_a_copy(reader.home / "bida")
     reader.run_shell("mkdir shop; cd shop; composer init -n --name my/shop")
     reader.follow()
+    installed = {path.name for path in (reader.folder / "vendor/bida/client").iterdir()}
+    assert installed == {".git", *(path.name for path in (ROOT / "clients/php").iterdir())}
 
 
 def test_the_examples_of_jobs(reader, bida):
@@ -110,16 +112,16 @@ def test_the_examples_of_jobs(reader, bida):
 def test_the_examples_of_beanstalk(reader, bida):
     port = free_port()
     reader.replacements["11300"] = port
-    laravel = Laravel(reader.home, port)
+    laravel = Laravel(reader.home, {"driver": "beanstalkd"})
     reader.follow(1)
     config = reader.home / "config/queue.php"
     others = config.read_text().removeprefix("<?php return")
     config.write_text(f"<?php return ['connections' => [{reader.take().code}]] + {others}")
 
-    laravel.do("dispatch(new SampleJob('one'));")
+    laravel.do("dispatch(new Job('one'));")
     assert bida.counts("main") == {"waiting": 1}
     laravel.artisan("queue:work", "--once")
-    assert len(laravel.attempts("one")) == 1
+    assert laravel.notes() == ["one 1"]
 
 
 def test_the_examples_of_messages(reader, bida):
@@ -306,6 +308,7 @@ def test_the_examples_of_commands(reader):
 
 def test_each_page_with_examples_has_its_test():
     elsewhere = {"README", "README.zh-CN", "guide", "guide.zh-CN", "operating"}  # test_guides.py
+    elsewhere.add("laravel")  # laravel/test_example.py
     here = {name.split("_")[-1] for name in globals() if name.startswith("test_the_examples_of")}
 
     assert {page.stem for page in PAGES if examples_of(page)} == here | elsewhere

@@ -47,8 +47,15 @@ final class Failure extends \RuntimeException
         } catch (Failure $failure) {
             return $failure;
         } catch (\Throwable $thrown) {
-            return new self($thrown::class . ': ' . $thrown->getMessage(), 'transient', null, $thrown);
+            return self::of($thrown, 'transient');
         }
+    }
+
+    /** Its message starts with the name of the exception's class. */
+    public static function of(\Throwable $thrown, string $class): self
+    {
+        $name = strstr($thrown::class . "\0", "\0", true); // that of an anonymous class goes on with a path
+        return new self("$name: {$thrown->getMessage()}", $class, null, $thrown);
     }
 
     /** The step has done its work, so a result that cannot be sent must not make it run again. */

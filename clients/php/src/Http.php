@@ -20,6 +20,8 @@ final class Http implements Transport
     private readonly string $url;
     private readonly string $token;
     private ?\CurlHandle $curl = null;
+    private ?Request $lastRequest = null;
+    private int $failureCount = 0;
 
     /**
      * @param float $timeout In seconds, for each try.
@@ -47,6 +49,12 @@ final class Http implements Transport
         return [$this->url, $this->token, $this->timeout, $this->retries, $this->curlOptions];
     }
 
+    /** How many tries have failed so far, including those that a later try made up for. */
+    public function failureCount(): int
+    {
+        return $this->failureCount;
+    }
+
     public function send(Request $request): string
     {
         $doubt = null;
@@ -62,6 +70,7 @@ final class Http implements Transport
             } catch (RateLimited $error) {
                 $mayRepeat = false;
             }
+            $this->failureCount++;
 
             // That a later try was turned away says nothing of an earlier one.
             if (!$mayRepeat || $retry >= $this->retries) {
@@ -80,28 +89,50 @@ final class Http implements Transport
 
     private function sendOnce(Request $request): string
     {
-        $retryAfter = null;
-        $readHeader = static function (\CurlHandle $curl, string $line) use (&$retryAfter): int {
-            if (preg_match('/^retry-after: *(\d+)/i', $line, $match) === 1) {
-                $retryAfter = (float) $match[1];
-            }
-            return strlen($line);
-        };
+        $curl = $this->curl ??= $this->connect();
+        $this->prepare($curl, $request);
 
-        $curl = $this->curl ??= curl_init();
-        curl_reset($curl);
-        curl_setopt_array($curl, [CURLOPT_HEADERFUNCTION => $readHeader] + $this->options($request));
-
-        $body = curl_exec($curl);
-        if (!is_string($body)) {
+        $reply = curl_exec($curl);
+        if (!is_string($reply)) {
             throw $this->brokenError($curl, $request);
         }
 
         $status = curl_getinfo($curl, CURLINFO_RESPONSE_CODE);
-        if ($status < 200 || $status > 299) {
-            throw BidaError::fromReply($status, $body, $retryAfter, $request->key);
+        $headSize = curl_getinfo($curl, CURLINFO_HEADER_SIZE);
+        $body = substr($reply, $headSize);
+        if ($status >= 200 && $status <= 299) {
+            return $body;
         }
-        return $body;
+
+        $hasWait = preg_match('/^retry-after: *(\d+)/im', substr($reply, 0, $headSize), $match) === 1;
+        throw BidaError::fromReply($status, $body, $hasWait ? (float) $match[1] : null, $request->key);
+    }
+
+    /** The headers come with the body. In a callback, a signal's handler could not use this handle. */
+    private function connect(): \CurlHandle
+    {
+        $curl = curl_init();
+        curl_setopt_array($curl, [
+            CURLOPT_PATH_AS_IS => true,
+            CURLOPT_RETURNTRANSFER => true,
+            CURLOPT_HEADER => true,
+            CURLOPT_NOSIGNAL => true,
+            CURLOPT_CONNECTTIMEOUT_MS => self::CONNECT_TIMEOUT_MS,
+        ]);
+        return $curl;
+    }
+
+    /** Requests often differ only in their bodies, and setting the other options again is slow. */
+    private function prepare(\CurlHandle $curl, Request $request): void
+    {
+        $last = $this->lastRequest;
+        $this->lastRequest = $request;
+
+        if ($request->body !== null && $last?->body !== null && $request->isLike($last)) {
+            curl_setopt($curl, CURLOPT_POSTFIELDS, $request->body);
+        } else {
+            curl_setopt_array($curl, $this->curlOptions + $this->options($request));
+        }
     }
 
     /** @return array<int, mixed> */
@@ -112,21 +143,15 @@ final class Http implements Transport
             $headers[] = "Authorization: Bearer $this->token";
         }
 
-        $options = [
+        $body = $request->body === null ? [CURLOPT_HTTPGET => true] : [CURLOPT_POSTFIELDS => $request->body];
+        return $body + [
             CURLOPT_URL => $this->url . $request->path,
-            CURLOPT_PATH_AS_IS => true,
             CURLOPT_CUSTOMREQUEST => $request->method,
             CURLOPT_HTTPHEADER => $headers,
-            CURLOPT_RETURNTRANSFER => true,
-            CURLOPT_CONNECTTIMEOUT_MS => self::CONNECT_TIMEOUT_MS,
             CURLOPT_TIMEOUT_MS => (int) (($this->timeout + $request->wait) * 1000),
             // When a kept connection breaks, libcurl sends the request again by itself.
             CURLOPT_FRESH_CONNECT => $request->repeat === Repeat::IfRefused,
         ];
-        if ($request->body !== null) {
-            $options[CURLOPT_POSTFIELDS] = $request->body;
-        }
-        return $this->curlOptions + $options;
     }
 
     private function brokenError(\CurlHandle $curl, Request $request): BidaError

@@ -14,6 +14,7 @@ final class Job
      * @param string $token Of the lease. A pushed job has none.
      * @param array<string, mixed> $inputs For a step: the results of the steps that it has waited for, by name.
      * @param ?string $scheduledFor For a run of a schedule: the time that it stands for.
+     * @param ?string $retriedAt If a person has retried it: when.
      */
     public function __construct(
         public readonly string $id,
@@ -28,6 +29,7 @@ final class Job
         public readonly ?string $step = null,
         public readonly array $inputs = [],
         public readonly ?string $scheduledFor = null,
+        public readonly ?string $retriedAt = null,
     ) {
     }
 
@@ -47,6 +49,7 @@ final class Job
             $item['step'] ?? null,
             $item['inputs'] ?? [],
             $item['scheduled_for'] ?? null,
+            $item['retried_at'] ?? null,
         );
     }
 }

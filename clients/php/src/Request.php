@@ -21,4 +21,14 @@ final class Request
         public readonly ?string $key = null,
     ) {
     }
+
+    /** Whether the two differ in nothing but their bodies and keys. */
+    public function isLike(self $other): bool
+    {
+        return $this->path === $other->path
+            && $this->method === $other->method
+            && $this->repeat === $other->repeat
+            && $this->headers === $other->headers
+            && $this->wait === $other->wait;
+    }
 }

@@ -16,6 +16,7 @@ final class Worker
     private const POLL_SECONDS = 3;
 
     private readonly LeaseKeeper $keeper;
+    private readonly WorkerIdentity $identity;
     private bool $isStopping = false;
 
     /**
@@ -32,6 +33,7 @@ final class Worker
             throw new \LogicException('a worker needs a client that uses HTTP, not an outbox');
         }
         $this->keeper = new LeaseKeeper($bida->transport, $lease, $timeLimit);
+        $this->identity = new WorkerIdentity($bida->transport);
     }
 
     /**
@@ -96,7 +98,7 @@ final class Worker
     private function poll(bool $untilEmpty): array
     {
         $wait = $untilEmpty ? 0 : self::POLL_SECONDS;
-        $identity = ['host' => gethostname() ?: null, 'worker' => function_exists('getmypid') ? getmypid() : null];
+        $identity = $this->identity->fields($this->queue);
 
         try {
             $jobs = $this->bida->jobs->lease($this->queue, ...$identity, lease: $this->lease, wait: $wait);

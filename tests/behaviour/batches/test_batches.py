@@ -21,6 +21,7 @@ def test_a_repeated_ack_counts_once_and_each_callback_is_made_once(bida):
     ended = bida.seen_batch(batch)
     assert (pending, ended["state"], ended["round"]) == ([2, 2, 1, 0, 0], "succeeded", 1)
     assert a["batch"] == bida.job(a)["batch"] == str(uuid.UUID(batch["id"]))
+    assert ended.pop("payload") is None
     assert callbacks(bida) == [
         {"event": event, "batch": ended, "payload": {"for": event}} for event in ["then", "finally"]
     ]
@@ -375,3 +376,26 @@ def test_a_half_built_batch_can_be_opened_again_with_nothing_to_retry(bida):
 
     assert bida.retry_batch(batch).expect(200)["state"] == "open"
     assert "succeeded" in bida.cli("batch", "seal", batch["id"]).stdout
+
+
+def test_a_part_that_says_open_can_go_to_a_batch_that_is_sealed_or_has_ended(bida):
+    batch = bida.batch([1], payload={"own": 19.90}, then={"queue": "done"})
+    path = f"/v1/batches/{batch['id']}/items"
+
+    def add(**fields):
+        reply = bida.post(path, {"jobs": [{"payload": 2}], **fields}).expect(201)
+        return reply["state"], reply["round"]
+
+    assert [add(open=True), add(open=False)] == [("open", 1), ("running", 1)]
+    bida.ack_all(bida.lease(max=9))
+    bida.post(path, {"jobs": [{"payload": 2}]}).refused(409, "wrong_state")
+    assert add(open=False) == ("running", 2)
+    bida.ack_all(bida.lease(max=9))
+    assert (bida.counts("done"), bida.seen_batch(batch)["payload"]) == (
+        {"waiting": 2},
+        {"own": 19.9},
+    )
+
+    add(open=True)
+    bida.post(f"/v1/batches/{batch['id']}/cancel").expect(200)
+    bida.post(path, {"jobs": [{"payload": 2}], "open": False}).refused(409, "wrong_state")

@@ -85,3 +85,33 @@ def test_workers_are_listed_with_what_they_run(bida):
         [],
         [(job["id"], "Sync")],
     ]
+
+
+def test_a_lease_can_carry_the_ack_that_frees_its_job(bida):
+    bida.put_many(2, group="g")
+    first = bida.lease_one()
+    ack = {"id": first["id"], "token": first["token"]}
+
+    reply = bida.post("/v1/queues/q/leases", {"ack": ack}).expect(200)
+    assert (reply["acked"], [item["payload"] for item in reply["items"]]) == (True, [1])
+    stale = {"ack": {**ack, "token": "1"}, "wait": 0.05}
+    assert bida.post("/v1/queues/q/leases", stale).expect(200) == {"acked": False, "items": []}
+    assert bida.counts() == {"succeeded": 1, "running": 1}
+
+
+def test_an_idle_worker_gets_back_only_its_own_job_with_no_attempt_spent(bida):
+    bida.put_many(3)
+    bida.lease_one(worker="other")
+    lost = bida.lease_one(worker="w")
+
+    again = bida.lease_one(worker="w", idle=True)
+    assert (again["id"], again["attempt"]) == (lost["id"], 1)
+    assert bida.counts() == {"running": 2, "waiting": 1}
+    bida.report("ack", lost).refused(409, "lease_lost")
+    bida.post("/v1/queues/q/leases", {"idle": True}).refused(400, "invalid")
+
+
+def test_a_delay_replaces_the_backoff_but_not_the_limit_of_attempts(bida):
+    bida.put(retry={"max_attempts": 2, "backoff": ["1h"]})
+    states = [bida.report("fail", bida.lease_one(), delay=0).json["state"] for _ in range(2)]
+    assert states == ["waiting", "failed"]

@@ -18,6 +18,7 @@ SECRET = "only-ours"
 
 # Bodies that pass their checks, so that a route gets as far as looking for the record.
 BODIES = {
+    "/clear$": {"state": "waiting"},
     "/jobs$": {"payload": 1},
     "/(ack|fail|extend)$": {"token": "TOKEN"},
     "/snooze$": {"token": "TOKEN", "delay": 1},
@@ -100,7 +101,7 @@ def test_no_route_shows_or_changes_what_is_another_tenants(start, peer, tmp_path
     parts = fill(ours)
     routes = [r for r in ours.items_of("/v1/routes") if r["role"] not in (None, "operator")]
     reads = [aim(route["path"], parts) for route in routes if route["method"] == "GET"]
-    moving = re.compile(rb'"oldest_due_age":[\d.e-]+|"next_runs":\[.*?]')
+    moving = re.compile(rb'"oldest_due_age":[\d.e-]+|"(next_runs|series)":\[.*?]')
 
     def all_of_ours():
         still = [path for path in reads if not re.search("activity|sources$|alerts|secret", path)]

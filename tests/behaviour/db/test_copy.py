@@ -117,7 +117,7 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     outbox.sql("INSERT INTO bida_outbox (path) VALUES ('/nowhere')")
     until(lambda: bida.items("/v1/sources/outbox/rejects"))
     bida.put_many(20, queue="down")
-    bida.put(queue="ordered", group="g", unique="u")
+    bida.put(queue="ordered", group="g", unique="u", tags=["t"])
     steps = [{"step": "a", "payload": 1}, {"after": "a", "payload": 2}]
     bida.post("/v1/batches", {"queue": "steps", "jobs": steps}).expect(201)
     bida.report("ack", bida.lease_one("steps"), result=1).expect(200)

@@ -1,13 +1,13 @@
-"""Laravel's and Symfony's own drivers and workers, as Debian ships them."""
+"""Laravel's and Symfony's own beanstalk drivers. tests/behaviour/laravel has more for the first."""
+import json
 import signal
-import subprocess
-import time
-from contextlib import closing, contextmanager
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from support.beanstalk import BeanstalkClient, beanstalk_port
-from support.laravel import ARTISAN, FRAMEWORKS, Laravel
+from support.laravel import Laravel
 from support.programs import run
 from support.server import free_port
 from support.waiting import until
@@ -22,92 +22,65 @@ def bida(start):
 
 @pytest.fixture
 def laravel(bida, tmp_path):
-    app = Laravel(tmp_path / "laravel", beanstalk_port(bida))
-    with subprocess.Popen([*ARTISAN, "queue:work", "--sleep=0"], cwd=app.folder) as worker:
+    place = {"driver": "beanstalkd", "host": "127.0.0.1", "port": beanstalk_port(bida)}
+    app = Laravel(tmp_path / "app", place | {"queue": "main", "retry_after": 90, "block_for": 1})
+    with app.working():
         yield app
-        has_lasted = worker.poll() is None
-        worker.terminate()
-    assert has_lasted
+        assert app.workers[0].poll() is None
 
 
-def test_laravel_keeps_its_delays_tries_and_backoff(bida, laravel):
-    (laravel.folder / "broken-flaky").touch()
-    began = time.time()
-    laravel.do(
-        "dispatch(new SampleJob('later'))->delay(2); dispatch(new SampleJob('flaky', 3, [1, 2]));"
-    )
-
-    [failure] = until(laravel.failures)
-    assert "flaky is broken" in failure
-    numbers, times = zip(*laravel.attempts("flaky"))
-    assert numbers == (1, 2, 3) and times[1] - times[0] > 0.99 and times[2] - times[1] > 1.99
-    [(_, ran_at)] = until(lambda: laravel.attempts("later"))
-    assert ran_at - began > 1.99
-
-    (laravel.folder / "broken-flaky").unlink()
-    laravel.artisan("queue:retry", "all")
-    until(lambda: len(laravel.attempts("flaky")) == 4 and bida.counts("default") == {})
-    assert laravel.failures() == []
+def names_in(bida, queue):
+    stats = bida.items_of(f"/v1/queues/{queue}/stats")
+    return {row["name"]: row["succeeded"] for row in stats}
 
 
-def test_laravel_retries_until_its_time_is_up(laravel):
-    (laravel.folder / "broken-x").touch()
-    laravel.do("dispatch(new SampleJob('x', tries: 1, backoff: 0, retryUntil: time() + 4));")
-    until(laravel.failures)
-    numbers = [number for number, _ in laravel.attempts("x")]
-    assert len(numbers) > 4 and numbers == list(range(1, len(numbers) + 1))
+def test_laravel_jobs_have_names_and_count_as_finished_but_make_no_event(bida, laravel):
+    bida.restart(events=[{"queue": "events", "types": ["job.succeeded"]}])
+    laravel.do("dispatch(new Job('a')); dispatch(new SecretJob('b', ['await go']));")
+    until(lambda: laravel.notes("b"))
+    running = [job["name"] for worker in bida.items_of("/v1/workers") for job in worker["running"]]
+    laravel.touch("go")
 
-
-@contextmanager
-def paused(bida):
-    """Laravel's transactions on SQLite fail at once if its worker and a command both write."""
-    bida.post("/v1/queues/default/pause").expect(200)
-    yield
-    bida.post("/v1/queues/default/resume").expect(200)
-
-
-def test_laravel_retries_only_the_failures_of_its_batch(bida, laravel):
-    (laravel.folder / "broken-b").touch()
-    with paused(bida):
-        batch = laravel.do(
-            "echo Bus::batch([new SampleJob('a'), new SampleJob('b'), new SampleJob('c')])"
-            "->allowFailures()->dispatch()->id;"
-        )
-
-    def counts():
-        return laravel.db.execute("SELECT pending_jobs, failed_jobs FROM job_batches").fetchall()
-
-    until(lambda: counts() == [(1, 1)] and laravel.failures())
-    (laravel.folder / "broken-b").unlink()
-    with paused(bida):
-        laravel.artisan("queue:retry-batch", batch)
-
-    until(lambda: counts()[0][0] == 0)
-    assert [len(laravel.attempts(name)) for name in "abc"] == [1, 2, 1]
-    assert bida.items("/v1/batches") == []
+    until(lambda: names_in(bida, "main") == {"App\\Job": 1, "App\\SecretJob": 1})
+    assert (running, bida.counts("events")) == (["App\\SecretJob"], {})
 
 
 @pytest.mark.one_store
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_long_laravel_job_is_run_once_through_a_restart(bida, laravel, how):
-    (laravel.folder / "slow-long").touch()
-    laravel.do("dispatch(new SampleJob('long', tries: 1));")
-    until(lambda: laravel.attempts("long"))
+    laravel.do("dispatch(new Job('long', ['await go'], tries: 1));")
+    until(laravel.notes)
     bida.stop(how)
     bida.start()
 
     with closing(BeanstalkClient(beanstalk_port(bida))) as second_worker:
+        second_worker.say("watch main")
         assert second_worker.say("reserve-with-timeout 0") == "TIMED_OUT"
-    (laravel.folder / "slow-long").unlink()
-    until(lambda: bida.counts("default") == {})
-    laravel.do("dispatch(new SampleJob('next'));")
-    until(lambda: laravel.attempts("next"))
-    assert (len(laravel.attempts("long")), laravel.failures()) == (1, [])
+    laravel.touch("go")
+    laravel.do("dispatch(new Job('next'));")
+    until(lambda: bida.counts("main") == {"succeeded": 2})
+    assert laravel.notes() == ["long 1", "next 1"]
 
 
 def test_symfony_sends_receives_and_rejects(bida):
     dsn = f"beanstalkd://127.0.0.1:{beanstalk_port(bida)}?tube_name=orders&timeout=1"
-    lines = run(["php", FRAMEWORKS / "messenger.php", dsn]).stdout.splitlines()
+    lines = run(["php", Path(__file__).parent / "messenger.php", dsn]).stdout.splitlines()
     assert lines[0] in ("ready 2", "ready 3")  # on a slow machine, the delay may be over
     assert lines[1:] == ["handling good", "handling bad", "handling late"]
-    assert bida.counts("orders") == {}
+    assert (bida.counts("orders"), names_in(bida, "orders")) == ({"succeeded": 3}, {"stdClass": 3})
+
+
+@pytest.mark.one_store
+@pytest.mark.parametrize(
+    "body, name",
+    [
+        ({"body": "{}", "headers": {"type": "App\\Paid"}}, "App\\Paid"),
+        ({"body": r"Envelope\0message\";O:8:\"App\\Paid\":0:{}", "headers": []}, "App\\Paid"),
+        ({"body": r"Envelope\0message\";O:8:\"App", "headers": []}, None),
+        ({"displayName": "Li Lei"}, None),
+        ({"displayName": "x" * 300, "maxTries": None}, "x" * 252 + "..."),
+    ],
+)
+def test_only_the_body_of_a_framework_gives_a_job_its_name(bida, body, name):
+    with closing(BeanstalkClient(beanstalk_port(bida))) as stalk:
+        assert bida.job({"id": stalk.put(json.dumps(body).encode())})["name"] == name

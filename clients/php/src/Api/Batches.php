@@ -4,13 +4,14 @@ declare(strict_types=1);
 
 namespace Bida\Api;
 
+use Bida\Contracts;
 use Bida\Repeat;
 
 /** Jobs or messages that are counted together, and retried by their failures. */
-final class Batches extends Section
+final class Batches extends Section implements Contracts\Batches
 {
     /**
-     * With queue, jobs and messages; name, allow_failures, open, then, catch and finally.
+     * With queue, jobs and messages; name, payload, allow_failures, open, then, catch and finally.
      *
      * @return array<string, mixed>
      */
@@ -20,7 +21,7 @@ final class Batches extends Section
     }
 
     /**
-     * To an open batch: jobs and messages.
+     * With jobs and messages; and open, which also lets it add to a sealed batch.
      *
      * @return array<string, mixed>
      */

@@ -4,14 +4,15 @@ declare(strict_types=1);
 
 namespace Bida\Api;
 
+use Bida\Contracts;
 use Bida\Job;
 use Bida\Repeat;
 
 /** Posting jobs, working on them, and dealing with one by hand. */
-final class Jobs extends Section
+final class Jobs extends Section implements Contracts\Jobs
 {
     /**
-     * With delay or run_at, priority, retry, key, reference, name, group, unique and debounce.
+     * With delay or run_at, priority, retry, key, first_wins, reference, name, tags, group, unique and debounce.
      *
      * @return array<string, mixed>
      */
@@ -38,7 +39,7 @@ final class Jobs extends Section
     }
 
     /**
-     * By queue, state, reference, name, group and class.
+     * By queue, state, reference, name, tag, key, group and class.
      *
      * @return \Generator<int, array<string, mixed>>
      */
@@ -70,7 +71,7 @@ final class Jobs extends Section
     }
 
     /**
-     * With max, wait, lease, host and worker. A Worker does this and the rest for you.
+     * With max, wait, lease, host, worker, idle and ack. A Worker does this and the rest for you.
      *
      * @return list<Job>
      */
@@ -102,7 +103,7 @@ final class Jobs extends Section
     }
 
     /**
-     * With error, trace, class and retry_after.
+     * With error, trace, class, and retry_after or delay.
      *
      * @return array<string, mixed>
      */

@@ -4,10 +4,11 @@ declare(strict_types=1);
 
 namespace Bida\Api;
 
+use Bida\Contracts;
 use Bida\Repeat;
 
 /** Texts, e-mails, webhooks and in-site messages, with their templates and providers. */
-final class Messages extends Section
+final class Messages extends Section implements Contracts\Messages
 {
     /**
      * With template and params in place of a text; channel, subject, kind, key, wait and more.

@@ -4,12 +4,13 @@ declare(strict_types=1);
 
 namespace Bida\Api;
 
+use Bida\Contracts;
 use Bida\Json;
 use Bida\Repeat;
 use Bida\Request;
 
 /** Red packets, and the block list that guards them. */
-final class Packets extends Section
+final class Packets extends Section implements Contracts\Packets
 {
     /**
      * The amount is in fen. With split, opens_at, expires_in and payout_queue.

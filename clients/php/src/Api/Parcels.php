@@ -4,10 +4,11 @@ declare(strict_types=1);
 
 namespace Bida\Api;
 
+use Bida\Contracts;
 use Bida\Repeat;
 
 /** Parcels, and the events that move them. */
-final class Parcels extends Section
+final class Parcels extends Section implements Contracts\Parcels
 {
     /**
      * With reference, notify and via.

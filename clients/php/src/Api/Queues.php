@@ -44,13 +44,34 @@ final class Queues extends Section
     }
 
     /**
-     * For each name of job. With since, which is by default an hour ago.
+     * For each name of job. With name, and since, which is by default an hour ago.
      *
      * @return list<array<string, mixed>>
      */
     public function stats(string $queue, mixed ...$filters): array
     {
         return $this->read(self::path('queues', $queue, 'stats'), $filters)['items'];
+    }
+
+    /**
+     * The dead letters, counted by name and cause.
+     *
+     * @return list<array<string, mixed>>
+     */
+    public function failures(string $queue): array
+    {
+        return $this->read(self::path('queues', $queue, 'failures'))['items'];
+    }
+
+    /**
+     * Cancels all the jobs that are `waiting`, or all that are `failed`. With before and reason.
+     *
+     * @return array<string, mixed>
+     */
+    public function clear(string $queue, string $state, mixed ...$fields): array
+    {
+        $fields = ['state' => $state] + $fields;
+        return $this->write('POST', self::path('queues', $queue, 'clear'), $fields, Repeat::IfRefused);
     }
 
     /** @return list<array<string, mixed>> */

@@ -1,0 +1,2 @@
+events:
+  - {queue: default, types: [message.failed, parcel.changed]}

@@ -1,0 +1,7 @@
+<?php
+
+declare(strict_types=1);
+
+return [
+    'handlers' => ['wallet' => App\Wallet\CreditPayout::class],
+];

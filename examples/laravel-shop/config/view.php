@@ -1,0 +1,5 @@
+<?php
+
+declare(strict_types=1);
+
+return ['paths' => [], 'compiled' => storage_path('framework/cache')];

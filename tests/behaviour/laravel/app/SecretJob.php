@@ -1,0 +1,7 @@
+<?php
+
+namespace App;
+
+class SecretJob extends Job implements \Illuminate\Contracts\Queue\ShouldBeEncrypted
+{
+}

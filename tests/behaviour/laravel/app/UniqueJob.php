@@ -1,0 +1,7 @@
+<?php
+
+namespace App;
+
+class UniqueJob extends Job implements \Illuminate\Contracts\Queue\ShouldBeUnique
+{
+}
