@@ -17,6 +17,7 @@ BOOTSTRAP = Path(__file__).parents[1] / "laravel/app/bootstrap.php"
 PROVIDERS = ["Bus\\Bus", "Cache\\Cache", "Database\\Database", "Filesystem\\Filesystem"]
 PROVIDERS += ["Encryption\\Encryption", "Foundation\\Providers\\ConsoleSupport", "View\\View"]
 PROVIDERS += ["Notifications\\Notification", "Queue\\Queue", "Redis\\Redis"]
+PROVIDERS += ["Foundation\\Providers\\Foundation"]
 OWN_TABLES = """
     CREATE TABLE failed_jobs (id INTEGER PRIMARY KEY, uuid, connection, queue, payload, exception,
                               failed_at);
