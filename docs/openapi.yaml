@@ -767,7 +767,7 @@ paths:
     parameters: [$ref: '#/components/parameters/id']
     post:
       summary: Add jobs or messages to a batch, together or not at all
-      description: A cancelled batch answers 409 `wrong_state`. So does a sealed one, unless `open` is given.
+      description: A sealed or cancelled batch answers 409 `wrong_state`, unless `open` is given. A cancelled one then takes only jobs that are not steps, and skips them.
       x-role: app
       parameters: [$ref: '#/components/parameters/idempotencyKey']
       requestBody:

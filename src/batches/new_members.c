@@ -128,6 +128,22 @@ static void add_messages(void *context, struct request *request)
     intake_close(&addition->intake);
 }
 
+/* The jobs are stored as skipped, so that a retry of the batch runs them. */
+static void skip_new_jobs(const struct addition *addition, const struct list *made)
+{
+    struct txn *txn = addition->txn;
+    struct db_args ids = db_args_in(txn->arena, made->count);
+
+    LIST_EACH (struct job, job, made)
+        db_args_add(&ids, db_int(job->id));
+
+    struct list stored = job_store_fetch(txn, ids, DB_LOCK);
+
+    LIST_EACH (struct job, job, &stored)
+        job_skip(job, moment_of(txn), addition->batch->cancelled_by);
+    jobs_save(addition->batches->jobs, txn, &stored);
+}
+
 static void add_jobs(const struct addition *addition, const char *tenant)
 {
     struct txn *txn = addition->txn;
@@ -139,6 +155,8 @@ static void add_jobs(const struct addition *addition, const char *tenant)
                         draft_make_job(draft, txn, tenant, text_or(draft->queue, addition->queue)));
     }
     jobs_save(addition->batches->jobs, txn, &made);
+    if (addition->batch->cancelled_by != NULL)
+        skip_new_jobs(addition, &made);
 }
 
 int64_t new_members_add(struct batches *batches, struct txn *txn, struct request *request,

@@ -133,6 +133,14 @@ static void run_new(struct txn *txn, struct op *op)
         answer_for_pruned(&op->reply, &post->creation);
 }
 
+/* An item that is running cannot know that its batch has been cancelled, and what it adds must not
+ * be lost. */
+static bool may_join_cancelled(const struct post *post)
+{
+    return post->has_open_option && post->members.content == BATCH_OF_JOBS &&
+           post->members.steps.count == 0;
+}
+
 static void add_members(void *context, struct request *request)
 {
     const struct post *post = INPUT_OF(post, &request->op);
@@ -141,7 +149,8 @@ static void add_members(void *context, struct request *request)
 
     if (!post->creation.is_new)
         return;
-    if (batch->cancelled_by != NULL || (batch->is_sealed && !post->has_open_option)) {
+    if (batch->cancelled_by != NULL ? !may_join_cancelled(post)
+                                    : batch->is_sealed && !post->has_open_option) {
         err_coded(&request->op.err, RC_CONFLICT, "wrong_state", "%s",
                   batch->cancelled_by != NULL
                       ? "the batch is cancelled, so no items can be added"
@@ -156,7 +165,7 @@ static void add_members(void *context, struct request *request)
         return;
     if (post->has_open_option)
         batch->is_sealed = !post->stays_open;
-    if (batch->finished_at != 0)
+    if (batch->finished_at != 0 && batch->cancelled_by == NULL)
         batch_resume(batch);
 }
 

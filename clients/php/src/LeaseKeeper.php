@@ -41,14 +41,12 @@ final class LeaseKeeper
     /** From now on it keeps this job's lease, or none. */
     public function keep(?Job $job): void
     {
-        $this->ensureRunning();
         $this->tell($job === null ? null : [$job->id, $job->token, false]);
     }
 
     /** It acks this job soon, unless it is told something else first. It does so even if the worker dies. */
     public function ackSoon(Job $job): void
     {
-        $this->ensureRunning();
         $this->tell([$job->id, $job->token, true]);
     }
 
@@ -58,14 +56,6 @@ final class LeaseKeeper
             proc_terminate($this->process, 9); // it may be in a request, and has nothing to lose
             proc_close($this->process);
             $this->process = null;
-        }
-    }
-
-    private function ensureRunning(): void
-    {
-        if ($this->process === null || !proc_get_status($this->process)['running']) {
-            $this->close();
-            $this->open();
         }
     }
 
@@ -82,13 +72,27 @@ final class LeaseKeeper
             ?: throw new \RuntimeException('cannot start the process that extends leases');
 
         // Not as arguments, where anyone could read the token.
-        $this->tell([$this->http->arguments(), $this->lease, $this->timeLimit]);
+        $this->write([$this->http->arguments(), $this->lease, $this->timeLimit]);
     }
 
     /** @param list<mixed>|null $line */
     private function tell(?array $line): void
     {
-        fwrite($this->pipes[0], ' ' . Json::encode($line) . "\n");
+        if (!$this->write($line)) {
+            $this->close();
+            $this->open();
+            $this->write($line);
+        }
+    }
+
+    /**
+     * False if the process has not been started, or has ended.
+     *
+     * @param list<mixed>|null $line
+     */
+    private function write(?array $line): bool
+    {
+        return $this->process !== null && @fwrite($this->pipes[0], ' ' . Json::encode($line) . "\n") !== false;
     }
 
     /** The second process. */

@@ -398,4 +398,19 @@ def test_a_part_that_says_open_can_go_to_a_batch_that_is_sealed_or_has_ended(bid
 
     add(open=True)
     bida.post(f"/v1/batches/{batch['id']}/cancel").expect(200)
-    bida.post(path, {"jobs": [{"payload": 2}], "open": False}).refused(409, "wrong_state")
+    assert add(open=False) == ("cancelled", 3)
+
+
+def test_jobs_that_are_added_to_a_cancelled_batch_are_skipped_until_a_retry(bida):
+    batch = bida.batch("ab", **CALLBACKS)
+    running, failing = bida.lease(max=2)
+    fail(bida, failing)
+    add_jobs(bida, batch, 2, open=False).expect(201)
+    bida.report("ack", running).expect(200)
+    add_jobs(bida, batch, 1, open=False).expect(201)
+
+    seen = bida.seen_batch(batch)
+    assert (seen["state"], seen["counts"]["skipped"], bida.lease()) == ("cancelled", 3, [])
+    assert events(bida) == ["catch", "finally"]
+    bida.retry_batch(batch).expect(200)
+    assert len(bida.lease(max=9)) == 4

@@ -8,6 +8,7 @@ from datetime import datetime, timezone
 import pytest
 
 from support.laravel import OWN_TABLES, Laravel, behind_nginx
+from support.peer import Answer
 from support.proxy import Proxy
 from support.server import PRINTING, free_port
 from support.waiting import until
@@ -196,6 +197,93 @@ def test_a_batch_counts_a_job_that_runs_twice_once_and_the_console_retries_it(bi
     drain(app, bida)
     assert (app.notes("a"), app.notes("b")) == (["1", "2"], ["1"])
     assert app.notes("end") == ["catch", "finally 1", "then 3", "finally 0"]
+
+
+def test_a_chain_in_a_batch_that_another_job_cancels_goes_on_after_a_retry(bida, app):
+    chain = "[new Job('a', ['await go']), new Job('b')]"
+    batch = {"id": app.do(f"echo Bus::batch([{chain}, new Job('c', ['throw'])])->dispatch()->id;")}
+    with app.working(count=2) as supervise:
+        until(lambda: supervise() and bida.seen_batch(batch)["state"] == "cancelled")
+        app.touch("go", "fixed-c")
+        until(lambda: bida.seen_batch(batch)["finished_at"])
+    assert app.notes("b") == []
+
+    app.artisan("queue:retry-batch", batch["id"])
+    drain(app, bida)
+    assert (app.notes("b"), bida.seen_batch(batch)["state"]) == (["1"], "succeeded")
+
+
+def test_a_batch_does_not_end_before_what_its_own_jobs_add(bida, app):
+    bida.restart(sources=[{"type": "outbox", "url": f"sqlite:{app.folder}/app.db"}])
+    until(lambda: bida.items_of("/v1/sources")[0]["state"] == "running")
+    app.env["BIDA_OUTBOX"] = "own"
+    app.do(
+        """$last = new Job('c', ['add-in-transaction d'], bida: ['group' => 'g']);
+        Bus::batch([[new Job('a', ['delete']), new Job('b'), $last]])
+            ->then(fn () => Notes::add('then', 1))->dispatch();"""
+    )
+    with app.working() as supervise:
+        until(lambda: supervise() and app.notes("then"))
+
+    assert app.notes() == ["a 1", "b 1", "c 1", "d 1", "then 1"]
+
+
+def test_the_rest_of_a_chain_runs_once_though_a_batch_in_it_is_retried(bida, app):
+    # Laravel 8 cannot chain a batch, so there the chain starts after it.
+    app.do(
+        """$batch = Bus::batch([new Job('a', ['throw'])])->allowFailures();
+        $canChain = class_exists(Illuminate\\Bus\\ChainedBatch::class);
+        $canChain || $batch->dispatch();
+        Bus::chain([...$canChain ? [$batch] : [], new Job('after')])->dispatch();"""
+    )
+    drain(app, bida)
+    app.touch("fixed-a")
+    app.artisan("queue:retry", "all")
+    drain(app, bida)
+
+    assert (app.notes("a")[-1], app.notes("after")) == ("1", ["1"])
+
+
+def test_a_key_drops_a_repeated_chain_but_not_another(bida, app):
+    app.do(
+        """foreach (['a', 'b', 'a'] as $name) {
+            Bus::chain([new Job('k', bida: ['key' => 'k']), new Job($name)])->onQueue('{default}')
+                ->dispatch();
+        }"""
+    )
+    drain(app, bida)
+
+    assert sorted(app.notes()) == ["a 1", "b 1", "k 1", "k 1"]
+
+
+def test_a_flush_and_a_fake_leave_other_jobs_alone(bida, app):
+    bida.dead_letter("other-app")
+    app.do("dispatch(new Job('a', ['fail']));")
+    drain(app, bida)
+    app.artisan("queue:flush")
+    app.do(
+        """dispatch(new Job('b'));
+        Bida::fake();
+        Illuminate\\Support\\Facades\\Artisan::call('queue:work', ['--once' => true, '--sleep' => 0]);"""
+    )
+
+    assert bida.counts("other-app") == {"failed": 1}
+    assert bida.counts("default") == {"cancelled": 1, "waiting": 1}
+
+
+def test_a_push_that_never_reached_php_costs_no_try(start, peer, tmp_path):
+    port = free_port()
+    queue = {"name": "default", "secret": SECRET, "retry": {"backoff": [2]}}
+    peer.answers(Answer(502))
+    bida = start(queues=[{**queue, "url": peer.url}], listen=f"127.0.0.1:{free_port()}")
+    app = Laravel.on(bida, tmp_path / "app", BIDA_PUSH_SECRET=SECRET)
+    app.do("dispatch(new Job('a'));")
+    until(lambda: bida.items("/v1/jobs")[0]["attempts"])
+
+    with behind_nginx(app.folder / "index.php", port, app.env):
+        bida.restart(queues=[{**queue, "url": f"http://127.0.0.1:{port}/bida/jobs"}])
+        until(lambda: app.notes("a"))
+    assert app.notes("a") == ["1"]
 
 
 def test_a_large_batch_goes_in_parts_and_takes_more_jobs_after_it_has_ended(bida, app):

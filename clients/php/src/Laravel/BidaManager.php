@@ -79,6 +79,21 @@ final class BidaManager
         return $name && $this->app['db']->connection($name)->transactionLevel() > 0;
     }
 
+    /** The callback runs at once, unless the outbox's connection is in a transaction. */
+    public function afterOutboxCommit(\Closure $callback): void
+    {
+        if ($this->isInOutboxTransaction()) {
+            $this->app['db']->connection($this->config['bida.outbox.connection'])->afterCommit($callback);
+        } else {
+            $callback();
+        }
+    }
+
+    public function isFaked(): bool
+    {
+        return $this->fake !== null;
+    }
+
     /**
      * From now on no request reaches bida.
      *

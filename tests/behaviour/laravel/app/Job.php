@@ -7,6 +7,7 @@ use Illuminate\Bus\Queueable;
 use Illuminate\Contracts\Queue\ShouldQueue;
 use Illuminate\Queue\InteractsWithQueue;
 use Illuminate\Queue\SerializesModels;
+use Illuminate\Support\Facades\DB;
 use Illuminate\Support\Facades\Notification;
 
 /** It notes each attempt, and does what its script says for that attempt. A file "fixed-NAME" overrides that. */
@@ -58,6 +59,7 @@ class Job implements ShouldQueue
             'exit' => exit(),
             'kill' => posix_kill(getmypid(), SIGKILL),
             'add' => $this->batch()->add([new Job($argument)]),
+            'add-in-transaction' => DB::transaction(fn () => $this->perform('add', $argument)),
             'cancel' => $this->batch()->cancel(),
             'chain' => (clone $this)->dispatchNextJobInChain(),
             'notify' => Notification::route('bida', '13800138000')->notify(new Text($argument)),

@@ -5,7 +5,9 @@ declare(strict_types=1);
 namespace Bida\Laravel\Bus;
 
 use Bida\Laravel\Queue\BidaJob;
+use Bida\Laravel\Queue\JobSender;
 use Illuminate\Bus\Batch;
+use Illuminate\Bus\ChainedBatch;
 
 /** A batch that bida counts. Its `then`, `catch` and `finally` are run by BatchCallbacks. */
 final class BidaBatch extends Batch
@@ -49,7 +51,16 @@ final class BidaBatch extends Batch
     public function runCallbacks(string $type, ?\Throwable $exception = null): void
     {
         foreach ($this->options[$type] ?? [] as $handler) {
-            $this->invokeHandlerCallback($handler, $this, $exception);
+            $invoke = fn () => $this->invokeHandlerCallback($handler, $this, $exception);
+            self::continuesChain($handler) ? JobSender::once("after:$this->id", $invoke) : $invoke();
         }
+    }
+
+    /** Laravel goes on with a chain from the `finally` of a batch in it, which runs again after a retry. */
+    private static function continuesChain(mixed $handler): bool
+    {
+        return is_object($handler)
+            && method_exists($handler, 'getClosure')
+            && (new \ReflectionFunction($handler->getClosure()))->getClosureScopeClass()?->name === ChainedBatch::class;
     }
 }

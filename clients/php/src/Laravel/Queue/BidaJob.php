@@ -32,6 +32,7 @@ final class BidaJob extends Job implements JobContract
         string $connectionName,
         public readonly Source $source,
         private readonly Reporter $reporter,
+        private readonly int $unreachedAttempts = 0,
     ) {
         $this->container = $container;
         $this->connectionName = $connectionName;
@@ -58,6 +59,9 @@ final class BidaJob extends Job implements JobContract
             parent::fire();
         } finally {
             self::$running = $outer;
+            if ($this->isDeleted()) {
+                $this->reportSuccess();
+            }
         }
     }
 
@@ -68,7 +72,7 @@ final class BidaJob extends Job implements JobContract
 
     public function attempts(): int
     {
-        return $this->source->attempt;
+        return $this->source->attempt - $this->unreachedAttempts;
     }
 
     /** @return array<string, mixed> */
@@ -89,9 +93,8 @@ final class BidaJob extends Job implements JobContract
 
         if ($this->hasFailed()) {
             $this->reportFailure(Failure::of($this->exception ?? new ManuallyFailedException(), 'permanent'));
-        } elseif (!$this->isReported) {
-            $this->isReported = true;
-            $this->reporter->succeed($this->source);
+        } elseif ($this->source->batch === null || self::$running !== $this) {
+            $this->reportSuccess(); // otherwise fire() does it, once the next job of a chain is in the batch
         }
     }
 
@@ -134,6 +137,14 @@ final class BidaJob extends Job implements JobContract
     {
         foreach (array_splice($this->afterCallbacks, 0) as $callback) {
             $callback();
+        }
+    }
+
+    private function reportSuccess(): void
+    {
+        if (!$this->isReported) {
+            $this->isReported = true;
+            $this->reporter->succeed($this->source);
         }
     }
 

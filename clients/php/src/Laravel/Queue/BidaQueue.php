@@ -82,7 +82,7 @@ final class BidaQueue extends Queue implements QueueContract, ClearableQueue
 
     public function pop(mixed $queue = null): ?BidaJob
     {
-        $job = $this->leases->next($this->getQueue($queue));
+        $job = $this->bida->isFaked() ? null : $this->leases->next($this->getQueue($queue));
         return $job === null ? null : new BidaJob($this->container, $this->connectionName, $job, $this->leases);
     }
 
@@ -125,7 +125,9 @@ final class BidaQueue extends Queue implements QueueContract, ClearableQueue
     public function getQueue(mixed $queue): string
     {
         $name = ($queue instanceof \BackedEnum ? $queue->value : $queue) ?: $this->default;
-        return (string) (method_exists($this, 'resolveQueue') ? $this->resolveQueue($name) : $name);
+        $name = method_exists($this, 'resolveQueue') ? $this->resolveQueue($name) : $name;
+
+        return trim((string) $name, '{}'); // Redis Cluster needs those braces
     }
 
     /** @return array<string, mixed> */

@@ -53,6 +53,14 @@ final class FailedJobs implements FailedJobProviderInterface, PrunableFailedJobP
         return [...$ids, ...$this->askOthers(fn (): array => $this->others->ids($queue)) ?? []];
     }
 
+    public function count(mixed $connection = null, mixed $queue = null): int
+    {
+        $isOwn = $connection === null || $this->connector->serves($connection);
+        $others = $this->askOthers(fn (): int => $this->others->count($connection, $queue));
+
+        return ($isOwn ? iterator_count($this->deadLetters(queue: $queue)) : 0) + $others;
+    }
+
     /** @param mixed $id The job's id in bida, or its UUID. */
     public function find(mixed $id): ?object
     {
@@ -148,15 +156,16 @@ final class FailedJobs implements FailedJobProviderInterface, PrunableFailedJobP
         ];
     }
 
+    /** Other programs may have dead letters in the same bida, and those stay. */
     private function clear(?\DateTimeInterface $before, string $reason): int
     {
-        return $this->bida->asAdmin(static function (Client $admin) use ($before, $reason): int {
-            $fields = ['before' => $before?->format('Y-m-d\TH:i:s.vP'), 'reason' => $reason];
+        return $this->bida->asAdmin(function (Client $admin) use ($before, $reason): int {
             $count = 0;
-
-            foreach ($admin->queues->list() as $queue) {
-                if ($queue['counts']['failed'] > 0) {
-                    $count += $admin->queues->clear($queue['name'], 'failed', ...$fields)['count'];
+            foreach ($this->deadLetters() as $job) {
+                $isOld = $before === null || new \DateTimeImmutable($job['finished_at']) < $before;
+                if ($isOld && Payloads::isFromLaravel(Job::fromItem(['attempt' => 0] + $job))) {
+                    $admin->jobs->cancel($job['id'], reason: $reason);
+                    $count++;
                 }
             }
             return $count;

@@ -6,6 +6,7 @@ namespace Bida\Laravel\Queue;
 
 use Bida\Json;
 use Bida\Key;
+use Illuminate\Contracts\Queue\ShouldBeUnique;
 
 /** One Laravel job, with the fields that bida stores it under. */
 final class JobPost
@@ -40,10 +41,14 @@ final class JobPost
             return new self($payload, $uuid, $fields);
         }
 
-        $post = new self($payload, $uuid, $fields + self::optionalFieldsOf($job));
+        $post = new self($payload, $uuid, $fields + self::optionalFieldsOf($job, $delay));
         $key = self::ask($job, 'bidaKey');
 
-        return $key === null ? $post : $post->withKey("$name:$key");
+        if ($key !== null && $job instanceof ShouldBeUnique) {
+            // A repeat would never run, so nothing would release its lock.
+            throw new \LogicException($job::class . ' has a bidaKey(), so it must not implement ShouldBeUnique');
+        }
+        return $key === null ? $post : $post->withKey(self::identityOf($job, $key));
     }
 
     /** The same payload may be pushed again on purpose, so its UUID cannot be the key. */
@@ -82,9 +87,9 @@ final class JobPost
     }
 
     /** @return array<string, mixed> */
-    private static function optionalFieldsOf(object $job): array
+    private static function optionalFieldsOf(object $job, int $delay): array
     {
-        $fields = self::debounceOf($job);
+        $fields = $delay > 0 || isset($job->batchId) ? [] : self::debounceOf($job);
 
         foreach (array_slice(Tags::of($job), 0, self::MOST_TAGS) as $tag) {
             $fields['tags'][] = self::cut($tag);
@@ -116,7 +121,14 @@ final class JobPost
         }
         $sameness = self::ask($job, 'bidaUnique') ?? hash('sha256', serialize(clone $job));
 
-        return ['debounce' => $wait, 'unique' => self::shorten($job::class . ":$sameness")];
+        return ['debounce' => $wait, 'unique' => self::shorten(self::identityOf($job, $sameness))];
+    }
+
+    /** A job carries the rest of its chain, which must not be dropped for another chain's. */
+    private static function identityOf(object $job, string $label): string
+    {
+        $rest = empty($job->chained) ? '' : ':' . hash('sha256', implode($job->chained));
+        return $job::class . ":$label$rest";
     }
 
     /** This is for a label that people read. One that tells jobs apart is shortened by the next method. */

@@ -4,7 +4,6 @@ declare(strict_types=1);
 
 namespace Bida\Laravel\Queue;
 
-use Bida\Error\Conflict;
 use Bida\Error\NotFound;
 use Bida\Json;
 use Bida\Key;
@@ -17,13 +16,29 @@ final class JobSender
     private const JOBS_A_PART = 1000;
     private const BYTES_A_PART = 2 << 20;
 
+    private static ?string $onceKey = null;
+
     public function __construct(private readonly BidaManager $bida)
     {
+    }
+
+    /** Runs a callback that dispatches one job. A later call with the same key posts nothing. */
+    public static function once(string $key, \Closure $dispatch): void
+    {
+        self::$onceKey = $key;
+        try {
+            $dispatch();
+        } finally {
+            self::$onceKey = null;
+        }
     }
 
     /** @return string The job's id. The outbox gives no reply, so it is then its UUID. */
     public function send(string $queue, JobPost $post): string
     {
+        if (self::$onceKey !== null && !$post->hasOwnKey()) {
+            $post = $post->withKey(self::$onceKey);
+        }
         $reply = $this->post(self::queuePath($queue), $post->toJson(), [$post]);
 
         // The id comes first. Decoding the whole job would cost a tenth of the dispatch.
@@ -39,25 +54,27 @@ final class JobSender
     }
 
     /**
-     * The batch stays open until the last part, so that it cannot end between two of them.
+     * A job's own batch must get its additions before its ack, and the outbox could be slower. They cannot be
+     * lost meanwhile, as the job would then run again.
      *
      * @param list<JobPost> $posts
      */
     public function addToBatch(string $batchId, string $queue, array $posts): void
     {
         $parts = self::partsOf($posts);
+        $path = "/v1/batches/$batchId/items";
+        $isOwnBatch = BidaJob::running()?->source->batch === $batchId;
 
         foreach ($parts as $index => $part) {
+            // The batch stays open until the last part, so that it cannot end between two of them.
             $fields = Json::encode(['key' => Key::make(), 'queue' => $queue, 'open' => $index < count($parts) - 1]);
             $body = substr($fields, 0, -1) . ',"jobs":' . self::listOf($part) . '}';
 
-            try {
-                $this->post("/v1/batches/$batchId/items", $body, $part);
-            } catch (Conflict $error) {
-                if ($error->reason !== 'wrong_state') {
-                    throw $error;
-                }
-                return; // the batch is cancelled, so these jobs would be skipped anyway
+            if ($isOwnBatch) {
+                $request = new Request('POST', $path, $body);
+                $this->bida->afterOutboxCommit(fn () => $this->bida->client()->transport->send($request));
+            } else {
+                $this->post($path, $body, $part);
             }
         }
     }
