@@ -7,6 +7,7 @@ void err_clear(struct err *err)
 {
     err->rc = RC_OK;
     err->code = NULL;
+    err->for_customer = NULL;
     err->field[0] = '\0';
     err->detail[0] = '\0';
 }

@@ -14,6 +14,7 @@ enum rc {
     RC_CONFLICT,        /* the record's state does not allow it */
     RC_CHANGED,         /* the record is no longer as the caller saw it */
     RC_GONE,            /* the record's time is over */
+    RC_WRONG_CODE,      /* a guess is wrong; `tries_left` says how many more may follow */
     RC_TOO_LARGE,       /* a documented limit is exceeded */
     RC_LONG_URL,        /* the request's URL is too long */
     RC_LONG_HEADERS,    /* the request's headers are too long */
@@ -33,6 +34,8 @@ struct err {
     char field[ERR_FIELD_SIZE];   /* a JSON pointer to the input at fault, or empty */
     char detail[ERR_DETAIL_SIZE]; /* the cause, which may be truncated */
     int64_t retry_after_ms;       /* only with RC_TOO_MANY */
+    int64_t tries_left;           /* only with RC_WRONG_CODE */
+    const char *for_customer;     /* a constant sentence in Chinese, or NULL for the usual one */
 };
 
 void err_clear(struct err *err);

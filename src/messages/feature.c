@@ -4,10 +4,13 @@
 #include "base/text/text.h"
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
+#include "messages/cost/budgets.h"
 #include "messages/delivery/delivery.h"
+#include "messages/delivery/unreadable_pushes.h"
 #include "messages/intake/intake.h"
 #include "messages/policy/suppressions.h"
 #include "messages/records/store.h"
+#include "messages/replies/replies.h"
 #include "messages/routes/routes.h"
 
 #define PRUNE_JOB_ID 3
@@ -60,12 +63,15 @@ static int64_t longest_timeout_ms(const struct message_settings *settings, enum 
 
 static int64_t prune(void *context, struct txn *txn)
 {
+    const struct job_settings *jobs = AS_FEATURE(messages, context)->jobs->settings;
     bool has_more = false;
 
-    (void)context;
+    has_more |=
+        reply_store_prune(txn, txn->now_ms - jobs->retention_ms, PRUNE_SLICE) == PRUNE_SLICE;
+    has_more |= usage_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |= window_counters_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
     has_more |= vendor_ids_prune(txn, PRUNE_SLICE) == PRUNE_SLICE;
-    return has_more ? 0 : PRUNE_PAUSE_MS;
+    return has_more ? 0 : min_i64(PRUNE_PAUSE_MS, prune_pause_ms(jobs));
 }
 
 static void check_provider(struct node *node, const struct provider *provider)
@@ -78,6 +84,10 @@ static void check_provider(struct node *node, const struct provider *provider)
                   "nothing; set \"providers\" to send",
                   provider->name);
     }
+    if (node->messages->settings->budgets.count > 0 && provider->prices.count == 0 &&
+        provider_has_channel(provider, CHANNEL_SMS))
+        node_warn(node, "the provider %s has no price_per_1000, so no budget counts its texts",
+                  provider->name);
     if (provider->tenant != NULL)
         node_check_tenant(node, provider->tenant, "the provider", provider->name);
     if (provider->hook_secret != NULL && strlen(provider->hook_secret) < SHORTEST_SAFE_SECRET)
@@ -138,7 +148,7 @@ static void init(void *self, struct node *node)
 
     messages->status_query_queue = status_query_queue(messages);
     jobs_add_builtin(node->jobs, &messages->status_query_queue);
-    periodic_add(node->jobs, (struct periodic_job){ PRUNE_JOB_ID, "@sweep", prune, NULL });
+    periodic_add(node->jobs, (struct periodic_job){ PRUNE_JOB_ID, "@sweep", prune, messages });
 }
 
 static bool only_prints(const struct messages *messages)
@@ -199,6 +209,9 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
     struct list healths = providers_read_health(txn, providers);
 
     write_counts(txn, out);
+    budgets_write_metrics(messages, txn, out);
+    replies_write_metrics(txn, out);
+    unreadable_pushes_write_metrics(txn, out);
     metrics_describe(out, "bida_provider_up", "gauge",
                      "1, or 0 while a provider is resting, throttled or paused.");
     for (size_t i = 0; i < providers->count; i++) {
@@ -218,6 +231,7 @@ static void list_event_types(struct list *types)
         if (message_event_types[state] != NULL)
             list_append(types, message_event_types[state]);
     }
+    list_append(types, REPLY_EVENT);
 }
 
 const struct feature messages_feature = {
@@ -229,10 +243,12 @@ const struct feature messages_feature = {
     .init = init,
     .routes = ROUTE_TABLES(message_post_routes, message_query_routes, message_manage_routes,
                            template_routes, suppression_routes, inbox_routes, provider_routes,
-                           erasure_routes, webhook_secret_routes, message_check_routes),
-    .add_hooks = receipts_add_hooks,
+                           erasure_routes, webhook_secret_routes, message_check_routes,
+                           usage_routes, reply_routes),
+    .add_hooks = provider_hooks_add,
     .write_metrics = write_metrics,
     .erasers = message_erasers,
+    .audit = usage_audit,
     .reloaded = (const char *const[]){ "providers", NULL },
     .check_reload = check_reload,
     .reload = reload,

@@ -17,6 +17,9 @@ struct messages {
     struct jobs *jobs;
     struct queue queues[CHANNEL_COUNT];
     struct queue status_query_queue;
+
+    /* Whoever makes secret messages sets this, and learns of each change of their states. */
+    void (*secret_changed)(struct txn *txn, const struct message *message);
 };
 
 /* This key is signalled when the message leaves the state `queued`. */

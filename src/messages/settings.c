@@ -1,8 +1,11 @@
 #include "messages/settings.h"
 
+#include "base/os/zone.h"
 #include "base/text/text.h"
 #include "core/jobs/settings.h"
 #include "messages/channels/phone.h"
+#include "messages/cost/budgets.h"
+#include "messages/replies/opt_out_words.h"
 
 #define MAX_COUNTRY_DIGITS 3
 
@@ -35,6 +38,11 @@ static const struct setting section_settings[] = {
     { "quiet_hours", "The hours of the day in which promotions wait, on every channel but inbox.",
       SETTING_SECTION(quiet_hours_settings) },
     { "caps", "The limits on how many SMS one phone may get.", SETTING_LIST(cap_settings) },
+    { "timezone", "The time zone of the days and months in usage and budgets.",
+      SETTING_OTHER("a time zone", "Asia/Shanghai if default_country is +86, or else UTC") },
+    { "budgets", "The limits on what each tenant's SMS may cost.", SETTING_LIST(budget_settings) },
+    { "opt_out_words", "A reply that is one of these words stops promotions to its sender.",
+      SETTING_OTHER("a list of words", USUAL_OPT_OUT_WORDS) },
     { 0 },
 };
 
@@ -93,6 +101,11 @@ void message_settings_read(struct message_settings *settings, struct fields *roo
     settings->quiet = quiet_hours_read(&section);
     settings->caps = list_in(root->arena);
     fields_each(&section, "caps", read_cap, &settings->caps);
+    settings->timezone =
+        text_or(zone_read(&section, "timezone"),
+                text_is(settings->default_country, "86") ? "Asia/Shanghai" : "UTC");
+    settings->budgets = budgets_read(&section);
+    settings->opt_out_words = opt_out_words_read(&section);
     fields_close(&section);
 
     struct list *providers = arena_alloc(root->arena, sizeof *providers);

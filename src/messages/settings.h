@@ -19,6 +19,9 @@ struct message_settings {
     struct retry_policy retry;
     struct quiet_hours quiet;
     struct list caps;
+    const char *timezone;
+    struct list budgets;
+    struct map opt_out_words;
     const struct list *_Atomic providers;
 };
 

@@ -2,19 +2,20 @@
 #include "server/settings.h"
 
 /* The row ROW(jobs) stands for the constant jobs_feature, in that feature's folder. */
-#define FEATURES(ROW) \
-    ROW(jobs)         \
-    ROW(alerts)       \
-    ROW(activity)     \
-    ROW(audits)       \
-    ROW(rejects)      \
-    ROW(blocks)       \
-    ROW(messages)     \
-    ROW(batches)      \
-    ROW(schedules)    \
-    ROW(collectors)   \
-    ROW(packets)      \
-    ROW(tracking)     \
+#define FEATURES(ROW)  \
+    ROW(jobs)          \
+    ROW(alerts)        \
+    ROW(activity)      \
+    ROW(audits)        \
+    ROW(rejects)       \
+    ROW(blocks)        \
+    ROW(messages)      \
+    ROW(batches)       \
+    ROW(verifications) \
+    ROW(schedules)     \
+    ROW(collectors)    \
+    ROW(packets)       \
+    ROW(tracking)      \
     ROW(sources)
 
 #define DECLARE(name) extern const struct feature name##_feature;

@@ -1,6 +1,8 @@
-/* Vendors' receipts, which come without a token. Each vendor's reader gets each input. */
+/* Vendors' receipts and replies, which come without a token. Each vendor's reader gets each input.
+ */
 #include "fuzz.h"
 
+#include "base/text/text.h"
 #include "messages/providers/provider.h"
 #include "request.h"
 
@@ -16,10 +18,16 @@ static void read_receipts(const struct provider_type *type, struct slice body)
 {
     struct request *request = request_with(body);
     struct provider provider = { .name = type->name, .type = type };
-    struct list receipts = list_in(request->arena);
+    struct provider_push push = {
+        .provider = &provider,
+        .receipts = list_in(request->arena),
+        .texts = list_in(request->arena),
+    };
 
-    type->read_receipts(&provider, request, &receipts);
-    LIST_EACH (struct receipt, receipt, &receipts)
+    type->read_push(&push, request);
+    LIST_EACH (struct inbound_text, text, &push.texts)
+        REQUIRE(text_is_utf8(slice_of(text_fold(request->arena, text->text))));
+    LIST_EACH (struct receipt, receipt, &push.receipts)
         REQUIRE(receipt->message_id != 0 || receipt->vendor_id != NULL);
     request_free(request);
 }

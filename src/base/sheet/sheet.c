@@ -1,6 +1,7 @@
 #include "base/sheet/sheet.h"
 
 #include <csv.h>
+#include <ctype.h>
 #include <glib.h>
 
 #include "base/text/text.h"
@@ -262,4 +263,17 @@ bool sheet_header_is(const char *header, const char *name)
     g_free(found);
     g_free(sought);
     return is_same;
+}
+
+void sheet_put_cell(struct buf *out, const char *text)
+{
+    bool is_formula = *text != '\0' && strchr(SHEET_ESCAPED_STARTS, *text) != NULL;
+    bool would_lose_zeros = text[0] == '0' && isdigit((unsigned char)text[1]);
+
+    if (!is_formula && !would_lose_zeros && strpbrk(text, ",;|\t\"\r\n") == NULL) {
+        buf_printf(out, "%s,", text);
+        return;
+    }
+    buf_printf(out, "\"%s%s\",", is_formula || would_lose_zeros ? "'" : "",
+               text_replace(out->arena, text, "\"", "\"\""));
 }

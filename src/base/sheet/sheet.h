@@ -1,14 +1,16 @@
-/* sheet.h - reads the rows of a CSV file as spreadsheets save it. One thread at a time.
+/* sheet.h - reads and writes CSV files as spreadsheets do. One thread at a time.
  *
  * It takes UTF-8 with or without a byte order mark, any line ending, and commas, semicolons, tabs
  * or bars between the cells. It holds one row at a time. */
 #ifndef BASE_SHEET_SHEET_H
 #define BASE_SHEET_SHEET_H
 
+#include "base/buf.h"
 #include "base/error.h"
 #include "base/list.h"
 
 #define SHEET_MAX_ROW_SIZE MIB
+#define SHEET_CONTENT_TYPE "text/csv; charset=utf-8"
 #define SHEET_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* This is the `code` of the error for text that is not UTF-8. */
@@ -47,5 +49,11 @@ const char *sheet_cell_problem(const char *cell);
 
 /* Compares a header with `name`, ignoring letter case, width, spaces and punctuation. */
 bool sheet_header_is(const char *header, const char *name);
+
+/* A spreadsheet may run a cell that starts with one of the first four. */
+#define SHEET_ESCAPED_STARTS "=+-@'"
+
+/* Appends a cell and a comma. An apostrophe keeps it from being taken for a formula or a number. */
+void sheet_put_cell(struct buf *out, const char *text);
 
 #endif

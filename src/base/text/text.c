@@ -268,3 +268,19 @@ bool text_matches_any(const char *patterns, const char *text)
     }
     return false;
 }
+
+const char *text_fold(struct arena *arena, const char *text)
+{
+    char *folded = g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+    struct buf word = buf_in(arena);
+
+    for (const char *at = folded; at != NULL && *at != '\0'; at = g_utf8_next_char(at)) {
+        gunichar character = g_unichar_toupper(g_utf8_get_char(at));
+        char bytes[sizeof(gunichar)];
+
+        if (g_unichar_isalnum(character))
+            buf_add(&word, (struct slice){ bytes, (size_t)g_unichar_to_utf8(character, bytes) });
+    }
+    g_free(folded);
+    return buf_text(&word);
+}

@@ -48,6 +48,10 @@ const char *text_escape_markup(struct arena *arena, const char *text, const char
  * copied text. Every kind of space becomes an ASCII space. */
 const char *text_visible(struct arena *arena, const char *text);
 
+/* Returns only the letters and digits of a UTF-8 text, in upper case and at their usual width. So
+ * " ｔｄ " and "TD。" give the same result. */
+const char *text_fold(struct arena *arena, const char *text);
+
 /* Returns `text` without the ASCII white space around it. */
 struct slice text_trim(struct slice text);
 

@@ -38,6 +38,8 @@ bool customer_reads_chinese(const struct request *request)
 
 const char *customer_message(const struct err *err)
 {
+    if (err->for_customer != NULL)
+        return err->for_customer;
     if (problem_status(err->rc) == STATUS_UNAVAILABLE)
         return "当前参与人数过多，请稍后再试";
     if (err->rc == RC_TOO_MANY)

@@ -18,6 +18,7 @@ static const struct problem_kind kinds[] = {
     [RC_CONFLICT] = { 409, "Conflict", "conflict" },
     [RC_CHANGED] = { 412, "Precondition Failed", "changed" },
     [RC_GONE] = { 410, "Gone", "expired" },
+    [RC_WRONG_CODE] = { 422, "Unprocessable Content", "wrong_code" },
     [RC_TOO_LARGE] = { 413, "Content Too Large", "too_large" },
     [RC_LONG_URL] = { 414, "URI Too Long", "too_large" },
     [RC_LONG_HEADERS] = { 431, "Request Header Fields Too Large", "too_large" },
@@ -43,4 +44,6 @@ void problem_put_members(struct buf *out, const struct err *err)
     json_put_text(out, "detail", err->detail);
     if (err->field[0] != '\0')
         json_put_text(out, "field", err->field);
+    if (err->rc == RC_WRONG_CODE)
+        json_put_int(out, "tries_left", err->tries_left);
 }

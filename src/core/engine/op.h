@@ -3,8 +3,8 @@
  * The submitting thread owns the memory, and does not touch it from engine_submit until `done`.
  *
  * An operation may run more than once: after a rollback, and after each wait. So `run` resets any
- * results that it keeps in its input, does no I/O except SQL, refuses before it writes, and leaves
- * every other lasting effect to txn_on_end. */
+ * results that it keeps in its input, does no I/O except SQL, refuses before it writes anything
+ * but a record of that refusal, and leaves every other lasting effect to txn_on_end. */
 #ifndef CORE_ENGINE_OP_H
 #define CORE_ENGINE_OP_H
 

@@ -255,10 +255,72 @@ static const struct db_step version_7[] = {
     { .sql = "ALTER TABLE bida_callbacks ADD batch_payload {bytes}" },
 };
 
+static const struct db_step version_8[] = {
+    { .sql = "ALTER TABLE bida_messages ADD is_secret SMALLINT NOT NULL DEFAULT 0" },
+    { .sql = "ALTER TABLE bida_messages ADD segments BIGINT" },
+    { .sql = "CREATE TABLE bida_usage ("
+             "  tenant {name} NOT NULL,"
+             "  grouped_by SMALLINT NOT NULL,"
+             "  day_number BIGINT NOT NULL,"
+             "  subject {name} NOT NULL,"
+             "  slot INTEGER NOT NULL,"
+             "  attempts BIGINT NOT NULL,"
+             "  segments BIGINT NOT NULL,"
+             "  millifen BIGINT NOT NULL,"
+             "  PRIMARY KEY (tenant, grouped_by, day_number, subject, slot)"
+             ") {keyed_table}" },
+    { .sql = "CREATE INDEX bida_usage_by_day ON bida_usage (day_number)" },
+
+    { .sql = "CREATE TABLE bida_replies ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  sender {name} NOT NULL,"
+             "  body {text} NOT NULL,"
+             "  provider {text} NOT NULL,"
+             "  message_id BIGINT,"
+             "  is_opt_out SMALLINT NOT NULL,"
+             "  written_at BIGINT NOT NULL,"
+             "  created_at BIGINT NOT NULL"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_replies_by_tenant ON bida_replies (tenant {and_id})" },
+    { .sql = "CREATE INDEX bida_replies_by_sender ON bida_replies (tenant, sender {and_id})" },
+    { .sql = "CREATE INDEX bida_replies_by_time ON bida_replies (created_at)" },
+
+    { .sql = "CREATE TABLE bida_verifications ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  id BIGINT NOT NULL,"
+             "  tenant {text},"
+             "  country {text},"
+             "  code {text},"
+             "  tries_left BIGINT NOT NULL,"
+             "  expires_at BIGINT NOT NULL,"
+             "  resend_at BIGINT NOT NULL,"
+             "  message_id BIGINT NOT NULL,"
+             "  approved_at BIGINT NOT NULL,"
+             "  last_check {text},"
+             "  prune_at BIGINT NOT NULL"
+             ") {keyed_table}" },
+    { .sql = "CREATE INDEX bida_verifications_ending ON bida_verifications (prune_at)" },
+    { .sql = "CREATE TABLE bida_code_stats ("
+             "  tenant {name} NOT NULL,"
+             "  hour_number BIGINT NOT NULL,"
+             "  country {name} NOT NULL,"
+             "  provider {name} NOT NULL,"
+             "  slot INTEGER NOT NULL,"
+             "  sent BIGINT NOT NULL,"
+             "  approved BIGINT NOT NULL,"
+             "  unused BIGINT NOT NULL,"
+             "  delivered BIGINT NOT NULL,"
+             "  delivery_ms BIGINT NOT NULL,"
+             "  PRIMARY KEY (tenant, hour_number, country, provider, slot)"
+             ") {keyed_table}" },
+    { .sql = "CREATE INDEX bida_code_stats_by_hour ON bida_code_stats (hour_number)" },
+};
+
 static const struct db_migration *const migrations[] = {
     &first_version,          DB_MIGRATION(version_2), DB_MIGRATION(version_3),
     DB_MIGRATION(version_4), DB_MIGRATION(version_5), DB_MIGRATION(version_6),
-    DB_MIGRATION(version_7),
+    DB_MIGRATION(version_7), DB_MIGRATION(version_8),
 };
 
 static const struct db_table_info tables[] = {
@@ -288,7 +350,9 @@ static const struct db_table_info tables[] = {
     { "bida_workers", 1, NULL },      { "bida_steps", 1, NULL },
     { "bida_step_links", 2, NULL },   { "bida_step_parents", 1, NULL },
     { "bida_schedules", 1, "1 = 1" }, { "bida_group_delays", 1, NULL },
-    { "bida_job_tags", 2, NULL },
+    { "bida_job_tags", 2, NULL },     { "bida_usage", 5, "1 = 1" },
+    { "bida_replies", 1, "1 = 1" },   { "bida_verifications", 1, NULL },
+    { "bida_code_stats", 5, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

@@ -260,3 +260,18 @@ struct list phone_stored_spellings(struct arena *arena, const char *number)
     trunk_add_spellings(&spellings, digits);
     return spellings;
 }
+
+const char *phone_country(struct arena *arena, const char *number)
+{
+    return arena_printf(arena, "+%s", code_of(arena, number + 1));
+}
+
+const char *phone_read_prefix(struct arena *arena, const char *typed)
+{
+    const char *digits = typed + strspn(typed, "+0");
+    size_t count = strspn(digits, "0123456789");
+
+    if (count == 0 || count > E164_MAX_DIGITS || digits[count] != '\0')
+        return NULL;
+    return arena_printf(arena, "+%s", digits);
+}

@@ -14,6 +14,13 @@ const char *phone_normalize(struct arena *arena, const char *typed, const char *
 /* Returns `number` without "+" and, if it is of that country, without the calling code. */
 const char *phone_national(const char *number, const char *country);
 
+/* Returns the calling code of a normalized number, as in "+86". */
+const char *phone_country(struct arena *arena, const char *number);
+
+/* Reads the start of a number as settings give it: "+86", "0086" or 86. Returns it with its "+", or
+ * NULL if it is not one. */
+const char *phone_read_prefix(struct arena *arena, const char *typed);
+
 /* This is recipient_spellings for a phone number. */
 struct list phone_stored_spellings(struct arena *arena, const char *number);
 

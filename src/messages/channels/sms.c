@@ -29,4 +29,5 @@ const struct channel sms_channel = {
     .has_vendor_templates = true,
     .has_phone_numbers = true,
     .is_capped = true,
+    .has_segments = true,
 };

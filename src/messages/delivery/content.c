@@ -92,16 +92,19 @@ static enum rc check_complete(const struct message *message, struct slice html, 
     return RC_OK;
 }
 
+/* It also counts the segments, as the first provider that can send the message would. */
 static enum rc check_provider(const struct messages *messages, struct arena *arena,
-                              const struct message *message, const struct template *template,
+                              struct message *message, const struct template *template,
                               struct err *err)
 {
     struct list providers =
         message_settings_providers(messages->settings, arena, message->tenant, message->channel);
 
     LIST_EACH (struct provider, provider, &providers) {
-        if (provider_can_send(arena, provider, message, template))
+        if (provider_can_send(arena, provider, message, template)) {
+            message->segments = provider_count_segments(arena, provider, message);
             return RC_OK;
+        }
     }
 
     if (providers.count == 0) {

@@ -105,11 +105,13 @@ size_t vendor_ids_prune(struct txn *txn, size_t limit);
 /* receipts.c applies a vendor's report that it has a message, has delivered it or could not. The
  * result is the same if receipts come twice, out of order or before the send's own reply. */
 
-/* Appends a struct hook for each provider that has one. It runs on the thread that starts bida. */
-void receipts_add_hooks(void *self, struct list *hooks);
-
 /* A receipt is ignored unless it names a message that was given to its provider. */
 void receipts_apply(const struct messages *messages, struct txn *txn, const struct list *receipts);
+
+/* hooks.c takes what vendors push: receipts, and customers' replies. */
+
+/* Appends a struct hook for each provider that has one. It runs on the thread that starts bida. */
+void provider_hooks_add(void *self, struct list *hooks);
 
 /* state_sync.c keeps a message in step with its job and its receipt. It also updates the counts and
  * makes the events and alerts that must commit together with a change of state. */

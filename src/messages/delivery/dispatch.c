@@ -1,6 +1,7 @@
 #include "core/jobs/store/job_store.h"
 #include "messages/channels/phone.h"
 #include "messages/channels/recipient.h"
+#include "messages/cost/budgets.h"
 #include "messages/delivery/content.h"
 #include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
@@ -20,6 +21,8 @@ struct dispatch {
     struct slice receivers_root;
     struct map suppressions;
     struct map templates;
+    struct budget_check budgets;
+    struct usage_changes usage;
     int64_t quiet_ms;
     struct list changed; /* These messages must be stored, as well as their jobs. */
     struct list status_queries;
@@ -87,6 +90,54 @@ static struct outgoing outgoing_for(const struct dispatch *dispatch, const struc
     };
 }
 
+/* Texts of one kind wait together, so a campaign that is out of money holds up nothing else. */
+static void wait_for_budget(struct dispatch *dispatch, const struct message *message,
+                            const struct budget *budget)
+{
+    struct txn *txn = dispatch->txn;
+    struct job *job = message->job;
+    int64_t within_ms = jobs_policy(dispatch->messages->jobs, txn, job).within_ms;
+    int64_t left_ms = job->first_due_at + within_ms - txn->now_ms;
+    struct wait_reason reason = {
+        .key = arena_printf(txn->arena, "budget %s", message_kind_names[message->kind]),
+        .wait_ms = min_i64(left_ms, budget_renews_in_ms(&dispatch->budgets, budget)),
+    };
+
+    if (left_ms > 0)
+        runner_block(dispatch->runner, job, reason);
+    else
+        job_refuse(job, moment_of(txn),
+                   job->error_class == CLASS_UNKNOWN ? CLASS_UNKNOWN : CLASS_BALANCE,
+                   "its budget was still used up when \"within\" had passed");
+}
+
+/* Charges the attempt, or makes the message wait and returns false. */
+static bool charge(struct dispatch *dispatch, struct message *message, struct outgoing *outgoing)
+{
+    if (!channel_of(message)->has_segments)
+        return true;
+
+    message->segments = provider_count_segments(dispatch->txn->arena, outgoing->provider, message);
+    outgoing->charge = charge_for(message, outgoing->provider, dispatch->budgets.today);
+
+    const struct budget *used_up = budget_check_spend(&dispatch->budgets, &outgoing->charge);
+
+    if (used_up != NULL)
+        wait_for_budget(dispatch, message, used_up);
+    else
+        usage_add(&dispatch->usage, &outgoing->charge);
+    return used_up == NULL;
+}
+
+static bool is_edited(const struct message *message)
+{
+    const struct message *original = message->original;
+
+    return g_strcmp0(message->body, original->body) != 0 ||
+           g_strcmp0(message->subject, original->subject) != 0 ||
+           message->segments != original->segments;
+}
+
 static void send_now(struct dispatch *dispatch, struct message *message,
                      const struct template *template, struct provider_choice choice)
 {
@@ -109,10 +160,9 @@ static void send_now(struct dispatch *dispatch, struct message *message,
         outgoing.has_ordered_params = picked.is_ordered;
     }
 
-    bool is_edited = g_strcmp0(message->body, message->original->body) != 0 ||
-                     g_strcmp0(message->subject, message->original->subject) != 0;
-
-    if (message->status_query_id != 0 || is_edited) {
+    if (!charge(dispatch, message, &outgoing))
+        return;
+    if (message->status_query_id != 0 || is_edited(message)) {
         message->status_query_id = 0;
         list_append(&dispatch->changed, message);
     }
@@ -185,12 +235,15 @@ void dispatch_start(void *context, struct runner *runner, struct txn *txn,
         .picker = provider_picker_open(runner, txn, &providers),
         .suppressions = suppressions_load(txn, &due),
         .templates = map_in(txn->arena),
+        .usage = usage_changes_in(txn),
         .quiet_ms =
             channels[channel]->is_local ? 0 : quiet_hours_wait_ms(&settings->quiet, txn->date_ms),
         .changed = list_in(txn->arena),
         .status_queries = list_in(txn->arena),
     };
 
+    if (channels[channel]->has_segments)
+        dispatch.budgets = budget_check_open(messages, txn, runner->tenant);
     if (channels[channel]->has_receivers) {
         const struct provider *first = list_first(providers);
 
@@ -204,6 +257,7 @@ void dispatch_start(void *context, struct runner *runner, struct txn *txn,
 
     circuits_close(&dispatch.picker.circuits);
     circuits_close(&dispatch.receivers.circuits);
+    usage_write(&dispatch.usage);
     message_store_update(txn, &dispatch.changed);
     jobs_save(messages->jobs, txn, &dispatch.status_queries);
 }

@@ -1,15 +1,11 @@
+#include "base/calendar.h"
 #include "base/text/text.h"
-#include "core/api/hooks.h"
 #include "core/jobs/rules/history.h"
+#include "messages/cost/days.h"
 #include "messages/delivery/delivery.h"
 #include "messages/providers/redact.h"
 #include "messages/records/store.h"
 #include "messages/templates/params.h"
-
-struct push {
-    const struct provider *provider;
-    struct list receipts;
-};
 
 static bool is_about(struct txn *txn, const struct receipt *receipt, const struct message *message)
 {
@@ -36,7 +32,11 @@ static const char *without_content(struct arena *arena, const char *error,
         list_append(&private, message->body);
     LIST_EACH (struct text_pair, param, &params)
         list_append(&private, param->value);
-    return error == NULL ? NULL : redact(arena, error, &private);
+    if (error == NULL)
+        return NULL;
+
+    /* By now a code has usually been erased, so any long number may be it. */
+    return redact(arena, message->is_secret ? redact_numbers(arena, error) : error, &private);
 }
 
 static void apply(struct txn *txn, const struct receipt *receipt, struct message *message)
@@ -56,6 +56,28 @@ static void apply(struct txn *txn, const struct receipt *receipt, struct message
     job_confirm(job, moment_of(txn), receipt->provider->name, "the provider says that it took it");
 }
 
+/* Replaces bida's count of segments with the vendor's, on the day of the attempt. */
+static void recount(const struct messages *messages, struct usage_changes *usage,
+                    const struct receipt *receipt, struct message *message)
+{
+    const struct job *job = message->job;
+
+    if (receipt->segments == 0 || message->segments == 0 ||
+        receipt->segments == message->segments || job->started_at == 0 ||
+        !text_is(job->original->provider, receipt->provider->name))
+        return;
+
+    int64_t day = day_at(messages->settings->timezone, calendar_date_of(job->started_at));
+    struct charge estimated = charge_for(message, receipt->provider, day);
+
+    message->segments = receipt->segments;
+
+    struct charge billed = charge_for(message, receipt->provider, day);
+
+    usage_remove(usage, &estimated);
+    usage_add(usage, &billed);
+}
+
 void receipts_apply(const struct messages *messages, struct txn *txn, const struct list *receipts)
 {
     struct db_args ids = db_args_in(txn->arena, receipts->count);
@@ -69,19 +91,24 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
     struct list confirmed = list_in(txn->arena);
     struct list confirmed_jobs = list_in(txn->arena);
     struct list sent_before = list_in(txn->arena);
+    struct usage_changes usage = usage_changes_in(txn);
 
     LIST_EACH (struct receipt, receipt, receipts) {
         struct message *message = map_get_id(&by_id, receipt->message_id);
 
-        if (is_about(txn, receipt, message))
+        if (is_about(txn, receipt, message)) {
+            recount(messages, &usage, receipt, message);
             apply(txn, receipt, message);
+        }
     }
+    usage_write(&usage);
 
     LIST_EACH (struct message, message, &found) {
         if (message->job->state != message->job->original->state) {
             list_append(&confirmed, message);
             list_append(&confirmed_jobs, message->job);
-        } else if (message->receipt != message->original->receipt) {
+        } else if (message->receipt != message->original->receipt ||
+                   message->segments != message->original->segments) {
             list_append(&sent_before, message);
         }
     }
@@ -90,60 +117,4 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
     message_store_update(txn, &confirmed);
     jobs_save(messages->jobs, txn, &confirmed_jobs);
     state_sync_messages(messages, txn, &sent_before);
-}
-
-static void run_pushes(struct txn *txn, const struct list *ops)
-{
-    const struct op *first = list_first(*ops);
-    struct list receipts = list_in(txn->arena);
-    struct list unmatched = list_in(txn->arena);
-
-    LIST_EACH (struct op, op, ops) {
-        const struct push *push = INPUT_OF(push, op);
-
-        LIST_EACH (struct receipt, pushed, &push->receipts) {
-            struct receipt *receipt = arena_alloc(txn->arena, sizeof *receipt);
-
-            *receipt = *pushed;
-            list_append(&receipts, receipt);
-            if (receipt->message_id == 0)
-                list_append(&unmatched, receipt);
-        }
-        buf_add_text(&op->reply, push->provider->type->receipt_format->reply);
-    }
-    vendor_ids_match(txn, &unmatched);
-    receipts_apply(first->context, txn, &receipts);
-}
-
-static void read_push(struct request *request, const void *subject)
-{
-    struct push *push = NEW_INPUT(push, request);
-
-    push->provider = subject;
-    push->receipts = list_in(request->arena);
-    push->provider->type->read_receipts(push->provider, request, &push->receipts);
-    request->op.weight = push->receipts.count;
-}
-
-void receipts_add_hooks(void *self, struct list *hooks)
-{
-    static const struct op_kind kind = { .run_all = run_pushes };
-    struct messages *messages = AS_FEATURE(messages, self);
-
-    LIST_EACH (struct provider, provider, messages->settings->providers) {
-        if (provider->hook_secret == NULL)
-            continue;
-
-        struct hook *hook = arena_alloc(hooks->arena, sizeof *hook);
-
-        *hook = (struct hook){
-            .name = provider->name,
-            .secret = provider->hook_secret,
-            .read = read_push,
-            .kind = &kind,
-            .context = messages,
-            .subject = provider,
-        };
-        list_append(hooks, hook);
-    }
 }

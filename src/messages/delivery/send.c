@@ -2,7 +2,7 @@
 #include "base/text/text.h"
 #include "core/jobs/health_store.h"
 #include "messages/delivery/delivery.h"
-#include "messages/policy/suppressions.h"
+#include "messages/replies/opt_outs.h"
 
 static struct verdict judge(struct attempt *attempt)
 {
@@ -50,6 +50,8 @@ static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing 
     copy.payload = arena_strdup(arena, source->payload);
     copy.receiver_key = arena_copy(arena, source->receiver_key);
     copy.template_id = arena_strdup(arena, source->template_id);
+    copy.charge.tenant = arena_strdup(arena, source->charge.tenant);
+    copy.charge.template_name = arena_strdup(arena, source->charge.template_name);
 
     copy.params = list_in(arena);
     LIST_EACH (struct text_pair, param, &source->params)
@@ -106,7 +108,10 @@ static void suppress(struct txn *txn, const struct attempt *attempt)
         .reason = text_excerpt(txn->arena, slice_of(attempt->report.verdict.error), JOB_MAX_ERROR),
     };
 
-    suppressions_add(txn, attempt->runner->tenant, outgoing->recipient, cause);
+    if (outgoing->has_opted_out)
+        opt_outs_add(txn, attempt->runner->tenant, outgoing->recipient, cause);
+    else
+        suppressions_add(txn, attempt->runner->tenant, outgoing->recipient, cause);
 }
 
 static void raise_unreadable_alert(const struct messages *messages, struct txn *txn,
@@ -135,6 +140,8 @@ static struct receipt *receipt_for(struct txn *txn, const struct outgoing *outgo
     receipt->provider = provider;
     receipt->message_id = outgoing->id;
     receipt->state = MESSAGE_SENT;
+    if (outgoing->segments != outgoing->charge.usage.segments)
+        receipt->segments = outgoing->segments;
     if (provider->hook_secret != NULL || provider->type->compose_query != NULL)
         receipt->vendor_id = outgoing->vendor_id;
     return receipt;
@@ -156,16 +163,30 @@ static void record_successes(const struct messages *messages, struct txn *txn,
         const struct attempt *attempt = list_at(succeeded, i);
         const struct receipt *receipt = receipts.items[i];
 
-        if (receipt->state != MESSAGE_SENT || !attempt->report.is_accepted)
+        if (receipt->state != MESSAGE_SENT || receipt->segments != 0 ||
+            !attempt->report.is_accepted)
             list_append(&informative, receipt);
     }
     receipts_apply(messages, txn, &informative);
+}
+
+/* A report that is repeated, or comes after its lease has ended, earns no refund. */
+static bool earns_refund(const struct attempt *attempt)
+{
+    const struct outgoing *outgoing = attempt->subject;
+    const struct report *report = &attempt->report;
+    bool may_be_billed =
+        report->verdict.class == CLASS_NONE || report->verdict.class == CLASS_UNKNOWN;
+
+    return outgoing->charge.usage.count > 0 && !may_be_billed && report->is_accepted &&
+           report->job->original->state == JOB_RUNNING;
 }
 
 void send_reported(void *context, struct txn *txn, const struct list *attempts)
 {
     const struct messages *messages = AS_FEATURE(messages, context);
     struct list succeeded = list_in(txn->arena);
+    struct usage_changes refunds = usage_changes_in(txn);
 
     LIST_EACH (struct attempt, attempt, attempts) {
         const struct outgoing *outgoing = attempt->subject;
@@ -175,6 +196,8 @@ void send_reported(void *context, struct txn *txn, const struct list *attempts)
         if (attempt->report.job == NULL)
             continue;
 
+        if (earns_refund(attempt))
+            usage_remove(&refunds, &outgoing->charge);
         if (verdict->class == CLASS_NONE)
             list_append(&succeeded, attempt);
         else if (verdict->class == CLASS_INVALID_RECIPIENT)
@@ -182,5 +205,6 @@ void send_reported(void *context, struct txn *txn, const struct list *attempts)
         else if (verdict->is_final)
             raise_unreadable_alert(messages, txn, outgoing->provider);
     }
+    usage_write(&refunds);
     record_successes(messages, txn, &succeeded);
 }

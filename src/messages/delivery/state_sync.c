@@ -32,11 +32,6 @@ static void make_event(struct state_sync *sync, const struct message *message, c
     events_make(jobs, sync->txn, &sync->new_jobs, event);
 }
 
-static bool was_accepted(enum message_state state)
-{
-    return state == MESSAGE_SENT || state == MESSAGE_DELIVERED || state == MESSAGE_UNDELIVERED;
-}
-
 /* A message that bida itself refused, as suppressed or capped, says nothing about the phone. */
 static bool counts_against_phone(const struct message *message)
 {
@@ -96,11 +91,14 @@ static void sync_message(struct state_sync *sync, struct message *message)
         render_again(sync, message);
     if (message->state == MESSAGE_UNKNOWN)
         status_query_open(sync->messages, txn, message, &sync->new_jobs);
+    if (message->is_secret)
+        sync->messages->secret_changed(txn, message);
     if (counts_against_phone(message))
         list_append(&sync->failures, message);
 
     /* A receipt can overtake the reply, and whoever listens for `sent` must still hear it. */
-    if (was_accepted(message->state) && !was_accepted(before) && message->state != MESSAGE_SENT)
+    if (message_was_accepted(message->state) && !message_was_accepted(before) &&
+        message->state != MESSAGE_SENT)
         make_event(sync, message, message_event_types[MESSAGE_SENT]);
     make_event(sync, message, message_event_types[message->state]);
 }

@@ -13,4 +13,7 @@ const char *message_read_recipient(const struct message_settings *settings, stru
 const char *message_query_recipient(const struct message_settings *settings, struct fields *query,
                                     enum channel_id channel);
 
+/* Does the same for the filter `from`. */
+const char *message_query_sender(const struct message_settings *settings, struct fields *query);
+
 #endif

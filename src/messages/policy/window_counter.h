@@ -1,5 +1,5 @@
-/* window_counter.h - counts the messages or failures of one phone in a sliding window, for caps and
- * alerts. The functions that take a transaction are for engine threads. The rest are pure. */
+/* window_counter.h - counts events in a sliding window, such as the messages or failures of one
+ * phone. The functions that take a transaction are for engine threads. The rest are pure. */
 #ifndef MESSAGES_POLICY_WINDOW_COUNTER_H
 #define MESSAGES_POLICY_WINDOW_COUNTER_H
 
@@ -10,6 +10,7 @@
 enum {
     WINDOW_COUNTER_ANY_KIND = KIND_COUNT, /* It counts every kind except codes. */
     WINDOW_COUNTER_FAILURES,
+    WINDOW_COUNTER_VERIFICATIONS,
     WINDOW_COUNTER_CATEGORY_COUNT,
 };
 

@@ -60,6 +60,7 @@ static const void *read_settings(struct fields *entry, struct provider *provider
     account->key.id = vendor_read_secret(entry, "access_key_id", provider);
     account->key.secret = vendor_read_secret(entry, "access_key_secret", provider);
     account->sign_name = vendor_read_required(entry, "sign_name");
+    provider->signature = account->sign_name;
     return account;
 }
 
@@ -131,7 +132,16 @@ static const struct receipt_format receipt_format = {
     .undelivered = "false 0",
     .code = "/err_code",
     .reason = "/err_msg",
+    .segments = "/sms_size",
     .reply = "{\"code\":0,\"msg\":\"ok\"}",
+};
+
+static const struct inbound_format inbound_format = {
+    .from = "/phone_number",
+    .text = "/content",
+    .vendor_id = "/sequence_id",
+    .time = "/send_time",
+    .country = CHINA,
 };
 
 static const char *filing_date(struct arena *arena, int64_t at_ms)
@@ -184,8 +194,9 @@ const struct provider_type aliyun_provider = {
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,
-    .read_receipts = vendor_read_receipts,
+    .read_push = vendor_read_push,
     .receipt_format = &receipt_format,
+    .inbound_format = &inbound_format,
     .compose_query = compose_query,
     .read_query_reply = read_query_reply,
 };

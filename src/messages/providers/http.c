@@ -261,7 +261,14 @@ static const struct receipt_format receipt_format = {
     .delivered = "delivered",
     .undelivered = "undelivered failed",
     .reason = "/error",
+    .segments = "/segments",
     .reply = "{\"success\":true}",
+};
+
+static const struct inbound_format inbound_format = {
+    .from = "/from",
+    .text = "/text",
+    .vendor_id = "/id",
 };
 
 const struct provider_type http_provider = {
@@ -271,6 +278,7 @@ const struct provider_type http_provider = {
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,
-    .read_receipts = vendor_read_receipts,
+    .read_push = vendor_read_push,
     .receipt_format = &receipt_format,
+    .inbound_format = &inbound_format,
 };

@@ -2,6 +2,8 @@
 
 #include "base/text/text.h"
 #include "core/api/hooks.h"
+#include "messages/cost/prices.h"
+#include "messages/cost/segments.h"
 
 #define DEFAULT_TIMEOUT_MS (10 * SECOND_MS)
 
@@ -34,11 +36,18 @@ const struct setting provider_settings[] = {
       "and at least 1.",
       SETTING_BURST },
     { "breaker", "The rules for an outage of the provider.", SETTING_SECTION(breaker_settings) },
-    { "hook_secret", "The secret in the URL for receipts, which it turns on.",
+    { "hook_secret", "The secret in the URL for receipts and replies, which it turns on.",
       SETTING_HOOK_SECRET },
     { "ask_after",
       "How long bida waits before it asks the vendor about a send with an unknown outcome.",
       SETTING_DURATION(1, MINUTE_MS, 3 * SECOND_MS) },
+    { "price_per_1000", "What a thousand segments of SMS cost, in fen.",
+      SETTING_INT(0, PRICE_MAX, NO_DEFAULT),
+      .values = "a number, or one for each prefix and a default" },
+    { "signature",
+      "What the vendor puts in 【】 before each mainland SMS, which counts towards its segments. "
+      "The default is the provider's sign_name.",
+      SETTING_PROVIDER_TEXT(NULL) },
     { 0 },
 };
 
@@ -109,7 +118,7 @@ static void read_provider(struct fields *entry, void *context)
         provider->destination.breaker = breaker_read(entry, true);
     else if (channels[type->channel]->has_receivers)
         provider->receivers_breaker = breaker_read(entry, false);
-    if (type->read_receipts != NULL)
+    if (type->read_push != NULL)
         provider->hook_secret = hook_read_secret(entry, "hook_secret");
     if (provider->hook_secret != NULL)
         list_append(&provider->secrets, provider->hook_secret);
@@ -117,6 +126,10 @@ static void read_provider(struct fields *entry, void *context)
         provider->ask_after_ms = setting_int(entry, "ask_after");
     if (type->read_settings != NULL)
         provider->details = type->read_settings(entry, provider);
+    if (provider_has_channel(provider, CHANNEL_SMS)) {
+        provider->prices = prices_read(entry);
+        provider->signature = text_or(setting_text(entry, "signature"), provider->signature);
+    }
     list_append(providers, provider);
 }
 
@@ -153,4 +166,12 @@ bool provider_can_send(struct arena *arena, const struct provider *provider,
     if (message->body != NULL && !provider->type->needs_template)
         return true;
     return template_vendor_id(arena, template, provider->name) != NULL;
+}
+
+int64_t provider_count_segments(struct arena *arena, const struct provider *provider,
+                                const struct message *message)
+{
+    if (!channel_of(message)->has_segments)
+        return 0;
+    return segments_for(arena, message->recipient, message->body, provider->signature);
 }

@@ -6,6 +6,7 @@
 #include "core/api/request.h"
 #include "core/jobs/rules/destination.h"
 #include "core/outbound/outbound.h"
+#include "messages/cost/usage.h"
 #include "messages/templates/template.h"
 
 #define PROVIDER_NAME_MAX_SIZE 64
@@ -24,6 +25,8 @@ struct provider {
     struct breaker receivers_breaker; /* It applies to each host and URL of its webhooks. */
     const char *hook_secret;          /* It is NULL if the provider takes no receipts. */
     int64_t ask_after_ms;             /* This is the delay before the first status query. */
+    struct list prices;               /* They are as prices.h describes. */
+    const char *signature;            /* The vendor adds it to mainland texts. It may be NULL. */
     struct list secrets;              /* Its errors must not quote these. */
     const void *details;              /* These are the settings of its type. */
 };
@@ -52,8 +55,10 @@ struct outgoing {
     bool has_ordered_params;
     bool has_fallback;         /* If this attempt fails, another provider can be tried at once. */
     struct slice receiver_key; /* A webhook is signed with it. */
+    struct charge charge;      /* It is all zeros if the channel has no segments. */
 
     /* The type's `judge` sets these. */
+    int64_t segments;      /* This is the vendor's own count, or 0. */
     const char *vendor_id; /* Receipts will use this id. It may be NULL. */
     bool has_opted_out;    /* The verdict is invalid_recipient only because of an opt-out. */
 };
@@ -65,6 +70,44 @@ struct receipt {
     const char *vendor_id;
     enum message_state state; /* It is sent, delivered or undelivered. */
     const char *error;        /* It says why the message is undelivered, and may be NULL. */
+    int64_t segments;         /* This is the vendor's own count, or 0. */
+};
+
+/* A vendor may itself stop all messages to a customer who asks for that, and start them again. */
+enum reply_effect {
+    REPLY_HAS_NO_EFFECT,
+    REPLY_STOPS,
+    REPLY_STARTS,
+};
+
+/* This is a text that a customer has written back. */
+struct inbound_text {
+    const char *from;    /* It is spelt as the vendor has it. */
+    const char *country; /* It is the vendor's calling code for national numbers, or NULL. */
+    const char *text;
+    const char *vendor_id; /* It may be NULL. */
+    int64_t date_ms;       /* It is 0 if the vendor does not say. */
+    enum reply_effect effect;
+};
+
+/* This is what one request to a provider's hook has brought. */
+struct provider_push {
+    const struct provider *provider;
+    struct list receipts;
+    struct list texts; /* The items are struct inbound_text. */
+    bool has_unreadable_item;
+    const char *answer; /* This is the body with which bida acknowledges it. */
+};
+
+/* These JSON pointers locate the parts of an inbound text. The first two are required. */
+struct inbound_format {
+    const char *from;
+    const char *text;
+    const char *calling_code; /* of `from` */
+    const char *vendor_id;
+    const char *time; /* in Unix seconds, or else a date and a time in Beijing */
+
+    const char *country; /* It is no pointer, but as in struct inbound_text. */
 };
 
 /* These JSON pointers locate the parts of a vendor's receipt. Only `status` is required. */
@@ -75,6 +118,7 @@ struct receipt_format {
     const char *status;
     const char *code;
     const char *reason;
+    const char *segments;
 
     const char *delivered; /* These two are patterns of statuses, for text_matches_any. */
     const char *undelivered;
@@ -119,10 +163,10 @@ struct provider_type {
     /* Judges the transfer. A type that contacts no server works here, and must not block. */
     struct verdict (*judge)(struct outgoing *outgoing, const struct transfer *transfer);
 
-    /* Appends the receipts of a push, or refuses the request. Set both of these, or neither. */
-    void (*read_receipts)(const struct provider *provider, struct request *request,
-                          struct list *receipts);
+    /* Fills in the push, or refuses the request. Set the first two of these, or none. */
+    void (*read_push)(struct provider_push *push, struct request *request);
     const struct receipt_format *receipt_format;
+    const struct inbound_format *inbound_format;
 
     /* A type has both or neither. A transfer that failed leaves the query unchanged. */
     void (*compose_query)(const struct status_query *query, int64_t now_ms,
@@ -173,5 +217,9 @@ bool provider_takes_templates(const struct provider *provider);
 /* Returns whether it accepts this recipient and content. `template` is the message's, or NULL. */
 bool provider_can_send(struct arena *arena, const struct provider *provider,
                        const struct message *message, const struct template *template);
+
+/* Returns what the provider will bill the message as, or 0 if its channel has no segments. */
+int64_t provider_count_segments(struct arena *arena, const struct provider *provider,
+                                const struct message *message);
 
 #endif

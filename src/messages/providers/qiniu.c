@@ -121,6 +121,6 @@ const struct provider_type qiniu_provider = {
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,
-    .read_receipts = vendor_read_receipts,
+    .read_push = vendor_read_push,
     .receipt_format = &receipt_format,
 };

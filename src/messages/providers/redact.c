@@ -55,3 +55,17 @@ const char *redact(struct arena *arena, const char *error, const struct list *pr
     }
     return buf_text(&out);
 }
+
+const char *redact_numbers(struct arena *arena, const char *error)
+{
+    struct buf out = buf_in(arena);
+
+    while (*error != '\0') {
+        size_t digits = strspn(error, "0123456789");
+        struct slice run = { error, max_size(digits, 1) };
+
+        buf_add(&out, digits >= CODE_BYTES ? slice_of(REDACTED) : run);
+        error += run.size;
+    }
+    return buf_text(&out);
+}

@@ -12,4 +12,7 @@
  * search for whole strings would not be enough. */
 const char *redact(struct arena *arena, const char *error, const struct list *private);
 
+/* Hides each run of four digits or more. */
+const char *redact_numbers(struct arena *arena, const char *error);
+
 #endif

@@ -71,6 +71,7 @@ static const void *read_settings(struct fields *entry, struct provider *provider
     account->key.secret = vendor_read_secret(entry, "secret_key", provider);
     account->app_id = vendor_read_required(entry, "sdk_app_id");
     account->sign_name = setting_text(entry, "sign_name");
+    provider->signature = account->sign_name;
     account->sender_id = setting_text(entry, "sender_id");
     account->region = vendor_read_required(entry, "region");
     return account;
@@ -140,6 +141,7 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
                               json_find_text(arena, result, "/Message"));
     }
     outgoing->vendor_id = json_find_text(arena, result, "/SerialNo");
+    outgoing->segments = vendor_read_segments(arena, result, "/Fee");
     return (struct verdict){ .class = CLASS_NONE };
 }
 
@@ -151,6 +153,14 @@ static const struct receipt_format receipt_format = {
     .code = "/errmsg",
     .reason = "/description",
     .reply = "{\"result\":0,\"errmsg\":\"OK\"}",
+};
+
+static const struct inbound_format inbound_format = {
+    .from = "/mobile",
+    .text = "/text",
+    .calling_code = "/nationcode",
+    .time = "/time",
+    .country = CHINA,
 };
 
 static void compose_query(const struct status_query *query, int64_t now_ms,
@@ -195,8 +205,9 @@ const struct provider_type tencent_provider = {
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,
-    .read_receipts = vendor_read_receipts,
+    .read_push = vendor_read_push,
     .receipt_format = &receipt_format,
+    .inbound_format = &inbound_format,
     .compose_query = compose_query,
     .read_query_reply = read_query_reply,
 };

@@ -1,8 +1,10 @@
 /* The provider type `twilio`: Twilio's Messages API. */
 #include "base/calendar.h"
 #include "base/crypto.h"
+#include "base/text/text.h"
 #include "core/outbound/form.h"
 #include "messages/providers/vendor.h"
+#include "messages/replies/opt_out_words.h"
 
 #define MAX_VALIDITY_S 36000
 
@@ -141,6 +143,7 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
                               json_find_text(arena, reply, "/message"));
     }
     outgoing->vendor_id = sid;
+    outgoing->segments = vendor_read_segments(arena, reply, "/num_segments");
     return (struct verdict){ .class = CLASS_NONE };
 }
 
@@ -185,14 +188,29 @@ static const struct receipt_format receipt_format = {
     .reply = "{}",
 };
 
-static void read_receipts(const struct provider *provider, struct request *request,
-                          struct list *receipts)
+static const struct inbound_format inbound_format = {
+    .from = "/From",
+    .text = "/Body",
+    .vendor_id = "/MessageSid",
+};
+
+/* With Advanced Opt-Out, the account has words of its own, and Twilio says what they have meant. */
+static enum reply_effect effect_of(struct arena *arena, struct slice item, const char *text)
+{
+    const char *word = text_fold(arena, text_or(json_find_text(arena, item, "/OptOutType"), text));
+
+    if (text_matches_any(TWILIO_STOP_WORDS, word))
+        return REPLY_STOPS;
+    return text_matches_any("START YES UNSTOP", word) ? REPLY_STARTS : REPLY_HAS_NO_EFFECT;
+}
+
+static void read_push(struct provider_push *push, struct request *request)
 {
     struct arena *arena = request->arena;
     struct list fields = form_parse(arena, request->body);
     struct text_pair id = { "id", json_find_text(arena, request->query, "/id") };
 
-    if (!is_signed(provider->details, request, id.value, &fields)) {
+    if (!is_signed(push->provider->details, request, id.value, &fields)) {
         err_coded(&request->op.err, RC_FORBIDDEN, "bad_signature",
                   "X-Twilio-Signature does not match; check the provider's \"public_url\", and its "
                   "\"auth_token\" or \"webhook_key\"");
@@ -202,11 +220,16 @@ static void read_receipts(const struct provider *provider, struct request *reque
     if (id.value != NULL)
         list_append(&fields, &id);
 
-    const struct receipt *receipt = vendor_read_receipt(
-        arena, provider, slice_of(params_json(arena, &fields)), &receipt_format);
+    struct slice item = slice_of(params_json(arena, &fields));
 
-    if (receipt != NULL)
-        list_append(receipts, receipt);
+    vendor_read_pushed_item(push, item);
+
+    /* Twilio reports an error if the answer to an inbound text is not XML. */
+    LIST_EACH (struct inbound_text, inbound, &push->texts) {
+        inbound->effect = effect_of(arena, item, inbound->text);
+        request->reply_type = "text/xml";
+        push->answer = "<Response/>";
+    }
 }
 
 const struct provider_type twilio_provider = {
@@ -216,6 +239,7 @@ const struct provider_type twilio_provider = {
     .read_settings = read_settings,
     .compose = compose,
     .judge = judge,
-    .read_receipts = read_receipts,
+    .read_push = read_push,
     .receipt_format = &receipt_format,
+    .inbound_format = &inbound_format,
 };

@@ -7,7 +7,6 @@
 #include "messages/providers/redact.h"
 
 #define CODE_MAX_SIZE 100
-#define REASON_EXCERPT_SIZE 300
 #define TIME_MAX_SIZE 64
 
 const char *vendor_read_required(struct fields *entry, const char *name)
@@ -143,98 +142,6 @@ struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *
     verdict.class = class;
     outgoing->has_opted_out = text_matches_any(codes->opt_outs, code);
     return verdict;
-}
-
-static const char *receipt_error(struct arena *arena, const char *code, const char *reason)
-{
-    const char *parts = code == NULL ? reason : code;
-
-    if (code != NULL && reason != NULL && strcmp(code, reason) != 0)
-        parts = arena_printf(arena, "%s: %s", code, reason);
-    if (parts == NULL)
-        return NULL;
-
-    /* It may be stored before anyone knows whose it is, where no erasure could find it. */
-    return mask_phones(arena, text_excerpt(arena, slice_of(parts), REASON_EXCERPT_SIZE));
-}
-
-/* Returns NULL if the part is absent or empty. */
-static const char *part_of(struct arena *arena, struct slice item, const char *pointer)
-{
-    const char *text = pointer == NULL ? NULL : json_find_text(arena, item, pointer);
-
-    return text == NULL || *text == '\0' ? NULL : text;
-}
-
-struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *provider,
-                                    struct slice item, const struct receipt_format *format)
-{
-    struct receipt *receipt = arena_zalloc(arena, sizeof *receipt);
-    const char *own_id = part_of(arena, item, format->message_id);
-    const char *vendor_id = part_of(arena, item, format->vendor_id);
-    const char *status = part_of(arena, item, format->status);
-
-    receipt->provider = provider;
-    receipt->message_id = own_id == NULL ? 0 : request_parse_id(own_id);
-    if (vendor_id != NULL)
-        receipt->vendor_id = text_printable(arena, vendor_id, RECEIPT_MAX_VENDOR_ID);
-    if (status == NULL || (receipt->message_id == 0 && (own_id != NULL || vendor_id == NULL)))
-        return NULL;
-
-    receipt->state = MESSAGE_SENT;
-    if (text_matches_any(format->delivered, status)) {
-        receipt->state = MESSAGE_DELIVERED;
-    } else if (text_matches_any(format->undelivered, status)) {
-        receipt->state = MESSAGE_UNDELIVERED;
-        receipt->error = receipt_error(arena, part_of(arena, item, format->code),
-                                       part_of(arena, item, format->reason));
-    }
-    return receipt;
-}
-
-void vendor_read_receipts(const struct provider *provider, struct request *request,
-                          struct list *receipts)
-{
-    const struct receipt_format *format = provider->type->receipt_format;
-    struct arena *arena = request->arena;
-    struct slice items =
-        json_find(arena, json_or_repaired(arena, request->body), text_or(format->list, ""));
-
-    if (json_kind(items) == JSON_KIND_OBJECT)
-        items = slice_of(arena_printf(arena, "[%s]", arena_text(arena, items)));
-    if (json_kind(items) != JSON_KIND_ARRAY) {
-        err_set(&request->op.err, RC_INVALID, "the body is not in the JSON format of %s receipts",
-                provider->type->name);
-        return;
-    }
-    if (json_count(items) > REQUEST_MAX_ITEMS) {
-        err_set(&request->op.err, RC_TOO_LARGE, "a push may contain at most %d receipts",
-                REQUEST_MAX_ITEMS);
-        return;
-    }
-
-    struct json_walk walk = json_walk(items);
-
-    while (json_next(&walk)) {
-        const struct receipt *receipt = vendor_read_receipt(arena, provider, walk.value, format);
-
-        if (receipt != NULL)
-            list_append(receipts, receipt);
-    }
-}
-
-void vendor_read_sends(struct status_query *query, struct slice sends,
-                       const struct receipt_format *format)
-{
-    struct json_walk walk = json_walk(sends);
-
-    while (json_next(&walk)) {
-        struct receipt *found =
-            vendor_read_receipt(query->arena, query->provider, walk.value, format);
-
-        if (found != NULL && (found->message_id == query->id || found->message_id == 0))
-            list_append(&query->receipts, found);
-    }
 }
 
 const char *vendor_time(struct arena *arena, const char *format, int64_t at_ms)

@@ -6,6 +6,9 @@
 
 #define JSON_CONTENT_TYPE "application/json"
 
+/* Only this many bytes of a vendor's explanation are kept. */
+#define REASON_EXCERPT_SIZE 300
+
 /* This is China's calling code. Chinese vendors want mainland numbers without it. */
 #define CHINA "86"
 
@@ -48,24 +51,26 @@ struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *
  * template. Otherwise it returns BLAME_ODD_REFUSAL. */
 enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char *reason);
 
-/* Reads one receipt, or returns NULL if it names no message. A status that the format does not list
- * means that the vendor has the message. */
-struct receipt *vendor_read_receipt(struct arena *arena, const struct provider *provider,
-                                    struct slice item, const struct receipt_format *format);
-
-/* This is the `read_receipts` of a type whose pushes are JSON. One object counts as a list. */
-void vendor_read_receipts(const struct provider *provider, struct request *request,
-                          struct list *receipts);
-
-/* Adds to the query those of the vendor's `sends` that are, or may be, about its message. */
-void vendor_read_sends(struct status_query *query, struct slice sends,
-                       const struct receipt_format *format);
-
 /* Formats a time with strftime, in UTC. */
 const char *vendor_time(struct arena *arena, const char *format, int64_t at_ms)
     __attribute__((format(strftime, 2, 0)));
 
 const char *vendor_decimal(struct arena *arena, int64_t id);
+
+/* vendor_reports.c reads what vendors report in JSON. */
+
+/* Returns the vendor's count of segments, or 0. `pointer` may be NULL. */
+int64_t vendor_read_segments(struct arena *arena, struct slice json, const char *pointer);
+
+/* Adds one receipt or inbound text to the push, or notes that the item is neither. */
+void vendor_read_pushed_item(struct provider_push *push, struct slice item);
+
+/* This is the `read_push` of a type whose pushes are JSON. One object counts as a list. */
+void vendor_read_push(struct provider_push *push, struct request *request);
+
+/* Adds to the query those of the vendor's `sends` that are, or may be, about its message. */
+void vendor_read_sends(struct status_query *query, struct slice sends,
+                       const struct receipt_format *format);
 
 /* body_template.c renders the request body of an `http` provider. The template is a JSON object
  * whose strings may hold fields such as {{phone}}. In JSON, a string that is only {{params}}

@@ -68,6 +68,8 @@ struct message {
     const char *subject;
     const char *body;
     bool has_own_subject; /* The template's subject is then not used. */
+    bool is_secret;       /* bida has made its code, and never shows its content. */
+    int64_t segments;     /* Only an SMS has them. They are those of its latest attempt. */
 
     int64_t after_id;        /* It must wait while this older message of its topic is sent. */
     int64_t status_query_id; /* This job asks the vendor about the latest attempt. */
@@ -86,6 +88,11 @@ struct message {
 static inline const struct channel *channel_of(const struct message *message)
 {
     return channels[message->channel];
+}
+
+static inline bool message_was_accepted(enum message_state state)
+{
+    return state == MESSAGE_SENT || state == MESSAGE_DELIVERED || state == MESSAGE_UNDELIVERED;
 }
 
 /* Returns the state that the job alone implies, without any receipt. */

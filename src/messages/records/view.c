@@ -44,7 +44,11 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     json_put_text(out, "channel", channel_names[message->channel]);
     json_put_text(out, "kind", message_kind_names[message->kind]);
     json_put_text(out, "to", recipient_shown(out->arena, message->recipient, is_masked));
-    put_content(out, message, is_masked);
+    put_content(out, message, is_masked || message->is_secret);
+    if (message->segments == 0)
+        json_put_raw(out, "segments", NO_SLICE);
+    else
+        json_put_int(out, "segments", message->segments);
 
     /* The shop chooses these three, so each may hold a phone number. */
     json_put_text(out, "key", mask_if(out->arena, job->idempotency_key, is_masked));

@@ -13,6 +13,7 @@
 #include "messages/channels/recipient.h"
 #include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
+#include "messages/replies/replies.h"
 
 #define MAX_ERASERS 24
 
@@ -149,6 +150,7 @@ static bool erase_keys(void *self, struct txn *txn, const struct person *person,
 
 const struct eraser message_erasers[] = {
     { "messages", NULL, erase_messages },
+    { "replies", NULL, reply_store_erase },
     { "events", NULL, erase_events },
     { "keys",
       "these keys belong to a job, a batch or someone else's message, and are deleted some time "

@@ -52,6 +52,8 @@ static enum rc check_retry(struct txn *txn, struct op *op, const struct message 
     if (message->job->state != JOB_FAILED && message->job->state != JOB_CANCELLED) {
         refuse_state(op, message,
                      "only a failed, held, unknown, expired or cancelled message can be retried");
+    } else if (message->is_secret) {
+        refuse_state(op, message, "it belongs to a verification, so start that again instead");
     } else if (suppressed != NULL) {
         err_coded(&op->err, RC_CONFLICT, "suppressed", "%s", suppressed);
     } else if (message_is_erased(message) && edit->text == NULL && edit->params == NULL &&

@@ -321,3 +321,13 @@ def test_one_address_that_wants_a_login_does_not_pause_the_provider(start_mail, 
     bida = start_mail()
 
     assert (send(bida)["class"], bida.provider("smtp")["state"]) == ("permanent", "up")
+
+
+def test_a_login_code_goes_by_mail(start_mail, mailbox):
+    bida = start_mail(messages={"default_country": "+44"})
+    bida.post("/v1/verifications", {"channel": "email", "to": TO, "ip": "::1"}).expect(201)
+    [mail] = until(lambda: mailbox.mails)
+    code = mail.get_body().get_content().removeprefix("Your code is ")[:6]
+
+    assert mail["Subject"] == "Your code"
+    bida.post("/v1/verifications/check", {"to": TO.upper(), "code": code}).expect(200)

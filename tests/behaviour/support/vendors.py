@@ -47,6 +47,7 @@ class Vendor(Peer):
         self.texts = []  # those that it has taken
         self.questions = 0
         self.plan = [ACCEPT]
+        self.segments = 1  # what it bills each text as
         self.before_reply = lambda text: None
         self.answers(self.handle)
 
@@ -141,7 +142,13 @@ class Aliyun(Vendor):
     def receipt(self, text, delivered):
         code = "DELIVERED" if delivered else "MK:0001"
         names = {"phone_number": text.to, "biz_id": text.vendor_id, "out_id": text.reference}
-        return [{**names, "success": delivered, "err_code": code, "sms_size": "1"}]
+        return [{**names, "success": delivered, "err_code": code, "sms_size": str(self.segments)}]
+
+    def write_back(self, bida, number, text, sequence):
+        stamp = "2026-01-02 11:04:05"
+        item = {"phone_number": number, "content": text, "send_time": stamp, "dest_code": "1"}
+        reply = bida.post(f"/v1/hooks/aliyun/{HOOK_SECRET}", [{**item, "sequence_id": sequence}])
+        assert reply.expect(200) == self.receipt_reply
 
 
 class Tencent(Vendor):
@@ -176,8 +183,13 @@ class Tencent(Vendor):
         return Text(to, body["TemplateId"], body["TemplateParamSet"], body["SessionContext"], body)
 
     def accept(self, text):
-        status = {"Code": "Ok", "SerialNo": text.vendor_id, "PhoneNumber": text.to, "Fee": 1}
-        return Answer(200, {"Response": {"SendStatusSet": [status]}})
+        status = {"Code": "Ok", "SerialNo": text.vendor_id, "PhoneNumber": text.to}
+        return Answer(200, {"Response": {"SendStatusSet": [{**status, "Fee": self.segments}]}})
+
+    def write_back(self, bida, number, text, sequence):
+        item = {"nationcode": "86", "mobile": number, "text": text, "time": 1767323045 + sequence}
+        reply = bida.post(f"/v1/hooks/tencent/{HOOK_SECRET}", {**item, "sign": "测试", "extend": ""})
+        assert reply.expect(200) == self.receipt_reply
 
     def refuse(self, code):
         error = {"Code": code, "Message": "refused"}
@@ -253,7 +265,8 @@ class Twilio(Vendor):
         return Text(form["To"], form.get("ContentSid"), params, reference, form)
 
     def accept(self, text):
-        return Answer(201, {"sid": text.vendor_id, "status": "queued", "error_code": None})
+        status = {"status": "queued", "error_code": None, "num_segments": str(self.segments)}
+        return Answer(201, {"sid": text.vendor_id, **status})
 
     def refuse(self, code):
         status = {"20003": 401, "20429": 429, "20500": 500}.get(code, 400)
@@ -264,6 +277,15 @@ class Twilio(Vendor):
         form = {"MessageSid": text.vendor_id, "MessageStatus": status, "To": text.to}
         if status == "undelivered":
             form["ErrorCode"] = "MK:0001"
+        return self.post_signed(bida, url, form, key)
+
+    def write_back(self, bida, number, text, sequence, **fields):
+        url = f"{self.account['public_url']}/v1/hooks/twilio/{HOOK_SECRET}"
+        form = {"MessageSid": f"SM{sequence}", "From": f"+86{number}", "Body": text, **fields}
+        reply = self.post_signed(bida, url, {**form, "SmsStatus": "received"}, SECRET)
+        assert (reply.headers["Content-Type"], reply.raw.strip()) == ("text/xml", b"<Response/>")
+
+    def post_signed(self, bida, url, form, key):
         digest = sign(key, url + "".join(name + form[name] for name in sorted(form)), "sha1")
         headers = {
             "Content-Type": "application/x-www-form-urlencoded",

@@ -64,9 +64,11 @@ static void configure(void)
     cap = random_percent(40) ? random_between(2, 6) : 1000;
     has_quiet_hours = random_percent(30);
     vendors_configure();
+    codes_configure();
     settings_add("messages:\n  concurrency: %" PRId64, random_scale(1, 64));
     settings_add("  caps: [{kind: notice, max: %" PRId64 ", per: %" PRId64 "ms}]", cap,
                  CAP_PERIOD_MS);
+    budget_configure();
     if (has_quiet_hours)
         settings_add("  quiet_hours: {from: \"00:00\", to: \"08:00\", timezone: UTC}");
     if (random_percent(50))
@@ -102,6 +104,8 @@ static const char *body_of(struct sent_message *message)
         message->ttl_ms = random_scale(5 * SECOND_MS, HOUR_MS);
         buf_printf(&body, ", 'ttl': '%" PRId64 "ms'", message->ttl_ms);
     }
+    if (budget_is_set() && is_promotion(message))
+        buf_add_text(&body, ", 'retry': {'within': '1h'}");
     if (random_percent(20))
         buf_add_text(&body, ", 'topic': 'news'");
     if (random_percent(20))
@@ -271,6 +275,7 @@ static void start(void)
     story_start("template's edit", save_template, NULL);
     story_start("bulk retry", retry_all_failures, NULL);
     vendors_start();
+    codes_start();
 
     for (int64_t i = 0; i <= plan.size / 4; i++) {
         struct customer *customer = add_customer();
@@ -320,6 +325,7 @@ static void check(void)
         if (counts_for_cap(message))
             check_cap(message);
     }
+    budget_check(&messages);
 }
 
 const struct workload messages_workload = { "messages", configure, start, check };

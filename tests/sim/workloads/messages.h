@@ -45,4 +45,16 @@ void vendors_start(void);
 /* Returns the `providers` of a template. */
 const char *vendors_template_ids(void);
 
+/* codes.c signs customers in, through the same vendors. */
+void codes_configure(void);
+void codes_start(void);
+
+/* If the text is a login code, its customer gets it and this returns true. */
+bool codes_deliver(const char *text);
+
+/* budget.c limits what promotions may cost. It adds to the settings of messages. */
+void budget_configure(void);
+bool budget_is_set(void);
+void budget_check(const struct list *messages);
+
 #endif

@@ -104,6 +104,8 @@ static struct peer_reply handle_at_gateway(struct peer *peer, const struct peer_
 
     if (vendor_of(peer)->lacks_credit)
         return (struct peer_reply){ .status = 402 };
+    if (codes_deliver(text_at(request->body, "/content")))
+        return (struct peer_reply){ .status = 200, .body = "OK" };
     if (message->customer->is_unreachable)
         return (struct peer_reply){ .status = 400, .body = "{'error_class': 'invalid_recipient'}" };
     if (message->has_bad_content)
@@ -151,6 +153,8 @@ static struct peer_reply handle_at_aliyun(struct peer *peer, const struct peer_r
 {
     struct sent_message *message = message_of(request);
 
+    if (codes_deliver(parameter(request, "TemplateParam")))
+        return (struct peer_reply){ .status = 200, .body = "{'Code': 'OK'}" };
     if (message == NULL)
         return list_sends(vendor_of(peer), parameter(request, "PhoneNumber"));
 
@@ -187,7 +191,9 @@ static void add_vendor(struct vendor *vendor)
     vendor->peer.handle = vendor->is_aliyun ? handle_at_aliyun : handle_at_gateway;
     network_add(&vendor->peer);
     settings_add_entry(
-        "providers", "{name: %s, type: %s, url: \"http://%s\", hook_secret: " HOOK_SECRET "%s}",
+        "providers",
+        "{name: %s, type: %s, url: \"http://%s\", price_per_1000: 1000, hook_secret: " HOOK_SECRET
+        "%s}",
         vendor->name, type, vendor->peer.host, random_percent(20) ? ", rate: 3" : "");
 }
 

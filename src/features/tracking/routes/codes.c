@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/json/write.h"
+#include "base/sheet/sheet.h"
 #include "base/text/mask.h"
 #include "base/text/text.h"
 #include "core/api/precondition.h"
@@ -306,7 +307,7 @@ const struct route code_routes[] = {
     { "GET", "/v1/carriers/{carrier}/codes", MAY_READ, .read = read_list,
       .kind = OP_READ(run_list) },
     { "GET", "/v1/carriers/{carrier}/codes.csv", MAY_READ, .read = read_carrier,
-      .kind = OP_READ(run_export), .content_type = "text/csv; charset=utf-8" },
+      .kind = OP_READ(run_export), .content_type = SHEET_CONTENT_TYPE },
     { "POST", "/v1/carriers/{carrier}/codes.csv", MAY_EDIT, .read = read_import,
       .kind = OP_WRITE(run_import), .takes_raw_body = true, .urgency = URGENCY_BULK },
     { "GET", "/v1/carriers/{carrier}/codes/{code}", MAY_READ, .read = read_code,

@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "core/api/hooks.h"
 #include "features/tracking/updates/updates.h"
+#include "messages/delivery/unreadable_pushes.h"
 
 #define TIME_MAX_SIZE 64
 
@@ -66,6 +67,11 @@ static void read_push(struct request *request, const void *subject)
     if (request->op.err.rc != RC_OK) {
         log_line(LOG_WARN, "push refused name=%s cause=%s", feed->name,
                  log_quote(request->arena, request->op.err.detail));
+    }
+    if (request->op.err.rc == RC_INVALID) {
+        const struct tracking *tracking = AS_FEATURE(tracking, request->op.context);
+
+        unreadable_push_refuse(tracking->messages->node->alerts, request, feed->tenant, feed->name);
     }
 }
 

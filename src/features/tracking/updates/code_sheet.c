@@ -8,9 +8,6 @@
 #define MAX_TITLE_ROWS 20
 #define MAX_QUOTED_SIZE 40
 
-/* A spreadsheet may run a cell that starts with one of the first four. */
-#define ESCAPED_STARTS "=+-@'"
-
 enum code_column {
     COLUMN_CODE,
     COLUMN_STATUS,
@@ -116,8 +113,9 @@ static const char *cell_of(const struct reader *reader, const struct sheet_row *
                            enum code_column kind)
 {
     const char *cell = sheet_cell(row, reader->columns[kind]);
-    bool is_escaped = cell[0] == '\'' && cell[1] != '\0' &&
-                      (strchr(ESCAPED_STARTS, cell[1]) != NULL || isdigit((unsigned char)cell[1]));
+    bool is_escaped =
+        cell[0] == '\'' && cell[1] != '\0' &&
+        (strchr(SHEET_ESCAPED_STARTS, cell[1]) != NULL || isdigit((unsigned char)cell[1]));
 
     return is_escaped ? cell + 1 : cell;
 }
@@ -236,28 +234,15 @@ enum rc code_sheet_read(struct arena *arena, struct slice file, struct map_edit 
     return rc == RC_OK && reader.width == 0 ? refuse_missing_header(err) : rc;
 }
 
-static void put_cell(struct buf *out, const char *text)
-{
-    bool is_formula = *text != '\0' && strchr(ESCAPED_STARTS, *text) != NULL;
-    bool would_lose_zeros = text[0] == '0' && isdigit((unsigned char)text[1]);
-
-    if (!is_formula && !would_lose_zeros && strpbrk(text, ",;|\t\"\r\n") == NULL) {
-        buf_printf(out, "%s,", text);
-        return;
-    }
-    buf_printf(out, "\"%s%s\",", is_formula || would_lose_zeros ? "'" : "",
-               text_replace(out->arena, text, "\"", "\"\""));
-}
-
 void code_sheet_write(struct buf *out, const struct list *codes)
 {
     buf_add_text(out, SHEET_BYTE_ORDER_MARK "code,status,name,visible,rank\r\n");
     LIST_EACH (struct code, code, codes) {
         const struct meaning *meaning = &code->meaning;
 
-        put_cell(out, code->code);
-        put_cell(out, status_names[meaning->status]);
-        put_cell(out, text_or(meaning->name, ""));
+        sheet_put_cell(out, code->code);
+        sheet_put_cell(out, status_names[meaning->status]);
+        sheet_put_cell(out, text_or(meaning->name, ""));
         buf_printf(out, "%s,", meaning->is_visible ? "true" : "false");
 
         /* Left empty, it follows when someone changes the status in that row. */
