@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { writeReport } from './lib/report.js';
 import { batches, campaigns } from './suites/batches.js';
 import { beanstalk } from './suites/beanstalk.js';
+import { codes, cost } from './suites/codes.js';
 import { collectors } from './suites/collectors.js';
 import { consolePages } from './suites/console.js';
 import { databases } from './suites/databases.js';
@@ -32,6 +33,8 @@ const SUITES = {
   beanstalk,
   laravel,
   messages,
+  codes,
+  cost,
   delays,
   batches,
   groups,

@@ -43,32 +43,57 @@ export function withQuery(base, query) {
 }
 
 /**
+ * Gives the body of a successful reply.
  * @param {string} method
  * @param {string} route Under /v1/.
  * @param {Row | string} [body] A string is JSON already.
  * @param {Record<string, string>} [headers]
+ */
+async function send(method, route, body, headers = {}) {
+  const token = sessionStorage.getItem(TOKEN);
+  const response = await fetch(`v1/${route}`, {
+    method,
+    headers: token === null ? headers : { ...headers, Authorization: `Bearer ${token}` },
+    body: typeof body === 'string' ? body : JSON.stringify(body),
+    signal: method === 'GET' ? AbortSignal.timeout(PATIENCE_MS) : null,
+  });
+
+  if (!response.ok) {
+    throw new Refusal(response.status, (await response.json()).detail);
+  }
+  return response.blob();
+}
+
+/**
+ * @param {unknown} error
+ * @returns {never}
+ */
+function asRefusal(error) {
+  throw error instanceof Refusal ? error : new Refusal(0, String(error));
+}
+
+/**
+ * @param {Parameters<typeof send>} request
  * @returns {Promise<Row>}
  */
-export async function call(method, route, body, headers = {}) {
-  const token = sessionStorage.getItem(TOKEN);
-  let response;
-  let reply;
+export function call(...request) {
+  return send(...request)
+    .then(async (body) => JSON.parse(withSources(await body.text())))
+    .catch(asRefusal);
+}
 
-  try {
-    response = await fetch(`v1/${route}`, {
-      method,
-      headers: token === null ? headers : { ...headers, Authorization: `Bearer ${token}` },
-      body: typeof body === 'string' ? body : JSON.stringify(body),
-      signal: method === 'GET' ? AbortSignal.timeout(PATIENCE_MS) : null,
-    });
-    reply = JSON.parse(withSources(await response.text()));
-  } catch (error) {
-    throw new Refusal(0, String(error));
-  }
-  if (!response.ok) {
-    throw new Refusal(response.status, reply.detail);
-  }
-  return reply;
+/**
+ * Saves a reply as a file. A plain link could not carry the token.
+ * @param {string} route
+ * @param {string} fileName
+ */
+export async function download(route, fileName) {
+  const anchor = document.createElement('a');
+
+  anchor.href = URL.createObjectURL(await send('GET', route).catch(asRefusal));
+  anchor.download = fileName;
+  anchor.click();
+  URL.revokeObjectURL(anchor.href);
 }
 
 /**

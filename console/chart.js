@@ -22,8 +22,9 @@ function roundUp(value) {
  * @param {'busy' | 'warn' | 'bad'} figure.tone
  * @param {Point[]} figure.points At least two, oldest first.
  * @param {(value: number) => string} figure.format
+ * @param {(at: string) => string} [figure.label] Of a point's time.
  */
-export function chart({ title, tone, points, format }) {
+export function chart({ title, tone, points, format, label = clock }) {
   const peak = Math.max(...points.map(({ value }) => value));
   const top = roundUp(peak);
   const width = points.length - 1;
@@ -34,7 +35,7 @@ export function chart({ title, tone, points, format }) {
     svg('line', { class: 'rule', x2: width, y1: y, y2: y }),
   );
   const tips = points.map(({ at, value }, x) => {
-    const tip = svg('title', {}, `${clock(at)}  ${format(value)}`);
+    const tip = svg('title', {}, `${label(at)}  ${format(value)}`);
     return svg('rect', { x: x - 0.5, width: 1, height: HEIGHT }, tip);
   });
   const picture = svg(
@@ -50,7 +51,7 @@ export function chart({ title, tone, points, format }) {
     svg('polyline', { class: 'line', points: line }),
     tips,
   );
-  const times = [points[0], points[width >> 1], latest].map(({ at }) => h('span', {}, clock(at)));
+  const times = [points[0], points[width >> 1], latest].map(({ at }) => h('span', {}, label(at)));
 
   return h(
     'section',

@@ -119,6 +119,10 @@ export const CHINESE_WORDS = {
   dismiss: '丢弃',
   force: '强制写入',
 
+  // Periods of budgets
+  day: '每天',
+  month: '每月',
+
   // Types of alert and of finding
   provider_down: '服务商故障',
   provider_paused: '服务商已暂停',
@@ -128,6 +132,10 @@ export const CHINESE_WORDS = {
   endpoint_throttled: '推送地址限流',
   receiver_down: '接收方故障',
   receiver_throttled: '接收方限流',
+  budget_low: '预算即将用完',
+  budget_spent: '预算已用完',
+  codes_unused: '验证码无人使用',
+  hook_unreadable: '回调内容无法识别',
   phone_failures: '号码多次失败',
   dead_letters: '死信过多',
   group_held: '分组被死信阻塞',
@@ -150,6 +158,7 @@ export const CHINESE_WORDS = {
   queue_counts: '队列计数',
   batch_counts: '批次计数',
   schedule_counts: '定时任务计数',
+  usage_totals: '用量合计',
   never_woken: '任务无法被唤醒',
   not_checked: '未能核对',
 };

@@ -10,10 +10,11 @@ const TOAST_MS = 6000;
  * @typedef {object} Field
  * @property {string} name
  * @property {string} label
- * @property {'text' | 'lines' | 'check' | 'password'} [type]
+ * @property {'text' | 'lines' | 'check' | 'password' | 'date'} [type]
  * @property {[value: string, label: string][]} [choices] Makes it a list to choose from.
  * @property {string | boolean | null} [value]
  * @property {boolean} [isRequired]
+ * @property {(typed: string) => Promise<string>} [hint] Says something of the text as it is typed.
  */
 
 /** @typedef {Record<string, any>} Answers A text that is left empty is undefined. */
@@ -88,8 +89,29 @@ export function retryFields(isInBatch) {
   return isInBatch ? [reasonField(true), check] : [reasonField()];
 }
 
+/**
+ * @param {HTMLTextAreaElement} input
+ * @param {NonNullable<Field['hint']>} describe
+ */
+function hintFor(input, describe) {
+  const hint = h('small', { class: 'faint hint', 'aria-live': 'polite' });
+
+  async function update() {
+    const typed = input.value;
+    const text = typed === '' ? '' : await describe(typed).catch(explain);
+
+    if (typed === input.value) {
+      hint.textContent = text;
+    }
+  }
+
+  input.addEventListener('input', update);
+  update();
+  return hint;
+}
+
 /** @param {Field} field */
-export function labelled({ name, label, type = 'text', choices, value, isRequired }) {
+export function labelled({ name, label, type = 'text', choices, value, isRequired, hint }) {
   const common = { name, required: isRequired };
 
   if (type === 'check') {
@@ -103,7 +125,8 @@ export function labelled({ name, label, type = 'text', choices, value, isRequire
     return h('label', {}, label, h('select', common, options));
   }
   if (type === 'lines') {
-    return h('label', {}, label, h('textarea', { ...common, rows: 5 }, String(value ?? '')));
+    const area = h('textarea', { ...common, rows: 5 }, String(value ?? ''));
+    return [h('label', {}, label, area), hint && hintFor(area, hint)];
   }
   return h('label', {}, label, h('input', { ...common, type, value, autocomplete: 'off' }));
 }

@@ -3,7 +3,7 @@ import { h } from './dom.js';
 import { locale, t } from './language.js';
 
 const NUMBER = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 });
-const MONEY = new Intl.NumberFormat(locale, { minimumFractionDigits: 2 });
+const MONEY = new Intl.NumberFormat(locale, { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const CLOCK = new Intl.DateTimeFormat(locale, { timeStyle: 'short', hourCycle: 'h23' });
 
 // Sweden writes 2027-03-01 09:00:00, which readers of both languages take the same way.

@@ -11,10 +11,13 @@ import { overviewPage } from './pages/overview.js';
 import { blocksPage, packetPage, packetsPage } from './pages/packets.js';
 import { codesPage, parcelPage, parcelsPage, unmappedPage } from './pages/parcels.js';
 import { deadLettersPage, queuePage, queuesPage } from './pages/queues.js';
+import { repliesPage } from './pages/replies.js';
 import { schedulePage, schedulesPage } from './pages/schedules.js';
 import { searchPage } from './pages/search.js';
 import { suppressionsPage } from './pages/suppressions.js';
 import { templatesPage } from './pages/templates.js';
+import { usagePage } from './pages/usage.js';
+import { verificationsPage } from './pages/verifications.js';
 import { workersPage } from './pages/workers.js';
 
 /** @typedef {import('./widgets.js').Place} Place */
@@ -41,6 +44,9 @@ const PAGES = {
   'messages/*': [messagePage],
   templates: [templatesPage],
   suppressions: [suppressionsPage],
+  replies: [repliesPage],
+  verifications: [verificationsPage],
+  usage: [usagePage],
   parcels: [parcelsPage],
   'parcels/*/*': [parcelPage],
   'unmapped-codes': [unmappedPage],
@@ -82,6 +88,9 @@ export const MENU = [
   ],
   [
     entry('messages', t('Messages'), 'M4 5h16v11H10l-4 4v-4H4z'),
+    entry('replies', t('Replies'), 'M10 6l-6 5 6 5M4 11h10a6 6 0 0 1 6 6v1'),
+    entry('verifications', t('Login codes'), 'M6 11h12v9H6zM9 11V7a3 3 0 0 1 6 0v4'),
+    entry('usage', t('Usage'), 'M5 20v-8M12 20V5M19 20V9'),
     entry('templates', t('Templates'), 'M6 3h8l4 4v14H6zM9 12h6M9 16h6'),
     entry('suppressions', t('Suppressions'), `${CIRCLE}M6 6l12 12`),
   ],

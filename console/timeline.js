@@ -79,6 +79,19 @@ export function workEntries(record) {
 }
 
 /**
+ * @param {Row} reply
+ * @returns {Entry}
+ */
+export function replyEntry(reply) {
+  return {
+    at: reply.at,
+    what: reply.opt_out ? t('The customer opted out') : t('The customer replied'),
+    state: reply.opt_out ? 'opt_out' : 'running',
+    details: [excerpt(reply.text, 500), reply.provider],
+  };
+}
+
+/**
  * @param {Row} parcel
  * @returns {Entry[]}
  */

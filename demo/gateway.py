@@ -9,6 +9,10 @@ BUSY_SHARE = 0.12
 
 UNREACHABLE_PHONE = "13800130404"
 BANNED_WORD = "lottery"
+HOOK_SECRET = "the-secret-of-the-demo"
+
+# What each customer's phone shows.
+latest_texts: dict[str, str] = {}
 
 
 def verdict(phone: str, content: str) -> tuple[int, dict[str, object]]:
@@ -18,6 +22,7 @@ def verdict(phone: str, content: str) -> tuple[int, dict[str, object]]:
         return 400, {"error_class": "content", "error_msg": f'"{BANNED_WORD}" is a banned word'}
     if random.random() < BUSY_SHARE:
         return 503, {"error_class": "transient", "error_msg": "the gateway is busy"}
+    latest_texts[phone.removeprefix("+86")] = content
     return 200, {"success": True}
 
 

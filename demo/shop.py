@@ -1,6 +1,7 @@
 """What a shop's site and its workers would do, through the public API."""
 import json
 import random
+import re
 import time
 import urllib.error
 import urllib.request
@@ -8,11 +9,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from gateway import BANNED_WORD, UNREACHABLE_PHONE
+from gateway import BANNED_WORD, HOOK_SECRET, UNREACHABLE_PHONE, latest_texts
 
 Record = dict[str, Any]
 
 CUSTOMER = "13800138000"
+NEW_CUSTOMER = "13600136000"
+HOOK = f"hooks/gateway/{HOOK_SECRET}"
 PATIENCE_SECONDS = 60
 
 
@@ -58,7 +61,7 @@ class Shop:
             {"to": UNREACHABLE_PHONE, "text": "Your refund of 59.00 is on its way."},
         ]
         self.call("POST", "messages", texts)
-        self.call("PUT", "suppressions/13700137000", {"scope": "promotion", "reason": "replied TD"})
+        self.call("POST", HOOK, {"from": "13700137000", "text": "TD"})
 
         counts = self.await_record("messages/counts", lambda r: not r["counts"]["queued"])["counts"]
         return (
@@ -123,6 +126,21 @@ class Shop:
         findings = self.call("POST", "audits", {})["finding_count"]
         won = sum(shares) / 100
         return f"{len(shares)} of 200 have won {won:.2f} in all. The audit finds {findings} faults."
+
+    def sign_in(self) -> str:
+        started = self.call("POST", "verifications", {"to": NEW_CUSTOMER, "ip": "203.0.113.7"})
+        self.await_record(f"messages/{started['message']}", lambda r: r["state"] == "sent")
+        self.call("POST", HOOK, {"id": started["message"], "status": "delivered"})
+        [code] = re.findall(r"\d{6}", latest_texts[NEW_CUSTOMER])
+        state = self.call("POST", "verifications/check", {"to": NEW_CUSTOMER, "code": code})[
+            "state"
+        ]
+        self.call("POST", HOOK, {"from": NEW_CUSTOMER, "text": "收到，谢谢"})
+        return f"The customer's phone shows {code}, and that code is {state}."
+
+    def add_up_costs(self) -> str:
+        total = self.call("GET", "usage")["total"]
+        return f"{total['segments']} segments have cost {total['cost'] / 100:.2f} yuan this month."
 
     def trade_for_a_second(self) -> None:
         """Keeps the charts moving. The worker is sometimes slower than the orders."""

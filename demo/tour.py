@@ -1,4 +1,4 @@
-"""A tour of the five jobs, on a real server with a store of its own. `make demo` runs it."""
+"""A tour of what bida does, on a real server with a store of its own. `make demo` runs it."""
 import argparse
 import json
 import re
@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from gateway import UNREACHABLE_PHONE, start_gateway
+from gateway import HOOK_SECRET, UNREACHABLE_PHONE, start_gateway
 from shop import CUSTOMER, Shop
 
 
@@ -23,10 +23,17 @@ def write_settings(folder: Path, listen: str) -> Path:
 
     columns = {"mailno": "/mailno", "ring_time": "/ringTime"}
     sink = {"url": f"sqlite:{folder}/shop.db", "table": "call_log", "columns": columns}
+    gateway = {
+        "name": "gateway",
+        "type": "http",
+        "url": start_gateway(),
+        "hook_secret": HOOK_SECRET,
+    }
     settings = {
         "listen": listen,
         "store": f"sqlite:{folder}/bida.db",
-        "providers": [{"name": "gateway", "type": "http", "url": start_gateway()}],
+        "providers": [{**gateway, "price_per_1000": 4500, "signature": "必达商城"}],
+        "messages": {"budgets": [{"max": 100_000, "per": "month"}]},
         "retry": {"max_attempts": 20, "backoff": [0.5, 1]},
         "alert_thresholds": {"check_every": 1},
         "collectors": [{"name": "calls", "sink": sink}],
@@ -50,6 +57,8 @@ def steps_of(shop: Shop) -> dict[str, Callable[[], str]]:
         "A batch of invoices": shop.run_batch,
         "Bulk inserts": shop.insert_rows,
         "A red packet": shop.rush_packet,
+        "A login by code": shop.sign_in,
+        "What the texts have cost": shop.add_up_costs,
     }
 
 

@@ -951,6 +951,180 @@ paths:
         '200': {$ref: '#/components/responses/Template'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/verifications:
+    post:
+      summary: Send a login code
+      description: While the recipient's code for this purpose is valid, the same code is sent again.
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [to]
+              properties:
+                to: {type: string}
+                ip: {type: string, description: The customer's. It is required unless `per_ip` is empty.}
+                purpose: {type: string, default: login, maxLength: 64}
+                channel: {enum: [sms, email], default: sms}
+                template: {type: string, description: It gets `code` and `minutes`.}
+                params: {type: object}
+                key: {type: string}
+      responses:
+        '201': {$ref: '#/components/responses/Verification'}
+        '200': {$ref: '#/components/responses/Verification'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/verifications/check:
+    post:
+      summary: Check a login code
+      description: Only an approval is 2xx. Otherwise the answer is 422 `wrong_code` or 410 `expired`.
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [to, code]
+              properties:
+                to: {type: string}
+                code: {type: [string, integer]}
+                purpose: {type: string, default: login}
+                key: {type: string, description: 'With the same key and code, an approval is repeated for 60 seconds.'}
+      responses:
+        '200':
+          description: The code is right, and is now used
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  id: {type: string}
+                  state: {const: approved}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/verifications/stats:
+    get:
+      summary: Tell how many codes were approved, and how long delivery took
+      x-role: viewer
+      parameters:
+        - {name: by, in: query, schema: {enum: [provider, country], default: provider}}
+        - {name: since, in: query, schema: {type: string, default: 7d}, description: 'A time or a duration, which is rounded to the hour.'}
+      responses:
+        '200':
+          description: An item for each provider or country
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        provider: {type: [string, 'null']}
+                        country: {type: [string, 'null'], description: 'A calling code, or null for e-mail.'}
+                        sent: {type: integer, description: A code that is sent again counts again.}
+                        approved: {type: integer}
+                        delivered: {type: integer}
+                        mean_delivery_ms: {type: [integer, 'null'], description: From the request to the receipt.}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/usage:
+    get:
+      summary: Tell what SMS have cost
+      x-role: viewer
+      parameters:
+        - {name: from, in: query, schema: {type: string, format: date}, description: By default the first of the month.}
+        - {name: to, in: query, schema: {type: string, format: date}, description: It is included. By default today.}
+        - {name: by, in: query, schema: {enum: [day, provider, template, kind, batch], default: day}}
+      responses:
+        '200':
+          description: Days come in order, and anything else with the dearest first
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  from: {type: string, format: date}
+                  to: {type: string, format: date}
+                  timezone: {type: string}
+                  items:
+                    type: array
+                    maxItems: 10000
+                    description: Each also has the field that `by` names, which is null for no template or no batch.
+                    items: {$ref: '#/components/schemas/Usage'}
+                  total: {$ref: '#/components/schemas/Usage'}
+                  budgets:
+                    type: array
+                    description: They are as they stand now, whatever the dates.
+                    items:
+                      type: object
+                      properties:
+                        kind: {enum: [code, notice, promotion, null]}
+                        per: {enum: [day, month]}
+                        max: {type: integer}
+                        spent: {type: number}
+                        renews_at: {type: string, format: date-time}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/usage.csv:
+    get:
+      summary: Export what SMS have cost
+      x-role: viewer
+      parameters:
+        - {name: from, in: query, schema: {type: string, format: date}, description: By default the first of the month.}
+        - {name: to, in: query, schema: {type: string, format: date}, description: It is included. By default today.}
+        - {name: by, in: query, schema: {enum: [day, provider, template, kind, batch], default: day}}
+      responses:
+        '200':
+          description: The column that `by` names, and count, segments and cost
+          content: {text/csv: {}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/messages/segments:
+    post:
+      summary: Count the segments of a text; it sends nothing
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                text: {type: string}
+      responses:
+        '200':
+          description: The counts, with the signature of the first provider
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  signature: {type: [string, 'null']}
+                  mainland: {$ref: '#/components/schemas/Segments'}
+                  abroad: {$ref: '#/components/schemas/Segments'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/replies:
+    get:
+      summary: List what customers have written back, newest first
+      x-role: viewer
+      parameters:
+        - {name: from, in: query, schema: {type: string}}
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Reply'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/suppressions:
     get:
       summary: List the suppressed recipients, newest first
@@ -1030,6 +1204,8 @@ paths:
                 type: object
                 properties:
                   messages: {type: integer}
+                  replies: {type: integer}
+                  verifications: {type: integer}
                   events: {type: integer}
                   parcels: {type: integer, description: Those that no longer notify the recipient.}
                   suppressed: {type: boolean, description: Whether a suppression was kept.}
@@ -1586,7 +1762,7 @@ paths:
       - $ref: '#/components/parameters/name'
       - {name: secret, in: path, required: true, schema: {type: string}}
     post:
-      summary: Take a provider's delivery receipts, or a carrier's events
+      summary: Take a provider's receipts and replies, or a carrier's events
       description: The body and the reply are as the vendor has them. A wrong name or secret is 404.
       security: []
       responses:
@@ -2123,6 +2299,17 @@ components:
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Message'}
+    Verification:
+      description: 201 if a code is sent, and 200 for a repeat of a key
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              id: {type: string}
+              expires_at: {type: string, format: date-time}
+              resend_at: {type: string, format: date-time}
+              message: {type: string, description: The id of the message that carries the code.}
     Queue:
       description: The queue
       content:
@@ -2470,6 +2657,31 @@ components:
         attempts: {$ref: '#/components/schemas/Attempts'}
         actions: {$ref: '#/components/schemas/Actions'}
 
+    Usage:
+      type: object
+      properties:
+        count: {type: integer, description: 'Attempts that were accepted, or whose outcome is unknown.'}
+        segments: {type: integer}
+        cost: {type: number, description: In fen.}
+
+    Segments:
+      type: object
+      properties:
+        segments: {type: integer}
+        length: {type: integer}
+        encoding: {enum: [gsm7, ucs2]}
+
+    Reply:
+      type: object
+      properties:
+        id: {type: string}
+        from: {type: string, description: E.164. Masked for a viewer.}
+        text: {type: [string, 'null'], description: Null for a viewer.}
+        at: {type: string, format: date-time}
+        provider: {type: string}
+        message: {type: [string, 'null'], description: The id of the message that it most likely answers.}
+        opt_out: {type: boolean}
+
     Message:
       type: object
       required: [id, state, to, attempts]
@@ -2485,6 +2697,8 @@ components:
         params: {type: [object, 'null'], description: Null when `text` is hidden or erased.}
         subject: {type: [string, 'null']}
         text: {type: [string, 'null'], description: 'Null for a viewer, and once a code has ended.'}
+        secret: {type: boolean, description: 'It carries the code of a verification, so its content is never shown.'}
+        segments: {type: [integer, 'null'], description: 'For an SMS, what its latest attempt is billed as.'}
         html_size: {type: integer, description: In bytes.}
         payload: {description: 'Only for a webhook. Null for a viewer.'}
         topic: {type: [string, 'null']}
@@ -2639,7 +2853,7 @@ components:
             properties:
               type:
                 enum: [packet_sums, claim, payout, shop_differs, queue_counts, batch_counts,
-                       schedule_counts, never_woken, not_checked]
+                       schedule_counts, usage_totals, never_woken, not_checked]
               subject: {type: string, examples: [packets/spring-1]}
               detail: {type: string}
               parts:
@@ -3032,6 +3246,7 @@ components:
             - forbidden           # 403
             - bad_signature       # 403
             - blocked             # 403
+            - country_not_allowed # 403
             - not_found           # 404
             - method_not_allowed  # 405
             - conflict            # 409
@@ -3058,6 +3273,8 @@ components:
             - changed             # 412
             - trail_full          # 413
             - too_large           # 413, 414, 431
+            - wrong_code          # 422
+            - too_soon            # 429
             - rate_limited        # 429
             - recipient_capped    # 429
             - backlog_full        # 429
@@ -3067,4 +3284,5 @@ components:
             - outcome_unknown     # 503
         detail: {type: string}
         field: {type: string, description: A JSON pointer to the input at fault.}
+        tries_left: {type: integer, description: Only with `wrong_code`.}
         message: {$ref: '#/components/schemas/CustomerMessage'}

@@ -19,18 +19,20 @@ const PART = 5000;
 const POLL_MS = 10;
 
 /** @typedef {import('../lib/wire.js').Connection} Connection */
+/** @typedef {{gatewayMs?: number, price?: object, budgets?: object[]}} Setup */
 
 /**
  * Gives `work` a node that has `count` promotions waiting behind a paused provider.
  * @template T
  * @param {number} count
  * @param {(connection: Connection) => Promise<T>} work
+ * @param {Setup} [setup]
  */
-function withCampaign(count, work) {
+function withCampaign(count, work, { gatewayMs = GATEWAY_MS, price, budgets } = {}) {
   return withEndpoint((url) => {
-    const providers = [{ name: 'main', type: 'http', url }];
+    const providers = [{ name: 'main', type: 'http', url, price_per_1000: price }];
 
-    return withBida({ providers, messages: { concurrency: IN_FLIGHT } }, async (bida) => {
+    return withBida({ providers, messages: { concurrency: IN_FLIGHT, budgets } }, async (bida) => {
       const [connection] = await connect(bida, 1);
 
       await connection.call('/v1/providers/main/pause', '{}');
@@ -44,7 +46,7 @@ function withCampaign(count, work) {
       }
       return work(connection);
     });
-  }, GATEWAY_MS);
+  }, gatewayMs);
 }
 
 /** @param {Connection} connection */
@@ -53,16 +55,19 @@ async function sentCount(connection) {
   return Number(/^bida_messages\{.*state="sent"\} (\d+)$/m.exec(metrics)?.[1] ?? 0);
 }
 
-/** @param {number} count */
-function bidaRate(count) {
-  return withCampaign(count, (connection) =>
+/**
+ * @param {number} count
+ * @param {Setup} [setup]
+ */
+export function sendingRate(count, setup) {
+  const send = (/** @type {Connection} */ connection) =>
     rateOf(count, async () => {
       await connection.call('/v1/providers/main/resume', '{}');
       while ((await sentCount(connection)) < count) {
         await sleep(POLL_MS);
       }
-    }),
-  );
+    });
+  return withCampaign(count, send, setup);
 }
 
 /**
@@ -100,7 +105,7 @@ export async function messages(plan) {
   await compare(`Texts, ${IN_FLIGHT} in flight to a gateway that takes ${GATEWAY_MS} ms`, plan, [
     { name: CEILING_NAME, run: async () => CEILING, isPeer: true },
     { name: 'BullMQ worker', run: peerRate },
-    { name: 'bida', run: () => bidaRate(count), target: 0.85 },
+    { name: 'bida', run: () => sendingRate(count), target: 0.85 },
   ]);
 
   const waiting = CAMPAIGN * plan.scale;

@@ -218,7 +218,7 @@ async function messageButtons(message) {
   const isCopyable = message.kind !== 'code' && (message.template !== null || !message.html_size);
 
   return [
-    may('admin') && STOPPED.includes(state) && resendButton(message, content),
+    may('admin') && STOPPED.includes(state) && !message.secret && resendButton(message, content),
     may('app') &&
       ['sent', 'delivered', 'undelivered'].includes(state) &&
       isCopyable &&
@@ -230,7 +230,10 @@ async function messageButtons(message) {
 }
 
 /** @param {Row} message */
-function textCard({ text, params, payload = null, source }) {
+function textCard({ text, params, payload = null, source, secret }) {
+  if (secret) {
+    return card(t('Text'), empty(t('A login code is never shown.')));
+  }
   if (payload !== null) {
     return card(t('Payload'), h('pre', {}, source));
   }
@@ -260,6 +263,7 @@ export async function messagePage({ ids: [id] }) {
         [t('Subject'), message.subject],
         [t('Template'), message.template],
         [t('Provider'), message.provider],
+        [t('Segments'), message.segments],
         [t('Reference'), referenceLink(message)],
         [t('Batch'), batchLink(message)],
         [t('Due'), time(message.run_at)],

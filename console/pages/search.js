@@ -1,7 +1,7 @@
 // One box for everything: whatever the text could be, it is looked up as that.
 import { Refusal, find, get, path, withQuery } from '../api.js';
 import { t, word } from '../language.js';
-import { lifeEntries, parcelEntries, timeline, workEntries } from '../timeline.js';
+import { lifeEntries, parcelEntries, replyEntry, timeline, workEntries } from '../timeline.js';
 import { card, empty, link, notice, table } from '../widgets.js';
 import { JOB_COLUMNS } from './jobs.js';
 import { MESSAGE_COLUMNS } from './messages.js';
@@ -24,7 +24,7 @@ class Findings {
   /** @param {string} kind */
   of(kind) {
     const rows = [...(this.#byKind[kind]?.values() ?? [])];
-    return rows.sort((a, b) => Date.parse(b.created_at) - Date.parse(a.created_at));
+    return rows.sort((a, b) => Date.parse(b.created_at ?? b.at) - Date.parse(a.created_at ?? a.at));
   }
 
   /**
@@ -80,6 +80,7 @@ async function lookUp(text) {
       found.all(kind, { reference: bare }),
     ),
     ...['messages', 'parcels'].map((kind) => found.all(kind, { to: bare })),
+    found.all('replies', { from: bare }),
     found.all('parcels', { number: bare }),
     ...['name', 'tag', 'key'].map((filter) => found.all('jobs', { [filter]: text })),
     ...(isId ? ['messages', 'jobs'] : []).map((kind) => found.one(kind, text)),
@@ -125,6 +126,7 @@ function mergedEntries(found, parcels) {
     found
       .of('messages')
       .map((row) => about(workEntries(row), path`messages/${row.id}`, t('Message {0}', row.id))),
+    found.of('replies').map(replyEntry),
   ].flat(2);
 }
 

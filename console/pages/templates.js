@@ -8,6 +8,23 @@ import { buttonRow, json, list } from '../widgets.js';
 /** @typedef {import('../api.js').Row} Row */
 /** @typedef {import('../widgets.js').Column} Column */
 
+/** This stands for each parameter, as codes and order numbers have about that many characters. */
+const SAMPLE_VALUE = '000000';
+
+/** @param {string} pattern */
+async function segmentsHint(pattern) {
+  const text = pattern.replace(/\{\{.*?\}\}/g, SAMPLE_VALUE);
+  const { mainland, abroad } = await call('POST', 'messages/segments', { text });
+
+  return t(
+    'Segments of SMS: {0} in mainland China ({1} characters with the signature), {2} abroad. Each parameter counts as {3} characters.',
+    mainland.segments,
+    mainland.length,
+    abroad.segments,
+    SAMPLE_VALUE.length,
+  );
+}
+
 /**
  * @param {Row} [template] A new one, if there is none.
  * @returns {import('../dialog.js').Question}
@@ -22,7 +39,7 @@ function templateForm(template) {
     note: t('Write {{name}} where a parameter goes.'),
     fields: [
       !template && { name: 'name', label: t('Name'), isRequired: true },
-      { name: 'text', label: t('Text'), type: 'lines', value: template?.text },
+      { name: 'text', label: t('Text'), type: 'lines', value: template?.text, hint: segmentsHint },
       { name: 'subject', label: t('Subject, for e-mail'), value: template?.subject },
       { name: 'html', label: t('HTML, for e-mail'), type: 'lines', value: template?.html },
       { name: 'ids', label: idsLabel, type: 'lines', value: providers },

@@ -228,10 +228,10 @@ def test_parcels_are_found_by_number_and_by_whom_they_notify(bida):
 
 @pytest.mark.slow
 @pytest.mark.across_features
-def test_the_demo_runs_all_five_jobs_and_stops_cleanly(program):
+def test_the_demo_runs_each_step_and_stops_cleanly(program):
     command = [sys.executable, ROOT / "demo/tour.py", "--bida", program, "--listen", "127.0.0.1:0"]
     with subprocess.Popen([*command, "--no-browser"], stdout=subprocess.PIPE, text=True) as demo:
-        said = "".join(demo.stdout.readline() for _ in range(12))
+        said = "".join(demo.stdout.readline() for _ in range(16))
         demo.terminate()
     assert demo.returncode == 0
     for result in (
@@ -241,6 +241,8 @@ def test_the_demo_runs_all_five_jobs_and_stops_cleanly(program):
         "119 rows",
         "888.00",
         "finds 0",
+        "is approved",
+        "segments have cost 2.",
         "http://",
     ):
         assert result in said

@@ -27,6 +27,7 @@ SECRETS = {
     "ALIYUN_KEY_SECRET": SECRET,
     "ALIYUN_HOOK_SECRET": HOOK_SECRET,
     "INVOICES_SECRET": WEBHOOK_SECRET,
+    "GATEWAY_HOOK_SECRET": HOOK_SECRET,
     "SF_PUSH_SECRET": HOOK_SECRET,
     "KD_PUSH_SECRET": HOOK_SECRET,
     "KD_KEY": KEY,
@@ -150,6 +151,30 @@ def test_the_examples_of_providers(reader, bida, peer, spare):
     reader.follow()
     assert bida.send(wait=20)["state"] == "sent"
     assert b"mobile=13800138000" in spare.calls[0].body
+
+
+def test_the_examples_of_verifications(reader, bida):
+    reader.follow(1)
+    code = until(lambda: re.search(r"验证码是(\d+)", bida.output))[1]
+    reader.replacements["'482913'"] = f"'{code}'"
+    reader.follow()
+
+    until(lambda: "to reset your password" in bida.output)
+
+
+def test_the_examples_of_cost(reader, bida, peer):
+    reader.replacements["https://gateway.example/send"] = peer.url
+    reader.follow()
+
+    assert len(bida.get("/v1/usage").json["budgets"]) == 2
+
+
+def test_the_examples_of_replies(reader, bida, peer):
+    reader.replacements["https://gateway.example/send"] = peer.url
+    reader.replacements["HOOK_SECRET -d"] = f"{HOOK_SECRET} -d"
+    reader.follow()
+
+    assert bida.lease_one("outcomes")["payload"]["data"]["opt_out"]
 
 
 def test_the_examples_of_ordering(reader, bida):

@@ -10,6 +10,8 @@ namespace Bida;
  */
 final class Outbox implements Transport
 {
+    private const NEEDS_REPLY = '#/(claims|leases)$|^/v1/verifications#';
+
     public function __construct(private readonly \PDO $db, private readonly string $table = 'bida_outbox')
     {
         if (preg_match('/^\w+(\.\w+)?$/D', $table) !== 1) {
@@ -19,7 +21,7 @@ final class Outbox implements Transport
 
     public function send(Request $request): string
     {
-        if ($request->method === 'GET' || preg_match('#/(claims|leases)$#', $request->path) === 1) {
+        if ($request->method === 'GET' || preg_match(self::NEEDS_REPLY, $request->path) === 1) {
             throw new \LogicException("$request->path needs a reply, so it cannot go through an outbox");
         }
 

@@ -7,6 +7,7 @@ use App\Jobs\ShipOrder;
 use App\Models\Order;
 use Bida\Error\BidaError;
 use Bida\Laravel\Facades\Bida;
+use Bida\Laravel\Rules\VerificationCode;
 use Illuminate\Bus\Batch;
 use Illuminate\Http\JsonResponse;
 use Illuminate\Http\Request;
@@ -15,6 +16,22 @@ use Illuminate\Support\Facades\Log;
 use Illuminate\Support\Facades\Route;
 
 // A real shop would put these behind its sign-in, and take the user from the session.
+
+Route::post('codes', function (Request $request): JsonResponse {
+    $phone = $request->validate(['phone' => 'required|string'])['phone'];
+
+    try {
+        return new JsonResponse(Bida::verifications()->start($phone, $request->ip()));
+    } catch (BidaError $error) {
+        return new JsonResponse(['error' => $error->reason, 'wait' => $error->retryAfter], $error->status ?: 503);
+    }
+});
+
+Route::post('login', function (Request $request): array {
+    $request->validate(['code' => new VerificationCode('phone'), 'name' => 'required']);
+
+    return ['signed_in' => $request->input('phone')];
+});
 
 Route::post('orders', function (Request $request): Order {
     $order = Order::create($request->validate(['phone' => 'required|digits:11']) + ['state' => 'paid']);

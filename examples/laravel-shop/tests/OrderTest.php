@@ -32,6 +32,20 @@ final class OrderTest extends TestCase
         Bida::assertTracked(fn (array $parcel) => $parcel['carrier'] === 'sf');
     }
 
+    public function testACustomerSignsInOnceWithTheirCode(): void
+    {
+        Bida::fake();
+        $this->postJson('codes', ['phone' => '13800138000'])->assertOk();
+        $form = ['phone' => '13800138000', 'name' => 'Li', 'code' => Bida::code('13800138000')];
+
+        $this->postJson('login', ['name' => ''] + $form)->assertJsonMissingValidationErrors('code');
+        foreach ([null, '', 'wrong', ['1']] as $code) {
+            $this->postJson('login', ['code' => $code] + $form)->assertJsonValidationErrors('code');
+        }
+        $this->postJson('login', $form)->assertOk();
+        $this->postJson('login', $form)->assertJsonValidationErrors(['code' => 'expired']);
+    }
+
     public function testAWinnerSeesTheAmount(): void
     {
         Bida::fake(['POST /v1/packets/*/claims' => ['amount' => 88]]);

@@ -45,6 +45,7 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     json_put_text(out, "kind", message_kind_names[message->kind]);
     json_put_text(out, "to", recipient_shown(out->arena, message->recipient, is_masked));
     put_content(out, message, is_masked || message->is_secret);
+    json_put_bool(out, "secret", message->is_secret);
     if (message->segments == 0)
         json_put_raw(out, "segments", NO_SLICE);
     else

@@ -5,9 +5,11 @@ import re
 
 import pytest
 
+from support.messages import gateway
 from support.packets import Packet, audit
 from support.server import PHONE
 from support.tracking import Parcel, add_carrier
+from support.vendors import HOOK_SECRET
 from support.waiting import until
 
 TOKENS = [
@@ -25,6 +27,8 @@ BODIES = {
     "^/v1/acks$": [{"id": "JOB", "token": "TOKEN"}],
     "queues/.*/cancel$": {"key": "k"},
     "^/v1/messages$": {"to": PHONE, "text": "theirs", "key": "k", "topic": "t"},
+    "verifications$": {"to": PHONE, "ip": "::1"},
+    "verifications/check$": {"to": "13900139000", "code": "1"},
     "messages/withdraw$": {"ids": ["1"]},
     "messages/check$": {"messages": [{"to": PHONE, "key_prefix": "k"}]},
     "^/v1/batches$": {"queue": "q", "jobs": [{"payload": 1}], "key": "k"},
@@ -50,6 +54,9 @@ def fill(ours):
     ours.template("t", text=SECRET)
     message = ours.send(SECRET, delay="1h", key="k", topic="t")
     ours.send(SECRET, "7", channel="inbox", wait=20)
+    started = ours.post("/v1/verifications", {"to": "13900139000", "ip": "::1"}).expect(201)
+    ours.await_state({"id": started["message"]}, "sent")
+    ours.post(f"/v1/hooks/main/{HOOK_SECRET}", {"from": PHONE, "text": SECRET}).expect(200)
     ours.call("PUT", f"/v1/suppressions/{PHONE}", {"scope": "promotion", "reason": SECRET})
     ours.call("PUT", "/v1/blocks/user/7", {"reason": SECRET}).expect(201)
     ours.post("/v1/collectors/c/records", {"data": {"a": SECRET}}).expect(201)
@@ -93,7 +100,7 @@ def body_for(path, parts):
 def test_no_route_shows_or_changes_what_is_another_tenants(start, peer, tmp_path):
     bida = start(
         tokens=TOKENS,
-        providers=[{"name": "main", "type": "http", "url": peer.url, "tenant": "default"}],
+        providers=[gateway("main", peer, tenant="default", hook_secret=HOOK_SECRET)],
         collectors=[{"name": "c", "sink": {"queue": "groups"}}],
         sources=[{"type": "outbox", "url": f"sqlite:{tmp_path}/missing.db"}],
     )
@@ -117,7 +124,7 @@ def test_no_route_shows_or_changes_what_is_another_tenants(start, peer, tmp_path
         path = aim(route["path"], parts)
         body = None if route["method"] in ("GET", "DELETE") else body_for(path, parts)
         reply = theirs.call(route["method"], path, body)
-        assert reply.status in (200, 201, 404, 409), (route, reply.raw)
+        assert reply.status in (200, 201, 404, 409, 410), (route, reply.raw)
         assert SECRET.encode() not in reply.raw, route
 
     until(lambda: not ours.get("/v1/carriers/own").json["reviewing"])

@@ -10,7 +10,7 @@ from support.peer import HANG, Answer
 from support.server import free_port, run_program
 from support.stores import PASSWORD
 from support.tracking import Parcel, add_carrier
-from support.vendors import Tencent
+from support.vendors import HOOK_SECRET, Tencent
 from support.waiting import until
 
 pytestmark = pytest.mark.shared
@@ -130,7 +130,15 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     bida.batch([1], queue="failing")
     bida.report("fail", bida.lease_one("failing"), **{"class": "permanent"}).expect(200)
     bida.template("t", text="hi", providers={"tencent": {"id": "1"}})
+    bida.template("login", providers={"tencent": {"id": "2"}})
     bida.send(None, template="t", topic="news", wait=20)
+    started = bida.post(
+        "/v1/verifications", {"to": "13700137000", "ip": "::1", "template": "login"}
+    )
+    bida.await_state({"id": started.expect(201)["message"]}, "sent")
+    bida.post(f"/v1/hooks/tencent/{HOOK_SECRET}", {"mobile": "13700137000", "text": "?"}).expect(
+        200
+    )
     bida.call("PUT", "/v1/suppressions/13900139000").expect(201)
     bida.call("PUT", "/v1/blocks/user/7").expect(201)
     Packet(bida).win("a")

@@ -264,7 +264,8 @@ def test_a_flush_and_a_fake_leave_other_jobs_alone(bida, app):
     app.do(
         """dispatch(new Job('b'));
         Bida::fake();
-        Illuminate\\Support\\Facades\\Artisan::call('queue:work', ['--once' => true, '--sleep' => 0]);"""
+        $options = ['--once' => true, '--sleep' => 0];
+        Illuminate\\Support\\Facades\\Artisan::call('queue:work', $options);"""
     )
 
     assert bida.counts("other-app") == {"failed": 1}

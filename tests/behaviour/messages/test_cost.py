@@ -122,11 +122,11 @@ def test_a_text_without_money_ends_at_its_ttl_or_within_and_holds_up_no_other_ki
 
 
 @pytest.mark.slow
-@pytest.mark.one_store
-def test_a_daily_budget_is_renewed_at_midnight(start_sms, peer, tmp_path):
+def test_a_daily_budget_is_renewed_at_midnight(start_on, new_store, peer, tmp_path):
     until_midnight = 86400 - int(time.time() + 8 * 3600) % 86400
     env = preloading(tmp_path, "skew", f"-DSKEW_SECONDS={until_midnight - 6}")
-    bida = start_sms(ONE_FEN, messages=budget(1, per="day"), env=env)
+    providers = [gateway("main", peer, **ONE_FEN)]
+    bida = start_on(new_store("sqlite"), env, providers=providers, messages=budget(1, per="day"))
     post_many(bida, 2)
 
     assert await_ends(bida) == {"sent": 2}

@@ -6,6 +6,7 @@ namespace Bida\Api;
 
 use Bida\Contracts;
 use Bida\Repeat;
+use Bida\Request;
 
 /** Texts, e-mails, webhooks and in-site messages, with their templates and providers. */
 final class Messages extends Section implements Contracts\Messages
@@ -73,6 +74,39 @@ final class Messages extends Section implements Contracts\Messages
     public function counts(): array
     {
         return $this->read(self::path('messages', 'counts'));
+    }
+
+    /**
+     * What texts have cost, in fen. With from, to and by.
+     *
+     * @return array<string, mixed>
+     */
+    public function usage(mixed ...$filters): array
+    {
+        return $this->read(self::path('usage'), $filters);
+    }
+
+    /** The same as CSV. */
+    public function exportUsage(mixed ...$filters): string
+    {
+        $query = http_build_query($filters, '', '&', PHP_QUERY_RFC3986);
+        return $this->transport->send(new Request('GET', rtrim(self::path('usage.csv') . "?$query", '?')));
+    }
+
+    /** @return array<string, mixed> What the text would be billed as, in the mainland and abroad. */
+    public function segments(string $text): array
+    {
+        return $this->write('POST', self::path('messages', 'segments'), ['text' => $text]);
+    }
+
+    /**
+     * What customers have written back. By from.
+     *
+     * @return \Generator<int, array<string, mixed>>
+     */
+    public function replies(mixed ...$filters): \Generator
+    {
+        return $this->items(self::path('replies'), $filters);
     }
 
     /**

@@ -14,6 +14,7 @@ class BidaError extends \RuntimeException
      * @param ?string $customerMessage To show to a customer who reads Chinese.
      * @param ?float $retryAfter In seconds.
      * @param ?string $key With which the request can safely be made again.
+     * @param ?int $triesLeft Of a login code.
      */
     final public function __construct(
         string $message,
@@ -23,6 +24,7 @@ class BidaError extends \RuntimeException
         public readonly ?string $customerMessage = null,
         public readonly ?float $retryAfter = null,
         public readonly ?string $key = null,
+        public readonly ?int $triesLeft = null,
     ) {
         parent::__construct($message, $status);
     }
@@ -42,6 +44,7 @@ class BidaError extends \RuntimeException
             $problem['message'] ?? null,
             $retryAfter,
             $key,
+            $problem['tries_left'] ?? null,
         );
     }
 
@@ -50,6 +53,7 @@ class BidaError extends \RuntimeException
     {
         return match (true) {
             $code === 'outcome_unknown', $code === 'not_from_bida' && $status >= 500 => OutcomeUnknown::class,
+            $code === 'wrong_code' => WrongCode::class,
             $code === 'lease_lost' => LeaseLost::class,
             $status === 400, $status === 413 => InvalidRequest::class,
             $status === 401 => Unauthorized::class,

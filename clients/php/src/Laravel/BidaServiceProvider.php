@@ -28,6 +28,7 @@ final class BidaServiceProvider extends ServiceProvider
     private const CONTRACTS = [
         Contracts\Jobs::class => 'jobs',
         Contracts\Messages::class => 'messages',
+        Contracts\Verifications::class => 'verifications',
         Contracts\Batches::class => 'batches',
         Contracts\Parcels::class => 'parcels',
         Contracts\Packets::class => 'packets',

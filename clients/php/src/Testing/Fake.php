@@ -26,12 +26,15 @@ final class Fake implements Transport
     /** @var array<string, array<string, mixed>> By the route that reads each. */
     private array $records = [];
 
+    private readonly FakeCodes $codes;
+
     /**
      * @param array<string, array<mixed>|BidaError|\Closure> $replies By a route, in which * stands for
      *     anything. A closure gets the request's fields, and returns the reply.
      */
     public function __construct(private readonly array $replies = [])
     {
+        $this->codes = new FakeCodes();
     }
 
     public function send(Request $request): string
@@ -69,6 +72,12 @@ final class Fake implements Transport
     public function requested(string $route): array
     {
         return $this->withParts(self::patternOf($route));
+    }
+
+    /** The login code that the recipient would have got. */
+    public function code(string $to, string $purpose = 'login'): string
+    {
+        return $this->codes->find($to, $purpose) ?? throw new \LogicException("no $purpose code was sent to $to");
     }
 
     public function assertSent(string|\Closure|null $match = null): void
@@ -135,7 +144,11 @@ final class Fake implements Transport
             return $this->records[$route]
                 ?? throw new NotFound("the fake has no reply for \"$route\"; give it one", 'not_found', 404);
         }
-        return $this->makeRecord($route, $fields);
+        return match ($route) {
+            'POST /v1/verifications' => $this->codes->start($fields, (string) count($this->requests)),
+            'POST /v1/verifications/check' => $this->codes->check($fields),
+            default => $this->makeRecord($route, $fields),
+        };
     }
 
     /**

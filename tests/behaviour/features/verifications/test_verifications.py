@@ -150,7 +150,7 @@ def test_a_start_and_a_check_can_be_repeated_with_their_keys(start_sms, peer):
 def test_nothing_shows_the_code(start_sms, peer):
     events = [{"queue": "events", "types": ["message.sent", "message.undelivered"]}]
     bida = start_sms(
-        {"hook_secret": HOOK_SECRET}, events=events, verifications={"length": 10}, log_level="debug"
+        {"hook_secret": HOOK_SECRET}, events=events, verifications={"length": 10}, log="debug"
     )
     bida.template("t", text="{{shop}}: {{code}}, {{minutes}} min")
     bida.post("/v1/providers/main/pause").expect(200)

@@ -17,6 +17,7 @@ final class OtherJobs
         'message.delivered' => Events\MessageDelivered::class,
         'message.undelivered' => Events\MessageUndelivered::class,
         'message.failed' => Events\MessageFailed::class,
+        'message.replied' => Events\MessageReplied::class,
         'parcel.changed' => Events\ParcelChanged::class,
     ];
 
