@@ -126,7 +126,7 @@ export function labelled({ name, label, type = 'text', choices, value, isRequire
   }
   if (type === 'lines') {
     const area = h('textarea', { ...common, rows: 5 }, String(value ?? ''));
-    return [h('label', {}, label, area), hint && hintFor(area, hint)];
+    return h('label', {}, label, area, hint && hintFor(area, hint));
   }
   return h('label', {}, label, h('input', { ...common, type, value, autocomplete: 'off' }));
 }

@@ -27,7 +27,7 @@ function startBody(number) {
 
 /** @param {number} number */
 function textBody(number) {
-  return `{"to":"${FIRST_PHONE + number}","kind":"code","text":"您的验证码是482913，5分钟内有效，请勿告诉他人。"}`;
+  return `{"to":"${FIRST_PHONE + number}","kind":"code","text":"Your code is 482913. It is valid for 5 min. Do not share it."}`;
 }
 
 /**
