@@ -4,7 +4,6 @@
 #include "base/text/text.h"
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
-#include "messages/cost/budgets.h"
 #include "messages/delivery/delivery.h"
 #include "messages/delivery/unreadable_pushes.h"
 #include "messages/intake/intake.h"
@@ -12,6 +11,7 @@
 #include "messages/records/store.h"
 #include "messages/replies/replies.h"
 #include "messages/routes/routes.h"
+#include "messages/usage/budget_check.h"
 
 #define PRUNE_JOB_ID 3
 #define PRUNE_PAUSE_MS MINUTE_MS
@@ -85,7 +85,7 @@ static void check_provider(struct node *node, const struct provider *provider)
                   provider->name);
     }
     if (node->messages->settings->budgets.count > 0 && provider->prices.count == 0 &&
-        provider_has_channel(provider, CHANNEL_SMS))
+        provider_bills_segments(provider))
         node_warn(node, "the provider %s has no price_per_1000, so no budget counts its texts",
                   provider->name);
     if (provider->tenant != NULL)

@@ -4,8 +4,8 @@
 #include "base/text/text.h"
 #include "core/jobs/settings.h"
 #include "messages/channels/phone.h"
-#include "messages/cost/budgets.h"
-#include "messages/replies/opt_out_words.h"
+#include "messages/cost/budget.h"
+#include "messages/policy/opt_out_words.h"
 
 #define MAX_COUNTRY_DIGITS 3
 

@@ -38,7 +38,7 @@ final class OrderTest extends TestCase
         $this->postJson('codes', ['phone' => '13800138000'])->assertOk();
         $form = ['phone' => '13800138000', 'name' => 'Li', 'code' => Bida::code('13800138000')];
 
-        $this->postJson('login', ['name' => ''] + $form)->assertJsonMissingValidationErrors('code');
+        $this->postJson('login', ['name' => ''] + $form)->assertJsonValidationErrors('name');
         foreach ([null, '', 'wrong', ['1']] as $code) {
             $this->postJson('login', ['code' => $code] + $form)->assertJsonValidationErrors('code');
         }

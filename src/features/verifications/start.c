@@ -43,19 +43,24 @@ static void read_content(struct content *content, struct fields *body)
         fields_refuse(body, "params", "can be used only with a \"template\"");
 }
 
+static enum channel_id read_channel(struct fields *body)
+{
+    const char *names[CHANNEL_COUNT];
+
+    for (enum channel_id id = 0; id < CHANNEL_COUNT; id++)
+        names[id] = channels[id]->verifies ? channel_names[id] : NULL;
+    return fields_choice(body, "channel", names, CHANNEL_COUNT, DEFAULT_CHANNEL);
+}
+
 static void read_start(struct request *request, struct fields *body)
 {
-    static const char *const channel_choices[] = {
-        [CHANNEL_SMS] = "sms", [CHANNEL_EMAIL] = "email"
-    };
     const struct verifications *verifications = AS_FEATURE(verifications, request->op.context);
     struct start *start = NEW_INPUT(start, request);
     struct message *message = &start->message.message;
 
     *message = (struct message){
         .tenant = request->caller->tenant,
-        .channel =
-            fields_choice(body, "channel", channel_choices, COUNT_OF(channel_choices), CHANNEL_SMS),
+        .channel = read_channel(body),
         .kind = KIND_CODE,
         .is_secret = true,
     };

@@ -59,6 +59,7 @@ struct channel {
     bool has_receivers;        /* Each recipient is a server, with a health and a signing key. */
     bool is_capped;            /* Caps apply, and so does the alert about a failing phone. */
     bool has_segments;         /* Its messages are billed by segments, and count as usage. */
+    bool verifies;             /* A verification may send its code this way. */
     bool is_local;             /* Storing a message delivers it, even in the quiet hours. */
 };
 

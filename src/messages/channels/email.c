@@ -80,4 +80,5 @@ const struct channel email_channel = {
     .has_subject = true,
     .needs_subject = true,
     .has_html = true,
+    .verifies = true,
 };

@@ -30,4 +30,5 @@ const struct channel sms_channel = {
     .has_phone_numbers = true,
     .is_capped = true,
     .has_segments = true,
+    .verifies = true,
 };

@@ -1,12 +1,12 @@
 #include "core/jobs/store/job_store.h"
 #include "messages/channels/phone.h"
 #include "messages/channels/recipient.h"
-#include "messages/cost/budgets.h"
 #include "messages/delivery/content.h"
 #include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
 #include "messages/records/store.h"
 #include "messages/templates/store.h"
+#include "messages/usage/budget_check.h"
 
 /* While an older message of its topic is being sent, a message checks again this often. */
 #define TOPIC_WAIT_MS 250

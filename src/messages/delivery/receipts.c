@@ -6,6 +6,7 @@
 #include "messages/providers/redact.h"
 #include "messages/records/store.h"
 #include "messages/templates/params.h"
+#include "messages/usage/usage.h"
 
 static bool is_about(struct txn *txn, const struct receipt *receipt, const struct message *message)
 {

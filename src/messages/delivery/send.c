@@ -2,7 +2,8 @@
 #include "base/text/text.h"
 #include "core/jobs/health_store.h"
 #include "messages/delivery/delivery.h"
-#include "messages/replies/opt_outs.h"
+#include "messages/policy/opt_outs.h"
+#include "messages/usage/usage.h"
 
 static struct verdict judge(struct attempt *attempt)
 {

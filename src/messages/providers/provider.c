@@ -126,7 +126,7 @@ static void read_provider(struct fields *entry, void *context)
         provider->ask_after_ms = setting_int(entry, "ask_after");
     if (type->read_settings != NULL)
         provider->details = type->read_settings(entry, provider);
-    if (provider_has_channel(provider, CHANNEL_SMS)) {
+    if (provider_bills_segments(provider)) {
         provider->prices = prices_read(entry);
         provider->signature = text_or(setting_text(entry, "signature"), provider->signature);
     }
@@ -166,6 +166,15 @@ bool provider_can_send(struct arena *arena, const struct provider *provider,
     if (message->body != NULL && !provider->type->needs_template)
         return true;
     return template_vendor_id(arena, template, provider->name) != NULL;
+}
+
+bool provider_bills_segments(const struct provider *provider)
+{
+    for (enum channel_id id = 0; id < CHANNEL_COUNT; id++) {
+        if (provider_has_channel(provider, id) && channels[id]->has_segments)
+            return true;
+    }
+    return false;
 }
 
 int64_t provider_count_segments(struct arena *arena, const struct provider *provider,

@@ -6,12 +6,13 @@
 #include "core/api/request.h"
 #include "core/jobs/rules/destination.h"
 #include "core/outbound/outbound.h"
-#include "messages/cost/usage.h"
+#include "messages/cost/charge.h"
 #include "messages/templates/template.h"
 
 #define PROVIDER_NAME_MAX_SIZE 64
 #define PROVIDER_MAX_SETTING 2000
 #define RECEIPT_MAX_VENDOR_ID 200
+#define INBOUND_MAX_TEXT (8 * KIB)
 #define SETTING_PROVIDER_TEXT(usual) SETTING_TEXT(PROVIDER_MAX_SETTING, usual)
 
 struct provider {
@@ -217,6 +218,8 @@ bool provider_takes_templates(const struct provider *provider);
 /* Returns whether it accepts this recipient and content. `template` is the message's, or NULL. */
 bool provider_can_send(struct arena *arena, const struct provider *provider,
                        const struct message *message, const struct template *template);
+
+bool provider_bills_segments(const struct provider *provider);
 
 /* Returns what the provider will bill the message as, or 0 if its channel has no segments. */
 int64_t provider_count_segments(struct arena *arena, const struct provider *provider,

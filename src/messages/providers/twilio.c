@@ -3,8 +3,8 @@
 #include "base/crypto.h"
 #include "base/text/text.h"
 #include "core/outbound/form.h"
+#include "messages/policy/opt_out_words.h"
 #include "messages/providers/vendor.h"
-#include "messages/replies/opt_out_words.h"
 
 #define MAX_VALIDITY_S 36000
 

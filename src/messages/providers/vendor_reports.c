@@ -89,7 +89,7 @@ static struct inbound_text *read_inbound(struct arena *arena, struct slice item,
     *inbound = (struct inbound_text){
         .from = calling_code == NULL ? from : arena_printf(arena, "+%s%s", calling_code, from),
         .country = format->country,
-        .text = text_excerpt(arena, slice_of(text), channels[CHANNEL_SMS]->max_text),
+        .text = text_excerpt(arena, slice_of(text), INBOUND_MAX_TEXT),
         .vendor_id = part_of(arena, item, format->vendor_id),
         .date_ms = date_of(arena, part_of(arena, item, format->time)),
     };

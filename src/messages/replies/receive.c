@@ -4,9 +4,9 @@
 #include "core/engine/counters.h"
 #include "core/jobs/events.h"
 #include "messages/channels/phone.h"
+#include "messages/policy/opt_out_words.h"
+#include "messages/policy/opt_outs.h"
 #include "messages/records/store.h"
-#include "messages/replies/opt_out_words.h"
-#include "messages/replies/opt_outs.h"
 #include "messages/replies/replies.h"
 
 /* A repeated push is recognised for this long. Without an id or a time it looks like a customer who

@@ -47,9 +47,7 @@ size_t reply_store_prune(struct txn *txn, int64_t cutoff_ms, size_t limit);
 bool reply_store_erase(void *self, struct txn *txn, const struct person *person,
                        struct erasure_cursor *cursor);
 
-/* routes.c */
-
-extern const struct route reply_routes[];
+/* view.c */
 
 void reply_view_put(struct buf *out, const struct customer_reply *reply, bool is_masked);
 void replies_write_metrics(struct txn *txn, struct buf *out);

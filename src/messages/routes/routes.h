@@ -18,6 +18,7 @@ extern const struct route suppression_routes[];
 extern const struct route inbox_routes[];
 extern const struct route provider_routes[];
 extern const struct route usage_routes[];
+extern const struct route reply_routes[];
 extern const struct route erasure_routes[];
 extern const struct route webhook_secret_routes[];
 

@@ -3,10 +3,10 @@
 
 #include "base/sheet/sheet.h"
 #include "base/text/text.h"
-#include "messages/cost/budgets.h"
 #include "messages/cost/days.h"
 #include "messages/cost/prices.h"
 #include "messages/cost/segments.h"
+#include "messages/usage/budget_check.h"
 
 static void read_usage(struct request *request, struct fields *fields)
 {
@@ -116,7 +116,7 @@ static void answer_segments(struct request *request, struct fields *body)
     const struct messages *messages = AS_FEATURE(messages, request->op.context);
     const char *text = text_or(fields_text(body, "text", MESSAGE_MAX_TEXT), "");
     const struct provider *first = list_first(message_settings_providers(
-        messages->settings, request->arena, request->caller->tenant, CHANNEL_SMS));
+        messages->settings, request->arena, request->caller->tenant, DEFAULT_CHANNEL));
     const char *signature = first == NULL ? NULL : first->signature;
     struct buf *out = &request->op.reply;
 

@@ -118,7 +118,7 @@ def test_the_shop_works_and_loses_nothing_while_bida_is_killed(shop, bida):
     assert "All 1 invoices are made." in logged
 
     away = {"BIDA_URL": f"http://127.0.0.1:{free_port()}"}
-    assert re.search(r"2 tests|Tests: 2,", run(["phpunit"], shop.folder, **away).stdout)
+    assert re.search(r"3 tests|Tests: 3,", run(["phpunit"], shop.folder, **away).stdout)
     run(["php", "artisan", "vendor:publish", "--tag=bida-config", "--force"], shop.folder)
     assert "BIDA_ADMIN_TOKEN" in (shop.folder / "config/bida.php").read_text()
 

@@ -189,11 +189,15 @@ def test_bad_settings_leave_the_old_ones_in_force(start_on, new_store, peer, tex
 @pytest.mark.across_features
 def test_promtool_passes_the_metrics_and_each_is_documented(start, peer, tmp_path):
     bida = start(
+        providers=[{"type": "http", "url": peer.url, "hook_secret": "s"}],
+        messages={"budgets": [{"max": 1, "per": "day"}]},
         queues=[{"name": "pushed", "url": peer.url}],
         collectors=[{"name": "c", "sink": {"queue": "groups"}}],
         sources=[{"type": "outbox", "url": f"sqlite:{tmp_path}/missing.db"}],
     )
     bida.send(to=PHONE, wait=20)
+    bida.post("/v1/verifications", {"to": PHONE, "ip": "::1"}).expect(201)
+    bida.post("/v1/hooks/http/s", [{"from": PHONE, "text": "hi"}, {}]).expect(200)
     bida.batch([1], "b")
     bida.call("PUT", "/v1/schedules/s", {"every": "1h", "queue": "q"}).expect(201)
     bida.dead_letter()

@@ -1,4 +1,4 @@
-#include "messages/replies/opt_out_words.h"
+#include "messages/policy/opt_out_words.h"
 
 #include <glib.h>
 

@@ -4,11 +4,12 @@
  * An attempt is charged in the commit that starts it, and refunded only if it is known to have
  * failed. The sums are kept by day, once for each way of grouping them. They name no recipient, and
  * so outlast pruning and erasure. */
-#ifndef MESSAGES_COST_USAGE_H
-#define MESSAGES_COST_USAGE_H
+#ifndef MESSAGES_USAGE_USAGE_H
+#define MESSAGES_USAGE_USAGE_H
 
 #include "core/engine/txn.h"
-#include "messages/records/message.h"
+#include "messages/cost/budget.h"
+#include "messages/providers/provider.h"
 
 #define USAGE_KEPT_DAYS (5 * INT64_C(366))
 #define USAGE_MAX_ITEMS 10000
@@ -24,25 +25,6 @@ enum usage_grouping {
 };
 
 extern const char *const usage_grouping_names[USAGE_GROUPING_COUNT];
-
-struct usage {
-    int64_t count;
-    int64_t segments;
-    int64_t millifen;
-};
-
-/* This is what one attempt adds to the usage. Its strings are borrowed. */
-struct charge {
-    const char *tenant;
-    int64_t day;
-    enum message_kind kind;
-    const char *provider;
-    const char *template_name; /* It may be NULL. */
-    int64_t batch_id;
-    struct usage usage;
-};
-
-struct provider;
 
 /* Returns the charge for sending the message, with its present segments. Any thread may call it. */
 struct charge charge_for(const struct message *message, const struct provider *provider,
@@ -76,12 +58,6 @@ struct usage_item {
 /* Returns up to USAGE_MAX_ITEMS: days in their order, and anything else with the dearest first. */
 struct list usage_list(struct txn *txn, struct usage_query query);
 struct usage usage_total(struct txn *txn, struct usage_query query);
-
-/* These are a tenant's costs in millifen, by kind. */
-struct spending {
-    int64_t today[KIND_COUNT];
-    int64_t this_month[KIND_COUNT];
-};
 
 struct spending usage_spending(struct txn *txn, const char *tenant, int64_t today);
 

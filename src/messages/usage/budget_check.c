@@ -1,74 +1,12 @@
-#include "messages/cost/budgets.h"
+#include "messages/usage/budget_check.h"
 
 #include "base/text/text.h"
 #include "core/api/metrics.h"
 #include "messages/cost/days.h"
 #include "messages/cost/prices.h"
-#include "messages/messages.h"
 
-#define MAX_FEN INT64_C(1000000000000)
 #define WARNING_PERCENT 80
 #define PERCENT 100
-
-const char *const budget_period_names[BUDGET_PERIOD_COUNT] = {
-    [BUDGET_DAILY] = "day",
-    [BUDGET_MONTHLY] = "month",
-};
-
-const struct setting budget_settings[] = {
-    { "kind", "The kind of text that the budget covers. Without it, it covers all but codes.",
-      SETTING_CHOICE(message_kind_names, KIND_COUNT) },
-    { "max", "The most that those texts may cost in the period, in fen.",
-      SETTING_INT(0, MAX_FEN, NO_DEFAULT) },
-    { "per", "The period, by the calendar.", SETTING_CHOICE(budget_period_names, NO_DEFAULT) },
-    { 0 },
-};
-
-static void read_budget(struct fields *entry, void *context)
-{
-    struct list *budgets = context;
-    struct budget *budget = arena_alloc(entry->arena, sizeof *budget);
-
-    budget->kind = setting_int(entry, "kind");
-    budget->max_fen = setting_int(entry, "max");
-    budget->per = setting_int(entry, "per");
-    fields_require(entry, "max");
-    fields_require(entry, "per");
-    LIST_EACH (struct budget, other, budgets) {
-        if (other->kind == budget->kind && other->per == budget->per)
-            fields_refuse(entry, "per", "is the same as in an earlier budget of this kind");
-    }
-    list_append(budgets, budget);
-}
-
-struct list budgets_read(struct fields *section)
-{
-    struct list budgets = list_in(section->arena);
-
-    fields_each(section, "budgets", read_budget, &budgets);
-    return budgets;
-}
-
-const char *budget_kind_name(const struct budget *budget)
-{
-    return budget->kind == KIND_COUNT ? NULL : message_kind_names[budget->kind];
-}
-
-/* A campaign that uses up the general budget must not stop customers from signing in. */
-static bool covers(const struct budget *budget, enum message_kind kind)
-{
-    return budget->kind == KIND_COUNT ? kind != KIND_CODE : budget->kind == kind;
-}
-
-int64_t budget_spent(const struct budget *budget, const struct spending *spending)
-{
-    const int64_t *by_kind = budget->per == BUDGET_DAILY ? spending->today : spending->this_month;
-    int64_t spent = 0;
-
-    for (enum message_kind kind = 0; kind < KIND_COUNT; kind++)
-        spent += covers(budget, kind) ? by_kind[kind] : 0;
-    return spent;
-}
 
 struct budget_check budget_check_open(const struct messages *messages, struct txn *txn,
                                       const char *tenant)
@@ -142,7 +80,7 @@ const struct budget *budget_check_spend(struct budget_check *check, const struct
         return NULL;
 
     LIST_EACH (struct budget, budget, budgets) {
-        if (covers(budget, charge->kind) &&
+        if (budget_covers(budget, charge->kind) &&
             budget_spent(budget, &check->spending) + cost > budget->max_fen * MILLIFEN_PER_FEN) {
             report_spent(check, budget);
             return budget;
@@ -152,7 +90,7 @@ const struct budget *budget_check_spend(struct budget_check *check, const struct
     check->spending.today[charge->kind] += cost;
     check->spending.this_month[charge->kind] += cost;
     LIST_EACH (struct budget, budget, budgets) {
-        if (covers(budget, charge->kind))
+        if (budget_covers(budget, charge->kind))
             report_progress(check, budget, cost);
     }
     return NULL;

@@ -1,11 +1,10 @@
-#include "messages/cost/usage.h"
+#include "messages/usage/usage.h"
 
 #include "base/text/text.h"
 #include "base/text/uuid.h"
 #include "core/node/audit_run.h"
 #include "messages/cost/days.h"
 #include "messages/cost/prices.h"
-#include "messages/providers/provider.h"
 
 #define SUMS "SUM(attempts){sum}, SUM(segments){sum}, SUM(millifen){sum}"
 #define IN_RANGE \

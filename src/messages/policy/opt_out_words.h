@@ -1,6 +1,6 @@
 /* opt_out_words.h - recognises a reply that asks for no more promotions. Any thread. */
-#ifndef MESSAGES_REPLIES_OPT_OUT_WORDS_H
-#define MESSAGES_REPLIES_OPT_OUT_WORDS_H
+#ifndef MESSAGES_POLICY_OPT_OUT_WORDS_H
+#define MESSAGES_POLICY_OPT_OUT_WORDS_H
 
 #include "base/json/fields.h"
 #include "base/map.h"

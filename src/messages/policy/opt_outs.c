@@ -1,4 +1,4 @@
-#include "messages/replies/opt_outs.h"
+#include "messages/policy/opt_outs.h"
 
 #include "base/text/text.h"
 

@@ -2,8 +2,8 @@
  *
  * A recipient has at most one opt-out. If a vendor's own block is behind it, the customer can lift
  * it with that vendor's word. Nothing here replaces or lifts any other. */
-#ifndef MESSAGES_REPLIES_OPT_OUTS_H
-#define MESSAGES_REPLIES_OPT_OUTS_H
+#ifndef MESSAGES_POLICY_OPT_OUTS_H
+#define MESSAGES_POLICY_OPT_OUTS_H
 
 #include "messages/policy/suppressions.h"
 

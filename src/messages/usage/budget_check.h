@@ -1,35 +1,9 @@
-/* budgets.h - limits on what each tenant's texts may cost in a day or a month. The functions that
- * take a transaction or a struct budget_check are for engine threads, and the rest for any. */
-#ifndef MESSAGES_COST_BUDGETS_H
-#define MESSAGES_COST_BUDGETS_H
+/* budget_check.h - keeps texts within their budgets, and reports on those. Engine threads only. */
+#ifndef MESSAGES_USAGE_BUDGET_CHECK_H
+#define MESSAGES_USAGE_BUDGET_CHECK_H
 
-#include "base/json/setting.h"
-#include "messages/cost/usage.h"
-
-enum budget_period {
-    BUDGET_DAILY,
-    BUDGET_MONTHLY,
-    BUDGET_PERIOD_COUNT,
-};
-
-extern const char *const budget_period_names[BUDGET_PERIOD_COUNT];
-
-struct budget {
-    enum message_kind kind; /* KIND_COUNT stands for every kind except codes. */
-    enum budget_period per;
-    int64_t max_fen;
-};
-
-extern const struct setting budget_settings[];
-
-/* Reads the list `budgets`. */
-struct list budgets_read(struct fields *section);
-
-/* Returns NULL for a budget that has no kind. */
-const char *budget_kind_name(const struct budget *budget);
-
-/* The result is in millifen. */
-int64_t budget_spent(const struct budget *budget, const struct spending *spending);
+#include "messages/messages.h"
+#include "messages/usage/usage.h"
 
 /* This checks the attempts of one dispatch. The caller has locked the tenant's queue, so no other
  * node can spend meanwhile. */
