@@ -35,7 +35,7 @@ final class OrderTest extends TestCase
     public function testACustomerSignsInOnceWithTheirCode(): void
     {
         Bida::fake();
-        $this->postJson('codes', ['phone' => '13800138000'])->assertOk();
+        $this->postJson('codes', ['phone' => '+86 138 0013 8000'])->assertOk();
         $form = ['phone' => '13800138000', 'name' => 'Li', 'code' => Bida::code('13800138000')];
 
         $this->postJson('login', ['name' => ''] + $form)->assertJsonValidationErrors('name');

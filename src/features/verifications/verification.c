@@ -37,10 +37,14 @@ void verification_renew(struct verification *verification, const struct code_rul
 void verification_note_send(struct verification *verification, const struct code_rules *rules,
                             int64_t message_id, int64_t now_ms)
 {
-    if (verification->id == 0)
-        verification->id = message_id;
     verification->message_id = message_id;
     verification->resend_at = now_ms + rules->resend_after_ms;
+
+    /* Whoever was sent a code in its last seconds must not then have to wait for a new one. */
+    if (verification->id == 0)
+        verification->id = message_id;
+    else
+        verification->resend_at = min_i64(verification->resend_at, verification->expires_at);
     verification->prune_at = max_i64(verification->expires_at, verification->resend_at);
 }
 

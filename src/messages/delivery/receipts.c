@@ -57,25 +57,42 @@ static void apply(struct txn *txn, const struct receipt *receipt, struct message
     job_confirm(job, moment_of(txn), receipt->provider->name, "the provider says that it took it");
 }
 
-/* Replaces bida's count of segments with the vendor's, on the day of the attempt. */
-static void recount(const struct messages *messages, struct usage_changes *usage,
-                    const struct receipt *receipt, struct message *message)
+static struct charge charge_of_attempt(const struct messages *messages, const struct txn *txn,
+                                       const struct receipt *receipt, const struct message *message)
 {
-    const struct job *job = message->job;
+    int64_t started_at = message->job->started_at;
+    int64_t date_ms = started_at == 0 ? txn->date_ms : calendar_date_of(started_at);
 
-    if (receipt->segments == 0 || message->segments == 0 ||
-        receipt->segments == message->segments || job->started_at == 0 ||
-        !text_is(job->original->provider, receipt->provider->name))
+    return charge_for(message, receipt->provider, day_at(messages->settings->timezone, date_ms));
+}
+
+/* Every attempt seemed to fail and was refunded, but the vendor has sent the message after all. */
+static bool is_unpaid(struct arena *arena, const struct job *job)
+{
+    return job->state != JOB_SUCCEEDED && job->state != JOB_RUNNING &&
+           !history_has(arena, job, "/outcome", "unknown");
+}
+
+/* Brings the usage into line with the receipt, whose count of segments replaces bida's. */
+static void correct_usage(const struct messages *messages, struct usage_changes *usage,
+                          const struct receipt *receipt, struct message *message)
+{
+    bool is_new = is_unpaid(usage->txn->arena, message->job);
+    bool is_recount = receipt->segments != 0 && receipt->segments != message->segments &&
+                      (is_new || text_is(message->job->provider, receipt->provider->name));
+
+    if (message->segments == 0 || (!is_new && !is_recount))
         return;
 
-    int64_t day = day_at(messages->settings->timezone, calendar_date_of(job->started_at));
-    struct charge estimated = charge_for(message, receipt->provider, day);
+    struct charge estimated = charge_of_attempt(messages, usage->txn, receipt, message);
 
-    message->segments = receipt->segments;
+    if (is_recount)
+        message->segments = receipt->segments;
 
-    struct charge billed = charge_for(message, receipt->provider, day);
+    struct charge billed = charge_of_attempt(messages, usage->txn, receipt, message);
 
-    usage_remove(usage, &estimated);
+    if (!is_new)
+        usage_remove(usage, &estimated);
     usage_add(usage, &billed);
 }
 
@@ -98,7 +115,7 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
         struct message *message = map_get_id(&by_id, receipt->message_id);
 
         if (is_about(txn, receipt, message)) {
-            recount(messages, &usage, receipt, message);
+            correct_usage(messages, &usage, receipt, message);
             apply(txn, receipt, message);
         }
     }

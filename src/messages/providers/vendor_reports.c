@@ -96,28 +96,34 @@ static struct inbound_text *read_inbound(struct arena *arena, struct slice item,
     return inbound;
 }
 
+/* An inbound text may have a status too, such as "received", and a receipt may quote its text. */
+static bool may_be_inbound(struct arena *arena, struct slice item, const struct provider_type *type)
+{
+    const struct receipt_format *receipts = type->receipt_format;
+    const char *status = text_or(part_of(arena, item, receipts->status), "");
+
+    return type->inbound_format != NULL && !text_matches_any(receipts->delivered, status) &&
+           !text_matches_any(receipts->undelivered, status);
+}
+
 void vendor_read_pushed_item(struct provider_push *push, struct slice item)
 {
     const struct provider_type *type = push->provider->type;
     struct arena *arena = push->receipts.arena;
+    const struct inbound_text *inbound =
+        may_be_inbound(arena, item, type) ? read_inbound(arena, item, type->inbound_format) : NULL;
 
-    /* A receipt that names none of bida's messages is in order: the account may have other users.
-     */
-    if (part_of(arena, item, type->receipt_format->status) != NULL) {
-        const struct receipt *receipt =
-            read_receipt(arena, push->provider, item, type->receipt_format);
-
-        if (receipt != NULL)
-            list_append(&push->receipts, receipt);
+    if (inbound != NULL) {
+        list_append(&push->texts, inbound);
         return;
     }
 
-    const struct inbound_text *inbound =
-        type->inbound_format == NULL ? NULL : read_inbound(arena, item, type->inbound_format);
+    const struct receipt *receipt = read_receipt(arena, push->provider, item, type->receipt_format);
 
-    if (inbound != NULL)
-        list_append(&push->texts, inbound);
-    else
+    /* A receipt may name none of bida's messages, as the account may have other users. */
+    if (receipt != NULL)
+        list_append(&push->receipts, receipt);
+    else if (part_of(arena, item, type->receipt_format->status) == NULL)
         push->has_unreadable_item = true;
 }
 

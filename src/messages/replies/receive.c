@@ -6,6 +6,7 @@
 #include "messages/channels/phone.h"
 #include "messages/policy/opt_out_words.h"
 #include "messages/policy/opt_outs.h"
+#include "messages/providers/redact.h"
 #include "messages/records/store.h"
 #include "messages/replies/replies.h"
 
@@ -78,12 +79,35 @@ static bool may_have_arrived(const struct message *message, const struct provide
             job->error_class == CLASS_UNKNOWN);
 }
 
-/* Returns the last message that the provider has sent to the phone, for any tenant, or NULL. */
-static const struct message *find_answered(const struct reception *reception, const char *sender)
+/* This is what the provider has lately sent to one phone, for any tenant. */
+struct conversation {
+    const struct message *last; /* These two may be NULL. */
+    const struct message *last_promotion;
+    bool has_live_code;
+};
+
+static const struct message *later_of(const struct message *known, const struct message *other)
+{
+    return known == NULL || other->job->started_at > known->job->started_at ? other : known;
+}
+
+static void note_message(const struct reception *reception, struct conversation *conversation,
+                         const struct message *message)
+{
+    if (message->is_secret && message->job->expires_at > reception->txn->now_ms)
+        conversation->has_live_code = true;
+    if (!may_have_arrived(message, reception->provider))
+        return;
+    conversation->last = later_of(conversation->last, message);
+    if (message->kind == KIND_PROMOTION)
+        conversation->last_promotion = later_of(conversation->last_promotion, message);
+}
+
+static struct conversation find_conversation(const struct reception *reception, const char *sender)
 {
     struct txn *txn = reception->txn;
     const struct list *tenants = reception->messages->node->tenants;
-    const struct message *last = NULL;
+    struct conversation conversation = { 0 };
 
     LIST_EACH (const char, tenant, tenants) {
         if (!provider_serves(reception->provider, tenant))
@@ -93,20 +117,19 @@ static const struct message *find_answered(const struct reception *reception, co
         struct list newest = message_store_read(
             txn, message_store_newest(txn, &filter, MESSAGES_SEARCHED), DB_NO_LOCK);
 
-        LIST_EACH (struct message, message, &newest) {
-            if (may_have_arrived(message, reception->provider) &&
-                (last == NULL || message->job->started_at > last->job->started_at))
-                last = message;
-        }
+        LIST_EACH (struct message, message, &newest)
+            note_message(reception, &conversation, message);
     }
-    return last;
+    return conversation;
 }
 
+/* People do send their code back, and no reply may show it. */
 static struct customer_reply *make_reply(const struct reception *reception,
-                                         const struct inbound_text *text, const char *sender)
+                                         const struct inbound_text *text, const char *sender,
+                                         const struct conversation *conversation)
 {
     struct txn *txn = reception->txn;
-    const struct message *answered = find_answered(reception, sender);
+    const struct message *answered = conversation->last;
     const struct map *words = &reception->messages->settings->opt_out_words;
     struct customer_reply *reply = arena_alloc(txn->arena, sizeof *reply);
 
@@ -115,7 +138,7 @@ static struct customer_reply *make_reply(const struct reception *reception,
         .tenant = answered != NULL ? answered->tenant
                                    : text_or(reception->provider->tenant, DEFAULT_TENANT),
         .sender = sender,
-        .body = text->text,
+        .body = conversation->has_live_code ? redact_numbers(txn->arena, text->text) : text->text,
         .provider = reception->provider->name,
         .message_id = answered != NULL ? answered->id : 0,
         .is_opt_out = text->effect == REPLY_STOPS ||
@@ -139,7 +162,7 @@ static void lift_block(const struct reception *reception, const char *sender)
 }
 
 static void apply_wish(const struct reception *reception, const struct customer_reply *reply,
-                       enum reply_effect effect)
+                       enum reply_effect effect, const struct message *last_promotion)
 {
     struct suppression_cause cause = {
         .kind = SUPPRESSION_OPT_OUT,
@@ -151,6 +174,11 @@ static void apply_wish(const struct reception *reception, const struct customer_
         opt_outs_add(reception->txn, reply->tenant, reply->sender, cause);
     else if (effect == REPLY_STARTS)
         lift_block(reception, reply->sender);
+
+    /* Another tenant's notice may have come between the promotion and the answer to it. */
+    if (reply->is_opt_out && last_promotion != NULL &&
+        !text_is(last_promotion->tenant, reply->tenant))
+        opt_outs_add(reception->txn, last_promotion->tenant, reply->sender, cause);
 }
 
 static void keep(struct reception *reception, const struct customer_reply *reply)
@@ -181,9 +209,10 @@ static bool receive(struct reception *reception, const struct inbound_text *text
     if (!is_new && is_identified(text))
         return true;
 
-    const struct customer_reply *reply = make_reply(reception, text, sender);
+    struct conversation conversation = find_conversation(reception, sender);
+    const struct customer_reply *reply = make_reply(reception, text, sender, &conversation);
 
-    apply_wish(reception, reply, text->effect);
+    apply_wish(reception, reply, text->effect, conversation.last_promotion);
     if (is_new)
         keep(reception, reply);
     return true;

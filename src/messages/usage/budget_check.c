@@ -54,7 +54,8 @@ static void report_spent(struct budget_check *check, const struct budget *budget
 {
     if (check->reported != budget) {
         raise_alert(check, budget, "budget_spent",
-                    "is used up. Those texts wait for the next period, or until you raise it.");
+                    "has too little left for a text. Such texts wait for the next period, or until "
+                    "you raise it.");
     }
     check->reported = budget;
 }

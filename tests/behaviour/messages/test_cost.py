@@ -73,6 +73,17 @@ def test_an_unknown_attempt_and_its_resend_both_count_but_a_refused_one_does_not
     assert usage(bida, "kind") == {"notice": (2, 2, 2)}
 
 
+def test_a_text_that_seemed_to_fail_is_charged_once_its_receipt_comes(start_sms, peer):
+    peer.answers(Answer(500))
+    bida = start_sms({**ONE_FEN, "hook_secret": "s"}, retry={"backoff": [60]})
+    message = bida.send()
+    until(lambda: bida.message(message)["attempts"])
+    for _ in range(2):
+        bida.post("/v1/hooks/main/s", {"id": message["id"], "status": "delivered", "segments": 3})
+
+    assert usage(bida, "kind") == {"notice": (1, 3, 3)}
+
+
 @pytest.mark.parametrize("kind", [Aliyun, Tencent, Twilio])
 def test_the_vendors_count_replaces_bidas(start, kind):
     with kind() as vendor:

@@ -12,7 +12,7 @@ EVENTS = [{"queue": "events", "types": ["message.replied"]}]
 
 
 def write_back(bida, text, number=PHONE):
-    bida.post(HOOK, {"from": number, "text": text}).expect(200)
+    bida.post(HOOK, {"from": number, "text": text, "status": "received"}).expect(200)
 
 
 def has_opted_out(bida, number=PHONE):
@@ -100,6 +100,23 @@ def test_on_a_shared_provider_a_reply_goes_to_the_tenant_that_wrote_last(start_s
     assert (a.items("/v1/replies"), has_opted_out(a), has_opted_out(b)) == ([], False, True)
     [masked] = server.client("viewer").items("/v1/replies")
     assert (masked["text"], PHONE in masked["from"]) == (None, False)
+
+    a.send(to=phone(1), kind="promotion", wait=20)
+    b.send(to=phone(1), wait=20)
+    write_back(server, "TD", phone(1))
+    assert (a.items("/v1/replies"), has_opted_out(a, phone(1))) == ([], True)
+
+
+@pytest.mark.one_store
+def test_a_stop_to_each_of_two_providers_needs_a_start_to_each(start):
+    def after(name, text):
+        vendor.write_back(bida, PHONE, text, f"{name}{text}", name=name)
+        return has_opted_out(bida)
+
+    with Twilio() as vendor:
+        bida = start(providers=[{**vendor.settings, "name": name} for name in "ab"])
+        assert after("a", "STOP") and after("b", "STOP") and after("a", "START")
+        assert not after("b", "START")
 
 
 def test_replies_are_erased_and_pruned_but_their_opt_outs_stay(start_sms):

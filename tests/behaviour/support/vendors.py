@@ -279,8 +279,8 @@ class Twilio(Vendor):
             form["ErrorCode"] = "MK:0001"
         return self.post_signed(bida, url, form, key)
 
-    def write_back(self, bida, number, text, sequence, **fields):
-        url = f"{self.account['public_url']}/v1/hooks/twilio/{HOOK_SECRET}"
+    def write_back(self, bida, number, text, sequence, name="twilio", **fields):
+        url = f"{self.account['public_url']}/v1/hooks/{name}/{HOOK_SECRET}"
         form = {"MessageSid": f"SM{sequence}", "From": f"+86{number}", "Body": text, **fields}
         reply = self.post_signed(bida, url, {**form, "SmsStatus": "received"}, SECRET)
         assert (reply.headers["Content-Type"], reply.raw.strip()) == ("text/xml", b"<Response/>")

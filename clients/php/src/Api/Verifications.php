@@ -15,7 +15,7 @@ final class Verifications extends Section implements Contracts\Verifications
      * @param ?string $ip The customer's address.
      * @return array<string, mixed>
      */
-    public function start(string $to, ?string $ip, mixed ...$fields): array
+    public function start(string $to, ?string $ip = null, mixed ...$fields): array
     {
         return $this->create(self::path('verifications'), ['to' => $to, 'ip' => $ip] + $fields);
     }

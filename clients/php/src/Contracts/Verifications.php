@@ -8,7 +8,7 @@ namespace Bida\Contracts;
 interface Verifications
 {
     /** @return array<string, mixed> */
-    public function start(string $to, ?string $ip, mixed ...$fields): array;
+    public function start(string $to, ?string $ip = null, mixed ...$fields): array;
 
     /** @return array<string, mixed> */
     public function check(string $to, string|int $code, mixed ...$fields): array;

@@ -49,7 +49,7 @@ final class FakeCodes
     {
         $name = self::nameOf($fields);
         $stored = $this->codes[$name] ?? ['code' => '', 'tries' => 0];
-        $isRight = sprintf('%06s', $fields['code']) === $stored['code'];
+        $isRight = sprintf('%06s', self::fold((string) $fields['code'])) === $stored['code'];
         $isRepeat = $isRight && ($stored['approvedKey'] ?? null) === $fields['key'];
 
         if ($stored['tries'] === 0 && !$isRepeat) {
@@ -72,6 +72,13 @@ final class FakeCodes
     /** @param array<string, mixed> $fields */
     private static function nameOf(array $fields): string
     {
-        return $fields['to'] . ' ' . ($fields['purpose'] ?? 'login');
+        $to = preg_replace('/^(00)?86(?=1\d{10}$)/', '', self::fold($fields['to']));
+        return $to . ' ' . ($fields['purpose'] ?? 'login');
+    }
+
+    /** As bida does, it ignores width, letter case, spaces and dashes. */
+    private static function fold(string $typed): string
+    {
+        return strtolower((string) preg_replace('/[\s+()-]/', '', mb_convert_kana($typed, 'as')));
     }
 }

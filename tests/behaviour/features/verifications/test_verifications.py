@@ -156,7 +156,7 @@ def test_nothing_shows_the_code(start_sms, peer):
     bida.post("/v1/providers/main/pause").expect(200)
     started = ask(bida, template="t", params={"shop": "必达"}).expect(201)
     paths = [f"/v1/messages/{started['message']}", f"/v1/jobs/{started['message']}"]
-    paths += ["/v1/messages", "/v1/jobs", "/v1/actions", "/v1/alerts", "/metrics"]
+    paths += ["/v1/messages", "/v1/jobs", "/v1/actions", "/v1/alerts", "/v1/replies", "/metrics"]
     seen = [bida.get(path).raw for path in paths]
 
     def quote(call):
@@ -169,7 +169,8 @@ def test_nothing_shows_the_code(start_sms, peer):
     code = code_of(peer, started)
     bida.await_state({"id": started["message"]}, "sent")
     receipt = {"id": started["message"], "status": "failed", "error": f"barred: {code}"}
-    bida.post(f"/v1/hooks/main/{HOOK_SECRET}", receipt).expect(200)
+    sent_back = {"from": PHONE, "text": code}
+    bida.post(f"/v1/hooks/main/{HOOK_SECRET}", [receipt, sent_back]).expect(200)
     seen += [bida.get(path).raw for path in paths] + [json.dumps(bida.lease("events", max=9))]
 
     assert peer.calls[0].json["content"] == f"必达: {code}, 5 min"

@@ -39,6 +39,14 @@ TEST(a_code_is_over_at_its_expiry)
     assert_int_equal(judge(&verification, "123456", NULL, rules.ttl_ms - 1), GUESS_APPROVED);
 }
 
+TEST(a_late_resend_does_not_delay_the_next_code)
+{
+    struct verification verification = started("123456");
+
+    verification_note_send(&verification, &rules, 2, verification.expires_at - 1);
+    assert_int_equal(verification.resend_at, verification.expires_at);
+}
+
 TEST(an_approval_repeats_for_a_minute_with_its_key_and_its_code)
 {
     struct verification verification = started("123456");
@@ -77,6 +85,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RUN(a_code_may_lose_its_zeros_but_nothing_else),
         RUN(a_code_is_over_at_its_expiry),
+        RUN(a_late_resend_does_not_delay_the_next_code),
         RUN(an_approval_repeats_for_a_minute_with_its_key_and_its_code),
         RUN(no_order_of_guesses_and_resends_gets_more_tries_or_two_approvals),
     };
