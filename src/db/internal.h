@@ -117,6 +117,16 @@ static inline bool db_column_in(const struct db_column *column, unsigned roles)
     return (roles & 1U << column->role) != 0;
 }
 
+/* Returns how many columns make up the key. They come first, and may be all that the table has. */
+static inline size_t db_key_width(const struct db_table *table)
+{
+    size_t width = 0;
+
+    while (width < table->column_count && table->columns[width].role == COLUMN_KEY)
+        width++;
+    return width;
+}
+
 /* Returns the set of columns whose values a write needs. */
 unsigned db_columns_written(enum db_write how);
 

@@ -64,7 +64,7 @@ static void compare_as_row(struct cursor *cursor, struct buf *clauses, const voi
     buf_add_text(clauses, ") > (");
     db_list_columns(clauses, cursor->table, KEY_COLUMNS, "?", ", ");
     buf_add_text(clauses, ") ");
-    for (size_t i = 0; cursor->table->columns[i].role == COLUMN_KEY; i++)
+    for (size_t i = 0; i < db_key_width(cursor->table); i++)
         db_args_add(&cursor->args, db_field_value(&cursor->table->columns[i], last));
 }
 
@@ -73,7 +73,7 @@ static void compare_by_column(struct cursor *cursor, struct buf *clauses, const 
 {
     const struct db_column *columns = cursor->table->columns;
 
-    for (size_t i = 0; columns[i].role == COLUMN_KEY; i++) {
+    for (size_t i = 0; i < db_key_width(cursor->table); i++) {
         buf_add_text(clauses, i == 0 ? "WHERE " : "OR ");
         for (size_t j = 0; j <= i; j++) {
             buf_printf(clauses, j < i ? "%s = ? AND " : "%s > ? ", columns[j].name);

@@ -178,7 +178,7 @@ static size_t bytes_written(const struct db_table *table, enum db_write how, con
 /* Returns how many of the rows one UPDATE or DELETE can take. */
 static size_t fitting_count(const struct db_table *table, enum db_write how, struct rows rows)
 {
-    bool has_simple_key = table->column_count == 1 || table->columns[1].role != COLUMN_KEY;
+    bool has_simple_key = db_key_width(table) == 1;
     size_t most = min_size(rows.count, has_simple_key ? KEYS_PER_STATEMENT : 1);
     size_t differing = 0;
     size_t bytes = 0;
@@ -195,8 +195,10 @@ static size_t fitting_count(const struct db_table *table, enum db_write how, str
 
 static void add_where(struct buf *sql, const struct db_table *table, struct rows rows)
 {
-    for (const struct db_column *key = table->columns; key->role == COLUMN_KEY; key++) {
-        buf_printf(sql, " %s %s IN (", key == table->columns ? "WHERE" : "AND", key->name);
+    for (size_t k = 0; k < db_key_width(table); k++) {
+        const struct db_column *key = &table->columns[k];
+
+        buf_printf(sql, " %s %s IN (", k == 0 ? "WHERE" : "AND", key->name);
         for (size_t i = 0; i < rows.count; i++) {
             buf_add_text(sql, i == 0 ? "" : ",");
             add_value(sql, db_field_value(key, rows.records[i]));
