@@ -84,7 +84,7 @@ static bool reads_chinese(const struct starting *starting, const struct message 
 {
     if (channel_of(message)->has_phone_numbers)
         return text_starts_with(message->recipient, MAINLAND_PREFIX);
-    return text_is(starting->intake.messages->settings->default_country, MAINLAND_PREFIX + 1);
+    return text_is(starting->intake.messages->settings->default_country, "86");
 }
 
 static void add_code(const struct starting *starting, struct message_draft *draft, const char *code)

@@ -232,7 +232,8 @@ size_t replies_receive(const struct messages *messages, struct txn *txn,
     struct map counters = window_counters_lock(txn, &names);
 
     for (size_t i = 0; i < texts->count; i++) {
-        if (!receive(&reception, texts->items[i], map_get(&counters, slice_of(names.items[i]))))
+        if (!receive(&reception, list_at(texts, i),
+                     map_get(&counters, slice_of(list_at(&names, i)))))
             unreadable_count++;
     }
     window_counters_write(txn, &counters, &names);

@@ -259,7 +259,7 @@ def test_replies_have_the_documented_shapes(start, openapi, tmp_path):
     check("Queue", bida.get("/v1/queues/q").json)
     check("Action", bida.items("/v1/actions")[0])
     refusal = bida.post(JOBS).json
-    check("Problem", {**refusal, "message": ""})
+    check("Problem", {**refusal, "message": "", "tries_left": 0})
     check("Template", bida.template("t", text="{{a}}", providers={"print": {"id": "1"}}))
     check("Suppression", bida.call("PUT", f"/v1/suppressions/{PHONE}").json)
     check("Provider", bida.post("/v1/providers/print/pause").json)

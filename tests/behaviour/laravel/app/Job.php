@@ -37,10 +37,11 @@ class Job implements ShouldQueue
         if ($this->batch()?->cancelled()) {
             return;
         }
-        Notes::add($this->name, $this->attempts());
+        $attempt = $this->attempts(); // beanstalk asks the server, which a test may stop once it has the note
+        Notes::add($this->name, $attempt);
 
         $script = file_exists("fixed-$this->name") ? ['return'] : $this->script;
-        foreach (explode(',', $script[$this->attempts() - 1] ?? last($script)) as $step) {
+        foreach (explode(',', $script[$attempt - 1] ?? last($script)) as $step) {
             $this->perform(...explode(' ', $step));
         }
     }
