@@ -10,7 +10,7 @@ from support.server import Server
 from support.stores import DATABASE_SERVERS, SqliteStore
 
 # By default ASan keeps 256 MB of freed memory, whose page faults double the time of a busy server.
-os.environ.setdefault("ASAN_OPTIONS", "quarantine_size_mb=32")
+os.environ.setdefault("ASAN_OPTIONS", "quarantine_size_mb=16")
 
 
 def pytest_generate_tests(metafunc):
@@ -78,9 +78,29 @@ def new_store(database_server, tmp_path):
         store.remove()
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(program, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("migrated")
+    store = SqliteStore(folder)
+    assert Server(program, folder / "node", store.url, {}).start().stop() == 0
+    assert store.empty()
+    return store
+
+
 @pytest.fixture
-def store(new_store, store_kind):
-    return new_store(store_kind)
+def store(request, new_store, database_server, store_kind):
+    """An empty store. It usually has its tables, as migrations are most of a small test's time."""
+    if request.node.get_closest_marker("new_store"):
+        yield new_store(store_kind)
+    elif store_kind == "sqlite":
+        copy = new_store(store_kind)
+        copy.copy_from(request.getfixturevalue("migrated_sqlite"))
+        yield copy
+    else:
+        server = database_server(store_kind)
+        taken = server.take_store()
+        yield taken
+        server.give_back(taken)
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from support.waiting import seconds, until
 pytestmark = pytest.mark.shared
 
 
+@pytest.mark.new_store
 def test_nodes_that_start_together_migrate_once_and_touch_only_their_tables(start_nodes, store):
     store.sql("CREATE TABLE jobs (id INT)")
     nodes = start_nodes(4)

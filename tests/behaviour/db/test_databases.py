@@ -290,6 +290,7 @@ def test_a_commit_takes_a_few_statements_however_many_operations_it_has(bida, ot
     statements_a_commit(bida.ack_all, leased)
 
 
+@pytest.mark.new_store
 def test_a_migration_that_was_cut_off_is_finished(proxy, program, store, start):
     proxy.cut_at(b"CREATE INDEX bida_jobs_by_clock", lets_it_through=True)
     assert "cannot migrate the store" in refusal_to_serve(program, store.url)

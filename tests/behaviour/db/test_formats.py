@@ -17,6 +17,7 @@ def released(request, store, store_kind):
 
 
 @pytest.mark.across_features
+@pytest.mark.new_store
 def test_a_released_store_opens_with_every_record(released, start, peer):
     bida = start(options=["--paused"], **formats.settings(peer.url))
 
@@ -24,6 +25,7 @@ def test_a_released_store_opens_with_every_record(released, start, peer):
 
 
 @pytest.mark.across_features
+@pytest.mark.new_store
 def test_the_work_in_a_released_store_carries_on(released, start, peer):
     bida = start(**formats.settings(peer.url))
     bida.post("/v1/providers/main/resume").expect(200)

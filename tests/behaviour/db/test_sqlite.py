@@ -60,6 +60,7 @@ def test_a_port_in_use_is_named(bida, program, tmp_path):
     assert (done.returncode, f"cannot listen on {address}" in done.stderr) == (1, True)
 
 
+@pytest.mark.new_store
 def test_a_clean_stop_leaves_one_private_file(bida, store):
     bida.put()
     assert bida.stop() == 0

@@ -35,20 +35,44 @@ def give_to_owner(path):
 
 
 class Store:
+    is_touched = False  # The test has connected to it, and so may have changed its tables.
+
     def sql(self, statement):
         with closing(self.connect()) as connection:
             cursor = connection.cursor()
             cursor.execute(statement)
             return list(cursor.fetchall()) if cursor.description else []
 
+    def empty(self):
+        """Leaves what the migrations made. Returns False if they have not run."""
+        with closing(self.connect()) as connection:
+            cursor = connection.cursor()
+            cursor.execute(self.tables_sql)
+            tables = {row[0] for row in cursor.fetchall()}
+            if "bida_sequence" not in tables:
+                return False
+            cursor.execute("BEGIN")
+            for table in tables - {"bida_schema", "bida_sequence"}:
+                cursor.execute(f"DELETE FROM {table}")
+            cursor.execute("UPDATE bida_sequence SET next_id = 0")
+            cursor.execute("COMMIT")
+        self.is_touched = False
+        return True
+
 
 class SqliteStore(Store):
+    tables_sql = "SELECT name FROM sqlite_schema WHERE type = 'table'"
+
     def __init__(self, folder):
         self.path = folder / "store" / "bida.db"
         self.url = f"sqlite:{self.path}"
 
     def connect(self):
         return sqlite3.connect(self.path, isolation_level=None)
+
+    def copy_from(self, other):
+        self.path.parent.mkdir(parents=True)
+        shutil.copy(other.path, self.path)
 
     def dump(self):
         with closing(self.connect()) as connection:
@@ -72,12 +96,14 @@ class ServerStore(Store):
     def __init__(self, server, name):
         self.server = server
         self.name = name
+        self.tables_sql = server.tables_sql
         self.url = self.url_at(f"127.0.0.1:{server.port}")
 
     def url_at(self, place, password=PASSWORD):
         return f"{self.server.scheme}://shop:{quote(password, safe='')}@{place}/{self.name}"
 
     def connect(self):
+        self.is_touched = True
         return self.server.connect(self.name)
 
     def dump(self):
@@ -99,6 +125,7 @@ class DatabaseServer:
         self.environment = {}
         self.numbers = itertools.count()
         self.process = None
+        self.emptied_store = None
         self.admin = ServerStore(self, self.admin_database)
         give_to_owner(self.folder)
 
@@ -177,6 +204,18 @@ class DatabaseServer:
         name = f"shop{next(self.numbers)}"
         self.admin.sql(self.create_sql.format(name))
         return ServerStore(self, name)
+
+    def take_store(self):
+        """Gives the store that an earlier test has used, if there is one."""
+        store, self.emptied_store = self.emptied_store, None
+        return store or self.new_store()
+
+    def give_back(self, store):
+        self.start()
+        if not store.is_touched and store.empty():
+            self.emptied_store = store
+        else:
+            store.remove()
 
     def remove(self):
         if self.process is not None:
