@@ -1768,6 +1768,13 @@ paths:
       responses:
         '200': {description: They are stored}
         default: {$ref: '#/components/responses/Problem'}
+    get:
+      summary: Take a receipt from a vendor that puts it in the query
+      description: The hook of any other vendor answers 404.
+      security: []
+      responses:
+        '200': {description: It is stored}
+        default: {$ref: '#/components/responses/Problem'}
 
   /v1/packets:
     get:
@@ -2554,6 +2561,7 @@ components:
         ttl:
           $ref: '#/components/schemas/Duration'
           description: From when it is due. The default is 5 minutes for a code, and otherwise none.
+        provider: {type: string, description: Only the provider of this name may send it.}
         on_unknown:
           enum: [retry, hold]
           description: The default is `hold` for a promotion, and otherwise `retry`.

@@ -8,10 +8,9 @@
 
 /* Twilio's are left out, as nothing but their form is read before their signature is checked. */
 static const struct provider_type *const vendors[] = {
-    &aliyun_provider,
-    &http_provider,
-    &qiniu_provider,
-    &tencent_provider,
+    &aliyun_provider,  &baidu_provider,      &chuanglan_provider, &http_provider,
+    &huawei_provider,  &qiniu_provider,      &ronglian_provider,  &submail_provider,
+    &tencent_provider, &volcengine_provider, &yunpian_provider,
 };
 
 static void read_receipts(const struct provider_type *type, struct slice body)
@@ -24,6 +23,7 @@ static void read_receipts(const struct provider_type *type, struct slice body)
         .texts = list_in(request->arena),
     };
 
+    request->query = json_or_absent(body);
     type->read_push(&push, request);
     LIST_EACH (struct inbound_text, text, &push.texts)
         REQUIRE(text_is_utf8(slice_of(text_fold(request->arena, text->text))));

@@ -2,6 +2,7 @@
 
 #include "base/json/scan.h"
 #include "base/text/text.h"
+#include "cli/commands/provider_test.h"
 #include "cli/common/client.h"
 #include "cli/common/output.h"
 
@@ -40,8 +41,11 @@ static enum exit_status run(struct invocation *call)
 
     if (verb == NULL || (text_is(verb, "list") && call->operands.count == 1))
         return list(call);
+    if (call->operands.count == 2 && text_is(verb, "test"))
+        return provider_test_run(call, list_at(&call->operands, 1));
     if (call->operands.count != 2 || (!text_is(verb, "resume") && !text_is(verb, "pause")))
-        return command_misused(call, "give \"resume\" or \"pause\", and a provider's name");
+        return command_misused(call,
+                               "give \"resume\", \"pause\" or \"test\", and a provider's name");
 
     const char *name = outbound_escape(call->arena, list_at(&call->operands, 1));
     struct client_request request = {
@@ -55,13 +59,16 @@ static enum exit_status run(struct invocation *call)
 static const struct command_option options[] = {
     { "reason", "TEXT",
       "resume, pause: the reason, saved in the action log with your token's name" },
+    { "to", "RECIPIENT", "test: your own phone number or e-mail address" },
+    { "template", "NAME", "test: the template to send, for a vendor that needs one" },
+    { "params", "JSON", "test: the template's values, as in '{\"code\": \"123456\"}'" },
     { 0 },
 };
 
 const struct command providers_command = {
     .name = "providers",
-    .summary = "List the providers with their health, or resume or pause one",
-    .operands = "[list | resume NAME | pause NAME]",
+    .summary = "List the providers with their health, or resume, pause or test one",
+    .operands = "[list | resume NAME | pause NAME | test NAME]",
     .max_operands = 2,
     .example = "  bida providers resume main --reason \"topped up\"",
     .options = options,

@@ -19,6 +19,7 @@ static enum rc find_hook(struct request *request)
 {
     LIST_EACH (struct hook, hook, request->op.context) {
         if (strcmp(hook->name, request->params[0]) == 0 &&
+            (hook->takes_get || text_is(request->method, "POST")) &&
             crypto_equal(slice_of(hook->secret), slice_of(request->params[1]))) {
             request->op.input = hook;
             request->op.input_type = "hook";
@@ -40,6 +41,8 @@ static void read_hook(struct request *request, struct fields *none)
 
 const struct route hook_routes[] = {
     { "POST", "/v1/hooks/{name}/{secret}", FOR_ANYONE, .admit = find_hook, .read = read_hook,
+      .takes_raw_body = true },
+    { "GET", "/v1/hooks/{name}/{secret}", FOR_ANYONE, .admit = find_hook, .read = read_hook,
       .takes_raw_body = true },
     { 0 },
 };

@@ -8,6 +8,7 @@
 struct hook {
     const char *name;
     const char *secret;
+    bool takes_get; /* Its vendor puts everything in the query. */
 
     /* Works like a route's `read`, but the body and the query are as they were sent. `context`
      * becomes the context of the operation, and faults go to op.err. */

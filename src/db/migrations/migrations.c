@@ -258,6 +258,7 @@ static const struct db_step version_7[] = {
 static const struct db_step version_8[] = {
     { .sql = "ALTER TABLE bida_messages ADD is_secret SMALLINT NOT NULL DEFAULT 0" },
     { .sql = "ALTER TABLE bida_messages ADD segments BIGINT" },
+    { .sql = "ALTER TABLE bida_messages ADD only_provider {text}" },
     { .sql = "CREATE TABLE bida_usage ("
              "  tenant {name} NOT NULL,"
              "  grouped_by SMALLINT NOT NULL,"

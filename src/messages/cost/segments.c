@@ -58,14 +58,17 @@ static struct segments split(const char *text, const struct encoding *encoding)
     return segments;
 }
 
-struct segments segments_in_mainland(struct arena *arena, const char *text, const char *signature)
+const char *text_with_signature(struct arena *arena, const char *text, const char *signature)
 {
     const char *bracketed = signature == NULL ? "" : arena_printf(arena, "【%s】", signature);
 
     /* A template's text is often copied from the vendor's console, signature and all. */
-    if (strstr(text, bracketed) != NULL)
-        return split(text, &ucs2);
-    return split(arena_printf(arena, "%s%s", bracketed, text), &ucs2);
+    return strstr(text, bracketed) != NULL ? text : arena_printf(arena, "%s%s", bracketed, text);
+}
+
+struct segments segments_in_mainland(struct arena *arena, const char *text, const char *signature)
+{
+    return split(text_with_signature(arena, text, signature), &ucs2);
 }
 
 struct segments segments_abroad(const char *text)

@@ -15,7 +15,10 @@ struct segments {
     bool is_gsm;    /* Otherwise it is sent as UCS-2. */
 };
 
-/* `text` is UTF-8. `signature` is what the vendor puts before it in 【】, and may be NULL. */
+/* Puts the signature before the text in 【】, unless it is NULL or the text has it already. */
+const char *text_with_signature(struct arena *arena, const char *text, const char *signature);
+
+/* The texts are UTF-8. */
 struct segments segments_in_mainland(struct arena *arena, const char *text, const char *signature);
 
 struct segments segments_abroad(const char *text);

@@ -1,5 +1,6 @@
 #include "messages/delivery/content.h"
 
+#include "base/text/text.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/templates/store.h"
 
@@ -92,6 +93,53 @@ static enum rc check_complete(const struct message *message, struct slice html, 
     return RC_OK;
 }
 
+static const struct provider *first_allowed(const struct list *providers, const char *only_name)
+{
+    LIST_EACH (struct provider, provider, providers) {
+        if (only_name == NULL || text_is(only_name, provider->name))
+            return provider;
+    }
+    return NULL;
+}
+
+static enum rc explain_no_provider(const struct list *providers, const struct message *message,
+                                   struct err *err)
+{
+    const struct provider *first = first_allowed(providers, message->only_provider);
+
+    if (first == NULL) {
+        return err_coded(err, RC_CONFLICT, "no_provider",
+                         "no provider %s the settings serves the tenant %s on the channel %s",
+                         message->only_provider == NULL ? "in" : "of this name in", message->tenant,
+                         channel_names[message->channel]);
+    }
+    if (!provider_reaches(first, message->recipient)) {
+        err_coded(err, RC_CONFLICT, "no_provider",
+                  "the provider %s sends only to mainland China, and no other provider can send "
+                  "the message",
+                  first->name);
+        return err_at(err, "/to");
+    }
+    if (first->type->takes_only_text) {
+        err_coded(err, RC_CONFLICT, "no_provider",
+                  "the provider %s needs a template that has a \"text\"", first->name);
+        return err_at(err, "/template");
+    }
+    if (provider_may_misread_number(first, message->recipient)) {
+        err_coded(err, RC_CONFLICT, "no_provider",
+                  "the provider %s could mistake this number for one in mainland China, and no "
+                  "other provider can send the message",
+                  first->name);
+        return err_at(err, "/to");
+    }
+
+    err_coded(err, RC_CONFLICT, "no_provider",
+              "no provider can send this content: give a \"template\" that has the vendor's "
+              "template id, as in \"providers\": {\"%s\": {\"id\": \"...\"}}",
+              first->name);
+    return err_at(err, "/template");
+}
+
 /* It also counts the segments, as the first provider that can send the message would. */
 static enum rc check_provider(const struct messages *messages, struct arena *arena,
                               struct message *message, const struct template *template,
@@ -107,27 +155,7 @@ static enum rc check_provider(const struct messages *messages, struct arena *are
         }
     }
 
-    if (providers.count == 0) {
-        return err_coded(err, RC_CONFLICT, "no_provider",
-                         "no provider in the settings serves the tenant %s on the channel %s",
-                         message->tenant, channel_names[message->channel]);
-    }
-
-    const struct provider *first = list_first(providers);
-
-    if (provider_may_misread_number(first, message->recipient)) {
-        err_coded(err, RC_CONFLICT, "no_provider",
-                  "the provider %s could mistake this number for one in mainland China, and no "
-                  "other provider can send the message",
-                  first->name);
-        return err_at(err, "/to");
-    }
-
-    err_coded(err, RC_CONFLICT, "no_provider",
-              "no provider can send this content: give a \"template\" that has the vendor's "
-              "template id, as in \"providers\": {\"%s\": {\"id\": \"...\"}}",
-              first->name);
-    return err_at(err, "/template");
+    return explain_no_provider(&providers, message, err);
 }
 
 enum rc content_apply(const struct messages *messages, struct txn *txn, struct map *templates,

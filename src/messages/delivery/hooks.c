@@ -71,6 +71,7 @@ void provider_hooks_add(void *self, struct list *hooks)
         *hook = (struct hook){
             .name = provider->name,
             .secret = provider->hook_secret,
+            .takes_get = provider->type->receipt_format->encoding == PUSH_QUERY,
             .read = read_push,
             .kind = &kind,
             .context = messages,

@@ -31,6 +31,7 @@ void message_draft_read(struct message_draft *input, const struct message_settin
     if (input->content.template_name != NULL)
         request->op.weight += TEMPLATE_WEIGHT;
     message->topic = fields_text(item, "topic", MESSAGE_MAX_TOPIC);
+    message->only_provider = fields_text(item, "provider", PROVIDER_NAME_MAX_SIZE);
     message->kind = fields_choice(item, "kind", message_kind_names, KIND_COUNT, KIND_NOTICE);
     if (message->kind == KIND_CODE && channel_of(message)->is_local)
         fields_refuse(

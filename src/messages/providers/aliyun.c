@@ -4,8 +4,6 @@
 #include "messages/channels/phone.h"
 #include "messages/providers/vendor.h"
 
-/* Aliyun files a send under its date in Beijing. */
-#define BEIJING_OFFSET_MS (8 * HOUR_MS)
 #define PAGE_SIZE 50
 
 struct account {
@@ -86,8 +84,7 @@ static void compose_call(const struct account *account, const char *action, stru
                hex_encode(arena, (struct slice){ (const char *)nonce, sizeof nonce }));
     params_add(&request.headers, "x-acs-content-sha256", crypto_sha256_hex(arena, slice_of("")));
 
-    LIST_EACH (struct text_pair, header, &request.headers)
-        vendor_add_header(transfer, header->name, header->value);
+    vendor_add_headers(transfer, &request.headers);
     vendor_add_header(transfer, "Authorization", aliyun_sign(arena, account->key, &request));
     vendor_add_header(transfer, "Accept", JSON_CONTENT_TYPE);
     list_append(&transfer->headers, "Content-Type:"); /* libcurl's default would need signing. */
@@ -144,6 +141,7 @@ static const struct inbound_format inbound_format = {
     .country = CHINA,
 };
 
+/* Aliyun files a send under its date in Beijing. */
 static const char *filing_date(struct arena *arena, int64_t at_ms)
 {
     return vendor_time(arena, "%Y%m%d", at_ms + BEIJING_OFFSET_MS);

@@ -45,7 +45,8 @@ const struct setting provider_settings[] = {
       SETTING_INT(0, PRICE_MAX, NO_DEFAULT),
       .values = "a number, or one for each prefix and a default" },
     { "signature",
-      "What the vendor puts in 【】 before each mainland SMS, which counts towards its segments. "
+      "The signature that stands in 【】 before each mainland SMS, and counts towards its "
+      "segments. "
       "The default is the provider's sign_name.",
       SETTING_PROVIDER_TEXT(NULL) },
     { 0 },
@@ -149,6 +150,8 @@ struct list providers_read_settings(struct fields *root, bool may_print)
 
 bool provider_takes_templates(const struct provider *provider)
 {
+    if (provider->type->takes_only_text)
+        return false;
     for (enum channel_id id = 0; id < CHANNEL_COUNT; id++) {
         if (provider_has_channel(provider, id) && channels[id]->has_vendor_templates)
             return true;
@@ -156,16 +159,25 @@ bool provider_takes_templates(const struct provider *provider)
     return false;
 }
 
+bool provider_reaches(const struct provider *provider, const char *recipient)
+{
+    return !provider->type->is_mainland_only || text_starts_with(recipient, MAINLAND_PREFIX);
+}
+
 bool provider_can_send(struct arena *arena, const struct provider *provider,
                        const struct message *message, const struct template *template)
 {
+    if (message->only_provider != NULL && !text_is(message->only_provider, provider->name))
+        return false;
     if (!channel_of(message)->has_vendor_templates)
         return true;
-    if (provider_may_misread_number(provider, message->recipient))
+    if (provider_may_misread_number(provider, message->recipient) ||
+        !provider_reaches(provider, message->recipient))
         return false;
     if (message->body != NULL && !provider->type->needs_template)
         return true;
-    return template_vendor_id(arena, template, provider->name) != NULL;
+    return !provider->type->takes_only_text &&
+           template_vendor_id(arena, template, provider->name) != NULL;
 }
 
 bool provider_bills_segments(const struct provider *provider)

@@ -108,7 +108,16 @@ struct inbound_format {
     const char *vendor_id;
     const char *time; /* in Unix seconds, or else a date and a time in Beijing */
 
+    const char *marker; /* If it is set, an item is a text only where this is `marker_value`. */
+
+    const char *marker_value;
     const char *country; /* It is no pointer, but as in struct inbound_text. */
+};
+
+enum push_encoding {
+    PUSH_JSON,
+    PUSH_FORM,  /* Its fields count as the members of one object. */
+    PUSH_QUERY, /* So do those of this GET's query. */
 };
 
 /* These JSON pointers locate the parts of a vendor's receipt. Only `status` is required. */
@@ -121,8 +130,11 @@ struct receipt_format {
     const char *reason;
     const char *segments;
 
-    const char *delivered; /* These two are patterns of statuses, for text_matches_any. */
+    const char *delivered; /* These three are patterns of statuses, for text_matches_any. */
     const char *undelivered;
+    const char *pending; /* It may be NULL. These say nothing, even if `undelivered` is "*". */
+
+    enum push_encoding encoding;
     const char *reply; /* This is the body with which bida acknowledges a push. */
 };
 
@@ -145,6 +157,8 @@ struct provider_type {
     const char *name;
     enum channel_id channel; /* A type that leaves it out sends SMS. */
     bool needs_template;     /* It sends only templates that the vendor has approved. */
+    bool takes_only_text;    /* It has no templates of its own. */
+    bool is_mainland_only;   /* It sends only to numbers in mainland China. */
     bool has_account;        /* It can fail as a whole, and so has a health. */
     bool is_default;         /* It needs no settings, and serves tenants that have no other. */
     bool is_internal;        /* The settings cannot name it. */
@@ -180,6 +194,13 @@ struct provider_type {
     ROW(aliyun)             \
     ROW(tencent)            \
     ROW(qiniu)              \
+    ROW(huawei)             \
+    ROW(volcengine)         \
+    ROW(baidu)              \
+    ROW(yunpian)            \
+    ROW(chuanglan)          \
+    ROW(submail)            \
+    ROW(ronglian)           \
     ROW(twilio)             \
     ROW(http)               \
     ROW(smtp)               \
@@ -218,6 +239,9 @@ bool provider_takes_templates(const struct provider *provider);
 /* Returns whether it accepts this recipient and content. `template` is the message's, or NULL. */
 bool provider_can_send(struct arena *arena, const struct provider *provider,
                        const struct message *message, const struct template *template);
+
+/* Returns whether it can send to this recipient at all. */
+bool provider_reaches(const struct provider *provider, const char *recipient);
 
 bool provider_bills_segments(const struct provider *provider);
 

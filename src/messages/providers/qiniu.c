@@ -1,7 +1,5 @@
 /* The provider type `qiniu`: Qiniu's SMS API. */
 #include "base/json/write.h"
-#include "base/text/text.h"
-#include "messages/channels/phone.h"
 #include "messages/providers/vendor.h"
 
 /* Qiniu's other services throttle with this status. */
@@ -48,9 +46,7 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
     const struct account *account = outgoing->provider->details;
     const struct endpoint *endpoint = &account->endpoint;
     struct arena *arena = outgoing->arena;
-    bool is_abroad = !text_starts_with(outgoing->to, "+" CHINA);
-    const char *path = is_abroad ? "/v1/message/oversea" : "/v1/message/single";
-    const char *prefix = text_is(endpoint->url.path, "/") ? "" : endpoint->url.path;
+    const char *path = vendor_is_abroad(outgoing) ? "/v1/message/oversea" : "/v1/message/single";
     struct buf body = buf_in(arena);
 
     (void)now_ms;
@@ -58,14 +54,14 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
     if (account->signature_id != NULL)
         json_put_text(&body, "signature_id", account->signature_id);
     json_put_text(&body, "template_id", outgoing->template_id);
-    json_put_text(&body, "mobile", is_abroad ? outgoing->to : phone_national(outgoing->to, CHINA));
+    json_put_text(&body, "mobile", vendor_number(outgoing));
     params_put(&body, "parameters", &outgoing->params);
     json_put_id(&body, "seq", outgoing->id);
     json_end_object(&body);
 
     const struct qiniu_request request = {
         .method = "POST",
-        .target = arena_printf(arena, "%s%s", prefix, path),
+        .target = vendor_target(arena, endpoint, path),
         .host = endpoint->url.authority,
         .content_type = JSON_CONTENT_TYPE,
         .body = buf_slice(&body),

@@ -6,6 +6,9 @@
 #include "messages/providers/vendor.h"
 
 #define ALIYUN_ALGORITHM "ACS3-HMAC-SHA256"
+#define BAIDU_VALID_SECONDS "1800"
+#define HUAWEI_ALGORITHM "SDK-HMAC-SHA256"
+#define VOLCENGINE_ALGORITHM "HMAC-SHA256"
 #define TENCENT_ALGORITHM "TC3-HMAC-SHA256"
 #define TENCENT_SIGNED_HEADERS "content-type;host"
 
@@ -41,26 +44,94 @@ const char *aliyun_query(struct arena *arena, const struct list *query)
     return buf_text(&text);
 }
 
+static const char *header_names(struct arena *arena, const struct list *headers)
+{
+    struct list in_order = sorted(headers);
+    struct buf names = buf_in(arena);
+
+    LIST_EACH (struct text_pair, header, &in_order)
+        buf_printf(&names, "%s%s", names.size == 0 ? "" : ";", header->name);
+    return buf_text(&names);
+}
+
+/* Several vendors have taken this form over from Amazon's Signature Version 4. */
+static const char *canonical_hash(struct arena *arena, const struct canonical_request *request)
+{
+    struct list headers = sorted(&request->headers);
+    struct buf text = buf_in(arena);
+
+    buf_printf(&text, "%s\n%s\n%s\n", request->method, request->path, request->query);
+    LIST_EACH (struct text_pair, header, &headers)
+        buf_printf(&text, "%s:%s\n", header->name, header->value);
+    buf_printf(&text, "\n%s\n%s", header_names(arena, &headers), request->body_hash);
+    return crypto_sha256_hex(arena, buf_slice(&text));
+}
+
 const char *aliyun_sign(struct arena *arena, struct access_key key,
                         const struct aliyun_request *request)
 {
-    struct list headers = sorted(&request->headers);
-    struct buf canonical = buf_in(arena);
-    struct buf names = buf_in(arena);
-
-    buf_printf(&canonical, "POST\n%s\n%s\n", request->path, aliyun_query(arena, &request->query));
-    LIST_EACH (struct text_pair, header, &headers) {
-        buf_printf(&canonical, "%s:%s\n", header->name, header->value);
-        buf_printf(&names, "%s%s", names.size == 0 ? "" : ";", header->name);
-    }
-    buf_printf(&canonical, "\n%s\n%s", buf_text(&names), crypto_sha256_hex(arena, slice_of("")));
-
-    const char *to_sign = arena_printf(arena, ALIYUN_ALGORITHM "\n%s",
-                                       crypto_sha256_hex(arena, buf_slice(&canonical)));
-    const char *signature = hex_encode(arena, hmac(arena, slice_of(key.secret), to_sign));
+    const struct canonical_request canonical = {
+        .method = "POST",
+        .path = request->path,
+        .query = aliyun_query(arena, &request->query),
+        .headers = request->headers,
+        .body_hash = crypto_sha256_hex(arena, slice_of("")),
+    };
+    const char *to_sign =
+        arena_printf(arena, ALIYUN_ALGORITHM "\n%s", canonical_hash(arena, &canonical));
 
     return arena_printf(arena, ALIYUN_ALGORITHM " Credential=%s,SignedHeaders=%s,Signature=%s",
-                        key.id, buf_text(&names), signature);
+                        key.id, header_names(arena, &request->headers),
+                        hex_encode(arena, hmac(arena, slice_of(key.secret), to_sign)));
+}
+
+const char *huawei_sign(struct arena *arena, struct access_key key,
+                        const struct canonical_request *request)
+{
+    struct canonical_request with_slash = *request;
+
+    with_slash.path = arena_printf(arena, "%s/", request->path);
+
+    const char *to_sign = arena_printf(arena, HUAWEI_ALGORITHM "\n%s\n%s", request->time,
+                                       canonical_hash(arena, &with_slash));
+
+    return arena_printf(arena, HUAWEI_ALGORITHM " Access=%s, SignedHeaders=%s, Signature=%s",
+                        key.id, header_names(arena, &request->headers),
+                        hex_encode(arena, hmac(arena, slice_of(key.secret), to_sign)));
+}
+
+const char *volcengine_sign(struct arena *arena, struct access_key key, const char *region,
+                            const struct canonical_request *request)
+{
+    const char *date = arena_text(arena, slice_between(request->time, strchr(request->time, 'T')));
+    const char *parts[] = { date, region, "volcSMS", "request" };
+    const char *scope = arena_printf(arena, "%s/%s/%s/%s", parts[0], parts[1], parts[2], parts[3]);
+    const char *to_sign = arena_printf(arena, VOLCENGINE_ALGORITHM "\n%s\n%s\n%s", request->time,
+                                       scope, canonical_hash(arena, request));
+    struct slice signing_key = slice_of(key.secret);
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        signing_key = hmac(arena, signing_key, parts[i]);
+    return arena_printf(arena,
+                        VOLCENGINE_ALGORITHM " Credential=%s/%s, SignedHeaders=%s, Signature=%s",
+                        key.id, scope, header_names(arena, &request->headers),
+                        hex_encode(arena, hmac(arena, signing_key, to_sign)));
+}
+
+const char *baidu_sign(struct arena *arena, struct access_key key,
+                       const struct canonical_request *request)
+{
+    const char *prefix =
+        arena_printf(arena, "bce-auth-v1/%s/%s/" BAIDU_VALID_SECONDS, key.id, request->time);
+    const char *signing_key = hex_encode(arena, hmac(arena, slice_of(key.secret), prefix));
+    struct list headers = sorted(&request->headers);
+    struct buf text = buf_in(arena);
+
+    buf_printf(&text, "%s\n%s\n%s", request->method, request->path, request->query);
+    LIST_EACH (struct text_pair, header, &headers)
+        buf_printf(&text, "\n%s:%s", header->name, outbound_escape(arena, header->value));
+    return arena_printf(arena, "%s/%s/%s", prefix, header_names(arena, &headers),
+                        hex_encode(arena, hmac(arena, slice_of(signing_key), buf_text(&text))));
 }
 
 const char *tencent_sign(struct arena *arena, struct access_key key,

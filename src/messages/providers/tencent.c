@@ -116,10 +116,7 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
         json_put_text(&body, "SenderId", account->sender_id);
 
     json_put_text(&body, "TemplateId", outgoing->template_id);
-    json_begin_array(&body, "TemplateParamSet");
-    LIST_EACH (struct text_pair, param, &outgoing->params)
-        json_put_text(&body, NULL, param->value);
-    json_end_array(&body);
+    vendor_put_values(&body, "TemplateParamSet", outgoing);
     json_put_id(&body, "SessionContext", outgoing->id);
     json_end_object(&body);
     compose_call(account, "SendSms", &body, now_ms, transfer);

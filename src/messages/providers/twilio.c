@@ -46,26 +46,6 @@ static const struct setting settings[] = {
     { 0 },
 };
 
-static const char *read_hook_url(struct fields *entry, const struct provider *provider)
-{
-    const char *public_url = outbound_read_url(entry, "public_url");
-
-    if (public_url != NULL)
-        fields_require(entry, "hook_secret");
-    if (provider->hook_secret != NULL && public_url == NULL) {
-        fields_refuse(entry, "public_url",
-                      "is required for receipts: the address at which Twilio reaches bida, such as "
-                      "https://bida.example.com");
-    }
-    if (public_url == NULL || provider->hook_secret == NULL)
-        return NULL;
-
-    const char *slash = public_url[strlen(public_url) - 1] == '/' ? "" : "/";
-
-    return arena_printf(entry->arena, "%s%sv1/hooks/%s/%s", public_url, slash, provider->name,
-                        provider->hook_secret);
-}
-
 static const void *read_settings(struct fields *entry, struct provider *provider)
 {
     struct account *account = arena_alloc(entry->arena, sizeof *account);
@@ -81,7 +61,7 @@ static const void *read_settings(struct fields *entry, struct provider *provider
     account->service_sid = setting_text(entry, "messaging_service_sid");
     if (account->service_sid == NULL)
         fields_require(entry, "from");
-    account->hook_url = read_hook_url(entry, provider);
+    account->hook_url = vendor_read_hook_url(entry, provider);
     account->webhook_key = setting_text(entry, "webhook_key");
     return account;
 }

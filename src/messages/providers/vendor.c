@@ -2,8 +2,10 @@
 
 #include <time.h>
 
-#include "base/text/mask.h"
+#include "base/json/write.h"
 #include "base/text/text.h"
+#include "messages/channels/phone.h"
+#include "messages/cost/segments.h"
 #include "messages/providers/redact.h"
 
 #define CODE_MAX_SIZE 100
@@ -41,6 +43,64 @@ struct endpoint vendor_read_endpoint(struct fields *entry)
         strpbrk(endpoint.base, "?#@") != NULL)
         fields_refuse(entry, "url", "must be a URL without ?, # or @, such as %s", default_url);
     return endpoint;
+}
+
+const char *vendor_read_hook_url(struct fields *entry, const struct provider *provider)
+{
+    const char *public_url = outbound_read_url(entry, "public_url");
+
+    if (public_url != NULL)
+        fields_require(entry, "hook_secret");
+    if (provider->hook_secret != NULL && public_url == NULL) {
+        fields_refuse(
+            entry, "public_url",
+            "is required for receipts: the address at which the vendor reaches bida, such as "
+            "https://bida.example.com");
+    }
+    if (public_url == NULL || provider->hook_secret == NULL)
+        return NULL;
+
+    const char *slash = public_url[strlen(public_url) - 1] == '/' ? "" : "/";
+
+    return arena_printf(entry->arena, "%s%sv1/hooks/%s/%s", public_url, slash, provider->name,
+                        provider->hook_secret);
+}
+
+const char *vendor_target(struct arena *arena, const struct endpoint *endpoint, const char *path)
+{
+    return arena_printf(arena, "%s%s", text_is(endpoint->url.path, "/") ? "" : endpoint->url.path,
+                        path);
+}
+
+const char *vendor_number(const struct outgoing *outgoing)
+{
+    return vendor_is_abroad(outgoing) ? outgoing->to : phone_national(outgoing->to, CHINA);
+}
+
+bool vendor_is_abroad(const struct outgoing *outgoing)
+{
+    return !text_starts_with(outgoing->to, MAINLAND_PREFIX);
+}
+
+const char *vendor_signed_text(const struct outgoing *outgoing)
+{
+    const char *signature = vendor_is_abroad(outgoing) ? NULL : outgoing->provider->signature;
+
+    return text_with_signature(outgoing->arena, outgoing->text, signature);
+}
+
+void vendor_put_values(struct buf *out, const char *name, const struct outgoing *outgoing)
+{
+    json_begin_array(out, name);
+    LIST_EACH (struct text_pair, param, &outgoing->params)
+        json_put_text(out, NULL, param->value);
+    json_end_array(out);
+}
+
+void vendor_add_headers(struct transfer *transfer, const struct list *headers)
+{
+    LIST_EACH (struct text_pair, header, headers)
+        vendor_add_header(transfer, header->name, header->value);
 }
 
 void vendor_add_header(struct transfer *transfer, const char *name, const char *value)
@@ -142,6 +202,25 @@ struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *
     verdict.class = class;
     outgoing->has_opted_out = text_matches_any(codes->opt_outs, code);
     return verdict;
+}
+
+struct verdict vendor_judge(struct outgoing *outgoing, const struct transfer *transfer,
+                            const struct answer_format *format)
+{
+    struct arena *arena = outgoing->arena;
+    struct slice reply = vendor_reply(transfer);
+    const char *status = json_find_text(arena, reply, format->status);
+
+    if (!text_is(status, format->accepted)) {
+        const char *code =
+            format->code == NULL ? status : json_find_text(arena, reply, format->code);
+
+        return vendor_refusal(outgoing, transfer, format->codes, code,
+                              json_find_text(arena, reply, format->reason));
+    }
+    outgoing->vendor_id = json_find_text(arena, reply, format->vendor_id);
+    outgoing->segments = vendor_read_segments(arena, reply, format->segments);
+    return (struct verdict){ .class = CLASS_NONE };
 }
 
 const char *vendor_time(struct arena *arena, const char *format, int64_t at_ms)

@@ -9,6 +9,9 @@
 /* Only this many bytes of a vendor's explanation are kept. */
 #define REASON_EXCERPT_SIZE 300
 
+/* Chinese vendors give and take times in Beijing. */
+#define BEIJING_OFFSET_MS (8 * HOUR_MS)
+
 /* This is China's calling code. Chinese vendors want mainland numbers without it. */
 #define CHINA "86"
 
@@ -26,7 +29,27 @@ struct endpoint {
 /* Reads `url`, which replaces the vendor's own endpoint. */
 struct endpoint vendor_read_endpoint(struct fields *entry);
 
+/* Reads `public_url`, and returns the address of the provider's hook, or NULL if it has none. */
+const char *vendor_read_hook_url(struct fields *entry, const struct provider *provider);
+
+/* Returns the path that a request has, if `path` is appended to the endpoint. */
+const char *vendor_target(struct arena *arena, const struct endpoint *endpoint, const char *path);
+
+bool vendor_is_abroad(const struct outgoing *outgoing);
+
+/* Returns a mainland number without its calling code, and any other as E.164. */
+const char *vendor_number(const struct outgoing *outgoing);
+
+/* Returns the text with the provider's signature, for a vendor that does not add it. */
+const char *vendor_signed_text(const struct outgoing *outgoing);
+
+/* Writes the params as an array, for a vendor that takes them by position. */
+void vendor_put_values(struct buf *out, const char *name, const struct outgoing *outgoing);
+
 void vendor_add_header(struct transfer *transfer, const char *name, const char *value);
+
+/* `headers` are text_pair. */
+void vendor_add_headers(struct transfer *transfer, const struct list *headers);
 
 /* Returns the reply's body, if it is complete and is JSON. */
 struct slice vendor_reply(const struct transfer *transfer);
@@ -47,6 +70,21 @@ struct verdict vendor_refusal(struct outgoing *outgoing, const struct transfer *
                               const struct refusal_codes *codes, const char *code,
                               const char *reason);
 
+/* These JSON pointers locate the parts of a vendor's answer to a send. */
+struct answer_format {
+    const char *status;
+    const char *code; /* It is NULL if the status is the code. */
+    const char *reason;
+    const char *vendor_id;
+    const char *segments; /* It may be NULL. */
+
+    const char *accepted; /* This is the status of a success. */
+    const struct refusal_codes *codes;
+};
+
+struct verdict vendor_judge(struct outgoing *outgoing, const struct transfer *transfer,
+                            const struct answer_format *format);
+
 /* Blames an unknown refusal on the message if `reason`, which may be NULL, names a recipient or a
  * template. Otherwise it returns BLAME_ODD_REFUSAL. */
 enum blame vendor_blame_for_unknown(const struct outgoing *outgoing, const char *reason);
@@ -57,7 +95,7 @@ const char *vendor_time(struct arena *arena, const char *format, int64_t at_ms)
 
 const char *vendor_decimal(struct arena *arena, int64_t id);
 
-/* vendor_reports.c reads what vendors report in JSON. */
+/* vendor_reports.c reads what vendors report. */
 
 /* Returns the vendor's count of segments, or 0. `pointer` may be NULL. */
 int64_t vendor_read_segments(struct arena *arena, struct slice json, const char *pointer);
@@ -65,7 +103,11 @@ int64_t vendor_read_segments(struct arena *arena, struct slice json, const char 
 /* Adds one receipt or inbound text to the push, or notes that the item is neither. */
 void vendor_read_pushed_item(struct provider_push *push, struct slice item);
 
-/* This is the `read_push` of a type whose pushes are JSON. One object counts as a list. */
+/* Adds each item of a list, or refuses the request. One object counts as a list. */
+void vendor_read_pushed_items(struct provider_push *push, struct request *request,
+                              struct slice items);
+
+/* This is the `read_push` of a type that its formats describe in full. */
 void vendor_read_push(struct provider_push *push, struct request *request);
 
 /* Adds to the query those of the vendor's `sends` that are, or may be, about its message. */
@@ -149,6 +191,23 @@ struct qiniu_request {
 
 const char *qiniu_sign(struct arena *arena, struct access_key key,
                        const struct qiniu_request *request);
+
+/* Huawei, Volcengine and Baidu each sign these parts, in a way of their own. */
+struct canonical_request {
+    const char *method;
+    const char *path;
+    const char *query;     /* It is sorted and escaped. */
+    struct list headers;   /* They are text_pair, with their names in lower case. */
+    const char *body_hash; /* Baidu does not sign it. */
+    const char *time;      /* It is as in the request's own header. */
+};
+
+const char *huawei_sign(struct arena *arena, struct access_key key,
+                        const struct canonical_request *request);
+const char *volcengine_sign(struct arena *arena, struct access_key key, const char *region,
+                            const struct canonical_request *request);
+const char *baidu_sign(struct arena *arena, struct access_key key,
+                       const struct canonical_request *request);
 
 const char *basic_authorization(struct arena *arena, struct access_key key);
 

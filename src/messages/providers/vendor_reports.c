@@ -1,8 +1,9 @@
-/* Reads what vendors report in JSON: receipts, and the texts that customers write back. */
+/* Reads what vendors report: receipts, and the texts that customers write back. */
 #include "messages/providers/vendor.h"
 
 #include "base/text/mask.h"
 #include "base/text/text.h"
+#include "core/outbound/form.h"
 #include "messages/cost/segments.h"
 
 static const char *receipt_error(struct arena *arena, const char *code, const char *reason)
@@ -56,7 +57,8 @@ static struct receipt *read_receipt(struct arena *arena, const struct provider *
     receipt->state = MESSAGE_SENT;
     if (text_matches_any(format->delivered, status)) {
         receipt->state = MESSAGE_DELIVERED;
-    } else if (text_matches_any(format->undelivered, status)) {
+    } else if (text_matches_any(format->undelivered, status) &&
+               !text_matches_any(text_or(format->pending, ""), status)) {
         receipt->state = MESSAGE_UNDELIVERED;
         receipt->error = receipt_error(arena, part_of(arena, item, format->code),
                                        part_of(arena, item, format->reason));
@@ -99,10 +101,15 @@ static struct inbound_text *read_inbound(struct arena *arena, struct slice item,
 /* An inbound text may have a status too, such as "received", and a receipt may quote its text. */
 static bool may_be_inbound(struct arena *arena, struct slice item, const struct provider_type *type)
 {
+    const struct inbound_format *inbound = type->inbound_format;
     const struct receipt_format *receipts = type->receipt_format;
     const char *status = text_or(part_of(arena, item, receipts->status), "");
 
-    return type->inbound_format != NULL && !text_matches_any(receipts->delivered, status) &&
+    if (inbound == NULL)
+        return false;
+    if (inbound->marker != NULL)
+        return text_is(part_of(arena, item, inbound->marker), inbound->marker_value);
+    return !text_matches_any(receipts->delivered, status) &&
            !text_matches_any(receipts->undelivered, status);
 }
 
@@ -127,19 +134,16 @@ void vendor_read_pushed_item(struct provider_push *push, struct slice item)
         push->has_unreadable_item = true;
 }
 
-void vendor_read_push(struct provider_push *push, struct request *request)
+void vendor_read_pushed_items(struct provider_push *push, struct request *request,
+                              struct slice items)
 {
-    const struct provider *provider = push->provider;
-    const struct receipt_format *format = provider->type->receipt_format;
     struct arena *arena = request->arena;
-    struct slice items =
-        json_find(arena, json_or_repaired(arena, request->body), text_or(format->list, ""));
 
     if (json_kind(items) == JSON_KIND_OBJECT)
         items = slice_of(arena_printf(arena, "[%s]", arena_text(arena, items)));
     if (json_kind(items) != JSON_KIND_ARRAY) {
-        err_set(&request->op.err, RC_INVALID, "the body is not in the JSON format of %s receipts",
-                provider->type->name);
+        err_set(&request->op.err, RC_INVALID, "the body is not in the format of %s receipts",
+                push->provider->type->name);
         return;
     }
     if (json_count(items) > REQUEST_MAX_ITEMS) {
@@ -152,6 +156,28 @@ void vendor_read_push(struct provider_push *push, struct request *request)
 
     while (json_next(&walk))
         vendor_read_pushed_item(push, walk.value);
+}
+
+/* Returns what was pushed as JSON, or absent. */
+static struct slice json_of(struct request *request, enum push_encoding encoding)
+{
+    if (encoding == PUSH_QUERY)
+        return request->query;
+    if (encoding == PUSH_JSON)
+        return json_or_repaired(request->arena, request->body);
+
+    struct list fields = form_parse_body(request->arena, request->body);
+
+    return slice_of(params_json(request->arena, &fields));
+}
+
+void vendor_read_push(struct provider_push *push, struct request *request)
+{
+    const struct receipt_format *format = push->provider->type->receipt_format;
+    struct slice json = json_of(request, format->encoding);
+
+    vendor_read_pushed_items(push, request,
+                             json_find(request->arena, json, text_or(format->list, "")));
 }
 
 void vendor_read_sends(struct status_query *query, struct slice sends,

@@ -61,6 +61,7 @@ struct message {
     const char *recipient; /* It is spelt as recipient.h describes. */
     const char *reference;
     const char *topic;
+    const char *only_provider; /* If it is set, no other provider may send the message. */
 
     /* Any of these may be NULL. A code loses all but the first once it has ended. */
     const char *template_name;

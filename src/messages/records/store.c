@@ -27,6 +27,7 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct message, receipt_error, FIELD_TEXT, COLUMN_CHANGING),
     DB_COLUMN(struct message, read_at, FIELD_INT64_OR_NULL, COLUMN_FIXED),
     DB_COLUMN(struct message, unread_by, FIELD_TEXT, COLUMN_FIXED),
+    DB_COLUMN(struct message, only_provider, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct message, is_secret, FIELD_BOOL, COLUMN_FIXED),
     DB_COLUMN(struct message, segments, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
 };

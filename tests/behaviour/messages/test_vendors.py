@@ -1,10 +1,11 @@
-"""The four SMS vendors, each against its mock."""
+"""The SMS vendors, each against its mock."""
 import time
 from contextlib import ExitStack
 
 import pytest
 
 from support.messages import ONCE, QUICK, classes, gateway, phone, providers
+from support.more_vendors import Baidu, Chuanglan, Huawei, Ronglian, Submail, Volcengine, Yunpian
 from support.peer import Answer
 from support.server import PHONE
 from support.vendors import (
@@ -25,7 +26,10 @@ pytestmark = pytest.mark.one_store
 NAME = "张三 a+b*c~d /=&%!'()\"😀"
 PARAMS = {"name": NAME, "code": 482913, "unused": "x"}
 
-every_vendor = pytest.mark.parametrize("kind", [Aliyun, Tencent, Qiniu, Twilio])
+VENDORS = [Aliyun, Tencent, Qiniu, Twilio, Huawei, Volcengine, Baidu, Yunpian, Chuanglan]
+VENDORS += [Submail, Ronglian]
+
+every_vendor = pytest.mark.parametrize("kind", VENDORS)
 vendors_that_answer = pytest.mark.parametrize("kind", [Aliyun, Tencent])
 
 
@@ -38,7 +42,11 @@ def start_vendor(start):
         entries = [{**vendor.settings, **(provider or {})}, *others]
         bida = start(providers=entries, **{"retry": QUICK, **settings})
         entry = {"id": "T1", "order": ["code", "name"]}
-        bida.template("t", text="{{name}}: {{code}}", providers={kind.name: entry})
+        bida.template(
+            "t",
+            text="{{name}}: {{code}}",
+            providers={} if kind is Chuanglan else {kind.name: entry},
+        )
         return bida, vendor
 
     with ExitStack() as running:
@@ -56,6 +64,13 @@ def send(bida, **fields):
         (Tencent, "+86" + PHONE, ["482913", NAME]),
         (Qiniu, PHONE, {"code": "482913", "name": NAME}),
         (Twilio, "+86" + PHONE, {"1": "482913", "2": NAME}),
+        (Huawei, "+86" + PHONE, ["482913", NAME]),
+        (Volcengine, PHONE, {"code": "482913", "name": NAME}),
+        (Baidu, PHONE, {"code": "482913", "name": NAME}),
+        (Yunpian, PHONE, {"code": "482913", "name": NAME}),
+        (Chuanglan, PHONE, f"【必达】{NAME}: 482913"),
+        (Submail, PHONE, {"code": "482913", "name": NAME}),
+        (Ronglian, PHONE, ["482913", NAME]),
     ],
 )
 def test_a_template_goes_out_signed_and_in_the_vendors_form(start_vendor, kind, to, params):
@@ -66,10 +81,82 @@ def test_a_template_goes_out_signed_and_in_the_vendors_form(start_vendor, kind, 
     [text] = vendor.texts
     assert (text.to, text.template, text.params, text.reference) == (
         to,
-        "T1",
+        None if kind is Chuanglan else "T1",
         params,
-        message["id"],
+        None if kind is Ronglian else message["id"],
     )
+
+
+@pytest.mark.parametrize("kind", [Yunpian, Chuanglan, Submail])
+def test_a_plain_text_gets_the_signature_once(start_vendor, kind):
+    bida, vendor = start_vendor(kind)
+    for text in ("已发货", "【必达】已发货"):
+        bida.send(text, wait=20)
+
+    assert [text.params for text in vendor.texts] == ["【必达】已发货"] * 2
+
+
+@pytest.mark.parametrize("kind", [Chuanglan, Submail, Ronglian])
+def test_a_mainland_vendor_gets_no_foreign_number(start_vendor, kind):
+    bida, _ = start_vendor(kind)
+    message = {"to": "+447700900456", "template": "t", "params": PARAMS}
+
+    assert "mainland" in bida.post("/v1/messages", message).refused(409, "no_provider")["detail"]
+
+
+@pytest.mark.parametrize("kind", [Huawei, Volcengine, Baidu, Yunpian, Submail])
+def test_a_vendors_count_of_segments_is_read(start_vendor, kind):
+    bida, vendor = start_vendor(kind)
+    vendor.segments = 3
+    message = send(bida)
+    vendor.push(bida, vendor.texts[0], True)
+
+    assert bida.message(message)["segments"] == 3
+
+
+@pytest.mark.parametrize("kind", [Yunpian, Submail, Ronglian])
+def test_a_reply_is_told_from_a_receipt(start_vendor, kind):
+    bida, vendor = start_vendor(kind)
+    send(bida)
+    vendor.push(bida, vendor.texts[0], True)
+    for _ in range(2):
+        vendor.write_back(bida, PHONE, "退订", 1)
+
+    [reply] = bida.items("/v1/replies")
+    assert (reply["text"], reply["opt_out"], bida.items("/v1/alerts")) == ("退订", True, [])
+
+
+def test_baidu_gets_the_same_token_for_a_resend(start_vendor):
+    bida, vendor = start_vendor(Baidu)
+    vendor.will(LOSE_REPLY, ACCEPT)
+    send(bida), send(bida)
+
+    first, resend, other = [call.path for call in vendor.calls]
+    assert first == resend != other
+
+
+def test_the_test_command_uses_one_provider_and_explains_its_answer(start_vendor, peer):
+    def test(name, *options):
+        done = bida.cli("providers", "test", name, "--to", PHONE, *options)
+        return done.returncode, done.stdout + done.stderr
+
+    bida, vendor = start_vendor(Aliyun, others=[gateway("spare", peer)])
+    template = ["--template", "t", "--params", '{"code": 1, "name": "Li"}']
+    vendor.will(ACCEPT, "isv.SMS_TEMPLATE_ILLEGAL", "isv.AMOUNT_NOT_ENOUGH")
+
+    for name, options, status, words in [
+        ("aliyun", template, 0, "has accepted"),
+        ("aliyun", [], 1, "template id"),
+        ("aliyun", template, 1, "refuses the content"),
+        ("aliyun", template, 1, "out of credit"),
+        ("aliyun", template, 1, "providers resume aliyun"),
+        ("other", [], 1, "no provider of this name"),
+        ("spare", ["--params", "code=1"], 2, "JSON"),
+        ("spare", [], 0, "has accepted"),
+    ]:
+        outcome = test(name, *options)
+        assert outcome[0] == status and words in outcome[1], outcome
+    assert (len(peer.calls), bida.items("/v1/messages?state=queued")) == (1, [])
 
 
 def test_aliyun_gets_no_foreign_number_that_spells_a_mainland_one(start_vendor):
@@ -147,6 +234,63 @@ REFUSALS = {
         ("21617", "content", "up"),
         ("21408", "permanent", "up"),
     ],
+    Huawei: [
+        ("E000000", "transient", "up"),
+        ("E000623", "rate_limited", "throttled"),
+        ("E000620", "auth", "paused"),
+        ("E200028", "content", "up"),
+        ("E000503", "permanent", "up"),
+    ],
+    Volcengine: [
+        ("RE:0500", "transient", "up"),
+        ("RE:0013", "rate_limited", "throttled"),
+        ("RE:0010", "balance", "paused"),
+        ("RE:0004", "auth", "paused"),
+        ("RE:0006", "invalid_recipient", "up"),
+        ("RE:0005", "content", "up"),
+        ("ZJ10200", "permanent", "up"),
+    ],
+    Baidu: [
+        ("InternalError", "transient", "up"),
+        ("1999", "transient", "up"),
+        ("AccessDenied", "auth", "paused"),
+        ("MalformedJSON", "permanent", "up"),
+    ],
+    Yunpian: [
+        ("-50", "transient", "up"),
+        ("22", "rate_limited", "up"),
+        ("-4", "rate_limited", "throttled"),
+        ("3", "balance", "paused"),
+        ("15", "auth", "paused"),
+        ("10", "invalid_recipient", "up"),
+        ("5", "content", "up"),
+        ("2", "permanent", "up"),
+    ],
+    Chuanglan: [
+        ("104", "transient", "up"),
+        ("122", "rate_limited", "up"),
+        ("103", "rate_limited", "throttled"),
+        ("109", "balance", "paused"),
+        ("116", "auth", "paused"),
+        ("107", "invalid_recipient", "up"),
+        ("105", "content", "up"),
+    ],
+    Submail: [
+        ("115", "rate_limited", "up"),
+        ("901", "rate_limited", "throttled"),
+        ("904", "balance", "paused"),
+        ("113", "auth", "paused"),
+        ("252", "invalid_recipient", "up"),
+        ("409", "content", "up"),
+    ],
+    Ronglian: [
+        ("160050", "transient", "up"),
+        ("160040", "rate_limited", "up"),
+        ("160014", "balance", "paused"),
+        ("160019", "auth", "paused"),
+        ("160042", "invalid_recipient", "up"),
+        ("160032", "content", "up"),
+    ],
 }
 
 
@@ -179,6 +323,9 @@ def test_a_refused_signature_fails_over_with_an_alert(start_vendor, peer):
         (Aliyun, "isv.CUSTOMER_REFUSED"),
         (Tencent, "FailedOperation.PhoneNumberInBlacklist"),
         (Twilio, "21610"),
+        (Yunpian, "10"),
+        (Submail, "253"),
+        (Ronglian, "160034"),
     ],
 )
 def test_an_unsubscription_at_the_vendor_bars_only_promotions(start_vendor, peer, kind, code):
@@ -191,6 +338,11 @@ def test_an_unsubscription_at_the_vendor_bars_only_promotions(start_vendor, peer
 
 
 @pytest.mark.each_store
+@vendors_that_answer
+def test_receipts_by_either_kind_of_id_are_matched_on_every_store(start_vendor, kind):
+    test_receipts_may_come_twice_and_in_any_order(start_vendor, kind)
+
+
 @every_vendor
 def test_receipts_may_come_twice_and_in_any_order(start_vendor, kind):
     types = ["message.delivered", "message.undelivered"]
@@ -218,7 +370,7 @@ def test_a_receipt_may_overtake_the_reply(start_vendor, kind):
     assert [event["payload"]["type"] for event in bida.lease(max=9)] == types
 
 
-@pytest.mark.parametrize("kind", [Aliyun, Qiniu, Twilio])
+@pytest.mark.parametrize("kind", [Aliyun, Qiniu, Twilio, Huawei, Volcengine, Baidu, Submail])
 def test_a_receipt_settles_a_message_that_is_held_as_unknown(start_vendor, kind):
     bida, vendor = start_vendor(kind)
     vendor.will(LOSE_REPLY)
@@ -236,6 +388,7 @@ def test_a_hook_needs_its_secret_and_a_body_that_its_vendor_sends(start_vendor):
     strangers = [{"biz_id": "1", "out_id": "order-7", "success": True}, {"out_id": "7"}, 3]
 
     bida.post("/v1/hooks/aliyun/wrong", receipt).refused(404, "not_found")
+    bida.get(f"/v1/hooks/aliyun/{HOOK_SECRET}").refused(404, "not_found")
     bida.post(f"/v1/hooks/other/{HOOK_SECRET}", receipt).refused(404, "not_found")
     bida.post(f"/v1/hooks/aliyun/{HOOK_SECRET}", b"<xml/>").refused(400, "invalid")
     bida.post(f"/v1/hooks/aliyun/{HOOK_SECRET}", strangers).expect(200)

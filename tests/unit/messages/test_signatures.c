@@ -1,8 +1,10 @@
-/* Every signature that bida makes or checks, against tests/data/signatures.json. */
+/* Every signature that bida makes or checks, against its maker's own. Most are in
+ * tests/data/signatures.json. */
 #include "support.h"
 
 #include <stdlib.h>
 
+#include "base/crypto.h"
 #include "base/file.h"
 #include "base/json/scan.h"
 #include "core/alerts/destinations.h"
@@ -93,6 +95,51 @@ TEST(qiniu_requests_are_signed_as_its_sdk_does)
     }
 }
 
+/* These two are from the tests of Huawei's Go SDK. */
+TEST(huawei_requests_are_signed_as_its_sdk_does)
+{
+    struct access_key key = { "AccessKey", "SecretKey" };
+    struct canonical_request request = {
+        .method = "GET",
+        .path = "/path",
+        .query = "limit=1",
+        .headers = list_in(scratch),
+        .body_hash = crypto_sha256_hex(scratch, slice_of("")),
+        .time = "20060102T150405Z",
+    };
+
+    params_add(&request.headers, "x-sdk-date", request.time);
+    assert_contains(huawei_sign(scratch, key, &request),
+                    "=5a2ce64c865e0e6046321c6f3d5a77ba8413eeaf355c3166c03d58d02ac79624");
+
+    request.method = "POST";
+    request.query = "key=value";
+    request.body_hash = crypto_sha256_hex(scratch, slice_of("{\"Name\":\"test\",\"Id\":1}\n"));
+    assert_contains(huawei_sign(scratch, key, &request),
+                    "=cecc2af119b18ab70b4d094c0750f3b42c02f254903179a0fc2cc72fc9db4f59");
+}
+
+TEST(baidu_requests_are_signed_as_in_its_manual)
+{
+    struct access_key key = { "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
+                              "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb" };
+    struct canonical_request request = {
+        .method = "PUT",
+        .path = "/v1/test/myfolder/readme.txt",
+        .query = "partNumber=9&uploadId=a44cc9bab11cbd156984767aad637851",
+        .headers = list_in(scratch),
+        .time = "2015-04-27T08:23:49Z",
+    };
+
+    params_add(&request.headers, "host", "bj.bcebos.com");
+    params_add(&request.headers, "x-bce-date", request.time);
+    params_add(&request.headers, "content-type", "text/plain");
+    params_add(&request.headers, "content-length", "8");
+    params_add(&request.headers, "content-md5", "NFzcPqhviddjRNnSOGo4rw==");
+    assert_contains(baidu_sign(scratch, key, &request),
+                    "/d74a04362e6a848f5b39b15421cb449427f419c95a480fd6b8cf9fc783e2999e");
+}
+
 TEST(twilio_logins_and_callbacks_are_signed_as_its_sdk_does)
 {
     struct slice login = section("/twilio/login");
@@ -177,6 +224,8 @@ int main(void)
         RUN(aliyun_requests_are_signed_as_its_sdk_does),
         RUN(tencent_requests_are_signed_as_its_sdk_does),
         RUN(qiniu_requests_are_signed_as_its_sdk_does),
+        RUN(huawei_requests_are_signed_as_its_sdk_does),
+        RUN(baidu_requests_are_signed_as_in_its_manual),
         RUN(twilio_logins_and_callbacks_are_signed_as_its_sdk_does),
         RUN(webhooks_are_signed_as_the_reference_library_does),
         RUN(robots_are_signed_as_their_makers_describe),
