@@ -4,6 +4,9 @@ import { CHINESE_WORDS } from './chinese-words.js';
 
 const CHOICE = 'bida.language';
 
+/** @type {Record<string, string>} The names that are not simply their own words. */
+const ENGLISH_WORDS = { sms: 'SMS', wechat: 'WeChat' };
+
 export const isChinese = (localStorage.getItem(CHOICE) ?? navigator.language).startsWith('zh');
 export const locale = isChinese ? 'zh-CN' : 'en';
 
@@ -29,5 +32,5 @@ export function word(name) {
   if (!name) {
     return '';
   }
-  return (isChinese && CHINESE_WORDS[name]) || name.replaceAll('_', ' ').replace(/^sms$/, 'SMS');
+  return (isChinese && CHINESE_WORDS[name]) || ENGLISH_WORDS[name] || name.replaceAll('_', ' ');
 }

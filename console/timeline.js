@@ -59,7 +59,11 @@ export function workEntries(record) {
   const endsUntold = !last.includes(record.finished_at) && !receipt;
 
   return [
-    { at: record.created_at, what: t('Accepted'), details: [excerpt(firstText, 200)] },
+    {
+      at: record.created_at,
+      what: record.fallback_of ? t('Fallback started') : t('Accepted'),
+      details: [excerpt(firstText, 200)],
+    },
     ...record.attempts.map((/** @type {Row} */ attempt) => attemptEntry(attempt, isMessage)),
     ...actionEntries(record),
     {

@@ -709,6 +709,35 @@ paths:
         '200': {$ref: '#/components/responses/Message'}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/files:
+    post:
+      summary: Upload a file
+      description: The same name and content give the same file. One that nothing uses is deleted after a day.
+      x-role: app
+      parameters: [{name: name, in: query, schema: {type: string, maxLength: 255}}]
+      requestBody:
+        description: Up to `limits.file`.
+        content: {application/octet-stream: {}}
+      responses:
+        '201': {$ref: '#/components/responses/File'}
+        '200': {$ref: '#/components/responses/File'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/files/{id}:
+    parameters: [$ref: '#/components/parameters/id']
+    get:
+      summary: Describe a file
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/File'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      summary: Delete a file that nothing uses
+      x-role: app
+      responses:
+        '200': {$ref: '#/components/responses/File'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/batches:
     post:
       summary: Make a batch, with its first jobs and messages
@@ -1204,6 +1233,7 @@ paths:
                 type: object
                 properties:
                   messages: {type: integer}
+                  mentions: {type: integer, description: Other messages that had the recipient as a copy or a fallback.}
                   replies: {type: integer}
                   verifications: {type: integer}
                   events: {type: integer}
@@ -1769,12 +1799,36 @@ paths:
         '200': {description: They are stored}
         default: {$ref: '#/components/responses/Problem'}
     get:
-      summary: Take a receipt from a vendor that puts it in the query
+      summary: Take a receipt from a vendor that puts it in the query, or answer WeChat's check of the URL
       description: The hook of any other vendor answers 404.
       security: []
       responses:
         '200': {description: It is stored}
         default: {$ref: '#/components/responses/Problem'}
+
+  /t/{token}:
+    parameters: [$ref: '#/components/parameters/link']
+    get:
+      summary: A parcel's tracking page
+      security: []
+      parameters: [$ref: '#/components/parameters/lang']
+      responses:
+        default: {$ref: '#/components/responses/CustomerPage'}
+
+  /u/{token}:
+    parameters: [$ref: '#/components/parameters/link']
+    get:
+      summary: Show the button that unsubscribes
+      security: []
+      parameters: [$ref: '#/components/parameters/lang']
+      responses:
+        default: {$ref: '#/components/responses/CustomerPage'}
+    post:
+      summary: Unsubscribe from promotions, as in RFC 8058
+      description: The body is ignored.
+      security: []
+      responses:
+        default: {$ref: '#/components/responses/CustomerPage'}
 
   /v1/packets:
     get:
@@ -2157,6 +2211,8 @@ components:
       in: path
       required: true
       schema: {type: string, pattern: '^[A-Za-z0-9_.:+/;$()-]{1,200}$'}
+    link: {name: token, in: path, required: true, schema: {type: string}}
+    lang: {name: lang, in: query, schema: {enum: [zh, en]}, description: By default `Accept-Language` decides.}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
     cursor: {name: cursor, in: query, schema: {type: string}, description: The last page's `next`.}
     idempotencyKey:
@@ -2200,6 +2256,14 @@ components:
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
+    CustomerPage:
+      description: A page for a customer. An unknown link gets 404, and one that is opened too often 429.
+      content: {text/html: {}}
+    File:
+      description: The file
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/File'}
     Job:
       description: The job
       content:
@@ -2392,22 +2456,26 @@ components:
     Confirmation:
       type: boolean
       description: For an item of a batch it must be true, and `reason` is required.
-    Channel: {enum: [sms, email, webhook, inbox]}
+    Channel: {enum: [sms, email, webhook, inbox, wechat]}
     Recipient:
       type: string
-      description: A phone in any spelling, an e-mail address, a URL, or `inbox:` and a user's id.
+      description: A phone in any spelling, an e-mail address, a URL, `wechat:` and an openid, or `inbox:` and a user's id.
     Params:
       type: [object, array, 'null']
       description: Up to 100 strings or numbers, of 64 KB in all. The items of a list are named 1, 2 and so on.
     VendorTemplates:
       type: object
-      description: By the name of an SMS provider.
+      description: By the name of a provider.
       additionalProperties:
         type: object
         required: [id]
         properties:
           id: {type: string, description: The vendor's own id of the template.}
           order: {type: array, items: {type: string}, description: The parameters that it takes.}
+          data:
+            type: object
+            additionalProperties: {type: string}
+            description: 'For WeChat: the text of each of its fields, with `{{name}}` for a parameter.'
     ErrorClass:
       enum:
         [transient, rate_limited, balance, auth, invalid_recipient, content, permanent, unknown, null]
@@ -2542,12 +2610,68 @@ components:
         visible: {type: boolean, default: true}
         rank: {type: integer, minimum: 0, maximum: 1000, description: By default the status's own.}
 
+    File:
+      type: object
+      properties:
+        id: {type: string}
+        name: {type: [string, 'null']}
+        size: {type: integer}
+        uses: {type: integer, description: How many records use it.}
+        created_at: {$ref: '#/components/schemas/Time'}
+        expires_at: {$ref: '#/components/schemas/Time', description: Null while it is in use.}
+
+    Address:
+      type: object
+      required: [address]
+      properties:
+        address: {type: string}
+        name: {type: [string, 'null']}
+
+    Addresses: {type: array, items: {$ref: '#/components/schemas/Address'}, description: Only for an e-mail.}
+
+    NewAddresses:
+      type: [string, object, array]
+      description: For an e-mail. One address or a list, each as `li@example.com`, `Li <li@example.com>` or an `Address`.
+
+    NewAttachment:
+      type: object
+      properties:
+        filename: {type: string, description: By default the name of the `file`.}
+        content_base64: {type: string}
+        file: {type: string, description: 'The id of a file, instead of `content_base64`.'}
+        content_type: {type: string, description: By default it follows from the name.}
+        content_id: {type: string, description: The `html` can show it as `cid:` and this.}
+
+    FallbackAfter:
+      $ref: '#/components/schemas/Duration'
+      description: How long the message before it may stay unsent. Up to 30 days.
+
+    NewFallback:
+      type: object
+      required: [to]
+      description: It also takes the fields of a message's content, which by default are the first message's.
+      properties:
+        channel: {$ref: '#/components/schemas/Channel', default: sms}
+        to: {type: string}
+        provider: {type: string}
+        fallback_after: {$ref: '#/components/schemas/FallbackAfter'}
+
     NewMessage:
       type: object
       required: [to]
       properties:
         channel: {$ref: '#/components/schemas/Channel', default: sms}
-        to: {type: string, description: 'A phone, an e-mail address, a URL or a user''s id.'}
+        to: {type: string, description: 'A phone, an e-mail address, an openid, a URL or a user''s id.'}
+        link: {type: string, description: 'For WeChat: a URL, or a page of a mini program.'}
+        to_name: {type: string, description: For an e-mail.}
+        other_to: {$ref: '#/components/schemas/NewAddresses'}
+        cc: {$ref: '#/components/schemas/NewAddresses'}
+        bcc: {$ref: '#/components/schemas/NewAddresses'}
+        reply_to: {$ref: '#/components/schemas/NewAddresses'}
+        from: {$ref: '#/components/schemas/NewAddresses', description: 'One, in the domain of the provider''s `from`.'}
+        headers: {type: object, additionalProperties: {type: string}, description: For an e-mail.}
+        attachments: {type: array, maxItems: 100, items: {$ref: '#/components/schemas/NewAttachment'}}
+        fallback: {type: array, maxItems: 4, items: {$ref: '#/components/schemas/NewFallback'}}
         text: {type: string, description: 'Up to 8 KB in an SMS, and otherwise 64 KB.'}
         html: {type: string, description: For an e-mail; up to 256 KB.}
         payload: {description: 'For a webhook: any JSON up to 256 KB, which arrives as it was sent.'}
@@ -2623,7 +2747,7 @@ components:
         type: object
         additionalProperties: false
         properties:
-          action: {enum: [retry, cancel, confirm, withdraw, kick, edit]}
+          action: {enum: [retry, cancel, confirm, withdraw, kick, edit, skip_copy]}
           at: {$ref: '#/components/schemas/Time'}
           by: {type: string}
           reason: {type: [string, 'null']}
@@ -2709,6 +2833,36 @@ components:
         segments: {type: [integer, 'null'], description: 'For an SMS, what its latest attempt is billed as.'}
         html_size: {type: integer, description: In bytes.}
         payload: {description: 'Only for a webhook. Null for a viewer.'}
+        link: {type: [string, 'null'], description: Only for WeChat.}
+        to_name: {type: [string, 'null'], description: Only for an e-mail.}
+        other_to: {$ref: '#/components/schemas/Addresses'}
+        cc: {$ref: '#/components/schemas/Addresses'}
+        bcc: {$ref: '#/components/schemas/Addresses'}
+        reply_to: {$ref: '#/components/schemas/Addresses'}
+        from: {$ref: '#/components/schemas/Addresses'}
+        headers: {type: object, description: Only for an e-mail.}
+        attachments:
+          type: array
+          description: Only for an e-mail.
+          items:
+            type: object
+            properties:
+              file: {type: string}
+              size: {type: integer}
+              filename: {type: [string, 'null']}
+              content_type: {type: [string, 'null']}
+              content_id: {type: [string, 'null']}
+        fallback:
+          type: array
+          description: The fallbacks that it still has.
+          items:
+            type: object
+            properties:
+              channel: {$ref: '#/components/schemas/Channel'}
+              to: {type: string}
+              fallback_after: {type: [number, 'null']}
+        fallback_of: {type: [string, 'null'], description: The id of the message before it in a chain.}
+        fell_back_to: {type: [string, 'null'], description: The id of the message after it.}
         topic: {type: [string, 'null']}
         provider: {type: [string, 'null'], description: Of the latest attempt.}
         receipt:
@@ -2861,7 +3015,7 @@ components:
             properties:
               type:
                 enum: [packet_sums, claim, payout, shop_differs, queue_counts, batch_counts,
-                       schedule_counts, usage_totals, never_woken, not_checked]
+                       schedule_counts, usage_totals, file_damaged, never_woken, not_checked]
               subject: {type: string, examples: [packets/spring-1]}
               detail: {type: string}
               parts:
@@ -2973,11 +3127,22 @@ components:
       type: object
       required: [to]
       properties:
-        channel: {enum: [sms, email, webhook, inbox], default: sms}
+        channel: {enum: [sms, email, webhook, inbox, wechat], default: sms}
         to: {$ref: '#/components/schemas/Recipient'}
         statuses: {type: [array, 'null'], items: {$ref: '#/components/schemas/ParcelStatus'}}
         template: {type: [string, 'null']}
         params: {type: [object, 'null']}
+        link: {type: [string, 'null'], description: For WeChat. The default is the tracking page.}
+        fallback:
+          type: array
+          maxItems: 4
+          items:
+            type: object
+            required: [to]
+            description: It also takes `channel`, `template`, `params` and `link`.
+            properties:
+              to: {$ref: '#/components/schemas/Recipient'}
+              fallback_after: {type: [number, string, 'null'], description: How long the notice before it may stay unsent.}
     NewParcelEvent:
       type: object
       required: [code]
@@ -3025,6 +3190,7 @@ components:
         visible: {type: boolean}
         leg: {type: integer}
         tracking_url: {type: [string, 'null']}
+        page_url: {type: [string, 'null'], description: Null without `public_url`.}
         silent: {type: boolean}
         last_seen_at: {type: string, description: 'The time of its latest event, or else `created_at`.'}
         created_at: {type: string, format: date-time}
@@ -3249,6 +3415,7 @@ components:
           enum:
             - invalid             # 400
             - unknown_template    # 400
+            - unknown_file        # 400
             - not_utf8            # 400
             - unauthorized        # 401
             - forbidden           # 403
@@ -3258,6 +3425,7 @@ components:
             - not_found           # 404
             - method_not_allowed  # 405
             - conflict            # 409
+            - in_use              # 409
             - sold_out            # 409
             - not_open            # 409
             - group_conflict      # 409

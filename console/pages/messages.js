@@ -171,6 +171,15 @@ function resendButton(message, content) {
 }
 
 /**
+ * The parts that a copy must have too, as they are posted.
+ * @param {Row} message
+ */
+function extrasOf({ link: url, from, to_name, other_to, cc, bcc, reply_to, headers, attachments }) {
+  const files = attachments?.map((/** @type {Row} */ file) => ({ ...file, size: undefined }));
+  return { link: url, from, to_name, other_to, cc, bcc, reply_to, headers, attachments: files };
+}
+
+/**
  * One that a provider has taken cannot be retried, so this makes another like it.
  * @param {Row} message
  * @param {Field[]} content
@@ -195,6 +204,7 @@ function copyButton(message, content) {
         reference,
         key,
         copy_of: id,
+        ...extrasOf(message),
         ...withParams(answers),
       };
 
@@ -212,6 +222,10 @@ function copyButton(message, content) {
 
 /** @param {Row} message */
 async function messageButtons(message) {
+  if (message.fell_back_to) {
+    return [];
+  }
+
   const { state } = message;
   const template = message.template && (await find(path`templates/${message.template}`));
   const content = contentFields(message, template);
@@ -244,16 +258,80 @@ function textCard({ text, params, payload = null, source, secret }) {
   return card(t('Text'), params ? h('pre', {}, json(params)) : empty(why));
 }
 
+/**
+ * Gives the messages that it has fallen back from and to, and itself, in order.
+ * @param {Row} message
+ */
+async function chainOf(message) {
+  const chain = [message];
+
+  for (let id = message.fallback_of; id; ) {
+    const before = await find(path`messages/${id}`);
+    chain.unshift(...(before ? [before] : []));
+    id = before?.fallback_of;
+  }
+  for (let id = message.fell_back_to; id; ) {
+    const next = await find(path`messages/${id}`);
+    chain.push(...(next ? [next] : []));
+    id = next?.fell_back_to;
+  }
+  return chain;
+}
+
+/** @param {Row[]} chain */
+function chainTimeline(chain) {
+  const entriesOf = (/** @type {Row} */ message) =>
+    workEntries(message).map((entry) => ({
+      ...entry,
+      about: chain.length > 1 && link(path`messages/${message.id}`, word(message.channel)),
+    }));
+  return timeline(chain.flatMap(entriesOf));
+}
+
+/** @param {Row[]} [addresses] */
+function addressList(addresses = []) {
+  return addresses.map(({ address, name }) => (name ? `${name} <${address}>` : address)).join(', ');
+}
+
+/**
+ * @param {Row} message
+ * @param {Row} last The last message of its chain.
+ * @returns {[string, import('../dom.js').Child][]}
+ */
+function extraFacts(message, last) {
+  const attachments = (message.attachments ?? []).map(
+    (/** @type {Row} */ { filename, size }) => `${filename ?? ''} (${Math.ceil(size / 1024)} KB)`,
+  );
+  const reserves = message.fallback.map(
+    (/** @type {Row} */ { channel, to }) => `${word(channel)} ${to}`,
+  );
+  const instead = link(path`messages/${last.id}`, `${word(last.channel)} ${last.to}`);
+
+  return [
+    [t('Sent as'), addressList(message.from)],
+    [t('Also to'), addressList(message.other_to)],
+    [t('Cc'), addressList(message.cc)],
+    [t('Bcc'), addressList(message.bcc)],
+    [t('Reply to'), addressList(message.reply_to)],
+    [t('Attachments'), attachments.join(', ')],
+    [t('Link'), message.link],
+    [t('If it does not get through'), reserves.join(', ')],
+    [t('Fell back to'), last !== message && h('span', {}, instead, ' ', badge(last.state))],
+  ];
+}
+
 /** @type {import('../sitemap.js').PageMaker} */
 export async function messagePage({ ids: [id] }) {
   const message = await get(path`messages/${id}`);
+  const chain = await chainOf(message);
+  const last = chain[chain.length - 1];
   const { to } = message;
 
   return {
     title: t('Message {0}', message.id),
     badge: badge(message.state),
     buttons: await messageButtons(message),
-    isLive: !['delivered', 'undelivered'].includes(message.state),
+    isLive: !['delivered', 'undelivered'].includes(last.state),
     content: [
       errorNotice(message),
       facts([
@@ -261,6 +339,7 @@ export async function messagePage({ ids: [id] }) {
         [t('Channel'), word(message.channel)],
         [t('Kind'), word(message.kind)],
         [t('Subject'), message.subject],
+        ...extraFacts(message, last),
         [t('Template'), message.template],
         [t('Provider'), message.provider],
         [t('Segments'), message.segments],
@@ -269,7 +348,7 @@ export async function messagePage({ ids: [id] }) {
         [t('Due'), time(message.run_at)],
         [t('Expires'), time(message.expires_at)],
       ]),
-      h('div', { class: 'columns' }, textCard(message), timeline(workEntries(message))),
+      h('div', { class: 'columns' }, textCard(message), chainTimeline(chain)),
     ],
   };
 }

@@ -65,8 +65,13 @@ function carrierCodesLink({ carrier }) {
   return link(path`carriers/${carrier}`, carrier);
 }
 
-/** @param {Row} parcel */
-function carrierLink({ tracking_url: url }) {
+/** @param {Row} subscriber */
+function subscriberText({ to, fallback = [] }) {
+  return [to, ...fallback.map((/** @type {Row} */ next) => next.to)].join(' → ');
+}
+
+/** @param {string} url It may be null. */
+function outsideLink(url) {
   return (
     /^https?:\/\//i.test(url) &&
     h('a', { href: url, target: '_blank', rel: 'noreferrer' }, t('Open'))
@@ -100,9 +105,10 @@ export async function parcelPage(place) {
         [t('Carrier'), carrierCodesLink(parcel)],
         [t('Shown to the customer as'), parcel.visible && parcel.name],
         [t('Reference'), referenceLink(parcel)],
-        [t('Notifies'), parcel.notify.map((/** @type {Row} */ { to }) => to).join(', ')],
+        [t('Notifies'), parcel.notify.map(subscriberText).join(', ')],
         [t('Leg'), parcel.leg > 1 && parcel.leg],
-        [t("The carrier's page"), carrierLink(parcel)],
+        [t("The customer's page"), outsideLink(parcel.page_url)],
+        [t("The carrier's page"), outsideLink(parcel.tracking_url)],
       ]),
       timeline(parcelEntries(parcel)),
       notices,

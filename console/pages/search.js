@@ -135,7 +135,7 @@ async function whyNothing(text) {
   const to = withoutSentence(text);
 
   try {
-    if (MOSTLY_DIGITS.test(to) || to.includes('@')) {
+    if (MOSTLY_DIGITS.test(to) || to.includes('@') || to.startsWith('wechat:')) {
       await get('messages', { to, limit: 1 });
     }
   } catch (error) {

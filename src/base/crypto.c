@@ -29,23 +29,62 @@ struct slice crypto_hmac_sha1(struct arena *arena, struct slice key, struct slic
     return hmac(arena, EVP_sha1(), key, message);
 }
 
-static const char *digest_hex(struct arena *arena, const EVP_MD *hash, struct slice message)
+static struct slice digest_of(struct arena *arena, const EVP_MD *hash, struct slice message)
 {
-    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned char *digest = arena_alloc(arena, EVP_MAX_MD_SIZE);
     unsigned size = 0;
 
     REQUIRE(EVP_Digest(message.data, message.size, digest, &size, hash, NULL) == 1);
-    return hex_encode(arena, (struct slice){ (const char *)digest, size });
+    return (struct slice){ (const char *)digest, size };
+}
+
+/* With no padding, encrypting and decrypting are the same in the mode CTR. */
+static struct slice decrypt(struct arena *arena, const EVP_CIPHER *cipher, const char *key,
+                            const char *iv, struct slice input)
+{
+    EVP_CIPHER_CTX *context = EVP_CIPHER_CTX_new();
+    unsigned char *output = arena_zalloc(arena, input.size + AES_BLOCK_BYTES);
+    int size = 0;
+
+    REQUIRE(context != NULL && EVP_DecryptInit_ex(context, cipher, NULL, (const unsigned char *)key,
+                                                  (const unsigned char *)iv) == 1);
+    EVP_CIPHER_CTX_set_padding(context, 0);
+    REQUIRE(EVP_DecryptUpdate(context, output, &size, (const unsigned char *)input.data,
+                              (int)input.size) == 1);
+    EVP_CIPHER_CTX_free(context);
+    return (struct slice){ (const char *)output, (size_t)size };
+}
+
+struct slice crypto_aes_ctr(struct arena *arena, const char *key, const char *iv,
+                            struct slice input)
+{
+    return decrypt(arena, EVP_aes_256_ctr(), key, iv, input);
+}
+
+struct slice crypto_aes_cbc_decrypt(struct arena *arena, const char *key, const char *iv,
+                                    struct slice input)
+{
+    return decrypt(arena, EVP_aes_256_cbc(), key, iv, input);
+}
+
+const char *crypto_md5_base64(struct arena *arena, struct slice message)
+{
+    return base64_encode(arena, digest_of(arena, EVP_md5(), message));
+}
+
+const char *crypto_sha1_hex(struct arena *arena, struct slice message)
+{
+    return hex_encode(arena, digest_of(arena, EVP_sha1(), message));
 }
 
 const char *crypto_md5_hex(struct arena *arena, struct slice message)
 {
-    return digest_hex(arena, EVP_md5(), message);
+    return hex_encode(arena, digest_of(arena, EVP_md5(), message));
 }
 
 const char *crypto_sha256_hex(struct arena *arena, struct slice message)
 {
-    return digest_hex(arena, EVP_sha256(), message);
+    return hex_encode(arena, digest_of(arena, EVP_sha256(), message));
 }
 
 bool crypto_equal(struct slice a, struct slice b)

@@ -7,9 +7,21 @@
 struct slice crypto_hmac_sha256(struct arena *arena, struct slice key, struct slice message);
 struct slice crypto_hmac_sha1(struct arena *arena, struct slice key, struct slice message);
 
-/* These return the digest in hexadecimal. Use MD5 only to check the signatures of others. */
+/* These return the digest as text. Use MD5 and SHA-1 only to check the signatures of others. */
 const char *crypto_md5_hex(struct arena *arena, struct slice message);
+const char *crypto_md5_base64(struct arena *arena, struct slice message);
+const char *crypto_sha1_hex(struct arena *arena, struct slice message);
 const char *crypto_sha256_hex(struct arena *arena, struct slice message);
+
+#define AES_KEY_SIZE 32
+#define AES_BLOCK_BYTES 16
+
+/* These two take a key of AES_KEY_SIZE bytes and an `iv` of one block. The first both encrypts and
+ * decrypts. The second takes whole blocks, and leaves any padding in the result. */
+struct slice crypto_aes_ctr(struct arena *arena, const char *key, const char *iv,
+                            struct slice input);
+struct slice crypto_aes_cbc_decrypt(struct arena *arena, const char *key, const char *iv,
+                                    struct slice input);
 
 /* Compares in constant time, so that the time does not show where the two differ. */
 bool crypto_equal(struct slice a, struct slice b);

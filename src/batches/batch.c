@@ -34,6 +34,10 @@ enum member_status member_status_of(const struct job *job)
 {
     bool is_message = queue_is_builtin(job->queue);
 
+    /* Its fallback counts in its place, unless it had been counted as sent already. */
+    if ((job->flags & JOB_HAS_FALLEN_BACK) != 0 && job->member_status != MEMBER_SUCCEEDED)
+        return MEMBER_NONE;
+
     switch (job->state) {
     case JOB_SUCCEEDED:
         return MEMBER_SUCCEEDED;
@@ -90,6 +94,9 @@ bool member_is_suppressed(const struct job *job)
 
 void batch_counts_add_member(struct batch_counts *counts, const struct job *job, int64_t times)
 {
+    if (job->member_status == MEMBER_NONE)
+        return;
+
     counts->of[job->member_status] += times;
     counts->stored += times;
     counts->kept += job_is_kept_for_batch(job) ? times : 0;
@@ -125,7 +132,7 @@ int64_t batch_total(const struct batch *batch)
 {
     int64_t total = 0;
 
-    for (size_t i = 0; i < MEMBER_STATUS_COUNT; i++)
+    for (size_t i = MEMBER_PENDING; i < MEMBER_STATUS_COUNT; i++)
         total += batch->counts.of[i];
     return total;
 }

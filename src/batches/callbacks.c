@@ -55,7 +55,7 @@ static const char *put_item(struct txn *txn, struct buf *out, struct job *job)
         json_put_raw(out, NULL, NO_SLICE);
         return NULL;
     }
-    message_view_put(out, message, false);
+    message_view_put_in_event(out, message);
     return message->recipient;
 }
 

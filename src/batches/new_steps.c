@@ -32,6 +32,8 @@ void new_steps_read(struct new_members *members, struct draft *draft, struct fie
         fields_refuse(item, "run_at", "cannot be given together with \"after\"; use \"delay\"");
     if (draft->waits_for_steps && (draft->flags & JOB_IS_SINGLE_USE) != 0)
         fields_refuse(item, "after", "cannot be given for a code, which could not be retried");
+    if ((draft->flags & JOB_HAS_FALLBACK) != 0)
+        fields_refuse(item, "fallback", "cannot be given for a step; send the message from a job");
 
     struct new_step *step = arena_alloc(item->arena, sizeof *step);
 

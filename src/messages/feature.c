@@ -8,6 +8,7 @@
 #include "messages/delivery/unreadable_pushes.h"
 #include "messages/intake/intake.h"
 #include "messages/policy/suppressions.h"
+#include "messages/policy/unsubscribe_link.h"
 #include "messages/records/store.h"
 #include "messages/replies/replies.h"
 #include "messages/routes/routes.h"
@@ -32,7 +33,7 @@ static struct list admit_retries(void *context, struct txn *txn, const struct li
     struct list allowed = list_in(txn->arena);
 
     LIST_EACH (struct message, message, &retried) {
-        if (suppressions_check(&suppressions, message) == NULL)
+        if (suppressions_check(&suppressions, message) == NULL && message->fell_back_to == 0)
             list_append(&allowed, message);
     }
     return caps_admit_retries(AS_FEATURE(messages, context)->settings, txn, &allowed, is_dry_run);
@@ -110,7 +111,7 @@ static void configure(void *self, struct node *node, struct settings_file *file)
 
     messages->settings = arena_alloc(node->arena, sizeof *messages->settings);
     message_settings_read(messages->settings, &file->root,
-                          &node->jobs->settings->default_queue.retry, may_print);
+                          &node->jobs->settings->default_queue.retry, may_print, node->site->url);
     node->messages = messages;
     LIST_EACH (struct provider, provider, messages->settings->providers) {
         if (fields_ok(&file->root))
@@ -148,6 +149,9 @@ static void init(void *self, struct node *node)
 
     messages->status_query_queue = status_query_queue(messages);
     jobs_add_builtin(node->jobs, &messages->status_query_queue);
+    messages->add_fallbacks = intake_add_fallbacks;
+    messages->fallback_timer_queue = fallback_timer_queue(messages);
+    jobs_add_builtin(node->jobs, &messages->fallback_timer_queue);
     periodic_add(node->jobs, (struct periodic_job){ PRUNE_JOB_ID, "@sweep", prune, messages });
 }
 
@@ -202,6 +206,19 @@ static void write_counts(struct txn *txn, struct buf *out)
     }
 }
 
+static void write_fallback_counts(struct txn *txn, struct buf *out)
+{
+    struct list all_counts = counters_list(txn, FALLBACK_COUNTS, NULL);
+    const char *name = "bida_fallbacks_total";
+
+    metrics_describe(out, name, "counter",
+                     "Messages that gave way to a fallback, by their channel.");
+    LIST_EACH (struct counts, counts, &all_counts) {
+        metrics_put(out, name, LABELS("tenant", counts->tenant, "channel", counts->subject),
+                    (double)counts->of[0]);
+    }
+}
+
 static void write_metrics(void *context, struct txn *txn, struct buf *out)
 {
     const struct messages *messages = AS_FEATURE(messages, context);
@@ -209,6 +226,7 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
     struct list healths = providers_read_health(txn, providers);
 
     write_counts(txn, out);
+    write_fallback_counts(txn, out);
     budgets_write_metrics(messages, txn, out);
     replies_write_metrics(txn, out);
     unreadable_pushes_write_metrics(txn, out);
@@ -232,6 +250,7 @@ static void list_event_types(struct list *types)
             list_append(types, message_event_types[state]);
     }
     list_append(types, REPLY_EVENT);
+    list_append(types, UNSUBSCRIBED_EVENT);
 }
 
 const struct feature messages_feature = {
@@ -244,7 +263,7 @@ const struct feature messages_feature = {
     .routes = ROUTE_TABLES(message_post_routes, message_query_routes, message_manage_routes,
                            template_routes, suppression_routes, inbox_routes, provider_routes,
                            erasure_routes, webhook_secret_routes, message_check_routes,
-                           usage_routes, reply_routes),
+                           usage_routes, reply_routes, unsubscribe_routes),
     .add_hooks = provider_hooks_add,
     .write_metrics = write_metrics,
     .erasers = message_erasers,

@@ -1,4 +1,4 @@
-/* messages.h - SMS, e-mail, webhook and inbox messages, as jobs with a built-in handler.
+/* messages.h - messages on every channel, as jobs with a built-in handler.
  *
  * intake/ renders, checks and stores a new message. delivery/ gives it to a provider, and applies
  * the reply and the receipts. The struct is set up at the start; then any thread may read it. */
@@ -17,6 +17,13 @@ struct messages {
     struct jobs *jobs;
     struct queue queues[CHANNEL_COUNT];
     struct queue status_query_queue;
+    struct queue fallback_timer_queue;
+
+    /* Stores the next message of each chain. Each of `given_up` still has its `fallbacks`, and has
+     * the new id as its `fell_back_to`. This is how delivery/ reaches intake/, which is above it.
+     */
+    void (*add_fallbacks)(const struct messages *messages, struct txn *txn,
+                          const struct list *given_up);
 
     /* Whoever makes secret messages sets this, and learns of each change of their states. */
     void (*secret_changed)(struct txn *txn, const struct message *message);

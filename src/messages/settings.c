@@ -89,7 +89,7 @@ static void read_concurrency(int64_t concurrency[CHANNEL_COUNT], struct fields *
 }
 
 void message_settings_read(struct message_settings *settings, struct fields *root,
-                           const struct retry_policy *retry, bool may_print)
+                           const struct retry_policy *retry, bool may_print, const char *public_url)
 {
     struct fields section;
 
@@ -110,7 +110,7 @@ void message_settings_read(struct message_settings *settings, struct fields *roo
 
     struct list *providers = arena_alloc(root->arena, sizeof *providers);
 
-    *providers = providers_read_settings(root, may_print);
+    *providers = providers_read_settings(root, may_print, public_url);
     settings->providers = providers;
 }
 

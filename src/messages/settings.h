@@ -25,10 +25,11 @@ struct message_settings {
     const struct list *_Atomic providers;
 };
 
-/* Reads `messages` and `providers`. `retry` is the default retry policy, and `may_print` is as for
- * providers_read_settings. */
+/* Reads `messages` and `providers`. `retry` is the default retry policy, and the last two are as
+ * for providers_read_settings. */
 void message_settings_read(struct message_settings *settings, struct fields *root,
-                           const struct retry_policy *retry, bool may_print);
+                           const struct retry_policy *retry, bool may_print,
+                           const char *public_url);
 
 /* Returns the providers that serve a tenant on a channel, in the order in which they are tried. */
 struct list message_settings_providers(const struct message_settings *settings, struct arena *arena,

@@ -3,12 +3,14 @@
 
 /* The row ROW(jobs) stands for the constant jobs_feature, in that feature's folder. */
 #define FEATURES(ROW)  \
+    ROW(site)          \
     ROW(jobs)          \
     ROW(alerts)        \
     ROW(activity)      \
     ROW(audits)        \
     ROW(rejects)       \
     ROW(blocks)        \
+    ROW(files)         \
     ROW(messages)      \
     ROW(batches)       \
     ROW(verifications) \

@@ -2,6 +2,7 @@
 #include "core/api/action_log.h"
 #include "core/api/hooks.h"
 #include "core/jobs/runner/runner.h"
+#include "core/site/site.h"
 #include "messages/messages.h"
 #include "server/server.h"
 #include "transports/http/console.h"
@@ -12,11 +13,14 @@
 
 void server_add_hooks(struct server *server, struct arena *arena)
 {
-    server->hooks = list_in(arena);
+    struct list *hooks = arena_alloc(arena, sizeof *hooks);
+
+    *hooks = list_in(arena);
     LIST_EACH (struct feature_state, state, &server->node->features) {
         if (state->feature->add_hooks != NULL)
-            state->feature->add_hooks(state->self, &server->hooks);
+            state->feature->add_hooks(state->self, hooks);
     }
+    server->hooks.hooks = hooks;
 }
 
 static void add_feature(struct server *server, const struct feature *feature, void *self)
@@ -65,7 +69,7 @@ enum rc server_open(struct server *server, struct err *err)
     if (engine_new(&server->settings.engine, &node->engine, err) != RC_OK)
         return err->rc;
     init_features(server);
-    return RC_OK;
+    return site_open(node->site, node->engine, err);
 }
 
 enum rc server_start_work(struct server *server, struct err *err)

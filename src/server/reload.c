@@ -82,9 +82,10 @@ static void apply_settings(struct server *server, const struct node *fresh)
     node->tenants = fresh->tenants;
     jobs_renew_runners(node->jobs, node->tenants);
 
-    /* Only the HTTP listener reads these two, and it is on this thread. */
-    node->access = fresh->access;
     server_add_hooks(server, fresh->arena);
+
+    /* Only the listener of the API reads this, and it is on this thread. */
+    node->access = fresh->access;
 }
 
 enum rc server_reload(struct server *server, char **environment, struct list *warnings,

@@ -5,6 +5,7 @@
 #include "core/jobs/jobs.h"
 #include "server/server.h"
 #include "server/systemd.h"
+#include "transports/http/public_listener.h"
 
 #define STOP_POLL_MS 10
 
@@ -26,6 +27,7 @@ static void close_listeners_when_idle(uv_timer_t *timer)
     uv_timer_stop(timer);
     engine_begin_stop(server->node->engine);
     http_server_drain(server->http);
+    public_listener_drain(server->public_listener);
     beanstalk_begin_stop(&server->beanstalk);
 }
 
@@ -80,7 +82,11 @@ static enum rc start(struct server *server, struct err *err)
         return err->rc;
 
     struct http_server_config http_config = {
-        &settings->http, &node->access, &node->router, node->engine, &server->loop,
+        .settings = &settings->http,
+        .access = &node->access,
+        .router = &node->router,
+        .engine = node->engine,
+        .loop = &server->loop,
     };
 
     const char *control_path = command_option(server->call, "control");
@@ -88,7 +94,8 @@ static enum rc start(struct server *server, struct err *err)
     /* Listening comes first, so that a server that cannot listen sends nothing. */
     if (control_path != NULL && control_open(server, control_path, err) != RC_OK)
         return err->rc;
-    if (http_server_new(&http_config, &server->http, err) != RC_OK)
+    if (http_server_new(&http_config, &server->http, err) != RC_OK ||
+        public_listener_new(&http_config, &server->public_listener, err) != RC_OK)
         return err->rc;
     system_add_metrics(&server->system,
                        (struct metrics_source){ http_server_write_metrics, server->http });
@@ -96,6 +103,7 @@ static enum rc start(struct server *server, struct err *err)
         server_start_work(server, err) != RC_OK)
         return err->rc;
     beanstalk_start(&server->beanstalk);
+    public_listener_start(server->public_listener);
     return RC_OK;
 }
 
@@ -115,6 +123,7 @@ static void shut_down(struct server *server)
 {
     control_close(&server->control);
     http_server_free(server->http);
+    public_listener_free(server->public_listener);
     beanstalk_stop(&server->beanstalk);
     server_close(server);
 

@@ -3,6 +3,7 @@
 #define SERVER_SERVER_H
 
 #include "core/api/builtin_routes.h"
+#include "core/api/hooks.h"
 #include "server/settings.h"
 #include "transports/beanstalk/server.h"
 
@@ -23,9 +24,10 @@ struct server {
 
     struct node *node; /* in `settings` */
     struct backups backups;
-    struct list hooks;
+    struct hook_table hooks;
     struct system system;
     struct http_server *http;
+    struct public_listener *public_listener; /* NULL without `public_listen` */
     struct beanstalk beanstalk;
     struct control control;
 };

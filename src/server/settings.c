@@ -19,6 +19,7 @@ static const struct setting tls_settings[] = {
 static const struct setting limit_settings[] = {
     { "body", "The largest body that one HTTP request may have.",
       SETTING_SIZE(KIB, 256 * MIB, 16 * MIB) },
+    { "file", "The largest file that may be uploaded.", SETTING_SIZE(KIB, 256 * MIB, 64 * MIB) },
     { "connections", "The most connections that each listener keeps open.",
       SETTING_INT(1, 1000000, 10000) },
     { "idle", "An HTTP connection that is silent for this long is closed.",
@@ -42,7 +43,10 @@ static const struct setting overload_settings[] = {
 const struct setting server_settings[] = {
     { "listen", "The address of the API and the console. Any address but loopback needs tokens.",
       SETTING_TEXT(PATH_MAX, "127.0.0.1:8740") },
-    { "tls", "With a certificate and its key, the listener speaks only HTTPS.",
+    { "public_listen",
+      "A second address, which serves only customers' pages, vendors' hooks and /healthz.",
+      SETTING_TEXT(PATH_MAX, NULL) },
+    { "tls", "With a certificate and its key, both addresses speak only HTTPS.",
       SETTING_SECTION(tls_settings) },
     { "store", "The URL of the SQLite, MySQL or PostgreSQL database in which bida keeps all work.",
       SETTING_TEXT(PATH_MAX, "sqlite:data/bida.db") },

@@ -1,13 +1,16 @@
 import fcntl
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from support.mail import Mailbox, mail_server
 from support.peer import Peer
 from support.programs import git_url_of_a_copy, run
 from support.server import Server
 from support.stores import DATABASE_SERVERS, SqliteStore
+from support.wechat import WeChat
 
 # By default ASan keeps 256 MB of freed memory, whose page faults double the time of a busy server.
 os.environ.setdefault("ASAN_OPTIONS", "quarantine_size_mb=16")
@@ -175,6 +178,29 @@ def start_sms(start, peer):
         return start(providers=[gateway], **settings)
 
     return start_server
+
+
+@pytest.fixture
+def mailbox():
+    return Mailbox()
+
+
+@pytest.fixture
+def start_mail(start, mailbox, tmp_path):
+    """Starts a server whose first provider delivers to the mailbox."""
+
+    def start_both(tls=None, provider=None, others=(), **settings):
+        entry = running.enter_context(mail_server(mailbox, tmp_path, tls))
+        return start(providers=[{**entry, **(provider or {})}, *others], **settings)
+
+    with ExitStack() as running:
+        yield start_both
+
+
+@pytest.fixture
+def wechat():
+    with WeChat() as running:
+        yield running
 
 
 @pytest.fixture

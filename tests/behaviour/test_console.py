@@ -11,7 +11,7 @@ from support.beanstalk import ON_LOOPBACK, BeanstalkClient, beanstalk_port
 from support.packets import Packet, audit
 from support.peer import Answer
 from support.programs import ROOT, run, url_of
-from support.server import PHONE, PRINTING
+from support.server import PHONE, PRINTING, free_port
 from support.tracking import Parcel, add_carrier, map_code
 from support.waiting import until
 
@@ -246,3 +246,24 @@ def test_the_demo_runs_each_step_and_stops_cleanly(program):
         "http://",
     ):
         assert result in said
+
+
+@pytest.mark.slow
+@pytest.mark.one_store
+@pytest.mark.across_features
+def test_customers_pages_work_on_a_phone(start):
+    address = f"127.0.0.1:{free_port()}"
+    url = f"http://{address}"
+    shop = {"name": "山间茶舍 Hillside Tea", "logo": f"{url}/console/icon.svg", "url": url}
+    bida = start(listen=address, public_url=url, shops=[shop])
+    parcel = Parcel(bida, "73100196611386", "zto").register()
+    parcel.scan("GOT", 0, location="武夷山", description="【南平市】快件已由业务员（15712345741）揽收")
+    parcel.scan("ARRIVAL", 20, location="杭州转运中心", description="快件已到达 " + "W" * 80)
+    parcel.scan("DISPATCH", 30, location="杭州西湖", description="业务员（18212345741）正在为您派件")
+    bida.template("sale", text="{{unsubscribe_url}}")
+    promotion = bida.send(None, template="sale", kind="promotion")
+
+    paths = {"TRACKING_PATH": parcel.seen()["page_url"], "UNSUBSCRIBE_PATH": promotion["text"]}
+    paths = {name: link.removeprefix(url) for name, link in paths.items()}
+    run(["node", "tests/console/customer-pages.test.js"], ROOT, BIDA_URL=url, **paths)
+    assert [entry["scope"] for entry in bida.items("/v1/suppressions")] == ["promotion"]

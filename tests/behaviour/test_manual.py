@@ -9,6 +9,7 @@ import yaml
 from support.brokers import Redis, is_listening
 from support.carriers import KEY, SALT, Kuaidi100
 from support.laravel import Laravel
+from support.mail import LOGIN, mail_server
 from support.manual import PAGES, Reader, examples_of
 from support.packets import audit
 from support.peer import Answer
@@ -18,6 +19,7 @@ from support.stores import PASSWORD
 from support.vendors import HOOK_SECRET, KEY_ID, SECRET, Aliyun
 from support.waiting import until
 from support.webhooks import SECRET as WEBHOOK_SECRET
+from support.wechat import APP_SECRET, OPENID, add_template, error
 
 pytestmark = [pytest.mark.slow, pytest.mark.across_features]
 
@@ -33,7 +35,9 @@ SECRETS = {
     "KD_KEY": KEY,
     "KD_SALT": SALT,
     "DB_PASSWORD": PASSWORD,
-    **dict.fromkeys(["SMTP_PASSWORD", "GATEWAY_KEY", "DING_TOKEN"], "a-secret"),
+    "WECHAT_SECRET": APP_SECRET,
+    "SMTP_PASSWORD": LOGIN["password"],
+    **dict.fromkeys(["GATEWAY_KEY", "DING_TOKEN"], "a-secret"),
 }
 
 
@@ -139,11 +143,10 @@ def test_the_examples_of_providers(reader, bida, peer, spare):
         reader.replacements |= {
             "type: aliyun": f"type: aliyun\n    url: {aliyun.settings['url']}",
             "https://gateway.example/send": spare.url,
-            "smtps://smtp.example.com": f"smtps://127.0.0.1:{free_port()}",
             "10.1.0.0/16": "127.0.0.1",
             "https://partner.example/hook": peer.url,
         }
-        reader.follow(6)
+        reader.follow(5)
         assert aliyun.texts[0].params == {"code": "482913"}
     assert peer.await_calls(1)[0].json["data"]["payload"] == {"count": 3}
 
@@ -151,6 +154,42 @@ def test_the_examples_of_providers(reader, bida, peer, spare):
     reader.follow()
     assert bida.send(wait=20)["state"] == "sent"
     assert b"mobile=13800138000" in spare.calls[0].body
+
+
+def test_the_examples_of_email(reader, mailbox, tmp_path):
+    (reader.home / "invoice.pdf").write_bytes(b"%PDF")
+    with mail_server(mailbox, tmp_path, "smtps") as entry:
+        own = f'"{entry["url"]}", ca_file: {entry["ca_file"]}'
+        reader.replacements['"smtps://smtp.example.com"'] = own
+        reader.follow()
+        until(lambda: len(mailbox.mails) == 3)
+
+    names = [next(mail.iter_attachments()).get_filename() for mail in mailbox.mails]
+    assert names == ["发票.pdf", "terms.pdf", "terms.pdf"]
+
+
+def test_the_examples_of_wechat(reader, wechat):
+    reader.replacements["type: wechat"] = f'type: wechat, url: "{wechat.base}"'
+    reader.follow()
+
+    assert wechat.taken[0]["data"]["thing1"] == {"value": "茶具"}
+
+
+def test_the_examples_of_fallback(reader, bida, wechat):
+    wechat.refuse = lambda message: error(43004)
+    bida.restart(providers=[wechat.provider(), {"type": "print"}])
+    add_template(bida)
+    reader.replacements["$openid"] = f"'{OPENID}'"
+    reader.follow()
+
+    until(lambda: "茶具 has shipped" in bida.output)
+
+
+def test_the_examples_of_pages(reader, bida):
+    reader.replacements["8741"] = free_port()
+    reader.follow()
+
+    until(lambda: "To stop these: https://t.shop.example/u/" in bida.output)
 
 
 def test_the_examples_of_verifications(reader, bida):

@@ -6,10 +6,8 @@
 
 /* With no key or salt, these take a push that is not signed. */
 static const struct feed_format *const formats[] = {
-    &sf_format,
-    &dhl_format,
-    &kuaidi100_format,
-    &track17_format,
+    &sf_format,  &zto_format,       &yto_format,     &sto_format,
+    &dhl_format, &kuaidi100_format, &track17_format,
 };
 
 static void read_push(const struct feed_format *format, struct slice body)

@@ -17,6 +17,7 @@
     ROW(schedules)     \
     ROW(pushed_jobs)   \
     ROW(messages)      \
+    ROW(fallbacks)     \
     ROW(batches)       \
     ROW(parcels)       \
     ROW(collectors)    \

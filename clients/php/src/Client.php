@@ -18,6 +18,7 @@ final class Client
     public readonly Api\Queues $queues;
     public readonly Api\Schedules $schedules;
     public readonly Api\Messages $messages;
+    public readonly Api\Files $files;
     public readonly Api\Verifications $verifications;
     public readonly Api\Recipients $recipients;
     public readonly Api\Batches $batches;
@@ -40,6 +41,7 @@ final class Client
         $this->queues = new Api\Queues($this->transport);
         $this->schedules = new Api\Schedules($this->transport);
         $this->messages = new Api\Messages($this->transport);
+        $this->files = new Api\Files($this->transport);
         $this->verifications = new Api\Verifications($this->transport);
         $this->recipients = new Api\Recipients($this->transport);
         $this->batches = new Api\Batches($this->transport);

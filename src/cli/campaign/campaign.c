@@ -107,6 +107,8 @@ static enum rc find_list_fields(struct campaign *campaign, struct err *err)
 
     campaign->fields = list_in(arena);
     LIST_EACH (const char, name, &needed) {
+        if (text_is(name, UNSUBSCRIBE_FIELD))
+            continue;
         if (params_find(&campaign->constants, slice_of(name)) == NULL)
             list_append(&campaign->fields, name);
     }

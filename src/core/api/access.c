@@ -17,7 +17,7 @@ const char *const role_names[ROLE_COUNT] = {
 
 #define APP_PERMISSIONS                                                                    \
     (MAY_READ | MAY_READ_PRIVATE | MAY_POST | MAY_SEND | MAY_WORK | MAY_CANCEL | MAY_PAY | \
-     MAY_BLOCK)
+     MAY_BLOCK | MAY_UPLOAD)
 #define ADMIN_PERMISSIONS                                                                       \
     (APP_PERMISSIONS | MAY_UNBLOCK | MAY_RETRY | MAY_PAUSE | MAY_EDIT | MAY_AUDIT | MAY_ERASE | \
      MAY_MANAGE)

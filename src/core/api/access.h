@@ -26,6 +26,7 @@ enum permission {
     MAY_ERASE = 1 << 13,
     MAY_MANAGE = 1 << 14,  /* to see secrets, and to give up money that is owed */
     MAY_OPERATE = 1 << 15, /* what concerns all tenants */
+    MAY_UPLOAD = 1 << 16,
 };
 
 enum role {

@@ -119,7 +119,7 @@ static void run_metrics(struct txn *txn, struct op *op)
 }
 
 const struct route system_routes[] = {
-    { "GET", "/healthz", FOR_ANYONE, .read = answer_health },
+    { "GET", "/healthz", FOR_ANYONE, .is_public = true, .read = answer_health },
     { "GET", "/metrics", MAY_OPERATE, .kind = OP_READ(run_metrics),
       .content_type = "text/plain; version=0.0.4; charset=utf-8", .urgency = URGENCY_VITAL },
     { "GET", "/v1/status", MAY_READ, .read = answer_status },

@@ -17,7 +17,9 @@ const char *hook_read_secret(struct fields *entry, const char *name)
 
 static enum rc find_hook(struct request *request)
 {
-    LIST_EACH (struct hook, hook, request->op.context) {
+    const struct hook_table *table = request->op.context;
+
+    LIST_EACH (struct hook, hook, table->hooks) {
         if (strcmp(hook->name, request->params[0]) == 0 &&
             (hook->takes_get || text_is(request->method, "POST")) &&
             crypto_equal(slice_of(hook->secret), slice_of(request->params[1]))) {
@@ -40,9 +42,9 @@ static void read_hook(struct request *request, struct fields *none)
 }
 
 const struct route hook_routes[] = {
-    { "POST", "/v1/hooks/{name}/{secret}", FOR_ANYONE, .admit = find_hook, .read = read_hook,
-      .takes_raw_body = true },
-    { "GET", "/v1/hooks/{name}/{secret}", FOR_ANYONE, .admit = find_hook, .read = read_hook,
-      .takes_raw_body = true },
+    { "POST", "/v1/hooks/{name}/{secret}", FOR_ANYONE, .is_public = true, .admit = find_hook,
+      .read = read_hook, .takes_raw_body = true },
+    { "GET", "/v1/hooks/{name}/{secret}", FOR_ANYONE, .is_public = true, .admit = find_hook,
+      .read = read_hook, .takes_raw_body = true },
     { 0 },
 };

@@ -18,7 +18,11 @@ struct hook {
     const void *subject;
 };
 
-/* The context of these routes is a list of struct hook. */
+/* This is the context of the routes. A reload replaces its list of struct hook as a whole. */
+struct hook_table {
+    const struct list *_Atomic hooks;
+};
+
 extern const struct route hook_routes[];
 
 /* Reads a hook's secret from the settings. Returns NULL if it is absent. */

@@ -55,6 +55,9 @@ struct route {
      * commit, and whose answer nobody needs to see. */
     bool allows_sources;
 
+    /* Customers or vendors use it, so `public_listen` serves it too. It needs no token. */
+    bool is_public;
+
     /* A route that needs no token may refuse by the path here, before the body is read. */
     enum rc (*admit)(struct request *request);
 
@@ -71,6 +74,12 @@ struct route {
 
     /* The body and the query are in someone else's format. `read` gets no fields. */
     bool takes_raw_body;
+
+    /* The body is a file, up to `limits.file`. `read` gets the fields of the query. */
+    bool takes_file;
+
+    /* Writes op.err into the reply, on the transport's thread. If it is NULL, an error is JSON. */
+    void (*write_problem)(struct request *request);
 
     /* A byte of the body that is not UTF-8 becomes "?", so that a worker's report is not lost. */
     bool repairs_utf8;

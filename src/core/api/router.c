@@ -19,6 +19,17 @@ void router_add(struct router *router, const struct route *routes, void *context
     }
 }
 
+struct router router_public_part(const struct router *router)
+{
+    struct router part = { list_in(router->routes.arena) };
+
+    LIST_EACH (struct mounted_route, mounted, &router->routes) {
+        if (mounted->route->is_public)
+            list_append(&part.routes, mounted);
+    }
+    return part;
+}
+
 /* Fills `parts` with the pieces of the path that match the pattern's {names}. */
 static bool path_matches(const char *pattern, const char *path, struct slice *parts)
 {
@@ -124,7 +135,7 @@ enum rc router_read(struct request *request)
 
     if (route->takes_raw_body) {
         object = NO_SLICE;
-    } else if (strcmp(route->method, "GET") != 0) {
+    } else if (strcmp(route->method, "GET") != 0 && !route->takes_file) {
         if (check_body(request) != RC_OK)
             return request->op.err.rc;
         object = route->takes_items ? NO_SLICE : request->body;

@@ -19,6 +19,9 @@ void router_init(struct router *router, struct arena *arena);
 /* `context` becomes the context of the routes' operations. */
 void router_add(struct router *router, const struct route *routes, void *context);
 
+/* Returns a router that has only the public routes. */
+struct router router_public_part(const struct router *router);
+
 /* Sets the route, the params and the operation's kind from the method and the path. This and the
  * functions below put any fault in op.err. */
 MUST_USE enum rc router_match(const struct router *router, struct request *request);

@@ -7,6 +7,7 @@
 #include "core/jobs/events.h"
 #include "core/jobs/group_delays.h"
 #include "core/jobs/maintenance.h"
+#include "core/jobs/rules/fallback.h"
 #include "core/jobs/sequences.h"
 #include "core/jobs/store/job_store.h"
 #include "core/jobs/view.h"
@@ -62,6 +63,8 @@ static struct queue_group *group_of(struct save *save, const struct job *job)
 
 static const char *outcome_text(const struct job *job)
 {
+    if ((job->flags & JOB_HAS_FALLEN_BACK) != 0 && job->state != JOB_SUCCEEDED)
+        return "gave way to its fallback";
     if (job->ended_by == ENDED_BY_DEADLINE)
         return "expired";
     if (job->state == JOB_WAITING)
@@ -72,11 +75,18 @@ static const char *outcome_text(const struct job *job)
                                              : job_state_names[job->state];
 }
 
+static enum log_level log_level_of(const struct job *job)
+{
+    if (job->state == JOB_SUCCEEDED)
+        return LOG_DEBUG;
+    if ((job->flags & JOB_HAS_FALLEN_BACK) != 0)
+        return LOG_INFO;
+    return job->state == JOB_FAILED ? LOG_ERROR : LOG_WARN;
+}
+
 static void log_outcome(struct txn *txn, const struct queue *queue, const struct job *job)
 {
-    enum log_level level = job->state == JOB_SUCCEEDED ? LOG_DEBUG
-                           : job->state == JOB_FAILED  ? LOG_ERROR
-                                                       : LOG_WARN;
+    enum log_level level = log_level_of(job);
     struct buf line = buf_in(txn->arena);
 
     if (!log_wants(level))
@@ -197,6 +207,8 @@ void jobs_save(struct jobs *jobs, struct txn *txn, const struct list *changed)
     group_delays_note_saving(txn, changed);
     LIST_EACH (struct job, job, changed) {
         list_append(job->original == NULL ? &inserts : &updates, job);
+        if ((job->flags & JOB_HAS_FALLBACK) != 0)
+            job_check_fallback(job, moment_of(txn));
         if (job_has_sequence(job))
             sequences_note_saving(jobs, txn, job);
         account_for(&save, job);

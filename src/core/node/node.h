@@ -25,6 +25,7 @@ struct node {
     const char *store_url;
     struct list warnings; /* about settings that are valid, but may not be what was meant */
     struct list buffers;
+    struct site *site;
     struct jobs *jobs;
     struct alerts *alerts;
     struct messages *messages;

@@ -44,12 +44,30 @@ static void on_command(struct transfer *transfer, const char *line)
         transfer->status = 0;
         transfer->reply.size = 0;
     }
+    if (text_starts_with(line, "RCPT TO:"))
+        transfer->mail->recipient_count++;
+
     if (text_starts_with(line, "MAIL FROM:"))
         transfer->mail->step = MAIL_STEP_SENDER;
     else if (text_starts_with(line, "RCPT TO:"))
         transfer->mail->step = MAIL_STEP_RECIPIENT;
     else if (text_starts_with(line, "DATA\r"))
         transfer->mail->step = MAIL_STEP_DATA;
+}
+
+/* libcurl decides whether to go on just after this. A copy that is only put off must hold up the
+ * whole mail, as it could not be sent later by itself. */
+static void on_copy_refused(struct transfer *transfer, long code, struct slice line)
+{
+    struct mail *mail = transfer->mail;
+    struct arena *arena = transfer->reply.arena;
+    const char *address = list_at(&mail->copies, mail->recipient_count - 2);
+    bool is_for_good = code >= SMTP_FIRST_PERMANENT;
+
+    curl_easy_setopt(transfer->curl, CURLOPT_MAIL_RCPT_ALLLOWFAILS, (long)is_for_good);
+    if (is_for_good)
+        list_append(&mail->refused_copies,
+                    arena_printf(arena, "%s: %s", address, text_excerpt(arena, line, SIZE_MAX)));
 }
 
 static void on_reply(struct transfer *transfer, const char *line)
@@ -61,6 +79,8 @@ static void on_reply(struct transfer *transfer, const char *line)
     if (code >= SMTP_FIRST_REFUSAL && transfer->status == 0) {
         transfer->status = (int)code;
         buf_add(&transfer->reply, (struct slice){ line, strcspn(line, "\r\n") });
+        if (transfer->mail->step == MAIL_STEP_RECIPIENT && transfer->mail->recipient_count > 1)
+            on_copy_refused(transfer, code, buf_slice(&transfer->reply));
     }
 }
 
@@ -90,18 +110,6 @@ static int should_give_up(void *context, curl_off_t down_total, curl_off_t down,
     (void)up_total;
     (void)up;
     return mail->is_aborted || clock_steady_ms() > mail->deadline_ms;
-}
-
-static void add_part(curl_mime *body, const char *type, const char *content)
-{
-    if (content == NULL)
-        return;
-
-    curl_mimepart *part = curl_mime_addpart(body);
-
-    REQUIRE(curl_mime_data(part, content, CURL_ZERO_TERMINATED) == CURLE_OK);
-    curl_mime_type(part, type);
-    curl_mime_encoder(part, "base64");
 }
 
 static void set_options(struct transfer *transfer)
@@ -149,17 +157,19 @@ static void finish(struct transfer *transfer, CURLcode result)
 void mail_deliver(struct transfer *transfer)
 {
     struct mail *mail = transfer->mail;
+    struct arena *arena = transfer->reply.arena;
     struct curl_slist *recipients = curl_slist_append(NULL, mail->recipient);
+    const char *type = NULL;
+    curl_mime *body = mail_body_new(arena, mail, &type);
 
-    if (mail->text != NULL && mail->html != NULL)
-        list_append(&transfer->headers, "Content-Type: multipart/alternative");
+    LIST_EACH (const char, address, &mail->copies)
+        recipients = curl_slist_append(recipients, address);
+    REQUIRE(recipients != NULL);
+    mail->refused_copies = list_in(arena);
+
+    if (type != NULL)
+        list_append(&transfer->headers, arena_printf(arena, "Content-Type: %s", type));
     transfer_open(transfer);
-
-    curl_mime *body = curl_mime_init(transfer->curl);
-
-    REQUIRE(recipients != NULL && body != NULL);
-    add_part(body, "text/plain; charset=UTF-8", mail->text);
-    add_part(body, "text/html; charset=UTF-8", mail->html);
     curl_easy_setopt(transfer->curl, CURLOPT_MIMEPOST, body);
     curl_easy_setopt(transfer->curl, CURLOPT_MAIL_RCPT, recipients);
     set_options(transfer);

@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 
+#include "core/files/files.h"
 #include "core/outbound/outbound.h"
 
 /* A step names the command that was sent last. */
@@ -15,6 +16,18 @@ enum mail_step {
     MAIL_STEP_SENDER,
     MAIL_STEP_RECIPIENT,
     MAIL_STEP_DATA,
+};
+
+struct mail_attachment {
+    const char *filename;
+    const char *content_type; /* if NULL, the name's ending tells it */
+    const char *content_id;   /* set if the HTML shows it */
+    int64_t size;
+    struct file_reader reader;
+
+    /* Only outbound/ uses these. */
+    struct mail *mail;
+    int64_t offset;
 };
 
 /* The transfer has the URL, the mail's headers and the time-out. Afterwards its `status` is 250 if
@@ -29,18 +42,26 @@ struct mail {
     const char *recipient;
     const char *text; /* one of these may be NULL */
     const char *html;
+    struct list attachments;
+
+    /* The mail goes out even if the server refuses some of these addresses for good. */
+    struct list copies;
 
     /* These are the outcome. */
     enum mail_step step;
     bool is_login_denied;
+    bool has_unreadable_attachment; /* so the mail was broken off */
+    struct list refused_copies;     /* each is an address and the reply, as one text */
 
     /* Only outbound/ uses these. */
+    size_t recipient_count; /* of those that have been named so far */
     pthread_t thread;
     int64_t deadline_ms;
     atomic_bool is_aborted;
 };
 
 #define SMTP_OK 250
+#define SMTP_FIRST_PERMANENT 500
 
 /* Returns `text` as the value of a header, in the encoded words of RFC 2047 unless it is short and
  * plain. Control characters become spaces. */

@@ -16,6 +16,10 @@ void transfer_close(struct transfer *transfer);
 /* Returns the text for transfer->failure. Call it before transfer_close. */
 const char *transfer_explain(struct transfer *transfer, CURLcode result);
 
+/* mail_body.c makes the body of an e-mail. `type` gets its Content-Type, or NULL if libcurl's own
+ * is right. The caller frees the body after the transfer. */
+curl_mime *mail_body_new(struct arena *arena, struct mail *mail, const char **type);
+
 /* Opens the transfer as an HTTP POST. */
 void transfer_open_post(struct transfer *transfer);
 

@@ -24,6 +24,7 @@ struct verdict {
     int64_t retry_after_ms; /* 0 if the peer did not say */
     bool is_wait_exact;     /* retry_after_ms replaces the backoff, even if it is 0 */
     bool is_error_private;  /* the shop's own code wrote it, so it may contain anything */
+    bool is_unwelcome;      /* the recipient has opted out of such items */
     bool is_final;          /* no retry follows, whatever the class */
 
     /* With either of these, the attempt is not counted and the job is due again at once. */

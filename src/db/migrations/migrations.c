@@ -318,42 +318,82 @@ static const struct db_step version_8[] = {
     { .sql = "CREATE INDEX bida_code_stats_by_hour ON bida_code_stats (hour_number)" },
 };
 
+static const struct db_step version_9[] = {
+    { .sql = "ALTER TABLE bida_messages ADD extras {text}" },
+    { .sql = "ALTER TABLE bida_messages ADD fallbacks {text}" },
+    { .sql = "ALTER TABLE bida_messages ADD fallback_of BIGINT" },
+    { .sql = "ALTER TABLE bida_messages ADD fell_back_to BIGINT" },
+    { .sql = "CREATE TABLE bida_contacts ("
+             "  recipient {name} NOT NULL,"
+             "  message_id BIGINT NOT NULL,"
+             "  tenant {name} NOT NULL,"
+             "  PRIMARY KEY (recipient, message_id)"
+             ") {keyed_table}" },
+    { .sql = "CREATE TABLE bida_access_tokens ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  token {text},"
+             "  expires_at BIGINT NOT NULL,"
+             "  login_job_id BIGINT NOT NULL"
+             ") {keyed_table}" },
+
+    { .sql = "CREATE TABLE bida_files ("
+             "  id {name} NOT NULL PRIMARY KEY,"
+             "  tenant {name},"
+             "  name {text},"
+             "  size BIGINT NOT NULL,"
+             "  stored_size BIGINT NOT NULL,"
+             "  use_count BIGINT NOT NULL,"
+             "  created_at BIGINT NOT NULL,"
+             "  kept_until BIGINT NOT NULL,"
+             "  prune_at BIGINT"
+             ") {keyed_table}" },
+    { .sql = "CREATE INDEX bida_files_ending ON bida_files (prune_at)" },
+    { .sql = "CREATE TABLE bida_file_chunks ("
+             "  file_id {name} NOT NULL,"
+             "  part BIGINT NOT NULL,"
+             "  content {bytes} NOT NULL,"
+             "  PRIMARY KEY (file_id, part)"
+             ") {table}" },
+};
+
 static const struct db_migration *const migrations[] = {
     &first_version,          DB_MIGRATION(version_2), DB_MIGRATION(version_3),
     DB_MIGRATION(version_4), DB_MIGRATION(version_5), DB_MIGRATION(version_6),
-    DB_MIGRATION(version_7), DB_MIGRATION(version_8),
+    DB_MIGRATION(version_7), DB_MIGRATION(version_8), DB_MIGRATION(version_9),
 };
 
 static const struct db_table_info tables[] = {
-    { "bida_sequence", 1, NULL },     { "bida_counters", 5, NULL },
-    { "bida_keys", 1, "1 = 1" },      { "bida_actions", 1, "1 = 1" },
-    { "bida_queues", 2, NULL },       { "bida_jobs", 1, "tenant <> '@system'" },
-    { "bida_payloads", 1, NULL },     { "bida_messages", 1, NULL },
-    { "bida_mentions", 1, NULL },     { "bida_alerts", 1, "1 = 1" },
-    { "bida_templates", 2, "1 = 1" }, { "bida_suppressions", 1, "1 = 1" },
-    { "bida_topics", 1, NULL },       { "bida_tallies", 1, NULL },
-    { "bida_vendor_ids", 1, NULL },   { "bida_providers", 1, NULL },
-    { "bida_batches", 1, "1 = 1" },   { "bida_callbacks", 1, NULL },
-    { "bida_samples", 2, NULL },      { "bida_carriers", 1, "1 = 1" },
-    { "bida_codes", 1, "1 = 1" },     { "bida_reviews", 1, NULL },
-    { "bida_parcels", 1, "1 = 1" },   { "bida_parcel_names", 1, NULL },
-    { "bida_subscribers", 2, NULL },  { "bida_collectors", 1, NULL },
-    { "bida_records", 1, "1 = 1" },   { "bida_rejects", 1, "1 = 1" },
-    { "bida_sources", 1, NULL },      { "bida_deliveries", 1, NULL },
-    { "bida_packets", 1, "1 = 1" },   { "bida_shares", 2, NULL },
-    { "bida_claims", 2, NULL },       { "bida_blocks", 1, "1 = 1" },
-    { "bida_audits", 1, "1 = 1" },    { "bida_waitlists", 1, NULL },
-    { "bida_blocked", 1, NULL },      { "bida_secrets", 1, NULL },
-    { "bida_failures", 1, NULL },     { "bida_causes", 2, NULL },
-    { "bida_clock", 1, NULL },        { "bida_dated_jobs", 1, NULL },
-    { "bida_results", 1, NULL },      { "bida_job_sequences", 1, NULL },
-    { "bida_job_entries", 1, NULL },  { "bida_uniques", 1, NULL },
-    { "bida_workers", 1, NULL },      { "bida_steps", 1, NULL },
-    { "bida_step_links", 2, NULL },   { "bida_step_parents", 1, NULL },
-    { "bida_schedules", 1, "1 = 1" }, { "bida_group_delays", 1, NULL },
-    { "bida_job_tags", 2, NULL },     { "bida_usage", 5, "1 = 1" },
-    { "bida_replies", 1, "1 = 1" },   { "bida_verifications", 1, NULL },
-    { "bida_code_stats", 5, NULL },
+    { "bida_sequence", 1, NULL },      { "bida_counters", 5, NULL },
+    { "bida_keys", 1, "1 = 1" },       { "bida_actions", 1, "1 = 1" },
+    { "bida_queues", 2, NULL },        { "bida_jobs", 1, "tenant <> '@system'" },
+    { "bida_payloads", 1, NULL },      { "bida_messages", 1, NULL },
+    { "bida_mentions", 1, NULL },      { "bida_alerts", 1, "1 = 1" },
+    { "bida_templates", 2, "1 = 1" },  { "bida_suppressions", 1, "1 = 1" },
+    { "bida_topics", 1, NULL },        { "bida_tallies", 1, NULL },
+    { "bida_vendor_ids", 1, NULL },    { "bida_providers", 1, NULL },
+    { "bida_batches", 1, "1 = 1" },    { "bida_callbacks", 1, NULL },
+    { "bida_samples", 2, NULL },       { "bida_carriers", 1, "1 = 1" },
+    { "bida_codes", 1, "1 = 1" },      { "bida_reviews", 1, NULL },
+    { "bida_parcels", 1, "1 = 1" },    { "bida_parcel_names", 1, NULL },
+    { "bida_subscribers", 2, NULL },   { "bida_collectors", 1, NULL },
+    { "bida_records", 1, "1 = 1" },    { "bida_rejects", 1, "1 = 1" },
+    { "bida_sources", 1, NULL },       { "bida_deliveries", 1, NULL },
+    { "bida_packets", 1, "1 = 1" },    { "bida_shares", 2, NULL },
+    { "bida_claims", 2, NULL },        { "bida_blocks", 1, "1 = 1" },
+    { "bida_audits", 1, "1 = 1" },     { "bida_waitlists", 1, NULL },
+    { "bida_blocked", 1, NULL },       { "bida_secrets", 1, NULL },
+    { "bida_failures", 1, NULL },      { "bida_causes", 2, NULL },
+    { "bida_clock", 1, NULL },         { "bida_dated_jobs", 1, NULL },
+    { "bida_results", 1, NULL },       { "bida_job_sequences", 1, NULL },
+    { "bida_job_entries", 1, NULL },   { "bida_uniques", 1, NULL },
+    { "bida_workers", 1, NULL },       { "bida_steps", 1, NULL },
+    { "bida_step_links", 2, NULL },    { "bida_step_parents", 1, NULL },
+    { "bida_schedules", 1, "1 = 1" },  { "bida_group_delays", 1, NULL },
+    { "bida_job_tags", 2, NULL },      { "bida_usage", 5, "1 = 1" },
+    { "bida_replies", 1, "1 = 1" },    { "bida_verifications", 1, NULL },
+    { "bida_code_stats", 5, NULL },    { "bida_contacts", 2, NULL },
+    { "bida_access_tokens", 1, NULL }, { "bida_files", 1, "1 = 1" },
+    { "bida_file_chunks", 2, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

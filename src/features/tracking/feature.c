@@ -69,7 +69,7 @@ const struct feature tracking_feature = {
     .configure = tracking_configure,
     .init = init,
     .routes = ROUTE_TABLES(parcel_event_routes, register_routes, parcel_query_routes,
-                           carrier_routes, code_routes),
+                           carrier_routes, code_routes, tracking_page_routes),
     .add_hooks = pushes_add_hooks,
     .write_metrics = write_metrics,
     .erasers = parcel_erasers,

@@ -66,7 +66,7 @@ static void read_silence(int64_t *after_ms, struct fields *section)
 static void read_feed(struct fields *entry, void *context)
 {
     struct tracking *tracking = AS_FEATURE(tracking, context);
-    const struct feed *feed = feed_read(entry);
+    const struct feed *feed = feed_read(entry, tracking->site->url);
 
     if (feed == NULL)
         return;
@@ -86,6 +86,7 @@ void tracking_configure(void *self, struct node *node, struct settings_file *fil
     struct fields section;
 
     tracking->messages = node->messages;
+    tracking->site = node->site;
     tracking->feeds = list_in(file->root.arena);
 
     fields_open_child(&section, &file->root, "tracking");

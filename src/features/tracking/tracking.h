@@ -8,6 +8,7 @@
 #define FEATURES_TRACKING_TRACKING_H
 
 #include "core/node/erasure.h"
+#include "core/site/site.h"
 #include "features/tracking/feeds/feed.h"
 #include "features/tracking/parcels/parcel.h"
 #include "messages/messages.h"
@@ -23,6 +24,7 @@ struct tracking {
     int64_t notify_within_ms; /* of the event that causes a change; may be UNLIMITED */
     struct list feeds;        /* the entries of `pushes` */
 
+    struct site *site;
     struct jobs *jobs;
     const struct alerts *alerts;
     const struct messages *messages;

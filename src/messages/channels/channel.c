@@ -10,6 +10,7 @@ static const struct channel any_channel = {
     .max_text = MESSAGE_MAX_TEXT,
     .has_subject = true,
     .has_html = true,
+    .has_typed_values = true,
     .has_vendor_templates = true,
 };
 

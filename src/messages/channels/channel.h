@@ -14,7 +14,8 @@
     ROW(SMS, sms)         \
     ROW(EMAIL, email)     \
     ROW(WEBHOOK, webhook) \
-    ROW(INBOX, inbox)
+    ROW(INBOX, inbox)     \
+    ROW(WECHAT, wechat)
 
 #define CHANNEL_ID(upper, name) CHANNEL_##upper,
 
@@ -53,6 +54,9 @@ struct channel {
     bool has_subject;
     bool needs_subject;
     bool has_html;
+    bool has_attachments; /* It also has copies, a sender and headers of its own. */
+    bool has_link;
+    bool has_typed_values;     /* It sends only templates, whose values typed_values.h limits. */
     bool has_payload;          /* A JSON payload, or the params alone, may replace the text. */
     bool has_vendor_templates; /* A vendor may store the text, and take only its id. */
     bool has_phone_numbers;    /* Its recipients are phone numbers. */

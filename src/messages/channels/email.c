@@ -36,19 +36,42 @@ static const char *ascii_domain(struct arena *arena, const char *domain)
     return domain;
 }
 
-static const char *parse(struct arena *arena, const char *typed, const char *country,
-                         const char **fault)
+const char *email_parse(struct arena *arena, const char *typed, const char **fault)
 {
     const char *address = text_lower(arena, recipient_clean(arena, typed));
     int local_size = (int)strcspn(address, "@");
 
-    (void)country;
     if (address[local_size] == '@')
         address = arena_printf(arena, "%.*s@%s", local_size, address,
                                ascii_domain(arena, address + local_size + 1));
 
     *fault = "must be one e-mail address, in ASCII before the @, such as li@example.com";
     return email_is_valid(address) ? address : NULL;
+}
+
+const char *email_split_name(struct arena *arena, const char *typed, const char **name)
+{
+    const char *bracket = strrchr(typed, '<');
+
+    *name = NULL;
+    if (bracket == NULL)
+        return typed;
+
+    const char *before = arena_text(arena, text_trim(slice_between(typed, bracket)));
+
+    /* That would be a list of addresses, which must not pass for a name. */
+    if (strchr(before, '>') != NULL || (*before != '"' && strchr(before, '@') != NULL))
+        return typed;
+    if (*before != '\0')
+        *name = text_replace(arena, before, "\"", "");
+    return arena_text(arena, text_trim(slice_of(text_replace(arena, bracket + 1, ">", ""))));
+}
+
+static const char *parse(struct arena *arena, const char *typed, const char *country,
+                         const char **fault)
+{
+    (void)country;
+    return email_parse(arena, typed, fault);
 }
 
 static const char *mask(struct arena *arena, const char *address)
@@ -80,5 +103,6 @@ const struct channel email_channel = {
     .has_subject = true,
     .needs_subject = true,
     .has_html = true,
+    .has_attachments = true,
     .verifies = true,
 };

@@ -57,7 +57,9 @@ const char *recipient_guess(struct arena *arena, const char *typed, const char *
         return NULL;
     }
     if (channels[channel]->has_phone_numbers && isalpha((unsigned char)*typed)) {
-        *fault = "must be a phone number, an e-mail address, a URL, or inbox: and a user's id";
+        *fault =
+            "must be a phone number, an e-mail address, a URL, inbox: and a user's id, or wechat: "
+            "and an openid";
         return NULL;
     }
     return recipient_parse(arena, channel, typed, country, fault);

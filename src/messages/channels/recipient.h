@@ -1,7 +1,8 @@
 /* recipient.h - one spelling for whoever gets a message, on any channel. Pure; any thread.
  *
- * It is a phone number as E.164, an e-mail address in lower case, a URL, or "inbox:" and a user's
- * id. No two channels share a spelling, so it can name a recipient by itself. */
+ * It is a phone number as E.164, an e-mail address in lower case, a URL, "inbox:" and a user's id,
+ * or "wechat:" and an openid. No two channels share a spelling, so it can name a recipient by
+ * itself. */
 #ifndef MESSAGES_CHANNELS_RECIPIENT_H
 #define MESSAGES_CHANNELS_RECIPIENT_H
 
@@ -36,5 +37,11 @@ const char *recipient_clean(struct arena *arena, const char *typed);
 
 /* Returns whether SMTP takes the address as it is, in any letter case. */
 bool email_is_valid(const char *address);
+
+/* This is recipient_parse for an e-mail address. */
+const char *email_parse(struct arena *arena, const char *typed, const char **fault);
+
+/* Returns the address in "Li <li@example.com>", unchecked. Without a name, `*name` is NULL. */
+const char *email_split_name(struct arena *arena, const char *typed, const char **name);
 
 #endif

@@ -1,8 +1,12 @@
 #include "messages/delivery/content.h"
 
+#include <glib.h>
+
 #include "base/text/text.h"
 #include "core/jobs/store/job_store.h"
+#include "messages/policy/unsubscribe_link.h"
 #include "messages/templates/store.h"
+#include "messages/templates/typed_values.h"
 
 /* An edit can commit after a post and yet have an earlier time, since a transaction is dated when
  * it begins, by its own connection's clock. Rendering a message again for nothing does no harm. */
@@ -82,6 +86,8 @@ static enum rc check_complete(const struct message *message, struct slice html, 
                        (channel->has_payload && message->params != NULL) ||
                        (channel->has_vendor_templates && has_template);
 
+    if (channel->has_typed_values && !has_template)
+        return refuse(err, "template", "is required, as WeChat sends only its own templates");
     if (message->params != NULL && !has_template && !channel->has_payload)
         return refuse(err, "params", "can be used only with a \"template\"");
     if (!has_content && has_template)
@@ -113,6 +119,11 @@ static enum rc explain_no_provider(const struct list *providers, const struct me
                          message->only_provider == NULL ? "in" : "of this name in", message->tenant,
                          channel_names[message->channel]);
     }
+
+    const char *fault = provider_extras_fault(providers->arena, first, message);
+
+    if (fault != NULL)
+        return err_coded(err, RC_CONFLICT, "no_provider", "the provider %s %s", first->name, fault);
     if (!provider_reaches(first, message->recipient)) {
         err_coded(err, RC_CONFLICT, "no_provider",
                   "the provider %s sends only to mainland China, and no other provider can send "
@@ -140,6 +151,28 @@ static enum rc explain_no_provider(const struct list *providers, const struct me
     return err_at(err, "/template");
 }
 
+static enum rc check_typed_values(struct arena *arena, const struct message *message,
+                                  const struct template *template, const char *provider,
+                                  struct err *err)
+{
+    if (template_vendor_id(arena, template, provider) == NULL ||
+        extras_parse(arena, message->extras).cuts_values)
+        return RC_OK;
+
+    struct list params = params_list(arena, message->params);
+    struct list values = template_vendor_params(arena, template, provider, &params).params;
+
+    LIST_EACH (struct text_pair, value, &values) {
+        const char *fault = typed_value_fault(arena, value);
+
+        if (fault != NULL) {
+            err_set(err, RC_INVALID, "the value for %s %s", value->name, fault);
+            return err_at(err, "/params");
+        }
+    }
+    return RC_OK;
+}
+
 /* It also counts the segments, as the first provider that can send the message would. */
 static enum rc check_provider(const struct messages *messages, struct arena *arena,
                               struct message *message, const struct template *template,
@@ -151,11 +184,38 @@ static enum rc check_provider(const struct messages *messages, struct arena *are
     LIST_EACH (struct provider, provider, &providers) {
         if (provider_can_send(arena, provider, message, template)) {
             message->segments = provider_count_segments(arena, provider, message);
+            if (channel_of(message)->has_typed_values)
+                return check_typed_values(arena, message, template, provider->name, err);
             return RC_OK;
         }
     }
 
     return explain_no_provider(&providers, message, err);
+}
+
+static enum rc add_unsubscribe_url(const struct site *site, struct arena *arena,
+                                   const struct template *template, struct message *message,
+                                   struct err *err)
+{
+    struct list fields = template_fields(arena, template, message->channel);
+
+    if (!g_strv_contains(list_slots(&fields), UNSUBSCRIBE_FIELD))
+        return RC_OK;
+
+    struct list params = params_list(arena, message->params);
+    const char *url = unsubscribe_link_for(site, arena, message);
+
+    if (params_find(&params, slice_of(UNSUBSCRIBE_FIELD)) != NULL)
+        return RC_OK;
+    if (url == NULL) {
+        return refuse(err, "template",
+                      "has {{" UNSUBSCRIBE_FIELD "}}, which needs the kind \"promotion\" and the "
+                      "setting \"public_url\"");
+    }
+
+    params_add(&params, UNSUBSCRIBE_FIELD, url);
+    message->params = params_json(arena, &params);
+    return RC_OK;
 }
 
 enum rc content_apply(const struct messages *messages, struct txn *txn, struct map *templates,
@@ -179,7 +239,9 @@ enum rc content_apply(const struct messages *messages, struct txn *txn, struct m
 
     if (template != NULL && !message->has_own_subject)
         message->subject = NULL;
-    if (template != NULL && template_render(txn->arena, template, message, html, err) != RC_OK)
+    if (template != NULL &&
+        (add_unsubscribe_url(messages->node->site, txn->arena, template, message, err) != RC_OK ||
+         template_render(txn->arena, template, message, html, err) != RC_OK))
         return err->rc;
     if (check_complete(message, *html, err) != RC_OK)
         return err->rc;

@@ -5,16 +5,6 @@
 
 #include "messages/messages.h"
 
-/* Any of these may be absent. */
-struct content {
-    const char *template_name;
-    const char *params;
-    const char *subject;
-    const char *text;
-    struct slice html;
-    struct slice payload; /* A webhook has this JSON. */
-};
-
 /* Reads `text`, `html`, `subject`, `template`, `params` and `payload`. */
 struct content content_read(struct fields *item);
 

@@ -77,6 +77,39 @@ struct attempt *send_start(struct runner *runner, struct txn *txn, const struct 
 bool send_is_stale(void *context, const struct attempt *attempt);
 void send_reported(void *context, struct txn *txn, const struct list *attempts);
 
+/* access_tokens.c keeps the token of each provider that has to log in, for all nodes. When there is
+ * none, one message logs in as a part of its attempt, and the others wait for it. A login that
+ * fails therefore counts against the provider like any other failure. */
+
+struct access_token_use {
+    const char *token; /* It is NULL if this message must log in or wait. */
+    bool must_wait;
+};
+
+/* `cache` lasts for one dispatch, and starts empty. */
+struct access_token_use access_tokens_take(struct txn *txn, struct map *cache,
+                                           const struct provider *provider, const struct job *job);
+
+/* Stores the tokens that these attempts have got, and drops those that they have found stale. */
+void access_tokens_note(struct txn *txn, const struct list *attempts);
+
+/* copies.c decides who gets a copy of an e-mail. Each that is left out is noted in the job. */
+
+/* Returns the addresses that are not suppressed. The caller saves the job. */
+struct list copies_choose(struct txn *txn, const struct message *message,
+                          const struct extras *extras);
+
+/* Notes the addresses that the server has refused, in an e-mail that it has accepted. */
+void copies_note_refused(const struct messages *messages, struct txn *txn,
+                         const struct outgoing *outgoing);
+
+/* fallback_timers.c ends the wait of a message that has a `fallback_after`. Each timer is a job. */
+
+struct queue fallback_timer_queue(struct messages *messages);
+
+/* Adds a timer to `made`, for jobs_save, if the message is waiting and needs one. */
+void fallback_timers_add(struct txn *txn, const struct message *message, struct list *made);
+
 /* status_query.c asks a vendor about an attempt whose outcome is unknown. Each query is a job, so
  * it survives a restart and runs on any node. A message that will be resent waits for one query. A
  * held one gets several, at growing intervals, because a vendor's list lags behind its sends. */

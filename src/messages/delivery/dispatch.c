@@ -4,12 +4,19 @@
 #include "messages/delivery/content.h"
 #include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
+#include "messages/policy/unsubscribe_link.h"
 #include "messages/records/store.h"
 #include "messages/templates/store.h"
 #include "messages/usage/budget_check.h"
 
 /* While an older message of its topic is being sent, a message checks again this often. */
 #define TOPIC_WAIT_MS 250
+
+/* While another node logs in to its provider, a message checks again this often. */
+#define LOGIN_WAIT_MS 100
+
+/* An e-mail gets a millisecond longer for each this many bytes that are attached: 1 Mbit/s. */
+#define ATTACHED_BYTES_PER_MS 100
 
 /* A dispatch handles the messages that one tenant's runner has just started on one channel. */
 struct dispatch {
@@ -21,6 +28,7 @@ struct dispatch {
     struct slice receivers_root;
     struct map suppressions;
     struct map templates;
+    struct map access_tokens;
     struct budget_check budgets;
     struct usage_changes usage;
     int64_t quiet_ms;
@@ -84,6 +92,14 @@ static struct outgoing outgoing_for(const struct dispatch *dispatch, const struc
         .html = channel->has_html ? payload : NULL,
         .payload = channel->has_payload ? payload : NULL,
         .params = params_list(arena, message->params),
+        .extras = extras_parse(arena, message->extras),
+        .unsubscribe_url =
+            channel->has_attachments
+                ? unsubscribe_link_for(dispatch->messages->node->site, arena, message)
+                : NULL,
+        .engine = dispatch->messages->node->engine,
+        .timeout_ms = provider->timeout_ms,
+        .is_promotion = message->kind == KIND_PROMOTION,
         .receiver_key = channel->has_receivers ? receiver_key(arena, dispatch->receivers_root,
                                                               message->tenant, message->recipient)
                                                : NO_SLICE,
@@ -129,12 +145,50 @@ static bool charge(struct dispatch *dispatch, struct message *message, struct ou
     return used_up == NULL;
 }
 
+/* Gives the attempt the provider's access token, or makes the message wait and returns false. */
+static bool authorize(struct dispatch *dispatch, struct job *job, struct outgoing *outgoing)
+{
+    const struct provider *provider = outgoing->provider;
+
+    if (provider->login_name == NULL)
+        return true;
+
+    struct access_token_use use =
+        access_tokens_take(dispatch->txn, &dispatch->access_tokens, provider, job);
+    struct wait_reason reason = {
+        .key = arena_printf(dispatch->txn->arena, "login %s", provider->name),
+        .wait_ms = LOGIN_WAIT_MS,
+        .blocks_queue = dispatch->picker.providers.count == 1,
+    };
+
+    outgoing->access_token = use.token;
+    if (use.must_wait)
+        runner_block(dispatch->runner, job, reason);
+    return !use.must_wait;
+}
+
+/* A login or an attachment takes time that the usual time-out and lease do not allow for. */
+static void allow_more_time(const struct txn *txn, struct job *job, struct outgoing *outgoing)
+{
+    int64_t more_ms = 0;
+
+    LIST_EACH (struct attachment, attachment, &outgoing->extras.attachments)
+        more_ms += attachment->size / ATTACHED_BYTES_PER_MS;
+    outgoing->timeout_ms += more_ms;
+
+    if (outgoing->provider->login_name != NULL && outgoing->access_token == NULL)
+        more_ms += outgoing->provider->timeout_ms;
+    if (more_ms > 0)
+        job_extend(job, moment_of(txn), job->wake_at - txn->now_ms + more_ms);
+}
+
 static bool is_edited(const struct message *message)
 {
     const struct message *original = message->original;
 
     return g_strcmp0(message->body, original->body) != 0 ||
            g_strcmp0(message->subject, original->subject) != 0 ||
+           g_strcmp0(message->params, original->params) != 0 ||
            message->segments != original->segments;
 }
 
@@ -160,8 +214,11 @@ static void send_now(struct dispatch *dispatch, struct message *message,
         outgoing.has_ordered_params = picked.is_ordered;
     }
 
-    if (!charge(dispatch, message, &outgoing))
+    if (!authorize(dispatch, message->job, &outgoing) || !charge(dispatch, message, &outgoing))
         return;
+
+    outgoing.copies = copies_choose(txn, message, &outgoing.extras);
+    allow_more_time(txn, message->job, &outgoing);
     if (message->status_query_id != 0 || is_edited(message)) {
         message->status_query_id = 0;
         list_append(&dispatch->changed, message);
@@ -205,6 +262,8 @@ static void dispatch_one(struct dispatch *dispatch, struct message *message)
 
     if (suppressed != NULL) {
         job_fail_by_policy(message->job, at, CLASS_INVALID_RECIPIENT, suppressed);
+        message->job->is_unwelcome =
+            message->fallbacks != NULL && suppressions_forbid_fallback(dispatch->txn, message);
         return;
     }
 
@@ -235,6 +294,7 @@ void dispatch_start(void *context, struct runner *runner, struct txn *txn,
         .picker = provider_picker_open(runner, txn, &providers),
         .suppressions = suppressions_load(txn, &due),
         .templates = map_in(txn->arena),
+        .access_tokens = map_in(txn->arena),
         .usage = usage_changes_in(txn),
         .quiet_ms =
             channels[channel]->is_local ? 0 : quiet_hours_wait_ms(&settings->quiet, txn->date_ms),

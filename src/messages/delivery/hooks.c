@@ -71,7 +71,8 @@ void provider_hooks_add(void *self, struct list *hooks)
         *hook = (struct hook){
             .name = provider->name,
             .secret = provider->hook_secret,
-            .takes_get = provider->type->receipt_format->encoding == PUSH_QUERY,
+            .takes_get = provider->type->receipt_format->encoding == PUSH_QUERY ||
+                         provider->type->receipt_format->is_checked_by_get,
             .read = read_push,
             .kind = &kind,
             .context = messages,

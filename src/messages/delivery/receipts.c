@@ -1,8 +1,10 @@
 #include "base/calendar.h"
 #include "base/text/text.h"
+#include "core/jobs/rules/fallback.h"
 #include "core/jobs/rules/history.h"
 #include "messages/cost/days.h"
 #include "messages/delivery/delivery.h"
+#include "messages/policy/suppressions.h"
 #include "messages/providers/redact.h"
 #include "messages/records/store.h"
 #include "messages/templates/params.h"
@@ -52,9 +54,19 @@ static void apply(struct txn *txn, const struct receipt *receipt, struct message
     if (job->state == JOB_SUCCEEDED)
         return;
 
+    if (job->state == JOB_CANCELLED)
+        job->flags &= ~JOB_HAS_FALLBACK;
     if (job->state != JOB_RUNNING)
         job->provider = receipt->provider->name;
     job_confirm(job, moment_of(txn), receipt->provider->name, "the provider says that it took it");
+}
+
+static void fall_back_if_undelivered(struct txn *txn, const struct message *message)
+{
+    if (message->receipt == MESSAGE_UNDELIVERED && message->fallbacks != NULL &&
+        job_may_fall_back(message->job, moment_of(txn)) &&
+        !suppressions_forbid_fallback(txn, message))
+        job_fall_back(message->job);
 }
 
 static struct charge charge_of_attempt(const struct messages *messages, const struct txn *txn,
@@ -107,7 +119,7 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
     struct list found = message_store_read(txn, ids, DB_LOCK);
     struct map by_id = map_by_id(&found);
     struct list confirmed = list_in(txn->arena);
-    struct list confirmed_jobs = list_in(txn->arena);
+    struct list changed_jobs = list_in(txn->arena);
     struct list sent_before = list_in(txn->arena);
     struct usage_changes usage = usage_changes_in(txn);
 
@@ -122,9 +134,15 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
     usage_write(&usage);
 
     LIST_EACH (struct message, message, &found) {
-        if (message->job->state != message->job->original->state) {
+        const struct job *job = message->job;
+
+        if (message->receipt != message->original->receipt)
+            fall_back_if_undelivered(txn, message);
+        if (job->state != job->original->state || job->flags != job->original->flags)
+            list_append(&changed_jobs, job);
+
+        if (job->state != job->original->state) {
             list_append(&confirmed, message);
-            list_append(&confirmed_jobs, message->job);
         } else if (message->receipt != message->original->receipt ||
                    message->segments != message->original->segments) {
             list_append(&sent_before, message);
@@ -133,6 +151,6 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
 
     /* Saving a job updates its message's state from the stored receipt, so that is stored first. */
     message_store_update(txn, &confirmed);
-    jobs_save(messages->jobs, txn, &confirmed_jobs);
+    jobs_save(messages->jobs, txn, &changed_jobs);
     state_sync_messages(messages, txn, &sent_before);
 }

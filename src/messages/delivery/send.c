@@ -17,9 +17,45 @@ static struct verdict judge(struct attempt *attempt)
     /* An unknown refusal that is retried anyway is blamed like a 500, whatever it says. */
     if (verdict.class == CLASS_TRANSIENT && verdict.blame == BLAME_ODD_REFUSAL)
         verdict.blame = BLAME_UNCLEAR;
+    verdict.is_unwelcome = outgoing->has_opted_out && outgoing->is_promotion;
     verdict.has_fallback = outgoing->has_fallback &&
                            (verdict.class == CLASS_TRANSIENT || verdict.blame == BLAME_ODD_REFUSAL);
     return verdict;
+}
+
+static void on_sent(struct attempt *attempt)
+{
+    const struct outgoing *outgoing = attempt->subject;
+    struct verdict verdict = judge(attempt);
+
+    /* That is no fault of the message or of the account, unless the token is a new one. */
+    if (outgoing->is_token_stale && outgoing->token_ttl_ms == 0)
+        attempt_snooze(attempt);
+    else
+        attempt_end(attempt, verdict);
+}
+
+static void transfer_message(struct attempt *attempt)
+{
+    const struct outgoing *outgoing = attempt->subject;
+
+    attempt->transfer.timeout_ms = outgoing->timeout_ms;
+    outgoing->provider->type->compose(outgoing, clock_wall_ms(), &attempt->transfer);
+    attempt_transfer_then(attempt, on_sent);
+}
+
+static void on_login(struct attempt *attempt)
+{
+    struct outgoing *outgoing = attempt->subject;
+    struct verdict verdict = outgoing->provider->type->judge_login(outgoing, &attempt->transfer);
+
+    if (verdict.class == CLASS_NONE) {
+        attempt_reset_transfer(attempt);
+        transfer_message(attempt);
+    } else {
+        verdict.has_fallback = outgoing->has_fallback && verdict.class == CLASS_TRANSIENT;
+        attempt_end(attempt, verdict);
+    }
 }
 
 static void begin(struct attempt *attempt)
@@ -29,11 +65,13 @@ static void begin(struct attempt *attempt)
 
     if (provider->type->compose == NULL) {
         attempt_end(attempt, judge(attempt));
-        return;
+    } else if (provider->login_name != NULL && outgoing->access_token == NULL) {
+        attempt->transfer.timeout_ms = provider->timeout_ms;
+        provider->type->compose_login(provider, &attempt->transfer);
+        attempt_transfer_then(attempt, on_login);
+    } else {
+        transfer_message(attempt);
     }
-    attempt->transfer.timeout_ms = provider->timeout_ms;
-    provider->type->compose(outgoing, clock_wall_ms(), &attempt->transfer);
-    attempt_transfer(attempt, judge);
 }
 
 static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing *source)
@@ -54,6 +92,13 @@ static struct outgoing copy_outgoing(struct arena *arena, const struct outgoing 
     copy.charge.tenant = arena_strdup(arena, source->charge.tenant);
     copy.charge.template_name = arena_strdup(arena, source->charge.template_name);
 
+    copy.access_token = arena_strdup(arena, source->access_token);
+    copy.unsubscribe_url = arena_strdup(arena, source->unsubscribe_url);
+    copy.extras = extras_parse(arena, arena_strdup(arena, extras_write(&source->extras)));
+
+    copy.copies = list_in(arena);
+    LIST_EACH (const char, address, &source->copies)
+        list_append(&copy.copies, arena_strdup(arena, address));
     copy.params = list_in(arena);
     LIST_EACH (struct text_pair, param, &source->params)
         params_add(&copy.params, arena_strdup(arena, param->name),
@@ -194,8 +239,11 @@ void send_reported(void *context, struct txn *txn, const struct list *attempts)
         const struct verdict *verdict = &attempt->report.verdict;
 
         /* Its recipient was erased during the send, and must not be stored again. */
-        if (attempt->report.job == NULL)
+        if (attempt->report.job == NULL || attempt->report.verb == REPORT_SNOOZE)
             continue;
+
+        if (verdict->class == CLASS_NONE && outgoing->refused_copies.count > 0)
+            copies_note_refused(messages, txn, outgoing);
 
         if (earns_refund(attempt))
             usage_remove(&refunds, &outgoing->charge);
@@ -207,5 +255,6 @@ void send_reported(void *context, struct txn *txn, const struct list *attempts)
             raise_unreadable_alert(messages, txn, outgoing->provider);
     }
     usage_write(&refunds);
+    access_tokens_note(txn, attempts);
     record_successes(messages, txn, &succeeded);
 }

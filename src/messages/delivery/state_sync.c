@@ -1,3 +1,5 @@
+#include "base/text/text.h"
+#include "core/engine/counters.h"
 #include "core/jobs/events.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/channels/recipient.h"
@@ -10,7 +12,9 @@ struct state_sync {
     const struct messages *messages;
     struct txn *txn;
     struct list new_jobs;
-    struct list failures; /* These messages count towards the alert about a failing phone. */
+    struct list failures;  /* These messages count towards the alert about a failing phone. */
+    struct list given_up;  /* These are copies of the messages that fall back. */
+    struct list overtaken; /* These have got through, although they had fallen back. */
     struct map templates;
     struct list unrenderable; /* These were retried, but no longer fit their templates. */
     struct map faults;        /* It has the cause of each of those, by id. */
@@ -23,7 +27,7 @@ static void make_event(struct state_sync *sync, const struct message *message, c
 
     if (!events_wanted(jobs, message->tenant, type))
         return;
-    message_view_put(&data, message, false);
+    message_view_put_in_event(&data, message);
 
     struct event event = {
         message->tenant, type, message->reference, buf_slice(&data), message->recipient,
@@ -72,11 +76,62 @@ static void hold_unrenderable(const struct state_sync *sync)
     jobs_save(sync->messages->jobs, txn, &jobs);
 }
 
+/* The message is no dead letter, so only this alert tells that its template needs mending. */
+static void raise_held_alert(const struct state_sync *sync, const struct message *message)
+{
+    struct arena *arena = sync->txn->arena;
+    struct alert_draft draft = {
+        .cause = { message->tenant, "fallback_for_content",
+                   text_or(message->template_name, channel_names[message->channel]) },
+        .subject = arena_printf(arena, "messages/%" PRId64, message->id),
+        .detail = arena_printf(arena,
+                               "A message on the channel %s was refused for its content, so its "
+                               "fallback is sent instead. To see why: bida messages %" PRId64,
+                               channel_names[message->channel], message->id),
+        .lasts_ms = DAY_MS,
+        .is_minor = true,
+    };
+
+    alerts_raise(sync->messages->node->alerts, sync->txn, draft);
+}
+
+static void hand_on(struct state_sync *sync, struct message *message)
+{
+    struct message *before = arena_alloc(sync->txn->arena, sizeof *before);
+
+    message->fell_back_to = txn_new_id(sync->txn);
+    *before = *message;
+    message->fallbacks = NULL;
+    list_append(&sync->given_up, before);
+
+    counters_change(sync->txn, FALLBACK_COUNTS, message->tenant, channel_names[message->channel])
+        ->of[0]++;
+    if (message_state_of(message->job) == MESSAGE_HELD)
+        raise_held_alert(sync, message);
+}
+
+/* A late receipt has shown that the customer has the message, so its fallback is not needed. */
+static void withdraw_fallbacks(const struct state_sync *sync)
+{
+    struct txn *txn = sync->txn;
+
+    LIST_EACH (struct message, message, &sync->overtaken) {
+        struct message *last = message_store_lock_last_of_chain(txn, message->fell_back_to);
+        const char *reason =
+            arena_printf(txn->arena, "message %" PRId64 " got through", message->id);
+
+        if (last != NULL && job_withdraw(last->job, moment_of(txn), "fallback", reason))
+            jobs_save_one(sync->messages->jobs, txn, last->job);
+    }
+}
+
 static void sync_message(struct state_sync *sync, struct message *message)
 {
     struct txn *txn = sync->txn;
     enum message_state before = message->original->state;
 
+    if ((message->job->flags & JOB_HAS_FALLEN_BACK) != 0 && message->fallbacks != NULL)
+        hand_on(sync, message);
     message_sync_state(message);
     if (message->state == before)
         return;
@@ -89,6 +144,11 @@ static void sync_message(struct state_sync *sync, struct message *message)
         job_store_replace_payload(txn, message->job, slice_of(""));
     if (message->state == MESSAGE_QUEUED && message->job->ended_by == ENDED_BY_PERSON)
         render_again(sync, message);
+    if (message->state == MESSAGE_QUEUED)
+        fallback_timers_add(txn, message, &sync->new_jobs);
+    if (message->fell_back_to != 0 &&
+        (message->state == MESSAGE_SENT || message->state == MESSAGE_DELIVERED))
+        list_append(&sync->overtaken, message);
     if (message->state == MESSAGE_UNKNOWN)
         status_query_open(sync->messages, txn, message, &sync->new_jobs);
     if (message->is_secret)
@@ -159,6 +219,8 @@ void state_sync_messages(const struct messages *messages, struct txn *txn,
         .txn = txn,
         .new_jobs = list_in(txn->arena),
         .failures = list_in(txn->arena),
+        .given_up = list_in(txn->arena),
+        .overtaken = list_in(txn->arena),
         .templates = map_in(txn->arena),
         .unrenderable = list_in(txn->arena),
         .faults = map_in(txn->arena),
@@ -169,6 +231,9 @@ void state_sync_messages(const struct messages *messages, struct txn *txn,
     message_store_update(txn, changed);
     jobs_save(messages->jobs, txn, &sync.new_jobs);
     count_failures(&sync);
+    withdraw_fallbacks(&sync);
+    if (sync.given_up.count > 0)
+        messages->add_fallbacks(messages, txn, &sync.given_up);
     if (sync.unrenderable.count > 0)
         hold_unrenderable(&sync);
 }

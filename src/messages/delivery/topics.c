@@ -1,6 +1,7 @@
 #include "base/crypto.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/delivery/delivery.h"
+#include "messages/records/store.h"
 
 struct topic_row {
     const char *name;
@@ -34,7 +35,8 @@ static struct list names_of(struct txn *txn, const struct list *messages)
     return names;
 }
 
-/* Locks the jobs of the latest messages, and returns them by id. */
+/* Locks the jobs of the latest messages, and returns them by id. A message that has fallen back is
+ * represented by the last of its chain. */
 static struct map lock_latest(struct txn *txn, const struct list *rows)
 {
     struct db_args ids = db_args_in(txn->arena, rows->count);
@@ -43,12 +45,29 @@ static struct map lock_latest(struct txn *txn, const struct list *rows)
         if (row->message_id != 0)
             db_args_add(&ids, db_int(row->message_id));
     }
-    return job_store_by_id(txn, ids, DB_LOCK);
+
+    struct map jobs = job_store_by_id(txn, ids, DB_LOCK);
+
+    for (size_t i = 0; i < ids.count; i++) {
+        const struct job *job = map_get_id(&jobs, ids.values[i].integer);
+
+        if (job != NULL && (job->flags & JOB_HAS_FALLEN_BACK) != 0) {
+            const struct message *last = message_store_lock_last_of_chain(txn, job->id);
+
+            map_put_id(&jobs, job->id, last == NULL ? NULL : last->job);
+        }
+    }
+    return jobs;
 }
 
 /* Returns whether the job changed. */
 static bool withdraw(struct txn *txn, struct job *job, const char *reason)
 {
+    /* If it turns out to be undelivered, its fallback would bring old news. */
+    if (job->state == JOB_SUCCEEDED && (job->flags & JOB_HAS_FALLBACK) != 0) {
+        job->flags &= ~JOB_HAS_FALLBACK;
+        return true;
+    }
     if (message_state_of(job) != MESSAGE_HELD)
         return job_withdraw(job, moment_of(txn), "topic", reason);
     job->flags |= JOB_IS_WITHDRAWN;
@@ -78,7 +97,12 @@ void topics_replace(const struct messages *messages, struct txn *txn, const stru
     struct list changed = list_in(txn->arena);
 
     LIST_EACH (struct message, message, made) {
-        if (message->topic != NULL && message->job->state == JOB_WAITING)
+        const struct job *job = message->job;
+        bool goes_out =
+            job->state == JOB_WAITING || (message->fallbacks != NULL && !job->is_unwelcome);
+
+        /* A fallback belongs to its topic through the first message of its chain. */
+        if (message->topic != NULL && message->fallback_of == 0 && goes_out)
             list_append(&newer, message);
     }
 

@@ -2,6 +2,7 @@
 
 #include "messages/delivery/delivery.h"
 #include "messages/policy/suppressions.h"
+#include "messages/records/fallbacks.h"
 #include "messages/records/store.h"
 
 struct intake intake_open(const struct messages *messages, struct txn *txn,
@@ -19,6 +20,8 @@ struct intake intake_open(const struct messages *messages, struct txn *txn,
         .suppressions = suppressions_load(txn, &addressed),
         .caps = caps_open(messages->settings, txn, &addressed),
         .made = list_in(txn->arena),
+        .attached_bytes = map_in(txn->arena),
+        .files = map_in(txn->arena),
         .faults = map_in(txn->arena),
     };
 }
@@ -32,9 +35,12 @@ static struct message *make_message(struct intake *intake, const struct message_
     struct draft draft = input->draft;
 
     *message = input->message;
-    if (content_apply(intake->messages, txn, &intake->templates, &input->content, message,
+    if (attachments_resolve(intake, input, &message->extras, err) != RC_OK ||
+        content_apply(intake->messages, txn, &intake->templates, &input->content, message,
                       &draft.payload, err) != RC_OK)
         draft.payload = NO_SLICE;
+    if (message->fallbacks != NULL)
+        draft.flags |= JOB_HAS_FALLBACK;
     if (draft.payload.data == NULL)
         draft.payload = slice_of("");
 
@@ -42,6 +48,30 @@ static struct message *make_message(struct intake *intake, const struct message_
     message->id = message->job->id;
     message->state = MESSAGE_QUEUED;
     return message;
+}
+
+/* A fallback is needed when something has gone wrong, which is too late to learn that it is not
+ * valid. So each is rendered now. */
+static enum rc check_fallbacks(struct intake *intake, const struct message_draft *input,
+                               struct message *first, struct err *err)
+{
+    struct txn *txn = intake->txn;
+    struct list fallbacks = fallbacks_parse(txn->arena, first->fallbacks);
+
+    for (size_t i = 0; i < fallbacks.count; i++) {
+        struct fallback *fallback = fallbacks.items[i];
+        struct message message = fallback_message(fallback, first);
+        struct slice html = NO_SLICE;
+
+        if (attachments_resolve(intake, input, &fallback->extras, err) != RC_OK ||
+            content_apply(intake->messages, txn, &intake->templates, &fallback->content, &message,
+                          &html, err) != RC_OK) {
+            err_wrap(err, "the fallback to %s", channel_names[message.channel]);
+            return err_at(err, "/fallback/%zu%s", i, arena_strdup(txn->arena, err->field));
+        }
+    }
+    first->fallbacks = fallbacks_write(&fallbacks);
+    return RC_OK;
 }
 
 static enum rc make_messages(struct intake *intake, const struct list *drafts, struct list *made,
@@ -53,13 +83,14 @@ static enum rc make_messages(struct intake *intake, const struct list *drafts, s
         if (!input->draft.creation.is_new)
             continue;
 
-        const struct message *message = make_message(intake, input, err);
+        struct message *message = make_message(intake, input, err);
 
-        if (err->rc != RC_OK)
+        if (err->rc != RC_OK || check_fallbacks(intake, input, message, err) != RC_OK)
             return err_at(err, "%s%s", input->pointer, arena_strdup(made->arena, err->field));
         list_append(made, message);
 
-        bytes += slice_of(message->body).size + message->job->payload.size;
+        bytes += slice_of(message->body).size + message->job->payload.size +
+                 slice_of(message->fallbacks).size;
         if (bytes > INTAKE_MAX_BYTES) {
             return err_set(err, RC_TOO_LARGE,
                            "when rendered, the first %zu messages exceed the limit of %zu MB for "
@@ -80,7 +111,11 @@ static enum rc check_recipient(struct intake *intake, struct message *message,
     if (suppressed == NULL && capped == NULL)
         return RC_OK;
 
-    if (mode == INTAKE_FAIL_MESSAGE) {
+    bool has_fallback =
+        message->fallbacks != NULL && !suppressions_forbid_fallback(intake->txn, message);
+
+    if (mode == INTAKE_FAIL_MESSAGE || has_fallback) {
+        message->job->is_unwelcome = !has_fallback;
         job_fail_by_policy(message->job, moment_of(intake->txn),
                            suppressed != NULL ? CLASS_INVALID_RECIPIENT : CLASS_RATE_LIMITED,
                            suppressed != NULL ? suppressed : capped);
@@ -125,8 +160,49 @@ void intake_add_or_hold(struct intake *intake, const struct list *drafts)
             map_put_id(&intake->faults, message->id, arena_strdup(intake->txn->arena, err.detail));
         else
             check_recipient(intake, message, INTAKE_FAIL_MESSAGE, &err);
+        if (err.rc != RC_OK && message->fallbacks != NULL)
+            message->job->is_unwelcome = suppressions_forbid_fallback(intake->txn, message);
         list_append(&intake->made, message);
     }
+}
+
+static struct message_draft *draft_fallback(struct txn *txn, const struct message *before)
+{
+    const struct job *job = before->job;
+    struct list chain = fallbacks_parse(txn->arena, before->fallbacks);
+    const struct fallback *fallback = list_first(chain);
+    struct message_draft *input = arena_zalloc(txn->arena, sizeof *input);
+    struct list rest = list_in(txn->arena);
+
+    for (size_t i = 1; i < chain.count; i++)
+        list_append(&rest, chain.items[i]);
+
+    input->message = fallback_message(fallback, before);
+    input->message.fallbacks = fallbacks_write(&rest);
+    input->content = fallback->content;
+    input->draft = (struct draft){
+        .creation.id = before->fell_back_to,
+        .retry = job->retry,
+        .batch_id = job->member_status == MEMBER_NONE ? job->batch_id : 0,
+        .ttl_ms = job->expires_at == 0 ? 0 : job->expires_at - txn->now_ms,
+        .priority = job->priority,
+        .flags = job->flags & (JOB_IS_AT_MOST_ONCE | JOB_IS_SINGLE_USE),
+    };
+    return input;
+}
+
+void intake_add_fallbacks(const struct messages *messages, struct txn *txn,
+                          const struct list *given_up)
+{
+    struct list drafts = list_in(txn->arena);
+
+    LIST_EACH (struct message, before, given_up)
+        list_append(&drafts, draft_fallback(txn, before));
+
+    struct intake intake = intake_open(messages, txn, &drafts);
+
+    intake_add_or_hold(&intake, &drafts);
+    intake_close(&intake);
 }
 
 /* Storing it delivers it. That happens at once, so that the site's next page shows it. */
@@ -136,6 +212,16 @@ static void deliver_locally(struct txn *txn, const struct message *message)
     job_start(job, moment_of(txn), txn_new_id(txn), 0);
     job->provider = channel_names[message->channel];
     job_succeed(job, moment_of(txn));
+}
+
+/* Saving its job has changed the stored message, and not this copy. */
+static void read_back(struct txn *txn, struct message *message)
+{
+    const struct message *stored =
+        list_first(message_store_fetch(txn, DB_ARGS(db_int(message->id))));
+
+    message->fallbacks = NULL;
+    message->fell_back_to = stored == NULL ? 0 : stored->fell_back_to;
 }
 
 void intake_close(struct intake *intake)
@@ -156,11 +242,16 @@ void intake_close(struct intake *intake)
             deliver_locally(txn, message);
         message_store_count(txn, message, 1);
         list_append(&jobs, message->job);
+        fallback_timers_add(txn, message, &jobs);
     }
 
     /* Each is stored as queued, so one that has ended already changes state like any other. */
+    attachments_store(intake);
     message_store_write(txn, DB_INSERT, &intake->made);
     jobs_save(intake->messages->jobs, txn, &jobs);
-    LIST_EACH (struct message, message, &intake->made)
+    LIST_EACH (struct message, message, &intake->made) {
+        if ((message->job->flags & JOB_HAS_FALLEN_BACK) != 0)
+            read_back(txn, message);
         message_sync_state(message);
+    }
 }

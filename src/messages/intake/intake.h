@@ -5,6 +5,7 @@
 
 #include "core/jobs/draft.h"
 #include "messages/delivery/content.h"
+#include "messages/records/extras.h"
 
 /* draft.c reads a new message from a request, on the thread that reads the request. */
 
@@ -12,12 +13,24 @@ struct message_draft {
     struct draft draft;     /* It is first, for keys_resolve. */
     struct message message; /* It has the recipient and the options, but no content yet. */
     struct content content;
-    const char *pointer; /* This is its place in the request. */
+    const char *pointer;       /* This is its place in the request. */
+    struct map attached_bytes; /* It has a slice for each file that came inside the request. */
 };
 
 /* `json` is the whole item. Faults go to item->err. */
 void message_draft_read(struct message_draft *input, const struct message_settings *settings,
                         struct request *request, struct fields *item, struct slice json);
+
+/* extra_fields.c reads what extras.h describes, for a message that has its channel and kind. It
+ * adds the content of attachments to `attached_bytes`, by their files' ids. */
+
+#define MAIL_MAX_ADDRESSES 100
+#define MAIL_MAX_HEADERS 50
+#define MAIL_MAX_ATTACHMENTS 100
+#define MAIL_MAX_ATTACHED_SIZE (32 * MIB)
+
+struct extras extra_fields_read(struct fields *item, const struct message *message,
+                                struct map *attached_bytes);
 
 /* caps.c applies the limits that the settings put on each phone. */
 
@@ -53,8 +66,10 @@ struct intake {
     struct map templates;
     struct map suppressions;
     struct caps caps;
-    struct list made;  /* These are the new messages, each with its job. */
-    struct map faults; /* It says, by id, why a message could not be rendered. */
+    struct list made;          /* These are the new messages, each with its job. */
+    struct map attached_bytes; /* It has those of all the drafts. */
+    struct map files;          /* It has the stored files that have been looked up and locked. */
+    struct map faults;         /* It says, by id, why a message could not be rendered. */
 };
 
 /* `drafts` must include each draft that will be added. */
@@ -77,5 +92,18 @@ void intake_add_or_hold(struct intake *intake, const struct list *drafts);
 
 /* Stores what was made. Afterwards each message is as the store has it. */
 void intake_close(struct intake *intake);
+
+/* This is the `add_fallbacks` of struct messages. */
+void intake_add_fallbacks(const struct messages *messages, struct txn *txn,
+                          const struct list *given_up);
+
+/* attachments.c is for intake.c. */
+
+/* Looks up the files in `*extras`, and fills in their sizes and names. */
+MUST_USE enum rc attachments_resolve(struct intake *intake, const struct message_draft *input,
+                                     const char **extras, struct err *err);
+
+/* Stores the files that came inside the requests of the new messages. */
+void attachments_store(const struct intake *intake);
 
 #endif

@@ -197,6 +197,18 @@ const char *suppressions_check(const struct map *loaded, const struct message *m
     return suppressed;
 }
 
+bool suppressions_forbid_fallback(struct txn *txn, const struct message *message)
+{
+    const struct suppression *suppression =
+        suppressions_find(txn, message->tenant, message->recipient, DB_NO_LOCK);
+
+    if (suppression == NULL)
+        return false;
+    return suppression_cause_of(suppression, SUPPRESSION_BAN) != NULL ||
+           (message->kind == KIND_PROMOTION &&
+            suppression_cause_of(suppression, SUPPRESSION_OPT_OUT) != NULL);
+}
+
 struct suppression *suppressions_set_cause(struct txn *txn, const struct suppression *old,
                                            enum suppression_kind kind,
                                            const struct suppression_cause *cause)

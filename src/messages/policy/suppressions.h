@@ -44,6 +44,10 @@ struct map suppressions_load(struct txn *txn, const struct list *messages);
 /* Returns why the message must not be sent, or NULL. */
 const char *suppressions_check(const struct map *loaded, const struct message *message);
 
+/* Returns whether the customer must not get the message in another way either. That is so after a
+ * ban or an opt-out, but not for an address that does not exist. */
+bool suppressions_forbid_fallback(struct txn *txn, const struct message *message);
+
 /* Adds a cause with the present time, in place of any of its kind, and returns the result. */
 struct suppression *suppressions_add(struct txn *txn, const char *tenant, const char *recipient,
                                      struct suppression_cause cause);

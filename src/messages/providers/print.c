@@ -8,6 +8,7 @@
 #include "base/json/write.h"
 #include "base/text/text.h"
 #include "messages/providers/provider.h"
+#include "messages/templates/params.h"
 
 /* An e-mail is cut short, so that it fits in the room that a writable pipe is sure to have. */
 #define MAIL_EXCERPT_SIZE (PIPE_BUF / 4)
@@ -35,6 +36,8 @@ static const char *line_of(const struct outgoing *outgoing)
     const char *text = outgoing->text == NULL ? outgoing->html : outgoing->text;
     struct buf quoted = buf_in(outgoing->arena);
 
+    if (text == NULL)
+        text = params_json(outgoing->arena, &outgoing->params);
     if (outgoing->subject != NULL) {
         text = arena_printf(outgoing->arena, "%s: %s", outgoing->subject, text);
         text = text_excerpt(outgoing->arena, slice_of(text), MAIL_EXCERPT_SIZE);

@@ -101,9 +101,15 @@ static const struct provider *implicit_printer(struct arena *arena)
     return provider;
 }
 
+struct reading {
+    struct list providers;
+    const char *public_url;
+};
+
 static void read_provider(struct fields *entry, void *context)
 {
-    struct list *providers = context;
+    struct reading *reading = context;
+    struct list *providers = &reading->providers;
     struct provider *provider = arena_zalloc(entry->arena, sizeof *provider);
     const struct provider_type *type = types[setting_choose_variant(entry, "type")];
 
@@ -112,6 +118,7 @@ static void read_provider(struct fields *entry, void *context)
     provider->tenant = access_read_tenant(entry);
     provider->channels = 1U << type->channel;
     provider->secrets = list_in(entry->arena);
+    provider->public_url = reading->public_url;
     provider->timeout_ms = setting_int(entry, "timeout");
     provider->destination = destination_of(entry->arena, provider);
     provider->destination.rate = rate_read(entry);
@@ -134,11 +141,14 @@ static void read_provider(struct fields *entry, void *context)
     list_append(providers, provider);
 }
 
-struct list providers_read_settings(struct fields *root, bool may_print)
+struct list providers_read_settings(struct fields *root, bool may_print, const char *public_url)
 {
-    struct list providers = list_in(root->arena);
+    struct reading reading = { list_in(root->arena), public_url };
 
-    fields_each(root, "providers", read_provider, &providers);
+    fields_each(root, "providers", read_provider, &reading);
+
+    struct list providers = reading.providers;
+
     if (may_print && !fields_has(root, "providers") && !fields_is_null(root, "providers"))
         list_append(&providers, implicit_printer(root->arena));
     for (size_t i = 0; i < COUNT_OF(types); i++) {
@@ -164,10 +174,23 @@ bool provider_reaches(const struct provider *provider, const char *recipient)
     return !provider->type->is_mainland_only || text_starts_with(recipient, MAINLAND_PREFIX);
 }
 
+const char *provider_extras_fault(struct arena *arena, const struct provider *provider,
+                                  const struct message *message)
+{
+    if (message->extras == NULL || provider->type->extras_fault == NULL)
+        return NULL;
+
+    struct extras extras = extras_parse(arena, message->extras);
+
+    return provider->type->extras_fault(arena, provider, &extras);
+}
+
 bool provider_can_send(struct arena *arena, const struct provider *provider,
                        const struct message *message, const struct template *template)
 {
     if (message->only_provider != NULL && !text_is(message->only_provider, provider->name))
+        return false;
+    if (provider_extras_fault(arena, provider, message) != NULL)
         return false;
     if (!channel_of(message)->has_vendor_templates)
         return true;

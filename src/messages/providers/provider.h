@@ -7,6 +7,7 @@
 #include "core/jobs/rules/destination.h"
 #include "core/outbound/outbound.h"
 #include "messages/cost/charge.h"
+#include "messages/records/extras.h"
 #include "messages/templates/template.h"
 
 #define PROVIDER_NAME_MAX_SIZE 64
@@ -28,6 +29,8 @@ struct provider {
     int64_t ask_after_ms;             /* This is the delay before the first status query. */
     struct list prices;               /* They are as prices.h describes. */
     const char *signature;            /* The vendor adds it to mainland texts. It may be NULL. */
+    const char *public_url;           /* It is the top-level setting, or NULL. */
+    const char *login_name;           /* If it logs in, this tells its account from any other. */
     struct list secrets;              /* Its errors must not quote these. */
     const void *details;              /* These are the settings of its type. */
 };
@@ -52,6 +55,15 @@ struct outgoing {
     const char *payload;     /* A webhook has this JSON. */
     const char *template_id; /* This is the vendor's own id. */
 
+    const char *unsubscribe_url;
+    const char *access_token;
+
+    struct extras extras;
+    struct list copies;    /* These addresses get the e-mail too. */
+    struct engine *engine; /* It reads the attachments. */
+    int64_t timeout_ms;
+    bool is_promotion;
+
     struct list params; /* The items are text_pair. */
     bool has_ordered_params;
     bool has_fallback;         /* If this attempt fails, another provider can be tried at once. */
@@ -62,6 +74,11 @@ struct outgoing {
     int64_t segments;      /* This is the vendor's own count, or 0. */
     const char *vendor_id; /* Receipts will use this id. It may be NULL. */
     bool has_opted_out;    /* The verdict is invalid_recipient only because of an opt-out. */
+    bool is_token_stale;
+    struct list refused_copies; /* Each is an address and the server's reply, as one text. */
+
+    /* The type's `judge_login` sets this, and the `access_token`. */
+    int64_t token_ttl_ms;
 };
 
 /* A receipt is a vendor's report on a message. It has at least one of the two ids. */
@@ -135,7 +152,8 @@ struct receipt_format {
     const char *pending; /* It may be NULL. These say nothing, even if `undelivered` is "*". */
 
     enum push_encoding encoding;
-    const char *reply; /* This is the body with which bida acknowledges a push. */
+    bool is_checked_by_get; /* The vendor tests the hook's URL with a GET. */
+    const char *reply;      /* This is the body with which bida acknowledges a push. */
 };
 
 /* A query asks a vendor whether it got a message, after an attempt with an unknown outcome. */
@@ -167,6 +185,11 @@ struct provider_type {
     /* Returns whether the vendor could take the number for a different one. It may be NULL. */
     bool (*may_misread_number)(const char *number);
 
+    /* Returns why it cannot send a message with these extras, as a phrase, or NULL. It may be NULL.
+     */
+    const char *(*extras_fault)(struct arena *arena, const struct provider *provider,
+                                const struct extras *extras);
+
     /* These define and read the type's own settings, and add to the provider's secrets. The result
      * lives in the entry's arena. A type without settings has neither. */
     const struct setting *settings;
@@ -177,6 +200,11 @@ struct provider_type {
 
     /* Judges the transfer. A type that contacts no server works here, and must not block. */
     struct verdict (*judge)(struct outgoing *outgoing, const struct transfer *transfer);
+
+    /* These get an access token, for a type whose `read_settings` sets the provider's `login_name`.
+     * Nothing has been sent yet, so a verdict must not be of the class unknown. */
+    void (*compose_login)(const struct provider *provider, struct transfer *transfer);
+    struct verdict (*judge_login)(struct outgoing *outgoing, const struct transfer *transfer);
 
     /* Fills in the push, or refuses the request. Set the first two of these, or none. */
     void (*read_push)(struct provider_push *push, struct request *request);
@@ -204,6 +232,8 @@ struct provider_type {
     ROW(twilio)             \
     ROW(http)               \
     ROW(smtp)               \
+    ROW(wechat)             \
+    ROW(wechat_mini)        \
     ROW(webhook)            \
     ROW(inbox)              \
     ROW(print)
@@ -215,8 +245,8 @@ PROVIDER_TYPES(DECLARE_PROVIDER_TYPE)
 extern const struct setting provider_settings[];
 
 /* Reads `providers`, and adds the default ones. If `may_print` is set and the setting is absent, a
- * provider of the type `print` takes each channel that it can. */
-struct list providers_read_settings(struct fields *root, bool may_print);
+ * provider of the type `print` takes each channel that it can. `public_url` may be NULL. */
+struct list providers_read_settings(struct fields *root, bool may_print, const char *public_url);
 
 static inline bool provider_serves(const struct provider *provider, const char *tenant)
 {
@@ -239,6 +269,10 @@ bool provider_takes_templates(const struct provider *provider);
 /* Returns whether it accepts this recipient and content. `template` is the message's, or NULL. */
 bool provider_can_send(struct arena *arena, const struct provider *provider,
                        const struct message *message, const struct template *template);
+
+/* Returns why it cannot send the message's link or sender, as a phrase, or NULL. */
+const char *provider_extras_fault(struct arena *arena, const struct provider *provider,
+                                  const struct message *message);
 
 /* Returns whether it can send to this recipient at all. */
 bool provider_reaches(const struct provider *provider, const char *recipient);

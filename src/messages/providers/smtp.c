@@ -1,26 +1,23 @@
 /* The provider type `smtp`: e-mail, through a server that relays it. */
+#include <glib.h>
+#include <strings.h>
 #include <unistd.h>
 
+#include "base/text/mask.h"
 #include "base/text/text.h"
 #include "core/outbound/mail.h"
 #include "messages/channels/recipient.h"
 #include "messages/providers/vendor.h"
 
-#define SMTP_FIRST_PERMANENT 500
 #define SMTP_LOGIN_NEEDED 530
 #define SMTP_LOGIN_FAILED 535
 #define SMTP_TOO_LARGE 552
 
-struct mail_address {
-    const char *address;
-    const char *header; /* It includes the name, if there is one. */
-};
-
 struct relay {
     const char *url;
     struct mail defaults;
-    struct mail_address from;
-    struct mail_address reply_to; /* Its parts may be NULL. */
+    struct named_address from;
+    struct named_address reply_to; /* Its address may be NULL. */
 };
 
 static const struct setting settings[] = {
@@ -39,27 +36,19 @@ static const struct setting settings[] = {
 };
 
 /* Reads "shop@example.com" or "The Shop <shop@example.com>". */
-static struct mail_address read_mailbox(struct fields *entry, const char *field)
+static struct named_address read_mailbox(struct fields *entry, enum address_field field)
 {
-    struct arena *arena = entry->arena;
-    const char *typed = setting_text(entry, field);
-    const char *bracket = typed == NULL ? NULL : strrchr(typed, '<');
-    struct mail_address mailbox = { typed, typed };
+    const char *name = address_field_names[field];
+    const char *typed = setting_text(entry, name);
+    struct named_address named = { .field = field };
 
-    if (bracket != NULL) {
-        const char *name = arena_text(arena, text_trim(slice_between(typed, bracket)));
+    if (typed == NULL)
+        return named;
 
-        mailbox.address =
-            arena_text(arena, (struct slice){ bracket + 1, strcspn(bracket + 1, ">") });
-        mailbox.header = arena_printf(
-            arena, "%s\r\n <%s>", mail_encode_header(arena, text_replace(arena, name, "\"", "")),
-            mailbox.address);
-        if (*name == '\0')
-            mailbox.header = mailbox.address;
-    }
-    if (typed != NULL && !email_is_valid(mailbox.address))
-        fields_refuse(entry, field, "must be like shop@example.com or The Shop <shop@example.com>");
-    return mailbox;
+    named.address = email_split_name(entry->arena, typed, &named.name);
+    if (!email_is_valid(named.address))
+        fields_refuse(entry, name, "must be like shop@example.com or The Shop <shop@example.com>");
+    return named;
 }
 
 static bool is_this_machine(const char *host)
@@ -87,11 +76,105 @@ static const void *read_settings(struct fields *entry, struct provider *provider
     if (defaults->ca_file != NULL && access(defaults->ca_file, R_OK) != 0)
         fields_refuse(entry, "ca_file", "names a file that cannot be read");
 
-    relay->from = read_mailbox(entry, "from");
-    relay->reply_to = read_mailbox(entry, "reply_to");
+    relay->from = read_mailbox(entry, ADDRESS_FROM);
+    relay->reply_to = read_mailbox(entry, ADDRESS_REPLY_TO);
     defaults->sender = relay->from.address;
     fields_require(entry, "from");
     return relay;
+}
+
+/* Tenants may share a relay, and none may write in the name of another's domain. Most relays would
+ * refuse that too, in a way that looks like a fault of the whole account. */
+static const char *extras_fault(struct arena *arena, const struct provider *provider,
+                                const struct extras *extras)
+{
+    const struct relay *relay = provider->details;
+    const char *domain = strchr(relay->from.address, '@');
+    const char *sender = extras_sender(extras);
+
+    if (sender == NULL || strcasecmp(strchr(sender, '@'), domain) == 0)
+        return NULL;
+    return arena_printf(arena, "needs a \"from\" that ends in %s", domain);
+}
+
+static void add_address(struct buf *value, const struct named_address *named)
+{
+    if (value->size > 0)
+        buf_add_text(value, ",\r\n ");
+    if (named->name == NULL || *named->name == '\0')
+        buf_add_text(value, named->address);
+    else
+        buf_printf(value, "%s\r\n <%s>", mail_encode_header(value->arena, named->name),
+                   named->address);
+}
+
+/* The header has the message's own addresses of that field, or else `usual`, which may be NULL. */
+static void add_address_header(struct transfer *transfer, const char *header,
+                               const struct list *addresses, enum address_field field,
+                               const struct named_address *usual)
+{
+    struct buf value = buf_in(addresses->arena);
+
+    LIST_EACH (struct named_address, named, addresses) {
+        if (named->field == field)
+            add_address(&value, named);
+    }
+    if (value.size == 0 && usual != NULL && usual->address != NULL)
+        add_address(&value, usual);
+    if (value.size > 0)
+        vendor_add_header(transfer, header, buf_text(&value));
+}
+
+static void add_address_headers(const struct outgoing *outgoing, struct transfer *transfer)
+{
+    const struct relay *relay = outgoing->provider->details;
+    struct named_address to = { ADDRESS_OTHER_TO, outgoing->to, outgoing->extras.to_name };
+    struct list all = list_of(outgoing->arena, &to);
+
+    LIST_EACH (struct named_address, named, &outgoing->extras.addresses)
+        list_append(&all, named);
+
+    add_address_header(transfer, "From", &all, ADDRESS_FROM, &relay->from);
+    add_address_header(transfer, "To", &all, ADDRESS_OTHER_TO, NULL);
+    add_address_header(transfer, "Cc", &all, ADDRESS_CC, NULL);
+    add_address_header(transfer, "Reply-To", &all, ADDRESS_REPLY_TO, &relay->reply_to);
+}
+
+static void add_other_headers(const struct outgoing *outgoing, struct transfer *transfer)
+{
+    struct arena *arena = outgoing->arena;
+    const char *url = outgoing->unsubscribe_url;
+
+    LIST_EACH (struct text_pair, header, &outgoing->extras.headers) {
+        const char *value = text_printable(arena, header->value, SIZE_MAX);
+
+        if (url == NULL || !text_starts_with(text_lower(arena, header->name), "list-unsubscribe"))
+            vendor_add_header(transfer, header->name,
+                              g_str_is_ascii(value) ? value : mail_encode_header(arena, value));
+    }
+    if (url != NULL) {
+        vendor_add_header(transfer, "List-Unsubscribe", arena_printf(arena, "<%s>", url));
+        vendor_add_header(transfer, "List-Unsubscribe-Post", "List-Unsubscribe=One-Click");
+    }
+}
+
+static struct list attachments_of(const struct outgoing *outgoing)
+{
+    struct list attachments = list_in(outgoing->arena);
+
+    LIST_EACH (struct attachment, source, &outgoing->extras.attachments) {
+        struct mail_attachment *attachment = arena_alloc(outgoing->arena, sizeof *attachment);
+
+        *attachment = (struct mail_attachment){
+            .filename = source->filename,
+            .content_type = source->content_type,
+            .content_id = source->content_id,
+            .size = source->size,
+            .reader = { .engine = outgoing->engine, .id = source->file_id },
+        };
+        list_append(&attachments, attachment);
+    }
+    return attachments;
 }
 
 static void compose(const struct outgoing *outgoing, int64_t now_ms, struct transfer *transfer)
@@ -102,15 +185,14 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
 
     *mail = relay->defaults;
     mail->recipient = outgoing->to;
+    mail->copies = outgoing->copies;
     mail->text = outgoing->text;
     mail->html = outgoing->html;
+    mail->attachments = attachments_of(outgoing);
     transfer->mail = mail;
     transfer->url = relay->url;
 
-    vendor_add_header(transfer, "From", relay->from.header);
-    vendor_add_header(transfer, "To", outgoing->to);
-    if (relay->reply_to.header != NULL)
-        vendor_add_header(transfer, "Reply-To", relay->reply_to.header);
+    add_address_headers(outgoing, transfer);
     vendor_add_header(transfer, "Subject", mail_encode_header(arena, outgoing->subject));
     vendor_add_header(transfer, "Date", vendor_time(arena, "%a, %d %b %Y %H:%M:%S +0000", now_ms));
 
@@ -118,6 +200,7 @@ static void compose(const struct outgoing *outgoing, int64_t now_ms, struct tran
     vendor_add_header(transfer, "Message-ID",
                       arena_printf(arena, "<bida.%" PRId64 "%s>", outgoing->id,
                                    strchr(relay->from.address, '@')));
+    add_other_headers(outgoing, transfer);
 }
 
 /* In the tables that follow, the first row that fits decides. */
@@ -228,6 +311,10 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
 {
     struct arena *arena = outgoing->arena;
 
+    outgoing->refused_copies = transfer->mail->refused_copies;
+    if (transfer->mail->has_unreadable_attachment)
+        return (struct verdict){ .class = CLASS_TRANSIENT,
+                                 .error = "an attachment could not be read from the store" };
     if (transfer->status == SMTP_OK)
         return (struct verdict){ .class = CLASS_NONE };
     if (transfer->status == 0 && transfer->mail->is_login_denied)
@@ -243,6 +330,14 @@ static struct verdict judge(struct outgoing *outgoing, const struct transfer *tr
     const char *masked =
         text_replace(arena, reason, outgoing->to, recipient_shown(arena, outgoing->to, true));
 
+    if (outgoing->copies.count > 0)
+        masked = mask_contacts(arena, masked);
+
+    /* After the whole e-mail, a server does not say which of its addresses it means. */
+    if (outgoing->copies.count > 0 && transfer->mail->step == MAIL_STEP_DATA &&
+        verdict.class == CLASS_INVALID_RECIPIENT)
+        verdict.class = CLASS_PERMANENT;
+
     verdict.error = arena_printf(arena, "SMTP %s", vendor_redact(outgoing, masked));
     return verdict;
 }
@@ -251,6 +346,7 @@ const struct provider_type smtp_provider = {
     .name = "smtp",
     .channel = CHANNEL_EMAIL,
     .has_account = true,
+    .extras_fault = extras_fault,
     .settings = settings,
     .read_settings = read_settings,
     .compose = compose,

@@ -51,6 +51,7 @@ const char *vendor_read_hook_url(struct fields *entry, const struct provider *pr
 
     if (public_url != NULL)
         fields_require(entry, "hook_secret");
+    public_url = text_or(public_url, provider->public_url);
     if (provider->hook_secret != NULL && public_url == NULL) {
         fields_refuse(
             entry, "public_url",
@@ -116,7 +117,7 @@ struct slice vendor_reply(const struct transfer *transfer)
 
 const char *vendor_redact(const struct outgoing *outgoing, const char *reason)
 {
-    const char *parts[] = { outgoing->text, outgoing->subject };
+    const char *parts[] = { outgoing->text, outgoing->subject, outgoing->access_token };
     struct list private = list_in(outgoing->arena);
 
     for (size_t i = 0; i < COUNT_OF(parts); i++) {

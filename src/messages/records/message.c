@@ -53,6 +53,8 @@ void message_sync_state(struct message *message)
         message->subject = NULL;
         message->has_own_subject = false;
         message->body = NULL;
+        message->extras = NULL;
+        message->fallbacks = NULL;
     }
 }
 

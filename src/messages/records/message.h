@@ -52,6 +52,16 @@ struct kind_defaults {
 
 extern const struct kind_defaults kind_defaults[KIND_COUNT];
 
+/* This is the wording of a message, as it is given. Any member may be absent. */
+struct content {
+    const char *template_name;
+    const char *params;
+    const char *subject;
+    const char *text;
+    struct slice html;
+    struct slice payload; /* A webhook has this JSON. */
+};
+
 struct message {
     int64_t id;
     const char *tenant;
@@ -68,9 +78,14 @@ struct message {
     const char *params; /* It is JSON, as params.h describes. */
     const char *subject;
     const char *body;
-    bool has_own_subject; /* The template's subject is then not used. */
-    bool is_secret;       /* bida has made its code, and never shows its content. */
-    int64_t segments;     /* Only an SMS has them. They are those of its latest attempt. */
+    const char *extras;    /* extras.h */
+    const char *fallbacks; /* fallbacks.h */
+    bool has_own_subject;  /* The template's subject is then not used. */
+    bool is_secret;        /* bida has made its code, and never shows its content. */
+    int64_t segments;      /* Only an SMS has them. They are those of its latest attempt. */
+
+    int64_t fallback_of; /* These two link the messages of a chain. Either may be 0. */
+    int64_t fell_back_to;
 
     int64_t after_id;        /* It must wait while this older message of its topic is sent. */
     int64_t status_query_id; /* This job asks the vendor about the latest attempt. */

@@ -4,6 +4,7 @@
 #include "core/engine/counters.h"
 #include "core/jobs/store/job_store.h"
 #include "messages/channels/recipient.h"
+#include "messages/records/references.h"
 
 static const struct db_column columns[] = {
     DB_COLUMN(struct message, id, FIELD_INT64, COLUMN_KEY),
@@ -30,6 +31,10 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct message, only_provider, FIELD_TEXT, COLUMN_FIXED),
     DB_COLUMN(struct message, is_secret, FIELD_BOOL, COLUMN_FIXED),
     DB_COLUMN(struct message, segments, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
+    DB_COLUMN(struct message, extras, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN(struct message, fallbacks, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN(struct message, fallback_of, FIELD_INT64_OR_NULL, COLUMN_FIXED),
+    DB_COLUMN(struct message, fell_back_to, FIELD_INT64_OR_NULL, COLUMN_CHANGING),
 };
 
 static const struct db_table table = DB_TABLE("bida_messages", struct message, columns);
@@ -82,15 +87,36 @@ void message_store_write(struct txn *txn, enum db_write how, const struct list *
     LIST_EACH (struct message, message, messages)
         message->unread_by = channel_of(message)->is_local ? message->recipient : NULL;
     db_write(txn->db, &table, how, messages);
+    references_count(txn, messages, how == DB_DELETE ? -1 : 1);
 }
 
 void message_store_update(struct txn *txn, const struct list *messages)
 {
     struct list originals = list_in(txn->arena);
+    struct list before = list_in(txn->arena);
+    struct list after = list_in(txn->arena);
 
-    LIST_EACH (struct message, message, messages)
-        list_append(&originals, message->original);
+    LIST_EACH (struct message, message, messages) {
+        const struct message *original = message->original;
+
+        list_append(&originals, original);
+        if (message->extras != original->extras || message->fallbacks != original->fallbacks) {
+            list_append(&before, original);
+            list_append(&after, message);
+        }
+    }
     db_update_changes(txn->db, &table, messages, &originals);
+    references_count(txn, &before, -1);
+    references_count(txn, &after, 1);
+}
+
+struct message *message_store_lock_last_of_chain(struct txn *txn, int64_t id)
+{
+    struct message *message = list_first(message_store_read(txn, DB_ARGS(db_int(id)), DB_LOCK));
+
+    if (message == NULL || message->fell_back_to == 0)
+        return message;
+    return message_store_lock_last_of_chain(txn, message->fell_back_to);
 }
 
 void message_store_count(struct txn *txn, const struct message *message, int64_t change)

@@ -9,6 +9,9 @@
 /* This counter has the number of messages in each state, for each channel. */
 #define MESSAGE_COUNTS "messages"
 
+/* This one has the number of messages that have ever fallen back from each channel. */
+#define FALLBACK_COUNTS "fallbacks"
+
 /* Reads the messages that have these ids, without their jobs. */
 struct list message_store_fetch(struct txn *txn, struct db_args ids);
 
@@ -19,6 +22,10 @@ struct list message_store_of_jobs(struct txn *txn, const struct list *jobs);
 /* Reads the messages that have these ids, with their jobs. */
 struct list message_store_read(struct txn *txn, struct db_args ids, enum db_locking locking);
 
+/* Follows `fell_back_to` from this id, and locks the jobs. Returns NULL if a message is gone. */
+struct message *message_store_lock_last_of_chain(struct txn *txn, int64_t id);
+
+/* `how` is DB_INSERT or DB_DELETE. */
 void message_store_write(struct txn *txn, enum db_write how, const struct list *messages);
 
 /* Writes what has changed since each was read. */

@@ -6,11 +6,14 @@
 #include "core/api/precondition.h"
 #include "core/jobs/rules/history.h"
 #include "messages/channels/recipient.h"
+#include "messages/records/extras.h"
+#include "messages/records/fallbacks.h"
 
 static void put_content(struct buf *out, const struct message *message, bool is_masked)
 {
     const struct job *job = message->job;
     bool has_payload = channel_of(message)->has_payload;
+    struct extras extras = extras_parse(out->arena, message->extras);
 
     json_put_text(out, "template", message->template_name);
     json_put_raw(out, "params", slice_of(is_masked ? NULL : message->params));
@@ -19,6 +22,10 @@ static void put_content(struct buf *out, const struct message *message, bool is_
     json_put_int(out, "html_size", has_payload ? 0 : job->payload_size);
     if (has_payload)
         json_put_raw(out, "payload", is_masked || job->payload_size == 0 ? NO_SLICE : job->payload);
+    if (channel_of(message)->has_link)
+        json_put_text(out, "link", is_masked ? NULL : extras.link);
+    if (channel_of(message)->has_attachments)
+        extras_put_mail(out, &extras, is_masked);
 }
 
 static void put_receipt(struct buf *out, const struct message *message)
@@ -59,6 +66,9 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     json_put_text(out, "step", mask_if(out->arena, job->step, is_masked));
     json_put_text(out, "blocked_by", job_is_blocked(job) ? "steps" : NULL);
     json_put_text(out, "on_unknown", (job->flags & JOB_IS_AT_MOST_ONCE) != 0 ? "hold" : "retry");
+    fallbacks_put(out, message->fallbacks, is_masked);
+    json_put_id(out, "fallback_of", message->fallback_of);
+    json_put_id(out, "fell_back_to", message->fell_back_to);
     json_put_raw(out, "retry", slice_of(job->retry));
     json_put_time(out, "created_at", job->created_at);
     json_put_time(out, "run_at", job->run_at);
@@ -71,6 +81,15 @@ void message_view_put(struct buf *out, const struct message *message, bool is_ma
     json_put_time(out, "read_at", message->read_at);
     history_put(out, job, is_masked ? MASK_PHONES : MASK_NOTHING);
     json_end_object(out);
+}
+
+void message_view_put_in_event(struct buf *out, const struct message *message)
+{
+    struct message shown = *message;
+
+    shown.extras = extras_without(out->arena, message->extras, NULL);
+    shown.fallbacks = NULL;
+    message_view_put(out, &shown, false);
 }
 
 void message_view_reply(struct txn *txn, struct op *op, void *message)

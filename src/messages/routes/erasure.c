@@ -1,5 +1,8 @@
 /* This route erases everything that is stored about one recipient, with the erasers of every
  * feature. It commits slice by slice, so a call that fails half-way can be made again. */
+#include "core/files/files.h"
+#include "messages/records/fallbacks.h"
+#include "messages/records/references.h"
 #include "messages/routes/routes.h"
 
 #include <ctype.h>
@@ -90,8 +93,40 @@ static bool erase_messages(void *self, struct txn *txn, const struct person *per
                            struct erasure_cursor *cursor)
 {
     struct message_filter whose = { .tenant = person->tenant, .recipient = person->recipient };
+    struct db_args ids = message_store_newest(txn, &whose, PRUNE_SLICE);
+    struct list found = message_store_fetch(txn, ids);
+    struct list file_ids = references_files(txn->arena, &found);
+    bool has_more = erase_jobs(self, txn, ids, cursor);
 
-    return erase_jobs(self, txn, message_store_newest(txn, &whose, PRUNE_SLICE), cursor);
+    files_delete_unused(txn, &file_ids);
+    return has_more;
+}
+
+/* Takes the person out of the copies and the fallbacks of messages to others. */
+static bool erase_contacts(void *self, struct txn *txn, const struct person *person,
+                           struct erasure_cursor *cursor)
+{
+    const struct messages *messages = AS_FEATURE(messages, self);
+    const char *recipient = person->recipient;
+    struct list found = message_store_read(
+        txn, references_find_contact(txn, person->tenant, recipient, PRUNE_SLICE), DB_LOCK);
+    struct list file_ids = references_files(txn->arena, &found);
+    struct list changed_jobs = list_in(txn->arena);
+
+    LIST_EACH (struct message, message, &found) {
+        message->extras = extras_without(txn->arena, message->extras, recipient);
+        message->fallbacks = fallbacks_without(txn->arena, message->fallbacks, recipient);
+        if (message->fallbacks == NULL && (message->job->flags & JOB_HAS_FALLBACK) != 0) {
+            message->job->flags &= ~JOB_HAS_FALLBACK;
+            list_append(&changed_jobs, message->job);
+        }
+    }
+
+    message_store_update(txn, &found);
+    jobs_save(messages->jobs, txn, &changed_jobs);
+    files_delete_unused(txn, &file_ids);
+    cursor->erased += (int64_t)found.count;
+    return found.count > 0;
 }
 
 static bool erase_events(void *self, struct txn *txn, const struct person *person,
@@ -149,6 +184,7 @@ static bool erase_keys(void *self, struct txn *txn, const struct person *person,
 }
 
 const struct eraser message_erasers[] = {
+    { "mentions", NULL, erase_contacts },
     { "messages", NULL, erase_messages },
     { "replies", NULL, reply_store_erase },
     { "events", NULL, erase_events },

@@ -52,6 +52,10 @@ static enum rc check_retry(struct txn *txn, struct op *op, const struct message 
     if (message->job->state != JOB_FAILED && message->job->state != JOB_CANCELLED) {
         refuse_state(op, message,
                      "only a failed, held, unknown, expired or cancelled message can be retried");
+    } else if (message->fell_back_to != 0) {
+        refuse_state(op, message,
+                     arena_printf(txn->arena, "it fell back to message %" PRId64 ", so retry that",
+                                  message->fell_back_to));
     } else if (message->is_secret) {
         refuse_state(op, message, "it belongs to a verification, so start that again instead");
     } else if (suppressed != NULL) {
@@ -142,6 +146,14 @@ static void run_cancel(struct txn *txn, struct op *op)
 
     if (message == NULL)
         return;
+
+    /* The shop knows the first id of a chain, and means the message that may still go out. */
+    if (message->fell_back_to != 0) {
+        struct message *last = message_store_lock_last_of_chain(txn, message->fell_back_to);
+
+        message = last != NULL ? last : message;
+    }
+
     if (job_can_move(message->job, JOB_CANCELLED)) {
         if (precondition_check(request_of(op), txn->arena, message->job->finished_at) != RC_OK)
             return;

@@ -19,6 +19,7 @@ extern const struct route inbox_routes[];
 extern const struct route provider_routes[];
 extern const struct route usage_routes[];
 extern const struct route reply_routes[];
+extern const struct route unsubscribe_routes[];
 extern const struct route erasure_routes[];
 extern const struct route webhook_secret_routes[];
 

@@ -40,8 +40,23 @@ static const char *read_pattern(struct fields *body, const char *name, size_t ma
     return pattern;
 }
 
-static void read_entry(struct fields *entries, const char *provider, struct buf *out)
+static void read_data(struct fields *entry, struct buf *out)
 {
+    struct list data = params_list(entry->arena, params_read(entry, "data"));
+
+    LIST_EACH (struct text_pair, value, &data) {
+        const char *fault = template_pattern_fault(entry->arena, value->value);
+
+        if (fault != NULL)
+            fields_refuse(entry, "data", "%s", fault);
+    }
+    if (data.count > 0)
+        params_put(out, "data", &data);
+}
+
+static void read_entry(struct fields *entries, const struct provider *source, struct buf *out)
+{
+    const char *provider = source->name;
     struct fields entry;
 
     fields_open_child(&entry, entries, provider);
@@ -56,6 +71,8 @@ static void read_entry(struct fields *entries, const char *provider, struct buf 
             json_put_text(out, NULL, name);
         json_end_array(out);
     }
+    if (channels[source->type->channel]->has_typed_values)
+        read_data(&entry, out);
     json_end_object(out);
     fields_require(&entry, "id");
     fields_close(&entry);
@@ -77,7 +94,7 @@ static const char *read_entries(struct request *request, struct fields *body)
             !provider_takes_templates(provider) ||
             json_kind(fields_raw(&entries, provider->name, SIZE_MAX)) == JSON_KIND_NULL)
             continue;
-        read_entry(&entries, provider->name, &out);
+        read_entry(&entries, provider, &out);
         count++;
     }
     json_end_object(&out);

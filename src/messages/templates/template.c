@@ -112,6 +112,18 @@ static struct list order_of(struct arena *arena, struct slice entry)
     return order;
 }
 
+/* Returns the entry's `data`, as a list of text_pair: a vendor's name, and its value's pattern. */
+static struct list data_of(struct arena *arena, struct slice entry)
+{
+    return params_list(arena, arena_text(arena, json_find(arena, entry, "/data")));
+}
+
+static void add_data_fields(struct names *names, const struct list *data)
+{
+    LIST_EACH (struct text_pair, value, data)
+        add_fields(names, value->value);
+}
+
 struct list template_fields(struct arena *arena, const struct template *template,
                             enum channel_id channel)
 {
@@ -126,9 +138,12 @@ struct list template_fields(struct arena *arena, const struct template *template
 
     while (channels[channel]->has_vendor_templates && json_next(&entries)) {
         struct list order = order_of(arena, entries.value);
+        struct list data = data_of(arena, entries.value);
 
         LIST_EACH (const char, name, &order)
             add_name(&names, slice_of(name));
+        if (channels[channel]->has_typed_values)
+            add_data_fields(&names, &data);
     }
     return names.list;
 }
@@ -228,10 +243,38 @@ static void sort_if_numbered(struct list *names)
     qsort(list_slots(names), names->count, sizeof(void *), lowest_number_first);
 }
 
+static struct vendor_params render_data(const struct template *template, const struct list *data,
+                                        const struct list *params)
+{
+    struct arena *arena = params->arena;
+    struct vendor_params rendered = { .params = list_in(arena) };
+    struct names names = { list_in(arena), map_in(arena) };
+
+    add_data_fields(&names, data);
+    LIST_EACH (const char, name, &names.list) {
+        if (params_find(params, slice_of(name)) == NULL)
+            return (struct vendor_params){ .missing = name };
+    }
+
+    /* A value that grows too large is only cut short here, as it is refused or cut later. */
+    LIST_EACH (struct text_pair, value, data) {
+        struct rendering rendering = { template, *params, &(struct err){ .rc = RC_OK } };
+
+        params_add(&rendered.params, value->name,
+                   render(&rendering, "data", value->value, PARAMS_MAX_SIZE, ""));
+    }
+    return rendered;
+}
+
 struct vendor_params template_vendor_params(struct arena *arena, const struct template *template,
                                             const char *provider, const struct list *params)
 {
     struct slice entry = entry_of(arena, template, provider);
+    struct list data = data_of(arena, entry);
+
+    if (data.count > 0)
+        return render_data(template, &data, params);
+
     struct names names = { order_of(arena, entry), map_in(arena) };
     struct vendor_params picked = {
         .params = list_in(arena),

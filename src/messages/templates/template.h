@@ -7,6 +7,9 @@
 
 #define TEMPLATE_NAME_MAX_SIZE 100
 
+/* bida fills in this field of a promotion. */
+#define UNSUBSCRIBE_FIELD "unsubscribe_url"
+
 struct template
 {
     const char *tenant;
@@ -50,7 +53,8 @@ struct vendor_params {
     const char *missing; /* It names a value that the message lacks, or is NULL. */
 };
 
-/* Picks the params that the provider's `order` names, or else those in the text, or else all. */
+/* Renders the provider's `data`. Without that, it picks the params that the provider's `order`
+ * names, or else those in the text, or else all. */
 struct vendor_params template_vendor_params(struct arena *arena, const struct template *template,
                                             const char *provider, const struct list *params);
 

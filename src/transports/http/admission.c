@@ -27,10 +27,16 @@ enum rc admission_check(const struct http_server_config *config,
 {
     struct err *err = &request->op.err;
 
-    if (config->access->callers.count == 0 && refuse_cross_origin(headers, err) != RC_OK)
+    enum rc matched = router_match(config->router, request);
+
+    /* A public route is the same for everyone, so it does no harm if another site asks for it. */
+    bool is_public = config->is_public || (matched == RC_OK && request->route->is_public);
+
+    if (!is_public && config->access->callers.count == 0 &&
+        refuse_cross_origin(headers, err) != RC_OK)
         return err->rc;
-    if (router_match(config->router, request) != RC_OK)
-        return err->rc;
+    if (matched != RC_OK)
+        return matched;
     if (request->route->needs == FOR_ANYONE)
         return request->route->admit == NULL ? RC_OK : request->route->admit(request);
     if (access_identify(config->access, headers->authorization, &request->caller, err) != RC_OK)

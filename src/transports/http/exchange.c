@@ -61,11 +61,23 @@ static bool is_refused(const struct exchange *exchange)
     return exchange->request->op.err.rc != RC_OK;
 }
 
+static bool takes_file(const struct exchange *exchange)
+{
+    return exchange->request->route != NULL && exchange->request->route->takes_file;
+}
+
+static size_t max_body_of(const struct exchange *exchange)
+{
+    const struct http_settings *settings = exchange->listener->config.settings;
+
+    return takes_file(exchange) ? settings->max_file : settings->max_body;
+}
+
 static void refuse_size(struct exchange *exchange)
 {
     err_set(&exchange->request->op.err, RC_TOO_LARGE,
-            "the body is larger than the limit of %zu bytes",
-            exchange->listener->config.settings->max_body);
+            "the %s is larger than the limit of %zu bytes", takes_file(exchange) ? "file" : "body",
+            max_body_of(exchange));
 }
 
 /* Makes room for `size` bytes in all, or refuses the request. An arena keeps each buffer that was
@@ -74,7 +86,9 @@ static bool make_room(struct exchange *exchange, size_t size)
 {
     struct listener *listener = exchange->listener;
     struct buf *body = &exchange->body;
-    size_t budget = BODIES_AT_ONCE * listener->config.settings->max_body + SMALLEST_BODY_BUDGET;
+    const struct http_settings *settings = listener->config.settings;
+    size_t budget = max_size(BODIES_AT_ONCE * settings->max_body, 3 * max_body_of(exchange)) +
+                    SMALLEST_BODY_BUDGET;
     size_t cost = max_size(size, 2 * body->capacity);
 
     if (size < body->capacity)
@@ -102,7 +116,6 @@ bool exchange_begin(struct exchange *exchange, const struct admission_headers *h
                     const char *length, bool awaits_continue)
 {
     const struct http_server_config *config = &exchange->listener->config;
-    size_t max_body = config->settings->max_body;
     int64_t size = 0;
 
     if (length != NULL && !text_to_int(slice_of(length), &size))
@@ -113,19 +126,20 @@ bool exchange_begin(struct exchange *exchange, const struct admission_headers *h
                   "the server is at its limit of connections");
     } else if (!is_refused(exchange) &&
                admission_check(config, headers, exchange->request) == RC_OK &&
-               (size_t)size > max_body) {
+               (size_t)size > max_body_of(exchange)) {
         refuse_size(exchange);
     }
 
     /* Someone without a token gets room only for what has arrived. */
     if (keeps_body(exchange) && exchange->request->caller != NULL)
         make_room(exchange, (size_t)size);
-    return !is_refused(exchange) || (!awaits_continue && (size_t)size <= max_body + MOST_DROPPED);
+    return !is_refused(exchange) ||
+           (!awaits_continue && (size_t)size <= max_body_of(exchange) + MOST_DROPPED);
 }
 
 bool exchange_add_body(struct exchange *exchange, struct slice part)
 {
-    size_t max_body = exchange->listener->config.settings->max_body;
+    size_t max_body = max_body_of(exchange);
 
     exchange->received += part.size;
     if (!keeps_body(exchange))
@@ -174,9 +188,10 @@ bool exchange_submit(struct exchange *exchange)
 
     /* A reply repeats what was posted. Unused room costs only address space, whereas a buffer that
      * grows step by step would leave as much memory again in the arena. */
-    if (request->body.size > SMALL_BODY)
+    if (request->body.size > SMALL_BODY && !takes_file(exchange)) {
         buf_reserve(&op->reply, 2 * request->body.size);
-    op->weight = max_size(op->weight, request->body.size / BYTES_PER_WEIGHT);
+        op->weight = max_size(op->weight, request->body.size / BYTES_PER_WEIGHT);
+    }
 
     exchange->may_wait = op->wait_until_ms != 0;
     op->owner = exchange;
@@ -195,20 +210,40 @@ static void add_header(struct reply *reply, const char *name, const char *value)
     reply->headers[reply->header_count++] = (struct text_pair){ name, value };
 }
 
-static void explain_problem(struct reply *reply, struct request *request)
+static void add_headers(struct reply *reply, const struct text_pair *headers)
+{
+    for (; headers != NULL && headers->name != NULL; headers++)
+        add_header(reply, headers->name, headers->value);
+}
+
+static void write_problem_as_json(struct request *request)
 {
     const struct err *err = &request->op.err;
     struct buf *body = &request->op.reply;
 
-    body->size = 0;
     json_begin_object(body, NULL);
     problem_put_members(body, err);
     if (customer_message(err) != NULL && customer_reads_chinese(request))
         json_put_text(body, "message", customer_message(err));
     json_end_object(body);
 
+    request->reply_type = PROBLEM_CONTENT_TYPE;
+    request->reply_headers = NULL;
+}
+
+static void explain_problem(struct reply *reply, struct request *request)
+{
+    const struct err *err = &request->op.err;
+
+    request->op.reply.size = 0;
+    if (request->route != NULL && request->route->write_problem != NULL)
+        request->route->write_problem(request);
+    else
+        write_problem_as_json(request);
+
     reply->status = problem_status(err->rc);
-    add_header(reply, "Content-Type", PROBLEM_CONTENT_TYPE);
+    add_header(reply, "Content-Type", request->reply_type);
+    add_headers(reply, request->reply_headers);
     if (reply->status == STATUS_UNAVAILABLE)
         add_header(reply, "Retry-After", RETRY_AFTER_SECONDS);
     else if (err->rc == RC_TOO_MANY)
@@ -237,8 +272,7 @@ static void describe_success(struct reply *reply, struct request *request)
 
     reply->status = request->op.has_created ? STATUS_CREATED : STATUS_OK;
     add_header(reply, "Content-Type", text_or(request->reply_type, "application/json"));
-    for (; header != NULL && header->name != NULL; header++)
-        add_header(reply, header->name, header->value);
+    add_headers(reply, header);
     reply->fd = request->reply_fd;
     request->reply_fd = -1;
 }

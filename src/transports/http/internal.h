@@ -1,4 +1,5 @@
-/* internal.h - what the files of the HTTP listener share. Main thread only. */
+/* internal.h - what the files of the HTTP listener share. Only the thread of the listener's
+ * loop may call it. */
 #ifndef TRANSPORTS_HTTP_INTERNAL_H
 #define TRANSPORTS_HTTP_INTERNAL_H
 

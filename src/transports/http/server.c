@@ -218,21 +218,24 @@ static void on_after_poll(uv_check_t *after_poll)
     run_daemon(after_poll->data);
 }
 
-/* Raises the limit on open files, and returns how many connections fit. A quarter of the files is
- * left for the store and for outbound requests. */
-static size_t fit_connections(size_t wanted)
+/* Raises the limit on open files, and returns how many connections fit. The API may use three
+ * quarters of the files and the public an eighth. The rest is for the store and outbound requests.
+ */
+static size_t fit_connections(const struct http_server_config *config)
 {
+    size_t wanted = config->settings->max_connections;
     struct rlimit files;
 
     REQUIRE(getrlimit(RLIMIT_NOFILE, &files) == 0);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
 
-    size_t room = files.rlim_max / 4 * 3;
+    size_t room = config->is_public ? files.rlim_max / 8 : files.rlim_max / 4 * 3;
     size_t fitting = min_size(wanted, room > EXCESS_CONNECTIONS ? room - EXCESS_CONNECTIONS : 1);
 
     if (fitting < wanted)
-        log_line(LOG_WARN, "the limit on open files allows only %zu connections", fitting);
+        log_line(LOG_WARN, "the limit on open files allows only %zu %sconnections", fitting,
+                 config->is_public ? "public " : "");
     return fitting;
 }
 
@@ -279,7 +282,8 @@ static void add_to_loop(struct http_server *server, uv_loop_t *loop)
 enum rc http_server_new(const struct http_server_config *config, struct http_server **server,
                         struct err *err)
 {
-    struct address address = config->settings->address;
+    struct address address =
+        config->is_public ? config->settings->public_address : config->settings->address;
     bool has_tls = config->settings->tls_certificate != NULL;
     int fd;
 
@@ -293,7 +297,7 @@ enum rc http_server_new(const struct http_server_config *config, struct http_ser
     made->arena = arena;
     made->url =
         arena_printf(arena, "http%s://%s", has_tls ? "s" : "", address_text(arena, &address));
-    made->max_connections = fit_connections(config->settings->max_connections);
+    made->max_connections = fit_connections(config);
     made->listener.config = *config;
 
     made->daemon = start_daemon(made, fd);

@@ -15,12 +15,15 @@ struct http_settings {
     struct address address;
     const char *tls_certificate; /* PEM; NULL for plain HTTP */
     const char *tls_key;
+    bool has_public_address;
+    struct address public_address;
     size_t max_body;
+    size_t max_file;
     size_t max_connections;
     int64_t idle_ms;
 };
 
-/* Reads `listen` and `tls` from `root`, and the listener's own entries from `limits`. */
+/* Reads the addresses and `tls` from `root`, and the listener's own entries from `limits`. */
 void http_settings_read(struct http_settings *settings, struct fields *root, struct fields *limits);
 
 struct http_server;
@@ -32,6 +35,7 @@ struct http_server_config {
     const struct router *router;
     struct engine *engine;
     uv_loop_t *loop;
+    bool is_public; /* It listens at the public address, and reads no `access`. */
 };
 
 /* Starts to listen. Requests are served while the loop runs. */

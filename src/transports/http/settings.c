@@ -36,7 +36,15 @@ void http_settings_read(struct http_settings *settings, struct fields *root, str
 
     if (address_parse(setting_text(root, "listen"), &settings->address, &err) != RC_OK)
         fields_refuse(root, "listen", "%s", err.detail);
+
+    const char *public_listen = setting_text(root, "public_listen");
+
+    settings->has_public_address = public_listen != NULL;
+    if (public_listen != NULL &&
+        address_parse(public_listen, &settings->public_address, &err) != RC_OK)
+        fields_refuse(root, "public_listen", "%s", err.detail);
     read_tls(settings, root);
+    settings->max_file = setting_int(limits, "file");
 
     settings->max_body = setting_int(limits, "body");
     settings->max_connections = (size_t)setting_int(limits, "connections");

@@ -78,6 +78,7 @@ def fill(ours):
         "blocks": "user",
         "user": "7",
     }
+    parts["files"] = ours.post(f"/v1/files?name={SECRET}", b"1").expect(201)["id"]
     return parts | {"audits": audit(ours)["id"], "TOKEN": item["token"]}
 
 

@@ -12,6 +12,7 @@ from support.stores import PASSWORD
 from support.tracking import Parcel, add_carrier
 from support.vendors import HOOK_SECRET, Tencent
 from support.waiting import until
+from support.wechat import add_template, send
 
 pytestmark = pytest.mark.shared
 
@@ -98,10 +99,16 @@ def test_a_copy_goes_from_one_kind_of_server_to_the_other(bida, store, new_store
 
 
 @pytest.mark.across_features
-def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kind, new_store, copy):
+def test_every_table_but_the_bookkeeping_is_copied(
+    start, peer, wechat, store, store_kind, new_store, copy
+):
     outbox = new_store(store_kind)
     bida = start(
-        providers=[{"type": "http", "url": peer.url}, Tencent.settings_at(peer.url)],
+        providers=[
+            {"type": "http", "url": peer.url},
+            Tencent.settings_at(peer.url),
+            wechat.provider(),
+        ],
         queues=[{"name": "down", "url": f"http://127.0.0.1:{free_port()}/"}],
         messages={"caps": [{"max": 9, "per": "1d"}]},
         events=[{"queue": "events", "types": "message.sent"}],
@@ -132,6 +139,8 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     bida.template("t", text="hi", providers={"tencent": {"id": "1"}})
     bida.template("login", providers={"tencent": {"id": "2"}})
     bida.send(None, template="t", topic="news", wait=20)
+    add_template(bida)
+    send(bida, wait=20)
     started = bida.post(
         "/v1/verifications", {"to": "13700137000", "ip": "::1", "template": "login"}
     )
@@ -139,6 +148,8 @@ def test_every_table_but_the_bookkeeping_is_copied(start, peer, store, store_kin
     bida.post(f"/v1/hooks/tencent/{HOOK_SECRET}", {"mobile": "13700137000", "text": "?"}).expect(
         200
     )
+    bida.send(None, template="t", fallback=[{"to": "13600136000"}], delay="1h")
+    bida.post("/v1/files", bytes(range(256))).expect(201)
     bida.call("PUT", "/v1/suppressions/13900139000").expect(201)
     bida.call("PUT", "/v1/blocks/user/7").expect(201)
     Packet(bida).win("a")

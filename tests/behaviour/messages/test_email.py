@@ -1,87 +1,14 @@
 """E-mail, against a real SMTP server."""
-import asyncio
-import email
-import email.policy
-import ssl
 import time
-from contextlib import ExitStack
 
 import pytest
-from aiosmtpd.controller import Controller
-from aiosmtpd.smtp import AuthResult
 
-from support.certificate import make_certificate
+from support.mail import LOGIN, TO, send
 from support.messages import ONCE, QUICK, alert_types, await_ends, classes, gateway, providers
 from support.server import free_port
 from support.waiting import until
 
 pytestmark = pytest.mark.one_store
-
-TO = "li@example.com"
-LOGIN = {"username": "shop", "password": "mail-password"}
-
-
-class Mailbox:
-    def __init__(self):
-        self.mails = []
-        self.refusals = {}  # by recipient
-        self.recipient_reply = lambda: "250 OK"
-        self.data_reply = "250 OK"  # None: it never answers
-
-    async def handle_RCPT(self, server, session, envelope, address, options):
-        envelope.rcpt_tos.append(address)
-        return self.refusals.get(address) or self.recipient_reply()
-
-    async def handle_DATA(self, server, session, envelope):
-        mail = email.message_from_bytes(envelope.content, policy=email.policy.default)
-        mail.envelope = envelope
-        mail.is_encrypted = server.transport.get_extra_info("ssl_object") is not None
-        mail.is_authenticated = session.authenticated
-        self.mails.append(mail)
-        return self.data_reply or await asyncio.sleep(3600)
-
-
-def check_login(server, session, envelope, mechanism, login):
-    given = [login.login.decode(), login.password.decode()]
-    return AuthResult(success=given == list(LOGIN.values()), handled=False)
-
-
-@pytest.fixture
-def mailbox():
-    return Mailbox()
-
-
-@pytest.fixture
-def start_mail(start, mailbox, tmp_path):
-    """`tls` is what the mail server offers: None, "starttls" or "smtps"."""
-
-    def start_both(tls=None, provider=None, others=(), **settings):
-        port = free_port()
-        scheme = "smtps" if tls == "smtps" else "smtp"
-        entry = {
-            "type": "smtp",
-            "url": f"{scheme}://127.0.0.1:{port}",
-            "from": "必达 <a@shop.example>",
-        }
-        options = {"authenticator": check_login, "auth_require_tls": tls == "starttls"}
-        if tls is not None:
-            files = make_certificate(tmp_path)
-            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-            context.load_cert_chain(files["cert"], files["key"])
-            options["ssl_context" if tls == "smtps" else "tls_context"] = context
-            entry.update(ca_file=files["cert"], starttls=True, **LOGIN)
-
-        server = Controller(mailbox, "127.0.0.1", port, ready_timeout=30, **options)
-        server.start()
-        running.callback(server.stop)
-        return start(providers=[{**entry, **(provider or {})}, *others], **settings)
-
-    with ExitStack() as running:
-        yield start_both
-
-
-def send(bida, text="Shipped", **fields):
-    return bida.send(text, **{"channel": "email", "to": TO, "subject": "Hi", "wait": 20, **fields})
 
 
 @pytest.mark.each_store

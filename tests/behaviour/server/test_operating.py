@@ -196,6 +196,8 @@ def test_promtool_passes_the_metrics_and_each_is_documented(start, peer, tmp_pat
         sources=[{"type": "outbox", "url": f"sqlite:{tmp_path}/missing.db"}],
     )
     bida.send(to=PHONE, wait=20)
+    bida.send(channel="webhook", to="http://127.0.0.1/", fallback=[{"to": PHONE}], wait=20)
+    bida.post("/v1/files", b"x").expect(201)
     bida.post("/v1/verifications", {"to": PHONE, "ip": "::1"}).expect(201)
     bida.post("/v1/hooks/http/s", [{"from": PHONE, "text": "hi"}, {}]).expect(200)
     bida.batch([1], "b")

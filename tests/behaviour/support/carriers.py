@@ -1,8 +1,10 @@
 """Pushes as the carriers and aggregators send them, and mocks of the services that bida calls.
 Each history here is of one parcel: picked up, in transit, and then delivered."""
+import base64
 import hashlib
 import json
 from urllib.parse import parse_qs, urlencode
+from xml.sax.saxutils import escape
 
 from .peer import Answer, Peer
 
@@ -40,6 +42,65 @@ class Sf:
             for i, code in enumerate(["50", "36", "80"][:count])
         ]
         return encode({"Body": {"WaybillRoute": routes}}), {}
+
+
+class OneScanAtATime:
+    """Each push has only the newest scan, in a form that is signed with the app's secret."""
+
+    @classmethod
+    def push(cls, number, count, key=SALT):
+        content = cls.scan(number, count - 1, cls.codes[count - 1])
+        digest = base64.b64encode(hashlib.md5((content + key).encode()).digest())
+        return urlencode({cls.field: content, "data_digest": digest}).encode(), {}
+
+
+class Zto(OneScanAtATime):
+    settings = {"format": "zto", "app_secret": SALT}
+    field = "data"
+    codes = ["GOT", "DEPARTURE", "SIGNED"]
+    receipt = b'{"status":true,"statusCode":"0","message":"ok","result":"success"}'
+
+    @staticmethod
+    def scan(number, i, code):
+        scan = {"billCode": number, "action": code, "actionTime": IN_CHINA[i], "city": PLACES[i]}
+        return json.dumps({**scan, "desc": REMARKS[i]}, ensure_ascii=False)
+
+
+class Yto(OneScanAtATime):
+    settings = {"format": "yto", "app_secret": SALT}
+    field = "logistics_interface"
+    codes = ["GOT", "ARRIVAL", "SIGNED"]
+    receipt = (
+        b"<Response><logisticProviderID>YTO</logisticProviderID>"
+        b"<txLogisticID>LP&amp;1042</txLogisticID><success>true</success></Response>"
+    )
+
+    @staticmethod
+    def scan(number, i, code):
+        parts = {"mailNo": number, "txLogisticID": "LP&1042", "infoContent": code}
+        parts |= {"acceptTime": f"{IN_CHINA[i]}.0 CST", "city": PLACES[i], "remark": REMARKS[i]}
+        inner = "".join(f"\n <{name}>{escape(text)}</{name}>" for name, text in parts.items())
+        return f'<?xml version="1.0" encoding="UTF-8"?><UpdateInfo>{inner}</UpdateInfo>'
+
+
+class Sto(OneScanAtATime):
+    settings = {"format": "sto", "app_secret": SALT}
+    field = "content"
+    codes = ["收件", "到件", "签收"]
+    receipt = (
+        b'{"success":true,"errorCode":"0","errorMsg":"",'
+        b'"data":{"waybillNo":"SF1234567890123","needRetry":false}}'
+    )
+
+    @staticmethod
+    def scan(number, i, code):
+        trace = {
+            "scanType": code,
+            "opTime": IN_CHINA[i],
+            "opOrgName": PLACES[i],
+            "memo": REMARKS[i],
+        }
+        return json.dumps({"waybillNo": number, "linkCode": "1042", "trace": trace})
 
 
 class Kuaidi100(Peer):

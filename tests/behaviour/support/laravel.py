@@ -17,7 +17,7 @@ BOOTSTRAP = Path(__file__).parents[1] / "laravel/app/bootstrap.php"
 PROVIDERS = ["Bus\\Bus", "Cache\\Cache", "Database\\Database", "Filesystem\\Filesystem"]
 PROVIDERS += ["Encryption\\Encryption", "Foundation\\Providers\\ConsoleSupport", "View\\View"]
 PROVIDERS += ["Notifications\\Notification", "Queue\\Queue", "Redis\\Redis"]
-PROVIDERS += ["Foundation\\Providers\\Foundation"]
+PROVIDERS += ["Foundation\\Providers\\Foundation", "Mail\\Mail"]
 OWN_TABLES = """
     CREATE TABLE failed_jobs (id INTEGER PRIMARY KEY, uuid, connection, queue, payload, exception,
                               failed_at);
@@ -33,9 +33,9 @@ INDEX = """<?php $folder = __DIR__; $app = require '%s';
 $kernel = $app->make(Illuminate\\Contracts\\Http\\Kernel::class);
 $kernel->handle(Illuminate\\Http\\Request::capture())->send();"""
 PRELUDE = """<?php
-use App\\{Job, Notes, Order, QueuedText, SecretJob, Text, UniqueJob};
+use App\\{Invoice, Job, Notes, Order, QueuedText, SecretJob, Text, UniqueJob};
 use Bida\\Laravel\\Facades\\Bida;
-use Illuminate\\Support\\Facades\\{Bus, DB, Notification, Queue, RateLimiter};
+use Illuminate\\Support\\Facades\\{Bus, DB, Mail, Notification, Queue, RateLimiter};
 """
 
 
@@ -66,13 +66,14 @@ class Laravel:
                 "default": "own",
                 "channels": {"own": {"driver": "single", "path": str(folder / "log")}},
             },
+            "mail": {"default": "bida", "from": {"address": "hi@shop.example", "name": "茶店"}},
             "queue": {
                 "default": self.name,
                 "connections": {"sync": {"driver": "sync"}, **connections},
                 "failed": {"driver": "database-uuids", "database": "own", "table": "failed_jobs"},
                 "batching": {"database": "own", "table": "job_batches"},
             },
-            "view": {"paths": [], "compiled": "cache"},
+            "view": {"paths": [str(folder)], "compiled": str(folder)},
         }
         for part in "config", "bootstrap/cache":
             (folder / part).mkdir(parents=True)

@@ -10,6 +10,8 @@ import socket
 import subprocess
 import threading
 from contextlib import closing, suppress
+from pathlib import Path
+from types import SimpleNamespace
 
 import yaml
 
@@ -242,6 +244,22 @@ class Server(Client):
         assert self.stop() == 0, self.log
         self.settings.update(changed_settings)
         self.start()
+
+    def reload(self, **changed_settings):
+        count = self.log.count("settings are reloaded")
+        self.settings.update(changed_settings)
+        self.command()
+        self.process.send_signal(signal.SIGHUP)
+        until(lambda: self.log.count("settings are reloaded") > count)
+
+    def visitor(self):
+        """A client of `public_listen`."""
+        port = int(re.findall(r"hooks are served at=\S+:(\d+)", self.log)[-1])
+        return Client(SimpleNamespace(port=port, run=self.run))
+
+    def peak_memory_mb(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
 
     def client(self, token):
         return Client(self, token)

@@ -206,9 +206,9 @@ def test_the_reference_lists_exactly_the_routes_with_their_roles(bida, openapi):
 @pytest.mark.across_features
 def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, openapi):
     for method, path, operation in operations(openapi):
-        if path in ("/", "/openapi.yaml") or path.startswith("/console/"):
+        if path in ("/", "/openapi.yaml") or path.startswith(("/console/", "/t/", "/u/")):
             continue
-        if method == "POST" and re.search(r"/hooks/|\.csv", path):
+        if method == "POST" and re.search(r"/hooks/|\.csv|/files", path):
             continue  # the body is the vendor's, or a file
         path = path.replace("{kind}", "user")
         path = re.sub(r"{\w+}", "7", path.replace("{to}", PHONE).replace("{name}", "print"))
@@ -223,7 +223,8 @@ def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, open
             body = resolved(openapi, operation["requestBody"])["content"]["application/json"]
             schema = body["schema"].get("oneOf", [body["schema"]])[0]
             documented = set(resolved(openapi, schema)["properties"])
-            reply = bida.call(method, path, {"no_such_field": 1})
+            channel = {"channel": "email"} if "attachments" in documented else {}
+            reply = bida.call(method, path, {"no_such_field": 1, **channel})
 
         _, _, choices = reply.refused(400, "invalid")["detail"].partition("the fields are ")
         assert set(re.findall(r"\w+", choices)) == documented, path
@@ -255,7 +256,12 @@ def test_replies_have_the_documented_shapes(start, openapi, tmp_path):
     check("Schedule", bida.get("/v1/schedules/s").json)
     check("Step", bida.items(f"/v1/batches/{batch['id']}/steps")[0])
     check("Worker", bida.items_of("/v1/workers")[0])
-    check("Message", bida.send(channel="webhook", to="http://127.0.0.1/", delay="1h"))
+    file = bida.post("/v1/files?name=a.txt", b"x").json
+    check("File", file)
+    fields = {"cc": "a@example.com", "attachments": [{"file": file["id"]}], "subject": "s"}
+    mail = bida.send(channel="email", to="li@example.com", fallback=[{"to": PHONE}], **fields)
+    webhook = bida.send(channel="webhook", to="http://127.0.0.1/", delay="1h")
+    check("Message", {**webhook, **mail, "link": None})
     check("Queue", bida.get("/v1/queues/q").json)
     check("Action", bida.items("/v1/actions")[0])
     refusal = bida.post(JOBS).json
@@ -282,11 +288,12 @@ def test_replies_have_the_documented_shapes(start, openapi, tmp_path):
     check("Audit", audit(bida))
     check("Source", bida.items("/v1/sources")[0])
     check("Reject", until(lambda: bida.items("/v1/sources/outbox/rejects"))[0])
-    parcel = Parcel(bida, carrier="sf").register()
+    entry = {"to": PHONE, "fallback": [{"to": "13900139000"}]}
+    parcel = Parcel(bida, carrier="sf").register(entry)
     check("ParcelChange", parcel.scan(999))
     check("Parcel", parcel.seen())
     check("ParcelEvent", parcel.seen()["events"][0])
-    check("Subscriber", parcel.seen()["notify"][0])
+    check("Subscriber", {**parcel.seen()["notify"][0], "link": None})
     check("ParcelHead", bida.items("/v1/parcels")[0])
     check("StandardStatus", bida.items("/v1/parcel-statuses")[0])
     check("Carrier", bida.items("/v1/carriers")[0])

@@ -143,6 +143,7 @@ static void a_slow_disk_sheds_lists_and_still_takes_codes(void)
 
     gateway_add("");
     serve();
+    post_job("bulk", ", 'delay': '1h'");
     disk_faults.stall_ms = SECOND_MS;
     for (int i = 0; i < 12; i++) {
         struct bulk_post *bulk = NEW(bulk_post);
@@ -162,7 +163,7 @@ static void a_slow_disk_sheds_lists_and_still_takes_codes(void)
 
     LIST_EACH (struct fiber, poster, &posters)
         fiber_join(poster);
-    expect_at(get("/v1/queues/bulk"), "/counts/waiting", "25200");
+    expect_at(get("/v1/queues/bulk"), "/counts/waiting", "25201");
 }
 
 const struct scenario store_scenarios[] = {

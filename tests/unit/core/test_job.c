@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "core/jobs/rules/fallback.h"
 #include "core/jobs/rules/history.h"
 #include "core/jobs/rules/rate.h"
 
@@ -235,6 +236,34 @@ TEST(a_rate_is_reached_and_never_passed)
     }
 }
 
+static bool falls_back_after(enum error_class class, int64_t flags)
+{
+    post("{\"max_attempts\": 1}", 0);
+    job.flags |= JOB_HAS_FALLBACK | flags;
+    lease_when_due();
+    job_check_fallback(&job, now);
+    assert_int_equal(job.state, JOB_RUNNING);
+
+    if (class == CLASS_NONE)
+        job_succeed(&job, now);
+    else
+        job_fail(&job, now, (struct verdict){ .class = class, .error = "no" }, &policy);
+    job_check_fallback(&job, now);
+    return (job.flags & JOB_HAS_FALLEN_BACK) != 0;
+}
+
+TEST(a_job_falls_back_once_it_is_given_up_and_cannot_have_been_done)
+{
+    assert_true(falls_back_after(CLASS_PERMANENT, 0));
+    assert_false(job_may_fall_back(&job, now));
+    assert_true(falls_back_after(CLASS_UNKNOWN, 0));
+    assert_true(falls_back_after(CLASS_TRANSIENT, JOB_IS_OVERDUE));
+
+    assert_false(falls_back_after(CLASS_NONE, JOB_IS_OVERDUE));
+    assert_false(falls_back_after(CLASS_UNKNOWN, JOB_IS_AT_MOST_ONCE | JOB_IS_OVERDUE));
+    assert_false(falls_back_after(CLASS_PERMANENT, JOB_IS_WITHDRAWN));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -252,6 +281,7 @@ int main(void)
         RUN(history_keeps_the_latest_attempts_within_its_size),
         RUN(no_sequence_of_events_strands_a_job_or_overspends_it),
         RUN(a_rate_is_reached_and_never_passed),
+        RUN(a_job_falls_back_once_it_is_given_up_and_cannot_have_been_done),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include "messages/policy/quiet_hours.h"
 #include "messages/policy/window_counter.h"
 #include "messages/templates/template.h"
+#include "messages/templates/typed_values.h"
 
 TEST(a_value_comes_out_as_it_went_in_whatever_it_holds)
 {
@@ -98,6 +99,31 @@ TEST(a_cap_admits_exactly_what_its_sliding_window_has_room_for)
     }
 }
 
+TEST(any_value_can_be_fitted_to_any_type_and_a_good_one_is_kept)
+{
+    static const char *const names[] = { "thing1", "phrase2", "name3", "number4", "time5", "own" };
+    static const char *const pieces[] = { "a", "深", "😀", " ", "\n", "1234567" };
+    int64_t changed_count = 0;
+
+    for (int round = 0; round < 5000; round++) {
+        struct buf value = buf_in(scratch);
+
+        for (int64_t left = random_below(30); left > 0; left--)
+            buf_add_text(&value, pieces[random_below(COUNT_OF(pieces))]);
+
+        struct text_pair given = { names[random_below(COUNT_OF(names))], buf_text(&value) };
+        struct text_pair fitted = { given.name, typed_value_fitted(scratch, &given) };
+        bool is_changed = strcmp(fitted.value, given.value) != 0;
+
+        if (*fitted.value != '\0')
+            assert_null(typed_value_fault(scratch, &fitted));
+        if (is_changed)
+            assert_non_null(typed_value_fault(scratch, &given));
+        changed_count += is_changed;
+    }
+    assert_in_range(changed_count, 1000, 4500);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -106,6 +132,7 @@ int main(void)
         RUN(quiet_hours_include_their_start_and_not_their_end),
         RUN(quiet_hours_end_by_the_local_clock_on_the_night_that_it_changes),
         RUN(a_cap_admits_exactly_what_its_sliding_window_has_room_for),
+        RUN(any_value_can_be_fitted_to_any_type_and_a_good_one_is_kept),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

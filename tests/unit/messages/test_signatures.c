@@ -10,7 +10,7 @@
 #include "core/alerts/destinations.h"
 #include "core/outbound/form.h"
 #include "core/outbound/webhook_signature.h"
-#include "messages/providers/vendor.h"
+#include "messages/providers/wechat.h"
 #include "messages/templates/params.h"
 
 static struct slice section(const char *pointer)
@@ -218,6 +218,26 @@ TEST(robots_are_signed_as_their_makers_describe)
     assert_string_equal(text(by_body.body, "/sign"), text(feishu, "/expected/sign"));
 }
 
+/* The figures are those of WeChat's own sample code. */
+TEST(wechat_signs_and_encrypts_its_events)
+{
+    static const char cipher[] = "jn1L23DB+6ELqJ+6bruv21Y6MD7KeIfP82D6gU39rmkgczbWwt5+3bnyg5K55bgV"
+                                 "tVzd832WzZGMhkP72vVOfg==";
+    struct wechat_account account = {
+        .app_id = "wxb11529c136998cb6",
+        .aes_key = base64_decode(scratch, "abcdefghijklmnopqrstuvwxyz0123456789ABCDEFG="),
+    };
+
+    assert_string_equal(wechat_sign(scratch, "pamtest", "1409304348", "xxxxxx", ""),
+                        "76480565cbe296026c53aaacd1ad523a1ddba24f");
+    assert_string_equal(wechat_sign(scratch, "pamtest", "1409304348", "xxxxxx", cipher),
+                        "82c962d39941aa48552f90ef55aa323dc620cc10");
+    assert_true(slice_is(wechat_decrypt(scratch, &account, cipher), "我是中文abcd123"));
+
+    account.app_id = "wx0000000000000000";
+    assert_null(wechat_decrypt(scratch, &account, cipher).data);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,6 +249,7 @@ int main(void)
         RUN(twilio_logins_and_callbacks_are_signed_as_its_sdk_does),
         RUN(webhooks_are_signed_as_the_reference_library_does),
         RUN(robots_are_signed_as_their_makers_describe),
+        RUN(wechat_signs_and_encrypts_its_events),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

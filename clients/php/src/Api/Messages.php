@@ -8,11 +8,11 @@ use Bida\Contracts;
 use Bida\Repeat;
 use Bida\Request;
 
-/** Texts, e-mails, webhooks and in-site messages, with their templates and providers. */
+/** Texts, e-mails, WeChat messages, webhooks and in-site messages, with their templates and providers. */
 final class Messages extends Section implements Contracts\Messages
 {
     /**
-     * With template and params in place of a text; channel, subject, kind, key, wait and more.
+     * With template and params in place of a text; channel, subject, kind, key, wait, fallback and more.
      *
      * @return array<string, mixed>
      */

@@ -9,6 +9,7 @@ use Bida\Contracts;
 use Illuminate\Bus\BatchRepository;
 use Illuminate\Contracts\Container\Container;
 use Illuminate\Contracts\Events\Dispatcher;
+use Illuminate\Mail\MailManager;
 use Illuminate\Notifications\ChannelManager;
 use Illuminate\Queue\Console\RetryBatchCommand;
 use Illuminate\Queue\Events\JobExceptionOccurred;
@@ -39,6 +40,7 @@ final class BidaServiceProvider extends ServiceProvider
         $this->mergeConfigFrom(self::CONFIG, 'bida');
         $this->registerClient();
         $this->registerChannel();
+        $this->registerMailer();
         $this->registerQueue();
     }
 
@@ -72,6 +74,19 @@ final class BidaServiceProvider extends ServiceProvider
         $this->app->singleton(Notifications\Origin::class);
         $this->callAfterResolving(ChannelManager::class, static function (ChannelManager $channels): void {
             $channels->extend('bida', fn (Container $app): object => $app->make(Notifications\BidaChannel::class));
+        });
+    }
+
+    private function registerMailer(): void
+    {
+        if (!$this->app['config']->has('mail.mailers.bida')) {
+            $this->app['config']->set('mail.mailers.bida', ['transport' => 'bida']);
+        }
+
+        $this->callAfterResolving('mail.manager', function (MailManager $mailers): void {
+            $usesSymfony = method_exists($mailers, 'createSymfonyTransport');
+            $transport = $usesSymfony ? Mail\SymfonyTransport::class : Mail\SwiftTransport::class;
+            $mailers->extend('bida', fn (): object => $this->app->make($transport));
         });
     }
 

@@ -40,7 +40,8 @@ final class Fake implements Transport
     public function send(Request $request): string
     {
         $route = $request->method . ' ' . rawurldecode(explode('?', $request->path)[0]);
-        $body = Json::decode($request->body ?? '[]');
+        $isFile = $route === 'POST /v1/files';
+        $body = $isFile ? ['size' => strlen((string) $request->body)] : Json::decode($request->body ?? '[]');
         $isList = $body !== [] && array_is_list($body);
         $answers = array_map(fn (array $fields): array => $this->answer($route, $fields), $isList ? $body : [$body]);
 

@@ -165,6 +165,7 @@ static void end_attempt(struct job *job, struct moment at, struct verdict verdic
     job->error_class = verdict.class;
     job->error = error == NULL ? NULL : text_excerpt(at.arena, slice_of(error), JOB_MAX_ERROR);
     job->has_private_error = verdict.is_error_private;
+    job->is_unwelcome = verdict.is_unwelcome;
     job->attempts = history_add_attempt(at.arena, job, at.now_ms, verdict.trace);
     job->started_at = 0;
     job->has_ended_attempt = true;
@@ -274,7 +275,7 @@ static void retry(struct job *job, struct moment at, const char *actor, const ch
     REQUIRE(job_state_is_final(job->state));
     move(job, at, JOB_WAITING, ENDED_BY_PERSON);
     job->actions = history_add_action(at.arena, job, at.now_ms, "retry", actor, reason);
-    job->flags &= ~UNWANTED;
+    job->flags &= ~(UNWANTED | JOB_IS_OVERDUE);
     begin_round(job, at, retry_time(job, at), ttl_ms);
 }
 

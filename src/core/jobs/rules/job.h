@@ -70,6 +70,9 @@ enum job_flag {
     JOB_IS_STEP = 4096,          /* its batch has it in a graph of steps */
     JOB_HAS_RESULT = 8192,
     JOB_IS_IN_SEQUENCE = 16384, /* sequences.h */
+    JOB_HAS_FALLBACK = 32768,   /* these three are for fallback.h */
+    JOB_IS_OVERDUE = 65536,
+    JOB_HAS_FALLEN_BACK = 131072,
 };
 
 /* A blocked job is waiting, but no timer makes it due: the end of another job does. These are bits,
@@ -149,6 +152,7 @@ struct job {
     bool makes_no_event;
     bool has_ended_attempt;
     bool has_private_error; /* as the verdict of that attempt says */
+    bool is_unwelcome;      /* it has failed because its recipient is banned or has opted out */
     int64_t waitlist_id;    /* of the waitlist that it was read from, or is to join */
     bool is_sample;         /* it was taken from the back of that waitlist, as a probe */
 

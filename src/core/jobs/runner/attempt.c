@@ -32,8 +32,7 @@ struct attempt *attempt_new(struct runner *runner, struct txn *txn, const struct
     attempt->item.priority = job->priority;
     attempt->item.is_first_attempt = job->attempt == 1 && (job->flags & JOB_FAILED_IN_OUTAGE) == 0;
     attempt->targets = list_in(arena);
-    attempt->transfer.headers = list_in(arena);
-    attempt->transfer.reply = buf_in(arena);
+    attempt_reset_transfer(attempt);
     attempt->report.job_id = job->id;
     attempt->report.token = job->token;
 
@@ -72,19 +71,38 @@ void attempt_add_target(struct attempt *attempt, const struct circuit *circuit)
     runner_count_in_flight(attempt->runner, copy, 1);
 }
 
-static void judge_transfer(struct transfer *transfer)
+void attempt_reset_transfer(struct attempt *attempt)
+{
+    attempt->transfer = (struct transfer){
+        .headers = list_in(attempt->arena),
+        .reply = buf_in(attempt->arena),
+    };
+}
+
+static void on_transferred(struct transfer *transfer)
 {
     struct attempt *attempt = transfer->owner;
 
+    attempt->next(attempt);
+}
+
+void attempt_transfer_then(struct attempt *attempt, void (*next)(struct attempt *attempt))
+{
+    attempt->next = next;
+    attempt->transfer.owner = attempt;
+    attempt->transfer.done = on_transferred;
+    outbound_start(attempt->runner->jobs->outbound, &attempt->transfer);
+}
+
+static void end_as_judged(struct attempt *attempt)
+{
     attempt_end(attempt, attempt->judge(attempt));
 }
 
 void attempt_transfer(struct attempt *attempt, struct verdict (*judge)(struct attempt *attempt))
 {
     attempt->judge = judge;
-    attempt->transfer.owner = attempt;
-    attempt->transfer.done = judge_transfer;
-    outbound_start(attempt->runner->jobs->outbound, &attempt->transfer);
+    attempt_transfer_then(attempt, end_as_judged);
 }
 
 static void free_attempt(struct op *op)
@@ -99,12 +117,10 @@ static void free_attempt(struct op *op)
     arena_free(attempt->arena);
 }
 
-void attempt_end(struct attempt *attempt, struct verdict verdict)
+static void submit_report(struct attempt *attempt)
 {
     struct runner *runner = attempt->runner;
 
-    attempt->report.verb = verdict.class == CLASS_NONE ? REPORT_ACK : REPORT_FAIL;
-    attempt->report.verdict = verdict;
     attempt->reports = (struct reports){
         .tenant = runner->tenant,
         .queue = runner->queue,
@@ -126,4 +142,17 @@ void attempt_end(struct attempt *attempt, struct verdict verdict)
     /* This lets the runner fill the freed slot in the same commit, and not in the next. */
     engine_wake(runner->jobs->engine, &runner->op);
     runner->jobs->attempts_in_flight--;
+}
+
+void attempt_end(struct attempt *attempt, struct verdict verdict)
+{
+    attempt->report.verb = verdict.class == CLASS_NONE ? REPORT_ACK : REPORT_FAIL;
+    attempt->report.verdict = verdict;
+    submit_report(attempt);
+}
+
+void attempt_snooze(struct attempt *attempt)
+{
+    attempt->report.verb = REPORT_SNOOZE;
+    submit_report(attempt);
 }

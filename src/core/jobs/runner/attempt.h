@@ -1,5 +1,5 @@
-/* attempt.h - one try at a job outside the store. It is for engine threads, except attempt_end and
- * attempt_transfer, which any thread may call.
+/* attempt.h - one try at a job outside the store. It is for engine threads, except that any thread
+ * may send the transfer and end the attempt.
  *
  * An attempt begins only once its lease is on disk, so after a crash the store knows of everything
  * that may have been sent. It outlives its transaction, so it copies what it needs into its
@@ -30,6 +30,7 @@ struct attempt {
     /* The rest are private to runner/. */
     struct list targets;
     void (*begin)(struct attempt *attempt);
+    void (*next)(struct attempt *attempt);
     struct verdict (*judge)(struct attempt *attempt);
     struct reports reports;
     struct op op;
@@ -51,7 +52,16 @@ void attempt_add_target(struct attempt *attempt, const struct circuit *circuit);
 /* Sends attempt->transfer, then ends the attempt with what `judge` makes of it. */
 void attempt_transfer(struct attempt *attempt, struct verdict (*judge)(struct attempt *attempt));
 
+/* Sends attempt->transfer, then calls `next`, which must not block and must lead to the end. */
+void attempt_transfer_then(struct attempt *attempt, void (*next)(struct attempt *attempt));
+
+/* Clears attempt->transfer, so that it can be filled in and sent again. */
+void attempt_reset_transfer(struct attempt *attempt);
+
 /* Stores the verdict, then frees the attempt. */
 void attempt_end(struct attempt *attempt, struct verdict verdict);
+
+/* Ends an attempt that has done nothing. The job is due again at once, with no record of it. */
+void attempt_snooze(struct attempt *attempt);
 
 #endif

@@ -120,6 +120,8 @@ static struct list group_attempts(struct txn *txn, const struct list *attempts)
     LIST_EACH (struct attempt, attempt, attempts) {
         const struct queue *queue = attempt->runner->queue;
 
+        if (attempt->report.verb == REPORT_SNOOZE)
+            continue;
         if (queue->handler->is_stale != NULL &&
             queue->handler->is_stale(queue->handler_context, attempt))
             continue;

@@ -64,6 +64,48 @@ static const struct preset presets[] = {
     },
     {
         .carrier = {
+            .id = "jd",
+            .name = "京东物流",
+            .timezone = "Asia/Shanghai",
+            .known_as = { [AT_KUAIDI100] = "jd" },
+        },
+        /* These are the `status` of an order and the `state` of an event, which do not overlap. */
+        .codes = {
+            [STATUS_PENDING] = "403 700 200000 200002 200020 200039 200062 200063",
+            [STATUS_INFO_RECEIVED] = "100 390 10010 200018 200034 200035 200036 200050",
+            [STATUS_PICKED_UP] = "420 200001 200058",
+            [STATUS_IN_TRANSIT] = "430 10032 10033 10054 200004 200006 200007 200008 200009 200011 "
+                                  "200012 200013 200017 200019 200040 200055 200056 200072 200075 "
+                                  "200076 200077",
+            [STATUS_OUT_FOR_DELIVERY] = "440 11000",
+            [STATUS_READY_FOR_PICKUP] = "200051",
+            [STATUS_ATTEMPT_FAILED] = "200003 200023 200031",
+            [STATUS_EXCEPTION] = "480 500 530 690 10035 10042 200010 200032 200052 200070",
+            [STATUS_DELIVERED] = "510 10034",
+            [STATUS_RETURNING] = "200033 200068",
+        },
+    },
+    {
+        .carrier = {
+            .id = "jt",
+            .name = "极兔速递",
+            .timezone = "Asia/Shanghai",
+            .known_as = { [AT_KUAIDI100] = "jtexpress" },
+        },
+        /* A scan has a number and a name. One that leaves a station does not say with whom. */
+        .codes = {
+            [STATUS_PENDING] = "8 9 12 13 快件取出扫描 出库扫描 安检扫描 其他扫描",
+            [STATUS_PICKED_UP] = "1 快件揽收",
+            [STATUS_IN_TRANSIT] = "2 3 4 入仓扫描 发件扫描 到件扫描",
+            [STATUS_OUT_FOR_DELIVERY] = "5 出仓扫描",
+            [STATUS_READY_FOR_PICKUP] = "6 7 入库扫描 代理点收入扫描",
+            [STATUS_EXCEPTION] = "11 问题件扫描",
+            [STATUS_DELIVERED] = "10 快件签收",
+            [STATUS_RETURNING] = "14 退件扫描",
+        },
+    },
+    {
+        .carrier = {
             .id = "kuaidi100",
             .name = "快递100",
             .tracking_url = "https://www.kuaidi100.com/chaxun?nu={number}",
@@ -103,6 +145,84 @@ static const struct preset presets[] = {
             [STATUS_EXCEPTION] = "18 33 648",
             [STATUS_DELIVERED] = "80 128",
             [STATUS_RETURNING] = "631",
+        },
+    },
+    {
+        .carrier = {
+            .id = "sto",
+            .name = "申通快递",
+            .timezone = "Asia/Shanghai",
+            .known_as = { [AT_KUAIDI100] = "shentong" },
+        },
+        .codes = {
+            [STATUS_PENDING] = "快件取出 驿站出库",
+            [STATUS_PICKED_UP] = "收件",
+            [STATUS_IN_TRANSIT] = "发件 到件 改地址件 转邮 转同行",
+            [STATUS_OUT_FOR_DELIVERY] = "派件 第三方代派",
+            [STATUS_READY_FOR_PICKUP] = "柜机代收 驿站代收 派件入柜 第三方代收",
+            [STATUS_EXCEPTION] = "问题件",
+            [STATUS_DELIVERED] = "签收",
+            [STATUS_RETURNING] = "退回件",
+        },
+    },
+    {
+        .carrier = {
+            .id = "yto",
+            .name = "圆通速递",
+            .timezone = "Asia/Shanghai",
+            .known_as = { [AT_KUAIDI100] = "yuantong" },
+        },
+        .codes = {
+            [STATUS_INFO_RECEIVED] = "ACCEPT",
+            [STATUS_PICKED_UP] = "GOT",
+            [STATUS_IN_TRANSIT] = "ARRIVAL DEPARTURE PACKAGE AIRSEND AIRPICK FORWARDING",
+            [STATUS_OUT_FOR_DELIVERY] = "SENT_SCAN",
+            [STATUS_READY_FOR_PICKUP] = "INBOUND",
+            [STATUS_ATTEMPT_FAILED] = "FAILED",
+            [STATUS_EXCEPTION] = "NOT_SEND",
+            [STATUS_DELIVERED] = "SIGNED",
+            [STATUS_RETURNING] = "TMS_RETURN",
+        },
+    },
+    {
+        .carrier = {
+            .id = "yunda",
+            .name = "韵达速递",
+            .timezone = "Asia/Shanghai",
+            .known_as = { [AT_KUAIDI100] = "yunda" },
+        },
+        .codes = {
+            [STATUS_PENDING] = "OUTBOUND OTHER",
+            [STATUS_PICKED_UP] = "ACCEPT GOT",
+            [STATUS_IN_TRANSIT] = "TRANSIT ARRIVAL DEPARTURE TRANSFER OVERSEA_IN OVERSEA_OUT "
+                                  "OVERSEA_ARRIVAL OVERSEA_DEPARTURE CLEARANCE_FINISH",
+            [STATUS_CUSTOMS] = "CLEARANCE_START",
+            [STATUS_OUT_FOR_DELIVERY] = "SENT",
+            [STATUS_READY_FOR_PICKUP] = "INBOUND",
+            [STATUS_ATTEMPT_FAILED] = "SIGNFAIL",
+            [STATUS_EXCEPTION] = "ISSUE REJECTION CLEARANCE_FAIL",
+            [STATUS_DELIVERED] = "SIGNED",
+            [STATUS_RETURNING] = "RETURN",
+        },
+    },
+    {
+        .carrier = {
+            .id = "zto",
+            .name = "中通快递",
+            .timezone = "Asia/Shanghai",
+            .known_as = { [AT_KUAIDI100] = "zhongtong" },
+        },
+        /* These are the `action` of a push. In ZTO's query API, the same words mean other things.
+         * HANDOVERSCAN_SIGNED is a station's signature, and not the customer's. */
+        .codes = {
+            [STATUS_PICKED_UP] = "GOT",
+            [STATUS_IN_TRANSIT] = "DEPARTURE ARRIVAL",
+            [STATUS_OUT_FOR_DELIVERY] = "DISPATCH",
+            [STATUS_READY_FOR_PICKUP] = "INBOUND HANDOVERSCAN_SIGNED",
+            [STATUS_EXCEPTION] = "PROBLEM",
+            [STATUS_DELIVERED] = "SIGNED DEPARTURE_SIGNED",
+            [STATUS_RETURNING] = "RETURN_SCAN",
+            [STATUS_RETURNED] = "RETURN_SIGNED",
         },
     },
 };

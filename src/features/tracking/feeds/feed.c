@@ -15,8 +15,10 @@
 /* This many digits are enough for a carrier to check, and too few to identify anybody. */
 #define PHONE_DIGITS 4
 
-static const struct feed_format *const formats[] = { &sf_format, &dhl_format, &kuaidi100_format,
-                                                     &track17_format };
+static const struct feed_format *const formats[] = {
+    &sf_format,  &zto_format,       &yto_format,     &sto_format,
+    &dhl_format, &kuaidi100_format, &track17_format,
+};
 
 /* Retries last long, as an unsubscribed parcel gets no events and a repeat does no harm. */
 static const struct retry_policy persistent_retry = {
@@ -61,7 +63,7 @@ static void read_calls(struct fields *entry, struct feed *feed)
     retry_read(entry, &feed->retry);
 }
 
-const struct feed *feed_read(struct fields *entry)
+const struct feed *feed_read(struct fields *entry, const char *public_url)
 {
     struct feed *feed = arena_zalloc(entry->arena, sizeof *feed);
 
@@ -70,6 +72,7 @@ const struct feed *feed_read(struct fields *entry)
     if (!text_is_name(feed->name, FEED_MAX_NAME, "-_."))
         fields_refuse(entry, "name", "may contain only ASCII letters, digits and - _ .");
     feed->tenant = access_read_tenant(entry);
+    feed->base_url = public_url;
     feed->secret = hook_read_secret(entry, "secret");
     if (feed->format->compose != NULL)
         read_calls(entry, feed);
@@ -86,8 +89,8 @@ const char *feed_subscription_fault(const struct feed *feed)
     if (feed->key == NULL)
         return "names an entry of tracking.pushes that has no \"key\", which subscribing needs";
     if (feed->format->needs_base_url && feed->base_url == NULL)
-        return "names an entry of tracking.pushes that has no \"base_url\", which subscribing "
-               "needs";
+        return "names an entry of tracking.pushes that has no \"base_url\"; subscribing needs "
+               "that, or \"public_url\"";
     return NULL;
 }
 

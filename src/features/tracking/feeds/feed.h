@@ -37,8 +37,9 @@ struct push {
 };
 
 struct feed_format {
-    const char *name;     /* also the carrier whose map has its codes */
-    const char *ack_body; /* the reply that tells the sender to stop resending */
+    const char *name; /* also the carrier whose map has its codes */
+    const char
+        *ack_body; /* the reply that tells the sender to stop resending; `read` may replace it */
 
     /* The format's own settings and their reader are either both set or both NULL. */
     const struct setting *settings;
@@ -63,14 +64,17 @@ struct feed_format {
 };
 
 extern const struct feed_format sf_format;
+extern const struct feed_format zto_format;
+extern const struct feed_format yto_format;
+extern const struct feed_format sto_format;
 extern const struct feed_format dhl_format;
 extern const struct feed_format kuaidi100_format;
 extern const struct feed_format track17_format;
 
 extern const struct setting feed_settings[];
 
-/* Reads an entry of the settings. Returns NULL if it is refused. */
-const struct feed *feed_read(struct fields *entry);
+/* Reads an entry of the settings. Returns NULL if it is refused. `public_url` may be NULL. */
+const struct feed *feed_read(struct fields *entry, const char *public_url);
 
 /* Returns why numbers cannot be subscribed with these settings, as a phrase, or NULL. */
 const char *feed_subscription_fault(const struct feed *feed);
@@ -119,5 +123,15 @@ void push_event(const struct push *push, struct parcel_report *report, struct pu
 /* Compares a signature in any letter case. `given` may be NULL. */
 MUST_USE enum rc push_check_signature(const struct push *push, const char *given,
                                       const char *expected);
+
+/* signed_form.c reads the envelope that ZTO, YTO and STO share. One field of a form has the event,
+ * and `data_digest` is the Base64 of the MD5 of that field and the app's secret. */
+
+extern const struct setting signed_form_settings[];
+void signed_form_read_settings(struct fields *entry, struct feed *feed);
+
+/* Returns the event in `field` as JSON, though it may have come as XML. If the push is refused, the
+ * result is absent. */
+struct slice signed_form_open(const struct push *push, const char *field);
 
 #endif

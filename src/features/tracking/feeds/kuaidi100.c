@@ -21,14 +21,15 @@ static const struct code_class return_codes[] = {
 
 static const struct setting settings[] = {
     { "salt", "The salt with which Kuaidi100 must sign each push.", SETTING_TEXT(200, NULL) },
-    { "base_url", "The URL at which Kuaidi100 reaches bida.", SETTING_URL(NULL) },
+    { "base_url", "The URL at which Kuaidi100 reaches bida, if not public_url.",
+      SETTING_URL(NULL) },
     { 0 },
 };
 
 static void read_settings(struct fields *entry, struct feed *feed)
 {
     feed->salt = setting_text(entry, "salt");
-    feed->base_url = outbound_read_url(entry, "base_url");
+    feed->base_url = text_or(outbound_read_url(entry, "base_url"), feed->base_url);
 }
 
 static void read_result(const struct push *push, struct parcel_report *report, struct slice result)

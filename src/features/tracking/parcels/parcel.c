@@ -1,10 +1,14 @@
 #include "features/tracking/parcels/parcel.h"
 
+#include <endian.h>
+
 #include "base/clock.h"
 #include "base/text/text.h"
 
 /* A shorter `silent_after` in the settings reaches every parcel within this time. */
 #define MAX_UNCHECKED_MS DAY_MS
+
+#define LINK_KIND "t"
 
 const char *parcel_parse_number(struct arena *arena, const char *typed, const char **fault)
 {
@@ -25,6 +29,23 @@ const char *parcel_alias(struct arena *arena, const char *tenant, const char *vi
                          const char *number)
 {
     return parcel_name(arena, tenant, arena_printf(arena, "@%s", via), number);
+}
+
+const char *parcel_page_url(const struct site *site, struct arena *arena, int64_t id)
+{
+    uint64_t bytes = htobe64((uint64_t)id);
+
+    return site_link(site, arena, LINK_KIND, (struct slice){ (const char *)&bytes, sizeof bytes });
+}
+
+int64_t parcel_read_page_link(struct site *site, struct request *request)
+{
+    struct slice value = site_admit(site, request, LINK_KIND);
+    uint64_t bytes = 0;
+
+    if (value.size == sizeof bytes)
+        memcpy(&bytes, value.data, sizeof bytes);
+    return (int64_t)be64toh(bytes);
 }
 
 static int64_t silent_at(const struct parcel *parcel, const struct parcel_limits *limits)

@@ -3,6 +3,7 @@
 #define FEATURES_TRACKING_PARCELS_PARCEL_H
 
 #include "core/jobs/rules/job.h"
+#include "core/site/site.h"
 #include "features/tracking/carriers/carrier.h"
 #include "features/tracking/events/events.h"
 #include "messages/settings.h"
@@ -76,6 +77,11 @@ const char *parcel_name(struct arena *arena, const char *tenant, const char *car
 const char *parcel_alias(struct arena *arena, const char *tenant, const char *via,
                          const char *number);
 
+/* The first returns the link to a parcel's page, or NULL without a public address. The second
+ * returns the parcel's id in such a link, or refuses the request and returns 0. */
+const char *parcel_page_url(const struct site *site, struct arena *arena, int64_t id);
+int64_t parcel_read_page_link(struct site *site, struct request *request);
+
 bool parcel_is_overdue(const struct parcel *parcel, const struct parcel_limits *limits,
                        int64_t date_ms);
 
@@ -89,6 +95,7 @@ void change_view_put(struct buf *out, const struct parcel *parcel, const struct 
                      enum language language);
 
 struct parcel_view {
+    const struct site *site;
     enum language language;
     bool is_masked;
     const struct carrier *carrier; /* may be NULL */
@@ -114,6 +121,12 @@ struct subscriber {
     int64_t statuses;          /* a bit for each; 0 for all */
     const char *template_name; /* may be NULL */
     const char *params;        /* params.h; may be NULL */
+    const char *link;          /* may be NULL */
+
+    /* These are told instead, one after another. Each has only its channel, recipient, wording and
+     * `fallback_after_ms`, which is as in struct fallback. */
+    struct list fallbacks;
+    int64_t fallback_after_ms;
 };
 
 static inline bool subscriber_wants(const struct subscriber *subscriber, enum parcel_status status)
@@ -127,6 +140,12 @@ struct list subscribers_read(struct fields *body, const struct message_settings 
 /* A stored text of NULL means that there are no subscribers. */
 struct list subscribers_parse(struct arena *arena, const char *stored);
 const char *subscribers_write(const struct list *subscribers);
+
+/* Returns the recipients of the subscribers and of their fallbacks. They may repeat. */
+struct list subscribers_recipients(const struct list *subscribers);
+
+/* Returns the subscribers without a recipient, wherever that appears. */
+struct list subscribers_without(const struct list *subscribers, const char *recipient);
 
 /* Writes the member `notify`, as the API shows it. */
 void subscribers_put(struct buf *out, const struct list *subscribers, bool is_masked);

@@ -119,16 +119,17 @@ struct list parcel_store_fetch_brief(struct txn *txn, struct db_args ids)
 static void append_links(struct list *links, const struct parcel *parcel)
 {
     struct list subscribers = subscribers_parse(links->arena, parcel->subscribers);
+    struct list recipients = subscribers_recipients(&subscribers);
     struct map seen = map_in(links->arena);
 
-    LIST_EACH (struct subscriber, subscriber, &subscribers) {
-        if (map_get(&seen, slice_of(subscriber->recipient)) != NULL)
+    LIST_EACH (const char, recipient, &recipients) {
+        if (map_get(&seen, slice_of(recipient)) != NULL)
             continue;
 
         struct subscriber_link *link = arena_alloc(links->arena, sizeof *link);
 
-        *link = (struct subscriber_link){ subscriber->recipient, parcel->id, parcel->tenant };
-        map_put(&seen, slice_of(link->recipient), link);
+        *link = (struct subscriber_link){ recipient, parcel->id, parcel->tenant };
+        map_put(&seen, slice_of(recipient), link);
         list_append(links, link);
     }
 }

@@ -6,6 +6,8 @@
 #include "base/text/text.h"
 #include "messages/channels/recipient.h"
 #include "messages/intake/recipient_field.h"
+#include "messages/records/extras.h"
+#include "messages/records/fallbacks.h"
 #include "messages/templates/template.h"
 
 struct reading {
@@ -50,25 +52,53 @@ static void refuse_overlap(struct fields *entry, const struct subscriber *subscr
 
 static bool is_same(const struct subscriber *a, const struct subscriber *b)
 {
-    return text_is(a->recipient, b->recipient) && a->statuses == b->statuses &&
-           slice_equal(slice_of(a->template_name), slice_of(b->template_name)) &&
-           slice_equal(slice_of(a->params), slice_of(b->params));
+    struct list one = list_of(a->fallbacks.arena, a);
+    struct list other = list_of(a->fallbacks.arena, b);
+
+    return text_is(subscribers_write(&one), subscribers_write(&other));
+}
+
+static struct subscriber *read_notice(struct fields *entry, const struct message_settings *settings)
+{
+    struct subscriber *subscriber = arena_zalloc(entry->arena, sizeof *subscriber);
+
+    subscriber->channel = channel_read(entry, DEFAULT_CHANNEL);
+    subscriber->recipient = message_read_recipient(settings, entry, subscriber->channel);
+    subscriber->template_name = fields_text(entry, "template", TEMPLATE_NAME_MAX_SIZE);
+    subscriber->params = params_read(entry, "params");
+    subscriber->link = fields_text(entry, "link", MESSAGE_MAX_LINK);
+    subscriber->fallbacks = list_in(entry->arena);
+
+    if (slice_of(subscriber->params).size > SUBSCRIBER_MAX_PARAMS_SIZE)
+        fields_refuse(entry, "params", "exceeds the limit of %zu bytes",
+                      SUBSCRIBER_MAX_PARAMS_SIZE);
+    if (subscriber->link != NULL && !channels[subscriber->channel]->has_link)
+        fields_refuse(entry, "link", "is only for the channel wechat");
+    fields_require(entry, "to");
+    return subscriber;
+}
+
+static void read_fallback(struct fields *entry, void *context)
+{
+    struct reading *reading = context;
+    struct subscriber *fallback = read_notice(entry, reading->settings);
+
+    fallback->fallback_after_ms =
+        fields_duration(entry, "fallback_after", 1, FALLBACK_MAX_WAIT_MS, 0);
+    if (reading->subscribers.count == MESSAGE_MAX_FALLBACKS)
+        fields_refuse(entry, "to", "exceeds the limit of %d fallbacks", MESSAGE_MAX_FALLBACKS);
+    list_append(&reading->subscribers, fallback);
 }
 
 static void read_one(struct fields *entry, void *context)
 {
     struct reading *reading = context;
-    struct subscriber *subscriber = arena_zalloc(entry->arena, sizeof *subscriber);
+    struct subscriber *subscriber = read_notice(entry, reading->settings);
+    struct reading fallbacks = { reading->settings, list_in(entry->arena) };
 
-    subscriber->channel = channel_read(entry, DEFAULT_CHANNEL);
-    subscriber->recipient = message_read_recipient(reading->settings, entry, subscriber->channel);
     subscriber->statuses = read_statuses(entry);
-    subscriber->template_name = fields_text(entry, "template", TEMPLATE_NAME_MAX_SIZE);
-    subscriber->params = params_read(entry, "params");
-    if (slice_of(subscriber->params).size > SUBSCRIBER_MAX_PARAMS_SIZE)
-        fields_refuse(entry, "params", "exceeds the limit of %zu bytes",
-                      SUBSCRIBER_MAX_PARAMS_SIZE);
-    fields_require(entry, "to");
+    fields_each(entry, "fallback", read_fallback, &fallbacks);
+    subscriber->fallbacks = fallbacks.subscribers;
 
     /* The buyer is often the receiver too. */
     LIST_EACH (struct subscriber, other, &reading->subscribers) {
@@ -90,12 +120,11 @@ struct list subscribers_read(struct fields *body, const struct message_settings 
     return reading.subscribers;
 }
 
-struct list subscribers_parse(struct arena *arena, const char *stored)
+static struct list parse_list(struct arena *arena, struct slice json)
 {
-    struct json_walk walk = json_walk(slice_of(stored));
     struct list subscribers = list_in(arena);
 
-    while (json_next(&walk)) {
+    for (struct json_walk walk = json_walk(json); json_next(&walk);) {
         struct subscriber *subscriber = arena_alloc(arena, sizeof *subscriber);
 
         subscriber->recipient = json_find_text(arena, walk.value, "/to");
@@ -103,29 +132,72 @@ struct list subscribers_parse(struct arena *arena, const char *stored)
         subscriber->statuses = json_find_int(arena, walk.value, "/statuses");
         subscriber->template_name = json_find_text(arena, walk.value, "/template");
         subscriber->params = json_find_text(arena, walk.value, "/params");
+        subscriber->link = json_find_text(arena, walk.value, "/link");
+        subscriber->fallbacks = parse_list(arena, json_find(arena, walk.value, "/fallback"));
+        subscriber->fallback_after_ms = json_find_int(arena, walk.value, "/after_ms");
         list_append(&subscribers, subscriber);
     }
     return subscribers;
+}
+
+struct list subscribers_parse(struct arena *arena, const char *stored)
+{
+    return parse_list(arena, slice_of(stored));
+}
+
+static void write_list(struct buf *out, const char *name, const struct list *subscribers)
+{
+    json_begin_array(out, name);
+    LIST_EACH (struct subscriber, subscriber, subscribers) {
+        json_begin_object(out, NULL);
+        json_put_text(out, "to", subscriber->recipient);
+        if (subscriber->statuses != 0)
+            json_put_int(out, "statuses", subscriber->statuses);
+        if (subscriber->template_name != NULL)
+            json_put_text(out, "template", subscriber->template_name);
+        if (subscriber->params != NULL)
+            json_put_raw(out, "params", slice_of(subscriber->params));
+        if (subscriber->link != NULL)
+            json_put_text(out, "link", subscriber->link);
+        if (subscriber->fallbacks.count > 0)
+            write_list(out, "fallback", &subscriber->fallbacks);
+        if (subscriber->fallback_after_ms != 0)
+            json_put_int(out, "after_ms", subscriber->fallback_after_ms);
+        json_end_object(out);
+    }
+    json_end_array(out);
 }
 
 const char *subscribers_write(const struct list *subscribers)
 {
     struct buf out = buf_in(subscribers->arena);
 
-    json_begin_array(&out, NULL);
-    LIST_EACH (struct subscriber, subscriber, subscribers) {
-        json_begin_object(&out, NULL);
-        json_put_text(&out, "to", subscriber->recipient);
-        if (subscriber->statuses != 0)
-            json_put_int(&out, "statuses", subscriber->statuses);
-        if (subscriber->template_name != NULL)
-            json_put_text(&out, "template", subscriber->template_name);
-        if (subscriber->params != NULL)
-            json_put_raw(&out, "params", slice_of(subscriber->params));
-        json_end_object(&out);
-    }
-    json_end_array(&out);
+    write_list(&out, NULL, subscribers);
     return subscribers->count == 0 ? NULL : buf_text(&out);
+}
+
+struct list subscribers_recipients(const struct list *subscribers)
+{
+    struct list recipients = list_in(subscribers->arena);
+
+    LIST_EACH (struct subscriber, subscriber, subscribers) {
+        list_append(&recipients, subscriber->recipient);
+        LIST_EACH (struct subscriber, fallback, &subscriber->fallbacks)
+            list_append(&recipients, fallback->recipient);
+    }
+    return recipients;
+}
+
+struct list subscribers_without(const struct list *subscribers, const char *recipient)
+{
+    struct list others = list_in(subscribers->arena);
+
+    LIST_EACH (struct subscriber, subscriber, subscribers) {
+        subscriber->fallbacks = subscribers_without(&subscriber->fallbacks, recipient);
+        if (!text_is(subscriber->recipient, recipient))
+            list_append(&others, subscriber);
+    }
+    return others;
 }
 
 static void put_statuses(struct buf *out, const struct subscriber *subscriber)
@@ -142,16 +214,37 @@ static void put_statuses(struct buf *out, const struct subscriber *subscriber)
     json_end_array(out);
 }
 
+static void put_notice(struct buf *out, const struct subscriber *subscriber, bool is_masked)
+{
+    json_put_text(out, "channel", channel_names[subscriber->channel]);
+    json_put_text(out, "to", recipient_shown(out->arena, subscriber->recipient, is_masked));
+    json_put_text(out, "template", subscriber->template_name);
+    json_put_raw(out, "params", is_masked ? NO_SLICE : slice_of(subscriber->params));
+    if (subscriber->link != NULL)
+        json_put_text(out, "link", is_masked ? NULL : subscriber->link);
+}
+
+static void put_fallbacks(struct buf *out, const struct list *fallbacks, bool is_masked)
+{
+    json_begin_array(out, "fallback");
+    LIST_EACH (struct subscriber, fallback, fallbacks) {
+        json_begin_object(out, NULL);
+        put_notice(out, fallback, is_masked);
+        fallback_put_wait(out, fallback->fallback_after_ms);
+        json_end_object(out);
+    }
+    json_end_array(out);
+}
+
 void subscribers_put(struct buf *out, const struct list *subscribers, bool is_masked)
 {
     json_begin_array(out, "notify");
     LIST_EACH (struct subscriber, subscriber, subscribers) {
         json_begin_object(out, NULL);
-        json_put_text(out, "channel", channel_names[subscriber->channel]);
-        json_put_text(out, "to", recipient_shown(out->arena, subscriber->recipient, is_masked));
+        put_notice(out, subscriber, is_masked);
         put_statuses(out, subscriber);
-        json_put_text(out, "template", subscriber->template_name);
-        json_put_raw(out, "params", is_masked ? NO_SLICE : slice_of(subscriber->params));
+        if (subscriber->fallbacks.count > 0)
+            put_fallbacks(out, &subscriber->fallbacks, is_masked);
         json_end_object(out);
     }
     json_end_array(out);

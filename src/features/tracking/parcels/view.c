@@ -94,6 +94,7 @@ void parcel_view_put(struct buf *out, const struct parcel *parcel, struct parcel
     json_put_int(out, "leg", parcel->position.leg);
     json_put_text(out, "tracking_url",
                   carrier_tracking_url(out->arena, view.carrier, parcel->number));
+    json_put_text(out, "page_url", parcel_page_url(view.site, out->arena, parcel->id));
     json_put_bool(out, "silent", parcel->is_silent);
     json_put_date(out, "last_seen_at", parcel->seen_at);
     json_put_time(out, "created_at", parcel->created_at);

@@ -32,6 +32,7 @@ static struct parcel_view view_for(struct op *op)
     const struct tracking *tracking = AS_FEATURE(tracking, op->context);
 
     return (struct parcel_view){
+        .site = tracking->site,
         .language = tracking->language,
         .is_masked = caller_is_masked(request_of(op)->caller),
     };

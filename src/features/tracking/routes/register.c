@@ -1,5 +1,8 @@
 /* The routes that register and delete a parcel. */
+#include <glib.h>
+
 #include "features/tracking/routes/routes.h"
+#include "messages/channels/recipient.h"
 
 #include "base/text/text.h"
 #include "features/tracking/updates/updates.h"
@@ -55,9 +58,11 @@ static const struct feed *read_via(const struct request *request, struct fields 
 
 static const char *first_phone(const struct list *subscribers)
 {
-    LIST_EACH (struct subscriber, subscriber, subscribers) {
-        if (channels[subscriber->channel]->has_phone_numbers)
-            return subscriber->recipient;
+    struct list recipients = subscribers_recipients(subscribers);
+
+    LIST_EACH (const char, recipient, &recipients) {
+        if (channel_of_recipient(recipient)->has_phone_numbers)
+            return recipient;
     }
     return NULL;
 }
@@ -144,12 +149,15 @@ static void withdraw_from_removed(struct parcel_update *update, const struct par
                                   const struct list *kept)
 {
     struct list before = subscribers_parse(update->txn->arena, parcel->subscribers);
+    struct list still_told = subscribers_recipients(kept);
 
     LIST_EACH (struct subscriber, subscriber, &before) {
-        bool is_kept = false;
+        struct list only = list_of(update->txn->arena, subscriber);
+        struct list recipients = subscribers_recipients(&only);
+        bool is_kept = true;
 
-        LIST_EACH (struct subscriber, other, kept)
-            is_kept |= strcmp(other->recipient, subscriber->recipient) == 0;
+        LIST_EACH (const char, recipient, &recipients)
+            is_kept = is_kept && g_strv_contains(list_slots(&still_told), recipient);
         if (!is_kept)
             parcel_update_withdraw(update, parcel, subscriber);
     }
@@ -181,6 +189,7 @@ static void put_one(struct parcel_update *update, struct op *op)
     parcel->subscribers = asked->stored_subscribers;
 
     struct parcel_view view = {
+        .site = update->tracking->site,
         .language = update->tracking->language,
         .carrier = carrier,
         .has_details = true,
@@ -234,6 +243,7 @@ static void run_delete(struct txn *txn, struct op *op)
     actions_record(txn, action);
 
     struct parcel_view view = {
+        .site = update.tracking->site,
         .language = update.tracking->language,
         .carrier = code_cache_carrier(&update.cache, asked->tenant, asked->carrier),
     };

@@ -11,6 +11,7 @@ extern const struct route register_routes[];
 extern const struct route parcel_query_routes[];
 extern const struct route carrier_routes[];
 extern const struct route code_routes[];
+extern const struct route tracking_page_routes[];
 
 /* These return the first and the second parameter of the path, or NULL if it is refused. */
 const char *route_read_carrier(struct request *request);

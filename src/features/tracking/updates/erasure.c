@@ -10,12 +10,8 @@ static int64_t unsubscribe(struct txn *txn, const char *tenant, const char *reci
 
     LIST_EACH (struct parcel, parcel, &parcels) {
         struct list all = subscribers_parse(txn->arena, parcel->subscribers);
-        struct list others = list_in(txn->arena);
+        struct list others = subscribers_without(&all, recipient);
 
-        LIST_EACH (struct subscriber, subscriber, &all) {
-            if (strcmp(subscriber->recipient, recipient) != 0)
-                list_append(&others, subscriber);
-        }
         parcel->subscribers = subscribers_write(&others);
     }
     parcel_store_save(txn, &parcels);

@@ -1,6 +1,7 @@
 #include "base/text/text.h"
 #include "features/tracking/updates/updates.h"
 #include "messages/intake/intake.h"
+#include "messages/records/fallbacks.h"
 #include "messages/templates/store.h"
 
 /* This is what a notice says, whoever gets it. */
@@ -12,6 +13,7 @@ struct status_change {
     const char *carrier_name;
     const char *location; /* these two may be empty */
     const char *tracking_url;
+    const char *page_url; /* may be NULL */
 };
 
 static struct status_change status_change_of(const struct parcel_update *update,
@@ -30,6 +32,7 @@ static struct status_change status_change_of(const struct parcel_update *update,
         .location = position->cause != NULL ? position->cause->location : "",
         .tracking_url =
             text_or(carrier_tracking_url(update->txn->arena, carrier, parcel->number), ""),
+        .page_url = parcel_page_url(update->tracking->site, update->txn->arena, parcel->id),
     };
 }
 
@@ -47,10 +50,12 @@ static const char *params_of(struct arena *arena, const struct status_change *ch
         { "location", change->location },
         { "reference", text_or(parcel->reference, "") },
         { "tracking_url", change->tracking_url },
+        { "page_url", change->page_url },
+        { "page_token", change->page_url == NULL ? NULL : strrchr(change->page_url, '/') + 1 },
     };
 
     for (size_t i = 0; i < COUNT_OF(given); i++) {
-        if (params_find(&params, slice_of(given[i].name)) == NULL)
+        if (given[i].value != NULL && params_find(&params, slice_of(given[i].name)) == NULL)
             list_append(&params, &given[i]);
     }
     return params_json(arena, &params);
@@ -68,6 +73,7 @@ static const char *default_subject(struct arena *arena, const struct status_chan
 static const char *default_text(struct arena *arena, const struct status_change *change)
 {
     bool is_chinese = change->language == LANGUAGE_ZH;
+    const char *url = text_or(change->page_url, change->tracking_url);
     struct buf text = buf_in(arena);
 
     buf_printf(&text, is_chinese ? "您的包裹 %s（%s）：%s" : "Your parcel %s (%s): %s",
@@ -75,8 +81,8 @@ static const char *default_text(struct arena *arena, const struct status_change 
     if (*change->location != '\0')
         buf_printf(&text, is_chinese ? "，%s" : ", %s", change->location);
     buf_add_text(&text, is_chinese ? "。" : ".");
-    if (*change->tracking_url != '\0')
-        buf_printf(&text, " %s", change->tracking_url);
+    if (*url != '\0')
+        buf_printf(&text, " %s", url);
     return buf_text(&text);
 }
 
@@ -120,6 +126,51 @@ static struct content content_of(struct txn *txn, struct map *templates,
     return content;
 }
 
+/* Nobody could correct a value that comes from a carrier, so one that is too long is cut. */
+static const char *extras_of(struct arena *arena, const struct status_change *change,
+                             const struct subscriber *subscriber)
+{
+    struct extras extras = extras_parse(arena, NULL);
+
+    extras.cuts_values = channels[subscriber->channel]->has_typed_values;
+    if (channels[subscriber->channel]->has_link)
+        extras.link = text_or(subscriber->link, change->page_url);
+    return extras_write(&extras);
+}
+
+/* Returns the fallback as a subscriber of its own, with what it leaves out taken from the first. */
+static struct subscriber inheriting(const struct subscriber *fallback,
+                                    const struct subscriber *first)
+{
+    struct subscriber whole = *fallback;
+
+    whole.statuses = first->statuses;
+    whole.template_name = text_or(fallback->template_name, first->template_name);
+    whole.params = text_or(fallback->params, first->params);
+    return whole;
+}
+
+static const char *fallbacks_of(struct parcel_update *update, const struct status_change *change,
+                                const struct subscriber *first)
+{
+    struct txn *txn = update->txn;
+    struct list fallbacks = list_in(txn->arena);
+
+    LIST_EACH (struct subscriber, entry, &first->fallbacks) {
+        struct subscriber whole = inheriting(entry, first);
+        struct fallback *fallback = arena_alloc(txn->arena, sizeof *fallback);
+
+        *fallback = (struct fallback){
+            .recipient = whole.recipient,
+            .after_ms = whole.fallback_after_ms,
+            .content = content_of(txn, &update->templates, change, &whole),
+            .extras = extras_of(txn->arena, change, &whole),
+        };
+        list_append(&fallbacks, fallback);
+    }
+    return fallbacks_write(&fallbacks);
+}
+
 struct message notice_address(struct arena *arena, const struct parcel *parcel,
                               const struct subscriber *subscriber)
 {
@@ -149,6 +200,8 @@ void notices_draft(struct parcel_update *update, const struct parcel *parcel)
         struct message_draft *notice = arena_zalloc(txn->arena, sizeof *notice);
 
         notice->message = notice_address(txn->arena, parcel, subscriber);
+        notice->message.extras = extras_of(txn->arena, &change, subscriber);
+        notice->message.fallbacks = fallbacks_of(update, &change, subscriber);
         notice->content = content_of(txn, &update->templates, &change, subscriber);
         notice->draft.creation.id = txn_new_id(txn);
         notice->draft.priority = defaults->priority;
@@ -187,6 +240,7 @@ static enum rc check_one(struct parcel_update *update, struct parcel parcel,
         struct message message = notice_address(txn->arena, &parcel, subscriber);
         struct slice html = NO_SLICE;
 
+        message.extras = extras_of(txn->arena, &change, subscriber);
         err_clear(err);
         if (content_apply(messages, txn, templates, &content, &message, &html, err) == RC_OK)
             break;
@@ -194,11 +248,24 @@ static enum rc check_one(struct parcel_update *update, struct parcel parcel,
     return err->rc;
 }
 
+static enum rc check_fallbacks(struct parcel_update *update, const struct parcel *parcel,
+                               const struct subscriber *first, struct err *err)
+{
+    for (size_t i = 0; i < first->fallbacks.count; i++) {
+        struct subscriber whole = inheriting(first->fallbacks.items[i], first);
+
+        if (check_one(update, *parcel, &whole, err) != RC_OK)
+            return err_at(err, "/fallback/%zu%s", i, arena_strdup(update->txn->arena, err->field));
+    }
+    return RC_OK;
+}
+
 enum rc notices_check(struct parcel_update *update, const struct parcel *parcel,
                       const struct list *subscribers, struct err *err)
 {
     for (size_t i = 0; i < subscribers->count; i++) {
-        if (check_one(update, *parcel, subscribers->items[i], err) != RC_OK)
+        if (check_one(update, *parcel, subscribers->items[i], err) != RC_OK ||
+            check_fallbacks(update, parcel, subscribers->items[i], err) != RC_OK)
             return err_at(err, "/notify/%zu%s", i, arena_strdup(update->txn->arena, err->field));
     }
     return RC_OK;

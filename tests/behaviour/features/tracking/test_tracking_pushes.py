@@ -13,7 +13,10 @@ from support.carriers import (
     Dhl,
     Kuaidi100,
     Sf,
+    Sto,
     Track17,
+    Yto,
+    Zto,
     push,
 )
 from support.messages import QUICK
@@ -69,7 +72,51 @@ def test_a_push_its_repeat_and_a_wrong_secret(start_feed, sender):
     assert bida.items("/v1/unmapped-codes") == []
 
 
-@pytest.mark.parametrize("sender", [Sf, Kuaidi100, Track17, Dhl])
+@pytest.mark.parametrize("sender", [Zto, Yto, Sto])
+def test_single_scans_come_out_of_order_and_twice(start_feed, sender):
+    bida = start_feed(sender)
+    parcel = Parcel(bida, NUMBER, sender.settings["format"]).register()
+    push(bida, "in", *sender.push(NUMBER, 3, key="wrong")).refused(403, "bad_signature")
+
+    for count, status in [(2, "in_transit"), (1, "in_transit"), (3, "delivered"), (2, "delivered")]:
+        reply = push(bida, "in", *sender.push(NUMBER, count))
+        assert (reply.status, reply.raw.strip()) == (200, sender.receipt)
+        assert parcel.seen()["status"] == status
+
+    events = [(e["at"], e["location"], e["description"]) for e in parcel.seen()["events"]]
+    assert (events, len(parcel.notices())) == (list(zip(TIMES, PLACES, REMARKS)), 2)
+
+
+def test_a_station_that_signs_at_zto_has_not_delivered(start_feed):
+    bida = start_feed(Zto, app_secret=None)
+    scan = Zto.scan("Z1", 0, "HANDOVERSCAN_SIGNED")
+    push(bida, "in", {"data": scan, "msg_type": "Traces"}, {}).expect(200)
+
+    assert Parcel(bida, "Z1", "zto").seen()["status"] == "ready_for_pickup"
+
+
+def test_xml_that_defines_entities_is_refused(start_feed):
+    bida = start_feed(Yto, app_secret=None)
+    xml = '<!DOCTYPE a [<!ENTITY n "N1">]><UpdateInfo><mailNo>&n;</mailNo></UpdateInfo>'
+    push(bida, "in", {"logistics_interface": xml}, {}).refused(400, "invalid")
+
+
+@pytest.mark.parametrize(
+    "carrier, codes",
+    [
+        ("yunda", ["GOT", "SENT", "INBOUND", "SIGNED"]),
+        ("jt", ["快件揽收", "5", "代理点收入扫描", "10"]),
+        ("jd", ["200001", "440", "200051", "10034"]),
+    ],
+)
+def test_the_maps_of_carriers_that_have_no_push(bida, carrier, codes):
+    statuses = [
+        Parcel(bida, "N1", carrier).scan(code, at)["status"] for at, code in enumerate(codes)
+    ]
+    assert statuses == ["picked_up", "out_for_delivery", "ready_for_pickup", "delivered"]
+
+
+@pytest.mark.parametrize("sender", [Sf, Zto, Yto, Sto, Kuaidi100, Track17, Dhl])
 def test_a_push_in_another_shape_is_refused_with_its_cause(start, sender):
     bida = start(tracking={"pushes": [{"format": sender.settings["format"], "secret": SECRET}]})
     bodies = [

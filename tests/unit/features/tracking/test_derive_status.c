@@ -178,11 +178,11 @@ TEST(no_shipped_map_lists_a_code_twice)
 {
     struct list carriers = preset_carriers(scratch);
 
-    assert_int_equal(carriers.count, 4);
+    assert_int_equal(carriers.count, 10);
     LIST_EACH (struct carrier, carrier, &carriers) {
         struct list codes = preset_codes(scratch, carrier->id);
 
-        assert_true(codes.count > 30);
+        assert_true(codes.count >= 10);
         LIST_EACH (struct code, code, &codes)
             assert_int_equal(preset_status(carrier->id, code->code), code->meaning.status);
     }

@@ -12,6 +12,7 @@ use Illuminate\Support\Facades\Facade;
  * @method static \Bida\Api\Queues queues()
  * @method static \Bida\Api\Schedules schedules()
  * @method static \Bida\Api\Messages messages()
+ * @method static \Bida\Api\Files files()
  * @method static \Bida\Api\Verifications verifications()
  * @method static \Bida\Api\Recipients recipients()
  * @method static \Bida\Api\Batches batches()

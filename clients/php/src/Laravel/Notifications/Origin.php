@@ -5,6 +5,7 @@ declare(strict_types=1);
 namespace Bida\Laravel\Notifications;
 
 use Illuminate\Contracts\Queue\Job;
+use Illuminate\Mail\SendQueuedMailable;
 use Illuminate\Notifications\SendQueuedNotifications;
 use Illuminate\Queue\Jobs\SyncJob;
 
@@ -18,10 +19,17 @@ final class Origin
     private const FIELD = 'bidaOrigin';
 
     private ?string $uuid = null;
+    private ?string $mailUuid = null;
 
     public function uuid(): ?string
     {
         return $this->uuid;
+    }
+
+    /** A queued notification that no job has caused has an id of its own, but a mail cannot see that. */
+    public function mailUuid(): ?string
+    {
+        return $this->mailUuid;
     }
 
     /** A job on the sync driver is part of whatever has dispatched it. */
@@ -33,18 +41,20 @@ final class Origin
 
         $payload = $job->payload();
         $isNotification = is_a($payload['data']['commandName'] ?? '', SendQueuedNotifications::class, true);
-        $this->uuid = $payload[$isNotification ? self::FIELD : 'uuid'] ?? null;
+        $this->uuid = $payload[self::FIELD] ?? ($isNotification ? null : $payload['uuid'] ?? null);
+        $this->mailUuid = $this->uuid ?? $payload['uuid'] ?? null;
     }
 
     public function leave(Job $job): void
     {
         if (!$job instanceof SyncJob) {
             $this->uuid = null;
+            $this->mailUuid = null;
         }
     }
 
     /**
-     * A queued notification takes its origin along.
+     * A queued notification or mail takes its origin along.
      *
      * @param array<string, mixed> $payload
      * @return array<string, string>
@@ -52,6 +62,7 @@ final class Origin
     public function payloadFields(mixed $connection, mixed $queue, array $payload): array
     {
         $command = is_array($payload['data'] ?? null) ? $payload['data']['command'] ?? null : null;
-        return $this->uuid !== null && $command instanceof SendQueuedNotifications ? [self::FIELD => $this->uuid] : [];
+        $isMessage = $command instanceof SendQueuedNotifications || $command instanceof SendQueuedMailable;
+        return $this->uuid !== null && $isMessage ? [self::FIELD => $this->uuid] : [];
     }
 }

@@ -18,6 +18,7 @@ final class OtherJobs
         'message.undelivered' => Events\MessageUndelivered::class,
         'message.failed' => Events\MessageFailed::class,
         'message.replied' => Events\MessageReplied::class,
+        'recipient.unsubscribed' => Events\RecipientUnsubscribed::class,
         'parcel.changed' => Events\ParcelChanged::class,
     ];
 
