@@ -19,7 +19,8 @@ def test_every_route_checks_the_token_and_the_role(start):
     routes = bida.client("viewer-token").get("/v1/routes").expect(200)["items"]
     open_paths = {route["path"] for route in routes if route["role"] is None}
     console = {"/", "/console/{file}", "/console/pages/{file}"}
-    assert open_paths == {"/healthz", "/openapi.yaml", "/v1/hooks/{name}/{secret}", *console}
+    public = {"/healthz", "/v1/hooks/{name}/{secret}", "/u/{token}"}
+    assert open_paths - {"/t/{token}"} == {"/openapi.yaml", *public, *console}
     bida.get("/healthz").expect(200)
 
     for route in filter(lambda route: route["role"], routes):

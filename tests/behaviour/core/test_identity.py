@@ -48,6 +48,7 @@ def test_an_opt_out_holds_for_every_spelling(bida):
         assert post(bida, to).expect(201)["to"] == "+447700900456"
 
 
+@pytest.mark.new_store
 def test_an_opt_out_that_was_stored_with_its_trunk_prefix_holds(store, store_kind, start, peer):
     formats.load(1, store_kind, store)
     bida = start(options=["--paused"], **formats.settings(peer.url))

@@ -119,7 +119,7 @@ class Ledger:
         jobs = server.items("/v1/jobs?queue=q")
         states = {job["id"]: job["state"] for job in jobs}
 
-        assert self.surprises == []
+        assert self.surprises == [], self.surprises[:5]
         self.check_present(self.jobs, [(job["payload"], job["id"]) for job in jobs])
         assert {states[job_id] for job_id in self.acked} == {"succeeded"}, "an ack was undone"
         for item in self.leases:

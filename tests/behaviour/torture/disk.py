@@ -22,7 +22,10 @@ class Disk:
         self.paths = {}
         if store_path is not None:
             self.paths = {1: store_path, 2: store_path.with_name("bida.db-wal")}
-        self.synced = {file: bytearray() for file in self.paths}
+        self.synced = {
+            file: bytearray(path.read_bytes() if path.exists() else b"")
+            for file, path in self.paths.items()
+        }
         self.unsynced = {file: [] for file in self.paths}
 
         folder.mkdir()

@@ -208,7 +208,7 @@ def test_the_reference_lists_exactly_the_fields_that_each_route_takes(bida, open
     for method, path, operation in operations(openapi):
         if path in ("/", "/openapi.yaml") or path.startswith(("/console/", "/t/", "/u/")):
             continue
-        if method == "POST" and re.search(r"/hooks/|\.csv|/files", path):
+        if "/hooks/" in path or (method == "POST" and re.search(r"\.csv|/files", path)):
             continue  # the body is the vendor's, or a file
         path = path.replace("{kind}", "user")
         path = re.sub(r"{\w+}", "7", path.replace("{to}", PHONE).replace("{name}", "print"))

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -165,12 +166,14 @@ def test_claims_are_compared_with_the_shops_own_table(start_on, new_store, shop_
 @pytest.mark.slow
 def test_audits_under_traffic_are_clean_and_one_outlives_a_restart(start, store, scale):
     bida = start(audit={"every": 0.1})
-    for number in range(14 + 5 * scale):
+    for number in itertools.count():
+        if number >= 14 + 5 * scale and len(bida.items("/v1/audits")) > 1:
+            break
+        assert number < 5000, "the audits have stopped"
         bida.batch(list(range(20)))
         Packet(bida, name=number, payout_queue="q", expires_in=0.5 + number % 2).win("a", "b")
         bida.ack_all(bida.lease(max=15))
 
-    assert len(bida.items("/v1/audits")) > 1
     assert not any(earlier["findings"] for earlier in bida.items("/v1/audits"))
 
     bida.restart(audit={"every": 0})

@@ -111,14 +111,9 @@ def test_a_tenants_entry_overrides_a_shipped_one_until_it_is_deleted(shop):
 
     edited = shop.call("PUT", "/v1/carriers/dhl", {"name": "敦豪"}).expect(200)
     assert (edited["name"], "dhl.com" in parcel.seen()["tracking_url"]) == ("敦豪", True)
-    assert [carrier["carrier"] for carrier in shop.items("/v1/carriers")] == [
-        "17track",
-        "dhl",
-        "kuaidi100",
-        "own",
-        "sf",
-    ]
-    assert shop.get("/v1/carriers?limit=2&cursor=17track").json["next"] == "kuaidi100"
+    carriers = " ".join(carrier["carrier"] for carrier in shop.items("/v1/carriers"))
+    assert carriers == "17track dhl jd jt kuaidi100 own sf sto yto yunda zto"
+    assert shop.get("/v1/carriers?limit=2&cursor=17track").json["next"] == "jd"
     shop.call("PUT", "/v1/carriers/x", {"tracking_url": "javascript:{number}"}).refused(
         400, "invalid"
     )
