@@ -74,7 +74,7 @@ struct callbacks *callback_store_find(struct txn *txn, int64_t batch_id);
 /* The job engine calls these (jobs.h). Their context is the struct batches. */
 void batch_counts_note_saving(void *context, struct txn *txn, struct job *job);
 void batch_counts_note_deleting(void *context, struct txn *txn, const struct job *job);
-struct map batch_counts_cancellers(void *context, struct txn *txn, const struct list *jobs);
+struct map batch_counts_holds(void *context, struct txn *txn, const struct list *jobs);
 
 /* Makes the batch's walk advance by one slice when the batch is settled. */
 void batch_counts_request_slice(struct batches *batches, struct txn *txn, int64_t batch_id);

@@ -103,10 +103,10 @@ void batch_counts_note_deleting(void *context, struct txn *txn, const struct job
     entry->change.suppressed += member_is_suppressed(job) ? 1 : 0;
 }
 
-struct map batch_counts_cancellers(void *context, struct txn *txn, const struct list *jobs)
+struct map batch_counts_holds(void *context, struct txn *txn, const struct list *jobs)
 {
     struct db_args ids = db_args_in(txn->arena, jobs->count);
-    struct map cancellers = map_in(txn->arena);
+    struct map holds = map_in(txn->arena);
 
     LIST_EACH (struct job, job, jobs) {
         if (job->batch_id != 0)
@@ -118,12 +118,16 @@ struct map batch_counts_cancellers(void *context, struct txn *txn, const struct 
 
     /* A failure in this very commit counts too, as it frees a slot for the next member. */
     LIST_EACH (struct batch, batch, &found) {
-        if (batch->cancelled_by != NULL)
-            map_put_id(&cancellers, batch->id, batch->cancelled_by);
-        else if (!batch->allows_failures && entry_of(context, txn, batch->id)->is_fatal)
-            map_put_id(&cancellers, batch->id, BY_FAILURE);
+        struct batch_hold *hold = arena_alloc(txn->arena, sizeof *hold);
+
+        hold->cancelled_by = batch->cancelled_by;
+        if (hold->cancelled_by == NULL && !batch->allows_failures &&
+            entry_of(context, txn, batch->id)->is_fatal)
+            hold->cancelled_by = BY_FAILURE;
+        if (hold->cancelled_by != NULL)
+            map_put_id(&holds, batch->id, hold);
     }
-    return cancellers;
+    return holds;
 }
 
 void batch_counts_request_slice(struct batches *batches, struct txn *txn, int64_t batch_id)

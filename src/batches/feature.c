@@ -13,7 +13,7 @@ static void init(void *self, struct node *node)
     batches->jobs = jobs;
     batches->messages = node->messages;
     jobs->batches = batches;
-    jobs->batch_cancellers = batch_counts_cancellers;
+    jobs->batch_holds = batch_counts_holds;
     jobs_observe(jobs, (struct job_observer){
                            .context = batches,
                            .saving = batch_counts_note_saving,

@@ -8,6 +8,7 @@
 struct db_step {
     const char *sql;
     const char *only_where; /* makes an index partial, on the stores that can */
+    unsigned only_on;       /* if not 0, it has a bit for each dialect that runs the step */
 };
 
 struct db_migration {

@@ -155,7 +155,9 @@ void fields_each(struct fields *fields, const char *name,
     struct json_walk walk = json_walk(list);
 
     if (json_kind(list) != JSON_KIND_ARRAY && json_kind(list) != JSON_KIND_NULL)
-        fields_refuse(fields, name, "must be a list, with \"- \" before each entry");
+        fields_refuse(fields, name,
+                      fields->settings == NULL ? "must be a list"
+                                               : "must be a list, with \"- \" before each entry");
 
     for (size_t i = 0; fields_ok(fields) && json_next(&walk); i++) {
         const char *pointer = arena_printf(fields->arena, "%s/%zu", pointer_to(fields, name), i);

@@ -82,13 +82,13 @@ static char *end_of_groups(char *start, size_t *digits)
 }
 
 /* Masks the number that starts here if it may be a phone number, and returns its end. */
-static char *mask_number(char *start)
+static char *mask_number(char *start, size_t min_digits)
 {
     size_t digits;
     char *end = end_of_groups(start, &digits);
     bool is_grouped = (size_t)(end - start) > digits;
 
-    if (digits < MIN_DIGITS || (!is_grouped && digits > MAX_DIGITS))
+    if (digits < min_digits || (!is_grouped && digits > MAX_DIGITS))
         return end;
 
     size_t shown = min_size(SHOWN_DIGITS, digits - HIDDEN_DIGITS);
@@ -102,7 +102,7 @@ static char *mask_number(char *start)
     return end;
 }
 
-const char *mask_phones(struct arena *arena, const char *text)
+const char *mask_long_numbers(struct arena *arena, const char *text, size_t min_digits)
 {
     struct buf simple = buf_in(arena); /* has one byte for each character of the text */
     struct buf out = buf_in(arena);
@@ -118,7 +118,7 @@ const char *mask_phones(struct arena *arena, const char *text)
     for (char *at = masked; *at != '\0';) {
         size_t skipped = isdigit((unsigned char)*at) ? date_or_ip_size(at) : 1;
 
-        at = skipped > 0 ? at + skipped : mask_number(at);
+        at = skipped > 0 ? at + skipped : mask_number(at, min_digits);
     }
 
     for (const char *at = text; *at != '\0'; masked++) {
@@ -129,6 +129,11 @@ const char *mask_phones(struct arena *arena, const char *text)
         at += size;
     }
     return buf_text(&out);
+}
+
+const char *mask_phones(struct arena *arena, const char *text)
+{
+    return mask_long_numbers(arena, text, MIN_DIGITS);
 }
 
 static bool is_in_address(char c)

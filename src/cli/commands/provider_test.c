@@ -23,15 +23,16 @@ static const char *const advice[CLASS_COUNT] = {
     [CLASS_PERMANENT] = "The vendor refuses the request. Look the code up in its manual.",
 };
 
-static struct slice body_of(const struct invocation *call, const char *name, struct slice params)
+static struct slice body_of(const struct invocation *call, const char *name, const char *channel,
+                            struct slice params)
 {
-    bool is_mail = strchr(command_option(call, "to"), '@') != NULL;
+    bool is_mail = text_is(channel, "email");
     struct buf body = buf_in(call->arena);
 
     json_begin_object(&body, NULL);
     client_put_options(call, &body, OPTIONS("to", "template"));
     json_put_text(&body, "provider", name);
-    json_put_text(&body, "channel", is_mail ? "email" : "sms");
+    json_put_text(&body, "channel", channel);
     json_put_raw(&body, "params", params);
     if (command_option(call, "template") == NULL) {
         json_put_text(&body, "subject", is_mail ? "A test from bida" : NULL);
@@ -44,8 +45,9 @@ static struct slice body_of(const struct invocation *call, const char *name, str
     return buf_slice(&body);
 }
 
-/* A provider that is not up would keep the message waiting. */
-static enum rc check_up(const struct invocation *call, const char *name, struct err *err)
+/* Finds the provider's channel. A provider that is not up would keep the message waiting. */
+static enum rc check_up(const struct invocation *call, const char *name, const char **channel,
+                        struct err *err)
 {
     struct slice reply;
 
@@ -57,10 +59,12 @@ static enum rc check_up(const struct invocation *call, const char *name, struct 
     while (json_next(&walk)) {
         const char *state = json_find_text(call->arena, walk.value, "/state");
 
-        if (text_is(json_find_text(call->arena, walk.value, "/name"), name) &&
-            !text_is(state, "up"))
+        if (!text_is(json_find_text(call->arena, walk.value, "/name"), name))
+            continue;
+        if (!text_is(state, "up"))
             return err_set(err, RC_CONFLICT,
                            "the provider is %s; first run: bida providers resume %s", state, name);
+        *channel = json_find_text(call->arena, walk.value, "/channels/0");
     }
     return RC_OK;
 }
@@ -113,6 +117,7 @@ enum exit_status provider_test_run(const struct invocation *call, const char *na
 {
     const char *typed_params = command_option(call, "params");
     struct slice params = json_or_absent(slice_of(text_or(typed_params, "null")));
+    const char *channel = NULL;
     struct slice message;
     struct err err = { .rc = RC_OK };
 
@@ -120,8 +125,9 @@ enum exit_status provider_test_run(const struct invocation *call, const char *na
         return command_misused(call, "give your own phone number with --to");
     if (params.data == NULL)
         return command_misused(call, "--params must be JSON");
-    if (check_up(call, name, &err) != RC_OK ||
-        client_call(call, "/v1/messages", body_of(call, name, params), &message, &err) != RC_OK ||
+    if (check_up(call, name, &channel, &err) != RC_OK ||
+        client_call(call, "/v1/messages", body_of(call, name, channel, params), &message, &err) !=
+            RC_OK ||
         await_outcome(call, &message, &err) != RC_OK)
         return command_failed("%s", err.detail);
 

@@ -160,3 +160,12 @@ enum rc jobs_check_manual(const struct jobs *jobs, struct txn *txn, struct reque
     }
     return request->op.err.rc;
 }
+
+bool jobs_is_batch_cancelled(const struct jobs *jobs, struct txn *txn, const struct job *job)
+{
+    struct list only = list_of(txn->arena, job);
+    struct map holds = jobs->batch_holds(jobs->batches, txn, &only);
+    const struct batch_hold *hold = map_get_id(&holds, job->batch_id);
+
+    return hold != NULL && hold->cancelled_by != NULL;
+}

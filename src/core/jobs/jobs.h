@@ -111,6 +111,11 @@ struct job_observer {
                            const struct health *health);
 };
 
+/* This says why the members of a batch must not start. */
+struct batch_hold {
+    const char *cancelled_by; /* If it is NULL, the batch is only paused. */
+};
+
 struct jobs {
     const char *feature_name;
     struct arena *arena;
@@ -127,8 +132,8 @@ struct jobs {
     struct list observers;
     struct worker_cache workers;
 
-    /* Returns a map from the id of each cancelled batch among the jobs to who cancelled it. */
-    struct map (*batch_cancellers)(void *batches, struct txn *txn, const struct list *jobs);
+    /* Returns a batch_hold, by id, for each of the jobs' batches that is cancelled or paused. */
+    struct map (*batch_holds)(void *batches, struct txn *txn, const struct list *jobs);
     void *batches;
 
     atomic_bool is_winding_down; /* the server is about to stop, so runners start nothing */
@@ -208,5 +213,7 @@ void jobs_signal_queue(struct txn *txn, const char *tenant, const char *name);
 /* These two are for feature.c. */
 void jobs_write_metrics(void *context, struct txn *txn, struct buf *out);
 void jobs_audit(void *context, struct audit_run *run);
+
+bool jobs_is_batch_cancelled(const struct jobs *jobs, struct txn *txn, const struct job *job);
 
 #endif

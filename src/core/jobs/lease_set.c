@@ -54,13 +54,13 @@ static struct queue_row *find_row(struct txn *txn, const struct queue *queue, co
 static void add_found(struct lease_set *set, const struct list *found)
 {
     struct txn *txn = set->txn;
-    struct map cancellers = set->jobs->batch_cancellers(set->jobs->batches, txn, found);
+    struct map holds = set->jobs->batch_holds(set->jobs->batches, txn, found);
 
     LIST_EACH (struct job, job, found) {
-        const char *canceller = map_get_id(&cancellers, job->batch_id);
+        const struct batch_hold *hold = map_get_id(&holds, job->batch_id);
 
-        if (canceller != NULL)
-            job_skip(job, moment_of(txn), canceller);
+        if (hold != NULL && hold->cancelled_by != NULL)
+            job_skip(job, moment_of(txn), hold->cancelled_by);
         else if (job_is_too_late(job, txn->now_ms))
             job_resume(job, moment_of(txn));
         map_put_id(&set->seen, job->id, job);

@@ -34,6 +34,8 @@ static void run_step(struct db *db, const struct db_step *step)
 {
     const char *sql = step->sql;
 
+    if (step->only_on != 0 && (step->only_on & 1U << db->driver->dialect) == 0)
+        return;
     if (step->only_where != NULL && db->driver->has_partial_indexes)
         sql = arena_printf(db->arena, "%s WHERE %s", sql, step->only_where);
     db_exec(db, sql, DB_NO_ARGS);

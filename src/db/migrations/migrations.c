@@ -323,6 +323,11 @@ static const struct db_step version_9[] = {
     { .sql = "ALTER TABLE bida_messages ADD fallbacks {text}" },
     { .sql = "ALTER TABLE bida_messages ADD fallback_of BIGINT" },
     { .sql = "ALTER TABLE bida_messages ADD fell_back_to BIGINT" },
+    /* Jobs have more flags than fit in a SMALLINT. SQLite's integers all have one size. */
+    { .sql = "ALTER TABLE bida_jobs MODIFY flags INTEGER NOT NULL",
+      .only_on = 1U << DIALECT_MYSQL },
+    { .sql = "ALTER TABLE bida_jobs ALTER flags TYPE INTEGER", .only_on = 1U << DIALECT_POSTGRES },
+
     { .sql = "CREATE TABLE bida_contacts ("
              "  recipient {name} NOT NULL,"
              "  message_id BIGINT NOT NULL,"

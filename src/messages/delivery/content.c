@@ -12,6 +12,9 @@
  * it begins, by its own connection's clock. Rendering a message again for nothing does no harm. */
 #define CLOCK_MARGIN_MS MINUTE_MS
 
+#define LINK_FAULT \
+    "has {{unsubscribe_url}}, which needs the kind \"promotion\" and the setting \"public_url\""
+
 struct content content_read(struct fields *item)
 {
     struct content content;
@@ -207,15 +210,54 @@ static enum rc add_unsubscribe_url(const struct site *site, struct arena *arena,
 
     if (params_find(&params, slice_of(UNSUBSCRIBE_FIELD)) != NULL)
         return RC_OK;
-    if (url == NULL) {
-        return refuse(err, "template",
-                      "has {{" UNSUBSCRIBE_FIELD "}}, which needs the kind \"promotion\" and the "
-                      "setting \"public_url\"");
-    }
+    if (url == NULL)
+        return refuse(err, "template", LINK_FAULT);
 
     params_add(&params, UNSUBSCRIBE_FIELD, url);
     message->params = params_json(arena, &params);
     return RC_OK;
+}
+
+/* A promotion that has no template may still have the link in its text. */
+static enum rc fill_unsubscribe_url(const struct site *site, struct arena *arena,
+                                    struct message *message, struct slice *html, struct err *err)
+{
+    const char *mark = "{{" UNSUBSCRIBE_FIELD "}}";
+    bool is_in_text = message->body != NULL && strstr(message->body, mark) != NULL;
+    bool is_in_html = channel_of(message)->has_html && html->size > 0 &&
+                      memmem(html->data, html->size, mark, strlen(mark)) != NULL;
+
+    if (!is_in_text && !is_in_html)
+        return RC_OK;
+
+    const char *url = unsubscribe_link_for(site, arena, message);
+
+    if (url == NULL)
+        return refuse(err, is_in_text ? "text" : "html", LINK_FAULT);
+    if (is_in_text)
+        message->body = text_replace(arena, message->body, mark, url);
+    if (is_in_html)
+        *html = slice_of(text_replace(arena, arena_text(arena, *html), mark, url));
+    return RC_OK;
+}
+
+enum rc content_render(const struct messages *messages, struct arena *arena,
+                       const struct template *template, struct message *message, struct slice *html,
+                       struct err *err)
+{
+    const struct site *site = messages->node->site;
+
+    if (template != NULL && !message->has_own_subject)
+        message->subject = NULL;
+    if (template != NULL && (add_unsubscribe_url(site, arena, template, message, err) != RC_OK ||
+                             template_render(arena, template, message, html, err) != RC_OK))
+        return err->rc;
+    if (message->template_name == NULL && message->kind == KIND_PROMOTION &&
+        fill_unsubscribe_url(site, arena, message, html, err) != RC_OK)
+        return err->rc;
+    if (check_complete(message, *html, err) != RC_OK)
+        return err->rc;
+    return check_provider(messages, arena, message, template, err);
 }
 
 enum rc content_apply(const struct messages *messages, struct txn *txn, struct map *templates,
@@ -237,15 +279,7 @@ enum rc content_apply(const struct messages *messages, struct txn *txn, struct m
         return err_at(err, "/template");
     }
 
-    if (template != NULL && !message->has_own_subject)
-        message->subject = NULL;
-    if (template != NULL &&
-        (add_unsubscribe_url(messages->node->site, txn->arena, template, message, err) != RC_OK ||
-         template_render(txn->arena, template, message, html, err) != RC_OK))
-        return err->rc;
-    if (check_complete(message, *html, err) != RC_OK)
-        return err->rc;
-    return check_provider(messages, txn->arena, message, template, err);
+    return content_render(messages, txn->arena, template, message, html, err);
 }
 
 enum rc content_edit(const struct messages *messages, struct txn *txn, struct map *templates,

@@ -15,8 +15,14 @@ MUST_USE enum rc content_apply(const struct messages *messages, struct txn *txn,
                                struct map *templates, const struct content *content,
                                struct message *message, struct slice *html, struct err *err);
 
-/* Does the same for a stored message, whose job is locked. If it is refused, nothing changes.
- * Otherwise this stores the HTML, and the caller stores the message. */
+/* This is the part of content_apply that reads no store, so any thread may call it. The message has
+ * its content already. `template` may be NULL. */
+MUST_USE enum rc content_render(const struct messages *messages, struct arena *arena,
+                                const struct template *template, struct message *message,
+                                struct slice *html, struct err *err);
+
+/* Does what content_apply does for a stored message, whose job is locked. If it is refused, nothing
+ * changes. Otherwise this stores the HTML, and the caller stores the message. */
 enum rc content_edit(const struct messages *messages, struct txn *txn, struct map *templates,
                      const struct content *content, struct message *message, struct err *err);
 

@@ -10,9 +10,22 @@
 /* A timer tries again after this long if another transaction has its message. */
 #define LOCKED_WAIT_MS 50
 
+/* An outage spends no attempts, so without a default the message could wait until its deadline. */
+static int64_t wait_ms_of(struct arena *arena, const struct message *message)
+{
+    const struct job *job = message->job;
+    int64_t given_ms = fallbacks_first_wait_ms(arena, message->fallbacks);
+    int64_t usual_ms = kind_defaults[message->kind].fallback_after_ms;
+
+    if (given_ms != 0 || message->fallbacks == NULL)
+        return given_ms;
+    return job->expires_at == 0 ? usual_ms
+                                : min_i64(usual_ms, (job->expires_at - job->first_due_at) / 2);
+}
+
 static int64_t overdue_at(struct arena *arena, const struct message *message)
 {
-    int64_t wait_ms = fallbacks_first_wait_ms(arena, message->fallbacks);
+    int64_t wait_ms = wait_ms_of(arena, message);
 
     return wait_ms == 0 ? 0 : message->job->first_due_at + wait_ms;
 }

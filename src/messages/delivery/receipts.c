@@ -61,10 +61,12 @@ static void apply(struct txn *txn, const struct receipt *receipt, struct message
     job_confirm(job, moment_of(txn), receipt->provider->name, "the provider says that it took it");
 }
 
-static void fall_back_if_undelivered(struct txn *txn, const struct message *message)
+static void fall_back_if_undelivered(const struct jobs *jobs, struct txn *txn,
+                                     const struct message *message)
 {
     if (message->receipt == MESSAGE_UNDELIVERED && message->fallbacks != NULL &&
         job_may_fall_back(message->job, moment_of(txn)) &&
+        !jobs_is_batch_cancelled(jobs, txn, message->job) &&
         !suppressions_forbid_fallback(txn, message))
         job_fall_back(message->job);
 }
@@ -137,7 +139,7 @@ void receipts_apply(const struct messages *messages, struct txn *txn, const stru
         const struct job *job = message->job;
 
         if (message->receipt != message->original->receipt)
-            fall_back_if_undelivered(txn, message);
+            fall_back_if_undelivered(messages->jobs, txn, message);
         if (job->state != job->original->state || job->flags != job->original->flags)
             list_append(&changed_jobs, job);
 

@@ -79,6 +79,10 @@ static void read_fallback(struct fields *entry, void *context)
     fallback->extras = extras_write(&extras);
 
     fields_require(entry, "to");
+    if (chain->first->draft.ttl_ms != 0 && fallback->after_ms >= chain->first->draft.ttl_ms)
+        fields_refuse(
+            entry, "fallback_after",
+            "must be shorter than the message's ttl, which for a code is 5 minutes by default");
     if (chain->fallbacks.count == MESSAGE_MAX_FALLBACKS)
         fields_refuse(entry, "to", "exceeds the limit of %d fallbacks", MESSAGE_MAX_FALLBACKS);
     list_append(&chain->fallbacks, fallback);

@@ -130,6 +130,8 @@ static void read_attachment(struct fields *entry, void *context)
     attachment->file_id = fields_text(entry, "file", NAME_MAX_SIZE);
     *content = read_content(entry);
 
+    if (attachment->content_type != NULL && strchr(attachment->content_type, '/') == NULL)
+        fields_refuse(entry, "content_type", "must be a media type, such as application/pdf");
     if ((content->data == NULL) == (attachment->file_id == NULL))
         fields_refuse(entry, "content_base64", "or \"file\" is required, but not both");
     if (reading->extras.attachments.count == MAIL_MAX_ATTACHMENTS)

@@ -202,6 +202,18 @@ void intake_add_fallbacks(const struct messages *messages, struct txn *txn,
     struct intake intake = intake_open(messages, txn, &drafts);
 
     intake_add_or_hold(&intake, &drafts);
+
+    /* A ban or an opt-out may have come during the last attempt. */
+    for (size_t i = 0; i < given_up->count; i++) {
+        struct job *job = ((struct message *)list_at(&intake.made, i))->job;
+
+        if (!suppressions_forbid_fallback(txn, list_at(given_up, i)))
+            continue;
+        job->is_unwelcome = true;
+        if (job->state == JOB_WAITING)
+            job_fail_by_policy(job, moment_of(txn), CLASS_INVALID_RECIPIENT,
+                               "the recipient of the message before it is suppressed");
+    }
     intake_close(&intake);
 }
 

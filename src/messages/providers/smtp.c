@@ -140,6 +140,22 @@ static void add_address_headers(const struct outgoing *outgoing, struct transfer
     add_address_header(transfer, "Reply-To", &all, ADDRESS_REPLY_TO, &relay->reply_to);
 }
 
+/* In "Name <address>", the address must stay readable. */
+static const char *encode_own_header(struct arena *arena, const char *value)
+{
+    if (g_str_is_ascii(value))
+        return value;
+
+    struct named_address named = { 0 };
+    struct buf encoded = buf_in(arena);
+
+    named.address = email_split_name(arena, value, &named.name);
+    if (!email_is_valid(named.address))
+        return mail_encode_header(arena, value);
+    add_address(&encoded, &named);
+    return buf_text(&encoded);
+}
+
 static void add_other_headers(const struct outgoing *outgoing, struct transfer *transfer)
 {
     struct arena *arena = outgoing->arena;
@@ -149,8 +165,7 @@ static void add_other_headers(const struct outgoing *outgoing, struct transfer *
         const char *value = text_printable(arena, header->value, SIZE_MAX);
 
         if (url == NULL || !text_starts_with(text_lower(arena, header->name), "list-unsubscribe"))
-            vendor_add_header(transfer, header->name,
-                              g_str_is_ascii(value) ? value : mail_encode_header(arena, value));
+            vendor_add_header(transfer, header->name, encode_own_header(arena, value));
     }
     if (url != NULL) {
         vendor_add_header(transfer, "List-Unsubscribe", arena_printf(arena, "<%s>", url));

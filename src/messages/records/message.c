@@ -22,8 +22,11 @@ const char *const message_kind_names[KIND_COUNT] = {
 };
 
 const struct kind_defaults kind_defaults[KIND_COUNT] = {
-    [KIND_CODE] = { .priority = 10, .ttl_ms = 5 * MINUTE_MS, .job_flags = JOB_IS_SINGLE_USE },
-    [KIND_NOTICE] = { .priority = 20 },
+    [KIND_CODE] = { .priority = 10,
+                    .ttl_ms = 5 * MINUTE_MS,
+                    .fallback_after_ms = 30 * SECOND_MS,
+                    .job_flags = JOB_IS_SINGLE_USE },
+    [KIND_NOTICE] = { .priority = 20, .fallback_after_ms = 15 * MINUTE_MS },
     [KIND_PROMOTION] = { .priority = 30, .job_flags = JOB_IS_AT_MOST_ONCE },
 };
 

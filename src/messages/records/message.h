@@ -47,6 +47,7 @@ extern const char *const message_kind_names[KIND_COUNT];
 struct kind_defaults {
     int64_t priority;
     int64_t ttl_ms;
+    int64_t fallback_after_ms; /* 0: it waits for as long as it may. */
     int job_flags;
 };
 

@@ -119,6 +119,22 @@ struct message *message_store_lock_last_of_chain(struct txn *txn, int64_t id)
     return message_store_lock_last_of_chain(txn, message->fell_back_to);
 }
 
+void message_store_link_around(struct txn *txn, const struct list *deleted)
+{
+    struct map by_id = map_by_id(deleted);
+
+    LIST_EACH (struct message, message, deleted) {
+        const struct message *last = message;
+
+        while (map_get_id(&by_id, last->fell_back_to) != NULL)
+            last = map_get_id(&by_id, last->fell_back_to);
+        if (message->fallback_of == 0 || last->fell_back_to == 0)
+            continue;
+        db_exec(txn->db, "UPDATE bida_messages SET fell_back_to = ? WHERE id = ?",
+                DB_ARGS(db_int(last->fell_back_to), db_int(message->fallback_of)));
+    }
+}
+
 void message_store_count(struct txn *txn, const struct message *message, int64_t change)
 {
     const char *channel = channel_names[message->channel];

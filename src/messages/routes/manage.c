@@ -138,6 +138,18 @@ static void run_retry(struct txn *txn, struct op *op)
     message_view_put(&op->reply, message, false);
 }
 
+/* A message that cannot be stopped any more may yet fail, and nothing must follow it then. */
+static void drop_fallbacks(const struct messages *messages, struct txn *txn,
+                           struct message *message)
+{
+    struct list only = list_of(txn->arena, message);
+
+    message->fallbacks = NULL;
+    message_store_update(txn, &only);
+    message->job->flags &= ~(JOB_HAS_FALLBACK | JOB_IS_OVERDUE);
+    jobs_save_one(messages->jobs, txn, message->job);
+}
+
 static void run_cancel(struct txn *txn, struct op *op)
 {
     const struct messages *messages = AS_FEATURE(messages, op->context);
@@ -161,10 +173,14 @@ static void run_cancel(struct txn *txn, struct op *op)
         message_sync_state(message);
     }
 
-    if (message->job->state == JOB_CANCELLED)
+    if (message->job->state == JOB_CANCELLED) {
         message_view_put(&op->reply, message, false);
-    else
+    } else if (message->fallbacks != NULL) {
+        drop_fallbacks(messages, txn, message);
+        refuse_state(op, message, "it is too late to cancel it, but its fallbacks are dropped");
+    } else {
         refuse_state(op, message, "it is too late to cancel it");
+    }
 }
 
 static void read_bulk_retry(struct request *request, struct fields *body)

@@ -74,3 +74,15 @@ def test_a_job_that_runs_again_sends_no_mail_twice(bida, app, mailbox):
     app.artisan("queue:work", "--stop-when-empty", "--sleep=0", "--tries=2")
 
     assert (app.notes("job"), await_ends(bida)) == (["ran", "ran"], {"sent": 3})
+
+
+def test_an_opt_out_or_a_shared_key_costs_nobody_else_their_mail(bida, app, mailbox):
+    bida.call("PUT", "/v1/suppressions/b@example.com", {}).expect(201)
+    app.do(
+        """Mail::raw('hi', fn ($m) => $m->bcc(['a@example.com', 'b@example.com', 'c@example.com'])
+            ->getHeaders()->addTextHeader('X-Bida-Key', 'news-12'));
+        Mail::raw('hi', fn ($m) => $m->to(['b@example.com', 'd@example.com']));"""
+    )
+
+    assert await_ends(bida) == {"sent": 3}
+    assert sorted(mail["To"][0] for mail in mailbox.mails) == ["a", "c", "d"]

@@ -188,7 +188,11 @@ def test_copies_names_and_headers_arrive(start_mail, mailbox):
         cc=['"Wang, W." <Wang@Example.com>', TO],
         bcc={"address": "secret@example.com", "name": "S"},
         reply_to="客服 <kf@shop.example>",
-        headers={"X-Order": "1042\r\nBcc: x@example.com", "X-Note": "加急"},
+        headers={
+            "X-Order": "1042\r\nBcc: x@example.com",
+            "X-Note": "加急",
+            "X-Ask": "张 <z@x.example>",
+        },
         **{"from": "Bills <bills@shop.example>"},
     )
 
@@ -202,6 +206,7 @@ def test_copies_names_and_headers_arrive(start_mail, mailbox):
     assert mail["To"] == f'"李, 先生" <{TO}>, b@example.com'
     assert mail["Cc"] == f'"Wang, W." <wang@example.com>, {TO}'
     assert (mail["X-Order"], mail["X-Note"]) == ("1042  Bcc: x@example.com", "加急")
+    assert b"<z@x.example>" in mail.envelope.content
     assert b"secret@" not in mail.envelope.content and "Bcc" not in mail
 
 

@@ -294,3 +294,49 @@ def test_a_parcels_notice_falls_back(bida, wechat, peer):
     assert [(kept["to"], "fallback" in kept) for kept in parcel.seen()["notify"]] == [
         (OPENID, False)
     ]
+
+
+def test_a_code_falls_back_in_time_while_its_provider_is_paused(bida, peer):
+    bida.post("/v1/providers/wx/pause").expect(200)
+    first = send(bida, kind="code", ttl=4, fallback=SMS)
+    assert next_of(bida, first)["state"] == "sent"
+
+    late = message_fields(kind="code", fallback=[{"to": PHONE, "fallback_after": "10m"}])
+    assert "ttl" in bida.post("/v1/messages", late).refused(400, "invalid")["detail"]
+
+
+def test_nothing_follows_a_sent_message_that_was_cancelled_or_whose_batch_was(bida, wechat, peer):
+    single = send(bida, fallback=SMS, wait=20)
+    bida.post(f"/v1/messages/{single['id']}/cancel").refused(409, "wrong_state")
+    items = [message_fields(fallback=SMS), message_fields(delay="1h")]
+    batch = bida.post("/v1/batches", {"messages": items}).expect(201)
+    until(lambda: bida.seen_batch(batch)["counts"]["succeeded"])
+    bida.post(f"/v1/batches/{batch['id']}/cancel").expect(200)
+
+    for taken in wechat.taken:
+        push_event(bida, job_finished(taken["msgid"], "failed:user block"))
+    assert len(bida.items("/v1/messages?state=undelivered")) == 2
+    assert_no_sms(bida, peer)
+
+
+def test_a_ban_during_the_attempt_ends_the_chain(bida, wechat, peer):
+    may_answer = threading.Event()
+    wechat.refuse = lambda message: may_answer.wait(20) and error(43004)
+    first = send(bida, fallback=[*SMS, {"to": "13700137000"}])
+    until(lambda: len(wechat.calls) == 2)
+    bida.call("PUT", f"/v1/suppressions/wechat:{OPENID}", {}).expect(201)
+    may_answer.set()
+
+    assert next_of(bida, first)["state"] == "failed"
+    assert_no_sms(bida, peer)
+
+
+def test_a_cancel_reaches_past_a_message_that_was_erased(bida, wechat):
+    wechat.refuse = lambda message: error(43004)
+    bida.post("/v1/providers/main/pause").expect(200)
+    first = send(bida, fallback=[{"channel": "wechat", "to": "o2"}, *SMS])
+    until(lambda: bida.items(f"/v1/messages?to={PHONE}"))
+    bida.call("DELETE", "/v1/recipients/wechat:o2", {}).expect(200)
+
+    cancelled = bida.post(f"/v1/messages/{first['id']}/cancel").expect(200)
+    assert (cancelled["channel"], cancelled["state"]) == ("sms", "cancelled")

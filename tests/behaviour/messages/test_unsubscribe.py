@@ -70,3 +70,5 @@ def test_a_promotions_template_has_the_link(start, peer):
     link = bida.post("/v1/messages", fields).expect(201)["text"].split(PUBLIC_URL)[1]
     assert (len(link), bida.post(link).status) == (len("/u/") + 33, 200)
     assert bida.items("/v1/suppressions")[0]["to"] == f"+86{PHONE}"
+    own = bida.send("Stop: {{unsubscribe_url}}", "13900139000", kind="promotion")
+    assert own["text"].startswith(f"Stop: {PUBLIC_URL}/u/")

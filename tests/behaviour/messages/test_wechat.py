@@ -232,3 +232,10 @@ def test_saving_the_url_at_wechat_gets_its_echo(start_wechat):
 
     assert bida.get(path + sign(TOKEN, "1", "n")).raw == b"5837"
     bida.get(path + sign("wrong", "1", "n")).refused(403, "bad_signature")
+
+
+def test_the_command_tests_the_account(start_wechat, wechat):
+    wording = ["--template", "shipped", "--params", '{"item": "a", "order": 1}']
+    done = start_wechat().cli("providers", "test", "wx", "--to", OPENID, *wording)
+
+    assert (done.returncode, len(wechat.taken)) == (0, 1), done.stderr

@@ -34,10 +34,9 @@ static void answer_one(struct txn *txn, struct op *op)
     job_view_put_unclosed(txn, &op->reply, report->job, VIEW_WITHOUT_PAYLOAD);
     if (report->verb == REPORT_EXTEND) {
         const struct jobs *jobs = AS_FEATURE(jobs, op->context);
-        struct list only = list_of(txn->arena, report->job);
 
         json_put_bool(&op->reply, "batch_cancelled",
-                      jobs->batch_cancellers(jobs->batches, txn, &only).count > 0);
+                      jobs_is_batch_cancelled(jobs, txn, report->job));
     }
     json_end_object(&op->reply);
 }

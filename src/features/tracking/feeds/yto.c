@@ -10,7 +10,7 @@ static const char *time_of(const struct push *push, struct slice scan)
 
     if (time == NULL)
         return NULL;
-    return arena_text(push->request->arena, text_trim((struct slice){ time, strcspn(time, ".C") }));
+    return arena_text(push->request->arena, text_trim((struct slice){ time, strcspn(time, "C") }));
 }
 
 static enum rc read_push(const struct push *push)

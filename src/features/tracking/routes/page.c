@@ -1,4 +1,6 @@
 /* The tracking page, which a customer opens from a notice. It shows nothing of the recipient. */
+#include <glib.h>
+
 #include "base/os/zone.h"
 #include "base/text/mask.h"
 #include "core/site/html_page.h"
@@ -105,18 +107,33 @@ static const char *time_of(const struct tracking_page *page, const struct parcel
                         buf_text(&text) + date_size + 1);
 }
 
+/* A shorter number may be the code with which the customer picks the parcel up. */
+#define PHONE_MIN_DIGITS 10
+
+/* Hides phones, and whatever follows a label for the signer's name or the receiver's address. */
+static const char *masked(struct arena *arena, const char *text)
+{
+    GRegex *personal =
+        g_regex_new("(签收人|收件人|收货人|收件地址|收货地址)[:： ]+[^，,。；;】]+", 0, 0, NULL);
+    char *replaced = g_regex_replace(personal, text, -1, 0, "\\1：***", 0, NULL);
+    const char *result = mask_long_numbers(arena, replaced, PHONE_MIN_DIGITS);
+
+    g_free(replaced);
+    g_regex_unref(personal);
+    return result;
+}
+
 static void put_event(const struct tracking_page *page, const struct parcel_event *event)
 {
     struct buf *out = page->html.out;
     const char *when = time_of(page, event);
 
     if (*event->location != '\0')
-        when =
-            arena_printf(out->arena, "%s · %s", when, mask_contacts(out->arena, event->location));
+        when = arena_printf(out->arena, "%s · %s", when, masked(out->arena, event->location));
 
     buf_add_text(out, "<li>\n");
     html_page_put(&page->html, "h2", NULL, name_of(page, &event->meaning));
-    html_page_put(&page->html, "p", NULL, mask_contacts(out->arena, event->description));
+    html_page_put(&page->html, "p", NULL, masked(out->arena, event->description));
     html_page_put(&page->html, "p", "dim", when);
     buf_add_text(out, "</li>\n");
 }

@@ -38,13 +38,22 @@ def test_the_page_shows_the_visible_events_and_nothing_of_the_recipient(start_pa
     assert "暂无物流信息" in page(bida, path_of(parcel))[1]
 
     parcel.scan(101, "2026-03-01T10:05:00+08:00", description="<script>快递员 13912345678")
-    parcel.scan(103, 1, location="杭州 0571-88886666", description="请致电 139 1234 5678")
+    parcel.scan(
+        103, 1, location="杭州 0571-88886666", description="请致电 139 1234 5678，取件码 83927746，签收人：王五"
+    )
     parcel.scan(777, 2, description="unmapped")
     parcel.scan(500, 3, description="internal")
     status, html = page(bida, path_of(parcel) + "?from=singlemessage")
 
     assert (status, re.findall("<h[12]>(.*?)<", html)) == (200, ["到达本市", "到达本市", "已揽收"])
-    for shown in ["茶 &amp; &lt;b&gt;", "快运 · N1", "2026-03-01 10:05", "139****5678", "?a&amp;b"]:
+    for shown in [
+        "茶 &amp; &lt;b&gt;",
+        "快运 · N1",
+        "2026-03-01 10:05",
+        "139****5678",
+        "83927746",
+        "?a&amp;b",
+    ]:
         assert shown in html
     for hidden in ["<script", "1234", "88886666", PHONE[-4:], "王五", "unmapped", "internal"]:
         assert hidden not in html.split("</style>")[1]

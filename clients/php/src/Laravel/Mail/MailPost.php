@@ -4,6 +4,8 @@ declare(strict_types=1);
 
 namespace Bida\Laravel\Mail;
 
+use Bida\Contracts\Messages;
+use Bida\Error\Conflict;
 use Bida\Json;
 use Bida\Laravel\BidaManager;
 use Bida\Laravel\Notifications\Origin;
@@ -41,13 +43,44 @@ final class MailPost
         $fields = ['channel' => 'email'] + $content + self::headerFields($headers);
         $attached = $this->attach($attachments);
 
-        $messages = array_map(
-            fn (array $own): array => $this->withKey($own + $fields, $attachments) + ['attachments' => $attached],
-            self::addressFields($addresses),
-        );
-
+        $recipients = self::addressFields($addresses);
         $client = $this->bida->isInOutboxTransaction() ? $this->bida->outbox() : $this->bida->client();
-        return array_map(fn (array $message): array => $client->messages->send(...$message), $messages);
+
+        $sent = [];
+        foreach ($recipients as $own) {
+            if (isset($fields['key']) && count($recipients) > 1) {
+                $own['key'] = $fields['key'] . ':' . substr(hash('sha256', $own['to']), 0, 16);
+            }
+            $message = $this->withKey($own + $fields, $attachments) + ['attachments' => $attached];
+            $sent[] = self::sendUnlessSuppressed($client->messages, $message);
+        }
+        return array_values(array_filter($sent));
+    }
+
+    /**
+     * A suppressed recipient is left out, as a mail server would bounce only that one.
+     *
+     * @param array<string, mixed> $message
+     * @return ?array<string, mixed>
+     */
+    private static function sendUnlessSuppressed(Messages $messages, array $message): ?array
+    {
+        try {
+            return $messages->send(...$message);
+        } catch (Conflict $error) {
+            if ($error->reason !== 'suppressed') {
+                throw $error;
+            }
+        }
+
+        foreach (['other_to', 'cc'] as $field) {
+            if (($message[$field] ?? []) !== []) {
+                $next = array_shift($message[$field]);
+                $named = ['to' => $next['address'], 'to_name' => $next['name']];
+                return self::sendUnlessSuppressed($messages, $named + $message);
+            }
+        }
+        return null;
     }
 
     /**
