@@ -44,7 +44,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   sqlite3>=3.37 libmicrohttpd>=0.9.75 libuv libcurl>=7.87 jansson yaml-0.1
                   libcrypto>=3 libmariadb>=3.1 libpq>=14 glib-2.0>=2.68 libssl
-                  librabbitmq>=0.10 hiredis>=0.14 libidn2 expat>=2.4)
+                  librabbitmq>=0.10 hiredis>=0.14 libidn2 expat>=2.4 libzip>=1.7 xlsxwriter libargon2)
 find_library(LIBCSV csv REQUIRED) # it comes without a file for pkg-config
 
 # Everything but main(), so that the unit tests link what the program runs.
@@ -54,8 +54,10 @@ file(GLOB_RECURSE CONSOLE_FILES CONFIGURE_DEPENDS console/*)
 add_custom_command(OUTPUT console_files.c
                    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_SOURCE_DIR}/console
                            -DOPENAPI=${CMAKE_SOURCE_DIR}/docs/openapi.yaml
+                           -DCHINESE=${CMAKE_SOURCE_DIR}/src/base/text/chinese.json
                            -DOUTPUT=console_files.c -P ${CMAKE_SOURCE_DIR}/cmake/embed.cmake
-                   DEPENDS ${CONSOLE_FILES} docs/openapi.yaml cmake/embed.cmake)
+                   DEPENDS ${CONSOLE_FILES} docs/openapi.yaml src/base/text/chinese.json
+                           cmake/embed.cmake)
 add_library(core STATIC ${SOURCES} console_files.c)
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${LIBCSV} Threads::Threads m)

@@ -1,5 +1,5 @@
-# Writes OUTPUT, a C file that holds each file under FOLDER and the file OPENAPI, for
-# src/transports/http/console.c to serve.
+# Writes OUTPUT, a C file that holds each file under FOLDER and the files OPENAPI and CHINESE,
+# for src/transports/http/console.c to serve. src/base/text/translate.c reads the last too.
 file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*.html ${FOLDER}/*.css ${FOLDER}/*.js
      ${FOLDER}/*.svg)
 
@@ -18,6 +18,10 @@ foreach(name ${names})
     embed(${name} ${FOLDER}/${name})
 endforeach()
 embed(openapi.yaml ${OPENAPI})
+embed(chinese.json ${CHINESE})
 
-file(WRITE ${OUTPUT} "#include \"transports/http/console.h\"\n\n${arrays}\n"
+file(WRITE ${OUTPUT} "#include \"base/text/translate.h\"\n"
+     "#include \"transports/http/console.h\"\n\n${arrays}\n"
+     "const struct slice chinese_catalogue = "
+     "{ (const char *)file_chinese_json, sizeof file_chinese_json };\n"
      "const struct console_file console_files[] = {\n${entries}    { 0 },\n};\n")

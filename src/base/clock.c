@@ -215,3 +215,11 @@ bool duration_parse(const char *text, int64_t *ms)
     *ms = llround(total);
     return true;
 }
+
+const char *duration_text(struct arena *arena, int64_t ms)
+{
+    struct buf text = buf_in(arena);
+
+    duration_format(&text, ms);
+    return buf_text(&text);
+}

@@ -38,6 +38,7 @@ MUST_USE bool time_parse(const char *text, int64_t *at_ms);
 
 /* Appends a duration for people, rounded down to its two largest units: 1h30m. */
 void duration_format(struct buf *out, int64_t ms);
+const char *duration_text(struct arena *arena, int64_t ms);
 
 /* Reads seconds ("0.2") or amounts with units ("30m", "1h30m", "2 days"), up to 100 years. */
 MUST_USE bool duration_parse(const char *text, int64_t *ms);

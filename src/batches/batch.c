@@ -176,7 +176,7 @@ static void record(struct batch *batch, struct moment at, bool is_retry,
 static void begin_walk(struct batch *batch, struct moment at, enum walk_kind kind,
                        struct batch_command command)
 {
-    bool takes_pending = kind == WALK_CANCEL || stuck_retryable(batch, command.scope.class) > 0;
+    bool takes_pending = kind != WALK_RETRY || stuck_retryable(batch, command.scope.class) > 0;
 
     batch->walk = (struct member_walk){
         .kind = kind,
@@ -192,8 +192,16 @@ void batch_cancel(struct batch *batch, struct moment at, struct batch_command co
 {
     REQUIRE(batch->finished_at == 0 && batch->cancelled_by == NULL);
     batch->cancelled_by = command.actor;
+    batch->is_paused = false;
     record(batch, at, false, command);
     begin_walk(batch, at, WALK_CANCEL, command);
+}
+
+void batch_unpause(struct batch *batch, struct moment at)
+{
+    batch->is_paused = false;
+    if (batch->counts.of[MEMBER_PENDING] > 0)
+        begin_walk(batch, at, WALK_UNPAUSE, (struct batch_command){ 0 });
 }
 
 void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id, bool is_fatal)

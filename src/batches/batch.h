@@ -41,6 +41,7 @@ enum walk_kind {
     WALK_NONE,
     WALK_CANCEL,
     WALK_RETRY,
+    WALK_UNPAUSE,
     WALK_KIND_COUNT,
 };
 
@@ -74,7 +75,8 @@ struct retry_scope {
     int64_t run_at;         /* 0: at once, but not before a member's own time */
 };
 
-/* A cancellation or a retry that is being applied to the members (member_walk.c). */
+/* A cancellation, a retry or the end of a pause that is being applied to the members
+ * (member_walk.c). */
 struct member_walk {
     enum walk_kind kind;
     const char *actor;
@@ -95,6 +97,7 @@ struct batch {
     bool allows_failures;
     bool has_failure_option; /* if false, its first members decide allows_failures */
     bool is_sealed;
+    bool is_paused; /* Its members do not start. Only a campaign pauses its batch. */
     int64_t step_count;
     int64_t link_count;
 
@@ -152,6 +155,9 @@ struct batch_command {
 
 /* The batch must not be cancelled already, and its round must not have ended. */
 void batch_cancel(struct batch *batch, struct moment at, struct batch_command command);
+
+/* Ends a pause. No retry or cancellation may be under way. */
+void batch_unpause(struct batch *batch, struct moment at);
 
 void batch_note_failure(struct batch *batch, struct moment at, int64_t member_id, bool is_fatal);
 

@@ -124,7 +124,7 @@ struct map batch_counts_holds(void *context, struct txn *txn, const struct list 
         if (hold->cancelled_by == NULL && !batch->allows_failures &&
             entry_of(context, txn, batch->id)->is_fatal)
             hold->cancelled_by = BY_FAILURE;
-        if (hold->cancelled_by != NULL)
+        if (hold->cancelled_by != NULL || batch->is_paused)
             map_put_id(&holds, batch->id, hold);
     }
     return holds;

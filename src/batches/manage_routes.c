@@ -94,17 +94,14 @@ static void run_cancel(struct txn *txn, struct op *op)
     batch_view_put(&op->reply, batch, false);
 }
 
+#define NOTHING_TO_RETRY "the batch has no failed or skipped item that fits and can be run again"
+
 static void refuse_empty_retry(struct op *op, const struct change_request *input)
 {
-    const struct retry_scope *scope = &input->command.scope;
-
     err_coded(&op->err, RC_CONFLICT, "nothing_to_retry",
-              "the batch has no failed or skipped item%s%s%s that can be run again%s",
-              scope->class == CLASS_NONE ? "" : " of the class ",
-              scope->class == CLASS_NONE ? "" : error_class_names[scope->class],
-              scope->error == NULL ? "" : " with that error",
-              input->may_have_arrived == 0 ? ""
-                                           : "; if a message may have arrived, retry it by its id");
+              input->may_have_arrived == 0 ? NOTHING_TO_RETRY
+                                           : NOTHING_TO_RETRY
+                  "; if a message may have arrived, retry it by its id");
 }
 
 /* Reads a few members at a time, so that a million take no more memory than a thousand. */

@@ -10,7 +10,20 @@
 /* This pause between slices keeps a walk that meets a locked member from spinning. */
 #define PAUSE_MS 1
 
-/* These two return the members that they have changed. */
+/* These three return the members that they have changed. */
+static struct list unpause_all(struct txn *txn, const struct list *members)
+{
+    struct list changed = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, members) {
+        if (job_is_delayed(job) && job->run_at <= txn->now_ms) {
+            job_kick(job, moment_of(txn));
+            list_append(&changed, job);
+        }
+    }
+    return changed;
+}
+
 static struct list skip_all(struct txn *txn, const struct batch *batch, const struct list *members)
 {
     struct list changed = list_in(txn->arena);
@@ -54,6 +67,16 @@ static struct list retry_all(const struct jobs *jobs, struct txn *txn, const str
     return admitted;
 }
 
+static struct list change_all(const struct jobs *jobs, struct txn *txn, const struct batch *batch,
+                              const struct list *members)
+{
+    if (batch->walk.kind == WALK_CANCEL)
+        return skip_all(txn, batch, members);
+    if (batch->walk.kind == WALK_RETRY)
+        return retry_all(jobs, txn, batch, members);
+    return unpause_all(txn, members);
+}
+
 /* Goes through up to `limit` members, and returns how many. */
 static size_t walk_status(struct batches *batches, struct txn *txn, struct batch *batch,
                           size_t limit)
@@ -67,8 +90,7 @@ static size_t walk_status(struct batches *batches, struct txn *txn, struct batch
 
     /* Whoever has a member locked will want the batch next, so waiting would be a deadlock. */
     struct list locked = job_store_lock_members(txn, range, ids.values[ids.count - 1].integer);
-    struct list changed = walk->kind == WALK_CANCEL ? skip_all(txn, batch, &locked)
-                                                    : retry_all(batches->jobs, txn, batch, &locked);
+    struct list changed = change_all(batches->jobs, txn, batch, &locked);
     struct map reached = map_by_id(&locked);
 
     jobs_save(batches->jobs, txn, &changed);

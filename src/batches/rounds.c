@@ -3,9 +3,9 @@
 enum rc rounds_check(struct txn *txn, const struct batch *batch, struct err *err)
 {
     if (batch->walk.kind != WALK_NONE) {
-        return err_coded(err, RC_CONFLICT, "wrong_state",
-                         "the batch is still being %s; try again when that is done",
-                         batch->walk.kind == WALK_CANCEL ? "cancelled" : "retried");
+        return err_coded(
+            err, RC_CONFLICT, "wrong_state",
+            "the batch is still being cancelled, retried or resumed; try again when that is done");
     }
     if (batch->cancelled_by != NULL && job_store_has_running_member(txn, batch->id)) {
         return err_coded(err, RC_CONFLICT, "wrong_state",

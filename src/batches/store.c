@@ -21,6 +21,7 @@ static const struct db_column columns[] = {
     DB_COLUMN_AS("was_told_of_failures", struct batch, has_failure_option, FIELD_BOOL,
                  COLUMN_FIXED),
     BATCH_COLUMN(is_sealed, FIELD_BOOL, COLUMN_CHANGING),
+    BATCH_COLUMN(is_paused, FIELD_BOOL, COLUMN_CHANGING),
     DB_ENUM(struct batch, state, BATCH_STATE_COUNT, COLUMN_CHANGING),
     NAMED_COLUMN("pending", counts.of[MEMBER_PENDING], FIELD_INT64),
     NAMED_COLUMN("succeeded", counts.of[MEMBER_SUCCEEDED], FIELD_INT64),

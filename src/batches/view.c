@@ -28,6 +28,7 @@ void batch_view_put_unclosed(struct buf *out, const struct batch *batch, bool is
     json_put_int(out, "steps", batch->step_count);
     json_put_text(out, "queue", batch->queue);
     json_put_bool(out, "allow_failures", batch->allows_failures);
+    json_put_bool(out, "paused", batch->is_paused);
     json_put_bool(out, "sealed", batch->is_sealed);
     json_put_text(out, "cancelled_by", batch->cancelled_by);
     json_put_text(out, "key", mask_if(out->arena, batch->idempotency_key, is_masked));

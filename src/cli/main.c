@@ -18,6 +18,8 @@
     ROW(packet)       \
     ROW(retry)        \
     ROW(providers)    \
+    ROW(suppressions) \
+    ROW(account)      \
     ROW(alerts)       \
     ROW(audit)        \
     ROW(backup)       \
@@ -37,7 +39,7 @@ static void print_usage(FILE *out)
           "Usage: bida COMMAND [OPTIONS]\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-11s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(out, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nRun \"bida COMMAND --help\" for its options and an example.\n", out);
 }
 

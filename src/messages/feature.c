@@ -262,7 +262,7 @@ const struct feature messages_feature = {
     .init = init,
     .routes = ROUTE_TABLES(message_post_routes, message_query_routes, message_manage_routes,
                            template_routes, suppression_routes, inbox_routes, provider_routes,
-                           erasure_routes, webhook_secret_routes, message_check_routes,
+                           erasure_routes, webhook_secret_routes, suppression_sheet_routes,
                            usage_routes, reply_routes, unsubscribe_routes),
     .add_hooks = provider_hooks_add,
     .write_metrics = write_metrics,

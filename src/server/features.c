@@ -13,6 +13,8 @@
     ROW(files)         \
     ROW(messages)      \
     ROW(batches)       \
+    ROW(accounts)      \
+    ROW(campaigns)     \
     ROW(verifications) \
     ROW(schedules)     \
     ROW(collectors)    \

@@ -1,6 +1,7 @@
 /* Starts and stops the engine and the features. The listeners and the signals are in serve.c. */
 #include "core/api/action_log.h"
 #include "core/api/hooks.h"
+#include "core/api/submitter.h"
 #include "core/jobs/runner/runner.h"
 #include "core/site/site.h"
 #include "messages/messages.h"
@@ -68,6 +69,7 @@ enum rc server_open(struct server *server, struct err *err)
 
     if (engine_new(&server->settings.engine, &node->engine, err) != RC_OK)
         return err->rc;
+    node->submitter = submitter_new(node->engine, node->access.sign_ins, &node->stopper);
     init_features(server);
     return site_open(node->site, node->engine, err);
 }
@@ -109,6 +111,7 @@ void server_close(struct server *server)
     struct list started = node->engine == NULL ? list_in(node->arena) : node->features;
 
     stopper_set(&node->stopper);
+    submitter_free(node->submitter);
     LIST_EACH (struct feature_state, state, &started) {
         if (state->feature->stop != NULL)
             state->feature->stop(state->self);

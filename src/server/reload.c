@@ -85,7 +85,7 @@ static void apply_settings(struct server *server, const struct node *fresh)
     server_add_hooks(server, fresh->arena);
 
     /* Only the listener of the API reads this, and it is on this thread. */
-    node->access = fresh->access;
+    node->access.callers = fresh->access.callers;
 }
 
 enum rc server_reload(struct server *server, char **environment, struct list *warnings,

@@ -86,6 +86,7 @@ static enum rc start(struct server *server, struct err *err)
         .access = &node->access,
         .router = &node->router,
         .engine = node->engine,
+        .submitter = node->submitter,
         .loop = &server->loop,
     };
 

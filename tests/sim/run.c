@@ -19,6 +19,7 @@
     ROW(messages)      \
     ROW(fallbacks)     \
     ROW(batches)       \
+    ROW(campaigns)     \
     ROW(parcels)       \
     ROW(collectors)    \
     ROW(packets)       \

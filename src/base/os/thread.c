@@ -1,5 +1,10 @@
 #include "base/os/thread.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define BACKGROUND_NICENESS 10
+
 pthread_t thread_start(const char *name, void *(*run)(void *context), void *context)
 {
     pthread_t thread;
@@ -7,6 +12,12 @@ pthread_t thread_start(const char *name, void *(*run)(void *context), void *cont
     REQUIRE(pthread_create(&thread, NULL, run, context) == 0);
     pthread_setname_np(thread, name);
     return thread;
+}
+
+void thread_lower_priority(void)
+{
+    /* On Linux, each thread has a niceness of its own. */
+    setpriority(PRIO_PROCESS, (id_t)gettid(), BACKGROUND_NICENESS);
 }
 
 void mailbox_deliver(struct mailbox *mailbox)

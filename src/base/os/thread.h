@@ -11,6 +11,9 @@
 /* Starts a thread, or aborts. `name` shows in top and perf, and has at most 15 bytes. */
 pthread_t thread_start(const char *name, void *(*run)(void *context), void *context);
 
+/* Makes the calling thread give way to those that serve requests. */
+void thread_lower_priority(void);
+
 /* Embed an item in each object that is posted. */
 struct mailbox_item {
     struct mailbox_item *next;

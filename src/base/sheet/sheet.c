@@ -8,6 +8,9 @@
 
 #define SAMPLED_LINES 20
 
+/* A spreadsheet may run a cell that starts with one of the first four. */
+#define ESCAPED_STARTS "=+-@'"
+
 /* libcsv grows its buffer by this much each time. Its default of 128 bytes takes quadratic time. */
 #define BUFFER_STEP (64 * KIB)
 
@@ -88,7 +91,7 @@ static char choose_separator(struct slice text)
     return lines_with(text, best) > 0 ? best : ',';
 }
 
-static struct slice trim_any_space(struct slice text)
+struct slice sheet_trim(struct slice text)
 {
     const char *start = text.data;
     const char *end = text.data + text.size;
@@ -150,7 +153,7 @@ static void take_cell(void *bytes, size_t size, void *context)
     } else if (sheet->row_size > SHEET_MAX_ROW_SIZE) {
         refuse_long_row(sheet);
     } else {
-        cell = unwrap_formula(trim_any_space(cell));
+        cell = unwrap_formula(sheet_trim(cell));
         list_append(&sheet->row.cells, arena_text(sheet->row.cells.arena, cell));
         sheet->line += breaks;
     }
@@ -215,6 +218,15 @@ const char *sheet_cell(const struct sheet_row *row, size_t column)
     return column < row->cells.count ? list_at(&row->cells, column) : "";
 }
 
+const char *sheet_unescaped_cell(const struct sheet_row *row, size_t column)
+{
+    const char *cell = sheet_cell(row, column);
+    bool is_escaped = cell[0] == '\'' && cell[1] != '\0' &&
+                      (strchr(ESCAPED_STARTS, cell[1]) != NULL || g_ascii_isdigit(cell[1]));
+
+    return is_escaped ? cell + 1 : cell;
+}
+
 struct sheet_row *sheet_copy_row(struct arena *arena, const struct sheet_row *row)
 {
     struct sheet_row *copy = arena_alloc(arena, sizeof *copy);
@@ -233,7 +245,9 @@ const char *sheet_cell_problem(const char *cell)
     };
     const char *exponent = cell + strspn(cell, "0123456789.,");
 
-    if (g_strv_contains(errors, cell))
+    if (text_is(cell, SHEET_NOT_CALCULATED))
+        return "is a formula that has no result yet; open the file in a spreadsheet, and save it";
+    if (*cell == '#' && g_strv_contains(errors, cell))
         return "is a spreadsheet formula error";
     if (exponent > cell && text_starts_with(exponent, "E+") && g_ascii_isdigit(exponent[2]))
         return "is in scientific notation, and may have lost digits; format the column as text";
@@ -265,9 +279,18 @@ bool sheet_header_is(const char *header, const char *name)
     return is_same;
 }
 
+bool sheet_header_is_among(const char *header, const char *const *names)
+{
+    for (; names != NULL && *names != NULL; names++) {
+        if (sheet_header_is(header, *names))
+            return true;
+    }
+    return false;
+}
+
 void sheet_put_cell(struct buf *out, const char *text)
 {
-    bool is_formula = *text != '\0' && strchr(SHEET_ESCAPED_STARTS, *text) != NULL;
+    bool is_formula = *text != '\0' && strchr(ESCAPED_STARTS, *text) != NULL;
     bool would_lose_zeros = text[0] == '0' && isdigit((unsigned char)text[1]);
 
     if (!is_formula && !would_lose_zeros && strpbrk(text, ",;|\t\"\r\n") == NULL) {

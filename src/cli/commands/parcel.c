@@ -151,20 +151,18 @@ static enum exit_status import_codes(const struct invocation *call)
 {
     const char *path = command_option(call, "import");
     struct arena *arena = call->arena;
-    struct slice file;
     struct slice reply;
     struct err err;
 
-    if (sheet_file_load(arena, path, command_option(call, "encoding"), &file, &err) != RC_OK)
-        return command_failed("%s", err.detail);
-    if (client_call(call, carrier_path(call, "codes.csv"), file, &reply, &err) != RC_OK) {
-        return command_failed("%s: %s%s", path, err.detail,
-                              text_is(err.code, SHEET_NOT_UTF8) ? ". " SHEET_ENCODING_HINT : "");
-    }
+    if (sheet_file_post(call, path, carrier_path(call, "codes.csv"), OPTIONS("encoding", "sheet"),
+                        &reply, &err) != RC_OK)
+        return command_failed("%s: %s%s", path, err.detail, sheet_file_hint(err.code));
     if (!client_printed_json(call, reply)) {
         printf("codes: %" PRId64 " added, %" PRId64 " changed, %" PRId64 " unchanged\n",
                json_find_int(arena, reply, "/added"), json_find_int(arena, reply, "/changed"),
                json_find_int(arena, reply, "/unchanged"));
+        if (json_find_int(arena, reply, "/hidden") > 0)
+            printf("hidden rows that were left out: %s\n", json_find_text(arena, reply, "/hidden"));
         if (json_find(arena, reply, "/ignored_columns/0").data != NULL)
             printf("columns that were not used: %s\n",
                    json_find_text(arena, reply, "/ignored_columns"));
@@ -190,7 +188,7 @@ static const struct subcommand subcommands[] = {
     { "list", 0, NULL, OPTIONS("status", "carrier", "reference", "silent", "silent-for", "limit"),
       list },
     { "codes", 0, NULL, OPTIONS("limit"), list_unmapped },
-    { "codes", 1, "import", OPTIONS("import", "encoding"), import_codes },
+    { "codes", 1, "import", OPTIONS("import", "encoding", "sheet"), import_codes },
     { "codes", 1, "export", OPTIONS("export"), export_codes },
     { "codes", 1, NULL, OPTIONS("limit"), list_codes },
     { "codes", 3, NULL, OPTIONS("name", "rank", "hidden"), map_code },
@@ -206,6 +204,7 @@ static const struct command_option options[] = {
       "list: only those still on their way, with no event for this long" },
     { "limit", "N", "how many to show; default 50, or all of a carrier's codes" },
     { "import", "FILE", "codes CARRIER: add or change the codes in this CSV file" },
+    { "sheet", "NAME", "with --import: the sheet of a workbook, if several could be meant" },
     { "encoding", "NAME", "with --import: the file's encoding, such as gbk; default UTF-8" },
     { "export", NULL, "codes CARRIER: print the carrier's codes as CSV" },
     { "name", "TEXT", "codes CARRIER CODE STATUS: the name that customers see" },

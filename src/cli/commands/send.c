@@ -3,8 +3,9 @@
 #include "base/json/scan.h"
 #include "base/json/write.h"
 #include "base/text/text.h"
-#include "cli/campaign/campaign.h"
+#include "cli/commands/send_list.h"
 #include "cli/common/client.h"
+#include "messages/templates/params.h"
 
 #define DEFAULT_WAIT "5"
 
@@ -22,6 +23,8 @@ static enum exit_status read_params(const struct invocation *call, const char *c
                                    "give each of the template's fields as NAME=VALUE, in UTF-8");
         param->name = arena_text(call->arena, slice_between(*arguments, equals));
         param->value = equals + 1;
+        if (params_find(params, slice_of(param->name)) != NULL)
+            return command_misused(call, "\"%s\" is given twice", param->name);
         list_append(params, param);
     }
     return EXIT_DONE;
@@ -108,7 +111,7 @@ static enum exit_status send_to_list(const struct invocation *call)
         return command_misused(call, "--csv takes a --template, and no recipient or text");
     if (read_params(call, list_slots(&call->operands), &constants) != EXIT_DONE)
         return EXIT_MISUSED;
-    return campaign_run(call, constants);
+    return send_list(call, constants);
 }
 
 static enum exit_status run(struct invocation *call)
@@ -116,8 +119,8 @@ static enum exit_status run(struct invocation *call)
     if (command_option(call, "csv") != NULL)
         return send_to_list(call);
     if (command_option(call, "column") != NULL || command_option(call, "encoding") != NULL ||
-        command_option(call, "dry-run") != NULL)
-        return command_misused(call, "--column, --encoding and --dry-run need --csv");
+        command_option(call, "sheet") != NULL || command_option(call, "dry-run") != NULL)
+        return command_misused(call, "--column, --sheet, --encoding and --dry-run need --csv");
     return send_one(call);
 }
 
@@ -125,7 +128,7 @@ static const struct command_option options[] = {
     { "to", "RECIPIENT", "the recipient, instead of the first argument" },
     { "text", "TEXT", "the message's text, instead of the second argument" },
     { "template", "NAME", "the template to render; NAME=VALUE arguments fill its fields" },
-    { "channel", "CHANNEL", "sms (the default), email, webhook or inbox" },
+    { "channel", "CHANNEL", "sms (the default), email, wechat, webhook or inbox" },
     { "subject", "TEXT", "required for an e-mail" },
     { "topic", "TEXT", "replaces the recipient's unsent message with this topic" },
     { "kind", "KIND", "code, notice (the default) or promotion (the default with --csv)" },
@@ -135,8 +138,9 @@ static const struct command_option options[] = {
     { "delay", "DURATION", "send it after this delay" },
     { "on-unknown", "WHAT", "retry or hold, if the gateway never answers" },
     { "wait", "DURATION", "how long to wait for the outcome; default 5s, or 0 with --csv" },
-    { "csv", "FILE", "send to each row of this CSV file; its columns fill the template" },
+    { "csv", "FILE", "send to each row of this .xlsx or CSV file; its columns fill the template" },
     { "column", "HEADER", "with --csv: the column of the recipients, if that is unclear" },
+    { "sheet", "NAME", "with --csv: the sheet of a workbook, if several have recipients" },
     { "encoding", "NAME", "with --csv: the file's encoding, such as gbk; default UTF-8" },
     { "dry-run", NULL, "with --csv: check the list and show its first messages" },
     { 0 },

@@ -2,77 +2,53 @@
 
 #include <glib.h>
 
-#include "base/file.h"
 #include "base/text/text.h"
+#include "cli/common/client.h"
+#include "messages/lists/columns.h"
 
-#define PIECE_SIZE (64 * KIB)
-
-static enum rc feed_all(GIOChannel *file, struct sheet *sheet, GError **error, struct err *err)
+static const char *with_query(const struct invocation *call, const char *path,
+                              const char *const *options)
 {
-    static char piece[PIECE_SIZE];
-    GIOStatus status;
-    gsize size;
+    struct buf url = buf_in(call->arena);
 
-    while ((status = g_io_channel_read_chars(file, piece, sizeof piece, &size, error)) ==
-           G_IO_STATUS_NORMAL) {
-        if (sheet_feed(sheet, (struct slice){ piece, size }, err) != RC_OK)
-            return err->rc;
+    buf_add_text(&url, path);
+    for (; *options != NULL; options++) {
+        const char *value = command_option(call, *options);
+
+        if (value != NULL)
+            buf_printf(&url, "%c%s=%s", strchr(buf_text(&url), '?') == NULL ? '?' : '&', *options,
+                       outbound_escape(call->arena, value));
     }
-    return status == G_IO_STATUS_EOF ? sheet_finish(sheet, err) : RC_INVALID;
+    return buf_text(&url);
 }
 
-static void explain(const GError *error, const char *encoding, int64_t line, struct err *err)
+enum rc sheet_file_post(const struct invocation *call, const char *file, const char *path,
+                        const char *const *options, struct slice *reply, struct err *err)
 {
-    if (error->domain != G_CONVERT_ERROR)
-        err_set(err, RC_INVALID, "%s", error->message);
-    else if (error->code == G_CONVERT_ERROR_ILLEGAL_SEQUENCE ||
-             error->code == G_CONVERT_ERROR_PARTIAL_INPUT)
-        err_set(err, RC_INVALID, "line %" PRId64 " is not %s text; check --encoding", line,
-                encoding);
-    else
-        err_set(err, RC_INVALID, "--encoding %s is not known; try gbk, big5 or utf-16", encoding);
-}
-
-enum rc sheet_file_read(const char *path, const char *encoding, sheet_visit visit, void *context,
-                        struct err *err)
-{
-    struct sheet *sheet = sheet_new(visit, context);
     GError *error = NULL;
-    GIOChannel *file = g_io_channel_new_file(text_is(path, "-") ? "/dev/stdin" : path, "r", &error);
-    enum rc rc = RC_INVALID;
+    char *bytes = NULL;
+    gsize size = 0;
 
-    if (file != NULL && g_io_channel_set_encoding(file, encoding, &error) == G_IO_STATUS_NORMAL)
-        rc = feed_all(file, sheet, &error, err);
-
-    if (error != NULL) {
-        explain(error, encoding, sheet_line(sheet), err);
+    if (!g_file_get_contents(text_is(file, "-") ? "/dev/stdin" : file, &bytes, &size, &error)) {
+        err_set(err, RC_INVALID, "%s", error->message);
         g_error_free(error);
-    } else if (rc != RC_OK && text_is(err->code, SHEET_NOT_UTF8)) {
-        err_set(err, RC_INVALID, "line %" PRId64 " is not UTF-8 text. " SHEET_ENCODING_HINT,
-                sheet_line(sheet));
+        return err->rc;
     }
 
-    if (file != NULL)
-        g_io_channel_unref(file);
-    sheet_free(sheet);
+    enum rc rc = client_call(call, with_query(call, path, options), (struct slice){ bytes, size },
+                             reply, err);
+
+    g_free(bytes);
     return rc;
 }
 
-enum rc sheet_file_load(struct arena *arena, const char *path, const char *encoding,
-                        struct slice *contents, struct err *err)
+const char *sheet_file_hint(const char *code)
 {
-    enum rc rc = file_read(arena, path, contents, err);
-    gsize size = 0;
-
-    if (rc != RC_OK || encoding == NULL)
-        return rc;
-
-    char *text =
-        g_convert(contents->data, (gssize)contents->size, "UTF-8", encoding, NULL, &size, NULL);
-
-    if (text == NULL)
-        return err_set(err, RC_INVALID, "%s is not %s text; check --encoding", path, encoding);
-    *contents = arena_copy(arena, (struct slice){ text, size });
-    g_free(text);
-    return RC_OK;
+    if (text_is(code, SHEET_NOT_UTF8)) {
+        return ". For CSV from Excel or WPS on Chinese Windows, use --encoding gbk; for \"Unicode "
+               "Text\", --encoding utf-16";
+    }
+    if (text_is(code, SPREADSHEET_SHEET_NEEDED))
+        return "; name it with --sheet";
+    return text_is(code, COLUMN_NEEDED) ? "; name the recipients' header with --column" : "";
 }

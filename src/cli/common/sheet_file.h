@@ -1,21 +1,16 @@
-/* sheet_file.h - reads a CSV file that a command names. Main thread only. */
+/* sheet_file.h - sends a spreadsheet that a command names to the server. Main thread only. */
 #ifndef CLI_COMMON_SHEET_FILE_H
 #define CLI_COMMON_SHEET_FILE_H
 
-#include "base/sheet/sheet.h"
+#include "base/error.h"
+#include "base/os/command.h"
 
-/* `path` may be "-", for standard input. `encoding` is the argument of --encoding, a name that
- * iconv knows, or NULL for UTF-8. Errors leave it to the caller to name the file. */
-MUST_USE enum rc sheet_file_read(const char *path, const char *encoding, sheet_visit visit,
-                                 void *context, struct err *err);
+/* Posts the file, which may be "-" for standard input. Each of `options` that was given goes into
+ * the query. That list ends with NULL. */
+MUST_USE enum rc sheet_file_post(const struct invocation *call, const char *file, const char *path,
+                                 const char *const *options, struct slice *reply, struct err *err);
 
-/* Reads the whole of a small file, and converts it from `encoding` if that is not NULL. */
-MUST_USE enum rc sheet_file_load(struct arena *arena, const char *path, const char *encoding,
-                                 struct slice *contents, struct err *err);
-
-/* Print this after an error whose code is SHEET_NOT_UTF8. */
-#define SHEET_ENCODING_HINT                                                                    \
-    "For CSV from Excel or WPS on Chinese Windows, add --encoding gbk; for \"Unicode Text\", " \
-    "--encoding utf-16. A workbook must first be saved as CSV"
+/* Returns what to add to an error with this code, so that it names the option that helps. */
+const char *sheet_file_hint(const char *code);
 
 #endif

@@ -12,6 +12,8 @@ static const struct retry_policy default_retry = {
     .wait_count = 5,
 };
 
+static const char *const languages[] = { "en", "zh" };
+
 static struct verdict classify(struct attempt *attempt)
 {
     const struct alert_destination *destination = attempt->runner->queue->handler_context;
@@ -71,6 +73,9 @@ const struct setting destination_settings[] = {
       "The destination gets the alerts of this tenant. Alerts about a shared provider go to the "
       "tenant default.",
       SETTING_TENANT },
+    { "language",
+      "The language of a chat robot's messages, zh or en. By default it is en only for Slack.",
+      SETTING_TEXT(2, NULL) },
     { "timeout", "bida waits this long for the reply to one post.",
       SETTING_DURATION(1, 10 * MINUTE_MS, 10 * SECOND_MS) },
     { "retry",
@@ -87,6 +92,8 @@ void destination_read(struct fields *entry, void *destinations)
     struct queue *queue = &destination->queue;
 
     destination->robot = robot;
+    destination->is_chinese =
+        fields_choice(entry, "language", languages, COUNT_OF(languages), robot->is_chinese) == 1;
     queue->url = outbound_read_url(entry, "url");
     if (robot->signing == SIGNS_AS_WEBHOOK)
         queue->signing_keys = webhook_read_keys(entry, "secret");

@@ -8,6 +8,7 @@
 struct alert_destination {
     const struct robot *robot;
     const char *secret; /* of a robot that signs with one; a webhook's keys are its queue's */
+    bool is_chinese;
     struct queue queue; /* also has its tenant and URL */
 };
 
@@ -25,6 +26,7 @@ enum robot_signing {
 struct robot {
     const char *name;
     enum robot_signing signing;
+    bool is_chinese; /* by default */
 
     /* This rate stays under the robot's limit. It is 0 if there is no limit. */
     double per_second;

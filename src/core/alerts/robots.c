@@ -4,21 +4,27 @@
 #include "base/crypto.h"
 #include "base/json/write.h"
 #include "base/text/text.h"
+#include "base/text/translate.h"
 #include "core/outbound/webhook_signature.h"
 
 #define LINE_MAX_SIZE 2000 /* WeCom takes 2,048 bytes */
 #define MESSAGE_MAX_SIZE 200
 
 /* The line starts with "bida", which can be the keyword of a robot that requires one. */
-static const char *line_for(struct arena *arena, struct slice alert)
+static const char *line_for(const struct alert_destination *destination, struct arena *arena,
+                            struct slice alert)
 {
     const char *tenant = json_find_text(arena, alert, "/tenant");
+    const char *type = json_find_text(arena, alert, "/type");
+    const char *detail = json_find_text(arena, alert, "/detail");
+    bool is_chinese = destination->is_chinese;
     struct buf line = buf_in(arena);
 
-    buf_printf(&line, "bida alert (%s)", json_find_text(arena, alert, "/type"));
+    buf_printf(&line, is_chinese ? "bida 告警（%s）" : "bida alert (%s)", type);
     if (tenant != NULL && strcmp(tenant, DEFAULT_TENANT) != 0)
-        buf_printf(&line, " for %s", tenant);
-    buf_printf(&line, ": %s", json_find_text(arena, alert, "/detail"));
+        buf_printf(&line, is_chinese ? "，租户 %s" : " for %s", tenant);
+    buf_add_text(&line, is_chinese ? "：" : ": ");
+    buf_add_text(&line, is_chinese ? translate_to_chinese(arena, detail) : detail);
     return text_excerpt(arena, buf_slice(&line), LINE_MAX_SIZE);
 }
 
@@ -38,12 +44,11 @@ static void compose_wecom(const struct alert_destination *destination, struct sl
 {
     struct buf body = buf_in(transfer->reply.arena);
 
-    (void)destination;
     (void)now_ms;
     json_begin_object(&body, NULL);
     json_put_text(&body, "msgtype", "text");
     json_begin_object(&body, "text");
-    json_put_text(&body, "content", line_for(body.arena, alert));
+    json_put_text(&body, "content", line_for(destination, body.arena, alert));
     json_end_object(&body);
     json_end_object(&body);
     transfer->body = buf_slice(&body);
@@ -86,7 +91,8 @@ static void compose_feishu(const struct alert_destination *destination, struct s
     }
     json_put_text(&body, "msg_type", "text");
     json_begin_object(&body, "content");
-    json_put_text(&body, "text", text_escape_markup(arena, line_for(arena, alert), "<"));
+    json_put_text(&body, "text",
+                  text_escape_markup(arena, line_for(destination, arena, alert), "<"));
     json_end_object(&body);
     json_end_object(&body);
     transfer->body = buf_slice(&body);
@@ -98,10 +104,10 @@ static void compose_slack(const struct alert_destination *destination, struct sl
     struct arena *arena = transfer->reply.arena;
     struct buf body = buf_in(arena);
 
-    (void)destination;
     (void)now_ms;
     json_begin_object(&body, NULL);
-    json_put_text(&body, "text", text_escape_markup(arena, line_for(arena, alert), "&<>"));
+    json_put_text(&body, "text",
+                  text_escape_markup(arena, line_for(destination, arena, alert), "&<>"));
     json_end_object(&body);
     transfer->body = buf_slice(&body);
 }
@@ -135,6 +141,7 @@ const struct robot robots[] = {
     { .name = "webhook", .signing = SIGNS_AS_WEBHOOK, .compose = compose_webhook },
     {
         .name = "dingtalk",
+        .is_chinese = true,
         .signing = SIGNS_WITH_SECRET,
         .per_second = 0.25,
         .burst = 4,
@@ -145,6 +152,7 @@ const struct robot robots[] = {
     },
     {
         .name = "wecom",
+        .is_chinese = true,
         .per_second = 0.25,
         .burst = 4,
         .compose = compose_wecom,
@@ -154,6 +162,7 @@ const struct robot robots[] = {
     },
     {
         .name = "feishu",
+        .is_chinese = true,
         .signing = SIGNS_WITH_SECRET,
         .per_second = 1.5,
         .burst = 3,

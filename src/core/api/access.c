@@ -9,24 +9,28 @@
 #define BEARER "Bearer "
 
 const char *const role_names[ROLE_COUNT] = {
-    [ROLE_VIEWER] = "viewer",
-    [ROLE_APP] = "app",
-    [ROLE_ADMIN] = "admin",
-    [ROLE_OPERATOR] = "operator",
+    [ROLE_VIEWER] = "viewer",     [ROLE_APP] = "app",         [ROLE_ADMIN] = "admin",
+    [ROLE_OPERATOR] = "operator", [ROLE_SUPPORT] = "support", [ROLE_MARKETING] = "marketing",
 };
 
+#define VIEWER_PERMISSIONS (MAY_ENTER | MAY_READ | MAY_READ_MARKETING)
 #define APP_PERMISSIONS                                                                    \
-    (MAY_READ | MAY_READ_PRIVATE | MAY_POST | MAY_SEND | MAY_WORK | MAY_CANCEL | MAY_PAY | \
-     MAY_BLOCK | MAY_UPLOAD)
+    (VIEWER_PERMISSIONS | MAY_READ_PRIVATE | MAY_POST | MAY_SEND | MAY_WORK | MAY_CANCEL | \
+     MAY_PAY | MAY_BLOCK | MAY_UPLOAD | MAY_CAMPAIGN | MAY_SUPPRESS | MAY_COPY_MESSAGE |   \
+     MAY_CANCEL_MESSAGE)
 #define ADMIN_PERMISSIONS                                                                       \
     (APP_PERMISSIONS | MAY_UNBLOCK | MAY_RETRY | MAY_PAUSE | MAY_EDIT | MAY_AUDIT | MAY_ERASE | \
-     MAY_MANAGE)
+     MAY_MANAGE | MAY_EDIT_PROMOTIONS | MAY_LIFT | MAY_RETRY_MESSAGE)
 
 static const unsigned role_permissions[ROLE_COUNT] = {
-    [ROLE_VIEWER] = MAY_READ,
+    [ROLE_VIEWER] = VIEWER_PERMISSIONS,
     [ROLE_APP] = APP_PERMISSIONS,
     [ROLE_ADMIN] = ADMIN_PERMISSIONS,
     [ROLE_OPERATOR] = ADMIN_PERMISSIONS | MAY_OPERATE,
+    [ROLE_SUPPORT] = VIEWER_PERMISSIONS | MAY_READ_PRIVATE | MAY_SUPPRESS | MAY_LIFT |
+                     MAY_COPY_MESSAGE | MAY_RETRY_MESSAGE | MAY_CANCEL_MESSAGE,
+    [ROLE_MARKETING] = MAY_ENTER | MAY_READ_MARKETING | MAY_READ_PRIVATE | MAY_UPLOAD |
+                       MAY_CAMPAIGN | MAY_EDIT_PROMOTIONS | MAY_SUPPRESS,
 };
 
 static const struct caller local_caller = {
@@ -35,9 +39,19 @@ static const struct caller local_caller = {
     .role = ROLE_OPERATOR,
 };
 
+bool role_may(enum role role, unsigned permissions)
+{
+    return (role_permissions[role] & permissions) == permissions;
+}
+
+bool role_includes(enum role role, enum role other)
+{
+    return role_may(role, role_permissions[other]);
+}
+
 bool caller_may(const struct caller *caller, enum permission permission)
 {
-    return (role_permissions[caller->role] & permission) == permission;
+    return role_may(caller->role, permission);
 }
 
 const char *role_needed_for(enum permission permission)
@@ -109,15 +123,22 @@ struct list access_tenants(const struct access *access, struct arena *arena)
     return tenants;
 }
 
+bool access_is_open(const struct access *access)
+{
+    return access->callers.count == 0 &&
+           (access->sign_ins == NULL || !access->sign_ins->has_accounts);
+}
+
 enum rc access_identify(const struct access *access, const char *authorization,
                         const struct caller **caller, struct err *err)
 {
-    if (access->callers.count == 0) {
+    if (access_is_open(access)) {
         *caller = &local_caller;
         return RC_OK;
     }
     if (authorization == NULL || strncasecmp(authorization, BEARER, strlen(BEARER)) != 0)
-        return err_set(err, RC_UNAUTHORIZED, "send a token, as \"Authorization: Bearer TOKEN\"");
+        return err_set(err, RC_UNAUTHORIZED,
+                       "sign in, or send a token, as \"Authorization: Bearer TOKEN\"");
 
     const char *token = authorization + strlen(BEARER);
 

@@ -54,6 +54,8 @@ static void answer_status(struct request *request, struct fields *query)
     json_put_text(out, "name", request->caller->name);
     json_put_text(out, "tenant", request->caller->tenant);
     json_put_text(out, "role", role_names[request->caller->role]);
+    if (request->caller->sign_in != NULL)
+        json_put_bool(out, "account", true);
     json_end_object(out);
     json_end_object(out);
 }
@@ -70,6 +72,7 @@ static void answer_routes(struct request *request, struct fields *query)
         json_put_text(out, "method", mounted->route->method);
         json_put_text(out, "path", mounted->route->path);
         json_put_text(out, "role", role_needed_for(mounted->route->needs));
+        json_put_bool(out, "allowed", caller_may(request->caller, mounted->route->needs));
         json_end_object(out);
     }
     page_end(out, NULL);
@@ -122,8 +125,8 @@ const struct route system_routes[] = {
     { "GET", "/healthz", FOR_ANYONE, .is_public = true, .read = answer_health },
     { "GET", "/metrics", MAY_OPERATE, .kind = OP_READ(run_metrics),
       .content_type = "text/plain; version=0.0.4; charset=utf-8", .urgency = URGENCY_VITAL },
-    { "GET", "/v1/status", MAY_READ, .read = answer_status },
-    { "GET", "/v1/routes", MAY_READ, .read = answer_routes },
+    { "GET", "/v1/status", MAY_ENTER, .read = answer_status },
+    { "GET", "/v1/routes", MAY_ENTER, .read = answer_routes },
     { 0 },
 };
 

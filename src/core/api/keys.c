@@ -16,6 +16,8 @@ static const struct db_column columns[] = {
 static const struct db_table table = DB_TABLE("bida_keys", struct key_row, columns);
 
 /* These fields say how to ask, and not what to create, so a repeat may differ in them. */
+#define PREFIXES_PER_QUERY 25
+
 static const char *const not_in_fingerprint[] = { "key", "wait", NULL };
 
 /* A resolver keeps the keys that one call has seen. */
@@ -331,11 +333,40 @@ size_t keys_prune(struct txn *txn, size_t limit)
                               DB_ARGS(db_int(txn->now_ms), db_int((int64_t)limit)));
 }
 
+/* No character of UTF-8 sorts after this one. */
+static const char *end_of_prefix(struct arena *arena, const char *prefix)
+{
+    return arena_printf(arena, "%s\U0010FFFF", prefix);
+}
+
+struct list keys_starting_with_any(struct txn *txn, const struct list *full_prefixes)
+{
+    struct list keys = list_in(txn->arena);
+
+    for (size_t first = 0; first < full_prefixes->count; first += PREFIXES_PER_QUERY) {
+        struct db_args args = db_args_in(txn->arena, 2 * PREFIXES_PER_QUERY);
+
+        /* Empty ranges fill the last query, so that one statement serves for all. */
+        for (size_t i = first; i < first + PREFIXES_PER_QUERY; i++) {
+            const char *prefix = i < full_prefixes->count ? full_prefixes->items[i] : "";
+
+            db_args_add(&args, db_text(prefix));
+            db_args_add(&args, db_text(*prefix == '\0' ? "" : end_of_prefix(txn->arena, prefix)));
+        }
+
+        struct list found = db_select_each(
+            txn->db, txn->arena, &table, "WHERE name >= ? AND name < ?", PREFIXES_PER_QUERY, args);
+
+        LIST_EACH (struct key_row, key, &found)
+            list_append(&keys, key);
+    }
+    return keys;
+}
+
 struct list keys_starting_with(struct txn *txn, const char *full_prefix, const char *after_name,
                                size_t limit)
 {
-    /* No character of UTF-8 sorts after this one. */
-    const char *end = arena_printf(txn->arena, "%s\U0010FFFF", full_prefix);
+    const char *end = end_of_prefix(txn->arena, full_prefix);
     const char *start = *after_name == '\0' ? full_prefix : after_name;
 
     return db_select(

@@ -86,6 +86,9 @@ size_t keys_prune(struct txn *txn, size_t limit);
 struct list keys_starting_with(struct txn *txn, const char *full_prefix, const char *after_name,
                                size_t limit);
 
+/* Returns the key_rows of several prefixes, each of which has only a few, in any order. */
+struct list keys_starting_with_any(struct txn *txn, const struct list *full_prefixes);
+
 void keys_delete(struct txn *txn, const struct list *rows);
 
 #endif

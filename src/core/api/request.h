@@ -12,6 +12,13 @@
 /* A reply that lists records stops taking more once it has this many bytes. */
 #define REPLY_SOFT_LIMIT (8 * MIB)
 
+/* A request's slow work runs on the threads of one of these. */
+enum request_pool {
+    POOL_SHEETS,
+    POOL_PASSWORDS,
+    POOL_COUNT,
+};
+
 struct request {
     struct op op; /* first, for request_of */
     struct arena *arena;
@@ -25,6 +32,7 @@ struct request {
     const char *if_match; /* see precondition.h */
     const char *if_none_match;
     const struct caller *caller;
+    bool is_encrypted; /* it came over TLS */
     void *connection;
     const char *(*header)(const struct request *request, const char *name); /* may be NULL */
     const char *(*peer_host)(const struct request *request);                /* may be NULL */
@@ -33,11 +41,20 @@ struct request {
     const struct route *route;
     const char *params[REQUEST_MAX_PARAMS]; /* the path's {parts}, decoded */
     const char *allowed_methods;            /* set with RC_WRONG_METHOD */
+    void (*work)(struct request *request);  /* the route's, unless its `read` clears it */
+
+    /* Only submitter.c uses these. */
+    struct submitter *submitter;
+    const struct op_kind *confirmed_kind;
+    const char *confirmed_reply; /* This is the reply of a route that needs no operation. */
+    struct request *next_waiting;
 
     /* The route says which buffer it fills, if any. A source checks that buffer for room itself,
      * because it cannot undo what the other requests in its commit have written. */
     const struct buffer *buffer;
     bool may_overfill;
+
+    size_t max_body; /* The route's `admit` may set a lower limit than the usual one. */
 
     /* The route sets these for a reply that is not JSON. */
     const char *reply_type;
@@ -66,7 +83,12 @@ struct route {
      * NULL if the route takes no input. */
     void (*read)(struct request *request, struct fields *fields);
 
-    /* This is NULL if `read` writes the reply itself. */
+    /* Does slow work between `read` and `kind`, on a thread of `pool`. It may use request_call, but
+     * not the request's `header` or `peer_host`. It is usually NULL. */
+    void (*work)(struct request *request);
+    enum request_pool pool;
+
+    /* This is NULL if `read` or `work` writes the reply itself. */
     const struct op_kind *kind;
 
     /* The body is one item or a list of them. `read` gets no fields, and calls request_items. */

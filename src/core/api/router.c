@@ -75,6 +75,7 @@ enum rc router_match(const struct router *router, struct request *request)
                 request->params[i] = text_percent_decode(request->arena, parts[i]);
             request->route = route;
             request->reply_type = route->content_type;
+            request->work = route->work;
             request->op.kind = route->kind;
             request->op.context = mounted->context;
             return RC_OK;
@@ -92,7 +93,7 @@ enum rc router_authorize(struct request *request)
     if (caller_may(caller, request->route->needs))
         return RC_OK;
     return err_set(&request->op.err, RC_FORBIDDEN,
-                   "this needs the role %s, and the token \"%s\" has the role %s",
+                   "this needs the role %s, and \"%s\" has the role %s",
                    role_needed_for(request->route->needs), caller->name, role_names[caller->role]);
 }
 

@@ -110,7 +110,7 @@ static void run_delete(struct txn *txn, struct op *op)
 static const struct route routes[] = {
     { "POST", "/v1/files", MAY_UPLOAD, .read = read_upload, .kind = OP_WRITE(run_upload),
       .takes_file = true, .urgency = URGENCY_BULK },
-    { "GET", "/v1/files/{id}", MAY_READ, .kind = OP_READ(run_get) },
+    { "GET", "/v1/files/{id}", MAY_READ_MARKETING, .kind = OP_READ(run_get) },
     { "DELETE", "/v1/files/{id}", MAY_UPLOAD, .kind = OP_WRITE(run_delete) },
     { 0 },
 };

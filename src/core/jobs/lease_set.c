@@ -50,6 +50,17 @@ static struct queue_row *find_row(struct txn *txn, const struct queue *queue, co
     return row;
 }
 
+/* The job's batch is paused. The end of the pause makes it due again, so this wait can be long. */
+static void set_aside(struct job *job, struct moment at)
+{
+    int64_t until_ms = at.now_ms + DAY_MS;
+
+    job_kick(job, at);
+    if (job->is_due)
+        job_leave_for_timers(job,
+                             job->expires_at == 0 ? until_ms : min_i64(until_ms, job->expires_at));
+}
+
 /* The timers or a batch's walk may be behind, and a late or cancelled job must not be leased. */
 static void add_found(struct lease_set *set, const struct list *found)
 {
@@ -63,8 +74,10 @@ static void add_found(struct lease_set *set, const struct list *found)
             job_skip(job, moment_of(txn), hold->cancelled_by);
         else if (job_is_too_late(job, txn->now_ms))
             job_resume(job, moment_of(txn));
+        else if (hold != NULL)
+            set_aside(job, moment_of(txn));
         map_put_id(&set->seen, job->id, job);
-        list_append(job->state == JOB_WAITING ? &set->due : &set->not_leased, job);
+        list_append(job->state == JOB_WAITING && hold == NULL ? &set->due : &set->not_leased, job);
     }
 }
 

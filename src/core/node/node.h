@@ -35,6 +35,7 @@ struct node {
     struct engine *engine;
     struct outbound *outbound;
     struct router router;
+    struct submitter *submitter;
     struct stopper stopper; /* for the features' own threads */
 };
 

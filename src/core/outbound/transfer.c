@@ -131,9 +131,9 @@ const char *transfer_explain(struct transfer *transfer, CURLcode result)
     case CURLE_GOT_NOTHING:
         return "the connection closed without a reply";
     case CURLE_OPERATION_TIMEDOUT:
-        buf_add_text(&text,
-                     transfer->may_have_arrived ? "no reply within " : "no connection within ");
-        duration_format(&text, transfer->timeout_ms);
+        buf_printf(&text,
+                   transfer->may_have_arrived ? "no reply within %s" : "no connection within %s",
+                   duration_text(text.arena, transfer->timeout_ms));
         return buf_text(&text);
     default:
         curl_easy_getinfo(transfer->curl, CURLINFO_OS_ERRNO, &system_error);

@@ -361,44 +361,120 @@ static const struct db_step version_9[] = {
              ") {table}" },
 };
 
+static const struct db_step version_10[] = {
+    { .sql = "ALTER TABLE bida_templates ADD is_promotion SMALLINT NOT NULL DEFAULT 0" },
+    { .sql = "ALTER TABLE bida_batches ADD is_paused SMALLINT NOT NULL DEFAULT 0" },
+
+    { .sql = "CREATE TABLE bida_accounts ("
+             "  name {name} NOT NULL PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  role SMALLINT NOT NULL,"
+             "  password_hash {text} NOT NULL,"
+             "  is_disabled SMALLINT NOT NULL,"
+             "  created_at BIGINT NOT NULL,"
+             "  signed_in_at BIGINT NOT NULL"
+             ") {keyed_table}" },
+    { .sql = "CREATE TABLE bida_sign_ins ("
+             "  id {name} NOT NULL PRIMARY KEY,"
+             "  account {name} NOT NULL,"
+             "  expires_at BIGINT NOT NULL"
+             ") {keyed_table}" },
+    { .sql = "CREATE INDEX bida_sign_ins_by_account ON bida_sign_ins (account)" },
+
+    { .sql = "CREATE TABLE bida_campaigns ("
+             "  id {id} PRIMARY KEY,"
+             "  tenant {name} NOT NULL,"
+             "  name {name} NOT NULL,"
+             "  is_promotion SMALLINT NOT NULL,"
+             "  state SMALLINT NOT NULL,"
+             "  created_by {text} NOT NULL,"
+             "  created_at BIGINT NOT NULL,"
+             "  holder BIGINT NOT NULL,"
+             "  held_until BIGINT NOT NULL,"
+             "  template_version BIGINT NOT NULL,"
+             "  has_run_before SMALLINT NOT NULL,"
+             "  has_other_content SMALLINT NOT NULL,"
+             "  part_count BIGINT NOT NULL,"
+             "  recipients BIGINT NOT NULL,"
+             "  duplicates BIGINT NOT NULL,"
+             "  refused BIGINT NOT NULL,"
+             "  suppressed BIGINT NOT NULL,"
+             "  already_sent BIGINT NOT NULL,"
+             "  hidden BIGINT NOT NULL,"
+             "  segments BIGINT NOT NULL,"
+             "  cost BIGINT NOT NULL,"
+             "  run_date BIGINT NOT NULL,"
+             "  rate_interval BIGINT NOT NULL,"
+             "  rate_clock BIGINT NOT NULL,"
+             "  next_part BIGINT NOT NULL,"
+             "  next_row BIGINT NOT NULL,"
+             "  batch_id BIGINT NOT NULL,"
+             "  started_at BIGINT NOT NULL,"
+             "  wake_at BIGINT,"
+             "  ended_at BIGINT,"
+             "  error_code {text},"
+             "  error {text},"
+             "  file_name {text},"
+             "  options {text} NOT NULL,"
+             "  layout {text}"
+             ") {table}" },
+    { .sql = "CREATE INDEX bida_campaigns_by_tenant ON bida_campaigns (tenant {and_id})" },
+    { .sql = "CREATE INDEX bida_campaigns_by_name ON bida_campaigns (tenant, name {and_id})" },
+    { .sql = "CREATE INDEX bida_campaigns_by_state ON bida_campaigns (state {and_id})" },
+    { .sql = "CREATE INDEX bida_campaigns_waking ON bida_campaigns (wake_at)" },
+    { .sql = "CREATE INDEX bida_campaigns_ended ON bida_campaigns (ended_at)" },
+    { .sql = "CREATE TABLE bida_campaign_parts ("
+             "  campaign_id BIGINT NOT NULL,"
+             "  part BIGINT NOT NULL,"
+             "  recipients BIGINT NOT NULL,"
+             "  left_out BIGINT NOT NULL,"
+             "  hashes {bytes} NOT NULL,"
+             "  content {text} NOT NULL,"
+             "  PRIMARY KEY (campaign_id, part)"
+             ") {table}" },
+};
+
 static const struct db_migration *const migrations[] = {
-    &first_version,          DB_MIGRATION(version_2), DB_MIGRATION(version_3),
-    DB_MIGRATION(version_4), DB_MIGRATION(version_5), DB_MIGRATION(version_6),
-    DB_MIGRATION(version_7), DB_MIGRATION(version_8), DB_MIGRATION(version_9),
+    &first_version,           DB_MIGRATION(version_2), DB_MIGRATION(version_3),
+    DB_MIGRATION(version_4),  DB_MIGRATION(version_5), DB_MIGRATION(version_6),
+    DB_MIGRATION(version_7),  DB_MIGRATION(version_8), DB_MIGRATION(version_9),
+    DB_MIGRATION(version_10),
 };
 
 static const struct db_table_info tables[] = {
-    { "bida_sequence", 1, NULL },      { "bida_counters", 5, NULL },
-    { "bida_keys", 1, "1 = 1" },       { "bida_actions", 1, "1 = 1" },
-    { "bida_queues", 2, NULL },        { "bida_jobs", 1, "tenant <> '@system'" },
-    { "bida_payloads", 1, NULL },      { "bida_messages", 1, NULL },
-    { "bida_mentions", 1, NULL },      { "bida_alerts", 1, "1 = 1" },
-    { "bida_templates", 2, "1 = 1" },  { "bida_suppressions", 1, "1 = 1" },
-    { "bida_topics", 1, NULL },        { "bida_tallies", 1, NULL },
-    { "bida_vendor_ids", 1, NULL },    { "bida_providers", 1, NULL },
-    { "bida_batches", 1, "1 = 1" },    { "bida_callbacks", 1, NULL },
-    { "bida_samples", 2, NULL },       { "bida_carriers", 1, "1 = 1" },
-    { "bida_codes", 1, "1 = 1" },      { "bida_reviews", 1, NULL },
-    { "bida_parcels", 1, "1 = 1" },    { "bida_parcel_names", 1, NULL },
-    { "bida_subscribers", 2, NULL },   { "bida_collectors", 1, NULL },
-    { "bida_records", 1, "1 = 1" },    { "bida_rejects", 1, "1 = 1" },
-    { "bida_sources", 1, NULL },       { "bida_deliveries", 1, NULL },
-    { "bida_packets", 1, "1 = 1" },    { "bida_shares", 2, NULL },
-    { "bida_claims", 2, NULL },        { "bida_blocks", 1, "1 = 1" },
-    { "bida_audits", 1, "1 = 1" },     { "bida_waitlists", 1, NULL },
-    { "bida_blocked", 1, NULL },       { "bida_secrets", 1, NULL },
-    { "bida_failures", 1, NULL },      { "bida_causes", 2, NULL },
-    { "bida_clock", 1, NULL },         { "bida_dated_jobs", 1, NULL },
-    { "bida_results", 1, NULL },       { "bida_job_sequences", 1, NULL },
-    { "bida_job_entries", 1, NULL },   { "bida_uniques", 1, NULL },
-    { "bida_workers", 1, NULL },       { "bida_steps", 1, NULL },
-    { "bida_step_links", 2, NULL },    { "bida_step_parents", 1, NULL },
-    { "bida_schedules", 1, "1 = 1" },  { "bida_group_delays", 1, NULL },
-    { "bida_job_tags", 2, NULL },      { "bida_usage", 5, "1 = 1" },
-    { "bida_replies", 1, "1 = 1" },    { "bida_verifications", 1, NULL },
-    { "bida_code_stats", 5, NULL },    { "bida_contacts", 2, NULL },
-    { "bida_access_tokens", 1, NULL }, { "bida_files", 1, "1 = 1" },
-    { "bida_file_chunks", 2, NULL },
+    { "bida_sequence", 1, NULL },       { "bida_counters", 5, NULL },
+    { "bida_keys", 1, "1 = 1" },        { "bida_actions", 1, "1 = 1" },
+    { "bida_queues", 2, NULL },         { "bida_jobs", 1, "tenant <> '@system'" },
+    { "bida_payloads", 1, NULL },       { "bida_messages", 1, NULL },
+    { "bida_mentions", 1, NULL },       { "bida_alerts", 1, "1 = 1" },
+    { "bida_templates", 2, "1 = 1" },   { "bida_suppressions", 1, "1 = 1" },
+    { "bida_topics", 1, NULL },         { "bida_tallies", 1, NULL },
+    { "bida_vendor_ids", 1, NULL },     { "bida_providers", 1, NULL },
+    { "bida_batches", 1, "1 = 1" },     { "bida_callbacks", 1, NULL },
+    { "bida_samples", 2, NULL },        { "bida_carriers", 1, "1 = 1" },
+    { "bida_codes", 1, "1 = 1" },       { "bida_reviews", 1, NULL },
+    { "bida_parcels", 1, "1 = 1" },     { "bida_parcel_names", 1, NULL },
+    { "bida_subscribers", 2, NULL },    { "bida_collectors", 1, NULL },
+    { "bida_records", 1, "1 = 1" },     { "bida_rejects", 1, "1 = 1" },
+    { "bida_sources", 1, NULL },        { "bida_deliveries", 1, NULL },
+    { "bida_packets", 1, "1 = 1" },     { "bida_shares", 2, NULL },
+    { "bida_claims", 2, NULL },         { "bida_blocks", 1, "1 = 1" },
+    { "bida_audits", 1, "1 = 1" },      { "bida_waitlists", 1, NULL },
+    { "bida_blocked", 1, NULL },        { "bida_secrets", 1, NULL },
+    { "bida_failures", 1, NULL },       { "bida_causes", 2, NULL },
+    { "bida_clock", 1, NULL },          { "bida_dated_jobs", 1, NULL },
+    { "bida_results", 1, NULL },        { "bida_job_sequences", 1, NULL },
+    { "bida_job_entries", 1, NULL },    { "bida_uniques", 1, NULL },
+    { "bida_workers", 1, NULL },        { "bida_steps", 1, NULL },
+    { "bida_step_links", 2, NULL },     { "bida_step_parents", 1, NULL },
+    { "bida_schedules", 1, "1 = 1" },   { "bida_group_delays", 1, NULL },
+    { "bida_job_tags", 2, NULL },       { "bida_usage", 5, "1 = 1" },
+    { "bida_replies", 1, "1 = 1" },     { "bida_verifications", 1, NULL },
+    { "bida_code_stats", 5, NULL },     { "bida_contacts", 2, NULL },
+    { "bida_access_tokens", 1, NULL },  { "bida_files", 1, "1 = 1" },
+    { "bida_file_chunks", 2, NULL },    { "bida_accounts", 1, "1 = 1" },
+    { "bida_sign_ins", 1, NULL },       { "bida_campaigns", 1, "1 = 1" },
+    { "bida_campaign_parts", 2, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

@@ -123,7 +123,7 @@ static void run_claims(struct txn *txn, const struct list *ops)
     LIST_EACH (struct op, op, ops) {
         const struct claim *claim = INPUT_OF(claim_request, op)->claim;
 
-        if (op->has_created && caller_has_admin_token(request_of(op)->caller)) {
+        if (op->has_created && caller_is_named_admin(request_of(op)->caller)) {
             route_log_action(txn, op, "claim",
                              arena_printf(txn->arena, "claim %" PRId64 ", of %" PRId64, claim->seq,
                                           claim->amount));

@@ -119,7 +119,7 @@ static void run_put(struct txn *txn, struct op *op)
         packet = arena_alloc(txn->arena, sizeof *packet);
         *packet = *terms;
         create(packets, txn, packet);
-        if (caller_has_admin_token(request_of(op)->caller)) {
+        if (caller_is_named_admin(request_of(op)->caller)) {
             route_log_action(txn, op, "create",
                              arena_printf(txn->arena, "%" PRId64 " in %" PRId64 " shares",
                                           packet->amount, packet->share_count));

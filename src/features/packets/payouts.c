@@ -46,15 +46,14 @@ static void watch_queue(const struct packets *packets, struct txn *txn, const ch
 {
     struct alert_draft draft = { .cause = { tenant, "payouts_overdue", queue }, .subject = queue };
     int64_t age_ms = txn->now_ms - job_store_oldest_unfinished(txn, tenant, queue, JOB_IS_OWED);
-    struct buf detail = buf_in(txn->arena);
 
     if (age_ms <= packets->payout_overdue_ms) {
         alerts_resolve(txn, draft.cause);
         return;
     }
-    buf_printf(&detail, "a red packet's payout in the queue %s has not been paid for ", queue);
-    duration_format(&detail, age_ms);
-    draft.detail = buf_text(&detail);
+    draft.detail =
+        arena_printf(txn->arena, "a red packet's payout in the queue %s has not been paid for %s",
+                     queue, duration_text(txn->arena, age_ms));
     alerts_raise(packets->alerts, txn, draft);
 }
 

@@ -115,10 +115,10 @@ void ledger_check_finish(struct ledger_check *check, struct audit_run *run)
         bool is_repeat = map_get(&check->unmatched, row[ROW_USER]) != row;
 
         if (row[ROW_AMOUNT].data != NULL) {
-            audit_run_report(run, "shop_differs", "the shop has %s row for the user %s%s",
-                             is_repeat ? "another" : "a",
-                             text_excerpt(check->arena, row[ROW_USER], CLAIMANT_MAX_SIZE),
-                             is_repeat ? "" : ", who has no claim");
+            audit_run_report(run, "shop_differs",
+                             is_repeat ? "the shop has another row for the user %s"
+                                       : "the shop has a row for the user %s, who has no claim",
+                             text_excerpt(check->arena, row[ROW_USER], CLAIMANT_MAX_SIZE));
         }
     }
 }

@@ -117,10 +117,12 @@ static enum rc explain_no_provider(const struct list *providers, const struct me
     const struct provider *first = first_allowed(providers, message->only_provider);
 
     if (first == NULL) {
-        return err_coded(err, RC_CONFLICT, "no_provider",
-                         "no provider %s the settings serves the tenant %s on the channel %s",
-                         message->only_provider == NULL ? "in" : "of this name in", message->tenant,
-                         channel_names[message->channel]);
+        return err_coded(
+            err, RC_CONFLICT, "no_provider",
+            message->only_provider == NULL
+                ? "no provider in the settings serves the tenant %s on the channel %s"
+                : "no provider of this name in the settings serves the tenant %s on the channel %s",
+            message->tenant, channel_names[message->channel]);
     }
 
     const char *fault = provider_extras_fault(providers->arena, first, message);
@@ -176,24 +178,38 @@ static enum rc check_typed_values(struct arena *arena, const struct message *mes
     return RC_OK;
 }
 
-/* It also counts the segments, as the first provider that can send the message would. */
-static enum rc check_provider(const struct messages *messages, struct arena *arena,
-                              struct message *message, const struct template *template,
-                              struct err *err)
+const struct provider *content_provider(const struct messages *messages, struct arena *arena,
+                                        const struct message *message,
+                                        const struct template *template)
 {
     struct list providers =
         message_settings_providers(messages->settings, arena, message->tenant, message->channel);
 
     LIST_EACH (struct provider, provider, &providers) {
-        if (provider_can_send(arena, provider, message, template)) {
-            message->segments = provider_count_segments(arena, provider, message);
-            if (channel_of(message)->has_typed_values)
-                return check_typed_values(arena, message, template, provider->name, err);
-            return RC_OK;
-        }
+        if (provider_can_send(arena, provider, message, template))
+            return provider;
+    }
+    return NULL;
+}
+
+/* It also counts the segments, as the first provider that can send the message would. */
+static enum rc check_provider(const struct messages *messages, struct arena *arena,
+                              struct message *message, const struct template *template,
+                              struct err *err)
+{
+    const struct provider *provider = content_provider(messages, arena, message, template);
+
+    if (provider == NULL) {
+        struct list providers = message_settings_providers(messages->settings, arena,
+                                                           message->tenant, message->channel);
+
+        return explain_no_provider(&providers, message, err);
     }
 
-    return explain_no_provider(&providers, message, err);
+    message->segments = provider_count_segments(arena, provider, message);
+    if (channel_of(message)->has_typed_values)
+        return check_typed_values(arena, message, template, provider->name, err);
+    return RC_OK;
 }
 
 static enum rc add_unsubscribe_url(const struct site *site, struct arena *arena,
@@ -247,6 +263,8 @@ enum rc content_render(const struct messages *messages, struct arena *arena,
 {
     const struct site *site = messages->node->site;
 
+    if (template != NULL && template->is_promotion && message->kind != KIND_PROMOTION)
+        return refuse(err, "template", "is only for promotions; give the kind \"promotion\"");
     if (template != NULL && !message->has_own_subject)
         message->subject = NULL;
     if (template != NULL && (add_unsubscribe_url(site, arena, template, message, err) != RC_OK ||
@@ -312,6 +330,9 @@ static bool is_outdated(struct txn *txn, struct map *templates, const struct mes
     const struct template *template =
         template_store_find_cached(txn, templates, message->tenant, message->template_name);
 
+    /* A notice keeps its content if a template for promotions has taken its template's name. */
+    if (template != NULL && template->is_promotion && message->kind != KIND_PROMOTION)
+        return false;
     return template != NULL && template->updated_at + CLOCK_MARGIN_MS >= stored->created_at;
 }
 

@@ -21,6 +21,11 @@ MUST_USE enum rc content_render(const struct messages *messages, struct arena *a
                                 const struct template *template, struct message *message,
                                 struct slice *html, struct err *err);
 
+/* Returns the first provider that can send a rendered message, or NULL. Any thread may call it. */
+const struct provider *content_provider(const struct messages *messages, struct arena *arena,
+                                        const struct message *message,
+                                        const struct template *template);
+
 /* Does what content_apply does for a stored message, whose job is locked. If it is refused, nothing
  * changes. Otherwise this stores the HTML, and the caller stores the message. */
 enum rc content_edit(const struct messages *messages, struct txn *txn, struct map *templates,

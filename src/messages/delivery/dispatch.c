@@ -49,7 +49,8 @@ static bool is_predecessor_running(struct txn *txn, const struct message *messag
 /* Returns how long the message must wait, whichever provider is free. */
 static int64_t delay_for(struct dispatch *dispatch, struct message *message)
 {
-    if (message->kind == KIND_PROMOTION && dispatch->quiet_ms > 0)
+    if (message->kind == KIND_PROMOTION && dispatch->quiet_ms > 0 &&
+        (message->job->flags & JOB_IS_TRIAL) == 0)
         return dispatch->quiet_ms;
     if (is_predecessor_running(dispatch->txn, message))
         return TOPIC_WAIT_MS;
@@ -242,6 +243,11 @@ static void route_to_provider(struct dispatch *dispatch, struct message *message
             ? NULL
             : template_store_find_cached(dispatch->txn, &dispatch->templates, message->tenant,
                                          message->template_name);
+
+    /* Marketers choose the vendors' ids in such a template too. */
+    if (template != NULL && template->is_promotion && message->kind != KIND_PROMOTION)
+        template = NULL;
+
     struct provider_choice choice = provider_picker_choose(&dispatch->picker, message, template);
 
     receivers_check(&dispatch->receivers, message, &choice);

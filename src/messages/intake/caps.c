@@ -55,13 +55,13 @@ static struct window_counter *window_counter_of(const struct caps *caps,
 
 static const char *describe(struct arena *arena, const struct cap *cap, int category)
 {
-    struct buf text = buf_in(arena);
+    const char *noun =
+        category == WINDOW_COUNTER_ANY_KIND ? "SMS message" : message_kind_names[category];
 
-    buf_printf(&text, "the phone has reached its cap of %" PRId64 " %s%s in ", cap->window.max,
-               category == WINDOW_COUNTER_ANY_KIND ? "SMS message" : message_kind_names[category],
-               cap->window.max == 1 ? "" : "s");
-    duration_format(&text, cap->window.period_ms);
-    return buf_text(&text);
+    return arena_printf(arena, "the phone has reached its cap of %" PRId64 " %s in %s",
+                        cap->window.max,
+                        arena_printf(arena, cap->window.max == 1 ? "%s" : "%ss", noun),
+                        duration_text(arena, cap->window.period_ms));
 }
 
 const char *caps_admit(struct caps *caps, const struct message *message, int64_t *wait_ms)

@@ -5,6 +5,11 @@
 #include "db/table.h"
 #include "messages/channels/recipient.h"
 
+const char *const suppression_scope_names[] = {
+    [SUPPRESSION_BAN] = "all",
+    [SUPPRESSION_OPT_OUT] = "promotion",
+};
+
 const char *const suppression_kind_names[SUPPRESSION_KIND_COUNT] = {
     [SUPPRESSION_BAN] = "ban",
     [SUPPRESSION_OPT_OUT] = "opt_out",

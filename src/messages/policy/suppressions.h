@@ -16,6 +16,9 @@ enum suppression_kind {
 
 extern const char *const suppression_kind_names[SUPPRESSION_KIND_COUNT];
 
+/* These are the scopes of the kinds that a caller can add. */
+extern const char *const suppression_scope_names[SUPPRESSION_OPT_OUT + 1];
+
 struct suppression_cause {
     enum suppression_kind kind;
     int64_t created_at;

@@ -9,9 +9,6 @@
 #include "core/jobs/rules/job.h"
 #include "messages/channels/channel.h"
 
-/* A check lists at most this many messages with one key prefix. */
-#define MESSAGE_CHECK_MAX_EARLIER 100
-
 #define MESSAGE_MAX_SUBJECT 998
 #define MESSAGE_MAX_HTML (256 * KIB)
 #define MESSAGE_MAX_PAYLOAD (256 * KIB)

@@ -209,9 +209,9 @@ static void read_bulk_retry(struct request *request, struct fields *body)
 const struct route message_manage_routes[] = {
     { "POST", "/v1/messages/retry", MAY_RETRY, .read = read_bulk_retry, .kind = &bulk_retry_kind,
       .urgency = URGENCY_BULK },
-    { "POST", "/v1/messages/{id}/retry", MAY_RETRY, .read = read_retry,
+    { "POST", "/v1/messages/{id}/retry", MAY_RETRY_MESSAGE, .read = read_retry,
       .kind = OP_WRITE(run_retry) },
-    { "POST", "/v1/messages/{id}/cancel", MAY_CANCEL, .read = read_cancel,
+    { "POST", "/v1/messages/{id}/cancel", MAY_CANCEL_MESSAGE, .read = read_cancel,
       .kind = OP_WRITE(run_cancel), .allows_sources = true },
     { 0 },
 };

@@ -1,6 +1,7 @@
 /* This route posts messages, and can wait for them to leave the queue. */
 #include "messages/routes/routes.h"
 
+#include "base/text/text.h"
 #include "messages/intake/intake.h"
 #include "messages/records/view.h"
 
@@ -8,6 +9,8 @@
 
 /* While a request waits, one read of the store checks this many of its messages. */
 #define WATCH_SLICE 256
+
+#define ONLY_COPIES "your role may only send a message again, to the people who have had it"
 
 struct post_item {
     struct message_draft input; /* It is first, for keys_resolve and intake. */
@@ -63,7 +66,11 @@ static void read_post(struct request *request, struct fields *none)
 
     (void)none;
     post->drafts = list_in(request->arena);
-    request_items(request, read_message);
+    if (!caller_may(request->caller, MAY_SEND) &&
+        text_or(json_find_text(request->arena, request->body, "/copy_of"), "")[0] == '\0')
+        err_set(&request->op.err, RC_FORBIDDEN, ONLY_COPIES);
+    else
+        request_items(request, read_message);
 }
 
 static void write_reply(struct request *request, const struct map *by_id)
@@ -151,15 +158,44 @@ static void run_watches(struct txn *txn, const struct list *ops)
 
 static const struct op_kind watch_kind = { .stage = STAGE_WATCH, .run_all = run_watches };
 
-static enum rc check_original(const struct intake *intake, struct request *request, int64_t id)
+static bool has_address(const struct extras *extras, const char *address)
+{
+    LIST_EACH (struct named_address, named, &extras->addresses) {
+        if (text_is(named->address, address))
+            return true;
+    }
+    return false;
+}
+
+static bool reaches_others(struct arena *arena, const struct message *copy,
+                           const struct message *original)
+{
+    struct extras known = extras_parse(arena, original->extras);
+    struct extras given = extras_parse(arena, copy->extras);
+
+    LIST_EACH (struct named_address, named, &given.addresses) {
+        if (!has_address(&known, named->address))
+            return true;
+    }
+    return !text_is(copy->recipient, original->recipient) || copy->kind != original->kind ||
+           copy->fallbacks != NULL;
+}
+
+static enum rc check_original(struct txn *txn, struct request *request,
+                              const struct post_item *copy)
 {
     const struct message *original =
-        list_first(message_store_fetch(intake->txn, DB_ARGS(db_int(id))));
+        list_first(message_store_fetch(txn, DB_ARGS(db_int(copy->copy_of))));
+    struct err *err = &request->op.err;
 
-    if (original != NULL && strcmp(original->tenant, request->caller->tenant) == 0)
-        return RC_OK;
-    err_set(&request->op.err, RC_INVALID, "there is no message %" PRId64 " to copy", id);
-    return err_at(&request->op.err, "/copy_of");
+    if (original == NULL || !text_is(original->tenant, request->caller->tenant)) {
+        err_set(err, RC_INVALID, "there is no message %" PRId64 " to copy", copy->copy_of);
+        return err_at(err, "/copy_of");
+    }
+    if (!caller_may(request->caller, MAY_SEND) &&
+        reaches_others(txn->arena, &copy->input.message, original))
+        return err_set(err, RC_FORBIDDEN, ONLY_COPIES);
+    return RC_OK;
 }
 
 static void record_if_copy(struct txn *txn, const struct request *request)
@@ -185,7 +221,7 @@ static void add_to_intake(void *intake, struct request *request)
     const struct post_item *first = list_first(post->drafts);
 
     if (first != NULL && first->copy_of != 0 &&
-        check_original(intake, request, first->copy_of) != RC_OK)
+        check_original(((struct intake *)intake)->txn, request, first) != RC_OK)
         return;
     intake_add(intake, &post->drafts, mode, &request->op.err);
 }
@@ -218,7 +254,7 @@ static void run_posts(struct txn *txn, const struct list *ops)
 static const struct op_kind post_kind = { .run_all = run_posts };
 
 const struct route message_post_routes[] = {
-    { "POST", "/v1/messages", MAY_SEND, .read = read_post, .kind = &post_kind, .takes_items = true,
-      .urgency = URGENCY_HIGH, .allows_sources = true },
+    { "POST", "/v1/messages", MAY_COPY_MESSAGE, .read = read_post, .kind = &post_kind,
+      .takes_items = true, .urgency = URGENCY_HIGH, .allows_sources = true },
     { 0 },
 };

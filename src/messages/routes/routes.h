@@ -12,7 +12,7 @@
 extern const struct route message_post_routes[];
 extern const struct route message_query_routes[];
 extern const struct route message_manage_routes[];
-extern const struct route message_check_routes[];
+extern const struct route suppression_sheet_routes[];
 extern const struct route template_routes[];
 extern const struct route suppression_routes[];
 extern const struct route inbox_routes[];

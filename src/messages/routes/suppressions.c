@@ -11,12 +11,6 @@ struct suppression_request {
     enum suppression_kind kind; /* SUPPRESSION_KIND_COUNT means the first cause. */
 };
 
-/* These are the scopes of the kinds that a caller can add. */
-static const char *const scope_names[] = {
-    [SUPPRESSION_BAN] = "all",
-    [SUPPRESSION_OPT_OUT] = "promotion",
-};
-
 static void read_recipient(struct request *request, struct fields *none)
 {
     struct suppression_request *input = NEW_INPUT(suppression_request, request);
@@ -39,7 +33,8 @@ static void read_put(struct request *request, struct fields *body)
 {
     struct suppression_request *input = read_reason(request, body);
 
-    input->kind = fields_choice(body, "scope", scope_names, COUNT_OF(scope_names), SUPPRESSION_BAN);
+    input->kind = fields_choice(body, "scope", suppression_scope_names,
+                                COUNT_OF(suppression_scope_names), SUPPRESSION_BAN);
 }
 
 static void read_delete(struct request *request, struct fields *body)
@@ -57,7 +52,8 @@ static void put_cause_members(struct op *op, const struct suppression_cause *cau
     struct buf *out = &op->reply;
 
     json_put_text(out, "cause", suppression_kind_names[cause->kind]);
-    json_put_text(out, "scope", scope_names[is_opt_out ? SUPPRESSION_OPT_OUT : SUPPRESSION_BAN]);
+    json_put_text(out, "scope",
+                  suppression_scope_names[is_opt_out ? SUPPRESSION_OPT_OUT : SUPPRESSION_BAN]);
     json_put_text(out, "reason", mask_if(out->arena, cause->reason, is_masked));
     json_put_text(out, "by", cause->actor);
     json_put_time(out, "created_at", cause->created_at);
@@ -99,7 +95,7 @@ static void run_put(struct txn *txn, struct op *op)
     struct suppression_cause cause = { input->kind, 0, caller->name, input->reason };
 
     /* A site's own token must not overwrite who has banned someone, and why. */
-    if (old != NULL && input->kind == SUPPRESSION_BAN && !caller_may(caller, MAY_UNBLOCK) &&
+    if (old != NULL && input->kind == SUPPRESSION_BAN && !caller_may(caller, MAY_LIFT) &&
         suppression_cause_of(old, SUPPRESSION_BAN) != NULL) {
         put_suppression(txn, op, old);
         return;
@@ -157,11 +153,13 @@ static void run_list(struct txn *txn, struct op *op)
 }
 
 const struct route suppression_routes[] = {
-    { "GET", "/v1/suppressions", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
-    { "GET", "/v1/suppressions/{to}", MAY_READ, .read = read_recipient, .kind = OP_READ(run_get) },
-    { "PUT", "/v1/suppressions/{to}", MAY_BLOCK, .read = read_put, .kind = OP_WRITE(run_put),
+    { "GET", "/v1/suppressions", MAY_READ_MARKETING, .read = page_read_plain,
+      .kind = OP_READ(run_list) },
+    { "GET", "/v1/suppressions/{to}", MAY_READ_MARKETING, .read = read_recipient,
+      .kind = OP_READ(run_get) },
+    { "PUT", "/v1/suppressions/{to}", MAY_SUPPRESS, .read = read_put, .kind = OP_WRITE(run_put),
       .allows_sources = true },
-    { "DELETE", "/v1/suppressions/{to}", MAY_UNBLOCK, .read = read_delete,
+    { "DELETE", "/v1/suppressions/{to}", MAY_LIFT, .read = read_delete,
       .kind = OP_WRITE(run_delete) },
     { 0 },
 };

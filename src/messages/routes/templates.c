@@ -125,6 +125,29 @@ static void check_length(struct fields *body, const struct template *template)
     }
 }
 
+static bool sees_only_promotions(const struct request *request)
+{
+    return !caller_may(request->caller, MAY_READ);
+}
+
+static enum rc check_editor(struct request *request, const struct template *template)
+{
+    if (template == NULL || template->is_promotion || caller_may(request->caller, MAY_EDIT))
+        return RC_OK;
+    return err_set(&request->op.err, RC_FORBIDDEN,
+                   "your role may edit only templates whose kind is promotion");
+}
+
+static void read_kind(struct request *request, struct fields *body, struct template *template)
+{
+    enum message_kind usual = sees_only_promotions(request) ? KIND_PROMOTION : KIND_NOTICE;
+
+    template->is_promotion =
+        fields_choice(body, "kind", message_kind_names, KIND_COUNT, usual) == KIND_PROMOTION;
+    if (fields_ok(body))
+        check_editor(request, template);
+}
+
 static void read_put(struct request *request, struct fields *body)
 {
     struct template *template = NEW_INPUT(template, request);
@@ -137,6 +160,7 @@ static void read_put(struct request *request, struct fields *body)
     template->html = read_pattern(body, "html", MESSAGE_MAX_HTML);
     template->providers = read_entries(request, body);
     check_length(body, template);
+    read_kind(request, body, template);
 
     if (template->html == NULL && template->providers == NULL)
         fields_require(body, "text");
@@ -153,6 +177,7 @@ static void put_unclosed(struct op *op, const struct template *template)
 
     json_begin_object(out, NULL);
     json_put_text(out, "name", template->name);
+    json_put_text(out, "kind", template->is_promotion ? message_kind_names[KIND_PROMOTION] : NULL);
     json_put_text(out, "text", is_masked ? NULL : template->body);
     json_put_text(out, "subject", is_masked ? NULL : template->subject);
     json_put_text(out, "html", is_masked ? NULL : template->html);
@@ -209,7 +234,8 @@ static void run_count(struct txn *txn, struct op *op)
 
 static bool is_same(const struct template *one, const struct template *other)
 {
-    return slice_equal(slice_of(one->body), slice_of(other->body)) &&
+    return one->is_promotion == other->is_promotion &&
+           slice_equal(slice_of(one->body), slice_of(other->body)) &&
            slice_equal(slice_of(one->subject), slice_of(other->subject)) &&
            slice_equal(slice_of(one->html), slice_of(other->html)) &&
            slice_equal(slice_of(one->providers), slice_of(other->providers));
@@ -225,7 +251,8 @@ static void run_put(struct txn *txn, struct op *op)
         template_store_find(txn, template->tenant, template->name, DB_LOCK);
     int64_t version = old == NULL ? 0 : old->updated_at;
 
-    if (precondition_check(request_of(op), txn->arena, version) != RC_OK)
+    if (check_editor(request_of(op), old) != RC_OK ||
+        precondition_check(request_of(op), txn->arena, version) != RC_OK)
         return;
     template->is_new = old == NULL;
     if (template->is_new && template_store_count(txn, template->tenant) >= TENANT_MAX_TEMPLATES) {
@@ -251,9 +278,10 @@ static const struct template *find(struct txn *txn, struct request *request)
     const struct template *template =
         template_store_find(txn, request->caller->tenant, name, DB_NO_LOCK);
 
-    if (template == NULL)
-        err_set(&request->op.err, RC_NOT_FOUND, "there is no template %s", name);
-    return template;
+    if (template != NULL && (template->is_promotion || !sees_only_promotions(request)))
+        return template;
+    err_set(&request->op.err, RC_NOT_FOUND, "there is no template %s", name);
+    return NULL;
 }
 
 static void run_get(struct txn *txn, struct op *op)
@@ -326,7 +354,8 @@ static void run_list(struct txn *txn, struct op *op)
 {
     const struct name_page *page = INPUT_OF(name_page, op);
     const char *tenant = request_of(op)->caller->tenant;
-    struct list names = template_store_names(txn, tenant, page->after_name, page->limit + 1);
+    struct list names = template_store_names(txn, tenant, page->after_name,
+                                             sees_only_promotions(request_of(op)), page->limit + 1);
     size_t written = 0;
 
     page_begin(&op->reply);
@@ -341,10 +370,13 @@ static void run_list(struct txn *txn, struct op *op)
 }
 
 const struct route template_routes[] = {
-    { "GET", "/v1/templates", MAY_READ, .read = page_read_by_name, .kind = OP_READ(run_list) },
-    { "GET", "/v1/templates/{name}", MAY_READ, .read = read_name, .kind = OP_READ(run_get) },
-    { "PUT", "/v1/templates/{name}", MAY_EDIT, .read = read_put, .kind = OP_WRITE(run_put) },
-    { "DELETE", "/v1/templates/{name}", MAY_EDIT, .read = read_delete,
+    { "GET", "/v1/templates", MAY_READ_MARKETING, .read = page_read_by_name,
+      .kind = OP_READ(run_list) },
+    { "GET", "/v1/templates/{name}", MAY_READ_MARKETING, .read = read_name,
+      .kind = OP_READ(run_get) },
+    { "PUT", "/v1/templates/{name}", MAY_EDIT_PROMOTIONS, .read = read_put,
+      .kind = OP_WRITE(run_put) },
+    { "DELETE", "/v1/templates/{name}", MAY_EDIT_PROMOTIONS, .read = read_delete,
       .kind = OP_WRITE(run_delete) },
     { 0 },
 };

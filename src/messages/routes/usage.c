@@ -128,9 +128,9 @@ static void answer_segments(struct request *request, struct fields *body)
 }
 
 const struct route usage_routes[] = {
-    { "GET", "/v1/usage", MAY_READ, .read = read_usage, .kind = OP_READ(run_usage) },
-    { "GET", "/v1/usage.csv", MAY_READ, .read = read_usage, .kind = OP_READ(run_export),
+    { "GET", "/v1/usage", MAY_READ_MARKETING, .read = read_usage, .kind = OP_READ(run_usage) },
+    { "GET", "/v1/usage.csv", MAY_READ_MARKETING, .read = read_usage, .kind = OP_READ(run_export),
       .content_type = SHEET_CONTENT_TYPE },
-    { "POST", "/v1/messages/segments", MAY_SEND, .read = answer_segments },
+    { "POST", "/v1/messages/segments", MAY_CAMPAIGN, .read = answer_segments },
     { 0 },
 };

@@ -8,6 +8,7 @@ static const struct db_column columns[] = {
     DB_COLUMN(struct template, body, FIELD_TEXT, COLUMN_CHANGING),
     DB_COLUMN(struct template, subject, FIELD_TEXT, COLUMN_CHANGING),
     DB_COLUMN(struct template, html, FIELD_TEXT, COLUMN_CHANGING),
+    DB_COLUMN(struct template, is_promotion, FIELD_BOOL, COLUMN_CHANGING),
 };
 
 static const struct db_table table = DB_TABLE("bida_templates", struct template, columns);
@@ -41,13 +42,15 @@ const struct template *template_store_find_cached(struct txn *txn, struct map *c
 }
 
 struct list template_store_names(struct txn *txn, const char *tenant, const char *after_name,
-                                 size_t limit)
+                                 bool only_promotions, size_t limit)
 {
     struct list names = list_in(txn->arena);
     struct list rows = db_query(
         txn->db, txn->arena,
-        "SELECT name FROM bida_templates WHERE tenant = ? AND name > ? ORDER BY name LIMIT ?",
-        DB_ARGS(db_text(tenant), db_text(after_name), db_int((int64_t)limit)));
+        "SELECT name FROM bida_templates WHERE tenant = ? AND name > ? AND is_promotion >= ?"
+        " ORDER BY name LIMIT ?",
+        DB_ARGS(db_text(tenant), db_text(after_name), db_int(only_promotions),
+                db_int((int64_t)limit)));
 
     LIST_EACH (struct db_value, row, &rows)
         list_append(&names, row[0].bytes.data);

@@ -16,7 +16,7 @@ const struct template *template_store_find_cached(struct txn *txn, struct map *c
 
 /* Returns the names that follow `after_name`, in order. */
 struct list template_store_names(struct txn *txn, const char *tenant, const char *after_name,
-                                 size_t limit);
+                                 bool only_promotions, size_t limit);
 
 int64_t template_store_count(struct txn *txn, const char *tenant);
 void template_store_write(struct txn *txn, enum db_write how, const struct template *template);

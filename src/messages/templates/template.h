@@ -15,7 +15,8 @@ struct template
     const char *tenant;
     const char *name;
     int64_t updated_at;
-    bool is_new; /* This is not stored. */
+    bool is_promotion; /* Marketers may edit it, so no code or notice may use it. */
+    bool is_new;       /* This is not stored. */
 
     /* Any of these may be NULL. */
     const char *providers; /* It is like {"main": {"id": "SMS_123", "order": ["code"]}}. */

@@ -5,6 +5,8 @@
 #include "messages/cost/days.h"
 #include "messages/cost/prices.h"
 
+#define BUDGET_NAME "The budget of %" PRId64 " fen a %s for %s"
+
 #define WARNING_PERCENT 80
 #define PERCENT 100
 
@@ -33,17 +35,22 @@ int64_t budget_renews_in_ms(const struct budget_check *check, const struct budge
 
 /* The alert lasts for the period. A budget that is raised meanwhile gets alerts of its own. */
 static void raise_alert(const struct budget_check *check, const struct budget *budget,
-                        const char *type, const char *news)
+                        bool is_spent)
 {
     struct arena *arena = check->txn->arena;
     const char *kind = budget_kind_name(budget);
-    const char *name =
-        arena_printf(arena, "The budget of %" PRId64 " fen a %s for %ss", budget->max_fen,
-                     budget_period_names[budget->per], text_or(kind, "notices and promotion"));
+    const char *kinds = kind == NULL ? "notices and promotions" : arena_printf(arena, "%ss", kind);
+    const char *period = budget_period_names[budget->per];
+    const char *name = arena_printf(arena, BUDGET_NAME, budget->max_fen, period, kinds);
     struct alert_draft draft = {
-        .cause = { check->tenant, type, name },
+        .cause = { check->tenant, is_spent ? "budget_spent" : "budget_low", name },
         .subject = "usage",
-        .detail = arena_printf(arena, "%s %s", name, news),
+        .detail =
+            arena_printf(arena,
+                         is_spent ? BUDGET_NAME " has too little left for a text. Such texts wait "
+                                                "for the next period, or until you raise it."
+                                  : BUDGET_NAME " is 80%% used.",
+                         budget->max_fen, period, kinds),
         .lasts_ms = max_i64(1, budget_renews_in_ms(check, budget)),
     };
 
@@ -52,11 +59,8 @@ static void raise_alert(const struct budget_check *check, const struct budget *b
 
 static void report_spent(struct budget_check *check, const struct budget *budget)
 {
-    if (check->reported != budget) {
-        raise_alert(check, budget, "budget_spent",
-                    "has too little left for a text. Such texts wait for the next period, or until "
-                    "you raise it.");
-    }
+    if (check->reported != budget)
+        raise_alert(check, budget, true);
     check->reported = budget;
 }
 
@@ -67,7 +71,7 @@ static void report_progress(struct budget_check *check, const struct budget *bud
     int64_t spent = budget_spent(budget, &check->spending);
 
     if (spent >= warning && spent - added < warning)
-        raise_alert(check, budget, "budget_low", "is 80% used.");
+        raise_alert(check, budget, false);
     if (spent == max)
         report_spent(check, budget);
 }

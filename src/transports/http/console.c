@@ -21,6 +21,7 @@ static const struct text_pair types_by_ending[] = {
     { ".css", "text/css; charset=utf-8" },
     { ".js", "text/javascript; charset=utf-8" },
     { ".svg", "image/svg+xml" },
+    { ".json", "application/json" },
     { ".yaml", "application/yaml" },
 };
 

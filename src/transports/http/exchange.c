@@ -5,6 +5,7 @@
 #include "base/text/text.h"
 #include "core/api/customer_errors.h"
 #include "core/api/problem.h"
+#include "core/api/submitter.h"
 #include "transports/http/internal.h"
 
 /* All the bodies in memory together may be this many times the size limit of one. */
@@ -32,6 +33,7 @@ struct exchange *exchange_new(struct listener *listener, const char *method, con
 
     request->method = arena_strdup(request->arena, method);
     request->path = arena_strdup(request->arena, path);
+    request->is_encrypted = listener->config.settings->tls_certificate != NULL;
     exchange->listener = listener;
     exchange->request = request;
     exchange->body = buf_in(request->arena);
@@ -70,6 +72,8 @@ static size_t max_body_of(const struct exchange *exchange)
 {
     const struct http_settings *settings = exchange->listener->config.settings;
 
+    if (exchange->request->max_body != 0)
+        return exchange->request->max_body;
     return takes_file(exchange) ? settings->max_file : settings->max_body;
 }
 
@@ -183,7 +187,7 @@ bool exchange_submit(struct exchange *exchange)
     router_set_urgency(request);
     if (op->kind != NULL && engine_admit(listener->config.engine, op) != RC_OK)
         return false;
-    if (router_read(request) != RC_OK || op->kind == NULL)
+    if (router_read(request) != RC_OK)
         return false;
 
     /* A reply repeats what was posted. Unused room costs only address space, whereas a buffer that
@@ -197,7 +201,7 @@ bool exchange_submit(struct exchange *exchange)
     op->owner = exchange;
     op->done = post_answer;
     op->is_abandoned = has_hung_up;
-    if (engine_try_submit(listener->config.engine, op) != RC_OK)
+    if (!submitter_take(listener->config.submitter, request))
         return false;
 
     listener->submitted_count++;

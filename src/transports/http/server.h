@@ -34,6 +34,7 @@ struct http_server_config {
     const struct access *access;
     const struct router *router;
     struct engine *engine;
+    struct submitter *submitter;
     uv_loop_t *loop;
     bool is_public; /* It listens at the public address, and reads no `access`. */
 };

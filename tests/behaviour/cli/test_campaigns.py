@@ -1,16 +1,11 @@
 import json
-import os
-import pty
 import re
-import subprocess
 import time
 
 import pytest
 
+from support.campaigns import CLEAN, EXPECTED, Campaign, long_list
 from support.waiting import seconds, until
-
-CLEAN = 'phone,name\n13800138000,张三\n13900139000,"Li, Si"\n'
-EXPECTED = [("+8613800138000", "Hi 张三"), ("+8613900139000", "Hi Li, Si")]
 
 SAVED = {
     "clean": CLEAN,
@@ -63,10 +58,6 @@ def stored(bida, done):
     return sorted(
         (item["to"], item["text"]) for item in bida.items(f"/v1/batches/{batch['id']}/items")
     )
-
-
-def long_list(count):
-    return "phone,name\n" + "".join(f"{13800000000 + row},n{row}\n" for row in range(count))
 
 
 @pytest.mark.one_store
@@ -181,31 +172,20 @@ def test_options_choose_the_column_the_channel_and_values_for_all(shop, send):
     assert stored(shop, notes) == [("u7", "Li: C2")]
 
 
-@pytest.mark.slow
-def test_an_import_that_was_cut_off_goes_on_where_it_stopped(shop, tmp_path):
-    path = tmp_path / "long.csv"
-    path.write_text(long_list(12000))
-    arguments = ["send", "--csv", path, "--template", "sale", "--delay", "1h"]
-    env = {**os.environ, "BIDA_URL": f"http://127.0.0.1:{shop.port}"}
-    screen, terminal = pty.openpty()
-
-    with subprocess.Popen([shop.program, *arguments], env=env, stderr=terminal) as first:
-        drawn = b""
-        while b"500/12000" not in drawn:
-            drawn += os.read(screen, 100)
-        first.kill()
-    os.close(screen)
-    os.close(terminal)
-    [batch] = until(lambda: shop.items("/v1/batches"))
-    assert batch["state"] == "open" and 500 <= batch["counts"]["total"] < 12000
+def test_a_run_that_was_cancelled_halfway_is_completed_by_the_next(shop, send):
+    contents = long_list(30)
+    assert send(shop, CLEAN, "--dry-run").returncode == 0 and shop.items("/v1/campaigns") == []
+    campaign = Campaign(shop, contents, delay="1h", rerun=True)
+    campaign.do("start", rate=1).expect(200)
+    batch = {"id": until(lambda: campaign.seen()["batch"])}
 
     shop.cli("batch", "cancel", batch["id"])
-    assert "before the whole list was stored" in shop.cli(*arguments).stdout
+    campaign.await_state("cancelled")
     shop.ended_batch(batch)
     shop.retry_batch(batch).expect(200)
-    assert shop.cli(*arguments).returncode == 0
-    [batch] = shop.items("/v1/batches")
-    assert (batch["state"], batch["counts"]["total"]) == ("running", 12000)
+    assert send(shop, contents, "--delay", "1h").returncode == 0
+    queued = shop.items("/v1/messages?state=queued")
+    assert len(queued) == len({message["to"] for message in queued}) == 30
 
 
 def test_the_order_of_the_fields_does_not_make_a_new_message(shop, send):
@@ -354,20 +334,6 @@ def test_a_campaign_is_cancelled_corrected_and_rescheduled(shop, send):
     retry_cancelled(shop)
     assert days_ahead(shop) == {**wanted, "Hi Gone": 2}
     assert len(shop.items("/v1/messages?state=queued")) == 4
-
-
-def test_only_a_tenants_own_messages_that_have_ended_unsent_are_withdrawn(start):
-    tokens = [{"name": t, "token": t, "tenant": t, "role": "admin"} for t in ["default", "b"]]
-    bida = start(tokens=tokens, providers=[{"type": "print"}])
-    own, other = bida.client("default"), bida.client("b")
-    message = {"to": "13800138000", "text": "hi", "delay": "1h"}
-    batch = own.post("/v1/batches", {"messages": [message]}).expect(201)
-    order = {"ids": [item["id"] for item in own.items("/v1/messages")]}
-
-    own.post("/v1/messages/withdraw", order).refused(409, "conflict")
-    own.post(f"/v1/batches/{batch['id']}/cancel").expect(200)
-    assert other.post("/v1/messages/withdraw", order).json == {"count": 0}
-    assert own.post("/v1/messages/withdraw", {"ids": order["ids"] * 2}).json == {"count": 1}
 
 
 def test_a_corrected_row_sends_no_second_text(shop, send, peer):

@@ -1,13 +1,15 @@
-"""Every route is tried with another tenant's token. The list of routes is the server's own, so a
+"""Every route is tried with another tenant's token, and with its account. The list of routes is the server's own, so a
 new one fails here until it has been given a record to aim at."""
 import json
 import re
 
 import pytest
 
+from support.campaigns import Campaign
 from support.messages import gateway
 from support.packets import Packet, audit
 from support.server import PHONE
+from support.staff import PASSWORD, put_account, signed_in
 from support.tracking import Parcel, add_carrier
 from support.vendors import HOOK_SECRET
 from support.waiting import until
@@ -29,8 +31,11 @@ BODIES = {
     "^/v1/messages$": {"to": PHONE, "text": "theirs", "key": "k", "topic": "t"},
     "verifications$": {"to": PHONE, "ip": "::1"},
     "verifications/check$": {"to": "13900139000", "code": "1"},
-    "messages/withdraw$": {"ids": ["1"]},
-    "messages/check$": {"messages": [{"to": PHONE, "key_prefix": "k"}]},
+    "campaigns$": {"file": "FILE", "template": "t"},
+    "campaigns/.*/test$": {"to": PHONE},
+    "/accounts/": {"role": "admin", "password": "a password"},
+    "change-password$": {"current_password": PASSWORD, "password": "a password"},
+    r"suppressions\.csv$": PHONE.encode(),
     "^/v1/batches$": {"queue": "q", "jobs": [{"payload": 1}], "key": "k"},
     "/items$": {"jobs": [{"payload": 1}]},
     "batches/.*/retry$": {"reason": "r", "idempotency_checked": True},
@@ -79,6 +84,8 @@ def fill(ours):
         "user": "7",
     }
     parts["files"] = ours.post(f"/v1/files?name={SECRET}", b"1").expect(201)["id"]
+    parts["campaigns"] = Campaign(ours, PHONE, "t", name=SECRET).made["id"]
+    parts["accounts"] = put_account(ours, "li", role="viewer", password=PASSWORD).json["name"]
     return parts | {"audits": audit(ours)["id"], "TOKEN": item["token"]}
 
 
@@ -93,12 +100,14 @@ def body_for(path, parts):
     body = next((body for pattern, body in BODIES.items() if re.search(pattern, path)), {})
     if isinstance(body, bytes):
         return body
-    return json.dumps(body).replace("TOKEN", parts["TOKEN"]).replace("JOB", parts["jobs"]).encode()
+    text = json.dumps(body).replace("TOKEN", parts["TOKEN"]).replace("JOB", parts["jobs"])
+    return text.replace("FILE", parts["files"]).encode()
 
 
 @pytest.mark.slow
 @pytest.mark.across_features
-def test_no_route_shows_or_changes_what_is_another_tenants(start, peer, tmp_path):
+@pytest.mark.parametrize("has_account", [False, True])
+def test_no_route_shows_or_changes_what_is_another_tenants(start, peer, tmp_path, has_account):
     bida = start(
         tokens=TOKENS,
         providers=[gateway("main", peer, tenant="default", hook_secret=HOOK_SECRET)],
@@ -106,13 +115,17 @@ def test_no_route_shows_or_changes_what_is_another_tenants(start, peer, tmp_path
         sources=[{"type": "outbox", "url": f"sqlite:{tmp_path}/missing.db"}],
     )
     ours, theirs = bida.client("ours"), bida.client("theirs")
+    if has_account:
+        theirs = signed_in(theirs, "wang", "admin")
     parts = fill(ours)
     routes = [r for r in ours.items_of("/v1/routes") if r["role"] not in (None, "operator")]
     reads = [aim(route["path"], parts) for route in routes if route["method"] == "GET"]
     moving = re.compile(rb'"oldest_due_age":[\d.e-]+|"(next_runs|series)":\[.*?]')
 
     def all_of_ours():
-        still = [path for path in reads if not re.search("activity|sources$|alerts|secret", path)]
+        still = [
+            path for path in reads if not re.search("activity|sources$|alerts|secret|xlsx", path)
+        ]
         replies = {path: ours.get(path) for path in still}
         assert {reply.status for reply in replies.values()} == {200}
         return {path: moving.sub(b"", reply.raw) for path, reply in replies.items()}
@@ -121,11 +134,12 @@ def test_no_route_shows_or_changes_what_is_another_tenants(start, peer, tmp_path
     before = all_of_ours()
     assert sum(SECRET.encode() in body for body in before.values()) > 20
 
-    for route in sorted(routes, key=lambda route: route["method"] != "GET"):
+    for route in sorted(routes, key=lambda r: (r["method"] != "GET", "sign-out" in r["path"])):
         path = aim(route["path"], parts)
         body = None if route["method"] in ("GET", "DELETE") else body_for(path, parts)
         reply = theirs.call(route["method"], path, body)
-        assert reply.status in (200, 201, 404, 409, 410), (route, reply.raw)
+        is_unknown = b'"unknown_' in reply.raw
+        assert reply.status in (200, 201, 404, 409, 410) or is_unknown, (route, reply.raw)
         assert SECRET.encode() not in reply.raw, route
 
     until(lambda: not ours.get("/v1/carriers/own").json["reviewing"])

@@ -12,6 +12,7 @@ import jsonschema
 import pytest
 import yaml
 
+from support.campaigns import CLEAN, Campaign
 from support.packets import Packet, audit
 from support.server import PHONE
 from support.tracking import Parcel
@@ -258,6 +259,10 @@ def test_replies_have_the_documented_shapes(start, openapi, tmp_path):
     check("Worker", bida.items_of("/v1/workers")[0])
     file = bida.post("/v1/files?name=a.txt", b"x").json
     check("File", file)
+    bida.template("sale", text="Hi {{name}}")
+    campaign = Campaign(bida, CLEAN + "7,Li")
+    check("Campaign", campaign.made)
+    check("LeftOutRow", bida.items(f"{campaign.path}/left-out")[0])
     fields = {"cc": "a@example.com", "attachments": [{"file": file["id"]}], "subject": "s"}
     mail = bida.send(channel="email", to="li@example.com", fallback=[{"to": PHONE}], **fields)
     webhook = bida.send(channel="webhook", to="http://127.0.0.1/", delay="1h")

@@ -1,4 +1,5 @@
 #include "world/client.h"
+#include "core/api/submitter.h"
 
 #include <glib.h>
 
@@ -86,14 +87,14 @@ static bool serve(struct request *request)
     if (admit(node, request) != RC_OK)
         return true;
     router_set_urgency(request);
-    if (router_read(request) != RC_OK || op->kind == NULL)
+    if (router_read(request) != RC_OK)
         return true;
 
     op->owner = &is_answered;
     op->done = note_answer;
-    if (engine_try_submit(node->engine, op) != RC_OK)
+    if (!submitter_take(node->submitter, request))
         return true;
-    if (!op->kind->reads_only)
+    if (op->kind != NULL && !op->kind->reads_only)
         fiber_wake_all(&write_arrived);
 
     machine.open_requests++;

@@ -10,6 +10,8 @@
 #include "core/jobs/runner/report.h"
 #include "core/jobs/view.h"
 
+#define NOT_THE_HOLDER "this token does not hold the lease on job %" PRId64 ", which is %s"
+
 /* Fills `err` if the report was not accepted. */
 static enum rc check_accepted(const struct report *report, struct err *err)
 {
@@ -18,9 +20,9 @@ static enum rc check_accepted(const struct report *report, struct err *err)
     if (report->is_accepted)
         return RC_OK;
     return err_coded(err, RC_CONFLICT, "lease_lost",
-                     "this token does not hold the lease on job %" PRId64 ", which is %s%s",
-                     report->job_id, job_state_names[report->job->state],
-                     report->job->state == JOB_RUNNING ? " under another lease" : " now");
+                     report->job->state == JOB_RUNNING ? NOT_THE_HOLDER " under another lease"
+                                                       : NOT_THE_HOLDER,
+                     report->job_id, job_state_names[report->job->state]);
 }
 
 static void answer_one(struct txn *txn, struct op *op)

@@ -73,6 +73,7 @@ enum job_flag {
     JOB_HAS_FALLBACK = 32768,   /* these three are for fallback.h */
     JOB_IS_OVERDUE = 65536,
     JOB_HAS_FALLEN_BACK = 131072,
+    JOB_IS_TRIAL = 262144, /* a person is waiting to see it, so quiet hours do not hold it */
 };
 
 /* A blocked job is waiting, but no timer makes it due: the end of another job does. These are bits,

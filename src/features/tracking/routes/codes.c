@@ -56,13 +56,21 @@ static void read_put(struct request *request, struct fields *body)
     fields_require(body, "status");
 }
 
-static void read_import(struct request *request, struct fields *none)
+static void read_import(struct request *request, struct fields *query)
 {
-    read_carrier(request, none);
+    read_carrier(request, query);
 
     struct map_edit *edit = INPUT_OF(map_edit, &request->op);
 
-    if (fields_ok(none) && code_sheet_read(request->arena, request->body, edit, none->err) == RC_OK)
+    edit->encoding = fields_text(query, "encoding", SHEET_MAX_NAME);
+    edit->sheet = fields_text(query, "sheet", SHEET_MAX_NAME);
+}
+
+static void parse_import(struct request *request)
+{
+    struct map_edit *edit = INPUT_OF(map_edit, &request->op);
+
+    if (code_sheet_read(request->arena, request->body, edit, &request->op.err) == RC_OK)
         request->op.weight = edit->codes.count;
 }
 
@@ -209,6 +217,7 @@ static void run_import(struct txn *txn, struct op *op)
     json_put_int(&op->reply, "added", edit.added);
     json_put_int(&op->reply, "changed", edit.changed);
     json_put_int(&op->reply, "unchanged", (int64_t)edit.codes.count - edit.added - edit.changed);
+    json_put_int(&op->reply, "hidden", edit.hidden_rows);
     json_begin_array(&op->reply, "ignored_columns");
     LIST_EACH (const char, header, &edit.ignored_columns)
         json_put_text(&op->reply, NULL, header);
@@ -309,7 +318,8 @@ const struct route code_routes[] = {
     { "GET", "/v1/carriers/{carrier}/codes.csv", MAY_READ, .read = read_carrier,
       .kind = OP_READ(run_export), .content_type = SHEET_CONTENT_TYPE },
     { "POST", "/v1/carriers/{carrier}/codes.csv", MAY_EDIT, .read = read_import,
-      .kind = OP_WRITE(run_import), .takes_raw_body = true, .urgency = URGENCY_BULK },
+      .work = parse_import, .kind = OP_WRITE(run_import), .takes_file = true,
+      .urgency = URGENCY_BULK },
     { "GET", "/v1/carriers/{carrier}/codes/{code}", MAY_READ, .read = read_code,
       .kind = OP_READ(run_get) },
     { "PUT", "/v1/carriers/{carrier}/codes/{code}", MAY_EDIT, .read = read_put,

@@ -1,6 +1,4 @@
-#include <ctype.h>
-
-#include "base/sheet/sheet.h"
+#include "base/sheet/spreadsheet.h"
 #include "base/text/text.h"
 #include "features/tracking/updates/updates.h"
 
@@ -46,15 +44,6 @@ struct listed {
     int64_t line;
 };
 
-static bool is_among(const char *cell, const char *const *spellings)
-{
-    for (; *spellings != NULL; spellings++) {
-        if (sheet_header_is(cell, *spellings))
-            return true;
-    }
-    return false;
-}
-
 static enum rc refuse(const struct sheet_row *row, const char *what, const char *cell,
                       const char *fault, struct err *err)
 {
@@ -94,7 +83,7 @@ static enum rc try_header(struct reader *reader, const struct sheet_row *row, st
     for (enum code_column kind = 0; kind < COLUMN_COUNT; kind++) {
         reader->columns[kind] = NO_COLUMN;
         for (size_t column = 0; column < row->cells.count; column++) {
-            if (!is_among(sheet_cell(row, column), headers[kind]))
+            if (!sheet_header_is_among(sheet_cell(row, column), headers[kind]))
                 continue;
             if (reader->columns[kind] != NO_COLUMN)
                 twice = sheet_cell(row, column);
@@ -112,12 +101,7 @@ static enum rc try_header(struct reader *reader, const struct sheet_row *row, st
 static const char *cell_of(const struct reader *reader, const struct sheet_row *row,
                            enum code_column kind)
 {
-    const char *cell = sheet_cell(row, reader->columns[kind]);
-    bool is_escaped =
-        cell[0] == '\'' && cell[1] != '\0' &&
-        (strchr(SHEET_ESCAPED_STARTS, cell[1]) != NULL || isdigit((unsigned char)cell[1]));
-
-    return is_escaped ? cell + 1 : cell;
+    return sheet_unescaped_cell(row, reader->columns[kind]);
 }
 
 static enum parcel_status status_called(const char *cell)
@@ -125,8 +109,9 @@ static enum parcel_status status_called(const char *cell)
     for (enum parcel_status status = STATUS_PENDING; status < STATUS_COUNT; status++) {
         const char *const *titles = status_traits[status].title;
 
-        if (is_among(cell, (const char *const[]){ status_names[status], titles[LANGUAGE_ZH],
-                                                  titles[LANGUAGE_EN], NULL }))
+        if (sheet_header_is_among(cell,
+                                  (const char *const[]){ status_names[status], titles[LANGUAGE_ZH],
+                                                         titles[LANGUAGE_EN], NULL }))
             return status;
     }
     return STATUS_NONE;
@@ -160,7 +145,8 @@ static enum rc read_meaning(const struct reader *reader, const struct sheet_row 
     }
     if (strlen(name) > CARRIER_MAX_NAME)
         return refuse(row, "name", name, "exceeds the limit of 100 bytes", err);
-    if (*visible != '\0' && !is_among(visible, yes) && !is_among(visible, no))
+    if (*visible != '\0' && !sheet_header_is_among(visible, yes) &&
+        !sheet_header_is_among(visible, no))
         return refuse(row, "value of visible", visible, "must be true or false", err);
     if (*rank != '\0' && !read_rank(rank, &meaning->rank))
         return refuse(row, "rank", rank, "must be a whole number from 0 to 1000", err);
@@ -168,7 +154,7 @@ static enum rc read_meaning(const struct reader *reader, const struct sheet_row 
     if (*name != '\0')
         meaning->name = arena_strdup(reader->arena, name);
     if (*visible != '\0')
-        meaning->is_visible = is_among(visible, yes);
+        meaning->is_visible = sheet_header_is_among(visible, yes);
     return RC_OK;
 }
 
@@ -203,9 +189,13 @@ static enum rc visit(void *context, const struct sheet_row *row, struct err *err
     struct listed listed = { .line = row->line };
     const char *fault = NULL;
 
+    if (row->is_hidden) {
+        reader->edit->hidden_rows++;
+        return RC_OK;
+    }
     if (reader->width == 0)
         return try_header(reader, row, err);
-    if (is_among(cell_of(reader, row, COLUMN_STATUS), headers[COLUMN_STATUS]))
+    if (sheet_header_is_among(cell_of(reader, row, COLUMN_STATUS), headers[COLUMN_STATUS]))
         return RC_OK; /* files that were pasted together repeat their header */
     if (row->cells.count > reader->width)
         return refuse(row, "cell", sheet_cell(row, row->cells.count - 1),
@@ -219,19 +209,38 @@ static enum rc visit(void *context, const struct sheet_row *row, struct err *err
     return add(reader, row, &listed, err);
 }
 
+static bool has_header(const struct sheet_row *row, enum code_column kind)
+{
+    LIST_EACH (const char, cell, &row->cells) {
+        if (sheet_header_is_among(cell, headers[kind]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_map(void *context, const struct list *sample)
+{
+    (void)context;
+    LIST_EACH (struct sheet_row, row, sample) {
+        if (has_header(row, COLUMN_CODE) && has_header(row, COLUMN_STATUS))
+            return true;
+    }
+    return false;
+}
+
 enum rc code_sheet_read(struct arena *arena, struct slice file, struct map_edit *edit,
                         struct err *err)
 {
     struct reader reader = { .arena = arena, .edit = edit, .lines = map_in(arena) };
-    struct sheet *sheet = sheet_new(visit, &reader);
-    enum rc rc;
+    struct spreadsheet *spreadsheet = spreadsheet_open(byte_source_of(&file), edit->encoding, err);
 
     edit->ignored_columns = list_in(arena);
-    rc = sheet_feed(sheet, file, err);
-    if (rc == RC_OK)
-        rc = sheet_finish(sheet, err);
-    sheet_free(sheet);
-    return rc == RC_OK && reader.width == 0 ? refuse_missing_header(err) : rc;
+    if (spreadsheet != NULL &&
+        spreadsheet_choose(spreadsheet, edit->sheet, is_map, NULL, err) == RC_OK &&
+        spreadsheet_read(spreadsheet, visit, &reader, err) == RC_OK && reader.width == 0)
+        refuse_missing_header(err);
+    spreadsheet_free(spreadsheet);
+    return err->rc;
 }
 
 void code_sheet_write(struct buf *out, const struct list *codes)

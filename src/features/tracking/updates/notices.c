@@ -98,7 +98,7 @@ static const char *choose_template(struct txn *txn, struct map *templates,
     const struct template *template =
         template_store_find_cached(txn, templates, change->parcel->tenant, name);
 
-    if (template == NULL)
+    if (template == NULL || template->is_promotion)
         return NULL;
     if (template->body != NULL)
         return name;

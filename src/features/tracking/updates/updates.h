@@ -101,6 +101,9 @@ struct map_edit {
     bool keeps_visibility;
     bool keeps_rank;
     struct list ignored_columns;
+    int64_t hidden_rows;
+    const char *encoding; /* These two may be NULL. */
+    const char *sheet;
 
     /* code_map_edit sets these. */
     int64_t added;

@@ -1,0 +1,99 @@
+/* Plugs campaigns into the server, with their pruning, metrics and audit. */
+#include "core/jobs/maintenance.h"
+#include "core/node/audit_run.h"
+#include "features/campaigns/campaigns.h"
+
+#define PRUNE_JOB_ID 12
+#define AUDIT_STEP_CAMPAIGNS 20
+
+/* A list must last while a person looks it over, however short the retention is. */
+#define SHORTEST_RETENTION_MS DAY_MS
+
+static int64_t prune(void *context, struct txn *txn)
+{
+    const struct job_settings *settings = AS_FEATURE(campaigns, context)->node->jobs->settings;
+    int64_t retention_ms = max_i64(settings->retention_ms, SHORTEST_RETENTION_MS);
+    struct campaign *campaign = campaign_store_lock_ended(txn, txn->now_ms - retention_ms);
+
+    if (campaign == NULL)
+        return max_i64(prune_pause_ms(settings), MINUTE_MS);
+    campaign_store_delete_slice(txn, campaign);
+    return 0;
+}
+
+static void init(void *self, struct node *node)
+{
+    AS_FEATURE(campaigns, self)->node = node;
+    periodic_add(node->jobs, (struct periodic_job){ PRUNE_JOB_ID, "@campaigns", prune, self });
+}
+
+static void start(void *self)
+{
+    struct campaigns *campaigns = AS_FEATURE(campaigns, self);
+
+    checker_start(campaigns);
+    if (!campaigns->node->is_paused)
+        feeder_start(campaigns);
+}
+
+static void write_metrics(void *self, struct txn *txn, struct buf *out)
+{
+    struct list rows = db_query(
+        txn->db, txn->arena,
+        "SELECT tenant, state, COUNT(*) FROM bida_campaigns GROUP BY tenant, state", DB_NO_ARGS);
+
+    (void)self;
+    metrics_describe(out, "bida_campaigns", "gauge", "Stored campaigns, by state.");
+    LIST_EACH (struct db_value, row, &rows) {
+        if (row[1].integer >= 0 && row[1].integer < CAMPAIGN_STATE_COUNT) {
+            metrics_put(
+                out, "bida_campaigns",
+                LABELS("tenant", row[0].bytes.data, "state", campaign_state_names[row[1].integer]),
+                (double)row[2].integer);
+        }
+    }
+}
+
+static void audit_campaign(struct audit_run *run, const struct campaign *campaign)
+{
+    const char *sql = "SELECT SUM(recipients) {sum} FROM bida_campaign_parts WHERE campaign_id = ?";
+    int64_t stored = campaign->counts[ROW_RECIPIENT];
+    int64_t counted = db_query_int(run->txn.db, sql, DB_ARGS(db_int(campaign->id)));
+
+    /* A cancelled one may be half deleted. */
+    if (counted != stored && campaign->state != CAMPAIGN_CANCELLED) {
+        audit_run_report(run, "campaign_counts",
+                         "the campaign %" PRId64 " counts %" PRId64
+                         " recipients, but its list has %" PRId64,
+                         campaign->id, stored, counted);
+    }
+}
+
+static void audit(void *self, struct audit_run *run)
+{
+    struct page_request page = { INT64_MAX, AUDIT_STEP_CAMPAIGNS };
+
+    (void)self;
+    while (page.before_id != 0 && audit_run_may_continue(run) &&
+           audit_run_begin(run, "campaigns")) {
+        struct list found = campaign_store_list(&run->txn, run->tenant, false, page);
+        const struct campaign *last = page_trim(&found, page.limit);
+
+        LIST_EACH (struct campaign, campaign, &found)
+            audit_campaign(run, campaign);
+        page.before_id = last == NULL ? 0 : last->id;
+        audit_run_end(run);
+    }
+}
+
+const struct feature campaigns_feature = {
+    .name = "campaigns",
+    .size = sizeof(struct campaigns),
+    .init = init,
+    .routes = ROUTE_TABLES(campaign_routes, campaign_control_routes, campaign_report_routes),
+    .write_metrics = write_metrics,
+    .erasers = campaign_erasers,
+    .audit = audit,
+    .start = start,
+    .stop = checker_stop,
+};
