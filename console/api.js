@@ -5,11 +5,13 @@ import { withSources } from './payload.js';
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
 
 const TOKEN = 'bida.token';
-const ROLES = ['viewer', 'app', 'admin', 'operator'];
 const PATIENCE_MS = 30_000;
 
 /** @type {Row} */
 let status = {};
+
+/** @type {Set<string>} What the caller may call, spelt as `may` takes it. */
+let allowed = new Set();
 
 export class Refusal extends Error {
   /**
@@ -46,7 +48,7 @@ export function withQuery(base, query) {
  * Gives the body of a successful reply.
  * @param {string} method
  * @param {string} route Under /v1/.
- * @param {Row | string} [body] A string is JSON already.
+ * @param {Row | string | Blob} [body] A string is JSON already.
  * @param {Record<string, string>} [headers]
  */
 async function send(method, route, body, headers = {}) {
@@ -54,7 +56,7 @@ async function send(method, route, body, headers = {}) {
   const response = await fetch(`v1/${route}`, {
     method,
     headers: token === null ? headers : { ...headers, Authorization: `Bearer ${token}` },
-    body: typeof body === 'string' ? body : JSON.stringify(body),
+    body: typeof body === 'string' || body instanceof Blob ? body : JSON.stringify(body),
     signal: method === 'GET' ? AbortSignal.timeout(PATIENCE_MS) : null,
   });
 
@@ -129,17 +131,43 @@ export async function find(route, query = {}) {
   }
 }
 
+async function loadAllowed() {
+  /** @type {Row[]} */
+  const routes = (await get('routes')).items.filter((/** @type {Row} */ route) => route.allowed);
+  const spelt = (/** @type {Row} */ route) =>
+    `${route.method} ${route.path.replace('/v1/', '').replace(/\{\w+\}/g, '*')}`;
+
+  return new Set(routes.map(spelt));
+}
+
 export async function loadStatus() {
-  status = await get('status');
+  const fresh = await get('status');
+
+  if (status.caller === undefined) {
+    allowed = await loadAllowed();
+  } else if (JSON.stringify(fresh.caller) !== JSON.stringify(status.caller)) {
+    location.reload(); // someone else has signed in, in another tab
+  }
+  status = fresh;
   return status;
+}
+
+/** @returns {Row} Who is using the console. */
+export function caller() {
+  return status.caller;
 }
 
 /**
  * Only to hide what would be refused: it is the server that enforces roles.
- * @param {'app' | 'admin' | 'operator'} role
+ * @param {string} request A method and a route under /v1/, with a star for each id.
  */
-export function may(role) {
-  return ROLES.indexOf(status.caller.role) >= ROLES.indexOf(role);
+export function may(request) {
+  return allowed.has(request);
+}
+
+/** A viewer gets no texts, no payloads and no whole phone numbers. */
+export function seesAll() {
+  return caller().role !== 'viewer';
 }
 
 /** @param {string | null} token It is kept for as long as the tab. */

@@ -23,6 +23,22 @@ export const CHINESE_WORDS = {
   missed: '已错过',
   deleted: '已删除',
 
+  // Campaigns, their rows, and accounts
+  checking: '检查中',
+  ready: '待发送',
+  refused: '有问题',
+  scheduled: '已定时',
+  sending: '发送中',
+  duplicate: '重复',
+  duplicates: '重复',
+  suppressed: '已屏蔽',
+  already_sent: '已发过',
+  hidden: '隐藏行',
+  title: '标题行',
+  erased: '已清除',
+  enabled: '已启用',
+  disabled: '已停用',
+
   // Error classes
   transient: '临时故障',
   rate_limited: '被限流',
@@ -94,6 +110,8 @@ export const CHINESE_WORDS = {
   app: '应用',
   admin: '管理员',
   operator: '运维',
+  support: '客服',
+  marketing: '运营',
 
   // Actions
   retry: '重试',
@@ -120,6 +138,10 @@ export const CHINESE_WORDS = {
   unblock: '解除拉黑',
   dismiss: '丢弃',
   force: '强制写入',
+  start: '开始发送',
+  import: '导入',
+  sign_in: '登录',
+  change_password: '修改密码',
 
   // Periods of budgets
   day: '每天',
@@ -140,6 +162,8 @@ export const CHINESE_WORDS = {
   hook_unreadable: '回调内容无法识别',
   phone_failures: '号码多次失败',
   fallback_for_content: '因内容被拒而改发',
+  campaign_paused: '群发已暂停',
+  campaign_counts: '群发计数',
   file_damaged: '文件损坏',
   dead_letters: '死信过多',
   group_held: '分组被死信阻塞',

@@ -2,6 +2,8 @@
 import { Refusal } from './api.js';
 import { h } from './dom.js';
 import { t } from './language.js';
+import { sentence } from './sentences.js';
+import { chosenSheet, sheetInput } from './sheet-input.js';
 import { button, buttonRow } from './widgets.js';
 
 const TOAST_MS = 6000;
@@ -10,10 +12,11 @@ const TOAST_MS = 6000;
  * @typedef {object} Field
  * @property {string} name
  * @property {string} label
- * @property {'text' | 'lines' | 'check' | 'password' | 'date'} [type]
+ * @property {'text' | 'lines' | 'check' | 'password' | 'date' | 'datetime-local' | 'sheet'} [type]
  * @property {[value: string, label: string][]} [choices] Makes it a list to choose from.
  * @property {string | boolean | null} [value]
  * @property {boolean} [isRequired]
+ * @property {string} [autocomplete]
  * @property {(typed: string) => Promise<string>} [hint] Says something of the text as it is typed.
  */
 
@@ -53,6 +56,9 @@ export function explain(error) {
     return t(
       'Someone else has changed this, so nothing was saved. The page now shows their version.',
     );
+  }
+  if (error instanceof Refusal) {
+    return sentence(error.message);
   }
   return error instanceof Error ? error.message : String(error);
 }
@@ -111,7 +117,17 @@ function hintFor(input, describe) {
 }
 
 /** @param {Field} field */
-export function labelled({ name, label, type = 'text', choices, value, isRequired, hint }) {
+export function labelled(field) {
+  const {
+    name,
+    label,
+    type = 'text',
+    choices,
+    value,
+    isRequired,
+    hint,
+    autocomplete = 'off',
+  } = field;
   const common = { name, required: isRequired };
 
   if (type === 'check') {
@@ -128,7 +144,7 @@ export function labelled({ name, label, type = 'text', choices, value, isRequire
     const area = h('textarea', { ...common, rows: 5 }, String(value ?? ''));
     return h('label', {}, label, area, hint && hintFor(area, hint));
   }
-  return h('label', {}, label, h('input', { ...common, type, value, autocomplete: 'off' }));
+  return h('label', {}, label, h('input', { ...common, type, value, autocomplete }));
 }
 
 /**
@@ -153,6 +169,10 @@ function typedText(typed, given) {
 function answersOf(form, fields) {
   const pairs = fields.map(({ name, type, value }) => {
     const input = /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
+
+    if (type === 'sheet') {
+      return [name, chosenSheet(form, name)];
+    }
     return [name, type === 'check' ? input.checked : typedText(input.value, value)];
   });
   return Object.fromEntries(pairs);
@@ -211,14 +231,16 @@ export function ask({ title, note, fields: maybeFields = [], preview, verb, act 
     { submit },
     h('h2', { id: 'question' }, title),
     note && h('p', { class: 'faint' }, note),
-    fields.map(labelled),
+    fields.map((field) =>
+      field.type === 'sheet' ? sheetInput(field.name, field.label) : labelled(field),
+    ),
     preview && outlook,
     fault,
     buttonRow(back, confirm),
   );
   const dialog = h('dialog', { 'aria-labelledby': 'question' }, form);
 
-  for (const input of form.querySelectorAll('select, [type=checkbox]')) {
+  for (const input of form.querySelectorAll('select, [type=checkbox], [type=datetime-local]')) {
     input.addEventListener('change', change);
   }
   dialog.addEventListener('close', () => dialog.remove());

@@ -1,10 +1,11 @@
-// What surrounds every page: the search box, the menu, and signing in and out.
-import { hasToken, setToken, withQuery } from './api.js';
-import { labelled, toasts } from './dialog.js';
+// What surrounds every page: the search box and the menu.
+import { caller, may, withQuery } from './api.js';
+import { toasts } from './dialog.js';
 import { h, svg } from './dom.js';
 import { isChinese, switchLanguage, t, word } from './language.js';
-import { MENU } from './sitemap.js';
-import { button, buttonRow, notice } from './widgets.js';
+import { changePasswordButton, showSignIn, signOutButton } from './sign-in.js';
+import { menuGroups } from './sitemap.js';
+import { button, buttonRow } from './widgets.js';
 
 function brand() {
   const icon = h('img', { src: 'console/icon.svg', alt: '', width: 28, height: 28 });
@@ -17,35 +18,8 @@ function languageButton() {
   return made;
 }
 
-/** @param {string | null} token */
-function restartWith(token) {
-  setToken(token);
-  location.reload();
-}
-
-/** @param {boolean} wasRefused */
-export function showSignIn(wasRefused) {
-  /** @param {Event} event */
-  function submit(event) {
-    event.preventDefault();
-    restartWith(String(new FormData(form).get('token')).trim());
-  }
-
-  const field = labelled({ name: 'token', label: t('Token'), type: 'password', isRequired: true });
-  const form = h(
-    'form',
-    { class: 'card', submit },
-    h('h1', { class: 'brand' }, brand()),
-    wasRefused && notice('bad', t('That token is not valid.')),
-    field,
-    buttonRow(h('button', { class: 'primary' }, t('Sign in')), languageButton()),
-  );
-
-  // A header cannot carry anything else.
-  field.querySelector('input')?.setAttribute('pattern', '[ -~]+');
-  document.title = `${t('Sign in')} · bida`;
-  document.body.replaceChildren(h('main', { class: 'entrance' }, form));
-  field.focus();
+export function showEntrance() {
+  showSignIn(brand(), languageButton());
 }
 
 function searchBox() {
@@ -79,7 +53,7 @@ function searchBox() {
 }
 
 function menu() {
-  const groups = MENU.map((entries) => {
+  const groups = menuGroups().map(({ title, entries }) => {
     const links = entries.map(({ route, label, icon }) => {
       const shape = svg('path', { d: icon });
       const picture = svg(
@@ -89,9 +63,14 @@ function menu() {
       );
       return h('a', { href: `#/${route}` }, picture, label);
     });
-    return h('div', {}, links);
+    return h('div', { role: 'group', 'aria-label': title }, title && h('small', {}, title), links);
   });
-  return h('nav', { class: 'side', id: 'menu', 'aria-label': t('Menu') }, groups);
+  return h(
+    'nav',
+    { class: 'side', id: 'menu', 'aria-label': t('Menu') },
+    groups,
+    buttonRow(changePasswordButton()),
+  );
 }
 
 export class Frame {
@@ -99,18 +78,19 @@ export class Frame {
   #menu = menu();
   #toggle = button(t('Menu'), () => this.#setOpen(!this.#menu.classList.contains('open')));
 
-  /** @param {import('./api.js').Row} caller */
-  constructor(caller) {
+  constructor() {
+    const { name, role, tenant } = caller();
+    const who = [name, word(role), tenant !== 'default' && tenant].filter(Boolean);
     const skip = button(t('Skip to the page'), () => this.focusTitle());
     const top = h(
       'header',
       { class: 'top' },
       skip,
       h('a', { class: 'brand', href: '#/' }, brand()),
-      searchBox(),
-      h('span', { class: 'who' }, `${caller.name} · ${word(caller.role)} · ${caller.tenant}`),
+      may('GET messages') && searchBox(),
+      h('span', { class: 'who' }, who.join(' · ')),
       languageButton(),
-      hasToken() && button(t('Sign out'), () => restartWith(null)),
+      signOutButton(),
       this.#toggle,
     );
 

@@ -1,9 +1,10 @@
 // Shows the page that the address names, and keeps it up to date.
-import { Refusal, hasToken, loadStatus, setToken } from './api.js';
+import { Refusal, loadStatus } from './api.js';
 import { explain } from './dialog.js';
 import { h, nodesOf } from './dom.js';
-import { Frame, showSignIn } from './frame.js';
+import { Frame, showEntrance } from './frame.js';
 import { locale, t } from './language.js';
+import { sentence } from './sentences.js';
 import { locate } from './sitemap.js';
 import { buttonRow, notice } from './widgets.js';
 
@@ -19,7 +20,7 @@ let refreshTimer = 0;
 /** @param {import('./api.js').Row} status */
 function serverNotices(status) {
   return [
-    status.fault && notice('bad', t('The store cannot be written: {0}', status.fault)),
+    status.fault && notice('bad', t('The store cannot be written: {0}', sentence(status.fault))),
     status.paused && notice('warn', t('bida was started with --paused, so nothing is sent.')),
   ];
 }
@@ -102,13 +103,12 @@ async function visit() {
   try {
     const status = await loadStatus();
     notices = serverNotices(status);
-    frame ??= new Frame(status.caller);
+    frame ??= new Frame();
     page = await loadPage(frame);
   } catch (error) {
     if (error instanceof Refusal && error.code === 401) {
       frame = undefined;
-      showSignIn(hasToken());
-      setToken(null);
+      showEntrance();
       return;
     }
     page = errorPage(error);

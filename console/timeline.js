@@ -2,6 +2,7 @@
 import { h } from './dom.js';
 import { excerpt, time } from './format.js';
 import { t, word } from './language.js';
+import { sentence } from './sentences.js';
 import { card, toneOf } from './widgets.js';
 
 /** @typedef {import('./api.js').Row} Row */
@@ -26,7 +27,7 @@ function attemptEntry(attempt, isMessage) {
     at: attempt.ended_at ?? attempt.started_at,
     what: t('Attempt {0}: {1}', attempt.attempt, word(state)),
     state,
-    details: [attempt.provider, word(attempt.class), attempt.error],
+    details: [attempt.provider, word(attempt.class), sentence(attempt.error)],
   };
 }
 
@@ -39,7 +40,10 @@ function actionEntries(record) {
     at: action.at,
     what: t('By {0}: {1}', action.by, word(action.action)),
     state: 'running',
-    details: [action.reason, action.old && t('Before: {0}', excerpt(action.old, 500) ?? '')],
+    details: [
+      sentence(action.reason),
+      action.old && t('Before: {0}', excerpt(action.old, 500) ?? ''),
+    ],
   }));
 }
 
@@ -70,13 +74,13 @@ export function workEntries(record) {
       at: endsUntold ? record.finished_at : null,
       what: t('Ended: {0}', word(record.state)),
       state: record.state,
-      details: [record.error],
+      details: [sentence(record.error)],
     },
     {
       at: receipt?.at,
       what: t('Receipt: {0}', word(receipt?.state)),
       state: receipt?.state,
-      details: [receipt?.error],
+      details: [sentence(receipt?.error)],
     },
     { at: record.read_at, what: t('Read'), state: 'ok' },
   ];

@@ -21,10 +21,10 @@ import { t, word } from './language.js';
 /** @typedef {[title: string, cell: (row: Row) => Child, style?: 'number' | 'tight']} Column */
 
 const TONES = {
-  good: 'succeeded sent delivered up ok resolved healthy active',
-  busy: 'running started queued open in_transit picked_up customs out_for_delivery ready_for_pickup',
-  warn: 'unknown missed held paused resting throttled connecting attempt_failed returning silent unmapped has_rejects opt_out',
-  bad: 'failed undelivered failing exception returned has_findings unresolved',
+  good: 'succeeded sent delivered up ok resolved healthy active finished enabled',
+  busy: 'running started queued open in_transit picked_up customs out_for_delivery ready_for_pickup checking ready scheduled sending',
+  warn: 'unknown missed held paused resting throttled connecting attempt_failed returning silent unmapped has_rejects opt_out suppressed',
+  bad: 'failed undelivered failing exception returned has_findings unresolved refused',
 };
 
 /** @param {string} state */
@@ -179,6 +179,8 @@ export async function list(place, route, columns, { title, filters, query, empty
     const href = withQuery(`#/${place.route}`, { ...place.query, cursor });
     return h('a', { class: 'button', href }, label);
   };
+  const isFiltered = Object.keys(place.query).length > 0;
+  const whenEmpty = isFiltered ? t('Nothing matches. Try another filter.') : emptyText;
   const turns = buttonRow(
     place.query.cursor && turn(null, t('First page')),
     page.next && turn(page.next, t('Next page')),
@@ -187,7 +189,7 @@ export async function list(place, route, columns, { title, filters, query, empty
   return card(
     null,
     (title || filters) && h('header', {}, title && h('h2', {}, title), filters),
-    table(Array.isArray(columns) ? columns : columns(page.items), page.items, emptyText),
+    table(Array.isArray(columns) ? columns : columns(page.items), page.items, whenEmpty),
     turns && h('footer', {}, turns),
   );
 }

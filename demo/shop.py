@@ -25,7 +25,7 @@ class Shop:
         self.opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def call(self, method: str, route: str, body: object = None) -> Record:
-        data = None if body is None else json.dumps(body).encode()
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         request = urllib.request.Request(f"{self.url}/v1/{route}", data, method=method)
         with self.opener.open(request) as reply:
             record: Record = json.load(reply)
@@ -137,6 +137,15 @@ class Shop:
         ]
         self.call("POST", HOOK, {"from": NEW_CUSTOMER, "text": "收到，谢谢"})
         return f"The customer's phone shows {code}, and that code is {state}."
+
+    def check_campaign(self) -> str:
+        text = "{{name}}, tea is 10% off until Sunday. Reply TD to stop."
+        self.call("PUT", "templates/spring", {"text": text, "kind": "promotion"})
+        rows = "phone,name\n13500135001,Li\n13500135002,Wang\n1350013,Zhao\n13500135001,Li\n"
+        file = self.call("POST", "files?name=customers.csv", rows.encode())
+        options = {"name": "Spring sale", "file": file["id"], "template": "spring", "wait": 20}
+        counts = self.call("POST", "campaigns", options)["counts"]
+        return f"{counts['recipients']} of {counts['rows']} rows would get it. It waits for you."
 
     def add_up_costs(self) -> str:
         total = self.call("GET", "usage")["total"]

@@ -58,6 +58,7 @@ def steps_of(shop: Shop) -> dict[str, Callable[[], str]]:
         "Bulk inserts": shop.insert_rows,
         "A red packet": shop.rush_packet,
         "A login by code": shop.sign_in,
+        "A campaign from a spreadsheet": shop.check_campaign,
         "What the texts have cost": shop.add_up_costs,
     }
 

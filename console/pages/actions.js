@@ -1,6 +1,7 @@
 // The log of who did what.
 import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { list } from '../widgets.js';
 import { subjectLink } from './audits.js';
 
@@ -13,11 +14,18 @@ const ACTION_COLUMNS = [
   [t('Action'), (row) => word(row.action)],
   [t('About'), (row) => subjectLink(row.subject)],
   [t('Items'), (row) => number(row.count), 'number'],
-  [t('Reason'), (row) => excerpt(row.reason, 200)],
+  [t('Reason'), (row) => excerpt(sentence(row.reason), 200)],
   [t('Before'), (row) => excerpt(row.old, 500)],
 ];
 
 /** @type {import('../sitemap.js').PageMaker} */
 export async function actionsPage(place) {
-  return { title: t('Action log'), content: [await list(place, 'actions', ACTION_COLUMNS)] };
+  return {
+    title: t('Action log'),
+    content: [
+      await list(place, 'actions', ACTION_COLUMNS, {
+        emptyText: t('When someone retries, cancels or edits anything, it is recorded here.'),
+      }),
+    ],
+  };
 }

@@ -3,6 +3,7 @@ import { call, may, path } from '../api.js';
 import { action } from '../dialog.js';
 import { time } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { badge, link, list, tabs } from '../widgets.js';
 
 /** @typedef {import('../api.js').Row} Row */
@@ -37,7 +38,9 @@ const REMEDIES = new Map([
 function remedyLink({ type, subject }) {
   let route = REMEDIES.get(type);
 
-  if (type === 'dead_letters' || type === 'backlog') {
+  if (type === 'campaign_paused') {
+    route = subject;
+  } else if (type === 'dead_letters' || type === 'backlog') {
     const isChannel = subject.startsWith('@');
     const state = type === 'dead_letters' ? 'failed' : 'queued';
     route = isChannel ? `messages?state=${state}` : path`queues/${subject}`;
@@ -49,7 +52,7 @@ function remedyLink({ type, subject }) {
 export const ALERT_COLUMNS = [
   [t('Type'), remedyLink, 'tight'],
   [t('State'), (alert) => badge(alert.state === 'open' ? 'unresolved' : 'resolved')],
-  [t('Detail'), (alert) => alert.detail],
+  [t('Detail'), (alert) => sentence(alert.detail)],
   [t('Since'), (alert) => time(alert.raised_at), 'number'],
 ];
 
@@ -71,8 +74,13 @@ export async function alertsPage(place) {
 
   return {
     title: t('Alerts'),
-    buttons: [may('admin') && action(t('Send a test alert'), test)],
+    buttons: [may('POST alerts/test') && action(t('Send a test alert'), test)],
     isLive: true,
-    content: [await list(place, 'alerts', ALERT_COLUMNS, { filters })],
+    content: [
+      await list(place, 'alerts', ALERT_COLUMNS, {
+        filters,
+        emptyText: t('Nothing has gone wrong. Send a test alert to see that alerts reach you.'),
+      }),
+    ],
   };
 }

@@ -3,6 +3,7 @@ import { call, get, may, path } from '../api.js';
 import { action } from '../dialog.js';
 import { money, number, time } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { badge, card, code, link, list, notice, table, tiles } from '../widgets.js';
 
 /** @typedef {import('../api.js').Row} Row */
@@ -11,7 +12,7 @@ import { badge, card, code, link, list, notice, table, tiles } from '../widgets.
 /** @param {string} subject Such as jobs/17. It is a link if it has a page. */
 export function subjectLink(subject) {
   const [, kind, name] =
-    /^(jobs|messages|queues|batches|packets)\/([^@*][^*]*)$/.exec(subject) ?? [];
+    /^(jobs|messages|queues|batches|packets|campaigns)\/([^@*][^*]*)$/.exec(subject) ?? [];
   return kind ? link(path`${kind}/${name}`, subject) : subject;
 }
 
@@ -46,8 +47,12 @@ export async function auditsPage(place) {
 
   return {
     title: t('Audits'),
-    buttons: [may('admin') && action(t('Run an audit'), question, true)],
-    content: [await list(place, 'audits', AUDIT_COLUMNS)],
+    buttons: [may('POST audits') && action(t('Run an audit'), question, true)],
+    content: [
+      await list(place, 'audits', AUDIT_COLUMNS, {
+        emptyText: t('Run an audit to check that all amounts and counts add up.'),
+      }),
+    ],
   };
 }
 
@@ -55,7 +60,7 @@ export async function auditsPage(place) {
 function findingDetail({ detail, parts = [detail] }) {
   const shown = (/** @type {string | number} */ part) =>
     typeof part === 'number' ? money(part) : part;
-  return parts.map(shown).join('');
+  return sentence(parts.map(shown).join(''));
 }
 
 /** @type {Column[]} */

@@ -3,6 +3,7 @@ import { action, reasonField, retryFields } from '../dialog.js';
 import { h } from '../dom.js';
 import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { stepGraph } from '../step-graph.js';
 import { lifeEntries, timeline } from '../timeline.js';
 import {
@@ -51,7 +52,14 @@ export async function batchesPage(place) {
   return {
     title: t('Batches'),
     isLive: true,
-    content: [await list(place, 'batches', COLUMNS, { filters: stateTabs(place, STATES) })],
+    content: [
+      await list(place, 'batches', COLUMNS, {
+        filters: stateTabs(place, STATES),
+        emptyText: t(
+          'A batch appears here once your code has posted one, or a campaign has started.',
+        ),
+      }),
+    ],
   };
 }
 
@@ -91,10 +99,10 @@ function batchButtons({ id, counts, suppressed, finished_at: finishedAt }, cause
   };
 
   return [
-    may('admin') &&
+    may('POST batches/*/retry') &&
       counts.failed + counts.skipped > suppressed &&
       action(t('Retry the failures'), retryAll, true),
-    may('app') && finishedAt === null && action(t('Cancel'), cancel),
+    may('POST batches/*/cancel') && finishedAt === null && action(t('Cancel'), cancel),
   ];
 }
 
@@ -105,7 +113,7 @@ function batchButtons({ id, counts, suppressed, finished_at: finishedAt }, cause
 function retryCauseButton({ id }, { class: errorClass, error, count }) {
   return action(t('Retry'), {
     title: t('Retry the failures'),
-    note: `${number(count)} × ${error}`,
+    note: `${number(count)} × ${sentence(error)}`,
     fields: retryFields(true),
     verb: t('Retry'),
     act: async (answers) => {
@@ -122,13 +130,14 @@ function causesCard(batch, causes) {
   const kind = (/** @type {Row} */ cause) => (cause.message ? 'messages' : 'jobs');
   /** @param {Row} cause */
   const button = (cause) =>
-    may('admin') && cause.error && buttonRow(retryCauseButton(batch, cause));
+    may('POST batches/*/retry') && cause.error && buttonRow(retryCauseButton(batch, cause));
   /** @type {Column[]} */
   const columns = [
     [t('Class'), (cause) => word(cause.class), 'tight'],
     [
       t('Error'),
-      (cause) => link(path`${kind(cause)}/${cause.example}`, cause.error ?? cause.example),
+      (cause) =>
+        link(path`${kind(cause)}/${cause.example}`, sentence(cause.error) || cause.example),
     ],
     [t('Items'), (cause) => number(cause.count), 'number'],
     [t('Action'), button, 'number'],
@@ -154,7 +163,7 @@ const MIXED_COLUMNS = [
   [t('Item'), itemLink],
   [t('Queue'), (item) => item.queue ?? word(item.channel)],
   [t('State'), (item) => badge(item.blocked_by ? 'blocked' : item.state)],
-  [t('Error'), (item) => excerpt(item.error)],
+  [t('Error'), (item) => excerpt(sentence(item.error))],
 ];
 
 /** @param {Row[]} items */

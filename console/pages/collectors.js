@@ -4,6 +4,7 @@ import { action, reasonField } from '../dialog.js';
 import { h } from '../dom.js';
 import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { badge, buttonRow, card, link, list, table } from '../widgets.js';
 
 /** @typedef {import('../api.js').Row} Row */
@@ -25,11 +26,15 @@ function flushButton({ name, counts }) {
     act: async () => {
       const { error } = await call('POST', path`collectors/${name}/flush`);
       return error
-        ? t('The sink is failing. bida keeps the records and will try again: {0}', error)
+        ? t('The sink is failing. bida keeps the records and will try again: {0}', sentence(error))
         : t('The records are on their way to the sink.');
     },
   };
-  return may('app') && counts.buffered > 0 && buttonRow(action(t('Write now'), question));
+  return (
+    may('POST collectors/*/flush') &&
+    counts.buffered > 0 &&
+    buttonRow(action(t('Write now'), question))
+  );
 }
 
 /** @param {Row} collector */
@@ -45,7 +50,7 @@ const COLLECTOR_COLUMNS = [
   [t('Name'), ({ name }) => link(path`collectors/${name}`, name)],
   [t('State'), collectorBadge],
   ...['buffered', 'written', 'filtered', 'rejected'].map(countColumn),
-  [t('Error'), ({ error }) => excerpt(error, 160)],
+  [t('Error'), ({ error }) => excerpt(sentence(error), 160)],
   [t('Last written'), (collector) => time(collector.flushed_at)],
   [t('Action'), flushButton, 'number'],
 ];
@@ -64,14 +69,14 @@ export const SOURCE_COLUMNS = [
   [t('Type'), (source) => source.type],
   [t('Target'), (source) => source.into],
   [t('State'), (source) => badge(source.state)],
-  [t('Error'), (source) => excerpt(source.error, 160)],
+  [t('Error'), (source) => excerpt(sentence(source.error), 160)],
   ...['received', 'rejected'].map(countColumn),
 ];
 
 /** @type {import('../sitemap.js').PageMaker} */
 export async function collectorsPage() {
   const [collectors, sources] = await Promise.all([get('collectors'), get('sources')]);
-  const none = t('None are configured.');
+  const none = t('None are configured. Add one in the settings.');
 
   return {
     title: t('Collectors'),
@@ -138,19 +143,22 @@ function expandable(text) {
 export async function rejectsPage(place) {
   const route = `${place.route}/rejects`;
   const buttonsOf = (/** @type {Row} */ { id }) =>
-    may('admin') && buttonRow(...rejectButtons(route, [t('Retry'), t('Dismiss')], [id]));
+    may('POST collectors/*/rejects/retry') &&
+    buttonRow(...rejectButtons(route, [t('Retry'), t('Dismiss')], [id]));
 
   /** @type {Column[]} */
   const columns = [
     [t('When'), (reject) => time(reject.rejected_at)],
-    [t('Error'), (reject) => expandable(reject.error)],
+    [t('Error'), (reject) => expandable(sentence(reject.error))],
     [t('Record'), ({ data, source }) => data !== null && expandable(source)],
     [t('Action'), buttonsOf, 'number'],
   ];
 
   return {
     title: t('Rejects of {0}', place.ids[0]),
-    buttons: may('admin') ? rejectButtons(route, [t('Retry all'), t('Dismiss all')]) : [],
-    content: [await list(place, route, columns)],
+    buttons: may('POST collectors/*/rejects/retry')
+      ? rejectButtons(route, [t('Retry all'), t('Dismiss all')])
+      : [],
+    content: [await list(place, route, columns, { emptyText: t('Nothing has been rejected.') })],
   };
 }

@@ -4,6 +4,7 @@ import { chart } from '../chart.js';
 import { h } from '../dom.js';
 import { duration, excerpt, number } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { buttonRow, card, link, table } from '../widgets.js';
 import { retryAllButton } from './jobs.js';
 
@@ -82,14 +83,17 @@ function retryCauseButton({ queue, name, class: errorClass, error }) {
   const filter = { name, class: errorClass, error };
   const button = retryAllButton(path`queues/${queue}/retry`, filter, { label: t('Retry these') });
 
-  return may('admin') && buttonRow(button);
+  return may('POST queues/*/retry') && buttonRow(button);
 }
 
 /** @type {Column[]} */
 const CAUSE_COLUMNS = [
   [t('Queue'), (row) => link(path`queues/${row.queue}`, row.queue), 'tight'],
   [t('Job name'), (row) => nameLink(row.queue, row.name, { state: 'failed' })],
-  [t('Error'), (row) => link(path`jobs/${row.example}`, excerpt(row.error) ?? word(row.class))],
+  [
+    t('Error'),
+    (row) => link(path`jobs/${row.example}`, excerpt(sentence(row.error)) ?? word(row.class)),
+  ],
   [t('Jobs'), (row) => number(row.count), 'number'],
   [t('Action'), retryCauseButton, 'number'],
 ];

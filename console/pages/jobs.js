@@ -1,8 +1,9 @@
-import { call, get, ifUnchanged, may, path, withQuery } from '../api.js';
+import { call, get, ifUnchanged, may, path, seesAll, withQuery } from '../api.js';
 import { action, parseTyped, reasonField, retryFields } from '../dialog.js';
 import { h } from '../dom.js';
 import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { withPayload } from '../payload.js';
 import { timeline, workEntries } from '../timeline.js';
 import { traceCard } from '../trace.js';
@@ -41,7 +42,7 @@ const LONGEST_SHOWN = 100_000;
 
 /** @param {Row} record */
 export function referenceLink({ reference }) {
-  const isMasked = !may('app') && reference?.includes('****');
+  const isMasked = !seesAll() && reference?.includes('****');
   return reference && !isMasked
     ? link(withQuery('search', { q: reference }), reference)
     : reference;
@@ -54,7 +55,7 @@ export function batchLink({ batch }) {
 
 /** @param {Row} record A job or a message. */
 export function errorNotice({ error, class: errorClass }) {
-  return error && notice('bad', h('strong', {}, word(errorClass)), ' · ', error);
+  return error && notice('bad', h('strong', {}, word(errorClass)), ' · ', sentence(error));
 }
 
 /**
@@ -169,10 +170,10 @@ function jobButtons(job, isAlone = false) {
   };
 
   return [
-    may('admin') &&
+    may('POST jobs/*/retry') &&
       ['failed', 'cancelled'].includes(job.state) &&
       action(t('Retry'), question, isAlone),
-    may('app') &&
+    may('POST jobs/*/cancel') &&
       ['waiting', 'failed'].includes(job.state) &&
       cancelButton('jobs', job, t('Cancel job {0}', job.id)),
   ];
@@ -238,7 +239,7 @@ export const JOB_COLUMNS = [
   [t('Queue'), (job) => link(path`queues/${job.queue}`, job.queue), 'tight'],
   [t('State'), jobBadge],
   [t('Attempts'), (job) => job.attempts.length, 'number'],
-  [t('Error'), (job) => excerpt(job.error)],
+  [t('Error'), (job) => excerpt(sentence(job.error))],
   [t('Created'), (job) => time(job.created_at)],
   [t('Action'), (job) => buttonRow(...jobButtons(job)), 'number'],
 ];
@@ -248,13 +249,19 @@ export async function jobsPage(place) {
   const filters = stateTabs(place, JOB_STATES);
   return {
     title: t('Jobs'),
-    content: [filterNotice(place), await list(place, 'jobs', JOB_COLUMNS, { filters })],
+    content: [
+      filterNotice(place),
+      await list(place, 'jobs', JOB_COLUMNS, {
+        filters,
+        emptyText: t('A job appears here once your code has posted it.'),
+      }),
+    ],
   };
 }
 
 /** @param {Row} job */
 function payloadCard(job) {
-  if (!may('app')) {
+  if (!seesAll()) {
     return card(t('Payload'), empty(t('Your role is not allowed to see this.')));
   }
   const isJson = 'payload' in job;

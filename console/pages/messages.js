@@ -1,8 +1,9 @@
-import { call, find, get, ifUnchanged, may, path, withQuery } from '../api.js';
+import { call, find, get, ifUnchanged, may, path, seesAll, withQuery } from '../api.js';
 import { action, retryFields } from '../dialog.js';
 import { h } from '../dom.js';
 import { excerpt, time } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { withPayload } from '../payload.js';
 import { timeline, workEntries } from '../timeline.js';
 import { badge, card, code, empty, facts, json, link, list, stateTabs } from '../widgets.js';
@@ -14,6 +15,7 @@ import {
   referenceLink,
   retryAllButton,
 } from './jobs.js';
+import { optOutButton } from './suppressions.js';
 
 /** @typedef {import('../api.js').Row} Row */
 /** @typedef {import('../dialog.js').Field} Field */
@@ -39,7 +41,7 @@ export const MESSAGE_COLUMNS = [
   [t('To'), (message) => excerpt(message.to, 30), 'tight'],
   [t('State'), (message) => badge(message.state)],
   [t('Text'), (message) => excerpt(message.text ?? message.template, 60)],
-  [t('Error'), (message) => excerpt(message.error ?? message.receipt?.error, 60)],
+  [t('Error'), (message) => excerpt(sentence(message.error ?? message.receipt?.error), 60)],
   [t('Created'), (message) => time(message.created_at)],
 ];
 
@@ -80,9 +82,12 @@ function retryShownButton(query) {
 export async function messagesPage(place) {
   return {
     title: t('Messages'),
-    buttons: [may('admin') && retryShownButton(place.query)],
+    buttons: [may('POST messages/retry') && retryShownButton(place.query)],
     content: [
-      await list(place, 'messages', MESSAGE_COLUMNS, { filters: stateTabs(place, STATES) }),
+      await list(place, 'messages', MESSAGE_COLUMNS, {
+        filters: stateTabs(place, STATES),
+        emptyText: t('A message appears here once your code or a campaign has sent it.'),
+      }),
     ],
   };
 }
@@ -232,14 +237,18 @@ async function messageButtons(message) {
   const isCopyable = message.kind !== 'code' && (message.template !== null || !message.html_size);
 
   return [
-    may('admin') && STOPPED.includes(state) && !message.secret && resendButton(message, content),
-    may('app') &&
+    may('POST messages/*/retry') &&
+      STOPPED.includes(state) &&
+      !message.secret &&
+      resendButton(message, content),
+    may('POST messages') &&
       ['sent', 'delivered', 'undelivered'].includes(state) &&
       isCopyable &&
       copyButton(message, content),
-    may('app') &&
+    may('POST messages/*/cancel') &&
       ['queued', 'unknown', 'held', 'failed'].includes(state) &&
       cancelButton('messages', message, t('Cancel message {0}', message.id)),
+    may('PUT suppressions/*') && message.channel !== 'webhook' && optOutButton(message),
   ];
 }
 
@@ -254,7 +263,7 @@ function textCard({ text, params, payload = null, source, secret }) {
   if (text !== null) {
     return card(t('Text'), h('pre', { class: 'prose' }, text));
   }
-  const why = may('app') ? t('No content is stored.') : t('Your role is not allowed to see this.');
+  const why = seesAll() ? t('No content is stored.') : t('Your role is not allowed to see this.');
   return card(t('Text'), params ? h('pre', {}, json(params)) : empty(why));
 }
 
@@ -335,7 +344,7 @@ export async function messagePage({ ids: [id] }) {
     content: [
       errorNotice(message),
       facts([
-        [t('To'), may('app') ? link(withQuery('search', { q: to }), to) : to],
+        [t('To'), seesAll() ? link(withQuery('search', { q: to }), to) : to],
         [t('Channel'), word(message.channel)],
         [t('Kind'), word(message.kind)],
         [t('Subject'), message.subject],

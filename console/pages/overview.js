@@ -1,9 +1,10 @@
-import { call, get, may, path } from '../api.js';
+import { call, caller, get, may, path } from '../api.js';
 import { chart } from '../chart.js';
 import { action, reasonField } from '../dialog.js';
 import { h } from '../dom.js';
 import { duration, excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { badge, buttonRow, card, link, table, tabs, tiles } from '../widgets.js';
 import { SOURCE_COLUMNS } from './collectors.js';
 import { QUEUE_COLUMNS, allQueues } from './queues.js';
@@ -59,10 +60,16 @@ async function resumeOutcome({ name, error }) {
     const now = (await get('providers')).items.find((/** @type {Row} */ one) => one.name === name);
 
     if (now && now.state !== 'up') {
-      return t('The provider has stopped again. Fix this first, then resume it: {0}', now.error);
+      return t(
+        'The provider has stopped again. Fix this first, then resume it: {0}',
+        sentence(now.error),
+      );
     }
   }
-  return t('Resumed. It will stop again at the next send, unless this is fixed: {0}', error);
+  return t(
+    'Resumed. It will stop again at the next send, unless this is fixed: {0}',
+    sentence(error),
+  );
 }
 
 /** @param {Row} provider */
@@ -79,7 +86,8 @@ function providerButtons(provider) {
     });
 
   return (
-    may(provider.shared ? 'operator' : 'admin') &&
+    may('POST providers/*/pause') &&
+    (!provider.shared || caller().role === 'operator') &&
     buttonRow(
       provider.state !== 'up' && change('resume', t('Resume')),
       provider.state !== 'paused' && change('pause', t('Pause')),
@@ -94,7 +102,7 @@ const PROVIDER_COLUMNS = [
   [t('Channel'), (provider) => provider.channels.map(word).join(', ')],
   [t('State'), (provider) => badge(provider.state)],
   [t('Since'), (provider) => time(provider.since)],
-  [t('Error'), (provider) => excerpt(provider.error)],
+  [t('Error'), (provider) => excerpt(sentence(provider.error))],
   [t('Action'), providerButtons, 'number'],
 ];
 

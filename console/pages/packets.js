@@ -41,7 +41,11 @@ export async function packetsPage(place) {
     title: t('Red packets'),
     buttons: [h('a', { class: 'button', href: '#/blocks' }, t('Block list'))],
     isLive: true,
-    content: [await list(place, 'packets', COLUMNS)],
+    content: [
+      await list(place, 'packets', COLUMNS, {
+        emptyText: t('A red packet appears here once your code has made it.'),
+      }),
+    ],
   };
 }
 
@@ -87,7 +91,9 @@ export async function packetPage(place) {
   return {
     title: t('Red packet {0}', packet.id),
     badge: packetBadge(packet),
-    buttons: [may('app') && packet.state === 'open' && action(t('Close now'), close)],
+    buttons: [
+      may('POST packets/*/close') && packet.state === 'open' && action(t('Close now'), close),
+    ],
     isLive: packet.state === 'open',
     content: [
       tiles([
@@ -129,7 +135,7 @@ const BLOCK_COLUMNS = [
   [t('Reason'), (block) => excerpt(block.reason)],
   [t('By'), (block) => block.by],
   [t('Created'), (block) => time(block.created_at)],
-  [t('Action'), (block) => may('admin') && buttonRow(unblockButton(block)), 'number'],
+  [t('Action'), (block) => may('DELETE blocks/*/*') && buttonRow(unblockButton(block)), 'number'],
 ];
 
 /** @type {import('../sitemap.js').PageMaker} */
@@ -152,7 +158,11 @@ export async function blocksPage(place) {
 
   return {
     title: t('Block list'),
-    buttons: [may('app') && action(t('Add a block'), question, true)],
-    content: [await list(place, 'blocks', BLOCK_COLUMNS)],
+    buttons: [may('PUT blocks/*/*') && action(t('Add a block'), question, true)],
+    content: [
+      await list(place, 'blocks', BLOCK_COLUMNS, {
+        emptyText: t('Add a block to keep a user, a device or an address from claiming.'),
+      }),
+    ],
   };
 }

@@ -3,6 +3,7 @@ import { action } from '../dialog.js';
 import { h } from '../dom.js';
 import { excerpt, number, time } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { parcelEntries, timeline } from '../timeline.js';
 import { badge, buttonRow, code, facts, link, list, notice, stateTabs, tabs } from '../widgets.js';
 import { referenceLink } from './jobs.js';
@@ -56,7 +57,12 @@ export async function parcelsPage(place) {
         ['true', t('Silent too long')],
       ]),
     ],
-    content: [await list(place, 'parcels', PARCEL_COLUMNS, { filters })],
+    content: [
+      await list(place, 'parcels', PARCEL_COLUMNS, {
+        filters,
+        emptyText: t('A parcel appears here once your code has registered its tracking number.'),
+      }),
+    ],
   };
 }
 
@@ -100,7 +106,7 @@ export async function parcelPage(place) {
           ' ',
           link('unmapped-codes', t('Unmapped codes')),
         ),
-      parcel.subscription?.error && notice('bad', parcel.subscription.error),
+      parcel.subscription?.error && notice('bad', sentence(parcel.subscription.error)),
       facts([
         [t('Carrier'), carrierCodesLink(parcel)],
         [t('Shown to the customer as'), parcel.visible && parcel.name],
@@ -174,7 +180,7 @@ const CODE_COLUMNS = [
   [t('Code'), (row) => code(row.code)],
   [t('State'), (row) => badge(row.status)],
   [t('Shown to the customer as'), (row) => (row.visible ? row.name : t('Hidden'))],
-  [t('Action'), (row) => may('admin') && buttonRow(mapButton(row)), 'number'],
+  [t('Action'), (row) => may('PUT carriers/*/codes/*') && buttonRow(mapButton(row)), 'number'],
 ];
 
 /** @type {import('../sitemap.js').PageMaker} */
@@ -182,7 +188,13 @@ export async function codesPage(place) {
   const [carrier] = place.ids;
   return {
     title: t('Codes of {0}', carrier),
-    content: [await list(place, path`carriers/${carrier}/codes`, CODE_COLUMNS)],
+    content: [
+      await list(place, path`carriers/${carrier}/codes`, CODE_COLUMNS, {
+        emptyText: t(
+          'This carrier has no codes yet. Import them with: bida parcel codes CARRIER --import FILE',
+        ),
+      }),
+    ],
   };
 }
 
@@ -194,7 +206,7 @@ const UNMAPPED_COLUMNS = [
   [t('Example'), ({ sample }) => sample && link(parcelRoute(sample), code(sample.number))],
   [t('Text'), ({ sample }) => excerpt(sample?.description)],
   [t('Last event'), (row) => time(row.last_seen_at)],
-  [t('Action'), (row) => may('admin') && buttonRow(mapButton(row)), 'number'],
+  [t('Action'), (row) => may('PUT carriers/*/codes/*') && buttonRow(mapButton(row)), 'number'],
 ];
 
 /** @type {import('../sitemap.js').PageMaker} */

@@ -2,6 +2,7 @@ import { call, get, may, path } from '../api.js';
 import { action, reasonField } from '../dialog.js';
 import { duration, number } from '../format.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { badge, link, list, notice, stateTabs, tabs, tiles } from '../widgets.js';
 import { causesCard, namesCard, statsCharts } from './job-stats.js';
 import { JOB_COLUMNS, JOB_STATES, filterNotice, retryAllButton } from './jobs.js';
@@ -37,7 +38,10 @@ function queueBadge({ paused, endpoint }) {
 function outageNotice({ endpoint }) {
   return (
     endpoint?.error &&
-    notice('warn', t('Jobs are waiting for the endpoint, which is failing: {0}', endpoint.error))
+    notice(
+      'warn',
+      t('Jobs are waiting for the endpoint, which is failing: {0}', sentence(endpoint.error)),
+    )
   );
 }
 
@@ -145,7 +149,7 @@ export async function queuePage(place) {
   return {
     title: t('Queue {0}', name),
     badge: queueBadge(queue),
-    buttons: [periods, ...(may('admin') ? queueButtons(queue, jobName) : [])],
+    buttons: [periods, ...(may('POST queues/*/pause') ? queueButtons(queue, jobName) : [])],
     isLive: period === undefined, // a longer period reads too many jobs to do so every few seconds
     content: [
       outageNotice(queue),

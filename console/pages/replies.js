@@ -1,5 +1,5 @@
 // What customers have written back.
-import { may, path, withQuery } from '../api.js';
+import { path, seesAll, withQuery } from '../api.js';
 import { excerpt, time } from '../format.js';
 import { t } from '../language.js';
 import { badge, link, list } from '../widgets.js';
@@ -8,7 +8,7 @@ import { badge, link, list } from '../widgets.js';
 const REPLY_COLUMNS = [
   [
     t('From'),
-    ({ from }) => (may('app') ? link(withQuery('search', { q: from }), from) : from),
+    ({ from }) => (seesAll() ? link(withQuery('search', { q: from }), from) : from),
     'tight',
   ],
   [t('Text'), (reply) => [excerpt(reply.text, 500), ' ', reply.opt_out && badge('opt_out')]],

@@ -55,11 +55,11 @@ function scheduleButtons({ name, state }) {
   const [verb, label] = state === 'paused' ? ['resume', t('Resume')] : ['pause', t('Pause')];
 
   return [
-    may('app') &&
+    may('POST schedules/*/run') &&
       changeButton(name, t('Run now'), (answers) => call('POST', `${route}/run`, answers)),
-    may('admin') &&
+    may('POST schedules/*/pause') &&
       changeButton(name, label, (answers) => call('POST', `${route}/${verb}`, answers)),
-    may('admin') &&
+    may('DELETE schedules/*') &&
       changeButton(name, t('Delete'), async (answers) => {
         await call('DELETE', route, answers);
         location.hash = '#/schedules';

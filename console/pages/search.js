@@ -1,6 +1,7 @@
 // One box for everything: whatever the text could be, it is looked up as that.
 import { Refusal, find, get, path, withQuery } from '../api.js';
 import { t, word } from '../language.js';
+import { sentence } from '../sentences.js';
 import { lifeEntries, parcelEntries, replyEntry, timeline, workEntries } from '../timeline.js';
 import { card, empty, link, notice, table } from '../widgets.js';
 import { JOB_COLUMNS } from './jobs.js';
@@ -142,7 +143,7 @@ async function whyNothing(text) {
     if (error instanceof Refusal && error.code === 400) {
       return t(
         'Nothing was found, and this is not a valid phone number or address: {0}',
-        error.message,
+        sentence(error.message),
       );
     }
   }

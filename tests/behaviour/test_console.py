@@ -8,10 +8,12 @@ import pytest
 import yaml
 
 from support.beanstalk import ON_LOOPBACK, BeanstalkClient, beanstalk_port
+from support.campaigns import Campaign, rows_of_workbook, workbook
 from support.packets import Packet, audit
 from support.peer import Answer
 from support.programs import ROOT, run, url_of
 from support.server import PHONE, PRINTING, free_port
+from support.staff import PASSWORD, put_account
 from support.tracking import Parcel, add_carrier, map_code
 from support.waiting import until
 
@@ -41,6 +43,7 @@ def put_markup_everywhere(bida):
     bida.dead_letter("invoices", payload=MARKUP, reference=MARKUP, key=MARKUP, name=MARKUP)
     bida.send(f"{MARKUP} lottery", reference=MARKUP, wait=20)
     bida.template("marked", text=MARKUP)
+    Campaign(bida, f"phone,{MARKUP}\n{PHONE},1\n{MARKUP},2\n", "marked", name=MARKUP)
     event = {"code": MARKUP, "location": MARKUP, "description": MARKUP}
     bida.post("/v1/parcels/sf/SF1234567890/events", event).expect(201)
     bida.post("/v1/collectors/calls/records", {"data": {"note": MARKUP}}).expect(201)
@@ -148,10 +151,27 @@ def test_jobs_are_shown_and_retried_by_their_names(bida):
 
 
 @pytest.mark.slow
+@pytest.mark.one_store
+@pytest.mark.across_features
+def test_the_staff_do_their_work_in_chinese_with_no_terminal(start_sms, peer, tmp_path):
+    bida = start_sms({"price_per_1000": 4500})
+    rows = [["会员名单"], ["手机号", "姓名"], [13800138000, "张三"], [13900139000, "李四"], [1380013, "王五"]]
+    (tmp_path / "会员.xlsx").write_bytes(workbook(rows))
+    (tmp_path / "退订.csv").write_bytes("手机号,原因\n13700137000,来电投诉\n".encode("gbk"))
+
+    run(["node", "tests/console/staff.test.js"], ROOT, BIDA_URL=url_of(bida), FOLDER=str(tmp_path))
+    texts = sorted((call.json["phone"][-11:], call.json["content"]) for call in peer.calls)
+    assert texts == [("13300133000", "张三，九折"), (PHONE, "张三，九折"), ("13900139000", "李四，九折")]
+    report = rows_of_workbook((tmp_path / "report.xlsx").read_bytes())
+    assert [row[2] for row in report] == ["结果", "已发送", "已发送", "有问题"]
+
+
+@pytest.mark.slow
 @pytest.mark.across_features
 def test_every_page_is_sound(toured):
     put_markup_everywhere(toured)
     toured.restart(providers=PRINTING, tokens=TOKENS)
+    put_account(toured.client("admin"), "li", role="support", password=PASSWORD).expect(201)
     run(["node", "tests/console/pages.test.js"], ROOT, BIDA_URL=url_of(toured))
 
 
@@ -172,6 +192,7 @@ def test_the_files_need_no_token_and_come_with_a_strict_policy(start):
 def test_every_name_of_the_api_has_its_chinese():
     schemas = yaml.safe_load((ROOT / "docs/openapi.yaml").read_text())["components"]["schemas"]
     enums = ["JobState", "MessageState", "BatchState", "ErrorClass", "ParcelStatus", "Split"]
+    enums += ["CampaignState", "Role"]
     names = {name for enum in enums for name in schemas[enum]["enum"] if name}
     names |= set(schemas["Action"]["properties"]["action"]["enum"])
     alerts = (ROOT / "docs/monitoring.md").read_text().split("## Alerts")[1].split("\n## ")[0]
@@ -231,7 +252,7 @@ def test_parcels_are_found_by_number_and_by_whom_they_notify(bida):
 def test_the_demo_runs_each_step_and_stops_cleanly(program):
     command = [sys.executable, ROOT / "demo/tour.py", "--bida", program, "--listen", "127.0.0.1:0"]
     with subprocess.Popen([*command, "--no-browser"], stdout=subprocess.PIPE, text=True) as demo:
-        said = "".join(demo.stdout.readline() for _ in range(16))
+        said = "".join(demo.stdout.readline() for _ in range(18))
         demo.terminate()
     assert demo.returncode == 0
     for result in (
@@ -242,6 +263,7 @@ def test_the_demo_runs_each_step_and_stops_cleanly(program):
         "888.00",
         "finds 0",
         "is approved",
+        "2 of 4 rows",
         "segments have cost 2.",
         "http://",
     ):

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 
+import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 
 export const URL = process.env.BIDA_URL;
@@ -56,6 +57,21 @@ export async function meanwhile(method, route, body) {
   return reply.text();
 }
 
+/** Fails if axe finds anything serious in what the page shows now. */
+export async function checkAccess(page, where) {
+  if (await page.evaluate(() => globalThis.axe === undefined)) {
+    await page.evaluate(axe.source);
+  }
+  const { violations } = await page.evaluate(() =>
+    globalThis.axe.run({ resultTypes: ['violations'] }),
+  );
+  const serious = violations.filter(({ impact }) => ['serious', 'critical'].includes(impact));
+  const found = serious.map(
+    ({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`,
+  );
+  assert.deepEqual(found, [], where);
+}
+
 export function press(page, name) {
   return page.getByRole('button', { name, exact: true }).last().click();
 }
@@ -88,6 +104,9 @@ export async function everyRoute() {
     'usage?by=template',
     'replies',
     'verifications',
+    'accounts',
+    'campaigns',
+    `campaigns/${await first('campaigns')}`,
     'search?q=13800138000',
     'queues/invoices',
     'parcels/sf/SF1234567890',

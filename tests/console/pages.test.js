@@ -3,23 +3,19 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { after, test } from 'node:test';
 
-import axe from 'axe-core';
-
 import { CHINESE_TEXTS } from '../../console/chinese.js';
-import { DESKTOP, PHONE, browser, everyRoute, visit, withPage } from './browser.js';
+import {
+  DESKTOP,
+  PHONE,
+  api,
+  browser,
+  checkAccess,
+  everyRoute,
+  visit,
+  withPage,
+} from './browser.js';
 
 const MARKUP = '<script>alert(1)</script><img src=x>';
-
-async function checkAccess(page, where) {
-  const { violations } = await page.evaluate(() =>
-    globalThis.axe.run({ resultTypes: ['violations'] }),
-  );
-  const serious = violations.filter(({ impact }) => ['serious', 'critical'].includes(impact));
-  const found = serious.map(
-    ({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`,
-  );
-  assert.deepEqual(found, [], where);
-}
 
 for (const [locale, viewport, colorScheme] of [
   ['en-US', DESKTOP, 'light'],
@@ -30,7 +26,6 @@ for (const [locale, viewport, colorScheme] of [
       const withMarkup = [];
 
       await page.emulateMedia({ colorScheme });
-      await page.evaluate(axe.source);
       for (const route of [...(await everyRoute()), `search?q=${encodeURIComponent(MARKUP)}`]) {
         await visit(page, route);
         assert.doesNotMatch(await page.title(), /cannot be shown|无法显示/, route);
@@ -45,6 +40,7 @@ for (const [locale, viewport, colorScheme] of [
           withMarkup.push(route);
         }
       }
+      assert.equal(await page.locator('nav a').count(), 21);
       assert.ok(withMarkup.length >= 18, `${withMarkup}`);
 
       await visit(page, 'templates');
@@ -55,13 +51,29 @@ for (const [locale, viewport, colorScheme] of [
 
 after(() => browser.close());
 
+const SOURCE = ['', 'pages/']
+  .flatMap((part) => {
+    const folder = new URL(`../../console/${part}`, import.meta.url);
+    const names = fs.readdirSync(folder).filter((name) => name.endsWith('.js'));
+    return names.map((name) => fs.readFileSync(new URL(name, folder), 'utf8'));
+  })
+  .join('');
+
+test('each route on which a button depends exists', async () => {
+  const routes = (await api('routes')).items.map(
+    ({ method, path }) => `${method} ${path.slice('/v1/'.length).replace(/\{\w+\}/g, '*')}`,
+  );
+  const asked = [...SOURCE.matchAll(/\bmay\('(.*?)'\)/g)].map((match) => match[1]);
+
+  assert.ok(asked.length > 30);
+  assert.deepEqual(
+    asked.filter((route) => !routes.includes(route)),
+    [],
+  );
+});
+
 test('each text has its Chinese, with the same values', () => {
-  const folder = new URL('../../console/', import.meta.url);
-  const files = ['', 'pages/'].flatMap((part) => {
-    const names = fs.readdirSync(new URL(part, folder)).filter((name) => name.endsWith('.js'));
-    return names.map((name) => fs.readFileSync(new URL(part + name, folder), 'utf8'));
-  });
-  const used = [...files.join('').matchAll(/\bt\(\s*(['"])(.*?)\1[,)]/g)].map((match) => match[2]);
+  const used = [...SOURCE.matchAll(/\bt\(\s*(['"])(.*?)\1[,)]/g)].map((match) => match[2]);
   const values = (text) => text.match(/\{\d\}/g)?.sort();
 
   assert.deepEqual(new Set(used), new Set(Object.keys(CHINESE_TEXTS)));

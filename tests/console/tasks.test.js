@@ -163,7 +163,7 @@ test('a wrong token is refused, and signing out forgets the right one', () =>
   withPage(admin, async (page) => {
     await press(page, 'Sign out');
     await page.getByLabel('Token').fill('wrong');
-    await press(page, 'Sign in');
+    await press(page, 'Use the token');
     await page.getByText('That token is not valid.').waitFor();
     assert.equal(await page.evaluate(() => sessionStorage.length), 0);
   }));
