@@ -11,11 +11,13 @@ info:
     string, and a string for a number.
 
     `x-role` is the least role that may call a route. In rising order they are viewer, app, admin
-    and operator. A server with no tokens needs none.
+    and operator. The roles support and marketing are beside that order, and `GET /v1/routes` says
+    which routes the caller may call. A server with no tokens and no accounts needs no credentials.
 servers:
   - url: http://127.0.0.1:8740
 security:
   - token: []
+  - signIn: []
 
 paths:
   /v1/queues/{queue}/jobs:
@@ -569,76 +571,6 @@ paths:
                   counts: {type: object, additionalProperties: {type: integer}}
         default: {$ref: '#/components/responses/Problem'}
 
-  /v1/messages/check:
-    post:
-      summary: Tell which recipients are suppressed, and which keys are in use; it sends nothing
-      x-role: app
-      requestBody:
-        content:
-          application/json:
-            schema:
-              type: object
-              required: [messages]
-              properties:
-                messages:
-                  type: array
-                  maxItems: 10000
-                  items:
-                    type: object
-                    required: [to]
-                    properties:
-                      to: {type: string}
-                      channel: {$ref: '#/components/schemas/Channel', default: sms}
-                      kind: {enum: [code, notice, promotion], default: notice}
-                      key_prefix: {type: string}
-                      body: {type: object, description: A message to compare the earlier ones with.}
-      responses:
-        '200':
-          description: An item for each message, in order
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Page'
-                properties:
-                  items:
-                    items:
-                      type: object
-                      properties:
-                        suppressed: {type: boolean}
-                        earlier:
-                          type: array
-                          description: Up to 100 messages whose keys start with `key_prefix`.
-                          items:
-                            type: object
-                            properties:
-                              id: {type: string}
-                              key: {type: string}
-                              state: {$ref: '#/components/schemas/MessageState'}
-                              skipped: {type: boolean, description: Its batch was cancelled.}
-                              same_body: {type: boolean}
-        default: {$ref: '#/components/responses/Problem'}
-
-  /v1/messages/withdraw:
-    post:
-      summary: Keep cancelled or failed messages out of every retry of many
-      description: If one of them is in another state, it is 409 and none is withdrawn.
-      x-role: app
-      requestBody:
-        content:
-          application/json:
-            schema:
-              type: object
-              required: [ids]
-              properties:
-                ids: {type: array, maxItems: 1000, items: {type: string}}
-      responses:
-        '200':
-          description: How many were withdrawn by this call
-          content:
-            application/json:
-              schema: {type: object, properties: {count: {type: integer}}}
-        default: {$ref: '#/components/responses/Problem'}
-
   /v1/messages/retry:
     post:
       summary: Retry the failed messages
@@ -966,6 +898,9 @@ paths:
                 subject: {type: string}
                 html: {type: string}
                 providers: {$ref: '#/components/schemas/VendorTemplates'}
+                kind:
+                  enum: [code, notice, promotion]
+                  description: With `promotion`, marketing may edit it, and no code or notice can use it.
                 channel:
                   $ref: '#/components/schemas/Channel'
                   description: Refuses a text that is too long for it. With `providers`, it is `sms` by default.
@@ -1171,6 +1106,54 @@ paths:
                 properties: {items: {items: {$ref: '#/components/schemas/Suppression'}}}
         default: {$ref: '#/components/responses/Problem'}
 
+  /v1/suppressions.csv:
+    get:
+      summary: Export the suppressions as CSV
+      x-role: app
+      responses:
+        '200':
+          description: A row for each cause, with the columns to, scope, cause, reason, by and created_at
+          content: {text/csv: {}}
+        default: {$ref: '#/components/responses/Problem'}
+    post:
+      summary: Suppress the recipients in a file
+      description: |
+        The columns `scope` and `reason` are optional, and the query gives their defaults. A repeat changes nothing.
+      x-role: app
+      parameters:
+        - {name: scope, in: query, schema: {enum: [promotion, all], default: promotion}}
+        - {name: reason, in: query, schema: {type: string}}
+        - {name: column, in: query, schema: {type: string}}
+        - $ref: '#/components/parameters/sheet'
+        - $ref: '#/components/parameters/encoding'
+      requestBody:
+        description: A CSV file or an .xlsx workbook.
+        content: {application/octet-stream: {}}
+      responses:
+        '200':
+          description: What became of its rows
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  added: {type: integer}
+                  unchanged: {type: integer}
+                  refused: {type: integer}
+                  hidden: {type: integer}
+                  faults: {type: array, description: The `line` and `reason` of the first 100 refused rows.}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/suppressions.xlsx:
+    get:
+      summary: Export the suppressions as a workbook
+      x-role: app
+      responses:
+        '200':
+          description: A row for each cause, with the columns to, scope, cause, reason, by and created_at
+          content: {application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/suppressions/{to}:
     parameters: [$ref: '#/components/parameters/to']
     get:
@@ -1234,6 +1217,7 @@ paths:
                 properties:
                   messages: {type: integer}
                   mentions: {type: integer, description: Other messages that had the recipient as a copy or a fallback.}
+                  campaign_rows: {type: integer}
                   replies: {type: integer}
                   verifications: {type: integer}
                   events: {type: integer}
@@ -1250,7 +1234,7 @@ paths:
                     items:
                       type: object
                       properties:
-                        what: {enum: [keys, records, rejects, packets, claims]}
+                        what: {enum: [keys, records, rejects, packets, claims, campaign_rows]}
                         count: {type: integer}
                         why: {type: string}
         default: {$ref: '#/components/responses/Problem'}
@@ -1545,8 +1529,12 @@ paths:
     post:
       summary: Add or change the codes in a file, all or none
       x-role: admin
+      parameters:
+        - $ref: '#/components/parameters/sheet'
+        - $ref: '#/components/parameters/encoding'
       requestBody:
-        content: {text/csv: {}}
+        description: A CSV file or an .xlsx workbook.
+        content: {application/octet-stream: {}}
       responses:
         '200':
           description: How many codes there were of each sort
@@ -1558,6 +1546,7 @@ paths:
                   added: {type: integer}
                   changed: {type: integer}
                   unchanged: {type: integer}
+                  hidden: {type: integer, description: Hidden rows are left out.}
                   ignored_columns: {type: array, items: {type: string}}
         default: {$ref: '#/components/responses/Problem'}
 
@@ -2135,6 +2124,278 @@ paths:
       responses:
         '200': {description: The file}
 
+  /v1/campaigns:
+    post:
+      summary: Check a list; this sends nothing
+      description: |
+        The check goes on in the server. Give `wait`, or read the campaign until it is no longer `checking`.
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [file, template]
+              properties:
+                file: {type: string, description: The id of an uploaded CSV file or .xlsx workbook.}
+                template: {type: string}
+                name: {type: string, description: Campaigns of one name reach each person once. The default is the template's name.}
+                channel: {$ref: '#/components/schemas/Channel', default: sms}
+                kind: {enum: [code, notice, promotion], default: promotion}
+                subject: {type: string}
+                params: {$ref: '#/components/schemas/Params', description: Values that are the same for everyone.}
+                column: {type: string, description: The header of the recipients' column.}
+                columns: {type: object, description: 'The header for each field, where it is not the name of the field.'}
+                sheet: {type: string}
+                encoding: {type: string, description: 'Of a CSV file, such as gbk.', default: UTF-8}
+                rerun: {type: boolean, default: false, description: Refuses the list if its messages are waiting already with other options.}
+                topic: {type: string}
+                reference: {$ref: '#/components/schemas/Reference'}
+                ttl: {$ref: '#/components/schemas/Duration'}
+                delay: {$ref: '#/components/schemas/Duration'}
+                on_unknown: {enum: [retry, hold]}
+                wait: {$ref: '#/components/schemas/Duration', description: Up to 60.}
+      responses:
+        '201': {$ref: '#/components/responses/Campaign'}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      summary: List campaigns, newest first
+      x-role: viewer
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Campaign'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/campaigns/{id}:
+    parameters: [$ref: '#/components/parameters/id']
+    get:
+      summary: Read a campaign
+      x-role: viewer
+      responses:
+        '200': {$ref: '#/components/responses/Campaign'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      summary: Delete a campaign that is not under way, with its list
+      x-role: app
+      responses:
+        '200':
+          description: An empty object
+          content: {application/json: {}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/campaigns/{id}/test:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Send the first recipient's message to someone else
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [to]
+              properties:
+                to: {$ref: '#/components/schemas/Recipient'}
+      responses:
+        '201': {$ref: '#/components/responses/Message'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/campaigns/{id}/start:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Start a campaign, or move the time of a scheduled one
+      description: |
+        A repeat changes nothing.
+      x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                run_at: {type: string, format: date-time, description: Within a year. The default is now.}
+                rate: {type: number, minimum: 0.001, maximum: 10000, description: The most messages a second.}
+      responses:
+        '200': {$ref: '#/components/responses/Campaign'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/campaigns/{id}/pause:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Pause a campaign, with the messages that it has queued
+      x-role: app
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Campaign'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/campaigns/{id}/resume:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Resume a campaign
+      x-role: app
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Campaign'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/campaigns/{id}/cancel:
+    parameters: [$ref: '#/components/parameters/id']
+    post:
+      summary: Cancel what a campaign has not sent yet
+      x-role: app
+      requestBody: {$ref: '#/components/requestBodies/Reason'}
+      responses:
+        '200': {$ref: '#/components/responses/Campaign'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/campaigns/{id}/left-out:
+    parameters: [$ref: '#/components/parameters/id']
+    get:
+      summary: List the rows that the check has left out
+      x-role: app
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/LeftOutRow'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/campaigns/{id}/report.csv:
+    parameters: [$ref: '#/components/parameters/id']
+    get:
+      summary: Download each row with what became of it
+      x-role: app
+      parameters:
+        - $ref: '#/components/parameters/lang'
+      responses:
+        '200':
+          description: The columns line, recipient, outcome, reason and message, and the template's fields
+          content: {text/csv: {}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/campaigns/{id}/report.xlsx:
+    parameters: [$ref: '#/components/parameters/id']
+    get:
+      summary: Download each row with what became of it
+      x-role: app
+      parameters:
+        - $ref: '#/components/parameters/lang'
+      responses:
+        '200':
+          description: The columns line, recipient, outcome, reason and message, and the template's fields
+          content: {application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/accounts:
+    get:
+      summary: List the tenant's accounts
+      x-role: admin
+      parameters:
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/cursor'
+      responses:
+        '200':
+          description: A page
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page'
+                properties: {items: {items: {$ref: '#/components/schemas/Account'}}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/accounts/{name}:
+    parameters: [$ref: '#/components/parameters/name']
+    get:
+      summary: Read an account
+      x-role: admin
+      responses:
+        '200': {$ref: '#/components/responses/Account'}
+        default: {$ref: '#/components/responses/Problem'}
+    put:
+      summary: Create or change an account
+      description: |
+        A new one needs `password` and `role`, and a field that is left out stays as it is.
+        `If-None-Match: *` refuses an account that exists. Every change but enabling ends its sign-ins.
+      x-role: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                password: {type: string, minLength: 8}
+                role: {$ref: '#/components/schemas/Role'}
+                disabled: {type: boolean}
+      responses:
+        '201': {$ref: '#/components/responses/Account'}
+        '200': {$ref: '#/components/responses/Account'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      summary: Delete an account
+      x-role: admin
+      responses:
+        '200': {$ref: '#/components/responses/Account'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/sign-in:
+    post:
+      summary: Sign in, and get a cookie
+      security: []
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name, password]
+              properties:
+                name: {type: string}
+                password: {type: string}
+      responses:
+        '200': {$ref: '#/components/responses/Account'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/sign-out:
+    post:
+      summary: End this sign-in
+      x-role: viewer
+      responses:
+        '200':
+          description: An empty object
+          content: {application/json: {}}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/change-password:
+    post:
+      summary: Change the caller's own password, and end their other sign-ins
+      x-role: viewer
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [current_password, password]
+              properties:
+                current_password: {type: string}
+                password: {type: string, minLength: 8}
+      responses:
+        '200': {$ref: '#/components/responses/Account'}
+        default: {$ref: '#/components/responses/Problem'}
+
   /v1/status:
     get:
       summary: Describe the server and the caller
@@ -2155,7 +2416,11 @@ paths:
                   store: {type: string, description: For an operator only.}
                   caller:
                     type: object
-                    properties: {name: {type: string}, tenant: {type: string}, role: {type: string}}
+                    properties:
+                      name: {type: string}
+                      tenant: {type: string}
+                      role: {$ref: '#/components/schemas/Role'}
+                      account: {const: true, description: Only for a person who has signed in.}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/routes:
@@ -2164,7 +2429,7 @@ paths:
       x-role: viewer
       responses:
         '200':
-          description: Items of `method`, `path` and `role`
+          description: Items of `method`, `path`, `role`, and whether the caller is `allowed`
           content:
             application/json:
               schema: {$ref: '#/components/schemas/Page'}
@@ -2197,6 +2462,7 @@ paths:
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
+    signIn: {type: apiKey, in: cookie, name: bida_sign_in}
 
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}}
@@ -2213,6 +2479,8 @@ components:
       schema: {type: string, pattern: '^[A-Za-z0-9_.:+/;$()-]{1,200}$'}
     link: {name: token, in: path, required: true, schema: {type: string}}
     lang: {name: lang, in: query, schema: {enum: [zh, en]}, description: By default `Accept-Language` decides.}
+    sheet: {name: sheet, in: query, schema: {type: string}, description: It is needed if several sheets fit.}
+    encoding: {name: encoding, in: query, schema: {type: string, default: UTF-8}, description: Of a CSV file.}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
     cursor: {name: cursor, in: query, schema: {type: string}, description: The last page's `next`.}
     idempotencyKey:
@@ -2259,6 +2527,16 @@ components:
     CustomerPage:
       description: A page for a customer. An unknown link gets 404, and one that is opened too often 429.
       content: {text/html: {}}
+    Campaign:
+      description: The campaign
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Campaign'}
+    Account:
+      description: The account
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Account'}
     File:
       description: The file
       content:
@@ -2895,6 +3173,7 @@ components:
         subject: {type: [string, 'null']}
         html: {type: [string, 'null']}
         providers: {$ref: '#/components/schemas/VendorTemplates'}
+        kind: {enum: [promotion, null]}
         fields: {type: array, items: {type: string}, description: The parameters that it needs.}
         waiting: {type: integer, description: 'Only for a PUT: its queued messages, other than codes.'}
         updated_at: {$ref: '#/components/schemas/Time'}
@@ -3015,7 +3294,8 @@ components:
             properties:
               type:
                 enum: [packet_sums, claim, payout, shop_differs, queue_counts, batch_counts,
-                       schedule_counts, usage_totals, file_damaged, never_woken, not_checked]
+                       schedule_counts, usage_totals, campaign_counts, file_damaged,
+                       never_woken, not_checked]
               subject: {type: string, examples: [packets/spring-1]}
               detail: {type: string}
               parts:
@@ -3297,6 +3577,7 @@ components:
         name: {type: [string, 'null']}
         payload: {description: Only a read of one batch has it. Null for a viewer.}
         state: {$ref: '#/components/schemas/BatchState'}
+        paused: {type: boolean, description: Its campaign is paused.}
         round: {type: integer, minimum: 1}
         counts:
           type: object
@@ -3333,6 +3614,80 @@ components:
               count: {type: integer, description: 'The items that were retried, or were pending.'}
               class: {$ref: '#/components/schemas/ErrorClass'}
               idempotency_checked: {const: true}
+
+    Role: {enum: [viewer, app, admin, operator, support, marketing]}
+
+    Account:
+      type: object
+      properties:
+        name: {type: string}
+        tenant: {type: string}
+        role: {$ref: '#/components/schemas/Role'}
+        disabled: {type: boolean}
+        created_at: {$ref: '#/components/schemas/Time'}
+        signed_in_at: {$ref: '#/components/schemas/Time'}
+
+    CampaignState: {enum: [checking, ready, refused, scheduled, sending, paused, finished, cancelled]}
+
+    Campaign:
+      type: object
+      description: A list of campaigns leaves out the last four fields.
+      properties:
+        id: {type: string}
+        name: {type: string}
+        state: {$ref: '#/components/schemas/CampaignState'}
+        template: {type: string}
+        channel: {$ref: '#/components/schemas/Channel'}
+        file_name: {type: [string, 'null']}
+        code: {type: [string, 'null'], description: The code of the error that refused or paused it.}
+        error: {type: [string, 'null']}
+        counts:
+          type: object
+          description: These are from the check. `rows` is the sum of the others.
+          properties:
+            rows: {type: integer}
+            recipients: {type: integer, description: How many would get it.}
+            duplicates: {type: integer}
+            refused: {type: integer}
+            suppressed: {type: integer}
+            already_sent: {type: integer}
+            hidden: {type: integer}
+        segments: {type: integer}
+        cost: {type: number, description: "In fen, at the first provider's prices."}
+        other_content: {type: boolean, description: Those in `already_sent` may have had a different message.}
+        batch: {$ref: '#/components/schemas/BatchId'}
+        progress:
+          type: object
+          properties:
+            all_stored: {type: boolean, description: Each row has become a message.}
+            queued: {type: integer}
+            sent: {type: integer}
+            failed: {type: integer}
+            skipped: {type: integer}
+        run_at: {$ref: '#/components/schemas/Time'}
+        rate: {type: [number, 'null']}
+        created_by: {type: string}
+        created_at: {$ref: '#/components/schemas/Time'}
+        options: {type: [object, 'null'], description: The body that made it.}
+        layout:
+          type: [object, 'null']
+          description: What the file has. A column is an index into `headers`.
+          properties:
+            sheets: {type: array, items: {type: string}}
+            sheet: {type: [string, 'null']}
+            headers: {type: array, items: {type: string}}
+            recipients: {type: integer}
+            fields: {type: array, description: The `name` and `column` of each.}
+        template_changed: {type: boolean, description: The template was edited after the check.}
+        preview: {type: array, description: 'The `line`, `to`, `subject`, `text` and `error` of the first 20 messages.'}
+
+    LeftOutRow:
+      type: object
+      properties:
+        line: {type: integer}
+        to: {type: string}
+        outcome: {enum: [duplicate, refused, suppressed, already_sent, hidden, title, erased]}
+        reason: {type: [string, 'null']}
 
     Cause:
       type: object
@@ -3382,7 +3737,8 @@ components:
         by: {type: string}
         action:
           enum: [retry, cancel, pause, resume, edit, delete, suppress, lift, erase, reveal, close,
-                 block, unblock, create, claim, withdraw, copy, run]
+                 block, unblock, create, claim, withdraw, copy, run, start, test, import,
+                 sign_in, change_password]
         subject: {type: string, examples: [jobs/1798227812506003, queues/orders, messages]}
         reason: {type: [string, 'null']}
         old:
@@ -3417,6 +3773,9 @@ components:
             - unknown_template    # 400
             - unknown_file        # 400
             - not_utf8            # 400
+            - sheet_needed        # 400
+            - column_needed       # 400
+            - no_recipients       # 400
             - unauthorized        # 401
             - forbidden           # 403
             - bad_signature       # 403

@@ -15,6 +15,7 @@ from support.packets import audit
 from support.peer import Answer
 from support.programs import PHP, ROOT, git_url_of_a_copy, run
 from support.server import free_port, run_program
+from support.staff import Browser
 from support.stores import PASSWORD
 from support.vendors import HOOK_SECRET, KEY_ID, SECRET, Aliyun
 from support.waiting import until
@@ -250,6 +251,12 @@ def test_the_examples_of_campaigns(reader, bida):
     until(lambda: bida.output.count("SPRING takes 10% off") == 2)
 
 
+def test_the_examples_of_accounts(reader, bida):
+    reader.follow()
+
+    assert Browser(bida).sign_in("li", "a long password").expect(200)["role"] == "admin"
+
+
 def test_the_examples_of_tracking(reader, bida):
     with Kuaidi100() as aggregator:
         reader.replacements["format: kuaidi100"] = f'format: kuaidi100, url: "{aggregator.url}"'
@@ -332,7 +339,7 @@ def test_the_examples_of_monitoring(reader, peer):
     }
     reader.follow()
 
-    assert "test alert" in peer.await_calls(1)[0].json["text"]["content"]
+    assert "测试告警" in peer.await_calls(1)[0].json["text"]["content"]
     run(["promtool", "check", "config", reader.home / "prometheus.yml"])
 
 

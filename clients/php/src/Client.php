@@ -22,10 +22,12 @@ final class Client
     public readonly Api\Verifications $verifications;
     public readonly Api\Recipients $recipients;
     public readonly Api\Batches $batches;
+    public readonly Api\Campaigns $campaigns;
     public readonly Api\Parcels $parcels;
     public readonly Api\Carriers $carriers;
     public readonly Api\Collectors $collectors;
     public readonly Api\Packets $packets;
+    public readonly Api\Accounts $accounts;
     public readonly Api\System $system;
     public readonly Transport $transport;
 
@@ -45,10 +47,12 @@ final class Client
         $this->verifications = new Api\Verifications($this->transport);
         $this->recipients = new Api\Recipients($this->transport);
         $this->batches = new Api\Batches($this->transport);
+        $this->campaigns = new Api\Campaigns($this->transport);
         $this->parcels = new Api\Parcels($this->transport);
         $this->carriers = new Api\Carriers($this->transport);
         $this->collectors = new Api\Collectors($this->transport);
         $this->packets = new Api\Packets($this->transport);
+        $this->accounts = new Api\Accounts($this->transport);
         $this->system = new Api\System($this->transport);
     }
 }

@@ -4,8 +4,6 @@ declare(strict_types=1);
 
 namespace Bida\Api;
 
-use Bida\Request;
-
 /** Carriers, and the maps from their codes to statuses. */
 final class Carriers extends Section
 {
@@ -86,12 +84,16 @@ final class Carriers extends Section
     /** As CSV. */
     public function exportCodes(string $carrier): string
     {
-        return $this->transport->send(new Request('GET', self::path('carriers', $carrier, 'codes.csv')));
+        return $this->download(self::path('carriers', $carrier, 'codes.csv'));
     }
 
-    /** @return array<string, mixed> */
-    public function importCodes(string $carrier, string $csv): array
+    /**
+     * Takes CSV or .xlsx. With sheet and encoding.
+     *
+     * @return array<string, mixed>
+     */
+    public function importCodes(string $carrier, string $csv, mixed ...$options): array
     {
-        return $this->ask(new Request('POST', self::path('carriers', $carrier, 'codes.csv'), $csv));
+        return $this->import(self::path('carriers', $carrier, 'codes.csv'), $csv, $options);
     }
 }

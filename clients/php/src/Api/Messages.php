@@ -32,28 +32,6 @@ final class Messages extends Section implements Contracts\Messages
         return $this->createAll(self::path('messages'), $messages);
     }
 
-    /**
-     * Says of each whether its recipient is suppressed, and which keys start with its key_prefix.
-     *
-     * @param array<array<string, mixed>> $messages Each has to, and may have channel, kind, key_prefix and body.
-     * @return list<array<string, mixed>>
-     */
-    public function check(array $messages): array
-    {
-        return $this->write('POST', self::path('messages', 'check'), ['messages' => array_values($messages)])['items'];
-    }
-
-    /**
-     * Keeps cancelled or failed messages out of every retry of many, and returns how many.
-     *
-     * @param array<string|int> $ids
-     */
-    public function withdraw(array $ids): int
-    {
-        $body = ['ids' => array_map(strval(...), array_values($ids))];
-        return $this->write('POST', self::path('messages', 'withdraw'), $body)['count'];
-    }
-
     /** @return array<string, mixed> */
     public function get(string|int $id): array
     {
@@ -136,7 +114,7 @@ final class Messages extends Section implements Contracts\Messages
     }
 
     /**
-     * With text, subject, html and providers.
+     * With text, subject, html, providers and kind.
      *
      * @return array<string, mixed>
      */

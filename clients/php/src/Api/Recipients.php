@@ -43,6 +43,22 @@ final class Recipients extends Section
         return $this->items(self::path('suppressions'), $filters);
     }
 
+    /**
+     * Takes CSV or .xlsx. With scope, reason, column, sheet and encoding.
+     *
+     * @return array<string, mixed>
+     */
+    public function importSuppressions(string $content, mixed ...$options): array
+    {
+        return $this->import(self::path('suppressions.csv'), $content, $options);
+    }
+
+    /** The format is csv or xlsx. */
+    public function exportSuppressions(string $format = 'csv'): string
+    {
+        return $this->download(self::path("suppressions.$format"));
+    }
+
     /** The secret with which the receiver at this URL checks its webhooks. */
     public function secret(string $url): string
     {

@@ -17,6 +17,9 @@ abstract class Section
     /** The longest `wait` that bida allows, in seconds. */
     protected const LONGEST_WAIT = 60;
 
+    /** A spreadsheet of a million rows can take minutes to write or to store. */
+    private const SHEET_WAIT = 600;
+
     final public function __construct(protected readonly Transport $transport)
     {
     }
@@ -92,6 +95,21 @@ abstract class Section
     protected function writeAll(string $path, array $items, Repeat $repeat = Repeat::Always): array
     {
         return $items === [] ? [] : $this->write('POST', $path, array_values($items), $repeat)['items'] ?? [];
+    }
+
+    /**
+     * @param array<string, mixed> $options
+     * @return array<string, mixed>
+     */
+    protected function import(string $path, string $content, array $options): array
+    {
+        $query = http_build_query($options, '', '&', PHP_QUERY_RFC3986);
+        return $this->ask(new Request('POST', rtrim("$path?$query", '?'), $content, wait: self::SHEET_WAIT));
+    }
+
+    protected function download(string $path): string
+    {
+        return $this->transport->send(new Request('GET', $path, wait: self::SHEET_WAIT));
     }
 
     /** @return array<string, mixed> */
