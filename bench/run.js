@@ -23,6 +23,7 @@ import { packets } from './suites/packets.js';
 import { processing } from './suites/processing.js';
 import { push } from './suites/push.js';
 import { soak } from './suites/soak.js';
+import { passwords, sheets } from './suites/staff.js';
 import { tracking } from './suites/tracking.js';
 
 /** @type {Record<string, (plan: import('./lib/measure.js').Plan) => Promise<void>>} */
@@ -41,6 +42,8 @@ const SUITES = {
   steps,
   schedules,
   campaigns,
+  sheets,
+  passwords,
   tracking,
   collectors,
   packets,

@@ -69,9 +69,13 @@ export class Connection {
   /** @type {{resolve: (body: string) => void, reject: (error: Error) => void} | null} */
   #waiter = null;
   #socket;
+  #headers;
 
-  /** @param {number} port */
-  constructor(port) {
+  /**
+   * @param {number} port
+   * @param {string} headers
+   */
+  constructor(port, headers) {
     const read = messageReader((head, body) => {
       if (head.startsWith('HTTP/1.1 2')) {
         this.#waiter?.resolve(body);
@@ -80,14 +84,18 @@ export class Connection {
       }
     });
 
+    this.#headers = headers;
     this.#socket = dial(port, read);
     this.#socket.on('error', (error) => this.#waiter?.reject(error));
     this.#socket.on('close', () => this.#waiter?.reject(new Error('the connection closed')));
   }
 
-  /** @param {number} port */
-  static async open(port) {
-    const connection = new Connection(port);
+  /**
+   * @param {number} port
+   * @param {string} [headers] Whole lines, for each request.
+   */
+  static async open(port, headers = '') {
+    const connection = new Connection(port, headers);
     await once(connection.#socket, 'connect');
     return connection;
   }
@@ -105,7 +113,7 @@ export class Connection {
       }
       this.#waiter = { resolve, reject };
       this.#socket.write(
-        `${method} ${path} HTTP/1.1\r\nHost: 127.0.0.1\r\n` +
+        `${method} ${path} HTTP/1.1\r\nHost: 127.0.0.1\r\n${this.#headers}` +
           `Content-Type: application/json\r\nContent-Length: ${body?.length ?? 0}\r\n\r\n` +
           (body ?? ''),
         'latin1',

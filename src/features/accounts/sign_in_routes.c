@@ -1,4 +1,5 @@
 /* These routes sign a person in and out, and let them change their own password. */
+#include "base/clock.h"
 #include "base/json/write.h"
 #include "base/text/text.h"
 #include "core/api/submitter.h"
@@ -10,6 +11,10 @@
 /* A try past the limit is refused only after this long. Answering at once would let a few
  * connections keep the API's thread busy. */
 #define REFUSAL_DELAY_MS SECOND_MS
+
+/* A hash slows the other core too, through the caches, whatever its priority. So the thread rests
+ * for several times as long after a wrong password. */
+#define REST_AFTER_WRONG_MS 250
 
 struct password_try {
     const char *name;
@@ -127,6 +132,7 @@ static void check_password(struct request *request)
                  log_quote(request->arena, attempt->stored_hash == NULL ? "" : attempt->name));
         accounts->wrong_passwords++;
         refuse_password(attempt, &request->op.err);
+        clock_sleep_ms(REST_AFTER_WRONG_MS);
         return;
     }
 
