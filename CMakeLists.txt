@@ -54,9 +54,9 @@ file(GLOB_RECURSE CONSOLE_FILES CONFIGURE_DEPENDS console/*)
 add_custom_command(OUTPUT console_files.c
                    COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_SOURCE_DIR}/console
                            -DOPENAPI=${CMAKE_SOURCE_DIR}/docs/openapi.yaml
-                           -DCHINESE=${CMAKE_SOURCE_DIR}/src/base/text/chinese.json
+                           -DCHINESE=${CMAKE_SOURCE_DIR}/src/base/language/chinese.json
                            -DOUTPUT=console_files.c -P ${CMAKE_SOURCE_DIR}/cmake/embed.cmake
-                   DEPENDS ${CONSOLE_FILES} docs/openapi.yaml src/base/text/chinese.json
+                   DEPENDS ${CONSOLE_FILES} docs/openapi.yaml src/base/language/chinese.json
                            cmake/embed.cmake)
 add_library(core STATIC ${SOURCES} console_files.c)
 target_include_directories(core PUBLIC src)

@@ -1,5 +1,5 @@
 # Writes OUTPUT, a C file that holds each file under FOLDER and the files OPENAPI and CHINESE,
-# for src/transports/http/console.c to serve. src/base/text/translate.c reads the last too.
+# for src/transports/http/console.c to serve. src/base/language/translate.c reads the last too.
 file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*.html ${FOLDER}/*.css ${FOLDER}/*.js
      ${FOLDER}/*.svg)
 
@@ -20,7 +20,7 @@ endforeach()
 embed(openapi.yaml ${OPENAPI})
 embed(chinese.json ${CHINESE})
 
-file(WRITE ${OUTPUT} "#include \"base/text/translate.h\"\n"
+file(WRITE ${OUTPUT} "#include \"base/language/translate.h\"\n"
      "#include \"transports/http/console.h\"\n\n${arrays}\n"
      "const struct slice chinese_catalogue = "
      "{ (const char *)file_chinese_json, sizeof file_chinese_json };\n"

@@ -436,7 +436,15 @@ export const CHINESE_TEXTS = {
   'The list needs a column of recipients, and one for each field of the template.':
     '名单里要有一列收件人，模板的每个字段也要各有一列。',
   'Drop an .xlsx or CSV file here': '把 .xlsx 或 CSV 文件拖到这里',
-  "Name (by default, the template and today's date)": '名称（默认为模板名加今天的日期）',
+  'Name (optional). Campaigns of one name reach each person once.':
+    '名称（选填）。同名的群发，每人只会收到一次。',
+  'Use another name': '换个名称',
+  'Those who have had a campaign of the old name will get this one too.':
+    '收到过原名称群发的人也会收到这一次的消息。',
+  'Send to the rest': '补发给其余的人',
+  'This checks the list again, and leaves out whoever has had the message.':
+    '会重新检查名单，并排除已经收到的人。',
+  'The file is empty.': '文件是空的。',
   'Check the list': '检查名单',
   'Choose the sheet': '选择工作表',
   Sheet: '工作表',
@@ -455,7 +463,7 @@ export const CHINESE_TEXTS = {
     '这个时间是夜间，消息可能吵醒顾客，建议改到白天。',
   Start: '开始发送',
   'Change the time': '修改时间',
-  'Recipients: {0}. Cost: {1}.': '收件人 {0} 位，费用 {1}。',
+  'Recipients: {0}. Cost: {1} yuan.': '收件人 {0} 位，费用 {1} 元。',
   'Recipients: {0}.': '收件人 {0} 位。',
   'Time in {0} (leave empty for now)': '发送时间（{0} 时区，留空表示立即发送）',
   'Most messages a second (optional)': '每秒最多发几条（选填）',
@@ -474,8 +482,8 @@ export const CHINESE_TEXTS = {
     '有些人已经收到过同名的群发。要再发给他们，请换一个名称。',
   'The template has changed since the check, so the cost may differ.':
     '模板在检查之后改过，实际费用可能不同。',
-  'Left out': '不发送',
-  'Estimated cost': '预计费用',
+  'Left out': '已排除',
+  'Estimate in yuan': '预计费用（元）',
   'Column {0}': '第 {0} 列',
   Recipient: '收件人',
   'For everyone: {0}': '所有人都是：{0}',
@@ -488,8 +496,8 @@ export const CHINESE_TEXTS = {
   File: '文件',
   Started: '开始时间',
   'Its messages': '查看消息',
-  'Who is left out': '哪些人不发送',
-  'Nobody is left out.': '名单里的人都会收到。',
+  'Who is left out': '排除了哪些人',
+  'The check has left nobody out.': '检查时没有排除任何人。',
   'Nothing has been rejected.': '没有被拒的记录。',
   'A job appears here once your code has posted it.': '代码提交任务后，任务会显示在这里。',
   'A message appears here once your code or a campaign has sent it.':
@@ -500,7 +508,7 @@ export const CHINESE_TEXTS = {
   'A parcel appears here once your code has registered its tracking number.':
     '代码登记运单号后，包裹会显示在这里。',
   'This carrier has no codes yet. Import them with: bida parcel codes CARRIER --import FILE':
-    '这个承运商还没有状态码。可以用 bida parcel codes CARRIER --import FILE 导入。',
+    '这个快递公司还没有状态码。可以用 bida parcel codes CARRIER --import FILE 导入。',
   'What they will no longer get': '不再接收的消息',
   Promotions: '营销消息',
   'All messages, including login codes': '所有消息，包括登录验证码',

@@ -1,5 +1,5 @@
 // The server's own sentences in Chinese: errors, alerts and findings. The server has the catalogue,
-// as it needs it for chat rooms, and src/base/text/translate.h describes its patterns.
+// as it needs it for chat rooms, and src/base/language/translate.h describes its patterns.
 import { isChinese } from './language.js';
 
 const MOST_DEPTH = 8;

@@ -82,5 +82,10 @@ export function sheetInput(name, label) {
  */
 export function chosenSheet(form, name) {
   const answers = new FormData(form);
-  return { file: answers.get(name), encoding: answers.get('encoding') ?? undefined };
+  const file = /** @type {File} */ (answers.get(name));
+
+  if (file.size === 0) {
+    throw new Error(t('The file is empty.'));
+  }
+  return { file, encoding: answers.get('encoding') ?? undefined };
 }

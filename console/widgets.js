@@ -133,7 +133,11 @@ export function table(columns, rows, emptyText = t('There is nothing here.')) {
   const heads = columns.map(([title, , style]) => h('th', { class: style, scope: 'col' }, title));
   const lines = rows.map((row) => {
     const cells = columns.map(([title, cell, style]) =>
-      h('td', { class: style, 'data-label': title }, cell(row)),
+      h(
+        'td',
+        { class: style, 'data-label': title.replace(/^./, (first) => first.toUpperCase()) },
+        cell(row),
+      ),
     );
     return h('tr', {}, cells);
   });

@@ -12,6 +12,7 @@ import webbrowser
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
+from urllib.error import HTTPError
 
 from gateway import HOOK_SECRET, UNREACHABLE_PHONE, start_gateway
 from shop import CUSTOMER, Shop
@@ -77,8 +78,11 @@ def tour(url: str, opens_browser: bool) -> None:
     )
     if opens_browser:
         webbrowser.open(f"{url}/#/?period=5m")
-    while True:
-        shop.trade_for_a_second()
+    with suppress(HTTPError):
+        while True:
+            shop.trade_for_a_second()
+    print("The shop has stopped trading. Once there is an account, it would need a token.")
+    signal.pause()
 
 
 def main() -> None:

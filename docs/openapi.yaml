@@ -2222,7 +2222,7 @@ paths:
               type: object
               properties:
                 run_at: {type: string, format: date-time, description: Within a year. The default is now.}
-                rate: {type: number, minimum: 0.001, maximum: 10000, description: The most messages a second.}
+                rate: {type: number, minimum: 0, maximum: 10000, description: The most messages a second. 0 removes an earlier limit.}
       responses:
         '200': {$ref: '#/components/responses/Campaign'}
         default: {$ref: '#/components/responses/Problem'}

@@ -34,7 +34,7 @@ async function check(options) {
 async function newCampaignForm() {
   const { items } = await get('templates', { limit: MOST_TEMPLATES });
   const names = items.map((/** @type {Row} */ template) => template.name);
-  const today = new Date().toLocaleDateString('sv-SE');
+  const offered = names.length > 1 ? ['', ...names] : names; // so that none is sent by oversight
 
   if (names.length === 0) {
     location.hash = '#/templates';
@@ -45,14 +45,14 @@ async function newCampaignForm() {
     note: t('The list needs a column of recipients, and one for each field of the template.'),
     fields: [
       { name: 'list', label: t('Drop an .xlsx or CSV file here'), type: 'sheet' },
-      { name: 'template', label: t('Template'), choices: choicesOf(names) },
+      { name: 'template', label: t('Template'), choices: choicesOf(offered), isRequired: true },
       { name: 'channel', label: t('Channel'), choices: CHANNELS.map((one) => [one, word(one)]) },
-      { name: 'name', label: t("Name (by default, the template and today's date)") },
+      { name: 'name', label: t('Name (optional). Campaigns of one name reach each person once.') },
     ],
     verb: t('Check the list'),
-    act: async ({ list: { file, encoding }, template, channel, name = `${template} ${today}` }) => {
+    act: async ({ list: { file, encoding }, template, channel, name }) => {
       const uploaded = await call('POST', withQuery('files', { name: file.name }), file);
-      return check({ name, file: uploaded.id, template, channel, encoding });
+      return check({ name: name?.trim(), file: uploaded.id, template, channel, encoding });
     },
   };
 }
@@ -70,6 +70,27 @@ async function checkAgain({ id, options }, changes) {
   const outcome = await check({ ...options, ...changes });
   await call('DELETE', path`campaigns/${id}`);
   return outcome;
+}
+
+/** @param {Row} campaign */
+export function renameButton(campaign) {
+  return action(t('Use another name'), {
+    title: t('Use another name'),
+    note: t('Those who have had a campaign of the old name will get this one too.'),
+    fields: [{ name: 'name', label: t('Name'), isRequired: true }],
+    verb: t('Check the list'),
+    act: ({ name }) => checkAgain(campaign, { name: name.trim() }),
+  });
+}
+
+/** @param {Row} campaign */
+export function restButton({ options }) {
+  return action(t('Send to the rest'), {
+    title: t('Send to the rest'),
+    note: t('This checks the list again, and leaves out whoever has had the message.'),
+    verb: t('Check the list'),
+    act: () => check({ ...options, rerun: false }),
+  });
 }
 
 /** @param {Row} campaign */
@@ -147,7 +168,7 @@ async function nightWarning({ at }) {
 }
 
 /** @param {Row} campaign */
-export function startButton({ id, state, counts, cost, rate: oldRate }) {
+export function startButton({ id, state, counts, cost, rate: oldRate, run_at: runAt }) {
   const label = state === 'ready' ? t('Start') : t('Change the time');
   const recipients = number(counts.recipients);
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
@@ -157,13 +178,14 @@ export function startButton({ id, state, counts, cost, rate: oldRate }) {
     title: label,
     note:
       cost > 0
-        ? t('Recipients: {0}. Cost: {1}.', recipients, money(cost))
+        ? t('Recipients: {0}. Cost: {1} yuan.', recipients, money(cost))
         : t('Recipients: {0}.', recipients),
     fields: [
       {
         name: 'at',
         label: t('Time in {0} (leave empty for now)', timeZone),
         type: 'datetime-local',
+        value: runAt && new Date(runAt).toLocaleString('sv-SE').replace(' ', 'T').slice(0, -3),
       },
       {
         name: 'rate',
@@ -173,7 +195,7 @@ export function startButton({ id, state, counts, cost, rate: oldRate }) {
     ],
     preview: nightWarning,
     verb: label,
-    act: ({ at, rate }) =>
+    act: ({ at, rate = 0 }) =>
       call('POST', path`campaigns/${id}/start`, { run_at: at && new Date(at).toISOString(), rate }),
   };
   return action(label, question, true);

@@ -10,7 +10,9 @@ import {
   controlButton,
   deleteButton,
   newCampaignButton,
+  renameButton,
   reportButton,
+  restButton,
   sheetButton,
   startButton,
   testButton,
@@ -59,8 +61,10 @@ export async function campaignsPage(place) {
 
 /** @param {Row} campaign */
 function controls(campaign) {
-  const { state, layout, counts } = campaign;
+  const { state, layout, counts, progress: sums } = campaign;
   const isDraft = DRAFTS.includes(state);
+  const hasEnded =
+    ['finished', 'cancelled'].includes(state) && campaign.run_at && sums.queued === 0;
   const canStart = state === 'scheduled' || (state === 'ready' && counts.recipients > 0);
 
   return [
@@ -68,7 +72,9 @@ function controls(campaign) {
     isDraft && layout?.sheets.length > 1 && sheetButton(campaign),
     isDraft && layout && campaign.code !== 'sheet_needed' && columnsButton(campaign),
     state === 'refused' && !campaign.code.endsWith('_needed') && newCampaignButton(),
-    ACTIVE.includes(state) && controlButton(campaign, 'cancel'),
+    state === 'ready' && counts.already_sent > 0 && renameButton(campaign),
+    hasEnded && sums.sent < counts.recipients && restButton(campaign),
+    (ACTIVE.includes(state) || sums.queued > 0) && controlButton(campaign, 'cancel'),
     ACTIVE.includes(state) && controlButton(campaign, state === 'paused' ? 'resume' : 'pause'),
     canStart && testButton(campaign),
     canStart && startButton(campaign),
@@ -104,10 +110,11 @@ function figures({ batch, channel, counts, segments, cost, progress: sums }) {
     { label: word('sent'), value: sums.sent },
     { label: word('queued'), value: sums.queued },
     { label: word('failed'), value: sums.failed, isAlarming: true },
+    { label: word('skipped'), value: sums.skipped },
   ];
   const price = [
     { label: t('Segments'), value: segments },
-    { label: t('Estimated cost'), value: money(cost) },
+    { label: t('Estimate in yuan'), value: money(cost) },
   ];
 
   return tiles([
@@ -191,7 +198,7 @@ export async function campaignPage(place) {
   const { state, layout, preview, counts } = campaign;
   const isChecked = !['checking', 'refused'].includes(state);
   const hasRows = state !== 'checking' && counts.rows > 0 && may('GET campaigns/*/left-out');
-  const more = { title: t('Who is left out'), emptyText: t('Nobody is left out.') };
+  const more = { title: t('Who is left out'), emptyText: t('The check has left nobody out.') };
 
   return {
     title: campaign.name,

@@ -4,7 +4,7 @@ import re
 
 from support.sentences import SRC, sentences
 
-CATALOGUE = json.loads((SRC / "base/text/chinese.json").read_text())
+CATALOGUE = json.loads((SRC / "base/language/chinese.json").read_text())
 
 # The server makes these by adding an "s".
 PLURALS = {"codes", "notices", "promotions", "SMS messages"}

@@ -249,6 +249,7 @@ def test_the_examples_of_campaigns(reader, bida):
     reader.follow()
 
     until(lambda: bida.output.count("SPRING takes 10% off") == 2)
+    assert "+8613700137000" in (reader.home / "report.csv").read_text()
 
 
 def test_the_examples_of_accounts(reader, bida):

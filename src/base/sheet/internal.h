@@ -77,6 +77,7 @@ struct workbook {
     struct list formats; /* for each style of a cell, by its index */
     struct shared_strings *strings;
     bool counts_from_1904;
+    bool is_uncalculated; /* Its writer has left the formulas to whoever opens it. */
 };
 
 /* Appends the names of the visible sheets to `names`. Returns NULL after an error. NULL may be

@@ -17,6 +17,7 @@
 #define DAYS_TO_1970 25569
 #define DAYS_TO_10000 2958466
 #define SECONDS_PER_DAY 86400.0
+#define GENERAL_DIGITS 10
 #define GROUP_SIZE 3
 
 const char *number_format_built_in(const char *id)
@@ -109,10 +110,12 @@ static const char *rounded_digits(struct arena *arena, double value, int shift, 
     return arena_printf(arena, "%0*.0f", (int)min_count, round(g_ascii_strtod(shifted, NULL)));
 }
 
+/* A spreadsheet shows ten digits, which hides the error of a sum such as 99.9 - 90. */
 static const char *general(struct arena *arena, double value)
 {
     int whole_digits = fabs(value) < 1 ? 1 : (int)log10(fabs(value)) + 1;
-    char *text = (char *)arena_printf(arena, "%.*f", KEPT_DIGITS - whole_digits, value);
+    int digits = CLAMP(whole_digits + 2, GENERAL_DIGITS, KEPT_DIGITS);
+    char *text = (char *)arena_printf(arena, "%.*f", digits - whole_digits, value);
     char *end = text + strlen(text);
 
     while (strchr(text, '.') != NULL && (end[-1] == '0' || end[-1] == '.'))

@@ -88,6 +88,8 @@ static void on_workbook_element(void *context, const char *name, const char **at
         add_sheet(opening, attributes);
     else if (text_is(name, "workbookPr") && xml_is_set(attributes, "date1904"))
         opening->workbook->counts_from_1904 = true;
+    else if (text_is(name, "calcPr") && xml_is_set(attributes, "fullCalcOnLoad"))
+        opening->workbook->is_uncalculated = true;
 }
 
 static void add_own_format(struct opening *opening, const char *id, const char *format)

@@ -137,6 +137,11 @@ static const char *shown_text(struct reading *reading)
 
     if (text->size == 0)
         return reading->has_formula && reading->type == CELL_NUMBER ? SHEET_NOT_CALCULATED : "";
+
+    /* Such writers store 0 in place of the result. */
+    if (workbook->is_uncalculated && reading->has_formula && text->size == 1 &&
+        text->bytes[0] == '0')
+        return SHEET_NOT_CALCULATED;
     if (reading->type == CELL_SHARED_STRING) {
         bool is_number = text_to_int(text_trim((struct slice){ text->bytes, text->size }), &index);
 

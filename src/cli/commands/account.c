@@ -84,7 +84,7 @@ static enum exit_status put(const struct invocation *call, const char *password,
         print_outcome);
 }
 
-static enum exit_status set_password(const struct invocation *call)
+static enum exit_status put_password(const struct invocation *call)
 {
     const char *password = ask_for_password(call->arena);
 
@@ -108,12 +108,20 @@ static enum exit_status add(const struct invocation *call)
     if (rc == RC_OK)
         return command_failed(
             "that account exists; to give it a new password: bida account password");
-    return rc == RC_NOT_FOUND ? set_password(call) : command_failed("%s", err.detail);
+    return rc == RC_NOT_FOUND ? put_password(call) : command_failed("%s", err.detail);
 }
 
-static enum exit_status set_disabled(const struct invocation *call)
+static enum exit_status edit(const struct invocation *call)
 {
-    return put(call, NULL, text_is(list_first(call->operands), "disable") ? "true" : "false");
+    const char *verb = list_first(call->operands);
+    struct slice reply;
+    struct err err;
+
+    if (client_call(call, path_of(call), NO_SLICE, &reply, &err) != RC_OK)
+        return command_failed("%s", err.detail);
+    if (text_is(verb, "password"))
+        return put_password(call);
+    return put(call, NULL, text_is(verb, "disable") ? "true" : "false");
 }
 
 static enum exit_status delete_account(const struct invocation *call)
@@ -132,9 +140,9 @@ static enum exit_status list(const struct invocation *call)
 static const struct subcommand subcommands[] = {
     { "list", 0, NULL, OPTIONS("limit"), list },
     { "add", 1, NULL, OPTIONS("role"), add },
-    { "password", 1, NULL, OPTIONS(NULL), set_password },
-    { "disable", 1, NULL, OPTIONS(NULL), set_disabled },
-    { "enable", 1, NULL, OPTIONS(NULL), set_disabled },
+    { "password", 1, NULL, OPTIONS(NULL), edit },
+    { "disable", 1, NULL, OPTIONS(NULL), edit },
+    { "enable", 1, NULL, OPTIONS(NULL), edit },
     { "delete", 1, NULL, OPTIONS(NULL), delete_account },
     { 0 },
 };

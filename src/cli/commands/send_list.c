@@ -295,9 +295,27 @@ static enum exit_status status_of(const struct run *run, struct slice batch)
     if (text_is(text_at(run, "/state"), "paused"))
         return command_failed("the campaign is paused: %s",
                               text_or(text_at(run, "/error"), "by a person"));
-    return count_of(run, "refused") > 0 || batch_needs_attention(run->call->arena, batch)
+
+    bool has_failed = batch.data == NULL &&
+                      json_find_int(run->call->arena, run->campaign, "/progress/failed") > 0;
+
+    return count_of(run, "refused") > 0 || has_failed ||
+                   batch_needs_attention(run->call->arena, batch)
                ? EXIT_FAILED
                : EXIT_DONE;
+}
+
+/* This stands in for watching the batch, for a caller who may not read that. */
+static enum rc await_sending(struct run *run, int64_t wait_ms)
+{
+    int64_t until_ms = clock_steady_ms() + wait_ms;
+
+    while (text_is(text_at(run, "/state"), "sending") && clock_steady_ms() < until_ms &&
+           run->err.rc == RC_OK) {
+        clock_sleep_ms(POLL_MS);
+        run->err.rc = client_call(run->call, run->path, NO_SLICE, &run->campaign, &run->err);
+    }
+    return run->err.rc;
 }
 
 /* A run that has added nothing reports the campaign's latest batch. */
@@ -313,7 +331,11 @@ static enum exit_status report_run(struct run *run, int64_t wait_ms)
 
     /* The role marketing may not read batches. */
     if (client_call(call, path, NO_SLICE, &page, &run->err) != RC_OK &&
-        !text_is(run->err.code, "forbidden"))
+        text_is(run->err.code, "forbidden")) {
+        err_clear(&run->err);
+        await_sending(run, wait_ms);
+    }
+    if (run->err.rc != RC_OK)
         return command_failed("the campaign is stored, but: %s", run->err.detail);
 
     const char *latest = json_find_text(arena, page, "/items/0/id");

@@ -3,8 +3,8 @@
 
 #include "base/crypto.h"
 #include "base/json/write.h"
+#include "base/language/translate.h"
 #include "base/text/text.h"
-#include "base/text/translate.h"
 #include "core/outbound/webhook_signature.h"
 
 #define LINE_MAX_SIZE 2000 /* WeCom takes 2,048 bytes */

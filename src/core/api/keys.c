@@ -16,7 +16,8 @@ static const struct db_column columns[] = {
 static const struct db_table table = DB_TABLE("bida_keys", struct key_row, columns);
 
 /* These fields say how to ask, and not what to create, so a repeat may differ in them. */
-#define PREFIXES_PER_QUERY 25
+#define PREFIXES_PER_QUERY \
+    ((size_t)24) /* Each takes two of the 48 arguments that a query may have. */
 
 static const char *const not_in_fingerprint[] = { "key", "wait", NULL };
 

@@ -44,6 +44,8 @@ struct campaign_options {
     /* A script may send the same list again. That must not undo a cancellation, or repeat what has
      * failed. */
     bool is_rerun;
+    bool has_topic;
+    int64_t delay_ms;
 
     const char *shared_members; /* what every message's JSON has, without the braces */
 };

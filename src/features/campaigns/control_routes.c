@@ -1,4 +1,6 @@
 /* These routes test, start, pause, resume and cancel a campaign. */
+#include <math.h>
+
 #include "core/api/action_log.h"
 #include "features/campaigns/campaigns.h"
 #include "messages/channels/recipient.h"
@@ -7,6 +9,7 @@
 
 #define MIN_RATE 0.001
 #define MAX_RATE 10000
+#define SAME_RATE (-1)
 
 /* A time that was chosen a moment ago may have passed while the form was open. */
 #define LATENESS_ALLOWED_MS (10 * MINUTE_MS)
@@ -14,7 +17,7 @@
 struct control {
     const char *reason;
     int64_t run_date;
-    double rate;
+    double rate; /* 0 removes the limit, and SAME_RATE leaves it as it is. */
     const char *to;
 };
 
@@ -75,7 +78,7 @@ static void read_start(struct request *request, struct fields *body)
     struct control *input = NEW_INPUT(control, request);
 
     input->run_date = fields_time(body, "run_at");
-    input->rate = fields_real(body, "rate", MIN_RATE, MAX_RATE, 0);
+    input->rate = fields_real(body, "rate", 0, MAX_RATE, SAME_RATE);
 }
 
 /* A wrong year or zone must not send a promotion at once. */
@@ -134,7 +137,9 @@ static void run_start(struct txn *txn, struct op *op)
         return;
 
     if (input->rate > 0)
-        campaign->rate_interval_us = rate_per_second(input->rate, 0).interval_us;
+        campaign->rate_interval_us = rate_per_second(fmax(input->rate, MIN_RATE), 0).interval_us;
+    else if (input->rate == 0)
+        campaign->rate_interval_us = 0;
     campaign->run_date = max_i64(input->run_date, txn->date_ms);
     campaign->started_at = txn->now_ms;
     campaign_activate(txn, campaign);

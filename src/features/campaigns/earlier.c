@@ -85,7 +85,7 @@ const char *earlier_message_state(const struct earlier_message *earlier)
 
 bool earlier_never_went_out(struct arena *arena, const struct earlier_message *earlier)
 {
-    return text_matches_any("failed cancelled expired", earlier_message_state(earlier)) &&
+    return text_matches_any("failed held cancelled expired", earlier_message_state(earlier)) &&
            (earlier->message == NULL ||
             !member_may_have_arrived(arena, earlier->message->job, &(struct retry_scope){ 0 }));
 }

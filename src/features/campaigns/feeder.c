@@ -181,8 +181,9 @@ static int64_t feed(struct feeding *feeding)
     const struct batch_counts *counts = feeding->batch == NULL ? NULL : &feeding->batch->counts;
     int64_t waiting =
         counts == NULL ? 0 : counts->of[MEMBER_PENDING] - counts->held - counts->unknown;
+    double seconds_ahead = BACKLOG_SECONDS + (double)campaign->options.delay_ms / SECOND_MS;
 
-    if ((double)waiting > 1 + BACKLOG_SECONDS * per_second)
+    if ((double)waiting > 1 + seconds_ahead * per_second)
         return SECOND_MS;
 
     int64_t allowance = rate_allowance(rate, campaign->rate_clock_us, now_ms);

@@ -41,25 +41,6 @@ static enum rc refuse_cell(const struct sheet_row *row, const char *cell, const 
                    text_printable(row->cells.arena, cell, LONGEST_QUOTE), why);
 }
 
-/* Two stray quotes turn all the rows between them into one valid cell. */
-static bool has_swallowed_rows(const struct reader *reader, const struct sheet_row *row,
-                               const char *cell)
-{
-    const char ends[] = { row->separator, '\r', '\n', '\0' };
-    struct arena *arena = row->cells.arena;
-
-    for (const char *at = strpbrk(cell, "\r\n") == NULL ? "" : cell; *at != '\0';) {
-        struct slice piece = { at, strcspn(at, ends) };
-        bool is_like_a_cell =
-            at[piece.size] == row->separator || (at > cell && at[-1] == row->separator);
-
-        if (is_like_a_cell && columns_is_recipient(&reader->needs, arena, arena_text(arena, piece)))
-            return true;
-        at += piece.size + strspn(at + piece.size, ends);
-    }
-    return false;
-}
-
 /* Only in CSV can a value slip into another column. */
 static enum rc check_shape(const struct reader *reader, const struct sheet_row *row,
                            struct err *fault)
@@ -68,10 +49,11 @@ static enum rc check_shape(const struct reader *reader, const struct sheet_row *
 
     if (row->separator == 0)
         return RC_OK;
-    LIST_EACH (const char, cell, &row->cells) {
-        if (has_swallowed_rows(reader, row, cell))
-            return refuse_cell(row, cell, "contains other rows; look for a stray quote", fault);
-    }
+
+    const char *joined = columns_find_joined_rows(&reader->needs, row);
+
+    if (joined != NULL)
+        return refuse_cell(row, joined, COLUMNS_JOINED_ROWS, fault);
     if (row->cells.count > columns->count ||
         (row->width > columns->width && reader->needs.headers.count > 0)) {
         return err_set(

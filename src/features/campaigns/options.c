@@ -24,14 +24,14 @@ static const char *shared_members_of(struct arena *arena, struct slice json, enu
     return buf_text(&out) + 1;
 }
 
-static void check_message_options(struct fields *body)
+static void read_message_options(struct campaign_options *options, struct fields *body)
 {
     static const char *const on_unknown[] = { "retry", "hold" };
 
-    fields_text(body, "topic", MESSAGE_MAX_TOPIC);
+    options->has_topic = fields_text(body, "topic", MESSAGE_MAX_TOPIC) != NULL;
     fields_text(body, "reference", JOB_MAX_REFERENCE);
     fields_duration(body, "ttl", 1, YEAR_MS, 0);
-    fields_duration(body, "delay", 0, LONGEST_DELAY_MS, 0);
+    options->delay_ms = fields_duration(body, "delay", 0, LONGEST_DELAY_MS, 0);
     fields_choice(body, "on_unknown", on_unknown, COUNT_OF(on_unknown), 0);
 }
 
@@ -51,7 +51,7 @@ struct campaign_options campaign_options_read(struct fields *body, struct slice 
     options.sheet = fields_text(body, "sheet", SHEET_MAX_NAME);
     options.encoding = fields_text(body, "encoding", SHEET_MAX_NAME);
     options.is_rerun = fields_bool(body, "rerun", false);
-    check_message_options(body);
+    read_message_options(&options, body);
     options.shared_members = shared_members_of(body->arena, json, options.kind);
 
     if (options.subject != NULL && !channels[options.channel]->has_subject)

@@ -1,7 +1,7 @@
 /* These routes tell what became of a list's rows. */
 #include "base/json/write.h"
+#include "base/language/translate.h"
 #include "base/text/text.h"
-#include "base/text/translate.h"
 #include "core/api/customer_errors.h"
 #include "core/api/download.h"
 #include "core/api/submitter.h"

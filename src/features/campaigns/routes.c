@@ -45,6 +45,13 @@ const struct template *route_find_template(struct txn *txn, struct request *requ
     return NULL;
 }
 
+/* A topic would withdraw the shop's notices, and a webhook would carry the shop's signature. */
+static bool is_plain_promotion(const struct campaign_options *options)
+{
+    return options->kind == KIND_PROMOTION && !options->has_topic &&
+           !channels[options->channel]->has_receivers;
+}
+
 static void read_new(struct request *request, struct fields *body)
 {
     struct new_campaign *input = NEW_INPUT(new_campaign, request);
@@ -56,8 +63,9 @@ static void read_new(struct request *request, struct fields *body)
     if (request->body.size > MAX_OPTIONS_SIZE)
         err_set(body->err, RC_TOO_LARGE, "the body is larger than the limit of %zu bytes",
                 MAX_OPTIONS_SIZE);
-    else if (input->options.kind != KIND_PROMOTION && !caller_may(request->caller, MAY_SEND))
-        err_set(body->err, RC_FORBIDDEN, "your role may send only promotions");
+    else if (!is_plain_promotion(&input->options) && !caller_may(request->caller, MAY_SEND))
+        err_set(body->err, RC_FORBIDDEN,
+                "your role may send only promotions, with no topic and not to webhooks");
 }
 
 static void run_watch(struct txn *txn, struct op *op)

@@ -51,8 +51,11 @@ static void put_details(struct txn *txn, struct op *op, const struct campaign *c
     const struct campaigns *campaigns = AS_FEATURE(campaigns, op->context);
     const struct template *template =
         template_store_find(txn, campaign->tenant, campaign->options.template_name, DB_NO_LOCK);
-    bool is_masked = caller_is_masked(request_of(op)->caller);
-    bool has_preview = template != NULL && !is_masked && campaign->state != CAMPAIGN_CHECKING &&
+    const struct caller *caller = request_of(op)->caller;
+    bool is_masked = caller_is_masked(caller);
+    bool may_see_template =
+        template != NULL && (template->is_promotion || caller_may(caller, MAY_READ));
+    bool has_preview = may_see_template && !is_masked && campaign->state != CAMPAIGN_CHECKING &&
                        campaign->state != CAMPAIGN_REFUSED;
     struct list rows = has_preview ? campaign_first_recipients(txn, campaign) : list_in(txn->arena);
     struct buf *out = &op->reply;

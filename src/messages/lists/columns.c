@@ -216,9 +216,12 @@ static enum rc find_field(struct columns *columns, const struct list_needs *need
     if (matches.count == 0) {
         const struct sheet_row *header = columns_likely_header(needs, sample);
 
+        if (header == NULL)
+            return err_coded(err, RC_INVALID, COLUMN_NEEDED,
+                             "the template needs \"%s\", but the list has no header", field);
         return err_coded(err, RC_INVALID, COLUMN_NEEDED,
                          "the template needs \"%s\", which is not among the headers (%s)", field,
-                         header == NULL ? "" : excerpt_of(arena, &header->cells));
+                         excerpt_of(arena, &header->cells));
     }
     if (matches.count > 1) {
         return err_set(err, RC_INVALID,
@@ -305,4 +308,31 @@ bool columns_looks_like_data(const struct columns *columns, const struct list_ne
         return true;
     return !channels[needs->channel]->has_phone_numbers &&
            (strchr(cell, '@') != NULL || strstr(cell, "://") != NULL);
+}
+
+static bool has_joined_rows(const struct list_needs *needs, const struct sheet_row *row,
+                            const char *cell)
+{
+    const char ends[] = { row->separator, '\r', '\n', '\0' };
+    struct arena *arena = row->cells.arena;
+
+    for (const char *at = strpbrk(cell, "\r\n") == NULL ? "" : cell; *at != '\0';) {
+        struct slice piece = { at, strcspn(at, ends) };
+        bool is_like_a_cell =
+            at[piece.size] == row->separator || (at > cell && at[-1] == row->separator);
+
+        if (is_like_a_cell && columns_is_recipient(needs, arena, arena_text(arena, piece)))
+            return true;
+        at += piece.size + strspn(at + piece.size, ends);
+    }
+    return false;
+}
+
+const char *columns_find_joined_rows(const struct list_needs *needs, const struct sheet_row *row)
+{
+    LIST_EACH (const char, cell, &row->cells) {
+        if (row->separator != 0 && has_joined_rows(needs, row, cell))
+            return cell;
+    }
+    return NULL;
 }

@@ -43,6 +43,12 @@ const char *columns_parse_recipient(const struct list_needs *needs, struct arena
 /* Returns whether the cell can be nothing but a recipient. */
 bool columns_is_recipient(const struct list_needs *needs, struct arena *arena, const char *cell);
 
+#define COLUMNS_JOINED_ROWS "contains other rows; look for a stray quote"
+
+/* In CSV, two stray quotes turn all the rows between them into one valid cell. This returns such a
+ * cell, or NULL. */
+const char *columns_find_joined_rows(const struct list_needs *needs, const struct sheet_row *row);
+
 /* Guesses whether a row above the first line of data has a recipient, and is not a title. */
 bool columns_looks_like_data(const struct columns *columns, const struct list_needs *needs,
                              const struct sheet_row *row);

@@ -160,7 +160,11 @@ static enum rc visit(void *context, const struct sheet_row *row, struct err *err
 
     const char *recipient = columns_parse_recipient(&import->needs, row->cells.arena, cell, &fault);
     enum suppression_kind kind = kind_of(import, row);
+    const char *joined = columns_find_joined_rows(&import->needs, row);
 
+    /* The row's own recipient is still meant, but those inside the cell must not go unnoticed. */
+    if (joined != NULL)
+        note_fault(import, row, joined, COLUMNS_JOINED_ROWS);
     if (recipient != NULL && kind != SUPPRESSION_KIND_COUNT)
         return take(import, row, recipient, kind, err);
     if (recipient != NULL)

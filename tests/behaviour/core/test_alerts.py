@@ -82,7 +82,9 @@ def test_an_alert_reaches_each_kind_of_destination_after_a_refusal(start, peer, 
     bida.dead_letter(queue="orders")
 
     [text] = until(lambda: shown)
-    assert bida.items("/v1/alerts")[0]["detail"] in text and "orders" in text
+    is_chinese = mock.__name__ in ("dingtalk", "wecom", "feishu")
+    assert ("人工处理" if is_chinese else bida.items("/v1/alerts")[0]["detail"]) in text
+    assert "orders" in text
     assert "robot-key" not in bida.log and ROBOT_SECRET not in bida.log
 
 

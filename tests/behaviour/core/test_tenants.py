@@ -1,5 +1,5 @@
-"""Every route is tried with another tenant's token, and with its account. The list of routes is the server's own, so a
-new one fails here until it has been given a record to aim at."""
+"""Every route is tried with another tenant's token, and with its account. The list of routes is the
+server's own, so a new one fails here until it has been given a record to aim at."""
 import json
 import re
 

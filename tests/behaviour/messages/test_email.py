@@ -5,7 +5,6 @@ import pytest
 
 from support.mail import LOGIN, TO, send
 from support.messages import ONCE, QUICK, alert_types, await_ends, classes, gateway, providers
-from support.server import free_port
 from support.waiting import until
 
 pytestmark = pytest.mark.one_store

@@ -52,3 +52,11 @@ def test_the_commands_import_and_export_and_a_bad_file_stores_nothing(bida, tmp_
 
     assert "2 added" in bida.cli("suppressions", "import", path, "--encoding", "gbk").stdout
     assert "投诉" in bida.cli("suppressions", "export").stdout
+
+
+@pytest.mark.one_store
+def test_rows_that_stray_quotes_have_joined_are_reported(bida):
+    rows = f'phone,reason\n{PHONE},"said no\n13720000017,x\n13720000018,stop"\n13720000019,y'
+    done = bida.post("/v1/suppressions.csv", rows.encode()).expect(200)
+
+    assert (done["added"], done["refused"]) == (2, 1) and "quote" in done["faults"][0]["reason"]

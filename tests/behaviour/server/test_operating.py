@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
+from support.campaigns import Campaign
 from support.beanstalk import ON_LOOPBACK, BeanstalkClient, beanstalk_port
 from support.packets import Packet, audit
 from support.peer import Answer
@@ -197,7 +198,8 @@ def test_promtool_passes_the_metrics_and_each_is_documented(start, peer, tmp_pat
     )
     bida.send(to=PHONE, wait=20)
     bida.send(channel="webhook", to="http://127.0.0.1/", fallback=[{"to": PHONE}], wait=20)
-    bida.post("/v1/files", b"x").expect(201)
+    bida.template("sale", text="Sale")
+    Campaign(bida)
     bida.post("/v1/verifications", {"to": PHONE, "ip": "::1"}).expect(201)
     bida.post("/v1/hooks/http/s", [{"from": PHONE, "text": "hi"}, {}]).expect(200)
     bida.batch([1], "b")

@@ -30,7 +30,8 @@ UNSEEN_STATEMENTS = r"struct (setting|code_class) \w+\[\]|headers\[|_PATTERNS|de
 
 # These are lists of names, keys, scripts, texts for customers, and faults in the settings.
 UNSEEN_TEXTS = re.compile(
-    r"""json\ jsonb | int\ int | @ | (budget|login)\ \{\}$ | Your\ code | from\ sender | (un)?delivered\ \w+
+    r"""json\ jsonb | int\ int | @ | (budget|login)\ \{\}$ | Your\ code | from\ sender
+    | (un)?delivered\ \w+
     | .*redis(\.call|://) | cannot\ be\ given\ together\ with\ "list" | The\ .*WeChat""",
     re.X,
 )

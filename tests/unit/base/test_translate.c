@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "base/text/translate.h"
+#include "base/language/translate.h"
 
 TEST(the_parts_of_a_sentence_are_translated_and_values_are_kept)
 {

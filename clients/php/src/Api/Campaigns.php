@@ -14,7 +14,7 @@ final class Campaigns extends Section
      *
      * @return array<string, mixed>
      */
-    public function create(string $file, string $template, mixed ...$fields): array
+    public function check(string $file, string $template, mixed ...$fields): array
     {
         $body = ['file' => $file, 'template' => $template] + $fields;
         return $this->write('POST', self::path('campaigns'), $body);

@@ -163,6 +163,7 @@ def test_the_command_takes_the_password_from_its_input(root):
 
     assert "at least" in account("add", "li", "--role", "admin", typed="short").stderr
     assert account("add", "li").returncode == 2
+    assert "no such account" in account("password", "li").stderr
     assert account("add", "li", "--role", "admin").returncode == 0
     assert "exists" in account("add", "li", "--role", "admin").stderr
     assert account("password", "li", typed="another one").returncode == 0

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from support.campaigns import Campaign
+from support.messages import refusal
 from support.server import PHONE, PRINTING
 from support.staff import signed_in
 
@@ -89,12 +90,28 @@ def test_marketing_has_only_promotions_and_nothing_else_can_use_them(shop):
     assert marketing.items("/v1/campaigns") == []
     body = {"file": notices.made["options"]["file"], "template": "shipped"}
     marketing.post("/v1/campaigns", body).refused(400, "unknown_template")
-    marketing.post("/v1/campaigns", {**body, "template": "sale", "kind": "code"}).expect(403)
+    for option in {"kind": "code"}, {"topic": "order-7"}, {"channel": "webhook"}:
+        marketing.post("/v1/campaigns", {**body, "template": "sale", **option}).expect(403)
 
     for kind in "code", "notice":
         message = {"to": PHONE, "template": "sale", "params": {"name": "Li"}, "kind": kind}
         assert "promotion" in admin.post("/v1/messages", message).expect(400)["detail"]
-    assert Campaign(marketing).run()["progress"]["sent"] == 2
+    own = Campaign(marketing)
+    assert own.run()["progress"]["sent"] == 2
+    admin.template("sale", text="Not a promotion any more")
+    assert own.seen()["preview"] == []
+
+
+@pytest.mark.one_store
+def test_the_command_tells_a_marketer_of_a_failure(start_sms, peer, tmp_path):
+    shop = start_sms(tokens=TOKENS)
+    peer.answers(refusal("permanent", delay=0.5))
+    shop.client("marketing").template("sale", text="Sale")
+    (tmp_path / "list.csv").write_text(PHONE)
+
+    command = ["send", "--csv", tmp_path / "list.csv", "--template", "sale", "--wait", "20"]
+    done = shop.cli(*command, BIDA_TOKEN="marketing")
+    assert (done.returncode, "1 new" in done.stdout) == (1, True)
 
 
 def test_a_waiting_notice_does_not_take_a_marketers_words(shop):

@@ -125,6 +125,34 @@ def test_a_rate_spreads_the_messages(shop, peer):
     assert peer.calls[-1].at - peer.calls[0].at > 1.5
 
 
+@pytest.mark.slow
+@pytest.mark.one_store
+def test_a_delay_does_not_hold_a_rate_back_and_a_rate_can_be_removed(shop):
+    campaign = Campaign(shop, long_list(3), delay="1h")
+    assert campaign.do("start", run_at=in_hours(1), rate=0.01).json["rate"] == 0.01
+    assert campaign.do("start", run_at=in_hours(2)).json["rate"] == 0.01
+    assert campaign.do("start", run_at=in_hours(2), rate=0).json["rate"] is None
+
+    slow = Campaign(shop, long_list(13), name="slow", delay="1h")
+    slow.do("start", rate=1).expect(200)
+    until(lambda: slow.seen()["progress"]["all_stored"], 40)
+
+
+def test_messages_that_a_typo_has_held_go_out_with_the_next_run(shop, peer):
+    shop.post("/v1/providers/main/pause").expect(200)
+    campaign = Campaign(shop)
+    campaign.do("start").expect(200)
+    until(lambda: campaign.seen()["progress"]["all_stored"])
+    shop.template("sale", text="Hi {{nmae}}")
+    shop.post("/v1/providers/main/resume").expect(200)
+    assert campaign.await_state("finished")["progress"]["failed"] == 2
+
+    shop.template("sale", text="Hi {{name}}")
+    assert Campaign(shop).run()["progress"]["sent"] == 2
+    assert shop.post("/v1/messages/retry", {"class": "content"}).json["count"] == 0
+    assert len(peer.calls) == 2 and audit(shop)["ok"]
+
+
 def test_a_template_that_no_longer_fits_pauses_the_campaign(shop):
     campaign = Campaign(shop)
     shop.template("sale", text="Hi {{name}}, {{coupon}}")

@@ -1,7 +1,8 @@
-"""saved-by-libreoffice.xlsx is `formatted()` after LibreOffice Calc 7.4 has opened and saved it, and
-saved-by-libreoffice.csv is Calc's export of what its cells show."""
+"""saved-by-libreoffice.xlsx is `formatted()` after LibreOffice Calc 7.4 has opened and saved it,
+and saved-by-libreoffice.csv is Calc's export of what its cells show."""
 import io
 import os
+import re
 import resource
 import struct
 import zipfile
@@ -73,7 +74,13 @@ def test_each_cell_gives_what_a_person_sees_in_it(shop):
 
 
 def test_a_formula_that_was_never_calculated_is_left_out(shop):
-    assert Campaign(shop, formatted()).counts()["refused"] == len(FORMULAS)
+    def with_zeros(xml):
+        zeroed, count = re.subn(rb"<v ?/>|<v></v>", b"<v>0</v>", xml)
+        assert count == len(FORMULAS)
+        return zeroed
+
+    for saved in formatted(), repacked(formatted(), SHEET, with_zeros):
+        assert Campaign(shop, saved).counts()["refused"] == len(FORMULAS)
 
 
 def test_a_list_gives_the_same_recipients_wherever_it_stands(shop):

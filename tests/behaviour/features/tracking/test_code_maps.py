@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from support.campaigns import rows_of_csv, workbook
 from support.tracking import CHANGES, Parcel, add_carrier, await_review, changes, map_code
 from support.waiting import until
 
@@ -125,8 +126,10 @@ def test_a_map_gives_the_same_codes_however_it_was_saved(shop, tmp_path):
         "added": 0,
         "changed": 2,
         "unchanged": 0,
+        "hidden": 0,
         "ignored_columns": [],
     }
+    assert shop.post(CSV, workbook(rows_of_csv(CLEAN.encode()))).expect(200)["unchanged"] == 2
     assert shop.post(CSV, b"code,status,visable\n103,in_transit,true").json["ignored_columns"] == [
         "visable"
     ]

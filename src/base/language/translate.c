@@ -1,4 +1,4 @@
-#include "base/text/translate.h"
+#include "base/language/translate.h"
 
 #include <glib.h>
 

@@ -7,8 +7,8 @@
  * In an English pattern, {} stands for any text and {#} for a number. The Chinese names those parts
  * as {0}, {1} and so on. A part is translated too if it is a sentence, or with {0!} also if it is a
  * single word. */
-#ifndef BASE_TEXT_TRANSLATE_H
-#define BASE_TEXT_TRANSLATE_H
+#ifndef BASE_LANGUAGE_TRANSLATE_H
+#define BASE_LANGUAGE_TRANSLATE_H
 
 #include "base/arena.h"
 
