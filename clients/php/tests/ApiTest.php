@@ -68,9 +68,10 @@ final class ApiTest extends TestCase
 
     public function testItHasAMethodForEveryRouteAndNoOther(): void
     {
+        $forPrograms = '#^/v1/(?!hooks/|routes$|backup$|sign-|change-password$|.*\.xlsx$)#';
         $routes = [];
         foreach (json_decode((new Http())->send(new Request('GET', '/v1/routes')), true)['items'] as $route) {
-            if (preg_match('#^/v1/(?!hooks/|routes$|backup$|sign-|change-password$|.*\.xlsx$)#', $route['path']) === 1) {
+            if (preg_match($forPrograms, $route['path']) === 1) {
                 $routes[] = "{$route['method']} " . preg_replace('/\{\w+\}/', 'x', $route['path']);
             }
         }

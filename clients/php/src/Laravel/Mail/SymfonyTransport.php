@@ -57,7 +57,10 @@ final class SymfonyTransport extends AbstractTransport
     /** @return array<string, list<array{address: string, name: ?string}>> */
     private static function addressesOf(Email $email): array
     {
-        $named = static fn (Address $one): array => ['address' => $one->getAddress(), 'name' => $one->getName() ?: null];
+        $named = static fn (Address $one): array => [
+            'address' => $one->getAddress(),
+            'name' => $one->getName() ?: null,
+        ];
         $lists = [
             'to' => $email->getTo(),
             'cc' => $email->getCc(),
