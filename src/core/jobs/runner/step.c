@@ -113,6 +113,7 @@ void runner_block(struct runner *runner, struct job *job, struct wait_reason rea
     struct runner_step *step = runner->step;
     int64_t id = waitlist_id(runner->tenant, runner->queue->name, reason.key);
     int64_t until_ms = blocked_until(step, job, &reason);
+    bool was_sample = job->is_sample;
 
     job_undo_start(job);
     if (until_ms <= step->txn->now_ms) {
@@ -125,6 +126,10 @@ void runner_block(struct runner *runner, struct job *job, struct wait_reason rea
         step->is_queue_stalled = true;
         return;
     }
+
+    /* On another list it would be no sample, so the next step would only move it back. */
+    if (was_sample && job->waitlist_id != id)
+        return;
 
     struct open_list *list = list_for(step, id);
 
