@@ -31,6 +31,7 @@ enum rc public_listener_new(const struct http_server_config *api, struct public_
         .settings = api->settings,
         .router = &made->router,
         .engine = api->engine,
+        .submitter = api->submitter,
         .loop = &made->loop,
         .is_public = true,
     };
