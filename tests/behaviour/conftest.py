@@ -1,4 +1,5 @@
 import fcntl
+import itertools
 import os
 from contextlib import ExitStack
 from pathlib import Path
@@ -67,18 +68,23 @@ def database_server(request):
 
 @pytest.fixture
 def new_store(database_server, tmp_path):
-    made = []
+    """Its stores outlast the servers of `start_on`, which depends on it."""
+    numbers = itertools.count()
 
-    def make(kind):
+    def make(kind, may_reuse=False):
+        if may_reuse:
+            store = database_server(kind).take_store()
+            endings.callback(store.server.give_back, store)
+            return store
         if kind == "sqlite":
-            made.append(SqliteStore(tmp_path / f"sqlite{len(made)}"))
+            store = SqliteStore(tmp_path / f"sqlite{next(numbers)}")
         else:
-            made.append(database_server(kind).new_store())
-        return made[-1]
+            store = database_server(kind).new_store()
+        endings.callback(store.remove)
+        return store
 
-    yield make
-    for store in made:
-        store.remove()
+    with ExitStack() as endings:
+        yield make
 
 
 @pytest.fixture(scope="session")
@@ -91,19 +97,15 @@ def migrated_sqlite(program, tmp_path_factory):
 
 
 @pytest.fixture
-def store(request, new_store, database_server, store_kind):
+def store(request, new_store, store_kind):
     """An empty store. It usually has its tables, as migrations are most of a small test's time."""
     if request.node.get_closest_marker("new_store"):
-        yield new_store(store_kind)
-    elif store_kind == "sqlite":
-        copy = new_store(store_kind)
-        copy.copy_from(request.getfixturevalue("migrated_sqlite"))
-        yield copy
-    else:
-        server = database_server(store_kind)
-        taken = server.take_store()
-        yield taken
-        server.give_back(taken)
+        return new_store(store_kind)
+    if store_kind != "sqlite":
+        return new_store(store_kind, may_reuse=True)
+    copy = new_store(store_kind)
+    copy.copy_from(request.getfixturevalue("migrated_sqlite"))
+    return copy
 
 
 @pytest.fixture

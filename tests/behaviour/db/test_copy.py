@@ -5,10 +5,12 @@ from urllib.parse import quote
 
 import pytest
 
+from support.campaigns import Campaign
 from support.packets import Packet, audit
 from support.peer import HANG, Answer
 from support.server import free_port, run_program
 from support.stores import PASSWORD
+from support.staff import signed_in
 from support.tracking import Parcel, add_carrier
 from support.vendors import HOOK_SECRET, Tencent
 from support.waiting import until
@@ -154,6 +156,8 @@ def test_every_table_but_the_bookkeeping_is_copied(
     bida.call("PUT", "/v1/blocks/user/7").expect(201)
     Packet(bida).win("a")
     audit(bida)
+    Campaign(bida, template="t")
+    signed_in(bida, "li", "admin")
     until(lambda: store.sql("SELECT taken_at FROM bida_samples"))
     bida.stop()
     store.sql("INSERT INTO bida_deliveries VALUES ('default calls 1', 1, '')")  # as from RabbitMQ

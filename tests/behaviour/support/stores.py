@@ -213,7 +213,7 @@ class DatabaseServer:
     def give_back(self, store):
         self.start()
         if not store.is_touched and store.empty():
-            self.emptied_store = store
+            self.emptied_store = ServerStore(self, store.name)  # a test may have changed its URL
         else:
             store.remove()
 
