@@ -25,8 +25,8 @@ if(BIDA_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 if(BIDA_SANITIZE)
-    add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-                        -fno-omit-frame-pointer)
+    add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1> -fsanitize=address,undefined
+                        -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
 elseif(BIDA_RACES)
     add_compile_options(-O1 -fsanitize=thread)

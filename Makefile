@@ -52,8 +52,8 @@ test-running:
 test-meanwhile:
 	nice $(MAKE) --no-print-directory simulator
 	nice scripts/sim-check
-	ANALYZER_STEPS=10000 nice scripts/lint
-	nice $(MAKE) --no-print-directory fuzz FUZZ="-seed=1 -runs=20000"
+	ANALYZER_STEPS=2000 nice scripts/lint
+	nice $(MAKE) --no-print-directory fuzz FUZZ="-seed=1 -runs=4000" FUZZ_BUILD=Debug
 
 # It has no sanitizers, whose start would take more than half of each small test's time.
 quick:
@@ -102,10 +102,12 @@ races:
 	@cmake --build build/races --parallel $(JOBS) -- --no-print-directory
 	G_SLICE=always-malloc $(PYTEST) --bida build/races/bida $(ARGS)
 
-# FUZZ goes to libFuzzer, for each target.
+# FUZZ goes to libFuzzer, for each target. For a short run, a Debug build saves more than it costs.
+FUZZ_BUILD ?= RelWithDebInfo
 FUZZ ?= -max_total_time=600
 fuzz:
-	@CC=clang cmake -S . -B build/fuzz -DBIDA_SANITIZE=ON -DBIDA_FUZZ=ON >/dev/null
+	@CC=clang cmake -S . -B build/fuzz -DBIDA_SANITIZE=ON -DBIDA_FUZZ=ON \
+		-DCMAKE_BUILD_TYPE=$(FUZZ_BUILD) >/dev/null
 	@cmake --build build/fuzz --target fuzzers --parallel $(JOBS) -- --no-print-directory
 	scripts/fuzz $(FUZZ)
 

@@ -201,6 +201,7 @@ def time_as_beanstalkd_tells_it():
 
 
 @pytest.mark.slow
+@pytest.mark.one_store
 def test_time_runs_out_as_it_does_in_beanstalkd(start):
     expected = time_as_beanstalkd_tells_it()
     assert "DEADLINE_SOON" in expected

@@ -156,6 +156,7 @@ def test_each_row_arrives_once_though_everything_is_restarted(rabbit, start_on, 
     assert numbers(sink) == [n for n in range(total) if n % 10 != 0]
 
 
+@pytest.mark.one_store
 def test_messages_with_no_key_are_stored_once_from_a_queue_that_is_not_durable(rabbit, start):
     numbers = [*range(40), 7, 7, 40]
     rabbit.publish("transient", "plain", [(b"%d" % number, None) for number in numbers])
