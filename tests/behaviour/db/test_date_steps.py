@@ -25,7 +25,8 @@ def test_lengths_last_and_run_at_follows_the_date(move_date, start):
     assert second.lease_one()["id"] == dated["id"]
     assert first.lease() == second.lease() == []
     second.report("ack", leased).expect(200)
-    assert seconds(first.job(delayed)["run_at"]) > time.time() + 3600
+    for node in first, second:  # each notices the step by itself
+        until(lambda: seconds(node.job(delayed)["run_at"]) > time.time() + 3600)
 
     soon = first.put(delay=1)
     move_date(-1)
