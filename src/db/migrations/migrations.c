@@ -434,11 +434,20 @@ static const struct db_step version_10[] = {
              ") {table}" },
 };
 
+/* PostgreSQL drops a condition that a partial index implies. With is_due among the columns, it
+ * could then not seek to a priority, and read all of a queue's due jobs. */
+static const struct db_step version_11[] = {
+    { .sql = "DROP INDEX bida_jobs_due", .only_on = 1U << DIALECT_POSTGRES },
+    { .sql = "CREATE INDEX bida_jobs_due ON bida_jobs (tenant, queue, priority, run_at {and_id})",
+      .only_where = "is_due = 1",
+      .only_on = 1U << DIALECT_POSTGRES },
+};
+
 static const struct db_migration *const migrations[] = {
-    &first_version,           DB_MIGRATION(version_2), DB_MIGRATION(version_3),
-    DB_MIGRATION(version_4),  DB_MIGRATION(version_5), DB_MIGRATION(version_6),
-    DB_MIGRATION(version_7),  DB_MIGRATION(version_8), DB_MIGRATION(version_9),
-    DB_MIGRATION(version_10),
+    &first_version,           DB_MIGRATION(version_2),  DB_MIGRATION(version_3),
+    DB_MIGRATION(version_4),  DB_MIGRATION(version_5),  DB_MIGRATION(version_6),
+    DB_MIGRATION(version_7),  DB_MIGRATION(version_8),  DB_MIGRATION(version_9),
+    DB_MIGRATION(version_10), DB_MIGRATION(version_11),
 };
 
 static const struct db_table_info tables[] = {
