@@ -47,6 +47,15 @@ static size_t keep_reply(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
+static void set_upload(CURL *curl, FILE *file)
+{
+    fseeko(file, 0, SEEK_END);
+    curl_easy_setopt(curl, CURLOPT_POST, 1L);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)ftello(file));
+    curl_easy_setopt(curl, CURLOPT_READDATA, file);
+    fseeko(file, 0, SEEK_SET);
+}
+
 static CURLcode transfer(const struct invocation *call, struct client_request request,
                          struct buf *reply, long *status)
 {
@@ -61,6 +70,8 @@ static CURLcode transfer(const struct invocation *call, struct client_request re
         curl_slist_append(headers, arena_printf(call->arena, "Authorization: Bearer %s", token));
     if (trusted != NULL)
         curl_easy_setopt(curl, CURLOPT_CAINFO, trusted);
+    if (request.upload != NULL)
+        set_upload(curl, request.upload);
     if (request.body.data != NULL) {
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data);
         curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)request.body.size);

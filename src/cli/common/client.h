@@ -13,6 +13,7 @@ struct client_request {
     const char *method; /* if NULL, it is POST with a body and GET without one */
     const char *path;
     struct slice body;
+    FILE *upload;    /* if not NULL, the whole of this file is the body; it must allow seeking */
     bool wants_file; /* a successful reply need not be JSON */
     FILE *download;  /* if not NULL, a successful reply is written there, and may take any time */
 };

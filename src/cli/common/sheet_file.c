@@ -22,8 +22,9 @@ static const char *with_query(const struct invocation *call, const char *path,
     return buf_text(&url);
 }
 
-enum rc sheet_file_post(const struct invocation *call, const char *file, const char *path,
-                        const char *const *options, struct slice *reply, struct err *err)
+/* A pipe cannot be read twice, as a request that is refused for overload needs. */
+static enum rc post_from_memory(const struct invocation *call, const char *file, const char *url,
+                                struct slice *reply, struct err *err)
 {
     GError *error = NULL;
     char *bytes = NULL;
@@ -35,10 +36,25 @@ enum rc sheet_file_post(const struct invocation *call, const char *file, const c
         return err->rc;
     }
 
-    enum rc rc = client_call(call, with_query(call, path, options), (struct slice){ bytes, size },
-                             reply, err);
+    enum rc rc = client_call(call, url, (struct slice){ bytes, size }, reply, err);
 
     g_free(bytes);
+    return rc;
+}
+
+enum rc sheet_file_post(const struct invocation *call, const char *file, const char *path,
+                        const char *const *options, struct slice *reply, struct err *err)
+{
+    struct client_request request = { .path = with_query(call, path, options) };
+
+    if (!text_is(file, "-") && g_file_test(file, G_FILE_TEST_IS_REGULAR))
+        request.upload = fopen(file, "rbe");
+    if (request.upload == NULL)
+        return post_from_memory(call, file, request.path, reply, err);
+
+    enum rc rc = client_send(call, request, reply, err);
+
+    fclose(request.upload);
     return rc;
 }
 
