@@ -42,15 +42,14 @@ sanitized:
 # The tests spend a quarter of their time waiting, so the other checks run in that time.
 test:
 	@scripts/install-packages build deb test bench
-	@$(MAKE) --no-print-directory sanitized node_modules bench/node_modules
+	@$(MAKE) --no-print-directory sanitized simulator node_modules bench/node_modules
 	@$(MAKE) --no-print-directory --jobs 2 test-running test-meanwhile
 
 test-running:
 	cd build/sanitized && ctest --output-on-failure
-	MAKEFLAGS= $(PYTEST) --bida build/sanitized/bida
+	MAKEFLAGS= $(PYTEST) --bida build/sanitized/bida --repeat-with build/sim/bida
 
 test-meanwhile:
-	nice $(MAKE) --no-print-directory simulator
 	nice scripts/sim-check
 	ANALYZER_STEPS=2000 nice scripts/lint
 	nice $(MAKE) --no-print-directory fuzz FUZZ="-seed=1 -runs=4000" FUZZ_BUILD=Debug
@@ -65,7 +64,7 @@ quick:
 # It is optimized, and so is several times as fast as the one in build/sanitized.
 simulator:
 	@cmake -S . -B build/sim -DBIDA_TESTS=ON >/dev/null
-	@cmake --build build/sim --target sim --parallel $(JOBS) -- --no-print-directory
+	@cmake --build build/sim --target sim bida --parallel $(JOBS) -- --no-print-directory
 
 # SEED is a seed, a range or a scenario: make sim SEED=17 TRACE=1
 SEED ?= scenarios 1-1500

@@ -1,6 +1,10 @@
 def pytest_addoption(parser):
     parser.addoption("--bida", default="build/bida", help="the program to test")
     parser.addoption(
+        "--repeat-with",
+        help="a faster build of it, for a test that is only repeated on a further kind of store",
+    )
+    parser.addoption(
         "--stores",
         default="sqlite,mariadb,postgres",
         help="the kinds of store to test on; mysql is one too",

@@ -46,9 +46,19 @@ def scale(request):
     return 10 if request.config.getoption("--long") else 1
 
 
-@pytest.fixture(scope="session")
+def is_repeat(request):
+    """Whether the test has run on the first kind of store, and is not about the stores."""
+    first_kind = request.config.getoption("--stores").split(",")[0]
+    kinds = getattr(request.node, "callspec", None)
+    kind = kinds.params.get("store_kind", first_kind) if kinds else first_kind
+    is_about_stores = request.node.get_closest_marker("shared") or request.path.parent.name == "db"
+    return kind != first_kind and not is_about_stores
+
+
+@pytest.fixture
 def program(request):
-    return str(Path(request.config.getoption("--bida")).resolve())
+    faster = request.config.getoption("--repeat-with") if is_repeat(request) else None
+    return str(Path(faster or request.config.getoption("--bida")).resolve())
 
 
 @pytest.fixture(scope="session")
@@ -88,7 +98,8 @@ def new_store(database_server, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def migrated_sqlite(program, tmp_path_factory):
+def migrated_sqlite(request, tmp_path_factory):
+    program = Path(request.config.getoption("--bida")).resolve()
     folder = tmp_path_factory.mktemp("migrated")
     store = SqliteStore(folder)
     assert Server(program, folder / "node", store.url, {}).start().stop() == 0
