@@ -223,3 +223,11 @@ const char *duration_text(struct arena *arena, int64_t ms)
     duration_format(&text, ms);
     return buf_text(&text);
 }
+
+const char *time_text(struct arena *arena, int64_t at_ms)
+{
+    struct buf text = buf_in(arena);
+
+    time_format(&text, at_ms);
+    return buf_text(&text);
+}

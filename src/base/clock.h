@@ -32,6 +32,7 @@ void clock_sleep_ms(int64_t ms);
 
 /* Appends RFC 3339 with milliseconds: 2026-01-02T03:04:05.678Z. */
 void time_format(struct buf *out, int64_t at_ms);
+const char *time_text(struct arena *arena, int64_t at_ms);
 
 /* Reads RFC 3339 with an offset, or Unix seconds. The year must be from 1970 to 9999. */
 MUST_USE bool time_parse(const char *text, int64_t *at_ms);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -10,8 +11,15 @@
 #include "base/buf.h"
 
 #define FOLDER_MODE 0750
+#define PRIVATE_MODE 0600
 
 enum rc file_read(struct arena *arena, const char *path, struct slice *contents, struct err *err)
+{
+    return file_read_up_to(arena, path, FILE_MAX_SIZE, contents, err);
+}
+
+enum rc file_read_up_to(struct arena *arena, const char *path, size_t max_size,
+                        struct slice *contents, struct err *err)
 {
     FILE *file = fopen(path, "rbe");
     struct buf text = buf_in(arena);
@@ -22,14 +30,14 @@ enum rc file_read(struct arena *arena, const char *path, struct slice *contents,
     if (file == NULL)
         return err_set(err, RC_INVALID, "cannot read %s: %s", path, strerror(errno));
 
-    while (size == sizeof chunk && text.size <= FILE_MAX_SIZE) {
+    while (size == sizeof chunk && text.size <= max_size) {
         size = fread(chunk, 1, sizeof chunk, file);
         buf_add(&text, (struct slice){ chunk, size });
     }
     if (ferror(file))
         rc = err_set(err, RC_INVALID, "cannot read %s: %s", path, strerror(errno));
-    else if (text.size > FILE_MAX_SIZE)
-        rc = err_set(err, RC_TOO_LARGE, "%s is larger than %zu MB", path, FILE_MAX_SIZE / MIB);
+    else if (text.size > max_size)
+        rc = err_set(err, RC_TOO_LARGE, "%s is larger than %zu MB", path, max_size / MIB);
 
     fclose(file);
     *contents = buf_slice(&text);
@@ -52,6 +60,19 @@ enum rc file_rename(const char *from, const char *to, struct err *err)
     if (rename(from, to) != 0 || !sync_folder_of(to))
         return err_set(err, RC_UNAVAILABLE, "cannot write %s: %s", to, strerror(errno));
     return RC_OK;
+}
+
+enum rc file_write(const char *path, struct slice contents, struct err *err)
+{
+    GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
+    GError *error = NULL;
+
+    if (g_file_set_contents_full(path, contents.data, (gssize)contents.size, flags, PRIVATE_MODE,
+                                 &error))
+        return RC_OK;
+    err_set(err, RC_UNAVAILABLE, "%s", error->message);
+    g_error_free(error);
+    return err->rc;
 }
 
 static bool make_folder(const char *path)

@@ -11,6 +11,12 @@
 MUST_USE enum rc file_read(struct arena *arena, const char *path, struct slice *contents,
                            struct err *err);
 
+MUST_USE enum rc file_read_up_to(struct arena *arena, const char *path, size_t max_size,
+                                 struct slice *contents, struct err *err);
+
+/* Writes a file that only its owner may read, and syncs it. It gets its name once it is whole. */
+MUST_USE enum rc file_write(const char *path, struct slice contents, struct err *err);
+
 /* Renames a file within its folder, and syncs the folder. */
 MUST_USE enum rc file_rename(const char *from, const char *to, struct err *err);
 
