@@ -44,7 +44,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   sqlite3>=3.37 libmicrohttpd>=0.9.75 libuv libcurl>=7.87 jansson yaml-0.1
                   libcrypto>=3 libmariadb>=3.1 libpq>=14 glib-2.0>=2.68 libssl
-                  librabbitmq>=0.10 hiredis>=0.14 libidn2 expat>=2.4 libzip>=1.7 xlsxwriter libargon2)
+                  librabbitmq>=0.10 hiredis>=0.14 libidn2 expat>=2.4 libzip>=1.7 xlsxwriter libargon2
+                  libzstd libsystemd)
 find_library(LIBCSV csv REQUIRED) # it comes without a file for pkg-config
 
 # Everything but main(), so that the unit tests link what the program runs.

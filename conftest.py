@@ -13,4 +13,5 @@ def pytest_addoption(parser):
     parser.addoption(
         "--long", action="store_true", help="run only the tests of faults and load, at full size"
     )
+    parser.addoption("--minio", help="MinIO's server, to use instead of a mock of S3")
     parser.addoption("--mysqld", default="mysqld", help="MySQL's server, for the kind mysql")

@@ -23,6 +23,7 @@
     ROW(alerts)       \
     ROW(audit)        \
     ROW(backup)       \
+    ROW(restore)      \
     ROW(copy)         \
     ROW(reload)
 

@@ -39,6 +39,14 @@ enum rc db_check_url(const char *url, struct err *err)
     return is_valid ? RC_OK : err->rc;
 }
 
+const char *db_file_of(struct arena *arena, const char *url)
+{
+    struct db_url parsed;
+    struct err ignored;
+
+    return db_resolve_url(arena, url, &parsed, &ignored) == &sqlite_driver ? parsed.database : NULL;
+}
+
 /* On a server, the first transaction makes the connection. */
 static enum rc open_store(struct db *db, struct err *err)
 {

@@ -95,6 +95,9 @@ void db_ids_make_distinct(struct db_args *ids);
 /* Checks the form of a store's URL without opening it. */
 MUST_USE enum rc db_check_url(const char *url, struct err *err);
 
+/* Returns the path of a SQLite store's file, or NULL for any other URL. */
+const char *db_file_of(struct arena *arena, const char *url);
+
 /* Unless it is DB_READ_ONLY, opening a SQLite store locks other bida processes out of its file. If
  * a connection to a server breaks later, db_begin connects again. NULL may be closed. */
 MUST_USE enum rc db_open(const char *url, enum db_access access, struct db **db, struct err *err);

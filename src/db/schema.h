@@ -40,6 +40,9 @@ extern const struct db_schema bida_schema;
  * access, and keeps other nodes from starting until it is closed. */
 MUST_USE enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *err);
 
+/* Refuses a database that no bida has ever migrated, and changes nothing. */
+MUST_USE enum rc db_check_is_store(struct db *db, struct err *err);
+
 /* Refuses a store that is not at the schema's version, and changes nothing. */
 MUST_USE enum rc db_check_version(struct db *db, const struct db_schema *schema, struct err *err);
 

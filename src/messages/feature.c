@@ -268,6 +268,7 @@ const struct feature messages_feature = {
     .write_metrics = write_metrics,
     .erasers = message_erasers,
     .audit = usage_audit,
+    .secure_restored = messages_secure_restored,
     .reloaded = (const char *const[]){ "providers", NULL },
     .check_reload = check_reload,
     .reload = reload,

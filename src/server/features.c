@@ -20,7 +20,8 @@
     ROW(collectors)    \
     ROW(packets)       \
     ROW(tracking)      \
-    ROW(sources)
+    ROW(sources)       \
+    ROW(backup)
 
 #define DECLARE(name) extern const struct feature name##_feature;
 #define LIST(name) &name##_feature,

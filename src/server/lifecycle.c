@@ -78,7 +78,9 @@ enum rc server_start_work(struct server *server, struct err *err)
 {
     struct node *node = server->node;
 
-    if (jobs_start(node->jobs, node->tenants, err) != RC_OK)
+    if (jobs_check_clock(node->jobs, err) != RC_OK ||
+        server_secure_restored(server, err) != RC_OK ||
+        jobs_start(node->jobs, node->tenants, err) != RC_OK)
         return err->rc;
 
     LIST_EACH (struct feature_state, state, &node->features) {

@@ -168,7 +168,8 @@ static const struct command_option options[] = {
     { "listen", "HOST:PORT", "default 127.0.0.1:8740" },
     { "store", "URL", "a sqlite:, mysql:// or postgres:// URL; default sqlite:data/bida.db" },
     { "control", "SOCKET", "the path of a socket to listen on for \"bida reload\"" },
-    { "paused", NULL, "send and lease nothing, so that you can check a restored store first" },
+    { "daily-backup", "FOLDER", "back a SQLite store up there, unless the settings have a backup" },
+    { "paused", NULL, "send and lease nothing, so that you can look at a store first" },
     { 0 },
 };
 

@@ -39,6 +39,9 @@ MUST_USE enum rc server_open(struct server *server, struct err *err);
 /* Starts the timers, the runners and the features' threads. */
 MUST_USE enum rc server_start_work(struct server *server, struct err *err);
 
+/* server_start_work calls this first. It does nothing unless the store has just been restored. */
+MUST_USE enum rc server_secure_restored(struct server *server, struct err *err);
+
 /* The first stops new work from starting. The second is then true while work in flight may end. */
 void server_wind_down(struct server *server);
 bool server_is_winding_down(const struct server *server);

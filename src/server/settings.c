@@ -101,8 +101,8 @@ static void read_features(struct node *node, struct settings_file *file)
     fields_close(&file->audit);
 }
 
-static enum rc read_all(struct settings *settings, struct arena *arena, struct slice json,
-                        struct err *err)
+static enum rc read_all(struct settings *settings, struct arena *arena,
+                        const struct invocation *call, struct slice json, struct err *err)
 {
     struct settings_file file;
     struct fields *root = &file.root;
@@ -114,6 +114,7 @@ static enum rc read_all(struct settings *settings, struct arena *arena, struct s
     fields_open_child(&limits, root, "limits");
     http_settings_read(&settings->http, root, &limits);
     read_engine(&settings->engine, root, &limits);
+    settings->engine.store_url = text_or(command_option(call, "store"), settings->engine.store_url);
     fields_close(&limits);
 
     fields_open_child(&overload, root, "overload");
@@ -127,6 +128,8 @@ static enum rc read_all(struct settings *settings, struct arena *arena, struct s
     settings->node = (struct node){
         .arena = arena,
         .features = list_in(arena),
+        .store_url = settings->engine.store_url,
+        .daily_backup_folder = command_option(call, "daily-backup"),
         .warnings = list_in(arena),
         .buffers = list_in(arena),
     };
@@ -142,9 +145,6 @@ static enum rc apply_options(struct settings *settings, struct arena *arena,
 
     if (listen != NULL && address_parse(listen, &settings->http.address, err) != RC_OK)
         return err_wrap(err, "--listen");
-    settings->engine.store_url = text_or(command_option(call, "store"), settings->engine.store_url);
-
-    node->store_url = settings->engine.store_url;
     if (address_is_loopback(&settings->http.address))
         return RC_OK;
 
@@ -171,7 +171,7 @@ enum rc settings_read(struct settings *settings, struct arena *arena, const stru
     err_clear(err);
     if (path != NULL && yaml_file_read(&file, arena, path, call->environment, err) != RC_OK)
         return err->rc;
-    if (read_all(settings, arena, file.json, err) != RC_OK)
+    if (read_all(settings, arena, call, file.json, err) != RC_OK)
         return yaml_file_locate(&file, err);
     settings->json = file.json;
     return apply_options(settings, arena, call, err);

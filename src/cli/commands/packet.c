@@ -1,4 +1,5 @@
 /* `bida packet` creates, claims, closes and shows red packets. */
+#include "base/json/write.h"
 #include "cli/commands/browse.h"
 #include "cli/common/client.h"
 
@@ -92,7 +93,21 @@ static enum exit_status show(const struct invocation *call)
 
 static enum exit_status close_now(const struct invocation *call)
 {
-    return client_print(call, make_request(call, "POST", "/close"), print_packet);
+    struct buf body = buf_in(call->arena);
+
+    json_begin_object(&body, NULL);
+    client_put_options(call, &body, OPTIONS("reason"));
+    json_put_bool(&body, "refund", command_option(call, "no-refund") == NULL);
+    json_end_object(&body);
+
+    struct client_request request = { .path = path_of(call, "/close"), .body = buf_slice(&body) };
+
+    return client_print(call, request, print_packet);
+}
+
+static enum exit_status resume(const struct invocation *call)
+{
+    return client_print(call, make_request(call, "POST", "/resume"), print_packet);
 }
 
 static enum exit_status claim(const struct invocation *call)
@@ -121,7 +136,8 @@ static const struct subcommand subcommands[] = {
     { "claim", 1, NULL, OPTIONS(CLAIMER), claim },
     { "show", 1, NULL, OPTIONS(NULL), show },
     { "claims", 1, NULL, OPTIONS("user", "limit"), list_claims },
-    { "close", 1, NULL, OPTIONS("reason"), close_now },
+    { "close", 1, NULL, OPTIONS("reason", "no-refund"), close_now },
+    { "resume", 1, NULL, OPTIONS("reason"), resume },
     { "list", 0, NULL, OPTIONS("limit"), list },
     { 0 },
 };
@@ -138,15 +154,16 @@ static const struct command_option options[] = {
     { "user", "USER", "claim, claims: the user's id" },
     { "ip", "ADDRESS", "claim: the user's IP address" },
     { "device", "ID", "claim: the user's device id" },
-    { "reason", "TEXT", "close: the reason" },
+    { "reason", "TEXT", "close, resume: the reason" },
+    { "no-refund", NULL, "close: for a frozen packet whose refund you settle yourself" },
     { "limit", "N", "claims, list: how many to show; default 50" },
     { 0 },
 };
 
 const struct command packet_command = {
     .name = "packet",
-    .summary = "Create, claim, show or close a red packet",
-    .operands = "create ID | claim ID | show ID | claims ID | close ID | list",
+    .summary = "Create, claim, show, close or resume a red packet",
+    .operands = "create ID | claim ID | show ID | claims ID | close ID | resume ID | list",
     .max_operands = 2,
     .example = "  bida packet create lucky-1 --sender shop --amount 10000 --count 10\n"
                "  bida packet claim lucky-1 --user 42\n"

@@ -7,13 +7,10 @@
 #include "cli/common/client.h"
 
 static const struct column server_lines[] = {
-    { "version", "/version", CELL_TEXT },
-    { "started", "/started_at", CELL_TEXT },
-    { "store", "/store", CELL_TEXT },
-    { "FAULT", "/fault", CELL_TEXT },
-    { "tenant", "/caller/tenant", CELL_TEXT },
-    { "role", "/caller/role", CELL_TEXT },
-    { 0 },
+    { "version", "/version", CELL_TEXT },    { "started", "/started_at", CELL_TEXT },
+    { "store", "/store", CELL_TEXT },        { "FAULT", "/fault", CELL_TEXT },
+    { "RESTORED", "/restored", CELL_WHOLE }, { "tenant", "/caller/tenant", CELL_TEXT },
+    { "role", "/caller/role", CELL_TEXT },   { 0 },
 };
 
 static const struct column queue_columns[] = {
@@ -82,7 +79,9 @@ static void print_alerts(struct arena *arena, struct slice alerts)
     while (json_next(&walk)) {
         const char *detail = json_find_text(arena, walk.value, "/detail");
 
-        printf("ALERT      %s\n", text_printable(arena, detail, SIZE_MAX));
+        /* The server's own lines have that one. */
+        if (!text_is(json_find_text(arena, walk.value, "/type"), "restored"))
+            printf("ALERT      %s\n", text_printable(arena, detail, SIZE_MAX));
     }
     if (json_find_text(arena, alerts, "/next") != NULL)
         puts("ALERT      there are more: bida alerts --state open");

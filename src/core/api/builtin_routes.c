@@ -47,6 +47,8 @@ static void answer_status(struct request *request, struct fields *query)
     json_put_text(out, "fault", is_healthy ? NULL : fault.detail);
     json_put_bool(out, "paused", system->is_paused);
     json_put_text(out, "default_country", arena_printf(out->arena, "+%s", system->default_country));
+    if (system->restore_notice != NULL)
+        json_put_text(out, "restored", system->restore_notice);
     if (caller_may(request->caller, MAY_OPERATE))
         json_put_text(out, "store", engine_store_name(system->engine));
 

@@ -16,6 +16,7 @@ struct system {
     struct list metrics_sources;
     int64_t started_at_ms;
     bool is_paused;
+    const char *restore_notice;     /* NULL unless the store was restored in the last days */
     atomic_bool has_stale_settings; /* the latest reload has failed */
     const char *default_country;    /* as digits; for clients that check phone numbers themselves */
 };

@@ -9,6 +9,7 @@
 #include "core/api/metrics.h"
 #include "core/api/router.h"
 #include "core/engine/engine.h"
+#include "db/migrations/restore_mark.h"
 
 struct eraser;
 struct audit_run;
@@ -23,6 +24,7 @@ struct node {
     struct access access;
     const struct list *_Atomic tenants; /* a reload replaces the list */
     const char *store_url;
+    const char *daily_backup_folder; /* for a SQLite store that has no `backup`; may be NULL */
     struct list warnings; /* about settings that are valid, but may not be what was meant */
     struct list buffers;
     struct site *site;
@@ -37,6 +39,15 @@ struct node {
     struct router router;
     struct submitter *submitter;
     struct stopper stopper; /* for the features' own threads */
+
+    /* This is valid from `start` on. It is zeros unless the store has ever been restored. */
+    struct restore_mark restore;
+};
+
+/* A feature keeps its progress here while it makes a restored store safe. */
+struct restore_cursor {
+    size_t index;
+    int64_t after_id;
 };
 
 /* A buffer is a place that a source can feed, and that can be full. */
@@ -87,6 +98,13 @@ struct feature {
 
     /* Checks that its stored figures agree with their rows, on the auditor's thread. */
     void (*audit)(void *self, struct audit_run *run);
+
+    /* Runs on an engine thread at the first start of a restored store, before any other work. It
+     * stops whatever may have been done since the backup, and adds to the mark's counts what now
+     * waits for a person. It does one slice, and returns true if there is more. The cursor starts
+     * as zeros, and does so again after a crash, so it must skip what it has done. */
+    bool (*secure_restored)(void *self, struct txn *txn, struct restore_cursor *cursor,
+                            struct restore_mark *mark);
 
     /* Names the top-level settings that `reload` applies. The list ends with NULL. */
     const char *const *reloaded;

@@ -234,7 +234,7 @@ static enum rc copy_all(struct copy *copy, struct err *err)
                     copy->to->name);
 }
 
-static enum rc open_alone(const char *url, enum db_access access, struct db **db, struct err *err)
+enum rc db_open_alone(const char *url, enum db_access access, struct db **db, struct err *err)
 {
     if (db_open(url, access, db, err) != RC_OK)
         return err->rc;
@@ -266,14 +266,14 @@ enum rc db_refuse_moved(struct db *db, struct err *err)
 enum rc db_copy(const struct copy_options *options, struct err *err)
 {
     struct copy copy = { .options = options, .arena = arena_new() };
-    enum rc rc = open_alone(options->from_url, DB_EXPORT, &copy.from, err);
+    enum rc rc = db_open_alone(options->from_url, DB_EXPORT, &copy.from, err);
 
     if (rc == RC_OK)
         rc = db_check_version(copy.from, &bida_schema, err);
     if (rc == RC_OK)
         rc = db_refuse_moved(copy.from, err);
     if (rc == RC_OK)
-        rc = open_alone(options->to_url, DB_MAINTAIN, &copy.to, err);
+        rc = db_open_alone(options->to_url, DB_MAINTAIN, &copy.to, err);
     if (rc == RC_OK)
         rc = db_migrate(copy.to, &bida_schema, err);
     if (rc == RC_OK)

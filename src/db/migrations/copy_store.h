@@ -20,6 +20,11 @@ struct copy_options {
  * transaction, so the target gets everything or stays empty. The source is then marked as moved. */
 MUST_USE enum rc db_copy(const struct copy_options *options, struct err *err);
 
+/* Opens a store that no other bida is using, and keeps any from starting. `*db` must be closed
+ * even after a failure. */
+MUST_USE enum rc db_open_alone(const char *url, enum db_access access, struct db **db,
+                               struct err *err);
+
 /* Fails if the store is marked as moved. The store must have been migrated. */
 MUST_USE enum rc db_refuse_moved(struct db *db, struct err *err);
 

@@ -122,13 +122,28 @@ enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *er
     return is_behind(progress, schema) ? catch_up(db, schema, progress, err) : RC_OK;
 }
 
-enum rc db_check_version(struct db *db, const struct db_schema *schema, struct err *err)
+static enum rc read_stored_progress(struct db *db, struct progress *progress, struct err *err)
 {
     db_begin(db);
-    struct progress progress = read_progress(db);
-
+    *progress = read_progress(db);
     if (db_commit(db, err) != RC_OK)
         return err_wrap(err, "%s does not seem to be a bida store", db->name);
+    return RC_OK;
+}
+
+enum rc db_check_is_store(struct db *db, struct err *err)
+{
+    struct progress progress;
+
+    return read_stored_progress(db, &progress, err);
+}
+
+enum rc db_check_version(struct db *db, const struct db_schema *schema, struct err *err)
+{
+    struct progress progress;
+
+    if (read_stored_progress(db, &progress, err) != RC_OK)
+        return err->rc;
     if (is_behind(progress, schema)) {
         return err_set(
             err, RC_UNAVAILABLE,

@@ -443,11 +443,23 @@ static const struct db_step version_11[] = {
       .only_on = 1U << DIALECT_POSTGRES },
 };
 
+static const struct db_step version_12[] = {
+    { .sql = "CREATE TABLE bida_restores ("
+             "  id {id} PRIMARY KEY,"
+             "  lost_from BIGINT NOT NULL,"
+             "  lost_until BIGINT NOT NULL DEFAULT 0,"
+             "  messages BIGINT NOT NULL DEFAULT 0,"
+             "  promotions BIGINT NOT NULL DEFAULT 0,"
+             "  campaigns BIGINT NOT NULL DEFAULT 0,"
+             "  packets BIGINT NOT NULL DEFAULT 0"
+             ") {table}" },
+};
+
 static const struct db_migration *const migrations[] = {
     &first_version,           DB_MIGRATION(version_2),  DB_MIGRATION(version_3),
     DB_MIGRATION(version_4),  DB_MIGRATION(version_5),  DB_MIGRATION(version_6),
     DB_MIGRATION(version_7),  DB_MIGRATION(version_8),  DB_MIGRATION(version_9),
-    DB_MIGRATION(version_10), DB_MIGRATION(version_11),
+    DB_MIGRATION(version_10), DB_MIGRATION(version_11), DB_MIGRATION(version_12),
 };
 
 static const struct db_table_info tables[] = {
@@ -483,7 +495,7 @@ static const struct db_table_info tables[] = {
     { "bida_access_tokens", 1, NULL },  { "bida_files", 1, "1 = 1" },
     { "bida_file_chunks", 2, NULL },    { "bida_accounts", 1, "1 = 1" },
     { "bida_sign_ins", 1, NULL },       { "bida_campaigns", 1, "1 = 1" },
-    { "bida_campaign_parts", 2, NULL },
+    { "bida_campaign_parts", 2, NULL }, { "bida_restores", 1, NULL },
 };
 
 const struct db_schema bida_schema = { migrations, COUNT_OF(migrations), tables, COUNT_OF(tables) };

@@ -8,6 +8,7 @@
 #include "base/os/log.h"
 #include "base/text/text.h"
 #include "db/sqlite/internal.h"
+#include "db/sqlite/pages.h"
 #include "db/sqlite/recovery.h"
 
 #define SCHEME "sqlite:"
@@ -54,6 +55,7 @@ static void stop_if_sync_failed(const struct db *db)
  * failure the pages are still in the log, and the next commit tries again. */
 static int on_commit(void *db, sqlite3 *sqlite, const char *name, int logged_pages)
 {
+    sqlite_track_commit(db);
     if (logged_pages >= CHECKPOINT_PAGES && sqlite3_wal_checkpoint(sqlite, name) != SQLITE_OK)
         stop_if_sync_failed(db);
     return SQLITE_OK;
@@ -132,6 +134,13 @@ static void close_store(struct db *db)
 {
     struct sqlite_session *session = db->session;
     sqlite3_stmt *statement;
+    struct err err;
+
+    /* An empty transaction shows the tracker the last commit. */
+    if (session->tracker != NULL) {
+        db_begin(db);
+        session->tracker->has_lost_track |= db_commit(db, &err) != RC_OK;
+    }
 
     while (session->sqlite != NULL &&
            (statement = sqlite3_next_stmt(session->sqlite, NULL)) != NULL)
@@ -317,6 +326,7 @@ static void write_records(struct db *db, const struct db_table *table, enum db_w
 static void begin(struct db *db)
 {
     run(db, db->access == DB_READ_ONLY ? "BEGIN" : "BEGIN IMMEDIATE", DB_NO_ARGS, NULL);
+    sqlite_track_log(db);
 }
 
 static void commit(struct db *db)

@@ -102,6 +102,17 @@ static void write_metrics(void *self, struct txn *txn, struct buf *out)
                        (double)accounts->wrong_passwords);
 }
 
+/* A sign-in may have been ended since the backup. */
+static bool secure_restored(void *self, struct txn *txn, struct restore_cursor *cursor,
+                            struct restore_mark *mark)
+{
+    (void)self;
+    (void)cursor;
+    (void)mark;
+    db_exec(txn->db, "DELETE FROM bida_sign_ins", DB_NO_ARGS);
+    return false;
+}
+
 const struct feature accounts_feature = {
     .name = "accounts",
     .size = sizeof(struct accounts),
@@ -110,6 +121,7 @@ const struct feature accounts_feature = {
     .init = init,
     .routes = ROUTE_TABLES(account_routes, sign_in_routes),
     .write_metrics = write_metrics,
+    .secure_restored = secure_restored,
     .start = start,
     .fini = fini,
 };

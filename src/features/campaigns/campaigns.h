@@ -184,10 +184,11 @@ struct list campaign_store_list(struct txn *txn, const char *tenant, bool only_p
 struct list campaign_store_checking(struct txn *txn, size_t limit);
 int64_t campaign_store_count_checking(struct txn *txn, const char *tenant);
 
-/* These three return NULL if there is none. The first takes the newest with an id below the given
+/* These four return NULL if there is none. The first takes the newest with an id below the given
  * one's. */
 struct campaign *campaign_store_started_before(struct txn *txn, const struct campaign *campaign);
 struct campaign *campaign_store_next_to_wake(struct txn *txn);
+struct campaign *campaign_store_next_active(struct txn *txn, int64_t after_id);
 struct campaign *campaign_store_lock_ended(struct txn *txn, int64_t cutoff_ms);
 
 /* Keeps other campaigns of the name from adding messages until the commit. Returns whether one of

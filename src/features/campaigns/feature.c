@@ -1,4 +1,5 @@
 /* Plugs campaigns into the server, with their pruning, metrics and audit. */
+#include "base/text/text.h"
 #include "core/jobs/maintenance.h"
 #include "core/node/audit_run.h"
 #include "features/campaigns/campaigns.h"
@@ -86,6 +87,37 @@ static void audit(void *self, struct audit_run *run)
     }
 }
 
+static void pause_restored(struct node *node, struct txn *txn, struct campaign *campaign)
+{
+    struct batch *batch = batch_control_find(txn, campaign->tenant, campaign->batch_id, DB_LOCK);
+
+    campaign->state = CAMPAIGN_PAUSED;
+    campaign->error_code = "restored";
+    campaign->error = "the store was restored, so rows that are not counted as sent may have been "
+                      "sent, and the opt-outs since the backup are lost";
+    campaign_store_write(txn, DB_UPDATE, campaign);
+    if (batch != NULL && batch->finished_at == 0) {
+        batch->is_paused = true;
+        batch_control_save(node->jobs->batches, txn, batch);
+    }
+}
+
+static bool secure_restored(void *self, struct txn *txn, struct restore_cursor *cursor,
+                            struct restore_mark *mark)
+{
+    struct campaign *campaign = campaign_store_next_active(txn, cursor->after_id);
+
+    if (campaign == NULL)
+        return false;
+
+    /* One that was paused may have been resumed since the backup, so it gets the warning too. */
+    cursor->after_id = campaign->id;
+    if (!text_is(campaign->error_code, "restored"))
+        mark->counts[UNDECIDED_CAMPAIGNS]++;
+    pause_restored(AS_FEATURE(campaigns, self)->node, txn, campaign);
+    return true;
+}
+
 const struct feature campaigns_feature = {
     .name = "campaigns",
     .size = sizeof(struct campaigns),
@@ -94,6 +126,7 @@ const struct feature campaigns_feature = {
     .write_metrics = write_metrics,
     .erasers = campaign_erasers,
     .audit = audit,
+    .secure_restored = secure_restored,
     .start = start,
     .stop = checker_stop,
 };

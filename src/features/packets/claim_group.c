@@ -99,6 +99,8 @@ static enum rc check_may_claim(const struct claim_group *group, const struct pac
                              block_kind_names[kind]);
         }
     }
+    if (packet->state == PACKET_FROZEN)
+        return route_refuse_frozen(op);
     if (packet->state == PACKET_EMPTY)
         return err_coded(&op->err, RC_CONFLICT, "sold_out", "every share has been claimed");
     if (packet->state == PACKET_EXPIRED || now_ms >= packet->expires_at)

@@ -72,6 +72,16 @@ static void write_metrics(void *context, struct txn *txn, struct buf *out)
     }
 }
 
+/* Shares may have been claimed since the backup. They would be given out or refunded again. */
+static bool secure_restored(void *self, struct txn *txn, struct restore_cursor *cursor,
+                            struct restore_mark *mark)
+{
+    (void)self;
+    (void)cursor;
+    mark->counts[UNDECIDED_PACKETS] += packet_store_freeze_open(txn);
+    return false;
+}
+
 const struct feature packets_feature = {
     .name = "packets",
     .size = sizeof(struct packets),
@@ -82,5 +92,6 @@ const struct feature packets_feature = {
     .write_metrics = write_metrics,
     .erasers = packet_erasers,
     .audit = packets_audit,
+    .secure_restored = secure_restored,
     .fini = fini,
 };

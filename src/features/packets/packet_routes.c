@@ -1,7 +1,8 @@
-/* The routes that create, close and show packets. */
+/* The routes that create, close, resume and show packets. */
 #include "base/crypto.h"
 #include "base/text/text.h"
 #include "core/api/action_log.h"
+#include "core/jobs/store/job_store.h"
 #include "features/packets/packets.h"
 #include "features/packets/records/store.h"
 
@@ -25,6 +26,14 @@ const char *route_read_packet(struct request *request)
 void route_refuse_missing(struct op *op)
 {
     err_set(&op->err, RC_NOT_FOUND, "there is no packet %s", request_of(op)->params[0]);
+}
+
+enum rc route_refuse_frozen(struct op *op)
+{
+    err_coded(&op->err, RC_CONFLICT, "frozen",
+              "the packet was open when the store was restored; an admin must resume or close it");
+    op->err.for_customer = "红包暂时无法领取，请稍后再试";
+    return op->err.rc;
 }
 
 struct packet *route_find_packet(struct txn *txn, struct op *op, enum db_locking locking)
@@ -129,22 +138,83 @@ static void run_put(struct txn *txn, struct op *op)
     packet_view_put(txn, op, packet);
 }
 
-static void read_close(struct request *request, struct fields *body)
+struct decision {
+    const char *reason;
+    bool pays_refund;
+};
+
+static void read_resume(struct request *request, struct fields *body)
 {
     route_read_packet(request);
-    request->op.input = (void *)fields_text(body, "reason", REASON_MAX_SIZE);
+    NEW_INPUT(decision, request)->reason = fields_text(body, "reason", REASON_MAX_SIZE);
+}
+
+static void read_close(struct request *request, struct fields *body)
+{
+    read_resume(request, body);
+    INPUT_OF(decision, &request->op)->pays_refund = fields_bool(body, "refund", true);
+}
+
+/* The job stays, so that the audit finds it and a person can still retry it. */
+static void cancel_refund(struct txn *txn, struct op *op, const struct packet *packet)
+{
+    const struct packets *packets = AS_FEATURE(packets, op->context);
+    struct job *refund = job_store_find(txn, packet->tenant, packet->refund_job_id, DB_LOCK);
+
+    if (refund == NULL)
+        return;
+    job_cancel(refund, moment_of(txn), request_of(op)->caller->name,
+               INPUT_OF(decision, op)->reason);
+    jobs_save_one(packets->jobs, txn, refund);
 }
 
 static void run_close(struct txn *txn, struct op *op)
 {
+    const struct decision *decision = INPUT_OF(decision, op);
     struct packet *packet = route_find_packet(txn, op, DB_LOCK);
 
     if (packet == NULL)
         return;
 
-    if (packet->state == PACKET_OPEN) {
+    /* A frozen packet's refund is too high by the claims that are lost, so no program may cause it.
+     */
+    if (packet->state == PACKET_FROZEN && !caller_may(request_of(op)->caller, MAY_MANAGE)) {
+        route_refuse_frozen(op);
+        return;
+    }
+    if (packet->state == PACKET_OPEN && !decision->pays_refund) {
+        err_coded(&op->err, RC_CONFLICT, "wrong_state",
+                  "only a frozen packet can be closed without its refund");
+        return;
+    }
+
+    if (!packet_has_ended(packet)) {
         expiry_apply(op->context, txn, packet);
-        route_log_action(txn, op, "close", op->input);
+        if (!decision->pays_refund)
+            cancel_refund(txn, op, packet);
+        route_log_action(txn, op, "close", decision->reason);
+    }
+    packet_view_put(txn, op, packet);
+}
+
+static void run_resume(struct txn *txn, struct op *op)
+{
+    struct packet *packet = route_find_packet(txn, op, DB_LOCK);
+
+    if (packet == NULL)
+        return;
+    if (packet_has_ended(packet)) {
+        err_coded(&op->err, RC_CONFLICT, "wrong_state", "the packet has ended");
+        return;
+    }
+
+    if (packet->state == PACKET_FROZEN) {
+        struct list changed = list_of(txn->arena, packet);
+
+        packet->state = PACKET_OPEN;
+        packet_store_write(txn, DB_UPDATE, &changed);
+        expiry_schedule(op->context, txn, packet); /* its own job may have ended meanwhile */
+        route_log_action(txn, op, "resume", INPUT_OF(decision, op)->reason);
     }
     packet_view_put(txn, op, packet);
 }
@@ -179,5 +249,7 @@ const struct route packet_routes[] = {
       .allows_sources = true },
     { "POST", "/v1/packets/{id}/close", MAY_PAY, .read = read_close, .kind = OP_WRITE(run_close),
       .urgency = URGENCY_VITAL, .allows_sources = true },
+    { "POST", "/v1/packets/{id}/resume", MAY_MANAGE, .read = read_resume,
+      .kind = OP_WRITE(run_resume) },
     { 0 },
 };

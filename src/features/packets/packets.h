@@ -110,7 +110,7 @@ void expiry_schedule(const struct packets *packets, struct txn *txn, const struc
 /* Moves the life of a packet that has not opened, when the date steps. It is a job_observer's. */
 void expiry_follow_date(void *context, struct txn *txn, const struct job *job);
 
-/* Expires a packet that is open and locked, and stores it with its refund. */
+/* Expires a packet that is locked and has not ended, and stores it with its refund. */
 void expiry_apply(const struct packets *packets, struct txn *txn, struct packet *packet);
 
 /* This periodic job deletes claims and shares once their retention has passed. The packet's row
@@ -178,6 +178,7 @@ void packets_audit(void *context, struct audit_run *run);
 const char *route_read_packet(struct request *request);
 
 void route_refuse_missing(struct op *op);
+enum rc route_refuse_frozen(struct op *op);
 
 /* Adds what the caller did to the packet in the path to the action log. */
 void route_log_action(struct txn *txn, struct op *op, const char *verb, const char *reason);

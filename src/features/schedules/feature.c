@@ -72,5 +72,6 @@ const struct feature schedules_feature = {
     .routes = ROUTE_TABLES(schedule_routes),
     .write_metrics = write_metrics,
     .audit = audit,
+    .secure_restored = schedules_secure_restored,
     .start = start,
 };

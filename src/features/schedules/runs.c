@@ -224,6 +224,25 @@ static void run_timer(struct txn *txn, struct op *op)
     txn_wait(op, wait_key(), sleep_ms);
 }
 
+bool schedules_secure_restored(void *self, struct txn *txn, struct restore_cursor *cursor,
+                               struct restore_mark *mark)
+{
+    enum schedule_clock clock = cursor->index == 0 ? SCHEDULE_BY_DATE : SCHEDULE_BY_STORE_TIME;
+    struct list due = schedule_store_due(
+        txn, clock, clock == SCHEDULE_BY_DATE ? txn->date_ms : txn->now_ms, SLICE);
+
+    (void)self;
+    (void)mark;
+    LIST_EACH (struct schedule, schedule, &due) {
+        struct due_runs runs = schedule_drop_due(schedule, clocks_of(txn));
+
+        record_missed(txn, schedule, &runs);
+    }
+    schedule_store_update_progress(txn, &due);
+    cursor->index += due.count < SLICE;
+    return clock == SCHEDULE_BY_DATE || due.count == SLICE;
+}
+
 void schedule_timer_start(struct schedules *schedules)
 {
     static const struct op_kind kind = { .stage = STAGE_TIMERS, .run = run_timer };

@@ -145,3 +145,16 @@ struct due_runs schedule_take_due(struct schedule *schedule, struct arena *arena
     arm_for(schedule, at, next_after(&timing, now_ms));
     return runs;
 }
+
+struct due_runs schedule_drop_due(struct schedule *schedule, struct clocks at)
+{
+    struct timing timing = timing_of(schedule);
+    int64_t now_ms = own_now(schedule, at);
+    struct due_runs runs = {
+        .missed_from = schedule_date_of(schedule, at, schedule->due_at),
+        .missed_until = schedule_date_of(schedule, at, last_until(&timing, now_ms)),
+    };
+
+    arm_for(schedule, at, next_after(&timing, now_ms));
+    return runs;
+}

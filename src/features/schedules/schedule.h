@@ -90,4 +90,7 @@ struct due_runs {
 struct due_runs schedule_take_due(struct schedule *schedule, struct arena *arena, struct clocks at,
                                   int64_t up_ms);
 
+/* Does the same, but drops them all, whatever the schedule's rule is. */
+struct due_runs schedule_drop_due(struct schedule *schedule, struct clocks at);
+
 #endif

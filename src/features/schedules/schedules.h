@@ -70,6 +70,10 @@ void schedule_store_update_progress(struct txn *txn, const struct list *schedule
 /* Starts the timer, which makes the runs that come due. */
 void schedule_timer_start(struct schedules *schedules);
 
+/* Drops the runs that are due, as they may have been made since the backup. */
+bool schedules_secure_restored(void *self, struct txn *txn, struct restore_cursor *cursor,
+                               struct restore_mark *mark);
+
 /* Makes the timer of each node read the next times again. */
 void schedule_timer_wake(struct txn *txn);
 

@@ -64,6 +64,17 @@ static void write_metrics(void *self, struct txn *txn, struct buf *out)
     }
 }
 
+/* A code may have been used, or guessed at, since the backup. */
+static bool secure_restored(void *self, struct txn *txn, struct restore_cursor *cursor,
+                            struct restore_mark *mark)
+{
+    (void)self;
+    (void)cursor;
+    (void)mark;
+    db_exec(txn->db, "DELETE FROM bida_verifications", DB_NO_ARGS);
+    return false;
+}
+
 const struct feature verifications_feature = {
     .name = "verifications",
     .size = sizeof(struct verifications),
@@ -72,6 +83,7 @@ const struct feature verifications_feature = {
     .init = init,
     .routes = ROUTE_TABLES(verification_start_routes, verification_check_routes, code_stats_routes),
     .write_metrics = write_metrics,
+    .secure_restored = secure_restored,
     .erasers =
         (const struct eraser[]){ { "verifications", NULL, verification_store_erase }, { 0 } },
 };

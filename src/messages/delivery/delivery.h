@@ -172,4 +172,10 @@ void topics_withdraw(const struct messages *messages, struct txn *txn, const str
 /* Deletes the rows of the topics whose latest messages are being deleted. */
 void topics_forget(struct txn *txn, const struct list *gone);
 
+/* restored.c is the feature's `secure_restored`. A queued message that has come due stops as
+ * unknown, and a later promotion is held. */
+
+bool messages_secure_restored(void *self, struct txn *txn, struct restore_cursor *cursor,
+                              struct restore_mark *mark);
+
 #endif

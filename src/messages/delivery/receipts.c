@@ -16,7 +16,8 @@ static bool is_about(struct txn *txn, const struct receipt *receipt, const struc
 
     if (message == NULL || !provider_serves(receipt->provider, message->tenant))
         return false;
-    if (text_is(message->job->provider, name))
+    if (text_is(message->job->provider, name) ||
+        (message->job->flags & JOB_STOPPED_BY_RESTORE) != 0)
         return true;
 
     /* An earlier provider's failure to deliver says nothing about a later provider's copy. */

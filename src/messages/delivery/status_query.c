@@ -24,7 +24,8 @@ static const int64_t query_times[] = { 1, 10, 40, 200, 1200 };
 static const struct provider *provider_to_ask(const struct messages *messages,
                                               const struct job *job)
 {
-    if (job->error_class != CLASS_UNKNOWN)
+    /* After a restore, it is not known which provider to ask, or about which time. */
+    if (job->error_class != CLASS_UNKNOWN || (job->flags & JOB_STOPPED_BY_RESTORE) != 0)
         return NULL;
 
     const struct provider *provider = message_settings_provider(messages->settings, job->provider);

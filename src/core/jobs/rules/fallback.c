@@ -3,7 +3,7 @@
 bool job_may_fall_back(const struct job *job, struct moment at)
 {
     return (job->flags & JOB_HAS_FALLBACK) != 0 &&
-           (job->flags & (JOB_IS_WITHDRAWN | JOB_IS_SKIPPED)) == 0 &&
+           (job->flags & (JOB_IS_WITHDRAWN | JOB_IS_SKIPPED | JOB_STOPPED_BY_RESTORE)) == 0 &&
            !job_is_too_late(job, at.now_ms);
 }
 

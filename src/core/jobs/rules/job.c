@@ -275,7 +275,7 @@ static void retry(struct job *job, struct moment at, const char *actor, const ch
     REQUIRE(job_state_is_final(job->state));
     move(job, at, JOB_WAITING, ENDED_BY_PERSON);
     job->actions = history_add_action(at.arena, job, at.now_ms, "retry", actor, reason);
-    job->flags &= ~(UNWANTED | JOB_IS_OVERDUE);
+    job->flags &= ~(UNWANTED | JOB_IS_OVERDUE | JOB_STOPPED_BY_RESTORE);
     begin_round(job, at, retry_time(job, at), ttl_ms);
 }
 

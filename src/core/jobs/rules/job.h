@@ -74,6 +74,7 @@ enum job_flag {
     JOB_IS_OVERDUE = 65536,
     JOB_HAS_FALLEN_BACK = 131072,
     JOB_IS_TRIAL = 262144, /* a person is waiting to see it, so quiet hours do not hold it */
+    JOB_STOPPED_BY_RESTORE = 524288, /* until it is retried, nothing follows from its end */
 };
 
 /* A blocked job is waiting, but no timer makes it due: the end of another job does. These are bits,

@@ -203,12 +203,16 @@ static enum rc prepare_store(struct jobs *jobs, void (*run)(struct txn *txn, str
     return err_wrap(err, "cannot prepare the store");
 }
 
-enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err)
+enum rc jobs_check_clock(struct jobs *jobs, struct err *err)
 {
     jobs->clock.boot_id = clock_boot_id();
+    return prepare_store(jobs, run_first_clock_check, err);
+}
+
+enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err)
+{
     add_runners(jobs, tenants);
-    if (prepare_store(jobs, run_first_clock_check, err) != RC_OK ||
-        prepare_store(jobs, run_startup, err) != RC_OK)
+    if (prepare_store(jobs, run_startup, err) != RC_OK)
         return err->rc;
 
     timers_start(jobs);

@@ -30,6 +30,9 @@ struct runner {
     GHashTable *in_flight;
 };
 
+/* Sets the store's clock. Call it before any operation that stores a time. */
+MUST_USE enum rc jobs_check_clock(struct jobs *jobs, struct err *err);
+
 /* Starts the timers and the runners. On SQLite it first ends the attempts that the last run left
  * open. `tenants` are those whose built-in queues this node serves. */
 MUST_USE enum rc jobs_start(struct jobs *jobs, const struct list *tenants, struct err *err);

@@ -6,6 +6,7 @@ const char *const packet_state_names[PACKET_STATE_COUNT] = {
     [PACKET_OPEN] = "open",
     [PACKET_EMPTY] = "empty",
     [PACKET_EXPIRED] = "expired",
+    [PACKET_FROZEN] = "frozen",
 };
 
 const char *packet_differing_term(const struct packet *packet, const struct packet *other)
@@ -33,7 +34,7 @@ const char *packet_differing_term(const struct packet *packet, const struct pack
 
 int64_t packet_remaining_count(const struct packet *packet)
 {
-    return packet->state == PACKET_OPEN ? packet->share_count - packet->claimed_count : 0;
+    return packet_has_ended(packet) ? 0 : packet->share_count - packet->claimed_count;
 }
 
 int64_t packet_remaining_amount(const struct packet *packet)
@@ -58,7 +59,7 @@ static void end(struct packet *packet, enum packet_state state, int64_t now_ms)
 
 void packet_award(struct packet *packet, struct claim *claim, int64_t share, int64_t now_ms)
 {
-    REQUIRE(packet_can_pay(packet, share));
+    REQUIRE(packet->state == PACKET_OPEN && packet_can_pay(packet, share));
     packet->claimed_count++;
     packet->claimed_amount += share;
 
@@ -77,7 +78,7 @@ void packet_award(struct packet *packet, struct claim *claim, int64_t share, int
 
 void packet_expire(struct packet *packet, int64_t now_ms)
 {
-    REQUIRE(packet->state == PACKET_OPEN);
+    REQUIRE(!packet_has_ended(packet));
     packet->refunded_amount = packet_remaining_amount(packet);
     end(packet, PACKET_EXPIRED, now_ms);
 }

@@ -2,7 +2,8 @@
  * the structs, so any thread may call them. Amounts are in the currency's smallest unit.
  *
  *   open --the last share is claimed--> empty
- *     +----its time is up, or it is closed--> expired */
+ *     +----its time is up, or it is closed--> expired
+ *     +<---the store is restored; a person resumes it---> frozen --a person closes it--> expired */
 #ifndef FEATURES_PACKETS_RECORDS_PACKET_H
 #define FEATURES_PACKETS_RECORDS_PACKET_H
 
@@ -19,6 +20,7 @@ enum packet_state {
     PACKET_OPEN,
     PACKET_EMPTY,
     PACKET_EXPIRED,
+    PACKET_FROZEN,
     PACKET_STATE_COUNT,
 };
 
@@ -93,7 +95,7 @@ bool packet_can_pay(const struct packet *packet, int64_t share);
 /* Gives the next share to `claim`, which has its user. packet_can_pay must allow it. */
 void packet_award(struct packet *packet, struct claim *claim, int64_t share, int64_t now_ms);
 
-/* Ends an open packet. What remains becomes its refund. */
+/* Ends a packet that has not ended. What remains becomes its refund. */
 void packet_expire(struct packet *packet, int64_t now_ms);
 
 /* split.c splits a sum into shares. */
@@ -111,6 +113,11 @@ struct random_pool {
  * checked that 1 <= count <= amount, and that both are within their limits. */
 int64_t *split_amount(struct arena *arena, enum split split, int64_t amount, int64_t count,
                       struct random_pool *pool);
+
+static inline bool packet_has_ended(const struct packet *packet)
+{
+    return packet->state == PACKET_EMPTY || packet->state == PACKET_EXPIRED;
+}
 
 /* Returns the store's time at which the packet opens, or opened. */
 static inline int64_t packet_opening_time(const struct packet *packet)

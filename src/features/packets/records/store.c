@@ -86,6 +86,16 @@ int64_t packet_store_count(struct txn *txn, const char *tenant)
                         DB_ARGS(db_text(tenant)));
 }
 
+int64_t packet_store_freeze_open(struct txn *txn)
+{
+    int64_t count = db_query_int(txn->db, "SELECT COUNT(*) FROM bida_packets WHERE state = ?",
+                                 DB_ARGS(db_int(PACKET_OPEN)));
+
+    db_exec(txn->db, "UPDATE bida_packets SET state = ? WHERE state = ?",
+            DB_ARGS(db_int(PACKET_FROZEN), db_int(PACKET_OPEN)));
+    return count;
+}
+
 struct list packet_store_prunable(struct txn *txn, int64_t cutoff_ms, size_t limit)
 {
     return db_select(txn->db, txn->arena, &packets_table,

@@ -23,6 +23,9 @@ struct list packet_store_list(struct txn *txn, const char *tenant, struct page_r
 
 int64_t packet_store_count(struct txn *txn, const char *tenant);
 
+/* Returns how many it has frozen. It reads every packet. */
+int64_t packet_store_freeze_open(struct txn *txn);
+
 /* Locks up to `limit` packets that ended by `cutoff_ms` and still have claims or shares. */
 struct list packet_store_prunable(struct txn *txn, int64_t cutoff_ms, size_t limit);
 

@@ -1,0 +1,192 @@
+"""The first start of a store that has been restored."""
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from support.campaigns import Campaign, long_list
+from support.messages import gateway, phone
+from support.packets import CHINESE, Packet, audit, payouts
+from support.peer import HANG, Answer
+from support.server import PHONE, run_program
+from support.staff import signed_in
+from support.vendors import HOOK_SECRET
+from support.waiting import seconds, until
+
+pytestmark = pytest.mark.across_features
+
+TOKENS = [
+    {"name": "admin", "token": "admin", "role": "operator"},
+    {"name": "site", "token": "site", "role": "app"},
+]
+
+
+@pytest.fixture
+def restored(program, store):
+    """Treats the store as if its database's own tools had just restored it."""
+
+    def start_again(bida):
+        bida.kill()
+        arguments = ["restore", "--in-place", "--store", store.url]
+        until(lambda: run_program(program, *arguments).returncode == 0)
+        return bida.start()
+
+    return start_again
+
+
+def sent_texts(peer):
+    return [call.json["content"] for call in peer.calls]
+
+
+def test_what_may_have_been_sent_stops_and_the_rest_goes_on(start, peer, restored):
+    peer.answers(HANG, Answer())
+    bida = start(providers=[gateway("main", peer, timeout="1m", hook_secret=HOOK_SECRET)])
+    fallback = [{"channel": "inbox", "to": "u1"}]
+    running = bida.send("running", on_unknown="retry", fallback=fallback)
+    peer.await_calls(1)
+    bida.post("/v1/providers/main/pause").expect(200)
+    due = bida.send("due", on_unknown="retry", fallback=fallback)
+    later = bida.send("later", delay="1h")
+    promotion = bida.send("promotion", kind="promotion", delay="1h")
+    job, leased = bida.put(queue="other"), bida.put() and bida.lease_one(lease=1)
+    began = time.time()
+
+    restored(bida).post("/v1/providers/main/resume").expect(200)
+    assert bida.send("new", wait=20)["state"] == "sent"
+    states = [bida.message(each)["state"] for each in (running, due, later, promotion)]
+    assert states == ["unknown", "unknown", "queued", "held"]
+    assert sent_texts(peer) == ["running", "new"] and len(bida.items("/v1/messages")) == 5
+    assert (bida.lease_one("other")["id"], bida.lease_one()["id"]) == (job["id"], leased["id"])
+    assert audit(bida)["findings"] == []
+
+    [alert] = bida.items("/v1/alerts?type=restored")
+    lost_from, lost_until = [seconds(word) for word in alert["detail"].split() if "Z" in word]
+    assert began - 60 < lost_from < began < lost_until < time.time()
+    assert "2 unknown messages, 1 held promotions" in alert["detail"]
+    assert "opt-outs" in alert["detail"] and alert["detail"] in bida.cli("status").stdout
+
+    bida.post(f"/v1/messages/{due['id']}/retry", {}).expect(200)
+    bida.await_state(due, "sent")
+    released = bida.post(f"/v1/messages/{promotion['id']}/retry", {}).expect(200)
+    assert (released["state"], released["run_at"]) == ("queued", promotion["run_at"])
+
+    bida.restart()
+    assert bida.message(promotion)["state"] == "queued"
+    assert len(bida.items("/v1/alerts?type=restored")) == 1
+
+
+@pytest.mark.one_store
+def test_a_late_receipt_settles_a_message_that_was_stopped(start, peer, restored):
+    bida = start(providers=[gateway("main", peer, hook_secret=HOOK_SECRET)], options=["--paused"])
+    message = bida.send()
+    restored(bida)
+
+    receipt = {"id": message["id"], "status": "delivered"}
+    bida.post(f"/v1/hooks/main/{HOOK_SECRET}", receipt).expect(200)
+    assert bida.message(message)["state"] == "delivered" and audit(bida)["findings"] == []
+
+
+def test_an_open_packet_is_frozen_until_an_admin_decides(start, restored):
+    bida = start(tokens=TOKENS)
+    admin, site = bida.client("admin"), bida.client("site")
+    resumed, refunded, settled = (Packet(admin, name=name, payout_queue="pay") for name in "abc")
+    [won] = resumed.win("first")
+    bida.options = ["--paused"]
+    bida.restart()
+    expiring = Packet(admin, name="d", payout_queue="pay", expires_in=0.1)
+    bida.options = []
+    restored(bida)
+
+    marker = Packet(admin, name="new", expires_in=0.1)
+    until(lambda: marker.seen["state"] == "expired")
+    assert (expiring.seen["state"], expiring.seen["remaining_count"]) == ("frozen", 10)
+    assert resumed.claim("second", CHINESE).refused(409, "frozen")["message"]
+    assert resumed.claim("first").expect(200) == won
+    site.post(f"{refunded.path}/close").refused(409, "frozen")
+    site.post(f"{resumed.path}/resume").refused(403, "forbidden")
+    assert [pay["type"] for pay in payouts(admin).values()] == ["claim"]
+    assert audit(admin)["findings"] == []
+
+    for packet in resumed, expiring:
+        admin.post(f"{packet.path}/resume", {"reason": "checked"}).expect(200)
+    resumed.win("second")
+    admin.post(f"{resumed.path}/close", {"refund": False}).refused(409, "wrong_state")
+    refunded.close()
+    assert bida.cli("packet", "close", "c", "--no-refund", BIDA_TOKEN="admin").returncode == 0
+    until(lambda: expiring.seen["state"] == "expired")
+
+    refunds = [pay["packet"] for pay in payouts(admin).values() if pay["type"] == "refund"]
+    assert sorted(refunds) == ["b", "d"] and settled.seen["state"] == "expired"
+    assert "has ended" in bida.cli("packet", "resume", "c", BIDA_TOKEN="admin").stderr
+    assert audit(admin)["findings"] == []
+
+
+def test_campaigns_pause_and_steps_behind_a_job_do_not_send_again(start_sms, peer, restored):
+    bida = start_sms()
+    bida.template("sale", text="Hi {{name}}", kind="promotion")
+    sending, scheduled = Campaign(bida, long_list(50)), Campaign(bida, name="later")
+    sending.do("start", rate=0.001).expect(200)
+    scheduled.do("start", run_at=int(time.time()) + 3600).expect(200)
+    until(lambda: sending.seen()["progress"]["sent"] == 1)
+    charge = {"step": "charge", "payload": 1}
+    tell = {"step": "tell", "after": ["charge"], "to": PHONE, "text": "charged"}
+    bida.post("/v1/batches", {"queue": "q", "jobs": [charge], "messages": [tell]}).expect(201)
+
+    restored(bida).report("ack", bida.lease_one()).expect(200)
+    for campaign in sending, scheduled:
+        assert campaign.seen()["state"] == "paused" and "restored" in campaign.seen()["error"]
+    assert bida.send("new", wait=20)["state"] == "sent"
+    assert sent_texts(peer) == ["Hi n0", "new"] and audit(bida)["findings"] == []
+    assert "2 paused campaigns" in bida.get("/v1/status").json["restored"]
+    assert scheduled.do("resume").expect(200)["state"] == "scheduled"
+
+
+def test_codes_and_sign_ins_end_and_schedules_skip_the_lost_span(start, peer, restored):
+    bida = start(tokens=TOKENS, providers=[gateway("main", peer)], options=["--paused"])
+    admin = bida.client("admin")
+    browser = signed_in(admin, "wang", "admin")
+    admin.post("/v1/verifications", {"to": phone(1), "ip": "203.0.113.7"}).expect(201)
+    terms = {"queue": "q", "every": 1, "missed": "all", "overlap": "allow"}
+    made = admin.call("PUT", "/v1/schedules/report", terms).expect(201)
+    until(lambda: time.time() > seconds(made["next_runs"][0]))
+    bida.options, stopped = [], time.time()
+    restored(bida)
+
+    assert browser.get("/v1/jobs").status == 401
+    admin.post("/v1/verifications/check", {"to": phone(1), "code": "123456"}).expect(410)
+    assert seconds(admin.lease_one()["scheduled_for"]) > stopped
+    history = admin.get("/v1/schedules/report").json["history"]
+    assert "missed" in [entry["outcome"] for entry in history]
+
+
+def test_a_backups_file_knows_what_it_is_in_any_store(
+    start_on, new_store, program, store_kind, tmp_path
+):
+    original = start_on(new_store("sqlite"), options=["--paused"])
+    original.post("/v1/messages", [{"to": phone(n), "text": "Hi"} for n in range(1000)]).expect(201)
+    saved = tmp_path / "saved.db"
+    assert original.cli("backup", saved).returncode == 0
+
+    store = SimpleNamespace(url=f"sqlite:{saved}")
+    if store_kind != "sqlite":
+        store = new_store(store_kind)
+        arguments = ["restore", "--from", saved, "--store", store.url]
+        assert run_program(program, *arguments, cwd=tmp_path).returncode == 0
+        assert "not empty" in run_program(program, *arguments, cwd=tmp_path).stderr
+    nodes = [start_on(store, waits=False) for _ in range(1 if store_kind == "sqlite" else 2)]
+
+    for node in nodes:
+        assert node.await_ready().get("/v1/messages/counts").json["counts"]["unknown"] == 1000
+        [alert] = node.items("/v1/alerts?type=restored")
+        assert "1000 unknown messages" in alert["detail"]
+
+
+@pytest.mark.new_store
+def test_only_a_store_that_is_not_in_use_can_be_marked(start, program, store):
+    arguments = ["restore", "--in-place", "--store", store.url]
+    assert run_program(program, *arguments).returncode == 1
+    bida = start()
+
+    assert "in use" in run_program(program, *arguments).stderr
+    bida.restart()
+    assert "restored" not in bida.get("/v1/status").json
