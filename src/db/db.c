@@ -126,6 +126,7 @@ void db_begin(struct db *db)
     err_clear(&db->fault);
     db->has_written = false;
     db->is_nowait = false;
+    db->locked_table[0] = '\0';
     db->is_committing = false;
     db->is_unreachable = false;
     db->deadline_ms = 0;
@@ -140,6 +141,11 @@ void db_begin(struct db *db)
 void db_set_nowait(struct db *db)
 {
     db->is_nowait = db_is_shared(db);
+}
+
+const char *db_locked_table(const struct db *db)
+{
+    return db->locked_table;
 }
 
 void db_limit_time(struct db *db, int64_t limit_ms)
@@ -259,7 +265,7 @@ struct list db_query(struct db *db, struct arena *arena, const char *sql, struct
     struct db_reader reader = { .take = copy_row, .rows = list_in(arena) };
 
     if (db_may_query(db))
-        db->driver->run(db, db_apply_nowait(db, arena, sql), args, &reader);
+        db->driver->run(db, db_limit_lock_wait(db, arena, sql), args, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 

@@ -132,8 +132,14 @@ MUST_USE enum rc db_snapshot(struct db *db, int *fd, struct err *err);
 /* Starts a transaction, and clears the error of the last one. */
 void db_begin(struct db *db);
 
+/* A {lock} that has waited this long fails with RC_CONTENDED. */
+#define DB_LOCK_WAIT_MS 250
+
 /* For the rest of the transaction, {lock} fails with RC_CONTENDED where it would have waited. */
 void db_set_nowait(struct db *db);
+
+/* Returns the table in which the latest transaction last asked for a lock, or "". */
+const char *db_locked_table(const struct db *db);
 
 /* Fails the transaction at the first query that would start more than `limit_ms` from now. */
 void db_limit_time(struct db *db, int64_t limit_ms);

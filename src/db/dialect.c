@@ -1,4 +1,6 @@
 /* Turns SQL that is written once into the SQL of each kind of store. */
+#include <glib.h>
+
 #include "base/text/text.h"
 #include "db/internal.h"
 
@@ -6,6 +8,13 @@
 
 /* A lease steps over dead rows, so vacuum when a fiftieth of them have changed, not a fifth. */
 #define POSTGRES_TABLE "WITH (autovacuum_vacuum_scale_factor = 0.02)"
+
+/* InnoDB counts the wait for a lock in whole seconds, so the statement is limited instead. Each of
+ * MariaDB and MySQL takes the other's words for that as a comment. */
+#define WAIT_MS_TEXT G_STRINGIFY(DB_LOCK_WAIT_MS)
+#define MYSQL_BRIEF_SELECT                                                \
+    "/*M! SET STATEMENT max_statement_time = " WAIT_MS_TEXT "e-3 FOR */ " \
+    "SELECT /*+ MAX_EXECUTION_TIME(" WAIT_MS_TEXT ") */"
 
 static const struct {
     const char *name;
@@ -46,9 +55,21 @@ const char *db_expand(const struct db *db, const char *sql)
     return sql;
 }
 
-const char *db_apply_nowait(const struct db *db, struct arena *arena, const char *sql)
+const char *db_limit_lock_wait(struct db *db, struct arena *arena, const char *sql)
 {
-    return db->is_nowait ? text_replace(arena, sql, "{lock}", "{lock} NOWAIT") : sql;
+    if (!db_is_shared(db) || strstr(sql, "{lock}") == NULL)
+        return sql;
+
+    const char *table = strstr(sql, " FROM ") + strlen(" FROM ");
+
+    g_strlcpy(db->locked_table, table, min_size(strcspn(table, " ") + 1, sizeof db->locked_table));
+    if (db->is_nowait)
+        return text_replace(arena, sql, "{lock}", "{lock} NOWAIT");
+    if (db->driver->dialect != DIALECT_MYSQL || !remote_has_timeouts(db))
+        return sql;
+
+    REQUIRE(text_starts_with(sql, "SELECT"));
+    return arena_printf(arena, MYSQL_BRIEF_SELECT "%s", sql + strlen("SELECT"));
 }
 
 const char *db_next_placeholder(const char *sql)

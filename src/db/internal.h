@@ -8,6 +8,7 @@
 #include "db/table.h"
 
 #define DB_MAX_COLUMNS 48
+#define DB_MAX_NAME_SIZE 63
 
 /* Each part is NULL if it is absent. The parts of a server's URL are percent-decoded. */
 struct db_url {
@@ -36,6 +37,7 @@ struct db {
     struct err fault;
     bool has_written;
     bool is_nowait;
+    char locked_table[DB_MAX_NAME_SIZE + 1]; /* of the latest {lock}, or empty */
     bool is_committing;
     bool is_unreachable;
     int64_t deadline_ms; /* by the steady clock; 0 if it has none */
@@ -104,8 +106,8 @@ const struct db_driver *db_resolve_url(struct arena *arena, const char *text, st
 /* Returns `sql` with its macros, such as {lock}, replaced. It allocates in the db's own arena. */
 const char *db_expand(const struct db *db, const char *sql);
 
-/* Returns `sql` with NOWAIT after each {lock}, if db_set_nowait has asked for that. */
-const char *db_apply_nowait(const struct db *db, struct arena *arena, const char *sql);
+/* Returns `sql`, changed so that its {lock} waits briefly, or after db_set_nowait not at all. */
+const char *db_limit_lock_wait(struct db *db, struct arena *arena, const char *sql);
 
 /* A set of columns is a mask of their roles. */
 #define KEY_COLUMNS (1U << COLUMN_KEY)
@@ -166,11 +168,12 @@ const char *db_url_tls_mode(const struct db_url *url);
  * one clock for all nodes, takes locks, and decides what each kind of fault means. */
 
 #define CONNECT_TIMEOUT_S 3
-#define LOCK_TIMEOUT_S 1
+#define LOCK_TIMEOUT_S 1 /* for MySQL's writes; it cannot limit those to DB_LOCK_WAIT_MS */
 #define REPLY_TIMEOUT_S 10
 
-/* The server ends a transaction that is idle for this long, so that a node that has lost power does
- * not keep its locks. */
+/* The server ends a transaction that is idle for this long, so that a node that has frozen or lost
+ * power does not keep its locks. MySQL has only the longer limit, and readers need only that. */
+#define IDLE_WRITER_TIMEOUT_S 5
 #define IDLE_TIMEOUT_S 30
 
 /* Each connection that writes takes a slot, so this limits the number of nodes on a store. */
@@ -185,6 +188,10 @@ struct db_remote {
     const char *try_lock_sql;  /* selects 1 if it took the lock, and otherwise 0 */
     const char *is_locked_sql; /* selects 1 if another connection has the lock */
     const char *unlock_sql;
+
+    /* Makes a change to a table's definition give up soon if it must wait. Every later use of the
+     * table would wait behind it. */
+    const char *brief_definitions_sql;
 
     int (*socket)(const struct db *db); /* returns -1 if there is no connection */
     void (*connect)(struct db *db);

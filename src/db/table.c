@@ -111,7 +111,7 @@ struct list db_select(struct db *db, struct arena *arena, const struct db_table 
 
     buf_add_text(&sql, clauses);
     if (db_may_query(db))
-        db->driver->run(db, db_apply_nowait(db, arena, buf_text(&sql)), args, &reader);
+        db->driver->run(db, db_limit_lock_wait(db, arena, buf_text(&sql)), args, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 
@@ -144,7 +144,7 @@ struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *
     } else if (locking == DB_LOCK_FREE) {
         buf_add_text(&sql, " {lock_free}");
     }
-    db->driver->run_for_keys(db, db_apply_nowait(db, arena, buf_text(&sql)), keys, &reader);
+    db->driver->run_for_keys(db, db_limit_lock_wait(db, arena, buf_text(&sql)), keys, &reader);
     return db_failed(db) ? list_in(arena) : reader.rows;
 }
 

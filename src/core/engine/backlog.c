@@ -9,6 +9,10 @@
  * that stores it, and one that leases it. */
 #define GROUPS_BETWEEN_LARGE 4
 
+/* Trying without a wait could go on for ever at a row that other nodes queue for. So after this
+ * long, contended groups take turns to wait in the database, on one connection at most. */
+#define TURN_AFTER_MS 100
+
 static const enum urgency most_urgent_first[URGENCY_COUNT] = {
     URGENCY_VITAL,
     URGENCY_HIGH,
@@ -24,6 +28,7 @@ void backlog_init(struct backlog *backlog)
         .last_asleep_link = &backlog->first_asleep,
         .next_wake_ms = UNLIMITED,
         .max_sleep_ms = UNLIMITED,
+        .contended = { .last_link = &backlog->contended.first },
     };
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
         backlog->ready[i].last_link = &backlog->ready[i].first;
@@ -51,7 +56,8 @@ static void append(struct op ***last_link, struct op *op)
 
 static void make_ready(struct backlog *backlog, struct op *op)
 {
-    struct ready_list *ready = &backlog->ready[op->urgency];
+    struct ready_list *ready =
+        op->contended_since_ms != 0 ? &backlog->contended : &backlog->ready[op->urgency];
 
     op->ready_at_ms = clock_steady_ms();
     if (ready->first == NULL)
@@ -112,10 +118,10 @@ bool backlog_add(struct backlog *backlog, struct op *op, size_t limit)
 static bool is_large(const struct backlog *backlog, const struct op *op)
 {
     return op->urgency == URGENCY_BULK && op->weight >= LARGE_WEIGHT && !op->kind->reads_only &&
-           op->contended_since_ms == 0 && !backlog->is_stopping;
+           !backlog->is_stopping;
 }
 
-/* Does not count a large operation, or those that wait behind it. */
+/* Does not count a large operation, those that wait behind it, or contended ones. */
 static bool has_small_work(const struct backlog *backlog)
 {
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
@@ -129,7 +135,9 @@ static bool has_small_work(const struct backlog *backlog)
 
 static bool has_work(const struct backlog *backlog)
 {
-    return backlog->is_running_large ? has_small_work(backlog) : backlog->ready_count > 0;
+    if (!backlog->is_running_large)
+        return backlog->ready_count > 0;
+    return has_small_work(backlog) || backlog->contended.first != NULL;
 }
 
 static void wait_for_work(struct backlog *backlog)
@@ -142,11 +150,6 @@ static void wait_for_work(struct backlog *backlog)
         pthread_cond_timedwait(&backlog->has_work, &backlog->lock, &until);
         wake_due_ops(backlog);
     }
-}
-
-static bool runs_alone(const struct backlog *backlog, const struct op *op)
-{
-    return op->contended_since_ms != 0 && !backlog->is_stopping;
 }
 
 /* Returns the weight of the operation that it took. */
@@ -165,26 +168,57 @@ static size_t take_first(struct backlog *backlog, struct ready_list *ready, stru
     return op->weight == 0 ? 1 : op->weight;
 }
 
-/* An operation that runs alone gets every second group, so it neither starves nor blocks others. */
+static void take_with_same_row(struct backlog *backlog, struct op_group *group)
+{
+    struct ready_list *contended = &backlog->contended;
+    uint64_t row_key = contended->first->row_key;
+
+    take_first(backlog, contended, group);
+    if (row_key == 0)
+        return;
+
+    struct ready_list rest = { .first = contended->first };
+
+    contended->first = NULL;
+    contended->last_link = &contended->first;
+    while (rest.first != NULL) {
+        struct op *op = rest.first;
+
+        if (op->row_key == row_key) {
+            take_first(backlog, &rest, group);
+        } else {
+            rest.first = op->next;
+            append(&contended->last_link, op);
+        }
+    }
+}
+
+static bool has_other_work(const struct backlog *backlog)
+{
+    for (size_t i = 0; i < URGENCY_COUNT; i++) {
+        const struct op *first = backlog->ready[i].first;
+
+        if (first != NULL && !(backlog->is_running_large && is_large(backlog, first)))
+            return true;
+    }
+    return false;
+}
+
+/* Contended work gets every second group, so it neither starves nor blocks other work. */
 static bool take_contended(struct backlog *backlog, struct op_group *group)
 {
-    struct ready_list *oldest = NULL;
-    bool others_wait = false;
+    const struct op *first = backlog->contended.first;
 
-    for (size_t i = 0; i < URGENCY_COUNT; i++) {
-        struct ready_list *ready = &backlog->ready[i];
-
-        /* A large operation may have to wait, and then the group would stay empty. */
-        if (ready->first == NULL || is_large(backlog, ready->first))
-            continue;
-        if (!runs_alone(backlog, ready->first))
-            others_wait = true;
-        else if (oldest == NULL || ready->first->ready_at_ms < oldest->first->ready_at_ms)
-            oldest = ready;
-    }
-    if (oldest == NULL || (others_wait && backlog->last_ran_alone))
+    if (first == NULL || (backlog->last_was_contended && has_other_work(backlog)))
         return false;
-    take_first(backlog, oldest, group);
+
+    int64_t now_ms = clock_steady_ms();
+
+    group->has_turn =
+        now_ms >= backlog->may_wait_at_ms && now_ms >= first->contended_since_ms + TURN_AFTER_MS;
+    if (group->has_turn)
+        backlog->may_wait_at_ms = UNLIMITED;
+    take_with_same_row(backlog, group);
     return true;
 }
 
@@ -211,8 +245,7 @@ static void take_together(struct backlog *backlog, size_t max_weight, struct op_
     for (size_t i = 0; i < URGENCY_COUNT; i++) {
         struct ready_list *ready = &backlog->ready[most_urgent_first[i]];
 
-        while (ready->first != NULL && !runs_alone(backlog, ready->first) &&
-               !is_large(backlog, ready->first)) {
+        while (ready->first != NULL && !is_large(backlog, ready->first)) {
             weight += take_first(backlog, ready, group);
             if (weight >= max_weight)
                 break;
@@ -226,7 +259,7 @@ static void take_one(struct backlog *backlog, struct op_group *group)
     for (size_t i = 0; i < URGENCY_COUNT && group->ops.count == 0; i++) {
         struct ready_list *ready = &backlog->ready[backlog->round_robin++ % URGENCY_COUNT];
 
-        if (ready->first != NULL && !runs_alone(backlog, ready->first))
+        if (ready->first != NULL)
             take_first(backlog, ready, group);
     }
 }
@@ -237,7 +270,7 @@ bool backlog_take(struct backlog *backlog, size_t max_weight, struct op_group *g
     wait_for_work(backlog);
 
     group->is_contended = take_contended(backlog, group);
-    backlog->last_ran_alone = group->is_contended;
+    backlog->last_was_contended = group->is_contended;
     group->is_large = !group->is_contended && take_large(backlog, group);
     if (!group->is_contended && max_weight == 1)
         take_one(backlog, group);
@@ -262,6 +295,13 @@ void backlog_end_large(struct backlog *backlog)
     pthread_mutex_lock(&backlog->lock);
     backlog->is_running_large = false;
     backlog->groups_since_large = 0;
+    pthread_mutex_unlock(&backlog->lock);
+}
+
+void backlog_end_turn(struct backlog *backlog, bool has_committed)
+{
+    pthread_mutex_lock(&backlog->lock);
+    backlog->may_wait_at_ms = has_committed ? 0 : clock_steady_ms() + DB_LOCK_WAIT_MS;
     pthread_mutex_unlock(&backlog->lock);
 }
 

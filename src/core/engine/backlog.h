@@ -27,9 +27,11 @@ struct backlog {
     pthread_mutex_t lock;
     pthread_cond_t has_work;
     struct ready_list ready[URGENCY_COUNT];
+    struct ready_list contended; /* these have hit a lock; their wait is no sign of overload */
     size_t ready_count;
     size_t round_robin;
-    bool last_ran_alone;
+    bool last_was_contended;
+    int64_t may_wait_at_ms; /* when a contended group may next wait for its lock */
     bool is_running_large;
     size_t groups_since_large;
     struct op *first_asleep;
@@ -49,7 +51,9 @@ struct backlog {
 struct op_group {
     struct list ops;
     bool is_stopping;
-    bool is_contended; /* it is one operation, which has hit a lock before */
+    bool is_contended; /* it has hit a lock before, and is one operation or has one row_key */
+    bool has_turn;     /* it is the one such group that may wait; backlog_end_turn must follow */
+    bool is_nowait;    /* the worker sets this */
     bool is_large;     /* it is one large operation; backlog_end_large must follow */
 };
 
@@ -64,6 +68,7 @@ bool backlog_add(struct backlog *backlog, struct op *op, size_t limit);
 bool backlog_take(struct backlog *backlog, size_t max_weight, struct op_group *group);
 
 void backlog_end_large(struct backlog *backlog);
+void backlog_end_turn(struct backlog *backlog, bool has_committed);
 
 /* Puts `ops` to sleep as their continuations ask. Then it applies the signals of `txn`, which has
  * committed or is NULL. */

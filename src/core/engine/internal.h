@@ -53,6 +53,28 @@ struct store_health {
 void store_health_record(struct store_health *health, const struct db *db, enum db_access access,
                          const struct err *outcome);
 
+/* contention.c keeps a row that stays locked from holding up the work that does not need it. */
+
+struct contention {
+    atomic_int_fast64_t long_lock_until_ms; /* by the steady clock */
+    atomic_int_fast64_t logged_at_ms;
+};
+
+/* Whether a row has lately stayed locked for a whole wait. A group of ordinary work must then wait
+ * for no lock, as any one of its operations may want that row. */
+bool contention_has_long_lock(const struct contention *contention);
+
+/* Call it when a group that may wait has failed with RC_CONTENDED after `tried_ms`. */
+void contention_note_failure(struct contention *contention, const struct db *db,
+                             const struct op_group *group, int64_t tried_ms);
+
+/* Splits a group that has hit a lock in two, and keeps operations with one row_key together.
+ * Returns false if it cannot be split. */
+bool contention_split(const struct op_group *group, struct op_group halves[2]);
+
+/* Returns how long an operation should sleep that first hit a lock at that time. */
+int64_t contention_pause_ms(int64_t since_ms);
+
 /* Changes the stamps of the transaction's signals. A writer calls it just before the commit. */
 void wakeups_send(uint16_t stamps[WAKEUP_BUCKETS], struct txn *txn);
 
@@ -92,6 +114,7 @@ struct engine {
     struct id_pool id_pool;
     struct store_health store_health;
     struct overload overload;
+    struct contention contention;
     struct worker workers[MAX_WORKERS]; /* the first one writes */
     size_t worker_count;
 

@@ -73,8 +73,9 @@ struct op {
     void *input;
     const char *input_type; /* the tag of the input's struct, for INPUT_OF */
     enum urgency urgency;
-    size_t weight;                             /* about how many records it touches */
-    int64_t wait_until_ms;                     /* by the steady clock; 0 if it may not wait */
+    size_t weight;         /* about how many records it touches */
+    uint64_t row_key;      /* if not 0, all with this key lock one row, and wait for it together */
+    int64_t wait_until_ms; /* by the steady clock; 0 if it may not wait */
     bool retries_on_failure;                   /* when the store fails, it tries again later */
     bool retries_during_stop;                  /* it also does so for a while as the server stops */
     bool (*is_abandoned)(const struct op *op); /* may be NULL */
@@ -93,7 +94,7 @@ struct op {
     int64_t ready_at_ms;
     int64_t wake_at_ms;
     int64_t signal_seq_at_start; /* the backlog's signal_seq when this run began */
-    int64_t contended_since_ms;  /* while not 0, it runs alone and waits for no lock */
+    int64_t contended_since_ms;  /* while not 0, it runs apart from other work */
     bool has_waited;
     bool has_stored; /* in an earlier commit */
     bool is_woken;

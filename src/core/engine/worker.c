@@ -3,7 +3,6 @@
 
 #include "base/calendar.h"
 #include "base/clock.h"
-#include "base/hash.h"
 #include "base/os/thread.h"
 
 /* This bounds how long one commit keeps the next waiting, to a few tens of milliseconds. */
@@ -22,12 +21,10 @@
 
 /* A deadlock or a lost race is over at once, so the whole group is run again a few times. */
 #define GROUP_TRIES 4
-#define GROUP_TIMEOUT_MS 500
 
-/* After that, each operation is tried alone, between other groups, for this long. It waits for no
- * lock then, so one row that stays locked does not block the rest. */
+/* After that, or after a whole wait for a lock, the group is split until the operations that are
+ * the cause are found. They are tried apart from other work, for this long. */
 #define CONTENTION_TIMEOUT_MS (20 * SECOND_MS)
-#define MAX_CONTENTION_PAUSE_MS 20
 
 /* A read that takes longer starts again on a slow reader, unless the wait there is too long. */
 #define QUICK_READ_MS 25
@@ -109,13 +106,8 @@ static void finish_ops(struct worker *worker, const struct list *ops, const stru
     backlog_return(worker->backlog, &unfinished, txn);
 }
 
-/* The pause is random, so that two nodes that have collided do not collide again. */
-static int64_t contention_pause_ms(void)
-{
-    return (int64_t)(hash_mix((uint64_t)clock_steady_us()) % MAX_CONTENTION_PAUSE_MS);
-}
-
-static void fail_or_retry_later(struct op *op, const struct err *err, bool is_stopping)
+static void fail_or_retry_later(struct op *op, const struct err *err, bool is_stopping,
+                                int64_t pause_ms)
 {
     int64_t now_ms = clock_steady_ms();
 
@@ -134,7 +126,7 @@ static void fail_or_retry_later(struct op *op, const struct err *err, bool is_st
     if (err->rc == RC_CONTENDED && op->contended_since_ms == 0)
         op->contended_since_ms = now_ms;
     if (err->rc == RC_CONTENDED && now_ms < op->contended_since_ms + CONTENTION_TIMEOUT_MS)
-        txn_wait(op, 0, contention_pause_ms() + (now_ms - op->contended_since_ms) / 20);
+        txn_wait(op, 0, pause_ms);
     else if (op->retries_on_failure)
         txn_wait(op, 0, RETRY_DELAY_MS);
 }
@@ -165,7 +157,7 @@ static void move_to_slow_reader(struct worker *worker, const struct op_group *gr
     }
     err_coded(&err, RC_UNAVAILABLE, "overloaded",
               "too many slow reads are already waiting; try again later");
-    fail_or_retry_later(op, &err, false);
+    fail_or_retry_later(op, &err, false, 0);
     finish_ops(worker, &group->ops, NULL);
 }
 
@@ -184,7 +176,7 @@ static enum commit_result try_group(struct worker *worker, const struct op_group
 
     err_clear(err);
     txn_begin(&txn, worker->db, &engine->id_pool);
-    if (group->is_contended)
+    if (group->is_nowait)
         db_set_nowait(txn.db);
     if (has_time_limit(worker, group))
         db_limit_time(txn.db, QUICK_READ_MS);
@@ -224,51 +216,68 @@ static enum commit_result try_group(struct worker *worker, const struct op_group
 static enum commit_result try_group_with_retries(struct worker *worker,
                                                  const struct op_group *group, struct err *err)
 {
-    int64_t give_up_at_ms = clock_steady_ms() + GROUP_TIMEOUT_MS;
-    enum commit_result result = try_group(worker, group, err);
+    for (int tries = 1;; tries++) {
+        int64_t started_at_ms = clock_steady_ms();
+        enum commit_result result = try_group(worker, group, err);
+        int64_t tried_ms = clock_steady_ms() - started_at_ms;
 
-    for (int tries = 1; tries < GROUP_TRIES && !group->is_contended; tries++) {
-        if (err->rc != RC_CONTENDED || clock_steady_ms() >= give_up_at_ms)
-            break;
+        if (err->rc != RC_CONTENDED || group->is_nowait)
+            return result;
+        contention_note_failure(&worker->engine->contention, worker->db, group, tried_ms);
+        if (tries == GROUP_TRIES || tried_ms >= DB_LOCK_WAIT_MS || group->is_contended)
+            return result;
         if (tries > 1)
-            clock_sleep_ms(contention_pause_ms());
-        result = try_group(worker, group, err);
+            clock_sleep_ms(contention_pause_ms(started_at_ms));
     }
-    return result;
 }
 
-static void run_group(struct worker *worker, const struct op_group *group)
+/* The operations get one pause, so that those which wait for one row come back together. */
+static void fail_group(struct worker *worker, const struct op_group *group, const struct err *err)
+{
+    const struct op *first = list_at(&group->ops, 0);
+    int64_t pause_ms = contention_pause_ms(
+        first->contended_since_ms != 0 ? first->contended_since_ms : clock_steady_ms());
+
+    if (err->rc == RC_INTERNAL)
+        log_line(LOG_ERROR, "an operation failed: %s", err->detail);
+    if (err->rc == RC_OUTCOME_UNKNOWN)
+        log_line(LOG_WARN, "operations=%zu: %s", group->ops.count, err->detail);
+    LIST_EACH (struct op, op, &group->ops)
+        fail_or_retry_later(op, err, group->is_stopping, pause_ms);
+    finish_ops(worker, &group->ops, NULL);
+    if (group->is_stopping)
+        clock_sleep_ms(pause_ms); /* No operation can sleep any more. */
+}
+
+/* Returns whether the group has committed as a whole. */
+static bool run_group(struct worker *worker, const struct op_group *group)
 {
     struct err err;
+    struct op_group halves[2];
     enum commit_result result = try_group_with_retries(worker, group, &err);
 
     if (result == COMMITTED)
-        return;
+        return true;
+
+    bool may_split = result == ROLLED_BACK && group->ops.count > 1;
+
     if (db_has_timed_out(worker->db)) {
         move_to_slow_reader(worker, group);
-        return;
-    }
+    } else if (may_split && err.rc != RC_CONTENDED) {
+        /* Run them one by one, so that only the operation that causes the failure gets it. */
+        LIST_EACH (struct op, op, &group->ops) {
+            struct op_group single = { .ops = list_of(group->ops.arena, op),
+                                       .is_stopping = group->is_stopping };
 
-    if (result == STORE_FAILED || err.rc == RC_CONTENDED || group->ops.count == 1) {
-        if (err.rc == RC_INTERNAL)
-            log_line(LOG_ERROR, "an operation failed: %s", err.detail);
-        if (err.rc == RC_OUTCOME_UNKNOWN)
-            log_line(LOG_WARN, "operations=%zu: %s", group->ops.count, err.detail);
-        LIST_EACH (struct op, op, &group->ops)
-            fail_or_retry_later(op, &err, group->is_stopping);
-        finish_ops(worker, &group->ops, NULL);
-        if (group->is_stopping)
-            clock_sleep_ms(contention_pause_ms()); /* No operation can sleep any more. */
-        return;
+            run_group(worker, &single);
+        }
+    } else if (may_split && contention_split(group, halves)) {
+        run_group(worker, &halves[0]);
+        run_group(worker, &halves[1]);
+    } else {
+        fail_group(worker, group, &err);
     }
-
-    /* Run them one by one, so that only the operation that causes the failure gets it. */
-    LIST_EACH (struct op, op, &group->ops) {
-        struct op_group single = { .ops = list_of(group->ops.arena, op),
-                                   .is_stopping = group->is_stopping };
-
-        run_group(worker, &single);
-    }
+    return false;
 }
 
 /* This is a separate commit, so that the lock which every node needs is held only for a moment. If
@@ -291,6 +300,8 @@ static void refill_ids(struct worker *worker)
         return;
 
     txn_begin(&txn, worker->db, &engine->id_pool);
+    if (contention_has_long_lock(&engine->contention))
+        db_set_nowait(txn.db);
     txn.ids = ids_reserve(&txn);
     err.rc = txn_commit(&txn, &err);
     store_health_record(&engine->store_health, worker->db, worker->access, &err);
@@ -306,6 +317,30 @@ static bool is_burst(const struct op_group *group)
     return small_count >= BURST_SIZE && !group->is_stopping;
 }
 
+static void run_taken(struct worker *worker, struct op_group *group)
+{
+    bool was_burst = is_burst(group);
+    int64_t slow_at_us = clock_steady_us() + SLOW_GROUP_US;
+
+    if (is_shared_writer(worker))
+        refill_ids(worker);
+
+    /* During a stop nothing can sleep, so a wait in the database does no more harm than a retry. */
+    group->is_nowait =
+        !group->is_stopping &&
+        (group->is_contended ? !group->has_turn
+                             : contention_has_long_lock(&worker->engine->contention));
+
+    bool has_committed = run_group(worker, group);
+
+    if (group->has_turn)
+        backlog_end_turn(worker->backlog, has_committed);
+    if (group->is_large)
+        backlog_end_large(worker->backlog);
+    if (was_burst && (is_shared_writer(worker) || clock_steady_us() < slow_at_us))
+        clock_sleep_ms(BURST_PAUSE_MS);
+}
+
 static void *work(void *context)
 {
     struct worker *worker = context;
@@ -316,19 +351,9 @@ static void *work(void *context)
         struct op_group group = { .ops = list_in(arena_new()) };
 
         has_work = backlog_take(worker->backlog, max_weight, &group);
-
-        bool was_burst = is_burst(&group);
-        int64_t slow_at_us = clock_steady_us() + SLOW_GROUP_US;
-
-        if (has_work && is_shared_writer(worker))
-            refill_ids(worker);
         if (has_work)
-            run_group(worker, &group);
-        if (group.is_large)
-            backlog_end_large(worker->backlog);
+            run_taken(worker, &group);
         arena_free(group.ops.arena);
-        if (was_burst && (is_shared_writer(worker) || clock_steady_us() < slow_at_us))
-            clock_sleep_ms(BURST_PAUSE_MS);
     }
     return NULL;
 }

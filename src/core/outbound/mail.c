@@ -103,13 +103,19 @@ static int on_trace(CURL *curl, curl_infotype type, char *bytes, size_t size, vo
 static int should_give_up(void *context, curl_off_t down_total, curl_off_t down,
                           curl_off_t up_total, curl_off_t up)
 {
-    const struct mail *mail = context;
+    struct mail *mail = context;
+    int64_t now_ms = clock_steady_ms();
 
     (void)down_total;
     (void)down;
     (void)up_total;
     (void)up;
-    return mail->is_aborted || clock_steady_ms() > mail->deadline_ms;
+
+    /* libcurl calls this at least once a second. */
+    if (now_ms - mail->awake_at_ms >= TRANSFER_FREEZE_MS)
+        mail->deadline_ms = max_i64(mail->deadline_ms, now_ms + TRANSFER_THAW_MS);
+    mail->awake_at_ms = now_ms;
+    return mail->is_aborted || now_ms > mail->deadline_ms;
 }
 
 static void set_options(struct transfer *transfer)
@@ -174,7 +180,8 @@ void mail_deliver(struct transfer *transfer)
     curl_easy_setopt(transfer->curl, CURLOPT_MAIL_RCPT, recipients);
     set_options(transfer);
 
-    mail->deadline_ms = clock_steady_ms() + transfer->timeout_ms;
+    mail->awake_at_ms = clock_steady_ms();
+    mail->deadline_ms = mail->awake_at_ms + transfer->timeout_ms;
     finish(transfer, curl_easy_perform(transfer->curl));
     curl_mime_free(body);
     curl_slist_free_all(recipients);

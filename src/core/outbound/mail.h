@@ -57,6 +57,7 @@ struct mail {
     size_t recipient_count; /* of those that have been named so far */
     pthread_t thread;
     int64_t deadline_ms;
+    int64_t awake_at_ms; /* when its thread was last seen to run */
     atomic_bool is_aborted;
 };
 

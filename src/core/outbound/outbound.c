@@ -9,12 +9,15 @@
 
 #define MAX_IDLE_CONNECTIONS 1024L
 #define MAIL_POLL_MS 5
+#define TICK_MS 250
 
 struct outbound {
     pthread_t thread;
     uv_loop_t loop;
     uv_timer_t curl_timer;
     uv_timer_t grace_timer;
+    uv_timer_t tick_timer; /* runs while there are transfers */
+    int64_t awake_at_ms;   /* when the loop last ran with transfers, by the steady clock */
     struct mailbox starts;
     struct mailbox stops;
     struct mailbox finished_mails;
@@ -49,11 +52,61 @@ static void stop_if_drained(struct outbound *outbound)
         uv_stop(&outbound->loop);
 }
 
+/* After a freeze of the process, libcurl would time a transfer out without reading the reply that
+ * has come meanwhile. So one whose request is out gets a deadline of bida's own instead. */
+static void allow_for_freeze(struct outbound *outbound)
+{
+    int64_t now_ms = clock_steady_ms();
+    int64_t frozen_ms = now_ms - outbound->awake_at_ms;
+
+    outbound->awake_at_ms = now_ms;
+    if (frozen_ms < TRANSFER_FREEZE_MS)
+        return;
+
+    for (GList *link = outbound->active.head; link != NULL; link = link->next) {
+        struct transfer *transfer = link->data;
+
+        if (transfer->mail == NULL && transfer->may_have_arrived) {
+            curl_easy_setopt(transfer->curl, CURLOPT_TIMEOUT_MS, 0L);
+            transfer->deadline_ms = max_i64(transfer->deadline_ms, now_ms + TRANSFER_THAW_MS);
+            transfer->was_frozen = true;
+        }
+    }
+}
+
+static void on_tick(uv_timer_t *timer)
+{
+    struct outbound *outbound = timer->data;
+
+    allow_for_freeze(outbound);
+    for (GList *next = outbound->active.head; next != NULL;) {
+        struct transfer *transfer = next->data;
+
+        next = next->next;
+        if (transfer->was_frozen && outbound->awake_at_ms >= transfer->deadline_ms) {
+            finish(outbound, transfer, CURLE_OPERATION_TIMEDOUT);
+            transfer->done(transfer);
+        }
+    }
+    if (outbound->active.length == 0)
+        uv_timer_stop(timer);
+    stop_if_drained(outbound);
+}
+
+static void start_ticking(struct outbound *outbound)
+{
+    if (uv_is_active((uv_handle_t *)&outbound->tick_timer))
+        return;
+    outbound->awake_at_ms = clock_steady_ms();
+    uv_timer_start(&outbound->tick_timer, on_tick, TICK_MS, TICK_MS);
+}
+
 static void drive_curl(struct outbound *outbound, curl_socket_t socket, int events)
 {
     CURLMsg *message;
     int ignored;
 
+    allow_for_freeze(outbound);
     curl_multi_socket_action(outbound->multi, socket, events, &ignored);
     while ((message = curl_multi_info_read(outbound->multi, &ignored)) != NULL) {
         struct transfer *transfer;
@@ -168,6 +221,9 @@ static void begin_transfer(void *subject)
         transfer->mail->thread = thread_start("bida-mail", run_mail, transfer);
         return;
     }
+    transfer->deadline_ms = clock_steady_ms() + transfer->timeout_ms;
+    transfer->was_frozen = false;
+    start_ticking(transfer->outbound);
     transfer_open_post(transfer);
     REQUIRE(curl_multi_add_handle(transfer->outbound->multi, transfer->curl) == CURLM_OK);
 }
@@ -224,6 +280,7 @@ static void *run_loop(void *context)
     mailbox_fini(&outbound->stops);
     uv_close((uv_handle_t *)&outbound->curl_timer, NULL);
     uv_close((uv_handle_t *)&outbound->grace_timer, NULL);
+    uv_close((uv_handle_t *)&outbound->tick_timer, NULL);
     uv_run(&outbound->loop, UV_RUN_DEFAULT);
     uv_loop_close(&outbound->loop);
     return NULL;
@@ -236,6 +293,8 @@ struct outbound *outbound_new(void)
     REQUIRE(uv_loop_init(&outbound->loop) == 0);
     uv_timer_init(&outbound->loop, &outbound->curl_timer);
     uv_timer_init(&outbound->loop, &outbound->grace_timer);
+    uv_timer_init(&outbound->loop, &outbound->tick_timer);
+    outbound->tick_timer.data = outbound;
     outbound->curl_timer.data = outbound;
     mailbox_init(&outbound->starts, &outbound->loop, begin_transfer);
     mailbox_init(&outbound->stops, &outbound->loop, begin_drain);

@@ -36,6 +36,8 @@ struct transfer {
 
     /* Only outbound/ uses these. */
     bool has_dialled;
+    bool was_frozen;
+    int64_t deadline_ms; /* by the steady clock */
     struct outbound *outbound;
     struct mailbox_item mailbox_item;
     void *curl;

@@ -9,6 +9,11 @@
 
 #define TRANSFER_STOPPED "the server stopped before the reply came"
 
+/* A thread that has not run for this long was frozen, as when its machine is paused. A reply that
+ * came meanwhile then gets this long to be read, even if its time is up. */
+#define TRANSFER_FREEZE_MS 1500
+#define TRANSFER_THAW_MS 1000
+
 /* Sets transfer->curl, with what every protocol needs. Its private pointer is the transfer. */
 void transfer_open(struct transfer *transfer);
 void transfer_close(struct transfer *transfer);

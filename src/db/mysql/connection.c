@@ -1,6 +1,7 @@
 #include "db/mysql/connection.h"
 
 #include <errmsg.h>
+#include <glib.h>
 #include <mysql.h>
 #include <mysqld_error.h>
 #include <stdlib.h>
@@ -169,8 +170,8 @@ static void set_up_session(struct db *db)
     if (db->access == DB_READ_WRITE) {
         buf_printf(my_statement(db),
                    "SET SESSION innodb_lock_wait_timeout = %d, lock_wait_timeout = %d,"
-                   " wait_timeout = %d",
-                   LOCK_TIMEOUT_S, LOCK_TIMEOUT_S, IDLE_TIMEOUT_S);
+                   " wait_timeout = %d /*M!, idle_transaction_timeout = %d */",
+                   LOCK_TIMEOUT_S, LOCK_TIMEOUT_S, IDLE_TIMEOUT_S, IDLE_WRITER_TIMEOUT_S);
     }
 
     int64_t packet_limit = db_query_int(db, "SELECT @@max_allowed_packet", DB_NO_ARGS);
@@ -267,6 +268,10 @@ static void note_error(struct db *db, bool is_last_statement)
     unsigned code = mysql_errno(session->connection);
     enum remote_fault fault = classify(code);
 
+    /* That is how db_limit_lock_wait ends a wait. */
+    if ((code == ER_STATEMENT_TIMEOUT || code == MYSQL_QUERY_TIMEOUT) && *db->locked_table != '\0')
+        fault = FAULT_CONTENTION;
+
     /* A definition cannot be rolled back, so an interrupted migration repeats its last one. */
     if (db->access == DB_MAINTAIN && is_last_statement &&
         (code == ER_TABLE_EXISTS_ERROR || code == ER_DUP_FIELDNAME || code == ER_DUP_KEYNAME))
@@ -356,6 +361,7 @@ const struct db_remote my_remote = {
     .try_lock_sql = "SELECT GET_LOCK(" LOCK_NAME ", 0)",
     .is_locked_sql = "SELECT IS_USED_LOCK(" LOCK_NAME ") IS NOT NULL",
     .unlock_sql = "SELECT RELEASE_LOCK(" LOCK_NAME ")",
+    .brief_definitions_sql = "SET SESSION lock_wait_timeout = " G_STRINGIFY(LOCK_TIMEOUT_S),
     .socket = socket_of,
     .connect = connect_to_server,
     .disconnect = my_disconnect,

@@ -22,6 +22,11 @@
     " set_config('tcp_keepalives_interval', '5', false),"    \
     " set_config('tcp_keepalives_count', '4', false)"
 
+#define BRIEF_LOCK_SETUP \
+    "SELECT set_config('lock_timeout', '" G_STRINGIFY(DB_LOCK_WAIT_MS) "', false)"
+#define WRITER_TIMEOUTS_SETUP \
+    BRIEF_LOCK_SETUP ", " PG_SECONDS(idle_in_transaction_session_timeout, IDLE_WRITER_TIMEOUT_S)
+
 #define LOCK_NAME "hashtext('bida ' || current_schema()), ?::int"
 
 struct pg_statement {
@@ -113,6 +118,8 @@ static void set_up_session(struct db *db)
     db_query_int(db, KEEPALIVE_SETUP, DB_NO_ARGS);
     if (remote_has_timeouts(db))
         db_query_int(db, "SELECT " PG_TIMEOUTS(LOCK_TIMEOUT_S, IDLE_TIMEOUT_S), DB_NO_ARGS);
+    if (db->access == DB_READ_WRITE)
+        db_query_int(db, WRITER_TIMEOUTS_SETUP, DB_NO_ARGS);
 
     if (db->access == DB_MAINTAIN &&
         db_query_int(db, "SELECT (current_setting('fsync') = 'off')::int", DB_NO_ARGS) == 1)
@@ -368,6 +375,7 @@ const struct db_remote pg_remote = {
     .try_lock_sql = "SELECT pg_try_advisory_lock(" LOCK_NAME ")::int",
     .unlock_sql = "SELECT pg_advisory_unlock(" LOCK_NAME ")::int",
     .is_locked_sql = "SELECT (NOT pg_try_advisory_xact_lock_shared(" LOCK_NAME "))::int",
+    .brief_definitions_sql = BRIEF_LOCK_SETUP,
     .socket = socket_of,
     .connect = connect_to_server,
     .disconnect = pg_disconnect,

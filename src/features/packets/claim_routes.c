@@ -56,6 +56,7 @@ static void read_claim(struct request *request, struct fields *body)
     struct ip ip;
 
     asked->packet_name = route_read_packet(request);
+    request->op.row_key = hash_bytes(0, slice_of(asked->packet_name));
     asked->user = fields_text(body, "user", CLAIMANT_MAX_SIZE);
     asked->device = fields_text(body, "device", CLAIMANT_MAX_SIZE);
     asked->wants_chinese = customer_reads_chinese(request);

@@ -14,6 +14,9 @@ class Relay(socketserver.BaseRequestHandler):
             while True:
                 source = select.select([client, database], [], [])[0][0]
                 data = source.recv(1 << 20)
+                if proxy.stall_mark is not None and proxy.stall_mark in data:
+                    proxy.stall_mark = None
+                    proxy.flowing.clear()
                 proxy.flowing.wait()
                 if not data or (is_doomed and source is database):
                     break
@@ -40,6 +43,7 @@ class Proxy(socketserver.ThreadingTCPServer):
         self.place = f"127.0.0.1:{self.server_address[1]}"
         self.target_port = target_port
         self.mark = None
+        self.stall_mark = None
         self.has_finished_a_cut = False
         self.flowing = threading.Event()
         self.flowing.set()
@@ -49,6 +53,10 @@ class Proxy(socketserver.ThreadingTCPServer):
         """The next packet that holds `mark`, after so many such, gets no answer."""
         self.marks_to_pass = after
         self.mark, self.lets_it_through = mark, lets_it_through
+
+    def stall_at(self, mark):
+        """From the next packet that holds `mark` on, nothing passes until `flowing` is set."""
+        self.stall_mark = mark
 
     def is_the_cut(self, data):
         if self.mark is None or self.mark not in data:
