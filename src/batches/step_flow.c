@@ -170,7 +170,7 @@ static struct list tell_children(struct flow *flow, const struct list *level)
 
 static void release(struct step *step, struct job *job, struct moment at)
 {
-    if (step->inputs_size > (int64_t)STEP_MAX_INPUTS) {
+    if (step->inputs_size > (int64_t)STEP_MAX_INPUTS && job->state == JOB_WAITING) {
         job_refuse(job, at, CLASS_PERMANENT,
                    "the results of the steps that it waits for exceed the limit of 16 MB");
         return;
@@ -182,13 +182,26 @@ static void release(struct step *step, struct job *job, struct moment at)
     job_unblock(job, at, BLOCKED_BY_STEPS, max_i64(at.now_ms + step->delay_ms, job->first_due_at));
 }
 
+/* A retry of its parent does not say that a message which a restore has stopped may go again. */
+static void revive(struct job *job, struct moment at)
+{
+    int stopped = job->flags & JOB_STOPPED_BY_RESTORE;
+
+    job_retry(job, at, ACTOR, "a step that it waits for was retried");
+    if (stopped != 0 && job->state == JOB_WAITING) {
+        job_refuse(job, at, job->error_class, job->error);
+        job->flags |= stopped;
+    }
+}
+
+/* A message that is held or unknown has a failed job, but its step is still pending. */
 static void change_job(const struct flow_node *node, struct job *job, struct moment at)
 {
     if (node->step->status == STEP_SKIPPED && job_can_move(job, JOB_CANCELLED))
         job_skip_step(job, at, ACTOR);
     if (node->step->status == STEP_PENDING && job->state == JOB_CANCELLED)
-        job_retry(job, at, ACTOR, "a step that it waits for was retried");
-    if (step_is_ready(node->step) && job->state == JOB_WAITING)
+        revive(job, at);
+    if (step_is_ready(node->step))
         release(node->step, job, at);
 }
 

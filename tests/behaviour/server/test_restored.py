@@ -130,7 +130,8 @@ def test_campaigns_pause_and_steps_behind_a_job_do_not_send_again(start_sms, pee
     until(lambda: sending.seen()["progress"]["sent"] == 1)
     charge = {"step": "charge", "payload": 1}
     tell = {"step": "tell", "after": ["charge"], "to": PHONE, "text": "charged"}
-    bida.post("/v1/batches", {"queue": "q", "jobs": [charge], "messages": [tell]}).expect(201)
+    order = {"queue": "q", "jobs": [charge], "messages": [tell]}
+    batch = bida.post("/v1/batches", order).expect(201)
 
     restored(bida).report("ack", bida.lease_one()).expect(200)
     for campaign in sending, scheduled:
@@ -139,6 +140,26 @@ def test_campaigns_pause_and_steps_behind_a_job_do_not_send_again(start_sms, pee
     assert sent_texts(peer) == ["Hi n0", "new"] and audit(bida)["findings"] == []
     assert "2 paused campaigns" in bida.get("/v1/status").json["restored"]
     assert scheduled.do("resume").expect(200)["state"] == "scheduled"
+
+    [told] = bida.items("/v1/messages?state=unknown")
+    confirmed = {"reason": "checked", "idempotency_checked": True}
+    bida.post(f"/v1/messages/{told['id']}/retry", confirmed).expect(200)
+    assert bida.ended_batch(batch)["state"] == "succeeded"
+
+
+@pytest.mark.one_store
+def test_a_retry_of_its_parent_does_not_send_a_stopped_message(start_sms, peer, restored):
+    bida = start_sms()
+    tell = {"step": "tell", "after": ["charge"], "to": PHONE, "text": "charged"}
+    order = {"queue": "q", "jobs": [{"step": "charge", "payload": 1}], "messages": [tell]}
+    bida.post("/v1/batches", order).expect(201)
+    failed = restored(bida).report("fail", bida.lease_one(), **{"class": "permanent"}).expect(200)
+
+    confirmed = {"reason": "mended", "idempotency_checked": True}
+    bida.post(f"/v1/jobs/{failed['id']}/retry", confirmed).expect(200)
+    bida.report("ack", bida.lease_one()).expect(200)
+    assert bida.send("new", wait=20)["state"] == "sent" and sent_texts(peer) == ["new"]
+    assert len(bida.items("/v1/messages?state=unknown")) == 1 and audit(bida)["findings"] == []
 
 
 def test_codes_and_sign_ins_end_and_schedules_skip_the_lost_span(start, peer, restored):
