@@ -10,6 +10,8 @@
     ROW(check)        \
     ROW(send)         \
     ROW(status)       \
+    ROW(health)       \
+    ROW(nodes)        \
     ROW(jobs)         \
     ROW(messages)     \
     ROW(batch)        \

@@ -120,12 +120,10 @@ bool db_has_process(struct db *db, int64_t process)
     return process == db_own_process() || (db_is_shared(db) && is_locked(db, process));
 }
 
-/* A node has no slot while it is disconnected, so a migration may have run in that time. */
+/* An upgrade may have been finished while this node was cut off. */
 static void check_version(struct db *db)
 {
-    int64_t version = db_query_int(db, "SELECT MAX(version) FROM bida_schema", DB_NO_ARGS);
-
-    if (version > (int64_t)bida_schema.version)
+    if (db_read_versions(db).oldest > (int64_t)bida_schema.version)
         remote_fail(db, FAULT_UNREACHABLE, "a newer bida has migrated it; upgrade this node");
 }
 
@@ -160,6 +158,8 @@ void remote_prepare(struct db *db)
         clock_steady_us() > db->clock_read_at_us + CLOCK_READ_INTERVAL_US) {
         read_clock(db);
         take_process_lock(db);
+        if (db->slot != 0)
+            check_version(db);
     }
     if (db->access == DB_READ_WRITE && db->slot == 0 && !db_failed(db))
         take_slot(db);

@@ -35,10 +35,26 @@ struct db_schema {
 
 extern const struct db_schema bida_schema;
 
-/* Brings the store up to the schema's version. If it is interrupted, the next call finishes it. It
- * refuses a newer store, and a store on which an older node is running. `db` must have DB_MAINTAIN
- * access, and keeps other nodes from starting until it is closed. */
+/* From this version on, the nodes of a shared store can be upgraded one at a time. */
+#define FIRST_ROLLING_VERSION 13
+
+/* Brings the store up to the schema's version. If it is interrupted, the next call finishes it.
+ * `db` must have DB_MAINTAIN access, and keeps other nodes from starting until it is closed.
+ *
+ * On a shared store, the nodes of the version before may go on, and start again, until
+ * db_finish_upgrade. It refuses a newer store unless that is so. Before FIRST_ROLLING_VERSION, it
+ * refuses a store on which a node is running. */
 MUST_USE enum rc db_migrate(struct db *db, const struct db_schema *schema, struct err *err);
+
+/* During an upgrade, the oldest version that may use the store is lower than the store's own. */
+struct db_versions {
+    int64_t store;
+    int64_t oldest;
+};
+
+/* These two are for an open transaction. */
+struct db_versions db_read_versions(struct db *db);
+void db_finish_upgrade(struct db *db);
 
 /* Refuses a database that no bida has ever migrated, and changes nothing. */
 MUST_USE enum rc db_check_is_store(struct db *db, struct err *err);

@@ -3,6 +3,7 @@
 
 /* The row ROW(jobs) stands for the constant jobs_feature, in that feature's folder. */
 #define FEATURES(ROW)  \
+    ROW(nodes)         \
     ROW(site)          \
     ROW(jobs)          \
     ROW(alerts)        \

@@ -455,11 +455,26 @@ static const struct db_step version_12[] = {
              ") {table}" },
 };
 
+/* This is FIRST_ROLLING_VERSION. Older nodes run during each later migration, so that may only add:
+ * a table, an index, or a column that may be NULL or has a default. */
+static const struct db_step version_13[] = {
+    { .sql = "ALTER TABLE bida_schema ADD oldest_version BIGINT NOT NULL DEFAULT 0" },
+    { .sql = "CREATE TABLE bida_nodes ("
+             "  id {id} PRIMARY KEY,"
+             "  host {text} NOT NULL,"
+             "  version {text} NOT NULL,"
+             "  store_version BIGINT NOT NULL,"
+             "  started_at BIGINT NOT NULL,"
+             "  seen_at BIGINT NOT NULL"
+             ") {table}" },
+};
+
 static const struct db_migration *const migrations[] = {
     &first_version,           DB_MIGRATION(version_2),  DB_MIGRATION(version_3),
     DB_MIGRATION(version_4),  DB_MIGRATION(version_5),  DB_MIGRATION(version_6),
     DB_MIGRATION(version_7),  DB_MIGRATION(version_8),  DB_MIGRATION(version_9),
     DB_MIGRATION(version_10), DB_MIGRATION(version_11), DB_MIGRATION(version_12),
+    DB_MIGRATION(version_13),
 };
 
 static const struct db_table_info tables[] = {

@@ -31,6 +31,7 @@ struct channel {
     const char *title; /* Alerts call the queue by this name. */
     const char *label; /* The provider `print` shows it. If it is NULL, that cannot be used. */
     size_t max_text;
+    int64_t since_version; /* A new one needs the version of the store that came with it; nodes.h */
 
     /* These two tell the channel from a recipient alone. Only the default channel has neither. */
     const char *prefix; /* It is the name and a colon. It is stored, but need not be typed. */

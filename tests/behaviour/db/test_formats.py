@@ -44,9 +44,9 @@ def test_the_work_in_a_released_store_carries_on(released, start, peer):
 
 
 @pytest.mark.shared
-def test_a_store_is_not_migrated_under_a_running_node(bida, store):
-    [(newest,)] = store.sql("SELECT MAX(version) FROM bida_schema")
-    store.sql(f"DELETE FROM bida_schema WHERE version = {newest}")
+def test_a_store_from_before_rolling_upgrades_is_not_migrated_under_a_node(bida, store):
+    newest = 13
+    store.sql(f"DELETE FROM bida_schema WHERE version >= {newest}")
     done = bida.cli("serve", "--config", bida.folder / "bida.yaml")
 
     assert done.returncode == 1 and "stop every node" in done.stderr

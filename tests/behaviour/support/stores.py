@@ -117,7 +117,8 @@ class ServerStore(Store):
 
 
 class DatabaseServer:
-    def __init__(self, config):
+    def __init__(self, config, primary=None):
+        """With `primary`, it starts as a copy of that server, and follows it."""
         self.config = config
         self.folder = Path(tempfile.mkdtemp(prefix="bida-db-", dir=memory_folder()))
         self.port = free_port()
@@ -129,7 +130,10 @@ class DatabaseServer:
         self.admin = ServerStore(self, self.admin_database)
         give_to_owner(self.folder)
 
-        assert self.run(self.install_command()).wait() == 0, (self.folder / "log").read_text()
+        if primary is not None:
+            self.follow(primary)
+            return
+        self.run_to_end(self.install_command())
         self.start()
         for statement in self.setup_sql:
             self.admin.sql(statement)
@@ -140,6 +144,9 @@ class DatabaseServer:
         options = {"cwd": self.folder, "env": environment}
         with open(self.folder / "log", "ab") as log:
             return subprocess.Popen(command, stdout=log, stderr=log, **options, **AS_OWNER)
+
+    def run_to_end(self, command):
+        assert self.run(command).wait() == 0, (self.folder / "log").read_text()
 
     def is_ready(self):
         assert self.process.poll() is None, (self.folder / "log").read_text()
@@ -242,10 +249,42 @@ class Mariadb(DatabaseServer):
     unlock_table_sql = "UNLOCK TABLES"
     read_only_sql = ["SET GLOBAL read_only = 1"]
     read_write_sql = ["SET GLOBAL read_only = 0"]
+    primary_options = [
+        "--sync-binlog=1",
+        "--rpl-semi-sync-master-enabled",
+        "--rpl-semi-sync-master-wait-point=AFTER_SYNC",
+        "--rpl-semi-sync-master-timeout=1000000000",
+    ]
+    replica_options = ["--rpl-semi-sync-slave-enabled"]
+    follow_sql = (
+        "CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = {}, MASTER_USER = 'root'"
+    )
 
     def install_command(self):
         options = ["--auth-root-authentication-method=normal", "--skip-test-db"]
         return ["mariadb-install-db", "--no-defaults", f"--datadir={self.folder}/data", *options]
+
+    def follow(self, primary):
+        """Semi-synchronously: a commit waits until this server has its log."""
+        primary.stop()
+        primary.run_to_end(["cp", "-a", primary.folder / "data", self.folder])
+        (self.folder / "data/auto.cnf").unlink(missing_ok=True)  # MySQL's identity
+        primary.options = ["--log-bin=log", "--server-id=1", *self.primary_options]
+        self.options = ["--server-id=2", "--read-only", *self.replica_options]
+        primary.start()
+        self.start().admin.sql(self.follow_sql.format(primary.port))
+        self.admin.sql("START REPLICA")
+        until(lambda: primary.admin.sql("SHOW STATUS LIKE 'Rpl_semi_sync%clients'")[0][1] == "1")
+
+    def promote(self):
+        def has_applied_all():
+            states = [str(row[6]) for row in self.admin.sql("SHOW PROCESSLIST")]
+            return any("has read all relay log" in state for state in states)
+
+        self.admin.sql("STOP REPLICA IO_THREAD")
+        until(has_applied_all)
+        self.admin.sql("STOP REPLICA")
+        self.admin.sql("SET GLOBAL read_only = 0")
 
     def program(self):
         return ["/usr/sbin/mariadbd", "--no-defaults"]
@@ -281,6 +320,21 @@ class Mariadb(DatabaseServer):
 
 
 class Mysql(Mariadb):
+    primary_options = [
+        "--plugin-load-add=semisync_source.so",
+        "--rpl-semi-sync-source-enabled",
+        "--rpl-semi-sync-source-timeout=1000000000",
+    ]
+    replica_options = [
+        "--plugin-load-add=semisync_replica.so",
+        "--rpl-semi-sync-replica-enabled",
+        "--replica-parallel-workers=1",
+    ]
+    follow_sql = (
+        "CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = {},"
+        " SOURCE_USER = 'root', SOURCE_LOG_FILE = 'log.000001'"
+    )
+
     def program(self):
         return [self.config.getoption("--mysqld"), "--no-defaults", "--loose-mysqlx=OFF"]
 
@@ -313,6 +367,20 @@ class Postgres(DatabaseServer):
         store = super().new_store()
         store.sql("ALTER DEFAULT PRIVILEGES GRANT SELECT, INSERT, UPDATE ON TABLES TO shop")
         return store
+
+    def follow(self, primary):
+        """Synchronously: a commit waits until this server has synced its log."""
+        place = ["-h", primary.folder, "-p", str(primary.port), "-U", "root"]
+        self.run_to_end([self.program("pg_basebackup"), *place, "-RN", "-cfast", "-D", "data"])
+        self.start()
+        primary.admin.sql("ALTER SYSTEM SET synchronous_standby_names = '*'")
+        primary.admin.sql("SELECT pg_reload_conf()")
+        until(
+            lambda: primary.admin.sql("SELECT sync_state FROM pg_stat_replication") == [("sync",)]
+        )
+
+    def promote(self):
+        assert self.admin.sql("SELECT pg_promote()") == [(True,)]
 
     def program(self, name):
         return max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
