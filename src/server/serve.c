@@ -1,10 +1,11 @@
 /* `bida serve` starts the parts of the server, and on a signal stops them in the reverse order. */
 #include <malloc.h>
 #include <signal.h>
+#include <systemd/sd-daemon.h>
 
+#include "base/net/listening.h"
 #include "core/jobs/jobs.h"
 #include "server/server.h"
-#include "server/systemd.h"
 #include "transports/http/public_listener.h"
 
 #define STOP_POLL_MS 10
@@ -127,6 +128,7 @@ static void shut_down(struct server *server)
     public_listener_free(server->public_listener);
     beanstalk_stop(&server->beanstalk);
     server_close(server);
+    watchdog_close(&server->watchdog);
 
     for (size_t i = 0; i < COUNT_OF(watched_signals); i++)
         uv_close((uv_handle_t *)&signal_handles[i], NULL);
@@ -147,15 +149,21 @@ static enum exit_status run(struct invocation *call)
     mallopt(M_TRIM_THRESHOLD, KEPT_FREE_MEMORY);
     mallopt(M_MMAP_THRESHOLD, LARGE_ALLOCATION);
     log_set_level(server.settings.log_level);
+    log_set_format(server.settings.log_format);
     REQUIRE(uv_loop_init(&server.loop) == 0);
     watch_signals(&server);
 
     if (start(&server, &err) != RC_OK) {
         shut_down(&server);
-        return command_failed("%s", err.detail);
+        if (server.settings.log_format == LOG_AS_TEXT)
+            return command_failed("%s", err.detail);
+        log_line(LOG_ERROR, "cannot start: %s", err.detail);
+        return EXIT_FAILED;
     }
     log_start(&server);
-    systemd_notify_ready();
+    listening_drop_unused();
+    watchdog_start(&server.watchdog, &server.loop, server.node->engine);
+    sd_notify(false, "READY=1");
     uv_run(&server.loop, UV_RUN_DEFAULT);
     shut_down(&server);
     log_line(LOG_INFO, "stopped");

@@ -5,6 +5,7 @@
 #include "core/api/builtin_routes.h"
 #include "core/api/hooks.h"
 #include "server/settings.h"
+#include "server/watchdog.h"
 #include "transports/beanstalk/server.h"
 
 /* This is the socket through which `bida reload` reaches the server. It starts as zeros. */
@@ -30,6 +31,7 @@ struct server {
     struct public_listener *public_listener; /* NULL without `public_listen` */
     struct beanstalk beanstalk;
     struct control control;
+    struct watchdog watchdog;
 };
 
 /* Opens the store and adds the features. The server starts as zeros, apart from `call` and

@@ -5,6 +5,7 @@
 #include "base/json/yaml_file.h"
 #include "base/text/text.h"
 #include "db/db.h"
+#include "server/overrides.h"
 #include "transports/beanstalk/server.h"
 
 static const struct setting tls_settings[] = {
@@ -52,6 +53,8 @@ const struct setting server_settings[] = {
       SETTING_TEXT(PATH_MAX, "sqlite:data/bida.db") },
     { "log", "The lowest level of the lines that bida logs.",
       SETTING_CHOICE(log_level_names, LOG_INFO) },
+    { "log_format", "With json, each line of the log is one JSON object.",
+      SETTING_CHOICE(log_format_names, LOG_AS_TEXT) },
     { "limits", "The limits on requests and connections.", SETTING_SECTION(limit_settings) },
     { "overload", "The thresholds at which bida starts to refuse requests.",
       SETTING_SECTION(overload_settings) },
@@ -123,6 +126,7 @@ static enum rc read_all(struct settings *settings, struct arena *arena,
     fields_close(&overload);
 
     settings->log_level = setting_int(root, "log");
+    settings->log_format = setting_int(root, "log_format");
     settings->beanstalk = beanstalk_read_settings(root, settings->http.max_connections);
 
     settings->node = (struct node){
@@ -171,9 +175,12 @@ enum rc settings_read(struct settings *settings, struct arena *arena, const stru
     err_clear(err);
     if (path != NULL && yaml_file_read(&file, arena, path, call->environment, err) != RC_OK)
         return err->rc;
-    if (read_all(settings, arena, call, file.json, err) != RC_OK)
-        return yaml_file_locate(&file, err);
+
     settings->json = file.json;
+    if (overrides_apply(&settings->json, arena, call->environment, err) != RC_OK)
+        return err->rc;
+    if (read_all(settings, arena, call, settings->json, err) != RC_OK)
+        return overrides_locate(&file, arena, call->environment, err);
     return apply_options(settings, arena, call, err);
 }
 

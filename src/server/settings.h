@@ -16,6 +16,7 @@ extern const struct setting server_settings[];
 struct settings {
     struct slice json; /* the file; absent if there is none */
     enum log_level log_level;
+    enum log_format log_format;
     struct engine_settings engine;
     struct http_settings http;
     struct list beanstalk;

@@ -133,9 +133,10 @@ def start_on(program, tmp_path, new_store):
     """Starts a server on a store. Each must stop cleanly, which is when sanitizers report leaks."""
     servers = []
 
-    def start_server(store, env=None, waits=True, options=(), **settings):
+    def start_server(store, env=None, waits=True, options=(), manager=None, **settings):
         server = Server(program, tmp_path / f"node{len(servers)}", store.url, settings, env)
         server.options = options
+        server.manager = manager
         servers.append(server)
         server.launch()
         return server.await_ready() if waits else server

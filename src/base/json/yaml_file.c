@@ -220,6 +220,16 @@ static enum rc refuse_second_document(struct converter *converter, yaml_parser_t
 enum rc yaml_file_read(struct yaml_file *file, struct arena *arena, const char *path,
                        char **environment, struct err *err)
 {
+    struct slice text;
+
+    if (file_read(arena, path, &text, err) != RC_OK)
+        return err->rc;
+    return yaml_text_read(file, arena, path, text, environment, err);
+}
+
+enum rc yaml_text_read(struct yaml_file *file, struct arena *arena, const char *path,
+                       struct slice text, char **environment, struct err *err)
+{
     struct converter converter = {
         .file = file,
         .arena = arena,
@@ -227,14 +237,10 @@ enum rc yaml_file_read(struct yaml_file *file, struct arena *arena, const char *
         .json = buf_in(arena),
         .err = err,
     };
-    struct slice text;
     yaml_parser_t parser;
-    enum rc rc = file_read(arena, path, &text, err);
+    enum rc rc;
 
     *file = (struct yaml_file){ .path = path, .lines = map_in(arena) };
-    if (rc != RC_OK)
-        return rc;
-
     REQUIRE(yaml_parser_initialize(&parser));
     yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.size);
     if (yaml_parser_load(&parser, &converter.document)) {

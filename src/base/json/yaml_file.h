@@ -18,6 +18,10 @@ struct yaml_file {
 MUST_USE enum rc yaml_file_read(struct yaml_file *file, struct arena *arena, const char *path,
                                 char **environment, struct err *err);
 
+/* Does the same for a text that ends with NUL. `path` is what errors call it. */
+MUST_USE enum rc yaml_text_read(struct yaml_file *file, struct arena *arena, const char *path,
+                                struct slice text, char **environment, struct err *err);
+
 /* Puts "path:line" and the setting's name before the detail of an error from fields.h. */
 enum rc yaml_file_locate(const struct yaml_file *file, struct err *err);
 

@@ -1,10 +1,8 @@
 #include "base/net/address.h"
 
 #include <arpa/inet.h>
-#include <errno.h>
 #include <netdb.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "base/text/text.h"
 
@@ -86,25 +84,4 @@ bool address_is_loopback(const struct address *address)
 
     arena_free(arena);
     return is_loopback;
-}
-
-enum rc address_listen(struct address *address, int *fd, struct err *err)
-{
-    struct sockaddr *raw = (struct sockaddr *)&address->storage;
-    int on = 1;
-
-    *fd = socket(raw->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (*fd >= 0 && setsockopt(*fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
-        bind(*fd, raw, address->size) == 0 && listen(*fd, SOMAXCONN) == 0 &&
-        getsockname(*fd, raw, &address->size) == 0)
-        return RC_OK;
-
-    struct arena *arena = arena_new();
-    const char *reason = strerror(errno);
-
-    err_set(err, RC_UNAVAILABLE, "cannot listen on %s: %s", address_text(arena, address), reason);
-    arena_free(arena);
-    if (*fd >= 0)
-        close(*fd);
-    return err->rc;
 }

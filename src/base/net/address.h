@@ -21,7 +21,4 @@ bool address_is_loopback(const struct address *address);
 /* Returns true if a Host header is localhost or a loopback address, with any port. */
 bool host_is_loopback(const char *host);
 
-/* Opens a listening socket. If the port was 0, `address` gets the one that was chosen. */
-MUST_USE enum rc address_listen(struct address *address, int *fd, struct err *err);
-
 #endif

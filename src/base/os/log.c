@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/json/write.h"
+#include "base/os/log_json.h"
 #include "base/os/thread.h"
 #include "base/text/mask.h"
 #include "base/text/text.h"
@@ -25,7 +26,13 @@ const char *const log_level_names[LOG_LEVEL_COUNT] = {
     [LOG_ERROR] = "error",
 };
 
+const char *const log_format_names[LOG_FORMAT_COUNT] = {
+    [LOG_AS_TEXT] = "text",
+    [LOG_AS_JSON] = "json",
+};
+
 static enum log_level lowest_level = LOG_INFO;
+static enum log_format line_format = LOG_AS_TEXT;
 
 static struct {
     pthread_mutex_t lock;
@@ -38,6 +45,11 @@ static struct {
 void log_set_level(enum log_level level)
 {
     lowest_level = level;
+}
+
+void log_set_format(enum log_format format)
+{
+    line_format = format;
 }
 
 bool log_wants(enum log_level level)
@@ -115,13 +127,19 @@ void log_line(enum log_level level, const char *format, ...)
         return;
 
     struct buf line = buf_in(arena_new());
+    struct buf text = buf_in(line.arena);
     va_list args;
 
-    time_format(&line, clock_wall_ms());
-    buf_printf(&line, " %-5s ", log_level_names[level]);
     va_start(args, format);
-    buf_vprintf(&line, format, args);
+    buf_vprintf(&text, format, args);
     va_end(args);
+
+    if (line_format == LOG_AS_JSON) {
+        log_json_put(&line, clock_wall_ms(), log_level_names[level], buf_text(&text));
+    } else {
+        time_format(&line, clock_wall_ms());
+        buf_printf(&line, " %-5s %s", log_level_names[level], buf_text(&text));
+    }
     buf_add_char(&line, '\n');
 
     put_line(buf_slice(&line));

@@ -15,8 +15,17 @@ enum log_level {
 
 extern const char *const log_level_names[LOG_LEVEL_COUNT];
 
-/* Call it before any other thread starts. The default is LOG_INFO. */
+enum log_format {
+    LOG_AS_TEXT,
+    LOG_AS_JSON, /* an object with time, level and message, and a string for each name=value */
+    LOG_FORMAT_COUNT,
+};
+
+extern const char *const log_format_names[LOG_FORMAT_COUNT];
+
+/* Call these before any other thread starts. The defaults are LOG_INFO and LOG_AS_TEXT. */
 void log_set_level(enum log_level level);
+void log_set_format(enum log_format format);
 
 bool log_wants(enum log_level level);
 void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2);

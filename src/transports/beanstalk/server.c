@@ -5,6 +5,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/net/listening.h"
 #include "transports/beanstalk/internal.h"
 
 /* A stop waits this long for replies that are still being sent. */
@@ -71,7 +72,7 @@ static enum rc bind_tcp(struct listener *listener, struct arena *arena, struct e
     int fd;
 
     uv_tcp_init(&listener->loop, &listener->socket.tcp);
-    if (address_listen(&address, &fd, err) != RC_OK)
+    if (listening_open(&address, &fd, err) != RC_OK)
         return err->rc;
     REQUIRE(uv_tcp_open(&listener->socket.tcp, fd) == 0);
     listener->name = address_text(arena, &address);

@@ -2,10 +2,12 @@
  * request, its connection is first parked and later suspended. */
 #include "transports/http/server.h"
 
+#include <glib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/net/listening.h"
 #include "transports/http/internal.h"
 
 /* Connections past the limit are still accepted, so that they can be told why they are refused. */
@@ -13,6 +15,10 @@
 #define EXCESS_IDLE_SECONDS 2U
 
 #define DRAIN_GRACE_MS (5 * SECOND_MS)
+
+/* A stop also waits this long for the first request of a connection. Its client cannot have
+ * expected the connection to close, as one does that keeps a connection between requests. */
+#define FIRST_REQUEST_GRACE_MS SECOND_MS
 
 /* Suspending and resuming a connection takes three system calls, and the rest of a request takes
  * two. So at first it is only parked: the library gets no reply, and asks again each time that it
@@ -31,7 +37,8 @@ struct http_server {
     uv_timer_t timer;
     uv_check_t after_poll;
     struct disconnects disconnects;
-    int64_t drain_until_ms;
+    GHashTable *unused_connections; /* those that have had no request yet */
+    int64_t drain_started_at_ms;
     int64_t polled_at_ms;
     size_t parked_count;
     bool has_progressed; /* in this run of the library */
@@ -86,6 +93,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 
     server->has_progressed = true;
     if (exchange == NULL) {
+        g_hash_table_remove(server->unused_connections, connection);
         *request_context = exchange_new(&server->listener, method, path);
         return microhttpd_read_headers(*request_context, connection);
     }
@@ -141,8 +149,10 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     struct listener *listener = &server->listener;
 
     if (event == MHD_CONNECTION_NOTIFY_CLOSED) {
+        g_hash_table_remove(server->unused_connections, connection);
         listener->connection_count -= *socket_context == NULL ? 1 : 0;
     } else if (listener->connection_count < server->max_connections) {
+        g_hash_table_add(server->unused_connections, connection);
         listener->connection_count++;
     } else {
         *socket_context = server;
@@ -168,9 +178,12 @@ static void on_timer(uv_timer_t *timer)
 static bool has_drained(const struct http_server *server)
 {
     const struct listener *listener = &server->listener;
+    int64_t drained_ms = server->polled_at_ms - server->drain_started_at_ms;
 
     return listener->is_stopping && listener->submitted_count == 0 &&
-           (listener->open_count == 0 || clock_steady_ms() >= server->drain_until_ms);
+           (listener->open_count == 0 || drained_ms >= DRAIN_GRACE_MS) &&
+           (g_hash_table_size(server->unused_connections) == 0 ||
+            drained_ms >= FIRST_REQUEST_GRACE_MS);
 }
 
 /* The library counts a parked connection as work that is left. If this guess is wrong, as it may be
@@ -288,7 +301,7 @@ enum rc http_server_new(const struct http_server_config *config, struct http_ser
     int fd;
 
     *server = NULL;
-    if (address_listen(&address, &fd, err) != RC_OK)
+    if (listening_open(&address, &fd, err) != RC_OK)
         return err->rc;
 
     struct arena *arena = arena_new();
@@ -306,6 +319,7 @@ enum rc http_server_new(const struct http_server_config *config, struct http_ser
         return err_set(err, RC_INVALID, "cannot start the listener%s",
                        has_tls ? "; is tls/key the key of tls/cert, without a passphrase?" : "");
     }
+    made->unused_connections = g_hash_table_new(NULL, NULL);
     add_to_loop(made, config->loop);
     *server = made;
     return RC_OK;
@@ -338,7 +352,7 @@ void http_server_drain(struct http_server *server)
     if (server->listener.is_stopping)
         return;
     server->listener.is_stopping = true;
-    server->drain_until_ms = clock_steady_ms() + DRAIN_GRACE_MS;
+    server->drain_started_at_ms = clock_steady_ms();
     close(MHD_quiesce_daemon(server->daemon));
     uv_async_send(&server->listener.answers.wakeup); /* so that run_daemon runs again */
 }
@@ -356,5 +370,6 @@ void http_server_free(struct http_server *server)
     uv_run(server->listener.config.loop, UV_RUN_NOWAIT); /* handles close on the next iteration */
 
     MHD_stop_daemon(server->daemon);
+    g_hash_table_unref(server->unused_connections);
     arena_free(server->arena);
 }

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 
@@ -116,3 +117,39 @@ def test_the_manual_has_each_setting_as_the_program_defines_it(program):
 
     assert len(defined) == listing.count("Values: ") > 100
     assert set(documented_settings()) == set(defined)
+
+
+@pytest.mark.one_store
+def test_a_json_log_has_one_object_a_line_with_its_pairs_as_members(start):
+    bida = start(log_format="json")
+    bida.put()
+    bida.report("fail", bida.lease_one(), **{"class": "permanent"}).expect(200)
+    bida.post("/v1/queues/q/pause", {"reason": 'say "a=b" 中 13800138000'}).expect(200)
+    lines = [json.loads(line) for line in bida.log.splitlines()]
+
+    assert all({"time", "level", "message"} <= line.keys() for line in lines)
+    [failure] = [line for line in lines if line["level"] == "error"]
+    assert (failure["message"], failure["queue"], failure["attempts"]) == ("job failed", "q", "1")
+    assert 'say "a=b" 中 138****8000' in [line.get("reason") for line in lines]
+
+
+@pytest.mark.one_store
+def test_a_variable_replaces_a_setting_of_the_file(start, program):
+    env = {
+        "BIDA_SET_TOKENS": '[{name: site, token: "${SECRET}", role: app}]',
+        "BIDA_SET_DEFAULT_COUNTRY": "",
+        "SECRET": "from-a-variable",
+    }
+    bida = start(env=env, tokens=[{"name": "old", "token": "from-the-file", "role": "app"}])
+
+    assert bida.client("from-a-variable").get("/v1/status").json["caller"]["name"] == "site"
+    assert bida.client("from-the-file").get("/v1/status").status == 401
+    assert bida.cli("health").stdout == "ok\n"
+    for name, value, cause in [
+        ("BIDA_SET_RETENTON", "1d", "retention"),
+        ("BIDA_SET_LIMITS", "{body: much}", "limits/body"),
+        ("BIDA_SET_TOKENS", "[{name: a", ":2:"),
+        ("BIDA_SET_log", "warn", "capital letters"),
+    ]:
+        refusal = run_program(program, "check", env={name: value}).stderr
+        assert name in refusal and cause in refusal

@@ -199,6 +199,8 @@ class Server(Client):
         # MariaDB's client library would parse the system's certificates for each connection.
         self.env = {**os.environ, "SSL_CERT_FILE": os.devnull, **(env or {})}
         self.options = []
+        self.prefix = []
+        self.manager = None
         self.expects_failure = False
         self.process = None
         self.port = None
@@ -208,18 +210,21 @@ class Server(Client):
     def command(self):
         config = self.folder / "bida.yaml"
         config.write_text(yaml.safe_dump(self.settings, allow_unicode=True))
-        return [self.program, "serve", "--config", config, *self.options]
+        return [*self.prefix, self.program, "serve", "--config", config, *self.options]
 
     def launch(self):
         with open(self.folder / "log", "ab") as log, open(self.folder / "out", "ab") as out:
             self.log_start = log.tell()
-            self.process = subprocess.Popen(self.command(), stdout=out, stderr=log, env=self.env)
+            options = {"args": self.command(), "env": self.env}
+            if self.manager is not None:
+                options = self.manager.start_options(self.command(), self.env)
+            self.process = subprocess.Popen(stdout=out, stderr=log, **options)
 
     def await_ready(self):
         def banner():
             assert self.process.poll() is None, self.log
             news = (self.folder / "log").read_bytes()[self.log_start :]
-            return re.search(rb"is listening url=\S+:(\d+) ", news)
+            return re.search(rb'is listening[ ",]+url[=":]+\S+?:(\d+)[ "]', news)
 
         self.port = int(until(banner, 60)[1])
         self.run += 1
