@@ -88,7 +88,7 @@ torture: built
 	@scripts/install-packages test
 	$(PYTEST) --long $(ARGS)
 
-# The same goes here. It tests newer versions of PHP and Laravel.
+# The same goes here. PARTS chooses among the files in tests/platforms: make platforms PARTS=mysql
 platforms: built
 	@scripts/install-packages test platforms
 	scripts/platforms $(ARGS)

@@ -11,7 +11,7 @@ import { collectors } from './suites/collectors.js';
 import { consolePages } from './suites/console.js';
 import { databases } from './suites/databases.js';
 import { delays } from './suites/delays.js';
-import { enqueue } from './suites/enqueue.js';
+import { backup, enqueue } from './suites/enqueue.js';
 import { footprint } from './suites/footprint.js';
 import { laravel } from './suites/laravel.js';
 import { lists } from './suites/lists.js';
@@ -29,6 +29,7 @@ import { tracking } from './suites/tracking.js';
 /** @type {Record<string, (plan: import('./lib/measure.js').Plan) => Promise<void>>} */
 const SUITES = {
   enqueue,
+  backup,
   processing,
   push,
   beanstalk,

@@ -189,4 +189,10 @@ export const CHINESE_WORDS = {
   usage_totals: '用量合计',
   never_woken: '任务无法被唤醒',
   not_checked: '未能核对',
+  frozen: '已冻结',
+  unresponsive: '无响应',
+  stopped: '已停止',
+  restored: '已从备份恢复',
+  backup_behind: '备份落后',
+  finish: '完成',
 };

@@ -527,4 +527,17 @@ export const CHINESE_TEXTS = {
   'It is only for promotions, and marketing may edit it.': '只用于营销消息，运营人员可以编辑。',
   'Add a template, and your campaigns and your code can use it by its name.':
     '添加模板后，群发和代码都可以按名称使用它。',
+  Nodes: '节点',
+  Version: '版本',
+  'Finish the upgrade': '完成升级',
+  'An older version can then no longer start. This cannot be undone.':
+    '之后旧版本将无法再启动。此操作不能撤销。',
+  'An upgrade is under way. Finish it once every node is new.':
+    '升级正在进行。所有节点都换成新版本后，请完成升级。',
+  'Resume this packet': '恢复这个红包',
+  'Shares that were claimed after the backup will be given out again.':
+    '备份之后已被领取的份额会再次发出。',
+  'The remaining amount includes any shares that were claimed after the backup.':
+    '剩余金额包含备份之后已被领取的份额。',
+  'Refund the remaining amount': '退还剩余金额',
 };

@@ -10,6 +10,7 @@ import { campaignPage, campaignsPage } from './pages/campaigns.js';
 import { collectorsPage, rejectsPage } from './pages/collectors.js';
 import { jobPage, jobsPage } from './pages/jobs.js';
 import { messagePage, messagesPage } from './pages/messages.js';
+import { nodesPage } from './pages/nodes.js';
 import { overviewPage } from './pages/overview.js';
 import { blocksPage, packetPage, packetsPage } from './pages/packets.js';
 import { codesPage, parcelPage, parcelsPage, unmappedPage } from './pages/parcels.js';
@@ -67,6 +68,7 @@ const PAGES = {
   'audits/*': [auditPage],
   alerts: [alertsPage],
   actions: [actionsPage],
+  nodes: [nodesPage],
 };
 
 /**
@@ -127,6 +129,7 @@ const MENU = [
       entry('accounts', t('Accounts'), 'M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8M4 20a8 5 0 0 1 16 0'),
       entry('audits', t('Audits'), `${CIRCLE}M8 12l3 3 5-6`),
       entry('actions', t('Action log'), `${CIRCLE}M12 7v5l3 2`),
+      entry('nodes', t('Nodes'), 'M9 3h6v6H9zM3 15h6v6H3zM15 15h6v6h-6zM12 9v3M6 15v-3h12v3'),
     ],
   },
 ];

@@ -23,7 +23,7 @@ import { t, word } from './language.js';
 const TONES = {
   good: 'succeeded sent delivered up ok resolved healthy active finished enabled',
   busy: 'running started queued open in_transit picked_up customs out_for_delivery ready_for_pickup checking ready scheduled sending',
-  warn: 'unknown missed held paused resting throttled connecting attempt_failed returning silent unmapped has_rejects opt_out suppressed',
+  warn: 'frozen unresponsive unknown missed held paused resting throttled connecting attempt_failed returning silent unmapped has_rejects opt_out suppressed',
   bad: 'failed undelivered failing exception returned has_findings unresolved refused',
 };
 

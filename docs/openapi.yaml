@@ -1871,7 +1871,29 @@ paths:
     parameters: [$ref: '#/components/parameters/packet']
     post:
       summary: Expire a packet now, unless it has ended
+      description: Only an admin may close a frozen packet. Others get 409 `frozen`.
       x-role: app
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                reason: {$ref: '#/components/schemas/Reason'}
+                refund:
+                  type: boolean
+                  default: true
+                  description: Only a frozen packet takes false. Its refund job is then made cancelled.
+      responses:
+        '200': {$ref: '#/components/responses/Packet'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/packets/{id}/resume:
+    parameters: [$ref: '#/components/parameters/packet']
+    post:
+      summary: Open a packet again that a restore has frozen
+      description: If its time is up, it then expires and is refunded.
+      x-role: admin
       requestBody: {$ref: '#/components/requestBodies/Reason'}
       responses:
         '200': {$ref: '#/components/responses/Packet'}
@@ -1898,7 +1920,7 @@ paths:
     post:
       summary: Claim a share
       description: |
-        Refusals are 403 `blocked`, 409 `sold_out` or `not_open`, 410 `expired`, 429 `rate_limited`
+        Refusals are 403 `blocked`, 409 `sold_out`, `not_open` or `frozen`, 410 `expired`, 429 `rate_limited`
         and 503.
       x-role: app
       requestBody:
@@ -2413,6 +2435,7 @@ paths:
                   fault: {type: [string, 'null'], description: Why the store cannot be written.}
                   paused: {type: boolean, description: Whether it was started with `--paused`.}
                   default_country: {type: string, description: 'For phone numbers, such as +86.'}
+                  restored: {type: string, description: 'For a week after a restore, what it lost.'}
                   store: {type: string, description: For an operator only.}
                   caller:
                     type: object
@@ -2421,6 +2444,23 @@ paths:
                       tenant: {type: string}
                       role: {$ref: '#/components/schemas/Role'}
                       account: {const: true, description: Only for a person who has signed in.}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/nodes:
+    get:
+      summary: List the nodes that have used the store in the last day
+      x-role: operator
+      responses:
+        '200': {$ref: '#/components/responses/Nodes'}
+        default: {$ref: '#/components/responses/Problem'}
+
+  /v1/nodes/finish-upgrade:
+    post:
+      summary: Keep older nodes out for good, and allow what they would not understand
+      description: It is 409 `wrong_state` while an older node is running.
+      x-role: operator
+      responses:
+        '200': {$ref: '#/components/responses/Nodes'}
         default: {$ref: '#/components/responses/Problem'}
 
   /v1/routes:
@@ -2519,6 +2559,30 @@ components:
               dry_run: {type: boolean, default: false}
 
   responses:
+    Nodes:
+      description: All the nodes, the oldest first
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              items:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    id: {type: string, description: A node gets a new one each time that it starts.}
+                    host: {type: string}
+                    state:
+                      enum: [running, silent, stopped]
+                      description: A silent node is connected, but has not written for 30 seconds.
+                    version: {type: string}
+                    store_version: {type: integer, description: The newest that it knows.}
+                    started_at: {$ref: '#/components/schemas/Time'}
+                    seen_at: {$ref: '#/components/schemas/Time'}
+              next: {type: 'null'}
+              store_version: {type: integer}
+              upgrading: {type: boolean, description: Whether older nodes may still run.}
     Problem:
       description: An error. A 429 or a 503 has `Retry-After`.
       content:
@@ -3223,7 +3287,7 @@ components:
       type: object
       properties:
         id: {type: string}
-        state: {enum: [open, empty, expired]}
+        state: {enum: [open, empty, expired, frozen]}
         sender: {type: string}
         created_by: {type: [string, 'null'], description: The name of the token that made it.}
         amount: {type: integer}
@@ -3786,6 +3850,7 @@ components:
             - conflict            # 409
             - in_use              # 409
             - sold_out            # 409
+            - frozen              # 409
             - not_open            # 409
             - group_conflict      # 409
             - nothing_to_retry    # 409

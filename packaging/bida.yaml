@@ -12,6 +12,14 @@ listen: 127.0.0.1:8740
 # For several nodes: mysql://user:password@host/database, or postgres://...
 store: sqlite:/var/lib/bida/bida.db
 
+# Without this, the service keeps a daily backup on the same machine, in /var/lib/bida-backups.
+#backup:
+#  to: s3://my-backups/bida
+#  endpoint: https://oss-cn-hangzhou.aliyuncs.com
+#  region: cn-hangzhou
+#  access_key: "${BACKUP_KEY_ID}"
+#  secret_key: "${BACKUP_KEY_SECRET}"
+
 # How long finished work is kept. What has failed stays until someone deals with it.
 retention: 30d
 

@@ -15,6 +15,12 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "bida at {{ $labels.instance }} cannot write its store; /healthz says why"}
 
+      - alert: BidaBackupFailing
+        expr: rate(bida_backup_failures_total[2m]) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "bida at {{ $labels.instance }} cannot write its backup; the log says why"}
+
       - alert: BidaAuditFindings
         expr: max by (tenant) (bida_audit_findings) > 0
         labels: {severity: critical}

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { QUEUE, connect, withBida } from '../lib/bida.js';
 import { openQueue, withRedis } from '../lib/bullmq.js';
 import { CONNECTIONS, PAYLOAD, compare, sustain } from '../lib/measure.js';
+import { withFolder } from '../lib/processes.js';
 import { RedisConnection } from '../lib/redis.js';
 
 const PAYLOAD_JSON = JSON.stringify(PAYLOAD);
@@ -65,6 +66,32 @@ function zaddRate(seconds) {
     connections.forEach((connection) => connection.close());
     return rate;
   });
+}
+
+/**
+ * @param {number} seconds
+ * @param {(() => string) | null} makeKey
+ */
+function rateWithBackup(seconds, makeKey) {
+  return withFolder((to) => bidaEnqueueRate(seconds, makeKey, { backup: { to } }));
+}
+
+/** @param {import('../lib/measure.js').Plan} plan */
+export function backup(plan) {
+  const seconds = 3 * plan.seconds * plan.scale;
+  const keyed = 'Random keys, with no backup';
+
+  return compare('Single enqueues, with a continuous backup', plan, [
+    { name: 'With no backup', run: () => bidaEnqueueRate(seconds, null), isPeer: true },
+    { name: 'With a backup', run: () => rateWithBackup(seconds, null), target: 0.85 },
+    { name: keyed, run: () => bidaEnqueueRate(seconds, randomUUID) },
+    {
+      name: 'Random keys, with a backup',
+      run: () => rateWithBackup(seconds, randomUUID),
+      against: keyed,
+      target: 0.85,
+    },
+  ]);
 }
 
 /** @param {import('../lib/measure.js').Plan} plan */

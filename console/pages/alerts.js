@@ -29,6 +29,7 @@ const REMEDIES = new Map([
   ['source_failing', 'collectors'],
   ['rejects', 'collectors'],
   ['unmapped_code', 'unmapped-codes'],
+  ['restored', 'messages?state=unknown'],
   ['group_held', 'dead-letters'],
   ['schedule_skipped', 'schedules'],
   ['silent_parcels', 'parcels?silent=true'],

@@ -71,6 +71,33 @@ function findClaimButton(place) {
   });
 }
 
+/** @param {string} route That of a packet which a restore has frozen. */
+function frozenButtons(route) {
+  const resume = {
+    title: t('Resume this packet'),
+    note: t('Shares that were claimed after the backup will be given out again.'),
+    fields: [reasonField()],
+    verb: t('Resume'),
+    act: (/** @type {Row} */ answers) => call('POST', `${route}/resume`, answers),
+  };
+  /** @type {import('../dialog.js').Question} */
+  const close = {
+    title: t('Close this packet'),
+    note: t('The remaining amount includes any shares that were claimed after the backup.'),
+    fields: [
+      { name: 'refund', label: t('Refund the remaining amount'), type: 'check' },
+      reasonField(),
+    ],
+    verb: t('Close now'),
+    act: ({ refund, reason }) =>
+      call('POST', `${route}/close`, { refund: Boolean(refund), reason }),
+  };
+
+  return may('POST packets/*/resume')
+    ? [action(t('Resume'), resume), action(t('Close now'), close)]
+    : [];
+}
+
 /** @type {import('../sitemap.js').PageMaker} */
 export async function packetPage(place) {
   const route = path`packets/${place.ids[0]}`;
@@ -93,6 +120,7 @@ export async function packetPage(place) {
     badge: packetBadge(packet),
     buttons: [
       may('POST packets/*/close') && packet.state === 'open' && action(t('Close now'), close),
+      ...(packet.state === 'frozen' ? frozenButtons(route) : []),
     ],
     isLive: packet.state === 'open',
     content: [

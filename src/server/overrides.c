@@ -18,6 +18,13 @@ static const char *variable_for(struct arena *arena, char **environment, struct 
     return *text_or(g_environ_getenv(environment, name), "") == '\0' ? NULL : name;
 }
 
+bool overrides_exist(char **environment)
+{
+    while (*environment != NULL && !text_starts_with(*environment, PREFIX))
+        environment++;
+    return *environment != NULL;
+}
+
 static enum rc put_overrides(struct buf *out, char **environment, struct err *err)
 {
     struct arena *arena = out->arena;

@@ -7,6 +7,8 @@
 
 #include "base/json/yaml_file.h"
 
+bool overrides_exist(char **environment);
+
 /* `*json` has the settings of the file, or is absent. */
 MUST_USE enum rc overrides_apply(struct slice *json, struct arena *arena, char **environment,
                                  struct err *err);

@@ -22,10 +22,10 @@ static const char *describe(struct arena *arena, const struct restore_mark *mark
         "The store was restored from a backup. All that happened from %s to %s is lost, including "
         "opt-outs, erasures and changes to accounts, so repeat those. The restore left these for "
         "a person to decide: %" PRId64 " unknown messages, %" PRId64 " held promotions, %" PRId64
-        " paused campaigns and %" PRId64 " frozen red packets.",
+        " paused campaigns, %" PRId64 " rejected records and %" PRId64 " frozen red packets.",
         time_text(arena, mark->lost_from), time_text(arena, mark->lost_until),
         counts[UNDECIDED_MESSAGES], counts[UNDECIDED_PROMOTIONS], counts[UNDECIDED_CAMPAIGNS],
-        counts[UNDECIDED_PACKETS]);
+        counts[UNDECIDED_RECORDS], counts[UNDECIDED_PACKETS]);
 }
 
 static void finish(const struct node *node, struct txn *txn, struct restore_mark *mark)

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from support.brokers import is_listening
+from support.bucket import ACCESS_KEY, SECRET_KEY, MockBucket
 from support.manual import Reader, examples_of
 from support.peer import Answer
 from support.programs import ROOT
-from support.server import PHONE, Client, free_port
+from support.server import Client, free_port
 from support.vendors import KEY_ID, SECRET, Aliyun
 from support.waiting import until
 
@@ -60,7 +61,13 @@ def aliyun():
 
 
 @pytest.fixture
-def machine(reader, aliyun, peer):
+def bucket():
+    with MockBucket() as running:
+        yield running
+
+
+@pytest.fixture
+def machine(reader, aliyun, peer, bucket):
     """The reader's Debian, in a folder. The peer is their chat robot."""
     root = reader.home / "root"
     for name in "sudo", "apt", "systemctl":
@@ -72,7 +79,10 @@ def machine(reader, aliyun, peer):
     reader.replacements |= {
         "/etc/bida": root / "etc/bida",
         "/var/lib/bida": root / "var/lib/bida",
-        "-o bida -g bida": f"-o {os.getuid()} -g {os.getgid()}",
+        "s3://my-backups/bida": bucket.url,
+        "https://oss-cn-hangzhou.aliyuncs.com": bucket.endpoint,
+        "your-bucket-key-id": ACCESS_KEY,
+        "your-bucket-key-secret": SECRET_KEY,
         "your-key-id": KEY_ID,
         "your-key-secret": SECRET,
         "type: aliyun": f"type: aliyun\n    url: {aliyun.settings['url']}",
@@ -104,7 +114,7 @@ def operator(reader, server):
 
 
 @pytest.mark.parametrize("name", ["docs/guide.md", "docs/guide.zh-CN.md"])
-def test_the_guide_leads_to_production(reader, machine, server, aliyun, peer, name):
+def test_the_guide_leads_to_production(reader, machine, server, aliyun, peer, bucket, name):
     reader.open(name)
     reader.follow()
 
@@ -114,30 +124,25 @@ def test_the_guide_leads_to_production(reader, machine, server, aliyun, peer, na
     bida.await_state(held, "sent")
     assert [text.params for text in aliyun.texts] == [{"order": "1042"}, {"order": "1043"}]
     assert peer.await_calls(1)[0].json["text"]["content"].startswith("bida")
-    assert len(list(reader.home.glob("backups/*.db"))) == 1
+    until(lambda: bucket.objects)
+    assert list(reader.home.glob("root/var/lib/bida-backups/*/*.point"))
 
 
 def test_the_server_of_the_guide_is_restored_as_its_page_says(reader, machine, server):
     reader.open("docs/guide.md")
+    in_guide = reader.examples.pop()
     reader.follow()
-    before = operator(reader, server)
-    waiting = before.post(
-        "/v1/messages", {"to": PHONE, "template": "shipped", "params": {"order": 1}, "delay": "1h"}
-    ).expect(201)
-    reader.env["BIDA_TOKEN"] = before.token
-    reader.run_php("require 'vendor/autoload.php'; $bida = new Bida\\Client();")
-
     reader.open("docs/operating.md")
-    reader.follow(2)
-    before.put()
-    reader.follow(2)
-    assert operator(reader, server).get("/v1/status").json["paused"]
+    reader.follow()
+
+    reader.open("docs/backups.md")
+    assert reader.examples[0] == in_guide
+    reader.follow(1)
+    job = operator(reader, server).put()
     reader.follow()
 
     after = operator(reader, server)
-    assert not after.get("/v1/status").json["paused"]
-    assert after.message(waiting)["state"] == "cancelled"
-    assert after.items("/v1/jobs?queue=q") == []
+    assert "is lost" in after.get("/v1/status").json["restored"] and after.job(job) == job
 
 
 def outline(name):

@@ -368,6 +368,17 @@ def test_the_examples_of_scaling(reader, bida, new_store, kind, name):
     assert bida.start().job(job)["state"] == "waiting"
 
 
+def test_the_examples_of_containers(reader, program):
+    """tests/platforms/image runs the image itself."""
+    ours = yaml.safe_load(reader.take().code)
+    shipped = yaml.safe_load((ROOT / "examples/compose/compose.yaml").read_text())
+
+    for services in ours["services"], shipped["services"]:
+        variables = services["bida"]["environment"].items()
+        env = {name: re.sub(r"\$\{(\w+).*?\}", r"\1-is-long", value) for name, value in variables}
+        assert "valid" in run_program(program, "check", env=env).stdout
+
+
 def test_the_examples_of_settings(reader):
     reader.follow()
 
@@ -380,6 +391,7 @@ def test_the_examples_of_commands(reader):
 
 def test_each_page_with_examples_has_its_test():
     elsewhere = {"README", "README.zh-CN", "guide", "guide.zh-CN", "operating"}  # test_guides.py
+    elsewhere.add("backups")  # the same
     elsewhere.add("laravel")  # laravel/test_example.py
     here = {name.split("_")[-1] for name in globals() if name.startswith("test_the_examples_of")}
 

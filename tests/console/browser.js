@@ -100,6 +100,7 @@ export async function everyRoute() {
     'actions',
     'schedules',
     'workers',
+    'nodes',
     'usage',
     'usage?by=template',
     'replies',

@@ -1,5 +1,7 @@
 #include <stdio.h>
 
+#include "base/text/text.h"
+#include "server/overrides.h"
 #include "server/settings.h"
 
 static void list_settings(struct arena *arena, const char *parent, const struct setting *table);
@@ -44,7 +46,7 @@ static enum exit_status run(struct invocation *call)
             list_settings(call->arena, "", (*feature)->settings);
         return EXIT_DONE;
     }
-    if (path == NULL)
+    if (path == NULL && !overrides_exist(call->environment))
         return command_misused(call, "name the settings file with --config");
 
     enum exit_status status = settings_load(&settings, call);
@@ -53,7 +55,7 @@ static enum exit_status run(struct invocation *call)
         return status;
     LIST_EACH (const char, warning, &settings.node.warnings)
         printf("note: %s\n", warning);
-    printf("%s: the settings are valid\n", path);
+    printf("%s: the settings are valid\n", text_or(path, "the environment"));
     return EXIT_DONE;
 }
 

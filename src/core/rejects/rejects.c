@@ -74,7 +74,8 @@ void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_own
         reject->owner = owner_name;
     db_write(txn->db, &table, DB_INSERT, rejects);
     *rejects_change(txn, owner) += (int64_t)rejects->count;
-    alerts_raise(alerts, txn, draft);
+    if (alerts != NULL)
+        alerts_raise(alerts, txn, draft);
 }
 
 int64_t rejects_count(struct txn *txn, struct reject_owner owner)

@@ -26,7 +26,7 @@ struct reject {
 /* Data beyond REJECT_MAX_SIZE is cut off. */
 struct reject *reject_new(struct txn *txn, struct slice data, const char *error);
 
-/* Stores the rejects, and raises an alert that lasts for a day. */
+/* Stores the rejects, and raises an alert that lasts for a day, unless `alerts` is NULL. */
 void rejects_add(const struct alerts *alerts, struct txn *txn, struct reject_owner owner,
                  const struct list *rejects);
 

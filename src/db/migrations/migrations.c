@@ -451,6 +451,7 @@ static const struct db_step version_12[] = {
              "  messages BIGINT NOT NULL DEFAULT 0,"
              "  promotions BIGINT NOT NULL DEFAULT 0,"
              "  campaigns BIGINT NOT NULL DEFAULT 0,"
+             "  records BIGINT NOT NULL DEFAULT 0,"
              "  packets BIGINT NOT NULL DEFAULT 0"
              ") {table}" },
 };

@@ -16,6 +16,7 @@ static const struct db_column columns[] = {
     COUNT_COLUMN("messages", UNDECIDED_MESSAGES),
     COUNT_COLUMN("promotions", UNDECIDED_PROMOTIONS),
     COUNT_COLUMN("campaigns", UNDECIDED_CAMPAIGNS),
+    COUNT_COLUMN("records", UNDECIDED_RECORDS),
     COUNT_COLUMN("packets", UNDECIDED_PACKETS),
 };
 

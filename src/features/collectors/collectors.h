@@ -116,4 +116,8 @@ struct flush_step {
 
 extern const struct op_kind flush_step_kind;
 
+/* Moves the buffered records to the rejects, as a later flush may have written them. */
+bool collectors_secure_restored(void *self, struct txn *txn, struct restore_cursor *cursor,
+                                struct restore_mark *mark);
+
 #endif

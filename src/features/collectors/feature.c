@@ -111,6 +111,7 @@ const struct feature collectors_feature = {
     .routes = ROUTE_TABLES(record_routes, collector_routes),
     .write_metrics = write_metrics,
     .erasers = record_erasers,
+    .secure_restored = collectors_secure_restored,
     .start = flushers_start,
     .stop = flushers_stop,
 };

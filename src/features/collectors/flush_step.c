@@ -212,5 +212,33 @@ static void run_flush_step(struct txn *txn, struct op *op)
         txn_wait(op, collector_wait_key(step->collector), wait_ms);
 }
 
+bool collectors_secure_restored(void *self, struct txn *txn, struct restore_cursor *cursor,
+                                struct restore_mark *mark)
+{
+    const struct collectors *collectors = AS_FEATURE(collectors, self);
+    const char *cause = "the store was restored, and this may have been written after the backup";
+
+    if (cursor->index >= collectors->all.count)
+        return false;
+
+    const struct collector *collector = list_at(&collectors->all, cursor->index);
+    struct flush_state *state = flush_state_read(txn, collector, DB_LOCK);
+    struct list records =
+        records_fetch(txn, txn->arena, choose_records(txn, collector, BACKLOG_FLUSH_ROWS));
+    struct list rejects = list_in(txn->arena);
+
+    LIST_EACH (struct record, record, &records)
+        list_append(&rejects, reject_new(txn, record->data, cause));
+    rejects_add(NULL, txn, rejects_of_collector(collector), &rejects);
+    records_delete(txn, collector, &records);
+    state->flush_id = NULL;
+    state->record_ids = NULL;
+    flush_state_save(txn, state);
+
+    mark->counts[UNDECIDED_RECORDS] += (int64_t)records.count;
+    cursor->index += records.count == 0;
+    return true;
+}
+
 /* It runs after the posts, so that it sees the records of its own commit. */
 const struct op_kind flush_step_kind = { .stage = STAGE_LEASE, .run = run_flush_step };

@@ -161,11 +161,12 @@ def test_every_table_but_the_bookkeeping_is_copied(
     until(lambda: store.sql("SELECT taken_at FROM bida_samples"))
     bida.stop()
     store.sql("INSERT INTO bida_deliveries VALUES ('default calls 1', 1, '')")  # as from RabbitMQ
+    store.sql("INSERT INTO bida_restores (id, lost_from) VALUES (1, 1)")
     assert copy(store, target).returncode == 0
 
     for [table] in store.sql(store.server.tables_sql):
         count = f"SELECT COUNT(*) FROM {table}"
-        if table not in ["bida_bells", "bida_moves"]:
+        if table not in ["bida_bells", "bida_moves", "bida_nodes"]:
             assert target.sql(count) == store.sql(count) != [(0,)], table
 
 

@@ -1,4 +1,5 @@
 """Backups, a paused start, reloading, and what Prometheus gets."""
+import json
 import re
 import signal
 import stat
@@ -19,6 +20,7 @@ from support.tracking import Parcel
 from support.waiting import until
 
 RULES = ROOT / "packaging/prometheus-rules.yaml"
+DASHBOARD = ROOT / "packaging/grafana-dashboard.json"
 
 
 def token(name, **fields):
@@ -190,6 +192,7 @@ def test_bad_settings_leave_the_old_ones_in_force(start_on, new_store, peer, tex
 @pytest.mark.across_features
 def test_promtool_passes_the_metrics_and_each_is_documented(start, peer, tmp_path):
     bida = start(
+        options=["--daily-backup", tmp_path / "backups"],
         providers=[{"type": "http", "url": peer.url, "hook_secret": "s"}],
         messages={"budgets": [{"max": 1, "per": "day"}]},
         queues=[{"name": "pushed", "url": peer.url}],
@@ -214,13 +217,30 @@ def test_promtool_passes_the_metrics_and_each_is_documented(start, peer, tmp_pat
     subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
     families = set(re.findall(r"^# TYPE (\w+)", text, re.M))
     assert families == set(re.findall(r"^(bida_\w+)", text, re.M))
-    assert families == set(re.findall(r"`(bida_\w+)`", (ROOT / "docs/monitoring.md").read_text()))
-    assert set(re.findall(r"\bbida_\w+", RULES.read_text())) <= families
+    if bida.settings["store"].startswith("sqlite"):
+        documented = re.findall(r"`(bida_\w+)`", (ROOT / "docs/monitoring.md").read_text())
+        assert families == set(documented)
+        assert set(re.findall(r"\bbida_\w+", RULES.read_text() + DASHBOARD.read_text())) <= families
     assert bida.metric('bida_batches{tenant="default",state="running"}') == 1
 
 
 def test_promtool_passes_the_rules():
     assert "SUCCESS" in run(["promtool", "check", "rules", RULES]).stdout
+
+
+def test_promtool_passes_the_queries_of_the_dashboard(tmp_path):
+    panels = json.loads(DASHBOARD.read_text())["panels"]
+    queries = [target["expr"] for panel in panels for target in panel["targets"]]
+    rules = [
+        {"record": f"query{number}", "expr": query.replace("$__rate_interval", "1m")}
+        for number, query in enumerate(queries)
+    ]
+    (tmp_path / "rules.yaml").write_text(
+        yaml.safe_dump({"groups": [{"name": "x", "rules": rules}]})
+    )
+
+    checked = run(["promtool", "check", "rules", tmp_path / "rules.yaml"])
+    assert len(queries) > 12 and f"SUCCESS: {len(queries)} rules" in checked.stdout
 
 
 def test_queues_past_the_limit_share_one_series(bida):

@@ -162,6 +162,20 @@ def test_a_retry_of_its_parent_does_not_send_a_stopped_message(start_sms, peer, 
     assert len(bida.items("/v1/messages?state=unknown")) == 1 and audit(bida)["findings"] == []
 
 
+def test_buffered_records_wait_among_the_rejects(start, restored):
+    bida = start(collectors=[{"name": "calls", "sink": {"queue": "q"}}])
+    bida.post("/v1/collectors/calls/records", [{"data": {"n": n}} for n in range(3)]).expect(201)
+    restored(bida).post("/v1/collectors/calls/records", {"data": {"n": 3}}).expect(201)
+
+    bida.post("/v1/collectors/calls/flush").expect(200)
+    assert bida.lease_one()["payload"] == [{"n": 3}]
+    [alert] = bida.items("/v1/alerts")
+    assert "3 rejected records" in alert["detail"]
+    assert bida.post("/v1/collectors/calls/rejects/retry").json["count"] == 3
+    bida.post("/v1/collectors/calls/flush").expect(200)
+    assert len(bida.lease_one()["payload"]) == 3
+
+
 def test_codes_and_sign_ins_end_and_schedules_skip_the_lost_span(start, peer, restored):
     bida = start(tokens=TOKENS, providers=[gateway("main", peer)], options=["--paused"])
     admin = bida.client("admin")

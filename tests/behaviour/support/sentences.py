@@ -8,7 +8,8 @@ SRC = ROOT / "src"
 
 # What these say is read only in a terminal, is for another program, or has its own Chinese.
 UNSEEN_FILES = """
-    cli/* server/* */settings.c db/migrations/* db/url.c db/dialect.c transports/beanstalk/*
+    cli/* server/[!r]* server/reload* core/backup/rebuild.c core/backup/segment.c
+    core/backup/target.c */settings.c db/migrations/* db/url.c db/dialect.c transports/beanstalk/*
     base/os/* base/base.[ch] base/cast.h base/file.c base/net/* base/json/yaml_file.c
     base/json/setting.[ch] base/sheet/*format*.c core/site/html_page.c core/api/problem.c
     features/tracking/carriers/presets.c features/tracking/routes/page.c

@@ -53,7 +53,8 @@ def start():
         env = {**unit_environment(), "NOTIFY_SOCKET": address}
         server = subprocess.Popen(command, shell=True, env=env, stdout=log, stderr=log)
         PID_FILE.write_text(str(server.pid))
-        assert notices.recv(100) == b"READY=1"
+        while notices.recv(100) != b"READY=1":
+            pass
 
 
 def is_running(pid):

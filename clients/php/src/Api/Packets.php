@@ -44,6 +44,16 @@ final class Packets extends Section implements Contracts\Packets
         return $this->write('POST', self::path('packets', $id, 'close'), $fields);
     }
 
+    /**
+     * Opens a packet again that a restore has frozen.
+     *
+     * @return array<string, mixed>
+     */
+    public function resume(string|int $id, mixed ...$fields): array
+    {
+        return $this->write('POST', self::path('packets', $id, 'resume'), $fields);
+    }
+
     /** @return array<string, mixed> */
     public function get(string|int $id): array
     {

@@ -15,6 +15,18 @@ final class System extends Section
         return $this->read(self::path('status'));
     }
 
+    /** @return array<string, mixed> The nodes are its `items`. */
+    public function nodes(): array
+    {
+        return $this->read(self::path('nodes'));
+    }
+
+    /** @return array<string, mixed> */
+    public function finishUpgrade(): array
+    {
+        return $this->write('POST', self::path('nodes', 'finish-upgrade'));
+    }
+
     /**
      * With period.
      *
