@@ -1,5 +1,6 @@
-/* Power cuts throughout a migration, a sync that fails, and a disk that is too slow for its
- * work. */
+/* Power cuts throughout a migration or a restore, a sync that fails, and a disk that is too slow
+ * for its work. */
+#include "db/migrations/restore_mark.h"
 #include "run.h"
 #include "scenarios/scenario.h"
 #include "world/disk.h"
@@ -166,7 +167,69 @@ static void a_slow_disk_sheds_lists_and_still_takes_codes(void)
     expect_at(get("/v1/queues/bulk"), "/counts/waiting", "25201");
 }
 
+#define LOST_TEXTS 40
+
+/* Returns the store as it was before its texts went out and its packet was claimed. */
+static struct slice lose_a_day(void)
+{
+    const GByteArray *file = disk_find(STORE_FILE)->cached;
+    int64_t date_ms = machine_date_ms();
+    struct err err;
+
+    serve();
+    for (int i = 0; i < LOST_TEXTS; i++) {
+        post(
+            "/v1/messages",
+            TEXT("{'to': '138001380%02d', 'text': 'Hi', 'delay': '1h', 'on_unknown': 'retry'}", i));
+    }
+    send_sms(", 'delay': '2d'");
+    call("PUT", "/v1/packets/p",
+         "{'sender': 's', 'amount': 9, 'count': 3, 'payout_queue': 'pay', 'expires_in': '2h'}");
+    machine_stop();
+
+    struct slice backup = arena_copy(run_arena(), (struct slice){ (char *)file->data, file->len });
+
+    serve();
+    post("/v1/packets/p/claims", "{'user': 'u'}");
+    sim_sleep_ms(DAY_MS);
+    machine_stop();
+
+    replace_store(backup);
+    EXPECT(db_mark_restored("sqlite:" STORE_PATH, &date_ms, &err) == RC_OK, "%s", err.detail);
+    return arena_copy(run_arena(), (struct slice){ (char *)file->data, file->len });
+}
+
+static void a_restored_store_repeats_nothing_through_power_cuts(void)
+{
+    const struct recorder *gateway = gateway_add("");
+    struct slice restored = lose_a_day();
+    bool has_crashed = true;
+
+    for (int64_t number = 1; has_crashed; number++) {
+        replace_store(restored);
+        disk_faults =
+            (struct disk_faults){ .counted = DISK_SYNC, .countdown = number, .strike = cut_power };
+        machine_start();
+        disk_faults.counted = 0;
+        has_crashed = machine.state == MACHINE_DOWN;
+        if (has_crashed)
+            serve();
+        sim_sleep_ms(10 * MINUTE_MS);
+
+        struct slice alerts = json_at(get("/v1/alerts?type=restored"), "/items");
+
+        EXPECT(json_count(alerts) == 1 && strstr(text_at(alerts, "/0/detail"), " 40 unknown"),
+               "the alerts are %s", shown(alerts));
+        EXPECT(gateway->calls.count == LOST_TEXTS, "a text has gone out again");
+        expect_at(get("/v1/packets/p"), "/state", "frozen");
+        expect_at(get("/v1/packets/p"), "/refunded_amount", "0");
+        expect_at(get("/v1/messages/counts"), "/counts/queued", "1");
+        run_final_checks();
+    }
+}
+
 const struct scenario store_scenarios[] = {
+    SCENARIO(a_restored_store_repeats_nothing_through_power_cuts),
     SCENARIO(a_new_store_survives_power_cuts),
     SCENARIO(a_migration_from_format_1_survives_power_cuts),
     SCENARIO(work_that_follows_a_failed_sync_survives_a_power_cut),

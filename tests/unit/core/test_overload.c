@@ -76,19 +76,35 @@ TEST(a_wait_counts_only_against_work_that_is_no_more_urgent)
     backlog_fini(&backlog);
 }
 
-TEST(work_that_must_run_alone_takes_turns_with_the_rest)
+static void add_contended(struct backlog *backlog, uint64_t row_key)
+{
+    struct op *op = arena_alloc(scratch, sizeof *op);
+
+    *op = (struct op){ .row_key = row_key, .contended_since_ms = 1 };
+    assert_true(backlog_add(backlog, op, SIZE_MAX));
+}
+
+TEST(contended_work_takes_turns_with_the_rest_and_is_no_overload)
 {
     struct backlog backlog;
 
     backlog_init(&backlog);
-    add(&backlog, URGENCY_BULK)->contended_since_ms = 1;
-    add(&backlog, URGENCY_BULK)->contended_since_ms = 1;
+    add_contended(&backlog, 7);
+    add_contended(&backlog, 0);
+    add_contended(&backlog, 7);
+    clock_sleep_ms(2);
+    assert_int_equal(backlog_waited_ms(&backlog, URGENCY_BULK), 0);
     add(&backlog, URGENCY_HIGH);
 
-    assert_true(take(&backlog, 10).is_contended);
+    struct op_group first = take(&backlog, 10);
+
+    assert_true(first.is_contended && first.has_turn && first.ops.count == 2);
     assert_false(take(&backlog, 10).is_contended);
     add(&backlog, URGENCY_HIGH);
-    assert_true(take(&backlog, 10).is_contended);
+
+    struct op_group second = take(&backlog, 10);
+
+    assert_true(second.is_contended && !second.has_turn && second.ops.count == 1);
     backlog_fini(&backlog);
 }
 
@@ -98,7 +114,7 @@ int main(void)
         RUN(work_is_shed_in_steps_and_vital_work_never),
         RUN(urgent_work_goes_first_and_bulk_work_does_not_starve),
         RUN(a_wait_counts_only_against_work_that_is_no_more_urgent),
-        RUN(work_that_must_run_alone_takes_turns_with_the_rest),
+        RUN(contended_work_takes_turns_with_the_rest_and_is_no_overload),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
