@@ -57,11 +57,14 @@ struct callbacks {
     int64_t id;
     const char *queues[CALLBACK_COUNT]; /* NULL where there is none */
     struct slice payloads[CALLBACK_COUNT];
-    struct slice batch_payload; /* the batch's own, which is here for the same reason */
+    int64_t job_ids[CALLBACK_COUNT]; /* reserved for the first job of each; 0 once that is made */
+    struct slice batch_payload;      /* the batch's own, which is here for the same reason */
 };
 
 /* Stores nothing if the batch has neither a callback nor a payload. */
 void callback_store_insert(struct txn *txn, int64_t batch_id, struct callbacks callbacks);
+
+void callback_store_update(struct txn *txn, const struct callbacks *callbacks);
 
 /* NULL if the batch has none. */
 struct callbacks *callback_store_find(struct txn *txn, int64_t batch_id);

@@ -76,6 +76,7 @@ static struct job *make(struct txn *txn, const struct batch *batch,
     json_end_object(&payload);
 
     struct job model = {
+        .id = callbacks->job_ids[event],
         .tenant = batch->tenant,
         .queue = callbacks->queues[event],
         .priority = JOB_DEFAULT_PRIORITY,
@@ -92,12 +93,16 @@ static struct job *make(struct txn *txn, const struct batch *batch,
 void callbacks_make(struct jobs *jobs, struct txn *txn, const struct batch *batch, unsigned due,
                     struct job *failed)
 {
-    const struct callbacks *callbacks = due == 0 ? NULL : callback_store_find(txn, batch->id);
+    struct callbacks *callbacks = due == 0 ? NULL : callback_store_find(txn, batch->id);
     struct list made = list_in(txn->arena);
 
     for (enum callback_event event = 0; callbacks != NULL && event < CALLBACK_COUNT; event++) {
-        if ((due & 1U << event) != 0 && callbacks->queues[event] != NULL)
+        if ((due & 1U << event) != 0 && callbacks->queues[event] != NULL) {
             list_append(&made, make(txn, batch, callbacks, event, failed));
+            callbacks->job_ids[event] = 0;
+        }
     }
+    if (made.count > 0)
+        callback_store_update(txn, callbacks);
     jobs_save(jobs, txn, &made);
 }

@@ -53,6 +53,9 @@ static const struct db_column columns[] = {
     BATCH_COLUMN(actions, FIELD_TEXT, COLUMN_CHANGING),
 };
 
+#define RESERVED_ID(name, event) \
+    DB_COLUMN_AS(name, struct callbacks, job_ids[event], FIELD_INT64_OR_NULL, COLUMN_CHANGING)
+
 static const struct db_column callback_columns[] = {
     DB_COLUMN(struct callbacks, id, FIELD_INT64, COLUMN_KEY),
     DB_COLUMN_AS("catch_queue", struct callbacks, queues[ON_CATCH], FIELD_TEXT, COLUMN_FIXED),
@@ -63,6 +66,9 @@ static const struct db_column callback_columns[] = {
     DB_COLUMN_AS("finally_payload", struct callbacks, payloads[ON_FINALLY], FIELD_BYTES,
                  COLUMN_FIXED),
     DB_COLUMN(struct callbacks, batch_payload, FIELD_BYTES, COLUMN_FIXED),
+    RESERVED_ID("catch_id", ON_CATCH),
+    RESERVED_ID("then_id", ON_THEN),
+    RESERVED_ID("finally_id", ON_FINALLY),
 };
 
 static const struct db_table table = DB_TABLE("bida_batches", struct batch, columns);
@@ -181,9 +187,18 @@ void callback_store_insert(struct txn *txn, int64_t batch_id, struct callbacks c
     struct list rows = list_of(txn->arena, &callbacks);
 
     callbacks.id = batch_id;
+    for (enum callback_event event = 0; event < CALLBACK_COUNT; event++)
+        callbacks.job_ids[event] = callbacks.queues[event] == NULL ? 0 : txn_new_id(txn);
     if (callbacks.queues[ON_CATCH] != NULL || callbacks.queues[ON_THEN] != NULL ||
         callbacks.queues[ON_FINALLY] != NULL || callbacks.batch_payload.data != NULL)
         db_write(txn->db, &callbacks_table, DB_INSERT, &rows);
+}
+
+void callback_store_update(struct txn *txn, const struct callbacks *callbacks)
+{
+    struct list rows = list_of(txn->arena, callbacks);
+
+    db_write(txn->db, &callbacks_table, DB_UPDATE, &rows);
 }
 
 struct callbacks *callback_store_find(struct txn *txn, int64_t batch_id)

@@ -35,4 +35,9 @@ static inline uint64_t message_wait_key(int64_t id)
     return (uint64_t)id;
 }
 
+/* Stops messages that bida has just made for a cause from before a restore, as it may have sent the
+ * same ones in the lost span. They become unknown. Engine threads only. */
+void messages_stop_as_restored(const struct messages *messages, struct txn *txn,
+                               struct db_args ids);
+
 #endif

@@ -152,7 +152,18 @@ static enum rc convert_mapping(struct converter *converter, const yaml_node_t *n
             return locate(converter, key);
         }
 
-        const char *inner = arena_printf(converter->arena, "%s/%s", pointer, scalar_of(key).data);
+        const char *name = scalar_of(key).data;
+        const char *colon = strchr(name, ':');
+        const yaml_node_t *value = yaml_document_get_node(&converter->document, pair->value);
+
+        /* Within {...}, "token:secret" is one name, which any later error would show. */
+        if (colon != NULL && value->type == YAML_SCALAR_NODE && scalar_of(value).size == 0) {
+            err_set(converter->err, RC_INVALID, "a space must follow \"%.*s\"",
+                    (int)(colon + 1 - name), name);
+            return locate(converter, key);
+        }
+
+        const char *inner = arena_printf(converter->arena, "%s/%s", pointer, name);
 
         note_line(converter, inner, key);
         json_put_name(&converter->json, scalar_of(key));

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,7 +49,10 @@ static enum rc read_options(struct restore *restore, struct err *err)
     if (fields_close(&options) != RC_OK)
         return err->rc;
 
-    restore->store_url = command_setting(call, "store", "BIDA_STORE");
+    if (restore->date_ms > clock_wall_ms())
+        return err_set(err, RC_INVALID, "--at is in the future; check its time zone");
+
+    restore->store_url = command_setting(call, "store", "BIDA_SET_STORE");
     if (restore->store_url == NULL)
         return err_set(err, RC_INVALID, "name the store, with --store");
     if (db_check_url(restore->store_url, err) != RC_OK)
@@ -91,27 +95,49 @@ static enum rc refuse_existing(struct arena *arena, const char *path, struct err
     return RC_OK;
 }
 
+/* A store's own file cannot be copied while a server has it open. */
 static enum rc copy_file(const char *path, int to, struct err *err)
 {
     int from = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t copied = from < 0 ? -1 : 1;
+    ssize_t copied = from < 0 || flock(from, LOCK_SH | LOCK_NB) != 0 ? -1 : 1;
 
     while (copied > 0)
         copied = sendfile(to, from, NULL, COPY_STEP_SIZE);
-    if (copied < 0)
-        err_set(err, RC_UNAVAILABLE, "cannot copy %s: %s", path, strerror(errno));
+    if (copied < 0) {
+        err_set(err, RC_UNAVAILABLE, "cannot copy %s: %s", path,
+                errno == EWOULDBLOCK ? "it is in use by another bida" : strerror(errno));
+    }
     if (from >= 0)
         close(from);
     return copied < 0 ? err->rc : RC_OK;
 }
 
-static enum rc fetch(struct restore *restore, int fd, struct err *err)
+/* After a crash, the latest commits of a store are only in its log. */
+static enum rc copy_log(struct arena *arena, const char *from, const char *to, struct err *err)
 {
-    if (restore->is_from_file)
-        return copy_file(restore->source.place, fd, err);
-    if (restore->date_ms == 0)
-        restore->date_ms = UNLIMITED;
-    return backup_rebuild(&restore->source, &restore->date_ms, fd, err);
+    const char *log = arena_printf(arena, "%s-wal", from);
+
+    if (access(log, F_OK) != 0)
+        return RC_OK;
+
+    int fd = creat(arena_printf(arena, "%s-wal", to), S_IRUSR | S_IWUSR);
+    enum rc rc = copy_file(log, fd, err);
+
+    close(fd);
+    return rc;
+}
+
+static enum rc fetch(struct restore *restore, const char *path, int fd, struct err *err)
+{
+    const char *source = restore->source.place;
+
+    if (!restore->is_from_file) {
+        restore->date_ms = restore->date_ms == 0 ? UNLIMITED : restore->date_ms;
+        return backup_rebuild(&restore->source, &restore->date_ms, fd, err);
+    }
+    if (copy_file(source, fd, err) != RC_OK)
+        return err->rc;
+    return copy_log(restore->call->arena, source, path, err);
 }
 
 static void ignore_progress(const struct copy_progress *progress)
@@ -130,6 +156,10 @@ static enum rc install(struct restore *restore, const char *path, struct err *er
         return err_wrap(err, "%s cannot be restored", restore->source.place);
     if (restore->store_path == NULL)
         return db_copy(&copy, err);
+
+    /* Closing the file has emptied its log into it, unless the disk is full. */
+    if (access(arena_printf(arena, "%s-wal", path), F_OK) == 0)
+        return err_set(err, RC_UNAVAILABLE, "cannot write %s; is its disk full?", path);
 
     /* A server may have started there meanwhile. */
     if (refuse_existing(arena, restore->store_path, err) != RC_OK)
@@ -164,7 +194,7 @@ static enum rc restore_from_backup(struct restore *restore, struct err *err)
     if (fd < 0)
         return err_set(err, RC_UNAVAILABLE, "cannot write %s: %s", beside, strerror(errno));
 
-    enum rc rc = fetch(restore, fd, err);
+    enum rc rc = fetch(restore, path, fd, err);
 
     give_to_folders_owner(fd, path);
     if (rc == RC_OK && fsync(fd) != 0)
@@ -201,7 +231,7 @@ static enum exit_status run(struct invocation *call)
 
 static const struct command_option options[] = {
     { "from", "BACKUP", "a file from \"bida backup\", or the folder or s3:// URL in backup.to" },
-    { "store", "URL", "the store to make, which must not exist or be empty; default $BIDA_STORE" },
+    { "store", "URL", "the store to make, which must be new; default $BIDA_SET_STORE" },
     { "at", "TIME", "the moment to go back to, or how long ago, as in 2h; default the latest" },
     { "in-place", NULL, "only mark a store that a database's own tools have restored" },
     { "endpoint", "URL", "as in the settings; default $AWS_ENDPOINT_URL" },

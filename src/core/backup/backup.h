@@ -17,7 +17,8 @@ struct generation {
     int64_t segment_count;
     int64_t weight; /* about how long a restore of it would take, in bytes */
     struct bitmap unsent;
-    size_t next_page; /* where the next part starts */
+    size_t next_page;     /* where the next part starts */
+    int64_t next_checked; /* a segment in the block that the next check lists */
 };
 
 struct backup {
@@ -41,7 +42,7 @@ struct backup {
     int64_t view_date_ms;      /* of the latest view; it always rises */
     struct generation current; /* it has a point */
     struct generation next;    /* it has none yet, and replaces `current` at its first */
-    int64_t check_at_ms;       /* when to look at the target again, by the steady clock */
+    int64_t check_at_ms;       /* when to look at the target again; 0 after a start or a failure */
     int64_t prune_at_ms;
 
     /* Any thread may read these. */
@@ -74,8 +75,10 @@ MUST_USE enum rc round_run(struct backup *backup, bool *is_behind, struct err *e
 
 /* upkeep.c looks after what is in the target already. */
 
-/* Refuses a target that belongs to another store, and ends a generation that has lost files. */
-MUST_USE enum rc upkeep_check(struct backup *backup, struct err *err);
+/* Refuses with RC_CONFLICT a target that belongs to another store or server, and ends a generation
+ * that has lost files. `is_returning` says that this server has not been writing there until now.
+ */
+MUST_USE enum rc upkeep_check(struct backup *backup, bool is_returning, struct err *err);
 
 /* Deletes generations that are past `keep`, for a moment. `*has_more` says that some are left. */
 MUST_USE enum rc upkeep_prune(struct backup *backup, bool *has_more, struct err *err);

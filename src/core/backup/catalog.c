@@ -7,6 +7,7 @@
 
 #define STAMP_SIZE (sizeof "20270301T020000.000Z" - 1)
 #define NUMBER_SIZE 8
+#define BLOCK_NUMBER_SIZE 5
 #define POINT_SUFFIX ".point"
 #define PART_SUFFIX ".part"
 
@@ -37,30 +38,28 @@ static bool parse_stamp(const char *text, int64_t *date_ms)
 
 const char *catalog_folder(struct arena *arena, const struct generation_name *generation)
 {
-    return arena_printf(arena, "%s-%s", stamp_of(arena, generation->started_at),
-                        generation->store_id);
-}
-
-static const char *segment_start(struct arena *arena, int64_t number)
-{
-    return arena_printf(arena, "%0*" PRId64 "-", NUMBER_SIZE, number);
+    return arena_printf(arena, "%s-%s-%" PRId64, stamp_of(arena, generation->started_at),
+                        generation->store_id, generation->timeline);
 }
 
 const char *catalog_path(struct arena *arena, const struct generation_name *generation,
                          const struct segment_name *segment)
 {
-    return arena_printf(arena, "%s/%s%s%s", catalog_folder(arena, generation),
-                        segment_start(arena, segment->number), stamp_of(arena, segment->date_ms),
+    return arena_printf(arena, "%s/%0*" PRId64 "-%s%s", catalog_folder(arena, generation),
+                        NUMBER_SIZE, segment->number, stamp_of(arena, segment->date_ms),
                         segment->is_point ? POINT_SUFFIX : PART_SUFFIX);
 }
 
 bool catalog_parse_generation(const char *text, struct generation_name *generation)
 {
-    if (strlen(text) != STAMP_SIZE + 1 + STORE_ID_SIZE || text[STAMP_SIZE] != '-')
+    const size_t timeline_at = STAMP_SIZE + 1 + STORE_ID_SIZE + 1;
+
+    if (strlen(text) <= timeline_at || text[STAMP_SIZE] != '-' || text[timeline_at - 1] != '-')
         return false;
     g_strlcpy(generation->store_id, text + STAMP_SIZE + 1, sizeof generation->store_id);
     return text_is_name(generation->store_id, STORE_ID_SIZE, "") &&
-           parse_stamp(text, &generation->started_at);
+           parse_stamp(text, &generation->started_at) &&
+           text_to_int(slice_of(text + timeline_at), &generation->timeline);
 }
 
 bool catalog_parse_segment(const char *text, struct segment_name *segment)
@@ -110,15 +109,69 @@ static enum rc list_segments(struct target *target, const struct generation_name
     return RC_OK;
 }
 
-enum rc catalog_has_segment(struct target *target, const struct generation_name *generation,
-                            int64_t number, bool *has_it, struct err *err)
+enum rc catalog_list_block(struct target *target, const struct generation_name *generation,
+                           int64_t number, struct bitmap *numbers, struct err *err)
 {
     struct list found = list_in(arena_new());
-    enum rc rc = list_segments(target, generation, segment_start(found.arena, number), &found, err);
+    const char *start =
+        arena_printf(found.arena, "%0*" PRId64, BLOCK_NUMBER_SIZE, number / SEGMENTS_PER_BLOCK);
+    enum rc rc = list_segments(target, generation, start, &found, err);
 
-    *has_it = found.count > 0;
+    LIST_EACH (struct segment_name, segment, &found)
+        bitmap_add(numbers, (size_t)segment->number);
     arena_free(found.arena);
     return rc;
+}
+
+/* A generation goes on until the next one has a point, so the last two may both have the latest. */
+enum rc catalog_last_date_before(struct target *target, const struct list *generations,
+                                 int64_t timeline, int64_t *date_ms, struct err *err)
+{
+    int left = 2;
+
+    *date_ms = 0;
+    for (size_t i = generations->count; i > 0 && left > 0; i--) {
+        const struct generation_name *generation = list_at(generations, i - 1);
+        struct list segments = list_in(generations->arena);
+
+        if (generation->timeline >= timeline)
+            continue;
+        if (list_segments(target, generation, "", &segments, err) != RC_OK)
+            return err->rc;
+        LIST_EACH (struct segment_name, segment, &segments)
+            *date_ms = max_i64(*date_ms, segment->date_ms);
+        left--;
+    }
+    return RC_OK;
+}
+
+/* Returns the lowest timeline above `timeline`, or UNLIMITED. */
+static int64_t next_timeline(const struct list *generations, int64_t timeline)
+{
+    int64_t next = UNLIMITED;
+
+    LIST_EACH (struct generation_name, generation, generations) {
+        if (generation->timeline > timeline)
+            next = min_i64(next, generation->timeline);
+    }
+    return next;
+}
+
+enum rc catalog_drop_forks(struct target *target, struct list *generations, struct err *err)
+{
+    for (int64_t timeline = 0; (timeline = next_timeline(generations, timeline)) != UNLIMITED;) {
+        struct list kept = list_in(generations->arena);
+        int64_t last_date_ms;
+
+        if (catalog_last_date_before(target, generations, timeline, &last_date_ms, err) != RC_OK)
+            return err->rc;
+        LIST_EACH (struct generation_name, generation, generations) {
+            if (generation->timeline != timeline || last_date_ms <= timeline)
+                list_append(&kept, generation);
+        }
+        *generations = kept;
+    }
+    return RC_OK;
 }
 
 /* Drops the segments after the last point that is not after the date. */

@@ -5,13 +5,17 @@
  * changing, and later ones have the pages that have changed. A segment after which no changed page
  * was left is a point: with the segments before it, it gives the store as it was at one commit.
  *
- *   20270301T020000.000Z-5f3a9c1e/00000001-20270301T020000.000Z.part
- *   20270301T020000.000Z-5f3a9c1e/00000002-20270301T020000.350Z.point
+ *   20270301T020000.000Z-5f3a9c1e-0/00000001-20270301T020000.000Z.part
+ *   20270301T020000.000Z-5f3a9c1e-0/00000002-20270301T020000.350Z.point
  *
- * After a write whose outcome was unknown, a number is used again, with a later time. */
+ * After a write whose outcome was unknown, a number is used again, with a later time.
+ *
+ * A restored store keeps its id, and starts a new timeline. If an older timeline has gone on after
+ * that, the new one is a fork, such as the trial of a restore, and no restore uses it. */
 #ifndef CORE_BACKUP_CATALOG_H
 #define CORE_BACKUP_CATALOG_H
 
+#include "base/bitmap.h"
 #include "core/backup/target.h"
 
 #define STORE_ID_SIZE 8
@@ -19,6 +23,7 @@
 struct generation_name {
     int64_t started_at; /* a date */
     char store_id[STORE_ID_SIZE + 1];
+    int64_t timeline; /* the date of the store's first start after its latest restore, or 0 */
 };
 
 struct segment_name {
@@ -39,9 +44,20 @@ MUST_USE bool catalog_parse_segment(const char *text, struct segment_name *segme
 MUST_USE enum rc catalog_list_generations(struct target *target, struct list *generations,
                                           struct err *err);
 
-MUST_USE enum rc catalog_has_segment(struct target *target,
-                                     const struct generation_name *generation, int64_t number,
-                                     bool *has_it, struct err *err);
+/* Removes the generations of forks from the list, which must be in order. */
+MUST_USE enum rc catalog_drop_forks(struct target *target, struct list *generations,
+                                    struct err *err);
+
+/* Gives the date of the latest segment of any timeline before `timeline`, or 0. */
+MUST_USE enum rc catalog_last_date_before(struct target *target, const struct list *generations,
+                                          int64_t timeline, int64_t *date_ms, struct err *err);
+
+/* One request lists the segments whose numbers differ only in their last three digits. */
+#define SEGMENTS_PER_BLOCK 1000
+
+/* Adds the numbers of the segments in the block that has `number`. */
+MUST_USE enum rc catalog_list_block(struct target *target, const struct generation_name *generation,
+                                    int64_t number, struct bitmap *numbers, struct err *err);
 
 struct restore_plan {
     const struct generation_name *generation; /* NULL if there is no point */

@@ -90,17 +90,14 @@ static int64_t lag_ms(const struct backup *backup)
     return clock_steady_ms() - backup->whole_at_ms;
 }
 
-static const char *describe_lag(struct backup *backup, struct arena *arena)
+static struct err latest_fault(struct backup *backup)
 {
     pthread_mutex_lock(&backup->fault_lock);
 
-    const char *cause = backup->fault.rc != RC_OK ? backup->fault.detail
-                                                  : "it cannot copy as fast as the store changes";
-    const char *detail =
-        arena_printf(arena, "The backup to %s has fallen behind: %s", backup->target.place, cause);
+    struct err fault = backup->fault;
 
     pthread_mutex_unlock(&backup->fault_lock);
-    return detail;
+    return fault;
 }
 
 /* This is apart from the uploader, which may be waiting for the target. */
@@ -114,9 +111,13 @@ static void run_watch(struct txn *txn, struct op *op)
 
     /* Before the first copy, the lag counts from the start, and the copy is due at once. */
     int64_t allowed_ms = backup->has_been_whole ? backup->every_ms : 0;
+    struct err fault = latest_fault(backup);
+    bool is_late = lag_ms(backup) > allowed_ms + backup->alert_after_ms;
 
-    if (backup->target.place != NULL && lag_ms(backup) > allowed_ms + backup->alert_after_ms) {
-        draft.detail = describe_lag(backup, txn->arena);
+    if (backup->target.place != NULL && (is_late || fault.rc == RC_CONFLICT)) {
+        draft.detail = arena_printf(
+            txn->arena, "The backup to %s has fallen behind: %s", backup->target.place,
+            fault.rc != RC_OK ? fault.detail : "it cannot copy as fast as the store changes");
         alerts_raise(backup->node->alerts, txn, draft);
     } else if (backup->has_been_whole || backup->target.place == NULL) {
         alerts_resolve(txn, draft.cause);
@@ -132,13 +133,13 @@ static void start(void *self)
 
     pthread_mutex_init(&backup->fault_lock, NULL);
     backup->whole_at_ms = clock_steady_ms();
-    if (backup->target.place != NULL)
-        uploader_start(backup);
 
     /* With no backup, it runs once, to end an alert that an earlier run has left. */
     backup->watcher =
         (struct op){ .kind = &watch_kind, .context = backup, .retries_on_failure = true };
     engine_submit(backup->node->engine, &backup->watcher);
+    if (backup->target.place != NULL)
+        uploader_start(backup);
 }
 
 static void stop(void *self)

@@ -66,6 +66,8 @@ enum rc backup_rebuild(struct target *target, int64_t *date_ms, int fd, struct e
     enum rc rc = catalog_list_generations(target, &generations, err);
 
     if (rc == RC_OK)
+        rc = catalog_drop_forks(target, &generations, err);
+    if (rc == RC_OK)
         rc = catalog_find_point(target, &generations, *date_ms, &plan, err);
     if (rc == RC_OK && plan.generation == NULL) {
         rc = refuse_no_point(target, &generations, *date_ms, err);

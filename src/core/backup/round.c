@@ -93,6 +93,7 @@ static void start_generation(struct backup *backup)
     struct generation *next = &backup->next;
 
     next->name.started_at = backup->view_date_ms;
+    next->name.timeline = backup->node->restore.lost_until;
     memcpy(next->name.store_id, backup->store_id, sizeof backup->store_id);
     for (size_t number = backup->view.page_count; number > 0; number--)
         bitmap_add(&next->unsent, number);

@@ -12,9 +12,9 @@ enum rc target_init(struct target *target, struct arena *arena, struct err *err)
         return s3_init(target, arena, err);
     }
 
-    /* Another kind of URL would make a folder on the very disk that the backup is to outlive. */
-    if (strstr(target->place, "://") != NULL)
-        return err_set(err, RC_INVALID, "a backup is in a folder, or in s3://bucket/prefix");
+    /* A mistyped URL or a ~ would make a folder on the very disk that the backup is to outlive. */
+    if (target->place[strcspn(target->place, ":/")] == ':' || target->place[0] == '~')
+        return err_set(err, RC_INVALID, "give the whole path of a folder, or s3://bucket/prefix");
     target->driver = &folder_driver;
     return RC_OK;
 }

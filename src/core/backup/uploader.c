@@ -6,6 +6,9 @@
 
 #define UPKEEP_EVERY_MS (5 * MINUTE_MS)
 
+/* Only a person can end a conflict over the target. */
+#define CONFLICT_PAUSE_MS (30 * SECOND_MS)
+
 /* A stop waits this long for the last round. */
 #define STOP_GRACE_MS (3 * SECOND_MS)
 
@@ -45,6 +48,8 @@ static void record_outcome(struct backup *backup, const struct err *outcome)
     pthread_mutex_unlock(&backup->fault_lock);
 
     backup->failure_count += outcome->rc != RC_OK;
+    if (outcome->rc == RC_CONFLICT)
+        engine_wake(backup->node->engine, &backup->watcher);
     if (outcome->rc != RC_OK && !was_failing)
         log_line(LOG_ERROR, "the backup to %s fails: %s", backup->target.place, outcome->detail);
     else if (outcome->rc == RC_OK && was_failing)
@@ -60,7 +65,8 @@ static enum rc check_if_due(struct backup *backup, struct err *err)
 {
     if (clock_steady_ms() < backup->check_at_ms)
         return RC_OK;
-    if (attach(backup, err) != RC_OK || upkeep_check(backup, err) != RC_OK)
+    if (attach(backup, err) != RC_OK ||
+        upkeep_check(backup, backup->check_at_ms == 0, err) != RC_OK)
         return err->rc;
     backup->check_at_ms = next_upkeep_ms(backup);
     return RC_OK;
@@ -99,7 +105,8 @@ static int64_t run_once(struct backup *backup, int64_t *failures)
     if (*failures == 0)
         return is_behind ? 0 : started_at_ms + backup->every_ms;
     backup->check_at_ms = 0;
-    return clock_steady_ms() + reconnect_pause_ms(*failures);
+    return clock_steady_ms() +
+           (err.rc == RC_CONFLICT ? CONFLICT_PAUSE_MS : reconnect_pause_ms(*failures));
 }
 
 static void *upload(void *context)

@@ -29,7 +29,7 @@ struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms)
     struct job *job = arena_alloc(txn->arena, sizeof *job);
 
     *job = model;
-    job->id = txn_new_id(txn);
+    job->id = model.id != 0 ? model.id : txn_new_id(txn);
     job_admit(job, moment_of(txn), model.run_at, ttl_ms);
     return job;
 }

@@ -188,7 +188,10 @@ struct list jobs_admit_retries(const struct jobs *jobs, struct txn *txn, const s
 void jobs_count(struct counts *counts, const struct job *job, int64_t times);
 
 /* Makes a waiting job for bida itself, ready for jobs_save. `model` has its tenant, queue and
- * payload, and may have its priority, flags, reference, run_at and run_date. */
+ * payload, and may have its priority, flags, reference, run_at and run_date.
+ *
+ * It may also have an id that was reserved earlier. A job that is made again after a restore then
+ * has the same one, by which its handler knows it. */
 struct job *jobs_make(struct txn *txn, struct job model, int64_t ttl_ms);
 
 static inline struct moment moment_of(const struct txn *txn)

@@ -454,6 +454,9 @@ static const struct db_step version_12[] = {
              "  records BIGINT NOT NULL DEFAULT 0,"
              "  packets BIGINT NOT NULL DEFAULT 0"
              ") {table}" },
+    { .sql = "ALTER TABLE bida_callbacks ADD catch_id BIGINT" },
+    { .sql = "ALTER TABLE bida_callbacks ADD then_id BIGINT" },
+    { .sql = "ALTER TABLE bida_callbacks ADD finally_id BIGINT" },
 };
 
 /* This is FIRST_ROLLING_VERSION. Older nodes run during each later migration, so that may only add:

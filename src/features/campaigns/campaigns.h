@@ -188,7 +188,7 @@ int64_t campaign_store_count_checking(struct txn *txn, const char *tenant);
  * one's. */
 struct campaign *campaign_store_started_before(struct txn *txn, const struct campaign *campaign);
 struct campaign *campaign_store_next_to_wake(struct txn *txn);
-struct campaign *campaign_store_next_active(struct txn *txn, int64_t after_id);
+struct campaign *campaign_store_next_unfinished(struct txn *txn, int64_t after_id);
 struct campaign *campaign_store_lock_ended(struct txn *txn, int64_t cutoff_ms);
 
 /* Keeps other campaigns of the name from adding messages until the commit. Returns whether one of

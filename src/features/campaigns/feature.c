@@ -105,13 +105,21 @@ static void pause_restored(struct node *node, struct txn *txn, struct campaign *
 static bool secure_restored(void *self, struct txn *txn, struct restore_cursor *cursor,
                             struct restore_mark *mark)
 {
-    struct campaign *campaign = campaign_store_next_active(txn, cursor->after_id);
+    struct campaign *campaign = campaign_store_next_unfinished(txn, cursor->after_id);
 
     if (campaign == NULL)
         return false;
 
-    /* One that was paused may have been resumed since the backup, so it gets the warning too. */
     cursor->after_id = campaign->id;
+    if (campaign->state == CAMPAIGN_READY) {
+        campaign->error_code = "restored";
+        campaign->error = "the store was restored, and this may have been started and sent after "
+                          "the backup was made";
+        campaign_store_write(txn, DB_UPDATE, campaign);
+        return true;
+    }
+
+    /* One that was paused may have been resumed since the backup, so it gets the warning too. */
     if (!text_is(campaign->error_code, "restored"))
         mark->counts[UNDECIDED_CAMPAIGNS]++;
     pause_restored(AS_FEATURE(campaigns, self)->node, txn, campaign);

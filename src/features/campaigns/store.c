@@ -146,10 +146,11 @@ struct campaign *campaign_store_lock_ended(struct txn *txn, int64_t cutoff_ms)
     return locked != NULL && locked->ended_at == seen->ended_at ? locked : NULL;
 }
 
-struct campaign *campaign_store_next_active(struct txn *txn, int64_t after_id)
+struct campaign *campaign_store_next_unfinished(struct txn *txn, int64_t after_id)
 {
-    return list_first(select_all(txn, "WHERE id > ? AND wake_at > 0 ORDER BY id LIMIT 1",
-                                 DB_ARGS(db_int(after_id))));
+    return list_first(select_all(txn,
+                                 "WHERE id > ? AND (wake_at > 0 OR state = ?) ORDER BY id LIMIT 1",
+                                 DB_ARGS(db_int(after_id), db_int(CAMPAIGN_READY))));
 }
 
 bool campaign_store_lock_name(struct txn *txn, const struct campaign *campaign)

@@ -27,6 +27,7 @@ int64_t payout_add(struct txn *txn, struct list *payouts, const struct packet *p
         return 0;
 
     struct job model = {
+        .id = claim == NULL ? packet->number : 0,
         .tenant = packet->tenant,
         .queue = packet->payout_queue,
         .priority = JOB_DEFAULT_PRIORITY,

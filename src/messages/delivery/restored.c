@@ -19,6 +19,21 @@ static void stop_as_unknown(const struct messages *messages, struct txn *txn, st
         job_refuse(job, moment_of(txn), CLASS_UNKNOWN, MAY_BE_SENT);
 }
 
+void messages_stop_as_restored(const struct messages *messages, struct txn *txn, struct db_args ids)
+{
+    struct list jobs = job_store_fetch(txn, ids, DB_LOCK);
+    struct list stopped = list_in(txn->arena);
+
+    LIST_EACH (struct job, job, &jobs) {
+        if (job->state == JOB_WAITING) {
+            stop_as_unknown(messages, txn, job);
+            job->flags |= JOB_STOPPED_BY_RESTORE;
+            list_append(&stopped, job);
+        }
+    }
+    jobs_save(messages->jobs, txn, &stopped);
+}
+
 static void secure_slice(const struct messages *messages, struct txn *txn, struct db_args ids,
                          struct restore_mark *mark)
 {

@@ -265,9 +265,67 @@ def test_an_empty_store_does_not_take_over_the_backup_of_a_lost_one(start, store
     shutil.rmtree(store.path.parent)
     bida.start().put(2)
 
-    until(lambda: "it holds the backup of another store" in bida.log)
+    until(lambda: "it holds the backup of another store" in bida.cli("status").stdout)
     bida.stop()
     assert payloads(restore(folder)) == [1]
+
+
+def test_the_trial_of_a_restore_does_not_take_over_the_backup(start, start_on, bucket, restore):
+    settings = bucket.settings(**OFTEN)
+    production = start(backup=settings)
+    production.put(1)
+    await_backup(production)
+    trial = start_on(restore(bucket.url, env=bucket.env), backup=settings)
+    trial.put(99)
+    until(lambda: copies_made(trial) == 1 or "has written there since" in trial.log)
+
+    production.put(2)
+    await_backup(production)
+    trial.put(98)
+    trial.restart()
+    until(lambda: "has written there since" in trial.cli("status").stdout)
+    production.restart()
+    production.put(3)
+    await_backup(production)
+    assert payloads(restore(bucket.url, env=bucket.env)) == [1, 2, 3]
+
+
+def test_a_lost_server_that_comes_back_leaves_the_backup_to_its_successor(
+    start, start_on, folder, restore
+):
+    settings = {"to": str(folder), **OFTEN}
+    lost = start(backup=settings)
+    lost.put(1)
+    await_backup(lost)
+    lost.kill()
+    successor = start_on(restore(folder), backup=settings)
+    successor.put(2)
+    await_backup(successor)
+
+    lost.start().put(99)
+    until(lambda: "has taken it over" in lost.log)
+    lost.stop()
+    assert payloads(restore(folder)) == [1, 2]
+
+
+def test_a_file_that_is_missing_from_the_middle_is_noticed(start, folder, restore):
+    bida = start(backup={"to": str(folder), **OFTEN})
+    for number in range(4):
+        bida.put(number)
+        await_backup(bida)
+    next(folder.glob("*/00000002-*")).unlink()
+    bida.restart()
+    await_backup(bida)
+
+    assert payloads(restore(folder)) == [0, 1, 2, 3]
+
+
+def test_the_file_of_a_crashed_store_is_restored_with_its_log(bida, store, restore):
+    bida.put(1)
+    assert "in use" in restore(store.path)
+    bida.kill()
+
+    assert payloads(restore(store.path)) == [1]
 
 
 def test_old_generations_are_deleted(start, bucket, restore):
@@ -330,6 +388,7 @@ def test_a_restore_never_replaces_a_store_and_names_what_is_wrong(
         assert f"{name} cannot be restored" in restore(tmp_path / name)
     assert "there is no backup in" in restore(tmp_path / "absent")
     assert "only one moment" in restore(saved, "--at", "1h")
+    assert "in the future" in restore(tmp_path, "--at", "2199-01-01T00:00:00Z")
     assert "AWS_ACCESS_KEY_ID" in restore("s3://bucket", env={})
 
 
@@ -339,6 +398,8 @@ def test_a_restore_never_replaces_a_store_and_names_what_is_wrong(
         ({"keep": "1d"}, "to"),
         ({"to": "s3://bucket"}, "access_key"),
         ({"to": "oss://bucket"}, "s3://bucket/prefix"),
+        ({"to": "s3:/bucket"}, "s3://bucket/prefix"),
+        ({"to": "~/backups"}, "whole path"),
         ({"to": "bucket/prefix", "endpoint": "https://s3.example"}, "must start with s3://"),
         ({"to": "s3://a b", "access_key": "a", "secret_key": "b"}, "only ASCII letters"),
     ],

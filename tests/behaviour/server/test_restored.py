@@ -1,4 +1,6 @@
 """The first start of a store that has been restored."""
+import re
+import shlex
 import time
 from types import SimpleNamespace
 
@@ -8,8 +10,10 @@ from support.campaigns import Campaign, long_list
 from support.messages import gateway, phone
 from support.packets import CHINESE, Packet, audit, payouts
 from support.peer import HANG, Answer
+from support.programs import ROOT
 from support.server import PHONE, run_program
 from support.staff import signed_in
+from support.tracking import Parcel, add_carrier
 from support.vendors import HOOK_SECRET
 from support.waiting import seconds, until
 
@@ -67,7 +71,9 @@ def test_what_may_have_been_sent_stops_and_the_rest_goes_on(start, peer, restore
 
     bida.post(f"/v1/messages/{due['id']}/retry", {}).expect(200)
     bida.await_state(due, "sent")
-    released = bida.post(f"/v1/messages/{promotion['id']}/retry", {}).expect(200)
+    [command] = re.findall(r"`bida (retry --messages .*?)`", (ROOT / "docs/backups.md").read_text())
+    assert bida.cli(*shlex.split(command)).stdout.startswith("retried 1")
+    released = bida.message(promotion)
     assert (released["state"], released["run_at"]) == ("queued", promotion["run_at"])
 
     bida.restart()
@@ -125,6 +131,7 @@ def test_campaigns_pause_and_steps_behind_a_job_do_not_send_again(start_sms, pee
     bida = start_sms()
     bida.template("sale", text="Hi {{name}}", kind="promotion")
     sending, scheduled = Campaign(bida, long_list(50)), Campaign(bida, name="later")
+    draft = Campaign(bida, name="draft")
     sending.do("start", rate=0.001).expect(200)
     scheduled.do("start", run_at=int(time.time()) + 3600).expect(200)
     until(lambda: sending.seen()["progress"]["sent"] == 1)
@@ -136,6 +143,7 @@ def test_campaigns_pause_and_steps_behind_a_job_do_not_send_again(start_sms, pee
     restored(bida).report("ack", bida.lease_one()).expect(200)
     for campaign in sending, scheduled:
         assert campaign.seen()["state"] == "paused" and "restored" in campaign.seen()["error"]
+    assert draft.seen()["state"] == "ready" and "may have been started" in draft.seen()["error"]
     assert bida.send("new", wait=20)["state"] == "sent"
     assert sent_texts(peer) == ["Hi n0", "new"] and audit(bida)["findings"] == []
     assert "2 paused campaigns" in bida.get("/v1/status").json["restored"]
@@ -160,6 +168,34 @@ def test_a_retry_of_its_parent_does_not_send_a_stopped_message(start_sms, peer, 
     bida.report("ack", bida.lease_one()).expect(200)
     assert bida.send("new", wait=20)["state"] == "sent" and sent_texts(peer) == ["new"]
     assert len(bida.items("/v1/messages?state=unknown")) == 1 and audit(bida)["findings"] == []
+
+
+def test_a_refund_and_a_callback_that_are_made_again_keep_their_ids(start_on, new_store):
+    original, copy = start_on(new_store("sqlite")), new_store("sqlite")
+    Packet(original, payout_queue="pay")
+    original.batch([1], then={"queue": "callbacks"})
+    assert original.cli("backup", copy.path).returncode == 0
+
+    def ids_after_finishing(bida):
+        bida.post("/v1/packets/p1/close").expect(200)
+        bida.report("ack", bida.lease_one()).expect(200)
+        return bida.lease_one("pay")["id"], bida.lease_one("callbacks")["id"]
+
+    assert ids_after_finishing(original) == ids_after_finishing(start_on(copy))
+
+
+def test_a_parcels_event_from_before_the_restore_tells_nobody_by_itself(start_sms, peer, restored):
+    bida = start_sms()
+    add_carrier(bida)
+    parcel = Parcel(bida).register(notify=[{"to": PHONE}])
+    restored(bida)
+
+    path = f"{parcel.path}/events"
+    bida.post(path, {"code": 101, "at": time.time() - 60}).expect(200, 201)
+    [repeat] = bida.items("/v1/messages")
+    bida.post(path, {"code": 200, "at": time.time() + 1}).expect(200, 201)
+    assert repeat["state"] == "unknown" and "签收" in peer.await_calls(1)[0].json["content"]
+    assert len(peer.calls) == 1 and audit(bida)["findings"] == []
 
 
 def test_buffered_records_wait_among_the_rejects(start, restored):

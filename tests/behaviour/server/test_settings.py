@@ -10,6 +10,7 @@ from support.server import run_program
 TWILIO = "type: twilio, account_sid: AC1, auth_token: hunter2, from: Shop"
 WRONG = [
     ("lisen: 127.0.0.1:1", ["bida.yaml:1", 'did you mean "listen"']),
+    ("tokens: [{name: a, token:hunter2}]", ['a space must follow "token:"']),
     ("listen: 8740", ["listen", "HOST:PORT"]),
     ("store: oracle://scott:hunter2@db", ["store", "sqlite:"]),
     ("retention: 1M", ["retention", "30m"]),

@@ -15,6 +15,7 @@ PID_FILE = ROOT / "run/bida.pid"
 
 
 def sudo(*command):
+    command = command[1:] if command[0] == "-E" else command
     os.execvp(command[0], command)
 
 

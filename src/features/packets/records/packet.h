@@ -41,7 +41,7 @@ struct packet {
     const char *name; /* the tenant and the id */
     const char *tenant;
     const char *id; /* the shop's own */
-    int64_t number; /* short, for the rows that belong to it */
+    int64_t number; /* short, for the rows that belong to it; also the id of its refund job */
 
     /* These are the terms that the sender has set. */
     const char *sender;

@@ -1,3 +1,4 @@
+#include "base/calendar.h"
 #include "base/text/text.h"
 #include "features/tracking/updates/updates.h"
 #include "messages/intake/intake.h"
@@ -184,6 +185,15 @@ struct message notice_address(struct arena *arena, const struct parcel *parcel,
     };
 }
 
+/* Carriers repeat old events, and a restored store has forgotten which of them it has told of. */
+static bool may_have_been_told(const struct parcel_update *update, const struct parcel *parcel)
+{
+    int64_t lost_until = update->tracking->messages->node->restore.lost_until;
+
+    return parcel->position.cause != NULL && parcel->position.cause->at < lost_until &&
+           calendar_date_of(parcel->created_at) < lost_until;
+}
+
 void notices_draft(struct parcel_update *update, const struct parcel *parcel)
 {
     struct txn *txn = update->txn;
@@ -208,6 +218,8 @@ void notices_draft(struct parcel_update *update, const struct parcel *parcel)
         notice->draft.ttl_ms = defaults->ttl_ms;
         notice->draft.flags = defaults->job_flags;
         list_append(&update->notices, notice);
+        if (may_have_been_told(update, parcel))
+            list_append(&update->doubtful, notice);
     }
 }
 
@@ -220,6 +232,12 @@ void notices_store(const struct parcel_update *update)
 
     intake_add_or_hold(&intake, &update->notices);
     intake_close(&intake);
+
+    struct db_args ids = db_args_in(update->txn->arena, update->doubtful.count);
+
+    LIST_EACH (struct message_draft, notice, &update->doubtful)
+        db_args_add(&ids, db_int(notice->draft.creation.id));
+    messages_stop_as_restored(update->tracking->messages, update->txn, ids);
 }
 
 /* One status that can be sent is enough: the templates for the others may still be on their way. */

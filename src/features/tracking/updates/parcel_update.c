@@ -14,6 +14,7 @@ struct parcel_update parcel_update_open(const struct tracking *tracking, struct 
         .parcels = list_in(txn->arena),
         .new_names = list_in(txn->arena),
         .notices = list_in(txn->arena),
+        .doubtful = list_in(txn->arena),
         .outdated = list_in(txn->arena),
         .jobs = list_in(txn->arena),
         .unmapped = list_in(txn->arena),

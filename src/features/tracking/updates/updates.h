@@ -18,6 +18,7 @@ struct parcel_update {
     struct list parcels;   /* all that are locked or made */
     struct list new_names; /* of struct parcel_name */
     struct list notices;   /* of struct message_draft */
+    struct list doubtful;  /* those of them that may have been sent before a restore */
     struct list outdated;  /* of struct message, with just its recipient and topic */
     struct list jobs;      /* events and subscriptions */
     struct list unmapped;  /* the code_cache_entry of each unmapped code that is locked */
