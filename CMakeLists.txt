@@ -44,9 +44,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   sqlite3>=3.37 libmicrohttpd>=0.9.75 libuv libcurl>=7.87 jansson yaml-0.1
                   libcrypto>=3 libmariadb>=3.1 libpq>=14 glib-2.0>=2.68 libssl
-                  librabbitmq>=0.10 hiredis>=0.14 libidn2 expat>=2.4 libzip>=1.7 xlsxwriter libargon2
+                  librabbitmq>=0.10 hiredis>=0.14 libidn2 expat>=2.4 libzip>=1.7 libargon2
                   libzstd libsystemd)
 find_library(LIBCSV csv REQUIRED) # it comes without a file for pkg-config
+
+# Its file for pkg-config would put minizip's zip.h before libzip's, on Debian 13.
+find_library(LIBXLSXWRITER xlsxwriter REQUIRED)
 
 # Everything but main(), so that the unit tests link what the program runs.
 file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
@@ -61,7 +64,7 @@ add_custom_command(OUTPUT console_files.c
                            cmake/embed.cmake)
 add_library(core STATIC ${SOURCES} console_files.c)
 target_include_directories(core PUBLIC src)
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${LIBCSV} Threads::Threads m)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${LIBCSV} ${LIBXLSXWRITER} Threads::Threads m)
 
 add_executable(bida src/cli/main.c)
 target_link_libraries(bida PRIVATE core)

@@ -4,6 +4,7 @@
 #define BLOCK_SIZE 4096
 #define FREE_BLOCKS 100000
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 int statvfs(const char *path, struct statvfs *disk)
 {
     (void)path;
