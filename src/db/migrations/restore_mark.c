@@ -65,7 +65,7 @@ static enum rc mark(struct db *db, int64_t *date_ms, struct err *err)
 
 enum rc db_check_integrity(const char *url, struct err *err)
 {
-    const char *sql = "SELECT quick_check = 'ok' FROM pragma_quick_check(1)";
+    const char *sql = "SELECT quick_check = 'ok' FROM pragma_quick_check LIMIT 1";
     struct db *db;
 
     if (db_open(url, DB_EXPORT, &db, err) != RC_OK)

@@ -384,7 +384,8 @@ def test_a_restore_never_replaces_a_store_and_names_what_is_wrong(
     (tmp_path / "cut.db").write_bytes(saved.read_bytes()[:100_000])
     (tmp_path / "text.db").write_text("not a store " * 100)
     (tmp_path / "empty.db").touch()
-    for name in "cut.db", "text.db", "empty.db":
+    (tmp_path / "holed.db").write_bytes(saved.read_bytes()[:-8192] + b"\xff" * 8192)
+    for name in "cut.db", "text.db", "empty.db", "holed.db":
         assert f"{name} cannot be restored" in restore(tmp_path / name)
     assert "there is no backup in" in restore(tmp_path / "absent")
     assert "only one moment" in restore(saved, "--at", "1h")
