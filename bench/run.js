@@ -15,6 +15,7 @@ import { backup, enqueue } from './suites/enqueue.js';
 import { footprint } from './suites/footprint.js';
 import { laravel } from './suites/laravel.js';
 import { lists } from './suites/lists.js';
+import { locks } from './suites/locks.js';
 import { messages } from './suites/messages.js';
 import { before, groups, schedules, steps } from './suites/ordering.js';
 import { outage } from './suites/outage.js';
@@ -53,6 +54,7 @@ const SUITES = {
   lists,
   footprint,
   databases,
+  locks,
   outage,
   soak,
   before,

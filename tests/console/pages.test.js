@@ -40,7 +40,7 @@ for (const [locale, viewport, colorScheme] of [
           withMarkup.push(route);
         }
       }
-      assert.equal(await page.locator('nav a').count(), 21);
+      assert.equal(await page.locator('nav a').count(), 22);
       assert.ok(withMarkup.length >= 18, `${withMarkup}`);
 
       await visit(page, 'templates');

@@ -243,8 +243,8 @@ static const struct command_option options[] = {
 const struct command restore_command = {
     .name = "restore",
     .summary = "Make a store from a backup, so that it does nothing twice",
-    .example = "  export AWS_ACCESS_KEY_ID=... AWS_SECRET_ACCESS_KEY=...\n"
-               "  bida restore --from s3://backups/bida --store sqlite:/var/lib/bida/bida.db",
+    .example = "  bida restore --from s3://backups/bida --store sqlite:/var/lib/bida/bida.db\n"
+               "  (the bucket's keys are read from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY)",
     .options = options,
     .run = run,
 };
