@@ -147,19 +147,45 @@ static struct binding bind_number(const struct bind_input *input)
     return refused("is not a number");
 }
 
+/* MySQL's JSON keeps each number as an integer of 64 bits or as a double. MariaDB's is text. */
+static bool mysql_would_round(struct arena *arena, struct slice json)
+{
+    static const struct column_type numeric = { .kind = TYPE_NUMERIC };
+    enum json_kind kind = json_kind(json);
+
+    if (kind == JSON_KIND_NUMBER) {
+        return !g_ascii_string_to_unsigned(arena_text(arena, json), 10, 0, UINT64_MAX, NULL,
+                                           NULL) &&
+               binding_for(arena, DIALECT_MYSQL, &numeric, json).fault != NULL;
+    }
+    if (kind != JSON_KIND_OBJECT && kind != JSON_KIND_ARRAY)
+        return false;
+
+    for (struct json_walk walk = json_walk(json); json_next(&walk);) {
+        if (mysql_would_round(arena, walk.value))
+            return true;
+    }
+    return false;
+}
+
 /* PHP often encodes an object before it puts it into a field. */
 static struct binding bind_json(const struct bind_input *input)
 {
     static const struct column_type numeric = { .kind = TYPE_NUMERIC };
     struct slice inner = json_or_absent(slice_of(input->text));
     bool is_document = json_kind(inner) == JSON_KIND_OBJECT || json_kind(inner) == JSON_KIND_ARRAY;
+    struct slice document = is_document ? inner : input->json;
     struct bind_input as_number = *input;
+
+    if (input->dialect == DIALECT_MYSQL && text_is(input->type->declared, "json") &&
+        mysql_would_round(input->arena, document))
+        return refused("has a number with more digits than the column can store");
 
     /* To SQLite, a column that is declared as JSON is a numeric one. */
     as_number.type = &numeric;
     if (input->dialect == DIALECT_SQLITE && input->kind == JSON_KIND_NUMBER)
         return bind_number(&as_number);
-    return plain(db_text(arena_text(input->arena, is_document ? inner : input->json)));
+    return plain(db_text(arena_text(input->arena, document)));
 }
 
 /* Returns whether anything but digits follows the hour. */

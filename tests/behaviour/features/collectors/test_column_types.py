@@ -9,9 +9,11 @@ from support.waiting import until
 
 NUMBERS = ["5", "3.0", "-1.5", "1e3", "19.999", "0.30000000000000004", '"7"']
 NUMBERS += ["9007199254740993", "12345678901234567890123"]
+TOO_LONG = [NUMBERS[-1], f'{{"a": [{NUMBERS[-1]}]}}']
 TIMES = ['"2026-03-01"', '"2026-03-01 10:00:00"', '"2026-03-01T10:00:00Z"', '"10:00:00"']
 TIMES += ['"2026-03-01T18:00:00+08:00"', '"2040-03-01T18:00:00+08:00"', '"01/02/03"', "1772359200"]
 OTHERS = ["true", "false", '"text"', '""', '{"a": 1}', "[1]", '"{\\"a\\": 1}"']
+OTHERS += [TOO_LONG[1], "[18446744073709551615]"]
 VALUES = NUMBERS + TIMES + OTHERS
 
 WHOLE = {"5": 5, "3.0": 3, "1e3": 1000, '"7"': 7, "true": 1, "false": 0}
@@ -56,7 +58,7 @@ ON_MYSQL = {
 }
 STORED = {
     "mariadb": ON_MYSQL,
-    "mysql": ON_MYSQL,
+    "mysql": {**ON_MYSQL, "JSON": {key: AS_JSON[key] for key in VALUES if key not in TOO_LONG}},
     "postgres": {
         **ON_A_SERVER,
         "TIMESTAMP": moments(0),
