@@ -57,20 +57,24 @@ def test_only_the_claims_of_a_locked_packet_wait(start, store, peer):
 
 @pytest.mark.shared
 @pytest.mark.slow
-def test_a_node_that_is_cut_off_inside_a_claim_soon_loses_its_lock(start, store, peer):
+def test_a_node_that_is_cut_off_inside_a_claim_soon_loses_its_lock(start, store, store_kind, peer):
     healthy = start(providers=[gateway("main", peer)])
     packet, other = Packet(healthy), Packet(healthy, name="p2")
 
     with closing(Proxy(store.server.port)) as proxy, ThreadPoolExecutor() as pool:
         store.url = store.url_at(proxy.place) + "?sslmode=disable"
         cut_off = start(options=["--paused"])
+        cut_off.put(queue="first")  # or the claim might share a transaction with the start's work
         proxy.stall_at(b"INSERT INTO bida_claims")
         lost = pool.submit(packet.claim, "lost", via=cut_off)
         until(lambda: not proxy.flowing.is_set())
 
         waiting = pool.submit(packet.claim, "patient")
         other_work_goes_on(healthy, other, 1)
-        assert waiting.result().status == 201  # which it would not be after 20 s
+        if store_kind == "mysql":  # which ends the transaction only after 30 s
+            until(lambda: waiting.done() and packet.claim("patient").status in (200, 201), 45)
+        else:
+            assert waiting.result().status == 201  # which it would not be after 20 s
         proxy.flowing.set()
         assert lost.result().status in (201, 503)
         packet.claim("lost").expect(200, 201)

@@ -1,4 +1,4 @@
-"""Small libraries that stand in for a call of the C library, in one node."""
+"""Small libraries that stand in for a call of the C library, in one node or server."""
 import os
 import subprocess
 from pathlib import Path
@@ -8,7 +8,8 @@ def preloading(folder, name, *flags):
     """Builds support/NAME.c, and gives the environment of a node that uses it."""
     shim = folder / f"{name}{''.join(flags)}.so"
     source = Path(__file__).parent / f"{name}.c"
-    subprocess.run(["gcc", "-shared", "-fPIC", *flags, source, "-o", shim], check=True)
+    command = ["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", *flags, source, "-o", shim]
+    subprocess.run(command, check=True)
     return {
         "LD_PRELOAD": str(shim),
         "ASAN_OPTIONS": f"{os.environ['ASAN_OPTIONS']}:verify_asan_link_order=0",

@@ -15,6 +15,7 @@ import pymysql
 
 from .certificate import make_certificate
 from .server import free_port
+from .shims import preloading
 from .waiting import until
 
 PASSWORD = "p@ss:w/rd?#%41"
@@ -185,16 +186,11 @@ class DatabaseServer:
         offset = self.folder / "date-offset"
 
         def move_date(hours):
-            offset.with_suffix(".new").write_text(f"{hours:+}h")
-            offset.with_suffix(".new").replace(offset)
+            with offset.open("r+b") as mapped:
+                mapped.write(hours.to_bytes(1, "little", signed=True))
 
-        move_date(0)
-        environment = {
-            "LD_PRELOAD": "/usr/$LIB/faketime/libfaketimeMT.so.1",
-            "FAKETIME_TIMESTAMP_FILE": str(offset),
-            "FAKETIME_NO_CACHE": "1",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        }
+        offset.write_bytes(bytes(1))
+        environment = {**preloading(self.folder, "moved_date"), "DATE_OFFSET": str(offset)}
         try:
             self.restart([], environment)
             yield move_date
