@@ -56,6 +56,19 @@ def test_only_the_claims_of_a_locked_packet_wait(start, store, peer):
 
 
 @pytest.mark.shared
+def test_a_node_with_nothing_to_send_does_not_lock_the_queue(start_sms, store):
+    bida = start_sms()
+    bida.post("/v1/providers/main/pause", {}).expect(200)
+
+    with closing(store.connect()) as program:
+        program.cursor().execute("BEGIN")
+        program.cursor().execute("SELECT name FROM bida_queues FOR UPDATE")
+        bida.post("/v1/providers/main/resume", {}).expect(200)  # which makes it look for work
+        time.sleep(2)
+    assert "keeps a row locked" not in bida.log
+
+
+@pytest.mark.shared
 @pytest.mark.slow
 def test_a_node_that_is_cut_off_inside_a_claim_soon_loses_its_lock(start, store, store_kind, peer):
     healthy = start(providers=[gateway("main", peer)])
@@ -64,7 +77,6 @@ def test_a_node_that_is_cut_off_inside_a_claim_soon_loses_its_lock(start, store,
     with closing(Proxy(store.server.port)) as proxy, ThreadPoolExecutor() as pool:
         store.url = store.url_at(proxy.place) + "?sslmode=disable"
         cut_off = start(options=["--paused"])
-        cut_off.put(queue="first")  # or the claim might share a transaction with the start's work
         proxy.stall_at(b"INSERT INTO bida_claims")
         lost = pool.submit(packet.claim, "lost", via=cut_off)
         until(lambda: not proxy.flowing.is_set())

@@ -285,8 +285,23 @@ static void plan_next_step(struct runner_step *step)
     }
 }
 
+/* A step locks its queue. If this node froze then, the others could not send, so an idle one must
+ * not take the lock. Whatever brings work signals the queue. */
+static bool may_have_work(const struct runner *runner, struct txn *txn)
+{
+    const struct queue *queue = runner->queue;
+
+    if (runner->jobs->is_paused && !queue->works_while_paused)
+        return false;
+    return job_store_has_due(txn, runner->tenant, queue->name) ||
+           waitlists_of(txn, runner->tenant, queue->name, 1).count > 0;
+}
+
 int64_t step_run(struct runner *runner, struct txn *txn)
 {
+    if (!may_have_work(runner, txn))
+        return UNLIMITED;
+
     const struct queue *queue = runner->queue;
     struct runner_step step = {
         .runner = runner,

@@ -118,6 +118,13 @@ static int64_t waitlists_oldest_due(struct txn *txn, const char *tenant, const c
 }
 
 /* The index has the oldest job of each priority first, so this reads one row for each priority. */
+bool job_store_has_due(struct txn *txn, const char *tenant, const char *queue)
+{
+    const char *sql = "SELECT 1 FROM bida_jobs " IS_DUE " ORDER BY priority, run_at LIMIT 1";
+
+    return db_query(txn->db, txn->arena, sql, DB_ARGS(db_text(tenant), db_text(queue))).count > 0;
+}
+
 int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *queue)
 {
     const char *sql = "SELECT priority, run_at FROM bida_jobs " IS_DUE

@@ -96,6 +96,9 @@ int64_t job_store_next_wake(struct txn *txn, enum job_state state);
 int64_t job_store_oldest_due(struct txn *txn, const char *tenant, const char *queue);
 int64_t job_store_oldest_due_age_ms(struct txn *txn, const char *tenant, const char *queue);
 
+/* It takes no lock, and leaves out the jobs on waitlists. */
+bool job_store_has_due(struct txn *txn, const char *tenant, const char *queue);
+
 /* Returns when the oldest waiting, running or failed job with `flag` was made, or the present time
  * if there is none. It has to read past the queue's other jobs. */
 int64_t job_store_oldest_unfinished(struct txn *txn, const char *tenant, const char *queue,
