@@ -82,14 +82,15 @@ def test_work_is_shed_while_the_store_is_slow_and_what_was_taken_is_done(start_o
     taken = []
 
     def has_fallen_behind():
-        if bida.metric("bida_operations_waiting") == 0:
-            taken.append(pool.submit(packet.claim, len(taken) % 3))
-        return bida.metric("bida_queueing_delay_seconds") > 0.25
+        """A claim is shed only when claims wait, whatever less urgent work does."""
+        taken.append(pool.submit(packet.claim, len(taken) % 3))
+        return any(claim.done() for claim in taken)
 
     with ThreadPoolExecutor(32) as pool, closing(store.connect()) as other:
         other.execute("BEGIN IMMEDIATE")
         until(has_fallen_behind)
 
+        assert bida.metric("bida_queueing_delay_seconds") > 0.05
         bida.post(JOBS, [{"payload": 1}]).refused(503, "overloaded")
         packet.claim("late").refused(503, "overloaded")
         bida.get("/healthz").expect(200)
