@@ -69,6 +69,10 @@ target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${LIBCSV} ${LIBXLSXWRITER
 add_executable(bida src/cli/main.c)
 target_link_libraries(bida PRIVATE core)
 
+# Only the benchmarks need these.
+add_executable(load EXCLUDE_FROM_ALL bench/native/load.c)
+add_library(slow_sync MODULE EXCLUDE_FROM_ALL bench/native/slow_sync.c)
+
 if(BIDA_TESTS)
     enable_testing()
     pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
