@@ -2,11 +2,37 @@
 
 #include "base/text/text.h"
 
+#define VERSION "/v1"
 #define PATH_EXCERPT_SIZE 100
 
 void router_init(struct router *router, struct arena *arena)
 {
     router->routes = list_in(arena);
+    router->by_resource = map_in(arena);
+}
+
+/* Returns the first part of a path or a pattern, after any version: "/queues" or "/metrics". */
+static struct slice resource_of(const char *path)
+{
+    const char *start = text_starts_with(path, VERSION "/") ? path + strlen(VERSION) : path;
+
+    return (struct slice){ start, *start == '\0' ? 0 : 1 + strcspn(start + 1, "/") };
+}
+
+static void mount(struct router *router, struct mounted_route *mounted)
+{
+    struct arena *arena = router->routes.arena;
+    struct slice resource = resource_of(mounted->route->path);
+    struct list *routes = map_get(&router->by_resource, resource);
+
+    REQUIRE(memchr(resource.data, '{', resource.size) == NULL);
+    if (routes == NULL) {
+        routes = arena_alloc(arena, sizeof *routes);
+        *routes = list_in(arena);
+        map_put(&router->by_resource, resource, routes);
+    }
+    list_append(routes, mounted);
+    list_append(&router->routes, mounted);
 }
 
 void router_add(struct router *router, const struct route *routes, void *context)
@@ -15,17 +41,18 @@ void router_add(struct router *router, const struct route *routes, void *context
         struct mounted_route *mounted = arena_alloc(router->routes.arena, sizeof *mounted);
 
         *mounted = (struct mounted_route){ route, context };
-        list_append(&router->routes, mounted);
+        mount(router, mounted);
     }
 }
 
 struct router router_public_part(const struct router *router)
 {
-    struct router part = { list_in(router->routes.arena) };
+    struct router part;
 
+    router_init(&part, router->routes.arena);
     LIST_EACH (struct mounted_route, mounted, &router->routes) {
         if (mounted->route->is_public)
-            list_append(&part.routes, mounted);
+            mount(&part, mounted);
     }
     return part;
 }
@@ -61,9 +88,13 @@ static enum rc refuse_path(struct request *request, struct buf *allowed)
 enum rc router_match(const struct router *router, struct request *request)
 {
     const char *method = strcmp(request->method, "HEAD") == 0 ? "GET" : request->method;
+    const struct list *routes = map_get(&router->by_resource, resource_of(request->path));
     struct buf allowed = buf_in(request->arena);
 
-    LIST_EACH (struct mounted_route, mounted, &router->routes) {
+    if (routes == NULL)
+        return refuse_path(request, &allowed);
+
+    LIST_EACH (struct mounted_route, mounted, routes) {
         const struct route *route = mounted->route;
         struct slice parts[REQUEST_MAX_PARAMS] = { 0 };
 

@@ -3,6 +3,7 @@
 #ifndef CORE_API_ROUTER_H
 #define CORE_API_ROUTER_H
 
+#include "base/map.h"
 #include "core/api/request.h"
 
 struct mounted_route {
@@ -11,7 +12,8 @@ struct mounted_route {
 };
 
 struct router {
-    struct list routes; /* of mounted_route; the first that matches wins */
+    struct list routes;     /* of mounted_route; the first that matches wins */
+    struct map by_resource; /* lists of those routes, by the first part of their paths */
 };
 
 void router_init(struct router *router, struct arena *arena);
