@@ -40,16 +40,20 @@ void buf_add_int(struct buf *buf, int64_t value)
     buf_add(buf, slice_between(start, end));
 }
 
+/* Most texts fit in the room that a buffer has anyway, and are then formatted only once. */
 void buf_vprintf(struct buf *buf, const char *format, va_list args)
 {
-    va_list measuring;
+    char *end = buf_reserve(buf, 0);
+    size_t room = buf->capacity - buf->size;
+    va_list first_try;
 
-    va_copy(measuring, args);
-    int size = vsnprintf(NULL, 0, format, measuring);
-    va_end(measuring);
+    va_copy(first_try, args);
+    int size = vsnprintf(end, room, format, first_try);
+    va_end(first_try);
 
     REQUIRE(size >= 0);
-    vsnprintf(buf_reserve(buf, (size_t)size), (size_t)size + 1, format, args);
+    if ((size_t)size >= room)
+        vsnprintf(buf_reserve(buf, (size_t)size), (size_t)size + 1, format, args);
     buf->size += (size_t)size;
 }
 
