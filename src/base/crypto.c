@@ -105,15 +105,6 @@ void crypto_fill(void *bytes, size_t size)
     REQUIRE(RAND_bytes(bytes, (int)size) == 1);
 }
 
-struct crypto_encryptor *crypto_encryptor_new(const struct crypto_key *key)
-{
-    EVP_PKEY_CTX *context = EVP_PKEY_CTX_new((EVP_PKEY *)key, NULL);
-
-    REQUIRE(EVP_PKEY_encrypt_init(context) == 1);
-    REQUIRE(EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_OAEP_PADDING) == 1);
-    return (struct crypto_encryptor *)context;
-}
-
 void crypto_encryptor_free(struct crypto_encryptor *encryptor)
 {
     EVP_PKEY_CTX_free((EVP_PKEY_CTX *)encryptor);
@@ -133,38 +124,44 @@ static struct slice try_encrypt(struct arena *arena, struct crypto_encryptor *en
     return (struct slice){ (const char *)ciphertext, size };
 }
 
-static bool can_encrypt(const struct crypto_key *key)
+static bool can_encrypt(EVP_PKEY_CTX *context)
 {
     struct arena *scratch = arena_new();
-    struct crypto_encryptor *encryptor = crypto_encryptor_new(key);
-    bool is_done = try_encrypt(scratch, encryptor, slice_of("1")).data != NULL;
+    bool is_done =
+        EVP_PKEY_encrypt_init(context) == 1 &&
+        EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_OAEP_PADDING) == 1 &&
+        try_encrypt(scratch, (struct crypto_encryptor *)context, slice_of("1")).data != NULL;
 
-    crypto_encryptor_free(encryptor);
     arena_free(scratch);
     return is_done;
 }
 
-struct crypto_key *crypto_key_new(struct slice pem)
+/* Returns NULL unless it is an RSA public key. */
+static EVP_PKEY *decode_public_key(struct slice pem)
 {
     const unsigned char *bytes = (const unsigned char *)pem.data;
     EVP_PKEY *key = NULL;
     OSSL_DECODER_CTX *decoder =
         OSSL_DECODER_CTX_new_for_pkey(&key, "PEM", NULL, "RSA", EVP_PKEY_PUBLIC_KEY, NULL, NULL);
-    bool is_usable = OSSL_DECODER_from_data(decoder, &bytes, &pem.size) == 1 &&
-                     EVP_PKEY_get_bits(key) >= CRYPTO_MIN_KEY_BITS &&
-                     can_encrypt((struct crypto_key *)key);
 
+    OSSL_DECODER_from_data(decoder, &bytes, &pem.size);
     OSSL_DECODER_CTX_free(decoder);
-    ERR_clear_error();
-    if (is_usable)
-        return (struct crypto_key *)key;
-    EVP_PKEY_free(key);
-    return NULL;
+    return key;
 }
 
-void crypto_key_free(struct crypto_key *key)
+struct crypto_encryptor *crypto_encryptor_new(struct slice pem)
 {
-    EVP_PKEY_free((EVP_PKEY *)key);
+    EVP_PKEY *key = decode_public_key(pem);
+    bool is_long = key != NULL && EVP_PKEY_get_bits(key) >= CRYPTO_MIN_KEY_BITS;
+    EVP_PKEY_CTX *context = is_long ? EVP_PKEY_CTX_new(key, NULL) : NULL;
+
+    if (context != NULL && !can_encrypt(context)) {
+        EVP_PKEY_CTX_free(context);
+        context = NULL;
+    }
+    EVP_PKEY_free(key); /* The context has its own reference. */
+    ERR_clear_error();
+    return (struct crypto_encryptor *)context;
 }
 
 struct slice crypto_encrypt(struct arena *arena, struct crypto_encryptor *encryptor,

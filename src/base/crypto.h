@@ -32,13 +32,9 @@ void crypto_fill(void *bytes, size_t size);
 
 #define CRYPTO_MIN_KEY_BITS 1024
 
-/* Reads an RSA public key, or returns NULL if it is invalid or too short. NULL may be freed. */
-struct crypto_key *crypto_key_new(struct slice pem);
-void crypto_key_free(struct crypto_key *key);
-
-/* An encryptor serves one key and one thread. Reuse it, as making one takes a quarter of the time
- * of an encryption. NULL may be freed. */
-struct crypto_encryptor *crypto_encryptor_new(const struct crypto_key *key);
+/* Reads an RSA public key, or returns NULL if it is invalid or too short. One thread at a time may
+ * use the encryptor. NULL may be freed. */
+struct crypto_encryptor *crypto_encryptor_new(struct slice pem);
 void crypto_encryptor_free(struct crypto_encryptor *encryptor);
 
 /* Encrypts up to 64 bytes by RSA-OAEP with SHA-1, the only form that every PHP can decrypt. */

@@ -16,6 +16,8 @@
 enum request_pool {
     POOL_SHEETS,
     POOL_PASSWORDS,
+    POOL_SHARES,
+    POOL_REPLIES, /* only for `write_reply` */
     POOL_COUNT,
 };
 
@@ -43,7 +45,12 @@ struct request {
     const char *allowed_methods;            /* set with RC_WRONG_METHOD */
     void (*work)(struct request *request);  /* the route's, unless its `read` clears it */
 
+    /* The route's `read` may set this if the reply takes much CPU to write. It is called after the
+     * operation has succeeded, and always on the same thread. */
+    void (*write_reply)(struct request *request);
+
     /* Only submitter.c uses these. */
+    void (*answer)(struct op *op); /* the transport's `done` */
     struct submitter *submitter;
     const struct op_kind *confirmed_kind;
     const char *confirmed_reply; /* This is the reply of a route that needs no operation. */

@@ -7,17 +7,28 @@
 
 #define MAX_THREADS 2
 #define MAX_WAITING 32
+#define MAX_WAITING_PACKETS 1000
 
-/* With two threads for sheets, one long report does not hold up every import. */
-static const struct {
+static void do_work(struct request *request);
+static void write_reply(struct request *request);
+
+/* With two threads for sheets, one long report does not hold up every import. A reply is never
+ * refused, as its change has been stored. The limit on connections bounds those that wait. */
+static const struct pool_traits {
     const char *name;
     size_t thread_count;
+    void (*serve)(struct request *request);
+    size_t max_waiting;
+    bool has_low_priority;
 } pool_traits[POOL_COUNT] = {
-    [POOL_SHEETS] = { "bida-sheets", MAX_THREADS },
-    [POOL_PASSWORDS] = { "bida-passwords", 1 },
+    [POOL_SHEETS] = { "bida-sheets", MAX_THREADS, do_work, MAX_WAITING, true },
+    [POOL_PASSWORDS] = { "bida-passwords", 1, do_work, MAX_WAITING, true },
+    [POOL_SHARES] = { "bida-shares", 1, do_work, MAX_WAITING_PACKETS, false },
+    [POOL_REPLIES] = { "bida-replies", 1, write_reply, SIZE_MAX, false },
 };
 
 struct pool {
+    const struct pool_traits *traits;
     pthread_mutex_t lock;
     sem_t arrivals; /* It is posted for each request, and at the end for each thread. */
     struct request *first;
@@ -73,7 +84,7 @@ enum rc request_call_with(struct request *request, struct op op)
     return op.err.rc;
 }
 
-static void serve(struct request *request)
+static void do_work(struct request *request)
 {
     struct op *op = &request->op;
 
@@ -83,6 +94,12 @@ static void serve(struct request *request)
     if (op->err.rc != RC_OK || op->kind == NULL ||
         engine_try_submit(request->submitter->engine, op) != RC_OK)
         op->done(op);
+}
+
+static void write_reply(struct request *request)
+{
+    request->write_reply(request);
+    request->answer(&request->op);
 }
 
 /* Returns NULL when the thread is to end. */
@@ -104,29 +121,32 @@ static struct request *await_request(struct pool *pool)
     return request;
 }
 
-static void *pool_main(void *pool)
+static void *pool_main(void *context)
 {
-    thread_lower_priority();
+    struct pool *pool = context;
+
+    if (pool->traits->has_low_priority)
+        thread_lower_priority();
     for (struct request *request; (request = await_request(pool)) != NULL;)
-        serve(request);
+        pool->traits->serve(request);
     return NULL;
 }
 
-static enum rc add_to_pool(struct submitter *submitter, struct request *request)
+static enum rc add_to_pool(struct request *request, enum request_pool id)
 {
-    enum request_pool id = request->route->pool;
-    struct pool *pool = &submitter->pools[id];
+    struct pool *pool = &request->submitter->pools[id];
 
     pthread_mutex_lock(&pool->lock);
-    bool is_full = pool->waiting_count == MAX_WAITING;
+    bool is_full = pool->waiting_count == pool->traits->max_waiting;
 
     if (!is_full) {
+        request->next_waiting = NULL;
         *pool->last_link = request;
         pool->last_link = &request->next_waiting;
         pool->waiting_count++;
     }
-    while (pool->thread_count < pool_traits[id].thread_count)
-        pool->threads[pool->thread_count++] = thread_start(pool_traits[id].name, pool_main, pool);
+    while (pool->thread_count < pool->traits->thread_count)
+        pool->threads[pool->thread_count++] = thread_start(pool->traits->name, pool_main, pool);
     pthread_mutex_unlock(&pool->lock);
 
     if (is_full) {
@@ -137,14 +157,27 @@ static enum rc add_to_pool(struct submitter *submitter, struct request *request)
     return RC_OK;
 }
 
+/* This runs on an engine thread. */
+static void pass_to_reply_writer(struct op *op)
+{
+    if (op->err.rc == RC_OK)
+        add_to_pool(request_of(op), POOL_REPLIES);
+    else
+        request_of(op)->answer(op);
+}
+
 bool submitter_take(struct submitter *submitter, struct request *request)
 {
     static const struct op_kind confirm_kind = { .run = run_confirm_first, .reads_only = true };
     struct op *op = &request->op;
 
     request->submitter = submitter;
+    if (request->write_reply != NULL) {
+        request->answer = op->done;
+        op->done = pass_to_reply_writer;
+    }
     if (request->work != NULL)
-        return add_to_pool(submitter, request) == RC_OK;
+        return add_to_pool(request, request->route->pool) == RC_OK;
 
     if (needs_confirming(request)) {
         request->confirmed_kind = op->kind;
@@ -163,6 +196,7 @@ struct submitter *submitter_new(struct engine *engine, const struct sign_ins *si
     submitter->sign_ins = sign_ins;
     submitter->stopper = stopper;
     for (struct pool *pool = submitter->pools; pool < submitter->pools + POOL_COUNT; pool++) {
+        pool->traits = &pool_traits[pool - submitter->pools];
         pthread_mutex_init(&pool->lock, NULL);
         sem_init(&pool->arrivals, 0, 0);
         pool->last_link = &pool->first;

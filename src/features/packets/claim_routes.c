@@ -49,6 +49,31 @@ static void name_blocks(const struct request *request, struct claim_request *ask
     }
 }
 
+static void write_claim(struct request *request)
+{
+    const struct packets *packets = AS_FEATURE(packets, request->op.context);
+    const struct claim_request *asked = INPUT_OF(claim_request, &request->op);
+    const struct claim *claim = &asked->answer;
+    struct buf *out = &request->op.reply;
+
+    json_begin_object(out, NULL);
+    json_put_text(out, "packet", request->params[0]);
+    json_put_text(out, "user", asked->user);
+    json_put_int(out, "seq", claim->seq);
+    if (packets->encryptor == NULL) {
+        json_put_int(out, "amount", claim->amount);
+    } else {
+        struct slice digits = slice_of(arena_printf(out->arena, "%" PRId64, claim->amount));
+        struct slice encrypted = crypto_encrypt(out->arena, packets->encryptor, digits);
+
+        json_put_text(out, "amount_encrypted", base64_encode(out->arena, encrypted));
+    }
+    json_put_time(out, "claimed_at", claim->claimed_at);
+    if (!request->op.has_created && asked->wants_chinese)
+        json_put_text(out, "message", CUSTOMER_REPEATED);
+    json_end_object(out);
+}
+
 static void read_claim(struct request *request, struct fields *body)
 {
     const struct packets *packets = AS_FEATURE(packets, request->op.context);
@@ -70,67 +95,42 @@ static void read_claim(struct request *request, struct fields *body)
         fields_refuse(body, "ip", IP_RULE);
     name_blocks(request, asked);
 
+    /* RSA costs several times as much as the claim, and would hold up the engine's other work. */
+    if (packets->encryptor != NULL)
+        request->write_reply = write_claim;
+
     if (fields_close(body) == RC_OK && asked->ip != NULL && packets->rate_limiter != NULL)
         apply_rate_limiter(request, asked, &ip);
 }
 
-/* `sealer` is NULL if amounts are not encrypted. */
-static void answer_claim(struct op *op, struct crypto_encryptor *sealer)
+static void answer_claim(struct txn *txn, struct op *op)
 {
-    const struct claim_request *asked = INPUT_OF(claim_request, op);
+    struct claim_request *asked = INPUT_OF(claim_request, op);
     const struct claim *claim = asked->claim;
-    struct buf *out = &op->reply;
 
-    json_begin_object(out, NULL);
-    json_put_text(out, "packet", request_of(op)->params[0]);
-    json_put_text(out, "user", claim->user_id);
-    json_put_int(out, "seq", claim->seq);
-    if (sealer == NULL) {
-        json_put_int(out, "amount", claim->amount);
-    } else {
-        struct slice digits = slice_of(arena_printf(out->arena, "%" PRId64, claim->amount));
-        struct slice sealed = crypto_encrypt(out->arena, sealer, digits);
-
-        json_put_text(out, "amount_encrypted", base64_encode(out->arena, sealed));
+    asked->answer = (struct claim){
+        .seq = claim->seq,
+        .amount = claim->amount,
+        .claimed_at = claim->claimed_at,
+    };
+    if (request_of(op)->write_reply == NULL)
+        write_claim(request_of(op));
+    if (op->has_created && caller_is_named_admin(request_of(op)->caller)) {
+        route_log_action(
+            txn, op, "claim",
+            arena_printf(txn->arena, "claim %" PRId64 ", of %" PRId64, claim->seq, claim->amount));
     }
-    json_put_time(out, "claimed_at", claim->claimed_at);
-    if (!op->has_created && asked->wants_chinese)
-        json_put_text(out, "message", CUSTOMER_REPEATED);
-    json_end_object(out);
-}
-
-/* This runs after the commit, so that no other node waits for the packet's lock during RSA. */
-static void answer_claims(void *ops, bool committed)
-{
-    const struct op *first = list_at(ops, 0);
-    const struct packets *packets = AS_FEATURE(packets, first->context);
-    struct crypto_encryptor *sealer =
-        packets->key == NULL ? NULL : crypto_encryptor_new(packets->key);
-
-    LIST_EACH (struct op, op, ops) {
-        if (committed && op->err.rc == RC_OK)
-            answer_claim(op, sealer);
-    }
-    crypto_encryptor_free(sealer);
 }
 
 static void run_claims(struct txn *txn, const struct list *ops)
 {
     const struct op *first = list_at(ops, 0);
-    struct list *kept = arena_alloc(txn->arena, sizeof *kept);
 
-    *kept = *ops;
     claim_group_decide(first->context, txn, ops);
     LIST_EACH (struct op, op, ops) {
-        const struct claim *claim = INPUT_OF(claim_request, op)->claim;
-
-        if (op->has_created && caller_is_named_admin(request_of(op)->caller)) {
-            route_log_action(txn, op, "claim",
-                             arena_printf(txn->arena, "claim %" PRId64 ", of %" PRId64, claim->seq,
-                                          claim->amount));
-        }
+        if (op->err.rc == RC_OK && !db_failed(txn->db))
+            answer_claim(txn, op);
     }
-    txn_on_end(txn, answer_claims, kept);
 }
 
 struct claim_query {

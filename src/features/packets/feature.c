@@ -21,7 +21,7 @@ static void init(void *self, struct node *node)
     packets->claimant_cache = claimant_cache_new();
     packets->rate_limiter_salt = crypto_random();
     if (packets->public_key.data != NULL)
-        packets->key = crypto_key_new(packets->public_key);
+        packets->encryptor = crypto_encryptor_new(packets->public_key);
     if (packets->ip_max > 0)
         packets->rate_limiter = rate_limiter_new(packets->ip_max, packets->ip_window_ms);
 
@@ -40,7 +40,7 @@ static void fini(void *self)
     struct packets *packets = AS_FEATURE(packets, self);
 
     claimant_cache_free(packets->claimant_cache);
-    crypto_key_free(packets->key);
+    crypto_encryptor_free(packets->encryptor);
     rate_limiter_free(packets->rate_limiter);
 }
 

@@ -9,8 +9,16 @@
 #define MAX_LIFETIME_MS YEAR_MS
 #define MAX_OPENING_DELAY_MS YEAR_MS
 
-/* Making this many shares costs about as much as storing one record. */
-#define SHARES_PER_WEIGHT 64
+/* Storing this many shares costs about as much as storing one record. */
+#define SHARES_PER_WEIGHT 256
+
+/* More shares than this would hold up the transport's thread, so another thread makes them. */
+#define MOST_SHARES_MADE_AT_ONCE 1000
+
+struct new_packet {
+    struct packet terms;
+    struct list share_parts;
+};
 
 const char *route_read_packet(struct request *request)
 {
@@ -55,9 +63,22 @@ void route_log_action(struct txn *txn, struct op *op, const char *verb, const ch
     actions_record(txn, action);
 }
 
+static void make_shares(struct request *request)
+{
+    struct new_packet *made = INPUT_OF(new_packet, &request->op);
+    const struct packet *terms = &made->terms;
+    struct arena *scratch = arena_new();
+    struct random_pool pool = { .fill = crypto_fill };
+    const int64_t *shares =
+        split_amount(scratch, terms->split, terms->amount, terms->share_count, &pool);
+
+    made->share_parts = shares_pack(request->arena, shares, terms->share_count);
+    arena_free(scratch);
+}
+
 static void read_terms(struct request *request, struct fields *body)
 {
-    struct packet *terms = NEW_INPUT(packet, request);
+    struct packet *terms = &NEW_INPUT(new_packet, request)->terms;
 
     terms->name = route_read_packet(request);
     terms->tenant = request->caller->tenant;
@@ -84,13 +105,17 @@ static void read_terms(struct request *request, struct fields *body)
     if (terms->opens_at > clock_wall_ms() + MAX_OPENING_DELAY_MS)
         fields_refuse(body, "opens_at", "is more than a year from now");
     request->op.weight = 1 + (size_t)terms->share_count / SHARES_PER_WEIGHT;
+
+    if (fields_close(body) == RC_OK && terms->share_count <= MOST_SHARES_MADE_AT_ONCE) {
+        make_shares(request);
+        request->work = NULL;
+    }
 }
 
-static void create(const struct packets *packets, struct txn *txn, struct packet *packet)
+static void create(const struct packets *packets, struct txn *txn, struct packet *packet,
+                   const struct list *share_parts)
 {
     struct list rows = list_of(txn->arena, packet);
-    struct arena *scratch = arena_new();
-    struct random_pool pool = { .fill = crypto_fill };
 
     packet->number = txn_new_id(txn);
     packet->created_at = txn->now_ms;
@@ -100,9 +125,7 @@ static void create(const struct packets *packets, struct txn *txn, struct packet
 
     /* If another node is creating it too, this fails, and the next try finds theirs. */
     packet_store_write(txn, DB_INSERT, &rows);
-    shares_insert(txn, packet,
-                  split_amount(scratch, packet->split, packet->amount, packet->share_count, &pool));
-    arena_free(scratch);
+    shares_insert(txn, packet, share_parts);
 
     expiry_schedule(packets, txn, packet);
     packets_count(txn, packet, COUNT_PACKETS, 1);
@@ -111,7 +134,8 @@ static void create(const struct packets *packets, struct txn *txn, struct packet
 static void run_put(struct txn *txn, struct op *op)
 {
     const struct packets *packets = AS_FEATURE(packets, op->context);
-    const struct packet *terms = INPUT_OF(packet, op);
+    const struct new_packet *made = INPUT_OF(new_packet, op);
+    const struct packet *terms = &made->terms;
     struct packet *packet = packet_store_find(txn, terms->name, DB_NO_LOCK);
     const char *differing_term = packet == NULL ? NULL : packet_differing_term(packet, terms);
 
@@ -127,7 +151,7 @@ static void run_put(struct txn *txn, struct op *op)
             return;
         packet = arena_alloc(txn->arena, sizeof *packet);
         *packet = *terms;
-        create(packets, txn, packet);
+        create(packets, txn, packet, &made->share_parts);
         if (caller_is_named_admin(request_of(op)->caller)) {
             route_log_action(txn, op, "create",
                              arena_printf(txn->arena, "%" PRId64 " in %" PRId64 " shares",
@@ -245,8 +269,8 @@ static void run_list(struct txn *txn, struct op *op)
 const struct route packet_routes[] = {
     { "GET", "/v1/packets", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
     { "GET", "/v1/packets/{id}", MAY_READ, .read = read_get, .kind = OP_READ(run_get) },
-    { "PUT", "/v1/packets/{id}", MAY_PAY, .read = read_terms, .kind = OP_WRITE(run_put),
-      .allows_sources = true },
+    { "PUT", "/v1/packets/{id}", MAY_PAY, .read = read_terms, .work = make_shares,
+      .pool = POOL_SHARES, .kind = OP_WRITE(run_put), .allows_sources = true },
     { "POST", "/v1/packets/{id}/close", MAY_PAY, .read = read_close, .kind = OP_WRITE(run_close),
       .urgency = URGENCY_VITAL, .allows_sources = true },
     { "POST", "/v1/packets/{id}/resume", MAY_MANAGE, .read = read_resume,

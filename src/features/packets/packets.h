@@ -26,7 +26,7 @@ struct packets {
     const char *feature_name;
 
     /* These come from the settings. They never change, so any thread may read them. */
-    struct slice public_key; /* PEM that crypto_key_new accepts, or absent */
+    struct slice public_key; /* PEM that crypto_encryptor_new accepts, or absent */
     int64_t ip_max;          /* 0: no limit */
     int64_t ip_window_ms;
     int64_t payout_overdue_ms;
@@ -37,7 +37,9 @@ struct packets {
     const struct alerts *alerts;
     struct queue expiry_queue;
     struct claimant_cache *claimant_cache;
-    struct crypto_key *key; /* NULL if amounts are not encrypted */
+
+    /* Only the thread that writes replies uses it. It is NULL if amounts are not encrypted. */
+    struct crypto_encryptor *encryptor;
 
     /* Only the thread that reads requests uses the limiter. It is NULL if there is no limit. */
     struct rate_limiter *rate_limiter;
@@ -79,6 +81,7 @@ struct claim_request {
 
     /* This is the result, in the transaction's arena. It is NULL if the operation was refused. */
     const struct claim *claim;
+    struct claim answer; /* the numbers of `claim`, which outlast the transaction */
 };
 
 /* Sets the `claim` of each operation's claim_request, and its `has_created` or `err`. */

@@ -92,15 +92,15 @@ static struct slice read_public_key(struct fields *section)
         return NO_SLICE;
     }
 
-    struct crypto_key *key = crypto_key_new(pem);
+    struct crypto_encryptor *encryptor = crypto_encryptor_new(pem);
 
-    if (key == NULL) {
+    if (encryptor == NULL) {
         fields_refuse(section, "public_key",
                       "must be an RSA public key of at least %d bits, in PEM; to get one from a "
                       "private key: openssl pkey -in private.pem -pubout",
                       CRYPTO_MIN_KEY_BITS);
     }
-    crypto_key_free(key);
+    crypto_encryptor_free(encryptor);
     return pem;
 }
 

@@ -29,6 +29,7 @@ static struct slice pack(struct arena *arena, const int64_t *shares, int64_t cou
 {
     struct buf packed = buf_in(arena);
 
+    buf_reserve(&packed, 2 * (size_t)count); /* enough for shares of up to 163 yuan */
     for (int64_t i = 0; i < count; i++) {
         int64_t rest = shares[i];
 
@@ -55,20 +56,25 @@ static int64_t unpack_next(struct slice *packed)
     return 0;
 }
 
-void shares_insert(struct txn *txn, const struct packet *packet, const int64_t *shares)
+struct list shares_pack(struct arena *arena, const int64_t *shares, int64_t count)
 {
-    struct list parts = list_in(txn->arena);
+    struct list parts = list_in(arena);
 
-    for (int64_t first = 0; first < packet->share_count; first += SHARES_PER_PART) {
-        struct share_part *part = arena_zalloc(txn->arena, sizeof *part);
+    for (int64_t first = 0; first < count; first += SHARES_PER_PART) {
+        struct share_part *part = arena_zalloc(arena, sizeof *part);
 
-        part->packet_number = packet->number;
         part->part = first / SHARES_PER_PART;
-        part->shares =
-            pack(txn->arena, shares + first, min_i64(SHARES_PER_PART, packet->share_count - first));
+        part->shares = pack(arena, shares + first, min_i64(SHARES_PER_PART, count - first));
         list_append(&parts, part);
     }
-    db_write(txn->db, &shares_table, DB_INSERT, &parts);
+    return parts;
+}
+
+void shares_insert(struct txn *txn, const struct packet *packet, const struct list *parts)
+{
+    LIST_EACH (struct share_part, part, parts)
+        part->packet_number = packet->number;
+    db_write(txn->db, &shares_table, DB_INSERT, parts);
 }
 
 int64_t *shares_read(struct txn *txn, struct arena *arena, const struct packet *packet,

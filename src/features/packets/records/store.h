@@ -53,7 +53,10 @@ struct share_part {
     struct slice hashes;
 };
 
-void shares_insert(struct txn *txn, const struct packet *packet, const int64_t *shares);
+/* Returns a list of share_part, for shares_insert. Any thread may call it. */
+struct list shares_pack(struct arena *arena, const int64_t *shares, int64_t count);
+
+void shares_insert(struct txn *txn, const struct packet *packet, const struct list *parts);
 
 /* Returns the `count` shares after the first `skipped`. One that is not in the store is 0. */
 int64_t *shares_read(struct txn *txn, struct arena *arena, const struct packet *packet,
