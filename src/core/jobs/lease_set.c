@@ -6,6 +6,9 @@
 #include "core/engine/counters.h"
 #include "core/jobs/maintenance.h"
 
+/* A lock that no lease follows is usually gone within a millisecond. */
+#define LOCKED_JOB_PAUSE_MS 25
+
 static void set_limits(struct lease_set *set, int64_t wanted)
 {
     const struct queue *queue = set->queue;
@@ -104,6 +107,10 @@ static struct list read_due(struct lease_set *set, const char *tenant, const cha
 
     struct list found = job_store_due(txn, tenant, name, set->ordinary_limit);
 
+    /* InnoDB also locks the row that follows a range, so a job may be locked by work that has
+     * nothing to do with it, and that will send no signal. */
+    if (found.count == 0 && db_is_shared(txn->db))
+        set->has_only_locked = job_store_first_due(txn, tenant, name) != NULL;
     if (found.count == set->ordinary_limit && found.count < set->limit)
         set->may_have_more = is_urgent(set, found.items[found.count - 1]);
     return found;
@@ -254,5 +261,13 @@ int64_t lease_set_close(struct lease_set *set)
 
     if (set->limit_delay_ms > 0)
         return set->limit_delay_ms;
+    if (set->has_only_locked && set->taken.count == 0)
+        return LOCKED_JOB_PAUSE_MS;
     return set->may_have_more || set->not_leased.count > 0 ? 0 : UNLIMITED;
+}
+
+void lease_set_extend_wait(const struct lease_set *set, struct op *op)
+{
+    if (set->has_only_locked && !op->has_waited)
+        op->wait_until_ms = max_i64(op->wait_until_ms, clock_steady_ms() + LOCKED_JOB_PAUSE_MS);
 }

@@ -25,6 +25,7 @@ struct lease_set {
     size_t taken_bytes;
     int64_t new_id;
     bool may_have_more;
+    bool has_only_locked;   /* jobs are due, but other transactions have locked them all */
     int64_t limit_delay_ms; /* the wait for the queue's rate or pause; set by lease_set_close */
 };
 
@@ -55,5 +56,9 @@ void lease_set_drop_unstarted(struct lease_set *set);
 
 /* Saves the changed jobs. Returns how soon to try again if the queue is not signalled. */
 int64_t lease_set_close(struct lease_set *set);
+
+/* If the set is empty only because of locks, this lets a lease wait once, even though it has asked
+ * for no wait. */
+void lease_set_extend_wait(const struct lease_set *set, struct op *op);
 
 #endif

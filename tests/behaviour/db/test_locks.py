@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from support.beanstalk import ON_LOOPBACK, BeanstalkClient, beanstalk_port
 from support.messages import gateway, phone
 from support.packets import Packet, audit
 from support.peer import HANG, Answer
@@ -53,6 +54,27 @@ def test_only_the_claims_of_a_locked_packet_wait(start, store, peer):
         assert {claim.result().status for claim in claims} == {201}
     assert "table=bida_packets" in bida.log and "overloaded" not in bida.log
     assert audit(bida)["findings"] == []
+
+
+@pytest.mark.shared
+def test_a_lease_without_a_wait_outlasts_a_passing_lock(start, store):
+    bida = start(beanstalk=ON_LOOPBACK)
+    worker = BeanstalkClient(beanstalk_port(bida))
+
+    def gets_job(take):
+        bida.put(queue="default")
+        program.cursor().execute("BEGIN")
+        program.cursor().execute("SELECT id FROM bida_jobs WHERE queue = 'default' FOR UPDATE")
+        taken = pool.submit(take)
+        time.sleep(0.015)
+        program.cursor().execute("COMMIT")
+        return taken.result()
+
+    with closing(store.connect()) as program, ThreadPoolExecutor(1) as pool:
+        # On a busy machine, one try may take longer than the lease allows.
+        until(lambda: gets_job(lambda: bida.lease("default")))
+        until(lambda: gets_job(lambda: "RESERVED" in worker.say("reserve-with-timeout 0")))
+    worker.close()
 
 
 @pytest.mark.shared

@@ -139,6 +139,7 @@ static void lease_from_queue(struct txn *txn, const struct list *ops)
     LIST_EACH (struct op, op, ops) {
         const struct lease_request *input = INPUT_OF(lease_request, op);
 
+        lease_set_extend_wait(&set, op);
         if (input->granted.count == 0 && (txn_may_wait(txn, op) || was_cut_short))
             txn_wait(op, queue_wait_key(tenant, queue), delay_ms);
         else

@@ -107,6 +107,7 @@ static void answer_or_wait(struct txn *txn, const struct reserver *reserver)
         return;
     }
     LIST_EACH (struct watched_tube, watched, &reserver->tubes) {
+        lease_set_extend_wait(&watched->lease_set, &cmd->op);
         retry_ms = min_i64(retry_ms, watched->retry_ms);
         was_cut_short = was_cut_short || watched->lease_set.taken_bytes >= LEASE_SET_MAX_BYTES;
     }
