@@ -1,18 +1,16 @@
-/* The SQLite driver. A call costs no round trip here, so lists are written row by row. */
+/* The SQLite driver. A call costs no round trip here, so most lists are written row by row. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/os/log.h"
 #include "base/text/text.h"
 #include "db/sqlite/internal.h"
 #include "db/sqlite/pages.h"
 #include "db/sqlite/recovery.h"
 
 #define SCHEME "sqlite:"
-#define CHECKPOINT_PAGES 4000
 
 /* FULL syncs the log at each commit. The size limit shrinks the log after a burst. FAST clears
  * erased text from the pages that are being written anyway. */
@@ -20,8 +18,8 @@
     "PRAGMA busy_timeout = 2000;"           \
     "PRAGMA journal_mode = WAL;"            \
     "PRAGMA synchronous = FULL;"            \
-    "PRAGMA journal_size_limit = 33554432;" \
-    "PRAGMA cache_size = -32768;"           \
+    "PRAGMA journal_size_limit = 50331648;" \
+    "PRAGMA cache_size = -24576;"           \
     "PRAGMA secure_delete = FAST;"          \
     "PRAGMA temp_store = MEMORY;"
 
@@ -39,25 +37,13 @@ static enum rc parse_url(struct arena *arena, const char *text, struct db_url *u
     return RC_OK;
 }
 
-/* The kernel may have dropped the pages, so a later sync that succeeds proves nothing. Leave
- * without a reply or a checkpoint; the next start recovers from the log. */
-static void stop_if_sync_failed(const struct db *db)
-{
-    const struct sqlite_session *session = db->session;
-
-    if (sqlite3_extended_errcode(session->sqlite) == SQLITE_IOERR_FSYNC) {
-        log_line(LOG_ERROR, "stopping: the disk failed to sync the store %s", db->name);
-        _exit(1);
-    }
-}
-
-/* This replaces SQLite's automatic checkpoints, which would hide a failed sync. After any other
- * failure the pages are still in the log, and the next commit tries again. */
+/* This replaces SQLite's automatic checkpoints, which would hide a failed sync. */
 static int on_commit(void *db, sqlite3 *sqlite, const char *name, int logged_pages)
 {
+    (void)sqlite;
+    (void)name;
     sqlite_track_commit(db);
-    if (logged_pages >= CHECKPOINT_PAGES && sqlite3_wal_checkpoint(sqlite, name) != SQLITE_OK)
-        stop_if_sync_failed(db);
+    checkpointer_note_commit(db, logged_pages);
     return SQLITE_OK;
 }
 
@@ -67,7 +53,7 @@ static void note_failure(struct db *db)
     int code = sqlite3_extended_errcode(session->sqlite);
     const char *reason = sqlite3_errmsg(session->sqlite);
 
-    stop_if_sync_failed(db);
+    sqlite_stop_if_sync_failed(db, code);
 
     /* The log's index grows only after the commit is synced, so recovery would find the commit. */
     if (db->has_written && (code == SQLITE_IOERR_SHMSIZE || code == SQLITE_IOERR_SHMMAP))
@@ -124,8 +110,13 @@ static enum rc open_store(struct db *db, struct err *err)
     int result = writes ? sqlite_recover(session->sqlite, setup)
                         : sqlite3_exec(session->sqlite, setup, NULL, NULL, NULL);
 
+    if (result == SQLITE_OK && writes)
+        result = checkpointer_open(&session->checkpointer, db->url.database);
     if (result != SQLITE_OK)
         return err_set(err, RC_UNAVAILABLE, "%s", sqlite3_errstr(result));
+    if (writes)
+        prefetcher_attach(&session->prefetcher, session->sqlite, session->lock_fd);
+    sqlite_records_register(session);
     sqlite3_wal_hook(session->sqlite, on_commit, db);
     return RC_OK;
 }
@@ -142,6 +133,7 @@ static void close_store(struct db *db)
         session->tracker->has_lost_track |= db_commit(db, &err) != RC_OK;
     }
 
+    checkpointer_close(&session->checkpointer);
     while (session->sqlite != NULL &&
            (statement = sqlite3_next_stmt(session->sqlite, NULL)) != NULL)
         sqlite3_finalize(statement);
@@ -200,8 +192,10 @@ static struct db_value read_value(sqlite3_value *value)
         (struct slice){ bytes == NULL ? "" : bytes, (size_t)sqlite3_value_bytes(value) });
 }
 
-static void step_through(struct db *db, sqlite3_stmt *statement, struct db_reader *reader)
+/* Returns false if the prefetcher has made it give up. */
+static bool step_through(struct db *db, sqlite3_stmt *statement, struct db_reader *reader)
 {
+    const struct sqlite_session *session = db->session;
     struct db_value row[DB_MAX_COLUMNS];
     int width = sqlite3_column_count(statement);
     int result;
@@ -213,9 +207,14 @@ static void step_through(struct db *db, sqlite3_stmt *statement, struct db_reade
         if (reader != NULL)
             reader->take(reader, row, (size_t)width);
     }
-    if (result != SQLITE_DONE)
+
+    bool has_given_up = session->prefetcher.is_on && result == PAGE_IS_NOT_CACHED &&
+                        !sqlite3_get_autocommit(session->sqlite);
+
+    if (result != SQLITE_DONE && !has_given_up)
         note_failure(db);
     sqlite3_reset(statement);
+    return !has_given_up;
 }
 
 static void run(struct db *db, const char *sql, struct db_args args, struct db_reader *reader)
@@ -231,15 +230,35 @@ static void run(struct db *db, const char *sql, struct db_args args, struct db_r
     step_through(db, statement, reader);
 }
 
+/* Looks up the keys from `first` on, and returns the index of the one at which it has stopped. */
+static size_t look_up(struct db *db, sqlite3_stmt *statement, struct db_args keys, size_t first,
+                      struct db_reader *reader)
+{
+    for (size_t i = first; i < keys.count && !db_failed(db); i++) {
+        bind_value(statement, 1, keys.values[i]);
+        if (!step_through(db, statement, reader))
+            return i;
+    }
+    return keys.count;
+}
+
+/* A key has one row at most, so a lookup that gives up has passed nothing to the reader. */
 static void run_for_keys(struct db *db, const char *sql, struct db_args keys,
                          struct db_reader *reader)
 {
+    struct prefetcher *prefetcher = &((struct sqlite_session *)db->session)->prefetcher;
     sqlite3_stmt *statement = prepare(db, sql);
 
-    for (size_t i = 0; i < keys.count && !db_failed(db); i++) {
-        bind_value(statement, 1, keys.values[i]);
-        step_through(db, statement, reader);
-    }
+    prefetcher->is_on = keys.count > 1;
+
+    size_t first_missed = look_up(db, statement, keys, 0, reader);
+
+    /* The later keys are tried only so that their pages are asked for too. */
+    for (size_t missed = first_missed; missed < keys.count;)
+        missed = look_up(db, statement, keys, missed + 1, NULL);
+
+    prefetcher->is_on = false;
+    look_up(db, statement, keys, first_missed, reader);
 }
 
 /* Values are bound in the table's order, so each assignment gives the number of its value. */
@@ -270,6 +289,12 @@ static const char *write_sql(struct arena *arena, const struct db_table *table, 
         add_assignments(&sql, table, CHANGING_COLUMNS, ", ");
         buf_add_text(&sql, " WHERE ");
         add_assignments(&sql, table, KEY_COLUMNS, " AND ");
+    } else if (how == DB_INSERT) {
+        buf_printf(&sql, "INSERT OR FAIL INTO %s (", table->name);
+        db_list_columns(&sql, table, ALL_COLUMNS, "$", ", ");
+        buf_add_text(&sql, ") SELECT ");
+        sqlite_records_list_columns(&sql, table->column_count);
+        buf_add_text(&sql, " FROM " RECORDS_TABLE);
     } else if (how == DB_DELETE) {
         buf_printf(&sql, "DELETE FROM %s WHERE ", table->name);
         add_assignments(&sql, table, KEY_COLUMNS, " AND ");
@@ -290,17 +315,9 @@ static bool is_same_binding(struct db_value a, struct db_value b)
            a.bytes.size == b.bytes.size;
 }
 
-static void write_records(struct db *db, const struct db_table *table, enum db_write how,
-                          const struct list *records)
+static void write_each(struct db *db, sqlite3_stmt *statement, const struct db_table *table,
+                       unsigned roles, const struct list *records)
 {
-    sqlite3_stmt *statement = map_get_id(&db->writes, db_write_id(table, how));
-    unsigned roles = db_columns_written(how);
-
-    if (statement == NULL) {
-        statement = prepare(db, write_sql(db->arena, table, how));
-        map_put_id(&db->writes, db_write_id(table, how), statement);
-    }
-
     /* A value stays bound, and most columns have the same one in a run of records. */
     struct db_value bound[DB_MAX_COLUMNS];
 
@@ -321,6 +338,26 @@ static void write_records(struct db *db, const struct db_table *table, enum db_w
         }
         step_through(db, statement, NULL);
     }
+}
+
+static void write_records(struct db *db, const struct db_table *table, enum db_write how,
+                          const struct list *records)
+{
+    struct sqlite_session *session = db->session;
+    sqlite3_stmt *statement = map_get_id(&db->writes, db_write_id(table, how));
+
+    if (statement == NULL) {
+        statement = prepare(db, write_sql(db->arena, table, how));
+        map_put_id(&db->writes, db_write_id(table, how), statement);
+    }
+    if (statement == NULL)
+        return;
+
+    session->records = (struct sqlite_records){ table, records };
+    if (how == DB_INSERT)
+        step_through(db, statement, NULL);
+    else
+        write_each(db, statement, table, db_columns_written(how), records);
 }
 
 static void begin(struct db *db)

@@ -181,3 +181,18 @@ def test_disk_use_levels_off_though_old_jobs_stay(start, store):
 
     assert sizes[-1] < sizes[29] + 2_000_000  # while another 30 MB passed through
     assert [bida.job(job)["state"] for job in (dead, distant)] == ["failed", "waiting"]
+
+
+def test_rows_that_are_not_in_the_kernels_cache_are_each_found_once(bida, trace):
+    jobs = [{"payload": "x" * 2000, "key": f"{number:0200}"} for number in range(2000)]
+    ids = [job["id"] for job in bida.post("/v1/queues/q/jobs", jobs).expect(201)["items"]]
+    bida.stop()
+    bida.start()
+    output = trace("-e", "trace=preadv2,fadvise64", "-e", "inject=preadv2:error=EAGAIN:when=9+3")
+
+    picked = random.Random(1).sample(range(len(jobs)), 200)
+    repeats = bida.post("/v1/queues/q/jobs", [jobs[number] for number in picked]).expect(200)
+
+    assert [job["id"] for job in repeats["items"]] == [ids[number] for number in picked]
+    assert bida.counts() == {"waiting": len(jobs)}
+    until(lambda: "POSIX_FADV_WILLNEED" in output.read_text())

@@ -6,10 +6,11 @@ extern const struct scenario ordering_scenarios[];
 extern const struct scenario message_scenarios[];
 extern const struct scenario feature_scenarios[];
 extern const struct scenario store_scenarios[];
+extern const struct scenario checkpoint_scenarios[];
 
 const struct scenario *const scenario_tables[] = {
-    date_scenarios,  job_scenarios, ordering_scenarios, message_scenarios, feature_scenarios,
-    store_scenarios, NULL,
+    date_scenarios,    job_scenarios,   ordering_scenarios,   message_scenarios,
+    feature_scenarios, store_scenarios, checkpoint_scenarios, NULL,
 };
 
 void serve(void)

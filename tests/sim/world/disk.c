@@ -1,6 +1,7 @@
 #include "world/disk.h"
 
 #include "base/map.h"
+#include "base/text/text.h"
 #include "world/random.h"
 #include "world/scheduler.h"
 #include "world/trace.h"
@@ -181,7 +182,8 @@ enum disk_result disk_sync(struct disk_file *file)
         stall(50);
     }
     count_call(file, DISK_SYNC);
-    if (disk_faults.fails_next_sync && fiber_is_of_server()) {
+    if (disk_faults.fails_next_sync && fiber_is_of_server() &&
+        strcmp(file->name, text_or(disk_faults.failing_file, file->name)) == 0) {
         trace("fails to sync %s", file->name);
         disk_faults.fails_next_sync = false;
         write_back(file, random_kept_percent());

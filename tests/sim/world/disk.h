@@ -32,7 +32,8 @@ struct disk_faults {
     bool is_full;
     int64_t error_percent; /* of reads and writes */
     bool fails_next_sync;
-    int64_t stall_ms; /* the longest that a sync, or now and then a read, is delayed */
+    const char *failing_file; /* if not NULL, only a sync of this file fails */
+    int64_t stall_ms;         /* the longest that a sync, or now and then a read, is delayed */
 
     /* `strike` is called just before the call of these kinds that counts this down to 0. */
     int64_t countdown;
