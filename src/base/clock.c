@@ -9,7 +9,6 @@
 
 #include "base/hash.h"
 
-#define NS_PER_US 1000
 #define MAX_TIME_MS INT64_C(253402300799999) /* the end of the year 9999 */
 #define MAX_DURATION_MS (100 * YEAR_MS)
 

@@ -6,6 +6,8 @@
 #include "base/buf.h"
 
 #define US_PER_MS 1000
+#define US_PER_SECOND 1000000
+#define NS_PER_US 1000
 #define NS_PER_MS 1000000
 #define SECOND_MS INT64_C(1000)
 #define MINUTE_MS (60 * SECOND_MS)

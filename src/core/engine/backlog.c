@@ -110,9 +110,30 @@ bool backlog_add(struct backlog *backlog, struct op *op, size_t limit)
 
     if (has_room)
         make_ready(backlog, op);
+
+    bool wakes_worker = backlog->ready_count >= backlog->awaited_count;
+
     pthread_mutex_unlock(&backlog->lock);
-    pthread_cond_signal(&backlog->has_work);
+    if (wakes_worker)
+        pthread_cond_signal(&backlog->has_work);
     return has_room;
+}
+
+static void wait_until(struct backlog *backlog, int64_t until_us)
+{
+    struct timespec until = { until_us / US_PER_SECOND, until_us % US_PER_SECOND * NS_PER_US };
+
+    pthread_cond_timedwait(&backlog->has_work, &backlog->lock, &until);
+}
+
+void backlog_await(struct backlog *backlog, size_t count, int64_t until_us)
+{
+    pthread_mutex_lock(&backlog->lock);
+    backlog->awaited_count = count;
+    while (backlog->ready_count < count && clock_steady_us() < until_us && !backlog->is_stopping)
+        wait_until(backlog, until_us);
+    backlog->awaited_count = 0;
+    pthread_mutex_unlock(&backlog->lock);
 }
 
 static bool is_large(const struct backlog *backlog, const struct op *op)
@@ -145,9 +166,8 @@ static void wait_for_work(struct backlog *backlog)
     wake_due_ops(backlog);
     while (!has_work(backlog) && !backlog->is_closing) {
         int64_t until_ms = min_i64(backlog->next_wake_ms, clock_steady_ms() + HOUR_MS);
-        struct timespec until = { until_ms / SECOND_MS, until_ms % SECOND_MS * NS_PER_MS };
 
-        pthread_cond_timedwait(&backlog->has_work, &backlog->lock, &until);
+        wait_until(backlog, until_ms * US_PER_MS);
         wake_due_ops(backlog);
     }
 }

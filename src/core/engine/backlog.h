@@ -29,6 +29,7 @@ struct backlog {
     struct ready_list ready[URGENCY_COUNT];
     struct ready_list contended; /* these have hit a lock; their wait is no sign of overload */
     size_t ready_count;
+    size_t awaited_count; /* until this many are ready, an arrival wakes no worker */
     size_t round_robin;
     bool last_was_contended;
     int64_t may_wait_at_ms; /* when a contended group may next wait for its lock */
@@ -66,6 +67,9 @@ bool backlog_add(struct backlog *backlog, struct op *op, size_t limit);
 /* Waits for work, and takes about `max_weight` of it, the most urgent first. It takes at least one
  * operation of each urgency, so none starves. Returns false if the backlog is closed and empty. */
 bool backlog_take(struct backlog *backlog, size_t max_weight, struct op_group *group);
+
+/* Waits until `count` operations are ready, or until that time of the steady clock. */
+void backlog_await(struct backlog *backlog, size_t count, int64_t until_us);
 
 void backlog_end_large(struct backlog *backlog);
 void backlog_end_turn(struct backlog *backlog, bool has_committed);

@@ -129,6 +129,7 @@ enum rc engine_try_submit(struct engine *engine, struct op *op)
 
     if (engine_admit(engine, op) != RC_OK)
         return op->err.rc;
+    op->is_from_client = true;
     if (backlog_add(backlog_for(engine, op->kind), op, limit))
         return RC_OK;
     engine->overload.shed[op->urgency]++;

@@ -96,6 +96,13 @@ enum backlog_kind {
     BACKLOG_COUNT,
 };
 
+/* Only commit_delay.c uses its members, which start as zeros. */
+struct commit_delay {
+    int64_t sync_us; /* an estimate */
+    size_t awaited_count;
+    bool is_burst;
+};
+
 /* A worker is one thread and its connection. It runs the groups of one backlog. */
 struct worker {
     struct engine *engine;
@@ -103,8 +110,14 @@ struct worker {
     struct db *db;
     enum db_access access;
     uint16_t stamps[WAKEUP_BUCKETS];
+    struct commit_delay commit_delay;
     pthread_t thread;
 };
+
+/* Call the first after a writer's commit, before its replies leave. The second then waits, if that
+ * is likely to save commits. `group_us` is how long the whole group has taken. */
+void commit_delay_plan(struct worker *worker, const struct op_group *group, int64_t commit_us);
+void commit_delay_wait(struct worker *worker, int64_t group_us);
 
 struct engine {
     struct arena *arena;

@@ -8,14 +8,6 @@
 /* This bounds how long one commit keeps the next waiting, to a few tens of milliseconds. */
 #define MAX_GROUP_WEIGHT 4096
 
-/* A commit has a fixed cost of a few dozen small operations. In a burst it is therefore faster to
- * let the next group fill for a moment. For 64 callers or fewer, the pause would be a loss. */
-#define BURST_SIZE 65
-#define BURST_PAUSE_MS 1
-
-/* On SQLite, a group that takes longer than this has let the next one fill already. */
-#define SLOW_GROUP_US 2000
-
 #define RETRY_DELAY_MS 250
 #define STOP_TIMEOUT_MS (10 * SECOND_MS)
 
@@ -191,10 +183,12 @@ static enum commit_result try_group(struct worker *worker, const struct op_group
     if (is_shared_writer(worker))
         wakeups_send(worker->stamps, &txn);
 
+    int64_t committing_at_us = clock_steady_us();
     enum rc rc = txn_commit(&txn, err);
 
     store_health_record(&engine->store_health, worker->db, worker->access, err);
     if (worker->access == DB_READ_WRITE && rc == RC_OK) {
+        commit_delay_plan(worker, group, clock_steady_us() - committing_at_us);
         engine->commits++;
         engine->operations += (int64_t)group->ops.count;
         engine->statements += db_statement_count(worker->db) - statements_before;
@@ -308,19 +302,9 @@ static void refill_ids(struct worker *worker)
     txn_fini(&txn);
 }
 
-static bool is_burst(const struct op_group *group)
-{
-    size_t small_count = 0;
-
-    LIST_EACH (struct op, op, &group->ops)
-        small_count += op->weight <= 1 && op->urgency != URGENCY_VITAL ? 1 : 0;
-    return small_count >= BURST_SIZE && !group->is_stopping;
-}
-
 static void run_taken(struct worker *worker, struct op_group *group)
 {
-    bool was_burst = is_burst(group);
-    int64_t slow_at_us = clock_steady_us() + SLOW_GROUP_US;
+    int64_t started_at_us = clock_steady_us();
 
     if (is_shared_writer(worker))
         refill_ids(worker);
@@ -337,8 +321,7 @@ static void run_taken(struct worker *worker, struct op_group *group)
         backlog_end_turn(worker->backlog, has_committed);
     if (group->is_large)
         backlog_end_large(worker->backlog);
-    if (was_burst && (is_shared_writer(worker) || clock_steady_us() < slow_at_us))
-        clock_sleep_ms(BURST_PAUSE_MS);
+    commit_delay_wait(worker, clock_steady_us() - started_at_us);
 }
 
 static void *work(void *context)

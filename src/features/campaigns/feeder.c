@@ -17,7 +17,6 @@
  * or an outage does not go out all at once. */
 #define BACKLOG_SECONDS 10
 #define SHORTEST_TICK_MS 100
-#define US_PER_SECOND 1e6
 
 struct feeding {
     const struct campaigns *campaigns;

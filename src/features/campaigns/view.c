@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/json/write.h"
 #include "base/text/mask.h"
 #include "base/text/text.h"
@@ -7,7 +8,6 @@
 #include "messages/templates/store.h"
 
 #define PREVIEW_ROWS 20
-#define US_PER_SECOND 1e6
 
 struct list campaign_first_recipients(struct txn *txn, const struct campaign *campaign)
 {

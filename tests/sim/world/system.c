@@ -14,8 +14,6 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-#define NS_PER_US 1000
-#define US_PER_SECOND 1000000
 #define TIMER_SLACK_US 50
 
 static int64_t microseconds_of(const struct timespec *time)

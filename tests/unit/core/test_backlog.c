@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "base/clock.h"
+#include "base/os/thread.h"
 #include "core/engine/backlog.h"
 
 #define OP_COUNT 12
@@ -62,11 +64,42 @@ TEST(urgent_work_goes_between_large_lists)
     backlog_fini(&backlog);
 }
 
+static void *add_two(void *backlog)
+{
+    static struct op ops[] = { { .kind = &kind }, { .kind = &kind } };
+
+    for (size_t i = 0; i < COUNT_OF(ops); i++) {
+        clock_sleep_ms(5);
+        backlog_add(backlog, &ops[i], OP_COUNT);
+    }
+    return NULL;
+}
+
+TEST(a_worker_awaits_callers_until_they_have_come_or_its_time_is_up)
+{
+    struct backlog backlog;
+
+    backlog_init(&backlog);
+
+    pthread_t adder = thread_start("adder", add_two, &backlog);
+
+    backlog_await(&backlog, 2, clock_steady_us() + HOUR_MS * US_PER_MS);
+    assert_int_equal(backlog_ready_count(&backlog), 2);
+    pthread_join(adder, NULL);
+
+    int64_t until_us = clock_steady_us() + US_PER_MS;
+
+    backlog_await(&backlog, 3, until_us);
+    assert_true(clock_steady_us() >= until_us);
+    backlog_fini(&backlog);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         RUN(whatever_is_ready_is_taken_until_none_is_left),
         RUN(urgent_work_goes_between_large_lists),
+        RUN(a_worker_awaits_callers_until_they_have_come_or_its_time_is_up),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 
-#define US_PER_SECOND 1e6
 #define DEFAULT_BURST_SECONDS 0.1
 
 /* A transaction reads the time before it waits for the queue's lock, and meanwhile another node
