@@ -114,7 +114,7 @@ lint: sanitized node_modules bench/node_modules
 	scripts/lint
 
 format: node_modules
-	find src tests -name '*.[ch]' -exec clang-format -i {} +
+	find src tests bench/native -name '*.[ch]' -exec clang-format -i {} +
 	black --quiet --line-length 100 conftest.py tests demo
 	npm run --silent format
 
@@ -122,6 +122,7 @@ format: node_modules
 bench:
 	@scripts/install-packages build bench
 	@$(MAKE) --no-print-directory all node_modules bench/node_modules
+	@cmake --build build --target load slow_sync -- --no-print-directory
 	node bench/run.js $(or $(ARGS),--write)
 
 node_modules: package-lock.json

@@ -14,9 +14,11 @@ import { delays } from './suites/delays.js';
 import { backup, enqueue } from './suites/enqueue.js';
 import { footprint } from './suites/footprint.js';
 import { laravel } from './suites/laravel.js';
+import { fpm, light, slowDisk } from './suites/light.js';
 import { lists } from './suites/lists.js';
 import { locks } from './suites/locks.js';
 import { messages } from './suites/messages.js';
+import { nodes } from './suites/nodes.js';
 import { before, groups, schedules, steps } from './suites/ordering.js';
 import { outage } from './suites/outage.js';
 import { overload } from './suites/overload.js';
@@ -30,6 +32,9 @@ import { tracking } from './suites/tracking.js';
 /** @type {Record<string, (plan: import('./lib/measure.js').Plan) => Promise<void>>} */
 const SUITES = {
   enqueue,
+  light,
+  fpm,
+  'slow-disk': slowDisk,
   backup,
   processing,
   push,
@@ -54,6 +59,7 @@ const SUITES = {
   lists,
   footprint,
   databases,
+  nodes,
   locks,
   outage,
   soak,

@@ -59,7 +59,7 @@ export class StalkConnection {
 /**
  * @template T
  * @param {string[]} options Beside its binlog.
- * @param {(port: number) => Promise<T>} work
+ * @param {(server: {port: number, pid: number}) => Promise<T>} work
  */
 export function withBeanstalkd(options, work) {
   return withFolder(async (folder) => {
@@ -68,7 +68,7 @@ export function withBeanstalkd(options, work) {
     const server = await start([...command, ...options], 'bind');
     try {
       await sleep(100); // it prints that just before it listens
-      return await work(port);
+      return await work({ port, pid: server.pid });
     } finally {
       await server.stop('SIGKILL');
     }

@@ -11,7 +11,7 @@ const FILL_PART = 1000;
 
 /**
  * @template T
- * @param {(redis: Redis) => Promise<T>} work
+ * @param {(redis: Redis & {pid: number}) => Promise<T>} work
  */
 export function withRedis(work) {
   return withFolder(async (folder) => {
@@ -28,7 +28,7 @@ export function withRedis(work) {
     const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, value]);
     const redis = await start(['redis-server', ...args], 'Ready to accept connections');
     try {
-      return await work({ host: '127.0.0.1', port });
+      return await work({ host: '127.0.0.1', port, pid: redis.pid });
     } finally {
       await redis.stop('SIGKILL');
     }

@@ -5,7 +5,7 @@ import path from 'node:path';
 
 import { freePort, start, withFolder } from './processes.js';
 
-/** @typedef {<T>(work: (url: string) => Promise<T>) => Promise<T>} WithDatabase */
+/** @typedef {<T>(work: (url: string, pid: number) => Promise<T>) => Promise<T>} WithDatabase */
 
 const IS_ROOT = process.getuid?.() === 0;
 const NOBODY = 65534;
@@ -35,7 +35,7 @@ export function withPostgres(work) {
     const serve = ['-D', 'data', '-h', '127.0.0.1', '-p', String(port), '-k', ''];
     const server = await start([`${programs}/postgres`, ...serve], 'ready to accept', options);
     try {
-      return await work(`postgres://bench@127.0.0.1:${port}/postgres`);
+      return await work(`postgres://bench@127.0.0.1:${port}/postgres`, server.pid);
     } finally {
       await server.stop('SIGQUIT');
     }
@@ -56,7 +56,7 @@ export function withMariadb(work) {
     const serve = [...common, '--bind-address=127.0.0.1', `--port=${port}`, '--socket=socket'];
     const server = await start(['/usr/sbin/mariadbd', ...serve], 'ready for connections', options);
     try {
-      return await work(`mysql://root@127.0.0.1:${port}/test`);
+      return await work(`mysql://root@127.0.0.1:${port}/test`, server.pid);
     } finally {
       await server.stop('SIGKILL');
     }

@@ -104,3 +104,23 @@ export function cpuMilliseconds(pid) {
   const times = threads.map((id) => fs.readFileSync(`/proc/${pid}/task/${id}/schedstat`, 'utf8'));
   return times.reduce((sum, line) => sum + parseInt(line, 10) / 1e6, 0);
 }
+
+/**
+ * The CPU time of a process and its children, with that of the threads and children that have
+ * ended. The kernel counts it in steps of 10 ms.
+ * @param {number} pid
+ * @returns {number}
+ */
+export function familyCpuMilliseconds(pid) {
+  const fields = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  const ticks = fields.slice(11, 15).map(Number); // utime, stime, cutime and cstime
+  const running = fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
+  const times = [...ticks.map((count) => count * 10), ...running.map(Number).map(cpuIfRunning)];
+
+  return times.reduce((sum, ms) => sum + ms);
+}
+
+/** @param {number} pid It may have ended since it was listed. */
+function cpuIfRunning(pid) {
+  return fs.existsSync(`/proc/${pid}`) ? familyCpuMilliseconds(pid) : 0;
+}

@@ -9,7 +9,7 @@ import { PROGRAM, QUEUE, connect, drain, withBida } from '../lib/bida.js';
 import { withMariadb, withPostgres } from '../lib/databases.js';
 import { CONNECTIONS, PAYLOAD, compare, median, rateOf } from '../lib/measure.js';
 import { peakMegabytes, withEndpoint, withFolder } from '../lib/processes.js';
-import { limitRow, report, whole } from '../lib/report.js';
+import { limitRow, ratioCells, report, whole } from '../lib/report.js';
 import { bidaProcessingRate } from './processing.js';
 
 /** @typedef {import('../lib/bida.js').Bida} Bida */
@@ -18,6 +18,9 @@ import { bidaProcessingRate } from './processing.js';
 const MILLION = 1_000_000; // the largest batch, so no scale applies
 const PART = 3200;
 const GATEWAY_DELAY_MS = 50;
+
+/** @type {Record<string, number>} These are ratios to the first release. */
+const IMPORT_TARGETS = { SQLite: 3, MariaDB: 4 };
 
 /** @type {Record<string, OnStore>} */
 const STORES = {
@@ -55,13 +58,14 @@ function batchRate(count, settings) {
  * Runs `bida send --csv`, and gives its peak memory in MB.
  * @param {Bida} bida
  * @param {string} file
+ * @param {string} [program]
  */
-async function importList(bida, file) {
+async function importList(bida, file, program = PROGRAM) {
   const url = `http://127.0.0.1:${bida.port}`;
   await fetch(`${url}/v1/templates/sale`, { method: 'PUT', body: '{"text":"{{name}}: {{code}}"}' });
 
   const args = ['send', '--url', url, '--csv', file, '--template', 'sale'];
-  const child = spawn(PROGRAM, args, { stdio: ['ignore', 'ignore', 'inherit'] });
+  const child = spawn(program, args, { stdio: ['ignore', 'ignore', 'inherit'] });
   let peak = 0;
   const watch = setInterval(() => (peak = peakMegabytes(Number(child.pid)) || peak), 50);
   const [status] = await once(child, 'exit');
@@ -121,17 +125,24 @@ async function campaignRows(bida, file) {
   const peak = commandPeak + peakMegabytes(bida.pid);
   const { times, rate } = await timesWhileCancelling(bida);
 
-  return [
+  const rows = [
     { name: 'Import: rows', measured: `${whole(importRate)}/s` },
     limitRow('Import: peak memory of the command and the server together', peak, 100, 'MB'),
     { name: 'Cancel: items', measured: `${whole(rate)}/s` },
     { name: 'Cancel: the median post meanwhile', measured: `${whole(median(times))} ms` },
-    limitRow('Cancel: the slowest post', Math.max(...times), 100, 'ms'),
+    limitRow('Cancel: the slowest post', Math.max(...times), 50, 'ms'),
   ];
+  return { importRate, rows };
 }
 
-/** @param {OnStore} onStore */
-function campaign(onStore) {
+/**
+ * Gives `work` a server with a gateway, and a file of a million rows.
+ * @template T
+ * @param {OnStore} onStore
+ * @param {string} program
+ * @param {(bida: Bida, file: string) => Promise<T>} work
+ */
+function withList(onStore, program, work) {
   return withFolder((folder) => {
     const file = path.join(folder, 'list.csv');
     const rows = Array.from({ length: MILLION }, (_, n) => `${13800000000 + n},顾客${n},C${n}\n`);
@@ -140,10 +151,28 @@ function campaign(onStore) {
     return withEndpoint((url) => {
       const providers = [{ type: 'http', url }];
       return onStore((store) =>
-        withBida({ ...store, providers }, (bida) => campaignRows(bida, file)),
+        withBida({ ...store, providers, program }, (bida) => work(bida, file)),
       );
     }, GATEWAY_DELAY_MS);
   });
+}
+
+/**
+ * @param {string} name The store's.
+ * @param {number} rate This build's.
+ * @returns {Promise<import('../lib/report.js').Row[]>}
+ */
+async function earlierImportRows(name, rate) {
+  const program = process.env.BIDA_BEFORE;
+
+  if (program === undefined || !(name in IMPORT_TARGETS)) {
+    return [];
+  }
+  const earlier = await withList(STORES[name], program, (bida, file) =>
+    rateOf(MILLION, () => importList(bida, file, program)),
+  );
+  const cells = ratioCells(rate / earlier, IMPORT_TARGETS[name]);
+  return [{ name: "The earlier build's import, and the ratio to it", measured: `${whole(earlier)}/s`, ...cells }];
 }
 
 /** @param {import('../lib/measure.js').Plan} plan */
@@ -168,6 +197,9 @@ export async function batches(plan) {
 
 export async function campaigns() {
   for (const [name, onStore] of Object.entries(STORES)) {
-    report(`A campaign of a million rows, on ${name}`, await campaign(onStore));
+    const { importRate, rows } = await withList(onStore, PROGRAM, campaignRows);
+    const earlier = await earlierImportRows(name, importRate);
+
+    report(`A campaign of a million rows, on ${name}`, [...rows, ...earlier]);
   }
 }

@@ -41,12 +41,12 @@ async function reserveAndDelete(connection) {
 
 /**
  * @param {Load} load
- * @param {number} target
+ * @param {number} target As a ratio to the beanstalkd that does not sync each write.
  * @returns {import('../lib/measure.js').Contestant[]}
  */
 function contestants(load, target) {
-  /** @param {number} port */
-  async function measure(port) {
+  /** @param {{port: number}} server */
+  async function measure({ port }) {
     const opening = Array.from({ length: CONNECTIONS }, () => StalkConnection.open(port));
     const connections = await Promise.all(opening);
     const rate = await load(connections);
@@ -56,13 +56,13 @@ function contestants(load, target) {
 
   async function measureBida() {
     const port = await freePort();
-    return withBida({ beanstalk: { listen: `127.0.0.1:${port}` } }, () => measure(port));
+    return withBida({ beanstalk: { listen: `127.0.0.1:${port}` } }, () => measure({ port }));
   }
 
   return [
     { name: SYNCING, run: () => withBeanstalkd(['-f0'], measure), isPeer: true },
     { name: USUAL, run: () => withBeanstalkd([], measure) },
-    { name: 'bida', run: measureBida, target, also: { against: USUAL } },
+    { name: 'bida', run: measureBida, also: { against: USUAL, target } },
   ];
 }
 
@@ -82,6 +82,6 @@ export async function beanstalk(plan) {
     return rateOf(CONNECTIONS * times, () => repeatOnEach(connections, times, reserveAndDelete));
   }
 
-  await compare('The beanstalk protocol: put', plan, contestants(keepPutting, 6));
-  await compare('The beanstalk protocol: reserve and delete', plan, contestants(workThrough, 3));
+  await compare('The beanstalk protocol: put', plan, contestants(keepPutting, 1));
+  await compare('The beanstalk protocol: reserve and delete', plan, contestants(workThrough, 0.8));
 }

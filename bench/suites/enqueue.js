@@ -109,6 +109,6 @@ export function enqueue(plan) {
       also: { against: PLAIN_REDIS, target: 1 },
     },
     { name: 'bida, time-ordered keys', run: () => bidaEnqueueRate(seconds, timeOrderedKey) },
-    { name: 'bida, random keys', run: () => bidaEnqueueRate(seconds, randomUUID) },
+    { name: 'bida, random keys', run: () => bidaEnqueueRate(seconds, randomUUID), target: 1.2 },
   ]);
 }

@@ -1,30 +1,26 @@
 // One hot red packet, beside the Redis script that shops use.
-import { createHash, generateKeyPairSync } from 'node:crypto';
-
-import { connect, withBida } from '../lib/bida.js';
+import { QUEUE, connect, withBida } from '../lib/bida.js';
 import { withRedis } from '../lib/bullmq.js';
 import { withMariadb, withPostgres } from '../lib/databases.js';
 import { compare, median } from '../lib/measure.js';
-import { SHARES, claim, createPacket, randomUser, sustainTimed } from '../lib/packets.js';
+import {
+  CROWD,
+  claim,
+  createPacket,
+  encrypting,
+  fillRedisPacket,
+  grab,
+  randomUser,
+  sustainTimed,
+} from '../lib/packets.js';
 import { RedisConnection } from '../lib/redis.js';
-import { report, verdict, whole } from '../lib/report.js';
+import { limitRow, report, verdict, whole } from '../lib/report.js';
 
-const CROWD = 256;
 const LONGEST_SECONDS = 12; // the largest packet lasts not much longer
 const AUDITED_CLAIMS = 500_000;
 
 const REDIS = 'Redis, a Lua script';
 const SQLITE = 'bida on SQLite';
-
-const FILL = `for i = 1, ${SHARES} do redis.call('RPUSH', 'shares', 1 + i % 199) end return 1`;
-const GRAB = `
-  local had = redis.call('HGET', KEYS[2], ARGV[1])
-  if had then return tonumber(had) end
-  local share = redis.call('LPOP', KEYS[1])
-  if not share then return redis.error_reply('sold out') end
-  redis.call('HSET', KEYS[2], ARGV[1], share)
-  return tonumber(share)`;
-const GRAB_ID = createHash('sha1').update(GRAB).digest('hex');
 
 /** @param {number} seconds */
 function rushRedis(seconds) {
@@ -32,12 +28,8 @@ function rushRedis(seconds) {
     const opening = Array.from({ length: CROWD }, () => RedisConnection.open(port));
     const connections = await Promise.all(opening);
 
-    await connections[0].call(['EVAL', FILL, '0']);
-    await connections[0].call(['EVAL', GRAB, '2', 'shares', 'claims', 'first']);
-    const steps = connections.map(
-      (connection) => () =>
-        connection.call(['EVALSHA', GRAB_ID, '2', 'shares', 'claims', randomUser()]),
-    );
+    await fillRedisPacket(port);
+    const steps = connections.map((connection) => () => connection.call(grab(randomUser())));
     const result = await sustainTimed(steps, seconds);
 
     connections.forEach((connection) => connection.close());
@@ -65,15 +57,17 @@ function rushBida(seconds, settings, terms) {
 /** @param {import('../lib/measure.js').Plan} plan */
 async function compareRushes(plan) {
   const seconds = Math.min(plan.seconds * plan.scale, LONGEST_SECONDS);
-  const { publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-  const encrypting = { packets: { public_key: publicKey.export({ type: 'spki', format: 'pem' }) } };
   const paying = { payout_queue: 'pay' };
   const ofSqlite = { against: SQLITE, target: 0.5 };
   const rushes = [
     { name: REDIS, isPeer: true, rush: () => rushRedis(seconds) },
-    { name: SQLITE, target: 0.8, rush: () => rushBida(seconds, {}) },
+    { name: SQLITE, target: 1.3, rush: () => rushBida(seconds, {}) },
     { name: 'The same, with payout jobs', rush: () => rushBida(seconds, {}, paying) },
-    { name: 'The same, with encrypted amounts', rush: () => rushBida(seconds, encrypting) },
+    {
+      name: 'The same, with encrypted amounts',
+      target: 0.8,
+      rush: () => rushBida(seconds, encrypting()),
+    },
     {
       name: 'bida on MariaDB',
       ...ofSqlite,
@@ -98,25 +92,25 @@ async function compareRushes(plan) {
 
   const rows = rushes.map(({ name, p99s }) => {
     const ratio = median(p99s) / median(rushes[0].p99s);
-    const target = name === SQLITE ? `at most 2: ${verdict(ratio <= 2)}` : '';
+    const target = name === SQLITE ? `at most 1: ${verdict(ratio <= 1)}` : '';
     return { name, measured: `${median(p99s).toFixed(1)} ms`, ratio: ratio.toFixed(2), target };
   });
   report('The p99 of those claims', rows);
 }
 
 /**
- * The slowest of the claims that one customer after another makes, until `work` has ended.
- * @param {import('../lib/wire.js').Connection} connection
+ * Repeats `step` until `work` has ended, and gives the milliseconds of the slowest.
+ * @param {() => Promise<unknown>} step
  * @param {Promise<unknown>} work
  */
-async function slowestDuring(connection, work) {
+async function slowestDuring(step, work) {
   let isDone = false;
   let slowest = 0;
   const ending = work.finally(() => (isDone = true));
 
   while (!isDone) {
     const start = performance.now();
-    await claim(connection);
+    await step();
     slowest = Math.max(slowest, performance.now() - start);
   }
   await ending;
@@ -139,10 +133,10 @@ function auditUnderTraffic() {
 
     const start = performance.now();
     const audit = connections[0].call('/v1/audits', '{}');
-    const slowest = await slowestDuring(connections[1], audit);
+    const slowest = await slowestDuring(() => claim(connections[1]), audit);
     const tookMs = performance.now() - start;
     const idle = new Promise((resolve) => setTimeout(resolve, tookMs));
-    const slowestWithout = await slowestDuring(connections[1], idle);
+    const slowestWithout = await slowestDuring(() => claim(connections[1]), idle);
 
     connections.forEach((connection) => connection.close());
     if (JSON.parse(await audit).ok !== true) {
@@ -156,8 +150,35 @@ function auditUnderTraffic() {
   });
 }
 
+/** @param {object} settings */
+function slowestPostWhileCreating(settings) {
+  return withBida(settings, async (bida) => {
+    const [connection] = await connect(bida, 1);
+    const post = () => connection.call(`${QUEUE}/jobs`, '{"payload":1}');
+    const times = [];
+
+    await post();
+    for (const split of ['double_average', 'line_segment', 'random', 'equal']) {
+      times.push(await slowestDuring(post, createPacket(bida, { split }, `/v1/packets/${split}`)));
+    }
+    return Math.max(...times);
+  });
+}
+
+async function createUnderTraffic() {
+  /** @param {string} store */
+  const onServer = (store) => slowestPostWhileCreating({ store });
+
+  report('The slowest post while packets of a million shares are made, by each split', [
+    limitRow('On SQLite', await slowestPostWhileCreating({}), 50, 'ms'),
+    limitRow('On PostgreSQL', await withPostgres(onServer), 50, 'ms'),
+    limitRow('On MariaDB', await withMariadb(onServer), 50, 'ms'),
+  ]);
+}
+
 /** @param {import('../lib/measure.js').Plan} plan */
 export async function packets(plan) {
   await compareRushes(plan);
+  await createUnderTraffic();
   await auditUnderTraffic();
 }

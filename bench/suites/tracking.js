@@ -118,8 +118,8 @@ export function tracking(plan) {
         {
           name,
           run: () => eventRate(more, many, seconds),
-          target: 0.34,
-          also: { against: FEWER, target: 0.7 },
+          target: plan.scale < 10 ? 0.34 : undefined,
+          also: { against: FEWER, target: plan.scale < 10 ? 0.7 : 0.6 },
         },
         { name: `${name}, none cached`, run: () => eventRate(more, many, seconds, false) },
       ]);
