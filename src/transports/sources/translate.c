@@ -123,8 +123,12 @@ struct request *translate(struct arena *arena, const struct router *router,
     };
     if (source->target != INTO_ANYTHING && fill_request(request, source, item) != RC_OK)
         return request;
-    if (router_match(router, request) == RC_OK && check_route(request) == RC_OK &&
-        router_read(request) == RC_OK)
-        request->op.wait_until_ms = 0;
+    if (router_match(router, request) != RC_OK || check_route(request) != RC_OK ||
+        router_read(request) != RC_OK)
+        return request;
+
+    request->op.wait_until_ms = 0;
+    if (request->work != NULL)
+        request->work(request);
     return request;
 }

@@ -247,6 +247,18 @@ def test_a_refused_row_is_kept_with_its_error_and_blocks_nothing(start_on, new_s
     assert bida.items("/v1/messages")[0]["text"] == "now it exists"
 
 
+@pytest.mark.across_features
+def test_a_large_packet_from_the_outbox_has_all_its_shares(start_on, new_store, shop_db):
+    bida = start_on(new_store("sqlite"), sources=[{"type": "outbox", "url": shop_db.url}])
+    await_source(bida, "running")
+
+    shop_db.sql(row("/v1/packets/p", {"sender": "shop", "amount": 50000, "count": 5000}, "PUT"))
+
+    until(lambda: bida.get("/v1/packets/p").status == 200)
+    assert bida.post("/v1/packets/p/claims", {"user": "u"}).expect(201)["amount"] > 0
+    assert bida.post("/v1/audits").expect(200)["findings"] == []
+
+
 def test_a_full_collector_holds_up_nothing_else_in_the_outbox(start_on, new_store, shop_db):
     collector = {"name": "calls", "flush": {"rows": 5}, "backlog": 5, "sink": {"queue": "groups"}}
     stuck = {"url": "sqlite:/nowhere", "table": "t", "columns": {"n": "n"}}

@@ -72,6 +72,7 @@ struct list shares_pack(struct arena *arena, const int64_t *shares, int64_t coun
 
 void shares_insert(struct txn *txn, const struct packet *packet, const struct list *parts)
 {
+    REQUIRE((int64_t)parts->count * SHARES_PER_PART >= packet->share_count);
     LIST_EACH (struct share_part, part, parts)
         part->packet_number = packet->number;
     db_write(txn->db, &shares_table, DB_INSERT, parts);
