@@ -96,7 +96,8 @@ struct op {
     int64_t signal_seq_at_start; /* the backlog's signal_seq when this run began */
     int64_t contended_since_ms;  /* while not 0, it runs apart from other work */
     bool is_from_client;
-    bool has_waited;
+    bool has_waited; /* for anything, a lock included */
+    bool has_run;    /* a run of its present kind has committed */
     bool has_stored; /* in an earlier commit */
     bool is_woken;
 };

@@ -84,6 +84,7 @@ static void finish_ops(struct worker *worker, const struct list *ops, const stru
                                        ? worker->backlog
                                        : backlog_for(worker->engine, op->continuation.kind);
 
+            op->has_run = op->continuation.kind == op->kind && (op->has_run || txn != NULL);
             op->kind = op->continuation.kind;
             op->has_waited = true;
             op->has_stored = op->has_stored || op->continuation.has_stored;

@@ -268,6 +268,6 @@ int64_t lease_set_close(struct lease_set *set)
 
 void lease_set_extend_wait(const struct lease_set *set, struct op *op)
 {
-    if (set->has_only_locked && !op->has_waited)
+    if (set->has_only_locked && !op->has_run)
         op->wait_until_ms = max_i64(op->wait_until_ms, clock_steady_ms() + LOCKED_JOB_PAUSE_MS);
 }

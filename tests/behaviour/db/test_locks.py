@@ -78,6 +78,23 @@ def test_a_lease_without_a_wait_outlasts_a_passing_lock(start, store):
 
 
 @pytest.mark.shared
+def test_an_ack_that_comes_with_a_lease_is_stored_after_a_wait_for_a_lock(start, store):
+    bida = start(queues=[{"name": "q", "concurrency": 5}])
+    job = bida.put()
+    token = bida.lease_one()["token"]
+
+    with closing(store.connect()) as program, ThreadPoolExecutor(1) as pool:
+        program.cursor().execute("BEGIN")
+        program.cursor().execute("SELECT name FROM bida_queues FOR UPDATE")
+        body = {"ack": {"id": job["id"], "token": token}}
+        reply = pool.submit(bida.post, "/v1/queues/q/leases", body)
+        until(lambda: "keeps a row locked" in bida.log)
+        program.cursor().execute("COMMIT")
+        assert reply.result().expect(200)["acked"]
+    assert bida.job(job)["state"] == "succeeded"
+
+
+@pytest.mark.shared
 def test_a_node_with_nothing_to_send_does_not_lock_the_queue(start_sms, store):
     bida = start_sms()
     bida.post("/v1/providers/main/pause", {}).expect(200)

@@ -210,7 +210,7 @@ static void run_reports_then_leases(struct txn *txn, const struct list *ops)
         struct lease_request *input = INPUT_OF(lease_request, op);
 
         list_append(leases, op);
-        if (input->ack.token != 0 && !op->has_waited)
+        if (input->ack.token != 0 && !op->has_run)
             list_append(&acks, &input->ack_op);
     }
     if (acks.count > 0)
@@ -219,7 +219,7 @@ static void run_reports_then_leases(struct txn *txn, const struct list *ops)
     LIST_EACH (struct op, op, ops) {
         const struct lease_request *input = INPUT_OF(lease_request, op);
 
-        if (input->is_idle && !op->has_waited)
+        if (input->is_idle && !op->has_run)
             return_undelivered(op->context, txn, &input->worker);
     }
     txn_defer(txn, STAGE_LEASE, run_deferred_leases, leases);

@@ -35,6 +35,16 @@ def test_the_first_account_closes_the_door_and_the_log_names_the_person(bida, st
 
 
 @pytest.mark.one_store
+def test_a_lease_by_cookie_stores_its_ack(root):
+    li = signed_in(root, "li", "admin")
+    job = root.put()
+    ack = {"id": job["id"], "token": root.lease_one()["token"]}
+
+    assert li.post("/v1/queues/q/leases", {"ack": ack}).expect(200)["acked"]
+    assert root.job(job)["state"] == "succeeded"
+
+
+@pytest.mark.one_store
 def test_the_cookie_is_closed_to_scripts_and_to_other_sites(root):
     li = signed_in(root, "li", "admin")
     [cookie, _] = li.sign_in(" LI ").headers.get_all("Set-Cookie")
