@@ -74,8 +74,8 @@ enum db_locking {
     DB_LOCK_FREE, /* locks in any order, and skips rows that are locked already */
 };
 
-/* Returns the records that exist for `keys`, in any order. The table's key must be one column, and
- * no key may be given twice. */
+/* Returns the records that exist for `keys`, in any order. The table's key must be one column,
+ * which several rows may share. No key may be given twice. */
 struct list db_fetch(struct db *db, struct arena *arena, const struct db_table *table,
                      struct db_args keys, enum db_locking locking);
 

@@ -116,6 +116,6 @@ void checkpointer_note_commit(struct db *db, int logged_pages)
     if (uncopied > FEW_PAGES && checkpointer->pass_count < MOST_BACKGROUND_PASSES &&
         logged_pages < MOST_PAGES)
         start_thread(db, checkpointer);
-    else
-        copy_log(db, session->sqlite);
+    else if (copy_log(db, session->sqlite) == logged_pages)
+        checkpointer->pass_count = 0;
 }

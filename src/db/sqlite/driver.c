@@ -235,14 +235,24 @@ static size_t look_up(struct db *db, sqlite3_stmt *statement, struct db_args key
                       struct db_reader *reader)
 {
     for (size_t i = first; i < keys.count && !db_failed(db); i++) {
+        size_t rows_before = reader->rows.count;
+
         bind_value(statement, 1, keys.values[i]);
-        if (!step_through(db, statement, reader))
+        if (!step_through(db, statement, reader)) {
+            reader->rows.count = rows_before; /* The key's first rows will be read again. */
             return i;
+        }
     }
     return keys.count;
 }
 
-/* A key has one row at most, so a lookup that gives up has passed nothing to the reader. */
+static void drop_row(struct db_reader *reader, const struct db_value *row, size_t width)
+{
+    (void)reader;
+    (void)row;
+    (void)width;
+}
+
 static void run_for_keys(struct db *db, const char *sql, struct db_args keys,
                          struct db_reader *reader)
 {
@@ -255,7 +265,7 @@ static void run_for_keys(struct db *db, const char *sql, struct db_args keys,
 
     /* The later keys are tried only so that their pages are asked for too. */
     for (size_t missed = first_missed; missed < keys.count;)
-        missed = look_up(db, statement, keys, missed + 1, NULL);
+        missed = look_up(db, statement, keys, missed + 1, &(struct db_reader){ .take = drop_row });
 
     prefetcher->is_on = false;
     look_up(db, statement, keys, first_missed, reader);
