@@ -91,8 +91,8 @@ struct route {
     void (*read)(struct request *request, struct fields *fields);
 
     /* Does slow work between `read` and `kind`, on a thread of `pool`. It may use request_call, but
-     * not the request's `header` or `peer_host`. It is usually NULL. A source calls it directly, so
-     * with `allows_sources` it may not use request_call either. */
+     * not the request's `header` or `peer_host`. It is usually NULL. A source calls it directly,
+     * with no `submitter`, and it then cannot use request_call either. */
     void (*work)(struct request *request);
     enum request_pool pool;
 

@@ -7,7 +7,6 @@
 
 #define MAX_THREADS 2
 #define MAX_WAITING 32
-#define MAX_WAITING_PACKETS 1000
 
 static void do_work(struct request *request);
 static void write_reply(struct request *request);
@@ -23,7 +22,7 @@ static const struct pool_traits {
 } pool_traits[POOL_COUNT] = {
     [POOL_SHEETS] = { "bida-sheets", MAX_THREADS, do_work, MAX_WAITING, true },
     [POOL_PASSWORDS] = { "bida-passwords", 1, do_work, MAX_WAITING, true },
-    [POOL_SHARES] = { "bida-shares", 1, do_work, MAX_WAITING_PACKETS, false },
+    [POOL_SHARES] = { "bida-shares", 1, do_work, MAX_WAITING, false },
     [POOL_REPLIES] = { "bida-replies", 1, write_reply, SIZE_MAX, false },
 };
 

@@ -2,6 +2,7 @@
 #include "base/crypto.h"
 #include "base/text/text.h"
 #include "core/api/action_log.h"
+#include "core/api/submitter.h"
 #include "core/jobs/store/job_store.h"
 #include "features/packets/packets.h"
 #include "features/packets/records/store.h"
@@ -13,11 +14,12 @@
 #define SHARES_PER_WEIGHT 256
 
 /* More shares than this would hold up the transport's thread, so another thread makes them. */
-#define MOST_SHARES_MADE_AT_ONCE 1000
+#define MOST_SHARES_MADE_AT_ONCE 10000
 
 struct new_packet {
     struct packet terms;
-    struct list share_parts;
+    struct list share_parts; /* empty if it was found to exist */
+    bool exists;
 };
 
 const char *route_read_packet(struct request *request)
@@ -63,22 +65,42 @@ void route_log_action(struct txn *txn, struct op *op, const char *verb, const ch
     actions_record(txn, action);
 }
 
-static void make_shares(struct request *request)
+static struct list make_shares(struct arena *arena, const struct packet *terms)
 {
-    struct new_packet *made = INPUT_OF(new_packet, &request->op);
-    const struct packet *terms = &made->terms;
     struct arena *scratch = arena_new();
     struct random_pool pool = { .fill = crypto_fill };
     const int64_t *shares =
         split_amount(scratch, terms->split, terms->amount, terms->share_count, &pool);
+    struct list parts = shares_pack(arena, shares, terms->share_count);
 
-    made->share_parts = shares_pack(request->arena, shares, terms->share_count);
     arena_free(scratch);
+    return parts;
+}
+
+static void run_check_exists(struct txn *txn, struct op *op)
+{
+    struct new_packet *made = INPUT_OF(new_packet, op);
+
+    made->exists = packet_store_find(txn, made->terms.name, DB_NO_LOCK) != NULL;
+}
+
+/* A client that times out and asks again must not have the shares made each time. */
+static void make_shares_if_new(struct request *request)
+{
+    struct new_packet *made = INPUT_OF(new_packet, &request->op);
+    bool is_from_source = request->submitter == NULL;
+
+    if (!is_from_source &&
+        request_call(request, OP_READ(run_check_exists), new_packet, made) != RC_OK)
+        return;
+    if (!made->exists)
+        made->share_parts = make_shares(request->arena, &made->terms);
 }
 
 static void read_terms(struct request *request, struct fields *body)
 {
-    struct packet *terms = &NEW_INPUT(new_packet, request)->terms;
+    struct new_packet *made = NEW_INPUT(new_packet, request);
+    struct packet *terms = &made->terms;
 
     terms->name = route_read_packet(request);
     terms->tenant = request->caller->tenant;
@@ -107,7 +129,7 @@ static void read_terms(struct request *request, struct fields *body)
     request->op.weight = 1 + (size_t)terms->share_count / SHARES_PER_WEIGHT;
 
     if (fields_close(body) == RC_OK && terms->share_count <= MOST_SHARES_MADE_AT_ONCE) {
-        make_shares(request);
+        made->share_parts = make_shares(request->arena, terms);
         request->work = NULL;
     }
 }
@@ -143,6 +165,11 @@ static void run_put(struct txn *txn, struct op *op)
         err_set(&op->err, RC_CONFLICT,
                 "the packet %s already exists with a different \"%s\"; use a new id", terms->id,
                 differing_term);
+        return;
+    }
+    if (packet == NULL && made->exists) {
+        /* A failover to a replica that was behind has taken it away. */
+        err_set(&op->err, RC_UNAVAILABLE, "the database is not answering");
         return;
     }
     if (packet == NULL) {
@@ -269,7 +296,7 @@ static void run_list(struct txn *txn, struct op *op)
 const struct route packet_routes[] = {
     { "GET", "/v1/packets", MAY_READ, .read = page_read_plain, .kind = OP_READ(run_list) },
     { "GET", "/v1/packets/{id}", MAY_READ, .read = read_get, .kind = OP_READ(run_get) },
-    { "PUT", "/v1/packets/{id}", MAY_PAY, .read = read_terms, .work = make_shares,
+    { "PUT", "/v1/packets/{id}", MAY_PAY, .read = read_terms, .work = make_shares_if_new,
       .pool = POOL_SHARES, .kind = OP_WRITE(run_put), .allows_sources = true },
     { "POST", "/v1/packets/{id}/close", MAY_PAY, .read = read_close, .kind = OP_WRITE(run_close),
       .urgency = URGENCY_VITAL, .allows_sources = true },

@@ -252,7 +252,7 @@ def test_a_large_packet_from_the_outbox_has_all_its_shares(start_on, new_store, 
     bida = start_on(new_store("sqlite"), sources=[{"type": "outbox", "url": shop_db.url}])
     await_source(bida, "running")
 
-    shop_db.sql(row("/v1/packets/p", {"sender": "shop", "amount": 50000, "count": 5000}, "PUT"))
+    shop_db.sql(row("/v1/packets/p", {"sender": "shop", "amount": 50000, "count": 20000}, "PUT"))
 
     until(lambda: bida.get("/v1/packets/p").status == 200)
     assert bida.post("/v1/packets/p/claims", {"user": "u"}).expect(201)["amount"] > 0

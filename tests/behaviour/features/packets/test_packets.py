@@ -65,7 +65,8 @@ def test_a_packet_can_have_a_million_shares(bida):
     packet = Packet(bida, 10**8, 10**6, split="line_segment")
 
     assert packet.win("a")[0]["seq"] == 1
-    assert packet.seen["remaining_count"] == 999999
+    assert packet.put().expect(200)["remaining_count"] == 999999
+    packet.put(count=999999).refused(409, "conflict")
     assert audit(bida)["ok"]
 
 
