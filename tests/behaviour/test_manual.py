@@ -180,7 +180,7 @@ def test_the_examples_of_fallback(reader, bida, wechat):
     wechat.refuse = lambda message: error(43004)
     bida.restart(providers=[wechat.provider(), {"type": "print"}])
     add_template(bida)
-    reader.replacements["$openid"] = f"'{OPENID}'"
+    reader.replacements["your-customers-openid"] = OPENID
     reader.follow()
 
     until(lambda: "茶具 has shipped" in bida.output)

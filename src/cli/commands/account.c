@@ -148,7 +148,7 @@ static const struct subcommand subcommands[] = {
 };
 
 static const struct command_option options[] = {
-    { "role", "ROLE", "with add: support, marketing, viewer, admin or operator" },
+    { "role", "ROLE", "with add: support, marketing, viewer, app, admin or operator" },
     { "limit", "N", "with list: how many to show" },
     { 0 },
 };

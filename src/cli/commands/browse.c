@@ -233,7 +233,7 @@ static const struct command_option job_options[] = {
 
 static const struct command_option message_options[] = {
     { "to", "RECIPIENT", "only those to this phone number or address" },
-    { "channel", "CHANNEL", "sms, email, webhook or inbox" },
+    { "channel", "CHANNEL", "sms, email, wechat, webhook or inbox" },
     { "state", "STATE",
       "queued, sent, delivered, undelivered, unknown, held, failed, expired or cancelled" },
     { "reference", "TEXT", "only those with this reference" },
