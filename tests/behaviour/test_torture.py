@@ -1,4 +1,6 @@
 """Every feature at once, under every fault. `make torture` runs these long; see torture/."""
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from support.collectors import create_calls
@@ -83,3 +85,17 @@ def test_the_harness_fails_when_syncs_are_dropped(start_on, new_store, sink, pee
 
     with pytest.raises(AssertionError, match="something confirmed was lost"):
         workload.check_all(target.bida, peer, sink)
+
+
+def test_a_step_of_the_date_changes_no_time_that_was_shown(
+    start_on, new_store, sink, peer, tmp_path, seed
+):
+    target = FaultyServer(start_on, new_store("sqlite"), sink, peer, tmp_path, seed)
+    with ThreadPoolExecutor(8) as callers:
+        posts = [callers.submit(target.bida.put) for _ in range(2000)]
+        for hours, post in enumerate(posts[::50]):
+            post.result()
+            target.disk.shift_clock(hours * 3600)
+
+    shown = {post.result()["id"]: post.result()["created_at"] for post in posts}
+    assert {job["id"]: job["created_at"] for job in target.bida.items("/v1/jobs")} == shown

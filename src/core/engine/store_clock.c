@@ -11,6 +11,9 @@
 #define SAVE_EVERY_MS MINUTE_MS
 #define SHARED_SAVE_EVERY_MS (5 * SECOND_MS)
 
+/* Readings of the date and of the steady clock are each rounded, so they can differ by this. */
+#define ROUNDING_MS 2
+
 #define ONLY_ROW 1
 
 struct clock_row {
@@ -160,12 +163,20 @@ void store_clock_check(struct store_clock *clock, struct txn *txn)
     struct store_clock *next = arena_alloc(txn->arena, sizeof *next);
 
     read_row_and_judge(clock, txn, check, DB_NO_LOCK);
+
+    /* A time that a reply has shown must keep its date, so a step comes after all such times. */
+    if (check->has_stepped)
+        clock_sleep_ms(ROUNDING_MS);
     if (needs_saving(clock, txn, check)) {
         /* Another node may have recorded a step that this connection has not seen yet. */
         db_read_date(txn->db);
         read_row_and_judge(clock, txn, check, DB_LOCK);
         save_row(clock, txn, check);
     }
+
+    /* The rest of this commit writes its replies now, with times that are after the step. */
+    if (check->has_stepped)
+        calendar_publish(&check->calendar);
 
     txn->now_ms = check->now_ms;
     txn->date_ms = check->date_ms;
