@@ -69,9 +69,11 @@ target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${LIBCSV} ${LIBXLSXWRITER
 add_executable(bida src/cli/main.c)
 target_link_libraries(bida PRIVATE core)
 
-# Only the benchmarks need these.
-add_executable(load EXCLUDE_FROM_ALL bench/native/load.c)
-add_library(slow_sync MODULE EXCLUDE_FROM_ALL bench/native/slow_sync.c)
+# Only the benchmarks need these, and the container's image is built without that folder.
+if(EXISTS ${CMAKE_SOURCE_DIR}/bench)
+    add_executable(load EXCLUDE_FROM_ALL bench/native/load.c)
+    add_library(slow_sync MODULE EXCLUDE_FROM_ALL bench/native/slow_sync.c)
+endif()
 
 if(BIDA_TESTS)
     enable_testing()
