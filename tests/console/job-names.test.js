@@ -37,6 +37,6 @@ test('a class has its own charts, and one cause is retried alone', () =>
     await cause.getByRole('button').click();
     await page.getByText('To be retried: 2.').waitFor();
     await press(page, 'Retry');
-    await page.getByText('Retried: 2.').waitFor();
+    await page.getByText(/Retried: 2/).waitFor();
     assert.equal((await api('queues/default')).counts.failed, 1);
   }));

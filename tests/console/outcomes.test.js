@@ -41,7 +41,7 @@ test('a retry of one cause takes that cause alone, and a page follows its job', 
     await page.getByLabel('Reason').fill('restocked');
     await page.getByRole('checkbox').check();
     await press(page, 'Retry');
-    await page.getByText('Retried: 2').waitFor();
+    await page.getByText(/Retried: 2/).waitFor();
 
     const [job] = (await api('jobs?queue=live')).items;
     await visit(page, `jobs/${job.id}`);

@@ -99,7 +99,7 @@ test('a batch is retried only with a reason and a confirmation', () =>
     await page.getByRole('checkbox').check();
     await press(page, 'Retry');
 
-    await page.getByText('Retried: 5').waitFor();
+    await page.getByText(/Retried: 5/).waitFor();
     await awaitBadge(page, 'running');
     assert.equal((await api('batches?name=March invoices')).items[0].round, 2);
   }));
