@@ -9,6 +9,8 @@
 static struct {
     pthread_mutex_t lock;
     struct calendar calendar;
+    int64_t stored_skew_ms;
+    int64_t stored_boot_time_ms;
     atomic_bool has_steps; /* nearly every store has none, and then needs no lock */
 } published = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
@@ -26,11 +28,21 @@ void calendar_add_step(struct calendar *calendar, struct date_step step)
     calendar->steps[calendar->step_count++] = step;
 }
 
-void calendar_publish(const struct calendar *calendar)
+void calendar_publish_steps(const struct calendar *calendar)
 {
     pthread_mutex_lock(&published.lock);
     published.calendar = *calendar;
     published.has_steps = calendar->step_count > 0;
+    pthread_mutex_unlock(&published.lock);
+}
+
+void calendar_publish(const struct calendar *calendar)
+{
+    calendar_publish_steps(calendar);
+
+    pthread_mutex_lock(&published.lock);
+    published.stored_skew_ms = calendar_skew_of(calendar);
+    published.stored_boot_time_ms = calendar->boot_time_ms;
     pthread_mutex_unlock(&published.lock);
 }
 
@@ -105,8 +117,8 @@ bool calendar_read(int64_t date_ms, int64_t *now_ms)
 
     pthread_mutex_lock(&published.lock);
 
-    int64_t boot_time_ms = published.calendar.boot_time_ms;
-    int64_t by_date_ms = date_ms - calendar_skew_of(&published.calendar);
+    int64_t boot_time_ms = published.stored_boot_time_ms;
+    int64_t by_date_ms = date_ms - published.stored_skew_ms;
 
     pthread_mutex_unlock(&published.lock);
 

@@ -34,6 +34,9 @@ void calendar_add_step(struct calendar *calendar, struct date_step step);
 /* Sets the calendar by which the functions below convert. A process has one store. */
 void calendar_publish(const struct calendar *calendar);
 
+/* Does so for a calendar that is not committed yet. calendar_read goes on by the one before. */
+void calendar_publish_steps(const struct calendar *calendar);
+
 /* Returns the date that it was, or will be, at a time of the store. 0 stays 0. */
 int64_t calendar_date_of(int64_t time_ms);
 

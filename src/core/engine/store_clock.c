@@ -176,7 +176,7 @@ void store_clock_check(struct store_clock *clock, struct txn *txn)
 
     /* The rest of this commit writes its replies now, with times that are after the step. */
     if (check->has_stepped)
-        calendar_publish(&check->calendar);
+        calendar_publish_steps(&check->calendar);
 
     txn->now_ms = check->now_ms;
     txn->date_ms = check->date_ms;
