@@ -15,6 +15,9 @@
 #define JOBS_PER_READ 5000
 #define POINT_COUNT 60
 
+/* The partial index needs "> 0". That comes last, because SQLite seeks to the first lower bound. */
+#define ENDED_SINCE BY_CLOCK "WHERE state = ? AND clock_at >= ? AND clock_at > 0"
+
 /* Further names are summed up under one. */
 #define MOST_NAMES 1000
 #define OTHER_NAMES "(other names)"
@@ -102,12 +105,10 @@ static void add_period(struct txn *txn, struct stats *stats, enum job_state stat
 {
     const char *wanted_name = INPUT_OF(stats_request, &stats->request->op)->name;
     struct arena *scratch = arena_new();
-    struct list ended = db_select(txn->db, scratch, &table,
-                                  BY_CLOCK "WHERE state = ? AND clock_at > 0 AND clock_at >= ? AND "
-                                           "clock_at <= ? AND tenant = ? AND queue = ?",
-                                  DB_ARGS(db_int(state), db_int(from), db_int(until),
-                                          db_text(stats->request->caller->tenant),
-                                          db_text(stats->request->params[0])));
+    struct list ended = db_select(
+        txn->db, scratch, &table, ENDED_SINCE " AND clock_at <= ? AND tenant = ? AND queue = ?",
+        DB_ARGS(db_int(state), db_int(from), db_int(until), db_text(stats->request->caller->tenant),
+                db_text(stats->request->params[0])));
 
     LIST_EACH (struct job, job, &ended) {
         if (wanted_name == NULL || text_is(job->name, wanted_name))
@@ -120,9 +121,8 @@ static void add_period(struct txn *txn, struct stats *stats, enum job_state stat
  * share a time, so a read is bounded by times and not by a count. */
 static int64_t end_of_read(struct txn *txn, enum job_state state, int64_t from, int64_t before)
 {
-    const char *sql = "SELECT MAX(clock_at) FROM (SELECT clock_at FROM bida_jobs " BY_CLOCK
-                      "WHERE state = ? AND clock_at > 0 AND clock_at >= ? AND clock_at < ? ORDER "
-                      "BY clock_at LIMIT ?) part";
+    const char *sql = "SELECT MAX(clock_at) FROM (SELECT clock_at FROM bida_jobs " ENDED_SINCE
+                      " AND clock_at < ? ORDER BY clock_at LIMIT ?) part";
 
     return db_query_int(
         txn->db, sql, DB_ARGS(db_int(state), db_int(from), db_int(before), db_int(JOBS_PER_READ)));
