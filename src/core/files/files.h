@@ -76,6 +76,7 @@ struct file_reader {
     char *chunk;
     int64_t chunk_offset;
     size_t chunk_size;
+    bool has_store_failed; /* A read has failed for a reason that is not the file's. */
 };
 
 size_t file_reader_read(struct file_reader *reader, int64_t offset, char *into, size_t size);

@@ -24,8 +24,10 @@ static void load_chunk(struct file_reader *reader, int64_t chunk_offset)
     if (reader->chunk == NULL)
         reader->chunk = g_malloc(FILE_CHUNK_SIZE);
     reader->chunk_offset = chunk_offset;
-    if (engine_call(reader->engine, &op) != RC_OK)
+    if (engine_call(reader->engine, &op) != RC_OK) {
         reader->chunk_size = 0;
+        reader->has_store_failed = true;
+    }
 }
 
 size_t file_reader_read(struct file_reader *reader, int64_t offset, char *into, size_t size)

@@ -12,6 +12,7 @@
 #define LEASE_MS (15 * SECOND_MS)
 #define RENEW_EVERY_MS (3 * SECOND_MS)
 #define MAX_CANDIDATES 100
+#define PAUSE_AFTER_FAILURE_MS 200
 
 struct checker {
     struct campaigns *campaigns;
@@ -338,7 +339,11 @@ static void check(struct checker *checker)
     file_reader_fini(&checker->file);
 
     checker->layout = reading.layout.size == 0 ? NULL : buf_text(&reading.layout);
-    if (!checker->is_abandoned)
+
+    /* A failing store says nothing about the list, so the campaign is left for another check. */
+    if (checker->file.has_store_failed)
+        clock_sleep_ms(PAUSE_AFTER_FAILURE_MS);
+    else if (!checker->is_abandoned)
         call(checker, run_finish, &err);
 }
 
