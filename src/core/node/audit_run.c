@@ -82,10 +82,15 @@ void audit_run_end(struct audit_run *run)
     txn_fini(&run->txn);
 }
 
+static bool can_read(const struct audit_run *run)
+{
+    return run->db != NULL && !run->is_abandoned && !db_failed(run->db);
+}
+
 bool audit_run_may_continue(struct audit_run *run)
 {
     throttle(run);
-    return !run->is_abandoned && !db_failed(run->db);
+    return can_read(run);
 }
 
 void audit_run_report(struct audit_run *run, const char *type, const char *format, ...)
@@ -93,7 +98,7 @@ void audit_run_report(struct audit_run *run, const char *type, const char *forma
     char detail[2 * ERR_DETAIL_SIZE];
     va_list args;
 
-    if (run->is_abandoned || db_failed(run->db))
+    if (!can_read(run))
         return;
     va_start(args, format);
     vsnprintf(detail, sizeof detail, format, args);
