@@ -66,10 +66,18 @@ def test_a_code_never_shares_its_commit_with_a_large_list(start_on, new_store):
     record tells its commit."""
     bida = start_on(new_store("sqlite"))
     texts = [{"to": phone(number), "text": "hi", "delay": "1h"} for number in range(10_000)]
+    lists = []
+
+    def has_backlog():
+        """The engine may keep up for a while, so six lists are kept in flight until it does not."""
+        if bida.metric("bida_operations_waiting") >= 3:
+            return True
+        for _ in range(6 - sum(not posted.done() for posted in lists)):
+            lists.append(pool.submit(bida.post, "/v1/messages", texts))
+        return False
 
     with ThreadPoolExecutor(6) as pool:
-        lists = [pool.submit(bida.post, "/v1/messages", texts) for _ in range(6)]
-        until(lambda: bida.metric("bida_operations_waiting") >= 3, 120)
+        until(has_backlog, 120)
         code = bida.send(kind="code")
     began = [posted.result().expect(201)["items"][0]["created_at"] for posted in lists]
 
