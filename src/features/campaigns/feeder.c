@@ -9,9 +9,9 @@
 #define LONGEST_SLEEP_MS MINUTE_MS
 #define LOCKED_PAUSE_MS 50
 
-/* On a database server, 500 messages can take 200 ms, and a request may wait for the same commit.
- */
-#define SHARED_SLICE 200
+/* On a database server, a whole part can take 200 ms, and a request may wait for the same commit.
+ * The slice divides a part evenly, because a small remainder would cost a commit of its own. */
+#define SHARED_SLICE (PART_MAX_ROWS / 2)
 
 /* With a rate, it stores only this many seconds' worth ahead. So what piles up during quiet hours
  * or an outage does not go out all at once. */
