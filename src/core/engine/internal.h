@@ -75,6 +75,9 @@ bool contention_split(const struct op_group *group, struct op_group halves[2]);
 /* Returns how long an operation should sleep that first hit a lock at that time. */
 int64_t contention_pause_ms(int64_t since_ms);
 
+/* Sets the stamps of a writer that is starting. */
+void wakeups_init(uint16_t stamps[WAKEUP_BUCKETS]);
+
 /* Changes the stamps of the transaction's signals. A writer calls it just before the commit. */
 void wakeups_send(uint16_t stamps[WAKEUP_BUCKETS], struct txn *txn);
 

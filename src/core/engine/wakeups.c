@@ -23,6 +23,15 @@ static const struct db_column columns[] = {
 
 static const struct db_table table = DB_TABLE("bida_bells", struct wakeup_row, columns);
 
+/* Counts that began at 0 would repeat their values after a restart, so they begin anywhere. */
+void wakeups_init(uint16_t stamps[WAKEUP_BUCKETS])
+{
+    uint16_t first = (uint16_t)hash_mix((uint64_t)clock_steady_us());
+
+    for (size_t bucket = 0; bucket < WAKEUP_BUCKETS; bucket++)
+        stamps[bucket] = first;
+}
+
 void wakeups_send(uint16_t stamps[WAKEUP_BUCKETS], struct txn *txn)
 {
     struct wakeup_row row = { db_slot(txn->db),
@@ -31,12 +40,11 @@ void wakeups_send(uint16_t stamps[WAKEUP_BUCKETS], struct txn *txn)
     if (txn->signals.count == 0)
         return;
 
-    /* The stamp is not a count, because a count would repeat its values after a restart. */
-    uint16_t stamp = (uint16_t)hash_mix((uint64_t)clock_steady_us());
     struct list rows = list_of(txn->arena, &row);
 
+    /* A stamp is a count. A random one would now and then equal the last, and wake nobody. */
     LIST_EACH (struct wait_signal, signal, &txn->signals)
-        stamps[wakeup_bucket(signal->wait_key)] = stamp;
+        stamps[wakeup_bucket(signal->wait_key)]++;
     db_write(txn->db, &table, DB_INSERT_OR_SET, &rows);
 }
 

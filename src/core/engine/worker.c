@@ -346,5 +346,6 @@ void worker_start(struct worker *worker)
 {
     const char *name = worker->access == DB_READ_ONLY ? "bida-reader" : "bida-engine";
 
+    wakeups_init(worker->stamps);
     worker->thread = thread_start(name, work, worker);
 }

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "core/engine/counters.h"
-#include "core/engine/engine.h"
+#include "core/engine/internal.h"
 #include "db/schema.h"
 
 static sem_t entered;
@@ -194,6 +194,37 @@ TEST(a_migration_happens_once_and_whole_or_not_at_all)
     db_close(db);
 }
 
+/* Another node notices a signal only if its stamp differs from the one that it last read. */
+static void run_many_signals(struct txn *txn, struct op *op)
+{
+    uint16_t stamps[WAKEUP_BUCKETS];
+    int64_t *repeats = op->input;
+    struct map seen = map_in(txn->arena);
+    uint64_t wait_key = txn_wait_key("test", "tenant", "name");
+
+    wakeups_init(stamps);
+    txn_signal(txn, wait_key, 0);
+    for (int i = 0; i < 5000; i++) {
+        wakeups_send(stamps, txn);
+
+        int64_t stamp = stamps[wakeup_bucket(wait_key)];
+
+        *repeats += map_get_id(&seen, stamp) == NULL ? 0 : 1;
+        map_put_id(&seen, stamp, op);
+    }
+}
+
+TEST(a_stamp_for_other_nodes_does_not_repeat_in_thousands_of_signals)
+{
+    struct engine *engine = start_engine(100);
+    int64_t repeats = 0;
+    struct op op = { .kind = OP_WRITE(run_many_signals), .input = &repeats };
+
+    assert_int_equal(engine_call(engine, &op), RC_OK);
+    assert_int_equal(repeats, 0);
+    engine_free(engine);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +233,7 @@ int main(void)
         RUN(a_failure_stays_with_the_operation_that_caused_it),
         RUN(operations_past_the_limit_are_refused_and_store_nothing),
         RUN(a_migration_happens_once_and_whole_or_not_at_all),
+        RUN(a_stamp_for_other_nodes_does_not_repeat_in_thousands_of_signals),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
