@@ -256,5 +256,6 @@ void state_sync_pruned(void *context, struct txn *txn, const struct list *pruned
             txn_signal(txn, message_wait_key(message->id), 0);
     }
     topics_forget(txn, &gone);
+    message_store_link_around(txn, &gone);
     message_store_write(txn, DB_DELETE, &gone);
 }

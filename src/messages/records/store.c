@@ -119,6 +119,16 @@ struct message *message_store_lock_last_of_chain(struct txn *txn, int64_t id)
     return message_store_lock_last_of_chain(txn, message->fell_back_to);
 }
 
+/* With both locks, two nodes cannot each delete a neighbour of the other's message at once. */
+static void link_neighbours(struct txn *txn, int64_t before_id, int64_t after_id)
+{
+    job_store_fetch(txn, DB_ARGS(db_int(before_id), db_int(after_id)), DB_LOCK);
+    db_exec(txn->db, "UPDATE bida_messages SET fell_back_to = ? WHERE id = ?",
+            DB_ARGS(db_int(after_id), db_int(before_id)));
+    db_exec(txn->db, "UPDATE bida_messages SET fallback_of = ? WHERE id = ?",
+            DB_ARGS(db_int(before_id), db_int(after_id)));
+}
+
 void message_store_link_around(struct txn *txn, const struct list *deleted)
 {
     struct map by_id = map_by_id(deleted);
@@ -126,12 +136,12 @@ void message_store_link_around(struct txn *txn, const struct list *deleted)
     LIST_EACH (struct message, message, deleted) {
         const struct message *last = message;
 
+        if (message->fallback_of == 0 || map_get_id(&by_id, message->fallback_of) != NULL)
+            continue;
         while (map_get_id(&by_id, last->fell_back_to) != NULL)
             last = map_get_id(&by_id, last->fell_back_to);
-        if (message->fallback_of == 0 || last->fell_back_to == 0)
-            continue;
-        db_exec(txn->db, "UPDATE bida_messages SET fell_back_to = ? WHERE id = ?",
-                DB_ARGS(db_int(last->fell_back_to), db_int(message->fallback_of)));
+        if (last->fell_back_to != 0)
+            link_neighbours(txn, message->fallback_of, last->fell_back_to);
     }
 }
 

@@ -98,7 +98,6 @@ static bool erase_messages(void *self, struct txn *txn, const struct person *per
     struct list file_ids = references_files(txn->arena, &found);
     bool has_more = erase_jobs(self, txn, ids, cursor);
 
-    message_store_link_around(txn, &found);
     files_delete_unused(txn, &file_ids);
     return has_more;
 }

@@ -340,3 +340,30 @@ def test_a_cancel_reaches_past_a_message_that_was_erased(bida, wechat):
 
     cancelled = bida.post(f"/v1/messages/{first['id']}/cancel").expect(200)
     assert (cancelled["channel"], cancelled["state"]) == ("sms", "cancelled")
+
+
+def test_a_cancel_reaches_past_messages_that_were_erased_one_after_another(bida, wechat):
+    wechat.refuse = lambda message: error(43004)
+    bida.post("/v1/providers/main/pause").expect(200)
+    others = [{"channel": "wechat", "to": openid} for openid in ["o2", "o3"]]
+    first = send(bida, fallback=[*others, *SMS])
+    until(lambda: bida.items(f"/v1/messages?to={PHONE}"))
+    bida.call("DELETE", "/v1/recipients/wechat:o2", {}).expect(200)
+    bida.call("DELETE", "/v1/recipients/wechat:o3", {}).expect(200)
+
+    cancelled = bida.post(f"/v1/messages/{first['id']}/cancel").expect(200)
+    assert (cancelled["channel"], cancelled["state"]) == ("sms", "cancelled")
+    assert cancelled["fallback_of"] == first["id"]
+
+
+def test_a_cancel_reaches_past_messages_whose_retention_has_ended(start_both, wechat):
+    bida = start_both(retention="500ms")
+    wechat.refuse = lambda message: error(43004)
+    bida.post("/v1/providers/main/pause").expect(200)
+    later = [{"to": phone, "fallback_after": "50ms"} for phone in ["13700137000", "13900139000"]]
+    first = send(bida, fallback=[*SMS, *later])
+    [last] = until(lambda: bida.items("/v1/messages?to=13900139000"))
+    until(lambda: len(bida.items("/v1/messages")) == 2)
+
+    cancelled = bida.post(f"/v1/messages/{first['id']}/cancel").expect(200)
+    assert (cancelled["id"], cancelled["state"]) == (last["id"], "cancelled")
