@@ -10,7 +10,7 @@
 #define LOCKED_PAUSE_MS 50
 
 /* On a database server, a whole part can take 200 ms, and a request may wait for the same commit.
- * The slice divides a part evenly, because a small remainder would cost a commit of its own. */
+ * Two slices make a full part, because a small remainder would cost a commit of its own. */
 #define SHARED_SLICE (PART_MAX_ROWS / 2)
 
 /* With a rate, it stores only this many seconds' worth ahead. So what piles up during quiet hours

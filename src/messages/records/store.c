@@ -122,7 +122,7 @@ struct message *message_store_lock_last_of_chain(struct txn *txn, int64_t id)
 /* With both locks, two nodes cannot each delete a neighbour of the other's message at once. */
 static void link_neighbours(struct txn *txn, int64_t before_id, int64_t after_id)
 {
-    job_store_fetch(txn, DB_ARGS(db_int(before_id), db_int(after_id)), DB_LOCK);
+    job_store_lock_at_once(txn, DB_ARGS(db_int(before_id), db_int(after_id)));
     db_exec(txn->db, "UPDATE bida_messages SET fell_back_to = ? WHERE id = ?",
             DB_ARGS(db_int(after_id), db_int(before_id)));
     db_exec(txn->db, "UPDATE bida_messages SET fallback_of = ? WHERE id = ?",

@@ -25,8 +25,8 @@ struct list message_store_read(struct txn *txn, struct db_args ids, enum db_lock
 /* Follows `fell_back_to` from this id, and locks the jobs. Returns NULL if a message is gone. */
 struct message *message_store_lock_last_of_chain(struct txn *txn, int64_t id);
 
-/* Keeps each chain whole that has lost some of these messages from its middle. Their jobs
- * are locked. */
+/* Keeps each chain whole that has lost some of these messages from its middle. The caller has
+ * locked their jobs. The transaction fails with RC_CONTENDED if another has a neighbour. */
 void message_store_link_around(struct txn *txn, const struct list *deleted);
 
 /* `how` is DB_INSERT or DB_DELETE. */

@@ -106,7 +106,7 @@ struct list job_store_lock_at_once(struct txn *txn, struct db_args ids)
     struct list locked = job_store_fetch(txn, ids, DB_LOCK_FREE);
 
     if (locked.count < ids.count && job_store_fetch(txn, ids, DB_NO_LOCK).count > locked.count)
-        db_fail(txn->db, RC_CONTENDED, "a blocked job is being changed by another connection");
+        db_fail(txn->db, RC_CONTENDED, "a related job is being changed by another connection");
     return locked;
 }
 

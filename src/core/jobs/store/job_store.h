@@ -23,8 +23,8 @@ struct list job_store_select(struct txn *txn, const char *clauses, struct db_arg
 struct list job_store_fetch(struct txn *txn, struct db_args ids, enum db_locking locking);
 struct map job_store_by_id(struct txn *txn, struct db_args ids, enum db_locking locking);
 
-/* Locks jobs for a caller that holds a sequence or a batch. Whoever has one of them locked will
- * want that next, so this fails the transaction with RC_CONTENDED and does not wait. */
+/* Locks jobs for a caller that holds a sequence, a batch or a later job. Whoever has one of them
+ * locked may want that next, so this fails the transaction with RC_CONTENDED and does not wait. */
 struct list job_store_lock_at_once(struct txn *txn, struct db_args ids);
 
 /* NULL if the tenant has no such job. */
