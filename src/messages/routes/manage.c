@@ -163,7 +163,12 @@ static void run_cancel(struct txn *txn, struct op *op)
     if (message->fell_back_to != 0) {
         struct message *last = message_store_lock_last_of_chain(txn, message->fell_back_to);
 
-        message = last != NULL ? last : message;
+        /* That one has been pruned or erased, and may have reached the customer. */
+        if (last == NULL) {
+            refuse_state(op, message, "it fell back to a message that is no longer stored");
+            return;
+        }
+        message = last;
     }
 
     if (job_can_move(message->job, JOB_CANCELLED)) {

@@ -342,14 +342,15 @@ def test_a_cancel_reaches_past_a_message_that_was_erased(bida, wechat):
     assert (cancelled["channel"], cancelled["state"]) == ("sms", "cancelled")
 
 
-def test_a_cancel_reaches_past_messages_that_were_erased_one_after_another(bida, wechat):
+@pytest.mark.parametrize("openids", [["o2", "o3"], ["o2", "o2"]], ids=["in turn", "at once"])
+def test_a_cancel_reaches_past_two_messages_that_were_erased(bida, wechat, openids):
     wechat.refuse = lambda message: error(43004)
     bida.post("/v1/providers/main/pause").expect(200)
-    others = [{"channel": "wechat", "to": openid} for openid in ["o2", "o3"]]
+    others = [{"channel": "wechat", "to": openid} for openid in openids]
     first = send(bida, fallback=[*others, *SMS])
     until(lambda: bida.items(f"/v1/messages?to={PHONE}"))
-    bida.call("DELETE", "/v1/recipients/wechat:o2", {}).expect(200)
-    bida.call("DELETE", "/v1/recipients/wechat:o3", {}).expect(200)
+    for openid in openids:
+        bida.call("DELETE", f"/v1/recipients/wechat:{openid}", {}).expect(200)
 
     cancelled = bida.post(f"/v1/messages/{first['id']}/cancel").expect(200)
     assert (cancelled["channel"], cancelled["state"]) == ("sms", "cancelled")
@@ -367,3 +368,13 @@ def test_a_cancel_reaches_past_messages_whose_retention_has_ended(start_both, we
 
     cancelled = bida.post(f"/v1/messages/{first['id']}/cancel").expect(200)
     assert (cancelled["id"], cancelled["state"]) == (last["id"], "cancelled")
+
+
+def test_a_chain_whose_sent_end_is_gone_is_not_said_to_be_cancelled(bida, wechat):
+    wechat.refuse = lambda message: error(43004)
+    first = send(bida, fallback=SMS)
+    assert next_of(bida, first)["state"] == "sent"
+    bida.call("DELETE", f"/v1/recipients/{PHONE}", {}).expect(200)
+
+    refused = bida.post(f"/v1/messages/{first['id']}/cancel").refused(409, "wrong_state")
+    assert "no longer stored" in refused["detail"]
