@@ -264,10 +264,13 @@ def test_the_demo_runs_each_step_and_stops_cleanly(program):
         "finds 0",
         "is approved",
         "2 of 4 rows",
-        "segments have cost 2.",
         "http://",
     ):
         assert result in said
+
+    # The gateway is busy at random, so either of the parcel's two notices may not have gone out.
+    usage = re.search(r"(\d+) segments have cost (\S+) yuan", said).groups()
+    assert usage in {("42", "1.89"), ("44", "1.98"), ("46", "2.07")}
 
 
 @pytest.mark.slow
