@@ -94,12 +94,13 @@ platforms: built
 	scripts/platforms $(ARGS)
 
 # The same goes here. It runs the behaviour tests under ThreadSanitizer, which cannot follow GLib's
-# own allocator.
+# own allocator or see its locks.
 races:
 	@scripts/install-packages build deb test bench
 	@cmake -S . -B build/races -DBIDA_RACES=ON >/dev/null
 	@cmake --build build/races --parallel $(JOBS) -- --no-print-directory
-	G_SLICE=always-malloc $(PYTEST) --bida build/races/bida $(ARGS)
+	G_SLICE=always-malloc TSAN_OPTIONS="suppressions='$(CURDIR)/tests/races.supp'" \
+		$(PYTEST) --bida build/races/bida $(ARGS)
 
 # FUZZ goes to libFuzzer, for each target. For a short run, a Debug build saves more than it costs.
 FUZZ_BUILD ?= RelWithDebInfo
